@@ -1,0 +1,17 @@
+"""Mistakes that a user can mend. Each message names the place, the cause and the cure."""
+
+
+class TuijianError(Exception):
+    """The command line prints these without a traceback."""
+
+
+class InputError(TuijianError, ValueError):
+    """A file, table or setting cannot be used as it is."""
+
+
+class RequestError(TuijianError, ValueError):
+    """A request for a list cannot be answered as it is."""
+
+
+class ArtifactError(TuijianError):
+    """A saved folder is missing, damaged or of another kind, or cannot be written."""

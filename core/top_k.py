@@ -108,7 +108,7 @@ def _accumulate_tracked(
             touched[n_touched] = column
             n_touched += np.uint64(before == 0)
             sums[column] = before + amount * weights[cell]
-    return int(n_touched)
+    return int(np.int64(n_touched))
 
 
 @kernel
@@ -120,7 +120,8 @@ def _key(bits: int, column: int) -> int:
 @kernel
 def _collect_touched(bits: Indices, touched: NDArray[np.uint32], keys: NDArray[np.int64]) -> int:
     n_keys = 0
-    for column in touched:
+    for i in range(len(touched)):
+        column = touched[i]
         keys[n_keys] = _key(bits[column], column)
         n_keys += bits[column] > 0
         bits[column] = 0
@@ -156,10 +157,10 @@ def _partition(keys: NDArray[np.int64], n_keys: int, k: int) -> None:
             keys[position] = keys[split]
             keys[split] = key
             split += np.uint64(key >= pivot)
-        if int(split) > k:
-            high = int(split)
+        if np.int64(split) > k:
+            high = np.int64(split)
         else:
-            low = int(split)
+            low = np.int64(split)
 
 
 @kernel

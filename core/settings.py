@@ -1,9 +1,34 @@
 """The base of every stage's settings."""
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from .errors import InputError, TuijianError
 
 
 class Settings(BaseModel):
     """Frozen and typed. A misspelt name is an error, not a silent default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(
+        cls, values: Mapping[str, Any], place: str = "", error: type[TuijianError] = InputError
+    ) -> Self:
+        """Settings from a user's values, or an error that names each one that is wrong."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as invalid:
+            faults = (
+                ".".join(map(str, fault["loc"]))
+                + (": no such setting" if fault["type"] == "extra_forbidden" else f": {fault['msg']}")
+                for fault in invalid.errors()[:5]
+            )
+            raise error(f"{place}{'; '.join(faults)}.") from None
+
+    def overridden(self, **given: Any) -> Self:
+        """A copy with the values that are not None, such as the options on a command line."""
+        changes = {name: value for name, value in given.items() if value is not None}
+        return self.checked({name: getattr(self, name) for name in self.model_fields_set} | changes)

@@ -121,7 +121,7 @@ def _key(bits: int, column: int) -> int:
 def _collect_touched(bits: Indices, touched: NDArray[np.uint32], keys: NDArray[np.int64]) -> int:
     n_keys = 0
     for i in range(len(touched)):
-        column = touched[i]
+        column = int(touched[i])
         keys[n_keys] = _key(bits[column], column)
         n_keys += bits[column] > 0
         bits[column] = 0

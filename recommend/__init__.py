@@ -1,0 +1,24 @@
+"""The two layers and the events go in; a model, and from it lists with reasons, come out.
+
+`fit` makes a `Model`, and a `Recommender` answers from it. `Options` lists what a request may ask.
+"""
+
+from .model import Model, fit
+from .options import LinkWeights, Options
+from .recommender import Recommender
+from .results import Hit, Part, Result
+from .seed import Shopper
+from .settings import RecommendSettings
+
+__all__ = [
+    "Hit",
+    "LinkWeights",
+    "Model",
+    "Options",
+    "Part",
+    "RecommendSettings",
+    "Recommender",
+    "Result",
+    "Shopper",
+    "fit",
+]

@@ -1,0 +1,11 @@
+"""Every method by name. Each is a `Scorer`."""
+
+from ..options import Method
+from ..scorer import Scorer
+from .popular import Popular, Recent
+
+METHODS: dict[Method, type[Scorer]] = {
+    "blend": Popular,
+    "popular": Popular,
+    "recent": Recent,
+}

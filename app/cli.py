@@ -1,0 +1,39 @@
+"""The `tuijian` command. Each subcommand imports its stage only when it runs."""
+
+import io
+import sys
+
+import typer
+
+from ..core.errors import TuijianError
+from .commands import build, info, recommend, similar
+from .terminal import note, progress_bars
+
+cli = typer.Typer(
+    help="Recommendations with reasons, from a shop's own exports. Try `tuijian demo` first.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+for command in (
+    build.build,
+    recommend.recommend,
+    similar.similar,
+    info.info,
+):
+    cli.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends with its message and status 1, not a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        with progress_bars():
+            cli(arguments, prog_name="tuijian")
+    except TuijianError as error:
+        note(f"Error: {error}")
+        sys.exit(1)

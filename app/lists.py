@@ -1,0 +1,41 @@
+"""What the commands that print lists have in common."""
+
+from pathlib import Path
+from typing import Any
+
+from ..recommend import Options, Result
+from ..recommend.results import COLUMNS
+from .settings import section
+from .terminal import Format, note, print_json, print_rows
+
+
+def request_options(
+    config: Path | None, allow: Path | None, deny: Path | None, **given: Any
+) -> dict[str, Any]:
+    """The options that the user set: on the command line, or else in the settings file."""
+    if allow or deny:
+        from ..ingest import read_list
+
+        given |= {"allow": allow and read_list(allow), "deny": deny and read_list(deny)}
+    return section(config, "request", Options, **given).model_dump(exclude_unset=True)
+
+
+def print_result(result: Result, format: Format) -> None:
+    if result.unknown:
+        shown = ", ".join(result.unknown[:5]) + ", …" * (len(result.unknown) > 5)
+        note(f"Not known to this model: {shown}")
+    if not result:
+        note("Nothing can be offered for this request.")
+    if format is Format.JSON:
+        print_json([hit.to_dict() for hit in result])
+        return
+    rows = []
+    for hit in result:
+        rows.append(hit.to_dict())
+        rows += [
+            dict.fromkeys(COLUMNS)
+            | {"title": f"└ {part.signal}", "score": part.score, "reason": part.reason}
+            for part in hit.breakdown
+        ]
+    unused = format is Format.TABLE and not any(hit.fallback for hit in result)
+    print_rows(rows, COLUMNS[:-1] if unused else COLUMNS, format)

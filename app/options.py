@@ -1,0 +1,43 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .terminal import Format
+
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="The folder that `build` wrote.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, as a TOML file.")]
+OutputFormat = Annotated[Format, Option("--format", help="How to print the result.")]
+ListLength = Annotated[int | None, Option("-k", help="How many to list.  [default: 10]")]
+
+ItemsFile = Annotated[Path | None, Option("--items", metavar="FILE", help="The catalogue.")]
+EventFiles = Annotated[
+    list[Path] | None,
+    Option("--events", metavar="FILE", help="Orders, loans, clicks or ratings. May be repeated."),
+]
+CustomersFile = Annotated[
+    Path | None, Option("--customers", metavar="FILE", help="Customers and their attributes.")
+]
+LayerFolder = Annotated[
+    Path | None,
+    Option("--product-layer", metavar="DIR", help="A layer from `similarity --out`, to reuse."),
+]
+
+AllowFile = Annotated[Path | None, Option(metavar="FILE", help="Offer only the ids in this file.")]
+DenyFile = Annotated[Path | None, Option(metavar="FILE", help="Never offer the ids in this file.")]
+Category = Annotated[
+    str | None, Option(metavar="PATH", help='Offer only this category, such as "文學 > 小說".')
+]
+Language = Annotated[
+    str | None, Option(help="Of the reasons: en, zh-Hant or zh-Hans.  [default: the catalogue's]")
+]
+Breakdown = Annotated[bool | None, Option("--breakdown", help="Show what each score is made of.")]
+Editions = Annotated[
+    bool | None, Option("--editions", help="Offer other editions of a work, too.")
+]
+PerAuthor = Annotated[int | None, Option(metavar="N", help="At most this many by one author.")]
+PerSeries = Annotated[int | None, Option(metavar="N", help="At most this many from one series.")]
+Variety = Annotated[float | None, Option(metavar="0..1", help="Avoid items like those listed.")]
+Novelty = Annotated[float | None, Option(metavar="0..1", help="Avoid best sellers.")]

@@ -1,0 +1,82 @@
+"""How alike two items are: their content link and their attributes, combined by weights."""
+
+import numpy as np
+
+from ..core.layers import ProductLayer
+from ..core.links import Links
+from .options import LinkWeights
+from .scorer import Evidence
+
+USUAL_WEIGHTS = {"author": 0.1, "series": 0.2, "category": 0.03}
+OTHER_WEIGHT = 0.01
+"""What an equal value of an attribute is worth, beside a content link of at most 1."""
+
+_OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
+PHRASES_SHOWN = 3
+
+
+def attribute_weights(products: ProductLayer, weights: LinkWeights) -> dict[str, float]:
+    """The weight of each attribute that is switched on."""
+    return {
+        name: USUAL_WEIGHTS.get(name, OTHER_WEIGHT) * weights.attribute(name)
+        for name in products.attributes
+        if weights.attribute(name)
+    }
+
+
+def alike(products: ProductLayer, sources: Links, weights: LinkWeights) -> Links:
+    """score(k) = Σ_j source(j) · (w · CW(j→k) + Σ_a w_a · sim_a(j, k))"""
+    total = (sources @ products.links) * weights.content
+    for name, weight in attribute_weights(products, weights).items():
+        values = products.attributes[name].values
+        total += (sources @ values) * weight @ values.T
+    return total
+
+
+def why_alike(
+    products: ProductLayer, source: int, item: int, weights: LinkWeights
+) -> list[Evidence]:
+    """The terms of `alike` for one pair, strongest first."""
+    neighbours, strengths = products.links.row(source)
+    content = weights.content * float(strengths[neighbours == item].sum())
+    evidence = [shared_phrases(products, source, item)._replace(score=content)]
+    for name, weight in attribute_weights(products, weights).items():
+        shared = shared_value(products, name, source, item)
+        evidence.append(shared._replace(score=weight * shared.score))
+    return sorted((part for part in evidence if part.score > 0), key=lambda part: -part.score)
+
+
+def shared_phrases(products: ProductLayer, source: int, item: int) -> Evidence:
+    """The heaviest phrases that two items share, with none that is part of another."""
+    columns, strengths = _shared(products.descriptors, source, item)
+    phrases: dict[str, str] = {}
+    for column in columns[: 4 * PHRASES_SHOWN]:
+        key = products.descriptor_keys[column]
+        pieces = [other for other in phrases if other in key]
+        if not any(key in other for other in phrases) and (pieces or len(phrases) < PHRASES_SHOWN):
+            phrases = {other: name for other, name in phrases.items() if other not in pieces}
+            phrases[key] = products.descriptor_names[column]
+    return Evidence("phrases", float(strengths.sum()), (source,), tuple(phrases.values()))
+
+
+def shared_value(products: ProductLayer, name: str, source: int, item: int) -> Evidence:
+    """The rarest value of an attribute that two items share."""
+    attribute = products.attributes[name]
+    columns, strengths = _shared(attribute.values, source, item)
+    holders = attribute.values.T.indptr
+    rarest = sorted(columns, key=lambda value: (holders[value + 1] - holders[value], -value))[:1]
+    words = tuple(attribute.names[value] for value in rarest)
+    if name in _OWN_SENTENCE:
+        return Evidence(name, float(strengths.sum()), (source,), words)
+    numeric = attribute.centres is not None
+    words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
+    return Evidence("attribute", float(strengths.sum()), (source,), words, name)
+
+
+def _shared(links: Links, one: int, other: int) -> tuple[list[int], np.ndarray]:
+    """The columns that two rows share and the products of their weights, heaviest first."""
+    (columns, weights), (other_columns, other_weights) = links.row(one), links.row(other)
+    shared, here, there = np.intersect1d(columns, other_columns, True, return_indices=True)
+    strengths = weights[here] * other_weights[there]
+    order = np.argsort(-strengths, kind="stable")
+    return shared[order].tolist(), strengths[order]

@@ -1,0 +1,70 @@
+"""Fit a model from the layers and the events, and save it."""
+
+from calendar import timegm
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.artifact import Artifact, Folder
+from ..core.dataset import Dataset, Table
+from ..core.events import Events
+from ..core.ids import Ids
+from ..core.layers import CustomerLayer, ProductLayer
+from ..core.packing import Packed, pack
+from .graph import Graph, build_graph
+from .methods import METHODS
+from .options import Method
+from .settings import RecommendSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    graph: Graph
+    events: Events
+    """Every line with its returns, so that later events can be set against them."""
+    settings: RecommendSettings
+    prepared: Mapping[str, Packed]
+    """Packed scorers, by method."""
+    recipe: Packed = None
+    """How the application read the shop's files, for reading later ones in the same way."""
+
+    @property
+    def dataset(self) -> Dataset:
+        return Dataset(self.graph.items, self.graph.customers.customers, self.events)
+
+    def save(self, folder: Folder) -> int:
+        """Make this the folder's current version, and return its number."""
+        return Artifact(folder, "model").save(self, self.graph.items.ids)
+
+    def check(self) -> None:
+        self.dataset.check()
+
+
+def fit(
+    dataset: Dataset,
+    products: ProductLayer,
+    customers: CustomerLayer,
+    settings: RecommendSettings | None = None,
+    prepare: Collection[Method] = ("blend",),
+) -> Model:
+    """Join the layers by the dataset's events, and prepare these methods and the settings' own."""
+    settings = settings or RecommendSettings()
+    events = dataset.events.sorted()
+    graph = build_graph(
+        events,
+        products.aligned(dataset.items),
+        customers.aligned(dataset.customers),
+        settings.favour,
+        timegm(settings.now.timetuple()) if settings.now else None,
+    )
+    methods: list[Method] = sorted({*prepare, *settings.prepare})
+    prepared = {name: pack(METHODS[name].prepare(graph, settings)) for name in methods}
+    return Model(graph, events, settings, prepared)
+
+
+def model_of_layer(products: ProductLayer) -> Model:
+    """A model that knows a catalogue and no customers."""
+    nobody = Table(Ids.of([]), {}, (), np.zeros(0, bool))
+    dataset = Dataset(products.items, nobody, Events.of([]))
+    return fit(dataset, products, CustomerLayer(nobody, products.folding, {}), prepare=())

@@ -1,0 +1,78 @@
+"""The one path of every request: score, mask, take the top, vary, fill, explain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Indices, Mask
+from .graph import Graph
+from .methods.popular import Popular
+from .options import LinkWeights, Options
+from .query import Batch, Query
+from .scorer import Evidence, Scorer, Scores
+from .variety import Shelf, dialled
+
+DIAL_POOL = 200
+"""How many of the best candidates the dials may reorder."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    items: list[int]
+    scores: list[float]
+    n_personal: int
+    """The items after these are the fallback."""
+    evidence: Sequence[Sequence[Evidence]]
+
+
+def rank(
+    graph: Graph,
+    scorer: Scorer,
+    best_sellers: Popular,
+    queries: Sequence[Query],
+    allowed: Mask,
+    barred: Sequence[Indices],
+    options: Options,
+) -> list[Ranking]:
+    """One list for each query."""
+    # A method that cuts its own candidates leaves room for editions, caps and dials to skip some.
+    depth = min(2 * options.k + DIAL_POOL, graph.n_items)
+    weights = options.weights or LinkWeights()
+    batch = Batch(queries, allowed & ~graph.gifts, barred, depth, options.approach, weights)
+    scores = scorer.score(graph, batch)
+    rankings = []
+    for row, query in enumerate(queries):
+        shelf = Shelf(graph, options)
+        open_items = batch.allowed.copy()
+        open_items[barred[row]] = False
+        items, values = scores.links.row(row)
+        passing = open_items[items]
+        # Rows ascend by position, so a stable sort breaks ties by item id.
+        _shelve(shelf, graph, items[passing][np.argsort(-values[passing], kind="stable")], options)
+        n_scored = len(shelf.items)
+        if options.fill and not shelf.full:
+            open_items = allowed.copy()
+            open_items[barred[row]] = False
+            _shelve(shelf, graph, best_sellers.order[open_items[best_sellers.order]], options)
+        values, evidence = _explain(shelf.items, n_scored, scores, row, best_sellers, options)
+        rankings.append(Ranking(shelf.items, values, 0 if query.blank else n_scored, evidence))
+    return rankings
+
+
+def _shelve(shelf: Shelf, graph: Graph, ranked: Indices, options: Options) -> None:
+    shelf.extend(dialled(graph, ranked[:DIAL_POOL], options))
+    if not shelf.full:
+        shelf.extend(ranked[DIAL_POOL:])
+
+
+def _explain(
+    listed: list[int], n_scored: int, scores: Scores, row: int, best: Popular, options: Options
+) -> tuple[list[float], list[Sequence[Evidence]]]:
+    scored, fillers = np.array(listed[:n_scored], np.int32), listed[n_scored:]
+    items, values = scores.links.row(row)
+    evidence: list[Sequence[Evidence]] = [()] * len(listed)
+    if options.reasons or options.breakdown:
+        evidence = list(scores.explain(row, scored, options.breakdown)) if n_scored else []
+        evidence += [[best.evidence(item)._replace(score=0.0)] for item in fillers]
+    return values[items.searchsorted(scored)].tolist() + [0.0] * len(fillers), evidence

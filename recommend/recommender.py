@@ -1,0 +1,141 @@
+"""Ask a model for lists."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from threading import RLock
+from typing import Any, Literal, Self, cast
+
+from ..core.artifact import Artifact, Folder, kind_of
+from ..core.errors import RequestError
+from ..core.layers import ProductLayer
+from ..core.packing import unpack
+from ..core.threads import map_ranges
+from .masks import Masks
+from .methods import METHODS
+from .methods.popular import Popular
+from .model import Model, model_of_layer
+from .options import Approach, Language, Method, Options
+from .path import rank
+from .reasons import language_of
+from .results import Result, hits_of
+from .scorer import Scorer
+from .seed import Id, Shopper, Visit, seed
+from .similar import Similar
+
+Likeness = Literal["content", "together", "both"]
+_APPROACHES: dict[str, Approach] = {
+    "content": "content",
+    "together": "collaborative",
+    "both": "hybrid",
+}
+CELLS_PER_BATCH = 400_000
+"""Queries times items. Small batches keep a scorer's rows in the processor's cache."""
+
+
+class Recommender:
+    """A model, ready to answer. One object can serve many threads.
+
+    Every call takes the fields of `Options` as keywords.
+    """
+
+    def __init__(self, model: Model, version: int | None = None) -> None:
+        self.model = model
+        self.version = version
+        self._masks = Masks(model.graph.products)
+        self._scorers: dict[str, Scorer] = {
+            name: unpack(METHODS[cast(Method, name)], tree) for name, tree in model.prepared.items()
+        }
+        self._preparing = RLock()
+
+    @classmethod
+    def open(cls, folder: Folder) -> Self:
+        """Open the current version of a model, or of a product layer, which knows no sales."""
+        if kind_of(folder) == "product layer":
+            return cls(model_of_layer(Artifact(folder, "product layer").load(ProductLayer)))
+        artifact = Artifact(folder, "model")
+        version = artifact.current()
+        return cls(artifact.load(Model, version), version)
+
+    def recommend(
+        self,
+        customer: Id | None = None,
+        items: Visit | None = None,
+        k: int = 10,
+        *,
+        attributes: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> Result:
+        """A list for a customer, for a visit or cart (oldest first), or for both at once."""
+        shopper = Shopper(customer, () if items is None else items, attributes)
+        return next(self.recommend_many([shopper], k, **options))
+
+    def recommend_many(
+        self, shoppers: Iterable[Shopper | Id], k: int = 10, **options: Any
+    ) -> Iterator[Result]:
+        """The list that `recommend` gives for each shopper or customer id, made on all threads."""
+        asked = self._options(k=k, **options)
+        everyone = [one if isinstance(one, Shopper) else Shopper(one) for one in shoppers]
+        return self._answer(self.scorer(asked.method), everyone, asked)
+
+    def similar(self, item: Id, k: int = 10, kind: Likeness = "both", **options: Any) -> Result:
+        """Items that are alike in content, that are bought together, or both."""
+        return next(self.similar_many([item], k, kind, **options))
+
+    def similar_many(
+        self, items: Iterable[Id], k: int = 10, kind: Likeness = "both", **options: Any
+    ) -> Iterator[Result]:
+        if kind not in _APPROACHES:
+            raise RequestError(f"kind is {kind!r}. Choose from: {', '.join(_APPROACHES)}.")
+        graph, items = self.model.graph, list(items)
+        for item in items:
+            if graph.items.ids.index(item) < 0:
+                raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
+        usual = {"fill": kind == "both" and graph.purchases.n_links > 0}
+        asked = self._options(**usual | options | {"k": k, "approach": _APPROACHES[kind]})
+        return self._answer(Similar(), [Shopper(items=[item]) for item in items], asked)
+
+    def scorer(self, method: Method) -> Scorer:
+        """A method's scorer: as it was stored, or derived now and kept."""
+        if method not in self._scorers:
+            with self._preparing:
+                if method not in self._scorers:
+                    model = self.model
+                    self._scorers[method] = METHODS[method].prepare(model.graph, model.settings)
+        return self._scorers[method]
+
+    @cached_property
+    def language(self) -> Language:
+        return self.model.settings.language or language_of(self.model.graph.products)
+
+    def _options(self, **given: Any) -> Options:
+        given = {name: value for name, value in given.items() if value is not None}
+        options = Options.checked(given, error=RequestError)
+        graph = self.model.graph
+        known = [*graph.products.attributes, *graph.customers.attributes]
+        for name in options.weights.attributes if options.weights else ():
+            if name not in known:
+                raise RequestError(
+                    f"There is no attribute {name!r}. This model has: {', '.join(known) or 'none'}."
+                )
+        return options
+
+    def _answer(
+        self, scorer: Scorer, shoppers: Sequence[Shopper], options: Options
+    ) -> Iterator[Result]:
+        graph, language = self.model.graph, options.language or self.language
+        best_sellers = cast(Popular, self.scorer("recent"))
+        allowed, unknown_items = self._masks.allowed(options)
+
+        def answer(start: int, stop: int) -> list[Result]:
+            seeds = [seed(graph, shopper) for shopper in shoppers[start:stop]]
+            queries = [query for query, _ in seeds]
+            barred = [self._masks.barred(query, options) for query in queries]
+            rankings = rank(graph, scorer, best_sellers, queries, allowed, barred, options)
+            return [
+                Result(hits_of(ranking, graph.items, options, language), unknown + unknown_items)
+                for ranking, (_, unknown) in zip(rankings, seeds, strict=True)
+            ]
+
+        size = min(max(CELLS_PER_BATCH // (graph.n_items + 1), 8), 128)
+        batches = map_ranges(answer, len(shoppers), size, "Making lists") if shoppers else ()
+        return (result for batch in batches for result in batch)

@@ -1,0 +1,21 @@
+"""The settings that a model is fitted with, and keeps."""
+
+from datetime import datetime
+
+from pydantic import PositiveFloat
+
+from ..core.settings import Settings
+from .favour import FavourSettings
+from .options import Language, Method
+
+
+class RecommendSettings(Settings):
+    prepare: tuple[Method, ...] = ()
+    """Methods to derive and store at once, beside `blend`. The others wait for their first use."""
+    language: Language | None = None
+    """Of the reasons. By default, that of the catalogue's titles."""
+    now: datetime | None = None
+    """The moment that ages are counted from. By default, the midnight after the last event."""
+    recent_half_life_days: PositiveFloat | None = None
+    """For recent best sellers. By default a sixteenth of the history, and at least a day."""
+    favour: FavourSettings = FavourSettings()

@@ -34,9 +34,7 @@ Language = Annotated[
     str | None, Option(help="Of the reasons: en, zh-Hant or zh-Hans.  [default: the catalogue's]")
 ]
 Breakdown = Annotated[bool | None, Option("--breakdown", help="Show what each score is made of.")]
-Editions = Annotated[
-    bool | None, Option("--editions", help="Offer other editions of a work, too.")
-]
+Editions = Annotated[bool | None, Option("--editions", help="Offer other editions of a work, too.")]
 PerAuthor = Annotated[int | None, Option(metavar="N", help="At most this many by one author.")]
 PerSeries = Annotated[int | None, Option(metavar="N", help="At most this many from one series.")]
 Variety = Annotated[float | None, Option(metavar="0..1", help="Avoid items like those listed.")]

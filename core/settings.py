@@ -23,7 +23,11 @@ class Settings(BaseModel):
         except ValidationError as invalid:
             faults = (
                 ".".join(map(str, fault["loc"]))
-                + (": no such setting" if fault["type"] == "extra_forbidden" else f": {fault['msg']}")
+                + (
+                    ": no such setting"
+                    if fault["type"] == "extra_forbidden"
+                    else f": {fault['msg']}"
+                )
                 for fault in invalid.errors()[:5]
             )
             raise error(f"{place}{'; '.join(faults)}.") from None

@@ -3,7 +3,7 @@
 `fit` makes a `Model`, and a `Recommender` answers from it. `Options` lists what a request may ask.
 """
 
-from .model import Model, fit
+from .model import Model, fit, refit
 from .options import LinkWeights, Options
 from .recommender import Recommender
 from .results import Hit, Part, Result
@@ -21,4 +21,5 @@ __all__ = [
     "Result",
     "Shopper",
     "fit",
+    "refit",
 ]

@@ -2,7 +2,7 @@
 
 from calendar import timegm
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -68,3 +68,10 @@ def model_of_layer(products: ProductLayer) -> Model:
     nobody = Table(Ids.of([]), {}, (), np.zeros(0, bool))
     dataset = Dataset(products.items, nobody, Events.of([]))
     return fit(dataset, products, CustomerLayer(nobody, products.folding, {}), prepare=())
+
+
+def refit(
+    model: Model, dataset: Dataset, products: ProductLayer, customers: CustomerLayer
+) -> Model:
+    """The model for changed data, keeping what it learned."""
+    return replace(fit(dataset, products, customers, model.settings), recipe=model.recipe)

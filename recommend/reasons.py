@@ -3,7 +3,7 @@
 import re
 import tomllib
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from ..core.dataset import Catalogue
 from ..core.layers import ProductLayer
@@ -38,4 +38,4 @@ def language_of(products: ProductLayer) -> Language:
 
 @cache
 def _sentences() -> dict:
-    return tomllib.loads(files(__package__).joinpath("reasons.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

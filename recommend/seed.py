@@ -1,6 +1,5 @@
 """From the shop's ids to a `Query`."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -84,7 +83,7 @@ def _favoured(items: Visit) -> list[tuple[Id, float]]:
     if not isinstance(items, Mapping):
         return [(item_id, 1.0) for item_id in ([items] if isinstance(items, Id) else items)]
     for item_id, favour in items.items():
-        if not (isinstance(favour, Real) and math.isfinite(favour) and 0 <= favour <= 1e6):
+        if not (isinstance(favour, Real) and 0 <= float(favour) <= 1e6):
             raise RequestError(f"The favour of {item_id} is {favour!r}. Give a number from 0 to 1.")
     return [(item_id, float(favour)) for item_id, favour in items.items()]
 

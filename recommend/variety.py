@@ -50,8 +50,8 @@ class Shelf:
 def dialled(graph: Graph, ranked: Indices, options: Options) -> Indices:
     """Reorder candidates by the dials for novelty and variety (maximal marginal relevance).
 
-    merit(k) = (1 − novelty) · standing(k) − novelty · fame(k), both on a logarithmic scale of 0 to 1
-    Each next pick has the best (1 − v) · merit − v · likeness to the picks so far, v = 0.9 · variety.
+    merit(k) = (1 − novelty) · standing(k) − novelty · fame(k), both logarithmic, from 0 to 1
+    Each pick has the best (1 − v) · merit − v · likeness to earlier picks, with v = 0.9 · variety.
     """
     if len(ranked) < 2 or not (options.novelty or options.variety):
         return ranked

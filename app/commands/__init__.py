@@ -1,1 +1,1 @@
-"""One file for each subcommand. Stages are imported inside the functions, to keep `--help` quick."""
+"""One file for each subcommand. Each imports its stages as it runs, so `--help` is quick."""

@@ -1,0 +1,106 @@
+"""Documents laid end to end as arrays of code points."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from ..core.arrays import Indices, Mask, require, within
+from ..core.errors import InputError
+from .alphabet import N_SYMBOLS, Symbols, decode, encode, folding_table, kinds
+from .latin import continues_term
+
+MOST_CHARACTERS = 250_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Document i is `spelled[starts[i]:starts[i + 1] - 1]`, and a zero follows it."""
+
+    spelled: Symbols
+    folded: Symbols
+    starts: Indices
+
+    @staticmethod
+    def of(texts: Iterable[str]) -> "Corpus":
+        # Composed, so that é is one character however it was typed.
+        documents = [unicodedata.normalize("NFC", t).replace("\0", " ") for t in checked(texts)]
+        spelled = encode("\0".join([*documents, ""]))
+        starts = np.cumsum([0, *(len(document) + 1 for document in documents)], dtype=np.int32)
+        return Corpus(spelled, folding_table()[spelled], starts)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def kinds(self) -> NDArray[np.uint8]:
+        return kinds()[self.folded]
+
+    @cached_property
+    def inside_term(self) -> Mask:
+        """Where a character continues a Latin term, so that no phrase may start or end there."""
+        return continues_term(self.folded, self.kinds)
+
+    @cached_property
+    def fingerprints(self) -> NDArray[np.uint64]:
+        """A hash of each document: an order for them that does not depend on the rows."""
+        documents = (
+            self.spelled.data[start:stop] for start, stop in pairwise(self.starts.tolist())
+        )
+        return np.fromiter(map(xxhash.xxh3_64_intdigest, documents), np.uint64, len(self))
+
+    def per_character(self, values: NDArray) -> NDArray:
+        """Give each character its document's value."""
+        return np.repeat(values, np.diff(self.starts))
+
+    def check(self) -> None:
+        require(
+            self.spelled.dtype == self.folded.dtype == np.uint32
+            and self.starts[0] == 0
+            and self.starts[-1] == len(self.spelled) == len(self.folded)
+            and (np.diff(self.starts) > 0).all()
+            and not self.folded[self.starts[1:] - 1].any()
+            and within(self.folded, 0, N_SYMBOLS),
+            "the documents are out of bounds",
+        )
+
+
+def excerpts(symbols: Symbols, starts: NDArray, lengths: NDArray) -> list[str]:
+    """The strings at these places, none of which reaches past its document."""
+    ends = np.cumsum(lengths + 1)
+    joined = symbols[
+        np.arange(lengths.sum() + len(ends)) + np.repeat(starts + lengths + 1 - ends, lengths + 1)
+    ]
+    joined[ends - 1] = 0
+    return decode(joined).split("\0")[:-1]
+
+
+def keys_of(terms: Iterable[str]) -> list[str]:
+    """The folded form of each term."""
+    return decode(Corpus.of(terms).folded).split("\0")[:-1]
+
+
+def checked(texts: Iterable[str], n_characters: int = 0) -> list[str]:
+    """The documents, or a refusal as soon as they and `n_characters` more pass the limit."""
+    if isinstance(texts, str):
+        raise InputError("Expected several documents, but got one string. Put it in a list.")
+    documents = []
+    for text in texts:
+        if not isinstance(text, str):
+            raise InputError(
+                f"Document {len(documents) + 1} is {type(text).__name__}, not text. "
+                'Use "" for a missing one.'
+            )
+        n_characters += len(text) + 1
+        if n_characters > MOST_CHARACTERS:
+            raise InputError(
+                f"The text passes the limit of {MOST_CHARACTERS:,} characters at document "
+                f"{len(documents) + 1:,}. Use a sample of the documents, or split them."
+            )
+        documents.append(text)
+    return documents

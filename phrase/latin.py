@@ -1,0 +1,64 @@
+"""Terms in scripts that are written with spaces. They stay whole: C++, Node.js, COVID-19, Café."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Indices, Mask
+from ..core.compiled import kernel
+from .alphabet import LETTER, Symbols
+
+LONGEST_TERM = 32
+"""Anything longer is an address or a code."""
+
+_JOINERS = tuple(map(ord, "-'&_"))
+_DOT, _PLUS, _SHARP = map(ord, ".+#")
+
+
+@kernel
+def continues_term(folded: Symbols, kinds: NDArray[np.uint8]) -> Mask:
+    """Mark every character of a term or number but its first."""
+    inside = np.zeros(len(folded), np.bool_)
+    start = 0
+    while start < len(folded):
+        stop = start + 1
+        if kinds[start] >= LETTER:
+            stop = _term_end(folded, kinds, start)
+            inside[start + 1 : stop] = True
+        start = stop
+    return inside
+
+
+@kernel
+def _term_end(folded: Symbols, kinds: NDArray[np.uint8], start: int) -> int:
+    stop = start
+    while kinds[stop] >= LETTER or (_joins(folded[stop]) and kinds[stop + 1] >= LETTER):
+        stop += 1
+    if kinds[stop - 1] == LETTER:
+        if folded[stop] == _PLUS and folded[stop + 1] == _PLUS:
+            return stop + 2
+        if folded[stop] == _SHARP and stop == start + 1:
+            return stop + 1
+    return stop
+
+
+@kernel
+def _joins(symbol: int) -> bool:
+    return symbol == _DOT or np.int64(symbol) in _JOINERS
+
+
+@kernel
+def term_spans(kinds: NDArray[np.uint8], inside: Mask, kept: Mask) -> tuple[Indices, Indices]:
+    """The start and length of each term that has a letter and at least two characters."""
+    starts, lengths = [], []
+    for start in range(len(kinds) - 1):
+        if inside[start + 1] and not inside[start]:
+            stop = start + 1
+            while inside[stop]:
+                stop += 1
+            has_letter = False
+            for position in range(start, stop):
+                has_letter |= kinds[position] == LETTER
+            if has_letter and stop - start <= LONGEST_TERM and kept[start] and kept[stop - 1]:
+                starts.append(start)
+                lengths.append(stop - start)
+    return np.array(starts, np.int32), np.array(lengths, np.int32)

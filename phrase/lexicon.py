@@ -1,0 +1,63 @@
+"""The key phrases of a collection."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import require
+from ..core.texts import Texts
+from .corpus import checked, keys_of
+from .settings import PhraseSettings
+
+
+class Phrase(NamedTuple):
+    phrase: str
+    count: int  # pyright: ignore[reportIncompatibleMethodOverride]
+    """The occurrences that no longer or stronger phrase had taken."""
+    mi: float
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """A long passage that recurs, such as a shipping notice."""
+
+    text: str
+    count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Phrases, best first, in the text's own spelling.
+
+    >>> list(Lexicon.of(["機器學習", "机器学习"]))
+    [Phrase(phrase='機器學習', count=0, mi=1.0)]
+    """
+
+    phrases: Texts
+    counts: NDArray[np.int64]
+    mi: NDArray[np.float64]
+    repeats: tuple[Repeat, ...]
+    settings: PhraseSettings
+
+    @staticmethod
+    def of(words: Iterable[str]) -> "Lexicon":
+        """A word list as a lexicon. Of two spellings of one word, the first is kept."""
+        words = [word.strip() for word in checked(words) if word.strip()]
+        spellings: dict[str, str] = {}
+        for key, word in zip(keys_of(words), words, strict=True):
+            spellings.setdefault(key, word)
+        phrases = Texts.of(spellings.values())
+        counts, mi = np.zeros(len(phrases), np.int64), np.ones(len(phrases))
+        return Lexicon(phrases, counts, mi, (), PhraseSettings())
+
+    def __len__(self) -> int:
+        return len(self.phrases)
+
+    def __iter__(self) -> Iterator[Phrase]:
+        return map(Phrase, self.phrases, self.counts.tolist(), self.mi.tolist())
+
+    def check(self) -> None:
+        require(len(self.phrases) == len(self.counts) == len(self.mi), "the lexicon is uneven")

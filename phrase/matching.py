@@ -1,0 +1,90 @@
+"""Count a lexicon's phrases, and Latin terms, in each document."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..core.arrays import Indices, Weights
+from ..core.compiled import kernel
+from ..core.ids import Ids
+from ..core.links import Links
+from ..core.texts import Texts
+from .corpus import Corpus, excerpts, keys_of
+from .latin import term_spans
+from .lexicon import Lexicon
+from .repeats import outside_shared_passages
+from .stop_list import outside_boilerplate, stop_keys
+from .suffix_array import SuffixArray
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """The terms that stand in at least one document."""
+
+    keys: Ids
+    """The terms, folded."""
+    names: Texts
+    """Each term's commonest spelling in these documents."""
+    counts: Links
+    """Document to term, with the number of occurrences."""
+
+
+def match(
+    texts: Iterable[str],
+    lexicon: Lexicon,
+    *,
+    most_sharing: int | None = 9,
+    families: ArrayLike | None = None,
+) -> Matches:
+    """Count every phrase of the lexicon, nested ones too, and every Latin term.
+
+    A passage of 20 characters or more is left out if more than `most_sharing` documents have it.
+    Documents with one label in `families`, such as the editions of a work, count as one.
+    Pass `most_sharing=None` for titles, names and lists of tags, which recur with good reason.
+
+    >>> found = match(["機器學習與C++", "学习"], Lexicon.of(["机器学习", "學習", "小說"]))
+    >>> list(found.keys), found.counts.csr.toarray().tolist()
+    (['c++', '学习', '机器学习'], [[1.0, 1.0, 1.0], [0.0, 1.0, 0.0]])
+    """
+    corpus, settings = Corpus.of(texts), lexicon.settings
+    suffixes = SuffixArray.of(corpus)
+    documents = np.arange(len(corpus), dtype=np.int32)
+    kept = outside_boilerplate(suffixes, settings.dictionary)
+    if most_sharing is not None:
+        labels = documents if families is None else np.unique(families, return_inverse=True)[1]
+        kept &= outside_shared_passages(suffixes, labels.astype(np.int32), most_sharing)
+    latin = excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, kept))
+    keys = sorted(
+        {*keys_of(lexicon.phrases), *latin} - stop_keys(settings.stop, settings.dictionary)
+    )
+    found = suffixes.find(keys, kept)
+    del suffixes
+    present, found = np.flatnonzero(found.counts), found.found()
+    by_term = _tally(found.offsets, found.positions, corpus.per_character(documents))
+    return Matches(
+        Ids.of(keys[term] for term in present),
+        Texts.of(found.spellings(corpus)),
+        Links.from_arrays(*by_term, len(corpus)).T,
+    )
+
+
+@kernel
+def _tally(
+    offsets: NDArray, positions: Indices, document: Indices
+) -> tuple[Indices, Indices, Weights]:
+    """Each term's documents, in no order, and its count in each."""
+    indptr = np.zeros(len(offsets), np.int32)
+    documents, counts = np.empty(len(positions), np.int32), np.empty(len(positions), np.float32)
+    cell_of = np.full(document[-1] + 1 if len(document) else 0, -1, np.int32)
+    n_cells = 0
+    for term in range(len(offsets) - 1):
+        for position in positions[offsets[term] : offsets[term + 1]]:
+            owner = document[position]
+            if cell_of[owner] < indptr[term]:
+                cell_of[owner], documents[n_cells], counts[n_cells] = n_cells, owner, 0
+                n_cells += 1
+            counts[cell_of[owner]] += 1
+        indptr[term + 1] = n_cells
+    return indptr, documents[:n_cells], counts[:n_cells]

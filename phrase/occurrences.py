@@ -1,0 +1,77 @@
+"""The places in a corpus where each of several terms stands."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Indices, Mask
+from ..core.compiled import kernel
+from .alphabet import Symbols
+from .corpus import Corpus, excerpts
+
+
+@dataclass(frozen=True, eq=False)
+class Occurrences:
+    """Term i starts at each of `positions[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: NDArray[np.int64]
+    positions: Indices
+    lengths: Indices
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def found(self) -> "Occurrences":
+        """Only the terms that stand somewhere."""
+        present = self.counts > 0
+        return Occurrences(
+            self.offsets[np.append(True, present)], self.positions, self.lengths[present]
+        )
+
+    def mark(self, mask: Mask, value: bool) -> None:
+        """Set every character of every occurrence."""
+        _mark(self.offsets, self.positions, self.lengths, mask, value)
+
+    def spellings(self, corpus: Corpus) -> list[str]:
+        """Each term's commonest spelling. Every term must stand somewhere."""
+        starts = _commonest(self.offsets, self.positions, self.lengths, corpus.spelled)
+        return excerpts(corpus.spelled, starts, self.lengths)
+
+
+@kernel
+def _mark(offsets: NDArray, positions: Indices, lengths: Indices, mask: Mask, value: bool) -> None:
+    for term, length in enumerate(lengths):
+        for start in positions[offsets[term] : offsets[term + 1]]:
+            mask[start : start + length] = value
+
+
+@kernel
+def _commonest(offsets: NDArray, positions: Indices, lengths: Indices, spelled: Symbols) -> Indices:
+    chosen = np.zeros(len(lengths), np.int32)
+    hashes = np.empty(len(positions), np.int64)
+    for term, length in enumerate(lengths):
+        first, last = offsets[term], offsets[term + 1]
+        n_like_first = 0
+        for entry in range(first, last):
+            code = 0
+            for offset in range(length):
+                code = code * 1_114_117 + spelled[positions[entry] + offset]
+            hashes[entry] = code
+            n_like_first += code == hashes[first]
+        winner = 0 if 2 * n_like_first > last - first else _mode(hashes[first:last])
+        chosen[term] = positions[first + winner]
+    return chosen
+
+
+@kernel
+def _mode(values: NDArray[np.int64]) -> int:
+    """A position of the commonest value; the lowest value wins a tie."""
+    counts = {values[0]: 0}
+    best = 0
+    for position, value in enumerate(values):
+        counts[value] = counts.get(value, 0) + 1
+        if (counts[value], -value) > (counts[values[best]], -values[best]):
+            best = position
+    return best

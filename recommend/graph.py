@@ -29,6 +29,8 @@ class Graph:
     """Order to item. Empty for a shop whose events name no orders."""
     now: int
     """The midnight after the last event, or `NO_TIME`."""
+    events: Events
+    """Every line with its returns, so that later events can be set against them."""
 
     @property
     def items(self) -> Catalogue:
@@ -125,6 +127,7 @@ def build_graph(
         disliked=links(low, 1.0),
         baskets=_baskets(events.order_index[in_order], events.item_index[in_order], n_items),
         now=now,
+        events=events,
     )
 
 

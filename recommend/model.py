@@ -21,8 +21,6 @@ from .settings import RecommendSettings
 @dataclass(frozen=True, eq=False)
 class Model:
     graph: Graph
-    events: Events
-    """Every line with its returns, so that later events can be set against them."""
     settings: RecommendSettings
     prepared: Mapping[str, Packed]
     """Packed scorers, by method."""
@@ -31,7 +29,7 @@ class Model:
 
     @property
     def dataset(self) -> Dataset:
-        return Dataset(self.graph.items, self.graph.customers.customers, self.events)
+        return Dataset(self.graph.items, self.graph.customers.customers, self.graph.events)
 
     def save(self, folder: Folder) -> int:
         """Make this the folder's current version, and return its number."""
@@ -50,9 +48,8 @@ def fit(
 ) -> Model:
     """Join the layers by the dataset's events, and prepare these methods and the settings' own."""
     settings = settings or RecommendSettings()
-    events = dataset.events.sorted()
     graph = build_graph(
-        events,
+        dataset.events.sorted(),
         products.aligned(dataset.items),
         customers.aligned(dataset.customers),
         settings.favour,
@@ -60,7 +57,7 @@ def fit(
     )
     methods: list[Method] = sorted({*prepare, *settings.prepare})
     prepared = {name: pack(METHODS[name].prepare(graph, settings)) for name in methods}
-    return Model(graph, events, settings, prepared)
+    return Model(graph, settings, prepared)
 
 
 def model_of_layer(products: ProductLayer) -> Model:

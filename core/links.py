@@ -133,6 +133,13 @@ class Links:
         cells = np.arange(indptr[-1]) + np.repeat(starts - indptr[:-1], degrees)
         return Links.from_arrays(indptr, self.indices[cells], self.weights[cells], self.n_columns)
 
+    def with_rows(self, rows: Indices, replacement: "Links") -> "Links":
+        """These links with row `rows[r]` replaced by row r of `replacement`."""
+        order = np.arange(self.n_rows)
+        order[rows] = self.n_rows + np.arange(len(rows))
+        chosen = Links.stack([self, replacement]).csr[order]
+        return Links.from_arrays(chosen.indptr, chosen.indices, chosen.data, self.n_columns)
+
     def where(self, keep: NDArray[np.bool_]) -> "Links":
         """Only the links marked in `keep`, which has one entry for each link."""
         indptr = np.concatenate([[0], np.cumsum(keep)])[self.indptr]

@@ -1,0 +1,13 @@
+"""Items, customers and a lexicon go in; the product layer and the customer layer come out."""
+
+from .layers import customer_layer, product_layer
+from .settings import FieldWeights, SimilaritySettings
+from .update import update_product_layer
+
+__all__ = [
+    "FieldWeights",
+    "SimilaritySettings",
+    "customer_layer",
+    "product_layer",
+    "update_product_layer",
+]

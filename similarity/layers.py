@@ -1,0 +1,70 @@
+"""Build the product layer and the customer layer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import phrase
+from ..core.dataset import Catalogue, Table
+from ..core.layers import CustomerLayer, ProductLayer
+from ..core.packing import pack
+from ..core.progress import step
+from .attributes import attributes_of
+from .cluster_weight import FORMS, Statistics
+from .content_links import content_links
+from .descriptors import descriptor_lengths, document_frequencies
+from .item_text import descriptor_counts, item_lexicon
+from .settings import SimilaritySettings
+from .works import work_index
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """What a layer keeps, so that a later item is weighed as the first ones were."""
+
+    settings: SimilaritySettings
+    lexicon: phrase.Lexicon
+    statistics: Statistics
+
+
+def product_layer(
+    items: Catalogue,
+    settings: SimilaritySettings | None = None,
+    lexicon: phrase.Lexicon | None = None,
+    phrase_settings: phrase.PhraseSettings | None = None,
+) -> ProductLayer:
+    """Describe and link the items. Without a lexicon, their text and `phrase_settings` give one."""
+    settings = settings or SimilaritySettings()
+    if lexicon is None:
+        lexicon = item_lexicon(
+            items, settings.field_weights, phrase_settings or phrase.PhraseSettings()
+        )
+    folding = phrase.folding()
+    with step("Describing items"):
+        attributes = attributes_of(items, folding)
+        works = work_index(items, attributes, folding)
+        counts = descriptor_counts(items, works, lexicon, folding, settings.field_weights)
+    statistics = Statistics(
+        n_items=int(np.count_nonzero(counts.values.degrees)),
+        frequencies=document_frequencies(counts.values).astype(np.int32),
+        lengths=descriptor_lengths(counts.keys),
+    )
+    form = FORMS[settings.cluster_weight]
+    weight = form(form.weigh(counts.values, statistics), statistics)
+    return ProductLayer(
+        items=items,
+        folding=folding,
+        descriptor_keys=counts.keys,
+        descriptor_names=counts.names,
+        descriptors=weight.descriptors,
+        links=content_links(weight, np.arange(len(items), dtype=np.int32), settings),
+        attributes=attributes,
+        work_index=works,
+        recipe=pack(Recipe(settings, lexicon, statistics)),
+    )
+
+
+def customer_layer(customers: Table) -> CustomerLayer:
+    """Describe the customers by their attributes."""
+    folding = phrase.folding()
+    return CustomerLayer(customers, folding, attributes_of(customers, folding))

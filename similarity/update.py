@@ -1,0 +1,116 @@
+"""Bring a product layer up to date with a catalogue, working only on the items that changed."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.arrays import Indices, gather
+from ..core.dataset import Catalogue
+from ..core.layers import Attribute, ProductLayer
+from ..core.packing import pack, unpack
+from ..core.texts import Texts
+from .attributes import attribute, attribute_columns, labelled
+from .bands import banded
+from .cluster_weight import FORMS, Statistics
+from .content_links import relinked
+from .descriptors import descriptor_lengths, document_frequencies
+from .item_text import descriptor_counts
+from .layers import Recipe, product_layer
+from .vocabulary import extended, united
+from .works import work_index
+
+
+def update_product_layer(layer: ProductLayer, items: Catalogue) -> ProductLayer:
+    """The layer for `items`, the whole catalogue as it now is.
+
+    New and changed items are weighed with the stored lexicon and frequencies. They get
+    neighbours and enter other items' lists; no other weight changes. When they outnumber the
+    items that the frequencies came from, everything is weighed again.
+    """
+    recipe = unpack(Recipe, layer.recipe)
+    changes = _Changes(layer.items, items)
+    rewritten = changes.rows(name for name, weight in recipe.settings.field_weights if weight)
+    if len(rewritten) > recipe.statistics.n_items:
+        lexicon = recipe.lexicon if recipe.statistics.n_items else None
+        return product_layer(items, recipe.settings, lexicon, recipe.lexicon.settings)
+
+    layer = layer.aligned(items)
+    attributes = {
+        name: _updated_attribute(layer, name, changes.rows([name]))
+        for name in attribute_columns(items)
+    }
+    layer = replace(layer, attributes=attributes)
+    if changes.some_removed or len(changes.rows(["title", "author", "work_id"])):
+        layer = replace(layer, work_index=work_index(items, attributes, layer.folding))
+    return _redescribed(layer, recipe, rewritten) if len(rewritten) else layer
+
+
+class _Changes:
+    """Which rows of the new catalogue differ from the old. A new row was blank before."""
+
+    def __init__(self, old: Catalogue, new: Catalogue) -> None:
+        self._old, self._new = old, new
+        self._old_rows = np.arange(len(new)) if old.ids == new.ids else old.ids.indices(new.ids)
+        self.some_removed = np.count_nonzero(self._old_rows >= 0) < len(old)
+        self._found: dict[str, list[int]] = {}
+
+    def rows(self, columns: Iterable[str]) -> Indices:
+        rows = {row for name in columns for row in self._in_column(name)}
+        return np.array(sorted(rows), np.int32)
+
+    def _in_column(self, name: str) -> list[int]:
+        if name not in self._found and (name in self._old.columns or name in self._new.columns):
+            self._found[name] = self._differing(self._old.column(name), self._new.column(name))
+        return self._found.get(name, [])
+
+    def _differing(self, old: Texts, new: Texts) -> list[int]:
+        if self._old.ids == self._new.ids and old == new:
+            return []
+        before, after = old.utf8.tobytes(), new.utf8.tobytes()
+        old_starts = gather(old.offsets[:-1], self._old_rows, 0).tolist()
+        old_stops = gather(old.offsets[1:], self._old_rows, 0).tolist()
+        starts, stops = new.offsets[:-1].tolist(), new.offsets[1:].tolist()
+        spans = enumerate(zip(old_starts, old_stops, starts, stops, strict=True))
+        return [row for row, (a, b, c, d) in spans if before[a:b] != after[c:d]]
+
+
+def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribute:
+    old, cells = layer.attributes.get(name), layer.items.columns[name]
+    if old is None:
+        return attribute(name, cells, layer.folding)
+    if not len(rows):
+        return old
+    if old.centres is not None:
+        return banded(cells, old.centres)
+    keys, names, (kept, fresh) = united([old, labelled(name, cells.take(rows), layer.folding)])
+    return Attribute(keys, names, kept.with_rows(rows, fresh))
+
+
+def _redescribed(layer: ProductLayer, recipe: Recipe, rows: Indices) -> ProductLayer:
+    settings, stored = recipe.settings, recipe.statistics
+    changed = layer.items.aligned(layer.items.ids.take(rows))
+    counts = descriptor_counts(
+        changed, layer.work_index[rows], recipe.lexicon, layer.folding, settings.field_weights
+    )
+    keys, names, old_index, new_index = extended(
+        layer.descriptor_keys, layer.descriptor_names, counts
+    )
+    # A descriptor that is new to the layer takes its frequency from the items that bring it.
+    frequencies, lengths = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
+    frequencies[new_index] = document_frequencies(counts.values)
+    lengths[new_index] = descriptor_lengths(counts.keys)
+    frequencies[old_index], lengths[old_index] = stored.frequencies, stored.lengths
+    statistics = Statistics(stored.n_items, frequencies, lengths)
+
+    form = FORMS[settings.cluster_weight]
+    fresh = form.weigh(counts.values.renumbered(new_index, len(keys)), statistics)
+    descriptors = layer.descriptors.renumbered(old_index, len(keys)).with_rows(rows, fresh)
+    return replace(
+        layer,
+        descriptor_keys=keys,
+        descriptor_names=names,
+        descriptors=descriptors,
+        links=relinked(layer.links, form(descriptors, statistics), rows, settings),
+        recipe=pack(replace(recipe, statistics=statistics)),
+    )

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from ..core.arrays import Indices
 from ..core.layers import ProductLayer
 from ..core.links import Links
 from .options import LinkWeights
-from .scorer import Evidence
+from .query import Query
+from .scorer import Evidence, strongest_first
 
 USUAL_WEIGHTS = {"author": 0.1, "series": 0.2, "category": 0.03}
 OTHER_WEIGHT = 0.01
@@ -33,6 +35,21 @@ def alike(products: ProductLayer, sources: Links, weights: LinkWeights) -> Links
     return total
 
 
+def nearest_sources(
+    products: ProductLayer, query: Query, items: Indices, weights: LinkWeights
+) -> list[int]:
+    """For each item, the one of the shopper's own that adds most to `alike`, or -1."""
+    if not len(query.items):
+        return [-1] * len(items)
+    terms = weights.content * products.links.take(query.items).csr[:, items].toarray()
+    for name, weight in attribute_weights(products, weights).items():
+        values = products.attributes[name].values
+        terms += weight * (values.take(query.items).csr @ values.take(items).csr.T).toarray()
+    # An item is its own source only when nothing else leads to it.
+    terms[query.items[:, None] == items] *= 1e-9
+    return query.items[(query.favour[:, None] * terms).argmax(axis=0)].tolist()
+
+
 def why_alike(
     products: ProductLayer, source: int, item: int, weights: LinkWeights
 ) -> list[Evidence]:
@@ -43,7 +60,7 @@ def why_alike(
     for name, weight in attribute_weights(products, weights).items():
         shared = shared_value(products, name, source, item)
         evidence.append(shared._replace(score=weight * shared.score))
-    return sorted((part for part in evidence if part.score > 0), key=lambda part: -part.score)
+    return strongest_first(evidence)
 
 
 def shared_phrases(products: ProductLayer, source: int, item: int) -> Evidence:

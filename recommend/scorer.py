@@ -1,6 +1,6 @@
 """The one protocol behind every method. A scorer knows nothing of ids, filters or files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -23,6 +23,11 @@ class Evidence(NamedTuple):
     """Shared phrases, an author or a category."""
     signal: str = ""
     """What the breakdown calls it, if not `kind`."""
+
+
+def strongest_first(evidence: Iterable[Evidence]) -> list[Evidence]:
+    """The causes that count for something, with the reason first."""
+    return sorted((part for part in evidence if part.score > 0), key=lambda part: -part.score)
 
 
 Explain = Callable[[int, Indices, bool], Sequence[Sequence[Evidence]]]

@@ -6,6 +6,16 @@ from pydantic import PositiveFloat
 
 from ..core.settings import Settings
 from .favour import FavourSettings
+from .method_settings import (
+    BranchAndBoundSettings,
+    DirectSettings,
+    HopfieldSettings,
+    JointSettings,
+    PathSettings,
+    PropagationSettings,
+    RuleSettings,
+    TreeSettings,
+)
 from .options import Language, Method
 
 
@@ -19,3 +29,12 @@ class RecommendSettings(Settings):
     recent_half_life_days: PositiveFloat | None = None
     """For recent best sellers. By default a sixteenth of the history, and at least a day."""
     favour: FavourSettings = FavourSettings()
+
+    direct: DirectSettings = DirectSettings()
+    rules: RuleSettings = RuleSettings()
+    hopfield: HopfieldSettings = HopfieldSettings()
+    paths: PathSettings = PathSettings()
+    branch_and_bound: BranchAndBoundSettings = BranchAndBoundSettings()
+    tree: TreeSettings = TreeSettings()
+    propagation: PropagationSettings = PropagationSettings()
+    joint: JointSettings = JointSettings()

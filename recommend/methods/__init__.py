@@ -2,10 +2,12 @@
 
 from ..options import Method
 from ..scorer import Scorer
+from .direct import Direct
 from .popular import Popular, Recent
 
 METHODS: dict[Method, type[Scorer]] = {
     "blend": Popular,
+    "direct": Direct,
     "popular": Popular,
     "recent": Recent,
 }

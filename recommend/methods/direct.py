@@ -1,0 +1,88 @@
+"""Direct retrieval: items like the customer's own, and the items of like customers."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ...core.arrays import Indices
+from ...core.links import Links
+from ...core.top_k import top_k_product
+from ..graph import Graph
+from ..like_customers import LikeCustomers
+from ..likeness import alike, nearest_sources, why_alike
+from ..method_settings import DirectSettings
+from ..options import LinkWeights
+from ..query import Batch
+from ..scale import unit_factors
+from ..scorer import Evidence, Scores, strongest_first
+from ..settings import RecommendSettings
+
+
+class _Terms(NamedTuple):
+    """Query to item, by each way of reaching it."""
+
+    content: Links
+    taste: Links
+    traits: Links
+
+
+@dataclass(frozen=True, eq=False)
+class Direct:
+    """content(k) = Σ_j favour(j) · sim(j, k)
+    collaborative(k) = Σ_v sim(u, v) · favour(v, k)
+
+    v runs over the customers nearest to u, by the cosine of their purchases and by their
+    attributes. Hybrid scales each of the two so that its best item has 1, and mixes them.
+    """
+
+    buyers: Links
+    """Item to shopper, with each shopper's links at unit length."""
+    like_customers: LikeCustomers
+    settings: DirectSettings
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        return cls(graph.purchases.normalised().T, LikeCustomers.of(graph), settings.direct)
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        terms = self._terms(graph, batch)
+        if batch.approach == "hybrid":
+            terms = self._mixed(graph, batch, terms)
+
+        def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
+            content, taste, traits = (term.spread([row], [1])[items].tolist() for term in terms)
+            sources = nearest_sources(graph.products, batch.queries[row], items, batch.weights)
+            evidence = []
+            for place, item in enumerate(items.tolist()):
+                parts = [Evidence("taste", taste[place]), Evidence("like_you", traits[place])]
+                if content[place]:
+                    reason = why_alike(graph.products, sources[place], item, batch.weights)[0]
+                    parts.append(reason._replace(score=content[place]))
+                evidence.append(strongest_first(parts))
+            return evidence
+
+        return Scores(terms.content + terms.taste + terms.traits, explain)
+
+    def _terms(self, graph: Graph, batch: Batch) -> _Terms:
+        content = taste = traits = Links.empty(len(batch), graph.n_items)
+        if batch.approach != "collaborative":
+            content = alike(graph.products, batch.history, batch.weights)
+        if batch.approach != "content":
+            count, history = self.settings.neighbours, batch.history.normalised()
+            by_purchases = top_k_product(history, self.buyers, count, skip=batch.customers)
+            by_attributes = self.like_customers.nearest(graph, batch, count)
+            taste = by_purchases * batch.weights.purchases @ graph.purchases
+            traits = by_attributes * self.settings.customers @ graph.purchases
+        return _Terms(content, taste, traits)
+
+    def _mixed(self, graph: Graph, batch: Batch, terms: _Terms) -> _Terms:
+        # The usual weights set the scale. The request's own would cancel themselves out.
+        plain = replace(batch, weights=LinkWeights())
+        usual = terms if batch.weights == plain.weights else self._terms(graph, plain)
+        share = np.float32(self.settings.content_share)
+        content = share * unit_factors(usual.content, batch)
+        others = (1 - share) * unit_factors(usual.taste + usual.traits, batch)
+        return _Terms(
+            terms.content.scaled(content), terms.taste.scaled(others), terms.traits.scaled(others)
+        )

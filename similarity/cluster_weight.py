@@ -34,7 +34,7 @@ class Statistics:
 class Coverage:
     """The default: what k's descriptors cover of j's, each counted by its own weight.
 
-    CW(j→k) = (v_j · v_k) / (v_j · v_j)        v_j = d_j / ‖d_j‖^0.7
+    CW(j→k) = min(1, (v_j · v_k) / (v_j · v_j))        v_j = d_j / ‖d_j‖^0.7
     d_ij    = log(1 + tf_ij · pw) · log(1 + (N / df_i) · w_i)
     """
 
@@ -61,7 +61,8 @@ class Coverage:
 
     def between(self, rows: Indices, pairs: Links) -> Links:
         """The weight from item `rows[r]` to each item in row r of `pairs`."""
-        return pairs.with_weights(dot_products(self.sources.take(rows), self.targets, pairs))
+        covered = dot_products(self.sources.take(rows), self.targets, pairs)
+        return pairs.with_weights(covered.clip(max=1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from ..core.links import Links
 from ..core.texts import Texts
 from ..core.threads import map_ranges
 from ..phrase import Lexicon, PhraseSettings, extract, match
-from .names import Value, authors, plain_values
+from .names import Value, authors, keyword_list
 from .settings import FieldWeights
 from .vocabulary import tabulate, united
 
@@ -45,21 +45,16 @@ def descriptor_counts(
 ) -> Attribute:
     """Link each item to its descriptors with Σ tf · pw over the fields.
 
-    An author counts only whole. A keyword counts whole, and by the phrases within it. A passage
-    that many works share, such as a shipping notice, does not count.
+    An author or a keyword counts whole, whatever the lexicon holds. A passage that many works
+    share, such as a shipping notice, does not count.
     """
 
     def count(name: str, cells: Texts) -> Attribute:
         if name == "author":
             return _whole(cells, authors, folding)
-        if name == "title":
-            return _phrases(cells, lexicon)
-        if name != "keywords":
-            return _phrases(cells, lexicon, works)
-        keys, names, (whole, within) = united(
-            [_whole(cells, plain_values, folding), _phrases(cells, lexicon)]
-        )
-        return Attribute(keys, names, (whole + within).with_weights(1))
+        if name == "keywords":
+            return _whole(cells, keyword_list, folding)
+        return _phrases(cells, lexicon, None if name == "title" else works)
 
     fields = weighted_fields(items, weights)
     keys, names, parts = united([count(name, items.columns[name]) for name in fields])
@@ -67,7 +62,7 @@ def descriptor_counts(
     return Attribute(keys, names, sum(weighted, Links.empty(len(items), len(keys))))
 
 
-def _phrases(cells: Texts, lexicon: Lexicon, works: Indices | None = None) -> Attribute:
+def _phrases(cells: Texts, lexicon: Lexicon, works: Indices | None) -> Attribute:
     """Match in batches, which bounds the memory. Shared passages count unless `works` is given."""
 
     def batch(start: int, stop: int) -> Attribute:

@@ -9,17 +9,29 @@ Value = tuple[str, str]
 """A key, and the shop's own spelling."""
 
 _NOT_A_LETTER = re.compile(r"[^\w+#]+|_")
-_BETWEEN_AUTHORS = re.compile(r"[|/／;；、]|(?<=[\u3400-\u9fff])\s*[,，]| & | and ")
+_BETWEEN_KEYWORDS = re.compile(r"[,，、;；\n]|--|(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])")
+_BETWEEN_AUTHORS = re.compile(
+    r"[|/／;；、]|(?<=[\u3400-\u9fff])\s*[,，]| & | and |(?<=..著)\s(?=..)|(?=[译譯]者[:：])"
+)
 _BRACKETED = re.compile(r"[\[(（【〔［][^\[(（【〔［\])）】〕］]*[\])）】〕］]")
-_LABEL = re.compile(r"^(?:作者|原著|[译譯绘繪编編]者|[文图圖])\s*[:：]")
+_LABEL = re.compile(r"^(?:作者|原著|[译譯绘繪编編]者|[文图圖])\s*[:：]|^[编編]?著\s")
 # 文 and 图 also end real names (朱天文), so they are roles only after a space.
 _ROLE = re.compile(
     r"(?:(?<=..)(?:等?(?:[编編原合]?著|[主选選改]?[编編]|[编編]?[绘繪][图圖]?|[编編翻]?[译譯]"
-    r"|撰文?|口述|插[图圖画畫]|[摄攝]影|[校译譯][注註])|等)|\s(?:[文图圖注註]|原作|整理))$"
+    r"|撰文?|口述|插[图圖画畫]|[摄攝]影|[校译譯][注註])|等)|\s(?:[文图圖画畫摄攝注註评評]|文[图圖]|[图圖]文|原作|整理))$"
 )
 _TRANSLATOR = re.compile(r"[译譯]者?\s*[\])）】]?\s*$|^\s*[译譯]者")
 _NOBODY = {"佚名", "无名氏", "不详", "未知", "无", "暂无", "多人", "合著", "本社", "本书编写组"}
-_NOBODY |= {"编辑部", "anonymous", "unknown", "various", "na", "著", "编", "绘", "文", "图", "译"}
+_NOBODY |= {
+    "编辑部",
+    "anonymous",
+    "unknown",
+    "various",
+    "na",
+    "编著",
+    "主编",
+    *"著编绘文图画摄译等",
+}
 
 
 def bare(text: str, folding: Folding) -> str:
@@ -30,6 +42,11 @@ def bare(text: str, folding: Folding) -> str:
 def plain_values(cell: str, folding: Folding) -> list[Value]:
     """The values between `|`, as they are."""
     return [(folding.fold(name), name) for part in cell.split("|") if (name := _tidy(part))]
+
+
+def keyword_list(cell: str, folding: Folding) -> list[Value]:
+    """Keywords as people type them: between commas or spaces too, or as a subject heading."""
+    return plain_values(_BETWEEN_KEYWORDS.sub("|", cell), folding)
 
 
 def proper_names(cell: str, folding: Folding) -> list[Value]:

@@ -10,11 +10,11 @@ from ..core.settings import Settings
 class FieldWeights(Settings):
     """pw: what one occurrence of a descriptor is worth in each field. Zero leaves a field out."""
 
-    title: float = Field(2.0, ge=0)
+    title: float = Field(3.0, ge=0)
     description: float = Field(1.0, ge=0)
     foreword: float = Field(0.5, ge=0)
-    author: float = Field(2.0, ge=0)
-    keywords: float = Field(2.0, ge=0)
+    author: float = Field(8.0, ge=0)
+    keywords: float = Field(3.0, ge=0)
 
 
 class SimilaritySettings(Settings):

@@ -9,6 +9,7 @@ from ..core.layers import CustomerLayer, ProductLayer
 from ..core.packing import pack
 from ..core.progress import step
 from ..ingest import IngestSettings, Reading, Source, read_dataset
+from ..phrase import PhraseSettings
 from ..recommend import Recommender, RecommendSettings, fit
 from ..similarity import SimilaritySettings, customer_layer, product_layer
 from .settings import Config, section
@@ -54,6 +55,7 @@ def read_shop(
     config: Config,
 ) -> Shop:
     similarity = section(config, "similarity", SimilaritySettings)
+    phrases = section(config, "phrase", PhraseSettings)
     saved = Artifact(layer_folder, "product layer").load(ProductLayer) if layer_folder else None
     with step("Reading the files"):
         catalogue = saved.items if saved and items is None else items
@@ -64,7 +66,7 @@ def read_shop(
             f"{layer_folder} was made for another catalogue: it lacks some of these items. "
             "Make it again with `tuijian similarity`, or leave --product-layer out."
         )
-    products = saved or product_layer(dataset.items, similarity)
+    products = saved or product_layer(dataset.items, similarity, phrase_settings=phrases)
     return Shop(reading, products, customer_layer(dataset.customers))
 
 

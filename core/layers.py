@@ -60,6 +60,17 @@ class ProductLayer:
     recipe: Packed
     """The settings and counts that `tuijian.similarity` needs to add items later."""
 
+    def shared_phrases(self, one: int, other: int, most: int) -> tuple[str, ...]:
+        """The heaviest phrases that two items share, with none that is part of another."""
+        phrases: dict[str, str] = {}
+        for column in self.descriptors.shared(one, other)[0][: 4 * most]:
+            key = self.descriptor_keys[column]
+            pieces = [kept for kept in phrases if kept in key]
+            if not any(key in kept for kept in phrases) and (pieces or len(phrases) < most):
+                phrases = {kept: name for kept, name in phrases.items() if kept not in pieces}
+                phrases[key] = self.descriptor_names[column]
+        return tuple(phrases.values())
+
     def aligned(self, items: Catalogue) -> Self:
         """This layer for another catalogue. An item that is new here has no links."""
         if items.ids == self.items.ids:

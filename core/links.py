@@ -118,6 +118,14 @@ class Links:
         start, stop = self.indptr[index], self.indptr[index + 1]
         return self.indices[start:stop], self.weights[start:stop]
 
+    def shared(self, one: int, other: int) -> tuple[list[int], Weights]:
+        """The columns that two rows share and the products of their weights, heaviest first."""
+        (columns, weights), (other_columns, other_weights) = self.row(one), self.row(other)
+        shared, here, there = np.intersect1d(columns, other_columns, True, return_indices=True)
+        strengths = weights[here] * other_weights[there]
+        order = np.argsort(-strengths, kind="stable")
+        return shared[order].tolist(), strengths[order]
+
     def row_sums(self, power: float = 1) -> Weights:
         return np.bincount(self.rows, self.weights**power, self.n_rows).astype(np.float32)
 

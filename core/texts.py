@@ -54,8 +54,12 @@ class Texts:
 
     def take(self, indices: Iterable[int] | NDArray[np.integer]) -> Self:
         """The strings at these positions, and a blank for -1."""
-        strings = [*self, ""]
-        return self.of(strings[index] for index in indices)
+        rows = np.fromiter(indices, np.intp)
+        starts = self.offsets[rows]
+        sizes = np.where(rows < 0, 0, self.offsets[rows + 1] - starts)
+        utf8, spans = self.utf8.data, zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
+        taken = b"".join([utf8[start:stop] for start, stop in spans])
+        return type(self)(np.frombuffer(taken, np.uint8), np.insert(np.cumsum(sizes), 0, 0))
 
     def check(self) -> None:
         require(

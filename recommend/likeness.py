@@ -1,6 +1,5 @@
 """How alike two items are: their content link and their attributes, combined by weights."""
 
-import numpy as np
 
 from ..core.arrays import Indices
 from ..core.layers import ProductLayer
@@ -65,21 +64,15 @@ def why_alike(
 
 def shared_phrases(products: ProductLayer, source: int, item: int) -> Evidence:
     """The heaviest phrases that two items share, with none that is part of another."""
-    columns, strengths = _shared(products.descriptors, source, item)
-    phrases: dict[str, str] = {}
-    for column in columns[: 4 * PHRASES_SHOWN]:
-        key = products.descriptor_keys[column]
-        pieces = [other for other in phrases if other in key]
-        if not any(key in other for other in phrases) and (pieces or len(phrases) < PHRASES_SHOWN):
-            phrases = {other: name for other, name in phrases.items() if other not in pieces}
-            phrases[key] = products.descriptor_names[column]
-    return Evidence("phrases", float(strengths.sum()), (source,), tuple(phrases.values()))
+    _, strengths = products.descriptors.shared(source, item)
+    phrases = products.shared_phrases(source, item, PHRASES_SHOWN)
+    return Evidence("phrases", float(strengths.sum()), (source,), phrases)
 
 
 def shared_value(products: ProductLayer, name: str, source: int, item: int) -> Evidence:
     """The rarest value of an attribute that two items share."""
     attribute = products.attributes[name]
-    columns, strengths = _shared(attribute.values, source, item)
+    columns, strengths = attribute.values.shared(source, item)
     holders = attribute.values.T.indptr
     rarest = sorted(columns, key=lambda value: (holders[value + 1] - holders[value], -value))[:1]
     words = tuple(attribute.names[value] for value in rarest)
@@ -88,12 +81,3 @@ def shared_value(products: ProductLayer, name: str, source: int, item: int) -> E
     numeric = attribute.centres is not None
     words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
     return Evidence("attribute", float(strengths.sum()), (source,), words, name)
-
-
-def _shared(links: Links, one: int, other: int) -> tuple[list[int], np.ndarray]:
-    """The columns that two rows share and the products of their weights, heaviest first."""
-    (columns, weights), (other_columns, other_weights) = links.row(one), links.row(other)
-    shared, here, there = np.intersect1d(columns, other_columns, True, return_indices=True)
-    strengths = weights[here] * other_weights[there]
-    order = np.argsort(-strengths, kind="stable")
-    return shared[order].tolist(), strengths[order]

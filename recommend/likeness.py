@@ -1,6 +1,5 @@
 """How alike two items are: their content link and their attributes, combined by weights."""
 
-
 from ..core.arrays import Indices
 from ..core.layers import ProductLayer
 from ..core.links import Links

@@ -8,7 +8,20 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat
 from ..core.ids import as_id
 from ..core.settings import Settings
 
-Method = Literal["blend", "direct", "popular", "recent"]
+Method = Literal[
+    "blend",
+    "direct",
+    "rules",
+    "hopfield",
+    "paths",
+    "branch-and-bound",
+    "tree",
+    "associate",
+    "propagation",
+    "joint",
+    "popular",
+    "recent",
+]
 Approach = Literal["content", "collaborative", "hybrid"]
 Language = Literal["en", "zh-Hant", "zh-Hans"]
 Share = Annotated[float, Field(ge=0, le=1)]

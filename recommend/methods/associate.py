@@ -1,0 +1,52 @@
+"""The associate graph, one layer deep: what was favoured together with the visit's items."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ...core.arrays import Indices
+from ...core.links import Links
+from ..graph import Graph
+from ..query import Batch, Query
+from ..scorer import Evidence, Scores
+from ..settings import RecommendSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Associate:
+    """score(k) = Σ_j favour(j) · together(j, k)
+
+    together(j, k) is the number of shoppers who favoured both. It is counted through them when it
+    is needed, as a table of every pair would be quadratic.
+    """
+
+    favoured: Links
+    """Shopper to item, each with a weight of 1."""
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        return cls(graph.purchases.with_weights(1))
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        scores = batch.history * batch.weights.purchases @ self.favoured.T @ self.favoured
+
+        def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
+            sources = self.sources(batch.queries[row], items)
+            values = scores.spread([row], [1])[items].tolist()
+            return [
+                [Evidence("together", value, (source,)) if source >= 0 else Evidence("own", value)]
+                for source, value in zip(sources, values, strict=True)
+            ]
+
+        return Scores(scores, explain)
+
+    def together(self, ones: Indices, others: Indices) -> np.ndarray:
+        """The table of counts for some items. No item is its own associate."""
+        fans = self.favoured.T
+        return (fans.take(ones).csr @ fans.take(others).csr.T).toarray() * (ones[:, None] != others)
+
+    def sources(self, query: Query, items: Indices) -> list[int]:
+        """For each item, the one in the visit that adds most to its score, or -1."""
+        terms = query.favour[:, None] * self.together(query.items, items)
+        return np.where(terms.any(axis=0), query.items[terms.argmax(axis=0)], -1).tolist()

@@ -1,0 +1,101 @@
+"""The joint method: the category tree and the associate graph on one scale."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ...core.arrays import Indices
+from ...core.links import Links
+from ...core.top_k import top_k
+from ..graph import Graph
+from ..options import LinkWeights
+from ..query import Batch, Query
+from ..scale import unit_factors
+from ..scorer import Evidence, Scores, strongest_first
+from ..settings import RecommendSettings
+from .associate import Associate
+from .propagation import Propagation
+from .tree import Tree
+
+WEIGHTS = tuple(tenths / 10 for tenths in range(11))
+PUBLISHED_WEIGHT = 0.1
+"""For a shop with too few visits to choose on."""
+LEAST_HELD_OUT, MOST_HELD_OUT = 30, 500
+LIST_LENGTH = 20
+VISITS_AT_ONCE = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """score(k) = w · tree(k) + (1 − w) · propagation(k), each scaled so that its best item has 1"""
+
+    tree: Tree
+    propagation: Propagation
+    weight: float
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        carried = settings.propagation.overridden(ranking="carried")
+        propagation = Propagation(Associate.prepare(graph, settings), carried)
+        joint = cls(Tree.prepare(graph, settings), propagation, PUBLISHED_WEIGHT)
+        weight = settings.joint.weight
+        return replace(joint, weight=joint._best_weight(graph) if weight is None else weight)
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        shares = self.weight, 1 - self.weight
+        parts = self._parts(graph, batch)
+        terms = [part.links * share for part, share in zip(parts, shares, strict=True)]
+
+        def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
+            evidence: dict[int, list[Evidence]] = {item: [] for item in items.tolist()}
+            for part, term in zip(parts, terms, strict=True):
+                values = term.spread([row], [1])
+                reached = items[values[items] > 0]
+                reasons = part.explain(row, reached, False) if len(reached) else ()
+                for item, (reason, *_) in zip(reached.tolist(), reasons, strict=True):
+                    evidence[item].append(reason._replace(score=float(values[item])))
+            return [strongest_first(causes) for causes in evidence.values()]
+
+        return Scores(terms[0] + terms[1], explain)
+
+    def _parts(self, graph: Graph, batch: Batch) -> list[Scores]:
+        """The two methods' scores, on the scale that the usual link weights give them."""
+        plain, parts = replace(batch, weights=LinkWeights()), []
+        for method in (self.tree, self.propagation):
+            scores = method.score(graph, batch)
+            usual = scores if batch.weights == plain.weights else method.score(graph, plain)
+            parts.append(
+                replace(scores, links=scores.links.scaled(unit_factors(usual.links, batch)))
+            )
+        return parts
+
+    def _best_weight(self, graph: Graph) -> float:
+        """The weight with the best recall for visits that the associate graph is built without."""
+        favoured = self.propagation.associate.favoured
+        chance = np.random.default_rng(0)
+        visitors = chance.permutation(np.flatnonzero(favoured.degrees > 1))
+        held_out = visitors[: min(len(visitors) // 5, MOST_HELD_OUT)]
+        if len(held_out) < LEAST_HELD_OUT:
+            return PUBLISHED_WEIGHT
+        others = Associate(favoured.where(~np.isin(favoured.rows, held_out)))
+        blind = replace(self, propagation=replace(self.propagation, associate=others))
+        recalls = np.zeros(len(WEIGHTS))
+        for start in range(0, len(held_out), VISITS_AT_ONCE):
+            visits = graph.purchases.take(held_out[start : start + VISITS_AT_ONCE])
+            in_head = np.concatenate(
+                [chance.permutation(n) < chance.integers(1, n) for n in visits.degrees]
+            )
+            recalls += blind._recalls(graph, visits.where(in_head), visits.where(~in_head))
+        return WEIGHTS[int(recalls.argmax())]
+
+    def _recalls(self, graph: Graph, heads: Links, tails: Links) -> list[float]:
+        """For each weight, the recall of the tails, summed over the visits."""
+        rows = [heads.row(row) for row in range(heads.n_rows)]
+        queries = [Query(items, favour, np.zeros_like(favour)) for items, favour in rows]
+        batch = Batch(queries, graph.items.available, [items for items, _ in rows], LIST_LENGTH)
+        offered = (heads.csr.toarray() == 0) & batch.allowed
+        tree, spread = (Links.of(p.links.csr.multiply(offered)) for p in self._parts(graph, batch))
+        lists = [top_k(tree * weight + spread * (1 - weight), LIST_LENGTH) for weight in WEIGHTS]
+        gains = tails.with_weights(1).normalised(1).csr
+        return [float(gains.multiply(listed.csr > 0).sum()) for listed in lists]

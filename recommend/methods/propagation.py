@@ -1,0 +1,99 @@
+"""Graph propagation: grow a subgraph of associates around the visit, and rank within it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.arrays import Indices, Mask
+from ...core.links import Links
+from ..graph import Graph
+from ..method_settings import PropagationSettings
+from ..query import Batch, Query
+from ..scorer import Evidence, Scores
+from ..settings import RecommendSettings
+from ..trails import ancestors
+from .associate import Associate
+
+Values = NDArray[np.float64]
+
+
+class _Subgraph(NamedTuple):
+    scores: Values
+    parents: Indices
+    """For an item beyond the first layer, the one whose expansion brought it in. Otherwise -1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Propagation:
+    """score(k) = Σ_j value(j) · together(j, k), for j and k in the subgraph
+
+    The subgraph starts as the visit and its associates. The item with the best score brings in its
+    own associates, again and again, until the subgraph has its size.
+
+    With `edges` every value is 1. With `carried` the visit's items have their favour, and an
+    expansion hands a part of its value to the items that it brings in, in proportion to its edges.
+    """
+
+    associate: Associate
+    settings: PropagationSettings
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        return cls(Associate.prepare(graph, settings), settings.propagation)
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        subgraphs = [self._grow(query) for query in batch.queries]
+        scores = np.array([subgraph.scores for subgraph in subgraphs]) * batch.weights.purchases
+
+        def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
+            trails = [ancestors(subgraphs[row].parents, item) for item in items]
+            firsts = np.array(
+                [[*trail, item][0] for trail, item in zip(trails, items, strict=True)]
+            )
+            sources = self.associate.sources(batch.queries[row], firsts)
+            return [
+                [_evidence(source, trail, float(score))]
+                for source, trail, score in zip(sources, trails, scores[row, items], strict=True)
+            ]
+
+        return Scores(Links.of(scores), explain)
+
+    def _grow(self, query: Query) -> _Subgraph:
+        n_items = self.associate.favoured.n_columns
+        values, parents = np.zeros(n_items), np.full(n_items, -1, np.int32)
+        values[query.items] = query.favour
+        inside, expanded, handed, parent = values > 0, values.copy(), values.sum(), -1
+        while True:
+            edges = self._received(expanded)
+            new = (edges > 0) & ~inside
+            values[new] = self.settings.carry * handed * edges[new] / edges.sum()
+            inside[new], parents[new] = True, parent
+            counted = values if self.settings.ranking == "carried" else inside.astype(float)
+            scores = self._received(counted) * inside
+            growing = self._growing(inside)
+            if not len(growing):
+                return _Subgraph(scores, parents)
+            parent = growing[scores[growing].argmax()]
+            expanded, handed = np.eye(1, n_items, parent)[0], values[parent]
+
+    def _growing(self, inside: Mask) -> NDArray[np.intp]:
+        """The items worth expanding. One with no associate outside would change nothing."""
+        if inside.sum() >= self.settings.size:
+            return np.zeros(0, np.intp)
+        return np.flatnonzero(inside & (self._received((~inside).astype(float)) > 0))
+
+    def _received(self, values: Values) -> Values:
+        """Σ_j value(j) · together(j, k) for each k, over every other item j."""
+        favoured = self.associate.favoured
+        held = favoured.csr @ values
+        own = favoured.T.degrees * values
+        others = favoured.T.csr @ held - own
+        return np.where(others > 1e-12 * own, others, 0)  # Any less is left over from rounding.
+
+
+def _evidence(source: int, trail: list[int], score: float) -> Evidence:
+    if source < 0:
+        return Evidence("own", score)
+    return Evidence("path" if trail else "together", score, (source, *trail))

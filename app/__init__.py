@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .building import build
+    from .evaluating import evaluate
 
-__all__ = ["build"]
+__all__ = ["build", "evaluate"]
 
-_MODULES = {"build": ".building"}
+_MODULES = {"build": ".building", "evaluate": ".evaluating"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,10 @@
 """From a shop's files to a saved model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.artifact import Artifact, Folder
+from ..core.dataset import Dataset
 from ..core.errors import InputError
 from ..core.layers import CustomerLayer, ProductLayer
 from ..core.packing import pack
@@ -54,8 +55,31 @@ def read_shop(
     ingest: IngestSettings,
     config: Config,
 ) -> Shop:
+    make_layers = layer_maker(config)
+    reading, saved = read_tables(items, events, customers, layer_folder, ingest)
+    return Shop(reading, *make_layers(reading.dataset, saved))
+
+
+def layer_maker(
+    config: Config,
+) -> Callable[[Dataset, ProductLayer | None], tuple[ProductLayer, CustomerLayer]]:
+    """Check the settings now, and make the layers later: both, or only what is not saved."""
     similarity = section(config, "similarity", SimilaritySettings)
     phrases = section(config, "phrase", PhraseSettings)
+    return lambda dataset, saved: (
+        saved or product_layer(dataset.items, similarity, phrase_settings=phrases),
+        customer_layer(dataset.customers),
+    )
+
+
+def read_tables(
+    items: Source | None,
+    events: Source | Sequence[Source],
+    customers: Source | None,
+    layer_folder: Folder | None,
+    ingest: IngestSettings,
+) -> tuple[Reading, ProductLayer | None]:
+    """The files, and the saved layer if one is named. Its catalogue stands in for `items`."""
     saved = Artifact(layer_folder, "product layer").load(ProductLayer) if layer_folder else None
     with step("Reading the files"):
         catalogue = saved.items if saved and items is None else items
@@ -66,8 +90,7 @@ def read_shop(
             f"{layer_folder} was made for another catalogue: it lacks some of these items. "
             "Make it again with `tuijian similarity`, or leave --product-layer out."
         )
-    products = saved or product_layer(dataset.items, similarity, phrase_settings=phrases)
-    return Shop(reading, products, customer_layer(dataset.customers))
+    return reading, saved
 
 
 def fit_shop(

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import TuijianError
-from .commands import build, info, recommend, similar
+from .commands import build, evaluate, info, recommend, similar
 from .terminal import note, progress_bars
 
 cli = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     build.build,
     recommend.recommend,
     similar.similar,
+    evaluate.evaluate,
     info.info,
 ):
     cli.command()(command)

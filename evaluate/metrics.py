@@ -1,0 +1,95 @@
+"""Measures of lists: whether they find what was wanted, and how far they leave the best sellers."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import chain
+from statistics import NormalDist, fmean
+from typing import Any
+
+import numpy as np
+
+from ..core.ids import as_id
+from .significance import LEVEL, Estimate, Values
+
+Lists = Sequence[Sequence[str]]
+"""For each shopper, at most k distinct item ids, best first."""
+
+LABELS = {
+    "precision": "precision",
+    "recall": "recall",
+    "ndcg": "NDCG",
+    "mrr": "MRR",
+    "hit_rate": "hit rate",
+    "coverage": "coverage",
+    "novelty": "novelty",
+    "overlap": "overlap",
+}
+
+
+def score_lists(
+    lists: Mapping[Any, Iterable[Any]], wanted: Mapping[Any, Iterable[Any]], k: int = 20
+) -> dict[str, Estimate]:
+    """The accuracy of lists by shopper id. Everyone in `wanted` counts; no list scores zero.
+
+    >>> score_lists({"ann": ["A", "B"]}, {"ann": ["B"], "bo": ["C"]}, k=2)["recall"].mean
+    0.5
+    """
+    given = distinct(lists)
+    truth = {id_: set(items) for id_, items in distinct(wanted).items() if items}
+    values = accuracy([given.get(id_, [])[:k] for id_ in truth], list(truth.values()), k)
+    return {metric: Estimate.of(column) for metric, column in values.items()}
+
+
+def distinct(lists: Mapping[Any, Iterable[Any]]) -> dict[str, list[str]]:
+    """Lists with their ids as text, and each item at its first place only."""
+    return {as_id(id_): list(dict.fromkeys(map(as_id, items))) for id_, items in lists.items()}
+
+
+def accuracy(
+    lists: Lists, wanted: Sequence[Set[str]], k: int, by_length: bool = False
+) -> dict[str, Values]:
+    """Each shopper's scores, with h(r) = 1 if the item at rank r was wanted.
+
+    precision = Σ h(r) / k, or over the list's own length
+    recall    = Σ h(r) / |wanted|
+    NDCG      = Σ h(r) / log2(r + 1), over the same sum for min(k, |wanted|) hits at the top
+    MRR       = 1 / the first r with h(r) = 1
+    """
+    hits = np.zeros((len(lists), k), bool)
+    for row, (items, truth) in enumerate(zip(lists, wanted, strict=True)):
+        hits[row, : len(items)] = [item in truth for item in items]
+    found, n_wanted = hits.sum(axis=1), np.array([len(truth) for truth in wanted], int)
+    lengths = np.array([max(len(items), 1) for items in lists]) if by_length else k
+    discounts = 1 / np.log2(np.arange(k) + 2)
+    return {
+        "precision": found / lengths,
+        "recall": found / n_wanted,
+        "ndcg": (hits * discounts).sum(axis=1) / discounts.cumsum()[np.minimum(n_wanted, k) - 1],
+        "mrr": (found > 0) / (hits.argmax(axis=1) + 1),
+        "hit_rate": (found > 0).astype(float),
+    }
+
+
+def coverage(lists: Lists, offered: Set[str]) -> Estimate:
+    """The share of the items on offer that are in any list, with a jackknife interval."""
+    counts = Counter(item for item in chain.from_iterable(lists) if item in offered)
+    # Leaving a list out loses the items that it alone holds.
+    alone = np.array([sum(counts[item] == 1 for item in items) for items in lists])
+    margin = NormalDist().inv_cdf(1 - LEVEL / 2) * float(np.sqrt((len(lists) - 1) * alone.var()))
+    shares = (np.array([0, -margin, margin]) + len(counts)) / max(len(offered), 1)
+    return Estimate(*shares.clip(0, 1).tolist())
+
+
+def novelty(lists: Lists, buyers: Mapping[str, int], n_shoppers: int) -> Estimate:
+    """The mean of log2((shoppers + 1) / (the item's buyers + 1)), over lists that are not empty."""
+    most = float(np.log2(n_shoppers + 1))
+    fame = {item: float(np.log2(buyers.get(item, 0) + 1)) for item in set().union(*lists)}
+    bits = [most - fmean([fame[item] for item in items]) for items in lists if items]
+    return Estimate.of(np.array(bits), most=most)
+
+
+def overlap(lists: Lists, best_sellers: Lists) -> Estimate:
+    """The share of a list that the same shopper would have got from best sellers."""
+    pairs = zip(lists, best_sellers, strict=True)
+    shares = [len(set(items) & set(usual)) / len(items) for items, usual in pairs if items]
+    return Estimate.of(np.array(shares))

@@ -1,0 +1,42 @@
+"""What to hold out, and what to score."""
+
+from datetime import date, datetime
+from typing import Literal, get_args
+
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+
+from ..core.settings import Settings
+from ..recommend.options import Approach, Method
+
+Protocol = Literal["time", "halves", "visitors"]
+Accuracy = Literal["precision", "recall", "ndcg", "mrr", "hit_rate"]
+
+
+class EvaluateSettings(Settings):
+    methods: tuple[str, ...] = ("blend",)
+    """Each is `METHOD` or `METHOD:APPROACH`. `popular` and `recent` are always added."""
+    k: int | None = Field(default=None, ge=1, le=10_000)
+    """The length of a list. By default 20, and 50 under `halves`."""
+    metric: Accuracy = "ndcg"
+    """The measure that names the winner."""
+    protocol: Protocol | None = None
+    """By default `time` where there are dates, else `halves`, or `visitors` without customers."""
+    held_out: float = Field(default=0.1, gt=0, lt=1)
+    """The share to hold out: of the events under `time`, of the shoppers under `visitors`."""
+    cutoff: datetime | date | None = None
+    """Under `time`, the first moment that is held out, on the shop's clock."""
+    longest_head: PositiveInt = 10
+    """The most items of a held-out visit that a method is shown."""
+    sample: PositiveInt | None = None
+    """Score at most this many shoppers, drawn at random."""
+    seed: NonNegativeInt = 0
+
+    @field_validator("methods")
+    @classmethod
+    def _exist(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            method, _, approach = name.partition(":")
+            for word, kind in ((method, Method), (approach or "hybrid", Approach)):
+                if word not in get_args(kind):
+                    raise ValueError(f"{word!r} is not one of: {', '.join(get_args(kind))}")
+        return names

@@ -1,0 +1,82 @@
+"""How far a mean can be trusted, and whether a difference could be chance."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
+
+Values = NDArray[np.float64]
+"""One value of a metric for each shopper."""
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% confidence interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    @staticmethod
+    def of(values: Values, least: float = 0.0, most: float = 1.0) -> "Estimate":
+        """Student's interval for the mean, kept within the values that are possible."""
+        mean = float(values.mean()) if len(values) else 0.0
+        if len(values) < 2:
+            return Estimate(mean, least, most)
+        margin = float(stdtrit(len(values) - 1, 1 - LEVEL / 2)) * _standard_error(values)
+        return Estimate(mean, max(mean - margin, least), min(mean + margin, most))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: str
+    b: str
+    metric: str
+    difference: float
+    """The mean of a minus b."""
+    p: float
+    p_holm: float
+    """Corrected for the number of pairs that were tested on this metric."""
+
+
+def compare(values: Mapping[str, Values], metric: str) -> list[Comparison]:
+    """A paired t-test for every pair of methods."""
+    pairs = list(combinations(values, 2))
+    raw = [paired_p(values[a], values[b]) for a, b in pairs]
+    return [
+        Comparison(a, b, metric, float((values[a] - values[b]).mean()), p, corrected)
+        for (a, b), p, corrected in zip(pairs, raw, holm(raw), strict=True)
+    ]
+
+
+def paired_p(a: Values, b: Values) -> float:
+    """The two-sided p of t = mean(a − b) / its standard error."""
+    differences = a - b
+    if len(differences) < 2 or not differences.any():
+        return 1.0
+    error = _standard_error(differences)
+    if error < 1e-12:
+        # With no spread t is undefined. What is left is the chance that all signs agree.
+        return 0.5 ** (len(differences) - 1)
+    return 2 * float(stdtr(len(differences) - 1, -abs(differences.mean()) / error))
+
+
+def holm(raw: list[float]) -> list[float]:
+    """Holm's correction: the i-th smallest of m values is multiplied by m − i + 1.
+
+    >>> holm([0.04, 0.01, 0.03])
+    [0.06, 0.03, 0.06]
+    """
+    order = np.argsort(raw, kind="stable")
+    corrected = np.empty(len(raw))
+    corrected[order] = np.maximum.accumulate(np.sort(raw) * np.arange(len(raw), 0, -1))
+    return np.minimum(corrected, 1).tolist()
+
+
+def _standard_error(values: Values) -> float:
+    return float(values.std(ddof=1) / np.sqrt(len(values)))

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import TuijianError
-from .commands import build, evaluate, info, recommend, similar
+from .commands import build, demo, evaluate, info, recommend, similar
 from .terminal import note, progress_bars
 
 cli = typer.Typer(
@@ -18,6 +18,7 @@ cli = typer.Typer(
 )
 
 for command in (
+    demo.demo,
     build.build,
     recommend.recommend,
     similar.similar,

@@ -7,7 +7,7 @@ import numpy as np
 from .. import phrase
 from ..core.dataset import Catalogue, Table
 from ..core.layers import CustomerLayer, ProductLayer
-from ..core.packing import pack
+from ..core.packing import pack, unpack
 from ..core.progress import step
 from .attributes import attributes_of
 from .cluster_weight import FORMS, Statistics
@@ -62,6 +62,11 @@ def product_layer(
         work_index=works,
         recipe=pack(Recipe(settings, lexicon, statistics)),
     )
+
+
+def lexicon_of(layer: ProductLayer) -> phrase.Lexicon:
+    """The lexicon that a layer's descriptors were matched with."""
+    return unpack(Recipe, layer.recipe).lexicon
 
 
 def customer_layer(customers: Table) -> CustomerLayer:

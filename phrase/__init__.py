@@ -1,11 +1,13 @@
 """Text to key phrases, without a dictionary.
 
 `extract` finds a `Lexicon` in documents, and `match` counts a lexicon's phrases in each of them.
+A `PhraseIndex` keeps documents sorted, so that they can be added, removed and asked about.
 `folding` is the hidden key by which spellings match across script, width and case.
 """
 
 from .alphabet import folding
 from .extraction import extract
+from .index import PhraseIndex, Usage
 from .lexicon import Lexicon, Phrase, Repeat
 from .matching import Matches, match
 from .settings import PhraseSettings
@@ -14,8 +16,10 @@ __all__ = [
     "Lexicon",
     "Matches",
     "Phrase",
+    "PhraseIndex",
     "PhraseSettings",
     "Repeat",
+    "Usage",
     "extract",
     "folding",
     "match",

@@ -34,6 +34,18 @@ class Corpus:
         starts = np.cumsum([0, *(len(document) + 1 for document in documents)], dtype=np.int32)
         return Corpus(spelled, folding_table()[spelled], starts)
 
+    def joined(self, new: "Corpus") -> "Corpus":
+        return Corpus(
+            np.concatenate([self.spelled, new.spelled]),
+            np.concatenate([self.folded, new.folded]),
+            np.concatenate([self.starts, new.starts[1:] + self.starts[-1]]),
+        )
+
+    def only(self, documents: Mask) -> "Corpus":
+        kept = self.per_character(documents)
+        starts = np.cumsum(np.append(0, np.diff(self.starts)[documents]), dtype=np.int32)
+        return Corpus(self.spelled[kept], self.folded[kept], starts)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -77,12 +89,17 @@ def excerpts(symbols: Symbols, starts: NDArray, lengths: NDArray) -> list[str]:
         np.arange(lengths.sum() + len(ends)) + np.repeat(starts + lengths + 1 - ends, lengths + 1)
     ]
     joined[ends - 1] = 0
-    return decode(joined).split("\0")[:-1]
+    return split(joined)
 
 
 def keys_of(terms: Iterable[str]) -> list[str]:
     """The folded form of each term."""
-    return decode(Corpus.of(terms).folded).split("\0")[:-1]
+    return split(Corpus.of(terms).folded)
+
+
+def split(symbols: Symbols) -> list[str]:
+    """The strings in an array, each of which a zero follows."""
+    return decode(symbols).split("\0")[:-1]
 
 
 def checked(texts: Iterable[str], n_characters: int = 0) -> list[str]:

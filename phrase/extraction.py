@@ -1,21 +1,41 @@
 """Find the phrases of a corpus, longest first, taking each out before its pieces are counted."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..core.arrays import Mask
+from ..core.arrays import Indices, Mask
 from ..core.progress import step
 from ..core.texts import Texts
-from .alphabet import HAN, encode
-from .corpus import Corpus, keys_of
+from .alphabet import HAN
+from .corpus import Corpus, excerpts, keys_of
+from .edges import Edges
+from .latin import term_spans
 from .lexicon import Lexicon
-from .remainder import Candidates, Remainder
-from .repeats import first_copies
+from .occurrences import Occurrences
+from .remainder import Candidates, Numbers, Remainder
+from .repeats import first_copies, long_repeats
 from .settings import PhraseSettings
 from .stop_list import outside_boilerplate, stop_keys
 from .suffix_array import SuffixArray
+
+
+class Entries(NamedTuple):
+    """Entries of the lexicon, each as a place where it has its commonest spelling."""
+
+    starts: Indices
+    lengths: Indices
+    counts: NDArray[np.int64]
+    mi: Numbers
+
+    @staticmethod
+    def of(terms: Occurrences, corpus: Corpus, mi: Numbers | None = None) -> "Entries":
+        found = terms.found()
+        mi = np.ones(len(found.lengths)) if mi is None else mi[terms.counts > 0]
+        return Entries(found.commonest(corpus), found.lengths, found.counts, mi)
 
 
 def extract(
@@ -27,44 +47,55 @@ def extract(
     >>> list(extract(texts))
     [Phrase(phrase='機器學習', count=3, mi=1.0)]
     """
-    settings = PhraseSettings(**dict(settings or ()) | changes)
-    with step("Sorting the text"):
-        suffixes = SuffixArray.of(Corpus.of(texts))
-    kept = outside_boilerplate(suffixes, settings.dictionary) & first_copies(suffixes)
-    remainder = Remainder(suffixes, kept)
-    rows = []
+    settings = (settings or PhraseSettings()).overridden(**changes)
+    return lexicon_of(SuffixArray.of(Corpus.of(texts)), settings)
+
+
+def lexicon_of(suffixes: SuffixArray, settings: PhraseSettings) -> Lexicon:
+    """The phrases of a sorted corpus, by count and then by MI."""
+    corpus, stop = suffixes.corpus, stop_keys(settings.stop, settings.dictionary)
+    with step("Finding phrases"):
+        kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
+        kept &= first_copies(suffixes)
+        parts = [*_han_phrases(suffixes, kept, settings), *_whole_terms(suffixes, kept, settings)]
+        starts, lengths, counts, mi = map(np.concatenate, zip(*parts, strict=True))
+        keys = excerpts(corpus.folded, starts, lengths)
+        wanted = np.flatnonzero([key not in stop for key in keys])
+        best = wanted[np.lexsort((-mi[wanted], -counts[wanted]))]
+        phrases = Texts.of(excerpts(corpus.spelled, starts[best], lengths[best]))
+        return Lexicon(phrases, counts[best], mi[best], long_repeats(suffixes), settings)
+
+
+def _han_phrases(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Iterator[Entries]:
+    corpus, remainder = suffixes.corpus, Remainder(suffixes, kept)
+    edges = Edges(remainder) if settings.method == "default" else None
+    dictionary = keys_of(settings.dictionary)
+
+    def take(found: Candidates, passed: Mask) -> Entries:
+        mi, ends = found.mi, corpus.kinds[[found.start, found.start + found.length - 1]]
+        passed &= (mi >= settings.thresholds(found.length).mi) & np.all(ends == HAN, axis=0)
+        # Of two rivals that overlap, the one with the higher MI goes first.
+        chosen = np.flatnonzero(passed)[np.argsort(-mi[passed], kind="stable")]
+        return Entries.of(remainder.take(found, chosen, settings.min_count), corpus, mi[chosen])
+
     for length in range(settings.max_length, 1, -1):
-        found = remainder.candidates(length, settings.min_count)
-        chosen = np.flatnonzero(_passes(found, suffixes, length, settings))
-        chosen = chosen[np.argsort(-found.mi[chosen], kind="stable")]
-        taken = remainder.take(found.ranks[chosen], length, settings.min_count)
-        chosen, taken = chosen[taken.counts > 0], taken.found()
-        rows += zip(
-            taken.spellings(suffixes.corpus),
-            taken.counts.tolist(),
-            found.mi[chosen].tolist(),
-            strict=True,
-        )
-    stop = stop_keys(settings.stop, settings.dictionary)
-    keys = keys_of(row[0] for row in rows)
-    rows = [row for row, key in zip(rows, keys, strict=True) if row[1] and key not in stop]
-    rows.sort(key=lambda row: (-row[1], -row[2], row[0]))
-    counts, mi = np.array([row[1] for row in rows], np.int64), np.array([row[2] for row in rows])
-    return Lexicon(Texts.of(row[0] for row in rows), counts, mi, (), settings)
+        due = (key for key in dictionary if min(len(key), settings.max_length) == length)
+        remainder.remove(suffixes.find(due, kept))
+        least = settings.thresholds(length)
+        found = remainder.candidates(length, settings.min_count, least.entropy)
+        yield take(found, edges.passed(found, least) if edges else np.ones(len(found.low), bool))
+    if edges:
+        # Only now that 目前 and 項目 are gone does it show that the rest of 目 is 目的.
+        pairs = remainder.candidates(2, settings.min_count, settings.thresholds(2).entropy)
+        yield take(pairs, edges.bound_pairs(pairs))
 
 
-def _passes(
-    found: Candidates, suffixes: SuffixArray, length: int, settings: PhraseSettings
-) -> Mask:
-    corpus, starts = suffixes.corpus, suffixes.order[found.ranks[:, 0]]
-    edges = np.array([starts, starts + length - 1])
-    loose = np.isin(corpus.folded[edges], encode("的了和是在与及")).any(axis=0)
-    min_mi, min_entropy = (0.3, 1.5) if settings.grain == "words" else (0.1, 0.5)
-    if length == 2:
-        min_mi, min_entropy = 0.005, 0.5
-    return (
-        (corpus.kinds[edges] == HAN).all(axis=0)
-        & ~loose
-        & (found.mi >= min_mi)
-        & (np.minimum(found.left_entropy, found.right_entropy) >= min_entropy)
-    )
+def _whole_terms(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Iterator[Entries]:
+    """The user's dictionary, and then the Latin terms that stand outside its entries."""
+    corpus, kept = suffixes.corpus, kept.copy()
+    listed = suffixes.find(sorted(set(keys_of(settings.dictionary))), kept)
+    yield Entries.of(listed, corpus)
+    listed.mark(kept, False)
+    latin = Counter(excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, kept)))
+    common = sorted(key for key, count in latin.items() if count >= settings.min_count)
+    yield Entries.of(suffixes.find(common, kept), corpus)

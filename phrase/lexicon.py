@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import require
+from ..core.artifact import Artifact, Folder
 from ..core.texts import Texts
 from .corpus import checked, keys_of
 from .settings import PhraseSettings
@@ -52,6 +53,21 @@ class Lexicon:
         phrases = Texts.of(spellings.values())
         counts, mi = np.zeros(len(phrases), np.int64), np.ones(len(phrases))
         return Lexicon(phrases, counts, mi, (), PhraseSettings())
+
+    @staticmethod
+    def open(folder: Folder) -> "Lexicon":
+        return Artifact(folder, "lexicon").load(Lexicon)
+
+    def save(self, folder: Folder) -> None:
+        Artifact(folder, "lexicon").save(self)
+
+    def jieba_dictionary(self) -> str:
+        """The text of a file for `jieba.load_userdict`: one phrase on each line.
+
+        It has no counts. jieba would weigh them against those of its own, far larger corpus, and
+        could then split a phrase; without them it picks a frequency that keeps the phrase whole.
+        """
+        return "".join(f"{phrase}\n" for phrase in self.phrases)
 
     def __len__(self) -> int:
         return len(self.phrases)

@@ -18,6 +18,8 @@ from .repeats import outside_shared_passages
 from .stop_list import outside_boilerplate, stop_keys
 from .suffix_array import SuffixArray
 
+MOST_SHARING = 9
+
 
 @dataclass(frozen=True, eq=False)
 class Matches:
@@ -35,7 +37,7 @@ def match(
     texts: Iterable[str],
     lexicon: Lexicon,
     *,
-    most_sharing: int | None = 9,
+    most_sharing: int | None = MOST_SHARING,
     families: ArrayLike | None = None,
 ) -> Matches:
     """Count every phrase of the lexicon, nested ones too, and every Latin term.
@@ -51,13 +53,14 @@ def match(
     corpus, settings = Corpus.of(texts), lexicon.settings
     suffixes = SuffixArray.of(corpus)
     documents = np.arange(len(corpus), dtype=np.int32)
-    kept = outside_boilerplate(suffixes, settings.dictionary)
+    kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
     if most_sharing is not None:
         labels = documents if families is None else np.unique(families, return_inverse=True)[1]
         kept &= outside_shared_passages(suffixes, labels.astype(np.int32), most_sharing)
     latin = excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, kept))
     keys = sorted(
-        {*keys_of(lexicon.phrases), *latin} - stop_keys(settings.stop, settings.dictionary)
+        {*keys_of([*lexicon.phrases, *settings.dictionary]), *latin}
+        - stop_keys(settings.stop, settings.dictionary)
     )
     found = suffixes.find(keys, kept)
     del suffixes
@@ -65,7 +68,7 @@ def match(
     by_term = _tally(found.offsets, found.positions, corpus.per_character(documents))
     return Matches(
         Ids.of(keys[term] for term in present),
-        Texts.of(found.spellings(corpus)),
+        Texts.of(excerpts(corpus.spelled, found.commonest(corpus), found.lengths)),
         Links.from_arrays(*by_term, len(corpus)).T,
     )
 

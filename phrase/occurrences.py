@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Mask
 from ..core.compiled import kernel
 from .alphabet import Symbols
-from .corpus import Corpus, excerpts
+from .corpus import Corpus
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +34,9 @@ class Occurrences:
         """Set every character of every occurrence."""
         _mark(self.offsets, self.positions, self.lengths, mask, value)
 
-    def spellings(self, corpus: Corpus) -> list[str]:
-        """Each term's commonest spelling. Every term must stand somewhere."""
-        starts = _commonest(self.offsets, self.positions, self.lengths, corpus.spelled)
-        return excerpts(corpus.spelled, starts, self.lengths)
+    def commonest(self, corpus: Corpus) -> Indices:
+        """Where each term has its commonest spelling. Every term must stand somewhere."""
+        return _commonest(self.offsets, self.positions, self.lengths, corpus.spelled)
 
 
 @kernel

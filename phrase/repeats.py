@@ -4,12 +4,32 @@ A window is the `DEPTH` characters from one position. Equal windows are neighbou
 array, and a passage is a run of windows that recur.
 """
 
+from collections import Counter
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.compiled import kernel
+from .corpus import excerpts
+from .lexicon import Repeat
 from .suffix_array import DEPTH, SuffixArray
+
+MOST_REPEATS = 100
+"""How many a lexicon lists. All of them are counted once."""
+PASSAGES_DEEP = 3
+"""How many times a run is split, to tell apart passages that follow one another."""
+
+
+def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
+    """Each passage once, with its number of copies. Those that fill the most text come first."""
+    corpus = suffixes.corpus
+    spans = _passages(_window_counts(suffixes.order, _recurring(suffixes)), corpus.inside_term)
+    keys = excerpts(corpus.folded, *spans)
+    spellings = dict(sorted(zip(keys, excerpts(corpus.spelled, *spans), strict=True)))
+    copies = [(spellings[key], count) for key, count in Counter(keys).items() if count > 1]
+    copies.sort(key=lambda copy: (-len(copy[0]) * copy[1], copy[0]))
+    return tuple(Repeat(text.strip(), count) for text, count in copies[:MOST_REPEATS])
 
 
 def first_copies(suffixes: SuffixArray) -> Mask:
@@ -83,3 +103,56 @@ def _outside(windows: Mask, inside_term: Mask) -> Mask:
 def _is_long(inside_term: Mask, start: int, stop: int) -> bool:
     """A Latin word counts as one character, because twenty letters are only a name or a title."""
     return stop - start - inside_term[start:stop].sum() >= DEPTH
+
+
+@kernel
+def _window_counts(order: Indices, ranges: NDArray) -> Indices:
+    counts = np.zeros(len(order), np.int32)
+    for low, high in ranges:
+        for start in order[low:high]:
+            counts[start] = high - low
+    return counts
+
+
+@kernel
+def _passages(counts: Indices, inside_term: Mask) -> tuple[Indices, Indices]:
+    """The start and length of each copy of each passage. Uses up the windows' `counts`."""
+    starts, lengths = (
+        np.empty(len(counts) // DEPTH, np.int32),
+        np.empty(len(counts) // DEPTH, np.int32),
+    )
+    stack = np.empty(len(counts), np.int32)
+    n_found = 0
+    for _ in range(PASSAGES_DEEP):
+        start = 0
+        while start < len(counts):
+            stop = start
+            while counts[stop]:
+                stop += 1
+            if stop > start:
+                first, last = _most_repeated(counts, start, stop, stack)
+                counts[max(first - DEPTH + 1, 0) : last + DEPTH] = 0
+                if _is_long(inside_term, first, last + DEPTH):
+                    starts[n_found], lengths[n_found] = first, last + DEPTH - first
+                    n_found += 1
+            start = stop + 1
+    return starts[:n_found], lengths[:n_found]
+
+
+@kernel
+def _most_repeated(counts: Indices, start: int, stop: int, stack: Indices) -> tuple[int, int]:
+    """The first and last window of the stretch with the greatest length × (copies − 1).
+
+    That is the notice itself, without the few words before it that some copies happen to share.
+    """
+    best, first, last, height = 0, start, start, 0
+    for position in range(start, stop + 1):
+        while height and counts[stack[height - 1]] >= counts[position]:
+            height -= 1
+            left = stack[height - 1] + 1 if height else start
+            area = (position - left + DEPTH - 1) * (counts[stack[height]] - 1)
+            if area > best:
+                best, first, last = area, left, position - 1
+        stack[height] = position
+        height += 1
+    return first, last

@@ -19,23 +19,26 @@ _OPENING, _CLOSING = tuple(map(ord, "【[")), tuple(map(ord, "】]"))
 
 def stop_keys(own: Iterable[str], dictionary: Iterable[str]) -> set[str]:
     """The folded terms that are never reported. A user's dictionary outranks the built-in lists."""
-    built_in = {*_lists()["stop"], *_lists()["boilerplate"]}
+    built_in = {*word_lists()["stop"], *word_lists()["boilerplate"]}
     return built_in.difference(keys_of(dictionary)).union(keys_of(own))
 
 
-def outside_boilerplate(suffixes: SuffixArray, dictionary: Iterable[str]) -> Mask:
-    """The characters that remain when 本書, 作者簡介, 【限時免運】 and their like are cut out."""
-    lists = _lists()
+def outside_boilerplate(
+    suffixes: SuffixArray, dictionary: Iterable[str], removed: Iterable[str]
+) -> Mask:
+    """The characters that remain without 本書, 【限時免運】, their like, and removed phrases."""
+    lists = word_lists()
     kept = np.ones(len(suffixes.order), np.bool_)
     suffixes.find(lists["boilerplate"]).mark(kept, False)
     talk = suffixes.find(lists["boilerplate"] + lists["sales_talk"])
     _cut_tags(suffixes.corpus.folded, talk.positions, kept)
     suffixes.find([*lists["lookalikes"], *dictionary]).mark(kept, True)
+    suffixes.find(removed).mark(kept, False)
     return kept
 
 
 @cache
-def _lists() -> dict[str, list[str]]:
+def word_lists() -> dict[str, list[str]]:
     text = files(__name__.rpartition(".")[0]).joinpath("stop_list.toml").read_text("utf-8")
     return {name: keys_of(entries.split()) for name, entries in tomllib.loads(text).items()}
 

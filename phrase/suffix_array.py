@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.compiled import kernel
+from ..core.progress import step
 from .alphabet import N_SYMBOLS, Symbols
 from .corpus import Corpus
 from .occurrences import Occurrences
@@ -28,15 +29,41 @@ class SuffixArray:
 
     @staticmethod
     def of(corpus: Corpus) -> "SuffixArray":
-        order = _sort(corpus.folded)
-        return SuffixArray(corpus, order, _common_prefixes(corpus.folded, order))
+        with step("Sorting the text"):
+            order = _sort(corpus.folded)
+            lcp = np.zeros(len(order) + 1, np.uint8)
+            _fill_lcp(corpus.folded, order, lcp, np.arange(len(order), dtype=np.int32))
+            return SuffixArray(corpus, order, lcp)
 
-    def find(self, terms: Iterable[str], kept: Mask | None = None) -> Occurrences:
-        """Where each term stands with all its characters kept, and cuts no Latin term."""
+    def merged(self, new: "SuffixArray") -> "SuffixArray":
+        """With more documents. Binary search places each new suffix among the old."""
+        old, corpus = self.corpus, self.corpus.joined(new.corpus)
+        places = _places(old.folded, self.order, new.corpus.folded, new.order)
+        order = np.insert(self.order, places, new.order + len(old.folded))
+        lcp = np.insert(self.lcp, places, 0)
+        ranks = places + np.arange(len(places), dtype=np.int32)
+        _fill_lcp(corpus.folded, order, lcp, np.concatenate([ranks, ranks + 1]))
+        return SuffixArray(corpus, order, lcp)
+
+    def only(self, documents: Mask) -> "SuffixArray":
+        """With only the documents that are marked. Their suffixes stay in order."""
+        kept = self.corpus.per_character(documents)
+        ranks = np.flatnonzero(kept[self.order])
+        order = (np.cumsum(kept, dtype=np.int32) - 1)[self.order[ranks]]
+        lcp = np.zeros(len(ranks) + 1, np.uint8)
+        # Two suffixes share the least of what the neighbours between them share.
+        lcp[1:] = np.minimum.reduceat(self.lcp, ranks + 1)
+        return SuffixArray(self.corpus.only(documents), order, lcp)
+
+    def find(
+        self, terms: Iterable[str], kept: Mask | None = None, whole: bool = True
+    ) -> Occurrences:
+        """Where each term stands in kept characters. If `whole`, it cuts no Latin term."""
         corpus, sought = self.corpus, Corpus.of(terms)
         kept = np.ones(len(self.order), np.bool_) if kept is None else kept
+        inside = corpus.inside_term if whole else np.zeros(len(self.order), np.bool_)
         offsets, positions = _find(
-            corpus.folded, self.order, corpus.inside_term, kept, sought.folded, sought.starts
+            corpus.folded, self.order, inside, kept, sought.folded, sought.starts
         )
         return Occurrences(offsets, positions, np.diff(sought.starts) - 1)
 
@@ -75,11 +102,10 @@ def _shared(text: Symbols, start: int, other: Symbols, other_start: int, most: i
 
 
 @kernel
-def _common_prefixes(text: Symbols, order: Indices) -> NDArray[np.uint8]:
-    lcp = np.zeros(len(order) + 1, np.uint8)
-    for rank in range(1, len(order)):
-        lcp[rank] = _shared(text, order[rank - 1], text, order[rank], DEPTH)
-    return lcp
+def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indices) -> None:
+    for rank in ranks:
+        if 0 < rank < len(order):
+            lcp[rank] = _shared(text, order[rank - 1], text, order[rank], DEPTH)
 
 
 @kernel
@@ -99,6 +125,14 @@ def _bisect(
         else:
             high = middle
     return low
+
+
+@kernel
+def _places(text: Symbols, order: Indices, new_text: Symbols, new_order: Indices) -> Indices:
+    places = np.empty(len(new_order), np.int32)
+    for rank, start in enumerate(new_order):
+        places[rank] = _bisect(text, order, new_text, start, DEPTH, False)
+    return places
 
 
 @kernel

@@ -1,0 +1,178 @@
+"""Documents that stay sorted while they come and go."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+import xxhash
+
+from ..core.arrays import Indices, Mask, require
+from ..core.artifact import Artifact, Folder
+from ..core.errors import InputError
+from ..core.ids import as_id
+from ..core.texts import Texts
+from .alphabet import folding_table
+from .corpus import Corpus, checked, keys_of, split
+from .extraction import lexicon_of
+from .lexicon import Lexicon
+from .remainder import mutual_information
+from .settings import PhraseSettings
+from .suffix_array import SuffixArray
+
+KIND = "phrase index"
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How a string is used. All but `count` leave out what a removed phrase touches."""
+
+    count: int
+    remaining: int
+    mi: float
+    before: dict[str, int]
+    """The characters just before it, commonest first. A blank is the start of a document."""
+    after: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class PhraseIndex:
+    """An updatable corpus. Each change returns a new index, and sorts no old text again.
+
+    >>> index = PhraseIndex.of(["機器學習入門", "學習日文"]).with_documents(["用机器学习預測"])
+    >>> [entry.phrase for entry in index.lexicon()]
+    ['机器学习']
+    >>> index.without_phrases(["機器學習"]).usage("學習")
+    Usage(count=3, remaining=1, mi=1.0, before={'': 1}, after={'日': 1})
+    """
+
+    suffixes: SuffixArray
+    ids: Texts
+    """Blank for a document that was given none."""
+    settings: PhraseSettings
+    folding_checksum: str
+
+    @staticmethod
+    def of(
+        texts: Iterable[str] = (),
+        ids: Iterable[object] | None = None,
+        settings: PhraseSettings | None = None,
+    ) -> "PhraseIndex":
+        texts = checked(texts)
+        names = Texts.of(_checked_ids(ids, len(texts)))
+        suffixes = SuffixArray.of(Corpus.of(texts))
+        return PhraseIndex(suffixes, names, settings or PhraseSettings(), _folding_checksum())
+
+    @staticmethod
+    def open(folder: Folder) -> "PhraseIndex":
+        index = Artifact(folder, KIND).load(PhraseIndex)
+        if index.folding_checksum == _folding_checksum():
+            return index
+        # Another release of OpenCC or Unicode folds some character differently.
+        return PhraseIndex.of(index.documents(), index.ids, index.settings)
+
+    def save(self, folder: Folder) -> None:
+        Artifact(folder, KIND).save(self)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def documents(self) -> list[str]:
+        return split(self.suffixes.corpus.spelled)
+
+    def lexicon(self) -> Lexicon:
+        """What `extract` finds in the current documents with the current settings."""
+        return lexicon_of(self.suffixes, self.settings)
+
+    def with_documents(
+        self, texts: Iterable[str], ids: Iterable[object] | None = None
+    ) -> "PhraseIndex":
+        """Add documents. One whose id is already here replaces the old one."""
+        new = PhraseIndex.of(checked(texts, len(self.suffixes.order)), ids)
+        replaced = set(new.ids) - {""}
+        old = self._only([id_ not in replaced for id_ in self.ids]) if replaced else self
+        ids = Texts(
+            np.concatenate([old.ids.utf8, new.ids.utf8]),
+            np.concatenate([old.ids.offsets, new.ids.offsets[1:] + old.ids.offsets[-1]]),
+        )
+        return replace(self, suffixes=old.suffixes.merged(new.suffixes), ids=ids)
+
+    def without_documents(
+        self, texts: Iterable[str] = (), ids: Iterable[object] = ()
+    ) -> "PhraseIndex":
+        """Remove the documents with these ids, and one copy of each of these texts."""
+        gone = set(map(as_id, [ids] if isinstance(ids, str) else ids)) - {""}
+        if unknown := sorted(gone.difference(self.ids)):
+            raise InputError(f"The index has no document with the id {unknown[0]!r}.")
+        kept = [id_ not in gone for id_ in self.ids]
+        sought = Corpus.of(texts)
+        wanted = Counter(sought.fingerprints.tolist())
+        for row, fingerprint in enumerate(self.suffixes.corpus.fingerprints.tolist()):
+            if kept[row] and wanted[fingerprint]:
+                kept[row] = False
+                wanted[fingerprint] -= 1
+        for text, fingerprint in zip(
+            split(sought.spelled), sought.fingerprints.tolist(), strict=True
+        ):
+            if wanted[fingerprint]:
+                raise InputError(
+                    f"The index has no document, or no more copies of it: {text[:40]!r}."
+                )
+        return self._only(kept)
+
+    def without_phrases(self, phrases: Iterable[str]) -> "PhraseIndex":
+        """Cut these phrases out of every document, present and future."""
+        removed = sorted({*self.settings.removed, *checked(phrases)})
+        return self.with_settings(self.settings.overridden(removed=removed))
+
+    def with_settings(self, settings: PhraseSettings) -> "PhraseIndex":
+        return replace(self, settings=settings)
+
+    def usage(self, string: str) -> Usage:
+        """Count any string, in any script, width or case. Overlapping occurrences all count."""
+        (key,) = keys_of([string])
+        found = self.suffixes.find([key, key[:-1], key[1:]], self._outside_removed, whole=False)
+        remaining, left, right = found.counts.tolist()
+        starts = found.positions[:remaining]
+        return Usage(
+            count=len(self.suffixes.find([key], whole=False).positions),
+            remaining=remaining,
+            mi=float(mutual_information(remaining, max(left, remaining), max(right, remaining))),
+            before=self._characters(starts - 1),
+            after=self._characters(starts + len(key)),
+        )
+
+    def check(self) -> None:
+        require(len(self.ids) == len(self.suffixes.corpus), "the ids do not fit the documents")
+
+    @cached_property
+    def _outside_removed(self) -> Mask:
+        kept = np.ones(len(self.suffixes.order), np.bool_)
+        self.suffixes.find(self.settings.removed).mark(kept, False)
+        return kept
+
+    def _characters(self, positions: Indices) -> dict[str, int]:
+        symbols, counts = np.unique(self.suffixes.corpus.spelled[positions], return_counts=True)
+        order = np.argsort(-counts, kind="stable")
+        return {chr(symbols[entry]).strip("\0"): int(counts[entry]) for entry in order}
+
+    def _only(self, kept: list[bool]) -> "PhraseIndex":
+        if all(kept):
+            return self
+        suffixes = self.suffixes.only(np.array(kept))
+        return replace(self, suffixes=suffixes, ids=self.ids.take(np.flatnonzero(kept)))
+
+
+def _checked_ids(ids: Iterable[object] | None, n_documents: int) -> list[str]:
+    names = [""] * n_documents if ids is None else list(map(as_id, ids))
+    if len(names) != n_documents:
+        raise InputError(f"{len(names)} ids for {n_documents} documents. Give one for each.")
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"Several documents have the id {twice[0]!r}. Give each its own, or none.")
+    return names
+
+
+@cache
+def _folding_checksum() -> str:
+    return xxhash.xxh3_64_hexdigest(folding_table().data)

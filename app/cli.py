@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import TuijianError
-from .commands import build, demo, evaluate, info, recommend, similar
+from .commands import build, demo, evaluate, info, recommend, rules, similar
 from .terminal import note, progress_bars
 
 cli = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     build.build,
     recommend.recommend,
     similar.similar,
+    rules.rules,
     evaluate.evaluate,
     info.info,
 ):

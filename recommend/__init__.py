@@ -3,6 +3,7 @@
 `fit` makes a `Model`, and a `Recommender` answers from it. `Options` lists what a request may ask.
 """
 
+from .actions import Action
 from .model import Model, fit, refit
 from .options import LinkWeights, Options
 from .recommender import Recommender
@@ -11,6 +12,7 @@ from .seed import Shopper
 from .settings import RecommendSettings
 
 __all__ = [
+    "Action",
     "Hit",
     "LinkWeights",
     "Model",

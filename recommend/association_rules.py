@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Literal
 
@@ -20,8 +21,8 @@ from .method_settings import RuleSettings
 RuleKind = Literal["purchase", "content"]
 USUAL_SUPPORT = 0.001
 LEAST_COUNT = 2
-_SUPPORT_SETTING = {"purchase": "min_support", "content": "content_support"}
-_WHERE = "under [recommend.rules] in the settings file, or as an option of `tuijian rules`"
+SUPPORT_SETTINGS = {"purchase": "min_support", "content": "content_support"}
+_WHERE = "Put it under [recommend.rules] in the settings file, or give `tuijian rules` "
 
 
 class ThresholdError(RequestError):
@@ -35,9 +36,9 @@ class RuleSet:
     bodies: Links
     """Rule to item."""
     heads: Links
-    counts: Indices
-    body_counts: Indices
-    head_counts: Indices
+    count: Indices
+    body_count: Indices
+    head_count: Indices
     n_baskets: int
     least: int
     """The count that a rule needed."""
@@ -45,24 +46,29 @@ class RuleSet:
     """What to set, if there are no rules and other settings might give some."""
 
     def __len__(self) -> int:
-        return len(self.counts)
+        return len(self.count)
 
     @property
     def support(self) -> NDArray[np.float64]:
-        return self.counts / self.n_baskets
+        return self.count / self.n_baskets
 
     @property
     def confidence(self) -> NDArray[np.float64]:
-        return self.counts / self.body_counts
+        return self.count / self.body_count
 
-    @property
+    @cached_property
     def lift(self) -> NDArray[np.float64]:
-        return self.counts * float(self.n_baskets) / (self.body_counts * 1.0 * self.head_counts)
+        return self.count * float(self.n_baskets) / (self.body_count * 1.0 * self.head_count)
+
+    def ranked(self, measure: str, item: int | None = None) -> NDArray[np.intp]:
+        """The rules with `item` in their body, or all, by one measure and then by the others."""
+        order = np.lexsort((-self.confidence, -self.count, -self.lift, -getattr(self, measure)))
+        return order if item is None else order[np.isin(order, self.bodies.T.row(item)[0])]
 
     def check(self) -> None:
         sizes = {
-            len(self.body_counts),
-            len(self.head_counts),
+            len(self.body_count),
+            len(self.head_count),
             self.bodies.n_rows,
             self.heads.n_rows,
         }
@@ -82,7 +88,7 @@ def baskets_of(graph: Graph, kind: RuleKind, settings: RuleSettings) -> Links:
     if graph.purchases.n_links and not graph.baskets.n_rows:
         raise ThresholdError(
             "These events name no orders. Build with an order_id column, "
-            f'or set baskets to "customers" {_WHERE}.'
+            f'or set baskets to "customers". {_WHERE}--baskets.'
         )
     return graph.baskets
 
@@ -91,21 +97,21 @@ def mine(baskets: Links, settings: RuleSettings, kind: RuleKind = "purchase") ->
     """The rules that have enough support, and whose body and head are positively associated."""
     sizes = baskets.degrees
     baskets = baskets.take(np.flatnonzero((sizes > 0) & (sizes <= settings.largest_basket)))
-    n_baskets, setting = baskets.n_rows, _SUPPORT_SETTING[kind]
+    n_baskets, setting = baskets.n_rows, SUPPORT_SETTINGS[kind]
     support = getattr(settings, setting)
     least = max(math.ceil(round((support or USUAL_SUPPORT) * n_baskets, 6)), LEAST_COUNT)
     found = frequent_sets(baskets, least, settings.most_items, settings.most_rules)
     if support and found.least > least:
         raise ThresholdError(
             f"A support of {support:g} gives more than {settings.most_rules:,} {kind} rules. "
-            f"Set {setting} to {_support_for(found.least, n_baskets):g} or more, or lower "
-            f"most_items, or raise most_rules, {_WHERE}."
+            f"Set {setting} to {_support_for(found.least, n_baskets):g} or more. "
+            f"{_WHERE}--min-support. Lowering most_items or raising most_rules helps too."
         )
     bodies, heads, counts = zip(*_valid_rules(found, baskets, settings.significance), strict=True)
-    together, body_counts, head_counts = np.concatenate(counts, axis=1)
+    together, body_count, head_count = np.concatenate(counts, axis=1)
     advice = "" if len(together) else _advice(baskets, found, settings, kind)
     parts = Links.stack(bodies), Links.stack(heads)
-    return RuleSet(*parts, together, body_counts, head_counts, n_baskets, found.least, advice)
+    return RuleSet(*parts, together, body_count, head_count, n_baskets, found.least, advice)
 
 
 def _valid_rules(
@@ -144,7 +150,8 @@ def _advice(baskets: Links, found: Itemsets, settings: RuleSettings, kind: RuleK
             return ""
         return (
             f"No {kind} rule passes the chi-square test at {settings.significance:g}. "
-            f"Set significance to 1 to keep every rule with a lift above 1, {_WHERE}."
+            "Set significance to 1 to keep every rule with a lift above 1. "
+            f"{_WHERE}--significance."
         )
     pairs = frequent_sets(baskets, LEAST_COUNT, 2, settings.most_rules).levels[1].counts
     if not len(pairs):
@@ -152,8 +159,8 @@ def _advice(baskets: Links, found: Itemsets, settings: RuleSettings, kind: RuleK
     enough = np.sort(pairs)[-min(baskets.n_columns, len(pairs))]
     return (
         f"No {kind} rule is in {found.least:,} of the {baskets.n_rows:,} sets; the commonest pair "
-        f"is in {pairs.max():,}. Set {_SUPPORT_SETTING[kind]} to about "
-        f"{_support_for(int(enough), baskets.n_rows):g} {_WHERE}."
+        f"is in {pairs.max():,}. Set {SUPPORT_SETTINGS[kind]} to about "
+        f"{_support_for(int(enough), baskets.n_rows):g}. {_WHERE}--min-support."
     )
 
 

@@ -44,6 +44,10 @@ class Graph:
     def n_customers(self) -> int:
         return len(self.customers.customers)
 
+    @property
+    def attribute_names(self) -> list[str]:
+        return [*self.products.attributes, *self.customers.attributes]
+
     @cached_property
     def span(self) -> int:
         """Seconds from the first dated link until now, or 0 if there are no dates."""

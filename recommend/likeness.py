@@ -52,6 +52,8 @@ def why_alike(
     products: ProductLayer, source: int, item: int, weights: LinkWeights
 ) -> list[Evidence]:
     """The terms of `alike` for one pair, strongest first."""
+    if source == item:
+        return [Evidence("own", 1.0)]
     neighbours, strengths = products.links.row(source)
     content = weights.content * float(strengths[neighbours == item].sum())
     evidence = [shared_phrases(products, source, item)._replace(score=content)]

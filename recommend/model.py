@@ -55,6 +55,8 @@ def fit(
         settings.favour,
         timegm(settings.now.timetuple()) if settings.now else None,
     )
+    for customer, weights in settings.customer_weights.items():
+        weights.check_attributes(graph.attribute_names, f"[recommend.customer_weights.{customer}] ")
     methods: list[Method] = sorted({*prepare, *settings.prepare})
     prepared = {name: pack(METHODS[name].prepare(graph, settings)) for name in methods}
     return Model(graph, settings, prepared)

@@ -1,10 +1,11 @@
 """What a request may ask of a list. The library, the command line and HTTP all use these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat
 
+from ..core.errors import RequestError
 from ..core.ids import as_id
 from ..core.settings import Settings
 
@@ -49,6 +50,21 @@ class LinkWeights(Settings):
 
     def attribute(self, name: str) -> float:
         return self.attributes.get(name, 1.0)
+
+    def under(self, asked: "LinkWeights | None") -> "LinkWeights":
+        """These weights, but for those that `asked` names."""
+        if asked is None:
+            return self
+        attributes = {"attributes": self.attributes | asked.attributes}
+        return self.overridden(**asked.model_dump(exclude_unset=True) | attributes)
+
+    def check_attributes(self, known: Sequence[str], place: str = "") -> None:
+        for name in self.attributes:
+            if name not in known:
+                raise RequestError(
+                    f"{place}There is no attribute {name!r}. "
+                    f"This model has: {', '.join(known) or 'none'}."
+                )
 
 
 class Options(Settings):

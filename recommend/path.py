@@ -56,6 +56,8 @@ def rank(
             open_items[barred[row]] = False
             _shelve(shelf, graph, best_sellers.order[open_items[best_sellers.order]], options)
         values, evidence = _explain(shelf.items, n_scored, scores, row, best_sellers, options)
+        if len(query.matched):
+            evidence = _with_matches(query, shelf.items, evidence)
         rankings.append(Ranking(shelf.items, values, 0 if query.blank else n_scored, evidence))
     return rankings
 
@@ -76,3 +78,13 @@ def _explain(
         evidence = list(scores.explain(row, scored, options.breakdown)) if n_scored else []
         evidence += [[best.evidence(item)._replace(score=0.0)] for item in fillers]
     return values[items.searchsorted(scored)].tolist() + [0.0] * len(fillers), evidence
+
+
+def _with_matches(
+    query: Query, listed: list[int], evidence: list[Sequence[Evidence]]
+) -> list[Sequence[Evidence]]:
+    """An item that the search matched needs no other reason."""
+    return [
+        [Evidence("search", 0.0), *causes] if causes and item in query.matched else causes
+        for item, causes in zip(listed, evidence, strict=True)
+    ]

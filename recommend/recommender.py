@@ -2,23 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 from threading import RLock
 from typing import Any, Literal, Self, cast
 
 from ..core.artifact import Artifact, Folder, kind_of
 from ..core.errors import RequestError
+from ..core.ids import as_id
 from ..core.layers import ProductLayer
 from ..core.packing import unpack
 from ..core.threads import map_ranges
+from .actions import Actions
 from .masks import Masks
 from .methods import METHODS
 from .methods.popular import Popular
 from .model import Model, model_of_layer
-from .options import Approach, Language, Method, Options
+from .options import Approach, Language, LinkWeights, Method, Options
 from .path import rank
 from .reasons import language_of
 from .results import Result, hits_of
 from .scorer import Scorer
+from .search import Search
 from .seed import Id, Shopper, Visit, seed
 from .similar import Similar
 
@@ -41,6 +45,7 @@ class Recommender:
     def __init__(self, model: Model, version: int | None = None) -> None:
         self.model = model
         self.version = version
+        self.search = Search(model.graph.products)
         self._masks = Masks(model.graph.products)
         self._scorers: dict[str, Scorer] = {
             name: unpack(METHODS[cast(Method, name)], tree) for name, tree in model.prepared.items()
@@ -63,10 +68,14 @@ class Recommender:
         k: int = 10,
         *,
         attributes: Mapping[str, Any] | None = None,
+        actions: Actions | None = None,
+        search: str | None = None,
         **options: Any,
     ) -> Result:
         """A list for a customer, for a visit or cart (oldest first), or for both at once."""
-        shopper = Shopper(customer, () if items is None else items, attributes)
+        shopper = Shopper(
+            customer, () if items is None else items, attributes, actions or (), search or ""
+        )
         return next(self.recommend_many([shopper], k, **options))
 
     def recommend_many(
@@ -110,14 +119,13 @@ class Recommender:
     def _options(self, **given: Any) -> Options:
         given = {name: value for name, value in given.items() if value is not None}
         options = Options.checked(given, error=RequestError)
-        graph = self.model.graph
-        known = [*graph.products.attributes, *graph.customers.attributes]
-        for name in options.weights.attributes if options.weights else ():
-            if name not in known:
-                raise RequestError(
-                    f"There is no attribute {name!r}. This model has: {', '.join(known) or 'none'}."
-                )
+        if options.weights:
+            options.weights.check_attributes(self.model.graph.attribute_names)
         return options
+
+    def _stored_weights(self, shopper: Shopper) -> LinkWeights | None:
+        stored = self.model.settings.customer_weights
+        return None if shopper.customer is None else stored.get(as_id(shopper.customer))
 
     def _answer(
         self, scorer: Scorer, shoppers: Sequence[Shopper], options: Options
@@ -127,7 +135,14 @@ class Recommender:
         allowed, unknown_items = self._masks.allowed(options)
 
         def answer(start: int, stop: int) -> list[Result]:
-            seeds = [seed(graph, shopper) for shopper in shoppers[start:stop]]
+            results = []
+            for stored, group in groupby(shoppers[start:stop], self._stored_weights):
+                own = stored and options.overridden(weights=stored.under(options.weights))
+                results += answer_alike(group, own or options)
+            return results
+
+        def answer_alike(group: Iterable[Shopper], options: Options) -> list[Result]:
+            seeds = [seed(graph, one, self.model.settings.favour, self.search) for one in group]
             queries = [query for query, _ in seeds]
             barred = [self._masks.barred(query, options) for query in queries]
             rankings = rank(graph, scorer, best_sellers, queries, allowed, barred, options)

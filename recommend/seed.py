@@ -1,7 +1,7 @@
 """From the shop's ids to a `Query`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -11,11 +11,15 @@ from ..core.arrays import Times, Weights
 from ..core.errors import RequestError
 from ..core.ids import as_id
 from ..core.links import Links
+from .actions import Actions, favoured
+from .favour import FavourSettings
 from .graph import Graph
 from .query import Query
+from .search import Search
 
 Id = str | int
 Visit = Iterable[Id] | Mapping[Any, float]
+SEARCH_MATCHES = 10
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,15 @@ class Shopper:
     """A visit or a cart, oldest first, with or without favour values."""
     attributes: Mapping[str, Any] | None = None
     """What is known of a customer, by the columns of the customers table."""
+    actions: Actions = ()
+    """A visit as what the visitor did, oldest first: `{"item": "A12", "seconds": 40}`."""
+    search: str = ""
+    """What the visitor searched for. The items that match share the favour of one search."""
 
 
-def seed(graph: Graph, shopper: Shopper) -> tuple[Query, list[str]]:
+def seed(
+    graph: Graph, shopper: Shopper, settings: FavourSettings, search: Search
+) -> tuple[Query, list[str]]:
     """The query for a shopper, and the ids in the request that the graph does not know."""
     unknown = []
     customer = -1
@@ -38,13 +48,22 @@ def seed(graph: Graph, shopper: Shopper) -> tuple[Query, list[str]]:
         if customer < 0:
             unknown.append(as_id(shopper.customer))
     visit: dict[int, float] = {}
-    for item_id, favour in _favoured(shopper.items):
+    done = _done(graph, customer, favoured(shopper.actions, settings))
+    for item_id, favour in [*done, *_favoured(shopper.items)]:
         item = graph.items.ids.index(item_id)
         if item < 0:
             unknown.append(as_id(item_id))
         else:
             visit[item] = max(visit.pop(item, 0.0), favour)
-    return query_of(graph, customer, visit, _given_traits(graph, shopper.attributes or {})), unknown
+    traits = _given_traits(graph, shopper.attributes or {})
+    query = query_of(graph, customer, visit, traits)
+    if not shopper.search:
+        return query, unknown
+    items, strengths = search.find(shopper.search, SEARCH_MATCHES)
+    favours = settings.search * strengths / strengths.sum()
+    new = ~np.isin(items, np.append(query.items, query.disliked)) & (favours > 0)
+    matches = dict(zip(items[new][::-1].tolist(), favours[new][::-1].tolist(), strict=True))
+    return replace(query_of(graph, customer, visit | matches, traits), matched=items[new]), unknown
 
 
 def query_of(
@@ -77,6 +96,16 @@ def _steps(times: Times) -> Weights:
     ordered = np.sort(times)
     middle = (ordered.searchsorted(times, "left") + ordered.searchsorted(times, "right") - 1) / 2
     return (len(times) - 1 - middle).astype(np.float32)
+
+
+def _done(graph: Graph, customer: int, favours: Mapping[str, float]) -> list[tuple[Id, float]]:
+    """The favour of actions, which adds to a history: a glance at a purchase does not lessen it."""
+    if customer < 0 or not favours:
+        return list(favours.items())
+    stored = {
+        graph.items.ids[i]: float(f) for i, f in zip(*graph.purchases.row(customer), strict=True)
+    }
+    return [(item, favour and max(favour, stored.get(item, 0))) for item, favour in favours.items()]
 
 
 def _favoured(items: Visit) -> list[tuple[Id, float]]:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from ..core.settings import Settings
 from .favour import FavourSettings
@@ -16,7 +16,7 @@ from .method_settings import (
     RuleSettings,
     TreeSettings,
 )
-from .options import Language, Method
+from .options import Language, LinkWeights, Method
 
 
 class RecommendSettings(Settings):
@@ -29,6 +29,8 @@ class RecommendSettings(Settings):
     recent_half_life_days: PositiveFloat | None = None
     """For recent best sellers. By default a sixteenth of the history, and at least a day."""
     favour: FavourSettings = FavourSettings()
+    customer_weights: dict[str, LinkWeights] = Field(default_factory=dict)
+    """By customer id, the link weights of their requests. Those in a request win."""
 
     direct: DirectSettings = DirectSettings()
     rules: RuleSettings = RuleSettings()

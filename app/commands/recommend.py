@@ -15,10 +15,27 @@ def recommend(
         list[str] | None,
         Option(metavar="ID", help="An item of a visit or a cart, oldest first. May be repeated."),
     ] = None,
+    action: Annotated[
+        list[str] | None,
+        Option(
+            metavar="EVENT[=N]:ID",
+            help="A step of a visit, oldest first: view=SECONDS:ID, rating=STARS:ID, or cart, "
+            "download, remark or purchase with :ID. May be repeated.",
+        ),
+    ] = None,
+    search: Annotated[str | None, Option(metavar="TEXT", help="What was searched for.")] = None,
     k: shared.ListLength = None,
     method: Annotated[str | None, Option(help="How to score.  [default: blend]")] = None,
     approach: Annotated[
         str | None, Option(help="content, collaborative or hybrid.  [default: hybrid]")
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=VALUE",
+            help="Multiply a type of link: content, purchases, customers, or an attribute such as "
+            "price. 0 switches it off. May be repeated.",
+        ),
     ] = None,
     allow: shared.AllowFile = None,
     deny: shared.DenyFile = None,
@@ -39,6 +56,7 @@ def recommend(
     """List items for a customer, a visitor or a cart."""
     from ...recommend import Recommender
     from ..lists import print_result, request_options
+    from ..request_words import parse_action, parse_weights
 
     options = request_options(
         config,
@@ -47,6 +65,7 @@ def recommend(
         k=k,
         method=method,
         approach=approach,
+        weights=parse_weights(weight) if weight else None,
         category=category,
         repeats=repeats,
         editions=editions,
@@ -57,4 +76,5 @@ def recommend(
         breakdown=breakdown,
         language=language,
     )
+    options |= {"actions": [parse_action(text) for text in action or ()], "search": search}
     print_result(Recommender.open(model).recommend(customer, item, **options), format)

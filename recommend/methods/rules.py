@@ -36,8 +36,7 @@ class _Side:
         bodies = self.rules.bodies.take(leading)
         owned = bodies.with_weights(np.isin(bodies.indices, query.items))
         n_owned = owned.row_sums()
-        lift = self.rules.counts[leading] / self.rules.body_counts[leading]
-        lift /= self.rules.head_counts[leading]
+        lift = self.rules.lift[leading]
         items, mine = owned.row(np.lexsort((-lift, bodies.degrees - n_owned, n_owned == 0))[0])
         return tuple(items[np.argsort(-mine, kind="stable")].tolist())
 

@@ -1,0 +1,40 @@
+"""Link weights and a visitor's actions, as they are typed on the command line."""
+
+from collections.abc import Iterable
+
+from ..core.errors import RequestError
+from ..recommend import Action, LinkWeights
+
+_LINK_TYPES = set(LinkWeights.model_fields) - {"attributes"}
+
+
+def parse_weights(texts: Iterable[str]) -> LinkWeights:
+    """Any name that is not a type of link is an attribute.
+
+    >>> weights = parse_weights(["content=0", "price=3"])
+    >>> weights.content, weights.attributes
+    (0.0, {'price': 3.0})
+    """
+    types, attributes = {}, {}
+    for text in texts:
+        name, _, value = (part.strip() for part in text.rpartition("="))
+        if not name:
+            raise RequestError(f"--weight {text}: give a name and a number, such as price=3.")
+        (types if name in _LINK_TYPES else attributes)[name] = value
+    return LinkWeights.checked(types | {"attributes": attributes}, "--weight ", RequestError)
+
+
+def parse_action(text: str) -> Action:
+    """A number is the seconds of a view, and the stars of any other event.
+
+    >>> parse_action("view=40:A12")
+    Action(item='A12', event='view', seconds=40.0, rating=None)
+    """
+    kind, _, item = text.partition(":")
+    if not item:
+        raise RequestError(f"--action {text}: give an event and an id, such as cart:A12.")
+    event, _, number = kind.strip().lower().partition("=")
+    given = {"seconds" if event == "view" else "rating": number} if number else {}
+    return Action.checked(
+        {"item": item, "event": event, **given}, f"--action {text}: ", RequestError
+    )

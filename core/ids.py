@@ -1,5 +1,6 @@
 """The shop's own ids outside, int32 positions inside."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
@@ -12,16 +13,19 @@ import xxhash
 from .arrays import Indices
 from .texts import Texts
 
+EMAIL = r"[A-Za-z0-9._%+'-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
+
 
 def as_id(value: object) -> str:
-    """Spell an id as a file would.
+    """Spell an id as a file would. An e-mail address is one id in any case.
 
     >>> as_id(42), as_id(42.0), as_id(" 007 ")
     ('42', '42', '007')
     """
     if isinstance(value, Real) and value % 1 == 0:
         return str(int(value))  # pyright: ignore[reportArgumentType]
-    return str(value).strip()
+    text = str(value).strip()
+    return text.lower() if "@" in text and re.fullmatch(EMAIL, text) else text
 
 
 class Ids(Texts):

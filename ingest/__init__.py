@@ -1,17 +1,27 @@
 """Users' files and data frames in; one checked dataset out, with every row accounted for.
 
-`read_dataset` reads a shop's three tables. `read_documents` and `read_list` read the input of the
-text commands.
+`read_dataset` reads a shop's three tables, and `read_changes` merges new files into a stored
+dataset. `read_documents` and `read_list` read the input of the text commands.
+
+The way of a file: `formats` and `sheets` give columns of text, `mapping` names them, and `cells`
+reads their values. `items`, `lines` and `customers` say what the rows of each table mean, and
+`history` joins the exports. Headers, layouts and words are data, in the TOML files.
 """
 
-from .dataset import Documents, Reading, Source, read_dataset, read_documents, read_list
+from .accounts import Account, Accounts
+from .dataset import Reading, read_changes, read_dataset
+from .documents import Documents, read_documents, read_list
+from .files import Source
 from .settings import IngestSettings
 
 __all__ = [
+    "Account",
+    "Accounts",
     "Documents",
     "IngestSettings",
     "Reading",
     "Source",
+    "read_changes",
     "read_dataset",
     "read_documents",
     "read_list",

@@ -1,145 +1,157 @@
-"""A shop's tables, under Tuijian's own column names, to one dataset."""
+"""A shop's tables to one dataset, either afresh or as changes to a stored one."""
 
-import gzip
-import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
-import numpy as np
 import polars as pl
 
-from ..core.arrays import NO_TIME
-from ..core.dataset import TEXT_FIELDS, Catalogue, Dataset, Table
+from ..core.dataset import Catalogue, Dataset
 from ..core.errors import InputError
-from ..core.events import Events, Kind
-from ..core.ids import Ids
-from ..core.texts import Texts
-from .settings import IngestSettings
-
-Source = Any
-"""A path, or a pandas or Polars frame."""
-
-_DEFAULTS = IngestSettings()
-_ATTRIBUTES = ("author", "publisher", "category", "series", "price")
+from .accounts import Accounts
+from .charges import free_gifts
+from .customers import NO_CUSTOMERS, read_customers
+from .figures import bulk_notes, event_figures
+from .files import Source
+from .history import SALE, read_history
+from .items import NO_ITEMS, extra_columns, read_items, require_columns
+from .matching import OTHER_IDS, Products
+from .settings import DEFAULTS, IngestSettings
+from .stored import (
+    catalogue_frame,
+    indexed,
+    stored_lines,
+    table_frame,
+    to_catalogue,
+    to_customers,
+    to_events,
+)
+from .tables import Reader
 
 
 @dataclass(frozen=True)
 class Reading:
     dataset: Dataset
-    accounts: Any
+    accounts: Accounts
+    settings: IngestSettings
+    """The given ones, with the date order, clock and rating scale that the files settled.
 
-
-@dataclass(frozen=True)
-class Documents:
-    ids: list[str]
-    """In input order, like `texts`."""
-    texts: list[str]
-    catalogue: Catalogue
-    columns: tuple[str, ...]
-    """The catalogue's columns that `texts` were joined from."""
+    Read later files of the same shop with these: one day's rows may not show them.
+    """
 
 
 def read_dataset(
     items: Source | Catalogue | None = None,
     events: Source | Sequence[Source] = (),
     customers: Source | None = None,
-    settings: IngestSettings = _DEFAULTS,
+    settings: IngestSettings = DEFAULTS,
 ) -> Reading:
-    sources = events if isinstance(events, list | tuple) else [] if events is None else [events]
-    frames = [_frame(source, "item_id") for source in sources]
-    lines = pl.concat(frames or [pl.DataFrame(schema={"item_id": pl.String})], how="diagonal")
+    """Read paths or data frames. Events keep the order of their files and rows.
+
+    >>> orders = pl.DataFrame({"會員編號": [42, 42], "貨號": ["007", "7"]})
+    >>> dataset = read_dataset(events=orders).dataset
+    >>> list(dataset.items.ids), list(dataset.customers.ids)
+    (['007', '7'], ['42'])
+    """
+    reader, sources = Reader(settings), _several(events)
+    if items is None and not sources:
+        raise InputError("There is nothing to read. Give --items, --events or both.")
+    if isinstance(items, Catalogue):
+        catalogue, attributes = catalogue_frame(items), items.attributes
+    elif items is None:
+        catalogue, attributes = NO_ITEMS, ()
+    else:
+        table = reader.open(items, "items", settings.attributes)
+        require_columns(table, settings.attributes, "--attribute")
+        catalogue = read_items(table, Products(NO_ITEMS)).drop("file", "row")
+        table.require_rows()
+        attributes = tuple(extra_columns(table, settings.attributes))
+    lines, catalogue = read_history(reader, sources, catalogue, None)
+    people = NO_CUSTOMERS
+    if customers is not None:
+        table = reader.open(customers, "customers")
+        people = read_customers(table, lines["customer_id"].drop_nulls().unique())
     if not isinstance(items, Catalogue):
-        items = _catalogue(
-            lines.select("item_id")[:0] if items is None else _frame(items), settings
+        reader.check_choices()
+    if not len(catalogue):
+        raise _nothing_left(reader.accounts)
+    return _assembled(reader, catalogue, attributes, people, lines)
+
+
+def read_changes(
+    dataset: Dataset,
+    items: Source | None = None,
+    events: Source | Sequence[Source] = (),
+    settings: IngestSettings = DEFAULTS,
+) -> Reading:
+    """The dataset with new or changed items and new events. The accounts are of the new files.
+
+    Only the cells that `items` fills are changed. Stored events count as the oldest export, so a
+    file that was read before changes nothing, and a newer cancellation removes its stored lines.
+    """
+    reader = Reader(settings)
+    catalogue, attributes = catalogue_frame(dataset.items), dataset.items.attributes
+    if items is not None:
+        table = reader.open(items, "items", settings.attributes)
+        catalogue = _changed(catalogue, read_items(table, Products(catalogue)).drop("file", "row"))
+        attributes += tuple(extra_columns(table, settings.attributes))
+    lines, catalogue = read_history(reader, _several(events), catalogue, stored_lines(dataset))
+    people = table_frame(dataset.customers, "customer_id").filter("listed")
+    return _assembled(reader, catalogue, attributes, people, lines)
+
+
+def _several(events: Source | Sequence[Source]) -> Sequence[Source]:
+    return events if isinstance(events, list | tuple) else [] if events is None else [events]
+
+
+def _changed(items: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
+    """Filled cells replace the stored ones. Other ids are added, since old orders still use them."""
+    # An item that was held back only for not being listed is now for sale, unless the row says no.
+    held_back = ~pl.col("listed") & pl.col("item_id").is_in(changes["item_id"].implode())
+    items = items.with_columns(pl.col("available") | held_back)
+    both = pl.concat([changes, items], how="diagonal")
+    touched = pl.col("item_id").is_in(changes["item_id"].implode())
+    other_ids = [name for name in both.columns if name.startswith(OTHER_IDS)]
+    ids = pl.col(other_ids).drop_nulls().str.split("\n").explode().drop_nulls()
+    merged = (
+        both.filter(touched)
+        .group_by("item_id")
+        .agg(
+            pl.exclude(other_ids).drop_nulls().first(),
+            ids.unique().sort().str.join("\n").replace("", None),
         )
-    people = pl.DataFrame(schema={"customer_id": pl.String})
-    people = people if customers is None else _frame(customers, "customer_id")
-    table = _table(people, "customer_id", [n for n in people.columns if n != "customer_id"])
-
-    def index(name: str, known: Sequence[str] | Ids = ()) -> tuple[Ids, np.ndarray]:
-        column = lines[name] if name in lines else pl.Series([None] * len(lines), dtype=pl.String)
-        ids = Ids.sorted([*known, *column.drop_nulls().unique()])
-        return ids, column.cast(pl.Enum(list(ids))).to_physical().cast(pl.Int32).fill_null(
-            -1
-        ).to_numpy()
-
-    item_ids, item_index = index("item_id", items.ids)
-    customer_ids, customer_index = index("customer_id", table.ids)
-    (session_ids, session_index), (order_ids, order_index) = index("session_id"), index("order_id")
-    given: dict[str, Any] = {"time": _times(lines, "time")}
-    for name in {"quantity", "rating", "seconds", "weight"} & set(lines.columns):
-        given[name] = lines[name].cast(pl.Float32).to_numpy()
-    if "rating" in given:
-        given |= {"rating": given["rating"] / (settings.rating_scale or 5), "kind": Kind.RATING}
-    catalogue = items.aligned(item_ids)
-    if not items.listed.any():
-        catalogue = replace(catalogue, available=np.ones(len(catalogue), bool))
-    rows = Events.of(
-        item_index,
-        session_ids,
-        order_ids,
-        customer_index=customer_index,
-        session_index=session_index,
-        order_index=order_index,
-        **given,
     )
-    return Reading(Dataset(catalogue, table.aligned(customer_ids), rows), None)
+    return pl.concat([both.filter(~touched), merged], how="diagonal")
 
 
-def read_documents(
-    sources: Sequence[Source], columns: Sequence[str] = (), settings: IngestSettings = _DEFAULTS
-) -> Documents:
-    if str(sources[0]).endswith(".csv"):
-        frame = pl.concat([_frame(source) for source in sources], how="diagonal")
-    else:
-        frame = pl.DataFrame({"description": [line for s in sources for line in _lines(s)]})
-        frame = frame.with_columns(item_id=(pl.int_range(pl.len()) + 1).cast(pl.String))
-    names = tuple(columns) or tuple(name for name in TEXT_FIELDS if name in frame)
-    texts = frame.select(pl.concat_str(names, separator="\n", ignore_nulls=True)).to_series()
-    return Documents(list(frame["item_id"]), list(texts), _catalogue(frame, settings), names)
+def _assembled(
+    reader: Reader,
+    items: pl.DataFrame,
+    attributes: Sequence[str],
+    customers: pl.DataFrame,
+    lines: pl.DataFrame,
+) -> Reading:
+    customer_ids, customer_index = indexed(lines["customer_id"], customers["customer_id"])
+    events = to_events(lines, indexed(lines["item_id"], items["item_id"])[1], customer_index)
+    baskets = pl.Series(events.order_index)
+    sales = lines.select("item_id", "price", basket=baskets, sale=SALE & (baskets >= 0)).filter(
+        "sale"
+    )
+    gift = pl.col("item_id").is_in(free_gifts(sales, items, reader).implode())
+    items = items.with_columns(pl.col("available").fill_null(True) & ~gift)
+    dataset = Dataset(
+        to_catalogue(items, attributes), to_customers(customers, customer_ids), events
+    )
+    given = (
+        replace(dataset, events=events.take((lines["row"] > 0).to_numpy()))
+        if (lines["row"] == 0).any()
+        else dataset
+    )
+    reader.accounts.figures = event_figures(given)
+    reader.accounts.notes += bulk_notes(given.events)
+    return Reading(dataset, reader.accounts, reader.settings.overridden(**reader.learned))
 
 
-def read_list(path: Source, settings: IngestSettings = _DEFAULTS) -> list[str]:
-    return [line.strip() for line in _lines(path) if line.strip()]
-
-
-def _lines(path: Source) -> list[str]:
-    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    text = (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode("utf-8-sig")
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-
-
-def _frame(source: Source, key: str = "item_id") -> pl.DataFrame:
-    if isinstance(source, str | os.PathLike):
-        if not Path(source).is_file():
-            raise InputError(f"{source} does not exist. Check the path.")
-        frame = pl.read_csv(Path(source), infer_schema=False)
-    elif isinstance(source, pl.DataFrame):
-        frame = source.cast(pl.String)
-    else:
-        frame = pl.read_csv(source.to_csv(index=False).encode(), infer_schema=False)
-    if key not in frame:
-        raise InputError(f"No {key} column among {frame.columns}. Name it with --map.")
-    return frame
-
-
-def _times(frame: pl.DataFrame, name: str) -> np.ndarray:
-    if name not in frame:
-        return np.full(len(frame), NO_TIME)
-    return frame[name].str.to_datetime(strict=False).dt.epoch("s").fill_null(NO_TIME).to_numpy()
-
-
-def _table(frame: pl.DataFrame, key: str, attributes: Sequence[str]) -> Table:
-    frame = frame.unique(key, keep="last").sort(key).fill_null("")
-    columns = {name: Texts.of(frame[name]) for name in frame.columns if name != key}
-    present = tuple(name for name in attributes if name in columns)
-    return Table(Ids.of(frame[key]), columns, present, np.ones(len(frame), bool))
-
-
-def _catalogue(frame: pl.DataFrame, settings: IngestSettings) -> Catalogue:
-    frame = frame.unique("item_id", keep="last").sort("item_id")
-    table = _table(frame, "item_id", (*_ATTRIBUTES, *settings.attributes))
-    return Catalogue(**vars(table), available=table.listed, published=_times(frame, "published"))
+def _nothing_left(accounts: Accounts) -> InputError:
+    account = accounts.files[0]
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in account.dropped.items())
+    return InputError(f"{account.name}: every row was dropped ({reasons}). Check the export.")

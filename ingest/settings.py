@@ -6,19 +6,27 @@ from pydantic import Field
 
 from ..core.settings import Settings
 
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
 
 class IngestSettings(Settings):
     map: tuple[str, ...] = ()
-    """`COLUMN=HEADER`, or `FILE:COLUMN=HEADER` for one file or table. No header leaves it unread."""
+    """`COLUMN=HEADER`, after `FILE:` or `TABLE:` if not for all. `COLUMN=` leaves one unread."""
     encoding: str | None = None
     guest_ids: tuple[str, ...] = ()
     """Placeholder accounts that many people share."""
     exclude: tuple[str, ...] = ()
     """Ids or titles that are no products."""
     keep: tuple[str, ...] = ()
-    """Ids or titles that are products, though they read like charges."""
+    """Ids or titles that are products, though they read like charges or gifts."""
     attributes: tuple[str, ...] = ()
     """Further columns to compare items by."""
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    date_order: DateOrder | None = None
+    """How to read 05/03/2024, in a column where no date settles it."""
+    utc_offset: float | None = Field(default=None, ge=-12, le=14)
+    """The shop's clock, in hours ahead of UTC. By default the offset that most times state."""
     rating_scale: float | None = Field(default=None, gt=0)
-    """The best rating that can be given. By default the first of 1, 5, 10 and 100 that fits."""
+    """The best rating that can be given. By default the first of 5, 10 and 100 that fits."""
+
+
+DEFAULTS = IngestSettings()

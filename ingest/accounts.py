@@ -1,0 +1,81 @@
+"""What became of every row. Nothing here holds a customer's id or details."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+SAMPLE = 5
+
+
+@dataclass
+class Account:
+    """One file or frame. Rows read are always rows kept plus rows dropped."""
+
+    table: str
+    name: str
+    encoding: str | None
+    layout: str | None
+    headers: Sequence[str]
+    columns: dict[str, list[str]]
+    """The headers that each column was read from."""
+    read: int
+    dropped: dict[str, int] = field(default_factory=dict)
+    samples: dict[str, list[int]] = field(default_factory=dict)
+    """The first row numbers for each reason."""
+
+    @property
+    def kept(self) -> int:
+        return self.read - sum(self.dropped.values())
+
+    @property
+    def unread(self) -> list[str]:
+        used = {header for headers in self.columns.values() for header in headers}
+        return [header for header in self.headers if header not in used]
+
+
+@dataclass
+class Accounts:
+    files: list[Account] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Repairs and doubts, one sentence or two each."""
+    figures: dict[str, Any] = field(default_factory=dict)
+    """What the kept events amount to: customers, items, first and last time, guests, matches."""
+
+    def drop(self, rows: pl.DataFrame, chosen: pl.Expr | pl.Series, reason: str) -> pl.DataFrame:
+        """The rows that are not chosen. `file` is a position in `files`; `row` 0 is no file's."""
+        mask = rows.select(chosen).to_series().fill_null(False)
+        if not mask.any():
+            return rows
+        gone = rows.select("file", "row").filter(mask).filter(pl.col("row") > 0)
+        for (file,), part in gone.group_by("file"):
+            account = self.files[file]
+            account.dropped[reason] = account.dropped.get(reason, 0) + len(part)
+            first = [*account.samples.get(reason, []), *part["row"].sort().head(SAMPLE)]
+            account.samples[reason] = sorted(first)[:SAMPLE]
+        return rows.filter(~mask)
+
+    def totals(self, table: str) -> dict[str, Any]:
+        """Rows read, kept and dropped by reason, over all the files of one table."""
+        files = [account for account in self.files if account.table == table]
+        reasons = dict.fromkeys(reason for account in files for reason in account.dropped)
+        return {
+            "read": sum(account.read for account in files),
+            "kept": sum(account.kept for account in files),
+            "dropped": {r: sum(account.dropped.get(r, 0) for account in files) for r in reasons},
+        }
+
+
+def some(values: Iterable[object], most: int = SAMPLE) -> str:
+    """The first few, for a message.
+
+    >>> some(range(9), 3)
+    '0, 1, 2, …'
+    """
+    shown = [str(value)[:60] for value, _ in zip(values, range(most + 1), strict=False)]
+    return ", ".join(shown[:most]) + ", …" * (len(shown) > most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

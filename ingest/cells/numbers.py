@@ -1,0 +1,47 @@
+"""Numbers as people write them: NT$1,200, 3本, (2), 12,5."""
+
+import polars as pl
+
+from ..vocabulary import words
+from .distinct import by_distinct, stripped, unless
+
+_POINT = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?$"
+_COMMA = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?(?:e[+-]?[0-9]+)?$"
+_LARGEST = 1e30
+
+
+def read_numbers(cells: pl.Series) -> pl.Series:
+    """Floats, null for a blank and NaN for a cell that is no number.
+
+    A column has one decimal mark: the comma if more of its values need that than need the point.
+
+    >>> read_numbers(pl.Series(["NT$1,200", "(2)", "３本", "n/a", "some"])).to_list()
+    [1200.0, -2.0, 3.0, None, nan]
+    """
+    numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.null_count() == cells.null_count() and (numbers.abs() < _LARGEST).all():
+        return numbers
+    return by_distinct(cells, _read_written)
+
+
+def _read_written(cells: pl.Series) -> pl.Series:
+    cells = stripped(cells)
+    units = "|".join(pl.escape_regex(unit) for unit in words("units"))
+    text = (
+        cells.str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace_all(rf"{units}|['’+]", "")
+        .str.replace_all(r"([0-9]) ([0-9]{3})\b", "$1$2")
+        .str.replace_all(r"([0-9]) ([0-9]{3})\b", "$1$2")
+        .str.replace(r"^\((.*)\)$|^(.*)-$|^[−–-](.*)$", "-$1$2$3")
+        .str.strip_chars()
+        .str.replace(r"^-\s+", "-")
+    )
+    point, comma = text.str.contains(_POINT), text.str.contains(_COMMA)
+    if comma.sum() > point.sum():
+        text = unless(text, ~comma).str.replace_all(".", "", literal=True).str.replace(",", ".")
+    else:
+        text = unless(text, ~point).str.replace_all(",", "")
+    numbers = text.cast(pl.Float64, strict=False)
+    numbers = unless(numbers, numbers.abs() >= _LARGEST).fill_null(float("nan"))
+    return unless(numbers, cells.is_null())

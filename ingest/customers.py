@@ -1,0 +1,54 @@
+"""A customers table to a frame of ids and attributes. Personal data goes no further than here."""
+
+import polars as pl
+
+from .cells.distinct import by_distinct
+from .cells.prose import read_line
+from .items import read_attribute
+from .lines import without_guests
+from .personal import is_personal, without_contacts
+from .tables import Table, shown_headers
+
+NO_CUSTOMERS = pl.DataFrame(schema={"customer_id": pl.String, "listed": pl.Boolean})
+
+
+def read_customers(table: Table, buyers: pl.Series) -> pl.DataFrame:
+    """Of several id columns, the one that names most of the `buyers` is used."""
+    table.require("customer_id")
+    accounts = table.reader.accounts
+    candidates = table.ids("customer_id")
+    shared = {header: ids.is_in(buyers.implode()).sum() for header, ids in candidates.items()}
+    header = max(candidates, key=lambda h: (shared[h], candidates[h].count() > 0))
+    if len(buyers) and not shared[header]:
+        table.note(
+            f"no id under {header} is in the events. If another column holds their ids, "
+            "name it with --map customers:customer_id=HEADER."
+        )
+    attributes = _attributes(table)
+    table.account.columns = {"customer_id": [header]} | {name: [name] for name in attributes}
+    rows = table.rows.with_columns(
+        customer_id=without_guests(candidates[header], table),
+        **{str(n): cells for n, cells in enumerate(attributes.values())},
+    )
+    rows = accounts.drop(rows, pl.col("customer_id").is_null(), "no customer id")
+    if rows["customer_id"].is_duplicated().any():
+        values = rows.columns[2:]
+        rows = rows.sort(pl.sum_horizontal(pl.col(values).is_null()), *values)
+        rows = accounts.drop(rows, ~pl.col("customer_id").is_first_distinct(), "repeated id")
+    named = (pl.col(str(n)).alias(name) for n, name in enumerate(attributes))
+    return rows.select("customer_id", *named, listed=True)
+
+
+def _attributes(table: Table) -> dict[str, pl.Series]:
+    attributes, withheld = {}, []
+    for header in table.cells.columns:
+        if header in (*table.headers("customer_id"), *NO_CUSTOMERS.columns) or header[0] == "#":
+            continue
+        cells = by_distinct(table.cells[header], read_line)
+        if is_personal(header, cells):
+            withheld.append(header)
+        elif cells.count():
+            attributes[header] = by_distinct(cells, lambda c: read_attribute(without_contacts(c)))
+    if withheld:
+        table.note(f"personal data or identifiers, not stored: {shown_headers(withheld)}.")
+    return attributes

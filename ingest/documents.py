@@ -1,0 +1,147 @@
+"""The input of the text commands: documents, and lists of ids or words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from ..core.dataset import TEXT_FIELDS, Catalogue
+from ..core.errors import InputError
+from .cells.identifiers import read_ids, rounded
+from .cells.prose import read_passage
+from .files import Source, is_path, name_of, read_bytes, suffix_of, to_utf8
+from .items import NO_ITEMS, extra_columns, read_items, require_columns
+from .mapping import aliases, find_headers
+from .matching import Products
+from .settings import DEFAULTS, IngestSettings
+from .sheets import is_table, read_sheet
+from .stored import to_catalogue
+from .tables import Reader, shown_headers
+from .vocabulary import words
+
+_TEXT_SUFFIXES = (".txt", ".text", ".md")
+_ROW = "row number"
+
+
+@dataclass(frozen=True)
+class Documents:
+    ids: list[str]
+    """In input order, like `texts`."""
+    texts: list[str]
+    catalogue: Catalogue
+    columns: tuple[str, ...]
+    """The catalogue's columns that `texts` were joined from."""
+
+
+def read_documents(
+    sources: Source | Sequence[Source],
+    columns: Sequence[str] = (),
+    settings: IngestSettings = DEFAULTS,
+) -> Documents:
+    """One document for each line of a text file, or each row of a table. Folders are searched.
+
+    Without an id column, ids are line numbers, after the file's name if there are several files.
+    """
+    files = [
+        f for s in (sources if isinstance(sources, list | tuple) else [sources]) for f in _files(s)
+    ]
+    reader, parts, fields, attributes = Reader(settings), [NO_ITEMS], {}, {}
+    for source in files:
+        prefix = f"{name_of(source)}:" if len(files) > 1 and is_path(source) else ""
+        if is_table(source) or columns:
+            part, names, named_attributes = _rows(reader, source, columns, prefix)
+            attributes |= named_attributes
+        else:
+            part, names = _lines(source, prefix, settings), ["description"]
+        parts.append(part)
+        fields |= dict.fromkeys(names)
+    items = pl.concat(parts, how="diagonal").unique("item_id", keep="last", maintain_order=True)
+    joined = pl.concat_str(pl.col(*fields).cast(pl.String), separator="\n", ignore_nulls=True)
+    texts = items.select(joined).to_series().to_list()
+    catalogue = to_catalogue(items, tuple(attributes))
+    present = tuple(name for name in fields if name in catalogue.columns)
+    return Documents(items["item_id"].to_list(), texts, catalogue, present)
+
+
+def read_list(path: Source, settings: IngestSettings = DEFAULTS) -> list[str]:
+    """Ids or words: one to a line, or a table's only column, or its column of item ids."""
+    headers = [*aliases("items")["item_id"], *words("list_headers")]
+    if is_table(path):
+        cells = _listed_cells(path, headers, settings)
+    else:
+        cells = _text_lines(path, settings)
+        cells = cells.slice(len(find_headers(cells.head(1).to_list(), ["item_id"])))
+    entries = read_ids(cells).drop_nulls()
+    if rounded(entries).any():
+        raise InputError(
+            f"{name_of(path)}: a spreadsheet has rounded ids to the likes of 9.78E+12. "
+            "Export again with that column formatted as text."
+        )
+    return entries.to_list()
+
+
+def _listed_cells(path: Source, names: Sequence[str], settings: IngestSettings) -> pl.Series:
+    if is_path(path) and Path(path).is_file() and not read_bytes(path, table=True).strip():
+        return pl.Series(dtype=pl.String)
+    sheet = read_sheet(
+        path, "the list", lambda header: bool(find_headers([header], names)), settings.encoding
+    )
+    found = find_headers(sheet.headers, names)
+    if found:
+        return sheet.cells[found[0]]
+    if any(not header.startswith("#") for header in sheet.headers[1:]):
+        raise InputError(
+            f"{sheet.name} has several columns: {shown_headers(sheet.headers)}. "
+            "Keep one, or head the right one item_id."
+        )
+    return pl.concat([pl.Series(sheet.headers[:1]), sheet.cells.to_series()])
+
+
+def _files(source: Source) -> list[Source]:
+    if not is_path(source) or not Path(source).is_dir():
+        return [source]
+    found = [
+        path
+        for path in sorted(Path(source).rglob("*"))
+        if path.is_file()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(source).parts)
+        and (suffix_of(path) in _TEXT_SUFFIXES or is_table(path))
+    ]
+    if not found:
+        raise InputError(f"{source} holds no .txt files and no tables. Name the files themselves.")
+    return found
+
+
+def _text_lines(path: Source, settings: IngestSettings) -> pl.Series:
+    text, _ = to_utf8(read_bytes(path, table=False), name_of(path), settings.encoding)
+    text = text.rstrip()
+    return pl.Series(text.decode().split("\n") if text else [], dtype=pl.String)
+
+
+def _lines(path: Source, prefix: str, settings: IngestSettings) -> pl.DataFrame:
+    lines = read_passage(_text_lines(path, settings)).to_frame("description")
+    numbers = (pl.int_range(pl.len()) + 1).cast(pl.String)
+    return lines.with_columns(item_id=pl.lit(prefix) + numbers, listed=True)
+
+
+def _rows(
+    reader: Reader, source: Source, columns: Sequence[str], prefix: str
+) -> tuple[pl.DataFrame, list[str], dict[str, str]]:
+    """A table's documents, the columns that hold their text, and its further attributes."""
+    attributes = reader.settings.attributes
+    table = reader.open(source, "items", [*columns, *attributes])
+    require_columns(table, columns, "--column")
+    require_columns(table, attributes, "--attribute")
+    names = list(extra_columns(table, columns)) or [name for name in TEXT_FIELDS if name in table]
+    if not names:
+        raise table.refusal(
+            "no header looks like a title or a description. The headers are "
+            f"{shown_headers(table.account.headers)}. Name the text with --column."
+        )
+    if "item_id" not in table:
+        table.account.columns["item_id"] = [_ROW]
+        numbers = prefix + table.rows["row"].cast(pl.String)
+        table = replace(table, cells=table.cells.with_columns(numbers.alias(_ROW)))
+    items = read_items(table, Products(NO_ITEMS), columns).drop("file", "row")
+    return items, [name for name in names if name in items], extra_columns(table, attributes)

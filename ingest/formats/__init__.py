@@ -1,0 +1,1 @@
+"""Each file format, and each kind of data frame, to a `grid.Grid` of text."""

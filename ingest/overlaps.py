@@ -1,0 +1,100 @@
+"""Several exports as one history: each line once, with its newest status."""
+
+import polars as pl
+
+from ..core.arrays import NO_TIME
+from .accounts import Accounts
+
+_ORDERED = pl.col("order_id").is_not_null()
+_RETURN = pl.col("quantity") < 0
+_CANCELLED = pl.col("cancelled")
+
+
+def reconciled(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
+    """The lines that stand. Files are numbered in the order in which they were given."""
+    lines = _with_customers_of_orders(lines)
+    if lines["file"].min() != lines["file"].max():
+        lines = _without_repeats(lines, accounts)
+    return _without_cancelled(lines, accounts) if lines["cancelled"].any() else lines
+
+
+def _line_key() -> pl.Expr:
+    """What makes two rows the same line.
+
+    An order's line stays itself when its quantity, status or time is edited. Other rows, and
+    returns, of which a line can have several, are told apart by their time too.
+    """
+    return pl.struct(
+        "order_id",
+        "customer_id",
+        "item_id",
+        "kind",
+        _RETURN,
+        pl.when(~_ORDERED | _RETURN).then("time"),
+        pl.when(~_ORDERED).then("session_id"),
+        pl.when(~_ORDERED).then("seconds"),
+        pl.when(~_ORDERED).then("quantity").alias("amount"),
+    ).hash()
+
+
+def _with_customers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
+    """A return or cancellation may name only its order. It belongs to that order's customer."""
+    nameless = _ORDERED & pl.col("customer_id").is_null() & (_RETURN | _CANCELLED)
+    orders = lines.select(pl.col("order_id").filter(nameless)).to_series()
+    if not len(orders):
+        return lines
+    owners = lines.select("order_id", "customer_id").filter(
+        pl.col("order_id").is_in(orders.implode())
+    )
+    owners = owners.drop_nulls().unique().unique("order_id", keep="none")
+    if not len(owners):
+        return lines
+    owner = pl.col("order_id").replace_strict(*owners, default=None)
+    return lines.with_columns(pl.col("customer_id").fill_null(pl.when(nameless).then(owner)))
+
+
+def _without_repeats(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
+    """Where files share a line, only one file's rows for it count.
+
+    That is the file that reaches furthest in time, or else the one given last. A cancellation
+    yields only to a file that is both given later and reaches further, since an export of nothing
+    but cancellations ends early.
+    """
+    file, reach = pl.col("file"), pl.col("reach")
+    keyed = lines.select(
+        "file",
+        "cancelled",
+        key=_line_key(),
+        reach=pl.col("time").max().over("file").fill_null(NO_TIME),
+    )
+    shared = keyed.filter(pl.col("key").is_duplicated()).sort("reach", "file")
+    winners = shared.group_by("key").agg(
+        newest=file.last(),
+        furthest=reach.last(),
+        cancelling=file.filter(_CANCELLED).last(),
+        cancelled_by=reach.filter(_CANCELLED).last(),
+    )
+    revived = (pl.col("newest") > pl.col("cancelling")) & (
+        pl.col("furthest") > pl.col("cancelled_by")
+    )
+    winners = winners.select("key", winner=pl.when(~revived).then("cancelling").otherwise("newest"))
+    beaten = keyed.join(winners, "key", "left", maintain_order="left").select(
+        file != pl.col("winner")
+    )
+    return accounts.drop(lines, beaten.to_series(), "also in another export")
+
+
+def _without_cancelled(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
+    """Drop cancelled sales, with their earlier rows and their refunds.
+
+    A negative row marked as refunded is a return, unless its sale is cancelled as well.
+    """
+    line = pl.struct("order_id", "customer_id", "item_id").hash()
+    undone = lines.filter(_CANCELLED & ~_RETURN & _ORDERED)
+    undone = undone.group_by(line.alias("line")).agg(when=pl.col("time").max(), undone=True)
+    marked = lines.select("time", "quantity", "cancelled", line=line)
+    marked = marked.join(undone, "line", "left", maintain_order="left")
+    gone = (
+        (_CANCELLED & ~_RETURN) | (pl.col("time") < pl.col("when")) | (_RETURN & pl.col("undone"))
+    )
+    return accounts.drop(lines, marked.select(gone).to_series(), "cancelled")

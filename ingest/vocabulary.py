@@ -1,0 +1,51 @@
+"""The headers, layouts and words that are kept as data, and how spellings are matched to them."""
+
+import re
+import tomllib
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from opencc import OpenCC
+
+_simplified = OpenCC("t2s").convert
+
+
+@cache
+def load(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def key(text: str) -> str:
+    """What is left of a word without case, width, spacing, punctuation and script.
+
+    >>> key("Customer_ID "), key("訂單\\n編號") == key("订单编号")
+    ('customerid', True)
+    """
+    return _simplified(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())) or text
+
+
+@cache
+def words(path: str) -> tuple[str, ...]:
+    """A list of words.toml, such as `titles.charges`, in both scripts and longest first."""
+    found: Any = load("words")
+    for name in path.split("."):
+        found = found[name]
+    return tuple(sorted({*found, *map(_simplified, found)}, key=lambda word: (-len(word), word)))
+
+
+@cache
+def keys(path: str) -> frozenset[str]:
+    return frozenset(map(key, words(path)))
+
+
+@cache
+def pattern(path: str) -> str:
+    """A regular expression for any of these words. Latin words match only whole."""
+
+    def whole(word: str) -> str:
+        escaped = re.escape(word).replace(r"\ ", "[ _-]")
+        return rf"(?-u:\b){escaped}(?-u:\b)" if re.fullmatch("[a-z].*[a-z]", word) else escaped
+
+    return f"(?i:{'|'.join(map(whole, words(path)))})"

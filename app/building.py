@@ -44,7 +44,7 @@ def build(
     settings = section(config, "recommend", RecommendSettings)
     ingest = section(config, "ingest", IngestSettings)
     shop = read_shop(items, events, customers, product_layer, ingest, config)
-    return fit_shop(shop, ingest, settings, out)
+    return fit_shop(shop, settings, out)
 
 
 def read_shop(
@@ -93,11 +93,9 @@ def read_tables(
     return reading, saved
 
 
-def fit_shop(
-    shop: Shop, ingest: IngestSettings, settings: RecommendSettings, out: Folder | None
-) -> Recommender:
+def fit_shop(shop: Shop, settings: RecommendSettings, out: Folder | None) -> Recommender:
     model = fit(shop.reading.dataset, shop.products, shop.customers, settings)
-    model = replace(model, recipe=pack(ingest))
+    model = replace(model, recipe=pack(shop.reading.settings))
     if out is None:
         return Recommender(model)
     with step("Saving the model"):

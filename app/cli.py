@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import TuijianError
-from .commands import build, demo, evaluate, info, recommend, rules, similar
+from .commands import build, check, demo, evaluate, info, recommend, rules, similar
 from .terminal import note, progress_bars
 
 cli = typer.Typer(
@@ -19,6 +19,7 @@ cli = typer.Typer(
 
 for command in (
     demo.demo,
+    check.check,
     build.build,
     recommend.recommend,
     similar.similar,

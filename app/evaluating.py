@@ -59,7 +59,7 @@ def trial(
     dataset = reading.dataset
 
     def read(source: Source) -> Dataset:
-        return read_dataset(dataset.items, source, None, ingest).dataset
+        return read_dataset(dataset.items, source, None, reading.settings).dataset
 
     if test is None:
         split = split_by(dataset, settings)

@@ -1,6 +1,8 @@
 """One TOML file holds every stage's settings, each under the name of its stage."""
 
+import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,6 +32,40 @@ def section(config: Config, name: str, kind: type[Section], **given: Any) -> Sec
                 f"{place}{found!r} is not a section. Put settings under: {', '.join(SECTIONS)}."
             )
     return kind.checked(sections.get(name, {}), f"{place}[{name}] ").overridden(**given)
+
+
+def amended(config: Config, name: str, **given: Any) -> Config:
+    """The settings with options from the command line put in. Lists are added to."""
+    changes = {setting: value for setting, value in given.items() if value is not None}
+    if not changes:
+        return config
+    sections = config if isinstance(config, Mapping) else _read(Path(config)) if config else {}
+    values = dict(sections.get(name, {}))
+    for setting, value in changes.items():
+        earlier = values.get(setting)
+        values[setting] = earlier + value if isinstance(earlier, list) else value
+    return {**sections, name: values}
+
+
+def save_section(path: Path, name: str, settings: Settings) -> None:
+    """Write settings into a file, new or old. What else it holds stays as it is."""
+    before = _read(path) if path.exists() else {}
+    values = before.get(name, {}) | settings.model_dump(mode="json", exclude_defaults=True)
+    lines = (
+        f"{setting} = {json.dumps(value, ensure_ascii=False, indent=4)}\n"
+        for setting, value in values.items()
+    )
+    old = path.read_text(encoding="utf-8-sig") if path.exists() else ""
+    others = re.sub(rf"(?ms)^\[{name}\].*?(?=(?:^#[^\n]*\n)*^\[|\Z)", "", old)
+    text = f"{others.strip()}\n\n[{name}]\n{''.join(lines)}".lstrip()
+    draft = path.with_name(f"{path.name}.draft")
+    try:
+        if tomllib.loads(text) != before | {name: values}:
+            raise ValueError("its other settings would change")
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    except (OSError, ValueError) as fault:
+        raise InputError(f"{path} was not written ({fault}). Name another file.") from None
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,10 +1,13 @@
 """What became of every row. Nothing here holds a customer's id or details."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 import polars as pl
+
+from .mapping import aliases
 
 SAMPLE = 5
 
@@ -65,6 +68,28 @@ class Accounts:
             "kept": sum(account.kept for account in files),
             "dropped": {r: sum(account.dropped.get(r, 0) for account in files) for r in reasons},
         }
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tuijian check --format json` prints."""
+        return {
+            "items": self.totals("items"),
+            "events": self.totals("events") | self.figures,
+            "customers": self.totals("customers"),
+            "files": [asdict(account) | {"kept": account.kept} for account in self.files],
+            "notes": self.notes,
+        }
+
+    def mapping(self) -> list[str]:
+        """The columns as they were read, in the words of `--map`."""
+        entries = []
+        for account in self.files:
+            alike = all(
+                a.columns == account.columns for a in self.files if a.table == account.table
+            )
+            scope = account.table if alike else PurePath(account.name).name
+            for column in aliases(account.table):
+                entries += [f"{scope}:{column}={h}" for h in account.columns.get(column, [])]
+        return list(dict.fromkeys(entries))
 
 
 def some(values: Iterable[object], most: int = SAMPLE) -> str:

@@ -24,22 +24,24 @@ def is_charge(titles: pl.Series) -> pl.Series:
 def without_charges(rows: pl.DataFrame, items: pl.DataFrame, reader: Reader) -> pl.DataFrame:
     """The rows whose item is a product. `items` has the `item_id` and `title` of each.
 
-    An item with an author, a publisher or an ISBN is a book, whatever it is called.
+    An item with an author or an ISBN is a book, whatever it is called.
     """
-    credits = [items[name].is_not_null() for name in ("author", "publisher") if name in items]
-    charges = items.filter(is_charge(items["title"]), *(~credited for credited in credits))
+    charges = items.filter(is_charge(items["title"]))
     charges = charges.filter(
+        charges["author"].is_null() if "author" in items else True,
         ~isbn_keys(charges["item_id"]).str.contains("^97[89][0-9]{10}$"),
+        ~charges["item_id"].is_in(list(reader.not_products)),
         ~named(charges, reader.settings.keep),
     )
-    excluded = items.filter(named(items, reader.settings.exclude))
-    for reason, gone in (("excluded", excluded), ("charge, not a product", charges)):
-        rows = reader.accounts.drop(
-            rows, pl.col("item_id").is_in(gone["item_id"].implode()), reason
-        )
-    note = f"Charges, not products (--keep overrides): {_listing(charges, 30)}."
-    if len(charges) and note not in reader.accounts.notes:
+    if len(charges):
+        note = f"Charges, not products (--keep overrides): {_listing(charges, 30)}."
         reader.accounts.notes.append(note)
+    reader.not_products |= dict.fromkeys(charges["item_id"], "charge, not a product")
+    excluded = items["item_id"].filter(named(items, reader.settings.exclude))
+    reader.not_products |= dict.fromkeys(excluded, "excluded")
+    for reason in sorted(set(reader.not_products.values())):
+        ids = [id_ for id_, why in reader.not_products.items() if why == reason]
+        rows = reader.accounts.drop(rows, pl.col("item_id").is_in(ids), reason)
     return rows
 
 

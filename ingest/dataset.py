@@ -104,7 +104,7 @@ def _several(events: Source | Sequence[Source]) -> Sequence[Source]:
 
 
 def _changed(items: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
-    """Filled cells replace the stored ones. Other ids are added, since old orders still use them."""
+    """Filled cells replace the stored ones. Other ids are added: old orders still use them."""
     # An item that was held back only for not being listed is now for sale, unless the row says no.
     held_back = ~pl.col("listed") & pl.col("item_id").is_in(changes["item_id"].implode())
     items = items.with_columns(pl.col("available") | held_back)

@@ -27,6 +27,7 @@ def event_figures(dataset: Dataset) -> dict[str, Any]:
         "guest_rows": int((events.customer_index < 0).sum()),
         "returns": int((events.quantity < 0).sum()),
         "rows_in_catalogue": int(listed.sum()),
+        "orders_in_catalogue": _count(events.order_index) - _count(events.order_index[~listed]),
         "items_in_catalogue": _count(events.item_index[listed]),
     }
 

@@ -6,7 +6,7 @@ from ..core.events import Kind
 from .accounts import some
 from .cells.distinct import by_distinct, coded, each_distinct, stripped, unless, where
 from .cells.identifiers import read_ids
-from .cells.prose import read_line, read_title
+from .cells.prose import read_title
 from .matching import Products
 from .tables import Table, masked
 from .vocabulary import key, keys, pattern, words

@@ -29,6 +29,8 @@ class Reader:
     accounts: Accounts = field(default_factory=Accounts)
     learned: dict[str, object] = field(default_factory=dict)
     """Settings that the files themselves settled."""
+    not_products: dict[str, str] = field(default_factory=dict)
+    """The reason for each item id that was dropped, so that its order lines follow it."""
 
     def open(self, source: Source, table: str, extra: Sequence[str] = ()) -> "Table":
         """Read a source as this table. `extra` names further headers to keep."""

@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from opencc import OpenCC
@@ -14,7 +14,7 @@ _simplified = OpenCC("t2s").convert
 
 @cache
 def load(name: str) -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def key(text: str) -> str:

@@ -6,9 +6,12 @@ from typing import Annotated
 from typer import Option
 
 from ..options import Config, CustomersFile, EventFiles, ItemsFile, LayerFolder
+from ..reading_options import with_reading_options
 from ..terminal import note
+from .check import print_summary
 
 
+@with_reading_options
 def build(
     out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
     items: ItemsFile = None,
@@ -32,7 +35,8 @@ def build(
     settings = section(config, "recommend", RecommendSettings, prepare=prepare)
     ingest = section(config, "ingest", IngestSettings)
     shop = read_shop(items, events or (), customers, product_layer, ingest, config)
-    recommender = fit_shop(shop, ingest, settings, out)
+    print_summary(shop.reading.accounts)
+    recommender = fit_shop(shop, settings, out)
     graph = recommender.model.graph
     example = graph.items.ids[int(graph.sales.argmax())]
     note(f"Saved version {recommender.version} of {out}. Try: tuijian similar {out} {example}")

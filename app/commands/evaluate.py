@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from .. import options as shared
+from ..reading_options import with_reading_options
 from ..terminal import Format, note, print_json, print_rows, say
 
 if TYPE_CHECKING:
     from ...evaluate import Evaluation
 
 
+@with_reading_options
 def evaluate(
     events: shared.EventFiles = None,
     items: shared.ItemsFile = None,

@@ -33,7 +33,8 @@ def read_title(cells: pl.Series) -> pl.Series:
     ['紅樓夢', '【套書】紅樓夢']
     """
     offer = rf"{pattern('titles.promotions')}|[0-9]折"
-    label = rf"[【〖\[［★][^【】〖〗\[\]［］★]{{0,20}}(?:{offer})[^【】〖〗\[\]［］★]{{0,20}}[】〗\]］★]"
+    inside = r"[^【】〖〗\[\]［］★]{0,20}"
+    label = rf"[【〖\[［★]{inside}(?:{offer}){inside}[】〗\]］★]"
     titles = read_line(cells)
     return _finished(titles.str.replace_all(label, "")).fill_null(titles)
 

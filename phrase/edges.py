@@ -1,7 +1,6 @@
 """What the ends of a string show: 學習的 and 在北京 are not phrases, and 經濟發展 is two words."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from .alphabet import N_SYMBOLS, encode
@@ -11,7 +10,7 @@ from .stop_list import word_lists
 
 MIN_LIFT = 20
 """Two characters cling if they meet this many times as often as chance would have it: 和平."""
-MIN_SHARE = 0.3
+MIN_SHARE = 0.5
 """Or if one of them, outside other phrases, stands with the function character this often: 目的."""
 MIN_COHESION = 0.7
 """The share of its end pairs' occurrences that one word, such as 莫名其妙, accounts for."""
@@ -22,10 +21,12 @@ class Edges:
 
     def __init__(self, remainder: Remainder) -> None:
         self._text, self._rank = remainder.suffixes.corpus.folded, remainder.rank
-        self._counts = {length: _counts_by_rank(remainder, length) for length in (1, 2)}
+        self._characters, self._pairs = remainder.character_counts(), remainder.counts(2)
+        self._total = self._characters.sum()
         lists = word_lists()
         self._never_first = _table(lists["never_at_an_edge"] + lists["never_first"])
         self._never_last = _table(lists["never_at_an_edge"] + lists["never_last"])
+        self._particle = _table(lists["particles"])
         self._joining = _table(lists["joining"])
 
     def passed(self, found: Candidates, least: Thresholds) -> Mask:
@@ -51,7 +52,8 @@ class Edges:
             self._never_first[self._text[found.start]],
             self._never_last[self._text[last]],
         )
-        return self._loose(opens, found.start) | self._loose(closes, last - 1)
+        particle = self._particle[self._text[last]] & (found.length > 2)
+        return particle | self._loose(opens, found.start) | self._loose(closes, last - 1)
 
     def _joined(self, found: Candidates) -> Mask:
         """Which strings have a function character inside, as 挪威的森林 has."""
@@ -60,25 +62,21 @@ class Edges:
 
     def _compound(self, found: Candidates) -> Mask:
         """Which strings start or end with a pair that often stands elsewhere."""
-        first, last = self._count(found.start, 2), self._count(found.start + found.length - 2, 2)
+        first, last = (
+            self._pair_count(found.start),
+            self._pair_count(found.start + found.length - 2),
+        )
         return found.frequency < MIN_COHESION * np.maximum(first, last)
 
     def _loose(self, suspect: Mask, pair_starts: Indices) -> Mask:
         starts = pair_starts[suspect]
-        by_chance = self._count(starts, 1) / self._counts[1][1].sum() * self._count(starts + 1, 1)
+        first, second = self._characters[self._text[[starts, starts + 1]]]
         loose = np.zeros(len(suspect), np.bool_)
-        loose[suspect] = self._count(starts, 2) < MIN_LIFT * by_chance
+        loose[suspect] = self._pair_count(starts) < MIN_LIFT * (first / self._total * second)
         return loose
 
-    def _count(self, starts: Indices, length: int) -> Indices:
-        first_ranks, counts = self._counts[length]
-        return counts[np.searchsorted(first_ranks, self._rank[starts], "right") - 1]
-
-
-def _counts_by_rank(remainder: Remainder, length: int) -> tuple[NDArray[np.intp], Indices]:
-    """The first rank and the count of every string of this length."""
-    first_ranks = np.flatnonzero(remainder.suffixes.lcp[:-1] < length)
-    return first_ranks, np.add.reduceat(remainder.room >= length, first_ranks, dtype=np.int32)
+    def _pair_count(self, starts: Indices) -> Indices:
+        return self._pairs[self._rank[starts]]
 
 
 def _table(characters: list[str]) -> Mask:

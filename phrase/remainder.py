@@ -52,20 +52,35 @@ class Remainder:
     """An occurrence counts for as long as none of its characters has been taken."""
 
     def __init__(self, suffixes: SuffixArray, kept: Mask) -> None:
+        # NumPy allocates the large arrays, because it asks for huge pages and Numba does not.
+        corpus, order = suffixes.corpus, suffixes.order
         self.suffixes = suffixes
-        self.rank = _inverse(suffixes.order)
-        reach, before = _surroundings(suffixes.corpus.folded, suffixes.corpus.kinds, kept)
-        self._reach, self._before = _gather(reach, suffixes.order), _gather(before, suffixes.order)
-        self.room = self._reach.copy()
-        """By rank, the length of the longest phrase that could still start there."""
-        self._shorter = np.empty(len(kept), np.int32)
+        self.rank, self._before = np.zeros_like(order), np.empty_like(corpus.folded)
+        self._reach = np.empty(len(order), np.uint8)
+        packed = np.zeros_like(corpus.folded)
+        _pack_surroundings(corpus.folded, corpus.kinds, kept, packed)
+        _by_rank(order, packed, self.rank, self._reach, self._before)
+        # The length of the longest phrase that could still start at each rank.
+        self._room = self._reach.copy()
+        self._scratch = packed.view(np.int32)
+
+    def counts(self, length: int) -> Indices:
+        """By rank, the count of the string of this length that starts there."""
+        return _counts(self.suffixes.lcp, self._room, length, np.empty_like(self.rank))
+
+    def character_counts(self) -> NDArray[np.intp]:
+        """By code point, the count of each character before any phrase was taken."""
+        counts = np.bincount(self._before, minlength=N_SYMBOLS)
+        counts[0] = 0
+        return counts
 
     def candidates(self, length: int, min_count: int, min_entropy: float) -> Candidates:
-        lcp, room, shorter = self.suffixes.lcp, self.room, self._shorter
-        low, high, live, frequency = _count(lcp, room, length, min_count, shorter)
+        lcp, room = self.suffixes.lcp, self._room
+        low, high, live, frequency = _common(lcp, room, length, min_count).T.copy()
         entropy = _entropies(lcp, room, self._reach, self._before, low, high, frequency, length)
         free = np.flatnonzero(entropy >= min_entropy)
         low, start = low[free], self.suffixes.order[live[free]]
+        shorter = _counts(lcp, room, length - 1, self._scratch)
         left, right = shorter[low], shorter[self.rank[start + 1]]
         return Candidates(
             length, low, high[free], start, frequency[free], left, right, entropy[free]
@@ -75,70 +90,65 @@ class Remainder:
         """Take each string in turn, unless those before it have left it too few occurrences."""
         text, order = self.suffixes.corpus.folded, self.suffixes.order
         low, high = found.low[chosen], found.high[chosen]
-        taken = _take(text, order, self.rank, self.room, low, high, found.length, min_count)
+        taken = _take(text, order, self.rank, self._room, low, high, found.length, min_count)
         return Occurrences(*taken, np.full(len(chosen), found.length, np.int32))
 
     def remove(self, terms: Occurrences) -> None:
         """Take these occurrences, whatever is left of them."""
-        _remove_all(self.rank, self.room, terms.positions, np.repeat(terms.lengths, terms.counts))
+        _remove_all(self.rank, self._room, terms.positions, np.repeat(terms.lengths, terms.counts))
 
 
 @kernel
-def _surroundings(text: Symbols, kinds: NDArray, kept: Mask) -> tuple[Lengths, Symbols]:
-    """How far phrase characters reach from each position, and the one before it, or zero."""
-    reach, before = np.zeros(len(text), np.uint8), np.zeros(len(text), np.uint32)
+def _pack_surroundings(text: Symbols, kinds: NDArray, kept: Mask, packed: Symbols) -> None:
+    """How far phrase characters reach from each position, under the one before it or a zero.
+
+    They share a word so that one read from memory fetches both.
+    """
+    reach = 0
     for position in range(len(text) - 2, -1, -1):
-        if kept[position] and (kinds[position] == HAN or kinds[position] == NAME_DOT):
-            reach[position] = min(reach[position + 1] + 1, DEPTH)
-            before[position + 1] = text[position]
-    return reach, before
+        usable = kept[position] & ((kinds[position] == HAN) | (kinds[position] == NAME_DOT))
+        packed[position + 1] = (text[position] * usable << 8) + reach
+        reach = min(reach + 1, DEPTH) * usable
+        packed[position] = reach
 
 
 @kernel
-def _gather(values: NDArray, order: Indices) -> NDArray:
-    gathered = np.empty_like(values)
+def _by_rank(
+    order: Indices, packed: Symbols, ranks: Indices, reach: Lengths, before: Symbols
+) -> None:
     for rank, position in enumerate(order):
-        gathered[rank] = values[position]
-    return gathered
-
-
-@kernel
-def _inverse(order: Indices) -> Indices:
-    ranks = np.zeros(len(order), np.int32)
+        reach[rank], before[rank] = packed[position] & 255, packed[position] >> 8
     for rank, position in enumerate(order):
         ranks[position] = rank
-    return ranks
+
+
+# These two passes multiply where they could branch, since no processor can predict the text.
+@kernel
+def _counts(lcp: Lengths, room: Lengths, length: int, counts: Indices) -> Indices:
+    count = 0
+    for rank in range(len(room)):
+        count = count * (lcp[rank] >= length) + (room[rank] >= length)
+        counts[rank] = count
+    for rank in range(len(room) - 1, -1, -1):
+        count = max(counts[rank], count * (lcp[rank + 1] >= length))
+        counts[rank] = count
+    return counts
 
 
 @kernel
-def _count(
-    lcp: Lengths, room: Lengths, length: int, min_count: int, shorter: Indices
-) -> NDArray[np.int32]:
-    """The low rank, high rank, a live rank and the count of each string that is common enough.
-
-    Also fills `shorter`, by rank, with the counts of the recurring strings of one character less.
-    """
-    found = np.empty((4, len(room) // 2), np.int32)
-    n_found = high = 0
-    while high < len(room):
-        if lcp[high + 1] < length - 1:
-            high += 1
-            continue
-        outer, n_shorter = high, 0
-        while high == outer or lcp[high] >= length - 1:
-            low, count, live = high, 0, 0
-            while high == low or lcp[high] >= length:
-                n_shorter += room[high] >= length - 1
-                count += room[high] >= length
-                live = high if room[high] >= length else live
-                high += 1
-            if count >= min_count:
-                found[0, n_found], found[1, n_found] = low, high
-                found[2, n_found], found[3, n_found] = live, count
-                n_found += 1
-        for rank in range(outer, high):
-            shorter[rank] = n_shorter
-    return found[:, :n_found]
+def _common(lcp: Lengths, room: Lengths, length: int, min_count: int) -> NDArray[np.int32]:
+    """The low rank, high rank, a live rank and the count of each string that is common enough."""
+    found = np.empty((len(room) // 2 + 1, 4), np.int32)
+    n_found = low = live = count = 0
+    for rank in range(len(room)):
+        continues, is_live = lcp[rank] >= length, room[rank] >= length
+        low, live = max(low, rank * (1 - continues)), max(live, rank * is_live)
+        count = count * continues + is_live
+        if (count >= min_count) & (lcp[rank + 1] < length):
+            found[n_found, 0], found[n_found, 1] = low, rank + 1
+            found[n_found, 2], found[n_found, 3] = live, count
+            n_found += 1
+    return found[:n_found]
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from math import ceil
 
 from .cases import Case
 from .metrics import Lists
@@ -38,7 +39,7 @@ def slices_of(
 ) -> dict[str, Slice]:
     """The slices that hold anyone. `buyers` counts the training shoppers of each item that sold."""
     counts = sorted(buyers.values(), reverse=True)
-    most = counts[int(HEAD_SHARE * len(counts))] if counts else 0
+    most = max(counts[ceil(HEAD_SHARE * len(counts)) :], default=0)
     shortest = [min(map(len, offers)) for offers in zip(*lists, strict=True)]
     slices = {
         "new items": Slice.of({i for i in case.wanted if i not in buyers} for case in cases),

@@ -3,30 +3,33 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from .errors import ArtifactError
 from .ids import Ids
-from .manifest import read_version, write_json, write_version
+from .manifest import read_version, sync_folder, write_json, write_version
 from .packing import pack, unpack
+from .progress import step
 
 Value = TypeVar("Value")
 Folder = str | os.PathLike[str]
 
 POINTER = "tuijian.json"
 LOCK = "tuijian.lock"
+STANDING = "standing.json"
+"""What holds for every version, and so is kept beside them."""
 VERSIONS_KEPT = 3
-_DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError)
+DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError)
 
 
 def kind_of(folder: Folder) -> str | None:
     """The kind of artifact in a folder, or None if it holds none."""
-    return _read_pointer(Path(folder)).get("kind")
+    return _read_pointer(Path(folder))[0]
 
 
 class Artifact:
@@ -37,15 +40,19 @@ class Artifact:
         self.kind = kind
         self._lock = FileLock(self.folder / LOCK)
 
+    def lineage(self) -> list[int]:
+        """The version in use, then those that were in use before it, latest first."""
+        kind, lineage = _read_pointer(self.folder)
+        if kind and kind != self.kind:
+            raise ArtifactError(f"{self.folder} holds a {kind}, not a {self.kind}.")
+        return lineage
+
     def current(self) -> int:
         """The number of the version in use."""
-        pointer = _read_pointer(self.folder)
-        if pointer and pointer["kind"] != self.kind:
-            raise ArtifactError(f"{self.folder} holds a {pointer['kind']}, not a {self.kind}.")
-        if not pointer.get("current"):
-            cause = f"holds no {self.kind}" if self.folder.exists() else "does not exist"
-            raise ArtifactError(f"{self.folder} {cause}. Name the folder that --out wrote.")
-        return pointer["current"]
+        if lineage := self.lineage():
+            return lineage[0]
+        cause = f"holds no {self.kind}" if self.folder.exists() else "does not exist"
+        raise ArtifactError(f"{self.folder} {cause}. Name the folder that --out wrote.")
 
     def versions(self) -> list[int]:
         """The numbers of the versions on disk, oldest first."""
@@ -56,25 +63,53 @@ class Artifact:
         return self.folder / "versions" / f"{version:06}"
 
     def load(self, kind: type[Value], version: int | None = None) -> Value:
-        version = version or self.current()
+        if version is None:
+            return self.load_current(kind)[0]
         try:
             return unpack(kind, read_version(self.path(version)))
-        except _DAMAGE as fault:
+        except DAMAGE as fault:
+            can_go_back = self.kind == "model" and len(self.lineage()) > 1
             raise ArtifactError(
                 f"{self.folder}: version {version} of this {self.kind} is damaged ({fault}). "
-                "Restore it from a copy, or build it again."
+                f"{'Run `tuijian rollback`' if can_go_back else 'Restore it from a copy'}, "
+                "or build it again."
             ) from fault
+
+    def load_current(self, kind: type[Value]) -> tuple[Value, int]:
+        """The version in use and its number, also if a writer replaces it in the meantime."""
+        while True:
+            version = self.current()
+            try:
+                return self.load(kind, version), version
+            except ArtifactError:
+                if self.current() == version:
+                    raise
+
+    def sound(self, kind: type[Value], versions: Sequence[int]) -> Iterator[tuple[Value, int]]:
+        """Those of `versions` that are not damaged, with their numbers."""
+        for version in versions:
+            try:
+                value = self.load(kind, version)
+            except ArtifactError as error:
+                if not isinstance(error.__cause__, DAMAGE):
+                    raise
+            else:
+                yield value, version
 
     def check_target(self) -> None:
         """Refuse a folder that holds anything else. Call this before the slow work, too."""
+        if not self.folder.exists():
+            return
+        # Listed before the pointer is read, as another writer may be filling a new folder.
+        names = {path.name for path in self.folder.iterdir()} if self.folder.is_dir() else None
         found = kind_of(self.folder)
-        if found == self.kind or not self.folder.exists():
+        if found == self.kind:
             return
         if found:
             cause = f"holds a {found}"
-        elif not self.folder.is_dir():
+        elif names is None:
             cause = "is a file"
-        elif {path.name for path in self.folder.iterdir()} - {LOCK, f"{POINTER}.draft"}:
+        elif names - {LOCK, STANDING, f"{POINTER}.draft"}:
             cause = "holds other files"
         else:
             return
@@ -86,50 +121,79 @@ class Artifact:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the only writer. Hold this from loading a version until saving its successor."""
-        self.check_target()
         try:
+            self.check_target()
             self.folder.mkdir(parents=True, exist_ok=True)
-            with self._lock:
+            with self._turn():
                 self.check_target()
                 if not kind_of(self.folder):
-                    self.switch(None)
+                    self.switch([])
+                    sync_folder(self.folder.parent)
                 yield
         except OSError as fault:
             raise ArtifactError(
                 f"{self.folder} could not be written: {fault.strerror or fault}. "
-                "What it held before is unchanged."
+                "What it held before is still whole. Mend that and try again."
             ) from fault
 
-    def save(self, value: object, ids: Ids | None = None) -> int:
-        """Write a new version, read it back, and only then make it current. Returns its number."""
+    def _turn(self) -> AbstractContextManager[object]:
+        try:
+            return self._lock.acquire(blocking=False)
+        except Timeout:
+            with step(f"Waiting for another writer of {self.folder}"):
+                return self._lock.acquire()
+
+    def save(
+        self, value: object, ids: Ids | None = None, earlier: Sequence[int] | None = None
+    ) -> int:
+        """Make `value` the current version, after `earlier` or the lineage. Returns its number."""
         with self.locked():
-            draft = self.folder / "versions" / "draft"
-            shutil.rmtree(draft, ignore_errors=True)
-            version = max(self.versions(), default=0) + 1
-            try:
-                write_version(draft, self.kind, None if ids is None else ids.checksum, pack(value))
-                unpack(type(value), read_version(draft))
-                draft.rename(self.path(version))
-            finally:
-                shutil.rmtree(draft, ignore_errors=True)
-            self.switch(version)
-            for old in self.versions()[:-VERSIONS_KEPT]:
-                shutil.rmtree(self.path(old), ignore_errors=True)
+            version = self.add(value, ids)
+            self.switch([version, *(self.lineage() if earlier is None else earlier)])
+            self.prune()
             return version
 
-    def switch(self, version: int | None) -> None:
-        """Make a version current. The caller holds the lock."""
-        write_json(self.folder / POINTER, {"kind": self.kind, "current": version})
+    def add(self, value: object, ids: Ids | None = None) -> int:
+        """Write a version and read it back, but do not use it yet. The caller holds the lock."""
+        draft = self.folder / "versions" / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        version = max([0, *self.versions(), *self.lineage()]) + 1
+        try:
+            write_version(draft, self.kind, None if ids is None else ids.checksum, pack(value))
+            unpack(type(value), read_version(draft))
+            draft.rename(self.path(version))
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        sync_folder(draft.parent)
+        sync_folder(self.folder)
+        return version
+
+    def switch(self, lineage: Sequence[int]) -> None:
+        """Make the first of these versions current, in one step. The caller holds the lock."""
+        current, *earlier = lineage[:VERSIONS_KEPT] or [None]
+        pointer = {"kind": self.kind, "current": current, "earlier": earlier}
+        write_json(self.folder / POINTER, pointer)
+
+    def prune(self) -> None:
+        """Delete the versions outside the lineage. The caller holds the lock.
+
+        Call this only once the highest number is in the lineage, so that no number is used twice.
+        """
+        for version in set(self.versions()) - set(self.lineage()):
+            shutil.rmtree(self.path(version), ignore_errors=True)
 
 
-def _read_pointer(folder: Path) -> dict:
+def _read_pointer(folder: Path) -> tuple[str | None, list[int]]:
+    """The kind and the lineage."""
     path = folder / POINTER
     if not path.is_file():
-        return {}
+        return None, []
     try:
         pointer = json.loads(path.read_text(encoding="utf-8"))
-        return {"kind": str(pointer["kind"]), "current": int(pointer["current"] or 0)}
-    except _DAMAGE as fault:
+        lineage = [pointer["current"], *pointer.get("earlier", ())]
+        return str(pointer["kind"]), [int(version) for version in lineage if version]
+    except DAMAGE as fault:
         raise ArtifactError(
-            f"{path} is damaged ({fault}). Restore it from a copy, or build into a new folder."
+            f"{path} is damaged ({fault}). Restore it from a copy, or build into a new folder "
+            f"that holds nothing but this one's {STANDING}, if it has one."
         ) from fault

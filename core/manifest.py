@@ -1,7 +1,9 @@
 """One version of an artifact on disk: `manifest.json`, and a `.npy` file for each array."""
 
+import errno
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -68,11 +70,29 @@ def read_version(folder: Path) -> Packed:
 def write_json(path: Path, value: Any) -> None:
     """Replace a file in one step, so that a reader sees the old or the new and never a part."""
     draft = path.with_name(path.name + ".draft")
-    with draft.open("w", encoding="utf-8") as file:
-        json.dump(value, file, ensure_ascii=False, indent=1)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            json.dump(value, file, ensure_ascii=False, indent=1)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Put a folder's list of names on the disk. Syncing a file does not save its name."""
+    # Windows cannot open a folder, and some network file systems cannot sync one.
+    with suppress(PermissionError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as fault:
+            if fault.errno != errno.EINVAL:
+                raise
+        finally:
+            os.close(descriptor)
 
 
 def _file_name(array: np.ndarray) -> str:

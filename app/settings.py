@@ -14,7 +14,7 @@ from ..core.settings import Settings
 Config = str | os.PathLike[str] | Mapping[str, Any] | None
 """The path of a settings file, or what such a file would hold."""
 
-SECTIONS = ("ingest", "phrase", "similarity", "recommend", "request", "evaluate")
+SECTIONS = ("ingest", "phrase", "similarity", "recommend", "request", "evaluate", "editors", "run")
 
 Section = TypeVar("Section", bound=Settings)
 

@@ -4,6 +4,7 @@
 """
 
 from .actions import Action
+from .editors import Editors
 from .model import Model, fit, refit
 from .options import LinkWeights, Options
 from .recommender import Recommender
@@ -13,6 +14,7 @@ from .settings import RecommendSettings
 
 __all__ = [
     "Action",
+    "Editors",
     "Hit",
     "LinkWeights",
     "Model",

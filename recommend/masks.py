@@ -1,6 +1,6 @@
 """Which items may be offered. Masks come before any cut, so a narrow filter still fills a list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ..core.arrays import Indices, Mask
 from ..core.errors import RequestError
 from ..core.layers import ProductLayer
+from .editors import Editors
 from .options import Options
 from .query import Query
 
@@ -15,10 +16,17 @@ from .query import Query
 @dataclass(frozen=True, eq=False)
 class Masks:
     products: ProductLayer
+    editors: Editors = field(default_factory=Editors)
+
+    @cached_property
+    def offered(self) -> Mask:
+        """The items that are available and not blocked."""
+        items = self.products.items
+        return items.available & ~self._mask(self.editors.blocked(items.ids))
 
     def allowed(self, options: Options) -> tuple[Mask, list[str]]:
         """The items that pass the filters, and the filters' ids that the catalogue lacks."""
-        allowed = self.products.items.available.copy()
+        allowed = self.offered.copy()
         unknown: list[str] = []
 
         def marked(item_ids: tuple[str, ...]) -> Mask:

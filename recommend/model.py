@@ -2,7 +2,7 @@
 
 from calendar import timegm
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..core.events import Events
 from ..core.ids import Ids
 from ..core.layers import CustomerLayer, ProductLayer
 from ..core.packing import Packed, pack
+from .editors import Editors
 from .graph import Graph, build_graph
 from .methods import METHODS
 from .options import Method
@@ -26,6 +27,7 @@ class Model:
     """Packed scorers, by method."""
     recipe: Packed = None
     """How the application read the shop's files, for reading later ones in the same way."""
+    editors: Editors = field(default_factory=Editors)
 
     @property
     def dataset(self) -> Dataset:

@@ -1,6 +1,6 @@
 """The one path of every request: score, mask, take the top, vary, fill, explain."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,9 @@ from .variety import Shelf, dialled
 
 DIAL_POOL = 200
 """How many of the best candidates the dials may reorder."""
+
+Pins = Mapping[int, Indices] | None
+"""For queries of one title each: by title, the items that head its list."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ def rank(
     allowed: Mask,
     barred: Sequence[Indices],
     options: Options,
+    pins: Pins = None,
 ) -> list[Ranking]:
     """One list for each query."""
     # A method that cuts its own candidates leaves room for editions, caps and dials to skip some.
@@ -44,6 +48,9 @@ def rank(
     rankings = []
     for row, query in enumerate(queries):
         shelf = Shelf(graph, options)
+        if pins and (pinned := pins.get(int(query.items[0]))) is not None:
+            shelf.extend(pinned[allowed[pinned]])
+        n_pinned = len(shelf.items)
         open_items = batch.allowed.copy()
         open_items[barred[row]] = False
         items, values = scores.links.row(row)
@@ -55,7 +62,10 @@ def rank(
             open_items = allowed.copy()
             open_items[barred[row]] = False
             _shelve(shelf, graph, best_sellers.order[open_items[best_sellers.order]], options)
-        values, evidence = _explain(shelf.items, n_scored, scores, row, best_sellers, options)
+        ranked = shelf.items[n_pinned:]
+        values, evidence = _explain(ranked, n_scored - n_pinned, scores, row, best_sellers, options)
+        if n_pinned:
+            values, evidence = _with_pins(query, n_pinned, values, evidence, options)
         if len(query.matched):
             evidence = _with_matches(query, shelf.items, evidence)
         rankings.append(Ranking(shelf.items, values, 0 if query.blank else n_scored, evidence))
@@ -78,6 +88,20 @@ def _explain(
         evidence = list(scores.explain(row, scored, options.breakdown)) if n_scored else []
         evidence += [[best.evidence(item)._replace(score=0.0)] for item in fillers]
     return values[items.searchsorted(scored)].tolist() + [0.0] * len(fillers), evidence
+
+
+def _with_pins(
+    query: Query,
+    n_pinned: int,
+    values: list[float],
+    evidence: list[Sequence[Evidence]],
+    options: Options,
+) -> tuple[list[float], list[Sequence[Evidence]]]:
+    """Pins score above the rest, so that sorting by score keeps them in their places."""
+    heads = [max(values, default=0.0) + lead for lead in range(n_pinned, 0, -1)]
+    source, wanted = (int(query.items[0]),), options.reasons or options.breakdown
+    causes = [[Evidence("pinned", score, source)] if wanted else [] for score in heads]
+    return heads + values, [*causes, *evidence]
 
 
 def _with_matches(

@@ -18,7 +18,7 @@ from .methods import METHODS
 from .methods.popular import Popular
 from .model import Model, model_of_layer
 from .options import Approach, Language, LinkWeights, Method, Options
-from .path import rank
+from .path import Pins, rank
 from .reasons import language_of
 from .results import Result, hits_of
 from .scorer import Scorer
@@ -46,7 +46,8 @@ class Recommender:
         self.model = model
         self.version = version
         self.search = Search(model.graph.products)
-        self._masks = Masks(model.graph.products)
+        self._masks = Masks(model.graph.products, model.editors)
+        self._pins = model.editors.pinned(model.graph.items.ids)
         self._scorers: dict[str, Scorer] = {
             name: unpack(METHODS[cast(Method, name)], tree) for name, tree in model.prepared.items()
         }
@@ -57,9 +58,14 @@ class Recommender:
         """Open the current version of a model, or of a product layer, which knows no sales."""
         if kind_of(folder) == "product layer":
             return cls(model_of_layer(Artifact(folder, "product layer").load(ProductLayer)))
-        artifact = Artifact(folder, "model")
-        version = artifact.current()
-        return cls(artifact.load(Model, version), version)
+        return cls(*Artifact(folder, "model").load_current(Model))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For a cluster's workers, which cannot be sent a lock."""
+        return vars(self) | {"_preparing": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _preparing=RLock())
 
     def recommend(
         self,
@@ -101,7 +107,8 @@ class Recommender:
                 raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
         usual = {"fill": kind == "both" and graph.purchases.n_links > 0}
         asked = self._options(**usual | options | {"k": k, "approach": _APPROACHES[kind]})
-        return self._answer(Similar(), [Shopper(items=[item]) for item in items], asked)
+        shoppers = [Shopper(items=[item]) for item in items]
+        return self._answer(Similar(), shoppers, asked, self._pins)
 
     def scorer(self, method: Method) -> Scorer:
         """A method's scorer: as it was stored, or derived now and kept."""
@@ -128,7 +135,7 @@ class Recommender:
         return None if shopper.customer is None else stored.get(as_id(shopper.customer))
 
     def _answer(
-        self, scorer: Scorer, shoppers: Sequence[Shopper], options: Options
+        self, scorer: Scorer, shoppers: Sequence[Shopper], options: Options, pins: Pins = None
     ) -> Iterator[Result]:
         graph, language = self.model.graph, options.language or self.language
         best_sellers = cast(Popular, self.scorer("recent"))
@@ -145,7 +152,7 @@ class Recommender:
             seeds = [seed(graph, one, self.model.settings.favour, self.search) for one in group]
             queries = [query for query, _ in seeds]
             barred = [self._masks.barred(query, options) for query in queries]
-            rankings = rank(graph, scorer, best_sellers, queries, allowed, barred, options)
+            rankings = rank(graph, scorer, best_sellers, queries, allowed, barred, options, pins)
             return [
                 Result(hits_of(ranking, graph.items, options, language), unknown + unknown_items)
                 for ranking, (_, unknown) in zip(rankings, seeds, strict=True)

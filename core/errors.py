@@ -15,3 +15,7 @@ class RequestError(TuijianError, ValueError):
 
 class ArtifactError(TuijianError):
     """A saved folder is missing, damaged or of another kind, or cannot be written."""
+
+
+class ClusterError(TuijianError):
+    """A cluster cannot be reached, or cannot finish its work."""

@@ -6,7 +6,18 @@ import sys
 import typer
 
 from ..core.errors import TuijianError
-from .commands import build, check, demo, evaluate, info, recommend, rules, similar
+from .commands import (
+    build,
+    check,
+    demo,
+    evaluate,
+    info,
+    keywords,
+    phrases,
+    recommend,
+    rules,
+    similar,
+)
 from .terminal import note, progress_bars
 
 cli = typer.Typer(
@@ -26,6 +37,8 @@ for command in (
     rules.rules,
     evaluate.evaluate,
     info.info,
+    phrases.phrases,
+    keywords.keywords,
 ):
     cli.command()(command)
 

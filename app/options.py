@@ -25,6 +25,28 @@ LayerFolder = Annotated[
     Option("--product-layer", metavar="DIR", help="A layer from `similarity --out`, to reuse."),
 ]
 
+DOCUMENTS_HELP = (
+    "Text files with a document on each line, tables, folders, or - for standard input."
+)
+DocumentFiles = Annotated[list[Path], Argument(metavar="FILE...", help=DOCUMENTS_HELP)]
+TextColumns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="NAME", help="A table's column of text. May be repeated."),
+]
+LexiconPath = Annotated[
+    Path | None,
+    Option("--lexicon", metavar="DIR|FILE", help="A saved lexicon, an index, or a word list."),
+]
+DictionaryFile = Annotated[
+    Path | None, Option("--dictionary", metavar="FILE", help="Terms to include, one on each line.")
+]
+StopFile = Annotated[
+    Path | None, Option("--stop", metavar="FILE", help="Terms to leave out, one on each line.")
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of the text files, such as cp950 or gb18030.")
+]
+
 AllowFile = Annotated[Path | None, Option(metavar="FILE", help="Offer only the ids in this file.")]
 DenyFile = Annotated[Path | None, Option(metavar="FILE", help="Never offer the ids in this file.")]
 Category = Annotated[

@@ -22,6 +22,7 @@ from .vocabulary import words
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md")
 _ROW = "row number"
+_OWN_ID = "own id"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Documents:
     catalogue: Catalogue
     columns: tuple[str, ...]
     """The catalogue's columns that `texts` were joined from."""
+    own_ids: list[str]
+    """Like `ids`, but blank where the id is only a line or row number."""
 
 
 def read_documents(
@@ -59,9 +62,11 @@ def read_documents(
     items = pl.concat(parts, how="diagonal").unique("item_id", keep="last", maintain_order=True)
     joined = pl.concat_str(pl.col(*fields).cast(pl.String), separator="\n", ignore_nulls=True)
     texts = items.select(joined).to_series().to_list()
-    catalogue = to_catalogue(items, tuple(attributes))
+    catalogue = to_catalogue(items.drop(_OWN_ID), tuple(attributes))
     present = tuple(name for name in fields if name in catalogue.columns)
-    return Documents(items["item_id"].to_list(), texts, catalogue, present)
+    return Documents(
+        items["item_id"].to_list(), texts, catalogue, present, items[_OWN_ID].to_list()
+    )
 
 
 def read_list(path: Source, settings: IngestSettings = DEFAULTS) -> list[str]:
@@ -122,7 +127,9 @@ def _text_lines(path: Source, settings: IngestSettings) -> pl.Series:
 def _lines(path: Source, prefix: str, settings: IngestSettings) -> pl.DataFrame:
     lines = read_passage(_text_lines(path, settings)).to_frame("description")
     numbers = (pl.int_range(pl.len()) + 1).cast(pl.String)
-    return lines.with_columns(item_id=pl.lit(prefix) + numbers, listed=True)
+    return lines.with_columns(
+        item_id=pl.lit(prefix) + numbers, listed=True, **{_OWN_ID: pl.lit("")}
+    )
 
 
 def _rows(
@@ -139,9 +146,11 @@ def _rows(
             "no header looks like a title or a description. The headers are "
             f"{shown_headers(table.account.headers)}. Name the text with --column."
         )
+    own_id = pl.col("item_id") if "item_id" in table else pl.lit("")
     if "item_id" not in table:
         table.account.columns["item_id"] = [_ROW]
         numbers = prefix + table.rows["row"].cast(pl.String)
         table = replace(table, cells=table.cells.with_columns(numbers.alias(_ROW)))
     items = read_items(table, Products(NO_ITEMS), columns).drop("file", "row")
+    items = items.with_columns(own_id.alias(_OWN_ID))
     return items, [name for name in names if name in items], extra_columns(table, attributes)

@@ -48,7 +48,9 @@ def extract(
     [Phrase(phrase='機器學習', count=3, mi=1.0)]
     """
     settings = (settings or PhraseSettings()).overridden(**changes)
-    return lexicon_of(SuffixArray.of(Corpus.of(texts)), settings)
+    with step("Sorting the text"):
+        suffixes = SuffixArray.of(Corpus.of(texts))
+    return lexicon_of(suffixes, settings)
 
 
 def lexicon_of(suffixes: SuffixArray, settings: PhraseSettings) -> Lexicon:

@@ -1,7 +1,7 @@
 """The key phrases of a collection."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from ..core.artifact import Artifact, Folder
 from ..core.texts import Texts
 from .corpus import checked, keys_of
 from .settings import PhraseSettings
+
+KIND = "lexicon"
 
 
 class Phrase(NamedTuple):
@@ -56,10 +58,18 @@ class Lexicon:
 
     @staticmethod
     def open(folder: Folder) -> "Lexicon":
-        return Artifact(folder, "lexicon").load(Lexicon)
+        return Artifact(folder, KIND).load(Lexicon)
 
     def save(self, folder: Folder) -> None:
-        Artifact(folder, "lexicon").save(self)
+        Artifact(folder, KIND).save(self)
+
+    def amended(self, more: PhraseSettings) -> "Lexicon":
+        """For matching: with the dictionary, stop list and removed phrases of `more` added."""
+        lists = {
+            name: sorted({*getattr(self.settings, name), *getattr(more, name)})
+            for name in ("dictionary", "stop", "removed")
+        }
+        return replace(self, settings=self.settings.overridden(**lists))
 
     def jieba_dictionary(self) -> str:
         """The text of a file for `jieba.load_userdict`: one phrase on each line.

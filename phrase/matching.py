@@ -19,6 +19,7 @@ from .stop_list import outside_boilerplate, stop_keys
 from .suffix_array import SuffixArray
 
 MOST_SHARING = 9
+"""A passage in more unrelated documents than this is a notice, not a description."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.compiled import kernel
-from ..core.progress import step
 from .alphabet import N_SYMBOLS, Symbols
 from .corpus import Corpus
 from .occurrences import Occurrences
@@ -29,14 +28,15 @@ class SuffixArray:
 
     @staticmethod
     def of(corpus: Corpus) -> "SuffixArray":
-        with step("Sorting the text"):
-            order = _sort(corpus.folded)
-            lcp = np.zeros(len(order) + 1, np.uint8)
-            _fill_lcp(corpus.folded, order, lcp, np.arange(len(order), dtype=np.int32))
-            return SuffixArray(corpus, order, lcp)
+        order = _sort(corpus.folded)
+        lcp = np.zeros(len(order) + 1, np.uint8)
+        _fill_lcp(corpus.folded, order, lcp, np.arange(len(order), dtype=np.int32))
+        return SuffixArray(corpus, order, lcp)
 
     def merged(self, new: "SuffixArray") -> "SuffixArray":
         """With more documents. Binary search places each new suffix among the old."""
+        if not len(self.order):
+            return new
         old, corpus = self.corpus, self.corpus.joined(new.corpus)
         places = _places(old.folded, self.order, new.corpus.folded, new.order)
         order = np.insert(self.order, places, new.order + len(old.folded))

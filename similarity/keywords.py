@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.arrays import Weights
 from ..core.errors import InputError
+from ..core.progress import step
 from ..phrase import Lexicon, Matches, PhraseSettings, extract, folding, match
 from ..phrase.corpus import checked
 from .descriptors import descriptor_lengths, descriptor_weights, document_frequencies
@@ -33,11 +34,9 @@ def keywords(
     texts = checked(texts)
     # Copies of one document are not unrelated documents that share a notice.
     copies = {text: row for row, text in enumerate(texts)}
-    found = match(
-        texts,
-        extract(texts, settings) if lexicon is None else lexicon,
-        families=[copies[text] for text in texts],
-    )
+    lexicon = extract(texts, settings) if lexicon is None else lexicon
+    with step("Matching phrases"):
+        found = match(texts, lexicon, families=[copies[text] for text in texts])
     keys, names, counts = list(found.keys), list(found.names), found.counts
     ranked = counts.indices[np.lexsort((-counts.weights, -_scores(found, keys), counts.rows))]
     return [

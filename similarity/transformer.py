@@ -1,7 +1,6 @@
 """Documents to the weighted descriptor matrix, for scikit-learn."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -86,12 +85,8 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
 
     def _lexicon_for(self, texts: list[str]) -> Lexicon:
         """Notices in the training documents become removed phrases, so no row needs the others."""
-        settings = PhraseSettings() if self.lexicon is None else self.lexicon.settings
-        settings = settings.overridden(
-            grain=self.grain,
-            min_count=self.min_count,
-            dictionary=[*settings.dictionary, *checked(self.dictionary)],
-            stop=[*settings.stop, *checked(self.stop)],
+        settings = PhraseSettings().overridden(
+            grain=self.grain, min_count=self.min_count, dictionary=self.dictionary, stop=self.stop
         )
         lexicon = extract(texts, settings) if self.lexicon is None else self.lexicon
         distinct = set(texts)
@@ -101,7 +96,7 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
             if repeat.count > MOST_SHARING
             and sum(repeat.text in text for text in distinct) > MOST_SHARING
         ]
-        return replace(lexicon, settings=settings.overridden(removed=[*settings.removed, *notices]))
+        return lexicon.amended(settings.overridden(removed=notices))
 
     def _weighted(self, counts: Links) -> Any:
         weights = counts.scaled(columns=self.rarity_)

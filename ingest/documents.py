@@ -77,7 +77,8 @@ def read_list(path: Source, settings: IngestSettings = DEFAULTS) -> list[str]:
     else:
         cells = _text_lines(path, settings)
         cells = cells.slice(len(find_headers(cells.head(1).to_list(), ["item_id"])))
-    entries = read_ids(cells).drop_nulls()
+    # In a list, `none` is a word and not a blank.
+    entries = read_ids(cells).fill_null(cells.str.strip_chars()).replace("", None).drop_nulls()
     if rounded(entries).any():
         raise InputError(
             f"{name_of(path)}: a spreadsheet has rounded ids to the likes of 9.78E+12. "

@@ -3,11 +3,11 @@
 import polars as pl
 
 from ..core.events import Kind
-from .accounts import some
+from .accounts import counted, some
 from .cells.distinct import by_distinct, coded, each_distinct, stripped, unless, where
 from .cells.identifiers import read_ids
 from .cells.prose import read_title
-from .matching import Products
+from .matching import Products, examples
 from .tables import Table, masked
 from .vocabulary import key, keys, pattern, words
 
@@ -76,6 +76,11 @@ def _items(table: Table, products: Products, titles: pl.Series) -> pl.Series:
     ids = matches[0].ids if matches else table.text("item_id")
     if matches:
         table.account.columns["item_id"] = [match.header for match in matches]
+        if len(renamed := matches[0].renamed):
+            table.note(
+                f"found {counted(len(renamed), 'item id')} among the catalogue's other ids and "
+                f"spellings: {examples(renamed)}."
+            )
         found = (unless(match.ids, ~match.found) for match in matches if match.found.any())
         ids = pl.select(pl.coalesce(*found, ids)).to_series() if len(matches) > 1 else ids
     else:

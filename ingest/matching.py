@@ -30,6 +30,8 @@ class Match:
     """Each row's product, or else its own id."""
     found: pl.Series
     """Whether that is a product of the catalogue."""
+    renamed: pl.DataFrame
+    """`item_id` and `product`, for each id that is not its product's own."""
 
 
 class Products:
@@ -52,7 +54,7 @@ class Products:
 
     def _match(self, header: str, ids: pl.Series) -> Match:
         if not len(self.items):
-            return Match(header, ids, pl.repeat(False, len(ids), eager=True))
+            return Match(header, ids, pl.repeat(False, len(ids), eager=True), pl.DataFrame())
         values, codes = factorize(ids)
         keys, rows = isbn_keys(values), np.bincount(codes.drop_nulls(), minlength=len(values))
         found = {name: _look_up(keys, table) for name, table in self._numberings.items()}
@@ -71,7 +73,8 @@ class Products:
             products, clash = products.fill_null(found[""]), clash & False
         named = pl.select(pl.coalesce(products, pl.when(clash).then(f"{header}:" + values), values))
         known = products.is_not_null().gather(codes).fill_null(False)
-        return Match(header, named.to_series().gather(codes), known)
+        renamed = pl.DataFrame({"item_id": values, "product": products}).filter(values != products)
+        return Match(header, named.to_series().gather(codes), known, renamed)
 
     def _is_own(self, numbering: str) -> bool:
         """Whether the catalogue's own ids were taken from this numbering."""
@@ -113,12 +116,15 @@ def same_items(items: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
         .select("item_id", "product")
     )
     if len(pairs):
-        examples = (f"{old} as {new}" for old, new in pairs.sort("item_id").iter_rows())
         accounts.notes.append(
             f"Read {counted(len(pairs), 'item id')} as another spelling of the same product, "
-            f"confirmed by the check digit or the title: {some(examples, 3)}."
+            f"confirmed by the check digit or the title: {examples(pairs)}."
         )
     return pairs
+
+
+def examples(pairs: pl.DataFrame) -> str:
+    return some((f"{old} as {new}" for old, new in pairs.sort("item_id").head().iter_rows()), 3)
 
 
 def _by_key(ids: pl.DataFrame) -> pl.DataFrame:

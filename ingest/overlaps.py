@@ -58,29 +58,27 @@ def _without_repeats(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
 
     That is the file that reaches furthest in time, or else the one given last. A cancellation
     yields only to a file that is both given later and reaches further, since an export of nothing
-    but cancellations ends early.
+    but cancellations ends early. Of files that say the same, the first keeps the rows.
     """
-    file, reach = pl.col("file"), pl.col("reach")
+    file, reach, says = pl.col("file"), pl.col("reach"), pl.col("says")
     keyed = lines.select(
         "file",
         "cancelled",
         key=_line_key(),
-        reach=pl.col("time").max().over("file").fill_null(NO_TIME),
+        says=pl.struct("time", "quantity", "rating", "weight", "cancelled").hash() // 2**24,
     )
-    shared = keyed.filter(pl.col("key").is_duplicated()).sort("reach", "file")
-    winners = shared.group_by("key").agg(
-        newest=file.last(),
-        furthest=reach.last(),
-        cancelling=file.filter(_CANCELLED).last(),
-        cancelled_by=reach.filter(_CANCELLED).last(),
+    reaches = lines.group_by("file").agg(reach=pl.col("time").max().fill_null(NO_TIME))
+    smaller = keyed.filter(file != keyed["file"].value_counts(sort=True).item(0, 0))["key"]
+    shared = keyed.filter(pl.col("key").is_in(smaller.implode()))
+    versions = shared.group_by("key", "file").agg(_CANCELLED.any(), says.sum()).join(reaches, "file")
+    newest = versions.sort("reach", "file").unique("key", keep="last")
+    final = versions.filter(_CANCELLED).sort("reach", "file").unique("key", keep="last")
+    revived = (file > pl.col("file_right")) & (reach > pl.col("reach_right"))
+    verdicts = newest.join(final, "key", "left").select(
+        "key", pl.when(~revived).then("says_right").otherwise(says).alias("says")
     )
-    revived = (pl.col("newest") > pl.col("cancelling")) & (
-        pl.col("furthest") > pl.col("cancelled_by")
-    )
-    winners = winners.select("key", winner=pl.when(~revived).then("cancelling").otherwise("newest"))
-    beaten = keyed.join(winners, "key", "left", maintain_order="left").select(
-        file != pl.col("winner")
-    )
+    winners = versions.join(verdicts, ["key", "says"]).group_by("key").agg(winner=file.min())
+    beaten = keyed.join(winners, "key", "left", maintain_order="left").select(file != pl.col("winner"))
     return accounts.drop(lines, beaten.to_series(), "also in another export")
 
 

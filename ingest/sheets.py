@@ -58,7 +58,7 @@ def read_sheet(
         if data.startswith(b"PAR1"):
             return collect(read_frame(pl.scan_parquet(data), name))
         data, encoding = to_utf8(data, name, encoding)
-        if not re.search(rb"\S", data):
+        if not re.search(rb"[^\s,;|]", data):
             raise _empty(name)
         if _JSON_LINES.match(data):
             return collect(

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ..vocabulary import words
-from .distinct import by_distinct, stripped, unless
+from .distinct import by_distinct, stripped, unless, where
 
 _POINT = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?$"
 _COMMA = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?(?:e[+-]?[0-9]+)?$"
@@ -31,12 +31,12 @@ def _read_written(cells: pl.Series) -> pl.Series:
         cells.str.normalize("NFKC")
         .str.to_lowercase()
         .str.replace_all(rf"{units}|['’+]", "")
-        .str.replace_all(r"([0-9]) ([0-9]{3})\b", "$1$2")
-        .str.replace_all(r"([0-9]) ([0-9]{3})\b", "$1$2")
         .str.replace(r"^\((.*)\)$|^(.*)-$|^[−–-](.*)$", "-$1$2$3")
         .str.strip_chars()
         .str.replace(r"^-\s+", "-")
     )
+    spaced = text.str.contains(r"^-?[0-9]{1,3}(?: [0-9]{3})+\b")
+    text = where(text, spaced, lambda groups: groups.str.replace_all(" ", ""))
     point, comma = text.str.contains(_POINT), text.str.contains(_COMMA)
     if comma.sum() > point.sum():
         text = unless(text, ~comma).str.replace_all(".", "", literal=True).str.replace(",", ".")

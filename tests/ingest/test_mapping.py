@@ -1,0 +1,74 @@
+import pytest
+
+from tuijian.core.errors import InputError
+from tuijian.ingest.mapping import TABLES, aliases
+from tuijian.ingest.vocabulary import key
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["StockCode,Customer ID,InvoiceNo", "ＩＳＢＮ,會員編號,订单编号", "ITEM ID,user-id,Order No."],
+)
+def test_headers_match_in_any_case_spacing_or_script(header, read, lines):
+    assert lines(read(f"{header}\nA,M1,9"), "item", "customer", "order") == [("A", "M1", "9")]
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_no_header_stands_for_two_columns(table):
+    keys = [name for headers in aliases(table).values() for name in set(map(key, headers))]
+    assert len(keys) == len(set(keys))
+
+
+def test_headers_that_match_nothing_are_shown(read):
+    with pytest.raises(InputError, match=r"events.csv: .*甲, 乙.*--map item_id=HEADER"):
+        read("甲,乙\n1,2")
+
+
+def test_a_missing_header_does_not_expose_the_first_customer(read):
+    with pytest.raises(InputError) as refusal:
+        read("A1,ann@example.com,0900000001\nA2,bob@example.com,0900000002")
+    assert "ann@" not in str(refusal.value) and "0900" not in str(refusal.value)
+
+
+def test_a_choice_for_one_file_wins_over_one_for_all(read, lines):
+    chosen = ["item_id=甲", "events1.csv:item_id=乙", "customer_id="]
+    reading = read("甲,乙,customer_id\nA,B,1", "甲,乙\nC,D", map=chosen)
+    assert lines(reading, "item", "customer") == [("A", None), ("D", None)]
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [
+        ("customer_id=丙", "no such header"),
+        ("buyer=乙", "The columns are"),
+        ("乙", "COLUMN=HEADER"),
+    ],
+)
+def test_a_mistaken_choice_is_refused(choice, cause, read):
+    with pytest.raises(InputError, match=cause):
+        read("item_id,乙\nA,B", map=[choice])
+
+
+def test_the_id_column_that_matches_the_catalogue_is_used(read, lines):
+    reading = read("商品編號,貨號\n1,A\n2,B", items="item_id\nA\nB\n2")
+    assert lines(reading, "item") == ["A", "B"]
+
+
+def test_orders_may_use_the_catalogues_other_id(read, lines):
+    items = "id,貨號,title\n1,2,山\n2,3,海\n3,4,雲"
+    assert lines(read("貨號\n2\n3", items=items), "item") == ["1", "2"]
+    assert lines(read("item_id\n4\n3\n2\n4", items=items), "item") == ["3", "2", "1", "3"]
+
+
+def test_orders_that_match_nothing_show_ids_from_both_sides(read):
+    with pytest.raises(InputError, match="events name X1, X2; the catalogue has A, B"):
+        read("item_id\nX1\nX2", items="item_id\nA\nB")
+
+
+def test_a_date_and_a_time_of_day_in_two_columns(read, lines):
+    assert lines(read("item_id,time,date\nA,13:10,2024/3/5"), "time") == ["2024-03-05 13:10"]
+
+
+def test_a_parcels_weight_is_not_an_events_weight(read, lines):
+    assert lines(read("item_id,Weight (kg)\nA,0.4"), "weight") == [1]
+    assert lines(read("item_id,weight\nA,0.5"), "weight") == [0.5]

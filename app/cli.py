@@ -16,6 +16,7 @@ from .commands import (
     phrases,
     recommend,
     rules,
+    serve,
     similar,
 )
 from .terminal import note, progress_bars
@@ -36,6 +37,7 @@ for command in (
     similar.similar,
     rules.rules,
     evaluate.evaluate,
+    serve.serve,
     info.info,
     phrases.phrases,
     keywords.keywords,

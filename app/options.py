@@ -11,6 +11,7 @@ ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="The folder that `b
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, as a TOML file.")]
 OutputFormat = Annotated[Format, Option("--format", help="How to print the result.")]
 ListLength = Annotated[int | None, Option("-k", help="How many to list.  [default: 10]")]
+Port = Annotated[int | None, Option(metavar="N", help="The port to serve on.  [default: 8000]")]
 
 ItemsFile = Annotated[Path | None, Option("--items", metavar="FILE", help="The catalogue.")]
 EventFiles = Annotated[

@@ -14,7 +14,17 @@ from ..core.settings import Settings
 Config = str | os.PathLike[str] | Mapping[str, Any] | None
 """The path of a settings file, or what such a file would hold."""
 
-SECTIONS = ("ingest", "phrase", "similarity", "recommend", "request", "evaluate", "editors", "run")
+SECTIONS = (
+    "ingest",
+    "phrase",
+    "similarity",
+    "recommend",
+    "request",
+    "evaluate",
+    "editors",
+    "run",
+    "serve",
+)
 
 Section = TypeVar("Section", bound=Settings)
 

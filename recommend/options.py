@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from ..core.errors import RequestError
 from ..core.ids import as_id
@@ -26,6 +26,7 @@ Method = Literal[
 Approach = Literal["content", "collaborative", "hybrid"]
 Language = Literal["en", "zh-Hant", "zh-Hans"]
 Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=1000)]
 
 
 def _as_ids(ids: Any) -> list[str]:
@@ -39,13 +40,13 @@ IdList = Annotated[tuple[str, ...], BeforeValidator(_as_ids)]
 class LinkWeights(Settings):
     """How much each type of link counts, as a multiple of its usual weight. 0 switches it off."""
 
-    content: NonNegativeFloat = 1.0
+    content: Weight = 1.0
     """Links between items that share key phrases."""
-    purchases: NonNegativeFloat = 1.0
+    purchases: Weight = 1.0
     """Links through other shoppers' purchases."""
-    customers: NonNegativeFloat = 1.0
+    customers: Weight = 1.0
     """Links between customers with like attributes."""
-    attributes: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    attributes: dict[str, Weight] = Field(default_factory=dict)
     """By column name, of items or of customers: `{"price": 3, "publisher": 0}`."""
 
     def attribute(self, name: str) -> float:
@@ -69,6 +70,8 @@ class LinkWeights(Settings):
 
 class Options(Settings):
     """Everything about a request but whom it is for."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
     k: int = Field(default=10, ge=1)
     method: Method = "blend"

@@ -1,0 +1,110 @@
+"""Put the routes, the guard and the metrics together."""
+
+import mimetypes
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from ...core.artifact import Folder
+from ...core.errors import TuijianError
+from .browsing import browsing_routes
+from .guard import Guard, check_token
+from .listing import listing_routes
+from .live_model import LiveModel
+from .metrics import Metrics, Timing
+from .reference import reference_page
+from .requests import MOST_BODY_BYTES
+from .responses import REFUSALS, Health, Json, refusal
+from .settings import ServiceSettings
+
+PAGE = Path(__file__).parent / "page"
+
+
+def create_app(
+    folder: Folder,
+    settings: ServiceSettings | None = None,
+    *,
+    token: str | None = None,
+    defaults: Mapping[str, Any] | None = None,
+) -> FastAPI:
+    """The service for a model folder. `defaults` are options for requests that give none."""
+    settings = settings or ServiceSettings()
+    check_token(token, settings.host)
+    live = LiveModel(folder, defaults or {})
+    metrics = Metrics(live)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with live.watching(settings.poll_seconds):
+            yield
+
+    app = FastAPI(
+        title="Tuijian",
+        summary="Recommendations with reasons.",
+        version=version("tuijian"),
+        lifespan=lifespan,
+        responses=REFUSALS,
+        default_response_class=Json,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={RequestValidationError: _invalid, TuijianError: _mistaken},
+        max_body_size=MOST_BODY_BYTES,
+        # FastAPI's own pages load scripts from the network, and its traces hold customers' ids.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.add_middleware(Guard, token=token)
+    app.add_middleware(Timing, metrics=metrics)
+    # The guard does the checking. This only declares the token in OpenAPI.
+    private = [Security(HTTPBearer(auto_error=False))] if token else []
+    app.include_router(listing_routes(live, metrics), dependencies=private)
+
+    @app.get("/healthz", response_model=Health)
+    async def health() -> Health:
+        """Whether the service answers, and from which version."""
+        return Health(status="stale" if live.fault else "ok", model=live.recommender.version or 0)
+
+    @app.get("/metrics", response_class=PlainTextResponse, dependencies=private)
+    def prometheus() -> Response:
+        """Latency, the share of fallbacks and the version in use, for Prometheus."""
+        return Response(generate_latest(metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    @app.get("/docs", include_in_schema=False)
+    def reference() -> HTMLResponse:
+        return HTMLResponse(reference_page(app.openapi()))
+
+    # Windows may call scripts plain text, and then browsers will not run them.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/page", StaticFiles(directory=PAGE))
+    if settings.page:
+        app.include_router(browsing_routes(live), dependencies=private)
+        app.add_route("/", lambda request: FileResponse(PAGE / "index.html"))
+    return app
+
+
+async def _invalid(request: Request, invalid: RequestValidationError) -> Response:
+    faults = []
+    for fault in invalid.errors()[:5]:
+        place = ".".join(map(str, fault["loc"][1:])) or "The body"
+        if fault["type"] == "json_invalid":
+            faults.append(f"The body is not JSON: {fault['ctx']['error']} at character {place}")
+        elif isinstance(fault.get("input"), bytes):
+            faults.append("The body must be sent with `Content-Type: application/json`")
+        elif fault["type"] == "extra_forbidden":
+            faults.append(f"{place}: no such parameter, see /docs")
+        else:
+            faults.append(f"{place}: {fault['msg']}")
+    return refusal(422, f"{'; '.join(faults)}.")
+
+
+async def _mistaken(request: Request, mistake: TuijianError) -> Response:
+    return refusal(400, str(mistake))

@@ -1,0 +1,112 @@
+"""Who may ask. A list for a customer tells what they bought, so the answer is never "anyone"."""
+
+from hmac import compare_digest
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ...core.errors import InputError
+from .responses import refusal
+
+TOKEN_VARIABLE = "TUIJIAN_TOKEN"
+SHORTEST_TOKEN = 16
+TOKEN_CURE = (
+    f"Set {TOKEN_VARIABLE} to a secret of at least {SHORTEST_TOKEN} characters, such as the output "
+    'of: python -c "import secrets; print(secrets.token_urlsafe())"'
+)
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"cross-origin-opener-policy", b"same-origin"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+    (b"cache-control", b"no-store"),
+]
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_PUBLIC_PATHS = ("/", "/docs", "/openapi.json", "/healthz")
+"""With the page's own files, these hold nothing of the shop's."""
+
+
+def is_loopback(host: str) -> bool:
+    """
+    >>> [is_loopback(host) for host in ("localhost", "127.0.0.1", "::1", "0.0.0.0", "shop.example")]
+    [True, True, True, False, False]
+    """
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def check_token(token: str | None, host: str) -> None:
+    """Refuse to start without a sound token where one is needed."""
+    if token is None and not is_loopback(host):
+        raise InputError(
+            f"Other machines could reach {host}, and lists reveal what customers bought, so it "
+            f"needs a token. {TOKEN_CURE}"
+        )
+    if token is not None and (
+        len(token) < SHORTEST_TOKEN or not all("!" <= character <= "~" for character in token)
+    ):
+        raise InputError(f"The token is too short, or is not ASCII without spaces. {TOKEN_CURE}")
+
+
+class Guard:
+    """With a token, serve whoever sends it. Without one, only this machine's own programs."""
+
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self.app = app
+        self.token = token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        refused = self._refusal(scope) if scope["type"] == "http" else None
+        await (refused or self.app)(scope, receive, send_guarded)
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
+        public = scope["path"] in _PUBLIC_PATHS or scope["path"].startswith("/page/")
+        if self.token is None:
+            cause = _stranger(headers) or (None if public else _other_site(headers))
+            return refusal(403, cause) if cause else None
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        matches = compare_digest(given.strip().encode(), self.token.encode())
+        if public or (scheme.lower() == "bearer" and matches):
+            return None
+        cause = "The token is missing or wrong. Send it as `Authorization: Bearer TOKEN`."
+        return refusal(401, cause, {"www-authenticate": "Bearer"})
+
+
+def _stranger(headers: Headers) -> str | None:
+    """Anyone can point a name of their own at loopback, and a proxy lets the network in."""
+    cure = f"Use 127.0.0.1 or localhost directly, or start the service with {TOKEN_VARIABLE} set."
+    try:
+        host = urlsplit(f"//{headers.get('host', '')}").hostname or ""
+    except ValueError:
+        host = ""
+    if not is_loopback(host):
+        return f"Without a token, the service answers to no other host name. {cure}"
+    if any(name in headers for name in _PROXY_HEADERS):
+        return f"Without a token, the service does not answer through a proxy. {cure}"
+    return None
+
+
+def _other_site(headers: Headers) -> str | None:
+    """Another site's page cannot read an answer, but could learn from how long it takes."""
+    own = f"http://{headers['host']}"
+    site = headers.get("sec-fetch-site", "none")
+    if site in ("same-origin", "none") and headers.get("origin", own) == own:
+        return None
+    return "Pages of other sites may not call this service. Call it from the shop's own server."

@@ -1,0 +1,114 @@
+// A user study: several methods' lists for one shopper, ticked and tallied.
+
+import { post } from "./api.js";
+import { byId, element, empty, fault, percent, quiet, show } from "./dom.js";
+import { shopper, state, update } from "./state.js";
+import { say } from "./words.js";
+
+/** The ticks for one shopper. They outlast a change of language or view. */
+let round = { key: null };
+
+export function startComparison(methods) {
+  byId("blind").checked = state.blind;
+  byId("blind").onchange = (event) => update({ blind: event.target.checked });
+  byId("reset").onclick = () => confirm(say("resetSure")) && update({ tally: {} });
+  show("methods", [], () => methods.map(methodChoice));
+  const keys = ["view", "customer", "visit", "approach", "compared", "blind", "tally"];
+  show("round", keys, () => state.view === "compare" && sideBySide());
+  show("tally", ["tally"], () => (Object.keys(state.tally).length ? tallyTable() : empty("noTally")));
+}
+
+function methodChoice(method) {
+  const onchange = ({ target }) => {
+    const others = state.compared.filter((other) => other !== method);
+    update({ compared: target.checked ? [...others, method] : others });
+  };
+  const checked = state.compared.includes(method);
+  const box = element("input", { type: "checkbox", value: method, checked, onchange });
+  return element("label.chip", {}, box, say(`method.${method}`));
+}
+
+async function sideBySide() {
+  const { customer, visit, approach, compared } = state;
+  if ((customer === null && !visit.length) || !compared.length) return empty("nobody");
+  const key = JSON.stringify([customer, visit, approach]);
+  if (key !== round.key) round = { key, good: new Set(), counted: new Set(), places: {} };
+  const lists = await Promise.all(compared.map(listOf));
+  const uncounted = lists.filter(({ method, error }) => !error && !round.counted.has(method));
+  const hidden = state.blind && uncounted.length > 0;
+  if (state.blind) lists.sort((a, b) => placeOf(a.method) - placeOf(b.method));
+
+  const columns = element("div.columns", {}, lists.map((list, place) => column(list, place, hidden)));
+  columns.onchange = ({ target }) => {
+    round.good[target.checked ? "add" : "delete"](target.value);
+    showTicks(columns);
+  };
+  showTicks(columns);
+  const button = { disabled: !uncounted.length, onclick: () => count(uncounted) };
+  return [columns, element("button.primary", button, say(uncounted.length ? "count" : "counted"))];
+}
+
+/** Without best sellers to fill it, a list is the method's own. */
+async function listOf(method) {
+  try {
+    return { method, ...(await post("recommend", { ...shopper(), method, fill: false })) };
+  } catch (error) {
+    return { method, items: [], error };
+  }
+}
+
+function placeOf(method) {
+  return (round.places[method] ??= Math.random());
+}
+
+/** A reason would give its method away, so it is hidden with the name. */
+function column({ method, items, error }, place, hidden) {
+  const name = hidden ? say("list", { letter: String.fromCharCode(65 + place) }) : say(`method.${method}`);
+  const disabled = round.counted.has(method);
+  const verdicts = items.map((hit) =>
+    element(
+      "label.verdict",
+      {},
+      element("input", { type: "checkbox", value: hit.item_id, disabled }),
+      element("div", {}, hit.title, !hidden && quiet(hit.reason)),
+    ),
+  );
+  const heading = element("div.bar", {}, element("h3", {}, name), element("output.quiet", {}));
+  return element("section.column", {}, heading, error ? fault(error) : items.length ? verdicts : empty("noList"));
+}
+
+/** A tick is a verdict on the title, so it holds in every list that has the title. */
+function showTicks(columns) {
+  for (const list of columns.children) {
+    const boxes = [...list.querySelectorAll("input")];
+    for (const box of boxes) box.checked = round.good.has(box.value);
+    list.querySelector("output").value = `${boxes.filter((box) => box.checked).length} / ${boxes.length}`;
+  }
+}
+
+function count(lists) {
+  const tally = { ...state.tally };
+  for (const { method, items } of lists.filter((list) => !round.counted.has(list.method))) {
+    const { rounds = 0, shown = 0, good = 0 } = tally[method] ?? {};
+    const ticked = items.filter((hit) => round.good.has(hit.item_id));
+    tally[method] = { rounds: rounds + 1, shown: shown + items.length, good: good + ticked.length };
+    round.counted.add(method);
+  }
+  update({ tally });
+}
+
+function tallyTable() {
+  const share = ({ good, shown }) => good / (shown || 1);
+  const best = Object.entries(state.tally).sort(([, a], [, b]) => share(b) - share(a));
+  const rows = best.map(([method, counts]) =>
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, say(`method.${method}`)),
+      [counts.rounds, counts.shown, counts.good].map((number) => element("td", {}, String(number))),
+      element("td", {}, element("meter", { value: share(counts) }), percent(share(counts))),
+    ),
+  );
+  const heads = ["method", "rounds", "shown", "good", "share"].map((word) => element("th", {}, say(word)));
+  return element("table", {}, element("thead", {}, element("tr", {}, heads)), element("tbody", {}, rows));
+}

@@ -1,0 +1,62 @@
+// Elements are built from nodes and never from markup, so the shop's text stays text.
+
+import { open, state, update, watch } from "./state.js";
+import { say } from "./words.js";
+
+export const byId = (id) => document.getElementById(id);
+
+/** `element("p.quiet", { title: "…" }, child, …)`. Children that are empty or false are left out. */
+export function element(selector, properties, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const made = Object.assign(document.createElement(tag), properties);
+  made.classList.add(...classes);
+  made.append(...children.flat(Infinity).filter(Boolean));
+  return made;
+}
+
+export const quiet = (text) => element("p.quiet", {}, text);
+export const empty = (word) => element("p.empty", {}, say(word));
+export const fault = (error) => element("p.fault", { role: "alert" }, error.message);
+export const badge = (word) => element("span.badge", {}, say(word));
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+/** Fill a place with what `render` gives, whenever the keys change. A late answer is dropped. */
+export function show(id, keys, render) {
+  const place = byId(id);
+  let latest = 0;
+  watch(["language", ...keys], async () => {
+    const turn = ++latest;
+    place.ariaBusy = "true";
+    const content = await Promise.resolve().then(render).catch(fault);
+    if (turn !== latest) return;
+    place.replaceChildren(...[content].flat().filter(Boolean));
+    place.ariaBusy = "false";
+  });
+}
+
+/** Make a row of buttons choose the value of one key. */
+export function segments(id, key) {
+  for (const button of byId(id).children) {
+    button.onclick = () => update({ [key]: button.value });
+    watch([key], () => (button.ariaPressed = String(state[key] === button.value)));
+  }
+}
+
+/** Make a menu choose the value of one key. */
+export function menu(select, key, values) {
+  select.onchange = () => update({ [key]: select.value });
+  watch(["language"], () => {
+    select.replaceChildren(...values.map((value) => new Option(say(`${key}.${value}`), value)));
+  });
+  watch(["language", key], () => (select.value = state[key]));
+}
+
+export function titleButton(entry) {
+  return element("button.name", { onclick: () => open(entry) }, entry.title);
+}
+
+/** One result with its reason, followed by any extras. */
+export function hitRow(hit, ...extras) {
+  const words = [titleButton(hit), hit.fallback && badge("fallback"), quiet(hit.reason)];
+  return element("li", {}, element("div", {}, words), extras);
+}

@@ -1,0 +1,62 @@
+// Draw a score's breakdown: from the shopper's titles, through each cause, to the result.
+
+import { element, percent } from "./dom.js";
+import { say } from "./words.js";
+
+const MOST_CAUSES = 5;
+const SVG = "http://www.w3.org/2000/svg";
+
+export function drawPaths(hit, titles) {
+  const strongest = causesOf(hit).slice(0, MOST_CAUSES);
+  const sources = [...new Set(strongest.map((cause) => cause.source))];
+  // Causes with one source stand together, so that no curves cross.
+  const causes = sources.flatMap((source) => strongest.filter((cause) => cause.source === source));
+  const height = (one, column) => (100 * (column.indexOf(one) + 0.5)) / column.length;
+  const sourceNode = (source) =>
+    source === undefined
+      ? element("div.node.crowd", {}, say("wholeShop"))
+      : element("div.node.source", {}, titles.get(source) ?? source);
+  const causeNode = ({ share, reason, signals }) =>
+    element("div.node.cause", { title: signals.join(", ") }, element("b", {}, percent(share)), reason);
+
+  const drawing = element(
+    "div.drawing",
+    {},
+    element("div.nodes", {}, sources.map(sourceNode)),
+    curves(causes.map((one) => [height(one.source, sources), height(one, causes), one.share])),
+    element("div.nodes", {}, causes.map(causeNode)),
+    curves(causes.map((one) => [height(one, causes), 50, one.share])),
+    element("div.nodes", {}, element("div.node.result", {}, hit.title)),
+  );
+  return element("figure.paths", {}, drawing, element("figcaption", {}, say("pathsHint")));
+}
+
+/** What counts for the result, strongest first. Signals that give one reason are one cause. */
+function causesOf(hit) {
+  const parts = (hit.breakdown ?? []).filter((part) => part.score > 0);
+  const total = parts.reduce((sum, part) => sum + part.score, 0);
+  const causes = new Map();
+  for (const { reason, via, score, signal } of parts) {
+    if (!causes.has(reason)) causes.set(reason, { reason, source: via[0], share: 0, signals: [] });
+    causes.get(reason).share += score / total;
+    causes.get(reason).signals.push(signal);
+  }
+  if (!causes.size) return [{ reason: hit.reason, share: 1, signals: [] }];
+  return [...causes.values()].filter((one) => one.share >= 0.005).sort((a, b) => b.share - a.share);
+}
+
+/** Each curve is its height at the left and at the right, out of 100, and its share. */
+function curves(lines) {
+  const picture = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" });
+  for (const [left, right, share] of lines) {
+    const d = `M0 ${left} C50 ${left} 50 ${right} 100 ${right}`;
+    picture.append(shape("path", { d, "stroke-width": 1 + 9 * share }));
+  }
+  return element("div.curves", { ariaHidden: "true" }, picture);
+}
+
+function shape(tag, attributes) {
+  const made = document.createElementNS(SVG, tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}

@@ -1,0 +1,96 @@
+"""The library's request, with the bounds that a network needs."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, StrictInt
+
+from ...core.settings import Settings
+from ...recommend import Action, Options
+from ...recommend.recommender import Likeness
+from ...recommend.search import LONGEST_QUERY
+from ..request_words import parse_weights
+
+MOST_BODY_BYTES = 1_000_000
+MOST_LISTED = 200
+MOST_VISITED = 1_000
+MOST_FILTERED = 50_000
+
+Id = str | StrictInt
+Visit = Annotated[list[Id], Field(max_length=MOST_VISITED)]
+Favours = Annotated[dict[str, float], Field(max_length=MOST_VISITED)]
+SearchText = Annotated[str, Field(max_length=LONGEST_QUERY)]
+
+
+def _narrowed(option: str, **bounds: Any) -> Any:
+    """A field of `Options`, with its default and its description, and these bounds."""
+    field = Options.model_fields[option]
+    return Field(default=field.default, description=field.description, **bounds)
+
+
+class Bounded(Options):
+    k: int = _narrowed("k", ge=1, le=MOST_LISTED)
+    allow: tuple[Id, ...] | None = _narrowed("allow", max_length=MOST_FILTERED)
+    deny: tuple[Id, ...] = _narrowed("deny", max_length=MOST_FILTERED)
+
+    def arguments(self) -> dict[str, Any]:
+        """What the client gave, as the library's keywords."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+
+class InAddress(Bounded):
+    """A query string cannot nest, so weights are typed as on the command line."""
+
+    weights: list[str] = Field(  # pyright: ignore[reportIncompatibleVariableOverride]
+        default=[], description="Each as NAME=VALUE, such as `content=0` or `price=3`."
+    )
+
+    def arguments(self) -> dict[str, Any]:
+        given = super().arguments()
+        return given | {"weights": parse_weights(self.weights)} if "weights" in given else given
+
+
+class Whom(Settings):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    customer: Id | None = None
+    """A known customer. An unknown one gets best sellers, marked as the fallback."""
+    search: SearchText | None = None
+    """What the visitor searched for."""
+
+
+class Which(Settings):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    item: Id
+    """The item to find the like of."""
+    kind: Likeness = "both"
+    """Alike in content, bought together, or both."""
+
+
+class RecommendQuery(InAddress, Whom):
+    item: Visit = Field(default_factory=list)
+    """A visit or a cart, oldest first."""
+
+    def arguments(self) -> dict[str, Any]:
+        given = super().arguments()
+        given.pop("item", None)
+        return given | {"items": self.item}
+
+
+class RecommendBody(Bounded, Whom):
+    """Any part of the shopper may be missing, and the parts add up."""
+
+    items: Visit | Favours = Field(default_factory=list)
+    """A visit or a cart, oldest first: ids, or ids with their favour from 0 to 1."""
+    actions: list[Action] = Field(default_factory=list, max_length=MOST_VISITED)
+    """A visit as what the visitor did, oldest first."""
+    attributes: dict[str, str | float] | None = None
+    """What is known of a customer, by the columns of the customers table."""
+
+
+class SimilarQuery(InAddress, Which):
+    pass
+
+
+class SimilarBody(Bounded, Which):
+    """`kind` stands in for `method` and `approach`."""

@@ -1,0 +1,73 @@
+"""Listen on a port, with one process or several."""
+
+import os
+import socket
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from uvicorn import Config, Server
+from uvicorn.supervisors import Multiprocess
+
+from ...core.artifact import Folder
+from ...core.errors import InputError
+from .application import create_app
+from .guard import check_token
+from .live_model import LiveModel
+from .metrics import SHARED_FOLDER_VARIABLE
+from .settings import ServiceSettings
+
+
+def serve(
+    folder: Folder,
+    settings: ServiceSettings | None = None,
+    *,
+    token: str | None = None,
+    defaults: Mapping[str, Any] | None = None,
+    announce: Callable[[str], None] = print,
+) -> None:
+    """Serve a model until a signal ends it. `announce` is given the address."""
+    settings = settings or ServiceSettings()
+    check_token(token, settings.host)
+    # Here a bad model is one clear error. In the workers it would be a traceback from each.
+    LiveModel(folder, defaults or {})
+    config = Config(
+        partial(create_app, folder, settings, token=token, defaults=defaults),
+        factory=True,
+        workers=settings.workers,
+        ws="none",
+        # A request's address holds the customer's id.
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=10,
+        timeout_worker_healthcheck=60,
+    )
+    with _listen(settings.host, settings.port) as listener, suppress(KeyboardInterrupt):
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        announce(f"http://{host}:{listener.getsockname()[1]}/")
+        if settings.workers == 1:
+            Server(config).run([listener])
+            return
+        with TemporaryDirectory(prefix="tuijian-metrics-") as counts:
+            os.environ[SHARED_FOLDER_VARIABLE] = counts
+            try:
+                Multiprocess(config, [listener]).run()
+            finally:
+                del os.environ[SHARED_FOLDER_VARIABLE]
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as fault:
+        cause = str(fault.strerror).partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on {host} port {port}: {cause}. Choose another --port or --host."
+        ) from None
+    # Connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

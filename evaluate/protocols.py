@@ -54,9 +54,13 @@ def by_time(dataset: Dataset, settings: EvaluateSettings) -> Split:
             f"{_moment(first)} to {_moment(last)}. Set --cutoff, or use another --protocol."
         )
     train, summary = dataset.subset(~late), f"Events from {_moment(cutoff)} on were held out."
-    if (late & (events.customer_index >= 0)).any():
-        test = dataset.subset(late & (events.customer_index >= 0))
-        return Split(train, test, None, "time", summary)
+    members = late & (events.customer_index >= 0)
+    if members.any():
+        if guests := late.sum() - members.sum():
+            summary += (
+                f" The {guests:,} by guests are not scored: use --protocol visitors for that."
+            )
+        return Split(train, dataset.subset(members), None, "time", summary)
     visits, test = _heads_and_tails(dataset.subset(late), settings)
     return Split(train, test, visits, "time", f"{summary} The head of a visit predicts its tail.")
 

@@ -14,7 +14,7 @@ _BANDS = ((0, 0), (1, 1), (2, 2), (3, 3), (4, 4), (5, 6), (7, 10), (11, 20), (21
 MEANINGS = {
     "new items": "Only the wanted items that nobody had in the training events.",
     "long tail": "Only the wanted items that had sold, but not among the best-selling fifth.",
-    "short histories": f"Shoppers of whom one to {SHORT_HISTORY} items were known.",
+    "short histories": f"Shoppers of whom 1 to {SHORT_HISTORY} items were known.",
     "no history": "Shoppers of whom no item was known.",
     "full lists": "Shoppers to whom every method gave a full list.",
 }

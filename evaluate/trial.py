@@ -1,7 +1,7 @@
 """Fit on the training events, ask each method for lists, and score them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, get_args
 
@@ -27,20 +27,6 @@ ReadyLists = Mapping[str, Mapping[Any, Iterable[Any]]]
 _FOR_EVERY_METHOD = {"allow", "deny", "category", "repeats", "weights"}
 
 
-def evaluate(
-    split: Split,
-    products: ProductLayer,
-    customers: CustomerLayer,
-    settings: EvaluateSettings | None = None,
-    *,
-    recommend: RecommendSettings | None = None,
-    request: Options | None = None,
-    lists: ReadyLists | None = None,
-) -> Evaluation:
-    """Score the settings' methods, and any ready-made lists, beside best sellers."""
-    return Trial.of(split, products, customers, settings, recommend, request).run(lists)
-
-
 @dataclass(frozen=True, eq=False)
 class Trial:
     """A model that has seen only the training events, and the cases to try it on."""
@@ -50,6 +36,7 @@ class Trial:
     cases: Sequence[Case]
     settings: EvaluateSettings
     request: Options
+    ready: ReadyLists = field(default_factory=dict)
 
     @staticmethod
     def of(
@@ -59,7 +46,9 @@ class Trial:
         settings: EvaluateSettings | None = None,
         recommend: RecommendSettings | None = None,
         request: Options | None = None,
+        ready: ReadyLists | None = None,
     ) -> "Trial":
+        """Fit on `split.train`. `request` holds filters for all methods, and dials for `blend`."""
         settings, request = settings or EvaluateSettings(), request or Options()
         # Each method is prepared on first use, where its failure costs the others nothing.
         lazy = (recommend or RecommendSettings()).overridden(prepare=())
@@ -67,18 +56,18 @@ class Trial:
         cases = cases_of(split, model, request.repeats)
         drawn = np.argsort(lots((case.id for case in cases), settings.seed, "sample"))
         cases = [cases[row] for row in np.sort(drawn[: settings.sample])]
-        return Trial(split, Recommender(model), cases, settings, request)
+        return Trial(split, Recommender(model), cases, settings, request, ready or {})
 
     @property
     def k(self) -> int:
         return self.settings.k or (50 if self.split.protocol == "halves" else 20)
 
-    def run(self, ready: ReadyLists | None = None) -> Evaluation:
-        """Make and score the lists of every method."""
+    def run(self) -> Evaluation:
+        """Score the settings' methods, and any ready-made lists, beside best sellers."""
         if not self._offered:
             raise InputError("No item may be offered. Check --allow against the catalogue's ids.")
         names = _distinct_methods([*self.settings.methods, *BASELINES])
-        given = {name: self._tidied(name, lists, names) for name, lists in (ready or {}).items()}
+        given = {name: self._tidied(name, lists, names) for name, lists in self.ready.items()}
         made, failures = {}, {}
         for name in names:
             try:

@@ -12,6 +12,7 @@ from .accounts import Account, Accounts
 from .dataset import Reading, read_changes, read_dataset
 from .documents import Documents, read_documents, read_list
 from .files import Source
+from .rankings import read_rankings
 from .settings import IngestSettings
 
 __all__ = [
@@ -25,4 +26,5 @@ __all__ = [
     "read_dataset",
     "read_documents",
     "read_list",
+    "read_rankings",
 ]

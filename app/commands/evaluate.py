@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from ...core.errors import InputError
 from .. import options as shared
 from ..reading_options import with_reading_options
 from ..terminal import Format, note, print_json, print_rows, say
+from .check import print_summary
 
 if TYPE_CHECKING:
     from ...evaluate import Evaluation
@@ -35,6 +37,10 @@ def evaluate(
         list[str] | None,
         Option(metavar="METHOD[:APPROACH]", help="May be repeated.  [default: blend]"),
     ] = None,
+    lists: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Another library's lists, to score too. May be repeated."),
+    ] = None,
     allow: shared.AllowFile = None,
     k: Annotated[
         int | None, Option("-k", help="The length of a list.  [default: 20; 50 for halves]")
@@ -42,31 +48,45 @@ def evaluate(
     sample: Annotated[
         int | None, Option(metavar="N", help="Score only this many shoppers.")
     ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write an HTML report and every figure here.")
+    ] = None,
     format: shared.OutputFormat = Format.TABLE,
     config: shared.Config = None,
 ) -> None:
     """Measure how well methods predict held-out events, beside best sellers."""
-    from ..evaluating import trial
+    from .. import evaluating
+    from ..reporting import check_report_folder, save_report
 
-    evaluation = trial(
+    if len({path.stem for path in lists or ()}) < len(lists or ()):
+        raise InputError("Lists go by the name of their file, and two have one name. Rename one.")
+    if out:
+        check_report_folder(out)
+    evaluation = evaluating.evaluate(
         events or (),
         items=items,
         customers=customers,
         test=test,
         sessions=sessions,
         product_layer=product_layer,
+        lists={path.stem: path for path in lists or ()},
         allow=allow,
         config=config,
+        on_read=print_summary,
         methods=method,
         protocol=protocol,
         cutoff=cutoff,
         k=k,
         sample=sample,
-    ).run()
+    )
     _print(evaluation, format)
+    if out:
+        note(f"Wrote {save_report(evaluation, out)}, with the figures beside it.")
 
 
 def _print(evaluation: "Evaluation", format: Format) -> None:
+    from ..reporting import result_rows
+
     for line in evaluation.notes:
         note(line)
     for name, cause in evaluation.failures.items():
@@ -74,12 +94,15 @@ def _print(evaluation: "Evaluation", format: Format) -> None:
     if format is Format.JSON:
         print_json(evaluation.to_dict())
         return
-    metrics = list(evaluation.outcomes[0].figures)
-    rows = [
-        {"method": one.method, "approach": one.approach}
-        | {metric: one.figures[metric].mean for metric in metrics}
-        for one in evaluation.ranked
-    ]
+    rows = result_rows(evaluation)
     if format is Format.TABLE:
         say(evaluation.verdict + "\n")
-    print_rows(rows, ["method", "approach", *metrics], format)
+        rows = [{name: _rounded(name, cell) for name, cell in row.items()} for row in rows]
+    print_rows(rows, list(rows[0]), format)
+
+
+def _rounded(name: str, cell: object) -> object:
+    """Equal widths, so that a column can be read down."""
+    if not isinstance(cell, float):
+        return cell
+    return format(cell, {"filled": "4.0%", "novelty": "5.2f"}.get(name, ".4f"))

@@ -55,6 +55,13 @@ def test_a_late_return_leaves_its_sale_in_training(dataset, lines):
     assert (lines(train), train.events.quantity.tolist()) == (["c1:A"], [1])
 
 
+def test_late_guests_are_left_out_and_the_summary_says_so(dataset, lines):
+    rows = "c1 A 2024-01-01", "c1 B 2024-02-02", "- A 2024-02-02", "- B 2024-02-03"
+    parts = split(dataset("customer_id item_id time", *rows), cutoff="2024-02-01")
+    assert (lines(parts.train), lines(parts.test)) == (["c1:A"], ["c1:B"])
+    assert "The 2 by guests are not scored" in parts.summary
+
+
 def test_without_customers_late_visits_are_cut_into_head_and_tail(dataset, lines):
     shop = dataset(
         "session_id item_id time",

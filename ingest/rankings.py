@@ -1,0 +1,46 @@
+"""Lists that another library made: one row for each shopper and item."""
+
+import polars as pl
+
+from ..core.dataset import Catalogue
+from .files import Source
+from .mapping import find_headers
+from .matching import Products
+from .settings import DEFAULTS, IngestSettings
+from .stored import catalogue_frame
+from .tables import Reader, Table
+
+_ORDERS = {
+    "rank": ("rank", "position", "排名", "名次"),
+    "score": ("score", "prediction", "分數", "得分"),
+}
+
+
+def read_rankings(
+    source: Source, catalogue: Catalogue, settings: IngestSettings = DEFAULTS
+) -> dict[str, list[str]]:
+    """Item ids by customer or session id: by rank, or else by falling score, or else by row."""
+    table = Reader(settings).open(source, "events", [*_ORDERS["rank"], *_ORDERS["score"]])
+    who = "session_id" if "session_id" in table and "customer_id" not in table else "customer_id"
+    table.require(who)
+    table.require("item_id")
+    table.require_rows()
+    rows = pl.DataFrame(
+        {
+            "who": next(iter(table.ids(who).values())),
+            "item": Products(catalogue_frame(catalogue)).match(table.ids("item_id"))[0].ids,
+            "place": _places(table),
+        }
+    )
+    rows = rows.drop_nulls(["who", "item"]).sort("place", "item", nulls_last=True)
+    return dict(rows.group_by("who", maintain_order=True).agg("item").iter_rows())
+
+
+def _places(table: Table) -> pl.Series:
+    """A number for each row, lowest for the best."""
+    for column, names in _ORDERS.items():
+        if headers := find_headers(table.account.headers, names):
+            table.account.columns[column] = headers
+            numbers = table.numbers(column).fill_nan(None)
+            return numbers if column == "rank" else -numbers
+    return table.rows["row"]

@@ -1,7 +1,7 @@
 """From a shop's files to a saved model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..core.artifact import Artifact, Folder
 from ..core.dataset import Dataset
@@ -9,20 +9,16 @@ from ..core.errors import InputError
 from ..core.layers import CustomerLayer, ProductLayer
 from ..core.packing import pack
 from ..core.progress import step
-from ..ingest import IngestSettings, Reading, Source, read_dataset
+from ..ingest import Accounts, IngestSettings, Reading, Source, read_dataset
 from ..phrase import PhraseSettings
-from ..recommend import Recommender, RecommendSettings, fit
+from ..recommend import Editors, Model, Recommender, RecommendSettings, fit
 from ..similarity import SimilaritySettings, customer_layer, product_layer
+from .resources import running
 from .settings import Config, section
+from .standing import Standing
+from .swaps import publish
 
-
-@dataclass(frozen=True)
-class Shop:
-    """A shop's files as they were read, and the two layers made from them."""
-
-    reading: Reading
-    products: ProductLayer
-    customers: CustomerLayer
+Report = Callable[[Accounts], None]
 
 
 def build(
@@ -32,32 +28,55 @@ def build(
     *,
     out: Folder | None = None,
     product_layer: Folder | None = None,
+    force: bool = False,
     config: Config = None,
+    report: Report = lambda accounts: None,
 ) -> Recommender:
     """Build a model from paths or data frames, save it in `out` if that is given, and open it.
 
-    `product_layer` names a saved layer to use in place of reading the text again. `config` is a
-    settings file, or a mapping such as `{"ingest": {"encoding": "cp950"}}`.
+    `product_layer` names a saved layer to use in place of reading the text again. `force` lets a
+    model replace one that has over twice its events. `config` is a settings file, or a mapping
+    such as `{"ingest": {"encoding": "cp950"}}`. `report` is told what became of the files' rows.
     """
-    if out is not None:
-        Artifact(out, "model").check_target()
+    artifact = None if out is None else Artifact(out, "model")
+    if artifact:
+        artifact.check_target()
     settings = section(config, "recommend", RecommendSettings)
-    ingest = section(config, "ingest", IngestSettings)
-    shop = read_shop(items, events, customers, product_layer, ingest, config)
-    return fit_shop(shop, settings, out)
-
-
-def read_shop(
-    items: Source | None,
-    events: Source | Sequence[Source],
-    customers: Source | None,
-    layer_folder: Folder | None,
-    ingest: IngestSettings,
-    config: Config,
-) -> Shop:
+    ingest, editors = section(config, "ingest", IngestSettings), section(config, "editors", Editors)
     make_layers = layer_maker(config)
-    reading, saved = read_tables(items, events, customers, layer_folder, ingest)
-    return Shop(reading, *make_layers(reading.dataset, saved))
+
+    def fitted(reading: Reading, settings: RecommendSettings) -> Model:
+        model = fit(reading.dataset, *make_layers(reading.dataset, saved), settings)
+        return replace(model, recipe=pack(reading.settings), editors=editors)
+
+    with running(config):
+        reading, saved = read_tables(items, events, customers, product_layer, ingest)
+        if artifact is None:
+            report(reading.accounts)
+            return Recommender(fitted(reading, settings))
+        # Held while fitting too, or a customer forgotten meanwhile would come back.
+        with artifact.locked():
+            standing = Standing.read(artifact).edited(editors)
+            reading = standing.screened(reading)
+            report(reading.accounts)
+            earlier = _succeeded(artifact, reading.dataset, force)
+            model = fitted(reading, standing.erasures.settings_without(settings))
+            return publish(artifact, model, standing, earlier)
+
+
+def _succeeded(artifact: Artifact, dataset: Dataset, force: bool) -> list[int]:
+    """The lineage from its first undamaged version, which `dataset` must be fit to replace."""
+    lineage = artifact.lineage()
+    for model, version in artifact.sound(Model, lineage):
+        now, before = len(dataset.events), len(model.graph.events)
+        if 2 * now < before and not force:
+            raise InputError(
+                f"These files hold {now:,} events, less than half of the {before:,} in "
+                f"{artifact.folder}, so it was left as it is. Check that the export is whole. To "
+                "add to the model, use `tuijian update`. To replace it anyway, add --force."
+            )
+        return lineage[lineage.index(version) :]
+    return []
 
 
 def layer_maker(
@@ -91,12 +110,3 @@ def read_tables(
             "Make it again with `tuijian similarity`, or leave --product-layer out."
         )
     return reading, saved
-
-
-def fit_shop(shop: Shop, settings: RecommendSettings, out: Folder | None) -> Recommender:
-    model = fit(shop.reading.dataset, shop.products, shop.customers, settings)
-    model = replace(model, recipe=pack(shop.reading.settings))
-    if out is None:
-        return Recommender(model)
-    with step("Saving the model"):
-        return Recommender(model, model.save(out))

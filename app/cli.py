@@ -11,14 +11,18 @@ from .commands import (
     check,
     demo,
     evaluate,
+    forget,
     info,
     keywords,
     phrases,
     recommend,
+    rollback,
     rules,
     serve,
     similar,
+    update,
 )
+from .resource_options import with_resource_options
 from .terminal import note, progress_bars
 
 cli = typer.Typer(
@@ -33,16 +37,19 @@ for command in (
     demo.demo,
     check.check,
     build.build,
+    update.update,
     recommend.recommend,
     similar.similar,
     rules.rules,
     evaluate.evaluate,
     serve.serve,
     info.info,
+    rollback.rollback,
+    forget.forget,
     phrases.phrases,
     keywords.keywords,
 ):
-    cli.command()(command)
+    cli.command()(with_resource_options(command))
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,10 +1,13 @@
 """What the commands that print lists have in common."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import RequestError
 from ..recommend import Options, Result
 from ..recommend.results import COLUMNS
+from .exporting import Lists, export
 from .settings import section
 from .terminal import Format, note, print_json, print_rows
 
@@ -18,6 +21,21 @@ def request_options(
 
         given |= {"allow": allow and read_list(allow), "deny": deny and read_list(deny)}
     return section(config, "request", Options, **given).model_dump(exclude_unset=True)
+
+
+def one_list_format(format: str | None, out: Path | None) -> Format:
+    if out or format not in (None, *Format):
+        raise RequestError(f"{'--out' if out else f'--format {format}'} goes with --all.")
+    return Format(format or Format.TABLE)
+
+
+def export_all(
+    model: Path, lists: Lists, out: Path | None, format: str | None, **options: Any
+) -> None:
+    if format == Format.TABLE:
+        raise RequestError("All lists are too many for a table. Choose another --format.")
+    count = export(model, out or sys.stdout, lists, format=format, **options)
+    note(f"Wrote {count:,} lists{f' to {out}' if out else ''}.")
 
 
 def print_result(result: Result, format: Format) -> None:

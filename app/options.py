@@ -1,7 +1,10 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable, Mapping
+from functools import update_wrapper
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -48,6 +51,14 @@ Encoding = Annotated[
     str | None, Option(metavar="NAME", help="Of the text files, such as cp950 or gb18030.")
 ]
 
+ListFormat = Annotated[
+    Literal["table", "json", "csv", "jsonl", "parquet"] | None,
+    Option("--format", help="jsonl and parquet go with --all.  [default: table; csv for --all]"),
+]
+ListsFile = Annotated[
+    Path | None, Option("--out", metavar="FILE", help="For --all: a .csv, .jsonl or .parquet file.")
+]
+
 AllowFile = Annotated[Path | None, Option(metavar="FILE", help="Offer only the ids in this file.")]
 DenyFile = Annotated[Path | None, Option(metavar="FILE", help="Never offer the ids in this file.")]
 Category = Annotated[
@@ -62,3 +73,17 @@ PerAuthor = Annotated[int | None, Option(metavar="N", help="At most this many by
 PerSeries = Annotated[int | None, Option(metavar="N", help="At most this many from one series.")]
 Variety = Annotated[float | None, Option(metavar="0..1", help="Avoid items like those listed.")]
 Novelty = Annotated[float | None, Option(metavar="0..1", help="Avoid best sellers.")]
+
+
+def with_options(
+    command: Callable[..., None], added: Mapping[str, Any], run: Callable[..., None]
+) -> Callable[..., None]:
+    """`run`, which Typer now takes for `command` with further options, each None by default."""
+    parameters = [*signature(command).parameters.values()] + [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in added.items()
+    ]
+    update_wrapper(run, command)
+    run.__signature__ = signature(command).replace(parameters=parameters)  # pyright: ignore[reportFunctionMemberAccess]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

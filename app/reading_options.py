@@ -1,12 +1,11 @@
 """The options that say how to read a shop's files, for every command that reads them."""
 
 from collections.abc import Callable
-from functools import wraps
-from inspect import Parameter, signature
 from typing import Annotated, Any
 
 from typer import Option
 
+from .options import with_options
 from .settings import amended
 
 _OPTIONS = {
@@ -26,21 +25,12 @@ _OPTIONS = {
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options to a command. They reach it as the `ingest` section of its `config`."""
 
-    @wraps(command)
     def run(**arguments: Any) -> None:
         given = {name: arguments.pop(name, None) for name in _OPTIONS}
         command(**arguments | {"config": amended(arguments.get("config"), "ingest", **given)})
 
-    added = [
-        Parameter(
-            name,
-            Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[kind | None, Option(flag, metavar=metavar, help=text)],
-        )
+    added = {
+        name: Annotated[kind | None, Option(flag, metavar=metavar, help=text)]
         for name, (kind, flag, metavar, text) in _OPTIONS.items()
-    ]
-    parameters = [*signature(command).parameters.values(), *added]
-    run.__signature__ = signature(command).replace(parameters=parameters)  # pyright: ignore[reportAttributeAccessIssue]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+    }
+    return with_options(command, added, run)

@@ -181,6 +181,7 @@ class Artifact:
         """
         for version in set(self.versions()) - set(self.lineage()):
             shutil.rmtree(self.path(version), ignore_errors=True)
+        sync_folder(self.folder / "versions")
 
 
 def _read_pointer(folder: Path) -> tuple[str | None, list[int]]:

@@ -38,7 +38,10 @@ def write_version(folder: Path, kind: str, ids_checksum: str | None, tree: Packe
     folder.mkdir(parents=True)
     for name, array in arrays.items():
         with (folder / name).open("wb") as file:
-            np.save(file, np.ascontiguousarray(array), allow_pickle=False)
+            # Not `np.save`, which reports a full disk as no more than a count of bytes.
+            header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+            np.lib.format.write_array_header_1_0(file, header)
+            file.write(_bytes_of(array))
             file.flush()
             os.fsync(file.fileno())
     write_json(folder / MANIFEST, manifest)
@@ -65,6 +68,18 @@ def read_version(folder: Path) -> Packed:
         return array
 
     return json.loads(text, object_hook=open_array)["contents"]
+
+
+def files_of(folder: Path) -> set[Path]:
+    """A version's manifest, and the arrays that it names."""
+    files = {folder / MANIFEST}
+
+    def collect(node: dict[str, Any]) -> None:
+        if node.keys() == {"$array"}:
+            files.add(folder / node["$array"])
+
+    json.loads((folder / MANIFEST).read_bytes(), object_hook=collect)
+    return files
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -97,8 +112,12 @@ def sync_folder(folder: Path) -> None:
 
 def _file_name(array: np.ndarray) -> str:
     digest = xxhash.xxh3_128(f"{array.dtype.str}{list(array.shape)}".encode())
-    digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    digest.update(_bytes_of(array))
     return f"{digest.hexdigest()}.npy"
+
+
+def _bytes_of(array: np.ndarray) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
 def _checksum(contents: Any) -> str:

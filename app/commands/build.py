@@ -1,7 +1,7 @@
 """`tuijian build`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -9,6 +9,9 @@ from ..options import Config, CustomersFile, EventFiles, ItemsFile, LayerFolder
 from ..reading_options import with_reading_options
 from ..terminal import note
 from .check import print_summary
+
+if TYPE_CHECKING:
+    from ...recommend import Recommender
 
 
 @with_reading_options
@@ -22,21 +25,35 @@ def build(
         list[str] | None,
         Option(metavar="METHOD", help="Also store this method, to spare its first request."),
     ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace a model that has over twice as many events.")
+    ] = False,
     config: Config = None,
 ) -> None:
     """Build a model from a catalogue, events, or both."""
-    from ...core.artifact import Artifact
-    from ...ingest import IngestSettings
-    from ...recommend import RecommendSettings
-    from ..building import fit_shop, read_shop
-    from ..settings import section
+    from .. import building
+    from ..settings import amended
 
-    Artifact(out, "model").check_target()
-    settings = section(config, "recommend", RecommendSettings, prepare=prepare)
-    ingest = section(config, "ingest", IngestSettings)
-    shop = read_shop(items, events or (), customers, product_layer, ingest, config)
-    print_summary(shop.reading.accounts)
-    recommender = fit_shop(shop, settings, out)
-    graph = recommender.model.graph
+    shop = building.build(
+        items,
+        events or (),
+        customers,
+        out=out,
+        product_layer=product_layer,
+        force=force,
+        config=amended(config, "recommend", prepare=prepare),
+        report=print_summary,
+    )
+    print_editors(shop)
+    graph = shop.model.graph
     example = graph.items.ids[int(graph.sales.argmax())]
-    note(f"Saved version {recommender.version} of {out}. Try: tuijian similar {out} {example}")
+    note(f"Saved version {shop.version} of {out}. Try: tuijian similar {out} {example}")
+
+
+def print_editors(shop: "Recommender") -> None:
+    editors = shop.model.editors
+    if editors.block or editors.pins:
+        note(f"Items blocked: {len(editors.block):,}. Titles with pins: {len(editors.pins):,}.")
+    if unknown := editors.unknown(shop.model.graph.items.ids):
+        shown = ", ".join(unknown[:10]) + ", …" * (len(unknown) > 10)
+        note(f"Named under [editors], but not in the catalogue: {shown}")

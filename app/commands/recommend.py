@@ -5,7 +5,6 @@ from typing import Annotated
 from typer import Option
 
 from .. import options as shared
-from ..terminal import Format
 
 
 def recommend(
@@ -24,6 +23,8 @@ def recommend(
         ),
     ] = None,
     search: Annotated[str | None, Option(metavar="TEXT", help="What was searched for.")] = None,
+    everyone: Annotated[bool, Option("--all", help="A list for every customer.")] = False,
+    out: shared.ListsFile = None,
     k: shared.ListLength = None,
     method: Annotated[str | None, Option(help="How to score.  [default: blend]")] = None,
     approach: Annotated[
@@ -50,12 +51,13 @@ def recommend(
     novelty: shared.Novelty = None,
     breakdown: shared.Breakdown = None,
     language: shared.Language = None,
-    format: shared.OutputFormat = Format.TABLE,
+    format: shared.ListFormat = None,
     config: shared.Config = None,
 ) -> None:
     """List items for a customer, a visitor or a cart."""
+    from ...core.errors import RequestError
     from ...recommend import Recommender
-    from ..lists import print_result, request_options
+    from ..lists import export_all, one_list_format, print_result, request_options
     from ..request_words import parse_action, parse_weights
 
     options = request_options(
@@ -76,5 +78,11 @@ def recommend(
         breakdown=breakdown,
         language=language,
     )
+    if everyone:
+        if customer or item or action or search:
+            raise RequestError("--all takes no --customer, --item, --action or --search.")
+        export_all(model, "recommend", out, format, **options)
+        return
+    shown = one_list_format(format, out)
     options |= {"actions": [parse_action(text) for text in action or ()], "search": search}
-    print_result(Recommender.open(model).recommend(customer, item, **options), format)
+    print_result(Recommender.open(model).recommend(customer, item, **options), shown)

@@ -6,12 +6,13 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from .. import options as shared
-from ..terminal import Format
 
 
 def similar(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model, or a product layer.")],
-    item: Annotated[str, Argument(metavar="ITEM", help="The id of an item.")],
+    item: Annotated[str | None, Argument(metavar="ITEM", help="The id of an item.")] = None,
+    every_title: Annotated[bool, Option("--all", help="A list for every title.")] = False,
+    out: shared.ListsFile = None,
     k: shared.ListLength = None,
     kind: Annotated[
         Literal["content", "together", "both"],
@@ -27,13 +28,16 @@ def similar(
     novelty: shared.Novelty = None,
     breakdown: shared.Breakdown = None,
     language: shared.Language = None,
-    format: shared.OutputFormat = Format.TABLE,
+    format: shared.ListFormat = None,
     config: shared.Config = None,
 ) -> None:
     """List the items most like one item."""
+    from ...core.errors import RequestError
     from ...recommend import Recommender
-    from ..lists import print_result, request_options
+    from ..lists import export_all, one_list_format, print_result, request_options
 
+    if every_title == (item is not None):
+        raise RequestError("Give either the id of an item or --all.")
     options = request_options(
         config,
         allow,
@@ -48,4 +52,8 @@ def similar(
         breakdown=breakdown,
         language=language,
     )
-    print_result(Recommender.open(model).similar(item, kind=kind, **options), format)
+    if item is None:
+        export_all(model, "similar", out, format, kind=kind, **options)
+        return
+    shown = one_list_format(format, out)
+    print_result(Recommender.open(model).similar(item, kind=kind, **options), shown)

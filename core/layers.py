@@ -79,11 +79,13 @@ class ProductLayer:
         works = gather(self.work_index, rows, -1)
         works[rows < 0] = len(self.items) + np.flatnonzero(rows < 0)
         _, first, work = np.unique(works, return_index=True, return_inverse=True)
+        new_index = np.full(len(self.items), -1, np.int32)
+        new_index[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
         return replace(
             self,
             items=items,
             descriptors=self.descriptors.take(rows),
-            links=self.links.take(rows).renumbered(items.ids.indices(self.items.ids), len(items)),
+            links=self.links.take(rows).renumbered(new_index, len(items)),
             attributes={name: column.take(rows) for name, column in self.attributes.items()},
             work_index=first[work].astype(np.int32),
         )

@@ -138,6 +138,8 @@ class Links:
         starts = self.indptr[rows]
         degrees = np.where(rows < 0, 0, self.indptr[rows + 1] - starts)
         indptr = np.concatenate([[0], np.cumsum(degrees)])
+        if indptr[-1] == self.n_links and (np.diff(rows[rows >= 0]) > 0).all():
+            return Links.from_arrays(indptr, self.indices, self.weights, self.n_columns)
         cells = np.arange(indptr[-1]) + np.repeat(starts - indptr[:-1], degrees)
         return Links.from_arrays(indptr, self.indices[cells], self.weights[cells], self.n_columns)
 

@@ -12,7 +12,7 @@ from .cluster_weight import ClusterWeight
 from .settings import SimilaritySettings
 from .shortlist import Shortlist
 
-LISTS_TRIED = 10
+LISTS_TRIED = 5
 """A changed item is offered to this many other items' lists for each neighbour that it keeps."""
 
 

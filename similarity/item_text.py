@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import xxhash
@@ -22,6 +24,8 @@ from .vocabulary import tabulate, united
 LEXICON_BYTES = 45_000_000
 """Phrases are learned from at most this much text: about 15 million Chinese characters."""
 BATCH_BYTES = 20_000_000
+"""Text is matched this much at a time, which bounds the memory."""
+COUNTED_WHOLE = {"author": authors, "keywords": keyword_list}
 _NAME_DOT = re.compile(r"\s*[.·・•‧]\s*(?=[\u3400-\u9fff])")
 
 
@@ -48,42 +52,51 @@ def descriptor_counts(
     An author or a keyword counts whole, whatever the lexicon holds. A passage that many works
     share, such as a shipping notice, does not count.
     """
-
-    def count(name: str, cells: Texts) -> Attribute:
-        if name == "author":
-            return _whole(cells, authors, folding)
-        if name == "keywords":
-            return _whole(cells, keyword_list, folding)
-        return _phrases(cells, lexicon, None if name == "title" else works)
-
     fields = weighted_fields(items, weights)
-    keys, names, parts = united([count(name, items.columns[name]) for name in fields])
-    weighted = (part * weight for part, weight in zip(parts, fields.values(), strict=True))
-    return Attribute(keys, names, sum(weighted, Links.empty(len(items), len(keys))))
+    parts = [
+        _whole(items.columns[name], split, folding, fields.pop(name))
+        for name, split in COUNTED_WHOLE.items()
+        if name in fields
+    ]
+    if fields:
+        n_batches = 1 + sum(len(items.columns[name].utf8) for name in fields) // BATCH_BYTES
+        task = partial(_phrases, items, works, lexicon, fields)
+        size = math.ceil(len(items) / n_batches)
+        keys, names, batches = united(list(map_ranges(task, len(items), size, "Matching phrases")))
+        parts.append(Attribute(keys, names, Links.stack(batches)))
+    keys, names, counts = united(parts)
+    return Attribute(keys, names, sum(counts, Links.empty(len(items), len(keys))))
 
 
-def _phrases(cells: Texts, lexicon: Lexicon, works: Indices | None) -> Attribute:
-    """Match in batches, which bounds the memory. Shared passages count unless `works` is given."""
-
-    def batch(start: int, stop: int) -> Attribute:
-        texts = [cells[row] for row in range(start, stop)]
-        if works is None:
-            found = match(texts, lexicon, most_sharing=None)
-        else:
-            found = match(texts, lexicon, families=works[start:stop])
-        return Attribute(found.keys, found.names, found.counts)
-
-    size = math.ceil(len(cells) / (1 + len(cells.utf8) // BATCH_BYTES))
-    keys, names, parts = united(list(map_ranges(batch, len(cells), size)))
-    return Attribute(keys, names, Links.stack(parts))
+def _phrases(
+    items: Catalogue,
+    works: Indices,
+    lexicon: Lexicon,
+    fields: dict[str, float],
+    start: int,
+    stop: int,
+) -> Attribute:
+    rows = np.arange(start, stop)
+    texts = [text for name in fields for text in items.columns[name].take(rows)]
+    # Titles are one family, so that a long one counts however many volumes have it.
+    families = [np.full(len(rows), -1) if name == "title" else works[rows] for name in fields]
+    found = match(texts, lexicon, families=np.concatenate(families))
+    cells_of_item = Links.from_pairs(
+        np.tile(rows - start, len(fields)),
+        np.arange(len(texts)),
+        np.repeat(list(fields.values()), len(rows)),
+        (len(rows), len(texts)),
+    )
+    return Attribute(found.keys, found.names, cells_of_item @ found.counts)
 
 
 def _whole(
-    cells: Texts, split: Callable[[str, Folding], list[Value]], folding: Folding
+    cells: Texts, split: Callable[[str, Folding], list[Value]], folding: Folding, weight: float
 ) -> Attribute:
     """Keys are spelt like a phrase's, so that an author is also the keyword that names them."""
 
     def descriptors(cell: str) -> list[Value]:
         return [(_NAME_DOT.sub("·", folding.fold(name)), name) for _, name in split(cell, folding)]
 
-    return tabulate(cells, descriptors)
+    found = tabulate(cells, descriptors)
+    return replace(found, values=found.values * weight)

@@ -20,7 +20,10 @@ class Shortlist:
 
     def __init__(self, targets: Links, budget: int) -> None:
         self._budget = budget
-        self._holders = top_k(targets.T, int(budget * LONGEST_SHARE))
+        self._holders, most = targets.T, int(budget * LONGEST_SHARE)
+        common = np.flatnonzero(self._holders.degrees > most).astype(np.int32)
+        if len(common):
+            self._holders = self._holders.with_rows(common, top_k(self._holders.take(common), most))
 
     def __call__(self, sources: Links, own_index: Indices, k: int) -> Links:
         """Up to k targets for each source, other than itself. Weights are only lower bounds."""

@@ -1,6 +1,5 @@
 """Bring a product layer up to date with a catalogue, working only on the items that changed."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +8,16 @@ from ..core.arrays import Indices, gather
 from ..core.dataset import Catalogue
 from ..core.layers import Attribute, ProductLayer
 from ..core.packing import pack, unpack
-from ..core.texts import Texts
 from .attributes import attribute, attribute_columns, labelled
 from .bands import banded
+from .changes import Changes
 from .cluster_weight import FORMS, Statistics
 from .content_links import relinked
 from .descriptors import descriptor_lengths, document_frequencies
 from .item_text import descriptor_counts
 from .layers import Recipe, product_layer
 from .vocabulary import extended, united
-from .works import work_index
+from .works import revised_work_index
 
 
 def update_product_layer(layer: ProductLayer, items: Catalogue) -> ProductLayer:
@@ -29,50 +28,24 @@ def update_product_layer(layer: ProductLayer, items: Catalogue) -> ProductLayer:
     items that the frequencies came from, everything is weighed again.
     """
     recipe = unpack(Recipe, layer.recipe)
-    changes = _Changes(layer.items, items)
+    changes = Changes(layer.items, items)
     rewritten = changes.rows(name for name, weight in recipe.settings.field_weights if weight)
     if len(rewritten) > recipe.statistics.n_items:
         lexicon = recipe.lexicon if recipe.statistics.n_items else None
         return product_layer(items, recipe.settings, lexicon, recipe.lexicon.settings)
 
-    layer = layer.aligned(items)
+    old_works, layer = layer.work_index, layer.aligned(items)
     attributes = {
         name: _updated_attribute(layer, name, changes.rows([name]))
         for name in attribute_columns(items)
     }
     layer = replace(layer, attributes=attributes)
-    if changes.some_removed or len(changes.rows(["title", "author", "work_id"])):
-        layer = replace(layer, work_index=work_index(items, attributes, layer.folding))
+    # A work is looked at again if it has lost an item, or if one of its items has changed.
+    bereft = np.isin(gather(old_works, changes.old_rows, -1), old_works[changes.removed])
+    renamed = np.union1d(changes.rows(["title", "author", "work_id"]), np.flatnonzero(bereft))
+    if len(renamed):
+        layer = replace(layer, work_index=revised_work_index(layer, renamed))
     return _redescribed(layer, recipe, rewritten) if len(rewritten) else layer
-
-
-class _Changes:
-    """Which rows of the new catalogue differ from the old. A new row was blank before."""
-
-    def __init__(self, old: Catalogue, new: Catalogue) -> None:
-        self._old, self._new = old, new
-        self._old_rows = np.arange(len(new)) if old.ids == new.ids else old.ids.indices(new.ids)
-        self.some_removed = np.count_nonzero(self._old_rows >= 0) < len(old)
-        self._found: dict[str, list[int]] = {}
-
-    def rows(self, columns: Iterable[str]) -> Indices:
-        rows = {row for name in columns for row in self._in_column(name)}
-        return np.array(sorted(rows), np.int32)
-
-    def _in_column(self, name: str) -> list[int]:
-        if name not in self._found and (name in self._old.columns or name in self._new.columns):
-            self._found[name] = self._differing(self._old.column(name), self._new.column(name))
-        return self._found.get(name, [])
-
-    def _differing(self, old: Texts, new: Texts) -> list[int]:
-        if self._old.ids == self._new.ids and old == new:
-            return []
-        before, after = old.utf8.tobytes(), new.utf8.tobytes()
-        old_starts = gather(old.offsets[:-1], self._old_rows, 0).tolist()
-        old_stops = gather(old.offsets[1:], self._old_rows, 0).tolist()
-        starts, stops = new.offsets[:-1].tolist(), new.offsets[1:].tolist()
-        spans = enumerate(zip(old_starts, old_stops, starts, stops, strict=True))
-        return [row for row, (a, b, c, d) in spans if before[a:b] != after[c:d]]
 
 
 def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribute:

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from ..core.arrays import Indices
 from ..core.dataset import Catalogue
 from ..core.folding import Folding
-from ..core.layers import Attribute
+from ..core.layers import Attribute, ProductLayer
 from .names import bare
 
 # Only marks known to name an edition: (上), (2) and (Java版) each name a different book.
@@ -36,18 +36,43 @@ def work_index(items: Catalogue, attributes: Mapping[str, Attribute], folding: F
 
     Editions have the same `work_id`, or the same title and a shared author. Blanks match nothing.
     """
-    named = np.flatnonzero(items.column("work_id").filled)
-    pairs = [_pair_with_first(named, _numbered(items.column("work_id"))[named])]
-    if "author" in attributes:
-        credits = attributes["author"].values
-        titles = _numbered(title_key(title, folding) for title in items.column("title"))
+    return _regrouped(items, attributes, folding, np.arange(len(items)), np.arange(len(items)))
+
+
+def revised_work_index(layer: ProductLayer, changed: NDArray[np.integer]) -> Indices:
+    """`work_index` again, reading only the titles that the changed items can bear on."""
+    works, rows = layer.work_index, np.arange(len(layer.items))
+    doubtful = np.isin(works, works[changed])
+    related = doubtful
+    if "author" in layer.attributes:
+        credits = layer.attributes["author"].values
+        related = credits.csr @ (doubtful @ credits.csr) > 0
+    firsts = np.where(doubtful, rows, works)
+    return _regrouped(layer.items, layer.attributes, layer.folding, firsts, rows[related])
+
+
+def _regrouped(
+    items: Catalogue,
+    attributes: Mapping[str, Attribute],
+    folding: Folding,
+    firsts: NDArray[np.integer],
+    compared: NDArray[np.integer],
+) -> Indices:
+    """Join the works that `firsts` gives by `work_id`, and by the titles of the `compared` rows."""
+    rows = np.arange(len(items))
+    pairs = [np.stack([rows, firsts])]
+    if "work_id" in items.columns:
+        named = items.columns["work_id"].filled
+        pairs.append(_pair_with_first(rows[named], _numbered(items.columns["work_id"])[named]))
+    if "author" in attributes and "title" in items.columns:
+        credits = attributes["author"].values.take(compared)
+        titles = _numbered(title_key(t, folding) for t in items.columns["title"].take(compared))
         credits = credits.where(titles[credits.rows] > 0)
         groups = titles[credits.rows] * credits.n_columns + credits.indices
-        pairs.append(_pair_with_first(credits.rows, groups))
-    rows, firsts = np.concatenate(pairs, axis=1)
-    same = scipy.sparse.coo_array((np.ones(len(rows)), (rows, firsts)), (len(items), len(items)))
-    _, works = connected_components(same, directed=False)
-    return _pair_with_first(np.arange(len(items)), works)[1].astype(np.int32)
+        pairs.append(_pair_with_first(compared[credits.rows], groups))
+    ends = np.concatenate(pairs, axis=1)
+    same = scipy.sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(rows), len(rows)))
+    return _pair_with_first(rows, connected_components(same, directed=False)[1])[1].astype(np.int32)
 
 
 def _numbered(keys: Iterable[str]) -> NDArray[np.int64]:

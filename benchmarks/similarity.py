@@ -1,0 +1,140 @@
+"""The product layer: accuracy of its links, cost of an update, and growth with the catalogue.
+
+    python -m benchmarks.similarity accuracy
+    python -m benchmarks.similarity cost [--scale 0.1 --scale 1]
+"""
+
+import argparse
+import resource
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from benchmarks.generated_shop import write_shop
+from tuijian.core.dataset import Catalogue, Dataset
+from tuijian.core.layers import ProductLayer
+from tuijian.core.links import Links
+from tuijian.core.top_k import top_k, top_k_product
+from tuijian.ingest import read_dataset, read_documents
+from tuijian.similarity import SimilaritySettings, product_layer, update_product_layer
+
+Result = TypeVar("Result")
+ACCURACY_SETS = ("douban-small", "douban-books", "hahow", "book-crossing")
+N_CUSTOMERS, LIST_LENGTH, N_SAMPLED, N_ADDED = 2500, 50, 1000, 500
+
+
+def accuracy(data: Path) -> None:
+    """NDCG@50 of content links alone, where half of a customer's training items find the rest."""
+    print(f"{'NDCG@50':16}{'paper':>10}{'cosine':>10}{'coverage':>10}")
+    for name in ACCURACY_SETS:
+        dataset = read_dataset(data / name / "items.csv", data / name / "train.csv").dataset
+        paper = product_layer(dataset.items, SimilaritySettings(cluster_weight="paper"))
+        default = product_layer(dataset.items)
+        unit = default.descriptors.normalised()
+        cosine = top_k_product(unit, unit.T, 100, skip=np.arange(unit.n_rows, dtype=np.int32))
+        known, hidden = halves(dataset)
+        scores = (ndcg(links, known, hidden) for links in (paper.links, cosine, default.links))
+        print(f"{name:16}" + "".join(f"{score:10.4f}" for score in scores))
+
+
+def halves(dataset: Dataset) -> tuple[Links, Links]:
+    """Each sampled customer twice: one half known and the other hidden, and the reverse."""
+    events, shape = dataset.events, (len(dataset.customers), len(dataset.items))
+    bought = Links.from_pairs(events.customer_index, events.item_index, 1, shape).with_weights(1)
+    random = np.random.default_rng(0)
+    bought = bought.take(random.permutation(np.flatnonzero(bought.degrees > 1))[:N_CUSTOMERS])
+    odd = np.empty(bought.n_links, bool)
+    odd[np.lexsort((random.random(len(odd)), bought.rows))] = np.arange(len(odd)) % 2
+    one, other = bought.where(odd), bought.where(~odd)
+    return Links.stack([one, other]), Links.stack([other, one])
+
+
+def ndcg(links: Links, known: Links, hidden: Links) -> float:
+    scores = (known @ links).csr
+    lists = top_k(Links.of(scores - scores * known.csr), LIST_LENGTH)
+    ranked = lists.indices[np.lexsort((-lists.weights, lists.rows))]
+    discounts = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
+    ranks = np.arange(lists.n_links) - lists.indptr[lists.rows]
+    gains = np.bincount(lists.rows, hidden.csr[lists.rows, ranked] * discounts[ranks], lists.n_rows)
+    return float((gains / discounts.cumsum()[hidden.degrees.clip(max=LIST_LENGTH) - 1]).mean())
+
+
+def cost(data: Path, scales: list[float]) -> None:
+    """Each catalogue in a process of its own, so that its peak memory is its own."""
+    headings = ("titles", "seconds", "CPU s", "peak GB", "top 10", "add 500", "no change")
+    print(f"{'':16}" + "".join(f"{heading:>10}" for heading in headings))
+    with (
+        tempfile.TemporaryDirectory() as temporary,
+        ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
+    ):
+        folder = Path(temporary)
+        catalogues = {
+            "douban-books": data / "douban-books" / "items.csv",
+            "prose": pool.submit(cut_prose, data / "prose", folder / "prose.csv").result(),
+        }
+        for scale in scales:
+            written = pool.submit(write_shop, folder / str(scale), scale)
+            catalogues[f"generated {scale:g}"] = written.result()[0]
+        for name, path in catalogues.items():
+            print(f"{name:16}{pool.submit(measure, path).result()}", flush=True)
+
+
+def cut_prose(source: Path, path: Path) -> Path:
+    """Real running text, cut into blurbs of 300 characters."""
+    text = "".join(read_documents([source]).texts)
+    blurbs = [text[start : start + 300] for start in range(0, len(text), 300)]
+    pl.DataFrame({"description": blurbs}).with_row_index("item_id").write_csv(path)
+    return path
+
+
+def measure(path: Path) -> str:
+    items = read_dataset(path).dataset.items
+    order = np.random.default_rng(0).permutation(len(items))
+    # Load the compiled kernels before the clock starts.
+    update_product_layer(product_layer(part(items, order[:1100])), part(items, order[:1200]))
+    earlier = part(items, order[N_ADDED:])
+    layer, seconds, cpu = timed(lambda: product_layer(earlier))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    adding = timed(lambda: update_product_layer(layer, items))[2]
+    idle = timed(lambda: update_product_layer(layer, earlier))[2]
+    return (
+        f"{len(earlier):10,}{seconds:10.1f}{cpu:10.1f}{peak:10.2f}"
+        f"{surviving(layer):10.1%}{adding / cpu:10.1%}{idle / cpu:10.1%}"
+    )
+
+
+def part(items: Catalogue, rows: np.ndarray) -> Catalogue:
+    return items.aligned(items.ids.take(np.sort(rows)))
+
+
+def timed(work: Callable[[], Result]) -> tuple[Result, float, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    return work(), time.perf_counter() - wall, time.process_time() - cpu
+
+
+def surviving(layer: ProductLayer) -> float:
+    """The share of the exact top 10 that the layer's own top 10 holds, for a sample of items."""
+    vectors = layer.descriptors
+    rows = np.random.default_rng(0).permutation(vectors.n_rows)[:N_SAMPLED].astype(np.int32)
+    exact = top_k_product(vectors.take(rows), vectors.T, 10, skip=rows)
+    found = top_k(layer.links.take(rows), 10)
+    return (exact.csr * found.csr).nnz / exact.n_links
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Measure the product layer.")
+    parser.add_argument("table", choices=["accuracy", "cost"])
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--scale", type=float, action="append", help="default: 0.1 and 1")
+    arguments = parser.parse_args()
+    if arguments.table == "accuracy":
+        accuracy(arguments.data)
+    else:
+        cost(arguments.data, arguments.scale or [0.1, 1])

@@ -27,6 +27,7 @@ from tuijian.similarity import SimilaritySettings, product_layer, update_product
 
 Result = TypeVar("Result")
 ACCURACY_SETS = ("douban-small", "douban-books", "hahow", "book-crossing")
+PROSE = "prose/transcripts.txt.gz"
 N_CUSTOMERS, LIST_LENGTH, N_SAMPLED, N_ADDED = 2500, 50, 1000, 500
 
 
@@ -77,7 +78,7 @@ def cost(data: Path, scales: list[float]) -> None:
         folder = Path(temporary)
         catalogues = {
             "douban-books": data / "douban-books" / "items.csv",
-            "prose": pool.submit(cut_prose, data / "prose", folder / "prose.csv").result(),
+            "prose": pool.submit(cut_prose, data / PROSE, folder / "prose.csv").result(),
         }
         for scale in scales:
             written = pool.submit(write_shop, folder / str(scale), scale)

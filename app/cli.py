@@ -20,6 +20,7 @@ from .commands import (
     rules,
     serve,
     similar,
+    similarity,
     update,
 )
 from .resource_options import with_resource_options
@@ -48,6 +49,7 @@ for command in (
     forget.forget,
     phrases.phrases,
     keywords.keywords,
+    similarity.similarity,
 ):
     cli.command()(with_resource_options(command))
 

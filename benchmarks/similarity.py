@@ -1,7 +1,7 @@
 """The product layer: accuracy of its links, cost of an update, and growth with the catalogue.
 
-    python -m benchmarks.similarity accuracy
-    python -m benchmarks.similarity cost [--scale 0.1 --scale 1]
+python -m benchmarks.similarity accuracy
+python -m benchmarks.similarity cost [--scale 0.1 --scale 1]
 """
 
 import argparse

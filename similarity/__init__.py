@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from .documents import Neighbour, neighbours
 from .keywords import keywords
 from .layers import customer_layer, lexicon_of, product_layer
-from .neighbours import Neighbour, neighbours
 from .settings import FieldWeights, SimilaritySettings
 from .update import update_product_layer
 

@@ -14,7 +14,7 @@ from .changes import Changes
 from .cluster_weight import FORMS, Statistics
 from .content_links import relinked
 from .descriptors import descriptor_lengths, document_frequencies
-from .item_text import descriptor_counts
+from .item_text import descriptor_counts, without_notices
 from .layers import Recipe, product_layer
 from .vocabulary import extended, united
 from .works import revised_work_index
@@ -62,7 +62,7 @@ def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribu
 
 def _redescribed(layer: ProductLayer, recipe: Recipe, rows: Indices) -> ProductLayer:
     settings, stored = recipe.settings, recipe.statistics
-    changed = layer.items.aligned(layer.items.ids.take(rows))
+    changed = without_notices(layer.items.aligned(layer.items.ids.take(rows)), recipe.lexicon)
     counts = descriptor_counts(
         changed, layer.work_index[rows], recipe.lexicon, layer.folding, settings.field_weights
     )

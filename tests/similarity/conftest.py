@@ -19,4 +19,6 @@ def catalogue():
 
 @pytest.fixture(scope="session")
 def lexicon():
-    return Lexicon.of(["推理", "小說", "科幻", "食譜", "太空船", "機器學習", "學習", "密室", "運費"])
+    return Lexicon.of(
+        ["推理", "小說", "科幻", "食譜", "太空船", "機器學習", "學習", "密室", "運費"]
+    )

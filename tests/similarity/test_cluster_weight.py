@@ -31,7 +31,9 @@ def slow_weights(shelf, form):
         return max(together / alone, 0) * max(math.log(n / len(other)) / math.log(n), 0)
 
     def coverage(j, k):
-        d_j, d_k = ({w: math.log1p(c) * math.log1p(ratio[w]) for w, c in tf[i].items()} for i in (j, k))
+        d_j, d_k = (
+            {w: math.log1p(c) * math.log1p(ratio[w]) for w, c in tf[i].items()} for i in (j, k)
+        )
         dot = sum(weight * d_k.get(w, 0) for w, weight in d_j.items())
         norms = math.hypot(*d_j.values()) ** 1.3 * math.hypot(*d_k.values()) ** 0.7
         return dot and min(dot / norms, 1)
@@ -41,7 +43,9 @@ def slow_weights(shelf, form):
 
 
 def layer_of(shelf, catalogue, lexicon, **settings):
-    titles, descriptions = (["，".join(cell) for cell in column] for column in zip(*shelf, strict=True))
+    titles, descriptions = (
+        ["，".join(cell) for cell in column] for column in zip(*shelf, strict=True)
+    )
     items = catalogue(title=titles, description=descriptions)
     return product_layer(items, SimilaritySettings(field_weights=WEIGHTS, **settings), lexicon)
 

@@ -7,6 +7,7 @@ from tuijian.core.errors import InputError
 from tuijian.core.layers import ProductLayer
 from tuijian.core.packing import pack
 from tuijian.ingest import read_dataset
+from tuijian.phrase import PhraseSettings
 from tuijian.similarity import (
     FieldWeights,
     SimilaritySettings,
@@ -32,14 +33,18 @@ def descriptors(layer, item):
 def test_next_to_no_text_gives_a_layer_without_links(catalogue, tmp_path, titles, form):
     items = catalogue(title=titles or [""])
     items = items.aligned(items.ids.take(range(len(titles))))
-    Artifact(tmp_path, "product layer").save(product_layer(items, SimilaritySettings(cluster_weight=form)))
+    Artifact(tmp_path, "product layer").save(
+        product_layer(items, SimilaritySettings(cluster_weight=form))
+    )
     links = Artifact(tmp_path, "product layer").load(ProductLayer).links
     assert (links.shape, links.n_links) == ((len(titles), len(titles)), 0)
 
 
 def test_authors_and_keywords_count_whole_without_the_lexicon(catalogue, lexicon):
     items = catalogue(
-        title=["機器學習"], author=["[美] 安娜·林 著"], keywords=["推理小說|冷硬派，短篇 得獎|film noir"]
+        title=["機器學習"],
+        author=["[美] 安娜·林 著"],
+        keywords=["推理小說|冷硬派，短篇 得獎|film noir"],
     )
     expected = {"機器學習", "學習", "安娜·林", "推理小說", "冷硬派", "短篇", "得獎", "film noir"}
     assert descriptors(product_layer(items, lexicon=lexicon), 0) == expected
@@ -48,6 +53,12 @@ def test_authors_and_keywords_count_whole_without_the_lexicon(catalogue, lexicon
 def test_an_author_is_the_same_descriptor_as_a_keyword_that_names_them(catalogue):
     layer = product_layer(catalogue(author=["安娜・林", ""], keywords=["", "安娜·林"]))
     assert layer.links.csr[0, 1] > 0
+
+
+def test_the_stop_list_covers_keywords(catalogue):
+    items = catalogue(keywords=["特價|推理"])
+    layer = product_layer(items, phrase_settings=PhraseSettings(stop=("特价",)))
+    assert descriptors(layer, 0) == {"推理"}
 
 
 def test_a_field_with_no_weight_is_left_out(catalogue, lexicon):
@@ -105,5 +116,5 @@ def test_neighbours_come_nearest_first_with_their_shared_phrases(lexicon):
 def test_neighbours_refuses_one_string_and_an_empty_list_length():
     with pytest.raises(InputError, match="one string"):
         neighbours("推理小說")
-    with pytest.raises(InputError, match="neighbours"):
+    with pytest.raises(InputError, match="at least one"):
         neighbours(["推理小說"], k=0)

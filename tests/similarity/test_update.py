@@ -92,7 +92,9 @@ def test_a_new_title_is_not_described_by_a_known_notice(catalogue):
 def test_a_new_price_falls_into_the_stored_bands(catalogue):
     prices = ["200", "300", "900"]
     layer = product_layer(catalogue(price=prices))
-    values = update_product_layer(layer, catalogue(price=[*prices, "5000"])).attributes["price"].values
+    values = (
+        update_product_layer(layer, catalogue(price=[*prices, "5000"])).attributes["price"].values
+    )
     np.testing.assert_equal(values.row(3), layer.attributes["price"].values.row(2))
 
 

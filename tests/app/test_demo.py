@@ -28,6 +28,6 @@ def test_the_tour_says_it_is_invented_and_saves_a_model_on_request(tmp_path, cap
     with pytest.raises(SystemExit, match="0"):
         main(["demo", "--out", str(tmp_path / "model")])
     shown = capsys.readouterr().out
-    for expected in ("invented", "不在場證明", "霧港最後一班渡輪", "member M0", "tuijian build"):
+    for expected in ("invented", "機器學習", "霧港最後一班渡輪", "member M0", "tuijian build"):
         assert expected in shown
     assert len(Recommender.open(tmp_path / "model").recommend(customer="M0042")) == 10

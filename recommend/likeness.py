@@ -56,11 +56,15 @@ def why_alike(
         return [Evidence("own", 1.0)]
     neighbours, strengths = products.links.row(source)
     content = weights.content * float(strengths[neighbours == item].sum())
-    evidence = [shared_phrases(products, source, item)._replace(score=content)]
+    phrases, evidence = shared_phrases(products, source, item), []
     for name, weight in attribute_weights(products, weights).items():
         shared = shared_value(products, name, source, item)
-        evidence.append(shared._replace(score=weight * shared.score))
-    return strongest_first(evidence)
+        score = weight * shared.score
+        # Authors are read as text too. A link through the name alone is the author's doing.
+        if name == "author" and score and all(word in shared.words[0] for word in phrases.words):
+            score, content = score + content, 0.0
+        evidence.append(shared._replace(score=score))
+    return strongest_first([phrases._replace(score=content), *evidence])
 
 
 def shared_phrases(products: ProductLayer, source: int, item: int) -> Evidence:

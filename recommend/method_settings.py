@@ -13,9 +13,9 @@ Support = Annotated[float, Field(gt=0, le=1)]
 class DirectSettings(Settings):
     neighbours: PositiveInt = 200
     """How many similar customers count: this many by purchases, and this many by attributes."""
-    customers: NonNegativeFloat = 0.1
+    customers: NonNegativeFloat = 0.03
     """What equal attributes are worth, beside 1 for equal purchases."""
-    content_share: Share = 0.5
+    content_share: Share = 0.6
     """The part of a hybrid score that comes from content."""
 
 
@@ -49,6 +49,8 @@ class NetworkSettings(Settings):
     """From a shopper to their items."""
     customers: NonNegativeFloat = 1.0
     """From a customer to one with like attributes."""
+    product_damping: Share = 0.0
+    """A link from an item to a like item is divided by the sum of such links to this power."""
     item_damping: Share = 0.0
     """A link from an item to a shopper is divided by the item's degree to this power."""
     shopper_damping: Share = 0.0
@@ -63,14 +65,18 @@ class PathSettings(NetworkSettings):
 
 
 class HopfieldSettings(NetworkSettings):
-    item_damping: Share = 0.5
-    shopper_damping: Share = 0.5
+    products: NonNegativeFloat = 0.6
+    purchases: NonNegativeFloat = 0.5
+    customers: NonNegativeFloat = 0.3
+    product_damping: Share = 0.5
+    shopper_damping: Share = 0.25
     active: PositiveInt = 50
     """How many nodes may be active, beside the start nodes."""
-    threshold: float = 1.0
+    threshold: float = 2.0
     """The input at which a node is half active."""
     slope: PositiveFloat = 3.0
-    epsilon: PositiveFloat = 0.05
+    epsilon: PositiveFloat = 0.002
+    """Below the activation of a node with no input, so that one reached node is enough to go on."""
 
 
 class BranchAndBoundSettings(NetworkSettings):
@@ -103,7 +109,7 @@ class PropagationSettings(Settings):
     """The subgraph grows until it holds this many items."""
     ranking: Literal["edges", "carried"] = "edges"
     """The plain sum of an item's edges, or each edge times the value at its other end."""
-    carry: Share = 0.2
+    carry: Share = 0.1
     """The part of its value that an expanded item hands on."""
 
 

@@ -82,6 +82,7 @@ class Network:
             products = graph.products.links * weights.content
             for name, weight in attribute_weights(graph.products, weights).items():
                 products += self.item_peers[name] * weight
+        products = products.scaled(np.maximum(products.row_sums(), 1e-9) ** -settings.product_damping)
         purchases = graph.purchases.scaled(_damped(graph.purchases, settings.shopper_damping))
         buyers = purchases.T.scaled(_damped(graph.purchases.T, settings.item_damping))
         blocks = [

@@ -8,9 +8,9 @@ from .query import Batch
 
 
 def unit_factors(scores: Links, batch: Batch) -> Weights:
-    """For each query, the factor that gives its best item a score of 1. Its own do not count."""
+    """For each query, the factor that gives its scores unit length. Its own items do not count."""
     factors = np.ones(len(batch), np.float32)
     for row, query in enumerate(batch.queries):
         items, values = scores.row(row)
-        factors[row] /= values[~np.isin(items, query.items)].max(initial=0) or 1
+        factors[row] /= np.sqrt(np.square(values[~np.isin(items, query.items)], dtype=float).sum()) or 1
     return factors

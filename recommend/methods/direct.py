@@ -33,7 +33,7 @@ class Direct:
     collaborative(k) = Σ_v sim(u, v) · favour(v, k)
 
     v runs over the customers nearest to u, by the cosine of their purchases and by their
-    attributes. Hybrid scales each of the two so that its best item has 1, and mixes them.
+    attributes. Hybrid scales each of the two to unit length, and mixes them.
     """
 
     buyers: Links

@@ -28,7 +28,7 @@ VISITS_AT_ONCE = 25
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """score(k) = w · tree(k) + (1 − w) · propagation(k), each scaled so that its best item has 1"""
+    """score(k) = w · tree(k) + (1 − w) · propagation(k), each scaled to unit length"""
 
     tree: Tree
     propagation: Propagation

@@ -80,11 +80,12 @@ class HopfieldSettings(NetworkSettings):
 
 
 class BranchAndBoundSettings(NetworkSettings):
-    buyers: NonNegativeFloat = 0.5
-    purchases: NonNegativeFloat = 0.5
+    products: NonNegativeFloat = 1.2
+    buyers: NonNegativeFloat = 0.1
+    purchases: NonNegativeFloat = 0.25
     customers: NonNegativeFloat = 0.1
-    item_damping: Share = 0.5
-    shopper_damping: Share = 0.5
+    product_damping: Share = 1.0
+    shopper_damping: Share = 0.25
     budget: PositiveInt = 200
     """How many nodes may be expanded, beside the start nodes."""
 

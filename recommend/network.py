@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse
 
-from ..core.arrays import Indices, Weights
+from ..core.arrays import Indices, Weights, require
 from ..core.links import Links
 from ..core.top_k import top_k
 from .graph import Graph
@@ -74,6 +74,8 @@ class Network:
     def _joined(
         self, graph: Graph, settings: NetworkSettings, approach: Approach, weights_json: str
     ) -> Links:
+        n_shoppers = self.like_customers.holders.n_columns
+        require(n_shoppers == graph.purchases.n_rows, "the network does not fit the purchases")
         weights = LinkWeights.model_validate_json(weights_json)
         if approach == "content":
             weights = weights.overridden(purchases=0, customers=0)

@@ -106,7 +106,7 @@ function tallyTable() {
       {},
       element("th", { scope: "row" }, say(`method.${method}`)),
       [counts.rounds, counts.shown, counts.good].map((number) => element("td", {}, String(number))),
-      element("td", {}, element("meter", { value: share(counts) }), percent(share(counts))),
+      element("td", {}, element("progress", { value: share(counts), ariaHidden: "true" }), percent(share(counts))),
     ),
   );
   const heads = ["method", "rounds", "shown", "good", "share"].map((word) => element("th", {}, say(word)));

@@ -1,39 +1,46 @@
 import pytest
 import schemathesis
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
+CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
+
 
 @pytest.fixture(scope="module")
-def description(address):
-    schema = schemathesis.openapi.from_url(f"{address}/openapi.json")
-
-    @schema.hook
-    def flatmap_case(context, case):
-        """Invented ids stop at the door, so let half of the cases name a real item."""
-        return st.booleans().map(lambda real: with_real_item(case) if real else case)
-
-    return schema
+def operations(address):
+    description = schemathesis.openapi.from_url(f"{address}/openapi.json")
+    return [operation.ok() for operation in description.get_all_operations()]
 
 
-def with_real_item(case):
-    if case.method == "GET" and case.path in ("/v1/recommend", "/v1/similar", "/v1/item"):
-        case.query = {**(case.query or {}), "item": "B001"}
-    elif isinstance(case.body, dict):
-        case.body |= {"item": "B001"} if case.path == "/v1/similar" else {"customer": "M0042"}
-    return case
+def name_something_real(case):
+    """Invented ids and categories are refused at the door, and never reach a method."""
+    fields = case.body if case.method == "POST" else case.query
+    if isinstance(fields, dict) and case.path in ("/v1/recommend", "/v1/similar"):
+        fields |= {"item": "B001"} if case.path == "/v1/similar" else {"customer": "M0042"}
+        for name in ("category", "allow", "attributes"):
+            fields.pop(name, None)
 
 
-schema = schemathesis.pytest.from_fixture("description")
+@pytest.mark.parametrize("mode", GenerationMode)
+def test_no_generated_request_is_a_server_error(operations, mode):
+    statuses = set()
+    for operation in operations:
+        if not (operation.query or operation.body):
+            operation.Case().call_and_validate(checks=CHECKS)
+            continue
 
+        @settings(max_examples=25)
+        @given(operation.as_strategy(generation_mode=mode), st.booleans())
+        def ask(case, real):
+            if real:
+                name_something_real(case)
+            statuses.add(case.call_and_validate(checks=CHECKS, timeout=120).status_code)
 
-@schema.parametrize()
-@settings(max_examples=25)
-def test_no_generated_request_is_a_server_error(case):
-    checks = [not_a_server_error, status_code_conformance, response_schema_conformance]
-    case.call_and_validate(checks=checks, timeout=120)
+        ask()
+    assert (200 if mode is GenerationMode.POSITIVE else 422) in statuses
 
 
 def test_the_reference_describes_every_route_without_a_script(client):

@@ -111,10 +111,9 @@ def test_the_paths_run_from_the_visit_to_the_chosen_result(page, shop):
 
 def test_markup_in_a_title_stays_text(page, markup):
     open_title(page, "霧港燈塔", "B002")
-    for place in ("#found", "#title h3", "#visit", "#neighbours", "#list"):
-        expect(page.locator(place)).to_contain_text(markup)
     page.select_option("#method", "direct")
-    expect(page.locator(".paths .source")).to_contain_text(markup)
+    for place in ("#found", "#title h3", "#visit", "#neighbours", "#list", ".paths .source"):
+        expect(page.locator(place)).to_contain_text(markup)
     page.click("[value=compare]")
     expect(page.locator("#round")).to_contain_text(markup)
     assert page.locator("main script, main img").count() == 0

@@ -3,10 +3,9 @@
 import numpy as np
 
 from ..core.arrays import Indices, Mask
-from .alphabet import N_SYMBOLS, encode
-from .remainder import Candidates, Remainder
+from .remainder import Candidates, Numbers, Remainder, mutual_information
 from .settings import Thresholds
-from .stop_list import word_lists
+from .stop_list import characters_in
 
 MIN_LIFT = 20
 """Two characters cling if they meet this many times as often as chance would have it: 和平."""
@@ -14,6 +13,8 @@ MIN_SHARE = 0.5
 """Or if one of them, outside other phrases, stands with the function character this often: 目的."""
 MIN_COHESION = 0.7
 """The share of its end pairs' occurrences that one word, such as 莫名其妙, accounts for."""
+RARE = 10
+"""With so few occurrences, two different neighbours can be chance, so entropy is not enough."""
 
 
 class Edges:
@@ -21,13 +22,13 @@ class Edges:
 
     def __init__(self, remainder: Remainder) -> None:
         self._text, self._rank = remainder.suffixes.corpus.folded, remainder.rank
-        self._characters, self._pairs = remainder.character_counts(), remainder.counts(2)
+        self._characters, self._pairs = remainder.character_counts, remainder.counts(2)
         self._total = self._characters.sum()
-        lists = word_lists()
-        self._never_first = _table(lists["never_at_an_edge"] + lists["never_first"])
-        self._never_last = _table(lists["never_at_an_edge"] + lists["never_last"])
-        self._particle = _table(lists["particles"])
-        self._joining = _table(lists["joining"])
+        self._order = remainder.suffixes.order
+        self._never_first = characters_in("never_at_an_edge", "never_first")
+        self._never_last = characters_in("never_at_an_edge", "never_last")
+        self._particle = characters_in("particles")
+        self._joining = characters_in("joining")
 
     def passed(self, found: Candidates, least: Thresholds) -> Mask:
         """Which strings pass the edge tests."""
@@ -36,6 +37,9 @@ class Edges:
         )
         if least.compound_entropy > least.entropy:
             passed &= ~self._compound(found) | (found.entropy >= least.compound_entropy)
+        if found.length > 2:
+            rare = np.flatnonzero(passed & (found.high - found.low <= RARE))
+            passed[rare] = ~self._cuts_a_word(found.low[rare], found.high[rare], found.length)
         return passed
 
     def bound_pairs(self, pairs: Candidates) -> Mask:
@@ -68,6 +72,22 @@ class Edges:
         )
         return found.frequency < MIN_COHESION * np.maximum(first, last)
 
+    def _cuts_a_word(self, low: Indices, high: Indices, length: int) -> Mask:
+        """Which strings have an end that always clings twice as hard outwards: 京大學教授."""
+        sizes = high - low
+        firsts = np.cumsum(sizes) - sizes
+        starts = self._order[np.arange(sizes.sum()) + np.repeat(low - firsts, sizes)]
+        cut = np.zeros(len(low), np.bool_)
+        for inner, outer in (0, -1), (length - 2, length - 1):
+            outward = np.minimum.reduceat(self._bond(starts + outer), firsts)
+            cut |= outward > 2 * self._bond(starts[firsts] + inner)
+        return cut
+
+    def _bond(self, starts: Indices) -> Numbers:
+        """The MI of the pairs that start here."""
+        first, second = self._characters[self._text[[starts, starts + 1]]]
+        return mutual_information(self._pair_count(starts), first, second)
+
     def _loose(self, suspect: Mask, pair_starts: Indices) -> Mask:
         starts = pair_starts[suspect]
         first, second = self._characters[self._text[[starts, starts + 1]]]
@@ -77,9 +97,3 @@ class Edges:
 
     def _pair_count(self, starts: Indices) -> Indices:
         return self._pairs[self._rank[starts]]
-
-
-def _table(characters: list[str]) -> Mask:
-    table = np.zeros(N_SYMBOLS, np.bool_)
-    table[encode("".join(characters))] = True
-    return table

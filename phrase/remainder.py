@@ -13,6 +13,7 @@ from ..core.arrays import Indices, Mask
 from ..core.compiled import kernel
 from .alphabet import HAN, N_SYMBOLS, NAME_DOT, Symbols
 from .occurrences import Occurrences
+from .stop_list import characters_in
 from .suffix_array import DEPTH, SuffixArray
 
 Lengths = NDArray[np.uint8]
@@ -55,10 +56,16 @@ class Remainder:
         # NumPy allocates the large arrays, because it asks for huge pages and Numba does not.
         corpus, order = suffixes.corpus, suffixes.order
         self.suffixes = suffixes
-        self.rank, self._before = np.zeros_like(order), np.empty_like(corpus.folded)
+        self.rank, self._before = np.empty_like(order), np.empty_like(corpus.folded)
         self._reach = np.empty(len(order), np.uint8)
-        packed = np.zeros_like(corpus.folded)
-        _pack_surroundings(corpus.folded, corpus.kinds, kept, packed)
+        packed = np.zeros(len(order), np.uint32)
+        self._parting, self._tally = (
+            characters_in("joining", "parting"),
+            np.zeros(N_SYMBOLS, np.int32),
+        )
+        self.character_counts = np.zeros(N_SYMBOLS, np.int32)
+        usable = kept & ((corpus.kinds == HAN) | (corpus.kinds == NAME_DOT))
+        _pack_surroundings(corpus.folded, usable, self._parting, packed, self.character_counts)
         _by_rank(order, packed, self.rank, self._reach, self._before)
         # The length of the longest phrase that could still start at each rank.
         self._room = self._reach.copy()
@@ -68,18 +75,16 @@ class Remainder:
         """By rank, the count of the string of this length that starts there."""
         return _counts(self.suffixes.lcp, self._room, length, np.empty_like(self.rank))
 
-    def character_counts(self) -> NDArray[np.intp]:
-        """By code point, the count of each character before any phrase was taken."""
-        counts = np.bincount(self._before, minlength=N_SYMBOLS)
-        counts[0] = 0
-        return counts
-
     def candidates(self, length: int, min_count: int, min_entropy: float) -> Candidates:
+        text, order = self.suffixes.corpus.folded, self.suffixes.order
         lcp, room = self.suffixes.lcp, self._room
         low, high, live, frequency = _common(lcp, room, length, min_count).T.copy()
-        entropy = _entropies(lcp, room, self._reach, self._before, low, high, frequency, length)
+        left = _left_sums(room, self._before, low, high, length, self._tally)
+        right = _right_sums(text, order, lcp, room, self._reach, low, high, length, self._parting)
+        # H = log n − Σ c·log c / n
+        entropy = np.log(frequency) - np.maximum(left, right) / _FIXED_POINT / frequency
         free = np.flatnonzero(entropy >= min_entropy)
-        low, start = low[free], self.suffixes.order[live[free]]
+        low, start = low[free], order[live[free]]
         shorter = _counts(lcp, room, length - 1, self._scratch)
         left, right = shorter[low], shorter[self.rank[start + 1]]
         return Candidates(
@@ -99,17 +104,20 @@ class Remainder:
 
 
 @kernel
-def _pack_surroundings(text: Symbols, kinds: NDArray, kept: Mask, packed: Symbols) -> None:
-    """How far phrase characters reach from each position, under the one before it or a zero.
+def _pack_surroundings(
+    text: Symbols, usable: Mask, parting: Mask, packed: Symbols, counts: Indices
+) -> None:
+    """Note how far usable characters reach from each position, and the one before it or a zero.
 
-    They share a word so that one read from memory fetches both.
+    The two share a word so that one read from memory fetches both. Also counts the characters.
     """
     reach = 0
     for position in range(len(text) - 2, -1, -1):
-        usable = kept[position] & ((kinds[position] == HAN) | (kinds[position] == NAME_DOT))
-        packed[position + 1] = (text[position] * usable << 8) + reach
-        reach = min(reach + 1, DEPTH) * usable
+        symbol = text[position] * usable[position]
+        packed[position + 1] = (symbol * (not parting[symbol]) << 8) + reach
+        reach = min(reach + 1, DEPTH) * usable[position]
         packed[position] = reach
+        counts[symbol] += usable[position]
 
 
 @kernel
@@ -152,37 +160,44 @@ def _common(lcp: Lengths, room: Lengths, length: int, min_count: int) -> NDArray
 
 
 @kernel
-def _entropies(
+def _left_sums(
+    room: Lengths, before: Symbols, low: Indices, high: Indices, length: int, tally: Indices
+) -> NDArray[np.int64]:
+    """Σ c·log c over the characters before each string. Each comma counts as a different one."""
+    sums = np.zeros(len(low), np.int64)
+    for row in range(len(low)):
+        for rank in range(low[row], high[row]):
+            tally[before[rank]] += room[rank] >= length
+        tally[0] = 0
+        for rank in range(low[row], high[row]):
+            sums[row] += _c_log_c(tally[before[rank]])
+            tally[before[rank]] = 0
+    return sums
+
+
+@kernel
+def _right_sums(
+    text: Symbols,
+    order: Indices,
     lcp: Lengths,
     room: Lengths,
     reach: Lengths,
-    before: Symbols,
     low: Indices,
     high: Indices,
-    count: Indices,
     length: int,
-) -> Numbers:
-    """H = log n − Σ c·log c / n over the neighbours' counts c, for the side where it is less.
-
-    Each neighbour that could not be in a phrase, such as a comma, counts as a different one.
-    """
-    entropies = np.empty(len(low))
-    tally = np.zeros(N_SYMBOLS, np.int32)
+    parting: Mask,
+) -> NDArray[np.int64]:
+    """The same for the characters after it, whose occurrences are already side by side."""
+    sums = np.zeros(len(low), np.int64)
     for row in range(len(low)):
-        left = right = run = 0
+        count = 0
         for rank in range(low[row], high[row]):
-            if room[rank] >= length:
-                tally[before[rank]] += 1
-                run += reach[rank] > length
+            count += (room[rank] >= length) & (reach[rank] > length)
             if lcp[rank + 1] <= length:
-                right += _c_log_c(run)
-                run = 0
-        tally[0] = 0
-        for rank in range(low[row], high[row]):
-            left += _c_log_c(tally[before[rank]])
-            tally[before[rank]] = 0
-        entropies[row] = np.log(count[row]) - max(left, right) / _FIXED_POINT / count[row]
-    return entropies
+                if count > 1 and not parting[text[order[rank] + length]]:
+                    sums[row] += _c_log_c(count)
+                count = 0
+    return sums
 
 
 @kernel
@@ -212,8 +227,8 @@ def _take(
         if last - first >= min_count and _may_overlap_itself(text, taken[first], length):
             last = first + _keep_apart(taken[first:last], length)
         offsets[row + 1] = last if last - first >= min_count else first
-        for start in taken[first : offsets[row + 1]]:
-            _remove(rank, room, start, length)
+        for entry in range(first, offsets[row + 1]):
+            _remove(rank, room, taken[entry], length)
     return offsets, taken[: offsets[-1]]
 
 

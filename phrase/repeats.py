@@ -35,7 +35,7 @@ def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
 def first_copies(suffixes: SuffixArray) -> Mask:
     """The characters that remain when each passage is kept once, whatever the row order."""
     corpus = suffixes.corpus
-    precedence = np.argsort(np.argsort(corpus.fingerprints, kind="stable")).astype(np.int32)
+    precedence = np.argsort(np.argsort(corpus.fingerprints)).astype(np.int32)
     later = _later_windows(suffixes.order, _recurring(suffixes), corpus.per_character(precedence))
     return _outside(later, corpus.inside_term)
 

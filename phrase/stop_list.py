@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Indices, Mask
 from ..core.compiled import kernel
-from .alphabet import Symbols
+from .alphabet import N_SYMBOLS, Symbols, encode
 from .corpus import keys_of
 from .suffix_array import SuffixArray
 
@@ -19,7 +19,7 @@ _OPENING, _CLOSING = tuple(map(ord, "【[")), tuple(map(ord, "】]"))
 
 def stop_keys(own: Iterable[str], dictionary: Iterable[str]) -> set[str]:
     """The folded terms that are never reported. A user's dictionary outranks the built-in lists."""
-    built_in = {*word_lists()["stop"], *word_lists()["boilerplate"]}
+    built_in = {*_lists()["stop"], *_lists()["boilerplate"]}
     return built_in.difference(keys_of(dictionary)).union(keys_of(own))
 
 
@@ -27,7 +27,7 @@ def outside_boilerplate(
     suffixes: SuffixArray, dictionary: Iterable[str], removed: Iterable[str]
 ) -> Mask:
     """The characters that remain without 本書, 【限時免運】, their like, and removed phrases."""
-    lists = word_lists()
+    lists = _lists()
     kept = np.ones(len(suffixes.order), np.bool_)
     suffixes.find(lists["boilerplate"]).mark(kept, False)
     talk = suffixes.find(lists["boilerplate"] + lists["sales_talk"])
@@ -38,7 +38,15 @@ def outside_boilerplate(
 
 
 @cache
-def word_lists() -> dict[str, list[str]]:
+def characters_in(*names: str) -> Mask:
+    """By code point, whether a character is in one of these lists."""
+    table = np.zeros(N_SYMBOLS, np.bool_)
+    table[encode("".join(entry for name in names for entry in _lists()[name]))] = True
+    return table
+
+
+@cache
+def _lists() -> dict[str, list[str]]:
     text = files(__name__.rpartition(".")[0]).joinpath("stop_list.toml").read_text("utf-8")
     return {name: keys_of(entries.split()) for name, entries in tomllib.loads(text).items()}
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.compiled import kernel
-from .alphabet import N_SYMBOLS, Symbols
+from .alphabet import Symbols
 from .corpus import Corpus
 from .occurrences import Occurrences
 
@@ -38,7 +38,8 @@ class SuffixArray:
         if not len(self.order):
             return new
         old, corpus = self.corpus, self.corpus.joined(new.corpus)
-        places = _places(old.folded, self.order, new.corpus.folded, new.order)
+        depths = np.full_like(new.order, DEPTH)
+        places = _bisect(old.folded, self.order, new.corpus.folded, new.order, depths, False)
         order = np.insert(self.order, places, new.order + len(old.folded))
         lcp = np.insert(self.lcp, places, 0)
         ranks = places + np.arange(len(places), dtype=np.int32)
@@ -62,10 +63,29 @@ class SuffixArray:
         corpus, sought = self.corpus, Corpus.of(terms)
         kept = np.ones(len(self.order), np.bool_) if kept is None else kept
         inside = corpus.inside_term if whole else np.zeros(len(self.order), np.bool_)
-        offsets, positions = _find(
-            corpus.folded, self.order, inside, kept, sought.folded, sought.starts
+        lengths = np.diff(sought.starts) - 1
+        search = (
+            corpus.folded,
+            self.order,
+            sought.folded,
+            sought.starts[:-1],
+            lengths.clip(max=DEPTH),
         )
-        return Occurrences(offsets, positions, np.diff(sought.starts) - 1)
+        low = _bisect(*search, False)
+        high = np.where(lengths > 0, _bisect(*search, True), low)
+        positions = np.empty((high - low).sum(), np.int32)
+        offsets = _collect(
+            corpus.folded,
+            self.order,
+            inside,
+            kept,
+            sought.folded,
+            sought.starts,
+            low,
+            high,
+            positions,
+        )
+        return Occurrences(offsets, positions[: offsets[-1]], lengths)
 
     def check(self) -> None:
         n_positions = len(self.corpus.folded)
@@ -83,7 +103,7 @@ def _sort(folded: Symbols) -> Indices:
 
     if not len(folded):
         return np.zeros(0, np.int32)
-    used = np.zeros(N_SYMBOLS, np.bool_)
+    used = np.zeros(int(folded.max()) + 1, np.bool_)
     used[folded] = True
     ranks = np.cumsum(used) - 1
     # The sort works on bytes, so the narrowest type is the fastest.
@@ -91,7 +111,9 @@ def _sort(folded: Symbols) -> Indices:
 
 
 @kernel
-def _shared(text: Symbols, start: int, other: Symbols, other_start: int, most: int) -> int:
+def _shared(
+    text: Symbols, start: np.int32, other: Symbols, other_start: np.int32, most: np.int32
+) -> int:
     length = 0
     while length < most:
         symbol = text[start + length]
@@ -105,58 +127,53 @@ def _shared(text: Symbols, start: int, other: Symbols, other_start: int, most: i
 def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indices) -> None:
     for rank in ranks:
         if 0 < rank < len(order):
-            lcp[rank] = _shared(text, order[rank - 1], text, order[rank], DEPTH)
+            lcp[rank] = _shared(text, order[rank - 1], text, order[rank], np.int32(DEPTH))
 
 
 @kernel
 def _bisect(
-    text: Symbols, order: Indices, sought: Symbols, start: int, length: int, after: bool
-) -> int:
-    """The rank of the first suffix that starts with a string, or of the first after those."""
-    low, high = 0, len(order)
-    while low < high:
-        middle = (low + high) // 2
-        shared = _shared(text, order[middle], sought, start, length)
-        below = after
-        if shared < length:
-            below = text[order[middle] + shared] < sought[start + shared]
-        if below:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    text: Symbols, order: Indices, sought: Symbols, starts: Indices, lengths: Indices, after: bool
+) -> Indices:
+    """The rank of the first suffix that starts with each string, or of the first after those."""
+    ranks = np.empty(len(starts), np.int32)
+    for row, start in enumerate(starts):
+        low, high = 0, len(order)
+        while low < high:
+            middle = (low + high) // 2
+            shared = _shared(text, order[middle], sought, start, lengths[row])
+            below = after
+            if shared < lengths[row]:
+                below = text[order[middle] + shared] < sought[start + shared]
+            low, high = (middle + 1, high) if below else (low, middle)
+        ranks[row] = low
+    return ranks
 
 
 @kernel
-def _places(text: Symbols, order: Indices, new_text: Symbols, new_order: Indices) -> Indices:
-    places = np.empty(len(new_order), np.int32)
-    for rank, start in enumerate(new_order):
-        places[rank] = _bisect(text, order, new_text, start, DEPTH, False)
-    return places
-
-
-@kernel
-def _find(
-    text: Symbols, order: Indices, inside: Mask, kept: Mask, sought: Symbols, starts: Indices
-) -> tuple[NDArray[np.int64], Indices]:
-    n_terms = len(starts) - 1
-    low, high = np.zeros(n_terms, np.int64), np.zeros(n_terms, np.int64)
-    for term in range(n_terms):
-        length = min(starts[term + 1] - starts[term] - 1, DEPTH)
-        if length > 0:
-            low[term] = _bisect(text, order, sought, starts[term], length, False)
-            high[term] = _bisect(text, order, sought, starts[term], length, True)
-    offsets = np.zeros(n_terms + 1, np.int64)
-    positions = np.empty((high - low).sum(), np.int32)
+def _collect(
+    text: Symbols,
+    order: Indices,
+    inside: Mask,
+    kept: Mask,
+    sought: Symbols,
+    starts: Indices,
+    low: Indices,
+    high: Indices,
+    positions: Indices,
+) -> NDArray[np.int64]:
+    """Fill `positions` with the occurrences that count. Returns each term's offset among them."""
+    offsets = np.zeros(len(starts), np.int64)
     n_found = 0
-    for term in range(n_terms):
-        length = starts[term + 1] - starts[term] - 1
-        for start in order[low[term] : high[term]]:
-            stop = start + length
-            if stop >= len(text) or inside[start] or inside[stop] or not kept[start:stop].all():
+    for term in range(len(low)):
+        length = np.int32(starts[term + 1] - starts[term] - 1)
+        for rank in range(low[term], high[term]):
+            start = order[rank]
+            if length > DEPTH and _shared(text, start, sought, starts[term], length) < length:
                 continue
-            if length <= DEPTH or _shared(text, start, sought, starts[term], length) == length:
-                positions[n_found] = start
-                n_found += 1
+            counts = not (inside[start] or inside[start + length])
+            for position in range(start, start + length):
+                counts &= kept[position]
+            positions[n_found] = start
+            n_found += counts
         offsets[term + 1] = n_found
-    return offsets, positions[:n_found]
+    return offsets

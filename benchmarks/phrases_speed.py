@@ -1,0 +1,104 @@
+"""How fast phrases are found and an index is updated, beside jieba and JioNLP.
+
+    python -m benchmarks.phrases_speed [--no-peers]
+
+Times are CPU seconds on one thread, after start-up. Ours are the best of three.
+"""
+
+import argparse
+import gzip
+import random
+import resource
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tuijian.phrase import PhraseIndex, extract
+
+from .phrases import DATA, jieba_words, jionlp_words
+
+
+def seconds(task: Callable[[], object], runs: int = 3) -> float:
+    def once() -> float:
+        start = time.process_time()
+        task()
+        return time.process_time() - start
+
+    return min(once() for _ in range(runs))
+
+
+def peak_bytes() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024
+
+
+def report_updates(texts: list[str], fresh: float) -> None:
+    new = texts[::101]
+    index = PhraseIndex.of(text for row, text in enumerate(texts) if row % 101)
+    with TemporaryDirectory() as folder:
+        index.save(folder)
+        tasks = {
+            "add 1% to an index": lambda: index.with_documents(new),
+            "open, add 1% and save": lambda: (
+                PhraseIndex.open(folder).with_documents(new).save(Path(folder) / "grown")
+            ),
+            "add 1% and extract the lexicon": lambda: index.with_documents(new).lexicon(),
+        }
+        for name, task in tasks.items():
+            taken = seconds(task)
+            print(f"| {name} | {taken:.2f} | {taken / fresh:.2f} |")
+
+
+def report_odd_text() -> None:
+    generator = random.Random(0)
+
+    def drawn(alphabet: str) -> Callable[[int], str]:
+        return lambda length: "".join(generator.choices(alphabet, k=length))
+
+    han = "".join(map(chr, range(0x4E00, 0x4E00 + 300)))
+    makers = {
+        "one character, repeated": drawn("哈"),
+        "no punctuation": drawn(han),
+        "emoji and NUL": drawn("園藝😀🌱\0"),
+        "outside the BMP": drawn("".join(map(chr, range(0x20000, 0x20000 + 300)))),
+    }
+    print("\n| one document | 1 million characters | 4 million |\n|---|---|---|")
+    for name, make in makers.items():
+        times = (seconds(partial(extract, [make(n * 1_000_000)]), runs=1) for n in (1, 4))
+        print(f"| {name} | " + " | ".join(f"{taken:.2f}" for taken in times) + " |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA)
+    parser.add_argument("--no-peers", action="store_true")
+    arguments = parser.parse_args()
+    with gzip.open(arguments.data / "prose/transcripts.txt.gz", "rt", encoding="utf-8") as file:
+        texts = [line.rstrip("\n") for line in file]
+    size = sum(map(len, texts))
+    PhraseIndex.of(texts[:100]).with_documents(texts[100:200]).lexicon()
+    idle = peak_bytes()
+    fresh = seconds(lambda: extract(texts))
+    print(
+        f"{size:,} characters. Peak memory: {peak_bytes() / size:.0f} bytes a character,", end=" "
+    )
+    print(f"of which {idle / size:.0f} are Python, its libraries and the input.\n")
+    print("| task | seconds | against a fresh extraction |\n|---|---|---|")
+    print(f"| extract | {fresh:.2f} | 1 |")
+    tenth = seconds(lambda: extract(texts[::10]))
+    print(f"| extract from every tenth line | {tenth:.2f} | 1 / {fresh / tenth:.1f} |")
+    report_updates(texts, fresh)
+    for name, peer in (
+        () if arguments.no_peers else (("jieba", jieba_words), ("JioNLP", jionlp_words))
+    ):
+        peer(texts[:100])
+        taken = seconds(partial(peer, texts), runs=1)
+        print(f"| {name} | {taken:.2f} | {taken / fresh:.1f} |")
+    report_odd_text()
+
+
+if __name__ == "__main__":
+    main()

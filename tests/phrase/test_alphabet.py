@@ -1,0 +1,33 @@
+import pytest
+
+from tuijian.phrase import folding
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("機器學習", "机器学习"),
+        ("裡面", "裏面", "里面"),
+        ("顯著", "显著"),
+        ("什麼", "什么"),
+        ("C++", "Ｃ＋＋", "c++"),
+        ("CAFÉ", "Café"),
+        ("安娜·林", "安娜・林", "安娜‧林", "安娜･林"),
+    ],
+)
+def test_spellings_of_one_term_share_a_key(spellings):
+    assert len({folding().fold(spelling) for spelling in spellings}) == 1
+
+
+def test_different_words_keep_different_keys():
+    assert len({folding().fold(word) for word in ("小說", "小學", "cafe", "café")}) == 4
+
+
+def test_folding_twice_changes_nothing_more():
+    assert not set(folding().source.tolist()) & set(folding().target.tolist())
+
+
+def test_folding_keeps_every_position():
+    text = "İß㍿ﬁ\0😀𠮷學"
+    assert len(folding().fold(text)) == len(text)
+    assert folding().fold(text).endswith("学")

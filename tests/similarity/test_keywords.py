@@ -1,0 +1,54 @@
+import pytest
+
+from tuijian.core.errors import InputError
+from tuijian.phrase import Lexicon
+from tuijian.similarity import keywords
+
+
+def test_a_rare_phrase_that_recurs_comes_first():
+    lexicon = Lexicon.of(["園藝", "盆栽", "入門"])
+    # 盆栽: 2·log 6·√4 = 7.2. 園藝: log 3·√2 = 1.6. 入門: log 2·√2 = 1.0.
+    found = keywords(["入門園藝盆栽盆栽", "入門園藝", "入門"], lexicon=lexicon)
+    assert found == [["盆栽", "園藝", "入門"], ["園藝", "入門"], ["入門"]]
+
+
+def test_a_part_of_a_better_keyword_is_skipped():
+    lexicon = Lexicon.of(["機器學習", "學習", "入門"])
+    assert keywords(["機器學習入門", "入門"], lexicon=lexicon)[0] == ["機器學習", "入門"]
+
+
+def test_java_is_no_part_of_javascript():
+    assert keywords(["JavaScript, JavaScript and Java", "Go"])[0] == ["JavaScript", "Java"]
+
+
+def test_each_document_keeps_its_own_spelling():
+    assert keywords(["機器學習", "機器學習", "机器学习"]) == [
+        ["機器學習"],
+        ["機器學習"],
+        ["机器学习"],
+    ]
+
+
+def test_a_document_without_phrases_keeps_its_place():
+    assert keywords(["", "園藝", "。", "園藝"], top=1) == [[], ["園藝"], [], ["園藝"]]
+    assert keywords([]) == []
+
+
+def test_copies_of_one_document_keep_their_keywords():
+    text = "這是一本寫給初學者的園藝指南，從播種到收成都有詳細的圖解"
+    assert keywords([text] * 12, lexicon=Lexicon.of(["園藝"])) == [["園藝"]] * 12
+
+
+def test_asking_for_no_keywords_is_a_mistake():
+    with pytest.raises(InputError, match="at least one"):
+        keywords(["園藝"], top=0)
+
+
+def test_keywords_agree_with_authors(real_data):
+    texts = (real_data / "csl" / "abstracts.txt").read_text("utf-8").splitlines()
+    gold = (real_data / "csl" / "keywords.txt").read_text("utf-8").lower().splitlines()
+    scores = [
+        2 * len({word.lower() for word in found} & set(line.split("|"))) / (6 + line.count("|"))
+        for found, line in zip(keywords(texts), gold, strict=True)
+    ]
+    assert sum(scores) / len(scores) >= 0.23

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from typer import Option
 
 from .options import with_options
-from .settings import amended
 
 _OPTIONS = {
     # setting: (type, flag, metavar, help)
@@ -26,6 +25,8 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options to a command. They reach it as the `ingest` section of its `config`."""
 
     def run(**arguments: Any) -> None:
+        from .settings import amended
+
         given = {name: arguments.pop(name, None) for name in _OPTIONS}
         command(**arguments | {"config": amended(arguments.get("config"), "ingest", **given)})
 

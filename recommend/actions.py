@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, NonNegativeFloat, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from ..core.errors import RequestError
 from ..core.events import Events, Kind
@@ -21,7 +21,7 @@ class Action(Settings):
     item: Annotated[str, BeforeValidator(as_id)]
     event: Literal["view", "search", "remark", "cart", "download", "purchase", "rating"] = "view"
     """`search` is a click on a result of a search."""
-    seconds: NonNegativeFloat | None = None
+    seconds: float | None = Field(default=None, ge=0, le=1e9)
     """The time on the page of a view."""
     rating: float | None = Field(default=None, ge=0, le=STARS, validate_default=True)
     """In stars out of five."""

@@ -56,7 +56,7 @@ class LiveModel:
             return
         self._stamp = stamp
         try:
-            self.recommender, self.fault = self._open(), None
+            self.fault, self.recommender = None, self._open()
         # Whatever is wrong with the new version, the old one must go on serving.
         except Exception as fault:
             if repr(fault) != self.fault:

@@ -1,5 +1,8 @@
 """The library's request, with the bounds that a network needs."""
 
+# These models restate some of their parents' fields with other types, which pydantic allows.
+# pyright: reportIncompatibleVariableOverride=false
+
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, StrictInt
@@ -40,7 +43,7 @@ class Bounded(Options):
 class InAddress(Bounded):
     """A query string cannot nest, so weights are typed as on the command line."""
 
-    weights: list[str] = Field(  # pyright: ignore[reportIncompatibleVariableOverride]
+    weights: list[str] = Field(
         default=[], description="Each as NAME=VALUE, such as `content=0` or `price=3`."
     )
 

@@ -1,11 +1,15 @@
 import shutil
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Event
 
 import numpy as np
+import polars as pl
 import pytest
 
+from tuijian.app import forget, rollback, update
+from tuijian.app.demo import build_demo
 from tuijian.app.service import create_app, live_model
 from tuijian.core.artifact import Artifact
 from tuijian.core.errors import ArtifactError
@@ -130,3 +134,29 @@ def test_a_method_being_prepared_holds_up_no_other(model, connect, monkeypatch):
         assert not any(request.done() for request in waiting)
         may_finish.set()
     assert {request.result().status_code for request in waiting} == {200}
+
+
+def test_update_rollback_forget_and_build_each_reach_the_service(copy, connect, eventually):
+    client = connect(copy)
+    best = client.get("/v1/recommend").json()["items"][0]["item_id"]
+
+    def offered():
+        return [hit["item_id"] for hit in client.get("/v1/recommend").json()["items"]]
+
+    update(copy, pl.DataFrame({"item_id": [best], "available": ["false"]}))
+    eventually(lambda: best not in offered())
+    rollback(copy)
+    eventually(lambda: best in offered())
+    forget(copy, "M0042")
+    eventually(lambda: client.get("/v1/recommend?customer=M0042").json()["unknown"] == ["M0042"])
+    version = build_demo(copy).version
+    eventually(lambda: health(client) == {"status": "ok", "model": version})
+
+
+def test_a_replaced_version_leaves_memory(copy, shop):
+    live = live_model.LiveModel(copy, {})
+    replaced = weakref.ref(live.recommender.model.graph)
+    shop.model.save(copy)
+    live.refresh()
+    assert live.recommender.version == 2
+    assert replaced() is None

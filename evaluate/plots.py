@@ -67,8 +67,8 @@ def curves(
                 colour = next(colours)
                 axes.plot(steps, means, marker=next(markers), ms=4, color=colour, label=name)
                 if len(lines) <= 6:
-                    bounds = zip(*((p.low, p.high) for p in points.values()), strict=True)
-                    axes.fill_between(steps, *bounds, color=colour, alpha=0.1, linewidth=0)
+                    lows, highs = zip(*((p.low, p.high) for p in points.values()), strict=True)
+                    axes.fill_between(steps, lows, highs, color=colour, alpha=0.1, linewidth=0)
             axes.set(title=title, xlabel=across, ylim=(0, None))
             axes.grid(axis="y")
         legend = row[0].get_lines(), list(next(iter(panels.values())))

@@ -130,10 +130,11 @@ def shopper_ids(dataset: Dataset) -> tuple[Indices, list[str]]:
     shopper, count = events.shoppers(len(dataset.customers))
     ids = [*dataset.customers.ids, *[""] * (count - len(dataset.customers))]
     guests = np.flatnonzero(events.customer_index < 0)
-    for guest, first in zip(*np.unique(shopper[guests], return_index=True), strict=True):
-        session, order = events.session_index[guests[first]], events.order_index[guests[first]]
+    for row in guests[np.unique(shopper[guests], return_index=True)[1]].tolist():
+        session, order = int(events.session_index[row]), int(events.order_index[row])
         if session >= 0 or order >= 0:
-            ids[guest] = events.session_ids[session] if session >= 0 else events.order_ids[order]
+            id_ = events.session_ids[session] if session >= 0 else events.order_ids[order]
+            ids[shopper[row]] = id_
     return shopper, ids
 
 

@@ -1,6 +1,6 @@
 """An evaluation as one HTML page that needs nothing else."""
 
-from importlib.resources import files
+from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
@@ -14,7 +14,7 @@ from .slices import MEANINGS
 
 def report(evaluation: Evaluation) -> str:
     """The page. Its first line is the verdict."""
-    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(template).render(
         evaluation=evaluation,

@@ -3,6 +3,8 @@
 import polars as pl
 
 from ..core.dataset import Catalogue
+from .accounts import some
+from .cells.numbers import read_numbers
 from .files import Source
 from .mapping import find_headers
 from .matching import Products
@@ -32,15 +34,22 @@ def read_rankings(
             "place": _places(table),
         }
     )
-    rows = rows.drop_nulls(["who", "item"]).sort("place", "item", nulls_last=True)
+    rows = rows.drop_nulls(["who", "item"]).sort("place", "item")
     return dict(rows.group_by("who", maintain_order=True).agg("item").iter_rows())
 
 
 def _places(table: Table) -> pl.Series:
     """A number for each row, lowest for the best."""
     for column, names in _ORDERS.items():
-        if headers := find_headers(table.account.headers, names):
-            table.account.columns[column] = headers
-            numbers = table.numbers(column).fill_nan(None)
-            return numbers if column == "rank" else -numbers
+        headers = find_headers(table.account.headers, names)
+        if not headers or not table.cells[headers[0]].count():
+            continue
+        numbers = read_numbers(table.cells[headers[0]]).fill_nan(None)
+        if numbers.has_nulls():
+            rows = some(table.rows["row"].filter(numbers.is_null()))
+            raise table.refusal(
+                f"{headers[0]} is not a number in rows {rows}, so those items have no place in "
+                "their lists. Mend those rows, or remove them."
+            )
+        return numbers if column == "rank" else -numbers
     return table.rows["row"]

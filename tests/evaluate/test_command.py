@@ -88,6 +88,13 @@ def test_a_file_of_lists_is_ranked_by_rank_score_or_row(run, tmp_path, text):
     assert (result["method"], result["mrr"]) == ("als", 0.5)
 
 
+def test_a_score_that_is_no_number_is_refused_with_its_row(run, tmp_path):
+    (tmp_path / "als.csv").write_text("user_id,item_id,score\nc1,B,0.5\nc1,C,n/a\nc1,D,0.1\n")
+    status, _, notes = run("--events train.csv --test test.csv --lists als.csv")
+    assert status == 1
+    assert "score is not a number in rows 3" in notes
+
+
 @pytest.mark.parametrize(
     ("line", "cure"),
     [

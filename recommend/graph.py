@@ -49,6 +49,10 @@ class Graph:
         return [*self.products.attributes, *self.customers.attributes]
 
     @cached_property
+    def titled(self) -> Mask:
+        return self.items.column("title").filled
+
+    @cached_property
     def span(self) -> int:
         """Seconds from the first dated link until now, or 0 if there are no dates."""
         dated = self.times[self.times != NO_TIME]

@@ -1,0 +1,28 @@
+"""What else the buyers of the shopper's items bought."""
+
+from typing import Self
+
+from .item_links import ItemLinks
+from .signal import Basis
+
+
+class Walks(ItemLinks):
+    """`Basis.walks` from all of the shopper's items, and again mostly from the latest."""
+
+    @classmethod
+    def derive(cls, basis: Basis) -> dict[str, Self]:
+        if not basis.walks.n_links:
+            return {}
+        latest = {"latest buyers": cls(basis.walks, haste=1.0)} if basis.graph.span else {}
+        return {"shared buyers": cls(basis.walks)} | latest
+
+
+class SameOrder(ItemLinks):
+    """The same walk through single orders in place of whole histories."""
+
+    sentence = "same_order"
+
+    @classmethod
+    def derive(cls, basis: Basis) -> dict[str, Self]:
+        links = basis.walk(basis.telling(basis.graph.baskets))
+        return {"same order": cls(links)} if links.n_links else {}

@@ -63,6 +63,10 @@ class Graph:
         """Each item's favour, summed over shoppers."""
         return self.purchases.column_sums()
 
+    @cached_property
+    def best_sales(self) -> float:
+        return float(self.sales.max(initial=0))
+
     def faded(self, half_life: float) -> Links:
         """The purchases, each halved for every `half_life` seconds of age. Undated ones are old."""
         if not self.span:

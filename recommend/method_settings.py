@@ -10,6 +10,13 @@ from .options import Share
 Support = Annotated[float, Field(gt=0, le=1)]
 
 
+class BlendSettings(Settings):
+    learn: bool = True
+    """Learn the weights from the shop's history. Otherwise fixed ones apply."""
+    without: tuple[str, ...] = ()
+    """Signals to leave out, by the names that `tuijian info` shows."""
+
+
 class DirectSettings(Settings):
     neighbours: PositiveInt = 200
     """How many similar customers count: this many by purchases, and this many by attributes."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self
 
-from ..core.arrays import Indices
+from ..core.arrays import Indices, Mask
 from ..core.links import Links
 from .graph import Graph
 from .query import Batch
@@ -42,6 +42,8 @@ class Scores:
     links: Links
     """Query to item. An item without a link was not reached, and is not offered."""
     explain: Explain
+    impersonal: Mask | None = None
+    """For each link, whether nothing of this shopper led to it, which makes it a fallback."""
 
 
 class Scorer(Protocol):

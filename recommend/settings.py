@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat
 from ..core.settings import Settings
 from .favour import FavourSettings
 from .method_settings import (
+    BlendSettings,
     BranchAndBoundSettings,
     DirectSettings,
     HopfieldSettings,
@@ -32,6 +33,7 @@ class RecommendSettings(Settings):
     customer_weights: dict[str, LinkWeights] = Field(default_factory=dict)
     """By customer id, the link weights of their requests. Those in a request win."""
 
+    blend: BlendSettings = BlendSettings()
     direct: DirectSettings = DirectSettings()
     rules: RuleSettings = RuleSettings()
     hopfield: HopfieldSettings = HopfieldSettings()

@@ -25,42 +25,39 @@ class Shortlist:
     """Candidate by signal."""
     peaks: Weights
     """Query by signal: the highest value of any item that the shopper lacks, filters aside."""
-    means: Weights
 
 
-def shortlist(graph: Graph, signals: Sequence[Signal], batch: Batch, depth: int) -> Shortlist:
+def shortlist(
+    graph: Graph, signals: Sequence[Signal | None], batch: Batch, depths: Sequence[int]
+) -> Shortlist:
+    """`depths` says for each query how many items each signal may put forward."""
     scores = np.zeros((len(signals), len(batch), graph.n_items), np.float32)
     for signal, table in zip(signals, scores, strict=True):
-        signal.add_scores(graph, batch, table)
+        if signal:
+            signal.add_scores(graph, batch, table)
     bounds = np.cumsum([0, *map(len, batch.barred)])
     barred = np.concatenate(batch.barred).astype(np.int32)
-    return Shortlist(*_select(scores, batch.allowed, bounds, barred, min(depth, graph.n_items)))
+    return Shortlist(*_select(scores, batch.allowed, bounds, barred, np.minimum(depths, graph.n_items)))
 
 
 @kernel
 def _select(
-    scores: Weights, allowed: Mask, bounds: NDArray[np.int64], barred: Indices, depth: int
-) -> tuple[Indices, Indices, Weights, Weights, Weights]:
+    scores: Weights, allowed: Mask, bounds: NDArray[np.int64], barred: Indices, depths: NDArray[np.int64]
+) -> tuple[Indices, Indices, Weights, Weights]:
     n_signals, n_queries, n_items = scores.shape
     indptr = np.zeros(n_queries + 1, np.int32)
-    items = np.empty(n_queries * min(n_signals * depth, n_items), np.int32)
+    items = np.empty(np.minimum(n_signals * depths, n_items).sum(), np.int32)
     values = np.empty((len(items), n_signals), np.float32)
     peaks = np.zeros((n_queries, n_signals), np.float32)
-    means = np.zeros((n_queries, n_signals), np.float32)
-    found = np.empty(n_signals * depth, np.int32)
+    found = np.empty(n_signals * depths.max(), np.int32)
     for query in range(n_queries):
-        n_found = 0
-        for signal in range(n_signals):
+        n_found, depth = 0, depths[query]
+        for signal in range(n_signals if depth else 0):
             row = scores[signal, query]
             row[barred[bounds[query] : bounds[query + 1]]] = 0
             count, peak = _best(row.view(np.int32), allowed, found[n_found : n_found + depth])
             peaks.view(np.int32)[query, signal] = peak
             n_found += count
-            t, c = 0.0, 0
-            for x in row:
-                t += max(x, 0)
-                c += x > 0
-            means[query, signal] = t / max(c, 1)
         at = indptr[query]
         for item in np.unique(found[:n_found]):
             items[at] = item
@@ -68,7 +65,7 @@ def _select(
                 values[at, signal] = max(scores[signal, query, item], 0)
             at += 1
         indptr[query + 1] = at
-    return indptr, items[: indptr[-1]], values[: indptr[-1]], peaks, means
+    return indptr, items[: indptr[-1]], values[: indptr[-1]], peaks
 
 
 @kernel

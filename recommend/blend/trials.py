@@ -16,7 +16,7 @@ from ..graph import Graph, build_graph
 from ..query import Query
 from ..seed import query_of
 
-MOST_CASES = {"members": 4000, "visitors": 2000, "strangers": 1000, "new items": 1500}
+MOST_CASES = {"members": 4000, "visitors": 2000, "strangers": 2000, "new items": 1500}
 LONGEST_VISIT = 10
 MOST_FOLDS = 5
 LINKS_FOR_ALL_FOLDS = 400_000

@@ -3,6 +3,7 @@
 from ..options import Method
 from ..scorer import Scorer
 from .associate import Associate
+from .blend import Blend
 from .branch_and_bound import BranchAndBound
 from .direct import Direct
 from .hopfield import Hopfield
@@ -14,7 +15,7 @@ from .rules import Rules
 from .tree import Tree
 
 METHODS: dict[Method, type[Scorer]] = {
-    "blend": Popular,
+    "blend": Blend,
     "direct": Direct,
     "rules": Rules,
     "hopfield": Hopfield,

@@ -1,5 +1,8 @@
 """The kinds of path that `blend` weighs. Each is a `Signal`, used only where its columns exist."""
 
+from collections.abc import Mapping
+
+from ...core.packing import Packed, pack, unpack
 from .attributes import SharedValues
 from .content import BuyersPhrases, ContentLinks, Profile
 from .lookalikes import Lookalikes, Segments
@@ -7,7 +10,7 @@ from .neighbours import Neighbours
 from .next_item import NextItem
 from .regression import Regression
 from .signal import Basis, Signal
-from .standing import Listing, Promise, Sales
+from .standing import Newness, Sales
 from .walks import SameOrder, Walks
 
 KINDS: dict[str, type[Signal]] = {
@@ -23,11 +26,19 @@ KINDS: dict[str, type[Signal]] = {
     "buyers' phrases": BuyersPhrases,
     "shared values": SharedValues,
     "sales": Sales,
-    "promise": Promise,
-    "listing": Listing,
+    "newness": Newness,
 }
 """By the name under which each is stored."""
 
 
 def derive_signals(basis: Basis) -> dict[str, Signal]:
     return {name: signal for kind in KINDS.values() for name, signal in kind.derive(basis).items()}
+
+
+def pack_signals(signals: Mapping[str, Signal]) -> Packed:
+    kinds = {kind: name for name, kind in KINDS.items()}
+    return {name: {"kind": kinds[type(one)], "state": pack(one)} for name, one in signals.items()}
+
+
+def unpack_signals(tree: Packed) -> dict[str, Signal]:
+    return {name: unpack(KINDS[one["kind"]], one["state"]) for name, one in tree.items()}

@@ -23,6 +23,7 @@ class SharedValues:
     """score(k) = Σ_j favour(j) · Σ_v value(j, v) · value(k, v) · idf(v)², for one attribute"""
 
     link_type: ClassVar[LinkType] = "attributes"
+    clarity: ClassVar[float] = 1.0
 
     name: str
     values: Links

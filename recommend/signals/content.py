@@ -39,6 +39,7 @@ class Profile:
     """score(k) = Σ_i profile(i) · d_ik, over the heaviest phrases i of all the shopper's items"""
 
     link_type: ClassVar[LinkType] = "content"
+    clarity: ClassVar[float] = 0.5
 
     phrases: Links
     """Item to the phrases that it adds to a profile."""
@@ -61,6 +62,7 @@ class BuyersPhrases(Profile):
     """The same, with the phrases of what the items' buyers also bought. Reaches unsold items."""
 
     link_type = "purchases"
+    clarity = 0.05
 
     @classmethod
     def derive(cls, basis: Basis) -> dict[str, Self]:

@@ -20,6 +20,7 @@ class ItemLinks:
     """
 
     link_type: ClassVar[LinkType] = "purchases"
+    clarity: ClassVar[float] = 1.0
     sentence: ClassVar[str] = "together"
 
     links: Links

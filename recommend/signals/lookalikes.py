@@ -22,6 +22,7 @@ class Lookalikes:
     """score(k) = Σ_c sim(c)² · favour(c, k), over the 300 customers nearest by attributes"""
 
     link_type: ClassVar[LinkType] = "customers"
+    clarity: ClassVar[float] = 1.0
 
     holders: Links
     purchases: Links
@@ -54,6 +55,7 @@ class Segments:
     """score(k) = Σ_v trait(v) · how much more than others the holders of value v buy k"""
 
     link_type: ClassVar[LinkType] = "customers"
+    clarity: ClassVar[float] = 1.0
 
     lifts: Links
 

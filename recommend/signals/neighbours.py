@@ -26,6 +26,7 @@ class Neighbours:
     """
 
     link_type: ClassVar[LinkType] = "purchases"
+    clarity: ClassVar[float] = 0.5
 
     buyers: Links
     purchases: Links

@@ -16,6 +16,8 @@ from .signal import Basis, LinkType
 class Standing:
     """One number for each item."""
 
+    clarity: ClassVar[float] = 1.0
+
     values: Weights
     sentence: str
 
@@ -41,44 +43,17 @@ class Sales(Standing):
         return signals
 
 
-class Promise(Standing):
-    """The sales of the items that this one is linked to by content: a guess for an unsold item."""
-
-    link_type: ClassVar[LinkType] = "sales"
-
-    @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
-        graph = basis.graph
-        sold = (graph.sales > 0).astype(np.float32)
-        out = {}
-        links = graph.products.links
-        if links.n_links and sold.any():
-            near = links.with_weights(links.weights**2)
-            total = near.csr @ sold
-            out["sales of like items"] = cls(np.expm1((near.csr @ np.log1p(graph.sales)) / (total + 1e-6)).astype(np.float32), "unsold")
-        if "author" in graph.products.attributes and sold.any():
-            v = graph.products.attributes["author"].values.with_weights(1.0).csr
-            s = np.log1p(graph.sales)
-            own = v @ np.ones(v.shape[1], np.float32)
-            out["sales of the author"] = cls(np.expm1(np.maximum(v @ (v.T @ s) - own * s, 0) / (v @ (v.T @ sold) - own * sold + 0.5)).astype(np.float32), "unsold")
-        return out
-
-
-class Listing(Standing):
-    """From the catalogue alone: how new an item is, and how fully it is described."""
+class Newness(Standing):
+    """1 / (1 + days since the item was published)"""
 
     link_type: ClassVar[LinkType] = "catalogue"
 
     @classmethod
     def derive(cls, basis: Basis) -> dict[str, Self]:
-        graph = basis.graph
-        signals = {}
-        published = graph.items.published
+        graph, published = basis.graph, basis.graph.items.published
         dated = published != NO_TIME
-        if dated.any():
-            now = graph.now if graph.span else published.max()
-            days = np.maximum(now - np.where(dated, published, now), 0) / DAY
-            signals["newness"] = cls((dated / (1 + days)).astype(np.float32), "new")
-        if graph.products.descriptors.n_links:
-            signals["detail"] = cls(graph.products.descriptors.degrees.astype(np.float32), "unsold")
-        return signals
+        if not dated.any():
+            return {}
+        now = graph.now if graph.span else published.max()
+        days = np.maximum(now - np.where(dated, published, now), 0) / DAY
+        return {"newness": cls((dated / (1 + days)).astype(np.float32), "new")}

@@ -1,0 +1,23 @@
+"""What learning found, kept with the model for `tuijian info`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Check:
+    """NDCG@20 on held-out requests of one situation that the weights were not fitted on."""
+
+    situation: str
+    requests: int
+    blend: float
+    best_sellers: float
+
+
+@dataclass(frozen=True)
+class Lesson:
+    requests: int
+    """How many held-out requests the weights were fitted on."""
+    worth: Mapping[str, float]
+    """By signal, how much more it gave to the right candidates than to the others."""
+    checks: tuple[Check, ...]

@@ -11,10 +11,11 @@ from ..core.dataset import Dataset, Table
 from ..core.events import Events
 from ..core.ids import Ids
 from ..core.layers import CustomerLayer, ProductLayer
-from ..core.packing import Packed, pack
+from ..core.packing import Packed, pack, unpack
 from .editors import Editors
 from .graph import Graph, build_graph
 from .methods import METHODS
+from .methods.blend import Blend
 from .options import Method
 from .settings import RecommendSettings
 
@@ -47,8 +48,13 @@ def fit(
     customers: CustomerLayer,
     settings: RecommendSettings | None = None,
     prepare: Collection[Method] = ("blend",),
+    *,
+    learned: Blend | None = None,
 ) -> Model:
-    """Join the layers by the dataset's events, and prepare these methods and the settings' own."""
+    """Join the layers by the dataset's events, and prepare these methods and the settings' own.
+
+    The blend takes its weights from `learned`, if that is given, rather than learn them again.
+    """
     settings = settings or RecommendSettings()
     graph = build_graph(
         dataset.events.sorted(),
@@ -60,7 +66,10 @@ def fit(
     for customer, weights in settings.customer_weights.items():
         weights.check_attributes(graph.attribute_names, f"[recommend.customer_weights.{customer}] ")
     methods: list[Method] = sorted({*prepare, *settings.prepare})
-    prepared = {name: pack(METHODS[name].prepare(graph, settings)) for name in methods}
+    makers = {name: METHODS[name].prepare for name in methods}
+    if learned:
+        makers["blend"] = learned.updated
+    prepared = {name: pack(make(graph, settings)) for name, make in makers.items()}
     return Model(graph, settings, prepared)
 
 
@@ -75,4 +84,6 @@ def refit(
     model: Model, dataset: Dataset, products: ProductLayer, customers: CustomerLayer
 ) -> Model:
     """The model for changed data, keeping what it learned."""
-    return replace(fit(dataset, products, customers, model.settings), recipe=model.recipe)
+    learned = unpack(Blend, model.prepared["blend"]) if "blend" in model.prepared else None
+    fitted = fit(dataset, products, customers, model.settings, learned=learned)
+    return replace(model, graph=fitted.graph, prepared=fitted.prepared)

@@ -24,8 +24,7 @@ Pins = Mapping[int, Indices] | None
 class Ranking:
     items: list[int]
     scores: list[float]
-    n_personal: int
-    """The items after these are the fallback."""
+    fallback: list[bool]
     evidence: Sequence[Sequence[Evidence]]
 
 
@@ -68,7 +67,11 @@ def rank(
             values, evidence = _with_pins(query, n_pinned, values, evidence, options)
         if len(query.matched):
             evidence = _with_matches(query, shelf.items, evidence)
-        rankings.append(Ranking(shelf.items, values, 0 if query.blank else n_scored, evidence))
+        fallback = [query.blank or place >= n_scored for place in range(len(shelf.items))]
+        if scores.impersonal is not None:
+            cells = scores.links.indptr[row] + items.searchsorted(shelf.items[n_pinned:n_scored])
+            fallback[n_pinned:n_scored] = scores.impersonal[cells].tolist()
+        rankings.append(Ranking(shelf.items, values, fallback, evidence))
     return rankings
 
 

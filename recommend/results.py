@@ -78,15 +78,15 @@ def hits_of(ranking: Ranking, items: Catalogue, options: Options, language: Lang
         reason = sentence(evidence, items, language)
         return Part(evidence.signal or evidence.kind, evidence.score, reason, via, evidence.words)
 
-    listed = zip(ranking.items, ranking.scores, ranking.evidence, strict=True)
+    listed = zip(ranking.items, ranking.scores, ranking.fallback, ranking.evidence, strict=True)
     return [
         Hit(
             items.ids[item],
             items.title(item),
             score,
             sentence(evidence[0], items, language) if evidence else "",
-            place >= ranking.n_personal,
+            fallback,
             tuple(map(part, evidence)) if options.breakdown else (),
         )
-        for place, (item, score, evidence) in enumerate(listed)
+        for item, score, fallback, evidence in listed
     ]

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Times, Weights
+from ..core.bands import band_links
 from ..core.errors import RequestError
 from ..core.ids import as_id
+from ..core.layers import CustomerLayer
 from ..core.links import Links
 from .actions import Actions, favoured
 from .favour import FavourSettings
@@ -129,4 +131,19 @@ def _given_traits(graph: Graph, attributes: Mapping[str, Any]) -> dict[str, Link
             f"Customers have no attribute {strange[0]!r}. "
             f"This model knows: {', '.join(columns) or 'none'}."
         )
-    return {}
+    given = {name: value for name, value in attributes.items() if value is not None}
+    return {name: _trait(graph.customers, name, value) for name, value in given.items()}
+
+
+def _trait(customers: CustomerLayer, name: str, value: Any) -> Links:
+    """A value that no customer has says nothing, and is passed over."""
+    column = customers.attributes[name]
+    if column.centres is not None:
+        try:
+            return band_links(np.array([float(value)]), column.centres)
+        except (TypeError, ValueError, OverflowError):
+            raise RequestError(f"The attribute {name} is {value!r}. Give a number.") from None
+    parts = value if isinstance(value, list | tuple | set) else as_id(value).split("|")
+    keys = (" ".join(customers.folding.fold(as_id(part)).split()) for part in parts)
+    values = sorted({column.keys.index(key) for key in keys} - {-1})
+    return Links.from_pairs([0] * len(values), values, 1.0, (1, len(column.keys))).normalised()

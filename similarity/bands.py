@@ -5,15 +5,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.bands import band_links
 from ..core.ids import Ids
 from ..core.layers import Attribute
-from ..core.links import Links
 from ..core.texts import Texts
 
 Numbers = NDArray[np.float64]
 N_BANDS = 12
-REACH = 2
-"""A number's links fade to nothing this many bands away."""
 LEAST_NUMERIC_SHARE = 0.9
 """A few cells such as "unknown" do not make a column of ages into one of labels."""
 
@@ -43,13 +41,11 @@ def band_centres(cells: Texts) -> Numbers | None:
 def banded(cells: Texts, centres: Numbers) -> Attribute:
     """Link each number to the bands within reach, the nearest most strongly."""
     bands = np.arange(len(centres))
-    positions = np.interp(read_numbers(cells), centres, bands)
-    nearness = np.nan_to_num(1 - np.abs(positions[:, None] - bands) / REACH).clip(min=0)
     decimals = max(0, 1 - math.ceil(math.log10(np.diff(centres).min() or 1)))
     return Attribute(
         Ids.of(f"{band:02}" for band in bands),
         Texts.of(f"≈{centre:.{decimals}f}" for centre in centres),
-        Links.of(nearness).normalised(),
+        band_links(read_numbers(cells), centres),
         centres,
     )
 

@@ -51,11 +51,21 @@ def _cases(
     listed = shortlist(graph, signals, batch, [DEPTH] * len(queries))
     candidates, sizes = Candidates.of(graph, batch, listed), np.diff(listed.indptr)
     request = np.repeat(np.arange(len(queries)), sizes)
-    keys = np.concatenate([row * graph.n_items + one.astype(np.int64) for row, one in enumerate(answers)])
+    keys = np.concatenate(
+        [row * graph.n_items + one.astype(np.int64) for row, one in enumerate(answers)]
+    )
     right = np.isin(request * graph.n_items + listed.items, keys, assume_unique=True)
     n_answers = np.array([len(one) for one in answers], np.int32)
     if start // _BATCH % CHECK_EVERY == 1:
-        return Cases(trial.situation, True, candidates, sizes, n_answers, right, np.ones_like(right, np.float32))
+        return Cases(
+            trial.situation,
+            True,
+            candidates,
+            sizes,
+            n_answers,
+            right,
+            np.ones_like(right, np.float32),
+        )
 
     # The wrong candidates that several signals favour teach the most, so more of them are kept.
     appeal = np.maximum(candidates.shares, 1e-6).sum(axis=1) ** 1.5

@@ -33,7 +33,9 @@ def explain(
     for column, (name, signal) in enumerate(signals.items()):
         rows = np.flatnonzero(wanted[:, column])
         found = signal.why(graph, query, items[rows]) if len(rows) else []
-        for row, part, (kind, _, via, words, _) in zip(rows.tolist(), parts[rows, column].tolist(), found, strict=True):
+        for row, part, (kind, _, via, words, _) in zip(
+            rows.tolist(), parts[rows, column].tolist(), found, strict=True
+        ):
             evidence[row].append(Evidence(kind, part, via, words, name))
     if whole:
         for causes, leader, unsold in zip(evidence, leaders, parts[:, -1].tolist(), strict=True):
@@ -43,7 +45,14 @@ def explain(
     return evidence
 
 
-_GROUPS = {"content": 0, "attributes": 0, "purchases": 1, "customers": 2, "sales": 3, "catalogue": 3}
+_GROUPS = {
+    "content": 0,
+    "attributes": 0,
+    "purchases": 1,
+    "customers": 2,
+    "sales": 3,
+    "catalogue": 3,
+}
 
 
 def _leaders(signals: list[Signal], parts: Weights, shares: Weights) -> np.ndarray:

@@ -43,13 +43,17 @@ def learn(
         for approach in get_args(Approach):
             # A part of the signals has fewer weights, and needs fewer cases.
             if len(counted(signals, approach)) < len(signals):
-                weighings[approach] = _fit(joined(taught[:: len(taught) // 150 + 1]), signals, approach)
+                weighings[approach] = _fit(
+                    joined(taught[:: len(taught) // 150 + 1]), signals, approach
+                )
         checks = [
             _check(joined(held), signals, hybrid)
             for situation in MOST_CASES
             if (held := [p for p in parts if p.checking and p.situation == situation])
         ]
-        return weighings, Lesson(len(everything.sizes), _worth(everything, signals, hybrid), tuple(checks))
+        return weighings, Lesson(
+            len(everything.sizes), _worth(everything, signals, hybrid), tuple(checks)
+        )
 
 
 def _fit(cases: Cases, signals: Mapping[str, Signal], approach: Approach) -> Weighing:

@@ -37,12 +37,18 @@ def shortlist(
             signal.add_scores(graph, batch, table)
     bounds = np.cumsum([0, *map(len, batch.barred)])
     barred = np.concatenate(batch.barred).astype(np.int32)
-    return Shortlist(*_select(scores, batch.allowed, bounds, barred, np.minimum(depths, graph.n_items)))
+    return Shortlist(
+        *_select(scores, batch.allowed, bounds, barred, np.minimum(depths, graph.n_items))
+    )
 
 
 @kernel
 def _select(
-    scores: Weights, allowed: Mask, bounds: NDArray[np.int64], barred: Indices, depths: NDArray[np.int64]
+    scores: Weights,
+    allowed: Mask,
+    bounds: NDArray[np.int64],
+    barred: Indices,
+    depths: NDArray[np.int64],
 ) -> tuple[Indices, Indices, Weights, Weights]:
     n_signals, n_queries, n_items = scores.shape
     indptr = np.zeros(n_queries + 1, np.int32)

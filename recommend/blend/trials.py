@@ -96,7 +96,9 @@ def _fold(
         lot = rng.random(n_shoppers) * np.count_nonzero(purchases.degrees > 1)
         n_whole = min(wanted["visitors"], 0.1 * np.count_nonzero(purchases.degrees > 1))
         whole, member = lot < n_whole, lot < n_whole + 1.5 * wanted["members"]
-        pairs, pair = np.unique(shopper * np.int64(graph.n_items) + events.item_index, return_inverse=True)
+        pairs, pair = np.unique(
+            shopper * np.int64(graph.n_items) + events.item_index, return_inverse=True
+        )
         hidden = asked = whole[shopper] | (member[shopper] & (rng.random(len(pairs)) < 0.2)[pair])
     kept = ~hidden & ~new[events.item_index]
     inner = build_graph(

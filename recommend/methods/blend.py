@@ -82,7 +82,9 @@ class Blend:
         weighing, fixed = weighing.carried_to(signals), Weighing.fixed(signals)
         factor = np.array([*map(factors.get, signals), 1], np.float32)[:, None, None]
         # To ask for more of a signal must favour it, even where history gave it no weight.
-        weights = np.minimum(factor, 1) * weighing.weights + np.maximum(factor - 1, 0) * fixed.weights
+        weights = (
+            np.minimum(factor, 1) * weighing.weights + np.maximum(factor - 1, 0) * fixed.weights
+        )
         return signals, weighing.usual, weights
 
     def check(self) -> None:

@@ -7,13 +7,13 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.links import Links
+from ...core.top_k import top_k_product
 from ..graph import Graph
 from ..likeness import shared_value
 from ..query import Batch, Query
 from ..scorer import Evidence
 from .signal import Basis, LinkType
 from .spreading import nameable, nearest_sources, spread
-from ...core.top_k import top_k_product
 
 VALUES_KEPT = 40
 
@@ -35,7 +35,9 @@ class SharedValues:
         for name, attribute in basis.graph.products.attributes.items():
             counts = attribute.values.T.degrees
             if counts.max(initial=0) > 1:
-                rarity = np.log1p(np.count_nonzero(attribute.values.degrees) / np.maximum(counts, 1))
+                rarity = np.log1p(
+                    np.count_nonzero(attribute.values.degrees) / np.maximum(counts, 1)
+                )
                 values = attribute.values.scaled(columns=rarity)
                 signals[f"same {name}"] = cls(name, values, values.T)
         return signals

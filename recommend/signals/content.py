@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-import numpy as np
-
 from ...core.arrays import Indices, Weights
 from ...core.links import Links
 from ...core.top_k import top_k, top_k_product

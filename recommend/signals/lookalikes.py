@@ -38,12 +38,22 @@ class Lookalikes:
         if not holders.n_links:
             return {}
         rarity = np.log1p(graph.n_customers / np.maximum(holders.degrees, 1))
-        holders = holders.with_weights(np.sqrt(holders.weights)).scaled(rows=rarity).T.normalised().T.scaled(rows=rarity)
+        holders = (
+            holders.with_weights(np.sqrt(holders.weights))
+            .scaled(rows=rarity)
+            .T.normalised()
+            .T.scaled(rows=rarity)
+        )
         return {"nearest customers": cls(holders, purchases)}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         traits = _traits(graph, batch)
-        nearest = top_k_product(traits.with_weights(np.sqrt(traits.weights)), self.holders, NEAREST, skip=batch.customers)
+        nearest = top_k_product(
+            traits.with_weights(np.sqrt(traits.weights)),
+            self.holders,
+            NEAREST,
+            skip=batch.customers,
+        )
         spread(nearest.with_weights(nearest.weights**2), self.purchases, scores)
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
@@ -66,10 +76,14 @@ class Segments:
             return {}
         purchases = basis.purchases.take(np.arange(graph.n_customers))
         holders = Links.stack([column.values.T for column in graph.customers.attributes.values()])
-        volume = np.bincount(holders.rows, holders.weights * purchases.row_sums()[holders.indices], holders.n_rows)
+        volume = np.bincount(
+            holders.rows, holders.weights * purchases.row_sums()[holders.indices], holders.n_rows
+        )
         known = holders.column_sums() > 0
         sales = purchases.scaled(rows=known).column_sums()
-        lifts = top_k_product(holders.scaled(rows=1 / (volume + 20)), purchases.scaled(columns=1 / (sales + 5)), 1000)
+        lifts = top_k_product(
+            holders.scaled(rows=1 / (volume + 20)), purchases.scaled(columns=1 / (sales + 5)), 1000
+        )
         return {"segments": cls(lifts)} if lifts.n_links else {}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:

@@ -33,7 +33,9 @@ class NextItem(ItemLinks):
         favour = faded.weights[order]
         links = Links.empty(graph.n_items, graph.n_items)
         for gap in range(1, REACH + 1):
-            first = np.flatnonzero((shoppers[gap:] == shoppers[:-gap]) & (times[gap:] > times[:-gap]))
+            first = np.flatnonzero(
+                (shoppers[gap:] == shoppers[:-gap]) & (times[gap:] > times[:-gap])
+            )
             then = first + gap
             links += Links.from_pairs(items[first], items[then], favour[then] / gap, links.shape)
         sales = faded.column_sums() + 1

@@ -44,7 +44,9 @@ class Regression(ItemLinks):
         return {"regression": cls(predictors.with_weights(weights).T)}
 
 
-def _solve_rows(buyers: Links, predictors: Links, squares: Weights, start: int, stop: int) -> Weights:
+def _solve_rows(
+    buyers: Links, predictors: Links, squares: Weights, start: int, stop: int
+) -> Weights:
     return _descend(buyers.arrays, buyers.n_columns, predictors.arrays, squares, start, stop)
 
 

@@ -19,7 +19,9 @@ def spread(sources: Links, links: Links, scores: Weights) -> None:
     _spread(sources.arrays, links.arrays, scores)
 
 
-def strongest_sources(links: Links, sources: Indices, amounts: Weights, items: Indices) -> list[int]:
+def strongest_sources(
+    links: Links, sources: Indices, amounts: Weights, items: Indices
+) -> list[int]:
     """For each item, the source that sends it the most along `links`, or -1."""
     return _strongest_sources(links.arrays, sources, amounts, items).tolist()
 
@@ -47,7 +49,9 @@ def _spread(sources: Arrays, links: Arrays, scores: Weights) -> None:
 
 
 @kernel
-def _strongest_sources(links: Arrays, sources: Indices, amounts: Weights, items: Indices) -> Indices:
+def _strongest_sources(
+    links: Arrays, sources: Indices, amounts: Weights, items: Indices
+) -> Indices:
     indptr, indices, weights = links
     best, most = np.full(len(items), -1, np.int32), np.zeros(len(items), np.float32)
     for i in range(len(sources)):

@@ -1,0 +1,43 @@
+"""What a model holds and what it learned, as plain values."""
+
+from dataclasses import asdict
+from typing import Any, cast
+
+import numpy as np
+
+from .methods.blend import Blend
+from .recommender import Recommender
+
+
+def summarise(shop: Recommender) -> dict[str, Any]:
+    graph, blend = shop.model.graph, cast(Blend, shop.scorer("blend"))
+    times = graph.events.time[graph.events.dated].astype("datetime64[s]")
+    lesson, weighing = blend.lesson, blend.weighings["hybrid"].carried_to(blend.signals)
+    fixed = dict(
+        zip(weighing.names, weighing.weights[:, 0, 0].astype(float).round(3), strict=False)
+    )
+    worth = lesson.worth if lesson else fixed
+    signals = [
+        {"signal": name, "draws_on": signal.link_type, "worth": float(worth.get(name, 0))}
+        for name, signal in blend.signals.items()
+    ]
+    return {
+        "version": shop.version,
+        "items": graph.n_items,
+        "available_items": int(graph.items.available.sum()),
+        "items_without_sales": int(np.count_nonzero(graph.sales == 0)),
+        "key_phrases": len(graph.products.descriptor_keys),
+        "content_links": graph.products.links.n_links,
+        "attributes": graph.attribute_names,
+        "customers": graph.n_customers,
+        "guest_visits": graph.purchases.n_rows - graph.n_customers,
+        "events": len(graph.events),
+        "first_time": str(times.min()) if len(times) else None,
+        "last_time": str(times.max()) if len(times) else None,
+        "gifts": [graph.items.title(item) for item in np.flatnonzero(graph.gifts)],
+        "language": shop.language,
+        "prepared": list(shop.model.prepared),
+        "learned_from_requests": lesson.requests if lesson else 0,
+        "signals": sorted(signals, key=lambda signal: -signal["worth"]),
+        "hold_out": [asdict(check) for check in lesson.checks] if lesson else [],
+    }

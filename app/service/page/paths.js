@@ -31,18 +31,21 @@ export function drawPaths(hit, titles) {
   return element("figure.paths", {}, drawing, element("figcaption", {}, say("pathsHint")));
 }
 
-/** What counts for the result, strongest first. Signals that give one reason are one cause. */
+/**
+ * What counts for the result: the reason that it shows, then the others, strongest first.
+ * Signals that give one reason are one cause, since they overlap and may offset each other.
+ */
 function causesOf(hit) {
-  const parts = (hit.breakdown ?? []).filter((part) => part.score > 0);
-  const total = parts.reduce((sum, part) => sum + part.score, 0);
   const causes = new Map();
-  for (const { reason, via, score, signal } of parts) {
-    if (!causes.has(reason)) causes.set(reason, { reason, source: via[0], share: 0, signals: [] });
-    causes.get(reason).share += score / total;
+  for (const { reason, via, score, signal } of hit.breakdown ?? []) {
+    if (!causes.has(reason)) causes.set(reason, { reason, source: via[0], score: 0, signals: [] });
+    causes.get(reason).score += score;
     causes.get(reason).signals.push(signal);
   }
-  if (!causes.size) return [{ reason: hit.reason, share: 1, signals: [] }];
-  return [...causes.values()].filter((one) => one.share >= 0.005).sort((a, b) => b.share - a.share);
+  const total = [...causes.values()].reduce((sum, { score }) => sum + Math.max(score, 0), 0);
+  if (!total) return [{ reason: hit.reason, signals: [], ...causes.get(hit.reason), share: 1 }];
+  const [shown, ...others] = [...causes.values()].map((one) => ({ ...one, share: Math.max(one.score, 0) / total }));
+  return [shown, ...others.filter((one) => one.share >= 0.01).sort((a, b) => b.share - a.share)];
 }
 
 /** Each curve is its height at the left and at the right, out of 100, and its share. */

@@ -40,7 +40,7 @@ class Coverage:
 
     descriptors: Links
     statistics: Statistics
-    shortlisted: ClassVar[int] = 3
+    shortlisted: ClassVar[int] = 2
     """How many candidates are scored exactly for each neighbour that is kept."""
 
     @staticmethod

@@ -12,6 +12,8 @@ from .cluster_weight import ClusterWeight
 from .settings import SimilaritySettings
 from .shortlist import Shortlist
 
+FEWEST = 50
+"""A shortlist is only roughly in order, so it is never made for fewer neighbours than this."""
 LISTS_TRIED = 5
 """A changed item is offered to this many other items' lists for each neighbour that it keeps."""
 
@@ -35,7 +37,7 @@ def relinked(
     # The lists that an item enters are those where it stands highest above the bar.
     eager = weight.sources.scaled(rows=~changed / np.maximum(bars, bars.mean() / 4 or 1))
     lists = Shortlist(eager, settings.search_budget)(
-        weight.targets.take(rows), rows, LISTS_TRIED * k
+        weight.targets.take(rows), rows, LISTS_TRIED * max(k, FEWEST)
     )
     pairs = lists.T.renumbered(rows, links.n_columns)
     offers = weight.between(np.arange(links.n_rows, dtype=np.int32), pairs)
@@ -53,5 +55,5 @@ def _nearest(
     weight: ClusterWeight, shortlist: Shortlist, rows: Indices, k: int, start: int, stop: int
 ) -> Links:
     rows = rows[start:stop]
-    candidates = shortlist(weight.sources.take(rows), rows, weight.shortlisted * k)
+    candidates = shortlist(weight.sources.take(rows), rows, weight.shortlisted * max(k, FEWEST))
     return top_k(weight.between(rows, candidates), k)

@@ -23,5 +23,5 @@ class SimilaritySettings(Settings):
     neighbours: int = Field(100, ge=1, le=10_000)
     """How many content links each item keeps."""
     field_weights: FieldWeights = FieldWeights()
-    search_budget: int = Field(30_000, ge=100)
+    search_budget: int = Field(15_000, ge=100)
     """How many (descriptor, item) pairs are read to shortlist one item's neighbours."""

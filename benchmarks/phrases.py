@@ -40,14 +40,14 @@ def jionlp_words(texts: list[str], **settings: float) -> list[str]:
         path = Path(folder) / "text.txt"
         path.write_text("\n".join(texts), encoding="utf-8")
         found = jionlp.new_word.new_word_discovery(str(path), **settings)
-    return sorted(found, key=lambda word: -found[word][0])
+    return list(found)
 
 
-def smoothnlp_words(texts: list[str]) -> list[str]:
+def smoothnlp_words(texts: list[str], min_freq: int) -> list[str]:
     from smoothnlp.algorithm.phrase import extract_phrase
 
     with redirect_stdout(sys.stderr):
-        return extract_phrase(texts, top_k=10 * TOP, min_freq=2)
+        return extract_phrase(texts, top_k=10 * TOP, min_freq=min_freq)
 
 
 WORD_FINDERS: dict[str, Callable[[list[str]], Iterable[str]]] = {
@@ -56,7 +56,8 @@ WORD_FINDERS: dict[str, Callable[[list[str]], Iterable[str]]] = {
     "Tuijian, paper": lambda texts: phrase.extract(texts, method="paper").phrases,
     "jieba": jieba_words,
     "JioNLP": lambda texts: jionlp_words(texts, min_freq=2, min_entropy=0.5),
-    "SmoothNLP": smoothnlp_words,
+    "SmoothNLP, min_freq=2": lambda texts: smoothnlp_words(texts, min_freq=2),
+    "SmoothNLP, min_freq=3": lambda texts: smoothnlp_words(texts, min_freq=3),
 }
 
 

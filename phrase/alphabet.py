@@ -3,6 +3,7 @@
 import sys
 import unicodedata
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from ..core.folding import Folding
 
 Symbols = NDArray[np.uint32]
 """Code points."""
+Integer = Any
+"""An element of an array inside a kernel, whose type NumPy's annotations lose."""
 
 N_SYMBOLS = sys.maxunicode + 1
 BREAK, HAN, NAME_DOT, LETTER, DIGIT = range(5)

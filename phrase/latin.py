@@ -10,8 +10,8 @@ from .alphabet import LETTER, Symbols
 LONGEST_TERM = 32
 """Anything longer is an address or a code."""
 
-_JOINERS = tuple(map(ord, "-'&_"))
-_DOT, _PLUS, _SHARP = map(ord, ".+#")
+_JOINERS = tuple(map(ord, ".-'&_"))
+_DOT, _PLUS, _SHARP, _APOSTROPHE, _S = map(ord, ".+#'s")
 
 
 @kernel
@@ -31,7 +31,7 @@ def continues_term(folded: Symbols, kinds: NDArray[np.uint8]) -> Mask:
 @kernel
 def _term_end(folded: Symbols, kinds: NDArray[np.uint8], start: int) -> int:
     stop = start
-    while kinds[stop] >= LETTER or (_joins(folded[stop]) and kinds[stop + 1] >= LETTER):
+    while kinds[stop] >= LETTER or _joins(folded, kinds, stop):
         stop += 1
     if kinds[stop - 1] == LETTER:
         if folded[stop] == _PLUS and folded[stop + 1] == _PLUS:
@@ -42,8 +42,14 @@ def _term_end(folded: Symbols, kinds: NDArray[np.uint8], start: int) -> int:
 
 
 @kernel
-def _joins(symbol: int) -> bool:
-    return symbol == _DOT or np.int64(symbol) in _JOINERS
+def _joins(folded: Symbols, kinds: NDArray[np.uint8], position: int) -> bool:
+    """Whether a mark is inside a term. Those in "1.Python" and "Potter's" are not."""
+    mark = np.int64(folded[position])
+    if mark not in _JOINERS or kinds[position + 1] < LETTER:
+        return False
+    if mark == _DOT:
+        return kinds[position - 1] == LETTER or kinds[position + 1] != LETTER
+    return not (mark == _APOSTROPHE and folded[position + 1] == _S and kinds[position + 2] < LETTER)
 
 
 @kernel

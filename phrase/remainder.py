@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.compiled import kernel
-from .alphabet import HAN, N_SYMBOLS, NAME_DOT, Symbols
+from .alphabet import HAN, N_SYMBOLS, NAME_DOT, Integer, Symbols
 from .occurrences import Occurrences
 from .stop_list import characters_in
 from .suffix_array import DEPTH, SuffixArray
@@ -201,7 +201,7 @@ def _right_sums(
 
 
 @kernel
-def _c_log_c(count: int) -> int:
+def _c_log_c(count: Integer) -> int:
     return int(count * np.log(count) * _FIXED_POINT) if count > 1 else 0
 
 
@@ -246,7 +246,7 @@ def _remove_all(rank: Indices, room: Lengths, starts: Indices, lengths: Indices)
 
 
 @kernel
-def _may_overlap_itself(text: Symbols, start: int, length: int) -> bool:
+def _may_overlap_itself(text: Symbols, start: Integer, length: int) -> bool:
     overlaps = False
     for offset in range(1, length):
         overlaps |= text[start + offset] == text[start]

@@ -149,7 +149,7 @@ def _most_repeated(counts: Indices, start: int, stop: int, stack: Indices) -> tu
     for position in range(start, stop + 1):
         while height and counts[stack[height - 1]] >= counts[position]:
             height -= 1
-            left = stack[height - 1] + 1 if height else start
+            left = int(stack[height - 1]) + 1 if height else start
             area = (position - left + DEPTH - 1) * (counts[stack[height]] - 1)
             if area > best:
                 best, first, last = area, left, position - 1

@@ -38,10 +38,10 @@ class PhraseSettings(Settings):
     """`phrases` keeps compounds such as 機器學習 whole; `words` prefers 機器 and 學習."""
     method: Method = "default"
     """`paper` is removal with one MI threshold for all lengths and grains, with no edge tests."""
-    min_count: int = Field(2, ge=2)
-    min_mi: float | None = Field(None, ge=0, le=1)
+    min_count: int = Field(default=2, ge=2)
+    min_mi: float | None = Field(default=None, ge=0, le=1)
     """Replaces the threshold for three characters or more, or the paper's only threshold."""
-    max_length: int = Field(8, ge=2, le=19)
+    max_length: int = Field(default=8, ge=2, le=19)
     dictionary: tuple[str, ...] = ()
     """Terms that are in the lexicon whatever their statistics."""
     stop: tuple[str, ...] = ()

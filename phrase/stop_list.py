@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Indices, Mask
 from ..core.compiled import kernel
-from .alphabet import N_SYMBOLS, Symbols, encode
+from .alphabet import N_SYMBOLS, Integer, Symbols, encode
 from .corpus import keys_of
 from .suffix_array import SuffixArray
 
@@ -64,5 +64,5 @@ def _cut_tags(text: Symbols, positions: Indices, kept: Mask) -> None:
 
 
 @kernel
-def _ends_tag(symbol: int) -> bool:
+def _ends_tag(symbol: Integer) -> bool:
     return symbol == 0 or np.int64(symbol) in _OPENING + _CLOSING

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.compiled import kernel
-from .alphabet import Symbols
+from .alphabet import Integer, Symbols
 from .corpus import Corpus
 from .occurrences import Occurrences
 
@@ -112,7 +112,7 @@ def _sort(folded: Symbols) -> Indices:
 
 @kernel
 def _shared(
-    text: Symbols, start: np.int32, other: Symbols, other_start: np.int32, most: np.int32
+    text: Symbols, start: Integer, other: Symbols, other_start: Integer, most: Integer
 ) -> int:
     length = 0
     while length < most:

@@ -101,7 +101,12 @@ def phrases(
         new = _with_documents(old, added, gone, remove_id or [])
         return _with_settings(new, settings, remove_phrase or [])
 
-    current = _updated(index, change, bool(added)) if index else change(PhraseIndex.of())
+    if not index:
+        current = change(PhraseIndex.of())
+    elif added or gone or remove_id or remove_phrase or settings.model_fields_set:
+        current = _updated(index, change, may_create=bool(added))
+    else:
+        current = PhraseIndex.open(index)
     if lookup:
         _print_usage(current, lookup, format)
     listing = not (quiet or lookup)

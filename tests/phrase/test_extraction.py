@@ -67,6 +67,11 @@ def test_latin_terms_stay_whole_across_case_and_width():
     assert counts(texts) == {"C++": 3, "C#": 3, "Node.js": 2, "Café": 2}
 
 
+def test_list_numbers_and_possessives_are_no_part_of_a_term():
+    texts = ["1.Python Potter’s O'Shea", "2.Python Potter O'Shea"]
+    assert counts(texts) == {"Python": 2, "Potter": 2, "O'Shea": 2}
+
+
 def test_a_name_keeps_its_dot_but_never_ends_with_one():
     assert counts(["安娜·林", "安娜・林", "安娜·林", "湯姆·甲", "湯姆·乙"]) == {
         "安娜·林": 3,

@@ -58,7 +58,8 @@ def category_tree(products: ProductLayer, settings: TreeSettings) -> CategoryTre
     pairs = [(item, nodes[branch]) for item, branch in leaves]
     pairs += [(nodes[branch], nodes[branch[:-1]]) for branch in branches if len(branch) > 1]
     n_nodes = n_items + len(branches)
-    parents = Links.from_pairs(*np.reshape(pairs, (-1, 2)).T, 1, (n_nodes, n_nodes))
+    lower, upper = np.reshape(pairs, (-1, 2)).T
+    parents = Links.from_pairs(lower, upper, 1, (n_nodes, n_nodes))
     names = Texts.of(attributes[name].names[value] for *_, (name, value) in branches)
 
     for name, column in attributes.items():
@@ -76,8 +77,8 @@ def _levels(attributes: Mapping[str, Attribute], settings: TreeSettings) -> list
                 f"[recommend.tree] levels: items have no attribute {name!r}. "
                 f"Choose from: {', '.join(attributes) or 'none'}."
             )
-    usual = [name for name in ("category", "author", "series", "publisher") if name in attributes]
-    return list(settings.levels) or [*usual, *sorted(attributes)][:1]
+    usual = [name for name in ("category", "author") if name in attributes]
+    return list(settings.levels) or usual or sorted(attributes)[:1]
 
 
 def _branches(levels: Mapping[str, Attribute]) -> Iterator[list[Branch]]:

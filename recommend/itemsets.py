@@ -34,7 +34,9 @@ class Itemsets:
     def counts(self, sets: Indices) -> Indices:
         """The counts of sets that are known to be frequent."""
         level, shape = self.levels[sets.shape[1] - 1], (len(self.items),) * sets.shape[1]
-        keys, wanted = (np.ravel_multi_index(tuple(rows.T), shape) for rows in (level.sets, sets))
+        keys, wanted = (
+            np.ravel(np.ravel_multi_index(tuple(s.T), shape)) for s in (level.sets, sets)
+        )
         order = np.argsort(keys)
         return level.counts[order][keys[order].searchsorted(wanted)]
 

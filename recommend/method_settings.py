@@ -99,7 +99,7 @@ class BranchAndBoundSettings(NetworkSettings):
 
 class TreeSettings(Settings):
     levels: tuple[str, ...] = ()
-    """The attributes that make the tree, from the top. By default category, or else author."""
+    """The attributes that make the tree, from the top. By default category, then author."""
     classify: bool = True
     """File the items that have no category by their key phrases."""
     nodes: dict[str, dict[str, str]] = Field(default_factory=dict)
@@ -107,9 +107,9 @@ class TreeSettings(Settings):
     weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     """Each attribute's weight in the match, as a multiple of its usual one."""
     rounds: int = Field(default=2, ge=0, le=20)
-    from_parents: Share = 0.2
-    from_children: Share = 0.2
-    from_siblings: Share = 0.2
+    from_parents: Share = 0.1
+    from_children: Share = 0.1
+    from_siblings: Share = 0.1
 
 
 class PropagationSettings(Settings):

@@ -81,10 +81,10 @@ class Network:
             weights = weights.overridden(purchases=0, customers=0)
         products = Links.empty(graph.n_items, graph.n_items)
         if approach != "collaborative":
-            products = graph.products.links * weights.content
-            for name, weight in attribute_weights(graph.products, weights).items():
-                products += self.item_peers[name] * weight
-        products = products.scaled(np.maximum(products.row_sums(), 1e-9) ** -settings.product_damping)
+            # The usual weights set the damping. The request's own would cancel themselves out.
+            sums = self._product_links(graph, LinkWeights()).row_sums()
+            damping = np.maximum(sums, 1e-9) ** -settings.product_damping
+            products = self._product_links(graph, weights).scaled(damping)
         purchases = graph.purchases.scaled(_damped(graph.purchases, settings.shopper_damping))
         buyers = purchases.T.scaled(_damped(graph.purchases.T, settings.item_damping))
         blocks = [
@@ -95,6 +95,12 @@ class Network:
             ],
         ]
         return Links.of(scipy.sparse.block_array([[b.csr for b in row] for row in blocks]))
+
+    def _product_links(self, graph: Graph, weights: LinkWeights) -> Links:
+        links = graph.products.links * weights.content
+        for name, weight in attribute_weights(graph.products, weights).items():
+            links += self.item_peers[name] * weight
+        return links
 
     def _customer_links(self, graph: Graph, weights: LinkWeights, count: int) -> Links:
         links = Links.empty(graph.n_customers, graph.n_customers)

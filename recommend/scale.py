@@ -12,5 +12,7 @@ def unit_factors(scores: Links, batch: Batch) -> Weights:
     factors = np.ones(len(batch), np.float32)
     for row, query in enumerate(batch.queries):
         items, values = scores.row(row)
-        factors[row] /= np.sqrt(np.square(values[~np.isin(items, query.items)], dtype=float).sum()) or 1
+        factors[row] /= (
+            np.sqrt(np.square(values[~np.isin(items, query.items)], dtype=float).sum()) or 1
+        )
     return factors

@@ -50,7 +50,7 @@ class Search:
         typed = sum(map(len, words))
         return matched * (1 + np.minimum(typed, title_lengths) / np.maximum(typed, title_lengths))
 
-    def _by_phrases(self, query: str) -> Weights:
+    def _by_phrases(self, query: str) -> np.ndarray:
         units = [unit.span() for unit in _UNIT.finditer(query)]
         pieces = {
             query[start:stop]

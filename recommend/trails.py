@@ -64,4 +64,4 @@ def _evidence(graph: Graph, trail: Sequence[int], item: int, weights: LinkWeight
         return Evidence("path", 0, via)
     if len(trail) > 1:
         return Evidence("together", 0, via)
-    return why_alike(graph.products, via[0], item, weights)[0]
+    return why_alike(graph.products, trail[0], item, weights)[0]

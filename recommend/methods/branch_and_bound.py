@@ -70,7 +70,7 @@ def _best_first(
             node, amount = indices[cell], value * weights[cell]
             received[node] += amount
             if not closed[node]:
-                heapq.heappush(queue, (-received[node], node))
+                heapq.heappush(queue, (-float(received[node]), node))
                 if amount > strongest[node]:
                     strongest[node], parents[node] = amount, sender
     return received, parents

@@ -50,9 +50,8 @@ class Hopfield:
         t = 1
         while True:
             senders = np.append(start.nodes, active)
-            inputs = _send(
-                links.arrays, senders, np.append(start.weights, levels), settled, parents
-            )
+            amounts = np.concatenate([start.weights, levels], dtype=np.float64)
+            inputs = _send(links.arrays, senders, amounts, settled, parents)
             rivals = inputs.copy()
             rivals[start.nodes if start.own < 0 else np.append(start.nodes, start.own)] = 0
             active, before = _strongest(rivals, settings.active), levels.sum()

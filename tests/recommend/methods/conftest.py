@@ -137,7 +137,10 @@ def random_case(seed):
         for item in item_ids
     }
     customers = {
-        who: {"job": chance.choice(["cook", "vet", ""]), "likes": chance.choice(["x", "y", "x|u|v|w"])}
+        who: {
+            "job": chance.choice(["cook", "vet", ""]),
+            "likes": chance.choice(["x", "y", "x|u|v|w"]),
+        }
         for who in customer_ids
     }
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from tuijian.core.links import Links
+from tuijian.recommend import LinkWeights
 from tuijian.recommend.peers import REACH, peer_links
 
 SCALES = {"products": 0.8, "buyers": 0.7, "purchases": 0.6, "customers": 0.5, "neighbours": 3}
@@ -17,7 +18,8 @@ def network(case, approach):
     links, start, weights = defaultdict(dict), dict(case.own), case.weights
     for j in case.items if approach != "collaborative" else ():
         like = {k: case.item_likeness(j, k, weights) for k in case.items if k != j}
-        links[j] = {k: 0.8 * w / sum(like.values()) ** 0.5 for k, w in like.items() if w}
+        usual = sum(case.item_likeness(j, k, LinkWeights()) for k in like)
+        links[j] = {k: 0.8 * w / usual**0.5 for k, w in like.items() if w}
     if approach == "content":
         return links, start
     for who, theirs in case.bought.items():

@@ -12,7 +12,7 @@ from tuijian.recommend import LinkWeights
 
 GROWTH = {"size": 8, "carry": 0.4}
 DIFFUSION = {"rounds": 2, "from_parents": 0.3, "from_children": 0.2, "from_siblings": 0.1}
-DIFFUSION |= {"classify": False}
+DIFFUSION |= {"classify": False, "levels": ["category"]}
 
 
 def together(case, j, k):

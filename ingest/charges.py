@@ -1,10 +1,13 @@
 """Postage, fees and other lines that are no products, and gifts that nobody chose."""
 
+import numpy as np
 import polars as pl
 
 from .accounts import counted, some
+from .cells.distinct import unless
 from .cells.identifiers import read_ids
 from .cells.isbn import isbn_keys
+from .lines import SALE, Lines
 from .tables import Reader
 from .vocabulary import pattern
 
@@ -18,11 +21,14 @@ def is_charge(titles: pl.Series) -> pl.Series:
     """
     charge = pattern("titles.charges")
     filler = rf"{charge}|{pattern('titles.qualifiers')}|[\p{{P}}\p{{S}}\s0-9]"
-    return (titles.str.contains(charge) & titles.str.contains(f"^(?:{filler})+$")).fill_null(False)
+    wholly = unless(titles, ~titles.str.contains(f"^(?:{filler})+$"))
+    return wholly.str.contains(charge).fill_null(False)
 
 
-def without_charges(rows: pl.DataFrame, items: pl.DataFrame, reader: Reader) -> pl.DataFrame:
-    """The rows whose item is a product. `items` has the `item_id` and `title` of each.
+def without_charges(
+    rows: pl.DataFrame, items: pl.DataFrame, on: str, reader: Reader
+) -> pl.DataFrame:
+    """The rows whose item is a product. `items` has its id and title, and is joined `on`.
 
     An item with an author or an ISBN is a book, whatever it is called.
     """
@@ -41,7 +47,8 @@ def without_charges(rows: pl.DataFrame, items: pl.DataFrame, reader: Reader) -> 
     reader.not_products |= dict.fromkeys(excluded, "excluded")
     for reason in sorted(set(reader.not_products.values())):
         ids = [id_ for id_, why in reader.not_products.items() if why == reason]
-        rows = reader.accounts.drop(rows, pl.col("item_id").is_in(ids), reason)
+        gone = items[on].filter(items["item_id"].is_in(ids))
+        rows = reader.accounts.drop(rows, pl.col(on).is_in(gone.implode()), reason)
     return rows
 
 
@@ -55,23 +62,22 @@ def named(items: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
     return by_id | by_title.fill_null(False)
 
 
-def free_gifts(sales: pl.DataFrame, items: pl.DataFrame, reader: Reader) -> pl.Series:
-    """The ids of items that are in most orders and cost nothing. Popularity alone is only noted.
-
-    `sales` has `item_id`, `basket` and `price`.
-    """
-    baskets = sales["basket"].n_unique()
-    lines = sales["item_id"].value_counts(name="lines").filter(pl.col("lines") * 2 > baskets)
-    if baskets < _FEWEST_ORDERS or not len(lines):
-        return items["item_id"].clear()
+def free_gifts(lines: Lines, items: pl.DataFrame, reader: Reader) -> list[str]:
+    """The ids of items that are in most orders and cost nothing. Popularity alone is only noted."""
+    sales = lines.with_frame(lines.frame.filter(SALE & pl.col("order").is_not_null()))
+    baskets = int(np.count_nonzero(sales["order"].counts()))
+    frequent = np.flatnonzero(sales["item"].counts() * 2 > baskets)
+    if baskets < _FEWEST_ORDERS or not len(frequent):
+        return []
     common = (
-        sales.filter(pl.col("item_id").is_in(lines["item_id"].implode()))
-        .group_by(pl.col("item_id").cast(pl.String))
-        .agg(share=pl.col("basket").n_unique() / baskets, paid=pl.col("price").median())
+        sales.frame.filter(pl.col("item").is_in(frequent.tolist()))
+        .group_by("item")
+        .agg(share=pl.col("order").n_unique() / baskets, paid=pl.col("price").median())
         .filter(pl.col("share") > 0.5)
+        .select("paid", item_id=pl.lit(lines["item"].values).gather("item"))
         .join(items, "item_id")
     )
-    paid = common["paid"] if (sales["price"] > 0).any() else common["paid"].clear(len(common))
+    paid = common["paid"] if (sales.frame["price"] > 0).any() else common["paid"].clear(len(common))
     if "price" in items and (items["price"] != "0").any():
         paid = paid.fill_null(common["price"].cast(pl.Float64))
     free = (paid == 0) | (paid.is_null() & common["title"].str.contains(pattern("titles.gifts")))
@@ -86,7 +92,7 @@ def free_gifts(sales: pl.DataFrame, items: pl.DataFrame, reader: Reader) -> pl.S
             f"In most of the {counted(baskets, 'order')}: {_listing(common.filter(~free))}. "
             "If that is a gift, leave it out with --exclude."
         )
-    return common["item_id"].filter(free)
+    return common["item_id"].filter(free).to_list()
 
 
 def _listing(items: pl.DataFrame, most: int = 5) -> str:

@@ -4,8 +4,8 @@ import polars as pl
 
 from .cells.distinct import by_distinct
 from .cells.prose import read_line
+from .identity import without_guests
 from .items import read_attribute
-from .lines import without_guests
 from .personal import is_personal, without_contacts
 from .tables import Table, shown_headers
 
@@ -17,17 +17,19 @@ def read_customers(table: Table, buyers: pl.Series) -> pl.DataFrame:
     table.require("customer_id")
     accounts = table.reader.accounts
     candidates = table.ids("customer_id")
-    shared = {header: ids.is_in(buyers.implode()).sum() for header, ids in candidates.items()}
-    header = max(candidates, key=lambda h: (shared[h], candidates[h].count() > 0))
+    shared = {
+        header: ids.values.is_in(buyers.implode()).sum() for header, ids in candidates.items()
+    }
+    header = max(candidates, key=lambda h: (shared[h], len(candidates[h].values) > 0))
     if len(buyers) and not shared[header]:
         table.note(
             f"no id under {header} is in the events. If another column holds their ids, "
             "name it with --map customers:customer_id=HEADER."
         )
     attributes = _attributes(table)
-    table.account.columns = {"customer_id": [header]} | {name: [name] for name in attributes}
+    table.account.columns = {"customer_id": [header]} | {_name(h): [h] for h in attributes}
     rows = table.rows.with_columns(
-        customer_id=without_guests(candidates[header], table),
+        customer_id=without_guests(candidates[header], table).cells,
         **{str(n): cells for n, cells in enumerate(attributes.values())},
     )
     rows = accounts.drop(rows, pl.col("customer_id").is_null(), "no customer id")
@@ -35,14 +37,19 @@ def read_customers(table: Table, buyers: pl.Series) -> pl.DataFrame:
         values = rows.columns[2:]
         rows = rows.sort(pl.sum_horizontal(pl.col(values).is_null()), *values)
         rows = accounts.drop(rows, ~pl.col("customer_id").is_first_distinct(), "repeated id")
-    named = (pl.col(str(n)).alias(name) for n, name in enumerate(attributes))
+    named = (pl.col(str(n)).alias(_name(header)) for n, header in enumerate(attributes))
     return rows.select("customer_id", *named, listed=True)
+
+
+def _name(header: str) -> str:
+    return header.lower().replace(" ", "_")
 
 
 def _attributes(table: Table) -> dict[str, pl.Series]:
     attributes, withheld = {}, []
     for header in table.cells.columns:
-        if header in (*table.headers("customer_id"), *NO_CUSTOMERS.columns) or header[0] == "#":
+        taken = (*NO_CUSTOMERS.columns, *map(_name, attributes))
+        if header in table.headers("customer_id") or _name(header) in taken or header[0] == "#":
             continue
         cells = by_distinct(table.cells[header], read_line)
         if is_personal(header, cells):

@@ -1,7 +1,7 @@
 """A shop's tables to one dataset, either afresh or as changes to a stored one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -12,19 +12,12 @@ from .charges import free_gifts
 from .customers import NO_CUSTOMERS, read_customers
 from .figures import bulk_notes, event_figures
 from .files import Source
-from .history import SALE, read_history
+from .history import read_history
 from .items import NO_ITEMS, extra_columns, read_items, require_columns
+from .lines import Lines
 from .matching import OTHER_IDS, Products
 from .settings import DEFAULTS, IngestSettings
-from .stored import (
-    catalogue_frame,
-    indexed,
-    stored_lines,
-    table_frame,
-    to_catalogue,
-    to_customers,
-    to_events,
-)
+from .stored import catalogue_frame, stored_lines, table_frame, to_dataset
 from .tables import Reader
 
 
@@ -65,11 +58,11 @@ def read_dataset(
         catalogue = read_items(table, Products(NO_ITEMS)).drop("file", "row")
         table.require_rows()
         attributes = tuple(extra_columns(table, settings.attributes))
-    lines, catalogue = read_history(reader, sources, catalogue, None)
+    lines, catalogue = read_history(reader, sources, catalogue)
     people = NO_CUSTOMERS
     if customers is not None:
         table = reader.open(customers, "customers")
-        people = read_customers(table, lines["customer_id"].drop_nulls().unique())
+        people = read_customers(table, lines["customer"].values)
     if not isinstance(items, Catalogue):
         reader.check_choices()
     if not len(catalogue):
@@ -128,26 +121,15 @@ def _assembled(
     items: pl.DataFrame,
     attributes: Sequence[str],
     customers: pl.DataFrame,
-    lines: pl.DataFrame,
+    lines: Lines,
 ) -> Reading:
-    customer_ids, customer_index = indexed(lines["customer_id"], customers["customer_id"])
-    events = to_events(lines, indexed(lines["item_id"], items["item_id"])[1], customer_index)
-    baskets = pl.Series(events.order_index)
-    sales = lines.select("item_id", "price", basket=baskets, sale=SALE & (baskets >= 0)).filter(
-        "sale"
-    )
-    gift = pl.col("item_id").is_in(free_gifts(sales, items, reader).implode())
+    gift = pl.col("item_id").is_in(free_gifts(lines, items, reader))
     items = items.with_columns(pl.col("available").fill_null(True) & ~gift)
-    dataset = Dataset(
-        to_catalogue(items, attributes), to_customers(customers, customer_ids), events
-    )
-    given = (
-        replace(dataset, events=events.take((lines["row"] > 0).to_numpy()))
-        if (lines["row"] == 0).any()
-        else dataset
-    )
-    reader.accounts.figures = event_figures(given)
-    reader.accounts.notes += bulk_notes(given.events)
+    dataset = to_dataset(items, attributes, customers, lines)
+    in_files = (lines.frame["row"] > 0).to_numpy()
+    events = dataset.events if in_files.all() else dataset.events.take(in_files)
+    reader.accounts.figures = event_figures(events, dataset.items.listed)
+    reader.accounts.notes += bulk_notes(events)
     return Reading(dataset, reader.accounts, reader.settings.overridden(**reader.learned))
 
 

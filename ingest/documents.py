@@ -10,7 +10,7 @@ from ..core.dataset import TEXT_FIELDS, Catalogue
 from ..core.errors import InputError
 from .cells.identifiers import read_ids, rounded
 from .cells.prose import read_passage
-from .files import Source, is_path, name_of, read_bytes, suffix_of, to_utf8
+from .files import Source, is_path, name_of, not_text, read_bytes, suffix_of, to_utf8
 from .items import NO_ITEMS, extra_columns, read_items, require_columns
 from .mapping import aliases, find_headers
 from .matching import Products
@@ -122,7 +122,10 @@ def _files(source: Source) -> list[Source]:
 def _text_lines(path: Source, settings: IngestSettings) -> pl.Series:
     text, _ = to_utf8(read_bytes(path, table=False), name_of(path), settings.encoding)
     text = text.rstrip()
-    return pl.Series(text.decode().split("\n") if text else [], dtype=pl.String)
+    try:
+        return pl.Series(text.decode().split("\n") if text else [], dtype=pl.String)
+    except UnicodeError:
+        raise not_text(name_of(path)) from None
 
 
 def _lines(path: Source, prefix: str, settings: IngestSettings) -> pl.DataFrame:

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Indices
-from ..core.dataset import Dataset
+from ..core.arrays import Indices, Mask
 from ..core.events import Events
 from .accounts import counted
 
@@ -13,21 +12,21 @@ _BULK_LINES = 1_000
 _BULK_SHARE = 0.05
 
 
-def event_figures(dataset: Dataset) -> dict[str, Any]:
-    events = dataset.events
-    times = events.time[events.dated]
-    listed = dataset.items.listed[events.item_index]
+def event_figures(events: Events, listed_items: Mask) -> dict[str, Any]:
+    times = events.time if events.dated.all() else events.time[events.dated]
+    listed = listed_items[events.item_index]
+    orders = _count(events.order_index)
     return {
         "customers": _count(events.customer_index),
         "items": _count(events.item_index),
-        "orders": _count(events.order_index),
+        "orders": orders,
         "sessions": _count(events.session_index),
         "first_time": str(np.datetime64(int(times.min()), "s")) if len(times) else None,
         "last_time": str(np.datetime64(int(times.max()), "s")) if len(times) else None,
         "guest_rows": int((events.customer_index < 0).sum()),
         "returns": int((events.quantity < 0).sum()),
         "rows_in_catalogue": int(listed.sum()),
-        "orders_in_catalogue": _count(events.order_index) - _count(events.order_index[~listed]),
+        "orders_in_catalogue": orders - _count(events.order_index[~listed]),
         "items_in_catalogue": _count(events.item_index[listed]),
     }
 
@@ -57,4 +56,6 @@ def _sizes(positions: Indices) -> np.ndarray:
 
 
 def _count(positions: Indices) -> int:
-    return int(np.count_nonzero(_sizes(positions)))
+    seen = np.zeros(positions.max(initial=-1) + 2, bool)
+    seen[positions] = True
+    return int(seen[:-1].sum())

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -19,7 +20,8 @@ Source = Any
 """A path, `-` for standard input, or a pandas or Polars frame."""
 
 _ENCODINGS = ["utf_8", "utf_16", "cp950", "gb18030"]
-_BLOCK = 1 << 24
+_BLOCK = 1 << 23
+_SAMPLE = 1 << 20
 
 
 def is_path(source: Source) -> bool:
@@ -75,25 +77,41 @@ def _opened(path: Source) -> Iterator[IO[bytes] | gzip.GzipFile]:
 
 
 def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
-    """The text in UTF-8 with Unix line ends, and the encoding that it came in."""
+    """The text in UTF-8 with a line feed after each line, and the encoding that it came in."""
     if not encoding:
         # Catalogues are full of what the default threshold takes for noise: codes and symbols.
         match = charset_normalizer.from_bytes(
-            data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+            _sample(data), cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
         ).best()
         if match is None:
-            raise InputError(
-                f"{name} is not text in UTF-8, UTF-16, CP950 (Big5) or GB18030. "
-                "Name its encoding with --encoding, or save it again as UTF-8."
-            )
-        encoding, data = match.encoding, data if match.encoding == "utf_8" else match.output()
-    else:
-        try:
+            raise not_text(name, "UTF-8, UTF-16, CP950 (Big5) or GB18030")
+        encoding = match.encoding
+    try:
+        if encoding != "utf_8":
             data = data.decode(encoding).encode()
-        except LookupError:
-            raise InputError(f"--encoding {encoding} is unknown. Try cp950 or gb18030.") from None
-        except UnicodeError as fault:
-            raise InputError(f"{name} is not in {encoding} ({fault}). Check --encoding.") from None
-    if b"\r" in data:
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is unknown. Try cp950 or gb18030.") from None
+    except UnicodeError:
+        raise not_text(name, encoding) from None
+    if b"\r" in data and re.search(rb"\r(?!\n)", data):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data.removeprefix(b"\xef\xbb\xbf"), encoding.replace("_", "-")
+
+
+def not_text(name: str, encoding: str = "UTF-8") -> InputError:
+    return InputError(
+        f"{name} is not in {encoding} throughout. "
+        "Name its encoding with --encoding, or save it again as UTF-8."
+    )
+
+
+def _sample(data: bytes) -> bytes:
+    """Whole lines from the first stretch that is not plain ASCII, and so tells the encoding."""
+    if len(data) <= _SAMPLE or data.startswith(b"\xfe\xff"):
+        return data
+    starts = range(0, len(data), _SAMPLE // 2)
+    start = (
+        0 if data.isascii() else next(n for n in starts if not data[n : n + _SAMPLE // 2].isascii())
+    )
+    stop = data.find(b"\n", start + _SAMPLE)
+    return data[start : stop if stop > 0 else None]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from .accounts import some
-from .cells.distinct import each_distinct, stripped
+from .cells.distinct import Coded, each_distinct, stripped
 from .cells.identifiers import read_ids
 from .cells.numbers import read_numbers
 from .cells.prose import read_categories, read_line, read_passage, read_title, read_values
@@ -35,13 +35,13 @@ def read_items(table: Table, known: Products, extra: Sequence[str] = ()) -> pl.D
     """
     table.require("item_id")
     accounts = table.reader.accounts
-    ids = {header: cells for header, cells in table.ids("item_id").items() if cells.count()}
+    ids = {header: ids.cells for header, ids in table.ids("item_id").items() if len(ids.values)}
     rows = table.rows.with_columns(**_columns(table, extra), **_own_ids(table, ids, known))
     rows = rows.with_columns(**{OTHER_IDS + key(header): cells for header, cells in ids.items()})
     rows = accounts.drop(rows, pl.col("item_id").is_null(), "no item id")
     rows = _respelt(rows, table, known)
     items = _folded(rows, table, known)
-    return without_charges(items, items, table.reader)
+    return without_charges(items, items, "item_id", table.reader)
 
 
 def extra_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
@@ -113,7 +113,7 @@ def _own_ids(table: Table, ids: dict[str, pl.Series], known: Products) -> dict[s
             "item_id": table.text("item_id").clear(len(table.rows)),
             "variant": table.rows["row"] < 0,
         }
-    first = known.match({headers[0]: ids[headers[0]]})[0].ids
+    first = known.match({headers[0]: Coded.of(ids[headers[0]])})[0].ids.cells
     own = pl.select(pl.coalesce(first, *(ids[header] for header in headers))).to_series()
     parents = read_ids(table.text("parent"))
     if not parents.count():

@@ -7,11 +7,10 @@ named `id:` and the header's key, with the ids of a product on separate lines.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from .accounts import Accounts, counted, some
-from .cells.distinct import factorize, unless
+from .cells.distinct import Coded, unless, where
 from .cells.isbn import isbn_keys
 from .vocabulary import key
 
@@ -26,7 +25,7 @@ _SERIAL = "^[0-9]{1,7}$"
 @dataclass(frozen=True)
 class Match:
     header: str
-    ids: pl.Series
+    ids: Coded
     """Each row's product, or else its own id."""
     found: pl.Series
     """Whether that is a product of the catalogue."""
@@ -47,34 +46,33 @@ class Products:
         }
         self._numberings = {"": _by_key(own)} | {n: _by_key(ids) for n, ids in others.items()}
 
-    def match(self, columns: Mapping[str, pl.Series]) -> list[Match]:
+    def match(self, columns: Mapping[str, Coded]) -> list[Match]:
         """Each column of ids looked up, the one that finds most rows first."""
         matches = [self._match(header, ids) for header, ids in columns.items()]
-        return sorted(matches, key=lambda match: (-match.found.sum(), not match.ids.count()))
+        return sorted(matches, key=lambda match: (-match.found.sum(), not len(match.ids.values)))
 
-    def _match(self, header: str, ids: pl.Series) -> Match:
+    def _match(self, header: str, ids: Coded) -> Match:
+        values = ids.values
         if not len(self.items):
-            return Match(header, ids, pl.repeat(False, len(ids), eager=True), pl.DataFrame())
-        values, codes = factorize(ids)
-        keys, rows = isbn_keys(values), np.bincount(codes.drop_nulls(), minlength=len(values))
+            return Match(header, ids, pl.repeat(False, len(ids.codes), eager=True), pl.DataFrame())
+        keys = isbn_keys(values)
         found = {name: _look_up(keys, table) for name, table in self._numberings.items()}
-        hits = {name: rows @ products.is_not_null().to_numpy() for name, products in found.items()}
         numbering = OTHER_IDS + key(header)
         if numbering not in found:
-            numbering = max(
-                hits, key=lambda name: hits[name] * (not name or hits[name] * 2 >= rows.sum())
-            )
+            numbering = _likeliest(found, ids)
         serial = values.str.contains(_SERIAL)
         elsewhere = (unless(products, serial) for products in found.values())
         products = pl.select(pl.coalesce(found[numbering], *elsewhere)).to_series()
-        # An unknown copy number 5 must not pass for title number 5.
-        clash = found[""].is_not_null() & products.is_null()
         if self._is_own(numbering):
-            products, clash = products.fill_null(found[""]), clash & False
-        named = pl.select(pl.coalesce(products, pl.when(clash).then(f"{header}:" + values), values))
-        known = products.is_not_null().gather(codes).fill_null(False)
-        renamed = pl.DataFrame({"item_id": values, "product": products}).filter(values != products)
-        return Match(header, named.to_series().gather(codes), known, renamed)
+            products = products.fill_null(found[""])
+        # An unknown copy number 5 must not pass for title number 5.
+        strangers = where(values, found[""].is_not_null(), lambda taken: f"{header}:" + taken)
+        return Match(
+            header,
+            ids.map(lambda _: products.fill_null(strangers)),
+            ids.spread(products.is_not_null()).fill_null(False),
+            pl.DataFrame({"item_id": values, "product": products}).filter(values != products),
+        )
 
     def _is_own(self, numbering: str) -> bool:
         """Whether the catalogue's own ids were taken from this numbering."""
@@ -100,7 +98,13 @@ def same_items(items: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
     keys = isbn_keys(items["item_id"])
     ranked = items.with_columns(
         isbn=keys, upper=ids.str.to_uppercase(), name=pl.col("title").str.to_lowercase()
-    ).filter(pl.col("isbn").is_duplicated() | pl.col("upper").is_duplicated())
+    )
+    # Two spellings cannot both be their key, so only the keys of unusual ids can be shared.
+    isbn, upper = pl.col("isbn"), pl.col("upper")
+    ranked = ranked.filter(
+        isbn.is_in(isbn.filter(isbn != ids).implode())
+        | upper.is_in(upper.filter(upper != ids).implode())
+    )
     ranked = ranked.sort(
         ~pl.col("fixed"), ids.str.contains("[- ]"), -ids.str.len_bytes().cast(int), ids
     )
@@ -125,6 +129,13 @@ def same_items(items: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
 
 def examples(pairs: pl.DataFrame) -> str:
     return some((f"{old} as {new}" for old, new in pairs.sort("item_id").head().iter_rows()), 3)
+
+
+def _likeliest(found: Mapping[str, pl.Series], ids: Coded) -> str:
+    """The numbering that finds most rows: the catalogue's own, unless another finds over half."""
+    rows = ids.counts()
+    hits = {name: rows @ products.is_not_null().to_numpy() for name, products in found.items()}
+    return max(hits, key=lambda name: hits[name] if not name or hits[name] * 2 >= rows.sum() else 0)
 
 
 def _by_key(ids: pl.DataFrame) -> pl.DataFrame:

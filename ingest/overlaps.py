@@ -5,7 +5,7 @@ import polars as pl
 from ..core.arrays import NO_TIME
 from .accounts import Accounts
 
-_ORDERED = pl.col("order_id").is_not_null()
+_ORDERED = pl.col("order").is_not_null()
 _RETURN = pl.col("quantity") < 0
 _CANCELLED = pl.col("cancelled")
 
@@ -25,13 +25,13 @@ def _line_key() -> pl.Expr:
     returns, of which a line can have several, are told apart by their time too.
     """
     return pl.struct(
-        "order_id",
-        "customer_id",
-        "item_id",
+        "order",
+        "customer",
+        "item",
         "kind",
         _RETURN,
         pl.when(~_ORDERED | _RETURN).then("time"),
-        pl.when(~_ORDERED).then("session_id"),
+        pl.when(~_ORDERED).then("session"),
         pl.when(~_ORDERED).then("seconds"),
         pl.when(~_ORDERED).then("quantity").alias("amount"),
     ).hash()
@@ -39,18 +39,16 @@ def _line_key() -> pl.Expr:
 
 def _with_customers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
     """A return or cancellation may name only its order. It belongs to that order's customer."""
-    nameless = _ORDERED & pl.col("customer_id").is_null() & (_RETURN | _CANCELLED)
-    orders = lines.select(pl.col("order_id").filter(nameless)).to_series()
+    nameless = _ORDERED & pl.col("customer").is_null() & (_RETURN | _CANCELLED)
+    orders = lines.select(pl.col("order").filter(nameless)).to_series()
     if not len(orders):
         return lines
-    owners = lines.select("order_id", "customer_id").filter(
-        pl.col("order_id").is_in(orders.implode())
-    )
-    owners = owners.drop_nulls().unique().unique("order_id", keep="none")
+    owners = lines.select("order", "customer").filter(pl.col("order").is_in(orders.implode()))
+    owners = owners.drop_nulls().unique().unique("order", keep="none")
     if not len(owners):
         return lines
-    owner = pl.col("order_id").replace_strict(*owners, default=None)
-    return lines.with_columns(pl.col("customer_id").fill_null(pl.when(nameless).then(owner)))
+    owner = pl.col("order").replace_strict(*owners, default=None)
+    return lines.with_columns(pl.col("customer").fill_null(pl.when(nameless).then(owner)))
 
 
 def _without_repeats(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
@@ -70,7 +68,9 @@ def _without_repeats(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
     reaches = lines.group_by("file").agg(reach=pl.col("time").max().fill_null(NO_TIME))
     smaller = keyed.filter(file != keyed["file"].value_counts(sort=True).item(0, 0))["key"]
     shared = keyed.filter(pl.col("key").is_in(smaller.implode()))
-    versions = shared.group_by("key", "file").agg(_CANCELLED.any(), says.sum()).join(reaches, "file")
+    versions = (
+        shared.group_by("key", "file").agg(_CANCELLED.any(), says.sum()).join(reaches, "file")
+    )
     newest = versions.sort("reach", "file").unique("key", keep="last")
     final = versions.filter(_CANCELLED).sort("reach", "file").unique("key", keep="last")
     revived = (file > pl.col("file_right")) & (reach > pl.col("reach_right"))
@@ -78,7 +78,9 @@ def _without_repeats(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
         "key", pl.when(~revived).then("says_right").otherwise(says).alias("says")
     )
     winners = versions.join(verdicts, ["key", "says"]).group_by("key").agg(winner=file.min())
-    beaten = keyed.join(winners, "key", "left", maintain_order="left").select(file != pl.col("winner"))
+    beaten = keyed.join(winners, "key", "left", maintain_order="left").select(
+        file != pl.col("winner")
+    )
     return accounts.drop(lines, beaten.to_series(), "also in another export")
 
 
@@ -87,12 +89,11 @@ def _without_cancelled(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
 
     A negative row marked as refunded is a return, unless its sale is cancelled as well.
     """
-    line = pl.struct("order_id", "customer_id", "item_id").hash()
-    undone = lines.filter(_CANCELLED & ~_RETURN & _ORDERED)
-    undone = undone.group_by(line.alias("line")).agg(when=pl.col("time").max(), undone=True)
-    marked = lines.select("time", "quantity", "cancelled", line=line)
-    marked = marked.join(undone, "line", "left", maintain_order="left")
-    gone = (
-        (_CANCELLED & ~_RETURN) | (pl.col("time") < pl.col("when")) | (_RETURN & pl.col("undone"))
-    )
-    return accounts.drop(lines, marked.select(gone).to_series(), "cancelled")
+    undone, line = _CANCELLED & ~_RETURN, ["order", "customer", "item"]
+    near = lines.select(*line, "time", "quantity", "cancelled").with_row_index()
+    near = near.filter(pl.col("order").is_in(pl.col("order").filter(undone).implode()))
+    near = near.filter(pl.col("order").is_in(pl.col("order").filter(~undone).implode()))
+    earlier = pl.col("time") < pl.col("time").filter(undone).max().over(line)
+    following = near.filter(~undone & (earlier | (_RETURN & undone.any().over(line))))["index"]
+    gone = lines.select(undone).to_series().scatter(following, True)
+    return accounts.drop(lines, gone, "cancelled")

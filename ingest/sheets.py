@@ -91,15 +91,14 @@ def _collect(grid: Grid, name: str, encoding: str | None, wanted: Known) -> Shee
     table = grid.body.select(
         *kept,
         longest=pl.max_horizontal(pl.all().str.len_bytes()),
-        first=pl.coalesce(pl.all()).str.strip_chars().fill_null("") != "",
-        overflows=pl.col(spare[0]).str.strip_chars().fill_null("") != "" if spare else False,
+        filled=pl.any_horizontal(pl.all() >= "!").fill_null(False),
+        overflows=pl.col(spare[0]).str.contains(r"\S").fill_null(False) if spare else False,
     ).collect(engine="streaming")
     table = table.with_row_index("row", grid.first_row)
     if (table["longest"] > limits.CELL_CHARACTERS).any():
         _check_lengths(grid, name)
-    if not table["first"].all():
-        table = table.filter(pl.any_horizontal("first", pl.col(*kept).str.contains(r"\S")))
-    table = table.rechunk()
+    if not table["filled"].all():
+        table = table.filter(pl.any_horizontal("filled", pl.col(*kept).str.contains(r"\S")))
     cells = table.select(*kept).rename(kept)
     return Sheet(name, encoding, headers, cells, table["row"], table["overflows"])
 

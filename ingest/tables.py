@@ -10,14 +10,16 @@ from ..core.errors import InputError
 from ..core.ids import EMAIL
 from .accounts import Account, Accounts, counted, some
 from .cells.dates import read_dates
+from .cells.distinct import Coded
 from .cells.identifiers import read_ids, rounded
-from .cells.numbers import read_numbers
+from .cells.numbers import read_numbers, shows_decimal_comma
 from .files import Source
 from .mapping import Choice, Layout, find_headers, header_keys, known_keys, map_columns, recognise
 from .settings import IngestSettings
 from .sheets import Sheet, read_sheet
 from .vocabulary import key, keys
 
+_MEASURES = ("price", "quantity", "rating", "seconds", "weight")
 _CLOCK_ONLY = r"(?i)^\s*(1899-12-3[01] |[上下]午 ?)?[0-9]{1,2}:[0-9:. ]+([ap]m)?\s*$"
 
 
@@ -67,8 +69,8 @@ class Reader:
         last = range(max(0, len(cells) - 3), len(cells))
         totals = [rows["row"][n] for n in last if _is_total(cells.row(n))]
         echoes = [
-            pl.nth(n).str.ends_with(h) & (pl.nth(n).str.strip_chars("\ufeff") == h)
-            for n, h in enumerate(cells.columns[:2])
+            (pl.nth(n) == header) | (pl.nth(n) == f"\ufeff{header}")
+            for n, header in enumerate(cells.columns[:2])
         ]
         marked = rows.with_columns(
             overflow=sheet.overflows, echo=cells.select(pl.all_horizontal(echoes)).to_series()
@@ -113,7 +115,7 @@ class Table:
         """A column as it was written, or all null if the table lacks it."""
         if column in self:
             return self.cells[self.headers(column)[0]]
-        return pl.repeat(None, len(self.rows), dtype=pl.String, eager=True)
+        return pl.Series(dtype=pl.String).clear(len(self.rows))
 
     def note(self, message: str) -> None:
         self.reader.accounts.notes.append(f"{self.account.name}: {message}")
@@ -132,28 +134,30 @@ class Table:
         if not len(self.rows):
             raise self.refusal("it has a header but no rows. Export it again, or leave it out.")
 
-    def ids(self, column: str) -> dict[str, pl.Series]:
+    def ids(self, column: str) -> dict[str, Coded]:
         """The ids under each header of a column. Only a spare header may hold rounded ones."""
-        found = {}
+        found: dict[str, Coded] = {}
         for header in self.headers(column):
-            ids = read_ids(self.cells[header])
-            lost = ids.str.contains("^[0-9][.,eE]").any() and rounded(ids).any()
-            if not lost:
+            ids = Coded.of(self.cells[header]).map(read_ids)
+            lost = rounded(ids.values)
+            if not lost.any():
                 found[header] = ids
                 continue
+            rows = self.rows["row"].filter(ids.spread(lost))
             problem = (
-                f"{counted(int(rounded(ids).sum()), 'id')} under {header} look like 9.78E+12 "
-                f"(rows {some(self.rows['row'].filter(rounded(ids)))}). A spreadsheet has rounded "
-                "them, and the digits are lost. Export again with that column formatted as text."
+                f"{counted(len(rows), 'id')} under {header} look like 9.78E+12 "
+                f"(rows {some(rows)}). A spreadsheet has rounded them, and the digits are lost. "
+                "Export again with that column formatted as text."
             )
-            if not any(other.count() for other in found.values()):
+            if not any(len(other.values) for other in found.values()):
                 raise self.refusal(problem)
             self.note(problem)
         return found
 
     def numbers(self, column: str, *, vital: bool = True) -> pl.Series:
         """NaN where unreadable. A column that is not `vital` gets null there, and a note."""
-        numbers = read_numbers(self.text(column))
+        comma = any(shows_decimal_comma(self.text(name)) for name in _MEASURES if name in self)
+        numbers = read_numbers(self.text(column), comma)
         self._report(column, numbers.is_nan().fill_null(False), "number", vital, noted=not vital)
         return numbers if vital else numbers.fill_nan(None)
 
@@ -220,10 +224,8 @@ def masked(text: str | None) -> str:
 
 
 def _is_total(row: Sequence[str | None]) -> bool:
-    first, *others = [cell for cell in row if cell and cell.strip()] or [""]
-    numbers = (
-        read_numbers(pl.Series(others, dtype=pl.String))
-        if key(first[:20]) in keys("totals")
-        else None
-    )
-    return numbers is not None and not numbers.is_nan().any()
+    """Whether a row is a word such as Total, and then nothing but numbers."""
+    first, *others = [cell.strip() for cell in row if cell and cell.strip()] or [""]
+    if key(first[:20]) not in keys("totals"):
+        return False
+    return not read_numbers(pl.Series(others, dtype=pl.String)).is_nan().any()

@@ -10,7 +10,8 @@ import polars as pl
 from ...core.arrays import DAY
 from ...core.errors import InputError
 from ..settings import DateOrder
-from .distinct import factorize, stripped, where
+from .clocks import CLOCK, read_clocks
+from .distinct import Coded, stripped, unless
 
 _ROC = 1911
 _EPOCH = date(1970, 1, 1)
@@ -18,12 +19,6 @@ _EXCEL_EPOCH = 25_569
 _ORDERS: tuple[DateOrder, ...] = ("ymd", "dmy", "mdy")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
-_HALF = r"[上下中]午|[早晚]上|凌晨|[ap]\.?m\.?"
-_CLOCK_START = rf"(?i)(?:(?:{_HALF})\s*)?[0-9]{{1,2}}[:時时點点].*"
-_CLOCK = re.compile(
-    rf"({_HALF})?\s*(\d+)[:時时點点](?:(\d\d?)(?:[:分](?:(\d\d?)秒?)?)?)?\s*({_HALF})?"
-    r"\s*(z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s*\(.*\))?"
-)
 _WEEKDAY = re.compile(
     r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\(?(星期|[週周]).\)?|\([一二三四五六日]\)"
 )
@@ -52,20 +47,37 @@ def read_dates(
             seconds = _strictly(cells, spelling)
             if seconds is not None:
                 return Dates(seconds, pl.repeat(False, len(cells), eager=True))
-    text, codes = factorize(cells)
-    text = where(text, ~text.str.contains("^[1-9][ -~上下午年月日]*[0-9MZ]$"), _tidy)
-    text = where(text, text.str.contains(r":[0-9]{2}[.,][0-9]"), _without_fraction)
-    numbers = text.cast(pl.Float64, strict=False)
-    days, day_codes = factorize(text.set(numbers.is_not_null(), None).str.replace(_CLOCK_START, ""))
-    midnights, order = _read_days(days.to_list(), order)
-    clocks, utc_offset = _read_clocks(text.str.extract(_CLOCK_START, 0), utc_offset)
-    seconds = midnights.gather(day_codes) + clocks
+    whole = Coded.of(cells)
+    if not whole.values.head(100).cast(pl.Float64, strict=False).has_nulls():
+        numbers = whole.values.cast(pl.Float64, strict=False)
+        if not (seconds := _read_digits(numbers, utc_offset)).has_nulls():
+            return Dates(
+                whole.spread(seconds), pl.repeat(False, len(cells), eager=True), None, utc_offset
+            )
+    days, clocks = _split(whole.values)
+    numbers = days.spread(days.values.cast(pl.Float64, strict=False))
+    numbers = unless(numbers, clocks.codes.is_not_null()).fill_nan(None)
+    days = Coded.of(unless(days.cells, numbers.is_not_null())) if numbers.count() else days
+    midnights, order = _read_days(days.values.to_list(), order)
+    since_midnight, utc_offset = read_clocks(clocks, utc_offset)
+    seconds = days.spread(midnights) + since_midnight
     if numbers.count():
         seconds = seconds.fill_null(_read_digits(numbers, utc_offset))
-    unreadable = seconds.is_null() & text.is_not_null() & numbers.ne_missing(0)
-    return Dates(
-        seconds.gather(codes), unreadable.gather(codes).fill_null(False), order, utc_offset
-    )
+    said = days.codes.is_not_null() | clocks.codes.is_not_null() | (numbers != 0)
+    unreadable = whole.spread(seconds.is_null() & said).fill_null(False)
+    return Dates(whole.spread(seconds), unreadable, order, utc_offset)
+
+
+def _split(cells: pl.Series) -> tuple[Coded, Coded]:
+    """Days and times of day, each of which repeats far more than the two together."""
+    if cells.head(100).str.contains(f"^[0-9/.-]+ {CLOCK}").all():
+        days, clocks = map(Coded.of, cells.str.splitn(" ", 2).struct.unnest())
+        plain = days.values.str.contains("^[0-9]+[/.-][0-9]+[/.-][0-9]+$").all()
+        if plain and clocks.values.str.contains(f"^{CLOCK}").all():
+            return days, clocks.map(_tidy)
+    cells = _tidy(cells)
+    days = cells.str.replace(CLOCK, "").replace("", None)
+    return Coded.of(days), Coded.of(cells.str.extract(CLOCK, 0))
 
 
 def _strictly(cells: pl.Series, spelling: str) -> pl.Series | None:
@@ -76,10 +88,7 @@ def _strictly(cells: pl.Series, spelling: str) -> pl.Series | None:
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
-    return stripped(cells).str.normalize("NFKC").str.strip_prefix("'")
-
-
-def _without_fraction(cells: pl.Series) -> pl.Series:
+    cells = stripped(cells).str.normalize("NFKC").str.strip_prefix("'")
     return cells.str.replace(r"(:[0-9]{2})[.,][0-9]+", "$1")
 
 
@@ -164,32 +173,3 @@ def _year(digits: str, roc: bool, order: DateOrder) -> int:
     if roc or len(digits) > 2 or (order == "ymd" and year >= 60):
         return year + _ROC
     return year + (1900 if year >= 60 else 2000)
-
-
-def _read_clocks(cells: pl.Series, utc_offset: float | None) -> tuple[pl.Series, float | None]:
-    """Seconds after midnight, 0 for none. Times with an offset are moved to the shop's clock."""
-    texts, codes = factorize(cells)
-    clocks = pl.DataFrame(
-        [_clock(text) for text in texts], {"seconds": pl.Int64, "offset": pl.Int64}, orient="row"
-    )
-    if utc_offset is None and clocks["offset"].count():
-        utc_offset = clocks["offset"].gather(codes).drop_nulls().mode().sort()[-1] / 3600
-    shifts = (round((utc_offset or 0) * 3600) - clocks["offset"]).fill_null(0)
-    return (clocks["seconds"] + shifts).gather(codes).set(cells.is_null(), 0), utc_offset
-
-
-def _clock(text: str) -> tuple[int | None, int | None]:
-    found = _CLOCK.fullmatch(text.lower())
-    if not found:
-        return None, None
-    before, hours, minutes, seconds, after, utc, sign, ahead, ahead_minutes = found.groups("")
-    hour, minute, second = int(hours), int(minutes or 0), int(seconds or 0)
-    if hour > 24 or minute > 59 or second > 60:
-        return None, None
-    half = (before or after)[:1]
-    if half == "晚" and hour == 12:
-        hour = 24
-    elif half and hour <= 12:
-        hour = hour % 12 + 12 * (half in "p下晚" or (half == "中" and hour % 12 < 6))
-    offset = int(f"{sign}1") * (int(ahead or 0) * 3600 + int(ahead_minutes or 0) * 60)
-    return hour * 3600 + minute * 60 + second, offset if utc or sign else None

@@ -10,21 +10,27 @@ _COMMA = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?(?:e[+-]?[0-9
 _LARGEST = 1e30
 
 
-def read_numbers(cells: pl.Series) -> pl.Series:
+def read_numbers(cells: pl.Series, decimal_comma: bool = False) -> pl.Series:
     """Floats, null for a blank and NaN for a cell that is no number.
 
     A column has one decimal mark: the comma if more of its values need that than need the point.
+    Where it cannot tell, as with 1.200 alone, `decimal_comma` decides.
 
     >>> read_numbers(pl.Series(["NT$1,200", "(2)", "３本", "n/a", "some"])).to_list()
     [1200.0, -2.0, 3.0, None, nan]
     """
     numbers = cells.cast(pl.Float64, strict=False)
-    if numbers.null_count() == cells.null_count() and (numbers.abs() < _LARGEST).all():
+    plain = numbers.null_count() == cells.null_count() and (numbers.abs() < _LARGEST).all()
+    if plain and not decimal_comma:
         return numbers
-    return by_distinct(cells, _read_written)
+    return by_distinct(cells, lambda values: _read_written(values, decimal_comma))
 
 
-def _read_written(cells: pl.Series) -> pl.Series:
+def shows_decimal_comma(cells: pl.Series) -> bool:
+    return cells.head(1000).str.contains(r"[0-9],[0-9]{1,2}(?:$|[^0-9,])").any()
+
+
+def _read_written(cells: pl.Series, decimal_comma: bool) -> pl.Series:
     cells = stripped(cells)
     units = "|".join(pl.escape_regex(unit) for unit in words("units"))
     text = (
@@ -38,7 +44,7 @@ def _read_written(cells: pl.Series) -> pl.Series:
     spaced = text.str.contains(r"^-?[0-9]{1,3}(?: [0-9]{3})+\b")
     text = where(text, spaced, lambda groups: groups.str.replace_all(" ", ""))
     point, comma = text.str.contains(_POINT), text.str.contains(_COMMA)
-    if comma.sum() > point.sum():
+    if comma.sum() + decimal_comma > point.sum():
         text = unless(text, ~comma).str.replace_all(".", "", literal=True).str.replace(",", ".")
     else:
         text = unless(text, ~point).str.replace_all(",", "")

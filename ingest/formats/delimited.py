@@ -9,6 +9,7 @@ import polars as pl
 
 from ...core.errors import InputError
 from .. import limits
+from ..files import not_text
 from .grid import HEAD_ROWS, Grid, Known, find_header
 
 _SEPARATORS = ",\t;|"
@@ -46,6 +47,8 @@ def requoted(text: bytes, name: str, known: Known) -> bytes:
         for record in _records(text, separator, strict=True):
             writer.writerow(record)
             row += 1
+    except UnicodeError:
+        raise not_text(name) from None
     except csv.Error as fault:
         if "limit" in str(fault):
             raise limits.long_cell(f"{name}: row {row}") from None
@@ -64,5 +67,7 @@ def _head(text: bytes, known: Known) -> tuple[str, list[list[str]]]:
 
 def _records(text: bytes, separator: str, strict: bool = False) -> Iterator[list[str]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
-    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline="")
+    lines = io.TextIOWrapper(
+        io.BytesIO(text), "utf-8", "strict" if strict else "replace", newline=""
+    )
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -88,7 +88,7 @@ def _measure_workbook(data: bytes, name: str) -> None:
             rows = columns = 0
             with archive.open(part) as stream:
                 for block in blocks(stream):
-                    if len(block) > 8 * limits.CELL_CHARACTERS and b"<" not in block[1 << 20 :]:
+                    if len(block) > 8 * limits.CELL_CHARACTERS and b"<" not in block:
                         raise limits.long_cell(name)
                     if "worksheets/" in part.filename:
                         last_row, last_column = _last_cell(block)

@@ -1,5 +1,6 @@
 from datetime import UTC, date, datetime, timedelta, timezone
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from tuijian.core.errors import InputError
 from tuijian.ingest.cells.dates import read_dates
+from tuijian.ingest.cells.distinct import Coded, _number
 from tuijian.ingest.cells.identifiers import read_ids, rounded
 from tuijian.ingest.cells.isbn import isbn_keys
 from tuijian.ingest.cells.numbers import read_numbers
@@ -216,3 +218,20 @@ def test_html_leaves_a_description_and_other_angle_brackets_stay():
 def test_a_title_loses_offers_and_nothing_else():
     titles = "【限時免運】【79折】海邊的燈塔", "=1+1", "<script>", "【套書】山", "……", "【現貨】"
     assert read_title(cells(*titles)).to_list() == ["海邊的燈塔", *titles[1:]]
+
+
+@given(st.lists(st.tuples(st.none() | st.text("ab書𠀀", max_size=7), st.integers(1, 3))))
+def test_coding_a_column_equals_sorting_its_set(runs):
+    values = [value for value, length in runs for _ in range(length)]
+    coded = Coded.of(cells(*values)).sorted()
+    assert coded.values.to_list() == sorted(set(values) - {None})
+    assert coded.cells.to_list() == values
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 3)), min_size=1))
+def test_hashes_that_differ_only_in_their_low_bits_are_told_apart(parts):
+    hashes = [high << 40 | low for high, low in parts]
+    distinct = list(dict.fromkeys(hashes))
+    firsts, numbers = _number(np.array(hashes, np.uint64))
+    assert firsts.tolist() == [hashes.index(value) for value in distinct]
+    assert numbers.tolist() == [distinct.index(value) for value in hashes]

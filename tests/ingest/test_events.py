@@ -170,3 +170,8 @@ def test_the_online_retail_export(real_data):
     assert items.column("title").filled[items.available].all()
     assert (items.ids.indices(["POST", "DOT", "M", "m", "C2", "D", "23444"]) < 0).all()
     assert items.title(items.ids.index("23099")) == "FRENCH CARRIAGE LANTERN"
+
+
+def test_one_column_shows_the_decimal_mark_for_another(read, lines):
+    assert lines(read("item_id;quantity;price\nA;1.200;3,5"), "quantity") == [1200]
+    assert lines(read("item_id;quantity;price\nA;1.500;3.5"), "quantity") == [1.5]

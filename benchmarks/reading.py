@@ -1,0 +1,185 @@
+"""What reading costs beside a bare Polars read, and how soon input past a limit is refused.
+
+    python -m benchmarks.reading [--lines 3000000] [--data FOLDER]
+
+The order lines are invented. Each figure comes from a process of its own, so that its peak memory
+is its own. Times are the best of three runs, without the time to import.
+"""
+
+import argparse
+import gzip
+import resource
+import tempfile
+import time
+import zipfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+import xlsxwriter
+
+from tuijian.core.errors import InputError
+from tuijian.ingest import read_changes, read_dataset
+
+MEMORY_CAP = 1 << 30
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def order_lines(n: int) -> pl.DataFrame:
+    """Three lines to an order, six to a customer and fifteen to an item, with a long tail."""
+    random = np.random.default_rng(0)
+    order = np.sort(random.integers(0, n // 3, n))
+    numbers = pl.DataFrame(
+        {
+            "order": order,
+            "customer": random.integers(0, n // 6, n // 3)[order],
+            "item": (n // 15 * random.random(n) ** 3).astype(int),
+            "quantity": random.integers(1, 4, n),
+        }
+    )
+    return numbers.select(
+        "quantity",
+        order_id=20240000000 + pl.col("order"),
+        customer_id=pl.format("M{}", "customer"),
+        item_id=9789570000000 + pl.col("item"),
+        time=pl.from_epoch(1_700_000_000 + pl.col("order") * 61),
+    )
+
+
+def write_plain(path: Path, n: int) -> None:
+    order_lines(n).write_csv(path, datetime_format="%F %T")
+
+
+def write_export(path: Path, n: int) -> None:
+    """The same lines with titles, prices, statuses, guests, and times as Excel shows them."""
+    order, item, when = pl.col("order_id"), pl.col("item_id"), pl.col("time")
+    half = pl.when(when.dt.hour() < 12).then(pl.lit("上午")).otherwise(pl.lit("下午"))
+    order_lines(n).select(
+        訂單編號=order,
+        訂單狀態=pl.when(order % 30 == 0).then(pl.lit("已取消")).otherwise(pl.lit("已完成")),
+        會員編號=pl.when(order % 4 > 0).then("customer_id"),
+        訂單日期=pl.format(
+            "{} {} {}", when.dt.strftime("%Y/%-m/%-d"), half, when.dt.strftime("%I:%M:%S")
+        ),
+        ISBN=item,
+        商品名稱=pl.format("海邊的燈塔與其他故事 第{}冊", item % 1_000_000),
+        數量="quantity",
+        單價=item % 400 + 150,
+    ).write_csv(path)
+
+
+def timed(task: Callable[[], object], runs: int = 3) -> Cost:
+    costs = []
+    for _ in range(runs):
+        wall, cpu = time.perf_counter(), time.process_time()
+        task()
+        costs.append(Cost(time.perf_counter() - wall, time.process_time() - cpu, peak_megabytes()))
+    return Cost(*map(min, zip(*costs, strict=True)))
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def bare(path: Path) -> Cost:
+    return timed(lambda: pl.read_csv(path, infer_schema=False))
+
+
+def ours(path: Path) -> Cost:
+    return timed(lambda: read_dataset(events=path))
+
+
+def update(path: Path) -> Cost:
+    """Merge a day's worth of lines, half of them seen before, into the dataset of the rest."""
+    lines = pl.read_csv(path, infer_schema=False)
+    day = len(lines) // 700
+    stored = read_dataset(events=lines.head(-day // 2)).dataset
+    return timed(lambda: read_changes(stored, events=lines.tail(day)), runs=1)
+
+
+def refusal(path: Path) -> tuple[float, float, str]:
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    start = time.perf_counter()
+    try:
+        read_dataset(path)
+    except InputError as error:
+        return time.perf_counter() - start, peak_megabytes(), str(error).removeprefix(str(path))
+    raise AssertionError(f"{path} was not refused")
+
+
+def write_oversized(folder: Path) -> list[Path]:
+    rows, cell = gzip.compress(b"A,a\n" * 10**7), gzip.compress(b"a" * 10**7)
+    files = {
+        "3-GB.csv.gz": gzip.compress(b"item_id,title\n") + rows * 75,
+        "1-GB-cell.csv.gz": gzip.compress(b"item_id,title\nA,") + cell * 100,
+        "5-MB-cell.csv": b"item_id,title\nA," + b"a" * 5 * 10**6,
+        "million-columns.csv": b"item_id" + b",x" * 10**6 + b"\nA",
+    }
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+    with (
+        zipfile.ZipFile(folder / "2.1-GB.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+        book.open("xl/worksheets/sheet1.xml", "w", force_zip64=True) as sheet,
+    ):
+        for _ in range(210):
+            sheet.write(b"<c/>" * 2_500_000)
+    with xlsxwriter.Workbook(folder / "far-cell.xlsx") as far:
+        sheet = far.add_worksheet()
+        sheet.write(0, 0, "item_id")
+        sheet.write(999_999, 700, "x")
+    return [folder / name for name in (*files, "2.1-GB.xlsx", "far-cell.xlsx")]
+
+
+def alone(task: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(task, *arguments).result()
+
+
+def compare(name: str, path: Path) -> None:
+    base, cost = alone(bare, path), alone(ours, path)
+    print(
+        f"| {name} | {base.wall:.2f} | {cost.wall:.2f} | {cost.wall / base.wall:.1f} "
+        f"| {cost.cpu / base.cpu:.1f} | {cost.megabytes:,.0f} |",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lines", type=int, default=3_000_000)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        path, n = Path(scratch) / "orders.csv", arguments.lines
+        print("| file | Polars, s | Tuijian, s | ratio | ratio of CPU time | peak MB |")
+        print("|---|---|---|---|---|---|")
+        if (retail := arguments.data / "online-retail" / "export.csv.gz").exists():
+            compare("Online Retail, gzip", retail)
+        alone(write_export, path, n)
+        compare(f"{n:,} lines, as a shop exports them", path)
+        for size in (n // 4, n // 2, n):
+            alone(write_plain, path, size)
+            compare(f"{size:,} plain lines", path)
+        cost = alone(update, path)
+        print(f"\nMerging a day into {n:,} lines: {cost.wall:.1f} s ({cost.cpu:.1f} s of CPU)")
+        print(
+            f"\n| under a cap of {MEMORY_CAP >> 30} GB | s | peak MB | message |\n|---|---|---|---|"
+        )
+        for oversized in alone(write_oversized, Path(scratch)):
+            seconds, megabytes, message = alone(refusal, oversized)
+            print(
+                f"| {oversized.name} | {seconds:.1f} | {megabytes:.0f} | {message[:60].strip()} |"
+            )
+
+
+if __name__ == "__main__":
+    main()

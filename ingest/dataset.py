@@ -8,7 +8,7 @@ import polars as pl
 from ..core.dataset import Catalogue, Dataset
 from ..core.errors import InputError
 from .accounts import Accounts
-from .charges import free_gifts
+from .charges import free_gifts, named
 from .customers import NO_CUSTOMERS, read_customers
 from .figures import bulk_notes, event_figures
 from .files import Source
@@ -124,7 +124,9 @@ def _assembled(
     lines: Lines,
 ) -> Reading:
     gift = pl.col("item_id").is_in(free_gifts(lines, items, reader))
-    items = items.with_columns(pl.col("available").fill_null(True) & ~gift)
+    # A catalogue that came ready may still hold what the settings exclude.
+    held_back = gift | named(items, reader.settings.exclude)
+    items = items.with_columns(pl.col("available").fill_null(True) & ~held_back)
     dataset = to_dataset(items, attributes, customers, lines)
     in_files = (lines.frame["row"] > 0).to_numpy()
     events = dataset.events if in_files.all() else dataset.events.take(in_files)

@@ -1,6 +1,6 @@
 import pytest
 
-from tuijian.ingest import read_changes, read_dataset
+from tuijian.ingest import IngestSettings, read_changes, read_dataset
 
 ITEMS = """item_id,SKU,title,author,available
     mug,MUG-R,Mug,Hill,1
@@ -78,3 +78,8 @@ def test_a_ready_catalogue_reads_events_as_its_file_does(read, write, content):
     catalogue = read(items=ITEMS).dataset.items
     from_catalogue = read_dataset(catalogue, write("march.csv", MARCH))
     assert content(from_catalogue.dataset) == content(read(MARCH, items=ITEMS).dataset)
+
+
+def test_an_excluded_item_of_a_ready_catalogue_is_not_offered(stored, column):
+    reading = read_dataset(stored.dataset.items, settings=IngestSettings(exclude=["Mug"]))
+    assert not column(reading, "available")["mug"]

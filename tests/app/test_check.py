@@ -1,0 +1,84 @@
+import json
+import tomllib
+
+import pytest
+
+ORDERS = """訂單編號,會員編號,代號,日期,數量,訂單狀態,收件人
+1,M1,A,113/03/05,1,已完成,林小雨
+1,M1,Z,113/03/05,1,已完成,林小雨
+2,,B,113/03/25,2,已完成,王小明
+3,M2,B,113/03/26,1,已取消,李小華
+"""
+
+
+@pytest.fixture
+def files(tmp_path):
+    (tmp_path / "orders.csv").write_text(ORDERS, encoding="cp950")
+    (tmp_path / "books.csv").write_text("貨號,書名\nA,山\nB,海\n", encoding="utf-8")
+    return "--items", tmp_path / "books.csv", "--events", tmp_path / "orders.csv"
+
+
+MAP = ("--map", "events:item_id=代號")
+
+
+def test_the_report_shows_the_reading_and_every_rows_fate(command, files):
+    status, report, _ = command("check", *files, *MAP)
+    assert status == 0 and "林小雨" not in report
+    for fact in (
+        "(events, cp950)",
+        "← 代號",
+        "not read: 收件人",
+        "4 rows read = 3 kept + 1 dropped",
+        "1  cancelled (row 5)",
+        "from 2024-03-05 to 2024-03-25; 33.3% of rows by guests",
+        "2 of 3 rows, 1 of 2 orders wholly, 2 of 3 items",
+    ):
+        assert fact in report
+
+
+def test_the_fixed_keys_in_json_and_the_fates_in_csv(command, files):
+    found = json.loads(command("check", *files, *MAP, "--format", "json")[1])
+    assert found["items"] == {"read": 2, "kept": 2, "dropped": {}}
+    expected = {
+        "read": 4,
+        "kept": 3,
+        "dropped": {"cancelled": 1},
+        "customers": 1,
+        "items": 3,
+        "first_time": "2024-03-05T00:00:00",
+        "last_time": "2024-03-25T00:00:00",
+    }
+    assert {name: found["events"][name] for name in expected} == expected
+    assert command("check", *files, *MAP, "--format", "csv")[1].endswith(",cancelled,1,5\n")
+
+
+def test_a_saved_mapping_reads_the_files_again_and_spares_other_settings(command, files, tmp_path):
+    config = tmp_path / "shop.toml"
+    config.write_text('[ingest]\nkeep = ["P"]\n\n# Short lists.\n[request]\nk = 3\n')
+    first = command("check", *files, *MAP, "--guest-id", "M1", "--save", config)[1]
+    assert command("check", *files, "--config", config)[1] == first
+    text = config.read_text(encoding="utf-8")
+    assert "# Short lists.\n[request]\nk = 3" in text
+    assert tomllib.loads(text)["ingest"]["keep"] == ["P"]
+
+
+def test_saving_over_a_file_that_holds_no_settings_is_refused(command, files):
+    status, _, notes = command("check", *files, *MAP, "--save", files[1])
+    assert status == 1 and "not a TOML file" in notes
+    assert files[1].read_text(encoding="utf-8").startswith("貨號")
+
+
+def test_build_prints_the_accounts_and_a_refusal_leaves_its_model(command, files, tmp_path):
+    model = tmp_path / "model"
+
+    def stored():
+        return {path: path.read_bytes() for path in model.rglob("*") if path.is_file()}
+
+    status, _, notes = command("build", *files, *MAP, "--out", model)
+    assert status == 0 and "4 rows read = 3 kept + 1 dropped (cancelled: 1)" in notes
+    before = stored()
+    assert not any("林小雨".encode() in data for data in before.values())
+    files[3].write_text("代號\n9.78E+12\n", encoding="utf-8")
+    for verb in (("build", "--out", model), ("update", model)):
+        status, _, notes = command(*verb, *files, *MAP)
+        assert status == 1 and "rounded" in notes and stored() == before

@@ -146,7 +146,7 @@ def _associated(counts: Indices, n: int, significance: float) -> NDArray[np.bool
 
 def _advice(baskets: Links, found: Itemsets, settings: RuleSettings, kind: RuleKind) -> str:
     if len(found.levels[1].counts):
-        if settings.significance == 1:
+        if not any(bodies.n_rows for bodies, _, _ in _valid_rules(found, baskets, 1)):
             return ""
         return (
             f"No {kind} rule passes the chi-square test at {settings.significance:g}. "

@@ -113,6 +113,11 @@ def _given_attributes(
         nodes[fold(name)].append(node)
     cells: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for node_name, given in sorted(settings.nodes.items()):
+        if fold(node_name) not in nodes:
+            raise InputError(
+                f"[recommend.tree.nodes] The tree has no node {node_name!r}. "
+                "Give a value of one of its levels, such as an author or a whole category path."
+            )
         for name, cell in given.items():
             if name in tree.attributes:
                 raise InputError(

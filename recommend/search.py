@@ -15,7 +15,7 @@ LONGEST_PHRASE = 12
 """In Chinese characters or Latin words."""
 
 _UNIT = re.compile(r"[0-9a-z\u00c0-\u052f]+|\S")
-_SPACE = re.compile(r"[\W_]+")
+_PUNCTUATION = re.compile(r"[^\w+#]+|_")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,4 +73,4 @@ class Search:
 
 
 def _bare(text: str) -> str:
-    return _SPACE.sub("", text)
+    return _PUNCTUATION.sub("", text)

@@ -20,7 +20,7 @@ from .tree import Tree
 
 WEIGHTS = tuple(tenths / 10 for tenths in range(11))
 PUBLISHED_WEIGHT = 0.1
-"""For a shop with too few visits to choose on."""
+"""For a shop with too few visits to choose on. The weight nearest to it wins a tie."""
 LEAST_HELD_OUT, MOST_HELD_OUT = 30, 500
 LIST_LENGTH = 20
 VISITS_AT_ONCE = 25
@@ -87,7 +87,8 @@ class Joint:
                 [chance.permutation(n) < chance.integers(1, n) for n in visits.degrees]
             )
             recalls += blind._recalls(graph, visits.where(in_head), visits.where(~in_head))
-        return WEIGHTS[int(recalls.argmax())]
+        best = (weight for weight, r in zip(WEIGHTS, recalls, strict=True) if r == recalls.max())
+        return min(best, key=lambda weight: abs(weight - PUBLISHED_WEIGHT))
 
     def _recalls(self, graph: Graph, heads: Links, tails: Links) -> list[float]:
         """For each weight, the recall of the tails, summed over the visits."""

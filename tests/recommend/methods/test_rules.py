@@ -143,8 +143,9 @@ def test_hybrid_works_while_one_side_has_rules(shop_of, scores_of):
     assert scores_of(shop, "c3", method="rules") == {"B": 1.5}
 
 
-def test_a_shop_where_no_setting_gives_rules_falls_back(shop_of):
-    hits = shop_of("ABC", {"c1": "AB", "c2": "C"}).recommend("c2", method="rules")
+@pytest.mark.parametrize("bought", [{"c1": "AB"}, {"c1": "AB", "c2": "AB"}])
+def test_a_shop_where_no_setting_gives_rules_falls_back(shop_of, bought):
+    hits = shop_of("ABC", bought).recommend(items=["C"], method="rules")
     assert [(hit.item_id, hit.fallback) for hit in hits] == [("A", True), ("B", True)]
 
 

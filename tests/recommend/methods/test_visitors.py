@@ -1,6 +1,5 @@
 """The second paper's methods: associate, propagation, tree and joint."""
 
-import math
 import random
 from collections import defaultdict
 from statistics import fmean
@@ -147,7 +146,12 @@ def test_an_item_without_a_category_is_filed_by_its_phrases(shop_of, scores_of, 
 
 @pytest.mark.parametrize(
     "settings",
-    [{"levels": ["colour"]}, {"weights": {"colour": 2}}, {"nodes": {"Ann": {"author": "Bob"}}}],
+    [
+        {"levels": ["colour"]},
+        {"nodes": {"Anne": {"nation": "GB"}}},
+        {"weights": {"colour": 2}},
+        {"nodes": {"Ann": {"author": "Bob"}}},
+    ],
 )
 def test_a_tree_setting_that_does_not_fit_the_catalogue_is_named(shop_of, settings):
     shop = shop_of({"A": {"author": "Ann"}}, tree=settings)
@@ -155,15 +159,15 @@ def test_a_tree_setting_that_does_not_fit_the_catalogue_is_named(shop_of, settin
         shop.recommend(items=["A"], method="tree")
 
 
-@pytest.mark.parametrize("loyal", [True, False])
-def test_the_joint_weight_follows_what_predicts_held_out_visits(shop_of, loyal):
-    chance = random.Random(0)
-    items = {f"b{n:03}": {"author": f"w{n // 20}"} for n in range(800)}
-    ids, bought = list(items), {}
-    for shopper in range(400):
-        group = chance.randrange(40)
-        pool = ids[20 * group : 20 * group + 20] if loyal else ids[group::40]
-        bought[f"c{shopper}"] = chance.sample(pool, 2 if loyal else 8)
-    weight = shop_of(items, bought).scorer("joint").weight
-    assert weight > 0 if loyal else weight <= 0.1
-    assert math.isclose(weight * 10, round(weight * 10))
+def test_the_joint_weight_rises_where_visitors_keep_to_an_author(shop_of):
+    chance, ids = random.Random(0), [f"b{n:04}" for n in range(2400)]
+    items = {item: {"author": f"w{n // 8}"} for n, item in enumerate(ids)}
+    bought = {f"c{n}": ids[8 * n : 8 * n + 4] + chance.sample(ids, 8) for n in range(300)}
+    assert shop_of(items, bought).scorer("joint").weight > 0.2
+
+
+def test_the_joint_weight_falls_where_authors_mislead(shop_of):
+    chance, ids = random.Random(0), [f"b{n:03}" for n in range(800)]
+    items = {item: {"author": f"w{n // 20}"} for n, item in enumerate(ids)}
+    bought = {f"c{n}": chance.sample(ids[n % 40 :: 40], 8) for n in range(400)}
+    assert shop_of(items, bought).scorer("joint").weight == 0

@@ -1,12 +1,15 @@
 """Run ranges of rows on dask.distributed, through joblib. Needs the extra `cluster`."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from functools import cached_property
 from importlib.metadata import version
+from multiprocessing import TimeoutError as PoolTimeout
 from threading import Lock
 from typing import Any
+
+import joblib
 
 from .errors import ClusterError
 from .threads import Ranges, Task, limit_loaded_pools, run_range
@@ -27,19 +30,19 @@ class Cluster:
 
     def __call__(self, task: Task[Any], ranges: Ranges) -> Iterator[Any]:
         """Each worker gets the task and its arrays once, and after that only pairs of rows."""
-        import joblib
-
         client = self.connect()
+        from distributed import KilledWorker
+
+        pool = joblib.Parallel(
+            backend=_Backend(client), batch_size=1, pre_dispatch="all", timeout=RANGE_SECONDS
+        )
         try:
             parcel = self._send(task)
             size = RANGES_PER_WAVE * max(sum(client.nthreads().values()), 1)
             for first in range(0, len(ranges), size):
-                with joblib.parallel_config("dask", client=client, wait_for_workers_timeout=60):
-                    pool = joblib.Parallel(pre_dispatch="all", batch_size=1, timeout=RANGE_SECONDS)
-                    wave = ranges[first : first + size]
-                    results = pool(joblib.delayed(_Parcel.run)(parcel, *rows) for rows in wave)
-                yield from results
-        except (OSError, CancelledError) as fault:
+                wave = ranges[first : first + size]
+                yield from pool(joblib.delayed(_Parcel.run)(parcel, *rows) for rows in wave)
+        except (OSError, CancelledError, KilledWorker, PoolTimeout) as fault:
             raise self._failure(fault) from fault
 
     def connect(self) -> Any:
@@ -78,10 +81,33 @@ class Cluster:
 
     def _failure(self, cause: object) -> ClusterError:
         return ClusterError(
-            f"The cluster at {self.address} cannot do the work: {cause or 'it stopped answering'}. "
+            f"The cluster at {self.address} cannot do the work: {str(cause) or 'no answer'}. "
             f"Check that its scheduler and workers are running, with Tuijian {version('tuijian')} "
             "installed, or leave --scheduler out."
         )
+
+
+class _Backend(joblib.ParallelBackendBase):
+    """joblib's own works at home once one worker thread is left, and misses a task's death."""
+
+    supports_retrieve_callback = True
+
+    def __init__(self, client: Any) -> None:
+        super().__init__(nesting_level=0)
+        self._client = client
+
+    def effective_n_jobs(self, n_jobs: int | None) -> int:
+        """More than one, or joblib would submit nothing. The scheduler shares the work out."""
+        return 2
+
+    def submit(self, func: Any, callback: Callable[[Any], None] | None = None) -> Any:
+        [(function, arguments, _)] = func.items
+        future = self._client.submit(function, *arguments, pure=False)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, out: Any) -> list[Any]:
+        return [out.result()]
 
 
 class _Parcel:

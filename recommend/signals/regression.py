@@ -38,9 +38,11 @@ class Regression(ItemLinks):
             purchases.scaled(columns=np.maximum(squares, 1) ** -0.6),
             PREDICTORS,
             skip=np.arange(purchases.n_columns, dtype=np.int32),
+            name="Choosing predictors",
         )
         task = partial(_solve_rows, purchases.T, predictors, squares)
-        weights = np.concatenate(list(map_ranges(task, predictors.n_rows, ROWS_PER_TASK)))
+        parts = map_ranges(task, predictors.n_rows, ROWS_PER_TASK, "Weighing predictors")
+        weights = np.concatenate(list(parts))
         return {"regression": cls(predictors.with_weights(weights).T)}
 
 

@@ -54,6 +54,7 @@ class Basis:
             baskets.scaled(columns=sales**-0.3),
             self.links_kept,
             skip=np.arange(baskets.n_columns, dtype=np.int32),
+            name="Linking items by their buyers",
         )
 
 

@@ -9,9 +9,11 @@ import pytest
 from tuijian.app import build, evaluate, export, exporting, running
 from tuijian.app.demo import demo_shop
 from tuijian.core import cluster as pool
+from tuijian.core import top_k
 from tuijian.core.errors import ClusterError, RequestError
 from tuijian.core.progress import watching
 from tuijian.core.threads import map_ranges
+from tuijian.recommend.signals import regression
 from tuijian.similarity import content_links
 
 distributed = pytest.importorskip("distributed")
@@ -39,6 +41,8 @@ def cluster():
 def on_cluster(cluster, monkeypatch):
     """Settings that name the cluster, with ranges so short that a small shop has many."""
     monkeypatch.setattr(content_links, "ROWS_PER_TASK", 16)
+    monkeypatch.setattr(regression, "ROWS_PER_TASK", 64)
+    monkeypatch.setattr(top_k, "ROWS_PER_TASK", 64)
     monkeypatch.setattr(exporting, "ROWS_PER_TASK", 30)
     monkeypatch.setattr(pool, "RANGES_PER_WAVE", 4)
     return {"run": {"scheduler": cluster.scheduler_address}}
@@ -63,13 +67,14 @@ def test_ranges_run_in_other_processes_and_return_in_order(on_cluster):
 def test_a_build_is_identical(on_cluster, small_shop, tmp_path, contents_of, sent):
     build(**small_shop, out=tmp_path / "here")
     build(**small_shop, out=tmp_path / "there", config=on_cluster)
-    assert sent
+    assert len(sent) >= 4
     assert contents_of(tmp_path / "here") == contents_of(tmp_path / "there")
 
 
 def test_an_evaluation_is_identical(on_cluster, sent):
     items, events, _ = demo_shop()
     asked = {"items": items, "protocol": "halves", "methods": ["blend", "direct"]}
+    asked["config"] = {"recommend": {"blend": {"learn": False}}}
     here = evaluate(events, **asked)
     with running(on_cluster):
         assert evaluate(events, **asked).to_dict() == here.to_dict()

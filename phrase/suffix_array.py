@@ -17,6 +17,7 @@ from .corpus import Corpus
 from .occurrences import Occurrences
 
 DEPTH = 20
+_BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,9 @@ class SuffixArray:
         order = np.insert(self.order, places, new.order + len(old.folded))
         lcp = np.insert(self.lcp, places, 0)
         ranks = places + np.arange(len(places), dtype=np.int32)
-        _fill_lcp(corpus.folded, order, lcp, np.concatenate([ranks, ranks + 1]))
+        _fill_lcp(
+            corpus.folded, order, lcp, np.concatenate([ranks, ranks[ranks < len(order) - 1] + 1])
+        )
         return SuffixArray(corpus, order, lcp)
 
     def only(self, documents: Mask) -> "SuffixArray":
@@ -107,7 +110,20 @@ def _sort(folded: Symbols) -> Indices:
     used[folded] = True
     ranks = np.cumsum(used) - 1
     # The sort works on bytes, so the narrowest type is the fastest.
-    return divsufsort(ranks.astype(np.min_scalar_type(ranks[-1]))[folded]).astype(np.int32)
+    narrow = ranks.astype(np.min_scalar_type(ranks[-1]).newbyteorder(">"))[folded]
+    order = np.empty(len(folded), np.int32)
+    _whole_characters(divsufsort(narrow.view(np.uint8)), narrow.itemsize.bit_length() - 1, order)
+    return order
+
+
+@kernel
+def _whole_characters(byte_order: Indices, shift: int, order: Indices) -> None:
+    """Keep the suffixes that start at a character, each of which has 2^shift bytes."""
+    rank = 0
+    for start in byte_order:
+        if rank < len(order):
+            order[rank] = start >> shift
+            rank += start & ((1 << shift) - 1) == 0
 
 
 @kernel
@@ -125,9 +141,13 @@ def _shared(
 
 @kernel
 def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indices) -> None:
-    for rank in ranks:
-        if 0 < rank < len(order):
-            lcp[rank] = _shared(text, order[rank - 1], text, order[rank], np.int32(DEPTH))
+    for block in range(0, len(ranks), _BLOCK):
+        # First characters alone: with no branch between them, these reads of memory overlap.
+        for rank in ranks[block : block + _BLOCK]:
+            lcp[rank] = text[order[rank]] == text[order[rank - 1]]
+        for rank in ranks[block : block + _BLOCK]:
+            if lcp[rank]:
+                lcp[rank] = _shared(text, order[rank - 1], text, order[rank], np.int32(DEPTH))
 
 
 @kernel

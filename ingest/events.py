@@ -96,6 +96,9 @@ def _kinds(table: Table) -> pl.Series:
     kinds = pl.Series([meanings.get(key(word), _OTHER) for word in events.values], dtype=pl.Int8)
     unknown = events.values.filter(kinds == _OTHER).sort()
     if len(unknown) and not table.layout.events:
+        if key(table.headers("event")[0]) in keys("vague_headers"):
+            del table.account.columns["event"]
+            return events.spread(kinds.clear())
         problem = f"under {table.headers('event')[0]}, these are no known events: {some(unknown)}."
         if len(unknown) == len(kinds):
             raise table.refusal(

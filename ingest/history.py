@@ -48,7 +48,9 @@ def read_history(
 def _require_a_match(table: Table, lines: Lines, items: pl.DataFrame, fewest: int) -> None:
     """Refuse events that share no id with the catalogue, if they name `fewest` items or more."""
     listed, ids = items["item_id"].filter(items["listed"]), lines["item"].values
-    if len(ids) < fewest or _is_open(items) or ids.is_in(items["item_id"].implode()).any():
+    if len(ids) < fewest or _is_open(items):
+        return
+    if ids.str.to_uppercase().is_in(items["item_id"].str.to_uppercase().implode()).any():
         return
     header = (table.headers("item_id") or table.headers("title"))[0]
     raise table.refusal(

@@ -1,20 +1,22 @@
 """An items table to a catalogue frame: one row for each product, with variants folded in."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
-from .accounts import some
-from .cells.distinct import Coded, each_distinct, stripped
+from .accounts import counted
+from .availability import all_say_yes, in_stock
+from .cells.distinct import Coded
 from .cells.identifiers import read_ids
 from .cells.numbers import read_numbers
-from .cells.prose import read_categories, read_line, read_passage, read_title, read_values
+from .cells.prose import read_categories, read_passage, read_title, read_values
 from .charges import without_charges
 from .mapping import aliases, find_headers
 from .matching import OTHER_IDS, SPELLINGS, Products, same_items
 from .personal import holds_contacts
 from .tables import Table, shown_headers
-from .vocabulary import key, keys, pattern
+from .vocabulary import key
 
 ATTRIBUTES = ("author", "publisher", "category", "series", "price", "format", "language")
 NO_ITEMS = pl.DataFrame(
@@ -41,6 +43,11 @@ def read_items(table: Table, known: Products, extra: Sequence[str] = ()) -> pl.D
     rows = accounts.drop(rows, pl.col("item_id").is_null(), "no item id")
     rows = _respelt(rows, table, known)
     items = _folded(rows, table, known)
+    if held_back := int((~items["available"]).sum()):
+        headers = ", ".join(table.headers("available") + table.headers("stock"))
+        table.note(
+            f"by {headers}, {counted(held_back, 'item')} of {len(items):,} cannot be offered."
+        )
     return without_charges(items, items, "item_id", table.reader)
 
 
@@ -80,8 +87,8 @@ def _columns(table: Table, extra: Sequence[str]) -> dict[str, pl.Series]:
         "category": read_categories(table.text("category"), separators("category")),
         "price": table.numbers("price", vital=False).cast(pl.String).str.strip_suffix(".0"),
         "published": table.times("published", vital=False),
-        "available": _all_say_yes(table, "available"),
-        "stock": _in_stock(table),
+        "available": all_say_yes(table, "available"),
+        "stock": in_stock(table),
     }
     for name, header in extra_columns(table, table.reader.settings.attributes).items():
         if name not in _OURS:
@@ -103,16 +110,13 @@ def read_attribute(cells: pl.Series) -> pl.Series:
     return read_values(cells)
 
 
-def _own_ids(table: Table, ids: dict[str, pl.Series], known: Products) -> dict[str, pl.Series]:
+def _own_ids(table: Table, ids: dict[str, pl.Series], known: Products) -> dict[str, Any]:
     """Each row's product: by the first header that is nearly always filled, or by its parent."""
     fullest = max((cells.count() for cells in ids.values()), default=0)
     headers = sorted(ids, key=lambda header: ids[header].count() < 0.9 * fullest)
     table.account.columns["item_id"] = headers or table.headers("item_id")
     if not headers:
-        return {
-            "item_id": table.text("item_id").clear(len(table.rows)),
-            "variant": table.rows["row"] < 0,
-        }
+        return {"item_id": pl.lit(None, pl.String), "variant": pl.lit(False)}
     first = known.match({headers[0]: Coded.of(ids[headers[0]])})[0].ids.cells
     own = pl.select(pl.coalesce(first, *(ids[header] for header in headers))).to_series()
     parents = read_ids(table.text("parent"))
@@ -154,6 +158,7 @@ def _folded(rows: pl.DataFrame, table: Table, known: Products) -> pl.DataFrame:
     silent = pl.col("available").is_null() & pl.col("stock").is_null()
     offered = pl.col("available").fill_null(True) & pl.col("stock").fill_null(True)
     items = items.with_columns(available=pl.when(~silent).then(offered), listed=True)
+    # A lone id column adds nothing to the products' own ids, unless it spelt them in several ways.
     if len(other_ids) == 1 and other_ids[0] not in known.items:
         others = pl.when(pl.col(other_ids[0]) != pl.col("item_id")).then(other_ids[0])
         items = items.with_columns(others.alias(SPELLINGS)).drop(other_ids)
@@ -173,32 +178,3 @@ def _without_lone_variants(
     return items.with_columns(
         pl.when(~partial | pl.col(name)).then(name).alias(name) for name in ("available", "stock")
     )
-
-
-def _in_stock(table: Table) -> pl.Series:
-    """A count of 0 means nothing where stock is not tracked, or where the shop sells on."""
-    stock = _all_say_yes(table, "stock")
-    untracked = stripped(table.text("stock_tracker")).is_null() & ("stock_tracker" in table)
-    sells_on = untracked | _all_say_yes(table, "backorders").fill_null(False)
-    return stock.set(sells_on & stock.is_not_null(), True)
-
-
-def _all_say_yes(table: Table, column: str) -> pl.Series:
-    """False where any of the column's headers says no, and null where none says anything."""
-    answers = [
-        table.text(column).cast(pl.String).clear(len(table.rows)).cast(pl.Int8).cast(pl.Boolean)
-    ]
-    for header in table.headers(column):
-        cells = read_line(table.cells[header])
-        by_word = each_distinct(cells, _yes_or_no, pl.Boolean)
-        by_word = by_word.set(cells.str.contains(pattern("unavailable")).fill_null(False), False)
-        answer = (read_numbers(cells).fill_nan(None) > 0).fill_null(by_word)
-        unknown = cells.filter(answer.is_null()).drop_nulls().unique().sort()
-        if len(unknown):
-            table.note(f"under {header}, these do not hold an item back: {some(unknown)}.")
-        answers.append(answer)
-    return pl.select(pl.min_horizontal(a.alias(str(n)) for n, a in enumerate(answers))).to_series()
-
-
-def _yes_or_no(word: str) -> bool | None:
-    return True if key(word) in keys("yes") else False if key(word) in keys("no") else None

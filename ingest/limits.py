@@ -12,7 +12,7 @@ WORKBOOK_CELLS = 100_000_000
 def check_columns(name: str, count: int) -> None:
     if count > COLUMNS:
         raise InputError(
-            f"{name} has {count:,} columns, and the limit is {COLUMNS:,}. "
+            f"{name} has more than the limit of {COLUMNS:,} columns. "
             "Export fewer columns, with one row for each item or order line."
         )
 

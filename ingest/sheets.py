@@ -9,7 +9,7 @@ import polars as pl
 
 from ..core.errors import InputError
 from . import limits
-from .files import Source, is_path, name_of, read_bytes, suffix_of, to_utf8
+from .files import Source, is_path, name_of, not_text, read_bytes, suffix_of, to_utf8
 from .formats.delimited import read_delimited, requoted
 from .formats.frames import read_frame
 from .formats.grid import Grid, Known
@@ -60,6 +60,8 @@ def read_sheet(
         data, encoding = to_utf8(data, name, encoding)
         if not re.search(rb"[^\s,;|]", data):
             raise _empty(name)
+        if data[:16].count(0) > 1:  # UTF-16 without a byte-order mark passes for other text.
+            raise not_text(name, encoding)
         if _JSON_LINES.match(data):
             return collect(
                 read_frame(pl.read_ndjson(data, infer_schema_length=None), name), encoding
@@ -111,8 +113,11 @@ def _check_lengths(grid: Grid, name: str) -> None:
 
 
 def _distinct(headers: Sequence[str]) -> list[str]:
+    """Number the headers that are blank or repeated, or that Polars would take for a pattern."""
     return [
-        header if header and header not in headers[:n] else f"{header} #{n + 1}".strip()
+        f"{header} #{n + 1}".strip()
+        if header in headers[:n] or re.fullmatch(r"\*?|\^.*\$", header)
+        else header
         for n, header in enumerate(headers)
     ]
 

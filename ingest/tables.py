@@ -14,12 +14,25 @@ from .cells.distinct import Coded
 from .cells.identifiers import read_ids, rounded
 from .cells.numbers import read_numbers, shows_decimal_comma
 from .files import Source
-from .mapping import Choice, Layout, find_headers, header_keys, known_keys, map_columns, recognise
+from .mapping import (
+    TABLES,
+    Choice,
+    Layout,
+    find_headers,
+    header_keys,
+    known_keys,
+    map_columns,
+    recognise,
+)
 from .settings import IngestSettings
 from .sheets import Sheet, read_sheet
 from .vocabulary import key, keys
 
 _MEASURES = ("price", "quantity", "rating", "seconds", "weight")
+_FOOTER = (
+    r"^[^0-9]*[0-9,]+ ?([筆笔條条]|rows?\b|records?\b)"
+    r"|^(匯出|导出|製表|制表|列印|Exported|Generated)"
+)
 _CLOCK_ONLY = r"(?i)^\s*(1899-12-3[01] |[上下]午 ?)?[0-9]{1,2}:[0-9:. ]+([ap]m)?\s*$"
 
 
@@ -75,7 +88,7 @@ class Reader:
         marked = rows.with_columns(
             overflow=sheet.overflows, echo=cells.select(pl.all_horizontal(echoes)).to_series()
         )
-        marked = self.accounts.drop(marked, pl.col("row").is_in(totals), "totals row")
+        marked = self.accounts.drop(marked, pl.col("row").is_in(totals), "totals or footer")
         marked = self.accounts.drop(marked, pl.col("echo"), "repeated header")
         marked = self.accounts.drop(marked, pl.col("overflow"), "more cells than the header")
         if len(marked) < len(rows):
@@ -86,6 +99,8 @@ class Reader:
         """Refuse a `--map` that names a header which none of its files has."""
         for choice in map(Choice.parse, self.settings.map):
             files = [a for a in self.accounts.files if choice.applies(a.table, a.name)]
+            if not files and choice.scope not in ("", *TABLES):
+                self.accounts.notes.append(f"--map {choice} names none of these files.")
             found = any(find_headers(account.headers, [choice.header]) for account in files)
             if files and choice.header and not found:
                 raise InputError(
@@ -224,8 +239,10 @@ def masked(text: str | None) -> str:
 
 
 def _is_total(row: Sequence[str | None]) -> bool:
-    """Whether a row is a word such as Total, and then nothing but numbers."""
+    """Whether a row is a lone remark, or a word such as Total and then nothing but numbers."""
     first, *others = [cell.strip() for cell in row if cell and cell.strip()] or [""]
+    if not others and len(row) > 1 and re.search(_FOOTER, first):
+        return True
     if key(first[:20]) not in keys("totals"):
         return False
     return not read_numbers(pl.Series(others, dtype=pl.String)).is_nan().any()

@@ -207,7 +207,7 @@ def test_the_spellings_of_an_isbn_share_a_key_and_a_wrong_check_digit_does_not(n
 def test_html_leaves_a_description_and_other_angle_brackets_stay():
     found = read_passage(
         cells(
-            '<div style="color:red"><p>機器<b>學習</b></p><p>R&amp;D<br>入門</p><script>x()</script>',
+            '<div id="a"><p>機器<b>學習</b></p><p>R&amp;D<br>入門</p><script>x()</script>',
             "<三體>與 vector<int>，a < b",
             "<p></p>",
         )

@@ -1,3 +1,5 @@
+# Rows stay on one line, as in an export.
+# ruff: noqa: E501
 from tuijian.core.ids import as_id
 
 CUSTOMERS = """會員編號,姓名,E-mail,手機,地址,性別,年齡,甲,乙,丙,丁,戊,通路
@@ -39,3 +41,8 @@ def test_a_repeated_customer_keeps_the_fuller_row(read):
         "no customer id": 1,
         "repeated id": 1,
     }
+
+
+def test_a_header_may_look_like_a_pattern(read):
+    reading = read("item_id\nA", customers="customer_id,*,^a$\n1,x,y\n2,x,y")
+    assert len(reading.dataset.customers.attributes) == 2

@@ -131,7 +131,7 @@ def test_every_row_is_kept_or_dropped_for_a_reason(read, lines):
         "no item id": [3],
         "quantity of 0": [4],
         "unreadable quantity": [6],
-        "totals row": [8],
+        "totals or footer": [8],
     }
     assert lines(reading, "item", "time") == [("A", "2024-03-05 00:00"), ("D", None)]
     assert "'soon' (rows 7)" in reading.accounts.notes[0]

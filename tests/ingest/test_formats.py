@@ -16,7 +16,11 @@ ROWS = [
     ["007", "資料庫入門, 第二版", "許功蓋", "碁峰", "1200"],
     ["7", "海邊的燈塔與其他故事", "林小雨", "遠山出版", "350"],
 ]
-CSV = '貨號,書名,作者,出版社,定價\n007,"資料庫入門, 第二版",許功蓋,碁峰,1200\n7,海邊的燈塔與其他故事,林小雨,遠山出版,350\n'
+CSV = """\
+貨號,書名,作者,出版社,定價
+007,"資料庫入門, 第二版",許功蓋,碁峰,1200
+7,海邊的燈塔與其他故事,林小雨,遠山出版,350
+"""
 FRAME = pl.DataFrame(ROWS[1:], ROWS[0], orient="row")
 
 
@@ -36,6 +40,7 @@ SAVED = {
     "bars": FRAME.write_csv(separator="|", quote_style="always").encode(),
     "spaces": CSV.replace(", ", "\0").replace(",", ", ").replace("\0", ", ").encode(),
     "totals": f"{CSV}合計,,,,1550\n".encode(),
+    "footer": f"{CSV}共 2 筆\n匯出時間：2024/3/5\n".encode(),
     "pasted twice": (CSV + CSV).encode(),
     "simplified headers": CSV.replace("貨號,書名", " 货号 ,书名（必填）").encode(),
     "gzip": gzip.compress(CSV.encode()),
@@ -147,6 +152,7 @@ def test_a_row_whose_cells_have_shifted_is_dropped_by_number(read):
         (b'item_id,title\nA,pen\nB,"never closed\nC,ink\n', "row 3 has a quotation mark"),
         (gzip.compress(CSV.encode())[:-9], "damaged gzip"),
         (b"PK\x03\x04 and no more", "not an Excel file"),
+        ("item_id\nA\n".encode("utf-16-le"), "--encoding"),
         (b"PAR1 and no more", "damaged"),
         (b'{"item_id": "A"}\n{"item_id"', "damaged"),
         (b"\x89PNG\xff\xff\xff\x80\x80\xd8\x00\xd8\x00", "--encoding"),
@@ -179,7 +185,7 @@ def test_a_cell_may_reach_its_limit_and_not_pass_it(write):
 
 
 def test_too_many_columns(write):
-    with pytest.raises(InputError, match="1,001 columns, and the limit is 1,000"):
+    with pytest.raises(InputError, match="more than the limit of 1,000 columns"):
         read_dataset(write("items.csv", "item_id" + ",x" * 1000 + "\nA"))
 
 
@@ -193,7 +199,9 @@ def test_packed_files_are_measured_before_they_are_unpacked(write, monkeypatch):
             read_dataset(write("items", data))
 
 
-@pytest.mark.parametrize(("cell", "cause"), [("XFD2", "16,384 columns"), ("ZZ1000000", "stray")])
+@pytest.mark.parametrize(
+    ("cell", "cause"), [("XFD2", "limit of 1,000 columns"), ("ZZ1000000", "stray")]
+)
 def test_a_far_cell_is_refused_before_memory_is_set_aside_for_it(cell, cause, tmp_path):
     with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
         sheet = book.add_worksheet()

@@ -132,3 +132,8 @@ def test_only_named_columns_join_the_usual_attributes(read, column):
 def test_a_catalogue_of_nothing_but_dropped_rows_is_refused(read):
     with pytest.raises(InputError, match=r"every row was dropped \(no item id: 1\)"):
         read(items="item_id,title\n,山")
+
+
+def test_the_catalogues_case_is_the_one_kept(read, lines):
+    reading = read("item_id,title\n85123A,HEART", items="item_id,title\n85123a,HEART")
+    assert lines(reading, "item") == ["85123a"]

@@ -1,3 +1,5 @@
+# Rows stay on one line, as in an export.
+# ruff: noqa: E501
 SHOPIFY_PRODUCTS = """\
     Handle,Title,Body (HTML),Vendor,Type,Tags,Published,Variant SKU,Variant Inventory Tracker,Variant Inventory Qty,Image Src
     mug,Mug,<p>A tall mug</p>,Hill,Kitchen,"tea, clay",TRUE,MUG-R,shopify,0,a.jpg

@@ -72,3 +72,8 @@ def test_a_date_and_a_time_of_day_in_two_columns(read, lines):
 def test_a_parcels_weight_is_not_an_events_weight(read, lines):
     assert lines(read("item_id,Weight (kg)\nA,0.4"), "weight") == [1]
     assert lines(read("item_id,weight\nA,0.5"), "weight") == [0.5]
+
+
+def test_a_column_called_type_holds_events_only_if_all_its_cells_do(read, lines):
+    assert lines(read("item_id,type\nA,view\nB,buy"), "kind") == ["view", "purchase"]
+    assert lines(read("item_id,type\nA,download\nB,paperback"), "kind") == ["purchase"] * 2

@@ -5,13 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from ..core.arrays import Indices
+from ..core.arrays import Weights
+from ..core.layers import ProductLayer
 from ..core.links import Links
 from .graph import Graph
-from .likeness import alike, why_alike
+from .likeness import attribute_weights, why_alike
+from .options import LinkWeights
 from .query import Batch
-from .scorer import Evidence, Scores
+from .scorer import Evidence, Scores, strongest_first
 from .settings import RecommendSettings
+from .signals.spreading import spread
 
 SHRINKAGE = 5.0
 """Added to each item's sales, so that one or two shared buyers prove little."""
@@ -30,28 +33,41 @@ class Similar:
         return cls()
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        content = together = Links.empty(len(batch), graph.n_items)
+        sources = [int(query.items[0]) for query in batch.queries]
+        content, together = np.zeros((2, len(batch), graph.n_items), np.float32)
         if batch.approach != "collaborative":
-            content = alike(graph.products, batch.history, batch.weights)
+            _add_alike(graph.products, sources, batch.weights, content)
         if batch.approach != "content":
-            together = _together(graph, batch.history) * batch.weights.purchases
+            _add_together(graph, sources, batch.weights.purchases, together)
 
-        def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
-            source = int(batch.queries[row].items[0])
-            bought = together.spread([row], [1.0])
-            evidence = []
-            for item in items.tolist():
-                parts = [Evidence("together", float(bought[item]), (source,))]
-                if batch.approach != "collaborative":
-                    parts += why_alike(graph.products, source, item, batch.weights)
-                evidence.append(sorted((p for p in parts if p.score), key=lambda p: -p.score))
-            return evidence
+        def why(row: int, item: int, whole: bool) -> list[Evidence]:
+            parts = [Evidence("together", float(together[row, item]), (sources[row],))]
+            # No term of `alike` can be the reason if their sum is the smaller part.
+            if content[row, item] > (0 if whole else together[row, item]):
+                parts += why_alike(graph.products, sources[row], item, batch.weights)
+            return strongest_first(parts)
 
-        return Scores(content + together, explain)
+        return Scores(
+            Links.of(content + together),
+            lambda row, items, whole: [why(row, item, whole) for item in items.tolist()],
+        )
 
 
-def _together(graph: Graph, sources: Links) -> Links:
+def _add_alike(
+    products: ProductLayer, sources: list[int], weights: LinkWeights, scores: Weights
+) -> None:
+    """`alike` for single items. A category reaches so many that dense rows are quicker."""
+    for row, source in enumerate(sources):
+        neighbours, strengths = products.links.row(source)
+        scores[row, neighbours] += weights.content * strengths
+    for name, weight in attribute_weights(products, weights).items():
+        values = products.attributes[name].values
+        spread(values.take(sources) * weight, values.T, scores)
+
+
+def _add_together(graph: Graph, sources: list[int], weight: float, scores: Weights) -> None:
     damping = 1 / np.sqrt(graph.sales + SHRINKAGE)
-    buyers = sources.scaled(columns=damping) @ graph.purchases.T
+    buyers = graph.purchases.T.take(sources).scaled(rows=weight * damping[sources])
     shares = 2 / np.log2(2 + graph.purchases.degrees[buyers.indices])
-    return (buyers.with_weights(buyers.weights * shares) @ graph.purchases).scaled(columns=damping)
+    spread(buyers.with_weights(buyers.weights * shares), graph.purchases, scores)
+    scores *= damping

@@ -1,9 +1,8 @@
 """The routes that give lists."""
 
 from collections.abc import Callable
-from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Request
 
 from ...core.ids import Ids
 from ...recommend import Recommender, Result
@@ -33,20 +32,20 @@ def listing_routes(live: LiveModel, metrics: Metrics) -> APIRouter:
 
         return await answer("similar", make_list)
 
-    @routes.get("/recommend", response_model=Listing)
-    async def recommend(request: Annotated[RecommendQuery, Query()]) -> Json:
+    @routes.get("/recommend", response_model=Listing, openapi_extra=RecommendQuery.description())
+    async def recommend(request: Request) -> Json:
         """A list for a customer, a visit or a cart. Repeat a parameter to give several values."""
-        return await recommended(request)
+        return await recommended(RecommendQuery.parsed(request.query_params))
 
     @routes.post("/recommend", response_model=Listing)
     async def recommend_by_body(request: RecommendBody) -> Json:
         """The same, and also for favour values, actions, attributes and long filters."""
         return await recommended(request)
 
-    @routes.get("/similar", response_model=Listing)
-    async def similar(request: Annotated[SimilarQuery, Query()]) -> Json:
+    @routes.get("/similar", response_model=Listing, openapi_extra=SimilarQuery.description())
+    async def similar(request: Request) -> Json:
         """The items most like one item. An item that the catalogue lacks is a 404."""
-        return await alike(request)
+        return await alike(SimilarQuery.parsed(request.query_params))
 
     @routes.post("/similar", response_model=Listing)
     async def similar_by_body(request: SimilarBody) -> Json:

@@ -97,6 +97,6 @@ class LiveModel:
         customer = next(iter(model.graph.customers.customers.ids), None)
         recommender.recommend(customer, **self.defaults)
         for method in model.prepared:
-            recommender.recommend(customer, [item], method=method, deny=[item])
+            recommender.recommend(customer, [item], method=method)
         recommender.similar(item)
         return recommender

@@ -3,9 +3,12 @@
 # These models restate some of their parents' fields with other types, which pydantic allows.
 # pyright: reportIncompatibleVariableOverride=false
 
-from typing import Annotated, Any
+from functools import cache
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, StrictInt
+from fastapi.exceptions import RequestValidationError
+from pydantic import ConfigDict, Field, StrictInt, ValidationError
+from starlette.datastructures import QueryParams
 
 from ...core.settings import Settings
 from ...recommend import Action, Options
@@ -46,6 +49,41 @@ class InAddress(Bounded):
     weights: list[str] = Field(
         default=[], description="Each as NAME=VALUE, such as `content=0` or `price=3`."
     )
+
+    @classmethod
+    def parsed(cls, query: QueryParams) -> Self:
+        """FastAPI would do this, but it inspects every field's type again on every request."""
+        given: dict[str, Any] = {}
+        for name in query:
+            values = query.getlist(name)
+            given[name] = values if len(values) > 1 or name in cls._repeatable() else values[0]
+        try:
+            return cls.model_validate(given)
+        except ValidationError as invalid:
+            faults = [fault | {"loc": ("query", *fault["loc"])} for fault in invalid.errors()]
+            raise RequestValidationError(faults) from None
+
+    @classmethod
+    def description(cls) -> dict[str, Any]:
+        """The parameters, for OpenAPI."""
+        schema = cls.model_json_schema()
+        return {
+            "parameters": [
+                {"name": name, "in": "query", "required": name in schema.get("required", ())}
+                | {"schema": field}
+                for name, field in schema["properties"].items()
+            ]
+        }
+
+    @classmethod
+    @cache
+    def _repeatable(cls) -> set[str]:
+        fields = cls.model_json_schema()["properties"]
+        return {
+            name
+            for name, field in fields.items()
+            if any(choice.get("type") == "array" for choice in field.get("anyOf", [field]))
+        }
 
     def arguments(self) -> dict[str, Any]:
         given = super().arguments()

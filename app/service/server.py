@@ -1,5 +1,6 @@
 """Listen on a port, with one process or several."""
 
+import gc
 import os
 import socket
 from collections.abc import Callable, Mapping
@@ -8,6 +9,7 @@ from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from fastapi import FastAPI
 from uvicorn import Config, Server
 from uvicorn.supervisors import Multiprocess
 
@@ -34,7 +36,7 @@ def serve(
     # Here a bad model is one clear error. In the workers it would be a traceback from each.
     LiveModel(folder, defaults or {})
     config = Config(
-        partial(create_app, folder, settings, token=token, defaults=defaults),
+        partial(_worker_app, folder, settings, token=token, defaults=defaults),
         factory=True,
         workers=settings.workers,
         ws="none",
@@ -57,6 +59,14 @@ def serve(
                 Multiprocess(config, [listener]).run()
             finally:
                 del os.environ[SHARED_FOLDER_VARIABLE]
+
+
+def _worker_app(folder: Folder, settings: ServiceSettings, **given: Any) -> FastAPI:
+    app = create_app(folder, settings, **given)
+    # Else a full collection walks every object of the loaded libraries, while requests wait.
+    gc.collect()
+    gc.freeze()
+    return app
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -79,6 +79,7 @@ def test_library_command_line_and_http_find_the_same_neighbours(model, shop, cli
     [
         {"items": {"B001": 1.0, "B086": 0.3}},
         {"actions": [{"item": "B001", "seconds": 40}, {"item": "B086", "event": "cart"}]},
+        {"attributes": {"age": 20, "occupation": "學生"}},
         {"customer": "M0042", "allow": ["B001", "B003", "B004"], "deny": ["B003"]},
     ],
 )
@@ -121,6 +122,7 @@ def test_defaults_apply_unless_the_request_gives_its_own(model, connect):
         ("recommend?k=0", 422, "k: Input should be greater than or equal to 1"),
         ("recommend?k=201", 422, "k: Input should be less than or equal to 200"),
         ("recommend?costumer=M0042", 422, "costumer: no such parameter"),
+        ("recommend?customer=M0042&customer=M0001", 422, "customer"),
         ("recommend?method=magic", 422, "'hopfield'"),
         ("recommend?variety=nan", 422, "variety"),
         ("recommend?category=none", 400, "There is no category 'none'"),

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ...core.packing import Packed, pack, unpack
 from .attributes import SharedValues
 from .content import BuyersPhrases, ContentLinks, Profile
+from .factors import Factors
 from .lookalikes import Lookalikes, Segments
 from .neighbours import Neighbours
 from .next_item import NextItem
@@ -19,6 +20,7 @@ KINDS: dict[str, type[Signal]] = {
     "next item": NextItem,
     "regression": Regression,
     "neighbours": Neighbours,
+    "factors": Factors,
     "lookalikes": Lookalikes,
     "segments": Segments,
     "content links": ContentLinks,

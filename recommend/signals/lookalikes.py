@@ -15,82 +15,72 @@ from .signal import Basis, LinkType
 from .spreading import spread
 
 NEAREST = 300
+ITEMS_PER_VALUE = 1000
+
+
+class _ByAttributes:
+    link_type: ClassVar[LinkType] = "customers"
+    clarity: ClassVar[float] = 1.0
+
+    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
+        return [Evidence("like_you", 0.0)] * len(items)
 
 
 @dataclass(frozen=True, eq=False)
-class Lookalikes:
-    """score(k) = Σ_c sim(c)² · favour(c, k), over the 300 customers nearest by attributes"""
+class Lookalikes(_ByAttributes):
+    """score(k) = Σ_c sim(c)² · favour(c, k), over the 300 customers nearest by attributes
 
-    link_type: ClassVar[LinkType] = "customers"
-    clarity: ClassVar[float] = 1.0
+    sim is the cosine of their attribute values, each weighted by its rarity.
+    """
 
     holders: Links
     purchases: Links
 
     @classmethod
     def derive(cls, basis: Basis) -> dict[str, Self]:
-        graph = basis.graph
-        if not graph.customers.attributes:
-            return {}
-        purchases = basis.purchases.take(np.arange(graph.n_customers))
-        holders = Links.stack([column.values.T for column in graph.customers.attributes.values()])
-        holders = holders.where(purchases.degrees[holders.indices] > 0)
+        holders, purchases = _holders(basis)
         if not holders.n_links:
             return {}
-        rarity = np.log1p(graph.n_customers / np.maximum(holders.degrees, 1))
-        holders = (
-            holders.with_weights(np.sqrt(holders.weights))
-            .scaled(rows=rarity)
-            .T.normalised()
-            .T.scaled(rows=rarity)
-        )
-        return {"nearest customers": cls(holders, purchases)}
+        rarity = np.log1p(purchases.n_rows / np.maximum(holders.degrees, 1))
+        profiles = _softened(holders).scaled(rows=rarity).T.normalised()
+        return {"nearest customers": cls(profiles.T.scaled(rows=rarity), purchases)}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
-        traits = _traits(graph, batch)
-        nearest = top_k_product(
-            traits.with_weights(np.sqrt(traits.weights)),
-            self.holders,
-            NEAREST,
-            skip=batch.customers,
-        )
+        traits = _softened(_traits(graph, batch))
+        nearest = top_k_product(traits, self.holders, NEAREST, skip=batch.customers)
         spread(nearest.with_weights(nearest.weights**2), self.purchases, scores)
-
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        return [Evidence("like_you", 0.0)] * len(items)
 
 
 @dataclass(frozen=True, eq=False)
-class Segments:
-    """score(k) = Σ_v trait(v) · how much more than others the holders of value v buy k"""
+class Segments(_ByAttributes):
+    """score(k) = Σ_v trait(v) · sales(v, k) / ((sales(v) + 20) · (sales(k) + 5))
 
-    link_type: ClassVar[LinkType] = "customers"
-    clarity: ClassVar[float] = 1.0
+    That is, how much more often than others the holders of each value buy k.
+    """
 
     lifts: Links
 
     @classmethod
     def derive(cls, basis: Basis) -> dict[str, Self]:
-        graph = basis.graph
-        if not graph.customers.attributes:
+        holders, purchases = _holders(basis)
+        if not holders.n_links:
             return {}
-        purchases = basis.purchases.take(np.arange(graph.n_customers))
-        holders = Links.stack([column.values.T for column in graph.customers.attributes.values()])
-        volume = np.bincount(
-            holders.rows, holders.weights * purchases.row_sums()[holders.indices], holders.n_rows
-        )
-        known = holders.column_sums() > 0
-        sales = purchases.scaled(rows=known).column_sums()
-        lifts = top_k_product(
-            holders.scaled(rows=1 / (volume + 20)), purchases.scaled(columns=1 / (sales + 5)), 1000
-        )
-        return {"segments": cls(lifts)} if lifts.n_links else {}
+        by_value = holders.scaled(columns=purchases.row_sums()).row_sums()
+        by_item = purchases.scaled(rows=holders.column_sums() > 0).column_sums()
+        sides = holders.scaled(1 / (by_value + 20)), purchases.scaled(columns=1 / (by_item + 5))
+        return {"segments": cls(top_k_product(*sides, ITEMS_PER_VALUE))}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         spread(_traits(graph, batch), self.lifts, scores)
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        return [Evidence("like_you", 0.0)] * len(items)
+
+def _holders(basis: Basis) -> tuple[Links, Links]:
+    """Each value of each attribute to the customers who hold it and have bought, and their items."""
+    graph = basis.graph
+    purchases = basis.purchases.take(np.arange(graph.n_customers))
+    columns = [column.values.T for column in graph.customers.attributes.values()]
+    holders = Links.stack([Links.empty(0, graph.n_customers), *columns])
+    return holders.where(purchases.degrees[holders.indices] > 0), purchases
 
 
 def _traits(graph: Graph, batch: Batch) -> Links:
@@ -100,3 +90,8 @@ def _traits(graph: Graph, batch: Batch) -> Links:
         for name, column in graph.customers.attributes.items()
     ]
     return Links.stack(columns).T
+
+
+def _softened(values: Links) -> Links:
+    """Ten interests tell more than one gender, so a column with many values counts for more."""
+    return values.with_weights(np.sqrt(values.weights))

@@ -1,0 +1,42 @@
+# Each target sets up what it needs in .venv, with the versions pinned in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint bench pin
+
+demo: .venv/.product
+	@$(BIN)/tuijian demo
+
+test: .venv/.test
+	$(BIN)/python -m pytest
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.phrases_speed
+	$(BIN)/python -m benchmarks.rules
+	$(BIN)/python -m benchmarks.update
+	$(BIN)/python -m benchmarks.load
+
+# Needs uv. Run it after changing a dependency in pyproject.toml.
+pin:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras --group test --group lint --group bench pyproject.toml -o constraints.txt
+
+.venv/.product: pyproject.toml constraints.txt
+	@echo "Setting up .venv. The first time, this takes a minute or two."
+	$(PYTHON) -m venv .venv
+	$(INSTALL) "pip>=25.1"
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.product
+	$(INSTALL) --editable ".[cluster]" --group $*
+	@touch $@

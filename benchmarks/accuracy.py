@@ -1,0 +1,77 @@
+"""NDCG@20 of the default model beside tuned peers, on the same splits.
+
+python -m benchmarks.accuracy [--task NAME]... [--only Tuijian] [--only ALS]...
+
+Each peer gets the best of its grid, chosen on the test shoppers, which favours it.
+"""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sparse
+
+from benchmarks.peers import PEERS, Score, Training
+from benchmarks.tasks import DATA, TASKS
+from tuijian.evaluate import Trial
+from tuijian.evaluate.cases import Case
+from tuijian.evaluate.metrics import accuracy
+
+K = 20
+GRID_SHOPPERS = 3000
+
+
+def ndcg(lists: Sequence[Sequence[str]], cases: Sequence[Case]) -> float:
+    return float(accuracy(lists, [case.wanted for case in cases], K, False)["ndcg"].mean())
+
+
+def peer_ndcg(trial: Trial, cases: Sequence[Case], score: Score) -> float:
+    """A shopper for whom a peer has nothing gets best sellers, as ours does."""
+    graph, lists = trial.recommender.model.graph, []
+    ids, ids_in_order = graph.items.ids, np.array(list(graph.items.ids))
+    closed = ~graph.items.available
+    if trial.request.allow:
+        closed |= ~np.isin(ids_in_order, trial.request.allow)
+    tie_break = 1e-12 * graph.sales.astype(float)
+    for start in range(0, len(cases), 256):
+        part = cases[start : start + 256]
+        seen = [known[known >= 0] for known in (ids.indices(case.seen) for case in part)]
+        cells = np.concatenate(seen), np.cumsum([0, *map(len, seen)])
+        shape = len(part), len(ids)
+        histories = sparse.csr_matrix((np.ones(len(cells[0]), "f"), *cells), shape)
+        rows = graph.customers.customers.ids.indices(case.shopper.customer or "" for case in part)
+        scores = score(histories, rows) + tie_break
+        scores[:, closed] = scores[histories.nonzero()] = -np.inf
+        best = np.argpartition(scores, -K)[:, -K:]
+        order = np.argsort(-np.take_along_axis(scores, best, 1), kind="stable")
+        lists += ids_in_order[np.take_along_axis(best, order, 1)].tolist()
+    return ndcg(lists, cases)
+
+
+def tuned(trial: Trial, peer: str) -> tuple[float, str]:
+    sample = trial.cases[:: len(trial.cases) // GRID_SHOPPERS + 1]
+    grid = PEERS[peer](Training(trial.recommender.model.graph))
+    setting, score = max(grid, key=lambda point: peer_ndcg(trial, sample, point[1]))
+    return peer_ndcg(trial, trial.cases, score), setting
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA)
+    parser.add_argument("--task", action="append", choices=TASKS)
+    parser.add_argument("--only", action="append", choices=["Tuijian", "best sellers", *PEERS])
+    arguments = parser.parse_args()
+    for name in arguments.task or TASKS:
+        trial = TASKS[name].trial(arguments.data)
+        for who in arguments.only or ["Tuijian", "best sellers", *PEERS]:
+            if who in PEERS:
+                figure, setting = tuned(trial, who)
+            else:
+                methods = ["blend"] if who == "Tuijian" else ["popular", "recent"]
+                figure, setting = max((ndcg(trial.lists(one), trial.cases), one) for one in methods)
+            print(f"{name:16}{who:14}{figure:.4f}  {setting}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+import polars as pl
+import pytest
+
+from tuijian.app import build
+from tuijian.app.demo import demo_shop
+from tuijian.recommend import Recommender
+
+
+@pytest.fixture(scope="session")
+def tables():
+    return demo_shop()
+
+
+@pytest.fixture(scope="session")
+def bookshop(tables, tmp_path_factory):
+    """The demo's shop, as it comes back from the disk."""
+    folder = tmp_path_factory.mktemp("bookshop")
+    build(*tables, out=folder)
+    return Recommender.open(folder)
+
+
+@pytest.fixture
+def bought(tables):
+    return lambda customer: set(tables.events.filter(customer_id=customer)["item_id"])
+
+
+@pytest.fixture
+def events_of():
+    """Makes an events table from `{customer: items}`."""
+
+    def events_of(histories):
+        lines = [(who, item) for who, items in histories.items() for item in items]
+        return pl.DataFrame(lines, ["customer_id", "item_id"], orient="row")
+
+    return events_of

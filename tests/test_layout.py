@@ -1,0 +1,85 @@
+"""The rules that hold the folders apart, and what a wheel must contain."""
+
+import ast
+import doctest
+import importlib
+import subprocess
+import sys
+import tomllib
+from fnmatch import fnmatch
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+MAY_IMPORT = {
+    "core": set(),
+    "ingest": {"core"},
+    "phrase": {"core"},
+    "similarity": {"core", "phrase"},
+    "recommend": {"core"},
+    "evaluate": {"core", "recommend"},
+    "app": {"core", "ingest", "phrase", "similarity", "recommend", "evaluate"},
+}
+SOURCES = [path.relative_to(ROOT) for top in MAY_IMPORT for path in (ROOT / top).rglob("*.py")]
+SETUPTOOLS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+
+
+def module_of(path):
+    return ".".join(["tuijian", *path.with_suffix("").parts]).removesuffix(".__init__")
+
+
+def loaded_by(code):
+    script = f"import sys\n{code}\nprint(*sys.modules, file=sys.stderr)"
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    return {name.split(".")[0] for name in run.stderr.split()}
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_a_folder_imports_only_the_folders_below_it(folder):
+    used = set()
+    for path in (path for path in SOURCES if path.parts[0] == folder):
+        for node in ast.walk(ast.parse((ROOT / path).read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level == len(path.parts):
+                used |= {node.module.split(".")[0]} if node.module else {n.name for n in node.names}
+            elif isinstance(node, ast.Import | ast.ImportFrom):
+                assert "tuijian" not in ast.unparse(node), f"{path} must import relatively"
+    assert used - {folder} <= MAY_IMPORT[folder]
+
+
+def test_the_wheel_lists_every_package():
+    packages = {module_of(path) for path in SOURCES if path.name == "__init__.py"}
+    assert packages == set(SETUPTOOLS["packages"])
+
+
+def test_the_wheel_lists_every_data_file():
+    files = [path for top in MAY_IMPORT for path in (ROOT / top).rglob("*.*")]
+    for path in (path for path in files if path.suffix != ".py" and "__pycache__" not in path.parts):
+        package = next(parent for parent in path.parents if (parent / "__init__.py").exists())
+        name = module_of(package.relative_to(ROOT))
+        patterns = SETUPTOOLS["package-data"]["*"] + SETUPTOOLS["package-data"].get(name, [])
+        inside = path.relative_to(package).as_posix()
+        assert any(fnmatch(inside, p) and p.count("/") == inside.count("/") for p in patterns), path
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in SOURCES if ">>> " in (ROOT / path).read_text("utf-8")], ids=str
+)
+def test_docstring_examples_run(path):
+    assert doctest.testmod(importlib.import_module(module_of(path))).failed == 0
+
+
+def test_help_loads_no_heavy_library():
+    code = "from tuijian.app.cli import cli\ncli(['--help'], standalone_mode=False)"
+    assert not loaded_by(code) & {"numpy", "polars", "pydantic", "numba", "fastapi"}
+
+
+def test_recommending_loads_nothing_that_only_building_needs(tmp_path):
+    from tuijian.app.demo import build_demo
+
+    build_demo(tmp_path)
+    code = (
+        f"from tuijian.recommend import Recommender\nshop = Recommender.open({str(tmp_path)!r})\n"
+        "assert shop.recommend('M0042', category='文學') and shop.similar('B001')"
+    )
+    assert not loaded_by(code) & {"polars", "sklearn", "opencc", "matplotlib"}

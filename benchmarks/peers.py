@@ -93,9 +93,14 @@ def lightfm(training: Training) -> Grid:
     from lightfm import LightFM
 
     matrix = training.matrix
-    plain = sparse.identity(matrix.shape[1], "f", "csr"), sparse.identity(matrix.shape[0], "f", "csr")
+    plain = (
+        sparse.identity(matrix.shape[1], "f", "csr"),
+        sparse.identity(matrix.shape[0], "f", "csr"),
+    )
     rich = _features(training.graph, *plain)
-    choices = {"ids": plain} | ({"features": rich} if rich[0].nnz + rich[1].nnz > sum(matrix.shape) else {})
+    choices = {"ids": plain} | (
+        {"features": rich} if rich[0].nnz + rich[1].nnz > sum(matrix.shape) else {}
+    )
     for name, (items, shoppers) in choices.items():
         model = LightFM(48, loss="warp", item_alpha=1e-6, user_alpha=1e-6, random_state=0)
         for epochs in (5, 10, 15):
@@ -121,11 +126,18 @@ def _features(graph: Graph, items: Matrix, shoppers: Matrix) -> tuple[Matrix, Ma
     from sklearn.preprocessing import normalize
 
     if graph.items.columns:
-        texts = [" ".join(jieba.cut(" ".join(row))) for row in zip(*graph.items.columns.values(), strict=True)]
-        words = TfidfVectorizer(min_df=2, max_features=20_000, sublinear_tf=True).fit_transform(texts)
+        texts = [
+            " ".join(jieba.cut(" ".join(row)))
+            for row in zip(*graph.items.columns.values(), strict=True)
+        ]
+        words = TfidfVectorizer(min_df=2, max_features=20_000, sublinear_tf=True).fit_transform(
+            texts
+        )
         items = sparse.hstack([items, normalize(words, "l1")])
     if graph.customers.attributes:
-        traits = sparse.hstack([column.values.csr for column in graph.customers.attributes.values()])
+        traits = sparse.hstack(
+            [column.values.csr for column in graph.customers.attributes.values()]
+        )
         traits.resize(shoppers.shape[0], traits.shape[1])
         shoppers = sparse.hstack([shoppers, normalize(traits, "l1")])
     return sparse.csr_matrix(items, dtype="f"), sparse.csr_matrix(shoppers, dtype="f")

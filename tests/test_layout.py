@@ -54,7 +54,9 @@ def test_the_wheel_lists_every_package():
 
 def test_the_wheel_lists_every_data_file():
     files = [path for top in MAY_IMPORT for path in (ROOT / top).rglob("*.*")]
-    for path in (path for path in files if path.suffix != ".py" and "__pycache__" not in path.parts):
+    for path in (
+        path for path in files if path.suffix != ".py" and "__pycache__" not in path.parts
+    ):
         package = next(parent for parent in path.parents if (parent / "__init__.py").exists())
         name = module_of(package.relative_to(ROOT))
         patterns = SETUPTOOLS["package-data"]["*"] + SETUPTOOLS["package-data"].get(name, [])

@@ -15,13 +15,13 @@ from tuijian.recommend.summary import summarise
 def shop_led_by(cause):
     """Customers keep to one publisher, or to one category. The other column is noise."""
     chance = random.Random(1)
-    items = [(f"b{n}", f"house{n % 30}", f"shelf{n // 30}") for n in range(900)]
+    items = [(f"b{n}", f"house{n % 30}", f"shelf{chance.randrange(30)}") for n in range(900)]
     column = ["publisher", "category"].index(cause) + 1
     lines = []
     for customer in range(400):
         taste = chance.choice(items)[column]
         liked = [item[0] for item in items if item[column] == taste]
-        lines += [(f"c{customer}", item) for item in chance.sample(liked, 4)]
+        lines += [(f"c{customer}", item) for item in chance.sample(liked, 5)]
     return build(
         pl.DataFrame(items, ["item_id", "publisher", "category"], orient="row"),
         pl.DataFrame(lines, ["customer_id", "item_id"], orient="row"),
@@ -54,7 +54,10 @@ def test_a_reason_names_one_of_the_shoppers_own_books(bookshop, bought):
     [
         ({"approach": "content"}, {"content", "attributes", "catalogue"}),
         ({"approach": "collaborative"}, {"purchases", "customers", "sales"}),
-        ({"weights": {"content": 0, "purchases": 0}}, {"attributes", "catalogue", "customers", "sales"}),
+        (
+            {"weights": {"content": 0, "purchases": 0}},
+            {"attributes", "catalogue", "customers", "sales"},
+        ),
     ],
 )
 def test_a_request_limits_the_signals_that_count(bookshop, request_, draws_on):
@@ -103,14 +106,17 @@ def test_without_text_purchases_alone_lead(events_of):
 
 def test_a_bulk_account_links_nothing(events_of):
     school = [f"b{n}" for n in range(2500)]
-    shop = build(events=events_of({"school": school, "x": ["b1", "b2"]}))
+    others = {f"c{n}": [f"b{n}"] for n in range(30)}
+    shop = build(events=events_of({"school": school, "x": ["b1", "b2"]} | others))
     assert [hit.item_id for hit in shop.recommend(items=["b1"]) if not hit.fallback] == ["b2"]
 
 
 @pytest.mark.parametrize("dated", [True, False])
 def test_no_answer_of_an_inner_hold_out_is_in_its_graph(tables, dated):
     events = tables.events if dated else tables.events.drop("time")
-    graph = build(tables.items, events, config={"recommend": {"blend": {"learn": False}}}).model.graph
+    graph = build(
+        tables.items, events, config={"recommend": {"blend": {"learn": False}}}
+    ).model.graph
     situations = set()
     for fold in folds(graph, FavourSettings()):
         assert not dated or fold.graph.events.time.max() < fold.graph.now

@@ -33,7 +33,9 @@ def test_owned_and_denied_items_never_appear(bookshop, bought, method, approach)
 
 def test_a_narrow_filter_still_fills_the_list(bookshop, method):
     allowed = ["B030", "B064", "B100"]
-    assert sorted(bookshop.recommend(items=["B001"], allow=allowed, method=method).item_ids) == allowed
+    assert (
+        sorted(bookshop.recommend(items=["B001"], allow=allowed, method=method).item_ids) == allowed
+    )
 
 
 def test_a_batch_equals_single_requests(bookshop, method):

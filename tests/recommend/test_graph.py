@@ -16,7 +16,12 @@ def test_returns_net_across_a_customers_orders():
 
 
 def test_a_link_has_the_favour_of_its_strongest_event_times_its_weight():
-    lines = [("x", "A", "view", 1), ("x", "B", "view", 1), ("x", "B", "cart", 1), ("x", "C", "purchase", 3)]
+    lines = [
+        ("x", "A", "view", 1),
+        ("x", "B", "view", 1),
+        ("x", "B", "cart", 1),
+        ("x", "C", "purchase", 3),
+    ]
     found = links_of(lines, ["customer_id", "item_id", "event", "weight"])
     assert found == pytest.approx({"A": 0.2, "B": 0.6, "C": 3})
 
@@ -24,7 +29,9 @@ def test_a_link_has_the_favour_of_its_strongest_event_times_its_weight():
 def test_the_latest_rating_counts():
     lines = [("x", "A", 5, "2025-01-01"), ("x", "A", 1, "2025-02-01")]
     lines += [("x", "B", 1, "2025-01-01"), ("x", "B", 4, "2025-02-01")]
-    assert links_of(lines, ["customer_id", "item_id", "rating", "time"]) == pytest.approx({"B": 0.8})
+    assert links_of(lines, ["customer_id", "item_id", "rating", "time"]) == pytest.approx(
+        {"B": 0.8}
+    )
 
 
 def test_one_star_is_seen_but_never_a_liking():

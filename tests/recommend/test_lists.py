@@ -93,7 +93,9 @@ def test_the_dials_bring_more_shelves_and_fewer_best_sellers(bookshop, tables):
 
 
 def test_similar_comes_in_three_kinds(events_of):
-    items = pl.DataFrame({"item_id": list("ABCDE"), "keywords": ["茶道", "茶道", "棒球", "天文", "地理"]})
+    items = pl.DataFrame(
+        {"item_id": list("ABCDE"), "keywords": ["茶道", "茶道", "棒球", "天文", "地理"]}
+    )
     shop = build(items, events_of({"x": "AC", "y": "AC", "z": "D"}))
     assert shop.similar("A", kind="content").item_ids == ["B"]
     assert shop.similar("A", kind="together").item_ids == ["C"]

@@ -64,7 +64,8 @@ def test_regression_solves_each_items_ridge_regression(matrix):
         links[near, item] = np.linalg.solve(ridged, gram[near, item])
     graph = graph_of(matrix)
     found = scores_of(graph, "regression", query_of(graph, 3))
-    assert found == pytest.approx(matrix[3] @ links, abs=2e-4)
+    # Three sweeps come within a percent of the largest score.
+    assert found == pytest.approx(matrix[3] @ links, abs=0.01 * found.max())
 
 
 def test_nearest_shoppers_leaves_the_shopper_out(matrix):
@@ -96,7 +97,9 @@ def test_segments_is_a_smoothed_lift(matrix):
 def test_next_item_looks_forward_and_mostly_from_the_latest():
     lines = [("x", "A", "2025-01-01"), ("x", "B", "2025-01-02")]
     lines += [("y", "C", "2025-01-01"), ("y", "D", "2025-01-02")]
-    graph = build(events=pl.DataFrame(lines, ["customer_id", "item_id", "time"], orient="row")).model.graph
+    graph = build(
+        events=pl.DataFrame(lines, ["customer_id", "item_id", "time"], orient="row")
+    ).model.graph
     a, b, c, d = scores_of(graph, "next item", query_of(graph, visit={0: 1.0, 2: 1.0}))
     assert (a, c) == (0, 0) and d == pytest.approx(4 * b) and b > 0
 

@@ -46,7 +46,7 @@ const WORDS = {
   fallback: ["fallback", "暢銷遞補"],
   why: ["Why?", "為什麼？"],
   wholeShop: ["Across the shop", "全店的紀錄"],
-  pathsHint: ["The thicker the line, the more of the score it carries.", "線條越粗，對分數的貢獻越大。"],
+  pathsHint: ["The strongest causes. A thicker line carries more of the score.", "最主要的幾個原因。線條越粗，對分數的貢獻越大。"],
 
   compareHint: [
     "Tick the results that this shopper would like, then add the round to the tally.",

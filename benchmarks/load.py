@@ -180,6 +180,8 @@ def main() -> None:
         paths = paths_for(shop, given.rate * given.seconds)
         for workers in given.workers:
             with service(model, workers) as port:
+                # The framework finishes setting up on each worker's first request.
+                asyncio.run(send(port, paths[: given.rate], given.rate))
                 at_rest = asyncio.run(send(port, paths, given.rate))
                 swapping = asyncio.run(
                     send_across_swaps(port, paths, given.rate, Artifact(model, "model"))

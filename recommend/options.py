@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from ..core.errors import RequestError
 from ..core.ids import as_id
@@ -26,7 +26,14 @@ Method = Literal[
 Approach = Literal["content", "collaborative", "hybrid"]
 Language = Literal["en", "zh-Hant", "zh-Hans"]
 Share = Annotated[float, Field(ge=0, le=1)]
-Weight = Annotated[float, Field(ge=0, le=1000)]
+
+
+def scorable(amount: float) -> float:
+    """Zero, or at least a millionth. Scores are float32, and are divided by their own size."""
+    return amount and max(amount, 1e-6)
+
+
+Weight = Annotated[float, Field(ge=0, le=1000), AfterValidator(scorable)]
 
 
 def _as_ids(ids: Any) -> list[str]:

@@ -16,6 +16,7 @@ from ..core.links import Links
 from .actions import Actions, favoured
 from .favour import FavourSettings
 from .graph import Graph
+from .options import scorable
 from .query import Query
 from .search import Search
 
@@ -116,7 +117,7 @@ def _favoured(items: Visit) -> list[tuple[Id, float]]:
     for item_id, favour in items.items():
         if not (isinstance(favour, Real) and 0 <= float(favour) <= 1e6):
             raise RequestError(f"The favour of {item_id} is {favour!r}. Give a number from 0 to 1.")
-    return [(item_id, float(favour)) for item_id, favour in items.items()]
+    return [(item_id, scorable(float(favour))) for item_id, favour in items.items()]
 
 
 def _stored_traits(graph: Graph, customer: int) -> dict[str, Links]:

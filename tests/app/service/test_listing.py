@@ -89,6 +89,14 @@ def test_a_body_takes_what_an_address_cannot(shop, client, keywords):
     assert client.post("/v1/recommend", json=keywords).json()["items"] == expected
 
 
+@pytest.mark.parametrize("method", get_args(Method))
+def test_extreme_favours_and_weights_still_give_a_list(client, method):
+    for favour, weight in ((1e-44, 1), (1, 1e-44), (1e-44, 1e-44), (1e6, 1000)):
+        weights = dict.fromkeys(("content", "purchases", "customers"), weight)
+        request = {"items": {"B001": favour}, "weights": weights, "method": method}
+        assert len(client.post("/v1/recommend", json=request).json()["items"]) == 10
+
+
 def test_a_body_has_every_keyword_of_the_library():
     def keywords(call):
         return {*inspect.signature(call).parameters, *Options.model_fields} - {"self", "options"}

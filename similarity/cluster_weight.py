@@ -123,4 +123,4 @@ FORMS: dict[str, type[ClusterWeight]] = {"coverage": Coverage, "paper": Paper}
 
 
 def _inverse(values: Weights) -> Weights:
-    return 1 / np.where(values > 0, values, 1)
+    return np.reciprocal(np.where(values > 0, values, np.float32(1)))

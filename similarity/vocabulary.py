@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -52,9 +53,9 @@ def united(parts: Sequence[Attribute]) -> tuple[Ids, Texts, list[Links]]:
 
 def extended(keys: Ids, names: Texts, part: Attribute) -> tuple[Ids, Texts, Indices, Indices]:
     """Keys and names with those of `part` added, and where the old and the part's now stand."""
-    known, offered = list(keys), list(part.keys)
+    known, offered = _encoded(keys), _encoded(part.keys)
     places = np.fromiter((bisect_left(known, key) for key in offered), np.int32, len(offered))
-    known.append("")
+    known.append(b"")
     is_new = np.array([known[at] != key for at, key in zip(places.tolist(), offered, strict=True)])
     new = np.flatnonzero(is_new)
     old = np.arange(len(keys))
@@ -66,6 +67,12 @@ def extended(keys: Ids, names: Texts, part: Attribute) -> tuple[Ids, Texts, Indi
         old_index.astype(np.int32),
         new_index.astype(np.int32),
     )
+
+
+def _encoded(keys: Ids) -> list[bytes]:
+    """UTF-8 sorts as its code points do, so keys can be compared without decoding them."""
+    utf8 = keys.utf8.tobytes()
+    return [utf8[start:stop] for start, stop in pairwise(keys.offsets.tolist())]
 
 
 def _inserted(texts: Column, places: Indices, additions: Texts) -> Column:

@@ -9,7 +9,7 @@ from .. import options as shared
 from ..terminal import Format, note, print_rows
 
 LISTED = 5
-COLUMNS = ("id", "neighbour", "title", "weight", "phrases")
+COLUMNS: tuple[str, ...] = ("id", "neighbour", "title", "weight", "phrases")
 
 
 def similarity(

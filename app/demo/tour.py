@@ -42,7 +42,7 @@ def show_tour(shop: Recommender) -> None:
     for start in range(0, 24, 8):
         say("  " + "  ".join(phrases[start : start + 8]))
 
-    _show(f"2. Titles like {named([TITLE])}", shop.similar(TITLE, LISTED, "content"))
+    _show(f"2. Titles like {named([TITLE])}", shop.similar(TITLE, LISTED))
     _show(
         f"3. Titles like {named([NEW_TITLE])}, which is new and has no sales yet",
         shop.similar(NEW_TITLE, LISTED),

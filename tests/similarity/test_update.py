@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tuijian.core.artifact import Artifact
 from tuijian.core.layers import ProductLayer
 from tuijian.core.packing import pack
+from tuijian.phrase import Lexicon
 from tuijian.similarity import SimilaritySettings, product_layer, update_product_layer
 
 COLUMNS = ("title", "author", "category", "work_id")
@@ -78,6 +79,16 @@ def test_a_copy_of_an_old_title_is_weighed_as_that_title_was(catalogue, lexicon)
     layer = product_layer(catalogue(title=titles), lexicon=lexicon)
     updated = update_product_layer(layer, catalogue(title=[*titles, "密室推理"]))
     np.testing.assert_equal(updated.descriptors.row(3), layer.descriptors.row(0))
+
+
+def test_a_new_title_matches_every_kind_of_term_in_the_lexicon(catalogue):
+    terms = ["機器學習", "貓", "C 語言", "𠮷野家", "Café"]
+    layer = product_layer(catalogue(title=["食譜"]), lexicon=Lexicon.of(["食譜", *terms]))
+    updated = update_product_layer(
+        layer, catalogue(title=["食譜", "机器学习，猫，c 语言，𠮷野家，café"])
+    )
+    keys = {updated.descriptor_keys[column] for column in updated.descriptors.row(1)[0]}
+    assert keys >= set(map(layer.folding.fold, terms))
 
 
 def test_a_new_title_is_not_described_by_a_known_notice(catalogue):

@@ -71,6 +71,11 @@ def shared_phrases(products: ProductLayer, source: int, item: int) -> Evidence:
     """The heaviest phrases that two items share, with none that is part of another."""
     _, strengths = products.descriptors.shared(source, item)
     phrases = products.shared_phrases(source, item, PHRASES_SHOWN)
+    if "author" in products.attributes:
+        # An author's name is no subject, so it is left out where there is something else to say.
+        author = products.attributes["author"]
+        names = [author.names[value] for value in author.values.shared(source, item)[0]]
+        phrases = tuple(phrase for phrase in phrases if phrase not in names) or phrases
     return Evidence("phrases", float(strengths.sum()), (source,), phrases)
 
 

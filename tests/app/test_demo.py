@@ -30,4 +30,5 @@ def test_the_tour_says_it_is_invented_and_saves_a_model_on_request(tmp_path, cap
     shown = capsys.readouterr().out
     for expected in ("invented", "機器學習", "霧港最後一班渡輪", "member M0", "tuijian build"):
         assert expected in shown
+    assert "主題：霧島燈" not in shown
     assert len(Recommender.open(tmp_path / "model").recommend(customer="M0042")) == 10

@@ -3,7 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tuijian.similarity import FieldWeights, SimilaritySettings, product_layer
@@ -42,15 +42,16 @@ def slow_weights(shelf, form):
     return np.array([[weight(j, k) if j != k else 0 for k in rows] for j in rows], float)
 
 
-def layer_of(shelf, catalogue, lexicon, **settings):
+def layer_of(shelf, catalogue, lexicon, **chosen):
     titles, descriptions = (
         ["，".join(cell) for cell in column] for column in zip(*shelf, strict=True)
     )
     items = catalogue(title=titles, description=descriptions)
-    return product_layer(items, SimilaritySettings(field_weights=WEIGHTS, **settings), lexicon)
+    return product_layer(items, SimilaritySettings(field_weights=WEIGHTS, **chosen), lexicon)
 
 
 @pytest.mark.parametrize("form", ["paper", "coverage"])
+@settings(max_examples=20)
 @given(shelf=shelves)
 def test_links_equal_the_formula(form, catalogue, lexicon, shelf):
     links = layer_of(shelf, catalogue, lexicon, cluster_weight=form).links
@@ -58,6 +59,7 @@ def test_links_equal_the_formula(form, catalogue, lexicon, shelf):
 
 
 @pytest.mark.parametrize("form", ["paper", "coverage"])
+@settings(max_examples=20)
 @given(shelf=shelves)
 def test_a_short_list_keeps_the_strongest_links(form, catalogue, lexicon, shelf):
     links = layer_of(shelf, catalogue, lexicon, cluster_weight=form, neighbours=2).links

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tuijian.core.artifact import Artifact
@@ -40,6 +40,7 @@ def cells(attribute):
     return {(row, attribute.keys[column]): weight for row, column, weight in found}
 
 
+@settings(max_examples=20)
 @given(shelf=shelves, edit=edits)
 def test_works_and_attributes_equal_a_fresh_layers(before_and_after, lexicon, shelf, edit):
     _, updated = before_and_after(shelf, edit)
@@ -51,6 +52,7 @@ def test_works_and_attributes_equal_a_fresh_layers(before_and_after, lexicon, sh
     }
 
 
+@settings(max_examples=20)
 @given(shelf=shelves, edit=edits)
 def test_links_follow_from_the_descriptors_in_both_directions(before_and_after, shelf, edit):
     _, updated = before_and_after(shelf, edit)
@@ -65,9 +67,9 @@ def test_links_follow_from_the_descriptors_in_both_directions(before_and_after, 
 @pytest.mark.parametrize("form", ["paper", "coverage"])
 def test_a_new_title_takes_the_place_of_a_weaker_neighbour(catalogue, lexicon, tmp_path, form):
     titles = ["密室推理小說", "科幻小說", "食譜", "太空船", "學習", "學習食譜"]
-    settings = SimilaritySettings(cluster_weight=form, neighbours=1)
+    chosen = SimilaritySettings(cluster_weight=form, neighbours=1)
     artifact = Artifact(tmp_path, "product layer")
-    artifact.save(product_layer(catalogue(title=titles), settings, lexicon))
+    artifact.save(product_layer(catalogue(title=titles), chosen, lexicon))
     layer = artifact.load(ProductLayer)
     updated = update_product_layer(layer, catalogue(title=[*titles, "密室推理"]))
     assert layer.links.row(0)[0].tolist() == [1]

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import xxhash
@@ -17,6 +17,7 @@ from ..core.links import Links
 from ..core.texts import Texts
 from ..core.threads import map_ranges
 from ..phrase import Lexicon, PhraseSettings, extract, match
+from ..phrase.matching import MOST_SHARING
 from .names import Value, authors, keyword_list
 from .settings import FieldWeights
 from .vocabulary import tabulate, united
@@ -67,6 +68,22 @@ def descriptor_counts(
         parts.append(Attribute(keys, names, Links.stack(batches)))
     keys, names, counts = united(parts)
     return Attribute(keys, names, sum(counts, Links.empty(len(items), len(keys))))
+
+
+def without_notices(items: Catalogue, lexicon: Lexicon) -> Catalogue:
+    """The items without the passages that the lexicon knows as shared by many.
+
+    A few new items cannot show by themselves that a passage is a notice.
+    """
+    notices = [repeat.text for repeat in lexicon.repeats if repeat.count > MOST_SHARING]
+    cut = {
+        name: Texts.of(
+            reduce(lambda rest, notice: rest.replace(notice, "\n"), notices, text) for text in cells
+        )
+        for name, cells in items.columns.items()
+        if name in ("description", "foreword")
+    }
+    return replace(items, columns={**items.columns, **cut})
 
 
 def _phrases(

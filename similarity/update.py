@@ -14,8 +14,7 @@ from .changes import Changes
 from .cluster_weight import FORMS, Statistics
 from .content_links import relinked
 from .descriptors import descriptor_lengths, document_frequencies
-from .item_text import descriptor_counts
-from .late_items import narrowed, without_notices
+from .item_text import descriptor_counts, without_notices
 from .layers import Recipe, product_layer
 from .vocabulary import extended, united
 from .works import revised_work_index
@@ -64,8 +63,9 @@ def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribu
 def _redescribed(layer: ProductLayer, recipe: Recipe, rows: Indices) -> ProductLayer:
     settings, stored = recipe.settings, recipe.statistics
     changed = without_notices(layer.items.aligned(layer.items.ids.take(rows)), recipe.lexicon)
-    lexicon, works = narrowed(recipe.lexicon, changed), layer.work_index[rows]
-    counts = descriptor_counts(changed, works, lexicon, layer.folding, settings.field_weights)
+    counts = descriptor_counts(
+        changed, layer.work_index[rows], recipe.lexicon, layer.folding, settings.field_weights
+    )
     keys, names, old_index, new_index = extended(
         layer.descriptor_keys, layer.descriptor_names, counts
     )

@@ -12,6 +12,7 @@ from ..ingest import Accounts, IngestSettings, Source, read_dataset, read_list, 
 from ..recommend import Options, RecommendSettings
 from .building import layer_maker, read_tables
 from .reporting import check_report_folder, save_report
+from .resources import running
 from .settings import Config, section
 
 
@@ -24,7 +25,8 @@ def evaluate(
     """
     if out is not None:
         check_report_folder(out)
-    evaluation = trial(events, **given).run()
+    with running(given.get("config")):
+        evaluation = trial(events, **given).run()
     if out is not None:
         save_report(evaluation, out)
     return evaluation

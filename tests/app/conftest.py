@@ -10,9 +10,9 @@ from tuijian.app.demo import demo_shop
 
 @pytest.fixture(scope="session")
 def small_shop():
-    """The demo's catalogue with sixty of its members."""
+    """The demo's catalogue with thirty of its members: too few to learn from, so it is quick."""
     items, events, customers = demo_shop()
-    early = pl.col("customer_id") <= "M0060"
+    early = pl.col("customer_id") <= "M0030"
     return {"items": items, "events": events.filter(early), "customers": customers.filter(early)}
 
 

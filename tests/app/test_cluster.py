@@ -43,7 +43,7 @@ def on_cluster(cluster, monkeypatch):
     monkeypatch.setattr(content_links, "ROWS_PER_TASK", 16)
     monkeypatch.setattr(regression, "ROWS_PER_TASK", 64)
     monkeypatch.setattr(top_k, "ROWS_PER_TASK", 64)
-    monkeypatch.setattr(exporting, "ROWS_PER_TASK", 30)
+    monkeypatch.setattr(exporting, "ROWS_PER_TASK", 20)
     monkeypatch.setattr(pool, "RANGES_PER_WAVE", 4)
     return {"run": {"scheduler": cluster.scheduler_address}}
 
@@ -74,10 +74,9 @@ def test_a_build_is_identical(on_cluster, small_shop, tmp_path, contents_of, sen
 def test_an_evaluation_is_identical(on_cluster, sent):
     items, events, _ = demo_shop()
     asked = {"items": items, "protocol": "halves", "methods": ["blend", "direct"]}
-    asked["config"] = {"recommend": {"blend": {"learn": False}}}
-    here = evaluate(events, **asked)
-    with running(on_cluster):
-        assert evaluate(events, **asked).to_dict() == here.to_dict()
+    quick = {"recommend": {"blend": {"learn": False}}}
+    here, there = (evaluate(events, config=c, **asked) for c in (quick, quick | on_cluster))
+    assert here.to_dict() == there.to_dict()
     assert len(sent) >= 4
 
 

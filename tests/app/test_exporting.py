@@ -37,7 +37,7 @@ def one_by_one(column, owners, ask):
 @pytest.mark.parametrize("ending", READERS)
 def test_every_customer_gets_the_list_of_a_single_request(shop, small_shop, tmp_path, ending):
     out = tmp_path / f"lists [1].{ending}"
-    assert export(shop, out, k=3, config={"run": {"threads": 3}}) == 60
+    assert export(shop, out, k=3, config={"run": {"threads": 3}}) == 30
     expected = one_by_one("customer_id", small_shop["customers"]["customer_id"], shop.recommend)
     assert READERS[ending](out.read_bytes()).to_dicts() == expected
     assert list(tmp_path.iterdir()) == [out]
@@ -81,7 +81,7 @@ def test_a_failure_leaves_the_earlier_file(shop, tmp_path, monkeypatch):
 
 def test_the_commands_stream_to_standard_output(model_folder, command):
     _, text, _ = command("recommend", model_folder, "--all", "-k", 2)
-    assert len(list(csv.DictReader(text.splitlines()))) == 120
+    assert len(list(csv.DictReader(text.splitlines()))) == 60
     _, text, _ = command("similar", model_folder, "--all", "-k", 1, "--format", "jsonl")
     assert json.loads(text.splitlines()[0])["source_id"] == "B001"
 

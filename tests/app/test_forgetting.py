@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from tuijian.app import build, forget, rollback, update
+from tuijian.app.demo import demo_shop
 from tuijian.core.artifact import Artifact
 from tuijian.core.errors import ArtifactError
 from tuijian.recommend import Recommender
@@ -22,8 +23,7 @@ def lines(*rows):
     return table.with_columns(time=pl.lit("2025-06-01 12:00"))
 
 
-@pytest.fixture
-def with_lin(small_shop):
+def joined_by_lin(shop):
     """Lin also bought once before signing in, and is the only beekeeper."""
     events = lines(
         (LIN, "visit-of-lin", "order-of-lin", "B001"),
@@ -31,10 +31,15 @@ def with_lin(small_shop):
         (None, "visit-of-lin", "guest-checkout", "B004"),
     )
     row = pl.DataFrame([{"customer_id": LIN, "occupation": "養蜂人"}])
-    return small_shop | {
-        "events": pl.concat([small_shop["events"], events], how="diagonal"),
-        "customers": pl.concat([small_shop["customers"], row], how="diagonal"),
+    return shop | {
+        "events": pl.concat([shop["events"], events], how="diagonal"),
+        "customers": pl.concat([shop["customers"], row], how="diagonal"),
     }
+
+
+@pytest.fixture
+def with_lin(small_shop):
+    return joined_by_lin(small_shop)
 
 
 @pytest.fixture
@@ -44,12 +49,16 @@ def folder(tmp_path, with_lin):
     return tmp_path / "shop"
 
 
-def test_the_model_is_the_one_built_without_them(tmp_path, with_lin, small_shop, contents_of):
+def test_the_model_is_the_one_built_without_them(tmp_path, contents_of):
+    shop = demo_shop()._asdict()
     settings = {"prepare": ["direct", "associate", "joint"]}
     weights = {"customer_weights": {LIN: {"content": 2}}}
-    build(**with_lin, out=tmp_path / "with", config={"recommend": settings | weights})
-    build(**small_shop, out=tmp_path / "without", config={"recommend": settings})
+    learned = build(
+        **joined_by_lin(shop), out=tmp_path / "with", config={"recommend": settings | weights}
+    )
+    build(**shop, out=tmp_path / "without", config={"recommend": settings})
     forget(tmp_path / "with", LIN)
+    assert learned.model.prepared["blend"]["lesson"]
     assert contents_of(tmp_path / "with") == contents_of(tmp_path / "without")
 
 

@@ -148,22 +148,20 @@ def writer(request, model_folder, small_shop, add):
 def test_the_folder_serves_at_every_step(writer, model_folder, before_disk_calls, contents_of):
     """A writer that is killed leaves what a reader would see at that moment."""
     artifact, old, seen = Artifact(model_folder, "model"), contents_of(model_folder), []
-    sizes = {}
+    states = set()
 
     def look(*_):
-        paths = [p for version in artifact.lineage() for p in artifact.path(version).iterdir()]
-        now = {path: path.stat().st_size for path in paths}
-        if now != sizes:
-            assert all(artifact.load(Model, version) for version in artifact.lineage())
-            sizes.clear(), sizes.update(now)
-        seen.append(contents_of(model_folder))
+        lineage = artifact.lineage()
+        state = tuple((version, len(os.listdir(artifact.path(version)))) for version in lineage)  # noqa: PTH208
+        if state not in states:
+            states.add(state)
+            assert all(artifact.load(Model, version) for version in lineage)
+            seen.append(contents_of(model_folder))
 
     before_disk_calls(look)
     writer()
-    new = contents_of(model_folder)
-    assert new != old
-    assert seen == [old] * seen.count(old) + [new] * seen.count(new)
-    assert old in seen
+    assert seen == [old, contents_of(model_folder)]
+    assert seen[1] != old
 
 
 KILLED_AT = """

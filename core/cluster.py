@@ -33,9 +33,8 @@ class Cluster:
         client = self.connect()
         from distributed import KilledWorker
 
-        pool = joblib.Parallel(
-            backend=_Backend(client), batch_size=1, pre_dispatch="all", timeout=RANGE_SECONDS
-        )
+        one_by_one: dict[str, Any] = {"batch_size": 1, "pre_dispatch": "all"}
+        pool = joblib.Parallel(backend=_Backend(client), timeout=RANGE_SECONDS, **one_by_one)
         try:
             parcel = self._send(task)
             size = RANGES_PER_WAVE * max(sum(client.nthreads().values()), 1)
@@ -96,7 +95,7 @@ class _Backend(joblib.ParallelBackendBase):
         super().__init__(nesting_level=0)
         self._client = client
 
-    def effective_n_jobs(self, n_jobs: int | None) -> int:
+    def effective_n_jobs(self, n_jobs: int | None) -> Any:
         """More than one, or joblib would submit nothing. The scheduler shares the work out."""
         return 2
 
@@ -106,7 +105,7 @@ class _Backend(joblib.ParallelBackendBase):
         future.add_done_callback(callback)
         return future
 
-    def retrieve_result_callback(self, out: Any) -> list[Any]:
+    def retrieve_result_callback(self, out: Any) -> Any:
         return [out.result()]
 
 

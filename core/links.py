@@ -37,9 +37,9 @@ class Links:
         if np.size(indices) > MOST_LINKS:
             raise InputError(f"More than {MOST_LINKS:,} links. Keep fewer neighbours per item.")
         return Links(
-            np.require(indptr, np.int32, ["C", "W"]),
-            np.require(indices, np.int32, ["C", "W"]),
-            np.require(weights, np.float32, ["C", "W"]),
+            _plain(indptr, np.int32),
+            _plain(indices, np.int32),
+            _plain(weights, np.float32),
             int(n_columns),
         )
 
@@ -118,13 +118,12 @@ class Links:
         start, stop = self.indptr[index], self.indptr[index + 1]
         return self.indices[start:stop], self.weights[start:stop]
 
-    def shared(self, one: int, other: int) -> tuple[list[int], Weights]:
+    def shared(self, one: int, other: int) -> dict[int, float]:
         """The columns that two rows share and the products of their weights, heaviest first."""
-        (columns, weights), (other_columns, other_weights) = self.row(one), self.row(other)
-        shared, here, there = np.intersect1d(columns, other_columns, True, return_indices=True)
-        strengths = weights[here] * other_weights[there]
-        order = np.argsort(-strengths, kind="stable")
-        return shared[order].tolist(), strengths[order]
+        own = dict(zip(*(part.tolist() for part in self.row(one)), strict=True))
+        links = zip(*(part.tolist() for part in self.row(other)), strict=True)
+        products = {column: own[column] * weight for column, weight in links if column in own}
+        return dict(sorted(products.items(), key=lambda product: -product[1]))
 
     def row_sums(self, power: float = 1) -> Weights:
         return np.bincount(self.rows, self.weights**power, self.n_rows).astype(np.float32)
@@ -202,3 +201,8 @@ class Links:
             and within(self.indices, 0, self.n_columns),
             "links are out of bounds",
         )
+
+
+def _plain(values: ArrayLike, dtype: type) -> NDArray:
+    array = np.ascontiguousarray(values, dtype)
+    return array if array.flags.writeable else array.copy()

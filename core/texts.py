@@ -34,7 +34,7 @@ class Texts:
         return len(self.offsets) - 1
 
     def __getitem__(self, index: int | np.integer) -> str:
-        return str(self.utf8.data[self.offsets[index] : self.offsets[index + 1]], "utf-8")
+        return self.utf8[self.offsets.item(index) : self.offsets.item(index + 1)].tobytes().decode()
 
     def __iter__(self) -> Iterator[str]:
         utf8 = self.utf8.data

@@ -44,7 +44,7 @@ def top_k(links: Links, k: int) -> Links:
 
 def _product_rows(left: Links, right: Links, k: int, skip: Indices, start: int, stop: int) -> Links:
     arrays = _multiply(left.arrays, right.arrays, right.n_columns, k, skip, start, stop)
-    return Links.from_arrays(*arrays, right.n_columns)
+    return Links(*arrays, right.n_columns)
 
 
 @kernel

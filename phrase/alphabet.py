@@ -64,6 +64,7 @@ def folding_table() -> Symbols:
         for point in range(start, stop):
             if (plain := _plain(chr(point))) != chr(point):
                 table[point] = ord(plain)
+    table[ord("锺")] = ord("钟")  # Publishers print one name both ways; OpenCC keeps them apart.
     table[encode(_NAME_DOTS)] = ord("·")
     table[ord(_APOSTROPHE)] = ord("'")
     # Follow chains such as 麼, 么, 幺 to their ends, so that folding twice changes nothing.

@@ -69,25 +69,24 @@ def why_alike(
 
 def shared_phrases(products: ProductLayer, source: int, item: int) -> Evidence:
     """The heaviest phrases that two items share, with none that is part of another."""
-    _, strengths = products.descriptors.shared(source, item)
     phrases = products.shared_phrases(source, item, PHRASES_SHOWN)
     if "author" in products.attributes:
         # An author's name is no subject, so it is left out where there is something else to say.
         author = products.attributes["author"]
         names = [author.names[value] for value in author.values.shared(source, item)[0]]
         phrases = tuple(phrase for phrase in phrases if phrase not in names) or phrases
-    return Evidence("phrases", float(strengths.sum()), (source,), phrases)
+    return Evidence("phrases", 0.0, (source,), phrases)
 
 
 def shared_value(products: ProductLayer, name: str, source: int, item: int) -> Evidence:
     """The rarest value of an attribute that two items share."""
     attribute = products.attributes[name]
-    columns, strengths = attribute.values.shared(source, item)
+    shared = attribute.values.shared(source, item)
     holders = attribute.values.T.indptr
-    rarest = sorted(columns, key=lambda value: (holders[value + 1] - holders[value], -value))[:1]
+    rarest = sorted(shared, key=lambda value: (holders[value + 1] - holders[value], -value))[:1]
     words = tuple(attribute.names[value] for value in rarest)
     if name in _OWN_SENTENCE:
-        return Evidence(name, float(strengths.sum()), (source,), words)
+        return Evidence(name, sum(shared.values()), (source,), words)
     numeric = attribute.centres is not None
     words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
-    return Evidence("attribute", float(strengths.sum()), (source,), words, name)
+    return Evidence("attribute", sum(shared.values()), (source,), words, name)

@@ -22,7 +22,7 @@ SHRINKAGE = 5.0
 
 @dataclass(frozen=True)
 class Similar:
-    """score(k) = alike(j, k) + together(j, k)
+    """score(k) = alike(j, k) + 2 · together(j, k)
 
     together(j, k) = Σ_s share(s) · favour(s, j) · favour(s, k) / √((sales_j + 5) · (sales_k + 5))
     A shopper's share falls with the length of their history: 2 / log2(2 + length).
@@ -38,7 +38,7 @@ class Similar:
         if batch.approach != "collaborative":
             _add_alike(graph.products, sources, batch.weights, content)
         if batch.approach != "content":
-            _add_together(graph, sources, batch.weights.purchases, together)
+            _add_together(graph, sources, 2 * batch.weights.purchases, together)
 
         def why(row: int, item: int, whole: bool) -> list[Evidence]:
             parts = [Evidence("together", float(together[row, item]), (sources[row],))]

@@ -12,12 +12,13 @@ from ..core.arrays import Indices
 from ..core.dataset import Catalogue
 from ..core.folding import Folding
 from ..core.layers import Attribute, ProductLayer
+from ..core.links import Links
 from .names import bare
 
 # Only marks known to name an edition: (上), (2) and (Java版) each name a different book.
 _NUMBER = r"[\d一二两三四五六七八九十]+"
 _EDITION = (
-    rf"(?:原书)?第?{_NUMBER}版|[全共]{_NUMBER}[册卷]|上、?中?、?下[册卷]?|[精平]装[版本]?|电子书"
+    rf"(?:原书)?第?{_NUMBER}版|[全共]{_NUMBER}[册卷]|上、?中?、?下[册卷]?|[软硬]?[精平]装[版本]?|电子书"
     rf"|(?:{_NUMBER}周年|全新|最新|经典|[修增]订|[典珍]藏|纪念|插图|[精平]装|新译|新|改|再)+[版本]"
     r"|(?:\d+\w\w|revised|new) edition|paperback|hardcover"
 )
@@ -45,7 +46,7 @@ def revised_work_index(layer: ProductLayer, changed: NDArray[np.integer]) -> Ind
     doubtful = np.isin(works, works[changed])
     related = doubtful
     if "author" in layer.attributes:
-        credits = layer.attributes["author"].values
+        credits = _surnames(layer.attributes["author"])
         related = credits.csr @ (doubtful @ credits.csr) > 0
     firsts = np.where(doubtful, rows, works)
     return _regrouped(layer.items, layer.attributes, layer.folding, firsts, rows[related])
@@ -65,7 +66,7 @@ def _regrouped(
         named = items.columns["work_id"].filled
         pairs.append(_pair_with_first(rows[named], _numbered(items.columns["work_id"])[named]))
     if "author" in attributes and "title" in items.columns:
-        credits = attributes["author"].values.take(compared)
+        credits = _surnames(attributes["author"]).take(compared)
         titles = _numbered(title_key(t, folding) for t in items.columns["title"].take(compared))
         credits = credits.where(titles[credits.rows] > 0)
         groups = titles[credits.rows] * credits.n_columns + credits.indices
@@ -73,6 +74,18 @@ def _regrouped(
     ends = np.concatenate(pairs, axis=1)
     same = scipy.sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(rows), len(rows)))
     return _pair_with_first(rows, connected_components(same, directed=False)[1])[1].astype(np.int32)
+
+
+def _surnames(authors: Attribute) -> Links:
+    """Item to its authors, a name in Chinese known by its last three characters.
+
+    That is the whole of a Chinese name, and enough of a foreign one, whose given names come and go
+    from one edition to the next: 马尔克斯 is 加西亚·马尔克斯.
+    """
+    endings = _numbered(key[-3:] if key[-1] >= "\u3400" else key for key in authors.keys)
+    credits = authors.values
+    shape = credits.n_rows, credits.n_columns + 1
+    return Links.from_pairs(credits.rows, endings[credits.indices], 1.0, shape)
 
 
 def _numbered(keys: Iterable[str]) -> NDArray[np.int64]:

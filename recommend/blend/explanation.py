@@ -11,6 +11,17 @@ from ..scorer import Evidence
 from ..signals import Signal
 from .weighing import UNSOLD, personal
 
+CONVINCING = 0.15
+"""A signal is worth naming for an item that has this share of its best value."""
+_GROUPS = {
+    "content": 0,
+    "attributes": 0,
+    "purchases": 1,
+    "customers": 2,
+    "sales": 3,
+    "catalogue": 3,
+}
+
 
 def explain(
     graph: Graph,
@@ -25,7 +36,7 @@ def explain(
 
     The reason comes from the group of personal signals that gave the most, content or purchases or
     customers, since signals within a group overlap and may offset each other. Sales and newness are
-    named only where nothing personal counted.
+    named where no personal signal is convincing.
     """
     leaders = _leaders(list(signals.values()), parts[:, :-1], shares)
     wanted = (shares > 0) if whole else leaders[:, None] == np.arange(len(signals))
@@ -45,23 +56,17 @@ def explain(
     return evidence
 
 
-_GROUPS = {
-    "content": 0,
-    "attributes": 0,
-    "purchases": 1,
-    "customers": 2,
-    "sales": 3,
-    "catalogue": 3,
-}
-
-
 def _leaders(signals: list[Signal], parts: Weights, shares: Weights) -> np.ndarray:
     """For each item, the signal that its reason comes from."""
     groups = np.array([_GROUPS[signal.link_type] for signal in signals])
-    totals = parts @ (groups[:, None] == groups)
-    # Only what speaks for this item clearly, beside the signal's best, is worth naming.
-    strength = np.maximum(parts, 1e-3) * np.sqrt(np.maximum(shares, 0))
-    strength *= [signal.clarity for signal in signals]
-    standing = np.where(personal(signals), np.where(totals > 0, totals + 1, 0.5), 0.75)
-    standing = np.where(shares > 0, standing, 0)
+    clarity = np.array([signal.clarity for signal in signals])
+    shares, together = np.maximum(shares, 0), groups[:, None] == groups
+    totals = (parts[:, :, None] * together).sum(axis=1)
+    convincing = ((shares * np.minimum(clarity, 1) >= CONVINCING)[:, :, None] & together).any(
+        axis=1
+    )
+    # Best first: a personal group that convinces, then sales that do, then any that is not zero.
+    personal_standing = np.where(convincing & (totals > 0), 3 + totals, 1)
+    standing = (shares > 0) * np.where(personal(signals), personal_standing, 0.5 + 2 * convincing)
+    strength = np.maximum(parts, 0.05) * np.sqrt(shares) * clarity
     return np.where(standing == standing.max(axis=1, keepdims=True), strength, -1).argmax(axis=1)

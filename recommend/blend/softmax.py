@@ -51,7 +51,7 @@ def fit_weights(features: Weights, gates: Weights, cases: Cases, fixed: Weights)
 
 
 def _unit_steps(table: Weights, gates: Weights, sizes: np.ndarray, pull: np.ndarray) -> np.ndarray:
-    """Directions of about equal curvature. Signals overlap so much that plain L-BFGS would crawl."""
+    """Directions of about equal curvature. Signals overlap, so plain L-BFGS would crawl."""
     sampled = np.arange(len(sizes)) % (len(table) // _CURVATURE_ROWS + 1) == 0
     rows, counts = np.repeat(sampled, sizes), sizes[sampled]
     terms = (table[rows, :, None] * gates[rows, None, :]).reshape(counts.sum(), -1)

@@ -16,6 +16,7 @@ from .signal import Basis, LinkType
 from .spreading import nameable, nearest_sources, spread
 
 VALUES_KEPT = 40
+_CLARITY = {"series": 8.0, "author": 4.0, "category": 0.5}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,6 @@ class SharedValues:
     """score(k) = Σ_j favour(j) · Σ_v value(j, v) · value(k, v) · idf(v)², for one attribute"""
 
     link_type: ClassVar[LinkType] = "attributes"
-    clarity: ClassVar[float] = 1.0
 
     name: str
     values: Links
@@ -41,6 +41,10 @@ class SharedValues:
                 values = attribute.values.scaled(columns=rarity)
                 signals[f"same {name}"] = cls(name, values, values.T)
         return signals
+
+    @property
+    def clarity(self) -> float:
+        return _CLARITY.get(self.name, 0.1)
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         spread(top_k_product(batch.history, self.values, VALUES_KEPT), self.holders, scores)

@@ -75,7 +75,7 @@ class Segments(_ByAttributes):
 
 
 def _holders(basis: Basis) -> tuple[Links, Links]:
-    """Each value of each attribute to the customers who hold it and have bought, and their items."""
+    """Each attribute value to the customers who hold it and have bought, and purchases."""
     graph = basis.graph
     purchases = basis.purchases.take(np.arange(graph.n_customers))
     columns = [column.values.T for column in graph.customers.attributes.values()]

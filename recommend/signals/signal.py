@@ -62,8 +62,11 @@ class Signal(Protocol):
     """One kind of path from a shopper to an item. A frozen dataclass, so that it can be saved."""
 
     link_type: ClassVar[LinkType]
-    clarity: ClassVar[float]
-    """From 0 to 1: how much a shopper learns from its reason."""
+
+    @property
+    def clarity(self) -> float:
+        """How much a shopper learns from its reason. 1 is usual."""
+        ...
 
     @classmethod
     def derive(cls, basis: Basis) -> Mapping[str, Self]:

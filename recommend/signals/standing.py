@@ -29,7 +29,7 @@ class Standing:
 
 
 class Sales(Standing):
-    """Sales: of all time, and faded with half-lives of 1/8, 1/64 and 1/256 of the shop's history."""
+    """Sales: of all time, and faded with half-lives of 1/8, 1/64 and 1/256 of the history."""
 
     link_type: ClassVar[LinkType] = "sales"
 

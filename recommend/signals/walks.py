@@ -7,14 +7,14 @@ from .signal import Basis
 
 
 class Walks(ItemLinks):
-    """`Basis.walks` from all of the shopper's items, and again mostly from the latest."""
+    """`Basis.walks` from one's items: as they are, with one vote each, and the latest first."""
 
     @classmethod
     def derive(cls, basis: Basis) -> dict[str, Self]:
         if not basis.walks.n_links:
             return {}
         latest = {"latest buyers": cls(basis.walks, haste=1.0)} if basis.graph.span else {}
-        return {"shared buyers": cls(basis.walks)} | latest
+        return {"shared buyers": cls(basis.walks), "votes": cls(basis.walks.normalised(1))} | latest
 
 
 class SameOrder(ItemLinks):

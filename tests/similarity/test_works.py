@@ -38,3 +38,13 @@ def test_work_ids_and_titles_join_into_one_work(catalogue):
         work_id=["w1", "", "w1", ""],
     )
     assert product_layer(items).work_index.tolist() == [0, 1, 0, 0]
+
+
+def test_a_foreign_author_is_known_by_the_surname(catalogue):
+    credits = ["[法] 瑪麗·杜蘭德", "杜兰德", "瑪麗·貝爾納", "王蘭德"]
+    assert product_layer(catalogue(title=["家"] * 4, author=credits)).work_index.tolist() == [
+        0,
+        0,
+        2,
+        3,
+    ]

@@ -1,0 +1,129 @@
+"""Each stage beside its fastest peer, in one run on the same threads.
+
+python -m benchmarks.speed [--threads N]
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sparse
+from threadpoolctl import threadpool_limits
+
+from benchmarks.tasks import DATA
+from tuijian.core.links import Links
+from tuijian.core.threads import sharing, thread_count
+from tuijian.core.top_k import top_k_product
+from tuijian.recommend import Recommender
+
+TUIJIAN = str(Path(sys.executable).with_name("tuijian"))
+N_REQUESTS = 1000
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The best wall time of some runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def run(*arguments: object) -> None:
+    subprocess.run([TUIJIAN, *map(str, arguments)], check=True, capture_output=True)
+
+
+def report(stage: str, ours: float, peer: str = "", theirs: float = 0, unit: str = "s") -> None:
+    versus = f"{peer:22}{theirs:8.2f} {unit:3} ours / peer = {ours / theirs:.2f}" if peer else ""
+    print(f"{stage:44}{ours:8.2f} {unit:3}  {versus}", flush=True)
+
+
+def latencies(request: Callable[[int], object], n_choices: int) -> np.ndarray:
+    """Milliseconds for each of a seeded sample of requests, after a few to warm up."""
+    choices = np.random.default_rng(0).integers(n_choices, size=N_REQUESTS + 20).tolist()
+    return 1000 * np.array([seconds(lambda n=n: request(n)) for n in choices])[20:]
+
+
+def links(name: str, rows: Links, threads: int) -> None:
+    import similaripy
+    from sparse_dot_topn import sp_matmul_topn
+
+    left, right = sparse.csr_matrix(rows.csr), sparse.csr_matrix(rows.T.csr)
+    peers = {
+        "sparse_dot_topn": lambda: sp_matmul_topn(left, right, 100, n_threads=threads),
+        "similaripy": lambda: similaripy.dot_product(
+            left, right, k=100, verbose=False, num_threads=threads, format_output="csr"
+        ),
+    }
+    theirs, peer = min((seconds(work, 3), peer) for peer, work in peers.items())
+    report(
+        f"top-100 links: {name}", seconds(lambda: top_k_product(rows, rows.T, 100), 3), peer, theirs
+    )
+
+
+def bookshop(data: Path, folder: Path, threads: int) -> None:
+    files = "--items", data / "items.csv", "--events", data / "train.csv"
+    report(
+        "douban-books: build",
+        seconds(lambda: run("build", *files, "--out", folder, "--threads", threads)),
+    )
+    shop = Recommender.open(folder)
+    customers = shop.model.graph.customers.customers.ids
+    times = latencies(lambda n: shop.recommend(customers[n]), len(customers))
+    report("douban-books: median request", float(np.median(times)), unit="ms")
+    links("douban-books descriptors", shop.model.graph.products.descriptors, threads)
+
+
+def check_ins(data: Path, folder: Path, threads: int) -> None:
+    from implicit.als import AlternatingLeastSquares
+
+    ours = seconds(
+        lambda: run("build", "--events", data / "train.csv", "--out", folder, "--threads", threads)
+    )
+    shop = Recommender.open(folder)
+    graph = shop.model.graph
+    bought = sparse.csr_matrix(graph.purchases.csr)
+    with threadpool_limits(1, "blas"):  # As implicit asks: its fit has threads of its own.
+        als = AlternatingLeastSquares(256, iterations=10, num_threads=threads, random_state=0)
+        report(
+            "gowalla: build", ours, "ALS fit", seconds(lambda: als.fit(bought, show_progress=False))
+        )
+
+    item_ids, everyone = list(graph.items.ids), np.arange(graph.n_customers)
+    visits = [[item_ids[item] for item in graph.purchases.row(row)[0]] for row in everyone]
+    rows = [bought[row] for row in everyone]
+    ours = np.median(latencies(lambda n: shop.recommend(items=visits[n]), len(rows)))
+    single, batch = [], []
+    for blas in {1, threads}:
+        with threadpool_limits(blas, "blas"):
+            times = latencies(lambda n: als.recommend(0, rows[n], recalculate_user=True), len(rows))
+            single.append(np.median(times))
+            batch.append(seconds(lambda: als.recommend(everyone, bought)))
+    report("gowalla: median request, with reasons", float(ours), "ALS recommend", min(single), "ms")
+    for label, reasons in ("without", False), ("with", True):
+        lists = shop.recommend_many(graph.customers.customers.ids, reasons=reasons)
+        ours = seconds(lambda lists=lists: sum(map(len, lists)))
+        report(f"gowalla: lists for everyone, {label} reasons", ours, "ALS batch", min(batch))
+    links("gowalla purchases", graph.purchases.T, threads)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA)
+    parser.add_argument("--threads", type=int, default=thread_count())
+    arguments = parser.parse_args()
+    run("demo")  # Compiles the kernels, which happens once for an installation.
+    report("tuijian --help", seconds(lambda: run("--help"), 5))
+    with tempfile.TemporaryDirectory() as folder, sharing(arguments.threads):
+        bookshop(arguments.data / "douban-books", Path(folder, "books"), arguments.threads)
+        check_ins(arguments.data / "gowalla", Path(folder, "check-ins"), arguments.threads)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""Link weights and a visitor's actions, as they are typed on the command line."""
+"""Link weights, attributes and a visitor's actions, as they are typed on the command line."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,16 @@ from ..core.errors import RequestError
 from ..recommend import Action, LinkWeights
 
 _LINK_TYPES = set(LinkWeights.model_fields) - {"attributes"}
+
+
+def parse_pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
+    pairs = {}
+    for text in texts:
+        name, _, value = (part.strip() for part in text.rpartition("="))
+        if not name:
+            raise RequestError(f"{option} {text}: give a name and a value, as NAME=VALUE.")
+        pairs[name] = value
+    return pairs
 
 
 def parse_weights(texts: Iterable[str]) -> LinkWeights:
@@ -16,10 +26,7 @@ def parse_weights(texts: Iterable[str]) -> LinkWeights:
     (0.0, {'price': 3.0})
     """
     types, attributes = {}, {}
-    for text in texts:
-        name, _, value = (part.strip() for part in text.rpartition("="))
-        if not name:
-            raise RequestError(f"--weight {text}: give a name and a number, such as price=3.")
+    for name, value in parse_pairs("--weight", texts).items():
         (types if name in _LINK_TYPES else attributes)[name] = value
     return LinkWeights.checked(types | {"attributes": attributes}, "--weight ", RequestError)
 

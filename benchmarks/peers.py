@@ -53,19 +53,20 @@ def als(training: Training) -> Grid:
 def item_knn(training: Training) -> Grid:
     from implicit.nearest_neighbours import BM25Recommender, CosineRecommender
 
-    for kind, k in product([CosineRecommender, BM25Recommender], [50, 400]):
-        model = kind(K=k)
+    for k, b in product([100, 1000], [None, 0.0, 0.3, 0.75]):
+        model = CosineRecommender(K=k) if b is None else BM25Recommender(K=k, B=b)
         model.fit(training.matrix.astype(float), show_progress=False)
-        yield f"{kind.__name__} K={k}", along(model.similarity)
+        yield f"{type(model).__name__} K={k} B={b}", along(model.similarity)
 
 
 def rp3beta(training: Training) -> Grid:
     bought = Links.of(training.matrix)
     sales, sizes = np.maximum(bought.T.degrees, 1.0), np.maximum(bought.degrees, 1.0)
-    for alpha, beta in [(0.6, 0), (0.6, 0.3), (1, 0), (1, 0.3), (1, 0.6)]:
+    for alpha, beta in [*product([0.3, 0.6], [0, 0.15, 0.3]), (1, 0), (1, 0.3), (1, 0.6)]:
         steps = bought.T.scaled(sales**-alpha, sizes**-alpha), bought.scaled(None, sales**-beta)
         links = top_k_product(*steps, 300, skip=np.arange(len(sales)))
         yield f"alpha={alpha} beta={beta}", along(links.csr)
+        yield f"alpha={alpha} beta={beta} normalised", along(links.normalised(1).csr)
 
 
 def ease(training: Training) -> Grid:

@@ -73,7 +73,7 @@ def shared_phrases(products: ProductLayer, source: int, item: int) -> Evidence:
     if "author" in products.attributes:
         # An author's name is no subject, so it is left out where there is something else to say.
         author = products.attributes["author"]
-        names = [author.names[value] for value in author.values.shared(source, item)[0]]
+        names = [author.names[value] for value in author.values.shared(source, item)]
         phrases = tuple(phrase for phrase in phrases if phrase not in names) or phrases
     return Evidence("phrases", 0.0, (source,), phrases)
 

@@ -23,6 +23,10 @@ def recommend(
         ),
     ] = None,
     search: Annotated[str | None, Option(metavar="TEXT", help="What was searched for.")] = None,
+    trait: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A customer's attribute, as age=38. May be repeated."),
+    ] = None,
     everyone: Annotated[bool, Option("--all", help="A list for every customer.")] = False,
     out: shared.ListsFile = None,
     k: shared.ListLength = None,
@@ -58,7 +62,7 @@ def recommend(
     from ...core.errors import RequestError
     from ...recommend import Recommender
     from ..lists import export_all, one_list_format, print_result, request_options
-    from ..request_words import parse_action, parse_weights
+    from ..request_words import parse_action, parse_pairs, parse_weights
 
     options = request_options(
         config,
@@ -79,10 +83,11 @@ def recommend(
         language=language,
     )
     if everyone:
-        if customer or item or action or search:
-            raise RequestError("--all takes no --customer, --item, --action or --search.")
+        if customer or item or action or search or trait:
+            raise RequestError("--all takes no --customer, --item, --action, --search or --trait.")
         export_all(model, "recommend", out, format, **options)
         return
     shown = one_list_format(format, out)
     options |= {"actions": [parse_action(text) for text in action or ()], "search": search}
+    options["attributes"] = parse_pairs("--trait", trait or ())
     print_result(Recommender.open(model).recommend(customer, item, **options), shown)

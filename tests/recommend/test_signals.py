@@ -65,7 +65,7 @@ def test_regression_solves_each_items_ridge_regression(matrix):
     graph = graph_of(matrix)
     found = scores_of(graph, "regression", query_of(graph, 3))
     # Three sweeps come within a percent of the largest score.
-    assert found == pytest.approx(matrix[3] @ links, abs=0.01 * found.max())
+    assert found == pytest.approx(matrix[3] @ links, abs=0.01 * float(found.max()))
 
 
 def test_nearest_shoppers_leaves_the_shopper_out(matrix):

@@ -27,10 +27,11 @@ def read_rankings(
     table.require(who)
     table.require("item_id")
     table.require_rows()
+    match = Products(catalogue_frame(catalogue)).match(table.ids("item_id"))[0]
     rows = pl.DataFrame(
         {
-            "who": next(iter(table.ids(who).values())),
-            "item": Products(catalogue_frame(catalogue)).match(table.ids("item_id"))[0].ids,
+            "who": next(iter(table.ids(who).values())).cells,
+            "item": match.ids.cells,
             "place": _places(table),
         }
     )

@@ -19,7 +19,7 @@ from tuijian.evaluate.cases import Case
 from tuijian.evaluate.metrics import accuracy
 
 K = 20
-GRID_SHOPPERS = 3000
+GRID_SHOPPERS = 1500
 
 
 def ndcg(lists: Sequence[Sequence[str]], cases: Sequence[Case]) -> float:
@@ -65,6 +65,8 @@ def main() -> None:
     for name in arguments.task or TASKS:
         trial = TASKS[name].trial(arguments.data)
         for who in arguments.only or ["Tuijian", "best sellers", *PEERS]:
+            if who in PEERS and TASKS[name].cold and who != "LightFM":
+                continue
             if who in PEERS:
                 figure, setting = tuned(trial, who)
             else:

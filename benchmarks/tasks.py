@@ -16,6 +16,8 @@ class Task:
     folder: str
     train: str = "train.csv"
     test: str = "test.csv"
+    cold: bool = False
+    """The test items or customers have no purchases, so purchases alone cannot do the task."""
     only_test_items: bool = False
     """Rank among the held-out items alone."""
 
@@ -34,10 +36,10 @@ class Task:
 
 TASKS = {
     "douban-books": Task("douban-books"),
-    "new-titles": Task("douban-books", "new-titles-train.csv", "new-titles-test.csv", True),
+    "new-titles": Task("douban-books", "new-titles-train.csv", "new-titles-test.csv", True, True),
     "douban-small": Task("douban-small"),
     "hahow": Task("hahow"),
-    "new-customers": Task("hahow", test="new-customers-test.csv"),
+    "new-customers": Task("hahow", test="new-customers-test.csv", cold=True),
     "caixin-news": Task("caixin-news"),
     "online-retail": Task("online-retail"),
     "book-crossing": Task("book-crossing"),

@@ -27,6 +27,11 @@ LEXICON_BYTES = 45_000_000
 BATCH_BYTES = 20_000_000
 """Text is matched this much at a time, which bounds the memory."""
 COUNTED_WHOLE = {"author": authors, "keywords": keyword_list}
+NO_SUBJECT = """
+如何 什麼 為什麼 怎麼 怎樣 可以 能夠 我們 你們 他們 她們 自己 這些 那些 這個 那個 這樣 沒有 不是
+以及 因為 所以 但是 如果 已經 作者 讀者 出版
+"""
+"""Words that are common in blurbs, and that no shopper would accept as what two books share."""
 _NAME_DOT = re.compile(r"\s*[.·・•‧]\s*(?=[\u3400-\u9fff])")
 
 
@@ -42,7 +47,7 @@ def item_lexicon(items: Catalogue, weights: FieldWeights, settings: PhraseSettin
     order = np.argsort([xxhash.xxh3_64_intdigest(id_.encode()) >> 1 for id_ in items.ids])
     sample = np.sort(order[np.cumsum(sizes[order]) - sizes[order] < LEXICON_BYTES]).tolist()
     texts = [text for column in columns for row in sample if (text := column[row])]
-    return extract(texts, settings)
+    return extract(texts, settings.overridden(stop=(*settings.stop, *NO_SUBJECT.split())))
 
 
 def descriptor_counts(

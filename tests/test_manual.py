@@ -1,4 +1,4 @@
-"""The examples in the README and the first pages of the manual run, and every link leads somewhere."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
 import shlex

@@ -167,9 +167,22 @@ def _interpreted(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
     lines = drop(lines, (quantity == 0) & ~pl.col("cancelled"), "quantity of 0")
     # A marketplace's export names no buyers, yet each of its rows is somebody's order.
     if (lines["price"] > 0).any() and ("customer_id" in table or not table.layout.name):
-        nobody = pl.col("customer").is_null() & pl.col("session").is_null()
-        lines = drop(lines, nobody & (pl.col("price") == 0) & (kind == Kind.PURCHASE), "stock note")
+        lines = drop(lines, _stock_notes(lines), "stock note")
     return lines
+
+
+def _stock_notes(lines: pl.DataFrame) -> pl.Expr:
+    """Nobody's lines at a price of 0, except for what is never sold and comes with a paid order."""
+    item, order, price = pl.col("item"), pl.col("order"), pl.col("price")
+    nobody = pl.col("customer").is_null() & pl.col("session").is_null()
+    free = nobody & (price == 0) & (pl.col("kind") == Kind.PURCHASE)
+    if not lines.select(free.any()).item():
+        return free
+    paid = lines.select(item, order, price).filter(price > 0)
+    gift = order.is_in(paid["order"].unique().implode()) & ~item.is_in(
+        paid["item"].unique().implode()
+    )
+    return free & ~gift.fill_null(False)
 
 
 def _with_returned(lines: pl.DataFrame) -> pl.DataFrame:

@@ -102,6 +102,13 @@ def test_a_free_gift_in_most_orders_is_named_and_not_offered(read, column):
     assert column(read(orders_with("書籤", 0), keep=["G"]), "available")["G"]
 
 
+def test_a_gift_is_found_among_guests_orders_too(read, column):
+    rows = [f"{n},,B{n},書{n},300\n{n},,G,書籤,0" for n in range(30)] + ["99,,B1,damaged,0"]
+    reading = read("\n".join(["order_id,customer_id,item_id,title,price", *rows]))
+    assert not column(reading, "available")["G"]
+    assert reading.accounts.files[0].dropped == {"stock note": 1}
+
+
 def test_popularity_alone_removes_nothing(read, column):
     reading = read(orders_with("暢銷書", 300))
     assert column(reading, "available")["G"] and not reading.accounts.files[0].dropped

@@ -30,7 +30,8 @@ def read_events(table: Table, products: Products) -> Lines:
     notes[earlier:] = sorted(notes[earlier:])
     named: dict[str, Coded] = what | who
     frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
-    frame = _with_returned(_interpreted(_filled_within_orders(frame, table), table))
+    frame = _filled_within_orders(_with_continued_orders(frame, table), table)
+    frame = _with_returned(_interpreted(frame, table))
     names = {name: coded.values for name, coded in named.items()}
     return Lines(frame.select(LINE.names()).cast(LINE), names)
 
@@ -127,6 +128,22 @@ def _cancelled(table: Table) -> pl.Series:
     for header in table.headers("status"):
         cancelled |= by_distinct(table.cells[header], by_status).fill_null(False)
     return cancelled
+
+
+def _with_continued_orders(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Where each order is named once, as merged cells leave it, the bare rows below are its own."""
+    orders = lines["order"]
+    if not (orders.has_nulls() and orders.count() and "time" in table):
+        return lines
+    bare = pl.all_horizontal(pl.col("order", "customer", "session", "time").is_null())
+    continued = lines.select(bare).to_series()
+    if continued.sum() != orders.null_count() or orders.drop_nulls().is_duplicated().any():
+        return lines
+    table.note(
+        f"took {counted(orders.null_count(), 'row')} with no order, customer or time as part of "
+        "the order above."
+    )
+    return lines.with_columns(orders.forward_fill())
 
 
 def _filled_within_orders(lines: pl.DataFrame, table: Table) -> pl.DataFrame:

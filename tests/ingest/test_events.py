@@ -175,3 +175,16 @@ def test_the_online_retail_export(real_data):
 def test_one_column_shows_the_decimal_mark_for_another(read, lines):
     assert lines(read("item_id;quantity;price\nA;1.200;3,5"), "quantity") == [1200]
     assert lines(read("item_id;quantity;price\nA;1.500;3.5"), "quantity") == [1.5]
+
+
+def test_rows_under_merged_cells_belong_to_the_order_above(read, content):
+    header = "訂單編號,日期,會員編號,商品編號,訂單狀態\n"
+    first, second = "1,2024/3/1,M1,A,已完成\n", "2,2024/3/2,M2,A,已取消\n"
+    merged = read(f"{header}{first},,,B,\n{second},,,C,")
+    whole = read(header + first + first.replace("A", "B") + second + second.replace("A", "C"))
+    assert content(merged.dataset) == content(whole.dataset)
+
+
+def test_a_bare_row_joins_no_order_where_orders_repeat_their_ids(read, lines):
+    reading = read("order_id,time,customer_id,item_id\n1,2024/3/1,M1,A\n1,2024/3/1,M1,B\n,,,C")
+    assert lines(reading, "customer") == ["M1", "M1", None]

@@ -188,3 +188,8 @@ def test_rows_under_merged_cells_belong_to_the_order_above(read, content):
 def test_a_bare_row_joins_no_order_where_orders_repeat_their_ids(read, lines):
     reading = read("order_id,time,customer_id,item_id\n1,2024/3/1,M1,A\n1,2024/3/1,M1,B\n,,,C")
     assert lines(reading, "customer") == ["M1", "M1", None]
+
+
+def test_a_tills_type_of_slip_marks_its_returns(read, lines):
+    reading = read("單號,單據類型,會員編號,商品編號,數量\n1,銷貨,M1,A,2\n2,銷貨退回,M1,A,1")
+    assert lines(reading, "quantity") == [2, -1]

@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 import typer
 
@@ -54,14 +56,30 @@ for command in (
     cli.command()(with_resource_options(command))
 
 
+def _with_each_events_file_named(words: list[str]) -> Iterator[str]:
+    """Let `--events` take several files, as `--events orders-*.csv` gives it. A folder is a model.
+
+    >>> " ".join(_with_each_events_file_named("--events a.csv b.csv --out c".split()))
+    '--events a.csv --events b.csv --out c'
+    """
+    option = None
+    for before, word in zip([None, *words], words, strict=False):
+        if word.startswith("-"):
+            option = word
+        elif option == "--events" and before != option and not Path(word).is_dir():
+            yield option
+        yield word
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends with its message and status 1, not a traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    words = list(_with_each_events_file_named(sys.argv[1:] if arguments is None else arguments))
     try:
         with progress_bars():
-            cli(arguments, prog_name="tuijian")
+            cli(words, prog_name="tuijian")
     except TuijianError as error:
         note(f"Error: {error}")
         sys.exit(1)

@@ -80,7 +80,8 @@ def _heading(account: "Account") -> str:
 
 def _balance(account: "Account") -> str:
     dropped = account.read - account.kept
-    return f"{account.read:,} rows read = {account.kept:,} kept + {dropped:,} dropped"
+    rows = "row" if account.read == 1 else "rows"
+    return f"{account.read:,} {rows} read = {account.kept:,} kept + {dropped:,} dropped"
 
 
 def _figures(accounts: "Accounts") -> Iterator[str]:

@@ -82,3 +82,11 @@ def test_build_prints_the_accounts_and_a_refusal_leaves_its_model(command, files
     for verb in (("build", "--out", model), ("update", model)):
         status, _, notes = command(*verb, *files, *MAP)
         assert status == 1 and "rounded" in notes and stored() == before
+
+
+def test_one_events_option_takes_several_files(command, tmp_path):
+    paths = [tmp_path / "march.csv", tmp_path / "april.csv"]
+    for path in paths:
+        path.write_text(f"customer_id,item_id\nM1,{path.stem}\n")
+    status, report, _ = command("check", "--events", *paths)
+    assert status == 0 and report.count("1 row read = 1 kept") == 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -60,7 +61,19 @@ class Catalogue(Table):
 
     def title(self, index: int | np.integer) -> str:
         """What to call an item: its title, or else its id."""
-        return (self.columns["title"][index] if "title" in self.columns else "") or self.ids[index]
+        return self.label(index)[1]
+
+    def label(self, index: int | np.integer) -> tuple[str, str]:
+        """An item's id and its title. They are kept, as lists name the same items again."""
+        if (label := self._labels.get(index)) is None:
+            id_ = self.ids[index]
+            title = self.columns["title"][index] if "title" in self.columns else ""
+            label = self._labels[index] = id_, title or id_
+        return label
+
+    @cached_property
+    def _labels(self) -> dict[int | np.integer, tuple[str, str]]:
+        return {}
 
     def _take(self, ids: Ids, rows: Indices) -> Self:
         return replace(

@@ -81,8 +81,7 @@ def hits_of(ranking: Ranking, items: Catalogue, options: Options, language: Lang
     listed = zip(ranking.items, ranking.scores, ranking.fallback, ranking.evidence, strict=True)
     return [
         Hit(
-            items.ids[item],
-            items.title(item),
+            *items.label(item),
             score,
             sentence(evidence[0], items, language) if evidence else "",
             fallback,

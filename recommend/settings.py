@@ -28,7 +28,7 @@ class RecommendSettings(Settings):
     now: datetime | None = None
     """The moment that ages are counted from. By default, the midnight after the last event."""
     recent_half_life_days: PositiveFloat | None = None
-    """For recent best sellers. By default a sixteenth of the history, and at least a day."""
+    """For recent best sellers. By default a 64th of the history, or more if that had few sales."""
     favour: FavourSettings = FavourSettings()
     customer_weights: dict[str, LinkWeights] = Field(default_factory=dict)
     """By customer id, the link weights of their requests. Those in a request win."""

@@ -30,11 +30,12 @@ class Shelf:
 
     def extend(self, candidates: Indices) -> None:
         """Take what fits, in order, until the list is full."""
-        works = candidates if self._works is None else self._works[candidates]
-        for item, work in zip(candidates.tolist(), works.tolist(), strict=True):
-            if self.full:
+        for place in range(len(candidates)):
+            if len(self.items) == self._length:
                 return
-            if work not in self._taken and self._admit(item):
+            item = candidates.item(place)
+            work = item if self._works is None else self._works.item(item)
+            if work not in self._taken and (not self._caps or self._admit(item)):
                 self._taken.add(work)
                 self.items.append(item)
 

@@ -12,7 +12,7 @@ from ...core.errors import InputError
 from ...core.links import Links
 from ...core.packing import Packed
 from ...core.progress import step
-from ..blend.explanation import explain
+from ..blend.explanation import Explainer
 from ..blend.features import Candidates, contributions
 from ..blend.lesson import Lesson
 from ..blend.shortlist import DEPTH, shortlist
@@ -61,15 +61,16 @@ class Blend:
         listed = shortlist(graph, used, batch, depths)
         candidates = Candidates.of(graph, batch, listed)
         parts = contributions(*expanded(candidates, usual, used, batch.approach), weights)
+        explainer = Explainer(graph, signals)
 
         def why(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             start, stop = listed.indptr[row : row + 2]
             rows = start + listed.items[start:stop].searchsorted(items)
             query, shares = batch.queries[row], candidates.shares[rows]
-            return explain(graph, query, signals, items, parts[rows], shares, whole)
+            return explainer.explain(query, items, parts[rows], shares, whole)
 
         links = Links(listed.indptr, listed.items, parts.sum(axis=1), graph.n_items)
-        return Scores(links, why, impersonal=~listed.values[:, personal(used)].any(axis=1))
+        return Scores(links, why, impersonal=listed.values[:, personal(used)].sum(axis=1) == 0)
 
     def _in_use(self, batch: Batch) -> tuple[dict[str, Signal], Weights, Weights]:
         """The signals that a request leaves on, with their usual values and their weights."""

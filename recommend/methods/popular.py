@@ -12,6 +12,8 @@ from ..query import Batch
 from ..scorer import Evidence, Scores
 from ..settings import RecommendSettings
 
+RECENT_SALES = 500
+
 
 @dataclass(frozen=True, eq=False)
 class Popular:
@@ -58,5 +60,14 @@ class Recent(Popular):
 
     @classmethod
     def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
-        days = settings.recent_half_life_days or max(graph.span / DAY / 16, 1)
-        return cls.by(graph, graph.faded(days * DAY).column_sums())
+        days = settings.recent_half_life_days
+        return cls.by(graph, graph.faded(days * DAY if days else _half_life(graph)).column_sums())
+
+
+def _half_life(graph: Graph) -> float:
+    """A 64th of the history, but long enough for a slow shop's last few sales not to decide."""
+    if not graph.span:
+        return np.inf
+    oldest = np.sort(graph.times)[-RECENT_SALES:][0]
+    enough = graph.now - int(oldest) if len(graph.times) > RECENT_SALES else np.inf
+    return max(graph.span / 64, enough)

@@ -1,5 +1,6 @@
 """Items with the author, category, publisher or price of the shopper's items."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -30,7 +31,7 @@ class SharedValues:
     holders: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         signals = {}
         for name, attribute in basis.graph.products.attributes.items():
             counts = attribute.values.T.degrees

@@ -1,5 +1,6 @@
 """Items that are about what the shopper's items are about."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -23,7 +24,7 @@ class ContentLinks(ItemLinks):
     link_type = "content"
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         links = basis.graph.products.links
         latest = {"latest content": cls(links, haste=1.0)} if basis.graph.span else {}
         return {"content links": cls(links)} | latest if links.n_links else {}
@@ -37,14 +38,14 @@ class Profile:
     """score(k) = Σ_i profile(i) · d_ik, over the heaviest phrases i of all the shopper's items"""
 
     link_type: ClassVar[LinkType] = "content"
-    clarity: ClassVar[float] = 0.5
+    clarity = 0.5
 
     phrases: Links
     """Item to the phrases that it adds to a profile."""
     holders: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         descriptors = basis.graph.products.descriptors
         return {"phrases": cls(descriptors, descriptors.T)} if descriptors.n_links else {}
 
@@ -63,7 +64,7 @@ class BuyersPhrases(Profile):
     clarity = 0.05
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         descriptors = basis.graph.products.descriptors
         phrases = top_k_product(top_k(basis.walks, 50), descriptors, 50)
         return {"buyers' phrases": cls(phrases, descriptors.T)} if phrases.n_links else {}

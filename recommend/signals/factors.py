@@ -1,5 +1,6 @@
 """The few broad tastes that explain most purchases of the most sold items."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -31,7 +32,7 @@ class Factors:
     """
 
     link_type: ClassVar[LinkType] = "purchases"
-    clarity: ClassVar[float] = 0.3
+    clarity = 0.3
 
     head: Indices
     inward: Links
@@ -41,7 +42,7 @@ class Factors:
     walks: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         sales, sizes = basis.purchases.column_sums(), basis.purchases.degrees
         head = np.sort(np.argsort(-sales, kind="stable")[: min(HEAD, np.count_nonzero(sales))])
         if min(len(head), np.count_nonzero(sizes > 1)) < FEWEST:

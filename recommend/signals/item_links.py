@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from ...core.arrays import Indices, Weights
 from ...core.links import Links
 from ..graph import Graph
@@ -20,7 +22,7 @@ class ItemLinks:
     """
 
     link_type: ClassVar[LinkType] = "purchases"
-    clarity: ClassVar[float] = 1.0
+    clarity = 1.0
     sentence: ClassVar[str] = "together"
 
     links: Links
@@ -34,7 +36,7 @@ class ItemLinks:
 
     def sources(self, graph: Graph, query: Query, items: Indices) -> list[int]:
         amounts = nameable(query, graph.titled) / (1 + query.steps) ** self.haste
-        return strongest_sources(self.links, query.items, amounts, items)
+        return strongest_sources(self.links, query.items, amounts.astype(np.float32), items)
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
         return [

@@ -1,5 +1,6 @@
 """What customers with the shopper's attributes bought."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -20,7 +21,7 @@ ITEMS_PER_VALUE = 1000
 
 class _ByAttributes:
     link_type: ClassVar[LinkType] = "customers"
-    clarity: ClassVar[float] = 1.0
+    clarity = 1.0
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
         return [Evidence("like_you", 0.0)] * len(items)
@@ -37,7 +38,7 @@ class Lookalikes(_ByAttributes):
     purchases: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         holders, purchases = _holders(basis)
         if not holders.n_links:
             return {}
@@ -61,7 +62,7 @@ class Segments(_ByAttributes):
     lifts: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         holders, purchases = _holders(basis)
         if not holders.n_links:
             return {}

@@ -1,5 +1,6 @@
 """What the shoppers with the most similar histories bought."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -26,7 +27,7 @@ class Neighbours:
     """
 
     link_type: ClassVar[LinkType] = "purchases"
-    clarity: ClassVar[float] = 0.5
+    clarity = 0.5
 
     buyers: Links
     purchases: Links
@@ -34,7 +35,7 @@ class Neighbours:
     """Finds the shopper's own item to name, since a reason never names another customer."""
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         if not basis.walks.n_links:
             return {}
         sizes = basis.purchases.degrees

@@ -1,5 +1,6 @@
 """What shoppers chose soon after the shopper's latest items."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -22,7 +23,7 @@ class NextItem(ItemLinks):
     sentence = "next"
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         graph = basis.graph
         if not graph.span:
             return {}

@@ -1,5 +1,6 @@
 """Links that predict who buys an item from the other items they bought."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Self
 
@@ -27,7 +28,7 @@ class Regression(ItemLinks):
     """
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         if not basis.walks.n_links:
             return {}
         sizes = np.maximum(basis.purchases.degrees, 1)

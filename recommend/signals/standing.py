@@ -1,5 +1,6 @@
 """What an item has going for it, whoever asks."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -16,7 +17,7 @@ from .signal import Basis, LinkType
 class Standing:
     """One number for each item."""
 
-    clarity: ClassVar[float] = 1.0
+    clarity = 1.0
 
     values: Weights
     sentence: str
@@ -34,7 +35,7 @@ class Sales(Standing):
     link_type: ClassVar[LinkType] = "sales"
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         graph = basis.graph
         signals = {"sales": cls(graph.sales, "popular")} if graph.purchases.n_links else {}
         for name, parts in {"sales of late": 8, "latest sales": 64, "last sales": 256}.items():
@@ -49,7 +50,7 @@ class Newness(Standing):
     link_type: ClassVar[LinkType] = "catalogue"
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         graph, published = basis.graph, basis.graph.items.published
         dated = published != NO_TIME
         if not dated.any():

@@ -1,5 +1,6 @@
 """What else the buyers of the shopper's items bought."""
 
+from collections.abc import Mapping
 from typing import Self
 
 from .item_links import ItemLinks
@@ -10,7 +11,7 @@ class Walks(ItemLinks):
     """`Basis.walks` from one's items: as they are, with one vote each, and the latest first."""
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         if not basis.walks.n_links:
             return {}
         latest = {"latest buyers": cls(basis.walks, haste=1.0)} if basis.graph.span else {}
@@ -23,6 +24,6 @@ class SameOrder(ItemLinks):
     sentence = "same_order"
 
     @classmethod
-    def derive(cls, basis: Basis) -> dict[str, Self]:
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
         links = basis.walk(basis.telling(basis.graph.baskets))
         return {"same order": cls(links)} if links.n_links else {}

@@ -122,3 +122,10 @@ def test_a_result_converts_to_data_frames(bookshop):
     result = bookshop.recommend("M0042", k=3)
     assert result.to_polars()["item_id"].to_list() == result.item_ids
     assert result.to_pandas()["reason"].tolist() == [hit.reason for hit in result]
+
+
+@pytest.mark.parametrize(("scale", "first"), [(1, "old"), (200, "new")])
+def test_best_sellers_are_recent_only_where_sales_are_many(scale, first):
+    lines = [("old", "2025-01-01")] * 9 * scale + [("new", "2025-12-01")] * 3 * scale
+    events = pl.DataFrame(lines, ["item_id", "time"], orient="row").with_row_index("order_id")
+    assert build(events=events).recommend()[0].item_id == first

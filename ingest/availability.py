@@ -10,6 +10,16 @@ from .tables import Table
 from .vocabulary import key, keys, pattern
 
 
+def on_sale(table: Table) -> pl.Series:
+    """By the columns that ask whether an item is available, and one that asks the opposite."""
+    marks = read_line(table.text("discontinued"))
+    gone = each_distinct(marks, _yes_or_no, pl.Boolean)
+    gone = (read_numbers(marks).fill_nan(None) > 0).fill_null(gone)
+    gone = gone.set(marks.str.contains(pattern("unavailable")).fill_null(False), True)
+    answers = pl.DataFrame({"available": all_say_yes(table, "available"), "kept": ~gone})
+    return answers.min_horizontal()
+
+
 def in_stock(table: Table) -> pl.Series:
     """A count of 0 means nothing where stock is not tracked, or where the shop sells on."""
     stock = all_say_yes(table, "stock")

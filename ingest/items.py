@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from .accounts import counted
-from .availability import all_say_yes, in_stock
+from .availability import in_stock, on_sale
 from .cells.distinct import Coded
 from .cells.identifiers import read_ids
 from .cells.numbers import read_numbers
@@ -27,6 +27,7 @@ NO_ITEMS = pl.DataFrame(
         "published": pl.Int64,
     }
 )
+_AVAILABILITY = ("available", "discontinued", "stock")
 _OURS = {"file", "row", "listed", "variant", *aliases("items")}
 
 
@@ -44,7 +45,7 @@ def read_items(table: Table, known: Products, extra: Sequence[str] = ()) -> pl.D
     rows = _respelt(rows, table, known)
     items = _folded(rows, table, known)
     if held_back := int((~items["available"]).sum()):
-        headers = ", ".join(table.headers("available") + table.headers("stock"))
+        headers = ", ".join(h for name in _AVAILABILITY for h in table.headers(name))
         table.note(
             f"by {headers}, {counted(held_back, 'item')} of {len(items):,} cannot be offered."
         )
@@ -87,7 +88,7 @@ def _columns(table: Table, extra: Sequence[str]) -> dict[str, pl.Series]:
         "category": read_categories(table.text("category"), separators("category")),
         "price": table.numbers("price", vital=False).cast(pl.String).str.strip_suffix(".0"),
         "published": table.times("published", vital=False),
-        "available": all_say_yes(table, "available"),
+        "available": on_sale(table),
         "stock": in_stock(table),
     }
     for name, header in extra_columns(table, table.reader.settings.attributes).items():

@@ -144,3 +144,9 @@ def test_a_catalogue_of_nothing_but_dropped_rows_is_refused(read):
 def test_the_catalogues_case_is_the_one_kept(read, lines):
     reading = read("item_id,title\n85123A,HEART", items="item_id,title\n85123a,HEART")
     assert lines(reading, "item") == ["85123a"]
+
+
+def test_a_catalogue_has_several_ways_to_take_an_item_off_sale(read, column):
+    rows = ["A,啟用,否,3", "B,停用,否,3", "C,啟用,是,3", "D,,已下架,", "E,,1,", "F,,,0", "G,,0,"]
+    reading = read(items="\n".join(["貨號,狀態,是否下架,可售數量", *rows]))
+    assert [id_ for id_, offered in column(reading, "available").items() if offered] == ["A", "G"]

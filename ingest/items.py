@@ -85,7 +85,7 @@ def _columns(table: Table, extra: Sequence[str]) -> dict[str, pl.Series]:
     for name in ("author", "keywords", "publisher", "series", "format", "language"):
         columns[name] = read_values(table.text(name), separators(name))
     columns |= {
-        "category": read_categories(table.text("category"), separators("category")),
+        "category": read_categories(_category_paths(table), separators("category")),
         "price": table.numbers("price", vital=False).cast(pl.String).str.strip_suffix(".0"),
         "published": table.times("published", vital=False),
         "available": on_sale(table),
@@ -101,6 +101,15 @@ def _columns(table: Table, extra: Sequence[str]) -> dict[str, pl.Series]:
         if name not in _OURS:
             columns.setdefault(name, read_passage(table.cells[header]))
     return columns
+
+
+def _category_paths(table: Table) -> pl.Series:
+    """The category, followed by the lower levels that have columns of their own."""
+    lower = [table.cells[header] for header in table.headers("subcategory")]
+    if not lower:
+        return table.text("category")
+    levels = [table.text("category"), *lower]
+    return pl.select(pl.concat_str(levels, separator=">", ignore_nulls=True)).to_series()
 
 
 def read_attribute(cells: pl.Series) -> pl.Series:

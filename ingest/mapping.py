@@ -10,7 +10,7 @@ from ..core.errors import InputError
 from .vocabulary import key, load
 
 TABLES = ("items", "events", "customers")
-_SEVERAL = ("item_id", "customer_id", "time", "status", "available")
+_SEVERAL = ("item_id", "customer_id", "time", "status", "available", "subcategory")
 """Columns that can draw on more than one header."""
 _BARE_IDS = ("id", "編號")
 

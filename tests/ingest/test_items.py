@@ -150,3 +150,8 @@ def test_a_catalogue_has_several_ways_to_take_an_item_off_sale(read, column):
     rows = ["A,啟用,否,3", "B,停用,否,3", "C,啟用,是,3", "D,,已下架,", "E,,1,", "F,,,0", "G,,0,"]
     reading = read(items="\n".join(["貨號,狀態,是否下架,可售數量", *rows]))
     assert [id_ for id_, offered in column(reading, "available").items() if offered] == ["A", "G"]
+
+
+def test_levels_in_columns_of_their_own_make_one_category(read, column):
+    reading = read(items="貨號,小分類,大分類,中分類\nA,日本,文學,小說\nB,,文學, \nC,,,")
+    assert column(reading, "category") == {"A": "文學 > 小說 > 日本", "B": "文學", "C": ""}

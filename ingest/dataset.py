@@ -7,7 +7,7 @@ import polars as pl
 
 from ..core.dataset import Catalogue, Dataset
 from ..core.errors import InputError
-from .accounts import Accounts
+from .accounts import Accounts, counted, some
 from .charges import free_gifts, named
 from .customers import NO_CUSTOMERS, read_customers
 from .figures import bulk_notes, event_figures
@@ -85,7 +85,15 @@ def read_changes(
     catalogue, attributes = catalogue_frame(dataset.items), dataset.items.attributes
     if items is not None:
         table = reader.open(items, "items", settings.attributes)
-        catalogue = _changed(catalogue, read_items(table, Products(catalogue)).drop("file", "row"))
+        changes = read_items(table, Products(catalogue)).drop("file", "row")
+        untitled = changes.filter(pl.col("title").is_null()).join(catalogue, "item_id", "anti")
+        if len(untitled):
+            table.note(
+                f"added {counted(len(untitled), 'new item')} with no title: "
+                f"{some(untitled['item_id'].sort())}. If you meant to change stored items, spell "
+                f"the ids as the model does: {some(catalogue['item_id'].head(3))}."
+            )
+        catalogue = _changed(catalogue, changes)
         attributes += tuple(extra_columns(table, settings.attributes))
     lines, catalogue = read_history(reader, _several(events), catalogue, stored_lines(dataset))
     people = table_frame(dataset.customers, "customer_id").filter("listed")

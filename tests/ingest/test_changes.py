@@ -83,3 +83,9 @@ def test_a_ready_catalogue_reads_events_as_its_file_does(read, write, content):
 def test_an_excluded_item_of_a_ready_catalogue_is_not_offered(stored, column):
     reading = read_dataset(stored.dataset.items, settings=IngestSettings(exclude=["Mug"]))
     assert not column(reading, "available")["mug"]
+
+
+def test_a_stock_file_whose_ids_lost_their_zeros_is_pointed_out(read, change):
+    stored = read(items="item_id,title\n002,山\n100,海")
+    notes = change(stored, items="item_id,stock\n2,0\n100,0").accounts.notes
+    assert "added 1 new item with no title: 2." in notes[-1]

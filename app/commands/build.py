@@ -46,7 +46,7 @@ def build(
     )
     print_editors(shop)
     graph = shop.model.graph
-    example = graph.items.ids[int(graph.sales.argmax())]
+    example = graph.items.ids[int(((graph.sales + 1) * graph.items.available).argmax())]
     note(f"Saved version {shop.version} of {out}. Try: tuijian similar {out} {example}")
 
 

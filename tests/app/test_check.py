@@ -90,3 +90,9 @@ def test_one_events_option_takes_several_files(command, tmp_path):
         path.write_text(f"customer_id,item_id\nM1,{path.stem}\n")
     status, report, _ = command("check", "--events", *paths)
     assert status == 0 and report.count("1 row read = 1 kept") == 2
+
+
+def test_build_suggests_an_item_that_is_on_sale(command, tmp_path):
+    (tmp_path / "books.csv").write_text("item_id,stock\nA,0\nB,1\n")
+    notes = command("build", "--items", tmp_path / "books.csv", "--out", tmp_path / "model")[2]
+    assert notes.rstrip().endswith(" B")

@@ -26,7 +26,7 @@ class Settings(BaseModel):
                 + (
                     ": no such setting"
                     if fault["type"] == "extra_forbidden"
-                    else f": {fault['msg']}"
+                    else f": {fault['msg'].removeprefix('Value error, ')}"
                 )
                 for fault in invalid.errors()[:5]
             )

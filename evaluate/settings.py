@@ -1,9 +1,16 @@
 """What to hold out, and what to score."""
 
 from datetime import date, datetime
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from ..core.settings import Settings
 from ..recommend.options import Approach, Method
@@ -40,3 +47,11 @@ class EvaluateSettings(Settings):
                 if word not in get_args(kind):
                     raise ValueError(f"{word!r} is not one of: {', '.join(get_args(kind))}")
         return names
+
+    @field_validator("cutoff", mode="wrap")
+    @classmethod
+    def _dated(cls, value: Any, read: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return read(value)
+        except ValidationError:
+            raise ValueError(f"write {value!r} like 2024-11-01 or 2024-11-01T09:00") from None

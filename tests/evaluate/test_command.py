@@ -103,7 +103,7 @@ def test_a_score_that_is_no_number_is_refused_with_its_row(run, tmp_path):
         ("--events train.csv --test test.csv --protocol halves", "one or the other"),
         ("--events train.csv --sessions test.csv", "Give both"),
         ("--events orders.csv --protocol half", "'halves'"),
-        ("--events orders.csv --cutoff soon", "cutoff"),
+        ("--events orders.csv --cutoff soon", "cutoff: write 'soon' like 2024-11-01"),
         ("--events orders.csv -k 0", "greater than or equal to 1"),
         ("--events orders.csv --out books.csv", "is a file"),
         ("--events orders.csv --lists books.csv", "--map customer_id"),

@@ -61,7 +61,8 @@ def read_values(cells: pl.Series, separators: str = "") -> pl.Series:
 
 
 def read_categories(cells: pl.Series, separators: str = "") -> pl.Series:
-    return read_values(cells, separators).str.replace_all(r"\s*[>＞›»]+\s*", " > ")
+    paths = read_values(cells, separators).str.replace_all(r"\s*[>＞›»][\s>＞›»]*", " > ")
+    return paths.str.strip_chars(" >").replace("", None)
 
 
 def _plain(cells: pl.Series) -> pl.Series:

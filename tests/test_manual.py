@@ -2,39 +2,48 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 from tuijian.app.cli import main
 from tuijian.app.demo import build_demo, demo_shop
+from tuijian.recommend import Recommender
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-NOT_RUN = ("tuijian serve", "--scheduler")
-"""These wait for clients or workers, and have tests of their own."""
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+BLOCK = re.compile(r"^```(python|sh|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+NOT_RUN = ("tuijian serve", "tuijian demo", "--scheduler")
+"""These have tests of their own."""
+
+
+@pytest.fixture(scope="module")
+def demo_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    for name, table in zip(["books", "orders", "members"], demo_shop(), strict=True):
+        table.write_csv(folder / f"{name}.csv")
+    build_demo(folder / "model")
+    return folder
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "README.zh-Hant.md", "docs/quick-start.md", "docs/requests.md"]
+    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_the_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name, table in zip(["books", "orders", "members"], demo_shop(), strict=True):
-        table.write_csv(f"{name}.csv")
-    names = {"shop": build_demo("model")}
-    blocks = BLOCK.findall((ROOT / page).read_text("utf-8"))
-    assert blocks
-    for language, code in blocks:
+def test_the_examples_run(page, demo_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(demo_folder, tmp_path / "shop"))
+    names = {"shop": Recommender.open("model")}
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
             exec(code, names)
-            continue
-        for line in code.replace("\\\n", "").splitlines():
-            if line.startswith("tuijian ") and not any(part in line for part in NOT_RUN):
-                with pytest.raises(SystemExit) as end:
-                    main(shlex.split(line, comments=True)[1:])
-                assert end.value.code == 0, line
+        elif language == "toml":
+            Path("shop.toml").write_text(code, "utf-8")
+        else:
+            for line in code.replace("\\\n", "").splitlines():
+                if line.startswith("tuijian ") and not any(part in line for part in NOT_RUN):
+                    with pytest.raises(SystemExit) as end:
+                        main(shlex.split(line.partition(" | ")[0], comments=True)[1:])
+                    assert end.value.code == 0, line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import RequestError
+from ..core.messages import some
 from ..recommend import Options, Result
 from ..recommend.results import COLUMNS
 from .exporting import Lists, export
@@ -40,8 +41,7 @@ def export_all(
 
 def print_result(result: Result, format: Format) -> None:
     if result.unknown:
-        shown = ", ".join(result.unknown[:5]) + ", …" * (len(result.unknown) > 5)
-        note(f"Not known to this model: {shown}")
+        note(f"Not known to this model: {some(result.unknown)}")
     if not result:
         note("Nothing can be offered for this request.")
     if format is Format.JSON:

@@ -35,7 +35,7 @@ def section(config: Config, name: str, kind: type[Section], **given: Any) -> Sec
     Sections are read one by one so that a command loads only the stages that it runs.
     """
     place = "" if isinstance(config, Mapping | None) else f"{config}: "
-    sections = config if isinstance(config, Mapping) else _read(Path(config)) if config else {}
+    sections = _sections(config)
     for found in sections:
         if found not in SECTIONS:
             raise InputError(
@@ -49,7 +49,7 @@ def amended(config: Config, name: str, **given: Any) -> Config:
     changes = {setting: value for setting, value in given.items() if value is not None}
     if not changes:
         return config
-    sections = config if isinstance(config, Mapping) else _read(Path(config)) if config else {}
+    sections = _sections(config)
     values = dict(sections.get(name, {}))
     for setting, value in changes.items():
         earlier = values.get(setting)
@@ -76,6 +76,10 @@ def save_section(path: Path, name: str, settings: Settings) -> None:
         draft.replace(path)
     except (OSError, ValueError) as fault:
         raise InputError(f"{path} was not written ({fault}). Name another file.") from None
+
+
+def _sections(config: Config) -> Mapping[str, Any]:
+    return config if isinstance(config, Mapping) else _read(Path(config)) if config else {}
 
 
 def _read(path: Path) -> dict[str, Any]:

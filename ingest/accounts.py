@@ -1,6 +1,6 @@
 """What became of every row. Nothing here holds a customer's id or details."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import PurePath
 from typing import Any
@@ -90,17 +90,3 @@ class Accounts:
             for column in aliases(account.table):
                 entries += [f"{scope}:{column}={h}" for h in account.columns.get(column, [])]
         return list(dict.fromkeys(entries))
-
-
-def some(values: Iterable[object], most: int = SAMPLE) -> str:
-    """The first few, for a message.
-
-    >>> some(range(9), 3)
-    '0, 1, 2, …'
-    """
-    shown = [str(value)[:60] for value, _ in zip(values, range(most + 1), strict=False)]
-    return ", ".join(shown[:most]) + ", …" * (len(shown) > most)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

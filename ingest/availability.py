@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from .accounts import some
+from ..core.messages import some
 from .cells.distinct import each_distinct, stripped
 from .cells.numbers import read_numbers
 from .cells.prose import read_line

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from .accounts import counted, some
+from ..core.messages import counted, some
 from .cells.distinct import unless
 from .cells.identifiers import read_ids
 from .cells.isbn import isbn_keys

@@ -7,7 +7,8 @@ import polars as pl
 
 from ..core.dataset import Catalogue, Dataset
 from ..core.errors import InputError
-from .accounts import Accounts, counted, some
+from ..core.messages import counted, some
+from .accounts import Accounts
 from .charges import free_gifts, named
 from .customers import NO_CUSTOMERS, read_customers
 from .figures import bulk_notes, event_figures

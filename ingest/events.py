@@ -3,7 +3,7 @@
 import polars as pl
 
 from ..core.events import Kind
-from .accounts import counted, some
+from ..core.messages import counted, some
 from .cells.distinct import Coded, by_distinct, stripped, unless
 from .cells.prose import read_title
 from .identity import read_buyers

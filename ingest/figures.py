@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Indices, Mask
 from ..core.events import Events
-from .accounts import counted
+from ..core.messages import counted
 
 _BULK_LINES = 1_000
 _BULK_SHARE = 0.05

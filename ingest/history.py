@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from .accounts import some
+from ..core.messages import some
 from .charges import without_charges
 from .events import read_events
 from .files import Source

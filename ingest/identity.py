@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from .accounts import some
+from ..core.messages import some
 from .cells.distinct import Coded, unless
 from .cells.identifiers import read_ids
 from .tables import Table, masked

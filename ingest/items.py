@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from .accounts import counted
+from ..core.messages import counted
 from .availability import in_stock, on_sale
 from .cells.distinct import Coded
 from .cells.identifiers import read_ids

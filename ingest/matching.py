@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from .accounts import Accounts, counted, some
+from ..core.messages import counted, some
+from .accounts import Accounts
 from .cells.distinct import Coded, unless, where
 from .cells.isbn import isbn_keys
 from .vocabulary import key

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ..core.dataset import Catalogue
-from .accounts import some
+from ..core.messages import some
 from .cells.numbers import read_numbers
 from .files import Source
 from .mapping import find_headers

@@ -8,7 +8,8 @@ import polars as pl
 
 from ..core.errors import InputError
 from ..core.ids import EMAIL
-from .accounts import Account, Accounts, counted, some
+from ..core.messages import counted, some
+from .accounts import Account, Accounts
 from .cells.dates import read_dates
 from .cells.distinct import Coded
 from .cells.identifiers import read_ids, rounded

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from ...core.messages import some
 from ..options import Config, CustomersFile, EventFiles, ItemsFile, LayerFolder
 from ..reading_options import with_reading_options
 from ..terminal import note
@@ -55,5 +56,4 @@ def print_editors(shop: "Recommender") -> None:
     if editors.block or editors.pins:
         note(f"Items blocked: {len(editors.block):,}. Titles with pins: {len(editors.pins):,}.")
     if unknown := editors.unknown(shop.model.graph.items.ids):
-        shown = ", ".join(unknown[:10]) + ", …" * (len(unknown) > 10)
-        note(f"Named under [editors], but not in the catalogue: {shown}")
+        note(f"Named under [editors], but not in the catalogue: {some(unknown, 10)}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from ...core.messages import counted
 from ..options import Config, CustomersFile, EventFiles, ItemsFile, OutputFormat
 from ..reading_options import with_reading_options
 from ..terminal import Format, note, print_json, print_rows, say
@@ -80,8 +81,7 @@ def _heading(account: "Account") -> str:
 
 def _balance(account: "Account") -> str:
     dropped = account.read - account.kept
-    rows = "row" if account.read == 1 else "rows"
-    return f"{account.read:,} {rows} read = {account.kept:,} kept + {dropped:,} dropped"
+    return f"{counted(account.read, 'row')} read = {account.kept:,} kept + {dropped:,} dropped"
 
 
 def _figures(accounts: "Accounts") -> Iterator[str]:

@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 from typer import Option
 
 from .. import options as shared
+from ..reading_options import with_reading_options
 from ..terminal import Format, note, print_rows
 
 LISTED = 5
 COLUMNS: tuple[str, ...] = ("id", "neighbour", "title", "weight", "phrases")
 
 
+@with_reading_options
 def similarity(
     files: shared.DocumentFiles,
     column: shared.TextColumns = None,
@@ -26,7 +28,6 @@ def similarity(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Save the product layer, and print no list.")
     ] = None,
-    encoding: shared.Encoding = None,
     format: shared.OutputFormat = Format.TABLE,
     config: shared.Config = None,
 ) -> None:
@@ -41,7 +42,7 @@ def similarity(
 
     if out:
         Artifact(out, "product layer").check_target()
-    reading = section(config, "ingest", IngestSettings, encoding=encoding)
+    reading = section(config, "ingest", IngestSettings)
     phrases = section(config, "phrase", PhraseSettings)
     settings = section(
         config, "similarity", SimilaritySettings, neighbours=k, cluster_weight=cluster_weight
@@ -53,6 +54,8 @@ def similarity(
     if not layer.links.n_links:
         note("No two documents share a phrase. Check the text, or choose it with --column.")
     if out:
+        if not any(documents.own_ids):
+            note("The ids are line numbers. If a column holds ids, add --map item_id=HEADER.")
         Artifact(out, "product layer").save(layer, ids)
         note(
             f"Saved {len(ids):,} items, {len(layer.descriptor_keys):,} descriptors and "

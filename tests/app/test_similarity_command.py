@@ -62,3 +62,10 @@ def test_a_saved_layer_serves_similar_and_build_without_the_text(run, tmp_path):
 def test_a_folder_with_other_files_is_not_written_to(run, tmp_path):
     assert "holds other files" in run("similarity books.csv --out .", status=1)
     assert [path.name for path in tmp_path.iterdir()] == ["books.csv"]
+
+
+def test_an_unusual_id_column_is_missed_aloud_and_can_be_named(run, tmp_path):
+    (tmp_path / "odd.csv").write_text(BOOKS.replace("item_id", "代號"), encoding="utf-8")
+    assert "--map item_id=" in run("similarity odd.csv --out layer")
+    run("similarity odd.csv --map item_id=代號 --out layer")
+    assert run("similar layer a --format json")[0]["item_id"] == "b"

@@ -51,7 +51,7 @@ def peer_ndcg(trial: Trial, cases: Sequence[Case], score: Score) -> float:
 
 def tuned(trial: Trial, peer: str) -> tuple[float, str]:
     sample = trial.cases[:: len(trial.cases) // GRID_SHOPPERS + 1]
-    grid = PEERS[peer](Training(trial.recommender.model.graph))
+    grid = PEERS[peer](Training(trial.recommender.model.graph, bool(trial.request.allow)))
     setting, score = max(grid, key=lambda point: peer_ndcg(trial, sample, point[1]))
     return peer_ndcg(trial, trial.cases, score), setting
 

@@ -23,6 +23,8 @@ EASE_ITEMS = 7000
 @dataclass(frozen=True)
 class Training:
     graph: Graph
+    new_items: bool
+    """Whether the items to rank have no purchases."""
 
     @property
     def matrix(self) -> Matrix:
@@ -98,10 +100,10 @@ def lightfm(training: Training) -> Grid:
         sparse.identity(matrix.shape[1], "f", "csr"),
         sparse.identity(matrix.shape[0], "f", "csr"),
     )
-    rich = _features(training.graph, *plain)
-    choices = {"ids": plain} | (
-        {"features": rich} if rich[0].nnz + rich[1].nnz > sum(matrix.shape) else {}
-    )
+    rich = _features(training, *plain)
+    choices = {"ids": plain}
+    if training.graph.items.columns or training.graph.customers.attributes:
+        choices["features"] = rich
     for name, (items, shoppers) in choices.items():
         model = LightFM(48, loss="warp", item_alpha=1e-6, user_alpha=1e-6, random_state=0)
         for epochs in (5, 10, 15):
@@ -121,11 +123,12 @@ def _embedded(model: Any, items: Matrix, shoppers: Matrix) -> Score:
     return score
 
 
-def _features(graph: Graph, items: Matrix, shoppers: Matrix) -> tuple[Matrix, Matrix]:
+def _features(training: Training, items: Matrix, shoppers: Matrix) -> tuple[Matrix, Matrix]:
     import jieba
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.preprocessing import normalize
 
+    graph = training.graph
     if graph.items.columns:
         texts = [
             " ".join(jieba.cut(" ".join(row)))
@@ -134,7 +137,8 @@ def _features(graph: Graph, items: Matrix, shoppers: Matrix) -> tuple[Matrix, Ma
         words = TfidfVectorizer(min_df=2, max_features=20_000, sublinear_tf=True).fit_transform(
             texts
         )
-        items = sparse.hstack([items, normalize(words, "l1")])
+        # An item's own vector would take what its words should learn, and a new item has none.
+        items = words if training.new_items else sparse.hstack([items, normalize(words, "l1")])
     if graph.customers.attributes:
         traits = sparse.hstack(
             [column.values.csr for column in graph.customers.attributes.values()]

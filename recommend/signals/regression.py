@@ -16,6 +16,8 @@ from .signal import Basis
 from .spreading import Arrays
 
 PREDICTORS = 120
+LEAST_SHARED = 0.002
+"""The share of a predictor's buyers who must have bought the item."""
 SWEEPS = 3
 
 
@@ -41,6 +43,9 @@ class Regression(ItemLinks):
             skip=np.arange(purchases.n_columns, dtype=np.int32),
             name="Choosing predictors",
         )
+        # A best seller would predict nearly every item a little, at the cost of all its buyers.
+        least = LEAST_SHARED * np.maximum(squares, 1) ** 0.4
+        predictors = predictors.where(predictors.weights >= least[predictors.indices])
         task = partial(_solve_rows, purchases.T, predictors, squares)
         parts = map_ranges(task, predictors.n_rows, ROWS_PER_TASK, "Weighing predictors")
         weights = np.concatenate(list(parts))

@@ -38,9 +38,10 @@ class Sales(Standing):
     def derive(cls, basis: Basis) -> Mapping[str, Self]:
         graph = basis.graph
         signals = {"sales": cls(graph.sales, "popular")} if graph.purchases.n_links else {}
-        for name, parts in {"sales of late": 8, "latest sales": 64, "last sales": 256}.items():
+        for pace, parts in {"slow": 8, "medium": 64, "fast": 256}.items():
             if graph.span:
-                signals[name] = cls(graph.faded(graph.span / parts).column_sums(), "recent")
+                faded = graph.faded(graph.span / parts).column_sums()
+                signals[f"sales, {pace} fade"] = cls(faded, "recent")
         return signals
 
 

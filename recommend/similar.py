@@ -8,6 +8,7 @@ import numpy as np
 from ..core.arrays import Weights
 from ..core.layers import ProductLayer
 from ..core.links import Links
+from .blend.shortlist import best_of
 from .graph import Graph
 from .likeness import attribute_weights, why_alike
 from .options import LinkWeights
@@ -55,8 +56,9 @@ class Similar:
             )
             return alike + bought if by_content else bought + alike
 
+        best = best_of((content + together)[None], batch, [batch.k] * len(batch))
         return Scores(
-            Links.of(content + together),
+            Links.from_arrays(best.indptr, best.items, best.values[:, 0], graph.n_items),
             lambda row, items, whole: [why(row, item, whole) for item in items.tolist()],
         )
 

@@ -35,10 +35,15 @@ def shortlist(
     for signal, table in zip(signals, scores, strict=True):
         if signal:
             signal.add_scores(graph, batch, table)
+    return best_of(scores, batch, depths)
+
+
+def best_of(scores: Weights, batch: Batch, depths: Sequence[int]) -> Shortlist:
+    """The shortlist of a table by signal, query and item, which this alters."""
     bounds = np.cumsum([0, *map(len, batch.barred)])
     barred = np.concatenate(batch.barred).astype(np.int32)
     return Shortlist(
-        *_select(scores, batch.allowed, bounds, barred, np.minimum(depths, graph.n_items))
+        *_select(scores, batch.allowed, bounds, barred, np.minimum(depths, scores.shape[2]))
     )
 
 

@@ -16,6 +16,7 @@ from .threads import map_ranges
 Arrays = tuple[Indices, Indices, Weights]
 ROWS_PER_TASK = 1024
 _LOW_HALF = 0xFFFFFFFF
+_FEW = 512
 
 
 def top_k_product(
@@ -167,15 +168,21 @@ def _partition(keys: NDArray[np.int64], n_keys: int, k: int) -> None:
 def _emit(keys: NDArray[np.int64], n_keys: int, k: int, indices: Indices, weights: Weights) -> int:
     """Write the k best keys out as links in column order, and return how many there are."""
     _partition(keys, n_keys, k)
-    best = keys[: min(k, n_keys)]
-    for i in range(len(best)):
-        best[i] = ((_LOW_HALF - (best[i] & _LOW_HALF)) << 32) | (best[i] >> 32)
-    best.sort()
-    bits = weights.view(np.int32)
-    for i in range(len(best)):
-        indices[i] = best[i] >> 32
-        bits[i] = best[i] & _LOW_HALF
-    return len(best)
+    count, bits = min(k, n_keys), weights.view(np.int32)
+    columns = np.empty(count, np.int32)
+    for i in range(count):
+        columns[i] = _LOW_HALF - (keys[i] & _LOW_HALF)
+    if count > _FEW:
+        for place, i in enumerate(np.argsort(columns)):
+            indices[place], bits[place] = columns[i], keys[i] >> 32
+        return count
+    for i in range(count):
+        # Counting the lower columns takes vector instructions and no branches, so it beats a sort.
+        place, column = np.int32(0), columns[i]
+        for j in range(count):
+            place = np.int32(place + (columns[j] < column))
+        indices[place], bits[place] = column, keys[i] >> 32
+    return count
 
 
 @kernel

@@ -52,3 +52,8 @@ def test_the_thread_count_changes_nothing(monkeypatch):
 def test_shapes_that_do_not_meet_are_refused():
     with pytest.raises(ValueError, match="shapes"):
         top_k_product(Links.empty(2, 3), Links.empty(4, 2), 1)
+
+
+def test_a_long_row_comes_out_in_column_order_too():
+    dense = whole_numbers(np.random.default_rng(0), (1, 2000), 0.9)
+    assert rows_of(top_k(Links.of(dense), 700)) == [strongest(dense[0], 700)]

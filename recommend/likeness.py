@@ -60,8 +60,8 @@ def why_alike(
     for name, weight in attribute_weights(products, weights).items():
         shared = shared_value(products, name, source, item)
         score = weight * shared.score
-        # Authors are read as text too. A link through the name alone is the author's doing.
-        if name == "author" and score and all(word in shared.words[0] for word in phrases.words):
+        # Authors are read as text too. A link through little else is the author's doing.
+        if name == "author" and score and sum(w not in shared.words[0] for w in phrases.words) < 2:
             score, content = score + content, 0.0
         evidence.append(shared._replace(score=score))
     return strongest_first([phrases._replace(score=content), *evidence])

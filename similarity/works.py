@@ -46,7 +46,7 @@ def revised_work_index(layer: ProductLayer, changed: NDArray[np.integer]) -> Ind
     doubtful = np.isin(works, works[changed])
     related = doubtful
     if "author" in layer.attributes:
-        credits = _surnames(layer.attributes["author"])
+        credits = _surnames(layer.items, layer.attributes["author"], layer.folding)
         related = credits.csr @ (doubtful @ credits.csr) > 0
     firsts = np.where(doubtful, rows, works)
     return _regrouped(layer.items, layer.attributes, layer.folding, firsts, rows[related])
@@ -66,7 +66,7 @@ def _regrouped(
         named = items.columns["work_id"].filled
         pairs.append(_pair_with_first(rows[named], _numbered(items.columns["work_id"])[named]))
     if "author" in attributes and "title" in items.columns:
-        credits = _surnames(attributes["author"]).take(compared)
+        credits = _surnames(items, attributes["author"], folding).take(compared)
         titles = _numbered(title_key(t, folding) for t in items.columns["title"].take(compared))
         credits = credits.where(titles[credits.rows] > 0)
         groups = titles[credits.rows] * credits.n_columns + credits.indices
@@ -76,16 +76,29 @@ def _regrouped(
     return _pair_with_first(rows, connected_components(same, directed=False)[1])[1].astype(np.int32)
 
 
-def _surnames(authors: Attribute) -> Links:
-    """Item to its authors, a name in Chinese known by its last three characters.
+def _surnames(items: Catalogue, authors: Attribute, folding: Folding) -> Links:
+    """Item to its authors. A record without one may still name an author among its keywords."""
+    numbers: dict[str, int] = {}
+    endings = np.array(
+        [numbers.setdefault(_ending(key), len(numbers)) for key in authors.keys], int
+    )
+    rows, columns = authors.values.rows.tolist(), endings[authors.values.indices].tolist()
+    keywords = items.column("keywords")
+    for row in np.flatnonzero((authors.values.degrees == 0) & keywords.filled).tolist():
+        for word in folding.fold(keywords[row]).split("|"):
+            if (number := numbers.get(_ending(word))) is not None:
+                rows.append(row)
+                columns.append(number)
+    return Links.from_pairs(rows, columns, 1.0, (len(items), len(numbers)))
+
+
+def _ending(name: str) -> str:
+    """A name in Chinese is known by its last three characters.
 
     That is the whole of a Chinese name, and enough of a foreign one, whose given names come and go
     from one edition to the next: 马尔克斯 is 加西亚·马尔克斯.
     """
-    endings = _numbered(key[-3:] if key[-1] >= "\u3400" else key for key in authors.keys)
-    credits = authors.values
-    shape = credits.n_rows, credits.n_columns + 1
-    return Links.from_pairs(credits.rows, endings[credits.indices], 1.0, shape)
+    return name[-3:] if name[-1:] >= "\u3400" else name
 
 
 def _numbered(keys: Iterable[str]) -> NDArray[np.int64]:

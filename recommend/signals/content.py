@@ -38,7 +38,7 @@ class Profile:
     """score(k) = Σ_i profile(i) · d_ik, over the heaviest phrases i of all the shopper's items"""
 
     link_type: ClassVar[LinkType] = "content"
-    clarity = 0.5
+    clarity = 0.3
 
     phrases: Links
     """Item to the phrases that it adds to a profile."""

@@ -48,3 +48,10 @@ def test_a_foreign_author_is_known_by_the_surname(catalogue):
         2,
         3,
     ]
+
+
+def test_a_record_without_an_author_may_name_one_in_its_keywords(catalogue):
+    items = catalogue(
+        title=["家"] * 3, author=["林小雨", "", ""], keywords=["小說", "小說|林小雨", "小說"]
+    )
+    assert product_layer(items).work_index.tolist() == [0, 0, 2]

@@ -99,7 +99,7 @@ def _best(bits: Indices, allowed: Mask, found: Indices) -> tuple[int, int]:
             continue
         for i in range(len(block)):
             if block[i] > floor and allowed[start + i]:
-                _replace_top(heap, (np.int64(block[i]) << 32) | (0xFFFFFFFF - start - i))
+                _replace_top(heap, int(np.int64(block[i]) << 32) | (0xFFFFFFFF - start - i))
                 floor = heap[0] >> 32
     count = 0
     for key in heap[:-1]:

@@ -21,7 +21,7 @@ PHRASES_KEPT = 150
 class ContentLinks(ItemLinks):
     """The product layer's links."""
 
-    link_type = "content"
+    link_type: ClassVar[LinkType] = "content"
 
     @classmethod
     def derive(cls, basis: Basis) -> Mapping[str, Self]:
@@ -60,7 +60,7 @@ class Profile:
 class BuyersPhrases(Profile):
     """The same, with the phrases of what the items' buyers also bought. Reaches unsold items."""
 
-    link_type = "purchases"
+    link_type: ClassVar[LinkType] = "purchases"
     clarity = 0.05
 
     @classmethod

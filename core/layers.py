@@ -60,14 +60,16 @@ class ProductLayer:
     recipe: Packed
     """The settings and counts that `tuijian.similarity` needs to add items later."""
 
-    def shared_phrases(self, one: int, other: int, most: int) -> tuple[str, ...]:
+    def shared_phrases(
+        self, one: int, other: int, most: int, share: float = 0.15
+    ) -> tuple[str, ...]:
         """The heaviest phrases that two items share, with none that is part of another.
 
-        One that weighs little beside the first is more likely chance than a theme, and is left out.
+        One with less than `share` of the first's weight is likely chance, and is left out.
         """
         phrases: dict[str, str] = {}
         shared = self.descriptors.shared(one, other)
-        least = 0.15 * max(shared.values(), default=0)
+        least = share * max(shared.values(), default=0)
         for column in [column for column in shared if shared[column] >= least][: 4 * most]:
             key = self.descriptor_keys[column]
             pieces = [kept for kept in phrases if kept in key]

@@ -42,19 +42,11 @@ class Similar:
             _add_together(graph, sources, 2 * batch.weights.purchases, together)
 
         def why(row: int, item: int, whole: bool) -> list[Evidence]:
-            bought = strongest_first(
-                [Evidence("together", together.item(row, item), (sources[row],))]
-            )
-            # What two items share tells a shopper more, so it is named if it gave a third.
-            by_content = 2 * content[row, item] >= together[row, item]
-            if not (whole or by_content):
-                return bought
-            alike = (
-                why_alike(graph.products, sources[row], item, batch.weights)
-                if content[row, item]
-                else []
-            )
-            return alike + bought if by_content else bought + alike
+            parts = [Evidence("together", together.item(row, item), (sources[row],))]
+            # No term of `alike` can be the reason if their sum is the smaller part.
+            if content[row, item] > (0 if whole else together[row, item]):
+                parts += why_alike(graph.products, sources[row], item, batch.weights)
+            return strongest_first(parts)
 
         best = best_of((content + together)[None], batch, [batch.k] * len(batch))
         return Scores(

@@ -12,7 +12,7 @@ MOST_PHRASES = 12
 
 def key_phrases(products: ProductLayer, item: int) -> tuple[str, ...]:
     """The item's heaviest phrases, with none that is part of another."""
-    return products.shared_phrases(item, item, MOST_PHRASES)
+    return products.shared_phrases(item, item, MOST_PHRASES, share=0)
 
 
 def marked(text: str, phrases: Sequence[str], folding: Folding) -> list[str]:

@@ -7,24 +7,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .building import build
-    from .evaluating import evaluate
-    from .exporting import export
-    from .forgetting import forget
-    from .resources import running
-    from .swaps import rollback
-    from .updating import update
+    from .operations.build import build
+    from .operations.evaluate import evaluate
+    from .operations.export import export
+    from .operations.forget import forget
+    from .operations.rollback import rollback
+    from .operations.update import update
+    from .runtime import running
 
 __all__ = ["build", "evaluate", "export", "forget", "rollback", "running", "update"]
 
 _MODULES = {
-    "build": ".building",
-    "evaluate": ".evaluating",
-    "export": ".exporting",
-    "forget": ".forgetting",
-    "rollback": ".swaps",
-    "running": ".resources",
-    "update": ".updating",
+    "build": ".operations.build",
+    "evaluate": ".operations.evaluate",
+    "export": ".operations.export",
+    "forget": ".operations.forget",
+    "rollback": ".operations.rollback",
+    "running": ".runtime",
+    "update": ".operations.update",
 }
 
 

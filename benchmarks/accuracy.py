@@ -15,7 +15,7 @@ import scipy.sparse as sparse
 from benchmarks.peers import PEERS, Score, Training
 from benchmarks.tasks import DATA, TASKS
 from tuijian.evaluate import Trial
-from tuijian.evaluate.cases import Case
+from tuijian.evaluate.ground_truth import Case
 from tuijian.evaluate.metrics import accuracy
 
 K = 20

@@ -24,8 +24,8 @@ from urllib.parse import urlencode
 import numpy as np
 
 from tuijian.app import build
-from tuijian.app.terminal import print_rows
-from tuijian.core.artifact import Artifact
+from tuijian.app.cli.output import print_rows
+from tuijian.core.storage.artifact import Artifact
 from tuijian.recommend import Recommender
 
 LOOPBACK = "127.0.0.1"

@@ -16,15 +16,15 @@ from typing import Any, cast
 
 import numpy as np
 
-from tuijian.app.evaluating import trial
-from tuijian.core.packing import pack
+from tuijian.app.operations.evaluate import trial
+from tuijian.core.storage.serialisation import pack
 from tuijian.evaluate import Comparison, Estimate, Evaluation, Trial
-from tuijian.evaluate.cases import Case
-from tuijian.evaluate.lots import lots
+from tuijian.evaluate.ground_truth import Case
+from tuijian.evaluate.hashing import lots
 from tuijian.evaluate.metrics import Lists, accuracy
-from tuijian.evaluate.plots import bars, curves
-from tuijian.evaluate.protocols import Histories
+from tuijian.evaluate.report.plots import bars, curves
 from tuijian.evaluate.significance import LEVEL, Values, compare, paired_p
+from tuijian.evaluate.splits import Histories
 from tuijian.recommend import Recommender, Shopper, fit
 from tuijian.recommend.methods.joint import WEIGHTS, Joint
 from tuijian.recommend.methods.propagation import Propagation

@@ -9,9 +9,9 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse as sparse
 
-from tuijian.core.links import Links
-from tuijian.core.top_k import top_k_product
-from tuijian.recommend.graph import Graph
+from tuijian.core.sparse.links import Links
+from tuijian.core.sparse.top_k import top_k_product
+from tuijian.recommend.base.graph import Graph
 
 Matrix = Any
 Score = Callable[[Matrix, np.ndarray], np.ndarray]

@@ -14,9 +14,9 @@ import numpy as np
 import pandas
 from mlxtend.frequent_patterns import association_rules, fpgrowth
 
-from tuijian.core.links import Links
-from tuijian.recommend.association_rules import RuleSet, mine
-from tuijian.recommend.method_settings import RuleSettings
+from tuijian.core.sparse.links import Links
+from tuijian.recommend.base.method_settings import RuleSettings
+from tuijian.recommend.methods.rules.mining import RuleSet, mine
 
 Result = TypeVar("Result")
 SUPPORT = 0.005

@@ -13,10 +13,12 @@ import numpy as np
 
 from benchmarks.tasks import DATA, TASKS
 from tuijian.evaluate import Trial
-from tuijian.recommend.blend import cases, learning, trials
-from tuijian.recommend.masks import Masks
-from tuijian.recommend.seed import seed
-from tuijian.recommend.signals import Basis, derive_signals
+from tuijian.recommend.methods.blend.signals import Basis, derive_signals
+from tuijian.recommend.methods.blend.training import examples as cases
+from tuijian.recommend.methods.blend.training import fit as learning
+from tuijian.recommend.methods.blend.training import holdout as trials
+from tuijian.recommend.request.filters import Masks
+from tuijian.recommend.request.shopper import seed
 
 N_SHOPPERS = 2000
 

@@ -18,10 +18,10 @@ import numpy as np
 import polars as pl
 
 from benchmarks.generated_shop import write_shop
-from tuijian.core.dataset import Catalogue, Dataset
-from tuijian.core.layers import ProductLayer
-from tuijian.core.links import Links
-from tuijian.core.top_k import top_k, top_k_product
+from tuijian.core.data.dataset import Catalogue, Dataset
+from tuijian.core.data.layers import ProductLayer
+from tuijian.core.sparse.links import Links
+from tuijian.core.sparse.top_k import top_k, top_k_product
 from tuijian.ingest import read_dataset, read_documents
 from tuijian.similarity import SimilaritySettings, product_layer, update_product_layer
 

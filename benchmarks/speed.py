@@ -16,9 +16,9 @@ import scipy.sparse as sparse
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tasks import DATA
-from tuijian.core.links import Links
-from tuijian.core.threads import sharing, thread_count
-from tuijian.core.top_k import top_k_product
+from tuijian.core.runtime.parallel import sharing, thread_count
+from tuijian.core.sparse.links import Links
+from tuijian.core.sparse.top_k import top_k_product
 from tuijian.recommend import Recommender
 
 TUIJIAN = str(Path(sys.executable).with_name("tuijian"))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from tuijian.app.evaluating import trial
+from tuijian.app.operations.evaluate import trial
 from tuijian.evaluate import Trial
 
 DATA = Path("../shared/data")

@@ -4,12 +4,12 @@
 the rest, and its `run` scores the methods. `score_lists` scores plain lists, from any library.
 """
 
-from .evaluation import Evaluation, Outcome
+from .experiment import Trial
 from .metrics import score_lists
-from .protocols import Split, split_by
+from .results import Evaluation, Outcome
 from .settings import EvaluateSettings
 from .significance import Comparison, Estimate
-from .trial import Trial
+from .splits import Split, split_by
 
 __all__ = [
     "Comparison",

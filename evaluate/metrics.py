@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.ids import as_id
+from ..core.data.ids import as_id
 from .significance import LEVEL, Estimate, Values
 
 Lists = Sequence[Sequence[str]]

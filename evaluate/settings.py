@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from ..core.settings import Settings
-from ..recommend.options import Approach, Method
+from ..recommend.base.options import Approach, Method
 
 Protocol = Literal["time", "halves", "visitors"]
 Accuracy = Literal["precision", "recall", "ndcg", "mrr", "hit_rate"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from math import ceil
 
-from .cases import Case
+from .ground_truth import Case
 from .metrics import Lists
 
 SHORT_HISTORY = 3

@@ -8,12 +8,12 @@ reads their values. `items`, `lines` and `customers` say what the rows of each t
 `history` joins the exports. Headers, layouts and words are data, in the TOML files.
 """
 
-from .accounts import Account, Accounts
 from .dataset import Reading, read_changes, read_dataset
 from .documents import Documents, read_documents, read_list
-from .files import Source
 from .rankings import read_rankings
 from .settings import IngestSettings
+from .sources.files import Source
+from .table.report import Account, Accounts
 
 __all__ = [
     "Account",

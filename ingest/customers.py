@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from .cells.distinct import by_distinct
-from .cells.prose import read_line
-from .identity import without_guests
-from .items import read_attribute
-from .personal import is_personal, without_contacts
-from .tables import Table, shown_headers
+from .catalogue.items import read_attribute
+from .cells.categorical import by_distinct
+from .cells.personal import is_personal, without_contacts
+from .cells.text import read_line
+from .events.buyers import without_guests
+from .table.reader import Table, shown_headers
 
 NO_CUSTOMERS = pl.DataFrame(schema={"customer_id": pl.String, "listed": pl.Boolean})
 

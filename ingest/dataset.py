@@ -5,21 +5,22 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..core.dataset import Catalogue, Dataset
+from ..core.data.dataset import Catalogue, Dataset
 from ..core.errors import InputError
 from ..core.messages import counted, some
-from .accounts import Accounts
-from .charges import free_gifts, named
+from .catalogue.id_resolution import OTHER_IDS, Products
+from .catalogue.items import NO_ITEMS, extra_columns, read_items, require_columns
+from .catalogue.non_products import named
+from .conversion import catalogue_frame, stored_lines, table_frame, to_dataset
 from .customers import NO_CUSTOMERS, read_customers
-from .figures import bulk_notes, event_figures
-from .files import Source
-from .history import read_history
-from .items import NO_ITEMS, extra_columns, read_items, require_columns
-from .lines import Lines
-from .matching import OTHER_IDS, Products
+from .events.gifts import free_gifts
+from .events.lines import Lines
+from .events.merging import read_history
+from .events.statistics import bulk_notes, event_figures
 from .settings import DEFAULTS, IngestSettings
-from .stored import catalogue_frame, stored_lines, table_frame, to_dataset
-from .tables import Reader
+from .sources.files import Source
+from .table.reader import Reader
+from .table.report import Accounts
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import polars as pl
 
-from ..core.dataset import TEXT_FIELDS, Catalogue
+from ..core.data.dataset import TEXT_FIELDS, Catalogue
 from ..core.errors import InputError
+from .catalogue.id_resolution import Products
+from .catalogue.items import NO_ITEMS, extra_columns, read_items, require_columns
 from .cells.identifiers import read_ids, rounded
-from .cells.prose import read_passage
-from .files import Source, is_path, name_of, not_text, read_bytes, suffix_of, to_utf8
-from .items import NO_ITEMS, extra_columns, read_items, require_columns
-from .mapping import aliases, find_headers
-from .matching import Products
+from .cells.text import read_passage
+from .conversion import to_catalogue
+from .schema.mapping import aliases, find_headers
+from .schema.word_lists import words
 from .settings import DEFAULTS, IngestSettings
-from .sheets import is_table, read_sheet
-from .stored import to_catalogue
-from .tables import Reader, shown_headers
-from .vocabulary import words
+from .sources.files import Source, is_path, name_of, not_text, read_bytes, suffix_of, to_utf8
+from .sources.sheets import is_table, read_sheet
+from .table.reader import Reader, shown_headers
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md")
 _ROW = "row number"

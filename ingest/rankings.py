@@ -2,15 +2,15 @@
 
 import polars as pl
 
-from ..core.dataset import Catalogue
+from ..core.data.dataset import Catalogue
 from ..core.messages import some
+from .catalogue.id_resolution import Products
 from .cells.numbers import read_numbers
-from .files import Source
-from .mapping import find_headers
-from .matching import Products
+from .conversion import catalogue_frame
+from .schema.mapping import find_headers
 from .settings import DEFAULTS, IngestSettings
-from .stored import catalogue_frame
-from .tables import Reader, Table
+from .sources.files import Source
+from .table.reader import Reader, Table
 
 _ORDERS = {
     "rank": ("rank", "position", "排名", "名次"),

@@ -5,7 +5,7 @@ A `PhraseIndex` keeps documents sorted, so that they can be added, removed and a
 `folding` is the hidden key by which spellings match across script, width and case.
 """
 
-from .alphabet import folding
+from .characters import folding
 from .extraction import extract
 from .index import PhraseIndex, Usage
 from .lexicon import Lexicon, Phrase, Repeat

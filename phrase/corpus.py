@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.errors import InputError
-from .alphabet import N_SYMBOLS, Symbols, decode, encode, folding_table, kinds
+from .characters import N_SYMBOLS, Symbols, decode, encode, folding_table, kinds
 from .latin import continues_term
 
 MOST_CHARACTERS = 250_000_000

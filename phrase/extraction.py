@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.progress import step
-from ..core.texts import Texts
-from .alphabet import HAN
+from ..core.data.texts import Texts
+from ..core.runtime.progress import step
+from .boundaries import Edges
+from .characters import HAN
 from .corpus import Corpus, excerpts, keys_of
-from .edges import Edges
 from .latin import term_spans
 from .lexicon import Lexicon
+from .ngram_counts import Candidates, Numbers, Remainder
 from .occurrences import Occurrences
-from .remainder import Candidates, Numbers, Remainder
 from .repeats import first_copies, long_repeats
 from .settings import PhraseSettings
 from .stop_list import outside_boilerplate, stop_keys

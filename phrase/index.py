@@ -9,15 +9,15 @@ import numpy as np
 import xxhash
 
 from ..core.arrays import Indices, Mask, require
-from ..core.artifact import Artifact, Folder
+from ..core.data.ids import as_id
+from ..core.data.texts import Texts
 from ..core.errors import InputError
-from ..core.ids import as_id
-from ..core.texts import Texts
-from .alphabet import folding_table
+from ..core.storage.artifact import Artifact, Folder
+from .characters import folding_table
 from .corpus import Corpus, checked, keys_of, split
 from .extraction import lexicon_of
 from .lexicon import Lexicon
-from .remainder import mutual_information
+from .ngram_counts import mutual_information
 from .settings import PhraseSettings
 from .suffix_array import SuffixArray
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.compiled import kernel
-from .alphabet import LETTER, Symbols
+from ..core.runtime.jit import kernel
+from .characters import LETTER, Symbols
 
 LONGEST_TERM = 32
 """Anything longer is an address or a code."""

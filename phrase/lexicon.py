@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import require
-from ..core.artifact import Artifact, Folder
-from ..core.texts import Texts
+from ..core.data.texts import Texts
+from ..core.storage.artifact import Artifact, Folder
 from .corpus import checked, keys_of
 from .settings import PhraseSettings
 

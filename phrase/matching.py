@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Indices, Weights
-from ..core.compiled import kernel
-from ..core.ids import Ids
-from ..core.links import Links
-from ..core.texts import Texts
+from ..core.data.ids import Ids
+from ..core.data.texts import Texts
+from ..core.runtime.jit import kernel
+from ..core.sparse.links import Links
 from .corpus import Corpus, excerpts, keys_of
 from .latin import term_spans
 from .lexicon import Lexicon

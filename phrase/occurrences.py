@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.compiled import kernel
-from .alphabet import Symbols
+from ..core.runtime.jit import kernel
+from .characters import Symbols
 from .corpus import Corpus
 
 

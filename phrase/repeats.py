@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.compiled import kernel
+from ..core.runtime.jit import kernel
 from .corpus import excerpts
 from .lexicon import Repeat
 from .suffix_array import DEPTH, SuffixArray

@@ -8,8 +8,8 @@ from importlib.resources import files
 import numpy as np
 
 from ..core.arrays import Indices, Mask
-from ..core.compiled import kernel
-from .alphabet import N_SYMBOLS, Integer, Symbols, encode
+from ..core.runtime.jit import kernel
+from .characters import N_SYMBOLS, Integer, Symbols, encode
 from .corpus import keys_of
 from .suffix_array import SuffixArray
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
-from ..core.compiled import kernel
-from .alphabet import Integer, Symbols
+from ..core.runtime.jit import kernel
+from .characters import Integer, Symbols
 from .corpus import Corpus
 from .occurrences import Occurrences
 

@@ -3,14 +3,14 @@
 `fit` makes a `Model`, and a `Recommender` answers from it. `Options` lists what a request may ask.
 """
 
-from .actions import Action
-from .editors import Editors
+from .base.options import LinkWeights, Options
+from .base.settings import RecommendSettings
 from .model import Model, fit, refit
-from .options import LinkWeights, Options
 from .recommender import Recommender
-from .results import Hit, Part, Result
-from .seed import Shopper
-from .settings import RecommendSettings
+from .request.actions import Action
+from .request.editors import Editors
+from .request.results import Hit, Part, Result
+from .request.shopper import Shopper
 
 __all__ = [
     "Action",

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..core.artifact import Artifact, Folder
-from ..core.dataset import Dataset, Table
-from ..core.events import Events
-from ..core.ids import Ids
-from ..core.layers import CustomerLayer, ProductLayer
-from ..core.packing import Packed, pack, unpack
-from .editors import Editors
-from .graph import Graph, build_graph
+from ..core.data.dataset import Dataset, Table
+from ..core.data.events import Events
+from ..core.data.ids import Ids
+from ..core.data.layers import CustomerLayer, ProductLayer
+from ..core.storage.artifact import Artifact, Folder
+from ..core.storage.serialisation import Packed, pack, unpack
+from .base.graph import Graph, build_graph
+from .base.options import Method
+from .base.settings import RecommendSettings
 from .methods import METHODS
-from .methods.blend import Blend
-from .options import Method
-from .settings import RecommendSettings
+from .methods.blend.scorer import Blend
+from .request.editors import Editors
 
 
 @dataclass(frozen=True, eq=False)

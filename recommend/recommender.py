@@ -6,25 +6,25 @@ from itertools import groupby
 from threading import RLock
 from typing import Any, Literal, Self, cast
 
-from ..core.artifact import Artifact, Folder, kind_of
+from ..core.data.ids import as_id
+from ..core.data.layers import ProductLayer
 from ..core.errors import RequestError
-from ..core.ids import as_id
-from ..core.layers import ProductLayer
-from ..core.packing import unpack
-from ..core.threads import map_ranges
-from .actions import Actions
-from .masks import Masks
+from ..core.runtime.parallel import map_ranges
+from ..core.storage.artifact import Artifact, Folder, kind_of
+from ..core.storage.serialisation import unpack
+from .base.options import Approach, Language, LinkWeights, Method, Options
+from .base.scorer import Scorer
 from .methods import METHODS
 from .methods.popular import Popular
+from .methods.similar_items import Similar
 from .model import Model, model_of_layer
-from .options import Approach, Language, LinkWeights, Method, Options
-from .path import Pins, rank
-from .reasons import language_of
-from .results import Result, hits_of
-from .scorer import Scorer
-from .search import Search
-from .seed import Id, Shopper, Visit, seed
-from .similar import Similar
+from .request.actions import Actions
+from .request.filters import Masks
+from .request.pipeline import Pins, rank
+from .request.reasons import language_of
+from .request.results import Result, hits_of
+from .request.search import Search
+from .request.shopper import Id, Shopper, Visit, seed
 
 Likeness = Literal["content", "together", "both"]
 _APPROACHES: dict[str, Approach] = {

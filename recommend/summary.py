@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from .methods.blend import Blend
+from .methods.blend.scorer import Blend
 from .recommender import Recommender
 
 

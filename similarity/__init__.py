@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from .documents import Neighbour, neighbours
-from .keywords import keywords
 from .layers import customer_layer, lexicon_of, product_layer
 from .settings import FieldWeights, SimilaritySettings
+from .text.keywords import keywords
+from .text.neighbours import Neighbour, neighbours
 from .update import update_product_layer
 
 if TYPE_CHECKING:
-    from .transformer import PhraseVectorizer
+    from .text.vectorizer import PhraseVectorizer
 
 __all__ = [
     "FieldWeights",
@@ -29,6 +29,6 @@ def __getattr__(name: str) -> type:
     """Import scikit-learn only for those who ask for the transformer."""
     if name != "PhraseVectorizer":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .transformer import PhraseVectorizer
+    from .text.vectorizer import PhraseVectorizer
 
     return PhraseVectorizer

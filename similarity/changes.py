@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.compiled import kernel
-from ..core.dataset import Catalogue
-from ..core.texts import Texts
+from ..core.data.dataset import Catalogue
+from ..core.data.texts import Texts
+from ..core.runtime.jit import kernel
 
 Cells = tuple[NDArray[np.uint8], NDArray[np.int64]]
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import phrase
-from ..core.dataset import Catalogue, Table
-from ..core.layers import CustomerLayer, ProductLayer
-from ..core.packing import pack, unpack
-from ..core.progress import step
-from .attributes import attributes_of
-from .cluster_weight import FORMS, Statistics
-from .content_links import content_links
-from .descriptors import descriptor_lengths, document_frequencies
-from .item_text import descriptor_counts, item_lexicon
+from ..core.data.dataset import Catalogue, Table
+from ..core.data.layers import CustomerLayer, ProductLayer
+from ..core.runtime.progress import step
+from ..core.storage.serialisation import pack, unpack
+from .attributes.columns import attributes_of
+from .attributes.editions import work_index
+from .content.cluster_weight import FORMS, Statistics
+from .content.descriptors import descriptor_lengths, document_frequencies
+from .content.item_text import descriptor_counts, item_lexicon
+from .content.neighbours import content_links
 from .settings import SimilaritySettings
-from .works import work_index
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.arrays import Indices, gather
-from ..core.dataset import Catalogue
-from ..core.layers import Attribute, ProductLayer
-from ..core.packing import pack, unpack
-from .attributes import attribute, attribute_columns, labelled
-from .bands import banded
+from ..core.data.dataset import Catalogue
+from ..core.data.layers import Attribute, ProductLayer
+from ..core.storage.serialisation import pack, unpack
+from .attributes.columns import attribute, attribute_columns, labelled
+from .attributes.editions import revised_work_index
+from .attributes.numeric import banded
+from .attributes.vocabulary import extended, united
 from .changes import Changes
-from .cluster_weight import FORMS, Statistics
-from .content_links import relinked
-from .descriptors import descriptor_lengths, document_frequencies
-from .item_text import descriptor_counts, without_notices
+from .content.cluster_weight import FORMS, Statistics
+from .content.descriptors import descriptor_lengths, document_frequencies
+from .content.item_text import descriptor_counts, without_notices
+from .content.neighbours import relinked
 from .layers import Recipe, product_layer
-from .vocabulary import extended, united
-from .works import revised_work_index
 
 
 def update_product_layer(layer: ProductLayer, items: Catalogue) -> ProductLayer:

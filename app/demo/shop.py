@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from ...core.artifact import Folder
+from ...core.storage.artifact import Folder
 from ...recommend import Recommender
-from ..building import build
+from ..operations.build import build
 
 Row = dict[str, Any]
 N_MEMBERS = 600

@@ -14,14 +14,14 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from ...core.artifact import Folder
 from ...core.errors import TuijianError
-from .browsing import browsing_routes
-from .guard import Guard, check_token
-from .listing import listing_routes
-from .live_model import LiveModel
+from ...core.storage.artifact import Folder
+from .api_docs import reference_page
+from .auth import Guard, check_token
+from .explorer_routes import browsing_routes
 from .metrics import Metrics, Timing
-from .reference import reference_page
+from .model_watcher import LiveModel
+from .recommend_routes import listing_routes
 from .requests import MOST_BODY_BYTES
 from .responses import REFUSALS, Health, Json, refusal
 from .settings import ServiceSettings

@@ -10,7 +10,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...recommend import Result
-from .live_model import LiveModel
+from .model_watcher import LiveModel
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 """Workers that start with this set keep their counts in files there."""

@@ -13,8 +13,8 @@ from starlette.datastructures import QueryParams
 from ...core.settings import Settings
 from ...recommend import Action, Options
 from ...recommend.recommender import Likeness
-from ...recommend.search import LONGEST_QUERY
-from ..request_words import parse_weights
+from ...recommend.request.search import LONGEST_QUERY
+from ..request_syntax import parse_weights
 
 MOST_BODY_BYTES = 1_000_000
 MOST_LISTED = 200

@@ -13,12 +13,12 @@ from fastapi import FastAPI
 from uvicorn import Config, Server
 from uvicorn.supervisors import Multiprocess
 
-from ...core.artifact import Folder
 from ...core.errors import InputError
+from ...core.storage.artifact import Folder
 from .application import create_app
-from .guard import check_token
-from .live_model import LiveModel
+from .auth import check_token
 from .metrics import SHARED_FOLDER_VARIABLE
+from .model_watcher import LiveModel
 from .settings import ServiceSettings
 
 

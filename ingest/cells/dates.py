@@ -10,8 +10,8 @@ import polars as pl
 from ...core.arrays import DAY
 from ...core.errors import InputError
 from ..settings import DateOrder
-from .clocks import CLOCK, read_clocks
-from .distinct import Coded, stripped, unless
+from .categorical import Coded, stripped, unless
+from .times import CLOCK, read_clocks
 
 _ROC = 1911
 _EPOCH = date(1970, 1, 1)

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import polars as pl
 
-from ...core.ids import EMAIL
-from .distinct import by_distinct, each_distinct, stripped, where
+from ...core.data.ids import EMAIL
+from .categorical import by_distinct, each_distinct, stripped, where
 
 _PLAIN = r"^[#A-Za-z0-9_-]*[1-9][A-Za-z0-9_-]*$"
 _SCIENTIFIC = r"^[0-9](?:(?:[.,][0-9]+)?[eE]\+|[.,][0-9]+[eE])[0-9]{1,2}$"

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from .distinct import where
+from .categorical import where
 
 _ISBN_10 = np.arange(10, 0, -1)
 _ISBN_13 = np.array([1, 3] * 6 + [1])

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from ..vocabulary import words
-from .distinct import by_distinct, stripped, unless, where
+from ..schema.word_lists import words
+from .categorical import by_distinct, stripped, unless, where
 
 _POINT = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?$"
 _COMMA = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?(?:e[+-]?[0-9]+)?$"

@@ -1,18 +1,18 @@
 """Every method by name. Each is a `Scorer`."""
 
-from ..options import Method
-from ..scorer import Scorer
+from ..base.options import Method
+from ..base.scorer import Scorer
 from .associate import Associate
-from .blend import Blend
-from .branch_and_bound import BranchAndBound
+from .blend.scorer import Blend
 from .direct import Direct
-from .hopfield import Hopfield
 from .joint import Joint
-from .paths import Paths
 from .popular import Popular, Recent
 from .propagation import Propagation
-from .rules import Rules
-from .tree import Tree
+from .rules.scorer import Rules
+from .spreading.branch_and_bound import BranchAndBound
+from .spreading.hopfield import Hopfield
+from .spreading.paths import Paths
+from .tree.scorer import Tree
 
 METHODS: dict[Method, type[Scorer]] = {
     "blend": Blend,

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from ...core.arrays import Indices
-from ...core.links import Links
-from ..graph import Graph
-from ..query import Batch, Query
-from ..scorer import Evidence, Scores
-from ..settings import RecommendSettings
+from ...core.sparse.links import Links
+from ..base.graph import Graph
+from ..base.query import Batch, Query
+from ..base.scorer import Evidence, Scores
+from ..base.settings import RecommendSettings
 
 
 @dataclass(frozen=True, eq=False)

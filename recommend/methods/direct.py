@@ -6,17 +6,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...core.arrays import Indices
-from ...core.links import Links
-from ...core.top_k import top_k_product
-from ..graph import Graph
-from ..like_customers import LikeCustomers
-from ..likeness import alike, nearest_sources, why_alike
-from ..method_settings import DirectSettings
-from ..options import LinkWeights
-from ..query import Batch
-from ..scale import unit_factors
-from ..scorer import Evidence, Scores, strongest_first
-from ..settings import RecommendSettings
+from ...core.sparse.links import Links
+from ...core.sparse.top_k import top_k_product
+from ..base.graph import Graph
+from ..base.method_settings import DirectSettings
+from ..base.options import LinkWeights
+from ..base.query import Batch
+from ..base.scorer import Evidence, Scores, strongest_first
+from ..base.settings import RecommendSettings
+from .customer_similarity import LikeCustomers
+from .item_similarity import alike, nearest_sources, why_alike
+from .normalisation import unit_factors
 
 
 class _Terms(NamedTuple):

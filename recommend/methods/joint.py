@@ -6,17 +6,17 @@ from typing import Self
 import numpy as np
 
 from ...core.arrays import Indices
-from ...core.links import Links
-from ...core.top_k import top_k
-from ..graph import Graph
-from ..options import LinkWeights
-from ..query import Batch, Query
-from ..scale import unit_factors
-from ..scorer import Evidence, Scores, strongest_first
-from ..settings import RecommendSettings
+from ...core.sparse.links import Links
+from ...core.sparse.top_k import top_k
+from ..base.graph import Graph
+from ..base.options import LinkWeights
+from ..base.query import Batch, Query
+from ..base.scorer import Evidence, Scores, strongest_first
+from ..base.settings import RecommendSettings
 from .associate import Associate
+from .normalisation import unit_factors
 from .propagation import Propagation
-from .tree import Tree
+from .tree.scorer import Tree
 
 WEIGHTS = tuple(tenths / 10 for tenths in range(11))
 PUBLISHED_WEIGHT = 0.1

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from ...core.arrays import DAY, Indices, Weights, require, within
-from ...core.links import Links
-from ..graph import Graph
-from ..query import Batch
-from ..scorer import Evidence, Scores
-from ..settings import RecommendSettings
+from ...core.sparse.links import Links
+from ..base.graph import Graph
+from ..base.query import Batch
+from ..base.scorer import Evidence, Scores
+from ..base.settings import RecommendSettings
 
 RECENT_SALES = 500
 

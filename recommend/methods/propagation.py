@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import Indices, Mask
-from ...core.links import Links
-from ..graph import Graph
-from ..method_settings import PropagationSettings
-from ..query import Batch, Query
-from ..scorer import Evidence, Scores
-from ..settings import RecommendSettings
-from ..trails import ancestors
+from ...core.sparse.links import Links
+from ..base.graph import Graph
+from ..base.method_settings import PropagationSettings
+from ..base.query import Batch, Query
+from ..base.scorer import Evidence, Scores
+from ..base.settings import RecommendSettings
 from .associate import Associate
+from .spreading.search import ancestors
 
 Values = NDArray[np.float64]
 

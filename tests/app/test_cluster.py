@@ -6,15 +6,16 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from tuijian.app import build, evaluate, export, exporting, running
+from tuijian.app import build, evaluate, export, running
 from tuijian.app.demo import demo_shop
-from tuijian.core import cluster as pool
-from tuijian.core import top_k
+from tuijian.app.operations import export as exporting
 from tuijian.core.errors import ClusterError, RequestError
-from tuijian.core.progress import watching
-from tuijian.core.threads import map_ranges
-from tuijian.recommend.signals import regression
-from tuijian.similarity import content_links
+from tuijian.core.runtime import cluster as pool
+from tuijian.core.runtime.parallel import map_ranges
+from tuijian.core.runtime.progress import watching
+from tuijian.core.sparse import top_k
+from tuijian.recommend.methods.blend.signals import sparse_ease as regression
+from tuijian.similarity.content import neighbours as content_links
 
 distributed = pytest.importorskip("distributed")
 

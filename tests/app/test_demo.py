@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from tuijian.app.cli import main
+from tuijian.app.cli.tour import NEW_TITLE
 from tuijian.app.demo import build_demo, demo_shop
-from tuijian.app.demo.tour import NEW_TITLE
 from tuijian.recommend import Recommender
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from tuijian.core.artifact import Artifact
+from tuijian.core.data.ids import Ids
 from tuijian.core.errors import ArtifactError
-from tuijian.core.ids import Ids
-from tuijian.core.links import Links
+from tuijian.core.sparse.links import Links
+from tuijian.core.storage.artifact import Artifact
 
 
 @dataclass(frozen=True)

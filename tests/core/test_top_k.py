@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuijian.core.links import Links
-from tuijian.core.top_k import top_k, top_k_product
+from tuijian.core.sparse.links import Links
+from tuijian.core.sparse.top_k import top_k, top_k_product
 
 
 def strongest(row, k):

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 from tuijian.app import evaluate
-from tuijian.app.evaluating import trial
-from tuijian.core.packing import pack
-from tuijian.recommend.options import Method
+from tuijian.app.operations.evaluate import trial
+from tuijian.core.storage.serialisation import pack
+from tuijian.recommend.base.options import Method
 
 PROTOCOLS = [
     {"protocol": "time", "cutoff": "2024-03-20"},

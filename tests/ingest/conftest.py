@@ -7,8 +7,8 @@ import pytest
 import xlsxwriter
 
 from tuijian.core.arrays import NO_TIME
-from tuijian.core.events import Kind
-from tuijian.core.packing import pack
+from tuijian.core.data.events import Kind
+from tuijian.core.storage.serialisation import pack
 from tuijian.ingest import IngestSettings, read_dataset
 
 

@@ -1,6 +1,6 @@
 # Rows stay on one line, as in an export.
 # ruff: noqa: E501
-from tuijian.core.ids import as_id
+from tuijian.core.data.ids import as_id
 
 CUSTOMERS = """會員編號,姓名,E-mail,手機,地址,性別,年齡,甲,乙,丙,丁,戊,通路
     M1,林小雨,a@example.com,0900000001,山海市無名路1號,女,31歲,陳大同,b@example.com,0900-000-001,雲街9號,Ann Lee,門市

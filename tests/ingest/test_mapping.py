@@ -1,8 +1,8 @@
 import pytest
 
 from tuijian.core.errors import InputError
-from tuijian.ingest.mapping import TABLES, aliases
-from tuijian.ingest.vocabulary import key
+from tuijian.ingest.schema.mapping import TABLES, aliases
+from tuijian.ingest.schema.word_lists import key
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from tuijian.ingest import read_dataset
 from tuijian.phrase import folding
 from tuijian.similarity import customer_layer, product_layer
-from tuijian.similarity.names import authors
+from tuijian.similarity.attributes.names import authors
 
 
 def similarities(attribute):

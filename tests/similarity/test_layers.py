@@ -2,21 +2,21 @@ import numpy as np
 import pytest
 
 from tuijian.app.demo import demo_shop
-from tuijian.core.artifact import Artifact
+from tuijian.core.data.layers import ProductLayer
 from tuijian.core.errors import InputError
-from tuijian.core.layers import ProductLayer
-from tuijian.core.packing import pack
+from tuijian.core.storage.artifact import Artifact
+from tuijian.core.storage.serialisation import pack
 from tuijian.ingest import read_dataset
 from tuijian.phrase import PhraseSettings
 from tuijian.similarity import (
     FieldWeights,
     SimilaritySettings,
-    content_links,
-    item_text,
     lexicon_of,
     neighbours,
     product_layer,
 )
+from tuijian.similarity.content import item_text
+from tuijian.similarity.content import neighbours as content_links
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tuijian.core.artifact import Artifact
-from tuijian.core.layers import ProductLayer
-from tuijian.core.packing import pack
+from tuijian.core.data.layers import ProductLayer
+from tuijian.core.storage.artifact import Artifact
+from tuijian.core.storage.serialisation import pack
 from tuijian.phrase import Lexicon
 from tuijian.similarity import SimilaritySettings, product_layer, update_product_layer
 

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from tuijian.core.arrays import NO_TIME
-from tuijian.core.dataset import Catalogue, Dataset, Table
-from tuijian.core.events import Events
-from tuijian.core.ids import Ids
-from tuijian.core.links import Links
-from tuijian.core.texts import Texts
+from tuijian.core.data.dataset import Catalogue, Dataset, Table
+from tuijian.core.data.events import Events
+from tuijian.core.data.ids import Ids
+from tuijian.core.data.texts import Texts
+from tuijian.core.sparse.links import Links
 from tuijian.recommend import LinkWeights, Recommender, RecommendSettings, fit
-from tuijian.recommend.likeness import OTHER_WEIGHT, USUAL_WEIGHTS
+from tuijian.recommend.methods.item_similarity import OTHER_WEIGHT, USUAL_WEIGHTS
 from tuijian.similarity import customer_layer, product_layer
 
 TEXT = ("title", "description")

@@ -6,8 +6,8 @@ import pytest
 
 from tuijian.app.cli import main
 from tuijian.core.errors import RequestError
-from tuijian.recommend.actions import favoured
-from tuijian.recommend.favour import FavourSettings
+from tuijian.recommend.base.favour import FavourSettings
+from tuijian.recommend.request.actions import favoured
 
 BOOKS = {
     "A": {"title": "紅樓夢", "author": "曹雪芹"},

@@ -10,9 +10,9 @@ from itertools import combinations
 import pytest
 
 from tuijian.app.cli import main
-from tuijian.core.links import Links
-from tuijian.recommend.association_rules import ThresholdError, mine
-from tuijian.recommend.method_settings import RuleSettings
+from tuijian.core.sparse.links import Links
+from tuijian.recommend.base.method_settings import RuleSettings
+from tuijian.recommend.methods.rules.mining import ThresholdError, mine
 
 FOUR_BASKETS = {"c1": "AB", "c2": "AB", "c3": "AC", "c4": "D"}
 

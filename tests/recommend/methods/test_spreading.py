@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from tuijian.core.links import Links
+from tuijian.core.sparse.links import Links
 from tuijian.recommend import LinkWeights
-from tuijian.recommend.peers import REACH, peer_links
+from tuijian.recommend.methods.spreading.attribute_links import REACH, peer_links
 
 SCALES = {"products": 0.8, "buyers": 0.7, "purchases": 0.6, "customers": 0.5, "neighbours": 3}
 SCALES |= {"product_damping": 0.5, "item_damping": 0.3, "shopper_damping": 0.2}

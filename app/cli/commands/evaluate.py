@@ -1,0 +1,108 @@
+"""`tuijian evaluate`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ....core.errors import InputError
+from .. import options as shared
+from ..options import with_reading_options
+from ..output import Format, note, print_json, print_rows, say
+from .check import print_summary
+
+if TYPE_CHECKING:
+    from ....evaluate import Evaluation
+
+
+@with_reading_options
+def evaluate(
+    events: shared.EventFiles = None,
+    items: shared.ItemsFile = None,
+    customers: shared.CustomersFile = None,
+    test: Annotated[
+        Path | None, Option(metavar="FILE", help="Held-out events, in place of a protocol.")
+    ] = None,
+    sessions: Annotated[
+        Path | None, Option(metavar="FILE", help="The visits that --test continues, oldest first.")
+    ] = None,
+    product_layer: shared.LayerFolder = None,
+    protocol: Annotated[
+        str | None, Option(help="time, halves or visitors.  [default: time, given dates]")
+    ] = None,
+    cutoff: Annotated[
+        str | None, Option(metavar="DATE", help="Hold out the events from this moment on.")
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="METHOD[:APPROACH]", help="May be repeated.  [default: blend]"),
+    ] = None,
+    lists: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Another library's lists, to score too. May be repeated."),
+    ] = None,
+    allow: shared.AllowFile = None,
+    k: Annotated[
+        int | None, Option("-k", help="The length of a list.  [default: 20; 50 for halves]")
+    ] = None,
+    sample: Annotated[
+        int | None, Option(metavar="N", help="Score only this many shoppers.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write an HTML report and every figure here.")
+    ] = None,
+    format: shared.OutputFormat = Format.TABLE,
+    config: shared.Config = None,
+) -> None:
+    """Measure how well methods predict held-out events, beside best sellers."""
+    from ...operations.evaluate import evaluate
+    from ...operations.report_files import check_report_folder, save_report
+
+    if len({path.stem for path in lists or ()}) < len(lists or ()):
+        raise InputError("Lists go by the name of their file, and two have one name. Rename one.")
+    if out:
+        check_report_folder(out)
+    evaluation = evaluate(
+        events or (),
+        items=items,
+        customers=customers,
+        test=test,
+        sessions=sessions,
+        product_layer=product_layer,
+        lists={path.stem: path for path in lists or ()},
+        allow=allow,
+        config=config,
+        on_read=print_summary,
+        methods=method,
+        protocol=protocol,
+        cutoff=cutoff,
+        k=k,
+        sample=sample,
+    )
+    _print(evaluation, format)
+    if out:
+        note(f"Wrote {save_report(evaluation, out)}, with the figures beside it.")
+
+
+def _print(evaluation: "Evaluation", format: Format) -> None:
+    from ...operations.report_files import result_rows
+
+    for line in evaluation.notes:
+        note(line)
+    for name, cause in evaluation.failures.items():
+        note(f"{name} could not run: {cause}")
+    if format is Format.JSON:
+        print_json(evaluation.to_dict())
+        return
+    rows = result_rows(evaluation)
+    if format is Format.TABLE:
+        say(evaluation.verdict + "\n")
+        rows = [{name: _rounded(name, cell) for name, cell in row.items()} for row in rows]
+    print_rows(rows, list(rows[0]), format)
+
+
+def _rounded(name: str, cell: object) -> object:
+    """Equal widths, so that a column can be read down."""
+    if not isinstance(cell, float):
+        return cell
+    return format(cell, {"filled": "4.0%", "novelty": "5.2f"}.get(name, ".4f"))

@@ -1,0 +1,25 @@
+"""`tuijian forget`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from ..options import Config, ModelFolder
+from ..output import note
+
+
+def forget(
+    model: ModelFolder,
+    customer: Annotated[list[str], Option(metavar="ID", help="Whom to erase. May be repeated.")],
+    config: Config = None,
+) -> None:
+    """Erase a customer from a model, from its earlier versions and from all later ones."""
+    from ...operations.forget import forget
+
+    done = forget(model, customer, config=config)
+    for id_ in done.unknown:
+        note(f"No version held a customer {id_!r}. Check the spelling, unless this is a repeat.")
+    note(
+        f"Checked: no version of {model} holds {', '.join(customer)} ({done.n_versions} kept, "
+        f"now at {done.version}), and later ones will not. Your own exports and backups may."
+    )

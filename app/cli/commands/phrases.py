@@ -1,0 +1,204 @@
+"""`tuijian phrases`"""
+
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from ....core.errors import InputError
+from ....core.runtime.progress import step
+from .. import options as shared
+from ..output import Format, note, print_rows
+
+if TYPE_CHECKING:
+    from ....ingest import Documents
+    from ....phrase import Lexicon, PhraseIndex, PhraseSettings
+
+TABLE_ROWS = 50
+NEIGHBOURS_SHOWN = 5
+
+
+def phrases(
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE...", help=shared.DOCUMENTS_HELP)
+    ] = None,
+    column: shared.TextColumns = None,
+    grain: Annotated[
+        Literal["phrases", "words"] | None, Option(help="Keep compounds whole, or split them.")
+    ] = None,
+    top: Annotated[
+        int | None, Option(metavar="N", min=1, help="How many.  [default: 50 in a table, else all]")
+    ] = None,
+    dictionary: shared.DictionaryFile = None,
+    stop: shared.StopFile = None,
+    method: Annotated[
+        Literal["default", "paper"] | None, Option(help="`paper` has one MI threshold only.")
+    ] = None,
+    min_count: Annotated[int | None, Option(metavar="N", help="[default: 2]")] = None,
+    min_mi: Annotated[float | None, Option(metavar="0..1", help="The MI threshold.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Save the lexicon.")] = None,
+    jieba: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a jieba user dictionary.")
+    ] = None,
+    index: Annotated[
+        Path | None, Option(metavar="DIR", help="Add to an updatable index, new or old.")
+    ] = None,
+    remove: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Remove these documents from the index.")
+    ] = None,
+    remove_id: Annotated[
+        list[str] | None, Option(metavar="ID", help="Remove this document from the index.")
+    ] = None,
+    remove_phrase: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Cut this phrase out of the text.")
+    ] = None,
+    lookup: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="List this string's counts and contexts.")
+    ] = None,
+    repeats: Annotated[bool, Option("--repeats", help="List the long repeats.")] = False,
+    quiet: Annotated[bool, Option("--quiet", help="List nothing.")] = False,
+    encoding: shared.Encoding = None,
+    format: shared.OutputFormat = Format.TABLE,
+    config: shared.Config = None,
+) -> None:
+    """Find the key phrases of any documents, without a dictionary."""
+    from ....core.storage.artifact import Artifact
+    from ....ingest import IngestSettings, read_documents
+    from ....phrase import PhraseIndex, PhraseSettings
+    from ....phrase.index import KIND as INDEX
+    from ....phrase.lexicon import KIND as LEXICON
+    from ...config import section
+    from ..lexicons import read_words
+
+    if not files and not index:
+        raise InputError("Name a file or folder of documents, - for standard input, or --index.")
+    if (remove or remove_id) and not index:
+        raise InputError("--remove and --remove-id change an index. Name it with --index.")
+    if jieba and jieba.resolve() in [
+        path.resolve() for path in [*(files or ()), dictionary, stop] if path
+    ]:
+        raise InputError(f"--jieba would overwrite the input {jieba}. Name another file.")
+    for folder, kind in (out, LEXICON), (index, INDEX):
+        if folder:
+            Artifact(folder, kind).check_target()
+    reading = section(config, "ingest", IngestSettings, encoding=encoding)
+    settings = section(
+        config,
+        "phrase",
+        PhraseSettings,
+        grain=grain,
+        method=method,
+        min_count=min_count,
+        min_mi=min_mi,
+        dictionary=read_words(dictionary, reading),
+        stop=read_words(stop, reading),
+    )
+    added, gone = (read_documents(p, column or (), reading) if p else None for p in (files, remove))
+
+    def change(old: "PhraseIndex") -> "PhraseIndex":
+        new = _with_documents(old, added, gone, remove_id or [])
+        return _with_settings(new, settings, remove_phrase or [])
+
+    if not index:
+        current = change(PhraseIndex.of())
+    elif added or gone or remove_id or remove_phrase or settings.model_fields_set:
+        current = _updated(index, change, may_create=bool(added))
+    else:
+        current = PhraseIndex.open(index)
+    if lookup:
+        _print_usage(current, lookup, format)
+    listing = not (quiet or lookup)
+    if listing or out or jieba:
+        lexicon = current.lexicon()
+        if out:
+            lexicon.save(out)
+            note(f"Saved {len(lexicon):,} phrases to {out}.")
+        if jieba:
+            _write_jieba(lexicon, jieba)
+        if listing:
+            shown = top or (TABLE_ROWS if format is Format.TABLE else None)
+            (_print_repeats if repeats else _print_phrases)(lexicon, shown, format)
+
+
+def _with_documents(
+    index: "PhraseIndex", added: "Documents | None", gone: "Documents | None", ids: list[str]
+) -> "PhraseIndex":
+    """Line numbers are no identity, since every file has a line 1. Such documents go by text."""
+    if ids:
+        index = index.without_documents(ids=ids)
+    if gone:
+        pairs = zip(gone.texts, gone.own_ids, strict=True)
+        index = index.without_documents([text for text, id_ in pairs if not id_], gone.own_ids)
+    if added:
+        with step("Sorting the text"):
+            index = index.with_documents(added.texts, added.own_ids)
+    return index
+
+
+def _with_settings(
+    index: "PhraseIndex", given: "PhraseSettings", removed: list[str]
+) -> "PhraseIndex":
+    """An index keeps its settings until others are given."""
+    settings = index.settings.overridden(**given.model_dump(exclude_unset=True))
+    if settings.model_dump() != index.settings.model_dump():
+        index = index.with_settings(settings)
+    return index.without_phrases(removed) if removed else index
+
+
+def _updated(
+    folder: Path, change: Callable[["PhraseIndex"], "PhraseIndex"], may_create: bool
+) -> "PhraseIndex":
+    from ....core.storage.artifact import Artifact
+    from ....phrase import PhraseIndex
+    from ....phrase.index import KIND
+
+    artifact = Artifact(folder, KIND)
+    if not may_create and not artifact.versions():
+        raise InputError(f"{folder} holds no index yet. Name the documents to start it with.")
+    with artifact.locked():
+        old = PhraseIndex.open(folder) if artifact.versions() else PhraseIndex.of()
+        new = change(old)
+        if new is not old:
+            artifact.save(new)
+            note(f"{folder} now holds {len(new):,} documents; it held {len(old):,}.")
+    return new
+
+
+def _write_jieba(lexicon: "Lexicon", path: Path) -> None:
+    try:
+        path.write_text(lexicon.jieba_dictionary(), encoding="utf-8")
+    except OSError as fault:
+        raise InputError(f"{path}: {fault.strerror}. Give --jieba another file.") from None
+    note(f"Wrote {len(lexicon):,} phrases to {path}.")
+
+
+def _print_phrases(lexicon: "Lexicon", top: int | None, format: Format) -> None:
+    print_rows(
+        (entry._asdict() for entry in islice(lexicon, top)), ("phrase", "count", "mi"), format
+    )
+    if not len(lexicon):
+        note("No phrase recurs in these documents. Give more text.")
+    elif top and top < len(lexicon):
+        note(f"The best {top:,} of {len(lexicon):,} phrases. --top lists more.")
+    if lexicon.repeats:
+        first = lexicon.repeats[0]
+        note(
+            f"Long repeats were counted once, such as “{first.text[:20]}…” "
+            f"({len(first.text):,} characters, {first.count:,} copies). --repeats lists them."
+        )
+
+
+def _print_repeats(lexicon: "Lexicon", top: int | None, format: Format) -> None:
+    print_rows(map(vars, lexicon.repeats[:top]), ("count", "text"), format)
+
+
+def _print_usage(index: "PhraseIndex", strings: list[str], format: Format) -> None:
+    rows = [{"string": string, **vars(index.usage(string))} for string in strings]
+    if format is not Format.JSON:
+        for row in rows:
+            for side in "before", "after":
+                commonest = islice(row[side].items(), NEIGHBOURS_SHOWN)
+                row[side] = [f"{character.strip() or '∅'} {n}" for character, n in commonest]
+    print_rows(rows, ("string", "count", "remaining", "mi", "before", "after"), format)

@@ -1,0 +1,16 @@
+"""`tuijian rollback`"""
+
+from ..options import ModelFolder
+from ..output import note
+
+
+def rollback(model: ModelFolder) -> None:
+    """Return to the version before the current one. Erasures, blocks and pins stay."""
+    from ...operations.rollback import rollback
+
+    shop = rollback(model)
+    graph = shop.model.graph
+    note(
+        f"Rolled back. {model} is now at version {shop.version}, "
+        f"with {graph.n_items:,} items and {len(graph.events):,} events."
+    )

@@ -1,0 +1,50 @@
+"""`tuijian serve`"""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from ..options import Config, ModelFolder, Port
+from ..output import note
+
+
+def serve(
+    model: ModelFolder,
+    host: Annotated[
+        str | None,
+        Option(
+            metavar="ADDRESS",
+            help="Beyond loopback, TUIJIAN_TOKEN must hold a token.  [default: 127.0.0.1]",
+        ),
+    ] = None,
+    port: Port = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Processes that share the model.  [default: 1]")
+    ] = None,
+    page: Annotated[
+        bool | None,
+        Option("--page/--no-page", help="The page, with its look-ups of customers.  [default: on]"),
+    ] = None,
+    config: Config = None,
+) -> None:
+    """Answer over HTTP, and take up each new version of the model."""
+    serve_folder(model, config, host=host, port=port, workers=workers, page=page)
+
+
+def serve_folder(model: Path, config: Path | None = None, **given: Any) -> None:
+    from ... import service
+    from ...config import section
+    from ...service.auth import TOKEN_VARIABLE
+    from ..list_output import request_options
+
+    settings = section(config, "serve", service.ServiceSettings, **given)
+    service.serve(
+        model,
+        settings,
+        # Not an option, since other users of a machine can read a command line.
+        token=os.environ.get(TOKEN_VARIABLE),
+        defaults=request_options(config, None, None),
+        announce=lambda address: note(f"Serving at {address} (reference: {address}docs)"),
+    )

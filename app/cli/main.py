@@ -1,0 +1,85 @@
+"""The `tuijian` command. Each subcommand imports its stage only when it runs."""
+
+import io
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import typer
+
+from ...core.errors import TuijianError
+from .commands import (
+    build,
+    check,
+    demo,
+    evaluate,
+    forget,
+    info,
+    keywords,
+    phrases,
+    recommend,
+    rollback,
+    rules,
+    serve,
+    similar,
+    similarity,
+    update,
+)
+from .options import with_resource_options
+from .output import note, progress_bars
+
+cli = typer.Typer(
+    help="Recommendations with reasons, from a shop's own exports. Try `tuijian demo` first.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+for command in (
+    demo.demo,
+    check.check,
+    build.build,
+    update.update,
+    recommend.recommend,
+    similar.similar,
+    rules.rules,
+    evaluate.evaluate,
+    serve.serve,
+    info.info,
+    rollback.rollback,
+    forget.forget,
+    phrases.phrases,
+    keywords.keywords,
+    similarity.similarity,
+):
+    cli.command()(with_resource_options(command))
+
+
+def _with_each_events_file_named(words: list[str]) -> Iterator[str]:
+    """Let `--events` take several files, as `--events orders-*.csv` gives it. A folder is a model.
+
+    >>> " ".join(_with_each_events_file_named("--events a.csv b.csv --out c".split()))
+    '--events a.csv --events b.csv --out c'
+    """
+    option = None
+    for before, word in zip([None, *words], words, strict=False):
+        if word.startswith("-"):
+            option = word
+        elif option == "--events" and before != option and not Path(word).is_dir():
+            yield option
+        yield word
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends with its message and status 1, not a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    words = list(_with_each_events_file_named(sys.argv[1:] if arguments is None else arguments))
+    try:
+        with progress_bars():
+            cli(words, prog_name="tuijian")
+    except TuijianError as error:
+        note(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,149 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable, Mapping
+from functools import update_wrapper
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from .output import Format
+
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="The folder that `build` wrote.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, as a TOML file.")]
+OutputFormat = Annotated[Format, Option("--format", help="How to print the result.")]
+ListLength = Annotated[int | None, Option("-k", help="How many to list.  [default: 10]")]
+Port = Annotated[int | None, Option(metavar="N", help="The port to serve on.  [default: 8000]")]
+
+ItemsFile = Annotated[Path | None, Option("--items", metavar="FILE", help="The catalogue.")]
+EventFiles = Annotated[
+    list[Path] | None,
+    Option("--events", metavar="FILE", help="Orders, loans, clicks or ratings. May be repeated."),
+]
+CustomersFile = Annotated[
+    Path | None, Option("--customers", metavar="FILE", help="Customers and their attributes.")
+]
+LayerFolder = Annotated[
+    Path | None,
+    Option("--product-layer", metavar="DIR", help="A layer from `similarity --out`, to reuse."),
+]
+
+DOCUMENTS_HELP = (
+    "Text files with a document on each line, tables, folders, or - for standard input."
+)
+DocumentFiles = Annotated[list[Path], Argument(metavar="FILE...", help=DOCUMENTS_HELP)]
+TextColumns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="NAME", help="A table's column of text. May be repeated."),
+]
+LexiconPath = Annotated[
+    Path | None,
+    Option("--lexicon", metavar="DIR|FILE", help="A saved lexicon, an index, or a word list."),
+]
+DictionaryFile = Annotated[
+    Path | None, Option("--dictionary", metavar="FILE", help="Terms to include, one on each line.")
+]
+StopFile = Annotated[
+    Path | None, Option("--stop", metavar="FILE", help="Terms to leave out, one on each line.")
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of the text files, such as cp950 or gb18030.")
+]
+
+ListFormat = Annotated[
+    Literal["table", "json", "csv", "jsonl", "parquet"] | None,
+    Option("--format", help="jsonl and parquet go with --all.  [default: table; csv for --all]"),
+]
+ListsFile = Annotated[
+    Path | None, Option("--out", metavar="FILE", help="For --all: a .csv, .jsonl or .parquet file.")
+]
+
+AllowFile = Annotated[Path | None, Option(metavar="FILE", help="Offer only the ids in this file.")]
+DenyFile = Annotated[Path | None, Option(metavar="FILE", help="Never offer the ids in this file.")]
+Category = Annotated[
+    str | None, Option(metavar="PATH", help='Offer only this category, such as "文學 > 小說".')
+]
+Language = Annotated[
+    str | None, Option(help="Of the reasons: en, zh-Hant or zh-Hans.  [default: the catalogue's]")
+]
+Breakdown = Annotated[bool | None, Option("--breakdown", help="Show what each score is made of.")]
+Editions = Annotated[bool | None, Option("--editions", help="Offer other editions of a work, too.")]
+PerAuthor = Annotated[int | None, Option(metavar="N", help="At most this many by one author.")]
+PerSeries = Annotated[int | None, Option(metavar="N", help="At most this many from one series.")]
+Variety = Annotated[float | None, Option(metavar="0..1", help="Avoid items like those listed.")]
+Novelty = Annotated[float | None, Option(metavar="0..1", help="Avoid best sellers.")]
+
+
+def _with_options(
+    command: Callable[..., None], added: Mapping[str, Any], run: Callable[..., None]
+) -> Callable[..., None]:
+    """`run`, which Typer now takes for `command` with further options, each None by default."""
+    parameters = [*signature(command).parameters.values()] + [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in added.items()
+    ]
+    update_wrapper(run, command)
+    run.__signature__ = signature(command).replace(parameters=parameters)  # pyright: ignore[reportFunctionMemberAccess]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+_READING = {
+    # setting: (type, flag, metavar, help)
+    "map": (list[str], "--map", "[FILE:]COLUMN=HEADER", "Say which header holds a column."),
+    "encoding": (str, "--encoding", "NAME", "Of the text files, such as cp950 or gb18030."),
+    "date_order": (str, "--date-order", "dmy|mdy|ymd", "How to read 05/03/2024."),
+    "utc_offset": (float, "--utc-offset", "HOURS", "The shop's clock, for times given in UTC."),
+    "rating_scale": (float, "--rating-scale", "N", "The best rating that can be given."),
+    "guest_ids": (list[str], "--guest-id", "ID", "An account that many people share."),
+    "exclude": (list[str], "--exclude", "ID|TITLE", "An item that is no product."),
+    "keep": (list[str], "--keep", "ID|TITLE", "A product that reads like a charge or a gift."),
+    "attributes": (list[str], "--attribute", "HEADER", "A further column to compare items by."),
+}
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options to a command. They reach it as the `ingest` section of its `config`."""
+
+    def run(**arguments: Any) -> None:
+        from ..config import amended
+
+        given = {name: arguments.pop(name, None) for name in _READING}
+        command(**arguments | {"config": amended(arguments.get("config"), "ingest", **given)})
+
+    added = {
+        name: Annotated[kind | None, Option(flag, metavar=metavar, help=text)]
+        for name, (kind, flag, metavar, text) in _READING.items()
+    }
+    return _with_options(command, added, run)
+
+
+_THREADS = Option(
+    "--threads", metavar="N", min=1, help="For every pool.  [default: the cores available]"
+)
+
+
+_SCHEDULER = Option(
+    "--scheduler", metavar="ADDRESS", help="Run the long steps on this dask.distributed cluster."
+)
+
+
+def with_resource_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options to a command, and run it under them and the settings' [run]."""
+
+    def run(threads: int | None, scheduler: str | None, **arguments: Any) -> None:
+        from ...core.runtime.parallel import size_pools
+        from ..config import section
+        from ..runtime import RunSettings, running
+
+        config = arguments.get("config")
+        size_pools(section(config, "run", RunSettings, threads=threads).threads)
+        with running(config, threads=threads, scheduler=scheduler):
+            command(**arguments)
+
+    added = {
+        "threads": Annotated[int | None, _THREADS],
+        "scheduler": Annotated[str | None, _SCHEDULER],
+    }
+    return _with_options(command, added, run)

@@ -1,0 +1,64 @@
+"""What `tuijian demo` shows of the invented shop."""
+
+from collections.abc import Iterable
+
+from ...recommend import Recommender, Result
+from ...similarity import lexicon_of
+from ..demo.shop import demo_shop
+from .output import print_rows, say
+
+MEMBER = "M0042"
+TITLE = "B001"
+NEW_TITLE = "B064"
+VISIT = ("B086", "B082")
+LISTED = 5
+
+OWN_FILES = """
+Now with your own files (CSV, Excel or Parquet, as they were exported):
+
+  tuijian check --items books.xlsx --events orders.csv
+  tuijian build --items books.xlsx --events orders.csv --out model
+  tuijian recommend model --customer CUSTOMER_ID
+  tuijian similar model ITEM_ID
+
+Either file alone is enough to start with."""
+
+
+def show_tour(shop: Recommender) -> None:
+    tables = demo_shop()
+    titles = dict(tables.items.select("item_id", "title").rows())
+
+    def named(item_ids: Iterable[str]) -> str:
+        return "".join(f"《{titles[item_id]}》" for item_id in item_ids)
+
+    say(
+        f"An invented bookshop: {len(tables.items)} titles, {len(tables.customers)} members and "
+        f"{tables.events['order_id'].n_unique():,} orders.\n"
+        "Every book, author and order is made up, so these lists say nothing about accuracy."
+    )
+    lexicon = lexicon_of(shop.model.graph.products)
+    phrases = [phrase for phrase in lexicon.phrases if len(phrase) > 3 and not phrase.isascii()]
+    say("\n1. Key phrases, found in the blurbs without a dictionary\n")
+    for start in range(0, 24, 8):
+        say("  " + "  ".join(phrases[start : start + 8]))
+
+    _show(f"2. Titles like {named([TITLE])}", shop.similar(TITLE, LISTED))
+    _show(
+        f"3. Titles like {named([NEW_TITLE])}, which is new and has no sales yet",
+        shop.similar(NEW_TITLE, LISTED),
+    )
+    bought = tables.events.filter(customer_id=MEMBER)["item_id"]
+    _show(
+        f"4. For member {MEMBER}, who bought {named(bought)}",
+        shop.recommend(customer=MEMBER, k=LISTED),
+    )
+    _show(
+        f"5. For a visitor who has just looked at {named(VISIT)}",
+        shop.recommend(items=VISIT, k=LISTED),
+    )
+    say(OWN_FILES)
+
+
+def _show(heading: str, result: Result) -> None:
+    say(f"\n{heading}\n")
+    print_rows((hit.to_dict() for hit in result), ("item_id", "title", "reason"))

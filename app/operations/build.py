@@ -1,0 +1,112 @@
+"""From a shop's files to a saved model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ...core.data.dataset import Dataset
+from ...core.data.layers import CustomerLayer, ProductLayer
+from ...core.errors import InputError
+from ...core.runtime.progress import step
+from ...core.storage.artifact import Artifact, Folder
+from ...core.storage.serialisation import pack
+from ...ingest import Accounts, IngestSettings, Reading, Source, read_dataset
+from ...phrase import PhraseSettings
+from ...recommend import Editors, Model, Recommender, RecommendSettings, fit
+from ...similarity import SimilaritySettings, customer_layer, product_layer
+from ..config import Config, section
+from ..runtime import running
+from ..store.model_store import publish
+from ..store.policies import Standing
+
+Report = Callable[[Accounts], None]
+
+
+def build(
+    items: Source | None = None,
+    events: Source | Sequence[Source] = (),
+    customers: Source | None = None,
+    *,
+    out: Folder | None = None,
+    product_layer: Folder | None = None,
+    force: bool = False,
+    config: Config = None,
+    report: Report = lambda accounts: None,
+) -> Recommender:
+    """Build a model from paths or data frames, save it in `out` if that is given, and open it.
+
+    `product_layer` names a saved layer to use in place of reading the text again. `force` lets a
+    model replace one that has over twice its events. `config` is a settings file, or a mapping
+    such as `{"ingest": {"encoding": "cp950"}}`. `report` is told what became of the files' rows.
+    """
+    artifact = None if out is None else Artifact(out, "model")
+    if artifact:
+        artifact.check_target()
+    settings = section(config, "recommend", RecommendSettings)
+    ingest, editors = section(config, "ingest", IngestSettings), section(config, "editors", Editors)
+    make_layers = layer_maker(config)
+
+    def fitted(reading: Reading, settings: RecommendSettings) -> Model:
+        model = fit(reading.dataset, *make_layers(reading.dataset, saved), settings)
+        return replace(model, recipe=pack(reading.settings), editors=editors)
+
+    with running(config):
+        reading, saved = read_tables(items, events, customers, product_layer, ingest)
+        if artifact is None:
+            report(reading.accounts)
+            return Recommender(fitted(reading, settings))
+        # Held while fitting too, or a customer forgotten meanwhile would come back.
+        with artifact.locked():
+            standing = Standing.read(artifact).edited(editors)
+            reading = standing.screened(reading)
+            report(reading.accounts)
+            earlier = _succeeded(artifact, reading.dataset, force)
+            model = fitted(reading, standing.erasures.settings_without(settings))
+            return publish(artifact, model, standing, earlier)
+
+
+def _succeeded(artifact: Artifact, dataset: Dataset, force: bool) -> list[int]:
+    """The lineage from its first undamaged version, which `dataset` must be fit to replace."""
+    lineage = artifact.lineage()
+    for model, version in artifact.sound(Model, lineage):
+        now, before = len(dataset.events), len(model.graph.events)
+        if 2 * now < before and not force:
+            raise InputError(
+                f"These files hold {now:,} events, less than half of the {before:,} in "
+                f"{artifact.folder}, so it was left as it is. Check that the export is whole. To "
+                "add to the model, use `tuijian update`. To replace it anyway, add --force."
+            )
+        return lineage[lineage.index(version) :]
+    return []
+
+
+def layer_maker(
+    config: Config,
+) -> Callable[[Dataset, ProductLayer | None], tuple[ProductLayer, CustomerLayer]]:
+    """Check the settings now, and make the layers later: both, or only what is not saved."""
+    similarity = section(config, "similarity", SimilaritySettings)
+    phrases = section(config, "phrase", PhraseSettings)
+    return lambda dataset, saved: (
+        saved or product_layer(dataset.items, similarity, phrase_settings=phrases),
+        customer_layer(dataset.customers),
+    )
+
+
+def read_tables(
+    items: Source | None,
+    events: Source | Sequence[Source],
+    customers: Source | None,
+    layer_folder: Folder | None,
+    ingest: IngestSettings,
+) -> tuple[Reading, ProductLayer | None]:
+    """The files, and the saved layer if one is named. Its catalogue stands in for `items`."""
+    saved = Artifact(layer_folder, "product layer").load(ProductLayer) if layer_folder else None
+    with step("Reading the files"):
+        catalogue = saved.items if saved and items is None else items
+        reading = read_dataset(catalogue, events, customers, ingest)
+    dataset = reading.dataset
+    if saved and not (saved.items.ids.indices(dataset.items.ids) >= 0)[dataset.items.listed].all():
+        raise InputError(
+            f"{layer_folder} was made for another catalogue: it lacks some of these items. "
+            "Make it again with `tuijian similarity`, or leave --product-layer out."
+        )
+    return reading, saved

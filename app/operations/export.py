@@ -1,0 +1,137 @@
+"""Lists for every customer or every title, written as they are made."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, TextIO
+
+import numpy as np
+
+from ...core.data.ids import Ids
+from ...core.errors import InputError, RequestError
+from ...core.runtime.parallel import map_ranges
+from ...core.storage.artifact import Folder
+from ...recommend import Options, Recommender, Result
+from ...recommend.request.results import COLUMNS
+from ..config import Config, section
+from ..runtime import running
+from ..writers import Row, json_text, write_csv
+
+Lists = Literal["recommend", "similar"]
+
+ROWS_PER_TASK = 5_000
+ROWS_PER_GROUP = 50_000
+"""Of a Parquet file."""
+FORMATS = ("csv", "json", "jsonl", "parquet")
+_OWNERS = {"recommend": "customer_id", "similar": "source_id"}
+
+
+def export(
+    model: Folder | Recommender,
+    out: Folder | TextIO,
+    lists: Lists = "recommend",
+    *,
+    format: str | None = None,
+    config: Config = None,
+    **options: Any,
+) -> int:
+    """Write a row for each place in each list, and return the number of lists.
+
+    `format` is by default the ending of `out`, and csv for a stream. A file appears only once it
+    is whole. Further keywords are those of `Recommender.recommend_many` or `similar_many`.
+    """
+    path = Path(out) if isinstance(out, str | os.PathLike) else None
+    format = format or (path.suffix[1:].lower().replace("ndjson", "jsonl") if path else "csv")
+    if format not in FORMATS:
+        raise InputError(f"{out}: give a name that ends in .{', .'.join(FORMATS)}, or --format.")
+    if lists not in _OWNERS:
+        raise RequestError(f"lists is {lists!r}. Choose from: {', '.join(_OWNERS)}.")
+    options = section(config, "request", Options).model_dump(exclude_unset=True) | options
+    if options.get("breakdown"):
+        raise RequestError("A table of all lists has no room for --breakdown. Ask for one list.")
+    shop = model if isinstance(model, Recommender) else Recommender.open(model)
+    columns = (_OWNERS[lists], "rank", *COLUMNS)
+    with running(config):
+        owners, rows = _all_rows(shop, lists, columns, options)
+        if isinstance(out, str | os.PathLike):
+            _write_file(rows, columns, format, Path(out))
+        elif format == "parquet":
+            raise InputError("Parquet needs a file. Name one with --out.")
+        else:
+            _write_text(rows, columns, format, out)
+    return len(owners)
+
+
+def _all_rows(
+    shop: Recommender, lists: Lists, columns: Sequence[str], options: dict[str, Any]
+) -> tuple[Ids, Iterator[Row]]:
+    graph = shop.model.graph
+    if lists == "recommend":
+        owners, ask = graph.customers.customers.ids, partial(shop.recommend_many, **options)
+    else:
+        owners = graph.items.ids.take(np.flatnonzero(graph.items.listed | graph.items.available))
+        ask = partial(shop.similar_many, **options)
+    # Asked once here, a bad option fails before any output, and a method is prepared only once.
+    list(ask(list(islice(owners, 1))))
+    size = max(ROWS_PER_TASK // (options.get("k") or 10), 1)
+    parts = map_ranges(partial(_rows, ask, owners), len(owners), size, "Making lists")
+    return owners, (dict(zip(columns, row, strict=True)) for row in chain.from_iterable(parts))
+
+
+def _rows(
+    ask: Callable[[list[str]], Iterator[Result]], owners: Ids, start: int, stop: int
+) -> list[tuple[Any, ...]]:
+    ids = list(owners.take(range(start, stop)))
+    return [
+        (owner, rank, hit.item_id, hit.title, hit.score, hit.reason, hit.fallback)
+        for owner, hits in zip(ids, ask(ids), strict=True)
+        for rank, hit in enumerate(hits, 1)
+    ]
+
+
+def _write_file(rows: Iterator[Row], columns: Sequence[str], format: str, path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a file. Name one, such as lists.{format}.")
+    try:
+        with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
+            draft = Path(scratch, "draft")
+            if format == "parquet":
+                _write_parquet(rows, columns, draft)
+            else:
+                # Without its byte-order mark, Excel reads Chinese text in another encoding.
+                encoding = "utf-8-sig" if format == "csv" else "utf-8"
+                with draft.open("w", encoding=encoding, newline="") as file:
+                    _write_text(rows, columns, format, file)
+            draft.replace(path)
+    except OSError as fault:
+        raise InputError(
+            f"{path} could not be written: {fault.strerror or fault}. Mend that, or name another."
+        ) from fault
+
+
+def _write_text(rows: Iterator[Row], columns: Sequence[str], format: str, file: TextIO) -> None:
+    lines = map(json_text, rows)
+    if format == "csv":
+        write_csv(rows, columns, file)
+    elif format == "jsonl":
+        file.writelines(f"{line}\n" for line in lines)
+    else:
+        file.write("[")
+        file.writelines(f"{',' * bool(number)}\n{line}" for number, line in enumerate(lines))
+        file.write("\n]\n")
+
+
+def _write_parquet(rows: Iterator[Row], columns: Sequence[str], path: Path) -> None:
+    """Polars cannot append to a file, so groups are written beside it and then joined."""
+    import polars as pl
+
+    kinds = {"rank": pl.Int32, "score": pl.Float64, "fallback": pl.Boolean}
+    schema = {column: kinds.get(column, pl.String) for column in columns}
+    groups: list[Path] = []
+    while (group := list(islice(rows, ROWS_PER_GROUP))) or not groups:
+        groups.append(path.with_name(f"{len(groups)}.parquet"))
+        pl.DataFrame(group, schema).write_parquet(groups[-1], compression="lz4")
+    pl.scan_parquet(groups, glob=False).sink_parquet(path, row_group_size=ROWS_PER_GROUP)

@@ -1,0 +1,90 @@
+"""Erase customers from a model and from every version that is kept."""
+
+import mmap
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...core.data.ids import as_id
+from ...core.errors import ArtifactError, InputError
+from ...core.storage.artifact import LOCK, POINTER, STANDING, Artifact, Folder
+from ...core.storage.manifest import files_of
+from ...recommend import Model
+from ...recommend.request.shopper import Id
+from ..config import Config
+from ..runtime import running
+from ..store.model_store import existing
+from ..store.policies import Standing
+
+
+@dataclass(frozen=True)
+class Forgetting:
+    version: int
+    """The new current version."""
+    n_versions: int
+    """How many are kept, and were checked."""
+    unknown: list[str]
+    """The ids that no version held as written. They are kept out of later ones all the same."""
+
+
+def forget(model: Folder, customer: Id | Iterable[Id], *, config: Config = None) -> Forgetting:
+    """Fit each kept version again without one or more customers, and keep them out from now on.
+
+    It is safe to repeat, and must be repeated if it fails or is killed.
+    """
+    ids = sorted({*map(as_id, [customer] if isinstance(customer, Id) else customer)})
+    if not ids or not all(ids):
+        raise InputError("A customer id is missing. Give each one with --customer ID.")
+    artifact = existing(model)
+    try:
+        with running(config), artifact.locked():
+            unknown = _record(artifact, ids)
+            artifact.switch(_rewritten(artifact))
+            artifact.prune()
+            _verify(artifact, ids)
+            return Forgetting(artifact.current(), len(artifact.lineage()), unknown)
+    except ArtifactError as error:
+        raise ArtifactError(
+            f"The erasure is NOT complete, so run `tuijian forget` again after this: {error}"
+        ) from error
+
+
+def _record(artifact: Artifact, ids: list[str]) -> list[str]:
+    """Write the erasure down first: whatever happens next, no new version will hold them."""
+    datasets = [model.dataset for model, _ in artifact.sound(Model, artifact.versions())]
+    standing = Standing.read(artifact)
+    standing.overridden(erasures=standing.erasures.adding(ids, datasets)).write(artifact)
+    return [id_ for id_ in ids if all(one.customers.ids.index(id_) < 0 for one in datasets)]
+
+
+def _rewritten(artifact: Artifact) -> list[int]:
+    """A new lineage to replace the old. A damaged earlier version is not carried over."""
+    current, *earlier = artifact.lineage()
+    models = [artifact.load(Model, current), *(one for one, _ in artifact.sound(Model, earlier))]
+    standing, lineage = Standing.read(artifact), []
+    for model in map(standing.upheld, reversed(models)):
+        lineage.insert(0, artifact.add(model, model.graph.items.ids))
+    return lineage
+
+
+def _verify(artifact: Artifact, ids: Collection[str]) -> None:
+    standing, lineage = Standing.read(artifact), artifact.lineage()
+    copies = [artifact.path(version) for version in artifact.versions() if version not in lineage]
+    copies += [
+        artifact.path(v) for v in lineage if standing.erasures.held_by(artifact.load(Model, v))
+    ]
+    own = {artifact.folder / name for name in (POINTER, LOCK, STANDING)}
+    own.update(*(files_of(artifact.path(version)) for version in lineage))
+    strays = (path for path in sorted(artifact.folder.rglob("*")) if path not in own)
+    if copies := copies or [path for path in strays if path.is_file() and _mentions(path, ids)]:
+        raise ArtifactError(
+            f"a copy survives in {', '.join(map(str, copies[:5]))}{', …' * (len(copies) > 5)}. "
+            "Delete it."
+        )
+
+
+def _mentions(path: Path, ids: Collection[str]) -> bool:
+    if not path.stat().st_size:
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return any(data.find(id_.encode()) >= 0 for id_ in ids)

@@ -1,0 +1,77 @@
+"""An evaluation as rows, and as a folder: the report, and its figures in JSON and CSV."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from ...core.errors import InputError
+from ...core.storage.artifact import Folder
+from ...evaluate import Evaluation
+from ..writers import Row, write_csv
+
+REPORT = "report.html"
+_FILES = (REPORT, "results.json", "results.csv", "comparisons.csv")
+_MARK = b'<meta name="generator" content="tuijian evaluate">'
+
+
+def result_rows(evaluation: Evaluation) -> list[Row]:
+    """One row for each method, best first."""
+    return [
+        {"method": one.method, "approach": one.approach}
+        | {metric: estimate.mean for metric, estimate in one.figures.items()}
+        | {"filled": one.filled}
+        for one in evaluation.ranked
+    ]
+
+
+def check_report_folder(folder: Folder) -> None:
+    """Refuse to overwrite anything but an earlier report. Call this before the slow work, too."""
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a folder, which will hold {REPORT}.")
+    taken = [name for name in _FILES if (folder / name).exists()]
+    if taken and not ((folder / REPORT).is_file() and _MARK in (folder / REPORT).read_bytes()):
+        raise InputError(
+            f"{folder / taken[0]} is not from an evaluation, so nothing was written. "
+            "Name a new or empty folder."
+        )
+
+
+def save_report(evaluation: Evaluation, folder: Folder) -> Path:
+    """Write the report and the figures, and return the report's path."""
+    from ...evaluate.report.page import report
+
+    check_report_folder(folder)
+    texts = (
+        report(evaluation),
+        json.dumps(evaluation.to_dict(), ensure_ascii=False, indent=2) + "\n",
+        _csv(_every_figure(evaluation)),
+        _csv([asdict(test) for test in evaluation.comparisons]),
+    )
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name, text in zip(_FILES, texts, strict=True):
+            Path(folder, name).write_text(text, encoding="utf-8")
+    except OSError as fault:
+        raise InputError(
+            f"{folder} could not be written: {fault.strerror}. Name another."
+        ) from None
+    return Path(folder, REPORT)
+
+
+def _every_figure(evaluation: Evaluation) -> list[Row]:
+    return [
+        {"name": one.name, "slice": name, "shoppers": evaluation.sizes[name], "metric": metric}
+        | asdict(estimate)
+        for one in evaluation.ranked
+        for name, figures in {"everyone": one.figures, **one.slices, **one.histories}.items()
+        for metric, estimate in figures.items()
+    ]
+
+
+def _csv(rows: Sequence[Row]) -> str:
+    text = io.StringIO()
+    write_csv(rows, list(rows[0]), text)
+    return text.getvalue()

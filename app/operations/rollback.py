@@ -1,0 +1,28 @@
+"""Make a model current, or go back to the one before."""
+
+from ...core.errors import ArtifactError
+from ...core.storage.artifact import Folder
+from ...recommend import Model, Recommender
+from ..store.model_store import existing, publish
+from ..store.policies import Standing
+
+
+def rollback(model: Folder) -> Recommender:
+    """Return to the version before the current one, passing over any that is damaged.
+
+    If blocks, pins or erasures have changed since, it returns with them, under a new number.
+    """
+    artifact = existing(model)
+    with artifact.locked():
+        current, *earlier = artifact.lineage()
+        for before, version in artifact.sound(Model, earlier):
+            standing, rest = Standing.read(artifact), earlier[earlier.index(version) + 1 :]
+            upheld = standing.upheld(before)
+            if upheld is not before:
+                return publish(artifact, upheld, standing, rest)
+            artifact.switch([version, *rest])
+            return Recommender(before, version)
+    raise ArtifactError(
+        f"{model} keeps no {'undamaged ' * bool(earlier)}version from before version {current}, "
+        "which stays current. Build again from the files that you want."
+    )

@@ -1,0 +1,64 @@
+"""Bring a saved model up to date without a full build."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...core.errors import InputError
+from ...core.runtime.progress import step
+from ...core.storage.artifact import Folder
+from ...core.storage.serialisation import pack
+from ...ingest import IngestSettings, Source, read_changes
+from ...recommend import Editors, Model, Recommender, refit
+from ...similarity import update_product_layer
+from ..config import Config, section
+from ..runtime import running
+from ..store.model_store import existing, publish
+from ..store.policies import Standing
+from .build import Report
+
+_OF_THE_SHOP = ("guest_ids", "exclude", "keep", "attributes")
+"""Lists that an update adds to."""
+_OF_THE_FILE = ("map", "encoding")
+"""Given to an update, these describe its files alone."""
+
+
+def update(
+    model: Folder,
+    items: Source | None = None,
+    events: Source | Sequence[Source] = (),
+    *,
+    config: Config = None,
+    report: Report = lambda accounts: None,
+) -> Recommender:
+    """Add new or changed items, new events, and the settings' [editors], as a new version.
+
+    The files are read as the build's were, except where [ingest] says otherwise. `report` is
+    told what became of their rows.
+    """
+    ingest, editors = section(config, "ingest", IngestSettings), section(config, "editors", Editors)
+    no_events = events is None or (isinstance(events, list | tuple) and not events)
+    if items is None and no_events and not editors.model_fields_set:
+        raise InputError(
+            "There is nothing to update. Give --items, --events, or a --config with [editors]."
+        )
+    artifact = existing(model)
+    with running(config), artifact.locked():
+        standing = Standing.read(artifact).edited(editors)
+        latest = standing.upheld(artifact.load(Model))
+        if items is None and no_events:
+            return publish(artifact, latest, standing)
+        stored = IngestSettings.checked(latest.recipe or {})
+        with step("Reading the files"):
+            reading = read_changes(latest.dataset, items, events, _combined(stored, ingest))
+        reading = standing.screened(reading)
+        report(reading.accounts)
+        with step("Updating the model"):
+            products = update_product_layer(latest.graph.products, reading.dataset.items)
+            latest = refit(latest, reading.dataset, products, latest.graph.customers)
+        recipe = pack(reading.settings) | stored.model_dump(mode="json", include={*_OF_THE_FILE})
+        return publish(artifact, replace(latest, recipe=recipe), standing)
+
+
+def _combined(stored: IngestSettings, given: IngestSettings) -> IngestSettings:
+    lists = {n: [*dict.fromkeys(getattr(stored, n) + getattr(given, n))] for n in _OF_THE_SHOP}
+    return stored.overridden(**given.model_dump(exclude_unset=True) | lists)

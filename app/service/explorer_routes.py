@@ -1,0 +1,131 @@
+"""The routes by which the page looks up titles and customers."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import Annotated, get_args
+
+import numpy as np
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from ...core.data.dataset import Catalogue
+from ...recommend.base.options import Language, Method
+from .highlighting import key_phrases, marked
+from .model_watcher import LiveModel
+from .recommend_routes import position
+from .requests import MOST_LISTED, SearchText
+
+SHOWN = 40
+"""How many titles, customers or purchases one look-up gives."""
+_TEXTS = ("title", "description", "foreword")
+_FACTS = ("author", "publisher", "series", "category")
+
+
+class Overview(BaseModel):
+    model: int
+    items: int
+    customers: int
+    language: Language
+    methods: list[Method]
+
+
+class Entry(BaseModel):
+    item_id: str
+    title: str
+    author: str
+    available: bool
+
+
+class Item(Entry):
+    facts: dict[str, str] = Field(description="Author, publisher, series and category.")
+    phrases: list[str] = Field(description="The key phrases, heaviest first.")
+    texts: dict[str, list[str]] = Field(
+        description="Each text in pieces. The second, the fourth and so on are key phrases."
+    )
+
+
+class History(BaseModel):
+    count: int = Field(description="How many items the customer has favoured.")
+    items: list[Entry] = Field(description="The latest of them, latest first.")
+
+
+def browsing_routes(live: LiveModel) -> APIRouter:
+    routes = APIRouter(prefix="/v1")
+
+    @routes.get("/model")
+    def overview() -> Overview:
+        """What the model in use holds."""
+        shop = live.recommender
+        return Overview(
+            model=shop.version or 0,
+            items=shop.model.graph.n_items,
+            customers=shop.model.graph.n_customers,
+            language=shop.language,
+            methods=list(get_args(Method)),
+        )
+
+    @routes.get("/items")
+    def items(
+        search: Annotated[SearchText, Query(description="Words, in either script.")] = "",
+        item: Annotated[tuple[str, ...], Query(max_length=MOST_LISTED, description="Ids.")] = (),
+    ) -> list[Entry]:
+        """The items with these ids, or else those that match a search, or else the best sellers."""
+        shop = live.recommender
+        graph = shop.model.graph
+        if item:
+            rows = [row for row in graph.items.ids.indices(item) if row >= 0]
+        elif search.strip():
+            rows = shop.search.find(search, SHOWN)[0]
+        else:
+            rows = np.lexsort((-graph.sales, ~graph.items.column("title").filled))[:SHOWN]
+        return _entries(graph.items, rows)
+
+    @routes.get("/item")
+    def one_item(item: str) -> Item:
+        """An item, with its key phrases marked in its text."""
+        products = live.recommender.model.graph.products
+        row = position(products.items.ids, "item", item)
+        phrases = key_phrases(products, row)
+        texts = _cells(products.items, row, _TEXTS)
+        return Item(
+            **dict(_entries(products.items, [row])[0]),
+            facts=_cells(products.items, row, _FACTS),
+            phrases=list(phrases),
+            texts={name: marked(text, phrases, products.folding) for name, text in texts.items()},
+        )
+
+    @routes.get("/customers")
+    def customers(prefix: str = "") -> list[str]:
+        """The first customer ids that begin with a prefix."""
+        ids = live.recommender.model.graph.customers.customers.ids
+        first = bisect_left(ids, prefix)
+        following = (ids[row] for row in range(first, min(first + SHOWN, len(ids))))
+        return [id_ for id_ in following if id_.startswith(prefix)]
+
+    @routes.get("/customer")
+    def history(customer: str) -> History:
+        """What a customer bought, borrowed or liked."""
+        graph = live.recommender.model.graph
+        row = position(graph.customers.customers.ids, "customer", customer)
+        cells = slice(*graph.purchases.indptr[row : row + 2])
+        rows = graph.purchases.indices[cells][np.argsort(graph.times[cells], kind="stable")[::-1]]
+        return History(count=len(rows), items=_entries(graph.items, rows[:SHOWN]))
+
+    return routes
+
+
+def _entries(items: Catalogue, rows: Iterable[int | np.integer]) -> list[Entry]:
+    return [
+        Entry(
+            item_id=items.ids[row],
+            title=items.title(row),
+            author=items.columns["author"][row] if "author" in items.columns else "",
+            available=bool(items.available[row]),
+        )
+        for row in rows
+    ]
+
+
+def _cells(items: Catalogue, row: int, names: Iterable[str]) -> dict[str, str]:
+    cells = {name: items.columns[name][row] for name in names if name in items.columns}
+    return {name: cell for name, cell in cells.items() if cell}

@@ -1,0 +1,102 @@
+"""The version in use, and the swap to the next."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from threading import Event, Thread
+from typing import Any, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+
+from ...core.errors import ArtifactError
+from ...core.storage.artifact import Artifact, Folder
+from ...core.storage.manifest import MANIFEST
+from ...recommend import Model, Recommender
+
+Answer = TypeVar("Answer")
+
+RETRY_SECONDS = 5.0
+"""A version that is refused may only be half copied, so it is tried again."""
+THREADS_PER_LANE = 2
+
+log = logging.getLogger("uvicorn.error")
+
+
+class LiveModel:
+    """Follows a folder's current version, forwards or back.
+
+    A request takes `recommender` once and keeps it, so it is answered by one version throughout.
+    """
+
+    def __init__(self, folder: Folder, defaults: Mapping[str, Any]) -> None:
+        self.defaults = defaults
+        """The options of a request that does not give its own."""
+        self.fault: str | None = None
+        """Why the folder's current version is not the one in use."""
+        self._artifact = Artifact(folder, "model")
+        self._stamp = self._current_stamp()
+        self.recommender = self._open()
+        self._lanes: dict[str, CapacityLimiter] = defaultdict(
+            lambda: CapacityLimiter(THREADS_PER_LANE)
+        )
+        self._retry_at = 0.0
+
+    async def ask(self, lane: str, question: Callable[[Recommender], Answer]) -> Answer:
+        """Answer on a thread. Each lane has its own, so a slow method holds up no other."""
+        return await to_thread.run_sync(
+            lambda: question(self.recommender), limiter=self._lanes[lane]
+        )
+
+    def refresh(self) -> None:
+        """Take up the current version if it is another one, opens, and answers."""
+        stamp = self._current_stamp()
+        if stamp == self._stamp and not (self.fault and time.monotonic() > self._retry_at):
+            return
+        self._stamp = stamp
+        try:
+            self.fault, self.recommender = None, self._open()
+        # Whatever is wrong with the new version, the old one must go on serving.
+        except Exception as fault:
+            if repr(fault) != self.fault:
+                log.error("Still serving version %s. %s", self.recommender.version, fault)
+            self.fault, self._retry_at = repr(fault), time.monotonic() + RETRY_SECONDS
+        else:
+            log.info("Serving version %s.", self.recommender.version)
+
+    @contextmanager
+    def watching(self, seconds: float) -> Iterator[None]:
+        """Refresh in the background during this block."""
+        done = Event()
+
+        def watch() -> None:
+            while not done.wait(seconds):
+                self.refresh()
+
+        Thread(target=watch, name="model watcher", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def _current_stamp(self) -> tuple[int, ...] | None:
+        """More than the number, which recurs when a folder is replaced or a version rewritten."""
+        try:
+            version = self._artifact.current()
+            manifest = (self._artifact.path(version) / MANIFEST).stat()
+        except (ArtifactError, OSError):
+            return None
+        return version, manifest.st_ino, manifest.st_mtime_ns
+
+    def _open(self) -> Recommender:
+        """Open the current version and try it, so that no shopper waits for its first use."""
+        model, version = self._artifact.load_current(Model)
+        recommender = Recommender(model, version)
+        item = model.graph.items.ids[int(model.graph.sales.argmax())]
+        customer = next(iter(model.graph.customers.customers.ids), None)
+        recommender.recommend(customer, **self.defaults)
+        for method in model.prepared:
+            recommender.recommend(customer, [item], method=method)
+        recommender.similar(item)
+        return recommender

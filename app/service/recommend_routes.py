@@ -1,0 +1,63 @@
+"""The routes that give lists."""
+
+from collections.abc import Callable
+
+from fastapi import APIRouter, HTTPException, Request
+
+from ...core.data.ids import Ids
+from ...recommend import Recommender, Result
+from .metrics import Metrics
+from .model_watcher import LiveModel
+from .requests import Bounded, Id, RecommendBody, RecommendQuery, SimilarBody, SimilarQuery
+from .responses import Json, Listing
+
+
+def listing_routes(live: LiveModel, metrics: Metrics) -> APIRouter:
+    routes = APIRouter(prefix="/v1")
+
+    async def answer(lane: str, make_list: Callable[[Recommender], Result]) -> Json:
+        version, result = await live.ask(lane, lambda shop: (shop.version, make_list(shop)))
+        metrics.count(result)
+        items = [hit.to_dict() for hit in result]
+        return Json({"model": version, "items": items, "unknown": result.unknown})
+
+    async def recommended(request: Bounded) -> Json:
+        given = {**live.defaults, **request.arguments()}
+        return await answer(given.get("method", request.method), lambda s: s.recommend(**given))
+
+    async def alike(request: SimilarQuery | SimilarBody) -> Json:
+        def make_list(shop: Recommender) -> Result:
+            position(shop.model.graph.items.ids, "item", request.item)
+            return shop.similar(**{**live.defaults, **request.arguments()})
+
+        return await answer("similar", make_list)
+
+    @routes.get("/recommend", response_model=Listing, openapi_extra=RecommendQuery.description())
+    async def recommend(request: Request) -> Json:
+        """A list for a customer, a visit or a cart. Repeat a parameter to give several values."""
+        return await recommended(RecommendQuery.parsed(request.query_params))
+
+    @routes.post("/recommend", response_model=Listing)
+    async def recommend_by_body(request: RecommendBody) -> Json:
+        """The same, and also for favour values, actions, attributes and long filters."""
+        return await recommended(request)
+
+    @routes.get("/similar", response_model=Listing, openapi_extra=SimilarQuery.description())
+    async def similar(request: Request) -> Json:
+        """The items most like one item. An item that the catalogue lacks is a 404."""
+        return await alike(SimilarQuery.parsed(request.query_params))
+
+    @routes.post("/similar", response_model=Listing)
+    async def similar_by_body(request: SimilarBody) -> Json:
+        """The same, and also for long filters."""
+        return await alike(request)
+
+    return routes
+
+
+def position(ids: Ids, noun: str, id_: Id) -> int:
+    """The position of the one thing that a request is about, or a 404."""
+    index = ids.index(id_)
+    if index < 0:
+        raise HTTPException(404, f"This model has no {noun} {id_!r}. Check the id.")
+    return index

@@ -1,0 +1,79 @@
+"""Erasures, blocks and pins: decisions that outlast every build, update and rollback."""
+
+from dataclasses import replace
+from typing import Self
+
+from pydantic import Field
+
+from ...core.data.dataset import Catalogue
+from ...core.data.layers import ProductLayer
+from ...core.errors import ArtifactError
+from ...core.settings import Settings
+from ...core.storage.artifact import STANDING, Artifact
+from ...core.storage.manifest import write_json
+from ...core.storage.serialisation import pack, unpack
+from ...ingest import Reading
+from ...recommend import Editors, Model, fit
+from ...similarity import customer_layer, product_layer
+from ...similarity.layers import Recipe
+from .erasures import Erasures
+
+
+class Standing(Settings):
+    """Kept beside the versions, so that it survives the loss of any of them."""
+
+    editors: Editors = Editors()
+    erasures: Erasures = Field(default_factory=Erasures)
+
+    @classmethod
+    def read(cls, artifact: Artifact) -> Self:
+        path = artifact.folder / STANDING
+        try:
+            return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
+        except ValueError as fault:
+            raise ArtifactError(
+                f"{path} is damaged, and it says who was forgotten and what is blocked. Restore "
+                "it from a copy. Or delete it, give the blocks and pins again, and repeat every "
+                "`tuijian forget`."
+            ) from fault
+
+    def write(self, artifact: Artifact) -> None:
+        """Call this with the lock held, and before any version that depends on it is saved."""
+        write_json(artifact.folder / STANDING, pack(self))
+
+    def edited(self, given: Editors) -> Self:
+        """A `block` or `pins` that is given replaces the stored one. One that is not leaves it."""
+        editors = self.editors.overridden(**given.model_dump(exclude_unset=True))
+        return self.model_copy(update={"editors": editors})
+
+    def screened(self, reading: Reading) -> Reading:
+        """The files without the forgotten customers, and a note of what that dropped."""
+        dataset = self.erasures.dataset_without(reading.dataset)
+        if dropped := len(reading.dataset.events) - len(dataset.events):
+            reading.accounts.notes.append(
+                f"Of the rows kept, {dropped:,} belong to forgotten customers and were left out."
+            )
+        return replace(reading, dataset=dataset)
+
+    def upheld(self, model: Model) -> Model:
+        """A stored model brought into line. The very same model if it is in line already."""
+        if self.erasures.held_by(model):
+            dataset = self.erasures.dataset_without(model.dataset)
+            settings = self.erasures.settings_without(model.settings)
+            layers = (
+                _layer_for(dataset.items, model.graph.products),
+                customer_layer(dataset.customers),
+            )
+            # Not `refit`: what a model has learned, it learned from these customers too.
+            model = replace(fit(dataset, *layers, settings), recipe=model.recipe)
+        in_line = pack(model.editors) == pack(self.editors)
+        return model if in_line else replace(model, editors=self.editors)
+
+
+def _layer_for(items: Catalogue, layer: ProductLayer) -> ProductLayer:
+    """A title from one customer's order line may be about them, so its phrases go with it."""
+    gone = items.ids.indices(layer.items.ids) < 0
+    if not layer.descriptors.degrees[gone].any():
+        return layer
+    recipe = unpack(Recipe, layer.recipe)
+    return product_layer(items, recipe.settings, phrase_settings=recipe.lexicon.settings)

@@ -1,0 +1,1 @@
+"""The types that pass between the stages: ids, text columns, the dataset and the two layers."""

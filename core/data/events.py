@@ -1,0 +1,122 @@
+"""What customers and visitors did, one row for each order line, loan, click or rating."""
+
+from dataclasses import dataclass, fields, replace
+from enum import IntEnum
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..arrays import NO_TIME, Indices, Times, Weights, require, within
+from .ids import Ids
+
+
+class Kind(IntEnum):
+    PURCHASE = 0
+    """Also a loan, and any row that does not say what it is."""
+    VIEW = 1
+    CART = 2
+    DOWNLOAD = 3
+    REMARK = 4
+    RATING = 5
+    SEARCH = 6
+    """The item was picked from the results of a search."""
+
+
+_BLANKS: dict[str, tuple[Any, type]] = {
+    "item_index": (-1, np.int32),
+    "customer_index": (-1, np.int32),
+    "session_index": (-1, np.int32),
+    "order_index": (-1, np.int32),
+    "time": (NO_TIME, np.int64),
+    "kind": (Kind.PURCHASE, np.int8),
+    "quantity": (1, np.float32),
+    "rating": (np.nan, np.float32),
+    "seconds": (np.nan, np.float32),
+    "weight": (1, np.float32),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """Columns of equal length. A position of -1, `NO_TIME` or NaN is a blank.
+
+    A return is a row with a negative quantity. Returns are set against sales only when a model is
+    fitted, so that one made after an evaluation's cut-off cannot alter what came before it.
+    """
+
+    item_index: Indices
+    customer_index: Indices
+    session_index: Indices
+    order_index: Indices
+    time: Times
+    kind: NDArray[np.int8]
+    quantity: Weights
+    rating: Weights
+    """As a share of the top of the scale: four stars out of five is 0.8."""
+    seconds: Weights
+    weight: Weights
+    session_ids: Ids
+    order_ids: Ids
+
+    @classmethod
+    def of(
+        cls,
+        item_index: ArrayLike,
+        session_ids: Ids | None = None,
+        order_ids: Ids | None = None,
+        **given: ArrayLike,
+    ) -> Self:
+        """Events from the columns that exist. The others are blank."""
+        columns: dict[str, Any] = {name: blank for name, (blank, _) in _BLANKS.items()}
+        columns |= {"item_index": item_index, **given}
+        for name, column in columns.items():
+            columns[name] = np.full(np.shape(item_index), column, _BLANKS[name][1])
+        none = Ids.of([])
+        return cls(**columns, session_ids=session_ids or none, order_ids=order_ids or none)
+
+    def __len__(self) -> int:
+        return len(self.item_index)
+
+    @property
+    def columns(self) -> dict[str, NDArray]:
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name in _BLANKS}
+
+    @property
+    def dated(self) -> NDArray[np.bool_]:
+        return self.time != NO_TIME
+
+    def take(self, rows: NDArray[np.bool_] | NDArray[np.integer]) -> Self:
+        return replace(self, **{name: column[rows] for name, column in self.columns.items()})
+
+    def sorted(self) -> Self:
+        """The same rows in an order that does not depend on the order they came in."""
+        varied = [
+            column
+            for column in self.columns.values()
+            if not np.array_equal(column[1:], column[:-1], equal_nan=True)
+        ]
+        return self.take(np.lexsort(varied)) if varied else self
+
+    def shoppers(self, n_customers: int) -> tuple[Indices, int]:
+        """Whose history each row belongs to, and how many histories there are.
+
+        Customers keep their positions. After them comes one history for each guest's session, or
+        failing that each guest's order, or failing that each lone row.
+        """
+        shopper, count = self.customer_index.copy(), n_customers
+        for group in (self.session_index, self.order_index, np.arange(len(self))):
+            open_rows = (shopper < 0) & (group >= 0)
+            distinct, rank = np.unique(group[open_rows], return_inverse=True)
+            shopper[open_rows] = count + rank
+            count += len(distinct)
+        return shopper, count
+
+    def check(self) -> None:
+        require(
+            all(len(column) == len(self) for column in self.columns.values())
+            and within(self.kind, 0, len(Kind))
+            and within(self.session_index, -1, len(self.session_ids))
+            and within(self.order_index, -1, len(self.order_ids)),
+            "events are out of bounds",
+        )

@@ -1,0 +1,1 @@
+"""How work runs: Numba kernels, threads, a Dask cluster, and progress reports."""

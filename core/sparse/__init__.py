@@ -1,0 +1,1 @@
+"""Sparse matrices (`Links`, in CSR form), their products, and top-k selection."""

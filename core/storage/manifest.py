@@ -1,0 +1,124 @@
+"""One version of an artifact on disk: `manifest.json`, and a `.npy` file for each array."""
+
+import errno
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from ..arrays import require
+from ..errors import ArtifactError
+from .serialisation import Packed
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+def write_version(folder: Path, kind: str, ids_checksum: str | None, tree: Packed) -> None:
+    """Fill a new folder, and return only when all of it is on the disk."""
+    arrays: dict[str, np.ndarray] = {}
+
+    def name_array(array: np.ndarray) -> dict[str, str]:
+        name = _file_name(array)
+        arrays[name] = array
+        return {"$array": name}
+
+    contents = json.loads(json.dumps(tree, default=name_array))
+    manifest = {
+        "kind": kind,
+        "format": FORMAT_VERSION,
+        "ids_checksum": ids_checksum,
+        "checksum": _checksum(contents),
+        "contents": contents,
+    }
+    folder.mkdir(parents=True)
+    for name, array in arrays.items():
+        with (folder / name).open("wb") as file:
+            # Not `np.save`, which reports a full disk as no more than a count of bytes.
+            header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+            np.lib.format.write_array_header_1_0(file, header)
+            file.write(_bytes_of(array))
+            file.flush()
+            os.fsync(file.fileno())
+    write_json(folder / MANIFEST, manifest)
+
+
+def read_version(folder: Path) -> Packed:
+    """Map a version's arrays into memory, after checking each against its checksum."""
+    text = (folder / MANIFEST).read_text(encoding="utf-8")
+    manifest = json.loads(text)
+    if manifest["format"] > FORMAT_VERSION:
+        raise ArtifactError(
+            f"{folder} is in format {manifest['format']}, and this Tuijian reads up to "
+            f"{FORMAT_VERSION}. Upgrade Tuijian."
+        )
+    require(manifest["checksum"] == _checksum(manifest["contents"]), f"{MANIFEST} was altered")
+
+    def open_array(node: dict[str, Any]) -> Any:
+        if node.keys() != {"$array"}:
+            return node
+        name = Path(node["$array"]).name
+        # Copy-on-write pages are shared like read-only ones, and need no second compiled kernel.
+        array = np.asarray(np.load(folder / name, mmap_mode="c", allow_pickle=False))
+        require(_file_name(array) == name, f"{name} does not match its checksum")
+        return array
+
+    return json.loads(text, object_hook=open_array)["contents"]
+
+
+def files_of(folder: Path) -> set[Path]:
+    """A version's manifest, and the arrays that it names."""
+    files = {folder / MANIFEST}
+
+    def collect(node: dict[str, Any]) -> None:
+        if node.keys() == {"$array"}:
+            files.add(folder / node["$array"])
+
+    json.loads((folder / MANIFEST).read_bytes(), object_hook=collect)
+    return files
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Replace a file in one step, so that a reader sees the old or the new and never a part."""
+    draft = path.with_name(path.name + ".draft")
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            json.dump(value, file, ensure_ascii=False, indent=1)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Put a folder's list of names on the disk. Syncing a file does not save its name."""
+    # Windows cannot open a folder, and some network file systems cannot sync one.
+    with suppress(PermissionError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as fault:
+            if fault.errno != errno.EINVAL:
+                raise
+        finally:
+            os.close(descriptor)
+
+
+def _file_name(array: np.ndarray) -> str:
+    digest = xxhash.xxh3_128(f"{array.dtype.str}{list(array.shape)}".encode())
+    digest.update(_bytes_of(array))
+    return f"{digest.hexdigest()}.npy"
+
+
+def _bytes_of(array: np.ndarray) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def _checksum(contents: Any) -> str:
+    return xxhash.xxh3_64_hexdigest(json.dumps(contents, separators=(",", ":")).encode())

@@ -1,0 +1,81 @@
+"""From a split to the questions of an evaluation: who asks for a list, and what they wanted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.data.dataset import Dataset
+from ..core.errors import InputError
+from ..recommend import Model, Shopper
+from ..recommend.base.graph import Graph, build_graph
+from .splits import Split, shopper_ids
+
+Key = tuple[bool, str]
+"""Whether a shopper is a customer, and their id."""
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    shopper: Shopper
+    seen: frozenset[str]
+    """The items of the shopper's stored history and visit."""
+    wanted: frozenset[str]
+    """The held-out items that they liked, also those that the model does not know."""
+
+
+def cases_of(split: Split, model: Model, repeats: bool = False) -> list[Case]:
+    """One case for each shopper who liked a held-out item. Only `repeats` counts seen items."""
+    item_ids = list(model.graph.items.ids)
+    visits = dict(_favoured(_in_order(split.visits), model)) if split.visits else {}
+    cases = []
+    for (member, id_), held_out in _favoured(split.test, model):
+        visit = visits.get((member, id_), {})
+        customer = id_ if member and split.protocol != "visitors" else None
+        seen = frozenset(visit).union(item_ids[item] for item in _stored(model.graph, customer))
+        liked = frozenset(item for item, favour in held_out.items() if favour > 0)
+        if wanted := liked if repeats else liked - seen:
+            cases.append(Case(id_, Shopper(customer, visit), seen, wanted))
+    _check(cases)
+    return cases
+
+
+def _check(cases: list[Case]) -> None:
+    if not cases:
+        raise InputError(
+            "There is nothing to score: no shopper liked a held-out item that was new to them. "
+            "The test events need a customer_id or a session_id, and must not be the training "
+            "events. Without --test, try another --protocol."
+        )
+    if not any(case.shopper.customer or case.shopper.items for case in cases):
+        raise InputError(
+            f"The test events are of visits, such as {cases[0].id}, and nothing is known of them. "
+            "Give their earlier items with --sessions, under the same session_id."
+        )
+
+
+def _favoured(dataset: Dataset, model: Model) -> Iterator[tuple[Key, dict[str, float]]]:
+    """Each shopper's items with their favour, oldest first, by the rules that the model follows."""
+    products = model.graph.products.aligned(dataset.items)
+    customers = model.graph.customers.aligned(dataset.customers)
+    graph = build_graph(dataset.events, products, customers, model.settings.favour)
+    purchases, item_ids = graph.purchases, list(dataset.items.ids)
+    order = np.lexsort((graph.times, purchases.rows))
+    items, favour = purchases.indices[order].tolist(), purchases.weights[order].tolist()
+    for row, id_ in enumerate(shopper_ids(dataset)[1]):
+        history = {item_ids[item]: 0.0 for item in graph.disliked.row(row)[0]}
+        history |= {item_ids[items[i]]: favour[i] for i in range(*purchases.indptr[row : row + 2])}
+        if id_ and history:
+            yield (row < graph.n_customers, id_), history
+
+
+def _in_order(visits: Dataset) -> Dataset:
+    """The same visits, timed by their rank, so that the order of the rows settles ties."""
+    ranks = np.argsort(np.argsort(visits.events.time, kind="stable"))
+    return replace(visits, events=replace(visits.events, time=ranks))
+
+
+def _stored(graph: Graph, customer_id: str | None) -> list[int]:
+    row = graph.customers.customers.ids.index(customer_id) if customer_id else -1
+    return [*graph.purchases.row(row)[0], *graph.disliked.row(row)[0]] if row >= 0 else []

@@ -1,0 +1,190 @@
+"""An items table to a catalogue frame: one row for each product, with variants folded in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from ...core.messages import counted
+from ..cells.categorical import Coded
+from ..cells.identifiers import read_ids
+from ..cells.numbers import read_numbers
+from ..cells.personal import holds_contacts
+from ..cells.text import read_categories, read_passage, read_title, read_values
+from ..schema.mapping import aliases, find_headers
+from ..schema.word_lists import key
+from ..table.reader import Table, shown_headers
+from .availability import in_stock, on_sale
+from .id_resolution import OTHER_IDS, SPELLINGS, Products, same_items
+from .non_products import without_charges
+
+ATTRIBUTES = ("author", "publisher", "category", "series", "price", "format", "language")
+NO_ITEMS = pl.DataFrame(
+    schema={
+        "item_id": pl.String,
+        "listed": pl.Boolean,
+        "available": pl.Boolean,
+        "published": pl.Int64,
+    }
+)
+_AVAILABILITY = ("available", "discontinued", "stock")
+_OURS = {"file", "row", "listed", "variant", *aliases("items")}
+
+
+def read_items(table: Table, known: Products, extra: Sequence[str] = ()) -> pl.DataFrame:
+    """The products in the table's order. `available` is null where the table does not say.
+
+    Ids are spelt as `known` spells them. `extra` headers become columns too.
+    """
+    table.require("item_id")
+    accounts = table.reader.accounts
+    ids = {header: ids.cells for header, ids in table.ids("item_id").items() if len(ids.values)}
+    rows = table.rows.with_columns(**_columns(table, extra), **_own_ids(table, ids, known))
+    rows = rows.with_columns(**{OTHER_IDS + key(header): cells for header, cells in ids.items()})
+    rows = accounts.drop(rows, pl.col("item_id").is_null(), "no item id")
+    rows = _respelt(rows, table, known)
+    items = _folded(rows, table, known)
+    if held_back := int((~items["available"]).sum()):
+        headers = ", ".join(h for name in _AVAILABILITY for h in table.headers(name))
+        table.note(
+            f"by {headers}, {counted(held_back, 'item')} of {len(items):,} cannot be offered."
+        )
+    return without_charges(items, items, "item_id", table.reader)
+
+
+def extra_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
+    """The column that each of these names or headers is read into, and its header."""
+    standard = {found[0]: column for column, found in table.account.columns.items()}
+    columns = {}
+    for name in names:
+        headers = find_headers(table.account.headers, [name]) or table.headers(name)
+        if headers:
+            column = standard.get(headers[0], name if name not in _OURS else f"{name}_")
+            columns[column] = headers[0]
+    return columns
+
+
+def require_columns(table: Table, names: Sequence[str], option: str) -> None:
+    for name in names:
+        if not extra_columns(table, [name]):
+            headers = shown_headers(table.account.headers)
+            raise table.refusal(f"{option} {name} names no column. The headers are {headers}.")
+
+
+def _columns(table: Table, extra: Sequence[str]) -> dict[str, pl.Series]:
+    def separators(column: str) -> str:
+        return "," if column in table.layout.commas else ",，、;；" * (column == "keywords")
+
+    readers = {
+        "title": read_title,
+        "description": read_passage,
+        "foreword": read_passage,
+        "work_id": read_ids,
+    }
+    columns = {name: read(table.text(name)) for name, read in readers.items()}
+    for name in ("author", "keywords", "publisher", "series", "format", "language"):
+        columns[name] = read_values(table.text(name), separators(name))
+    columns |= {
+        "category": read_categories(_category_paths(table), separators("category")),
+        "price": table.numbers("price", vital=False).cast(pl.String).str.strip_suffix(".0"),
+        "published": table.times("published", vital=False),
+        "available": on_sale(table),
+        "stock": in_stock(table),
+    }
+    for name, header in extra_columns(table, table.reader.settings.attributes).items():
+        if name not in _OURS:
+            if holds_contacts(table.cells[header]):
+                raise table.refusal(f"{header} holds personal data, so it cannot be an attribute.")
+            columns[name] = read_attribute(table.cells[header])
+            table.account.columns[name] = [header]
+    for name, header in extra_columns(table, extra).items():
+        if name not in _OURS:
+            columns.setdefault(name, read_passage(table.cells[header]))
+    return columns
+
+
+def _category_paths(table: Table) -> pl.Series:
+    """The category, followed by the lower levels that have columns of their own."""
+    lower = [table.cells[header] for header in table.headers("subcategory")]
+    if not lower:
+        return table.text("category")
+    levels = [table.text("category"), *lower]
+    return pl.select(pl.concat_str(levels, separator=">", ignore_nulls=True)).to_series()
+
+
+def read_attribute(cells: pl.Series) -> pl.Series:
+    """Numbers if nearly all the cells are, and otherwise values joined by `|`."""
+    numbers = read_numbers(cells)
+    if numbers.is_nan().sum() * 10 <= numbers.count() and not cells.str.contains("^0[0-9]").any():
+        return numbers.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return read_values(cells)
+
+
+def _own_ids(table: Table, ids: dict[str, pl.Series], known: Products) -> dict[str, Any]:
+    """Each row's product: by the first header that is nearly always filled, or by its parent."""
+    fullest = max((cells.count() for cells in ids.values()), default=0)
+    headers = sorted(ids, key=lambda header: ids[header].count() < 0.9 * fullest)
+    table.account.columns["item_id"] = headers or table.headers("item_id")
+    if not headers:
+        return {"item_id": pl.lit(None, pl.String), "variant": pl.lit(False)}
+    first = known.match({headers[0]: Coded.of(ids[headers[0]])})[0].ids.cells
+    own = pl.select(pl.coalesce(first, *(ids[header] for header in headers))).to_series()
+    parents = read_ids(table.text("parent"))
+    if not parents.count():
+        return {"item_id": own, "variant": parents.is_not_null()}
+    # WooCommerce names a parent by its SKU, or by `id:` and its number.
+    names = {f"id:{id_}": product for id_, product in zip(ids[headers[0]], own, strict=True)}
+    for header in headers:
+        names |= zip(ids[header], own, strict=True)
+    parents = pl.Series([parent and names.get(parent) for parent in parents], dtype=pl.String)
+    return {"item_id": parents.fill_null(own), "variant": parents.is_not_null() & (parents != own)}
+
+
+def _respelt(rows: pl.DataFrame, table: Table, known: Products) -> pl.DataFrame:
+    titles = rows.group_by("item_id").agg(pl.col("title").min(), fixed=False)
+    stored = known.items.select("item_id", pl.col("^title$"), fixed=True)
+    both = pl.concat([stored, titles], how="diagonal").unique("item_id", keep="first")
+    pairs = same_items(both, table.reader.accounts)
+    return rows.with_columns(pl.col("item_id").replace(pairs["item_id"], pairs["product"]))
+
+
+def _folded(rows: pl.DataFrame, table: Table, known: Products) -> pl.DataFrame:
+    """A product's fullest row speaks for it, and its other rows fill the blanks."""
+    other_ids = [name for name in rows.columns if name.startswith(OTHER_IDS)]
+    values = [n for n in rows.columns if n not in ("item_id", "file", "row", "stock", *other_ids)]
+    repeated = rows["item_id"].is_duplicated()
+    several = rows.filter(repeated).sort(
+        "variant", pl.col("title").is_null(), pl.sum_horizontal(pl.col(values).is_null()), *values
+    )
+    spare = ~pl.col("item_id").is_first_distinct()
+    table.reader.accounts.drop(several, spare, "variant, copy or repeat of another row")
+    folded = several.group_by("item_id").agg(
+        pl.col("file", "row", *values).drop_nulls().first(),
+        pl.col(other_ids).drop_nulls().unique().sort().str.join("\n").replace("", None),
+        pl.col("stock").max(),
+    )
+    items = pl.concat([rows.filter(~repeated), folded], how="diagonal").sort("row")
+    items = _without_lone_variants(items, other_ids, known)
+    silent = pl.col("available").is_null() & pl.col("stock").is_null()
+    offered = pl.col("available").fill_null(True) & pl.col("stock").fill_null(True)
+    items = items.with_columns(available=pl.when(~silent).then(offered), listed=True)
+    # A lone id column adds nothing to the products' own ids, unless it spelt them in several ways.
+    if len(other_ids) == 1 and other_ids[0] not in known.items:
+        others = pl.when(pl.col(other_ids[0]) != pl.col("item_id")).then(other_ids[0])
+        items = items.with_columns(others.alias(SPELLINGS)).drop(other_ids)
+    return items.drop("variant", "stock")
+
+
+def _without_lone_variants(
+    items: pl.DataFrame, other_ids: list[str], known: Products
+) -> pl.DataFrame:
+    """That some variants are sold out says nothing of a stored product's other variants."""
+    shared = [name for name in other_ids if name in known.items]
+    if not shared:
+        return items
+    stored = items.select("item_id").join(known.items, "item_id", "left", maintain_order="left")
+    counts = [(items[n].str.count_matches("\n"), stored[n].str.count_matches("\n")) for n in shared]
+    partial = pl.all_horizontal((given < all_).fill_null(False) for given, all_ in counts)
+    return items.with_columns(
+        pl.when(~partial | pl.col(name)).then(name).alias(name) for name in ("available", "stock")
+    )

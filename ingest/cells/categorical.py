@@ -1,0 +1,152 @@
+"""Columns repeat themselves, so the careful work is done once for each distinct value."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ..schema.word_lists import words
+
+Rewrite = Callable[[pl.Series], pl.Series]
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column of text as its distinct values, and each cell's position among them or null.
+
+    >>> ids = Coded.of(pl.Series(["b", None, "B", "a"])).map(lambda v: v.str.to_lowercase())
+    >>> ids.sorted().values.to_list(), ids.sorted().codes.to_list()
+    (['a', 'b'], [1, None, 1, 0])
+    """
+
+    values: pl.Series
+    codes: pl.Series
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> Self:
+        if not cells.count():
+            return cls.blank(len(cells))
+        firsts, numbers = _number(cells.hash().to_numpy())
+        is_first = np.zeros(len(cells), bool)
+        is_first[firsts] = True
+        values, codes = cells.filter(is_first).rechunk(), pl.Series(numbers)
+        if not values.has_nulls():
+            return cls(values, codes)
+        places = unless(values.is_not_null().cum_sum() - 1, values.is_null())
+        return cls(values.drop_nulls(), places.gather(codes))
+
+    @classmethod
+    def blank(cls, length: int) -> Self:
+        return cls(pl.Series(dtype=pl.String), pl.Series(dtype=pl.UInt32).clear(length))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """These columns one below the other."""
+        if len(parts) == 1:
+            return parts[0]
+        every, codes, start = cls.of(pl.concat([part.values for part in parts])), [], 0
+        for part in parts:
+            codes.append(part.spread(every.codes.slice(start, len(part.values))))
+            start += len(part.values)
+        return cls(every.values, pl.concat(codes))
+
+    @property
+    def cells(self) -> pl.Series:
+        return self.spread(self.values)
+
+    def spread(self, results: pl.Series) -> pl.Series:
+        """For each cell, the result that belongs to its value."""
+        if not len(results):
+            return results.clear(len(self.codes))
+        return results.rechunk().gather(self.codes)
+
+    def counts(self) -> NDArray[np.intp]:
+        """How many cells hold each value."""
+        return np.bincount(self.codes.drop_nulls().to_numpy(), minlength=len(self.values))
+
+    def map(self, rewrite: Rewrite) -> Self:
+        values = rewrite(self.values)
+        if values.equals(self.values):
+            return self
+        merged = self.of(values)
+        return type(self)(merged.values, self.spread(merged.codes))
+
+    def sorted(self) -> Self:
+        """With only the values that are in use, in code-point order."""
+        used = np.zeros(len(self.values), bool)
+        used[self.codes.drop_nulls().to_numpy()] = True
+        order = text_order(self.values).to_numpy()
+        order = order[used[order]]
+        places = np.zeros(len(used), np.uint32)
+        places[order] = np.arange(len(order))
+        return type(self)(self.values.gather(order), self.spread(pl.Series(places)))
+
+
+def text_order(values: pl.Series) -> pl.Series:
+    """`arg_sort`. Ids of up to 16 bytes are sorted as integers, which is several times as fast."""
+    if values.is_sorted():
+        return pl.int_range(len(values), dtype=pl.UInt32, eager=True)
+    if (values.str.len_bytes() > 16).any():
+        return values.arg_sort()
+    padded = (values + "\0" * 16).cast(pl.Binary).bin.head(16)
+    return padded.bin.reinterpret(dtype=pl.UInt128, endianness="big").arg_sort()
+
+
+def _number(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.integer], NDArray[np.uint32]]:
+    """Where each distinct hash first stands, in order, and for every position its hash's number.
+
+    A hash table of a million ids misses the cache at every row. This sorts plain integers instead,
+    each a hash with its low bits replaced by its position, which is several times as fast. Among a
+    million values, two share all 64 bits with a chance of 1 in 36 million.
+    """
+    changes = np.concatenate([[True], hashes[1:] != hashes[:-1]])
+    if changes.mean() < 0.7:  # An order's id, customer and time stand on each of its lines.
+        starts = np.flatnonzero(changes)
+        firsts, numbers = _number(hashes[starts])
+        return starts[firsts], np.repeat(numbers, np.diff(starts, append=len(hashes)))
+    low = np.uint64(2 ** len(hashes).bit_length() - 1)
+    packed = hashes & ~low
+    packed |= np.arange(len(hashes), dtype=np.uint32)
+    packed.sort()
+    positions = packed.astype(np.uint32) & np.uint32(low)
+    packed |= low
+    heads = np.concatenate([[True], packed[1:] != packed[:-1]])
+    starts = np.flatnonzero(heads)
+    first_of = np.empty(len(hashes), np.uint32)
+    first_of[positions] = np.repeat(positions[starts], np.diff(starts, append=len(hashes)))
+    # Hashes that differ only in the replaced bits were taken for one.
+    tails = hashes.astype(np.uint32)
+    strays = np.flatnonzero(tails[first_of] != tails)
+    _, earliest, ranks = np.unique(hashes[strays], return_index=True, return_inverse=True)
+    first_of[strays] = strays[earliest][ranks]
+    is_first = first_of == np.arange(len(hashes), dtype=np.uint32)
+    return np.flatnonzero(is_first), (np.cumsum(is_first, dtype=np.uint32) - 1)[first_of]
+
+
+def by_distinct(cells: pl.Series, read: Rewrite) -> pl.Series:
+    coded = Coded.of(cells)
+    return coded.spread(read(coded.values))
+
+
+def each_distinct(cells: pl.Series, read: Callable[[str], Any], kind: Any) -> pl.Series:
+    return by_distinct(cells, lambda values: pl.Series([*map(read, values)], dtype=kind))
+
+
+def where(cells: pl.Series, chosen: pl.Series, rewrite: Rewrite) -> pl.Series:
+    """Rewrite only the chosen cells."""
+    rows = chosen.arg_true()
+    return cells.clone().scatter(rows, rewrite(cells.gather(rows))) if len(rows) else cells
+
+
+def unless(cells: pl.Series, blank: pl.Series) -> pl.Series:
+    """The cells, with null where `blank` is true."""
+    return cells.set(blank.fill_null(False), None) if blank.any() else cells
+
+
+def stripped(cells: pl.Series) -> pl.Series:
+    """Without invisible edges and Excel's `="…"`, and null for each way of writing a blank."""
+    cells = cells.str.replace_all(r"^[\s\p{C}]+|[\s\p{C}]+$", "").str.replace(r'^="(.*)"$', "$1")
+    return unless(cells, cells.str.to_lowercase().is_in(["", *(w.lower() for w in words("blank"))]))

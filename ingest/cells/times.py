@@ -1,0 +1,54 @@
+"""Times of day: 13:10, 下午 01:10:00, 1:10 PM, 13時10分, each with or without an offset."""
+
+import polars as pl
+
+from .categorical import Coded
+
+_HALF = r"[上下中]午|[早晚]上|凌晨|[ap]\.?m\.?"
+CLOCK = rf"(?i)(?:(?:{_HALF})\s*)?[0-9]{{1,2}}[:時时點点].*"
+"""Finds where the time of day starts in a cell."""
+
+_PARTS = (
+    rf"^(?<before>{_HALF})?\s*(?<hour>[0-9]{{1,2}})[:時时點点]"
+    r"(?:(?<minute>[0-9]{1,2})(?:[:分](?:(?<second>[0-9]{1,2})秒?)?)?)?"
+    rf"\s*(?<after>{_HALF})?\s*(?<utc>z|utc|gmt)?\s*"
+    r"(?:(?<sign>[+-])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?)?(?:\s*\(.*\))?$"
+)
+
+
+def read_clocks(clocks: Coded, utc_offset: float | None) -> tuple[pl.Series, float | None]:
+    """Seconds after midnight: 0 for a blank, null if unreadable. Also the shop's offset.
+
+    Times that state an offset are moved to the shop's, which by default is their commonest.
+    """
+    parts = clocks.values.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()
+    seconds, offsets = parts.select(seconds=_seconds(), offset=_offset())
+    if utc_offset is None and offsets.count():
+        utc_offset = clocks.spread(offsets).drop_nulls().mode().sort()[-1] / 3600
+    shifts = (round((utc_offset or 0) * 3600) - offsets).fill_null(0)
+    return clocks.spread(seconds + shifts).set(clocks.codes.is_null(), 0), utc_offset
+
+
+def _seconds() -> pl.Expr:
+    hour, minute, second = pl.col("hour").cast(pl.Int64), _number("minute"), _number("second")
+    half = pl.coalesce("before", "after").str.head(1)
+    late = half.is_in(["p", "下", "晚"]) | ((half == "中") & (hour % 12 < 6))
+    of_24 = (
+        pl.when((half == "晚") & (hour == 12))
+        .then(24)
+        .when(half.is_not_null() & (hour <= 12))
+        .then(hour % 12 + 12 * late)
+        .otherwise(hour)
+    )
+    valid = (hour <= 24) & (minute < 60) & (second <= 60)
+    return pl.when(valid).then(of_24 * 3600 + minute * 60 + second)
+
+
+def _offset() -> pl.Expr:
+    ahead = _number("hours") * 3600 + _number("minutes") * 60
+    stated = pl.coalesce("sign", "utc").is_not_null()
+    return pl.when(pl.col("sign") == "-").then(-ahead).when(stated).then(ahead)
+
+
+def _number(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.Int64).fill_null(0)

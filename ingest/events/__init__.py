@@ -1,0 +1,1 @@
+"""The events tables: each file parsed into lines, and all files merged into one history."""

@@ -1,0 +1,58 @@
+"""Who a row belongs to: a customer, or a guest who is nobody's history but their own."""
+
+import polars as pl
+
+from ...core.messages import some
+from ..cells.categorical import Coded, unless
+from ..cells.identifiers import read_ids
+from ..schema.word_lists import key, keys, words
+from ..table.reader import Table, masked
+
+_MOST_CLASSES = 5
+_ORDERS_IN_A_CLASS = 100
+
+
+def read_buyers(table: Table, baskets: pl.Series) -> Coded:
+    """The customers of an events table, under the first header that tells people apart."""
+    candidates, problem = table.ids("customer_id"), None
+    for header, ids in candidates.items():
+        ids = without_guests(ids, table)
+        if not len(ids.values):
+            continue
+        if _is_identity(ids, baskets):
+            table.account.columns["customer_id"] = [header]
+            if ids.values.head(1000).str.contains("@", literal=True).any():
+                table.note(
+                    f"the customer ids under {header} are e-mail addresses, and a model stores "
+                    "its ids. Guard it as you guard this file, or add --map customer_id=."
+                )
+            return ids
+        values = some(map(masked, ids.values.sort()))
+        problem = f"{header} holds only {values}, so it does not tell customers apart"
+        table.note(f"{problem}. It was not read; without customers, each order is a basket.")
+    if problem and not baskets.count():
+        raise table.refusal(
+            f"{problem}, and there are no orders to use instead. "
+            "Name a column with --map customer_id=HEADER or --map order_id=HEADER."
+        )
+    if problem:
+        del table.account.columns["customer_id"]
+    return Coded.blank(len(table.rows))
+
+
+def without_guests(ids: Coded, table: Table) -> Coded:
+    given = pl.Series([*table.reader.settings.guest_ids, *table.layout.guest_ids], dtype=pl.String)
+    named = read_ids(given).drop_nulls().to_list()
+    usual = "|".join(map(pl.escape_regex, words("customers.guests")))
+    guest = "|".join([f"(?i:{usual})", *map(pl.escape_regex, named)])
+    return ids.map(lambda values: unless(values, values.str.contains(f"^(?:{guest})$")))
+
+
+def _is_identity(ids: Coded, baskets: pl.Series) -> bool:
+    """False for a few words that sort customers into classes, such as new and returning."""
+    if len(ids.values) > _MOST_CLASSES or ids.values.str.contains("[0-9@]").any():
+        return True
+    named = ids.codes.is_not_null()
+    orders = baskets.filter(named).n_unique() if baskets.count() else named.sum()
+    classes = keys("customers.classes").issuperset(map(key, ids.values))
+    return not classes and orders < _ORDERS_IN_A_CLASS * len(ids.values)

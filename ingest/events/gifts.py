@@ -1,0 +1,45 @@
+"""Gifts: items that cost nothing and come with most orders."""
+
+import numpy as np
+import polars as pl
+
+from ...core.messages import counted
+from ..catalogue.non_products import listing, named
+from ..schema.word_lists import pattern
+from ..table.reader import Reader
+from .lines import SALE, Lines
+
+_FEWEST_ORDERS = 20
+
+
+def free_gifts(lines: Lines, items: pl.DataFrame, reader: Reader) -> list[str]:
+    """The ids of items that are in most orders and cost nothing. Popularity alone is only noted."""
+    sales = lines.with_frame(lines.frame.filter(SALE & pl.col("order").is_not_null()))
+    baskets = int(np.count_nonzero(sales["order"].counts()))
+    frequent = np.flatnonzero(sales["item"].counts() * 2 > baskets)
+    if baskets < _FEWEST_ORDERS or not len(frequent):
+        return []
+    common = (
+        sales.frame.filter(pl.col("item").is_in(frequent.tolist()))
+        .group_by("item")
+        .agg(share=pl.col("order").n_unique() / baskets, paid=pl.col("price").median())
+        .filter(pl.col("share") > 0.5)
+        .select("paid", item_id=pl.lit(lines["item"].values).gather("item"))
+        .join(items, "item_id")
+    )
+    paid = common["paid"] if (sales.frame["price"] > 0).any() else common["paid"].clear(len(common))
+    if "price" in items and (items["price"] != "0").any():
+        paid = paid.fill_null(common["price"].cast(pl.Float64))
+    free = (paid == 0) | (paid.is_null() & common["title"].str.contains(pattern("titles.gifts")))
+    free = free.fill_null(False) & ~named(common, reader.settings.keep)
+    if free.any():
+        reader.accounts.notes.append(
+            "Free and in most orders, so never offered (--keep overrides): "
+            f"{listing(common.filter(free))}."
+        )
+    if not free.all():
+        reader.accounts.notes.append(
+            f"In most of the {counted(baskets, 'order')}: {listing(common.filter(~free))}. "
+            "If that is a gift, leave it out with --exclude."
+        )
+    return common["item_id"].filter(free).to_list()

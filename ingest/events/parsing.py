@@ -1,0 +1,209 @@
+"""One events table to lines: who, what, when, how many, and whether it still stands."""
+
+import polars as pl
+
+from ...core.data.events import Kind
+from ...core.messages import counted, some
+from ...core.runtime.parallel import together
+from ..catalogue.id_resolution import Products, examples
+from ..cells.categorical import Coded, by_distinct, stripped, unless
+from ..cells.text import read_title
+from ..schema.word_lists import key, keys, pattern, words
+from ..table.reader import Table
+from .buyers import read_buyers
+from .lines import LINE, Lines
+
+_RETURN, _LOAN, _OTHER = -1, -2, -3
+_EVENTS = {kind.name.lower(): int(kind) for kind in Kind} | {"return": _RETURN, "loan": _LOAN}
+_NUMBERS = ("quantity", "rating", "seconds", "weight", "returned")
+
+
+def read_events(table: Table, products: Products) -> Lines:
+    """The table's rows in their order. Cancelled ones are marked, and still there."""
+    if "title" not in table:
+        table.require("item_id")
+    notes = table.reader.accounts.notes
+    earlier = len(notes)
+    what, who, values = together(
+        lambda: _what(table, products), lambda: _who(table), lambda: _values(table)
+    )
+    notes[earlier:] = sorted(notes[earlier:])
+    named: dict[str, Coded] = what | who
+    frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
+    frame = _filled_within_orders(_with_continued_orders(frame, table), table)
+    frame = _with_returned(_interpreted(frame, table))
+    names = {name: coded.values for name, coded in named.items()}
+    return Lines(frame.select(LINE.names()).cast(LINE), names)
+
+
+def _what(table: Table, products: Products) -> dict[str, Coded]:
+    titles = Coded.of(table.text("title")).map(read_title)
+    return {"item": _items(table, products, titles), "title": titles}
+
+
+def _who(table: Table) -> dict[str, Coded]:
+    sessions, orders = (
+        next(iter(table.ids(column).values()), Coded.blank(len(table.rows)))
+        for column in ("session_id", "order_id")
+    )
+    customers = read_buyers(table, orders.codes if len(orders.values) else sessions.codes)
+    return {"customer": customers, "session": sessions, "order": orders}
+
+
+def _values(table: Table) -> dict[str, pl.Series | pl.Expr]:
+    numbers = {
+        name: table.numbers(name, vital=name != "price") if name in table else pl.lit(None)
+        for name in (*_NUMBERS, "price")
+    }
+    return {name: cells.cast(pl.Float32) for name, cells in numbers.items()} | {
+        "time": table.times("time"),
+        "kind": _kinds(table),
+        "cancelled": _cancelled(table),
+    }
+
+
+def _items(table: Table, products: Products, titles: Coded) -> Coded:
+    """By the header that best matches the catalogue. Other headers and the title fill its gaps."""
+    matches = products.match(table.ids("item_id"))
+    if not matches:
+        table.note("no header looks like item_id, so items are told apart by their titles.")
+        return titles.map(lambda values: products.by_title(values).fill_null(values))
+    best, *spares = matches
+    table.account.columns["item_id"] = [match.header for match in matches]
+    if len(best.renamed):
+        table.note(
+            f"found {counted(len(best.renamed), 'item id')} among the catalogue's other ids and "
+            f"spellings: {examples(best.renamed)}."
+        )
+    if not best.ids.codes.has_nulls() and not any(match.found.any() for match in spares):
+        return best.ids
+    found = (unless(match.ids.cells, ~match.found) for match in matches)
+    by_title = titles.spread(products.by_title(titles.values))
+    ids = pl.select(pl.coalesce(*found, best.ids.cells, by_title)).to_series()
+    for clue in (*(match.ids for match in spares), titles):
+        clues = pl.DataFrame({"id": ids, "clue": clue.codes})
+        sure = clues.drop_nulls().unique().unique("clue", keep="none")
+        ids = ids.fill_null(clues.join(sure, "clue", "left", maintain_order="left")["id_right"])
+    last_resorts = (f"{match.header}:" + match.ids.cells for match in spares)
+    return Coded.of(pl.select(pl.coalesce(ids, titles.cells, *last_resorts)).to_series())
+
+
+def _kinds(table: Table) -> pl.Series:
+    """A `Kind`, `_RETURN` or `_OTHER` for each row, and null where it does not say."""
+    meanings = {word: code for name, code in _EVENTS.items() for word in keys(f"events.{name}")}
+    if table.layout.events:
+        meanings = dict.fromkeys(map(key, table.layout.events), _LOAN)
+    events = Coded.of(table.text("event")).map(stripped)
+    kinds = pl.Series([meanings.get(key(word), _OTHER) for word in events.values], dtype=pl.Int8)
+    unknown = events.values.filter(kinds == _OTHER).sort()
+    if len(unknown) and not table.layout.events:
+        if key(table.headers("event")[0]) in keys("vague_headers"):
+            del table.account.columns["event"]
+            return events.spread(kinds.clear())
+        problem = f"under {table.headers('event')[0]}, these are no known events: {some(unknown)}."
+        if len(unknown) == len(kinds):
+            raise table.refusal(
+                f"{problem} Use {', '.join(_EVENTS)}, or leave the column out with --map event=."
+            )
+        table.note(problem)
+    if _LOAN in kinds:  # A library's return ends a loan, and does not undo it.
+        kinds = kinds.replace({_LOAN: Kind.PURCHASE, _RETURN: _OTHER})
+    return events.spread(kinds)
+
+
+def _cancelled(table: Table) -> pl.Series:
+    undone = pattern("status.cancelled")
+    if "order_id" in table or "quantity" in table:
+        undone += f"|{pattern('status.returned')}"
+
+    def by_status(cells: pl.Series) -> pl.Series:
+        cells = cells.str.replace_all("_", " ")
+        return cells.str.contains(undone) & ~cells.str.contains(pattern("status.unless"))
+
+    def by_mark(cells: pl.Series) -> pl.Series:
+        marks = stripped(cells).str.to_lowercase()
+        return marks.is_not_null() & ~marks.is_in(["0", "0.0", *words("no")])
+
+    cancelled = by_distinct(table.text("cancelled"), by_mark).fill_null(False)
+    for header in table.headers("status"):
+        cancelled |= by_distinct(table.cells[header], by_status).fill_null(False)
+    return cancelled
+
+
+def _with_continued_orders(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Where each order is named once, as merged cells leave it, the bare rows below are its own."""
+    orders = lines["order"]
+    if not (orders.has_nulls() and orders.count() and "time" in table):
+        return lines
+    bare = pl.all_horizontal(pl.col("order", "customer", "session", "time").is_null())
+    continued = lines.select(bare).to_series()
+    if continued.sum() != orders.null_count() or orders.drop_nulls().is_duplicated().any():
+        return lines
+    table.note(
+        f"took {counted(orders.null_count(), 'row')} with no order, customer or time as part of "
+        "the order above."
+    )
+    return lines.with_columns(orders.forward_fill())
+
+
+def _filled_within_orders(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Give an order's customer, time and status to the rows that leave them blank."""
+    undated = "time" in table and lines["time"].has_nulls()
+    if "order_id" not in table or not (table.layout.first_row or undated):
+        return lines
+    bare = pl.col("order").is_not_null() & (pl.col("time").is_null() | table.layout.first_row)
+    shared, cancelled = (pl.col("customer"), pl.col("time")), pl.col("cancelled")
+    return lines.with_columns(
+        *(cells.fill_null(pl.when(bare).then(cells.min().over("order"))) for cells in shared),
+        cancelled | (bare & cancelled.any().over("order")),
+    )
+
+
+def _interpreted(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Settle each row's kind and sign, and drop the rows that tell of nobody's interest."""
+    drop = table.reader.accounts.drop
+    kind, quantity = pl.col("kind"), pl.col("quantity")
+    lines = drop(lines, kind == _OTHER, "other kind of event")
+    lines = drop(lines, pl.col("item").is_null(), "no item id")
+    for name in filter(table.__contains__, _NUMBERS):
+        lines = drop(lines, pl.col(name).is_nan(), f"unreadable {name}")
+        if name in ("weight", "seconds"):
+            lines = drop(lines, pl.col(name) < 0, f"negative {name}")
+    rated = pl.col("rating").is_not_null() & pl.col("order").is_null() & quantity.is_null()
+    unsaid = pl.when(rated).then(pl.lit(Kind.RATING.value, pl.Int8)).otherwise(Kind.PURCHASE.value)
+    sale = (kind == Kind.PURCHASE) | kind.is_null()
+    lines = lines.with_columns(
+        kind=kind.clip(Kind.PURCHASE.value).fill_null(unsaid),
+        quantity=pl.when(kind == _RETURN)
+        .then(-quantity.fill_null(1).abs())
+        .when(sale | (quantity != 0))
+        .then(quantity)
+        .fill_null(1),
+        weight=pl.col("weight").fill_null(1),
+    )
+    lines = drop(lines, (quantity == 0) & ~pl.col("cancelled"), "quantity of 0")
+    # A marketplace's export names no buyers, yet each of its rows is somebody's order.
+    if (lines["price"] > 0).any() and ("customer_id" in table or not table.layout.name):
+        lines = drop(lines, _stock_notes(lines), "stock note")
+    return lines
+
+
+def _stock_notes(lines: pl.DataFrame) -> pl.Expr:
+    """Nobody's lines at a price of 0, except for what is never sold and comes with a paid order."""
+    item, order, price = pl.col("item"), pl.col("order"), pl.col("price")
+    nobody = pl.col("customer").is_null() & pl.col("session").is_null()
+    free = nobody & (price == 0) & (pl.col("kind") == Kind.PURCHASE)
+    if not lines.select(free.any()).item():
+        return free
+    paid = lines.select(item, order, price).filter(price > 0)
+    gift = order.is_in(paid["order"].unique().implode()) & ~item.is_in(
+        paid["item"].unique().implode()
+    )
+    return free & ~gift.fill_null(False)
+
+
+def _with_returned(lines: pl.DataFrame) -> pl.DataFrame:
+    """A column of returned quantities becomes return lines, which are no rows of the file."""
+    returns = lines.filter(pl.col("returned") != 0)
+    returns = returns.with_columns(quantity=-pl.col("returned").abs(), row=pl.lit(0, pl.UInt32))
+    return pl.concat([lines, returns]) if len(returns) else lines

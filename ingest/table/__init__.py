@@ -1,0 +1,1 @@
+"""A file whose columns are known, and the report of what became of its rows."""

@@ -1,0 +1,92 @@
+"""What became of every row. Nothing here holds a customer's id or details."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+import polars as pl
+
+from ..schema.mapping import aliases
+
+SAMPLE = 5
+
+
+@dataclass
+class Account:
+    """One file or frame. Rows read are always rows kept plus rows dropped."""
+
+    table: str
+    name: str
+    encoding: str | None
+    layout: str | None
+    headers: Sequence[str]
+    columns: dict[str, list[str]]
+    """The headers that each column was read from."""
+    read: int
+    dropped: dict[str, int] = field(default_factory=dict)
+    samples: dict[str, list[int]] = field(default_factory=dict)
+    """The first row numbers for each reason."""
+
+    @property
+    def kept(self) -> int:
+        return self.read - sum(self.dropped.values())
+
+    @property
+    def unread(self) -> list[str]:
+        used = {header for headers in self.columns.values() for header in headers}
+        return [header for header in self.headers if header not in used]
+
+
+@dataclass
+class Accounts:
+    files: list[Account] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Repairs and doubts, one sentence or two each."""
+    figures: dict[str, Any] = field(default_factory=dict)
+    """What the kept events amount to: customers, items, first and last time, guests, matches."""
+
+    def drop(self, rows: pl.DataFrame, chosen: pl.Expr | pl.Series, reason: str) -> pl.DataFrame:
+        """The rows that are not chosen. `file` is a position in `files`; `row` 0 is no file's."""
+        mask = rows.select(chosen).to_series().fill_null(False)
+        if not mask.any():
+            return rows
+        gone = rows.select("file", "row").filter(mask).filter(pl.col("row") > 0)
+        for (file,), part in gone.group_by("file"):
+            account = self.files[file]
+            account.dropped[reason] = account.dropped.get(reason, 0) + len(part)
+            first = [*account.samples.get(reason, []), *part["row"].sort().head(SAMPLE)]
+            account.samples[reason] = sorted(first)[:SAMPLE]
+        return rows.filter(~mask)
+
+    def totals(self, table: str) -> dict[str, Any]:
+        """Rows read, kept and dropped by reason, over all the files of one table."""
+        files = [account for account in self.files if account.table == table]
+        reasons = dict.fromkeys(reason for account in files for reason in account.dropped)
+        return {
+            "read": sum(account.read for account in files),
+            "kept": sum(account.kept for account in files),
+            "dropped": {r: sum(account.dropped.get(r, 0) for account in files) for r in reasons},
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tuijian check --format json` prints."""
+        return {
+            "items": self.totals("items"),
+            "events": self.totals("events") | self.figures,
+            "customers": self.totals("customers"),
+            "files": [asdict(account) | {"kept": account.kept} for account in self.files],
+            "notes": self.notes,
+        }
+
+    def mapping(self) -> list[str]:
+        """The columns as they were read, in the words of `--map`."""
+        entries = []
+        for account in self.files:
+            alike = all(
+                a.columns == account.columns for a in self.files if a.table == account.table
+            )
+            scope = account.table if alike else PurePath(account.name).name
+            for column in aliases(account.table):
+                entries += [f"{scope}:{column}={h}" for h in account.columns.get(column, [])]
+        return list(dict.fromkeys(entries))

@@ -1,0 +1,265 @@
+"""The corpus that is left as phrases are taken out of it, and the statistics of its strings.
+
+Everything is held by rank in the suffix array. A string's occurrences are then neighbours, and
+counting all strings of one length is one pass through memory.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Indices, Mask
+from ..core.runtime.jit import kernel
+from .characters import HAN, N_SYMBOLS, NAME_DOT, Integer, Symbols
+from .occurrences import Occurrences
+from .stop_list import characters_in
+from .suffix_array import DEPTH, SuffixArray
+
+Lengths = NDArray[np.uint8]
+Numbers = NDArray[np.float64]
+
+# Entropies are summed as integers, so that the order of the documents cannot change a digit.
+_FIXED_POINT = 2.0**24
+
+
+class Candidates(NamedTuple):
+    """Strings of one length that recur in the remainder, in code-point order."""
+
+    length: int
+    low: Indices
+    """The first rank of each string."""
+    high: Indices
+    start: Indices
+    """One position of each string."""
+    frequency: Indices
+    left_frequency: Indices
+    """That of the string without its last character."""
+    right_frequency: Indices
+    entropy: Numbers
+    """The lesser entropy, in nats, of the character before and the character after."""
+
+    @property
+    def mi(self) -> Numbers:
+        return mutual_information(self.frequency, self.left_frequency, self.right_frequency)
+
+
+def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray | int) -> Numbers:
+    """MI(c) = f(c) / (f(left) + f(right) − f(c))"""
+    return np.divide(whole, np.maximum(left + right - whole, 1))
+
+
+class Remainder:
+    """An occurrence counts for as long as none of its characters has been taken."""
+
+    def __init__(self, suffixes: SuffixArray, kept: Mask) -> None:
+        # NumPy allocates the large arrays, because it asks for huge pages and Numba does not.
+        corpus, order = suffixes.corpus, suffixes.order
+        self.suffixes = suffixes
+        self.rank, self._before = np.empty_like(order), np.empty_like(corpus.folded)
+        self._reach = np.empty(len(order), np.uint8)
+        packed = np.zeros(len(order), np.uint32)
+        self._parting, self._tally = (
+            characters_in("joining", "parting"),
+            np.zeros(N_SYMBOLS, np.int32),
+        )
+        self.character_counts = np.zeros(N_SYMBOLS, np.int32)
+        usable = kept & ((corpus.kinds == HAN) | (corpus.kinds == NAME_DOT))
+        _pack_surroundings(corpus.folded, usable, self._parting, packed, self.character_counts)
+        _by_rank(order, packed, self.rank, self._reach, self._before)
+        # The length of the longest phrase that could still start at each rank.
+        self._room = self._reach.copy()
+        self._scratch = packed.view(np.int32)
+
+    def counts(self, length: int) -> Indices:
+        """By rank, the count of the string of this length that starts there."""
+        return _counts(self.suffixes.lcp, self._room, length, np.empty_like(self.rank))
+
+    def candidates(self, length: int, min_count: int, min_entropy: float) -> Candidates:
+        text, order = self.suffixes.corpus.folded, self.suffixes.order
+        lcp, room = self.suffixes.lcp, self._room
+        low, high, live, frequency = _common(lcp, room, length, min_count).T.copy()
+        left = _left_sums(room, self._before, low, high, length, self._tally)
+        right = _right_sums(text, order, lcp, room, self._reach, low, high, length, self._parting)
+        # H = log n − Σ c·log c / n
+        entropy = np.log(frequency) - np.maximum(left, right) / _FIXED_POINT / frequency
+        free = np.flatnonzero(entropy >= min_entropy)
+        low, start = low[free], order[live[free]]
+        shorter = _counts(lcp, room, length - 1, self._scratch)
+        left, right = shorter[low], shorter[self.rank[start + 1]]
+        return Candidates(
+            length, low, high[free], start, frequency[free], left, right, entropy[free]
+        )
+
+    def take(self, found: Candidates, chosen: NDArray[np.intp], min_count: int) -> Occurrences:
+        """Take each string in turn, unless those before it have left it too few occurrences."""
+        text, order = self.suffixes.corpus.folded, self.suffixes.order
+        low, high = found.low[chosen], found.high[chosen]
+        taken = _take(text, order, self.rank, self._room, low, high, found.length, min_count)
+        return Occurrences(*taken, np.full(len(chosen), found.length, np.int32))
+
+    def remove(self, terms: Occurrences) -> None:
+        """Take these occurrences, whatever is left of them."""
+        _remove_all(self.rank, self._room, terms.positions, np.repeat(terms.lengths, terms.counts))
+
+
+@kernel
+def _pack_surroundings(
+    text: Symbols, usable: Mask, parting: Mask, packed: Symbols, counts: Indices
+) -> None:
+    """Note how far usable characters reach from each position, and the one before it or a zero.
+
+    The two share a word so that one read from memory fetches both. Also counts the characters.
+    """
+    reach = 0
+    for position in range(len(text) - 2, -1, -1):
+        symbol = text[position] * usable[position]
+        packed[position + 1] = (symbol * (not parting[symbol]) << 8) + reach
+        reach = min(reach + 1, DEPTH) * usable[position]
+        packed[position] = reach
+        counts[symbol] += usable[position]
+
+
+@kernel
+def _by_rank(
+    order: Indices, packed: Symbols, ranks: Indices, reach: Lengths, before: Symbols
+) -> None:
+    for rank, position in enumerate(order):
+        reach[rank], before[rank] = packed[position] & 255, packed[position] >> 8
+    for rank, position in enumerate(order):
+        ranks[position] = rank
+
+
+# These two passes multiply where they could branch, since no processor can predict the text.
+@kernel
+def _counts(lcp: Lengths, room: Lengths, length: int, counts: Indices) -> Indices:
+    count = 0
+    for rank in range(len(room)):
+        count = count * (lcp[rank] >= length) + (room[rank] >= length)
+        counts[rank] = count
+    for rank in range(len(room) - 1, -1, -1):
+        count = max(counts[rank], count * (lcp[rank + 1] >= length))
+        counts[rank] = count
+    return counts
+
+
+@kernel
+def _common(lcp: Lengths, room: Lengths, length: int, min_count: int) -> NDArray[np.int32]:
+    """The low rank, high rank, a live rank and the count of each string that is common enough."""
+    found = np.empty((len(room) // 2 + 1, 4), np.int32)
+    n_found = low = live = count = 0
+    for rank in range(len(room)):
+        continues, is_live = lcp[rank] >= length, room[rank] >= length
+        low, live = max(low, rank * (1 - continues)), max(live, rank * is_live)
+        count = count * continues + is_live
+        if (count >= min_count) & (lcp[rank + 1] < length):
+            found[n_found, 0], found[n_found, 1] = low, rank + 1
+            found[n_found, 2], found[n_found, 3] = live, count
+            n_found += 1
+    return found[:n_found]
+
+
+@kernel
+def _left_sums(
+    room: Lengths, before: Symbols, low: Indices, high: Indices, length: int, tally: Indices
+) -> NDArray[np.int64]:
+    """Σ c·log c over the characters before each string. Each comma counts as a different one."""
+    sums = np.zeros(len(low), np.int64)
+    for row in range(len(low)):
+        for rank in range(low[row], high[row]):
+            tally[before[rank]] += room[rank] >= length
+        tally[0] = 0
+        for rank in range(low[row], high[row]):
+            sums[row] += _c_log_c(tally[before[rank]])
+            tally[before[rank]] = 0
+    return sums
+
+
+@kernel
+def _right_sums(
+    text: Symbols,
+    order: Indices,
+    lcp: Lengths,
+    room: Lengths,
+    reach: Lengths,
+    low: Indices,
+    high: Indices,
+    length: int,
+    parting: Mask,
+) -> NDArray[np.int64]:
+    """The same for the characters after it, whose occurrences are already side by side."""
+    sums = np.zeros(len(low), np.int64)
+    for row in range(len(low)):
+        count = 0
+        for rank in range(low[row], high[row]):
+            count += (room[rank] >= length) & (reach[rank] > length)
+            if lcp[rank + 1] <= length:
+                if count > 1 and not parting[text[order[rank] + length]]:
+                    sums[row] += _c_log_c(count)
+                count = 0
+    return sums
+
+
+@kernel
+def _c_log_c(count: Integer) -> int:
+    return int(count * np.log(count) * _FIXED_POINT) if count > 1 else 0
+
+
+@kernel
+def _take(
+    text: Symbols,
+    order: Indices,
+    rank: Indices,
+    room: Lengths,
+    low: Indices,
+    high: Indices,
+    length: int,
+    min_count: int,
+) -> tuple[NDArray[np.int64], Indices]:
+    offsets = np.zeros(len(low) + 1, np.int64)
+    taken = np.empty(len(order), np.int32)
+    for row in range(len(low)):
+        first = last = offsets[row]
+        for entry in range(low[row], high[row]):
+            if room[entry] >= length:
+                taken[last] = order[entry]
+                last += 1
+        if last - first >= min_count and _may_overlap_itself(text, taken[first], length):
+            last = first + _keep_apart(taken[first:last], length)
+        offsets[row + 1] = last if last - first >= min_count else first
+        for entry in range(first, offsets[row + 1]):
+            _remove(rank, room, taken[entry], length)
+    return offsets, taken[: offsets[-1]]
+
+
+@kernel
+def _remove(rank: Indices, room: Lengths, start: int, length: int) -> None:
+    """Only strings no longer than this one are still to be counted, so only those are cut short."""
+    for position in range(max(start - length + 1, 0), start + length):
+        room[rank[position]] = min(room[rank[position]], max(start - position, 0))
+
+
+@kernel
+def _remove_all(rank: Indices, room: Lengths, starts: Indices, lengths: Indices) -> None:
+    for entry, start in enumerate(starts):
+        _remove(rank, room, start, lengths[entry])
+
+
+@kernel
+def _may_overlap_itself(text: Symbols, start: Integer, length: int) -> bool:
+    overlaps = False
+    for offset in range(1, length):
+        overlaps |= text[start + offset] == text[start]
+    return overlaps
+
+
+@kernel
+def _keep_apart(starts: Indices, length: int) -> int:
+    """Move to the front, from left to right, the starts that do not overlap. Returns how many."""
+    starts.sort()
+    n_kept = 0
+    for start in starts:
+        if n_kept == 0 or start >= starts[n_kept - 1] + length:
+            starts[n_kept] = start
+            n_kept += 1
+    return n_kept

@@ -1,0 +1,1 @@
+"""What every method builds on: the graph, a query, the scorer protocol and the settings."""

@@ -1,0 +1,41 @@
+"""How much an event says that someone likes an item."""
+
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat
+
+from ...core.arrays import Weights
+from ...core.data.events import Events, Kind
+from ...core.settings import Settings
+
+
+class FavourSettings(Settings):
+    """The favour of each kind of event, on a scale where a purchase is 1."""
+
+    purchase: NonNegativeFloat = 1.0
+    view: NonNegativeFloat = 0.2
+    cart: NonNegativeFloat = 0.6
+    download: NonNegativeFloat = 0.8
+    remark: NonNegativeFloat = 0.5
+    rating: NonNegativeFloat = 1.0
+    search: NonNegativeFloat = 0.3
+    lingering: NonNegativeFloat = 0.4
+    """The most that time on the page adds to a view."""
+    lingering_seconds: PositiveFloat = 60.0
+    """The time on the page that adds half of that."""
+    dislike: NonNegativeFloat = 0.5
+    """A rating at or below this share of the scale is no liking."""
+
+
+def favour_of(events: Events, settings: FavourSettings) -> Weights:
+    """The favour of each event.
+
+    A view rises with the time on the page: view + lingering · s / (s + lingering_seconds).
+    A rating replaces the value of its event with its share of the scale, or with 0 if it is low.
+    The `weight` column multiplies the result.
+    """
+    favour = np.array([getattr(settings, kind.name.lower()) for kind in Kind])[events.kind]
+    seconds = np.where(events.kind == Kind.VIEW, np.fmax(events.seconds, 0), 0)
+    favour += settings.lingering * seconds / (seconds + settings.lingering_seconds)
+    rated = np.where(events.rating > settings.dislike, settings.rating * events.rating, 0)
+    favour = np.where(np.isnan(events.rating), favour, rated)
+    return (favour * np.fmax(events.weight, 0)).astype(np.float32)

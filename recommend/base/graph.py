@@ -1,0 +1,155 @@
+"""The two-layer graph: products, customers, and the weighted links from one to the other."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, require
+from ...core.data.dataset import Catalogue
+from ...core.data.events import Events, Kind
+from ...core.data.layers import CustomerLayer, ProductLayer
+from ...core.sparse.links import Links
+from .favour import FavourSettings, favour_of
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A shopper is a customer, or else one guest's visit. Customers come first, in their order."""
+
+    products: ProductLayer
+    customers: CustomerLayer
+    purchases: Links
+    """Shopper to item, weighted by favour."""
+    times: Times
+    """For each link in `purchases`, the time of its latest event."""
+    disliked: Links
+    """Shopper to the items that they rated low: seen, and never a liking."""
+    baskets: Links
+    """Order to item. Empty for a shop whose events name no orders."""
+    now: int
+    """The midnight after the last event, or `NO_TIME`."""
+    events: Events
+    """Every line with its returns, so that later events can be set against them."""
+
+    @property
+    def items(self) -> Catalogue:
+        return self.products.items
+
+    @property
+    def n_items(self) -> int:
+        return len(self.products.items)
+
+    @property
+    def n_customers(self) -> int:
+        return len(self.customers.customers)
+
+    @property
+    def attribute_names(self) -> list[str]:
+        return [*self.products.attributes, *self.customers.attributes]
+
+    @cached_property
+    def titled(self) -> Mask:
+        return self.items.column("title").filled
+
+    @cached_property
+    def span(self) -> int:
+        """Seconds from the first dated link until now, or 0 if there are no dates."""
+        dated = self.times[self.times != NO_TIME]
+        return max(self.now - int(dated.min()), 0) if len(dated) else 0
+
+    @cached_property
+    def sales(self) -> Weights:
+        """Each item's favour, summed over shoppers."""
+        return self.purchases.column_sums()
+
+    @cached_property
+    def best_sales(self) -> float:
+        return float(self.sales.max(initial=0))
+
+    def faded(self, half_life: float) -> Links:
+        """The purchases, each halved for every `half_life` seconds of age. Undated ones are old."""
+        if not self.span:
+            return self.purchases
+        ages = self.now - np.clip(self.times, self.now - self.span, self.now)
+        fading = np.exp2(np.maximum(-ages / half_life, -60))
+        return self.purchases.with_weights(self.purchases.weights * fading)
+
+    @cached_property
+    def gifts(self) -> Mask:
+        """Items that come with most orders and hardly ever alone. They say nothing of taste."""
+        baskets, most = (self.baskets, 0.5) if self.baskets.n_rows else (self.purchases, 0.8)
+        sizes = baskets.degrees
+        together = np.bincount(baskets.indices, minlength=self.n_items)
+        alone = np.bincount(baskets.indices[baskets.indptr[:-1][sizes == 1]], None, self.n_items)
+        return (together > max(most * np.count_nonzero(sizes), 20)) & (alone < 0.05 * together)
+
+    def check(self) -> None:
+        require(
+            self.purchases.shape == self.disliked.shape
+            and self.purchases.n_rows >= self.n_customers
+            and self.purchases.n_columns == self.baskets.n_columns == self.n_items
+            and len(self.times) == self.purchases.n_links,
+            "the purchases do not fit the layers",
+        )
+
+
+def build_graph(
+    events: Events,
+    products: ProductLayer,
+    customers: CustomerLayer,
+    settings: FavourSettings,
+    now: int | None = None,
+) -> Graph:
+    """Join the layers by the events. A link's weight is the favour of its strongest event.
+
+    A shopper's returns cancel their purchases of that item, and their latest rating overrules
+    whatever else they did with it.
+    """
+    n_items = len(products.items)
+    shopper, n_shoppers = events.shoppers(len(customers.customers))
+    pairs, pair = np.unique(shopper * np.int64(n_items) + events.item_index, return_inverse=True)
+    bought = events.kind == Kind.PURCHASE
+    net = np.bincount(pair, events.quantity * bought, len(pairs))
+    stands = (events.quantity > 0) & (~bought | (net[pair] > 1e-6))
+
+    favour = favour_of(events, settings)
+    strongest = np.zeros(len(pairs), np.float32)
+    np.maximum.at(strongest, pair[stands], favour[stands])
+    latest = np.full(len(pairs), NO_TIME)
+    np.maximum.at(latest, pair[stands], events.time[stands])
+    rated = _latest_ratings(events, pair)
+    strongest[pair[rated]] = np.where(stands[rated], favour[rated], 0)
+    low = np.zeros(len(pairs), bool)
+    low[pair[rated]] = events.rating[rated] <= settings.dislike
+
+    def links(keep: Mask, weights: Weights | float) -> Links:
+        rows, columns = np.divmod(pairs[keep], max(n_items, 1))
+        return Links.from_pairs(rows, columns, weights, (n_shoppers, n_items))
+
+    liked = strongest > 0
+    if now is None:
+        now = (int(events.time.max()) // DAY + 1) * DAY if events.dated.any() else NO_TIME
+    in_order = stands & liked[pair] & (events.order_index >= 0)
+    return Graph(
+        products,
+        customers,
+        purchases=links(liked, strongest[liked]),
+        times=latest[liked],
+        disliked=links(low, 1.0),
+        baskets=_baskets(events.order_index[in_order], events.item_index[in_order], n_items),
+        now=now,
+        events=events,
+    )
+
+
+def _latest_ratings(events: Events, pair: np.ndarray) -> np.ndarray:
+    """For each pair of shopper and item that has ratings, the row of the latest."""
+    rows = np.flatnonzero(~np.isnan(events.rating))
+    rows = rows[np.lexsort((events.weight[rows], events.rating[rows], events.time[rows]))][::-1]
+    return rows[np.unique(pair[rows], return_index=True)[1]]
+
+
+def _baskets(order_index: Indices, item_index: Indices, n_items: int) -> Links:
+    orders, rows = np.unique(order_index, return_inverse=True)
+    return Links.from_pairs(rows, item_index, 1.0, (len(orders), n_items)).with_weights(1.0)

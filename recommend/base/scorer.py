@@ -1,0 +1,55 @@
+"""The one protocol behind every method. A scorer knows nothing of ids, filters or files."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
+
+from ...core.arrays import Indices, Mask
+from ...core.sparse.links import Links
+from .graph import Graph
+from .query import Batch
+
+
+class Evidence(NamedTuple):
+    """One cause of a score. It never holds another customer."""
+
+    kind: str
+    """Names the sentence in `reasons.toml`."""
+    score: float
+    """The part of the score that is due to this cause."""
+    via: tuple[int, ...] = ()
+    """The items that the path runs through, starting with the shopper's own."""
+    words: tuple[str, ...] = ()
+    """Shared phrases, an author or a category."""
+    signal: str = ""
+    """What the breakdown calls it, if not `kind`."""
+
+
+def strongest_first(evidence: Iterable[Evidence]) -> list[Evidence]:
+    """The causes that count for something, with the reason first."""
+    return sorted((part for part in evidence if part.score > 0), key=lambda part: -part.score)
+
+
+Explain = Callable[[int, Indices, bool], Sequence[Sequence[Evidence]]]
+"""For one row of the batch and its listed items, the evidence for each item, the reason first.
+
+Unless the last argument asks for all of the evidence, the first is enough.
+"""
+
+
+@dataclass(frozen=True)
+class Scores:
+    links: Links
+    """Query to item. An item without a link was not reached, and is not offered."""
+    explain: Explain
+    impersonal: Mask | None = None
+    """For each link, whether nothing of this shopper led to it, which makes it a fallback."""
+
+
+class Scorer(Protocol):
+    """A frozen dataclass of whatever the method derives from the graph, so that it can be saved."""
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: Any) -> Self: ...
+
+    def score(self, graph: Graph, batch: Batch) -> Scores: ...

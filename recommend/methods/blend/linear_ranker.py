@@ -1,0 +1,82 @@
+"""What each signal is worth: fixed weights, and what learning makes of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....core.arrays import Mask, Weights, require
+from ...base.options import Approach
+from .features import FEATURES, GATES, SALES_GATES, Candidates
+from .signals import Signal
+
+_COUNTED: dict[Approach, tuple[str, ...]] = {
+    "hybrid": ("content", "attributes", "catalogue", "purchases", "customers", "sales"),
+    "content": ("content", "attributes", "catalogue"),
+    "collaborative": ("purchases", "customers", "sales"),
+}
+_FIXED_BY_TYPE = {
+    "content": 1.5,
+    "attributes": 0.3,
+    "catalogue": 0.2,
+    "purchases": 1.0,
+    "customers": 0.5,
+    "sales": 0.3,
+}
+_FIXED_BY_NAME = {"same author": 1.0, "same series": 1.5, "same category": 0.7}
+UNSOLD = "no sales yet"
+
+
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    """The weights of one approach."""
+
+    names: tuple[str, ...]
+    usual: Weights
+    """Each signal's median positive value among the candidates."""
+    weights: Weights
+    """Signal by feature by gate. One more row than names, for `UNSOLD`."""
+
+    @staticmethod
+    def fixed(signals: Mapping[str, Signal]) -> "Weighing":
+        """For a shop with too little history to learn from, and where learning starts."""
+        weights = np.zeros((len(signals) + 1, len(FEATURES), len(GATES)), np.float32)
+        for row, (name, signal) in enumerate(signals.items()):
+            weights[row, 0, 0] = _FIXED_BY_NAME.get(name, _FIXED_BY_TYPE[signal.link_type])
+        return Weighing(tuple(signals), np.ones(len(signals), np.float32), weights)
+
+    def carried_to(self, signals: Mapping[str, Signal]) -> "Weighing":
+        """These weights for another set of signals. A new signal has its fixed weight."""
+        new = Weighing.fixed(signals)
+        for row, name in enumerate(new.names):
+            if name in self.names:
+                new.usual[row] = self.usual[self.names.index(name)]
+                new.weights[row] = self.weights[self.names.index(name)]
+        new.weights[-1] = self.weights[-1]
+        return new
+
+    def check(self) -> None:
+        require(
+            len(self.usual) == len(self.names)
+            and self.weights.shape == (len(self.names) + 1, len(FEATURES), len(GATES)),
+            "the weights do not fit the signals",
+        )
+
+
+def counted(signals: Mapping[str, Signal], approach: Approach) -> dict[str, Signal]:
+    return {name: one for name, one in signals.items() if one.link_type in _COUNTED[approach]}
+
+
+def personal(signals: Sequence[Signal]) -> Mask:
+    """Which signals depend on the shopper."""
+    return np.array([one.link_type not in ("sales", "catalogue") for one in signals], bool)
+
+
+def expanded(
+    candidates: Candidates, usual: Weights, signals: Sequence[Signal], approach: Approach
+) -> tuple[Weights, Weights]:
+    """Features and gates. The content approach may not know an item's sales even through a gate."""
+    features, gates = candidates.expand(usual, personal(signals))
+    if approach == "content":
+        features[:, -1] = gates[:, SALES_GATES] = 0
+    return features, gates

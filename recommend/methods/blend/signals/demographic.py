@@ -1,0 +1,98 @@
+"""What customers with the shopper's attributes bought."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from .....core.arrays import Indices, Weights
+from .....core.sparse.links import Links
+from .....core.sparse.spread import spread
+from .....core.sparse.top_k import top_k_product
+from ....base.graph import Graph
+from ....base.query import Batch, Query
+from ....base.scorer import Evidence
+from .base import Basis, LinkType
+
+NEAREST = 300
+ITEMS_PER_VALUE = 1000
+
+
+class _ByAttributes:
+    link_type: ClassVar[LinkType] = "customers"
+    clarity = 1.0
+
+    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
+        return [Evidence("like_you", 0.0)] * len(items)
+
+
+@dataclass(frozen=True, eq=False)
+class Lookalikes(_ByAttributes):
+    """score(k) = Σ_c sim(c)² · favour(c, k), over the 300 customers nearest by attributes
+
+    sim is the cosine of their attribute values, each weighted by its rarity.
+    """
+
+    holders: Links
+    purchases: Links
+
+    @classmethod
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
+        holders, purchases = _holders(basis)
+        if not holders.n_links:
+            return {}
+        rarity = np.log1p(purchases.n_rows / np.maximum(holders.degrees, 1))
+        profiles = _softened(holders).scaled(rows=rarity).T.normalised()
+        return {"nearest customers": cls(profiles.T.scaled(rows=rarity), purchases)}
+
+    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
+        traits = _softened(_traits(graph, batch))
+        nearest = top_k_product(traits, self.holders, NEAREST, skip=batch.customers)
+        spread(nearest.with_weights(nearest.weights**2), self.purchases, scores)
+
+
+@dataclass(frozen=True, eq=False)
+class Segments(_ByAttributes):
+    """score(k) = Σ_v trait(v) · sales(v, k) / ((sales(v) + 20) · (sales(k) + 5))
+
+    That is, how much more often than others the holders of each value buy k.
+    """
+
+    lifts: Links
+
+    @classmethod
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
+        holders, purchases = _holders(basis)
+        if not holders.n_links:
+            return {}
+        by_value = holders.scaled(columns=purchases.row_sums()).row_sums()
+        by_item = purchases.scaled(rows=holders.column_sums() > 0).column_sums()
+        sides = holders.scaled(1 / (by_value + 20)), purchases.scaled(columns=1 / (by_item + 5))
+        return {"segments": cls(top_k_product(*sides, ITEMS_PER_VALUE))}
+
+    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
+        spread(_traits(graph, batch), self.lifts, scores)
+
+
+def _holders(basis: Basis) -> tuple[Links, Links]:
+    """Each attribute value to the customers who hold it and have bought, and purchases."""
+    graph = basis.graph
+    purchases = basis.purchases.take(np.arange(graph.n_customers))
+    columns = [column.values.T for column in graph.customers.attributes.values()]
+    holders = Links.stack([Links.empty(0, graph.n_customers), *columns])
+    return holders.where(purchases.degrees[holders.indices] > 0), purchases
+
+
+def _traits(graph: Graph, batch: Batch) -> Links:
+    """Query to the values of every customer attribute, one attribute after another."""
+    columns = [
+        (batch.traits(name, len(column.keys)) * batch.weights.attribute(name)).T
+        for name, column in graph.customers.attributes.items()
+    ]
+    return Links.stack(columns).T
+
+
+def _softened(values: Links) -> Links:
+    """Ten interests tell more than one gender, so a column with many values counts for more."""
+    return values.with_weights(np.sqrt(values.weights))

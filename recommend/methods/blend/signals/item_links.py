@@ -1,0 +1,46 @@
+"""The shape of the signals that follow stored links from the shopper's items to others."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from .....core.arrays import Indices, Weights
+from .....core.sparse.links import Links
+from .....core.sparse.spread import spread
+from ....base.graph import Graph
+from ....base.query import Batch, Query
+from ....base.scorer import Evidence
+from .attribution import nameable, strongest_sources
+from .base import LinkType
+
+
+@dataclass(frozen=True, eq=False)
+class ItemLinks:
+    """score(k) = Σ_j favour(j) · link(j→k) / (1 + steps_j)^haste
+
+    steps_j counts the shopper's items that came after j.
+    """
+
+    link_type: ClassVar[LinkType] = "purchases"
+    clarity = 1.0
+    sentence: ClassVar[str] = "together"
+
+    links: Links
+    haste: float = 0.0
+
+    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
+        history = batch.history
+        if self.haste:
+            history = history.with_weights(history.weights / (1 + batch.steps) ** self.haste)
+        spread(history, self.links, scores)
+
+    def sources(self, graph: Graph, query: Query, items: Indices) -> list[int]:
+        amounts = nameable(query, graph.titled) / (1 + query.steps) ** self.haste
+        return strongest_sources(self.links, query.items, amounts.astype(np.float32), items)
+
+    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
+        return [
+            Evidence(self.sentence, 0.0, (source,)) if source >= 0 else Evidence("taste", 0.0)
+            for source in self.sources(graph, query, items)
+        ]

@@ -1,0 +1,88 @@
+"""Links that predict who buys an item from the other items they bought."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from .....core.arrays import Weights
+from .....core.runtime.jit import kernel
+from .....core.runtime.parallel import map_ranges
+from .....core.sparse.links import Links
+from .....core.sparse.top_k import ROWS_PER_TASK, Arrays, top_k_product
+from .base import Basis
+from .item_links import ItemLinks
+
+PREDICTORS = 120
+LEAST_SHARED = 0.002
+"""The share of a predictor's buyers who must have bought the item."""
+SWEEPS = 3
+
+
+class Regression(ItemLinks):
+    """A sparse form of EASE: a ridge regression of each item on the items nearest to it.
+
+    Minimises ‖x_k − Σ_j link(j→k) · x_j‖² + Σ_j (30 + 3‖x_j‖²) · link(j→k)², where x_j is item j's
+    column of purchases, with long histories damped. Unlike a walk, it does not count the same
+    evidence twice when the shopper has several items that always go together.
+    """
+
+    @classmethod
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
+        if not basis.walks.n_links:
+            return {}
+        sizes = np.maximum(basis.purchases.degrees, 1)
+        purchases = basis.purchases.scaled(rows=(sizes / sizes.mean()) ** -0.15)
+        squares = purchases.T.row_sums(2)
+        predictors = top_k_product(
+            purchases.T,
+            purchases.scaled(columns=np.maximum(squares, 1) ** -0.6),
+            PREDICTORS,
+            skip=np.arange(purchases.n_columns, dtype=np.int32),
+            name="Choosing predictors",
+        )
+        # A best seller would predict nearly every item a little, at the cost of all its buyers.
+        least = LEAST_SHARED * np.maximum(squares, 1) ** 0.4
+        predictors = predictors.where(predictors.weights >= least[predictors.indices])
+        task = partial(_solve_rows, purchases.T, predictors, squares)
+        parts = map_ranges(task, predictors.n_rows, ROWS_PER_TASK, "Weighing predictors")
+        weights = np.concatenate(list(parts))
+        return {"regression": cls(predictors.with_weights(weights).T)}
+
+
+def _solve_rows(
+    buyers: Links, predictors: Links, squares: Weights, start: int, stop: int
+) -> Weights:
+    return _descend(buyers.arrays, buyers.n_columns, predictors.arrays, squares, start, stop)
+
+
+@kernel
+def _descend(
+    buyers: Arrays, n_shoppers: int, predictors: Arrays, squares: Weights, start: int, stop: int
+) -> Weights:
+    """Coordinate descent, keeping each shopper's residual."""
+    indptr, shoppers, favour = buyers
+    bounds, sources, _ = predictors
+    weights = np.zeros(bounds[stop] - bounds[start], np.float32)
+    residual = np.zeros(n_shoppers, np.float32)
+    for item in range(start, stop):
+        own = slice(indptr[item], indptr[item + 1])
+        residual[shoppers[own]] = favour[own]
+        for _sweep in range(SWEEPS):
+            for link in range(bounds[item], bounds[item + 1]):
+                source, at = sources[link], link - bounds[start]
+                cells = range(np.uint64(indptr[source]), np.uint64(indptr[source + 1]))
+                slope = np.float32(0)
+                for cell in cells:
+                    slope += favour[cell] * residual[np.uint32(shoppers[cell])]
+                ridge = 30 + 3 * squares[source]
+                change = np.float32((slope - ridge * weights[at]) / (squares[source] + ridge))
+                weights[at] += change
+                for cell in cells:
+                    residual[np.uint32(shoppers[cell])] -= change * favour[cell]
+        residual[shoppers[own]] = 0
+        for source in sources[bounds[item] : bounds[item + 1]]:
+            for cell in range(np.uint64(indptr[source]), np.uint64(indptr[source + 1])):
+                residual[np.uint32(shoppers[cell])] = 0
+    return weights

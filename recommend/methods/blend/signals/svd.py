@@ -1,0 +1,95 @@
+"""The few broad tastes that explain most purchases of the most sold items."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from .....core.arrays import Indices, Weights, require, within
+from .....core.runtime.jit import kernel
+from .....core.sparse.links import Links
+from .....core.sparse.spread import spread
+from ....base.graph import Graph
+from ....base.query import Batch, Query
+from ....base.scorer import Evidence
+from .base import Basis, LinkType
+from .item_links import ItemLinks
+
+HEAD = 1500
+"""A few factors cannot describe the long tail, so only this many items have any."""
+N_FACTORS = 32
+FEWEST = 200
+"""With fewer items or shoppers than this, the factors would only repeat the purchases."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """A truncated SVD, U·S·Vᵀ, of the purchases divided by (size · sales)^¼.
+
+    score(k) = Σ_j favour(j) · (sales_k / sales_j)^¼ · Σ_f V_jf · V_kf · (1 − 0.8 · S_last² / S_f²)
+    """
+
+    link_type: ClassVar[LinkType] = "purchases"
+    clarity = 0.3
+
+    head: Indices
+    inward: Links
+    """Item to factor."""
+    outward: Weights
+    """Factor by item of the head."""
+    walks: Links
+
+    @classmethod
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
+        sales, sizes = basis.purchases.column_sums(), basis.purchases.degrees
+        head = np.sort(np.argsort(-sales, kind="stable")[: min(HEAD, np.count_nonzero(sales))])
+        if min(len(head), np.count_nonzero(sizes > 1)) < FEWEST:
+            return {}
+        fame = np.maximum(sales, 1) ** 0.25
+        purchases = basis.purchases.scaled(np.maximum(sizes, 1) ** -0.25, 1 / fame)
+        powers, vectors = _leading(purchases.T.take(head))
+        inward = np.zeros((len(sales), N_FACTORS), np.float32)
+        inward[head] = vectors * (1 - 0.8 * powers[0] / powers) / fame[head, None]
+        outward = np.ascontiguousarray(vectors.T * fame[head], np.float32)
+        return {"broad tastes": cls(head.astype(np.int32), Links.of(inward), outward, basis.walks)}
+
+    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
+        tastes = np.zeros((len(batch), len(self.outward)), np.float32)
+        spread(batch.history, self.inward, tastes)
+        _add_products(tastes, self.outward, self.head, scores)
+
+    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
+        return ItemLinks(self.walks).why(graph, query, items)
+
+    def check(self) -> None:
+        require(
+            self.outward.shape == (self.inward.n_columns, len(self.head))
+            and within(self.head, 0, self.inward.n_rows),
+            "the factors do not fit the items",
+        )
+
+
+def _leading(buyers: Links) -> tuple[np.ndarray, np.ndarray]:
+    """The largest eigenvalues of `buyers @ buyers.T`, ascending, by seeded subspace iteration."""
+    vectors = np.random.default_rng(0).standard_normal((buyers.n_rows, 2 * N_FACTORS), np.float32)
+    with threadpool_limits(1):
+        for _ in range(6):
+            vectors = np.linalg.qr(buyers.csr @ (buyers.T.csr @ vectors)).Q
+        shoppers = buyers.T.csr @ vectors
+        powers, turn = np.linalg.eigh(shoppers.T @ shoppers)
+        return np.maximum(powers[-N_FACTORS:], 1e-6), vectors @ turn[:, -N_FACTORS:]
+
+
+@kernel
+def _add_products(tastes: Weights, outward: Weights, head: Indices, scores: Weights) -> None:
+    """A loop and no BLAS, whose rounding would depend on the size of the batch."""
+    for row in range(len(tastes)):
+        sums = np.zeros(len(head), np.float32)
+        for factor in range(len(outward)):
+            taste, loadings = tastes[row, factor], outward[factor]
+            for i in range(len(head)):
+                sums[i] += taste * loadings[i]
+        for i in range(len(head)):
+            scores[row, head[i]] += sums[i]

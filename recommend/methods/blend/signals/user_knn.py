@@ -1,0 +1,52 @@
+"""What the shoppers with the most similar histories bought."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from .....core.arrays import Indices, Weights
+from .....core.sparse.links import Links
+from .....core.sparse.spread import spread
+from .....core.sparse.top_k import top_k_product
+from ....base.graph import Graph
+from ....base.query import Batch, Query
+from ....base.scorer import Evidence
+from .base import Basis, LinkType
+from .item_links import ItemLinks
+
+NEAREST = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """score(k) = Σ_s sim(s)² · favour(s, k), over the 200 shoppers s with the highest
+
+    sim(s) = Σ_j favour(j) · favour(s, j) · idf(j) / √size_s
+    """
+
+    link_type: ClassVar[LinkType] = "purchases"
+    clarity = 0.5
+
+    buyers: Links
+    purchases: Links
+    walks: Links
+    """Finds the shopper's own item to name, since a reason never names another customer."""
+
+    @classmethod
+    def derive(cls, basis: Basis) -> Mapping[str, Self]:
+        if not basis.walks.n_links:
+            return {}
+        sizes = basis.purchases.degrees
+        purchases = basis.purchases.where((sizes > 1)[basis.purchases.rows])
+        rarity = np.log1p(np.count_nonzero(sizes) / np.maximum(basis.purchases.T.degrees, 1))
+        buyers = purchases.T.scaled(rarity, np.maximum(sizes, 1) ** -0.5)
+        return {"nearest shoppers": cls(buyers, purchases, basis.walks)}
+
+    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
+        nearest = top_k_product(batch.history, self.buyers, NEAREST, skip=batch.customers)
+        spread(nearest.with_weights(nearest.weights**2), self.purchases, scores)
+
+    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
+        return ItemLinks(self.walks).why(graph, query, items)

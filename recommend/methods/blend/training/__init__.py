@@ -1,0 +1,1 @@
+"""Training the ranker: hold-outs of the shop's history, examples, and a softmax loss."""

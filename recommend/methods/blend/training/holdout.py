@@ -1,0 +1,173 @@
+"""Inner hold-outs: hide part of the history, and pose requests whose answers were hidden.
+
+They are made to look like use. With dates, the last stretch of time is hidden; without, a share of
+some histories and some whole ones. Some whole items are hidden as well, to stand for new titles.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from .....core.arrays import DAY, NO_TIME, Indices, Mask
+from .....core.sparse.links import Links
+from ....base.favour import FavourSettings
+from ....base.graph import Graph, build_graph
+from ....base.query import Query, query_of
+
+MOST_CASES = {"members": 4000, "visitors": 2000, "strangers": 2000, "new items": 1500}
+"""A stranger is a customer who is known only by attributes."""
+HIDDEN_LINKS, HIDDEN_SHOPPERS, HIDDEN_ITEMS = 0.2, 0.1, 0.03
+LONGEST_VISIT = 10
+MOST_FOLDS = 5
+LINKS_FOR_ALL_FOLDS = 400_000
+
+Stretch = tuple[int, int] | None
+"""The start and the end of the time that is hidden, or None to hide at random."""
+Case = tuple[Query, Indices]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Requests of one situation, each with the items that would have been right."""
+
+    situation: str
+    allowed: Mask
+    queries: list[Query]
+    answers: list[Indices]
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    graph: Graph
+    """Built without anything that was hidden."""
+    trials: list[Trial]
+
+
+def folds(graph: Graph, favour: FavourSettings) -> Iterator[Fold]:
+    """One fold for a large shop. A small one gets several, to have enough cases."""
+    wanted = dict(MOST_CASES)
+    n_folds = min(max(LINKS_FOR_ALL_FOLDS // (graph.purchases.n_links + 1), 1), MOST_FOLDS)
+    for seed, stretch in enumerate(_stretches(graph, n_folds) or [None] * n_folds):
+        fold = _fold(graph, favour, stretch, wanted, np.random.default_rng(seed))
+        yield fold
+        for trial in fold.trials:
+            wanted[trial.situation] -= len(trial.queries)
+        if not (wanted["members"] if graph.n_customers else wanted["visitors"]):
+            return
+
+
+def _stretches(graph: Graph, count: int) -> list[Stretch]:
+    """The last stretches of time, latest first, or none if the dates cannot be split on.
+
+    A stretch is a twelfth of the history, but holds between 3% and 15% of the links.
+    """
+    times = np.sort(graph.times[graph.times != NO_TIME])
+    if len(times) <= graph.purchases.n_links / 2:
+        return []
+    cuts = [int(times[-1]) + 1]
+    for _ in range(count):
+        before = times[: times.searchsorted(cuts[-1])]
+        earliest, latest = before[int(0.85 * len(before))], before[int(0.97 * len(before))]
+        cut = int(np.clip(cuts[-1] - (cuts[-1] - times[0]) // 12, earliest, latest))
+        midnight = (cut + DAY // 2) // DAY * DAY
+        cut = midnight if earliest - DAY < midnight <= latest and graph.span > 7 * DAY else cut
+        if times.searchsorted(cut) < len(times) / 2:
+            break
+        cuts.append(cut)
+    return [(start, stop) for stop, start in pairwise(cuts)]
+
+
+def _fold(
+    graph: Graph,
+    favour: FavourSettings,
+    stretch: Stretch,
+    wanted: Mapping[str, int],
+    rng: np.random.Generator,
+) -> Fold:
+    events, purchases = graph.events, graph.purchases
+    shopper, _ = events.shoppers(graph.n_customers)
+    described = (graph.products.links.degrees > 0) & (graph.sales > 0)
+    new = described & (rng.random(graph.n_items) < HIDDEN_ITEMS)
+    of_new, listed = new[events.item_index], ~graph.gifts
+    if stretch:
+        hidden = events.time >= stretch[0]
+        asked = hidden & (events.time < stretch[1])
+        listed &= graph.items.published < stretch[1]
+    else:
+        hidden = asked = _hidden_at_random(graph, shopper, wanted, rng)
+    kept = events.take(~hidden & ~of_new)
+    inner = build_graph(
+        kept, graph.products, graph.customers, favour, stretch[0] if stretch else None
+    )
+
+    def links(rows: Mask) -> Links:
+        """Those of the purchases that stand on these events."""
+        found = Links.from_pairs(shopper[rows], events.item_index[rows], 1.0, purchases.shape)
+        return Links.of(purchases.csr.multiply(found.csr > 0))
+
+    answers, new_answers = links(asked & ~of_new), links(of_new & asked if stretch else of_new)
+    remembered = np.bincount(shopper[~hidden], minlength=purchases.n_rows) > 0
+    known = inner.purchases.degrees[: graph.n_customers] > 0
+    cases = {
+        "members": _customers(inner, known, answers, rng),
+        "visitors": _visits(graph, ~remembered | bool(stretch), answers, bool(stretch), rng),
+        "strangers": _customers(inner, ~known & bool(graph.customers.attributes), answers, rng),
+        "new items": _customers(inner, known, new_answers, rng),
+    }
+    trials = [
+        _trial(situation, listed & (new == (situation == "new items")), some, wanted[situation])
+        for situation, some in cases.items()
+    ]
+    return Fold(inner, trials)
+
+
+def _hidden_at_random(
+    graph: Graph, shopper: Indices, wanted: Mapping[str, int], rng: np.random.Generator
+) -> Mask:
+    """Events to hide, and no more than is needed, so that the inner graph is like the real one."""
+    n_useful = np.count_nonzero(graph.purchases.degrees > 1)
+    lot = (rng.random(graph.purchases.n_rows) * n_useful)[shopper]
+    n_whole = min(wanted["visitors"], HIDDEN_SHOPPERS * n_useful)
+    pairs = shopper * np.int64(graph.n_items) + graph.events.item_index
+    distinct, pair = np.unique(pairs, return_inverse=True)
+    drawn = (rng.random(len(distinct)) < HIDDEN_LINKS)[pair]
+    return (lot < n_whole) | (drawn & (lot < n_whole + 1.5 * wanted["members"]))
+
+
+def _customers(
+    inner: Graph, among: Mask, answers: Links, rng: np.random.Generator
+) -> Iterator[Case]:
+    for customer in rng.permutation(np.flatnonzero(among & (answers.degrees[: len(among)] > 0))):
+        yield query_of(inner, int(customer)), answers.row(customer)[0]
+
+
+def _visits(
+    graph: Graph, among: Mask, answers: Links, dated: bool, rng: np.random.Generator
+) -> Iterator[Case]:
+    """Hidden histories as anonymous visits: the start predicts the end, or a few items the rest."""
+    for one in rng.permutation(np.flatnonzero(among & (answers.degrees > 1))):
+        items, favour = answers.row(one)
+        order = rng.permutation(len(items))
+        if dated:
+            links = graph.purchases.indptr[one] + graph.purchases.row(one)[0].searchsorted(items)
+            order = order[np.argsort(graph.times[links][order], kind="stable")]
+            end = len(items) - max(len(items) // 5, 1)
+        else:
+            end = rng.integers(1, min(len(items), LONGEST_VISIT))
+        head = order[:end][-LONGEST_VISIT:]
+        visit = dict(zip(items[head].tolist(), favour[head].tolist(), strict=True))
+        yield query_of(graph, visit=visit), np.sort(items[order[end:]])
+
+
+def _trial(situation: str, allowed: Mask, cases: Iterator[Case], most: int) -> Trial:
+    queries, answers = [], []
+    for query, right in cases:
+        if len(queries) == most:
+            break
+        right = np.setdiff1d(right[allowed[right]], query.items, assume_unique=True)
+        if len(right) and not query.blank:
+            queries.append(query)
+            answers.append(right)
+    return Trial(situation, allowed, queries, answers)

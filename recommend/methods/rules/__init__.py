@@ -1,0 +1,1 @@
+"""Association rule mining, and the method that recommends from the rules."""

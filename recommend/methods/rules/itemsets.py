@@ -1,0 +1,144 @@
+"""Frequent item sets, found one size after another, in bounded memory."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....core.arrays import Indices
+from ....core.runtime.jit import kernel
+from ....core.sparse.links import Links
+from ....core.sparse.top_k import Arrays
+
+
+class Level(NamedTuple):
+    """The sets of one size, one in each row with its ranks descending, and their counts."""
+
+    sets: Indices
+    counts: Indices
+
+    def at_least(self, count: int) -> "Level":
+        return Level(self.sets[self.counts >= count], self.counts[self.counts >= count])
+
+
+@dataclass(frozen=True)
+class Itemsets:
+    items: Indices
+    """The item at each rank, the commonest first."""
+    levels: list[Level]
+    """The single items, the pairs, and so on."""
+    least: int
+    """The count that a set needed."""
+
+    def counts(self, sets: Indices) -> Indices:
+        """The counts of sets that are known to be frequent."""
+        level, shape = self.levels[sets.shape[1] - 1], (len(self.items),) * sets.shape[1]
+        keys, wanted = (
+            np.ravel(np.ravel_multi_index(tuple(s.T), shape)) for s in (level.sets, sets)
+        )
+        order = np.argsort(keys)
+        return level.counts[order][keys[order].searchsorted(wanted)]
+
+
+def frequent_sets(baskets: Links, least: int, most_items: int, most_rules: int) -> Itemsets:
+    """Every set of up to `most_items` items that is in `least` baskets or more.
+
+    A set of n items can be split into 2^n − 2 rules. If the sets would give more than `most_rules`,
+    `least` rises to the lowest count at which they do not.
+    """
+    counts = np.bincount(baskets.indices, minlength=baskets.n_columns).astype(np.int32)
+    items = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= least)]
+    holders = baskets.T.take(items)
+    levels = [Level(np.arange(len(items), dtype=np.int32)[:, None], counts[items])]
+    tally = np.zeros(counts.max(initial=0) + 1, np.int64)
+    for _ in range(most_items - 1):
+        # The commonest first: `least` then rises early, and spares the work on the rest.
+        order = np.argsort(-levels[-1].counts, kind="stable")
+        smaller = Level(levels[-1].sets[order], levels[-1].counts[order])
+        found, least = _extend(*smaller, holders.arrays, holders.T.arrays, least, tally, most_rules)
+        levels.append(Level(found[:, :-1], found[:, -1]))
+    return Itemsets(items.astype(np.int32), [level.at_least(least) for level in levels], least)
+
+
+@kernel
+def _extend(
+    sets: Indices,
+    counts: Indices,
+    holders: Arrays,
+    baskets: Arrays,
+    least: int,
+    tally: NDArray[np.int64],
+    most_rules: int,
+) -> tuple[Indices, int]:
+    """Add one commoner item to each set. Returns rows of a set and its count, and the new `least`.
+
+    `tally` holds the number of rules at each count, for all sizes so far.
+    """
+    size = sets.shape[1]
+    n_splits, n_rules = 2 ** (size + 1) - 2, tally[least:].sum()
+    found, n_found = np.empty((1024, size + 2), np.int32), 0
+    together = np.zeros(len(holders[0]), np.int32)
+    touched = np.empty(len(holders[0]), np.int32)
+    for row in range(len(sets)):
+        if counts[row] < least:
+            break
+        n_touched = _count(_cover(sets[row], holders), sets[row, -1], baskets, together, touched)
+        for item in touched[:n_touched]:
+            count, together[item] = together[item], 0
+            if count < least:
+                continue
+            if n_found == len(found):
+                found, n_found = _make_room(found, least)
+            found[n_found, :size] = sets[row]
+            found[n_found, size], found[n_found, size + 1] = item, count
+            n_found += 1
+            tally[count] += n_splits
+            n_rules += n_splits
+            while n_rules > most_rules:
+                n_rules -= tally[least]
+                least += 1
+    return found[:n_found], least
+
+
+@kernel
+def _cover(items: Indices, holders: Arrays) -> Indices:
+    """The baskets that hold all of these items."""
+    indptr, indices, _ = holders
+    cover = indices[indptr[items[0]] : indptr[items[0] + 1]].copy()
+    for item in items[1:]:
+        here, there, n_kept = 0, indptr[item], 0
+        while here < len(cover) and there < indptr[item + 1]:
+            one, other = cover[here], indices[there]
+            cover[n_kept] = one
+            n_kept += one == other
+            here += one <= other
+            there += other <= one
+        cover = cover[:n_kept]
+    return cover
+
+
+@kernel
+def _count(cover: Indices, below: int, baskets: Arrays, counts: Indices, touched: Indices) -> int:
+    """Count the ranks under `below` in these baskets, and return how many were touched."""
+    indptr, indices, _ = baskets
+    n_touched = 0
+    for basket in cover:
+        for item in indices[indptr[basket] : indptr[basket + 1]]:
+            if item >= below:
+                break
+            touched[n_touched] = item
+            n_touched += counts[item] == 0
+            counts[item] += 1
+    return n_touched
+
+
+@kernel
+def _make_room(found: Indices, least: int) -> tuple[Indices, int]:
+    """Drop the rows that are no longer frequent, and leave as much room as the others take."""
+    kept = np.flatnonzero(found[:, -1] >= least)
+    larger = np.empty((2 * len(kept) + 1024, found.shape[1]), np.int32)
+    for place, row in enumerate(kept):
+        for column in range(found.shape[1]):
+            larger[place, column] = found[row, column]
+    return larger, len(kept)

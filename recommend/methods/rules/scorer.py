@@ -1,0 +1,83 @@
+"""Association mining: rules from purchases, from groups of like items, or from both."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ....core.arrays import Indices
+from ....core.sparse.links import Links
+from ...base.graph import Graph
+from ...base.query import Batch, Query
+from ...base.scorer import Evidence, Scores, strongest_first
+from ...base.settings import RecommendSettings
+from .mining import RuleKind, RuleSet, ThresholdError, baskets_of, mine
+
+
+@dataclass(frozen=True, eq=False)
+class _Side:
+    """The rules of one kind, ready to fire."""
+
+    kind: RuleKind
+    rules: RuleSet
+
+    @cached_property
+    def lifts(self) -> Links:
+        """From j to k, the summed lift of the rules with j in the body and k in the head."""
+        return self.rules.bodies.scaled(self.rules.lift).T @ self.rules.heads
+
+    def strongest_body(self, query: Query, item: int) -> tuple[int, ...]:
+        """The body of the best rule that led to an item, with the shopper's own items first.
+
+        The best is the one with the fewest items that the shopper lacks, then the highest lift.
+        """
+        leading = self.rules.heads.T.row(item)[0]
+        bodies = self.rules.bodies.take(leading)
+        owned = bodies.with_weights(np.isin(bodies.indices, query.items))
+        n_owned = owned.row_sums()
+        lift = self.rules.lift[leading]
+        items, mine = owned.row(np.lexsort((-lift, bodies.degrees - n_owned, n_owned == 0))[0])
+        return tuple(items[np.argsort(-mine, kind="stable")].tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """score(k) = Σ_j favour(j) · Σ lift(rule), over rules with j in the body and k in the head"""
+
+    purchase: _Side
+    content: _Side
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        def side(kind: RuleKind) -> _Side:
+            return _Side(kind, mine(baskets_of(graph, kind, settings.rules), settings.rules, kind))
+
+        return cls(side("purchase"), side("content"))
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        weights = {}
+        if batch.approach != "content":
+            weights[self.purchase] = batch.weights.purchases
+        if batch.approach != "collaborative":
+            weights[self.content] = batch.weights.content
+        advice = [side.rules.advice for side in weights if side.rules.advice]
+        if advice and not any(len(side.rules) for side in weights):
+            raise ThresholdError(" ".join(advice))
+        fired = {side: batch.history * weight @ side.lifts for side, weight in weights.items()}
+
+        def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
+            query = batch.queries[row]
+            lifts = {side: links.spread([row], [1]) for side, links in fired.items()}
+            return [
+                strongest_first(
+                    Evidence(
+                        f"{side.kind}_rule", float(lift[item]), side.strongest_body(query, item)
+                    )
+                    for side, lift in lifts.items()
+                    if lift[item]
+                )
+                for item in items.tolist()
+            ]
+
+        return Scores(sum(fired.values(), Links.empty(len(batch), graph.n_items)), explain)

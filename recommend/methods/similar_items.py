@@ -1,0 +1,75 @@
+"""Items like one item: alike in content, bought together, or both."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ...core.arrays import Weights
+from ...core.data.layers import ProductLayer
+from ...core.sparse.links import Links
+from ...core.sparse.spread import spread
+from ..base.graph import Graph
+from ..base.options import LinkWeights
+from ..base.query import Batch
+from ..base.scorer import Evidence, Scores, strongest_first
+from ..base.settings import RecommendSettings
+from .blend.candidates import best_of
+from .item_similarity import attribute_weights, why_alike
+
+SHRINKAGE = 5.0
+"""Added to each item's sales, so that one or two shared buyers prove little."""
+
+
+@dataclass(frozen=True)
+class Similar:
+    """score(k) = alike(j, k) + 2 · together(j, k)
+
+    together(j, k) = Σ_s share(s) · favour(s, j) · favour(s, k) / √((sales_j + 5) · (sales_k + 5))
+    A shopper's share falls with the length of their history: 2 / log2(2 + length).
+    """
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        return cls()
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        sources = [int(query.items[0]) for query in batch.queries]
+        content, together = np.zeros((2, len(batch), graph.n_items), np.float32)
+        if batch.approach != "collaborative":
+            _add_alike(graph.products, sources, batch.weights, content)
+        if batch.approach != "content":
+            _add_together(graph, sources, 2 * batch.weights.purchases, together)
+
+        def why(row: int, item: int, whole: bool) -> list[Evidence]:
+            parts = [Evidence("together", together.item(row, item), (sources[row],))]
+            # No term of `alike` can be the reason if their sum is the smaller part.
+            if content[row, item] > (0 if whole else together[row, item]):
+                parts += why_alike(graph.products, sources[row], item, batch.weights)
+            return strongest_first(parts)
+
+        best = best_of((content + together)[None], batch, [batch.k] * len(batch))
+        return Scores(
+            Links.from_arrays(best.indptr, best.items, best.values[:, 0], graph.n_items),
+            lambda row, items, whole: [why(row, item, whole) for item in items.tolist()],
+        )
+
+
+def _add_alike(
+    products: ProductLayer, sources: list[int], weights: LinkWeights, scores: Weights
+) -> None:
+    """`alike` for single items. A category reaches so many that dense rows are quicker."""
+    for row, source in enumerate(sources):
+        neighbours, strengths = products.links.row(source)
+        scores[row, neighbours] += weights.content * strengths
+    for name, weight in attribute_weights(products, weights).items():
+        values = products.attributes[name].values
+        spread(values.take(sources) * weight, values.T, scores)
+
+
+def _add_together(graph: Graph, sources: list[int], weight: float, scores: Weights) -> None:
+    damping = 1 / np.sqrt(graph.sales + SHRINKAGE)
+    buyers = graph.purchases.T.take(sources).scaled(rows=weight * damping[sources])
+    shares = 2 / np.log2(2 + graph.purchases.degrees[buyers.indices])
+    spread(buyers.with_weights(buyers.weights * shares), graph.purchases, scores)
+    scores *= damping

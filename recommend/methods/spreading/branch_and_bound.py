@@ -1,0 +1,76 @@
+"""High-degree association by serial search: always spread from the strongest open node."""
+
+import heapq
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....core.arrays import Indices, Weights
+from ....core.runtime.jit import kernel
+from ....core.sparse.links import Links
+from ....core.sparse.top_k import Arrays
+from ...base.graph import Graph
+from ...base.method_settings import BranchAndBoundSettings
+from ...base.query import Batch
+from ...base.scorer import Scores
+from ...base.settings import RecommendSettings
+from .network import Network, Start
+from .search import Trail, ancestors, searched
+
+
+@dataclass(frozen=True, eq=False)
+class BranchAndBound:
+    """score(k) = Σ_i t_ik · min(value(i), 1), over the expanded nodes i
+
+    The start nodes are expanded first. After them it is always the open node that has received
+    most, and its value is what it has received by then. No node is expanded twice.
+    """
+
+    network: Network
+    settings: BranchAndBoundSettings
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        return cls(Network.of(graph), settings.branch_and_bound)
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        return searched(graph, batch, self.network, self.settings, self._search)
+
+    def _search(self, links: Links, start: Start) -> tuple[NDArray[np.float64], Trail]:
+        received, parents = _best_first(links.arrays, *start, self.settings.budget)
+        return received, partial(ancestors, parents)
+
+
+@kernel
+def _best_first(
+    links: Arrays, firsts: Indices, amounts: Weights, own: int, budget: int
+) -> tuple[NDArray[np.float64], Indices]:
+    """What each node received, and its strongest sender while it was open."""
+    indptr, indices, weights = links
+    n_nodes = len(indptr) - 1
+    received, strongest = np.zeros(n_nodes), np.zeros(n_nodes)
+    parents = np.full(n_nodes, -1, np.int32)
+    closed = np.zeros(n_nodes + 1, np.bool_)  # The spare cell is for an `own` of -1.
+    closed[firsts] = closed[own] = True
+    queue = [(0.0, np.int32(-1))][:0]  # Numba learns a list's type from an example.
+    for turn in range(len(firsts) + budget):
+        if turn < len(firsts):
+            sender, value = firsts[turn], float(amounts[turn])
+        else:
+            while queue and closed[queue[0][1]]:
+                heapq.heappop(queue)
+            if not queue:
+                break
+            sender = queue[0][1]
+            value, closed[sender] = min(received[sender], 1.0), True
+        for cell in range(indptr[sender], indptr[sender + 1]):
+            node, amount = indices[cell], value * weights[cell]
+            received[node] += amount
+            if not closed[node]:
+                heapq.heappush(queue, (-float(received[node]), node))
+                if amount > strongest[node]:
+                    strongest[node], parents[node] = amount, sender
+    return received, parents

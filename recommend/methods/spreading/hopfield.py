@@ -1,0 +1,86 @@
+"""High-degree association by a Hopfield net: activation spreads until it stops growing."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ....core.arrays import Indices
+from ....core.runtime.jit import kernel
+from ....core.sparse.links import Links
+from ....core.sparse.top_k import Arrays
+from ...base.graph import Graph
+from ...base.method_settings import HopfieldSettings
+from ...base.query import Batch
+from ...base.scorer import Scores
+from ...base.settings import RecommendSettings
+from .network import Network, Start
+from .search import Trail, ancestors, searched
+
+Values = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Hopfield:
+    """μ_j(t+1) = sigmoid(slope · (Σ_i t_ij · μ_i(t) − threshold))
+
+    The start nodes keep their activation. Of the others, only those with the strongest input are
+    active. It stops once Σμ(t+1) − Σμ(t) < ε · t, and an item's score is its last input.
+    """
+
+    network: Network
+    settings: HopfieldSettings
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        return cls(Network.of(graph), settings.hopfield)
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        return searched(graph, batch, self.network, self.settings, self._relax)
+
+    def _relax(self, links: Links, start: Start) -> tuple[Values, Trail]:
+        settings = self.settings
+        parents = np.full(links.n_rows, -1, np.int32)
+        settled = np.zeros(links.n_rows, bool)
+        settled[start.nodes] = True
+        active, levels = start.nodes[:0], np.zeros(0)
+        t = 1
+        while True:
+            senders = np.append(start.nodes, active)
+            amounts = np.concatenate([start.weights, levels], dtype=np.float64)
+            inputs = _send(links.arrays, senders, amounts, settled, parents)
+            rivals = inputs.copy()
+            rivals[start.nodes if start.own < 0 else np.append(start.nodes, start.own)] = 0
+            active, before = _strongest(rivals, settings.active), levels.sum()
+            levels = expit(settings.slope * (inputs[active] - settings.threshold))
+            if levels.sum() - before < settings.epsilon * t:
+                return inputs, partial(ancestors, parents)
+            settled[active] = True
+            t += 1
+
+
+def _strongest(inputs: Values, count: int) -> Indices:
+    """The `count` nodes with the highest positive input. The earlier node wins a tie."""
+    reached = np.flatnonzero(inputs).astype(np.int32)
+    if len(reached) > count:
+        reached = reached[inputs[reached] >= np.partition(inputs[reached], -count)[-count]]
+    return reached[np.argsort(-inputs[reached], kind="stable")[:count]]
+
+
+@kernel
+def _send(
+    links: Arrays, senders: Indices, levels: Values, settled: NDArray[np.bool_], parents: Indices
+) -> Values:
+    """Each node's input. Until it is first active, its parent is its strongest sender."""
+    indptr, indices, weights = links
+    inputs, strongest = np.zeros(len(parents)), np.zeros(len(parents))
+    for place, sender in enumerate(senders):
+        for cell in range(indptr[sender], indptr[sender + 1]):
+            node, amount = indices[cell], levels[place] * weights[cell]
+            inputs[node] += amount
+            if amount > strongest[node] and not settled[node]:
+                strongest[node], parents[node] = amount, sender
+    return inputs

@@ -1,0 +1,77 @@
+"""High-degree association by its definition: every short path from the customer to an item."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....core.arrays import Indices, Weights
+from ....core.runtime.jit import kernel
+from ....core.sparse.links import Links
+from ....core.sparse.top_k import Arrays
+from ...base.graph import Graph
+from ...base.method_settings import PathSettings
+from ...base.query import Batch
+from ...base.scorer import Scores
+from ...base.settings import RecommendSettings
+from .network import Network, Start
+from .search import Trail, searched
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """score(k) = Σ_paths Π_links weight, over the loop-free paths of up to `degree` links"""
+
+    network: Network
+    settings: PathSettings
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        return cls(Network.of(graph), settings.paths)
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        return searched(graph, batch, self.network, self.settings, self._sum)
+
+    def _sum(self, links: Links, start: Start) -> tuple[NDArray[np.float64], Trail]:
+        sums, trails = _walk(links.arrays, *start, self.settings.degree)
+        return sums, lambda item: trails[item, trails[item] >= 0].tolist()
+
+
+@kernel
+def _walk(
+    links: Arrays, firsts: Indices, amounts: Weights, own: int, degree: int
+) -> tuple[NDArray[np.float64], Indices]:
+    """Depth first. Returns each node's sum, and the nodes before it on its strongest path."""
+    indptr, indices, weights = links
+    n_nodes = len(indptr) - 1
+    sums, strongest = np.zeros(n_nodes), np.zeros(n_nodes)
+    trails = np.full((n_nodes, degree - 1), -1, np.int32)
+    barred = np.zeros(n_nodes + 1, np.bool_)  # The spare cell is for an `own` of -1.
+    barred[own] = True
+    path, cells = np.full(degree - 1, -1, np.int32), np.zeros(degree - 1, np.int32)
+    products = np.zeros(degree - 1)
+    for place, first in enumerate(firsts):
+        sums[first] += amounts[place]
+        depth, path[0], cells[0], products[0] = 0, first, indptr[first], amounts[place]
+        barred[first] = True
+        while depth >= 0:
+            onward, product = -1, 0.0
+            for cell in range(cells[depth], indptr[path[depth] + 1]):
+                node, product = indices[cell], products[depth] * weights[cell]
+                if barred[node]:
+                    continue
+                sums[node] += product
+                if product > strongest[node]:
+                    strongest[node], trails[node] = product, path
+                if depth < degree - 2:
+                    onward, cells[depth] = node, cell + 1
+                    break
+            if onward >= 0:
+                depth += 1
+                path[depth], cells[depth], products[depth] = onward, indptr[onward], product
+                barred[onward] = True
+            else:
+                barred[path[depth]], path[depth] = False, -1
+                depth -= 1
+    return sums, trails

@@ -1,0 +1,67 @@
+"""Score a batch by searching the network, and give the strongest path as the reason."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....core.arrays import Indices
+from ....core.sparse.links import Links
+from ...base.graph import Graph
+from ...base.method_settings import NetworkSettings
+from ...base.options import LinkWeights
+from ...base.query import Batch
+from ...base.scorer import Evidence, Scores
+from ..item_similarity import why_alike
+from .network import Network, Start
+
+Trail = Callable[[int], Sequence[int]]
+"""For an item, the nodes of the strongest path to it: from a start node, and without the item."""
+
+
+class Search(Protocol):
+    def __call__(self, links: Links, start: Start) -> tuple[NDArray[np.float64], Trail]:
+        """A value for each node, and the way to each."""
+        ...
+
+
+def searched(
+    graph: Graph, batch: Batch, network: Network, settings: NetworkSettings, search: Search
+) -> Scores:
+    links = network.links(graph, batch, settings)
+    starts = list(network.starts(graph, batch, settings))
+    scores = np.zeros((len(batch), graph.n_items), np.float32)
+    for row, start in enumerate(starts):
+        scores[row] = search(links, start)[0][: graph.n_items]
+
+    def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
+        trail = search(links, starts[row])[1]
+        return [
+            [_evidence(graph, trail(item), item, batch.weights)._replace(score=float(score))]
+            for item, score in zip(items.tolist(), scores[row, items], strict=True)
+        ]
+
+    return Scores(Links.of(scores), explain)
+
+
+def ancestors(parents: Indices, node: int) -> list[int]:
+    """The way to a node, when each node names the one that it was reached from, or -1."""
+    nodes = []
+    while (node := int(parents[node])) >= 0:
+        nodes.append(node)
+    return nodes[::-1]
+
+
+def _evidence(graph: Graph, trail: Sequence[int], item: int, weights: LinkWeights) -> Evidence:
+    """Tell a path by its items alone, so that no other customer is named."""
+    via = tuple(node for node in trail if node < graph.n_items)
+    if not trail:
+        return Evidence("own", 0)
+    if trail[0] >= graph.n_items:
+        return Evidence("like_you_path" if via else "like_you", 0, via)
+    if len(via) > 1:
+        return Evidence("path", 0, via)
+    if len(trail) > 1:
+        return Evidence("together", 0, via)
+    return why_alike(graph.products, trail[0], item, weights)[0]

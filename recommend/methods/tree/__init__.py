@@ -1,0 +1,1 @@
+"""The category tree, and the method that matches a visit against it."""

@@ -1,0 +1,106 @@
+"""Category tree matching: compare the visit with every node, then diffuse along the tree."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....core.arrays import Indices
+from ....core.data.layers import ProductLayer
+from ....core.errors import InputError
+from ....core.sparse.links import Links
+from ...base.graph import Graph
+from ...base.method_settings import TreeSettings
+from ...base.options import LinkWeights
+from ...base.query import Batch, Query
+from ...base.scorer import Evidence, Scores
+from ...base.settings import RecommendSettings
+from ..item_similarity import alike, nearest_sources, why_alike
+from .category_tree import CategoryTree, category_tree
+
+Values = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """match(node) = Σ_a w_a · Σ_j favour(j) · sim_a(j, node) / Σ_j favour(j)
+
+    In each round a node then adds a share of the mean score of its parents, of its children and of
+    its siblings. In a catalogue without attributes, key phrases are matched in their place.
+    """
+
+    tree: CategoryTree
+    settings: TreeSettings
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        tree = category_tree(graph.products, settings.tree)
+        if strange := sorted(set(settings.tree.weights) - set(tree.attributes)):
+            raise InputError(
+                f"[recommend.tree] weights: there is no attribute {strange[0]!r}. "
+                f"Choose from: {', '.join(tree.attributes) or 'none'}."
+            )
+        return cls(tree, settings.tree)
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        nodes, weights = self._as_layer(graph.products), self._weights(batch.weights)
+        visits = replace(batch.history.normalised(1), n_columns=self.tree.parents.n_rows)
+        values = alike(nodes, visits, weights).csr.T.toarray().astype(float)
+        for _ in range(self.settings.rounds):
+            values += self._diffused(values)
+        scores = values[: graph.n_items].T
+
+        def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
+            query, evidence = batch.queries[row], []
+            sources = nearest_sources(nodes, query, items, weights)
+            for source, item in zip(sources, items.tolist(), strict=True):
+                matches = why_alike(nodes, source, item, weights)
+                reason = matches[0] if matches else self._branch(graph, query, item)
+                evidence.append([reason._replace(score=float(scores[row, item]))])
+            return evidence
+
+        return Scores(Links.of(scores), explain)
+
+    def _as_layer(self, products: ProductLayer) -> ProductLayer:
+        """The product layer with a row for every node, so that nodes match as items do."""
+        if not self.tree.attributes:
+            return products
+        no_links = Links.empty(*self.tree.parents.shape)
+        return replace(products, links=no_links, attributes=self.tree.attributes)
+
+    def _weights(self, asked: LinkWeights) -> LinkWeights:
+        own = {name: w * asked.attribute(name) for name, w in self.settings.weights.items()}
+        return asked.overridden(attributes=asked.attributes | own)
+
+    def _diffused(self, values: Values) -> Values:
+        """What each node receives in one round. There is a column for each visit."""
+        parents, settings = self.tree.parents, self.settings
+        n_children = parents.T.degrees[:, None]
+        sums = parents.T.csr @ values
+        siblings = self._sibling_shares.csr
+        from_siblings = siblings @ sums - siblings @ np.ones_like(n_children, float) * values
+        return (
+            settings.from_parents * (parents.csr @ values) / np.maximum(parents.degrees, 1)[:, None]
+            + settings.from_children * sums / np.maximum(n_children, 1)
+            + settings.from_siblings * from_siblings
+        )
+
+    @cached_property
+    def _sibling_shares(self) -> Links:
+        """Node to parent, with the weight of one sibling under that parent."""
+        n_siblings = self.tree.parents.T.degrees - 1
+        shares = (n_siblings > 0) / np.maximum(n_siblings, 1)
+        return self.tree.parents.normalised(1).scaled(columns=shares)
+
+    def _branch(self, graph: Graph, query: Query, item: int) -> Evidence:
+        """For an item that only diffusion reached: the nearest node shared with the visit."""
+        by_favour = query.items[np.argsort(-query.favour, kind="stable")].tolist()
+        sources = {node: source for source in by_favour[::-1] for node in self.tree.above(source)}
+        above = self.tree.above(item)
+        node = next((node for node in above if node in sources), above[0])
+        name = self.tree.names[node - graph.n_items]
+        if node not in sources:
+            return Evidence("near_branch", 0, (), (name,))
+        return Evidence("branch", 0, (sources[node],), (name,))

@@ -1,0 +1,63 @@
+"""What a visitor did, and how much favour it shows."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+
+from ...core.data.events import Events, Kind
+from ...core.data.ids import as_id
+from ...core.errors import RequestError
+from ...core.settings import Settings
+from ..base.favour import FavourSettings, favour_of
+
+STARS = 5
+
+
+class Action(Settings):
+    """One step of a visit."""
+
+    item: Annotated[str, BeforeValidator(as_id)]
+    event: Literal["view", "search", "remark", "cart", "download", "purchase", "rating"] = "view"
+    """`search` is a click on a result of a search."""
+    seconds: float | None = Field(default=None, ge=0, le=1e9)
+    """The time on the page of a view."""
+    rating: float | None = Field(default=None, ge=0, le=STARS, validate_default=True)
+    """In stars out of five."""
+
+    @field_validator("rating")
+    @classmethod
+    def _rated(cls, stars: float | None, info: ValidationInfo) -> float | None:
+        if stars is None and info.data.get("event") == "rating":
+            raise ValueError("a rating needs its number of stars")
+        return stars
+
+
+Actions = Iterable[Action | Mapping[str, Any]]
+
+
+def favoured(actions: Actions, settings: FavourSettings) -> dict[str, float]:
+    """Each item's favour, in the order of their last actions.
+
+    As in a stored history, the strongest action counts, unless there is a rating: then the latest.
+    """
+    steps = [
+        step if isinstance(step, Action) else Action.checked(step, "actions: ", RequestError)
+        for step in actions
+    ]
+    if not steps:
+        return {}
+    events = Events.of(
+        np.arange(len(steps)),
+        kind=[Kind[step.event.upper()] for step in steps],
+        seconds=[step.seconds or 0 for step in steps],
+        rating=[np.nan if step.rating is None else step.rating / STARS for step in steps],
+    )
+    strongest: dict[str, float] = {}
+    rated: dict[str, float] = {}
+    for step, favour in zip(steps, favour_of(events, settings).tolist(), strict=True):
+        strongest[step.item] = max(strongest.pop(step.item, 0.0), favour)
+        if step.rating is not None:
+            rated[step.item] = favour
+    return strongest | rated

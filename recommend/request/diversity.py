@@ -1,0 +1,80 @@
+"""From ranked candidates to a list that a bookseller would accept."""
+
+from collections import Counter
+
+import numpy as np
+
+from ...core.arrays import Indices, Weights
+from ..base.graph import Graph
+from ..base.options import Options
+
+
+class Shelf:
+    """A list in the making: one edition of each work, and no more of an author than was asked."""
+
+    def __init__(self, graph: Graph, options: Options) -> None:
+        self.items: list[int] = []
+        self._length = options.k
+        self._works = None if options.editions else graph.products.work_index
+        attributes = graph.products.attributes
+        self._caps = [
+            (attributes[name].values, cap, Counter[int]())
+            for name, cap in (("author", options.per_author), ("series", options.per_series))
+            if cap and name in attributes
+        ]
+        self._taken: set[int] = set()
+
+    @property
+    def full(self) -> bool:
+        return len(self.items) == self._length
+
+    def extend(self, candidates: Indices) -> None:
+        """Take what fits, in order, until the list is full."""
+        for place in range(len(candidates)):
+            if len(self.items) == self._length:
+                return
+            item = candidates.item(place)
+            work = item if self._works is None else self._works.item(item)
+            if work not in self._taken and (not self._caps or self._admit(item)):
+                self._taken.add(work)
+                self.items.append(item)
+
+    def _admit(self, item: int) -> bool:
+        groups = [(links.row(item)[0].tolist(), cap, tally) for links, cap, tally in self._caps]
+        if any(tally[value] >= cap for values, cap, tally in groups for value in values):
+            return False
+        for values, _, tally in groups:
+            tally.update(values)
+        return True
+
+
+def dialled(graph: Graph, ranked: Indices, options: Options) -> Indices:
+    """Reorder candidates by the dials for novelty and variety (maximal marginal relevance).
+
+    merit(k) = (1 − novelty) · standing(k) − novelty · fame(k), both logarithmic, from 0 to 1
+    Each pick has the best (1 − v) · merit − v · likeness to earlier picks, with v = 0.9 · variety.
+    """
+    if len(ranked) < 2 or not (options.novelty or options.variety):
+        return ranked
+    standing = 1 - np.log1p(np.arange(len(ranked))) / np.log(len(ranked))
+    fame = np.log1p(graph.sales[ranked])
+    merit = (1 - options.novelty) * standing - options.novelty * fame / (fame.max() or 1)
+    if not options.variety:
+        return ranked[np.argsort(-merit, kind="stable")]
+    likeness, dial = _likeness(graph, ranked), 0.9 * options.variety
+    nearest = np.zeros(len(ranked))
+    order = []
+    for _ in ranked:
+        order.append(np.argmax((1 - dial) * merit - dial * nearest))
+        merit[order[-1]] = -np.inf
+        nearest = np.maximum(nearest, likeness[order[-1]])
+    return ranked[order]
+
+
+def _likeness(graph: Graph, items: Indices) -> Weights:
+    """For each pair, the highest cosine by phrases, by buyers, by author or by series."""
+    attributes = graph.products.attributes
+    aspects = [graph.products.descriptors, graph.purchases.T]
+    aspects += [attributes[name].values for name in ("author", "series") if name in attributes]
+    rows = [aspect.take(items).normalised().csr for aspect in aspects]
+    return np.sqrt(np.max([(row @ row.T).toarray() for row in rows], axis=0))

@@ -1,0 +1,35 @@
+"""What a shop's editors have decided, whatever the scores say."""
+
+import numpy as np
+from pydantic import Field
+
+from ...core.arrays import Indices
+from ...core.data.ids import Ids
+from ...core.settings import Settings
+from ..base.options import IdList
+
+
+class Editors(Settings):
+    """An id that the catalogue lacks has no effect until it is listed."""
+
+    block: IdList = ()
+    """Items that are never offered."""
+    pins: dict[str, IdList] = Field(default_factory=dict)
+    """By title, the items that head its `similar` list, in order."""
+
+    def blocked(self, ids: Ids) -> Indices:
+        return _known(ids, self.block)
+
+    def pinned(self, ids: Ids) -> dict[int, Indices]:
+        """By the position of a title, the positions of its pins."""
+        pins = {ids.index(title): _known(ids, items) for title, items in self.pins.items()}
+        return {title: items[items != title] for title, items in pins.items() if title >= 0}
+
+    def unknown(self, ids: Ids) -> list[str]:
+        named = {*self.block, *self.pins, *(item for items in self.pins.values() for item in items)}
+        return sorted(item for item in named if ids.index(item) < 0)
+
+
+def _known(ids: Ids, item_ids: tuple[str, ...]) -> Indices:
+    positions = np.array([ids.index(item) for item in item_ids], np.int32)
+    return positions[positions >= 0]

@@ -1,0 +1,1 @@
+"""Attribute similarity: authors, categories and numbers, and the editions of a work."""

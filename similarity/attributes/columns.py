@@ -1,0 +1,43 @@
+"""Attribute similarity: symmetric, from 0 to 1, and one for each column."""
+
+from dataclasses import replace
+
+from ...core.data.dataset import Table
+from ...core.data.folding import Folding
+from ...core.data.layers import Attribute
+from ...core.data.texts import Texts
+from .names import authors, category_levels, plain_values, proper_names
+from .numeric import band_centres, banded
+from .vocabulary import tabulate
+
+NAMED = {
+    "author": authors,
+    "category": category_levels,
+    "publisher": proper_names,
+    "series": proper_names,
+}
+"""Columns that are always attributes and never numbers, and how each is split."""
+
+
+def attribute_columns(table: Table) -> dict[str, Texts]:
+    """The columns that rows are compared by, unless they are blank throughout."""
+    names = sorted({*table.attributes, *NAMED} & set(table.columns))
+    return {name: table.columns[name] for name in names if table.columns[name].filled.any()}
+
+
+def attribute(name: str, cells: Texts, folding: Folding) -> Attribute:
+    """One column, compared by nearness if it holds numbers and else by shared values."""
+    centres = None if name in NAMED else band_centres(cells)
+    return labelled(name, cells, folding) if centres is None else banded(cells, centres)
+
+
+def labelled(name: str, cells: Texts, folding: Folding) -> Attribute:
+    """similarity(j, k) = shared values / √(values of j · values of k)"""
+    split = NAMED.get(name, plain_values)
+    column = tabulate(cells, lambda cell: split(cell, folding))
+    return replace(column, values=column.values.normalised())
+
+
+def attributes_of(table: Table, folding: Folding) -> dict[str, Attribute]:
+    columns = attribute_columns(table)
+    return {name: attribute(name, cells, folding) for name, cells in columns.items()}

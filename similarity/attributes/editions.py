@@ -1,0 +1,112 @@
+"""Find the items that are editions of one work."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
+
+from ...core.arrays import Indices
+from ...core.data.dataset import Catalogue
+from ...core.data.folding import Folding
+from ...core.data.layers import Attribute, ProductLayer
+from ...core.sparse.links import Links
+from .names import bare
+
+# Only marks known to name an edition: (上), (2) and (Java版) each name a different book.
+_NUMBER = r"[\d一二两三四五六七八九十]+"
+_EDITION = (
+    rf"(?:原书)?第?{_NUMBER}版|[全共]{_NUMBER}[册卷]|上、?中?、?下[册卷]?|[软硬]?[精平]装[版本]?|电子书"
+    rf"|(?:{_NUMBER}周年|全新|最新|经典|[修增]订|[典珍]藏|纪念|插图|[精平]装|新译|新|改|再)+[版本]"
+    r"|(?:\d+\w\w|revised|new) edition|paperback|hardcover"
+)
+_EDITION_MARK = re.compile(rf"[(\[【〔]\s*(?:{_EDITION})\s*[)\]】〕]|[ :](?:{_EDITION})$")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[^\w+#]+(?=\d)")
+
+
+def title_key(title: str, folding: Folding) -> str:
+    """What the titles of two editions have in common. Volumes 1-5 are not volume 15."""
+    plain = _EDITION_MARK.sub("", folding.fold(title))
+    return bare(_BETWEEN_DIGITS.sub("#", plain), folding)
+
+
+def work_index(items: Catalogue, attributes: Mapping[str, Attribute], folding: Folding) -> Indices:
+    """For each item, the first item of its work.
+
+    Editions have the same `work_id`, or the same title and a shared author. Blanks match nothing.
+    """
+    return _regrouped(items, attributes, folding, np.arange(len(items)), np.arange(len(items)))
+
+
+def revised_work_index(layer: ProductLayer, changed: NDArray[np.integer]) -> Indices:
+    """`work_index` again, reading only the titles that the changed items can bear on."""
+    works, rows = layer.work_index, np.arange(len(layer.items))
+    doubtful = np.isin(works, works[changed])
+    related = doubtful
+    if "author" in layer.attributes:
+        credits = _surnames(layer.items, layer.attributes["author"], layer.folding)
+        related = credits.csr @ (doubtful @ credits.csr) > 0
+    firsts = np.where(doubtful, rows, works)
+    return _regrouped(layer.items, layer.attributes, layer.folding, firsts, rows[related])
+
+
+def _regrouped(
+    items: Catalogue,
+    attributes: Mapping[str, Attribute],
+    folding: Folding,
+    firsts: NDArray[np.integer],
+    compared: NDArray[np.integer],
+) -> Indices:
+    """Join the works that `firsts` gives by `work_id`, and by the titles of the `compared` rows."""
+    rows = np.arange(len(items))
+    pairs = [np.stack([rows, firsts])]
+    if "work_id" in items.columns:
+        named = items.columns["work_id"].filled
+        pairs.append(_pair_with_first(rows[named], _numbered(items.columns["work_id"])[named]))
+    if "author" in attributes and "title" in items.columns:
+        credits = _surnames(items, attributes["author"], folding).take(compared)
+        titles = _numbered(title_key(t, folding) for t in items.columns["title"].take(compared))
+        credits = credits.where(titles[credits.rows] > 0)
+        groups = titles[credits.rows] * credits.n_columns + credits.indices
+        pairs.append(_pair_with_first(compared[credits.rows], groups))
+    ends = np.concatenate(pairs, axis=1)
+    same = scipy.sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(rows), len(rows)))
+    return _pair_with_first(rows, connected_components(same, directed=False)[1])[1].astype(np.int32)
+
+
+def _surnames(items: Catalogue, authors: Attribute, folding: Folding) -> Links:
+    """Item to its authors. A record without one may still name an author among its keywords."""
+    numbers: dict[str, int] = {}
+    endings = np.array(
+        [numbers.setdefault(_ending(key), len(numbers)) for key in authors.keys], int
+    )
+    rows, columns = authors.values.rows.tolist(), endings[authors.values.indices].tolist()
+    keywords = items.column("keywords")
+    for row in np.flatnonzero((authors.values.degrees == 0) & keywords.filled).tolist():
+        for word in folding.fold(keywords[row]).split("|"):
+            if (number := numbers.get(_ending(word))) is not None:
+                rows.append(row)
+                columns.append(number)
+    return Links.from_pairs(rows, columns, 1.0, (len(items), len(numbers)))
+
+
+def _ending(name: str) -> str:
+    """A name in Chinese is known by its last three characters.
+
+    That is the whole of a Chinese name, and enough of a foreign one, whose given names come and go
+    from one edition to the next: 马尔克斯 is 加西亚·马尔克斯.
+    """
+    return name[-3:] if name[-1:] >= "\u3400" else name
+
+
+def _numbered(keys: Iterable[str]) -> NDArray[np.int64]:
+    """One number for each distinct key, and 0 for a blank."""
+    numbers = {"": 0}
+    return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
+
+
+def _pair_with_first(rows: NDArray[np.integer], groups: NDArray[np.integer]) -> NDArray[np.integer]:
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    return np.stack([rows, rows[first[group]]])

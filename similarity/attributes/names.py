@@ -1,0 +1,89 @@
+"""Split a cell into its values, each with the key by which other spellings match it."""
+
+import re
+import unicodedata
+
+from ...core.data.folding import Folding
+
+Value = tuple[str, str]
+"""A key, and the shop's own spelling."""
+
+_NOT_A_LETTER = re.compile(r"[^\w+#]+|_")
+_BETWEEN_KEYWORDS = re.compile(r"[,，、;；\n]|--|(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])")
+_BETWEEN_AUTHORS = re.compile(
+    r"[|/／;；、]|(?<=[\u3400-\u9fff])\s*[,，]| & | and |(?<=..著)\s(?=..)|(?=[译譯]者[:：])"
+)
+_BRACKETED = re.compile(r"[\[(（【〔［][^\[(（【〔［\])）】〕］]*[\])）】〕］]")
+_LABEL = re.compile(r"^(?:作者|原著|[译譯绘繪编編]者|[文图圖])\s*[:：]|^[编編]?著\s")
+# 文 and 图 also end real names (朱天文), so they are roles only after a space.
+_ROLE = re.compile(
+    r"(?:(?<=..)(?:等?(?:[编編原合]?著|[主选選改]?[编編]|[编編]?[绘繪][图圖]?|[编編翻]?[译譯]"
+    r"|撰文?|口述|插[图圖画畫]|[摄攝]影|[校译譯][注註])|等)|\s(?:[文图圖画畫摄攝注註评評]|文[图圖]|[图圖]文|原作|整理))$"
+)
+_TRANSLATOR = re.compile(r"[译譯]者?\s*[\])）】]?\s*$|^\s*[译譯]者")
+_NOBODY = {"佚名", "无名氏", "不详", "未知", "无", "暂无", "多人", "合著", "本社", "本书编写组"}
+_NOBODY |= {
+    "编辑部",
+    "anonymous",
+    "unknown",
+    "various",
+    "na",
+    "编著",
+    "主编",
+    *"著编绘文图画摄译等",
+}
+
+
+def bare(text: str, folding: Folding) -> str:
+    """The text without script, width, case, spaces and punctuation. C++ and C# stay apart."""
+    return _NOT_A_LETTER.sub("", folding.fold(unicodedata.normalize("NFKC", text)))
+
+
+def plain_values(cell: str, folding: Folding) -> list[Value]:
+    """The values between `|`, as they are."""
+    return [(folding.fold(name), name) for part in cell.split("|") if (name := _tidy(part))]
+
+
+def keyword_list(cell: str, folding: Folding) -> list[Value]:
+    """Keywords as people type them: between commas or spaces too, or as a subject heading."""
+    return plain_values(_BETWEEN_KEYWORDS.sub("|", cell), folding)
+
+
+def proper_names(cell: str, folding: Folding) -> list[Value]:
+    """Publishers or series, whose punctuation varies from one record to the next."""
+    return [(key, name) for _, name in plain_values(cell, folding) if (key := bare(name, folding))]
+
+
+def category_levels(cell: str, folding: Folding) -> list[Value]:
+    """Every level of each path: 文學 > 小說 is also in 文學."""
+    names = []
+    for path in cell.split("|"):
+        levels = [level for part in path.split(">") if (level := _tidy(part))]
+        names += [" > ".join(levels[: depth + 1]) for depth in range(len(levels))]
+    return [(folding.fold(name), name) for name in names]
+
+
+def authors(cell: str, folding: Folding) -> list[Value]:
+    """The people in a credit line, without marks such as [法] and 著.
+
+    A translator counts only where nobody else is named, and 佚名 is nobody.
+    """
+    credits = _BETWEEN_AUTHORS.split(_BRACKETED.sub(_keep_translator_mark, cell))
+    writers = [credit for credit in credits if not _TRANSLATOR.search(credit)]
+    people = ((bare(name, folding), name) for name in map(_without_role, writers or credits))
+    return [(key, name) for key, name in people if key and key not in _NOBODY]
+
+
+def _keep_translator_mark(brackets: re.Match[str]) -> str:
+    return " 译" if _TRANSLATOR.search(brackets[0]) else " "
+
+
+def _without_role(credit: str) -> str:
+    name = _tidy(_LABEL.sub("", credit.strip()))
+    while role := _ROLE.search(name):
+        name = name[: role.start()].rstrip(" ,，")
+    return name
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split())

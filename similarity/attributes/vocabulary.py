@@ -1,0 +1,82 @@
+"""Link rows to the values that they hold, and bring several such links onto one set of keys."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from ...core.arrays import Indices
+from ...core.data.ids import Ids
+from ...core.data.layers import Attribute
+from ...core.data.texts import Texts
+from ...core.sparse.links import Links
+from .names import Value
+
+Column = TypeVar("Column", bound=Texts)
+
+
+def tabulate(cells: Iterable[str], split: Callable[[str], list[Value]]) -> Attribute:
+    """Link each cell to its values with weight one. A value is named by its commonest spelling."""
+    distinct: dict[str, int] = {}
+    rows = np.fromiter((distinct.setdefault(cell, len(distinct)) for cell in cells), np.int32)
+    held = [dict(split(cell)) if cell else {} for cell in distinct]
+    spellings: Counter[Value] = Counter()
+    for values, uses in zip(held, np.bincount(rows).tolist(), strict=True):
+        for value in values.items():
+            spellings[value] += uses
+    names = dict(sorted(sorted(spellings, reverse=True), key=spellings.__getitem__))
+    keys = sorted(names)
+    position = {key: index for index, key in enumerate(keys)}
+    links = Links.from_pairs(
+        np.repeat(np.arange(len(held)), [len(values) for values in held]),
+        [position[key] for values in held for key in values],
+        1,
+        (len(held), len(keys)),
+    )
+    return Attribute(Ids.of(keys), Texts.of(names[key] for key in keys), links.take(rows))
+
+
+def united(parts: Sequence[Attribute]) -> tuple[Ids, Texts, list[Links]]:
+    """The keys of all parts, their names, and each part's links to them. Earlier names win."""
+    if not parts:
+        return Ids.of([]), Texts.of([]), []
+    keys, names, links = parts[0].keys, parts[0].names, [parts[0].values]
+    for part in parts[1:]:
+        keys, names, old_index, new_index = extended(keys, names, part)
+        links = [earlier.renumbered(old_index, len(keys)) for earlier in links]
+        links.append(part.values.renumbered(new_index, len(keys)))
+    return keys, names, links
+
+
+def extended(keys: Ids, names: Texts, part: Attribute) -> tuple[Ids, Texts, Indices, Indices]:
+    """Keys and names with those of `part` added, and where the old and the part's now stand."""
+    known, offered = _encoded(keys), _encoded(part.keys)
+    places = np.fromiter((bisect_left(known, key) for key in offered), np.int32, len(offered))
+    known.append(b"")
+    is_new = np.array([known[at] != key for at, key in zip(places.tolist(), offered, strict=True)])
+    new = np.flatnonzero(is_new)
+    old = np.arange(len(keys))
+    old_index = old + np.searchsorted(places[new], old, side="right")
+    new_index = places + np.cumsum(is_new) - is_new
+    return (
+        _inserted(keys, places[new], part.keys.take(new)),
+        _inserted(names, places[new], part.names.take(new)),
+        old_index.astype(np.int32),
+        new_index.astype(np.int32),
+    )
+
+
+def _encoded(keys: Ids) -> list[bytes]:
+    """UTF-8 sorts as its code points do, so keys can be compared without decoding them."""
+    utf8 = keys.utf8.tobytes()
+    return [utf8[start:stop] for start, stop in pairwise(keys.offsets.tolist())]
+
+
+def _inserted(texts: Column, places: Indices, additions: Texts) -> Column:
+    sizes = np.diff(additions.offsets)
+    utf8 = np.insert(texts.utf8, np.repeat(texts.offsets[places], sizes), additions.utf8)
+    offsets = np.cumsum(np.insert(np.diff(texts.offsets), places, sizes))
+    return type(texts)(utf8, np.insert(offsets, 0, 0))

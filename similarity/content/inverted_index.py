@@ -1,0 +1,71 @@
+"""Find each item's likely neighbours with bounded work, then sum over just those pairs.
+
+A descriptor that a tenth of the catalogue holds would make the whole product quadratic. So an
+item looks up only the descriptors that tell most for what they cost, within a budget.
+"""
+
+import numpy as np
+
+from ...core.arrays import Indices, Mask, Weights
+from ...core.runtime.jit import kernel
+from ...core.sparse.links import Links
+from ...core.sparse.top_k import Arrays, top_k, top_k_product
+
+LONGEST_SHARE = 0.25
+"""One descriptor takes at most this share of a budget, by its heaviest holders."""
+
+
+class Shortlist:
+    """The rows of `targets` with the largest dot products with a row, by an inverted index."""
+
+    def __init__(self, targets: Links, budget: int) -> None:
+        self._budget = budget
+        self._holders, most = targets.T, int(budget * LONGEST_SHARE)
+        common = np.flatnonzero(self._holders.degrees > most).astype(np.int32)
+        if len(common):
+            self._holders = self._holders.with_rows(common, top_k(self._holders.take(common), most))
+
+    def __call__(self, sources: Links, own_index: Indices, k: int) -> Links:
+        """Up to k targets for each source, other than itself. Weights are only lower bounds."""
+        affordable = sources.where(_afford(sources.arrays, self._holders.degrees, self._budget))
+        return top_k_product(affordable, self._holders, k, skip=own_index)
+
+
+def dot_products(sources: Links, targets: Links, pairs: Links) -> Weights:
+    """Σ_i sources[j, i] · targets[k, i] for each link j → k of `pairs`."""
+    return _dot_products(sources.arrays, targets.arrays, pairs.arrays, sources.n_columns)
+
+
+@kernel
+def _afford(sources: Arrays, costs: Indices, budget: int) -> Mask:
+    indptr, indices, weights = sources
+    keep = np.ones(len(indices), np.bool_)
+    for row in range(len(indptr) - 1):
+        start, stop = indptr[row], indptr[row + 1]
+        prices = costs[indices[start:stop]]
+        if prices.sum() > budget:
+            spent = 0
+            for cell in np.argsort(prices / weights[start:stop] ** 2, kind="mergesort"):
+                spent += prices[cell]
+                keep[start + cell] = spent <= budget
+    return keep
+
+
+@kernel
+def _dot_products(sources: Arrays, targets: Arrays, pairs: Arrays, n_columns: int) -> Weights:
+    source_indptr, source_indices, source_weights = sources
+    indptr, indices, weights = targets
+    pair_indptr, pair_indices, _ = pairs
+    sums = np.zeros(len(pair_indices), np.float32)
+    source = np.zeros(n_columns, np.float32)
+    for row in range(len(pair_indptr) - 1):
+        start, stop = source_indptr[row], source_indptr[row + 1]
+        source[source_indices[start:stop]] = source_weights[start:stop]
+        for pair in range(pair_indptr[row], pair_indptr[row + 1]):
+            target, total = pair_indices[pair], np.float32(0)
+            # Unsigned positions spare Numba its test for negative indices.
+            for cell in range(np.uint64(indptr[target]), np.uint64(indptr[target + 1])):
+                total += source[np.uint32(indices[cell])] * weights[cell]
+            sums[pair] = total
+        source[source_indices[start:stop]] = 0
+    return sums

@@ -1,0 +1,1 @@
+"""The same measures for plain documents: keywords, neighbours and a scikit-learn vectorizer."""

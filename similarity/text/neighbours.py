@@ -1,0 +1,81 @@
+"""The documents most like each document, with the phrases that they share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import NO_TIME
+from ...core.data.dataset import TEXT_FIELDS, Catalogue
+from ...core.data.ids import Ids
+from ...core.data.layers import ProductLayer
+from ...core.data.texts import Texts
+from ...core.errors import InputError
+from ...phrase import Lexicon, PhraseSettings
+from ...phrase.corpus import checked
+from ..layers import product_layer
+from ..settings import SimilaritySettings
+
+PHRASES_SHOWN = 5
+
+
+class Neighbour(NamedTuple):
+    position: int
+    weight: float
+    phrases: tuple[str, ...]
+
+
+def neighbours(
+    texts: Iterable[str],
+    k: int = 10,
+    *,
+    lexicon: Lexicon | None = None,
+    settings: SimilaritySettings | None = None,
+) -> list[list[Neighbour]]:
+    """For each text, up to k others, nearest first. Without a lexicon, the texts give one.
+
+    >>> texts = ["機器學習入門", "家常菜食譜", "实用机器学习", "機器學習與統計"]
+    >>> [(near.position, near.phrases) for near in neighbours(texts, k=1)[2]]
+    [(0, ('機器學習',))]
+    """
+    if k < 1:
+        raise InputError(f"k is {k}. Ask for at least one neighbour.")
+    settings = settings or SimilaritySettings()
+    settings = settings.overridden(neighbours=max(k, settings.neighbours))
+    cells = Texts.of(checked(texts))
+    ids = Ids.of(f"{position:010}" for position in range(len(cells)))
+    listed, undated = np.ones(len(ids), bool), np.full(len(ids), NO_TIME)
+    items = Catalogue(ids, {"description": cells}, (), listed, listed, undated)
+    layer = product_layer(items, settings, lexicon)
+    return [nearest(layer, position, k) for position in range(len(ids))]
+
+
+def layer_of_columns(
+    items: Catalogue,
+    columns: Sequence[str],
+    settings: SimilaritySettings,
+    lexicon: Lexicon | None,
+    phrase_settings: PhraseSettings,
+) -> ProductLayer:
+    """The layer of the text in these columns alone. Any but the usual fields is description."""
+    fields = set(columns)
+    if fields - set(TEXT_FIELDS):
+        parts = [name for name in columns if name == "description" or name not in TEXT_FIELDS]
+        cells = zip(*map(items.column, parts), strict=True)
+        description = Texts.of("\n".join(row).strip() for row in cells)
+        items = replace(items, columns={**items.columns, "description": description})
+        fields.add("description")
+    unread = {name: 0 for name in TEXT_FIELDS if name in items.columns and name not in fields}
+    settings = settings.overridden(field_weights=settings.field_weights.overridden(**unread))
+    return product_layer(items, settings, lexicon, phrase_settings)
+
+
+def nearest(layer: ProductLayer, item: int, k: int) -> list[Neighbour]:
+    """An item's k strongest content links."""
+    others, weights = layer.links.row(item)
+    order = np.argsort(-weights, kind="stable")[:k]
+    return [
+        Neighbour(other, weight, layer.shared_phrases(item, other, PHRASES_SHOWN))
+        for other, weight in zip(others[order].tolist(), weights[order].tolist(), strict=True)
+    ]

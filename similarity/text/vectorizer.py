@@ -1,0 +1,103 @@
+"""Documents to the weighted descriptor matrix, for scikit-learn."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ...core.errors import InputError
+from ...core.sparse.links import Links
+from ...phrase import Lexicon, PhraseSettings, extract, match
+from ...phrase.corpus import checked
+from ...phrase.matching import MOST_SHARING
+from ...phrase.settings import Grain
+from ..content.descriptors import descriptor_lengths, document_frequencies, rarity
+
+
+class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+    """Like `TfidfVectorizer`, with key phrases as features: d_ij = tf_ij · log((N / df_i) · w_i).
+
+    `fit` finds the phrases, unless `lexicon` gives them. `grain`, `min_count`, `dictionary` and
+    `stop` are those of `PhraseSettings`. With `normalise`, each row has unit length.
+
+    >>> vectorizer = PhraseVectorizer().fit(["機器學習入門", "用機器學習預測", "Python 入門"])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['Python', '入門', '機器學習']
+    >>> np.exp(vectorizer.transform(["机器学习"]).toarray()).round().tolist()
+    [[1.0, 1.0, 6.0]]
+    """
+
+    def __init__(
+        self,
+        *,
+        grain: Grain = "phrases",
+        min_count: int = 2,
+        dictionary: Sequence[str] = (),
+        stop: Sequence[str] = (),
+        lexicon: Lexicon | None = None,
+        normalise: bool = False,
+    ) -> None:
+        self.grain = grain
+        self.min_count = min_count
+        self.dictionary = dictionary
+        self.stop = stop
+        self.lexicon = lexicon
+        self.normalise = normalise
+
+    def fit(self, X: Iterable[str], y: object = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Iterable[str], y: object = None, **fit_params: Any) -> Any:
+        texts = checked(X)
+        self.lexicon_ = self._lexicon_for(texts)
+        found = match(texts, self.lexicon_, most_sharing=None)
+        if not len(found.keys):
+            raise InputError("No phrase recurs in these documents. Give more text, or a lexicon.")
+        self.keys_, self.names_ = found.keys, found.names
+        self.rarity_ = rarity(
+            document_frequencies(found.counts),
+            descriptor_lengths(found.keys),
+            int(np.count_nonzero(found.counts.degrees)),
+        )
+        return self._weighted(found.counts)
+
+    def transform(self, X: Iterable[str]) -> Any:
+        """A SciPy `csr_array`. Each row depends on its own document alone."""
+        check_is_fitted(self)
+        found = match(X, self.lexicon_, most_sharing=None)
+        return self._weighted(
+            found.counts.renumbered(self.keys_.indices(found.keys), len(self.keys_))
+        )
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        check_is_fitted(self)
+        return np.array(list(self.names_), object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _lexicon_for(self, texts: list[str]) -> Lexicon:
+        """Notices in the training documents become removed phrases, so no row needs the others."""
+        settings = PhraseSettings().overridden(
+            grain=self.grain, min_count=self.min_count, dictionary=self.dictionary, stop=self.stop
+        )
+        lexicon = extract(texts, settings) if self.lexicon is None else self.lexicon
+        distinct = set(texts)
+        notices = [
+            repeat.text
+            for repeat in lexicon.repeats
+            if repeat.count > MOST_SHARING
+            and sum(repeat.text in text for text in distinct) > MOST_SHARING
+        ]
+        return lexicon.amended(settings.overridden(removed=notices))
+
+    def _weighted(self, counts: Links) -> Any:
+        weights = counts.scaled(columns=self.rarity_)
+        return (weights.normalised() if self.normalise else weights).csr

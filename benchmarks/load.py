@@ -176,7 +176,7 @@ def main() -> None:
         else:
             shop = build(books / "items.csv", books / "train.csv")
         for _ in range(2):
-            shop.model.save(model)
+            Artifact(model, "model").save(shop.model)
         paths = paths_for(shop, given.rate * given.seconds)
         for workers in given.workers:
             with service(model, workers) as port:

@@ -14,7 +14,11 @@ class RequestError(TuijianError, ValueError):
 
 
 class ArtifactError(TuijianError):
-    """A saved folder is missing, damaged or of another kind, or cannot be written."""
+    """A saved folder is missing, is of another kind or format, or cannot be read or written."""
+
+
+class DamageError(ArtifactError):
+    """A saved version fails its checksums or has lost a file. Only such a version is given up."""
 
 
 class ClusterError(TuijianError):

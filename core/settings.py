@@ -1,6 +1,7 @@
 """The base of every stage's settings."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -31,6 +32,23 @@ class Settings(BaseModel):
                 for fault in invalid.errors()[:5]
             )
             raise error(f"{place}{'; '.join(faults)}.") from None
+
+    @classmethod
+    def restored(cls, saved: Mapping[str, Any]) -> Self:
+        """Settings that an earlier release saved, without the names and choices since removed."""
+        values = deepcopy(dict(saved))
+        while True:
+            try:
+                return cls.model_validate(values)
+            except ValidationError as invalid:
+                fault = invalid.errors()[0]
+                if fault["type"] not in ("extra_forbidden", "literal_error"):
+                    raise
+                *path, last = fault["loc"]
+                owner: Any = values
+                for step in path:
+                    owner = owner[step]
+                del owner[last]
 
     def overridden(self, **given: Any) -> Self:
         """A copy with the values that are not None, such as the options on a command line."""

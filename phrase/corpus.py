@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.errors import InputError
+from ..core.storage.serialisation import stored
 from .characters import N_SYMBOLS, Symbols, decode, encode, folding_table, kinds
 from .latin import continues_term
 
 MOST_CHARACTERS = 250_000_000
 
 
+@stored("spelled", "folded", "starts")
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Document i is `spelled[starts[i]:starts[i + 1] - 1]`, and a zero follows it."""

@@ -13,6 +13,7 @@ from ..core.data.ids import as_id
 from ..core.data.texts import Texts
 from ..core.errors import InputError
 from ..core.storage.artifact import Artifact, Folder
+from ..core.storage.serialisation import stored
 from .characters import folding_table
 from .corpus import Corpus, checked, keys_of, split
 from .extraction import lexicon_of
@@ -36,6 +37,7 @@ class Usage:
     after: dict[str, int]
 
 
+@stored("suffixes", "ids", "settings", "folding_checksum")
 @dataclass(frozen=True, eq=False)
 class PhraseIndex:
     """An updatable corpus. Each change returns a new index, and sorts no old text again.

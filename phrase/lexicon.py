@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..core.arrays import require
 from ..core.data.texts import Texts
 from ..core.storage.artifact import Artifact, Folder
+from ..core.storage.serialisation import stored
 from .corpus import checked, keys_of
 from .settings import PhraseSettings
 
@@ -23,6 +24,7 @@ class Phrase(NamedTuple):
     mi: float
 
 
+@stored("text", "count")
 @dataclass(frozen=True)
 class Repeat:
     """A long passage that recurs, such as a shipping notice."""
@@ -31,6 +33,7 @@ class Repeat:
     count: int
 
 
+@stored("phrases", "counts", "mi", "repeats", "settings")
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     """Phrases, best first, in the text's own spelling.

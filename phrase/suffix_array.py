@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.runtime.jit import kernel
+from ..core.storage.serialisation import stored
 from .characters import Integer, Symbols
 from .corpus import Corpus
 from .occurrences import Occurrences
@@ -20,6 +21,7 @@ DEPTH = 20
 _BLOCK = 512
 
 
+@stored("corpus", "order", "lcp")
 @dataclass(frozen=True, eq=False)
 class SuffixArray:
     corpus: Corpus

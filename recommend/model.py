@@ -3,6 +3,7 @@
 from calendar import timegm
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Annotated, TypeVar
 
 import numpy as np
 
@@ -10,36 +11,34 @@ from ..core.data.dataset import Dataset, Table
 from ..core.data.events import Events
 from ..core.data.ids import Ids
 from ..core.data.layers import CustomerLayer, ProductLayer
-from ..core.storage.artifact import Artifact, Folder
-from ..core.storage.serialisation import Packed, pack, unpack
+from ..core.storage.serialisation import OneOf, stored
 from .base.graph import Graph, build_graph
 from .base.options import Method
+from .base.scorer import Scorer
 from .base.settings import RecommendSettings
 from .methods import METHODS
 from .methods.blend.scorer import Blend
 from .request.editors import Editors
 
 
+@stored("graph", "settings", "prepared", "editors")
 @dataclass(frozen=True, eq=False)
 class Model:
     graph: Graph
     settings: RecommendSettings
-    prepared: Mapping[str, Packed]
-    """Packed scorers, by method."""
-    recipe: Packed = None
-    """How the application read the shop's files, for reading later ones in the same way."""
+    prepared: Mapping[str, Annotated[Scorer, OneOf(METHODS)]]
+    """The scorers that were derived ahead of their first request, by method."""
     editors: Editors = field(default_factory=Editors)
 
     @property
     def dataset(self) -> Dataset:
         return Dataset(self.graph.items, self.graph.customers.customers, self.graph.events)
 
-    def save(self, folder: Folder) -> int:
-        """Make this the folder's current version, and return its number."""
-        return Artifact(folder, "model").save(self, self.graph.items.ids)
-
     def check(self) -> None:
         self.dataset.check()
+
+
+AnyModel = TypeVar("AnyModel", bound=Model)
 
 
 def fit(
@@ -48,29 +47,35 @@ def fit(
     customers: CustomerLayer,
     settings: RecommendSettings | None = None,
     prepare: Collection[Method] = ("blend",),
-    *,
-    learned: Blend | None = None,
 ) -> Model:
-    """Join the layers by the dataset's events, and prepare these methods and the settings' own.
-
-    The blend takes its weights from `learned`, if that is given, rather than learn them again.
-    """
+    """Join the layers by the dataset's events, and prepare these methods and the settings' own."""
     settings = settings or RecommendSettings()
-    graph = build_graph(
-        dataset.events.sorted(),
-        products.aligned(dataset.items),
-        customers.aligned(dataset.customers),
-        settings.favour,
-        timegm(settings.now.timetuple()) if settings.now else None,
-    )
+    graph = _graph(dataset, products, customers, settings)
     for customer, weights in settings.customer_weights.items():
         weights.check_attributes(graph.attribute_names, f"[recommend.customer_weights.{customer}] ")
     methods: list[Method] = sorted({*prepare, *settings.prepare})
-    makers = {name: METHODS[name].prepare for name in methods}
-    if learned:
-        makers["blend"] = learned.updated
-    prepared = {name: pack(make(graph, settings)) for name, make in makers.items()}
-    return Model(graph, settings, prepared)
+    return Model(
+        graph, settings, {name: METHODS[name].prepare(graph, settings) for name in methods}
+    )
+
+
+def refit(
+    model: AnyModel,
+    dataset: Dataset,
+    products: ProductLayer,
+    customers: CustomerLayer,
+    *,
+    retrain: bool = False,
+) -> AnyModel:
+    """The model for changed data. The blend keeps its learned weights, unless `retrain` is set."""
+    graph, settings = _graph(dataset, products, customers, model.settings), model.settings
+    prepared = {
+        name: scorer.updated(graph, settings, retrain)
+        if isinstance(scorer, Blend)
+        else scorer.prepare(graph, settings)
+        for name, scorer in model.prepared.items()
+    }
+    return replace(model, graph=graph, prepared=prepared)
 
 
 def model_of_layer(products: ProductLayer) -> Model:
@@ -80,10 +85,13 @@ def model_of_layer(products: ProductLayer) -> Model:
     return fit(dataset, products, CustomerLayer(nobody, products.folding, {}), prepare=())
 
 
-def refit(
-    model: Model, dataset: Dataset, products: ProductLayer, customers: CustomerLayer
-) -> Model:
-    """The model for changed data, keeping what it learned."""
-    learned = unpack(Blend, model.prepared["blend"]) if "blend" in model.prepared else None
-    fitted = fit(dataset, products, customers, model.settings, learned=learned)
-    return replace(model, graph=fitted.graph, prepared=fitted.prepared)
+def _graph(
+    dataset: Dataset, products: ProductLayer, customers: CustomerLayer, settings: RecommendSettings
+) -> Graph:
+    return build_graph(
+        dataset.events.sorted(),
+        products.aligned(dataset.items),
+        customers.aligned(dataset.customers),
+        settings.favour,
+        timegm(settings.now.timetuple()) if settings.now else None,
+    )

@@ -11,7 +11,6 @@ from ..core.data.layers import ProductLayer
 from ..core.errors import RequestError
 from ..core.runtime.parallel import map_ranges
 from ..core.storage.artifact import Artifact, Folder, kind_of
-from ..core.storage.serialisation import unpack
 from .base.options import Approach, Language, LinkWeights, Method, Options
 from .base.scorer import Scorer
 from .methods import METHODS
@@ -48,9 +47,7 @@ class Recommender:
         self.search = Search(model.graph.products)
         self._masks = Masks(model.graph.products, model.editors)
         self._pins = model.editors.pinned(model.graph.items.ids)
-        self._scorers: dict[str, Scorer] = {
-            name: unpack(METHODS[cast(Method, name)], tree) for name, tree in model.prepared.items()
-        }
+        self._scorers: dict[str, Scorer] = dict(model.prepared)
         self._preparing = RLock()
 
     @classmethod

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .layers import customer_layer, lexicon_of, product_layer
+from .layers import FittedLayer, customer_layer, lexicon_of, product_layer
 from .settings import FieldWeights, SimilaritySettings
 from .text.keywords import keywords
 from .text.neighbours import Neighbour, neighbours
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "FieldWeights",
+    "FittedLayer",
     "Neighbour",
     "PhraseVectorizer",
     "SimilaritySettings",

@@ -8,7 +8,7 @@ from .. import phrase
 from ..core.data.dataset import Catalogue, Table
 from ..core.data.layers import CustomerLayer, ProductLayer
 from ..core.runtime.progress import step
-from ..core.storage.serialisation import pack, unpack
+from ..core.storage.serialisation import stored
 from .attributes.columns import attributes_of
 from .attributes.editions import work_index
 from .content.cluster_weight import FORMS, Statistics
@@ -18,13 +18,22 @@ from .content.neighbours import content_links
 from .settings import SimilaritySettings
 
 
+@stored("settings", "lexicon", "statistics")
 @dataclass(frozen=True, eq=False)
-class Recipe:
-    """What a layer keeps, so that a later item is weighed as the first ones were."""
+class FittedState:
+    """What was fitted on a catalogue, so that a later item is weighed as the first ones were."""
 
     settings: SimilaritySettings
     lexicon: phrase.Lexicon
     statistics: Statistics
+
+
+@stored("recipe")
+@dataclass(frozen=True, eq=False)
+class FittedLayer(ProductLayer):
+    """A product layer that can be updated. Answering requests needs only its base class."""
+
+    fitted: FittedState
 
 
 def product_layer(
@@ -32,7 +41,7 @@ def product_layer(
     settings: SimilaritySettings | None = None,
     lexicon: phrase.Lexicon | None = None,
     phrase_settings: phrase.PhraseSettings | None = None,
-) -> ProductLayer:
+) -> FittedLayer:
     """Describe and link the items. Without a lexicon, their text and `phrase_settings` give one."""
     settings = settings or SimilaritySettings()
     if lexicon is None:
@@ -51,7 +60,7 @@ def product_layer(
     )
     form = FORMS[settings.cluster_weight]
     weight = form(form.weigh(counts.values, statistics), statistics)
-    return ProductLayer(
+    return FittedLayer(
         items=items,
         folding=folding,
         descriptor_keys=counts.keys,
@@ -60,13 +69,13 @@ def product_layer(
         links=content_links(weight, np.arange(len(items), dtype=np.int32), settings),
         attributes=attributes,
         work_index=works,
-        recipe=pack(Recipe(settings, lexicon, statistics)),
+        fitted=FittedState(settings, lexicon, statistics),
     )
 
 
-def lexicon_of(layer: ProductLayer) -> phrase.Lexicon:
+def lexicon_of(layer: FittedLayer) -> phrase.Lexicon:
     """The lexicon that a layer's descriptors were matched with."""
-    return unpack(Recipe, layer.recipe).lexicon
+    return layer.fitted.lexicon
 
 
 def customer_layer(customers: Table) -> CustomerLayer:

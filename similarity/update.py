@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Indices, gather
 from ..core.data.dataset import Catalogue
 from ..core.data.layers import Attribute, ProductLayer
-from ..core.storage.serialisation import pack, unpack
+from ..phrase import folding
 from .attributes.columns import attribute, attribute_columns, labelled
 from .attributes.editions import revised_work_index
 from .attributes.numeric import banded
@@ -17,22 +17,23 @@ from .content.cluster_weight import FORMS, Statistics
 from .content.descriptors import descriptor_lengths, document_frequencies
 from .content.item_text import descriptor_counts, without_notices
 from .content.neighbours import relinked
-from .layers import Recipe, product_layer
+from .layers import FittedLayer, product_layer
 
 
-def update_product_layer(layer: ProductLayer, items: Catalogue) -> ProductLayer:
+def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
     """The layer for `items`, the whole catalogue as it now is.
 
     New and changed items are weighed with the stored lexicon and frequencies. They get
     neighbours and enter other items' lists; no other weight changes. When they outnumber the
-    items that the frequencies came from, everything is weighed again.
+    items that the frequencies came from, everything is weighed again. So it is if the layer was
+    built with another script folding, whose keys new text would not match.
     """
-    recipe = unpack(Recipe, layer.recipe)
+    fitted = layer.fitted
     changes = Changes(layer.items, items)
-    rewritten = changes.rows(name for name, weight in recipe.settings.field_weights if weight)
-    if len(rewritten) > recipe.statistics.n_items:
-        lexicon = recipe.lexicon if recipe.statistics.n_items else None
-        return product_layer(items, recipe.settings, lexicon, recipe.lexicon.settings)
+    rewritten = changes.rows(name for name, weight in fitted.settings.field_weights if weight)
+    if len(rewritten) > fitted.statistics.n_items or layer.folding != folding():
+        lexicon = fitted.lexicon if fitted.statistics.n_items else None
+        return product_layer(items, fitted.settings, lexicon, fitted.lexicon.settings)
 
     old_works, layer = layer.work_index, layer.aligned(items)
     attributes = {
@@ -41,11 +42,13 @@ def update_product_layer(layer: ProductLayer, items: Catalogue) -> ProductLayer:
     }
     layer = replace(layer, attributes=attributes)
     # A work is looked at again if it has lost an item, or if one of its items has changed.
-    bereft = np.isin(gather(old_works, changes.old_rows, -1), old_works[changes.removed])
-    renamed = np.union1d(changes.rows(["title", "author", "work_id"]), np.flatnonzero(bereft))
+    lost_an_edition = np.isin(gather(old_works, changes.old_rows, -1), old_works[changes.removed])
+    renamed = np.union1d(
+        changes.rows(["title", "author", "work_id"]), np.flatnonzero(lost_an_edition)
+    )
     if len(renamed):
         layer = replace(layer, work_index=revised_work_index(layer, renamed))
-    return _redescribed(layer, recipe, rewritten) if len(rewritten) else layer
+    return _redescribed(layer, rewritten) if len(rewritten) else layer
 
 
 def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribute:
@@ -60,11 +63,12 @@ def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribu
     return Attribute(keys, names, kept.with_rows(rows, fresh))
 
 
-def _redescribed(layer: ProductLayer, recipe: Recipe, rows: Indices) -> ProductLayer:
-    settings, stored = recipe.settings, recipe.statistics
-    changed = without_notices(layer.items.aligned(layer.items.ids.take(rows)), recipe.lexicon)
+def _redescribed(layer: FittedLayer, rows: Indices) -> FittedLayer:
+    fitted = layer.fitted
+    settings, stored = fitted.settings, fitted.statistics
+    changed = without_notices(layer.items.aligned(layer.items.ids.take(rows)), fitted.lexicon)
     counts = descriptor_counts(
-        changed, layer.work_index[rows], recipe.lexicon, layer.folding, settings.field_weights
+        changed, layer.work_index[rows], fitted.lexicon, layer.folding, settings.field_weights
     )
     keys, names, old_index, new_index = extended(
         layer.descriptor_keys, layer.descriptor_names, counts
@@ -85,5 +89,5 @@ def _redescribed(layer: ProductLayer, recipe: Recipe, rows: Indices) -> ProductL
         descriptor_names=names,
         descriptors=descriptors,
         links=relinked(layer.links, form(descriptors, statistics), rows, settings),
-        recipe=pack(replace(recipe, statistics=statistics)),
+        fitted=replace(fitted, statistics=statistics),
     )

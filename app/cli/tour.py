@@ -1,9 +1,10 @@
 """What `tuijian demo` shows of the invented shop."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from ...recommend import Recommender, Result
-from ...similarity import lexicon_of
+from ...similarity import FittedLayer, lexicon_of
 from ..demo.shop import demo_shop
 from .output import print_rows, say
 
@@ -36,7 +37,7 @@ def show_tour(shop: Recommender) -> None:
         f"{tables.events['order_id'].n_unique():,} orders.\n"
         "Every book, author and order is made up, so these lists say nothing about accuracy."
     )
-    lexicon = lexicon_of(shop.model.graph.products)
+    lexicon = lexicon_of(cast(FittedLayer, shop.model.graph.products))
     phrases = [phrase for phrase in lexicon.phrases if len(phrase) > 3 and not phrase.isascii()]
     say("\n1. Key phrases, found in the blurbs without a dictionary\n")
     for start in range(0, 24, 8):

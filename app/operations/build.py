@@ -1,22 +1,21 @@
 """From a shop's files to a saved model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from ...core.data.dataset import Dataset
-from ...core.data.layers import CustomerLayer, ProductLayer
+from ...core.data.layers import CustomerLayer
 from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Artifact, Folder
-from ...core.storage.serialisation import pack
 from ...ingest import Accounts, IngestSettings, Reading, Source, read_dataset
 from ...phrase import PhraseSettings
-from ...recommend import Editors, Model, Recommender, RecommendSettings, fit
-from ...similarity import SimilaritySettings, customer_layer, product_layer
+from ...recommend import Editors, Recommender, RecommendSettings, fit
+from ...similarity import FittedLayer, SimilaritySettings, customer_layer, product_layer
 from ..config import Config, section
 from ..runtime import running
-from ..store.model_store import publish
+from ..store.model_store import ModelStore
 from ..store.policies import Standing
+from ..store.saved_model import SavedModel
 
 Report = Callable[[Accounts], None]
 
@@ -38,41 +37,41 @@ def build(
     model replace one that has over twice its events. `config` is a settings file, or a mapping
     such as `{"ingest": {"encoding": "cp950"}}`. `report` is told what became of the files' rows.
     """
-    artifact = None if out is None else Artifact(out, "model")
-    if artifact:
-        artifact.check_target()
+    store = None if out is None else ModelStore(out)
+    if store:
+        store.check_target()
     settings = section(config, "recommend", RecommendSettings)
     ingest, editors = section(config, "ingest", IngestSettings), section(config, "editors", Editors)
     make_layers = layer_maker(config)
 
-    def fitted(reading: Reading, settings: RecommendSettings) -> Model:
+    def fitted(reading: Reading, settings: RecommendSettings) -> SavedModel:
         model = fit(reading.dataset, *make_layers(reading.dataset, saved), settings)
-        return replace(model, recipe=pack(reading.settings), editors=editors)
+        return SavedModel(model.graph, settings, model.prepared, editors, ingest=reading.settings)
 
     with running(config):
         reading, saved = read_tables(items, events, customers, product_layer, ingest)
-        if artifact is None:
+        if store is None:
             report(reading.accounts)
             return Recommender(fitted(reading, settings))
         # Held while fitting too, or a customer forgotten meanwhile would come back.
-        with artifact.locked():
-            standing = Standing.read(artifact).edited(editors)
+        with store.locked():
+            standing = Standing.read(store).edited(editors)
             reading = standing.screened(reading)
             report(reading.accounts)
-            earlier = _succeeded(artifact, reading.dataset, force)
+            earlier = _succeeded(store, reading.dataset, force)
             model = fitted(reading, standing.erasures.settings_without(settings))
-            return publish(artifact, model, standing, earlier)
+            return store.publish(model, standing, earlier)
 
 
-def _succeeded(artifact: Artifact, dataset: Dataset, force: bool) -> list[int]:
+def _succeeded(store: ModelStore, dataset: Dataset, force: bool) -> list[int]:
     """The lineage from its first undamaged version, which `dataset` must be fit to replace."""
-    lineage = artifact.lineage()
-    for model, version in artifact.sound(Model, lineage):
+    lineage = store.lineage()
+    for model, version in store.undamaged(lineage):
         now, before = len(dataset.events), len(model.graph.events)
         if 2 * now < before and not force:
             raise InputError(
                 f"These files hold {now:,} events, less than half of the {before:,} in "
-                f"{artifact.folder}, so it was left as it is. Check that the export is whole. To "
+                f"{store.folder}, so it was left as it is. Check that the export is whole. To "
                 "add to the model, use `tuijian update`. To replace it anyway, add --force."
             )
         return lineage[lineage.index(version) :]
@@ -81,7 +80,7 @@ def _succeeded(artifact: Artifact, dataset: Dataset, force: bool) -> list[int]:
 
 def layer_maker(
     config: Config,
-) -> Callable[[Dataset, ProductLayer | None], tuple[ProductLayer, CustomerLayer]]:
+) -> Callable[[Dataset, FittedLayer | None], tuple[FittedLayer, CustomerLayer]]:
     """Check the settings now, and make the layers later: both, or only what is not saved."""
     similarity = section(config, "similarity", SimilaritySettings)
     phrases = section(config, "phrase", PhraseSettings)
@@ -97,9 +96,9 @@ def read_tables(
     customers: Source | None,
     layer_folder: Folder | None,
     ingest: IngestSettings,
-) -> tuple[Reading, ProductLayer | None]:
+) -> tuple[Reading, FittedLayer | None]:
     """The files, and the saved layer if one is named. Its catalogue stands in for `items`."""
-    saved = Artifact(layer_folder, "product layer").load(ProductLayer) if layer_folder else None
+    saved = Artifact(layer_folder, "product layer").load(FittedLayer) if layer_folder else None
     with step("Reading the files"):
         catalogue = saved.items if saved and items is None else items
         reading = read_dataset(catalogue, events, customers, ingest)

@@ -7,13 +7,12 @@ from pathlib import Path
 
 from ...core.data.ids import as_id
 from ...core.errors import ArtifactError, InputError
-from ...core.storage.artifact import LOCK, POINTER, STANDING, Artifact, Folder
+from ...core.storage.artifact import LOCK, POINTER, STANDING, Folder
 from ...core.storage.manifest import files_of
-from ...recommend import Model
 from ...recommend.request.shopper import Id
 from ..config import Config
 from ..runtime import running
-from ..store.model_store import existing
+from ..store.model_store import ModelStore
 from ..store.policies import Standing
 
 
@@ -35,47 +34,45 @@ def forget(model: Folder, customer: Id | Iterable[Id], *, config: Config = None)
     ids = sorted({*map(as_id, [customer] if isinstance(customer, Id) else customer)})
     if not ids or not all(ids):
         raise InputError("A customer id is missing. Give each one with --customer ID.")
-    artifact = existing(model)
+    store = ModelStore.existing(model)
     try:
-        with running(config), artifact.locked():
-            unknown = _record(artifact, ids)
-            artifact.switch(_rewritten(artifact))
-            artifact.prune()
-            _verify(artifact, ids)
-            return Forgetting(artifact.current(), len(artifact.lineage()), unknown)
+        with running(config), store.locked():
+            unknown = _record(store, ids)
+            store.switch(_rewritten(store))
+            store.prune()
+            _verify(store, ids)
+            return Forgetting(store.current(), len(store.lineage()), unknown)
     except ArtifactError as error:
         raise ArtifactError(
             f"The erasure is NOT complete, so run `tuijian forget` again after this: {error}"
         ) from error
 
 
-def _record(artifact: Artifact, ids: list[str]) -> list[str]:
+def _record(store: ModelStore, ids: list[str]) -> list[str]:
     """Write the erasure down first: whatever happens next, no new version will hold them."""
-    datasets = [model.dataset for model, _ in artifact.sound(Model, artifact.versions())]
-    standing = Standing.read(artifact)
-    standing.overridden(erasures=standing.erasures.adding(ids, datasets)).write(artifact)
+    datasets = [model.dataset for model, _ in store.undamaged(store.versions())]
+    standing = Standing.read(store)
+    standing.overridden(erasures=standing.erasures.adding(ids, datasets)).write(store)
     return [id_ for id_ in ids if all(one.customers.ids.index(id_) < 0 for one in datasets)]
 
 
-def _rewritten(artifact: Artifact) -> list[int]:
+def _rewritten(store: ModelStore) -> list[int]:
     """A new lineage to replace the old. A damaged earlier version is not carried over."""
-    current, *earlier = artifact.lineage()
-    models = [artifact.load(Model, current), *(one for one, _ in artifact.sound(Model, earlier))]
-    standing, lineage = Standing.read(artifact), []
+    current, *earlier = store.lineage()
+    models = [store.model(current), *(one for one, _ in store.undamaged(earlier))]
+    standing, lineage = Standing.read(store), []
     for model in map(standing.upheld, reversed(models)):
-        lineage.insert(0, artifact.add(model, model.graph.items.ids))
+        lineage.insert(0, store.add(model))
     return lineage
 
 
-def _verify(artifact: Artifact, ids: Collection[str]) -> None:
-    standing, lineage = Standing.read(artifact), artifact.lineage()
-    copies = [artifact.path(version) for version in artifact.versions() if version not in lineage]
-    copies += [
-        artifact.path(v) for v in lineage if standing.erasures.held_by(artifact.load(Model, v))
-    ]
-    own = {artifact.folder / name for name in (POINTER, LOCK, STANDING)}
-    own.update(*(files_of(artifact.path(version)) for version in lineage))
-    strays = (path for path in sorted(artifact.folder.rglob("*")) if path not in own)
+def _verify(store: ModelStore, ids: Collection[str]) -> None:
+    standing, lineage = Standing.read(store), store.lineage()
+    copies = [store.path(version) for version in store.versions() if version not in lineage]
+    copies += [store.path(v) for v in lineage if standing.erasures.held_by(store.model(v))]
+    own = {store.folder / name for name in (POINTER, LOCK, STANDING)}
+    own.update(*(files_of(store.path(version)) for version in lineage))
+    strays = (path for path in sorted(store.folder.rglob("*")) if path not in own)
     if copies := copies or [path for path in strays if path.is_file() and _mentions(path, ids)]:
         raise ArtifactError(
             f"a copy survives in {', '.join(map(str, copies[:5]))}{', …' * (len(copies) > 5)}. "

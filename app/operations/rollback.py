@@ -2,8 +2,8 @@
 
 from ...core.errors import ArtifactError
 from ...core.storage.artifact import Folder
-from ...recommend import Model, Recommender
-from ..store.model_store import existing, publish
+from ...recommend import Recommender
+from ..store.model_store import ModelStore
 from ..store.policies import Standing
 
 
@@ -12,15 +12,15 @@ def rollback(model: Folder) -> Recommender:
 
     If blocks, pins or erasures have changed since, it returns with them, under a new number.
     """
-    artifact = existing(model)
-    with artifact.locked():
-        current, *earlier = artifact.lineage()
-        for before, version in artifact.sound(Model, earlier):
-            standing, rest = Standing.read(artifact), earlier[earlier.index(version) + 1 :]
+    store = ModelStore.existing(model)
+    with store.locked():
+        current, *earlier = store.lineage()
+        for before, version in store.undamaged(earlier):
+            standing, rest = Standing.read(store), earlier[earlier.index(version) + 1 :]
             upheld = standing.upheld(before)
             if upheld is not before:
-                return publish(artifact, upheld, standing, rest)
-            artifact.switch([version, *rest])
+                return store.publish(upheld, standing, rest)
+            store.switch([version, *rest])
             return Recommender(before, version)
     raise ArtifactError(
         f"{model} keeps no {'undamaged ' * bool(earlier)}version from before version {current}, "

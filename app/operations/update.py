@@ -6,13 +6,12 @@ from dataclasses import replace
 from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Folder
-from ...core.storage.serialisation import pack
 from ...ingest import IngestSettings, Source, read_changes
-from ...recommend import Editors, Model, Recommender, refit
+from ...recommend import Editors, Recommender, refit
 from ...similarity import update_product_layer
 from ..config import Config, section
 from ..runtime import running
-from ..store.model_store import existing, publish
+from ..store.model_store import ModelStore
 from ..store.policies import Standing
 from .build import Report
 
@@ -41,22 +40,22 @@ def update(
         raise InputError(
             "There is nothing to update. Give --items, --events, or a --config with [editors]."
         )
-    artifact = existing(model)
-    with running(config), artifact.locked():
-        standing = Standing.read(artifact).edited(editors)
-        latest = standing.upheld(artifact.load(Model))
+    store = ModelStore.existing(model)
+    with running(config), store.locked():
+        standing = Standing.read(store).edited(editors)
+        latest = standing.upheld(store.model())
         if items is None and no_events:
-            return publish(artifact, latest, standing)
-        stored = IngestSettings.checked(latest.recipe or {})
+            return store.publish(latest, standing)
+        stored = latest.ingest
         with step("Reading the files"):
             reading = read_changes(latest.dataset, items, events, _combined(stored, ingest))
         reading = standing.screened(reading)
         report(reading.accounts)
         with step("Updating the model"):
-            products = update_product_layer(latest.graph.products, reading.dataset.items)
+            products = update_product_layer(latest.layer, reading.dataset.items)
             latest = refit(latest, reading.dataset, products, latest.graph.customers)
-        recipe = pack(reading.settings) | stored.model_dump(mode="json", include={*_OF_THE_FILE})
-        return publish(artifact, replace(latest, recipe=recipe), standing)
+        remembered = reading.settings.model_copy(update=stored.model_dump(include={*_OF_THE_FILE}))
+        return store.publish(replace(latest, ingest=remembered), standing)
 
 
 def _combined(stored: IngestSettings, given: IngestSettings) -> IngestSettings:

@@ -1,26 +1,45 @@
-"""Open a model's folder, and make a new version current."""
+"""A model's folder: read its versions, and make a new one current."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Self
 
+from ...core.errors import DamageError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Artifact, Folder
-from ...recommend import Model, Recommender
+from ...recommend import Recommender
+from ...similarity import FittedLayer
 from .policies import Standing
+from .saved_model import SavedModel
 
 
-def existing(folder: Folder) -> Artifact:
-    """A folder that holds a model. Unlike locking it, this creates nothing."""
-    artifact = Artifact(folder, "model")
-    artifact.current()
-    return artifact
+class ModelStore(Artifact):
+    def __init__(self, folder: Folder) -> None:
+        super().__init__(folder, "model")
 
+    @classmethod
+    def existing(cls, folder: Folder) -> Self:
+        """A folder that holds a model. Unlike locking it, this creates nothing."""
+        store = cls(folder)
+        store.current()
+        return store
 
-def publish(
-    artifact: Artifact, model: Model, standing: Standing, earlier: Sequence[int] | None = None
-) -> Recommender:
-    """Make a model current, under the standing blocks and pins. The caller holds the lock."""
-    model = replace(model, editors=standing.editors)
-    with step("Saving the model"):
-        standing.write(artifact)
-        return Recommender(model, artifact.save(model, model.graph.items.ids, earlier))
+    def model(self, version: int | None = None) -> SavedModel:
+        """A version, by default the current one."""
+        return self.load(SavedModel, version, [FittedLayer])
+
+    def undamaged(self, versions: Sequence[int]) -> Iterator[tuple[SavedModel, int]]:
+        """These versions with their numbers, passing over damage and nothing else."""
+        for version in versions:
+            with suppress(DamageError):
+                yield self.model(version), version
+
+    def publish(
+        self, model: SavedModel, standing: Standing, earlier: Sequence[int] | None = None
+    ) -> Recommender:
+        """Make a model current, under these blocks and pins. The caller holds the lock."""
+        model = replace(model, editors=standing.editors)
+        with step("Saving the model"):
+            standing.write(self)
+            return Recommender(model, self.save(model, earlier))

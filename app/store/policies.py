@@ -6,17 +6,16 @@ from typing import Self
 from pydantic import Field
 
 from ...core.data.dataset import Catalogue
-from ...core.data.layers import ProductLayer
 from ...core.errors import ArtifactError
 from ...core.settings import Settings
 from ...core.storage.artifact import STANDING, Artifact
 from ...core.storage.manifest import write_json
-from ...core.storage.serialisation import pack, unpack
+from ...core.storage.serialisation import pack
 from ...ingest import Reading
-from ...recommend import Editors, Model, fit
-from ...similarity import customer_layer, product_layer
-from ...similarity.layers import Recipe
+from ...recommend import Editors, refit
+from ...similarity import FittedLayer, customer_layer, product_layer
 from .erasures import Erasures
+from .saved_model import SavedModel
 
 
 class Standing(Settings):
@@ -55,25 +54,26 @@ class Standing(Settings):
             )
         return replace(reading, dataset=dataset)
 
-    def upheld(self, model: Model) -> Model:
+    def upheld(self, model: SavedModel) -> SavedModel:
         """A stored model brought into line. The very same model if it is in line already."""
         if self.erasures.held_by(model):
             dataset = self.erasures.dataset_without(model.dataset)
             settings = self.erasures.settings_without(model.settings)
             layers = (
-                _layer_for(dataset.items, model.graph.products),
+                _layer_for(dataset.items, model.layer),
                 customer_layer(dataset.customers),
             )
-            # Not `refit`: what a model has learned, it learned from these customers too.
-            model = replace(fit(dataset, *layers, settings), recipe=model.recipe)
+            # What a model has learned, it learned from these customers too.
+            model = refit(replace(model, settings=settings), dataset, *layers, retrain=True)
         in_line = pack(model.editors) == pack(self.editors)
         return model if in_line else replace(model, editors=self.editors)
 
 
-def _layer_for(items: Catalogue, layer: ProductLayer) -> ProductLayer:
+def _layer_for(items: Catalogue, layer: FittedLayer) -> FittedLayer:
     """A title from one customer's order line may be about them, so its phrases go with it."""
     gone = items.ids.indices(layer.items.ids) < 0
     if not layer.descriptors.degrees[gone].any():
         return layer
-    recipe = unpack(Recipe, layer.recipe)
-    return product_layer(items, recipe.settings, phrase_settings=recipe.lexicon.settings)
+    return product_layer(
+        items, layer.fitted.settings, phrase_settings=layer.fitted.lexicon.settings
+    )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import NO_TIME, Indices, Mask, Times, gather, require, within
+from ..storage.serialisation import stored
 from .events import Events
 from .ids import Ids
 from .texts import Texts
@@ -16,6 +17,7 @@ from .texts import Texts
 TEXT_FIELDS = ("title", "description", "foreword", "author", "keywords")
 
 
+@stored("ids", "columns", "attributes", "listed")
 @dataclass(frozen=True, eq=False)
 class Table:
     """One row for each id, in the order of the ids.
@@ -51,6 +53,7 @@ class Table:
         require(sizes == {len(self)}, "a table's columns differ in length")
 
 
+@stored("available", "published")
 @dataclass(frozen=True, eq=False)
 class Catalogue(Table):
     """The items. A shop that gave only events has no listed item, and all are available."""

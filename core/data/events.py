@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import NO_TIME, Indices, Times, Weights, require, within
+from ..storage.serialisation import stored
 from .ids import Ids
 
 
@@ -37,6 +38,20 @@ _BLANKS: dict[str, tuple[Any, type]] = {
 }
 
 
+@stored(
+    "item_index",
+    "customer_index",
+    "session_index",
+    "order_index",
+    "time",
+    "kind",
+    "quantity",
+    "rating",
+    "seconds",
+    "weight",
+    "session_ids",
+    "order_ids",
+)
 @dataclass(frozen=True, eq=False)
 class Events:
     """Columns of equal length. A position of -1, `NO_TIME` or NaN is a blank.

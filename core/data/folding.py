@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import require
+from ..storage.serialisation import stored
 
 
+@stored("source", "target")
 @dataclass(frozen=True, eq=False)
 class Folding:
     """Replace one character by one character, so that positions in the text stay as they were.
@@ -18,6 +20,13 @@ class Folding:
 
     source: NDArray[np.uint32]
     target: NDArray[np.uint32]
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Folding)
+            and np.array_equal(self.source, other.source)
+            and np.array_equal(self.target, other.target)
+        )
 
     def fold(self, text: str) -> str:
         return text.translate(self._table)

@@ -8,7 +8,6 @@ from numbers import Real
 from typing import Self
 
 import numpy as np
-import xxhash
 
 from ..arrays import Indices
 from .texts import Texts
@@ -55,7 +54,3 @@ class Ids(Texts):
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {id_: position for position, id_ in enumerate(self)}
-
-    @cached_property
-    def checksum(self) -> str:
-        return xxhash.xxh3_64_hexdigest(self.offsets.tobytes() + self.utf8.tobytes())

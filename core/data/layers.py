@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from ..arrays import Indices, gather, require, within
 from ..sparse.links import Links
-from ..storage.serialisation import Packed
+from ..storage.serialisation import stored
 from .dataset import Catalogue, Table
 from .folding import Folding
 from .ids import Ids
 from .texts import Texts
 
 
+@stored("keys", "names", "values", "centres")
 @dataclass(frozen=True, eq=False)
 class Attribute:
     """One column, such as publisher or age, as links from each row to its values.
@@ -40,6 +41,16 @@ class Attribute:
         require(len(self.keys) == len(self.names) == self.values.n_columns, "values are missing")
 
 
+@stored(
+    "items",
+    "folding",
+    "descriptor_keys",
+    "descriptor_names",
+    "descriptors",
+    "links",
+    "attributes",
+    "work_index",
+)
 @dataclass(frozen=True, eq=False)
 class ProductLayer:
     """Items, what they are about, and which are alike."""
@@ -57,8 +68,6 @@ class ProductLayer:
     attributes: Mapping[str, Attribute]
     work_index: Indices
     """For each item, the position of the first edition of the same work: often its own."""
-    recipe: Packed
-    """The settings and counts that `tuijian.similarity` needs to add items later."""
 
     def shared_phrases(
         self, one: int, other: int, most: int, share: float = 0.15
@@ -110,6 +119,7 @@ class ProductLayer:
         )
 
 
+@stored("customers", "folding", "attributes")
 @dataclass(frozen=True, eq=False)
 class CustomerLayer:
     """Customers and their attributes.

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import require
+from ..storage.serialisation import stored
 
 
+@stored("utf8", "offsets")
 @dataclass(frozen=True, eq=False)
 class Texts:
     """String i is `utf8[offsets[i]:offsets[i + 1]]`. A blank cell is the empty string.

@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Indices, Weights, require, within
 from ..errors import InputError
+from ..storage.serialisation import stored
 
 MOST_LINKS = int(np.iinfo(np.int32).max)
 
 
+@stored("indptr", "indices", "weights", "n_columns")
 @dataclass(frozen=True, eq=False)
 class Links:
     """A compressed sparse row matrix. Each row's columns are distinct and ascending.

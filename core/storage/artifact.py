@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
-from ..data.ids import Ids
-from ..errors import ArtifactError
+from ..errors import ArtifactError, DamageError
 from ..runtime.progress import step
-from .manifest import read_version, sync_folder, write_json, write_version
-from .serialisation import pack, unpack
+from .manifest import format_of, read_version, sync_folder, write_json, write_version
+from .migrations import FORMAT, can_read, migrated
+from .serialisation import Tree, pack, unpack
 
 Value = TypeVar("Value")
 Folder = str | os.PathLike[str]
@@ -24,7 +24,7 @@ LOCK = "tuijian.lock"
 STANDING = "standing.json"
 """What holds for every version, and so is kept beside them."""
 VERSIONS_KEPT = 3
-DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError)
+_MALFORMED = (EOFError, ValueError, LookupError, TypeError, AttributeError)
 
 
 def kind_of(folder: Folder) -> str | None:
@@ -62,39 +62,57 @@ class Artifact:
     def path(self, version: int) -> Path:
         return self.folder / "versions" / f"{version:06}"
 
-    def load(self, kind: type[Value], version: int | None = None) -> Value:
+    def load(
+        self, kind: type[Value], version: int | None = None, subclasses: Sequence[type] = ()
+    ) -> Value:
+        """A version, by default the current one. `subclasses` are those of `unpack`."""
         if version is None:
-            return self.load_current(kind)[0]
+            return self.load_current(kind, subclasses)[0]
+        contents, format = self._read(version)
         try:
-            return unpack(kind, read_version(self.path(version)))
-        except DAMAGE as fault:
-            can_go_back = self.kind == "model" and len(self.lineage()) > 1
+            return unpack(kind, migrated(contents, self.kind, format), subclasses)
+        except _MALFORMED as fault:
+            if format == FORMAT:
+                raise self._damaged(version, fault) from fault
             raise ArtifactError(
-                f"{self.folder}: version {version} of this {self.kind} is damaged ({fault}). "
-                f"{'Run `tuijian rollback`' if can_go_back else 'Restore it from a copy'}, "
-                "or build it again."
+                f"{self.folder}: version {version} is whole, but could not be brought from format "
+                f"{format} to {FORMAT} ({fault!r}). Keep it, and open it with the Tuijian that "
+                "saved it."
             ) from fault
 
-    def load_current(self, kind: type[Value]) -> tuple[Value, int]:
+    def load_current(self, kind: type[Value], subclasses: Sequence[type] = ()) -> tuple[Value, int]:
         """The version in use and its number, also if a writer replaces it in the meantime."""
         while True:
             version = self.current()
             try:
-                return self.load(kind, version), version
+                return self.load(kind, version, subclasses), version
             except ArtifactError:
                 if self.current() == version:
                     raise
 
-    def sound(self, kind: type[Value], versions: Sequence[int]) -> Iterator[tuple[Value, int]]:
-        """Those of `versions` that are not damaged, with their numbers."""
-        for version in versions:
-            try:
-                value = self.load(kind, version)
-            except ArtifactError as error:
-                if not isinstance(error.__cause__, DAMAGE):
-                    raise
-            else:
-                yield value, version
+    def _read(self, version: int) -> tuple[Tree, int]:
+        """A version's checked contents, and their format."""
+        try:
+            format = format_of(self.path(version))
+            if not can_read(format):
+                cure = "Upgrade Tuijian." if format > FORMAT else "Build it into a new folder."
+                raise ArtifactError(
+                    f"{self.folder}: version {version} is in format {format}, which this Tuijian "
+                    f"cannot read: it writes format {FORMAT}. {cure}"
+                )
+            return read_version(self.path(version)), format
+        except (FileNotFoundError, *_MALFORMED) as fault:
+            raise self._damaged(version, fault) from fault
+        except OSError as fault:
+            raise _unreadable(self.folder, fault) from fault
+
+    def _damaged(self, version: int, fault: Exception) -> DamageError:
+        can_go_back = self.kind == "model" and len(self.lineage()) > 1
+        return DamageError(
+            f"{self.folder}: version {version} of this {self.kind} is damaged ({fault}). "
+            f"{'Run `tuijian rollback`' if can_go_back else 'Restore it from a copy'}, "
+            "or build it again."
+        )
 
     def check_target(self) -> None:
         """Refuse a folder that holds anything else. Call this before the slow work, too."""
@@ -143,23 +161,21 @@ class Artifact:
             with step(f"Waiting for another writer of {self.folder}"):
                 return self._lock.acquire()
 
-    def save(
-        self, value: object, ids: Ids | None = None, earlier: Sequence[int] | None = None
-    ) -> int:
+    def save(self, value: object, earlier: Sequence[int] | None = None) -> int:
         """Make `value` the current version, after `earlier` or the lineage. Returns its number."""
         with self.locked():
-            version = self.add(value, ids)
+            version = self.add(value)
             self.switch([version, *(self.lineage() if earlier is None else earlier)])
             self.prune()
             return version
 
-    def add(self, value: object, ids: Ids | None = None) -> int:
+    def add(self, value: object) -> int:
         """Write a version and read it back, but do not use it yet. The caller holds the lock."""
         draft = self.folder / "versions" / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         version = max([0, *self.versions(), *self.lineage()]) + 1
         try:
-            write_version(draft, self.kind, None if ids is None else ids.checksum, pack(value))
+            write_version(draft, self.kind, pack(value))
             unpack(type(value), read_version(draft))
             draft.rename(self.path(version))
         finally:
@@ -187,14 +203,23 @@ class Artifact:
 def _read_pointer(folder: Path) -> tuple[str | None, list[int]]:
     """The kind and the lineage."""
     path = folder / POINTER
-    if not path.is_file():
-        return None, []
     try:
+        if not path.is_file():
+            return None, []
         pointer = json.loads(path.read_text(encoding="utf-8"))
         lineage = [pointer["current"], *pointer.get("earlier", ())]
         return str(pointer["kind"]), [int(version) for version in lineage if version]
-    except DAMAGE as fault:
+    except OSError as fault:
+        raise _unreadable(folder, fault) from fault
+    except _MALFORMED as fault:
         raise ArtifactError(
             f"{path} is damaged ({fault}). Restore it from a copy, or build into a new folder "
             f"that holds nothing but this one's {STANDING}, if it has one."
         ) from fault
+
+
+def _unreadable(folder: Path, fault: OSError) -> ArtifactError:
+    """An error of the system, such as too many open files, says nothing about what is saved."""
+    return ArtifactError(
+        f"{folder} could not be read: {fault.strerror or fault}. Mend that and try again."
+    )

@@ -11,14 +11,13 @@ import numpy as np
 import xxhash
 
 from ..arrays import require
-from ..errors import ArtifactError
-from .serialisation import Packed
+from .migrations import FORMAT
+from .serialisation import Tree
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 
 
-def write_version(folder: Path, kind: str, ids_checksum: str | None, tree: Packed) -> None:
+def write_version(folder: Path, kind: str, tree: Tree) -> None:
     """Fill a new folder, and return only when all of it is on the disk."""
     arrays: dict[str, np.ndarray] = {}
 
@@ -30,8 +29,7 @@ def write_version(folder: Path, kind: str, ids_checksum: str | None, tree: Packe
     contents = json.loads(json.dumps(tree, default=name_array))
     manifest = {
         "kind": kind,
-        "format": FORMAT_VERSION,
-        "ids_checksum": ids_checksum,
+        "format": FORMAT,
         "checksum": _checksum(contents),
         "contents": contents,
     }
@@ -47,15 +45,15 @@ def write_version(folder: Path, kind: str, ids_checksum: str | None, tree: Packe
     write_json(folder / MANIFEST, manifest)
 
 
-def read_version(folder: Path) -> Packed:
+def format_of(folder: Path) -> int:
+    """The format of a version. Ask this first: another format may have other keys and checksums."""
+    return json.loads((folder / MANIFEST).read_bytes())["format"]
+
+
+def read_version(folder: Path) -> Tree:
     """Map a version's arrays into memory, after checking each against its checksum."""
     text = (folder / MANIFEST).read_text(encoding="utf-8")
     manifest = json.loads(text)
-    if manifest["format"] > FORMAT_VERSION:
-        raise ArtifactError(
-            f"{folder} is in format {manifest['format']}, and this Tuijian reads up to "
-            f"{FORMAT_VERSION}. Upgrade Tuijian."
-        )
     require(manifest["checksum"] == _checksum(manifest["contents"]), f"{MANIFEST} was altered")
 
     def open_array(node: dict[str, Any]) -> Any:

@@ -1,56 +1,109 @@
-"""Turn frozen dataclasses into trees of JSON values and arrays, and back.
+"""Serialisation: frozen dataclasses to trees of JSON values and arrays, and back.
 
-Unpacking follows the type annotations of the class that was asked for. A file never names a
-class, so opening one runs no code of its choosing.
+A class names its keys with `@stored`, so renaming a class or a field leaves the format alone.
+Unpacking follows the annotations of the class that was asked for. A file never names a class, so
+opening one runs no code of its choosing.
 """
 
-from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from ..settings import Settings
 
 Value = TypeVar("Value")
-Packed = Any
-"""A JSON value in which any leaf may be an array. A field of this type is stored as it is."""
+Tree = Any
+"""A JSON value in which any leaf may be an array."""
 
 
-def pack(value: Any) -> Packed:
+def stored(*keys: str) -> Callable[[type[Value]], type[Value]]:
+    """Give the key under which each field of a dataclass is saved, in the order of the fields.
+
+    A subclass names only the keys of the fields that it adds. These keys are the format on disk:
+    changing one needs a step in `migrations.py`.
+
+    >>> @stored("low", "high")
+    ... @dataclass
+    ... class Interval:
+    ...     start: int
+    ...     stop: int
+    >>> pack(Interval(1, 5)), unpack(Interval, {"low": 2, "high": 3}).stop
+    ({'low': 1, 'high': 5}, 3)
+    """
+
+    def declare(cls: Any) -> Any:
+        every_key = [*getattr(cls, "__stored__", {}).values(), *keys]
+        cls.__stored__ = dict(zip((field.name for field in fields(cls)), every_key, strict=True))
+        return cls
+
+    return declare
+
+
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    """Annotates a value that may be of several classes. It is saved with its class's tag here."""
+
+    classes: Mapping[Any, type]
+
+
+def pack(value: Any, kind: Any = None) -> Tree:
+    """A value as a tree. `kind` is the annotation that the value stands under, if any."""
+    if get_origin(kind) is Annotated:
+        tags = {cls: tag for tag, cls in kind.__metadata__[0].classes.items()}
+        return {"kind": tags[type(value)], "state": pack(value)}
     if isinstance(value, Settings):
         return value.model_dump(mode="json")
     if is_dataclass(value):
-        return {field.name: pack(getattr(value, field.name)) for field in fields(value)}
+        return {key: pack(getattr(value, name), of) for name, key, of in _fields(type(value))}
     if isinstance(value, Mapping):
-        return {key: pack(member) for key, member in value.items()}
+        member_kind = get_args(kind)[1] if kind else None
+        return {key: pack(member, member_kind) for key, member in value.items()}
     if isinstance(value, tuple | list):
         return [pack(member) for member in value]
     return value.item() if isinstance(value, np.generic) else value
 
 
-def unpack(kind: type[Value], tree: Packed) -> Value:
-    """Rebuild a value, and call `check()` on each dataclass inside it that has one."""
-    return _unpack(kind, tree)
+def unpack(kind: type[Value], tree: Tree, subclasses: Sequence[type] = ()) -> Value:
+    """Rebuild a value, and call `check()` on each dataclass inside it that has one.
 
+    A class reads its own keys and passes over any others. To read those too, name in `subclasses`
+    the classes that saved them: each then stands in for its base class.
+    """
 
-def _unpack(kind: Any, tree: Packed) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is UnionType:
-        present = next(argument for argument in arguments if argument is not NoneType)
-        return None if tree is None else _unpack(present, tree)
-    if origin in (dict, Mapping):
-        return {key: _unpack(arguments[1], member) for key, member in tree.items()}
-    if origin in (tuple, list):
-        return origin(_unpack(arguments[0], member) for member in tree)
-    if origin is None and isinstance(kind, type):
+    def rebuild(kind: Any, tree: Tree) -> Any:
+        origin, arguments = get_origin(kind), get_args(kind)
+        if origin is Annotated:
+            return rebuild(arguments[1].classes[tree["kind"]], tree["state"])
+        if origin is UnionType:
+            present = next(argument for argument in arguments if argument is not NoneType)
+            return None if tree is None else rebuild(present, tree)
+        if origin in (dict, Mapping):
+            return {key: rebuild(arguments[1], member) for key, member in tree.items()}
+        if origin in (tuple, list):
+            return origin(rebuild(arguments[0], member) for member in tree)
+        if origin is not None or not isinstance(kind, type):
+            return tree
         if issubclass(kind, Settings):
-            return kind.model_validate(tree)
-        if is_dataclass(kind):
-            kinds = get_type_hints(kind)
-            value: Any = kind(**{name: _unpack(kinds[name], part) for name, part in tree.items()})
-            if hasattr(value, "check"):
-                value.check()
-            return value
-    return tree
+            return kind.restored(tree)
+        if not is_dataclass(kind):
+            return tree
+        kind = next((subclass for subclass in subclasses if issubclass(subclass, kind)), kind)
+        value: Any = kind(**{name: rebuild(of, tree[key]) for name, key, of in _fields(kind)})
+        if hasattr(value, "check"):
+            value.check()
+        return value
+
+    return rebuild(kind, tree)
+
+
+@cache
+def _fields(cls: Any) -> list[tuple[str, str, Any]]:
+    """The name, the stored key and the annotation of each field."""
+    keys, kinds = getattr(cls, "__stored__", {}), get_type_hints(cls, include_extras=True)
+    if len(keys) != len(fields(cls)):
+        raise TypeError(f"{cls.__name__} cannot be saved until `@stored` names its keys")
+    return [(name, key, kinds[name]) for name, key in keys.items()]

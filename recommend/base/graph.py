@@ -10,9 +10,11 @@ from ...core.data.dataset import Catalogue
 from ...core.data.events import Events, Kind
 from ...core.data.layers import CustomerLayer, ProductLayer
 from ...core.sparse.links import Links
+from ...core.storage.serialisation import stored
 from .favour import FavourSettings, favour_of
 
 
+@stored("products", "customers", "purchases", "times", "disliked", "baskets", "now", "events")
 @dataclass(frozen=True, eq=False)
 class Graph:
     """A shopper is a customer, or else one guest's visit. Customers come first, in their order."""

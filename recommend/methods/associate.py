@@ -7,12 +7,14 @@ import numpy as np
 
 from ...core.arrays import Indices
 from ...core.sparse.links import Links
+from ...core.storage.serialisation import stored
 from ..base.graph import Graph
 from ..base.query import Batch, Query
 from ..base.scorer import Evidence, Scores
 from ..base.settings import RecommendSettings
 
 
+@stored("favoured")
 @dataclass(frozen=True, eq=False)
 class Associate:
     """score(k) = Σ_j favour(j) · together(j, k)

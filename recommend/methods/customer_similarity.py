@@ -9,6 +9,7 @@ import scipy.sparse
 from ...core.data.layers import CustomerLayer
 from ...core.sparse.links import Links
 from ...core.sparse.top_k import top_k_product
+from ...core.storage.serialisation import stored
 from ..base.graph import Graph
 from ..base.options import LinkWeights
 from ..base.query import Batch
@@ -20,6 +21,7 @@ def trait_weights(customers: CustomerLayer, weights: LinkWeights) -> dict[str, f
     return {name: usual * weights.attribute(name) for name in sorted(customers.attributes)}
 
 
+@stored("holders")
 @dataclass(frozen=True, eq=False)
 class LikeCustomers:
     """sim(u, v) = Σ_a w_a · sim_a(u, v)"""

@@ -8,6 +8,7 @@ import numpy as np
 from ...core.arrays import Indices
 from ...core.sparse.links import Links
 from ...core.sparse.top_k import top_k_product
+from ...core.storage.serialisation import stored
 from ..base.graph import Graph
 from ..base.method_settings import DirectSettings
 from ..base.options import LinkWeights
@@ -27,6 +28,7 @@ class _Terms(NamedTuple):
     traits: Links
 
 
+@stored("buyers", "like_customers", "settings")
 @dataclass(frozen=True, eq=False)
 class Direct:
     """content(k) = Σ_j favour(j) · sim(j, k)

@@ -8,6 +8,7 @@ import numpy as np
 from ...core.arrays import Indices
 from ...core.sparse.links import Links
 from ...core.sparse.top_k import top_k
+from ...core.storage.serialisation import stored
 from ..base.graph import Graph
 from ..base.options import LinkWeights
 from ..base.query import Batch, Query
@@ -26,6 +27,7 @@ LIST_LENGTH = 20
 VISITS_AT_ONCE = 25
 
 
+@stored("tree", "propagation", "weight")
 @dataclass(frozen=True, eq=False)
 class Joint:
     """score(k) = w · tree(k) + (1 − w) · propagation(k), each scaled to unit length"""

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.arrays import DAY, Indices, Weights, require, within
 from ...core.sparse.links import Links
+from ...core.storage.serialisation import stored
 from ..base.graph import Graph
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores
@@ -15,6 +16,7 @@ from ..base.settings import RecommendSettings
 RECENT_SALES = 500
 
 
+@stored("sales", "order")
 @dataclass(frozen=True, eq=False)
 class Popular:
     """score(k) = Σ_shoppers favour(shopper, k)"""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...core.arrays import Indices, Mask
 from ...core.sparse.links import Links
+from ...core.storage.serialisation import stored
 from ..base.graph import Graph
 from ..base.method_settings import PropagationSettings
 from ..base.query import Batch, Query
@@ -25,6 +26,7 @@ class _Subgraph(NamedTuple):
     """For an item beyond the first layer, the one whose expansion brought it in. Otherwise -1."""
 
 
+@stored("associate", "settings")
 @dataclass(frozen=True, eq=False)
 class Propagation:
     """score(k) = Σ_j value(j) · together(j, k), for j and k in the subgraph

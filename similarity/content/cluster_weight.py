@@ -8,12 +8,14 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.sparse.links import Links
+from ...core.storage.serialisation import stored
 from .descriptors import rarity
 from .inverted_index import dot_products
 
 LENGTH_POWER = 0.7
 
 
+@stored("n_items", "frequencies", "lengths")
 @dataclass(frozen=True, eq=False)
 class Statistics:
     """What equation 1 needs to know of the whole catalogue."""

@@ -8,8 +8,10 @@ from tuijian.core.data.ids import Ids
 from tuijian.core.errors import ArtifactError
 from tuijian.core.sparse.links import Links
 from tuijian.core.storage.artifact import Artifact
+from tuijian.core.storage.serialisation import stored
 
 
+@stored("ids", "links", "note")
 @dataclass(frozen=True)
 class Shelf:
     ids: Ids

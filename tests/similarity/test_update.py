@@ -3,11 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tuijian.core.data.layers import ProductLayer
 from tuijian.core.storage.artifact import Artifact
 from tuijian.core.storage.serialisation import pack
 from tuijian.phrase import Lexicon
-from tuijian.similarity import SimilaritySettings, product_layer, update_product_layer
+from tuijian.similarity import FittedLayer, SimilaritySettings, product_layer, update_product_layer
 
 COLUMNS = ("title", "author", "category", "work_id")
 rows = st.tuples(
@@ -70,7 +69,7 @@ def test_a_new_title_takes_the_place_of_a_weaker_neighbour(catalogue, lexicon, t
     chosen = SimilaritySettings(cluster_weight=form, neighbours=1)
     artifact = Artifact(tmp_path, "product layer")
     artifact.save(product_layer(catalogue(title=titles), chosen, lexicon))
-    layer = artifact.load(ProductLayer)
+    layer = artifact.load(FittedLayer)
     updated = update_product_layer(layer, catalogue(title=[*titles, "密室推理"]))
     assert layer.links.row(0)[0].tolist() == [1]
     assert [updated.links.row(item)[0].tolist() for item in (0, 1, 6)] == [[6], [0], [0]]

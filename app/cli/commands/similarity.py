@@ -56,7 +56,7 @@ def similarity(
     if out:
         if not any(documents.own_ids):
             note("The ids are line numbers. If a column holds ids, add --map item_id=HEADER.")
-        Artifact(out, "product layer").save(layer, ids)
+        Artifact(out, "product layer").save(layer)
         note(
             f"Saved {len(ids):,} items, {len(layer.descriptor_keys):,} descriptors and "
             f"{layer.links.n_links:,} links in {out}.\n"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....core.arrays import Mask, Weights, require
+from ....core.storage.serialisation import stored
 from ...base.options import Approach
 from .features import FEATURES, GATES, SALES_GATES, Candidates
 from .signals import Signal
@@ -27,6 +28,7 @@ _FIXED_BY_NAME = {"same author": 1.0, "same series": 1.5, "same category": 0.7}
 UNSOLD = "no sales yet"
 
 
+@stored("names", "usual", "weights")
 @dataclass(frozen=True, eq=False)
 class Weighing:
     """The weights of one approach."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from ....core.arrays import Indices, Weights, require
 from ....core.errors import InputError
 from ....core.runtime.progress import step
 from ....core.sparse.links import Links
-from ....core.storage.serialisation import Packed
+from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.options import LinkWeights
 from ...base.query import Batch
@@ -21,15 +20,16 @@ from .candidates import DEPTH, shortlist
 from .explanation import Explainer
 from .features import Candidates, contributions
 from .linear_ranker import Weighing, counted, expanded, personal
-from .signals import Basis, Signal, derive_signals, pack_signals, unpack_signals
+from .signals import Basis, Signal, Signals, derive_signals
 from .training.report import Lesson
 
 
+@stored("stored_signals", "weighings", "lesson")
 @dataclass(frozen=True, eq=False)
 class Blend:
     """score(k) = Σ_signal weight(signal, situation) · features(signal, k); see `blend.features`"""
 
-    stored_signals: Packed
+    signals: Signals
     weighings: Mapping[str, Weighing]
     """By approach. One that has no entry uses its part of the hybrid weights."""
     lesson: Lesson | None
@@ -37,21 +37,29 @@ class Blend:
 
     @classmethod
     def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+        signals = _derived(graph)
+        if unknown := [name for name in settings.blend.without if name not in signals]:
+            raise InputError(
+                f"There is no signal {unknown[0]!r}. This shop has: {', '.join(signals)}."
+            )
+        return cls._trained(graph, _wanted(signals, settings), settings)
+
+    def updated(self, graph: Graph, settings: RecommendSettings, retrain: bool = False) -> Self:
+        """New signals, with the weights that were learned before unless `retrain` is set.
+
+        The settings were checked at the build. A signal that they leave out may since have gone.
+        """
+        signals = _wanted(_derived(graph), settings)
+        if retrain or self.lesson is None:
+            return self._trained(graph, signals, settings)
+        return replace(self, signals=signals)
+
+    @classmethod
+    def _trained(cls, graph: Graph, signals: Signals, settings: RecommendSettings) -> Self:
         from .training.fit import learn
 
-        signals = _signals(graph, settings)
         learned = learn(graph, signals, settings.favour) if settings.blend.learn else None
-        return cls(pack_signals(signals), *(learned or ({"hybrid": Weighing.fixed(signals)}, None)))
-
-    def updated(self, graph: Graph, settings: RecommendSettings) -> Self:
-        """New links with the weights that were learned before."""
-        if self.lesson is None:
-            return self.prepare(graph, settings)
-        return replace(self, stored_signals=pack_signals(_signals(graph, settings)))
-
-    @cached_property
-    def signals(self) -> dict[str, Signal]:
-        return unpack_signals(self.stored_signals)
+        return cls(signals, *(learned or ({"hybrid": Weighing.fixed(signals)}, None)))
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
         signals, usual, weights = self._in_use(batch)
@@ -92,12 +100,12 @@ class Blend:
         require("hybrid" in self.weighings, "the blend has no weights")
 
 
-def _signals(graph: Graph, settings: RecommendSettings) -> dict[str, Signal]:
+def _derived(graph: Graph) -> Signals:
     with step("Linking items and customers"):
-        signals = derive_signals(Basis(graph))
-    for name in settings.blend.without:
-        if name not in signals:
-            raise InputError(f"There is no signal {name!r}. This shop has: {', '.join(signals)}.")
+        return derive_signals(Basis(graph))
+
+
+def _wanted(signals: Signals, settings: RecommendSettings) -> Signals:
     return {name: signal for name, signal in signals.items() if name not in settings.blend.without}
 
 

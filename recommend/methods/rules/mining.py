@@ -14,6 +14,7 @@ from scipy.special import chdtri
 from ....core.arrays import Indices, require
 from ....core.errors import RequestError
 from ....core.sparse.links import Links
+from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import RuleSettings
 from .itemsets import Itemsets, frequent_sets
@@ -29,6 +30,7 @@ class ThresholdError(RequestError):
     """The settings leave no rules, or too many."""
 
 
+@stored("bodies", "heads", "count", "body_count", "head_count", "n_baskets", "least", "advice")
 @dataclass(frozen=True, eq=False)
 class RuleSet:
     """Rules of the form body ⇒ head, and the numbers of baskets that hold each part."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from ....core.arrays import Indices
 from ....core.sparse.links import Links
+from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.query import Batch, Query
 from ...base.scorer import Evidence, Scores, strongest_first
@@ -15,6 +16,7 @@ from ...base.settings import RecommendSettings
 from .mining import RuleKind, RuleSet, ThresholdError, baskets_of, mine
 
 
+@stored("kind", "rules")
 @dataclass(frozen=True, eq=False)
 class _Side:
     """The rules of one kind, ready to fire."""
@@ -41,6 +43,7 @@ class _Side:
         return tuple(items[np.argsort(-mine, kind="stable")].tolist())
 
 
+@stored("purchase", "content")
 @dataclass(frozen=True, eq=False)
 class Rules:
     """score(k) = Σ_j favour(j) · Σ lift(rule), over rules with j in the body and k in the head"""

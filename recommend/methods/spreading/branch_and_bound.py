@@ -12,6 +12,7 @@ from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
 from ....core.sparse.links import Links
 from ....core.sparse.top_k import Arrays
+from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import BranchAndBoundSettings
 from ...base.query import Batch
@@ -21,6 +22,7 @@ from .network import Network, Start
 from .search import Trail, ancestors, searched
 
 
+@stored("network", "settings")
 @dataclass(frozen=True, eq=False)
 class BranchAndBound:
     """score(k) = Σ_i t_ik · min(value(i), 1), over the expanded nodes i

@@ -12,6 +12,7 @@ from ....core.arrays import Indices
 from ....core.runtime.jit import kernel
 from ....core.sparse.links import Links
 from ....core.sparse.top_k import Arrays
+from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import HopfieldSettings
 from ...base.query import Batch
@@ -23,6 +24,7 @@ from .search import Trail, ancestors, searched
 Values = NDArray[np.float64]
 
 
+@stored("network", "settings")
 @dataclass(frozen=True, eq=False)
 class Hopfield:
     """μ_j(t+1) = sigmoid(slope · (Σ_i t_ij · μ_i(t) − threshold))

@@ -14,6 +14,7 @@ import scipy.sparse
 from ....core.arrays import Indices, Weights, require
 from ....core.sparse.links import Links
 from ....core.sparse.top_k import top_k
+from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import NetworkSettings
 from ...base.options import Approach, LinkWeights
@@ -34,6 +35,7 @@ class Start(NamedTuple):
     """The shopper's node, to which no search returns, or -1."""
 
 
+@stored("item_peers", "customer_peers", "like_customers")
 @dataclass(frozen=True, eq=False)
 class Network:
     """Each attribute keeps its own links, so that a request can weigh them as it likes."""

@@ -10,6 +10,7 @@ from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
 from ....core.sparse.links import Links
 from ....core.sparse.top_k import Arrays
+from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import PathSettings
 from ...base.query import Batch
@@ -19,6 +20,7 @@ from .network import Network, Start
 from .search import Trail, searched
 
 
+@stored("network", "settings")
 @dataclass(frozen=True, eq=False)
 class Paths:
     """score(k) = Σ_paths Π_links weight, over the loop-free paths of up to `degree` links"""

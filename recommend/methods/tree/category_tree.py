@@ -13,6 +13,7 @@ from ....core.data.layers import Attribute, ProductLayer
 from ....core.data.texts import Texts
 from ....core.errors import InputError
 from ....core.sparse.links import Links
+from ....core.storage.serialisation import stored
 from ...base.method_settings import TreeSettings
 from .classifier import filed
 
@@ -23,6 +24,7 @@ Branch = tuple[Step, ...]
 """The steps from the top of the tree to an inner node."""
 
 
+@stored("parents", "names", "attributes")
 @dataclass(frozen=True, eq=False)
 class CategoryTree:
     parents: Links

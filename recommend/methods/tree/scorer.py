@@ -11,6 +11,7 @@ from ....core.arrays import Indices
 from ....core.data.layers import ProductLayer
 from ....core.errors import InputError
 from ....core.sparse.links import Links
+from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import TreeSettings
 from ...base.options import LinkWeights
@@ -23,6 +24,7 @@ from .category_tree import CategoryTree, category_tree
 Values = NDArray[np.float64]
 
 
+@stored("tree", "settings")
 @dataclass(frozen=True, eq=False)
 class Tree:
     """match(node) = Σ_a w_a · Σ_j favour(j) · sim_a(j, node) / Σ_j favour(j)

@@ -34,7 +34,7 @@ def health(client):
 
 
 def test_swaps_drop_no_request_and_mix_no_versions(copy, shop, connect, eventually):
-    retitled(shop.model, "2").save(copy)
+    Artifact(copy, "model").save(retitled(shop.model, "2"))
     client, done = connect(copy), Event()
 
     def keep_asking():
@@ -47,7 +47,7 @@ def test_swaps_drop_no_request_and_mix_no_versions(copy, shop, connect, eventual
         askers = [pool.submit(keep_asking) for _ in range(2)]
         try:
             for version in range(3, 8):
-                retitled(shop.model, str(version)).save(copy)
+                Artifact(copy, "model").save(retitled(shop.model, str(version)))
                 eventually(lambda version=version: health(client)["model"] == version)
         finally:
             done.set()
@@ -58,7 +58,7 @@ def test_swaps_drop_no_request_and_mix_no_versions(copy, shop, connect, eventual
 
 
 def test_an_earlier_version_is_taken_up_too(copy, shop, connect, eventually):
-    retitled(shop.model, "second").save(copy)
+    Artifact(copy, "model").save(retitled(shop.model, "second"))
     client = connect(copy)
     assert first_title(client) == "second"
     Artifact(copy, "model").switch([1])
@@ -74,7 +74,7 @@ def test_a_folder_built_afresh_is_taken_up_though_its_number_is_the_same(
     shutil.rmtree(copy)
     eventually(lambda: health(client)["status"] == "stale")
     assert first_title(client) == before
-    assert retitled(shop.model, "afresh").save(copy) == 1
+    assert Artifact(copy, "model").save(retitled(shop.model, "afresh")) == 1
     eventually(lambda: first_title(client) == "afresh")
     assert health(client) == {"status": "ok", "model": 1}
 
@@ -105,7 +105,7 @@ def test_a_damaged_version_waits_until_it_is_whole(
 def test_a_version_that_opens_but_cannot_answer_is_not_taken_up(copy, shop, connect, eventually):
     client = connect(copy)
     too_short = {"sales": np.ones(1, np.float32), "order": np.zeros(1, np.int32), "odd": 1}
-    replace(shop.model, prepared={"popular": too_short}).save(copy)
+    Artifact(copy, "model").save(replace(shop.model, prepared={"popular": too_short}))
     eventually(lambda: health(client) == {"status": "stale", "model": 1})
 
 
@@ -157,7 +157,7 @@ def test_update_rollback_forget_and_build_each_reach_the_service(copy, connect, 
 def test_a_replaced_version_leaves_memory(copy, shop):
     live = live_model.LiveModel(copy, {})
     replaced = weakref.ref(live.recommender.model.graph)
-    shop.model.save(copy)
+    Artifact(copy, "model").save(shop.model)
     live.refresh()
     assert live.recommender.version == 2
     assert replaced() is None

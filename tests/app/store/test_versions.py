@@ -110,10 +110,10 @@ def test_a_reader_follows_a_version_that_is_deleted_under_it(model_folder, monke
     reader = Artifact(model_folder, "model")
     load = reader.load
 
-    def overtaken(kind, version):
+    def overtaken(kind, version, subclasses):
         if version == 1:
             forget(model_folder, "M0001")
-        return load(kind, version)
+        return load(kind, version, subclasses)
 
     monkeypatch.setattr(reader, "load", overtaken)
     assert reader.load_current(Model)[1] == 2

@@ -11,6 +11,7 @@ import pytest
 
 from tuijian.app.cli import main
 from tuijian.core.sparse.links import Links
+from tuijian.core.storage.artifact import Artifact
 from tuijian.recommend.base.method_settings import RuleSettings
 from tuijian.recommend.methods.rules.mining import ThresholdError, mine
 
@@ -151,7 +152,7 @@ def test_a_shop_where_no_setting_gives_rules_falls_back(shop_of, bought):
 
 @pytest.fixture
 def listed(shop_of, tmp_path, capsys):
-    shop_of("ABCD", FOUR_BASKETS).model.save(tmp_path / "model")
+    Artifact(tmp_path / "model", "model").save(shop_of("ABCD", FOUR_BASKETS).model)
 
     def run(*arguments):
         with pytest.raises(SystemExit):

@@ -1,8 +1,9 @@
 """The kinds of path that `blend` weighs. Each is a `Signal`, used only where its columns exist."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
-from .....core.storage.serialisation import Packed, pack, unpack
+from .....core.storage.serialisation import OneOf
 from .attributes import SharedValues
 from .base import Basis, Signal
 from .content import BuyersPhrases, ContentLinks, Profile
@@ -32,15 +33,9 @@ KINDS: dict[str, type[Signal]] = {
 }
 """By the name under which each is stored."""
 
+Signals = Mapping[str, Annotated[Signal, OneOf(KINDS)]]
+"""By the name that `tuijian info` and a breakdown show."""
+
 
 def derive_signals(basis: Basis) -> dict[str, Signal]:
     return {name: signal for kind in KINDS.values() for name, signal in kind.derive(basis).items()}
-
-
-def pack_signals(signals: Mapping[str, Signal]) -> Packed:
-    kinds = {kind: name for name, kind in KINDS.items()}
-    return {name: {"kind": kinds[type(one)], "state": pack(one)} for name, one in signals.items()}
-
-
-def unpack_signals(tree: Packed) -> dict[str, Signal]:
-    return {name: unpack(KINDS[one["kind"]], one["state"]) for name, one in tree.items()}

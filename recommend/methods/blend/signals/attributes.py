@@ -10,6 +10,7 @@ from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
 from .....core.sparse.spread import spread
 from .....core.sparse.top_k import top_k_product
+from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
@@ -21,6 +22,7 @@ VALUES_KEPT = 40
 _CLARITY = {"series": 8.0, "author": 4.0, "category": 0.5}
 
 
+@stored("name", "values", "holders")
 @dataclass(frozen=True, eq=False)
 class SharedValues:
     """score(k) = Σ_j favour(j) · Σ_v value(j, v) · value(k, v) · idf(v)², for one attribute"""

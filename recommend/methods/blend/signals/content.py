@@ -8,6 +8,7 @@ from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
 from .....core.sparse.spread import spread
 from .....core.sparse.top_k import top_k, top_k_product
+from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
@@ -34,6 +35,7 @@ class ContentLinks(ItemLinks):
         return _phrases(graph, self.sources(graph, query, items), items)
 
 
+@stored("phrases", "holders")
 @dataclass(frozen=True, eq=False)
 class Profile:
     """score(k) = Σ_i profile(i) · d_ik, over the heaviest phrases i of all the shopper's items"""

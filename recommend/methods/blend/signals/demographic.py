@@ -10,6 +10,7 @@ from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
 from .....core.sparse.spread import spread
 from .....core.sparse.top_k import top_k_product
+from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
@@ -27,6 +28,7 @@ class _ByAttributes:
         return [Evidence("like_you", 0.0)] * len(items)
 
 
+@stored("holders", "purchases")
 @dataclass(frozen=True, eq=False)
 class Lookalikes(_ByAttributes):
     """score(k) = Σ_c sim(c)² · favour(c, k), over the 300 customers nearest by attributes
@@ -52,6 +54,7 @@ class Lookalikes(_ByAttributes):
         spread(nearest.with_weights(nearest.weights**2), self.purchases, scores)
 
 
+@stored("lifts")
 @dataclass(frozen=True, eq=False)
 class Segments(_ByAttributes):
     """score(k) = Σ_v trait(v) · sales(v, k) / ((sales(v) + 20) · (sales(k) + 5))

@@ -8,6 +8,7 @@ import numpy as np
 from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
 from .....core.sparse.spread import spread
+from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
@@ -15,6 +16,7 @@ from .attribution import nameable, strongest_sources
 from .base import LinkType
 
 
+@stored("links", "haste")
 @dataclass(frozen=True, eq=False)
 class ItemLinks:
     """score(k) = Σ_j favour(j) · link(j→k) / (1 + steps_j)^haste

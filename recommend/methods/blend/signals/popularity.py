@@ -7,12 +7,14 @@ from typing import ClassVar, Self
 import numpy as np
 
 from .....core.arrays import DAY, NO_TIME, Indices, Weights
+from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
 from .base import Basis, LinkType
 
 
+@stored("values", "sentence")
 @dataclass(frozen=True, eq=False)
 class Standing:
     """One number for each item."""

@@ -11,6 +11,7 @@ from .....core.arrays import Indices, Weights, require, within
 from .....core.runtime.jit import kernel
 from .....core.sparse.links import Links
 from .....core.sparse.spread import spread
+from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
@@ -24,6 +25,7 @@ FEWEST = 200
 """With fewer items or shoppers than this, the factors would only repeat the purchases."""
 
 
+@stored("head", "inward", "outward", "walks")
 @dataclass(frozen=True, eq=False)
 class Factors:
     """A truncated SVD, U·S·Vᵀ, of the purchases divided by (size · sales)^¼.

@@ -10,6 +10,7 @@ from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
 from .....core.sparse.spread import spread
 from .....core.sparse.top_k import top_k_product
+from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
@@ -19,6 +20,7 @@ from .item_links import ItemLinks
 NEAREST = 200
 
 
+@stored("buyers", "purchases", "walks")
 @dataclass(frozen=True, eq=False)
 class Neighbours:
     """score(k) = Σ_s sim(s)² · favour(s, k), over the 200 shoppers s with the highest

@@ -1,6 +1,6 @@
 """Learn the weights on the inner hold-outs, and note how they did."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -13,13 +13,12 @@ from ....base.graph import Graph
 from ....base.options import Approach
 from ..features import contributions
 from ..linear_ranker import Weighing, counted, expanded
-from ..signals import Basis, Signal, derive_signals
+from ..signals import Basis, Signals, derive_signals
 from .examples import Cases, cases_of, joined, ndcg
 from .holdout import MOST_CASES, folds
 from .report import Check, Lesson
 from .softmax import fit_weights
 
-Signals = Mapping[str, Signal]
 FEWEST_REQUESTS = 100
 
 

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from .....core.storage.serialisation import stored
 
+
+@stored("situation", "requests", "blend", "best_sellers")
 @dataclass(frozen=True)
 class Check:
     """NDCG@20 on held-out requests of one situation that the weights were not fitted on."""
@@ -14,6 +17,7 @@ class Check:
     best_sellers: float
 
 
+@stored("requests", "worth", "checks")
 @dataclass(frozen=True)
 class Lesson:
     requests: int

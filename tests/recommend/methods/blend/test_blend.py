@@ -141,7 +141,10 @@ def test_a_refit_keeps_the_weights(bookshop):
     model = bookshop.model
     dataset = model.dataset.subset(np.arange(len(model.dataset.events)) % 2 == 0)
     again = refit(model, dataset, model.graph.products, model.graph.customers)
-    assert again.prepared["blend"]["lesson"] == model.prepared["blend"]["lesson"]
+    before, after = (one.prepared["blend"].weighings["hybrid"].weights for one in (model, again))
+    assert np.array_equal(before, after)
+    retrained = refit(model, dataset, model.graph.products, model.graph.customers, retrain=True)
+    assert not np.array_equal(before, retrained.prepared["blend"].weighings["hybrid"].weights)
     assert again.graph.sales.sum() < model.graph.sales.sum()
 
 

@@ -1,0 +1,148 @@
+"""What release 0.1.0 saved still opens, updates and rolls back. `save_fixtures.py` made it."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from tuijian import phrase
+from tuijian.app import build, forget, rollback, update
+from tuijian.app.store.model_store import ModelStore
+from tuijian.core.errors import ArtifactError
+from tuijian.core.storage import manifest, migrations
+from tuijian.phrase import Lexicon, PhraseIndex
+from tuijian.recommend import Recommender
+
+NEW_TITLE = {"item_id": "N1", "title": "霧港的冬天", "description": "退休刑警再破密室殺人。"}
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format-1")
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def expected(saved):
+    return json.loads((saved / "expected.json").read_bytes())
+
+
+@pytest.fixture
+def model(saved, tmp_path):
+    return shutil.copytree(saved / "model", tmp_path / "model")
+
+
+def edit_manifests(folder, edit):
+    for path in folder.glob("versions/*/manifest.json"):
+        whole = json.loads(path.read_bytes())
+        edit(whole)
+        path.write_text(json.dumps(whole | {"checksum": manifest._checksum(whole["contents"])}))
+
+
+def assert_policies_hold(shop):
+    assert "B002" not in shop.recommend("M007", k=30, repeats=True).item_ids
+    assert shop.similar("B001").item_ids[0] == "B020"
+    assert shop.recommend("lin@example.org").unknown == ["lin@example.org"]
+
+
+def test_a_model_gives_the_lists_that_it_gave(saved, expected):
+    shop = Recommender.open(saved / "model")
+    for method, items in expected["lists"].items():
+        assert shop.recommend("M007", ["B012"], 5, method=method).item_ids == items, method
+    assert shop.similar("B001", 5).item_ids == expected["similar"]
+    assert len(shop.model.graph.events) == expected["events"]
+    assert_policies_hold(shop)
+
+
+def test_an_update_keeps_the_weights_the_methods_and_the_settings(model, expected):
+    before = ModelStore(model).model()
+    after = update(model, pl.DataFrame([NEW_TITLE])).model
+    assert after.prepared["blend"].lesson == before.prepared["blend"].lesson is not None
+    assert set(after.prepared) == set(expected["lists"])
+    assert (after.settings.direct.neighbours, after.ingest.guest_ids) == (40, ("till",))
+    assert len(after.graph.events) == expected["events"]
+    shop = Recommender.open(model)
+    assert "B001" in shop.similar("N1", 3, "content").item_ids
+    assert_policies_hold(shop)
+
+
+def test_rollbacks_lead_back_through_the_old_versions(model):
+    update(model, pl.DataFrame([NEW_TITLE]))
+    assert not rollback(model).recommend("newcomer").unknown
+    assert rollback(model).recommend("newcomer").unknown == ["newcomer"]
+    assert_policies_hold(Recommender.open(model))
+
+
+def test_a_build_keeps_the_old_versions_and_their_policies(model, saved):
+    assert_policies_hold(build(saved / "books.csv", saved / "orders.csv", out=model))
+    assert len(ModelStore(model).lineage()) == 3
+
+
+def test_settings_that_name_what_has_been_removed_stop_nothing(model):
+    def age(whole):
+        settings = whole["contents"]["settings"]
+        settings["blend"]["without"].append("a signal of old")
+        settings["prepare"].append("a method of old")
+        settings["direct"]["a setting of old"] = 1
+        whole["contents"]["graph"]["products"]["recipe"]["settings"]["another"] = 1
+
+    edit_manifests(model, age)
+    assert update(model, pl.DataFrame([NEW_TITLE])).model.settings.direct.neighbours == 40
+    assert forget(model, "M001").n_versions == 3
+
+
+def test_a_layer_with_another_script_folding_is_described_again(model):
+    def unfold(whole):
+        folding = whole["contents"]["graph"]["products"]["folding"]
+        folding["target"] = folding["source"]
+
+    edit_manifests(model, unfold)
+    shop = update(model, pl.DataFrame([NEW_TITLE | {"author": "雾岛灯"}]))
+    assert shop.model.graph.products.folding == phrase.folding()
+    assert set(shop.similar("N1", 2, "content").item_ids) == {"B001", "B003"}
+
+
+def test_a_layer_answers_and_builds(saved, expected, tmp_path):
+    assert Recommender.open(saved / "layer").similar("B001", 5).item_ids == expected["layer"]
+    build(events=saved / "day-2.csv", product_layer=saved / "layer", out=tmp_path)
+    assert "B001" in update(tmp_path, pl.DataFrame([NEW_TITLE])).similar("N1", 3).item_ids
+
+
+def test_a_lexicon_keeps_its_entries_and_their_order(saved, expected):
+    entries = [[one.phrase, one.count, one.mi] for one in Lexicon.open(saved / "lexicon")]
+    assert entries == expected["lexicon"]
+
+
+def test_an_index_keeps_its_documents_and_takes_more(saved, expected, tmp_path):
+    folder = shutil.copytree(saved / "index", tmp_path / "index")
+    PhraseIndex.open(folder).with_documents(["退休刑警"]).save(folder)
+    index = PhraseIndex.open(folder)
+    assert index.documents() == [*expected["documents"], "退休刑警"]
+    assert index.settings.removed == ("密室",)
+
+
+@pytest.mark.parametrize(("format", "cure"), [(99, "Upgrade"), (0, "new folder")])
+def test_another_format_is_not_damage_and_is_never_pruned(model, saved, format, cure):
+    edit_manifests(model, lambda whole: whole.update(format=format, contents={"other": "keys"}))
+    versions = ModelStore(model).versions()
+    for write in (
+        lambda: build(saved / "books.csv", saved / "orders.csv", out=model, force=True),
+        lambda: forget(model, "M001"),
+        lambda: rollback(model),
+    ):
+        with pytest.raises(ArtifactError, match=cure) as refusal:
+            write()
+        assert "damaged" not in str(refusal.value)
+    assert ModelStore(model).versions() == versions
+
+
+def test_a_migration_that_fails_is_not_damage(model, saved, monkeypatch):
+    monkeypatch.setitem(migrations._STEPS, 1, lambda contents, kind: contents["missing"])
+    with pytest.raises(ArtifactError, match="is whole"):
+        build(saved / "books.csv", saved / "orders.csv", out=model)
+    assert len(ModelStore(model).versions()) == 2

@@ -14,7 +14,7 @@ import scipy.sparse as sparse
 
 from benchmarks.peers import PEERS, Score, Training
 from benchmarks.tasks import DATA, TASKS
-from tuijian.evaluate import Trial
+from tuijian.evaluate import Experiment
 from tuijian.evaluate.ground_truth import Case
 from tuijian.evaluate.metrics import accuracy
 
@@ -26,13 +26,13 @@ def ndcg(lists: Sequence[Sequence[str]], cases: Sequence[Case]) -> float:
     return float(accuracy(lists, [case.wanted for case in cases], K, False)["ndcg"].mean())
 
 
-def peer_ndcg(trial: Trial, cases: Sequence[Case], score: Score) -> float:
+def peer_ndcg(experiment: Experiment, cases: Sequence[Case], score: Score) -> float:
     """A shopper for whom a peer has nothing gets best sellers, as ours does."""
-    graph, lists = trial.recommender.model.graph, []
+    graph, lists = experiment.recommender.model.graph, []
     ids, ids_in_order = graph.items.ids, np.array(list(graph.items.ids))
     closed = ~graph.items.available
-    if trial.request.allow:
-        closed |= ~np.isin(ids_in_order, trial.request.allow)
+    if experiment.request.allow:
+        closed |= ~np.isin(ids_in_order, experiment.request.allow)
     tie_break = 1e-12 * graph.sales.astype(float)
     for start in range(0, len(cases), 256):
         part = cases[start : start + 256]
@@ -49,11 +49,11 @@ def peer_ndcg(trial: Trial, cases: Sequence[Case], score: Score) -> float:
     return ndcg(lists, cases)
 
 
-def tuned(trial: Trial, peer: str) -> tuple[float, str]:
-    sample = trial.cases[:: len(trial.cases) // GRID_SHOPPERS + 1]
-    grid = PEERS[peer](Training(trial.recommender.model.graph, bool(trial.request.allow)))
-    setting, score = max(grid, key=lambda point: peer_ndcg(trial, sample, point[1]))
-    return peer_ndcg(trial, trial.cases, score), setting
+def tuned(experiment: Experiment, peer: str) -> tuple[float, str]:
+    sample = experiment.cases[:: len(experiment.cases) // GRID_SHOPPERS + 1]
+    grid = PEERS[peer](Training(experiment.recommender.model.graph, bool(experiment.request.allow)))
+    setting, score = max(grid, key=lambda point: peer_ndcg(experiment, sample, point[1]))
+    return peer_ndcg(experiment, experiment.cases, score), setting
 
 
 def main() -> None:
@@ -63,15 +63,17 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=["Tuijian", "best sellers", *PEERS])
     arguments = parser.parse_args()
     for name in arguments.task or TASKS:
-        trial = TASKS[name].trial(arguments.data)
+        experiment = TASKS[name].experiment(arguments.data)
         for who in arguments.only or ["Tuijian", "best sellers", *PEERS]:
             if who in PEERS and TASKS[name].cold and who != "LightFM":
                 continue
             if who in PEERS:
-                figure, setting = tuned(trial, who)
+                figure, setting = tuned(experiment, who)
             else:
                 methods = ["blend"] if who == "Tuijian" else ["popular", "recent"]
-                figure, setting = max((ndcg(trial.lists(one), trial.cases), one) for one in methods)
+                figure, setting = max(
+                    (ndcg(experiment.lists(one), experiment.cases), one) for one in methods
+                )
             print(f"{name:16}{who:14}{figure:.4f}  {setting}", flush=True)
 
 

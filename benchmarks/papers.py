@@ -16,11 +16,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from tuijian.app.operations.evaluate import trial
+from tuijian.app.operations.evaluate import experiment
 from tuijian.core.storage.serialisation import pack
-from tuijian.evaluate import Comparison, Estimate, Evaluation, Trial
+from tuijian.evaluate import Comparison, Estimate, Evaluation, Experiment
 from tuijian.evaluate.ground_truth import Case
-from tuijian.evaluate.hashing import lots
+from tuijian.evaluate.hashing import seeded_hashes
 from tuijian.evaluate.metrics import Lists, accuracy
 from tuijian.evaluate.report.plots import bars, curves
 from tuijian.evaluate.significance import LEVEL, Values, compare, paired_p
@@ -128,7 +128,7 @@ def _every_test(tests: Mapping[str, Mapping[str, Sequence[Comparison]]]) -> str:
 def visitors(data: Path, sample: int | None) -> Exhibits:
     """Recall at 20 against the length of the visit, and against the joint weight."""
     folder = data / "book-crossing"
-    fitted = trial(
+    fitted = experiment(
         folder / "train.csv", items=folder / "items.csv", protocol="visitors", sample=sample
     )
     joint = cast(Joint, fitted.recommender.scorer("joint"))
@@ -171,12 +171,12 @@ def visitors(data: Path, sample: int | None) -> Exhibits:
 def _with_head(case: Case, length: int) -> Case:
     """A visit of this length, before a tail that is the same for every length."""
     items = sorted(case.seen | case.wanted)
-    items = [items[place] for place in np.argsort(lots(items, 0, case.id))]
+    items = [items[place] for place in np.argsort(seeded_hashes(items, 0, case.id))]
     head, tail = items[:length], items[HEADS[-1] :]
     return Case(case.id, Shopper(items=head), frozenset(head), frozenset(tail))
 
 
-def _joint_weights(fitted: Trial, joint: Joint) -> Exhibits:
+def _joint_weights(fitted: Experiment, joint: Joint) -> Exhibits:
     by_weight = {w: _lists(fitted, "joint", replace(joint, weight=w)) for w in WEIGHTS}
     recalls = {weight: _scores(fitted, made)["recall"] for weight, made in by_weight.items()}
     rows = [
@@ -219,7 +219,7 @@ def thinning(data: Path, sample: int | None) -> Exhibits:
     yield "thinning.svg", curves(panels, "share of the purchases kept", ["popular"])
 
 
-def _thinned(whole: Trial, share: int) -> Trial:
+def _thinned(whole: Experiment, share: int) -> Experiment:
     """The same cases, after training on each customer's first purchases only: one at least."""
     train, graph = whole.split.train, whole.recommender.model.graph
     histories = Histories.of(train, whole.settings.seed)
@@ -228,23 +228,23 @@ def _thinned(whole: Trial, share: int) -> Trial:
     return replace(whole, recommender=Recommender(model))
 
 
-def _halved(folder: Path, sample: int | None) -> Trial:
+def _halved(folder: Path, sample: int | None) -> Experiment:
     """Dated ratings are halved here. The other sets come split, and are scored as halves are."""
     customers = folder / "customers.csv"
     given: dict[str, Any] = {"items": folder / "items.csv", "sample": sample}
     given["customers"] = customers if customers.exists() else None
     if (folder / "ratings.csv").exists():
-        return trial(folder / "ratings.csv", protocol="halves", **given)
-    fitted = trial(folder / "train.csv", test=folder / "test.csv", **given)
+        return experiment(folder / "ratings.csv", protocol="halves", **given)
+    fitted = experiment(folder / "train.csv", test=folder / "test.csv", **given)
     return replace(fitted, split=replace(fitted.split, protocol="halves"))
 
 
-def _lists(fitted: Trial, method: str, scorer: Joint | Propagation) -> Lists:
+def _lists(fitted: Experiment, method: str, scorer: Joint | Propagation) -> Lists:
     model = replace(fitted.recommender.model, prepared={method: pack(scorer)})
     return replace(fitted, recommender=Recommender(model)).lists(method)
 
 
-def _scores(fitted: Trial, lists: Lists) -> dict[str, Values]:
+def _scores(fitted: Experiment, lists: Lists) -> dict[str, Values]:
     return accuracy(lists, [case.wanted for case in fitted.cases], fitted.k, by_length=True)
 
 
@@ -282,8 +282,8 @@ def main() -> None:
     parser.add_argument("--sample", type=int)
     parser.add_argument("--only", choices=experiments, action="append")
     arguments = parser.parse_args()
-    for experiment in arguments.only or experiments:
-        for name, exhibit in experiments[experiment](arguments.data, arguments.sample):
+    for chosen in arguments.only or experiments:
+        for name, exhibit in experiments[chosen](arguments.data, arguments.sample):
             if not name.endswith(".svg"):
                 print(f"{name}\n\n{exhibit}\n", flush=True)
             if not arguments.sample:

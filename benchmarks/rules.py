@@ -20,10 +20,10 @@ from tuijian.recommend.methods.rules.mining import RuleSet, mine
 
 Result = TypeVar("Result")
 SUPPORT = 0.005
-MOST_ITEMS = 3
+MAX_ITEMS = 3
 BULK = 5000
 SETTINGS = RuleSettings(
-    min_support=SUPPORT, most_items=MOST_ITEMS, significance=1, most_rules=10_000_000
+    min_support=SUPPORT, most_items=MAX_ITEMS, significance=1, most_rules=10_000_000
 )
 
 
@@ -54,7 +54,7 @@ def agree(ours: RuleSet, theirs: pandas.DataFrame) -> bool:
     """Whether both found the same rules, with the same support, confidence and lift."""
     parts = (
         [frozenset(links.row(rule)[0].tolist()) for rule in range(len(ours))]
-        for links in (ours.bodies, ours.heads)
+        for links in (ours.antecedents, ours.consequents)
     )
     places = {rule: place for place, rule in enumerate(zip(*parts, strict=True))}
     order = [
@@ -72,7 +72,7 @@ def main() -> None:
     orders = read_orders(parser.parse_args().data / "online-retail" / "train.csv")
     bulk = Links.from_pairs(np.repeat([0, 1], BULK), [*range(BULK)] * 2, 1, (2, orders.n_columns))
     with_bulk = Links.stack([orders, bulk])
-    print(f"{orders.n_rows:,} orders, support {SUPPORT:.1%}, sets of up to {MOST_ITEMS}\n")
+    print(f"{orders.n_rows:,} orders, support {SUPPORT:.1%}, sets of up to {MAX_ITEMS}\n")
     print("| miner | rules | CPU seconds | peak MB |\n|---|---|---|---|")
     costs = {
         "Tuijian": cost(orders, SETTINGS),
@@ -83,7 +83,7 @@ def main() -> None:
         print(f"| {name} | {n_rules:,} | {seconds:.3f} | {megabytes:.1f} |", flush=True)
 
     table = pandas.DataFrame(orders.csr.astype(bool).toarray())
-    sets, growing = timed(lambda: fpgrowth(table, min_support=SUPPORT, max_len=MOST_ITEMS))
+    sets, growing = timed(lambda: fpgrowth(table, min_support=SUPPORT, max_len=MAX_ITEMS))
     rules, deriving = timed(
         lambda: association_rules(sets, len(table), metric="lift", min_threshold=1)
     )

@@ -12,46 +12,50 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tasks import DATA, TASKS
-from tuijian.evaluate import Trial
-from tuijian.recommend.methods.blend.signals import Basis, derive_signals
-from tuijian.recommend.methods.blend.training import examples as cases
-from tuijian.recommend.methods.blend.training import fit as learning
-from tuijian.recommend.methods.blend.training import holdout as trials
-from tuijian.recommend.request.filters import Masks
-from tuijian.recommend.request.shopper import seed
+from tuijian.evaluate import Experiment
+from tuijian.recommend.methods.blend.signals import derive_signals
+from tuijian.recommend.methods.blend.training import examples, fit, holdout
+from tuijian.recommend.request.filters import Filters
+from tuijian.recommend.request.shopper import build_query
 
 N_SHOPPERS = 2000
 
 
-def as_inner_trial(trial: Trial) -> trials.Trial:
-    shop = trial.recommender
+def as_holdout(experiment: Experiment) -> holdout.HoldoutSet:
+    shop = experiment.recommender
     graph, favour = shop.model.graph, shop.model.settings.favour
-    queries = [seed(graph, case.shopper, favour, shop.search)[0] for case in trial.cases]
-    wanted = (graph.items.ids.indices(case.wanted) for case in trial.cases)
+    queries = [
+        build_query(graph, case.shopper, favour, shop.search)[0] for case in experiment.cases
+    ]
+    wanted = (graph.items.ids.indices(case.wanted) for case in experiment.cases)
     # An item that the model does not know stays an answer, under a position that nothing has.
     answers = [np.where(items < 0, -(10**9), items) for items in wanted]
-    return trials.Trial("test", Masks(graph.products).allowed(trial.request)[0], queries, answers)
+    return holdout.HoldoutSet(
+        "test", Filters(graph.products).allowed(experiment.request)[0], queries, answers
+    )
 
 
-def changes(trial: Trial) -> dict[str, float]:
-    model, asked = trial.recommender.model, as_inner_trial(trial)
-    signals = derive_signals(Basis(model.graph))
-    parts = learning.replay(model.graph, list(signals), model.settings.favour)
-    taught = cases.joined([part for part in parts if not part.checking])
-    tested = cases.joined(
+def changes(experiment: Experiment) -> dict[str, float]:
+    model, asked = experiment.recommender.model, as_holdout(experiment)
+    signals = derive_signals(model.graph)
+    parts = fit.holdout_examples(model.graph, list(signals), model.settings.favour)
+    training_set = examples.joined([part for part in parts if not part.for_validation])
+    tested = examples.joined(
         [
-            cases.posed(model.graph, list(signals.values()), asked, start, start + cases.BATCH)
-            for start in range(0, len(asked.queries), cases.BATCH)
+            examples.labelled(
+                model.graph, list(signals.values()), asked, start, start + examples.BATCH
+            )
+            for start in range(0, len(asked.queries), examples.BATCH)
         ]
     )
 
     def score(left_out: list[str]) -> float:
         kept = {name: signal for name, signal in signals.items() if name not in left_out}
-        weighing, held = (
-            learning.weigh(taught.only(signals, kept), kept),
+        ranker, held = (
+            fit.fit_ranker(training_set.only(signals, kept), kept),
             tested.only(signals, kept),
         )
-        return cases.ndcg(held, learning.parts_of(held, kept, weighing).sum(axis=1))
+        return examples.ndcg(held, fit.parts_of(held, kept, ranker).sum(axis=1))
 
     groups = {name: [name] for name in signals}
     for name, signal in signals.items():
@@ -66,7 +70,7 @@ def main() -> None:
     parser.add_argument("--task", action="append", choices=TASKS)
     arguments = parser.parse_args()
     for name in arguments.task or TASKS:
-        for label, change in changes(TASKS[name].trial(arguments.data, N_SHOPPERS)).items():
+        for label, change in changes(TASKS[name].experiment(arguments.data, N_SHOPPERS)).items():
             print(f"{name:16}{label:22}{change:+.1%}", flush=True)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from tuijian.app.operations.evaluate import trial
-from tuijian.evaluate import Trial
+from tuijian.app.operations.evaluate import experiment
+from tuijian.evaluate import Experiment
 
 DATA = Path("../shared/data")
 
@@ -21,11 +21,11 @@ class Task:
     only_test_items: bool = False
     """Rank among the held-out items alone."""
 
-    def trial(self, data: Path, sample: int | None = None) -> Trial:
+    def experiment(self, data: Path, sample: int | None = None) -> Experiment:
         folder = data / self.folder
         files = {name: folder / f"{name}.csv" for name in ("items", "customers", "sessions")}
         held_out = pl.read_csv(folder / self.test, infer_schema=False)["item_id"].unique()
-        return trial(
+        return experiment(
             folder / self.train,
             test=folder / self.test,
             allow=held_out.to_list() if self.only_test_items else None,

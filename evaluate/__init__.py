@@ -1,10 +1,10 @@
-"""A dataset and its two layers go in; figures, tests of significance and a report come out.
+"""Offline evaluation: a dataset goes in; metrics, significance tests and a report come out.
 
-`split_by` holds events out by a protocol, or `Split` takes a test set as it is. `Trial.of` fits on
-the rest, and its `run` scores the methods. `score_lists` scores plain lists, from any library.
+`split_by` holds events out by a protocol, or `Split` takes a test set as it is. `Experiment.of`
+fits on the rest, and its `run` scores the methods. `score_lists` scores lists from any library.
 """
 
-from .experiment import Trial
+from .experiment import Experiment
 from .metrics import score_lists
 from .results import Evaluation, Outcome
 from .settings import EvaluateSettings
@@ -16,9 +16,9 @@ __all__ = [
     "Estimate",
     "EvaluateSettings",
     "Evaluation",
+    "Experiment",
     "Outcome",
     "Split",
-    "Trial",
     "score_lists",
     "split_by",
 ]

@@ -11,9 +11,9 @@ from ..core.data.layers import CustomerLayer, ProductLayer
 from ..core.errors import InputError, TuijianError
 from ..core.runtime.progress import step
 from ..recommend import Options, Recommender, RecommendSettings, fit
-from ..recommend.request.filters import Masks
+from ..recommend.request.filters import Filters
 from .ground_truth import Case, cases_of
-from .hashing import lots
+from .hashing import seeded_hashes
 from .metrics import Lists, accuracy, coverage, distinct, novelty, overlap
 from .results import BASELINES, Evaluation, Figures, Outcome
 from .settings import Accuracy, EvaluateSettings
@@ -28,7 +28,7 @@ _FOR_EVERY_METHOD = {"allow", "deny", "category", "repeats", "weights"}
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Experiment:
     """A model that has seen only the training events, and the cases to try it on."""
 
     split: Split
@@ -47,16 +47,16 @@ class Trial:
         recommend: RecommendSettings | None = None,
         request: Options | None = None,
         ready: ReadyLists | None = None,
-    ) -> "Trial":
+    ) -> "Experiment":
         """Fit on `split.train`. `request` holds filters for all methods, and dials for `blend`."""
         settings, request = settings or EvaluateSettings(), request or Options()
         # Each method is prepared on first use, where its failure costs the others nothing.
         lazy = (recommend or RecommendSettings()).overridden(prepare=())
         model = fit(split.train, products, customers, lazy, prepare=())
         cases = cases_of(split, model, request.repeats)
-        drawn = np.argsort(lots((case.id for case in cases), settings.seed, "sample"))
+        drawn = np.argsort(seeded_hashes((case.id for case in cases), settings.seed, "sample"))
         cases = [cases[row] for row in np.sort(drawn[: settings.sample])]
-        return Trial(split, Recommender(model), cases, settings, request, ready or {})
+        return Experiment(split, Recommender(model), cases, settings, request, ready or {})
 
     @property
     def k(self) -> int:
@@ -149,7 +149,7 @@ class Trial:
     @cached_property
     def _offered(self) -> frozenset[str]:
         products = self.recommender.model.graph.products
-        allowed, _ = Masks(products).allowed(self.request)
+        allowed, _ = Filters(products).allowed(self.request)
         return frozenset(products.items.ids.take(np.flatnonzero(allowed)))
 
     @cached_property

@@ -6,15 +6,15 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-Lots = NDArray[np.uint64]
+Hashes = NDArray[np.uint64]
 
 
-def lots(ids: Iterable[str], seed: int, purpose: str) -> Lots:
+def seeded_hashes(ids: Iterable[str], seed: int, purpose: str) -> Hashes:
     """A random number for each id. Draws for different purposes are independent."""
     keys = (f"{seed}\0{purpose}\0{id_}".encode() for id_ in ids)
     return np.fromiter(map(xxhash.xxh3_64_intdigest, keys), np.uint64)
 
 
-def joint_lots(one: Lots, other: Lots) -> Lots:
+def combined_hashes(one: Hashes, other: Hashes) -> Hashes:
     """A random number for each pair of lots."""
     return (one ^ other) * (one | np.uint64(1))

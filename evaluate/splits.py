@@ -10,7 +10,7 @@ from ..core.arrays import DAY, NO_TIME, Indices, Times
 from ..core.data.dataset import Dataset
 from ..core.data.events import Events
 from ..core.errors import InputError
-from .hashing import joint_lots, lots
+from .hashing import combined_hashes, seeded_hashes
 from .settings import EvaluateSettings, Protocol
 
 
@@ -90,7 +90,9 @@ def by_visitors(dataset: Dataset, settings: EvaluateSettings) -> Split:
             "Too few customers, visits or orders have two items for any to be held out. "
             "Check that the events have a customer_id, session_id or order_id column."
         )
-    drawn = np.argsort(lots(histories.ids, settings.seed, "held out")[eligible], kind="stable")
+    drawn = np.argsort(
+        seeded_hashes(histories.ids, settings.seed, "held out")[eligible], kind="stable"
+    )
     count = min(ceil(settings.held_out * len(eligible)), len(eligible) - 1)
     held_out = np.isin(histories.shopper, eligible[drawn[:count]])
     visits, test = _heads_and_tails(dataset.subset(held_out), settings)
@@ -118,9 +120,14 @@ class Histories:
         owner, item = np.divmod(pairs, n_items)
         first: Times = np.full(len(pairs), np.iinfo(np.int64).max)
         np.minimum.at(first, pair, events.time)
-        lot = joint_lots(lots(ids, seed, "owner")[owner], lots(dataset.items.ids, seed, "")[item])
+        tie_break = combined_hashes(
+            seeded_hashes(ids, seed, "owner")[owner],
+            seeded_hashes(dataset.items.ids, seed, "")[item],
+        )
         place = np.empty(len(pairs), np.int32)
-        place[np.lexsort((lot, first, owner))] = np.arange(len(pairs)) - owner.searchsorted(owner)
+        place[np.lexsort((tie_break, first, owner))] = np.arange(len(pairs)) - owner.searchsorted(
+            owner
+        )
         return Histories(ids, shopper, place[pair], np.bincount(owner).astype(np.int32)[shopper])
 
 
@@ -142,7 +149,10 @@ def _heads_and_tails(dataset: Dataset, settings: EvaluateSettings) -> tuple[Data
     """Cut each history at a random length."""
     histories = Histories.of(dataset, settings.seed)
     most = np.clip(histories.length - 1, 1, settings.longest_head).astype(np.uint64)
-    head = histories.place <= lots(histories.ids, settings.seed, "head")[histories.shopper] % most
+    head = (
+        histories.place
+        <= seeded_hashes(histories.ids, settings.seed, "head")[histories.shopper] % most
+    )
     rows = np.argsort(histories.place, kind="stable")
     return dataset.subset(rows[head[rows]]), dataset.subset(~head)
 

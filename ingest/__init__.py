@@ -8,19 +8,19 @@ reads their values. `items`, `lines` and `customers` say what the rows of each t
 `history` joins the exports. Headers, layouts and words are data, in the TOML files.
 """
 
-from .dataset import Reading, read_changes, read_dataset
+from .dataset import IngestResult, read_changes, read_dataset
 from .documents import Documents, read_documents, read_list
 from .rankings import read_rankings
 from .settings import IngestSettings
 from .sources.files import Source
-from .table.report import Account, Accounts
+from .table.report import FileReport, IngestReport
 
 __all__ = [
-    "Account",
-    "Accounts",
     "Documents",
+    "FileReport",
+    "IngestReport",
+    "IngestResult",
     "IngestSettings",
-    "Reading",
     "Source",
     "read_changes",
     "read_dataset",

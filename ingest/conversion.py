@@ -13,7 +13,7 @@ from ..core.data.ids import Ids
 from ..core.data.texts import Texts
 from ..core.runtime.parallel import together
 from .catalogue.items import ATTRIBUTES, NO_ITEMS
-from .cells.categorical import Coded, text_order
+from .cells.categorical import Categorical, text_order
 from .events.lines import LINE, Lines
 
 Column = TypeVar("Column", bound=Texts)
@@ -101,9 +101,13 @@ def stored_lines(dataset: Dataset) -> Lines:
     return Lines(frame.select(LINE.names()).cast(LINE), names)
 
 
-def _indexed(cells: Coded, listed: pl.Series | None = None) -> tuple[pl.Series, Indices]:
+def _indexed(cells: Categorical, listed: pl.Series | None = None) -> tuple[pl.Series, Indices]:
     """The ids in use or listed, in order, and each cell's position among them or -1."""
-    both = Coded.joined([cells, Coded.of(listed)]) if listed is not None and len(listed) else cells
+    both = (
+        Categorical.joined([cells, Categorical.of(listed)])
+        if listed is not None and len(listed)
+        else cells
+    )
     both = both.sorted()
     return both.values, both.codes.head(len(cells.codes)).cast(pl.Int32).fill_null(-1).to_numpy()
 

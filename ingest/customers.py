@@ -7,15 +7,15 @@ from .cells.categorical import by_distinct
 from .cells.personal import is_personal, without_contacts
 from .cells.text import read_line
 from .events.buyers import without_guests
-from .table.reader import Table, shown_headers
+from .table.reader import MappedTable, shown_headers
 
 NO_CUSTOMERS = pl.DataFrame(schema={"customer_id": pl.String, "listed": pl.Boolean})
 
 
-def read_customers(table: Table, buyers: pl.Series) -> pl.DataFrame:
+def read_customers(table: MappedTable, buyers: pl.Series) -> pl.DataFrame:
     """Of several id columns, the one that names most of the `buyers` is used."""
     table.require("customer_id")
-    accounts = table.reader.accounts
+    report = table.reader.report
     candidates = table.ids("customer_id")
     shared = {
         header: ids.values.is_in(buyers.implode()).sum() for header, ids in candidates.items()
@@ -27,16 +27,16 @@ def read_customers(table: Table, buyers: pl.Series) -> pl.DataFrame:
             "name it with --map customers:customer_id=HEADER."
         )
     attributes = _attributes(table)
-    table.account.columns = {"customer_id": [header]} | {_name(h): [h] for h in attributes}
+    table.file_report.columns = {"customer_id": [header]} | {_name(h): [h] for h in attributes}
     rows = table.rows.with_columns(
         customer_id=without_guests(candidates[header], table).cells,
         **{str(n): cells for n, cells in enumerate(attributes.values())},
     )
-    rows = accounts.drop(rows, pl.col("customer_id").is_null(), "no customer id")
+    rows = report.drop(rows, pl.col("customer_id").is_null(), "no customer id")
     if rows["customer_id"].is_duplicated().any():
         values = rows.columns[2:]
         rows = rows.sort(pl.sum_horizontal(pl.col(values).is_null()), *values)
-        rows = accounts.drop(rows, ~pl.col("customer_id").is_first_distinct(), "repeated id")
+        rows = report.drop(rows, ~pl.col("customer_id").is_first_distinct(), "repeated id")
     named = (pl.col(str(n)).alias(_name(header)) for n, header in enumerate(attributes))
     return rows.select("customer_id", *named, listed=True)
 
@@ -45,7 +45,7 @@ def _name(header: str) -> str:
     return header.lower().replace(" ", "_")
 
 
-def _attributes(table: Table) -> dict[str, pl.Series]:
+def _attributes(table: MappedTable) -> dict[str, pl.Series]:
     attributes, withheld = {}, []
     for header in table.cells.columns:
         taken = (*NO_CUSTOMERS.columns, *map(_name, attributes))

@@ -20,13 +20,13 @@ from .events.statistics import bulk_notes, event_figures
 from .settings import DEFAULTS, IngestSettings
 from .sources.files import Source
 from .table.reader import Reader
-from .table.report import Accounts
+from .table.report import IngestReport
 
 
 @dataclass(frozen=True)
-class Reading:
+class IngestResult:
     dataset: Dataset
-    accounts: Accounts
+    report: IngestReport
     settings: IngestSettings
     """The given ones, with the date order, clock and rating scale that the files settled.
 
@@ -39,7 +39,7 @@ def read_dataset(
     events: Source | Sequence[Source] = (),
     customers: Source | None = None,
     settings: IngestSettings = DEFAULTS,
-) -> Reading:
+) -> IngestResult:
     """Read paths or data frames. Events keep the order of their files and rows.
 
     >>> orders = pl.DataFrame({"會員編號": [42, 42], "貨號": ["007", "7"]})
@@ -68,7 +68,7 @@ def read_dataset(
     if not isinstance(items, Catalogue):
         reader.check_choices()
     if not len(catalogue):
-        raise _nothing_left(reader.accounts)
+        raise _nothing_left(reader.report)
     return _assembled(reader, catalogue, attributes, people, lines)
 
 
@@ -77,7 +77,7 @@ def read_changes(
     items: Source | None = None,
     events: Source | Sequence[Source] = (),
     settings: IngestSettings = DEFAULTS,
-) -> Reading:
+) -> IngestResult:
     """The dataset with new or changed items and new events. The accounts are of the new files.
 
     Only the cells that `items` fills are changed. Stored events count as the oldest export, so a
@@ -132,7 +132,7 @@ def _assembled(
     attributes: Sequence[str],
     customers: pl.DataFrame,
     lines: Lines,
-) -> Reading:
+) -> IngestResult:
     gift = pl.col("item_id").is_in(free_gifts(lines, items, reader))
     # A catalogue that came ready may still hold what the settings exclude.
     held_back = gift | named(items, reader.settings.exclude)
@@ -140,12 +140,12 @@ def _assembled(
     dataset = to_dataset(items, attributes, customers, lines)
     in_files = (lines.frame["row"] > 0).to_numpy()
     events = dataset.events if in_files.all() else dataset.events.take(in_files)
-    reader.accounts.figures = event_figures(events, dataset.items.listed)
-    reader.accounts.notes += bulk_notes(events)
-    return Reading(dataset, reader.accounts, reader.settings.overridden(**reader.learned))
+    reader.report.figures = event_figures(events, dataset.items.listed)
+    reader.report.notes += bulk_notes(events)
+    return IngestResult(dataset, reader.report, reader.settings.overridden(**reader.learned))
 
 
-def _nothing_left(accounts: Accounts) -> InputError:
-    account = accounts.files[0]
-    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in account.dropped.items())
-    return InputError(f"{account.name}: every row was dropped ({reasons}). Check the export.")
+def _nothing_left(report: IngestReport) -> InputError:
+    file_report = report.files[0]
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in file_report.dropped.items())
+    return InputError(f"{file_report.name}: every row was dropped ({reasons}). Check the export.")

@@ -148,11 +148,11 @@ def _rows(
     if not names:
         raise table.refusal(
             "no header looks like a title or a description. The headers are "
-            f"{shown_headers(table.account.headers)}. Name the text with --column."
+            f"{shown_headers(table.file_report.headers)}. Name the text with --column."
         )
     own_id = pl.col("item_id") if "item_id" in table else pl.lit("")
     if "item_id" not in table:
-        table.account.columns["item_id"] = [_ROW]
+        table.file_report.columns["item_id"] = [_ROW]
         numbers = prefix + table.rows["row"].cast(pl.String)
         table = replace(table, cells=table.cells.with_columns(numbers.alias(_ROW)))
     items = read_items(table, Products(NO_ITEMS), columns).drop("file", "row")

@@ -10,7 +10,7 @@ from .conversion import catalogue_frame
 from .schema.mapping import find_headers
 from .settings import DEFAULTS, IngestSettings
 from .sources.files import Source
-from .table.reader import Reader, Table
+from .table.reader import MappedTable, Reader
 
 _ORDERS = {
     "rank": ("rank", "position", "排名", "名次"),
@@ -39,10 +39,10 @@ def read_rankings(
     return dict(rows.group_by("who", maintain_order=True).agg("item").iter_rows())
 
 
-def _places(table: Table) -> pl.Series:
+def _places(table: MappedTable) -> pl.Series:
     """A number for each row, lowest for the best."""
     for column, names in _ORDERS.items():
-        headers = find_headers(table.account.headers, names)
+        headers = find_headers(table.file_report.headers, names)
         if not headers or not table.cells[headers[0]].count():
             continue
         numbers = read_numbers(table.cells[headers[0]]).fill_nan(None)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.arrays import Indices, Mask
-from .ngram_counts import Candidates, Numbers, Remainder, mutual_information
+from .ngram_counts import NgramCounts, Ngrams, Numbers, mutual_information
 from .settings import Thresholds
 from .stop_list import characters_in
 
@@ -17,20 +17,20 @@ RARE = 10
 """With so few occurrences, two different neighbours can be chance, so entropy is not enough."""
 
 
-class Edges:
+class Boundaries:
     """Make this before any phrase is taken: it keeps the counts of characters and pairs."""
 
-    def __init__(self, remainder: Remainder) -> None:
-        self._text, self._rank = remainder.suffixes.corpus.folded, remainder.rank
-        self._characters, self._pairs = remainder.character_counts, remainder.counts(2)
+    def __init__(self, ngrams: NgramCounts) -> None:
+        self._text, self._rank = ngrams.suffixes.corpus.folded, ngrams.rank
+        self._characters, self._pairs = ngrams.character_counts, ngrams.counts(2)
         self._total = self._characters.sum()
-        self._order = remainder.suffixes.order
+        self._order = ngrams.suffixes.order
         self._never_first = characters_in("never_at_an_edge", "never_first")
         self._never_last = characters_in("never_at_an_edge", "never_last")
         self._particle = characters_in("particles")
         self._joining = characters_in("joining")
 
-    def passed(self, found: Candidates, least: Thresholds) -> Mask:
+    def passed(self, found: Ngrams, least: Thresholds) -> Mask:
         """Which strings pass the edge tests."""
         passed = ~self._loose_end(found) & (
             ~self._joined(found) | (found.entropy >= least.joined_entropy)
@@ -42,14 +42,14 @@ class Edges:
             passed[rare] = ~self._cuts_a_word(found.low[rare], found.high[rare], found.length)
         return passed
 
-    def bound_pairs(self, pairs: Candidates) -> Mask:
+    def bound_pairs(self, pairs: Ngrams) -> Mask:
         """Which pairs have a function character on which the other character depends."""
         first = self._never_first[self._text[pairs.start]]
         last = self._never_last[self._text[pairs.start + 1]]
         other = np.maximum(first * pairs.right_frequency, last * pairs.left_frequency)
         return (first | last) & (pairs.frequency >= MIN_SHARE * other)
 
-    def _loose_end(self, found: Candidates) -> Mask:
+    def _loose_end(self, found: Ngrams) -> Mask:
         """Which strings have a function character at an end, and it does not cling."""
         last = found.start + found.length - 1
         opens, closes = (
@@ -59,12 +59,12 @@ class Edges:
         particle = self._particle[self._text[last]] & (found.length > 2)
         return particle | self._loose(opens, found.start) | self._loose(closes, last - 1)
 
-    def _joined(self, found: Candidates) -> Mask:
+    def _joined(self, found: Ngrams) -> Mask:
         """Which strings have a function character inside, as 挪威的森林 has."""
         inner = found.start[:, None] + np.arange(1, found.length - 1)
         return np.any(self._joining[self._text[inner]], axis=1)
 
-    def _compound(self, found: Candidates) -> Mask:
+    def _compound(self, found: Ngrams) -> Mask:
         """Which strings start or end with a pair that often stands elsewhere."""
         first, last = (
             self._pair_count(found.start),

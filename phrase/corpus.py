@@ -16,7 +16,7 @@ from ..core.storage.serialisation import stored
 from .characters import N_SYMBOLS, Symbols, decode, encode, folding_table, kinds
 from .latin import continues_term
 
-MOST_CHARACTERS = 250_000_000
+MAX_CHARACTERS = 250_000_000
 
 
 @stored("spelled", "folded", "starts")
@@ -116,9 +116,9 @@ def checked(texts: Iterable[str], n_characters: int = 0) -> list[str]:
                 'Use "" for a missing one.'
             )
         n_characters += len(text) + 1
-        if n_characters > MOST_CHARACTERS:
+        if n_characters > MAX_CHARACTERS:
             raise InputError(
-                f"The text passes the limit of {MOST_CHARACTERS:,} characters at document "
+                f"The text passes the limit of {MAX_CHARACTERS:,} characters at document "
                 f"{len(documents) + 1:,}. Use a sample of the documents, or split them."
             )
         documents.append(text)

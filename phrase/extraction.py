@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Mask
 from ..core.data.texts import Texts
 from ..core.runtime.progress import step
-from .boundaries import Edges
+from .boundaries import Boundaries
 from .characters import HAN
 from .corpus import Corpus, excerpts, keys_of
 from .latin import term_spans
 from .lexicon import Lexicon
-from .ngram_counts import Candidates, Numbers, Remainder
+from .ngram_counts import NgramCounts, Ngrams, Numbers
 from .occurrences import Occurrences
 from .repeats import first_copies, long_repeats
 from .settings import PhraseSettings
@@ -50,10 +50,10 @@ def extract(
     settings = (settings or PhraseSettings()).overridden(**changes)
     with step("Sorting the text"):
         suffixes = SuffixArray.of(Corpus.of(texts))
-    return lexicon_of(suffixes, settings)
+    return extract_sorted(suffixes, settings)
 
 
-def lexicon_of(suffixes: SuffixArray, settings: PhraseSettings) -> Lexicon:
+def extract_sorted(suffixes: SuffixArray, settings: PhraseSettings) -> Lexicon:
     """The phrases of a sorted corpus, by count and then by MI."""
     corpus, stop = suffixes.corpus, stop_keys(settings.stop, settings.dictionary)
     with step("Finding phrases"):
@@ -69,27 +69,29 @@ def lexicon_of(suffixes: SuffixArray, settings: PhraseSettings) -> Lexicon:
 
 
 def _han_phrases(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Iterator[Entries]:
-    corpus, remainder = suffixes.corpus, Remainder(suffixes, kept)
-    edges = Edges(remainder) if settings.method == "default" else None
+    corpus, ngrams = suffixes.corpus, NgramCounts(suffixes, kept)
+    boundaries = Boundaries(ngrams) if settings.method == "default" else None
     dictionary = keys_of(settings.dictionary)
 
-    def take(found: Candidates, passed: Mask) -> Entries:
+    def take(found: Ngrams, passed: Mask) -> Entries:
         mi, ends = found.mi, corpus.kinds[[found.start, found.start + found.length - 1]]
         passed &= (mi >= settings.thresholds(found.length).mi) & np.all(ends == HAN, axis=0)
         # Of two rivals that overlap, the one with the higher MI goes first.
         chosen = np.flatnonzero(passed)[np.argsort(-mi[passed], kind="stable")]
-        return Entries.of(remainder.take(found, chosen, settings.min_count), corpus, mi[chosen])
+        return Entries.of(ngrams.take(found, chosen, settings.min_count), corpus, mi[chosen])
 
     for length in range(settings.max_length, 1, -1):
         due = (key for key in dictionary if min(len(key), settings.max_length) == length)
-        remainder.remove(suffixes.find(due, kept))
+        ngrams.remove(suffixes.find(due, kept))
         least = settings.thresholds(length)
-        found = remainder.candidates(length, settings.min_count, least.entropy)
-        yield take(found, edges.passed(found, least) if edges else np.ones(len(found.low), bool))
-    if edges:
+        found = ngrams.candidates(length, settings.min_count, least.entropy)
+        yield take(
+            found, boundaries.passed(found, least) if boundaries else np.ones(len(found.low), bool)
+        )
+    if boundaries:
         # Only now that 目前 and 項目 are gone does it show that the rest of 目 is 目的.
-        pairs = remainder.candidates(2, settings.min_count, settings.thresholds(2).entropy)
-        yield take(pairs, edges.bound_pairs(pairs))
+        pairs = ngrams.candidates(2, settings.min_count, settings.thresholds(2).entropy)
+        yield take(pairs, boundaries.bound_pairs(pairs))
 
 
 def _whole_terms(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Iterator[Entries]:

@@ -16,7 +16,7 @@ from ..core.storage.artifact import Artifact, Folder
 from ..core.storage.serialisation import stored
 from .characters import folding_table
 from .corpus import Corpus, checked, keys_of, split
-from .extraction import lexicon_of
+from .extraction import extract_sorted
 from .lexicon import Lexicon
 from .ngram_counts import mutual_information
 from .settings import PhraseSettings
@@ -85,7 +85,7 @@ class PhraseIndex:
 
     def lexicon(self) -> Lexicon:
         """What `extract` finds in the current documents with the current settings."""
-        return lexicon_of(self.suffixes, self.settings)
+        return extract_sorted(self.suffixes, self.settings)
 
     def with_documents(
         self, texts: Iterable[str], ids: Iterable[object] | None = None

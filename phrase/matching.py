@@ -18,7 +18,7 @@ from .repeats import outside_shared_passages
 from .stop_list import outside_boilerplate, stop_keys
 from .suffix_array import SuffixArray
 
-MOST_SHARING = 9
+MAX_SHARING = 9
 """A passage in more unrelated documents than this is a notice, not a description."""
 
 
@@ -38,7 +38,7 @@ def match(
     texts: Iterable[str],
     lexicon: Lexicon,
     *,
-    most_sharing: int | None = MOST_SHARING,
+    most_sharing: int | None = MAX_SHARING,
     families: ArrayLike | None = None,
 ) -> Matches:
     """Count every phrase of the lexicon, nested ones too, and every Latin term.

@@ -23,7 +23,7 @@ Numbers = NDArray[np.float64]
 _FIXED_POINT = 2.0**24
 
 
-class Candidates(NamedTuple):
+class Ngrams(NamedTuple):
     """Strings of one length that recur in the remainder, in code-point order."""
 
     length: int
@@ -49,7 +49,7 @@ def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray
     return np.divide(whole, np.maximum(left + right - whole, 1))
 
 
-class Remainder:
+class NgramCounts:
     """An occurrence counts for as long as none of its characters has been taken."""
 
     def __init__(self, suffixes: SuffixArray, kept: Mask) -> None:
@@ -75,7 +75,7 @@ class Remainder:
         """By rank, the count of the string of this length that starts there."""
         return _counts(self.suffixes.lcp, self._room, length, np.empty_like(self.rank))
 
-    def candidates(self, length: int, min_count: int, min_entropy: float) -> Candidates:
+    def candidates(self, length: int, min_count: int, min_entropy: float) -> Ngrams:
         text, order = self.suffixes.corpus.folded, self.suffixes.order
         lcp, room = self.suffixes.lcp, self._room
         low, high, live, frequency = _common(lcp, room, length, min_count).T.copy()
@@ -87,11 +87,9 @@ class Remainder:
         low, start = low[free], order[live[free]]
         shorter = _counts(lcp, room, length - 1, self._scratch)
         left, right = shorter[low], shorter[self.rank[start + 1]]
-        return Candidates(
-            length, low, high[free], start, frequency[free], left, right, entropy[free]
-        )
+        return Ngrams(length, low, high[free], start, frequency[free], left, right, entropy[free])
 
-    def take(self, found: Candidates, chosen: NDArray[np.intp], min_count: int) -> Occurrences:
+    def take(self, found: Ngrams, chosen: NDArray[np.intp], min_count: int) -> Occurrences:
         """Take each string in turn, unless those before it have left it too few occurrences."""
         text, order = self.suffixes.corpus.folded, self.suffixes.order
         low, high = found.low[chosen], found.high[chosen]

@@ -15,7 +15,7 @@ from .corpus import excerpts
 from .lexicon import Repeat
 from .suffix_array import DEPTH, SuffixArray
 
-MOST_REPEATS = 100
+MAX_REPEATS = 100
 """How many a lexicon lists. All of them are counted once."""
 PASSAGES_DEEP = 3
 """How many times a run is split, to tell apart passages that follow one another."""
@@ -29,7 +29,7 @@ def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
     spellings = dict(sorted(zip(keys, excerpts(corpus.spelled, *spans), strict=True)))
     copies = [(spellings[key], count) for key, count in Counter(keys).items() if count > 1]
     copies.sort(key=lambda copy: (-len(copy[0]) * copy[1], copy[0]))
-    return tuple(Repeat(text.strip(), count) for text, count in copies[:MOST_REPEATS])
+    return tuple(Repeat(text.strip(), count) for text, count in copies[:MAX_REPEATS])
 
 
 def first_copies(suffixes: SuffixArray) -> Mask:

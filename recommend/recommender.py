@@ -18,12 +18,12 @@ from .methods.popular import Popular
 from .methods.similar_items import Similar
 from .model import Model, model_of_layer
 from .request.actions import Actions
-from .request.filters import Masks
+from .request.filters import Filters
 from .request.pipeline import Pins, rank
 from .request.reasons import language_of
 from .request.results import Result, hits_of
 from .request.search import Search
-from .request.shopper import Id, Shopper, Visit, seed
+from .request.shopper import Id, Shopper, Visit, build_query
 
 Likeness = Literal["content", "together", "both"]
 _APPROACHES: dict[str, Approach] = {
@@ -45,7 +45,7 @@ class Recommender:
         self.model = model
         self.version = version
         self.search = Search(model.graph.products)
-        self._masks = Masks(model.graph.products, model.editors)
+        self._filters = Filters(model.graph.products, model.editors)
         self._pins = model.editors.pinned(model.graph.items.ids)
         self._scorers: dict[str, Scorer] = dict(model.prepared)
         self._preparing = RLock()
@@ -136,7 +136,7 @@ class Recommender:
     ) -> Iterator[Result]:
         graph, language = self.model.graph, options.language or self.language
         best_sellers = cast(Popular, self.scorer("recent"))
-        allowed, unknown_items = self._masks.allowed(options)
+        allowed, unknown_items = self._filters.allowed(options)
 
         def answer(start: int, stop: int) -> list[Result]:
             results = []
@@ -146,13 +146,15 @@ class Recommender:
             return results
 
         def answer_alike(group: Iterable[Shopper], options: Options) -> list[Result]:
-            seeds = [seed(graph, one, self.model.settings.favour, self.search) for one in group]
-            queries = [query for query, _ in seeds]
-            barred = [self._masks.barred(query, options) for query in queries]
+            built = [
+                build_query(graph, one, self.model.settings.favour, self.search) for one in group
+            ]
+            queries = [query for query, _ in built]
+            barred = [self._filters.barred(query, options) for query in queries]
             rankings = rank(graph, scorer, best_sellers, queries, allowed, barred, options, pins)
             return [
                 Result(hits_of(ranking, graph.items, options, language), unknown + unknown_items)
-                for ranking, (_, unknown) in zip(rankings, seeds, strict=True)
+                for ranking, (_, unknown) in zip(rankings, built, strict=True)
             ]
 
         size = min(max(CELLS_PER_BATCH // (graph.n_items + 1), 8), 128)

@@ -12,11 +12,9 @@ from .recommender import Recommender
 def summarise(shop: Recommender) -> dict[str, Any]:
     graph, blend = shop.model.graph, cast(Blend, shop.scorer("blend"))
     times = graph.events.time[graph.events.dated].astype("datetime64[s]")
-    lesson, weighing = blend.lesson, blend.weighings["hybrid"].carried_to(blend.signals)
-    fixed = dict(
-        zip(weighing.names, weighing.weights[:, 0, 0].astype(float).round(3), strict=False)
-    )
-    worth = lesson.worth if lesson else fixed
+    report, ranker = blend.report, blend.rankers["hybrid"].reindexed(blend.signals)
+    fixed = dict(zip(ranker.names, ranker.weights[:, 0, 0].astype(float).round(3), strict=False))
+    worth = report.worth if report else fixed
     signals = [
         {"signal": name, "draws_on": signal.link_type, "worth": float(worth.get(name, 0))}
         for name, signal in blend.signals.items()
@@ -37,7 +35,7 @@ def summarise(shop: Recommender) -> dict[str, Any]:
         "gifts": [graph.items.title(item) for item in np.flatnonzero(graph.gifts)],
         "language": shop.language,
         "prepared": list(shop.model.prepared),
-        "learned_from_requests": lesson.requests if lesson else 0,
+        "learned_from_requests": report.requests if report else 0,
         "signals": sorted(signals, key=lambda signal: -signal["worth"]),
-        "hold_out": [asdict(check) for check in lesson.checks] if lesson else [],
+        "hold_out": [asdict(check) for check in report.checks] if report else [],
     }

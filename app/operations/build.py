@@ -7,17 +7,17 @@ from ...core.data.layers import CustomerLayer
 from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Artifact, Folder
-from ...ingest import Accounts, IngestSettings, Reading, Source, read_dataset
+from ...ingest import IngestReport, IngestResult, IngestSettings, Source, read_dataset
 from ...phrase import PhraseSettings
 from ...recommend import Editors, Recommender, RecommendSettings, fit
 from ...similarity import FittedLayer, SimilaritySettings, customer_layer, product_layer
 from ..config import Config, section
 from ..runtime import running
 from ..store.model_store import ModelStore
-from ..store.policies import Standing
+from ..store.policies import Policies
 from ..store.saved_model import SavedModel
 
-Report = Callable[[Accounts], None]
+Report = Callable[[IngestReport], None]
 
 
 def build(
@@ -29,7 +29,7 @@ def build(
     product_layer: Folder | None = None,
     force: bool = False,
     config: Config = None,
-    report: Report = lambda accounts: None,
+    report: Report = lambda read: None,
 ) -> Recommender:
     """Build a model from paths or data frames, save it in `out` if that is given, and open it.
 
@@ -44,26 +44,26 @@ def build(
     ingest, editors = section(config, "ingest", IngestSettings), section(config, "editors", Editors)
     make_layers = layer_maker(config)
 
-    def fitted(reading: Reading, settings: RecommendSettings) -> SavedModel:
+    def fitted(reading: IngestResult, settings: RecommendSettings) -> SavedModel:
         model = fit(reading.dataset, *make_layers(reading.dataset, saved), settings)
         return SavedModel(model.graph, settings, model.prepared, editors, ingest=reading.settings)
 
     with running(config):
         reading, saved = read_tables(items, events, customers, product_layer, ingest)
         if store is None:
-            report(reading.accounts)
+            report(reading.report)
             return Recommender(fitted(reading, settings))
         # Held while fitting too, or a customer forgotten meanwhile would come back.
         with store.locked():
-            standing = Standing.read(store).edited(editors)
-            reading = standing.screened(reading)
-            report(reading.accounts)
-            earlier = _succeeded(store, reading.dataset, force)
-            model = fitted(reading, standing.erasures.settings_without(settings))
-            return store.publish(model, standing, earlier)
+            policies = Policies.read(store).edited(editors)
+            reading = policies.without_forgotten(reading)
+            report(reading.report)
+            earlier = _versions_to_keep(store, reading.dataset, force)
+            model = fitted(reading, policies.erasures.settings_without(settings))
+            return store.publish(model, policies, earlier)
 
 
-def _succeeded(store: ModelStore, dataset: Dataset, force: bool) -> list[int]:
+def _versions_to_keep(store: ModelStore, dataset: Dataset, force: bool) -> list[int]:
     """The lineage from its first undamaged version, which `dataset` must be fit to replace."""
     lineage = store.lineage()
     for model, version in store.undamaged(lineage):
@@ -96,7 +96,7 @@ def read_tables(
     customers: Source | None,
     layer_folder: Folder | None,
     ingest: IngestSettings,
-) -> tuple[Reading, FittedLayer | None]:
+) -> tuple[IngestResult, FittedLayer | None]:
     """The files, and the saved layer if one is named. Its catalogue stands in for `items`."""
     saved = Artifact(layer_folder, "product layer").load(FittedLayer) if layer_folder else None
     with step("Reading the files"):

@@ -7,8 +7,8 @@ from typing import Any
 from ...core.data.dataset import Dataset
 from ...core.errors import InputError
 from ...core.storage.artifact import Folder
-from ...evaluate import EvaluateSettings, Evaluation, Split, Trial, split_by
-from ...ingest import Accounts, IngestSettings, Source, read_dataset, read_list, read_rankings
+from ...evaluate import EvaluateSettings, Evaluation, Experiment, Split, split_by
+from ...ingest import IngestReport, IngestSettings, Source, read_dataset, read_list, read_rankings
 from ...recommend import Options, RecommendSettings
 from ..config import Config, section
 from ..runtime import running
@@ -21,18 +21,18 @@ def evaluate(
 ) -> Evaluation:
     """Score methods on held-out events, and write a report into `out` if that is given.
 
-    The other keywords are those of `trial`.
+    The other keywords are those of `experiment`.
     """
     if out is not None:
         check_report_folder(out)
     with running(given.get("config")):
-        evaluation = trial(events, **given).run()
+        evaluation = experiment(events, **given).run()
     if out is not None:
         save_report(evaluation, out)
     return evaluation
 
 
-def trial(
+def experiment(
     events: Source | Sequence[Source],
     *,
     items: Source | None = None,
@@ -43,9 +43,9 @@ def trial(
     lists: Mapping[str, Source | Mapping[Any, Iterable[Any]]] | None = None,
     allow: Folder | Iterable[Any] | None = None,
     config: Config = None,
-    on_read: Callable[[Accounts], None] = lambda accounts: None,
+    on_read: Callable[[IngestReport], None] = lambda read: None,
     **given: Any,
-) -> Trial:
+) -> Experiment:
     """Read paths or data frames, hold events out unless `test` is given, and fit on the rest.
 
     `lists` holds other libraries' lists by name, each as a table or as `{id: [item_id, …]}`.
@@ -65,12 +65,12 @@ def trial(
         raise InputError("--test needs no --protocol or --cutoff. Give one or the other.")
 
     reading, saved = read_tables(items, events, customers, product_layer, ingest)
-    on_read(reading.accounts)
+    on_read(reading.report)
     dataset = reading.dataset
 
     def read(source: Source) -> Dataset:
         later = read_dataset(dataset.items, source, None, reading.settings)
-        on_read(later.accounts)
+        on_read(later.report)
         return later.dataset
 
     if test is None:
@@ -83,4 +83,4 @@ def trial(
     }
     # Made after the split: an item that only held-out events name must not weigh the phrases.
     products, people = make_layers(split.train, saved)
-    return Trial.of(split, products, people, settings, recommend, request, ready)
+    return Experiment.of(split, products, people, settings, recommend, request, ready)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ...core.data.ids import as_id
 from ...core.errors import ArtifactError, InputError
-from ...core.storage.artifact import LOCK, POINTER, STANDING, Folder
+from ...core.storage.artifact import LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
 from ...recommend.request.shopper import Id
 from ..config import Config
 from ..runtime import running
 from ..store.model_store import ModelStore
-from ..store.policies import Standing
+from ..store.policies import Policies
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def forget(model: Folder, customer: Id | Iterable[Id], *, config: Config = None)
 def _record(store: ModelStore, ids: list[str]) -> list[str]:
     """Write the erasure down first: whatever happens next, no new version will hold them."""
     datasets = [model.dataset for model, _ in store.undamaged(store.versions())]
-    standing = Standing.read(store)
-    standing.overridden(erasures=standing.erasures.adding(ids, datasets)).write(store)
+    policies = Policies.read(store)
+    policies.overridden(erasures=policies.erasures.adding(ids, datasets)).write(store)
     return [id_ for id_ in ids if all(one.customers.ids.index(id_) < 0 for one in datasets)]
 
 
@@ -60,17 +60,17 @@ def _rewritten(store: ModelStore) -> list[int]:
     """A new lineage to replace the old. A damaged earlier version is not carried over."""
     current, *earlier = store.lineage()
     models = [store.model(current), *(one for one, _ in store.undamaged(earlier))]
-    standing, lineage = Standing.read(store), []
-    for model in map(standing.upheld, reversed(models)):
+    policies, lineage = Policies.read(store), []
+    for model in map(policies.applied_to, reversed(models)):
         lineage.insert(0, store.add(model))
     return lineage
 
 
 def _verify(store: ModelStore, ids: Collection[str]) -> None:
-    standing, lineage = Standing.read(store), store.lineage()
+    policies, lineage = Policies.read(store), store.lineage()
     copies = [store.path(version) for version in store.versions() if version not in lineage]
-    copies += [store.path(v) for v in lineage if standing.erasures.held_by(store.model(v))]
-    own = {store.folder / name for name in (POINTER, LOCK, STANDING)}
+    copies += [store.path(v) for v in lineage if policies.erasures.held_by(store.model(v))]
+    own = {store.folder / name for name in (POINTER, LOCK, POLICIES)}
     own.update(*(files_of(store.path(version)) for version in lineage))
     strays = (path for path in sorted(store.folder.rglob("*")) if path not in own)
     if copies := copies or [path for path in strays if path.is_file() and _mentions(path, ids)]:

@@ -4,7 +4,7 @@ from ...core.errors import ArtifactError
 from ...core.storage.artifact import Folder
 from ...recommend import Recommender
 from ..store.model_store import ModelStore
-from ..store.policies import Standing
+from ..store.policies import Policies
 
 
 def rollback(model: Folder) -> Recommender:
@@ -16,10 +16,10 @@ def rollback(model: Folder) -> Recommender:
     with store.locked():
         current, *earlier = store.lineage()
         for before, version in store.undamaged(earlier):
-            standing, rest = Standing.read(store), earlier[earlier.index(version) + 1 :]
-            upheld = standing.upheld(before)
-            if upheld is not before:
-                return store.publish(upheld, standing, rest)
+            policies, rest = Policies.read(store), earlier[earlier.index(version) + 1 :]
+            brought_in_line = policies.applied_to(before)
+            if brought_in_line is not before:
+                return store.publish(brought_in_line, policies, rest)
             store.switch([version, *rest])
             return Recommender(before, version)
     raise ArtifactError(

@@ -12,7 +12,7 @@ from ...similarity import update_product_layer
 from ..config import Config, section
 from ..runtime import running
 from ..store.model_store import ModelStore
-from ..store.policies import Standing
+from ..store.policies import Policies
 from .build import Report
 
 _OF_THE_SHOP = ("guest_ids", "exclude", "keep", "attributes")
@@ -27,7 +27,7 @@ def update(
     events: Source | Sequence[Source] = (),
     *,
     config: Config = None,
-    report: Report = lambda accounts: None,
+    report: Report = lambda read: None,
 ) -> Recommender:
     """Add new or changed items, new events, and the settings' [editors], as a new version.
 
@@ -42,20 +42,20 @@ def update(
         )
     store = ModelStore.existing(model)
     with running(config), store.locked():
-        standing = Standing.read(store).edited(editors)
-        latest = standing.upheld(store.model())
+        policies = Policies.read(store).edited(editors)
+        latest = policies.applied_to(store.model())
         if items is None and no_events:
-            return store.publish(latest, standing)
+            return store.publish(latest, policies)
         stored = latest.ingest
         with step("Reading the files"):
             reading = read_changes(latest.dataset, items, events, _combined(stored, ingest))
-        reading = standing.screened(reading)
-        report(reading.accounts)
+        reading = policies.without_forgotten(reading)
+        report(reading.report)
         with step("Updating the model"):
             products = update_product_layer(latest.layer, reading.dataset.items)
             latest = refit(latest, reading.dataset, products, latest.graph.customers)
         remembered = reading.settings.model_copy(update=stored.model_dump(include={*_OF_THE_FILE}))
-        return store.publish(replace(latest, ingest=remembered), standing)
+        return store.publish(replace(latest, ingest=remembered), policies)
 
 
 def _combined(stored: IngestSettings, given: IngestSettings) -> IngestSettings:

@@ -12,15 +12,15 @@ _BOUNDS = {"minimum": "≥ {:g}", "maximum": "≤ {:g}", "maxItems": "of at most
 
 def reference_page(openapi: Schema) -> str:
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"spelt": spelt, "json": json.dumps}
+    environment.filters |= {"type_in_words": type_in_words, "json": json.dumps}
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     return environment.from_string(template).render(api=openapi)
 
 
-def spelt(schema: Schema) -> str:
+def type_in_words(schema: Schema) -> str:
     """A type in a few words.
 
-    >>> spelt({"anyOf": [{"type": "integer", "minimum": 1}, {"type": "null"}]})
+    >>> type_in_words({"anyOf": [{"type": "integer", "minimum": 1}, {"type": "null"}]})
     'integer ≥ 1'
     """
     if "$ref" in schema:
@@ -28,11 +28,13 @@ def spelt(schema: Schema) -> str:
     if "enum" in schema:
         return " | ".join(schema["enum"])
     if "anyOf" in schema:
-        return " | ".join(spelt(one) for one in schema["anyOf"] if one.get("type") != "null")
+        return " | ".join(
+            type_in_words(one) for one in schema["anyOf"] if one.get("type") != "null"
+        )
     name = schema.get("type", "any")
     if name == "array":
-        name = f"[{spelt(schema['items'])}]"
+        name = f"[{type_in_words(schema['items'])}]"
     elif isinstance(values := schema.get("additionalProperties"), dict):
-        name = f"{{name: {spelt(values)}}}"
+        name = f"{{name: {type_in_words(values)}}}"
     bounds = (bound.format(schema[key]) for key, bound in _BOUNDS.items() if key in schema)
     return " ".join([name, *bounds])

@@ -17,12 +17,12 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from ...core.errors import TuijianError
 from ...core.storage.artifact import Folder
 from .api_docs import reference_page
-from .auth import Guard, check_token
-from .explorer_routes import browsing_routes
+from .auth import Auth, check_token
+from .explorer_routes import explorer_routes
 from .metrics import Metrics, Timing
-from .model_watcher import LiveModel
-from .recommend_routes import listing_routes
-from .requests import MOST_BODY_BYTES
+from .model_watcher import ModelWatcher
+from .recommend_routes import recommend_routes
+from .requests import MAX_BODY_BYTES
 from .responses import REFUSALS, Health, Json, refusal
 from .settings import ServiceSettings
 
@@ -39,12 +39,12 @@ def create_app(
     """The service for a model folder. `defaults` are options for requests that give none."""
     settings = settings or ServiceSettings()
     check_token(token, settings.host)
-    live = LiveModel(folder, defaults or {})
-    metrics = Metrics(live)
+    watcher = ModelWatcher(folder, defaults or {})
+    metrics = Metrics(watcher)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with live.watching(settings.poll_seconds):
+        with watcher.watching(settings.poll_seconds):
             yield
 
     app = FastAPI(
@@ -56,22 +56,24 @@ def create_app(
         default_response_class=Json,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={RequestValidationError: _invalid, TuijianError: _mistaken},
-        max_body_size=MOST_BODY_BYTES,
+        max_body_size=MAX_BODY_BYTES,
         # FastAPI's own pages load scripts from the network, and its traces hold customers' ids.
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Auth, token=token)
     app.add_middleware(Timing, metrics=metrics)
     # The guard does the checking. This only declares the token in OpenAPI.
     private = [Security(HTTPBearer(auto_error=False))] if token else []
-    app.include_router(listing_routes(live, metrics), dependencies=private)
+    app.include_router(recommend_routes(watcher, metrics), dependencies=private)
 
     @app.get("/healthz", response_model=Health)
     async def health() -> Health:
         """Whether the service answers, and from which version."""
-        return Health(status="stale" if live.fault else "ok", model=live.recommender.version or 0)
+        return Health(
+            status="stale" if watcher.fault else "ok", model=watcher.recommender.version or 0
+        )
 
     @app.get("/metrics", response_class=PlainTextResponse, dependencies=private)
     def prometheus() -> Response:
@@ -86,7 +88,7 @@ def create_app(
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/page", StaticFiles(directory=PAGE))
     if settings.page:
-        app.include_router(browsing_routes(live), dependencies=private)
+        app.include_router(explorer_routes(watcher), dependencies=private)
         app.add_route("/", lambda request: FileResponse(PAGE / "index.html"))
     return app
 

@@ -59,7 +59,7 @@ def check_token(token: str | None, host: str) -> None:
         raise InputError(f"The token is too short, or is not ASCII without spaces. {TOKEN_CURE}")
 
 
-class Guard:
+class Auth:
     """With a token, serve whoever sends it. Without one, only this machine's own programs."""
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:

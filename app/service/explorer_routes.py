@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 
 from ...core.data.dataset import Catalogue
 from ...recommend.base.options import Language, Method
-from .highlighting import key_phrases, marked
-from .model_watcher import LiveModel
+from .highlighting import highlighted, key_phrases
+from .model_watcher import ModelWatcher
 from .recommend_routes import position
-from .requests import MOST_LISTED, SearchText
+from .requests import MAX_LISTED, SearchText
 
 SHOWN = 40
 """How many titles, customers or purchases one look-up gives."""
@@ -49,13 +49,13 @@ class History(BaseModel):
     items: list[Entry] = Field(description="The latest of them, latest first.")
 
 
-def browsing_routes(live: LiveModel) -> APIRouter:
+def explorer_routes(watcher: ModelWatcher) -> APIRouter:
     routes = APIRouter(prefix="/v1")
 
     @routes.get("/model")
     def overview() -> Overview:
         """What the model in use holds."""
-        shop = live.recommender
+        shop = watcher.recommender
         return Overview(
             model=shop.version or 0,
             items=shop.model.graph.n_items,
@@ -67,10 +67,10 @@ def browsing_routes(live: LiveModel) -> APIRouter:
     @routes.get("/items")
     def items(
         search: Annotated[SearchText, Query(description="Words, in either script.")] = "",
-        item: Annotated[tuple[str, ...], Query(max_length=MOST_LISTED, description="Ids.")] = (),
+        item: Annotated[tuple[str, ...], Query(max_length=MAX_LISTED, description="Ids.")] = (),
     ) -> list[Entry]:
         """The items with these ids, or else those that match a search, or else the best sellers."""
-        shop = live.recommender
+        shop = watcher.recommender
         graph = shop.model.graph
         if item:
             rows = [row for row in graph.items.ids.indices(item) if row >= 0]
@@ -83,7 +83,7 @@ def browsing_routes(live: LiveModel) -> APIRouter:
     @routes.get("/item")
     def one_item(item: str) -> Item:
         """An item, with its key phrases marked in its text."""
-        products = live.recommender.model.graph.products
+        products = watcher.recommender.model.graph.products
         row = position(products.items.ids, "item", item)
         phrases = key_phrases(products, row)
         texts = _cells(products.items, row, _TEXTS)
@@ -91,13 +91,15 @@ def browsing_routes(live: LiveModel) -> APIRouter:
             **dict(_entries(products.items, [row])[0]),
             facts=_cells(products.items, row, _FACTS),
             phrases=list(phrases),
-            texts={name: marked(text, phrases, products.folding) for name, text in texts.items()},
+            texts={
+                name: highlighted(text, phrases, products.folding) for name, text in texts.items()
+            },
         )
 
     @routes.get("/customers")
     def customers(prefix: str = "") -> list[str]:
         """The first customer ids that begin with a prefix."""
-        ids = live.recommender.model.graph.customers.customers.ids
+        ids = watcher.recommender.model.graph.customers.customers.ids
         first = bisect_left(ids, prefix)
         following = (ids[row] for row in range(first, min(first + SHOWN, len(ids))))
         return [id_ for id_ in following if id_.startswith(prefix)]
@@ -105,7 +107,7 @@ def browsing_routes(live: LiveModel) -> APIRouter:
     @routes.get("/customer")
     def history(customer: str) -> History:
         """What a customer bought, borrowed or liked."""
-        graph = live.recommender.model.graph
+        graph = watcher.recommender.model.graph
         row = position(graph.customers.customers.ids, "customer", customer)
         cells = slice(*graph.purchases.indptr[row : row + 2])
         rows = graph.purchases.indices[cells][np.argsort(graph.times[cells], kind="stable")[::-1]]

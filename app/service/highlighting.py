@@ -7,19 +7,19 @@ from itertools import pairwise
 from ...core.data.folding import Folding
 from ...core.data.layers import ProductLayer
 
-MOST_PHRASES = 12
+MAX_PHRASES = 12
 
 
 def key_phrases(products: ProductLayer, item: int) -> tuple[str, ...]:
     """The item's heaviest phrases, with none that is part of another."""
-    return products.shared_phrases(item, item, MOST_PHRASES, share=0)
+    return products.shared_phrases(item, item, MAX_PHRASES, share=0)
 
 
-def marked(text: str, phrases: Sequence[str], folding: Folding) -> list[str]:
+def highlighted(text: str, phrases: Sequence[str], folding: Folding) -> list[str]:
     """Cut a text into pieces, of which every second is a phrase in the text's own spelling.
 
     >>> from tuijian.phrase import folding
-    >>> marked("用AI做機器學習，不用email", ["机器学习", "ai"], folding())
+    >>> highlighted("用AI做機器學習，不用email", ["机器学习", "ai"], folding())
     ['用', 'AI', '做', '機器學習', '，不用email']
     """
     keys = sorted(map(folding.fold, phrases), key=len, reverse=True)

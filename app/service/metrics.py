@@ -10,7 +10,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...recommend import Result
-from .model_watcher import LiveModel
+from .model_watcher import ModelWatcher
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 """Workers that start with this set keep their counts in files there."""
@@ -18,8 +18,8 @@ _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
 class Metrics:
-    def __init__(self, live: LiveModel) -> None:
-        self._live = live
+    def __init__(self, watcher: ModelWatcher) -> None:
+        self._watcher = watcher
         own = CollectorRegistry()
         self._counts = MultiProcessCollector(None) if SHARED_FOLDER_VARIABLE in os.environ else own
         self.seconds = Histogram(
@@ -48,12 +48,12 @@ class Metrics:
             totals["tuijian_fallback_items_total"] / max(totals["tuijian_listed_items_total"], 1),
         )
         yield GaugeMetricFamily(
-            "tuijian_model_version", "The version in use.", self._live.recommender.version
+            "tuijian_model_version", "The version in use.", self._watcher.recommender.version
         )
         yield GaugeMetricFamily(
             "tuijian_model_stale",
             "1 while the folder's current version cannot be used.",
-            self._live.fault is not None,
+            self._watcher.fault is not None,
         )
 
 

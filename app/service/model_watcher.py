@@ -24,7 +24,7 @@ THREADS_PER_LANE = 2
 log = logging.getLogger("uvicorn.error")
 
 
-class LiveModel:
+class ModelWatcher:
     """Follows a folder's current version, forwards or back.
 
     A request takes `recommender` once and keeps it, so it is answered by one version throughout.

@@ -7,28 +7,28 @@ from fastapi import APIRouter, HTTPException, Request
 from ...core.data.ids import Ids
 from ...recommend import Recommender, Result
 from .metrics import Metrics
-from .model_watcher import LiveModel
-from .requests import Bounded, Id, RecommendBody, RecommendQuery, SimilarBody, SimilarQuery
+from .model_watcher import ModelWatcher
+from .requests import BoundedOptions, Id, RecommendBody, RecommendQuery, SimilarBody, SimilarQuery
 from .responses import Json, Listing
 
 
-def listing_routes(live: LiveModel, metrics: Metrics) -> APIRouter:
+def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
     routes = APIRouter(prefix="/v1")
 
     async def answer(lane: str, make_list: Callable[[Recommender], Result]) -> Json:
-        version, result = await live.ask(lane, lambda shop: (shop.version, make_list(shop)))
+        version, result = await watcher.ask(lane, lambda shop: (shop.version, make_list(shop)))
         metrics.count(result)
         items = [hit.to_dict() for hit in result]
         return Json({"model": version, "items": items, "unknown": result.unknown})
 
-    async def recommended(request: Bounded) -> Json:
-        given = {**live.defaults, **request.arguments()}
+    async def recommended(request: BoundedOptions) -> Json:
+        given = {**watcher.defaults, **request.arguments()}
         return await answer(given.get("method", request.method), lambda s: s.recommend(**given))
 
     async def alike(request: SimilarQuery | SimilarBody) -> Json:
         def make_list(shop: Recommender) -> Result:
             position(shop.model.graph.items.ids, "item", request.item)
-            return shop.similar(**{**live.defaults, **request.arguments()})
+            return shop.similar(**{**watcher.defaults, **request.arguments()})
 
         return await answer("similar", make_list)
 

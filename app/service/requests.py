@@ -16,14 +16,14 @@ from ...recommend.recommender import Likeness
 from ...recommend.request.search import LONGEST_QUERY
 from ..request_syntax import parse_weights
 
-MOST_BODY_BYTES = 1_000_000
-MOST_LISTED = 200
-MOST_VISITED = 1_000
-MOST_FILTERED = 50_000
+MAX_BODY_BYTES = 1_000_000
+MAX_LISTED = 200
+MAX_VISITED = 1_000
+MAX_FILTERED = 50_000
 
 Id = str | StrictInt
-Visit = Annotated[list[Id], Field(max_length=MOST_VISITED)]
-Favours = Annotated[dict[str, float], Field(max_length=MOST_VISITED)]
+Visit = Annotated[list[Id], Field(max_length=MAX_VISITED)]
+Favours = Annotated[dict[str, float], Field(max_length=MAX_VISITED)]
 SearchText = Annotated[str, Field(max_length=LONGEST_QUERY)]
 
 
@@ -33,17 +33,17 @@ def _narrowed(option: str, **bounds: Any) -> Any:
     return Field(default=field.default, description=field.description, **bounds)
 
 
-class Bounded(Options):
-    k: int = _narrowed("k", ge=1, le=MOST_LISTED)
-    allow: tuple[Id, ...] | None = _narrowed("allow", max_length=MOST_FILTERED)
-    deny: tuple[Id, ...] = _narrowed("deny", max_length=MOST_FILTERED)
+class BoundedOptions(Options):
+    k: int = _narrowed("k", ge=1, le=MAX_LISTED)
+    allow: tuple[Id, ...] | None = _narrowed("allow", max_length=MAX_FILTERED)
+    deny: tuple[Id, ...] = _narrowed("deny", max_length=MAX_FILTERED)
 
     def arguments(self) -> dict[str, Any]:
         """What the client gave, as the library's keywords."""
         return {name: getattr(self, name) for name in self.model_fields_set}
 
 
-class InAddress(Bounded):
+class QueryString(BoundedOptions):
     """A query string cannot nest, so weights are typed as on the command line."""
 
     weights: list[str] = Field(
@@ -90,7 +90,7 @@ class InAddress(Bounded):
         return given | {"weights": parse_weights(self.weights)} if "weights" in given else given
 
 
-class Whom(Settings):
+class ShopperFields(Settings):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     customer: Id | None = None
@@ -99,7 +99,7 @@ class Whom(Settings):
     """What the visitor searched for."""
 
 
-class Which(Settings):
+class ItemFields(Settings):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     item: Id
@@ -108,7 +108,7 @@ class Which(Settings):
     """Alike in content, bought together, or both."""
 
 
-class RecommendQuery(InAddress, Whom):
+class RecommendQuery(QueryString, ShopperFields):
     item: Visit = Field(default_factory=list)
     """A visit or a cart, oldest first."""
 
@@ -118,20 +118,20 @@ class RecommendQuery(InAddress, Whom):
         return given | {"items": self.item}
 
 
-class RecommendBody(Bounded, Whom):
+class RecommendBody(BoundedOptions, ShopperFields):
     """Any part of the shopper may be missing, and the parts add up."""
 
     items: Visit | Favours = Field(default_factory=list)
     """A visit or a cart, oldest first: ids, or ids with their favour from 0 to 1."""
-    actions: list[Action] = Field(default_factory=list, max_length=MOST_VISITED)
+    actions: list[Action] = Field(default_factory=list, max_length=MAX_VISITED)
     """A visit as what the visitor did, oldest first."""
     attributes: dict[str, str | float] | None = None
     """What is known of a customer, by the columns of the customers table."""
 
 
-class SimilarQuery(InAddress, Which):
+class SimilarQuery(QueryString, ItemFields):
     pass
 
 
-class SimilarBody(Bounded, Which):
+class SimilarBody(BoundedOptions, ItemFields):
     """`kind` stands in for `method` and `approach`."""

@@ -18,7 +18,7 @@ from ...core.storage.artifact import Folder
 from .application import create_app
 from .auth import check_token
 from .metrics import SHARED_FOLDER_VARIABLE
-from .model_watcher import LiveModel
+from .model_watcher import ModelWatcher
 from .settings import ServiceSettings
 
 
@@ -34,7 +34,7 @@ def serve(
     settings = settings or ServiceSettings()
     check_token(token, settings.host)
     # Here a bad model is one clear error. In the workers it would be a traceback from each.
-    LiveModel(folder, defaults or {})
+    ModelWatcher(folder, defaults or {})
     config = Config(
         partial(_worker_app, folder, settings, token=token, defaults=defaults),
         factory=True,

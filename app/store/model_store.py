@@ -10,7 +10,7 @@ from ...core.runtime.progress import step
 from ...core.storage.artifact import Artifact, Folder
 from ...recommend import Recommender
 from ...similarity import FittedLayer
-from .policies import Standing
+from .policies import Policies
 from .saved_model import SavedModel
 
 
@@ -36,10 +36,10 @@ class ModelStore(Artifact):
                 yield self.model(version), version
 
     def publish(
-        self, model: SavedModel, standing: Standing, earlier: Sequence[int] | None = None
+        self, model: SavedModel, policies: Policies, earlier: Sequence[int] | None = None
     ) -> Recommender:
         """Make a model current, under these blocks and pins. The caller holds the lock."""
-        model = replace(model, editors=standing.editors)
+        model = replace(model, editors=policies.editors)
         with step("Saving the model"):
-            standing.write(self)
+            policies.write(self)
             return Recommender(model, self.save(model, earlier))

@@ -8,17 +8,17 @@ from pydantic import Field
 from ...core.data.dataset import Catalogue
 from ...core.errors import ArtifactError
 from ...core.settings import Settings
-from ...core.storage.artifact import STANDING, Artifact
+from ...core.storage.artifact import POLICIES, Artifact
 from ...core.storage.manifest import write_json
 from ...core.storage.serialisation import pack
-from ...ingest import Reading
+from ...ingest import IngestResult
 from ...recommend import Editors, refit
 from ...similarity import FittedLayer, customer_layer, product_layer
 from .erasures import Erasures
 from .saved_model import SavedModel
 
 
-class Standing(Settings):
+class Policies(Settings):
     """Kept beside the versions, so that it survives the loss of any of them."""
 
     editors: Editors = Editors()
@@ -26,7 +26,7 @@ class Standing(Settings):
 
     @classmethod
     def read(cls, artifact: Artifact) -> Self:
-        path = artifact.folder / STANDING
+        path = artifact.folder / POLICIES
         try:
             return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
         except ValueError as fault:
@@ -38,23 +38,23 @@ class Standing(Settings):
 
     def write(self, artifact: Artifact) -> None:
         """Call this with the lock held, and before any version that depends on it is saved."""
-        write_json(artifact.folder / STANDING, pack(self))
+        write_json(artifact.folder / POLICIES, pack(self))
 
     def edited(self, given: Editors) -> Self:
         """A `block` or `pins` that is given replaces the stored one. One that is not leaves it."""
         editors = self.editors.overridden(**given.model_dump(exclude_unset=True))
         return self.model_copy(update={"editors": editors})
 
-    def screened(self, reading: Reading) -> Reading:
+    def without_forgotten(self, reading: IngestResult) -> IngestResult:
         """The files without the forgotten customers, and a note of what that dropped."""
         dataset = self.erasures.dataset_without(reading.dataset)
         if dropped := len(reading.dataset.events) - len(dataset.events):
-            reading.accounts.notes.append(
+            reading.report.notes.append(
                 f"Of the rows kept, {dropped:,} belong to forgotten customers and were left out."
             )
         return replace(reading, dataset=dataset)
 
-    def upheld(self, model: SavedModel) -> SavedModel:
+    def applied_to(self, model: SavedModel) -> SavedModel:
         """A stored model brought into line. The very same model if it is in line already."""
         if self.erasures.held_by(model):
             dataset = self.erasures.dataset_without(model.dataset)

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from ..errors import InputError
 from .progress import step
 
-Result = TypeVar("Result")
-Task = Callable[[int, int], Result]
+Output = TypeVar("Output")
+Task = Callable[[int, int], Output]
 Ranges = Sequence[tuple[int, int]]
 Pool = Callable[[Task[Any], Ranges], Iterator[Any]]
 """Yields a task's result for each range, in order."""
@@ -75,8 +75,8 @@ def sharing(threads: int | None = None, cluster: Pool | None = None) -> Iterator
 
 
 def map_ranges(
-    task: Task[Result], n_rows: int, size: int, name: str | None = None
-) -> Iterator[Result]:
+    task: Task[Output], n_rows: int, size: int, name: str | None = None
+) -> Iterator[Output]:
     """Yield `task(start, stop)` for consecutive ranges of `size` rows, in order.
 
     A task must change nothing that it is given. One with a `name` shows its progress, and goes
@@ -96,7 +96,7 @@ def map_ranges(
             yield result
 
 
-def run_range(task: Task[Result], start: int, stop: int) -> Result:
+def run_range(task: Task[Output], start: int, stop: int) -> Output:
     """Run one range for a pool. Ranges inside it stay on this thread, so pools never multiply."""
     token = _in_task.set(True)
     try:
@@ -105,7 +105,7 @@ def run_range(task: Task[Result], start: int, stop: int) -> Result:
         _in_task.reset(token)
 
 
-def _on_threads(task: Task[Result], ranges: Ranges) -> Iterator[Result]:
+def _on_threads(task: Task[Output], ranges: Ranges) -> Iterator[Output]:
     # joblib's threads would run ahead of a slow reader without limit, and hold every result.
     from concurrent.futures import ThreadPoolExecutor
 

@@ -13,7 +13,7 @@ from ..arrays import Indices, Weights, require, within
 from ..errors import InputError
 from ..storage.serialisation import stored
 
-MOST_LINKS = int(np.iinfo(np.int32).max)
+MAX_LINKS = int(np.iinfo(np.int32).max)
 
 
 @stored("indptr", "indices", "weights", "n_columns")
@@ -36,8 +36,8 @@ class Links:
         indptr: ArrayLike, indices: ArrayLike, weights: ArrayLike, n_columns: int
     ) -> "Links":
         """Wrap arrays that are already in order, in the one layout that kernels are built for."""
-        if np.size(indices) > MOST_LINKS:
-            raise InputError(f"More than {MOST_LINKS:,} links. Keep fewer neighbours per item.")
+        if np.size(indices) > MAX_LINKS:
+            raise InputError(f"More than {MAX_LINKS:,} links. Keep fewer neighbours per item.")
         return Links(
             _plain(indptr, np.int32),
             _plain(indices, np.int32),

@@ -21,7 +21,7 @@ Folder = str | os.PathLike[str]
 
 POINTER = "tuijian.json"
 LOCK = "tuijian.lock"
-STANDING = "standing.json"
+POLICIES = "standing.json"
 """What holds for every version, and so is kept beside them."""
 VERSIONS_KEPT = 3
 _MALFORMED = (EOFError, ValueError, LookupError, TypeError, AttributeError)
@@ -127,7 +127,7 @@ class Artifact:
             cause = f"holds a {found}"
         elif names is None:
             cause = "is a file"
-        elif names - {LOCK, STANDING, f"{POINTER}.draft"}:
+        elif names - {LOCK, POLICIES, f"{POINTER}.draft"}:
             cause = "holds other files"
         else:
             return
@@ -214,7 +214,7 @@ def _read_pointer(folder: Path) -> tuple[str | None, list[int]]:
     except _MALFORMED as fault:
         raise ArtifactError(
             f"{path} is damaged ({fault}). Restore it from a copy, or build into a new folder "
-            f"that holds nothing but this one's {STANDING}, if it has one."
+            f"that holds nothing but this one's {POLICIES}, if it has one."
         ) from fault
 
 

@@ -7,10 +7,10 @@ from ..cells.categorical import each_distinct, stripped
 from ..cells.numbers import read_numbers
 from ..cells.text import read_line
 from ..schema.word_lists import key, keys, pattern
-from ..table.reader import Table
+from ..table.reader import MappedTable
 
 
-def on_sale(table: Table) -> pl.Series:
+def on_sale(table: MappedTable) -> pl.Series:
     """By the columns that ask whether an item is available, and one that asks the opposite."""
     marks = read_line(table.text("discontinued"))
     gone = each_distinct(marks, _yes_or_no, pl.Boolean)
@@ -20,7 +20,7 @@ def on_sale(table: Table) -> pl.Series:
     return answers.min_horizontal()
 
 
-def in_stock(table: Table) -> pl.Series:
+def in_stock(table: MappedTable) -> pl.Series:
     """A count of 0 means nothing where stock is not tracked, or where the shop sells on."""
     stock = all_say_yes(table, "stock")
     untracked = stripped(table.text("stock_tracker")).is_null() & ("stock_tracker" in table)
@@ -28,7 +28,7 @@ def in_stock(table: Table) -> pl.Series:
     return stock.set(sells_on & stock.is_not_null(), True)
 
 
-def all_say_yes(table: Table, column: str) -> pl.Series:
+def all_say_yes(table: MappedTable, column: str) -> pl.Series:
     """False where any of the column's headers says no, and null where none says anything."""
     answers = [pl.Series(dtype=pl.Boolean).clear(len(table.rows))]
     for header in table.headers(column):

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from ...core.messages import counted, some
-from ..cells.categorical import Coded, unless, where
+from ..cells.categorical import Categorical, unless, where
 from ..cells.isbn import isbn_keys
 from ..schema.word_lists import key
-from ..table.report import Accounts
+from ..table.report import IngestReport
 
 OTHER_IDS = "id:"
 SPELLINGS = OTHER_IDS
@@ -26,7 +26,7 @@ _SERIAL = "^[0-9]{1,7}$"
 @dataclass(frozen=True)
 class Match:
     header: str
-    ids: Coded
+    ids: Categorical
     """Each row's product, or else its own id."""
     found: pl.Series
     """Whether that is a product of the catalogue."""
@@ -47,12 +47,12 @@ class Products:
         }
         self._numberings = {"": _by_key(own)} | {n: _by_key(ids) for n, ids in others.items()}
 
-    def match(self, columns: Mapping[str, Coded]) -> list[Match]:
+    def match(self, columns: Mapping[str, Categorical]) -> list[Match]:
         """Each column of ids looked up, the one that finds most rows first."""
         matches = [self._match(header, ids) for header, ids in columns.items()]
         return sorted(matches, key=lambda match: (-match.found.sum(), not len(match.ids.values)))
 
-    def _match(self, header: str, ids: Coded) -> Match:
+    def _match(self, header: str, ids: Categorical) -> Match:
         values = ids.values
         if not len(self.items):
             return Match(header, ids, pl.repeat(False, len(ids.codes), eager=True), pl.DataFrame())
@@ -89,7 +89,7 @@ class Products:
         return products.fill_null(_look_up(titles.str.extract("^(.+) - "), table))
 
 
-def same_items(items: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
+def same_items(items: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
     """`item_id` and `product` for each id that is another spelling of a product's.
 
     `items` has distinct `item_id`s, their `title`s, and `fixed` for those that must stay. Ids are
@@ -121,7 +121,7 @@ def same_items(items: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
         .select("item_id", "product")
     )
     if len(pairs):
-        accounts.notes.append(
+        report.notes.append(
             f"Read {counted(len(pairs), 'item id')} as another spelling of the same product, "
             f"confirmed by the check digit or the title: {examples(pairs)}."
         )
@@ -132,7 +132,7 @@ def examples(pairs: pl.DataFrame) -> str:
     return some((f"{old} as {new}" for old, new in pairs.sort("item_id").head().iter_rows()), 3)
 
 
-def _likeliest(found: Mapping[str, pl.Series], ids: Coded) -> str:
+def _likeliest(found: Mapping[str, pl.Series], ids: Categorical) -> str:
     """The numbering that finds most rows: the catalogue's own, unless another finds over half."""
     rows = ids.counts()
     hits = {name: rows @ products.is_not_null().to_numpy() for name, products in found.items()}

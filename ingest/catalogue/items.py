@@ -6,14 +6,14 @@ from typing import Any
 import polars as pl
 
 from ...core.messages import counted
-from ..cells.categorical import Coded
+from ..cells.categorical import Categorical
 from ..cells.identifiers import read_ids
 from ..cells.numbers import read_numbers
 from ..cells.personal import holds_contacts
 from ..cells.text import read_categories, read_passage, read_title, read_values
 from ..schema.mapping import aliases, find_headers
 from ..schema.word_lists import key
-from ..table.reader import Table, shown_headers
+from ..table.reader import MappedTable, shown_headers
 from .availability import in_stock, on_sale
 from .id_resolution import OTHER_IDS, SPELLINGS, Products, same_items
 from .non_products import without_charges
@@ -31,17 +31,17 @@ _AVAILABILITY = ("available", "discontinued", "stock")
 _OURS = {"file", "row", "listed", "variant", *aliases("items")}
 
 
-def read_items(table: Table, known: Products, extra: Sequence[str] = ()) -> pl.DataFrame:
+def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -> pl.DataFrame:
     """The products in the table's order. `available` is null where the table does not say.
 
     Ids are spelt as `known` spells them. `extra` headers become columns too.
     """
     table.require("item_id")
-    accounts = table.reader.accounts
+    report = table.reader.report
     ids = {header: ids.cells for header, ids in table.ids("item_id").items() if len(ids.values)}
     rows = table.rows.with_columns(**_columns(table, extra), **_own_ids(table, ids, known))
     rows = rows.with_columns(**{OTHER_IDS + key(header): cells for header, cells in ids.items()})
-    rows = accounts.drop(rows, pl.col("item_id").is_null(), "no item id")
+    rows = report.drop(rows, pl.col("item_id").is_null(), "no item id")
     rows = _respelt(rows, table, known)
     items = _folded(rows, table, known)
     if held_back := int((~items["available"]).sum()):
@@ -52,26 +52,26 @@ def read_items(table: Table, known: Products, extra: Sequence[str] = ()) -> pl.D
     return without_charges(items, items, "item_id", table.reader)
 
 
-def extra_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
+def extra_columns(table: MappedTable, names: Sequence[str]) -> dict[str, str]:
     """The column that each of these names or headers is read into, and its header."""
-    standard = {found[0]: column for column, found in table.account.columns.items()}
+    standard = {found[0]: column for column, found in table.file_report.columns.items()}
     columns = {}
     for name in names:
-        headers = find_headers(table.account.headers, [name]) or table.headers(name)
+        headers = find_headers(table.file_report.headers, [name]) or table.headers(name)
         if headers:
             column = standard.get(headers[0], name if name not in _OURS else f"{name}_")
             columns[column] = headers[0]
     return columns
 
 
-def require_columns(table: Table, names: Sequence[str], option: str) -> None:
+def require_columns(table: MappedTable, names: Sequence[str], option: str) -> None:
     for name in names:
         if not extra_columns(table, [name]):
-            headers = shown_headers(table.account.headers)
+            headers = shown_headers(table.file_report.headers)
             raise table.refusal(f"{option} {name} names no column. The headers are {headers}.")
 
 
-def _columns(table: Table, extra: Sequence[str]) -> dict[str, pl.Series]:
+def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
     def separators(column: str) -> str:
         return "," if column in table.layout.commas else ",，、;；" * (column == "keywords")
 
@@ -96,14 +96,14 @@ def _columns(table: Table, extra: Sequence[str]) -> dict[str, pl.Series]:
             if holds_contacts(table.cells[header]):
                 raise table.refusal(f"{header} holds personal data, so it cannot be an attribute.")
             columns[name] = read_attribute(table.cells[header])
-            table.account.columns[name] = [header]
+            table.file_report.columns[name] = [header]
     for name, header in extra_columns(table, extra).items():
         if name not in _OURS:
             columns.setdefault(name, read_passage(table.cells[header]))
     return columns
 
 
-def _category_paths(table: Table) -> pl.Series:
+def _category_paths(table: MappedTable) -> pl.Series:
     """The category, followed by the lower levels that have columns of their own."""
     lower = [table.cells[header] for header in table.headers("subcategory")]
     if not lower:
@@ -120,14 +120,14 @@ def read_attribute(cells: pl.Series) -> pl.Series:
     return read_values(cells)
 
 
-def _own_ids(table: Table, ids: dict[str, pl.Series], known: Products) -> dict[str, Any]:
+def _own_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) -> dict[str, Any]:
     """Each row's product: by the first header that is nearly always filled, or by its parent."""
     fullest = max((cells.count() for cells in ids.values()), default=0)
     headers = sorted(ids, key=lambda header: ids[header].count() < 0.9 * fullest)
-    table.account.columns["item_id"] = headers or table.headers("item_id")
+    table.file_report.columns["item_id"] = headers or table.headers("item_id")
     if not headers:
         return {"item_id": pl.lit(None, pl.String), "variant": pl.lit(False)}
-    first = known.match({headers[0]: Coded.of(ids[headers[0]])})[0].ids.cells
+    first = known.match({headers[0]: Categorical.of(ids[headers[0]])})[0].ids.cells
     own = pl.select(pl.coalesce(first, *(ids[header] for header in headers))).to_series()
     parents = read_ids(table.text("parent"))
     if not parents.count():
@@ -140,15 +140,15 @@ def _own_ids(table: Table, ids: dict[str, pl.Series], known: Products) -> dict[s
     return {"item_id": parents.fill_null(own), "variant": parents.is_not_null() & (parents != own)}
 
 
-def _respelt(rows: pl.DataFrame, table: Table, known: Products) -> pl.DataFrame:
+def _respelt(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
     titles = rows.group_by("item_id").agg(pl.col("title").min(), fixed=False)
     stored = known.items.select("item_id", pl.col("^title$"), fixed=True)
     both = pl.concat([stored, titles], how="diagonal").unique("item_id", keep="first")
-    pairs = same_items(both, table.reader.accounts)
+    pairs = same_items(both, table.reader.report)
     return rows.with_columns(pl.col("item_id").replace(pairs["item_id"], pairs["product"]))
 
 
-def _folded(rows: pl.DataFrame, table: Table, known: Products) -> pl.DataFrame:
+def _folded(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
     """A product's fullest row speaks for it, and its other rows fill the blanks."""
     other_ids = [name for name in rows.columns if name.startswith(OTHER_IDS)]
     values = [n for n in rows.columns if n not in ("item_id", "file", "row", "stock", *other_ids)]
@@ -157,7 +157,7 @@ def _folded(rows: pl.DataFrame, table: Table, known: Products) -> pl.DataFrame:
         "variant", pl.col("title").is_null(), pl.sum_horizontal(pl.col(values).is_null()), *values
     )
     spare = ~pl.col("item_id").is_first_distinct()
-    table.reader.accounts.drop(several, spare, "variant, copy or repeat of another row")
+    table.reader.report.drop(several, spare, "variant, copy or repeat of another row")
     folded = several.group_by("item_id").agg(
         pl.col("file", "row", *values).drop_nulls().first(),
         pl.col(other_ids).drop_nulls().unique().sort().str.join("\n").replace("", None),

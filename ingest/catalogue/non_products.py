@@ -37,14 +37,14 @@ def without_charges(
     )
     if len(charges):
         note = f"Charges, not products (--keep overrides): {listing(charges, 30)}."
-        reader.accounts.notes.append(note)
+        reader.report.notes.append(note)
     reader.not_products |= dict.fromkeys(charges["item_id"], "charge, not a product")
     excluded = items["item_id"].filter(named(items, reader.settings.exclude))
     reader.not_products |= dict.fromkeys(excluded, "excluded")
     for reason in sorted(set(reader.not_products.values())):
         ids = [id_ for id_, why in reader.not_products.items() if why == reason]
         gone = items[on].filter(items["item_id"].is_in(ids))
-        rows = reader.accounts.drop(rows, pl.col(on).is_in(gone.implode()), reason)
+        rows = reader.report.drop(rows, pl.col(on).is_in(gone.implode()), reason)
     return rows
 
 

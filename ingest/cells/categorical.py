@@ -14,10 +14,10 @@ Rewrite = Callable[[pl.Series], pl.Series]
 
 
 @dataclass(frozen=True)
-class Coded:
+class Categorical:
     """A column of text as its distinct values, and each cell's position among them or null.
 
-    >>> ids = Coded.of(pl.Series(["b", None, "B", "a"])).map(lambda v: v.str.to_lowercase())
+    >>> ids = Categorical.of(pl.Series(["b", None, "B", "a"])).map(lambda v: v.str.to_lowercase())
     >>> ids.sorted().values.to_list(), ids.sorted().codes.to_list()
     (['a', 'b'], [1, None, 1, 0])
     """
@@ -127,7 +127,7 @@ def _number(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.integer], NDArray[np
 
 
 def by_distinct(cells: pl.Series, read: Rewrite) -> pl.Series:
-    coded = Coded.of(cells)
+    coded = Categorical.of(cells)
     return coded.spread(read(coded.values))
 
 

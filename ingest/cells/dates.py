@@ -10,7 +10,7 @@ import polars as pl
 from ...core.arrays import DAY
 from ...core.errors import InputError
 from ..settings import DateOrder
-from .categorical import Coded, stripped, unless
+from .categorical import Categorical, stripped, unless
 from .times import CLOCK, read_clocks
 
 _ROC = 1911
@@ -47,7 +47,7 @@ def read_dates(
             seconds = _strictly(cells, spelling)
             if seconds is not None:
                 return Dates(seconds, pl.repeat(False, len(cells), eager=True))
-    whole = Coded.of(cells)
+    whole = Categorical.of(cells)
     if not whole.values.head(100).cast(pl.Float64, strict=False).has_nulls():
         numbers = whole.values.cast(pl.Float64, strict=False)
         if not (seconds := _read_digits(numbers, utc_offset)).has_nulls():
@@ -57,7 +57,7 @@ def read_dates(
     days, clocks = _split(whole.values)
     numbers = days.spread(days.values.cast(pl.Float64, strict=False))
     numbers = unless(numbers, clocks.codes.is_not_null()).fill_nan(None)
-    days = Coded.of(unless(days.cells, numbers.is_not_null())) if numbers.count() else days
+    days = Categorical.of(unless(days.cells, numbers.is_not_null())) if numbers.count() else days
     midnights, order = _read_days(days.values.to_list(), order)
     since_midnight, utc_offset = read_clocks(clocks, utc_offset)
     seconds = days.spread(midnights) + since_midnight
@@ -68,16 +68,16 @@ def read_dates(
     return Dates(whole.spread(seconds), unreadable, order, utc_offset)
 
 
-def _split(cells: pl.Series) -> tuple[Coded, Coded]:
+def _split(cells: pl.Series) -> tuple[Categorical, Categorical]:
     """Days and times of day, each of which repeats far more than the two together."""
     if cells.head(100).str.contains(f"^[0-9/.-]+ {CLOCK}").all():
-        days, clocks = map(Coded.of, cells.str.splitn(" ", 2).struct.unnest())
+        days, clocks = map(Categorical.of, cells.str.splitn(" ", 2).struct.unnest())
         plain = days.values.str.contains("^[0-9]+[/.-][0-9]+[/.-][0-9]+$").all()
         if plain and clocks.values.str.contains(f"^{CLOCK}").all():
             return days, clocks.map(_tidy)
     cells = _tidy(cells)
     days = cells.str.replace(CLOCK, "").replace("", None)
-    return Coded.of(days), Coded.of(cells.str.extract(CLOCK, 0))
+    return Categorical.of(days), Categorical.of(cells.str.extract(CLOCK, 0))
 
 
 def _strictly(cells: pl.Series, spelling: str) -> pl.Series | None:

@@ -19,7 +19,7 @@ _TAG = rf"(?i)</?(?:{_BLOCKS}|{_INLINE}|{_UNSEEN})(?:\s[^<>]*)?/?>|<!--"
 _ENTITY = r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,8});"
 _NOISE = r"\x1b\[[0-9;]*m|[\u200b\ufeff\u00ad]"
 _NO_TEXT = ["", "NULL", "\\N", "NaN", "nan", "#N/A", "N/A", "n/a", "-"]
-_MOST_TAGS = 5_000
+_MAX_TAGS = 5_000
 
 
 def read_line(cells: pl.Series) -> pl.Series:
@@ -78,7 +78,7 @@ def _plain(cells: pl.Series) -> pl.Series:
 def _unmarked(text: str) -> str:
     # WooCommerce writes a line break as a backslash and an n.
     text = re.sub(rf"(?i)\\n|(?=</?(?:{_BLOCKS})\b)", "\n", text)
-    if text.count("<") > _MOST_TAGS:  # The parser's time grows with the square of the nesting.
+    if text.count("<") > _MAX_TAGS:  # The parser's time grows with the square of the nesting.
         return re.sub("<[^<>]*>", "", text)
     page = LexborHTMLParser(text)
     page.strip_tags(["script", "style", "iframe", "noscript"])

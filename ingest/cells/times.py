@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from .categorical import Coded
+from .categorical import Categorical
 
 _HALF = r"[上下中]午|[早晚]上|凌晨|[ap]\.?m\.?"
 CLOCK = rf"(?i)(?:(?:{_HALF})\s*)?[0-9]{{1,2}}[:時时點点].*"
@@ -16,7 +16,7 @@ _PARTS = (
 )
 
 
-def read_clocks(clocks: Coded, utc_offset: float | None) -> tuple[pl.Series, float | None]:
+def read_clocks(clocks: Categorical, utc_offset: float | None) -> tuple[pl.Series, float | None]:
     """Seconds after midnight: 0 for a blank, null if unreadable. Also the shop's offset.
 
     Times that state an offset are moved to the shop's, which by default is their commonest.

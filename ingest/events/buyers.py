@@ -3,16 +3,16 @@
 import polars as pl
 
 from ...core.messages import some
-from ..cells.categorical import Coded, unless
+from ..cells.categorical import Categorical, unless
 from ..cells.identifiers import read_ids
 from ..schema.word_lists import key, keys, words
-from ..table.reader import Table, masked
+from ..table.reader import MappedTable, masked
 
-_MOST_CLASSES = 5
+_MAX_CLASSES = 5
 _ORDERS_IN_A_CLASS = 100
 
 
-def read_buyers(table: Table, baskets: pl.Series) -> Coded:
+def read_buyers(table: MappedTable, baskets: pl.Series) -> Categorical:
     """The customers of an events table, under the first header that tells people apart."""
     candidates, problem = table.ids("customer_id"), None
     for header, ids in candidates.items():
@@ -20,7 +20,7 @@ def read_buyers(table: Table, baskets: pl.Series) -> Coded:
         if not len(ids.values):
             continue
         if _is_identity(ids, baskets):
-            table.account.columns["customer_id"] = [header]
+            table.file_report.columns["customer_id"] = [header]
             if ids.values.head(1000).str.contains("@", literal=True).any():
                 table.note(
                     f"the customer ids under {header} are e-mail addresses, and a model stores "
@@ -36,11 +36,11 @@ def read_buyers(table: Table, baskets: pl.Series) -> Coded:
             "Name a column with --map customer_id=HEADER or --map order_id=HEADER."
         )
     if problem:
-        del table.account.columns["customer_id"]
-    return Coded.blank(len(table.rows))
+        del table.file_report.columns["customer_id"]
+    return Categorical.blank(len(table.rows))
 
 
-def without_guests(ids: Coded, table: Table) -> Coded:
+def without_guests(ids: Categorical, table: MappedTable) -> Categorical:
     given = pl.Series([*table.reader.settings.guest_ids, *table.layout.guest_ids], dtype=pl.String)
     named = read_ids(given).drop_nulls().to_list()
     usual = "|".join(map(pl.escape_regex, words("customers.guests")))
@@ -48,9 +48,9 @@ def without_guests(ids: Coded, table: Table) -> Coded:
     return ids.map(lambda values: unless(values, values.str.contains(f"^(?:{guest})$")))
 
 
-def _is_identity(ids: Coded, baskets: pl.Series) -> bool:
+def _is_identity(ids: Categorical, baskets: pl.Series) -> bool:
     """False for a few words that sort customers into classes, such as new and returning."""
-    if len(ids.values) > _MOST_CLASSES or ids.values.str.contains("[0-9@]").any():
+    if len(ids.values) > _MAX_CLASSES or ids.values.str.contains("[0-9@]").any():
         return True
     named = ids.codes.is_not_null()
     orders = baskets.filter(named).n_unique() if baskets.count() else named.sum()

@@ -3,19 +3,19 @@
 import polars as pl
 
 from ...core.arrays import NO_TIME
-from ..table.report import Accounts
+from ..table.report import IngestReport
 
 _ORDERED = pl.col("order").is_not_null()
 _RETURN = pl.col("quantity") < 0
 _CANCELLED = pl.col("cancelled")
 
 
-def reconciled(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
+def reconciled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
     """The lines that stand. Files are numbered in the order in which they were given."""
     lines = _with_customers_of_orders(lines)
     if lines["file"].min() != lines["file"].max():
-        lines = _without_repeats(lines, accounts)
-    return _without_cancelled(lines, accounts) if lines["cancelled"].any() else lines
+        lines = _without_repeats(lines, report)
+    return _without_cancelled(lines, report) if lines["cancelled"].any() else lines
 
 
 def _line_key() -> pl.Expr:
@@ -51,7 +51,7 @@ def _with_customers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
     return lines.with_columns(pl.col("customer").fill_null(pl.when(nameless).then(owner)))
 
 
-def _without_repeats(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
+def _without_repeats(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
     """Where files share a line, only one file's rows for it count.
 
     That is the file that reaches furthest in time, or else the one given last. A cancellation
@@ -81,10 +81,10 @@ def _without_repeats(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
     beaten = keyed.join(winners, "key", "left", maintain_order="left").select(
         file != pl.col("winner")
     )
-    return accounts.drop(lines, beaten.to_series(), "also in another export")
+    return report.drop(lines, beaten.to_series(), "also in another export")
 
 
-def _without_cancelled(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
+def _without_cancelled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
     """Drop cancelled sales, with their earlier rows and their refunds.
 
     A negative row marked as refunded is a return, unless its sale is cancelled as well.
@@ -96,4 +96,4 @@ def _without_cancelled(lines: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
     earlier = pl.col("time") < pl.col("time").filter(undone).max().over(line)
     following = near.filter(~undone & (earlier | (_RETURN & undone.any().over(line))))["index"]
     gone = lines.select(undone).to_series().scatter(following, True)
-    return accounts.drop(lines, gone, "cancelled")
+    return report.drop(lines, gone, "cancelled")

@@ -9,7 +9,7 @@ from ..schema.word_lists import pattern
 from ..table.reader import Reader
 from .lines import SALE, Lines
 
-_FEWEST_ORDERS = 20
+_MIN_ORDERS = 20
 
 
 def free_gifts(lines: Lines, items: pl.DataFrame, reader: Reader) -> list[str]:
@@ -17,7 +17,7 @@ def free_gifts(lines: Lines, items: pl.DataFrame, reader: Reader) -> list[str]:
     sales = lines.with_frame(lines.frame.filter(SALE & pl.col("order").is_not_null()))
     baskets = int(np.count_nonzero(sales["order"].counts()))
     frequent = np.flatnonzero(sales["item"].counts() * 2 > baskets)
-    if baskets < _FEWEST_ORDERS or not len(frequent):
+    if baskets < _MIN_ORDERS or not len(frequent):
         return []
     common = (
         sales.frame.filter(pl.col("item").is_in(frequent.tolist()))
@@ -33,12 +33,12 @@ def free_gifts(lines: Lines, items: pl.DataFrame, reader: Reader) -> list[str]:
     free = (paid == 0) | (paid.is_null() & common["title"].str.contains(pattern("titles.gifts")))
     free = free.fill_null(False) & ~named(common, reader.settings.keep)
     if free.any():
-        reader.accounts.notes.append(
+        reader.report.notes.append(
             "Free and in most orders, so never offered (--keep overrides): "
             f"{listing(common.filter(free))}."
         )
     if not free.all():
-        reader.accounts.notes.append(
+        reader.report.notes.append(
             f"In most of the {counted(baskets, 'order')}: {listing(common.filter(~free))}. "
             "If that is a gift, leave it out with --exclude."
         )

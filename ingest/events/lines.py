@@ -7,7 +7,7 @@ from typing import Self
 import polars as pl
 
 from ...core.data.events import Kind
-from ..cells.categorical import Coded
+from ..cells.categorical import Categorical
 
 NAMED = ("item", "customer", "session", "order", "title")
 LINE = pl.Schema(
@@ -34,14 +34,14 @@ class Lines:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         if not parts:
-            return cls(LINE.to_frame(), dict.fromkeys(NAMED, Coded.blank(0).values))
-        columns = {name: Coded.joined([part[name] for part in parts]) for name in NAMED}
+            return cls(LINE.to_frame(), dict.fromkeys(NAMED, Categorical.blank(0).values))
+        columns = {name: Categorical.joined([part[name] for part in parts]) for name in NAMED}
         return cls(pl.concat([part.frame for part in parts]), {}).with_named(**columns)
 
-    def __getitem__(self, name: str) -> Coded:
-        return Coded(self.names[name], self.frame[name])
+    def __getitem__(self, name: str) -> Categorical:
+        return Categorical(self.names[name], self.frame[name])
 
-    def with_named(self, **columns: Coded) -> Self:
+    def with_named(self, **columns: Categorical) -> Self:
         frame = self.frame.with_columns(**{name: coded.codes for name, coded in columns.items()})
         names = {name: coded.values for name, coded in columns.items()}
         return type(self)(frame, {**self.names, **names})

@@ -9,7 +9,7 @@ from ...core.messages import some
 from ..catalogue.id_resolution import SPELLINGS, Products, same_items
 from ..catalogue.non_products import without_charges
 from ..sources.files import Source
-from ..table.reader import Reader, Table
+from ..table.reader import MappedTable, Reader
 from .deduplication import reconciled
 from .lines import SALE, Lines
 from .parsing import read_events
@@ -38,14 +38,14 @@ def read_history(
     spellings = _spellings(named, items, reader)
     if len(spellings):
         lines = lines.with_named(item=lines["item"].map(lambda ids: ids.replace(*spellings)))
-    standing = lines.with_frame(reconciled(lines.frame, reader.accounts))
+    standing = lines.with_frame(reconciled(lines.frame, reader.report))
     if len(spellings) or len(parts) > 1:
         named = _named_items(standing, items)
     lines = lines.with_frame(without_charges(standing.frame, named, "item", reader))
     return lines, _with_spellings(_with_unlisted(items, named, lines), spellings)
 
 
-def _require_a_match(table: Table, lines: Lines, items: pl.DataFrame, fewest: int) -> None:
+def _require_a_match(table: MappedTable, lines: Lines, items: pl.DataFrame, fewest: int) -> None:
     """Refuse events that share no id with the catalogue, if they name `fewest` items or more."""
     listed, ids = items["item_id"].filter(items["listed"]), lines["item"].values
     if len(ids) < fewest or _is_open(items):
@@ -73,9 +73,9 @@ def _with_shares(lines: pl.DataFrame, reader: Reader) -> pl.DataFrame:
         shares = top <= 1 and ((ratings > 0) & (ratings < 1)).any()
         scale = 1 if shares else next((scale for scale in _SCALES if top <= scale), _SCALES[-1])
         reader.learned["rating_scale"] = scale
-        reader.accounts.notes.append(f"Ratings were read as out of {scale} (see --rating-scale).")
+        reader.report.notes.append(f"Ratings were read as out of {scale} (see --rating-scale).")
     outside = new & ~rating.is_between(0, scale)
-    lines = reader.accounts.drop(lines, outside, "rating outside the scale")
+    lines = reader.report.drop(lines, outside, "rating outside the scale")
     share = pl.when(~new).then(rating).when((rating > 0) | (scale <= 1)).then(rating / scale)
     return lines.with_columns(share.cast(pl.Float32))
 
@@ -115,7 +115,7 @@ def _spellings(named: pl.DataFrame, items: pl.DataFrame, reader: Reader) -> pl.D
     """The ids, new to the catalogue, that spell another item's id differently."""
     new = named.filter(pl.col("listed").is_null()).select("item_id", "title", fixed=False)
     known = items.select("item_id", "title", fixed=True)
-    return same_items(pl.concat([known, new]) if len(new) else new, reader.accounts)
+    return same_items(pl.concat([known, new]) if len(new) else new, reader.report)
 
 
 def _is_open(items: pl.DataFrame) -> bool:

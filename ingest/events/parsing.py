@@ -6,10 +6,10 @@ from ...core.data.events import Kind
 from ...core.messages import counted, some
 from ...core.runtime.parallel import together
 from ..catalogue.id_resolution import Products, examples
-from ..cells.categorical import Coded, by_distinct, stripped, unless
+from ..cells.categorical import Categorical, by_distinct, stripped, unless
 from ..cells.text import read_title
 from ..schema.word_lists import key, keys, pattern, words
-from ..table.reader import Table
+from ..table.reader import MappedTable
 from .buyers import read_buyers
 from .lines import LINE, Lines
 
@@ -18,17 +18,17 @@ _EVENTS = {kind.name.lower(): int(kind) for kind in Kind} | {"return": _RETURN, 
 _NUMBERS = ("quantity", "rating", "seconds", "weight", "returned")
 
 
-def read_events(table: Table, products: Products) -> Lines:
+def read_events(table: MappedTable, products: Products) -> Lines:
     """The table's rows in their order. Cancelled ones are marked, and still there."""
     if "title" not in table:
         table.require("item_id")
-    notes = table.reader.accounts.notes
+    notes = table.reader.report.notes
     earlier = len(notes)
     what, who, values = together(
         lambda: _what(table, products), lambda: _who(table), lambda: _values(table)
     )
     notes[earlier:] = sorted(notes[earlier:])
-    named: dict[str, Coded] = what | who
+    named: dict[str, Categorical] = what | who
     frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
     frame = _filled_within_orders(_with_continued_orders(frame, table), table)
     frame = _with_returned(_interpreted(frame, table))
@@ -36,21 +36,21 @@ def read_events(table: Table, products: Products) -> Lines:
     return Lines(frame.select(LINE.names()).cast(LINE), names)
 
 
-def _what(table: Table, products: Products) -> dict[str, Coded]:
-    titles = Coded.of(table.text("title")).map(read_title)
+def _what(table: MappedTable, products: Products) -> dict[str, Categorical]:
+    titles = Categorical.of(table.text("title")).map(read_title)
     return {"item": _items(table, products, titles), "title": titles}
 
 
-def _who(table: Table) -> dict[str, Coded]:
+def _who(table: MappedTable) -> dict[str, Categorical]:
     sessions, orders = (
-        next(iter(table.ids(column).values()), Coded.blank(len(table.rows)))
+        next(iter(table.ids(column).values()), Categorical.blank(len(table.rows)))
         for column in ("session_id", "order_id")
     )
     customers = read_buyers(table, orders.codes if len(orders.values) else sessions.codes)
     return {"customer": customers, "session": sessions, "order": orders}
 
 
-def _values(table: Table) -> dict[str, pl.Series | pl.Expr]:
+def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
     numbers = {
         name: table.numbers(name, vital=name != "price") if name in table else pl.lit(None)
         for name in (*_NUMBERS, "price")
@@ -62,14 +62,14 @@ def _values(table: Table) -> dict[str, pl.Series | pl.Expr]:
     }
 
 
-def _items(table: Table, products: Products, titles: Coded) -> Coded:
+def _items(table: MappedTable, products: Products, titles: Categorical) -> Categorical:
     """By the header that best matches the catalogue. Other headers and the title fill its gaps."""
     matches = products.match(table.ids("item_id"))
     if not matches:
         table.note("no header looks like item_id, so items are told apart by their titles.")
         return titles.map(lambda values: products.by_title(values).fill_null(values))
     best, *spares = matches
-    table.account.columns["item_id"] = [match.header for match in matches]
+    table.file_report.columns["item_id"] = [match.header for match in matches]
     if len(best.renamed):
         table.note(
             f"found {counted(len(best.renamed), 'item id')} among the catalogue's other ids and "
@@ -85,20 +85,20 @@ def _items(table: Table, products: Products, titles: Coded) -> Coded:
         sure = clues.drop_nulls().unique().unique("clue", keep="none")
         ids = ids.fill_null(clues.join(sure, "clue", "left", maintain_order="left")["id_right"])
     last_resorts = (f"{match.header}:" + match.ids.cells for match in spares)
-    return Coded.of(pl.select(pl.coalesce(ids, titles.cells, *last_resorts)).to_series())
+    return Categorical.of(pl.select(pl.coalesce(ids, titles.cells, *last_resorts)).to_series())
 
 
-def _kinds(table: Table) -> pl.Series:
+def _kinds(table: MappedTable) -> pl.Series:
     """A `Kind`, `_RETURN` or `_OTHER` for each row, and null where it does not say."""
     meanings = {word: code for name, code in _EVENTS.items() for word in keys(f"events.{name}")}
     if table.layout.events:
         meanings = dict.fromkeys(map(key, table.layout.events), _LOAN)
-    events = Coded.of(table.text("event")).map(stripped)
+    events = Categorical.of(table.text("event")).map(stripped)
     kinds = pl.Series([meanings.get(key(word), _OTHER) for word in events.values], dtype=pl.Int8)
     unknown = events.values.filter(kinds == _OTHER).sort()
     if len(unknown) and not table.layout.events:
         if key(table.headers("event")[0]) in keys("vague_headers"):
-            del table.account.columns["event"]
+            del table.file_report.columns["event"]
             return events.spread(kinds.clear())
         problem = f"under {table.headers('event')[0]}, these are no known events: {some(unknown)}."
         if len(unknown) == len(kinds):
@@ -111,7 +111,7 @@ def _kinds(table: Table) -> pl.Series:
     return events.spread(kinds)
 
 
-def _cancelled(table: Table) -> pl.Series:
+def _cancelled(table: MappedTable) -> pl.Series:
     undone = pattern("status.cancelled")
     if "order_id" in table or "quantity" in table:
         undone += f"|{pattern('status.returned')}"
@@ -130,7 +130,7 @@ def _cancelled(table: Table) -> pl.Series:
     return cancelled
 
 
-def _with_continued_orders(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
+def _with_continued_orders(lines: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
     """Where each order is named once, as merged cells leave it, the bare rows below are its own."""
     orders = lines["order"]
     if not (orders.has_nulls() and orders.count() and "time" in table):
@@ -146,7 +146,7 @@ def _with_continued_orders(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
     return lines.with_columns(orders.forward_fill())
 
 
-def _filled_within_orders(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
+def _filled_within_orders(lines: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
     """Give an order's customer, time and status to the rows that leave them blank."""
     undated = "time" in table and lines["time"].has_nulls()
     if "order_id" not in table or not (table.layout.first_row or undated):
@@ -159,9 +159,9 @@ def _filled_within_orders(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
     )
 
 
-def _interpreted(lines: pl.DataFrame, table: Table) -> pl.DataFrame:
+def _interpreted(lines: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
     """Settle each row's kind and sign, and drop the rows that tell of nobody's interest."""
-    drop = table.reader.accounts.drop
+    drop = table.reader.report.drop
     kind, quantity = pl.col("kind"), pl.col("quantity")
     lines = drop(lines, kind == _OTHER, "other kind of event")
     lines = drop(lines, pl.col("item").is_null(), "no item id")

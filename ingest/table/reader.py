@@ -9,7 +9,7 @@ import polars as pl
 from ...core.data.ids import EMAIL
 from ...core.errors import InputError
 from ...core.messages import counted, some
-from ..cells.categorical import Coded
+from ..cells.categorical import Categorical
 from ..cells.dates import read_dates
 from ..cells.identifiers import read_ids, rounded
 from ..cells.numbers import read_numbers, shows_decimal_comma
@@ -27,7 +27,7 @@ from ..schema.word_lists import key, keys
 from ..settings import IngestSettings
 from ..sources.files import Source
 from ..sources.sheets import Sheet, read_sheet
-from .report import Account, Accounts
+from .report import FileReport, IngestReport
 
 _MEASURES = ("price", "quantity", "rating", "seconds", "weight")
 _FOOTER = (
@@ -42,13 +42,13 @@ class Reader:
     """One reading of one or more sources."""
 
     settings: IngestSettings
-    accounts: Accounts = field(default_factory=Accounts)
+    report: IngestReport = field(default_factory=IngestReport)
     learned: dict[str, object] = field(default_factory=dict)
     """Settings that the files themselves settled."""
     not_products: dict[str, str] = field(default_factory=dict)
     """The reason for each item id that was dropped, so that its order lines follow it."""
 
-    def open(self, source: Source, table: str, extra: Sequence[str] = ()) -> "Table":
+    def open(self, source: Source, table: str, extra: Sequence[str] = ()) -> "MappedTable":
         """Read a source as this table. `extra` names further headers to keep."""
         choices = [Choice.parse(text) for text in self.settings.map]
         wanted = known_keys(table) | {key(name) for name in (*extra, *(c.header for c in choices))}
@@ -62,16 +62,14 @@ class Reader:
         layout = recognise(table, sheet.headers)
         choices = [choice for choice in choices if choice.applies(table, sheet.name)]
         columns = map_columns(table, sheet.headers, layout, choices)
-        account = Account(
+        file_report = FileReport(
             table, sheet.name, sheet.encoding, layout.name, sheet.headers, columns, len(sheet.rows)
         )
-        self.accounts.files.append(account)
-        rows = sheet.rows.to_frame().with_columns(
-            file=pl.lit(len(self.accounts.files) - 1, pl.Int32)
-        )
-        return Table(self, account, layout, *self._without_furniture(sheet, rows))
+        self.report.files.append(file_report)
+        rows = sheet.rows.to_frame().with_columns(file=pl.lit(len(self.report.files) - 1, pl.Int32))
+        return MappedTable(self, file_report, layout, *self._without_non_data_rows(sheet, rows))
 
-    def _without_furniture(self, sheet: Sheet, rows: pl.DataFrame) -> tuple[pl.DataFrame, ...]:
+    def _without_non_data_rows(self, sheet: Sheet, rows: pl.DataFrame) -> tuple[pl.DataFrame, ...]:
         """Drop totals, repeated headers, and rows whose cells have shifted."""
         cells = sheet.cells
         if sheet.overflows.sum() * 2 > len(cells):
@@ -89,9 +87,9 @@ class Reader:
         marked = rows.with_columns(
             overflow=sheet.overflows, echo=cells.select(pl.all_horizontal(echoes)).to_series()
         )
-        marked = self.accounts.drop(marked, pl.col("row").is_in(totals), "totals or footer")
-        marked = self.accounts.drop(marked, pl.col("echo"), "repeated header")
-        marked = self.accounts.drop(marked, pl.col("overflow"), "more cells than the header")
+        marked = self.report.drop(marked, pl.col("row").is_in(totals), "totals or footer")
+        marked = self.report.drop(marked, pl.col("echo"), "repeated header")
+        marked = self.report.drop(marked, pl.col("overflow"), "more cells than the header")
         if len(marked) < len(rows):
             cells = cells.filter(rows["row"].is_in(marked["row"].implode()))
         return marked.select("file", "row"), cells
@@ -99,10 +97,10 @@ class Reader:
     def check_choices(self) -> None:
         """Refuse a `--map` that names a header which none of its files has."""
         for choice in map(Choice.parse, self.settings.map):
-            files = [a for a in self.accounts.files if choice.applies(a.table, a.name)]
+            files = [a for a in self.report.files if choice.applies(a.table, a.name)]
             if not files and choice.scope not in ("", *TABLES):
-                self.accounts.notes.append(f"--map {choice} names none of these files.")
-            found = any(find_headers(account.headers, [choice.header]) for account in files)
+                self.report.notes.append(f"--map {choice} names none of these files.")
+            found = any(find_headers(file_report.headers, [choice.header]) for file_report in files)
             if files and choice.header and not found:
                 raise InputError(
                     f"--map {choice}: {files[0].name} has no such header. "
@@ -111,21 +109,21 @@ class Reader:
 
 
 @dataclass(frozen=True)
-class Table:
+class MappedTable:
     """Reads each column as its type, and says where a cell cannot be read."""
 
     reader: Reader
-    account: Account
+    file_report: FileReport
     layout: Layout
     rows: pl.DataFrame
-    """`file` and `row`, as `Accounts.drop` needs them."""
+    """`file` and `row`, as `IngestReport.drop` needs them."""
     cells: pl.DataFrame
 
     def __contains__(self, column: str) -> bool:
-        return column in self.account.columns
+        return column in self.file_report.columns
 
     def headers(self, column: str) -> list[str]:
-        return self.account.columns.get(column, [])
+        return self.file_report.columns.get(column, [])
 
     def text(self, column: str) -> pl.Series:
         """A column as it was written, or all null if the table lacks it."""
@@ -134,27 +132,27 @@ class Table:
         return pl.Series(dtype=pl.String).clear(len(self.rows))
 
     def note(self, message: str) -> None:
-        self.reader.accounts.notes.append(f"{self.account.name}: {message}")
+        self.reader.report.notes.append(f"{self.file_report.name}: {message}")
 
     def refusal(self, message: str) -> InputError:
-        return InputError(f"{self.account.name}: {message}")
+        return InputError(f"{self.file_report.name}: {message}")
 
     def require(self, column: str) -> None:
         if column not in self:
             raise self.refusal(
                 f"no header looks like {column}. The headers are "
-                f"{shown_headers(self.account.headers)}. Name it with --map {column}=HEADER."
+                f"{shown_headers(self.file_report.headers)}. Name it with --map {column}=HEADER."
             )
 
     def require_rows(self) -> None:
         if not len(self.rows):
             raise self.refusal("it has a header but no rows. Export it again, or leave it out.")
 
-    def ids(self, column: str) -> dict[str, Coded]:
+    def ids(self, column: str) -> dict[str, Categorical]:
         """The ids under each header of a column. Only a spare header may hold rounded ones."""
-        found: dict[str, Coded] = {}
+        found: dict[str, Categorical] = {}
         for header in self.headers(column):
-            ids = Coded.of(self.cells[header]).map(read_ids)
+            ids = Categorical.of(self.cells[header]).map(read_ids)
             lost = rounded(ids.values)
             if not lost.any():
                 found[header] = ids
@@ -206,7 +204,7 @@ class Table:
         days = [header for header in filled if header not in clocks]
         if not days:
             return self.text(column)
-        self.account.columns[column] = days[:1] + clocks[:1]
+        self.file_report.columns[column] = days[:1] + clocks[:1]
         if not clocks:
             return self.text(column)
         clock = self.cells[clocks[0]].str.replace("^1899-12-3[01] ", "").fill_null("")

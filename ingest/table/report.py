@@ -13,7 +13,7 @@ SAMPLE = 5
 
 
 @dataclass
-class Account:
+class FileReport:
     """One file or frame. Rows read are always rows kept plus rows dropped."""
 
     table: str
@@ -39,8 +39,8 @@ class Account:
 
 
 @dataclass
-class Accounts:
-    files: list[Account] = field(default_factory=list)
+class IngestReport:
+    files: list[FileReport] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Repairs and doubts, one sentence or two each."""
     figures: dict[str, Any] = field(default_factory=dict)
@@ -53,20 +53,22 @@ class Accounts:
             return rows
         gone = rows.select("file", "row").filter(mask).filter(pl.col("row") > 0)
         for (file,), part in gone.group_by("file"):
-            account = self.files[file]
-            account.dropped[reason] = account.dropped.get(reason, 0) + len(part)
-            first = [*account.samples.get(reason, []), *part["row"].sort().head(SAMPLE)]
-            account.samples[reason] = sorted(first)[:SAMPLE]
+            file_report = self.files[file]
+            file_report.dropped[reason] = file_report.dropped.get(reason, 0) + len(part)
+            first = [*file_report.samples.get(reason, []), *part["row"].sort().head(SAMPLE)]
+            file_report.samples[reason] = sorted(first)[:SAMPLE]
         return rows.filter(~mask)
 
     def totals(self, table: str) -> dict[str, Any]:
         """Rows read, kept and dropped by reason, over all the files of one table."""
-        files = [account for account in self.files if account.table == table]
-        reasons = dict.fromkeys(reason for account in files for reason in account.dropped)
+        files = [file_report for file_report in self.files if file_report.table == table]
+        reasons = dict.fromkeys(reason for file_report in files for reason in file_report.dropped)
         return {
-            "read": sum(account.read for account in files),
-            "kept": sum(account.kept for account in files),
-            "dropped": {r: sum(account.dropped.get(r, 0) for account in files) for r in reasons},
+            "read": sum(file_report.read for file_report in files),
+            "kept": sum(file_report.kept for file_report in files),
+            "dropped": {
+                r: sum(file_report.dropped.get(r, 0) for file_report in files) for r in reasons
+            },
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -75,18 +77,20 @@ class Accounts:
             "items": self.totals("items"),
             "events": self.totals("events") | self.figures,
             "customers": self.totals("customers"),
-            "files": [asdict(account) | {"kept": account.kept} for account in self.files],
+            "files": [
+                asdict(file_report) | {"kept": file_report.kept} for file_report in self.files
+            ],
             "notes": self.notes,
         }
 
     def mapping(self) -> list[str]:
         """The columns as they were read, in the words of `--map`."""
         entries = []
-        for account in self.files:
+        for file_report in self.files:
             alike = all(
-                a.columns == account.columns for a in self.files if a.table == account.table
+                a.columns == file_report.columns for a in self.files if a.table == file_report.table
             )
-            scope = account.table if alike else PurePath(account.name).name
-            for column in aliases(account.table):
-                entries += [f"{scope}:{column}={h}" for h in account.columns.get(column, [])]
+            scope = file_report.table if alike else PurePath(file_report.name).name
+            for column in aliases(file_report.table):
+                entries += [f"{scope}:{column}={h}" for h in file_report.columns.get(column, [])]
         return list(dict.fromkeys(entries))

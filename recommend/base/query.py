@@ -47,7 +47,8 @@ class Batch:
     """The items that may be offered to anyone in the batch."""
     barred: Sequence[Indices]
     """For each query, the further items that may not be offered to it."""
-    k: int
+    depth: int
+    """How many candidates a method that cuts its own should give for each query."""
     approach: Approach = "hybrid"
     weights: LinkWeights = field(default_factory=LinkWeights)
 

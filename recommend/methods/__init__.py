@@ -12,7 +12,7 @@ from .rules.scorer import Rules
 from .spreading.branch_and_bound import BranchAndBound
 from .spreading.hopfield import Hopfield
 from .spreading.paths import Paths
-from .tree.scorer import Tree
+from .tree.scorer import TreeMatching
 
 METHODS: dict[Method, type[Scorer]] = {
     "blend": Blend,
@@ -21,7 +21,7 @@ METHODS: dict[Method, type[Scorer]] = {
     "hopfield": Hopfield,
     "paths": Paths,
     "branch-and-bound": BranchAndBound,
-    "tree": Tree,
+    "tree": TreeMatching,
     "associate": Associate,
     "propagation": Propagation,
     "joint": Joint,

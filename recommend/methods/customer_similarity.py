@@ -23,18 +23,20 @@ def trait_weights(customers: CustomerLayer, weights: LinkWeights) -> dict[str, f
 
 @stored("holders")
 @dataclass(frozen=True, eq=False)
-class LikeCustomers:
+class CustomerSimilarity:
     """sim(u, v) = Σ_a w_a · sim_a(u, v)"""
 
-    holders: Links
+    postings: Links
     """The values of each attribute in turn, to the customers who hold them and have purchases."""
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
         attributes = graph.customers.attributes
         nobody = Links.empty(0, graph.purchases.n_rows)
-        holders = Links.stack([nobody, *(attributes[name].values.T for name in sorted(attributes))])
-        return cls(holders.where(graph.purchases.degrees[holders.indices] > 0))
+        postings = Links.stack(
+            [nobody, *(attributes[name].values.T for name in sorted(attributes))]
+        )
+        return cls(postings.where(graph.purchases.degrees[postings.indices] > 0))
 
     def nearest(self, graph: Graph, batch: Batch, count: int) -> Links:
         """Query to the `count` other customers who are most like it."""
@@ -43,6 +45,6 @@ class LikeCustomers:
             for name, weight in trait_weights(graph.customers, batch.weights).items()
         ]
         if not traits:
-            return Links.empty(len(batch), self.holders.n_columns)
+            return Links.empty(len(batch), self.postings.n_columns)
         values = Links.of(scipy.sparse.hstack(traits, format="csr"))
-        return top_k_product(values, self.holders, count, skip=batch.customers)
+        return top_k_product(values, self.postings, count, skip=batch.customers)

@@ -15,7 +15,7 @@ from ..base.options import LinkWeights
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
 from ..base.settings import RecommendSettings
-from .customer_similarity import LikeCustomers
+from .customer_similarity import CustomerSimilarity
 from .item_similarity import alike, nearest_sources, why_alike
 from .normalisation import unit_factors
 
@@ -40,12 +40,12 @@ class Direct:
 
     buyers: Links
     """Item to shopper, with each shopper's links at unit length."""
-    like_customers: LikeCustomers
+    customer_similarity: CustomerSimilarity
     settings: DirectSettings
 
     @classmethod
     def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
-        return cls(graph.purchases.normalised().T, LikeCustomers.of(graph), settings.direct)
+        return cls(graph.purchases.normalised().T, CustomerSimilarity.of(graph), settings.direct)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
         terms = self._terms(graph, batch)
@@ -73,7 +73,7 @@ class Direct:
         if batch.approach != "content":
             count, history = self.settings.neighbours, batch.history.normalised()
             by_purchases = top_k_product(history, self.buyers, count, skip=batch.customers)
-            by_attributes = self.like_customers.nearest(graph, batch, count)
+            by_attributes = self.customer_similarity.nearest(graph, batch, count)
             taste = by_purchases * batch.weights.purchases @ graph.purchases
             traits = by_attributes * self.settings.customers @ graph.purchases
         return _Terms(content, taste, traits)

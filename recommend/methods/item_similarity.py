@@ -82,8 +82,8 @@ def shared_value(products: ProductLayer, name: str, source: int, item: int) -> E
     """The rarest value of an attribute that two items share."""
     attribute = products.attributes[name]
     shared = attribute.values.shared(source, item)
-    holders = attribute.values.T.indptr
-    rarest = sorted(shared, key=lambda value: (holders[value + 1] - holders[value], -value))[:1]
+    postings = attribute.values.T.indptr
+    rarest = sorted(shared, key=lambda value: (postings[value + 1] - postings[value], -value))[:1]
     words = tuple(attribute.names[value] for value in rarest)
     if name in _OWN_SENTENCE:
         return Evidence(name, sum(shared.values()), (source,), words)

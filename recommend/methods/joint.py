@@ -17,12 +17,12 @@ from ..base.settings import RecommendSettings
 from .associate import Associate
 from .normalisation import unit_factors
 from .propagation import Propagation
-from .tree.scorer import Tree
+from .tree.scorer import TreeMatching
 
 WEIGHTS = tuple(tenths / 10 for tenths in range(11))
 PUBLISHED_WEIGHT = 0.1
 """For a shop with too few visits to choose on. The weight nearest to it wins a tie."""
-LEAST_HELD_OUT, MOST_HELD_OUT = 30, 500
+MIN_HELD_OUT, MAX_HELD_OUT = 30, 500
 LIST_LENGTH = 20
 VISITS_AT_ONCE = 25
 
@@ -32,7 +32,7 @@ VISITS_AT_ONCE = 25
 class Joint:
     """score(k) = w · tree(k) + (1 − w) · propagation(k), each scaled to unit length"""
 
-    tree: Tree
+    tree: TreeMatching
     propagation: Propagation
     weight: float
 
@@ -40,7 +40,7 @@ class Joint:
     def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
         carried = settings.propagation.overridden(ranking="carried")
         propagation = Propagation(Associate.prepare(graph, settings), carried)
-        joint = cls(Tree.prepare(graph, settings), propagation, PUBLISHED_WEIGHT)
+        joint = cls(TreeMatching.prepare(graph, settings), propagation, PUBLISHED_WEIGHT)
         weight = settings.joint.weight
         return replace(joint, weight=joint._best_weight(graph) if weight is None else weight)
 
@@ -77,8 +77,8 @@ class Joint:
         favoured = self.propagation.associate.favoured
         chance = np.random.default_rng(0)
         visitors = chance.permutation(np.flatnonzero(favoured.degrees > 1))
-        held_out = visitors[: min(len(visitors) // 5, MOST_HELD_OUT)]
-        if len(held_out) < LEAST_HELD_OUT:
+        held_out = visitors[: min(len(visitors) // 5, MAX_HELD_OUT)]
+        if len(held_out) < MIN_HELD_OUT:
             return PUBLISHED_WEIGHT
         others = Associate(favoured.where(~np.isin(favoured.rows, held_out)))
         blind = replace(self, propagation=replace(self.propagation, associate=others))

@@ -44,7 +44,7 @@ class Popular:
         return Evidence("popular" if self.sales[item] > 0 else "unsold", float(self.sales[item]))
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        heads = [np.sort(self.best(batch, row, batch.k)) for row in range(len(batch))]
+        heads = [np.sort(self.best(batch, row, batch.depth)) for row in range(len(batch))]
         items = np.concatenate(heads)
         indptr = np.cumsum([0, *map(len, heads)])
         links = Links.from_arrays(indptr, items, self.sales[items], graph.n_items)

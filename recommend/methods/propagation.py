@@ -50,14 +50,12 @@ class Propagation:
         scores = np.array([subgraph.scores for subgraph in subgraphs]) * batch.weights.purchases
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
-            trails = [ancestors(subgraphs[row].parents, item) for item in items]
-            firsts = np.array(
-                [[*trail, item][0] for trail, item in zip(trails, items, strict=True)]
-            )
+            paths = [ancestors(subgraphs[row].parents, item) for item in items]
+            firsts = np.array([[*path, item][0] for path, item in zip(paths, items, strict=True)])
             sources = self.associate.sources(batch.queries[row], firsts)
             return [
-                [_evidence(source, trail, float(score))]
-                for source, trail, score in zip(sources, trails, scores[row, items], strict=True)
+                [_evidence(source, path, float(score))]
+                for source, path, score in zip(sources, paths, scores[row, items], strict=True)
             ]
 
         return Scores(Links.of(scores), explain)
@@ -95,7 +93,7 @@ class Propagation:
         return np.where(others > 1e-12 * own, others, 0)  # Any less is left over from rounding.
 
 
-def _evidence(source: int, trail: list[int], score: float) -> Evidence:
+def _evidence(source: int, path: list[int], score: float) -> Evidence:
     if source < 0:
         return Evidence("own", score)
-    return Evidence("path" if trail else "together", score, (source, *trail))
+    return Evidence("path" if path else "together", score, (source, *path))

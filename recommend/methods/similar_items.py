@@ -48,7 +48,7 @@ class Similar:
                 parts += why_alike(graph.products, sources[row], item, batch.weights)
             return strongest_first(parts)
 
-        best = best_of((content + together)[None], batch, [batch.k] * len(batch))
+        best = best_of((content + together)[None], batch, [batch.depth] * len(batch))
         return Scores(
             Links.from_arrays(best.indptr, best.items, best.values[:, 0], graph.n_items),
             lambda row, items, whole: [why(row, item, whole) for item in items.tolist()],

@@ -9,7 +9,7 @@ from ..base.graph import Graph
 from ..base.options import Options
 
 
-class Shelf:
+class ListBuilder:
     """A list in the making: one edition of each work, and no more of an author than was asked."""
 
     def __init__(self, graph: Graph, options: Options) -> None:
@@ -48,30 +48,34 @@ class Shelf:
         return True
 
 
-def dialled(graph: Graph, ranked: Indices, options: Options) -> Indices:
+def reranked(graph: Graph, ranked: Indices, options: Options) -> Indices:
     """Reorder candidates by the dials for novelty and variety (maximal marginal relevance).
 
-    merit(k) = (1 − novelty) · standing(k) − novelty · fame(k), both logarithmic, from 0 to 1
-    Each pick has the best (1 − v) · merit − v · likeness to earlier picks, with v = 0.9 · variety.
+    relevance(k) = (1 − novelty) · rank_score(k) − novelty · popularity(k)
+    Both terms are logarithmic, from 0 to 1.
+    Each pick has the best (1 − v) · relevance − v · similarity to earlier picks, where
+    v = 0.9 · variety.
     """
     if len(ranked) < 2 or not (options.novelty or options.variety):
         return ranked
-    standing = 1 - np.log1p(np.arange(len(ranked))) / np.log(len(ranked))
-    fame = np.log1p(graph.sales[ranked])
-    merit = (1 - options.novelty) * standing - options.novelty * fame / (fame.max() or 1)
+    rank_score = 1 - np.log1p(np.arange(len(ranked))) / np.log(len(ranked))
+    popularity = np.log1p(graph.sales[ranked])
+    relevance = (1 - options.novelty) * rank_score - options.novelty * popularity / (
+        popularity.max() or 1
+    )
     if not options.variety:
-        return ranked[np.argsort(-merit, kind="stable")]
-    likeness, dial = _likeness(graph, ranked), 0.9 * options.variety
+        return ranked[np.argsort(-relevance, kind="stable")]
+    similarity, dial = _similarity(graph, ranked), 0.9 * options.variety
     nearest = np.zeros(len(ranked))
     order = []
     for _ in ranked:
-        order.append(np.argmax((1 - dial) * merit - dial * nearest))
-        merit[order[-1]] = -np.inf
-        nearest = np.maximum(nearest, likeness[order[-1]])
+        order.append(np.argmax((1 - dial) * relevance - dial * nearest))
+        relevance[order[-1]] = -np.inf
+        nearest = np.maximum(nearest, similarity[order[-1]])
     return ranked[order]
 
 
-def _likeness(graph: Graph, items: Indices) -> Weights:
+def _similarity(graph: Graph, items: Indices) -> Weights:
     """For each pair, the highest cosine by phrases, by buyers, by author or by series."""
     attributes = graph.products.attributes
     aspects = [graph.products.descriptors, graph.purchases.T]

@@ -14,7 +14,7 @@ from .editors import Editors
 
 
 @dataclass(frozen=True, eq=False)
-class Masks:
+class Filters:
     products: ProductLayer
     editors: Editors = field(default_factory=Editors)
 

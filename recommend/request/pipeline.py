@@ -11,9 +11,9 @@ from ..base.options import LinkWeights, Options
 from ..base.query import Batch, Query
 from ..base.scorer import Evidence, Scorer, Scores
 from ..methods.popular import Popular
-from .diversity import Shelf, dialled
+from .diversity import ListBuilder, reranked
 
-DIAL_POOL = 200
+RERANKED = 200
 """How many of the best candidates the dials may reorder."""
 
 Pins = Mapping[int, Indices] | None
@@ -40,45 +40,47 @@ def rank(
 ) -> list[Ranking]:
     """One list for each query."""
     # A method that cuts its own candidates leaves room for editions, caps and dials to skip some.
-    depth = min(2 * options.k + DIAL_POOL, graph.n_items)
+    depth = min(2 * options.k + RERANKED, graph.n_items)
     weights = options.weights or LinkWeights()
     batch = Batch(queries, allowed & ~graph.gifts, barred, depth, options.approach, weights)
     scores = scorer.score(graph, batch)
     rankings = []
     for row, query in enumerate(queries):
-        shelf = Shelf(graph, options)
+        builder = ListBuilder(graph, options)
         if pins and (pinned := pins.get(int(query.items[0]))) is not None:
-            shelf.extend(pinned[allowed[pinned]])
-        n_pinned = len(shelf.items)
+            builder.extend(pinned[allowed[pinned]])
+        n_pinned = len(builder.items)
         open_items = batch.allowed.copy()
         open_items[barred[row]] = False
         items, values = scores.links.row(row)
         passing = open_items[items]
         # Rows ascend by position, so a stable sort breaks ties by item id.
-        _shelve(shelf, graph, items[passing][np.argsort(-values[passing], kind="stable")], options)
-        n_scored = len(shelf.items)
-        if options.fill and not shelf.full:
+        _add_ranked(
+            builder, graph, items[passing][np.argsort(-values[passing], kind="stable")], options
+        )
+        n_scored = len(builder.items)
+        if options.fill and not builder.full:
             open_items = allowed.copy()
             open_items[barred[row]] = False
-            _shelve(shelf, graph, best_sellers.order[open_items[best_sellers.order]], options)
-        ranked = shelf.items[n_pinned:]
+            _add_ranked(builder, graph, best_sellers.order[open_items[best_sellers.order]], options)
+        ranked = builder.items[n_pinned:]
         values, evidence = _explain(ranked, n_scored - n_pinned, scores, row, best_sellers, options)
         if n_pinned:
             values, evidence = _with_pins(query, n_pinned, values, evidence, options)
         if len(query.matched):
-            evidence = _with_matches(query, shelf.items, evidence)
-        fallback = [query.blank or place >= n_scored for place in range(len(shelf.items))]
+            evidence = _with_matches(query, builder.items, evidence)
+        fallback = [query.blank or place >= n_scored for place in range(len(builder.items))]
         if scores.impersonal is not None:
-            cells = scores.links.indptr[row] + items.searchsorted(shelf.items[n_pinned:n_scored])
+            cells = scores.links.indptr[row] + items.searchsorted(builder.items[n_pinned:n_scored])
             fallback[n_pinned:n_scored] = scores.impersonal[cells].tolist()
-        rankings.append(Ranking(shelf.items, values, fallback, evidence))
+        rankings.append(Ranking(builder.items, values, fallback, evidence))
     return rankings
 
 
-def _shelve(shelf: Shelf, graph: Graph, ranked: Indices, options: Options) -> None:
-    shelf.extend(dialled(graph, ranked[:DIAL_POOL], options))
-    if not shelf.full:
-        shelf.extend(ranked[DIAL_POOL:])
+def _add_ranked(builder: ListBuilder, graph: Graph, ranked: Indices, options: Options) -> None:
+    builder.extend(reranked(graph, ranked[:RERANKED], options))
+    if not builder.full:
+        builder.extend(ranked[RERANKED:])
 
 
 def _explain(

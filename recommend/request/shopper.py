@@ -39,7 +39,7 @@ class Shopper:
     """What the visitor searched for. The items that match share the favour of one search."""
 
 
-def seed(
+def build_query(
     graph: Graph, shopper: Shopper, settings: FavourSettings, search: Search
 ) -> tuple[Query, list[str]]:
     """The query for a shopper, and the ids in the request that the graph does not know."""

@@ -12,7 +12,7 @@ from ...core.data.texts import Texts
 
 Numbers = NDArray[np.float64]
 N_BANDS = 12
-LEAST_NUMERIC_SHARE = 0.9
+MIN_NUMERIC_SHARE = 0.9
 """A few cells such as "unknown" do not make a column of ages into one of labels."""
 
 
@@ -31,7 +31,7 @@ def band_centres(cells: Texts) -> Numbers | None:
     """
     numbers = read_numbers(cells)
     scale = np.arcsinh(numbers[~np.isnan(numbers)])
-    if len(scale) < LEAST_NUMERIC_SHARE * cells.filled.sum() or len(np.unique(scale)) < 3:
+    if len(scale) < MIN_NUMERIC_SHARE * cells.filled.sum() or len(np.unique(scale)) < 3:
         return None
     low, high = np.quantile(scale, [0.1, 0.9])
     usual = scale[np.abs(scale - (low + high) / 2) <= 1.5 * (high - low)] if high > low else scale

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Indices, Weights
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
-from .descriptors import rarity
+from .descriptors import idf
 from .inverted_index import dot_products
 
 LENGTH_POWER = 0.7
@@ -28,8 +28,8 @@ class Statistics:
     """w_i"""
 
     @property
-    def rarity(self) -> Weights:
-        return rarity(self.frequencies, self.lengths, self.n_items)
+    def idf(self) -> Weights:
+        return idf(self.frequencies, self.lengths, self.n_items)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Coverage:
     def weigh(counts: Links, statistics: Statistics) -> Links:
         """v_ij from tf_ij · pw."""
         weights = counts.with_weights(np.log1p(counts.weights))
-        weights = weights.scaled(columns=np.logaddexp(0, statistics.rarity))
+        weights = weights.scaled(columns=np.logaddexp(0, statistics.idf))
         return weights.scaled(rows=_inverse(weights.row_sums(2)) ** (LENGTH_POWER / 2))
 
     @cached_property
@@ -85,7 +85,7 @@ class Paper:
     @staticmethod
     def weigh(counts: Links, statistics: Statistics) -> Links:
         """Equation 1, with each row at unit length. Equation 2 does not depend on that length."""
-        weights = counts.scaled(columns=statistics.rarity)
+        weights = counts.scaled(columns=statistics.idf)
         return weights.where(weights.weights > 0).normalised()
 
     @cached_property
@@ -117,7 +117,7 @@ class Paper:
     def _shares(self) -> Links:
         """tf_ij / Σ_i d_ij"""
         totals = self.descriptors.row_sums()
-        return self.descriptors.scaled(_inverse(totals), _inverse(self.statistics.rarity))
+        return self.descriptors.scaled(_inverse(totals), _inverse(self.statistics.idf))
 
 
 ClusterWeight = Coverage | Paper

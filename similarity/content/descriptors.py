@@ -30,7 +30,7 @@ def document_frequencies(counts: Links) -> NDArray[np.int64]:
     return np.bincount(counts.indices, minlength=counts.n_columns)
 
 
-def rarity(frequencies: NDArray[np.integer], lengths: Weights, n_documents: int) -> Weights:
+def idf(frequencies: NDArray[np.integer], lengths: Weights, n_documents: int) -> Weights:
     """log((N / df_i) · w_i). A descriptor that no document holds counts as held by one."""
     return np.log(max(n_documents, 1) / np.maximum(frequencies, 1) * lengths).astype(np.float32)
 
@@ -45,5 +45,5 @@ def descriptor_weights(counts: Links, keys: Iterable[str]) -> Links:
     [[16.0, 2.0], [1.0, 2.0], [1.0, 1.0]]
     """
     n_documents = int(np.count_nonzero(counts.degrees))
-    factors = rarity(document_frequencies(counts), descriptor_lengths(keys), n_documents)
+    factors = idf(document_frequencies(counts), descriptor_lengths(keys), n_documents)
     return counts.scaled(columns=factors)

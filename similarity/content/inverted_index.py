@@ -15,20 +15,22 @@ LONGEST_SHARE = 0.25
 """One descriptor takes at most this share of a budget, by its heaviest holders."""
 
 
-class Shortlist:
+class InvertedIndex:
     """The rows of `targets` with the largest dot products with a row, by an inverted index."""
 
     def __init__(self, targets: Links, budget: int) -> None:
         self._budget = budget
-        self._holders, most = targets.T, int(budget * LONGEST_SHARE)
-        common = np.flatnonzero(self._holders.degrees > most).astype(np.int32)
+        self._postings, most = targets.T, int(budget * LONGEST_SHARE)
+        common = np.flatnonzero(self._postings.degrees > most).astype(np.int32)
         if len(common):
-            self._holders = self._holders.with_rows(common, top_k(self._holders.take(common), most))
+            self._postings = self._postings.with_rows(
+                common, top_k(self._postings.take(common), most)
+            )
 
     def __call__(self, sources: Links, own_index: Indices, k: int) -> Links:
         """Up to k targets for each source, other than itself. Weights are only lower bounds."""
-        affordable = sources.where(_afford(sources.arrays, self._holders.degrees, self._budget))
-        return top_k_product(affordable, self._holders, k, skip=own_index)
+        affordable = sources.where(_afford(sources.arrays, self._postings.degrees, self._budget))
+        return top_k_product(affordable, self._postings, k, skip=own_index)
 
 
 def dot_products(sources: Links, targets: Links, pairs: Links) -> Weights:

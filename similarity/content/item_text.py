@@ -17,7 +17,7 @@ from ...core.data.texts import Texts
 from ...core.runtime.parallel import map_ranges
 from ...core.sparse.links import Links
 from ...phrase import Lexicon, PhraseSettings, extract, match
-from ...phrase.matching import MOST_SHARING
+from ...phrase.matching import MAX_SHARING
 from ..attributes.names import Value, authors, keyword_list
 from ..attributes.vocabulary import tabulate, united
 from ..settings import FieldWeights
@@ -80,7 +80,7 @@ def without_notices(items: Catalogue, lexicon: Lexicon) -> Catalogue:
 
     A few new items cannot show by themselves that a passage is a notice.
     """
-    notices = [repeat.text for repeat in lexicon.repeats if repeat.count > MOST_SHARING]
+    notices = [repeat.text for repeat in lexicon.repeats if repeat.count > MAX_SHARING]
     cut = {
         name: Texts.of(
             reduce(lambda rest, notice: rest.replace(notice, "\n"), notices, text) for text in cells

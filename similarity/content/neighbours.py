@@ -10,7 +10,7 @@ from ...core.sparse.links import Links
 from ...core.sparse.top_k import ROWS_PER_TASK, top_k
 from ..settings import SimilaritySettings
 from .cluster_weight import ClusterWeight
-from .inverted_index import Shortlist
+from .inverted_index import InvertedIndex
 
 FEWEST = 50
 """A shortlist is only roughly in order, so it is never made for fewer neighbours than this."""
@@ -20,8 +20,8 @@ LISTS_TRIED = 5
 
 def content_links(weight: ClusterWeight, rows: Indices, settings: SimilaritySettings) -> Links:
     """The strongest links from each of `rows`. Every weight is exact."""
-    shortlist = Shortlist(weight.targets, settings.search_budget)
-    task = partial(_nearest, weight, shortlist, rows, settings.neighbours)
+    index = InvertedIndex(weight.targets, settings.search_budget)
+    task = partial(_nearest, weight, index, rows, settings.neighbours)
     return Links.stack(list(map_ranges(task, len(rows), ROWS_PER_TASK, "Linking similar items")))
 
 
@@ -36,7 +36,7 @@ def relinked(
     bars = _bars(kept, k)
     # The lists that an item enters are those where it stands highest above the bar.
     eager = weight.sources.scaled(rows=~changed / np.maximum(bars, bars.mean() / 4 or 1))
-    lists = Shortlist(eager, settings.search_budget)(
+    lists = InvertedIndex(eager, settings.search_budget)(
         weight.targets.take(rows), rows, LISTS_TRIED * max(k, FEWEST)
     )
     pairs = lists.T.renumbered(rows, links.n_columns)
@@ -52,8 +52,8 @@ def _bars(links: Links, k: int) -> Weights:
 
 
 def _nearest(
-    weight: ClusterWeight, shortlist: Shortlist, rows: Indices, k: int, start: int, stop: int
+    weight: ClusterWeight, index: InvertedIndex, rows: Indices, k: int, start: int, stop: int
 ) -> Links:
     rows = rows[start:stop]
-    candidates = shortlist(weight.sources.take(rows), rows, weight.shortlisted * max(k, FEWEST))
+    candidates = index(weight.sources.take(rows), rows, weight.shortlisted * max(k, FEWEST))
     return top_k(weight.between(rows, candidates), k)

@@ -13,9 +13,9 @@ from ...core.errors import InputError
 from ...core.sparse.links import Links
 from ...phrase import Lexicon, PhraseSettings, extract, match
 from ...phrase.corpus import checked
-from ...phrase.matching import MOST_SHARING
+from ...phrase.matching import MAX_SHARING
 from ...phrase.settings import Grain
-from ..content.descriptors import descriptor_lengths, document_frequencies, rarity
+from ..content.descriptors import descriptor_lengths, document_frequencies, idf
 
 
 class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
@@ -59,7 +59,7 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         if not len(found.keys):
             raise InputError("No phrase recurs in these documents. Give more text, or a lexicon.")
         self.keys_, self.names_ = found.keys, found.names
-        self.rarity_ = rarity(
+        self.idf_ = idf(
             document_frequencies(found.counts),
             descriptor_lengths(found.keys),
             int(np.count_nonzero(found.counts.degrees)),
@@ -93,11 +93,11 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         notices = [
             repeat.text
             for repeat in lexicon.repeats
-            if repeat.count > MOST_SHARING
-            and sum(repeat.text in text for text in distinct) > MOST_SHARING
+            if repeat.count > MAX_SHARING
+            and sum(repeat.text in text for text in distinct) > MAX_SHARING
         ]
         return lexicon.amended(settings.overridden(removed=notices))
 
     def _weighted(self, counts: Links) -> Any:
-        weights = counts.scaled(columns=self.rarity_)
+        weights = counts.scaled(columns=self.idf_)
         return (weights.normalised() if self.normalise else weights).csr

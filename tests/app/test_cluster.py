@@ -8,14 +8,14 @@ import pytest
 
 from tuijian.app import build, evaluate, export, running
 from tuijian.app.demo import demo_shop
-from tuijian.app.operations import export as exporting
+from tuijian.app.operations import export as export_module
 from tuijian.core.errors import ClusterError, RequestError
 from tuijian.core.runtime import cluster as pool
 from tuijian.core.runtime.parallel import map_ranges
 from tuijian.core.runtime.progress import watching
 from tuijian.core.sparse import top_k
-from tuijian.recommend.methods.blend.signals import sparse_ease as regression
-from tuijian.similarity.content import neighbours as content_links
+from tuijian.recommend.methods.blend.signals import sparse_ease
+from tuijian.similarity.content import neighbours
 
 distributed = pytest.importorskip("distributed")
 
@@ -41,10 +41,10 @@ def cluster():
 @pytest.fixture
 def on_cluster(cluster, monkeypatch):
     """Settings that name the cluster, with ranges so short that a small shop has many."""
-    monkeypatch.setattr(content_links, "ROWS_PER_TASK", 16)
-    monkeypatch.setattr(regression, "ROWS_PER_TASK", 64)
+    monkeypatch.setattr(neighbours, "ROWS_PER_TASK", 16)
+    monkeypatch.setattr(sparse_ease, "ROWS_PER_TASK", 64)
     monkeypatch.setattr(top_k, "ROWS_PER_TASK", 64)
-    monkeypatch.setattr(exporting, "ROWS_PER_TASK", 20)
+    monkeypatch.setattr(export_module, "ROWS_PER_TASK", 20)
     monkeypatch.setattr(pool, "RANGES_PER_WAVE", 4)
     return {"run": {"scheduler": cluster.scheduler_address}}
 

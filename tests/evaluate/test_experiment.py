@@ -3,7 +3,7 @@ from math import log2
 import pytest
 
 from tuijian.app import evaluate
-from tuijian.app.operations.evaluate import trial
+from tuijian.app.operations.evaluate import experiment
 from tuijian.core.errors import InputError, RequestError
 from tuijian.recommend import Recommender
 
@@ -51,46 +51,50 @@ def test_slices_count_only_their_own_items_and_shoppers(train, table):
 def test_owned_returned_and_disliked_items_are_not_wanted(train, table):
     rows = "c1 A 1 -", "c1 B 1 -", "c1 B -1 -", "c1 C 1 1", "c1 D 1 5", "c2 A 1 -"
     test = table("customer_id item_id quantity rating", *rows)
-    assert [(case.id, case.wanted) for case in trial(train, test=test).cases] == [("c1", {"D"})]
-    again = trial(train, test=test, config={"request": {"repeats": True}})
+    assert [(case.id, case.wanted) for case in experiment(train, test=test).cases] == [
+        ("c1", {"D"})
+    ]
+    again = experiment(train, test=test, config={"request": {"repeats": True}})
     assert [case.wanted for case in again.cases] == [{"A", "D"}, {"A"}]
 
 
 def test_a_visit_keeps_the_order_of_its_rows_and_is_anonymous(train, table):
     sessions = table("session_id item_id", "c1 D", "c1 A", "c1 C", "c1 D")
-    (case,) = trial(train, test=table("session_id item_id", "c1 B"), sessions=sessions).cases
+    (case,) = experiment(train, test=table("session_id item_id", "c1 B"), sessions=sessions).cases
     assert (case.shopper.customer, list(case.shopper.items)) == (None, ["A", "C", "D"])
 
 
 def test_a_held_out_customer_comes_back_without_their_name(orders):
-    assert {case.shopper.customer for case in trial(orders, protocol="visitors").cases} == {None}
+    assert {case.shopper.customer for case in experiment(orders, protocol="visitors").cases} == {
+        None
+    }
 
 
 def test_visits_without_their_heads_ask_for_the_sessions_file(train, table):
     with pytest.raises(InputError, match="--sessions"):
-        trial(train, test=table("session_id item_id", "s1 B"))
+        experiment(train, test=table("session_id item_id", "s1 B"))
 
 
 def test_the_training_file_as_a_test_is_refused(train):
     with pytest.raises(InputError, match="nothing to score"):
-        trial(train, test=train)
+        experiment(train, test=train)
 
 
 def test_only_blend_is_filled_with_best_sellers(train, table):
-    fitted = trial(train, test=table(HEADER, "c7 A"), k=2)
+    fitted = experiment(train, test=table(HEADER, "c7 A"), k=2)
     assert fitted.lists("associate") == [[]]
     assert len(fitted.lists("blend")[0]) == 2
 
 
 def test_only_blend_hides_other_editions(train, table):
     items = table("item_id work_id", "A w1", "B w1", "C w2", "D w3")
-    fitted = trial(train, items=items, test=table(HEADER, "c1 B"))
+    fitted = experiment(train, items=items, test=table(HEADER, "c1 B"))
     assert "B" in fitted.lists("associate")[0]
     assert "B" not in fitted.lists("blend")[0]
 
 
 def test_allow_limits_every_list(train, table):
-    fitted = trial(train, test=table(HEADER, "c1 D"), allow=["C", "D"])
+    fitted = experiment(train, test=table(HEADER, "c1 D"), allow=["C", "D"])
     assert fitted.lists("popular") == [["C", "D"]]
     assert set(fitted.lists("blend")[0]) == {"C", "D"}
 

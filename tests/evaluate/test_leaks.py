@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from tuijian.app import evaluate
-from tuijian.app.operations.evaluate import trial
+from tuijian.app.operations.evaluate import experiment
 from tuijian.core.storage.serialisation import pack
 from tuijian.recommend.base.options import Method
 
@@ -41,7 +41,7 @@ def test_replacing_every_held_out_event_leaves_the_model_identical(
     orders = orders.with_columns(pl.col("time").str.to_datetime() + minutes)
     orders = orders.join(books.drop("author"), "item_id", maintain_order="left")
     items = books if catalogue else None
-    before = trial(orders, items=items, **settings)
+    before = experiment(orders, items=items, **settings)
 
     held_out = is_held_out(orders, before)
     assert 50 < held_out.sum() <= 270
@@ -50,7 +50,7 @@ def test_replacing_every_held_out_event_leaves_the_model_identical(
         title=pl.lit("garden rockets"),
         time=pl.col("time") + pl.duration(days=40),
     )
-    after = trial(pl.concat([orders.filter(~held_out), other]), items=items, **settings)
+    after = experiment(pl.concat([orders.filter(~held_out), other]), items=items, **settings)
 
     assert {item[0] for case in after.cases for item in case.wanted} == {"N"}
     np.testing.assert_equal(everything_learned(after), everything_learned(before))
@@ -58,7 +58,7 @@ def test_replacing_every_held_out_event_leaves_the_model_identical(
 
 def test_a_test_file_never_reaches_the_model(books, orders, table):
     tests = table("customer_id item_id", "c1 B00"), table("customer_id item_id", "c999 B05", "c2 N")
-    one, other = (everything_learned(trial(orders, items=books, test=test)) for test in tests)
+    one, other = (everything_learned(experiment(orders, items=books, test=test)) for test in tests)
     np.testing.assert_equal(one, other)
 
 

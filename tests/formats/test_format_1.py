@@ -62,7 +62,7 @@ def test_a_model_gives_the_lists_that_it_gave(saved, expected):
 def test_an_update_keeps_the_weights_the_methods_and_the_settings(model, expected):
     before = ModelStore(model).model()
     after = update(model, pl.DataFrame([NEW_TITLE])).model
-    assert after.prepared["blend"].lesson == before.prepared["blend"].lesson is not None
+    assert after.prepared["blend"].report == before.prepared["blend"].report is not None
     assert set(after.prepared) == set(expected["lists"])
     assert (after.settings.direct.neighbours, after.ingest.guest_ids) == (40, ("till",))
     assert len(after.graph.events) == expected["events"]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuijian.core.errors import InputError
-from tuijian.ingest.cells.categorical import Coded, _number
+from tuijian.ingest.cells.categorical import Categorical, _number
 from tuijian.ingest.cells.dates import read_dates
 from tuijian.ingest.cells.identifiers import read_ids, rounded
 from tuijian.ingest.cells.isbn import isbn_keys
@@ -223,7 +223,7 @@ def test_a_title_loses_offers_and_nothing_else():
 @given(st.lists(st.tuples(st.none() | st.text("ab書𠀀", max_size=7), st.integers(1, 3))))
 def test_coding_a_column_equals_sorting_its_set(runs):
     values = [value for value, length in runs for _ in range(length)]
-    coded = Coded.of(cells(*values)).sorted()
+    coded = Categorical.of(cells(*values)).sorted()
     assert coded.values.to_list() == sorted(set(values) - {None})
     assert coded.cells.to_list() == values
 

@@ -33,13 +33,13 @@ def test_new_events_give_what_a_fresh_reading_gives(stored, change, read, conten
     assert lines(changed, "order", "item") == [("1", "mug"), ("2", "gone"), ("3", "mug")]
     fresh = read(MARCH, APRIL, items=ITEMS, customers=CUSTOMERS)
     assert content(changed.dataset) == content(fresh.dataset)
-    assert changed.accounts.totals("events") == {"read": 2, "kept": 1, "dropped": {"cancelled": 1}}
+    assert changed.report.totals("events") == {"read": 2, "kept": 1, "dropped": {"cancelled": 1}}
 
 
 def test_files_that_were_read_before_change_nothing(stored, change, content):
     again = change(stored, MARCH, items=ITEMS)
     assert content(again.dataset) == content(stored.dataset) == content(change(stored).dataset)
-    assert again.accounts.totals("events")["kept"] == 0
+    assert again.report.totals("events")["kept"] == 0
 
 
 def test_a_partial_table_changes_only_its_cells(stored, change, column):
@@ -87,5 +87,5 @@ def test_an_excluded_item_of_a_ready_catalogue_is_not_offered(stored, column):
 
 def test_a_stock_file_whose_ids_lost_their_zeros_is_pointed_out(read, change):
     stored = read(items="item_id,title\n002,山\n100,海")
-    notes = change(stored, items="item_id,stock\n2,0\n100,0").accounts.notes
+    notes = change(stored, items="item_id,stock\n2,0\n100,0").report.notes
     assert "added 1 new item with no title: 2." in notes[-1]

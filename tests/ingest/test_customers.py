@@ -18,7 +18,7 @@ def test_personal_data_is_neither_stored_nor_logged_whatever_its_header(read):
     }
     assert set(customers.attributes) == set(customers.columns)
     assert customers.listed.tolist() == [True, True, True, False]
-    logged = str(reading.accounts.to_dict())
+    logged = str(reading.report.to_dict())
     assert not any(secret in logged for secret in ("林小雨", "example.com", "0900", "無名路", "M1"))
 
 
@@ -27,7 +27,7 @@ def test_the_id_column_that_the_events_use_is_chosen(read):
     ids = reading.dataset.customers.ids
     assert list(ids) == ["a@example.com", "c@example.com", "e@example.com"]
     assert ids.index("A@example.COM") == 0 and as_id("A@1") == "A@1"
-    assert "e-mail addresses" in reading.accounts.notes[0]
+    assert "e-mail addresses" in reading.report.notes[0]
 
 
 def test_an_address_is_the_id_only_where_there_is_no_other(read, lines):
@@ -37,7 +37,7 @@ def test_an_address_is_the_id_only_where_there_is_no_other(read, lines):
 def test_a_repeated_customer_keeps_the_fuller_row(read):
     reading = read("item_id\nA", customers="id,gender,age\n1,F,\n1,F,30\n,M,20")
     assert list(reading.dataset.customers.columns["age"]) == ["30"]
-    assert reading.accounts.totals("customers")["dropped"] == {
+    assert reading.report.totals("customers")["dropped"] == {
         "no customer id": 1,
         "repeated id": 1,
     }

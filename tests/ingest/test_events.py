@@ -20,7 +20,7 @@ def test_a_column_of_classes_is_no_identity(classes, read, lines):
     rows = [f"{classes[n % 2]},B{n % 9},{n}" for n in range(500)]
     reading = read("\n".join(["customer,item_id,order_id", *rows]))
     assert set(lines(reading, "customer")) == {None} and len(set(lines(reading, "order"))) == 500
-    assert "does not tell customers apart" in reading.accounts.notes[0]
+    assert "does not tell customers apart" in reading.report.notes[0]
     with pytest.raises(InputError, match="no orders to use instead"):
         read("\n".join(["customer,item_id,x", *rows]))
 
@@ -42,7 +42,7 @@ def test_returns_stay_as_rows_and_cancelled_orders_go(read, lines, column):
         ("B", -1),
         ("C", -1),
     ]
-    assert reading.accounts.files[0].samples == {"cancelled": [7, 8, 9]}
+    assert reading.report.files[0].samples == {"cancelled": [7, 8, 9]}
     assert not column(reading, "available")["C"]
 
 
@@ -65,7 +65,7 @@ APRIL = HEADER + "2,M1,B,2024-03-20,cancelled\n3,M1,A,2024-04-02,paid"
 def test_an_export_given_twice_counts_once_and_its_own_twins_add_up(text, read, content):
     once, twice = read(text), read(text, text)
     assert len(once.dataset.events) == 3 and content(once.dataset) == content(twice.dataset)
-    assert twice.accounts.totals("events") == {
+    assert twice.report.totals("events") == {
         "read": 6,
         "kept": 3,
         "dropped": {"also in another export": 3},
@@ -113,7 +113,7 @@ def test_ratings_are_shares_of_their_scale(ratings, settings, shares, read, line
 def test_kinds_of_event_in_either_language(read, lines):
     reading = read("item_id,event\nA,add_to_cart\nA,浏览\nA,\nA,Download\nA,logout")
     assert lines(reading, "kind") == ["cart", "view", "purchase", "download"]
-    assert "logout" in reading.accounts.notes[0]
+    assert "logout" in reading.report.notes[0]
 
 
 def test_every_row_is_kept_or_dropped_for_a_reason(read, lines):
@@ -125,16 +125,16 @@ def test_every_row_is_kept_or_dropped_for_a_reason(read, lines):
         C,#REF!,2024-03-05
         D,,soon
         Total,3,""")
-    account = reading.accounts.files[0]
-    assert (account.read, account.kept) == (6, 2)
-    assert account.samples == {
+    file_report = reading.report.files[0]
+    assert (file_report.read, file_report.kept) == (6, 2)
+    assert file_report.samples == {
         "no item id": [3],
         "quantity of 0": [4],
         "unreadable quantity": [6],
         "totals or footer": [8],
     }
     assert lines(reading, "item", "time") == [("A", "2024-03-05 00:00"), ("D", None)]
-    assert "'soon' (rows 7)" in reading.accounts.notes[0]
+    assert "'soon' (rows 7)" in reading.report.notes[0]
 
 
 def test_a_column_that_is_mostly_unreadable_is_refused(read):
@@ -156,17 +156,17 @@ def test_events_keep_the_order_of_their_rows(read, lines):
 def test_bulk_is_pointed_out_and_kept(read):
     reading = read("order_id,customer_id,item_id\n" + "\n".join(f"1,S1,{n}" for n in range(5000)))
     assert len(reading.dataset.events) == 5000
-    assert "1 order of 1,000 lines" in reading.accounts.notes[0]
-    assert "--guest-id" in reading.accounts.notes[1]
+    assert "1 order of 1,000 lines" in reading.report.notes[0]
+    assert "--guest-id" in reading.report.notes[1]
 
 
 def test_the_online_retail_export(real_data):
     reading = read_dataset(events=real_data / "online-retail" / "export.csv.gz")
-    totals, items = reading.accounts.totals("events"), reading.dataset.items
+    totals, items = reading.report.totals("events"), reading.dataset.items
     assert (
         totals["read"] == 541_909 == len(reading.dataset.events) + sum(totals["dropped"].values())
     )
-    assert reading.accounts.figures["guest_rows"] > 130_000
+    assert reading.report.figures["guest_rows"] > 130_000
     assert items.column("title").filled[items.available].all()
     assert (items.ids.indices(["POST", "DOT", "M", "m", "C2", "D", "23444"]) < 0).all()
     assert items.title(items.ids.index("23099")) == "FRENCH CARRIAGE LANTERN"

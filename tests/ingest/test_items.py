@@ -20,7 +20,7 @@ def test_rounded_ids_are_refused_with_their_rows(read):
 
 def test_a_rounded_spare_id_costs_only_that_column(read):
     reading = read(items="item_id,ISBN\nA,9.78E+12")
-    assert list(reading.dataset.items.ids) == ["A"] and "rounded" in reading.accounts.notes[0]
+    assert list(reading.dataset.items.ids) == ["A"] and "rounded" in reading.report.notes[0]
 
 
 SPELLINGS = "item_id\n0-306-40615-2\n306406152\n0306406152\n9780306406157\n306406153"
@@ -29,13 +29,13 @@ SPELLINGS = "item_id\n0-306-40615-2\n306406152\n0306406152\n9780306406157\n30640
 def test_the_spellings_of_an_isbn_are_one_item(read, lines):
     reading = read(SPELLINGS)
     assert lines(reading, "item") == ["9780306406157"] * 4 + ["306406153"]
-    assert "3 item ids as another spelling" in reading.accounts.notes[0]
+    assert "3 item ids as another spelling" in reading.report.notes[0]
 
 
 def test_the_catalogues_spelling_is_the_one_kept_and_the_repair_is_reported(read, lines):
     reading = read(SPELLINGS, items="item_id\n0-306-40615-2")
     assert lines(reading, "item") == ["0-306-40615-2"] * 4 + ["306406153"]
-    assert "0306406152 as 0-306-40615-2" in reading.accounts.notes[0]
+    assert "0306406152 as 0-306-40615-2" in reading.report.notes[0]
 
 
 def test_ids_that_differ_in_case_are_one_item_only_with_one_title(read, lines):
@@ -61,7 +61,7 @@ def test_without_a_catalogue_the_commonest_paid_title_names_an_item(read, column
         L,LANTERN,3,
         L,A LANTERN,3,2""")
     assert column(reading, "title") == {"L": "LANTERN"}
-    assert reading.accounts.files[0].samples == {"stock note": [2, 3, 4, 5]}
+    assert reading.report.files[0].samples == {"stock note": [2, 3, 4, 5]}
 
 
 CHARGES = """item_id,title
@@ -77,13 +77,13 @@ CHARGES = """item_id,title
 def test_a_title_of_nothing_but_charge_words_is_no_product(read, lines):
     reading = read(CHARGES)
     assert lines(reading, "item") == ["L", "C", "D"]
-    assert "Next Day Carriage (N), POSTAGE (P), 運費 (Y)" in reading.accounts.notes[0]
+    assert "Next Day Carriage (N), POSTAGE (P), 運費 (Y)" in reading.report.notes[0]
 
 
 def test_exclude_and_keep_override_by_id_or_title(read, lines):
     reading = read(CHARGES, keep=["postage", "Y"], exclude=["L", "Coffee"])
     assert lines(reading, "item") == ["P", "Y", "D"]
-    assert reading.accounts.files[0].dropped == {"excluded": 2, "charge, not a product": 2}
+    assert reading.report.files[0].dropped == {"excluded": 2, "charge, not a product": 2}
 
 
 def test_a_charge_in_the_catalogue_takes_its_lines_along_but_a_book_is_a_book(read, lines):
@@ -98,7 +98,7 @@ def orders_with(title, price):
 
 def test_a_free_gift_in_most_orders_is_named_and_not_offered(read, column):
     reading = read(orders_with("書籤", 0))
-    assert not column(reading, "available")["G"] and "書籤 (G)" in reading.accounts.notes[0]
+    assert not column(reading, "available")["G"] and "書籤 (G)" in reading.report.notes[0]
     assert column(read(orders_with("書籤", 0), keep=["G"]), "available")["G"]
 
 
@@ -106,12 +106,12 @@ def test_a_gift_is_found_among_guests_orders_too(read, column):
     rows = [f"{n},,B{n},書{n},300\n{n},,G,書籤,0" for n in range(30)] + ["99,,B1,damaged,0"]
     reading = read("\n".join(["order_id,customer_id,item_id,title,price", *rows]))
     assert not column(reading, "available")["G"]
-    assert reading.accounts.files[0].dropped == {"stock note": 1}
+    assert reading.report.files[0].dropped == {"stock note": 1}
 
 
 def test_popularity_alone_removes_nothing(read, column):
     reading = read(orders_with("暢銷書", 300))
-    assert column(reading, "available")["G"] and not reading.accounts.files[0].dropped
+    assert column(reading, "available")["G"] and not reading.report.files[0].dropped
 
 
 def test_repeated_rows_give_one_item_in_any_order(read, content, column):

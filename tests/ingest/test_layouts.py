@@ -19,7 +19,7 @@ SHOPIFY_ORDERS = """\
 
 def test_shopify(read, lines, column):
     reading = read(SHOPIFY_ORDERS, items=SHOPIFY_PRODUCTS)
-    assert [a.layout for a in reading.accounts.files] == ["Shopify products", "Shopify orders"]
+    assert [a.layout for a in reading.report.files] == ["Shopify products", "Shopify orders"]
     assert lines(reading, "order", "customer", "item", "quantity", "time") == [
         ("#1001", "ann@example.com", "mug", 2, "2024-03-05 13:10"),
         ("#1001", "ann@example.com", "map", 1, "2024-03-05 13:10"),
@@ -87,7 +87,7 @@ def test_shopee(read, lines, column):
         ("rain01", "9001", -1, "2024-03-05 13:10"),
     ]
     assert column(reading, "title")["9001"] == "海邊的燈塔"
-    assert reading.accounts.totals("events") == {"read": 3, "kept": 2, "dropped": {"cancelled": 1}}
+    assert reading.report.totals("events") == {"read": 3, "kept": 2, "dropped": {"cancelled": 1}}
     assert lines(read(SHOPEE, items="貨號\nB1\nB2"), "item") == ["B1", "B2", "B1"]
 
 
@@ -115,7 +115,7 @@ def test_koha_counts_loans_of_titles(read, lines):
     copies = "itemnumber,biblionumber,title\n1,1,山\n2,1,山\n3,2,海\n9,4,雲"
     reading = read(KOHA, items=copies)
     assert lines(reading, "customer", "item") == [("7", "1"), ("8", "2"), ("8", "itemnumber:4")]
-    assert reading.accounts.totals("events")["dropped"] == {"other kind of event": 3}
+    assert reading.report.totals("events")["dropped"] == {"other kind of event": 3}
     assert lines(read(KOHA), "item") == ["2", "3", "4"]
 
 

@@ -76,7 +76,7 @@ def test_the_same_table_in_a_workbook_or_in_pandas(workbook, content, expected):
 
 def test_the_encoding_is_named_and_can_be_given(write):
     path = write("items.csv", SAVED["cp950"])
-    assert read_dataset(path).accounts.files[0].encoding == "cp950"
+    assert read_dataset(path).report.files[0].encoding == "cp950"
     latin = write("latin.csv", "item_id,title\n1,Café £5", "cp1252")
     items = read_dataset(latin, settings=IngestSettings(encoding="cp1252")).dataset.items
     assert items.title(0) == "Café £5"
@@ -140,8 +140,8 @@ def test_a_quotation_mark_inside_a_cell_is_text(read, column):
 
 
 def test_a_row_whose_cells_have_shifted_is_dropped_by_number(read):
-    account = read(items="item_id,title,price\nA,pen,1\nB,pen, blue,2\nC,ink,3").accounts.files[0]
-    assert account.samples == {"more cells than the header": [3]}
+    file_report = read(items="item_id,title,price\nA,pen,1\nB,pen, blue,2\nC,ink,3").report.files[0]
+    assert file_report.samples == {"more cells than the header": [3]}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tuijian.phrase import extract
 from tuijian.phrase.corpus import Corpus, excerpts
-from tuijian.phrase.ngram_counts import Remainder
+from tuijian.phrase.ngram_counts import NgramCounts
 from tuijian.phrase.suffix_array import SuffixArray
 
 # Too short for a long repeat.
@@ -58,8 +58,8 @@ def slow_paper(texts, threshold):
 @given(documents, st.integers(2, 4))
 def test_candidates_have_the_count_mi_and_entropy_of_the_definitions(texts, length):
     corpus = Corpus.of(texts)
-    remainder = Remainder(SuffixArray.of(corpus), np.ones(len(corpus.folded), bool))
-    found = remainder.candidates(length, min_count=2, min_entropy=-1)
+    ngrams = NgramCounts(SuffixArray.of(corpus), np.ones(len(corpus.folded), bool))
+    found = ngrams.candidates(length, min_count=2, min_entropy=-1)
     strings = excerpts(corpus.folded, found.start, np.full(len(found.start), length))
     expected = {s: where for s, where in places(texts, length).items() if len(where) > 1}
     assert strings == sorted(expected)

@@ -16,7 +16,7 @@ from tuijian.similarity import (
     product_layer,
 )
 from tuijian.similarity.content import item_text
-from tuijian.similarity.content import neighbours as content_links
+from tuijian.similarity.content import neighbours as content_neighbours
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +90,7 @@ def test_items_that_only_events_name_change_no_weight(books):
 def test_threads_and_batches_change_no_link(books, monkeypatch):
     whole = product_layer(books)
     monkeypatch.setenv("TUIJIAN_THREADS", "3")
-    monkeypatch.setattr(content_links, "ROWS_PER_TASK", 16)
+    monkeypatch.setattr(content_neighbours, "ROWS_PER_TASK", 16)
     monkeypatch.setattr(item_text, "BATCH_BYTES", 5000)
     np.testing.assert_equal(pack(product_layer(books).links), pack(whole.links))
 

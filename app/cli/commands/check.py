@@ -18,7 +18,7 @@ from ..options import (
 from ..output import Format, note, print_json, print_rows, say
 
 if TYPE_CHECKING:
-    from ....ingest import Account, Accounts
+    from ....ingest import FileReport, IngestReport
 
 
 @with_reading_options
@@ -39,59 +39,61 @@ def check(
 
     settings = section(config, "ingest", IngestSettings)
     reading = read_dataset(items, events or (), customers, settings)
-    accounts = reading.accounts
+    report = reading.report
     if format is Format.JSON:
-        print_json(accounts.to_dict())
+        print_json(report.to_dict())
     elif format is Format.CSV:
-        print_rows(_fates(accounts), ("file", "fate", "rows", "first_rows"), format)
+        print_rows(_fates(report), ("file", "fate", "rows", "first_rows"), format)
     else:
-        for line in _report(accounts):
+        for line in _report(report):
             say(line)
     if save:
         unread = [choice for choice in settings.map if choice.endswith("=")]
-        mapped = reading.settings.overridden(map=[*accounts.mapping(), *unread])
+        mapped = reading.settings.overridden(map=[*report.mapping(), *unread])
         save_section(save, "ingest", mapped)
         note(f"Saved to {save}. Give it to any command with --config {save}.")
 
 
-def print_summary(accounts: "Accounts") -> None:
+def print_summary(report: "IngestReport") -> None:
     """One line for each file, then the events in figures and the notes, on standard error."""
-    for account in accounts.files:
-        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in account.dropped.items())
-        note(f"{_heading(account)}: {_balance(account)}" + f" ({reasons})" * bool(reasons))
-    for line in (*_figures(accounts), *accounts.notes):
+    for file_report in report.files:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in file_report.dropped.items())
+        note(f"{_heading(file_report)}: {_balance(file_report)}" + f" ({reasons})" * bool(reasons))
+    for line in (*_figures(report), *report.notes):
         note(line)
 
 
-def _report(accounts: "Accounts") -> Iterator[str]:
-    for account in accounts.files:
-        yield _heading(account)
-        for column, headers in account.columns.items():
+def _report(report: "IngestReport") -> Iterator[str]:
+    for file_report in report.files:
+        yield _heading(file_report)
+        for column, headers in file_report.columns.items():
             yield f"  {column:<12} ← {', '.join(headers)}"
-        if account.unread:
-            yield f"  not read: {', '.join(account.unread)}"
-        yield f"  {_balance(account)}"
-        for reason, count in account.dropped.items():
-            rows = ", ".join(map(str, account.samples[reason]))
-            more = ", …" * (count > len(account.samples[reason]))
+        if file_report.unread:
+            yield f"  not read: {', '.join(file_report.unread)}"
+        yield f"  {_balance(file_report)}"
+        for reason, count in file_report.dropped.items():
+            rows = ", ".join(map(str, file_report.samples[reason]))
+            more = ", …" * (count > len(file_report.samples[reason]))
             yield f"  {count:>10,}  {reason} (row{'s' * (count > 1)} {rows}{more})"
         yield ""
-    yield from _figures(accounts)
-    yield from accounts.notes
+    yield from _figures(report)
+    yield from report.notes
 
 
-def _heading(account: "Account") -> str:
-    facts = (account.layout or account.table, account.encoding)
-    return f"{account.name} ({', '.join(filter(None, facts))})"
+def _heading(file_report: "FileReport") -> str:
+    facts = (file_report.layout or file_report.table, file_report.encoding)
+    return f"{file_report.name} ({', '.join(filter(None, facts))})"
 
 
-def _balance(account: "Account") -> str:
-    dropped = account.read - account.kept
-    return f"{counted(account.read, 'row')} read = {account.kept:,} kept + {dropped:,} dropped"
+def _balance(file_report: "FileReport") -> str:
+    dropped = file_report.read - file_report.kept
+    return (
+        f"{counted(file_report.read, 'row')} read = {file_report.kept:,} kept + {dropped:,} dropped"
+    )
 
 
-def _figures(accounts: "Accounts") -> Iterator[str]:
-    figures, rows = accounts.figures, accounts.totals("events")["kept"]
+def _figures(report: "IngestReport") -> Iterator[str]:
+    figures, rows = report.figures, report.totals("events")["kept"]
     if not rows:
         return
     counts = [
@@ -111,8 +113,8 @@ def _figures(accounts: "Accounts") -> Iterator[str]:
         )
 
 
-def _fates(accounts: "Accounts") -> Iterator[dict[str, Any]]:
-    for account in accounts.files:
-        for fate, rows in {"kept": account.kept, **account.dropped}.items():
-            first_rows = account.samples.get(fate)
-            yield {"file": account.name, "fate": fate, "rows": rows, "first_rows": first_rows}
+def _fates(report: "IngestReport") -> Iterator[dict[str, Any]]:
+    for file_report in report.files:
+        for fate, rows in {"kept": file_report.kept, **file_report.dropped}.items():
+            first_rows = file_report.samples.get(fate)
+            yield {"file": file_report.name, "fate": fate, "rows": rows, "first_rows": first_rows}

@@ -71,8 +71,8 @@ def rules(
         raise ThresholdError(found.advice)
     listed = found.ranked(sort, source)[: top or (30 if format is Format.TABLE else None)]
     note(
-        f"{len(found):,} rules from {found.n_baskets:,} sets, each in at least {found.least:,} of "
-        f"them. Listing {len(listed):,}."
+        f"{len(found):,} rules from {found.n_baskets:,} sets, each in at least "
+        f"{found.min_count:,} of them. Listing {len(listed):,}."
         if len(found)
         else f"No rules: in {found.n_baskets:,} sets, no two items go together more than by chance."
     )
@@ -80,7 +80,7 @@ def rules(
 
     def row(rule: int) -> dict[str, object]:
         cells: dict[str, object] = {name: values[rule].item() for name, values in measures.items()}
-        for side, links in (("body", found.bodies), ("head", found.heads)):
+        for side, links in (("body", found.antecedents), ("head", found.consequents)):
             cells[side] = [items.ids[index] for index in links.row(rule)[0]]
             cells[f"{side}_titles"] = [items.title(index) for index in links.row(rule)[0]]
         return cells

@@ -17,7 +17,7 @@ _BLOCK = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Shortlist:
+class CandidateSet:
     indptr: Indices
     items: Indices
     """Query i's candidates are `items[indptr[i]:indptr[i + 1]]`, ascending."""
@@ -27,9 +27,9 @@ class Shortlist:
     """Query by signal: the highest value of any item that the shopper lacks, filters aside."""
 
 
-def shortlist(
+def select_candidates(
     graph: Graph, signals: Sequence[Signal | None], batch: Batch, depths: Sequence[int]
-) -> Shortlist:
+) -> CandidateSet:
     """`depths` says for each query how many items each signal may put forward."""
     scores = np.zeros((len(signals), len(batch), graph.n_items), np.float32)
     for signal, table in zip(signals, scores, strict=True):
@@ -38,11 +38,11 @@ def shortlist(
     return best_of(scores, batch, depths)
 
 
-def best_of(scores: Weights, batch: Batch, depths: Sequence[int]) -> Shortlist:
+def best_of(scores: Weights, batch: Batch, depths: Sequence[int]) -> CandidateSet:
     """The shortlist of a table by signal, query and item, which this alters."""
     bounds = np.cumsum([0, *map(len, batch.barred)])
     barred = np.concatenate(batch.barred).astype(np.int32)
-    return Shortlist(
+    return CandidateSet(
         *_select(scores, batch.allowed, bounds, barred, np.minimum(depths, scores.shape[2]))
     )
 

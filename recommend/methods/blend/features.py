@@ -15,7 +15,7 @@ from ....core.arrays import Mask, Weights
 from ....core.runtime.jit import kernel
 from ...base.graph import Graph
 from ...base.query import Batch
-from .candidates import Shortlist
+from .candidates import CandidateSet
 
 FEATURES = ("√(v / best)", "⁴√(v / best)", "log(1 + v / usual)", "log(1 + 10v / usual)")
 GATES = ("always", "visit", "no history", "history length", "unsold", "sales", "agreement")
@@ -24,7 +24,7 @@ _N_FEATURES = len(FEATURES)
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class CandidateFeatures:
     """One row for each pair of query and candidate item."""
 
     values: Weights
@@ -34,33 +34,33 @@ class Candidates:
     """Every gate but agreement, which depends on the signals in use."""
 
     @staticmethod
-    def of(graph: Graph, batch: Batch, shortlist: Shortlist) -> "Candidates":
-        counts = np.diff(shortlist.indptr)
+    def of(graph: Graph, batch: Batch, chosen: CandidateSet) -> "CandidateFeatures":
+        counts = np.diff(chosen.indptr)
         lengths = np.array([(query.visiting, len(query.items)) for query in batch.queries])
-        sales = graph.sales[shortlist.items]
+        sales = graph.sales[chosen.items]
         situation = np.ones((len(sales), len(GATES) - 1), np.float32)
         asked = np.stack([lengths[:, 0], lengths[:, 1] == 0, np.log1p(lengths[:, 1]) / 3], axis=1)
         situation[:, 1:4] = np.repeat(asked, counts, axis=0)
         situation[:, 4] = sales == 0
         situation[:, 5] = np.log1p(sales) / np.log(2 + graph.best_sales)
-        peaks = np.repeat(shortlist.peaks, counts, axis=0)
+        peaks = np.repeat(chosen.peaks, counts, axis=0)
         # A signal that says nothing about a query has no share, rather than a share of 0.
-        shares = np.divide(shortlist.values, peaks, np.full_like(peaks, -1), where=peaks > 0)
-        return Candidates(shortlist.values, shares, situation)
+        shares = np.divide(chosen.values, peaks, np.full_like(peaks, -1), where=peaks > 0)
+        return CandidateFeatures(chosen.values, shares, situation)
 
-    def take(self, rows: np.ndarray) -> "Candidates":
-        return Candidates(self.values[rows], self.shares[rows], self.situation[rows])
+    def take(self, rows: np.ndarray) -> "CandidateFeatures":
+        return CandidateFeatures(self.values[rows], self.shares[rows], self.situation[rows])
 
-    def only(self, signals: Mask) -> "Candidates":
+    def only(self, signals: Mask) -> "CandidateFeatures":
         values, shares = (table.compress(signals, axis=1) for table in (self.values, self.shares))
-        return Candidates(values, shares, self.situation)
+        return CandidateFeatures(values, shares, self.situation)
 
-    def expand(self, usual: Weights, personal: Mask) -> tuple[Weights, Weights]:
+    def expand(self, medians: Weights, personal: Mask) -> tuple[Weights, Weights]:
         """The features (candidate, signal, feature) and the gates (candidate, gate).
 
         After the signals comes one more, whose only feature says that the item is unsold.
         """
-        return _expand(self.values, self.shares, self.situation, usual, personal)
+        return _expand(self.values, self.shares, self.situation, medians, personal)
 
 
 def contributions(features: Weights, gates: Weights, weights: Weights) -> Weights:
@@ -72,7 +72,7 @@ def contributions(features: Weights, gates: Weights, weights: Weights) -> Weight
 
 @kernel
 def _expand(
-    values: Weights, shares: Weights, situation: Weights, usual: Weights, personal: Mask
+    values: Weights, shares: Weights, situation: Weights, medians: Weights, personal: Mask
 ) -> tuple[Weights, Weights]:
     n_rows, n_signals = values.shape
     features = np.zeros((n_rows, n_signals + 1, _N_FEATURES), np.float32)
@@ -83,7 +83,7 @@ def _expand(
         for signal in range(n_signals):
             speaking += personal[signal] and shares[row, signal] >= 0
             if values[row, signal] > 0:
-                root, size = np.sqrt(shares[row, signal]), values[row, signal] / usual[signal]
+                root, size = np.sqrt(shares[row, signal]), values[row, signal] / medians[signal]
                 features[row, signal, 0] = root
                 features[row, signal, 1] = np.sqrt(root)
                 features[row, signal, 2] = np.log(one + size) / 2

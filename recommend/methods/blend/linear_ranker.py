@@ -8,10 +8,10 @@ import numpy as np
 from ....core.arrays import Mask, Weights, require
 from ....core.storage.serialisation import stored
 from ...base.options import Approach
-from .features import FEATURES, GATES, SALES_GATES, Candidates
+from .features import FEATURES, GATES, SALES_GATES, CandidateFeatures
 from .signals import Signal
 
-_COUNTED: dict[Approach, tuple[str, ...]] = {
+_LINK_TYPES: dict[Approach, tuple[str, ...]] = {
     "hybrid": ("content", "attributes", "catalogue", "purchases", "customers", "sales"),
     "content": ("content", "attributes", "catalogue"),
     "collaborative": ("purchases", "customers", "sales"),
@@ -30,43 +30,43 @@ UNSOLD = "no sales yet"
 
 @stored("names", "usual", "weights")
 @dataclass(frozen=True, eq=False)
-class Weighing:
+class LinearRanker:
     """The weights of one approach."""
 
     names: tuple[str, ...]
-    usual: Weights
+    medians: Weights
     """Each signal's median positive value among the candidates."""
     weights: Weights
     """Signal by feature by gate. One more row than names, for `UNSOLD`."""
 
     @staticmethod
-    def fixed(signals: Mapping[str, Signal]) -> "Weighing":
+    def fixed(signals: Mapping[str, Signal]) -> "LinearRanker":
         """For a shop with too little history to learn from, and where learning starts."""
         weights = np.zeros((len(signals) + 1, len(FEATURES), len(GATES)), np.float32)
         for row, (name, signal) in enumerate(signals.items()):
             weights[row, 0, 0] = _FIXED_BY_NAME.get(name, _FIXED_BY_TYPE[signal.link_type])
-        return Weighing(tuple(signals), np.ones(len(signals), np.float32), weights)
+        return LinearRanker(tuple(signals), np.ones(len(signals), np.float32), weights)
 
-    def carried_to(self, signals: Mapping[str, Signal]) -> "Weighing":
+    def reindexed(self, signals: Mapping[str, Signal]) -> "LinearRanker":
         """These weights for another set of signals. A new signal has its fixed weight."""
-        new = Weighing.fixed(signals)
+        new = LinearRanker.fixed(signals)
         for row, name in enumerate(new.names):
             if name in self.names:
-                new.usual[row] = self.usual[self.names.index(name)]
+                new.medians[row] = self.medians[self.names.index(name)]
                 new.weights[row] = self.weights[self.names.index(name)]
         new.weights[-1] = self.weights[-1]
         return new
 
     def check(self) -> None:
         require(
-            len(self.usual) == len(self.names)
+            len(self.medians) == len(self.names)
             and self.weights.shape == (len(self.names) + 1, len(FEATURES), len(GATES)),
             "the weights do not fit the signals",
         )
 
 
-def counted(signals: Mapping[str, Signal], approach: Approach) -> dict[str, Signal]:
-    return {name: one for name, one in signals.items() if one.link_type in _COUNTED[approach]}
+def of_approach(signals: Mapping[str, Signal], approach: Approach) -> dict[str, Signal]:
+    return {name: one for name, one in signals.items() if one.link_type in _LINK_TYPES[approach]}
 
 
 def personal(signals: Sequence[Signal]) -> Mask:
@@ -75,10 +75,10 @@ def personal(signals: Sequence[Signal]) -> Mask:
 
 
 def expanded(
-    candidates: Candidates, usual: Weights, signals: Sequence[Signal], approach: Approach
+    candidates: CandidateFeatures, medians: Weights, signals: Sequence[Signal], approach: Approach
 ) -> tuple[Weights, Weights]:
     """Features and gates. The content approach may not know an item's sales even through a gate."""
-    features, gates = candidates.expand(usual, personal(signals))
+    features, gates = candidates.expand(medians, personal(signals))
     if approach == "content":
         features[:, -1] = gates[:, SALES_GATES] = 0
     return features, gates

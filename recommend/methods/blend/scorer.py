@@ -16,12 +16,12 @@ from ...base.options import LinkWeights
 from ...base.query import Batch
 from ...base.scorer import Evidence, Scores
 from ...base.settings import RecommendSettings
-from .candidates import DEPTH, shortlist
+from .candidates import DEPTH, select_candidates
 from .explanation import Explainer
-from .features import Candidates, contributions
-from .linear_ranker import Weighing, counted, expanded, personal
-from .signals import Basis, Signal, Signals, derive_signals
-from .training.report import Lesson
+from .features import CandidateFeatures, contributions
+from .linear_ranker import LinearRanker, expanded, of_approach, personal
+from .signals import Signal, Signals, derive_signals
+from .training.report import TrainingReport
 
 
 @stored("stored_signals", "weighings", "lesson")
@@ -30,9 +30,9 @@ class Blend:
     """score(k) = Σ_signal weight(signal, situation) · features(signal, k); see `blend.features`"""
 
     signals: Signals
-    weighings: Mapping[str, Weighing]
+    rankers: Mapping[str, LinearRanker]
     """By approach. One that has no entry uses its part of the hybrid weights."""
-    lesson: Lesson | None
+    report: TrainingReport | None
     """None if the weights are the fixed ones."""
 
     @classmethod
@@ -50,59 +50,57 @@ class Blend:
         The settings were checked at the build. A signal that they leave out may since have gone.
         """
         signals = _wanted(_derived(graph), settings)
-        if retrain or self.lesson is None:
+        if retrain or self.report is None:
             return self._trained(graph, signals, settings)
         return replace(self, signals=signals)
 
     @classmethod
     def _trained(cls, graph: Graph, signals: Signals, settings: RecommendSettings) -> Self:
-        from .training.fit import learn
+        from .training.fit import train
 
-        learned = learn(graph, signals, settings.favour) if settings.blend.learn else None
-        return cls(signals, *(learned or ({"hybrid": Weighing.fixed(signals)}, None)))
+        learned = train(graph, signals, settings.favour) if settings.blend.learn else None
+        return cls(signals, *(learned or ({"hybrid": LinearRanker.fixed(signals)}, None)))
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        signals, usual, weights = self._in_use(batch)
+        signals, medians, weights = self._in_use(batch)
         used = list(signals.values())
         # Nothing is known of a blank query, so it gets plain best sellers from the request path.
-        depths = [0 if query.blank else max(DEPTH, batch.k // 5) for query in batch.queries]
-        listed = shortlist(graph, used, batch, depths)
-        candidates = Candidates.of(graph, batch, listed)
-        parts = contributions(*expanded(candidates, usual, used, batch.approach), weights)
+        depths = [0 if query.blank else max(DEPTH, batch.depth // 5) for query in batch.queries]
+        chosen = select_candidates(graph, used, batch, depths)
+        candidates = CandidateFeatures.of(graph, batch, chosen)
+        parts = contributions(*expanded(candidates, medians, used, batch.approach), weights)
         explainer = Explainer(graph, signals)
 
         def why(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
-            start, stop = listed.indptr[row : row + 2]
-            rows = start + listed.items[start:stop].searchsorted(items)
+            start, stop = chosen.indptr[row : row + 2]
+            rows = start + chosen.items[start:stop].searchsorted(items)
             query, shares = batch.queries[row], candidates.shares[rows]
             return explainer.explain(query, items, parts[rows], shares, whole)
 
-        links = Links(listed.indptr, listed.items, parts.sum(axis=1), graph.n_items)
-        return Scores(links, why, impersonal=listed.values[:, personal(used)].sum(axis=1) == 0)
+        links = Links(chosen.indptr, chosen.items, parts.sum(axis=1), graph.n_items)
+        return Scores(links, why, impersonal=chosen.values[:, personal(used)].sum(axis=1) == 0)
 
     def _in_use(self, batch: Batch) -> tuple[dict[str, Signal], Weights, Weights]:
         """The signals that a request leaves on, with their usual values and their weights."""
-        signals = counted(self.signals, batch.approach)
+        signals = of_approach(self.signals, batch.approach)
         factors = {name: _factor(name, signal, batch.weights) for name, signal in signals.items()}
         signals = {name: signal for name, signal in signals.items() if factors[name]}
-        weighing = self.weighings.get(batch.approach, self.weighings["hybrid"])
-        if weighing.names == tuple(signals) and set(factors.values()) == {1}:
-            return signals, weighing.usual, weighing.weights
-        weighing, fixed = weighing.carried_to(signals), Weighing.fixed(signals)
+        ranker = self.rankers.get(batch.approach, self.rankers["hybrid"])
+        if ranker.names == tuple(signals) and set(factors.values()) == {1}:
+            return signals, ranker.medians, ranker.weights
+        ranker, fixed = ranker.reindexed(signals), LinearRanker.fixed(signals)
         factor = np.array([*map(factors.get, signals), 1], np.float32)[:, None, None]
         # To ask for more of a signal must favour it, even where history gave it no weight.
-        weights = (
-            np.minimum(factor, 1) * weighing.weights + np.maximum(factor - 1, 0) * fixed.weights
-        )
-        return signals, weighing.usual, weights
+        weights = np.minimum(factor, 1) * ranker.weights + np.maximum(factor - 1, 0) * fixed.weights
+        return signals, ranker.medians, weights
 
     def check(self) -> None:
-        require("hybrid" in self.weighings, "the blend has no weights")
+        require("hybrid" in self.rankers, "the blend has no weights")
 
 
 def _derived(graph: Graph) -> Signals:
     with step("Linking items and customers"):
-        return derive_signals(Basis(graph))
+        return derive_signals(graph)
 
 
 def _wanted(signals: Signals, settings: RecommendSettings) -> Signals:

@@ -21,7 +21,7 @@ from .itemsets import Itemsets, frequent_sets
 
 RuleKind = Literal["purchase", "content"]
 USUAL_SUPPORT = 0.001
-LEAST_COUNT = 2
+MIN_BASKETS = 2
 SUPPORT_SETTINGS = {"purchase": "min_support", "content": "content_support"}
 _WHERE = "Put it under [recommend.rules] in the settings file, or give `tuijian rules` "
 
@@ -33,16 +33,16 @@ class ThresholdError(RequestError):
 @stored("bodies", "heads", "count", "body_count", "head_count", "n_baskets", "least", "advice")
 @dataclass(frozen=True, eq=False)
 class RuleSet:
-    """Rules of the form body ⇒ head, and the numbers of baskets that hold each part."""
+    """Rules of the form antecedent ⇒ consequent, with the count of baskets that hold each part."""
 
-    bodies: Links
+    antecedents: Links
     """Rule to item."""
-    heads: Links
+    consequents: Links
     count: Indices
-    body_count: Indices
-    head_count: Indices
+    antecedent_count: Indices
+    consequent_count: Indices
     n_baskets: int
-    least: int
+    min_count: int
     """The count that a rule needed."""
     advice: str = ""
     """What to set, if there are no rules and other settings might give some."""
@@ -56,23 +56,27 @@ class RuleSet:
 
     @property
     def confidence(self) -> NDArray[np.float64]:
-        return self.count / self.body_count
+        return self.count / self.antecedent_count
 
     @cached_property
     def lift(self) -> NDArray[np.float64]:
-        return self.count * float(self.n_baskets) / (self.body_count * 1.0 * self.head_count)
+        return (
+            self.count
+            * float(self.n_baskets)
+            / (self.antecedent_count * 1.0 * self.consequent_count)
+        )
 
     def ranked(self, measure: str, item: int | None = None) -> NDArray[np.intp]:
-        """The rules with `item` in their body, or all, by one measure and then by the others."""
+        """The rules with `item` in their antecedent, or all, by one measure and then the others."""
         order = np.lexsort((-self.confidence, -self.count, -self.lift, -getattr(self, measure)))
-        return order if item is None else order[np.isin(order, self.bodies.T.row(item)[0])]
+        return order if item is None else order[np.isin(order, self.antecedents.T.row(item)[0])]
 
     def check(self) -> None:
         sizes = {
-            len(self.body_count),
-            len(self.head_count),
-            self.bodies.n_rows,
-            self.heads.n_rows,
+            len(self.antecedent_count),
+            len(self.consequent_count),
+            self.antecedents.n_rows,
+            self.consequents.n_rows,
         }
         require(sizes == {len(self)}, "the rules are uneven")
 
@@ -96,30 +100,34 @@ def baskets_of(graph: Graph, kind: RuleKind, settings: RuleSettings) -> Links:
 
 
 def mine(baskets: Links, settings: RuleSettings, kind: RuleKind = "purchase") -> RuleSet:
-    """The rules that have enough support, and whose body and head are positively associated."""
+    """The rules that have enough support, and whose two sides are positively associated."""
     sizes = baskets.degrees
     baskets = baskets.take(np.flatnonzero((sizes > 0) & (sizes <= settings.largest_basket)))
     n_baskets, setting = baskets.n_rows, SUPPORT_SETTINGS[kind]
     support = getattr(settings, setting)
-    least = max(math.ceil(round((support or USUAL_SUPPORT) * n_baskets, 6)), LEAST_COUNT)
-    found = frequent_sets(baskets, least, settings.most_items, settings.most_rules)
-    if support and found.least > least:
+    min_count = max(math.ceil(round((support or USUAL_SUPPORT) * n_baskets, 6)), MIN_BASKETS)
+    found = frequent_sets(baskets, min_count, settings.most_items, settings.most_rules)
+    if support and found.min_count > min_count:
         raise ThresholdError(
             f"A support of {support:g} gives more than {settings.most_rules:,} {kind} rules. "
-            f"Set {setting} to {_support_for(found.least, n_baskets):g} or more. "
+            f"Set {setting} to {_support_for(found.min_count, n_baskets):g} or more. "
             f"{_WHERE}--min-support. Lowering most_items or raising most_rules helps too."
         )
-    bodies, heads, counts = zip(*_valid_rules(found, baskets, settings.significance), strict=True)
-    together, body_count, head_count = np.concatenate(counts, axis=1)
+    antecedents, consequents, counts = zip(
+        *_valid_rules(found, baskets, settings.significance), strict=True
+    )
+    together, antecedent_count, consequent_count = np.concatenate(counts, axis=1)
     advice = "" if len(together) else _advice(baskets, found, settings, kind)
-    parts = Links.stack(bodies), Links.stack(heads)
-    return RuleSet(*parts, together, body_count, head_count, n_baskets, found.least, advice)
+    parts = Links.stack(antecedents), Links.stack(consequents)
+    return RuleSet(
+        *parts, together, antecedent_count, consequent_count, n_baskets, found.min_count, advice
+    )
 
 
 def _valid_rules(
     found: Itemsets, baskets: Links, significance: float
 ) -> Iterator[tuple[Links, Links, Indices]]:
-    """For each way to split a set: the bodies, the heads, and the three counts of each rule."""
+    """For each way to split a set: the antecedents, the consequents, and their three counts."""
 
     def as_links(ranks: Indices) -> Links:
         items = np.sort(found.items[ranks], axis=1).ravel()
@@ -129,39 +137,47 @@ def _valid_rules(
     for size, (sets, together) in enumerate(found.levels[1:], start=2):
         splits = [part for n in range(1, size) for part in combinations(range(size), n)]
         counts = {part: found.counts(sets[:, part]) for part in splits}
-        for body in splits:
-            head = tuple(place for place in range(size) if place not in body)
-            table = np.array([together, counts[body], counts[head]])
+        for antecedent in splits:
+            consequent = tuple(place for place in range(size) if place not in antecedent)
+            table = np.array([together, counts[antecedent], counts[consequent]])
             valid = _associated(table, baskets.n_rows, significance)
-            yield as_links(sets[valid][:, body]), as_links(sets[valid][:, head]), table[:, valid]
+            yield (
+                as_links(sets[valid][:, antecedent]),
+                as_links(sets[valid][:, consequent]),
+                table[:, valid],
+            )
 
 
 def _associated(counts: Indices, n: int, significance: float) -> NDArray[np.bool_]:
     """Which rules have a lift above 1 that is unlikely to be chance.
 
-    χ² = n · (n · both − body · head)² / (body · head · (n − body) · (n − head))
+    χ² = n · (n · both − a · c)² / (a · c · (n − a) · (n − c)), where a baskets hold the antecedent
+    and c the consequent.
     """
-    both, body, head = counts.astype(float)
-    excess, spread = n * both - body * head, body * head * (n - body) * (n - head)
+    both, antecedent, consequent = counts.astype(float)
+    excess, spread = (
+        n * both - antecedent * consequent,
+        antecedent * consequent * (n - antecedent) * (n - consequent),
+    )
     return (excess > 0) & (n * excess**2 >= chdtri(1, significance) * spread)
 
 
 def _advice(baskets: Links, found: Itemsets, settings: RuleSettings, kind: RuleKind) -> str:
     if len(found.levels[1].counts):
-        if not any(bodies.n_rows for bodies, _, _ in _valid_rules(found, baskets, 1)):
+        if not any(antecedents.n_rows for antecedents, _, _ in _valid_rules(found, baskets, 1)):
             return ""
         return (
             f"No {kind} rule passes the chi-square test at {settings.significance:g}. "
             "Set significance to 1 to keep every rule with a lift above 1. "
             f"{_WHERE}--significance."
         )
-    pairs = frequent_sets(baskets, LEAST_COUNT, 2, settings.most_rules).levels[1].counts
+    pairs = frequent_sets(baskets, MIN_BASKETS, 2, settings.most_rules).levels[1].counts
     if not len(pairs):
         return ""
     enough = np.sort(pairs)[-min(baskets.n_columns, len(pairs))]
     return (
-        f"No {kind} rule is in {found.least:,} of the {baskets.n_rows:,} sets; the commonest pair "
-        f"is in {pairs.max():,}. Set {SUPPORT_SETTINGS[kind]} to about "
+        f"No {kind} rule is in {found.min_count:,} of the {baskets.n_rows:,} sets; the commonest "
+        f"pair is in {pairs.max():,}. Set {SUPPORT_SETTINGS[kind]} to about "
         f"{_support_for(int(enough), baskets.n_rows):g}. {_WHERE}--min-support."
     )
 

@@ -27,19 +27,19 @@ class _Side:
     @cached_property
     def lifts(self) -> Links:
         """From j to k, the summed lift of the rules with j in the body and k in the head."""
-        return self.rules.bodies.scaled(self.rules.lift).T @ self.rules.heads
+        return self.rules.antecedents.scaled(self.rules.lift).T @ self.rules.consequents
 
-    def strongest_body(self, query: Query, item: int) -> tuple[int, ...]:
+    def strongest_antecedent(self, query: Query, item: int) -> tuple[int, ...]:
         """The body of the best rule that led to an item, with the shopper's own items first.
 
         The best is the one with the fewest items that the shopper lacks, then the highest lift.
         """
-        leading = self.rules.heads.T.row(item)[0]
-        bodies = self.rules.bodies.take(leading)
-        owned = bodies.with_weights(np.isin(bodies.indices, query.items))
+        leading = self.rules.consequents.T.row(item)[0]
+        antecedents = self.rules.antecedents.take(leading)
+        owned = antecedents.with_weights(np.isin(antecedents.indices, query.items))
         n_owned = owned.row_sums()
         lift = self.rules.lift[leading]
-        items, mine = owned.row(np.lexsort((-lift, bodies.degrees - n_owned, n_owned == 0))[0])
+        items, mine = owned.row(np.lexsort((-lift, antecedents.degrees - n_owned, n_owned == 0))[0])
         return tuple(items[np.argsort(-mine, kind="stable")].tolist())
 
 
@@ -75,7 +75,9 @@ class Rules:
             return [
                 strongest_first(
                     Evidence(
-                        f"{side.kind}_rule", float(lift[item]), side.strongest_body(query, item)
+                        f"{side.kind}_rule",
+                        float(lift[item]),
+                        side.strongest_antecedent(query, item),
                     )
                     for side, lift in lifts.items()
                     if lift[item]

@@ -14,7 +14,7 @@ REACH = 10
 """A row is linked to this many holders of each of its values on either side of it."""
 
 
-def peer_links(attributes: Mapping[str, Attribute], known: Links) -> dict[str, Links]:
+def attribute_links(attributes: Mapping[str, Attribute], known: Links) -> dict[str, Links]:
     """By attribute, each row's similarity to its peers and along its `known` links.
 
     Rows stand in the order of their values, so that like ones are close. A value with few holders
@@ -35,9 +35,9 @@ def peer_links(attributes: Mapping[str, Attribute], known: Links) -> dict[str, L
     return {name: links.where(links.weights > 0) for name, links in similarities.items()}
 
 
-def _beside(holders: Links, order: Indices) -> Links:
+def _beside(postings: Links, order: Indices) -> Links:
     """Each pair of rows that stand within `REACH` of each other among the holders of a value."""
-    value, row = holders.rows, order[holders.indices]
+    value, row = postings.rows, order[postings.indices]
     steps = range(1, REACH + 1)
     same = [value[:-step] == value[step:] for step in steps]
     earlier = np.concatenate([row[:-step][same[step - 1]] for step in steps])

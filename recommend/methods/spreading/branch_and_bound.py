@@ -19,7 +19,7 @@ from ...base.query import Batch
 from ...base.scorer import Scores
 from ...base.settings import RecommendSettings
 from .network import Network, Start
-from .search import Trail, ancestors, searched
+from .search import PathTo, ancestors, search_scores
 
 
 @stored("network", "settings")
@@ -39,9 +39,9 @@ class BranchAndBound:
         return cls(Network.of(graph), settings.branch_and_bound)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        return searched(graph, batch, self.network, self.settings, self._search)
+        return search_scores(graph, batch, self.network, self.settings, self._search)
 
-    def _search(self, links: Links, start: Start) -> tuple[NDArray[np.float64], Trail]:
+    def _search(self, links: Links, start: Start) -> tuple[NDArray[np.float64], PathTo]:
         received, parents = _best_first(links.arrays, *start, self.settings.budget)
         return received, partial(ancestors, parents)
 

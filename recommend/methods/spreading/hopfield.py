@@ -19,7 +19,7 @@ from ...base.query import Batch
 from ...base.scorer import Scores
 from ...base.settings import RecommendSettings
 from .network import Network, Start
-from .search import Trail, ancestors, searched
+from .search import PathTo, ancestors, search_scores
 
 Values = NDArray[np.float64]
 
@@ -41,9 +41,9 @@ class Hopfield:
         return cls(Network.of(graph), settings.hopfield)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        return searched(graph, batch, self.network, self.settings, self._relax)
+        return search_scores(graph, batch, self.network, self.settings, self._relax)
 
-    def _relax(self, links: Links, start: Start) -> tuple[Values, Trail]:
+    def _relax(self, links: Links, start: Start) -> tuple[Values, PathTo]:
         settings = self.settings
         parents = np.full(links.n_rows, -1, np.int32)
         settled = np.zeros(links.n_rows, bool)

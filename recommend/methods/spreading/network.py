@@ -19,9 +19,9 @@ from ...base.graph import Graph
 from ...base.method_settings import NetworkSettings
 from ...base.options import Approach, LinkWeights
 from ...base.query import Batch
-from ..customer_similarity import LikeCustomers, trait_weights
+from ..customer_similarity import CustomerSimilarity, trait_weights
 from ..item_similarity import attribute_weights
-from .attribute_links import peer_links
+from .attribute_links import attribute_links
 
 WEIGHTINGS_KEPT = 4
 
@@ -40,17 +40,17 @@ class Start(NamedTuple):
 class Network:
     """Each attribute keeps its own links, so that a request can weigh them as it likes."""
 
-    item_peers: Mapping[str, Links]
-    customer_peers: Mapping[str, Links]
-    like_customers: LikeCustomers
+    item_links: Mapping[str, Links]
+    customer_links: Mapping[str, Links]
+    customer_similarity: CustomerSimilarity
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
         unlinked = Links.empty(graph.n_customers, graph.n_customers)
         return cls(
-            peer_links(graph.products.attributes, graph.products.links),
-            peer_links(graph.customers.attributes, unlinked),
-            LikeCustomers.of(graph),
+            attribute_links(graph.products.attributes, graph.products.links),
+            attribute_links(graph.customers.attributes, unlinked),
+            CustomerSimilarity.of(graph),
         )
 
     def links(self, graph: Graph, batch: Batch, settings: NetworkSettings) -> Links:
@@ -60,7 +60,7 @@ class Network:
     def starts(self, graph: Graph, batch: Batch, settings: NetworkSettings) -> Iterator[Start]:
         like = Links.empty(len(batch), 0)
         if batch.approach != "content":
-            like = self.like_customers.nearest(graph, batch, settings.neighbours)
+            like = self.customer_similarity.nearest(graph, batch, settings.neighbours)
         for row, query in enumerate(batch.queries):
             customers, similarities = like.row(row)
             yield Start(
@@ -76,7 +76,7 @@ class Network:
     def _joined(
         self, graph: Graph, settings: NetworkSettings, approach: Approach, weights_json: str
     ) -> Links:
-        n_shoppers = self.like_customers.holders.n_columns
+        n_shoppers = self.customer_similarity.postings.n_columns
         require(n_shoppers == graph.purchases.n_rows, "the network does not fit the purchases")
         weights = LinkWeights.model_validate_json(weights_json)
         if approach == "content":
@@ -101,13 +101,13 @@ class Network:
     def _product_links(self, graph: Graph, weights: LinkWeights) -> Links:
         links = graph.products.links * weights.content
         for name, weight in attribute_weights(graph.products, weights).items():
-            links += self.item_peers[name] * weight
+            links += self.item_links[name] * weight
         return links
 
     def _customer_links(self, graph: Graph, weights: LinkWeights, count: int) -> Links:
         links = Links.empty(graph.n_customers, graph.n_customers)
         for name, weight in trait_weights(graph.customers, weights).items():
-            links += self.customer_peers[name] * weight
+            links += self.customer_links[name] * weight
         n_shoppers = graph.purchases.n_rows
         guests = Links.empty(n_shoppers - graph.n_customers, n_shoppers)
         return Links.from_arrays(*Links.stack([top_k(links, count), guests]).arrays, n_shoppers)

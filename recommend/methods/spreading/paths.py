@@ -17,7 +17,7 @@ from ...base.query import Batch
 from ...base.scorer import Scores
 from ...base.settings import RecommendSettings
 from .network import Network, Start
-from .search import Trail, searched
+from .search import PathTo, search_scores
 
 
 @stored("network", "settings")
@@ -33,11 +33,11 @@ class Paths:
         return cls(Network.of(graph), settings.paths)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        return searched(graph, batch, self.network, self.settings, self._sum)
+        return search_scores(graph, batch, self.network, self.settings, self._sum)
 
-    def _sum(self, links: Links, start: Start) -> tuple[NDArray[np.float64], Trail]:
-        sums, trails = _walk(links.arrays, *start, self.settings.degree)
-        return sums, lambda item: trails[item, trails[item] >= 0].tolist()
+    def _sum(self, links: Links, start: Start) -> tuple[NDArray[np.float64], PathTo]:
+        sums, best_paths = _walk(links.arrays, *start, self.settings.degree)
+        return sums, lambda item: best_paths[item, best_paths[item] >= 0].tolist()
 
 
 @kernel
@@ -48,7 +48,7 @@ def _walk(
     indptr, indices, weights = links
     n_nodes = len(indptr) - 1
     sums, strongest = np.zeros(n_nodes), np.zeros(n_nodes)
-    trails = np.full((n_nodes, degree - 1), -1, np.int32)
+    best_paths = np.full((n_nodes, degree - 1), -1, np.int32)
     barred = np.zeros(n_nodes + 1, np.bool_)  # The spare cell is for an `own` of -1.
     barred[own] = True
     path, cells = np.full(degree - 1, -1, np.int32), np.zeros(degree - 1, np.int32)
@@ -65,7 +65,7 @@ def _walk(
                     continue
                 sums[node] += product
                 if product > strongest[node]:
-                    strongest[node], trails[node] = product, path
+                    strongest[node], best_paths[node] = product, path
                 if depth < degree - 2:
                     onward, cells[depth] = node, cell + 1
                     break
@@ -76,4 +76,4 @@ def _walk(
             else:
                 barred[path[depth]], path[depth] = False, -1
                 depth -= 1
-    return sums, trails
+    return sums, best_paths

@@ -16,18 +16,18 @@ from ...base.scorer import Evidence, Scores
 from ..item_similarity import why_alike
 from .network import Network, Start
 
-Trail = Callable[[int], Sequence[int]]
+PathTo = Callable[[int], Sequence[int]]
 """For an item, the nodes of the strongest path to it: from a start node, and without the item."""
 
 
-class Search(Protocol):
-    def __call__(self, links: Links, start: Start) -> tuple[NDArray[np.float64], Trail]:
+class GraphSearch(Protocol):
+    def __call__(self, links: Links, start: Start) -> tuple[NDArray[np.float64], PathTo]:
         """A value for each node, and the way to each."""
         ...
 
 
-def searched(
-    graph: Graph, batch: Batch, network: Network, settings: NetworkSettings, search: Search
+def search_scores(
+    graph: Graph, batch: Batch, network: Network, settings: NetworkSettings, search: GraphSearch
 ) -> Scores:
     links = network.links(graph, batch, settings)
     starts = list(network.starts(graph, batch, settings))
@@ -36,9 +36,9 @@ def searched(
         scores[row] = search(links, start)[0][: graph.n_items]
 
     def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
-        trail = search(links, starts[row])[1]
+        path_to = search(links, starts[row])[1]
         return [
-            [_evidence(graph, trail(item), item, batch.weights)._replace(score=float(score))]
+            [_evidence(graph, path_to(item), item, batch.weights)._replace(score=float(score))]
             for item, score in zip(items.tolist(), scores[row, items], strict=True)
         ]
 
@@ -53,15 +53,15 @@ def ancestors(parents: Indices, node: int) -> list[int]:
     return nodes[::-1]
 
 
-def _evidence(graph: Graph, trail: Sequence[int], item: int, weights: LinkWeights) -> Evidence:
+def _evidence(graph: Graph, path: Sequence[int], item: int, weights: LinkWeights) -> Evidence:
     """Tell a path by its items alone, so that no other customer is named."""
-    via = tuple(node for node in trail if node < graph.n_items)
-    if not trail:
+    via = tuple(node for node in path if node < graph.n_items)
+    if not path:
         return Evidence("own", 0)
-    if trail[0] >= graph.n_items:
+    if path[0] >= graph.n_items:
         return Evidence("like_you_path" if via else "like_you", 0, via)
     if len(via) > 1:
         return Evidence("path", 0, via)
-    if len(trail) > 1:
+    if len(path) > 1:
         return Evidence("together", 0, via)
-    return why_alike(graph.products, trail[0], item, weights)[0]
+    return why_alike(graph.products, path[0], item, weights)[0]

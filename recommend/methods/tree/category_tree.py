@@ -15,9 +15,9 @@ from ....core.errors import InputError
 from ....core.sparse.links import Links
 from ....core.storage.serialisation import stored
 from ...base.method_settings import TreeSettings
-from .classifier import filed
+from .classifier import classified
 
-MOST_PARENTS = 20
+MAX_PARENTS = 20
 Step = tuple[str, int]
 """An attribute and one of its values."""
 Branch = tuple[Step, ...]
@@ -52,7 +52,7 @@ class CategoryTree:
 def category_tree(products: ProductLayer, settings: TreeSettings) -> CategoryTree:
     attributes, n_items = dict(products.attributes), len(products.items)
     if settings.classify and "category" in attributes:
-        attributes["category"] = filed(attributes["category"], products.descriptors)
+        attributes["category"] = classified(attributes["category"], products.descriptors)
     levels = {name: attributes[name] for name in _levels(attributes, settings)}
     leaves = [(item, branch) for item, found in enumerate(_branches(levels)) for branch in found]
     branches = sorted({branch[:n] for _, branch in leaves for n in range(1, len(branch) + 1)})
@@ -86,7 +86,7 @@ def _levels(attributes: Mapping[str, Attribute], settings: TreeSettings) -> list
 def _branches(levels: Mapping[str, Attribute]) -> Iterator[list[Branch]]:
     """For each item, the branches that it hangs from. It skips a level where it has no value."""
     for ways in zip(*(_ways(name, column) for name, column in levels.items()), strict=True):
-        branches = (sum(parts, ()) for parts in islice(product(*ways), MOST_PARENTS))
+        branches = (sum(parts, ()) for parts in islice(product(*ways), MAX_PARENTS))
         yield [branch for branch in branches if branch]
 
 

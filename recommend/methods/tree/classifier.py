@@ -7,11 +7,11 @@ import numpy as np
 from ....core.data.layers import Attribute
 from ....core.sparse.links import Links
 
-MOST_CELLS = 10_000_000
+MAX_CELLS = 10_000_000
 """Of a dense table of categories by phrases, or of categories by items."""
 
 
-def filed(categories: Attribute, descriptors: Links) -> Attribute:
+def classified(categories: Attribute, descriptors: Links) -> Attribute:
     """The categories, with naive Bayes' choice for each item that has phrases and no category."""
     values = categories.values
     examples = np.flatnonzero((values.degrees > 0) & (descriptors.degrees > 0))
@@ -20,10 +20,10 @@ def filed(categories: Attribute, descriptors: Links) -> Attribute:
     classes, first = np.unique(paths, return_index=True)
     if len(classes) < 2:
         return categories
-    size = max(MOST_CELLS // len(classes), 1)
+    size = max(MAX_CELLS // len(classes), 1)
     features = _commonest(descriptors, examples, size).normalised()
-    unfiled = np.flatnonzero((values.degrees == 0) & (features.degrees > 0))
-    if not len(unfiled):
+    uncategorised = np.flatnonzero((values.degrees == 0) & (features.degrees > 0))
+    if not len(uncategorised):
         return categories
 
     from sklearn.naive_bayes import ComplementNB
@@ -33,11 +33,11 @@ def filed(categories: Attribute, descriptors: Links) -> Attribute:
         chunk = slice(start, start + size)
         classifier.partial_fit(features.take(examples[chunk]).csr, paths[chunk], classes)
     rows = np.arange(values.n_rows)
-    for start in range(0, len(unfiled), size):
-        chunk = unfiled[start : start + size]
+    for start in range(0, len(uncategorised), size):
+        chunk = uncategorised[start : start + size]
         chosen = classifier.predict(features.take(chunk).csr)
         rows[chunk] = examples[first[classes.searchsorted(chosen)]]
-    return replace(categories, values=_within_path(categories, rows, unfiled))
+    return replace(categories, values=_within_path(categories, rows, uncategorised))
 
 
 def _commonest(descriptors: Links, examples: np.ndarray, count: int) -> Links:
@@ -47,11 +47,11 @@ def _commonest(descriptors: Links, examples: np.ndarray, count: int) -> Links:
     return descriptors.T.take(kept).T
 
 
-def _within_path(categories: Attribute, rows: np.ndarray, unfiled: np.ndarray) -> Links:
+def _within_path(categories: Attribute, rows: np.ndarray, uncategorised: np.ndarray) -> Links:
     """The values of `rows`. An unfiled item takes only the last path of the row that it copies."""
     values = categories.values.take(rows)
     keep = np.ones(values.n_links, bool)
-    for item in unfiled:
+    for item in uncategorised:
         keys = [f"{categories.keys[value]} > " for value in values.row(item)[0]]
         keep[values.indptr[item] : values.indptr[item + 1]] = [
             keys[-1].startswith(key) for key in keys

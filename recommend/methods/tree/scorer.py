@@ -26,7 +26,7 @@ Values = NDArray[np.float64]
 
 @stored("tree", "settings")
 @dataclass(frozen=True, eq=False)
-class Tree:
+class TreeMatching:
     """match(node) = Σ_a w_a · Σ_j favour(j) · sim_a(j, node) / Σ_j favour(j)
 
     In each round a node then adds a share of the mean score of its parents, of its children and of

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from tuijian.app import build, export
-from tuijian.app.operations import export as exporting
+from tuijian.app.operations import export as export_module
 from tuijian.core.errors import InputError, RequestError
 
 READERS = {
@@ -23,8 +23,8 @@ def shop(small_shop):
 
 @pytest.fixture(autouse=True)
 def many_parts(monkeypatch):
-    monkeypatch.setattr(exporting, "ROWS_PER_TASK", 20)
-    monkeypatch.setattr(exporting, "ROWS_PER_GROUP", 7)
+    monkeypatch.setattr(export_module, "ROWS_PER_TASK", 20)
+    monkeypatch.setattr(export_module, "ROWS_PER_GROUP", 7)
 
 
 def one_by_one(column, owners, ask):
@@ -74,7 +74,7 @@ def test_a_failure_leaves_the_earlier_file(shop, tmp_path, monkeypatch):
         file.write("half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(exporting, "write_csv", run_out_of_disk)
+    monkeypatch.setattr(export_module, "write_csv", run_out_of_disk)
     with pytest.raises(InputError, match="No space left"):
         export(shop, out)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["yesterday"]

@@ -58,7 +58,7 @@ def test_the_model_is_the_one_built_without_them(tmp_path, contents_of):
     )
     build(**shop, out=tmp_path / "without", config={"recommend": settings})
     forget(tmp_path / "with", LIN)
-    assert learned.model.prepared["blend"].lesson
+    assert learned.model.prepared["blend"].report
     assert contents_of(tmp_path / "with") == contents_of(tmp_path / "without")
 
 

@@ -104,7 +104,7 @@ class Case:
         by_attributes = self.attribute_likeness(self.items[j], self.items[k], weights)
         return weights.content * self.links.get((j, k), 0) + by_attributes
 
-    def like_customers(self, who, weights, count, among):
+    def customer_similarity(self, who, weights, count, among):
         mine = self.customers.get(who, {})
         likeness = {
             other: sum(weights.attribute(a) * overlap(a, mine, self.customers[other]) for a in mine)

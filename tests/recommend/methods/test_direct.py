@@ -21,7 +21,7 @@ def collaborative(case, weights):
 
     cosines = {who: cosine(theirs) for who, theirs in case.bought.items() if who != case.customer}
     by_purchases = case.strongest(cosines, 3)
-    by_attributes = case.like_customers(case.customer, weights, 3, case.bought)
+    by_attributes = case.customer_similarity(case.customer, weights, 3, case.bought)
     return {
         k: sum(
             (weights.purchases * by_purchases.get(who, 0) + 0.4 * by_attributes.get(who, 0))

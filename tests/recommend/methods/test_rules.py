@@ -28,14 +28,15 @@ def mined(baskets, **settings):
     shape = len(baskets), max(map(max, baskets)) + 1
     rules = mine(Links.from_pairs(*zip(*pairs, strict=True), 1, shape), RuleSettings(**settings))
     return {
-        (frozenset(rules.bodies.row(n)[0].tolist()), frozenset(rules.heads.row(n)[0].tolist())): (
-            pytest.approx((rules.support[n], rules.confidence[n], rules.lift[n]))
-        )
+        (
+            frozenset(rules.antecedents.row(n)[0].tolist()),
+            frozenset(rules.consequents.row(n)[0].tolist()),
+        ): (pytest.approx((rules.support[n], rules.confidence[n], rules.lift[n])))
         for n in range(len(rules))
     }
 
 
-def slow_rules(baskets, least, most_items, critical):
+def slow_rules(baskets, min_count, most_items, critical):
     """Each rule's support, confidence and lift. Chi-square sums over the four cells."""
     n, counts, rules = len(baskets), Counter(), {}
     for basket in baskets:
@@ -43,7 +44,7 @@ def slow_rules(baskets, least, most_items, critical):
             counts.update(map(frozenset, combinations(basket, size)))
     for items, both in counts.items():
         parts = (part for size in range(1, len(items)) for part in combinations(items, size))
-        for body in map(frozenset, parts if both >= least else ()):
+        for body in map(frozenset, parts if both >= min_count else ()):
             head = items - body
             if both * n <= counts[body] * counts[head]:
                 continue

@@ -7,7 +7,7 @@ import pytest
 
 from tuijian.core.sparse.links import Links
 from tuijian.recommend import LinkWeights
-from tuijian.recommend.methods.spreading.attribute_links import REACH, peer_links
+from tuijian.recommend.methods.spreading.attribute_links import REACH, attribute_links
 
 SCALES = {"products": 0.8, "buyers": 0.7, "purchases": 0.6, "customers": 0.5, "neighbours": 3}
 SCALES |= {"product_damping": 0.5, "item_damping": 0.3, "shopper_damping": 0.2}
@@ -28,9 +28,9 @@ def network(case, approach):
             links[who][item] = 0.6 * favour / len(theirs) ** 0.2
             links[item][who] = 0.7 * weights.purchases * favour / len(theirs) ** 0.2 / n_buyers**0.3
     for who in case.customers:
-        like = case.like_customers(who, weights, 3, case.customers)
+        like = case.customer_similarity(who, weights, 3, case.customers)
         links[who] |= {other: 0.5 * w for other, w in like.items()}
-    like = case.like_customers(case.customer, weights, 3, case.bought)
+    like = case.customer_similarity(case.customer, weights, 3, case.bought)
     return links, start | {other: 0.5 * w for other, w in like.items()}
 
 
@@ -127,5 +127,5 @@ def test_hopfield_gets_past_a_single_buyer_from_a_glance(shop_of, scores_of):
 
 def test_a_value_that_everyone_shares_gives_links_in_proportion_to_the_catalogue(shop_of):
     products = shop_of({f"b{n}": {"category": "all"} for n in range(300)}).model.graph.products
-    links = peer_links(products.attributes, Links.empty(300, 300))["category"]
+    links = attribute_links(products.attributes, Links.empty(300, 300))["category"]
     assert (links.degrees.min(), links.degrees.max()) == (REACH, 2 * REACH)

@@ -4,31 +4,32 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from .....core.storage.serialisation import OneOf
+from ....base.graph import Graph
 from .attributes import SharedValues
-from .base import Basis, Signal
+from .base import Signal, SignalInputs, without_outliers
 from .content import BuyersPhrases, ContentLinks, Profile
-from .demographic import Lookalikes, Segments
+from .demographic import DemographicKnn, Segments
 from .next_item import NextItem
-from .popularity import Newness, Sales
-from .rp3beta import SameOrder, Walks
-from .sparse_ease import Regression
-from .svd import Factors
-from .user_knn import Neighbours
+from .popularity import Newness, Popularity
+from .rp3beta import RP3beta, SameOrder, walk_links
+from .sparse_ease import SparseEase
+from .svd import TruncatedSvd
+from .user_knn import UserKnn
 
 KINDS: dict[str, type[Signal]] = {
-    "walks": Walks,
+    "walks": RP3beta,
     "same order": SameOrder,
     "next item": NextItem,
-    "regression": Regression,
-    "neighbours": Neighbours,
-    "factors": Factors,
-    "lookalikes": Lookalikes,
+    "regression": SparseEase,
+    "neighbours": UserKnn,
+    "factors": TruncatedSvd,
+    "lookalikes": DemographicKnn,
     "segments": Segments,
     "content links": ContentLinks,
     "profile": Profile,
     "buyers' phrases": BuyersPhrases,
     "shared values": SharedValues,
-    "sales": Sales,
+    "sales": Popularity,
     "newness": Newness,
 }
 """By the name under which each is stored."""
@@ -37,5 +38,8 @@ Signals = Mapping[str, Annotated[Signal, OneOf(KINDS)]]
 """By the name that `tuijian info` and a breakdown show."""
 
 
-def derive_signals(basis: Basis) -> dict[str, Signal]:
-    return {name: signal for kind in KINDS.values() for name, signal in kind.derive(basis).items()}
+def derive_signals(graph: Graph) -> dict[str, Signal]:
+    """Every signal that the shop's data allows, by name."""
+    purchases = without_outliers(graph, graph.purchases)
+    inputs = SignalInputs(graph, purchases, walk_links(purchases))
+    return {name: signal for kind in KINDS.values() for name, signal in kind.derive(inputs).items()}

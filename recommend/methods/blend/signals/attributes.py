@@ -15,11 +15,11 @@ from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
 from ...item_similarity import shared_value
-from .attribution import nameable, nearest_sources
-from .base import Basis, LinkType
+from .attribution import nearest_sources, source_weights
+from .base import LinkType, SignalInputs
 
 VALUES_KEPT = 40
-_CLARITY = {"series": 8.0, "author": 4.0, "category": 0.5}
+_REASON_PRIORITIES = {"series": 8.0, "author": 4.0, "category": 0.5}
 
 
 @stored("name", "values", "holders")
@@ -31,30 +31,30 @@ class SharedValues:
 
     name: str
     values: Links
-    holders: Links
+    postings: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         signals = {}
-        for name, attribute in basis.graph.products.attributes.items():
+        for name, attribute in inputs.graph.products.attributes.items():
             counts = attribute.values.T.degrees
             if counts.max(initial=0) > 1:
-                rarity = np.log1p(
-                    np.count_nonzero(attribute.values.degrees) / np.maximum(counts, 1)
-                )
-                values = attribute.values.scaled(columns=rarity)
+                idf = np.log1p(np.count_nonzero(attribute.values.degrees) / np.maximum(counts, 1))
+                values = attribute.values.scaled(columns=idf)
                 signals[f"same {name}"] = cls(name, values, values.T)
         return signals
 
     @property
-    def clarity(self) -> float:
-        return _CLARITY.get(self.name, 0.1)
+    def reason_priority(self) -> float:
+        return _REASON_PRIORITIES.get(self.name, 0.1)
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
-        spread(top_k_product(batch.history, self.values, VALUES_KEPT), self.holders, scores)
+        spread(top_k_product(batch.history, self.values, VALUES_KEPT), self.postings, scores)
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        sources = nearest_sources(self.values, query.items, nameable(query, graph.titled), items)
+        sources = nearest_sources(
+            self.values, query.items, source_weights(query, graph.titled), items
+        )
         return [
             shared_value(graph.products, self.name, source, item)
             if source >= 0

@@ -24,7 +24,7 @@ def nearest_sources(rows: Links, sources: Indices, amounts: Weights, items: Indi
     return _nearest_sources(rows.arrays, rows.n_columns, sources, amounts, items).tolist()
 
 
-def nameable(query: Query, titled: np.ndarray) -> Weights:
+def source_weights(query: Query, titled: np.ndarray) -> Weights:
     """The query's favour, with its untitled items all but ruled out."""
     return np.where(titled[query.items], query.favour, query.favour * np.float32(UNTITLED))
 

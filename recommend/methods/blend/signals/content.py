@@ -13,8 +13,8 @@ from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
 from ...item_similarity import shared_phrases
-from .attribution import nameable, nearest_sources
-from .base import Basis, LinkType
+from .attribution import nearest_sources, source_weights
+from .base import LinkType, SignalInputs
 from .item_links import ItemLinks
 
 PHRASES_KEPT = 150
@@ -26,9 +26,9 @@ class ContentLinks(ItemLinks):
     link_type: ClassVar[LinkType] = "content"
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        links = basis.graph.products.links
-        latest = {"latest content": cls(links, haste=1.0)} if basis.graph.span else {}
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        links = inputs.graph.products.links
+        latest = {"latest content": cls(links, recency_decay=1.0)} if inputs.graph.span else {}
         return {"content links": cls(links)} | latest if links.n_links else {}
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
@@ -41,22 +41,22 @@ class Profile:
     """score(k) = Σ_i profile(i) · d_ik, over the heaviest phrases i of all the shopper's items"""
 
     link_type: ClassVar[LinkType] = "content"
-    clarity = 0.3
+    reason_priority = 0.3
 
     phrases: Links
     """Item to the phrases that it adds to a profile."""
-    holders: Links
+    postings: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        descriptors = basis.graph.products.descriptors
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        descriptors = inputs.graph.products.descriptors
         return {"phrases": cls(descriptors, descriptors.T)} if descriptors.n_links else {}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
-        spread(top_k_product(batch.history, self.phrases, PHRASES_KEPT), self.holders, scores)
+        spread(top_k_product(batch.history, self.phrases, PHRASES_KEPT), self.postings, scores)
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        amounts = nameable(query, graph.titled)
+        amounts = source_weights(query, graph.titled)
         return _phrases(graph, nearest_sources(self.phrases, query.items, amounts, items), items)
 
 
@@ -64,12 +64,12 @@ class BuyersPhrases(Profile):
     """The same, with the phrases of what the items' buyers also bought. Reaches unsold items."""
 
     link_type: ClassVar[LinkType] = "purchases"
-    clarity = 0.05
+    reason_priority = 0.05
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        descriptors = basis.graph.products.descriptors
-        phrases = top_k_product(top_k(basis.walks, 50), descriptors, 50)
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        descriptors = inputs.graph.products.descriptors
+        phrases = top_k_product(top_k(inputs.walks, 50), descriptors, 50)
         return {"buyers' phrases": cls(phrases, descriptors.T)} if phrases.n_links else {}
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:

@@ -14,7 +14,7 @@ from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
-from .base import Basis, LinkType
+from .base import LinkType, SignalInputs
 
 NEAREST = 300
 ITEMS_PER_VALUE = 1000
@@ -22,7 +22,7 @@ ITEMS_PER_VALUE = 1000
 
 class _ByAttributes:
     link_type: ClassVar[LinkType] = "customers"
-    clarity = 1.0
+    reason_priority = 1.0
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
         return [Evidence("like_you", 0.0)] * len(items)
@@ -30,27 +30,27 @@ class _ByAttributes:
 
 @stored("holders", "purchases")
 @dataclass(frozen=True, eq=False)
-class Lookalikes(_ByAttributes):
+class DemographicKnn(_ByAttributes):
     """score(k) = Σ_c sim(c)² · favour(c, k), over the 300 customers nearest by attributes
 
     sim is the cosine of their attribute values, each weighted by its rarity.
     """
 
-    holders: Links
+    postings: Links
     purchases: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        holders, purchases = _holders(basis)
-        if not holders.n_links:
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        postings, purchases = _postings(inputs)
+        if not postings.n_links:
             return {}
-        rarity = np.log1p(purchases.n_rows / np.maximum(holders.degrees, 1))
-        profiles = _softened(holders).scaled(rows=rarity).T.normalised()
-        return {"nearest customers": cls(profiles.T.scaled(rows=rarity), purchases)}
+        idf = np.log1p(purchases.n_rows / np.maximum(postings.degrees, 1))
+        profiles = _softened(postings).scaled(rows=idf).T.normalised()
+        return {"nearest customers": cls(profiles.T.scaled(rows=idf), purchases)}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         traits = _softened(_traits(graph, batch))
-        nearest = top_k_product(traits, self.holders, NEAREST, skip=batch.customers)
+        nearest = top_k_product(traits, self.postings, NEAREST, skip=batch.customers)
         spread(nearest.with_weights(nearest.weights**2), self.purchases, scores)
 
 
@@ -65,26 +65,26 @@ class Segments(_ByAttributes):
     lifts: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        holders, purchases = _holders(basis)
-        if not holders.n_links:
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        postings, purchases = _postings(inputs)
+        if not postings.n_links:
             return {}
-        by_value = holders.scaled(columns=purchases.row_sums()).row_sums()
-        by_item = purchases.scaled(rows=holders.column_sums() > 0).column_sums()
-        sides = holders.scaled(1 / (by_value + 20)), purchases.scaled(columns=1 / (by_item + 5))
+        by_value = postings.scaled(columns=purchases.row_sums()).row_sums()
+        by_item = purchases.scaled(rows=postings.column_sums() > 0).column_sums()
+        sides = postings.scaled(1 / (by_value + 20)), purchases.scaled(columns=1 / (by_item + 5))
         return {"segments": cls(top_k_product(*sides, ITEMS_PER_VALUE))}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         spread(_traits(graph, batch), self.lifts, scores)
 
 
-def _holders(basis: Basis) -> tuple[Links, Links]:
+def _postings(inputs: SignalInputs) -> tuple[Links, Links]:
     """Each attribute value to the customers who hold it and have bought, and purchases."""
-    graph = basis.graph
-    purchases = basis.purchases.take(np.arange(graph.n_customers))
+    graph = inputs.graph
+    purchases = inputs.purchases.take(np.arange(graph.n_customers))
     columns = [column.values.T for column in graph.customers.attributes.values()]
-    holders = Links.stack([Links.empty(0, graph.n_customers), *columns])
-    return holders.where(purchases.degrees[holders.indices] > 0), purchases
+    postings = Links.stack([Links.empty(0, graph.n_customers), *columns])
+    return postings.where(purchases.degrees[postings.indices] > 0), purchases
 
 
 def _traits(graph: Graph, batch: Batch) -> Links:

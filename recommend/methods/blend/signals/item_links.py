@@ -12,7 +12,7 @@ from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
-from .attribution import nameable, strongest_sources
+from .attribution import source_weights, strongest_sources
 from .base import LinkType
 
 
@@ -25,20 +25,22 @@ class ItemLinks:
     """
 
     link_type: ClassVar[LinkType] = "purchases"
-    clarity = 1.0
+    reason_priority = 1.0
     sentence: ClassVar[str] = "together"
 
     links: Links
-    haste: float = 0.0
+    recency_decay: float = 0.0
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         history = batch.history
-        if self.haste:
-            history = history.with_weights(history.weights / (1 + batch.steps) ** self.haste)
+        if self.recency_decay:
+            history = history.with_weights(
+                history.weights / (1 + batch.steps) ** self.recency_decay
+            )
         spread(history, self.links, scores)
 
     def sources(self, graph: Graph, query: Query, items: Indices) -> list[int]:
-        amounts = nameable(query, graph.titled) / (1 + query.steps) ** self.haste
+        amounts = source_weights(query, graph.titled) / (1 + query.steps) ** self.recency_decay
         return strongest_sources(self.links, query.items, amounts.astype(np.float32), items)
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:

@@ -8,7 +8,7 @@ import numpy as np
 from .....core.arrays import NO_TIME
 from .....core.sparse.links import Links
 from .....core.sparse.top_k import top_k
-from .base import Basis
+from .base import LINKS_KEPT, SignalInputs
 from .item_links import ItemLinks
 
 REACH = 4
@@ -23,8 +23,8 @@ class NextItem(ItemLinks):
     sentence = "next"
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        graph = basis.graph
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        graph = inputs.graph
         if not graph.span:
             return {}
         faded = graph.faded(graph.span / 4)
@@ -40,5 +40,5 @@ class NextItem(ItemLinks):
             then = first + gap
             links += Links.from_pairs(items[first], items[then], favour[then] / gap, links.shape)
         sales = faded.column_sums() + 1
-        links = top_k(links.scaled(sales**-0.6, sales**-0.3), basis.links_kept)
-        return {"next item": cls(links, haste=2.0)} if links.n_links else {}
+        links = top_k(links.scaled(sales**-0.6, sales**-0.3), LINKS_KEPT)
+        return {"next item": cls(links, recency_decay=2.0)} if links.n_links else {}

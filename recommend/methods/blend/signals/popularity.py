@@ -11,15 +11,15 @@ from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
-from .base import Basis, LinkType
+from .base import LinkType, SignalInputs
 
 
 @stored("values", "sentence")
 @dataclass(frozen=True, eq=False)
-class Standing:
+class ItemPrior:
     """One number for each item."""
 
-    clarity = 1.0
+    reason_priority = 1.0
 
     values: Weights
     sentence: str
@@ -31,14 +31,14 @@ class Standing:
         return [Evidence(self.sentence, 0.0)] * len(items)
 
 
-class Sales(Standing):
+class Popularity(ItemPrior):
     """Sales: of all time, and faded with half-lives of 1/8, 1/64 and 1/256 of the history."""
 
     link_type: ClassVar[LinkType] = "sales"
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        graph = basis.graph
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        graph = inputs.graph
         signals = {"sales": cls(graph.sales, "popular")} if graph.purchases.n_links else {}
         for pace, parts in {"slow": 8, "medium": 64, "fast": 256}.items():
             if graph.span:
@@ -47,14 +47,14 @@ class Sales(Standing):
         return signals
 
 
-class Newness(Standing):
+class Newness(ItemPrior):
     """1 / (1 + days since the item was published)"""
 
     link_type: ClassVar[LinkType] = "catalogue"
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        graph, published = basis.graph, basis.graph.items.published
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        graph, published = inputs.graph, inputs.graph.items.published
         dated = published != NO_TIME
         if not dated.any():
             return {}

@@ -1,21 +1,45 @@
-"""What else the buyers of the shopper's items bought."""
+"""RP3beta: a random walk from the shopper's items to their buyers, and on to those buyers' items.
+
+    link(j→k) = Σ_b favour(b, j) · favour(b, k) / (sales_j^α · size_b^α · sales_k^β)
+
+b runs over baskets, α = 0.6 and β = 0.3 (Paudel, Christoffel, Newell and Bernstein, 2016).
+"""
 
 from collections.abc import Mapping
 from typing import Self
 
-from .base import Basis
+import numpy as np
+
+from .....core.sparse.links import Links
+from .....core.sparse.top_k import top_k_product
+from .base import LINKS_KEPT, SignalInputs, without_outliers
 from .item_links import ItemLinks
 
+ALPHA, BETA = 0.6, 0.3
 
-class Walks(ItemLinks):
-    """`Basis.walks` from one's items: as they are, with one vote each, and the latest first."""
+
+def walk_links(baskets: Links) -> Links:
+    """Item to item through the baskets that hold both, cut to each item's strongest links."""
+    sales, sizes = np.maximum(baskets.column_sums(), 1), np.maximum(baskets.row_sums(), 1)
+    return top_k_product(
+        baskets.T.scaled(sales**-ALPHA, sizes**-ALPHA),
+        baskets.scaled(columns=sales**-BETA),
+        LINKS_KEPT,
+        skip=np.arange(baskets.n_columns, dtype=np.int32),
+        name="Linking items by their buyers",
+    )
+
+
+class RP3beta(ItemLinks):
+    """The walk through whole histories: as it is, with one vote for each item, and latest first."""
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        if not basis.walks.n_links:
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        walks = inputs.walks
+        if not walks.n_links:
             return {}
-        latest = {"latest buyers": cls(basis.walks, haste=1.0)} if basis.graph.span else {}
-        return {"shared buyers": cls(basis.walks), "votes": cls(basis.walks.normalised(1))} | latest
+        latest = {"latest buyers": cls(walks, recency_decay=1.0)} if inputs.graph.span else {}
+        return {"shared buyers": cls(walks), "votes": cls(walks.normalised(1))} | latest
 
 
 class SameOrder(ItemLinks):
@@ -24,6 +48,6 @@ class SameOrder(ItemLinks):
     sentence = "same_order"
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        links = basis.walk(basis.telling(basis.graph.baskets))
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        links = walk_links(without_outliers(inputs.graph, inputs.graph.baskets))
         return {"same order": cls(links)} if links.n_links else {}

@@ -11,16 +11,16 @@ from .....core.runtime.jit import kernel
 from .....core.runtime.parallel import map_ranges
 from .....core.sparse.links import Links
 from .....core.sparse.top_k import ROWS_PER_TASK, Arrays, top_k_product
-from .base import Basis
+from .base import SignalInputs
 from .item_links import ItemLinks
 
 PREDICTORS = 120
-LEAST_SHARED = 0.002
+MIN_SHARED = 0.002
 """The share of a predictor's buyers who must have bought the item."""
 SWEEPS = 3
 
 
-class Regression(ItemLinks):
+class SparseEase(ItemLinks):
     """A sparse form of EASE: a ridge regression of each item on the items nearest to it.
 
     Minimises ‖x_k − Σ_j link(j→k) · x_j‖² + Σ_j (30 + 3‖x_j‖²) · link(j→k)², where x_j is item j's
@@ -29,11 +29,11 @@ class Regression(ItemLinks):
     """
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        if not basis.walks.n_links:
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        if not inputs.walks.n_links:
             return {}
-        sizes = np.maximum(basis.purchases.degrees, 1)
-        purchases = basis.purchases.scaled(rows=(sizes / sizes.mean()) ** -0.15)
+        sizes = np.maximum(inputs.purchases.degrees, 1)
+        purchases = inputs.purchases.scaled(rows=(sizes / sizes.mean()) ** -0.15)
         squares = purchases.T.row_sums(2)
         predictors = top_k_product(
             purchases.T,
@@ -43,7 +43,7 @@ class Regression(ItemLinks):
             name="Choosing predictors",
         )
         # A best seller would predict nearly every item a little, at the cost of all its buyers.
-        least = LEAST_SHARED * np.maximum(squares, 1) ** 0.4
+        least = MIN_SHARED * np.maximum(squares, 1) ** 0.4
         predictors = predictors.where(predictors.weights >= least[predictors.indices])
         task = partial(_solve_rows, purchases.T, predictors, squares)
         parts = map_ranges(task, predictors.n_rows, ROWS_PER_TASK, "Weighing predictors")

@@ -15,7 +15,7 @@ from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
-from .base import Basis, LinkType
+from .base import LinkType, SignalInputs
 from .item_links import ItemLinks
 
 HEAD = 1500
@@ -27,14 +27,14 @@ FEWEST = 200
 
 @stored("head", "inward", "outward", "walks")
 @dataclass(frozen=True, eq=False)
-class Factors:
+class TruncatedSvd:
     """A truncated SVD, U·S·Vᵀ, of the purchases divided by (size · sales)^¼.
 
     score(k) = Σ_j favour(j) · (sales_k / sales_j)^¼ · Σ_f V_jf · V_kf · (1 − 0.8 · S_last² / S_f²)
     """
 
     link_type: ClassVar[LinkType] = "purchases"
-    clarity = 0.3
+    reason_priority = 0.3
 
     head: Indices
     inward: Links
@@ -44,18 +44,18 @@ class Factors:
     walks: Links
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        sales, sizes = basis.purchases.column_sums(), basis.purchases.degrees
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        sales, sizes = inputs.purchases.column_sums(), inputs.purchases.degrees
         head = np.sort(np.argsort(-sales, kind="stable")[: min(HEAD, np.count_nonzero(sales))])
         if min(len(head), np.count_nonzero(sizes > 1)) < FEWEST:
             return {}
-        fame = np.maximum(sales, 1) ** 0.25
-        purchases = basis.purchases.scaled(np.maximum(sizes, 1) ** -0.25, 1 / fame)
+        popularity = np.maximum(sales, 1) ** 0.25
+        purchases = inputs.purchases.scaled(np.maximum(sizes, 1) ** -0.25, 1 / popularity)
         powers, vectors = _leading(purchases.T.take(head))
         inward = np.zeros((len(sales), N_FACTORS), np.float32)
-        inward[head] = vectors * (1 - 0.8 * powers[0] / powers) / fame[head, None]
-        outward = np.ascontiguousarray(vectors.T * fame[head], np.float32)
-        return {"broad tastes": cls(head.astype(np.int32), Links.of(inward), outward, basis.walks)}
+        inward[head] = vectors * (1 - 0.8 * powers[0] / powers) / popularity[head, None]
+        outward = np.ascontiguousarray(vectors.T * popularity[head], np.float32)
+        return {"broad tastes": cls(head.astype(np.int32), Links.of(inward), outward, inputs.walks)}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         tastes = np.zeros((len(batch), len(self.outward)), np.float32)

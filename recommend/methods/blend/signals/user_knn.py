@@ -14,7 +14,7 @@ from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
-from .base import Basis, LinkType
+from .base import LinkType, SignalInputs
 from .item_links import ItemLinks
 
 NEAREST = 200
@@ -22,14 +22,14 @@ NEAREST = 200
 
 @stored("buyers", "purchases", "walks")
 @dataclass(frozen=True, eq=False)
-class Neighbours:
+class UserKnn:
     """score(k) = Σ_s sim(s)² · favour(s, k), over the 200 shoppers s with the highest
 
     sim(s) = Σ_j favour(j) · favour(s, j) · idf(j) / √size_s
     """
 
     link_type: ClassVar[LinkType] = "purchases"
-    clarity = 0.5
+    reason_priority = 0.5
 
     buyers: Links
     purchases: Links
@@ -37,14 +37,14 @@ class Neighbours:
     """Finds the shopper's own item to name, since a reason never names another customer."""
 
     @classmethod
-    def derive(cls, basis: Basis) -> Mapping[str, Self]:
-        if not basis.walks.n_links:
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        if not inputs.walks.n_links:
             return {}
-        sizes = basis.purchases.degrees
-        purchases = basis.purchases.where((sizes > 1)[basis.purchases.rows])
-        rarity = np.log1p(np.count_nonzero(sizes) / np.maximum(basis.purchases.T.degrees, 1))
-        buyers = purchases.T.scaled(rarity, np.maximum(sizes, 1) ** -0.5)
-        return {"nearest shoppers": cls(buyers, purchases, basis.walks)}
+        sizes = inputs.purchases.degrees
+        purchases = inputs.purchases.where((sizes > 1)[inputs.purchases.rows])
+        idf = np.log1p(np.count_nonzero(sizes) / np.maximum(inputs.purchases.T.degrees, 1))
+        buyers = purchases.T.scaled(idf, np.maximum(sizes, 1) ** -0.5)
+        return {"nearest shoppers": cls(buyers, purchases, inputs.walks)}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         nearest = top_k_product(batch.history, self.buyers, NEAREST, skip=batch.customers)

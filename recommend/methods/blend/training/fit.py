@@ -12,82 +12,92 @@ from ....base.favour import FavourSettings
 from ....base.graph import Graph
 from ....base.options import Approach
 from ..features import contributions
-from ..linear_ranker import Weighing, counted, expanded
-from ..signals import Basis, Signals, derive_signals
-from .examples import Cases, cases_of, joined, ndcg
-from .holdout import MOST_CASES, folds
-from .report import Check, Lesson
+from ..linear_ranker import LinearRanker, expanded, of_approach
+from ..signals import Signals, derive_signals
+from .examples import Examples, examples_of, joined, ndcg
+from .holdout import MAX_REQUESTS, folds
+from .report import TrainingReport, ValidationScore
 from .softmax import fit_weights
 
-FEWEST_REQUESTS = 100
+MIN_REQUESTS = 100
 
 
-def learn(
+def train(
     graph: Graph, signals: Signals, favour: FavourSettings
-) -> tuple[dict[str, Weighing], Lesson] | None:
+) -> tuple[dict[str, LinearRanker], TrainingReport] | None:
     """The weights for each approach, or None if there is too little history."""
-    if not signals or graph.purchases.n_links < 2 * FEWEST_REQUESTS:
+    if not signals or graph.purchases.n_links < 2 * MIN_REQUESTS:
         return None
-    parts = replay(graph, list(signals), favour)
-    taught = [part for part in parts if not part.checking]
-    if sum(len(part.sizes) for part in taught) < FEWEST_REQUESTS:
+    parts = holdout_examples(graph, list(signals), favour)
+    training_set = [part for part in parts if not part.for_validation]
+    if sum(len(part.sizes) for part in training_set) < MIN_REQUESTS:
         return None
     with step("Learning what each signal is worth"):
-        everything = joined(taught)
-        hybrid = weigh(everything, signals)
-        weighings = {"hybrid": hybrid}
+        everything = joined(training_set)
+        hybrid = fit_ranker(everything, signals)
+        rankers = {"hybrid": hybrid}
         # A part of the signals has fewer weights, and needs fewer cases.
-        some = joined(taught[:: len(taught) // 150 + 1])
+        some = joined(training_set[:: len(training_set) // 150 + 1])
         for approach in get_args(Approach):
-            if 0 < len(used := counted(signals, approach)) < len(signals):
-                weighings[approach] = weigh(some.only(signals, used), used, approach)
+            if 0 < len(used := of_approach(signals, approach)) < len(signals):
+                rankers[approach] = fit_ranker(some.only(signals, used), used, approach)
         checks = [
-            _check(joined(held), signals, hybrid)
-            for situation in MOST_CASES
-            if (held := [part for part in parts if part.checking and part.situation == situation])
+            _validated(joined(held), signals, hybrid)
+            for situation in MAX_REQUESTS
+            if (
+                held := [
+                    part for part in parts if part.for_validation and part.situation == situation
+                ]
+            )
         ]
         worth = _worth(everything, signals, hybrid)
-    return weighings, Lesson(len(everything.sizes), worth, tuple(checks))
+    return rankers, TrainingReport(len(everything.sizes), worth, tuple(checks))
 
 
-def replay(graph: Graph, names: Sequence[str], favour: FavourSettings) -> list[Cases]:
+def holdout_examples(graph: Graph, names: Sequence[str], favour: FavourSettings) -> list[Examples]:
     """The cases of every inner hold-out, each from signals that were derived without it."""
     parts = []
     with step("Replaying the history"):
         for fold in folds(graph, favour):
-            inner = derive_signals(Basis(fold.graph))
-            for trial in fold.trials:
-                parts += cases_of(fold.graph, [inner.get(name) for name in names], trial)
+            inner = derive_signals(fold.graph)
+            for holdout in fold.holdouts:
+                parts += examples_of(fold.graph, [inner.get(name) for name in names], holdout)
     return parts
 
 
-def weigh(cases: Cases, signals: Signals, approach: Approach = "hybrid") -> Weighing:
-    columns = (column[column > 0] for column in cases.candidates.values[::7].T)
-    usual = np.array([np.median(column) if len(column) else 1 for column in columns], np.float32)
-    fixed = Weighing.fixed(signals)
-    features, gates = expanded(cases.candidates, usual, list(signals.values()), approach)
-    return replace(fixed, usual=usual, weights=fit_weights(features, gates, cases, fixed.weights))
+def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybrid") -> LinearRanker:
+    columns = (column[column > 0] for column in examples.candidates.values[::7].T)
+    medians = np.array([np.median(column) if len(column) else 1 for column in columns], np.float32)
+    fixed = LinearRanker.fixed(signals)
+    features, gates = expanded(examples.candidates, medians, list(signals.values()), approach)
+    return replace(
+        fixed, medians=medians, weights=fit_weights(features, gates, examples, fixed.weights)
+    )
 
 
-def parts_of(cases: Cases, signals: Signals, weighing: Weighing) -> Weights:
+def parts_of(examples: Examples, signals: Signals, ranker: LinearRanker) -> Weights:
     """Each signal's part of each candidate's score."""
-    features, gates = expanded(cases.candidates, weighing.usual, list(signals.values()), "hybrid")
-    return contributions(features, gates, weighing.weights)
+    features, gates = expanded(
+        examples.candidates, ranker.medians, list(signals.values()), "hybrid"
+    )
+    return contributions(features, gates, ranker.weights)
 
 
-def _worth(cases: Cases, signals: Signals, weighing: Weighing) -> dict[str, float]:
-    parts, starts = parts_of(cases, signals, weighing), np.cumsum(cases.sizes) - cases.sizes
+def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[str, float]:
+    parts, starts = parts_of(examples, signals, ranker), np.cumsum(examples.sizes) - examples.sizes
 
     def mean(weights: np.ndarray) -> np.ndarray:
         sums = np.add.reduceat(parts * weights[:, None], starts)
         return (sums / np.add.reduceat(weights, starts)[:, None]).mean(axis=0)
 
-    lead = mean(cases.right.astype(np.float32)) - mean(1 / cases.chance)
+    lead = mean(examples.relevant.astype(np.float32)) - mean(1 / examples.sampling_rate)
     return {name: round(float(value), 3) for name, value in zip(signals, lead, strict=False)}
 
 
-def _check(cases: Cases, signals: Signals, weighing: Weighing) -> Check:
-    sales = cases.candidates.values[:, [one.link_type == "sales" for one in signals.values()]]
-    best_sellers = max((ndcg(cases, column) for column in sales.T if column.any()), default=0.0)
-    blend = ndcg(cases, parts_of(cases, signals, weighing).sum(axis=1))
-    return Check(cases.situation, len(cases.sizes), round(blend, 4), round(best_sellers, 4))
+def _validated(examples: Examples, signals: Signals, ranker: LinearRanker) -> ValidationScore:
+    sales = examples.candidates.values[:, [one.link_type == "sales" for one in signals.values()]]
+    best_sellers = max((ndcg(examples, column) for column in sales.T if column.any()), default=0.0)
+    blend = ndcg(examples, parts_of(examples, signals, ranker).sum(axis=1))
+    return ValidationScore(
+        examples.situation, len(examples.sizes), round(blend, 4), round(best_sellers, 4)
+    )

@@ -16,20 +16,20 @@ from ....base.favour import FavourSettings
 from ....base.graph import Graph, build_graph
 from ....base.query import Query, query_of
 
-MOST_CASES = {"members": 4000, "visitors": 2000, "strangers": 2000, "new items": 1500}
+MAX_REQUESTS = {"members": 4000, "visitors": 2000, "strangers": 2000, "new items": 1500}
 """A stranger is a customer who is known only by attributes."""
 HIDDEN_LINKS, HIDDEN_SHOPPERS, HIDDEN_ITEMS = 0.2, 0.1, 0.03
 LONGEST_VISIT = 10
-MOST_FOLDS = 5
+MAX_FOLDS = 5
 LINKS_FOR_ALL_FOLDS = 400_000
 
-Stretch = tuple[int, int] | None
+TimeWindow = tuple[int, int] | None
 """The start and the end of the time that is hidden, or None to hide at random."""
-Case = tuple[Query, Indices]
+Request = tuple[Query, Indices]
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class HoldoutSet:
     """Requests of one situation, each with the items that would have been right."""
 
     situation: str
@@ -42,23 +42,23 @@ class Trial:
 class Fold:
     graph: Graph
     """Built without anything that was hidden."""
-    trials: list[Trial]
+    holdouts: list[HoldoutSet]
 
 
 def folds(graph: Graph, favour: FavourSettings) -> Iterator[Fold]:
     """One fold for a large shop. A small one gets several, to have enough cases."""
-    wanted = dict(MOST_CASES)
-    n_folds = min(max(LINKS_FOR_ALL_FOLDS // (graph.purchases.n_links + 1), 1), MOST_FOLDS)
-    for seed, stretch in enumerate(_stretches(graph, n_folds) or [None] * n_folds):
-        fold = _fold(graph, favour, stretch, wanted, np.random.default_rng(seed))
+    wanted = dict(MAX_REQUESTS)
+    n_folds = min(max(LINKS_FOR_ALL_FOLDS // (graph.purchases.n_links + 1), 1), MAX_FOLDS)
+    for seed, window in enumerate(_windows(graph, n_folds) or [None] * n_folds):
+        fold = _fold(graph, favour, window, wanted, np.random.default_rng(seed))
         yield fold
-        for trial in fold.trials:
-            wanted[trial.situation] -= len(trial.queries)
+        for holdout in fold.holdouts:
+            wanted[holdout.situation] -= len(holdout.queries)
         if not (wanted["members"] if graph.n_customers else wanted["visitors"]):
             return
 
 
-def _stretches(graph: Graph, count: int) -> list[Stretch]:
+def _windows(graph: Graph, count: int) -> list[TimeWindow]:
     """The last stretches of time, latest first, or none if the dates cannot be split on.
 
     A stretch is a twelfth of the history, but holds between 3% and 15% of the links.
@@ -82,7 +82,7 @@ def _stretches(graph: Graph, count: int) -> list[Stretch]:
 def _fold(
     graph: Graph,
     favour: FavourSettings,
-    stretch: Stretch,
+    window: TimeWindow,
     wanted: Mapping[str, int],
     rng: np.random.Generator,
 ) -> Fold:
@@ -90,16 +90,16 @@ def _fold(
     shopper, _ = events.shoppers(graph.n_customers)
     described = (graph.products.links.degrees > 0) & (graph.sales > 0)
     new = described & (rng.random(graph.n_items) < HIDDEN_ITEMS)
-    of_new, listed = new[events.item_index], ~graph.gifts
-    if stretch:
-        hidden = events.time >= stretch[0]
-        asked = hidden & (events.time < stretch[1])
-        listed &= graph.items.published < stretch[1]
+    of_new, on_offer = new[events.item_index], ~graph.gifts
+    if window:
+        hidden = events.time >= window[0]
+        asked = hidden & (events.time < window[1])
+        on_offer &= graph.items.published < window[1]
     else:
         hidden = asked = _hidden_at_random(graph, shopper, wanted, rng)
     kept = events.take(~hidden & ~of_new)
     inner = build_graph(
-        kept, graph.products, graph.customers, favour, stretch[0] if stretch else None
+        kept, graph.products, graph.customers, favour, window[0] if window else None
     )
 
     def links(rows: Mask) -> Links:
@@ -107,20 +107,20 @@ def _fold(
         found = Links.from_pairs(shopper[rows], events.item_index[rows], 1.0, purchases.shape)
         return Links.of(purchases.csr.multiply(found.csr > 0))
 
-    answers, new_answers = links(asked & ~of_new), links(of_new & asked if stretch else of_new)
+    answers, new_answers = links(asked & ~of_new), links(of_new & asked if window else of_new)
     remembered = np.bincount(shopper[~hidden], minlength=purchases.n_rows) > 0
     known = inner.purchases.degrees[: graph.n_customers] > 0
-    cases = {
+    examples = {
         "members": _customers(inner, known, answers, rng),
-        "visitors": _visits(graph, ~remembered | bool(stretch), answers, bool(stretch), rng),
+        "visitors": _visits(graph, ~remembered | bool(window), answers, bool(window), rng),
         "strangers": _customers(inner, ~known & bool(graph.customers.attributes), answers, rng),
         "new items": _customers(inner, known, new_answers, rng),
     }
-    trials = [
-        _trial(situation, listed & (new == (situation == "new items")), some, wanted[situation])
-        for situation, some in cases.items()
+    holdouts = [
+        _holdout(situation, on_offer & (new == (situation == "new items")), some, wanted[situation])
+        for situation, some in examples.items()
     ]
-    return Fold(inner, trials)
+    return Fold(inner, holdouts)
 
 
 def _hidden_at_random(
@@ -128,24 +128,24 @@ def _hidden_at_random(
 ) -> Mask:
     """Events to hide, and no more than is needed, so that the inner graph is like the real one."""
     n_useful = np.count_nonzero(graph.purchases.degrees > 1)
-    lot = (rng.random(graph.purchases.n_rows) * n_useful)[shopper]
+    draw = (rng.random(graph.purchases.n_rows) * n_useful)[shopper]
     n_whole = min(wanted["visitors"], HIDDEN_SHOPPERS * n_useful)
     pairs = shopper * np.int64(graph.n_items) + graph.events.item_index
     distinct, pair = np.unique(pairs, return_inverse=True)
     drawn = (rng.random(len(distinct)) < HIDDEN_LINKS)[pair]
-    return (lot < n_whole) | (drawn & (lot < n_whole + 1.5 * wanted["members"]))
+    return (draw < n_whole) | (drawn & (draw < n_whole + 1.5 * wanted["members"]))
 
 
 def _customers(
     inner: Graph, among: Mask, answers: Links, rng: np.random.Generator
-) -> Iterator[Case]:
+) -> Iterator[Request]:
     for customer in rng.permutation(np.flatnonzero(among & (answers.degrees[: len(among)] > 0))):
         yield query_of(inner, int(customer)), answers.row(customer)[0]
 
 
 def _visits(
     graph: Graph, among: Mask, answers: Links, dated: bool, rng: np.random.Generator
-) -> Iterator[Case]:
+) -> Iterator[Request]:
     """Hidden histories as anonymous visits: the start predicts the end, or a few items the rest."""
     for one in rng.permutation(np.flatnonzero(among & (answers.degrees > 1))):
         items, favour = answers.row(one)
@@ -161,13 +161,13 @@ def _visits(
         yield query_of(graph, visit=visit), np.sort(items[order[end:]])
 
 
-def _trial(situation: str, allowed: Mask, cases: Iterator[Case], most: int) -> Trial:
+def _holdout(situation: str, allowed: Mask, examples: Iterator[Request], most: int) -> HoldoutSet:
     queries, answers = [], []
-    for query, right in cases:
+    for query, relevant in examples:
         if len(queries) == most:
             break
-        right = np.setdiff1d(right[allowed[right]], query.items, assume_unique=True)
-        if len(right) and not query.blank:
+        relevant = np.setdiff1d(relevant[allowed[relevant]], query.items, assume_unique=True)
+        if len(relevant) and not query.blank:
             queries.append(query)
-            answers.append(right)
-    return Trial(situation, allowed, queries, answers)
+            answers.append(relevant)
+    return HoldoutSet(situation, allowed, queries, answers)

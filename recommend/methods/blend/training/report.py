@@ -8,7 +8,7 @@ from .....core.storage.serialisation import stored
 
 @stored("situation", "requests", "blend", "best_sellers")
 @dataclass(frozen=True)
-class Check:
+class ValidationScore:
     """NDCG@20 on held-out requests of one situation that the weights were not fitted on."""
 
     situation: str
@@ -19,9 +19,9 @@ class Check:
 
 @stored("requests", "worth", "checks")
 @dataclass(frozen=True)
-class Lesson:
+class TrainingReport:
     requests: int
     """How many held-out requests the weights were fitted on."""
     worth: Mapping[str, float]
     """By signal, how much more it gave to the right candidates than to the others."""
-    checks: tuple[Check, ...]
+    checks: tuple[ValidationScore, ...]

@@ -6,28 +6,28 @@ import scipy.optimize
 from threadpoolctl import threadpool_limits
 
 from .....core.arrays import Weights
-from .examples import Cases
+from .examples import Examples
 
-PULL = 2.0
+L2 = 2.0
 """How strongly weights are held to the fixed ones, in units of one request's evidence."""
-GATED_PULL = 6.0
-MOST_STEPS = 60
+GATED_L2 = 6.0
+MAX_STEPS = 60
 _CURVATURE_ROWS = 25_000
 
 
-def fit_weights(features: Weights, gates: Weights, cases: Cases, fixed: Weights) -> Weights:
+def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: Weights) -> Weights:
     """Minimise −Σ_request w · mean log softmax(right candidates) + Σ pull · (weight − fixed)² / 2.
 
     A request's w is its number of right candidates to the power 0.3. A candidate that was kept with
     probability p stands for 1/p of its kind.
     """
     table = features.reshape(len(features), -1)
-    sizes, starts = cases.sizes, np.cumsum(cases.sizes) - cases.sizes
-    n_right = np.add.reduceat(cases.right.astype(np.float32), starts)
-    worth = n_right**0.3 / np.mean(n_right**0.3)
-    target = cases.right * np.repeat(worth / n_right, sizes)
-    offset = -np.log(cases.chance)
-    pull = np.tile([PULL] + [GATED_PULL] * (gates.shape[1] - 1), table.shape[1])
+    sizes, starts = examples.sizes, np.cumsum(examples.sizes) - examples.sizes
+    n_relevant = np.add.reduceat(examples.relevant.astype(np.float32), starts)
+    worth = n_relevant**0.3 / np.mean(n_relevant**0.3)
+    target = examples.relevant * np.repeat(worth / n_relevant, sizes)
+    offset = -np.log(examples.sampling_rate)
+    l2 = np.tile([L2] + [GATED_L2] * (gates.shape[1] - 1), table.shape[1])
 
     def loss(position: np.ndarray) -> tuple[float, np.ndarray]:
         change = unit_steps @ position
@@ -38,24 +38,24 @@ def fit_weights(features: Weights, gates: Weights, cases: Cases, fixed: Weights)
         totals = np.add.reduceat(odds, starts)
         errors = odds * np.repeat(worth / totals, sizes) - target
         misfit = (worth * np.log(totals)).sum(dtype=float) - (target * scores).sum(dtype=float)
-        slope = (table.T @ (gates * errors[:, None])).ravel() + pull * change
-        return float(misfit + pull @ change**2 / 2), unit_steps.T @ slope
+        slope = (table.T @ (gates * errors[:, None])).ravel() + l2 * change
+        return float(misfit + l2 @ change**2 / 2), unit_steps.T @ slope
 
     with threadpool_limits(1):
-        unit_steps = _unit_steps(table, gates, sizes, pull)
-        options = {"maxiter": MOST_STEPS, "ftol": 2e-6}
+        unit_steps = _unit_steps(table, gates, sizes, l2)
+        options = {"maxiter": MAX_STEPS, "ftol": 2e-6}
         found = scipy.optimize.minimize(
-            loss, np.zeros(len(pull)), jac=True, method="L-BFGS-B", options=options
+            loss, np.zeros(len(l2)), jac=True, method="L-BFGS-B", options=options
         )
         return (fixed + (unit_steps @ found.x).reshape(fixed.shape)).astype(np.float32)
 
 
-def _unit_steps(table: Weights, gates: Weights, sizes: np.ndarray, pull: np.ndarray) -> np.ndarray:
+def _unit_steps(table: Weights, gates: Weights, sizes: np.ndarray, l2: np.ndarray) -> np.ndarray:
     """Directions of about equal curvature. Signals overlap, so plain L-BFGS would crawl."""
     sampled = np.arange(len(sizes)) % (len(table) // _CURVATURE_ROWS + 1) == 0
     rows, counts = np.repeat(sampled, sizes), sizes[sampled]
     terms = (table[rows, :, None] * gates[rows, None, :]).reshape(counts.sum(), -1)
     means = np.add.reduceat(terms, np.cumsum(counts) - counts) / counts[:, None].astype(np.float32)
     terms -= np.repeat(means, counts, axis=0)
-    curvature = (terms.T @ terms).astype(float) * len(sizes) / len(terms) + np.diag(pull)
+    curvature = (terms.T @ terms).astype(float) * len(sizes) / len(terms) + np.diag(l2)
     return scipy.linalg.inv(scipy.linalg.cholesky(curvature))

@@ -120,11 +120,11 @@ def test_no_answer_of_an_inner_hold_out_is_in_its_graph(tables, dated):
     situations = set()
     for fold in folds(graph, FavourSettings()):
         assert not dated or fold.graph.events.time.max() < fold.graph.now
-        for trial in fold.trials:
-            for query, answers in zip(trial.queries, trial.answers, strict=True):
-                situations.add(trial.situation)
+        for holdout in fold.holdouts:
+            for query, answers in zip(holdout.queries, holdout.answers, strict=True):
+                situations.add(holdout.situation)
                 assert not np.isin(answers, query.items).any()
-                assert trial.situation != "new items" or not fold.graph.sales[answers].any()
+                assert holdout.situation != "new items" or not fold.graph.sales[answers].any()
                 if query.customer >= 0:
                     assert np.isin(answers, graph.purchases.row(query.customer)[0]).all()
     assert situations >= {"members", "visitors", "new items"}
@@ -141,10 +141,10 @@ def test_a_refit_keeps_the_weights(bookshop):
     model = bookshop.model
     dataset = model.dataset.subset(np.arange(len(model.dataset.events)) % 2 == 0)
     again = refit(model, dataset, model.graph.products, model.graph.customers)
-    before, after = (one.prepared["blend"].weighings["hybrid"].weights for one in (model, again))
+    before, after = (one.prepared["blend"].rankers["hybrid"].weights for one in (model, again))
     assert np.array_equal(before, after)
     retrained = refit(model, dataset, model.graph.products, model.graph.customers, retrain=True)
-    assert not np.array_equal(before, retrained.prepared["blend"].weighings["hybrid"].weights)
+    assert not np.array_equal(before, retrained.prepared["blend"].rankers["hybrid"].weights)
     assert again.graph.sales.sum() < model.graph.sales.sum()
 
 

@@ -7,9 +7,9 @@ import pytest
 from tuijian.app import build
 from tuijian.core.sparse.links import Links
 from tuijian.recommend.base.query import Batch, query_of
-from tuijian.recommend.methods.blend.candidates import shortlist
-from tuijian.recommend.methods.blend.features import Candidates, contributions
-from tuijian.recommend.methods.blend.signals import Basis, derive_signals
+from tuijian.recommend.methods.blend.candidates import select_candidates
+from tuijian.recommend.methods.blend.features import CandidateFeatures, contributions
+from tuijian.recommend.methods.blend.signals import derive_signals
 from tuijian.recommend.methods.blend.signals.attribution import nearest_sources, strongest_sources
 
 FIXED = {"recommend": {"blend": {"learn": False}}}
@@ -27,7 +27,7 @@ def batch_of(graph, *queries):
 
 def scores_of(graph, name, query):
     scores = np.zeros((1, graph.n_items), np.float32)
-    derive_signals(Basis(graph))[name].add_scores(graph, batch_of(graph, query), scores)
+    derive_signals(graph)[name].add_scores(graph, batch_of(graph, query), scores)
     return scores[0]
 
 
@@ -115,7 +115,7 @@ def test_candidates_are_the_union_of_each_signals_best_allowed_items(rng):
     graph, values = graph_of(np.eye(300)), rng.integers(-2, 9, (3, 300)).astype(np.float32)
     query, allowed = query_of(graph, 5), rng.random(300) < 0.5
     batch = Batch([query], allowed, [query.items], 10)
-    found = shortlist(graph, [Given(row) for row in values], batch, [7])
+    found = select_candidates(graph, [Given(row) for row in values], batch, [7])
     open_items = [item for item in range(300) if allowed[item] and item != 5]
     best = {item for row in values for item in sorted(open_items, key=lambda i: -row[i])[:7]}
     assert found.items.tolist() == sorted(best)
@@ -127,7 +127,9 @@ def test_a_score_is_features_times_gated_weights(rng):
     values = (rng.random((20, 3)) * (rng.random((20, 3)) < 0.7)).astype(np.float32)
     situation, weights = rng.random((20, 6), np.float32), rng.standard_normal((4, 4, 7), np.float32)
     usual, shares = np.array([1, 2, 3], np.float32), values / 2
-    found = Candidates(values, shares, situation).expand(usual, np.array([True, True, False]))
+    found = CandidateFeatures(values, shares, situation).expand(
+        usual, np.array([True, True, False])
+    )
     size = values / usual
     features = np.stack([shares**0.5, shares**0.25, np.log1p(size) / 2, np.log1p(10 * size) / 4], 2)
     gates = np.column_stack([situation, np.sqrt(shares[:, :2]).mean(axis=1)])

@@ -13,6 +13,9 @@ from ..arrays import Indices, Weights, require, within
 from ..errors import InputError
 from ..storage.serialisation import stored
 
+Arrays = tuple[Indices, Indices, Weights]
+"""`indptr`, `indices` and `weights`: the form in which a kernel takes links."""
+
 MAX_LINKS = int(np.iinfo(np.int32).max)
 
 
@@ -91,8 +94,7 @@ class Links:
         return len(self.indices)
 
     @property
-    def arrays(self) -> tuple[Indices, Indices, Weights]:
-        """The form in which a kernel takes links."""
+    def arrays(self) -> Arrays:
         return self.indptr, self.indices, self.weights
 
     @property

@@ -4,8 +4,7 @@ import numpy as np
 
 from ..arrays import Weights
 from ..runtime.jit import kernel
-from .links import Links
-from .top_k import Arrays
+from .links import Arrays, Links
 
 
 def spread(sources: Links, links: Links, scores: Weights) -> None:

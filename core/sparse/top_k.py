@@ -1,22 +1,19 @@
-"""Keep each row's k strongest links, also while two sets of links are being multiplied.
+"""Top-k selection: of sparse rows, of dense rows, of one vector, and while multiplying.
 
-Only positive links are kept. Of two equal links the lower column wins, at the cut too.
+Of two equal values the lower position wins, at the cut too. Links are kept only if positive.
 """
 
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import Indices, Weights
-from ..runtime.jit import kernel
+from ..arrays import Indices, Mask, Weights
 from ..runtime.parallel import map_ranges
+from .kernels import cut_dense_rows, cut_rows, multiply_rows
 from .links import Links
 
-Arrays = tuple[Indices, Indices, Weights]
 ROWS_PER_TASK = 1024
-_LOW_HALF = 0xFFFFFFFF
-_FEW = 512
 
 
 def top_k_product(
@@ -40,164 +37,38 @@ def top_k_product(
 
 def top_k(links: Links, k: int) -> Links:
     """The k strongest links of each row."""
-    return Links.from_arrays(*_cut_rows(links.arrays, min(k, links.n_columns)), links.n_columns)
+    return Links.from_arrays(*cut_rows(links.arrays, min(k, links.n_columns)), links.n_columns)
+
+
+def dense_top_k(table: Weights, k: ArrayLike, allowed: Mask) -> tuple[Links, Weights]:
+    """The k strongest cells of each row among the allowed columns. Each row may have its own k.
+
+    Also gives the highest value of each row, allowed or not, unless its k is 0.
+    """
+    n_rows, n_columns = table.shape
+    ks = np.full(n_rows, np.minimum(k, n_columns), np.int32)
+    arrays, peaks = cut_dense_rows(table, allowed, ks)
+    return Links(*arrays, n_columns), peaks
+
+
+def best_first(values: NDArray, k: int | None = None) -> Indices:
+    """The positions of the k highest values, or of all, in falling order.
+
+    >>> best_first(np.array([1, 3, 2, 3]), 3).tolist()
+    [1, 3, 2]
+    """
+    positions = np.arange(len(values), dtype=np.int32)
+    if k and k < len(values):
+        positions = positions[values >= np.partition(values, -k)[-k]]
+    return positions[np.argsort(-values[positions], kind="stable")[:k]]
+
+
+def best_positive(values: NDArray, k: int) -> Indices:
+    """As `best_first`, among the values above zero."""
+    positive = np.flatnonzero(values > 0).astype(np.int32)
+    return positive[best_first(values[positive], k)]
 
 
 def _product_rows(left: Links, right: Links, k: int, skip: Indices, start: int, stop: int) -> Links:
-    arrays = _multiply(left.arrays, right.arrays, right.n_columns, k, skip, start, stop)
+    arrays = multiply_rows(left.arrays, right.arrays, right.n_columns, k, skip, start, stop)
     return Links(*arrays, right.n_columns)
-
-
-@kernel
-def _multiply(
-    left: Arrays, right: Arrays, n_columns: int, k: int, skip: Indices, start: int, stop: int
-) -> Arrays:
-    left_indptr, left_indices, left_weights = left
-    right_indptr = right[0]
-    indptr = np.zeros(stop - start + 1, np.int32)
-    indices = np.empty((stop - start) * k, np.int32)
-    weights = np.empty((stop - start) * k, np.float32)
-    sums = np.zeros(n_columns, np.float32)
-    bits = sums.view(np.int32)
-    touched = np.empty(n_columns + 1, np.uint32)
-    keys = np.empty(n_columns + 1, np.int64)
-    for row in range(start, stop):
-        middles = left_indices[left_indptr[row] : left_indptr[row + 1]]
-        amounts = left_weights[left_indptr[row] : left_indptr[row + 1]]
-        work = 0
-        for middle in middles:
-            work += right_indptr[middle + 1] - right_indptr[middle]
-        # A busy row is cheaper to sweep whole than to track cell by cell.
-        sweep = 2 * work > n_columns
-        n_touched = 0
-        if sweep:
-            _accumulate(middles, amounts, right, sums)
-        else:
-            n_touched = _accumulate_tracked(middles, amounts, right, sums, touched)
-        if skip[row] >= 0:
-            sums[skip[row]] = 0
-        if sweep:
-            n_keys = _collect_all(bits, k, keys)
-        else:
-            n_keys = _collect_touched(bits, touched[:n_touched], keys)
-        at = indptr[row - start]
-        indptr[row - start + 1] = at + _emit(keys, n_keys, k, indices[at:], weights[at:])
-    return indptr, indices[: indptr[-1]].copy(), weights[: indptr[-1]].copy()
-
-
-@kernel
-def _accumulate(middles: Indices, amounts: Weights, right: Arrays, sums: Weights) -> None:
-    indptr, indices, weights = right
-    for i in range(len(middles)):
-        amount = amounts[i]
-        # Unsigned positions spare Numba its test for negative indices.
-        for cell in range(np.uint64(indptr[middles[i]]), np.uint64(indptr[middles[i] + 1])):
-            sums[np.uint32(indices[cell])] += amount * weights[cell]
-
-
-@kernel
-def _accumulate_tracked(
-    middles: Indices, amounts: Weights, right: Arrays, sums: Weights, touched: NDArray[np.uint32]
-) -> int:
-    indptr, indices, weights = right
-    n_touched = np.uint64(0)
-    for i in range(len(middles)):
-        amount = amounts[i]
-        for cell in range(np.uint64(indptr[middles[i]]), np.uint64(indptr[middles[i] + 1])):
-            column = np.uint32(indices[cell])
-            before = sums[column]
-            touched[n_touched] = column
-            n_touched += np.uint64(before == 0)
-            sums[column] = before + amount * weights[cell]
-    return int(np.int64(n_touched))
-
-
-@kernel
-def _key(bits: int, column: int) -> int:
-    """Positive floats sort like their bits, so one integer orders by weight, then by column."""
-    return int((np.int64(bits) << 32) | (_LOW_HALF - np.int64(column)))
-
-
-@kernel
-def _collect_touched(bits: Indices, touched: NDArray[np.uint32], keys: NDArray[np.int64]) -> int:
-    n_keys = 0
-    for i in range(len(touched)):
-        column = int(touched[i])
-        keys[n_keys] = _key(bits[column], column)
-        n_keys += bits[column] > 0
-        bits[column] = 0
-    return n_keys
-
-
-@kernel
-def _collect_all(bits: Indices, k: int, keys: NDArray[np.int64]) -> int:
-    n_keys, floor = 0, 0
-    for column in range(len(bits)):
-        if bits[column] > floor:
-            keys[n_keys] = _key(bits[column], column)
-            n_keys += 1
-            if n_keys == 3 * k:
-                _partition(keys, n_keys, k)
-                n_keys, floor = k, keys[:k].min() >> 32
-    bits[:] = 0
-    return n_keys
-
-
-@kernel
-def _partition(keys: NDArray[np.int64], n_keys: int, k: int) -> None:
-    """Move the k largest of these distinct keys to the front: quickselect without branches."""
-    low, high = 0, n_keys
-    while low < k < high:
-        first, middle, last = keys[low], keys[(low + high) // 2], keys[high - 1]
-        pivot = max(min(first, middle), min(max(first, middle), last))
-        if high - low == 2:
-            pivot = max(first, last)
-        split = np.uint64(low)
-        for position in range(np.uint64(low), np.uint64(high)):
-            key = keys[position]
-            keys[position] = keys[split]
-            keys[split] = key
-            split += np.uint64(key >= pivot)
-        if np.int64(split) > k:
-            high = np.int64(split)
-        else:
-            low = np.int64(split)
-
-
-@kernel
-def _emit(keys: NDArray[np.int64], n_keys: int, k: int, indices: Indices, weights: Weights) -> int:
-    """Write the k best keys out as links in column order, and return how many there are."""
-    _partition(keys, n_keys, k)
-    count, bits = min(k, n_keys), weights.view(np.int32)
-    columns = np.empty(count, np.int32)
-    for i in range(count):
-        columns[i] = _LOW_HALF - (keys[i] & _LOW_HALF)
-    if count > _FEW:
-        for place, i in enumerate(np.argsort(columns)):
-            indices[place], bits[place] = columns[i], keys[i] >> 32
-        return count
-    for i in range(count):
-        # Counting the lower columns takes vector instructions and no branches, so it beats a sort.
-        place, column = np.int32(0), columns[i]
-        for j in range(count):
-            place = np.int32(place + (columns[j] < column))
-        indices[place], bits[place] = column, keys[i] >> 32
-    return count
-
-
-@kernel
-def _cut_rows(links: Arrays, k: int) -> Arrays:
-    old_indptr, old_indices, old_weights = links
-    bits = old_weights.view(np.int32)
-    indptr = np.zeros_like(old_indptr)
-    size = min(len(old_indices), (len(indptr) - 1) * k)
-    indices, weights = np.empty(size, np.int32), np.empty(size, np.float32)
-    for row in range(len(indptr) - 1):
-        keys = np.empty(old_indptr[row + 1] - old_indptr[row] + 1, np.int64)
-        n_keys = 0
-        for cell in range(old_indptr[row], old_indptr[row + 1]):
-            keys[n_keys] = _key(bits[cell], old_indices[cell])
-            n_keys += bits[cell] > 0
-        at = indptr[row]
-        indptr[row + 1] = at + _emit(keys, n_keys, k, indices[at:], weights[at:])
-    return indptr, indices[: indptr[-1]].copy(), weights[: indptr[-1]].copy()

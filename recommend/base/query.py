@@ -74,6 +74,11 @@ class Batch:
     def customers(self) -> Indices:
         return np.array([query.customer for query in self.queries], np.int32)
 
+    def clear_barred(self, scores: Weights) -> None:
+        """Zero each query's barred items in a table whose last two axes are query and item."""
+        for row, items in enumerate(self.barred):
+            scores[..., row, items] = 0
+
     def traits(self, name: str, n_values: int) -> Links:
         """Query to the values of one customer attribute."""
         none = Links.empty(1, n_values)

@@ -7,14 +7,13 @@ import numpy as np
 
 from ...core.arrays import Weights
 from ...core.data.layers import ProductLayer
-from ...core.sparse.links import Links
 from ...core.sparse.spread import spread
+from ...core.sparse.top_k import dense_top_k
 from ..base.graph import Graph
 from ..base.options import LinkWeights
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
 from ..base.settings import RecommendSettings
-from .blend.candidates import best_of
 from .item_similarity import attribute_weights, why_alike
 
 SHRINKAGE = 5.0
@@ -48,9 +47,10 @@ class Similar:
                 parts += why_alike(graph.products, sources[row], item, batch.weights)
             return strongest_first(parts)
 
-        best = best_of((content + together)[None], batch, [batch.depth] * len(batch))
+        scores = content + together
+        batch.clear_barred(scores)
         return Scores(
-            Links.from_arrays(best.indptr, best.items, best.values[:, 0], graph.n_items),
+            dense_top_k(scores, batch.depth, batch.allowed)[0],
             lambda row, items, whole: [why(row, item, whole) for item in items.tolist()],
         )
 

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ...core.arrays import Indices, Weights
+from ...core.sparse.top_k import best_first
 from ..base.graph import Graph
 from ..base.options import Options
 
@@ -64,7 +65,7 @@ def reranked(graph: Graph, ranked: Indices, options: Options) -> Indices:
         popularity.max() or 1
     )
     if not options.variety:
-        return ranked[np.argsort(-relevance, kind="stable")]
+        return ranked[best_first(relevance)]
     similarity, dial = _similarity(graph, ranked), 0.9 * options.variety
     nearest = np.zeros(len(ranked))
     order = []

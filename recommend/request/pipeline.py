@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.arrays import Indices, Mask
+from ...core.sparse.top_k import best_first
 from ..base.graph import Graph
 from ..base.options import LinkWeights, Options
 from ..base.query import Batch, Query
@@ -54,10 +55,8 @@ def rank(
         open_items[barred[row]] = False
         items, values = scores.links.row(row)
         passing = open_items[items]
-        # Rows ascend by position, so a stable sort breaks ties by item id.
-        _add_ranked(
-            builder, graph, items[passing][np.argsort(-values[passing], kind="stable")], options
-        )
+        # Rows ascend by position, so ties go to the earlier item id.
+        _add_ranked(builder, graph, items[passing][best_first(values[passing])], options)
         n_scored = len(builder.items)
         if options.fill and not builder.full:
             open_items = allowed.copy()

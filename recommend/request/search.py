@@ -9,6 +9,7 @@ import numpy as np
 from ...core.arrays import Indices, Weights
 from ...core.data.layers import ProductLayer
 from ...core.errors import RequestError
+from ...core.sparse.top_k import best_positive
 
 LONGEST_QUERY = 200
 LONGEST_PHRASE = 12
@@ -36,9 +37,8 @@ class Search:
         strengths = self._by_name(folded) + self._by_phrases(folded)
         if (item := self.products.items.ids.index(query)) >= 0:
             strengths[item] += 4
-        found = np.flatnonzero(strengths)
-        best = found[np.argsort(-strengths[found], kind="stable")[:limit]]
-        return best.astype(np.int32), strengths[best].astype(np.float32)
+        best = best_positive(strengths, limit)
+        return best, strengths[best].astype(np.float32)
 
     def _by_name(self, query: str) -> np.ndarray:
         text, starts, title_lengths = self._names

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...core.arrays import Indices, Mask, Weights
 from ...core.runtime.jit import kernel
-from ...core.sparse.links import Links
-from ...core.sparse.top_k import Arrays, top_k, top_k_product
+from ...core.sparse.links import Arrays, Links
+from ...core.sparse.top_k import top_k, top_k_product
 
 LONGEST_SHARE = 0.25
 """One descriptor takes at most this share of a budget, by its heaviest holders."""

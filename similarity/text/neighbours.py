@@ -12,6 +12,7 @@ from ...core.data.ids import Ids
 from ...core.data.layers import ProductLayer
 from ...core.data.texts import Texts
 from ...core.errors import InputError
+from ...core.sparse.top_k import best_first
 from ...phrase import Lexicon, PhraseSettings
 from ...phrase.corpus import checked
 from ..layers import product_layer
@@ -74,7 +75,7 @@ def layer_of_columns(
 def nearest(layer: ProductLayer, item: int, k: int) -> list[Neighbour]:
     """An item's k strongest content links."""
     others, weights = layer.links.row(item)
-    order = np.argsort(-weights, kind="stable")[:k]
+    order = best_first(weights, k)
     return [
         Neighbour(other, weight, layer.shared_phrases(item, other, PHRASES_SHOWN))
         for other, weight in zip(others[order].tolist(), weights[order].tolist(), strict=True)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuijian.core.sparse.links import Links
-from tuijian.core.sparse.top_k import top_k, top_k_product
+from tuijian.core.sparse.top_k import best_first, dense_top_k, top_k, top_k_product
 
 
 def strongest(row, k):
@@ -57,3 +57,19 @@ def test_shapes_that_do_not_meet_are_refused():
 def test_a_long_row_comes_out_in_column_order_too():
     dense = whole_numbers(np.random.default_rng(0), (1, 2000), 0.9)
     assert rows_of(top_k(Links.of(dense), 700)) == [strongest(dense[0], 700)]
+
+
+@given(st.integers(0, 10**6))
+def test_dense_rows_are_cut_among_the_allowed_columns(seed):
+    rng = np.random.default_rng(seed)
+    dense, allowed = whole_numbers(rng, (5, 200), 0.5).astype(np.float32), rng.random(200) < 0.6
+    ks = rng.integers(1, 30, 5)
+    found, peaks = dense_top_k(dense, ks, allowed)
+    assert rows_of(found) == [strongest(row * allowed, k) for row, k in zip(dense, ks, strict=True)]
+    assert peaks.tolist() == dense.max(axis=1).tolist()
+
+
+@given(st.lists(st.integers(-3, 3)), st.integers(0, 12))
+def test_the_best_of_a_vector_are_those_of_a_stable_sort(values, k):
+    expected = sorted(range(len(values)), key=lambda position: -values[position])[:k]
+    assert best_first(np.array(values), k).tolist() == expected

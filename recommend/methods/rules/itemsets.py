@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ....core.arrays import Indices
 from ....core.runtime.jit import kernel
-from ....core.sparse.links import Links
-from ....core.sparse.top_k import Arrays
+from ....core.sparse.links import Arrays, Links
+from ....core.sparse.top_k import best_first
 
 
 class Level(NamedTuple):
@@ -48,21 +48,19 @@ def frequent_sets(baskets: Links, min_count: int, most_items: int, most_rules: i
     `min_count` rises to the lowest count at which they do not.
     """
     counts = np.bincount(baskets.indices, minlength=baskets.n_columns).astype(np.int32)
-    items = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
+    items = best_first(counts, int(np.count_nonzero(counts >= min_count)))
     postings = baskets.T.take(items)
     levels = [Level(np.arange(len(items), dtype=np.int32)[:, None], counts[items])]
     tally = np.zeros(counts.max(initial=0) + 1, np.int64)
     for _ in range(most_items - 1):
         # The commonest first: `min_count` then rises early, and spares the work on the rest.
-        order = np.argsort(-levels[-1].counts, kind="stable")
+        order = best_first(levels[-1].counts)
         smaller = Level(levels[-1].sets[order], levels[-1].counts[order])
         found, min_count = _extend(
             *smaller, postings.arrays, postings.T.arrays, min_count, tally, most_rules
         )
         levels.append(Level(found[:, :-1], found[:, -1]))
-    return Itemsets(
-        items.astype(np.int32), [level.at_least(min_count) for level in levels], min_count
-    )
+    return Itemsets(items, [level.at_least(min_count) for level in levels], min_count)
 
 
 @kernel

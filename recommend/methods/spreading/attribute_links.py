@@ -7,8 +7,7 @@ import numpy as np
 from ....core.arrays import Indices, Weights
 from ....core.data.layers import Attribute
 from ....core.runtime.jit import kernel
-from ....core.sparse.links import Links
-from ....core.sparse.top_k import Arrays
+from ....core.sparse.links import Arrays, Links
 
 REACH = 10
 """A row is linked to this many holders of each of its values on either side of it."""

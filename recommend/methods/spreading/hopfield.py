@@ -10,8 +10,8 @@ from scipy.special import expit
 
 from ....core.arrays import Indices
 from ....core.runtime.jit import kernel
-from ....core.sparse.links import Links
-from ....core.sparse.top_k import Arrays
+from ....core.sparse.links import Arrays, Links
+from ....core.sparse.top_k import best_positive
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import HopfieldSettings
@@ -56,20 +56,12 @@ class Hopfield:
             inputs = _send(links.arrays, senders, amounts, settled, parents)
             rivals = inputs.copy()
             rivals[start.nodes if start.own < 0 else np.append(start.nodes, start.own)] = 0
-            active, before = _strongest(rivals, settings.active), levels.sum()
+            active, before = best_positive(rivals, settings.active), levels.sum()
             levels = expit(settings.slope * (inputs[active] - settings.threshold))
             if levels.sum() - before < settings.epsilon * t:
                 return inputs, partial(ancestors, parents)
             settled[active] = True
             t += 1
-
-
-def _strongest(inputs: Values, count: int) -> Indices:
-    """The `count` nodes with the highest positive input. The earlier node wins a tie."""
-    reached = np.flatnonzero(inputs).astype(np.int32)
-    if len(reached) > count:
-        reached = reached[inputs[reached] >= np.partition(inputs[reached], -count)[-count]]
-    return reached[np.argsort(-inputs[reached], kind="stable")[:count]]
 
 
 @kernel

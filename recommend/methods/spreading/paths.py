@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
-from ....core.sparse.links import Links
-from ....core.sparse.top_k import Arrays
+from ....core.sparse.links import Arrays, Links
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import PathSettings

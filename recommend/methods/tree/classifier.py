@@ -6,6 +6,7 @@ import numpy as np
 
 from ....core.data.layers import Attribute
 from ....core.sparse.links import Links
+from ....core.sparse.top_k import best_positive
 
 MAX_CELLS = 10_000_000
 """Of a dense table of categories by phrases, or of categories by items."""
@@ -43,7 +44,7 @@ def classified(categories: Attribute, descriptors: Links) -> Attribute:
 def _commonest(descriptors: Links, examples: np.ndarray, count: int) -> Links:
     """Only the `count` phrases that most of the examples have."""
     frequency = np.bincount(descriptors.take(examples).indices, minlength=descriptors.n_columns)
-    kept = np.sort(np.argsort(-frequency, kind="stable")[: min(count, np.count_nonzero(frequency))])
+    kept = np.sort(best_positive(frequency, count))
     return descriptors.T.take(kept).T
 
 

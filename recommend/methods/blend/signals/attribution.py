@@ -4,8 +4,7 @@ import numpy as np
 
 from .....core.arrays import Indices, Weights
 from .....core.runtime.jit import kernel
-from .....core.sparse.links import Links
-from .....core.sparse.top_k import Arrays
+from .....core.sparse.links import Arrays, Links
 from ....base.query import Query
 
 UNTITLED = 1e-3

@@ -9,8 +9,8 @@ import numpy as np
 from .....core.arrays import Weights
 from .....core.runtime.jit import kernel
 from .....core.runtime.parallel import map_ranges
-from .....core.sparse.links import Links
-from .....core.sparse.top_k import ROWS_PER_TASK, Arrays, top_k_product
+from .....core.sparse.links import Arrays, Links
+from .....core.sparse.top_k import ROWS_PER_TASK, top_k_product
 from .base import SignalInputs
 from .item_links import ItemLinks
 

@@ -11,6 +11,7 @@ from .....core.arrays import Indices, Weights, require, within
 from .....core.runtime.jit import kernel
 from .....core.sparse.links import Links
 from .....core.sparse.spread import spread
+from .....core.sparse.top_k import best_positive
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
@@ -46,7 +47,7 @@ class TruncatedSvd:
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         sales, sizes = inputs.purchases.column_sums(), inputs.purchases.degrees
-        head = np.sort(np.argsort(-sales, kind="stable")[: min(HEAD, np.count_nonzero(sales))])
+        head = np.sort(best_positive(sales, HEAD))
         if min(len(head), np.count_nonzero(sizes > 1)) < FEWEST:
             return {}
         popularity = np.maximum(sales, 1) ** 0.25
@@ -55,7 +56,7 @@ class TruncatedSvd:
         inward = np.zeros((len(sales), N_FACTORS), np.float32)
         inward[head] = vectors * (1 - 0.8 * powers[0] / powers) / popularity[head, None]
         outward = np.ascontiguousarray(vectors.T * popularity[head], np.float32)
-        return {"broad tastes": cls(head.astype(np.int32), Links.of(inward), outward, inputs.walks)}
+        return {"broad tastes": cls(head, Links.of(inward), outward, inputs.walks)}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         tastes = np.zeros((len(batch), len(self.outward)), np.float32)

@@ -57,6 +57,15 @@ def multiply_rows(
 
 
 @kernel
+def add_product(left: Arrays, right: Arrays, table: Weights) -> None:
+    """table += left @ right"""
+    indptr, middles, amounts = left
+    for row in range(len(table)):
+        start, stop = indptr[row], indptr[row + 1]
+        _accumulate(middles[start:stop], amounts[start:stop], right, table[row])
+
+
+@kernel
 def cut_rows(links: Arrays, k: int) -> Arrays:
     """The k strongest cells of each sparse row."""
     old_indptr, old_indices, old_weights = links

@@ -25,8 +25,8 @@ class Links:
     """A compressed sparse row matrix. Each row's columns are distinct and ascending.
 
     >>> links = Links.from_pairs([0, 0, 1], [2, 1, 2], [0.5, 1.0, 0.25], shape=(2, 3))
-    >>> links.spread([0, 1], [1.0, 2.0]).tolist()
-    [0.0, 1.0, 1.0]
+    >>> links.dense_row(0).tolist()
+    [0.0, 1.0, 0.5]
     """
 
     indptr: Indices
@@ -122,6 +122,12 @@ class Links:
         start, stop = self.indptr[index], self.indptr[index + 1]
         return self.indices[start:stop], self.weights[start:stop]
 
+    def dense_row(self, index: int) -> Weights:
+        """One row with a cell for every column."""
+        cells, (columns, weights) = np.zeros(self.n_columns, np.float32), self.row(index)
+        cells[columns] = weights
+        return cells
+
     def shared(self, one: int, other: int) -> dict[int, float]:
         """The columns that two rows share and the products of their weights, heaviest first."""
         own = dict(zip(*(part.tolist() for part in self.row(one)), strict=True))
@@ -181,10 +187,6 @@ class Links:
         """Each row at unit length, or for `power=1` with a sum of one."""
         lengths = self.row_sums(power) ** (1 / power)
         return self.scaled(rows=1 / np.where(lengths > 0, lengths, 1))
-
-    def spread(self, rows: ArrayLike, amounts: ArrayLike) -> Weights:
-        """What each column receives when each of `rows` sends its amount along its links."""
-        return self.take(rows).scaled(rows=np.asarray(amounts)).column_sums()
 
     def __matmul__(self, other: "Links") -> "Links":
         """The whole product. For many rows use `top_k_product`, which cuts as it goes."""

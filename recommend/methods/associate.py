@@ -35,7 +35,7 @@ class Associate:
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             sources = self.sources(batch.queries[row], items)
-            values = scores.spread([row], [1])[items].tolist()
+            values = scores.dense_row(row)[items].tolist()
             return [
                 [Evidence("together", value, (source,)) if source >= 0 else Evidence("own", value)]
                 for source, value in zip(sources, values, strict=True)

@@ -53,7 +53,7 @@ class Direct:
             terms = self._mixed(graph, batch, terms)
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
-            content, taste, traits = (term.spread([row], [1])[items].tolist() for term in terms)
+            content, taste, traits = (term.dense_row(row)[items].tolist() for term in terms)
             sources = nearest_sources(graph.products, batch.queries[row], items, batch.weights)
             evidence = []
             for place, item in enumerate(items.tolist()):

@@ -52,7 +52,7 @@ class Joint:
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             evidence: dict[int, list[Evidence]] = {item: [] for item in items.tolist()}
             for part, term in zip(parts, terms, strict=True):
-                values = term.spread([row], [1])
+                values = term.dense_row(row)
                 reached = items[values[items] > 0]
                 reasons = part.explain(row, reached, False) if len(reached) else ()
                 for item, (reason, *_) in zip(reached.tolist(), reasons, strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import Weights
 from ...core.data.layers import ProductLayer
-from ...core.sparse.spread import spread
+from ...core.sparse.products import spread
 from ...core.sparse.top_k import dense_top_k
 from ..base.graph import Graph
 from ..base.options import LinkWeights

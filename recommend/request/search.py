@@ -9,6 +9,8 @@ import numpy as np
 from ...core.arrays import Indices, Weights
 from ...core.data.layers import ProductLayer
 from ...core.errors import RequestError
+from ...core.sparse.links import Links
+from ...core.sparse.products import spread
 from ...core.sparse.top_k import best_positive
 
 LONGEST_QUERY = 200
@@ -58,7 +60,9 @@ class Search:
             for _, stop in units[first : first + LONGEST_PHRASE]
         }
         phrases = sorted({self.products.descriptor_keys.index(piece) for piece in pieces} - {-1})
-        weights = self.products.descriptors.T.spread(phrases, np.ones(len(phrases)))
+        postings = self.products.descriptors.T
+        asked = Links.from_arrays([0, len(phrases)], phrases, [1] * len(phrases), postings.n_rows)
+        weights = spread(asked, postings)[0]
         return weights / (weights.max(initial=0) or 1)
 
     @cached_property

@@ -71,7 +71,7 @@ class Rules:
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             query = batch.queries[row]
-            lifts = {side: links.spread([row], [1]) for side, links in fired.items()}
+            lifts = {side: links.dense_row(row) for side, links in fired.items()}
             return [
                 strongest_first(
                     Evidence(

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
-from .....core.sparse.spread import spread
+from .....core.sparse.products import spread
 from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph

@@ -7,7 +7,7 @@ import numpy as np
 
 from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
-from .....core.sparse.spread import spread
+from .....core.sparse.products import spread
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from .....core.arrays import Indices, Weights, require, within
 from .....core.runtime.jit import kernel
 from .....core.sparse.links import Links
-from .....core.sparse.spread import spread
+from .....core.sparse.products import spread
 from .....core.sparse.top_k import best_positive
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph

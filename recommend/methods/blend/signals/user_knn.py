@@ -8,7 +8,7 @@ import numpy as np
 
 from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
-from .....core.sparse.spread import spread
+from .....core.sparse.products import spread
 from .....core.sparse.top_k import top_k_product
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph

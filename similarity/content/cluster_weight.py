@@ -8,9 +8,9 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.sparse.links import Links
+from ...core.sparse.products import dot_products
 from ...core.storage.serialisation import stored
 from .descriptors import idf
-from .inverted_index import dot_products
 
 LENGTH_POWER = 0.7
 

@@ -6,7 +6,7 @@ item looks up only the descriptors that tell most for what they cost, within a b
 
 import numpy as np
 
-from ...core.arrays import Indices, Mask, Weights
+from ...core.arrays import Indices, Mask
 from ...core.runtime.jit import kernel
 from ...core.sparse.links import Arrays, Links
 from ...core.sparse.top_k import top_k, top_k_product
@@ -33,11 +33,6 @@ class InvertedIndex:
         return top_k_product(affordable, self._postings, k, skip=own_index)
 
 
-def dot_products(sources: Links, targets: Links, pairs: Links) -> Weights:
-    """Σ_i sources[j, i] · targets[k, i] for each link j → k of `pairs`."""
-    return _dot_products(sources.arrays, targets.arrays, pairs.arrays, sources.n_columns)
-
-
 @kernel
 def _afford(sources: Arrays, costs: Indices, budget: int) -> Mask:
     indptr, indices, weights = sources
@@ -51,23 +46,3 @@ def _afford(sources: Arrays, costs: Indices, budget: int) -> Mask:
                 spent += prices[cell]
                 keep[start + cell] = spent <= budget
     return keep
-
-
-@kernel
-def _dot_products(sources: Arrays, targets: Arrays, pairs: Arrays, n_columns: int) -> Weights:
-    source_indptr, source_indices, source_weights = sources
-    indptr, indices, weights = targets
-    pair_indptr, pair_indices, _ = pairs
-    sums = np.zeros(len(pair_indices), np.float32)
-    source = np.zeros(n_columns, np.float32)
-    for row in range(len(pair_indptr) - 1):
-        start, stop = source_indptr[row], source_indptr[row + 1]
-        source[source_indices[start:stop]] = source_weights[start:stop]
-        for pair in range(pair_indptr[row], pair_indptr[row + 1]):
-            target, total = pair_indices[pair], np.float32(0)
-            # Unsigned positions spare Numba its test for negative indices.
-            for cell in range(np.uint64(indptr[target]), np.uint64(indptr[target + 1])):
-                total += source[np.uint32(indices[cell])] * weights[cell]
-            sums[pair] = total
-        source[source_indices[start:stop]] = 0
-    return sums

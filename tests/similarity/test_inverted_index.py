@@ -4,21 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuijian.core.sparse.links import Links
-from tuijian.similarity.content.inverted_index import InvertedIndex, dot_products
+from tuijian.similarity.content.inverted_index import InvertedIndex
 
 seeds = st.integers(0, 1000)
 
 
 def sparse(random, shape):
     return random.random(shape) * (random.random(shape) < 0.4)
-
-
-@given(seeds)
-def test_dot_products_equal_the_dense_product_at_the_pairs(seed):
-    random = np.random.default_rng(seed)
-    sources, targets, pairs = sparse(random, (5, 7)), sparse(random, (6, 7)), sparse(random, (5, 6))
-    found = dot_products(Links.of(sources), Links.of(targets), Links.of(pairs))
-    assert found == pytest.approx((sources @ targets.T)[pairs > 0], abs=1e-5)
 
 
 @given(seeds)

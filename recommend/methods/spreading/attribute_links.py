@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ....core.arrays import Indices, Weights
+from ....core.arrays import Indices
 from ....core.data.layers import Attribute
-from ....core.runtime.jit import kernel
-from ....core.sparse.links import Arrays, Links
+from ....core.sparse.links import Links
+from ....core.sparse.products import dot_products
 
 REACH = 10
 """A row is linked to this many holders of each of its values on either side of it."""
@@ -28,7 +28,7 @@ def attribute_links(attributes: Mapping[str, Attribute], known: Links) -> dict[s
     for values in columns:
         pairs += _beside(values.take(order).T, order.astype(np.int32))
     similarities = {
-        name: pairs.with_weights(_dots(pairs.rows, pairs.indices, attribute.values.arrays))
+        name: pairs.with_weights(dot_products(attribute.values, attribute.values, pairs))
         for name, attribute in attributes.items()
     }
     return {name: links.where(links.weights > 0) for name, links in similarities.items()}
@@ -43,18 +43,3 @@ def _beside(postings: Links, order: Indices) -> Links:
     later = np.concatenate([row[step:][same[step - 1]] for step in steps])
     pairs = Links.from_pairs(earlier, later, 1, (len(order), len(order)))
     return pairs + pairs.T
-
-
-@kernel
-def _dots(ones: Indices, others: Indices, values: Arrays) -> Weights:
-    indptr, indices, weights = values
-    dots = np.zeros(len(ones), np.float32)
-    for pair in range(len(ones)):
-        here, there = indptr[ones[pair]], indptr[others[pair]]
-        while here < indptr[ones[pair] + 1] and there < indptr[others[pair] + 1]:
-            one, other = indices[here], indices[there]
-            if one == other:
-                dots[pair] += weights[here] * weights[there]
-            here += one <= other
-            there += other <= one
-    return dots

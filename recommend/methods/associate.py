@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from ...core.arrays import Indices
 from ...core.sparse.links import Links
+from ...core.sparse.products import dot_table
 from ...core.storage.serialisation import stored
+from ..base.attribution import strongest_sources
 from ..base.graph import Graph
 from ..base.query import Batch, Query
 from ..base.scorer import Evidence, Scores
@@ -43,12 +43,7 @@ class Associate:
 
         return Scores(scores, explain)
 
-    def together(self, ones: Indices, others: Indices) -> np.ndarray:
-        """The table of counts for some items. No item is its own associate."""
-        fans = self.favoured.T
-        return (fans.take(ones).csr @ fans.take(others).csr.T).toarray() * (ones[:, None] != others)
-
     def sources(self, query: Query, items: Indices) -> list[int]:
         """For each item, the one in the visit that adds most to its score, or -1."""
-        terms = query.favour[:, None] * self.together(query.items, items)
-        return np.where(terms.any(axis=0), query.items[terms.argmax(axis=0)], -1).tolist()
+        together = dot_table(self.favoured.T, query.items, items)
+        return strongest_sources(together, query, query.favour, items)

@@ -16,7 +16,7 @@ from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
 from ..base.settings import RecommendSettings
 from .customer_similarity import CustomerSimilarity
-from .item_similarity import alike, nearest_sources, why_alike
+from .item_similarity import alike, most_alike, why_alike
 from .normalisation import unit_factors
 
 
@@ -54,7 +54,7 @@ class Direct:
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             content, taste, traits = (term.dense_row(row)[items].tolist() for term in terms)
-            sources = nearest_sources(graph.products, batch.queries[row], items, batch.weights)
+            sources = most_alike(graph.products, batch.queries[row], items, batch.weights)
             evidence = []
             for place, item in enumerate(items.tolist()):
                 parts = [Evidence("taste", taste[place]), Evidence("like_you", traits[place])]

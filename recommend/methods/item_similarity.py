@@ -1,8 +1,12 @@
 """How alike two items are: their content link and their attributes, combined by weights."""
 
+import numpy as np
+
 from ...core.arrays import Indices
 from ...core.data.layers import ProductLayer
 from ...core.sparse.links import Links
+from ...core.sparse.products import dot_table, link_table
+from ..base.attribution import strongest_sources
 from ..base.options import LinkWeights
 from ..base.query import Query
 from ..base.scorer import Evidence, strongest_first
@@ -33,25 +37,26 @@ def alike(products: ProductLayer, sources: Links, weights: LinkWeights) -> Links
     return total
 
 
-def nearest_sources(
+def most_alike(
     products: ProductLayer, query: Query, items: Indices, weights: LinkWeights
 ) -> list[int]:
-    """For each item, the one of the shopper's own that adds most to `alike`, or -1."""
-    if not len(query.items):
-        return [-1] * len(items)
-    terms = weights.content * products.links.take(query.items).csr[:, items].toarray()
+    """For each item, the one of the shopper's own that adds most to `alike`, or -1.
+
+    An item that the shopper has is its own source when nothing else leads to it.
+    """
+    table = weights.content * link_table(products.links, query.items, items)
     for name, weight in attribute_weights(products, weights).items():
-        values = products.attributes[name].values
-        terms += weight * (values.take(query.items).csr @ values.take(items).csr.T).toarray()
-    # An item is its own source only when nothing else leads to it.
-    terms[query.items[:, None] == items] *= 1e-9
-    return query.items[(query.favour[:, None] * terms).argmax(axis=0)].tolist()
+        table += weight * dot_table(products.attributes[name].values, query.items, items)
+    sources = np.array(strongest_sources(table, query, query.favour, items))
+    return np.where((sources < 0) & np.isin(items, query.items), items, sources).tolist()
 
 
 def why_alike(
     products: ProductLayer, source: int, item: int, weights: LinkWeights
 ) -> list[Evidence]:
     """The terms of `alike` for one pair, strongest first."""
+    if source < 0:
+        return []
     if source == item:
         return [Evidence("own", 1.0)]
     neighbours, strengths = products.links.row(source)

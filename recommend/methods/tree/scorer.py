@@ -18,7 +18,7 @@ from ...base.options import LinkWeights
 from ...base.query import Batch, Query
 from ...base.scorer import Evidence, Scores
 from ...base.settings import RecommendSettings
-from ..item_similarity import alike, nearest_sources, why_alike
+from ..item_similarity import alike, most_alike, why_alike
 from .category_tree import CategoryTree, category_tree
 
 Values = NDArray[np.float64]
@@ -56,7 +56,7 @@ class TreeMatching:
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             query, evidence = batch.queries[row], []
-            sources = nearest_sources(nodes, query, items, weights)
+            sources = most_alike(nodes, query, items, weights)
             for source, item in zip(sources, items.tolist(), strict=True):
                 matches = why_alike(nodes, source, item, weights)
                 reason = matches[0] if matches else self._branch(graph, query, item)

@@ -11,11 +11,11 @@ from .....core.sparse.links import Links
 from .....core.sparse.products import spread
 from .....core.sparse.top_k import top_k_product
 from .....core.storage.serialisation import stored
+from ....base.attribution import nearest_sources
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
 from ...item_similarity import shared_value
-from .attribution import nearest_sources, source_weights
 from .base import LinkType, SignalInputs
 
 VALUES_KEPT = 40
@@ -52,9 +52,7 @@ class SharedValues:
         spread(top_k_product(batch.history, self.values, VALUES_KEPT), self.postings, scores)
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        sources = nearest_sources(
-            self.values, query.items, source_weights(query, graph.titled), items
-        )
+        sources = nearest_sources(graph, query, self.values, items)
         return [
             shared_value(graph.products, self.name, source, item)
             if source >= 0

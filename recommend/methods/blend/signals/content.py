@@ -9,11 +9,11 @@ from .....core.sparse.links import Links
 from .....core.sparse.products import spread
 from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
+from ....base.attribution import nearest_sources
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
 from ...item_similarity import shared_phrases
-from .attribution import nearest_sources, source_weights
 from .base import LinkType, SignalInputs
 from .item_links import ItemLinks
 
@@ -56,8 +56,7 @@ class Profile:
         spread(top_k_product(batch.history, self.phrases, PHRASES_KEPT), self.postings, scores)
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        amounts = source_weights(query, graph.titled)
-        return _phrases(graph, nearest_sources(self.phrases, query.items, amounts, items), items)
+        return _phrases(graph, nearest_sources(graph, query, self.phrases, items), items)
 
 
 class BuyersPhrases(Profile):

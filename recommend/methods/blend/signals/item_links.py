@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
-from .....core.sparse.products import spread
+from .....core.sparse.products import link_table, spread
 from .....core.storage.serialisation import stored
+from ....base.attribution import source_weights, strongest_sources
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
-from .attribution import source_weights, strongest_sources
 from .base import LinkType
 
 
@@ -40,8 +38,8 @@ class ItemLinks:
         spread(history, self.links, scores)
 
     def sources(self, graph: Graph, query: Query, items: Indices) -> list[int]:
-        amounts = source_weights(query, graph.titled) / (1 + query.steps) ** self.recency_decay
-        return strongest_sources(self.links, query.items, amounts.astype(np.float32), items)
+        amounts = source_weights(graph, query) / (1 + query.steps) ** self.recency_decay
+        return strongest_sources(link_table(self.links, query.items, items), query, amounts, items)
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
         return [

@@ -5,12 +5,11 @@ import polars as pl
 import pytest
 
 from tuijian.app import build
-from tuijian.core.sparse.links import Links
-from tuijian.recommend.base.query import Batch, query_of
+from tuijian.recommend.base.attribution import strongest_sources
+from tuijian.recommend.base.query import Batch, Query, query_of
 from tuijian.recommend.methods.blend.candidates import select_candidates
 from tuijian.recommend.methods.blend.features import CandidateFeatures, contributions
 from tuijian.recommend.methods.blend.signals import derive_signals
-from tuijian.recommend.methods.blend.signals.attribution import nearest_sources, strongest_sources
 
 FIXED = {"recommend": {"blend": {"learn": False}}}
 
@@ -141,7 +140,8 @@ def test_a_source_is_the_item_that_gives_the_most(rng):
     dense = (rng.random((30, 30)) * (rng.random((30, 30)) < 0.2)).astype(np.float32)
     sources, items = np.arange(5, dtype=np.int32), np.arange(5, 30, dtype=np.int32)
     amounts = rng.random(5, np.float32)
-    for trace, table in [(strongest_sources, dense), (nearest_sources, dense @ dense.T)]:
-        given = amounts[:, None] * table[:5, 5:]
-        expected = np.where(given.any(axis=0), given.argmax(axis=0), -1).tolist()
-        assert trace(Links.of(dense), sources, amounts, items) == expected
+    query = Query(sources, amounts, np.zeros(5, np.float32))
+    given = amounts[:, None] * dense[:5, 5:]
+    expected = np.where(given.any(axis=0), given.argmax(axis=0), -1).tolist()
+    assert strongest_sources(dense[:5, 5:], query, amounts, items) == expected
+    assert strongest_sources(np.eye(5), query, amounts, sources) == [-1] * 5

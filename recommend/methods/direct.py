@@ -69,7 +69,7 @@ class Direct:
     def _terms(self, graph: Graph, batch: Batch) -> _Terms:
         content = taste = traits = Links.empty(len(batch), graph.n_items)
         if batch.approach != "collaborative":
-            content = alike(graph.products, batch.history, batch.weights)
+            content = Links.of(alike(graph.products, batch.history, batch.weights))
         if batch.approach != "content":
             count, history = self.settings.neighbours, batch.history.normalised()
             by_purchases = top_k_product(history, self.buyers, count, skip=batch.customers)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ...core.arrays import Indices
+from ...core.arrays import Indices, Weights
 from ...core.data.layers import ProductLayer
 from ...core.sparse.links import Links
-from ...core.sparse.products import dot_table, link_table
+from ...core.sparse.products import dot_table, link_table, spread
+from ...core.sparse.top_k import top_k_product
 from ..base.attribution import strongest_sources
 from ..base.options import LinkWeights
 from ..base.query import Query
@@ -28,13 +29,16 @@ def attribute_weights(products: ProductLayer, weights: LinkWeights) -> dict[str,
     }
 
 
-def alike(products: ProductLayer, sources: Links, weights: LinkWeights) -> Links:
-    """score(k) = Σ_j source(j) · (w · CW(j→k) + Σ_a w_a · sim_a(j, k))"""
-    total = (sources @ products.links) * weights.content
+def alike(products: ProductLayer, sources: Links, weights: LinkWeights) -> Weights:
+    """score(k) = Σ_j source(j) · (w · CW(j→k) + Σ_a w_a · sim_a(j, k))
+
+    The result is dense, since one category can reach most of the catalogue.
+    """
+    scores = spread(sources * weights.content, products.links)
     for name, weight in attribute_weights(products, weights).items():
         values = products.attributes[name].values
-        total += (sources @ values) * weight @ values.T
-    return total
+        spread(top_k_product(sources, values, values.n_columns) * weight, values.T, scores)
+    return scores
 
 
 def most_alike(

@@ -6,15 +6,13 @@ from typing import Self
 import numpy as np
 
 from ...core.arrays import Weights
-from ...core.data.layers import ProductLayer
 from ...core.sparse.products import spread
 from ...core.sparse.top_k import dense_top_k
 from ..base.graph import Graph
-from ..base.options import LinkWeights
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
 from ..base.settings import RecommendSettings
-from .item_similarity import attribute_weights, why_alike
+from .item_similarity import alike, why_alike
 
 SHRINKAGE = 5.0
 """Added to each item's sales, so that one or two shared buyers prove little."""
@@ -36,7 +34,7 @@ class Similar:
         sources = [int(query.items[0]) for query in batch.queries]
         content, together = np.zeros((2, len(batch), graph.n_items), np.float32)
         if batch.approach != "collaborative":
-            _add_alike(graph.products, sources, batch.weights, content)
+            content = alike(graph.products, batch.history, batch.weights)
         if batch.approach != "content":
             _add_together(graph, sources, 2 * batch.weights.purchases, together)
 
@@ -53,18 +51,6 @@ class Similar:
             dense_top_k(scores, batch.depth, batch.allowed)[0],
             lambda row, items, whole: [why(row, item, whole) for item in items.tolist()],
         )
-
-
-def _add_alike(
-    products: ProductLayer, sources: list[int], weights: LinkWeights, scores: Weights
-) -> None:
-    """`alike` for single items. A category reaches so many that dense rows are quicker."""
-    for row, source in enumerate(sources):
-        neighbours, strengths = products.links.row(source)
-        scores[row, neighbours] += weights.content * strengths
-    for name, weight in attribute_weights(products, weights).items():
-        values = products.attributes[name].values
-        spread(values.take(sources) * weight, values.T, scores)
 
 
 def _add_together(graph: Graph, sources: list[int], weight: float, scores: Weights) -> None:

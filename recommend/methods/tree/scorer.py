@@ -49,7 +49,7 @@ class TreeMatching:
     def score(self, graph: Graph, batch: Batch) -> Scores:
         nodes, weights = self._as_layer(graph.products), self._weights(batch.weights)
         visits = replace(batch.history.normalised(1), n_columns=self.tree.parents.n_rows)
-        values = alike(nodes, visits, weights).csr.T.toarray().astype(float)
+        values = alike(nodes, visits, weights).T.astype(float)
         for _ in range(self.settings.rounds):
             values += self._diffused(values)
         scores = values[: graph.n_items].T

@@ -1,10 +1,8 @@
 """The customers whose attributes are most like a shopper's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
-
-import numpy as np
-import scipy.sparse
 
 from ...core.data.layers import CustomerLayer
 from ...core.sparse.links import Links
@@ -31,20 +29,30 @@ class CustomerSimilarity:
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
-        attributes = graph.customers.attributes
-        nobody = Links.empty(0, graph.purchases.n_rows)
-        postings = Links.stack(
-            [nobody, *(attributes[name].values.T for name in sorted(attributes))]
-        )
-        return cls(postings.where(graph.purchases.degrees[postings.indices] > 0))
+        return cls(attribute_postings(graph, graph.purchases))
 
     def nearest(self, graph: Graph, batch: Batch, count: int) -> Links:
         """Query to the `count` other customers who are most like it."""
-        traits = [
-            batch.traits(name, len(graph.customers.attributes[name].keys)).csr * np.float32(weight)
-            for name, weight in trait_weights(graph.customers, batch.weights).items()
-        ]
-        if not traits:
-            return Links.empty(len(batch), self.postings.n_columns)
-        values = Links.of(scipy.sparse.hstack(traits, format="csr"))
-        return top_k_product(values, self.postings, count, skip=batch.customers)
+        traits = query_traits(graph, batch, trait_weights(graph.customers, batch.weights))
+        return top_k_product(traits, self.postings, count, skip=batch.customers)
+
+
+def attribute_postings(graph: Graph, purchases: Links) -> Links:
+    """An inverted index: each attribute's values in turn, to the customers who hold them.
+
+    A customer without purchases has nothing to recommend, and is left out.
+    """
+    attributes = graph.customers.attributes
+    nobody = Links.empty(0, purchases.n_rows)
+    postings = Links.stack([nobody, *(attributes[name].values.T for name in sorted(attributes))])
+    return postings.where(purchases.degrees[postings.indices] > 0)
+
+
+def query_traits(graph: Graph, batch: Batch, weights: Mapping[str, float]) -> Links:
+    """Query to the rows of `attribute_postings`, with each attribute's links times its weight."""
+    attributes = graph.customers.attributes
+    columns = [
+        (batch.traits(name, len(attributes[name].keys)) * weights[name]).T
+        for name in sorted(attributes)
+    ]
+    return Links.stack([Links.empty(0, len(batch)), *columns]).T

@@ -14,6 +14,7 @@ from .....core.storage.serialisation import stored
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
+from ...customer_similarity import attribute_postings, query_traits
 from .base import LinkType, SignalInputs
 
 NEAREST = 300
@@ -41,10 +42,11 @@ class DemographicKnn(_ByAttributes):
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
-        postings, purchases = _postings(inputs)
+        purchases = inputs.purchases
+        postings = attribute_postings(inputs.graph, purchases)
         if not postings.n_links:
             return {}
-        idf = np.log1p(purchases.n_rows / np.maximum(postings.degrees, 1))
+        idf = np.log1p(inputs.graph.n_customers / np.maximum(postings.degrees, 1))
         profiles = _softened(postings).scaled(rows=idf).T.normalised()
         return {"nearest customers": cls(profiles.T.scaled(rows=idf), purchases)}
 
@@ -66,7 +68,8 @@ class Segments(_ByAttributes):
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
-        postings, purchases = _postings(inputs)
+        purchases = inputs.purchases
+        postings = attribute_postings(inputs.graph, purchases)
         if not postings.n_links:
             return {}
         by_value = postings.scaled(columns=purchases.row_sums()).row_sums()
@@ -78,22 +81,9 @@ class Segments(_ByAttributes):
         spread(_traits(graph, batch), self.lifts, scores)
 
 
-def _postings(inputs: SignalInputs) -> tuple[Links, Links]:
-    """Each attribute value to the customers who hold it and have bought, and purchases."""
-    graph = inputs.graph
-    purchases = inputs.purchases.take(np.arange(graph.n_customers))
-    columns = [column.values.T for column in graph.customers.attributes.values()]
-    postings = Links.stack([Links.empty(0, graph.n_customers), *columns])
-    return postings.where(purchases.degrees[postings.indices] > 0), purchases
-
-
 def _traits(graph: Graph, batch: Batch) -> Links:
-    """Query to the values of every customer attribute, one attribute after another."""
-    columns = [
-        (batch.traits(name, len(column.keys)) * batch.weights.attribute(name)).T
-        for name, column in graph.customers.attributes.items()
-    ]
-    return Links.stack(columns).T
+    weights = {name: batch.weights.attribute(name) for name in graph.customers.attributes}
+    return query_traits(graph, batch, weights)
 
 
 def _softened(values: Links) -> Links:

@@ -19,16 +19,18 @@ import polars as pl
 
 from benchmarks.generated_shop import write_shop
 from tuijian.core.data.dataset import Catalogue, Dataset
+from tuijian.core.data.ids import Ids
 from tuijian.core.data.layers import ProductLayer
 from tuijian.core.sparse.links import Links
-from tuijian.core.sparse.top_k import top_k, top_k_product
+from tuijian.core.sparse.top_k import best_first, top_k, top_k_product
+from tuijian.evaluate import EvaluateSettings, Split, score_lists, split_by
 from tuijian.ingest import read_dataset, read_documents
 from tuijian.similarity import SimilaritySettings, product_layer, update_product_layer
 
 Result = TypeVar("Result")
 ACCURACY_SETS = ("douban-small", "douban-books", "hahow", "book-crossing")
 PROSE = "prose/transcripts.txt.gz"
-N_CUSTOMERS, LIST_LENGTH, N_SAMPLED, N_ADDED = 2500, 50, 1000, 500
+LIST_LENGTH, N_SAMPLED, N_ADDED = 50, 1000, 500
 
 
 def accuracy(data: Path) -> None:
@@ -40,31 +42,31 @@ def accuracy(data: Path) -> None:
         default = product_layer(dataset.items)
         unit = default.descriptors.normalised()
         cosine = top_k_product(unit, unit.T, 100, skip=np.arange(unit.n_rows, dtype=np.int32))
-        known, hidden = halves(dataset)
-        scores = (ndcg(links, known, hidden) for links in (paper.links, cosine, default.links))
+        split = split_by(dataset, EvaluateSettings(protocol="halves"))
+        scores = (
+            ndcg(links, dataset.items.ids, split) for links in (paper.links, cosine, default.links)
+        )
         print(f"{name:16}" + "".join(f"{score:10.4f}" for score in scores))
 
 
-def halves(dataset: Dataset) -> tuple[Links, Links]:
-    """Each sampled customer twice: one half known and the other hidden, and the reverse."""
-    events, shape = dataset.events, (len(dataset.customers), len(dataset.items))
-    bought = Links.from_pairs(events.customer_index, events.item_index, 1, shape).with_weights(1)
-    random = np.random.default_rng(0)
-    bought = bought.take(random.permutation(np.flatnonzero(bought.degrees > 1))[:N_CUSTOMERS])
-    odd = np.empty(bought.n_links, bool)
-    odd[np.lexsort((random.random(len(odd)), bought.rows))] = np.arange(len(odd)) % 2
-    one, other = bought.where(odd), bought.where(~odd)
-    return Links.stack([one, other]), Links.stack([other, one])
-
-
-def ndcg(links: Links, known: Links, hidden: Links) -> float:
+def ndcg(links: Links, ids: Ids, split: Split) -> float:
+    known, hidden = (
+        histories(part, ids, split.test.customers.ids) for part in (split.train, split.test)
+    )
     scores = (known @ links).csr
     lists = top_k(Links.of(scores - scores * known.csr), LIST_LENGTH)
-    ranked = lists.indices[np.lexsort((-lists.weights, lists.rows))]
-    discounts = 1 / np.log2(np.arange(LIST_LENGTH) + 2)
-    ranks = np.arange(lists.n_links) - lists.indptr[lists.rows]
-    gains = np.bincount(lists.rows, hidden.csr[lists.rows, ranked] * discounts[ranks], lists.n_rows)
-    return float((gains / discounts.cumsum()[hidden.degrees.clip(max=LIST_LENGTH) - 1]).mean())
+    rows = range(lists.n_rows)
+    ranked = {row: lists.row(row)[0][best_first(lists.row(row)[1])] for row in rows}
+    wanted = {row: hidden.row(row)[0] for row in rows}
+    return score_lists(ranked, wanted, LIST_LENGTH)["ndcg"].mean
+
+
+def histories(dataset: Dataset, item_ids: Ids, customer_ids: Ids) -> Links:
+    """These customers' items, by their positions among `item_ids`."""
+    events, shape = dataset.events, (len(dataset.customers), len(item_ids))
+    items = item_ids.indices(dataset.items.ids)[events.item_index]
+    bought = Links.from_pairs(events.customer_index, items, 1, shape).with_weights(1)
+    return bought.take(dataset.customers.ids.indices(customer_ids))
 
 
 def cost(data: Path, scales: list[float]) -> None:

@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from ..core.arrays import DAY, NO_TIME, Indices, Times
+from ..core.arrays import DAY, NO_TIME, Indices, Times, ranks_within
 from ..core.data.dataset import Dataset
 from ..core.data.events import Events
 from ..core.errors import InputError
@@ -124,10 +124,7 @@ class Histories:
             seeded_hashes(ids, seed, "owner")[owner],
             seeded_hashes(dataset.items.ids, seed, "")[item],
         )
-        place = np.empty(len(pairs), np.int32)
-        place[np.lexsort((tie_break, first, owner))] = np.arange(len(pairs)) - owner.searchsorted(
-            owner
-        )
+        place = ranks_within(owner, first, tie_break)
         return Histories(ids, shopper, place[pair], np.bincount(owner).astype(np.int32)[shopper])
 
 

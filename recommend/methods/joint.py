@@ -1,19 +1,20 @@
 """The joint method: the category tree and the associate graph on one scale."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from ...core.arrays import Indices
-from ...core.sparse.links import Links
-from ...core.sparse.top_k import top_k
+from ...core.sparse.top_k import dense_top_k
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
 from ..base.options import LinkWeights
-from ..base.query import Batch, Query
+from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
 from ..base.settings import RecommendSettings
+from ..base.visits import Request, held_out_visits
 from .associate import Associate
 from .normalisation import unit_factors
 from .propagation import Propagation
@@ -75,30 +76,31 @@ class Joint:
     def _best_weight(self, graph: Graph) -> float:
         """The weight with the best recall for visits that the associate graph is built without."""
         favoured = self.propagation.associate.favoured
-        chance = np.random.default_rng(0)
-        visitors = chance.permutation(np.flatnonzero(favoured.degrees > 1))
-        held_out = visitors[: min(len(visitors) // 5, MAX_HELD_OUT)]
-        if len(held_out) < MIN_HELD_OUT:
+        rng = np.random.default_rng(0)
+        visitors = rng.permutation(np.flatnonzero(favoured.degrees > 1))
+        held_out = np.zeros(favoured.n_rows, bool)
+        held_out[visitors[: min(len(visitors) // 5, MAX_HELD_OUT)]] = True
+        if held_out.sum() < MIN_HELD_OUT:
             return PUBLISHED_WEIGHT
-        others = Associate(favoured.where(~np.isin(favoured.rows, held_out)))
+        others = Associate(favoured.where(~held_out[favoured.rows]))
         blind = replace(self, propagation=replace(self.propagation, associate=others))
+        visits = list(held_out_visits(graph, held_out, graph.purchases, False, rng))
         recalls = np.zeros(len(WEIGHTS))
-        for start in range(0, len(held_out), VISITS_AT_ONCE):
-            visits = graph.purchases.take(held_out[start : start + VISITS_AT_ONCE])
-            in_head = np.concatenate(
-                [chance.permutation(n) < chance.integers(1, n) for n in visits.degrees]
-            )
-            recalls += blind._recalls(graph, visits.where(in_head), visits.where(~in_head))
+        for start in range(0, len(visits), VISITS_AT_ONCE):
+            recalls += blind._recalls(graph, visits[start : start + VISITS_AT_ONCE])
         best = (weight for weight, r in zip(WEIGHTS, recalls, strict=True) if r == recalls.max())
         return min(best, key=lambda weight: abs(weight - PUBLISHED_WEIGHT))
 
-    def _recalls(self, graph: Graph, heads: Links, tails: Links) -> list[float]:
-        """For each weight, the recall of the tails, summed over the visits."""
-        rows = [heads.row(row) for row in range(heads.n_rows)]
-        queries = [Query(items, favour, np.zeros_like(favour)) for items, favour in rows]
-        batch = Batch(queries, graph.items.available, [items for items, _ in rows], LIST_LENGTH)
-        offered = (heads.csr.toarray() == 0) & batch.allowed
-        tree, spread = (Links.of(p.links.csr.multiply(offered)) for p in self._parts(graph, batch))
-        lists = [top_k(tree * weight + spread * (1 - weight), LIST_LENGTH) for weight in WEIGHTS]
-        gains = tails.with_weights(1).normalised(1).csr
-        return [float(gains.multiply(listed.csr > 0).sum()) for listed in lists]
+    def _recalls(self, graph: Graph, visits: Sequence[Request]) -> list[float]:
+        """For each weight, the recall summed over the visits."""
+        queries = [query for query, _ in visits]
+        batch = Batch(queries, graph.items.available, [one.items for one in queries], LIST_LENGTH)
+        parts = np.array([part.links.csr.toarray() for part in self._parts(graph, batch)])
+        batch.clear_barred(parts)
+        recalls = []
+        for weight in WEIGHTS:
+            scores = weight * parts[0] + (1 - weight) * parts[1]
+            lists, _ = dense_top_k(scores, LIST_LENGTH, batch.allowed)
+            found = (np.isin(wanted, lists.row(row)[0]) for row, (_, wanted) in enumerate(visits))
+            recalls.append(sum(hits.mean() for hits in found))
+        return recalls

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri
 
-from ....core.arrays import Indices, require
+from ....core.arrays import Indices, ranks_within, require
 from ....core.errors import RequestError
 from ....core.sparse.links import Links
 from ....core.storage.serialisation import stored
@@ -85,10 +85,8 @@ def baskets_of(graph: Graph, kind: RuleKind, settings: RuleSettings) -> Links:
     """The sets that one kind of rule is mined from."""
     if kind == "content":
         links = graph.products.links
-        rows = links.rows
-        places = np.empty(links.n_links, np.int32)
-        places[np.lexsort((-links.weights, rows))] = np.arange(links.n_links) - links.indptr[rows]
-        return links.where(places < links.degrees[rows] * settings.content_share)
+        places = ranks_within(links.rows, -links.weights)
+        return links.where(places < links.degrees[links.rows] * settings.content_share)
     if settings.baskets == "customers":
         return graph.purchases
     if graph.purchases.n_links and not graph.baskets.n_rows:

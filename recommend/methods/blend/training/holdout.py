@@ -15,17 +15,16 @@ from .....core.sparse.links import Links
 from ....base.favour import FavourSettings
 from ....base.graph import Graph, build_graph
 from ....base.query import Query, query_of
+from ....base.visits import Request, held_out_visits
 
 MAX_REQUESTS = {"members": 4000, "visitors": 2000, "strangers": 2000, "new items": 1500}
 """A stranger is a customer who is known only by attributes."""
 HIDDEN_LINKS, HIDDEN_SHOPPERS, HIDDEN_ITEMS = 0.2, 0.1, 0.03
-LONGEST_VISIT = 10
 MAX_FOLDS = 5
 LINKS_FOR_ALL_FOLDS = 400_000
 
 TimeWindow = tuple[int, int] | None
 """The start and the end of the time that is hidden, or None to hide at random."""
-Request = tuple[Query, Indices]
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +111,7 @@ def _fold(
     known = inner.purchases.degrees[: graph.n_customers] > 0
     examples = {
         "members": _customers(inner, known, answers, rng),
-        "visitors": _visits(graph, ~remembered | bool(window), answers, bool(window), rng),
+        "visitors": held_out_visits(graph, ~remembered | bool(window), answers, bool(window), rng),
         "strangers": _customers(inner, ~known & bool(graph.customers.attributes), answers, rng),
         "new items": _customers(inner, known, new_answers, rng),
     }
@@ -141,24 +140,6 @@ def _customers(
 ) -> Iterator[Request]:
     for customer in rng.permutation(np.flatnonzero(among & (answers.degrees[: len(among)] > 0))):
         yield query_of(inner, int(customer)), answers.row(customer)[0]
-
-
-def _visits(
-    graph: Graph, among: Mask, answers: Links, dated: bool, rng: np.random.Generator
-) -> Iterator[Request]:
-    """Hidden histories as anonymous visits: the start predicts the end, or a few items the rest."""
-    for one in rng.permutation(np.flatnonzero(among & (answers.degrees > 1))):
-        items, favour = answers.row(one)
-        order = rng.permutation(len(items))
-        if dated:
-            links = graph.purchases.indptr[one] + graph.purchases.row(one)[0].searchsorted(items)
-            order = order[np.argsort(graph.times[links][order], kind="stable")]
-            end = len(items) - max(len(items) // 5, 1)
-        else:
-            end = rng.integers(1, min(len(items), LONGEST_VISIT))
-        head = order[:end][-LONGEST_VISIT:]
-        visit = dict(zip(items[head].tolist(), favour[head].tolist(), strict=True))
-        yield query_of(graph, visit=visit), np.sort(items[order[end:]])
 
 
 def _holdout(situation: str, allowed: Mask, examples: Iterator[Request], most: int) -> HoldoutSet:

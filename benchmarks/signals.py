@@ -55,7 +55,7 @@ def changes(experiment: Experiment) -> dict[str, float]:
             fit.fit_ranker(training_set.only(signals, kept), kept),
             tested.only(signals, kept),
         )
-        return examples.ndcg(held, fit.parts_of(held, kept, ranker).sum(axis=1))
+        return examples.mean_ndcg(held, fit.parts_of(held, kept, ranker).sum(axis=1))
 
     groups = {name: [name] for name in signals}
     for name, signal in signals.items():

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.data.ids import as_id
+from ..core.ndcg import ndcg
 from .significance import LEVEL, Estimate, Values
 
 Lists = Sequence[Sequence[str]]
@@ -60,11 +61,10 @@ def accuracy(
         hits[row, : len(items)] = [item in truth for item in items]
     found, n_wanted = hits.sum(axis=1), np.array([len(truth) for truth in wanted], int)
     lengths = np.array([max(len(items), 1) for items in lists]) if by_length else k
-    discounts = 1 / np.log2(np.arange(k) + 2)
     return {
         "precision": found / lengths,
         "recall": found / n_wanted,
-        "ndcg": (hits * discounts).sum(axis=1) / discounts.cumsum()[np.minimum(n_wanted, k) - 1],
+        "ndcg": ndcg(hits, n_wanted),
         "mrr": (found > 0) / (hits.argmax(axis=1) + 1),
         "hit_rate": (found > 0).astype(float),
     }

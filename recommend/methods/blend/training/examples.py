@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from .....core.arrays import Indices, Mask, Weights
+from .....core.arrays import Indices, Mask, Weights, ranks_within
+from .....core.ndcg import ndcg
 from .....core.runtime.parallel import map_ranges
 from ....base.graph import Graph
 from ....base.query import Batch
@@ -112,11 +113,10 @@ def joined(parts: Sequence[Examples]) -> Examples:
     return Examples(parts[0].situation, parts[0].for_validation, candidates, *rest)
 
 
-def ndcg(examples: Examples, scores: Weights, k: int = 20) -> float:
+def mean_ndcg(examples: Examples, scores: Weights, k: int = 20) -> float:
     """The mean NDCG@k of the requests, with their candidates in the order of these scores."""
-    request = examples.request
-    place = np.arange(len(request)) - (np.cumsum(examples.sizes) - examples.sizes)[request]
-    hits = examples.relevant[np.lexsort((-scores, request))] & (place < k)
-    discounts = 1 / np.log2(np.arange(k) + 2)
-    ideal = np.cumsum(discounts)[np.minimum(examples.n_answers, k) - 1]
-    return float((discounts[place[hits]] / ideal[request[hits]]).sum() / len(examples.sizes))
+    places = ranks_within(examples.request, -scores)
+    found = examples.relevant & (places < k)
+    hits = np.zeros((len(examples.sizes), k), bool)
+    hits[examples.request[found], places[found]] = True
+    return float(ndcg(hits, examples.n_answers).mean())

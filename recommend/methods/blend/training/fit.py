@@ -14,7 +14,7 @@ from ....base.options import Approach
 from ..features import contributions
 from ..linear_ranker import LinearRanker, expanded, of_approach
 from ..signals import Signals, derive_signals
-from .examples import Examples, examples_of, joined, ndcg
+from .examples import Examples, examples_of, joined, mean_ndcg
 from .holdout import MAX_REQUESTS, folds
 from .report import TrainingReport, ValidationScore
 from .softmax import fit_weights
@@ -96,8 +96,10 @@ def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[s
 
 def _validated(examples: Examples, signals: Signals, ranker: LinearRanker) -> ValidationScore:
     sales = examples.candidates.values[:, [one.link_type == "sales" for one in signals.values()]]
-    best_sellers = max((ndcg(examples, column) for column in sales.T if column.any()), default=0.0)
-    blend = ndcg(examples, parts_of(examples, signals, ranker).sum(axis=1))
+    best_sellers = max(
+        (mean_ndcg(examples, column) for column in sales.T if column.any()), default=0.0
+    )
+    blend = mean_ndcg(examples, parts_of(examples, signals, ranker).sum(axis=1))
     return ValidationScore(
         examples.situation, len(examples.sizes), round(blend, 4), round(best_sellers, 4)
     )

@@ -3,30 +3,29 @@
 import numpy as np
 import polars as pl
 
+from ...core.data.baskets import in_most_baskets
 from ...core.messages import counted
 from ..catalogue.non_products import listing, named
 from ..schema.word_lists import pattern
 from ..table.reader import Reader
 from .lines import SALE, Lines
 
-_MIN_ORDERS = 20
-
 
 def free_gifts(lines: Lines, items: pl.DataFrame, reader: Reader) -> list[str]:
     """The ids of items that are in most orders and cost nothing. Popularity alone is only noted."""
     sales = lines.with_frame(lines.frame.filter(SALE & pl.col("order").is_not_null()))
     baskets = int(np.count_nonzero(sales["order"].counts()))
-    frequent = np.flatnonzero(sales["item"].counts() * 2 > baskets)
-    if baskets < _MIN_ORDERS or not len(frequent):
+    frequent = np.flatnonzero(in_most_baskets(sales["item"].counts(), baskets))
+    if not len(frequent):
         return []
     common = (
         sales.frame.filter(pl.col("item").is_in(frequent.tolist()))
         .group_by("item")
-        .agg(share=pl.col("order").n_unique() / baskets, paid=pl.col("price").median())
-        .filter(pl.col("share") > 0.5)
-        .select("paid", item_id=pl.lit(lines["item"].values).gather("item"))
-        .join(items, "item_id")
+        .agg(orders=pl.col("order").n_unique(), paid=pl.col("price").median())
+        .with_columns(item_id=pl.lit(lines["item"].values).gather("item"))
     )
+    common = common.filter(in_most_baskets(common["orders"].to_numpy(), baskets))
+    common = common.select("paid", "item_id").join(items, "item_id")
     paid = common["paid"] if (sales.frame["price"] > 0).any() else common["paid"].clear(len(common))
     if "price" in items and (items["price"] != "0").any():
         paid = paid.fill_null(common["price"].cast(pl.Float64))

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Indices, Mask
+from ...core.data.baskets import BULK_ITEMS
 from ...core.data.events import Events
 from ...core.messages import counted
 
-_BULK_LINES = 1_000
-_BULK_SHARE = 0.05
+_SHARED_ACCOUNT_ROWS, _SHARED_ACCOUNT_SHARE = 1_000, 0.05
+"""A customer with this many rows, and this share of all, may be many people."""
 
 
 def event_figures(events: Events, listed_items: Mask) -> dict[str, Any]:
@@ -33,11 +34,11 @@ def event_figures(events: Events, listed_items: Mask) -> dict[str, Any]:
 
 def bulk_notes(events: Events) -> list[str]:
     notes = []
-    large = int((_sizes(events.order_index) >= _BULK_LINES).sum())
+    large = int((_sizes(events.order_index) > BULK_ITEMS).sum())
     if large:
-        notes.append(f"Bulk: {counted(large, 'order')} of {_BULK_LINES:,} lines or more.")
+        notes.append(f"Bulk: {counted(large, 'order')} of over {BULK_ITEMS:,} lines.")
     busiest = _sizes(events.customer_index).max(initial=0)
-    if busiest >= max(_BULK_LINES, _BULK_SHARE * len(events)):
+    if busiest >= max(_SHARED_ACCOUNT_ROWS, _SHARED_ACCOUNT_SHARE * len(events)):
         notes.append(
             f"One customer has {busiest / len(events):.0%} of the rows. "
             "If many people share that account, name it with --guest-id."

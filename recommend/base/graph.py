@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, require
+from ...core.data.baskets import MIN_BASKETS, in_most_baskets
 from ...core.data.dataset import Catalogue
 from ...core.data.events import Events, Kind
 from ...core.data.layers import CustomerLayer, ProductLayer
@@ -80,11 +81,12 @@ class Graph:
     @cached_property
     def gifts(self) -> Mask:
         """Items that come with most orders and hardly ever alone. They say nothing of taste."""
-        baskets, most = (self.baskets, 0.5) if self.baskets.n_rows else (self.purchases, 0.8)
+        baskets, share = (self.baskets, 0.5) if self.baskets.n_rows else (self.purchases, 0.8)
         sizes = baskets.degrees
         together = np.bincount(baskets.indices, minlength=self.n_items)
         alone = np.bincount(baskets.indices[baskets.indptr[:-1][sizes == 1]], None, self.n_items)
-        return (together > max(most * np.count_nonzero(sizes), 20)) & (alone < 0.05 * together)
+        never_alone = (together > MIN_BASKETS) & (alone < 0.05 * together)
+        return in_most_baskets(together, int(np.count_nonzero(sizes)), share) & never_alone
 
     def check(self) -> None:
         require(

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from ...core.data.baskets import BULK_ITEMS
 from ...core.settings import Settings
 from .options import Share
 
@@ -41,7 +42,7 @@ class RuleSettings(Settings):
     """The level of the chi-square test. 1 keeps every rule whose lift is above 1."""
     most_rules: int = Field(default=1_000_000, ge=2, le=50_000_000)
     """Of each kind, counted before the chi-square test."""
-    largest_basket: PositiveInt = 2000
+    largest_basket: PositiveInt = BULK_ITEMS
     """A set with more items than this is a bulk order, and is left out."""
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 from .....core.arrays import Indices, Weights
+from .....core.data.baskets import BULK_ITEMS
 from .....core.sparse.links import Links
 from ....base.graph import Graph
 from ....base.query import Batch, Query
@@ -13,8 +14,6 @@ LinkType = Literal["content", "attributes", "purchases", "customers", "sales", "
 """What a signal draws on. The last two are the same for every shopper."""
 
 LINKS_KEPT = 200
-BULK = 2000
-"""A history or an order with more items than this says nothing about what goes with what."""
 
 
 class SignalInputs(NamedTuple):
@@ -29,7 +28,9 @@ class SignalInputs(NamedTuple):
 
 def without_outliers(graph: Graph, baskets: Links) -> Links:
     """Histories or orders without the gifts in them, and with bulk ones left empty."""
-    return baskets.where(~graph.gifts[baskets.indices] & (baskets.degrees <= BULK)[baskets.rows])
+    return baskets.where(
+        ~graph.gifts[baskets.indices] & (baskets.degrees <= BULK_ITEMS)[baskets.rows]
+    )
 
 
 class Signal(Protocol):

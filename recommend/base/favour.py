@@ -1,9 +1,10 @@
 """How much an event says that someone likes an item."""
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from ...core.arrays import Weights
+from ...core.arrays import Mask, Weights
 from ...core.data.events import Events, Kind
 from ...core.settings import Settings
 
@@ -39,3 +40,25 @@ def favour_of(events: Events, settings: FavourSettings) -> Weights:
     rated = np.where(events.rating > settings.dislike, settings.rating * events.rating, 0)
     favour = np.where(np.isnan(events.rating), favour, rated)
     return (favour * np.fmax(events.weight, 0)).astype(np.float32)
+
+
+def combined_favour(
+    events: Events, group: NDArray[np.integer], counts: Mask, settings: FavourSettings
+) -> tuple[Weights, Mask]:
+    """The favour of each group of events, such as one shopper's with one item, and its dislike.
+
+    The strongest event decides, unless the group has ratings: then the latest of those does.
+    `group` numbers the groups from 0. An event that `counts` does not mark has no favour.
+    """
+    favour = np.where(counts, favour_of(events, settings), np.float32(0))
+    combined = np.zeros(group.max(initial=-1) + 1, np.float32)
+    np.maximum.at(combined, group, favour)
+    rated = np.flatnonzero(~np.isnan(events.rating))
+    rated = rated[np.lexsort((events.weight[rated], events.rating[rated], events.time[rated]))][
+        ::-1
+    ]
+    latest = rated[np.unique(group[rated], return_index=True)[1]]
+    combined[group[latest]] = favour[latest]
+    disliked = np.zeros(len(combined), bool)
+    disliked[group[latest]] = events.rating[latest] <= settings.dislike
+    return combined, disliked

@@ -12,7 +12,7 @@ from ...core.data.events import Events, Kind
 from ...core.data.layers import CustomerLayer, ProductLayer
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
-from .favour import FavourSettings, favour_of
+from .favour import FavourSettings, combined_favour
 
 
 @stored("products", "customers", "purchases", "times", "disliked", "baskets", "now", "events")
@@ -117,15 +117,9 @@ def build_graph(
     net = np.bincount(pair, events.quantity * bought, len(pairs))
     stands = (events.quantity > 0) & (~bought | (net[pair] > 1e-6))
 
-    favour = favour_of(events, settings)
-    strongest = np.zeros(len(pairs), np.float32)
-    np.maximum.at(strongest, pair[stands], favour[stands])
+    strongest, low = combined_favour(events, pair, stands, settings)
     latest = np.full(len(pairs), NO_TIME)
     np.maximum.at(latest, pair[stands], events.time[stands])
-    rated = _latest_ratings(events, pair)
-    strongest[pair[rated]] = np.where(stands[rated], favour[rated], 0)
-    low = np.zeros(len(pairs), bool)
-    low[pair[rated]] = events.rating[rated] <= settings.dislike
 
     def links(keep: Mask, weights: Weights | float) -> Links:
         rows, columns = np.divmod(pairs[keep], max(n_items, 1))
@@ -145,13 +139,6 @@ def build_graph(
         now=now,
         events=events,
     )
-
-
-def _latest_ratings(events: Events, pair: np.ndarray) -> np.ndarray:
-    """For each pair of shopper and item that has ratings, the row of the latest."""
-    rows = np.flatnonzero(~np.isnan(events.rating))
-    rows = rows[np.lexsort((events.weight[rows], events.rating[rows], events.time[rows]))][::-1]
-    return rows[np.unique(pair[rows], return_index=True)[1]]
 
 
 def _baskets(order_index: Indices, item_index: Indices, n_items: int) -> Links:

@@ -10,7 +10,7 @@ from ...core.data.events import Events, Kind
 from ...core.data.ids import as_id
 from ...core.errors import RequestError
 from ...core.settings import Settings
-from ..base.favour import FavourSettings, favour_of
+from ..base.favour import FavourSettings, combined_favour
 
 STARS = 5
 
@@ -38,26 +38,21 @@ Actions = Iterable[Action | Mapping[str, Any]]
 
 
 def favoured(actions: Actions, settings: FavourSettings) -> dict[str, float]:
-    """Each item's favour, in the order of their last actions.
-
-    As in a stored history, the strongest action counts, unless there is a rating: then the latest.
-    """
+    """Each item's favour, as in a stored history, in the order of their last actions."""
     steps = [
         step if isinstance(step, Action) else Action.checked(step, "actions: ", RequestError)
         for step in actions
     ]
     if not steps:
         return {}
+    latest_first = dict.fromkeys(step.item for step in reversed(steps))
+    places = {item: place for place, item in enumerate(reversed(latest_first))}
     events = Events.of(
-        np.arange(len(steps)),
+        [places[step.item] for step in steps],
+        time=np.arange(len(steps)),
         kind=[Kind[step.event.upper()] for step in steps],
         seconds=[step.seconds or 0 for step in steps],
         rating=[np.nan if step.rating is None else step.rating / STARS for step in steps],
     )
-    strongest: dict[str, float] = {}
-    rated: dict[str, float] = {}
-    for step, favour in zip(steps, favour_of(events, settings).tolist(), strict=True):
-        strongest[step.item] = max(strongest.pop(step.item, 0.0), favour)
-        if step.rating is not None:
-            rated[step.item] = favour
-    return strongest | rated
+    favour, _ = combined_favour(events, events.item_index, np.ones(len(steps), bool), settings)
+    return dict(zip(places, favour.tolist(), strict=True))

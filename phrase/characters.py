@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.data.folding import Folding
+from ..core.data.script import UNSPACED_RANGES, simplified
 
 Symbols = NDArray[np.uint32]
 """Code points."""
@@ -21,17 +22,6 @@ BREAK, HAN, NAME_DOT, LETTER, DIGIT = range(5)
 _NAME_DOTS = "・‧•∙"
 _APOSTROPHE = "’"
 _LAST_FOLDED = 0x323AF
-# Kana are written without spaces too, so they form phrases as Han characters do.
-_UNSPACED = (
-    (0x3005, 0x3007),
-    (0x3041, 0x3096),
-    (0x30A1, 0x30FA),
-    (0x30FC, 0x30FE),
-    (0x3400, 0x4DBF),
-    (0x4E00, 0x9FFF),
-    (0xF900, 0xFAFF),
-    (0x20000, 0x3FFFD),
-)
 
 
 def encode(text: str) -> Symbols:
@@ -59,7 +49,7 @@ def folding_table() -> Symbols:
     """The folded form of every code point."""
     table = np.arange(N_SYMBOLS, dtype=np.uint32)
     han = np.flatnonzero(kinds()[:_LAST_FOLDED] == HAN)
-    table[han] = _simplified(table[han])
+    table[han] = encode(simplified(decode(table[han])))
     for start, stop in (0, 0x3400), (0xA000, 0xAC00), (0xF900, 0x1FC00), (0x2F800, 0x2FA20):
         for point in range(start, stop):
             if (plain := _plain(chr(point))) != chr(point):
@@ -80,7 +70,7 @@ def kinds() -> NDArray[np.uint8]:
     by_category = dict.fromkeys(("Lu", "Ll", "Lt", "Lo", "Mn", "Mc"), LETTER) | {"Nd": DIGIT}
     table[:0x2000] = [by_category.get(unicodedata.category(chr(p)), BREAK) for p in range(0x2000)]
     table[0xAC00:0xD7A4] = LETTER  # Hangul
-    for first, last in _UNSPACED:
+    for first, last in UNSPACED_RANGES:
         table[first : last + 1] = HAN
     table[ord("·")] = NAME_DOT
     return table
@@ -90,11 +80,3 @@ def _plain(character: str) -> str:
     narrow = unicodedata.normalize("NFKC", character)
     lower = (narrow if len(narrow) == 1 else character).lower()
     return lower if len(lower) == 1 else character
-
-
-def _simplified(han: Symbols) -> Symbols:
-    import opencc
-
-    # One character on each line, so that no neighbour changes how it converts.
-    lines = opencc.OpenCC("tw2s").convert("\n".join(decode(han)))
-    return encode(lines.replace("\n", ""))

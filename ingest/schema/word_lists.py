@@ -7,9 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from opencc import OpenCC
-
-_simplified = OpenCC("t2s").convert
+from ...core.data.script import simplified
 
 
 @cache
@@ -23,7 +21,7 @@ def key(text: str) -> str:
     >>> key("Customer_ID "), key("訂單\\n編號") == key("订单编号")
     ('customerid', True)
     """
-    return _simplified(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())) or text
+    return simplified(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())) or text
 
 
 @cache
@@ -32,7 +30,7 @@ def words(path: str) -> tuple[str, ...]:
     found: Any = load("words")
     for name in path.split("."):
         found = found[name]
-    return tuple(sorted({*found, *map(_simplified, found)}, key=lambda word: (-len(word), word)))
+    return tuple(sorted({*found, *map(simplified, found)}, key=lambda word: (-len(word), word)))
 
 
 @cache

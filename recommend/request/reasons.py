@@ -7,10 +7,11 @@ from pathlib import Path
 
 from ...core.data.dataset import Catalogue
 from ...core.data.layers import ProductLayer
+from ...core.data.script import HAN
 from ..base.options import Language
 from ..base.scorer import Evidence
 
-_HAN = re.compile("[\u3400-\u9fff]")
+_HAN = re.compile(f"[{HAN}]")
 
 
 def sentence(evidence: Evidence, items: Catalogue, language: Language) -> str:

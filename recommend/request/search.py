@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.data.layers import ProductLayer
+from ...core.data.script import without_punctuation
 from ...core.errors import RequestError
 from ...core.sparse.links import Links
 from ...core.sparse.products import spread
@@ -18,7 +19,6 @@ LONGEST_PHRASE = 12
 """In Chinese characters or Latin words."""
 
 _UNIT = re.compile(r"[0-9a-z\u00c0-\u052f]+|\S")
-_PUNCTUATION = re.compile(r"[^\w+#]+|_")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Search:
 
     def _by_name(self, query: str) -> np.ndarray:
         text, starts, title_lengths = self._names
-        words = {word for part in query.split() if (word := _bare(part))}
+        words = {word for part in query.split() if (word := without_punctuation(part))}
         matched = np.full(len(starts), bool(words))
         for word in words:
             places = [match.start() for match in re.finditer(re.escape(word), text)]
@@ -69,12 +69,8 @@ class Search:
     def _names(self) -> tuple[str, np.ndarray, np.ndarray]:
         """Every title and author in one text, where each item starts, and its title's length."""
         items, fold = self.products.items, self.products.folding.fold
-        titles = [_bare(fold(title)) for title in items.column("title")]
-        authors = (_bare(fold(author)) for author in items.column("author"))
+        titles = [without_punctuation(fold(title)) for title in items.column("title")]
+        authors = (without_punctuation(fold(author)) for author in items.column("author"))
         names = [f"{title} {author} " for title, author in zip(titles, authors, strict=True)]
         starts = np.cumsum([0, *map(len, names)])[:-1]
         return "".join(names), starts, np.array([len(title) or 1 for title in titles])
-
-
-def _bare(text: str) -> str:
-    return _PUNCTUATION.sub("", text)

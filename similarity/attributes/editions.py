@@ -12,6 +12,7 @@ from ...core.arrays import Indices
 from ...core.data.dataset import Catalogue
 from ...core.data.folding import Folding
 from ...core.data.layers import Attribute, ProductLayer
+from ...core.data.script import UNSPACED
 from ...core.sparse.links import Links
 from .names import bare
 
@@ -23,6 +24,7 @@ _EDITION = (
     r"|(?:\d+\w\w|revised|new) edition|paperback|hardcover"
 )
 _EDITION_MARK = re.compile(rf"[(\[【〔]\s*(?:{_EDITION})\s*[)\]】〕]|[ :](?:{_EDITION})$")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[^\w+#]+(?=\d)")
 
 
@@ -98,7 +100,7 @@ def _ending(name: str) -> str:
     That is the whole of a Chinese name, and enough of a foreign one, whose given names come and go
     from one edition to the next: 马尔克斯 is 加西亚·马尔克斯.
     """
-    return name[-3:] if name[-1:] >= "\u3400" else name
+    return name[-3:] if _UNSPACED.match(name[-1:]) else name
 
 
 def _numbered(keys: Iterable[str]) -> NDArray[np.int64]:

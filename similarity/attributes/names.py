@@ -4,14 +4,14 @@ import re
 import unicodedata
 
 from ...core.data.folding import Folding
+from ...core.data.script import HAN, without_punctuation
 
 Value = tuple[str, str]
 """A key, and the shop's own spelling."""
 
-_NOT_A_LETTER = re.compile(r"[^\w+#]+|_")
-_BETWEEN_KEYWORDS = re.compile(r"[,，、;；\n]|--|(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])")
+_BETWEEN_KEYWORDS = re.compile(rf"[,，、;；\n]|--|(?<=[{HAN}])\s+(?=[{HAN}])")
 _BETWEEN_AUTHORS = re.compile(
-    r"[|/／;；、]|(?<=[\u3400-\u9fff])\s*[,，]| & | and |(?<=..著)\s(?=..)|(?=[译譯]者[:：])"
+    rf"[|/／;；、]|(?<=[{HAN}])\s*[,，]| & | and |(?<=..著)\s(?=..)|(?=[译譯]者[:：])"
 )
 _BRACKETED = re.compile(r"[\[(（【〔［][^\[(（【〔［\])）】〕］]*[\])）】〕］]")
 _LABEL = re.compile(r"^(?:作者|原著|[译譯绘繪编編]者|[文图圖])\s*[:：]|^[编編]?著\s")
@@ -36,7 +36,7 @@ _NOBODY |= {
 
 def bare(text: str, folding: Folding) -> str:
     """The text without script, width, case, spaces and punctuation. C++ and C# stay apart."""
-    return _NOT_A_LETTER.sub("", folding.fold(unicodedata.normalize("NFKC", text)))
+    return without_punctuation(folding.fold(unicodedata.normalize("NFKC", text)))
 
 
 def plain_values(cell: str, folding: Folding) -> list[Value]:

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import Weights
+from ...core.data.script import UNSPACED
 from ...core.sparse.links import Links
 
-_UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_UNIT = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_UNIT = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
 
 def descriptor_lengths(keys: Iterable[str]) -> Weights:

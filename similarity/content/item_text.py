@@ -13,6 +13,7 @@ from ...core.arrays import Indices
 from ...core.data.dataset import Catalogue
 from ...core.data.folding import Folding
 from ...core.data.layers import Attribute
+from ...core.data.script import HAN
 from ...core.data.texts import Texts
 from ...core.runtime.parallel import map_ranges
 from ...core.sparse.links import Links
@@ -32,7 +33,7 @@ NO_SUBJECT = """
 以及 因為 所以 但是 如果 已經 作者 讀者 出版
 """
 """Words that are common in blurbs, and that no shopper would accept as what two books share."""
-_NAME_DOT = re.compile(r"\s*[.·・•‧]\s*(?=[\u3400-\u9fff])")
+_NAME_DOT = re.compile(rf"\s*[.·・•‧]\s*(?=[{HAN}])")
 
 
 def weighted_fields(items: Catalogue, weights: FieldWeights) -> dict[str, float]:

@@ -1,0 +1,46 @@
+"""Chinese script: which characters are Han, their Simplified forms, and text without punctuation."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+HAN_RANGES = (
+    (0x3005, 0x3007),
+    (0x3400, 0x4DBF),
+    (0x4E00, 0x9FFF),
+    (0xF900, 0xFAFF),
+    (0x20000, 0x3FFFD),
+)
+KANA_RANGES = ((0x3041, 0x3096), (0x30A1, 0x30FA), (0x30FC, 0x30FE))
+UNSPACED_RANGES = HAN_RANGES + KANA_RANGES
+"""Kana are written without spaces too, so they form phrases as Han characters do."""
+
+HAN, UNSPACED = (
+    "".join(f"{first:c}-{last:c}" for first, last in ranges)
+    for ranges in (HAN_RANGES, UNSPACED_RANGES)
+)
+"""The same ranges, to stand between the brackets of a regular expression."""
+
+_PUNCTUATION = re.compile(r"[^\w+#]+|_")
+
+
+def simplified(text: str) -> str:
+    """Each character in its Simplified form, whatever stands beside it.
+
+    >>> simplified("訂單編號 ID")
+    '订单编号 ID'
+    """
+    # With a line break between them, no character changes how its neighbour converts.
+    return text if text.isascii() else _converter()("\n".join(text))[::2]
+
+
+def without_punctuation(text: str) -> str:
+    """Only the letters and digits, and the marks that tell C++ from C#."""
+    return _PUNCTUATION.sub("", text)
+
+
+@cache
+def _converter() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    return OpenCC("tw2s").convert

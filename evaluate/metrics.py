@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import partial
 from itertools import chain
 from statistics import NormalDist, fmean
 from typing import Any
 
 import numpy as np
 
-from ..core.data.ids import as_id
+from ..core.data.ids import normalised_id
 from ..core.ndcg import ndcg
 from .significance import LEVEL, Estimate, Values
 
@@ -43,7 +44,8 @@ def score_lists(
 
 def distinct(lists: Mapping[Any, Iterable[Any]]) -> dict[str, list[str]]:
     """Lists with their ids as text, and each item at its first place only."""
-    return {as_id(id_): list(dict.fromkeys(map(as_id, items))) for id_, items in lists.items()}
+    text = partial(normalised_id, decimals=True)
+    return {text(id_): list(dict.fromkeys(map(text, items))) for id_, items in lists.items()}
 
 
 def accuracy(

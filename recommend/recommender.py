@@ -6,7 +6,7 @@ from itertools import groupby
 from threading import RLock
 from typing import Any, Literal, Self, cast
 
-from ..core.data.ids import as_id
+from ..core.data.ids import normalised_id
 from ..core.data.layers import ProductLayer
 from ..core.errors import RequestError
 from ..core.runtime.parallel import map_ranges
@@ -129,7 +129,7 @@ class Recommender:
 
     def _stored_weights(self, shopper: Shopper) -> LinkWeights | None:
         stored = self.model.settings.customer_weights
-        return None if shopper.customer is None else stored.get(as_id(shopper.customer))
+        return None if shopper.customer is None else stored.get(normalised_id(shopper.customer))
 
     def _answer(
         self, scorer: Scorer, shoppers: Sequence[Shopper], options: Options, pins: Pins = None

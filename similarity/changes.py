@@ -18,7 +18,7 @@ class Changes:
 
     def __init__(self, old: Catalogue, new: Catalogue) -> None:
         same = old.ids == new.ids
-        self.old_rows = np.arange(len(new), dtype=np.int32) if same else old.ids.indices(new.ids)
+        self.old_rows = np.arange(len(new), dtype=np.int32) if same else old.ids.positions(new.ids)
         """Where each item stood before, or -1."""
         self.removed = np.isin(np.arange(len(old)), self.old_rows, invert=True)
         """Which of the old items are gone."""

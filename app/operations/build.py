@@ -103,7 +103,10 @@ def read_tables(
         catalogue = saved.items if saved and items is None else items
         reading = read_dataset(catalogue, events, customers, ingest)
     dataset = reading.dataset
-    if saved and not (saved.items.ids.indices(dataset.items.ids) >= 0)[dataset.items.listed].all():
+    if (
+        saved
+        and not (saved.items.ids.positions(dataset.items.ids) >= 0)[dataset.items.listed].all()
+    ):
         raise InputError(
             f"{layer_folder} was made for another catalogue: it lacks some of these items. "
             "Make it again with `tuijian similarity`, or leave --product-layer out."

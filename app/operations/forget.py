@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.data.ids import as_id
+from ...core.data.ids import normalised_id
 from ...core.errors import ArtifactError, InputError
 from ...core.storage.artifact import LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
@@ -31,7 +31,7 @@ def forget(model: Folder, customer: Id | Iterable[Id], *, config: Config = None)
 
     It is safe to repeat, and must be repeated if it fails or is killed.
     """
-    ids = sorted({*map(as_id, [customer] if isinstance(customer, Id) else customer)})
+    ids = sorted({*map(normalised_id, [customer] if isinstance(customer, Id) else customer)})
     if not ids or not all(ids):
         raise InputError("A customer id is missing. Give each one with --customer ID.")
     store = ModelStore.existing(model)

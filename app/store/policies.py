@@ -71,7 +71,7 @@ class Policies(Settings):
 
 def _layer_for(items: Catalogue, layer: FittedLayer) -> FittedLayer:
     """A title from one customer's order line may be about them, so its phrases go with it."""
-    gone = items.ids.indices(layer.items.ids) < 0
+    gone = items.ids.positions(layer.items.ids) < 0
     if not layer.descriptors.degrees[gone].any():
         return layer
     return product_layer(

@@ -42,7 +42,7 @@ class Table:
 
     def aligned(self, ids: Ids) -> Self:
         """The rows of these ids. An id that is new here gets a blank, unlisted row."""
-        return self if ids == self.ids else self._take(ids, self.ids.indices(ids))
+        return self if ids == self.ids else self._take(ids, self.ids.positions(ids))
 
     def _take(self, ids: Ids, rows: Indices) -> Self:
         columns = {name: column.take(rows) for name, column in self.columns.items()}

@@ -91,7 +91,7 @@ class ProductLayer:
         """This layer for another catalogue. An item that is new here has no links."""
         if items.ids == self.items.ids:
             return replace(self, items=items)
-        rows = self.items.ids.indices(items.ids)
+        rows = self.items.ids.positions(items.ids)
         works = gather(self.work_index, rows, -1)
         works[rows < 0] = len(self.items) + np.flatnonzero(rows < 0)
         _, first, work = np.unique(works, return_index=True, return_inverse=True)
@@ -136,7 +136,7 @@ class CustomerLayer:
         """This layer for another table. A customer who is new here has no attributes."""
         if customers.ids == self.customers.ids:
             return replace(self, customers=customers)
-        rows = self.customers.ids.indices(customers.ids)
+        rows = self.customers.ids.positions(customers.ids)
         attributes = {name: column.take(rows) for name, column in self.attributes.items()}
         return replace(self, customers=customers, attributes=attributes)
 

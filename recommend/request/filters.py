@@ -77,7 +77,7 @@ class Filters:
         if categories is None:
             raise RequestError("This catalogue has no categories. Build it with a category column.")
         levels = self.products.folding.fold(path).split(">")
-        value = categories.keys.index(" > ".join(" ".join(level.split()) for level in levels))
+        value = categories.keys.position(" > ".join(" ".join(level.split()) for level in levels))
         if value < 0:
             tops = [name for name in categories.names if " > " not in name]
             raise RequestError(

@@ -59,7 +59,7 @@ class Search:
             for first, (start, _) in enumerate(units)
             for _, stop in units[first : first + LONGEST_PHRASE]
         }
-        phrases = sorted({self.products.descriptor_keys.index(piece) for piece in pieces} - {-1})
+        phrases = sorted({self.products.descriptor_keys.position(piece) for piece in pieces} - {-1})
         postings = self.products.descriptors.T
         asked = Links.from_arrays([0, len(phrases)], phrases, [1] * len(phrases), postings.n_rows)
         weights = spread(asked, postings)[0]

@@ -108,5 +108,5 @@ def _trait(customers: CustomerLayer, name: str, value: Any) -> Links:
             raise RequestError(f"The attribute {name} is {value!r}. Give a number.") from None
     parts = value if isinstance(value, list | tuple | set) else as_id(value).split("|")
     keys = (" ".join(customers.folding.fold(as_id(part)).split()) for part in parts)
-    values = sorted({column.keys.index(key) for key in keys} - {-1})
+    values = sorted({column.keys.position(key) for key in keys} - {-1})
     return Links.from_pairs([0] * len(values), values, 1.0, (1, len(column.keys))).normalised()

@@ -71,7 +71,7 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         check_is_fitted(self)
         found = match(X, self.lexicon_, most_sharing=None)
         return self._weighted(
-            found.counts.renumbered(self.keys_.indices(found.keys), len(self.keys_))
+            found.counts.renumbered(self.keys_.positions(found.keys), len(self.keys_))
         )
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:

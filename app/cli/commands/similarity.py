@@ -65,7 +65,7 @@ def similarity(
         return
     rows = (
         dict(zip(COLUMNS, (id_, ids[other], titles[other], weight, words), strict=True))
-        for id_, item in zip(documents.ids, ids.indices(documents.ids).tolist(), strict=True)
+        for id_, item in zip(documents.ids, ids.positions(documents.ids).tolist(), strict=True)
         for other, weight, words in nearest(layer, item, k or LISTED)
     )
     untitled = format is Format.TABLE and not titles.filled.any()

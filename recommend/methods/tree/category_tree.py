@@ -94,7 +94,7 @@ def _ways(name: str, attribute: Attribute) -> Iterator[list[Branch]]:
     """For each item, its ways down one level. A category path is one way of several steps."""
     steps: list[Branch] = []
     for value, key in enumerate(attribute.keys):
-        above = attribute.keys.index(key.rpartition(" > ")[0]) if name == "category" else -1
+        above = attribute.keys.position(key.rpartition(" > ")[0]) if name == "category" else -1
         steps.append((*(steps[above] if above >= 0 else ()), (name, value)))
     for item in range(attribute.values.n_rows):
         values, weights = attribute.values.row(item)
@@ -132,7 +132,7 @@ def _given_attributes(
     for name, pairs in cells.items():
         spellings = {fold(value): value for _, value in pairs}
         keys = Ids.sorted(spellings)
-        columns = keys.indices(fold(value) for _, value in pairs)
+        columns = keys.positions(fold(value) for _, value in pairs)
         values = passed = Links.from_pairs([n for n, _ in pairs], columns, 1, (n_nodes, len(keys)))
         while (passed := tree.parents @ passed).n_links:
             values += passed

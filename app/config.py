@@ -1,8 +1,6 @@
 """One TOML file holds every stage's settings, each under the name of its stage."""
 
-import json
 import os
-import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any, TypeVar
 
 from ..core.errors import InputError
 from ..core.settings import Settings
+from ..core.storage.atomic import replacing
 
 Config = str | os.PathLike[str] | Mapping[str, Any] | None
 """The path of a settings file, or what such a file would hold."""
@@ -59,22 +58,20 @@ def amended(config: Config, name: str, **given: Any) -> Config:
 
 def save_section(path: Path, name: str, settings: Settings) -> None:
     """Write settings into a file, new or old. What else it holds stays as it is."""
-    before = _read(path) if path.exists() else {}
-    values = before.get(name, {}) | settings.model_dump(mode="json", exclude_defaults=True)
-    lines = (
-        f"{setting} = {json.dumps(value, ensure_ascii=False, indent=4)}\n"
-        for setting, value in values.items()
-    )
-    old = path.read_text(encoding="utf-8-sig") if path.exists() else ""
-    others = re.sub(rf"(?ms)^\[{name}\].*?(?=(?:^#[^\n]*\n)*^\[|\Z)", "", old)
-    text = f"{others.strip()}\n\n[{name}]\n{''.join(lines)}".lstrip()
-    draft = path.with_name(f"{path.name}.draft")
+    import tomlkit
+
+    if path.exists():
+        _read(path)
     try:
-        if tomllib.loads(text) != before | {name: values}:
-            raise ValueError("its other settings would change")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    except (OSError, ValueError) as fault:
+        document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
+        table = document.setdefault(name, tomlkit.table())
+        for setting, value in settings.model_dump(mode="json", exclude_defaults=True).items():
+            table[setting] = tomlkit.item(value)
+            if isinstance(value, list):
+                table[setting].multiline(True)
+        with replacing(path) as draft:
+            draft.write_text(tomlkit.dumps(document), encoding="utf-8")
+    except (OSError, TypeError) as fault:
         raise InputError(f"{path} was not written ({fault}). Name another file.") from None
 
 

@@ -14,6 +14,7 @@ from ...core.data.ids import Ids
 from ...core.errors import InputError, RequestError
 from ...core.runtime.parallel import map_ranges
 from ...core.storage.artifact import Folder
+from ...core.storage.atomic import replacing
 from ...recommend import Options, Recommender, Result
 from ...recommend.request.results import COLUMNS
 from ..config import Config, section
@@ -96,8 +97,7 @@ def _write_file(rows: Iterator[Row], columns: Sequence[str], format: str, path: 
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file. Name one, such as lists.{format}.")
     try:
-        with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
-            draft = Path(scratch, "draft")
+        with replacing(path) as draft:
             if format == "parquet":
                 _write_parquet(rows, columns, draft)
             else:
@@ -105,7 +105,6 @@ def _write_file(rows: Iterator[Row], columns: Sequence[str], format: str, path: 
                 encoding = "utf-8-sig" if format == "csv" else "utf-8"
                 with draft.open("w", encoding=encoding, newline="") as file:
                     _write_text(rows, columns, format, file)
-            draft.replace(path)
     except OSError as fault:
         raise InputError(
             f"{path} could not be written: {fault.strerror or fault}. Mend that, or name another."
@@ -131,7 +130,8 @@ def _write_parquet(rows: Iterator[Row], columns: Sequence[str], path: Path) -> N
     kinds = {"rank": pl.Int32, "score": pl.Float64, "fallback": pl.Boolean}
     schema = {column: kinds.get(column, pl.String) for column in columns}
     groups: list[Path] = []
-    while (group := list(islice(rows, ROWS_PER_GROUP))) or not groups:
-        groups.append(path.with_name(f"{len(groups)}.parquet"))
-        pl.DataFrame(group, schema).write_parquet(groups[-1], compression="lz4")
-    pl.scan_parquet(groups, glob=False).sink_parquet(path, row_group_size=ROWS_PER_GROUP)
+    with TemporaryDirectory(dir=path.parent, prefix=path.name) as scratch:
+        while (group := list(islice(rows, ROWS_PER_GROUP))) or not groups:
+            groups.append(Path(scratch, f"{len(groups)}.parquet"))
+            pl.DataFrame(group, schema).write_parquet(groups[-1], compression="lz4")
+        pl.scan_parquet(groups, glob=False).sink_parquet(path, row_group_size=ROWS_PER_GROUP)

@@ -9,7 +9,7 @@ from ...core.data.dataset import Catalogue
 from ...core.errors import ArtifactError
 from ...core.settings import Settings
 from ...core.storage.artifact import POLICIES, Artifact
-from ...core.storage.manifest import write_json
+from ...core.storage.atomic import write_json
 from ...core.storage.serialisation import pack
 from ...ingest import IngestResult
 from ...recommend import Editors, refit

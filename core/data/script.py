@@ -1,4 +1,4 @@
-"""Chinese script: which characters are Han, their Simplified forms, and text without punctuation."""
+"""Chinese script: which characters are Han, their Simplified forms, and punctuation."""
 
 import re
 from collections.abc import Callable

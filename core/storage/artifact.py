@@ -12,7 +12,8 @@ from filelock import FileLock, Timeout
 
 from ..errors import ArtifactError, DamageError
 from ..runtime.progress import step
-from .manifest import format_of, read_version, sync_folder, write_json, write_version
+from .atomic import DRAFT, sync_folder, write_json
+from .manifest import format_of, read_version, write_version
 from .migrations import FORMAT, can_read, migrated
 from .serialisation import Tree, pack, unpack
 
@@ -127,7 +128,7 @@ class Artifact:
             cause = f"holds a {found}"
         elif names is None:
             cause = "is a file"
-        elif names - {LOCK, POLICIES, f"{POINTER}.draft"}:
+        elif any(name not in (LOCK, POLICIES) and not _is_draft(name) for name in names):
             cause = "holds other files"
         else:
             return
@@ -144,6 +145,9 @@ class Artifact:
             self.folder.mkdir(parents=True, exist_ok=True)
             with self._turn():
                 self.check_target()
+                for path in self.folder.iterdir():
+                    if _is_draft(path.name):
+                        path.unlink()
                 if not kind_of(self.folder):
                     self.switch([])
                     sync_folder(self.folder.parent)
@@ -198,6 +202,11 @@ class Artifact:
         for version in set(self.versions()) - set(self.lineage()):
             shutil.rmtree(self.path(version), ignore_errors=True)
         sync_folder(self.folder / "versions")
+
+
+def _is_draft(name: str) -> bool:
+    """Whether a file is what a killed writer left of the pointer or the policies."""
+    return name.endswith(DRAFT) and name.lstrip(".").startswith((POINTER, POLICIES))
 
 
 def _read_pointer(folder: Path) -> tuple[str | None, list[int]]:

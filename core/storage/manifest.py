@@ -1,9 +1,7 @@
 """One version of an artifact on disk: `manifest.json`, and a `.npy` file for each array."""
 
-import errno
 import json
-import os
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +9,12 @@ import numpy as np
 import xxhash
 
 from ..arrays import require
+from .atomic import sync_file, write_json
 from .migrations import FORMAT
 from .serialisation import Tree
 
 MANIFEST = "manifest.json"
+_SYNCS_AT_ONCE = 16
 
 
 def write_version(folder: Path, kind: str, tree: Tree) -> None:
@@ -40,8 +40,9 @@ def write_version(folder: Path, kind: str, tree: Tree) -> None:
             header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
             np.lib.format.write_array_header_1_0(file, header)
             file.write(_bytes_of(array))
-            file.flush()
-            os.fsync(file.fileno())
+    # Synced together, the files share the file system's commits and do not each wait for one.
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
+        list(pool.map(sync_file, (folder / name for name in arrays)))
     write_json(folder / MANIFEST, manifest)
 
 
@@ -78,34 +79,6 @@ def files_of(folder: Path) -> set[Path]:
 
     json.loads((folder / MANIFEST).read_bytes(), object_hook=collect)
     return files
-
-
-def write_json(path: Path, value: Any) -> None:
-    """Replace a file in one step, so that a reader sees the old or the new and never a part."""
-    draft = path.with_name(path.name + ".draft")
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            json.dump(value, file, ensure_ascii=False, indent=1)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    """Put a folder's list of names on the disk. Syncing a file does not save its name."""
-    # Windows cannot open a folder, and some network file systems cannot sync one.
-    with suppress(PermissionError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as fault:
-            if fault.errno != errno.EINVAL:
-                raise
-        finally:
-            os.close(descriptor)
 
 
 def _file_name(array: np.ndarray) -> str:

@@ -12,7 +12,9 @@ UNTITLED = 1e-3
 """A source that has no title makes a poor reason, so it is named only if there is no other."""
 
 
-def strongest_sources(table: Weights, query: Query, amounts: Weights, items: Indices) -> list[int]:
+def strongest_sources(
+    table: Weights, query: Query, amounts: np.ndarray, items: Indices
+) -> list[int]:
     """For each item, the one of the query's items that gives it the most, or -1 if none does.
 
     Query item j gives item k `amounts[j] · table[j, k]`. No item is its own source.

@@ -1,4 +1,4 @@
-"""Held-out visits: a shopper's history as an anonymous request, and the items that it should find."""
+"""Held-out visits: a shopper's history as an anonymous request, and the items it should find."""
 
 from collections.abc import Iterator
 

@@ -51,8 +51,8 @@ class Propagation:
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             paths = [ancestors(subgraphs[row].parents, item) for item in items]
-            firsts = np.array([[*path, item][0] for path, item in zip(paths, items, strict=True)])
-            sources = self.associate.sources(batch.queries[row], firsts)
+            starts = [path[0] if path else item for path, item in zip(paths, items, strict=True)]
+            sources = self.associate.sources(batch.queries[row], np.array(starts, np.int32))
             return [
                 [_evidence(source, path, float(score))]
                 for source, path, score in zip(sources, paths, scores[row, items], strict=True)

@@ -1,6 +1,6 @@
 """The base of every stage's settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any, Self
 
@@ -22,16 +22,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as invalid:
-            faults = (
-                ".".join(map(str, fault["loc"]))
-                + (
-                    ": no such setting"
-                    if fault["type"] == "extra_forbidden"
-                    else f": {fault['msg'].removeprefix('Value error, ')}"
-                )
-                for fault in invalid.errors()[:5]
-            )
-            raise error(f"{place}{'; '.join(faults)}.") from None
+            raise error(place + describe_faults(invalid.errors(), "no such setting")) from None
 
     @classmethod
     def restored(cls, saved: Mapping[str, Any]) -> Self:
@@ -54,3 +45,14 @@ class Settings(BaseModel):
         """A copy with the values that are not None, such as the options on a command line."""
         changes = {name: value for name, value in given.items() if value is not None}
         return self.checked({name: getattr(self, name) for name in self.model_fields_set} | changes)
+
+
+def describe_faults(faults: Sequence[Mapping[str, Any]], unknown: str) -> str:
+    """pydantic's first few errors as a sentence. `unknown` is said of a misspelt name."""
+
+    def describe(fault: Mapping[str, Any]) -> str:
+        cause = unknown if fault["type"] == "extra_forbidden" else fault["msg"]
+        place, cause = ".".join(map(str, fault["loc"])), cause.removeprefix("Value error, ")
+        return f"{place}: {cause}" if place else cause
+
+    return f"{'; '.join(map(describe, faults[:5]))}."

@@ -15,6 +15,7 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from ...core.errors import TuijianError
+from ...core.settings import describe_faults
 from ...core.storage.artifact import Folder
 from .api_docs import reference_page
 from .auth import Auth, check_token
@@ -94,18 +95,15 @@ def create_app(
 
 
 async def _invalid(request: Request, invalid: RequestValidationError) -> Response:
-    faults = []
-    for fault in invalid.errors()[:5]:
-        place = ".".join(map(str, fault["loc"][1:])) or "The body"
-        if fault["type"] == "json_invalid":
-            faults.append(f"The body is not JSON: {fault['ctx']['error']} at character {place}")
-        elif isinstance(fault.get("input"), bytes):
-            faults.append("The body must be sent with `Content-Type: application/json`")
-        elif fault["type"] == "extra_forbidden":
-            faults.append(f"{place}: no such parameter, see /docs")
-        else:
-            faults.append(f"{place}: {fault['msg']}")
-    return refusal(422, f"{'; '.join(faults)}.")
+    first = invalid.errors()[0]
+    if first["type"] == "json_invalid":
+        cause = f"The body is not JSON: {first['ctx']['error']} at character {first['loc'][1]}."
+    elif isinstance(first.get("input"), bytes):
+        cause = "The body must be sent with `Content-Type: application/json`."
+    else:
+        faults = [fault | {"loc": fault["loc"][1:] or ["The body"]} for fault in invalid.errors()]
+        cause = describe_faults(faults, "no such parameter, see /docs")
+    return refusal(422, cause)
 
 
 async def _mistaken(request: Request, mistake: TuijianError) -> Response:

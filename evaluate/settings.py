@@ -13,7 +13,8 @@ from pydantic import (
 )
 
 from ..core.settings import Settings
-from ..recommend.base.options import Approach, Method
+from ..recommend.base.link_weights import Approach
+from ..recommend.methods import Method
 
 Protocol = Literal["time", "halves", "visitors"]
 Accuracy = Literal["precision", "recall", "ndcg", "mrr", "hit_rate"]

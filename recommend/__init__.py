@@ -3,14 +3,15 @@
 `fit` makes a `Model`, and a `Recommender` answers from it. `Options` lists what a request may ask.
 """
 
-from .base.options import LinkWeights, Options
-from .base.settings import RecommendSettings
+from .base.link_weights import LinkWeights
 from .model import Model, fit, refit
 from .recommender import Recommender
 from .request.actions import Action
 from .request.editors import Editors
+from .request.options import Options
 from .request.results import Hit, Part, Result
 from .request.shopper import Shopper
+from .settings import RecommendSettings
 
 __all__ = [
     "Action",

@@ -13,12 +13,11 @@ from ..core.data.ids import Ids
 from ..core.data.layers import CustomerLayer, ProductLayer
 from ..core.storage.serialisation import OneOf, stored
 from .base.graph import Graph, build_graph
-from .base.options import Method
-from .base.scorer import Scorer
-from .base.settings import RecommendSettings
-from .methods import METHODS
+from .base.scorer import MethodScorer
+from .methods import METHODS, Method
 from .methods.blend.scorer import Blend
 from .request.editors import Editors
+from .settings import RecommendSettings
 
 
 @stored("graph", "settings", "prepared", "editors")
@@ -26,7 +25,7 @@ from .request.editors import Editors
 class Model:
     graph: Graph
     settings: RecommendSettings
-    prepared: Mapping[str, Annotated[Scorer, OneOf(METHODS)]]
+    prepared: Mapping[str, Annotated[MethodScorer, OneOf(METHODS)]]
     """The scorers that were derived ahead of their first request, by method."""
     editors: Editors = field(default_factory=Editors)
 

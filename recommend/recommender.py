@@ -11,14 +11,15 @@ from ..core.data.layers import ProductLayer
 from ..core.errors import RequestError
 from ..core.runtime.parallel import map_ranges
 from ..core.storage.artifact import Artifact, Folder, kind_of
-from .base.options import Approach, Language, LinkWeights, Method, Options
+from .base.link_weights import Approach, LinkWeights
 from .base.scorer import Scorer
-from .methods import METHODS
+from .methods import METHODS, Method
 from .methods.popular import Popular
 from .methods.similar_items import Similar
 from .model import Model, model_of_layer
 from .request.actions import Actions
 from .request.filters import Filters
+from .request.options import Language, Options
 from .request.pipeline import Pins, rank
 from .request.reasons import language_of
 from .request.results import Result, hits_of

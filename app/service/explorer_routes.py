@@ -9,7 +9,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from ...core.data.dataset import Catalogue
-from ...recommend.base.options import Language, Method
+from ...recommend.methods import Method
+from ...recommend.request.options import Language
 from .highlighting import highlighted, key_phrases
 from .model_watcher import ModelWatcher
 from .recommend_routes import position

@@ -6,7 +6,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from ...core.data.baskets import BULK_ITEMS
 from ...core.settings import Settings
-from .options import Share
+from .favour import FavourSettings
+from .link_weights import Share
 
 Support = Annotated[float, Field(gt=0, le=1)]
 
@@ -125,3 +126,21 @@ class PropagationSettings(Settings):
 class JointSettings(Settings):
     weight: Share | None = None
     """The part of the score that comes from the tree. By default, chosen on held-out visits."""
+
+
+class MethodSettings(Settings):
+    """All that a method is prepared with."""
+
+    favour: FavourSettings = FavourSettings()
+    recent_half_life_days: PositiveFloat | None = None
+    """For recent best sellers. By default a 64th of the history, or more if that had few sales."""
+
+    blend: BlendSettings = BlendSettings()
+    direct: DirectSettings = DirectSettings()
+    rules: RuleSettings = RuleSettings()
+    hopfield: HopfieldSettings = HopfieldSettings()
+    paths: PathSettings = PathSettings()
+    branch_and_bound: BranchAndBoundSettings = BranchAndBoundSettings()
+    tree: TreeSettings = TreeSettings()
+    propagation: PropagationSettings = PropagationSettings()
+    joint: JointSettings = JointSettings()

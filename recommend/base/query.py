@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Indices, Mask, Times, Weights
 from ...core.sparse.links import Links
 from .graph import Graph
-from .options import Approach, LinkWeights
+from .link_weights import Approach, LinkWeights
 
 
 def _nothing() -> Indices:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 from ...core.arrays import Indices, Mask
 from ...core.sparse.links import Links
 from .graph import Graph
+from .method_settings import MethodSettings
 from .query import Batch
 
 
@@ -47,9 +48,11 @@ class Scores:
 
 
 class Scorer(Protocol):
-    """A frozen dataclass of whatever the method derives from the graph, so that it can be saved."""
+    def score(self, graph: Graph, batch: Batch) -> Scores: ...
+
+
+class MethodScorer(Scorer, Protocol):
+    """A `@stored` dataclass of whatever a method derives from the graph before it can score."""
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: Any) -> Self: ...
-
-    def score(self, graph: Graph, batch: Batch) -> Scores: ...
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self: ...

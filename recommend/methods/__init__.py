@@ -1,7 +1,8 @@
-"""Every method by name. Each is a `Scorer`."""
+"""Every method by name. Each is a `MethodScorer`."""
 
-from ..base.options import Method
-from ..base.scorer import Scorer
+from typing import TYPE_CHECKING, Literal
+
+from ..base.scorer import MethodScorer
 from .associate import Associate
 from .blend.scorer import Blend
 from .direct import Direct
@@ -14,7 +15,7 @@ from .spreading.hopfield import Hopfield
 from .spreading.paths import Paths
 from .tree.scorer import TreeMatching
 
-METHODS: dict[Method, type[Scorer]] = {
+METHODS: dict[str, type[MethodScorer]] = {
     "blend": Blend,
     "direct": Direct,
     "rules": Rules,
@@ -28,3 +29,9 @@ METHODS: dict[Method, type[Scorer]] = {
     "popular": Popular,
     "recent": Recent,
 }
+
+
+if TYPE_CHECKING:
+    Method = str
+else:
+    Method = Literal[*METHODS]  # pydantic checks a name against it, and OpenAPI lists it.

@@ -9,9 +9,9 @@ from ...core.sparse.products import dot_table
 from ...core.storage.serialisation import stored
 from ..base.attribution import strongest_sources
 from ..base.graph import Graph
+from ..base.method_settings import MethodSettings
 from ..base.query import Batch, Query
 from ..base.scorer import Evidence, Scores
-from ..base.settings import RecommendSettings
 
 
 @stored("favoured")
@@ -27,7 +27,7 @@ class Associate:
     """Shopper to item, each with a weight of 1."""
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         return cls(graph.purchases.with_weights(1))
 
     def score(self, graph: Graph, batch: Batch) -> Scores:

@@ -9,7 +9,7 @@ from ...core.sparse.links import Links
 from ...core.sparse.top_k import top_k_product
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
-from ..base.options import LinkWeights
+from ..base.link_weights import LinkWeights
 from ..base.query import Batch
 
 

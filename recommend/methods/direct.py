@@ -10,11 +10,10 @@ from ...core.sparse.links import Links
 from ...core.sparse.top_k import top_k_product
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
-from ..base.method_settings import DirectSettings
-from ..base.options import LinkWeights
+from ..base.link_weights import LinkWeights
+from ..base.method_settings import DirectSettings, MethodSettings
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
-from ..base.settings import RecommendSettings
 from .customer_similarity import CustomerSimilarity
 from .item_similarity import alike, most_alike, why_alike
 from .normalisation import unit_factors
@@ -44,7 +43,7 @@ class Direct:
     settings: DirectSettings
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         return cls(graph.purchases.normalised().T, CustomerSimilarity.of(graph), settings.direct)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:

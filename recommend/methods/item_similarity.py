@@ -8,7 +8,7 @@ from ...core.sparse.links import Links
 from ...core.sparse.products import dot_table, link_table, spread
 from ...core.sparse.top_k import top_k_product
 from ..base.attribution import strongest_sources
-from ..base.options import LinkWeights
+from ..base.link_weights import LinkWeights
 from ..base.query import Query
 from ..base.scorer import Evidence, strongest_first
 

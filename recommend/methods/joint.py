@@ -10,10 +10,10 @@ from ...core.arrays import Indices
 from ...core.sparse.top_k import dense_top_k
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
-from ..base.options import LinkWeights
+from ..base.link_weights import LinkWeights
+from ..base.method_settings import MethodSettings
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
-from ..base.settings import RecommendSettings
 from ..base.visits import Request, held_out_visits
 from .associate import Associate
 from .normalisation import unit_factors
@@ -38,7 +38,7 @@ class Joint:
     weight: float
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         carried = settings.propagation.overridden(ranking="carried")
         propagation = Propagation(Associate.prepare(graph, settings), carried)
         joint = cls(TreeMatching.prepare(graph, settings), propagation, PUBLISHED_WEIGHT)

@@ -9,9 +9,9 @@ from ...core.arrays import DAY, Indices, Weights, require, within
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
+from ..base.method_settings import MethodSettings
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores
-from ..base.settings import RecommendSettings
 
 RECENT_SALES = 500
 
@@ -26,7 +26,7 @@ class Popular:
     """Every item, best first. Those without sales follow, the newest first, and gifts come last."""
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         return cls.by(graph, graph.sales)
 
     @classmethod
@@ -61,7 +61,7 @@ class Recent(Popular):
     """Best sellers of late: a sale counts half for each half-life of its age."""
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         days = settings.recent_half_life_days
         return cls.by(graph, graph.faded(days * DAY if days else _half_life(graph)).column_sums())
 

@@ -10,10 +10,9 @@ from ...core.arrays import Indices, Mask
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
-from ..base.method_settings import PropagationSettings
+from ..base.method_settings import MethodSettings, PropagationSettings
 from ..base.query import Batch, Query
 from ..base.scorer import Evidence, Scores
-from ..base.settings import RecommendSettings
 from .associate import Associate
 from .spreading.search import ancestors
 
@@ -42,7 +41,7 @@ class Propagation:
     settings: PropagationSettings
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         return cls(Associate.prepare(graph, settings), settings.propagation)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:

@@ -1,7 +1,6 @@
 """Items like one item: alike in content, bought together, or both."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from ...core.sparse.top_k import dense_top_k
 from ..base.graph import Graph
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
-from ..base.settings import RecommendSettings
 from .item_similarity import alike, why_alike
 
 SHRINKAGE = 5.0
@@ -25,10 +23,6 @@ class Similar:
     together(j, k) = Σ_s share(s) · favour(s, j) · favour(s, k) / √((sales_j + 5) · (sales_k + 5))
     A shopper's share falls with the length of their history: 2 / log2(2 + length).
     """
-
-    @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
-        return cls()
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
         sources = [int(query.items[0]) for query in batch.queries]

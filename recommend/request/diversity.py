@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import Indices, Weights
 from ...core.sparse.top_k import best_first
 from ..base.graph import Graph
-from ..base.options import Options
+from .options import Options
 
 
 class ListBuilder:

@@ -6,7 +6,7 @@ from pydantic import Field
 from ...core.arrays import Indices
 from ...core.data.ids import Ids
 from ...core.settings import Settings
-from ..base.options import IdList
+from .options import IdList
 
 
 class Editors(Settings):

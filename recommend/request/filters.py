@@ -8,9 +8,9 @@ import numpy as np
 from ...core.arrays import Indices, Mask
 from ...core.data.layers import ProductLayer
 from ...core.errors import RequestError
-from ..base.options import Options
 from ..base.query import Query
 from .editors import Editors
+from .options import Options
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,12 @@ import numpy as np
 from ...core.arrays import Indices, Mask
 from ...core.sparse.top_k import best_first
 from ..base.graph import Graph
-from ..base.options import LinkWeights, Options
+from ..base.link_weights import LinkWeights
 from ..base.query import Batch, Query
 from ..base.scorer import Evidence, Scorer, Scores
 from ..methods.popular import Popular
 from .diversity import ListBuilder, reranked
+from .options import Options
 
 RERANKED = 200
 """How many of the best candidates the dials may reorder."""

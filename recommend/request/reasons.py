@@ -8,8 +8,8 @@ from pathlib import Path
 from ...core.data.dataset import Catalogue
 from ...core.data.layers import ProductLayer
 from ...core.data.script import HAN
-from ..base.options import Language
 from ..base.scorer import Evidence
+from .options import Language
 
 _HAN = re.compile(f"[{HAN}]")
 

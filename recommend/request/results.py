@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from ...core.data.dataset import Catalogue
-from ..base.options import Language, Options
 from ..base.scorer import Evidence
+from .options import Language, Options
 from .pipeline import Ranking
 from .reasons import sentence
 

@@ -14,7 +14,7 @@ from ...core.errors import RequestError
 from ...core.sparse.links import Links
 from ..base.favour import FavourSettings
 from ..base.graph import Graph
-from ..base.options import scorable
+from ..base.link_weights import scorable
 from ..base.query import Query, query_of
 from .actions import Actions, favoured
 from .search import Search

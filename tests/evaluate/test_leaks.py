@@ -9,7 +9,7 @@ import pytest
 from tuijian.app import evaluate
 from tuijian.app.operations.evaluate import experiment
 from tuijian.core.storage.serialisation import pack
-from tuijian.recommend.base.options import Method
+from tuijian.recommend.methods import Method
 
 PROTOCOLS = [
     {"protocol": "time", "cutoff": "2024-03-20"},

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....core.arrays import Mask, Weights, require
 from ....core.storage.serialisation import stored
-from ...base.options import Approach
+from ...base.link_weights import Approach
 from .features import FEATURES, GATES, SALES_GATES, CandidateFeatures
 from .signals import Signal
 

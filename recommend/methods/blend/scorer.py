@@ -12,10 +12,10 @@ from ....core.runtime.progress import step
 from ....core.sparse.links import Links
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
-from ...base.options import LinkWeights
+from ...base.link_weights import LinkWeights
+from ...base.method_settings import MethodSettings
 from ...base.query import Batch
 from ...base.scorer import Evidence, Scores
-from ...base.settings import RecommendSettings
 from .candidates import DEPTH, select_candidates
 from .explanation import Explainer
 from .features import CandidateFeatures, contributions
@@ -36,7 +36,7 @@ class Blend:
     """None if the weights are the fixed ones."""
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         signals = _derived(graph)
         if unknown := [name for name in settings.blend.without if name not in signals]:
             raise InputError(
@@ -44,7 +44,7 @@ class Blend:
             )
         return cls._trained(graph, _wanted(signals, settings), settings)
 
-    def updated(self, graph: Graph, settings: RecommendSettings, retrain: bool = False) -> Self:
+    def updated(self, graph: Graph, settings: MethodSettings, retrain: bool = False) -> Self:
         """New signals, with the weights that were learned before unless `retrain` is set.
 
         The settings were checked at the build. A signal that they leave out may since have gone.
@@ -55,7 +55,7 @@ class Blend:
         return replace(self, signals=signals)
 
     @classmethod
-    def _trained(cls, graph: Graph, signals: Signals, settings: RecommendSettings) -> Self:
+    def _trained(cls, graph: Graph, signals: Signals, settings: MethodSettings) -> Self:
         from .training.fit import train
 
         learned = train(graph, signals, settings.favour) if settings.blend.learn else None
@@ -103,7 +103,7 @@ def _derived(graph: Graph) -> Signals:
         return derive_signals(graph)
 
 
-def _wanted(signals: Signals, settings: RecommendSettings) -> Signals:
+def _wanted(signals: Signals, settings: MethodSettings) -> Signals:
     return {name: signal for name, signal in signals.items() if name not in settings.blend.without}
 
 

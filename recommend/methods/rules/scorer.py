@@ -10,9 +10,9 @@ from ....core.arrays import Indices
 from ....core.sparse.links import Links
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
+from ...base.method_settings import MethodSettings
 from ...base.query import Batch, Query
 from ...base.scorer import Evidence, Scores, strongest_first
-from ...base.settings import RecommendSettings
 from .mining import RuleKind, RuleSet, ThresholdError, baskets_of, mine
 
 
@@ -52,7 +52,7 @@ class Rules:
     content: _Side
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         def side(kind: RuleKind) -> _Side:
             return _Side(kind, mine(baskets_of(graph, kind, settings.rules), settings.rules, kind))
 

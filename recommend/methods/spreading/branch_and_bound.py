@@ -13,10 +13,9 @@ from ....core.runtime.jit import kernel
 from ....core.sparse.links import Arrays, Links
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
-from ...base.method_settings import BranchAndBoundSettings
+from ...base.method_settings import BranchAndBoundSettings, MethodSettings
 from ...base.query import Batch
 from ...base.scorer import Scores
-from ...base.settings import RecommendSettings
 from .network import Network, Start
 from .search import PathTo, ancestors, search_scores
 
@@ -34,7 +33,7 @@ class BranchAndBound:
     settings: BranchAndBoundSettings
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         return cls(Network.of(graph), settings.branch_and_bound)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:

@@ -14,10 +14,9 @@ from ....core.sparse.links import Arrays, Links
 from ....core.sparse.top_k import best_positive
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
-from ...base.method_settings import HopfieldSettings
+from ...base.method_settings import HopfieldSettings, MethodSettings
 from ...base.query import Batch
 from ...base.scorer import Scores
-from ...base.settings import RecommendSettings
 from .network import Network, Start
 from .search import PathTo, ancestors, search_scores
 
@@ -37,7 +36,7 @@ class Hopfield:
     settings: HopfieldSettings
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         return cls(Network.of(graph), settings.hopfield)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:

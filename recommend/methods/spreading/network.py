@@ -16,8 +16,8 @@ from ....core.sparse.links import Links
 from ....core.sparse.top_k import top_k
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
+from ...base.link_weights import Approach, LinkWeights
 from ...base.method_settings import NetworkSettings
-from ...base.options import Approach, LinkWeights
 from ...base.query import Batch
 from ..customer_similarity import CustomerSimilarity, trait_weights
 from ..item_similarity import attribute_weights

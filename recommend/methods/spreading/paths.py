@@ -11,10 +11,9 @@ from ....core.runtime.jit import kernel
 from ....core.sparse.links import Arrays, Links
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
-from ...base.method_settings import PathSettings
+from ...base.method_settings import MethodSettings, PathSettings
 from ...base.query import Batch
 from ...base.scorer import Scores
-from ...base.settings import RecommendSettings
 from .network import Network, Start
 from .search import PathTo, search_scores
 
@@ -28,7 +27,7 @@ class Paths:
     settings: PathSettings
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         return cls(Network.of(graph), settings.paths)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ....core.arrays import Indices
 from ....core.sparse.links import Links
 from ...base.graph import Graph
+from ...base.link_weights import LinkWeights
 from ...base.method_settings import NetworkSettings
-from ...base.options import LinkWeights
 from ...base.query import Batch
 from ...base.scorer import Evidence, Scores
 from ..item_similarity import why_alike

@@ -13,11 +13,10 @@ from ....core.errors import InputError
 from ....core.sparse.links import Links
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
-from ...base.method_settings import TreeSettings
-from ...base.options import LinkWeights
+from ...base.link_weights import LinkWeights
+from ...base.method_settings import MethodSettings, TreeSettings
 from ...base.query import Batch, Query
 from ...base.scorer import Evidence, Scores
-from ...base.settings import RecommendSettings
 from ..item_similarity import alike, most_alike, why_alike
 from .category_tree import CategoryTree, category_tree
 
@@ -37,7 +36,7 @@ class TreeMatching:
     settings: TreeSettings
 
     @classmethod
-    def prepare(cls, graph: Graph, settings: RecommendSettings) -> Self:
+    def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         tree = category_tree(graph.products, settings.tree)
         if strange := sorted(set(settings.tree.weights) - set(tree.attributes)):
             raise InputError(

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tuijian.app.service import create_app
-from tuijian.recommend.base.options import Method
+from tuijian.recommend.methods import Method
 
 FIRST = "霧港旅館的第七把鑰匙"
 expect.set_options(timeout=60_000)

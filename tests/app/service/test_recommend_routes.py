@@ -8,7 +8,7 @@ import pytest
 from tuijian.app.cli import main
 from tuijian.app.service.requests import RecommendBody, SimilarBody
 from tuijian.recommend import Options, Recommender, Shopper
-from tuijian.recommend.base.options import Method
+from tuijian.recommend.methods import Method
 
 
 def as_json(result):

@@ -6,7 +6,7 @@ import pytest
 
 from tuijian.app import build
 from tuijian.recommend import Editors, Recommender
-from tuijian.recommend.base.options import Method
+from tuijian.recommend.methods import Method
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from .....core.arrays import Weights
 from .....core.runtime.progress import step
 from ....base.favour import FavourSettings
 from ....base.graph import Graph
-from ....base.options import Approach
+from ....base.link_weights import Approach
 from ..features import contributions
 from ..linear_ranker import LinearRanker, expanded, of_approach
 from ..signals import Signals, derive_signals

@@ -1,0 +1,58 @@
+"""What a request may ask of a list. The library, the command line and HTTP all use these."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from ...core.data.ids import as_id
+from ...core.settings import Settings
+from ..base.link_weights import Approach, LinkWeights, Share
+from ..methods import Method
+
+Language = Literal["en", "zh-Hant", "zh-Hans"]
+
+
+def _as_ids(ids: Any) -> list[str]:
+    several = isinstance(ids, Iterable) and not isinstance(ids, str)
+    return [as_id(id_) for id_ in ids] if several else [as_id(ids)]
+
+
+IdList = Annotated[tuple[str, ...], BeforeValidator(_as_ids)]
+
+
+class Options(Settings):
+    """Everything about a request but whom it is for."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    k: int = Field(default=10, ge=1)
+    method: Method = "blend"
+    approach: Approach = "hybrid"
+    weights: LinkWeights | None = None
+
+    allow: IdList | None = None
+    """Offer only these items."""
+    deny: IdList = ()
+    """Never offer these items."""
+    category: str | None = None
+    """Offer only this category and those below it, such as "文學 > 小說"."""
+
+    repeats: bool = False
+    """Offer what the customer already has."""
+    editions: bool = False
+    """Offer other editions of a work that is owned or already listed."""
+    per_author: int | None = Field(default=None, ge=1)
+    per_series: int | None = Field(default=None, ge=1)
+    variety: Share = 0.0
+    """From 0 to 1: how much to avoid items like those already listed."""
+    novelty: Share = 0.0
+    """From 0 to 1: how much to avoid best sellers."""
+    fill: bool = True
+    """Complete a short list with best sellers, marked as the fallback."""
+
+    reasons: bool = True
+    breakdown: bool = False
+    """Also tell what each score is made of."""
+    language: Language | None = None
+    """Of the reasons. By default, that of the catalogue's titles."""

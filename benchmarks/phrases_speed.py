@@ -10,24 +10,15 @@ import gzip
 import random
 import resource
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.timing import timed
 from tuijian.phrase import PhraseIndex, extract
 
 from .phrases import DATA, jieba_words, jionlp_words
-
-
-def seconds(task: Callable[[], object], runs: int = 3) -> float:
-    def once() -> float:
-        start = time.process_time()
-        task()
-        return time.process_time() - start
-
-    return min(once() for _ in range(runs))
 
 
 def peak_bytes() -> int:
@@ -48,7 +39,7 @@ def report_updates(texts: list[str], fresh: float) -> None:
             "add 1% and extract the lexicon": lambda: index.with_documents(new).lexicon(),
         }
         for name, task in tasks.items():
-            taken = seconds(task)
+            taken = timed(task, runs=3).cpu
             print(f"| {name} | {taken:.2f} | {taken / fresh:.2f} |")
 
 
@@ -67,7 +58,7 @@ def report_odd_text() -> None:
     }
     print("\n| one document | 1 million characters | 4 million |\n|---|---|---|")
     for name, make in makers.items():
-        times = (seconds(partial(extract, [make(n * 1_000_000)]), runs=1) for n in (1, 4))
+        times = (timed(partial(extract, [make(n * 1_000_000)])).cpu for n in (1, 4))
         print(f"| {name} | " + " | ".join(f"{taken:.2f}" for taken in times) + " |")
 
 
@@ -81,21 +72,21 @@ def main() -> None:
     size = sum(map(len, texts))
     PhraseIndex.of(texts[:100]).with_documents(texts[100:200]).lexicon()
     idle = peak_bytes()
-    fresh = seconds(lambda: extract(texts))
+    fresh = timed(lambda: extract(texts), runs=3).cpu
     print(
         f"{size:,} characters. Peak memory: {peak_bytes() / size:.0f} bytes a character,", end=" "
     )
     print(f"of which {idle / size:.0f} are Python, its libraries and the input.\n")
     print("| task | seconds | against a fresh extraction |\n|---|---|---|")
     print(f"| extract | {fresh:.2f} | 1 |")
-    tenth = seconds(lambda: extract(texts[::10]))
+    tenth = timed(lambda: extract(texts[::10]), runs=3).cpu
     print(f"| extract from every tenth line | {tenth:.2f} | 1 / {fresh / tenth:.1f} |")
     report_updates(texts, fresh)
     for name, peer in (
         () if arguments.no_peers else (("jieba", jieba_words), ("JioNLP", jionlp_words))
     ):
         peer(texts[:100])
-        taken = seconds(partial(peer, texts), runs=1)
+        taken = timed(partial(peer, texts)).cpu
         print(f"| {name} | {taken:.2f} | {taken / fresh:.1f} |")
     report_odd_text()
 

@@ -10,28 +10,22 @@ import argparse
 import gzip
 import resource
 import tempfile
-import time
 import zipfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 import xlsxwriter
 
+from benchmarks.timing import Timing, timed
 from tuijian.core.errors import InputError
 from tuijian.ingest import read_changes, read_dataset
 
 MEMORY_CAP = 1 << 30
-
-
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float
 
 
 def order_lines(n: int) -> pl.DataFrame:
@@ -77,43 +71,34 @@ def write_export(path: Path, n: int) -> None:
     ).write_csv(path)
 
 
-def timed(task: Callable[[], object], runs: int = 3) -> Cost:
-    costs = []
-    for _ in range(runs):
-        wall, cpu = time.perf_counter(), time.process_time()
-        task()
-        costs.append(Cost(time.perf_counter() - wall, time.process_time() - cpu, peak_megabytes()))
-    return Cost(*map(min, zip(*costs, strict=True)))
+def bare(path: Path) -> Timing:
+    return timed(lambda: pl.read_csv(path, infer_schema=False), runs=3)._replace(result=None)
 
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def ours(path: Path) -> Timing:
+    return timed(lambda: read_dataset(events=path), runs=3)._replace(result=None)
 
 
-def bare(path: Path) -> Cost:
-    return timed(lambda: pl.read_csv(path, infer_schema=False))
-
-
-def ours(path: Path) -> Cost:
-    return timed(lambda: read_dataset(events=path))
-
-
-def update(path: Path) -> Cost:
+def update(path: Path) -> Timing:
     """Merge a day's worth of lines, half of them seen before, into the dataset of the rest."""
     lines = pl.read_csv(path, infer_schema=False)
     day = len(lines) // 700
     stored = read_dataset(events=lines.head(-day // 2)).dataset
-    return timed(lambda: read_changes(stored, events=lines.tail(day)), runs=1)
+    return timed(lambda: read_changes(stored, events=lines.tail(day)))._replace(result=None)
 
 
 def refusal(path: Path) -> tuple[float, float, str]:
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-    start = time.perf_counter()
-    try:
-        read_dataset(path)
-    except InputError as error:
-        return time.perf_counter() - start, peak_megabytes(), str(error).removeprefix(str(path))
-    raise AssertionError(f"{path} was not refused")
+
+    def refuse() -> str:
+        try:
+            read_dataset(path)
+        except InputError as error:
+            return str(error).removeprefix(str(path))
+        raise AssertionError(f"{path} was not refused")
+
+    message, wall, _, megabytes = timed(refuse)
+    return wall, megabytes, message
 
 
 def write_oversized(folder: Path) -> list[Path]:

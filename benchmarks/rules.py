@@ -4,21 +4,18 @@ python -m benchmarks.rules
 """
 
 import argparse
-import time
 import tracemalloc
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas
 from mlxtend.frequent_patterns import association_rules, fpgrowth
 
+from benchmarks.timing import timed
 from tuijian.core.sparse.links import Links
 from tuijian.recommend.base.method_settings import RuleSettings
 from tuijian.recommend.methods.rules.mining import RuleSet, mine
 
-Result = TypeVar("Result")
 SUPPORT = 0.005
 MAX_ITEMS = 3
 BULK = 5000
@@ -35,14 +32,9 @@ def read_orders(path: Path) -> Links:
     return Links.from_pairs(orders, items, 1, shape).with_weights(1)
 
 
-def timed(task: Callable[[], Result]) -> tuple[Result, float]:
-    start = time.process_time()
-    return task(), time.process_time() - start
-
-
 def cost(orders: Links, settings: RuleSettings) -> tuple[int, float, float]:
     """The number of rules, the best CPU seconds of three runs, and the peak megabytes."""
-    seconds = min(timed(lambda: mine(orders, settings))[1] for _ in range(3))
+    seconds = timed(lambda: mine(orders, settings), runs=3).cpu
     tracemalloc.start()
     rules = mine(orders, settings)
     peak = tracemalloc.get_traced_memory()[1]
@@ -83,8 +75,8 @@ def main() -> None:
         print(f"| {name} | {n_rules:,} | {seconds:.3f} | {megabytes:.1f} |", flush=True)
 
     table = pandas.DataFrame(orders.csr.astype(bool).toarray())
-    sets, growing = timed(lambda: fpgrowth(table, min_support=SUPPORT, max_len=MAX_ITEMS))
-    rules, deriving = timed(
+    sets, _, growing, _ = timed(lambda: fpgrowth(table, min_support=SUPPORT, max_len=MAX_ITEMS))
+    rules, _, deriving, _ = timed(
         lambda: association_rules(sets, len(table), metric="lift", min_threshold=1)
     )
     rules = rules[rules.lift > 1 + 1e-12]

@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.generated_shop import write_shop
-from benchmarks.speed import TUIJIAN, latencies, run, seconds
+from benchmarks.speed import TUIJIAN, latencies, run
+from benchmarks.timing import timed
 from tuijian.recommend import Recommender
 
 
@@ -31,10 +32,10 @@ def measure(scale: float, folder: Path) -> None:
         raise SystemExit("The build failed.")
     built = time.perf_counter() - start
 
-    opened = seconds(lambda: Recommender.open(folder / "model"))
+    opened = timed(lambda: Recommender.open(folder / "model")).wall
     shop = Recommender.open(folder / "model")
     customers, items = shop.model.graph.customers.customers.ids, shop.model.graph.items.ids
-    first = seconds(lambda: shop.recommend(customers[0]))
+    first = timed(lambda: shop.recommend(customers[0])).wall
     lists = latencies(lambda n: shop.recommend(customers[n]), len(customers))
     similar = latencies(lambda n: shop.similar(items[n]), len(items))
     size = sum(path.stat().st_size for path in (folder / "model").rglob("*.npy"))

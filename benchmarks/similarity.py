@@ -5,19 +5,16 @@ python -m benchmarks.similarity cost [--scale 0.1 --scale 1]
 """
 
 import argparse
-import resource
 import tempfile
-import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from benchmarks.generated_shop import write_shop
+from benchmarks.timing import timed
 from tuijian.core.data.dataset import Catalogue, Dataset
 from tuijian.core.data.ids import Ids
 from tuijian.core.data.layers import ProductLayer
@@ -27,7 +24,6 @@ from tuijian.evaluate import EvaluateSettings, Split, score_lists, split_by
 from tuijian.ingest import read_dataset, read_documents
 from tuijian.similarity import SimilaritySettings, product_layer, update_product_layer
 
-Result = TypeVar("Result")
 ACCURACY_SETS = ("douban-small", "douban-books", "hahow", "book-crossing")
 PROSE = "prose/transcripts.txt.gz"
 LIST_LENGTH, N_SAMPLED, N_ADDED = 50, 1000, 500
@@ -103,23 +99,17 @@ def measure(path: Path) -> str:
     # Load the compiled kernels before the clock starts.
     update_product_layer(product_layer(part(items, order[:1100])), part(items, order[:1200]))
     earlier = part(items, order[N_ADDED:])
-    layer, seconds, cpu = timed(lambda: product_layer(earlier))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    adding = timed(lambda: update_product_layer(layer, items))[2]
-    idle = timed(lambda: update_product_layer(layer, earlier))[2]
+    layer, seconds, cpu, megabytes = timed(lambda: product_layer(earlier))
+    adding = timed(lambda: update_product_layer(layer, items)).cpu
+    idle = timed(lambda: update_product_layer(layer, earlier)).cpu
     return (
-        f"{len(earlier):10,}{seconds:10.1f}{cpu:10.1f}{peak:10.2f}"
+        f"{len(earlier):10,}{seconds:10.1f}{cpu:10.1f}{megabytes / 1000:10.2f}"
         f"{surviving(layer):10.1%}{adding / cpu:10.1%}{idle / cpu:10.1%}"
     )
 
 
 def part(items: Catalogue, rows: np.ndarray) -> Catalogue:
     return items.aligned(items.ids.take(np.sort(rows)))
-
-
-def timed(work: Callable[[], Result]) -> tuple[Result, float, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    return work(), time.perf_counter() - wall, time.process_time() - cpu
 
 
 def surviving(layer: ProductLayer) -> float:

@@ -7,7 +7,6 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,6 +15,7 @@ import scipy.sparse as sparse
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tasks import DATA
+from benchmarks.timing import timed
 from tuijian.core.runtime.parallel import sharing, thread_count
 from tuijian.core.sparse.links import Links
 from tuijian.core.sparse.top_k import top_k_product
@@ -23,16 +23,6 @@ from tuijian.recommend import Recommender
 
 TUIJIAN = str(Path(sys.executable).with_name("tuijian"))
 N_REQUESTS = 1000
-
-
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The best wall time of some runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def run(*arguments: object) -> None:
@@ -47,7 +37,7 @@ def report(stage: str, ours: float, peer: str = "", theirs: float = 0, unit: str
 def latencies(request: Callable[[int], object], n_choices: int) -> np.ndarray:
     """Milliseconds for each of a seeded sample of requests, after a few to warm up."""
     choices = np.random.default_rng(0).integers(n_choices, size=N_REQUESTS + 20).tolist()
-    return 1000 * np.array([seconds(lambda n=n: request(n)) for n in choices])[20:]
+    return 1000 * np.array([timed(lambda n=n: request(n)).wall for n in choices])[20:]
 
 
 def links(name: str, rows: Links, threads: int) -> None:
@@ -61,9 +51,12 @@ def links(name: str, rows: Links, threads: int) -> None:
             left, right, k=100, verbose=False, num_threads=threads, format_output="csr"
         ),
     }
-    theirs, peer = min((seconds(work, 3), peer) for peer, work in peers.items())
+    theirs, peer = min((timed(work, 3).wall, peer) for peer, work in peers.items())
     report(
-        f"top-100 links: {name}", seconds(lambda: top_k_product(rows, rows.T, 100), 3), peer, theirs
+        f"top-100 links: {name}",
+        timed(lambda: top_k_product(rows, rows.T, 100), 3).wall,
+        peer,
+        theirs,
     )
 
 
@@ -71,7 +64,7 @@ def bookshop(data: Path, folder: Path, threads: int) -> None:
     files = "--items", data / "items.csv", "--events", data / "train.csv"
     report(
         "douban-books: build",
-        seconds(lambda: run("build", *files, "--out", folder, "--threads", threads)),
+        timed(lambda: run("build", *files, "--out", folder, "--threads", threads)).wall,
     )
     shop = Recommender.open(folder)
     customers = shop.model.graph.customers.customers.ids
@@ -83,16 +76,19 @@ def bookshop(data: Path, folder: Path, threads: int) -> None:
 def check_ins(data: Path, folder: Path, threads: int) -> None:
     from implicit.als import AlternatingLeastSquares
 
-    ours = seconds(
+    ours = timed(
         lambda: run("build", "--events", data / "train.csv", "--out", folder, "--threads", threads)
-    )
+    ).wall
     shop = Recommender.open(folder)
     graph = shop.model.graph
     bought = sparse.csr_matrix(graph.purchases.csr)
     with threadpool_limits(1, "blas"):  # As implicit asks: its fit has threads of its own.
         als = AlternatingLeastSquares(256, iterations=10, num_threads=threads, random_state=0)
         report(
-            "gowalla: build", ours, "ALS fit", seconds(lambda: als.fit(bought, show_progress=False))
+            "gowalla: build",
+            ours,
+            "ALS fit",
+            timed(lambda: als.fit(bought, show_progress=False)).wall,
         )
 
     item_ids, everyone = list(graph.items.ids), np.arange(graph.n_customers)
@@ -104,11 +100,11 @@ def check_ins(data: Path, folder: Path, threads: int) -> None:
         with threadpool_limits(blas, "blas"):
             times = latencies(lambda n: als.recommend(0, rows[n], recalculate_user=True), len(rows))
             single.append(np.median(times))
-            batch.append(seconds(lambda: als.recommend(everyone, bought)))
+            batch.append(timed(lambda: als.recommend(everyone, bought)).wall)
     report("gowalla: median request, with reasons", float(ours), "ALS recommend", min(single), "ms")
     for label, reasons in ("without", False), ("with", True):
         lists = shop.recommend_many(graph.customers.customers.ids, reasons=reasons)
-        ours = seconds(lambda lists=lists: sum(map(len, lists)))
+        ours = timed(lambda lists=lists: sum(map(len, lists))).wall
         report(f"gowalla: lists for everyone, {label} reasons", ours, "ALS batch", min(batch))
     links("gowalla purchases", graph.purchases.T, threads)
 
@@ -119,7 +115,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=thread_count())
     arguments = parser.parse_args()
     run("demo")  # Compiles the kernels, which happens once for an installation.
-    report("tuijian --help", seconds(lambda: run("--help"), 5))
+    report("tuijian --help", timed(lambda: run("--help"), 5).wall)
     with tempfile.TemporaryDirectory() as folder, sharing(arguments.threads):
         bookshop(arguments.data / "douban-books", Path(folder, "books"), arguments.threads)
         check_ins(arguments.data / "gowalla", Path(folder, "check-ins"), arguments.threads)

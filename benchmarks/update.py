@@ -7,14 +7,13 @@ are of the library calls, from files to the saved model, with the kernels alread
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
+from benchmarks.timing import timed
 from tuijian.app import build, update
 from tuijian.app.demo import demo_shop
 from tuijian.evaluate import score_lists
@@ -41,11 +40,6 @@ def write_files(items: pl.DataFrame, events: pl.DataFrame, folder: Path) -> None
             rows.write_csv(folder / f"{part}-{name}.csv", datetime_format="%Y-%m-%d %H:%M:%S")
 
 
-def timed(work: Callable[[], Recommender]) -> tuple[Recommender, float, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    return work(), time.perf_counter() - wall, time.process_time() - cpu
-
-
 def ndcg(shop: Recommender, test: pl.DataFrame) -> float:
     wanted = dict(test.group_by("customer_id").agg("item_id").iter_rows())
     lists = (hits.item_ids for hits in shop.recommend_many(wanted, 20, reasons=False))
@@ -64,8 +58,8 @@ def measure(name: str, data: Path, scale: float, folder: Path) -> str:
     )
     write_files(items, events, folder)
     build(*files("old"), out=folder / "live")
-    updated, update_wall, update_cpu = timed(lambda: update(folder / "live", *files("new")))
-    fresh, build_wall, build_cpu = timed(lambda: build(*files("all"), out=folder / "fresh"))
+    updated, update_wall, update_cpu, _ = timed(lambda: update(folder / "live", *files("new")))
+    fresh, build_wall, build_cpu, _ = timed(lambda: build(*files("all"), out=folder / "fresh"))
     cells = [name, f"{build_wall:.1f}", f"{update_wall:.1f}"]
     cells += [f"{update_wall / build_wall:.2f}", f"{update_cpu / build_cpu:.2f}"]
     if name == "generated":

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy import stats
 
 Values = NDArray[np.float64]
 """One value of a metric for each shopper."""
@@ -28,7 +28,7 @@ class Estimate:
         mean = float(values.mean()) if len(values) else 0.0
         if len(values) < 2:
             return Estimate(mean, least, most)
-        margin = float(stdtrit(len(values) - 1, 1 - LEVEL / 2)) * _standard_error(values)
+        margin = float(stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * stats.sem(values))
         return Estimate(mean, max(mean - margin, least), min(mean + margin, most))
 
 
@@ -55,15 +55,14 @@ def compare(values: Mapping[str, Values], metric: str) -> list[Comparison]:
 
 
 def paired_p(a: Values, b: Values) -> float:
-    """The two-sided p of t = mean(a − b) / its standard error."""
+    """The two-sided p of a paired t-test."""
     differences = a - b
     if len(differences) < 2 or not differences.any():
         return 1.0
-    error = _standard_error(differences)
-    if error < 1e-12:
+    if differences.std() < 1e-12:
         # With no spread t is undefined. What is left is the chance that all signs agree.
         return 0.5 ** (len(differences) - 1)
-    return 2 * float(stdtr(len(differences) - 1, -abs(differences.mean()) / error))
+    return float(stats.ttest_rel(a, b).pvalue)
 
 
 def holm(raw: list[float]) -> list[float]:
@@ -76,7 +75,3 @@ def holm(raw: list[float]) -> list[float]:
     corrected = np.empty(len(raw))
     corrected[order] = np.maximum.accumulate(np.sort(raw) * np.arange(len(raw), 0, -1))
     return np.minimum(corrected, 1).tolist()
-
-
-def _standard_error(values: Values) -> float:
-    return float(values.std(ddof=1) / np.sqrt(len(values)))

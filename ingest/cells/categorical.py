@@ -29,10 +29,7 @@ class Categorical:
     def of(cls, cells: pl.Series) -> Self:
         if not cells.count():
             return cls.blank(len(cells))
-        firsts, numbers = _number(cells.hash().to_numpy())
-        is_first = np.zeros(len(cells), bool)
-        is_first[firsts] = True
-        values, codes = cells.filter(is_first).rechunk(), pl.Series(numbers)
+        values, codes = _encoded(cells)
         if not values.has_nulls():
             return cls(values, codes)
         places = unless(values.is_not_null().cum_sum() - 1, values.is_null())
@@ -95,35 +92,17 @@ def text_order(values: pl.Series) -> pl.Series:
     return padded.bin.reinterpret(dtype=pl.UInt128, endianness="big").arg_sort()
 
 
-def _number(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.integer], NDArray[np.uint32]]:
-    """Where each distinct hash first stands, in order, and for every position its hash's number.
-
-    A hash table of a million ids misses the cache at every row. This sorts plain integers instead,
-    each a hash with its low bits replaced by its position, which is several times as fast. Among a
-    million values, two share all 64 bits with a chance of 1 in 36 million.
-    """
-    changes = np.concatenate([[True], hashes[1:] != hashes[:-1]])
-    if changes.mean() < 0.7:  # An order's id, customer and time stand on each of its lines.
-        starts = np.flatnonzero(changes)
-        firsts, numbers = _number(hashes[starts])
-        return starts[firsts], np.repeat(numbers, np.diff(starts, append=len(hashes)))
-    low = np.uint64(2 ** len(hashes).bit_length() - 1)
-    packed = hashes & ~low
-    packed |= np.arange(len(hashes), dtype=np.uint32)
-    packed.sort()
-    positions = packed.astype(np.uint32) & np.uint32(low)
-    packed |= low
-    heads = np.concatenate([[True], packed[1:] != packed[:-1]])
-    starts = np.flatnonzero(heads)
-    first_of = np.empty(len(hashes), np.uint32)
-    first_of[positions] = np.repeat(positions[starts], np.diff(starts, append=len(hashes)))
-    # Hashes that differ only in the replaced bits were taken for one.
-    tails = hashes.astype(np.uint32)
-    strays = np.flatnonzero(tails[first_of] != tails)
-    _, earliest, ranks = np.unique(hashes[strays], return_index=True, return_inverse=True)
-    first_of[strays] = strays[earliest][ranks]
-    is_first = first_of == np.arange(len(hashes), dtype=np.uint32)
-    return np.flatnonzero(is_first), (np.cumsum(is_first, dtype=np.uint32) - 1)[first_of]
+def _encoded(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct cells in order of appearance, null included, and each cell's place in them."""
+    changes = cells.ne_missing(cells.shift()).scatter(0, True)
+    if changes.sum() < 0.7 * len(cells):  # An order's id, customer and time stand on each line.
+        values, codes = _encoded(cells.filter(changes))
+        return values, codes.gather(changes.cum_sum() - 1)
+    # Twice as fast as a cast to Polars' own Categorical, where most values are rare.
+    rows = cells.to_frame("cell").with_row_index("row")
+    first = rows.select(pl.col("row").first().over("cell")).to_series()
+    is_first = first == rows["row"]
+    return cells.filter(is_first).rechunk(), (is_first.cum_sum() - 1).gather(first)
 
 
 def by_distinct(cells: pl.Series, read: Rewrite) -> pl.Series:

@@ -1,13 +1,12 @@
 from datetime import UTC, date, datetime, timedelta, timezone
 
-import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tuijian.core.errors import InputError
-from tuijian.ingest.cells.categorical import Categorical, _number
+from tuijian.ingest.cells.categorical import Categorical
 from tuijian.ingest.cells.dates import read_dates
 from tuijian.ingest.cells.identifiers import read_ids, rounded
 from tuijian.ingest.cells.isbn import isbn_keys
@@ -228,10 +227,8 @@ def test_coding_a_column_equals_sorting_its_set(runs):
     assert coded.cells.to_list() == values
 
 
-@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 3)), min_size=1))
-def test_hashes_that_differ_only_in_their_low_bits_are_told_apart(parts):
-    hashes = [high << 40 | low for high, low in parts]
-    distinct = list(dict.fromkeys(hashes))
-    firsts, numbers = _number(np.array(hashes, np.uint64))
-    assert firsts.tolist() == [hashes.index(value) for value in distinct]
-    assert numbers.tolist() == [distinct.index(value) for value in hashes]
+@given(st.lists(st.sampled_from(["a", "b", "a\0", "甲"]), min_size=1))
+def test_values_are_numbered_in_order_of_appearance(values):
+    distinct, coded = list(dict.fromkeys(values)), Categorical.of(cells(*values))
+    assert coded.values.to_list() == distinct
+    assert coded.codes.to_list() == [distinct.index(value) for value in values]

@@ -54,7 +54,7 @@ class TruncatedSvd:
         purchases = inputs.purchases.scaled(np.maximum(sizes, 1) ** -0.25, 1 / popularity)
         powers, vectors = _leading(purchases.T.take(head))
         inward = np.zeros((len(sales), N_FACTORS), np.float32)
-        inward[head] = vectors * (1 - 0.8 * powers[0] / powers) / popularity[head, None]
+        inward[head] = vectors * (1 - 0.8 * powers[-1] / powers) / popularity[head, None]
         outward = np.ascontiguousarray(vectors.T * popularity[head], np.float32)
         return {"broad tastes": cls(head, Links.of(inward), outward, inputs.walks)}
 
@@ -75,14 +75,14 @@ class TruncatedSvd:
 
 
 def _leading(buyers: Links) -> tuple[np.ndarray, np.ndarray]:
-    """The largest eigenvalues of `buyers @ buyers.T`, ascending, by seeded subspace iteration."""
-    vectors = np.random.default_rng(0).standard_normal((buyers.n_rows, 2 * N_FACTORS), np.float32)
+    """The largest squared singular values, descending, and their vectors over the items."""
+    from sklearn.utils.extmath import randomized_svd
+
     with threadpool_limits(1):
-        for _ in range(6):
-            vectors = np.linalg.qr(buyers.csr @ (buyers.T.csr @ vectors)).Q
-        shoppers = buyers.T.csr @ vectors
-        powers, turn = np.linalg.eigh(shoppers.T @ shoppers)
-        return np.maximum(powers[-N_FACTORS:], 1e-6), vectors @ turn[:, -N_FACTORS:]
+        vectors, values, _ = randomized_svd(
+            buyers.csr, N_FACTORS, n_oversamples=N_FACTORS, n_iter=5, random_state=0
+        )
+    return np.maximum(values**2, 1e-6), vectors
 
 
 @kernel

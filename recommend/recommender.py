@@ -159,5 +159,9 @@ class Recommender:
             ]
 
         size = min(max(CELLS_PER_BATCH // (graph.n_items + 1), 8), 128)
-        batches = map_ranges(answer, len(shoppers), size, "Making lists") if shoppers else ()
+        batches = (
+            map_ranges(answer, len(shoppers), size, "Making lists", distribute=True)
+            if shoppers
+            else ()
+        )
         return (result for batch in batches for result in batch)

@@ -78,7 +78,9 @@ def _all_rows(
     # Asked once here, a bad option fails before any output, and a method is prepared only once.
     list(ask(list(islice(owners, 1))))
     size = max(ROWS_PER_TASK // (options.get("k") or 10), 1)
-    parts = map_ranges(partial(_rows, ask, owners), len(owners), size, "Making lists")
+    parts = map_ranges(
+        partial(_rows, ask, owners), len(owners), size, "Making lists", distribute=True
+    )
     return owners, (dict(zip(columns, row, strict=True)) for row in chain.from_iterable(parts))
 
 

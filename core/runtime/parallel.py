@@ -75,12 +75,12 @@ def sharing(threads: int | None = None, cluster: Pool | None = None) -> Iterator
 
 
 def map_ranges(
-    task: Task[Output], n_rows: int, size: int, name: str | None = None
+    task: Task[Output], n_rows: int, size: int, name: str | None = None, *, distribute: bool = False
 ) -> Iterator[Output]:
     """Yield `task(start, stop)` for consecutive ranges of `size` rows, in order.
 
-    A task must change nothing that it is given. One with a `name` shows its progress, and goes
-    to the cluster if there is one, so it and its results must survive pickling.
+    A task must change nothing that it is given. `name` labels its progress. With `distribute` it
+    goes to the cluster if there is one, so it and its results must survive pickling.
     """
     if n_rows <= size:
         yield task(0, n_rows)
@@ -89,7 +89,7 @@ def map_ranges(
     if _in_task.get():
         yield from (task(*bounds) for bounds in ranges)
         return
-    pool = (_cluster.get() if name else None) or _on_threads
+    pool = (_cluster.get() if distribute else None) or _on_threads
     with step(name, n_rows) as advance:
         for result, (start, stop) in zip(pool(task, ranges), ranges, strict=True):
             advance(stop - start)

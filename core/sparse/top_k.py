@@ -17,12 +17,18 @@ ROWS_PER_TASK = 1024
 
 
 def top_k_product(
-    left: Links, right: Links, k: int, *, skip: Indices | None = None, name: str | None = None
+    left: Links,
+    right: Links,
+    k: int,
+    *,
+    skip: Indices | None = None,
+    name: str | None = None,
+    distribute: bool = False,
 ) -> Links:
     """The k strongest cells in each row of `left @ right`, without forming the whole product.
 
     Row i never links to column `skip[i]`, which is how an item avoids being its own neighbour.
-    `name` labels the progress bar.
+    `name` and `distribute` are those of `map_ranges`.
 
     >>> bought = Links.of([[1, 1, 0], [1, 1, 1]])
     >>> top_k_product(bought.T, bought, 1, skip=np.arange(3)).csr.toarray().tolist()
@@ -32,7 +38,9 @@ def top_k_product(
         raise ValueError(f"cannot multiply links of shapes {left.shape} and {right.shape}")
     skip = np.full(left.n_rows, -1, np.int32) if skip is None else skip.astype(np.int32)
     task = partial(_product_rows, left, right, min(k, right.n_columns), skip)
-    return Links.stack(list(map_ranges(task, left.n_rows, ROWS_PER_TASK, name)))
+    return Links.stack(
+        list(map_ranges(task, left.n_rows, ROWS_PER_TASK, name, distribute=distribute))
+    )
 
 
 def top_k(links: Links, k: int) -> Links:

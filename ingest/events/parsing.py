@@ -1,10 +1,11 @@
 """One events table to lines: who, what, when, how many, and whether it still stands."""
 
+from functools import partial
+
 import polars as pl
 
 from ...core.data.events import Kind
 from ...core.messages import counted, some
-from ...core.runtime.parallel import together
 from ..catalogue.id_resolution import Products, examples
 from ..cells.categorical import Categorical, by_distinct, stripped, unless
 from ..cells.text import read_title
@@ -22,12 +23,7 @@ def read_events(table: MappedTable, products: Products) -> Lines:
     """The table's rows in their order. Cancelled ones are marked, and still there."""
     if "title" not in table:
         table.require("item_id")
-    notes = table.reader.report.notes
-    earlier = len(notes)
-    what, who, values = together(
-        lambda: _what(table, products), lambda: _who(table), lambda: _values(table)
-    )
-    notes[earlier:] = sorted(notes[earlier:])
+    what, who, values = table.read_together(partial(_what, products=products), _who, _values)
     named: dict[str, Categorical] = what | who
     frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
     frame = _filled_within_orders(_with_continued_orders(frame, table), table)

@@ -1,14 +1,17 @@
 """A sheet whose columns are known, and the reader that opens sheets and keeps their accounts."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import polars as pl
 
 from ...core.data.ids import EMAIL
 from ...core.errors import InputError
 from ...core.messages import counted, some
+from ...core.runtime.parallel import together
 from ..cells.categorical import Categorical
 from ..cells.dates import read_dates
 from ..cells.identifiers import read_ids, rounded
@@ -136,6 +139,31 @@ class MappedTable:
 
     def refusal(self, message: str) -> InputError:
         return InputError(f"{self.file_report.name}: {message}")
+
+    def read_together(self, *readers: Callable[["MappedTable"], Any]) -> list[Any]:
+        """Run several readers of this table on threads, and return their results in order.
+
+        Each gets its own notes, mapping and learned settings to write to, which are then merged.
+        """
+        columns = dict(self.file_report.columns)
+        copies = [
+            replace(
+                self,
+                reader=Reader(self.reader.settings, learned=dict(self.reader.learned)),
+                file_report=replace(self.file_report, columns=dict(columns)),
+            )
+            for _ in readers
+        ]
+        results = together(*map(partial, readers, copies))
+        for copy in copies:
+            self.reader.report.notes += copy.reader.report.notes
+            self.reader.learned |= copy.reader.learned
+            for column, headers in columns.items():
+                if column not in copy:
+                    del self.file_report.columns[column]
+                elif copy.headers(column) != headers:
+                    self.file_report.columns[column] = copy.headers(column)
+        return results
 
     def require(self, column: str) -> None:
         if column not in self:

@@ -70,7 +70,9 @@ def descriptor_counts(
         n_batches = 1 + sum(len(items.columns[name].utf8) for name in fields) // BATCH_BYTES
         task = partial(_phrases, items, works, lexicon, fields)
         size = math.ceil(len(items) / n_batches)
-        keys, names, batches = united(list(map_ranges(task, len(items), size, "Matching phrases")))
+        keys, names, batches = united(
+            list(map_ranges(task, len(items), size, "Matching phrases", distribute=True))
+        )
         parts.append(Attribute(keys, names, Links.stack(batches)))
     keys, names, counts = united(parts)
     return Attribute(keys, names, sum(counts, Links.empty(len(items), len(keys))))

@@ -22,7 +22,9 @@ def content_links(weight: ClusterWeight, rows: Indices, settings: SimilaritySett
     """The strongest links from each of `rows`. Every weight is exact."""
     index = InvertedIndex(weight.targets, settings.search_budget)
     task = partial(_nearest, weight, index, rows, settings.neighbours)
-    return Links.stack(list(map_ranges(task, len(rows), ROWS_PER_TASK, "Linking similar items")))
+    return Links.stack(
+        list(map_ranges(task, len(rows), ROWS_PER_TASK, "Linking similar items", distribute=True))
+    )
 
 
 def relinked(

@@ -27,6 +27,7 @@ def walk_links(baskets: Links) -> Links:
         LINKS_KEPT,
         skip=np.arange(baskets.n_columns, dtype=np.int32),
         name="Linking items by their buyers",
+        distribute=True,
     )
 
 

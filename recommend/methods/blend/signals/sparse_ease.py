@@ -41,12 +41,15 @@ class SparseEase(ItemLinks):
             PREDICTORS,
             skip=np.arange(purchases.n_columns, dtype=np.int32),
             name="Choosing predictors",
+            distribute=True,
         )
         # A best seller would predict nearly every item a little, at the cost of all its buyers.
         least = MIN_SHARED * np.maximum(squares, 1) ** 0.4
         predictors = predictors.where(predictors.weights >= least[predictors.indices])
         task = partial(_solve_rows, purchases.T, predictors, squares)
-        parts = map_ranges(task, predictors.n_rows, ROWS_PER_TASK, "Weighing predictors")
+        parts = map_ranges(
+            task, predictors.n_rows, ROWS_PER_TASK, "Weighing predictors", distribute=True
+        )
         weights = np.concatenate(list(parts))
         return {"regression": cls(predictors.with_weights(weights).T)}
 

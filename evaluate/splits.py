@@ -116,7 +116,9 @@ class Histories:
     def of(dataset: Dataset, seed: int) -> "Histories":
         events, n_items = dataset.events, len(dataset.items)
         shopper, ids = shopper_ids(dataset)
-        pairs, pair = np.unique(shopper * np.int64(n_items) + events.item_index, False, True)
+        pairs, pair = np.unique(
+            shopper * np.int64(n_items) + events.item_index, return_inverse=True
+        )
         owner, item = np.divmod(pairs, n_items)
         first: Times = np.full(len(pairs), np.iinfo(np.int64).max)
         np.minimum.at(first, pair, events.time)

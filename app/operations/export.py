@@ -121,7 +121,7 @@ def _write_text(rows: Iterator[Row], columns: Sequence[str], format: str, file: 
         file.writelines(f"{line}\n" for line in lines)
     else:
         file.write("[")
-        file.writelines(f"{',' * bool(number)}\n{line}" for number, line in enumerate(lines))
+        file.writelines(f"{',' if number else ''}\n{line}" for number, line in enumerate(lines))
         file.write("\n]\n")
 
 

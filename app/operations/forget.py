@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...core.data.ids import normalised_id
 from ...core.errors import ArtifactError, InputError
+from ...core.messages import some
 from ...core.storage.artifact import LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
 from ...recommend.request.shopper import Id
@@ -74,10 +75,7 @@ def _verify(store: ModelStore, ids: Collection[str]) -> None:
     own.update(*(files_of(store.path(version)) for version in lineage))
     strays = (path for path in sorted(store.folder.rglob("*")) if path not in own)
     if copies := copies or [path for path in strays if path.is_file() and _mentions(path, ids)]:
-        raise ArtifactError(
-            f"a copy survives in {', '.join(map(str, copies[:5]))}{', …' * (len(copies) > 5)}. "
-            "Delete it."
-        )
+        raise ArtifactError(f"a copy survives in {some(copies, width=None)}. Delete it.")
 
 
 def _mentions(path: Path, ids: Collection[str]) -> bool:

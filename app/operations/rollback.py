@@ -22,7 +22,8 @@ def rollback(model: Folder) -> Recommender:
                 return store.publish(brought_in_line, policies, rest)
             store.switch([version, *rest])
             return Recommender(before, version)
+    kind = "undamaged " if earlier else ""
     raise ArtifactError(
-        f"{model} keeps no {'undamaged ' * bool(earlier)}version from before version {current}, "
+        f"{model} keeps no {kind}version from before version {current}, "
         "which stays current. Build again from the files that you want."
     )

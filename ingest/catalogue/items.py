@@ -73,7 +73,9 @@ def require_columns(table: MappedTable, names: Sequence[str], option: str) -> No
 
 def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
     def separators(column: str) -> str:
-        return "," if column in table.layout.commas else ",，、;；" * (column == "keywords")
+        if column in table.layout.commas:
+            return ","
+        return ",，、;；" if column == "keywords" else ""
 
     readers = {
         "title": read_title,

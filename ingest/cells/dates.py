@@ -155,7 +155,7 @@ def _midnight(text: str, order: DateOrder) -> int | None:
         return None
     order = "ymd" if year_first else "dmy" if names else order
     year, month, day = (parts[order.index(field)] for field in "ymd")
-    if len(day) > 2 or len(year) < 2 - roc:
+    if len(day) > 2 or (len(year) < 2 and not roc):
         return None
     try:
         return (date(_year(year, roc, order), int(month), int(day)) - _EPOCH).days * DAY

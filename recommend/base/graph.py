@@ -84,7 +84,9 @@ class Graph:
         baskets, share = (self.baskets, 0.5) if self.baskets.n_rows else (self.purchases, 0.8)
         sizes = baskets.degrees
         together = np.bincount(baskets.indices, minlength=self.n_items)
-        alone = np.bincount(baskets.indices[baskets.indptr[:-1][sizes == 1]], None, self.n_items)
+        alone = np.bincount(
+            baskets.indices[baskets.indptr[:-1][sizes == 1]], minlength=self.n_items
+        )
         never_alone = (together > MIN_BASKETS) & (alone < 0.05 * together)
         return in_most_baskets(together, int(np.count_nonzero(sizes)), share) & never_alone
 

@@ -8,6 +8,7 @@ import numpy as np
 from ...core.arrays import Indices, Mask
 from ...core.data.layers import ProductLayer
 from ...core.errors import RequestError
+from ...core.messages import some
 from ..base.query import Query
 from .editors import Editors
 from .options import Options
@@ -82,6 +83,6 @@ class Filters:
             tops = [name for name in categories.names if " > " not in name]
             raise RequestError(
                 f"There is no category {path!r}. Give its path from the top, which is one of: "
-                f"{', '.join(tops[:12])}{', …' * (len(tops) > 12)}."
+                f"{some(tops, 12)}."
             )
         return self._mask(categories.values.T.row(value)[0])

@@ -48,7 +48,9 @@ class Search:
         matched = np.full(len(starts), bool(words))
         for word in words:
             places = [match.start() for match in re.finditer(re.escape(word), text)]
-            matched &= np.bincount(starts.searchsorted(places, "right") - 1, None, len(starts)) > 0
+            matched &= (
+                np.bincount(starts.searchsorted(places, "right") - 1, minlength=len(starts)) > 0
+            )
         typed = sum(map(len, words))
         return matched * (1 + np.minimum(typed, title_lengths) / np.maximum(typed, title_lengths))
 

@@ -58,7 +58,8 @@ def print_summary(report: "IngestReport") -> None:
     """One line for each file, then the events in figures and the notes, on standard error."""
     for file_report in report.files:
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in file_report.dropped.items())
-        note(f"{_heading(file_report)}: {_balance(file_report)}" + f" ({reasons})" * bool(reasons))
+        line = f"{_heading(file_report)}: {_balance(file_report)}"
+        note(f"{line} ({reasons})" if reasons else line)
     for line in (*_figures(report), *report.notes):
         note(line)
 
@@ -73,8 +74,8 @@ def _report(report: "IngestReport") -> Iterator[str]:
         yield f"  {_balance(file_report)}"
         for reason, count in file_report.dropped.items():
             rows = ", ".join(map(str, file_report.samples[reason]))
-            more = ", …" * (count > len(file_report.samples[reason]))
-            yield f"  {count:>10,}  {reason} (row{'s' * (count > 1)} {rows}{more})"
+            more = ", …" if count > len(file_report.samples[reason]) else ""
+            yield f"  {count:>10,}  {reason} ({'rows' if count > 1 else 'row'} {rows}{more})"
         yield ""
     yield from _figures(report)
     yield from report.notes
@@ -108,7 +109,7 @@ def _figures(report: "IngestReport") -> Iterator[str]:
         orders = f"{figures['orders_in_catalogue']:,} of {figures['orders']:,} orders wholly, "
         yield (
             f"In the catalogue: {figures['rows_in_catalogue']:,} of {rows:,} rows, "
-            + orders * bool(figures["orders"])
+            + (orders if figures["orders"] else "")
             + f"{figures['items_in_catalogue']:,} of {figures['items']:,} items."
         )
 

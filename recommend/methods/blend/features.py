@@ -19,7 +19,8 @@ from .candidates import CandidateSet
 
 FEATURES = ("√(v / best)", "⁴√(v / best)", "log(1 + v / usual)", "log(1 + 10v / usual)")
 GATES = ("always", "visit", "no history", "history length", "unsold", "sales", "agreement")
-SALES_GATES = slice(GATES.index("unsold"), GATES.index("sales") + 1)
+_UNSOLD = GATES.index("unsold")
+SALES_GATES = slice(_UNSOLD, GATES.index("sales") + 1)
 _N_FEATURES = len(FEATURES)
 
 
@@ -36,13 +37,20 @@ class CandidateFeatures:
     @staticmethod
     def of(graph: Graph, batch: Batch, chosen: CandidateSet) -> "CandidateFeatures":
         counts = np.diff(chosen.indptr)
-        lengths = np.array([(query.visiting, len(query.items)) for query in batch.queries])
+        visiting = np.repeat([query.visiting for query in batch.queries], counts)
+        lengths = np.repeat([len(query.items) for query in batch.queries], counts)
         sales = graph.sales[chosen.items]
-        situation = np.ones((len(sales), len(GATES) - 1), np.float32)
-        asked = np.stack([lengths[:, 0], lengths[:, 1] == 0, np.log1p(lengths[:, 1]) / 3], axis=1)
-        situation[:, 1:4] = np.repeat(asked, counts, axis=0)
-        situation[:, 4] = sales == 0
-        situation[:, 5] = np.log1p(sales) / np.log(2 + graph.best_sales)
+        gates = {
+            "always": 1,
+            "visit": visiting,
+            "no history": lengths == 0,
+            "history length": np.log1p(lengths) / 3,
+            "unsold": sales == 0,
+            "sales": np.log1p(sales) / np.log(2 + graph.best_sales),
+        }
+        situation = np.empty((len(sales), len(gates)), np.float32)
+        for name, values in gates.items():
+            situation[:, GATES.index(name)] = values
         peaks = np.repeat(chosen.peaks, counts, axis=0)
         # A signal that says nothing about a query has no share, rather than a share of 0.
         shares = np.divide(chosen.values, peaks, np.full_like(peaks, -1), where=peaks > 0)
@@ -89,7 +97,7 @@ def _expand(
                 features[row, signal, 2] = np.log(one + size) / 2
                 features[row, signal, 3] = np.log(one + ten * size) / 4
                 agreement += root * personal[signal]
-        features[row, n_signals, 0] = situation[row, 4]
+        features[row, n_signals, 0] = situation[row, _UNSOLD]
         for gate in range(situation.shape[1]):
             gates[row, gate] = situation[row, gate]
         gates[row, -1] = agreement / max(speaking, 1)

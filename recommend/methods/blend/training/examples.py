@@ -63,7 +63,9 @@ def labelled(
     sizes, n_answers = np.diff(chosen.indptr), np.array([len(one) for one in answers], np.int32)
     firsts = np.arange(len(queries)) * graph.n_items
     offered = np.repeat(firsts, sizes) + chosen.items
-    relevant = np.isin(offered, np.repeat(firsts, n_answers) + np.concatenate(answers), True)
+    relevant = np.isin(
+        offered, np.repeat(firsts, n_answers) + np.concatenate(answers), assume_unique=True
+    )
     candidates, sampling_rate = (
         CandidateFeatures.of(graph, batch, chosen),
         np.ones(len(relevant), np.float32),

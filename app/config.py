@@ -1,62 +1,100 @@
-"""One TOML file holds every stage's settings, each under the name of its stage."""
+"""The settings file: one TOML file with a section for each stage, parsed once into a `Config`."""
 
 import os
 import tomllib
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..core.errors import InputError
-from ..core.settings import Settings
 from ..core.storage.atomic import replacing
 
-Config = str | os.PathLike[str] | Mapping[str, Any] | None
+if TYPE_CHECKING:
+    from ..core.settings import Settings
+    from ..evaluate import EvaluateSettings
+    from ..ingest import IngestSettings
+    from ..phrase import PhraseSettings
+    from ..recommend import Editors, Options, RecommendSettings
+    from ..similarity import SimilaritySettings
+    from .runtime import RunSettings
+    from .service import ServiceSettings
+
+ConfigSource: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | Config | None"
 """The path of a settings file, or what such a file would hold."""
 
-SECTIONS = (
-    "ingest",
-    "phrase",
-    "similarity",
-    "recommend",
-    "request",
-    "evaluate",
-    "editors",
-    "run",
-    "serve",
-)
+_HOMES = {
+    "ingest": "..ingest",
+    "phrase": "..phrase",
+    "similarity": "..similarity",
+    "recommend": "..recommend",
+    "request": "..recommend",
+    "evaluate": "..evaluate",
+    "editors": "..recommend",
+    "run": ".runtime",
+    "serve": ".service",
+}
+"""The module that has each section's class."""
 
-Section = TypeVar("Section", bound=Settings)
 
+class Config:
+    """Every stage's settings. A section is checked on first use, so a command loads no other stage.
 
-def section(config: Config, name: str, kind: type[Section], **given: Any) -> Section:
-    """One stage's settings. Values that are given, and are not None, win over the file's.
-
-    Sections are read one by one so that a command loads only the stages that it runs.
+    >>> Config.of({"request": {"k": 3}}).amended("request", novelty=0.5).request.k
+    3
     """
-    place = "" if isinstance(config, Mapping | None) else f"{config}: "
-    sections = _sections(config)
-    for found in sections:
-        if found not in SECTIONS:
-            raise InputError(
-                f"{place}{found!r} is not a section. Put settings under: {', '.join(SECTIONS)}."
-            )
-    return kind.checked(sections.get(name, {}), f"{place}[{name}] ").overridden(**given)
+
+    ingest: "IngestSettings"
+    phrase: "PhraseSettings"
+    similarity: "SimilaritySettings"
+    recommend: "RecommendSettings"
+    request: "Options"
+    evaluate: "EvaluateSettings"
+    editors: "Editors"
+    run: "RunSettings"
+    serve: "ServiceSettings"
+
+    def __init__(self, sections: Mapping[str, Any], place: str = "") -> None:
+        for name in sections:
+            if name not in _HOMES:
+                raise InputError(
+                    f"{place}{name!r} is not a section. Put settings under: {', '.join(_HOMES)}."
+                )
+        self._sections, self._place = sections, place
+
+    @classmethod
+    def of(cls, source: ConfigSource) -> "Config":
+        if isinstance(source, Config):
+            return source
+        if isinstance(source, Mapping) or not source:
+            return cls(source or {})
+        return cls(_read(Path(source)), f"{source}: ")
+
+    def amended(self, section: str, **given: Any) -> "Config":
+        """With the options of a command line that are not None put in. Lists are added to."""
+        changes = {name: value for name, value in given.items() if value is not None}
+        if not changes:
+            return self
+        getattr(self, section)  # A fault in the file is reported under the file's name.
+        values = dict(self._sections.get(section, {}))
+        for name, value in changes.items():
+            earlier = values.get(name)
+            values[name] = earlier + value if isinstance(earlier, list) else value
+        return Config({**self._sections, section: values})
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, section: str) -> "Settings":
+            if section not in _HOMES:
+                raise AttributeError(section)
+            home = import_module(_HOMES[section], __package__)
+            kind = getattr(home, Config.__annotations__[section])
+            settings = kind.checked(self._sections.get(section, {}), f"{self._place}[{section}] ")
+            setattr(self, section, settings)
+            return settings
 
 
-def amended(config: Config, name: str, **given: Any) -> Config:
-    """The settings with options from the command line put in. Lists are added to."""
-    changes = {setting: value for setting, value in given.items() if value is not None}
-    if not changes:
-        return config
-    sections = _sections(config)
-    values = dict(sections.get(name, {}))
-    for setting, value in changes.items():
-        earlier = values.get(setting)
-        values[setting] = earlier + value if isinstance(earlier, list) else value
-    return {**sections, name: values}
-
-
-def save_section(path: Path, name: str, settings: Settings) -> None:
+def save_section(path: Path, name: str, settings: "Settings") -> None:
     """Write settings into a file, new or old. What else it holds stays as it is."""
     import tomlkit
 
@@ -73,10 +111,6 @@ def save_section(path: Path, name: str, settings: Settings) -> None:
             draft.write_text(tomlkit.dumps(document), encoding="utf-8")
     except (OSError, TypeError) as fault:
         raise InputError(f"{path} was not written ({fault}). Name another file.") from None
-
-
-def _sections(config: Config) -> Mapping[str, Any]:
-    return config if isinstance(config, Mapping) else _read(Path(config)) if config else {}
 
 
 def _read(path: Path) -> dict[str, Any]:

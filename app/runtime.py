@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ..core.runtime.parallel import limit_loaded_pools, sharing, thread_count
 from ..core.settings import Settings
-from .config import Config, section
+from .config import Config, ConfigSource
 
 _chosen: ContextVar[bool] = ContextVar("chosen", default=False)
 
@@ -22,7 +22,7 @@ class RunSettings(Settings):
 
 @contextmanager
 def running(
-    config: Config = None, *, threads: int | None = None, scheduler: str | None = None
+    config: ConfigSource = None, *, threads: int | None = None, scheduler: str | None = None
 ) -> Iterator[None]:
     """Make the calls in this block use these resources, or those under [run] in the settings.
 
@@ -31,7 +31,7 @@ def running(
     if _chosen.get():
         yield
         return
-    settings = section(config, "run", RunSettings, threads=threads, scheduler=scheduler)
+    settings = Config.of(config).run.overridden(threads=threads, scheduler=scheduler)
     with ExitStack() as stack:
         stack.callback(_chosen.reset, _chosen.set(True))
         cluster = None

@@ -6,22 +6,22 @@ from typing import Any
 
 from ...core.errors import RequestError
 from ...core.messages import some
-from ...recommend import Options, Result
+from ...recommend import Result
 from ...recommend.request.results import COLUMNS
-from ..config import section
+from ..config import Config
 from ..operations.export import Lists, export
 from .output import Format, note, print_json, print_rows
 
 
 def request_options(
-    config: Path | None, allow: Path | None, deny: Path | None, **given: Any
+    config: Config, allow: Path | None, deny: Path | None, **given: Any
 ) -> dict[str, Any]:
     """The options that the user set: on the command line, or else in the settings file."""
     if allow or deny:
         from ...ingest import read_list
 
         given |= {"allow": allow and read_list(allow), "deny": deny and read_list(deny)}
-    return section(config, "request", Options, **given).model_dump(exclude_unset=True)
+    return config.request.overridden(**given).model_dump(exclude_unset=True)
 
 
 def one_list_format(format: str | None, out: Path | None) -> Format:

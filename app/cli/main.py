@@ -25,7 +25,7 @@ from .commands import (
     similarity,
     update,
 )
-from .options import with_resource_options
+from .options import with_run_options
 from .output import note, progress_bars
 
 cli = typer.Typer(
@@ -53,7 +53,7 @@ for command in (
     keywords.keywords,
     similarity.similarity,
 ):
-    cli.command()(with_resource_options(command))
+    cli.command()(with_run_options(command))
 
 
 def _with_each_events_file_named(words: list[str]) -> Iterator[str]:

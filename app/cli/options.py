@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from ..config import Config
 from .output import Format
 
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="The folder that `build` wrote.")]
-Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, as a TOML file.")]
 OutputFormat = Annotated[Format, Option("--format", help="How to print the result.")]
 ListLength = Annotated[int | None, Option("-k", help="How many to list.  [default: 10]")]
 Port = Annotated[int | None, Option(metavar="N", help="The port to serve on.  [default: 8000]")]
@@ -78,8 +78,9 @@ Novelty = Annotated[float | None, Option(metavar="0..1", help="Avoid best seller
 def _with_options(
     command: Callable[..., None], added: Mapping[str, Any], run: Callable[..., None]
 ) -> Callable[..., None]:
-    """`run`, which Typer now takes for `command` with further options, each None by default."""
-    parameters = [*signature(command).parameters.values()] + [
+    """Make Typer see `run` as `command` with further options, each None by default."""
+    own = [one for one in signature(command).parameters.values() if one.name not in added]
+    parameters = own + [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in added.items()
     ]
@@ -106,11 +107,9 @@ _READING = {
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options to a command. They reach it as the `ingest` section of its `config`."""
 
-    def run(**arguments: Any) -> None:
-        from ..config import amended
-
+    def run(config: Config, **arguments: Any) -> None:
         given = {name: arguments.pop(name, None) for name in _READING}
-        command(**arguments | {"config": amended(arguments.get("config"), "ingest", **given)})
+        command(**arguments, config=config.amended("ingest", **given))
 
     added = {
         name: Annotated[kind | None, Option(flag, metavar=metavar, help=text)]
@@ -129,20 +128,22 @@ _SCHEDULER = Option(
 )
 
 
-def with_resource_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options to a command, and run it under them and the settings' [run]."""
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--config`, `--threads` and `--scheduler`. A command may ask for the parsed `config`."""
 
-    def run(threads: int | None, scheduler: str | None, **arguments: Any) -> None:
+    def run(config: Path | None, threads: int | None, scheduler: str | None, **given: Any) -> None:
         from ...core.runtime.parallel import size_pools
-        from ..config import section
-        from ..runtime import RunSettings, running
+        from ..runtime import running
 
-        config = arguments.get("config")
-        size_pools(section(config, "run", RunSettings, threads=threads).threads)
-        with running(config, threads=threads, scheduler=scheduler):
-            command(**arguments)
+        parsed = Config.of(config)
+        if "config" in signature(command).parameters:
+            given["config"] = parsed
+        size_pools(parsed.run.overridden(threads=threads).threads)
+        with running(parsed, threads=threads, scheduler=scheduler):
+            command(**given)
 
     added = {
+        "config": Annotated[Path | None, Option(metavar="FILE", help="Settings, as a TOML file.")],
         "threads": Annotated[int | None, _THREADS],
         "scheduler": Annotated[str | None, _SCHEDULER],
     }

@@ -8,10 +8,9 @@ from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Artifact, Folder
 from ...ingest import IngestReport, IngestResult, IngestSettings, Source, read_dataset
-from ...phrase import PhraseSettings
-from ...recommend import Editors, Recommender, RecommendSettings, fit
-from ...similarity import FittedLayer, SimilaritySettings, customer_layer, product_layer
-from ..config import Config, section
+from ...recommend import Recommender, RecommendSettings, fit
+from ...similarity import FittedLayer, customer_layer, product_layer
+from ..config import Config, ConfigSource
 from ..runtime import running
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
@@ -28,7 +27,7 @@ def build(
     out: Folder | None = None,
     product_layer: Folder | None = None,
     force: bool = False,
-    config: Config = None,
+    config: ConfigSource = None,
     report: Report = lambda read: None,
 ) -> Recommender:
     """Build a model from paths or data frames, save it in `out` if that is given, and open it.
@@ -37,11 +36,12 @@ def build(
     model replace one that has over twice its events. `config` is a settings file, or a mapping
     such as `{"ingest": {"encoding": "cp950"}}`. `report` is told what became of the files' rows.
     """
+    config = Config.of(config)
     store = None if out is None else ModelStore(out)
     if store:
         store.check_target()
-    settings = section(config, "recommend", RecommendSettings)
-    ingest, editors = section(config, "ingest", IngestSettings), section(config, "editors", Editors)
+    settings = config.recommend
+    ingest, editors = config.ingest, config.editors
     make_layers = layer_maker(config)
 
     def fitted(reading: IngestResult, settings: RecommendSettings) -> SavedModel:
@@ -82,8 +82,8 @@ def layer_maker(
     config: Config,
 ) -> Callable[[Dataset, FittedLayer | None], tuple[FittedLayer, CustomerLayer]]:
     """Check the settings now, and make the layers later: both, or only what is not saved."""
-    similarity = section(config, "similarity", SimilaritySettings)
-    phrases = section(config, "phrase", PhraseSettings)
+    similarity = config.similarity
+    phrases = config.phrase
     return lambda dataset, saved: (
         saved or product_layer(dataset.items, similarity, phrase_settings=phrases),
         customer_layer(dataset.customers),

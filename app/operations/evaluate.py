@@ -7,10 +7,9 @@ from typing import Any
 from ...core.data.dataset import Dataset
 from ...core.errors import InputError
 from ...core.storage.artifact import Folder
-from ...evaluate import EvaluateSettings, Evaluation, Experiment, Split, split_by
-from ...ingest import IngestReport, IngestSettings, Source, read_dataset, read_list, read_rankings
-from ...recommend import Options, RecommendSettings
-from ..config import Config, section
+from ...evaluate import Evaluation, Experiment, Split, split_by
+from ...ingest import IngestReport, Source, read_dataset, read_list, read_rankings
+from ..config import Config, ConfigSource
 from ..runtime import running
 from .build import layer_maker, read_tables
 from .report_files import check_report_folder, save_report
@@ -42,7 +41,7 @@ def experiment(
     product_layer: Folder | None = None,
     lists: Mapping[str, Source | Mapping[Any, Iterable[Any]]] | None = None,
     allow: Folder | Iterable[Any] | None = None,
-    config: Config = None,
+    config: ConfigSource = None,
     on_read: Callable[[IngestReport], None] = lambda read: None,
     **given: Any,
 ) -> Experiment:
@@ -51,12 +50,13 @@ def experiment(
     `lists` holds other libraries' lists by name, each as a table or as `{id: [item_id, …]}`.
     Further keywords are the fields of `EvaluateSettings`, such as `methods`, `k` and `protocol`.
     """
-    settings = section(config, "evaluate", EvaluateSettings, **given)
-    ingest = section(config, "ingest", IngestSettings)
+    config = Config.of(config)
+    settings = config.evaluate.overridden(**given)
+    ingest = config.ingest
     make_layers = layer_maker(config)
-    recommend = section(config, "recommend", RecommendSettings)
+    recommend = config.recommend
     allowed = read_list(allow, ingest) if isinstance(allow, str | os.PathLike) else allow
-    request = section(config, "request", Options, allow=allowed)
+    request = config.request.overridden(allow=allowed)
     if isinstance(events, Sequence) and not events:
         raise InputError("There are no events to learn from. Give them with --events.")
     if test is None and sessions is not None:

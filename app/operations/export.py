@@ -15,9 +15,9 @@ from ...core.errors import InputError, RequestError
 from ...core.runtime.parallel import map_ranges
 from ...core.storage.artifact import Folder
 from ...core.storage.atomic import replacing
-from ...recommend import Options, Recommender, Result
+from ...recommend import Recommender, Result
 from ...recommend.request.results import COLUMNS
-from ..config import Config, section
+from ..config import Config, ConfigSource
 from ..runtime import running
 from ..writers import Row, json_text, write_csv
 
@@ -36,7 +36,7 @@ def export(
     lists: Lists = "recommend",
     *,
     format: str | None = None,
-    config: Config = None,
+    config: ConfigSource = None,
     **options: Any,
 ) -> int:
     """Write a row for each place in each list, and return the number of lists.
@@ -44,13 +44,14 @@ def export(
     `format` is by default the ending of `out`, and csv for a stream. A file appears only once it
     is whole. Further keywords are those of `Recommender.recommend_many` or `similar_many`.
     """
+    config = Config.of(config)
     path = Path(out) if isinstance(out, str | os.PathLike) else None
     format = format or (path.suffix[1:].lower().replace("ndjson", "jsonl") if path else "csv")
     if format not in FORMATS:
         raise InputError(f"{out}: give a name that ends in .{', .'.join(FORMATS)}, or --format.")
     if lists not in _OWNERS:
         raise RequestError(f"lists is {lists!r}. Choose from: {', '.join(_OWNERS)}.")
-    options = section(config, "request", Options).model_dump(exclude_unset=True) | options
+    options = config.request.model_dump(exclude_unset=True) | options
     if options.get("breakdown"):
         raise RequestError("A table of all lists has no room for --breakdown. Ask for one list.")
     shop = model if isinstance(model, Recommender) else Recommender.open(model)

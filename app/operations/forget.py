@@ -11,7 +11,7 @@ from ...core.messages import some
 from ...core.storage.artifact import LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
 from ...recommend.request.shopper import Id
-from ..config import Config
+from ..config import ConfigSource
 from ..runtime import running
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
@@ -27,7 +27,9 @@ class Forgetting:
     """The ids that no version held as written. They are kept out of later ones all the same."""
 
 
-def forget(model: Folder, customer: Id | Iterable[Id], *, config: Config = None) -> Forgetting:
+def forget(
+    model: Folder, customer: Id | Iterable[Id], *, config: ConfigSource = None
+) -> Forgetting:
     """Fit each kept version again without one or more customers, and keep them out from now on.
 
     It is safe to repeat, and must be repeated if it fails or is killed.

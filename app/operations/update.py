@@ -7,9 +7,9 @@ from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Folder
 from ...ingest import IngestSettings, Source, read_changes
-from ...recommend import Editors, Recommender, refit
+from ...recommend import Recommender, refit
 from ...similarity import update_product_layer
-from ..config import Config, section
+from ..config import Config, ConfigSource
 from ..runtime import running
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
@@ -26,7 +26,7 @@ def update(
     items: Source | None = None,
     events: Source | Sequence[Source] = (),
     *,
-    config: Config = None,
+    config: ConfigSource = None,
     report: Report = lambda read: None,
 ) -> Recommender:
     """Add new or changed items, new events, and the settings' [editors], as a new version.
@@ -34,7 +34,8 @@ def update(
     The files are read as the build's were, except where [ingest] says otherwise. `report` is
     told what became of their rows.
     """
-    ingest, editors = section(config, "ingest", IngestSettings), section(config, "editors", Editors)
+    config = Config.of(config)
+    ingest, editors = config.ingest, config.editors
     no_events = events is None or (isinstance(events, list | tuple) and not events)
     if items is None and no_events and not editors.model_fields_set:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Atomic writes: a reader sees the old file or the new one, and never a part, also after a crash."""
+"""Atomic writes: a reader sees the old file or the new, and never a part, even after a crash."""
 
 import errno
 import json

@@ -60,7 +60,9 @@ def sent(monkeypatch):
 def test_ranges_run_in_other_processes_and_return_in_order(on_cluster):
     rows = np.arange(100)
     with running(on_cluster):
-        parts = list(map_ranges(lambda a, b: (os.getpid(), rows[a:b]), 100, 3, "Counting"))
+        parts = list(
+            map_ranges(lambda a, b: (os.getpid(), rows[a:b]), 100, 3, "Counting", distribute=True)
+        )
     assert np.concatenate([part for _, part in parts]).tolist() == list(range(100))
     assert os.getpid() not in {pid for pid, _ in parts}
 
@@ -93,7 +95,7 @@ def test_a_users_mistake_on_a_worker_keeps_its_message(on_cluster):
         raise RequestError("Give another id.")
 
     with running(on_cluster), pytest.raises(RequestError, match="Give another id"):
-        list(map_ranges(refuse, 4, 1, "Refusing"))
+        list(map_ranges(refuse, 4, 1, "Refusing", distribute=True))
 
 
 def test_a_worker_killed_inside_a_range_loses_nothing(on_cluster, tmp_path):
@@ -104,7 +106,7 @@ def test_a_worker_killed_inside_a_range_loses_nothing(on_cluster, tmp_path):
         return start
 
     with running(on_cluster):
-        assert list(map_ranges(die_once, 20, 1, "Counting")) == list(range(20))
+        assert list(map_ranges(die_once, 20, 1, "Counting", distribute=True)) == list(range(20))
     assert (tmp_path / "died").exists()
 
 
@@ -129,7 +131,7 @@ def test_an_export_is_identical_though_every_worker_is_killed_midway(
 def test_a_cluster_that_stops_midway_is_named(monkeypatch):
     monkeypatch.setattr(pool, "RANGES_PER_WAVE", 1)
     with local_cluster(1) as lone, running(scheduler=lone.scheduler_address):
-        pids = map_ranges(lambda *_: os.getpid(), 9, 1, "Counting")
+        pids = map_ranges(lambda *_: os.getpid(), 9, 1, "Counting", distribute=True)
         assert next(pids) != os.getpid()
         lone.close()
         with pytest.raises(ClusterError, match="cannot do the work"):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ....core.messages import some
+from ...config import Config
 from ..options import (
     Config,
     CustomersFile,
@@ -35,10 +36,10 @@ def build(
     force: Annotated[
         bool, Option("--force", help="Replace a model that has over twice as many events.")
     ] = False,
-    config: Config = None,
+    *,
+    config: Config,
 ) -> None:
     """Build a model from a catalogue, events, or both."""
-    from ...config import amended
     from ...operations.build import build
 
     shop = build(
@@ -48,7 +49,7 @@ def build(
         out=out,
         product_layer=product_layer,
         force=force,
-        config=amended(config, "recommend", prepare=prepare),
+        config=config.amended("recommend", prepare=prepare),
         report=print_summary,
     )
     print_editors(shop)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from ....core.messages import counted
+from ...config import Config
 from ..options import (
     Config,
     CustomersFile,
@@ -31,13 +32,14 @@ def check(
         Option(metavar="FILE", help="Write the mapping and these options to a settings file."),
     ] = None,
     format: OutputFormat = Format.TABLE,
-    config: Config = None,
+    *,
+    config: Config,
 ) -> None:
     """Show how the files are read and what becomes of every row, without building."""
-    from ....ingest import IngestSettings, read_dataset
-    from ...config import save_section, section
+    from ....ingest import read_dataset
+    from ...config import save_section
 
-    settings = section(config, "ingest", IngestSettings)
+    settings = config.ingest
     reading = read_dataset(items, events or (), customers, settings)
     report = reading.report
     if format is Format.JSON:

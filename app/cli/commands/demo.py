@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ...config import Config
 from ..options import Port
 from ..output import note
 from .serve import serve_folder
@@ -17,6 +18,8 @@ def demo(
     ] = None,
     serve: Annotated[bool, Option("--serve", help="Explore the shop in a browser.")] = False,
     port: Port = None,
+    *,
+    config: Config,
 ) -> None:
     """Build a model of an invented bookshop, and show what it recommends."""
     from ...demo import build_demo
@@ -26,7 +29,7 @@ def demo(
         with TemporaryDirectory(prefix="tuijian-demo-") as scratch:
             build_demo(model := out or Path(scratch))
             note("An invented bookshop: every book, author and order is made up.")
-            serve_folder(model, port=port)
+            serve_folder(model, config, port=port)
         return
     show_tour(build_demo(out))
     if out:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ....core.errors import InputError
+from ...config import Config
 from .. import options as shared
 from ..options import with_reading_options
 from ..output import Format, note, print_json, print_rows, say
@@ -52,7 +53,8 @@ def evaluate(
         Path | None, Option(metavar="DIR", help="Write an HTML report and every figure here.")
     ] = None,
     format: shared.OutputFormat = Format.TABLE,
-    config: shared.Config = None,
+    *,
+    config: Config,
 ) -> None:
     """Measure how well methods predict held-out events, beside best sellers."""
     from ...operations.evaluate import evaluate

@@ -4,14 +4,16 @@ from typing import Annotated
 
 from typer import Option
 
-from ..options import Config, ModelFolder
+from ...config import Config
+from ..options import ModelFolder
 from ..output import note
 
 
 def forget(
     model: ModelFolder,
     customer: Annotated[list[str], Option(metavar="ID", help="Whom to erase. May be repeated.")],
-    config: Config = None,
+    *,
+    config: Config,
 ) -> None:
     """Erase a customer from a model, from its earlier versions and from all later ones."""
     from ...operations.forget import forget

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ...config import Config
 from .. import options as shared
 from ..output import Format, print_rows
 
@@ -17,20 +18,16 @@ def keywords(
     stop: shared.StopFile = None,
     encoding: shared.Encoding = None,
     format: shared.OutputFormat = Format.TABLE,
-    config: shared.Config = None,
+    *,
+    config: Config,
 ) -> None:
     """List each document's best phrases."""
     from .... import similarity
-    from ....ingest import IngestSettings, read_documents
-    from ....phrase import PhraseSettings
-    from ...config import section
+    from ....ingest import read_documents
     from ..lexicons import open_lexicon, read_words
 
-    reading = section(config, "ingest", IngestSettings, encoding=encoding)
-    settings = section(
-        config,
-        "phrase",
-        PhraseSettings,
+    reading = config.ingest.overridden(encoding=encoding)
+    settings = config.phrase.overridden(
         dictionary=read_words(dictionary, reading),
         stop=read_words(stop, reading),
     )

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from ....core.errors import InputError
 from ....core.runtime.progress import step
+from ...config import Config
 from .. import options as shared
 from ..output import Format, note, print_rows
 
@@ -61,15 +62,15 @@ def phrases(
     quiet: Annotated[bool, Option("--quiet", help="List nothing.")] = False,
     encoding: shared.Encoding = None,
     format: shared.OutputFormat = Format.TABLE,
-    config: shared.Config = None,
+    *,
+    config: Config,
 ) -> None:
     """Find the key phrases of any documents, without a dictionary."""
     from ....core.storage.artifact import Artifact
-    from ....ingest import IngestSettings, read_documents
-    from ....phrase import PhraseIndex, PhraseSettings
+    from ....ingest import read_documents
+    from ....phrase import PhraseIndex
     from ....phrase.index import KIND as INDEX
     from ....phrase.lexicon import KIND as LEXICON
-    from ...config import section
     from ..lexicons import read_words
 
     if not files and not index:
@@ -83,11 +84,8 @@ def phrases(
     for folder, kind in (out, LEXICON), (index, INDEX):
         if folder:
             Artifact(folder, kind).check_target()
-    reading = section(config, "ingest", IngestSettings, encoding=encoding)
-    settings = section(
-        config,
-        "phrase",
-        PhraseSettings,
+    reading = config.ingest.overridden(encoding=encoding)
+    settings = config.phrase.overridden(
         grain=grain,
         method=method,
         min_count=min_count,

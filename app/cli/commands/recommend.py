@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ...config import Config
 from .. import options as shared
 
 
@@ -56,7 +57,8 @@ def recommend(
     breakdown: shared.Breakdown = None,
     language: shared.Language = None,
     format: shared.ListFormat = None,
-    config: shared.Config = None,
+    *,
+    config: Config,
 ) -> None:
     """List items for a customer, a visitor or a cart."""
     from ....core.errors import RequestError

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from ...config import Config
 from .. import options as shared
 from ..output import Format, note, print_rows
 
@@ -41,25 +42,25 @@ def rules(
         Option(metavar="N", min=1, help="How many to list.  [default: 30 in a table, else all]"),
     ] = None,
     format: shared.OutputFormat = Format.TABLE,
-    config: shared.Config = None,
+    *,
+    config: Config,
 ) -> None:
     """List association rules with their support, confidence and lift."""
     from ....core.errors import RequestError
-    from ....recommend import Recommender, RecommendSettings
+    from ....recommend import Recommender
     from ....recommend.methods.rules.mining import (
         SUPPORT_SETTINGS,
         ThresholdError,
         baskets_of,
         mine,
     )
-    from ...config import section
 
     saved = Recommender.open(model).model
     items = saved.graph.items
     source = None if item is None else items.ids.index(item)
     if source == -1:
         raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
-    from_file = section(config, "recommend", RecommendSettings).rules.model_dump(exclude_unset=True)
+    from_file = config.recommend.rules.model_dump(exclude_unset=True)
     settings = saved.settings.rules.overridden(**from_file).overridden(
         baskets=baskets,
         most_items=most_items,

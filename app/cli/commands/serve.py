@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ..options import Config, ModelFolder, Port
+from ...config import Config
+from ..options import ModelFolder, Port
 from ..output import note
 
 
@@ -27,19 +28,19 @@ def serve(
         bool | None,
         Option("--page/--no-page", help="The page, with its look-ups of customers.  [default: on]"),
     ] = None,
-    config: Config = None,
+    *,
+    config: Config,
 ) -> None:
     """Answer over HTTP, and take up each new version of the model."""
     serve_folder(model, config, host=host, port=port, workers=workers, page=page)
 
 
-def serve_folder(model: Path, config: Path | None = None, **given: Any) -> None:
+def serve_folder(model: Path, config: Config, **given: Any) -> None:
     from ... import service
-    from ...config import section
     from ...service.auth import TOKEN_VARIABLE
     from ..list_output import request_options
 
-    settings = section(config, "serve", service.ServiceSettings, **given)
+    settings = config.serve.overridden(**given)
     service.serve(
         model,
         settings,

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from ...config import Config
 from .. import options as shared
 
 
@@ -29,7 +30,8 @@ def similar(
     breakdown: shared.Breakdown = None,
     language: shared.Language = None,
     format: shared.ListFormat = None,
-    config: shared.Config = None,
+    *,
+    config: Config,
 ) -> None:
     """List the items most like one item."""
     from ....core.errors import RequestError

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from ...config import Config
 from .. import options as shared
 from ..options import with_reading_options
 from ..output import Format, note, print_rows
@@ -29,24 +30,20 @@ def similarity(
         Path | None, Option(metavar="DIR", help="Save the product layer, and print no list.")
     ] = None,
     format: shared.OutputFormat = Format.TABLE,
-    config: shared.Config = None,
+    *,
+    config: Config,
 ) -> None:
     """List each document's neighbours and the phrases they share, or save a product layer."""
     from ....core.storage.artifact import Artifact
-    from ....ingest import IngestSettings, read_documents
-    from ....phrase import PhraseSettings
-    from ....similarity import SimilaritySettings
+    from ....ingest import read_documents
     from ....similarity.text.neighbours import layer_of_columns, nearest
-    from ...config import section
     from ..lexicons import open_lexicon
 
     if out:
         Artifact(out, "product layer").check_target()
-    reading = section(config, "ingest", IngestSettings)
-    phrases = section(config, "phrase", PhraseSettings)
-    settings = section(
-        config, "similarity", SimilaritySettings, neighbours=k, cluster_weight=cluster_weight
-    )
+    reading = config.ingest
+    phrases = config.phrase
+    settings = config.similarity.overridden(neighbours=k, cluster_weight=cluster_weight)
     given = open_lexicon(lexicon, reading, phrases) if lexicon else None
     documents = read_documents(files, column or (), reading)
     layer = layer_of_columns(documents.catalogue, documents.columns, settings, given, phrases)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -24,6 +24,7 @@ HEAD = 1500
 N_FACTORS = 32
 FEWEST = 200
 """With fewer items or shoppers than this, the factors would only repeat the purchases."""
+_ITERATION: dict[str, Any] = {"n_oversamples": N_FACTORS, "n_iter": 5, "random_state": 0}
 
 
 @stored("head", "inward", "outward", "walks")
@@ -79,9 +80,7 @@ def _leading(buyers: Links) -> tuple[np.ndarray, np.ndarray]:
     from sklearn.utils.extmath import randomized_svd
 
     with threadpool_limits(1):
-        vectors, values, _ = randomized_svd(
-            buyers.csr, N_FACTORS, n_oversamples=N_FACTORS, n_iter=5, random_state=0
-        )
+        vectors, values, _ = randomized_svd(buyers.csr, N_FACTORS, **_ITERATION)
     return np.maximum(values**2, 1e-6), vectors
 
 

@@ -11,7 +11,6 @@ from ..core.data.layers import CustomerLayer, ProductLayer
 from ..core.errors import InputError, TuijianError
 from ..core.runtime.progress import step
 from ..recommend import Options, Recommender, RecommendSettings, fit
-from ..recommend.request.filters import Filters
 from .ground_truth import Case, cases_of
 from .hashing import seeded_hashes
 from .metrics import Lists, accuracy, coverage, distinct, novelty, overlap
@@ -52,11 +51,11 @@ class Experiment:
         settings, request = settings or EvaluateSettings(), request or Options()
         # Each method is prepared on first use, where its failure costs the others nothing.
         lazy = (recommend or RecommendSettings()).overridden(prepare=())
-        model = fit(split.train, products, customers, lazy, prepare=())
-        cases = cases_of(split, model, request.repeats)
+        shop = Recommender(fit(split.train, products, customers, lazy, prepare=()))
+        cases = cases_of(split, shop, request.repeats)
         drawn = np.argsort(seeded_hashes((case.id for case in cases), settings.seed, "sample"))
         cases = [cases[row] for row in np.sort(drawn[: settings.sample])]
-        return Experiment(split, Recommender(model), cases, settings, request, ready or {})
+        return Experiment(split, shop, cases, settings, request, ready or {})
 
     @property
     def k(self) -> int:
@@ -93,7 +92,7 @@ class Experiment:
         """Score each name's lists, one for each case. `popular` must be among them."""
         cases, k, by_length = self.cases, self.k, self.split.protocol == "halves"
         slices, bands = slices_of(cases, self._buyers, lists.values(), k), bands_of(cases)
-        n_shoppers = np.count_nonzero(self.recommender.model.graph.purchases.degrees)
+        n_shoppers = self.recommender.data.n_shoppers
         wanted = [case.wanted for case in cases]
         values = {name: accuracy(lists[name], wanted, k, by_length) for name in lists}
 
@@ -104,7 +103,7 @@ class Experiment:
         def outcome(name: str) -> Outcome:
             figures = {metric: Estimate.of(column) for metric, column in values[name].items()}
             figures["coverage"] = coverage(lists[name], self._offered)
-            figures["novelty"] = novelty(lists[name], self._buyers, int(n_shoppers))
+            figures["novelty"] = novelty(lists[name], self._buyers, n_shoppers)
             figures["overlap"] = overlap(lists[name], lists["popular"])
             return Outcome(
                 name,
@@ -136,7 +135,7 @@ class Experiment:
                 f"The lists called {name} are for {', '.join(list(lists)[:3]) or 'nobody'}, but "
                 f"the test shoppers have ids such as {self.cases[0].id}. Use the same ids."
             )
-        barred = frozenset(self.recommender.model.graph.items.ids) - self._offered
+        barred = frozenset(self.recommender.data.items.ids) - self._offered
         return [
             [
                 item
@@ -148,15 +147,14 @@ class Experiment:
 
     @cached_property
     def _offered(self) -> frozenset[str]:
-        products = self.recommender.model.graph.products
-        allowed, _ = Filters(products).allowed(self.request)
-        return frozenset(products.items.ids.take(np.flatnonzero(allowed)))
+        offered = np.flatnonzero(self.recommender.offered(self.request))
+        return frozenset(self.recommender.data.items.ids.take(offered))
 
     @cached_property
     def _buyers(self) -> dict[str, int]:
-        graph = self.recommender.model.graph
-        counts = np.bincount(graph.purchases.indices, minlength=graph.n_items).tolist()
-        return {id_: count for id_, count in zip(graph.items.ids, counts, strict=True) if count}
+        data = self.recommender.data
+        counts = zip(data.items.ids, data.buyer_counts().tolist(), strict=True)
+        return {id_: count for id_, count in counts if count}
 
     @property
     def _notes(self) -> list[str]:

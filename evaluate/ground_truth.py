@@ -7,8 +7,7 @@ import numpy as np
 
 from ..core.data.dataset import Dataset
 from ..core.errors import InputError
-from ..recommend import Model, Shopper
-from ..recommend.base.graph import Graph, build_graph
+from ..recommend import Model, Recommender, Shopper
 from .splits import Split, shopper_ids
 
 Key = tuple[bool, str]
@@ -25,15 +24,15 @@ class Case:
     """The held-out items that they liked, also those that the model does not know."""
 
 
-def cases_of(split: Split, model: Model, repeats: bool = False) -> list[Case]:
+def cases_of(split: Split, shop: Recommender, repeats: bool = False) -> list[Case]:
     """One case for each shopper who liked a held-out item. Only `repeats` counts seen items."""
-    item_ids = list(model.graph.items.ids)
+    model, item_ids = shop.model, list(shop.data.items.ids)
     visits = dict(_favoured(_in_order(split.visits), model)) if split.visits else {}
     cases = []
     for (member, id_), held_out in _favoured(split.test, model):
         visit = visits.get((member, id_), {})
         customer = id_ if member and split.protocol != "visitors" else None
-        seen = frozenset(visit).union(item_ids[item] for item in _stored(model.graph, customer))
+        seen = frozenset(visit).union(item_ids[item] for item in _stored(shop, customer))
         liked = frozenset(item for item, favour in held_out.items() if favour > 0)
         if wanted := liked if repeats else liked - seen:
             cases.append(Case(id_, Shopper(customer, visit), seen, wanted))
@@ -57,9 +56,7 @@ def _check(cases: list[Case]) -> None:
 
 def _favoured(dataset: Dataset, model: Model) -> Iterator[tuple[Key, dict[str, float]]]:
     """Each shopper's items with their favour, oldest first, by the rules that the model follows."""
-    products = model.graph.products.aligned(dataset.items)
-    customers = model.graph.customers.aligned(dataset.customers)
-    graph = build_graph(dataset.events, products, customers, model.settings.favour)
+    graph = model.graph_of(dataset)
     purchases, item_ids = graph.purchases, list(dataset.items.ids)
     order = np.lexsort((graph.times, purchases.rows))
     items, favour = purchases.indices[order].tolist(), purchases.weights[order].tolist()
@@ -76,6 +73,6 @@ def _in_order(visits: Dataset) -> Dataset:
     return replace(visits, events=replace(visits.events, time=ranks))
 
 
-def _stored(graph: Graph, customer_id: str | None) -> list[int]:
-    row = graph.customers.customers.ids.index(customer_id) if customer_id else -1
-    return [*graph.purchases.row(row)[0], *graph.disliked.row(row)[0]] if row >= 0 else []
+def _stored(shop: Recommender, customer_id: str | None) -> list[int]:
+    row = shop.data.customer_ids.index(customer_id) if customer_id else -1
+    return [*shop.data.liked(row), *shop.data.disliked(row)] if row >= 0 else []

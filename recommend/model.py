@@ -33,6 +33,10 @@ class Model:
     def dataset(self) -> Dataset:
         return Dataset(self.graph.items, self.graph.customers.customers, self.graph.events)
 
+    def graph_of(self, dataset: Dataset) -> Graph:
+        """Other events, such as a test set's, joined to this model's layers by the same rules."""
+        return _graph(dataset, self.graph.products, self.graph.customers, self.settings)
+
     def check(self) -> None:
         self.dataset.check()
 
@@ -49,7 +53,7 @@ def fit(
 ) -> Model:
     """Join the layers by the dataset's events, and prepare these methods and the settings' own."""
     settings = settings or RecommendSettings()
-    graph = _graph(dataset, products, customers, settings)
+    graph = _graph(_sorted(dataset), products, customers, settings)
     for customer, weights in settings.customer_weights.items():
         weights.check_attributes(graph.attribute_names, f"[recommend.customer_weights.{customer}] ")
     methods: list[Method] = sorted({*prepare, *settings.prepare})
@@ -67,7 +71,7 @@ def refit(
     retrain: bool = False,
 ) -> AnyModel:
     """The model for changed data. The blend keeps its learned weights, unless `retrain` is set."""
-    graph, settings = _graph(dataset, products, customers, model.settings), model.settings
+    graph, settings = _graph(_sorted(dataset), products, customers, model.settings), model.settings
     prepared = {
         name: scorer.updated(graph, settings, retrain)
         if isinstance(scorer, Blend)
@@ -84,11 +88,16 @@ def model_of_layer(products: ProductLayer) -> Model:
     return fit(dataset, products, CustomerLayer(nobody, products.folding, {}), prepare=())
 
 
+def _sorted(dataset: Dataset) -> Dataset:
+    """So that a model does not depend on the order of the rows."""
+    return replace(dataset, events=dataset.events.sorted())
+
+
 def _graph(
     dataset: Dataset, products: ProductLayer, customers: CustomerLayer, settings: RecommendSettings
 ) -> Graph:
     return build_graph(
-        dataset.events.sorted(),
+        dataset.events,
         products.aligned(dataset.items),
         customers.aligned(dataset.customers),
         settings.favour,

@@ -6,15 +6,19 @@ from itertools import groupby
 from threading import RLock
 from typing import Any, Literal, Self, cast
 
+from ..core.arrays import Mask
 from ..core.data.ids import normalised_id
 from ..core.data.layers import ProductLayer
 from ..core.errors import RequestError
 from ..core.runtime.parallel import map_ranges
 from ..core.storage.artifact import Artifact, Folder, kind_of
 from .base.link_weights import Approach, LinkWeights
+from .base.method_settings import RuleSettings
 from .base.scorer import Scorer
+from .lookups import Lookups
 from .methods import METHODS, Method
 from .methods.popular import Popular
+from .methods.rules.mining import RuleKind, RuleSet, baskets_of, mine
 from .methods.similar_items import Similar
 from .model import Model, model_of_layer
 from .request.actions import Actions
@@ -45,6 +49,7 @@ class Recommender:
     def __init__(self, model: Model, version: int | None = None) -> None:
         self.model = model
         self.version = version
+        self.data = Lookups(model.graph)
         self.search = Search(model.graph.products)
         self._filters = Filters(model.graph.products, model.editors)
         self._pins = model.editors.pinned(model.graph.items.ids)
@@ -107,6 +112,14 @@ class Recommender:
         asked = self._options(**usual | options | {"k": k, "approach": _APPROACHES[kind]})
         shoppers = [Shopper(items=[item]) for item in items]
         return self._answer(Similar(), shoppers, asked, self._pins)
+
+    def offered(self, options: Options) -> Mask:
+        """Which items pass a request's filters, and are neither unavailable nor blocked."""
+        return self._filters.allowed(options)[0]
+
+    def mine_rules(self, kind: RuleKind, settings: RuleSettings) -> RuleSet:
+        """The association rules of one kind under these settings."""
+        return mine(baskets_of(self.model.graph, kind, settings), settings, kind)
 
     def scorer(self, method: Method) -> Scorer:
         """A method's scorer: as it was stored, or derived now and kept."""

@@ -37,7 +37,7 @@ def show_tour(shop: Recommender) -> None:
         f"{tables.events['order_id'].n_unique():,} orders.\n"
         "Every book, author and order is made up, so these lists say nothing about accuracy."
     )
-    lexicon = lexicon_of(cast(FittedLayer, shop.model.graph.products))
+    lexicon = lexicon_of(cast(FittedLayer, shop.data.products))
     phrases = [phrase for phrase in lexicon.phrases if len(phrase) > 3 and not phrase.isascii()]
     say("\n1. Key phrases, found in the blurbs without a dictionary\n")
     for start in range(0, 24, 8):

@@ -67,7 +67,7 @@ def _versions_to_keep(store: ModelStore, dataset: Dataset, force: bool) -> list[
     """The lineage from its first undamaged version, which `dataset` must be fit to replace."""
     lineage = store.lineage()
     for model, version in store.undamaged(lineage):
-        now, before = len(dataset.events), len(model.graph.events)
+        now, before = len(dataset.events), len(model.dataset.events)
         if 2 * now < before and not force:
             raise InputError(
                 f"These files hold {now:,} events, less than half of the {before:,} in "

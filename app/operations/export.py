@@ -70,11 +70,11 @@ def export(
 def _all_rows(
     shop: Recommender, lists: Lists, columns: Sequence[str], options: dict[str, Any]
 ) -> tuple[Ids, Iterator[Row]]:
-    graph = shop.model.graph
+    items = shop.data.items
     if lists == "recommend":
-        owners, ask = graph.customers.customers.ids, partial(shop.recommend_many, **options)
+        owners, ask = shop.data.customer_ids, partial(shop.recommend_many, **options)
     else:
-        owners = graph.items.ids.take(np.flatnonzero(graph.items.listed | graph.items.available))
+        owners = items.ids.take(np.flatnonzero(items.listed | items.available))
         ask = partial(shop.similar_many, **options)
     # Asked once here, a bad option fails before any output, and a method is prepared only once.
     list(ask(list(islice(owners, 1))))

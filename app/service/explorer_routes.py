@@ -59,8 +59,8 @@ def explorer_routes(watcher: ModelWatcher) -> APIRouter:
         shop = watcher.recommender
         return Overview(
             model=shop.version or 0,
-            items=shop.model.graph.n_items,
-            customers=shop.model.graph.n_customers,
+            items=len(shop.data.items),
+            customers=len(shop.data.customer_ids),
             language=shop.language,
             methods=list(get_args(Method)),
         )
@@ -72,19 +72,18 @@ def explorer_routes(watcher: ModelWatcher) -> APIRouter:
     ) -> list[Entry]:
         """The items with these ids, or else those that match a search, or else the best sellers."""
         shop = watcher.recommender
-        graph = shop.model.graph
         if item:
-            rows = [row for row in graph.items.ids.indices(item) if row >= 0]
+            rows = [row for row in shop.data.items.ids.indices(item) if row >= 0]
         elif search.strip():
             rows = shop.search.find(search, SHOWN)[0]
         else:
-            rows = np.lexsort((-graph.sales, ~graph.items.column("title").filled))[:SHOWN]
-        return _entries(graph.items, rows)
+            rows = shop.data.best_sellers(SHOWN)
+        return _entries(shop.data.items, rows)
 
     @routes.get("/item")
     def one_item(item: str) -> Item:
         """An item, with its key phrases marked in its text."""
-        products = watcher.recommender.model.graph.products
+        products = watcher.recommender.data.products
         row = position(products.items.ids, "item", item)
         phrases = key_phrases(products, row)
         texts = _cells(products.items, row, _TEXTS)
@@ -100,7 +99,7 @@ def explorer_routes(watcher: ModelWatcher) -> APIRouter:
     @routes.get("/customers")
     def customers(prefix: str = "") -> list[str]:
         """The first customer ids that begin with a prefix."""
-        ids = watcher.recommender.model.graph.customers.customers.ids
+        ids = watcher.recommender.data.customer_ids
         first = bisect_left(ids, prefix)
         following = (ids[row] for row in range(first, min(first + SHOWN, len(ids))))
         return [id_ for id_ in following if id_.startswith(prefix)]
@@ -108,11 +107,9 @@ def explorer_routes(watcher: ModelWatcher) -> APIRouter:
     @routes.get("/customer")
     def history(customer: str) -> History:
         """What a customer bought, borrowed or liked."""
-        graph = watcher.recommender.model.graph
-        row = position(graph.customers.customers.ids, "customer", customer)
-        cells = slice(*graph.purchases.indptr[row : row + 2])
-        rows = graph.purchases.indices[cells][np.argsort(graph.times[cells], kind="stable")[::-1]]
-        return History(count=len(rows), items=_entries(graph.items, rows[:SHOWN]))
+        shop = watcher.recommender
+        rows = shop.data.liked(position(shop.data.customer_ids, "customer", customer))
+        return History(count=len(rows), items=_entries(shop.data.items, rows[:SHOWN]))
 
     return routes
 

@@ -93,8 +93,8 @@ class ModelWatcher:
         """Open the current version and try it, so that no shopper waits for its first use."""
         model, version = self._artifact.load_current(Model)
         recommender = Recommender(model, version)
-        item = model.graph.items.ids[int(model.graph.sales.argmax())]
-        customer = next(iter(model.graph.customers.customers.ids), None)
+        item = recommender.data.items.ids[recommender.data.best_sellers(1)[0]]
+        customer = next(iter(recommender.data.customer_ids), None)
         recommender.recommend(customer, **self.defaults)
         for method in model.prepared:
             recommender.recommend(customer, [item], method=method)

@@ -27,7 +27,7 @@ def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
 
     async def alike(request: SimilarQuery | SimilarBody) -> Json:
         def make_list(shop: Recommender) -> Result:
-            position(shop.model.graph.items.ids, "item", request.item)
+            position(shop.data.items.ids, "item", request.item)
             return shop.similar(**{**watcher.defaults, **request.arguments()})
 
         return await answer("similar", make_list)

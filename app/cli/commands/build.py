@@ -53,8 +53,7 @@ def build(
         report=print_summary,
     )
     print_editors(shop)
-    graph = shop.model.graph
-    example = graph.items.ids[int(((graph.sales + 1) * graph.items.available).argmax())]
+    example = shop.data.items.ids[shop.data.best_sellers(1)[0]]
     note(f"Saved version {shop.version} of {out}. Try: tuijian similar {out} {example}")
 
 
@@ -62,5 +61,5 @@ def print_editors(shop: "Recommender") -> None:
     editors = shop.model.editors
     if editors.block or editors.pins:
         note(f"Items blocked: {len(editors.block):,}. Titles with pins: {len(editors.pins):,}.")
-    if unknown := editors.unknown(shop.model.graph.items.ids):
+    if unknown := editors.unknown(shop.data.items.ids):
         note(f"Named under [editors], but not in the catalogue: {some(unknown, 10)}")

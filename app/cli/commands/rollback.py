@@ -9,8 +9,7 @@ def rollback(model: ModelFolder) -> None:
     from ...operations.rollback import rollback
 
     shop = rollback(model)
-    graph = shop.model.graph
     note(
         f"Rolled back. {model} is now at version {shop.version}, "
-        f"with {graph.n_items:,} items and {len(graph.events):,} events."
+        f"with {len(shop.data.items):,} items and {shop.data.n_events:,} events."
     )

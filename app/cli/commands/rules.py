@@ -51,23 +51,21 @@ def rules(
     from ....recommend.methods.rules.mining import (
         SUPPORT_SETTINGS,
         ThresholdError,
-        baskets_of,
-        mine,
     )
 
-    saved = Recommender.open(model).model
-    items = saved.graph.items
+    shop = Recommender.open(model)
+    items = shop.data.items
     source = None if item is None else items.ids.index(item)
     if source == -1:
         raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
     from_file = config.recommend.rules.model_dump(exclude_unset=True)
-    settings = saved.settings.rules.overridden(**from_file).overridden(
+    settings = shop.model.settings.rules.overridden(**from_file).overridden(
         baskets=baskets,
         most_items=most_items,
         significance=significance,
         **{SUPPORT_SETTINGS[kind]: min_support},
     )
-    found = mine(baskets_of(saved.graph, kind, settings), settings, kind)
+    found = shop.mine_rules(kind, settings)
     if found.advice:
         raise ThresholdError(found.advice)
     listed = found.ranked(sort, source)[: top or (30 if format is Format.TABLE else None)]

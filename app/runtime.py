@@ -24,9 +24,22 @@ class RunSettings(Settings):
 def running(
     config: ConfigSource = None, *, threads: int | None = None, scheduler: str | None = None
 ) -> Iterator[None]:
-    """Make the calls in this block use these resources, or those under [run] in the settings.
+    """Make the calls in a `with` block use these threads, or this cluster.
 
     The outermost block decides. Polars sizes its pool once, from `POLARS_MAX_THREADS`.
+
+    >>> from tuijian.app import export
+    >>> with running(threads=1):
+    ...     export("model", "lists.csv", k=1)
+    600
+
+    Args:
+        config: Settings, as for `build`. The keywords win over its `[run]`.
+        threads: By default, the cores that this process or its container may use.
+        scheduler: The address of a dask.distributed scheduler, for the long steps.
+
+    Raises:
+        ClusterError: If the scheduler cannot be reached.
     """
     if _chosen.get():
         yield

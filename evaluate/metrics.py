@@ -31,10 +31,18 @@ LABELS = {
 def score_lists(
     lists: Mapping[Any, Iterable[Any]], wanted: Mapping[Any, Iterable[Any]], k: int = 20
 ) -> dict[str, Estimate]:
-    """The accuracy of lists by shopper id. Everyone in `wanted` counts; no list scores zero.
+    """Score plain lists from any library, with no files and no model.
 
     >>> score_lists({"ann": ["A", "B"]}, {"ann": ["B"], "bo": ["C"]}, k=2)["recall"].mean
     0.5
+
+    Args:
+        lists: By shopper id, item ids, best first.
+        wanted: By shopper id, the relevant items. Everyone here counts, and no list scores zero.
+        k: Where the lists are cut.
+
+    Returns:
+        `precision`, `recall`, `ndcg`, `mrr` and `hit_rate`, each with its 95% interval.
     """
     given = distinct(lists)
     truth = {id_: set(items) for id_, items in distinct(wanted).items() if items}

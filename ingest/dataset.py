@@ -40,12 +40,24 @@ def read_dataset(
     customers: Source | None = None,
     settings: IngestSettings = DEFAULTS,
 ) -> IngestResult:
-    """Read paths or data frames. Events keep the order of their files and rows.
+    """Read a shop's tables into one checked dataset.
 
     >>> orders = pl.DataFrame({"會員編號": [42, 42], "貨號": ["007", "7"]})
     >>> dataset = read_dataset(events=orders).dataset
     >>> list(dataset.items.ids), list(dataset.customers.ids)
     (['007', '7'], ['42'])
+
+    Args:
+        items: The catalogue: a path, a data frame, or the `items` of an earlier dataset.
+        events: One table of events or several. They keep the order of their files and rows.
+        customers: Customers and their attributes.
+        settings: The `[ingest]` settings.
+
+    Returns:
+        The `dataset`, a `report` of what became of every row, and the `settings` for later files.
+
+    Raises:
+        InputError: If a file cannot be read. The message names the cause and the cure.
     """
     reader, sources = Reader(settings), _several(events)
     if items is None and not sources:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from threading import RLock
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self, Unpack, cast
 
 from ..core.arrays import Mask
 from ..core.data.ids import normalised_id
@@ -23,12 +23,12 @@ from .methods.similar_items import Similar
 from .model import Model, model_of_layer
 from .request.actions import Actions
 from .request.filters import Filters
-from .request.options import Language, Options
+from .request.options import Id, Keywords, Language, ListKeywords, ListOptions, Options
 from .request.pipeline import Pins, rank
 from .request.reasons import language_of
 from .request.results import Result, hits_of
 from .request.search import Search
-from .request.shopper import Id, Shopper, Visit, build_query
+from .request.shopper import Shopper, Visit, build_query
 
 Likeness = Literal["content", "together", "both"]
 _APPROACHES: dict[str, Approach] = {
@@ -43,7 +43,10 @@ CELLS_PER_BATCH = 400_000
 class Recommender:
     """A model, ready to answer. One object can serve many threads.
 
-    Every call takes the fields of `Options` as keywords.
+    `Recommender.open` and `tuijian.app.build` each give one.
+
+    Attributes:
+        version: The number of the saved version, or None if the model is not from a folder.
     """
 
     def __init__(self, model: Model, version: int | None = None) -> None:
@@ -58,7 +61,17 @@ class Recommender:
 
     @classmethod
     def open(cls, folder: Folder) -> Self:
-        """Open the current version of a model, or of a product layer, which knows no sales."""
+        """Open the current version of a saved model.
+
+        >>> Recommender.open("model").version
+        1
+
+        Args:
+            folder: What `build` wrote. A saved product layer opens too, and knows no sales.
+
+        Raises:
+            ArtifactError: If the folder holds no model, or a damaged one, or a newer format.
+        """
         if kind_of(folder) == "product layer":
             return cls(model_of_layer(Artifact(folder, "product layer").load(ProductLayer)))
         return cls(*Artifact(folder, "model").load_current(Model))
@@ -79,37 +92,172 @@ class Recommender:
         attributes: Mapping[str, Any] | None = None,
         actions: Actions | None = None,
         search: str | None = None,
-        **options: Any,
+        method: Method = "blend",
+        approach: Approach = "hybrid",
+        weights: LinkWeights | Mapping[str, Any] | None = None,
+        allow: Iterable[Id] | None = None,
+        deny: Iterable[Id] = (),
+        category: str | None = None,
+        repeats: bool = False,
+        editions: bool = False,
+        per_author: int | None = None,
+        per_series: int | None = None,
+        variety: float = 0.0,
+        novelty: float = 0.0,
+        fill: bool = True,
+        reasons: bool = True,
+        breakdown: bool = False,
+        language: Language | None = None,
     ) -> Result:
-        """A list for a customer, for a visit or cart (oldest first), or for both at once."""
+        """List items for a customer, for a visit or a cart, or for both at once.
+
+        >>> shop = Recommender.open("model")
+        >>> hits = shop.recommend("M0042", k=3, category="文學", per_author=1)
+        >>> len(hits), hits[0].fallback
+        (3, False)
+
+        Args:
+            customer: A customer's id. An unknown one gets best sellers, marked as the fallback.
+            items: A visit or a cart, oldest first: ids, or a mapping of ids to their favour.
+            k: The length of the list.
+            attributes: What is known of the shopper, by the columns of the customers table.
+            actions: A visit as what was done, oldest first: `{"item": "B001", "seconds": 40}`.
+            search: What the shopper searched for.
+            method: `blend`, a published method, `popular` or `recent`.
+            approach: `content` uses the catalogue alone, and `collaborative` the shoppers alone.
+            weights: More or less of a type of link, as the fields of `LinkWeights`.
+            allow: Offer only these ids.
+            deny: Never offer these ids.
+            category: Offer only this category and those below it, such as `文學 > 小說`.
+            repeats: Also offer what the shopper already has.
+            editions: Also offer other editions of a work that is owned or already listed.
+            per_author: The most items by one author.
+            per_series: The most items from one series.
+            variety: From 0 to 1: how much to avoid items like those higher in the list.
+            novelty: From 0 to 1: how much to avoid best sellers.
+            fill: Complete a short list with best sellers.
+            reasons: Give each hit its reason. Off saves time.
+            breakdown: Give each hit the parts of its score.
+            language: Of the reasons: `en`, `zh-Hant` or `zh-Hans`. By default the catalogue's.
+
+        Returns:
+            The hits, best first, and in `unknown` the ids that the model does not know.
+
+        Raises:
+            RequestError: If a value is out of range, or names a category or attribute that the
+                model lacks.
+        """
+        options = _among(locals(), Options)
         shopper = Shopper(
             customer, () if items is None else items, attributes, actions or (), search or ""
         )
-        return next(self.recommend_many([shopper], k, **options))
+        return next(self.recommend_many([shopper], **options))
 
     def recommend_many(
-        self, shoppers: Iterable[Shopper | Id], k: int = 10, **options: Any
+        self, shoppers: Iterable[Shopper | Id], k: int = 10, **options: Unpack[Keywords]
     ) -> Iterator[Result]:
-        """The list that `recommend` gives for each shopper or customer id, made on all threads."""
-        asked = self._options(k=k, **options)
-        everyone = [one if isinstance(one, Shopper) else Shopper(one) for one in shoppers]
+        """The lists that `recommend` gives, for many shoppers, made on all threads.
+
+        >>> shop = Recommender.open("model")
+        >>> [len(hits) for hits in shop.recommend_many(["M0001", Shopper(items=["B001"])], k=3)]
+        [3, 3]
+
+        Args:
+            shoppers: Customers' ids, or a `Shopper` for each.
+            k: The length of each list.
+            **options: The keywords of `recommend`, from `method` on.
+
+        Returns:
+            One result for each shopper, in order, made as they are asked for.
+
+        Raises:
+            RequestError: As `recommend`, and if `shoppers` is one id and not a list.
+        """
+        asked = self._options({"k": k, **options})
+        everyone = [
+            one if isinstance(one, Shopper) else Shopper(one)
+            for one in _several(shoppers, "recommend")
+        ]
         return self._answer(self.scorer(asked.method), everyone, asked)
 
-    def similar(self, item: Id, k: int = 10, kind: Likeness = "both", **options: Any) -> Result:
-        """Items that are alike in content, that are bought together, or both."""
-        return next(self.similar_many([item], k, kind, **options))
+    def similar(
+        self,
+        item: Id,
+        k: int = 10,
+        kind: Likeness = "both",
+        *,
+        weights: LinkWeights | Mapping[str, Any] | None = None,
+        allow: Iterable[Id] | None = None,
+        deny: Iterable[Id] = (),
+        category: str | None = None,
+        repeats: bool = False,
+        editions: bool = False,
+        per_author: int | None = None,
+        per_series: int | None = None,
+        variety: float = 0.0,
+        novelty: float = 0.0,
+        fill: bool | None = None,
+        reasons: bool = True,
+        breakdown: bool = False,
+        language: Language | None = None,
+    ) -> Result:
+        """List the items most like one item.
+
+        >>> Recommender.open("model").similar("B001", k=2, kind="content").item_ids
+        ['B002', 'B003']
+
+        Args:
+            item: The id of an item.
+            k: The length of the list.
+            kind: Alike in `content`, bought `together`, or `both`.
+            fill: Complete a short list with best sellers. By default, only for `both`.
+            weights, allow, deny, category, repeats, editions, per_author, per_series, variety,
+                novelty, reasons, breakdown, language: As in `recommend`.
+
+        Returns:
+            The hits, best first, after any that are pinned to the item.
+
+        Raises:
+            RequestError: As `recommend`, and if the catalogue lacks the item.
+        """
+        options = _among(locals(), ListOptions)
+        return next(self.similar_many([item], kind=kind, **options))
 
     def similar_many(
-        self, items: Iterable[Id], k: int = 10, kind: Likeness = "both", **options: Any
+        self,
+        items: Iterable[Id],
+        k: int = 10,
+        kind: Likeness = "both",
+        **options: Unpack[ListKeywords],
     ) -> Iterator[Result]:
+        """The lists that `similar` gives, for many items, made on all threads.
+
+        >>> [len(hits) for hits in Recommender.open("model").similar_many(["B001", "B007"], k=3)]
+        [3, 3]
+
+        Args:
+            items: The items' ids.
+            k: The length of each list.
+            kind: Alike in `content`, bought `together`, or `both`.
+            **options: The keywords of `similar`, from `weights` on.
+
+        Returns:
+            One result for each item, in order, made as they are asked for.
+
+        Raises:
+            RequestError: As `similar`, and if `items` is one id and not a list.
+        """
         if kind not in _APPROACHES:
             raise RequestError(f"kind is {kind!r}. Choose from: {', '.join(_APPROACHES)}.")
-        graph, items = self.model.graph, list(items)
+        if ignored := [name for name in ("method", "approach") if name in options]:
+            raise RequestError(f"Similar items take no {ignored[0]}. Choose their kind instead.")
+        graph, items = self.model.graph, _several(items, "similar")
         for item in items:
             if graph.items.ids.index(item) < 0:
                 raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
-        usual = {"fill": kind == "both" and graph.purchases.n_links > 0}
-        asked = self._options(**usual | options | {"k": k, "approach": _APPROACHES[kind]})
+        if options.get("fill") is None:
+            options["fill"] = kind == "both" and graph.purchases.n_links > 0
+        asked = self._options({**options, "k": k, "approach": _APPROACHES[kind]})
         shoppers = [Shopper(items=[item]) for item in items]
         return self._answer(Similar(), shoppers, asked, self._pins)
 
@@ -134,7 +282,7 @@ class Recommender:
     def language(self) -> Language:
         return self.model.settings.language or language_of(self.model.graph.products)
 
-    def _options(self, **given: Any) -> Options:
+    def _options(self, given: Mapping[str, Any]) -> Options:
         given = {name: value for name, value in given.items() if value is not None}
         options = Options.checked(given, error=RequestError)
         if options.weights:
@@ -178,3 +326,14 @@ class Recommender:
             else ()
         )
         return (result for batch in batches for result in batch)
+
+
+def _among(arguments: Mapping[str, Any], kind: type[ListOptions]) -> dict[str, Any]:
+    """Those of a call's arguments that are options."""
+    return {name: arguments[name] for name in kind.model_fields}
+
+
+def _several(values: Iterable[Any], single_call: str) -> list[Any]:
+    if isinstance(values, Id | Shopper):
+        raise RequestError(f"Expected a list, but got only {values!r}. For one, use {single_call}.")
+    return list(values)

@@ -5,9 +5,7 @@ from datetime import datetime
 from pydantic import Field
 
 from .base.link_weights import LinkWeights
-from .base.method_settings import (
-    MethodSettings,
-)
+from .base.method_settings import MethodSettings
 from .methods import Method
 from .request.options import Language
 

@@ -7,6 +7,7 @@ import numpy as np
 from .. import phrase
 from ..core.data.dataset import Catalogue, Table
 from ..core.data.layers import CustomerLayer, ProductLayer
+from ..core.errors import InputError
 from ..core.runtime.progress import step
 from ..core.storage.serialisation import stored
 from .attributes.columns import attributes_of
@@ -42,7 +43,24 @@ def product_layer(
     lexicon: phrase.Lexicon | None = None,
     phrase_settings: phrase.PhraseSettings | None = None,
 ) -> FittedLayer:
-    """Describe and link the items. Without a lexicon, their text and `phrase_settings` give one."""
+    """Describe a catalogue's items by their key phrases and attributes, and link those alike.
+
+    >>> from tuijian.ingest import read_dataset
+    >>> layer = product_layer(read_dataset("books.csv").dataset.items)
+    >>> layer.links.shape
+    (123, 123)
+
+    Args:
+        items: A catalogue from `tuijian.ingest.read_dataset`.
+        settings: The `[similarity]` settings.
+        lexicon: The phrases to look for. By default they are found in the items' own text.
+        phrase_settings: The `[phrase]` settings for finding them.
+
+    Raises:
+        InputError: If both `lexicon` and `phrase_settings` are given.
+    """
+    if lexicon is not None and phrase_settings is not None:
+        raise InputError("phrase_settings are for finding a lexicon. Give them or one, not both.")
     settings = settings or SimilaritySettings()
     if lexicon is None:
         lexicon = item_lexicon(
@@ -74,11 +92,28 @@ def product_layer(
 
 
 def lexicon_of(layer: FittedLayer) -> phrase.Lexicon:
-    """The lexicon that a layer's descriptors were matched with."""
+    """The lexicon that a layer's items were described with.
+
+    >>> from tuijian.ingest import read_dataset
+    >>> "密室殺人" in lexicon_of(product_layer(read_dataset("books.csv").dataset.items)).phrases
+    True
+
+    Args:
+        layer: What `product_layer` or `update_product_layer` gave.
+    """
     return layer.fitted.lexicon
 
 
 def customer_layer(customers: Table) -> CustomerLayer:
-    """Describe the customers by their attributes."""
+    """Describe customers by their attributes.
+
+    >>> from tuijian.ingest import read_dataset
+    >>> members = read_dataset("books.csv", customers="members.csv").dataset.customers
+    >>> list(customer_layer(members).attributes)
+    ['age', 'city', 'occupation']
+
+    Args:
+        customers: A customers table from `tuijian.ingest.read_dataset`.
+    """
     folding = phrase.folding()
     return CustomerLayer(customers, folding, attributes_of(customers, folding))

@@ -21,19 +21,29 @@ from .layers import FittedLayer, product_layer
 
 
 def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
-    """The layer for `items`, the whole catalogue as it now is.
+    """Bring a layer up to date with a catalogue, working only on the items that changed.
 
-    New and changed items are weighed with the stored lexicon and frequencies. They get
-    neighbours and enter other items' lists; no other weight changes. When they outnumber the
-    items that the frequencies came from, everything is weighed again. So it is if the layer was
-    built with another script folding, whose keys new text would not match.
+    Those are weighed with the stored lexicon and frequencies. They get neighbours and enter other
+    items' lists; no other weight changes. Everything is weighed again if they outnumber the items
+    that the frequencies came from, or if the layer was built with another script folding.
+
+    >>> from tuijian.ingest import read_dataset
+    >>> items = read_dataset("books.csv").dataset.items
+    >>> layer = product_layer(items.aligned(items.ids.take(range(100))))
+    >>> update_product_layer(layer, items).links.shape
+    (123, 123)
+
+    Args:
+        layer: What `product_layer` or an earlier update gave.
+        items: The whole catalogue as it now is.
     """
     fitted = layer.fitted
     changes = Changes(layer.items, items)
     rewritten = changes.rows(name for name, weight in fitted.settings.field_weights if weight)
     if len(rewritten) > fitted.statistics.n_items or layer.folding != folding():
-        lexicon = fitted.lexicon if fitted.statistics.n_items else None
-        return product_layer(items, fitted.settings, lexicon, fitted.lexicon.settings)
+        if fitted.statistics.n_items:
+            return product_layer(items, fitted.settings, fitted.lexicon)
+        return product_layer(items, fitted.settings, phrase_settings=fitted.lexicon.settings)
 
     old_works, layer = layer.work_index, layer.aligned(items)
     attributes = {

@@ -3,6 +3,7 @@
 import ast
 import doctest
 import importlib
+import re
 import subprocess
 import sys
 import tomllib
@@ -67,7 +68,9 @@ def test_the_wheel_lists_every_data_file():
 @pytest.mark.parametrize(
     "path", [path for path in SOURCES if ">>> " in (ROOT / path).read_text("utf-8")], ids=str
 )
-def test_docstring_examples_run(path):
+def test_docstring_examples_run(path, request):
+    if re.search(r'>>> .*"(model|\w+\.csv)"', (ROOT / path).read_text("utf-8")):
+        request.getfixturevalue("in_demo_folder")
     assert doctest.testmod(importlib.import_module(module_of(path))).failed == 0
 
 

@@ -2,13 +2,11 @@
 
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
 
 from tuijian.app.cli import main
-from tuijian.app.demo import build_demo, demo_shop
 from tuijian.recommend import Recommender
 
 ROOT = Path(__file__).parents[1]
@@ -18,20 +16,10 @@ NOT_RUN = ("tuijian serve", "tuijian demo", "--scheduler")
 """These have tests of their own."""
 
 
-@pytest.fixture(scope="module")
-def demo_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    for name, table in zip(["books", "orders", "members"], demo_shop(), strict=True):
-        table.write_csv(folder / f"{name}.csv")
-    build_demo(folder / "model")
-    return folder
-
-
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_the_examples_run(page, demo_folder, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(demo_folder, tmp_path / "shop"))
+def test_the_examples_run(page, in_demo_folder):
     names = {"shop": Recommender.open("model")}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":

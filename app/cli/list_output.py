@@ -14,14 +14,14 @@ from .output import Format, note, print_json, print_rows
 
 
 def request_options(
-    config: Config, allow: Path | None, deny: Path | None, **given: Any
+    lists: Lists, config: Config, allow: Path | None, deny: Path | None, **given: Any
 ) -> dict[str, Any]:
     """The options that the user set: on the command line, or else in the settings file."""
     if allow or deny:
         from ...ingest import read_list
 
         given |= {"allow": allow and read_list(allow), "deny": deny and read_list(deny)}
-    return config.request.overridden(**given).model_dump(exclude_unset=True)
+    return config.request.overridden(**given).given(lists)
 
 
 def one_list_format(format: str | None, out: Path | None) -> Format:

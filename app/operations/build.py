@@ -30,11 +30,28 @@ def build(
     config: ConfigSource = None,
     report: Report = lambda read: None,
 ) -> Recommender:
-    """Build a model from paths or data frames, save it in `out` if that is given, and open it.
+    """Build a model from a catalogue, events, or both.
 
-    `product_layer` names a saved layer to use in place of reading the text again. `force` lets a
-    model replace one that has over twice its events. `config` is a settings file, or a mapping
-    such as `{"ingest": {"encoding": "cp950"}}`. `report` is told what became of the files' rows.
+    >>> shop = build("books.csv", "orders.csv", out="model")
+    >>> len(shop.recommend("M0042"))
+    10
+
+    Args:
+        items: The catalogue: a path, or a pandas or Polars frame.
+        events: Orders, loans, clicks or ratings: one such table, or a list of them, oldest first.
+        customers: Customers and their attributes.
+        out: The folder to save the model in, as a new version. Without it, nothing is saved.
+        product_layer: A saved layer, to use in place of reading the catalogue's text again.
+        force: Replace the model in `out` even if it has over twice as many events.
+        config: The path of a settings file, or a mapping: `{"ingest": {"encoding": "cp950"}}`.
+        report: Called once the files are read, with what became of their rows.
+
+    Returns:
+        The new model, ready to answer.
+
+    Raises:
+        InputError: If a file or a setting cannot be used.
+        ArtifactError: If `out` holds something else, or cannot be written.
     """
     config = Config.of(config)
     store = None if out is None else ModelStore(out)

@@ -1,31 +1,88 @@
 """From a shop's files to an evaluation."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from typing import Any
 
 from ...core.data.dataset import Dataset
 from ...core.errors import InputError
 from ...core.storage.artifact import Folder
 from ...evaluate import Evaluation, Experiment, Split, split_by
-from ...ingest import IngestReport, Source, read_dataset, read_list, read_rankings
+from ...evaluate.settings import Accuracy, Protocol
+from ...ingest import Source, read_dataset, read_list, read_rankings
+from ...recommend.request.options import Id
 from ..config import Config, ConfigSource
 from ..runtime import running
-from .build import layer_maker, read_tables
+from .build import Report, layer_maker, read_tables
 from .report_files import check_report_folder, save_report
+
+ReadyLists = Mapping[str, Source | Mapping[Any, Iterable[Any]]]
 
 
 def evaluate(
-    events: Source | Sequence[Source], *, out: Folder | None = None, **given: Any
+    events: Source | Sequence[Source],
+    *,
+    items: Source | None = None,
+    customers: Source | None = None,
+    test: Source | None = None,
+    sessions: Source | None = None,
+    product_layer: Folder | None = None,
+    methods: Sequence[str] | None = None,
+    lists: ReadyLists | None = None,
+    allow: Folder | Iterable[Id] | None = None,
+    k: int | None = None,
+    metric: Accuracy | None = None,
+    protocol: Protocol | None = None,
+    held_out: float | None = None,
+    cutoff: str | date | None = None,
+    longest_head: int | None = None,
+    sample: int | None = None,
+    seed: int | None = None,
+    out: Folder | None = None,
+    config: ConfigSource = None,
+    on_read: Report = lambda report: None,
 ) -> Evaluation:
-    """Score methods on held-out events, and write a report into `out` if that is given.
+    """Measure how well methods predict held-out events, beside best sellers.
 
-    The other keywords are those of `experiment`.
+    >>> found = evaluate("orders.csv", items="books.csv", methods=["direct"], k=5)
+    >>> found["direct"].figures["recall"].mean > found["popular"].figures["recall"].mean
+    True
+
+    Args:
+        events: The events to learn from: paths or data frames, as for `build`.
+        items: The catalogue.
+        customers: Customers and their attributes.
+        test: Held-out events, in place of a protocol.
+        sessions: The first items of the visits that `test` continues, oldest first.
+        product_layer: A saved layer, to use in place of reading the catalogue's text again.
+        methods: Each as `METHOD` or `METHOD:APPROACH`. By default `blend`.
+        lists: Other libraries' lists by name, each a table or `{id: [item_id, …]}`.
+        allow: Offer only these ids, or those in this file.
+        k: The length of a list. By default 20, and 50 under `halves`.
+        metric: The measure that names the winner. By default `ndcg`.
+        protocol: `time`, `halves` or `visitors`. By default the first that suits the events.
+        held_out: The share of events or shoppers to hold out. By default 0.1.
+        cutoff: Under `time`, the first moment that is held out.
+        longest_head: The most items of a held-out visit that a method is shown. By default 10.
+        sample: Score at most this many shoppers.
+        seed: For every random draw. By default 0.
+        out: A folder to write the report and its figures into.
+        config: Settings, as for `build`. The keywords win over its `[evaluate]`.
+        on_read: Called after each reading, with what became of the rows.
+
+    Returns:
+        Every method's figures, the tests between them, and a verdict in words.
+
+    Raises:
+        InputError: If a file or a setting cannot be used, or nothing can be held out.
     """
+    given = {name: value for name, value in locals().items() if name != "out"}
+    given["config"] = Config.of(config)
     if out is not None:
         check_report_folder(out)
-    with running(given.get("config")):
-        evaluation = experiment(events, **given).run()
+    with running(given["config"]):
+        evaluation = experiment(**given).run()
     if out is not None:
         save_report(evaluation, out)
     return evaluation
@@ -39,17 +96,13 @@ def experiment(
     test: Source | None = None,
     sessions: Source | None = None,
     product_layer: Folder | None = None,
-    lists: Mapping[str, Source | Mapping[Any, Iterable[Any]]] | None = None,
+    lists: ReadyLists | None = None,
     allow: Folder | Iterable[Any] | None = None,
     config: ConfigSource = None,
-    on_read: Callable[[IngestReport], None] = lambda read: None,
+    on_read: Report = lambda read: None,
     **given: Any,
 ) -> Experiment:
-    """Read paths or data frames, hold events out unless `test` is given, and fit on the rest.
-
-    `lists` holds other libraries' lists by name, each as a table or as `{id: [item_id, …]}`.
-    Further keywords are the fields of `EvaluateSettings`, such as `methods`, `k` and `protocol`.
-    """
+    """The first half of `evaluate`: read, hold out and fit. It takes the same keywords but `out`."""
     config = Config.of(config)
     settings = config.evaluate.overridden(**given)
     ingest = config.ingest

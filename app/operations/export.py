@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, TextIO
+from typing import Any, Literal, TextIO, Unpack
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from ...core.runtime.parallel import map_ranges
 from ...core.storage.artifact import Folder
 from ...core.storage.atomic import replacing
 from ...recommend import Recommender, Result
+from ...recommend.recommender import Likeness
+from ...recommend.request.options import Keywords
 from ...recommend.request.results import COLUMNS
 from ..config import Config, ConfigSource
 from ..runtime import running
@@ -37,12 +39,31 @@ def export(
     *,
     format: str | None = None,
     config: ConfigSource = None,
-    **options: Any,
+    k: int | None = None,
+    kind: Likeness | None = None,
+    **options: Unpack[Keywords],
 ) -> int:
-    """Write a row for each place in each list, and return the number of lists.
+    """Write a list for every customer, or for every title, with one row for each place.
 
-    `format` is by default the ending of `out`, and csv for a stream. A file appears only once it
-    is whole. Further keywords are those of `Recommender.recommend_many` or `similar_many`.
+    >>> export("model", "similar.csv", "similar", k=3)
+    123
+
+    Args:
+        model: A model's folder, or an open `Recommender`.
+        out: A path, or an open text stream. A file appears only once it is whole.
+        lists: `recommend` for every customer, or `similar` for every title.
+        format: `csv`, `json`, `jsonl` or `parquet`. By default the ending of `out`, or `csv`.
+        config: Settings, as for `build`. Only `[request]` and `[run]` apply.
+        k: The length of each list. By default 10.
+        kind: For `similar`: alike in `content`, bought `together`, or `both`.
+        **options: The keywords of `Recommender.recommend_many` or `similar_many`, but `breakdown`.
+
+    Returns:
+        The number of lists.
+
+    Raises:
+        InputError: If the format is unknown, or the file cannot be written.
+        RequestError: If an option cannot be used.
     """
     config = Config.of(config)
     path = Path(out) if isinstance(out, str | os.PathLike) else None
@@ -51,13 +72,14 @@ def export(
         raise InputError(f"{out}: give a name that ends in .{', .'.join(FORMATS)}, or --format.")
     if lists not in _OWNERS:
         raise RequestError(f"lists is {lists!r}. Choose from: {', '.join(_OWNERS)}.")
-    options = config.request.model_dump(exclude_unset=True) | options
-    if options.get("breakdown"):
+    given = {name: value for name, value in {"k": k, "kind": kind}.items() if value is not None}
+    asked = config.request.given(lists) | given | dict(options)
+    if asked.get("breakdown"):
         raise RequestError("A table of all lists has no room for --breakdown. Ask for one list.")
     shop = model if isinstance(model, Recommender) else Recommender.open(model)
     columns = (_OWNERS[lists], "rank", *COLUMNS)
     with running(config):
-        owners, rows = _all_rows(shop, lists, columns, options)
+        owners, rows = _all_rows(shop, lists, columns, asked)
         if isinstance(out, str | os.PathLike):
             _write_file(rows, columns, format, Path(out))
         elif format == "parquet":

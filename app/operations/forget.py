@@ -10,7 +10,7 @@ from ...core.errors import ArtifactError, InputError
 from ...core.messages import some
 from ...core.storage.artifact import LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
-from ...recommend.request.shopper import Id
+from ...recommend.request.options import Id
 from ..config import ConfigSource
 from ..runtime import running
 from ..store.model_store import ModelStore
@@ -30,9 +30,24 @@ class Forgetting:
 def forget(
     model: Folder, customer: Id | Iterable[Id], *, config: ConfigSource = None
 ) -> Forgetting:
-    """Fit each kept version again without one or more customers, and keep them out from now on.
+    """Erase customers from every kept version of a model, and keep them out of later ones.
 
     It is safe to repeat, and must be repeated if it fails or is killed.
+
+    >>> forget("model", ["M0042", "nobody"]).unknown
+    ['nobody']
+
+    Args:
+        model: The folder that `build` wrote.
+        customer: One customer's id, or several.
+        config: Settings, as for `build`. Only `[run]` applies.
+
+    Returns:
+        The new `version`, the `n_versions` that were checked, and the `unknown` ids.
+
+    Raises:
+        InputError: If an id is blank.
+        ArtifactError: If the erasure is not complete. The message says why.
     """
     ids = sorted({*map(normalised_id, [customer] if isinstance(customer, Id) else customer)})
     if not ids or not all(ids):

@@ -10,7 +10,20 @@ from ..store.policies import Policies
 def rollback(model: Folder) -> Recommender:
     """Return to the version before the current one, passing over any that is damaged.
 
-    If blocks, pins or erasures have changed since, it returns with them, under a new number.
+    Blocks, pins and erasures stay as they are now.
+
+    >>> from tuijian.app import update
+    >>> update("model", events="orders.csv").version, rollback("model").version
+    (2, 1)
+
+    Args:
+        model: The folder that `build` wrote.
+
+    Returns:
+        The version that is now current, ready to answer.
+
+    Raises:
+        ArtifactError: If no earlier version is kept.
     """
     store = ModelStore.existing(model)
     with store.locked():

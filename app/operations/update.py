@@ -29,10 +29,26 @@ def update(
     config: ConfigSource = None,
     report: Report = lambda read: None,
 ) -> Recommender:
-    """Add new or changed items, new events, and the settings' [editors], as a new version.
+    """Add new or changed items, new events, blocks and pins to a saved model.
 
-    The files are read as the build's were, except where [ingest] says otherwise. `report` is
-    told what became of their rows.
+    >>> shop = update("model", events="orders.csv", config={"editors": {"block": ["B002"]}})
+    >>> "B002" in shop.similar("B001").item_ids
+    False
+
+    Args:
+        model: The folder that `build` wrote.
+        items: New or changed items. A blank cell changes nothing.
+        events: One table or several. They may overlap what the model has.
+        config: Settings, as for `build`. Only `[ingest]`, `[editors]` and `[run]` apply. Files are
+            read as the build's were, except where `[ingest]` says otherwise.
+        report: Called once the files are read, with what became of their rows.
+
+    Returns:
+        The updated model, ready to answer.
+
+    Raises:
+        InputError: If there is nothing to update, or a file or a setting cannot be used.
+        ArtifactError: If the model cannot be read or written.
     """
     config = Config.of(config)
     ingest, editors = config.ingest, config.editors

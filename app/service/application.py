@@ -37,7 +37,23 @@ def create_app(
     token: str | None = None,
     defaults: Mapping[str, Any] | None = None,
 ) -> FastAPI:
-    """The service for a model folder. `defaults` are options for requests that give none."""
+    """The HTTP service as an ASGI application, for a server of your own.
+
+    The server must run the application's lifespan, which watches the folder for new versions.
+
+    >>> create_app("model", defaults={"per_author": 2}).title
+    'Tuijian'
+
+    Args:
+        folder: The folder that `build` wrote.
+        settings: The `[serve]` settings.
+        token: The bearer token that requests must send. Without one, only loopback is served.
+        defaults: Options for the requests that do not give their own.
+
+    Raises:
+        InputError: If the token is too short, or is missing for a host beyond loopback.
+        ArtifactError: If the model cannot be opened.
+    """
     settings = settings or ServiceSettings()
     check_token(token, settings.host)
     watcher = ModelWatcher(folder, defaults or {})

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from fastapi import APIRouter, HTTPException, Request
 
 from ...core.data.ids import Ids
-from ...recommend import Recommender, Result
+from ...recommend import Options, Recommender, Result
 from .metrics import Metrics
 from .model_watcher import ModelWatcher
-from .requests import BoundedOptions, Id, RecommendBody, RecommendQuery, SimilarBody, SimilarQuery
+from .requests import Id, RecommendBody, RecommendQuery, SimilarBody, SimilarQuery
 from .responses import Json, Listing
 
 
 def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
     routes = APIRouter(prefix="/v1")
+    for_similar = Options.checked(watcher.defaults).given("similar")
 
     async def answer(lane: str, make_list: Callable[[Recommender], Result]) -> Json:
         version, result = await watcher.ask(lane, lambda shop: (shop.version, make_list(shop)))
@@ -21,14 +22,14 @@ def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
         items = [hit.to_dict() for hit in result]
         return Json({"model": version, "items": items, "unknown": result.unknown})
 
-    async def recommended(request: BoundedOptions) -> Json:
+    async def recommended(request: RecommendQuery | RecommendBody) -> Json:
         given = {**watcher.defaults, **request.arguments()}
         return await answer(given.get("method", request.method), lambda s: s.recommend(**given))
 
     async def alike(request: SimilarQuery | SimilarBody) -> Json:
         def make_list(shop: Recommender) -> Result:
             position(shop.data.items.ids, "item", request.item)
-            return shop.similar(**{**watcher.defaults, **request.arguments()})
+            return shop.similar(**{**for_similar, **request.arguments()})
 
         return await answer("similar", make_list)
 

@@ -13,6 +13,7 @@ from starlette.datastructures import QueryParams
 from ...core.settings import Settings
 from ...recommend import Action, Options
 from ...recommend.recommender import Likeness
+from ...recommend.request.options import ListOptions
 from ...recommend.request.search import LONGEST_QUERY
 from ..request_syntax import parse_weights
 
@@ -33,7 +34,7 @@ def _narrowed(option: str, **bounds: Any) -> Any:
     return Field(default=field.default, description=field.description, **bounds)
 
 
-class BoundedOptions(Options):
+class BoundedOptions(ListOptions):
     k: int = _narrowed("k", ge=1, le=MAX_LISTED)
     allow: tuple[Id, ...] | None = _narrowed("allow", max_length=MAX_FILTERED)
     deny: tuple[Id, ...] = _narrowed("deny", max_length=MAX_FILTERED)
@@ -108,7 +109,7 @@ class ItemFields(Settings):
     """Alike in content, bought together, or both."""
 
 
-class RecommendQuery(QueryString, ShopperFields):
+class RecommendQuery(QueryString, Options, ShopperFields):
     item: Visit = Field(default_factory=list)
     """A visit or a cart, oldest first."""
 
@@ -118,7 +119,7 @@ class RecommendQuery(QueryString, ShopperFields):
         return given | {"items": self.item}
 
 
-class RecommendBody(BoundedOptions, ShopperFields):
+class RecommendBody(BoundedOptions, Options, ShopperFields):
     """Any part of the shopper may be missing, and the parts add up."""
 
     items: Visit | Favours = Field(default_factory=list)
@@ -134,4 +135,4 @@ class SimilarQuery(QueryString, ItemFields):
 
 
 class SimilarBody(BoundedOptions, ItemFields):
-    """`kind` stands in for `method` and `approach`."""
+    """An item, and the options of its list."""

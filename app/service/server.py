@@ -30,7 +30,17 @@ def serve(
     defaults: Mapping[str, Any] | None = None,
     announce: Callable[[str], None] = print,
 ) -> None:
-    """Serve a model until a signal ends it. `announce` is given the address."""
+    """Serve a model over HTTP until a signal ends it.
+
+    >>> serve("model", ServiceSettings(port=8080))  # doctest: +SKIP
+
+    Args:
+        folder, settings, token, defaults: As in `create_app`.
+        announce: Called with the address, once the port is open.
+
+    Raises:
+        InputError: As `create_app`, and if the port cannot be opened.
+    """
     settings = settings or ServiceSettings()
     check_token(token, settings.host)
     # Here a bad model is one clear error. In the workers it would be a traceback from each.

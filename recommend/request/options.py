@@ -1,7 +1,7 @@
 """What a request may ask of a list. The library, the command line and HTTP all use these."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
@@ -10,6 +10,7 @@ from ...core.settings import Settings
 from ..base.link_weights import Approach, LinkWeights, Share
 from ..methods import Method
 
+Id = str | int
 Language = Literal["en", "zh-Hant", "zh-Hans"]
 
 
@@ -21,14 +22,13 @@ def _as_ids(ids: Any) -> list[str]:
 IdList = Annotated[tuple[str, ...], BeforeValidator(_as_ids)]
 
 
-class Options(Settings):
-    """Everything about a request but whom it is for."""
+class ListOptions(Settings):
+    """The options that `recommend` and `similar` share."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     k: int = Field(default=10, ge=1)
-    method: Method = "blend"
-    approach: Approach = "hybrid"
+    """The length of the list."""
     weights: LinkWeights | None = None
 
     allow: IdList | None = None
@@ -56,3 +56,39 @@ class Options(Settings):
     """Also tell what each score is made of."""
     language: Language | None = None
     """Of the reasons. By default, that of the catalogue's titles."""
+
+
+class Options(ListOptions):
+    """Everything about a request but whom it is for: the `[request]` section of the settings."""
+
+    method: Method = "blend"
+    approach: Approach = "hybrid"
+
+    def given(self, lists: Literal["recommend", "similar"] = "recommend") -> dict[str, Any]:
+        """The options that were set, as keywords. `similar` has no use for a method."""
+        taken = Options if lists == "recommend" else ListOptions
+        return self.model_dump(exclude_unset=True, include=set(taken.model_fields))
+
+
+class ListKeywords(TypedDict, total=False):
+    """`ListOptions` as keywords, for type checkers."""
+
+    weights: LinkWeights | Mapping[str, Any] | None
+    allow: Iterable[Id] | None
+    deny: Iterable[Id]
+    category: str | None
+    repeats: bool
+    editions: bool
+    per_author: int | None
+    per_series: int | None
+    variety: float
+    novelty: float
+    fill: bool | None
+    reasons: bool
+    breakdown: bool
+    language: Language | None
+
+
+class Keywords(ListKeywords, total=False):
+    method: Method
+    approach: Approach

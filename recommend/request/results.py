@@ -22,23 +22,30 @@ class Part:
     """One line of a score's breakdown."""
 
     signal: str
+    """The signal, or the kind of path."""
     score: float
     reason: str
     via: tuple[str, ...]
     """The ids of the items that the path runs through, starting with the shopper's own."""
     words: tuple[str, ...]
+    """The shared phrases, author or category."""
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """One item in a list."""
+
     item_id: str
     title: str
+    """The title, or the id of an item that has none."""
     score: float
     """Comparable within one list only."""
     reason: str
+    """A sentence for the shopper, in plain text."""
     fallback: bool
     """True for a best seller that only fills the list."""
     breakdown: tuple[Part, ...] = ()
+    """The parts of the score, if the request asked for them."""
 
     def to_dict(self) -> dict[str, Any]:
         row = {column: getattr(self, column) for column in COLUMNS}

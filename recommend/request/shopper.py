@@ -17,9 +17,9 @@ from ..base.graph import Graph
 from ..base.link_weights import scorable
 from ..base.query import Query, query_of
 from .actions import Actions, favoured
+from .options import Id
 from .search import Search
 
-Id = str | int
 Visit = Iterable[Id] | Mapping[Any, float]
 SEARCH_MATCHES = 10
 
@@ -29,6 +29,7 @@ class Shopper:
     """Whom a list is for. Any part may be missing, and the parts add up."""
 
     customer: Id | None = None
+    """A customer's id, for their stored history and attributes."""
     items: Visit = ()
     """A visit or a cart, oldest first, with or without favour values."""
     attributes: Mapping[str, Any] | None = None

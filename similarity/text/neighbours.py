@@ -34,11 +34,20 @@ def neighbours(
     lexicon: Lexicon | None = None,
     settings: SimilaritySettings | None = None,
 ) -> list[list[Neighbour]]:
-    """For each text, up to k others, nearest first. Without a lexicon, the texts give one.
+    """Find the texts most like each text, by the key phrases that they share.
 
     >>> texts = ["機器學習入門", "家常菜食譜", "实用机器学习", "機器學習與統計"]
     >>> [(near.position, near.phrases) for near in neighbours(texts, k=1)[2]]
     [(0, ('機器學習',))]
+
+    Args:
+        texts: The documents.
+        k: The most neighbours for each.
+        lexicon: The phrases to look for. By default they are found in the texts.
+        settings: The `[similarity]` settings.
+
+    Returns:
+        For each text its neighbours, nearest first, each with `position`, `weight` and `phrases`.
     """
     if k < 1:
         raise InputError(f"k is {k}. Ask for at least one neighbour.")
@@ -69,7 +78,7 @@ def layer_of_columns(
         fields.add("description")
     unread = {name: 0 for name in TEXT_FIELDS if name in items.columns and name not in fields}
     settings = settings.overridden(field_weights=settings.field_weights.overridden(**unread))
-    return product_layer(items, settings, lexicon, phrase_settings)
+    return product_layer(items, settings, lexicon, phrase_settings if lexicon is None else None)
 
 
 def nearest(layer: ProductLayer, item: int, k: int) -> list[Neighbour]:

@@ -1,7 +1,7 @@
 """`tuijian evaluate`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
@@ -14,6 +14,7 @@ from .check import print_summary
 
 if TYPE_CHECKING:
     from ....evaluate import Evaluation
+    from ....evaluate.settings import Protocol
 
 
 @with_reading_options
@@ -76,7 +77,7 @@ def evaluate(
         config=config,
         on_read=print_summary,
         methods=method,
-        protocol=protocol,
+        protocol=cast("Protocol | None", protocol),
         cutoff=cutoff,
         k=k,
         sample=sample,

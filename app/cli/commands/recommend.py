@@ -67,6 +67,7 @@ def recommend(
     from ..list_output import export_all, one_list_format, print_result, request_options
 
     options = request_options(
+        "recommend",
         config,
         allow,
         deny,

@@ -48,10 +48,7 @@ def rules(
     """List association rules with their support, confidence and lift."""
     from ....core.errors import RequestError
     from ....recommend import Recommender
-    from ....recommend.methods.rules.mining import (
-        SUPPORT_SETTINGS,
-        ThresholdError,
-    )
+    from ....recommend.methods.rules.mining import SUPPORT_SETTINGS, ThresholdError
 
     shop = Recommender.open(model)
     items = shop.data.items

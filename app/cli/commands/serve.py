@@ -38,7 +38,6 @@ def serve(
 def serve_folder(model: Path, config: Config, **given: Any) -> None:
     from ... import service
     from ...service.auth import TOKEN_VARIABLE
-    from ..list_output import request_options
 
     settings = config.serve.overridden(**given)
     service.serve(
@@ -46,6 +45,6 @@ def serve_folder(model: Path, config: Config, **given: Any) -> None:
         settings,
         # Not an option, since other users of a machine can read a command line.
         token=os.environ.get(TOKEN_VARIABLE),
-        defaults=request_options(config, None, None),
+        defaults=config.request.given(),
         announce=lambda address: note(f"Serving at {address} (reference: {address}docs)"),
     )

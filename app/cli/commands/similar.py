@@ -41,6 +41,7 @@ def similar(
     if every_title == (item is not None):
         raise RequestError("Give either the id of an item or --all.")
     options = request_options(
+        "similar",
         config,
         allow,
         deny,

@@ -66,9 +66,9 @@ class Config:
     def of(cls, source: ConfigSource) -> "Config":
         if isinstance(source, Config):
             return source
-        if isinstance(source, Mapping) or not source:
-            return cls(source or {})
-        return cls(_read(Path(source)), f"{source}: ")
+        if isinstance(source, Mapping):
+            return cls(source)
+        return cls(_read(Path(source)), f"{source}: ") if source else cls({})
 
     def amended(self, section: str, **given: Any) -> "Config":
         """With the options of a command line that are not None put in. Lists are added to."""

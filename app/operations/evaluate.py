@@ -102,7 +102,7 @@ def experiment(
     on_read: Report = lambda read: None,
     **given: Any,
 ) -> Experiment:
-    """The first half of `evaluate`: read, hold out and fit. It takes the same keywords but `out`."""
+    """The first half of `evaluate`, with its keywords but `out`: read, hold out and fit."""
     config = Config.of(config)
     settings = config.evaluate.overridden(**given)
     ingest = config.ingest

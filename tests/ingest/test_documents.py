@@ -10,7 +10,8 @@ TEXT = "海邊的燈塔，照著遠方的船。\r\n\r\n山中的四季，各有�
 
 
 @pytest.mark.parametrize(
-    "data", [TEXT.encode("utf-8-sig"), TEXT.encode("cp950"), gzip.compress(TEXT.encode("utf-16"))]
+    "data",
+    [TEXT.encode("utf-8-sig"), TEXT.encode("cp950"), gzip.compress(TEXT.encode("utf-16"), mtime=0)],
 )
 def test_ids_are_line_numbers_with_blank_lines_counted(data, write):
     documents = read_documents([write("a.txt", data)])

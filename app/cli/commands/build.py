@@ -8,7 +8,6 @@ from typer import Option
 from ....core.messages import some
 from ...config import Config
 from ..options import (
-    Config,
     CustomersFile,
     EventFiles,
     ItemsFile,

@@ -9,7 +9,6 @@ from typer import Option
 from ....core.messages import counted
 from ...config import Config
 from ..options import (
-    Config,
     CustomersFile,
     EventFiles,
     ItemsFile,

@@ -1,4 +1,4 @@
-"""Fit on the training events, ask each method for lists, and score them."""
+"""An experiment: fit on the training events, ask each method for lists, and score them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

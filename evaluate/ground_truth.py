@@ -1,4 +1,4 @@
-"""From a split to the questions of an evaluation: who asks for a list, and what they wanted."""
+"""Ground truth: who asks for a list in an evaluation, and which items they wanted."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

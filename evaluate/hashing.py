@@ -1,4 +1,4 @@
-"""Draw lots by a seeded hash of the id, so that no draw depends on the order of the rows."""
+"""Seeded hashes of ids: random draws that do not depend on the order of the rows."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Measures of lists: whether they find what was wanted, and how far they leave the best sellers."""
+"""Metrics: precision, recall, NDCG, MRR, hit rate, coverage, novelty and overlap."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set

@@ -1,4 +1,4 @@
-"""How far a mean can be trusted, and whether a difference could be chance."""
+"""Significance: confidence intervals, paired t-tests and Holm's correction."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

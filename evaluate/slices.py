@@ -1,4 +1,4 @@
-"""The parts of an evaluation that a mean over everyone hides."""
+"""Slices: new items, the long tail and short histories, which a mean over everyone hides."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Three ways to hold events out. What is held out leaves no trace in the training set."""
+"""Train/test splits: by time, by halves and by visitors. Training sees no trace of the test."""
 
 from calendar import timegm
 from dataclasses import dataclass, replace

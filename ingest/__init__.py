@@ -3,9 +3,8 @@
 `read_dataset` reads a shop's three tables, and `read_changes` merges new files into a stored
 dataset. `read_documents` and `read_list` read the input of the text commands.
 
-The way of a file: `formats` and `sheets` give columns of text, `mapping` names them, and `cells`
-reads their values. `items`, `lines` and `customers` say what the rows of each table mean, and
-`history` joins the exports. Headers, layouts and words are data, in the TOML files.
+The way of a file: `sources` gives columns of text, `schema` names them, `cells` parses their values
+and `table` reports on every row. `catalogue`, `events` and `customers` say what the rows mean.
 """
 
 from .dataset import IngestResult, read_changes, read_dataset

@@ -1,4 +1,4 @@
-"""Between the frames that reading works on and the plain arrays of `core`."""
+"""Conversion between the Polars frames that reading works on and the plain arrays of `core`."""
 
 from collections.abc import Sequence
 from typing import TypeVar

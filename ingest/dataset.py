@@ -90,7 +90,7 @@ def read_changes(
     events: Source | Sequence[Source] = (),
     settings: IngestSettings = DEFAULTS,
 ) -> IngestResult:
-    """The dataset with new or changed items and new events. The accounts are of the new files.
+    """The dataset with new or changed items and new events. The report is of the new files.
 
     Only the cells that `items` fills are changed. Stored events count as the oldest export, so a
     file that was read before changes nothing, and a newer cancellation removes its stored lines.

@@ -1,4 +1,4 @@
-"""What the ends of a string show: 學習的 and 在北京 are not phrases, and 經濟發展 is two words."""
+"""Boundary tests: 學習的 and 在北京 are not phrases, and 經濟發展 is two words."""
 
 import numpy as np
 

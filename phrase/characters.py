@@ -1,4 +1,4 @@
-"""What each character matches, and the part that it plays in a phrase."""
+"""Character tables: each code point's folded form, and its kind, such as Han or letter."""
 
 import sys
 import unicodedata

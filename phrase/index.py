@@ -1,4 +1,4 @@
-"""Documents that stay sorted while they come and go."""
+"""The updatable phrase index: documents stay in a suffix array while they come and go."""
 
 from collections import Counter
 from collections.abc import Iterable

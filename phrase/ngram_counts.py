@@ -1,4 +1,4 @@
-"""The corpus that is left as phrases are taken out of it, and the statistics of its strings.
+"""N-gram counts, mutual information and branching entropy, as phrases are taken out.
 
 Everything is held by rank in the suffix array. A string's occurrences are then neighbours, and
 counting all strings of one length is one pass through memory.

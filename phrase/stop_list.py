@@ -1,4 +1,4 @@
-"""Text that says nothing about its document. The lists are in stop_list.toml."""
+"""Stop words and boilerplate, which say nothing about a document. See stop_list.toml."""
 
 import tomllib
 from collections.abc import Iterable

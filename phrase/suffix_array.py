@@ -1,4 +1,4 @@
-"""Every position of a corpus, in the order of the text that starts there.
+"""The suffix array: every position of a corpus, in the order of the text that starts there.
 
 Suffixes are compared for `DEPTH` characters at most, and never past the end of a document.
 That bounds the work for each one, however repetitive the text.

@@ -1,4 +1,4 @@
-"""Fit a model from the layers and the events, and save it."""
+"""The model: a graph and its prepared methods, fitted from the layers and the events."""
 
 from calendar import timegm
 from collections.abc import Collection, Mapping

@@ -1,4 +1,4 @@
-"""Ask a model for lists."""
+"""`Recommender`: the public calls that ask a model for lists."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What the commands that print lists have in common."""
+"""How `recommend` and `similar` take their options and print their lists."""
 
 import sys
 from pathlib import Path

@@ -81,7 +81,7 @@ def build(
 
 
 def _versions_to_keep(store: ModelStore, dataset: Dataset, force: bool) -> list[int]:
-    """The lineage from its first undamaged version, which `dataset` must be fit to replace."""
+    """The lineage from its first undamaged version on. Refuses a dataset far smaller than that."""
     lineage = store.lineage()
     for model, version in store.undamaged(lineage):
         now, before = len(dataset.events), len(model.dataset.events)

@@ -1,4 +1,4 @@
-"""Make a model current, or go back to the one before."""
+"""Go back to a model's version before the current one."""
 
 from ...core.errors import ArtifactError
 from ...core.storage.artifact import Folder

@@ -1,4 +1,4 @@
-"""Put the routes, the guard and the metrics together."""
+"""The FastAPI application: routes, authentication and metrics put together."""
 
 import mimetypes
 from collections.abc import AsyncIterator, Mapping
@@ -81,7 +81,7 @@ def create_app(
     )
     app.add_middleware(Auth, token=token)
     app.add_middleware(Timing, metrics=metrics)
-    # The guard does the checking. This only declares the token in OpenAPI.
+    # `Auth` does the checking. This only declares the token in OpenAPI.
     private = [Security(HTTPBearer(auto_error=False))] if token else []
     app.include_router(recommend_routes(watcher, metrics), dependencies=private)
 

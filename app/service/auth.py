@@ -1,4 +1,4 @@
-"""Who may ask. A list for a customer tells what they bought, so the answer is never "anyone"."""
+"""Authentication: the bearer token check, or loopback only. Lists tell what customers bought."""
 
 from hmac import compare_digest
 from ipaddress import ip_address

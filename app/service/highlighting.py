@@ -1,4 +1,4 @@
-"""Find an item's key phrases in its own text."""
+"""Highlighting: find an item's key phrases in its own text."""
 
 import re
 from collections.abc import Sequence

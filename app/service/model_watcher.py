@@ -1,4 +1,4 @@
-"""The version in use, and the swap to the next."""
+"""Hot reloading: watch a model's folder, and swap in each new version."""
 
 import logging
 import time

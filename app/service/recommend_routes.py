@@ -1,4 +1,4 @@
-"""The routes that give lists."""
+"""The routes `/v1/recommend` and `/v1/similar`."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The library's request, with the bounds that a network needs."""
+"""Request models: the library's options, with the bounds that a network needs."""
 
 # These models restate some of their parents' fields with other types, which pydantic allows.
 # pyright: reportIncompatibleVariableOverride=false

@@ -1,4 +1,4 @@
-"""Erasures, blocks and pins: decisions that outlast every build, update and rollback."""
+"""Policies: the erasures, blocks and pins that outlast every build, update and rollback."""
 
 from dataclasses import replace
 from typing import Self
@@ -55,7 +55,7 @@ class Policies(Settings):
         return replace(reading, dataset=dataset)
 
     def applied_to(self, model: SavedModel) -> SavedModel:
-        """A stored model brought into line. The very same model if it is in line already."""
+        """A stored model that obeys these policies: the very same object if it does already."""
         if self.erasures.held_by(model):
             dataset = self.erasures.dataset_without(model.dataset)
             settings = self.erasures.settings_without(model.settings)

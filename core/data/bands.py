@@ -1,4 +1,4 @@
-"""A number as links to the bands around it, so that near numbers share some."""
+"""Soft binning: a number as links to the bands around it, so that near numbers share some."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""The hidden key by which spellings match across script, width and case."""
+"""Script folding: a table by which spellings match across script, width and case."""
 
 from dataclasses import dataclass
 from functools import cached_property

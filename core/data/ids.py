@@ -1,4 +1,4 @@
-"""The shop's own ids outside, int32 positions inside."""
+"""Ids: the shop's own strings outside, int32 positions inside, and their normal form."""
 
 import re
 from bisect import bisect_left

@@ -1,7 +1,7 @@
-"""Compile inner loops with Numba.
+"""Just-in-time compilation of inner loops, with Numba.
 
-Numba's cache misses a change to a kernel in another file, so a kernel calls only kernels of
-its own file.
+Numba's cache notices a change only in a kernel's own file. So a kernel calls no kernel of another
+file. Some do use constants from other files: after changing one of those, delete `__pycache__`.
 """
 
 from collections.abc import Callable

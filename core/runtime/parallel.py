@@ -1,4 +1,4 @@
-"""Share ranges of rows among threads or a cluster. Results never depend on how many work."""
+"""Parallel work: ranges of rows on threads or a cluster, with the same result on any number."""
 
 import os
 from collections import deque

@@ -1,4 +1,4 @@
-"""Stages announce their steps here. Nothing is shown unless a caller is watching."""
+"""Progress reports. Stages announce their steps, and nothing shows unless a caller watches."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext

@@ -1,4 +1,4 @@
-"""Weighted sparse links from one kind of node to another."""
+"""`Links`: a weighted sparse matrix in compressed sparse row (CSR) form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

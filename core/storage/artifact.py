@@ -1,4 +1,4 @@
-"""A saved lexicon, index, layer or model: numbered versions, and a file naming the current one."""
+"""A versioned folder for a model, layer, lexicon or index, with a file naming the current one."""
 
 import json
 import os

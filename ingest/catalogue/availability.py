@@ -1,4 +1,4 @@
-"""Whether a row of the catalogue says that its item can be sold."""
+"""Availability: whether a row of the catalogue says that its item can be sold."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""From an id as a file spells it to the product that it names.
+"""Id resolution: from an id as a file spells it to the product that it names.
 
 A catalogue remembers its other ids (variants' SKUs, copies, ISBNs) in one column for each header,
 named `id:` and the header's key, with the ids of a product on separate lines.

@@ -1,4 +1,4 @@
-"""Postage, fees and other lines that are no products, and gifts that nobody chose."""
+"""Non-products: postage, fees, and whatever the user excludes."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""Columns repeat themselves, so the careful work is done once for each distinct value."""
+"""Dictionary encoding: columns repeat themselves, so each distinct value is parsed only once."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

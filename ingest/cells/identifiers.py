@@ -1,4 +1,4 @@
-"""Ids, without what spreadsheets and data frames do to them. `007` and `7` stay two ids."""
+"""Columns of ids, and the ids whose digits a spreadsheet has rounded away."""
 
 import polars as pl
 

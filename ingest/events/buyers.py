@@ -1,4 +1,4 @@
-"""Who a row belongs to: a customer, or a guest who is nobody's history but their own."""
+"""Buyers: which column names the customers, and which of its ids are only guests."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""Several exports as one history: each line once, with its newest status."""
+"""Deduplication of overlapping exports: each line once, with its newest status."""
 
 import polars as pl
 

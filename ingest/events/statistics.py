@@ -1,4 +1,4 @@
-"""What the events amount to, so that a user can see at a glance whether they were read right."""
+"""Summary statistics of the events, by which a user sees whether they were read right."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A sheet whose columns are known, and the reader that opens sheets and keeps their accounts."""
+"""The reader that opens files, and the table that parses each mapped column as its type."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -42,7 +42,7 @@ _CLOCK_ONLY = r"(?i)^\s*(1899-12-3[01] |[上下]午 ?)?[0-9]{1,2}:[0-9:. ]+([ap]
 
 @dataclass
 class Reader:
-    """One reading of one or more sources."""
+    """Opens the files of one run, and keeps what they have in common."""
 
     settings: IngestSettings
     report: IngestReport = field(default_factory=IngestReport)

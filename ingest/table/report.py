@@ -1,4 +1,4 @@
-"""What became of every row. Nothing here holds a customer's id or details."""
+"""The ingest report: what became of every row. It holds no customer's id or details."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field

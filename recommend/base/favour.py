@@ -1,4 +1,4 @@
-"""How much an event says that someone likes an item."""
+"""Favour: the implicit-feedback weight of an event, on a scale where a purchase is 1."""
 
 import numpy as np
 from numpy.typing import NDArray

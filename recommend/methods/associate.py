@@ -1,4 +1,4 @@
-"""The associate graph, one layer deep: what was favoured together with the visit's items."""
+"""Item co-occurrence (the associate graph): what was favoured together with the visit's items."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -1,4 +1,4 @@
-"""The customers whose attributes are most like a shopper's."""
+"""Customer similarity: the nearest neighbours of a shopper by attributes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""How alike two items are: their content link and their attributes, combined by weights."""
+"""Item similarity: a weighted sum of the content link and of each attribute's similarity."""
 
 import numpy as np
 

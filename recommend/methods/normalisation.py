@@ -1,4 +1,4 @@
-"""Bring the scores of two methods to one scale, so that they can be added."""
+"""Score normalisation: two methods' scores at unit length, so that they can be added."""
 
 import numpy as np
 

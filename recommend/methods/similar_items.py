@@ -1,4 +1,4 @@
-"""Items like one item: alike in content, bought together, or both."""
+"""The scorer behind `similar`: items alike in content, bought together, or both."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""From ranked candidates to a list that a bookseller would accept."""
+"""Diversity: one edition of a work, caps on authors and series, and MMR re-ranking."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ from .options import Options
 
 
 class ListBuilder:
-    """A list in the making: one edition of each work, and no more of an author than was asked."""
+    """Builds a list with one edition of each work, within the caps on authors and series."""
 
     def __init__(self, graph: Graph, options: Options) -> None:
         self.items: list[int] = []

@@ -1,4 +1,4 @@
-"""What a shop's editors have decided, whatever the scores say."""
+"""Editorial rules: blocked and pinned items, which overrule the scores."""
 
 import numpy as np
 from pydantic import Field

@@ -1,4 +1,4 @@
-"""Which items may be offered. Masks come before any cut, so a narrow filter still fills a list."""
+"""Filters: which items may be offered. They come before any cut, so a narrow one still fills."""
 
 from dataclasses import dataclass, field
 from functools import cached_property

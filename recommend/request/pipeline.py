@@ -1,4 +1,4 @@
-"""The one path of every request: score, mask, take the top, vary, fill, explain."""
+"""The request pipeline: score, filter, take the top, diversify, fill, explain."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

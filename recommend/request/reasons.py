@@ -1,4 +1,4 @@
-"""Put evidence into a sentence that a shopper can read."""
+"""Reasons: evidence as a sentence that a shopper can read. The wording is in reasons.toml."""
 
 import re
 import tomllib

@@ -1,4 +1,4 @@
-"""From the shop's ids to a `Query`."""
+"""From a `Shopper`, in the shop's own ids, to a `Query`, in positions."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace

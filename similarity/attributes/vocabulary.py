@@ -1,4 +1,4 @@
-"""Link rows to the values that they hold, and bring several such links onto one set of keys."""
+"""Vocabularies: link rows to the values that they hold, and merge several sets of keys."""
 
 from bisect import bisect_left
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Find each item's likely neighbours with bounded work, then sum over just those pairs.
+"""An inverted index that shortlists each item's likely neighbours with bounded work.
 
 A descriptor that a tenth of the catalogue holds would make the whole product quadratic. So an
 item looks up only the descriptors that tell most for what they cost, within a budget.

@@ -1,1 +1,1 @@
-"""The default method: learns from the shop's own history what each signal is worth."""
+"""The default method: signals propose candidates, and a trained linear ranker orders them."""

@@ -1,4 +1,4 @@
-"""Each query's candidates: the union of every signal's best items, with what all signals say."""
+"""Candidate generation: the union of every signal's best items, with all signals' values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""From each signal's part of a score to the reason that is shown."""
+"""Explanation: from each signal's part of a score to the reason that is shown."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,9 +1,9 @@
-"""The form of the score: a sum over signals, so that it can be split into honest reasons.
+"""The ranker's features and gates. A score is a sum over signals, so it splits into reasons.
 
     score = Σ_signal Σ_feature feature(signal) · Σ_gate gate · weight(signal, feature, gate)
 
 Features bend a signal's value v in four ways. Two compare it with the query's best, and two with
-what is usual in this shop. Gates describe the situation, and let one set of weights serve members,
+its median in this shop. Gates describe the situation, and let one set of weights serve members,
 visitors, strangers and unsold items.
 """
 
@@ -17,7 +17,7 @@ from ...base.graph import Graph
 from ...base.query import Batch
 from .candidates import CandidateSet
 
-FEATURES = ("√(v / best)", "⁴√(v / best)", "log(1 + v / usual)", "log(1 + 10v / usual)")
+FEATURES = ("√(v / best)", "⁴√(v / best)", "log(1 + v / median)", "log(1 + 10v / median)")
 GATES = ("always", "visit", "no history", "history length", "unsold", "sales", "agreement")
 _UNSOLD = GATES.index("unsold")
 SALES_GATES = slice(_UNSOLD, GATES.index("sales") + 1)

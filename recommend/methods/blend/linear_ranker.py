@@ -1,4 +1,4 @@
-"""What each signal is worth: fixed weights, and what learning makes of them."""
+"""The linear ranker: a weight for each signal, feature and gate, either fixed or trained."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -66,6 +66,7 @@ class LinearRanker:
 
 
 def of_approach(signals: Mapping[str, Signal], approach: Approach) -> dict[str, Signal]:
+    """The signals that an approach may use."""
     return {name: one for name, one in signals.items() if one.link_type in _LINK_TYPES[approach]}
 
 

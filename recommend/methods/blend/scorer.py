@@ -1,4 +1,4 @@
-"""The default: every kind of path, each worth what the shop's own history says."""
+"""The `blend` scorer: gather every signal's candidates, rank them, and explain the result."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ from .training.report import TrainingReport
 @stored("stored_signals", "weighings", "lesson")
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """score(k) = Σ_signal weight(signal, situation) · features(signal, k); see `blend.features`"""
+    """score(k) = Σ_signal weight(signal, situation) · features(signal, k); see `features.py`"""
 
     signals: Signals
     rankers: Mapping[str, LinearRanker]
@@ -81,7 +81,7 @@ class Blend:
         return Scores(links, why, impersonal=chosen.values[:, personal(used)].sum(axis=1) == 0)
 
     def _in_use(self, batch: Batch) -> tuple[dict[str, Signal], Weights, Weights]:
-        """The signals that a request leaves on, with their usual values and their weights."""
+        """The signals that a request leaves on, with their medians and their weights."""
         signals = of_approach(self.signals, batch.approach)
         factors = {name: _factor(name, signal, batch.weights) for name, signal in signals.items()}
         signals = {name: signal for name, signal in signals.items() if factors[name]}

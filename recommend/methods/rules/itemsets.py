@@ -1,4 +1,4 @@
-"""Frequent item sets, found one size after another, in bounded memory."""
+"""Frequent item sets (Apriori order, on an inverted index), in bounded memory."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Association rules between sets of items, with their support, confidence and lift."""
+"""Association rule mining: rules between sets of items, with support, confidence and lift."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Links between the rows of a table that share attribute values, without comparing every pair."""
+"""Attribute links: join rows that share values, without comparing every pair."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ REACH = 10
 
 
 def attribute_links(attributes: Mapping[str, Attribute], known: Links) -> dict[str, Links]:
-    """By attribute, each row's similarity to its peers and along its `known` links.
+    """By attribute, each row's similarity to some that share its values, and to `known` ones.
 
     Rows stand in the order of their values, so that like ones are close. A value with few holders
     links them all, and a common one links each to those beside it.

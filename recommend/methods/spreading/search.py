@@ -1,4 +1,4 @@
-"""Score a batch by searching the network, and give the strongest path as the reason."""
+"""Graph search: score a batch by searching the network, with the strongest path as the reason."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -29,6 +29,7 @@ class GraphSearch(Protocol):
 def search_scores(
     graph: Graph, batch: Batch, network: Network, settings: NetworkSettings, search: GraphSearch
 ) -> Scores:
+    """Run one kind of search from each query's start nodes. An item's score is its node's value."""
     links = network.links(graph, batch, settings)
     starts = list(network.starts(graph, batch, settings))
     scores = np.zeros((len(batch), graph.n_items), np.float32)

@@ -1,4 +1,4 @@
-"""File the items that have no category, by their key phrases."""
+"""A naive Bayes classifier that gives a category to the items without one, by their phrases."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The kinds of path that `blend` weighs. Each is a `Signal`, used only where its columns exist."""
+"""Signals: the base recommenders that `blend` weighs. Each needs only its own columns."""
 
 from collections.abc import Mapping
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Items with the author, category, publisher or price of the shopper's items."""
+"""Attribute signals: items with the author, category, publisher or price of the shopper's."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

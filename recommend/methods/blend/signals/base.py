@@ -1,4 +1,4 @@
-"""The one interface behind every signal, and what signals are derived from."""
+"""The `Signal` protocol, and the inputs that signals are derived from."""
 
 from collections.abc import Mapping
 from typing import ClassVar, Literal, NamedTuple, Protocol, Self
@@ -34,13 +34,13 @@ def without_outliers(graph: Graph, baskets: Links) -> Links:
 
 
 class Signal(Protocol):
-    """One kind of path from a shopper to an item. A frozen dataclass, so that it can be saved."""
+    """One way to score every item for a shopper. A `@stored` dataclass, saved with the model."""
 
     link_type: ClassVar[LinkType]
 
     @property
     def reason_priority(self) -> float:
-        """How much a shopper learns from its reason. 1 is usual."""
+        """How much to prefer this signal when choosing the reason to show. 1 is usual."""
         ...
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Items that are about what the shopper's items are about."""
+"""Content-based signals: items that share key phrases with the shopper's items."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

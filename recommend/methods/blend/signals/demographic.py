@@ -1,4 +1,4 @@
-"""What customers with the shopper's attributes bought."""
+"""Demographic signals: kNN among customers by their attributes, and lift by segment."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class _ByAttributes:
 class DemographicKnn(_ByAttributes):
     """score(k) = Σ_c sim(c)² · favour(c, k), over the 300 customers nearest by attributes
 
-    sim is the cosine of their attribute values, each weighted by its rarity.
+    sim is the cosine of their attribute values, each weighted by its IDF.
     """
 
     postings: Links

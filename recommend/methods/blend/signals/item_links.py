@@ -1,4 +1,4 @@
-"""The shape of the signals that follow stored links from the shopper's items to others."""
+"""Item-to-item scoring: the base of the signals that follow links from the shopper's items."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -17,7 +17,7 @@ from .base import LinkType
 @stored("links", "haste")
 @dataclass(frozen=True, eq=False)
 class ItemLinks:
-    """score(k) = Σ_j favour(j) · link(j→k) / (1 + steps_j)^haste
+    """score(k) = Σ_j favour(j) · link(j→k) / (1 + steps_j)^recency_decay
 
     steps_j counts the shopper's items that came after j.
     """

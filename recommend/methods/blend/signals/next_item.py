@@ -1,4 +1,4 @@
-"""What shoppers chose soon after the shopper's latest items."""
+"""Sequential rules: what shoppers chose soon after the shopper's latest items."""
 
 from collections.abc import Mapping
 from typing import Self

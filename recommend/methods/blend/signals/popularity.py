@@ -1,4 +1,4 @@
-"""What an item has going for it, whoever asks."""
+"""Item priors: each item's sales, overall and with time decay, and its newness."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Links that predict who buys an item from the other items they bought."""
+"""Sparse EASE: ridge regressions that predict who buys an item from their other items."""
 
 from collections.abc import Mapping
 from functools import partial

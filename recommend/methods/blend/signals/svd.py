@@ -1,4 +1,4 @@
-"""The few broad tastes that explain most purchases of the most sold items."""
+"""Truncated SVD: the few broad tastes that explain most purchases of the most sold items."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What the shoppers with the most similar histories bought."""
+"""User kNN: what the shoppers with the most similar histories bought."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Pose a trial's requests, and note which of their candidates were right."""
+"""Training examples for the ranker: each held-out request's candidates, labelled."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -19,12 +19,14 @@ from .holdout import HoldoutSet
 NEGATIVES_KEPT = 80
 """About this many of a request's wrong candidates are learned from."""
 VALIDATE_EVERY = 8
-"""One batch of requests in this many is kept whole, and out of the fit, to check it on."""
+"""One batch of requests in this many is kept whole, and out of the fit, for validation."""
 BATCH = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
+    """The candidates of some requests of one situation, such as members, each labelled."""
+
     situation: str
     for_validation: bool
     candidates: CandidateFeatures
@@ -48,7 +50,10 @@ class Examples:
 def examples_of(
     graph: Graph, signals: Sequence[Signal | None], holdout: HoldoutSet
 ) -> list[Examples]:
-    """Some cases to check on, and the rest thinned to learn from. A signal of None is always 0."""
+    """A hold-out's examples in batches: some whole, for validation, and the rest sampled.
+
+    A signal of None is always 0.
+    """
     task = partial(_batch_of_examples, graph, signals, holdout)
     return list(map_ranges(task, len(holdout.queries), BATCH)) if holdout.queries else []
 
@@ -56,7 +61,7 @@ def examples_of(
 def labelled(
     graph: Graph, signals: Sequence[Signal | None], holdout: HoldoutSet, start: int, stop: int
 ) -> Examples:
-    """These requests of a trial, with all their candidates."""
+    """These requests of a hold-out, with all their candidates."""
     queries, answers = holdout.queries[start:stop], holdout.answers[start:stop]
     batch = Batch(queries, holdout.allowed, [query.items for query in queries], DEPTH)
     chosen = select_candidates(graph, signals, batch, [DEPTH] * len(queries))
@@ -85,7 +90,7 @@ def _batch_of_examples(
 
 
 def _with_sampled_negatives(examples: Examples, seed: int) -> Examples:
-    """The wrong candidates that several signals favour teach the most, so more of them are kept."""
+    """Negative sampling. Wrong candidates that many signals favour teach most, so more are kept."""
     request, relevant, n_requests = examples.request, examples.relevant, len(examples.sizes)
     appeal = np.maximum(examples.candidates.shares, 1e-6).sum(axis=1) ** 1.5
     sampling_rate = np.minimum(NEGATIVES_KEPT * appeal / np.bincount(request, appeal)[request], 1)
@@ -104,6 +109,8 @@ def _with_sampled_negatives(examples: Examples, seed: int) -> Examples:
 
 
 def joined(parts: Sequence[Examples]) -> Examples:
+    """Several batches of examples as one."""
+
     def column(owners: Sequence[object], name: str) -> np.ndarray:
         return np.concatenate([getattr(owner, name) for owner in owners])
 

@@ -1,4 +1,4 @@
-"""Learn the weights on the inner hold-outs, and note how they did."""
+"""Train the ranker on the inner hold-outs, and validate it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ MIN_REQUESTS = 100
 def train(
     graph: Graph, signals: Signals, favour: FavourSettings
 ) -> tuple[dict[str, LinearRanker], TrainingReport] | None:
-    """The weights for each approach, or None if there is too little history."""
+    """A ranker for each approach and a report, or None if there is too little history."""
     if not signals or graph.purchases.n_links < 2 * MIN_REQUESTS:
         return None
     parts = holdout_examples(graph, list(signals), favour)
@@ -36,7 +36,7 @@ def train(
         everything = joined(training_set)
         hybrid = fit_ranker(everything, signals)
         rankers = {"hybrid": hybrid}
-        # A part of the signals has fewer weights, and needs fewer cases.
+        # A part of the signals has fewer weights, and needs fewer examples.
         some = joined(training_set[:: len(training_set) // 150 + 1])
         for approach in get_args(Approach):
             if 0 < len(used := of_approach(signals, approach)) < len(signals):
@@ -55,7 +55,7 @@ def train(
 
 
 def holdout_examples(graph: Graph, names: Sequence[str], favour: FavourSettings) -> list[Examples]:
-    """The cases of every inner hold-out, each from signals that were derived without it."""
+    """The examples of every inner hold-out, each from signals that were derived without it."""
     parts = []
     with step("Replaying the history"):
         for fold in folds(graph, favour):
@@ -66,6 +66,7 @@ def holdout_examples(graph: Graph, names: Sequence[str], favour: FavourSettings)
 
 
 def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybrid") -> LinearRanker:
+    """Train one approach's ranker, starting from the fixed weights."""
     columns = (column[column > 0] for column in examples.candidates.values[::7].T)
     medians = np.array([np.median(column) if len(column) else 1 for column in columns], np.float32)
     fixed = LinearRanker.fixed(signals)
@@ -84,6 +85,7 @@ def parts_of(examples: Examples, signals: Signals, ranker: LinearRanker) -> Weig
 
 
 def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[str, float]:
+    """By signal, its mean part of a relevant candidate's score, less that of any candidate's."""
     parts, starts = parts_of(examples, signals, ranker), np.cumsum(examples.sizes) - examples.sizes
 
     def mean(weights: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""Inner hold-outs: hide part of the history, and pose requests whose answers were hidden.
+"""Inner hold-outs: hide part of the history, and make requests whose answers were hidden.
 
-They are made to look like use. With dates, the last stretch of time is hidden; without, a share of
+They are made to look like use. With dates, the last window of time is hidden; without, a share of
 some histories and some whole ones. Some whole items are hidden as well, to stand for new titles.
 """
 
@@ -45,7 +45,7 @@ class Fold:
 
 
 def folds(graph: Graph, favour: FavourSettings) -> Iterator[Fold]:
-    """One fold for a large shop. A small one gets several, to have enough cases."""
+    """One fold for a large shop. A small one gets several, to have enough examples."""
     wanted = dict(MAX_REQUESTS)
     n_folds = min(max(LINKS_FOR_ALL_FOLDS // (graph.purchases.n_links + 1), 1), MAX_FOLDS)
     for seed, window in enumerate(_windows(graph, n_folds) or [None] * n_folds):
@@ -58,9 +58,9 @@ def folds(graph: Graph, favour: FavourSettings) -> Iterator[Fold]:
 
 
 def _windows(graph: Graph, count: int) -> list[TimeWindow]:
-    """The last stretches of time, latest first, or none if the dates cannot be split on.
+    """The last windows of time, latest first, or none if the dates cannot be split on.
 
-    A stretch is a twelfth of the history, but holds between 3% and 15% of the links.
+    A window is a twelfth of the history, but holds between 3% and 15% of the links.
     """
     times = np.sort(graph.times[graph.times != NO_TIME])
     if len(times) <= graph.purchases.n_links / 2:

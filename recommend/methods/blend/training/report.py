@@ -1,4 +1,4 @@
-"""What learning found, kept with the model for `tuijian info`."""
+"""The training report, kept with the model for `tuijian info`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

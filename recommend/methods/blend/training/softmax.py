@@ -1,4 +1,4 @@
-"""Fit the weights so that a softmax over each request's candidates picks the right ones."""
+"""The listwise softmax loss, with L2 regularisation, minimised by L-BFGS."""
 
 import numpy as np
 import scipy.linalg
@@ -16,10 +16,10 @@ _CURVATURE_ROWS = 25_000
 
 
 def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: Weights) -> Weights:
-    """Minimise −Σ_request w · mean log softmax(right candidates) + Σ pull · (weight − fixed)² / 2.
+    """Minimise −Σ_request w · mean log softmax(relevant ones) + Σ L2 · (weight − fixed)² / 2.
 
-    A request's w is its number of right candidates to the power 0.3. A candidate that was kept with
-    probability p stands for 1/p of its kind.
+    A request's w is its number of relevant candidates to the power 0.3. A candidate that was kept
+    with probability p stands for 1/p of its kind.
     """
     table = features.reshape(len(features), -1)
     sizes, starts = examples.sizes, np.cumsum(examples.sizes) - examples.sizes

@@ -9,7 +9,7 @@ demo: .venv/.product
 	@$(BIN)/tuijian demo
 
 test: .venv/.test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

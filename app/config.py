@@ -97,16 +97,22 @@ class Config:
 def save_section(path: Path, name: str, settings: "Settings") -> None:
     """Write settings into a file, new or old. What else it holds stays as it is."""
     import tomlkit
+    from tomlkit.items import Table
 
     if path.exists():
         _read(path)
     try:
         document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
         table = document.setdefault(name, tomlkit.table())
+        # Comments just above the next section count as this one's, and must stay at its end.
+        body, closing = table.value.body if isinstance(table, Table) else [], []
+        while body and body[-1][0] is None:
+            closing.insert(0, body.pop())
         for setting, value in settings.model_dump(mode="json", exclude_defaults=True).items():
             table[setting] = tomlkit.item(value)
             if isinstance(value, list):
                 table[setting].multiline(True)
+        body += closing
         with replacing(path) as draft:
             draft.write_text(tomlkit.dumps(document), encoding="utf-8")
     except (OSError, TypeError) as fault:

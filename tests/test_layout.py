@@ -69,7 +69,7 @@ def test_the_wheel_lists_every_data_file():
     "path", [path for path in SOURCES if ">>> " in (ROOT / path).read_text("utf-8")], ids=str
 )
 def test_docstring_examples_run(path, request):
-    if re.search(r'>>> .*"(model|\w+\.csv)"', (ROOT / path).read_text("utf-8")):
+    if re.search(r'(>>>|\.\.\.) .*"(model|\w+\.csv)"', (ROOT / path).read_text("utf-8")):
         request.getfixturevalue("in_demo_folder")
     assert doctest.testmod(importlib.import_module(module_of(path))).failed == 0
 

@@ -1,7 +1,6 @@
 """One version of an artifact on disk: `manifest.json`, and a `.npy` file for each array."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,6 @@ from .migrations import FORMAT
 from .serialisation import Tree
 
 MANIFEST = "manifest.json"
-_SYNCS_AT_ONCE = 16
 
 
 def write_version(folder: Path, kind: str, tree: Tree) -> None:
@@ -40,9 +38,9 @@ def write_version(folder: Path, kind: str, tree: Tree) -> None:
             header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
             np.lib.format.write_array_header_1_0(file, header)
             file.write(_bytes_of(array))
-    # Synced together, the files share the file system's commits and do not each wait for one.
-    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
-        list(pool.map(sync_file, (folder / name for name in arrays)))
+    # Synced only once all are written, the files can share one commit of the file system.
+    for name in arrays:
+        sync_file(folder / name)
     write_json(folder / MANIFEST, manifest)
 
 

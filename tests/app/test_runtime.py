@@ -16,7 +16,7 @@ try:
     main(sys.argv[1:])
 finally:
     import numba, polars, sklearn.cluster, threadpoolctl
-    from tuijian.core.threads import thread_count
+    from tuijian.core.runtime.parallel import thread_count
     sizes = [["ours", thread_count()], ["polars", polars.thread_pool_size()]]
     sizes += [["numba", numba.config.NUMBA_NUM_THREADS]]
     sizes += [[pool["user_api"], pool["num_threads"]] for pool in threadpoolctl.threadpool_info()]

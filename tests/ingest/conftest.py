@@ -1,5 +1,6 @@
 """Every row in these tests is invented."""
 
+from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from inspect import cleandoc
 
@@ -8,7 +9,6 @@ import xlsxwriter
 
 from tuijian.core.arrays import NO_TIME
 from tuijian.core.data.events import Kind
-from tuijian.core.storage.serialisation import pack
 from tuijian.ingest import IngestSettings, read_dataset
 
 
@@ -59,7 +59,7 @@ def read(write):
 def lines():
     """The named fields of each event, in the shop's own terms."""
 
-    def lines(reading, *fields):
+    def lines(reading, *names):
         dataset, events = reading.dataset, reading.dataset.events
         dataset.check()
 
@@ -80,7 +80,7 @@ def lines():
             "rating": [None if r != r else round(r, 3) for r in events.rating.tolist()],
             "weight": events.weight.tolist(),
         }
-        picked = [columns[field] for field in fields]
+        picked = [columns[name] for name in names]
         return picked[0] if len(picked) == 1 else list(zip(*picked, strict=True))
 
     return lines
@@ -102,9 +102,11 @@ def column():
 def content():
     """Everything that a dataset or catalogue holds, in a form that `==` compares."""
 
-    def plain(tree):
-        if isinstance(tree, dict):
-            return {name: plain(part) for name, part in tree.items()}
-        return tree.tobytes() if hasattr(tree, "tobytes") else tree
+    def plain(value):
+        if is_dataclass(value):
+            return [plain(getattr(value, field.name)) for field in fields(value)]
+        if isinstance(value, dict):
+            return {name: plain(part) for name, part in value.items()}
+        return value.tobytes() if hasattr(value, "tobytes") else value
 
-    return lambda value: plain(pack(value))
+    return plain

@@ -156,7 +156,7 @@ def test_events_keep_the_order_of_their_rows(read, lines):
 def test_bulk_is_pointed_out_and_kept(read):
     reading = read("order_id,customer_id,item_id\n" + "\n".join(f"1,S1,{n}" for n in range(5000)))
     assert len(reading.dataset.events) == 5000
-    assert "1 order of 1,000 lines" in reading.report.notes[0]
+    assert "1 order of over 2,000 lines" in reading.report.notes[0]
     assert "--guest-id" in reading.report.notes[1]
 
 

@@ -7,13 +7,7 @@ from typer import Option
 
 from ....core.messages import some
 from ...config import Config
-from ..options import (
-    CustomersFile,
-    EventFiles,
-    ItemsFile,
-    LayerFolder,
-    with_reading_options,
-)
+from ..options import CustomersFile, EventFiles, ItemsFile, LayerFolder, with_reading_options
 from ..output import note
 from .check import print_summary
 

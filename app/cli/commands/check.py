@@ -8,13 +8,7 @@ from typer import Option
 
 from ....core.messages import counted
 from ...config import Config
-from ..options import (
-    CustomersFile,
-    EventFiles,
-    ItemsFile,
-    OutputFormat,
-    with_reading_options,
-)
+from ..options import CustomersFile, EventFiles, ItemsFile, OutputFormat, with_reading_options
 from ..output import Format, note, print_json, print_rows, say
 
 if TYPE_CHECKING:

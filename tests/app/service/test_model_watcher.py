@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Event
 
-import numpy as np
 import polars as pl
 import pytest
 
@@ -13,8 +12,11 @@ from tuijian.app.demo import build_demo
 from tuijian.app.service import create_app, model_watcher
 from tuijian.core.data.texts import Texts
 from tuijian.core.errors import ArtifactError
+from tuijian.core.sparse.links import Links
 from tuijian.core.storage.artifact import Artifact
+from tuijian.recommend import Recommender
 from tuijian.recommend.methods import METHODS
+from tuijian.recommend.methods.associate import Associate
 
 
 def retitled(model, title):
@@ -103,8 +105,11 @@ def test_a_damaged_version_waits_until_it_is_whole(
 
 def test_a_version_that_opens_but_cannot_answer_is_not_taken_up(copy, shop, connect, eventually):
     client = connect(copy)
-    too_short = {"sales": np.ones(1, np.float32), "order": np.zeros(1, np.int32), "odd": 1}
-    Artifact(copy, "model").save(replace(shop.model, prepared={"popular": too_short}))
+    too_short = Associate(Links.empty(1, 1))
+    Artifact(copy, "model").save(replace(shop.model, prepared={"associate": too_short}))
+    opened = Recommender.open(copy)
+    with pytest.raises(ValueError, match="dimension"):
+        opened.recommend(items=["B001"], method="associate")
     eventually(lambda: health(client) == {"status": "stale", "model": 1})
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tuijian.app.cli import main
 from tuijian.app.service.requests import RecommendBody, SimilarBody
-from tuijian.recommend import Options, Recommender, Shopper
+from tuijian.recommend import Recommender, Shopper
 from tuijian.recommend.methods import Method
 
 
@@ -99,7 +99,7 @@ def test_extreme_favours_and_weights_still_give_a_list(client, method):
 
 def test_a_body_has_every_keyword_of_the_library():
     def keywords(call):
-        return {*inspect.signature(call).parameters, *Options.model_fields} - {"self", "options"}
+        return set(inspect.signature(call).parameters) - {"self"}
 
     assert set(RecommendBody.model_fields) == keywords(Recommender.recommend)
     assert set(RecommendBody.model_fields) >= {field.name for field in fields(Shopper)}

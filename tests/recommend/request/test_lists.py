@@ -7,6 +7,7 @@ import pytest
 
 from tuijian.app import build
 from tuijian.core.errors import RequestError
+from tuijian.recommend import Shopper
 
 
 def cells(tables, column):
@@ -115,7 +116,9 @@ def test_similar_comes_in_three_kinds(events_of):
 )
 def test_a_bad_request_names_its_cause(bookshop, request_, cause):
     with pytest.raises(RequestError, match=cause):
-        bookshop.recommend(**request_)
+        shopper = {name: request_[name] for name in ("items", "attributes") if name in request_}
+        options = {name: value for name, value in request_.items() if name not in shopper}
+        list(bookshop.recommend_many([Shopper(**shopper)], **options))
 
 
 def test_a_result_converts_to_data_frames(bookshop):

@@ -7,7 +7,8 @@ Nothing on disk is rewritten: an old version is migrated in memory each time it 
 
 from collections.abc import Callable
 
-from .serialisation import Tree
+from ..serialisation import Tree
+from . import format_1_model, format_1_text
 
 FORMAT = 2
 """The format that is written."""
@@ -25,10 +26,12 @@ def migrated(contents: Tree, kind: str, format: int) -> Tree:
 
 
 def _from_format_1(contents: Tree, kind: str) -> Tree:
-    if kind != "model":
-        return contents
-    prepared = {name: {"kind": name, "state": one} for name, one in contents["prepared"].items()}
-    return contents | {"prepared": prepared, "recipe": contents["recipe"] or {}}
+    return {
+        "model": format_1_model.model,
+        "product layer": format_1_text.product_layer,
+        "lexicon": format_1_text.lexicon,
+        "phrase index": format_1_text.phrase_index,
+    }[kind](contents)
 
 
 _STEPS: dict[object, Callable[[Tree, str], Tree]] = {1: _from_format_1}

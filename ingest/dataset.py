@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..core.data.dataset import Catalogue, Dataset
+from ..core.data.dataset import OTHER_IDS, Catalogue, Dataset
 from ..core.errors import InputError
 from ..core.messages import counted, some
-from .catalogue.id_resolution import OTHER_IDS, Products
+from .catalogue.id_resolution import Products
 from .catalogue.items import NO_ITEMS, extra_columns, read_items, require_columns
 from .catalogue.non_products import named
 from .conversion import catalogue_frame, stored_lines, table_frame, to_dataset

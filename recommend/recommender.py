@@ -7,7 +7,7 @@ from threading import RLock
 from typing import Any, Literal, Self, Unpack, cast
 
 from ..core.arrays import Mask
-from ..core.data.ids import normalised_id
+from ..core.data.ids import as_id, normalised_id
 from ..core.data.layers import ProductLayer
 from ..core.errors import RequestError
 from ..core.runtime.parallel import map_ranges
@@ -55,7 +55,7 @@ class Recommender:
         self.data = Lookups(model.graph)
         self.search = Search(model.graph.products)
         self._filters = Filters(model.graph.products, model.editors)
-        self._pins = model.editors.pinned(model.graph.items.ids)
+        self._pins = model.editors.pinned(model.graph.items)
         self._scorers: dict[str, Scorer] = dict(model.prepared)
         self._preparing = RLock()
 
@@ -253,7 +253,7 @@ class Recommender:
             raise RequestError(f"Similar items take no {ignored[0]}. Choose their kind instead.")
         graph, items = self.model.graph, _several(items, "similar")
         for item in items:
-            if graph.items.ids.index(item) < 0:
+            if graph.items.index(item) < 0:
                 raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
         if options.get("fill") is None:
             options["fill"] = kind == "both" and graph.purchases.n_links > 0
@@ -291,7 +291,9 @@ class Recommender:
 
     def _stored_weights(self, shopper: Shopper) -> LinkWeights | None:
         stored = self.model.settings.customer_weights
-        return None if shopper.customer is None else stored.get(normalised_id(shopper.customer))
+        if shopper.customer is None or not stored:
+            return None
+        return stored.get(as_id(shopper.customer)) or stored.get(normalised_id(shopper.customer))
 
     def _answer(
         self, scorer: Scorer, shoppers: Sequence[Shopper], options: Options, pins: Pins = None

@@ -73,7 +73,7 @@ def explorer_routes(watcher: ModelWatcher) -> APIRouter:
         """The items with these ids, or else those that match a search, or else the best sellers."""
         shop = watcher.recommender
         if item:
-            rows = [row for row in shop.data.items.ids.indices(item) if row >= 0]
+            rows = [row for row in shop.data.items.indices(item) if row >= 0]
         elif search.strip():
             rows = shop.search.find(search, SHOWN)[0]
         else:
@@ -84,7 +84,7 @@ def explorer_routes(watcher: ModelWatcher) -> APIRouter:
     def one_item(item: str) -> Item:
         """An item, with its key phrases marked in its text."""
         products = watcher.recommender.data.products
-        row = position(products.items.ids, "item", item)
+        row = position(products.items, "item", item)
         phrases = key_phrases(products, row)
         texts = _cells(products.items, row, _TEXTS)
         return Item(

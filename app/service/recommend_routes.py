@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from fastapi import APIRouter, HTTPException, Request
 
+from ...core.data.dataset import Catalogue
 from ...core.data.ids import Ids
 from ...recommend import Options, Recommender, Result
 from .metrics import Metrics
@@ -28,7 +29,7 @@ def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
 
     async def alike(request: SimilarQuery | SimilarBody) -> Json:
         def make_list(shop: Recommender) -> Result:
-            position(shop.data.items.ids, "item", request.item)
+            position(shop.data.items, "item", request.item)
             return shop.similar(**{**for_similar, **request.arguments()})
 
         return await answer("similar", make_list)
@@ -56,7 +57,7 @@ def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
     return routes
 
 
-def position(ids: Ids, noun: str, id_: Id) -> int:
+def position(ids: Ids | Catalogue, noun: str, id_: Id) -> int:
     """The position of the one thing that a request is about, or a 404."""
     index = ids.index(id_)
     if index < 0:

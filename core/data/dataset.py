@@ -1,6 +1,6 @@
 """A shop's three tables after reading: items, customers and events."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from ..arrays import NO_TIME, Indices, Mask, Times, gather, require, within
 from ..storage.serialisation import stored
 from .events import Events
-from .ids import Ids
+from .ids import Ids, normalised_id
+from .isbn import isbn_key
 from .texts import Texts
 
 TEXT_FIELDS = ("title", "description", "foreword", "author", "keywords")
+OTHER_IDS = "id:"
+"""Starts the name of a column of an item's other ids, such as its variants' SKUs, one to a line."""
 
 
 @stored("ids", "columns", "attributes", "listed")
@@ -61,6 +64,32 @@ class Catalogue(Table):
     available: Mask
     """Whether an item may be offered. The others still inform the links."""
     published: Times
+
+    def index(self, id_: object) -> int:
+        """The position of the item that an id names, however the shop's files spell it, or -1.
+
+        An item's own id comes first. Then come its other ids, and any spelling of its ISBN.
+        """
+        position = self.ids.index(id_)
+        return position if position >= 0 else self._by_key.get(isbn_key(normalised_id(id_)), -1)
+
+    def indices(self, ids: Iterable[object]) -> Indices:
+        """The `index` of each id."""
+        ids = list(ids)
+        positions = self.ids.indices(ids)
+        for place in np.flatnonzero(positions < 0).tolist():
+            positions[place] = self._by_key.get(isbn_key(normalised_id(ids[place])), -1)
+        return positions
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        """An other id that two items share names neither."""
+        found: dict[str, int] = {}
+        for name, column in self.columns.items():
+            for position, cell in enumerate(column if name.startswith(OTHER_IDS) else ()):
+                for key in map(isbn_key, cell.splitlines()):
+                    found[key] = position if found.get(key, position) == position else -1
+        return found | {isbn_key(id_): position for position, id_ in enumerate(self.ids)}
 
     def title(self, index: int | np.integer) -> str:
         """What to call an item: its title, or else its id."""

@@ -1,7 +1,9 @@
 """Id resolution: from an id as a file spells it to the product that it names.
 
 A catalogue remembers its other ids (variants' SKUs, copies, ISBNs) in one column for each header,
-named `id:` and the header's key, with the ids of a product on separate lines.
+named `id:` and the header's key, with the ids of a product on separate lines. Requests find an
+item by the same columns and keys, in `Catalogue.index`. A file also has a header, which tells
+apart two numberings that overlap.
 """
 
 from collections.abc import Mapping
@@ -9,13 +11,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ...core.data.dataset import OTHER_IDS
 from ...core.messages import counted, some
 from ..cells.categorical import Categorical, unless, where
-from ..cells.isbn import isbn_keys
+from ..cells.identifiers import isbn_keys
 from ..schema.word_lists import key
 from ..table.report import IngestReport
 
-OTHER_IDS = "id:"
 SPELLINGS = OTHER_IDS
 """The column of ids that differ from a product's own only in case."""
 

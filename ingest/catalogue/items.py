@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from ...core.data.dataset import OTHER_IDS
 from ...core.messages import counted
 from ..cells.categorical import Categorical
 from ..cells.identifiers import read_ids
@@ -15,7 +16,7 @@ from ..schema.mapping import aliases, find_headers
 from ..schema.word_lists import key
 from ..table.reader import MappedTable, shown_headers
 from .availability import in_stock, on_sale
-from .id_resolution import OTHER_IDS, SPELLINGS, Products, same_items
+from .id_resolution import SPELLINGS, Products, same_items
 from .non_products import without_charges
 
 ATTRIBUTES = ("author", "publisher", "category", "series", "price", "format", "language")

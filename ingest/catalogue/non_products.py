@@ -4,8 +4,7 @@ import polars as pl
 
 from ...core.messages import some
 from ..cells.categorical import unless
-from ..cells.identifiers import read_ids
-from ..cells.isbn import isbn_keys
+from ..cells.identifiers import isbn_keys, read_ids
 from ..schema.word_lists import pattern
 from ..table.reader import Reader
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from ...core.data.ids import PLAIN_ID, SCIENTIFIC, normalised_id
+from ...core.data.isbn import ISBN_LIKE, isbn_key
 from .categorical import by_distinct, stripped, where
 
 
@@ -13,6 +14,12 @@ def read_ids(cells: pl.Series) -> pl.Series:
     ['007', '007', '17850', 'A1', None]
     """
     return where(cells, ~cells.str.contains(PLAIN_ID), lambda odd: by_distinct(odd, _mend))
+
+
+def isbn_keys(ids: pl.Series) -> pl.Series:
+    """The `isbn_key` of each id."""
+    spelt = ids.str.contains(ISBN_LIKE) & ~ids.str.contains("^[0-9]{11,}$")
+    return where(ids, spelt, lambda some: pl.Series([*map(isbn_key, some)], dtype=pl.String))
 
 
 def rounded(ids: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from ...core.arrays import Indices
-from ...core.data.ids import Ids
+from ...core.data.dataset import Catalogue
 from ...core.settings import Settings
 from .options import IdList
 
@@ -17,19 +17,21 @@ class Editors(Settings):
     pins: dict[str, IdList] = Field(default_factory=dict)
     """By title, the items that head its `similar` list, in order."""
 
-    def blocked(self, ids: Ids) -> Indices:
-        return _known(ids, self.block)
+    def blocked(self, catalogue: Catalogue) -> Indices:
+        return _known(catalogue, self.block)
 
-    def pinned(self, ids: Ids) -> dict[int, Indices]:
+    def pinned(self, catalogue: Catalogue) -> dict[int, Indices]:
         """By the position of a title, the positions of its pins."""
-        pins = {ids.index(title): _known(ids, items) for title, items in self.pins.items()}
+        pins = {
+            catalogue.index(title): _known(catalogue, items) for title, items in self.pins.items()
+        }
         return {title: items[items != title] for title, items in pins.items() if title >= 0}
 
-    def unknown(self, ids: Ids) -> list[str]:
+    def unknown(self, catalogue: Catalogue) -> list[str]:
         named = {*self.block, *self.pins, *(item for items in self.pins.values() for item in items)}
-        return sorted(item for item in named if ids.index(item) < 0)
+        return sorted(item for item in named if catalogue.index(item) < 0)
 
 
-def _known(ids: Ids, item_ids: tuple[str, ...]) -> Indices:
-    positions = np.array([ids.index(item) for item in item_ids], np.int32)
+def _known(catalogue: Catalogue, item_ids: tuple[str, ...]) -> Indices:
+    positions = np.array([catalogue.index(item) for item in item_ids], np.int32)
     return positions[positions >= 0]

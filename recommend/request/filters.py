@@ -23,7 +23,7 @@ class Filters:
     def offered(self) -> Mask:
         """The items that are available and not blocked."""
         items = self.products.items
-        return items.available & ~self._mask(self.editors.blocked(items.ids))
+        return items.available & ~self._mask(self.editors.blocked(items))
 
     def allowed(self, options: Options) -> tuple[Mask, list[str]]:
         """The items that pass the filters, and the filters' ids that the catalogue lacks."""
@@ -31,7 +31,7 @@ class Filters:
         unknown: list[str] = []
 
         def marked(item_ids: tuple[str, ...]) -> Mask:
-            positions = self.products.items.ids.indices(item_ids)
+            positions = self.products.items.indices(item_ids)
             unknown.extend(item_ids[i] for i in np.flatnonzero(positions < 0))
             return self._mask(positions[positions >= 0])
 

@@ -37,7 +37,7 @@ class Search:
             raise RequestError(f"A search is text of at most {LONGEST_QUERY} characters.")
         folded = self.products.folding.fold(query)
         strengths = self._by_name(folded) + self._by_phrases(folded)
-        if (item := self.products.items.ids.index(query)) >= 0:
+        if (item := self.products.items.index(query)) >= 0:
             strengths[item] += 4
         best = best_positive(strengths, limit)
         return best, strengths[best].astype(np.float32)

@@ -53,7 +53,7 @@ def build_query(
     visit: dict[int, float] = {}
     done = _done(graph, customer, favoured(shopper.actions, settings))
     for item_id, favour in [*done, *_favoured(shopper.items)]:
-        item = graph.items.ids.index(item_id)
+        item = graph.items.index(item_id)
         if item < 0:
             unknown.append(as_id(item_id))
         else:
@@ -73,10 +73,11 @@ def _done(graph: Graph, customer: int, favours: Mapping[str, float]) -> list[tup
     """The favour of actions, which adds to a history: a glance at a purchase does not lessen it."""
     if customer < 0 or not favours:
         return list(favours.items())
-    stored = {
-        graph.items.ids[i]: float(f) for i, f in zip(*graph.purchases.row(customer), strict=True)
-    }
-    return [(item, favour and max(favour, stored.get(item, 0))) for item, favour in favours.items()]
+    stored = dict(zip(*(part.tolist() for part in graph.purchases.row(customer)), strict=True))
+    return [
+        (item, favour and max(favour, stored.get(graph.items.index(item), 0)))
+        for item, favour in favours.items()
+    ]
 
 
 def _favoured(items: Visit) -> list[tuple[Id, float]]:

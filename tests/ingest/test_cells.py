@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from tuijian.core.errors import InputError
 from tuijian.ingest.cells.categorical import Categorical
 from tuijian.ingest.cells.dates import read_dates
-from tuijian.ingest.cells.identifiers import read_ids, rounded
-from tuijian.ingest.cells.isbn import isbn_keys
+from tuijian.ingest.cells.identifiers import isbn_keys, read_ids, rounded
 from tuijian.ingest.cells.numbers import read_numbers
 from tuijian.ingest.cells.text import read_passage, read_title
 

@@ -54,5 +54,5 @@ def print_editors(shop: "Recommender") -> None:
     editors = shop.model.editors
     if editors.block or editors.pins:
         note(f"Items blocked: {len(editors.block):,}. Titles with pins: {len(editors.pins):,}.")
-    if unknown := editors.unknown(shop.data.items.ids):
+    if unknown := editors.unknown(shop.data.items):
         note(f"Named under [editors], but not in the catalogue: {some(unknown, 10)}")

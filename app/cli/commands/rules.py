@@ -52,7 +52,7 @@ def rules(
 
     shop = Recommender.open(model)
     items = shop.data.items
-    source = None if item is None else items.ids.index(item)
+    source = None if item is None else items.index(item)
     if source == -1:
         raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
     from_file = config.recommend.rules.model_dump(exclude_unset=True)

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, require
 from ...core.data.baskets import MIN_BASKETS, in_most_baskets
 from ...core.data.dataset import Catalogue
 from ...core.data.events import Events, Kind
 from ...core.data.layers import CustomerLayer, ProductLayer
+from ...core.data.time import Clock
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
 from .favour import FavourSettings, combined_favour
@@ -56,10 +58,24 @@ class Graph:
         return self.items.column("title").filled
 
     @cached_property
+    def clock(self) -> Clock:
+        return Clock.of(self.times)
+
+    @cached_property
     def span(self) -> int:
-        """Seconds from the first dated link until now, or 0 if there are no dates."""
+        """The age of the first dated link, or 0 if there are no dates."""
         dated = self.times[self.times != NO_TIME]
-        return max(self.now - int(dated.min()), 0) if len(dated) else 0
+        return int(self.age_of(dated.min())) if len(dated) else 0
+
+    @cached_property
+    def ages(self) -> NDArray[np.float64]:
+        """The age of each link in `purchases`. An undated one is as old as the oldest."""
+        return np.minimum(self.age_of(self.times), self.span)
+
+    def age_of(self, times: ArrayLike) -> NDArray[np.float64]:
+        """The seconds from these times until now, on the clock that stops while nothing happens."""
+        now = min(self.now, self.times.max() + self.clock.longest_wait)
+        return np.maximum(self.clock.read(now) - self.clock.read(times), 0)
 
     @cached_property
     def sales(self) -> Weights:
@@ -71,11 +87,10 @@ class Graph:
         return float(self.sales.max(initial=0))
 
     def faded(self, half_life: float) -> Links:
-        """The purchases, each halved for every `half_life` seconds of age. Undated ones are old."""
+        """The purchases, each halved for every `half_life` seconds of age."""
         if not self.span:
             return self.purchases
-        ages = self.now - np.clip(self.times, self.now - self.span, self.now)
-        fading = np.exp2(np.maximum(-ages / half_life, -60))
+        fading = np.exp2(np.maximum(-self.ages / half_life, -60))
         return self.purchases.with_weights(self.purchases.weights * fading)
 
     @cached_property
@@ -109,15 +124,15 @@ def build_graph(
 ) -> Graph:
     """Join the layers by the events. A link's weight is the favour of its strongest event.
 
-    A shopper's returns cancel their purchases of that item, and their latest rating overrules
-    whatever else they did with it.
+    A shopper's returns cancel their earlier purchases of that item, and their latest rating
+    overrules whatever else they did with it.
     """
     n_items = len(products.items)
     shopper, n_shoppers = events.shoppers(len(customers.customers))
     pairs, pair = np.unique(shopper * np.int64(n_items) + events.item_index, return_inverse=True)
     bought = events.kind == Kind.PURCHASE
-    net = np.bincount(pair, events.quantity * bought, len(pairs))
-    stands = (events.quantity > 0) & (~bought | (net[pair] > 1e-6))
+    kept = _units_kept(pair[bought], events.quantity[bought], events.time[bought], len(pairs))
+    stands = (events.quantity > 0) & (~bought | (kept[pair] > 1e-6))
 
     strongest, low = combined_favour(events, pair, stands, settings)
     latest = np.full(len(pairs), NO_TIME)
@@ -141,6 +156,24 @@ def build_graph(
         now=now,
         events=events,
     )
+
+
+def _units_kept(pair: np.ndarray, quantity: Weights, time: Times, n_pairs: int) -> np.ndarray:
+    """For each pair of shopper and item, the units bought and not returned.
+
+    A return of more than had been bought by then is of a sale that the files lack, and cancels
+    nothing later. An undated sale counts as the first, and an undated return as the last.
+    """
+    net = np.bincount(pair, quantity, n_pairs)
+    rows = np.flatnonzero(np.bincount(pair[quantity < 0], minlength=n_pairs)[pair])
+    returned = quantity[rows] < 0
+    when = np.where(returned & (time[rows] == NO_TIME), np.iinfo(np.int64).max, time[rows])
+    rows = rows[np.lexsort((returned, when, pair[rows]))]
+    totals = np.cumsum(quantity[rows], dtype=float)
+    balances = totals - (totals - quantity[rows])[pair[rows].searchsorted(pair[rows])]
+    lowest = np.zeros(n_pairs)
+    np.minimum.at(lowest, pair[rows], balances)
+    return net - lowest
 
 
 def _baskets(order_index: Indices, item_index: Indices, n_items: int) -> Links:

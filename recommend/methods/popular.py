@@ -70,6 +70,6 @@ def _half_life(graph: Graph) -> float:
     """A 64th of the history, but long enough for a slow shop's last few sales not to decide."""
     if not graph.span:
         return np.inf
-    oldest = np.sort(graph.times)[-RECENT_SALES:][0]
-    enough = graph.now - int(oldest) if len(graph.times) > RECENT_SALES else np.inf
+    many = len(graph.ages) > RECENT_SALES
+    enough = np.partition(graph.ages, RECENT_SALES - 1)[RECENT_SALES - 1] if many else np.inf
     return max(graph.span / 64, enough)

@@ -58,6 +58,6 @@ class Newness(ItemPrior):
         dated = published != NO_TIME
         if not dated.any():
             return {}
-        now = graph.now if graph.span else published.max()
-        days = np.maximum(now - np.where(dated, published, now), 0) / DAY
+        ages = graph.age_of(published) if graph.span else published.max() - published.astype(float)
+        days = np.where(dated, ages, 0) / DAY
         return {"newness": cls((dated / (1 + days)).astype(np.float32), "new")}

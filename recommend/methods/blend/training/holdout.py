@@ -69,7 +69,8 @@ def _windows(graph: Graph, count: int) -> list[TimeWindow]:
     for _ in range(count):
         before = times[: times.searchsorted(cuts[-1])]
         earliest, latest = before[int(0.85 * len(before))], before[int(0.97 * len(before))]
-        cut = int(np.clip(cuts[-1] - (cuts[-1] - times[0]) // 12, earliest, latest))
+        start, end = graph.clock.read([times[0], cuts[-1]])
+        cut = int(np.clip(graph.clock.time_of(end - (end - start) // 12), earliest, latest))
         midnight = (cut + DAY // 2) // DAY * DAY
         cut = midnight if earliest - DAY < midnight <= latest and graph.span > 7 * DAY else cut
         if times.searchsorted(cut) < len(times) / 2:

@@ -17,7 +17,6 @@ from typing import Any, cast
 import numpy as np
 
 from tuijian.app.operations.evaluate import experiment
-from tuijian.core.storage.serialisation import pack
 from tuijian.evaluate import Comparison, Estimate, Evaluation, Experiment
 from tuijian.evaluate.ground_truth import Case
 from tuijian.evaluate.hashing import seeded_hashes
@@ -52,6 +51,8 @@ HEADS = (1, 2, 4, 6, 8, 10)
 SHARES = (1, 2, 4, 8, 16)
 """Thinning keeps one in this many of each customer's purchases."""
 THINNED_SAMPLE = 1000
+
+AS_PUBLISHED = {"recommend": {"min_shoppers": 1}}
 
 
 def nine_configurations(data: Path, sample: int | None) -> Exhibits:
@@ -129,7 +130,11 @@ def visitors(data: Path, sample: int | None) -> Exhibits:
     """Recall at 20 against the length of the visit, and against the joint weight."""
     folder = data / "book-crossing"
     fitted = experiment(
-        folder / "train.csv", items=folder / "items.csv", protocol="visitors", sample=sample
+        folder / "train.csv",
+        items=folder / "items.csv",
+        protocol="visitors",
+        sample=sample,
+        config=AS_PUBLISHED,
     )
     joint = cast(Joint, fitted.recommender.scorer("joint"))
 
@@ -224,14 +229,20 @@ def _thinned(whole: Experiment, share: int) -> Experiment:
     train, graph = whole.split.train, whole.recommender.model.graph
     histories = Histories.of(train, whole.settings.seed)
     fewer = train.subset(histories.place * share < histories.length)
-    model = fit(fewer, graph.products, graph.customers, prepare=())
+    model = fit(
+        fewer, graph.products, graph.customers, whole.recommender.model.settings, prepare=()
+    )
     return replace(whole, recommender=Recommender(model))
 
 
 def _halved(folder: Path, sample: int | None) -> Experiment:
     """Dated ratings are halved here. The other sets come split, and are scored as halves are."""
     customers = folder / "customers.csv"
-    given: dict[str, Any] = {"items": folder / "items.csv", "sample": sample}
+    given: dict[str, Any] = {
+        "items": folder / "items.csv",
+        "sample": sample,
+        "config": AS_PUBLISHED,
+    }
     given["customers"] = customers if customers.exists() else None
     if (folder / "ratings.csv").exists():
         return experiment(folder / "ratings.csv", protocol="halves", **given)
@@ -240,7 +251,7 @@ def _halved(folder: Path, sample: int | None) -> Experiment:
 
 
 def _lists(fitted: Experiment, method: str, scorer: Joint | Propagation) -> Lists:
-    model = replace(fitted.recommender.model, prepared={method: pack(scorer)})
+    model = replace(fitted.recommender.model, prepared={method: scorer})
     return replace(fitted, recommender=Recommender(model)).lists(method)
 
 

@@ -38,7 +38,7 @@ def as_holdout(experiment: Experiment) -> holdout.HoldoutSet:
 def changes(experiment: Experiment) -> dict[str, float]:
     model, asked = experiment.recommender.model, as_holdout(experiment)
     signals = derive_signals(model.graph)
-    parts = fit.holdout_examples(model.graph, list(signals), model.settings.favour)
+    parts = fit.holdout_examples(model.graph, list(signals), model.settings)
     training_set = examples.joined([part for part in parts if not part.for_validation])
     tested = examples.joined(
         [

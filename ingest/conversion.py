@@ -18,6 +18,7 @@ from .events.lines import LINE, Lines
 
 Column = TypeVar("Column", bound=Texts)
 
+_NOT_KEPT = ("statement", "reach", "variant", "title", "price")
 _MEASURES = ("kind", "quantity", "rating", "seconds", "weight")
 
 
@@ -80,8 +81,8 @@ def catalogue_frame(items: Catalogue) -> pl.DataFrame:
     )
 
 
-def stored_lines(dataset: Dataset) -> Lines:
-    """A dataset's events, as the lines of a file that came before all others."""
+def event_lines(dataset: Dataset) -> Lines:
+    """A dataset's events, as lines, with blanks for all that a dataset lacks."""
     events = dataset.events
     ids = {
         "item": dataset.items.ids,
@@ -96,8 +97,8 @@ def stored_lines(dataset: Dataset) -> Lines:
             "time": pl.Series(events.time).replace(NO_TIME, None),
         }
     )
-    frame = frame.with_columns(file=-1, row=0, title=None, price=None, cancelled=False)
-    names = {name: _to_cells(texts) for name, texts in (ids | {"title": Ids.of([])}).items()}
+    frame = frame.with_columns(file=-1, row=0, cancelled=False, **dict.fromkeys(_NOT_KEPT))
+    names = {name: _to_cells(texts) for name, texts in (ids).items()}
     return Lines(frame.select(LINE.names()).cast(LINE), names)
 
 

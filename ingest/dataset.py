@@ -1,37 +1,33 @@
-"""A shop's tables to one dataset, either afresh or as changes to a stored one."""
+"""Read a shop's files into its records: afresh, or on top of the records that a model keeps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import polars as pl
 
-from ..core.data.dataset import OTHER_IDS, Catalogue, Dataset
+from ..core.data.dataset import TEXT_FIELDS, Catalogue
 from ..core.errors import InputError
 from ..core.messages import counted, some
+from .catalogue.facts import changed, ready_facts
 from .catalogue.id_resolution import Products
-from .catalogue.items import NO_ITEMS, extra_columns, read_items, require_columns
-from .catalogue.non_products import named
-from .conversion import catalogue_frame, stored_lines, table_frame, to_dataset
-from .customers import NO_CUSTOMERS, read_customers
-from .events.gifts import free_gifts
+from .catalogue.items import extra_columns, read_items, require_columns
+from .conversion import catalogue_frame
+from .customers import read_customers
+from .derivation import IngestResult, derive
 from .events.lines import Lines
-from .events.merging import read_history
-from .events.statistics import bulk_notes, event_figures
+from .events.parsing import read_events
+from .events.ratings import with_rating_shares
+from .records import Records
 from .settings import DEFAULTS, IngestSettings
-from .sources.files import Source
-from .table.reader import Reader
+from .sources.files import UNICODE, Source
+from .table.reader import MappedTable, Reader
 from .table.report import IngestReport
 
+Reading = tuple[Records, IngestSettings, IngestReport]
+"""The arguments of `derive`."""
 
-@dataclass(frozen=True)
-class IngestResult:
-    dataset: Dataset
-    report: IngestReport
-    settings: IngestSettings
-    """The given ones, with the date order, clock and rating scale that the files settled.
-
-    Read later files of the same shop with these: one day's rows may not show them.
-    """
+_TOO_MANY_STRANGERS = 20
+"""An update may name a few unknown items and no known one. A build may not."""
 
 
 def read_dataset(
@@ -54,110 +50,150 @@ def read_dataset(
         settings: The `[ingest]` settings.
 
     Returns:
-        The `dataset`, a `report` of what became of every row, and the `settings` for later files.
+        The `dataset`, a `report` of what became of every row, the `settings` for later files, and
+        the `records` that the dataset was derived from.
 
     Raises:
         InputError: If a file cannot be read. The message names the cause and the cure.
     """
-    reader, sources = Reader(settings), _several(events)
-    if items is None and not sources:
+    return derive(*read_records(items, events, customers, settings))
+
+
+def read_records(
+    items: Source | Catalogue | None,
+    events: Source | Sequence[Source],
+    customers: Source | None,
+    settings: IngestSettings,
+) -> Reading:
+    """The records of a build's files."""
+    reader, records = Reader(settings), Records(has_catalogue=items is not None)
+    if items is None and not several(events):
         raise InputError("There is nothing to read. Give --items, --events or both.")
     if isinstance(items, Catalogue):
-        catalogue, attributes = catalogue_frame(items), items.attributes
-    elif items is None:
-        catalogue, attributes = NO_ITEMS, ()
-    else:
+        facts = catalogue_frame(items)
+        records = Records(ready_facts(facts), attributes=items.attributes)
+        records = replace(records, has_catalogue=bool(items.listed.any()))
+    elif items is not None:
         table = reader.open(items, "items", settings.attributes)
         require_columns(table, settings.attributes, "--attribute")
-        catalogue = read_items(table, Products(NO_ITEMS)).drop("file", "row")
+        records = _with_items(records, table, read_items(table, Products(records.items)))
         table.require_rows()
-        attributes = tuple(extra_columns(table, settings.attributes))
-    lines, catalogue = read_history(reader, sources, catalogue)
-    people = NO_CUSTOMERS
-    if customers is not None:
-        table = reader.open(customers, "customers")
-        people = read_customers(table, lines["customer"].values)
+    records = _with_events(records, reader, events, records.items, updating=False)
+    records = _with_customers(records, reader, customers)
     if not isinstance(items, Catalogue):
         reader.check_choices()
-    if not len(catalogue):
-        raise _nothing_left(reader.report)
-    return _assembled(reader, catalogue, attributes, people, lines)
+    return _finished(records, reader)
 
 
 def read_changes(
-    dataset: Dataset,
+    records: Records,
+    catalogue: Catalogue,
     items: Source | None = None,
     events: Source | Sequence[Source] = (),
+    customers: Source | None = None,
     settings: IngestSettings = DEFAULTS,
-) -> IngestResult:
-    """The dataset with new or changed items and new events. The report is of the new files.
+) -> Reading:
+    """The records with an update's files added. `catalogue` is the one last derived from them."""
+    reader = Reader(settings, encodings=records.encodings)
+    unlisted = catalogue_frame(
+        catalogue.aligned(catalogue.ids.take((~catalogue.listed).nonzero()[0]))
+    )
 
-    Only the cells that `items` fills are changed. Stored events count as the oldest export, so a
-    file that was read before changes nothing, and a newer cancellation removes its stored lines.
-    """
-    reader = Reader(settings)
-    catalogue, attributes = catalogue_frame(dataset.items), dataset.items.attributes
+    def known(facts: pl.DataFrame) -> pl.DataFrame:
+        listed = facts.filter(~pl.col("item_id").is_in(unlisted["item_id"].implode()) | "listed")
+        return pl.concat([listed, unlisted.join(listed, "item_id", "anti")], how="diagonal")
+
     if items is not None:
         table = reader.open(items, "items", settings.attributes)
-        changes = read_items(table, Products(catalogue)).drop("file", "row")
-        untitled = changes.filter(pl.col("title").is_null()).join(catalogue, "item_id", "anti")
-        if len(untitled):
-            table.note(
-                f"added {counted(len(untitled), 'new item')} with no title: "
-                f"{some(untitled['item_id'].sort())}. If you meant to change stored items, spell "
-                f"the ids as the model does: {some(catalogue['item_id'].head(3))}."
-            )
-        catalogue = _changed(catalogue, changes)
-        attributes += tuple(extra_columns(table, settings.attributes))
-    lines, catalogue = read_history(reader, _several(events), catalogue, stored_lines(dataset))
-    people = table_frame(dataset.customers, "customer_id").filter("listed")
-    return _assembled(reader, catalogue, attributes, people, lines)
+        changes = read_items(table, Products(known(records.items)))
+        records = _with_items(records, table, _listed_if_described(changes, records, table))
+    records = _with_events(records, reader, events, known(records.items), updating=True)
+    return _finished(_with_customers(records, reader, customers), reader)
 
 
-def _several(events: Source | Sequence[Source]) -> Sequence[Source]:
+def several(events: Source | Sequence[Source]) -> Sequence[Source]:
+    """One table of events, several or none, as a list."""
     return events if isinstance(events, list | tuple) else [] if events is None else [events]
 
 
-def _changed(items: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
-    """Filled cells replace the stored ones. Other ids are added: old orders still use them."""
-    # An item that was held back only for not being listed is now for sale, unless the row says no.
-    held_back = ~pl.col("listed") & pl.col("item_id").is_in(changes["item_id"].implode())
-    items = items.with_columns(pl.col("available") | held_back)
-    both = pl.concat([changes, items], how="diagonal")
-    touched = pl.col("item_id").is_in(changes["item_id"].implode())
-    other_ids = [name for name in both.columns if name.startswith(OTHER_IDS)]
-    ids = pl.col(other_ids).drop_nulls().str.split("\n").explode().drop_nulls()
-    merged = (
-        both.filter(touched)
-        .group_by("item_id")
-        .agg(
-            pl.exclude(other_ids).drop_nulls().first(),
-            ids.unique().sort().str.join("\n").replace("", None),
+def _with_items(records: Records, table: MappedTable, changes: pl.DataFrame) -> Records:
+    extra = extra_columns(table, table.reader.settings.attributes)
+    attributes = tuple(dict.fromkeys((*records.attributes, *extra)))
+    return replace(records, items=changed(records.items, changes), attributes=attributes)
+
+
+def _listed_if_described(
+    changes: pl.DataFrame, records: Records, table: MappedTable
+) -> pl.DataFrame:
+    """A file of prices or stock lists nothing new, where the shop's items have titles."""
+    if not (records.items["title"].count() or len(records.lines["title"].values)):
+        return changes
+    changes = changes.with_columns(listed=pl.any_horizontal(pl.col(TEXT_FIELDS[:2]).is_not_null()))
+    listed = records.items.filter("listed")
+    untitled = changes.filter(~pl.col("listed")).join(listed, "item_id", "anti")["item_id"]
+    if len(untitled) and records.has_catalogue:
+        table.note(
+            f"not offered until a file gives a title: {counted(len(untitled), 'item')} that the "
+            f"catalogue lacks ({some(untitled.sort())}). If you meant to change stored items, "
+            f"spell the ids as the model does: {some(listed['item_id'].head(3))}."
         )
-    )
-    return pl.concat([both.filter(~touched), merged], how="diagonal")
+    return changes
 
 
-def _assembled(
+def _with_events(
+    records: Records,
     reader: Reader,
-    items: pl.DataFrame,
-    attributes: Sequence[str],
-    customers: pl.DataFrame,
-    lines: Lines,
-) -> IngestResult:
-    gift = pl.col("item_id").is_in(free_gifts(lines, items, reader))
-    # A catalogue that came ready may still hold what the settings exclude.
-    held_back = gift | named(items, reader.settings.exclude)
-    items = items.with_columns(pl.col("available").fill_null(True) & ~held_back)
-    dataset = to_dataset(items, attributes, customers, lines)
-    in_files = (lines.frame["row"] > 0).to_numpy()
-    events = dataset.events if in_files.all() else dataset.events.take(in_files)
-    reader.report.figures = event_figures(events, dataset.items.listed)
-    reader.report.notes += bulk_notes(events)
-    return IngestResult(dataset, reader.report, reader.settings.overridden(**reader.learned))
+    events: Source | Sequence[Source],
+    known: pl.DataFrame,
+    updating: bool,
+) -> Records:
+    if not several(events):
+        return records
+    products, stored = Products(known), records.lines
+    parts = [stored] if len(stored.frame) else []
+    last = stored.frame.select(pl.col("statement").max()).item() or 0
+    for statement, source in enumerate(several(events), start=last + 1):
+        table = reader.open(source, "events")
+        lines = read_events(table, products)
+        if not updating:
+            table.require_rows()
+        if records.has_catalogue and len(lines["item"].values) >= (
+            _TOO_MANY_STRANGERS if updating else 1
+        ):
+            _require_a_match(table, lines, known)
+        parts.append(
+            lines.with_frame(lines.frame.with_columns(statement=pl.lit(statement, pl.Int32)))
+        )
+    lines = Lines.joined(parts)
+    return replace(records, lines=lines.with_frame(with_rating_shares(lines.frame, reader)))
 
 
-def _nothing_left(report: IngestReport) -> InputError:
-    file_report = report.files[0]
-    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in file_report.dropped.items())
-    return InputError(f"{file_report.name}: every row was dropped ({reasons}). Check the export.")
+def _require_a_match(table: MappedTable, lines: Lines, items: pl.DataFrame) -> None:
+    """Refuse events that share no id with the catalogue."""
+    listed, ids = items["item_id"].filter(items["listed"]), lines["item"].values
+    shared = ids.str.to_uppercase().is_in(items["item_id"].str.to_uppercase().implode())
+    if shared.any() or not len(listed):
+        return
+    header = (table.headers("item_id") or table.headers("title"))[0]
+    raise table.refusal(
+        f"no id under {header} is in the catalogue. The events name "
+        f"{some(ids.sort())}; the catalogue has {some(listed.sort())}. "
+        "Name the columns that hold the same ids, with --map FILE:item_id=HEADER."
+    )
+
+
+def _with_customers(records: Records, reader: Reader, source: Source | None) -> Records:
+    """Filled cells replace the stored ones."""
+    if source is None:
+        return records
+    rows = read_customers(reader.open(source, "customers"), records.lines["customer"].values)
+    if len(records.customers):
+        both = pl.concat([rows, records.customers], how="diagonal")
+        rows = both.group_by("customer_id").agg(pl.all().drop_nulls().first())
+    return replace(records, customers=rows)
+
+
+def _finished(records: Records, reader: Reader) -> Reading:
+    found = {*records.encodings, *(file.encoding for file in reader.report.files if file.encoding)}
+    records = replace(records, encodings=tuple(sorted(found - {*UNICODE})))
+    return records, reader.settings.overridden(**reader.learned), reader.report

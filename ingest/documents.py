@@ -8,8 +8,10 @@ import polars as pl
 
 from ..core.data.dataset import TEXT_FIELDS, Catalogue
 from ..core.errors import InputError
+from .catalogue.facts import NO_FACTS, changed, concluded
 from .catalogue.id_resolution import Products
 from .catalogue.items import NO_ITEMS, extra_columns, read_items, require_columns
+from .catalogue.non_products import non_products
 from .cells.identifiers import read_ids, rounded
 from .cells.text import read_passage
 from .conversion import to_catalogue
@@ -155,6 +157,8 @@ def _rows(
         table.file_report.columns["item_id"] = [_ROW]
         numbers = prefix + table.rows["row"].cast(pl.String)
         table = replace(table, cells=table.cells.with_columns(numbers.alias(_ROW)))
-    items = read_items(table, Products(NO_ITEMS), columns).drop("file", "row")
+    items = concluded(changed(NO_FACTS, read_items(table, Products(NO_ITEMS), columns)))
+    for dropped in non_products(items, reader.settings).values():
+        items = items.join(dropped, "item_id", "anti", maintain_order="left")
     items = items.with_columns(own_id.alias(_OWN_ID))
     return items, [name for name in names if name in items], extra_columns(table, attributes)

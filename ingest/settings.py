@@ -1,10 +1,11 @@
 """What a user can say about their files when the files do not say it themselves."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from ..core.settings import Settings
+from .schema.mapping import Choice
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -27,6 +28,15 @@ class IngestSettings(Settings):
     """The shop's clock, in hours ahead of UTC. By default the offset that most times state."""
     rating_scale: float | None = Field(default=None, gt=0)
     """The best rating that can be given. By default the first of 5, 10 and 100 that fits."""
+
+    def with_privacy_of(self, other: "IngestSettings") -> Self:
+        """With the other's choice to leave customers' ids unread, unless these name a column."""
+        own, others = (
+            [text for text in one.map if Choice.parse(text).column == "customer_id"]
+            for one in (self, other)
+        )
+        unread = [text for text in others if not Choice.parse(text).header]
+        return self if own or not unread else self.overridden(map=(*self.map, *unread))
 
 
 DEFAULTS = IngestSettings()

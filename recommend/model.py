@@ -2,7 +2,7 @@
 
 from calendar import timegm
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -15,23 +15,29 @@ from ..core.storage.serialisation import OneOf, stored
 from .base.graph import Graph, build_graph
 from .base.scorer import MethodScorer
 from .methods import METHODS, Method
-from .methods.blend.scorer import Blend
-from .request.editors import Editors
+from .methods.blend.scorer import Blend, Training
 from .settings import RecommendSettings
 
 
-@stored("graph", "settings", "prepared", "editors")
+@stored("graph", "settings", "prepared", "inherited")
 @dataclass(frozen=True, eq=False)
 class Model:
     graph: Graph
     settings: RecommendSettings
     prepared: Mapping[str, Annotated[MethodScorer, OneOf(METHODS)]]
     """The scorers that were derived ahead of their first request, by method."""
-    editors: Editors = field(default_factory=Editors)
+    inherited: Training | None = None
+    """What the blend had learned under an older format, whose signals must be derived again."""
 
     @property
     def dataset(self) -> Dataset:
         return Dataset(self.graph.items, self.graph.customers.customers, self.graph.events)
+
+    def prepare(self, method: Method) -> MethodScorer:
+        """Derive a method's scorer now."""
+        if method == "blend" and self.inherited:
+            return Blend.updated(self.graph, self.settings, self.inherited)
+        return METHODS[method].prepare(self.graph, self.settings)
 
     def graph_of(self, dataset: Dataset) -> Graph:
         """Other events, such as a test set's, joined to this model's layers by the same rules."""
@@ -72,13 +78,15 @@ def refit(
 ) -> AnyModel:
     """The model for changed data. The blend keeps its learned weights, unless `retrain` is set."""
     graph, settings = _graph(_sorted(dataset), products, customers, model.settings), model.settings
+    blend = model.prepared.get("blend")
+    training = blend.training if isinstance(blend, Blend) else model.inherited
     prepared = {
-        name: scorer.updated(graph, settings, retrain)
-        if isinstance(scorer, Blend)
-        else scorer.prepare(graph, settings)
-        for name, scorer in model.prepared.items()
+        name: Blend.updated(graph, settings, None if retrain else training)
+        if name == "blend"
+        else METHODS[name].prepare(graph, settings)
+        for name in sorted({"blend", *settings.prepare})
     }
-    return replace(model, graph=graph, prepared=prepared)
+    return replace(model, graph=graph, prepared=prepared, inherited=None)
 
 
 def model_of_layer(products: ProductLayer) -> Model:
@@ -100,6 +108,6 @@ def _graph(
         dataset.events,
         products.aligned(dataset.items),
         customers.aligned(dataset.customers),
-        settings.favour,
+        settings,
         timegm(settings.now.timetuple()) if settings.now else None,
     )

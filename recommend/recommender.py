@@ -16,12 +16,13 @@ from .base.link_weights import Approach, LinkWeights
 from .base.method_settings import RuleSettings
 from .base.scorer import Scorer
 from .lookups import Lookups
-from .methods import METHODS, Method
+from .methods import Method
 from .methods.popular import Popular
-from .methods.rules.mining import RuleKind, RuleSet, baskets_of, mine
+from .methods.rules.mining import RuleKind, RuleSet, rules_of
 from .methods.similar_items import Similar
 from .model import Model, model_of_layer
 from .request.actions import Actions
+from .request.editors import Editors
 from .request.filters import Filters
 from .request.options import Id, Keywords, Language, ListKeywords, ListOptions, Options
 from .request.pipeline import Pins, rank
@@ -47,15 +48,19 @@ class Recommender:
 
     Attributes:
         version: The number of the saved version, or None if the model is not from a folder.
+        editors: The blocks and pins that it obeys, as they stood when it was opened.
     """
 
-    def __init__(self, model: Model, version: int | None = None) -> None:
+    def __init__(
+        self, model: Model, version: int | None = None, editors: Editors | None = None
+    ) -> None:
         self.model = model
         self.version = version
+        self.editors = editors or Editors()
         self.data = Lookups(model.graph)
         self.search = Search(model.graph.products)
-        self._filters = Filters(model.graph.products, model.editors)
-        self._pins = model.editors.pinned(model.graph.items)
+        self._filters = Filters(model.graph.products, self.editors)
+        self._pins = self.editors.pinned(model.graph.items)
         self._scorers: dict[str, Scorer] = dict(model.prepared)
         self._preparing = RLock()
 
@@ -74,7 +79,8 @@ class Recommender:
         """
         if kind_of(folder) == "product layer":
             return cls(model_of_layer(Artifact(folder, "product layer").load(ProductLayer)))
-        return cls(*Artifact(folder, "model").load_current(Model))
+        artifact = Artifact(folder, "model")
+        return cls(*artifact.load_current(Model), Editors.read(artifact))
 
     def __getstate__(self) -> dict[str, Any]:
         """For a cluster's workers, which cannot be sent a lock."""
@@ -267,15 +273,14 @@ class Recommender:
 
     def mine_rules(self, kind: RuleKind, settings: RuleSettings) -> RuleSet:
         """The association rules of one kind under these settings."""
-        return mine(baskets_of(self.model.graph, kind, settings), settings, kind)
+        return rules_of(self.model.graph, kind, settings)
 
     def scorer(self, method: Method) -> Scorer:
         """A method's scorer: as it was stored, or derived now and kept."""
         if method not in self._scorers:
             with self._preparing:
                 if method not in self._scorers:
-                    model = self.model
-                    self._scorers[method] = METHODS[method].prepare(model.graph, model.settings)
+                    self._scorers[method] = self.model.prepare(method)
         return self._scorers[method]
 
     @cached_property

@@ -12,7 +12,10 @@ from .recommender import Recommender
 def summarise(shop: Recommender) -> dict[str, Any]:
     graph, blend = shop.model.graph, cast(Blend, shop.scorer("blend"))
     times = graph.events.time[graph.events.dated].astype("datetime64[s]")
-    report, ranker = blend.report, blend.rankers["hybrid"].reindexed(blend.signals)
+    report, ranker = (
+        blend.training and blend.training.report,
+        blend.rankers["hybrid"].reindexed(blend.signals),
+    )
     fixed = dict(zip(ranker.names, ranker.weights[:, 0, 0].astype(float).round(3), strict=False))
     worth = report.worth if report else fixed
     signals = [
@@ -34,8 +37,8 @@ def summarise(shop: Recommender) -> dict[str, Any]:
         "last_time": str(times.max()) if len(times) else None,
         "gifts": [graph.items.title(item) for item in np.flatnonzero(graph.gifts)],
         "language": shop.language,
-        "prepared": list(shop.model.prepared),
+        "prepared": sorted({"blend", *shop.model.settings.prepare}),
         "learned_from_requests": report.requests if report else 0,
         "signals": sorted(signals, key=lambda signal: -signal["worth"]),
-        "hold_out": [asdict(check) for check in report.checks] if report else [],
+        "hold_out": [asdict(check) for check in report.validation] if report else [],
     }

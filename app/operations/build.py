@@ -7,9 +7,17 @@ from ...core.data.layers import CustomerLayer
 from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Artifact, Folder
-from ...ingest import IngestReport, IngestResult, IngestSettings, Source, read_dataset
-from ...recommend import Recommender, RecommendSettings, fit
+from ...ingest import (
+    IngestReport,
+    IngestSettings,
+    Source,
+    derive,
+    read_records,
+)
+from ...ingest.dataset import Reading
+from ...recommend import Model, Recommender, RecommendSettings, fit
 from ...similarity import FittedLayer, customer_layer, product_layer
+from ...similarity.changes import Changes
 from ..config import Config, ConfigSource
 from ..runtime import running
 from ..store.model_store import ModelStore
@@ -42,7 +50,7 @@ def build(
         customers: Customers and their attributes.
         out: The folder to save the model in, as a new version. Without it, nothing is saved.
         product_layer: A saved layer, to use in place of reading the catalogue's text again.
-        force: Replace the model in `out` even if it has over twice as many events.
+        force: Replace the model in `out` even if it is over twice as large, or another shop's.
         config: The path of a settings file, or a mapping: `{"ingest": {"encoding": "cp950"}}`.
         report: Called once the files are read, with what became of their rows.
 
@@ -57,42 +65,68 @@ def build(
     store = None if out is None else ModelStore(out)
     if store:
         store.check_target()
-    settings = config.recommend
-    ingest, editors = config.ingest, config.editors
-    make_layers = layer_maker(config)
+    settings, ingest, editors = config.recommend, config.ingest, config.editors
+    make_layers, layer = layer_maker(config), open_layer(product_layer)
 
-    def fitted(reading: IngestResult, settings: RecommendSettings) -> SavedModel:
-        model = fit(reading.dataset, *make_layers(reading.dataset, saved), settings)
-        return SavedModel(model.graph, settings, model.prepared, editors, ingest=reading.settings)
+    def fitted(dataset: Dataset, settings: RecommendSettings) -> Model:
+        return fit(dataset, *make_layers(dataset, layer), settings)
 
     with running(config):
-        reading, saved = read_tables(items, events, customers, product_layer, ingest)
         if store is None:
-            report(reading.report)
-            return Recommender(fitted(reading, settings))
+            read = derive(*read_tables(items, events, customers, layer, ingest))
+            report(read.report)
+            return Recommender(fitted(read.dataset, settings), editors=editors)
+        if store.lineage():
+            ingest = _with_earlier_choice(store, ingest)
+        reading = read_tables(items, events, customers, layer, ingest)
         # Held while fitting too, or a customer forgotten meanwhile would come back.
         with store.locked():
             policies = Policies.read(store).edited(editors)
-            reading = policies.without_forgotten(reading)
-            report(reading.report)
-            earlier = _versions_to_keep(store, reading.dataset, force)
-            model = fitted(reading, policies.erasures.settings_without(settings))
-            return store.publish(model, policies, earlier)
+            read, _ = policies.derive(*reading)
+            report(read.report)
+            earlier = _versions_to_keep(store, read.dataset, force)
+            model = fitted(read.dataset, policies.erasures.settings_without(settings))
+            return store.publish(SavedModel.of(model, read), policies, earlier)
+
+
+def _with_earlier_choice(store: ModelStore, ingest: IngestSettings) -> IngestSettings:
+    """A model that was built without customers' ids stays so, unless `--map` names their column."""
+    earlier = next((model.ingest for model, _ in store.undamaged(store.lineage())), None)
+    return ingest.with_privacy_of(earlier) if earlier else ingest
 
 
 def _versions_to_keep(store: ModelStore, dataset: Dataset, force: bool) -> list[int]:
-    """The lineage from its first undamaged version on. Refuses a dataset far smaller than that."""
+    """The lineage from its first undamaged version on, which `dataset` must be fit to replace."""
     lineage = store.lineage()
     for model, version in store.undamaged(lineage):
-        now, before = len(dataset.events), len(model.dataset.events)
-        if 2 * now < before and not force:
+        if not force and (doubt := _doubt(dataset, model.dataset)):
             raise InputError(
-                f"These files hold {now:,} events, less than half of the {before:,} in "
-                f"{store.folder}, so it was left as it is. Check that the export is whole. To "
-                "add to the model, use `tuijian update`. To replace it anyway, add --force."
+                f"{doubt} in {store.folder}, so it was left as it is. Check that the exports are "
+                "whole, and this shop's. To add to the model, use `tuijian update`. To replace it "
+                "anyway, add --force."
             )
         return lineage[lineage.index(version) :]
     return []
+
+
+def _doubt(new: Dataset, old: Dataset) -> str | None:
+    """Why some files look like a part of the shop's, or like another shop's."""
+    sizes = {
+        "events": (len(new.events), len(old.events)),
+        "catalogue items": (new.items.listed.sum(), old.items.listed.sum()),
+    }
+    for noun, (now, before) in sizes.items():
+        if 2 * now < before:
+            return f"These files hold {now:,} {noun}, less than half of the {before:,}"
+    # Two shops that both count from 1 share ids, but not their titles.
+    changes, titled = Changes(old.items, new.items), new.items.column("title").filled
+    same, retitled = changes.old_rows >= 0, changes.rows(["title"])
+    same[retitled] &= ~(
+        titled[retitled] & old.items.column("title").filled[changes.old_rows[retitled]]
+    )
+    if 5 * same.sum() < min(len(new.items), len(old.items)):
+        return f"Only {same.sum():,} of these files' {len(new.items):,} items are among those"
+    return None
 
 
 def layer_maker(
@@ -101,31 +135,33 @@ def layer_maker(
     """Check the settings now, and make the layers later: both, or only what is not saved."""
     similarity = config.similarity
     phrases = config.phrase
-    return lambda dataset, saved: (
-        saved or product_layer(dataset.items, similarity, phrase_settings=phrases),
-        customer_layer(dataset.customers),
-    )
+
+    def make(dataset: Dataset, saved: FittedLayer | None) -> tuple[FittedLayer, CustomerLayer]:
+        items = dataset.items
+        if saved and (saved.items.ids.positions(items.ids) < 0)[items.listed].any():
+            raise InputError(
+                "The product layer was made for another catalogue: it lacks some of these items. "
+                "Make it again with `tuijian similarity`, or leave --product-layer out."
+            )
+        layer = saved or product_layer(items, similarity, phrase_settings=phrases)
+        return layer, customer_layer(dataset.customers)
+
+    return make
+
+
+def open_layer(folder: Folder | None) -> FittedLayer | None:
+    return Artifact(folder, "product layer").load(FittedLayer) if folder else None
 
 
 def read_tables(
     items: Source | None,
     events: Source | Sequence[Source],
     customers: Source | None,
-    layer_folder: Folder | None,
+    layer: FittedLayer | None,
     ingest: IngestSettings,
-) -> tuple[IngestResult, FittedLayer | None]:
-    """The files, and the saved layer if one is named. Its catalogue stands in for `items`."""
-    saved = Artifact(layer_folder, "product layer").load(FittedLayer) if layer_folder else None
+) -> Reading:
+    """The records of the files. A saved layer's catalogue stands in for `items`."""
     with step("Reading the files"):
-        catalogue = saved.items if saved and items is None else items
-        reading = read_dataset(catalogue, events, customers, ingest)
-    dataset = reading.dataset
-    if (
-        saved
-        and not (saved.items.ids.positions(dataset.items.ids) >= 0)[dataset.items.listed].all()
-    ):
-        raise InputError(
-            f"{layer_folder} was made for another catalogue: it lacks some of these items. "
-            "Make it again with `tuijian similarity`, or leave --product-layer out."
+        return read_records(
+            layer.items if layer and items is None else items, events, customers, ingest
         )
-    return reading, saved

@@ -10,11 +10,11 @@ from ...core.errors import InputError
 from ...core.storage.artifact import Folder
 from ...evaluate import Evaluation, Experiment, Split, split_by
 from ...evaluate.settings import Accuracy, Protocol
-from ...ingest import Source, read_dataset, read_list, read_rankings
+from ...ingest import Source, derive, read_dataset, read_list, read_rankings
 from ...recommend.request.options import Id
 from ..config import Config, ConfigSource
 from ..runtime import running
-from .build import Report, layer_maker, read_tables
+from .build import Report, layer_maker, open_layer, read_tables
 from .report_files import check_report_folder, save_report
 
 ReadyLists = Mapping[str, Source | Mapping[Any, Iterable[Any]]]
@@ -117,7 +117,8 @@ def experiment(
     if test is not None and (given.get("protocol") or given.get("cutoff")):
         raise InputError("--test needs no --protocol or --cutoff. Give one or the other.")
 
-    reading, saved = read_tables(items, events, customers, product_layer, ingest)
+    saved = open_layer(product_layer)
+    reading = derive(*read_tables(items, events, customers, saved, ingest))
     on_read(reading.report)
     dataset = reading.dataset
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.data.ids import normalised_id
+from ...core.data.ids import Ids, as_id, normalised_id
 from ...core.errors import ArtifactError, InputError
 from ...core.messages import some
 from ...core.storage.artifact import LOCK, POINTER, POLICIES, Folder
@@ -20,11 +20,11 @@ from ..store.policies import Policies
 @dataclass(frozen=True)
 class Forgetting:
     version: int
-    """The new current version."""
+    """The current version."""
     n_versions: int
     """How many are kept, and were checked."""
     unknown: list[str]
-    """The ids that no version held as written. They are kept out of later ones all the same."""
+    """The ids that no version held. They are kept out of later ones all the same."""
 
 
 def forget(
@@ -43,22 +43,23 @@ def forget(
         config: Settings, as for `build`. Only `[run]` applies.
 
     Returns:
-        The new `version`, the `n_versions` that were checked, and the `unknown` ids.
+        The current `version`, the `n_versions` that were checked, and the `unknown` ids.
 
     Raises:
         InputError: If an id is blank.
         ArtifactError: If the erasure is not complete. The message says why.
     """
-    ids = sorted({*map(normalised_id, [customer] if isinstance(customer, Id) else customer)})
+    ids = sorted({*map(as_id, [customer] if isinstance(customer, Id) else customer)})
     if not ids or not all(ids):
         raise InputError("A customer id is missing. Give each one with --customer ID.")
     store = ModelStore.existing(model)
     try:
         with running(config), store.locked():
-            unknown = _record(store, ids)
-            store.switch(_rewritten(store))
-            store.prune()
-            _verify(store, ids)
+            spelt, unknown = _record(store, ids)
+            if (lineage := _rewritten(store)) != store.lineage():
+                store.switch(lineage)
+                store.prune(wait=True)
+            _verify(store, spelt)
             return Forgetting(store.current(), len(store.lineage()), unknown)
     except ArtifactError as error:
         raise ArtifactError(
@@ -66,28 +67,48 @@ def forget(
         ) from error
 
 
-def _record(store: ModelStore, ids: list[str]) -> list[str]:
-    """Write the erasure down first: whatever happens next, no new version will hold them."""
-    datasets = [model.dataset for model, _ in store.undamaged(store.versions())]
+def _record(store: ModelStore, ids: list[str]) -> tuple[list[str], list[str]]:
+    """Write the erasure down first: whatever happens next, no new version will hold them.
+
+    Returns the ids as the model spells them, and those of the given ones that it does not know.
+    """
     policies = Policies.read(store)
-    policies.overridden(erasures=policies.erasures.adding(ids, datasets)).write(store)
-    return [id_ for id_ in ids if all(one.customers.ids.index(id_) < 0 for one in datasets)]
+    versions = [(model.records(), model.ingest) for model, _ in store.undamaged(store.versions())]
+    known = Ids.sorted(
+        id_
+        for records, _ in versions
+        for column in (records.lines["customer"].values, records.customers["customer_id"])
+        for id_ in column.to_list()
+    )
+    found = {id_: known.index(id_) for id_ in ids}
+    spelt = [known[place] if place >= 0 else normalised_id(id_) for id_, place in found.items()]
+    erasures = policies.erasures.of_customers(spelt)
+    for records, settings in versions:
+        erasures = erasures.traced(records, settings)
+    policies.overridden(erasures=erasures).write(store)
+    return spelt, [id_ for id_, place in found.items() if place < 0]
 
 
 def _rewritten(store: ModelStore) -> list[int]:
-    """A new lineage to replace the old. A damaged earlier version is not carried over."""
+    """The lineage with each version that held them fitted again, and no damaged earlier one."""
     current, *earlier = store.lineage()
-    models = [store.model(current), *(one for one, _ in store.undamaged(earlier))]
     policies, lineage = Policies.read(store), []
-    for model in map(policies.applied_to, reversed(models)):
-        lineage.insert(0, store.add(model))
+    # Leftovers go only once a higher number is in use, so that no number is used twice.
+    leftovers = len(list(store.folder.glob("versions/*"))) > len(store.lineage())
+    store.model(current)  # Damage to this one is an error.
+    for model, version in store.undamaged([*earlier[::-1], current]):
+        clean = policies.applied_to(model)
+        renumbered = clean is not model or (leftovers and version == current)
+        lineage.insert(0, store.add(clean) if renumbered else version)
     return lineage
 
 
 def _verify(store: ModelStore, ids: Collection[str]) -> None:
     policies, lineage = Policies.read(store), store.lineage()
     copies = [store.path(version) for version in store.versions() if version not in lineage]
-    copies += [store.path(v) for v in lineage if policies.erasures.held_by(store.model(v))]
+    copies += [
+        store.path(version) for version in lineage if policies.broken_by(store.model(version))
+    ]
     own = {store.folder / name for name in (POINTER, LOCK, POLICIES)}
     own.update(*(files_of(store.path(version)) for version in lineage))
     strays = (path for path in sorted(store.folder.rglob("*")) if path not in own)

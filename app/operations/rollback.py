@@ -34,7 +34,7 @@ def rollback(model: Folder) -> Recommender:
             if brought_in_line is not before:
                 return store.publish(brought_in_line, policies, rest)
             store.switch([version, *rest])
-            return Recommender(before, version)
+            return Recommender(before, version, policies.editors)
     kind = "undamaged " if earlier else ""
     raise ArtifactError(
         f"{model} keeps no {kind}version from before version {current}, "

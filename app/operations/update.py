@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import polars as pl
+
+from ...core.data.dataset import Catalogue
 from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Folder
 from ...ingest import IngestSettings, Source, read_changes
-from ...recommend import Recommender, refit
-from ...similarity import update_product_layer
+from ...ingest.catalogue.non_products import named
+from ...ingest.dataset import several
+from ...recommend import Recommender
 from ..config import Config, ConfigSource
 from ..runtime import running
 from ..store.model_store import ModelStore
@@ -17,19 +21,20 @@ from .build import Report
 
 _OF_THE_SHOP = ("guest_ids", "exclude", "keep", "attributes")
 """Lists that an update adds to."""
-_OF_THE_FILE = ("map", "encoding")
-"""Given to an update, these describe its files alone."""
 
 
 def update(
     model: Folder,
     items: Source | None = None,
     events: Source | Sequence[Source] = (),
+    customers: Source | None = None,
     *,
     config: ConfigSource = None,
     report: Report = lambda read: None,
 ) -> Recommender:
-    """Add new or changed items, new events, blocks and pins to a saved model.
+    """Add new or changed items, events and customers, or blocks and pins, to a saved model.
+
+    Files make a new version. Blocks and pins alone do not.
 
     >>> shop = update("model", events="orders.csv", config={"editors": {"block": ["B002"]}})
     >>> "B002" in shop.similar("B001").item_ids
@@ -39,6 +44,7 @@ def update(
         model: The folder that `build` wrote.
         items: New or changed items. A blank cell changes nothing.
         events: One table or several. They may overlap what the model has.
+        customers: New or changed customers. A blank cell changes nothing.
         config: Settings, as for `build`. Only `[ingest]`, `[editors]` and `[run]` apply. Files are
             read as the build's were, except where `[ingest]` says otherwise.
         report: Called once the files are read, with what became of their rows.
@@ -52,29 +58,52 @@ def update(
     """
     config = Config.of(config)
     ingest, editors = config.ingest, config.editors
-    no_events = events is None or (isinstance(events, list | tuple) and not events)
-    if items is None and no_events and not editors.model_fields_set:
+    no_files = items is None and customers is None and not several(events)
+    if no_files and not (editors.model_fields_set or ingest.model_fields_set & {*_OF_THE_SHOP}):
         raise InputError(
-            "There is nothing to update. Give --items, --events, or a --config with [editors]."
+            "There is nothing to update. Give --items, --events, --customers, --exclude, --keep, "
+            "--guest-id, or a --config with [editors]."
         )
     store = ModelStore.existing(model)
     with running(config), store.locked():
         policies = Policies.read(store).edited(editors)
-        latest = policies.applied_to(store.model())
-        if items is None and no_events:
-            return store.publish(latest, policies)
-        stored = latest.ingest
+        latest, version = store.model(), store.current()
+        stored, catalogue = latest.ingest, latest.graph.items
+        combined = _combined(stored, ingest, catalogue)
+        if no_files and all(getattr(combined, n) == getattr(stored, n) for n in _OF_THE_SHOP):
+            policies.write(store)
+            return Recommender(latest, version, policies.editors)
         with step("Reading the files"):
-            reading = read_changes(latest.dataset, items, events, _combined(stored, ingest))
-        reading = policies.without_forgotten(reading)
-        report(reading.report)
+            records = latest.records()
+            if stored.encoding:
+                records = replace(records, encodings=(*records.encodings, stored.encoding))
+            read, erased = policies.derive(
+                *read_changes(records, catalogue, items, events, customers, combined)
+            )
+        report(read.report)
+        # Given to an update, these describe its files alone.
+        remembered = stored.with_privacy_of(combined).model_dump(include={"map", "encoding"})
+        read = replace(read, settings=read.settings.model_copy(update=remembered))
+        latest = replace(latest, settings=policies.erasures.settings_without(latest.settings))
         with step("Updating the model"):
-            products = update_product_layer(latest.layer, reading.dataset.items)
-            latest = refit(latest, reading.dataset, products, latest.graph.customers)
-        remembered = reading.settings.model_copy(update=stored.model_dump(include={*_OF_THE_FILE}))
-        return store.publish(replace(latest, ingest=remembered), policies)
+            latest = latest.refitted(read, erased=erased, new_customers=customers is not None)
+        return store.publish(latest, policies)
 
 
-def _combined(stored: IngestSettings, given: IngestSettings) -> IngestSettings:
+def _combined(
+    stored: IngestSettings, given: IngestSettings, catalogue: Catalogue
+) -> IngestSettings:
+    """The settings to read with. The stored encoding is only a hint, so UTF-8 still reads."""
     lists = {n: [*dict.fromkeys(getattr(stored, n) + getattr(given, n))] for n in _OF_THE_SHOP}
-    return stored.overridden(**given.model_dump(exclude_unset=True) | lists)
+    if given.exclude:
+        # `keep` overrules `exclude`, so a new exclusion must take its item off that list.
+        items = pl.DataFrame(
+            {"item_id": list(catalogue.ids), "title": list(catalogue.column("title"))}
+        )
+        excluded = items.filter(named(items, given.exclude))
+        lifted = {name for name in stored.keep if named(excluded, (name,)).any()} - {*given.keep}
+        lists["keep"] = [name for name in lists["keep"] if name not in lifted]
+    changes = given.model_dump(exclude_unset=True) | lists
+    return (
+        stored.model_copy(update={"encoding": None}).overridden(**changes).with_privacy_of(stored)
+    )

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from anyio import CapacityLimiter, to_thread
 
 from ...core.errors import ArtifactError
-from ...core.storage.artifact import Artifact, Folder
+from ...core.storage.artifact import POLICIES, Artifact, Folder
 from ...core.storage.manifest import MANIFEST
-from ...recommend import Model, Recommender
+from ...recommend import Editors, Model, Recommender
 
 Answer = TypeVar("Answer")
 
@@ -25,7 +25,7 @@ log = logging.getLogger("uvicorn.error")
 
 
 class ModelWatcher:
-    """Follows a folder's current version, forwards or back.
+    """Follows a folder's current version, forwards or back, and its blocks and pins.
 
     A request takes `recommender` once and keeps it, so it is answered by one version throughout.
     """
@@ -84,19 +84,23 @@ class ModelWatcher:
         """More than the number, which recurs when a folder is replaced or a version rewritten."""
         try:
             version = self._artifact.current()
-            manifest = (self._artifact.path(version) / MANIFEST).stat()
+            files = self._artifact.path(version) / MANIFEST, self._artifact.folder / POLICIES
+            stats = [file.stat() for file in files if file.exists()]
         except (ArtifactError, OSError):
             return None
-        return version, manifest.st_ino, manifest.st_mtime_ns
+        return version, *(number for stat in stats for number in (stat.st_ino, stat.st_mtime_ns))
 
     def _open(self) -> Recommender:
         """Open the current version and try it, so that no shopper waits for its first use."""
         model, version = self._artifact.load_current(Model)
-        recommender = Recommender(model, version)
+        # Once serving, the service does not lift blocks only because their file has been lost.
+        lost = hasattr(self, "recommender") and self._artifact.policies() is None
+        editors = self.recommender.editors if lost else Editors.read(self._artifact)
+        recommender = Recommender(model, version, editors)
         item = recommender.data.items.ids[recommender.data.best_sellers(1)[0]]
         customer = next(iter(recommender.data.customer_ids), None)
         recommender.recommend(customer, **self.defaults)
-        for method in model.prepared:
+        for method in {*model.prepared, *model.settings.prepare}:
             recommender.recommend(customer, [item], method=method)
         recommender.similar(item)
         return recommender

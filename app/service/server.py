@@ -63,7 +63,7 @@ def serve(
         if settings.workers == 1:
             Server(config).run([listener])
             return
-        with TemporaryDirectory(prefix="tuijian-metrics-") as counts:
+        with TemporaryDirectory(prefix="tuijian-metrics-", ignore_cleanup_errors=True) as counts:
             os.environ[SHARED_FOLDER_VARIABLE] = counts
             try:
                 Multiprocess(config, [listener]).run()

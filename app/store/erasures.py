@@ -1,4 +1,4 @@
-"""Who was forgotten, as salted hashes, and data without them."""
+"""Erasures: who was forgotten, as salted hashes, and a shop's records without them."""
 
 import secrets
 from collections.abc import Collection, Iterable
@@ -6,51 +6,58 @@ from dataclasses import replace
 from hashlib import blake2b
 from typing import Self
 
-import numpy as np
+import polars as pl
 from pydantic import Field
 
-from ...core.arrays import Indices, Mask, gather
-from ...core.data.dataset import Dataset
-from ...core.data.events import Events
-from ...core.data.ids import Ids
+from ...core.arrays import DAY
 from ...core.settings import Settings
-from ...recommend import Model, RecommendSettings
+from ...ingest import IngestReport, IngestSettings, Records
+from ...ingest.cells.categorical import Categorical
+from ...ingest.events.history import identified
+from ...ingest.events.lines import Lines
+from ...ingest.events.order_numbers import on_day
+from ...recommend import RecommendSettings
 
 
 class Erasures(Settings):
-    """A guest's row in a forgotten customer's session or order counts as that customer's."""
+    """A guest's row in a forgotten customer's session or order counts as that customer's.
+
+    So does any statement of one of their order lines, such as one under their old e-mail address.
+    """
 
     salt: str = Field(default_factory=lambda: secrets.token_hex(16), pattern="^[0-9a-f]{32}$")
     customers: tuple[str, ...] = ()
     sessions: tuple[str, ...] = ()
     orders: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()
 
-    def adding(self, customer_ids: Collection[str], datasets: Iterable[Dataset]) -> Self:
-        """With these customers too, and the sessions and orders that they have in `datasets`."""
-        wider = self._with("customers", customer_ids)
-        for dataset in datasets:
-            events = dataset.events
-            rows = wider._rows(events, wider._among(dataset.customers.ids, wider.customers))
-            wider = wider._with("sessions", _named(events.session_ids, events.session_index[rows]))
-            wider = wider._with("orders", _named(events.order_ids, events.order_index[rows]))
-        return wider
+    def of_customers(self, customer_ids: Iterable[str]) -> Self:
+        """With these customers too."""
+        return self._with("customers", customer_ids)
 
-    def held_by(self, model: Model) -> bool:
-        dataset, settings = model.dataset, model.settings
-        clean = self.dataset_without(dataset) is dataset
-        return not (clean and self.settings_without(settings) is settings)
+    def traced(self, records: Records, settings: IngestSettings) -> Self:
+        """With the sessions, orders and lines that the forgotten customers have in the records."""
+        own = self._among(records.lines["customer"], self.customers)
+        return self._traced(identified(records.lines, settings, IngestReport()), own)
 
-    def dataset_without(self, dataset: Dataset) -> Dataset:
-        """The very same dataset if it holds nothing of theirs."""
+    def records_without(self, records: Records, settings: IngestSettings) -> Records:
+        """The very same records if they hold nothing of theirs."""
         if not self.customers:
-            return dataset
-        forgotten = self._among(dataset.customers.ids, self.customers)
-        rows = self._rows(dataset.events, forgotten)
-        if not (forgotten.any() or rows.any()):
-            return dataset
-        # A row that is neither listed nor named by an event does not outlive `subset`.
-        customers = replace(dataset.customers, listed=dataset.customers.listed & ~forgotten)
-        return replace(dataset, customers=customers).subset(~rows)
+            return records
+        own = self._among(records.lines["customer"], self.customers)
+        lines = identified(records.lines, settings, IngestReport())
+        gone = own | self._traced(lines, own)._attributed(lines)
+        listed = self._among(Categorical.of(records.customers["customer_id"]), self.customers)
+        if not (gone.any() or listed.any()):
+            return records
+        # An item that only their lines name may itself be named after them.
+        items = records.lines["item"].cells
+        theirs = items.filter(gone & ~items.is_in(items.filter(~gone).implode())).implode()
+        return replace(
+            records.with_lines(records.lines.frame.filter(~gone)),
+            items=records.items.filter(pl.col("listed") | ~pl.col("item_id").is_in(theirs)),
+            customers=records.customers.filter(~listed),
+        )
 
     def settings_without(self, settings: RecommendSettings) -> RecommendSettings:
         """The very same settings if they hold nothing of theirs."""
@@ -58,33 +65,47 @@ class Erasures(Settings):
         kept = {id_: own for id_, own in stored.items() if self._hash(id_) not in forgotten}
         return settings if len(kept) == len(stored) else settings.overridden(customer_weights=kept)
 
-    def _rows(self, events: Events, forgotten: Mask) -> Mask:
-        own, guest = gather(forgotten, events.customer_index, False), events.customer_index < 0
-        rows = own.copy()
-        for ids, index, hashes in (
-            (events.session_ids, events.session_index, self.sessions),
-            (events.order_ids, events.order_index, self.orders),
+    def _traced(self, lines: Lines, own: pl.Series) -> Self:
+        wider = self._with("sessions", lines["session"].cells.filter(own))
+        theirs = own | wider._in_sessions(lines)
+        # A line that a later file gave to somebody else is no longer theirs.
+        latest = pl.col("statement") == pl.col("statement").max().over("order", "variant")
+        rows = lines.frame.with_columns(theirs=theirs)
+        rows = rows.filter(pl.col("order").is_in(pl.col("order").filter("theirs").implode()))
+        lines = lines.with_frame(rows.filter(latest, "theirs"))
+        # Later files may show that order numbers recur, which gives each order its day.
+        for orders in (
+            lines["order"].cells,
+            on_day(lines["order"].cells, lines.frame["time"] // DAY),
         ):
-            open_ids = np.unique(index[guest & (index >= 0)])
-            recorded = open_ids[self._among(ids.take(open_ids), hashes)]
-            rows |= guest & (index >= 0) & np.isin(index, np.append(index[own], recorded))
-        return rows
+            wider = wider._with("orders", orders)._with("lines", _line_ids(orders, lines))
+        return wider
 
-    def _among(self, ids: Ids, hashes: Collection[str]) -> Mask:
+    def _attributed(self, lines: Lines) -> pl.Series:
+        """Which rows are theirs by their session, their order or their line."""
+        in_order = self._among(lines["order"], self.orders)
+        suspects = lines.with_frame(lines.frame.filter(in_order))
+        line_ids = Categorical.of(_line_ids(suspects["order"].cells, suspects))
+        theirs = suspects.frame["customer"].is_null() | self._among(line_ids, self.lines)
+        return self._in_sessions(lines) | in_order.scatter(in_order.arg_true(), theirs)
+
+    def _in_sessions(self, lines: Lines) -> pl.Series:
+        return lines.frame["customer"].is_null() & self._among(lines["session"], self.sessions)
+
+    def _among(self, ids: Categorical, hashes: Collection[str]) -> pl.Series:
         wanted = set(hashes)
-        if not wanted:
-            return np.zeros(len(ids), bool)
-        return np.fromiter((self._hash(id_) in wanted for id_ in ids), bool, len(ids))
+        found = [self._hash(id_) in wanted for id_ in ids.values.to_list()] if wanted else []
+        return ids.spread(pl.Series(found, dtype=pl.Boolean)).fill_null(False)
 
-    def _with(self, role: str, ids: Iterable[str]) -> Self:
-        hashes = tuple(sorted({*getattr(self, role), *map(self._hash, ids)}))
-        return self.model_copy(update={role: hashes})
+    def _with(self, role: str, ids: Iterable[str | None]) -> Self:
+        hashes = {self._hash(id_) for id_ in set(ids) if id_ is not None}
+        return self.model_copy(update={role: tuple(sorted(hashes.union(getattr(self, role))))})
 
     def _hash(self, id_: str) -> str:
-        """An e-mail address is the same person's in any case."""
+        """As docs/artifacts.md has it. Stored hashes cannot be made again, so it must stay."""
         text = id_.lower() if "@" in id_ else id_
         return blake2b(text.encode(), digest_size=16, salt=bytes.fromhex(self.salt)).hexdigest()
 
 
-def _named(ids: Ids, positions: Indices) -> Ids:
-    return ids.take(np.unique(positions[positions >= 0]))
+def _line_ids(orders: pl.Series, lines: Lines) -> pl.Series:
+    return orders + "\n" + lines["variant"].cells

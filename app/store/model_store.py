@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Self
 
 from ...core.errors import DamageError
@@ -16,7 +15,7 @@ from .saved_model import SavedModel
 
 class ModelStore(Artifact):
     def __init__(self, folder: Folder) -> None:
-        super().__init__(folder, "model")
+        super().__init__(folder, "model", private=True)
 
     @classmethod
     def existing(cls, folder: Folder) -> Self:
@@ -38,8 +37,7 @@ class ModelStore(Artifact):
     def publish(
         self, model: SavedModel, policies: Policies, earlier: Sequence[int] | None = None
     ) -> Recommender:
-        """Make a model current, under these blocks and pins. The caller holds the lock."""
-        model = replace(model, editors=policies.editors)
+        """Make a model current, under these policies. The caller holds the lock."""
         with step("Saving the model"):
             policies.write(self)
-            return Recommender(model, self.save(model, earlier))
+            return Recommender(model, self.save(model, earlier), policies.editors)

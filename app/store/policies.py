@@ -5,15 +5,12 @@ from typing import Self
 
 from pydantic import Field
 
-from ...core.data.dataset import Catalogue
-from ...core.errors import ArtifactError
 from ...core.settings import Settings
 from ...core.storage.artifact import POLICIES, Artifact
 from ...core.storage.atomic import write_json
 from ...core.storage.serialisation import pack
-from ...ingest import IngestResult
-from ...recommend import Editors, refit
-from ...similarity import FittedLayer, customer_layer, product_layer
+from ...ingest import IngestReport, IngestResult, IngestSettings, Records, derive
+from ...recommend import Editors
 from .erasures import Erasures
 from .saved_model import SavedModel
 
@@ -26,15 +23,13 @@ class Policies(Settings):
 
     @classmethod
     def read(cls, artifact: Artifact) -> Self:
-        path = artifact.folder / POLICIES
+        saved = artifact.policies()
+        if saved is None and artifact.versions():
+            raise artifact.lost_policies("is missing")
         try:
-            return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
+            return cls.model_validate(saved or {})
         except ValueError as fault:
-            raise ArtifactError(
-                f"{path} is damaged, and it says who was forgotten and what is blocked. Restore "
-                "it from a copy. Or delete it, give the blocks and pins again, and repeat every "
-                "`tuijian forget`."
-            ) from fault
+            raise artifact.lost_policies("is damaged") from fault
 
     def write(self, artifact: Artifact) -> None:
         """Call this with the lock held, and before any version that depends on it is saved."""
@@ -45,35 +40,30 @@ class Policies(Settings):
         editors = self.editors.overridden(**given.model_dump(exclude_unset=True))
         return self.model_copy(update={"editors": editors})
 
-    def without_forgotten(self, reading: IngestResult) -> IngestResult:
-        """The files without the forgotten customers, and a note of what that dropped."""
-        dataset = self.erasures.dataset_without(reading.dataset)
-        if dropped := len(reading.dataset.events) - len(dataset.events):
-            reading.report.notes.append(
+    def derive(
+        self, records: Records, settings: IngestSettings, report: IngestReport
+    ) -> tuple[IngestResult, bool]:
+        """The dataset without the forgotten customers, and whether stored lines were theirs."""
+        clean = self.erasures.records_without(records, settings)
+        before, after = (one.lines.frame["file"] for one in (records, clean))
+        if dropped := len(before.filter(before >= 0)) - len(after.filter(after >= 0)):
+            report.notes.append(
                 f"Of the rows kept, {dropped:,} belong to forgotten customers and were left out."
             )
-        return replace(reading, dataset=dataset)
+        return derive(clean, settings, report), len(before) - len(after) > dropped
+
+    def broken_by(self, model: SavedModel) -> bool:
+        """Whether a stored model holds anything of the forgotten customers."""
+        if not self.erasures.customers:
+            return False
+        records = model.records()
+        clean = self.erasures.records_without(records, model.ingest) is records
+        return not (clean and self.erasures.settings_without(model.settings) is model.settings)
 
     def applied_to(self, model: SavedModel) -> SavedModel:
-        """A stored model that obeys these policies: the very same object if it does already."""
-        if self.erasures.held_by(model):
-            dataset = self.erasures.dataset_without(model.dataset)
-            settings = self.erasures.settings_without(model.settings)
-            layers = (
-                _layer_for(dataset.items, model.layer),
-                customer_layer(dataset.customers),
-            )
-            # What a model has learned, it learned from these customers too.
-            model = refit(replace(model, settings=settings), dataset, *layers, retrain=True)
-        in_line = pack(model.editors) == pack(self.editors)
-        return model if in_line else replace(model, editors=self.editors)
-
-
-def _layer_for(items: Catalogue, layer: FittedLayer) -> FittedLayer:
-    """A title from one customer's order line may be about them, so its phrases go with it."""
-    gone = items.ids.positions(layer.items.ids) < 0
-    if not layer.descriptors.degrees[gone].any():
-        return layer
-    return product_layer(
-        items, layer.fitted.settings, phrase_settings=layer.fitted.lexicon.settings
-    )
+        """A stored model without the forgotten customers: the very same object if it has none."""
+        if not self.broken_by(model):
+            return model
+        read = derive(self.erasures.records_without(model.records(), model.ingest), model.ingest)
+        settings = self.erasures.settings_without(model.settings)
+        return replace(model, settings=settings).refitted(read, erased=True)

@@ -1,20 +1,50 @@
 """A model as `build` saves it: with all that `update` and `forget` need to make it again."""
 
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
+from typing import Self, cast
 
+import numpy as np
+
+from ...core.data.dataset import Catalogue
 from ...core.storage.serialisation import stored
-from ...ingest import IngestSettings
-from ...recommend import Model
-from ...similarity import FittedLayer
+from ...ingest import IngestResult, IngestSettings, Records, SavedRecords
+from ...recommend import Model, refit
+from ...similarity import FittedLayer, customer_layer, product_layer, update_product_layer
+from ...similarity.changes import Changes
 
 
-@stored("recipe")
+@stored("recipe", "records")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SavedModel(Model):
     ingest: IngestSettings
     """How the shop's files were read, for reading later ones in the same way."""
+    saved_records: SavedRecords | None
+    """None in a model of format 1."""
 
-    @property
-    def layer(self) -> FittedLayer:
-        return cast(FittedLayer, self.graph.products)
+    @classmethod
+    def of(cls, model: Model, read: IngestResult) -> Self:
+        return cls(**vars(model), ingest=read.settings, saved_records=read.records.saved())
+
+    def records(self) -> Records:
+        saved = self.saved_records
+        return saved.opened() if saved else Records.of_dataset(self.dataset)
+
+    def refitted(self, read: IngestResult, *, erased: bool, new_customers: bool = False) -> Self:
+        """The model for changed records. It keeps nothing learned from any that were `erased`."""
+        dataset, layer = read.dataset, cast(FittedLayer, self.graph.products)
+        if erased and _loses_a_title(layer, dataset.items):
+            settings = layer.fitted.settings
+            layer = product_layer(dataset.items, settings, None, layer.fitted.lexicon.settings)
+        else:
+            layer = update_product_layer(layer, dataset.items)
+        people = customer_layer(dataset.customers) if erased or new_customers else None
+        model = refit(self, dataset, layer, people or self.graph.customers, retrain=erased)
+        return replace(model, ingest=read.settings, saved_records=read.records.saved())
+
+
+def _loses_a_title(layer: FittedLayer, items: Catalogue) -> bool:
+    """A title from one customer's order line may be about them, so its phrases must go with it."""
+    changes = Changes(layer.items, items)
+    retitled = changes.old_rows[changes.rows(["title"])]
+    lost = np.append(np.flatnonzero(changes.removed), retitled[retitled >= 0])
+    return bool(layer.items.column("title").filled[lost].any())

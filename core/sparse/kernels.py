@@ -18,9 +18,16 @@ _BLOCK = 64
 
 @kernel
 def multiply_rows(
-    left: Arrays, right: Arrays, n_columns: int, k: int, skip: Indices, start: int, stop: int
+    left: Arrays,
+    right: Arrays,
+    n_columns: int,
+    k: int,
+    skip: Indices,
+    support: tuple[Arrays, Arrays, int],
+    start: int,
+    stop: int,
 ) -> Arrays:
-    """Rows `start` to `stop` of `left @ right`, each cut to its k strongest cells."""
+    """Rows `start` to `stop` of `left @ right`, each cut to its k strongest supported cells."""
     left_indptr, left_indices, left_weights = left
     right_indptr = right[0]
     indptr = np.zeros(stop - start + 1, np.int32)
@@ -31,6 +38,8 @@ def multiply_rows(
     touched = np.empty(n_columns + 1, np.uint32)
     keys = np.empty(n_columns + 1, np.int64)
     everything = np.ones(n_columns, np.bool_)
+    least = support[2]
+    counts = np.zeros(n_columns if least else 0, np.int32)
     for row in range(start, stop):
         middles = left_indices[left_indptr[row] : left_indptr[row + 1]]
         amounts = left_weights[left_indptr[row] : left_indptr[row + 1]]
@@ -46,6 +55,17 @@ def multiply_rows(
             n_touched = _accumulate_tracked(middles, amounts, right, sums, touched)
         if skip[row] >= 0:
             sums[skip[row]] = 0
+        if least:
+            voters = _row(support[0], row)
+            _count(voters, support[1], counts, 1)
+            if sweep:
+                for column in range(n_columns):
+                    sums[column] *= counts[column] >= least
+                counts[:] = 0
+            else:
+                for column in touched[:n_touched]:
+                    sums[column] *= counts[column] >= least
+                _count(voters, support[1], counts, -1)
         if sweep:
             n_keys, _ = _collect_all(bits, everything, k, keys)
             bits[:] = 0
@@ -57,12 +77,36 @@ def multiply_rows(
 
 
 @kernel
-def add_product(left: Arrays, right: Arrays, table: Weights) -> None:
-    """table += left @ right"""
-    indptr, middles, amounts = left
+def add_product(left: Arrays, right: Arrays, least: int, table: Weights) -> None:
+    """table += left @ right, in the cells that `least` middle nodes lead to"""
+    indptr, _, amounts = left
+    size = table.shape[1] if least > 1 else 0
+    sums, counts = np.zeros(size, np.float32), np.zeros(size, np.int32)
+    touched = np.empty(size + 1, np.uint32)
     for row in range(len(table)):
-        start, stop = indptr[row], indptr[row + 1]
-        _accumulate(middles[start:stop], amounts[start:stop], right, table[row])
+        middles, own = _row(left, row), amounts[indptr[row] : indptr[row + 1]]
+        if least <= 1:
+            _accumulate(middles, own, right, table[row])
+            continue
+        n_touched = _accumulate_tracked(middles, own, right, sums, touched)
+        _count(middles, right, counts, 1)
+        for column in touched[:n_touched]:
+            table[row, column] += sums[column] * (counts[column] >= least)
+            sums[column] = 0
+        _count(middles, right, counts, -1)
+
+
+@kernel
+def supported_links(links: Arrays, n_columns: int, left: Arrays, right: Arrays, least: int) -> Mask:
+    indptr, indices, _ = links
+    supported, counts = np.ones(len(indices), np.bool_), np.zeros(n_columns, np.int32)
+    for row in range(len(indptr) - 1 if least else 0):
+        if indptr[row] < indptr[row + 1]:
+            _count(_row(left, row), right, counts, 1)
+            for cell in range(indptr[row], indptr[row + 1]):
+                supported[cell] = counts[indices[cell]] >= least
+            _count(_row(left, row), right, counts, -1)
+    return supported
 
 
 @kernel
@@ -100,6 +144,20 @@ def cut_dense_rows(table: Weights, allowed: Mask, ks: Indices) -> tuple[Arrays, 
 
 
 @kernel
+def _row(links: Arrays, row: int) -> Indices:
+    return links[1][links[0][row] : links[0][row + 1]]
+
+
+@kernel
+def _count(middles: Indices, right: Arrays, counts: Indices, step: int) -> None:
+    """Add `step` to each column's count for each of these rows that links to it."""
+    indptr, indices, _ = right
+    for middle in middles:
+        for cell in range(np.uint64(indptr[middle]), np.uint64(indptr[middle + 1])):
+            counts[np.uint32(indices[cell])] += step
+
+
+@kernel
 def _accumulate(middles: Indices, amounts: Weights, right: Arrays, sums: Weights) -> None:
     indptr, indices, weights = right
     for i in range(len(middles)):
@@ -120,9 +178,9 @@ def _accumulate_tracked(
         for cell in range(np.uint64(indptr[middles[i]]), np.uint64(indptr[middles[i] + 1])):
             column = np.uint32(indices[cell])
             before = sums[column]
-            touched[n_touched] = column
-            n_touched += np.uint64(before == 0)
             sums[column] = before + amount * weights[cell]
+            touched[n_touched] = column
+            n_touched += np.uint64((before == 0) & (sums[column] != 0))
     return int(np.int64(n_touched))
 
 

@@ -8,8 +8,12 @@ from .kernels import add_product
 from .links import Arrays, Links
 
 
-def spread(sources: Links, links: Links, scores: Weights | None = None) -> Weights:
+def spread(
+    sources: Links, links: Links, scores: Weights | None = None, *, min_sources: int = 1
+) -> Weights:
     """`sources @ links` as a dense table, added into `scores` if that is given.
+
+    A cell that fewer than `min_sources` of its row's sources link to gets nothing.
 
     >>> spread(Links.of([[1, 2]]), Links.of([[0, 1, 0.5], [0, 0, 0.25]])).tolist()
     [[0.0, 1.0, 1.0]]
@@ -18,7 +22,7 @@ def spread(sources: Links, links: Links, scores: Weights | None = None) -> Weigh
     scores = np.zeros(shape, np.float32) if scores is None else scores
     if sources.n_columns != links.n_rows or scores.shape != shape:
         raise ValueError(f"cannot spread {sources.shape} over {links.shape} into {scores.shape}")
-    add_product(sources.arrays, links.arrays, scores)
+    add_product(sources.arrays, links.arrays, min_sources, scores)
     return scores
 
 

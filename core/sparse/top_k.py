@@ -12,6 +12,7 @@ from ..arrays import Indices, Mask, Weights
 from ..runtime.parallel import map_ranges
 from .kernels import cut_dense_rows, cut_rows, multiply_rows
 from .links import Links
+from .support import NO_SUPPORT, Support
 
 ROWS_PER_TASK = 1024
 
@@ -22,13 +23,15 @@ def top_k_product(
     k: int,
     *,
     skip: Indices | None = None,
+    support: Support = NO_SUPPORT,
     name: str | None = None,
     distribute: bool = False,
 ) -> Links:
     """The k strongest cells in each row of `left @ right`, without forming the whole product.
 
     Row i never links to column `skip[i]`, which is how an item avoids being its own neighbour.
-    `name` and `distribute` are those of `map_ranges`.
+    Cells without `support` are dropped before the cut. `name` and `distribute` are those of
+    `map_ranges`.
 
     >>> bought = Links.of([[1, 1, 0], [1, 1, 1]])
     >>> top_k_product(bought.T, bought, 1, skip=np.arange(3)).csr.toarray().tolist()
@@ -37,7 +40,7 @@ def top_k_product(
     if left.n_columns != right.n_rows:
         raise ValueError(f"cannot multiply links of shapes {left.shape} and {right.shape}")
     skip = np.full(left.n_rows, -1, np.int32) if skip is None else skip.astype(np.int32)
-    task = partial(_product_rows, left, right, min(k, right.n_columns), skip)
+    task = partial(_product_rows, left, right, min(k, right.n_columns), skip, support)
     return Links.stack(
         list(map_ranges(task, left.n_rows, ROWS_PER_TASK, name, distribute=distribute))
     )
@@ -77,6 +80,10 @@ def best_positive(values: NDArray, k: int) -> Indices:
     return positive[best_first(values[positive], k)]
 
 
-def _product_rows(left: Links, right: Links, k: int, skip: Indices, start: int, stop: int) -> Links:
-    arrays = multiply_rows(left.arrays, right.arrays, right.n_columns, k, skip, start, stop)
+def _product_rows(
+    left: Links, right: Links, k: int, skip: Indices, support: Support, start: int, stop: int
+) -> Links:
+    arrays = multiply_rows(
+        left.arrays, right.arrays, right.n_columns, k, skip, support, start, stop
+    )
     return Links(*arrays, right.n_columns)

@@ -3,16 +3,18 @@
 import json
 import os
 import shutil
+import stat
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
 from ..errors import ArtifactError, DamageError
 from ..runtime.progress import step
-from .atomic import DRAFT, sync_folder, write_json
+from .atomic import DRAFT, sync_folder, when_released, write_json
 from .manifest import format_of, read_version, write_version
 from .migrations import FORMAT, can_read, migrated
 from .serialisation import Tree, pack, unpack
@@ -36,9 +38,11 @@ def kind_of(folder: Folder) -> str | None:
 class Artifact:
     """A folder that holds one kind of thing. Versions never change once they are written."""
 
-    def __init__(self, folder: Folder, kind: str) -> None:
+    def __init__(self, folder: Folder, kind: str, private: bool = False) -> None:
+        """A `private` folder is closed to the machine's other users when it is first written."""
         self.folder = Path(folder)
         self.kind = kind
+        self._private = private
         self._lock = FileLock(self.folder / LOCK)
 
     def lineage(self) -> list[int]:
@@ -115,6 +119,24 @@ class Artifact:
             "or build it again."
         )
 
+    def policies(self) -> dict[str, Any] | None:
+        """What `POLICIES` holds, or None if there is no such file."""
+        try:
+            return dict(json.loads((self.folder / POLICIES).read_bytes()))
+        except FileNotFoundError:
+            return None
+        except OSError as fault:
+            raise _unreadable(self.folder, fault) from fault
+        except _MALFORMED as fault:
+            raise self.lost_policies("is damaged") from fault
+
+    def lost_policies(self, state: str) -> ArtifactError:
+        return ArtifactError(
+            f"{self.folder / POLICIES} {state}, and it says who was forgotten and what is blocked. "
+            "Restore it from a copy. Or write {} into it, give the blocks and pins again, and "
+            "repeat every `tuijian forget` before the next update or build."
+        )
+
     def check_target(self) -> None:
         """Refuse a folder that holds anything else. Call this before the slow work, too."""
         if not self.folder.exists():
@@ -142,13 +164,15 @@ class Artifact:
         """Be the only writer. Hold this from loading a version until saving its successor."""
         try:
             self.check_target()
-            self.folder.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(0o700 if self._private else 0o777, parents=True, exist_ok=True)
             with self._turn():
                 self.check_target()
                 for path in self.folder.iterdir():
                     if _is_draft(path.name):
                         path.unlink()
                 if not kind_of(self.folder):
+                    if self._private:
+                        self._close_to_others()
                     self.switch([])
                     sync_folder(self.folder.parent)
                 yield
@@ -157,6 +181,11 @@ class Artifact:
                 f"{self.folder} could not be written: {fault.strerror or fault}. "
                 "What it held before is still whole. Mend that and try again."
             ) from fault
+
+    def _close_to_others(self) -> None:
+        """A folder that was made ready keeps its group's rights. Only its owner can change them."""
+        with suppress(PermissionError):
+            self.folder.chmod(self.folder.stat().st_mode & ~stat.S_IRWXO)
 
     def _turn(self) -> AbstractContextManager[object]:
         try:
@@ -181,7 +210,7 @@ class Artifact:
         try:
             write_version(draft, self.kind, pack(value))
             unpack(type(value), read_version(draft))
-            draft.rename(self.path(version))
+            when_released(partial(draft.rename, self.path(version)))
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         sync_folder(draft.parent)
@@ -194,12 +223,16 @@ class Artifact:
         pointer = {"kind": self.kind, "current": current, "earlier": earlier}
         write_json(self.folder / POINTER, pointer)
 
-    def prune(self) -> None:
+    def prune(self, wait: bool = False) -> None:
         """Delete the versions outside the lineage. The caller holds the lock.
 
         Call this only once the highest number is in the lineage, so that no number is used twice.
+        What cannot be deleted is left for the next writer, after a while if `wait` is set.
         """
         for version in set(self.versions()) - set(self.lineage()):
+            if wait:
+                with suppress(OSError):
+                    when_released(partial(shutil.rmtree, self.path(version)))
             shutil.rmtree(self.path(version), ignore_errors=True)
         sync_folder(self.folder / "versions")
 

@@ -4,13 +4,15 @@ import errno
 import json
 import os
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 DRAFT = ".draft"
 """The ending of a file that is being written, or whose writer was killed."""
+PATIENCE_SECONDS = 15
 
 
 @contextmanager
@@ -20,7 +22,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield draft
         sync_file(draft)
-        draft.replace(path)
+        when_released(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
@@ -29,6 +31,20 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_json(path: Path, value: Any) -> None:
     with replacing(path) as draft:
         draft.write_text(json.dumps(value, ensure_ascii=False, indent=1), encoding="utf-8")
+
+
+def when_released(change: Callable[[], object]) -> None:
+    """Delete or replace files, trying again while another process has them open.
+
+    Windows refuses until then. A service lets go of a version once it has taken up the next.
+    """
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(0.1)
+    change()
 
 
 def sync_file(path: Path) -> None:

@@ -1,6 +1,7 @@
 """One version of an artifact on disk: `manifest.json`, and a `.npy` file for each array."""
 
 import json
+from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,9 @@ from .migrations import FORMAT
 from .serialisation import Tree
 
 MANIFEST = "manifest.json"
+MAX_MAPPED = 24
+"""Processes share a mapped array's memory, but each such array holds a file open."""
+_SMALL = 1 << 20
 
 
 def write_version(folder: Path, kind: str, tree: Tree) -> None:
@@ -50,19 +54,25 @@ def format_of(folder: Path) -> int:
 
 
 def read_version(folder: Path) -> Tree:
-    """Map a version's arrays into memory, after checking each against its checksum."""
+    """A version's contents, each array checked against its checksum. The largest are mapped."""
     text = (folder / MANIFEST).read_text(encoding="utf-8")
     manifest = json.loads(text)
     require(manifest["checksum"] == _checksum(manifest["contents"]), f"{MANIFEST} was altered")
+    sizes = {path: path.stat().st_size for path in sorted(files_of(folder))}
+    mapped = [
+        path for path in nlargest(MAX_MAPPED, sizes, sizes.__getitem__) if sizes[path] > _SMALL
+    ]
+
+    def load(path: Path) -> np.ndarray:
+        # Copy-on-write pages are shared like read-only ones, and need no second compiled kernel.
+        array = np.asarray(np.load(path, "c" if path in mapped else None, allow_pickle=False))
+        require(_file_name(array) == path.name, f"{path.name} does not match its checksum")
+        return array
+
+    arrays = {path.name: load(path) for path in sizes if path.name != MANIFEST}
 
     def open_array(node: dict[str, Any]) -> Any:
-        if node.keys() != {"$array"}:
-            return node
-        name = Path(node["$array"]).name
-        # Copy-on-write pages are shared like read-only ones, and need no second compiled kernel.
-        array = np.asarray(np.load(folder / name, mmap_mode="c", allow_pickle=False))
-        require(_file_name(array) == name, f"{name} does not match its checksum")
-        return array
+        return arrays[node["$array"]] if node.keys() == {"$array"} else node
 
     return json.loads(text, object_hook=open_array)["contents"]
 
@@ -73,7 +83,7 @@ def files_of(folder: Path) -> set[Path]:
 
     def collect(node: dict[str, Any]) -> None:
         if node.keys() == {"$array"}:
-            files.add(folder / node["$array"])
+            files.add(folder / Path(node["$array"]).name)
 
     json.loads((folder / MANIFEST).read_bytes(), object_hook=collect)
     return files

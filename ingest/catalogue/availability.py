@@ -1,4 +1,4 @@
-"""Availability: whether a row of the catalogue says that its item can be sold."""
+"""Availability: what a row of the catalogue says of its item's listing, and of its stock."""
 
 import polars as pl
 
@@ -6,32 +6,38 @@ from ...core.messages import some
 from ..cells.categorical import each_distinct, stripped
 from ..cells.numbers import read_numbers
 from ..cells.text import read_line
+from ..schema.mapping import header_keys
 from ..schema.word_lists import key, keys, pattern
 from ..table.reader import MappedTable
 
 
 def on_sale(table: MappedTable) -> pl.Series:
-    """By the columns that ask whether an item is available, and one that asks the opposite."""
+    """Listing: by the columns of status, and one that asks whether an item is discontinued."""
     marks = read_line(table.text("discontinued"))
     gone = each_distinct(marks, _yes_or_no, pl.Boolean)
     gone = (read_numbers(marks).fill_nan(None) > 0).fill_null(gone)
     gone = gone.set(marks.str.contains(pattern("unavailable")).fill_null(False), True)
-    answers = pl.DataFrame({"available": all_say_yes(table, "available"), "kept": ~gone})
-    return answers.min_horizontal()
+    statuses = [header for header in table.headers("available") if not _is_of_stock(header)]
+    return pl.DataFrame({"listed": all_say_yes(table, statuses), "kept": ~gone}).min_horizontal()
+
+
+def said_available(table: MappedTable) -> pl.Series:
+    """Stock, by the columns that ask outright whether an item is available."""
+    return all_say_yes(table, list(filter(_is_of_stock, table.headers("available"))))
 
 
 def in_stock(table: MappedTable) -> pl.Series:
     """A count of 0 means nothing where stock is not tracked, or where the shop sells on."""
-    stock = all_say_yes(table, "stock")
+    stock = all_say_yes(table, table.headers("stock"))
     untracked = stripped(table.text("stock_tracker")).is_null() & ("stock_tracker" in table)
-    sells_on = untracked | all_say_yes(table, "backorders").fill_null(False)
+    sells_on = untracked | all_say_yes(table, table.headers("backorders")).fill_null(False)
     return stock.set(sells_on & stock.is_not_null(), True)
 
 
-def all_say_yes(table: MappedTable, column: str) -> pl.Series:
-    """False where any of the column's headers says no, and null where none says anything."""
+def all_say_yes(table: MappedTable, headers: list[str]) -> pl.Series:
+    """False where any of these headers says no, and null where none says anything."""
     answers = [pl.Series(dtype=pl.Boolean).clear(len(table.rows))]
-    for header in table.headers(column):
+    for header in headers:
         cells = read_line(table.cells[header])
         by_word = each_distinct(cells, _yes_or_no, pl.Boolean)
         by_word = by_word.set(cells.str.contains(pattern("unavailable")).fill_null(False), False)
@@ -41,6 +47,10 @@ def all_say_yes(table: MappedTable, column: str) -> pl.Series:
             table.note(f"under {header}, these do not hold an item back: {some(unknown)}.")
         answers.append(answer)
     return pl.select(pl.min_horizontal(a.alias(str(n)) for n, a in enumerate(answers))).to_series()
+
+
+def _is_of_stock(header: str) -> bool:
+    return not keys("stock_headers").isdisjoint(header_keys(header))
 
 
 def _yes_or_no(word: str) -> bool | None:

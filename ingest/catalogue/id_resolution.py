@@ -82,6 +82,13 @@ class Products:
         table = self._numberings[numbering]
         return (table["other"] == table["item_id"]).sum() * 2 >= table["item_id"].n_unique()
 
+    def by_other_id(self, ids: pl.Series) -> pl.Series:
+        """The product that has each id among its others. A serial number finds none."""
+        keys = unless(isbn_keys(ids), ids.str.contains(_SERIAL))
+        return pl.select(
+            pl.coalesce(_look_up(keys, t) for t in self._numberings.values())
+        ).to_series()
+
     def by_title(self, titles: pl.Series) -> pl.Series:
         """The one product with each title, which may be followed by ` - ` and a variant's name."""
         if "title" not in self.items:
@@ -91,11 +98,14 @@ class Products:
         return products.fill_null(_look_up(titles.str.extract("^(.+) - "), table))
 
 
-def same_items(items: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
+def same_items(
+    items: pl.DataFrame,
+) -> pl.DataFrame:
     """`item_id` and `product` for each id that is another spelling of a product's.
 
-    `items` has distinct `item_id`s, their `title`s, and `fixed` for those that must stay. Ids are
-    one product if they are one ISBN, or differ only in case and have one title.
+    `items` has distinct `item_id`s, their `title`s, and `since`: the number of the first file that
+    named each, or null for those that must stay. Ids are one product if they are one ISBN, or
+    differ only in case and have one title. The oldest spelling is kept.
     """
     ids = pl.col("item_id")
     keys = isbn_keys(items["item_id"])
@@ -108,9 +118,7 @@ def same_items(items: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
         isbn.is_in(isbn.filter(isbn != ids).implode())
         | upper.is_in(upper.filter(upper != ids).implode())
     )
-    ranked = ranked.sort(
-        ~pl.col("fixed"), ids.str.contains("[- ]"), -ids.str.len_bytes().cast(int), ids
-    )
+    ranked = ranked.sort("since", ids.str.contains("[- ]"), -ids.str.len_bytes().cast(int), ids)
     product = pl.col("product")
     pairs = (
         ranked.with_columns(product=ids.first().over("isbn"))
@@ -119,15 +127,18 @@ def same_items(items: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
             .then(product.first().over("upper", "name"))
             .otherwise(product)
         )
-        .filter((ids != product) & ~pl.col("fixed"))
+        .filter((ids != product) & pl.col("since").is_not_null())
         .select("item_id", "product")
     )
+    return pairs
+
+
+def note_spellings(pairs: pl.DataFrame, report: IngestReport) -> None:
     if len(pairs):
         report.notes.append(
             f"Read {counted(len(pairs), 'item id')} as another spelling of the same product, "
             f"confirmed by the check digit or the title: {examples(pairs)}."
         )
-    return pairs
 
 
 def examples(pairs: pl.DataFrame) -> str:

@@ -15,9 +15,8 @@ from ..cells.text import read_categories, read_passage, read_title, read_values
 from ..schema.mapping import aliases, find_headers
 from ..schema.word_lists import key
 from ..table.reader import MappedTable, shown_headers
-from .availability import in_stock, on_sale
-from .id_resolution import SPELLINGS, Products, same_items
-from .non_products import without_charges
+from .availability import in_stock, on_sale, said_available
+from .id_resolution import SPELLINGS, Products, note_spellings, same_items
 
 ATTRIBUTES = ("author", "publisher", "category", "series", "price", "format", "language")
 NO_ITEMS = pl.DataFrame(
@@ -29,11 +28,11 @@ NO_ITEMS = pl.DataFrame(
     }
 )
 _AVAILABILITY = ("available", "discontinued", "stock")
-_OURS = {"file", "row", "listed", "variant", *aliases("items")}
+_OURS = {"file", "row", "listed", "variant", "on_sale", "in_stock", *aliases("items")}
 
 
 def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -> pl.DataFrame:
-    """The products in the table's order. `available` is null where the table does not say.
+    """The facts about each product, in the table's order, and null where it says nothing.
 
     Ids are spelt as `known` spells them. `extra` headers become columns too.
     """
@@ -45,12 +44,12 @@ def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -
     rows = report.drop(rows, pl.col("item_id").is_null(), "no item id")
     rows = _respelt(rows, table, known)
     items = _folded(rows, table, known)
-    if held_back := int((~items["available"]).sum()):
+    if held_back := items.select((~pl.min_horizontal("on_sale", "in_stock")).sum()).item():
         headers = ", ".join(h for name in _AVAILABILITY for h in table.headers(name))
         table.note(
             f"by {headers}, {counted(held_back, 'item')} of {len(items):,} cannot be offered."
         )
-    return without_charges(items, items, "item_id", table.reader)
+    return items
 
 
 def extra_columns(table: MappedTable, names: Sequence[str]) -> dict[str, str]:
@@ -91,8 +90,9 @@ def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
         "category": read_categories(_category_paths(table), separators("category")),
         "price": table.numbers("price", vital=False).cast(pl.String).str.strip_suffix(".0"),
         "published": table.times("published", vital=False),
-        "available": on_sale(table),
-        "stock": in_stock(table),
+        "on_sale": on_sale(table),
+        "available": said_available(table),
+        "in_stock": in_stock(table),
     }
     for name, header in extra_columns(table, table.reader.settings.attributes).items():
         if name not in _OURS:
@@ -144,17 +144,20 @@ def _own_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) -> 
 
 
 def _respelt(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
-    titles = rows.group_by("item_id").agg(pl.col("title").min(), fixed=False)
-    stored = known.items.select("item_id", pl.col("^title$"), fixed=True)
+    titles = rows.group_by("item_id").agg(pl.col("title").min(), since=pl.lit(0))
+    stored = known.items.select("item_id", pl.col("^title$"), since=pl.lit(None, pl.Int32))
     both = pl.concat([stored, titles], how="diagonal").unique("item_id", keep="first")
-    pairs = same_items(both, table.reader.report)
+    pairs = same_items(both)
+    note_spellings(pairs, table.reader.report)
     return rows.with_columns(pl.col("item_id").replace(pairs["item_id"], pairs["product"]))
 
 
 def _folded(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
     """A product's fullest row speaks for it, and its other rows fill the blanks."""
     other_ids = [name for name in rows.columns if name.startswith(OTHER_IDS)]
-    values = [n for n in rows.columns if n not in ("item_id", "file", "row", "stock", *other_ids)]
+    values = [
+        n for n in rows.columns if n not in ("item_id", "file", "row", "in_stock", *other_ids)
+    ]
     repeated = rows["item_id"].is_duplicated()
     several = rows.filter(repeated).sort(
         "variant", pl.col("title").is_null(), pl.sum_horizontal(pl.col(values).is_null()), *values
@@ -164,18 +167,16 @@ def _folded(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataF
     folded = several.group_by("item_id").agg(
         pl.col("file", "row", *values).drop_nulls().first(),
         pl.col(other_ids).drop_nulls().unique().sort().str.join("\n").replace("", None),
-        pl.col("stock").max(),
+        pl.col("in_stock").max(),
     )
     items = pl.concat([rows.filter(~repeated), folded], how="diagonal").sort("row")
+    items = items.with_columns(in_stock=pl.min_horizontal("in_stock", "available"), listed=True)
     items = _without_lone_variants(items, other_ids, known)
-    silent = pl.col("available").is_null() & pl.col("stock").is_null()
-    offered = pl.col("available").fill_null(True) & pl.col("stock").fill_null(True)
-    items = items.with_columns(available=pl.when(~silent).then(offered), listed=True)
     # A lone id column adds nothing to the products' own ids, unless it spelt them in several ways.
     if len(other_ids) == 1 and other_ids[0] not in known.items:
         others = pl.when(pl.col(other_ids[0]) != pl.col("item_id")).then(other_ids[0])
         items = items.with_columns(others.alias(SPELLINGS)).drop(other_ids)
-    return items.drop("variant", "stock")
+    return items.drop("variant", "available")
 
 
 def _without_lone_variants(
@@ -189,5 +190,5 @@ def _without_lone_variants(
     counts = [(items[n].str.count_matches("\n"), stored[n].str.count_matches("\n")) for n in shared]
     partial = pl.all_horizontal((given < all_).fill_null(False) for given, all_ in counts)
     return items.with_columns(
-        pl.when(~partial | pl.col(name)).then(name).alias(name) for name in ("available", "stock")
+        pl.when(~partial | pl.col(name)).then(name).alias(name) for name in ("on_sale", "in_stock")
     )

@@ -6,7 +6,9 @@ from ...core.messages import some
 from ..cells.categorical import unless
 from ..cells.identifiers import isbn_keys, read_ids
 from ..schema.word_lists import pattern
-from ..table.reader import Reader
+from ..settings import IngestSettings
+
+CHARGE = "charge, not a product"
 
 
 def is_charge(titles: pl.Series) -> pl.Series:
@@ -20,31 +22,19 @@ def is_charge(titles: pl.Series) -> pl.Series:
     return wholly.str.contains(charge).fill_null(False)
 
 
-def without_charges(
-    rows: pl.DataFrame, items: pl.DataFrame, on: str, reader: Reader
-) -> pl.DataFrame:
-    """The rows whose item is a product. `items` has its id and title, and is joined `on`.
+def non_products(items: pl.DataFrame, settings: IngestSettings) -> dict[str, pl.DataFrame]:
+    """By the reason for dropping them, the items that are no products. `--keep` overrules all.
 
     An item with an author or an ISBN is a book, whatever it is called.
     """
-    charges = items.filter(is_charge(items["title"]))
+    items = items.filter(~named(items, settings.keep))
+    excluded = named(items, settings.exclude)
+    charges = items.filter(is_charge(items["title"]) & ~excluded)
     charges = charges.filter(
         charges["author"].is_null() if "author" in items else True,
         ~isbn_keys(charges["item_id"]).str.contains("^97[89][0-9]{10}$"),
-        ~charges["item_id"].is_in(list(reader.not_products)),
-        ~named(charges, reader.settings.keep),
     )
-    if len(charges):
-        note = f"Charges, not products (--keep overrides): {listing(charges, 30)}."
-        reader.report.notes.append(note)
-    reader.not_products |= dict.fromkeys(charges["item_id"], "charge, not a product")
-    excluded = items["item_id"].filter(named(items, reader.settings.exclude))
-    reader.not_products |= dict.fromkeys(excluded, "excluded")
-    for reason in sorted(set(reader.not_products.values())):
-        ids = [id_ for id_, why in reader.not_products.items() if why == reason]
-        gone = items[on].filter(items["item_id"].is_in(ids))
-        rows = reader.report.drop(rows, pl.col(on).is_in(gone.implode()), reason)
-    return rows
+    return {CHARGE: charges, "excluded": items.filter(excluded)}
 
 
 def named(items: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:

@@ -6,6 +6,7 @@ from ...core.messages import some
 from ..cells.categorical import Categorical, unless
 from ..cells.identifiers import read_ids
 from ..schema.word_lists import key, keys, words
+from ..settings import IngestSettings
 from ..table.reader import MappedTable, masked
 
 _MAX_CLASSES = 5
@@ -17,9 +18,10 @@ def read_buyers(table: MappedTable, baskets: pl.Series) -> Categorical:
     candidates, problem = table.ids("customer_id"), None
     for header, ids in candidates.items():
         ids = without_guests(ids, table)
-        if not len(ids.values):
+        people = ids.map(lambda values: unless(values, named_guests(values, table.reader.settings)))
+        if not len(people.values):
             continue
-        if _is_identity(ids, baskets):
+        if _is_identity(people, baskets):
             table.file_report.columns["customer_id"] = [header]
             if ids.values.head(1000).str.contains("@", literal=True).any():
                 table.note(
@@ -27,7 +29,7 @@ def read_buyers(table: MappedTable, baskets: pl.Series) -> Categorical:
                     "its ids. Guard it as you guard this file, or add --map customer_id=."
                 )
             return ids
-        values = some(map(masked, ids.values.sort()))
+        values = some(map(masked, people.values.sort()))
         problem = f"{header} holds only {values}, so it does not tell customers apart"
         table.note(f"{problem}. It was not read; without customers, each order is a basket.")
     if problem and not baskets.count():
@@ -41,11 +43,15 @@ def read_buyers(table: MappedTable, baskets: pl.Series) -> Categorical:
 
 
 def without_guests(ids: Categorical, table: MappedTable) -> Categorical:
-    given = pl.Series([*table.reader.settings.guest_ids, *table.layout.guest_ids], dtype=pl.String)
-    named = read_ids(given).drop_nulls().to_list()
+    """With a blank for each word such as `guest`, and for the layout's own guest ids."""
     usual = "|".join(map(pl.escape_regex, words("customers.guests")))
-    guest = "|".join([f"(?i:{usual})", *map(pl.escape_regex, named)])
+    guest = "|".join([f"(?i:{usual})", *map(pl.escape_regex, table.layout.guest_ids)])
     return ids.map(lambda values: unless(values, values.str.contains(f"^(?:{guest})$")))
+
+
+def named_guests(ids: pl.Series, settings: IngestSettings) -> pl.Series:
+    """Which ids the user has named as shared accounts. Stored lines keep them as they were read."""
+    return ids.is_in(read_ids(pl.Series(settings.guest_ids, dtype=pl.String)).implode())
 
 
 def _is_identity(ids: Categorical, baskets: pl.Series) -> bool:

@@ -1,45 +1,116 @@
-"""Deduplication of overlapping exports: each line once, with its newest status."""
+"""Deduplication of overlapping exports: which statement of each line counts.
+
+A statement is all that one file says of one line. The file given last wins, with two exceptions.
+To repeat a state that was already superseded changes nothing. And a cancellation is undone only by
+a file that reaches later in time than every file that has spoken of the line.
+"""
 
 import polars as pl
 
 from ...core.arrays import NO_TIME
 from ..table.report import IngestReport
+from .lines import NEW, RETURN
+
+MIGRATED = 0
+"""The statement number of the lines that come from a model of format 1."""
 
 _ORDERED = pl.col("order").is_not_null()
-_RETURN = pl.col("quantity") < 0
-_CANCELLED = pl.col("cancelled")
+_CANCELLED, _STATEMENT, _REACH = pl.col("cancelled"), pl.col("statement"), pl.col("reach")
 
 
-def reconciled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
-    """The lines that stand. Files are numbered in the order in which they were given."""
-    lines = _with_customers_of_orders(lines)
-    if lines["file"].min() != lines["file"].max():
-        lines = _without_repeats(lines, report)
-    return _without_cancelled(lines, report) if lines["cancelled"].any() else lines
+def line_keys(lines: pl.DataFrame) -> pl.Series:
+    """What makes two rows one line: their order, kind and variant, whoever the customer is.
 
-
-def _line_key() -> pl.Expr:
-    """What makes two rows the same line.
-
-    An order's line stays itself when its quantity, status or time is edited. Other rows, and
-    returns, of which a line can have several, are told apart by their time too.
+    With no order, it is their shopper, item, kind and time. A line can have several returns, so
+    those are told apart by their time too.
     """
-    return pl.struct(
+    key = pl.struct(
         "order",
-        "customer",
-        "item",
         "kind",
-        _RETURN,
-        pl.when(~_ORDERED | _RETURN).then("time"),
-        pl.when(~_ORDERED).then("session"),
-        pl.when(~_ORDERED).then("seconds"),
-        pl.when(~_ORDERED).then("quantity").alias("amount"),
-    ).hash()
+        RETURN,
+        pl.when(_ORDERED).then("variant"),
+        pl.when(~_ORDERED).then("item"),
+        pl.when(~_ORDERED).then("customer"),
+        pl.when(~_ORDERED & pl.col("customer").is_null()).then("session"),
+        pl.when(~_ORDERED | RETURN).then("time"),
+    )
+    return lines.select(key.hash()).to_series().alias("key")
 
 
-def _with_customers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
-    """A return or cancellation may name only its order. It belongs to that order's customer."""
-    nameless = _ORDERED & pl.col("customer").is_null() & (_RETURN | _CANCELLED)
+def judged(lines: pl.DataFrame) -> pl.DataFrame:
+    """The lines, which have a `key`, with the verdict on each row's statement.
+
+    `counts` marks the one statement of each line that stands. `needed` marks those that a later
+    verdict could depend on, with the `reach` that they must be stored with. The rest are repeats.
+    """
+    sizes = lines["statement"].value_counts(sort=True)
+    if len(sizes) < 2:
+        return lines.with_columns(counts=True, needed=True)
+    # A line that is stated twice is stated by some file other than the largest.
+    others = lines["key"].filter(lines["statement"] != sizes.item(0, 0))
+    state = pl.struct(
+        "item", "customer", "time", "quantity", "rating", "seconds", "weight", _CANCELLED
+    )
+    statements = (
+        lines.lazy()
+        .filter(pl.col("key").is_in(others.implode()))
+        .filter(_STATEMENT.min().over("key") < _STATEMENT.max().over("key"))
+        .with_columns(state=state.hash() // 2**24)
+        .group_by("key", "statement")
+        .agg(pl.col("state").sum(), _CANCELLED.any(), _REACH.max())
+        .sort("key", "statement")
+        .collect()
+    )
+    verdicts = _verdicts(statements).select(
+        "key", "statement", "counts", "needed", furthest="reach"
+    )
+    lines = lines.join(verdicts, ["key", "statement"], "left", maintain_order="left")
+    return lines.with_columns(
+        pl.col("counts", "needed").fill_null(True), reach=pl.coalesce("furthest", "reach")
+    ).drop("furthest")
+
+
+def _verdicts(statements: pl.DataFrame) -> pl.DataFrame:
+    """Judge statements that are sorted by line, and within a line in the order given."""
+    key, state, effect = pl.col("key"), pl.col("state"), pl.col("effect")
+    # The same state several times running is one statement, which reaches as far as any of them.
+    run = pl.struct(key, state).rle_id()
+    statements = statements.with_columns(_REACH.max().over(run), first=run.is_first_distinct())
+    distinct = statements.filter("first")
+    alone = distinct.filter(key.is_unique()).with_columns(counts=True, needed=True)
+    novel = pl.struct(key, state).is_first_distinct()
+    further = (_REACH.gt(_REACH.cum_max().shift().over(key))).fill_null(False)
+    # An effect of true cancels the line, and one of false keeps or restores it.
+    disputed = distinct.filter(key.is_duplicated()).with_columns(
+        needed=novel | further,
+        effect=pl.when(further | (novel & _CANCELLED)).then(_CANCELLED),
+    )
+    was_cancelled = effect.forward_fill().shift().over(key).fill_null(False)
+    wins = pl.when(was_cancelled | _CANCELLED).then(effect.is_not_null()).otherwise(novel)
+    winner = pl.when(pl.col("wins")).then(_STATEMENT).max().over(key)
+    disputed = disputed.with_columns(wins=wins).with_columns(counts=_STATEMENT.eq(winner))
+    repeats = statements.filter(~pl.col("first")).with_columns(counts=False, needed=False)
+    return pl.concat([alone, disputed.select(alone.columns), repeats])
+
+
+def dropped_before_migration(lines: pl.DataFrame) -> pl.Series:
+    """Which new rows a model of format 1 had read and dropped, as it did once they were cancelled.
+
+    It kept no trace of them. They are taken to be the unknown, dated lines of an old export: one
+    that shares lines with the migrated ones, and reaches no later.
+    """
+    migrated = lines.filter(statement=MIGRATED)
+    end = migrated.select(pl.col("time").max()).item() or NO_TIME
+    known = pl.col("key").is_in(pl.col("key").filter(~NEW).implode())
+    shared = pl.col("key").is_in(migrated["key"].implode())
+    old_export = _REACH.le(end) & shared.any().over("statement")
+    dropped = NEW & _ORDERED & old_export & ~known & ~RETURN & ~_CANCELLED & (pl.col("time") < end)
+    return lines.select(dropped.fill_null(False)).to_series()
+
+
+def with_customers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
+    """A return may name only its order. It belongs to that order's customer."""
+    nameless = _ORDERED & pl.col("customer").is_null() & RETURN
     orders = lines.select(pl.col("order").filter(nameless)).to_series()
     if not len(orders):
         return lines
@@ -51,49 +122,18 @@ def _with_customers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
     return lines.with_columns(pl.col("customer").fill_null(pl.when(nameless).then(owner)))
 
 
-def _without_repeats(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
-    """Where files share a line, only one file's rows for it count.
-
-    That is the file that reaches furthest in time, or else the one given last. A cancellation
-    yields only to a file that is both given later and reaches further, since an export of nothing
-    but cancellations ends early. Of files that say the same, the first keeps the rows.
-    """
-    file, reach, says = pl.col("file"), pl.col("reach"), pl.col("says")
-    keyed = lines.select(
-        "file",
-        "cancelled",
-        key=_line_key(),
-        says=pl.struct("time", "quantity", "rating", "weight", "cancelled").hash() // 2**24,
-    )
-    reaches = lines.group_by("file").agg(reach=pl.col("time").max().fill_null(NO_TIME))
-    smaller = keyed.filter(file != keyed["file"].value_counts(sort=True).item(0, 0))["key"]
-    shared = keyed.filter(pl.col("key").is_in(smaller.implode()))
-    versions = (
-        shared.group_by("key", "file").agg(_CANCELLED.any(), says.sum()).join(reaches, "file")
-    )
-    newest = versions.sort("reach", "file").unique("key", keep="last")
-    final = versions.filter(_CANCELLED).sort("reach", "file").unique("key", keep="last")
-    revived = (file > pl.col("file_right")) & (reach > pl.col("reach_right"))
-    verdicts = newest.join(final, "key", "left").select(
-        "key", pl.when(~revived).then("says_right").otherwise(says).alias("says")
-    )
-    winners = versions.join(verdicts, ["key", "says"]).group_by("key").agg(winner=file.min())
-    beaten = keyed.join(winners, "key", "left", maintain_order="left").select(
-        file != pl.col("winner")
-    )
-    return report.drop(lines, beaten.to_series(), "also in another export")
-
-
-def _without_cancelled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
-    """Drop cancelled sales, with their earlier rows and their refunds.
+def without_cancelled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
+    """Drop cancelled sales, with their refunds and the earlier rows of the same statement.
 
     A negative row marked as refunded is a return, unless its sale is cancelled as well.
     """
-    undone, line = _CANCELLED & ~_RETURN, ["order", "customer", "item"]
+    if not lines["cancelled"].any():
+        return lines
+    undone, line = _CANCELLED & ~RETURN, ["order", "variant"]
     near = lines.select(*line, "time", "quantity", "cancelled").with_row_index()
     near = near.filter(pl.col("order").is_in(pl.col("order").filter(undone).implode()))
     near = near.filter(pl.col("order").is_in(pl.col("order").filter(~undone).implode()))
     earlier = pl.col("time") < pl.col("time").filter(undone).max().over(line)
-    following = near.filter(~undone & (earlier | (_RETURN & undone.any().over(line))))["index"]
+    following = near.filter(~undone & (earlier | (RETURN & undone.any().over(line))))["index"]
     gone = lines.select(undone).to_series().scatter(following, True)
     return report.drop(lines, gone, "cancelled")

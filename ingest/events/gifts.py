@@ -7,11 +7,14 @@ from ...core.data.baskets import in_most_baskets
 from ...core.messages import counted
 from ..catalogue.non_products import listing, named
 from ..schema.word_lists import pattern
-from ..table.reader import Reader
+from ..settings import IngestSettings
+from ..table.report import IngestReport
 from .lines import SALE, Lines
 
 
-def free_gifts(lines: Lines, items: pl.DataFrame, reader: Reader) -> list[str]:
+def free_gifts(
+    lines: Lines, items: pl.DataFrame, settings: IngestSettings, report: IngestReport
+) -> list[str]:
     """The ids of items that are in most orders and cost nothing. Popularity alone is only noted."""
     sales = lines.with_frame(lines.frame.filter(SALE & pl.col("order").is_not_null()))
     baskets = int(np.count_nonzero(sales["order"].counts()))
@@ -30,14 +33,14 @@ def free_gifts(lines: Lines, items: pl.DataFrame, reader: Reader) -> list[str]:
     if "price" in items and (items["price"] != "0").any():
         paid = paid.fill_null(common["price"].cast(pl.Float64))
     free = (paid == 0) | (paid.is_null() & common["title"].str.contains(pattern("titles.gifts")))
-    free = free.fill_null(False) & ~named(common, reader.settings.keep)
+    free = free.fill_null(False) & ~named(common, settings.keep)
     if free.any():
-        reader.report.notes.append(
+        report.notes.append(
             "Free and in most orders, so never offered (--keep overrides): "
             f"{listing(common.filter(free))}."
         )
     if not free.all():
-        reader.report.notes.append(
+        report.notes.append(
             f"In most of the {counted(baskets, 'order')}: {listing(common.filter(~free))}. "
             "If that is a gift, leave it out with --exclude."
         )

@@ -8,12 +8,17 @@ import polars as pl
 
 from ...core.data.events import Kind
 from ..cells.categorical import Categorical
+from ..cells.identifiers import isbn_keys
 
-NAMED = ("item", "customer", "session", "order", "title")
+NAMED = ("item", "variant", "customer", "session", "order", "title")
 LINE = pl.Schema(
     {
+        # Where the row stands among the files being read: file -1 and row 0 if it was stored.
         "file": pl.Int32,
         "row": pl.UInt32,
+        # The number of its file among all that the model has read, and that file's latest time.
+        "statement": pl.Int32,
+        "reach": pl.Int64,
         **dict.fromkeys(NAMED, pl.UInt32),
         "time": pl.Int64,
         "kind": pl.Int8,
@@ -21,13 +26,17 @@ LINE = pl.Schema(
         "cancelled": pl.Boolean,
     }
 )
-SALE = (pl.col("kind") == Kind.PURCHASE) & (pl.col("quantity") > 0)
+LOAN = 100
+"""A kind of line beside those of `Kind`. In a dataset it is a purchase that no return undoes."""
+RETURN = pl.col("quantity") < 0
+NEW = pl.col("file") >= 0
+SALE = pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]) & (pl.col("quantity") > 0)
 
 
 @dataclass(frozen=True)
 class Lines:
     frame: pl.DataFrame
-    """As `LINE`. A line that was stored, or that no row holds by itself, has row 0."""
+    """As `LINE`. `item` is the product, and `variant` the finest id that the row gave for it."""
     names: Mapping[str, pl.Series]
     """For each `NAMED` column, the values that it points to."""
 
@@ -45,6 +54,13 @@ class Lines:
         frame = self.frame.with_columns(**{name: coded.codes for name, coded in columns.items()})
         names = {name: coded.values for name, coded in columns.items()}
         return type(self)(frame, {**self.names, **names})
+
+    def bare_variants(self) -> pl.Series:
+        """Which rows name a product and no variant of it."""
+        ids = self["variant"].values.to_frame("id").with_row_index("code")
+        keys = isbn_keys(self["item"].values).to_frame("id")
+        own = keys.join(ids, "id", "left", maintain_order="left")["code"]
+        return self["item"].spread(own).eq_missing(self.frame["variant"])
 
     def with_frame(self, frame: pl.DataFrame) -> Self:
         return type(self)(frame, self.names)

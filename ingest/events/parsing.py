@@ -8,14 +8,16 @@ from ...core.data.events import Kind
 from ...core.messages import counted, some
 from ..catalogue.id_resolution import Products, examples
 from ..cells.categorical import Categorical, by_distinct, stripped, unless
+from ..cells.identifiers import isbn_keys, read_ids
 from ..cells.text import read_title
 from ..schema.word_lists import key, keys, pattern, words
 from ..table.reader import MappedTable
-from .buyers import read_buyers
-from .lines import LINE, Lines
+from .buyers import named_guests, read_buyers
+from .lines import LINE, LOAN, Lines
+from .titles import without_contacts
 
-_RETURN, _LOAN, _OTHER = -1, -2, -3
-_EVENTS = {kind.name.lower(): int(kind) for kind in Kind} | {"return": _RETURN, "loan": _LOAN}
+_RETURN, _OTHER = -1, -2
+_EVENTS = {kind.name.lower(): int(kind) for kind in Kind} | {"return": _RETURN, "loan": LOAN}
 _NUMBERS = ("quantity", "rating", "seconds", "weight", "returned")
 
 
@@ -27,14 +29,43 @@ def read_events(table: MappedTable, products: Products) -> Lines:
     named: dict[str, Categorical] = what | who
     frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
     frame = _filled_within_orders(_with_continued_orders(frame, table), table)
-    frame = _with_returned(_interpreted(frame, table))
+    guests = named_guests(named["customer"].values, table.reader.settings).arg_true()
+    frame = _with_returned(_interpreted(frame, table, guests))
+    frame = frame.with_columns(statement=None, reach=None)
     names = {name: coded.values for name, coded in named.items()}
     return Lines(frame.select(LINE.names()).cast(LINE), names)
 
 
 def _what(table: MappedTable, products: Products) -> dict[str, Categorical]:
     titles = Categorical.of(table.text("title")).map(read_title)
-    return {"item": _items(table, products, titles), "title": titles}
+    ids = table.ids("item_id")
+    items = _items(table, ids, products, titles)
+    return {
+        "item": items,
+        "variant": _variants(table, ids, items),
+        "title": without_contacts(titles),
+    }
+
+
+def _variants(table: MappedTable, ids: dict[str, Categorical], items: Categorical) -> Categorical:
+    """What tells an order's lines apart: each row's finest id as it was written.
+
+    Headers come in the order of columns.toml, where a product's id stands before a variant's SKU.
+    """
+    given = [column for column in ids.values() if len(column.values)]
+    if len(given) == 1 and not given[0].codes.has_nulls() and "variant" not in table:
+        return given[0].map(isbn_keys)
+    finest = items.cells
+    for column in given:
+        pairs = pl.DataFrame({"id": column.codes, "item": items.codes})
+        of_one_item = pairs.unique().unique("id", keep="none")["id"]
+        finest = unless(column.cells, ~column.codes.is_in(of_one_item.implode())).fill_null(finest)
+    variants = Categorical.of(finest).map(isbn_keys)
+    if "variant" not in table:
+        return variants
+    # An option such as 紅色 means something only beside its product. Some systems write none as 0.
+    options = read_ids(table.text("variant")).replace("0", None)
+    return Categorical.of((variants.cells + "/" + options).fill_null(variants.cells))
 
 
 def _who(table: MappedTable) -> dict[str, Categorical]:
@@ -58,9 +89,11 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
     }
 
 
-def _items(table: MappedTable, products: Products, titles: Categorical) -> Categorical:
+def _items(
+    table: MappedTable, columns: dict[str, Categorical], products: Products, titles: Categorical
+) -> Categorical:
     """By the header that best matches the catalogue. Other headers and the title fill its gaps."""
-    matches = products.match(table.ids("item_id"))
+    matches = products.match(columns)
     if not matches:
         table.note("no header looks like item_id, so items are told apart by their titles.")
         return titles.map(lambda values: products.by_title(values).fill_null(values))
@@ -85,10 +118,10 @@ def _items(table: MappedTable, products: Products, titles: Categorical) -> Categ
 
 
 def _kinds(table: MappedTable) -> pl.Series:
-    """A `Kind`, `_RETURN` or `_OTHER` for each row, and null where it does not say."""
+    """A `Kind`, `LOAN`, `_RETURN` or `_OTHER` for each row, and null where it does not say."""
     meanings = {word: code for name, code in _EVENTS.items() for word in keys(f"events.{name}")}
     if table.layout.events:
-        meanings = dict.fromkeys(map(key, table.layout.events), _LOAN)
+        meanings = dict.fromkeys(map(key, table.layout.events), LOAN)
     events = Categorical.of(table.text("event")).map(stripped)
     kinds = pl.Series([meanings.get(key(word), _OTHER) for word in events.values], dtype=pl.Int8)
     unknown = events.values.filter(kinds == _OTHER).sort()
@@ -102,8 +135,6 @@ def _kinds(table: MappedTable) -> pl.Series:
                 f"{problem} Use {', '.join(_EVENTS)}, or leave the column out with --map event=."
             )
         table.note(problem)
-    if _LOAN in kinds:  # A library's return ends a loan, and does not undo it.
-        kinds = kinds.replace({_LOAN: Kind.PURCHASE, _RETURN: _OTHER})
     return events.spread(kinds)
 
 
@@ -155,7 +186,7 @@ def _filled_within_orders(lines: pl.DataFrame, table: MappedTable) -> pl.DataFra
     )
 
 
-def _interpreted(lines: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
+def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> pl.DataFrame:
     """Settle each row's kind and sign, and drop the rows that tell of nobody's interest."""
     drop = table.reader.report.drop
     kind, quantity = pl.col("kind"), pl.col("quantity")
@@ -180,14 +211,16 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
     lines = drop(lines, (quantity == 0) & ~pl.col("cancelled"), "quantity of 0")
     # A marketplace's export names no buyers, yet each of its rows is somebody's order.
     if (lines["price"] > 0).any() and ("customer_id" in table or not table.layout.name):
-        lines = drop(lines, _stock_notes(lines), "stock note")
+        lines = drop(lines, _stock_notes(lines, guests), "stock note")
     return lines
 
 
-def _stock_notes(lines: pl.DataFrame) -> pl.Expr:
+def _stock_notes(lines: pl.DataFrame, guests: pl.Series) -> pl.Expr:
     """Nobody's lines at a price of 0, except for what is never sold and comes with a paid order."""
     item, order, price = pl.col("item"), pl.col("order"), pl.col("price")
-    nobody = pl.col("customer").is_null() & pl.col("session").is_null()
+    nobody = (
+        pl.col("customer").is_in(guests.implode()).fill_null(True) & pl.col("session").is_null()
+    )
     free = nobody & (price == 0) & (pl.col("kind") == Kind.PURCHASE)
     if not lines.select(free.any()).item():
         return free

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -19,7 +19,9 @@ from . import limits
 Source = Any
 """A path, `-` for standard input, or a pandas or Polars frame."""
 
-_ENCODINGS = ["utf_8", "utf_16", "cp950", "gb18030"]
+UNICODE = ("utf-8", "utf-16")
+_LEGACY = ("cp950", "gb18030")
+_SHORT = 20_000
 _BLOCK = 1 << 23
 _SAMPLE = 1 << 20
 
@@ -76,12 +78,21 @@ def _opened(path: Source) -> Iterator[IO[bytes] | gzip.GzipFile]:
         yield gzip.GzipFile(fileobj=file) if packed else file
 
 
-def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
-    """The text in UTF-8 with a line feed after each line, and the encoding that it came in."""
+def to_utf8(
+    data: bytes, name: str, encoding: str | None, usual: Sequence[str] = ()
+) -> tuple[bytes, str]:
+    """The text in UTF-8 with a line feed after each line, and the encoding that it came in.
+
+    A short file can pass for several encodings, so it is in Unicode or in a `usual` one, if any.
+    """
     if not encoding:
+        others = () if usual and len(data) < _SHORT else _LEGACY
         # Catalogues are full of what the default threshold takes for noise: codes and symbols.
         match = charset_normalizer.from_bytes(
-            _sample(data), cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+            _sample(data),
+            cp_isolation=[*UNICODE, *usual, *others],
+            threshold=10,
+            preemptive_behaviour=False,
         ).best()
         if match is None:
             raise not_text(name, "UTF-8, UTF-16, CP950 (Big5) or GB18030")

@@ -40,9 +40,18 @@ def is_table(source: Source) -> bool:
 
 
 def read_sheet(
-    source: Source, label: str, known: Known, encoding: str | None, *, whole: bool = False
+    source: Source,
+    label: str,
+    known: Known,
+    encoding: str | None,
+    *,
+    whole: bool = False,
+    usual: Sequence[str] = (),
 ) -> Sheet:
-    """Read the columns whose headers are `known`, or with `whole` all. `label` names a frame."""
+    """Read the columns whose headers are `known`, or with `whole` all.
+
+    `label` names a frame. `usual` are the encodings of the shop's earlier files.
+    """
     name = name_of(source) if is_path(source) else label
 
     def collect(grid: Grid, encoding: str | None = None) -> Sheet:
@@ -57,7 +66,7 @@ def read_sheet(
             return collect(read_workbook(data, name_of(path), tab, known))
         if data.startswith(b"PAR1"):
             return collect(read_frame(pl.scan_parquet(data), name))
-        data, encoding = to_utf8(data, name, encoding)
+        data, encoding = to_utf8(data, name, encoding, usual)
         if not re.search(rb"[^\s,;|]", data):
             raise _empty(name)
         if data[:16].count(0) > 1:  # UTF-16 without a byte-order mark passes for other text.

@@ -48,8 +48,8 @@ class Reader:
     report: IngestReport = field(default_factory=IngestReport)
     learned: dict[str, object] = field(default_factory=dict)
     """Settings that the files themselves settled."""
-    not_products: dict[str, str] = field(default_factory=dict)
-    """The reason for each item id that was dropped, so that its order lines follow it."""
+    encodings: Sequence[str] = ()
+    """Those that the shop's earlier files came in."""
 
     def open(self, source: Source, table: str, extra: Sequence[str] = ()) -> "MappedTable":
         """Read a source as this table. `extra` names further headers to keep."""
@@ -61,6 +61,7 @@ class Reader:
             lambda header: len(header) < 200 and not wanted.isdisjoint(header_keys(header)),
             self.settings.encoding,
             whole=table == "customers",
+            usual=self.encodings,
         )
         layout = recognise(table, sheet.headers)
         choices = [choice for choice in choices if choice.applies(table, sheet.name)]

@@ -13,11 +13,23 @@ from ...core.data.events import Events, Kind
 from ...core.data.layers import CustomerLayer, ProductLayer
 from ...core.data.time import Clock
 from ...core.sparse.links import Links
+from ...core.sparse.support import Support
 from ...core.storage.serialisation import stored
-from .favour import FavourSettings, combined_favour
+from .favour import combined_favour
+from .method_settings import MethodSettings
 
 
-@stored("products", "customers", "purchases", "times", "disliked", "baskets", "now", "events")
+@stored(
+    "products",
+    "customers",
+    "purchases",
+    "times",
+    "disliked",
+    "baskets",
+    "now",
+    "events",
+    "min_shoppers",
+)
 @dataclass(frozen=True, eq=False)
 class Graph:
     """A shopper is a customer, or else one guest's visit. Customers come first, in their order."""
@@ -35,7 +47,9 @@ class Graph:
     now: int
     """The midnight after the last event, or `NO_TIME`."""
     events: Events
-    """Every line with its returns, so that later events can be set against them."""
+    """Every event that stands, returns included."""
+    min_shoppers: int
+    """How many shoppers a link through purchases needs, so that none gives one's history away."""
 
     @property
     def items(self) -> Catalogue:
@@ -86,6 +100,35 @@ class Graph:
     def best_sales(self) -> float:
         return float(self.sales.max(initial=0))
 
+    @cached_property
+    def shareable(self) -> Mask:
+        """Which links in `purchases` may lead other shoppers anywhere.
+
+        They are those to items that have `min_shoppers`. Where a shop has purchases, a guest counts
+        only for what they bought, since anyone can make up anonymous views.
+        """
+        purchases, events = self.purchases, self.events
+        counted = np.ones(purchases.n_links, bool)
+        if self.min_shoppers == 1:
+            return counted
+        bought = (events.kind == Kind.PURCHASE) & (events.quantity > 0)
+        if bought.any() and (~bought & (events.customer_index < 0) & (events.quantity > 0)).any():
+            width = np.int64(self.n_items)
+            pairs = events.shoppers(self.n_customers)[0][bought] * width + events.item_index[bought]
+            counted = purchases.rows < self.n_customers
+            counted |= np.isin(purchases.rows * width + purchases.indices, pairs)
+        shoppers = np.bincount(purchases.indices[counted], minlength=self.n_items)
+        return counted & (shoppers >= self.min_shoppers)[purchases.indices]
+
+    @cached_property
+    def shared(self) -> Links:
+        """The `shareable` purchases."""
+        return self.purchases.where(self.shareable)
+
+    def support(self, histories: Links) -> Support:
+        """What a link between items needs: `min_shoppers` of these histories must hold both."""
+        return Support.of(histories.T, histories, self.min_shoppers)
+
     def faded(self, half_life: float) -> Links:
         """The purchases, each halved for every `half_life` seconds of age."""
         if not self.span:
@@ -119,7 +162,7 @@ def build_graph(
     events: Events,
     products: ProductLayer,
     customers: CustomerLayer,
-    settings: FavourSettings,
+    settings: MethodSettings,
     now: int | None = None,
 ) -> Graph:
     """Join the layers by the events. A link's weight is the favour of its strongest event.
@@ -134,7 +177,7 @@ def build_graph(
     kept = _units_kept(pair[bought], events.quantity[bought], events.time[bought], len(pairs))
     stands = (events.quantity > 0) & (~bought | (kept[pair] > 1e-6))
 
-    strongest, low = combined_favour(events, pair, stands, settings)
+    strongest, low = combined_favour(events, pair, stands, settings.favour)
     latest = np.full(len(pairs), NO_TIME)
     np.maximum.at(latest, pair[stands], events.time[stands])
 
@@ -155,6 +198,7 @@ def build_graph(
         baskets=_baskets(events.order_index[in_order], events.item_index[in_order], n_items),
         now=now,
         events=events,
+        min_shoppers=settings.min_shoppers,
     )
 
 

@@ -131,6 +131,8 @@ class JointSettings(Settings):
 class MethodSettings(Settings):
     """All that a method is prepared with."""
 
+    min_shoppers: PositiveInt = 2
+    """How many shoppers a link through purchases needs. With 1, lists can give one's away."""
     favour: FavourSettings = FavourSettings()
     recent_half_life_days: PositiveFloat | None = None
     """For recent best sellers. By default a 64th of the history, or more if that had few sales."""

@@ -19,7 +19,7 @@ def trait_weights(customers: CustomerLayer, weights: LinkWeights) -> dict[str, f
     return {name: usual * weights.attribute(name) for name in sorted(customers.attributes)}
 
 
-@stored("holders")
+@stored("postings")
 @dataclass(frozen=True, eq=False)
 class CustomerSimilarity:
     """sim(u, v) = Σ_a w_a · sim_a(u, v)"""
@@ -29,7 +29,7 @@ class CustomerSimilarity:
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
-        return cls(attribute_postings(graph, graph.purchases))
+        return cls(attribute_postings(graph, graph.shared))
 
     def nearest(self, graph: Graph, batch: Batch, count: int) -> Links:
         """Query to the `count` other customers who are most like it."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.arrays import Indices
 from ...core.sparse.links import Links
+from ...core.sparse.products import spread
 from ...core.sparse.top_k import top_k_product
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
@@ -27,7 +28,7 @@ class _Terms(NamedTuple):
     traits: Links
 
 
-@stored("buyers", "like_customers", "settings")
+@stored("buyers", "customer_similarity", "settings")
 @dataclass(frozen=True, eq=False)
 class Direct:
     """content(k) = Σ_j favour(j) · sim(j, k)
@@ -44,7 +45,8 @@ class Direct:
 
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
-        return cls(graph.purchases.normalised().T, CustomerSimilarity.of(graph), settings.direct)
+        buyers = graph.purchases.normalised().where(graph.shareable).T
+        return cls(buyers, CustomerSimilarity.of(graph), settings.direct)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
         terms = self._terms(graph, batch)
@@ -73,8 +75,8 @@ class Direct:
             count, history = self.settings.neighbours, batch.history.normalised()
             by_purchases = top_k_product(history, self.buyers, count, skip=batch.customers)
             by_attributes = self.customer_similarity.nearest(graph, batch, count)
-            taste = by_purchases * batch.weights.purchases @ graph.purchases
-            traits = by_attributes * self.settings.customers @ graph.purchases
+            taste = _items_of(by_purchases * batch.weights.purchases, graph)
+            traits = _items_of(by_attributes * self.settings.customers, graph)
         return _Terms(content, taste, traits)
 
     def _mixed(self, graph: Graph, batch: Batch, terms: _Terms) -> _Terms:
@@ -87,3 +89,7 @@ class Direct:
         return _Terms(
             terms.content.scaled(content), terms.taste.scaled(others), terms.traits.scaled(others)
         )
+
+
+def _items_of(neighbours: Links, graph: Graph) -> Links:
+    return Links.of(spread(neighbours, graph.shared, min_sources=graph.min_shoppers))

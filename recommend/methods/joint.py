@@ -75,14 +75,14 @@ class Joint:
 
     def _best_weight(self, graph: Graph) -> float:
         """The weight with the best recall for visits that the associate graph is built without."""
-        favoured = self.propagation.associate.favoured
+        purchases = graph.purchases
         rng = np.random.default_rng(0)
-        visitors = rng.permutation(np.flatnonzero(favoured.degrees > 1))
-        held_out = np.zeros(favoured.n_rows, bool)
+        visitors = rng.permutation(np.flatnonzero(purchases.degrees > 1))
+        held_out = np.zeros(purchases.n_rows, bool)
         held_out[visitors[: min(len(visitors) // 5, MAX_HELD_OUT)]] = True
         if held_out.sum() < MIN_HELD_OUT:
             return PUBLISHED_WEIGHT
-        others = Associate(favoured.where(~held_out[favoured.rows]))
+        others = Associate.of(graph.shared.where(~held_out[graph.shared.rows]), graph.min_shoppers)
         blind = replace(self, propagation=replace(self.propagation, associate=others))
         visits = list(held_out_visits(graph, held_out, graph.purchases, False, rng))
         recalls = np.zeros(len(WEIGHTS))

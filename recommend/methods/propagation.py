@@ -1,6 +1,7 @@
 """Graph propagation: grow a subgraph of associates around the visit, and rank within it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -60,7 +61,7 @@ class Propagation:
         return Scores(Links.of(scores), explain)
 
     def _grow(self, query: Query) -> _Subgraph:
-        n_items = self.associate.favoured.n_columns
+        n_items = self.associate.together.n_columns
         values, parents = np.zeros(n_items), np.full(n_items, -1, np.int32)
         values[query.items] = query.favour
         inside, expanded, handed, parent = values > 0, values.copy(), values.sum(), -1
@@ -85,11 +86,13 @@ class Propagation:
 
     def _received(self, values: Values) -> Values:
         """Σ_j value(j) · together(j, k) for each k, over every other item j."""
-        favoured = self.associate.favoured
-        held = favoured.csr @ values
-        own = favoured.T.degrees * values
-        others = favoured.T.csr @ held - own
+        own = self._fans * values
+        others = self.associate.together.csr @ values - own
         return np.where(others > 1e-12 * own, others, 0)  # Any less is left over from rounding.
+
+    @cached_property
+    def _fans(self) -> Values:
+        return self.associate.together.csr.diagonal()
 
 
 def _evidence(source: int, path: list[int], score: float) -> Evidence:

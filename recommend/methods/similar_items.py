@@ -49,7 +49,8 @@ class Similar:
 
 def _add_together(graph: Graph, sources: list[int], weight: float, scores: Weights) -> None:
     damping = 1 / np.sqrt(graph.sales + SHRINKAGE)
-    buyers = graph.purchases.T.take(sources).scaled(rows=weight * damping[sources])
+    buyers = graph.shared.T.take(sources).scaled(rows=weight * damping[sources])
     shares = 2 / np.log2(2 + graph.purchases.degrees[buyers.indices])
-    spread(buyers.with_weights(buyers.weights * shares), graph.purchases, scores)
+    votes = buyers.with_weights(buyers.weights * shares)
+    spread(votes, graph.shared, scores, min_sources=graph.min_shoppers)
     scores *= damping

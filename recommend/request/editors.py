@@ -1,11 +1,15 @@
 """Editorial rules: blocked and pinned items, which overrule the scores."""
 
+import warnings
+from typing import Self
+
 import numpy as np
 from pydantic import Field
 
 from ...core.arrays import Indices
 from ...core.data.dataset import Catalogue
 from ...core.settings import Settings
+from ...core.storage.artifact import Artifact
 from .options import IdList
 
 
@@ -16,6 +20,17 @@ class Editors(Settings):
     """Items that are never offered."""
     pins: dict[str, IdList] = Field(default_factory=dict)
     """By title, the items that head its `similar` list, in order."""
+
+    @classmethod
+    def read(cls, artifact: Artifact) -> Self:
+        """Those of a model's folder. They hold for all its versions."""
+        policies = artifact.policies()
+        if policies is None:
+            warnings.warn(str(artifact.lost_policies("is missing")), stacklevel=3)
+        try:
+            return cls.model_validate((policies or {}).get("editors", {}))
+        except ValueError as fault:
+            raise artifact.lost_policies("is damaged") from fault
 
     def blocked(self, catalogue: Catalogue) -> Indices:
         return _known(catalogue, self.block)

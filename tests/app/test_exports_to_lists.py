@@ -6,6 +6,11 @@ import pytest
 from tuijian.app import build
 
 
+def build_linking_all(*tables, **named):
+    """One shopper is enough for a link, so that each row shows in the lists."""
+    return build(*tables, **named, config={"recommend": {"min_shoppers": 1}})
+
+
 def table(header, *rows):
     return pl.DataFrame([row.split(",") for row in rows], header.split(","), orient="row")
 
@@ -17,7 +22,7 @@ def linked(shop, **query):
 
 def test_two_guests_baskets_never_link():
     lines = ("1,A,0,1", "1,B,0,1", "2,C,0,1", "2,D,0,1")
-    shop = build(events=table("order_id,product_id,customer_id,product_qty", *lines))
+    shop = build_linking_all(events=table("order_id,product_id,customer_id,product_qty", *lines))
     assert linked(shop, items=["A"]) == {"B"} and linked(shop, items=["C"]) == {"D"}
 
 
@@ -28,13 +33,13 @@ def test_only_what_was_kept_counts():
         *("5,M1,C,-1,", "6,M1,D,1,cancelled"),
         *("7,,G,1,", "7,,H,1,", "7,,I,1,", "7,,I,-1,", "8,,H,-1,"),
     )
-    shop = build(events=events)
+    shop = build_linking_all(events=events)
     assert linked(shop, items=["K"]) == {"B"} and linked(shop, items=["G"]) == {"H"}
 
 
 def test_one_star_is_seen_and_never_a_liking():
     ratings = ("1,A,5", "1,B,1", "2,A,5", "2,C,5", "3,B,5", "3,D,5")
-    shop = build(events=table("customer_id,item_id,rating", *ratings))
+    shop = build_linking_all(events=table("customer_id,item_id,rating", *ratings))
     assert linked(shop, customer="1") == {"C"}
     assert "B" not in [hit.item_id for hit in shop.recommend(customer="1")]
 
@@ -48,7 +53,7 @@ def test_an_export_given_twice_gives_the_same_model(small_shop, tmp_path, conten
 
 def test_unlisted_and_sold_out_items_inform_the_links_and_are_not_offered():
     items = table("item_id,title,stock", "A,,1", "B,海,0", "C,雲,1")
-    shop = build(items, table("customer_id,item_id", "1,A", "1,B", "1,Z", "2,C"))
+    shop = build_linking_all(items, table("customer_id,item_id", "1,A", "1,B", "1,Z", "2,C"))
     assert linked(shop, items=["Z"]) == linked(shop, items=["B"]) == {"A"}
     assert [hit.title for hit in shop.recommend(items=["C"])] == ["A"]
 
@@ -61,7 +66,7 @@ def test_a_gift_in_most_orders_heads_no_list(header):
     for n in range(120):
         rows += [f"{n},M{n},A{n % 12},100", f"{n},M{n},B{n % 12},100"]
         rows += [f"{n},M{n},GIFT,0"] * (n % 10 > 0)
-    shop = build(events=table(header, *rows))
+    shop = build_linking_all(events=table(header, *rows))
     heads = [shop.recommend(items=[f"A{n}"])[0].item_id for n in range(12)]
     assert heads == [f"B{n}" for n in range(12)]
     assert shop.recommend()[0].item_id != "GIFT"
@@ -77,7 +82,7 @@ def test_markup_offers_and_headings_are_no_phrases_and_no_reasons():
             for n in range(9)
         ),
     )
-    shop = build(items)
+    shop = build_linking_all(items)
     shown = " ".join(hit.reason for n in range(9) for hit in shop.similar(str(n)))
     assert "深海生物" in shown
     assert not any(noise in shown for noise in ("免運", "本書", "簡介", "style", "color", "nbsp"))

@@ -3,8 +3,10 @@
 import json
 import shutil
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -51,18 +53,23 @@ def assert_policies_hold(shop):
 
 
 def test_a_model_gives_the_lists_that_it_gave(saved, expected):
-    shop = Recommender.open(saved / "model")
+    model = Recommender.open(saved / "model").model
+    # Format 1 let one shopper make a link.
+    as_it_was = replace(model, graph=replace(model.graph, min_shoppers=1))
+    shop = Recommender(as_it_was, editors=Recommender.open(saved / "model").editors)
     for method, items in expected["lists"].items():
         assert shop.recommend("M007", ["B012"], 5, method=method).item_ids == items, method
     assert shop.similar("B001", 5).item_ids == expected["similar"]
-    assert len(shop.model.graph.events) == expected["events"]
-    assert_policies_hold(shop)
+    assert shop.data.n_events == expected["events"]
+    assert_policies_hold(Recommender.open(saved / "model"))
 
 
 def test_an_update_keeps_the_weights_the_methods_and_the_settings(model, expected):
     before = ModelStore(model).model()
     after = update(model, pl.DataFrame([NEW_TITLE])).model
-    assert after.prepared["blend"].report == before.prepared["blend"].report is not None
+    assert after.prepared["blend"].training.report == before.inherited.report
+    rankers = after.prepared["blend"].rankers, before.inherited.rankers
+    assert np.array_equal(*(one["hybrid"].weights for one in rankers))
     assert set(after.prepared) == set(expected["lists"])
     assert (after.settings.direct.neighbours, after.ingest.guest_ids) == (40, ("till",))
     assert len(after.graph.events) == expected["events"]

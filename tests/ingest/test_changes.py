@@ -1,6 +1,6 @@
 import pytest
 
-from tuijian.ingest import IngestSettings, read_changes, read_dataset
+from tuijian.ingest import IngestSettings, derive, read_changes, read_dataset
 
 ITEMS = """item_id,SKU,title,author,available
     mug,MUG-R,Mug,Hill,1
@@ -16,9 +16,9 @@ CUSTOMERS = "customer_id,gender\nM1,F\nM5,M"
 def change(write):
     def change(reading, *events, items=None):
         files = [write(f"new{n}.csv", text) for n, text in enumerate(events)]
-        return read_changes(
-            reading.dataset, items and write("new.csv", items), files, reading.settings
-        )
+        records, catalogue = reading.records.saved().opened(), reading.dataset.items
+        items = items and write("new.csv", items)
+        return derive(*read_changes(records, catalogue, items, files, None, reading.settings))
 
     return change
 
@@ -82,10 +82,10 @@ def test_a_ready_catalogue_reads_events_as_its_file_does(read, write, content):
 
 def test_an_excluded_item_of_a_ready_catalogue_is_not_offered(stored, column):
     reading = read_dataset(stored.dataset.items, settings=IngestSettings(exclude=["Mug"]))
-    assert not column(reading, "available")["mug"]
+    assert "mug" not in column(reading, "available")
 
 
 def test_a_stock_file_whose_ids_lost_their_zeros_is_pointed_out(read, change):
     stored = read(items="item_id,title\n002,山\n100,海")
     notes = change(stored, items="item_id,stock\n2,0\n100,0").report.notes
-    assert "added 1 new item with no title: 2." in notes[-1]
+    assert "1 item that the catalogue lacks (2)" in notes[-1]

@@ -90,8 +90,8 @@ def test_a_later_row_of_the_same_file_cancels_a_line(read, lines):
     assert lines(read(MARCH + "\n2,M1,B,2024-03-21,cancelled"), "item") == ["A", "A"]
 
 
-def test_two_shops_may_use_one_order_number(read, lines):
-    files = (f"order_id,customer_id,item_id\n1,{customer},A" for customer in ("M1", "M2"))
+def test_two_customers_on_two_days_do_not_share_an_order_by_its_number(read, lines):
+    files = (f"order_id,customer_id,item_id,time\n1,M{n},A,2024-03-0{n}" for n in (1, 2))
     assert lines(read(*files), "customer") == ["M1", "M2"]
 
 

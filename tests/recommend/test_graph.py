@@ -41,7 +41,7 @@ def test_one_star_is_seen_but_never_a_liking():
 
 
 def test_guests_baskets_stay_apart():
-    shop = build(events=pl.DataFrame({"order_id": list("1122"), "item_id": list("ABCD")}))
+    shop = build(events=pl.DataFrame({"order_id": list("11223344"), "item_id": list("ABCDABCD")}))
     assert [hit.item_id for hit in shop.recommend(items=["A"]) if not hit.fallback] == ["B"]
 
 

@@ -27,7 +27,7 @@ def build(
         Option(metavar="METHOD", help="Also store this method, to spare its first request."),
     ] = None,
     force: Annotated[
-        bool, Option("--force", help="Replace a model that has over twice as many events.")
+        bool, Option("--force", help="Replace a far larger model, or another shop's.")
     ] = False,
     *,
     config: Config,
@@ -51,7 +51,7 @@ def build(
 
 
 def print_editors(shop: "Recommender") -> None:
-    editors = shop.model.editors
+    editors = shop.editors
     if editors.block or editors.pins:
         note(f"Items blocked: {len(editors.block):,}. Titles with pins: {len(editors.pins):,}.")
     if unknown := editors.unknown(shop.data.items):

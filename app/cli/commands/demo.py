@@ -26,7 +26,7 @@ def demo(
     from ..tour import MEMBER, show_tour
 
     if serve:
-        with TemporaryDirectory(prefix="tuijian-demo-") as scratch:
+        with TemporaryDirectory(prefix="tuijian-demo-", ignore_cleanup_errors=True) as scratch:
             build_demo(model := out or Path(scratch))
             note("An invented bookshop: every book, author and order is made up.")
             serve_folder(model, config, port=port)

@@ -20,8 +20,12 @@ def forget(
 
     done = forget(model, customer, config=config)
     for id_ in done.unknown:
-        note(f"No version held a customer {id_!r}. Check the spelling, unless this is a repeat.")
-    note(
-        f"Checked: no version of {model} holds {', '.join(customer)} ({done.n_versions} kept, "
-        f"now at {done.version}), and later ones will not. Your own exports and backups may."
-    )
+        note(
+            f"Found nobody to erase under {id_!r}. Check the spelling, unless this is a repeat. "
+            "Later versions will leave that id out."
+        )
+    if erased := [id_ for id_ in customer if id_.strip() not in done.unknown]:
+        note(
+            f"Checked: no version of {model} holds {', '.join(erased)} ({done.n_versions} kept, "
+            f"now at {done.version}), and later ones will not. Your own exports and backups may."
+        )

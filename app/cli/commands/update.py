@@ -1,7 +1,7 @@
 """`tuijian update`"""
 
 from ...config import Config
-from ..options import EventFiles, ItemsFile, ModelFolder, with_reading_options
+from ..options import CustomersFile, EventFiles, ItemsFile, ModelFolder, with_reading_options
 from ..output import note
 from .build import print_editors
 from .check import print_summary
@@ -9,11 +9,21 @@ from .check import print_summary
 
 @with_reading_options
 def update(
-    model: ModelFolder, items: ItemsFile = None, events: EventFiles = None, *, config: Config
+    model: ModelFolder,
+    items: ItemsFile = None,
+    events: EventFiles = None,
+    customers: CustomersFile = None,
+    *,
+    config: Config,
 ) -> None:
-    """Add new or changed items, new events, blocks and pins, without a full build."""
+    """Add new or changed items, events, customers, blocks and pins, without a full build."""
+    from ....core.storage.artifact import Artifact
     from ...operations.update import update
 
-    shop = update(model, items, events or (), config=config, report=print_summary)
+    before = Artifact(model, "model").current()
+    shop = update(model, items, events or (), customers, config=config, report=print_summary)
     print_editors(shop)
-    note(f"Saved version {shop.version} of {model}.")
+    if shop.version == before:
+        note(f"Saved the blocks and pins. {model} stays at version {shop.version}.")
+    else:
+        note(f"Saved version {shop.version} of {model}.")

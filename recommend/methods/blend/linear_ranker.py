@@ -28,7 +28,7 @@ _FIXED_BY_NAME = {"same author": 1.0, "same series": 1.5, "same category": 0.7}
 UNSOLD = "no sales yet"
 
 
-@stored("names", "usual", "weights")
+@stored("names", "medians", "weights")
 @dataclass(frozen=True, eq=False)
 class LinearRanker:
     """The weights of one approach."""

@@ -1,7 +1,8 @@
 """The `blend` scorer: gather every signal's candidates, rank them, and explain the result."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -24,15 +25,26 @@ from .signals import Signal, Signals, derive_signals
 from .training.report import TrainingReport
 
 
-@stored("stored_signals", "weighings", "lesson")
+@stored("rankers", "report")
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What was learned from the shop's history."""
+
+    rankers: Mapping[str, LinearRanker]
+    """By approach. One that has no entry uses its part of the hybrid weights."""
+    report: TrainingReport
+
+    def check(self) -> None:
+        require("hybrid" in self.rankers, "the blend has no weights")
+
+
+@stored("signals", "training")
 @dataclass(frozen=True, eq=False)
 class Blend:
     """score(k) = Σ_signal weight(signal, situation) · features(signal, k); see `features.py`"""
 
     signals: Signals
-    rankers: Mapping[str, LinearRanker]
-    """By approach. One that has no entry uses its part of the hybrid weights."""
-    report: TrainingReport | None
+    training: Training | None
     """None if the weights are the fixed ones."""
 
     @classmethod
@@ -42,24 +54,32 @@ class Blend:
             raise InputError(
                 f"There is no signal {unknown[0]!r}. This shop has: {', '.join(signals)}."
             )
-        return cls._trained(graph, _wanted(signals, settings), settings)
+        return cls._of(graph, signals, settings, None)
 
-    def updated(self, graph: Graph, settings: MethodSettings, retrain: bool = False) -> Self:
-        """New signals, with the weights that were learned before unless `retrain` is set.
+    @classmethod
+    def updated(cls, graph: Graph, settings: MethodSettings, training: Training | None) -> Self:
+        """The signals of a changed graph, with weights that were learned before, if any.
 
         The settings were checked at the build. A signal that they leave out may since have gone.
         """
-        signals = _wanted(_derived(graph), settings)
-        if retrain or self.report is None:
-            return self._trained(graph, signals, settings)
-        return replace(self, signals=signals)
+        return cls._of(graph, _derived(graph), settings, training)
 
     @classmethod
-    def _trained(cls, graph: Graph, signals: Signals, settings: MethodSettings) -> Self:
-        from .training.fit import train
+    def _of(
+        cls, graph: Graph, signals: Signals, settings: MethodSettings, training: Training | None
+    ) -> Self:
+        signals = {name: one for name, one in signals.items() if name not in settings.blend.without}
+        if training is None and settings.blend.learn:
+            from .training.fit import train
 
-        learned = train(graph, signals, settings.favour) if settings.blend.learn else None
-        return cls(signals, *(learned or ({"hybrid": LinearRanker.fixed(signals)}, None)))
+            learned = train(graph, signals, settings)
+            training = learned and Training(*learned)
+        return cls(signals, training)
+
+    @cached_property
+    def rankers(self) -> Mapping[str, LinearRanker]:
+        fixed = {"hybrid": LinearRanker.fixed(self.signals)}
+        return self.training.rankers if self.training else fixed
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
         signals, medians, weights = self._in_use(batch)
@@ -94,17 +114,10 @@ class Blend:
         weights = np.minimum(factor, 1) * ranker.weights + np.maximum(factor - 1, 0) * fixed.weights
         return signals, ranker.medians, weights
 
-    def check(self) -> None:
-        require("hybrid" in self.rankers, "the blend has no weights")
-
 
 def _derived(graph: Graph) -> Signals:
     with step("Linking items and customers"):
         return derive_signals(graph)
-
-
-def _wanted(signals: Signals, settings: MethodSettings) -> Signals:
-    return {name: signal for name, signal in signals.items() if name not in settings.blend.without}
 
 
 def _factor(name: str, signal: Signal, weights: LinkWeights) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Literal
@@ -14,6 +14,7 @@ from scipy.special import chdtri
 from ....core.arrays import Indices, ranks_within, require
 from ....core.errors import RequestError
 from ....core.sparse.links import Links
+from ....core.sparse.products import dot_products
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import RuleSettings
@@ -23,6 +24,7 @@ RuleKind = Literal["purchase", "content"]
 USUAL_SUPPORT = 0.001
 MIN_BASKETS = 2
 SUPPORT_SETTINGS = {"purchase": "min_support", "content": "content_support"}
+_COUNTS = ("count", "antecedent_count", "consequent_count")
 _WHERE = "Put it under [recommend.rules] in the settings file, or give `tuijian rules` "
 
 
@@ -30,7 +32,16 @@ class ThresholdError(RequestError):
     """The settings leave no rules, or too many."""
 
 
-@stored("bodies", "heads", "count", "body_count", "head_count", "n_baskets", "least", "advice")
+@stored(
+    "antecedents",
+    "consequents",
+    "count",
+    "antecedent_count",
+    "consequent_count",
+    "n_baskets",
+    "min_count",
+    "advice",
+)
 @dataclass(frozen=True, eq=False)
 class RuleSet:
     """Rules of the form antecedent ⇒ consequent, with the count of baskets that hold each part."""
@@ -81,7 +92,26 @@ class RuleSet:
         require(sizes == {len(self)}, "the rules are uneven")
 
 
-def baskets_of(graph: Graph, kind: RuleKind, settings: RuleSettings) -> Links:
+def rules_of(graph: Graph, kind: RuleKind, settings: RuleSettings) -> RuleSet:
+    """A shop's rules of one kind. A purchase rule links only items that `min_shoppers` share."""
+    rules = mine(_baskets(graph, kind, settings), settings, kind)
+    if kind == "content":
+        return rules
+    pairs = rules.antecedents.T @ rules.consequents
+    lone = pairs.where(~graph.support(graph.shared).holds_for(pairs))
+    if not lone.n_links:
+        return rules
+    spoilt = dot_products(rules.consequents, lone, rules.antecedents)
+    kept = np.flatnonzero(rules.antecedents.with_weights(spoilt).row_sums() == 0)
+    return replace(
+        rules,
+        antecedents=rules.antecedents.take(kept),
+        consequents=rules.consequents.take(kept),
+        **{name: getattr(rules, name)[kept] for name in _COUNTS},
+    )
+
+
+def _baskets(graph: Graph, kind: RuleKind, settings: RuleSettings) -> Links:
     """The sets that one kind of rule is mined from."""
     if kind == "content":
         links = graph.products.links

@@ -13,7 +13,7 @@ from ...base.graph import Graph
 from ...base.method_settings import MethodSettings
 from ...base.query import Batch, Query
 from ...base.scorer import Evidence, Scores, strongest_first
-from .mining import RuleKind, RuleSet, ThresholdError, baskets_of, mine
+from .mining import RuleKind, RuleSet, ThresholdError, rules_of
 
 
 @stored("kind", "rules")
@@ -54,7 +54,7 @@ class Rules:
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         def side(kind: RuleKind) -> _Side:
-            return _Side(kind, mine(baskets_of(graph, kind, settings.rules), settings.rules, kind))
+            return _Side(kind, rules_of(graph, kind, settings.rules))
 
         return cls(side("purchase"), side("content"))
 

@@ -46,7 +46,13 @@ class BranchAndBound:
 
 @kernel
 def _best_first(
-    links: Arrays, firsts: Indices, amounts: Weights, own: int, budget: int
+    links: Arrays,
+    firsts: Indices,
+    amounts: Weights,
+    own: int,
+    n_items: int,
+    min_shoppers: int,
+    budget: int,
 ) -> tuple[NDArray[np.float64], Indices]:
     """What each node received, and its strongest sender while it was open."""
     indptr, indices, weights = links
@@ -56,6 +62,7 @@ def _best_first(
     closed = np.zeros(n_nodes + 1, np.bool_)  # The spare cell is for an `own` of -1.
     closed[firsts] = closed[own] = True
     queue = [(0.0, np.int32(-1))][:0]  # Numba learns a list's type from an example.
+    held, shoppers = np.zeros(n_items), np.zeros(n_items, np.int32)
     for turn in range(len(firsts) + budget):
         if turn < len(firsts):
             sender, value = firsts[turn], float(amounts[turn])
@@ -68,7 +75,15 @@ def _best_first(
             value, closed[sender] = min(received[sender], 1.0), True
         for cell in range(indptr[sender], indptr[sender + 1]):
             node, amount = indices[cell], value * weights[cell]
-            received[node] += amount
+            if node < n_items <= sender:
+                held[node] += amount
+                shoppers[node] += 1
+                if shoppers[node] < min_shoppers:
+                    continue
+                received[node] += held[node]
+                held[node] = 0
+            else:
+                received[node] += amount
             if not closed[node]:
                 heapq.heappush(queue, (-float(received[node]), node))
                 if amount > strongest[node]:

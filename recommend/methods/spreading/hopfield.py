@@ -52,7 +52,9 @@ class Hopfield:
         while True:
             senders = np.append(start.nodes, active)
             amounts = np.concatenate([start.weights, levels], dtype=np.float64)
-            inputs = _send(links.arrays, senders, amounts, settled, parents)
+            inputs = _send(
+                links.arrays, senders, amounts, settled, parents, start.n_items, start.min_shoppers
+            )
             rivals = inputs.copy()
             rivals[start.nodes if start.own < 0 else np.append(start.nodes, start.own)] = 0
             active, before = best_positive(rivals, settings.active), levels.sum()
@@ -65,14 +67,26 @@ class Hopfield:
 
 @kernel
 def _send(
-    links: Arrays, senders: Indices, levels: Values, settled: NDArray[np.bool_], parents: Indices
+    links: Arrays,
+    senders: Indices,
+    levels: Values,
+    settled: NDArray[np.bool_],
+    parents: Indices,
+    n_items: int,
+    min_shoppers: int,
 ) -> Values:
     """Each node's input. Until it is first active, its parent is its strongest sender."""
     indptr, indices, weights = links
     inputs, strongest = np.zeros(len(parents)), np.zeros(len(parents))
+    shoppers = np.zeros(len(parents), np.int32)
+    for sender in senders[senders >= n_items]:
+        for node in indices[indptr[sender] : indptr[sender + 1]]:
+            shoppers[node] += 1
     for place, sender in enumerate(senders):
         for cell in range(indptr[sender], indptr[sender + 1]):
             node, amount = indices[cell], levels[place] * weights[cell]
+            if node < n_items <= sender and shoppers[node] < min_shoppers:
+                continue
             inputs[node] += amount
             if amount > strongest[node] and not settled[node]:
                 strongest[node], parents[node] = amount, sender

@@ -33,9 +33,12 @@ class Start(NamedTuple):
     weights: Weights
     own: int
     """The shopper's node, to which no search returns, or -1."""
+    n_items: int
+    min_shoppers: int
+    """What shoppers send to an item counts only if this many of them do."""
 
 
-@stored("item_peers", "customer_peers", "like_customers")
+@stored("item_links", "customer_links", "customer_similarity")
 @dataclass(frozen=True, eq=False)
 class Network:
     """Each attribute keeps its own links, so that a request can weigh them as it likes."""
@@ -67,6 +70,8 @@ class Network:
                 np.append(query.items, customers + np.int32(graph.n_items)),
                 np.append(query.favour, similarities * np.float32(settings.customers)),
                 graph.n_items + query.customer if query.customer >= 0 else -1,
+                graph.n_items,
+                graph.min_shoppers,
             )
 
     @cached_property
@@ -88,6 +93,7 @@ class Network:
             damping = np.maximum(sums, 1e-9) ** -settings.product_damping
             products = self._product_links(graph, weights).scaled(damping)
         purchases = graph.purchases.scaled(_damped(graph.purchases, settings.shopper_damping))
+        purchases = purchases.where(graph.shareable)
         buyers = purchases.T.scaled(_damped(graph.purchases.T, settings.item_damping))
         blocks = [
             [products * settings.products, buyers * (settings.buyers * weights.purchases)],

@@ -40,7 +40,13 @@ class Paths:
 
 @kernel
 def _walk(
-    links: Arrays, firsts: Indices, amounts: Weights, own: int, degree: int
+    links: Arrays,
+    firsts: Indices,
+    amounts: Weights,
+    own: int,
+    n_items: int,
+    min_shoppers: int,
+    degree: int,
 ) -> tuple[NDArray[np.float64], Indices]:
     """Depth first. Returns each node's sum, and the nodes before it on its strongest path."""
     indptr, indices, weights = links
@@ -51,6 +57,7 @@ def _walk(
     barred[own] = True
     path, cells = np.full(degree - 1, -1, np.int32), np.zeros(degree - 1, np.int32)
     products = np.zeros(degree - 1)
+    shoppers = _shoppers_of(links, firsts, own, n_items, degree)
     for place, first in enumerate(firsts):
         sums[first] += amounts[place]
         depth, path[0], cells[0], products[0] = 0, first, indptr[first], amounts[place]
@@ -59,7 +66,9 @@ def _walk(
             onward, product = -1, 0.0
             for cell in range(cells[depth], indptr[path[depth] + 1]):
                 node, product = indices[cell], products[depth] * weights[cell]
-                if barred[node]:
+                if barred[node] or (
+                    node < n_items <= path[depth] and shoppers[node] < min_shoppers
+                ):
                     continue
                 sums[node] += product
                 if product > strongest[node]:
@@ -75,3 +84,19 @@ def _walk(
                 barred[path[depth]], path[depth] = False, -1
                 depth -= 1
     return sums, best_paths
+
+
+@kernel
+def _shoppers_of(links: Arrays, firsts: Indices, own: int, n_items: int, degree: int) -> Indices:
+    """For each node, how many shoppers are near enough to the start to lead a path to it."""
+    indptr, indices, _ = links
+    depths = np.full(len(indptr) - 1, degree, np.int32)
+    depths[firsts] = 1
+    shoppers = np.zeros(len(depths), np.int32)
+    for depth in range(1, degree):
+        for sender in np.flatnonzero(depths == depth):
+            for node in indices[indptr[sender] : indptr[sender + 1]]:
+                shoppers[node] += sender >= n_items
+                if node != own:
+                    depths[node] = min(depths[node], depth + 1)
+    return shoppers

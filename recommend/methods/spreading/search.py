@@ -59,6 +59,8 @@ def _evidence(graph: Graph, path: Sequence[int], item: int, weights: LinkWeights
     via = tuple(node for node in path if node < graph.n_items)
     if not path:
         return Evidence("own", 0)
+    if _rests_on_few(graph, [*path, item]):
+        return Evidence("taste", 0)
     if path[0] >= graph.n_items:
         return Evidence("like_you_path" if via else "like_you", 0, via)
     if len(via) > 1:
@@ -66,3 +68,13 @@ def _evidence(graph: Graph, path: Sequence[int], item: int, weights: LinkWeights
     if len(path) > 1:
         return Evidence("together", 0, via)
     return why_alike(graph.products, path[0], item, weights)[0]
+
+
+def _rests_on_few(graph: Graph, path: Sequence[int]) -> bool:
+    """Whether a path steps through a shopper between two items that too few shoppers share."""
+    buyers = graph.shared.T
+    return any(
+        len(buyers.shared(one, other)) < graph.min_shoppers
+        for one, middle, other in zip(path, path[1:], path[2:], strict=False)
+        if max(one, other) < graph.n_items <= middle
+    )

@@ -58,7 +58,7 @@ def test_the_model_is_the_one_built_without_them(tmp_path, contents_of):
     )
     build(**shop, out=tmp_path / "without", config={"recommend": settings})
     forget(tmp_path / "with", LIN)
-    assert learned.model.prepared["blend"].report
+    assert learned.model.prepared["blend"].training
     assert contents_of(tmp_path / "with") == contents_of(tmp_path / "without")
 
 
@@ -124,7 +124,7 @@ def test_a_copy_that_someone_left_in_the_folder_is_named_and_not_deleted(folder,
 
 
 def test_a_version_that_cannot_be_deleted_is_named(folder, monkeypatch):
-    monkeypatch.setattr(Artifact, "prune", lambda self: None)
+    monkeypatch.setattr(Artifact, "prune", lambda self, wait: None)
     with pytest.raises(ArtifactError, match=r"a copy survives in .*000001"):
         forget(folder, LIN)
 

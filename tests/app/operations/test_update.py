@@ -56,10 +56,11 @@ def test_files_are_read_as_the_builds_were(tmp_path):
 
 def test_blocks_and_pins_outlast_build_update_and_rollback(model_folder, small_shop, order):
     update(model_folder, config={"editors": {"block": ["B002"], "pins": {"B001": ["B050"]}}})
+    update(model_folder, events=order("M0001", "B002"))
     for change in (
         lambda: rollback(model_folder),
         lambda: build(**small_shop, out=model_folder),
-        lambda: update(model_folder, events=order("M0002", "B002")),
+        lambda: update(model_folder, events=order("M0002", "B002", id_="late-2")),
     ):
         change()
         shop = Recommender.open(model_folder)
@@ -82,7 +83,7 @@ def test_a_refused_update_changes_nothing(model_folder):
     with pytest.raises(InputError):
         update(model_folder, events="missing.csv", config={"editors": {"block": ["B002"]}})
     assert Recommender.open(model_folder).version == 1
-    assert not update(model_folder, config={"editors": {"pins": {}}}).model.editors.block
+    assert not update(model_folder, config={"editors": {"pins": {}}}).editors.block
 
 
 def test_updating_a_missing_model_creates_no_folder(tmp_path, order):

@@ -68,9 +68,12 @@ def test_a_rejected_version_never_returns_nor_does_its_number(model_folder, add,
     assert rollback(model_folder).version == 1
 
 
-def test_a_version_returns_under_a_new_number_if_its_lists_differ(model_folder):
-    update(model_folder, config={"editors": {"block": ["B002"]}})
-    assert rollback(model_folder).version == 3
+def test_edits_to_blocks_use_no_version(model_folder, add):
+    add("bad")
+    for block in ["B002"], ["B002", "B003"]:
+        assert update(model_folder, config={"editors": {"block": block}}).version == 2
+    shop = rollback(model_folder)
+    assert (shop.version, shop.editors.block) == (1, ("B002", "B003"))
 
 
 def test_rollback_passes_over_damage(model_folder, add, spoil):
@@ -81,10 +84,13 @@ def test_rollback_passes_over_damage(model_folder, add, spoil):
     assert rollback(model_folder).version == 1
 
 
-def test_a_build_replaces_a_damaged_version_and_keeps_its_blocks(model_folder, small_shop, spoil):
+def test_a_build_replaces_a_damaged_version_and_keeps_its_blocks(
+    model_folder, small_shop, spoil, add
+):
     update(model_folder, config={"editors": {"block": ["B002"]}})
+    add("a")
     spoil(model_folder, 2)
-    assert build(**small_shop, out=model_folder).model.editors.block == ("B002",)
+    assert build(**small_shop, out=model_folder).editors.block == ("B002",)
     assert Artifact(model_folder, "model").lineage() == [3, 1]
 
 
@@ -188,7 +194,7 @@ def test_a_killed_writer_leaves_no_lock_or_remains(moment, model_folder, add, or
     assert (buyers(model_folder), rollback(model_folder).version) == (["a"], 1)
 
 
-def test_a_disk_that_fills_at_any_step_loses_nothing(model_folder, before_disk_calls):
+def test_a_disk_that_fills_at_any_step_loses_nothing(model_folder, before_disk_calls, add):
     n_arrays = len(list((model_folder / "versions" / "000001").iterdir()))
     room = {}
 
@@ -203,12 +209,12 @@ def test_a_disk_that_fills_at_any_step_loses_nothing(model_folder, before_disk_c
             continue
         room["calls"] = calls
         with pytest.raises(ArtifactError, match="No space left"):
-            update(model_folder, config={"editors": {"block": ["B002"]}})
+            add("a")
         shop = Recommender.open(model_folder)
         assert not list(model_folder.rglob("*draft"))
         if shop.version != 1:  # Only the sync after the swap was refused.
             break
-        assert "B002" in shop.similar("B001").item_ids
+        assert buyers(model_folder) == []
     assert calls > n_arrays
 
 

@@ -48,7 +48,10 @@ def make_shop(items, bought=(), customers=(), links=None, **settings):
         ends = (catalogue.ids.indices(pair[end] for pair in links) for end in (0, 1))
         given = Links.from_pairs(*ends, list(links.values()), (len(items), len(items)))
         products = replace(products, links=given)
-    dataset, settings = Dataset(catalogue, people, events), RecommendSettings.checked(settings)
+    dataset, settings = (
+        Dataset(catalogue, people, events),
+        RecommendSettings.checked({"min_shoppers": 1} | settings),
+    )
     return Recommender(fit(dataset, products, customer_layer(people), settings, prepare=()))
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tuijian.app.cli import main
+from tuijian.app.store.policies import Policies
 from tuijian.core.errors import RequestError
 from tuijian.core.storage.artifact import Artifact
 from tuijian.recommend.base.favour import FavourSettings
@@ -109,6 +110,7 @@ def test_a_stored_weight_for_no_attribute_is_named(shop_of):
 
 def test_the_command_line_takes_actions_a_search_and_weights(shop_of, tmp_path, capsys):
     Artifact(tmp_path, "model").save(shop_of(BOOKS, BOUGHT).model)
+    Policies().write(Artifact(tmp_path, "model"))
     words = "--action view=60:C --search 曹雪芹 --weight purchases=2 --method associate -k 1"
     with pytest.raises(SystemExit):
         main(["recommend", str(tmp_path), *words.split(), "--format", "json"])

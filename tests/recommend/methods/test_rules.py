@@ -10,6 +10,7 @@ from itertools import combinations
 import pytest
 
 from tuijian.app.cli import main
+from tuijian.app.store.policies import Policies
 from tuijian.core.sparse.links import Links
 from tuijian.core.storage.artifact import Artifact
 from tuijian.recommend.base.method_settings import RuleSettings
@@ -154,6 +155,7 @@ def test_a_shop_where_no_setting_gives_rules_falls_back(shop_of, bought):
 @pytest.fixture
 def listed(shop_of, tmp_path, capsys):
     Artifact(tmp_path / "model", "model").save(shop_of("ABCD", FOUR_BASKETS).model)
+    Policies().write(Artifact(tmp_path / "model", "model"))
 
     def run(*arguments):
         with pytest.raises(SystemExit):

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import get_args
 
 import polars as pl
@@ -16,11 +15,13 @@ def model():
     lines = [(f"M{number}", item) for number, basket in enumerate(baskets) for item in basket]
     events = pl.DataFrame(lines, ["customer_id", "item_id"], orient="row")
     items = pl.DataFrame({"item_id": list("ABCDEF"), "title": list("abcdef")})
-    return build(items, events, config={"recommend": {"rules": {"significance": 1}}}).model
+    return build(
+        items, events, config={"recommend": {"min_shoppers": 1, "rules": {"significance": 1}}}
+    ).model
 
 
 def edited(model, **decisions):
-    return Recommender(replace(model, editors=Editors(**decisions)))
+    return Recommender(model, editors=Editors(**decisions))
 
 
 @pytest.mark.parametrize("method", get_args(Method))

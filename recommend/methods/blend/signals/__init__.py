@@ -17,13 +17,13 @@ from .svd import TruncatedSvd
 from .user_knn import UserKnn
 
 KINDS: dict[str, type[Signal]] = {
-    "walks": RP3beta,
+    "rp3beta": RP3beta,
     "same order": SameOrder,
     "next item": NextItem,
-    "regression": SparseEase,
-    "neighbours": UserKnn,
-    "factors": TruncatedSvd,
-    "lookalikes": DemographicKnn,
+    "sparse ease": SparseEase,
+    "user knn": UserKnn,
+    "svd": TruncatedSvd,
+    "demographic knn": DemographicKnn,
     "segments": Segments,
     "content links": ContentLinks,
     "profile": Profile,
@@ -41,5 +41,7 @@ Signals = Mapping[str, Annotated[Signal, OneOf(KINDS)]]
 def derive_signals(graph: Graph) -> dict[str, Signal]:
     """Every signal that the shop's data allows, by name."""
     purchases = without_outliers(graph, graph.purchases)
-    inputs = SignalInputs(graph, purchases, walk_links(purchases))
+    shared = without_outliers(graph, graph.shared)
+    support = graph.support(shared)
+    inputs = SignalInputs(graph, purchases, shared, support, walk_links(purchases, support))
     return {name: signal for kind in KINDS.values() for name, signal in kind.derive(inputs).items()}

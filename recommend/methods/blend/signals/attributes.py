@@ -22,7 +22,7 @@ VALUES_KEPT = 40
 _REASON_PRIORITIES = {"series": 8.0, "author": 4.0, "category": 0.5}
 
 
-@stored("name", "values", "holders")
+@stored("name", "values", "postings")
 @dataclass(frozen=True, eq=False)
 class SharedValues:
     """score(k) = Σ_j favour(j) · Σ_v value(j, v) · value(k, v) · idf(v)², for one attribute"""

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 from .....core.arrays import Indices, Weights
 from .....core.data.baskets import BULK_ITEMS
 from .....core.sparse.links import Links
+from .....core.sparse.support import Support
 from ....base.graph import Graph
 from ....base.query import Batch, Query
 from ....base.scorer import Evidence
@@ -22,6 +23,10 @@ class SignalInputs(NamedTuple):
     graph: Graph
     purchases: Links
     """Shopper to item, without gifts and bulk accounts."""
+    shared: Links
+    """Those of them that may lead other shoppers anywhere: see `Graph.shareable`."""
+    support: Support
+    """What a link between two items needs."""
     walks: Links
     """Item to item, by RP3beta on those purchases."""
 

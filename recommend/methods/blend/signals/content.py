@@ -35,7 +35,7 @@ class ContentLinks(ItemLinks):
         return _phrases(graph, self.sources(graph, query, items), items)
 
 
-@stored("phrases", "holders")
+@stored("phrases", "postings")
 @dataclass(frozen=True, eq=False)
 class Profile:
     """score(k) = Σ_i profile(i) · d_ik, over the heaviest phrases i of all the shopper's items"""

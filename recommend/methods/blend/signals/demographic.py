@@ -9,6 +9,7 @@ import numpy as np
 from .....core.arrays import Indices, Weights
 from .....core.sparse.links import Links
 from .....core.sparse.products import spread
+from .....core.sparse.support import Support
 from .....core.sparse.top_k import top_k_product
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph
@@ -29,7 +30,7 @@ class _ByAttributes:
         return [Evidence("like_you", 0.0)] * len(items)
 
 
-@stored("holders", "purchases")
+@stored("postings", "purchases")
 @dataclass(frozen=True, eq=False)
 class DemographicKnn(_ByAttributes):
     """score(k) = Σ_c sim(c)² · favour(c, k), over the 300 customers nearest by attributes
@@ -42,7 +43,7 @@ class DemographicKnn(_ByAttributes):
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
-        purchases = inputs.purchases
+        purchases = inputs.shared
         postings = attribute_postings(inputs.graph, purchases)
         if not postings.n_links:
             return {}
@@ -53,7 +54,8 @@ class DemographicKnn(_ByAttributes):
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         traits = _softened(_traits(graph, batch))
         nearest = top_k_product(traits, self.postings, NEAREST, skip=batch.customers)
-        spread(nearest.with_weights(nearest.weights**2), self.purchases, scores)
+        votes = nearest.with_weights(nearest.weights**2)
+        spread(votes, self.purchases, scores, min_sources=graph.min_shoppers)
 
 
 @stored("lifts")
@@ -68,14 +70,15 @@ class Segments(_ByAttributes):
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
-        purchases = inputs.purchases
+        purchases = inputs.shared
         postings = attribute_postings(inputs.graph, purchases)
         if not postings.n_links:
             return {}
         by_value = postings.scaled(columns=purchases.row_sums()).row_sums()
         by_item = purchases.scaled(rows=postings.column_sums() > 0).column_sums()
         sides = postings.scaled(1 / (by_value + 20)), purchases.scaled(columns=1 / (by_item + 5))
-        return {"segments": cls(top_k_product(*sides, ITEMS_PER_VALUE))}
+        support = Support.of(postings, purchases, inputs.graph.min_shoppers)
+        return {"segments": cls(top_k_product(*sides, ITEMS_PER_VALUE, support=support))}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         spread(_traits(graph, batch), self.lifts, scores)

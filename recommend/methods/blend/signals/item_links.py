@@ -14,7 +14,7 @@ from ....base.scorer import Evidence
 from .base import LinkType
 
 
-@stored("links", "haste")
+@stored("links", "recency_decay")
 @dataclass(frozen=True, eq=False)
 class ItemLinks:
     """score(k) = Σ_j favour(j) · link(j→k) / (1 + steps_j)^recency_decay

@@ -39,6 +39,7 @@ class NextItem(ItemLinks):
             )
             then = first + gap
             links += Links.from_pairs(items[first], items[then], favour[then] / gap, links.shape)
+        links = links.where(inputs.support.holds_for(links))
         sales = faded.column_sums() + 1
         links = top_k(links.scaled(sales**-0.6, sales**-0.3), LINKS_KEPT)
         return {"next item": cls(links, recency_decay=2.0)} if links.n_links else {}

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from .....core.sparse.links import Links
+from .....core.sparse.support import Support
 from .....core.sparse.top_k import top_k_product
 from .base import LINKS_KEPT, SignalInputs, without_outliers
 from .item_links import ItemLinks
@@ -18,7 +19,7 @@ from .item_links import ItemLinks
 ALPHA, BETA = 0.6, 0.3
 
 
-def walk_links(baskets: Links) -> Links:
+def walk_links(baskets: Links, support: Support) -> Links:
     """Item to item through the baskets that hold both, cut to each item's strongest links."""
     sales, sizes = np.maximum(baskets.column_sums(), 1), np.maximum(baskets.row_sums(), 1)
     return top_k_product(
@@ -26,6 +27,7 @@ def walk_links(baskets: Links) -> Links:
         baskets.scaled(columns=sales**-BETA),
         LINKS_KEPT,
         skip=np.arange(baskets.n_columns, dtype=np.int32),
+        support=support,
         name="Linking items by their buyers",
         distribute=True,
     )
@@ -50,5 +52,5 @@ class SameOrder(ItemLinks):
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
-        links = walk_links(without_outliers(inputs.graph, inputs.graph.baskets))
+        links = walk_links(without_outliers(inputs.graph, inputs.graph.baskets), inputs.support)
         return {"same order": cls(links)} if links.n_links else {}

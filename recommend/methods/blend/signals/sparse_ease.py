@@ -40,6 +40,7 @@ class SparseEase(ItemLinks):
             purchases.scaled(columns=np.maximum(squares, 1) ** -0.6),
             PREDICTORS,
             skip=np.arange(purchases.n_columns, dtype=np.int32),
+            support=inputs.support,
             name="Choosing predictors",
             distribute=True,
         )

@@ -63,6 +63,9 @@ class TruncatedSvd:
         tastes = np.zeros((len(batch), len(self.outward)), np.float32)
         spread(batch.history, self.inward, tastes)
         _add_products(tastes, self.outward, self.head, scores)
+        if graph.min_shoppers > 1:
+            # Factors also link items that only one shopper has together.
+            scores *= spread(batch.history, self.walks) > 0
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
         return ItemLinks(self.walks).why(graph, query, items)

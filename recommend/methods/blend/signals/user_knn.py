@@ -41,14 +41,15 @@ class UserKnn:
         if not inputs.walks.n_links:
             return {}
         sizes = inputs.purchases.degrees
-        purchases = inputs.purchases.where((sizes > 1)[inputs.purchases.rows])
+        purchases = inputs.shared.where((inputs.shared.degrees > 1)[inputs.shared.rows])
         idf = np.log1p(np.count_nonzero(sizes) / np.maximum(inputs.purchases.T.degrees, 1))
         buyers = purchases.T.scaled(idf, np.maximum(sizes, 1) ** -0.5)
         return {"nearest shoppers": cls(buyers, purchases, inputs.walks)}
 
     def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
         nearest = top_k_product(batch.history, self.buyers, NEAREST, skip=batch.customers)
-        spread(nearest.with_weights(nearest.weights**2), self.purchases, scores)
+        votes = nearest.with_weights(nearest.weights**2)
+        spread(votes, self.purchases, scores, min_sources=graph.min_shoppers)
 
     def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
         return ItemLinks(self.walks).why(graph, query, items)

@@ -8,9 +8,9 @@ import numpy as np
 
 from .....core.arrays import Weights
 from .....core.runtime.progress import step
-from ....base.favour import FavourSettings
 from ....base.graph import Graph
 from ....base.link_weights import Approach
+from ....base.method_settings import MethodSettings
 from ..features import contributions
 from ..linear_ranker import LinearRanker, expanded, of_approach
 from ..signals import Signals, derive_signals
@@ -23,12 +23,12 @@ MIN_REQUESTS = 100
 
 
 def train(
-    graph: Graph, signals: Signals, favour: FavourSettings
+    graph: Graph, signals: Signals, settings: MethodSettings
 ) -> tuple[dict[str, LinearRanker], TrainingReport] | None:
     """A ranker for each approach and a report, or None if there is too little history."""
     if not signals or graph.purchases.n_links < 2 * MIN_REQUESTS:
         return None
-    parts = holdout_examples(graph, list(signals), favour)
+    parts = holdout_examples(graph, list(signals), settings)
     training_set = [part for part in parts if not part.for_validation]
     if sum(len(part.sizes) for part in training_set) < MIN_REQUESTS:
         return None
@@ -41,7 +41,7 @@ def train(
         for approach in get_args(Approach):
             if 0 < len(used := of_approach(signals, approach)) < len(signals):
                 rankers[approach] = fit_ranker(some.only(signals, used), used, approach)
-        checks = [
+        validation = [
             _validated(joined(held), signals, hybrid)
             for situation in MAX_REQUESTS
             if (
@@ -51,14 +51,16 @@ def train(
             )
         ]
         worth = _worth(everything, signals, hybrid)
-    return rankers, TrainingReport(len(everything.sizes), worth, tuple(checks))
+    return rankers, TrainingReport(len(everything.sizes), worth, tuple(validation))
 
 
-def holdout_examples(graph: Graph, names: Sequence[str], favour: FavourSettings) -> list[Examples]:
+def holdout_examples(
+    graph: Graph, names: Sequence[str], settings: MethodSettings
+) -> list[Examples]:
     """The examples of every inner hold-out, each from signals that were derived without it."""
     parts = []
     with step("Replaying the history"):
-        for fold in folds(graph, favour):
+        for fold in folds(graph, settings):
             inner = derive_signals(fold.graph)
             for holdout in fold.holdouts:
                 parts += examples_of(fold.graph, [inner.get(name) for name in names], holdout)

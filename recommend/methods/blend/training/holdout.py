@@ -12,8 +12,8 @@ import numpy as np
 
 from .....core.arrays import DAY, NO_TIME, Indices, Mask
 from .....core.sparse.links import Links
-from ....base.favour import FavourSettings
 from ....base.graph import Graph, build_graph
+from ....base.method_settings import MethodSettings
 from ....base.query import Query, query_of
 from ....base.visits import Request, held_out_visits
 
@@ -44,12 +44,12 @@ class Fold:
     holdouts: list[HoldoutSet]
 
 
-def folds(graph: Graph, favour: FavourSettings) -> Iterator[Fold]:
+def folds(graph: Graph, settings: MethodSettings) -> Iterator[Fold]:
     """One fold for a large shop. A small one gets several, to have enough examples."""
     wanted = dict(MAX_REQUESTS)
     n_folds = min(max(LINKS_FOR_ALL_FOLDS // (graph.purchases.n_links + 1), 1), MAX_FOLDS)
     for seed, window in enumerate(_windows(graph, n_folds) or [None] * n_folds):
-        fold = _fold(graph, favour, window, wanted, np.random.default_rng(seed))
+        fold = _fold(graph, settings, window, wanted, np.random.default_rng(seed))
         yield fold
         for holdout in fold.holdouts:
             wanted[holdout.situation] -= len(holdout.queries)
@@ -81,7 +81,7 @@ def _windows(graph: Graph, count: int) -> list[TimeWindow]:
 
 def _fold(
     graph: Graph,
-    favour: FavourSettings,
+    settings: MethodSettings,
     window: TimeWindow,
     wanted: Mapping[str, int],
     rng: np.random.Generator,
@@ -99,7 +99,7 @@ def _fold(
         hidden = asked = _hidden_at_random(graph, shopper, wanted, rng)
     kept = events.take(~hidden & ~of_new)
     inner = build_graph(
-        kept, graph.products, graph.customers, favour, window[0] if window else None
+        kept, graph.products, graph.customers, settings, window[0] if window else None
     )
 
     def links(rows: Mask) -> Links:

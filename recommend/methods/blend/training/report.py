@@ -17,11 +17,11 @@ class ValidationScore:
     best_sellers: float
 
 
-@stored("requests", "worth", "checks")
+@stored("requests", "worth", "validation")
 @dataclass(frozen=True)
 class TrainingReport:
     requests: int
     """How many held-out requests the weights were fitted on."""
     worth: Mapping[str, float]
     """By signal, how much more it gave to the right candidates than to the others."""
-    checks: tuple[ValidationScore, ...]
+    validation: tuple[ValidationScore, ...]

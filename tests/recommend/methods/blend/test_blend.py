@@ -6,8 +6,7 @@ import pytest
 
 from tuijian.app import build
 from tuijian.core.errors import InputError
-from tuijian.recommend import refit
-from tuijian.recommend.base.favour import FavourSettings
+from tuijian.recommend import RecommendSettings, refit
 from tuijian.recommend.methods.blend.training.holdout import folds
 from tuijian.recommend.summary import summarise
 
@@ -107,7 +106,9 @@ def test_without_text_purchases_alone_lead(events_of):
 def test_a_bulk_account_links_nothing(events_of):
     school = [f"b{n}" for n in range(2500)]
     others = {f"c{n}": [f"b{n}"] for n in range(30)}
-    shop = build(events=events_of({"school": school, "x": ["b1", "b2"]} | others))
+    shop = build(
+        events=events_of({"school": school, "x": ["b1", "b2"], "y": ["b1", "b2"]} | others)
+    )
     assert [hit.item_id for hit in shop.recommend(items=["b1"]) if not hit.fallback] == ["b2"]
 
 
@@ -118,7 +119,7 @@ def test_no_answer_of_an_inner_hold_out_is_in_its_graph(tables, dated):
         tables.items, events, config={"recommend": {"blend": {"learn": False}}}
     ).model.graph
     situations = set()
-    for fold in folds(graph, FavourSettings()):
+    for fold in folds(graph, RecommendSettings()):
         assert not dated or fold.graph.events.time.max() < fold.graph.now
         for holdout in fold.holdouts:
             for query, answers in zip(holdout.queries, holdout.answers, strict=True):
@@ -141,13 +142,20 @@ def test_a_refit_keeps_the_weights(bookshop):
     model = bookshop.model
     dataset = model.dataset.subset(np.arange(len(model.dataset.events)) % 2 == 0)
     again = refit(model, dataset, model.graph.products, model.graph.customers)
-    before, after = (one.prepared["blend"].rankers["hybrid"].weights for one in (model, again))
+    before, after = (
+        one.prepared["blend"].training.rankers["hybrid"].weights for one in (model, again)
+    )
     assert np.array_equal(before, after)
     retrained = refit(model, dataset, model.graph.products, model.graph.customers, retrain=True)
-    assert not np.array_equal(before, retrained.prepared["blend"].rankers["hybrid"].weights)
+    assert not np.array_equal(
+        before, retrained.prepared["blend"].training.rankers["hybrid"].weights
+    )
     assert again.graph.sales.sum() < model.graph.sales.sum()
 
 
 def test_leaving_out_an_unknown_signal_lists_the_known_ones(events_of):
     with pytest.raises(InputError, match="shared buyers"):
-        build(events=events_of({"a": "AB"}), config={"recommend": {"blend": {"without": ["luck"]}}})
+        build(
+            events=events_of({"a": "AB", "b": "AB"}),
+            config={"recommend": {"blend": {"without": ["luck"]}}},
+        )

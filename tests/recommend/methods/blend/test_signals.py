@@ -11,7 +11,7 @@ from tuijian.recommend.methods.blend.candidates import select_candidates
 from tuijian.recommend.methods.blend.features import CandidateFeatures, contributions
 from tuijian.recommend.methods.blend.signals import derive_signals
 
-FIXED = {"recommend": {"blend": {"learn": False}}}
+FIXED = {"recommend": {"min_shoppers": 1, "blend": {"learn": False}}}
 
 
 def graph_of(matrix, **tables):
@@ -96,7 +96,7 @@ def test_next_item_looks_forward_and_mostly_from_the_latest():
     lines = [("x", "A", "2025-01-01"), ("x", "B", "2025-01-02")]
     lines += [("y", "C", "2025-01-01"), ("y", "D", "2025-01-02")]
     graph = build(
-        events=pl.DataFrame(lines, ["customer_id", "item_id", "time"], orient="row")
+        events=pl.DataFrame(lines, ["customer_id", "item_id", "time"], orient="row"), config=FIXED
     ).model.graph
     a, b, c, d = scores_of(graph, "next item", query_of(graph, visit={0: 1.0, 2: 1.0}))
     assert (a, c) == (0, 0) and d == pytest.approx(4 * b) and b > 0

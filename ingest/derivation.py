@@ -1,0 +1,159 @@
+"""Derivation: the one function from a shop's records to its dataset, for a build and an update."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ..core.data.dataset import OTHER_IDS, Dataset
+from ..core.errors import InputError
+from .catalogue.facts import concluded
+from .catalogue.id_resolution import SPELLINGS, Products, note_spellings, same_items
+from .catalogue.non_products import CHARGE, listing, non_products
+from .conversion import to_dataset
+from .events.buyers import named_guests
+from .events.gifts import free_gifts
+from .events.history import standing_lines
+from .events.lines import NEW, Lines
+from .events.statistics import bulk_notes, event_figures
+from .events.titles import commonest_titles, has_contact
+from .records import Records
+from .settings import IngestSettings
+from .table.report import IngestReport
+
+
+@dataclass(frozen=True)
+class IngestResult:
+    dataset: Dataset
+    report: IngestReport
+    settings: IngestSettings
+    """The given ones, with the date order, clock and rating scale that the files settled.
+
+    Read later files of the same shop with these: one day's rows may not show them.
+    """
+    records: Records
+    """What to keep for the next update: all that was read, but for mere repeats."""
+
+
+def derive(
+    records: Records, settings: IngestSettings, report: IngestReport | None = None
+) -> IngestResult:
+    """Work out what the records mean under these settings.
+
+    `report` is of the files whose rows the records have just gained, and is told their fates.
+    """
+    report = report or IngestReport()
+    lines, spellings = _with_products(records, report)
+    lines, to_store = standing_lines(lines, settings, report)
+    items = _with_spellings(_with_line_items(records, lines), spellings)
+    lines, items = _without_non_products(lines, items, settings, report)
+    items = _offered(items, lines, records.has_catalogue)
+    if not len(items):
+        raise _nothing_left(report)
+    gift = pl.col("item_id").is_in(free_gifts(lines, items, settings, report))
+    items = items.with_columns(pl.col("available") & ~gift)
+    customers = records.customers.filter(~named_guests(records.customers["customer_id"], settings))
+    dataset = to_dataset(items, records.attributes, customers, lines)
+
+    in_files = (lines.frame["row"] > 0).to_numpy()
+    events = dataset.events if in_files.all() else dataset.events.take(in_files)
+    report.figures = event_figures(events, dataset.items.listed)
+    report.notes += bulk_notes(events)
+    kept = records.lines.frame
+    kept = kept if len(to_store) == len(kept) else kept[to_store["index"]]
+    kept = kept.with_columns(to_store["variant"], to_store["reach"])
+    return IngestResult(dataset, report, settings, records.with_lines(kept))
+
+
+def _with_products(records: Records, report: IngestReport) -> tuple[Lines, pl.DataFrame]:
+    """The lines with each item as the catalogue now knows it, and the spellings joined."""
+    lines, facts = records.lines, records.items
+    known = facts["item_id"].implode()
+    if lines["item"].values.is_in(known).all():
+        return lines, pl.DataFrame()
+    if any(name.startswith(OTHER_IDS) for name in facts.columns):
+        products = Products(facts)
+        resolved = lines["item"].map(
+            lambda ids: ids.zip_with(ids.is_in(known), products.by_other_id(ids).fill_null(ids))
+        )
+        lines = lines.with_named(item=resolved)
+    since = lines.frame.group_by("item").agg(since=pl.col("statement").min(), new=NEW.any())
+    unknown = (
+        pl.DataFrame({"item_id": lines["item"].values, "title": commonest_titles(lines)})
+        .with_row_index("item")
+        .join(since, "item")
+        .filter(~pl.col("item_id").is_in(known))
+    )
+    spellings = same_items(pl.concat([facts.select("item_id", "title"), unknown], how="diagonal"))
+    note_spellings(spellings.join(unknown.filter("new"), "item_id", "semi"), report)
+    if len(spellings):
+        lines = lines.with_named(item=lines["item"].map(lambda ids: ids.replace(*spellings)))
+    return lines, spellings
+
+
+def _with_line_items(records: Records, lines: Lines) -> pl.DataFrame:
+    """The facts, and a row for each item that only the lines name, with a title from the lines."""
+    facts, ids = records.items, lines["item"].values
+    others = ids.filter(~ids.is_in(facts["item_id"].implode())).to_frame("item_id")
+    items = pl.concat([facts, others.with_columns(listed=False)], how="diagonal")
+    nameless = items["title"].is_null() & ~(items["listed"] & records.has_catalogue)
+    if not nameless.any() or not len(lines["title"].values):
+        return items
+    titles = pl.col("item_id").replace_strict(ids, commonest_titles(lines), default=None)
+    return items.with_columns(title=pl.when(nameless).then(titles).otherwise("title"))
+
+
+def _with_spellings(items: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Note the spellings, by which a request, or a later file without titles, finds the item."""
+    if not len(pairs):
+        return items
+    joined = pairs.group_by("product").agg(pl.col("item_id").sort().str.join("\n"))
+    added = pl.col("item_id").replace_strict(*joined, default=None)
+    both = pl.concat_str(pl.col(f"^{SPELLINGS}$"), added, separator="\n", ignore_nulls=True)
+    return items.with_columns(both.replace("", None).alias(SPELLINGS))
+
+
+def _without_non_products(
+    lines: Lines, items: pl.DataFrame, settings: IngestSettings, report: IngestReport
+) -> tuple[Lines, pl.DataFrame]:
+    frame, ids = lines.frame, lines["item"].values
+    for reason, dropped in non_products(items, settings).items():
+        if not len(dropped):
+            continue
+        gone = dropped["item_id"].implode()
+        frame = report.drop(
+            frame, pl.col("item").is_in(ids.is_in(gone).arg_true().implode()), reason
+        )
+        items = report.drop(items, pl.col("item_id").is_in(gone), reason)
+        if reason == CHARGE and any(CHARGE in file.dropped for file in report.files):
+            report.notes.append(
+                f"Charges, not products (--keep overrides): {listing(dropped, 30)}."
+            )
+    return lines.with_frame(frame), items
+
+
+def _offered(items: pl.DataFrame, lines: Lines, has_catalogue: bool) -> pl.DataFrame:
+    """The items that are listed or in use. Without a catalogue, each is offered once it sells."""
+
+    def among(chosen: pl.Series) -> pl.Expr:
+        found = np.zeros(len(lines["item"].values), bool)
+        found[chosen.to_numpy()] = True
+        return pl.col("item_id").is_in(lines["item"].values.filter(found).implode())
+
+    codes, listed = lines.frame["item"], pl.col("listed")
+    items = concluded(items).filter(listed | among(codes))
+    if has_catalogue:
+        return items.with_columns(pl.col("available") & listed)
+    # Where a title serves as the id, contact details cannot be taken out of it.
+    ids = items["item_id"]
+    harmless = ids.str.contains("^[-A-Za-z0-9_]+$") | ~has_contact(ids)
+    sold = among(codes.filter(lines.frame["quantity"] > 0))
+    return items.with_columns(pl.col("available") & (listed | (sold & harmless)))
+
+
+def _nothing_left(report: IngestReport) -> InputError:
+    if not report.files:
+        return InputError("No item would be left in the model. Build a new one in its place.")
+    file = report.files[0]
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in file.dropped.items())
+    return InputError(f"{file.name}: every row was dropped ({reasons}). Check the export.")

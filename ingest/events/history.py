@@ -1,0 +1,92 @@
+"""The history: from every line as it was read to the events that stand."""
+
+import numpy as np
+import polars as pl
+
+from ...core.arrays import NO_TIME
+from ...core.data.events import Kind
+from ...core.data.time import trusted_range
+from ...core.messages import counted, some
+from ..cells.categorical import unless
+from ..settings import IngestSettings
+from ..table.report import IngestReport
+from .buyers import named_guests
+from .deduplication import (
+    MIGRATED,
+    dropped_before_migration,
+    judged,
+    line_keys,
+    with_customers_of_orders,
+    without_cancelled,
+)
+from .lines import LINE, LOAN, NEW, RETURN, Lines
+from .order_numbers import distinct_orders
+from .variants import matched_variants
+
+_TRUSTED_TIME = pl.when(~pl.col("stray")).then("time")
+
+
+def identified(lines: Lines, settings: IngestSettings, report: IngestReport) -> Lines:
+    """The same rows, with shared accounts as guests, each order apart, and a `stray` column."""
+    guests = named_guests(lines["customer"].values, settings)
+    lines = lines.with_named(customer=lines["customer"].map(lambda ids: unless(ids, guests)))
+    lines = lines.with_frame(lines.frame.with_columns(stray=_strays(lines.frame)))
+    dated = lines.with_frame(lines.frame.with_columns(_TRUSTED_TIME))
+    return lines.with_named(order=distinct_orders(dated, report))
+
+
+def standing_lines(
+    lines: Lines, settings: IngestSettings, report: IngestReport
+) -> tuple[Lines, pl.DataFrame]:
+    """The lines that stand, and what to store: the `index`, `variant` and `reach` of some rows."""
+    lines, kind = identified(lines, settings, report), pl.col("kind")
+    reach = _TRUSTED_TIME.max().over("statement").fill_null(NO_TIME)
+    lines = lines.with_frame(
+        lines.frame.with_columns(
+            kind.replace(LOAN, Kind.PURCHASE.value),
+            pl.col("reach").fill_null(reach),
+            loan=kind == LOAN,
+        )
+    )
+    frame = _judged(lines, report)
+    to_store = frame.select("index", "variant", "reach").filter(frame["needed"])
+    frame = report.drop(frame, ~pl.col("counts"), "also in another export")
+    frame = with_customers_of_orders(without_cancelled(frame, report))
+    frame = _without_returned_loans(frame, report)
+    _note_strays(frame, report)
+    return lines.with_frame(frame.with_columns(_TRUSTED_TIME).select(LINE.names())), to_store
+
+
+def _judged(lines: Lines, report: IngestReport) -> pl.DataFrame:
+    frame = lines.frame.with_row_index()
+    if frame["statement"].min() == frame["statement"].max():
+        return frame.with_columns(counts=True, needed=True)
+    frame = frame.with_columns(matched_variants(lines))
+    frame = frame.with_columns(line_keys(frame))
+    if frame["statement"].min() == MIGRATED:
+        frame = report.drop(frame, dropped_before_migration(frame), "dropped before the upgrade")
+    return judged(frame)
+
+
+def _strays(lines: pl.DataFrame) -> pl.Series:
+    first, last = trusted_range(lines["time"].drop_nulls().to_numpy())
+    return ~lines["time"].is_between(first, last).fill_null(True)
+
+
+def _note_strays(lines: pl.DataFrame, report: IngestReport) -> None:
+    strays = lines.filter(pl.col("stray") & NEW & (pl.col("row") > 0)).sort("file", "row")
+    for (file,), rows in strays.group_by("file", maintain_order=True):
+        report.notes.append(
+            f"{report.files[file].name}: {counted(len(rows), 'date')} far outside the rest, such "
+            f"as {np.datetime64(rows['time'][0], 's').astype('datetime64[D]')} "
+            f"(rows {some(rows['row'])}). They count as blank."
+        )
+
+
+def _without_returned_loans(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
+    """Where there are loans, a return ends one and undoes nothing, unless the item was bought."""
+    if not lines["loan"].any():
+        return lines
+    bought = (pl.col("kind") == Kind.PURCHASE) & ~pl.col("loan") & ~RETURN
+    owner = pl.col("customer"), pl.when(pl.col("customer").is_null()).then("order")
+    return report.drop(lines, RETURN & ~bought.any().over("item", *owner), "return of a loan")

@@ -1,0 +1,67 @@
+"""Recurring order numbers, as on a till that starts again each day: one order for each day."""
+
+import polars as pl
+
+from ...core.arrays import DAY
+from ..cells.categorical import Categorical
+from ..table.report import IngestReport
+from .lines import NEW, SALE, Lines
+
+OVERNIGHT = 6 * 3600
+"""Rows nearer in time than this are one order that ran past midnight."""
+SHOP_WIDE = 0.1
+"""If this share of the numbers is seen to recur, all of them are taken to."""
+
+
+def distinct_orders(lines: Lines, report: IngestReport) -> Categorical:
+    """Each row's order: its number, followed by its day if the number stands for several."""
+    orders = lines["order"]
+    sales = lines.frame.lazy().filter(SALE, ~pl.col("cancelled")).drop_nulls(["order", "time"])
+    sales = sales.with_columns(day=pl.col("time") // DAY)
+    spans = sales.group_by("order").agg(several=pl.col("day").min() < pl.col("day").max()).collect()
+    suspects = spans["order"].filter(spans["several"])
+    if not len(suspects):
+        return orders
+    recurring = _recurring(sales.filter(pl.col("order").is_in(suspects.implode())).collect())
+    if not len(recurring):
+        return orders
+    everywhere = len(recurring) >= SHOP_WIDE * len(spans)
+    dated = pl.lit(everywhere) | pl.col("order").is_in(recurring.implode())
+    if lines.frame.select((dated & NEW).any()).item():
+        which = "Order numbers" if everywhere else f"{len(recurring):,} of the order numbers"
+        report.notes.append(f"{which} recur, so on another day each is another order.")
+    day = pl.col("time") // DAY
+    days = lines.frame.select(pl.when(dated).then(day.fill_null(day.max().over("order"))))
+    return Categorical.of(on_day(orders.cells, days.to_series()))
+
+
+def on_day(numbers: pl.Series, days: pl.Series) -> pl.Series:
+    """The id of an order whose number recurs. Days count from 1970, and null leaves the number."""
+    return (numbers + " " + days.cast(pl.Date).cast(pl.String)).fill_null(numbers)
+
+
+def _recurring(sales: pl.DataFrame) -> pl.Series:
+    """The numbers whose rows on one day and on the next are not one order with a corrected date.
+
+    They are two orders if they name two customers. Unless they name the same one, they are also
+    two if one file holds both days, or if each day has an item that the other lacks.
+    """
+    days = sales.group_by("order", "day").agg(
+        pl.col("customer").min(),
+        statements=pl.col("statement").unique(),
+        variants=pl.col("variant").unique(),
+        first=pl.col("time").min(),
+        last=pl.col("time").max(),
+    )
+
+    def earlier(name: str) -> pl.Expr:
+        return pl.col(name).shift()
+
+    def shared(name: str) -> pl.Expr:
+        return pl.col(name).list.set_intersection(earlier(name)).list.len()
+
+    fewer = pl.min_horizontal(pl.col("variants").list.len(), earlier("variants").list.len())
+    unlike = (shared("statements") > 0) | (shared("variants") < fewer)
+    two_orders = (pl.col("customer") != earlier("customer")).fill_null(unlike)
+    apart = (pl.col("order") == earlier("order")) & (pl.col("first") - earlier("last") > OVERNIGHT)
+    return days.sort("order", "day").filter(apart & two_orders)["order"].unique()

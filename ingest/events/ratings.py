@@ -1,0 +1,28 @@
+"""Ratings as shares of their scale, which is inferred unless the user gives it."""
+
+import polars as pl
+
+from ..table.reader import Reader
+from .lines import NEW
+
+_SCALES = (5, 10, 20, 100)
+
+
+def with_rating_shares(lines: pl.DataFrame, reader: Reader) -> pl.DataFrame:
+    """New ratings as shares of the scale. On a scale of stars, 0 means that none was given."""
+    rating = pl.col("rating")
+    ratings = lines.select(rating.filter(NEW & rating.is_not_null())).to_series()
+    if not len(ratings):
+        return lines
+    scale = reader.settings.rating_scale
+    if scale is None:
+        # A stray 55 among stars must not turn every other rating into a dislike.
+        top = ratings.quantile(0.99, "higher") or 0
+        shares = top <= 1 and ((ratings > 0) & (ratings < 1)).any()
+        scale = 1 if shares else next((scale for scale in _SCALES if top <= scale), _SCALES[-1])
+        reader.learned["rating_scale"] = scale
+        reader.report.notes.append(f"Ratings were read as out of {scale} (see --rating-scale).")
+    outside = NEW & ~rating.is_between(0, scale)
+    lines = reader.report.drop(lines, outside, "rating outside the scale")
+    share = pl.when(~NEW).then(rating).when((rating > 0) | (scale <= 1)).then(rating / scale)
+    return lines.with_columns(share.cast(pl.Float32))

@@ -1,0 +1,35 @@
+"""Titles from order lines, for the items that no catalogue names."""
+
+import numpy as np
+import polars as pl
+
+from ...core.data.contacts import CONTACT
+from ..cells.categorical import Categorical, unless
+from .lines import SALE, Lines
+
+
+def has_contact(texts: pl.Series) -> pl.Series:
+    return texts.str.normalize("NFKC").str.contains(CONTACT).fill_null(False)
+
+
+def without_contacts(titles: Categorical) -> Categorical:
+    """A title with contact details is about its buyer, so it is neither stored nor shown."""
+    return titles.map(lambda values: unless(values, has_contact(values)))
+
+
+def commonest_titles(lines: Lines) -> pl.Series:
+    """For each item of the lines, its commonest title among paid sales, or else among all."""
+    paid = SALE & (pl.col("price") > 0).fill_null(True)
+    titled = lines.frame.select("item", "title", paid=paid).drop_nulls()
+    item, title = titled["item"].to_numpy(), titled["title"].to_numpy()
+    best = np.full(len(lines["item"].values), -1, np.int32)
+    best[item] = title
+    # Only the few items with several titles need counting.
+    disputed = np.zeros(len(best), bool)
+    disputed[item[best[item] != title]] = True
+    counts = titled.filter(disputed[item]).group_by("item", "title").agg(pl.sum("paid"), pl.len())
+    spelt = pl.lit(lines["title"].values).gather("title")
+    counts = counts.sort("paid", "len", spelt, descending=[True, True, False])
+    winners = counts.unique("item", keep="first")
+    best[winners["item"].to_numpy()] = winners["title"].to_numpy()
+    return lines["title"].values.gather(pl.Series(best).replace(-1, None))

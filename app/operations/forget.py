@@ -73,7 +73,8 @@ def _record(store: ModelStore, ids: list[str]) -> tuple[list[str], list[str]]:
     Returns the ids as the model spells them, and those of the given ones that it does not know.
     """
     policies = Policies.read(store)
-    versions = [(model.records(), model.ingest) for model, _ in store.undamaged(store.versions())]
+    models = store.undamaged(sorted(store.versions(), reverse=True))
+    versions = [(model.records(), model.ingest) for model, _ in models]
     known = Ids.sorted(
         id_
         for records, _ in versions
@@ -83,7 +84,7 @@ def _record(store: ModelStore, ids: list[str]) -> tuple[list[str], list[str]]:
     found = {id_: known.index(id_) for id_ in ids}
     spelt = [known[place] if place >= 0 else normalised_id(id_) for id_, place in found.items()]
     erasures = policies.erasures.of_customers(spelt)
-    for records, settings in versions:
+    for records, settings in versions:  # The newest knows best whether order numbers recur.
         erasures = erasures.traced(records, settings)
     policies.overridden(erasures=erasures).write(store)
     return spelt, [id_ for id_, place in found.items() if place < 0]

@@ -37,8 +37,12 @@ class Erasures(Settings):
 
     def traced(self, records: Records, settings: IngestSettings) -> Self:
         """With the sessions, orders and lines that the forgotten customers have in the records."""
+        lines = identified(records.lines, settings, IngestReport())
         own = self._among(records.lines["customer"], self.customers)
-        return self._traced(identified(records.lines, settings, IngestReport()), own)
+        # A line on record with its day must not be recorded again by a number that recurs.
+        theirs = lines.with_frame(lines.frame.filter(own))
+        recorded = self._among(Categorical.of(_line_ids(_dated_orders(theirs), theirs)), self.lines)
+        return self._traced(lines, own.scatter(own.arg_true(), ~recorded))
 
     def records_without(self, records: Records, settings: IngestSettings) -> Records:
         """The very same records if they hold nothing of theirs."""
@@ -74,10 +78,7 @@ class Erasures(Settings):
         rows = rows.filter(pl.col("order").is_in(pl.col("order").filter("theirs").implode()))
         lines = lines.with_frame(rows.filter(latest, "theirs"))
         # Later files may show that order numbers recur, which gives each order its day.
-        for orders in (
-            lines["order"].cells,
-            on_day(lines["order"].cells, lines.frame["time"] // DAY),
-        ):
+        for orders in (lines["order"].cells, _dated_orders(lines)):
             wider = wider._with("orders", orders)._with("lines", _line_ids(orders, lines))
         return wider
 
@@ -105,6 +106,10 @@ class Erasures(Settings):
         """As docs/artifacts.md has it. Stored hashes cannot be made again, so it must stay."""
         text = id_.lower() if "@" in id_ else id_
         return blake2b(text.encode(), digest_size=16, salt=bytes.fromhex(self.salt)).hexdigest()
+
+
+def _dated_orders(lines: Lines) -> pl.Series:
+    return on_day(lines["order"].cells, lines.frame["time"] // DAY)
 
 
 def _line_ids(orders: pl.Series, lines: Lines) -> pl.Series:

@@ -47,7 +47,7 @@ def _recurring(sales: pl.DataFrame) -> pl.Series:
     two if one file holds both days, or if each day has an item that the other lacks.
     """
     days = sales.group_by("order", "day").agg(
-        pl.col("customer").min(),
+        customers=pl.col("customer").drop_nulls().unique(),
         statements=pl.col("statement").unique(),
         variants=pl.col("variant").unique(),
         first=pl.col("time").min(),
@@ -60,8 +60,10 @@ def _recurring(sales: pl.DataFrame) -> pl.Series:
     def shared(name: str) -> pl.Expr:
         return pl.col(name).list.set_intersection(earlier(name)).list.len()
 
-    fewer = pl.min_horizontal(pl.col("variants").list.len(), earlier("variants").list.len())
-    unlike = (shared("statements") > 0) | (shared("variants") < fewer)
-    two_orders = (pl.col("customer") != earlier("customer")).fill_null(unlike)
+    def fewer(name: str) -> pl.Expr:
+        return pl.min_horizontal(pl.col(name).list.len(), earlier(name).list.len())
+
+    unlike = (shared("statements") > 0) | (shared("variants") < fewer("variants"))
+    two_orders = pl.when(fewer("customers") > 0).then(shared("customers") == 0).otherwise(unlike)
     apart = (pl.col("order") == earlier("order")) & (pl.col("first") - earlier("last") > OVERNIGHT)
     return days.sort("order", "day").filter(apart & two_orders)["order"].unique()

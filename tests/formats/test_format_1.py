@@ -13,8 +13,11 @@ import pytest
 from tuijian import phrase
 from tuijian.app import build, forget, rollback, update
 from tuijian.app.store.model_store import ModelStore
+from tuijian.core.data.texts import Texts
 from tuijian.core.errors import ArtifactError
 from tuijian.core.storage import manifest, migrations
+from tuijian.core.storage.migrations import format_1_model
+from tuijian.core.storage.serialisation import pack, unpack
 from tuijian.phrase import Lexicon, PhraseIndex
 from tuijian.recommend import Recommender
 
@@ -153,3 +156,56 @@ def test_a_migration_that_fails_is_not_damage(model, saved, monkeypatch):
     with pytest.raises(ArtifactError, match="is whole"):
         build(saved / "books.csv", saved / "orders.csv", out=model)
     assert len(ModelStore(model).versions()) == 2
+
+
+def test_reading_the_old_exports_again_adds_nothing(model, saved, expected):
+    shop = update(model, saved / "books.csv", [saved / "orders.csv", saved / "day-2.csv"])
+    # That release excluded B023, but kept the lines that name it by its SKU.
+    excluded = (saved / "orders.csv").read_text().count("B023-P")
+    assert shop.data.n_events == expected["events"] - excluded
+    assert "B005" not in shop.recommend(k=30).item_ids
+    assert_policies_hold(shop)
+
+
+def test_an_old_export_does_not_revive_what_was_cancelled_before_the_upgrade(
+    model, saved, expected
+):
+    paid = pl.read_csv(saved / "orders.csv").with_columns(status=pl.lit("paid"))
+    assert update(model, events=paid).data.n_events == expected["events"]
+
+
+def test_one_of_two_old_variants_can_be_cancelled(model, saved, expected):
+    line = pl.read_csv(saved / "orders.csv").filter(sku="B001-E")
+    shop = update(model, events=line.with_columns(status=pl.lit("cancelled")))
+    assert shop.data.n_events == expected["events"] - 1
+    assert update(model, events=saved / "orders.csv").data.n_events == expected["events"] - 1
+
+
+def test_old_loans_outlast_a_day_of_returns_and_keep_their_titles(saved, tmp_path):
+    library = shutil.copytree(saved / "library", tmp_path / "library")
+    day = {"customer_id": ["R2"], "item_id": ["L1"], "event": ["return"], "time": ["2025-04-01"]}
+    shop = update(library, events=[pl.DataFrame(day), saved / "loans.csv"])
+    assert shop.data.n_events == 5
+    assert [hit.title for hit in shop.recommend("R3")] == ["山的書"]
+
+
+def test_an_old_model_obeys_min_shoppers(saved):
+    shop = Recommender.open(saved / "model")
+    bought = shop.model.graph.purchases.csr.toarray() > 0
+    shared = dict(zip(shop.data.items.ids, bought[:, 0] @ bought.astype(int), strict=True))
+    assert 1 in shared.values()
+    for hits in (
+        shop.recommend(items=["B001"], k=30, method="associate", fill=False),
+        shop.recommend(items=["B001"], k=30, weights={"purchases": 9}, breakdown=True),
+    ):
+        linked = [
+            h for h in hits if not h.breakdown or "shared buyers" in [p.signal for p in h.breakdown]
+        ]
+        assert linked and min(shared[hit.item_id] for hit in linked) >= 2
+
+
+def test_an_old_title_with_contact_details_is_blanked():
+    titles = pack(Texts.of(["鋼筆 丁小明 0912-345-678", "墨水", "電話 0912345678"]))
+    items = {"columns": {"title": titles}, "listed": np.array([False, False, True])}
+    clean = format_1_model._without_contacts(items)["columns"]["title"]
+    assert list(unpack(Texts, clean)) == ["", "墨水", "電話 0912345678"]

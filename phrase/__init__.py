@@ -1,6 +1,6 @@
 """Text to key phrases, without a dictionary.
 
-`extract` finds a `Lexicon` in documents, and `match` counts a lexicon's phrases in each of them.
+`extract` finds a `Lexicon` in documents, subjects first, and `match` counts its phrases in each.
 A `PhraseIndex` keeps documents sorted, so that they can be added, removed and asked about.
 `folding` is the hidden key by which spellings match across script, width and case.
 """

@@ -11,6 +11,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
+from ..core.data.quantities import QUANTITY
 from ..core.errors import InputError
 from ..core.storage.serialisation import stored
 from .characters import N_SYMBOLS, Symbols, decode, encode, folding_table, kinds
@@ -59,6 +60,14 @@ class Corpus:
     def inside_term(self) -> Mask:
         """Where a character continues a Latin term, so that no phrase may start or end there."""
         return continues_term(self.folded, self.kinds)
+
+    @cached_property
+    def inside_quantity(self) -> Mask:
+        """Where a character continues a number or its unit, which no phrase may part either."""
+        inside = np.zeros(len(self.folded), np.bool_)
+        for quantity in QUANTITY.finditer(decode(self.folded)):
+            inside[quantity.start() + 1 : quantity.end()] = True
+        return inside
 
     @cached_property
     def fingerprints(self) -> NDArray[np.uint64]:

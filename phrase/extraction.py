@@ -1,105 +1,164 @@
-"""Find the phrases of a corpus, longest first, taking each out before its pieces are counted."""
+"""Phrase extraction: find the phrases of a corpus, and put the key ones first."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
+from ..core.data.keyness import keyness, substance
 from ..core.data.texts import Texts
+from ..core.errors import InputError
 from ..core.runtime.progress import step
-from .boundaries import Boundaries
-from .characters import HAN
 from .corpus import Corpus, excerpts, keys_of
 from .latin import term_spans
 from .lexicon import Lexicon
-from .ngram_counts import NgramCounts, Ngrams, Numbers
+from .ngram_counts import Numbers
 from .occurrences import Occurrences
+from .ranking import Spread, contrast
+from .removal import Taken, chinese_phrases
 from .repeats import first_copies, long_repeats
-from .settings import PhraseSettings
+from .settings import Grain, Method, Order, PhraseSettings
 from .stop_list import outside_boilerplate, stop_keys
 from .suffix_array import SuffixArray
 
 
-class Entries(NamedTuple):
-    """Entries of the lexicon, each as a place where it has its commonest spelling."""
-
-    starts: Indices
-    lengths: Indices
-    counts: NDArray[np.int64]
-    mi: Numbers
-
-    @staticmethod
-    def of(terms: Occurrences, corpus: Corpus, mi: Numbers | None = None) -> "Entries":
-        found = terms.found()
-        mi = np.ones(len(found.lengths)) if mi is None else mi[terms.counts > 0]
-        return Entries(found.commonest(corpus), found.lengths, found.counts, mi)
-
-
 def extract(
-    texts: Iterable[str], settings: PhraseSettings | None = None, **changes: Any
+    texts: Iterable[str],
+    settings: PhraseSettings | None = None,
+    *,
+    grain: Grain | None = None,
+    method: Method | None = None,
+    min_count: int | None = None,
+    min_mi: float | None = None,
+    max_length: int | None = None,
+    dictionary: Sequence[str] | None = None,
+    stop: Sequence[str] | None = None,
+    removed: Sequence[str] | None = None,
+    sort: Order | None = None,
+    against: Iterable[str] | None = None,
 ) -> Lexicon:
-    """The key phrases of some documents. A keyword replaces the setting of its name.
+    """Find the key phrases of some documents, without a dictionary.
 
     >>> texts = ["機器學習入門", "我愛機器學習。", "用机器学习預測"]
     >>> list(extract(texts))
     [Phrase(phrase='機器學習', count=3, mi=1.0)]
+    >>> reviews = ["電池", "電池", "螢幕", "螢幕", "螢幕"]
+    >>> list(extract(reviews, against=["螢幕"] * 9).phrases)
+    ['電池', '螢幕']
+
+    Args:
+        texts: The documents.
+        settings: The `[phrase]` settings. Each of the next eight keywords replaces one of them.
+        grain: `phrases` keeps compounds such as 機器學習 whole; `words` gives 機器 and 學習.
+        method: `paper` is removal with one MI threshold, and no other test.
+        min_count: The fewest occurrences, at least 2.
+        min_mi: The MI threshold for three characters or more, or the paper's only one.
+        max_length: The most characters in a Chinese phrase, up to 19.
+        dictionary: Terms that are listed wherever they occur.
+        stop: Terms that are never listed or matched.
+        removed: Phrases that are cut out of the text before anything is counted.
+        sort: `key` puts subjects first, and `count` the commonest. The default is `key`, except
+            for the `words` grain and the `paper` method.
+        against: Background documents. Keyness is then how much commoner a phrase is in `texts`.
+
+    Returns:
+        The phrases, best first, with their counts, MI and keyness.
+
+    Raises:
+        InputError: If a document is not text, there is too much text, a setting is out of range,
+            or `against` is empty or comes with `sort="count"`.
     """
-    settings = (settings or PhraseSettings()).overridden(**changes)
+    settings = (settings or PhraseSettings()).overridden(
+        grain=grain,
+        method=method,
+        min_count=min_count,
+        min_mi=min_mi,
+        max_length=max_length,
+        dictionary=dictionary,
+        stop=stop,
+        removed=removed,
+    )
     with step("Sorting the text"):
         suffixes = SuffixArray.of(Corpus.of(texts))
-    return extract_sorted(suffixes, settings)
+    return extract_sorted(suffixes, settings, sort, against)
 
 
-def extract_sorted(suffixes: SuffixArray, settings: PhraseSettings) -> Lexicon:
-    """The phrases of a sorted corpus, by count and then by MI."""
-    corpus, stop = suffixes.corpus, stop_keys(settings.stop, settings.dictionary)
+def extract_sorted(
+    suffixes: SuffixArray,
+    settings: PhraseSettings,
+    sort: Order | None = None,
+    against: Iterable[str] | None = None,
+) -> Lexicon:
+    """The phrases of a sorted corpus. Ties in keyness go by count, and ties in count by MI."""
+    by_keyness = _by_keyness(settings, sort, against is not None)
+    corpus, background = suffixes.corpus, None if against is None else _background(against)
     with step("Finding phrases"):
-        kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
-        kept &= first_copies(suffixes)
-        parts = [*_han_phrases(suffixes, kept, settings), *_whole_terms(suffixes, kept, settings)]
-        starts, lengths, counts, mi = map(np.concatenate, zip(*parts, strict=True))
-        keys = excerpts(corpus.folded, starts, lengths)
-        wanted = np.flatnonzero([key not in stop for key in keys])
-        best = wanted[np.lexsort((-mi[wanted], -counts[wanted]))]
-        phrases = Texts.of(excerpts(corpus.spelled, starts[best], lengths[best]))
-        return Lexicon(phrases, counts[best], mi[best], long_repeats(suffixes), settings)
-
-
-def _han_phrases(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Iterator[Entries]:
-    corpus, ngrams = suffixes.corpus, NgramCounts(suffixes, kept)
-    boundaries = Boundaries(ngrams) if settings.method == "default" else None
-    dictionary = keys_of(settings.dictionary)
-
-    def take(found: Ngrams, passed: Mask) -> Entries:
-        mi, ends = found.mi, corpus.kinds[[found.start, found.start + found.length - 1]]
-        passed &= (mi >= settings.thresholds(found.length).mi) & np.all(ends == HAN, axis=0)
-        # Of two rivals that overlap, the one with the higher MI goes first.
-        chosen = np.flatnonzero(passed)[np.argsort(-mi[passed], kind="stable")]
-        return Entries.of(ngrams.take(found, chosen, settings.min_count), corpus, mi[chosen])
-
-    for length in range(settings.max_length, 1, -1):
-        due = (key for key in dictionary if min(len(key), settings.max_length) == length)
-        ngrams.remove(suffixes.find(due, kept))
-        least = settings.thresholds(length)
-        found = ngrams.candidates(length, settings.min_count, least.entropy)
-        yield take(
-            found, boundaries.passed(found, least) if boundaries else np.ones(len(found.low), bool)
+        kept = _counted(suffixes, settings)
+        starts, lengths, counts, mi = _entries(suffixes, kept, settings)
+        keys, listed = excerpts(corpus.folded, starts, lengths), set(keys_of(settings.dictionary))
+        spread = Spread.of(keys, suffixes, kept)
+        if background is None:
+            scores = keyness(keys, counts, spread.frequencies, spread.burstiness, listed)
+            scores *= spread.nominality
+        else:
+            other = Spread.of(keys, background, _counted(background, settings))
+            scores = contrast(spread, other) * substance(keys, listed)
+        best = np.lexsort((-mi, -counts, -scores) if by_keyness else (-mi, -counts))
+        return Lexicon(
+            phrases=Texts.of(excerpts(corpus.spelled, starts[best], lengths[best])),
+            counts=counts[best],
+            mi=mi[best],
+            keyness=scores[best],
+            frequencies=spread.frequencies[best],
+            n_documents=spread.n_documents,
+            repeats=long_repeats(suffixes),
+            settings=settings,
         )
-    if boundaries:
-        # Only now that 目前 and 項目 are gone does it show that the rest of 目 is 目的.
-        pairs = ngrams.candidates(2, settings.min_count, settings.thresholds(2).entropy)
-        yield take(pairs, boundaries.bound_pairs(pairs))
 
 
-def _whole_terms(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Iterator[Entries]:
-    """The user's dictionary, and then the Latin terms that stand outside its entries."""
-    corpus, kept = suffixes.corpus, kept.copy()
+def _by_keyness(settings: PhraseSettings, sort: Order | None, contrasted: bool) -> bool:
+    if sort is None:
+        return contrasted or (settings.grain, settings.method) == ("phrases", "default")
+    if sort not in get_args(Order):
+        raise InputError(f"sort is {sort!r}. Choose key or count.")
+    if contrasted and sort == "count":
+        raise InputError("A background ranks by contrast, not by count. Leave out one of the two.")
+    return sort == "key"
+
+
+def _background(texts: Iterable[str]) -> SuffixArray:
+    corpus = Corpus.of(texts)
+    if not corpus.kinds.any():
+        raise InputError("The background holds no text. Give documents to contrast with.")
+    with step("Sorting the background"):
+        return SuffixArray.of(corpus)
+
+
+def _counted(suffixes: SuffixArray, settings: PhraseSettings) -> Mask:
+    """The characters outside boilerplate, removed phrases and later copies of long repeats."""
+    kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
+    return kept & first_copies(suffixes)
+
+
+def _entries(
+    suffixes: SuffixArray, kept: Mask, settings: PhraseSettings
+) -> tuple[Indices, Indices, Indices, Numbers]:
+    """Where each phrase has its commonest spelling, and its length, count and MI."""
+    corpus, parts = suffixes.corpus, chinese_phrases(suffixes, kept, settings)
     listed = suffixes.find(sorted(set(keys_of(settings.dictionary))), kept)
-    yield Entries.of(listed, corpus)
-    listed.mark(kept, False)
-    latin = Counter(excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, kept)))
+    rest = kept.copy()
+    for taken in listed, *(part.terms for part in parts):
+        taken.mark(rest, False)
+    latin = Counter(excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, rest, 2)))
     common = sorted(key for key, count in latin.items() if count >= settings.min_count)
-    yield Entries.of(suffixes.find(common, kept), corpus)
+    for whole in listed, suffixes.find(common, rest):
+        parts.append(Taken(whole, np.ones(len(whole.lengths))))
+
+    terms = Occurrences.joined(part.terms for part in parts)
+    mi = np.concatenate([part.mi for part in parts])[terms.counts > 0]
+    terms, stop = terms.found(), stop_keys(settings.stop, settings.dictionary)
+    starts = terms.commonest(corpus)
+    wanted = np.flatnonzero([k not in stop for k in excerpts(corpus.folded, starts, terms.lengths)])
+    return starts[wanted], terms.lengths[wanted], terms.counts[wanted], mi[wanted]

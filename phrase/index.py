@@ -19,7 +19,7 @@ from .corpus import Corpus, checked, keys_of, split
 from .extraction import extract_sorted
 from .lexicon import Lexicon
 from .ngram_counts import mutual_information
-from .settings import PhraseSettings
+from .settings import Order, PhraseSettings
 from .suffix_array import SuffixArray
 
 KIND = "phrase index"
@@ -47,11 +47,16 @@ class PhraseIndex:
     ['机器学习']
     >>> index.without_phrases(["機器學習"]).usage("學習")
     Usage(count=3, remaining=1, mi=1.0, before={'': 1}, after={'日': 1})
+
+    Attributes:
+        suffixes: The sorted text.
+        ids: Each document's id, blank if it was given none.
+        settings: What `lexicon` extracts with.
+        folding_checksum: Names the script folding that the text was sorted under.
     """
 
     suffixes: SuffixArray
     ids: Texts
-    """Blank for a document that was given none."""
     settings: PhraseSettings
     folding_checksum: str
 
@@ -61,6 +66,19 @@ class PhraseIndex:
         ids: Iterable[object] | None = None,
         settings: PhraseSettings | None = None,
     ) -> "PhraseIndex":
+        """Start an index.
+
+        >>> len(PhraseIndex.of(["園藝入門", "盆栽"], ids=["a", "b"]))
+        2
+
+        Args:
+            texts: The documents.
+            ids: One for each document, by which it can be replaced or removed.
+            settings: The `[phrase]` settings, which the index keeps.
+
+        Raises:
+            InputError: If a document is not text, or the ids repeat or do not fit the documents.
+        """
         texts = checked(texts)
         names = Texts.of(_checked_ids(ids, len(texts)))
         suffixes = SuffixArray.of(Corpus.of(texts))
@@ -68,6 +86,14 @@ class PhraseIndex:
 
     @staticmethod
     def open(folder: Folder) -> "PhraseIndex":
+        """Open a saved index. `save` has an example.
+
+        Args:
+            folder: Where `save` or `tuijian phrases --index` put it.
+
+        Raises:
+            ArtifactError: If the folder holds no index, or a damaged one.
+        """
         index = Artifact(folder, KIND).load(PhraseIndex)
         if index.folding_checksum == _folding_checksum():
             return index
@@ -75,22 +101,65 @@ class PhraseIndex:
         return PhraseIndex.of(index.documents(), index.ids, index.settings)
 
     def save(self, folder: Folder) -> None:
+        """Save the index as a new version in a folder.
+
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     PhraseIndex.of(["園藝"]).save(folder)
+        ...     PhraseIndex.open(folder).documents()
+        ['園藝']
+
+        Args:
+            folder: A new or empty folder, or one that holds an index.
+
+        Raises:
+            ArtifactError: If the folder holds anything else.
+        """
         Artifact(folder, KIND).save(self)
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def documents(self) -> list[str]:
+        """The documents, in the order in which they were added.
+
+        >>> PhraseIndex.of(["園藝"]).with_documents(["盆栽"]).documents()
+        ['園藝', '盆栽']
+        """
         return split(self.suffixes.corpus.spelled)
 
-    def lexicon(self) -> Lexicon:
-        """What `extract` finds in the current documents with the current settings."""
-        return extract_sorted(self.suffixes, self.settings)
+    def lexicon(
+        self, *, sort: Order | None = None, against: Iterable[str] | None = None
+    ) -> Lexicon:
+        """What `extract` finds in the current documents with the current settings.
+
+        >>> list(PhraseIndex.of(["園藝", "園藝"]).lexicon(sort="count"))
+        [Phrase(phrase='園藝', count=2, mi=1.0)]
+
+        Args:
+            sort: `key` or `count`, with the default of `extract`.
+            against: Background documents to rank by contrast with.
+
+        Raises:
+            InputError: If `against` is empty, or comes with `sort="count"`.
+        """
+        return extract_sorted(self.suffixes, self.settings, sort, against)
 
     def with_documents(
         self, texts: Iterable[str], ids: Iterable[object] | None = None
     ) -> "PhraseIndex":
-        """Add documents. One whose id is already here replaces the old one."""
+        """This index with more documents.
+
+        >>> PhraseIndex.of(["園藝"], ids=["a"]).with_documents(["盆栽"], ids=["a"]).documents()
+        ['盆栽']
+
+        Args:
+            texts: The documents.
+            ids: One for each. A document whose id is already here replaces the old one.
+
+        Raises:
+            InputError: As `of` does, or if the index would hold too much text.
+        """
         new = PhraseIndex.of(checked(texts, len(self.suffixes.order)), ids)
         replaced = set(new.ids) - {""}
         old = self._only([id_ not in replaced for id_ in self.ids]) if replaced else self
@@ -103,7 +172,18 @@ class PhraseIndex:
     def without_documents(
         self, texts: Iterable[str] = (), ids: Iterable[object] = ()
     ) -> "PhraseIndex":
-        """Remove the documents with these ids, and one copy of each of these texts."""
+        """This index without some documents.
+
+        >>> PhraseIndex.of(["園藝", "盆栽"], ids=[1, 2]).without_documents(ids=[1]).documents()
+        ['盆栽']
+
+        Args:
+            texts: One copy of each of these is removed.
+            ids: The documents with these ids are removed.
+
+        Raises:
+            InputError: If the index has no such document.
+        """
         gone = set(map(as_id, [ids] if isinstance(ids, str) else ids)) - {""}
         if unknown := sorted(gone.difference(self.ids)):
             raise InputError(f"The index has no document with the id {unknown[0]!r}.")
@@ -124,15 +204,43 @@ class PhraseIndex:
         return self._only(kept)
 
     def without_phrases(self, phrases: Iterable[str]) -> "PhraseIndex":
-        """Cut these phrases out of every document, present and future."""
+        """Cut these phrases out of every document, present and future.
+
+        >>> list(PhraseIndex.of(["北京大學"] * 2).without_phrases(["大學"]).lexicon().phrases)
+        ['北京']
+
+        Args:
+            phrases: They are added to the setting `removed`.
+
+        Raises:
+            InputError: If `phrases` is one string.
+        """
         removed = sorted({*self.settings.removed, *checked(phrases)})
         return self.with_settings(self.settings.overridden(removed=removed))
 
     def with_settings(self, settings: PhraseSettings) -> "PhraseIndex":
+        """This index with other settings. Nothing is sorted again.
+
+        >>> len(PhraseIndex.of(["園藝"] * 2).with_settings(PhraseSettings(min_count=3)).lexicon())
+        0
+
+        Args:
+            settings: They replace all of the old ones, the removed phrases too.
+        """
         return replace(self, settings=settings)
 
     def usage(self, string: str) -> Usage:
-        """Count any string, in any script, width or case. Overlapping occurrences all count."""
+        """Count any string, in any script, width or case. Overlapping occurrences all count.
+
+        >>> PhraseIndex.of(["園藝入門", "园艺"]).usage("園藝")
+        Usage(count=2, remaining=2, mi=1.0, before={'': 2}, after={'': 1, '入': 1})
+
+        Args:
+            string: What to look up.
+
+        Returns:
+            Its counts, its MI, and the characters before and after it.
+        """
         (key,) = keys_of([string])
         found = self.suffixes.find([key, key[:-1], key[1:]], self._outside_removed, whole=False)
         remaining, left, right = found.counts.tolist()

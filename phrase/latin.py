@@ -53,18 +53,21 @@ def _joins(folded: Symbols, kinds: NDArray[np.uint8], position: int) -> bool:
 
 
 @kernel
-def term_spans(kinds: NDArray[np.uint8], inside: Mask, kept: Mask) -> tuple[Indices, Indices]:
-    """The start and length of each term that has a letter and at least two characters."""
+def term_spans(
+    kinds: NDArray[np.uint8], inside: Mask, kept: Mask, shortest: int
+) -> tuple[Indices, Indices]:
+    """The start and length of each term that has a letter and at least `shortest` characters."""
     starts, lengths = [], []
     for start in range(len(kinds) - 1):
-        if inside[start + 1] and not inside[start]:
+        if kinds[start] >= LETTER and not inside[start]:
             stop = start + 1
             while inside[stop]:
                 stop += 1
             has_letter = False
             for position in range(start, stop):
                 has_letter |= kinds[position] == LETTER
-            if has_letter and stop - start <= LONGEST_TERM and kept[start] and kept[stop - 1]:
+            fits = shortest <= stop - start <= LONGEST_TERM
+            if has_letter and fits and kept[start] and kept[stop - 1]:
                 starts.append(start)
                 lengths.append(stop - start)
     return np.array(starts, np.int32), np.array(lengths, np.int32)

@@ -1,4 +1,4 @@
-"""Count a lexicon's phrases, and Latin terms, in each document."""
+"""Dictionary matching: count a lexicon's phrases, and Latin terms, in each document."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..core.arrays import Indices, Weights
 from ..core.data.ids import Ids
 from ..core.data.texts import Texts
+from ..core.errors import InputError
 from ..core.runtime.jit import kernel
 from ..core.sparse.links import Links
 from .corpus import Corpus, excerpts, keys_of
@@ -32,6 +33,12 @@ class Matches:
     """Each term's commonest spelling in these documents."""
     counts: Links
     """Document to term, with the number of occurrences."""
+    _firsts: Links
+
+    @property
+    def first_positions(self) -> Weights:
+        """For each link of `counts`, how many characters precede the term's first occurrence."""
+        return self._firsts.T.weights - 1
 
 
 def match(
@@ -43,44 +50,67 @@ def match(
 ) -> Matches:
     """Count every phrase of the lexicon, nested ones too, and every Latin term.
 
-    A passage of 20 characters or more is left out if more than `most_sharing` documents have it.
-    Documents with one label in `families`, such as the editions of a work, count as one.
-    Pass `most_sharing=None` for titles, names and lists of tags, which recur with good reason.
-
     >>> found = match(["機器學習與C++", "学习"], Lexicon.of(["机器学习", "學習", "小說"]))
     >>> list(found.keys), found.counts.csr.toarray().tolist()
     (['c++', '学习', '机器学习'], [[1.0, 1.0, 1.0], [0.0, 1.0, 0.0]])
+
+    Args:
+        texts: The documents.
+        lexicon: The phrases to look for. None matches part of a Latin term, or of a number with
+            its unit.
+        most_sharing: A passage of 20 characters or more is left out if more documents than this
+            have it. Pass None for titles, names and lists of tags, which recur with good reason.
+        families: A label for each document. Those with one label, such as the editions of a work,
+            count as one towards `most_sharing`.
+
+    Returns:
+        The terms that were found, as `keys` and `names`, and their `counts` by document.
+
+    Raises:
+        InputError: If a document is not text, or `families` has not one label for each document,
+            or comes with `most_sharing=None`.
     """
     corpus, settings = Corpus.of(texts), lexicon.settings
+    if families is not None and most_sharing is None:
+        raise InputError("families only count towards most_sharing. Give both, or no families.")
+    if families is not None and np.shape(families) != (len(corpus),):
+        raise InputError(f"families needs one label for each of the {len(corpus)} documents.")
     suffixes = SuffixArray.of(corpus)
     documents = np.arange(len(corpus), dtype=np.int32)
     kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
     if most_sharing is not None:
         labels = documents if families is None else np.unique(families, return_inverse=True)[1]
         kept &= outside_shared_passages(suffixes, labels.astype(np.int32), most_sharing)
-    latin = excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, kept))
+    latin = excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, kept, 2))
     keys = sorted(
         {*keys_of([*lexicon.phrases, *settings.dictionary]), *latin}
         - stop_keys(settings.stop, settings.dictionary)
     )
     found = suffixes.find(keys, kept)
+    if settings.method == "default":
+        listed = set(keys_of(settings.dictionary))
+        found = found.uncut(corpus.inside_quantity, np.array([key in listed for key in keys], bool))
     del suffixes
     present, found = np.flatnonzero(found.counts), found.found()
-    by_term = _tally(found.offsets, found.positions, corpus.per_character(documents))
+    indptr, owners, counts, firsts = _tally(
+        found.offsets, found.positions, corpus.per_character(documents), corpus.starts
+    )
     return Matches(
         Ids.of(keys[term] for term in present),
         Texts.of(excerpts(corpus.spelled, found.commonest(corpus), found.lengths)),
-        Links.from_arrays(*by_term, len(corpus)).T,
+        Links.from_arrays(indptr, owners, counts, len(corpus)).T,
+        Links.from_arrays(indptr, owners, firsts, len(corpus)),
     )
 
 
 @kernel
 def _tally(
-    offsets: NDArray, positions: Indices, document: Indices
-) -> tuple[Indices, Indices, Weights]:
-    """Each term's documents, in no order, and its count in each."""
+    offsets: NDArray, positions: Indices, document: Indices, starts: Indices
+) -> tuple[Indices, Indices, Weights, Weights]:
+    """Each term's documents, in no order, and its count and first position, from 1, in each."""
     indptr = np.zeros(len(offsets), np.int32)
     documents, counts = np.empty(len(positions), np.int32), np.empty(len(positions), np.float32)
+    firsts = np.empty(len(positions), np.float32)
     cell_of = np.full(document[-1] + 1 if len(document) else 0, -1, np.int32)
     n_cells = 0
     for term in range(len(offsets) - 1):
@@ -88,7 +118,9 @@ def _tally(
             owner = document[position]
             if cell_of[owner] < indptr[term]:
                 cell_of[owner], documents[n_cells], counts[n_cells] = n_cells, owner, 0
+                firsts[n_cells] = np.inf
                 n_cells += 1
             counts[cell_of[owner]] += 1
+            firsts[cell_of[owner]] = min(firsts[cell_of[owner]], position - starts[owner] + 1)
         indptr[term + 1] = n_cells
-    return indptr, documents[:n_cells], counts[:n_cells]
+    return indptr, documents[:n_cells], counts[:n_cells], firsts[:n_cells]

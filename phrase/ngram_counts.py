@@ -49,6 +49,21 @@ def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray
     return np.divide(whole, np.maximum(left + right - whole, 1))
 
 
+class Frequencies(NamedTuple):
+    """The counts of the strings of one length that recur."""
+
+    low: Indices
+    high: Indices
+    counts: Indices
+
+    def at(self, ranks: Indices) -> Indices:
+        """The count of the string that starts at each rank, or zero if it does not recur."""
+        if not len(self.low):
+            return np.zeros_like(ranks)
+        rows = np.searchsorted(self.low, ranks, "right") - 1
+        return self.counts[rows] * ((rows >= 0) & (ranks < self.high[rows]))
+
+
 class NgramCounts:
     """An occurrence counts for as long as none of its characters has been taken."""
 
@@ -56,8 +71,6 @@ class NgramCounts:
         # NumPy allocates the large arrays, because it asks for huge pages and Numba does not.
         corpus, order = suffixes.corpus, suffixes.order
         self.suffixes = suffixes
-        self.rank, self._before = np.empty_like(order), np.empty_like(corpus.folded)
-        self._reach = np.empty(len(order), np.uint8)
         packed = np.zeros(len(order), np.uint32)
         self._parting, self._tally = (
             characters_in("joining", "parting"),
@@ -65,15 +78,27 @@ class NgramCounts:
         )
         self.character_counts = np.zeros(N_SYMBOLS, np.int32)
         usable = kept & ((corpus.kinds == HAN) | (corpus.kinds == NAME_DOT))
-        _pack_surroundings(corpus.folded, usable, self._parting, packed, self.character_counts)
+        _pack_surroundings(
+            corpus.folded,
+            usable,
+            self._parting,
+            corpus.inside_quantity,
+            packed,
+            self.character_counts,
+        )
+        self._before, self._reach = np.empty_like(packed), np.empty(len(order), np.uint8)
+        self.rank = packed.view(np.int32)
         _by_rank(order, packed, self.rank, self._reach, self._before)
         # The length of the longest phrase that could still start at each rank.
         self._room = self._reach.copy()
-        self._scratch = packed.view(np.int32)
 
-    def counts(self, length: int) -> Indices:
-        """By rank, the count of the string of this length that starts there."""
-        return _counts(self.suffixes.lcp, self._room, length, np.empty_like(self.rank))
+    def restore(self) -> None:
+        """Put back all that was taken."""
+        self._room[:] = self._reach
+
+    def frequencies(self, length: int) -> Frequencies:
+        low, high, _, counts = _common(self.suffixes.lcp, self._room, length, 2).T
+        return Frequencies(low.copy(), high.copy(), counts.copy())
 
     def candidates(self, length: int, min_count: int, min_entropy: float) -> Ngrams:
         text, order = self.suffixes.corpus.folded, self.suffixes.order
@@ -85,16 +110,20 @@ class NgramCounts:
         entropy = np.log(frequency) - np.maximum(left, right) / _FIXED_POINT / frequency
         free = np.flatnonzero(entropy >= min_entropy)
         low, start = low[free], order[live[free]]
-        shorter = _counts(lcp, room, length - 1, self._scratch)
-        left, right = shorter[low], shorter[self.rank[start + 1]]
+        shorter = self.frequencies(length - 1)
+        left, right = shorter.at(low), shorter.at(self.rank[start + 1])
         return Ngrams(length, low, high[free], start, frequency[free], left, right, entropy[free])
 
-    def take(self, found: Ngrams, chosen: NDArray[np.intp], min_count: int) -> Occurrences:
-        """Take each string in turn, unless those before it have left it too few occurrences."""
+    def take(
+        self, found: Ngrams, chosen: NDArray[np.intp], min_count: int, cuts: Mask
+    ) -> Occurrences:
+        """Take each string in turn where it lies between cuts, unless that is now too seldom."""
         text, order = self.suffixes.corpus.folded, self.suffixes.order
         low, high = found.low[chosen], found.high[chosen]
-        taken = _take(text, order, self.rank, self._room, low, high, found.length, min_count)
-        return Occurrences(*taken, np.full(len(chosen), found.length, np.int32))
+        offsets, taken = _take(
+            text, order, self.rank, self._room, cuts, low, high, found.length, min_count
+        )
+        return Occurrences(offsets, taken.copy(), np.full(len(chosen), found.length, np.int32))
 
     def remove(self, terms: Occurrences) -> None:
         """Take these occurrences, whatever is left of them."""
@@ -103,7 +132,7 @@ class NgramCounts:
 
 @kernel
 def _pack_surroundings(
-    text: Symbols, usable: Mask, parting: Mask, packed: Symbols, counts: Indices
+    text: Symbols, usable: Mask, parting: Mask, quantity: Mask, packed: Symbols, counts: Indices
 ) -> None:
     """Note how far usable characters reach from each position, and the one before it or a zero.
 
@@ -112,7 +141,7 @@ def _pack_surroundings(
     reach = 0
     for position in range(len(text) - 2, -1, -1):
         symbol = text[position] * usable[position]
-        packed[position + 1] = (symbol * (not parting[symbol]) << 8) + reach
+        packed[position + 1] = (symbol * (not (parting[symbol] | quantity[position])) << 8) + reach
         reach = min(reach + 1, DEPTH) * usable[position]
         packed[position] = reach
         counts[symbol] += usable[position]
@@ -122,25 +151,14 @@ def _pack_surroundings(
 def _by_rank(
     order: Indices, packed: Symbols, ranks: Indices, reach: Lengths, before: Symbols
 ) -> None:
+    """`ranks` may share its memory with `packed`, which is read first."""
     for rank, position in enumerate(order):
         reach[rank], before[rank] = packed[position] & 255, packed[position] >> 8
     for rank, position in enumerate(order):
         ranks[position] = rank
 
 
-# These two passes multiply where they could branch, since no processor can predict the text.
-@kernel
-def _counts(lcp: Lengths, room: Lengths, length: int, counts: Indices) -> Indices:
-    count = 0
-    for rank in range(len(room)):
-        count = count * (lcp[rank] >= length) + (room[rank] >= length)
-        counts[rank] = count
-    for rank in range(len(room) - 1, -1, -1):
-        count = max(counts[rank], count * (lcp[rank + 1] >= length))
-        counts[rank] = count
-    return counts
-
-
+# This pass multiplies where it could branch, since no processor can predict the text.
 @kernel
 def _common(lcp: Lengths, room: Lengths, length: int, min_count: int) -> NDArray[np.int32]:
     """The low rank, high rank, a live rank and the count of each string that is common enough."""
@@ -209,6 +227,7 @@ def _take(
     order: Indices,
     rank: Indices,
     room: Lengths,
+    cuts: Mask,
     low: Indices,
     high: Indices,
     length: int,
@@ -219,28 +238,28 @@ def _take(
     for row in range(len(low)):
         first = last = offsets[row]
         for entry in range(low[row], high[row]):
-            if room[entry] >= length:
+            if room[entry] >= length and cuts[order[entry]] and cuts[order[entry] + length]:
                 taken[last] = order[entry]
                 last += 1
         if last - first >= min_count and _may_overlap_itself(text, taken[first], length):
             last = first + _keep_apart(taken[first:last], length)
         offsets[row + 1] = last if last - first >= min_count else first
         for entry in range(first, offsets[row + 1]):
-            _remove(rank, room, taken[entry], length)
+            _remove(rank, room, taken[entry], length, length)
     return offsets, taken[: offsets[-1]]
 
 
 @kernel
-def _remove(rank: Indices, room: Lengths, start: int, length: int) -> None:
-    """Only strings no longer than this one are still to be counted, so only those are cut short."""
-    for position in range(max(start - length + 1, 0), start + length):
+def _remove(rank: Indices, room: Lengths, start: int, length: int, longest: int) -> None:
+    """No string longer than `longest` is still to be counted, so none of those is cut short."""
+    for position in range(max(start - longest + 1, 0), start + length):
         room[rank[position]] = min(room[rank[position]], max(start - position, 0))
 
 
 @kernel
 def _remove_all(rank: Indices, room: Lengths, starts: Indices, lengths: Indices) -> None:
     for entry, start in enumerate(starts):
-        _remove(rank, room, start, lengths[entry])
+        _remove(rank, room, start, np.int64(lengths[entry]), np.int64(DEPTH))
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The places in a corpus where each of several terms stands."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,13 @@ class Occurrences:
     positions: Indices
     lengths: Indices
 
+    @staticmethod
+    def joined(parts: Iterable["Occurrences"]) -> "Occurrences":
+        counts, positions, lengths = map(
+            np.concatenate, zip(*((p.counts, p.positions, p.lengths) for p in parts), strict=True)
+        )
+        return Occurrences(np.append(0, np.cumsum(counts)), positions, lengths)
+
     @property
     def counts(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
@@ -29,6 +37,13 @@ class Occurrences:
         return Occurrences(
             self.offsets[np.append(True, present)], self.positions, self.lengths[present]
         )
+
+    def uncut(self, glued: Mask, exempt: Mask) -> "Occurrences":
+        """Without those that start or end between `glued` characters, but for `exempt` terms."""
+        ends = self.positions + np.repeat(self.lengths, self.counts)
+        cut = (glued[self.positions] | glued[ends]) & ~np.repeat(exempt, self.counts)
+        offsets = self.offsets - np.searchsorted(np.flatnonzero(cut), self.offsets)
+        return Occurrences(offsets, self.positions[~cut], self.lengths)
 
     def mark(self, mask: Mask, value: bool) -> None:
         """Set every character of every occurrence."""

@@ -8,6 +8,7 @@ from ..core.settings import Settings
 
 Grain = Literal["phrases", "words"]
 Method = Literal["default", "paper"]
+Order = Literal["key", "count"]
 
 
 class Thresholds(NamedTuple):
@@ -16,7 +17,7 @@ class Thresholds(NamedTuple):
     mi: float
     entropy: float = 0.5
     joined_entropy: float = 1.5
-    """For a string with a function character inside, such as 挪威的森林."""
+    """For a string with a function word in it, such as 挪威的森林 or 如何改變."""
     compound_entropy: float = 0.5
     """For a string whose ends often stand elsewhere, such as 經濟發展."""
 

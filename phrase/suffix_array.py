@@ -92,6 +92,17 @@ class SuffixArray:
         )
         return Occurrences(offsets, positions[: offsets[-1]], lengths)
 
+    def ranges(self, starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
+        """The first rank, and the one after the last, of the strings at these places."""
+        text = self.corpus.folded
+        search = text, self.order, text, starts.astype(np.int32), lengths.astype(np.int32)
+        return _bisect(*search, False), _bisect(*search, True)
+
+    def counts(self, starts: Indices, lengths: Indices) -> Indices:
+        """How often the strings at these places, of `DEPTH` characters at most, occur in all."""
+        low, high = self.ranges(starts, lengths)
+        return high - low
+
     def check(self) -> None:
         n_positions = len(self.corpus.folded)
         require(

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from .layers import FittedLayer, customer_layer, lexicon_of, product_layer
 from .settings import FieldWeights, SimilaritySettings
-from .text.keywords import keywords
+from .text.keywords import Keyword, keywords
 from .text.neighbours import Neighbour, neighbours
 from .update import update_product_layer
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 __all__ = [
     "FieldWeights",
     "FittedLayer",
+    "Keyword",
     "Neighbour",
     "PhraseVectorizer",
     "SimilaritySettings",

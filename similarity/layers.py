@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import phrase
 from ..core.data.dataset import Catalogue, Table
+from ..core.data.keyness import term_lengths
 from ..core.data.layers import CustomerLayer, ProductLayer
 from ..core.errors import InputError
 from ..core.runtime.progress import step
@@ -13,8 +14,8 @@ from ..core.storage.serialisation import stored
 from .attributes.columns import attributes_of
 from .attributes.editions import work_index
 from .content.cluster_weight import FORMS, Statistics
-from .content.descriptors import descriptor_lengths, document_frequencies
-from .content.item_text import descriptor_counts, item_lexicon
+from .content.descriptors import document_frequencies
+from .content.item_text import descriptor_counts, descriptor_keyness, item_lexicon
 from .content.neighbours import content_links
 from .settings import SimilaritySettings
 
@@ -74,7 +75,7 @@ def product_layer(
     statistics = Statistics(
         n_items=int(np.count_nonzero(counts.values.degrees)),
         frequencies=document_frequencies(counts.values).astype(np.int32),
-        lengths=descriptor_lengths(counts.keys),
+        lengths=term_lengths(counts.keys),
     )
     form = FORMS[settings.cluster_weight]
     weight = form(form.weigh(counts.values, statistics), statistics)
@@ -83,6 +84,7 @@ def product_layer(
         folding=folding,
         descriptor_keys=counts.keys,
         descriptor_names=counts.names,
+        descriptor_keyness=descriptor_keyness(counts, lexicon),
         descriptors=weight.descriptors,
         links=content_links(weight, np.arange(len(items), dtype=np.int32), settings),
         attributes=attributes,

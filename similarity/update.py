@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.arrays import Indices, gather
 from ..core.data.dataset import Catalogue
+from ..core.data.keyness import term_lengths
 from ..core.data.layers import Attribute, ProductLayer
 from ..phrase import folding
 from .attributes.columns import attribute, attribute_columns, labelled
@@ -14,8 +15,8 @@ from .attributes.numeric import banded
 from .attributes.vocabulary import extended, united
 from .changes import Changes
 from .content.cluster_weight import FORMS, Statistics
-from .content.descriptors import descriptor_lengths, document_frequencies
-from .content.item_text import descriptor_counts, without_notices
+from .content.descriptors import document_frequencies
+from .content.item_text import descriptor_counts, descriptor_keyness, without_notices
 from .content.neighbours import relinked
 from .layers import FittedLayer, product_layer
 
@@ -86,9 +87,12 @@ def _redescribed(layer: FittedLayer, rows: Indices) -> FittedLayer:
     # A descriptor that is new to the layer takes its frequency from the items that bring it.
     frequencies, lengths = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
     frequencies[new_index] = document_frequencies(counts.values)
-    lengths[new_index] = descriptor_lengths(counts.keys)
+    lengths[new_index] = term_lengths(counts.keys)
     frequencies[old_index], lengths[old_index] = stored.frequencies, stored.lengths
     statistics = Statistics(stored.n_items, frequencies, lengths)
+    keyness = np.empty(len(keys), np.float32)
+    keyness[new_index] = descriptor_keyness(counts, fitted.lexicon)
+    keyness[old_index] = layer.descriptor_keyness
 
     form = FORMS[settings.cluster_weight]
     fresh = form.weigh(counts.values.renumbered(new_index, len(keys)), statistics)
@@ -97,6 +101,7 @@ def _redescribed(layer: FittedLayer, rows: Indices) -> FittedLayer:
         layer,
         descriptor_keys=keys,
         descriptor_names=names,
+        descriptor_keyness=keyness,
         descriptors=descriptors,
         links=relinked(layer.links, form(descriptors, statistics), rows, settings),
         fitted=replace(fitted, statistics=statistics),

@@ -7,16 +7,46 @@ from ...core.storage.artifact import kind_of
 from ...ingest import IngestSettings, read_list
 from ...phrase import Lexicon, PhraseIndex, PhraseSettings
 from ...phrase.index import KIND as INDEX
+from .output import note
 
-_JIEBA_ENTRY = re.compile(r"(\S*[^\x00-\x7f]\S*) \d+(?: [a-z]+)?")
+_JIEBA_ENTRY = re.compile(r"(?P<term>.+?)(?P<count>\s+[0-9]+)?(?P<tag>\s+[a-z]+)?")
+_JIEBA_TAGS = frozenset(
+    ["a", "ad", "ag", "an", "b", "c", "d", "df", "dg", "e", "eng", "f", "g", "h", "i", "j", "k", "l", "m", "mg", "mq", "n", "ng", "nr", "nrfg", "nrt", "ns", "nt", "nw", "nx", "nz", "o", "p", "q", "r", "rg", "rr", "rz", "s", "t", "tg", "u", "ud", "ug", "uj", "ul", "uv", "uz", "v", "vd", "vg", "vi", "vn", "vq", "w", "x", "xc", "y", "z", "zg"]
+)
 
 
 def read_words(path: Path | None, reading: IngestSettings) -> list[str] | None:
-    """One term on each line. The frequency and tag of a jieba dictionary are dropped."""
+    """One term on each line. The counts and tags of a jieba dictionary are dropped.
+
+    jieba would read `Windows 10` as a term and its count. Here that needs another line that is
+    surely jieba's, or a count on every line. `machine learning` is always one term.
+    """
     if path is None:
         return None
-    lines = read_list(path, reading)
-    return [entry[1] if (entry := _JIEBA_ENTRY.fullmatch(line)) else line for line in lines]
+    entries = [e for line in read_list(path, reading) if (e := _JIEBA_ENTRY.fullmatch(line))]
+    is_jieba = any(map(_is_surely_jieba, entries)) or all(entry["count"] for entry in entries)
+    terms, doubtful = [], []
+    for entry in entries:
+        if _is_surely_jieba(entry):
+            terms.append(entry["term"])
+        elif entry["count"] and (is_jieba or " " in entry["term"]):
+            terms.append(entry["term"])
+            doubtful.append(entry)
+        else:
+            tag = (entry["tag"] or "").strip()
+            # One letter may be the term's own, as in `vitamin c`.
+            tagged = tag in _JIEBA_TAGS and (is_jieba or len(tag) > 1)
+            terms.append(entry["term"] if tagged else entry[0])
+    if doubtful:
+        line, term = doubtful[0][0], doubtful[0]["term"]
+        note(f"{path}: “{line}” was read as “{term}” and a count. If it is one term, add “ 1”.")
+    return terms
+
+
+def _is_surely_jieba(entry: re.Match[str]) -> bool:
+    """Whether a line has a count and a tag, or else one of them after a Chinese term."""
+    term, count, tag = entry.groups()
+    return bool(count or tag) and (bool(count and tag) or not term.isascii())
 
 
 def open_lexicon(path: Path, reading: IngestSettings, settings: PhraseSettings) -> Lexicon:

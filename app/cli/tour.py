@@ -38,7 +38,7 @@ def show_tour(shop: Recommender) -> None:
         "Every book, author and order is made up, so these lists say nothing about accuracy."
     )
     lexicon = lexicon_of(cast(FittedLayer, shop.data.products))
-    phrases = [phrase for phrase in lexicon.phrases if len(phrase) > 3 and not phrase.isascii()]
+    phrases = list(lexicon.phrases)
     say("\n1. Key phrases, found in the blurbs without a dictionary\n")
     for start in range(0, 24, 8):
         say("  " + "  ".join(phrases[start : start + 8]))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Indices, gather, require, within
+from ..arrays import Indices, Weights, gather, require, within
 from ..sparse.links import Links
 from ..storage.serialisation import stored
 from .dataset import Catalogue, Table
@@ -46,6 +46,7 @@ class Attribute:
     "folding",
     "descriptor_keys",
     "descriptor_names",
+    "descriptor_keyness",
     "descriptors",
     "links",
     "attributes",
@@ -61,6 +62,8 @@ class ProductLayer:
     """The key phrases, folded."""
     descriptor_names: Texts
     """The key phrases as the shop spells them."""
+    descriptor_keyness: Weights
+    """How much of a subject each is, whatever the item. Filler, such as 一個, has zero."""
     descriptors: Links
     """Item to descriptor, with its weight."""
     links: Links
@@ -74,10 +77,13 @@ class ProductLayer:
     ) -> tuple[str, ...]:
         """The heaviest phrases that two items share, with none that is part of another.
 
-        One with less than `share` of the first's weight is likely chance, and is left out.
+        One with less than `share` of the first's weight is likely chance, and is left out. So is
+        filler, if the items share anything else.
         """
         phrases: dict[str, str] = {}
         shared = self.descriptors.shared(one, other)
+        keyness = self.descriptor_keyness
+        shared = {column: shared[column] for column in shared if keyness[column] > 0} or shared
         least = share * max(shared.values(), default=0)
         for column in [column for column in shared if shared[column] >= least][: 4 * most]:
             key = self.descriptor_keys[column]
@@ -111,6 +117,7 @@ class ProductLayer:
         require(
             self.descriptors.shape == (n_items, len(self.descriptor_keys))
             and len(self.descriptor_names) == len(self.descriptor_keys)
+            and len(self.descriptor_keyness) == len(self.descriptor_keys)
             and self.links.shape == (n_items, n_items)
             and all(column.values.n_rows == n_items for column in self.attributes.values())
             and len(self.work_index) == n_items

@@ -9,9 +9,10 @@ from functools import partial, reduce
 import numpy as np
 import xxhash
 
-from ...core.arrays import Indices
+from ...core.arrays import Indices, Weights
 from ...core.data.dataset import Catalogue
 from ...core.data.folding import Folding
+from ...core.data.keyness import function_words
 from ...core.data.layers import Attribute
 from ...core.data.script import HAN
 from ...core.data.texts import Texts
@@ -22,17 +23,13 @@ from ...phrase.matching import MAX_SHARING
 from ..attributes.names import Value, authors, keyword_list
 from ..attributes.vocabulary import tabulate, united
 from ..settings import FieldWeights
+from .descriptors import document_frequencies
 
 LEXICON_BYTES = 45_000_000
 """Phrases are learned from at most this much text: about 15 million Chinese characters."""
 BATCH_BYTES = 20_000_000
 """Text is matched this much at a time, which bounds the memory."""
 COUNTED_WHOLE = {"author": authors, "keywords": keyword_list}
-NO_SUBJECT = """
-如何 什麼 為什麼 怎麼 怎樣 可以 能夠 我們 你們 他們 她們 自己 這些 那些 這個 那個 這樣 沒有 不是
-以及 因為 所以 但是 如果 已經 作者 讀者 出版
-"""
-"""Words that are common in blurbs, and that no shopper would accept as what two books share."""
 _NAME_DOT = re.compile(rf"\s*[.·・•‧]\s*(?=[{HAN}])")
 
 
@@ -42,13 +39,13 @@ def weighted_fields(items: Catalogue, weights: FieldWeights) -> dict[str, float]
 
 
 def item_lexicon(items: Catalogue, weights: FieldWeights, settings: PhraseSettings) -> Lexicon:
-    """The key phrases of a catalogue, or of a sample of a very large one."""
+    """The phrases of a catalogue, or of a sample of a very large one, without function words."""
     columns = [items.columns[name] for name in weighted_fields(items, weights) if name != "author"]
     sizes = sum((np.diff(column.offsets) for column in columns), np.zeros(len(items), np.int64))
     order = np.argsort([xxhash.xxh3_64_intdigest(id_.encode()) >> 1 for id_ in items.ids])
     sample = np.sort(order[np.cumsum(sizes[order]) - sizes[order] < LEXICON_BYTES]).tolist()
     texts = [text for column in columns for row in sample if (text := column[row])]
-    return extract(texts, settings.overridden(stop=(*settings.stop, *NO_SUBJECT.split())))
+    return extract(texts, settings.overridden(stop=(*settings.stop, *sorted(function_words()))))
 
 
 def descriptor_counts(
@@ -76,6 +73,12 @@ def descriptor_counts(
         parts.append(Attribute(keys, names, Links.stack(batches)))
     keys, names, counts = united(parts)
     return Attribute(keys, names, sum(counts, Links.empty(len(items), len(keys))))
+
+
+def descriptor_keyness(counts: Attribute, lexicon: Lexicon) -> Weights:
+    """The lexicon's keyness. That of an author or a keyword follows from how many items have it."""
+    frequencies = document_frequencies(counts.values)
+    return lexicon.keyness_of(list(counts.keys), frequencies, frequencies).astype(np.float32)
 
 
 def without_notices(items: Catalogue, lexicon: Lexicon) -> Catalogue:

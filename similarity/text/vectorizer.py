@@ -9,26 +9,32 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ...core.data.keyness import term_lengths
 from ...core.errors import InputError
 from ...core.sparse.links import Links
 from ...phrase import Lexicon, PhraseSettings, extract, match
 from ...phrase.corpus import checked
 from ...phrase.matching import MAX_SHARING
 from ...phrase.settings import Grain
-from ..content.descriptors import descriptor_lengths, document_frequencies, idf
+from ..content.descriptors import document_frequencies, idf
 
 
 class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     """Like `TfidfVectorizer`, with key phrases as features: d_ij = tf_ij · log((N / df_i) · w_i).
-
-    `fit` finds the phrases, unless `lexicon` gives them. `grain`, `min_count`, `dictionary` and
-    `stop` are those of `PhraseSettings`. With `normalise`, each row has unit length.
 
     >>> vectorizer = PhraseVectorizer().fit(["機器學習入門", "用機器學習預測", "Python 入門"])
     >>> vectorizer.get_feature_names_out().tolist()
     ['Python', '入門', '機器學習']
     >>> np.exp(vectorizer.transform(["机器学习"]).toarray()).round().tolist()
     [[1.0, 1.0, 6.0]]
+
+    Args:
+        grain: `phrases` keeps compounds such as 機器學習 whole; `words` gives 機器 and 學習.
+        min_count: The fewest occurrences of a phrase, at least 2.
+        dictionary: Terms that are features wherever they occur.
+        stop: Terms that are never features.
+        lexicon: The phrases to look for. By default `fit` finds them in its documents.
+        normalise: Give each row unit length.
     """
 
     def __init__(
@@ -49,10 +55,20 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         self.normalise = normalise
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:
+        """Learn the columns and their document frequencies.
+
+        Args:
+            X: The documents.
+            y: Unused. A pipeline passes it.
+
+        Raises:
+            InputError: If no phrase is found, or `lexicon` comes with a `grain` or `min_count`.
+        """
         self.fit_transform(X)
         return self
 
-    def fit_transform(self, X: Iterable[str], y: object = None, **fit_params: Any) -> Any:
+    def fit_transform(self, X: Iterable[str], y: object = None) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """Do `fit` and `transform` in one pass, with the arguments and errors of `fit`."""
         texts = checked(X)
         self.lexicon_ = self._lexicon_for(texts)
         found = match(texts, self.lexicon_, most_sharing=None)
@@ -61,13 +77,23 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         self.keys_, self.names_ = found.keys, found.names
         self.idf_ = idf(
             document_frequencies(found.counts),
-            descriptor_lengths(found.keys),
+            term_lengths(found.keys),
             int(np.count_nonzero(found.counts.degrees)),
         )
         return self._weighted(found.counts)
 
     def transform(self, X: Iterable[str]) -> Any:
-        """A SciPy `csr_array`. Each row depends on its own document alone."""
+        """Weigh the fitted phrases in some documents.
+
+        Args:
+            X: The documents.
+
+        Returns:
+            A SciPy `csr_array`. Each row depends on its own document alone.
+
+        Raises:
+            NotFittedError: Before `fit`.
+        """
         check_is_fitted(self)
         found = match(X, self.lexicon_, most_sharing=None)
         return self._weighted(
@@ -75,6 +101,11 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         )
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The phrase of each column, as the training documents spell it.
+
+        Args:
+            input_features: Unused. A pipeline passes it.
+        """
         check_is_fitted(self)
         return np.array(list(self.names_), object)
 
@@ -88,6 +119,8 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         settings = PhraseSettings().overridden(
             grain=self.grain, min_count=self.min_count, dictionary=self.dictionary, stop=self.stop
         )
+        if self.lexicon is not None and (self.grain, self.min_count) != ("phrases", 2):
+            raise InputError("grain and min_count are for finding a lexicon. Give them or one.")
         lexicon = extract(texts, settings) if self.lexicon is None else self.lexicon
         distinct = set(texts)
         notices = [

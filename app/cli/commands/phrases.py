@@ -32,6 +32,14 @@ def phrases(
     top: Annotated[
         int | None, Option(metavar="N", min=1, help="How many.  [default: 50 in a table, else all]")
     ] = None,
+    sort: Annotated[
+        Literal["key", "count"] | None,
+        Option(help="Subjects first, or the commonest.  [default: key; count for words or paper]"),
+    ] = None,
+    against: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Rank by contrast with this background.")
+    ] = None,
+    scores: Annotated[bool, Option("--scores", help="List each phrase's keyness too.")] = False,
     dictionary: shared.DictionaryFile = None,
     stop: shared.StopFile = None,
     method: Annotated[
@@ -78,9 +86,20 @@ def phrases(
     if (remove or remove_id) and not index:
         raise InputError("--remove and --remove-id change an index. Name it with --index.")
     if jieba and jieba.resolve() in [
-        path.resolve() for path in [*(files or ()), dictionary, stop] if path
+        path.resolve() for path in [*(files or ()), *(against or ()), dictionary, stop] if path
     ]:
         raise InputError(f"--jieba would overwrite the input {jieba}. Name another file.")
+    listing = not (quiet or lookup)
+    lists_phrases = listing and not repeats
+    if (scores and not lists_phrases) or (
+        (sort or against) and not (lists_phrases or out or jieba)
+    ):
+        raise InputError(
+            "--sort, --against and --scores are for a list of phrases. "
+            "Leave out --quiet, --lookup and --repeats."
+        )
+    if against and sort == "count":
+        raise InputError("--against ranks by contrast, not by count. Leave out --sort count.")
     for folder, kind in (out, LEXICON), (index, INDEX):
         if folder:
             Artifact(folder, kind).check_target()
@@ -93,7 +112,10 @@ def phrases(
         dictionary=read_words(dictionary, reading),
         stop=read_words(stop, reading),
     )
-    added, gone = (read_documents(p, column or (), reading) if p else None for p in (files, remove))
+    added, gone, background = (
+        read_documents(paths, column or (), reading) if paths else None
+        for paths in (files, remove, against)
+    )
 
     def change(old: "PhraseIndex") -> "PhraseIndex":
         new = _with_documents(old, added, gone, remove_id or [])
@@ -107,9 +129,8 @@ def phrases(
         current = PhraseIndex.open(index)
     if lookup:
         _print_usage(current, lookup, format)
-    listing = not (quiet or lookup)
     if listing or out or jieba:
-        lexicon = current.lexicon()
+        lexicon = current.lexicon(sort=sort, against=background.texts if background else None)
         if out:
             lexicon.save(out)
             note(f"Saved {len(lexicon):,} phrases to {out}.")
@@ -117,7 +138,10 @@ def phrases(
             _write_jieba(lexicon, jieba)
         if listing:
             shown = top or (TABLE_ROWS if format is Format.TABLE else None)
-            (_print_repeats if repeats else _print_phrases)(lexicon, shown, format)
+            if repeats:
+                _print_repeats(lexicon, shown, format)
+            else:
+                _print_phrases(lexicon, shown, scores, format)
 
 
 def _with_documents(
@@ -172,10 +196,10 @@ def _write_jieba(lexicon: "Lexicon", path: Path) -> None:
     note(f"Wrote {len(lexicon):,} phrases to {path}.")
 
 
-def _print_phrases(lexicon: "Lexicon", top: int | None, format: Format) -> None:
-    print_rows(
-        (entry._asdict() for entry in islice(lexicon, top)), ("phrase", "count", "mi"), format
-    )
+def _print_phrases(lexicon: "Lexicon", top: int | None, scores: bool, format: Format) -> None:
+    entries = islice(zip(lexicon, lexicon.keyness.tolist(), strict=True), top)
+    rows = ({**entry._asdict(), "keyness": keyness} for entry, keyness in entries)
+    print_rows(rows, ("phrase", "count", "mi", *(["keyness"] if scores else [])), format)
     if not len(lexicon):
         note("No phrase recurs in these documents. Give more text.")
     elif top and top < len(lexicon):

@@ -1,10 +1,25 @@
-"""From format 1 to 2: a lexicon, a phrase index and a product layer."""
+"""From format 1 to 2: a lexicon, a phrase index and a product layer.
 
+Format 1 has no keyness, and not all of the text that it would come from. It is estimated from the
+counts that were saved, as if no phrase came in bursts.
+"""
+
+import numpy as np
+
+from ...data.keyness import keyness
+from ...data.script import simplified
+from ...data.texts import Texts
 from ..serialisation import Tree
 
 
 def lexicon(old: Tree) -> Tree:
-    return old
+    counts = old["counts"]
+    keys = simplified("\0".join(_strings(old["phrases"]))).lower().split("\0")[: len(counts)]
+    return old | {
+        "keyness": keyness(keys, counts, counts),
+        "frequencies": counts.astype(np.int32),
+        "n_documents": int(counts.max(initial=0)),
+    }
 
 
 def phrase_index(old: Tree) -> Tree:
@@ -12,4 +27,14 @@ def phrase_index(old: Tree) -> Tree:
 
 
 def product_layer(old: Tree) -> Tree:
-    return old
+    recipe = old["recipe"]
+    frequencies = recipe["statistics"]["frequencies"]
+    scores = keyness(_strings(old["descriptor_keys"]), frequencies, frequencies)
+    return old | {
+        "descriptor_keyness": scores.astype(np.float32),
+        "recipe": recipe | {"lexicon": lexicon(recipe["lexicon"])},
+    }
+
+
+def _strings(texts: Tree) -> list[str]:
+    return list(Texts(texts["utf8"], texts["offsets"]))

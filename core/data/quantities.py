@@ -1,0 +1,28 @@
+"""A regular expression for a number with its unit, in folded text: 第三十一章, 2000年, 三万吨."""
+
+import re
+
+_NUMERALS = "〇零一二两三四五六七八九十廿百千万亿"
+_DETERMINERS = "几每各这那哪某"
+_UNITS = """
+世纪 年代 年度 年级 周年 月份 个月 小时 分钟 公里 公斤 公分 公尺 公顷 平方米 平方公里 立方米
+厘米 毫米 毫升 千克 千瓦 美元 欧元 港元 日元 人次 部分
+年 月 日 号 时 点 分 秒 天 周 岁 届 章 节 条 款 项 期 卷 册 集 辑 部 篇 页 版 级 次 回 场 轮
+个 位 名 人 户 家 座 种 类 件 只 本 张 台 辆 架 艘 份 批 套 层 楼 元 块 吨 斤 克 米 亩 倍 度
+折 道 步 句 首 封 颗 段 杯 堂 课 招 款 幅 枚 间
+"""
+_UNIT = "|".join(_UNITS.split())
+# In 统一 and 星期一 the numeral ends a word, and counts nothing that follows.
+_IN_NUMERALS = rf"(?<![统唯惟单专之])(?<!星期)几?[{_NUMERALS}]+(?:[多余几][百千万亿]*)?"
+# Digits that end a Latin term or number a section, as in MP3 and 1-2, count nothing either.
+_IN_DIGITS = r"(?<![a-z0-9.-])[0-9]+(?:\.[0-9]+)?(?: ?[多余]?[百千万亿]+)?[多余]?"
+
+QUANTITY = re.compile(
+    rf"(?=[第0-9{_NUMERALS}{_DETERMINERS}])(?:"
+    rf"(?:第 ?|百分之)?(?:{_IN_DIGITS}|{_IN_NUMERALS})(?: ?(?:{_UNIT}))?"
+    rf"|[{_DETERMINERS}][个种次届位])"
+)
+"""
+>>> QUANTITY.findall("第三十一章，第 139 届直木奖，统一部署")
+['第三十一章', '第 139 届']
+"""

@@ -1,0 +1,82 @@
+"""Keyness of the phrases of a corpus: by their own spread, or by contrast with a background."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Indices, Mask
+from ..core.data.keyness import residual_idf
+from ..core.runtime.jit import kernel
+from .characters import Symbols
+from .ngram_counts import Numbers
+from .stop_list import characters_in
+from .suffix_array import SuffixArray
+
+
+class Spread(NamedTuple):
+    """Where each term occurs, inside longer phrases too."""
+
+    counts: NDArray[np.int64]
+    frequencies: Indices
+    """How many documents hold it."""
+    linked: Indices
+    """How often 的, 和, 、 or the like stands beside it."""
+    n_documents: int
+    n_characters: int
+
+    @staticmethod
+    def of(keys: list[str], suffixes: SuffixArray, kept: Mask) -> "Spread":
+        corpus, found = suffixes.corpus, suffixes.find(keys, kept)
+        frequencies, linked = _count_contexts(
+            found.offsets,
+            found.positions,
+            found.lengths,
+            corpus.per_character(np.arange(len(corpus), dtype=np.int32)),
+            corpus.folded,
+            characters_in("beside_nouns"),
+        )
+        n_documents = int(np.count_nonzero(np.diff(corpus.starts) > 1))
+        return Spread(found.counts, frequencies, linked, n_documents, int(kept.sum()))
+
+    @property
+    def burstiness(self) -> Numbers:
+        return residual_idf(self.counts, self.frequencies, self.n_documents)
+
+    @property
+    def nominality(self) -> Numbers:
+        """Over 1 for a term that stands where nouns do, and under 1 for a verb or an adverb."""
+        return (4 * (self.linked + 1) / (self.counts + 4)) ** 0.25
+
+
+def contrast(here: Spread, background: Spread) -> Numbers:
+    """Dunning's log-likelihood ratio G², as log(1 + exp(±√G²)).
+
+    The sign is that of the difference in rates. So the score is about √G² for a term that is
+    commoner here, and falls towards zero for one that is commoner in the background.
+    """
+    counts = np.array([here.counts, background.counts], np.float64)
+    sizes = np.array([[here.n_characters], [background.n_characters]], np.float64)
+    expected = counts.sum(axis=0) * sizes / sizes.sum()
+    ratios = np.divide(counts, expected, out=np.ones_like(counts), where=counts > 0)
+    g_squared = (2 * counts * np.log(ratios)).sum(axis=0).clip(min=0)
+    return np.logaddexp(0, np.sign(counts[0] - expected[0]) * np.sqrt(g_squared))
+
+
+@kernel
+def _count_contexts(
+    offsets: NDArray,
+    positions: Indices,
+    lengths: Indices,
+    document: Indices,
+    text: Symbols,
+    linking: Mask,
+) -> tuple[Indices, Indices]:
+    frequencies, linked = np.zeros(len(lengths), np.int32), np.zeros(len(lengths), np.int32)
+    last_term = np.full(document[-1] + 1 if len(document) else 0, -1, np.int32)
+    for term, length in enumerate(lengths):
+        for start in positions[offsets[term] : offsets[term + 1]]:
+            frequencies[term] += last_term[document[start]] != term
+            last_term[document[start]] = term
+            linked[term] += int(linking[text[start - 1]]) + int(linking[text[start + length]])
+    return frequencies, linked

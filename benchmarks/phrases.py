@@ -1,6 +1,6 @@
 """How good the phrases and keywords are, beside jieba, JioNLP and SmoothNLP.
 
-    python -m benchmarks.phrases
+    python -m benchmarks.phrases [--no-peers]
 
 Every tool sees only the text that it is scored on.
 """
@@ -11,13 +11,16 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
+from itertools import accumulate, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tuijian import phrase, similarity
+from tuijian.core.data.script import HAN
 
 TOP = 3000
-HAN_WORD = re.compile("[\u3400-\u9fff]{2,}")
+HAN_WORD = re.compile(f"[{HAN}]{{2,}}")
+FIRST = 300
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
@@ -53,16 +56,25 @@ def smoothnlp_words(texts: list[str], min_freq: int) -> list[str]:
 WORD_FINDERS: dict[str, Callable[[list[str]], Iterable[str]]] = {
     "Tuijian, words": lambda texts: phrase.extract(texts, grain="words").phrases,
     "Tuijian, phrases": lambda texts: phrase.extract(texts).phrases,
+    "Tuijian, phrases by count": lambda texts: phrase.extract(texts, sort="count").phrases,
     "Tuijian, paper": lambda texts: phrase.extract(texts, method="paper").phrases,
     "jieba": jieba_words,
     "JioNLP": lambda texts: jionlp_words(texts, min_freq=2, min_entropy=0.5),
     "SmoothNLP, min_freq=2": lambda texts: smoothnlp_words(texts, min_freq=2),
     "SmoothNLP, min_freq=3": lambda texts: smoothnlp_words(texts, min_freq=3),
 }
+OUR_SETTINGS = {
+    "Tuijian, words": phrase.PhraseSettings(grain="words"),
+    "Tuijian, phrases": phrase.PhraseSettings(),
+    "Tuijian, phrases by count": phrase.PhraseSettings(),
+    "Tuijian, paper": phrase.PhraseSettings(method="paper"),
+}
 
 
 def keywords_of(tool: str, texts: list[str]) -> list[list[str]]:
-    """jieba ranks keywords itself. The other tools' lexicons go through our ranking."""
+    """jieba ranks keywords itself. The other tools' word lists go through our ranking."""
+    if tool in OUR_SETTINGS:
+        return similarity.keywords(texts, settings=OUR_SETTINGS[tool])
     if tool == "jieba":
         return jieba_keywords(texts)
     return similarity.keywords(texts, lexicon=phrase.Lexicon.of(WORD_FINDERS[tool](texts)))
@@ -71,6 +83,32 @@ def keywords_of(tool: str, texts: list[str]) -> list[list[str]]:
 def precision(words: Iterable[str], gold: set[str]) -> float:
     """The share of gold words among the first 3,000 of two or more Han characters."""
     return sum(word in gold for word in list(filter(HAN_WORD.fullmatch, words))[:TOP]) / TOP
+
+
+def stumps(words: Iterable[str], gold: list[list[str]]) -> float:
+    """The share of the Han results with no occurrence between two gold word boundaries."""
+    found = set(filter(HAN_WORD.fullmatch, words))
+    longest = max(map(len, found))
+    whole = {
+        run
+        for line in gold
+        for start in range(len(line))
+        for run in accumulate(line[start : start + longest])
+    }
+    return len(found - whole) / len(found)
+
+
+def recall(words: Iterable[str], gold: list[list[str]]) -> float:
+    """The share of the gold Han words with three or more occurrences that were found."""
+    counts = Counter(word for line in gold for word in line if HAN_WORD.fullmatch(word))
+    wanted = {word for word, count in counts.items() if count >= 3}
+    return len(wanted.intersection(words)) / len(wanted)
+
+
+def subjects(words: Iterable[str], gold: list[set[str]]) -> float:
+    """The share of the first 300 results that some author gave as a keyword."""
+    keywords = set().union(*gold)
+    return sum(word.lower() in keywords for word in islice(words, FIRST)) / FIRST
 
 
 def f1(found: list[list[str]], gold: list[set[str]]) -> float:
@@ -96,23 +134,37 @@ def report_notice(texts: list[str], notice: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA)
-    data = parser.parse_args().data
-    corpora = [
-        (
-            lines(data / f"sighan/{n}.txt"),
-            set(" ".join(lines(data / f"sighan/{n}-words.txt")).split()),
+    parser.add_argument("--no-peers", action="store_true")
+    arguments = parser.parse_args()
+    data = arguments.data
+    corpora = {
+        name: (
+            lines(data / f"sighan/{name}.txt"),
+            [line.split() for line in lines(data / f"sighan/{name}-words.txt")],
         )
-        for n in ("pku", "cityu")
-    ]
+        for name in ("pku", "cityu")
+    }
     abstracts = lines(data / "csl/abstracts.txt")
     gold = [set(line.lower().split("|")) for line in lines(data / "csl/keywords.txt")]
     print("| tool | PKU | CityU | CSL | CSL, second half |\n|---|---|---|---|---|")
-    for tool, find_words in WORD_FINDERS.items():
-        figures = [precision(find_words(texts), words) for texts, words in corpora]
+    for tool in OUR_SETTINGS if arguments.no_peers else WORD_FINDERS:
+        figures = [
+            precision(WORD_FINDERS[tool](texts), set().union(*words))
+            for texts, words in corpora.values()
+        ]
         found = keywords_of(tool, abstracts)
         figures += [f1(found, gold), f1(found[500:], gold[500:])]
         print(f"| {tool} | " + " | ".join(f"{figure:.3f}" for figure in figures) + " |")
-    report_notice(abstracts, "".join(corpora[1][0])[:400])
+    print("\n| text | stumps | recall |\n|---|---|---|")
+    for name, (texts, words) in corpora.items():
+        phrases = phrase.extract(texts).phrases
+        print(f"| {name} | {stumps(phrases, words):.2%} | {recall(phrases, words):.3f} |")
+    print("\n| CSL | subjects, by keyness | by count |\n|---|---|---|")
+    for name, part in ("all", slice(None)), ("second half alone", slice(500, None)):
+        lexicons = (phrase.extract(abstracts[part], sort=sort) for sort in ("key", "count"))
+        shares = (f"{subjects(lexicon.phrases, gold[part]):.2f}" for lexicon in lexicons)
+        print(f"| {name} | " + " | ".join(shares) + " |")
+    report_notice(abstracts, "".join(corpora["cityu"][0])[:400])
 
 
 if __name__ == "__main__":

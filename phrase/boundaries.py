@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.data.keyness import function_words
+from ..core.runtime.jit import kernel
 from .characters import HAN, N_SYMBOLS, Symbols, encode
 from .ngram_counts import NgramCounts, Ngrams, Numbers, mutual_information
 from .settings import Thresholds
@@ -40,7 +41,9 @@ class Boundaries:
         self._joining = characters_in("joining")
         pairs = encode("".join(word for word in function_words() if len(word) == 2))
         self._function_words = _pair_codes(pairs, np.arange(0, len(pairs), 2))
-        self._suffix, self._prefix = self._affixes(ngrams.suffixes.corpus.kinds == HAN)
+        corpus = ngrams.suffixes.corpus
+        opens, closes = _clause_edges(self._text, corpus.kinds, self._particle, corpus.n_symbols)
+        self._suffix, self._prefix = closes >= ONE_SIDED * opens, opens >= ONE_SIDED * closes
 
     def passed(self, found: Ngrams, least: Thresholds) -> Mask:
         """Which strings pass the edge tests."""
@@ -91,11 +94,13 @@ class Boundaries:
         loose = np.zeros(len(found.low), np.bool_)
         for offset in range(1, found.length - 1):
             joiner = self._text[found.start + offset]
-            rows = np.flatnonzero(self._joining[joiner] & (found.entropy < least_entropy))
+            suspect = self._joining[joiner] & (found.entropy < least_entropy)
+            loose |= suspect & self._particle[joiner]
+            rows = np.flatnonzero(suspect & ~loose)
             start, n_after = found.start[rows], found.length - offset - 1
             before = self._always_with(found, rows, start, offset)
             after = self._always_with(found, rows, start + offset + 1, n_after)
-            loose[rows] |= ~(before | after) | self._particle[joiner[rows]]
+            loose[rows] = ~(before | after)
         return loose
 
     def _function_word_at_end(self, found: Ngrams) -> Mask:
@@ -115,13 +120,6 @@ class Boundaries:
             part = self._suffixes.counts(starts[enough], np.full(len(enough), length))
             always[enough] = (found.high - found.low)[rows[enough]] >= ALWAYS * part
         return always
-
-    def _affixes(self, han: Mask) -> tuple[Mask, Mask]:
-        """By code point, the characters that mostly end a clause, and those that mostly start one."""
-        pause = ~han | self._particle[self._text]
-        first, last = self._text[1:][pause[:-1] & han[1:]], self._text[:-1][han[:-1] & pause[1:]]
-        opens, closes = (np.bincount(side, minlength=N_SYMBOLS) + 1 for side in (first, last))
-        return closes >= ONE_SIDED * opens, opens >= ONE_SIDED * closes
 
     def _stray_affix(self, found: Ngrams) -> Mask:
         """Which strings, seen only twice, start with another word's suffix or end with a prefix."""
@@ -167,3 +165,16 @@ class Boundaries:
 def _pair_codes(text: Symbols, starts: NDArray) -> NDArray[np.int64]:
     """One number for each pair of characters."""
     return text[starts].astype(np.int64) * N_SYMBOLS + text[starts + 1]
+
+
+@kernel
+def _clause_edges(
+    text: Symbols, kinds: NDArray[np.uint8], particle: Mask, n_symbols: int
+) -> tuple[Indices, Indices]:
+    """One more than how often each character follows a pause, and precedes one. 的 is a pause."""
+    opens, closes = np.ones(n_symbols, np.int32), np.ones(n_symbols, np.int32)
+    for position in range(len(text) - 1):
+        this, following = text[position], text[position + 1]
+        opens[following] += (kinds[position] != HAN) | particle[this]
+        closes[this] += (kinds[position + 1] != HAN) | particle[following]
+    return opens, closes

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import xxhash
@@ -53,6 +53,11 @@ class Corpus:
         return len(self.starts) - 1
 
     @cached_property
+    def n_symbols(self) -> int:
+        """The size of a table that any of these characters can index, when folded."""
+        return int(self.folded.max(initial=0)) + 1
+
+    @cached_property
     def kinds(self) -> NDArray[np.uint8]:
         return kinds()[self.folded]
 
@@ -61,13 +66,19 @@ class Corpus:
         """Where a character continues a Latin term, so that no phrase may start or end there."""
         return continues_term(self.folded, self.kinds)
 
-    @cached_property
+    @property
     def inside_quantity(self) -> Mask:
         """Where a character continues a number or its unit, which no phrase may part either."""
         inside = np.zeros(len(self.folded), np.bool_)
-        for quantity in QUANTITY.finditer(decode(self.folded)):
-            inside[quantity.start() + 1 : quantity.end()] = True
+        inside[self._quantity_positions] = True
         return inside
+
+    @cached_property
+    def _quantity_positions(self) -> Indices:
+        """Kept in place of the mask, which would take a byte for every character."""
+        found = QUANTITY.finditer(decode(self.folded))
+        spans = (range(quantity.start() + 1, quantity.end()) for quantity in found)
+        return np.fromiter(chain.from_iterable(spans), np.int32)
 
     @cached_property
     def fingerprints(self) -> NDArray[np.uint64]:

@@ -148,9 +148,7 @@ def _entries(
     """Where each phrase has its commonest spelling, and its length, count and MI."""
     corpus, parts = suffixes.corpus, chinese_phrases(suffixes, kept, settings)
     listed = suffixes.find(sorted(set(keys_of(settings.dictionary))), kept)
-    rest = kept.copy()
-    for taken in listed, *(part.terms for part in parts):
-        taken.mark(rest, False)
+    rest = Occurrences.joined([listed, *(part.terms for part in parts)]).outside(kept)
     latin = Counter(excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, rest, 2)))
     common = sorted(key for key, count in latin.items() if count >= settings.min_count)
     for whole in listed, suffixes.find(common, rest):

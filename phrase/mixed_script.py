@@ -41,7 +41,7 @@ def mixed_terms(
     suffixes: SuffixArray, kept: Mask, cuts: Mask, settings: PhraseSettings
 ) -> tuple[Occurrences, list[float]]:
     """The terms that pass the MI and entropy tests, and the MI of each. The longest go first."""
-    corpus, kept = suffixes.corpus, kept.copy()
+    corpus, kept = suffixes.corpus, suffixes.find(settings.dictionary, kept).outside(kept)
     starts, lengths = term_spans(corpus.kinds, corpus.inside_term, kept, 1)
     latin_counts = Counter(excerpts(corpus.folded, starts, lengths))
     places = _candidates(suffixes, starts, starts + lengths, kept, cuts, settings.min_count)

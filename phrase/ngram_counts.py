@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
-from .characters import HAN, N_SYMBOLS, NAME_DOT, Integer, Symbols
+from .characters import HAN, NAME_DOT, Integer, Symbols
 from .occurrences import Occurrences
 from .stop_list import characters_in
 from .suffix_array import DEPTH, SuffixArray
@@ -43,6 +43,9 @@ class Ngrams(NamedTuple):
     def mi(self) -> Numbers:
         return mutual_information(self.frequency, self.left_frequency, self.right_frequency)
 
+    def only(self, rows: NDArray) -> "Ngrams":
+        return Ngrams(self.length, *(column[rows] for column in self[1:]))
+
 
 def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray | int) -> Numbers:
     """MI(c) = f(c) / (f(left) + f(right) − f(c))"""
@@ -72,11 +75,8 @@ class NgramCounts:
         corpus, order = suffixes.corpus, suffixes.order
         self.suffixes = suffixes
         packed = np.zeros(len(order), np.uint32)
-        self._parting, self._tally = (
-            characters_in("joining", "parting"),
-            np.zeros(N_SYMBOLS, np.int32),
-        )
-        self.character_counts = np.zeros(N_SYMBOLS, np.int32)
+        self._parting = characters_in("joining", "parting")
+        self.character_counts = np.zeros(corpus.n_symbols, np.int32)
         usable = kept & ((corpus.kinds == HAN) | (corpus.kinds == NAME_DOT))
         _pack_surroundings(
             corpus.folded,
@@ -86,44 +86,50 @@ class NgramCounts:
             packed,
             self.character_counts,
         )
-        self._before, self._reach = np.empty_like(packed), np.empty(len(order), np.uint8)
+        # Numbered from 1, the characters that recur all but always fit in half the space.
+        recurs = self.character_counts > 1
+        numbers = np.cumsum(recurs) * recurs
+        numbers = numbers.astype(np.promote_types(np.min_scalar_type(numbers.max()), np.uint16))
+        self._tally = np.zeros(np.count_nonzero(recurs) + 1, np.int32)
+        self._before, self._reach = np.empty(len(order), numbers.dtype), np.empty_like(corpus.kinds)
         self.rank = packed.view(np.int32)
-        _by_rank(order, packed, self.rank, self._reach, self._before)
+        _by_rank(order, packed, numbers, self.rank, self._reach, self._before)
         # The length of the longest phrase that could still start at each rank.
         self._room = self._reach.copy()
 
-    def restore(self) -> None:
-        """Put back all that was taken."""
-        self._room[:] = self._reach
-
     def frequencies(self, length: int) -> Frequencies:
-        low, high, _, counts = _common(self.suffixes.lcp, self._room, length, 2).T
-        return Frequencies(low.copy(), high.copy(), counts.copy())
+        low, high, _, counts = _common(self.suffixes.lcp, self._room, length, 2)
+        return Frequencies(low, high, counts)
 
     def candidates(self, length: int, min_count: int, min_entropy: float) -> Ngrams:
+        low, high, live, frequency, entropy = self._free(length, min_count, min_entropy)
+        start, shorter = self.suffixes.order[live], self.frequencies(length - 1)
+        left, right = shorter.at(low), shorter.at(self.rank[start + 1])
+        return Ngrams(length, low, high, start, frequency, left, right, entropy)
+
+    def _free(self, length: int, min_count: int, min_entropy: float) -> list[NDArray]:
+        """What `_common` gives, and the entropy, for the strings with varied neighbours."""
         text, order = self.suffixes.corpus.folded, self.suffixes.order
         lcp, room = self.suffixes.lcp, self._room
-        low, high, live, frequency = _common(lcp, room, length, min_count).T.copy()
-        left = _left_sums(room, self._before, low, high, length, self._tally)
-        right = _right_sums(text, order, lcp, room, self._reach, low, high, length, self._parting)
-        # H = log n − Σ c·log c / n
-        entropy = np.log(frequency) - np.maximum(left, right) / _FIXED_POINT / frequency
-        free = np.flatnonzero(entropy >= min_entropy)
-        low, start = low[free], order[live[free]]
-        shorter = self.frequencies(length - 1)
-        left, right = shorter.at(low), shorter.at(self.rank[start + 1])
-        return Ngrams(length, low, high[free], start, frequency[free], left, right, entropy[free])
-
-    def take(
-        self, found: Ngrams, chosen: NDArray[np.intp], min_count: int, cuts: Mask
-    ) -> Occurrences:
-        """Take each string in turn where it lies between cuts, unless that is now too seldom."""
-        text, order = self.suffixes.corpus.folded, self.suffixes.order
-        low, high = found.low[chosen], found.high[chosen]
-        offsets, taken = _take(
-            text, order, self.rank, self._room, cuts, low, high, found.length, min_count
+        low, high, live, frequency = _common(lcp, room, length, min_count)
+        sums = np.maximum(
+            _left_sums(room, self._before, low, high, length, self._tally),
+            _right_sums(text, order, lcp, room, self._reach, low, high, length, self._parting),
         )
-        return Occurrences(offsets, taken.copy(), np.full(len(chosen), found.length, np.int32))
+        # H = log n − Σ c·log c / n
+        sums = sums / _FIXED_POINT / frequency
+        entropy = np.subtract(np.log(frequency), sums, out=sums)
+        free = np.flatnonzero(entropy >= min_entropy)
+        return [column[free] for column in (low, high, live, frequency, entropy)]
+
+    def take(self, found: Ngrams, min_count: int, glued: Mask) -> Occurrences:
+        """Take each string in turn, if it still stands often enough with neither end `glued`."""
+        text, order = self.suffixes.corpus.folded, self.suffixes.order
+        low, high = found.low, found.high
+        offsets, taken = _take(
+            text, order, self.rank, self._room, glued, low, high, found.length, min_count
+        )
+        return Occurrences(offsets, taken.copy(), np.full(len(low), found.length, np.int32))
 
     def remove(self, terms: Occurrences) -> None:
         """Take these occurrences, whatever is left of them."""
@@ -149,11 +155,16 @@ def _pack_surroundings(
 
 @kernel
 def _by_rank(
-    order: Indices, packed: Symbols, ranks: Indices, reach: Lengths, before: Symbols
+    order: Indices,
+    packed: Symbols,
+    numbers: NDArray,
+    ranks: Indices,
+    reach: Lengths,
+    before: NDArray,
 ) -> None:
     """`ranks` may share its memory with `packed`, which is read first."""
     for rank, position in enumerate(order):
-        reach[rank], before[rank] = packed[position] & 255, packed[position] >> 8
+        reach[rank], before[rank] = packed[position] & 255, numbers[packed[position] >> 8]
     for rank, position in enumerate(order):
         ranks[position] = rank
 
@@ -162,22 +173,22 @@ def _by_rank(
 @kernel
 def _common(lcp: Lengths, room: Lengths, length: int, min_count: int) -> NDArray[np.int32]:
     """The low rank, high rank, a live rank and the count of each string that is common enough."""
-    found = np.empty((len(room) // 2 + 1, 4), np.int32)
+    found = np.empty((4, len(room) // 2 + 1), np.int32)
     n_found = low = live = count = 0
     for rank in range(len(room)):
         continues, is_live = lcp[rank] >= length, room[rank] >= length
         low, live = max(low, rank * (1 - continues)), max(live, rank * is_live)
         count = count * continues + is_live
         if (count >= min_count) & (lcp[rank + 1] < length):
-            found[n_found, 0], found[n_found, 1] = low, rank + 1
-            found[n_found, 2], found[n_found, 3] = live, count
+            found[0, n_found], found[1, n_found] = low, rank + 1
+            found[2, n_found], found[3, n_found] = live, count
             n_found += 1
-    return found[:n_found]
+    return found[:, :n_found]
 
 
 @kernel
 def _left_sums(
-    room: Lengths, before: Symbols, low: Indices, high: Indices, length: int, tally: Indices
+    room: Lengths, before: NDArray, low: Indices, high: Indices, length: int, tally: Indices
 ) -> NDArray[np.int64]:
     """Σ c·log c over the characters before each string. Each comma counts as a different one."""
     sums = np.zeros(len(low), np.int64)
@@ -227,7 +238,7 @@ def _take(
     order: Indices,
     rank: Indices,
     room: Lengths,
-    cuts: Mask,
+    glued: Mask,
     low: Indices,
     high: Indices,
     length: int,
@@ -238,28 +249,28 @@ def _take(
     for row in range(len(low)):
         first = last = offsets[row]
         for entry in range(low[row], high[row]):
-            if room[entry] >= length and cuts[order[entry]] and cuts[order[entry] + length]:
+            if room[entry] >= length and not (glued[order[entry]] or glued[order[entry] + length]):
                 taken[last] = order[entry]
                 last += 1
         if last - first >= min_count and _may_overlap_itself(text, taken[first], length):
             last = first + _keep_apart(taken[first:last], length)
         offsets[row + 1] = last if last - first >= min_count else first
         for entry in range(first, offsets[row + 1]):
-            _remove(rank, room, taken[entry], length, length)
+            _remove(rank, room, taken[entry], length)
     return offsets, taken[: offsets[-1]]
 
 
 @kernel
-def _remove(rank: Indices, room: Lengths, start: int, length: int, longest: int) -> None:
-    """No string longer than `longest` is still to be counted, so none of those is cut short."""
-    for position in range(max(start - longest + 1, 0), start + length):
+def _remove(rank: Indices, room: Lengths, start: int, length: int) -> None:
+    """Only strings no longer than this one are still to be counted, so only those are cut short."""
+    for position in range(max(start - length + 1, 0), start + length):
         room[rank[position]] = min(room[rank[position]], max(start - position, 0))
 
 
 @kernel
 def _remove_all(rank: Indices, room: Lengths, starts: Indices, lengths: Indices) -> None:
     for entry, start in enumerate(starts):
-        _remove(rank, room, start, np.int64(lengths[entry]), np.int64(DEPTH))
+        _remove(rank, room, start, lengths[entry])
 
 
 @kernel

@@ -49,6 +49,12 @@ class Occurrences:
         """Set every character of every occurrence."""
         _mark(self.offsets, self.positions, self.lengths, mask, value)
 
+    def outside(self, kept: Mask) -> Mask:
+        """The kept characters that no occurrence covers."""
+        rest = kept.copy()
+        self.mark(rest, False)
+        return rest
+
     def commonest(self, corpus: Corpus) -> Indices:
         """Where each term has its commonest spelling. Every term must stand somewhere."""
         return _commonest(self.offsets, self.positions, self.lengths, corpus.spelled)

@@ -12,7 +12,7 @@ from .corpus import keys_of
 from .mixed_script import mixed_terms
 from .ngram_counts import NgramCounts, Ngrams, Numbers
 from .occurrences import Occurrences
-from .segmentation import word_boundaries
+from .segmentation import inside_words
 from .settings import PhraseSettings
 from .suffix_array import SuffixArray
 
@@ -27,51 +27,46 @@ class Taken(NamedTuple):
 
 def chinese_phrases(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> list[Taken]:
     """The phrases with Chinese characters in them, apart from the user's dictionary."""
-    ngrams = NgramCounts(suffixes, kept)
     if settings.method == "paper":
-        return list(_longest_first(ngrams, kept, np.ones_like(kept), settings, None))
-    boundaries, corpus = Boundaries(ngrams), suffixes.corpus
+        return list(_longest_first(suffixes, kept, np.zeros_like(kept), settings))
     segmenting = SEGMENTING.overridden(dictionary=settings.dictionary)
-    words = Occurrences.joined(
-        part.terms
-        for part in _longest_first(ngrams, kept, ~corpus.inside_quantity, segmenting, boundaries)
-    )
-    cuts = word_boundaries(suffixes, words, kept)
-    del words
-    unlisted = kept.copy()
-    suffixes.find(settings.dictionary, kept).mark(unlisted, False)
-    mixed, mi = mixed_terms(suffixes, unlisted, cuts, settings)
-    ngrams.restore()
-    ngrams.remove(mixed)
-    return [Taken(mixed, np.array(mi)), *_longest_first(ngrams, kept, cuts, settings, boundaries)]
+    words = _longest_first(suffixes, kept, suffixes.corpus.inside_quantity, segmenting)
+    glued = inside_words(suffixes, Occurrences.joined(part.terms for part in words), kept)
+    mixed, mi = mixed_terms(suffixes, kept, ~glued, settings)
+    return [Taken(mixed, np.array(mi)), *_longest_first(suffixes, kept, glued, settings, mixed)]
 
 
 def _longest_first(
-    ngrams: NgramCounts,
+    suffixes: SuffixArray,
     kept: Mask,
-    cuts: Mask,
+    glued: Mask,
     settings: PhraseSettings,
-    boundaries: Boundaries | None,
+    gone: Occurrences | None = None,
 ) -> Iterator[Taken]:
-    """Only an occurrence that starts and ends at one of the `cuts` is taken."""
-    suffixes, dictionary = ngrams.suffixes, keys_of(settings.dictionary)
+    """No phrase starts at a `glued` character, ends before one, or touches what is `gone`."""
+    ngrams = NgramCounts(suffixes, gone.outside(kept) if gone else kept)
+    dictionary = keys_of(settings.dictionary)
+    boundaries = Boundaries(ngrams) if settings.method == "default" else None
 
-    def take(found: Ngrams, passed: Mask) -> Taken:
-        mi, ends = found.mi, suffixes.corpus.kinds[[found.start, found.start + found.length - 1]]
-        passed &= (mi >= settings.thresholds(found.length).mi) & np.all(ends == HAN, axis=0)
+    def candidates(length: int) -> Ngrams:
+        least = settings.thresholds(length)
+        found = ngrams.candidates(length, settings.min_count, least.entropy)
+        ends = suffixes.corpus.kinds[[found.start, found.start + length - 1]]
+        return found.only((found.mi >= least.mi) & np.all(ends == HAN, axis=0))
+
+    def take(found: Ngrams) -> Taken:
         # Of two rivals that overlap, the one with the higher MI goes first.
-        chosen = np.flatnonzero(passed)[np.argsort(-mi[passed], kind="stable")]
-        return Taken(ngrams.take(found, chosen, settings.min_count, cuts), mi[chosen])
+        found = found.only(np.argsort(-found.mi, kind="stable"))
+        return Taken(ngrams.take(found, settings.min_count, glued), found.mi)
 
     for length in range(settings.max_length, 1, -1):
         due = (key for key in dictionary if min(len(key), settings.max_length) == length)
         ngrams.remove(suffixes.find(due, kept))
-        least = settings.thresholds(length)
-        found = ngrams.candidates(length, settings.min_count, least.entropy)
-        yield take(
-            found, boundaries.passed(found, least) if boundaries else np.ones(len(found.low), bool)
-        )
+        found = candidates(length)
+        if boundaries:
+            found = found.only(boundaries.passed(found, settings.thresholds(length)))
+        yield take(found)
     if boundaries:
         # Only now that 目前 and 項目 are gone does it show that the rest of 目 is 目的.
-        pairs = ngrams.candidates(2, settings.min_count, settings.thresholds(2).entropy)
-        yield take(pairs, boundaries.bound_pairs(pairs))
+        pairs = candidates(2)
+        yield take(pairs.only(boundaries.bound_pairs(pairs)))

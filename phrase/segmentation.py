@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
-from .characters import N_SYMBOLS
 from .occurrences import Occurrences
 from .suffix_array import SuffixArray
 
@@ -22,24 +21,22 @@ _RING = 32
 """The cost from each position to the end is kept only for as far ahead as a word can reach."""
 
 
-def word_boundaries(suffixes: SuffixArray, words: Occurrences, kept: Mask) -> Mask:
-    """Where a word starts. `words` gives the vocabulary and its counts."""
+def inside_words(suffixes: SuffixArray, words: Occurrences, kept: Mask) -> Mask:
+    """Where a character continues a word. `words` gives the vocabulary and its counts."""
     corpus, words = suffixes.corpus, words.found()
     low, high = suffixes.ranges(words.positions[words.offsets[:-1]], words.lengths)
     # Tokens are numbered with the characters first, by code point, and the words after them.
     longest = corpus.folded.astype(np.int32)
-    shorter = np.full(N_SYMBOLS + len(low), -1, np.int32)
+    shorter = np.full(corpus.n_symbols + len(low), -1, np.int32)
     _fill_lattice(suffixes.order, low, high, np.argsort(words.lengths), longest, shorter)
-    lengths = np.concatenate([np.ones(N_SYMBOLS, np.uint8), words.lengths.astype(np.uint8)])
+    lengths = np.concatenate([np.ones(corpus.n_symbols, np.uint8), words.lengths.astype(np.uint8)])
 
-    alone = kept.copy()
-    words.mark(alone, False)
     counts = np.zeros(len(lengths), np.int32)
-    np.add.at(counts, corpus.folded[alone], np.int32(1))
-    counts[N_SYMBOLS:] = words.counts
+    np.add.at(counts, corpus.folded[words.outside(kept)], np.int32(1))
+    counts[corpus.n_symbols :] = words.counts
     costs = (np.log((counts.sum() + 1) / (counts + UNSEEN)) * _FIXED_POINT).astype(np.int32)
-    cuts = _viterbi(longest, shorter, lengths, costs, corpus.inside_quantity)
-    return cuts & ~corpus.inside_quantity
+    glued = corpus.inside_quantity
+    return glued | ~_viterbi(longest, shorter, lengths, costs, glued)
 
 
 @kernel
@@ -52,10 +49,11 @@ def _fill_lattice(
     shorter: Indices,
 ) -> None:
     """Note the longest token at each position, and the longest token that each word starts with."""
+    first_word = len(shorter) - len(low)
     for word in shortest_first:
-        shorter[N_SYMBOLS + word] = longest[order[low[word]]]
+        shorter[first_word + word] = longest[order[low[word]]]
         for rank in range(low[word], high[word]):
-            longest[order[rank]] = N_SYMBOLS + word
+            longest[order[rank]] = first_word + word
 
 
 @kernel

@@ -10,9 +10,10 @@ from ...phrase.index import KIND as INDEX
 from .output import note
 
 _JIEBA_ENTRY = re.compile(r"(?P<term>.+?)(?P<count>\s+[0-9]+)?(?P<tag>\s+[a-z]+)?")
-_JIEBA_TAGS = frozenset(
-    ["a", "ad", "ag", "an", "b", "c", "d", "df", "dg", "e", "eng", "f", "g", "h", "i", "j", "k", "l", "m", "mg", "mq", "n", "ng", "nr", "nrfg", "nrt", "ns", "nt", "nw", "nx", "nz", "o", "p", "q", "r", "rg", "rr", "rz", "s", "t", "tg", "u", "ud", "ug", "uj", "ul", "uv", "uz", "v", "vd", "vg", "vi", "vn", "vq", "w", "x", "xc", "y", "z", "zg"]
+_JIEBA_TAG = re.compile(
+    "[a-z]|[admnrtvz]g|a[dn]|df|eng|mq|n[rstwxz]|nrfg|nrt|r[rz]|u[dgjlvz]|v[dinq]|xc"
 )
+"""The parts of speech that jieba itself uses."""
 
 
 def read_words(path: Path | None, reading: IngestSettings) -> list[str] | None:
@@ -35,7 +36,7 @@ def read_words(path: Path | None, reading: IngestSettings) -> list[str] | None:
         else:
             tag = (entry["tag"] or "").strip()
             # One letter may be the term's own, as in `vitamin c`.
-            tagged = tag in _JIEBA_TAGS and (is_jieba or len(tag) > 1)
+            tagged = _JIEBA_TAG.fullmatch(tag) and (is_jieba or len(tag) > 1)
             terms.append(entry["term"] if tagged else entry[0])
     if doubtful:
         line, term = doubtful[0][0], doubtful[0]["term"]

@@ -8,7 +8,20 @@ from hypothesis import strategies as st
 from tuijian.core.errors import InputError
 from tuijian.phrase import Lexicon, Phrase, Repeat, extract
 
-WORDS = ["機器", "机器", "學習", "的", "目", "，", "山水", "Go", "GO ", "本書", "天下文章" * 6]
+WORDS = [
+    "機器",
+    "机器",
+    "學習",
+    "的",
+    "目",
+    "，",
+    "山水",
+    "Go",
+    "GO ",
+    "第3屆",
+    "本書",
+    "天下文章" * 6,
+]
 documents = st.lists(st.lists(st.sampled_from(WORDS), max_size=12).map("".join), max_size=12)
 
 
@@ -140,6 +153,7 @@ def test_row_order_changes_nothing(texts, grain):
     shuffled = random.Random(0).sample(texts, len(texts))
     first, second = extract(texts, grain=grain), extract(shuffled, grain=grain)
     assert (list(first), first.repeats) == (list(second), second.repeats)
+    assert first.keyness.tolist() == second.keyness.tolist()
 
 
 @pytest.mark.parametrize(
@@ -179,7 +193,9 @@ def test_text_past_the_limit_is_refused_before_the_rest_is_read():
         ("一個字串", {}, "Put it in a list"),
         (["書", None], {}, "Document 2 is NoneType"),
         ([], {"grain": "letters"}, "grain"),
-        ([], {"colour": 1}, "no such setting"),
+        ([], {"sort": "size"}, "key or count"),
+        ([], {"sort": "count", "against": ["園藝"]}, "by contrast"),
+        ([], {"against": ["", "。"]}, "background holds no text"),
     ],
 )
 def test_a_mistake_is_named(texts, settings, message):

@@ -38,6 +38,7 @@ def test_after_any_changes_the_lexicon_equals_a_fresh_extraction(changes):
     for index, texts, removed in states(changes):
         updated, fresh = index.lexicon(), extract(texts, removed=removed)
         assert (list(updated), updated.repeats) == (list(fresh), fresh.repeats)
+        assert updated.keyness.tolist() == fresh.keyness.tolist()
         assert sorted(index.documents()) == sorted(texts)
 
 

@@ -1,7 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuijian.phrase import Lexicon, extract, match
+from tuijian.core.errors import InputError
+from tuijian.phrase import Lexicon, PhraseSettings, extract, match
 
 
 def rows(found):
@@ -22,6 +24,24 @@ def test_counts_equal_a_plain_search(occurrences, texts, words):
     ]
     assert list(found.keys) == sorted({word for word in words if occurrences(word, texts)})
     found.counts.check()
+
+
+def test_first_positions_are_those_of_each_link():
+    found = match(["盆栽，園藝，盆栽", "園藝"], Lexicon.of(["園藝", "盆栽"]))
+    assert (list(found.names), found.first_positions.tolist()) == (["園藝", "盆栽"], [3, 0, 0])
+
+
+def test_no_phrase_matches_inside_a_number_but_a_dictionary_term_does():
+    texts, lexicon = ["第三十一章", "共十一章"], Lexicon.of(["十一章"])
+    assert rows(match(texts, lexicon)) == [{}, {"十一章": 1}]
+    listed = lexicon.amended(PhraseSettings(dictionary=("十一章",)))
+    assert rows(match(texts, listed)) == [{"十一章": 1}] * 2
+
+
+@pytest.mark.parametrize("options", [{"families": [0, 1]}, {"families": [0], "most_sharing": None}])
+def test_families_that_cannot_be_used_are_refused(options):
+    with pytest.raises(InputError, match="families"):
+        match(["園藝"], Lexicon.of([]), **options)
 
 
 def test_a_term_longer_than_the_sorted_depth_must_match_to_its_end(invented_text):

@@ -1,13 +1,14 @@
+from math import log
+
 import pytest
 
 from tuijian.core.errors import InputError
-from tuijian.phrase import Lexicon
+from tuijian.phrase import Lexicon, PhraseSettings, extract
 from tuijian.similarity import keywords
 
 
 def test_a_rare_phrase_that_recurs_comes_first():
     lexicon = Lexicon.of(["園藝", "盆栽", "入門"])
-    # 盆栽: 2·log 6·√4 = 7.2. 園藝: log 3·√2 = 1.6. 入門: log 2·√2 = 1.0.
     found = keywords(["入門園藝盆栽盆栽", "入門園藝", "入門"], lexicon=lexicon)
     assert found == [["盆栽", "園藝", "入門"], ["園藝", "入門"], ["入門"]]
 
@@ -39,6 +40,36 @@ def test_copies_of_one_document_keep_their_keywords():
     assert keywords([text] * 12, lexicon=Lexicon.of(["園藝"])) == [["園藝"]] * 12
 
 
+def test_filler_is_no_keyword_unless_the_dictionary_lists_it():
+    lexicon = Lexicon.of(["我們", "的", "一個", "園藝"])
+    assert keywords(["我們的一個園藝"], lexicon=lexicon) == [["園藝"]]
+    listed = lexicon.amended(PhraseSettings(dictionary=("我們",)))
+    assert keywords(["我們的一個園藝"], lexicon=listed) == [["我們", "園藝"]]
+
+
+def test_one_document_learns_from_the_lexicon_which_phrases_are_common():
+    lexicon = extract(["入門"] * 30 + ["盆栽"] * 2 + ["Go"] * 2)
+    assert keywords(["入門：盆栽"], lexicon=lexicon) == [["盆栽", "入門"]]
+    assert keywords(["Rust"], lexicon=Lexicon.of([])) == [["Rust"]]
+
+
+def test_the_score_follows_its_formula():
+    # One occurrence in one document, after two characters, with N = 2 and w = 2.
+    keyness = 0.4 * log(2) / 1.3 * 2
+    expected = log(4) ** 1.5 * keyness**0.25 * 2**0.5 * (1 + 10 / 12)
+    found = keywords(["陽台園藝"], lexicon=Lexicon.of(["園藝"]), scores=True)
+    assert found == [[("園藝", pytest.approx(expected))]]
+
+
+def test_the_latin_part_of_a_mixed_term_is_skipped():
+    assert keywords(["卡拉OK"], lexicon=Lexicon.of(["卡拉OK"])) == [["卡拉OK"]]
+
+
+def test_settings_that_a_lexicon_would_leave_unused_are_refused():
+    with pytest.raises(InputError, match="not both"):
+        keywords(["園藝"], lexicon=Lexicon.of([]), settings=PhraseSettings())
+
+
 def test_asking_for_no_keywords_is_a_mistake():
     with pytest.raises(InputError, match="at least one"):
         keywords(["園藝"], top=0)
@@ -51,4 +82,4 @@ def test_keywords_agree_with_authors(real_data):
         2 * len({word.lower() for word in found} & set(line.split("|"))) / (6 + line.count("|"))
         for found, line in zip(keywords(texts), gold, strict=True)
     ]
-    assert sum(scores) / len(scores) >= 0.23
+    assert sum(scores) / len(scores) >= 0.26

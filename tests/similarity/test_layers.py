@@ -7,13 +7,14 @@ from tuijian.core.errors import InputError
 from tuijian.core.storage.artifact import Artifact
 from tuijian.core.storage.serialisation import pack
 from tuijian.ingest import read_dataset
-from tuijian.phrase import PhraseSettings
+from tuijian.phrase import Lexicon, PhraseSettings
 from tuijian.similarity import (
     FieldWeights,
     SimilaritySettings,
     lexicon_of,
     neighbours,
     product_layer,
+    update_product_layer,
 )
 from tuijian.similarity.content import item_text
 from tuijian.similarity.content import neighbours as content_neighbours
@@ -59,6 +60,18 @@ def test_the_stop_list_covers_keywords(catalogue):
     items = catalogue(keywords=["特價|推理"])
     layer = product_layer(items, phrase_settings=PhraseSettings(stop=("特价",)))
     assert descriptors(layer, 0) == {"推理"}
+
+
+def test_shared_phrases_pass_over_filler_in_a_built_and_an_updated_layer(catalogue):
+    titles, lexicon = (
+        ["第一章園藝", "第一章園藝", "盆栽"],
+        Lexicon.of(["第一章", "園藝", "盆栽", "一個"]),
+    )
+    layer = product_layer(catalogue(title=titles), lexicon=lexicon)
+    assert layer.shared_phrases(0, 1, 3) == ("園藝",)
+    layer = update_product_layer(layer, catalogue(title=[*titles, "一個Bonsai"]))
+    key = dict(zip(layer.descriptor_names, layer.descriptor_keyness > 0, strict=True))
+    assert key == {"第一章": False, "一個": False, "園藝": True, "盆栽": True, "Bonsai": True}
 
 
 def test_a_field_with_no_weight_is_left_out(catalogue, lexicon):

@@ -59,6 +59,11 @@ def test_a_clone_has_the_parameters_and_is_not_fitted():
     assert copy.fit(TEXTS).get_feature_names_out().tolist() == ["Go", "推理"]
 
 
+def test_a_grain_that_a_lexicon_would_leave_unused_is_refused():
+    with pytest.raises(InputError, match="grain"):
+        PhraseVectorizer(grain="words", lexicon=Lexicon.of(["園藝"])).fit(TEXTS)
+
+
 def test_documents_without_phrases_are_refused():
     with pytest.raises(InputError, match="No phrase recurs"):
         PhraseVectorizer().fit(["園藝"])

@@ -76,7 +76,6 @@ def phrases(
     """Find the key phrases of any documents, without a dictionary."""
     from ....core.storage.artifact import Artifact
     from ....ingest import read_documents
-    from ....phrase import PhraseIndex
     from ....phrase.index import KIND as INDEX
     from ....phrase.lexicon import KIND as LEXICON
     from ..lexicons import read_words
@@ -112,21 +111,15 @@ def phrases(
         dictionary=read_words(dictionary, reading),
         stop=read_words(stop, reading),
     )
-    added, gone, background = (
-        read_documents(paths, column or (), reading) if paths else None
-        for paths in (files, remove, against)
+
+    def read(paths: list[Path] | None) -> "Documents | None":
+        return read_documents(paths, column or (), reading) if paths else None
+
+    background = read(against)
+    # The documents go out of scope once the index has them, since extraction needs the memory.
+    current = _current(
+        index, read(files), read(remove), remove_id or [], settings, remove_phrase or []
     )
-
-    def change(old: "PhraseIndex") -> "PhraseIndex":
-        new = _with_documents(old, added, gone, remove_id or [])
-        return _with_settings(new, settings, remove_phrase or [])
-
-    if not index:
-        current = change(PhraseIndex.of())
-    elif added or gone or remove_id or remove_phrase or settings.model_fields_set:
-        current = _updated(index, change, may_create=bool(added))
-    else:
-        current = PhraseIndex.open(index)
     if lookup:
         _print_usage(current, lookup, format)
     if listing or out or jieba:
@@ -142,6 +135,27 @@ def phrases(
                 _print_repeats(lexicon, shown, format)
             else:
                 _print_phrases(lexicon, shown, scores, format)
+
+
+def _current(
+    folder: Path | None,
+    added: "Documents | None",
+    gone: "Documents | None",
+    gone_ids: list[str],
+    settings: "PhraseSettings",
+    removed: list[str],
+) -> "PhraseIndex":
+    """The index in the folder, or else a new one, with these changes."""
+    from ....phrase import PhraseIndex
+
+    def change(old: PhraseIndex) -> PhraseIndex:
+        return _with_settings(_with_documents(old, added, gone, gone_ids), settings, removed)
+
+    if not folder:
+        return change(PhraseIndex.of())
+    if added or gone or gone_ids or removed or settings.model_fields_set:
+        return _updated(folder, change, may_create=bool(added))
+    return PhraseIndex.open(folder)
 
 
 def _with_documents(

@@ -1,0 +1,46 @@
+"""Format 1 has no keyness. What it saved gets one on opening."""
+
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tuijian.app import update
+from tuijian.phrase import Lexicon
+from tuijian.recommend import Recommender
+from tuijian.similarity import keywords
+
+
+@pytest.fixture
+def old(tmp_path):
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def keyness_by_name(shop):
+    layer = shop.model.graph.products
+    assert np.isfinite(layer.descriptor_keyness).all()
+    return dict(zip(layer.descriptor_names, layer.descriptor_keyness.tolist(), strict=True))
+
+
+def test_a_lexicon_tells_subjects_from_filler(old):
+    lexicon = Lexicon.open(old / "lexicon")
+    keyness = dict(zip(lexicon.phrases, lexicon.keyness.tolist(), strict=True))
+    assert keyness["密室殺人"] > keyness["一個"] == 0
+    assert keywords(["一個密室殺人"], lexicon=lexicon) == [["密室殺人"]]
+
+
+@pytest.mark.parametrize("folder", ["layer", "model"])
+def test_a_layer_tells_subjects_from_filler(old, folder):
+    keyness = keyness_by_name(Recommender.open(old / folder))
+    assert keyness["密室殺人"] > keyness["一個"] == 0
+
+
+def test_an_update_keeps_the_keyness_and_gives_new_descriptors_one(old):
+    before = keyness_by_name(Recommender.open(old / "model"))
+    after = keyness_by_name(update(old / "model", pl.DataFrame([{"item_id": "N", "title": "Zig"}])))
+    assert after.pop("Zig") > 0
+    assert after == before

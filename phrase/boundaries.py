@@ -22,7 +22,7 @@ RARE = 10
 MIN_ALWAYS = 3
 """How often a function character must stand beside a string for "always" to be more than chance."""
 ALWAYS = 0.9
-ONE_SIDED = 6
+ONE_SIDED = 4
 """A suffix such as 者 or 化 ends a clause this many times as often as it starts one."""
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 
 from ..core.arrays import Indices, Mask
-from ..core.data.keyness import keyness, substance
+from ..core.data.keyness import evidence, keyness, substance
 from ..core.data.texts import Texts
 from ..core.errors import InputError
 from ..core.runtime.progress import step
@@ -101,7 +101,7 @@ def extract_sorted(
         spread = Spread.of(keys, suffixes, kept)
         if background is None:
             scores = keyness(keys, counts, spread.frequencies, spread.burstiness, listed)
-            scores *= spread.nominality
+            scores *= spread.nominality * evidence(counts)
         else:
             other = Spread.of(keys, background, _counted(background, settings))
             scores = contrast(spread, other) * substance(keys, listed)

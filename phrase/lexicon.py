@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, gather, require
-from ..core.data.keyness import keyness
+from ..core.data.keyness import evidence, keyness
 from ..core.data.texts import Texts
 from ..core.storage.artifact import Artifact, Folder
 from ..core.storage.serialisation import stored
@@ -153,6 +153,8 @@ class Lexicon:
     ) -> NDArray[np.float64]:
         """The keyness of any terms: as it was measured in extraction, or else from these figures.
 
+        Being rare does not count against a phrase here, since it does stand in the text at hand.
+
         >>> ones = np.ones(2)
         >>> (Lexicon.of([]).keyness_of(["园艺", "我们"], ones, ones) > 0).tolist()
         [True, False]
@@ -165,7 +167,7 @@ class Lexicon:
         """
         listed = set(keys_of(self.settings.dictionary))
         estimates = keyness(keys, counts, frequencies, burstiness, listed)
-        measured = gather(self.keyness, self._rows(keys), 0)
+        measured = gather(self.keyness / evidence(self.counts), self._rows(keys), 0)
         return np.where((self.frequencies_of(keys) > 0) & (measured > 0), measured, estimates)
 
     def frequencies_of(self, keys: list[str]) -> Indices:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
+from ..core.data.keyness import function_words
 from ..core.runtime.jit import kernel
 from .characters import HAN, NAME_DOT, Integer, Symbols
 from .occurrences import Occurrences
@@ -78,11 +79,14 @@ class NgramCounts:
         self._parting = characters_in("joining", "parting")
         self.character_counts = np.zeros(corpus.n_symbols, np.int32)
         usable = kept & ((corpus.kinds == HAN) | (corpus.kinds == NAME_DOT))
+        # A phrase that follows a unit or a function word starts there as surely as after a comma.
+        closing = corpus.inside_quantity
+        suffixes.find(sorted(function_words())).mark(closing, True)
         _pack_surroundings(
             corpus.folded,
             usable,
             self._parting,
-            corpus.inside_quantity,
+            closing,
             packed,
             self.character_counts,
         )
@@ -138,7 +142,7 @@ class NgramCounts:
 
 @kernel
 def _pack_surroundings(
-    text: Symbols, usable: Mask, parting: Mask, quantity: Mask, packed: Symbols, counts: Indices
+    text: Symbols, usable: Mask, parting: Mask, closing: Mask, packed: Symbols, counts: Indices
 ) -> None:
     """Note how far usable characters reach from each position, and the one before it or a zero.
 
@@ -147,7 +151,7 @@ def _pack_surroundings(
     reach = 0
     for position in range(len(text) - 2, -1, -1):
         symbol = text[position] * usable[position]
-        packed[position + 1] = (symbol * (not (parting[symbol] | quantity[position])) << 8) + reach
+        packed[position + 1] = (symbol * (not (parting[symbol] | closing[position])) << 8) + reach
         reach = min(reach + 1, DEPTH) * usable[position]
         packed[position] = reach
         counts[symbol] += usable[position]

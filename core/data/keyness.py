@@ -26,8 +26,8 @@ EVEN = 0.4
 PART_FILLER = 0.1
 """What is left to a lone character, or a phrase with a function word at an end: 如何改變."""
 
-_BOUND = frozenset("的了着是把你她")
-"""A pair with one of these is seldom a word: 著走, 是她."""
+_FRAGMENT = re.compile("^(?:[的了是]|[着把].$|一[个位种群本篇])|[的了是你她]$")
+"""A particle, a pronoun or an article at an end: 著走, 打造你, 一個男人."""
 _UNIT = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
 
@@ -53,10 +53,9 @@ def substance(keys: Iterable[str], listed: Container[str] = ()) -> NDArray[np.fl
             return 1
         if key in filler or QUANTITY.fullmatch(key):
             return 0
-        if len(key) == 2 and not _BOUND.isdisjoint(key):
-            return PART_FILLER
-        ends = (key[:2], key[:3], key[-2:], key[-3:]) if len(key) > 3 else ()
-        return 1 if len(key) > 1 and function.isdisjoint(ends) else PART_FILLER
+        ends = key[:2], key[:3], key[-2:], key[-3:]
+        whole = len(key) > 1 and function.isdisjoint(ends) and not _FRAGMENT.search(key)
+        return 1 if whole else PART_FILLER
 
     return np.fromiter(map(of, keys), np.float64)
 
@@ -83,6 +82,15 @@ def keyness(
     lengths = term_lengths(keys).clip(2, FULL_LENGTH)
     bunched = np.minimum(burstiness, MOST_BURSTY) + EVEN
     return bunched * weight * spread * lengths * substance(keys, listed)
+
+
+def evidence(counts: NDArray) -> NDArray[np.float64]:
+    """The share of its keyness that a phrase keeps in a lexicon, where most rare ones are chance.
+
+    >>> evidence(np.array([2, 3, 4, 50])).round(2).tolist()
+    [0.11, 0.44, 1.0, 1.0]
+    """
+    return ((counts.clip(2, 4) - 1) / 3) ** 2
 
 
 def function_words() -> frozenset[str]:

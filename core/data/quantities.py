@@ -13,7 +13,7 @@ _UNITS = """
 厘米 毫米 毫升 千克 千瓦 美元 欧元 港元 日元 人次 部分
 年 月 日 号 时 点 分 秒 天 周 岁 届 章 节 条 款 项 期 卷 册 集 辑 部 篇 页 版 级 次 回 场 轮
 个 位 名 人 户 家 座 种 类 件 只 本 张 台 辆 架 艘 份 批 套 层 楼 元 块 吨 斤 克 米 亩 倍 度
-折 道 步 句 首 封 颗 段 杯 堂 课 招 幅 枚 间
+折 道 步 句 首 封 颗 段 杯 堂 课 招 幅 枚 间 班 把 群 支 棵 瓶 盒
 """
 _UNIT = "|".join(_UNITS.split())
 # In 统一 and 星期一 the numeral ends a word, and counts nothing that follows.

@@ -29,8 +29,8 @@ def keyness_by_name(shop):
 def test_a_lexicon_tells_subjects_from_filler(old):
     lexicon = Lexicon.open(old / "lexicon")
     keyness = dict(zip(lexicon.phrases, lexicon.keyness.tolist(), strict=True))
-    assert keyness["密室殺人"] > keyness["一個"] == 0
-    assert keywords(["一個密室殺人"], lexicon=lexicon) == [["密室殺人"]]
+    assert keyness["人工智慧"] > keyness["一個"] == 0
+    assert keywords(["一個人工智慧"], lexicon=lexicon) == [["人工智慧"]]
 
 
 @pytest.mark.parametrize("folder", ["layer", "model"])

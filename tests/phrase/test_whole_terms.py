@@ -43,11 +43,11 @@ def test_a_term_is_listed_whole_and_without_its_pieces(term, copies, grain):
 
 
 def test_a_function_character_that_only_sometimes_stands_there_is_left_off():
-    assert phrases(["麵包與餅乾", "蛋糕與餅乾", "從諮商談起", "從諮商看"]) == {"餅乾", "諮商"}
+    assert phrases(["麵包與餅乾", "蛋糕與餅乾", "從諮商談起", "從諮商看"]) == {"餅乾"}
 
 
 def test_a_function_word_at_an_end_needs_varied_neighbours():
-    assert phrases(["如何改變", "如何改變"]) == {"如何", "改變"}
+    assert phrases(["如何改變", "如何改變"]) == {"改變"}
 
 
 def test_vitamins_keep_their_letters_and_a_space_may_part_an_abbreviation():

@@ -6,7 +6,7 @@ counts that were saved, as if no phrase came in bursts.
 
 import numpy as np
 
-from ...data.keyness import keyness
+from ...data.keyness import evidence, keyness
 from ...data.script import simplified
 from ...data.texts import Texts
 from ..serialisation import Tree
@@ -16,7 +16,7 @@ def lexicon(old: Tree) -> Tree:
     counts = old["counts"]
     keys = simplified("\0".join(_strings(old["phrases"]))).lower().split("\0")[: len(counts)]
     return old | {
-        "keyness": keyness(keys, counts, counts),
+        "keyness": keyness(keys, counts, counts) * evidence(counts),
         "frequencies": counts.astype(np.int32),
         "n_documents": int(counts.max(initial=0)),
     }

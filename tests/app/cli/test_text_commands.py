@@ -12,7 +12,7 @@ from tuijian.app.cli.lexicons import read_words
 from tuijian.ingest import IngestSettings
 
 TEXT = "機器學習入門\n\n談機器學習，園藝\n園藝\n園藝\n"
-FOUND = [{"phrase": "機器學習", "count": 2, "mi": 1.0}, {"phrase": "園藝", "count": 3, "mi": 1.0}]
+FOUND = [{"phrase": "園藝", "count": 3, "mi": 1.0}, {"phrase": "機器學習", "count": 2, "mi": 1.0}]
 
 
 def write(name, text):
@@ -52,17 +52,17 @@ def test_every_kind_of_source_gives_the_same_phrases(run, monkeypatch, source):
 def test_options_choose_the_phrases(run):
     write("stop.txt", "园艺\n")
     write("own.txt", "入門 5 n\n")
-    assert run("phrases a.txt --top 1") == FOUND[:1]
-    assert run("phrases a.txt --min-count 3") == FOUND[1:]
+    assert run("phrases a.txt --top 1") == run("phrases a.txt --min-count 3") == FOUND[:1]
     found = run("phrases a.txt --stop stop.txt --dictionary own.txt")
     assert counts(found) == {"機器學習": 2, "入門": 1}
 
 
 def test_the_order_is_by_keyness_by_count_or_by_contrast(run):
-    write("old.txt", "機器學習\n" * 9)
-    assert (
-        run("phrases a.txt --sort count") == run("phrases a.txt --against old.txt") == FOUND[::-1]
-    )
+    write("b.txt", TEXT + "我們\n" * 4)
+    write("old.txt", "園藝\n" * 9)
+    assert list(counts(run("phrases b.txt"))) == ["園藝", "機器學習", "我們"]
+    assert list(counts(run("phrases b.txt --sort count"))) == ["我們", "園藝", "機器學習"]
+    assert list(counts(run("phrases b.txt --against old.txt"))) == ["機器學習", "園藝", "我們"]
     first, second = run("phrases a.txt --scores")
     assert first["keyness"] > second["keyness"] > 0
 
@@ -84,7 +84,7 @@ def test_a_jieba_dictionary_loses_its_counts_and_tags_but_a_list_nothing(tmp_pat
 
 def test_the_jieba_dictionary_has_a_phrase_on_each_line(run):
     run("phrases a.txt --jieba user.txt")
-    assert Path("user.txt").read_text(encoding="utf-8") == "機器學習\n園藝\n"
+    assert Path("user.txt").read_text(encoding="utf-8") == "園藝\n機器學習\n"
 
 
 def test_a_long_repeat_is_listed_once(run):
@@ -110,7 +110,7 @@ def test_a_row_replaces_the_row_with_its_id(run):
 
 def test_an_index_remembers_settings_and_removed_phrases(run):
     run("phrases a.txt --index ix --min-count 3")
-    assert run("phrases --index ix") == FOUND[1:]
+    assert run("phrases --index ix") == FOUND[:1]
     run("phrases --index ix --remove-phrase 机器学习")
     assert run("phrases --index ix --lookup 學習") == [
         {"string": "學習", "count": 2, "remaining": 0, "mi": 0.0, "before": {}, "after": {}}

@@ -106,7 +106,8 @@ class Boundaries:
     def _function_word_at_end(self, found: Ngrams) -> Mask:
         """Which strings start or end with a word such as 如何 or 我們."""
         ends = np.array([found.start, found.start + found.length - 2])
-        return np.isin(_pair_codes(self._text, ends), self._function_words).any(axis=0)
+        first, last = np.isin(_pair_codes(self._text, ends), self._function_words)
+        return first | last
 
     def _always_with(
         self, found: Ngrams, rows: NDArray[np.intp], starts: Indices, length: int

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.data.keyness import evidence, keyness, substance
@@ -144,7 +145,7 @@ def _counted(suffixes: SuffixArray, settings: PhraseSettings) -> Mask:
 
 def _entries(
     suffixes: SuffixArray, kept: Mask, settings: PhraseSettings
-) -> tuple[Indices, Indices, Indices, Numbers]:
+) -> tuple[Indices, Indices, NDArray[np.int64], Numbers]:
     """Where each phrase has its commonest spelling, and its length, count and MI."""
     corpus, parts = suffixes.corpus, chinese_phrases(suffixes, kept, settings)
     listed = suffixes.find(sorted(set(keys_of(settings.dictionary))), kept)

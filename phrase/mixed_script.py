@@ -56,13 +56,9 @@ def mixed_terms(
         mi = float(mutual_information(len(free), latin_counts[latin], han_counts[term]))
         if (len(latin) > 1 and latin in stop) or substance([term.key])[0] < 1:
             continue
-        least_mi = settings.min_mi or 0
-        if len(free) < MIN_SHARE * han_counts[term] or max(term.before, term.after) > ONE_WORD:
-            least_mi = max(least_mi, MIN_MI)
-        if len(latin) > ABBREVIATION:  # Two terms in their own right make a compound.
-            least_mi = max(least_mi, settings.thresholds(size).mi)
+        least = _least_mi(term, latin, len(free) / han_counts[term], settings)
         entropy = min(_entropy(corpus, np.array(free) + offset) for offset in (-1, size))
-        if mi >= least_mi and entropy >= settings.thresholds(size).entropy:
+        if mi >= least and entropy >= settings.thresholds(size).entropy:
             for start in free:
                 kept[start : start + size] = False
             taken.append((free, size))
@@ -70,6 +66,16 @@ def mixed_terms(
     offsets = np.cumsum([0, *(len(free) for free, _ in taken)])
     positions = np.array([start for free, _ in taken for start in free], np.int32)
     return Occurrences(offsets, positions, np.array([size for _, size in taken], np.int32)), scores
+
+
+def _least_mi(term: Candidate, latin: str, share: float, settings: PhraseSettings) -> float:
+    """`share` is that of the Chinese part's occurrences which the term holds."""
+    least = settings.min_mi or 0
+    if share < MIN_SHARE or max(term.before, term.after) > ONE_WORD:
+        least = max(least, MIN_MI)
+    if len(latin) > ABBREVIATION:  # Two terms in their own right make a compound.
+        least = max(least, settings.thresholds(len(term.key)).mi)
+    return least
 
 
 def _candidates(

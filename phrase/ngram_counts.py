@@ -45,7 +45,7 @@ class Ngrams(NamedTuple):
         return mutual_information(self.frequency, self.left_frequency, self.right_frequency)
 
     def only(self, rows: NDArray) -> "Ngrams":
-        return Ngrams(self.length, *(column[rows] for column in self[1:]))
+        return self._make([self.length, *(column[rows] for column in self[1:])])
 
 
 def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray | int) -> Numbers:
@@ -81,7 +81,7 @@ class NgramCounts:
         usable = kept & ((corpus.kinds == HAN) | (corpus.kinds == NAME_DOT))
         # A phrase that follows a unit or a function word starts there as surely as after a comma.
         closing = corpus.inside_quantity
-        suffixes.find(sorted(function_words())).mark(closing, True)
+        closing[suffixes.find(sorted(function_words())).ends - 1] = True
         _pack_surroundings(
             corpus.folded,
             usable,

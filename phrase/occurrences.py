@@ -31,6 +31,11 @@ class Occurrences:
     def counts(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
 
+    @property
+    def ends(self) -> Indices:
+        """The position after each occurrence."""
+        return self.positions + np.repeat(self.lengths, self.counts)
+
     def found(self) -> "Occurrences":
         """Only the terms that stand somewhere."""
         present = self.counts > 0
@@ -40,8 +45,7 @@ class Occurrences:
 
     def uncut(self, glued: Mask, exempt: Mask) -> "Occurrences":
         """Without those that start or end between `glued` characters, but for `exempt` terms."""
-        ends = self.positions + np.repeat(self.lengths, self.counts)
-        cut = (glued[self.positions] | glued[ends]) & ~np.repeat(exempt, self.counts)
+        cut = (glued[self.positions] | glued[self.ends]) & ~np.repeat(exempt, self.counts)
         offsets = self.offsets - np.searchsorted(np.flatnonzero(cut), self.offsets)
         return Occurrences(offsets, self.positions[~cut], self.lengths)
 

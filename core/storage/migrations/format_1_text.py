@@ -14,7 +14,7 @@ from ..serialisation import Tree
 
 def lexicon(old: Tree) -> Tree:
     counts = old["counts"]
-    keys = simplified("\0".join(_strings(old["phrases"]))).lower().split("\0")[: len(counts)]
+    keys = [simplified(phrase).lower() for phrase in _strings(old["phrases"])]
     return old | {
         "keyness": keyness(keys, counts, counts) * evidence(counts),
         "frequencies": counts.astype(np.int32),

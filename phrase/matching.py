@@ -15,12 +15,9 @@ from ..core.sparse.links import Links
 from .corpus import Corpus, excerpts, keys_of
 from .latin import term_spans
 from .lexicon import Lexicon
-from .repeats import outside_shared_passages
+from .repeats import MAX_SHARING, outside_shared_passages
 from .stop_list import outside_boilerplate, stop_keys
 from .suffix_array import SuffixArray
-
-MAX_SHARING = 9
-"""A passage in more unrelated documents than this is a notice, not a description."""
 
 
 @dataclass(frozen=True, eq=False)

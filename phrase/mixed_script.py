@@ -38,13 +38,13 @@ class Candidate(NamedTuple):
 
 
 def mixed_terms(
-    suffixes: SuffixArray, kept: Mask, cuts: Mask, settings: PhraseSettings
+    suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings
 ) -> tuple[Occurrences, list[float]]:
     """The terms that pass the MI and entropy tests, and the MI of each. The longest go first."""
     corpus, kept = suffixes.corpus, suffixes.find(settings.dictionary, kept).outside(kept)
     starts, lengths = term_spans(corpus.kinds, corpus.inside_term, kept, 1)
     latin_counts = Counter(excerpts(corpus.folded, starts, lengths))
-    places = _candidates(suffixes, starts, starts + lengths, kept, cuts, settings.min_count)
+    places = _candidates(suffixes, starts, starts + lengths, kept, glued, settings.min_count)
     han_counts = _han_counts(suffixes, places)
     taken, scores, stop = [], [], stop_keys((), ())
     for term in sorted(places, key=lambda term: (-len(term.key), -len(places[term]), term)):
@@ -79,15 +79,15 @@ def _least_mi(term: Candidate, latin: str, share: float, settings: PhraseSetting
 
 
 def _candidates(
-    suffixes: SuffixArray, starts: Indices, stops: Indices, kept: Mask, cuts: Mask, min_count: int
+    suffixes: SuffixArray, starts: Indices, stops: Indices, kept: Mask, glued: Mask, min_count: int
 ) -> dict[Candidate, list[int]]:
     """Where each string that recurs stands between word boundaries."""
     corpus, places = suffixes.corpus, defaultdict(list)
     short = stops - starts <= ABBREVIATION
     spaced_starts = starts - (short & (corpus.folded[starts - 1] == ord(" ")))
     spaced_stops = stops + (short & (corpus.folded[stops] == ord(" ")))
-    rights = list(_reaches(corpus, spaced_stops, 1, kept, cuts))
-    for before, left in enumerate(_reaches(corpus, spaced_starts - 1, -1, kept, cuts)):
+    rights = list(_reaches(corpus, spaced_stops, 1, kept, glued))
+    for before, left in enumerate(_reaches(corpus, spaced_starts - 1, -1, kept, glued)):
         for after, right in enumerate(rights):
             rows = np.flatnonzero(left & right & (short | (1 not in (before, after))))
             if not (before or after) or len(rows) < min_count:
@@ -104,7 +104,7 @@ def _candidates(
     return {term: found for term, found in places.items() if len(found) >= min_count}
 
 
-def _reaches(corpus: Corpus, beside: Indices, way: int, kept: Mask, cuts: Mask) -> Iterator[Mask]:
+def _reaches(corpus: Corpus, beside: Indices, way: int, kept: Mask, glued: Mask) -> Iterator[Mask]:
     """For 0 to `MOST_HAN` characters: which terms have that many beside them, as whole words."""
     function = characters_in("never_at_an_edge", "never_first", "never_last", "never_by_latin")
     unbroken = np.ones(len(beside), np.bool_)
@@ -115,8 +115,8 @@ def _reaches(corpus: Corpus, beside: Indices, way: int, kept: Mask, cuts: Mask) 
         unbroken = unbroken & (corpus.kinds[at] == HAN) & kept[at]
         unbroken &= ~characters_in("joining")[symbols]
         # A function character may be part of a word, as in 對焦, but not stand alone.
-        unbroken &= ~(function[symbols] & cuts[at] & cuts[at + 1])
-        yield unbroken & cuts[at + (way > 0)]
+        unbroken &= ~function[symbols] | glued[at] | glued[at + 1]
+        yield unbroken & ~glued[at + (way > 0)]
 
 
 def _han_counts(suffixes: SuffixArray, places: dict[Candidate, list[int]]) -> dict[Candidate, int]:

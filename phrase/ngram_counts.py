@@ -90,6 +90,7 @@ class NgramCounts:
             packed,
             self.character_counts,
         )
+        del usable, closing
         # Numbered from 1, the characters that recur all but always fit in half the space.
         recurs = self.character_counts > 1
         numbers = np.cumsum(recurs) * recurs

@@ -10,6 +10,7 @@ from ..core.data.keyness import residual_idf
 from ..core.runtime.jit import kernel
 from .characters import Symbols
 from .ngram_counts import Numbers
+from .repeats import MAX_SHARING, outside_shared_passages
 from .stop_list import characters_in
 from .suffix_array import SuffixArray
 
@@ -27,12 +28,15 @@ class Spread(NamedTuple):
 
     @staticmethod
     def of(keys: list[str], suffixes: SuffixArray, kept: Mask) -> "Spread":
-        corpus, found = suffixes.corpus, suffixes.find(keys, kept)
+        corpus, documents = suffixes.corpus, np.arange(len(suffixes.corpus), dtype=np.int32)
+        # What a notice keeps saying is no subject, not even of the one copy that was counted.
+        kept = kept & outside_shared_passages(suffixes, documents, MAX_SHARING)
+        found = suffixes.find(keys, kept)
         frequencies, linked = _count_contexts(
             found.offsets,
             found.positions,
             found.lengths,
-            corpus.per_character(np.arange(len(corpus), dtype=np.int32)),
+            corpus.per_character(documents),
             corpus.folded,
             characters_in("beside_nouns"),
         )
@@ -57,7 +61,7 @@ def contrast(here: Spread, background: Spread) -> Numbers:
     """
     counts = np.array([here.counts, background.counts], np.float64)
     sizes = np.array([[here.n_characters], [background.n_characters]], np.float64)
-    expected = counts.sum(axis=0) * sizes / sizes.sum()
+    expected = counts.sum(axis=0) * sizes / max(sizes.sum(), 1)
     ratios = np.divide(counts, expected, out=np.ones_like(counts), where=counts > 0)
     g_squared = (2 * counts * np.log(ratios)).sum(axis=0).clip(min=0)
     return np.logaddexp(0, np.sign(counts[0] - expected[0]) * np.sqrt(g_squared))

@@ -32,7 +32,7 @@ def chinese_phrases(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings)
     segmenting = SEGMENTING.overridden(dictionary=settings.dictionary)
     words = _longest_first(suffixes, kept, suffixes.corpus.inside_quantity, segmenting)
     glued = inside_words(suffixes, Occurrences.joined(part.terms for part in words), kept)
-    mixed, mi = mixed_terms(suffixes, kept, ~glued, settings)
+    mixed, mi = mixed_terms(suffixes, kept, glued, settings)
     return [Taken(mixed, np.array(mi)), *_longest_first(suffixes, kept, glued, settings, mixed)]
 
 

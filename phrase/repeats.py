@@ -15,6 +15,8 @@ from .corpus import excerpts
 from .lexicon import Repeat
 from .suffix_array import DEPTH, SuffixArray
 
+MAX_SHARING = 9
+"""A passage in more unrelated documents than this is a notice, not a description."""
 MAX_REPEATS = 100
 """How many a lexicon lists. All of them are counted once."""
 PASSAGES_DEEP = 3

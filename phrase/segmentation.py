@@ -36,7 +36,8 @@ def inside_words(suffixes: SuffixArray, words: Occurrences, kept: Mask) -> Mask:
     counts[corpus.n_symbols :] = words.counts
     costs = (np.log((counts.sum() + 1) / (counts + UNSEEN)) * _FIXED_POINT).astype(np.int32)
     glued = corpus.inside_quantity
-    return glued | ~_viterbi(longest, shorter, lengths, costs, glued)
+    _viterbi(longest, shorter, lengths, costs, glued)
+    return glued
 
 
 @kernel
@@ -63,8 +64,8 @@ def _viterbi(
     lengths: NDArray[np.uint8],
     costs: Indices,
     glued: Mask,
-) -> Mask:
-    """The cuts on the cheapest way through the text. No word parts characters that are `glued`."""
+) -> None:
+    """Glue the characters of each word on the cheapest way that parts none already `glued`."""
     rest, steps = np.zeros(_RING, np.int64), np.empty(len(longest), np.uint8)
     for position in range(len(longest) - 1, -1, -1):
         token, best = longest[position], np.iinfo(np.int64).max
@@ -75,8 +76,7 @@ def _viterbi(
                 best, steps[position] = cost, length
             token = shorter[token]
         rest[position % _RING] = best
-    cuts, position = np.zeros(len(longest), np.bool_), 0
+    position = 0
     while position < len(longest):
-        cuts[position] = True
+        glued[position + 1 : position + steps[position]] = True
         position += np.int64(steps[position])
-    return cuts

@@ -19,7 +19,7 @@ from ...core.data.texts import Texts
 from ...core.runtime.parallel import map_ranges
 from ...core.sparse.links import Links
 from ...phrase import Lexicon, PhraseSettings, extract, match
-from ...phrase.matching import MAX_SHARING
+from ...phrase.repeats import MAX_SHARING
 from ..attributes.names import Value, authors, keyword_list
 from ..attributes.vocabulary import tabulate, united
 from ..settings import FieldWeights

@@ -14,7 +14,7 @@ from ...core.errors import InputError
 from ...core.sparse.links import Links
 from ...phrase import Lexicon, PhraseSettings, extract, match
 from ...phrase.corpus import checked
-from ...phrase.matching import MAX_SHARING
+from ...phrase.repeats import MAX_SHARING
 from ...phrase.settings import Grain
 from ..content.descriptors import document_frequencies, idf
 

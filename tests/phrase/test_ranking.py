@@ -36,6 +36,12 @@ def test_a_background_ranks_by_the_log_likelihood_ratio():
     assert 0 < lexicon.keyness[1] < log(2)
 
 
+def test_what_only_a_notice_keeps_saying_is_not_bunched(invented_text):
+    notice = "，郵局，".join(invented_text(9, seed) for seed in range(7))
+    texts = [f"{invented_text(9, row + 7)}。{notice}" for row in range(10)]
+    assert list(extract([*texts, "盆栽，盆栽，盆栽，盆栽"]).phrases) == ["盆栽", "郵局"]
+
+
 @given(st.lists(st.text("山水的、", max_size=12), max_size=6))
 def test_the_spread_equals_a_plain_search(occurrences, texts):
     keys, suffixes = ["山水", "水"], SuffixArray.of(Corpus.of(texts))

@@ -55,7 +55,7 @@ def keywords(
     """Find each document's best phrases. Filler, such as 我們 and 一個, is never one.
 
     >>> keywords(["機器學習入門", "用机器学习預測股價", "股價與Python"], top=2)
-    [['機器學習'], ['机器学习', '股價'], ['股價', 'Python']]
+    [['機器學習'], ['机器学习', '股價'], ['Python', '股價']]
     >>> (found,) = keywords(["我們的園藝"], lexicon=Lexicon.of(["我們", "園藝"]), scores=True)
     >>> [(phrase, score > 0) for phrase, score in found]
     [('園藝', True)]

@@ -4,13 +4,14 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
+from ..core.data.quantities import QUANTITY
 from ..core.errors import InputError
 from ..core.storage.serialisation import stored
 from .characters import N_SYMBOLS, Symbols, decode, encode, folding_table, kinds
@@ -52,6 +53,11 @@ class Corpus:
         return len(self.starts) - 1
 
     @cached_property
+    def n_symbols(self) -> int:
+        """The size of a table that any of these characters can index, when folded."""
+        return int(self.folded.max(initial=0)) + 1
+
+    @cached_property
     def kinds(self) -> NDArray[np.uint8]:
         return kinds()[self.folded]
 
@@ -59,6 +65,20 @@ class Corpus:
     def inside_term(self) -> Mask:
         """Where a character continues a Latin term, so that no phrase may start or end there."""
         return continues_term(self.folded, self.kinds)
+
+    @property
+    def inside_quantity(self) -> Mask:
+        """Where a character continues a number or its unit, which no phrase may part either."""
+        inside = np.zeros(len(self.folded), np.bool_)
+        inside[self._quantity_positions] = True
+        return inside
+
+    @cached_property
+    def _quantity_positions(self) -> Indices:
+        """Kept in place of the mask, which would take a byte for every character."""
+        found = QUANTITY.finditer(decode(self.folded))
+        spans = (range(quantity.start() + 1, quantity.end()) for quantity in found)
+        return np.fromiter(chain.from_iterable(spans), np.int32)
 
     @cached_property
     def fingerprints(self) -> NDArray[np.uint64]:

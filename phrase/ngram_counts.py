@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
+from ..core.data.keyness import function_words
 from ..core.runtime.jit import kernel
-from .characters import HAN, N_SYMBOLS, NAME_DOT, Integer, Symbols
+from .characters import HAN, NAME_DOT, Integer, Symbols
 from .occurrences import Occurrences
 from .stop_list import characters_in
 from .suffix_array import DEPTH, SuffixArray
@@ -43,10 +44,28 @@ class Ngrams(NamedTuple):
     def mi(self) -> Numbers:
         return mutual_information(self.frequency, self.left_frequency, self.right_frequency)
 
+    def only(self, rows: NDArray) -> "Ngrams":
+        return self._make([self.length, *(column[rows] for column in self[1:])])
+
 
 def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray | int) -> Numbers:
     """MI(c) = f(c) / (f(left) + f(right) − f(c))"""
     return np.divide(whole, np.maximum(left + right - whole, 1))
+
+
+class Frequencies(NamedTuple):
+    """The counts of the strings of one length that recur."""
+
+    low: Indices
+    high: Indices
+    counts: Indices
+
+    def at(self, ranks: Indices) -> Indices:
+        """The count of the string that starts at each rank, or zero if it does not recur."""
+        if not len(self.low):
+            return np.zeros_like(ranks)
+        rows = np.searchsorted(self.low, ranks, "right") - 1
+        return self.counts[rows] * ((rows >= 0) & (ranks < self.high[rows]))
 
 
 class NgramCounts:
@@ -56,45 +75,66 @@ class NgramCounts:
         # NumPy allocates the large arrays, because it asks for huge pages and Numba does not.
         corpus, order = suffixes.corpus, suffixes.order
         self.suffixes = suffixes
-        self.rank, self._before = np.empty_like(order), np.empty_like(corpus.folded)
-        self._reach = np.empty(len(order), np.uint8)
         packed = np.zeros(len(order), np.uint32)
-        self._parting, self._tally = (
-            characters_in("joining", "parting"),
-            np.zeros(N_SYMBOLS, np.int32),
-        )
-        self.character_counts = np.zeros(N_SYMBOLS, np.int32)
+        self._parting = characters_in("joining", "parting")
+        self.character_counts = np.zeros(corpus.n_symbols, np.int32)
         usable = kept & ((corpus.kinds == HAN) | (corpus.kinds == NAME_DOT))
-        _pack_surroundings(corpus.folded, usable, self._parting, packed, self.character_counts)
-        _by_rank(order, packed, self.rank, self._reach, self._before)
+        # A phrase that follows a unit or a function word starts there as surely as after a comma.
+        closing = corpus.inside_quantity
+        closing[suffixes.find(sorted(function_words())).ends - 1] = True
+        _pack_surroundings(
+            corpus.folded,
+            usable,
+            self._parting,
+            closing,
+            packed,
+            self.character_counts,
+        )
+        del usable, closing
+        # Numbered from 1, the characters that recur all but always fit in half the space.
+        recurs = self.character_counts > 1
+        numbers = np.cumsum(recurs) * recurs
+        numbers = numbers.astype(np.promote_types(np.min_scalar_type(numbers.max()), np.uint16))
+        self._tally = np.zeros(np.count_nonzero(recurs) + 1, np.int32)
+        self._before, self._reach = np.empty(len(order), numbers.dtype), np.empty_like(corpus.kinds)
+        self.rank = packed.view(np.int32)
+        _by_rank(order, packed, numbers, self.rank, self._reach, self._before)
         # The length of the longest phrase that could still start at each rank.
         self._room = self._reach.copy()
-        self._scratch = packed.view(np.int32)
 
-    def counts(self, length: int) -> Indices:
-        """By rank, the count of the string of this length that starts there."""
-        return _counts(self.suffixes.lcp, self._room, length, np.empty_like(self.rank))
+    def frequencies(self, length: int) -> Frequencies:
+        low, high, _, counts = _common(self.suffixes.lcp, self._room, length, 2)
+        return Frequencies(low, high, counts)
 
     def candidates(self, length: int, min_count: int, min_entropy: float) -> Ngrams:
+        low, high, live, frequency, entropy = self._free(length, min_count, min_entropy)
+        start, shorter = self.suffixes.order[live], self.frequencies(length - 1)
+        left, right = shorter.at(low), shorter.at(self.rank[start + 1])
+        return Ngrams(length, low, high, start, frequency, left, right, entropy)
+
+    def _free(self, length: int, min_count: int, min_entropy: float) -> list[NDArray]:
+        """What `_common` gives, and the entropy, for the strings with varied neighbours."""
         text, order = self.suffixes.corpus.folded, self.suffixes.order
         lcp, room = self.suffixes.lcp, self._room
-        low, high, live, frequency = _common(lcp, room, length, min_count).T.copy()
-        left = _left_sums(room, self._before, low, high, length, self._tally)
-        right = _right_sums(text, order, lcp, room, self._reach, low, high, length, self._parting)
+        low, high, live, frequency = _common(lcp, room, length, min_count)
+        sums = np.maximum(
+            _left_sums(room, self._before, low, high, length, self._tally),
+            _right_sums(text, order, lcp, room, self._reach, low, high, length, self._parting),
+        )
         # H = log n − Σ c·log c / n
-        entropy = np.log(frequency) - np.maximum(left, right) / _FIXED_POINT / frequency
+        sums = sums / _FIXED_POINT / frequency
+        entropy = np.subtract(np.log(frequency), sums, out=sums)
         free = np.flatnonzero(entropy >= min_entropy)
-        low, start = low[free], order[live[free]]
-        shorter = _counts(lcp, room, length - 1, self._scratch)
-        left, right = shorter[low], shorter[self.rank[start + 1]]
-        return Ngrams(length, low, high[free], start, frequency[free], left, right, entropy[free])
+        return [column[free] for column in (low, high, live, frequency, entropy)]
 
-    def take(self, found: Ngrams, chosen: NDArray[np.intp], min_count: int) -> Occurrences:
-        """Take each string in turn, unless those before it have left it too few occurrences."""
+    def take(self, found: Ngrams, min_count: int, glued: Mask) -> Occurrences:
+        """Take each string in turn, if it still stands often enough with neither end `glued`."""
         text, order = self.suffixes.corpus.folded, self.suffixes.order
-        low, high = found.low[chosen], found.high[chosen]
-        taken = _take(text, order, self.rank, self._room, low, high, found.length, min_count)
-        return Occurrences(*taken, np.full(len(chosen), found.length, np.int32))
+        low, high = found.low, found.high
+        offsets, taken = _take(
+            text, order, self.rank, self._room, glued, low, high, found.length, min_count
+        )
+        return Occurrences(offsets, taken.copy(), np.full(len(low), found.length, np.int32))
 
     def remove(self, terms: Occurrences) -> None:
         """Take these occurrences, whatever is left of them."""
@@ -103,7 +143,7 @@ class NgramCounts:
 
 @kernel
 def _pack_surroundings(
-    text: Symbols, usable: Mask, parting: Mask, packed: Symbols, counts: Indices
+    text: Symbols, usable: Mask, parting: Mask, closing: Mask, packed: Symbols, counts: Indices
 ) -> None:
     """Note how far usable characters reach from each position, and the one before it or a zero.
 
@@ -112,7 +152,7 @@ def _pack_surroundings(
     reach = 0
     for position in range(len(text) - 2, -1, -1):
         symbol = text[position] * usable[position]
-        packed[position + 1] = (symbol * (not parting[symbol]) << 8) + reach
+        packed[position + 1] = (symbol * (not (parting[symbol] | closing[position])) << 8) + reach
         reach = min(reach + 1, DEPTH) * usable[position]
         packed[position] = reach
         counts[symbol] += usable[position]
@@ -120,46 +160,40 @@ def _pack_surroundings(
 
 @kernel
 def _by_rank(
-    order: Indices, packed: Symbols, ranks: Indices, reach: Lengths, before: Symbols
+    order: Indices,
+    packed: Symbols,
+    numbers: NDArray,
+    ranks: Indices,
+    reach: Lengths,
+    before: NDArray,
 ) -> None:
+    """`ranks` may share its memory with `packed`, which is read first."""
     for rank, position in enumerate(order):
-        reach[rank], before[rank] = packed[position] & 255, packed[position] >> 8
+        reach[rank], before[rank] = packed[position] & 255, numbers[packed[position] >> 8]
     for rank, position in enumerate(order):
         ranks[position] = rank
 
 
-# These two passes multiply where they could branch, since no processor can predict the text.
-@kernel
-def _counts(lcp: Lengths, room: Lengths, length: int, counts: Indices) -> Indices:
-    count = 0
-    for rank in range(len(room)):
-        count = count * (lcp[rank] >= length) + (room[rank] >= length)
-        counts[rank] = count
-    for rank in range(len(room) - 1, -1, -1):
-        count = max(counts[rank], count * (lcp[rank + 1] >= length))
-        counts[rank] = count
-    return counts
-
-
+# This pass multiplies where it could branch, since no processor can predict the text.
 @kernel
 def _common(lcp: Lengths, room: Lengths, length: int, min_count: int) -> NDArray[np.int32]:
     """The low rank, high rank, a live rank and the count of each string that is common enough."""
-    found = np.empty((len(room) // 2 + 1, 4), np.int32)
+    found = np.empty((4, len(room) // 2 + 1), np.int32)
     n_found = low = live = count = 0
     for rank in range(len(room)):
         continues, is_live = lcp[rank] >= length, room[rank] >= length
         low, live = max(low, rank * (1 - continues)), max(live, rank * is_live)
         count = count * continues + is_live
         if (count >= min_count) & (lcp[rank + 1] < length):
-            found[n_found, 0], found[n_found, 1] = low, rank + 1
-            found[n_found, 2], found[n_found, 3] = live, count
+            found[0, n_found], found[1, n_found] = low, rank + 1
+            found[2, n_found], found[3, n_found] = live, count
             n_found += 1
-    return found[:n_found]
+    return found[:, :n_found]
 
 
 @kernel
 def _left_sums(
-    room: Lengths, before: Symbols, low: Indices, high: Indices, length: int, tally: Indices
+    room: Lengths, before: NDArray, low: Indices, high: Indices, length: int, tally: Indices
 ) -> NDArray[np.int64]:
     """Σ c·log c over the characters before each string. Each comma counts as a different one."""
     sums = np.zeros(len(low), np.int64)
@@ -209,6 +243,7 @@ def _take(
     order: Indices,
     rank: Indices,
     room: Lengths,
+    glued: Mask,
     low: Indices,
     high: Indices,
     length: int,
@@ -219,7 +254,7 @@ def _take(
     for row in range(len(low)):
         first = last = offsets[row]
         for entry in range(low[row], high[row]):
-            if room[entry] >= length:
+            if room[entry] >= length and not (glued[order[entry]] or glued[order[entry] + length]):
                 taken[last] = order[entry]
                 last += 1
         if last - first >= min_count and _may_overlap_itself(text, taken[first], length):

@@ -1,5 +1,6 @@
 """The places in a corpus where each of several terms stands."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,9 +20,21 @@ class Occurrences:
     positions: Indices
     lengths: Indices
 
+    @staticmethod
+    def joined(parts: Iterable["Occurrences"]) -> "Occurrences":
+        counts, positions, lengths = map(
+            np.concatenate, zip(*((p.counts, p.positions, p.lengths) for p in parts), strict=True)
+        )
+        return Occurrences(np.append(0, np.cumsum(counts)), positions, lengths)
+
     @property
     def counts(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
+
+    @property
+    def ends(self) -> Indices:
+        """The position after each occurrence."""
+        return self.positions + np.repeat(self.lengths, self.counts)
 
     def found(self) -> "Occurrences":
         """Only the terms that stand somewhere."""
@@ -30,9 +43,21 @@ class Occurrences:
             self.offsets[np.append(True, present)], self.positions, self.lengths[present]
         )
 
+    def uncut(self, glued: Mask, exempt: Mask) -> "Occurrences":
+        """Without those that start or end between `glued` characters, but for `exempt` terms."""
+        cut = (glued[self.positions] | glued[self.ends]) & ~np.repeat(exempt, self.counts)
+        offsets = self.offsets - np.searchsorted(np.flatnonzero(cut), self.offsets)
+        return Occurrences(offsets, self.positions[~cut], self.lengths)
+
     def mark(self, mask: Mask, value: bool) -> None:
         """Set every character of every occurrence."""
         _mark(self.offsets, self.positions, self.lengths, mask, value)
+
+    def outside(self, kept: Mask) -> Mask:
+        """The kept characters that no occurrence covers."""
+        rest = kept.copy()
+        self.mark(rest, False)
+        return rest
 
     def commonest(self, corpus: Corpus) -> Indices:
         """Where each term has its commonest spelling. Every term must stand somewhere."""

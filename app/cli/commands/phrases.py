@@ -32,6 +32,14 @@ def phrases(
     top: Annotated[
         int | None, Option(metavar="N", min=1, help="How many.  [default: 50 in a table, else all]")
     ] = None,
+    sort: Annotated[
+        Literal["key", "count"] | None,
+        Option(help="Subjects first, or the commonest.  [default: key; count for words or paper]"),
+    ] = None,
+    against: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Rank by contrast with this background.")
+    ] = None,
+    scores: Annotated[bool, Option("--scores", help="List each phrase's keyness too.")] = False,
     dictionary: shared.DictionaryFile = None,
     stop: shared.StopFile = None,
     method: Annotated[
@@ -68,7 +76,6 @@ def phrases(
     """Find the key phrases of any documents, without a dictionary."""
     from ....core.storage.artifact import Artifact
     from ....ingest import read_documents
-    from ....phrase import PhraseIndex
     from ....phrase.index import KIND as INDEX
     from ....phrase.lexicon import KIND as LEXICON
     from ..lexicons import read_words
@@ -78,9 +85,20 @@ def phrases(
     if (remove or remove_id) and not index:
         raise InputError("--remove and --remove-id change an index. Name it with --index.")
     if jieba and jieba.resolve() in [
-        path.resolve() for path in [*(files or ()), dictionary, stop] if path
+        path.resolve() for path in [*(files or ()), *(against or ()), dictionary, stop] if path
     ]:
         raise InputError(f"--jieba would overwrite the input {jieba}. Name another file.")
+    listing = not (quiet or lookup)
+    lists_phrases = listing and not repeats
+    if (scores and not lists_phrases) or (
+        (sort or against) and not (lists_phrases or out or jieba)
+    ):
+        raise InputError(
+            "--sort, --against and --scores are for a list of phrases. "
+            "Leave out --quiet, --lookup and --repeats."
+        )
+    if against and sort == "count":
+        raise InputError("--against ranks by contrast, not by count. Leave out --sort count.")
     for folder, kind in (out, LEXICON), (index, INDEX):
         if folder:
             Artifact(folder, kind).check_target()
@@ -93,23 +111,19 @@ def phrases(
         dictionary=read_words(dictionary, reading),
         stop=read_words(stop, reading),
     )
-    added, gone = (read_documents(p, column or (), reading) if p else None for p in (files, remove))
 
-    def change(old: "PhraseIndex") -> "PhraseIndex":
-        new = _with_documents(old, added, gone, remove_id or [])
-        return _with_settings(new, settings, remove_phrase or [])
+    def read(paths: list[Path] | None) -> "Documents | None":
+        return read_documents(paths, column or (), reading) if paths else None
 
-    if not index:
-        current = change(PhraseIndex.of())
-    elif added or gone or remove_id or remove_phrase or settings.model_fields_set:
-        current = _updated(index, change, may_create=bool(added))
-    else:
-        current = PhraseIndex.open(index)
+    background = read(against)
+    # The documents go out of scope once the index has them, since extraction needs the memory.
+    current = _current(
+        index, read(files), read(remove), remove_id or [], settings, remove_phrase or []
+    )
     if lookup:
         _print_usage(current, lookup, format)
-    listing = not (quiet or lookup)
     if listing or out or jieba:
-        lexicon = current.lexicon()
+        lexicon = current.lexicon(sort=sort, against=background.texts if background else None)
         if out:
             lexicon.save(out)
             note(f"Saved {len(lexicon):,} phrases to {out}.")
@@ -117,7 +131,31 @@ def phrases(
             _write_jieba(lexicon, jieba)
         if listing:
             shown = top or (TABLE_ROWS if format is Format.TABLE else None)
-            (_print_repeats if repeats else _print_phrases)(lexicon, shown, format)
+            if repeats:
+                _print_repeats(lexicon, shown, format)
+            else:
+                _print_phrases(lexicon, shown, scores, format)
+
+
+def _current(
+    folder: Path | None,
+    added: "Documents | None",
+    gone: "Documents | None",
+    gone_ids: list[str],
+    settings: "PhraseSettings",
+    removed: list[str],
+) -> "PhraseIndex":
+    """The index in the folder, or else a new one, with these changes."""
+    from ....phrase import PhraseIndex
+
+    def change(old: PhraseIndex) -> PhraseIndex:
+        return _with_settings(_with_documents(old, added, gone, gone_ids), settings, removed)
+
+    if not folder:
+        return change(PhraseIndex.of())
+    if added or gone or gone_ids or removed or settings.model_fields_set:
+        return _updated(folder, change, may_create=bool(added))
+    return PhraseIndex.open(folder)
 
 
 def _with_documents(
@@ -172,10 +210,10 @@ def _write_jieba(lexicon: "Lexicon", path: Path) -> None:
     note(f"Wrote {len(lexicon):,} phrases to {path}.")
 
 
-def _print_phrases(lexicon: "Lexicon", top: int | None, format: Format) -> None:
-    print_rows(
-        (entry._asdict() for entry in islice(lexicon, top)), ("phrase", "count", "mi"), format
-    )
+def _print_phrases(lexicon: "Lexicon", top: int | None, scores: bool, format: Format) -> None:
+    entries = islice(zip(lexicon, lexicon.keyness.tolist(), strict=True), top)
+    rows = ({**entry._asdict(), "keyness": keyness} for entry, keyness in entries)
+    print_rows(rows, ("phrase", "count", "mi", *(["keyness"] if scores else [])), format)
     if not len(lexicon):
         note("No phrase recurs in these documents. Give more text.")
     elif top and top < len(lexicon):

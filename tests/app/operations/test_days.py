@@ -113,17 +113,20 @@ def test_a_line_keeps_its_title_when_its_item_is_renamed(days):
 
 @pytest.mark.parametrize("together", [True, False])
 def test_till_numbers_that_start_again_are_other_orders(days, tmp_path, together):
-    monday = "1,M1,A,2024-03-04,1,", "1,,C,2024-03-04,1,", "2,,B,2024-03-04,1,"
-    tuesday = "1,,B,2024-03-05,1,", "1,,C,2024-03-05,1,", "2,,B,2024-03-05,1,"
+    monday = (
+        "1,M1,A,2024-03-04,1,",
+        "1,,C,2024-03-04,1,",
+        "2,,B,2024-03-04,1,",
+        "3,,A,2024-03-04,1,",
+    )
+    tuesday = "1,,B,2024-03-05,1,", "1,,C,2024-03-05,1,", "2,,B,2024-03-05,1,", "3,,C,2024-03-05,1,"
     shop = days((LINE, *monday, *tuesday)) if together else days((LINE, *monday), (LINE, *tuesday))
-    assert shop.model.graph.baskets.degrees.tolist() == [2, 2, 1, 1]
+    assert shop.model.graph.baskets.degrees.tolist() == [2, 2, 1, 1, 1, 1]
     forget(tmp_path, "M1")
     shop = update(tmp_path, events=[table(LINE, *monday), table(LINE, *tuesday)])
-    assert events(shop, "item", "day") == [
-        ("B", "03-04"),
-        ("B", "03-05"),
-        ("B", "03-05"),
-        ("C", "03-05"),
+    assert events(shop, "day", "item") == [
+        *(("03-04", item) for item in "AB"),
+        *(("03-05", item) for item in "BBCC"),
     ]
 
 

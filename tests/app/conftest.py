@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import polars as pl
 import pytest
@@ -16,10 +17,16 @@ def small_shop():
     return {"items": items, "events": events.filter(early), "customers": customers.filter(early)}
 
 
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory, small_shop):
+    folder = tmp_path_factory.mktemp("small") / "model"
+    build(**small_shop, out=folder)
+    return folder
+
+
 @pytest.fixture
-def model_folder(tmp_path, small_shop):
-    build(**small_shop, out=tmp_path / "model")
-    return tmp_path / "model"
+def model_folder(tmp_path, built_once):
+    return shutil.copytree(built_once, tmp_path / "model")
 
 
 @pytest.fixture

@@ -47,7 +47,25 @@ class Experiment:
         request: Options | None = None,
         ready: ReadyLists | None = None,
     ) -> "Experiment":
-        """Fit on `split.train`. `request` holds filters for all methods, and dials for `blend`."""
+        """Fit a model on `split.train`, and choose the shoppers to test it on.
+
+        >>> from tuijian.evaluate import split_by
+        >>> from tuijian.recommend import Recommender
+        >>> model = Recommender.open("model").model
+        >>> split, settings = split_by(model.dataset), EvaluateSettings(methods=("direct",))
+        >>> experiment = Experiment.of(split, model.graph.products, model.graph.customers, settings)
+        >>> [outcome.name for outcome in experiment.run().outcomes]
+        ['direct', 'popular', 'recent']
+
+        Args:
+            split: The training events and the held-out ones.
+            products: The product layer.
+            customers: The customer layer.
+            settings: The `[evaluate]` settings: the methods, the metric and the sample.
+            recommend: The `[recommend]` settings, which the model is fitted with.
+            request: Filters and link weights for all methods. Its other options are for `blend`.
+            ready: Other libraries' lists by name, each as `{id: [item_id, …]}`.
+        """
         settings, request = settings or EvaluateSettings(), request or Options()
         # Each method is prepared on first use, where its failure costs the others nothing.
         lazy = (recommend or RecommendSettings()).overridden(prepare=())
@@ -59,6 +77,7 @@ class Experiment:
 
     @property
     def k(self) -> int:
+        """The length of the lists."""
         return self.settings.k or (50 if self.split.protocol == "halves" else 20)
 
     def run(self) -> Evaluation:
@@ -79,7 +98,13 @@ class Experiment:
         return replace(self.score(given | made), failures=failures)
 
     def lists(self, name: str) -> Lists:
-        """`blend` answers as it does in a shop. The others get no fill and hide no editions."""
+        """One method's list for each case.
+
+        `blend` answers as it does in a shop. The others get no fill and hide no editions.
+
+        Args:
+            name: `METHOD` or `METHOD:APPROACH`.
+        """
         method, approach = _parts(name)
         options = self.request.model_dump(include=None if method == "blend" else _FOR_EVERY_METHOD)
         options |= {} if method == "blend" else {"fill": False, "editions": True}
@@ -89,7 +114,11 @@ class Experiment:
         return [result.item_ids for result in self.recommender.recommend_many(shoppers, **options)]
 
     def score(self, lists: Mapping[str, Lists]) -> Evaluation:
-        """Score each name's lists, one for each case. `popular` must be among them."""
+        """Score lists against what the test shoppers went on to choose.
+
+        Args:
+            lists: By name, one list for each case. `popular` must be among the names.
+        """
         cases, k, by_length = self.cases, self.k, self.split.protocol == "halves"
         slices, bands = slices_of(cases, self._buyers, lists.values(), k), bands_of(cases)
         n_shoppers = self.recommender.data.n_shoppers

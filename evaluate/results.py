@@ -22,7 +22,9 @@ class Outcome:
     method: str
     approach: str | None
     figures: Figures
+    """An `Estimate` for each metric, by its name, such as `ndcg` or `coverage`."""
     slices: Mapping[str, Figures]
+    """The measures of accuracy again, for each slice of the shoppers or the items."""
     histories: Mapping[str, Figures]
     """By the number of items that were known of the shopper."""
     filled: float
@@ -31,6 +33,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What an evaluation found. Index it by a method's name for that method's `Outcome`."""
+
     k: int
     metric: str
     """The measure that names the winner."""
@@ -53,7 +57,18 @@ class Evaluation:
         return sorted(self.outcomes, key=lambda one: (-self._score(one), one.name not in BASELINES))
 
     def comparison(self, a: str, b: str, metric: str | None = None) -> Comparison:
-        """The test of two methods, whichever of them it names first."""
+        """The test of two methods, whichever of them it names first.
+
+        >>> from tuijian.app import evaluate
+        >>> found = evaluate("orders.csv", items="books.csv", methods=["direct"])
+        >>> found.comparison("direct", "popular", "recall").p_holm < 0.05
+        True
+
+        Args:
+            a: The name of one outcome.
+            b: The name of another.
+            metric: The measure to compare them by. By default the one that names the winner.
+        """
         wanted = {a, b}, metric or self.metric
         return next(test for test in self.comparisons if ({test.a, test.b}, test.metric) == wanted)
 

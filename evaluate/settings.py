@@ -21,6 +21,8 @@ Accuracy = Literal["precision", "recall", "ndcg", "mrr", "hit_rate"]
 
 
 class EvaluateSettings(Settings):
+    """What to hold out and what to score: the `[evaluate]` section of the settings file."""
+
     methods: tuple[str, ...] = ("blend",)
     """Each is `METHOD` or `METHOD:APPROACH`. `popular` and `recent` are always added."""
     k: int | None = Field(default=None, ge=1, le=10_000)

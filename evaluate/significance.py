@@ -34,6 +34,8 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Comparison:
+    """A paired t-test of the methods `a` and `b` on one metric."""
+
     a: str
     b: str
     metric: str

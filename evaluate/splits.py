@@ -16,6 +16,8 @@ from .settings import EvaluateSettings, Protocol
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """The events to learn from, and those to predict."""
+
     train: Dataset
     test: Dataset
     visits: Dataset | None = None
@@ -26,7 +28,20 @@ class Split:
 
 
 def split_by(dataset: Dataset, settings: EvaluateSettings | None = None) -> Split:
-    """Hold events out by the settings' protocol, or by the one that suits the data."""
+    """Hold events out by the settings' protocol, or by the one that suits the data.
+
+    >>> from tuijian.ingest import read_dataset
+    >>> split_by(read_dataset("books.csv", "orders.csv").dataset).protocol
+    'time'
+
+    Args:
+        dataset: The shop's tables, as `read_dataset` gives them.
+        settings: The `[evaluate]` settings, which say what to hold out.
+
+    Raises:
+        InputError: If nothing can be held out, or a cut-off comes with another protocol than
+            `time`.
+    """
     settings = settings or EvaluateSettings()
     if not len(dataset.events):
         raise InputError("There are no events to hold out. Give them with --events.")

@@ -20,10 +20,13 @@ KIND = "lexicon"
 
 
 class Phrase(NamedTuple):
+    """One entry of a lexicon."""
+
     phrase: str
     count: int  # pyright: ignore[reportIncompatibleMethodOverride]
     """The occurrences that no longer or stronger phrase had taken."""
     mi: float
+    """Its mutual information."""
 
 
 @stored("text", "count")

@@ -35,14 +35,18 @@ THRESHOLDS = {
 
 
 class PhraseSettings(Settings):
+    """How phrases are found: the `[phrase]` section of the settings file."""
+
     grain: Grain = "phrases"
     """`phrases` keeps compounds such as 機器學習 whole; `words` prefers 機器 and 學習."""
     method: Method = "default"
     """`paper` is removal with one MI threshold for all lengths and grains, with no edge tests."""
     min_count: int = Field(default=2, ge=2)
+    """The fewest occurrences of a phrase, at least 2."""
     min_mi: float | None = Field(default=None, ge=0, le=1)
     """Replaces the threshold for three characters or more, or the paper's only threshold."""
     max_length: int = Field(default=8, ge=2, le=19)
+    """The most characters in a Chinese phrase, up to 19."""
     dictionary: tuple[str, ...] = ()
     """Terms that are in the lexicon whatever their statistics."""
     stop: tuple[str, ...] = ()

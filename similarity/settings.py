@@ -18,6 +18,8 @@ class FieldWeights(Settings):
 
 
 class SimilaritySettings(Settings):
+    """How items are linked by content: the `[similarity]` section of the settings file."""
+
     cluster_weight: Literal["coverage", "paper"] = "coverage"
     """`paper` is equation 2 as published."""
     neighbours: int = Field(default=100, ge=1, le=10_000)

@@ -22,6 +22,8 @@ CLAUSE_WEIGHT = 0.6
 
 
 class Keyword(NamedTuple):
+    """A key phrase of a document, as `keywords` gives it with `scores=True`."""
+
     phrase: str
     score: float
 

@@ -22,9 +22,14 @@ PHRASES_SHOWN = 5
 
 
 class Neighbour(NamedTuple):
+    """A text that is like another."""
+
     position: int
+    """Its place among the texts, from 0."""
     weight: float
+    """The cluster weight from the other text to this one."""
     phrases: tuple[str, ...]
+    """The heaviest phrases that the two share."""
 
 
 def neighbours(

@@ -68,7 +68,12 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         return self
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
-        """Do `fit` and `transform` in one pass, with the arguments and errors of `fit`."""
+        """Do `fit` and `transform` in one pass, with the errors of `fit`.
+
+        Args:
+            X: The documents.
+            y: Unused. A pipeline passes it.
+        """
         texts = checked(X)
         self.lexicon_ = self._lexicon_for(texts)
         found = match(texts, self.lexicon_, most_sharing=None)

@@ -26,6 +26,11 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.update
 	$(BIN)/python -m benchmarks.load
 
+# Run it after changing the docstring or the signature of a public call.
+.PHONY: api
+api: .venv/.product
+	$(BIN)/python docs/api_reference.py
+
 # Needs uv. Run it after changing a dependency in pyproject.toml.
 pin:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..core.data.event_words import event_kind
 from ..core.errors import RequestError
 from ..recommend import Action, LinkWeights
 
@@ -41,7 +42,7 @@ def parse_action(text: str) -> Action:
     if not item:
         raise RequestError(f"--action {text}: give an event and an id, such as cart:A12.")
     event, _, number = kind.strip().lower().partition("=")
-    given = {"seconds" if event == "view" else "rating": number} if number else {}
+    given = {"seconds" if event_kind(event) == "view" else "rating": number} if number else {}
     return Action.checked(
         {"item": item, "event": event, **given}, f"--action {text}: ", RequestError
     )

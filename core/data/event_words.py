@@ -1,0 +1,59 @@
+"""The words for each kind of event, which mean the same in a file and in a request."""
+
+from functools import cache
+
+from .spelling import key
+
+EVENT_WORDS = {
+    "purchase": """
+        purchased purchases buy bought order ordered sale sales sold paid pay payment transaction
+        checkout place_order 結帳 購買 買 下單 訂購 銷售 銷貨 銷貨單 售出 支付 付款 成交 消費
+    """,
+    "loan": """
+        loaned issue issued borrow borrowed lend lent checked_out 借 借閱 借出 借書 外借 出借 借入
+        自助借書 預約借書
+    """,
+    "renewal": "renew renewed 續借 續 續期 展期 網上續借 線上續借 自助續借",
+    "return": """
+        returned refund refunded checked_in 退 退貨 退款 銷退 銷退單 退貨單 銷貨退回 還 還書 歸還
+        還回 還入 自助還書
+    """,
+    "view": """
+        viewed views click clicked clicks clk page_view view_item select_item product_view
+        item_view view_product view_content product_click item_click detail detail_view pv ipv
+        browse read visit 瀏覽 點擊 點閱 點選 查看 閱讀 閱覽 檢視 觀看 看 訪問 瀏覽商品 商品瀏覽
+        查看商品 點擊商品 商品點擊 查看詳情
+    """,
+    "cart": """
+        add_to_cart add_cart cart_add added_to_cart basket add_to_basket wishlist add_to_wishlist
+        wish favourite favorite fav collect like bookmark hold reserve reservation 加入購物車
+        加購物車 放入購物車 添加購物車 購物車 加購 加車 收藏 加入收藏 想讀 預約
+    """,
+    "download": "downloaded 下載",
+    "remark": "comment review 留言 評論",
+    "rating": "rate rated 評分 評價 打分",
+    "search": "search_click 搜尋 搜索 檢索",
+    "ignore": """
+        impression exposure view_item_list view_cart remove_from_cart begin_checkout
+        add_payment_info add_shipping_info login logout sign_up scroll session_start first_visit
+        user_engagement 曝光 登入 登錄 登出 註冊 取消收藏 取消預約 移出購物車
+    """,
+}
+"""By kind. A kind's own name is one of its words. `ignore` is what shows no interest in an item."""
+
+
+def event_kind(word: str) -> str | None:
+    """The kind of event that a word names, in any case, spacing or script.
+
+    >>> event_kind("Add to cart"), event_kind("续借"), event_kind("4")
+    ('cart', 'renewal', None)
+    """
+    spelt = key(word)
+    return _kinds(spelt.isascii()).get(spelt)
+
+
+@cache
+def _kinds(latin: bool) -> dict[str, str]:
+    """One script at a time, so that a request in English loads no converter."""
+    pairs = ((word, kind) for kind, words in EVENT_WORDS.items() for word in (kind, *words.split()))
+    return {key(word): kind for word, kind in pairs if word.isascii() == latin}

@@ -7,14 +7,14 @@ from .cells.categorical import by_distinct
 from .cells.personal import is_personal, without_contacts
 from .cells.text import read_line
 from .events.buyers import without_guests
-from .table.reader import MappedTable, shown_headers
+from .table.messages import shown_headers
+from .table.reader import MappedTable
 
 NO_CUSTOMERS = pl.DataFrame(schema={"customer_id": pl.String, "listed": pl.Boolean})
 
 
 def read_customers(table: MappedTable, buyers: pl.Series) -> pl.DataFrame:
     """Of several id columns, the one that names most of the `buyers` is used."""
-    table.require("customer_id")
     report = table.reader.report
     candidates = table.ids("customer_id")
     shared = {
@@ -32,7 +32,9 @@ def read_customers(table: MappedTable, buyers: pl.Series) -> pl.DataFrame:
         customer_id=without_guests(candidates[header], table).cells,
         **{str(n): cells for n, cells in enumerate(attributes.values())},
     )
-    rows = report.drop(rows, pl.col("customer_id").is_null(), "no customer id")
+    rows = report.drop(
+        table.without_rounded(rows), pl.col("customer_id").is_null(), "no customer id"
+    )
     if rows["customer_id"].is_duplicated().any():
         values = rows.columns[2:]
         rows = rows.sort(pl.sum_horizontal(pl.col(values).is_null()), *values)

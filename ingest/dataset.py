@@ -1,6 +1,7 @@
 """Read a shop's files into its records: afresh, or on top of the records that a model keeps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import polars as pl
@@ -15,11 +16,15 @@ from .conversion import catalogue_frame
 from .customers import read_customers
 from .derivation import IngestResult, derive
 from .events.lines import Lines
+from .events.order_statuses import read_statuses, with_statuses
 from .events.parsing import read_events
 from .events.ratings import with_rating_shares
+from .inspection import inspect, worth_a_look
 from .records import Records
 from .settings import DEFAULTS, IngestSettings
-from .sources.files import UNICODE, Source
+from .sources.encodings import UNICODE
+from .sources.files import Source
+from .table.messages import shown_headers
 from .table.reader import MappedTable, Reader
 from .table.report import IngestReport
 
@@ -73,13 +78,18 @@ def read_records(
         facts = catalogue_frame(items)
         records = Records(ready_facts(facts), attributes=items.attributes)
         records = replace(records, has_catalogue=bool(items.listed.any()))
-    elif items is not None:
-        table = reader.open(items, "items", settings.attributes)
-        require_columns(table, settings.attributes, "--attribute")
-        records = _with_items(records, table, read_items(table, Products(records.items)))
-        table.require_rows()
-    records = _with_events(records, reader, events, records.items, updating=False)
-    records = _with_customers(records, reader, customers)
+    with _naming_all_faults(
+        reader, None if isinstance(items, Catalogue) else items, events, customers
+    ):
+        if items is not None and not isinstance(items, Catalogue):
+            table = _open(reader, items, "items")
+            require_columns(table, settings.attributes, "--attribute")
+            records = _with_items(records, table, read_items(table, Products(records.items)))
+            table.require_rows()
+        records = _with_events(records, reader, events, records.items, updating=False)
+        records = _with_customers(records, reader, customers)
+    if items is not None and not isinstance(items, Catalogue):
+        _note_lack_of_text(records.items, reader.report)
     if not isinstance(items, Catalogue):
         reader.check_choices()
     return _finished(records, reader)
@@ -103,17 +113,68 @@ def read_changes(
         listed = facts.filter(~pl.col("item_id").is_in(unlisted["item_id"].implode()) | "listed")
         return pl.concat([listed, unlisted.join(listed, "item_id", "anti")], how="diagonal")
 
-    if items is not None:
-        table = reader.open(items, "items", settings.attributes)
-        changes = read_items(table, Products(known(records.items)))
-        records = _with_items(records, table, _listed_if_described(changes, records, table))
-    records = _with_events(records, reader, events, known(records.items), updating=True)
-    return _finished(_with_customers(records, reader, customers), reader)
+    with _naming_all_faults(reader, items, events, customers):
+        if items is not None:
+            table = _open(reader, items, "items")
+            changes = read_items(table, Products(known(records.items)))
+            records = _with_items(records, table, _listed_if_described(changes, records, table))
+        records = _with_events(records, reader, events, known(records.items), updating=True)
+        return _finished(_with_customers(records, reader, customers), reader)
 
 
 def several(events: Source | Sequence[Source]) -> Sequence[Source]:
     """One table of events, several or none, as a list."""
     return events if isinstance(events, list | tuple) else [] if events is None else [events]
+
+
+def _open(reader: Reader, source: Source, name: str) -> MappedTable:
+    """A table whose columns are known. Otherwise it is refused, with all that it lacks."""
+    if name == "events":
+        table = reader.open(source, name, spare=worth_a_look)
+        inspect(table)
+    elif name == "items":
+        table = reader.open(source, name, reader.settings.attributes)
+        table.require("item_id", "title")
+    else:
+        table = reader.open(source, name)
+        table.require("customer_id")
+    return table
+
+
+@contextmanager
+def _naming_all_faults(
+    reader: Reader,
+    items: Source | None,
+    events: Source | Sequence[Source],
+    customers: Source | None,
+) -> Iterator[None]:
+    """When one file is refused, look at the later ones too, so that one message covers them."""
+    try:
+        yield
+    except InputError as first:
+        given = [
+            (items, "items"),
+            *((e, "events") for e in several(events)),
+            (customers, "customers"),
+        ]
+        faults = {str(first).partition(": ")[2] or str(first): str(first)}
+        for source, name in [pair for pair in given if pair[0] is not None][reader.n_opened :]:
+            try:
+                _open(reader, source, name)
+            except InputError as fault:
+                # A year of monthly files with the same fault needs saying once.
+                faults.setdefault(str(fault).partition(": ")[2] or str(fault), str(fault))
+        raise InputError("\n".join(faults.values())) from None
+
+
+def _note_lack_of_text(items: pl.DataFrame, report: IngestReport) -> None:
+    if not any(items[name].count() for name in TEXT_FIELDS):
+        name, unread = report.files[0].name, shown_headers(report.files[0].unread)
+        cure = f" If one of {unread} holds it, add --map title=HEADER or --map description=HEADER."
+        report.notes.append(
+            f"{name}: the catalogue has no text, such as a title or a description, so items "
+            f"cannot be compared by their words.{cure if unread else ''}"
+        )
 
 
 def _with_items(records: Records, table: MappedTable, changes: pl.DataFrame) -> Records:
@@ -151,9 +212,15 @@ def _with_events(
         return records
     products, stored = Products(known), records.lines
     parts = [stored] if len(stored.frame) else []
+    statuses, warnings = [], []
     last = stored.frame.select(pl.col("statement").max()).item() or 0
     for statement, source in enumerate(several(events), start=last + 1):
-        table = reader.open(source, "events")
+        table = _open(reader, source, "events")
+        if table.layout.statuses_only:
+            statuses.append(read_statuses(table))
+            continue
+        lacking = (lack for name, lack in table.layout.lacks.items() if name not in table)
+        warnings += [f"{table.file_report.name}: {lack}" for lack in lacking]
         lines = read_events(table, products)
         if not updating:
             table.require_rows()
@@ -164,7 +231,13 @@ def _with_events(
         parts.append(
             lines.with_frame(lines.frame.with_columns(statement=pl.lit(statement, pl.Int32)))
         )
-    lines = Lines.joined(parts)
+    if not parts:
+        raise InputError(
+            f"{reader.report.files[-1].name} holds only the statuses of orders. "
+            "Give --events their lines too, which are in wc_order_product_lookup."
+        )
+    reader.report.notes += [] if statuses else warnings
+    lines = with_statuses(Lines.joined(parts), statuses, reader.report)
     return replace(records, lines=lines.with_frame(with_rating_shares(lines.frame, reader)))
 
 
@@ -186,7 +259,7 @@ def _with_customers(records: Records, reader: Reader, source: Source | None) -> 
     """Filled cells replace the stored ones."""
     if source is None:
         return records
-    rows = read_customers(reader.open(source, "customers"), records.lines["customer"].values)
+    rows = read_customers(_open(reader, source, "customers"), records.lines["customer"].values)
     if len(records.customers):
         both = pl.concat([rows, records.customers], how="diagonal")
         rows = both.group_by("customer_id").agg(pl.all().drop_nulls().first())

@@ -19,6 +19,7 @@ from .events.statistics import bulk_notes, event_figures
 from .events.titles import commonest_titles, has_contact
 from .records import Records
 from .settings import IngestSettings
+from .table.preview import add_preview
 from .table.report import IngestReport
 
 
@@ -58,6 +59,7 @@ def derive(
     in_files = (lines.frame["row"] > 0).to_numpy()
     events = dataset.events if in_files.all() else dataset.events.take(in_files)
     report.figures = event_figures(events, dataset.items.listed)
+    add_preview(report, records.lines, lines, items)
     report.notes += bulk_notes(events)
     kept = records.lines.frame
     kept = kept if len(to_store) == len(kept) else kept[to_store["index"]]

@@ -18,9 +18,12 @@ from .conversion import to_catalogue
 from .schema.mapping import aliases, find_headers
 from .schema.word_lists import words
 from .settings import DEFAULTS, IngestSettings
-from .sources.files import Source, is_path, name_of, not_text, read_bytes, suffix_of, to_utf8
-from .sources.sheets import is_table, read_sheet
-from .table.reader import Reader, shown_headers
+from .sources.encodings import not_text, to_utf8
+from .sources.files import Source, is_path, name_of, read_bytes, suffix_of
+from .sources.grid import Heading
+from .sources.sheets import is_table, read_sheet, sheet_name
+from .table.messages import shown_headers
+from .table.reader import Reader
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md")
 _ROW = "row number"
@@ -92,9 +95,8 @@ def read_list(path: Source, settings: IngestSettings = DEFAULTS) -> list[str]:
 def _listed_cells(path: Source, names: Sequence[str], settings: IngestSettings) -> pl.Series:
     if is_path(path) and Path(path).is_file() and not read_bytes(path, table=True).strip():
         return pl.Series(dtype=pl.String)
-    sheet = read_sheet(
-        path, "the list", lambda header: bool(find_headers([header], names)), settings.encoding
-    )
+    heading = Heading(lambda header: bool(find_headers([header], names)))
+    sheet = read_sheet(path, sheet_name(path, "the list"), heading, settings.encoding)
     found = find_headers(sheet.headers, names)
     if found:
         return sheet.cells[found[0]]
@@ -122,8 +124,7 @@ def _files(source: Source) -> list[Source]:
 
 
 def _text_lines(path: Source, settings: IngestSettings) -> pl.Series:
-    text, _ = to_utf8(read_bytes(path, table=False), name_of(path), settings.encoding)
-    text = text.rstrip()
+    text = to_utf8(read_bytes(path, table=False), name_of(path), settings.encoding).data.rstrip()
     try:
         return pl.Series(text.decode().split("\n") if text else [], dtype=pl.String)
     except UnicodeError:

@@ -24,7 +24,7 @@ def read_rankings(
     """Item ids by customer or session id: by rank, or else by falling score, or else by row."""
     table = Reader(settings).open(source, "events", [*_ORDERS["rank"], *_ORDERS["score"]])
     who = "session_id" if "session_id" in table and "customer_id" not in table else "customer_id"
-    table.require(who)
+    table.require(who, "item_id")
     table.require("item_id")
     table.require_rows()
     match = Products(catalogue_frame(catalogue)).match(table.ids("item_id"))[0]
@@ -35,6 +35,8 @@ def read_rankings(
             "place": _places(table),
         }
     )
+    if table.rounded_rows:
+        raise table.refusal(table.reader.report.notes[-1].partition(": ")[2])
     rows = rows.drop_nulls(["who", "item"]).sort("place", "item")
     return dict(rows.group_by("who", maintain_order=True).agg("item").iter_rows())
 

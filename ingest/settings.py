@@ -1,18 +1,35 @@
 """What a user can say about their files when the files do not say it themselves."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from ..core.data.event_words import EVENT_WORDS, event_kind
+from ..core.errors import InputError
 from ..core.settings import Settings
 from .schema.mapping import Choice
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
+def event_code(text: str) -> tuple[str, str]:
+    """One `--event`, as its code and its kind."""
+    code, _, word = text.rpartition("=")
+    if not code.strip() or not (kind := event_kind(word)):
+        raise InputError(
+            f"--event {text} is not CODE=KIND, as in 4=purchase. "
+            f"The kinds are {', '.join(EVENT_WORDS)}"
+        )
+    return code.strip(), kind
+
+
 class IngestSettings(Settings):
     map: tuple[str, ...] = ()
     """`COLUMN=HEADER`, after `FILE:` or `TABLE:` if not for all. `COLUMN=` leaves one unread."""
+    event_codes: tuple[str, ...] = ()
+    """`CODE=KIND`: what a code or word in the column of events means. The last for a code wins."""
+    columns: tuple[str, ...] = ()
+    """`A,B,C`, after `FILE:` or `TABLE:` if not for all: the columns of files with no header."""
     encoding: str | None = None
     guest_ids: tuple[str, ...] = ()
     """Placeholder accounts that many people share."""
@@ -28,6 +45,22 @@ class IngestSettings(Settings):
     """The shop's clock, in hours ahead of UTC. By default the offset that most times state."""
     rating_scale: float | None = Field(default=None, gt=0)
     """The best rating that can be given. By default the first of 5, 10 and 100 that fits."""
+    inferred: dict[str, str] = Field(default_factory=dict)
+    """What the values under an unknown header showed it to be: a column, or blank for none."""
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _for_each_file(cls, given: Any) -> Any:
+        """One file's names may also come as a string, or as a list of names."""
+        if isinstance(given, str):
+            return (given,)
+        single = isinstance(given, list | tuple) and not {",", ":"} & {*"".join(map(str, given))}
+        return (",".join(map(str, given)),) if single and given else given
+
+    @field_validator("event_codes")
+    @classmethod
+    def _well_formed(cls, codes: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple("=".join(event_code(text)) for text in codes)
 
     def with_privacy_of(self, other: "IngestSettings") -> Self:
         """With the other's choice to leave customers' ids unread, unless these name a column."""

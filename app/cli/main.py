@@ -1,5 +1,6 @@
 """The `tuijian` command. Each subcommand imports its stage only when it runs."""
 
+import glob
 import io
 import sys
 from collections.abc import Iterator
@@ -56,6 +57,27 @@ for command in (
     cli.command()(with_run_options(command))
 
 
+_OF_FILES = ("--items", "--events", "--customers")
+_OF_DOCUMENTS = ("phrases", "keywords", "similarity")
+
+
+def _with_wildcards_expanded(words: list[str]) -> Iterator[str]:
+    """Windows' shells leave `orders-*.csv` to the program. Ids and titles are left as they are."""
+    option = None
+    for before, word in zip([None, *words], words, strict=False):
+        if word.startswith("-"):
+            option, equals, word = word.partition("=")
+            if not equals or option not in _OF_FILES:
+                yield option + equals + word
+                continue
+            yield option
+        is_document = words[0] in _OF_DOCUMENTS and before not in ("--exclude", "--keep")
+        is_pattern = (option in _OF_FILES or is_document) and {"*", "?"} & {*word}
+        # Brackets are common in names of files, and mean nothing to those shells.
+        found = glob.glob(word.replace("[", "[[]")) if is_pattern else []  # noqa: PTH207
+        yield from sorted(found) or [word]
+
+
 def _with_each_events_file_named(words: list[str]) -> Iterator[str]:
     """Let `--events` take several files, as `--events orders-*.csv` gives it. A folder is a model.
 
@@ -76,7 +98,8 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    words = list(_with_each_events_file_named(sys.argv[1:] if arguments is None else arguments))
+    words = list(_with_wildcards_expanded(sys.argv[1:] if arguments is None else arguments))
+    words = list(_with_each_events_file_named(words))
     try:
         with progress_bars():
             cli(words, prog_name="tuijian")

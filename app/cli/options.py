@@ -93,6 +93,8 @@ def _with_options(
 _READING = {
     # setting: (type, flag, metavar, help)
     "map": (list[str], "--map", "[FILE:]COLUMN=HEADER", "Say which header holds a column."),
+    "event_codes": (list[str], "--event", "CODE=KIND", "Say what a code means, as in 1=view."),
+    "columns": (list[str], "--columns", "[FILE:]A,B,C", "Name the columns of a headerless file."),
     "encoding": (str, "--encoding", "NAME", "Of the text files, such as cp950 or gb18030."),
     "date_order": (str, "--date-order", "dmy|mdy|ymd", "How to read 05/03/2024."),
     "utc_offset": (float, "--utc-offset", "HOURS", "The shop's clock, for times given in UTC."),
@@ -108,11 +110,11 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options to a command. They reach it as the `ingest` section of its `config`."""
 
     def run(config: Config, **arguments: Any) -> None:
-        given = {name: arguments.pop(name, None) for name in _READING}
+        given = {name: arguments.pop(f"ingest_{name}", None) for name in _READING}
         command(**arguments, config=config.amended("ingest", **given))
 
     added = {
-        name: Annotated[kind | None, Option(flag, metavar=metavar, help=text)]
+        f"ingest_{name}": Annotated[kind | None, Option(flag, metavar=metavar, help=text)]
         for name, (kind, flag, metavar, text) in _READING.items()
     }
     return _with_options(command, added, run)

@@ -103,6 +103,9 @@ def _combined(
         excluded = items.filter(named(items, given.exclude))
         lifted = {name for name in stored.keep if named(excluded, (name,)).any()} - {*given.keep}
         lists["keep"] = [name for name in lists["keep"] if name not in lifted]
+    for name in ("event_codes", "columns"):  # The last one wins, so a repeat moves to the end.
+        old, new = getattr(stored, name), getattr(given, name)
+        lists[name] = [*(entry for entry in old if entry not in new), *new]
     changes = given.model_dump(exclude_unset=True) | lists
     return (
         stored.model_copy(update={"encoding": None}).overridden(**changes).with_privacy_of(stored)

@@ -6,8 +6,7 @@ from ...core.messages import some
 from ..cells.categorical import each_distinct, stripped
 from ..cells.numbers import read_numbers
 from ..cells.text import read_line
-from ..schema.mapping import header_keys
-from ..schema.word_lists import key, keys, pattern
+from ..schema.word_lists import header_keys, key, keys, pattern
 from ..table.reader import MappedTable
 
 
@@ -21,6 +20,11 @@ def on_sale(table: MappedTable) -> pl.Series:
     return pl.DataFrame({"listed": all_say_yes(table, statuses), "kept": ~gone}).min_horizontal()
 
 
+def visible(table: MappedTable) -> pl.Series:
+    """Whether the shop shows an item in its catalogue or its search."""
+    return ~table.text("visibility").str.contains(pattern("unavailable"))
+
+
 def said_available(table: MappedTable) -> pl.Series:
     """Stock, by the columns that ask outright whether an item is available."""
     return all_say_yes(table, list(filter(_is_of_stock, table.headers("available"))))
@@ -31,7 +35,16 @@ def in_stock(table: MappedTable) -> pl.Series:
     stock = all_say_yes(table, table.headers("stock"))
     untracked = stripped(table.text("stock_tracker")).is_null() & ("stock_tracker" in table)
     sells_on = untracked | all_say_yes(table, table.headers("backorders")).fill_null(False)
-    return stock.set(sells_on & stock.is_not_null(), True)
+    stock = stock.set(sells_on & stock.is_not_null(), True)
+    at_hand = (_unmarked(table.cells[header]) for header in table.headers("withheld"))
+    return pl.select(pl.min_horizontal(stock, *at_hand)).to_series()
+
+
+def _unmarked(cells: pl.Series) -> pl.Series:
+    """A library marks a copy as lost or not for loan with any code but 0, a negative one too."""
+    marks = read_line(cells)
+    harmless = each_distinct(marks, lambda w: key(w) in keys("no") | keys("at_hand"), pl.Boolean)
+    return (read_numbers(marks).fill_nan(None) == 0).fill_null(harmless)
 
 
 def all_say_yes(table: MappedTable, headers: list[str]) -> pl.Series:
@@ -42,6 +55,7 @@ def all_say_yes(table: MappedTable, headers: list[str]) -> pl.Series:
         by_word = each_distinct(cells, _yes_or_no, pl.Boolean)
         by_word = by_word.set(cells.str.contains(pattern("unavailable")).fill_null(False), False)
         answer = (read_numbers(cells).fill_nan(None) > 0).fill_null(by_word)
+        answer = answer.set(cells.is_in(table.layout.off).fill_null(False), False)
         unknown = cells.filter(answer.is_null()).drop_nulls().unique().sort()
         if len(unknown):
             table.note(f"under {header}, these do not hold an item back: {some(unknown)}.")

@@ -1,6 +1,7 @@
 """An items table to a catalogue frame: one row for each product, with variants folded in."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -14,8 +15,9 @@ from ..cells.personal import holds_contacts
 from ..cells.text import read_categories, read_passage, read_title, read_values
 from ..schema.mapping import aliases, find_headers
 from ..schema.word_lists import key
-from ..table.reader import MappedTable, shown_headers
-from .availability import in_stock, on_sale, said_available
+from ..table.messages import shown_headers
+from ..table.reader import MappedTable
+from .availability import in_stock, on_sale, said_available, visible
 from .id_resolution import SPELLINGS, Products, note_spellings, same_items
 
 ATTRIBUTES = ("author", "publisher", "category", "series", "price", "format", "language")
@@ -27,7 +29,7 @@ NO_ITEMS = pl.DataFrame(
         "published": pl.Int64,
     }
 )
-_AVAILABILITY = ("available", "discontinued", "stock")
+_AVAILABILITY = ("available", "visibility", "discontinued", "stock", "withheld")
 _OURS = {"file", "row", "listed", "variant", "on_sale", "in_stock", *aliases("items")}
 
 
@@ -36,12 +38,12 @@ def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -
 
     Ids are spelt as `known` spells them. `extra` headers become columns too.
     """
-    table.require("item_id")
     report = table.reader.report
     ids = {header: ids.cells for header, ids in table.ids("item_id").items() if len(ids.values)}
     rows = table.rows.with_columns(**_columns(table, extra), **_own_ids(table, ids, known))
     rows = rows.with_columns(**{OTHER_IDS + key(header): cells for header, cells in ids.items()})
-    rows = report.drop(rows, pl.col("item_id").is_null(), "no item id")
+    rows = _with_visibility(rows, table)
+    rows = report.drop(table.without_rounded(rows), pl.col("item_id").is_null(), "no item id")
     rows = _respelt(rows, table, known)
     items = _folded(rows, table, known)
     if held_back := items.select((~pl.min_horizontal("on_sale", "in_stock")).sum()).item():
@@ -77,10 +79,11 @@ def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
             return ","
         return ",，、;；" if column == "keywords" else ""
 
+    passage = partial(read_passage, escaped_lines=table.layout.escaped_lines)
     readers = {
         "title": read_title,
-        "description": read_passage,
-        "foreword": read_passage,
+        "description": passage,
+        "foreword": passage,
         "work_id": read_ids,
     }
     columns = {name: read(table.text(name)) for name, read in readers.items()}
@@ -108,6 +111,11 @@ def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
 
 def _category_paths(table: MappedTable) -> pl.Series:
     """The category, followed by the lower levels that have columns of their own."""
+    if separator := table.layout.levels:
+        below_root = table.text("category").str.replace_all(
+            f"(^|,)[^,{separator}]*{separator}?", "$1"
+        )
+        return below_root.str.replace_all(separator, ">", literal=True)
     lower = [table.cells[header] for header in table.headers("subcategory")]
     if not lower:
         return table.text("category")
@@ -132,7 +140,7 @@ def _own_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) -> 
         return {"item_id": pl.lit(None, pl.String), "variant": pl.lit(False)}
     first = known.match({headers[0]: Categorical.of(ids[headers[0]])})[0].ids.cells
     own = pl.select(pl.coalesce(first, *(ids[header] for header in headers))).to_series()
-    parents = read_ids(table.text("parent"))
+    parents = read_ids(table.text("parent")).fill_null(_named_as_variants(table, ids[headers[0]]))
     if not parents.count():
         return {"item_id": own, "variant": parents.is_not_null()}
     # WooCommerce names a parent by its SKU, or by `id:` and its number.
@@ -141,6 +149,27 @@ def _own_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) -> 
         names |= zip(ids[header], own, strict=True)
     parents = pl.Series([parent and names.get(parent) for parent in parents], dtype=pl.String)
     return {"item_id": parents.fill_null(own), "variant": parents.is_not_null() & (parents != own)}
+
+
+def _named_as_variants(table: MappedTable, ids: pl.Series) -> pl.Series:
+    """Each row's parent, where parents list their variants as Magento does: `sku=A,size=S|…`."""
+    listed = table.text("variants").str.extract_all(r"(?:^|[|,])sku=[^,|]+")
+    pairs = pl.DataFrame({"parent": ids, "id": listed}).explode("id").drop_nulls().sort("parent")
+    pairs = pairs.with_columns(id=read_ids(pairs["id"].str.replace("^.?sku=", "")))
+    pairs = pairs.unique("id", keep="first")
+    return ids.to_frame("id").join(pairs, "id", "left", maintain_order="left")["parent"]
+
+
+def _with_visibility(rows: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
+    """A hidden product is not on sale. A variant may be hidden, as its parent shows it."""
+    variant, stock = pl.col("variant"), pl.col("in_stock")
+    if "variants" in table:
+        # Such a product needs its own flag of stock, and a variant that is enabled and in stock.
+        sellable = pl.min_horizontal(stock, "on_sale").filter(variant).max().over("item_id")
+        own = stock.filter(~variant).min().over("item_id")
+        rows = rows.with_columns(in_stock=pl.min_horizontal(own, sellable))
+    shown = pl.when(~variant).then(visible(table))
+    return rows.with_columns(on_sale=pl.min_horizontal("on_sale", shown))
 
 
 def _respelt(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
@@ -173,7 +202,7 @@ def _folded(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataF
     items = items.with_columns(in_stock=pl.min_horizontal("in_stock", "available"), listed=True)
     items = _without_lone_variants(items, other_ids, known)
     # A lone id column adds nothing to the products' own ids, unless it spelt them in several ways.
-    if len(other_ids) == 1 and other_ids[0] not in known.items:
+    if len(other_ids) == 1 and other_ids[0] not in known.items and not rows["variant"].any():
         others = pl.when(pl.col(other_ids[0]) != pl.col("item_id")).then(other_ids[0])
         items = items.with_columns(others.alias(SPELLINGS)).drop(other_ids)
     return items.drop("variant", "available")

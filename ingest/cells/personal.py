@@ -5,8 +5,7 @@ import re
 import polars as pl
 
 from ...core.data.ids import EMAIL
-from ..schema.mapping import header_keys
-from ..schema.word_lists import keys, pattern, words
+from ..schema.word_lists import header_keys, keys, pattern, words
 from .numbers import read_numbers
 
 _PHONE = r"^\W*(?:[0-9*][ ().-]{0,2}){8,15}(?:#[0-9]+)?$"

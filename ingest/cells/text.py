@@ -16,6 +16,8 @@ _INLINE = "a|b|i|u|s|em|strong|span|font|img|sub|sup|small|big|code|mark|figure|
 _UNSEEN = "script|style|iframe|noscript|head|html|body|meta|link"
 # Only HTML's own tags, since <三體> and vector<int> are text.
 _TAG = rf"(?i)</?(?:{_BLOCKS}|{_INLINE}|{_UNSEEN})(?:\s[^<>]*)?/?>|<!--"
+_MARKED_UP = rf"(?i)</(?:{_BLOCKS}|{_INLINE})>|\S\s*<br ?/?>\s*\S"
+_ESCAPED_LINE = r"(?m)(^|[\r。！？；：」])(?:\\r)?(?:\\n)+"
 _ENTITY = r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,8});"
 _NOISE = r"\x1b\[[0-9;]*m|[\u200b\ufeff\u00ad]"
 _NO_TEXT = ["", "NULL", "\\N", "NaN", "nan", "#N/A", "N/A", "n/a", "-"]
@@ -23,8 +25,10 @@ _MAX_TAGS = 5_000
 
 
 def read_line(cells: pl.Series) -> pl.Series:
-    """Text on one line. Angle brackets stay, since a title may be `<script>`."""
-    return _finished(_plain(cells).str.replace_all(r"[\s\p{Cc}]{2,}|[\p{Cc}\xa0]", " "))
+    """Text on one line. A lone tag stays, since a title may be `<script>` or `The <b> tag`."""
+    cells = _plain(cells)
+    cells = where(cells, cells.str.contains(_MARKED_UP), _without_tags)
+    return _finished(cells.str.replace_all(r"[\s\p{Cc}]{2,}|[\p{Cc}\xa0]", " "))
 
 
 def read_title(cells: pl.Series) -> pl.Series:
@@ -39,9 +43,16 @@ def read_title(cells: pl.Series) -> pl.Series:
     return _finished(titles.str.replace_all(label, "")).fill_null(titles)
 
 
-def read_passage(cells: pl.Series) -> pl.Series:
-    """Text that may hold paragraphs and HTML."""
+def read_passage(cells: pl.Series, escaped_lines: bool = False) -> pl.Series:
+    """Text that may hold paragraphs and HTML.
+
+    A backslash and an n break the line where one could end, or with `escaped_lines` anywhere.
+    """
     cells = _plain(cells)
+    if cells.str.contains("\\n", literal=True).any():
+        escape = r"(^|[^\\])(?:\\n)+" if escaped_lines else _ESCAPED_LINE
+        cells = cells.str.replace_all(escape, "$1\n")
+        cells = cells.str.replace_all("\\\\n", "\\n", literal=True) if escaped_lines else cells
     cells = where(cells, cells.str.contains(_TAG), lambda c: each_distinct(c, _unmarked, pl.String))
     cells = cells.str.replace_all(r"\s*[\n\r]\s*", "\n").str.replace_all(r"[\p{Cc}\xa0--\n]", " ")
     return _finished(cells)
@@ -73,6 +84,12 @@ def _plain(cells: pl.Series) -> pl.Series:
         cells, cells.str.contains(_ENTITY), lambda c: each_distinct(c, unescaped, pl.String)
     )
     return cells.str.replace_all(_NOISE, "").str.normalize("NFC")
+
+
+def _without_tags(cells: pl.Series) -> pl.Series:
+    for tags, gap in ((_BLOCKS, " "), (_INLINE, "")):
+        cells = cells.str.replace_all(rf"(?i)</?(?:{tags})(?:\s[^<>]*)?/?>", gap)
+    return cells
 
 
 def _unmarked(text: str) -> str:

@@ -7,7 +7,8 @@ from ..cells.categorical import Categorical, unless
 from ..cells.identifiers import read_ids
 from ..schema.word_lists import key, keys, words
 from ..settings import IngestSettings
-from ..table.reader import MappedTable, masked
+from ..table.messages import masked
+from ..table.reader import MappedTable
 
 _MAX_CLASSES = 5
 _ORDERS_IN_A_CLASS = 100

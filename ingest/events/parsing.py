@@ -5,30 +5,29 @@ from functools import partial
 import polars as pl
 
 from ...core.data.events import Kind
-from ...core.messages import counted, some
+from ...core.messages import counted
 from ..catalogue.id_resolution import Products, examples
 from ..cells.categorical import Categorical, by_distinct, stripped, unless
 from ..cells.identifiers import isbn_keys, read_ids
 from ..cells.text import read_title
-from ..schema.word_lists import key, keys, pattern, words
+from ..schema.word_lists import pattern, words
 from ..table.reader import MappedTable
 from .buyers import named_guests, read_buyers
-from .lines import LINE, LOAN, Lines
+from .kinds import OTHER, RENEWAL, RETURNED, read_kinds
+from .lines import LINE, Lines
+from .ratings import as_stars
 from .titles import without_contacts
 
-_RETURN, _OTHER = -1, -2
-_EVENTS = {kind.name.lower(): int(kind) for kind in Kind} | {"return": _RETURN, "loan": LOAN}
 _NUMBERS = ("quantity", "rating", "seconds", "weight", "returned")
 
 
 def read_events(table: MappedTable, products: Products) -> Lines:
     """The table's rows in their order. Cancelled ones are marked, and still there."""
-    if "title" not in table:
-        table.require("item_id")
     what, who, values = table.read_together(partial(_what, products=products), _who, _values)
     named: dict[str, Categorical] = what | who
     frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
     frame = _filled_within_orders(_with_continued_orders(frame, table), table)
+    frame = table.without_rounded(frame)
     guests = named_guests(named["customer"].values, table.reader.settings).arg_true()
     frame = _with_returned(_interpreted(frame, table, guests))
     frame = frame.with_columns(statement=None, reach=None)
@@ -81,11 +80,16 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
     numbers = {
         name: table.numbers(name, vital=name != "price") if name in table else pl.lit(None)
         for name in (*_NUMBERS, "price")
+        if name != "rating"
     }
+    numbers["rating"] = (
+        table.numbers("rating", spelt=as_stars) if "rating" in table else pl.lit(None)
+    )
     return {name: cells.cast(pl.Float32) for name, cells in numbers.items()} | {
         "time": table.times("time"),
-        "kind": _kinds(table),
-        "cancelled": _cancelled(table),
+        "kind": read_kinds(table),
+        "cancelled": cancellations(table),
+        "granted": _granted_returns(table),
     }
 
 
@@ -117,28 +121,16 @@ def _items(
     return Categorical.of(pl.select(pl.coalesce(ids, titles.cells, *last_resorts)).to_series())
 
 
-def _kinds(table: MappedTable) -> pl.Series:
-    """A `Kind`, `LOAN`, `_RETURN` or `_OTHER` for each row, and null where it does not say."""
-    meanings = {word: code for name, code in _EVENTS.items() for word in keys(f"events.{name}")}
-    if table.layout.events:
-        meanings = dict.fromkeys(map(key, table.layout.events), LOAN)
-    events = Categorical.of(table.text("event")).map(stripped)
-    kinds = pl.Series([meanings.get(key(word), _OTHER) for word in events.values], dtype=pl.Int8)
-    unknown = events.values.filter(kinds == _OTHER).sort()
-    if len(unknown) and not table.layout.events:
-        if key(table.headers("event")[0]) in keys("vague_headers"):
-            del table.file_report.columns["event"]
-            return events.spread(kinds.clear())
-        problem = f"under {table.headers('event')[0]}, these are no known events: {some(unknown)}."
-        if len(unknown) == len(kinds):
-            raise table.refusal(
-                f"{problem} Use {', '.join(_EVENTS)}, or leave the column out with --map event=."
-            )
-        table.note(problem)
-    return events.spread(kinds)
+def _granted_returns(table: MappedTable) -> pl.Series:
+    def granted(cells: pl.Series) -> pl.Series:
+        refused = cells.str.contains(pattern("status.not_granted"))
+        return cells.str.contains(pattern("status.granted")) & ~refused
+
+    return by_distinct(table.text("return_status"), granted).fill_null(False)
 
 
-def _cancelled(table: MappedTable) -> pl.Series:
+def cancellations(table: MappedTable) -> pl.Series:
+    """Which rows are cancelled, by their status or a mark."""
     undone = pattern("status.cancelled")
     if "order_id" in table or "quantity" in table:
         undone += f"|{pattern('status.returned')}"
@@ -190,7 +182,8 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> 
     """Settle each row's kind and sign, and drop the rows that tell of nobody's interest."""
     drop = table.reader.report.drop
     kind, quantity = pl.col("kind"), pl.col("quantity")
-    lines = drop(lines, kind == _OTHER, "other kind of event")
+    lines = drop(lines, kind == OTHER, "other kind of event")
+    lines = drop(lines, kind == RENEWAL, "renewal of a loan")
     lines = drop(lines, pl.col("item").is_null(), "no item id")
     for name in filter(table.__contains__, _NUMBERS):
         lines = drop(lines, pl.col(name).is_nan(), f"unreadable {name}")
@@ -201,7 +194,7 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> 
     sale = (kind == Kind.PURCHASE) | kind.is_null()
     lines = lines.with_columns(
         kind=kind.clip(Kind.PURCHASE.value).fill_null(unsaid),
-        quantity=pl.when(kind == _RETURN)
+        quantity=pl.when(kind == RETURNED)
         .then(-quantity.fill_null(1).abs())
         .when(sale | (quantity != 0))
         .then(quantity)
@@ -232,7 +225,9 @@ def _stock_notes(lines: pl.DataFrame, guests: pl.Series) -> pl.Expr:
 
 
 def _with_returned(lines: pl.DataFrame) -> pl.DataFrame:
-    """A column of returned quantities becomes return lines, which are no rows of the file."""
-    returns = lines.filter(pl.col("returned") != 0)
+    """A returned quantity, or else a granted return, becomes a line that is no row of the file."""
+    returned, stands = pl.col("returned"), ~pl.col("cancelled") & (pl.col("quantity") > 0)
+    returns = lines.filter((returned != 0) | (pl.col("granted") & stands))
+    returns = returns.with_columns(returned.replace(0, None).fill_null(pl.col("quantity")))
     returns = returns.with_columns(quantity=-pl.col("returned").abs(), row=pl.lit(0, pl.UInt32))
     return pl.concat([lines, returns]) if len(returns) else lines

@@ -1,11 +1,33 @@
 """Ratings as shares of their scale, which is inferred unless the user gives it."""
 
+import re
+
 import polars as pl
 
+from ..cells.categorical import each_distinct
+from ..schema.word_lists import key, keys
 from ..table.reader import Reader
 from .lines import NEW
 
 _SCALES = (5, 10, 20, 100)
+
+
+def as_stars(cells: pl.Series) -> pl.Series:
+    """Ratings that are written in stars, words or fractions, as plain numbers of stars.
+
+    >>> as_stars(pl.Series(["★★☆☆☆", "力荐", "4.0 out of 5 stars", "3"])).to_list()
+    ['2', '5', '4.0', '3']
+    """
+    if cells.cast(pl.Float32, strict=False).null_count() == cells.null_count():
+        return cells
+    return each_distinct(cells, _stars, pl.String)
+
+
+def _stars(text: str) -> str:
+    if re.fullmatch(r"\s*[★⭐☆\ufe0f]+\s*", text):
+        return str(text.count("★") + text.count("⭐"))
+    named = (stars for stars in "12345" if key(text) in keys(f"stars.{stars}"))
+    return next(named, None) or re.sub(r"(?<=[0-9]) ?(?:(?:/|out of) ?(?:5|10)\b.*|分)$", "", text)
 
 
 def with_rating_shares(lines: pl.DataFrame, reader: Reader) -> pl.DataFrame:

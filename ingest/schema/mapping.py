@@ -1,17 +1,22 @@
-"""Which header holds which column: by the user's word, a shop's layout, or the usual names."""
+"""Which header holds which column: by the user's word, a layout, the usual names or their parts."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import PurePath
 
 from ...core.errors import InputError
-from .word_lists import key, load
+from .header_parts import find_by_parts, is_made_of_parts
+from .word_lists import header_keys, key, keys, load
 
 TABLES = ("items", "events", "customers")
-_SEVERAL = ("item_id", "customer_id", "time", "status", "available", "subcategory")
-"""Columns that can draw on more than one header."""
+FIRST_FILLED = (
+    *("title", "description", "author", "keywords", "publisher", "category", "series"),
+    *("published", "price"),
+)
+"""Columns of the catalogue that take each row's first filled cell among their headers."""
+_SEVERAL = ("item_id", "customer_id", "time", "status", "available", "subcategory", "withheld")
+"""Other columns that can draw on more than one header."""
 _BARE_IDS = ("id", "編號")
 
 
@@ -22,11 +27,17 @@ class Layout:
     name: str | None = None
     table: str = ""
     signs: Sequence[Sequence[str]] = ()
+    unless: Sequence[str] = ()
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     commas: Sequence[str] = ()
     guest_ids: Sequence[str] = ()
     first_row: bool = False
-    events: Sequence[str] = ()
+    events: Mapping[str, str] = field(default_factory=dict)
+    statuses_only: bool = False
+    lacks: Mapping[str, str] = field(default_factory=dict)
+    off: Sequence[str] = ()
+    levels: str = ""
+    escaped_lines: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,11 +61,15 @@ class Choice:
         return cls(scope.strip(), columns[key(name)], header.strip())
 
     def applies(self, table: str, name: str) -> bool:
-        scopes = ("", table, name, PurePath(name).name)
-        return self.scope in scopes and self.column in aliases(table)
+        return self.scope in scopes_of(table, name) and self.column in aliases(table)
 
     def __str__(self) -> str:
         return f"{self.scope}:{self.column}={self.header}".removeprefix(":")
+
+
+def scopes_of(table: str, name: str) -> tuple[str, ...]:
+    """What an option may start with to apply to this file, the most general first."""
+    return "", table, PurePath(name).name, name
 
 
 @cache
@@ -77,16 +92,16 @@ def _layouts(table: str) -> list[Layout]:
 
 
 @cache
-def known_keys(table: str) -> frozenset[str]:
+def _known_keys(table: str) -> frozenset[str]:
     groups = [*aliases(table).values()]
     for layout in _layouts(table):
         groups += [*layout.signs, *layout.columns.values()]
     return frozenset(key(header) for group in groups for header in group)
 
 
-def header_keys(header: str) -> tuple[str, str]:
-    """A header's key with and without a closing remark, as in `定價(元)` or `ISBN [必填]`."""
-    return key(header), key(re.sub(r"(?<=.)[(（\[][^()（）]*[)）\]]\W*$", "", header))
+def is_known(header: str, table: str) -> bool:
+    """Whether a header could name a column of this table."""
+    return not _known_keys(table).isdisjoint(header_keys(header)) or is_made_of_parts(header, table)
 
 
 def find_headers(headers: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -102,15 +117,16 @@ def find_headers(headers: Sequence[str], names: Sequence[str]) -> list[str]:
 
 def recognise(table: str, headers: Sequence[str]) -> Layout:
     for layout in _layouts(table):
-        if all(find_headers(headers, group) for group in layout.signs):
+        signed = all(find_headers(headers, group) for group in layout.signs)
+        if signed and not find_headers(headers, layout.unless):
             return layout
     return Layout()
 
 
-def map_columns(
-    table: str, headers: Sequence[str], layout: Layout, choices: Sequence[Choice]
+def chosen_columns(
+    table: str, headers: Sequence[str], choices: Sequence[Choice]
 ) -> dict[str, list[str]]:
-    """The headers of each column that is there. A choice for one file wins over one for all."""
+    """The user's headers for each column. A choice for one file wins over one for all."""
     chosen: dict[str, list[str]] = {}
     for scope in sorted({c.scope for c in choices}, key=lambda s: (s == table, s == "")):
         scoped: dict[str, list[str]] = {}
@@ -119,12 +135,45 @@ def map_columns(
             if found or not choice.header:
                 scoped.setdefault(choice.column, []).extend(found)
         chosen = scoped | chosen
+    return chosen
+
+
+def map_columns(
+    table: str, headers: Sequence[str], layout: Layout, chosen: Mapping[str, list[str]]
+) -> dict[str, list[str]]:
+    """The headers of each column that is there: the `chosen` ones, then by name, then by parts."""
+    columns = dict(chosen)
+
+    def free(column: str) -> list[str]:
+        # The title may be the id as well.
+        others = (found for c, found in columns.items() if (column, c) != ("title", "item_id"))
+        taken = {header for found in others for header in found}
+        return [header for header in headers if header not in taken]
+
+    def add(column: str, found: list[str]) -> None:
+        several = column in _SEVERAL or (table == "items" and column in FIRST_FILLED)
+        found = [*columns.get(column, []), *found]
+        columns[column] = list(dict.fromkeys(found if several else found[:1]))
+
     usual = {name: found for name, found in aliases(table).items() if name not in layout.columns}
     for column, names in {**layout.columns, **usual}.items():
         if column not in chosen:
-            taken = {header for found in chosen.values() for header in found}
-            found = find_headers([header for header in headers if header not in taken], names)
+            found = find_headers(free(column), names)
             if column == "weight":  # With a unit after it, this is a parcel's weight.
                 found = [header for header in found if len(set(header_keys(header))) == 1]
-            chosen[column] = found if column in _SEVERAL else found[:1]
-    return {column: chosen[column] for column in aliases(table) if chosen.get(column)}
+            add(column, found)
+    spare = {h for names in aliases(table).values() for h in find_headers(headers, names)}
+    for column in (column for column in usual if column not in chosen and column != "time"):
+        # A catalogue keeps all its ids, since events may use any of them.
+        vague = column == "event" and all(map(is_vague, columns[column]))
+        if not columns[column] or vague or (table, column) == ("items", "item_id"):
+            found = find_by_parts([h for h in free(column) if h not in spare], table, column)
+            if vague and found:
+                columns[column] = []
+            add(column, found)
+    return {column: columns[column] for column in aliases(table) if columns.get(column)}
+
+
+def is_vague(header: str) -> bool:
+    """Whether a header is like `type`, which may or may not tell the kind of event."""
+    return not keys("vague_headers").isdisjoint(header_keys(header))

@@ -2,12 +2,16 @@
 
 import re
 import tomllib
-import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from ...core.data.script import simplified
+from ...core.data.spelling import key
+
+__all__ = ["header_keys", "key", "keys", "load", "pattern", "words"]
+
+_REMARK = re.compile(r"(?<=.)(?:[(（\[][^()（）]*[)）\]]\W*|:(?:token|float)(?:_seq)?)$")
 
 
 @cache
@@ -15,13 +19,10 @@ def load(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def key(text: str) -> str:
-    """What is left of a word without case, width, spacing, punctuation and script.
-
-    >>> key("Customer_ID "), key("訂單\\n編號") == key("订单编号")
-    ('customerid', True)
-    """
-    return simplified(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())) or text
+@lru_cache(1 << 12)
+def header_keys(header: str) -> tuple[str, str]:
+    """A header's key with and without a closing remark: `定價(元)`, `ISBN [必填]`, `id:token`."""
+    return key(header), key(_REMARK.sub("", header))
 
 
 @cache

@@ -1,73 +1,106 @@
-"""CSV and TSV."""
+"""CSV and TSV, and the `::` of MovieLens."""
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Self
 
 import polars as pl
 
 from ...core.errors import InputError
 from . import limits
-from .files import not_text
-from .grid import HEAD_ROWS, Grid, Known, find_header
+from .grid import HEAD_ROWS, Grid, Header, Heading, find_header
 
 _SEPARATORS = ",\t;|"
 _HEAD_BYTES = 1 << 18
 
 
-def read_delimited(text: bytes, name: str, known: Known) -> Grid:
-    separator, rows = _head(text, known)
-    position = find_header(rows, known)[1]
-    header = rows[position] if rows else []
-    limits.check_columns(name, len(header))
-    if (
-        f'{separator} "'.encode() in text[:_HEAD_BYTES]
-        and f"{separator} ".join(header).encode() in text
-    ):
-        text = requoted(text, name, known)
-    body = pl.scan_csv(
-        text,
-        has_header=False,
-        separator=separator,
-        schema={str(n): pl.String for n in range(len(header) + 1)},
-        missing_columns="insert",
-        extra_columns="ignore",
-        truncate_ragged_lines=True,
-    )
-    return Grid(header, body.slice(position + 1), position + 2)
+@dataclass(frozen=True)
+class Delimited:
+    text: bytes
+    name: str
+    separator: str
 
+    @classmethod
+    def of(cls, text: bytes, name: str, heading: Heading) -> Self:
+        """With the separator under which the header makes most sense, and rows are equally long."""
+        lines = text[:_HEAD_BYTES].strip().split(b"\n")[:HEAD_ROWS]
+        if b"::" in lines[0] and len({line.count(b"::") for line in lines}) == 1:
+            cells = text.strip().replace(b"\r", b"").replace(b'"', b'""').replace(b"::", b'","')
+            return cls(b'"%b"' % cells.replace(b"\n", b'"\n"'), name, ",")
 
-def requoted(text: bytes, name: str, known: Known) -> bytes:
-    """Text as people type it, with `12" ruler` or a space before a quote, as strict CSV."""
-    separator, _ = _head(text, known)
-    strict, row = io.StringIO(), 1
-    writer = csv.writer(strict, delimiter=separator, lineterminator="\n")
-    try:
-        for record in _records(text, separator, strict=True):
-            writer.writerow(record)
-            row += 1
-    except UnicodeError:
-        raise not_text(name) from None
-    except csv.Error as fault:
-        if "limit" in str(fault):
-            raise limits.long_cell(f"{name}: row {row}") from None
-        raise InputError(
-            f"{name}: row {row} has a quotation mark that does not close its cell. "
-            'Put the whole cell in quotes, and write each " inside it as "".'
-        ) from None
-    return strict.getvalue().encode()
+        def sense(file: Self) -> tuple[int, bool, int]:
+            rows = file._head()
+            (n_known, n_filled), _ = find_header(rows, heading.known)
+            return n_known, n_filled > 1 and len({len(row) for row in rows if row}) == 1, n_filled
 
+        return max((cls(text, name, separator) for separator in _SEPARATORS), key=sense)
 
-def _head(text: bytes, known: Known) -> tuple[str, list[list[str]]]:
-    """The separator under which the header makes most sense, and the first rows."""
-    heads = [(s, list(islice(_records(text[:_HEAD_BYTES], s), HEAD_ROWS))) for s in _SEPARATORS]
-    return max(heads, key=lambda head: find_header(head[1], known)[0])
+    def grid(self, heading: Heading) -> Grid:
+        header = Header.among(self._head(), heading)
+        limits.check_columns(self.name, len(header.names))
+        body = pl.scan_csv(
+            self.text,
+            has_header=False,
+            separator=self.separator,
+            schema={str(n): pl.String for n in range(len(header.names) + 1)},
+            missing_columns="insert",
+            extra_columns="ignore",
+            truncate_ragged_lines=True,
+        )
+        return Grid(header, body.slice(header.end))
 
+    def misread(self, header: Sequence[str], n_rows: int) -> bool:
+        """Whether Polars, which found so many rows, may have been misled by quotation marks."""
+        text, separator = self.text, self.separator
+        if b'"' not in text:
+            return False
+        spaced = f'{separator} "'.encode() in text[:_HEAD_BYTES]
+        if spaced and f"{separator} ".join(header).encode() in text:
+            return True
+        if n_rows >= text.count(b"\n") and not self._has_backslashed_quotes():
+            return False
+        try:
+            return sum(1 for _ in self._records(strict=True)) != n_rows
+        except csv.Error:
+            return True
 
-def _records(text: bytes, separator: str, strict: bool = False) -> Iterator[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
-    lines = io.TextIOWrapper(
-        io.BytesIO(text), "utf-8", "strict" if strict else "replace", newline=""
-    )
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    def requoted(self) -> Self:
+        """As strict CSV: text with `12" ruler`, a space before a quote, or MySQL's `\\"`."""
+        try:
+            return self._rewritten()
+        except InputError:
+            if not self._has_backslashed_quotes():
+                raise
+        doubled = re.sub(rb'\\(["\\])', lambda m: b'""' if m[1] == b'"' else m[1], self.text)
+        return replace(self, text=doubled)._rewritten()
+
+    def _has_backslashed_quotes(self) -> bool:
+        return b"\\" in self.text and b'\\"' in self.text  # One byte is far quicker to look for.
+
+    def _rewritten(self) -> Self:
+        strict, row = io.StringIO(), 1
+        writer = csv.writer(strict, delimiter=self.separator, lineterminator="\n")
+        try:
+            for record in self._records(strict=True):
+                writer.writerow(record)
+                row += 1
+        except csv.Error as fault:
+            if "limit" in str(fault):
+                raise limits.long_cell(f"{self.name}: row {row}") from None
+            raise InputError(
+                f"{self.name}: row {row} has a quotation mark that does not close its cell. "
+                'Put the whole cell in quotes, and write each " inside it as "".'
+            ) from None
+        return replace(self, text=strict.getvalue().encode())
+
+    def _head(self) -> list[list[str]]:
+        return list(islice(replace(self, text=self.text[:_HEAD_BYTES])._records(), HEAD_ROWS))
+
+    def _records(self, strict: bool = False) -> Iterator[list[str]]:
+        csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+        lines = io.TextIOWrapper(io.BytesIO(self.text), "utf-8", "replace", newline="")
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)

@@ -6,7 +6,7 @@ import polars as pl
 
 from ...core.errors import InputError
 from . import limits
-from .grid import Grid, scientific
+from .grid import Grid, Header, scientific
 
 
 def read_frame(frame: Any, name: str) -> Grid:
@@ -27,7 +27,7 @@ def read_frame(frame: Any, name: str) -> Grid:
     body = frame.lazy().select(
         _as_text(pl.nth(n), kind).alias(str(n)) for n, kind in enumerate(kinds)
     )
-    return Grid(header, body, 1)
+    return Grid(Header(header), body)
 
 
 def _from_pandas(column: Any) -> pl.Series:

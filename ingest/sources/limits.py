@@ -5,8 +5,8 @@ from ...core.errors import InputError
 CELL_CHARACTERS = 1_000_000
 COLUMNS = 1_000
 UNPACKED_BYTES = 2_000_000_000
-WORKBOOK_CELLS = 100_000_000
-"""Counted to a sheet's last row and column: the reader sets memory aside for blank cells too."""
+SPANNED_CELLS = 100_000_000
+"""A sheet's rows times its columns, or JSON's lines times its keys: blanks take memory too."""
 
 
 def check_columns(name: str, count: int) -> None:
@@ -27,10 +27,10 @@ def check_size(name: str, size: int) -> None:
 
 def check_extent(name: str, rows: int, columns: int) -> None:
     check_columns(name, columns)
-    if rows * columns > WORKBOOK_CELLS:
+    if rows * columns > SPANNED_CELLS:
         raise InputError(
             f"{name} spans {rows:,} rows by {columns:,} columns, and the limit is "
-            f"{WORKBOOK_CELLS:,} cells. Delete stray cells, or save it as CSV."
+            f"{SPANNED_CELLS:,} cells. Delete stray cells, or save it as CSV."
         )
 
 

@@ -1,24 +1,32 @@
 """Any source to one sheet: named columns of text, with the row numbers that the user sees."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
 from ...core.errors import InputError
 from . import limits
-from .delimited import read_delimited, requoted
-from .files import Source, is_path, name_of, not_text, read_bytes, suffix_of, to_utf8
+from .delimited import Delimited
+from .encodings import Text, not_text, to_utf8
+from .files import Source, is_path, name_of, read_bytes, suffix_of
 from .frames import read_frame
-from .grid import Grid, Known
+from .grid import Grid, Heading
+from .json_lines import read_json
+from .parquet import read_parquet
+from .web_page import read_web_page
 from .workbook import read_workbook
 
+Spare = Callable[[pl.DataFrame], Sequence[str]]
+"""Picks, by their first rows, which of the columns with unknown headers to read as well."""
+
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_LINES = re.compile(rb'\s*\{\s*"')
-_JSON = re.compile(rb"\s*\[\s*\{")
+_JSON = re.compile(rb'\s*(\{\s*"|\[\s*\{)')
+_WEB_PAGE = re.compile(rb"(?i)\s*<(!doctype|\?xml|!--|(html|head|meta|style|body|div|table)[\s>])")
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet", ".jsonl", ".ndjson", ".json")
+_FIRST_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -28,34 +36,44 @@ class Sheet:
     name: str
     encoding: str | None
     headers: Sequence[str]
+    headerless: bool
+    """Whether the headers are only a row of data."""
     cells: pl.DataFrame
     """The columns that were asked for and the first, by header. Blank cells may hold spaces."""
     rows: pl.Series
     overflows: pl.Series
     """Whether a row has more cells than the header."""
+    n_rows: int
+    """Of the whole file, with the header and the empty ones."""
+    undecoded: Sequence[int] = field(default_factory=list)
+    """The rows with a character that the encoding lacks."""
 
 
 def is_table(source: Source) -> bool:
     return not is_path(source) or suffix_of(_split_tab(source)[0]) in _TABLES
 
 
+def sheet_name(source: Source, label: str) -> str:
+    """`label` names a frame."""
+    return name_of(source) if is_path(source) else label
+
+
 def read_sheet(
     source: Source,
-    label: str,
-    known: Known,
+    name: str,
+    heading: Heading,
     encoding: str | None,
     *,
-    whole: bool = False,
+    spare: Spare | None = None,
     usual: Sequence[str] = (),
 ) -> Sheet:
-    """Read the columns whose headers are `known`, or with `whole` all.
+    """Read the columns whose headers are known, and the `spare` ones.
 
-    `label` names a frame. `usual` are the encodings of the shop's earlier files.
+    `usual` are the encodings of the shop's earlier files.
     """
-    name = name_of(source) if is_path(source) else label
 
-    def collect(grid: Grid, encoding: str | None = None) -> Sheet:
-        return _collect(grid, name, encoding, (lambda _: True) if whole else known)
+    def collect(grid: Grid, text: Text | None = None) -> Sheet:
+        return _collect(grid, name, text, heading, spare)
 
     try:
         if not is_path(source):
@@ -63,27 +81,42 @@ def read_sheet(
         path, tab = _split_tab(source)
         data = read_bytes(path, table=True)
         if data.startswith(_WORKBOOKS):
-            return collect(read_workbook(data, name_of(path), tab, known))
+            return collect(read_workbook(data, name_of(path), tab, heading))
         if data.startswith(b"PAR1"):
-            return collect(read_frame(pl.scan_parquet(data), name))
-        data, encoding = to_utf8(data, name, encoding, usual)
-        if not re.search(rb"[^\s,;|]", data):
-            raise _empty(name)
-        if data[:16].count(0) > 1:  # UTF-16 without a byte-order mark passes for other text.
-            raise not_text(name, encoding)
-        if _JSON_LINES.match(data):
-            return collect(
-                read_frame(pl.read_ndjson(data, infer_schema_length=None), name), encoding
-            )
-        if _JSON.match(data):
-            return collect(read_frame(pl.read_json(data, infer_schema_length=None), name), encoding)
-        try:
-            return collect(read_delimited(data, name, known), encoding)
-        except pl.exceptions.ComputeError:
-            return collect(read_delimited(requoted(data, name, known), name, known), encoding)
+            return collect(read_parquet(data, name))
+        text = to_utf8(data, name, encoding, usual)
+        del data
+        return _read_text(text, name, heading, collect)
     except pl.exceptions.PolarsError as fault:
         cause = str(fault).partition("\n")[0][:100]
         raise InputError(f"{name} is damaged ({cause}). Export it again.") from None
+
+
+def _read_text(
+    text: Text, name: str, heading: Heading, collect: Callable[[Grid, Text], Sheet]
+) -> Sheet:
+    def checked() -> Text:
+        """Polars checks UTF-8 as it goes, which spares a sound file a pass of its own."""
+        return to_utf8(text.data, name, "utf-8") if text.encoding == "utf-8" else text
+
+    if not re.search(rb"[^\s,;|]", text.data):
+        raise _empty(name)
+    if text.data[:16].count(0) > 1:  # UTF-16 without a byte-order mark passes for other text.
+        raise not_text(name, text.encoding)
+    if _JSON.match(text.data):
+        text = checked()
+        return collect(read_json(text.data, name), text)
+    if _WEB_PAGE.match(text.data):
+        text = checked()
+        return collect(read_web_page(text.data, name, heading), text)
+    file = Delimited.of(text.data, name, heading)
+    try:
+        sheet = collect(grid := file.grid(heading), text)
+        if not file.misread(grid.header.names, sheet.n_rows):
+            return sheet
+    except pl.exceptions.ComputeError:
+        pass
+    return collect(file.requoted().grid(heading), checked())
 
 
 def _split_tab(path: Source) -> tuple[Source, str | None]:
@@ -92,33 +125,48 @@ def _split_tab(path: Source) -> tuple[Source, str | None]:
     return (named[1], named[2]) if named and not Path(path).exists() else (path, None)
 
 
-def _collect(grid: Grid, name: str, encoding: str | None, wanted: Known) -> Sheet:
-    headers = _distinct([" ".join(header.split()) for header in grid.header])
-    if not any(grid.header):
+def _collect(
+    grid: Grid, name: str, text: Text | None, heading: Heading, spare: Spare | None
+) -> Sheet:
+    headers = _distinct([" ".join(header.split()) for header in grid.header.names])
+    if not any(grid.header.names):
         raise _empty(name)
-    places = grid.body.collect_schema().names()
-    kept = {str(n): header for n, header in enumerate(headers) if not n or wanted(header)}
-    spare = places[len(headers) :]
+    beyond = grid.body.collect_schema().names()[len(headers) :]
+    places = {str(n): header for n, header in enumerate(headers)}
+    wanted = {headers[0], *filter(heading.known, headers)}
+    if spare and len(wanted) < len(headers):
+        wanted.update(spare(grid.body.head(_FIRST_ROWS).select(*places).rename(places).collect()))
+    kept = {place: header for place, header in places.items() if header in wanted}
     table = grid.body.select(
         *kept,
         longest=pl.max_horizontal(pl.all().str.len_bytes()),
         filled=pl.any_horizontal(pl.all() >= "!").fill_null(False),
-        overflows=pl.col(spare[0]).str.contains(r"\S").fill_null(False) if spare else False,
+        overflows=pl.col(beyond[0]).str.contains(r"\S").fill_null(False) if beyond else False,
     ).collect(engine="streaming")
-    table = table.with_row_index("row", grid.first_row)
+    table, n_rows = table.with_row_index("row", grid.first_row), grid.header.end + len(table)
     if (table["longest"] > limits.CELL_CHARACTERS).any():
-        _check_lengths(grid, name)
+        too_long = _rows_with(grid, pl.all().str.len_chars() > limits.CELL_CHARACTERS)
+        if too_long:
+            raise limits.long_cell(f"{name}: row {too_long[0]}")
     if not table["filled"].all():
         table = table.filter(pl.any_horizontal("filled", pl.col(*kept).str.contains(r"\S")))
-    cells = table.select(*kept).rename(kept)
-    return Sheet(name, encoding, headers, cells, table["row"], table["overflows"])
+    stand_ins = list(text.stand_ins) if text else []
+    return Sheet(
+        name,
+        text.encoding if text else None,
+        headers,
+        grid.header.is_data,
+        table.select(*kept).rename(kept),
+        table["row"],
+        table["overflows"],
+        n_rows,
+        _rows_with(grid, pl.all().str.contains_any(stand_ins)) if stand_ins else [],
+    )
 
 
-def _check_lengths(grid: Grid, name: str) -> None:
-    too_long = pl.any_horizontal(pl.all().str.len_chars() > limits.CELL_CHARACTERS)
-    rows = grid.body.select(too_long.arg_true()).collect().to_series()
-    if len(rows):
-        raise limits.long_cell(f"{name}: row {rows[0] + grid.first_row}")
+def _rows_with(grid: Grid, cells: pl.Expr) -> list[int]:
+    rows = grid.body.select(pl.any_horizontal(cells).arg_true()).collect().to_series()
+    return (rows + grid.first_row).to_list()
 
 
 def _distinct(headers: Sequence[str]) -> list[str]:

@@ -12,10 +12,12 @@ import polars as pl
 from ...core.errors import InputError
 from . import limits
 from .files import blocks
-from .grid import HEAD_ROWS, Grid, Known, find_header, scientific
+from .grid import HEAD_ROWS, Grid, Heading, Known, find_header, scientific
+
+_NEW_ERROR = re.compile(rb"<v>#(?!DIV|NULL|NUM|REF|VALUE)[A-Z_]+(?:!|_DATA)</v>")
 
 
-def read_workbook(data: bytes, name: str, tab: str | None, known: Known) -> Grid:
+def read_workbook(data: bytes, name: str, tab: str | None, heading: Heading) -> Grid:
     """The named sheet of an Excel file, or else the one with the best header."""
     import fastexcel
 
@@ -26,7 +28,7 @@ def read_workbook(data: bytes, name: str, tab: str | None, known: Known) -> Grid
         )
     try:
         if data.startswith(b"PK"):
-            _measure_workbook(data, name)
+            data = _with_old_errors(data) if _measure_workbook(data, name) else data
         book = fastexcel.read_excel(data)
 
         def load(tab: str, kind: Any = "string") -> pl.DataFrame:
@@ -36,17 +38,16 @@ def read_workbook(data: bytes, name: str, tab: str | None, known: Known) -> Grid
         if tab and tab not in book.sheet_names:
             raise InputError(f"{name}: no such sheet. It has {', '.join(book.sheet_names)}.")
         sheets = {tab: load(tab) for tab in ([tab] if tab else book.sheet_names)}
-        tab, position = _best_sheet(sheets, name, known)
+        tab = _best_sheet(sheets, name, heading.known)
         cells = _mark_rounded(sheets[tab], lambda: load(tab, "boolean"))
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError):
         raise InputError(
             f"{name} is damaged, or is not an Excel file. Export it again, or unzip it first."
         ) from None
-    header = [cell or "" for cell in cells.row(position)] if len(cells) else []
-    return Grid(header, cells.lazy().slice(position + 1), position + 2)
+    return Grid.of_cells(cells, heading)
 
 
-def _best_sheet(sheets: dict[str, pl.DataFrame], name: str, known: Known) -> tuple[str, int]:
+def _best_sheet(sheets: dict[str, pl.DataFrame], name: str, known: Known) -> str:
     found = {
         tab: find_header(cells.head(HEAD_ROWS).fill_null("").rows(), known)
         for tab, cells in sheets.items()
@@ -58,8 +59,7 @@ def _best_sheet(sheets: dict[str, pl.DataFrame], name: str, known: Known) -> tup
             f"{name}: the sheets {', '.join(tabs)} fit equally well. "
             f"Name each one that you mean, as in {name}#{tabs[0]}."
         )
-    tab = (tabs or list(sheets))[0]
-    return tab, found[tab][1]
+    return (tabs or list(sheets))[0]
 
 
 def _mark_rounded(cells: pl.DataFrame, numeric: Callable[[], pl.DataFrame]) -> pl.DataFrame:
@@ -81,7 +81,20 @@ def _mark_rounded(cells: pl.DataFrame, numeric: Callable[[], pl.DataFrame]) -> p
     )
 
 
-def _measure_workbook(data: bytes, name: str) -> None:
+def _with_old_errors(data: bytes) -> bytes:
+    """The reader gives up at an error that is newer than it is, such as #SPILL!."""
+    with (
+        zipfile.ZipFile(io.BytesIO(data)) as archive,
+        zipfile.ZipFile(mended := io.BytesIO(), "w") as copy,
+    ):
+        for part in archive.namelist():
+            copy.writestr(part, _NEW_ERROR.sub(b"<v>#VALUE!</v>", archive.read(part)))
+    return mended.getvalue()
+
+
+def _measure_workbook(data: bytes, name: str) -> bool:
+    """Refuse one past the limits. Returns whether a cell holds one of Excel's newer errors."""
+    new_errors = False
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_size(name, sum(part.file_size for part in archive.infolist()))
         for part in archive.infolist():
@@ -94,6 +107,8 @@ def _measure_workbook(data: bytes, name: str) -> None:
                         last_row, last_column = _last_cell(block)
                         rows, columns = max(rows, last_row), max(columns, last_column)
                         limits.check_extent(name, rows, columns)
+                        new_errors |= bool(_NEW_ERROR.search(block))
+    return new_errors
 
 
 def _last_cell(xml: bytes) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """The reader that opens files, and the table that parses each mapped column as its type."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,35 +7,37 @@ from typing import Any
 
 import polars as pl
 
-from ...core.data.ids import EMAIL
 from ...core.errors import InputError
 from ...core.messages import counted, some
 from ...core.runtime.parallel import together
-from ..cells.categorical import Categorical
+from ..cells.categorical import Categorical, Rewrite, stripped, unless
 from ..cells.dates import read_dates
 from ..cells.identifiers import read_ids, rounded
 from ..cells.numbers import read_numbers, shows_decimal_comma
+from ..schema.column_names import column_names
 from ..schema.mapping import (
+    FIRST_FILLED,
     TABLES,
     Choice,
     Layout,
+    chosen_columns,
     find_headers,
-    header_keys,
-    known_keys,
+    is_known,
     map_columns,
     recognise,
 )
-from ..schema.word_lists import key, keys
+from ..schema.word_lists import header_keys, key
 from ..settings import IngestSettings
 from ..sources.files import Source
-from ..sources.sheets import Sheet, read_sheet
+from ..sources.grid import Heading
+from ..sources.sheets import Spare, read_sheet, sheet_name
+from .messages import check_header, masked, option, shown_headers
+from .non_data import data_rows
 from .report import FileReport, IngestReport
 
 _MEASURES = ("price", "quantity", "rating", "seconds", "weight")
-_FOOTER = (
-    r"^[^0-9]*[0-9,]+ ?([筆笔條条]|rows?\b|records?\b)"
-    r"|^(匯出|导出|製表|制表|列印|Exported|Generated)"
-)
+_FEW_ROUNDED = 0.05
+"""A spreadsheet rounds all long ids. So few are a fault of those rows, and not of the export."""
 _CLOCK_ONLY = r"(?i)^\s*(1899-12-3[01] |[上下]午 ?)?[0-9]{1,2}:[0-9:. ]+([ap]m)?\s*$"
 
 
@@ -46,57 +47,51 @@ class Reader:
 
     settings: IngestSettings
     report: IngestReport = field(default_factory=IngestReport)
-    learned: dict[str, object] = field(default_factory=dict)
+    learned: dict[str, Any] = field(default_factory=dict)
     """Settings that the files themselves settled."""
     encodings: Sequence[str] = ()
     """Those that the shop's earlier files came in."""
+    n_opened: int = 0
+    """How many files it has tried to open."""
 
-    def open(self, source: Source, table: str, extra: Sequence[str] = ()) -> "MappedTable":
-        """Read a source as this table. `extra` names further headers to keep."""
-        choices = [Choice.parse(text) for text in self.settings.map]
-        wanted = known_keys(table) | {key(name) for name in (*extra, *(c.header for c in choices))}
+    def open(
+        self, source: Source, table: str, extra: Sequence[str] = (), spare: Spare | None = None
+    ) -> "MappedTable":
+        """Read a source as this table. `extra` and `spare` name further headers to keep."""
+        self.n_opened += 1
+        name = sheet_name(source, f"the {table} frame")
+        choices = [c for c in map(Choice.parse, self.settings.map) if c.applies(table, name)]
+        named = {key(header) for header in (*extra, *(c.header for c in choices)) if header}
+
+        def known(header: str) -> bool:
+            return len(header) < 200 and (
+                is_known(header, table) or not named.isdisjoint(header_keys(header))
+            )
+
         sheet = read_sheet(
             source,
-            f"the {table} frame",
-            lambda header: len(header) < 200 and not wanted.isdisjoint(header_keys(header)),
+            name,
+            Heading(known, partial(column_names, self.settings.columns, table, name)),
             self.settings.encoding,
-            whole=table == "customers",
+            spare=(lambda head: head.columns) if table == "customers" else spare,
             usual=self.encodings,
         )
+        check_header(sheet, table)
         layout = recognise(table, sheet.headers)
-        choices = [choice for choice in choices if choice.applies(table, sheet.name)]
-        columns = map_columns(table, sheet.headers, layout, choices)
+        chosen = chosen_columns(table, sheet.headers, choices)
+        columns = map_columns(table, sheet.headers, layout, chosen)
         file_report = FileReport(
-            table, sheet.name, sheet.encoding, layout.name, sheet.headers, columns, len(sheet.rows)
+            table, name, sheet.encoding, layout.name, sheet.headers, columns, len(sheet.rows)
         )
         self.report.files.append(file_report)
-        rows = sheet.rows.to_frame().with_columns(file=pl.lit(len(self.report.files) - 1, pl.Int32))
-        return MappedTable(self, file_report, layout, *self._without_non_data_rows(sheet, rows))
-
-    def _without_non_data_rows(self, sheet: Sheet, rows: pl.DataFrame) -> tuple[pl.DataFrame, ...]:
-        """Drop totals, repeated headers, and rows whose cells have shifted."""
-        cells = sheet.cells
-        if sheet.overflows.sum() * 2 > len(cells):
-            raise InputError(
-                f"{sheet.name}: most rows have more cells than the header, which is "
-                f"{shown_headers(sheet.headers)}. Give every column a header, "
-                "and put quotes around cells that hold the separator."
+        if sheet.undecoded:
+            self.report.notes.append(
+                f"{name}: a character that is not in {sheet.encoding}, such as a user-defined one, "
+                f"may be wrong in {counted(len(sheet.undecoded), 'row')} ({some(sheet.undecoded)})."
             )
-        last = range(max(0, len(cells) - 3), len(cells))
-        totals = [rows["row"][n] for n in last if _is_total(cells.row(n))]
-        echoes = [
-            (pl.nth(n) == header) | (pl.nth(n) == f"\ufeff{header}")
-            for n, header in enumerate(cells.columns[:2])
-        ]
-        marked = rows.with_columns(
-            overflow=sheet.overflows, echo=cells.select(pl.all_horizontal(echoes)).to_series()
-        )
-        marked = self.report.drop(marked, pl.col("row").is_in(totals), "totals or footer")
-        marked = self.report.drop(marked, pl.col("echo"), "repeated header")
-        marked = self.report.drop(marked, pl.col("overflow"), "more cells than the header")
-        if len(marked) < len(rows):
-            cells = cells.filter(rows["row"].is_in(marked["row"].implode()))
-        return marked.select("file", "row"), cells
+        telling = [h for n, h in enumerate(sheet.cells.columns) if not (n and spare) or known(h)]
+        rows, cells = data_rows(sheet, telling, self.report)
+        return MappedTable(self, file_report, layout, rows, cells, frozenset(chosen))
 
     def check_choices(self) -> None:
         """Refuse a `--map` that names a header which none of its files has."""
@@ -122,6 +117,10 @@ class MappedTable:
     rows: pl.DataFrame
     """`file` and `row`, as `IngestReport.drop` needs them."""
     cells: pl.DataFrame
+    chosen: frozenset[str]
+    """The columns that `--map` has named or left out."""
+    rounded_rows: set[int] = field(default_factory=set)
+    """Those in which `ids` has found an id without its digits."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.file_report.columns
@@ -129,11 +128,19 @@ class MappedTable:
     def headers(self, column: str) -> list[str]:
         return self.file_report.columns.get(column, [])
 
+    def is_open(self, column: str) -> bool:
+        """Whether a column is neither found nor left out on purpose."""
+        return column not in self and column not in self.chosen
+
     def text(self, column: str) -> pl.Series:
         """A column as it was written, or all null if the table lacks it."""
-        if column in self:
-            return self.cells[self.headers(column)[0]]
-        return pl.Series(dtype=pl.String).clear(len(self.rows))
+        if column not in self:
+            return pl.Series(dtype=pl.String).clear(len(self.rows))
+        first, *others = (self.cells[header] for header in self.headers(column))
+        if not others or column not in FIRST_FILLED:
+            return first
+        filled = (unless(cells, stripped(cells).is_null()) for cells in (first, *others))
+        return pl.select(pl.coalesce(*filled, first)).to_series()
 
     def note(self, message: str) -> None:
         self.reader.report.notes.append(f"{self.file_report.name}: {message}")
@@ -166,19 +173,30 @@ class MappedTable:
                     self.file_report.columns[column] = copy.headers(column)
         return results
 
-    def require(self, column: str) -> None:
+    def lack_of(self, *columns: str) -> str:
+        """What to say of missing columns. Only the first has to be there."""
+        first, *others = (option(column, "HEADER") for column in columns)
+        cure = f", and if it has them, {' and '.join(others)}" if others else ""
+        return (
+            f"no header looks like {' or '.join(columns)}. The headers are "
+            f"{shown_headers(self.file_report.headers)}. Add {first}{cure}. "
+            "If those are no headers but the first row, name the columns with --columns A,B,C."
+        )
+
+    def require(self, column: str, *wanted: str) -> None:
+        """Refuse a table without the column, and name the `wanted` ones that it lacks too."""
         if column not in self:
-            raise self.refusal(
-                f"no header looks like {column}. The headers are "
-                f"{shown_headers(self.file_report.headers)}. Name it with --map {column}=HEADER."
-            )
+            raise self.refusal(self.lack_of(column, *filter(self.is_open, wanted)))
 
     def require_rows(self) -> None:
         if not len(self.rows):
             raise self.refusal("it has a header but no rows. Export it again, or leave it out.")
 
     def ids(self, column: str) -> dict[str, Categorical]:
-        """The ids under each header of a column. Only a spare header may hold rounded ones."""
+        """The ids under each header of a column. Only a spare header may have many rounded ones.
+
+        Give the rows to `without_rounded` afterwards.
+        """
         found: dict[str, Categorical] = {}
         for header in self.headers(column):
             ids = Categorical.of(self.cells[header]).map(read_ids)
@@ -192,15 +210,30 @@ class MappedTable:
                 f"(rows {some(rows)}). A spreadsheet has rounded them, and the digits are lost. "
                 "Export again with that column formatted as text."
             )
-            if not any(len(other.values) for other in found.values()):
-                raise self.refusal(problem)
+            is_spare = any(len(other.values) for other in found.values())
+            if len(rows) > _FEW_ROUNDED * ids.codes.count():
+                if not is_spare:
+                    raise self.refusal(problem)
+            elif is_spare:
+                found[header] = ids.map(lambda values: unless(values, rounded(values)))
+            else:
+                found[header] = ids
+                self.rounded_rows.update(rows)
             self.note(problem)
         return found
 
-    def numbers(self, column: str, *, vital: bool = True) -> pl.Series:
+    def without_rounded(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if not self.rounded_rows:
+            return rows
+        lost = pl.col("row").is_in(self.rounded_rows)
+        return self.reader.report.drop(rows, lost, "id rounded by a spreadsheet")
+
+    def numbers(
+        self, column: str, *, vital: bool = True, spelt: Rewrite = lambda c: c
+    ) -> pl.Series:
         """NaN where unreadable. A column that is not `vital` gets null there, and a note."""
         comma = any(shows_decimal_comma(self.text(name)) for name in _MEASURES if name in self)
-        numbers = read_numbers(self.text(column), comma)
+        numbers = read_numbers(spelt(self.text(column)), comma)
         self._report(column, numbers.is_nan().fill_null(False), "number", vital, noted=not vital)
         return numbers if vital else numbers.fill_nan(None)
 
@@ -208,7 +241,6 @@ class MappedTable:
         """Seconds, and null where blank or unreadable."""
         settings, learned = self.reader.settings, self.reader.learned
         offset = learned.get("utc_offset", settings.utc_offset)
-        assert isinstance(offset, float | int | None)
         try:
             dates = read_dates(self._date_and_clock(column), settings.date_order, offset)
         except InputError as fault:
@@ -222,14 +254,19 @@ class MappedTable:
             learned |= {name: value for name, value in settled.items() if value is not None}
         return dates.seconds
 
+    def lacks_days(self) -> bool:
+        """Whether the events have no column of time, or only one with the time of day."""
+        return all(map(self._is_clock, self.headers("time")))
+
+    def _is_clock(self, header: str) -> bool:
+        return self.cells[header].head(1000).str.contains(_CLOCK_ONLY).any()
+
     def _date_and_clock(self, column: str) -> pl.Series:
         """The first header's cells, joined with the time of day if that has a column of its own."""
+        if column in FIRST_FILLED:
+            return self.text(column)
         filled = [header for header in self.headers(column) if self.cells[header].count()]
-        clocks = [
-            h
-            for h in filled
-            if len(filled) > 1 and self.cells[h].head(1000).str.contains(_CLOCK_ONLY).any()
-        ]
+        clocks = [header for header in filled if len(filled) > 1 and self._is_clock(header)]
         days = [header for header in filled if header not in clocks]
         if not days:
             return self.text(column)
@@ -255,22 +292,3 @@ class MappedTable:
             )
         if noted:
             self.note(f"{problem} They count as blank.")
-
-
-def shown_headers(headers: Sequence[str]) -> str:
-    return some(map(masked, headers), 30)
-
-
-def masked(text: str | None) -> str:
-    """Text for a message. Where a header is missing, a customer's details stand in its place."""
-    return re.sub(rf"{EMAIL}|\b09\d{{8}}\b|\b1[3-9]\d{{9}}\b", "…", (text or "")[:60])
-
-
-def _is_total(row: Sequence[str | None]) -> bool:
-    """Whether a row is a lone remark, or a word such as Total and then nothing but numbers."""
-    first, *others = [cell.strip() for cell in row if cell and cell.strip()] or [""]
-    if not others and len(row) > 1 and re.search(_FOOTER, first):
-        return True
-    if key(first[:20]) not in keys("totals"):
-        return False
-    return not read_numbers(pl.Series(others, dtype=pl.String)).is_nan().any()

@@ -45,6 +45,8 @@ class IngestReport:
     """Repairs and doubts, one sentence or two each."""
     figures: dict[str, Any] = field(default_factory=dict)
     """What the kept events amount to: customers, items, first and last time, guests, matches."""
+    first_rows: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """A few events and items, as they were understood."""
 
     def drop(self, rows: pl.DataFrame, chosen: pl.Expr | pl.Series, reason: str) -> pl.DataFrame:
         """The rows that are not chosen. `file` is a position in `files`; `row` 0 is no file's."""
@@ -80,6 +82,7 @@ class IngestReport:
             "files": [
                 asdict(file_report) | {"kept": file_report.kept} for file_report in self.files
             ],
+            "first_rows": self.first_rows,
             "notes": self.notes,
         }
 

@@ -1,5 +1,9 @@
 # Rows stay on one line, as in an export.
 # ruff: noqa: E501
+import pytest
+
+from tuijian.core.errors import InputError
+
 SHOPIFY_PRODUCTS = """\
     Handle,Title,Body (HTML),Vendor,Type,Tags,Published,Variant SKU,Variant Inventory Tracker,Variant Inventory Qty,Image Src
     mug,Mug,<p>A tall mug</p>,Hill,Kitchen,"tea, clay",TRUE,MUG-R,shopify,0,a.jpg
@@ -122,3 +126,115 @@ def test_koha_counts_loans_of_titles(read, lines):
 def test_koha_loans_that_give_the_title_themselves(read, lines):
     loans = "type,itemnumber,biblionumber,borrowernumber\nissue,1,5,7\nissue,2,5,8\nissue,2,,9"
     assert lines(read(loans), "item") == ["5", "5", "5"]
+
+
+MAGENTO = """sku,product_type,name,categories,product_online,visibility,qty,is_in_stock,configurable_variations
+    BAG-S,simple,Bag S,,1,Not Visible Individually,5,1,
+    BAG-L,simple,Bag L,,1,Not Visible Individually,0,0,
+    BAG,configurable,Bag,"Default Category/Bags/Cloth,Default Category",1,"Catalog, Search",0,1,"sku=BAG-S,size=S|sku=BAG-L,size=L"
+    CAP,configurable,Cap,,1,"Catalog, Search",0,1,"sku=CAP-S,size=S"
+    CAP-S,simple,Cap S,,2,Not Visible Individually,5,1,
+    OFF,simple,Pen,,2,"Catalog, Search",5,1,
+    OUT,simple,Ink,,1,"Catalog, Search",0,0,
+    PART,simple,Nib,,1,Not Visible Individually,5,1,"""
+
+
+def test_magento(read, lines, column):
+    reading = read("sku\nBAG-L", items=MAGENTO)
+    offered = column(reading, "available")
+    assert offered == {"BAG": True, "CAP": False, "OFF": False, "OUT": False, "PART": False}
+    assert (column(reading, "title")["BAG"], lines(reading, "item")) == ("Bag", ["BAG"])
+    assert column(reading, "category")["BAG"] == "Bags > Cloth"
+
+
+def test_square(read, lines):
+    reading = read("""Date,Time,Category,Item,Qty,Price Point Name,SKU,Gross Sales,Transaction ID,Event Type,Customer ID
+        2024-03-01,10:00:00,Tea,Green,1.0,Regular,,$5.00,T1,Payment,C1
+        2024-03-01,10:00:00,Tea,Black,2.0,Large,K1,$9.00,T1,Payment,C1
+        2024-03-01,11:00:00,None,Custom Amount,1.0,,,$1.00,T2,Payment,
+        2024-03-02,12:00:00,Tea,Green,-1.0,Regular,,-$5.00,T3,Refund,C1""")
+    assert lines(reading, "item", "quantity", "time") == [
+        ("Green", 1, "2024-03-01 10:00"),
+        ("K1", 2, "2024-03-01 10:00"),
+        ("Green", -1, "2024-03-02 12:00"),
+    ]
+
+
+def test_ga4(read, lines):
+    reading = read("""event_date,event_timestamp,event_name,user_pseudo_id,user_id,item_id,transaction_id
+        20240301,1709280000000000,page_view,11.20,,,
+        20240301,1709280000000000,view_item_list,11.20,,B,
+        20240301,1709280060000000,view_item,11.20,,A,(not set)
+        20240301,1709280120000000,purchase,33.44,u1,B,T1""")
+    assert lines(reading, "kind", "session", "customer", "order", "time") == [
+        ("view", "11.20", None, None, "2024-03-01 08:01"),
+        ("purchase", "33.44", "u1", "T1", "2024-03-01 08:02"),
+    ]
+
+
+def test_amazons_reviews_old_and_new(read, lines, column):
+    reading = read(
+        '{"reviewerID": "R1", "asin": "P1", "helpful": [0, 1], "overall": 1.0, "summary": "Bad", "unixReviewTime": 1709280000, "reviewTime": "03 1, 2024"}',
+        '{"rating": 5.0, "title": "Good", "images": [{"url": "a"}], "asin": "V2", "parent_asin": "P2", "user_id": "R2", "timestamp": 1709280000000}',
+    )
+    assert lines(reading, "customer", "item", "rating", "time") == [
+        ("R1", "P1", 0.2, "2024-03-01 08:00"),
+        ("R2", "P2", 1, "2024-03-01 08:00"),
+    ]
+    assert set(column(reading, "title").values()) == {""}
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        "ID,Type,Name,Published,Visibility in catalog\n1,simple,山,1,visible\n2,simple,海,1,hidden",
+        "ID,Type,Name,Published,Parent\n1,simple,山,1,\n2,simple,海,2,",
+        "代碼,類型,貨號,名稱,已發佈,目錄的可見度\n1,simple,a,山,1,catalog\n2,simple,b,海,1,hidden",
+        "Handle,Title,Status\n1,山,active\n2,海,unlisted",
+        *(
+            f"itemnumber,biblionumber,{mark}\n7,1,1\n8,1,0\n9,2,-1"
+            for mark in ("withdrawn", "itemlost", "notforloan")
+        ),
+    ],
+)
+def test_what_the_source_system_withholds_is_not_offered(items, read, column):
+    assert column(read(items=items), "available") == {"1": True, "2": False}
+
+
+def test_the_first_filled_cell_counts(read, column):
+    shopify = read(items="Handle,Title,Type,Product Category\na,山,Novel,Books\nb,海, ,Books")
+    assert column(shopify, "category") == {"a": "Novel", "b": "Books"}
+    koha = read(items="itemnumber,publicationyear,copyrightdate\n1,1970,1999\n2,NULL,1971")
+    assert column(koha, "published") == {"1": 0, "2": 365 * 86400}
+
+
+def test_woocommerces_line_breaks_and_tags_in_titles(read, column):
+    reading = read(items="ID,Type,Name,Description,Parent\n1,simple,<b>山</b>城,one\\ntwo \\\\n,")
+    assert column(reading, "description") == {"1": "one\ntwo \\n"}
+    assert column(reading, "title") == {"1": "山城"}
+
+
+WOO_LINES = "order_id,product_id,product_qty\n1,A,1\n2,B,1\n3,C,1\n4,C,-1"
+WOO_STATS = """order_id,parent_id,num_items_sold,status
+    1,0,1,wc-completed
+    2,0,1,wc-failed
+    3,0,1,wc-refunded
+    4,3,-1,wc-refunded"""
+
+
+def test_woocommerces_lines_take_their_status_from_its_table_of_orders(read, lines):
+    assert "wc_order_stats" in read(WOO_LINES).report.notes[0]
+    for files in ((WOO_LINES, WOO_STATS), (WOO_STATS, WOO_LINES)):
+        reading = read(*files)
+        assert lines(reading, "item") == ["A"] and reading.report.totals("events")["kept"] == 1
+        assert "wc_order_stats" not in "".join(reading.report.notes)
+    with pytest.raises(InputError, match="only the statuses"):
+        read(WOO_STATS)
+
+
+def test_a_return_that_shopee_granted_counts_once(read, lines):
+    reading = read("""訂單編號,退貨 / 退款狀態,訂單成立日期,商品ID,數量,退貨數量
+        1,已同意申請,2024-03-05,A,2,0
+        2,退款完成,2024-03-05,B,2,1
+        3,申請已取消,2024-03-05,C,2,0""")
+    assert lines(reading, "item", "quantity")[3:] == [("A", -2), ("B", -1)]

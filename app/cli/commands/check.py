@@ -42,6 +42,7 @@ def check(
     else:
         for line in _report(report):
             say(line)
+        _print_first_rows(report)
     if save:
         unread = [choice for choice in settings.map if choice.endswith("=")]
         mapped = reading.settings.overridden(map=[*report.mapping(), *unread])
@@ -76,6 +77,13 @@ def _report(report: "IngestReport") -> Iterator[str]:
     yield from report.notes
 
 
+def _print_first_rows(report: "IngestReport") -> None:
+    for table, rows in report.first_rows.items():
+        if rows:
+            say(f"\nThe first {table}, as they were understood:")
+            print_rows(rows, [name for name in rows[0] if any(r[name] is not None for r in rows)])
+
+
 def _heading(file_report: "FileReport") -> str:
     facts = (file_report.layout or file_report.table, file_report.encoding)
     return f"{file_report.name} ({', '.join(filter(None, facts))})"
@@ -92,14 +100,13 @@ def _figures(report: "IngestReport") -> Iterator[str]:
     figures, rows = report.figures, report.totals("events")["kept"]
     if not rows:
         return
-    counts = [
-        (name, figures[name]) for name in ("customers", "orders", "sessions", "items", "returns")
-    ]
+    counts = [(name, figures[name]) for name in ("customers", "orders", "sessions", "items")]
     dates = "no dates"
     if figures["first_time"]:
         dates = f"from {figures['first_time'][:10]} to {figures['last_time'][:10]}"
     listed = ", ".join(f"{name} {count:,}" for name, count in counts if count)
     yield f"Events: {listed}; {dates}; {figures['guest_rows'] / rows:.1%} of rows by guests."
+    yield f"Kinds: {', '.join(f'{kind} {n:,}' for kind, n in figures['kinds'].items())}."
     if figures["rows_in_catalogue"]:
         orders = f"{figures['orders_in_catalogue']:,} of {figures['orders']:,} orders wholly, "
         yield (

@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 
 import pytest
@@ -18,6 +19,7 @@ def files(tmp_path):
     return "--items", tmp_path / "books.csv", "--events", tmp_path / "orders.csv"
 
 
+COLUMNS = ("--columns", "customer_id,item_id,event")
 MAP = ("--map", "events:item_id=代號")
 
 
@@ -96,3 +98,35 @@ def test_build_suggests_an_item_that_is_on_sale(command, tmp_path):
     (tmp_path / "books.csv").write_text("item_id,stock\nA,0\nB,1\n")
     notes = command("build", "--items", tmp_path / "books.csv", "--out", tmp_path / "model")[2]
     assert notes.rstrip().endswith(" B")
+
+
+def test_kinds_and_first_rows_are_shown_without_customers(command, tmp_path):
+    (log := tmp_path / "log.tsv").write_text("M71\tA\t1\nM71\tB\t4\nM72\tA\t1\n")
+    options = (*COLUMNS, "--event", "1=view", "--event", "4=loan")
+    report = command("check", "--events", log, *options)[1]
+    assert "Kinds: view 2, loan 1." in report and re.search(r"2 +loan +B +1 +customer", report)
+    text = command("check", "--events", log, *options, "--format", "json")[1]
+    assert json.loads(text)["events"]["kinds"] == {"view": 2, "loan": 1}
+    assert "M71" not in report + text
+    status, _, notes = command("check", "--events", log, "--event", "1=glance")
+    assert status == 1 and "CODE=KIND" in notes
+
+
+def test_a_model_remembers_codes_and_columns(command, tmp_path):
+    log, model = tmp_path / "log.csv", tmp_path / "model"
+    log.write_text("M1,A,1\nM2,B,4\n")
+    options = (*COLUMNS, "--event", "1=view", "--event", "4=purchase")
+    assert command("build", "--events", log, *options, "--out", model)[0] == 0
+    for day, more in enumerate([("--event", "2=cart"), ()]):
+        log.write_text(f"N{day},A,1\nN{day},B,2\n")
+        notes = command("update", model, "--events", log, *more)[2]
+        assert "Kinds: view 1, cart 1." in notes
+    assert command("recommend", model, "--action", "加入購物車:A")[0] == 0
+
+
+def test_a_wildcard_that_the_shell_left_is_expanded(command, tmp_path):
+    for month in ("[03]", "04"):
+        (tmp_path / f"orders-{month}.csv").write_text(f"customer_id,item_id\nM1,{month}\n")
+    pattern = tmp_path / "orders-*.csv"
+    for words in (("--events", pattern), (f"--events={pattern}",)):
+        assert command("check", *words)[1].count("1 row read = 1 kept") == 2

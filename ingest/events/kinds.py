@@ -1,0 +1,88 @@
+"""The kind of each event: by the user's codes, the layout's own words, or the usual words."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from ...core.data.event_words import EVENT_WORDS, event_kind
+from ...core.data.events import Kind
+from ...core.data.ids import normalised_id
+from ...core.messages import some
+from ..cells.categorical import Categorical, stripped
+from ..schema.word_lists import key
+from ..settings import event_code
+from ..table.messages import masked
+from ..table.reader import MappedTable
+from .lines import LOAN
+
+RETURNED, RENEWAL, OTHER = -1, -2, -3
+"""Kinds that no stored line has."""
+HOW_TO_NAME = f"say what each means with --event CODE=KIND, where KIND is {', '.join(EVENT_WORDS)}"
+
+_CODES = {kind.name.lower(): int(kind) for kind in Kind}
+_CODES |= {"loan": LOAN, "return": RETURNED, "renewal": RENEWAL}
+_AT_A_LOAN_DESK = {"checkout": "loan", "checkin": "return"}
+"""Alone, the first is a shop's sale and the second a visit."""
+
+
+def meanings(words: pl.Series, table: MappedTable) -> list[str | None]:
+    """The kind that each of a column's distinct words names, if any."""
+    given = {_code_key(code): kind for code, kind in map(event_code, _codes(words, table))}
+    own = {key(word): kind for word, kind in table.layout.events.items()}
+
+    def usual(word: str) -> str | None:
+        return own.get(key(word), "ignore") if own else event_kind(word)
+
+    return [given.get(_code_key(word)) or usual(word) for word in words]
+
+
+def unknown_events(table: MappedTable) -> Iterator[str]:
+    """Yield a problem if unknown words would cost the table most of its rows."""
+    if "event" not in table:
+        return
+    events = _events(table)
+    unknown = pl.Series([kind is None for kind in meanings(events.values, table)], dtype=pl.Boolean)
+    counted = events.codes.is_not_null()
+    if (of_items := counted & table.text("item_id").is_not_null()).any():
+        counted = of_items
+    if 2 * events.spread(unknown).filter(counted).sum() > counted.sum():
+        yield (
+            f"under {table.headers('event')[0]}, these are no known events: "
+            f"{some(map(masked, events.values.filter(unknown).sort()), 20)}. Please {HOW_TO_NAME}. "
+            "Only if every row is a purchase, leave the column out with --map event=."
+        )
+
+
+def read_kinds(table: MappedTable) -> pl.Series:
+    """A `Kind`, `LOAN`, `RETURNED`, `RENEWAL` or `OTHER` for each row, or null if it is blank."""
+    events = _events(table)
+    kinds = meanings(events.values, table)
+    if (codes := _codes(events.values, table)) != table.reader.settings.event_codes:
+        table.reader.learned["event_codes"] = codes
+    others = sorted(w for w, k in zip(events.values, kinds, strict=True) if k in (None, "ignore"))
+    if others and not table.layout.events:
+        table.note(
+            f"under {table.headers('event')[0]}, these events do not count: "
+            f"{some(map(masked, others))}. If one should, add --event CODE=KIND."
+        )
+    return events.spread(
+        pl.Series([_CODES.get(kind or "", OTHER) for kind in kinds], dtype=pl.Int8)
+    )
+
+
+def _events(table: MappedTable) -> Categorical:
+    return Categorical.of(table.text("event")).map(stripped)
+
+
+def _codes(words: pl.Series, table: MappedTable) -> tuple[str, ...]:
+    """The user's codes, after those that a library's own pair of words shows."""
+    given = table.reader.settings.event_codes
+    if not _AT_A_LOAN_DESK.keys() <= set(map(key, words)):
+        return given
+    return tuple(dict.fromkeys([*(f"{w}={kind}" for w, kind in _AT_A_LOAN_DESK.items()), *given]))
+
+
+def _code_key(code: str) -> str:
+    """1 and 1.0 are one code, and -1 is another."""
+    code = normalised_id(code)
+    return code if code.lstrip("-").replace(".", "").isdecimal() else key(code)

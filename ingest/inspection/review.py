@@ -1,0 +1,88 @@
+"""The whole inspection of one events table, and the one message for all that it lacks."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from ...core.data.event_words import event_kind
+from ..events.kinds import unknown_events
+from ..schema.column_names import SKIPPED
+from ..schema.header_parts import mentions
+from ..schema.mapping import aliases, find_headers, is_vague, recognise
+from ..table.reader import MappedTable
+from .action_columns import FEW_VALUES, find_actions, is_bystander, is_hinted
+from .date_columns import find_time, is_date
+from .evidence import remember, remembered, repeats_of
+
+_WHO = ("customer_id", "session_id", "order_id")
+
+
+def worth_a_look(head: pl.DataFrame) -> list[str]:
+    """By a table's first rows, the columns that could hold dates, actions or ratings."""
+    explained = recognise("events", head.columns).name
+
+    def could_be_actions(cells: pl.Series) -> bool:
+        if is_bystander(cells.name):
+            return any(map(event_kind, cells.unique().drop_nulls().sort().head(FEW_VALUES)))
+        return is_hinted(cells.name) or cells.n_unique() <= 2 * FEW_VALUES
+
+    return [
+        cells.name
+        for cells in head
+        if mentions(cells.name, "headers.times")
+        or is_date(cells.name, cells).any()
+        or (not explained and could_be_actions(cells))
+    ]
+
+
+def inspect(table: MappedTable) -> None:
+    """Complete the table's mapping from its values, or refuse it."""
+    if not table.layout.statuses_only and (problems := list(_problems(table))):
+        raise table.refusal("\n  ".join(problems))
+
+
+def _problems(table: MappedTable) -> Iterator[str]:
+    columns = table.file_report.columns
+    if "event" not in (*table.chosen, *table.layout.columns) and any(
+        map(is_vague, table.headers("event"))
+    ):
+        del columns["event"]
+    doubts = []
+    if "time" not in table.chosen and table.lacks_days():
+        doubts += find_time(table, _unread(table))
+    if not table.layout.name:
+        doubts += find_actions(table, _unread(table))
+    doubts += unknown_events(table)
+    _drop_headlines(table)
+    no_item = "item_id" not in table and "title" not in table
+    missing = ["item_id"] if no_item else []
+    if (no_item or doubts) and all(map(table.is_open, _WHO)) and table.file_report.unread:
+        missing.append("customer_id")
+    if no_item and table.is_open("time") and not doubts:
+        missing.append("time")
+    if missing:
+        yield table.lack_of(*missing)
+    yield from doubts
+
+
+def _unread(table: MappedTable) -> list[str]:
+    """Without the spare headers of known columns, and those that `--map` leaves out."""
+    names = [name for listed in aliases("events").values() for name in listed]
+    unread = [header for header in table.file_report.unread if header in table.cells]
+    unread = [header for header in unread if not header.startswith(SKIPPED)]
+    return [h for h in unread if (is_vague(h) or not find_headers([h], names))]
+
+
+def _drop_headlines(table: MappedTable) -> None:
+    """Beside ratings, a bare `title` may be each review's own, and not the product's."""
+    if "title" in table.chosen or not all(c in table for c in ("rating", "title", "item_id")):
+        return
+    header = table.headers("title")[0]
+    if "order_id" in table or not find_headers([header], ["title", "標題", "description"]):
+        return
+    steady, varying = repeats_of(table, header, "item_id")
+    has_reviews = any(mentions(other, "headers.reviews") for other in table.file_report.unread)
+    if remembered(table, header) == "" or (varying > steady if steady or varying else has_reviews):
+        del table.file_report.columns["title"]
+        remember(table, header, "")
+        table.note(f"{header} holds the headlines of reviews, so it names no item.")

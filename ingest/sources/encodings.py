@@ -1,0 +1,101 @@
+"""Bytes to text, in the encoding that chardetng, Firefox's detector, finds."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from chardetng_py import detect
+
+from ...core.errors import InputError
+
+UNICODE = ("utf-8", "utf-16")
+
+_MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"\xef\xbb": "utf-8"}
+_WESTERN = ("windows-1250", "windows-1252", "windows-1254", "windows-1257", "ISO-8859-2")
+_CODECS = {"UTF-8": "utf-8", "Big5": "cp950", "gb18030": "gb18030"}
+_CODECS |= dict.fromkeys(_WESTERN, "cp1252")
+"""Python's codec for each answer of the detector that a Chinese catalogue can be in."""
+_SAMPLE = 1 << 16
+_SHORT = 20_000
+_FEW, _FEW_SHARE = 2, 0.02
+"""How many characters may be undecodable, or what share of those outside ASCII."""
+
+
+@dataclass(frozen=True)
+class Text:
+    data: bytes
+    """UTF-8, with a line feed after each line."""
+    encoding: str
+    stand_ins: Sequence[str] = ()
+    """The characters that stand where the encoding has none."""
+
+
+def to_utf8(data: bytes, name: str, encoding: str | None, usual: Sequence[str] = ()) -> Text:
+    """Text that is detected as UTF-8 is passed on unchecked. Name the encoding to have it checked.
+
+    A short file can pass for several encodings, so it is in Unicode or in a `usual` one, if any.
+    """
+    found, stand_ins = encoding or _MARKS.get(data[:2]) or _detected(data, name, usual), []
+    if encoding or found != "utf-8":
+        text, stand_ins = _decoded(data, name, found)
+        data = text.encode()
+    if b"\r" in data and re.search(rb"\r(?!\n)", data):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return Text(data.removeprefix(codecs.BOM_UTF8), found.replace("_", "-"), stand_ins)
+
+
+def not_text(name: str, encoding: str = "UTF-8") -> InputError:
+    return InputError(
+        f"{name} is not in {encoding} throughout. "
+        "Name its encoding with --encoding, or save it again as UTF-8."
+    )
+
+
+def _detected(data: bytes, name: str, usual: Sequence[str]) -> str:
+    sample = _sample(data)
+    found = _CODECS.get(detect(sample, allow_utf8=True))
+    usual = [encoding for encoding in usual if encoding not in UNICODE]
+    if usual and found not in ("utf-8", *usual) and (len(data) < _SHORT or not found):
+        return usual[-1]
+    # Any bytes are valid Windows-1252, damaged Chinese too. Western words have few accents running.
+    if not found or (found == "cp1252" and re.search(rb"[\x80-\xff]{3}.[\x80-\xff]", sample)):
+        raise not_text(name, "UTF-8, UTF-16, CP950 (Big5), GB18030 or Windows-1252")
+    return found
+
+
+def _sample(data: bytes) -> bytes:
+    """Whole lines from the first stretch that is not plain ASCII, and so tells the encoding."""
+    starts = range(0, len(data), _SAMPLE)
+    start = next((n for n in starts if not data[n : n + _SAMPLE].isascii()), 0)
+    stop = data.find(b"\n", start + 2 * _SAMPLE)
+    return data[start : stop if stop > 0 else None]
+
+
+def _decoded(data: bytes, name: str, encoding: str) -> tuple[str, list[str]]:
+    try:
+        return data.decode(encoding), []
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is unknown. Try cp950 or gb18030.") from None
+    except UnicodeError:
+        text = data.decode(encoding, "tuijian-stand-in")
+    stand_ins = sorted(c for c in set(text) if c == "\ufffd" or not c.encode(encoding, "ignore"))
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if text.count("\ufffd") > max(_FEW, _FEW_SHARE * beyond_ascii):
+        raise not_text(name, encoding)
+    return text, stand_ins
+
+
+def _stand_in(fault: UnicodeError) -> tuple[str, int]:
+    """Big5 leaves room for user-defined characters (造字), where Hong Kong has put its own.
+
+    Both bytes go together, since the second may look like a separator.
+    """
+    assert isinstance(fault, UnicodeDecodeError)
+    pair = fault.object[fault.start : fault.start + 2]
+    if fault.encoding in ("cp950", "big5") and re.fullmatch(rb"[\x81-\xfe][@-~\xa1-\xfe]", pair):
+        return pair.decode("big5hkscs", "replace")[0], fault.start + 2
+    return "\ufffd", fault.end
+
+
+codecs.register_error("tuijian-stand-in", _stand_in)

@@ -1,0 +1,59 @@
+"""What `check` shows of the rows as they were understood. It names no customer or session."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ...core.data.events import Kind
+from ..events.lines import LOAN, RETURN, Lines
+from ..events.titles import has_contact
+from .report import SAMPLE, IngestReport
+
+_NAMES = {int(kind): kind.name.lower() for kind in Kind} | {LOAN: "loan", -1: "return"}
+_ITEM_FIELDS = ("title", "author", "category", "price", "published", "available")
+
+
+def add_preview(report: IngestReport, read: Lines, standing: Lines, items: pl.DataFrame) -> None:
+    """Add the count of each kind of event, and the first rows. `read` still tells loans apart."""
+    frame, place = standing.frame, ["file", "row"]
+    kind = pl.when(RETURN).then(pl.lit(-1, pl.Int8)).otherwise("kind")
+    if (read.frame["kind"] == LOAN).any():
+        loans = read.frame.filter(pl.col("kind") == LOAN, pl.col("row") > 0)
+        frame = frame.update(loans.select(*place, "kind"), on=place)
+    kinds = frame.select(kind.filter(pl.col("file") >= 0).alias("kind")).to_series()
+    counts = {name: int((kinds == code).sum()) for code, name in _NAMES.items()}
+    # These undo nothing and so are not kept, but they were understood.
+    dropped = report.totals("events")["dropped"]
+    counts["return"] += dropped.get("return of a loan", 0)
+    counts["renewal"] = dropped.get("renewal of a loan", 0)
+    report.figures["kinds"] = {name: count for name, count in counts.items() if count}
+    first = frame[(frame["row"] > 0).arg_true().head(SAMPLE)].with_columns(kind=kind)
+    report.first_rows = {"events": _events(standing.with_frame(first)), "items": _items(items)}
+
+
+def _events(lines: Lines) -> list[dict[str, Any]]:
+    ids = lines["item"].cells
+    shown = ids.str.contains("^[-A-Za-z0-9_]+$") | ~has_contact(ids)
+    rows = lines.frame.select(
+        "row",
+        event=pl.col("kind").replace_strict(_NAMES, return_dtype=pl.String),
+        item_id=ids.set(~shown, "…"),
+        time=pl.col("time"),
+        quantity=pl.col("quantity").cast(pl.Float64).round(3),
+        stars=(pl.col("rating").cast(pl.Float64) * 5).round(2),
+        by=pl.when(pl.col("customer").is_null())
+        .then(pl.lit("guest"))
+        .otherwise(pl.lit("customer")),
+    )
+    return [row | {"time": _written(row["time"], "s")} for row in rows.to_dicts()]
+
+
+def _items(items: pl.DataFrame) -> list[dict[str, Any]]:
+    fields = [name for name in _ITEM_FIELDS if name in items]
+    rows = items.filter(pl.col("listed")).head(SAMPLE).select("item_id", *fields).to_dicts()
+    return [row | {"published": _written(row["published"], "D")} for row in rows]
+
+
+def _written(seconds: int | None, unit: Any) -> str | None:
+    return None if seconds is None else np.datetime_as_string(np.datetime64(seconds, "s"), unit)

@@ -1,0 +1,111 @@
+"""Files that are not quite what their names say, or that hold more than they seem to."""
+
+import json
+import zipfile
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from tuijian.core.errors import InputError
+from tuijian.ingest import IngestSettings, read_dataset
+from tuijian.ingest.sources import limits
+
+BOOKS = "item_id|title|author\n1|海邊的麵包店|約翰‧林\n2|星空觀測手冊|白一川\n3|退休的刑警|方小"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "rare", "shown"),
+    [
+        ("cp950", "喆".encode("big5hkscs"), "喆"),
+        ("cp950", b"\xfa\x40", "𠕇"),
+        ("cp950", b"\x83|", "\ufffd"),
+        ("utf-8", b"\xe5\x96", "\ufffd"),
+    ],
+)
+def test_a_character_outside_the_encoding_costs_only_itself(encoding, rare, shown, write, column):
+    path = write("items.csv", BOOKS.encode(encoding) + rare + b"\n")
+    given = None if rare[0] > 0xF0 else encoding
+    reading = read_dataset(path, settings=IngestSettings(encoding=given))
+    assert column(reading, "author") == {"1": "約翰‧林", "2": "白一川", "3": f"方小{shown}"}
+    assert "1 row (4)" in reading.report.notes[0]
+
+
+def test_damaged_chinese_does_not_pass_for_western_text(write, column):
+    western = write("western.csv", "item_id,title\n1,Children’s Années £5", "cp1252")
+    assert column(read_dataset(western), "title") == {"1": "Children’s Années £5"}
+    with pytest.raises(InputError, match="--encoding"):
+        read_dataset(write("items.csv", BOOKS.encode("cp950") + b"\xff\n"))
+
+
+def test_quotes_behind_a_backslash(read, column):
+    reading = read(items='item_id,title\nA,"黑膠 12\\" 唱片"\nB,山\nC,"7\\""\nD,海')
+    assert column(reading, "title") == {"A": '黑膠 12" 唱片', "B": "山", "C": '7"', "D": "海"}
+    assert column(read(items='item_id,title\nA,"C:\\"\nB,"山"'), "title") == {
+        "A": "C:\\",
+        "B": "山",
+    }
+
+
+def test_stray_quotes_never_join_rows(read):
+    with pytest.raises(InputError, match="row 2 has a quotation mark"):
+        read(items='item_id,title\nA,"12" 唱片"\nB,山\nC,"7" 唱片"\nD,海')
+
+
+def test_a_web_page_called_a_workbook(write, lines):
+    page = """<html><body><table><tr><td>三月</td></tr></table><table>
+        <tr><th>订单编号</th><th colspan="2">商品ID</th><th>数量</th></tr>
+        <tr><td rowspan="2">1</td><td><b>A</b></td><td></td><td>1</td></tr>
+        <tr><td>B&amp;C</td><td></td><td>2</td></tr></table></body></html>"""
+    reading = read_dataset(events=write("orders.xls", page))
+    assert lines(reading, "order", "item", "quantity") == [("1", "A", 1), ("1", "B&C", 2)]
+    with pytest.raises(InputError, match="is a web page"):
+        read_dataset(write("items.xls", "<!DOCTYPE html><p>Please log in</p>"))
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_a_key_of_json_may_hold_any_type(as_array, write, column):
+    records = [
+        *({"id": n, "extra": 1} for n in range(10, 200)),
+        {"id": 1, "tags": ["山\n", 7], "extra": {"a": 1}},
+        {"id": "B", "tags": "[海]", "title": "雲", "extra": [[1]]},
+        {"id": 3, "tags": [], "title": {"en": "x"}},
+    ]
+    text = json.dumps(records) if as_array else "\n".join(map(json.dumps, records))
+    reading = read_dataset(write("items.jsonl", text))
+    found = [column(reading, name)[id_] for name in ("keywords", "title") for id_ in "1B3"]
+    assert found == ["山|7", "[海]", "", "", "雲", ""]
+
+
+def test_one_of_excels_newer_errors_is_a_blank(tmp_path, column):
+    with xlsxwriter.Workbook(tmp_path / "old.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["item_id", "A"])
+        sheet.write(0, 1, "title")
+        sheet.write_formula(1, 1, "=1", None, "#N/A")
+    path = tmp_path / "new.xlsx"
+    with zipfile.ZipFile(tmp_path / "old.xlsx") as old, zipfile.ZipFile(path, "w") as new:
+        for part in old.namelist():
+            new.writestr(part, old.read(part).replace(b"#N/A", b"#SPILL!"))
+    assert column(read_dataset(path), "title") == {"A": ""}
+
+
+def test_keys_of_json_are_counted_before_columns_are_made(write):
+    text = "\n".join(json.dumps({"item_id": n, f"key{n}": 1}) for n in range(2000))
+    with pytest.raises(InputError, match="limit of 1,000 columns"):
+        read_dataset(write("items.jsonl", text))
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [["山" * 100] * 1000, [[f"{'山' * 100}"]] * 1000, [f"{n}{'山' * 100}" for n in range(1000)]],
+    ids=["repeated", "in lists", "compressed"],
+)
+def test_parquet_is_measured_by_the_text_that_it_stands_for(titles, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 100_000)
+    pl.DataFrame({"item_id": "A", "title": titles}).write_parquet(
+        path := tmp_path / "items.parquet"
+    )
+    assert path.stat().st_size < 10_000
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
+        read_dataset(path)

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from .script import simplified
 
 
+@lru_cache(1 << 12)
 def key(text: str) -> str:
     """What is left of a word without case, width, spacing, punctuation and script.
 

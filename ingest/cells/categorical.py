@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 from ..schema.word_lists import words
 
 Rewrite = Callable[[pl.Series], pl.Series]
+Hashes = NDArray[np.uint64]
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+"""Odd, so that multiplying by it moves a hash to another slot and keeps hashes apart."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,9 @@ class Categorical:
     def of(cls, cells: pl.Series) -> Self:
         if not cells.count():
             return cls.blank(len(cells))
-        values, codes = _encoded(cells)
+        hashes = (cells.hash(seed).to_numpy() for seed in (1, 2))
+        is_first, numbers = _numbered(*hashes)
+        values, codes = cells.filter(is_first).rechunk(), pl.Series(numbers)
         if not values.has_nulls():
             return cls(values, codes)
         places = unless(values.is_not_null().cum_sum() - 1, values.is_null())
@@ -92,17 +98,33 @@ def text_order(values: pl.Series) -> pl.Series:
     return padded.bin.reinterpret(dtype=pl.UInt128, endianness="big").arg_sort()
 
 
-def _encoded(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct cells in order of appearance, null included, and each cell's place in them."""
-    changes = cells.ne_missing(cells.shift()).scatter(0, True)
-    if changes.sum() < 0.7 * len(cells):  # An order's id, customer and time stand on each line.
-        values, codes = _encoded(cells.filter(changes))
-        return values, codes.gather(changes.cum_sum() - 1)
-    # Twice as fast as a cast to Polars' own Categorical, where most values are rare.
-    rows = cells.to_frame("cell").with_row_index("row")
-    first = rows.select(pl.col("row").first().over("cell")).to_series()
-    is_first = first == rows["row"]
-    return cells.filter(is_first).rechunk(), (is_first.cum_sum() - 1).gather(first)
+def _numbered(high: Hashes, low: Hashes) -> tuple[NDArray[np.bool_], NDArray[np.uint32]]:
+    """Which rows are the first with their 128-bit hash, and each row's number among those.
+
+    Among a billion values, two share all 128 bits with a chance of 1 in 10²⁰. Comparing the text
+    itself misses the cache at every row, and takes three times as long.
+    """
+    changes = np.append(True, (high[1:] != high[:-1]) | (low[1:] != low[:-1]))
+    if np.count_nonzero(changes) < 0.7 * len(high):  # An order's id stands on each of its lines.
+        starts = np.flatnonzero(changes)
+        changes[starts], numbers = _numbered(high[starts], low[starts])
+        return changes, numbers.repeat(np.diff(starts, append=len(high)))
+    first = _first_rows(high, low)
+    is_first = first == np.arange(len(first), dtype=np.uint32)
+    return is_first, (np.cumsum(is_first, dtype=np.uint32) - 1).take(first)
+
+
+def _first_rows(high: Hashes, low: Hashes) -> NDArray[np.uint32]:
+    """For each row, the first with its hash: by a direct-mapped table, and another for the rest."""
+    bits = len(high).bit_length()
+    slots = (high >> np.uint64(64 - bits)).view(np.int64)
+    table = np.empty(1 << bits, np.uint32)
+    table[slots[::-1]] = np.arange(len(slots), dtype=np.uint32)[::-1]  # The last write stays.
+    first = table.take(slots)
+    rest = np.flatnonzero((high.take(first) != high) | (low.take(first) != low))
+    if len(rest):
+        first[rest] = rest[_first_rows(high[rest] * _MIXER, low[rest])]
+    return first
 
 
 def by_distinct(cells: pl.Series, read: Rewrite) -> pl.Series:

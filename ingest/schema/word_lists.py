@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ def load(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
-@lru_cache(1 << 12)
 def header_keys(header: str) -> tuple[str, str]:
     """A header's key with and without a closing remark: `定價(元)`, `ISBN [必填]`, `id:token`."""
     return key(header), key(_REMARK.sub("", header))

@@ -66,7 +66,7 @@ def _detected(data: bytes, name: str, usual: Sequence[str]) -> str:
 
 def _sample(data: bytes) -> bytes:
     """Whole lines from the first stretch that is not plain ASCII, and so tells the encoding."""
-    starts = range(0, len(data), _SAMPLE)
+    starts = () if data.isascii() else range(0, len(data), _SAMPLE)
     start = next((n for n in starts if not data[n : n + _SAMPLE].isascii()), 0)
     stop = data.find(b"\n", start + 2 * _SAMPLE)
     return data[start : stop if stop > 0 else None]

@@ -17,6 +17,7 @@ Source = Any
 """A path, `-` for standard input, or a pandas or Polars frame."""
 
 _BLOCK = 1 << 23
+_UNPACKED_ONCE = 1 << 26
 
 
 def is_path(source: Source) -> bool:
@@ -37,12 +38,15 @@ def read_bytes(path: Source, *, table: bool) -> bytes:
     name = name_of(path)
     try:
         with _opened(path) as stream:
-            size = 0
+            size, kept = 0, []
             for block in blocks(stream):
                 size += len(block)
                 limits.check_size(name, size)
                 if table and len(block) == _BLOCK and b"\n" not in block and b"\r" not in block:
                     raise limits.long_cell(name)
+                kept = [*kept, block] if size <= _UNPACKED_ONCE else []
+            if size <= _UNPACKED_ONCE:
+                return b"".join(kept)
             stream.seek(0)
             return stream.read(size)
     except (gzip.BadGzipFile, EOFError, zlib.error) as fault:

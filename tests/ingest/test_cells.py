@@ -1,5 +1,6 @@
 from datetime import UTC, date, datetime, timedelta, timezone
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -231,3 +232,12 @@ def test_values_are_numbered_in_order_of_appearance(values):
     distinct, coded = list(dict.fromkeys(values)), Categorical.of(cells(*values))
     assert coded.values.to_list() == distinct
     assert coded.codes.to_list() == [distinct.index(value) for value in values]
+
+
+@pytest.mark.parametrize(("distinct", "run"), [(3, 1), (5000, 1), (10**9, 1), (5000, 3)])
+def test_dictionary_encoding_agrees_with_a_dict(distinct, run):
+    numbers = np.random.default_rng(0).integers(0, distinct, 20_000).repeat(run)
+    cells = [f"id {n}" if n % 7 else None for n in numbers.tolist()]
+    coded = Categorical.of(pl.Series(cells))
+    assert coded.values.to_list() == [cell for cell in dict.fromkeys(cells) if cell]
+    assert coded.cells.to_list() == cells

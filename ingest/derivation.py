@@ -8,7 +8,7 @@ import polars as pl
 from ..core.data.dataset import OTHER_IDS, Dataset
 from ..core.errors import InputError
 from .catalogue.facts import concluded
-from .catalogue.id_resolution import SPELLINGS, Products, note_spellings, same_items
+from .catalogue.id_resolution import SPELLINGS, Products, note_spellings, plainly_spelt, same_items
 from .catalogue.non_products import CHARGE, listing, non_products
 from .conversion import to_dataset
 from .events.buyers import named_guests
@@ -16,7 +16,7 @@ from .events.gifts import free_gifts
 from .events.history import standing_lines
 from .events.lines import NEW, Lines
 from .events.statistics import bulk_notes, event_figures
-from .events.titles import commonest_titles, has_contact
+from .events.titles import commonest_titles, is_harmless_id
 from .records import Records
 from .settings import IngestSettings
 from .table.preview import add_preview
@@ -79,6 +79,8 @@ def _with_products(records: Records, report: IngestReport) -> tuple[Lines, pl.Da
             lambda ids: ids.zip_with(ids.is_in(known), products.by_other_id(ids).fill_null(ids))
         )
         lines = lines.with_named(item=resolved)
+    if plainly_spelt(pl.concat([facts["item_id"], lines["item"].values])):
+        return lines, pl.DataFrame()
     since = lines.frame.group_by("item").agg(since=pl.col("statement").min(), new=NEW.any())
     unknown = (
         pl.DataFrame({"item_id": lines["item"].values, "title": commonest_titles(lines)})
@@ -147,8 +149,7 @@ def _offered(items: pl.DataFrame, lines: Lines, has_catalogue: bool) -> pl.DataF
     if has_catalogue:
         return items.with_columns(pl.col("available") & listed)
     # Where a title serves as the id, contact details cannot be taken out of it.
-    ids = items["item_id"]
-    harmless = ids.str.contains("^[-A-Za-z0-9_]+$") | ~has_contact(ids)
+    harmless = is_harmless_id(items["item_id"])
     sold = among(codes.filter(lines.frame["quantity"] > 0))
     return items.with_columns(pl.col("available") & (listed | (sold & harmless)))
 

@@ -98,6 +98,11 @@ class Products:
         return products.fill_null(_look_up(titles.str.extract("^(.+) - "), table))
 
 
+def plainly_spelt(ids: pl.Series) -> bool:
+    """Whether each id is its own key, so that `same_items` can find no two to join."""
+    return not ids.str.contains(r"[^ -`]").any() and isbn_keys(ids).equals(ids)
+
+
 def same_items(
     items: pl.DataFrame,
 ) -> pl.DataFrame:

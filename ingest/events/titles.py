@@ -4,12 +4,23 @@ import numpy as np
 import polars as pl
 
 from ...core.data.contacts import CONTACT
-from ..cells.categorical import Categorical, unless
+from ..cells.categorical import Categorical, unless, where
 from .lines import SALE, Lines
+
+_MAYBE_CONTACT = r"[@＠﹫號号]|(?:[0-9０-９][^A-Za-z0-9０-９]{0,3}){7}"
+"""Spares most texts the normalising, which is slow."""
 
 
 def has_contact(texts: pl.Series) -> pl.Series:
-    return texts.str.normalize("NFKC").str.contains(CONTACT).fill_null(False)
+    found = texts.str.contains(_MAYBE_CONTACT).fill_null(False)
+    return where(
+        found, found, lambda _: texts.filter(found).str.normalize("NFKC").str.contains(CONTACT)
+    )
+
+
+def is_harmless_id(ids: pl.Series) -> pl.Series:
+    """False where a title serves as the id, and holds contact details."""
+    return ~has_contact(unless(ids, ids.str.contains("^[-A-Za-z0-9_]+$")))
 
 
 def without_contacts(titles: Categorical) -> Categorical:

@@ -7,7 +7,7 @@ import polars as pl
 
 from ...core.data.events import Kind
 from ..events.lines import LOAN, RETURN, Lines
-from ..events.titles import has_contact
+from ..events.titles import is_harmless_id
 from .report import SAMPLE, IngestReport
 
 _NAMES = {int(kind): kind.name.lower() for kind in Kind} | {LOAN: "loan", -1: "return"}
@@ -34,11 +34,10 @@ def add_preview(report: IngestReport, read: Lines, standing: Lines, items: pl.Da
 
 def _events(lines: Lines) -> list[dict[str, Any]]:
     ids = lines["item"].cells
-    shown = ids.str.contains("^[-A-Za-z0-9_]+$") | ~has_contact(ids)
     rows = lines.frame.select(
         "row",
         event=pl.col("kind").replace_strict(_NAMES, return_dtype=pl.String),
-        item_id=ids.set(~shown, "…"),
+        item_id=ids.set(~is_harmless_id(ids), "…"),
         time=pl.col("time"),
         quantity=pl.col("quantity").cast(pl.Float64).round(3),
         stars=(pl.col("rating").cast(pl.Float64) * 5).round(2),

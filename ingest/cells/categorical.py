@@ -81,6 +81,8 @@ class Categorical:
         """With only the values that are in use, in code-point order."""
         used = np.zeros(len(self.values), bool)
         used[self.codes.drop_nulls().to_numpy()] = True
+        if used.all() and self.values.is_sorted():
+            return self
         order = text_order(self.values).to_numpy()
         order = order[used[order]]
         places = np.zeros(len(used), np.uint32)
@@ -92,10 +94,12 @@ def text_order(values: pl.Series) -> pl.Series:
     """`arg_sort`. Ids of up to 16 bytes are sorted as integers, which is several times as fast."""
     if values.is_sorted():
         return pl.int_range(len(values), dtype=pl.UInt32, eager=True)
-    if (values.str.len_bytes() > 16).any():
+    lengths = values.str.len_bytes()
+    if (lengths > 16).any():
         return values.arg_sort()
-    padded = (values + "\0" * 16).cast(pl.Binary).bin.head(16)
-    return padded.bin.reinterpret(dtype=pl.UInt128, endianness="big").arg_sort()
+    width, kind = (16, pl.UInt128) if (lengths > 8).any() else (8, pl.UInt64)
+    padded = (values + "\0" * (width - int(lengths.to_numpy().min()))).cast(pl.Binary)
+    return padded.bin.head(width).bin.reinterpret(dtype=kind, endianness="big").arg_sort()
 
 
 def _numbered(high: Hashes, low: Hashes) -> tuple[NDArray[np.bool_], NDArray[np.uint32]]:

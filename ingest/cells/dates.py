@@ -119,6 +119,8 @@ def _read_digits(numbers: pl.Series, utc_offset: float | None) -> pl.Series:
 
 def _read_days(days: Sequence[str], given: DateOrder | None) -> tuple[pl.Series, DateOrder | None]:
     """Midnights, under the order of year, month and day that fits most of the column."""
+    if all(re.match("[0-9]{3,4}[-/.年]", day) for day in days):
+        return pl.Series([_midnight(day, "ymd") for day in days], dtype=pl.Int64), None
     readings = {order: [_midnight(day, order) for day in days] for order in _ORDERS}
     misses = {order: midnights.count(None) for order, midnights in readings.items()}
     best: list[DateOrder] = [order for order in _ORDERS if misses[order] == min(misses.values())]

@@ -16,9 +16,15 @@ def read_ids(cells: pl.Series) -> pl.Series:
     return where(cells, ~cells.str.contains(PLAIN_ID), lambda odd: by_distinct(odd, _mend))
 
 
+def are_plain(ids: pl.Series) -> bool:
+    """Whether no id needs mending, is blank or is rounded."""
+    return ids.str.contains(PLAIN_ID).all()
+
+
 def isbn_keys(ids: pl.Series) -> pl.Series:
     """The `isbn_key` of each id."""
-    spelt = ids.str.contains(ISBN_LIKE) & ~ids.str.contains("^[0-9]{11,}$")
+    spelt = ~ids.str.contains("^[0-9]{11,}$")
+    spelt = spelt & ids.str.contains(ISBN_LIKE) if spelt.any() else spelt
     return where(ids, spelt, lambda some: pl.Series([*map(isbn_key, some)], dtype=pl.String))
 
 

@@ -20,6 +20,8 @@ _MARKED_UP = rf"(?i)</(?:{_BLOCKS}|{_INLINE})>|\S\s*<br ?/?>\s*\S"
 _ESCAPED_LINE = r"(?m)(^|[\r。！？；：」])(?:\\r)?(?:\\n)+"
 _ENTITY = r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,8});"
 _NOISE = r"\x1b\[[0-9;]*m|[\u200b\ufeff\u00ad]"
+_NOT_PLAIN = r"[^\n -~一-鿿、-】！-～]"
+"""Text without these has no noise, and is in normal form."""
 _NO_TEXT = ["", "NULL", "\\N", "NaN", "nan", "#N/A", "N/A", "n/a", "-"]
 _MAX_TAGS = 5_000
 
@@ -83,7 +85,8 @@ def _plain(cells: pl.Series) -> pl.Series:
     cells = where(
         cells, cells.str.contains(_ENTITY), lambda c: each_distinct(c, unescaped, pl.String)
     )
-    return cells.str.replace_all(_NOISE, "").str.normalize("NFC")
+    unusual = cells.str.contains(_NOT_PLAIN)
+    return where(cells, unusual, lambda c: c.str.replace_all(_NOISE, "").str.normalize("NFC"))
 
 
 def _without_tags(cells: pl.Series) -> pl.Series:

@@ -89,7 +89,7 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
         "time": table.times("time"),
         "kind": read_kinds(table),
         "cancelled": cancellations(table),
-        "granted": _granted_returns(table),
+        "granted": _granted_returns(table) if "return_status" in table else pl.lit(False),
     }
 
 

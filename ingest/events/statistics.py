@@ -17,6 +17,7 @@ def event_figures(events: Events, listed_items: Mask) -> dict[str, Any]:
     times = events.time if events.dated.all() else events.time[events.dated]
     listed = listed_items[events.item_index]
     orders = _count(events.order_index)
+    some_listed = listed.any()
     return {
         "customers": _count(events.customer_index),
         "items": _count(events.item_index),
@@ -27,7 +28,7 @@ def event_figures(events: Events, listed_items: Mask) -> dict[str, Any]:
         "guest_rows": int((events.customer_index < 0).sum()),
         "returns": int((events.quantity < 0).sum()),
         "rows_in_catalogue": int(listed.sum()),
-        "orders_in_catalogue": orders - _count(events.order_index[~listed]),
+        "orders_in_catalogue": orders - _count(events.order_index[~listed]) if some_listed else 0,
         "items_in_catalogue": _count(events.item_index[listed]),
     }
 
@@ -57,6 +58,8 @@ def _sizes(positions: Indices) -> np.ndarray:
 
 
 def _count(positions: Indices) -> int:
-    seen = np.zeros(positions.max(initial=-1) + 2, bool)
+    if (last := positions.max(initial=-1)) < 0:
+        return 0
+    seen = np.zeros(last + 2, bool)
     seen[positions] = True
     return int(seen[:-1].sum())

@@ -38,15 +38,15 @@ def read_bytes(path: Source, *, table: bool) -> bytes:
     name = name_of(path)
     try:
         with _opened(path) as stream:
-            size, kept = 0, []
-            for block in blocks(stream):
-                size += len(block)
-                limits.check_size(name, size)
-                if table and len(block) == _BLOCK and b"\n" not in block and b"\r" not in block:
-                    raise limits.long_cell(name)
-                kept = [*kept, block] if size <= _UNPACKED_ONCE else []
-            if size <= _UNPACKED_ONCE:
-                return b"".join(kept)
+            if isinstance(stream, gzip.GzipFile):
+                return _unpacked(stream, name, table)
+            size = stream.seek(0, os.SEEK_END)
+            limits.check_size(name, size)
+            for start in range(0, size if table else 0, _BLOCK):
+                stream.seek(start)
+                if not stream.readline(_BLOCK).endswith(b"\n"):
+                    stream.seek(start)
+                    _check_lines(stream.read(_BLOCK), name)
             stream.seek(0)
             return stream.read(size)
     except (gzip.BadGzipFile, EOFError, zlib.error) as fault:
@@ -55,6 +55,25 @@ def read_bytes(path: Source, *, table: bool) -> bytes:
         raise InputError(f"{name} does not exist. Check the path.") from None
     except OSError as fault:
         raise InputError(f"{name} cannot be read: {fault.strerror}. Name a file.") from None
+
+
+def _unpacked(stream: gzip.GzipFile, name: str, table: bool) -> bytes:
+    size, kept = 0, []
+    for block in blocks(stream):
+        size += len(block)
+        limits.check_size(name, size)
+        if table:
+            _check_lines(block, name)
+        kept = [*kept, block] if size <= _UNPACKED_ONCE else []
+    if size <= _UNPACKED_ONCE:
+        return b"".join(kept)
+    stream.seek(0)
+    return stream.read(size)
+
+
+def _check_lines(block: bytes, name: str) -> None:
+    if len(block) == _BLOCK and b"\n" not in block and b"\r" not in block:
+        raise limits.long_cell(name)
 
 
 def blocks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:

@@ -140,7 +140,7 @@ def _collect(
     table = grid.body.select(
         *kept,
         longest=pl.max_horizontal(pl.all().str.len_bytes()),
-        filled=pl.any_horizontal(pl.all() >= "!").fill_null(False),
+        filled=pl.any_horizontal(pl.exclude(list(kept)[1:]) >= "!").fill_null(False),
         overflows=pl.col(beyond[0]).str.contains(r"\S").fill_null(False) if beyond else False,
     ).collect(engine="streaming")
     table, n_rows = table.with_row_index("row", grid.first_row), grid.header.end + len(table)
@@ -148,8 +148,10 @@ def _collect(
         too_long = _rows_with(grid, pl.all().str.len_chars() > limits.CELL_CHARACTERS)
         if too_long:
             raise limits.long_cell(f"{name}: row {too_long[0]}")
-    if not table["filled"].all():
-        table = table.filter(pl.any_horizontal("filled", pl.col(*kept).str.contains(r"\S")))
+    doubtful = table.filter(~pl.col("filled"))
+    empty = doubtful.filter(~pl.any_horizontal(pl.col(*kept).str.contains(r"\S").fill_null(False)))
+    if len(empty):
+        table = table.filter(~pl.col("row").is_in(empty["row"].implode()))
     stand_ins = list(text.stand_ins) if text else []
     return Sheet(
         name,

@@ -12,7 +12,7 @@ from ...core.messages import counted, some
 from ...core.runtime.parallel import together
 from ..cells.categorical import Categorical, Rewrite, stripped, unless
 from ..cells.dates import read_dates
-from ..cells.identifiers import read_ids, rounded
+from ..cells.identifiers import are_plain, read_ids, rounded
 from ..cells.numbers import read_numbers, shows_decimal_comma
 from ..schema.column_names import column_names
 from ..schema.mapping import (
@@ -199,9 +199,10 @@ class MappedTable:
         """
         found: dict[str, Categorical] = {}
         for header in self.headers(column):
-            ids = Categorical.of(self.cells[header]).map(read_ids)
-            lost = rounded(ids.values)
-            if not lost.any():
+            ids = Categorical.of(self.cells[header])
+            plain = are_plain(ids.values)
+            ids = ids if plain else ids.map(read_ids)
+            if plain or not (lost := rounded(ids.values)).any():
                 found[header] = ids
                 continue
             rows = self.rows["row"].filter(ids.spread(lost))

@@ -150,7 +150,8 @@ def _offered(items: pl.DataFrame, lines: Lines, has_catalogue: bool) -> pl.DataF
         return items.with_columns(pl.col("available") & listed)
     # Where a title serves as the id, contact details cannot be taken out of it.
     harmless = is_harmless_id(items["item_id"])
-    sold = among(codes.filter(lines.frame["quantity"] > 0))
+    positive = lines.frame["quantity"] > 0
+    sold = pl.lit(True) if positive.all() else among(codes.filter(positive))
     return items.with_columns(pl.col("available") & (listed | (sold & harmless)))
 
 

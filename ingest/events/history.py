@@ -40,11 +40,12 @@ def standing_lines(
 ) -> tuple[Lines, pl.DataFrame]:
     """The lines that stand, and what to store: the `index`, `variant` and `reach` of some rows."""
     lines, kind = identified(lines, settings, report), pl.col("kind")
-    reach = _TRUSTED_TIME.max().over("statement").fill_null(NO_TIME)
+    reach, statements = _TRUSTED_TIME.max(), lines.frame["statement"]
+    reach = reach if statements.min() == statements.max() else reach.over("statement")
     lines = lines.with_frame(
         lines.frame.with_columns(
             kind.replace(LOAN, Kind.PURCHASE.value),
-            pl.col("reach").fill_null(reach),
+            pl.col("reach").fill_null(reach.fill_null(NO_TIME)),
             loan=kind == LOAN,
         )
     )

@@ -1,5 +1,6 @@
 """Recurring order numbers, as on a till that starts again each day: one order for each day."""
 
+import numpy as np
 import polars as pl
 
 from ...core.arrays import DAY
@@ -16,6 +17,8 @@ SHOP_WIDE = 0.1
 def distinct_orders(lines: Lines, report: IngestReport) -> Categorical:
     """Each row's order: its number, followed by its day if the number stands for several."""
     orders = lines["order"]
+    if _each_on_one_day(lines):
+        return orders
     sales = lines.frame.lazy().filter(SALE, ~pl.col("cancelled")).drop_nulls(["order", "time"])
     sales = sales.with_columns(day=pl.col("time") // DAY)
     spans = sales.group_by("order").agg(several=pl.col("day").min() < pl.col("day").max()).collect()
@@ -33,6 +36,15 @@ def distinct_orders(lines: Lines, report: IngestReport) -> Categorical:
     day = pl.col("time") // DAY
     days = lines.frame.select(pl.when(dated).then(day.fill_null(day.max().over("order"))))
     return Categorical.of(on_day(orders.cells, days.to_series()))
+
+
+def _each_on_one_day(lines: Lines) -> bool:
+    """The usual case, told without grouping: every row has the day of its order's last row."""
+    dated = lines.frame.select("order", "time").drop_nulls()
+    orders, days = dated["order"].to_numpy().astype(np.intp), dated["time"].to_numpy() // DAY
+    last = np.empty(len(lines["order"].values), days.dtype)
+    last[orders] = days
+    return np.array_equal(last[orders], days)
 
 
 def on_day(numbers: pl.Series, days: pl.Series) -> pl.Series:

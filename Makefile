@@ -3,13 +3,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint bench pin
+.PHONY: demo test test-lowest lint bench pin
 
 demo: .venv/.product
 	@$(BIN)/tuijian demo
 
 test: .venv/.test
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
+
+# In an environment of its own, with each dependency at the lower bound that pyproject.toml gives.
+LOWEST := .venv/lowest
+TESTS ?= --numprocesses auto --dist loadfile
+test-lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	grep -o '"[a-z][a-z-]*>=[0-9.]*"' pyproject.toml | tr -d '"' | sed 's/>=/==/' > $(LOWEST)/bounds.txt
+	$(LOWEST)/bin/python -m pip install --quiet "pip>=25.1"
+	$(LOWEST)/bin/python -m pip install --quiet --constraint $(LOWEST)/bounds.txt \
+		--editable ".[cluster]" --group test
+	$(LOWEST)/bin/python -m pytest $(TESTS)
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

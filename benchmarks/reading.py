@@ -23,7 +23,7 @@ import xlsxwriter
 
 from benchmarks.timing import Timing, timed
 from tuijian.core.errors import InputError
-from tuijian.ingest import read_changes, read_dataset
+from tuijian.ingest import derive, read_changes, read_dataset
 
 MEMORY_CAP = 1 << 30
 
@@ -83,8 +83,10 @@ def update(path: Path) -> Timing:
     """Merge a day's worth of lines, half of them seen before, into the dataset of the rest."""
     lines = pl.read_csv(path, infer_schema=False)
     day = len(lines) // 700
-    stored = read_dataset(events=lines.head(-day // 2)).dataset
-    return timed(lambda: read_changes(stored, events=lines.tail(day)))._replace(result=None)
+    stored = read_dataset(events=lines.head(-day // 2))
+    records, items = stored.records.saved().opened(), stored.dataset.items
+    cost = timed(lambda: derive(*read_changes(records, items, events=lines.tail(day))))
+    return cost._replace(result=None)
 
 
 def refusal(path: Path) -> tuple[float, float, str]:
@@ -108,6 +110,7 @@ def write_oversized(folder: Path) -> list[Path]:
         "1-GB-cell.csv.gz": gzip.compress(b"item_id,title\nA,") + cell * 100,
         "5-MB-cell.csv": b"item_id,title\nA," + b"a" * 5 * 10**6,
         "million-columns.csv": b"item_id" + b",x" * 10**6 + b"\nA",
+        "30000-keys.jsonl": b"".join(b'{"item_id":%d,"key%d":1}\n' % (n, n) for n in range(30_000)),
     }
     for name, data in files.items():
         (folder / name).write_bytes(data)
@@ -121,7 +124,13 @@ def write_oversized(folder: Path) -> list[Path]:
         sheet = far.add_worksheet()
         sheet.write(0, 0, "item_id")
         sheet.write(999_999, 700, "x")
-    return [folder / name for name in (*files, "2.1-GB.xlsx", "far-cell.xlsx")]
+    tables = {
+        "18-GB-of-repeats.parquet": pl.select(title=pl.repeat("a" * 900_000, 20_000)),
+        "18-GB-of-rows.parquet": pl.select(title=pl.repeat("a" * 900, 20_000_000)),
+    }
+    for name, table in tables.items():
+        table.cast(pl.Categorical).write_parquet(folder / name, row_group_size=len(table))
+    return [folder / name for name in (*files, "2.1-GB.xlsx", "far-cell.xlsx", *tables)]
 
 
 def alone(task: Callable[..., Any], *arguments: object) -> Any:

@@ -125,7 +125,8 @@ def _first_rows(high: Hashes, low: Hashes) -> NDArray[np.uint32]:
     table = np.empty(1 << bits, np.uint32)
     table[slots[::-1]] = np.arange(len(slots), dtype=np.uint32)[::-1]  # The last write stays.
     first = table.take(slots)
-    rest = np.flatnonzero((high.take(first) != high) | (low.take(first) != low))
+    places = first.astype(np.intp)
+    rest = np.flatnonzero((high.take(places) != high) | (low.take(places) != low))
     if len(rest):
         first[rest] = rest[_first_rows(high[rest] * _MIXER, low[rest])]
     return first

@@ -9,6 +9,7 @@ from ...core.data.events import Kind
 from ...core.data.ids import normalised_id
 from ...core.messages import some
 from ..cells.categorical import Categorical, stripped
+from ..cells.text import read_line
 from ..schema.word_lists import key
 from ..settings import event_code
 from ..table.messages import masked
@@ -40,7 +41,7 @@ def unknown_events(table: MappedTable) -> Iterator[str]:
     """Yield a problem if unknown words would cost the table most of its rows."""
     if "event" not in table:
         return
-    events = _events(table)
+    events = labels(table.text("event"))
     unknown = pl.Series([kind is None for kind in meanings(events.values, table)], dtype=pl.Boolean)
     counted = events.codes.is_not_null()
     if (of_items := counted & table.text("item_id").is_not_null()).any():
@@ -55,7 +56,7 @@ def unknown_events(table: MappedTable) -> Iterator[str]:
 
 def read_kinds(table: MappedTable) -> pl.Series:
     """A `Kind`, `LOAN`, `RETURNED`, `RENEWAL` or `OTHER` for each row, or null if it is blank."""
-    events = _events(table)
+    events = labels(table.text("event"))
     kinds = meanings(events.values, table)
     if (codes := _codes(events.values, table)) != table.reader.settings.event_codes:
         table.reader.learned["event_codes"] = codes
@@ -70,8 +71,9 @@ def read_kinds(table: MappedTable) -> pl.Series:
     )
 
 
-def _events(table: MappedTable) -> Categorical:
-    return Categorical.of(table.text("event")).map(stripped)
+def labels(cells: pl.Series) -> Categorical:
+    """A column of a few words or codes, each as clean text."""
+    return Categorical.of(cells).map(lambda values: stripped(read_line(values)))
 
 
 def _codes(words: pl.Series, table: MappedTable) -> tuple[str, ...]:

@@ -87,7 +87,7 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
     )
     return {name: cells.cast(pl.Float32) for name, cells in numbers.items()} | {
         "time": table.times("time"),
-        "kind": read_kinds(table),
+        "kind": read_kinds(table) if "event" in table else pl.lit(None, pl.Int8),
         "cancelled": cancellations(table),
         "granted": _granted_returns(table) if "return_status" in table else pl.lit(False),
     }

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from ...core.messages import some
-from ..cells.categorical import Categorical, stripped
+from ..cells.categorical import Categorical
 from ..cells.numbers import read_numbers
-from ..events.kinds import HOW_TO_NAME, meanings
+from ..events.kinds import HOW_TO_NAME, labels, meanings
 from ..events.ratings import as_stars
 from ..schema.header_parts import mentions
 from ..schema.mapping import is_vague
@@ -36,7 +36,7 @@ def is_bystander(header: str) -> bool:
 def find_actions(table: MappedTable, unread: Sequence[str]) -> Iterator[str]:
     """Map a column of known actions. Yield a doubt for each that may hold others, or ratings."""
     columns = {
-        header: Categorical.of(table.cells[header]).map(stripped)
+        header: labels(table.cells[header])
         for header in sorted(unread, key=lambda header: (not is_hinted(header), header))
         if remembered(table, header) != ""
     }

@@ -23,6 +23,8 @@ _EPOCH = r"(?:9[5-9]|1[0-9]{2}|2[01][0-9])[0-9]{7}(?:[0-9]{3}){0,3}"
 _DIGITS = rf"^(?:(?:19|20)[0-9]{{2}}{_MMDD}(?: ?[0-9:]{{4,8}})?|{_EPOCH})(?:\.[0-9]+)?$"
 _SHORT_DIGITS = rf"^(?:(?:1[0-9]|[89])[0-9]{_MMDD}|[34][0-9]{{4}}(?:\.[0-9]+)?|[89][0-9]{{8}})$"
 """Years of the Republic, Excel's serial numbers and early epochs: dates only if a header hints."""
+_SERIAL_TIME = r"^4[0-9]{4}\.[0-9]{4,}$"
+"""A serial number with a time of day is hint enough."""
 _PLAINLY = 0.9
 
 
@@ -34,7 +36,7 @@ def is_date(header: str, cells: pl.Series) -> pl.Series:
     elif not any(
         mentions(header, f"headers.{name}") for name in ("identifiers", "bystanders", "measures")
     ):
-        spellings += [_DIGITS]
+        spellings += [_DIGITS, *[_SHORT_DIGITS] * cells.str.contains(_SERIAL_TIME).any()]
     return cells.str.strip_chars().str.contains("|".join(f"(?:{one})" for one in spellings))
 
 

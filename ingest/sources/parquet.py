@@ -38,7 +38,8 @@ def _measure_text(frame: pl.LazyFrame, name: str) -> None:
         if isinstance(kind, pl.List | pl.Array):
             cells, kind = cells.explode(), kind.inner
         if kind in (pl.String, pl.Categorical, pl.Enum):
-            lengths.append(cells.cast(pl.String).str.len_bytes().cast(pl.Int64).sum())
+            text = cells.str if kind == pl.String else cells.cat
+            lengths.append(text.len_bytes().cast(pl.Int64).sum())
     if not lengths:
         return
     size, step = 0, _CELLS_AT_A_TIME // len(lengths)

@@ -39,6 +39,7 @@ def test_a_checkout_beside_a_checkin_is_a_loan_and_stays_one(read):
         [f"113/3/{day}" for day in range(1, 5)],
         [f"{day} Mar 2024" for day in range(1, 5)],
         [20240301 + day for day in range(4)],
+        [45352.43055 + day for day in range(4)],
         [1709251200 + 86400 * day for day in range(4)],
     ],
 )

@@ -16,7 +16,7 @@ LOWEST := .venv/lowest
 TESTS ?= --numprocesses auto --dist loadfile
 test-lowest:
 	$(PYTHON) -m venv $(LOWEST)
-	grep -o '"[a-z][a-z-]*>=[0-9.]*"' pyproject.toml | tr -d '"' | sed 's/>=/==/' > $(LOWEST)/bounds.txt
+	grep -o '"[a-z][a-z0-9-]*>=[0-9.]*"' pyproject.toml | tr -d '"' | sed 's/>=/==/' > $(LOWEST)/bounds.txt
 	$(LOWEST)/bin/python -m pip install --quiet "pip>=25.1"
 	$(LOWEST)/bin/python -m pip install --quiet --constraint $(LOWEST)/bounds.txt \
 		--editable ".[cluster]" --group test

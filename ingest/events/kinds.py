@@ -38,7 +38,7 @@ def meanings(words: pl.Series, table: MappedTable) -> list[str | None]:
 
 
 def unknown_events(table: MappedTable) -> Iterator[str]:
-    """Yield a problem if unknown words would cost the table most of its rows."""
+    """Yield a problem if unknown words would cost most rows, or some codes are unexplained."""
     if "event" not in table:
         return
     events = labels(table.text("event"))
@@ -46,7 +46,9 @@ def unknown_events(table: MappedTable) -> Iterator[str]:
     counted = events.codes.is_not_null()
     if (of_items := counted & table.text("item_id").is_not_null()).any():
         counted = of_items
-    if 2 * events.spread(unknown).filter(counted).sum() > counted.sum():
+    codes = events.values.str.contains("^-?[0-9]+$")
+    some_codes = (codes & unknown).any() and (codes & ~unknown).any()
+    if some_codes or 2 * events.spread(unknown).filter(counted).sum() > counted.sum():
         yield (
             f"under {table.headers('event')[0]}, these are no known events: "
             f"{some(map(masked, events.values.filter(unknown).sort()), 20)}. Please {HOW_TO_NAME}. "

@@ -11,7 +11,7 @@ from ..cells.numbers import read_numbers
 from ..events.kinds import HOW_TO_NAME, labels, meanings
 from ..events.ratings import as_stars
 from ..schema.header_parts import mentions
-from ..schema.mapping import is_vague
+from ..schema.mapping import aliases, find_headers, is_vague
 from ..table.messages import masked, option
 from ..table.reader import MappedTable
 from .evidence import describes, remember, remembered, use
@@ -31,6 +31,17 @@ def is_bystander(header: str) -> bool:
     is_index = header == "#1"  # As pandas writes it, with no header.
     of_others = any(mentions(header, f"headers.{name}") for name in ("identifiers", "bystanders"))
     return is_index or mentions(header, "headers.measures") or (of_others and not is_hinted(header))
+
+
+def unmap_unsure_event(table: MappedTable) -> None:
+    """Leave to its values a column like `type`, or an `event_name` that may be a concert's."""
+    header = table.headers("event")[0]
+    if is_vague(header) or (
+        _is_of_sales(table)
+        and not find_headers([header], aliases("events")["event"])
+        and not any(meanings(labels(table.cells[header]).values, table))
+    ):
+        del table.file_report.columns["event"]
 
 
 def find_actions(table: MappedTable, unread: Sequence[str]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from ..schema.column_names import SKIPPED
 from ..schema.header_parts import mentions
 from ..schema.mapping import aliases, find_headers, is_vague, recognise
 from ..table.reader import MappedTable
-from .action_columns import FEW_VALUES, find_actions, is_bystander, is_hinted
+from .action_columns import FEW_VALUES, find_actions, is_bystander, is_hinted, unmap_unsure_event
 from .date_columns import find_time, is_date
 from .evidence import remember, remembered, repeats_of
 
@@ -42,11 +42,8 @@ def inspect(table: MappedTable) -> None:
 
 
 def _problems(table: MappedTable) -> Iterator[str]:
-    columns = table.file_report.columns
-    if "event" not in (*table.chosen, *table.layout.columns) and any(
-        map(is_vague, table.headers("event"))
-    ):
-        del columns["event"]
+    if "event" in table and "event" not in (*table.chosen, *table.layout.columns):
+        unmap_unsure_event(table)
     doubts = []
     if "time" not in table.chosen and table.lacks_days():
         doubts += find_time(table, _unread(table))

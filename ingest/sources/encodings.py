@@ -13,11 +13,13 @@ UNICODE = ("utf-8", "utf-16")
 
 _MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"\xef\xbb": "utf-8"}
 _WESTERN = ("windows-1250", "windows-1252", "windows-1254", "windows-1257", "ISO-8859-2")
-_CODECS = {"UTF-8": "utf-8", "Big5": "cp950", "gb18030": "gb18030"}
+_CODECS = {"UTF-8": "utf-8", "Big5": "cp950", "gb18030": "gb18030", "ISO-2022-JP": "utf-8"}
 _CODECS |= dict.fromkeys(_WESTERN, "cp1252")
 """Python's codec for each answer of the detector that a Chinese catalogue can be in."""
+_SHORT_CODECS = _CODECS | dict.fromkeys(("EUC-KR", "EUC-JP"), "gb18030")
+"""A few words of GB18030 pass for these, which use the same bytes."""
 _SAMPLE = 1 << 16
-_SHORT = 20_000
+_FEW_ROWS, _SHORT = 500, 20_000
 _FEW, _FEW_SHARE = 2, 0.02
 """How many characters may be undecodable, or what share of those outside ASCII."""
 
@@ -54,14 +56,29 @@ def not_text(name: str, encoding: str = "UTF-8") -> InputError:
 
 def _detected(data: bytes, name: str, usual: Sequence[str]) -> str:
     sample = _sample(data)
-    found = _CODECS.get(detect(sample, allow_utf8=True))
+    found = (_SHORT_CODECS if len(data) < _FEW_ROWS else _CODECS).get(
+        detect(sample, allow_utf8=True)
+    )
     usual = [encoding for encoding in usual if encoding not in UNICODE]
     if usual and found not in ("utf-8", *usual) and (len(data) < _SHORT or not found):
         return usual[-1]
     # Any bytes are valid Windows-1252, damaged Chinese too. Western words have few accents running.
     if not found or (found == "cp1252" and re.search(rb"[\x80-\xff]{3}.[\x80-\xff]", sample)):
-        raise not_text(name, "UTF-8, UTF-16, CP950 (Big5), GB18030 or Windows-1252")
+        raise _undetected(data, name)
     return found
+
+
+def _undetected(data: bytes, name: str) -> InputError:
+    try:
+        data.decode()
+    except UnicodeDecodeError as fault:
+        if re.search(r"[^\0-\x7f]{3}", (sound := data[: fault.start]).decode()):
+            line = sound.count(b"\n") + 1
+            return InputError(
+                f"{name}: row {line} has a character that is not UTF-8, as those above it are. "
+                "Mend it, or add --encoding utf-8 to read the file without that character."
+            )
+    return not_text(name, "UTF-8, UTF-16, CP950 (Big5), GB18030 or Windows-1252")
 
 
 def _sample(data: bytes) -> bytes:

@@ -117,6 +117,7 @@ def test_what_may_be_ratings_or_codes_stops_the_build(header, cells, column, rea
         ("source", ["search", "click", "search", "search"]),
         ("order_id,甲", ["1,1", "1,2", "2,1", "2,3"]),
         ("order_id,甲", ["1,download"] * 4),
+        ("order_id,event_name", ["1,春季書展", "1,春季書展", "2,週年慶", "2,週年慶"]),
     ],
 )
 def test_other_columns_stay_unread_without_fuss(header, cells, read, lines):
@@ -126,8 +127,8 @@ def test_other_columns_stay_unread_without_fuss(header, cells, read, lines):
 
 def test_codes_are_refused_until_each_has_a_meaning(read, lines):
     log = table("behavior_type,time", [1, -1, "1.0", 4], [f"2024-03-06 0{n}" for n in range(4)])
-    for codes in ([], ["4=purchase"]):
-        with pytest.raises(InputError, match=r"no known events: -1, 1.*--event CODE=KIND"):
+    for codes in ([], ["4=purchase", "1=view"]):
+        with pytest.raises(InputError, match=r"no known events: -1.*--event CODE=KIND"):
             read(log, event_codes=codes)
     assert lines(read(log, event_codes=["1=view", "-1=ignore", "4=購買"]), "kind", "time") == [
         ("view", "2024-03-06 00:00"),

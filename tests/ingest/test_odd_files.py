@@ -36,6 +36,8 @@ def test_damaged_chinese_does_not_pass_for_western_text(write, column):
     assert column(read_dataset(western), "title") == {"1": "Children’s Années £5"}
     with pytest.raises(InputError, match="--encoding"):
         read_dataset(write("items.csv", BOOKS.encode("cp950") + b"\xff\n"))
+    with pytest.raises(InputError, match=r"row 4 .*--encoding utf-8"):
+        read_dataset(write("items.csv", BOOKS.encode() + b"\xe5\x96\n"))
 
 
 def test_quotes_behind_a_backslash(read, column):

@@ -4,6 +4,8 @@ import tomllib
 
 import pytest
 
+from tuijian.app.store.model_store import ModelStore
+
 ORDERS = """訂單編號,會員編號,代號,日期,數量,訂單狀態,收件人
 1,M1,A,113/03/05,1,已完成,林小雨
 1,M1,Z,113/03/05,1,已完成,林小雨
@@ -130,3 +132,17 @@ def test_a_wildcard_that_the_shell_left_is_expanded(command, tmp_path):
     pattern = tmp_path / "orders-*.csv"
     for words in (("--events", pattern), (f"--events={pattern}",)):
         assert command("check", *words)[1].count("1 row read = 1 kept") == 2
+
+
+def test_an_update_takes_woocommerces_statuses_and_one_of_magentos_variants(command, tmp_path):
+    items, lines, model = tmp_path / "items.csv", tmp_path / "lines.csv", tmp_path / "model"
+    header = "sku,name,product_online,visibility,is_in_stock,configurable_variations\n"
+    variant = "A-S,Bag S,1,Not Visible Individually,{},\n"
+    items.write_text(f"{header}A,Bag,1,Catalog,1,sku=A-S|sku=A-L\n{variant.format(1)}A-L,,1,,1,\n")
+    lines.write_text("order_id,product_id,product_qty\n1,A,1\n2,A,1\n")
+    assert command("build", "--items", items, "--events", lines, "--out", model)[0] == 0
+    items.write_text(header + variant.format(0))
+    lines.write_text("order_id,status,net_total\n2,wc-cancelled,5\n")
+    assert command("update", model, "--items", items, "--events", lines)[0] == 0
+    dataset = ModelStore(model).model().dataset
+    assert list(dataset.events.order_ids) == ["1"] and dataset.items.available.tolist() == [True]

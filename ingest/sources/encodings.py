@@ -18,6 +18,8 @@ _CODECS |= dict.fromkeys(_WESTERN, "cp1252")
 """Python's codec for each answer of the detector that a Chinese catalogue can be in."""
 _SHORT_CODECS = _CODECS | dict.fromkeys(("EUC-KR", "EUC-JP"), "gb18030")
 """A few words of GB18030 pass for these, which use the same bytes."""
+_UTF_8_BY_CHANCE = re.compile(rb"[\0-\x7f]*(?:[\xc6-\xdf][\x80-\xbf][\0-\x7f]*){1,3}")
+"""山 in GB18030 is ɽ in UTF-8."""
 _SAMPLE = 1 << 16
 _FEW_ROWS, _SHORT = 500, 20_000
 _FEW, _FEW_SHARE = 2, 0.02
@@ -60,7 +62,8 @@ def _detected(data: bytes, name: str, usual: Sequence[str]) -> str:
         detect(sample, allow_utf8=True)
     )
     usual = [encoding for encoding in usual if encoding not in UNICODE]
-    if usual and found not in ("utf-8", *usual) and (len(data) < _SHORT or not found):
+    sure = usual if _UTF_8_BY_CHANCE.fullmatch(sample) else ["utf-8", *usual]
+    if usual and found not in sure and (len(data) < _SHORT or not found):
         return usual[-1]
     # Any bytes are valid Windows-1252, damaged Chinese too. Western words have few accents running.
     if not found or (found == "cp1252" and re.search(rb"[\x80-\xff]{3}.[\x80-\xff]", sample)):

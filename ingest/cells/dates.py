@@ -89,6 +89,7 @@ def _strictly(cells: pl.Series, spelling: str) -> pl.Series | None:
 
 def _tidy(cells: pl.Series) -> pl.Series:
     cells = stripped(cells).str.normalize("NFKC").str.strip_prefix("'")
+    cells = cells.str.replace(r"^([0-9]+[-/.][0-9]+[-/.][0-9]+[ T][0-9]{1,2})$", "$1:00")
     return cells.str.replace(r"(:[0-9]{2})[.,][0-9]+", "$1")
 
 
@@ -118,6 +119,8 @@ def _read_digits(numbers: pl.Series, utc_offset: float | None) -> pl.Series:
 
 def _read_days(days: Sequence[str], given: DateOrder | None) -> tuple[pl.Series, DateOrder | None]:
     """Midnights, under the order of year, month and day that fits most of the column."""
+    if all(re.match("[0-9]{3,4}[-/.年]", day) for day in days):
+        return pl.Series([_midnight(day, "ymd") for day in days], dtype=pl.Int64), None
     readings = {order: [_midnight(day, order) for day in days] for order in _ORDERS}
     misses = {order: midnights.count(None) for order, midnights in readings.items()}
     best: list[DateOrder] = [order for order in _ORDERS if misses[order] == min(misses.values())]

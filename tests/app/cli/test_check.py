@@ -1,7 +1,10 @@
 import json
+import re
 import tomllib
 
 import pytest
+
+from tuijian.app.store.model_store import ModelStore
 
 ORDERS = """訂單編號,會員編號,代號,日期,數量,訂單狀態,收件人
 1,M1,A,113/03/05,1,已完成,林小雨
@@ -18,6 +21,7 @@ def files(tmp_path):
     return "--items", tmp_path / "books.csv", "--events", tmp_path / "orders.csv"
 
 
+COLUMNS = ("--columns", "customer_id,item_id,event")
 MAP = ("--map", "events:item_id=代號")
 
 
@@ -96,3 +100,49 @@ def test_build_suggests_an_item_that_is_on_sale(command, tmp_path):
     (tmp_path / "books.csv").write_text("item_id,stock\nA,0\nB,1\n")
     notes = command("build", "--items", tmp_path / "books.csv", "--out", tmp_path / "model")[2]
     assert notes.rstrip().endswith(" B")
+
+
+def test_kinds_and_first_rows_are_shown_without_customers(command, tmp_path):
+    (log := tmp_path / "log.tsv").write_text("M71\tA\t1\nM71\tB\t4\nM72\tA\t1\n")
+    options = (*COLUMNS, "--event", "1=view", "--event", "4=loan")
+    report = command("check", "--events", log, *options)[1]
+    assert "Kinds: view 2, loan 1." in report and re.search(r"2 +loan +B +1 +customer", report)
+    text = command("check", "--events", log, *options, "--format", "json")[1]
+    assert json.loads(text)["events"]["kinds"] == {"view": 2, "loan": 1}
+    assert "M71" not in report + text
+    status, _, notes = command("check", "--events", log, "--event", "1=glance")
+    assert status == 1 and "CODE=KIND" in notes
+
+
+def test_a_model_remembers_codes_and_columns(command, tmp_path):
+    log, model = tmp_path / "log.csv", tmp_path / "model"
+    log.write_text("M1,A,1\nM2,B,4\n")
+    options = (*COLUMNS, "--event", "1=view", "--event", "4=purchase")
+    assert command("build", "--events", log, *options, "--out", model)[0] == 0
+    for day, more in enumerate([("--event", "2=cart"), ()]):
+        log.write_text(f"N{day},A,1\nN{day},B,2\n")
+        notes = command("update", model, "--events", log, *more)[2]
+        assert "Kinds: view 1, cart 1." in notes
+    assert command("recommend", model, "--action", "加入購物車:A")[0] == 0
+
+
+def test_a_wildcard_that_the_shell_left_is_expanded(command, tmp_path):
+    for month in ("[03]", "04"):
+        (tmp_path / f"orders-{month}.csv").write_text(f"customer_id,item_id\nM1,{month}\n")
+    pattern = tmp_path / "orders-*.csv"
+    for words in (("--events", pattern), (f"--events={pattern}",)):
+        assert command("check", *words)[1].count("1 row read = 1 kept") == 2
+
+
+def test_an_update_takes_woocommerces_statuses_and_one_of_magentos_variants(command, tmp_path):
+    items, lines, model = tmp_path / "items.csv", tmp_path / "lines.csv", tmp_path / "model"
+    header = "sku,name,product_online,visibility,is_in_stock,configurable_variations\n"
+    variant = "A-S,Bag S,1,Not Visible Individually,{},\n"
+    items.write_text(f"{header}A,Bag,1,Catalog,1,sku=A-S|sku=A-L\n{variant.format(1)}A-L,,1,,1,\n")
+    lines.write_text("order_id,product_id,product_qty\n1,A,1\n2,A,1\n")
+    assert command("build", "--items", items, "--events", lines, "--out", model)[0] == 0
+    items.write_text(header + variant.format(0))
+    lines.write_text("order_id,status,net_total\n2,wc-cancelled,5\n")
+    assert command("update", model, "--items", items, "--events", lines)[0] == 0
+    dataset = ModelStore(model).model().dataset
+    assert list(dataset.events.order_ids) == ["1"] and dataset.items.available.tolist() == [True]

@@ -1,9 +1,9 @@
 """What each signal adds to the default model: the change in NDCG@20 when it is left out.
 
-python -m benchmarks.signals [--task NAME]...
+python -m benchmarks.signals [--task NAME]... [--without "NAME+NAME"]...
 
-The weights are fitted again without the signal, on the same candidates, and scored on a sample of
-the test shoppers.
+No test file is scored. Part of each training file is held out for validation, and the weights are
+fitted on the rest, with and without the signal, on the same candidates. `--without` names a group.
 """
 
 import argparse
@@ -12,66 +12,57 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tasks import DATA, TASKS
-from tuijian.evaluate import Experiment
+from tuijian.recommend import Model
 from tuijian.recommend.methods.blend.signals import derive_signals
 from tuijian.recommend.methods.blend.training import examples, fit, holdout
-from tuijian.recommend.request.filters import Filters
-from tuijian.recommend.request.shopper import build_query
 
-N_SHOPPERS = 2000
-
-
-def as_holdout(experiment: Experiment) -> holdout.HoldoutSet:
-    shop = experiment.recommender
-    graph, favour = shop.model.graph, shop.model.settings.favour
-    queries = [
-        build_query(graph, case.shopper, favour, shop.search)[0] for case in experiment.cases
-    ]
-    wanted = (graph.items.ids.indices(case.wanted) for case in experiment.cases)
-    # An item that the model does not know stays an answer, under a position that nothing has.
-    answers = [np.where(items < 0, -(10**9), items) for items in wanted]
-    return holdout.HoldoutSet(
-        "test", Filters(graph.products).allowed(experiment.request)[0], queries, answers
-    )
+MIN_REQUESTS = 150
+"""A situation with fewer validation requests than this is left out."""
 
 
-def changes(experiment: Experiment) -> dict[str, float]:
-    model, asked = experiment.recommender.model, as_holdout(experiment)
-    signals = derive_signals(model.graph)
-    parts = fit.holdout_examples(model.graph, list(signals), model.settings)
+def changes(model: Model, groups: list[str] | None) -> dict[str, dict[str, float]]:
+    """For each group of signals and each situation, the relative change without the group."""
+    fold = next(holdout.folds(model.graph, model.settings))
+    signals = derive_signals(fold.graph)
+    parts = fit.holdout_examples(fold.graph, list(signals), model.settings)
     training_set = examples.joined([part for part in parts if not part.for_validation])
-    tested = examples.joined(
-        [
-            examples.labelled(
-                model.graph, list(signals.values()), asked, start, start + examples.BATCH
-            )
-            for start in range(0, len(asked.queries), examples.BATCH)
-        ]
-    )
-
-    def score(left_out: list[str]) -> float:
-        kept = {name: signal for name, signal in signals.items() if name not in left_out}
-        ranker, held = (
-            fit.fit_ranker(training_set.only(signals, kept), kept),
-            tested.only(signals, kept),
+    validation = [
+        examples.joined(
+            [
+                examples.labelled(fold.graph, [*signals.values()], one, at, at + examples.BATCH)
+                for at in range(0, len(one.queries), examples.BATCH)
+            ]
         )
-        return examples.mean_ndcg(held, fit.parts_of(held, kept, ranker).sum(axis=1))
+        for one in fold.holdouts
+        if len(one.queries) >= MIN_REQUESTS
+    ]
 
-    groups = {name: [name] for name in signals}
-    for name, signal in signals.items():
-        groups.setdefault(f"all of {signal.link_type}", []).append(name)
-    whole = score([])
-    return {label: score(names) / whole - 1 for label, names in groups.items()}
+    def scores(left_out: list[str]) -> np.ndarray:
+        kept = {name: signal for name, signal in signals.items() if name not in left_out}
+        ranker = fit.fit_ranker(training_set.only(signals, kept), kept)
+        held = (one.only(signals, kept) for one in validation)
+        return np.array(
+            [examples.mean_ndcg(one, fit.parts_of(one, kept, ranker).sum(axis=1)) for one in held]
+        )
+
+    whole, situations = scores([]), [one.situation for one in validation]
+    return {
+        group: dict(zip(situations, scores(group.split("+")) / whole - 1, strict=True))
+        for group in groups or signals
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--task", action="append", choices=TASKS)
+    parser.add_argument("--without", action="append")
     arguments = parser.parse_args()
-    for name in arguments.task or TASKS:
-        for label, change in changes(TASKS[name].experiment(arguments.data, N_SHOPPERS)).items():
-            print(f"{name:16}{label:22}{change:+.1%}", flush=True)
+    for name in arguments.task or [name for name, task in TASKS.items() if not task.cold]:
+        model = TASKS[name].experiment(arguments.data, 1).recommender.model
+        for group, by_situation in changes(model, arguments.without).items():
+            cells = "".join(f"{key:>12} {change:+6.1%}" for key, change in by_situation.items())
+            print(f"{name:16}{group:22}{cells}", flush=True)
 
 
 if __name__ == "__main__":

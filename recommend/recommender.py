@@ -1,44 +1,29 @@
 """`Recommender`: the public calls that ask a model for lists."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import groupby
-from threading import RLock
-from typing import Any, Literal, Self, Unpack, cast
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self, Unpack
 
 from ..core.arrays import Mask
-from ..core.data.ids import as_id, normalised_id
 from ..core.data.layers import ProductLayer
 from ..core.errors import RequestError
-from ..core.runtime.parallel import map_ranges
 from ..core.storage.artifact import Artifact, Folder, kind_of
 from .base.link_weights import Approach, LinkWeights
 from .base.method_settings import RuleSettings
 from .base.scorer import Scorer
+from .engine import Engine, Likeness
 from .lookups import Lookups
 from .methods import Method
-from .methods.popular import Popular
 from .methods.rules.mining import RuleKind, RuleSet, rules_of
-from .methods.similar_items import Similar
 from .model import Model, model_of_layer
 from .request.actions import Actions
 from .request.editors import Editors
-from .request.filters import Filters
 from .request.options import Id, Keywords, Language, ListKeywords, ListOptions, Options
-from .request.pipeline import Pins, rank
-from .request.reasons import language_of
-from .request.results import Result, hits_of
-from .request.search import Search
-from .request.shopper import Shopper, Visit, build_query
+from .request.results import Result
+from .request.shopper import Shopper, Visit
 
-Likeness = Literal["content", "together", "both"]
-_APPROACHES: dict[str, Approach] = {
-    "content": "content",
-    "together": "collaborative",
-    "both": "hybrid",
-}
-CELLS_PER_BATCH = 400_000
-"""Queries times items. Small batches keep a scorer's rows in the processor's cache."""
+_NO_OPTIONS = Options()
+_DEFAULTS = dict(_NO_OPTIONS)
+_SIMILAR_DEFAULTS = dict(ListOptions()) | {"fill": None}
 
 
 class Recommender:
@@ -49,6 +34,7 @@ class Recommender:
     Attributes:
         version: The number of the saved version, or None if the model is not from a folder.
         editors: The blocks and pins that it obeys, as they stood when it was opened.
+        engine: Answers requests whose `Options` have been checked already.
     """
 
     def __init__(
@@ -58,11 +44,8 @@ class Recommender:
         self.version = version
         self.editors = editors or Editors()
         self.data = Lookups(model.graph)
-        self.search = Search(model.graph.products)
-        self._filters = Filters(model.graph.products, self.editors)
-        self._pins = self.editors.pinned(model.graph.items)
-        self._scorers: dict[str, Scorer] = dict(model.prepared)
-        self._preparing = RLock()
+        self.engine = Engine(model, self.editors)
+        self.search = self.engine.search
 
     @classmethod
     def open(cls, folder: Folder) -> Self:
@@ -81,13 +64,6 @@ class Recommender:
             return cls(model_of_layer(Artifact(folder, "product layer").load(ProductLayer)))
         artifact = Artifact(folder, "model")
         return cls(*artifact.load_current(Model), Editors.read(artifact))
-
-    def __getstate__(self) -> dict[str, Any]:
-        """For a cluster's workers, which cannot be sent a lock."""
-        return vars(self) | {"_preparing": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _preparing=RLock())
 
     def recommend(
         self,
@@ -153,11 +129,11 @@ class Recommender:
             RequestError: If a value is out of range, or names a category or attribute that the
                 model lacks.
         """
-        options = _among(locals(), Options)
+        options = _changed(locals(), _DEFAULTS)
         shopper = Shopper(
             customer, () if items is None else items, attributes, actions or (), search or ""
         )
-        return next(self.recommend_many([shopper], **options))
+        return next(self.engine.recommend([shopper], _checked(options)))
 
     def recommend_many(
         self, shoppers: Iterable[Shopper | Id], k: int = 10, **options: Unpack[Keywords]
@@ -179,12 +155,12 @@ class Recommender:
         Raises:
             RequestError: As `recommend`, and if `shoppers` is one id and not a list.
         """
-        asked = self._options({"k": k, **options})
+        asked = _checked({"k": k, **options})
         everyone = [
             one if isinstance(one, Shopper) else Shopper(one)
             for one in _several(shoppers, "recommend")
         ]
-        return self._answer(self.scorer(asked.method), everyone, asked)
+        return self.engine.recommend(everyone, asked)
 
     def similar(
         self,
@@ -226,8 +202,8 @@ class Recommender:
         Raises:
             RequestError: As `recommend`, and if the catalogue lacks the item.
         """
-        options = _among(locals(), ListOptions)
-        return next(self.similar_many([item], kind=kind, **options))
+        options = _changed(locals(), _SIMILAR_DEFAULTS)
+        return next(self.engine.similar([item], kind, _checked(options)))
 
     def similar_many(
         self,
@@ -253,23 +229,13 @@ class Recommender:
         Raises:
             RequestError: As `similar`, and if `items` is one id and not a list.
         """
-        if kind not in _APPROACHES:
-            raise RequestError(f"kind is {kind!r}. Choose from: {', '.join(_APPROACHES)}.")
         if ignored := [name for name in ("method", "approach") if name in options]:
             raise RequestError(f"Similar items take no {ignored[0]}. Choose their kind instead.")
-        graph, items = self.model.graph, _several(items, "similar")
-        for item in items:
-            if graph.items.index(item) < 0:
-                raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
-        if options.get("fill") is None:
-            options["fill"] = kind == "both" and graph.purchases.n_links > 0
-        asked = self._options({**options, "k": k, "approach": _APPROACHES[kind]})
-        shoppers = [Shopper(items=[item]) for item in items]
-        return self._answer(Similar(), shoppers, asked, self._pins)
+        return self.engine.similar(_several(items, "similar"), kind, _checked({"k": k, **options}))
 
     def offered(self, options: Options) -> Mask:
         """Which items pass a request's filters, and are neither unavailable nor blocked."""
-        return self._filters.allowed(options)[0]
+        return self.engine.filters.allowed(options)[0].mask
 
     def mine_rules(self, kind: RuleKind, settings: RuleSettings) -> RuleSet:
         """The association rules of one kind under these settings."""
@@ -277,67 +243,21 @@ class Recommender:
 
     def scorer(self, method: Method) -> Scorer:
         """A method's scorer: as it was stored, or derived now and kept."""
-        if method not in self._scorers:
-            with self._preparing:
-                if method not in self._scorers:
-                    self._scorers[method] = self.model.prepare(method)
-        return self._scorers[method]
+        return self.engine.scorer(method)
 
-    @cached_property
+    @property
     def language(self) -> Language:
-        return self.model.settings.language or language_of(self.model.graph.products)
-
-    def _options(self, given: Mapping[str, Any]) -> Options:
-        given = {name: value for name, value in given.items() if value is not None}
-        options = Options.checked(given, error=RequestError)
-        if options.weights:
-            options.weights.check_attributes(self.model.graph.attribute_names)
-        return options
-
-    def _stored_weights(self, shopper: Shopper) -> LinkWeights | None:
-        stored = self.model.settings.customer_weights
-        if shopper.customer is None or not stored:
-            return None
-        return stored.get(as_id(shopper.customer)) or stored.get(normalised_id(shopper.customer))
-
-    def _answer(
-        self, scorer: Scorer, shoppers: Sequence[Shopper], options: Options, pins: Pins = None
-    ) -> Iterator[Result]:
-        graph, language = self.model.graph, options.language or self.language
-        best_sellers = cast(Popular, self.scorer("recent"))
-        allowed, unknown_items = self._filters.allowed(options)
-
-        def answer(start: int, stop: int) -> list[Result]:
-            results = []
-            for stored, group in groupby(shoppers[start:stop], self._stored_weights):
-                own = stored and options.overridden(weights=stored.under(options.weights))
-                results += answer_alike(group, own or options)
-            return results
-
-        def answer_alike(group: Iterable[Shopper], options: Options) -> list[Result]:
-            built = [
-                build_query(graph, one, self.model.settings.favour, self.search) for one in group
-            ]
-            queries = [query for query, _ in built]
-            barred = [self._filters.barred(query, options) for query in queries]
-            rankings = rank(graph, scorer, best_sellers, queries, allowed, barred, options, pins)
-            return [
-                Result(hits_of(ranking, graph.items, options, language), unknown + unknown_items)
-                for ranking, (_, unknown) in zip(rankings, built, strict=True)
-            ]
-
-        size = min(max(CELLS_PER_BATCH // (graph.n_items + 1), 8), 128)
-        batches = (
-            map_ranges(answer, len(shoppers), size, "Making lists", distribute=True)
-            if shoppers
-            else ()
-        )
-        return (result for batch in batches for result in batch)
+        return self.engine.language
 
 
-def _among(arguments: Mapping[str, Any], kind: type[ListOptions]) -> dict[str, Any]:
-    """Those of a call's arguments that are options."""
-    return {name: arguments[name] for name in kind.model_fields}
+def _checked(given: Mapping[str, Any]) -> Options:
+    given = {name: value for name, value in given.items() if value is not None}
+    return Options.checked(given, error=RequestError) if given else _NO_OPTIONS
+
+
+def _changed(arguments: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a call's options that are not their defaults, and so need checking."""
+    return {name: arguments[name] for name in defaults if arguments[name] is not defaults[name]}
 
 
 def _several(values: Iterable[Any], single_call: str) -> list[Any]:

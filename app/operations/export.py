@@ -16,7 +16,7 @@ from ...core.runtime.parallel import map_ranges
 from ...core.storage.artifact import Folder
 from ...core.storage.atomic import replacing
 from ...recommend import Recommender, Result
-from ...recommend.recommender import Likeness
+from ...recommend.engine import Likeness
 from ...recommend.request.options import Keywords
 from ...recommend.request.results import COLUMNS
 from ..config import Config, ConfigSource

@@ -1,15 +1,17 @@
 """Authentication: the bearer token check, or loopback only. Lists tell what customers bought."""
 
+from functools import lru_cache
 from hmac import compare_digest
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...core.errors import InputError
 from .responses import refusal
+
+Headers = dict[bytes, bytes]
 
 TOKEN_VARIABLE = "TUIJIAN_TOKEN"
 SHORTEST_TOKEN = 16
@@ -30,7 +32,7 @@ _HEADERS = [
     (b"referrer-policy", b"no-referrer"),
     (b"cache-control", b"no-store"),
 ]
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_PROXY_HEADERS = {b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"}
 _PUBLIC_PATHS = ("/", "/docs", "/openapi.json", "/healthz")
 """With the page's own files, these hold nothing of the shop's."""
 
@@ -76,14 +78,14 @@ class Auth:
         await (refused or self.app)(scope, receive, send_guarded)
 
     def _refusal(self, scope: Scope) -> Response | None:
-        headers = Headers(scope=scope)
+        headers: Headers = dict(reversed(scope["headers"]))  # Of a repeated one, the first counts.
         public = scope["path"] in _PUBLIC_PATHS or scope["path"].startswith("/page/")
         if self.token is None:
             cause = _stranger(headers) or (None if public else _other_site(headers))
             return refusal(403, cause) if cause else None
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        matches = compare_digest(given.strip().encode(), self.token.encode())
-        if public or (scheme.lower() == "bearer" and matches):
+        scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
+        matches = compare_digest(given.strip(), self.token.encode())
+        if public or (scheme.lower() == b"bearer" and matches):
             return None
         cause = "The token is missing or wrong. Send it as `Authorization: Bearer TOKEN`."
         return refusal(401, cause, {"www-authenticate": "Bearer"})
@@ -92,21 +94,25 @@ class Auth:
 def _stranger(headers: Headers) -> str | None:
     """Anyone can point a name of their own at loopback, and a proxy lets the network in."""
     cure = f"Use 127.0.0.1 or localhost directly, or start the service with {TOKEN_VARIABLE} set."
-    try:
-        host = urlsplit(f"//{headers.get('host', '')}").hostname or ""
-    except ValueError:
-        host = ""
-    if not is_loopback(host):
+    if not _names_loopback(headers.get(b"host", b"")):
         return f"Without a token, the service answers to no other host name. {cure}"
-    if any(name in headers for name in _PROXY_HEADERS):
+    if not _PROXY_HEADERS.isdisjoint(headers):
         return f"Without a token, the service does not answer through a proxy. {cure}"
     return None
 
 
+@lru_cache(8)
+def _names_loopback(host_and_port: bytes) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{host_and_port.decode('latin-1')}").hostname or "")
+    except ValueError:
+        return False
+
+
 def _other_site(headers: Headers) -> str | None:
     """Another site's page cannot read an answer, but could learn from how long it takes."""
-    own = f"http://{headers['host']}"
-    site = headers.get("sec-fetch-site", "none")
-    if site in ("same-origin", "none") and headers.get("origin", own) == own:
+    own = b"http://" + headers[b"host"]
+    site = headers.get(b"sec-fetch-site", b"none")
+    if site in (b"same-origin", b"none") and headers.get(b"origin", own) == own:
         return None
     return "Pages of other sites may not call this service. Call it from the shop's own server."

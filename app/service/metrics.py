@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric
 from prometheus_client.core import GaugeMetricFamily
@@ -22,13 +23,15 @@ class Metrics:
         self._watcher = watcher
         own = CollectorRegistry()
         self._counts = MultiProcessCollector(None) if SHARED_FOLDER_VARIABLE in os.environ else own
-        self.seconds = Histogram(
+        seconds = Histogram(
             "tuijian_request_seconds",
             "Time from a request to the end of its answer.",
             ["endpoint", "status"],
             registry=own,
             buckets=_BUCKETS,
         )
+        self.seconds = cache(seconds.labels)
+        """By endpoint and status."""
         self._listed = Counter("tuijian_listed_items", "Items in all lists.", registry=own)
         self._fallbacks = Counter(
             "tuijian_fallback_items", "Best sellers that only filled a list.", registry=own
@@ -36,7 +39,8 @@ class Metrics:
 
     def count(self, result: Result) -> None:
         self._listed.inc(len(result))
-        self._fallbacks.inc(sum(hit.fallback for hit in result))
+        if fallbacks := sum(hit.fallback for hit in result):
+            self._fallbacks.inc(fallbacks)
 
     def collect(self) -> Iterator[Metric]:
         families = list(self._counts.collect())
@@ -77,4 +81,4 @@ class Timing:
         finally:
             if scope["type"] == "http":
                 endpoint = getattr(scope.get("route"), "path", "other")
-                self.metrics.seconds.labels(endpoint, status).observe(time.perf_counter() - start)
+                self.metrics.seconds(endpoint, status).observe(time.perf_counter() - start)

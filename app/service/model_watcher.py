@@ -2,24 +2,18 @@
 
 import logging
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from threading import Event, Thread
-from typing import Any, TypeVar
-
-from anyio import CapacityLimiter, to_thread
+from typing import Any
 
 from ...core.errors import ArtifactError
 from ...core.storage.artifact import POLICIES, Artifact, Folder
 from ...core.storage.manifest import MANIFEST
 from ...recommend import Editors, Model, Recommender
 
-Answer = TypeVar("Answer")
-
 RETRY_SECONDS = 5.0
 """A version that is refused may only be half copied, so it is tried again."""
-THREADS_PER_LANE = 2
 
 log = logging.getLogger("uvicorn.error")
 
@@ -38,16 +32,7 @@ class ModelWatcher:
         self._artifact = Artifact(folder, "model")
         self._stamp = self._current_stamp()
         self.recommender = self._open()
-        self._lanes: dict[str, CapacityLimiter] = defaultdict(
-            lambda: CapacityLimiter(THREADS_PER_LANE)
-        )
         self._retry_at = 0.0
-
-    async def ask(self, lane: str, question: Callable[[Recommender], Answer]) -> Answer:
-        """Answer on a thread. Each lane has its own, so a slow method holds up no other."""
-        return await to_thread.run_sync(
-            lambda: question(self.recommender), limiter=self._lanes[lane]
-        )
 
     def refresh(self) -> None:
         """Take up the current version if it is another one, opens, and answers."""
@@ -98,9 +83,11 @@ class ModelWatcher:
         editors = self.recommender.editors if lost else Editors.read(self._artifact)
         recommender = Recommender(model, version, editors)
         item = recommender.data.items.ids[recommender.data.best_sellers(1)[0]]
-        customer = next(iter(recommender.data.customer_ids), None)
+        customers = recommender.data.customer_ids
+        customer = customers[0] if len(customers) else None
         recommender.recommend(customer, **self.defaults)
         for method in {*model.prepared, *model.settings.prepare}:
             recommender.recommend(customer, [item], method=method)
-        recommender.similar(item)
+        # An id that is not found is what makes the catalogue index its ids' other spellings.
+        recommender.similar(item, deny=[""])
         return recommender

@@ -1,12 +1,13 @@
 """The routes `/v1/recommend` and `/v1/similar`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from fastapi import APIRouter, HTTPException, Request
 
 from ...core.data.dataset import Catalogue
 from ...core.data.ids import Ids
 from ...recommend import Options, Recommender, Result
+from .lanes import Lanes, recommend_lane, similar_lane
 from .metrics import Metrics
 from .model_watcher import ModelWatcher
 from .requests import Id, RecommendBody, RecommendQuery, SimilarBody, SimilarQuery
@@ -14,30 +15,35 @@ from .responses import Json, Listing
 
 
 def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
-    routes = APIRouter(prefix="/v1")
-    for_similar = Options.checked(watcher.defaults).given("similar")
+    routes, lanes = APIRouter(prefix="/v1"), Lanes()
+    for_recommend = Options.checked(watcher.defaults)
+    for_similar = Options.checked(for_recommend.given("similar"))
 
-    async def answer(lane: str, make_list: Callable[[Recommender], Result]) -> Json:
-        version, result = await watcher.ask(lane, lambda shop: (shop.version, make_list(shop)))
+    async def answer(
+        shop: Recommender, lane: str | None, lists: Callable[[], Iterator[Result]]
+    ) -> Json:
+        result = await lanes.run(lane, lambda: next(lists()))
         metrics.count(result)
         items = [hit.to_dict() for hit in result]
-        return Json({"model": version, "items": items, "unknown": result.unknown})
+        return Json({"model": shop.version, "items": items, "unknown": result.unknown})
 
     async def recommended(request: RecommendQuery | RecommendBody) -> Json:
-        given = {**watcher.defaults, **request.arguments()}
-        return await answer(given.get("method", request.method), lambda s: s.recommend(**given))
+        shop, shopper, options = watcher.recommender, request.shopper(), request.over(for_recommend)
+        lane = recommend_lane(shop, shopper, options)
+        return await answer(shop, lane, lambda: shop.engine.recommend([shopper], options))
 
     async def alike(request: SimilarQuery | SimilarBody) -> Json:
-        def make_list(shop: Recommender) -> Result:
-            position(shop.data.items, "item", request.item)
-            return shop.similar(**{**for_similar, **request.arguments()})
-
-        return await answer("similar", make_list)
+        shop, options = watcher.recommender, request.over(for_similar)
+        position(shop.data.items, "item", request.item)
+        lane = similar_lane(options)
+        return await answer(
+            shop, lane, lambda: shop.engine.similar([request.item], request.kind, options)
+        )
 
     @routes.get("/recommend", response_model=Listing, openapi_extra=RecommendQuery.description())
     async def recommend(request: Request) -> Json:
         """A list for a customer, a visit or a cart. Repeat a parameter to give several values."""
-        return await recommended(RecommendQuery.parsed(request.query_params))
+        return await recommended(RecommendQuery.parsed(request.scope["query_string"]))
 
     @routes.post("/recommend", response_model=Listing)
     async def recommend_by_body(request: RecommendBody) -> Json:
@@ -47,7 +53,7 @@ def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
     @routes.get("/similar", response_model=Listing, openapi_extra=SimilarQuery.description())
     async def similar(request: Request) -> Json:
         """The items most like one item. An item that the catalogue lacks is a 404."""
-        return await alike(SimilarQuery.parsed(request.query_params))
+        return await alike(SimilarQuery.parsed(request.scope["query_string"]))
 
     @routes.post("/similar", response_model=Listing)
     async def similar_by_body(request: SimilarBody) -> Json:

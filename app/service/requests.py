@@ -5,14 +5,14 @@
 
 from functools import cache
 from typing import Annotated, Any, Self
+from urllib.parse import parse_qs
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import ConfigDict, Field, StrictInt, ValidationError
-from starlette.datastructures import QueryParams
 
 from ...core.settings import Settings
-from ...recommend import Action, Options
-from ...recommend.recommender import Likeness
+from ...recommend import Action, Options, Shopper
+from ...recommend.engine import Likeness
 from ...recommend.request.options import ListOptions
 from ...recommend.request.search import LONGEST_QUERY
 from ..request_syntax import parse_weights
@@ -21,6 +21,7 @@ MAX_BODY_BYTES = 1_000_000
 MAX_LISTED = 200
 MAX_VISITED = 1_000
 MAX_FILTERED = 50_000
+_OPTIONS = frozenset(Options.model_fields)
 
 Id = str | StrictInt
 Visit = Annotated[list[Id], Field(max_length=MAX_VISITED)]
@@ -39,9 +40,13 @@ class BoundedOptions(ListOptions):
     allow: tuple[Id, ...] | None = _narrowed("allow", max_length=MAX_FILTERED)
     deny: tuple[Id, ...] = _narrowed("deny", max_length=MAX_FILTERED)
 
-    def arguments(self) -> dict[str, Any]:
-        """What the client gave, as the library's keywords."""
-        return {name: getattr(self, name) for name in self.model_fields_set}
+    def over(self, defaults: Options) -> Options:
+        """The service's options, but for those that the client gave. Nothing is checked twice."""
+        given = self._options()
+        return defaults.model_copy(update=given) if given else defaults
+
+    def _options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set & _OPTIONS}
 
 
 class QueryString(BoundedOptions):
@@ -52,12 +57,12 @@ class QueryString(BoundedOptions):
     )
 
     @classmethod
-    def parsed(cls, query: QueryParams) -> Self:
+    def parsed(cls, query: bytes) -> Self:
         """FastAPI would do this, but it inspects every field's type again on every request."""
-        given: dict[str, Any] = {}
-        for name in query:
-            values = query.getlist(name)
-            given[name] = values if len(values) > 1 or name in cls._repeatable() else values[0]
+        given = {
+            name: values if len(values) > 1 or name in cls._repeatable() else values[0]
+            for name, values in parse_qs(query.decode("latin-1"), keep_blank_values=True).items()
+        }
         try:
             return cls.model_validate(given)
         except ValidationError as invalid:
@@ -86,8 +91,8 @@ class QueryString(BoundedOptions):
             if any(choice.get("type") == "array" for choice in field.get("anyOf", [field]))
         }
 
-    def arguments(self) -> dict[str, Any]:
-        given = super().arguments()
+    def _options(self) -> dict[str, Any]:
+        given = super()._options()
         return given | {"weights": parse_weights(self.weights)} if "weights" in given else given
 
 
@@ -113,10 +118,8 @@ class RecommendQuery(QueryString, Options, ShopperFields):
     item: Visit = Field(default_factory=list)
     """A visit or a cart, oldest first."""
 
-    def arguments(self) -> dict[str, Any]:
-        given = super().arguments()
-        given.pop("item", None)
-        return given | {"items": self.item}
+    def shopper(self) -> Shopper:
+        return Shopper(self.customer, self.item, search=self.search or "")
 
 
 class RecommendBody(BoundedOptions, Options, ShopperFields):
@@ -128,6 +131,9 @@ class RecommendBody(BoundedOptions, Options, ShopperFields):
     """A visit as what the visitor did, oldest first."""
     attributes: dict[str, str | float] | None = None
     """What is known of a customer, by the columns of the customers table."""
+
+    def shopper(self) -> Shopper:
+        return Shopper(self.customer, self.items, self.attributes, self.actions, self.search or "")
 
 
 class SimilarQuery(QueryString, ItemFields):

@@ -3,6 +3,7 @@
 import gc
 import os
 import socket
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -20,6 +21,10 @@ from .auth import check_token
 from .metrics import SHARED_FOLDER_VARIABLE
 from .model_watcher import ModelWatcher
 from .settings import ServiceSettings
+
+SWITCH_SECONDS = 5e-5
+"""How long a thread keeps the GIL from another. A list takes it back after each of some thirty
+kernels, so Python's 5 ms would let a slow method or a swap hold up every request."""
 
 
 def serve(
@@ -76,6 +81,7 @@ def _worker_app(folder: Folder, settings: ServiceSettings, **given: Any) -> Fast
     # Else a full collection walks every object of the loaded libraries, while requests wait.
     gc.collect()
     gc.freeze()
+    sys.setswitchinterval(SWITCH_SECONDS)
     return app
 
 

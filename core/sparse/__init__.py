@@ -1,1 +1,1 @@
-"""Sparse matrices (`Links`, in CSR form), their products, and top-k selection."""
+"""Sparse matrices (`Links`, in CSR form), their products, top-k selection and retrieval."""

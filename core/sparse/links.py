@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from ..storage.serialisation import stored
 
 Arrays = tuple[Indices, Indices, Weights]
 """`indptr`, `indices` and `weights`: the form in which a kernel takes links."""
+Sets = tuple[Indices, Indices]
+"""`indptr` and `indices` alone: some columns for each row."""
 
 MAX_LINKS = int(np.iinfo(np.int32).max)
 
@@ -70,6 +73,12 @@ class Links:
         return Links.from_arrays(np.zeros(n_rows + 1), [], [], n_columns)
 
     @staticmethod
+    def picking(columns: Indices, n_columns: int) -> "Links":
+        """One row for each of these columns, with a link of weight 1 to it."""
+        indptr = np.arange(len(columns) + 1, dtype=np.int32)
+        return Links(indptr, columns, np.ones(len(columns), np.float32), n_columns)
+
+    @staticmethod
     def stack(parts: Sequence["Links"]) -> "Links":
         """The rows of each part, one part after another."""
         if len(parts) == 1:
@@ -115,12 +124,20 @@ class Links:
     @cached_property
     def T(self) -> "Links":
         """The same links, read from the other end."""
+        return self.transposed()
+
+    def transposed(self) -> "Links":
+        """`T`, without keeping it in memory."""
         reverse = self.csr.tocsc()
         return Links.from_arrays(reverse.indptr, reverse.indices, reverse.data, self.n_rows)
 
     def row(self, index: int | np.integer) -> tuple[Indices, Weights]:
-        start, stop = self.indptr[index], self.indptr[index + 1]
+        start, stop = self.indptr.item(index), self.indptr.item(index + 1)
         return self.indices[start:stop], self.weights[start:stop]
+
+    def one_row(self, index: int) -> "Links":
+        columns, weights = self.row(index)
+        return Links(np.array([0, len(columns)], np.int32), columns, weights, self.n_columns)
 
     def dense_row(self, index: int) -> Weights:
         """One row with a cell for every column."""
@@ -128,12 +145,19 @@ class Links:
         cells[columns] = weights
         return cells
 
+    def common(self, one: int, other: int) -> set[int]:
+        """The columns that two rows share."""
+        at, columns = self.indptr.item, self.indices
+        own = set(columns[at(one) : at(one + 1)].tolist())
+        return own.intersection(columns[at(other) : at(other + 1)].tolist())
+
     def shared(self, one: int, other: int) -> dict[int, float]:
         """The columns that two rows share and the products of their weights, heaviest first."""
-        own = dict(zip(*(part.tolist() for part in self.row(one)), strict=True))
-        links = zip(*(part.tolist() for part in self.row(other)), strict=True)
-        products = {column: own[column] * weight for column, weight in links if column in own}
-        return dict(sorted(products.items(), key=lambda product: -product[1]))
+        (columns, weights), (others, their_weights) = self.row(one), self.row(other)
+        own = dict(zip(columns.tolist(), weights.tolist(), strict=True))
+        links = zip(others.tolist(), their_weights.tolist(), strict=True)
+        products = [(-own[column] * weight, column) for column, weight in links if column in own]
+        return {column: -product for product, column in sorted(products)}
 
     def row_sums(self, power: float = 1) -> Weights:
         return np.bincount(self.rows, self.weights**power, self.n_rows).astype(np.float32)
@@ -171,8 +195,9 @@ class Links:
 
     def with_weights(self, weights: ArrayLike) -> "Links":
         """The same links with other weights, or with one weight for all."""
-        weights = np.broadcast_to(weights, self.indices.shape)
-        return Links.from_arrays(self.indptr, self.indices, weights, self.n_columns)
+        if np.shape(weights) != self.indices.shape:
+            weights = np.broadcast_to(weights, self.indices.shape)
+        return Links(self.indptr, self.indices, _plain(weights, np.float32), self.n_columns)
 
     def scaled(self, rows: NDArray | None = None, columns: NDArray | None = None) -> "Links":
         """Multiply each link by its row's factor and its column's."""
@@ -207,6 +232,12 @@ class Links:
             and within(self.indices, 0, self.n_columns),
             "links are out of bounds",
         )
+
+
+def sets_of(rows: Sequence[Indices]) -> Sets:
+    """Some arrays of columns, as one row each."""
+    indptr = np.array([0, *accumulate(map(len, rows))], np.int32)
+    return indptr, np.concatenate(rows, dtype=np.int32)
 
 
 def _plain(values: ArrayLike, dtype: type) -> NDArray:

@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..arrays import Mask
-from .kernels import supported_links
+from .kernels import product_at
 from .links import Arrays, Links
+from .workspace import workspace
 
 
 class Support(NamedTuple):
@@ -25,7 +28,11 @@ class Support(NamedTuple):
 
     def holds_for(self, links: Links) -> Mask:
         """Which of these links are supported. With a `least` of 1, all are taken to be."""
-        return supported_links(links.arrays, links.n_columns, *self)
+        counts = np.zeros(links.n_links, np.float32)
+        if self.least:
+            left, right = ((*side[:2], np.ones_like(side[2])) for side in (self.left, self.right))
+            product_at(left, right, 0, links.arrays[:2], counts, workspace(links.n_columns))
+        return counts >= self.least
 
 
 NO_SUPPORT = Support.of(Links.empty(0, 0), Links.empty(0, 0), 0)

@@ -1,20 +1,22 @@
-"""Top-k selection: of sparse rows, of dense rows, of one vector, and while multiplying.
+"""Top-k selection: of sparse rows, of one vector, and while multiplying.
 
-Of two equal values the lower position wins, at the cut too. Links are kept only if positive.
+Of two equal values the lower position wins, at the cut too. A cut keeps only positive links.
 """
 
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ..arrays import Indices, Mask, Weights
+from ..arrays import Indices, Mask
 from ..runtime.parallel import map_ranges
-from .kernels import cut_dense_rows, cut_rows, multiply_rows
-from .links import Links
+from .kernels import cut_rows, multiply_rows, rank_rows
+from .links import Links, Sets
 from .support import NO_SUPPORT, Support
+from .workspace import workspace
 
 ROWS_PER_TASK = 1024
+_NO_SKIP = np.zeros(0, np.int32)
 
 
 def top_k_product(
@@ -39,11 +41,11 @@ def top_k_product(
     """
     if left.n_columns != right.n_rows:
         raise ValueError(f"cannot multiply links of shapes {left.shape} and {right.shape}")
-    skip = np.full(left.n_rows, -1, np.int32) if skip is None else skip.astype(np.int32)
+    n_rows, skip = left.n_rows, _NO_SKIP if skip is None else skip.astype(np.int32)
     task = partial(_product_rows, left, right, min(k, right.n_columns), skip, support)
-    return Links.stack(
-        list(map_ranges(task, left.n_rows, ROWS_PER_TASK, name, distribute=distribute))
-    )
+    if n_rows <= ROWS_PER_TASK:
+        return task(0, n_rows)
+    return Links.stack(list(map_ranges(task, n_rows, ROWS_PER_TASK, name, distribute=distribute)))
 
 
 def top_k(links: Links, k: int) -> Links:
@@ -51,15 +53,20 @@ def top_k(links: Links, k: int) -> Links:
     return Links.from_arrays(*cut_rows(links.arrays, min(k, links.n_columns)), links.n_columns)
 
 
-def dense_top_k(table: Weights, k: ArrayLike, allowed: Mask) -> tuple[Links, Weights]:
-    """The k strongest cells of each row among the allowed columns. Each row may have its own k.
+def ranked_cells(
+    links: Links, k: int, allowed: Mask | None = None, barred: Sets | None = None
+) -> Sets:
+    """For each row, the positions in `links` of its k highest links, of any sign, highest first.
 
-    Also gives the highest value of each row, allowed or not, unless its k is 0.
+    Only `allowed` columns count, and not those that are `barred` to that row.
+
+    >>> ranked_cells(Links.of([[1, -2, 3]]), 5)[1].tolist()
+    [2, 0, 1]
     """
-    n_rows, n_columns = table.shape
-    ks = np.full(n_rows, np.minimum(k, n_columns), np.int32)
-    arrays, peaks = cut_dense_rows(table, allowed, ks)
-    return Links(*arrays, n_columns), peaks
+    allowed = np.ones(links.n_columns, bool) if allowed is None else allowed
+    barred = barred or (np.zeros_like(links.indptr), links.indices[:0])
+    k = min(k, links.n_columns)
+    return rank_rows(links.arrays, allowed, barred, k, workspace(links.n_columns))
 
 
 def best_first(values: NDArray, k: int | None = None) -> Indices:
@@ -83,7 +90,9 @@ def best_positive(values: NDArray, k: int) -> Indices:
 def _product_rows(
     left: Links, right: Links, k: int, skip: Indices, support: Support, start: int, stop: int
 ) -> Links:
+    width = right.n_columns
+    # `support[:]` is a plain tuple, which Numba takes in faster than a named one.
     arrays = multiply_rows(
-        left.arrays, right.arrays, right.n_columns, k, skip, support, start, stop
+        left.arrays, right.arrays, width, k, skip, support[:], start, stop, workspace(width)
     )
-    return Links(*arrays, right.n_columns)
+    return Links(*arrays, width)

@@ -49,3 +49,7 @@ class LinkWeights(Settings):
                     f"{place}There is no attribute {name!r}. "
                     f"This model has: {', '.join(known) or 'none'}."
                 )
+
+
+UNCHANGED = LinkWeights()
+"""The weights of a request that gives none."""

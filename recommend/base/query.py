@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import Indices, Mask, Times, Weights
-from ...core.sparse.links import Links
+from ...core.arrays import Indices, Times, Weights
+from ...core.sparse.allowed import Allowed
+from ...core.sparse.links import Links, Sets, sets_of
 from .graph import Graph
-from .link_weights import Approach, LinkWeights
+from .link_weights import UNCHANGED, Approach, LinkWeights
 
-
-def _nothing() -> Indices:
-    return np.zeros(0, np.int32)
+SPARE_CANDIDATES = 200
+_NOTHING = np.zeros(0, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +21,15 @@ class Query:
     items: Indices
     """The favoured items, distinct and ascending."""
     favour: Weights
-    steps: Weights
-    """For each item, how many were favoured after it. Items without an order tie in the middle."""
+    times: Times
+    """When each item was favoured. Only their order counts."""
     customer: int = -1
     visiting: bool = False
     """Whether items were given with the request: a visit or a cart that is going on now."""
-    disliked: Indices = field(default_factory=_nothing)
+    disliked: Indices = field(default_factory=lambda: _NOTHING)
     traits: dict[str, Links] = field(default_factory=dict)
     """The customer's attributes, each as one row of links to its values."""
-    matched: Indices = field(default_factory=_nothing)
+    matched: Indices = field(default_factory=lambda: _NOTHING)
     """Those of `items` that only a search brought in, and so may still be offered."""
 
     @property
@@ -37,33 +37,42 @@ class Query:
         """Nothing is known of this shopper."""
         return not len(self.items) and not self.traits
 
+    @property
+    def steps(self) -> Weights:
+        """For each item, how many were favoured after it. Those of one time tie in the middle."""
+        times, ordered = self.times, np.sort(self.times)
+        twice_the_place = ordered.searchsorted(times, "left") + ordered.searchsorted(times, "right")
+        return (len(times) - (twice_the_place + 1) / 2).astype(np.float32)
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Queries that share their options. One request is a batch of one."""
 
     queries: Sequence[Query]
-    allowed: Mask
+    allowed: Allowed
     """The items that may be offered to anyone in the batch."""
-    barred: Sequence[Indices]
+    barred: Sets
     """For each query, the further items that may not be offered to it."""
-    depth: int
-    """How many candidates a method that cuts its own should give for each query."""
+    length: int
+    """Of the lists that are wanted."""
     approach: Approach = "hybrid"
-    weights: LinkWeights = field(default_factory=LinkWeights)
+    weights: LinkWeights = UNCHANGED
 
     def __len__(self) -> int:
         return len(self.queries)
 
+    @property
+    def depth(self) -> int:
+        """How many candidates leave room for editions, caps and dials to skip some."""
+        return min(2 * self.length + SPARE_CANDIDATES, len(self.allowed.mask))
+
     @cached_property
     def history(self) -> Links:
         """Query to item, weighted by favour."""
-        return Links.from_arrays(
-            np.cumsum([0, *(len(query.items) for query in self.queries)]),
-            np.concatenate([query.items for query in self.queries]),
-            np.concatenate([query.favour for query in self.queries]),
-            len(self.allowed),
-        )
+        items = sets_of([query.items for query in self.queries])
+        favour = np.concatenate([query.favour for query in self.queries], dtype=np.float32)
+        return Links(*items, favour, len(self.allowed.mask))
 
     @cached_property
     def steps(self) -> Weights:
@@ -73,11 +82,6 @@ class Batch:
     @cached_property
     def customers(self) -> Indices:
         return np.array([query.customer for query in self.queries], np.int32)
-
-    def clear_barred(self, scores: Weights) -> None:
-        """Zero each query's barred items in a table whose last two axes are query and item."""
-        for row, items in enumerate(self.barred):
-            scores[..., row, items] = 0
 
     def traits(self, name: str, n_values: int) -> Links:
         """Query to the values of one customer attribute."""
@@ -92,31 +96,29 @@ def query_of(
     traits: Mapping[str, Links] | None = None,
 ) -> Query:
     """A customer's stored history followed by a visit, which maps items to favour, oldest first."""
-    visit = visit or {}
-    cells = slice(*graph.purchases.indptr[customer : customer + 2]) if customer >= 0 else slice(0)
-    items, favour = graph.purchases.indices[cells], graph.purchases.weights[cells]
-    times = graph.times[cells]
-    disliked = graph.disliked.row(customer)[0] if customer >= 0 else items
+    items, favour, times = _history(graph, customer)
+    disliked = graph.disliked.row(customer)[0] if customer >= 0 else _NOTHING
     if visit:
-        earlier = ~np.isin(items, list(visit)) if len(items) else slice(None)
-        items = np.append(items[earlier], np.fromiter(visit, np.int32))
-        favour = np.append(favour[earlier], np.fromiter(visit.values(), np.float32))
-        times = np.append(times[earlier], times.max(initial=0) + 1 + np.arange(len(visit)))
-        disliked = np.append(disliked, items[favour == 0])
-        order = np.argsort(items)
-        order = order[favour[order] > 0]
-        items, favour, times = items[order], favour[order], times[order]
+        stored = zip(items.tolist(), zip(favour.tolist(), times.tolist(), strict=True), strict=True)
+        later = max([0, *times.tolist()]) + 1
+        merged = dict(stored) | {item: (visit[item], later + n) for n, item in enumerate(visit)}
+        liked = sorted(item for item in merged if merged[item][0] > 0)
+        if len(liked) < len(merged):
+            disliked = np.append(disliked, np.array([*merged.keys() - liked], np.int32))
+        items = np.array(liked, np.int32)
+        favour = np.array([merged[item][0] for item in liked], np.float32)
+        times = np.array([merged[item][1] for item in liked], np.int64)
     known = _stored_traits(graph, customer) | dict(traits or {})
-    known = {name: row for name, row in known.items() if row.n_links}
-    return Query(items, favour, _steps(times), customer, bool(visit), disliked, known)
+    known = {name: row for name, row in known.items() if row.n_links} if known else known
+    return Query(items, favour, times, customer, bool(visit), disliked, known)
 
 
-def _steps(times: Times) -> Weights:
-    ordered = np.sort(times)
-    middle = (ordered.searchsorted(times, "left") + ordered.searchsorted(times, "right") - 1) / 2
-    return (len(times) - 1 - middle).astype(np.float32)
+def _history(graph: Graph, customer: int) -> tuple[Indices, Weights, Times]:
+    purchases, bounds = graph.purchases, graph.purchases.indptr
+    cells = slice(bounds.item(customer), bounds.item(customer + 1)) if customer >= 0 else slice(0)
+    return purchases.indices[cells], purchases.weights[cells], graph.times[cells]
 
 
 def _stored_traits(graph: Graph, customer: int) -> dict[str, Links]:
     columns = graph.customers.attributes if customer >= 0 else {}
-    return {name: column.values.take([customer]) for name, column in columns.items()}
+    return {name: column.values.one_row(customer) for name, column in columns.items()}

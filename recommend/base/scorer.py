@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
+import numpy as np
+
 from ...core.arrays import Indices, Mask
 from ...core.sparse.links import Links
 from .graph import Graph
@@ -31,11 +33,20 @@ def strongest_first(evidence: Iterable[Evidence]) -> list[Evidence]:
     return sorted((part for part in evidence if part.score > 0), key=lambda part: -part.score)
 
 
-Explain = Callable[[int, Indices, bool], Sequence[Sequence[Evidence]]]
-"""For one row of the batch and its listed items, the evidence for each item, the reason first.
+Explain = Callable[[Indices, Indices, bool], Sequence[Sequence[Evidence]]]
+"""Takes rows of the batch, ascending, and an item for each. Gives each pair's evidence.
 
-Unless the last argument asks for all of the evidence, the first is enough.
+The reason comes first, and is enough unless the last argument asks for all of the evidence.
 """
+
+
+def row_by_row(explain: Callable[[int, Indices, bool], Sequence[Sequence[Evidence]]]) -> Explain:
+    """An `Explain`, from a function that explains the items of one row."""
+    return lambda rows, items, whole: [
+        causes
+        for row in np.unique(rows).tolist()
+        for causes in explain(row, items[rows == row], whole)
+    ]
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,8 @@ class Scores:
     explain: Explain
     impersonal: Mask | None = None
     """For each link, whether nothing of this shopper led to it, which makes it a fallback."""
+    needs_a_shopper: bool = False
+    """Whether a shopper of whom nothing is known should get plain best sellers instead."""
 
 
 class Scorer(Protocol):

@@ -9,12 +9,12 @@ from ...core.arrays import Indices
 from ...core.data.baskets import BULK_ITEMS
 from ...core.runtime.parallel import map_ranges
 from ...core.sparse.links import Links
-from ...core.sparse.products import link_table
+from ...core.sparse.products import cells_of
 from ...core.storage.serialisation import stored
-from ..base.attribution import strongest_sources
+from ..base.attribution import linked_sources
 from ..base.graph import Graph
 from ..base.method_settings import MethodSettings
-from ..base.query import Batch, Query
+from ..base.query import Batch
 from ..base.scorer import Evidence, Scores
 
 ITEMS_AT_ONCE = 256
@@ -49,17 +49,12 @@ class Associate:
     def score(self, graph: Graph, batch: Batch) -> Scores:
         scores = batch.history * batch.weights.purchases @ self.together
 
-        def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
-            sources = self.sources(batch.queries[row], items)
-            values = scores.dense_row(row)[items].tolist()
+        def explain(rows: Indices, items: Indices, whole: bool) -> list[list[Evidence]]:
+            sources = linked_sources(graph, batch.history, self.together, rows, items)
+            values = scores.weights[cells_of(scores, rows, items)].tolist()
             return [
                 [Evidence("together", value, (source,)) if source >= 0 else Evidence("own", value)]
                 for source, value in zip(sources, values, strict=True)
             ]
 
         return Scores(scores, explain)
-
-    def sources(self, query: Query, items: Indices) -> list[int]:
-        """For each item, the one in the visit that adds most to its score, or -1."""
-        together = link_table(self.together, query.items, items)
-        return strongest_sources(together, query, query.favour, items)

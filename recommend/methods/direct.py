@@ -7,14 +7,14 @@ import numpy as np
 
 from ...core.arrays import Indices
 from ...core.sparse.links import Links
-from ...core.sparse.products import spread
+from ...core.sparse.support import Support
 from ...core.sparse.top_k import top_k_product
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
 from ..base.link_weights import LinkWeights
 from ..base.method_settings import DirectSettings, MethodSettings
 from ..base.query import Batch
-from ..base.scorer import Evidence, Scores, strongest_first
+from ..base.scorer import Evidence, Scores, row_by_row, strongest_first
 from .customer_similarity import CustomerSimilarity
 from .item_similarity import alike, most_alike, why_alike
 from .normalisation import unit_factors
@@ -65,7 +65,7 @@ class Direct:
                 evidence.append(strongest_first(parts))
             return evidence
 
-        return Scores(terms.content + terms.taste + terms.traits, explain)
+        return Scores(terms.content + terms.taste + terms.traits, row_by_row(explain))
 
     def _terms(self, graph: Graph, batch: Batch) -> _Terms:
         content = taste = traits = Links.empty(len(batch), graph.n_items)
@@ -92,4 +92,5 @@ class Direct:
 
 
 def _items_of(neighbours: Links, graph: Graph) -> Links:
-    return Links.of(spread(neighbours, graph.shared, min_sources=graph.min_shoppers))
+    support = Support.of(neighbours, graph.shared, graph.min_shoppers)
+    return top_k_product(neighbours, graph.shared, graph.n_items, support=support)

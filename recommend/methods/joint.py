@@ -7,13 +7,15 @@ from typing import Self
 import numpy as np
 
 from ...core.arrays import Indices
-from ...core.sparse.top_k import dense_top_k
+from ...core.sparse.allowed import Allowed
+from ...core.sparse.links import Links, sets_of
+from ...core.sparse.top_k import ranked_cells
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
 from ..base.link_weights import LinkWeights
 from ..base.method_settings import MethodSettings
 from ..base.query import Batch
-from ..base.scorer import Evidence, Scores, strongest_first
+from ..base.scorer import Evidence, Scores, row_by_row, strongest_first
 from ..base.visits import Request, held_out_visits
 from .associate import Associate
 from .normalisation import unit_factors
@@ -55,12 +57,12 @@ class Joint:
             for part, term in zip(parts, terms, strict=True):
                 values = term.dense_row(row)
                 reached = items[values[items] > 0]
-                reasons = part.explain(row, reached, False) if len(reached) else ()
+                reasons = part.explain(np.full_like(reached, row), reached, False)
                 for item, (reason, *_) in zip(reached.tolist(), reasons, strict=True):
                     evidence[item].append(reason._replace(score=float(values[item])))
             return [strongest_first(causes) for causes in evidence.values()]
 
-        return Scores(terms[0] + terms[1], explain)
+        return Scores(terms[0] + terms[1], row_by_row(explain))
 
     def _parts(self, graph: Graph, batch: Batch) -> list[Scores]:
         """The two methods' scores, on the scale that the usual link weights give them."""
@@ -94,13 +96,15 @@ class Joint:
     def _recalls(self, graph: Graph, visits: Sequence[Request]) -> list[float]:
         """For each weight, the recall summed over the visits."""
         queries = [query for query, _ in visits]
-        batch = Batch(queries, graph.items.available, [one.items for one in queries], LIST_LENGTH)
-        parts = np.array([part.links.csr.toarray() for part in self._parts(graph, batch)])
-        batch.clear_barred(parts)
+        owned = sets_of([query.items for query in queries])
+        batch = Batch(queries, Allowed(graph.items.available), owned, LIST_LENGTH)
+        tree, propagation = (part.links for part in self._parts(graph, batch))
+        wanted = Links.from_arrays(*sets_of([items for _, items in visits]), [], graph.n_items)
+        shares = wanted.with_weights(1).normalised(1).csr.toarray()
         recalls = []
         for weight in WEIGHTS:
-            scores = weight * parts[0] + (1 - weight) * parts[1]
-            lists, _ = dense_top_k(scores, LIST_LENGTH, batch.allowed)
-            found = (np.isin(wanted, lists.row(row)[0]) for row, (_, wanted) in enumerate(visits))
-            recalls.append(sum(hits.mean() for hits in found))
+            scores = tree * weight + propagation * (1 - weight)
+            indptr, cells = ranked_cells(scores, LIST_LENGTH, batch.allowed.mask, owned)
+            rows = np.repeat(np.arange(len(visits)), np.diff(indptr))
+            recalls.append(float(shares[rows, scores.indices[cells]].sum(dtype=float)))
         return recalls

@@ -1,13 +1,13 @@
 """Best sellers: the same list for everyone."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from ...core.arrays import DAY, Indices, Weights, require, within
-from ...core.sparse.links import Links
-from ...core.storage.serialisation import stored
+from ...core.arrays import DAY, Indices, Weights
+from ...core.sparse.allowed import Allowed
+from ...core.sparse.links import Links, Sets, sets_of
+from ...core.sparse.retrieval import Presorted
 from ..base.graph import Graph
 from ..base.method_settings import MethodSettings
 from ..base.query import Batch
@@ -16,14 +16,11 @@ from ..base.scorer import Evidence, Scores
 RECENT_SALES = 500
 
 
-@stored("sales", "order")
-@dataclass(frozen=True, eq=False)
-class Popular:
-    """score(k) = Σ_shoppers favour(shopper, k)"""
+class Popular(Presorted):
+    """score(k) = Σ_shoppers favour(shopper, k)
 
-    sales: Weights
-    order: Indices
-    """Every item, best first. Those without sales follow, the newest first, and gifts come last."""
+    `order` holds every item. Those without sales follow, the newest first, and gifts come last.
+    """
 
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
@@ -34,27 +31,24 @@ class Popular:
         newness = np.where(sales > 0, 0, graph.items.published.astype(float))
         return cls(sales, np.lexsort((-newness, -sales, graph.gifts)).astype(np.int32))
 
-    def best(self, batch: Batch, row: int, count: int) -> Indices:
-        """The first `count` items that may be offered to one query."""
-        barred = batch.barred[row]
-        head = self.order[batch.allowed[self.order]][: count + len(barred)]
-        return head[~np.isin(head, barred)][:count]
+    def best(self, allowed: Allowed, barred: Sets, count: int) -> Indices:
+        """For each query, the first `count` items that may be offered to it, and then -1."""
+        best = np.full((len(barred[0]) - 1, count), -1, np.int32)
+        self.propose(allowed, barred, best)
+        return best
 
-    def evidence(self, item: int) -> Evidence:
-        return Evidence("popular" if self.sales[item] > 0 else "unsold", float(self.sales[item]))
+    def evidence(self, item: int, score: float) -> Evidence:
+        return Evidence("popular" if self.values.item(item) > 0 else "unsold", score)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        heads = [np.sort(self.best(batch, row, batch.depth)) for row in range(len(batch))]
-        items = np.concatenate(heads)
-        indptr = np.cumsum([0, *map(len, heads)])
-        links = Links.from_arrays(indptr, items, self.sales[items], graph.n_items)
+        best = np.sort(self.best(batch.allowed, batch.barred, batch.depth))
+        indptr, items = sets_of([row[(row >= 0) & (self.values[row] > 0)] for row in best])
         return Scores(
-            links.where(links.weights > 0),
-            lambda row, items, whole: [[self.evidence(item)] for item in items],
+            Links(indptr, items, self.values[items], graph.n_items),
+            lambda rows, items, whole: [
+                [self.evidence(item, self.values.item(item))] for item in items.tolist()
+            ],
         )
-
-    def check(self) -> None:
-        require(within(self.order, 0, len(self.sales)), "best sellers are out of bounds")
 
 
 class Recent(Popular):

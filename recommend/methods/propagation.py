@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from ...core.arrays import Indices, Mask
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
+from ..base.attribution import linked_sources
 from ..base.graph import Graph
 from ..base.method_settings import MethodSettings, PropagationSettings
 from ..base.query import Batch, Query
-from ..base.scorer import Evidence, Scores
+from ..base.scorer import Evidence, Scores, row_by_row
 from .associate import Associate
 from .spreading.search import ancestors
 
@@ -52,13 +53,14 @@ class Propagation:
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             paths = [ancestors(subgraphs[row].parents, item) for item in items]
             starts = [path[0] if path else item for path, item in zip(paths, items, strict=True)]
-            sources = self.associate.sources(batch.queries[row], np.array(starts, np.int32))
+            pairs = np.full_like(items, row), np.array(starts, np.int32)
+            sources = linked_sources(graph, batch.history, self.associate.together, *pairs)
             return [
                 [_evidence(source, path, float(score))]
                 for source, path, score in zip(sources, paths, scores[row, items], strict=True)
             ]
 
-        return Scores(Links.of(scores), explain)
+        return Scores(Links.of(scores), row_by_row(explain))
 
     def _grow(self, query: Query) -> _Subgraph:
         n_items = self.associate.together.n_columns

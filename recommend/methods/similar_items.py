@@ -1,22 +1,30 @@
 """The scorer behind `similar`: items alike in content, bought together, or both."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
-from ...core.arrays import Weights
-from ...core.sparse.products import spread
-from ...core.sparse.top_k import dense_top_k
+from ...core.arrays import Indices, Weights
+from ...core.sparse.links import Links, sets_of
+from ...core.sparse.products import cells_of
+from ...core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores, Product, retrieve
 from ..base.graph import Graph
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
-from .item_similarity import alike, why_alike
+from .item_similarity import attribute_index, attribute_weights, causes_of
+from .topics import shared_topics
 
 SHRINKAGE = 5.0
 """Added to each item's sales, so that one or two shared buyers prove little."""
+DEPTH = 60
+"""How many items each term of the score puts forward, beside the length of the list."""
+BUYERS_READ = 1000
+"""Of an item with more buyers than this, evenly spaced ones stand for all."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Similar:
     """score(k) = alike(j, k) + 2 · together(j, k)
 
@@ -24,33 +32,70 @@ class Similar:
     A shopper's share falls with the length of their history: 2 / log2(2 + length).
     """
 
+    graph: Graph
+
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        sources = [int(query.items[0]) for query in batch.queries]
-        content, together = np.zeros((2, len(batch), graph.n_items), np.float32)
+        sources, weights = batch.history, batch.weights
+        attributes: dict[str, float] = {}
+        together = content = None
+        if batch.approach != "content" and weights.purchases:
+            together = self._together(sources.indices.tolist())
         if batch.approach != "collaborative":
-            content = alike(graph.products, batch.history, batch.weights)
-        if batch.approach != "content":
-            _add_together(graph, sources, 2 * batch.weights.purchases, together)
+            content = Product(sources, graph.products.links) if weights.content else None
+            attributes = attribute_weights(graph.products, weights)
+        tables = [together, content, *(self._sharing(name, sources) for name in attributes)]
+        depth = min(DEPTH + batch.length, graph.n_items)
+        candidates, terms = retrieve(tables, batch.allowed, batch.barred, depth)
+        factors = [2 * weights.purchases, weights.content, *attributes.values()]
+        terms *= np.array(factors, np.float32)[:, None]
+        scores = Links(*candidates, sum(terms[1:], terms[0]), graph.n_items)
 
-        def why(row: int, item: int, whole: bool) -> list[Evidence]:
-            parts = [Evidence("together", together.item(row, item), (sources[row],))]
-            # No term of `alike` can be the reason if their sum is the smaller part.
-            if content[row, item] > (0 if whole else together[row, item]):
-                parts += why_alike(graph.products, sources[row], item, batch.weights)
-            return strongest_first(parts)
+        def explain(rows: Indices, items: Indices, whole: bool) -> list[list[Evidence]]:
+            columns = terms.take(cells_of(scores, rows, items), axis=1).T.tolist()
+            titles, evidence = sources.indices[rows], []
+            topics = shared_topics(graph.products, titles, items)
+            for pair, (source, item) in enumerate(
+                zip(titles.tolist(), items.tolist(), strict=True)
+            ):
+                bought, content, *shared = columns[pair]
+                causes = [Evidence("together", bought, (source,))]
+                # No term of `alike` can be the reason if their sum is the smaller part.
+                if content + sum(shared) > (0 if whole else bought):
+                    by_name = dict(zip(attributes, shared, strict=True))
+                    alike = causes_of(graph.products, source, item, content, by_name, topics[pair])
+                    causes += islice(alike, None if whole else 1)
+                evidence.append(strongest_first(causes))
+            return evidence
 
-        scores = content + together
-        batch.clear_barred(scores)
-        return Scores(
-            dense_top_k(scores, batch.depth, batch.allowed)[0],
-            lambda row, items, whole: [why(row, item, whole) for item in items.tolist()],
-        )
+        return Scores(scores, explain)
 
+    def _together(self, sources: list[int]) -> LazyScores:
+        graph, buyers, votes = self.graph, [], []
+        for source in sources:
+            shoppers, favour = graph.shared.T.row(source)
+            step = len(shoppers) // (BUYERS_READ + 1) + 1
+            buyers.append(shoppers[::step])
+            votes.append(favour[::step] * self._shares[buyers[-1]] * (step * self._damping[source]))
+        voters = Links(*sets_of(buyers), np.concatenate(votes), graph.shared.n_rows)
+        return Product(voters, self._damped_purchases, graph.min_shoppers)
 
-def _add_together(graph: Graph, sources: list[int], weight: float, scores: Weights) -> None:
-    damping = 1 / np.sqrt(graph.sales + SHRINKAGE)
-    buyers = graph.shared.T.take(sources).scaled(rows=weight * damping[sources])
-    shares = 2 / np.log2(2 + graph.purchases.degrees[buyers.indices])
-    votes = buyers.with_weights(buyers.weights * shares)
-    spread(votes, graph.shared, scores, min_sources=graph.min_shoppers)
-    scores *= damping
+    def _sharing(self, name: str, sources: Links) -> LazyScores:
+        index = self._indexes[name]
+        return IndexSearch(sources, index.vectors, index)
+
+    @cached_property
+    def _indexes(self) -> dict[str, InvertedIndex]:
+        columns = self.graph.products.attributes.items()
+        return {name: attribute_index(self.graph, one.values) for name, one in columns}
+
+    @cached_property
+    def _shares(self) -> Weights:
+        return (2 / np.log2(2 + self.graph.purchases.degrees)).astype(np.float32)
+
+    @cached_property
+    def _damping(self) -> Weights:
+        return 1 / np.sqrt(self.graph.sales + np.float32(SHRINKAGE))
+
+    @cached_property
+    def _damped_purchases(self) -> Links:
+        return self.graph.shared.scaled(columns=self._damping)

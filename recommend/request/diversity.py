@@ -1,20 +1,28 @@
 """Diversity: one edition of a work, caps on authors and series, and MMR re-ranking."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import numpy as np
 
-from ...core.arrays import Indices, Weights
+from ...core.arrays import Indices
+from ...core.sparse.links import Links
+from ...core.sparse.products import dot_table
 from ...core.sparse.top_k import best_first
 from ..base.graph import Graph
+from .entry import Entry
 from .options import Options
+
+RERANKED = 200
+"""How many of the best candidates the dials may reorder."""
 
 
 class ListBuilder:
     """Builds a list with one edition of each work, within the caps on authors and series."""
 
     def __init__(self, graph: Graph, options: Options) -> None:
-        self.items: list[int] = []
+        self.entries: list[Entry] = []
         self._length = options.k
         self._works = None if options.editions else graph.products.work_index
         attributes = graph.products.attributes
@@ -27,18 +35,18 @@ class ListBuilder:
 
     @property
     def full(self) -> bool:
-        return len(self.items) == self._length
+        return len(self.entries) == self._length
 
-    def extend(self, candidates: Indices) -> None:
+    def extend(self, candidates: Iterable[Entry]) -> None:
         """Take what fits, in order, until the list is full."""
-        for place in range(len(candidates)):
-            if len(self.items) == self._length:
-                return
-            item = candidates.item(place)
-            work = item if self._works is None else self._works.item(item)
-            if work not in self._taken and (not self._caps or self._admit(item)):
-                self._taken.add(work)
-                self.items.append(item)
+        entries, works, taken = self.entries, self._works, self._taken
+        for entry in () if self.full else candidates:
+            work = entry.item if works is None else works.item(entry.item)
+            if work not in taken and (not self._caps or self._admit(entry.item)):
+                taken.add(work)
+                entries.append(entry)
+                if len(entries) == self._length:
+                    return
 
     def _admit(self, item: int) -> bool:
         groups = [(links.row(item)[0].tolist(), cap, tally) for links, cap, tally in self._caps]
@@ -49,37 +57,48 @@ class ListBuilder:
         return True
 
 
-def reranked(graph: Graph, ranked: Indices, options: Options) -> Indices:
-    """Reorder candidates by the dials for novelty and variety (maximal marginal relevance).
+def varied(graph: Graph, ranked: Iterator[Entry], options: Options) -> Iterator[Entry]:
+    """The same candidates, with the best of them reordered by the dials."""
+    if not (options.novelty or options.variety):
+        return ranked
+    head = list(islice(ranked, RERANKED))
+    order = _reranked(graph, np.array([entry.item for entry in head], np.int32), options)
+    return chain((head[place] for place in order), ranked)
+
+
+def _reranked(graph: Graph, ranked: Indices, options: Options) -> Iterator[int]:
+    """Maximal marginal relevance: the candidates' places, in the order that the dials give.
 
     relevance(k) = (1 − novelty) · rank_score(k) − novelty · popularity(k)
     Both terms are logarithmic, from 0 to 1.
     Each pick has the best (1 − v) · relevance − v · similarity to earlier picks, where
     v = 0.9 · variety.
     """
-    if len(ranked) < 2 or not (options.novelty or options.variety):
-        return ranked
+    if len(ranked) < 2:
+        yield from range(len(ranked))
+        return
     rank_score = 1 - np.log1p(np.arange(len(ranked))) / np.log(len(ranked))
     popularity = np.log1p(graph.sales[ranked])
     relevance = (1 - options.novelty) * rank_score - options.novelty * popularity / (
         popularity.max() or 1
     )
     if not options.variety:
-        return ranked[best_first(relevance)]
-    similarity, dial = _similarity(graph, ranked), 0.9 * options.variety
-    nearest = np.zeros(len(ranked))
-    order = []
+        yield from best_first(relevance).tolist()
+        return
+    aspects, dial = _aspects(graph, ranked), 0.9 * options.variety
+    nearest, everyone = np.zeros(len(ranked)), np.arange(len(ranked), dtype=np.int32)
     for _ in ranked:
-        order.append(np.argmax((1 - dial) * relevance - dial * nearest))
-        relevance[order[-1]] = -np.inf
-        nearest = np.maximum(nearest, similarity[order[-1]])
-    return ranked[order]
+        pick = int(np.argmax((1 - dial) * relevance - dial * nearest))
+        yield pick
+        relevance[pick] = -np.inf
+        for vectors in aspects:
+            cosines = dot_table(vectors, everyone, everyone[pick : pick + 1])[:, 0]
+            nearest = np.maximum(nearest, np.sqrt(cosines))
 
 
-def _similarity(graph: Graph, items: Indices) -> Weights:
-    """For each pair, the highest cosine by phrases, by buyers, by author or by series."""
+def _aspects(graph: Graph, items: Indices) -> list[Links]:
+    """The items' unit vectors by phrases, buyers, author and series. The highest cosine counts."""
     attributes = graph.products.attributes
     aspects = [graph.products.descriptors, graph.purchases.T]
     aspects += [attributes[name].values for name in ("author", "series") if name in attributes]
-    rows = [aspect.take(items).normalised().csr for aspect in aspects]
-    return np.sqrt(np.max([(row @ row.T).toarray() for row in rows], axis=0))
+    return [aspect.take(items).normalised() for aspect in aspects]

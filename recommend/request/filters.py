@@ -1,14 +1,19 @@
 """Filters: which items may be offered. They come before any cut, so a narrow one still fills."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_
 
 import numpy as np
 
 from ...core.arrays import Indices, Mask
-from ...core.data.layers import ProductLayer
+from ...core.data.ids import as_id
 from ...core.errors import RequestError
 from ...core.messages import some
+from ...core.sparse.allowed import Allowed
+from ...core.sparse.links import Sets, sets_of
+from ..base.graph import Graph
 from ..base.query import Query
 from .editors import Editors
 from .options import Options
@@ -16,68 +21,72 @@ from .options import Options
 
 @dataclass(frozen=True, eq=False)
 class Filters:
-    products: ProductLayer
+    graph: Graph
     editors: Editors = field(default_factory=Editors)
 
     @cached_property
-    def offered(self) -> Mask:
+    def offered(self) -> Allowed:
         """The items that are available and not blocked."""
-        items = self.products.items
-        return items.available & ~self._mask(self.editors.blocked(items))
+        items = self.graph.items
+        return Allowed(items.available & ~self._mask(self.editors.blocked(items)))
 
-    def allowed(self, options: Options) -> tuple[Mask, list[str]]:
+    def allowed(self, options: Options) -> tuple[Allowed, list[str]]:
         """The items that pass the filters, and the filters' ids that the catalogue lacks."""
-        allowed = self.offered.copy()
+        passing: list[Mask] = []
         unknown: list[str] = []
 
         def marked(item_ids: tuple[str, ...]) -> Mask:
-            positions = self.products.items.indices(item_ids)
-            unknown.extend(item_ids[i] for i in np.flatnonzero(positions < 0))
+            positions = self.graph.items.indices(item_ids)
+            unknown.extend(as_id(item_ids[i]) for i in np.flatnonzero(positions < 0))
             return self._mask(positions[positions >= 0])
 
         if options.allow is not None:
-            allowed &= marked(options.allow)
+            passing.append(marked(options.allow))
         if options.deny:
-            allowed &= ~marked(options.deny)
+            passing.append(~marked(options.deny))
         if options.category:
-            allowed &= self._in_category(options.category)
-        return allowed, unknown
+            passing.append(self._in_category(options.category))
+        return self.offered.narrowed(reduce(and_, passing)) if passing else self.offered, unknown
 
     def barred(self, query: Query, options: Options) -> Indices:
         """What this shopper has or dislikes, and the other editions of it."""
         owned = query.items[:0] if options.repeats else query.items
         if len(query.matched):
             owned = np.setdiff1d(owned, query.matched)
-        barred = np.concatenate([owned, query.disliked])
-        if options.editions or not len(self._reissued):
+        barred = np.concatenate([owned, query.disliked]) if len(query.disliked) else owned
+        if options.editions or not self._editions:
             return barred
-        works = self.products.work_index
-        starts = self._reissued_works.searchsorted(works[barred], "left")
-        stops = self._reissued_works.searchsorted(works[barred], "right")
-        others = [self._reissued[starts[i] : stops[i]] for i in np.flatnonzero(stops > starts)]
-        return np.concatenate([barred, *others])
+        others = [self._editions[item] for item in barred.tolist() if item in self._editions]
+        return np.concatenate([barred, *others]) if others else barred
+
+    def with_gifts(self, barred: Sequence[Indices]) -> Sets:
+        """What no method may score for each query. A gift can only fill a list."""
+        gifts = self._gifts
+        return sets_of([np.append(items, gifts) for items in barred] if len(gifts) else barred)
 
     @cached_property
-    def _reissued(self) -> Indices:
-        """The items whose work has several editions, in the order of their works."""
-        works = self.products.work_index
+    def _gifts(self) -> Indices:
+        return np.flatnonzero(self.graph.gifts).astype(np.int32)
+
+    @cached_property
+    def _editions(self) -> dict[int, Indices]:
+        """For an item whose work has several editions, all of them."""
+        works = self.graph.products.work_index
         items = np.flatnonzero(np.bincount(works)[works] > 1).astype(np.int32)
-        return items[np.argsort(works[items], kind="stable")]
-
-    @cached_property
-    def _reissued_works(self) -> Indices:
-        return self.products.work_index[self._reissued]
+        items = items[np.argsort(works[items], kind="stable")]
+        groups = np.split(items, np.flatnonzero(np.diff(works[items])) + 1)
+        return {item: group for group in groups for item in group.tolist()}
 
     def _mask(self, items: Indices) -> Mask:
-        mask = np.zeros(len(self.products.items), bool)
+        mask = np.zeros(self.graph.n_items, bool)
         mask[items] = True
         return mask
 
     def _in_category(self, path: str) -> Mask:
-        categories = self.products.attributes.get("category")
+        categories = self.graph.products.attributes.get("category")
         if categories is None:
             raise RequestError("This catalogue has no categories. Build it with a category column.")
-        levels = self.products.folding.fold(path).split(">")
+        levels = self.graph.products.folding.fold(path).split(">")
         value = categories.keys.position(" > ".join(" ".join(level.split()) for level in levels))
         if value < 0:
             tops = [name for name in categories.names if " > " not in name]

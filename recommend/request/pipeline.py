@@ -1,119 +1,73 @@
-"""The request pipeline: score, filter, take the top, diversify, fill, explain."""
+"""The request pipeline: filter, score, rank, vary, fill, explain. Each step has its own file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from ...core.arrays import Indices, Mask
-from ...core.sparse.top_k import best_first
+from ...core.arrays import Indices
+from ...core.sparse.allowed import Allowed
 from ..base.graph import Graph
-from ..base.link_weights import LinkWeights
+from ..base.link_weights import UNCHANGED
 from ..base.query import Batch, Query
-from ..base.scorer import Evidence, Scorer, Scores
+from ..base.scorer import Evidence, Scorer
 from ..methods.popular import Popular
-from .diversity import ListBuilder, reranked
+from .diversity import ListBuilder, varied
+from .entry import Entry
+from .explanation import explain
+from .fill import fillers
+from .filters import Filters
 from .options import Options
+from .ranking import Ranking
 
-RERANKED = 200
-"""How many of the best candidates the dials may reorder."""
-
-Pins = Mapping[int, Indices] | None
+Pins = Mapping[int, Indices]
 """For queries of one title each: by title, the items that head its list."""
 
 
-@dataclass(frozen=True)
-class Ranking:
-    items: list[int]
-    scores: list[float]
-    fallback: list[bool]
-    evidence: Sequence[Sequence[Evidence]]
+@dataclass(eq=False)
+class Pipeline:
+    """What the lists of one call have in common."""
+
+    graph: Graph
+    scorer: Scorer
+    best_sellers: Popular
+    filters: Filters
+    allowed: Allowed
+    pins: Pins
+
+    def lists(self, queries: Sequence[Query], options: Options) -> list[list[Entry]]:
+        """One list for each query."""
+        graph, allowed = self.graph, self.allowed
+        barred = [self.filters.barred(query, options) for query in queries]
+        unscored, weights = self.filters.with_gifts(barred), options.weights or UNCHANGED
+        batch = Batch(queries, allowed, unscored, options.k, options.approach, weights)
+        scores = self.scorer.score(graph, batch)
+        ranking, lists = Ranking(scores, batch), []
+        for row, query in enumerate(queries):
+            builder = ListBuilder(graph, options)
+            if self.pins:
+                builder.extend(self._pinned(query))
+            n_pinned = len(builder.entries)
+            if not (query.blank and scores.needs_a_shopper):
+                builder.extend(varied(graph, ranking.entries(row), options))
+            if options.fill and not builder.full:
+                best = fillers(self.best_sellers, allowed, barred[row], 2 * options.k)
+                builder.extend(varied(graph, best, options))
+            if n_pinned:
+                _lift(builder.entries[:n_pinned], builder.entries[n_pinned:])
+            lists.append(builder.entries)
+        if options.reasons or options.breakdown:
+            explain(lists, queries, scores, options.breakdown)
+        return lists
+
+    def _pinned(self, query: Query) -> Iterator[Entry]:
+        title = query.items.item(0)
+        for item in self.pins.get(title, ()):
+            if self.allowed.mask[item]:
+                yield Entry(int(item), 0.0, False, [Evidence("pinned", 0.0, (title,))])
 
 
-def rank(
-    graph: Graph,
-    scorer: Scorer,
-    best_sellers: Popular,
-    queries: Sequence[Query],
-    allowed: Mask,
-    barred: Sequence[Indices],
-    options: Options,
-    pins: Pins = None,
-) -> list[Ranking]:
-    """One list for each query."""
-    # A method that cuts its own candidates leaves room for editions, caps and dials to skip some.
-    depth = min(2 * options.k + RERANKED, graph.n_items)
-    weights = options.weights or LinkWeights()
-    batch = Batch(queries, allowed & ~graph.gifts, barred, depth, options.approach, weights)
-    scores = scorer.score(graph, batch)
-    rankings = []
-    for row, query in enumerate(queries):
-        builder = ListBuilder(graph, options)
-        if pins and (pinned := pins.get(int(query.items[0]))) is not None:
-            builder.extend(pinned[allowed[pinned]])
-        n_pinned = len(builder.items)
-        open_items = batch.allowed.copy()
-        open_items[barred[row]] = False
-        items, values = scores.links.row(row)
-        passing = open_items[items]
-        # Rows ascend by position, so ties go to the earlier item id.
-        _add_ranked(builder, graph, items[passing][best_first(values[passing])], options)
-        n_scored = len(builder.items)
-        if options.fill and not builder.full:
-            open_items = allowed.copy()
-            open_items[barred[row]] = False
-            _add_ranked(builder, graph, best_sellers.order[open_items[best_sellers.order]], options)
-        ranked = builder.items[n_pinned:]
-        values, evidence = _explain(ranked, n_scored - n_pinned, scores, row, best_sellers, options)
-        if n_pinned:
-            values, evidence = _with_pins(query, n_pinned, values, evidence, options)
-        if len(query.matched):
-            evidence = _with_matches(query, builder.items, evidence)
-        fallback = [query.blank or place >= n_scored for place in range(len(builder.items))]
-        if scores.impersonal is not None:
-            cells = scores.links.indptr[row] + items.searchsorted(builder.items[n_pinned:n_scored])
-            fallback[n_pinned:n_scored] = scores.impersonal[cells].tolist()
-        rankings.append(Ranking(builder.items, values, fallback, evidence))
-    return rankings
-
-
-def _add_ranked(builder: ListBuilder, graph: Graph, ranked: Indices, options: Options) -> None:
-    builder.extend(reranked(graph, ranked[:RERANKED], options))
-    if not builder.full:
-        builder.extend(ranked[RERANKED:])
-
-
-def _explain(
-    listed: list[int], n_scored: int, scores: Scores, row: int, best: Popular, options: Options
-) -> tuple[list[float], list[Sequence[Evidence]]]:
-    scored, fillers = np.array(listed[:n_scored], np.int32), listed[n_scored:]
-    items, values = scores.links.row(row)
-    evidence: list[Sequence[Evidence]] = [()] * len(listed)
-    if options.reasons or options.breakdown:
-        evidence = list(scores.explain(row, scored, options.breakdown)) if n_scored else []
-        evidence += [[best.evidence(item)._replace(score=0.0)] for item in fillers]
-    return values[items.searchsorted(scored)].tolist() + [0.0] * len(fillers), evidence
-
-
-def _with_pins(
-    query: Query,
-    n_pinned: int,
-    values: list[float],
-    evidence: list[Sequence[Evidence]],
-    options: Options,
-) -> tuple[list[float], list[Sequence[Evidence]]]:
+def _lift(pinned: Sequence[Entry], rest: Sequence[Entry]) -> None:
     """Pins score above the rest, so that sorting by score keeps them in their places."""
-    heads = [max(values, default=0.0) + lead for lead in range(n_pinned, 0, -1)]
-    source, wanted = (int(query.items[0]),), options.reasons or options.breakdown
-    causes = [[Evidence("pinned", score, source)] if wanted else [] for score in heads]
-    return heads + values, [*causes, *evidence]
-
-
-def _with_matches(
-    query: Query, listed: list[int], evidence: list[Sequence[Evidence]]
-) -> list[Sequence[Evidence]]:
-    """An item that the search matched needs no other reason."""
-    return [
-        [Evidence("search", 0.0), *causes] if causes and item in query.matched else causes
-        for item, causes in zip(listed, evidence, strict=True)
-    ]
+    highest = max((entry.score for entry in rest), default=0.0)
+    for lead, entry in enumerate(reversed(pinned), 1):
+        entry.score = highest + lead
+        entry.evidence = [entry.evidence[0]._replace(score=entry.score)]

@@ -14,14 +14,20 @@ from .options import Language
 _HAN = re.compile(f"[{HAN}]")
 
 
-def sentence(evidence: Evidence, items: Catalogue, language: Language) -> str:
-    sentences = _sentences()
-    quote = sentences["punctuation"]["title"][language]
-    comma = sentences["punctuation"]["comma"][language]
-    titles = [quote.format(items.title(item)) for item in evidence.via]
-    return sentences[evidence.kind][language].format(
-        source=titles[0] if titles else "", via=comma.join(titles), words=comma.join(evidence.words)
-    )
+class Wording:
+    """The sentences of one language, about one catalogue."""
+
+    def __init__(self, items: Catalogue, language: Language) -> None:
+        self._label = items.label
+        self._sentences, self._quote, self._comma = _templates(language)
+
+    def sentence(self, evidence: Evidence) -> str:
+        titles = [self._quote.format(self._label(item)[1]) for item in evidence.via]
+        return self._sentences[evidence.kind].format(
+            source=titles[0] if titles else "",
+            via=self._comma.join(titles),
+            words=self._comma.join(evidence.words),
+        )
 
 
 def language_of(products: ProductLayer) -> Language:
@@ -38,5 +44,9 @@ def language_of(products: ProductLayer) -> Language:
 
 
 @cache
-def _sentences() -> dict:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+def _templates(language: Language) -> tuple[dict[str, str], str, str]:
+    """The sentences by kind, the marks around a title, and the comma."""
+    kinds = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    marks = kinds.pop("punctuation")
+    sentences = {kind: wordings[language] for kind, wordings in kinds.items()}
+    return sentences, marks["title"][language], marks["comma"][language]

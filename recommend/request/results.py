@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.data.dataset import Catalogue
 from ..base.scorer import Evidence
-from .options import Language, Options
-from .pipeline import Ranking
-from .reasons import sentence
+from .entry import Entry
+from .options import Options
+from .reasons import Wording
 
 if TYPE_CHECKING:
     import pandas
@@ -77,22 +77,25 @@ class Result(list[Hit]):
         return {column: [getattr(hit, column) for hit in self] for column in COLUMNS}
 
 
-def hits_of(ranking: Ranking, items: Catalogue, options: Options, language: Language) -> list[Hit]:
+def hits_of(
+    entries: Iterable[Entry], items: Catalogue, options: Options, wording: Wording
+) -> list[Hit]:
     """Back from positions to the shop's ids, titles and words."""
 
     def part(evidence: Evidence) -> Part:
         via = tuple(items.ids[item] for item in evidence.via)
-        reason = sentence(evidence, items, language)
+        reason = wording.sentence(evidence)
         return Part(evidence.signal or evidence.kind, evidence.score, reason, via, evidence.words)
 
-    listed = zip(ranking.items, ranking.scores, ranking.fallback, ranking.evidence, strict=True)
+    label, sentence, breakdown = items.label, wording.sentence, options.breakdown
+    reasons = options.reasons or breakdown
     return [
         Hit(
-            *items.label(item),
-            score,
-            sentence(evidence[0], items, language) if evidence else "",
-            fallback,
-            tuple(map(part, evidence)) if options.breakdown else (),
+            *label(entry.item),
+            entry.score,
+            sentence(entry.evidence[0]) if reasons and entry.evidence else "",
+            entry.fallback,
+            tuple(map(part, entry.evidence)) if breakdown else (),
         )
-        for item, score, fallback, evidence in listed
+        for entry in entries
     ]

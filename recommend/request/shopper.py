@@ -51,14 +51,14 @@ def build_query(
         if customer < 0:
             unknown.append(as_id(shopper.customer))
     visit: dict[int, float] = {}
-    done = _done(graph, customer, favoured(shopper.actions, settings))
+    done = _done(graph, customer, favoured(shopper.actions, settings)) if shopper.actions else []
     for item_id, favour in [*done, *_favoured(shopper.items)]:
         item = graph.items.index(item_id)
         if item < 0:
             unknown.append(as_id(item_id))
         else:
             visit[item] = max(visit.pop(item, 0.0), favour)
-    traits = _given_traits(graph, shopper.attributes or {})
+    traits = _given_traits(graph, shopper.attributes) if shopper.attributes else None
     query = query_of(graph, customer, visit, traits)
     if not shopper.search:
         return query, unknown

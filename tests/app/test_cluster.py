@@ -2,6 +2,8 @@ import os
 import signal
 import socket
 from contextlib import contextmanager
+from itertools import cycle, islice
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -14,6 +16,8 @@ from tuijian.core.runtime import cluster as pool
 from tuijian.core.runtime.parallel import map_ranges
 from tuijian.core.runtime.progress import watching
 from tuijian.core.sparse import top_k
+from tuijian.recommend import Recommender
+from tuijian.recommend.methods import Method
 from tuijian.recommend.methods.blend.signals import sparse_ease
 from tuijian.similarity.content import neighbours
 
@@ -88,6 +92,16 @@ def test_the_option_reaches_an_export(on_cluster, model_folder, command, sent):
     there = command(*everything, "--scheduler", on_cluster["run"]["scheduler"])
     assert len(sent) == 1
     assert there == command(*everything)
+
+
+@pytest.mark.parametrize("method", get_args(Method))
+def test_every_method_makes_the_same_lists_on_a_cluster(on_cluster, model_folder, sent, method):
+    shop = Recommender.open(model_folder)
+    members = list(islice(cycle(shop.data.customer_ids), 40))
+    here = list(shop.recommend_many(members, 3, method=method))
+    with running(on_cluster):
+        assert list(shop.recommend_many(members, 3, method=method)) == here
+    assert len(sent) == 1
 
 
 def test_a_users_mistake_on_a_worker_keeps_its_message(on_cluster):

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuijian.core.sparse.links import Links
-from tuijian.core.sparse.top_k import best_first, dense_top_k, top_k, top_k_product
+from tuijian.core.sparse.links import Links, sets_of
+from tuijian.core.sparse.support import Support
+from tuijian.core.sparse.top_k import best_first, ranked_cells, top_k, top_k_product
 
 
 def strongest(row, k):
@@ -59,14 +60,28 @@ def test_a_long_row_comes_out_in_column_order_too():
     assert rows_of(top_k(Links.of(dense), 700)) == [strongest(dense[0], 700)]
 
 
-@given(st.integers(0, 10**6))
-def test_dense_rows_are_cut_among_the_allowed_columns(seed):
+@given(st.integers(0, 10**6), st.integers(1, 130))
+def test_rows_are_ranked_among_the_allowed_columns_whatever_their_sign(seed, k):
     rng = np.random.default_rng(seed)
-    dense, allowed = whole_numbers(rng, (5, 200), 0.5).astype(np.float32), rng.random(200) < 0.6
-    ks = rng.integers(1, 30, 5)
-    found, peaks = dense_top_k(dense, ks, allowed)
-    assert rows_of(found) == [strongest(row * allowed, k) for row, k in zip(dense, ks, strict=True)]
-    assert peaks.tolist() == dense.max(axis=1).tolist()
+    dense, allowed = whole_numbers(rng, (5, 200), 0.7) * 0.5, rng.random(200) < 0.8
+    dense[dense < 0] *= rng.integers(1, 4, np.count_nonzero(dense < 0))
+    barred, links = [rng.integers(0, 200, 9, np.int32) for _ in dense], Links.of(dense)
+    indptr, cells = ranked_cells(links, k, allowed, sets_of(barred))
+    for row, values in enumerate(dense):
+        offered = np.setdiff1d(np.flatnonzero(values * allowed), barred[row])
+        expected = sorted(offered, key=lambda column: -values[column])[:k]
+        assert links.indices[cells[indptr[row] : indptr[row + 1]]].tolist() == expected
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0.03, 0.5]))
+def test_cells_without_support_are_dropped_before_the_cut(seed, density):
+    rng = np.random.default_rng(seed)
+    left, right = whole_numbers(rng, (9, 14), 0.5), whole_numbers(rng, (14, 90), density)
+    voters, votes = rng.random((9, 14)) < 0.5, rng.random((14, 90)) < 0.3
+    support, held = Support.of(Links.of(voters), Links.of(votes), 2), 1 * voters @ votes >= 2
+    found = top_k_product(Links.of(left), Links.of(right), 3, support=support)
+    assert rows_of(found) == [strongest(row, 3) for row in left @ right * held]
+    assert support.holds_for(Links.of(np.ones((9, 90)))).tolist() == held.ravel().tolist()
 
 
 @given(st.lists(st.integers(-3, 3)), st.integers(0, 12))

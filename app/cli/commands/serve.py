@@ -22,7 +22,8 @@ def serve(
     ] = None,
     port: Port = None,
     workers: Annotated[
-        int | None, Option(metavar="N", help="Processes that share the model.  [default: 1]")
+        int | None,
+        Option(metavar="N", help="Processes that share the model.  [default: the cores available]"),
     ] = None,
     page: Annotated[
         bool | None,
@@ -32,6 +33,11 @@ def serve(
     config: Config,
 ) -> None:
     """Answer over HTTP, and take up each new version of the model."""
+    from ....core.runtime.parallel import thread_count
+    from ...service.settings import MAX_WORKERS
+
+    if workers is None and "workers" not in config.serve.model_fields_set:
+        workers = min(thread_count(), MAX_WORKERS)
     serve_folder(model, config, host=host, port=port, workers=workers, page=page)
 
 

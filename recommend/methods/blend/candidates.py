@@ -1,63 +1,53 @@
 """Candidate generation: the union of every signal's best items, with all signals' values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
-from ....core.sparse.top_k import dense_top_k
+from ....core.sparse.retrieval import retrieve
 from ...base.graph import Graph
 from ...base.query import Batch
 from .signals import Signal
 
-DEPTH = 60
+DEPTH = 24
+"""How many items each signal puts forward, unless the list is longer."""
 
 
-@dataclass(frozen=True, eq=False)
-class CandidateSet:
+class CandidateSet(NamedTuple):
     indptr: Indices
     items: Indices
     """Query i's candidates are `items[indptr[i]:indptr[i + 1]]`, ascending."""
     values: Weights
-    """Candidate by signal."""
+    """Signal by candidate."""
     peaks: Weights
-    """Query by signal: the highest value of any item that the shopper lacks, filters aside."""
+    """Signal by query: the highest value among the candidates of a request without filters."""
 
 
-def select_candidates(
-    graph: Graph, signals: Sequence[Signal | None], batch: Batch, depths: Sequence[int]
-) -> CandidateSet:
-    """`depths` says for each query how many items each signal may put forward."""
-    scores = np.zeros((len(signals), len(batch), graph.n_items), np.float32)
-    for signal, table in zip(signals, scores, strict=True):
-        if signal:
-            signal.add_scores(graph, batch, table)
-    batch.clear_barred(scores)
-    table = scores.reshape(-1, graph.n_items)
-    best, peaks = dense_top_k(table, np.tile(depths, len(signals)), batch.allowed)
-    united = _unite(scores, best.indptr, best.indices)
-    return CandidateSet(*united, peaks.reshape(scores.shape[:2]).T)
+def select_candidates(graph: Graph, signals: Sequence[Signal | None], batch: Batch) -> CandidateSet:
+    """A signal of None is always 0."""
+    tables = [signal and signal.scores(graph, batch) for signal in signals]
+    allowed, depth = batch.allowed, max(DEPTH, batch.length)
+    depth = min(depth, graph.n_items)
+    # Peaks are taken before the filter, so that it changes no score.
+    (indptr, items), values = retrieve(tables, allowed.unfiltered or allowed, batch.barred, depth)
+    peaks = _peaks(indptr, values)
+    if allowed.unfiltered:
+        (indptr, items), values = retrieve(tables, allowed, batch.barred, depth)
+    return CandidateSet(indptr, items, values, peaks)
 
 
 @kernel
-def _unite(scores: Weights, bounds: Indices, best: Indices) -> tuple[Indices, Indices, Weights]:
-    """Each query's distinct items among every signal's `best`, with all the signals' values."""
-    n_signals, n_queries, n_items = scores.shape
-    indptr, items = np.zeros(n_queries + 1, np.int32), np.empty(len(best), np.int32)
-    values = np.empty((len(best), n_signals), np.float32)
-    taken_by = np.full(n_items, -1, np.int32)
-    for query in range(n_queries):
-        first = last = indptr[query]
-        for row in range(query, n_signals * n_queries, n_queries):
-            for item in best[bounds[row] : bounds[row + 1]]:
-                if taken_by[item] != query:
-                    taken_by[item], items[last] = query, item
-                    last += 1
-        items[first:last].sort()
-        for at in range(first, last):
-            for signal in range(n_signals):
-                values[at, signal] = max(scores[signal, query, items[at]], 0)
-        indptr[query + 1] = last
-    return indptr, items[: indptr[-1]], values[: indptr[-1]]
+def _peaks(indptr: Indices, values: Weights) -> Weights:
+    """Positive floats sort like their bits, and a maximum of integers takes vector instructions."""
+    peaks = np.zeros((len(values), len(indptr) - 1), np.float32)
+    for signal in range(len(values)):
+        bits, highest = values[signal].view(np.int32), peaks[signal].view(np.int32)
+        for row in range(len(indptr) - 1):
+            peak = np.int32(0)
+            for cell in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                peak = max(peak, bits[cell])
+            highest[row] = peak
+    return peaks

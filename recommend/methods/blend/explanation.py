@@ -1,15 +1,14 @@
 """Explanation: from each signal's part of a score to the reason that is shown."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
 from ...base.graph import Graph
-from ...base.query import Query
+from ...base.query import Batch
 from ...base.scorer import Evidence
 from .linear_ranker import UNSOLD
 from .signals import Signal
@@ -27,7 +26,6 @@ _FAMILIES = {
 _IMPERSONAL, _N_FAMILIES = 0, 4
 
 
-@dataclass(frozen=True, eq=False)
 class Explainer:
     """A reason comes from the family of personal signals that gave the most.
 
@@ -35,62 +33,65 @@ class Explainer:
     and newness are named where no personal signal is convincing.
     """
 
-    graph: Graph
-    signals: Mapping[str, Signal]
+    def __init__(self, signals: Mapping[str, Signal]) -> None:
+        self._signals = list(signals.items())
+        self._families = np.array([_FAMILIES[one.link_type] for one in signals.values()], np.int32)
+        self._priorities = np.array([one.reason_priority for one in signals.values()], np.float32)
 
     def explain(
-        self, query: Query, items: Indices, parts: Weights, shares: Weights, whole: bool
+        self,
+        graph: Graph,
+        batch: Batch,
+        rows: Indices,
+        items: Indices,
+        parts: Weights,
+        shares: Weights,
+        whole: bool,
     ) -> list[list[Evidence]]:
-        """The evidence for each item. With `whole`, its scores add up to the item's."""
-        reason_signals = _reason_signals(*self._traits, parts, shares)
-        signals = list(self.signals.items())
-        evidence: list[list[Evidence]] = [[] for _ in range(len(items))]
-        for column in range(len(signals)) if whole else set(reason_signals.tolist()):
-            name, signal = signals[column]
-            rows = (shares[:, column] > 0 if whole else reason_signals == column).nonzero()[0]
-            found = signal.why(self.graph, query, items[rows])
-            for row, (kind, _, via, words, _) in zip(rows.tolist(), found, strict=True):
-                evidence[row].append(Evidence(kind, parts.item(row, column), via, words, name))
-        for row, causes in enumerate(evidence if whole else ()):
-            if unsold := parts.item(row, -1):
+        """The evidence for each pair of row and item. With `whole`, it adds up to the score.
+
+        `parts` and `shares` have a row for each signal, and a column for each pair.
+        """
+        reasons = _reason_signals(self._families, self._priorities, parts, shares).tolist()
+        pairs_of: dict[int, list[int]] = defaultdict(list)
+        for pair, reason in enumerate(reasons):
+            for place in np.flatnonzero(shares[:, pair] > 0).tolist() if whole else (reason,):
+                pairs_of[place].append(pair)
+        evidence: list[list[Evidence]] = [[] for _ in reasons]
+        for place, pairs in sorted(pairs_of.items()):
+            name, signal = self._signals[place]
+            found = signal.why(graph, batch, rows.take(pairs), items.take(pairs))
+            for pair, (kind, _, via, words, _) in zip(pairs, found, strict=True):
+                evidence[pair].append(Evidence(kind, parts.item(place, pair), via, words, name))
+        for pair, causes in enumerate(evidence if whole else ()):
+            if unsold := parts.item(-1, pair):
                 causes.append(Evidence("unsold", unsold, signal=UNSOLD))
-            first = signals[reason_signals[row]][0]
+            first = self._signals[reasons[pair]][0]
             causes.sort(key=lambda cause, first=first: (cause.signal != first, -cause.score))
         return evidence
-
-    @cached_property
-    def _traits(self) -> tuple[Indices, Weights]:
-        families = [_FAMILIES[signal.link_type] for signal in self.signals.values()]
-        reason_priority = [signal.reason_priority for signal in self.signals.values()]
-        return np.array(families, np.int32), np.array(reason_priority, np.float32)
 
 
 @kernel
 def _reason_signals(
-    families: Indices, reason_priority: Weights, parts: Weights, shares: Weights
+    families: Indices, priorities: Weights, parts: Weights, shares: Weights
 ) -> Indices:
-    """For each item, the signal that its reason comes from."""
-    reason_signals = np.zeros(len(parts), np.int32)
-    for row in range(len(parts)):
+    """For each pair, the signal that its reason comes from."""
+    reasons = np.zeros(parts.shape[1], np.int32)
+    for pair in range(len(reasons)):
         totals, convincing = np.zeros(_N_FAMILIES), np.zeros(_N_FAMILIES, np.bool_)
         for signal, family in enumerate(families):
-            totals[family] += parts[row, signal]
-            convincing[family] |= (
-                shares[row, signal] * min(reason_priority[signal], 1) >= CONVINCING
-            )
-        best = (0.0, 0.0)
+            totals[family] += parts[signal, pair]
+            convincing[family] |= shares[signal, pair] * min(priorities[signal], 1) >= CONVINCING
+        best_standing = best_strength = 0.0
         for signal, family in enumerate(families):
             # Best first: a personal family that convinces, sales that do, then any personal one.
             if family == _IMPERSONAL:
-                priority = 2.0 if convincing[family] else 0.5
+                standing = 2.0 if convincing[family] else 0.5
             else:
-                priority = 3 + totals[family] if convincing[family] and totals[family] > 0 else 1.0
-            if shares[row, signal] > 0:
-                strength = (
-                    max(parts[row, signal], 0.05)
-                    * shares[row, signal] ** 0.5
-                    * reason_priority[signal]
-                )
-                if (priority, strength) > best:
-                    reason_signals[row], best = signal, (priority, strength)
-    return reason_signals
+                standing = 3 + totals[family] if convincing[family] and totals[family] > 0 else 1.0
+            share = shares[signal, pair]
+            if share > 0 and standing >= best_standing:
+                strength = max(parts[signal, pair], 0.05) * np.sqrt(share) * priorities[signal]
+                if standing > best_standing or strength > best_strength:
+                    reasons[pair], best_standing, best_strength = signal, standing, strength
+    return reasons

@@ -5,117 +5,147 @@
 Features bend a signal's value v in four ways. Two compare it with the query's best, and two with
 its median in this shop. Gates describe the situation, and let one set of weights serve members,
 visitors, strangers and unsold items.
+
+Candidates are the last axis of every table, so that the loops over them take vector instructions.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ....core.arrays import Mask, Weights
+from ....core.arrays import Indices, Mask, Weights
 from ....core.runtime.jit import kernel
 from ...base.graph import Graph
 from ...base.query import Batch
 from .candidates import CandidateSet
 
-FEATURES = ("√(v / best)", "⁴√(v / best)", "log(1 + v / median)", "log(1 + 10v / median)")
+FEATURES = ("√(v / best)", "⁴√(v / best)", "log(1 + v / median) / 2", "log(1 + 10v / median) / 4")
 GATES = ("always", "visit", "no history", "history length", "unsold", "sales", "agreement")
-_UNSOLD = GATES.index("unsold")
-SALES_GATES = slice(_UNSOLD, GATES.index("sales") + 1)
-_N_FEATURES = len(FEATURES)
+ALWAYS, VISIT, NO_HISTORY, HISTORY_LENGTH, UNSOLD_GATE, SALES, AGREEMENT = range(len(GATES))
+_N_FEATURES, _N_GATES = len(FEATURES), len(GATES)
 
 
-@dataclass(frozen=True, eq=False)
-class CandidateFeatures:
-    """One row for each pair of query and candidate item."""
+class CandidateFeatures(NamedTuple):
+    """One column for each pair of query and candidate item."""
 
     values: Weights
     shares: Weights
-    """Each value as a share of the query's best."""
+    """Each value as a share of the query's best, or -1 if the signal says nothing of the query."""
     situation: Weights
     """Every gate but agreement, which depends on the signals in use."""
 
     @staticmethod
     def of(graph: Graph, batch: Batch, chosen: CandidateSet) -> "CandidateFeatures":
-        counts = np.diff(chosen.indptr)
-        visiting = np.repeat([query.visiting for query in batch.queries], counts)
-        lengths = np.repeat([len(query.items) for query in batch.queries], counts)
-        sales = graph.sales[chosen.items]
-        gates = {
-            "always": 1,
-            "visit": visiting,
-            "no history": lengths == 0,
-            "history length": np.log1p(lengths) / 3,
-            "unsold": sales == 0,
-            "sales": np.log1p(sales) / np.log(2 + graph.best_sales),
-        }
-        situation = np.empty((len(sales), len(gates)), np.float32)
-        for name, values in gates.items():
-            situation[:, GATES.index(name)] = values
-        peaks = np.repeat(chosen.peaks, counts, axis=0)
-        # A signal that says nothing about a query has no share, rather than a share of 0.
-        shares = np.divide(chosen.values, peaks, np.full_like(peaks, -1), where=peaks > 0)
-        return CandidateFeatures(chosen.values, shares, situation)
+        visiting = np.array([query.visiting for query in batch.queries])
+        histories, sales = batch.history.indptr, graph.sales
+        described = _describe(*chosen, visiting, histories, sales, graph.best_sales)
+        return CandidateFeatures(chosen.values, *described)
 
-    def take(self, rows: np.ndarray) -> "CandidateFeatures":
-        return CandidateFeatures(self.values[rows], self.shares[rows], self.situation[rows])
+    def take(self, kept: Mask) -> "CandidateFeatures":
+        return CandidateFeatures(*(table.compress(kept, axis=1) for table in self))
 
     def only(self, signals: Mask) -> "CandidateFeatures":
-        values, shares = (table.compress(signals, axis=1) for table in (self.values, self.shares))
-        return CandidateFeatures(values, shares, self.situation)
+        return CandidateFeatures(self.values[signals], self.shares[signals], self.situation)
 
     def expand(self, medians: Weights, personal: Mask) -> tuple[Weights, Weights]:
-        """The features (candidate, signal, feature) and the gates (candidate, gate).
+        """The features (feature, signal, candidate) and the gates (gate, candidate).
 
         After the signals comes one more, whose only feature says that the item is unsold.
         """
-        return _expand(self.values, self.shares, self.situation, medians, personal)
+        features, gates = _expand(self.values, self.shares, self.situation, medians, personal)
+        # NumPy's logarithm takes vector instructions, and Numba's does not.
+        logarithms = features[2:]
+        np.log(logarithms, out=logarithms)
+        return features, gates
 
 
-def contributions(features: Weights, gates: Weights, weights: Weights) -> Weights:
-    """Each signal's part of each candidate's score."""
-    if weights.shape != (*features.shape[1:], gates.shape[1]):
+def contributions(features: Weights, gates: Weights, weights: Weights) -> tuple[Weights, Weights]:
+    """Each signal's part of each candidate's score, and the scores."""
+    if weights.shape != (features.shape[1], len(features), len(gates)):
         raise ValueError(f"weights of shape {weights.shape} do not fit these signals")
     return _contributions(features, gates, weights)
+
+
+@kernel
+def _describe(
+    indptr: Indices,
+    items: Indices,
+    values: Weights,
+    peaks: Weights,
+    visiting: Mask,
+    histories: Indices,
+    sales: Weights,
+    best_sales: float,
+) -> tuple[Weights, Weights]:
+    shares, situation = np.empty_like(values), np.empty((AGREEMENT, len(items)), np.float32)
+    most_sales = np.log(2 + best_sales)
+    for row in range(len(visiting)):
+        cells = range(np.uint64(indptr[row]), np.uint64(indptr[row + 1]))
+        length = histories[row + 1] - histories[row]
+        log_length = np.log(1 + length) / 3
+        for cell in cells:
+            sold = sales[items[cell]]
+            situation[ALWAYS, cell] = 1
+            situation[VISIT, cell] = visiting[row]
+            situation[NO_HISTORY, cell] = length == 0
+            situation[HISTORY_LENGTH, cell] = log_length
+            situation[UNSOLD_GATE, cell] = sold == 0
+            situation[SALES, cell] = np.log(np.float32(1) + sold) / most_sales
+        for signal in range(len(values)):
+            own, share, peak = values[signal], shares[signal], peaks[signal, row]
+            for cell in cells:
+                share[cell] = max(own[cell], np.float32(0)) / peak if peak > 0 else np.float32(-1)
+    return shares, situation
 
 
 @kernel
 def _expand(
     values: Weights, shares: Weights, situation: Weights, medians: Weights, personal: Mask
 ) -> tuple[Weights, Weights]:
-    n_rows, n_signals = values.shape
-    features = np.zeros((n_rows, n_signals + 1, _N_FEATURES), np.float32)
-    gates = np.empty((n_rows, situation.shape[1] + 1), np.float32)
-    one, ten = np.float32(1), np.float32(10)
-    for row in range(n_rows):
-        agreement, speaking = 0.0, 0
-        for signal in range(n_signals):
-            speaking += personal[signal] and shares[row, signal] >= 0
-            if values[row, signal] > 0:
-                root, size = np.sqrt(shares[row, signal]), values[row, signal] / medians[signal]
-                features[row, signal, 0] = root
-                features[row, signal, 1] = np.sqrt(root)
-                features[row, signal, 2] = np.log(one + size) / 2
-                features[row, signal, 3] = np.log(one + ten * size) / 4
-                agreement += root * personal[signal]
-        features[row, n_signals, 0] = situation[row, _UNSOLD]
-        for gate in range(situation.shape[1]):
-            gates[row, gate] = situation[row, gate]
-        gates[row, -1] = agreement / max(speaking, 1)
+    """The last two features still lack their logarithm."""
+    n_signals, size = values.shape
+    features = np.empty((_N_FEATURES, n_signals + 1, size), np.float32)
+    gates, speaking = np.zeros((_N_GATES, size), np.float32), np.zeros(size, np.float32)
+    zero, one, ten, agreement = np.float32(0), np.float32(1), np.float32(10), gates[AGREEMENT]
+    for signal in range(n_signals):
+        value, share, scale = values[signal], shares[signal], one / medians[signal]
+        root, fourth_root = features[0, signal], features[1, signal]
+        gentle, steep = features[2, signal], features[3, signal]
+        for cell in range(size):
+            root[cell] = np.sqrt(max(share[cell], zero))
+            fourth_root[cell] = np.sqrt(root[cell])
+        for cell in range(size):
+            usual = max(value[cell], zero) * scale
+            gentle[cell] = np.sqrt(one + usual)
+            steep[cell] = np.sqrt(np.sqrt(one + ten * usual))
+        for cell in range(size if personal[signal] else 0):
+            agreement[cell] += root[cell]
+            speaking[cell] += np.float32(share[cell] >= 0)
+    for cell in range(size):
+        features[0, n_signals, cell] = situation[UNSOLD_GATE, cell]
+        features[1, n_signals, cell] = 0
+        features[2, n_signals, cell] = features[3, n_signals, cell] = 1
+        agreement[cell] /= max(speaking[cell], one)
+    for gate in range(AGREEMENT):
+        for cell in range(size):
+            gates[gate, cell] = situation[gate, cell]
     return features, gates
 
 
 @kernel
-def _contributions(features: Weights, gates: Weights, weights: Weights) -> Weights:
+def _contributions(features: Weights, gates: Weights, weights: Weights) -> tuple[Weights, Weights]:
     """A loop and no BLAS, whose rounding would depend on the size of the batch."""
-    parts = np.zeros(features.shape[:2], np.float32)
-    for row in range(len(features)):
-        for signal in range(features.shape[1]):
-            if features[row, signal, 0] > 0:
-                part = np.float32(0)
-                for feature in range(_N_FEATURES):
-                    weight = np.float32(0)
-                    for gate in range(gates.shape[1]):
-                        weight += gates[row, gate] * weights[signal, feature, gate]
-                    part += weight * features[row, signal, feature]
-                parts[row, signal] = part
-    return parts
+    _, n_signals, size = features.shape
+    parts, scores = np.zeros((n_signals, size), np.float32), np.zeros(size, np.float32)
+    for signal in range(n_signals):
+        part = parts[signal]
+        for feature in range(_N_FEATURES):
+            value, by_gate = features[feature, signal], weights[signal, feature]
+            for cell in range(size):
+                weight = np.float32(0)
+                for gate in range(_N_GATES):
+                    weight += gates[gate, cell] * by_gate[gate]
+                part[cell] += weight * value[cell]
+        for cell in range(size):
+            scores[cell] += part[cell]
+    return parts, scores

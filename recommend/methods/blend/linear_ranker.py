@@ -1,6 +1,6 @@
 """The linear ranker: a weight for each signal, feature and gate, either fixed or trained."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +8,8 @@ import numpy as np
 from ....core.arrays import Mask, Weights, require
 from ....core.storage.serialisation import stored
 from ...base.link_weights import Approach
-from .features import FEATURES, GATES, SALES_GATES, CandidateFeatures
-from .signals import Signal
+from .features import FEATURES, GATES, SALES, UNSOLD_GATE, CandidateFeatures
+from .signals import RETIRED, Signal
 
 _LINK_TYPES: dict[Approach, tuple[str, ...]] = {
     "hybrid": ("content", "attributes", "catalogue", "purchases", "customers", "sales"),
@@ -48,12 +48,18 @@ class LinearRanker:
         return LinearRanker(tuple(signals), np.ones(len(signals), np.float32), weights)
 
     def reindexed(self, signals: Mapping[str, Signal]) -> "LinearRanker":
-        """These weights for another set of signals. A new signal has its fixed weight."""
+        """These weights for another set of signals.
+
+        A new signal has its fixed weight, and a retired one leaves its weights to its like.
+        """
         new = LinearRanker.fixed(signals)
         for row, name in enumerate(new.names):
             if name in self.names:
                 new.medians[row] = self.medians[self.names.index(name)]
                 new.weights[row] = self.weights[self.names.index(name)]
+        for row, name in enumerate(self.names):
+            if RETIRED.get(name) in signals:
+                new.weights[new.names.index(RETIRED[name])] += self.weights[row]
         new.weights[-1] = self.weights[-1]
         return new
 
@@ -70,16 +76,16 @@ def of_approach(signals: Mapping[str, Signal], approach: Approach) -> dict[str, 
     return {name: one for name, one in signals.items() if one.link_type in _LINK_TYPES[approach]}
 
 
-def personal(signals: Sequence[Signal]) -> Mask:
+def personal(signals: Mapping[str, Signal]) -> Mask:
     """Which signals depend on the shopper."""
-    return np.array([one.link_type not in ("sales", "catalogue") for one in signals], bool)
+    return np.array([one.link_type not in ("sales", "catalogue") for one in signals.values()], bool)
 
 
 def expanded(
-    candidates: CandidateFeatures, medians: Weights, signals: Sequence[Signal], approach: Approach
+    candidates: CandidateFeatures, medians: Weights, personal: Mask, approach: Approach
 ) -> tuple[Weights, Weights]:
     """Features and gates. The content approach may not know an item's sales even through a gate."""
-    features, gates = candidates.expand(medians, personal(signals))
+    features, gates = candidates.expand(medians, personal)
     if approach == "content":
-        features[:, -1] = gates[:, SALES_GATES] = 0
+        features[:, -1] = gates[UNSOLD_GATE] = gates[SALES] = 0
     return features, gates

@@ -3,25 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self, get_args
 
 import numpy as np
 
-from ....core.arrays import Indices, Weights, require
+from ....core.arrays import Indices, Mask, Weights, require
 from ....core.errors import InputError
 from ....core.runtime.progress import step
 from ....core.sparse.links import Links
+from ....core.sparse.products import cells_of
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
-from ...base.link_weights import LinkWeights
+from ...base.link_weights import UNCHANGED, Approach, LinkWeights
 from ...base.method_settings import MethodSettings
 from ...base.query import Batch
 from ...base.scorer import Evidence, Scores
-from .candidates import DEPTH, select_candidates
+from .candidates import select_candidates
 from .explanation import Explainer
-from .features import CandidateFeatures, contributions
+from .features import AGREEMENT, CandidateFeatures, contributions
 from .linear_ranker import LinearRanker, expanded, of_approach, personal
-from .signals import Signal, Signals, derive_signals
+from .signals import RETIRED, Signal, Signals, derive_signals
 from .training.report import TrainingReport
 
 
@@ -50,7 +51,7 @@ class Blend:
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         signals = _derived(graph)
-        if unknown := [name for name in settings.blend.without if name not in signals]:
+        if unknown := [name for name in settings.blend.without if name not in {*signals, *RETIRED}]:
             raise InputError(
                 f"There is no signal {unknown[0]!r}. This shop has: {', '.join(signals)}."
             )
@@ -82,37 +83,52 @@ class Blend:
         return self.training.rankers if self.training else fixed
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        signals, medians, weights = self._in_use(batch)
-        used = list(signals.values())
-        # Nothing is known of a blank query, so it gets plain best sellers from the request path.
-        depths = [0 if query.blank else max(DEPTH, batch.depth // 5) for query in batch.queries]
-        chosen = select_candidates(graph, used, batch, depths)
+        mix = self._mix(batch.approach, batch.weights)
+        chosen = select_candidates(graph, mix.signals, batch)
         candidates = CandidateFeatures.of(graph, batch, chosen)
-        parts = contributions(*expanded(candidates, medians, used, batch.approach), weights)
-        explainer = Explainer(graph, signals)
+        features, gates = expanded(candidates, mix.medians, mix.personal, batch.approach)
+        parts, scores = contributions(features, gates, mix.weights)
+        links = Links(chosen.indptr, chosen.items, scores, graph.n_items)
 
-        def why(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
-            start, stop = chosen.indptr[row : row + 2]
-            rows = start + chosen.items[start:stop].searchsorted(items)
-            query, shares = batch.queries[row], candidates.shares[rows]
-            return explainer.explain(query, items, parts[rows], shares, whole)
+        def explain(rows: Indices, items: Indices, whole: bool) -> list[list[Evidence]]:
+            cells = cells_of(links, rows, items)
+            tables = parts.take(cells, axis=1), candidates.shares.take(cells, axis=1)
+            return mix.explainer.explain(graph, batch, rows, items, *tables, whole)
 
-        links = Links(chosen.indptr, chosen.items, parts.sum(axis=1), graph.n_items)
-        return Scores(links, why, impersonal=chosen.values[:, personal(used)].sum(axis=1) == 0)
+        return Scores(links, explain, impersonal=gates[AGREEMENT] == 0, needs_a_shopper=True)
 
-    def _in_use(self, batch: Batch) -> tuple[dict[str, Signal], Weights, Weights]:
-        """The signals that a request leaves on, with their medians and their weights."""
-        signals = of_approach(self.signals, batch.approach)
-        factors = {name: _factor(name, signal, batch.weights) for name, signal in signals.items()}
+    def _mix(self, approach: Approach, weights: LinkWeights) -> "_Mix":
+        if weights is UNCHANGED:
+            return self._usual_mixes[approach]
+        return _Mix.of(self, approach, weights)
+
+    @cached_property
+    def _usual_mixes(self) -> dict[Approach, "_Mix"]:
+        return {approach: _Mix.of(self, approach, UNCHANGED) for approach in get_args(Approach)}
+
+
+class _Mix(NamedTuple):
+    """The signals that a request leaves on, and what the ranker needs to know of them."""
+
+    signals: list[Signal]
+    personal: Mask
+    medians: Weights
+    weights: Weights
+    explainer: Explainer
+
+    @staticmethod
+    def of(blend: Blend, approach: Approach, asked: LinkWeights) -> "_Mix":
+        signals = of_approach(blend.signals, approach)
+        factors = {name: _factor(name, signal, asked) for name, signal in signals.items()}
         signals = {name: signal for name, signal in signals.items() if factors[name]}
-        ranker = self.rankers.get(batch.approach, self.rankers["hybrid"])
-        if ranker.names == tuple(signals) and set(factors.values()) == {1}:
-            return signals, ranker.medians, ranker.weights
-        ranker, fixed = ranker.reindexed(signals), LinearRanker.fixed(signals)
+        ranker = blend.rankers.get(approach, blend.rankers["hybrid"]).reindexed(signals)
         factor = np.array([*map(factors.get, signals), 1], np.float32)[:, None, None]
         # To ask for more of a signal must favour it, even where history gave it no weight.
-        weights = np.minimum(factor, 1) * ranker.weights + np.maximum(factor - 1, 0) * fixed.weights
-        return signals, ranker.medians, weights
+        extra = np.maximum(factor - 1, 0) * LinearRanker.fixed(signals).weights
+        weights = np.minimum(factor, 1) * ranker.weights + extra
+        return _Mix(
+            [*signals.values()], personal(signals), ranker.medians, weights, Explainer(signals)
+        )
 
 
 def _derived(graph: Graph) -> Signals:

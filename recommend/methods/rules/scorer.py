@@ -12,7 +12,7 @@ from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.method_settings import MethodSettings
 from ...base.query import Batch, Query
-from ...base.scorer import Evidence, Scores, strongest_first
+from ...base.scorer import Evidence, Scores, row_by_row, strongest_first
 from .mining import RuleKind, RuleSet, ThresholdError, rules_of
 
 
@@ -85,4 +85,6 @@ class Rules:
                 for item in items.tolist()
             ]
 
-        return Scores(sum(fired.values(), Links.empty(len(batch), graph.n_items)), explain)
+        return Scores(
+            sum(fired.values(), Links.empty(len(batch), graph.n_items)), row_by_row(explain)
+        )

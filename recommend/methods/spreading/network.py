@@ -74,6 +74,10 @@ class Network:
                 graph.min_shoppers,
             )
 
+    def __getstate__(self) -> dict[str, object]:
+        """For a cluster's workers, which cannot be sent the cache."""
+        return {name: value for name, value in vars(self).items() if name != "_remembered"}
+
     @cached_property
     def _remembered(self) -> Callable[..., Links]:
         return lru_cache(WEIGHTINGS_KEPT)(self._joined)

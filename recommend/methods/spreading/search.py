@@ -12,7 +12,7 @@ from ...base.graph import Graph
 from ...base.link_weights import LinkWeights
 from ...base.method_settings import NetworkSettings
 from ...base.query import Batch
-from ...base.scorer import Evidence, Scores
+from ...base.scorer import Evidence, Scores, row_by_row
 from ..item_similarity import why_alike
 from .network import Network, Start
 
@@ -43,7 +43,7 @@ def search_scores(
             for item, score in zip(items.tolist(), scores[row, items], strict=True)
         ]
 
-    return Scores(Links.of(scores), explain)
+    return Scores(Links.of(scores), row_by_row(explain))
 
 
 def ancestors(parents: Indices, node: int) -> list[int]:

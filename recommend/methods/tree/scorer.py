@@ -16,7 +16,7 @@ from ...base.graph import Graph
 from ...base.link_weights import LinkWeights
 from ...base.method_settings import MethodSettings, TreeSettings
 from ...base.query import Batch, Query
-from ...base.scorer import Evidence, Scores
+from ...base.scorer import Evidence, Scores, row_by_row
 from ..item_similarity import alike, most_alike, why_alike
 from .category_tree import CategoryTree, category_tree
 
@@ -62,7 +62,7 @@ class TreeMatching:
                 evidence.append([reason._replace(score=float(scores[row, item]))])
             return evidence
 
-        return Scores(Links.of(scores), explain)
+        return Scores(Links.of(scores), row_by_row(explain))
 
     def _as_layer(self, products: ProductLayer) -> ProductLayer:
         """The product layer with a row for every node, so that nodes match as items do."""

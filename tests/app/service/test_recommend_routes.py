@@ -6,6 +6,7 @@ from typing import get_args
 import pytest
 
 from tuijian.app.cli import main
+from tuijian.app.service import lanes
 from tuijian.app.service.requests import RecommendBody, SimilarBody
 from tuijian.recommend import Recommender, Shopper
 from tuijian.recommend.methods import Method
@@ -104,6 +105,25 @@ def test_a_body_has_every_keyword_of_the_library():
     assert set(RecommendBody.model_fields) == keywords(Recommender.recommend)
     assert set(RecommendBody.model_fields) >= {field.name for field in fields(Shopper)}
     assert set(SimilarBody.model_fields) == keywords(Recommender.similar)
+
+
+@pytest.mark.parametrize(
+    ("address", "on_a_thread"),
+    [
+        ("recommend?customer=M0042&category=文學", False),
+        ("similar?item=B001", False),
+        ("recommend?search=密室", True),
+        ("recommend?item=B001&method=direct", True),
+        ("similar?item=B001&k=200", True),
+    ],
+)
+def test_only_what_may_be_slow_goes_to_a_thread(client, monkeypatch, address, on_a_thread):
+    hops, run_sync = [], lanes.to_thread.run_sync
+    monkeypatch.setattr(
+        lanes.to_thread, "run_sync", lambda *a, **k: hops.append(1) or run_sync(*a, **k)
+    )
+    assert client.get(f"/v1/{address}").json()["items"]
+    assert bool(hops) == on_a_thread
 
 
 def test_an_empty_allow_list_allows_nothing(client):

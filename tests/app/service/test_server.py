@@ -80,6 +80,21 @@ def test_workers_sum_their_metrics_and_keep_secrets_out_of_logs(model, running, 
         assert not re.search(f"M0042|M9999|{token}", text)
 
 
+@pytest.mark.parametrize(
+    ("words", "text", "workers"), [([], "", 3), ([], "workers = 1", 1), (["--workers", "2"], "", 2)]
+)
+def test_there_is_a_worker_for_each_core_unless_told(
+    model, monkeypatch, tmp_path, words, text, workers
+):
+    served, config = [], tmp_path / "settings.toml"
+    config.write_text(f"[serve]\n{text}")
+    monkeypatch.setenv("TUIJIAN_THREADS", "3")
+    monkeypatch.setattr("tuijian.app.service.serve", lambda _, given, **__: served.append(given))
+    with pytest.raises(SystemExit, match="0"):
+        main(["serve", str(model), "--config", str(config), *words])
+    assert [settings.workers for settings in served] == [workers]
+
+
 def test_the_demo_serves_its_page(running):
     with running("demo", "--serve") as (address, log):
         assert "Tuijian" in httpx.get(address, trust_env=False).text

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated
 
+from .....core.sparse.retrieval import InvertedIndex
 from .....core.storage.serialisation import OneOf
 from ....base.graph import Graph
 from .attributes import SharedValues
@@ -34,6 +35,13 @@ KINDS: dict[str, type[Signal]] = {
 }
 """By the name under which each is stored."""
 
+RETIRED = {
+    "votes": "shared buyers",
+    "latest content": "content links",
+    "sales, slow fade": "sales",
+}
+"""Signals that older models and settings files may name, and the one that is most like each."""
+
 Signals = Mapping[str, Annotated[Signal, OneOf(KINDS)]]
 """By the name that `tuijian info` and a breakdown show."""
 
@@ -43,5 +51,6 @@ def derive_signals(graph: Graph) -> dict[str, Signal]:
     purchases = without_outliers(graph, graph.purchases)
     shared = without_outliers(graph, graph.shared)
     support = graph.support(shared)
-    inputs = SignalInputs(graph, purchases, shared, support, walk_links(purchases, support))
+    walks, phrases = walk_links(purchases, support), InvertedIndex.of(graph.products.descriptors)
+    inputs = SignalInputs(graph, purchases, shared, support, walks, phrases)
     return {name: signal for kind in KINDS.values() for name, signal in kind.derive(inputs).items()}

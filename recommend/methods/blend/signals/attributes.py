@@ -6,23 +6,20 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from .....core.arrays import Indices, Weights
-from .....core.sparse.links import Links
-from .....core.sparse.products import spread
-from .....core.sparse.top_k import top_k_product
+from .....core.arrays import Indices
+from .....core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores
 from .....core.storage.serialisation import stored
 from ....base.attribution import nearest_sources
 from ....base.graph import Graph
-from ....base.query import Batch, Query
+from ....base.query import Batch
 from ....base.scorer import Evidence
-from ...item_similarity import shared_value
+from ...item_similarity import attribute_index, shared_value
 from .base import LinkType, SignalInputs
 
-VALUES_KEPT = 40
 _REASON_PRIORITIES = {"series": 8.0, "author": 4.0, "category": 0.5}
 
 
-@stored("name", "values", "postings")
+@stored("name", "index")
 @dataclass(frozen=True, eq=False)
 class SharedValues:
     """score(k) = Σ_j favour(j) · Σ_v value(j, v) · value(k, v) · idf(v)², for one attribute"""
@@ -30,8 +27,7 @@ class SharedValues:
     link_type: ClassVar[LinkType] = "attributes"
 
     name: str
-    values: Links
-    postings: Links
+    index: InvertedIndex
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
@@ -41,18 +37,18 @@ class SharedValues:
             if counts.max(initial=0) > 1:
                 idf = np.log1p(np.count_nonzero(attribute.values.degrees) / np.maximum(counts, 1))
                 values = attribute.values.scaled(columns=idf)
-                signals[f"same {name}"] = cls(name, values, values.T)
+                signals[f"same {name}"] = cls(name, attribute_index(inputs.graph, values))
         return signals
 
     @property
     def reason_priority(self) -> float:
         return _REASON_PRIORITIES.get(self.name, 0.1)
 
-    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
-        spread(top_k_product(batch.history, self.values, VALUES_KEPT), self.postings, scores)
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        return IndexSearch(batch.history, self.index.vectors, self.index)
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        sources = nearest_sources(graph, query, self.values, items)
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        sources = nearest_sources(graph, batch.history, self.index.vectors, rows, items)
         return [
             shared_value(graph.products, self.name, source, item)
             if source >= 0

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
-from .....core.arrays import Indices, Weights
+from .....core.arrays import Indices
 from .....core.data.baskets import BULK_ITEMS
 from .....core.sparse.links import Links
+from .....core.sparse.retrieval import InvertedIndex, LazyScores
 from .....core.sparse.support import Support
 from ....base.graph import Graph
-from ....base.query import Batch, Query
+from ....base.query import Batch
 from ....base.scorer import Evidence
 
 LinkType = Literal["content", "attributes", "purchases", "customers", "sales", "catalogue"]
@@ -29,6 +30,8 @@ class SignalInputs(NamedTuple):
     """What a link between two items needs."""
     walks: Links
     """Item to item, by RP3beta on those purchases."""
+    phrases: InvertedIndex
+    """Of the items' key phrases."""
 
 
 def without_outliers(graph: Graph, baskets: Links) -> Links:
@@ -39,7 +42,7 @@ def without_outliers(graph: Graph, baskets: Links) -> Links:
 
 
 class Signal(Protocol):
-    """One way to score every item for a shopper. A `@stored` dataclass, saved with the model."""
+    """One way to score items for a shopper. A `@stored` dataclass, saved with the model."""
 
     link_type: ClassVar[LinkType]
 
@@ -53,10 +56,10 @@ class Signal(Protocol):
         """The signals of this kind, by name, that the shop's columns allow. Often one, or none."""
         ...
 
-    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
-        """Add to a table with a row for each query and a column for each item."""
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        """Query by item: gives each query's best items, and its values for given ones."""
         ...
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        """The strongest path of this kind to each of these items."""
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        """For each row of the batch and its item, the strongest path of this kind."""
         ...

@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from .....core.arrays import Indices, Weights
+import numpy as np
+
+from .....core.arrays import Indices
 from .....core.sparse.links import Links
-from .....core.sparse.products import spread
+from .....core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores
 from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
 from ....base.attribution import nearest_sources
 from ....base.graph import Graph
-from ....base.query import Batch, Query
+from ....base.query import Batch
 from ....base.scorer import Evidence
-from ...item_similarity import shared_phrases
+from ...topics import shared_topics
 from .base import LinkType, SignalInputs
 from .item_links import ItemLinks
-
-PHRASES_KEPT = 150
 
 
 class ContentLinks(ItemLinks):
@@ -28,35 +28,35 @@ class ContentLinks(ItemLinks):
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         links = inputs.graph.products.links
-        latest = {"latest content": cls(links, recency_decay=1.0)} if inputs.graph.span else {}
-        return {"content links": cls(links)} | latest if links.n_links else {}
+        return {"content links": cls(links)} if links.n_links else {}
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        return _phrases(graph, self.sources(graph, query, items), items)
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        return _phrases(graph, self.sources(graph, batch, rows, items), items)
 
 
-@stored("phrases", "postings")
+@stored("phrases", "index")
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """score(k) = Σ_i profile(i) · d_ik, over the heaviest phrases i of all the shopper's items"""
+    """score(k) = Σ_j favour(j) · Σ_i d_ji · d_ki, where d_ji is the weight of phrase i in item j"""
 
     link_type: ClassVar[LinkType] = "content"
     reason_priority = 0.3
 
     phrases: Links
     """Item to the phrases that it adds to a profile."""
-    postings: Links
+    index: InvertedIndex
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         descriptors = inputs.graph.products.descriptors
-        return {"phrases": cls(descriptors, descriptors.T)} if descriptors.n_links else {}
+        return {"phrases": cls(descriptors, inputs.phrases)} if descriptors.n_links else {}
 
-    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
-        spread(top_k_product(batch.history, self.phrases, PHRASES_KEPT), self.postings, scores)
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        return IndexSearch(batch.history, self.phrases, self.index)
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        return _phrases(graph, nearest_sources(graph, query, self.phrases, items), items)
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        sources = nearest_sources(graph, batch.history, self.phrases, rows, items)
+        return _phrases(graph, sources, items)
 
 
 class BuyersPhrases(Profile):
@@ -69,14 +69,15 @@ class BuyersPhrases(Profile):
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         descriptors = inputs.graph.products.descriptors
         phrases = top_k_product(top_k(inputs.walks, 50), descriptors, 50)
-        return {"buyers' phrases": cls(phrases, descriptors.T)} if phrases.n_links else {}
+        return {"buyers' phrases": cls(phrases, inputs.phrases)} if phrases.n_links else {}
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
         return [Evidence("taste", 0.0)] * len(items)
 
 
 def _phrases(graph: Graph, sources: list[int], items: Indices) -> list[Evidence]:
+    topics = shared_topics(graph.products, np.maximum(sources, 0), items)
     return [
-        shared_phrases(graph.products, source, item) if source >= 0 else Evidence("taste", 0.0)
-        for source, item in zip(sources, items.tolist(), strict=True)
+        Evidence("phrases", 0.0, (source,), words) if source >= 0 else Evidence("taste", 0.0)
+        for source, words in zip(sources, topics, strict=True)
     ]

@@ -6,19 +6,21 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from .....core.arrays import Indices, Weights
+from .....core.arrays import Indices
 from .....core.sparse.links import Links
-from .....core.sparse.products import spread
+from .....core.sparse.retrieval import LazyScores, Product
 from .....core.sparse.support import Support
-from .....core.sparse.top_k import top_k_product
+from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph
-from ....base.query import Batch, Query
+from ....base.query import Batch
 from ....base.scorer import Evidence
 from ...customer_similarity import attribute_postings, query_traits
 from .base import LinkType, SignalInputs
 
 NEAREST = 300
+HOLDERS_KEPT = 5000
+"""Of the customers with one value, those whom it describes best."""
 ITEMS_PER_VALUE = 1000
 
 
@@ -26,7 +28,7 @@ class _ByAttributes:
     link_type: ClassVar[LinkType] = "customers"
     reason_priority = 1.0
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
         return [Evidence("like_you", 0.0)] * len(items)
 
 
@@ -49,13 +51,14 @@ class DemographicKnn(_ByAttributes):
             return {}
         idf = np.log1p(inputs.graph.n_customers / np.maximum(postings.degrees, 1))
         profiles = _softened(postings).scaled(rows=idf).T.normalised()
-        return {"nearest customers": cls(profiles.T.scaled(rows=idf), purchases)}
+        holders = top_k(profiles.T.scaled(rows=idf), HOLDERS_KEPT)
+        return {"nearest customers": cls(holders, purchases)}
 
-    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
         traits = _softened(_traits(graph, batch))
         nearest = top_k_product(traits, self.postings, NEAREST, skip=batch.customers)
         votes = nearest.with_weights(nearest.weights**2)
-        spread(votes, self.purchases, scores, min_sources=graph.min_shoppers)
+        return Product(votes, self.purchases, graph.min_shoppers)
 
 
 @stored("lifts")
@@ -80,8 +83,8 @@ class Segments(_ByAttributes):
         support = Support.of(postings, purchases, inputs.graph.min_shoppers)
         return {"segments": cls(top_k_product(*sides, ITEMS_PER_VALUE, support=support))}
 
-    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
-        spread(_traits(graph, batch), self.lifts, scores)
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        return Product(_traits(graph, batch), self.lifts)
 
 
 def _traits(graph: Graph, batch: Batch) -> Links:

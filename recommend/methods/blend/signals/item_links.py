@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from .....core.arrays import Indices, Weights
+import numpy as np
+
+from .....core.arrays import Indices
 from .....core.sparse.links import Links
-from .....core.sparse.products import link_table, spread
+from .....core.sparse.retrieval import LazyScores, Product
 from .....core.storage.serialisation import stored
-from ....base.attribution import source_weights, strongest_sources
+from ....base.attribution import linked_sources
 from ....base.graph import Graph
-from ....base.query import Batch, Query
+from ....base.query import Batch
 from ....base.scorer import Evidence
 from .base import LinkType
 
@@ -29,20 +31,21 @@ class ItemLinks:
     links: Links
     recency_decay: float = 0.0
 
-    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
-        history = batch.history
-        if self.recency_decay:
-            history = history.with_weights(
-                history.weights / (1 + batch.steps) ** self.recency_decay
-            )
-        spread(history, self.links, scores)
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        return Product(self._amounts(batch), self.links)
 
-    def sources(self, graph: Graph, query: Query, items: Indices) -> list[int]:
-        amounts = source_weights(graph, query) / (1 + query.steps) ** self.recency_decay
-        return strongest_sources(link_table(self.links, query.items, items), query, amounts, items)
+    def sources(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[int]:
+        return linked_sources(graph, self._amounts(batch), self.links, rows, items)
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
         return [
             Evidence(self.sentence, 0.0, (source,)) if source >= 0 else Evidence("taste", 0.0)
-            for source in self.sources(graph, query, items)
+            for source in self.sources(graph, batch, rows, items)
         ]
+
+    def _amounts(self, batch: Batch) -> Links:
+        history = batch.history
+        if not self.recency_decay:
+            return history
+        amounts = history.weights / (1 + batch.steps) ** np.float32(self.recency_decay)
+        return Links(history.indptr, history.indices, amounts, history.n_columns)

@@ -34,15 +34,13 @@ def walk_links(baskets: Links, support: Support) -> Links:
 
 
 class RP3beta(ItemLinks):
-    """The walk through whole histories: as it is, with one vote for each item, and latest first."""
+    """The walk through whole histories: from all the shopper's items, and mostly the latest."""
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         walks = inputs.walks
-        if not walks.n_links:
-            return {}
         latest = {"latest buyers": cls(walks, recency_decay=1.0)} if inputs.graph.span else {}
-        return {"shared buyers": cls(walks), "votes": cls(walks.normalised(1))} | latest
+        return {"shared buyers": cls(walks)} | latest if walks.n_links else {}
 
 
 class SameOrder(ItemLinks):

@@ -10,7 +10,7 @@ from .....core.arrays import Weights
 from .....core.runtime.jit import kernel
 from .....core.runtime.parallel import map_ranges
 from .....core.sparse.links import Arrays, Links
-from .....core.sparse.top_k import ROWS_PER_TASK, top_k_product
+from .....core.sparse.top_k import ROWS_PER_TASK, top_k, top_k_product
 from .base import SignalInputs
 from .item_links import ItemLinks
 
@@ -18,6 +18,8 @@ PREDICTORS = 120
 MIN_SHARED = 0.002
 """The share of a predictor's buyers who must have bought the item."""
 SWEEPS = 3
+PREDICTED = 400
+"""The most items that one item predicts."""
 
 
 class SparseEase(ItemLinks):
@@ -52,7 +54,7 @@ class SparseEase(ItemLinks):
             task, predictors.n_rows, ROWS_PER_TASK, "Weighing predictors", distribute=True
         )
         weights = np.concatenate(list(parts))
-        return {"regression": cls(predictors.with_weights(weights).T)}
+        return {"regression": cls(top_k(predictors.with_weights(weights).T, PREDICTED))}
 
 
 def _solve_rows(

@@ -9,12 +9,13 @@ from threadpoolctl import threadpool_limits
 
 from .....core.arrays import Indices, Weights, require, within
 from .....core.runtime.jit import kernel
-from .....core.sparse.links import Links
-from .....core.sparse.products import spread
+from .....core.sparse.links import Arrays, Links
+from .....core.sparse.retrieval import LazyScores, Product
 from .....core.sparse.top_k import best_positive
+from .....core.sparse.workspace import workspace
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph
-from ....base.query import Batch, Query
+from ....base.query import Batch
 from ....base.scorer import Evidence
 from .base import LinkType, SignalInputs
 from .item_links import ItemLinks
@@ -59,16 +60,16 @@ class TruncatedSvd:
         outward = np.ascontiguousarray(vectors.T * popularity[head], np.float32)
         return {"broad tastes": cls(head, Links.of(inward), outward, inputs.walks)}
 
-    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
-        tastes = np.zeros((len(batch), len(self.outward)), np.float32)
-        spread(batch.history, self.inward, tastes)
-        _add_products(tastes, self.outward, self.head, scores)
-        if graph.min_shoppers > 1:
-            # Factors also link items that only one shopper has together.
-            scores *= spread(batch.history, self.walks) > 0
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        # Factors also link items that only one shopper has together, so a walk must lead there too.
+        walks, masked = self.walks.arrays, graph.min_shoppers > 1
+        factors, space = (self.inward.arrays, self.outward), workspace(graph.n_items)
+        rows = _head_scores(batch.history.arrays, *factors, self.head, walks, masked, space)
+        each_row = Links.picking(np.arange(len(batch), dtype=np.int32), len(batch))
+        return Product(each_row, Links(*rows, graph.n_items))
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        return ItemLinks(self.walks).why(graph, query, items)
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        return ItemLinks(self.walks).why(graph, batch, rows, items)
 
     def check(self) -> None:
         require(
@@ -88,13 +89,36 @@ def _leading(buyers: Links) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _add_products(tastes: Weights, outward: Weights, head: Indices, scores: Weights) -> None:
-    """A loop and no BLAS, whose rounding would depend on the size of the batch."""
-    for row in range(len(tastes)):
-        sums = np.zeros(len(head), np.float32)
+def _head_scores(
+    history: Arrays,
+    inward: Arrays,
+    outward: Weights,
+    head: Indices,
+    walks: Arrays,
+    masked: bool,
+    space: Weights,
+) -> Arrays:
+    """The positive scores. A loop and no BLAS, whose rounding would depend on the batch's size."""
+    (bounds, owned, favour), reached = history, space[2]
+    indptr, size = np.zeros_like(bounds), (len(bounds) - 1) * len(head) + 1
+    items, scores = np.empty(size, np.int32), np.empty(size, np.float32)
+    for row in range(len(bounds) - 1):
+        tastes, sums = np.zeros(len(outward), np.float32), np.zeros(len(head), np.float32)
+        for item in head:
+            reached[np.uint32(item)] = not masked
+        for link in range(bounds[row], bounds[row + 1]):
+            item = owned[link]
+            for cell in range(np.uint64(inward[0][item]), np.uint64(inward[0][item + 1])):
+                tastes[np.uint32(inward[1][cell])] += favour[link] * inward[2][cell]
+            for cell in range(np.uint64(walks[0][item]), np.uint64(walks[0][item + 1])):
+                reached[np.uint32(walks[1][cell])] = 1
         for factor in range(len(outward)):
-            taste, loadings = tastes[row, factor], outward[factor]
+            taste, loadings = tastes[factor], outward[factor]
             for i in range(len(head)):
                 sums[i] += taste * loadings[i]
+        last = np.uint64(indptr[row])
         for i in range(len(head)):
-            scores[row, head[i]] += sums[i]
+            items[last], scores[last] = head[i], sums[i]
+            last += np.uint64((sums[i] > 0) & (reached[np.uint32(head[i])] > 0))
+        indptr[row + 1] = last
+    return indptr, items[: indptr[-1]], scores[: indptr[-1]]

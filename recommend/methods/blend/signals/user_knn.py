@@ -6,24 +6,28 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from .....core.arrays import Indices, Weights
+from .....core.arrays import Indices
 from .....core.sparse.links import Links
-from .....core.sparse.products import spread
-from .....core.sparse.top_k import top_k_product
+from .....core.sparse.retrieval import LazyScores, Product
+from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph
-from ....base.query import Batch, Query
+from ....base.query import Batch
 from ....base.scorer import Evidence
 from .base import LinkType, SignalInputs
 from .item_links import ItemLinks
 
-NEAREST = 200
+NEAREST = 60
+BUYERS_KEPT = 200
+"""Of an item's buyers, those with the shortest histories count."""
+LONGEST = 300
+"""A shopper with more items than this is nobody's neighbour."""
 
 
 @stored("buyers", "purchases", "walks")
 @dataclass(frozen=True, eq=False)
 class UserKnn:
-    """score(k) = Σ_s sim(s)² · favour(s, k), over the 200 shoppers s with the highest
+    """score(k) = Σ_s sim(s)² · favour(s, k), over the 60 shoppers s with the highest
 
     sim(s) = Σ_j favour(j) · favour(s, j) · idf(j) / √size_s
     """
@@ -40,16 +44,16 @@ class UserKnn:
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         if not inputs.walks.n_links:
             return {}
-        sizes = inputs.purchases.degrees
-        purchases = inputs.shared.where((inputs.shared.degrees > 1)[inputs.shared.rows])
+        sizes, lengths = inputs.purchases.degrees, inputs.shared.degrees
+        purchases = inputs.shared.where(((lengths > 1) & (lengths <= LONGEST))[inputs.shared.rows])
         idf = np.log1p(np.count_nonzero(sizes) / np.maximum(inputs.purchases.T.degrees, 1))
-        buyers = purchases.T.scaled(idf, np.maximum(sizes, 1) ** -0.5)
+        buyers = top_k(purchases.T.scaled(idf, np.maximum(sizes, 1) ** -0.5), BUYERS_KEPT)
         return {"nearest shoppers": cls(buyers, purchases, inputs.walks)}
 
-    def add_scores(self, graph: Graph, batch: Batch, scores: Weights) -> None:
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
         nearest = top_k_product(batch.history, self.buyers, NEAREST, skip=batch.customers)
         votes = nearest.with_weights(nearest.weights**2)
-        spread(votes, self.purchases, scores, min_sources=graph.min_shoppers)
+        return Product(votes, self.purchases, graph.min_shoppers)
 
-    def why(self, graph: Graph, query: Query, items: Indices) -> list[Evidence]:
-        return ItemLinks(self.walks).why(graph, query, items)
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        return ItemLinks(self.walks).why(graph, batch, rows, items)

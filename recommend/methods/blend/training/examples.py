@@ -9,6 +9,7 @@ import numpy as np
 from .....core.arrays import Indices, Mask, Weights, ranks_within
 from .....core.ndcg import ndcg
 from .....core.runtime.parallel import map_ranges
+from .....core.sparse.links import sets_of
 from ....base.graph import Graph
 from ....base.query import Batch
 from ..candidates import DEPTH, select_candidates
@@ -63,8 +64,8 @@ def labelled(
 ) -> Examples:
     """These requests of a hold-out, with all their candidates."""
     queries, answers = holdout.queries[start:stop], holdout.answers[start:stop]
-    batch = Batch(queries, holdout.allowed, [query.items for query in queries], DEPTH)
-    chosen = select_candidates(graph, signals, batch, [DEPTH] * len(queries))
+    batch = Batch(queries, holdout.allowed, sets_of([query.items for query in queries]), DEPTH)
+    chosen = select_candidates(graph, signals, batch)
     sizes, n_answers = np.diff(chosen.indptr), np.array([len(one) for one in answers], np.int32)
     firsts = np.arange(len(queries)) * graph.n_items
     offered = np.repeat(firsts, sizes) + chosen.items
@@ -92,7 +93,7 @@ def _batch_of_examples(
 def _with_sampled_negatives(examples: Examples, seed: int) -> Examples:
     """Negative sampling. Wrong candidates that many signals favour teach most, so more are kept."""
     request, relevant, n_requests = examples.request, examples.relevant, len(examples.sizes)
-    appeal = np.maximum(examples.candidates.shares, 1e-6).sum(axis=1) ** 1.5
+    appeal = np.maximum(examples.candidates.shares, 1e-6).sum(axis=0) ** 1.5
     sampling_rate = np.minimum(NEGATIVES_KEPT * appeal / np.bincount(request, appeal)[request], 1)
     sampling_rate[relevant] = 1
     answerable = np.bincount(request[relevant], minlength=n_requests) > 0
@@ -110,15 +111,10 @@ def _with_sampled_negatives(examples: Examples, seed: int) -> Examples:
 
 def joined(parts: Sequence[Examples]) -> Examples:
     """Several batches of examples as one."""
-
-    def column(owners: Sequence[object], name: str) -> np.ndarray:
-        return np.concatenate([getattr(owner, name) for owner in owners])
-
-    tables = [part.candidates for part in parts]
-    candidates = CandidateFeatures(
-        *(column(tables, name) for name in ("values", "shares", "situation"))
-    )
-    rest = (column(parts, name) for name in ("sizes", "n_answers", "relevant", "sampling_rate"))
+    tables = zip(*(part.candidates for part in parts), strict=True)
+    candidates = CandidateFeatures(*(np.hstack(table) for table in tables))
+    names = "sizes", "n_answers", "relevant", "sampling_rate"
+    rest = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
     return Examples(parts[0].situation, parts[0].for_validation, candidates, *rest)
 
 

@@ -12,7 +12,7 @@ from ....base.graph import Graph
 from ....base.link_weights import Approach
 from ....base.method_settings import MethodSettings
 from ..features import contributions
-from ..linear_ranker import LinearRanker, expanded, of_approach
+from ..linear_ranker import LinearRanker, expanded, of_approach, personal
 from ..signals import Signals, derive_signals
 from .examples import Examples, examples_of, joined, mean_ndcg
 from .holdout import MAX_REQUESTS, folds
@@ -69,21 +69,19 @@ def holdout_examples(
 
 def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybrid") -> LinearRanker:
     """Train one approach's ranker, starting from the fixed weights."""
-    columns = (column[column > 0] for column in examples.candidates.values[::7].T)
+    columns = (column[column > 0] for column in examples.candidates.values[:, ::7])
     medians = np.array([np.median(column) if len(column) else 1 for column in columns], np.float32)
     fixed = LinearRanker.fixed(signals)
-    features, gates = expanded(examples.candidates, medians, list(signals.values()), approach)
+    features, gates = expanded(examples.candidates, medians, personal(signals), approach)
     return replace(
         fixed, medians=medians, weights=fit_weights(features, gates, examples, fixed.weights)
     )
 
 
 def parts_of(examples: Examples, signals: Signals, ranker: LinearRanker) -> Weights:
-    """Each signal's part of each candidate's score."""
-    features, gates = expanded(
-        examples.candidates, ranker.medians, list(signals.values()), "hybrid"
-    )
-    return contributions(features, gates, ranker.weights)
+    """Candidate by signal: its part of the score."""
+    features, gates = expanded(examples.candidates, ranker.medians, personal(signals), "hybrid")
+    return contributions(features, gates, ranker.weights)[0].T
 
 
 def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[str, float]:
@@ -99,9 +97,9 @@ def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[s
 
 
 def _validated(examples: Examples, signals: Signals, ranker: LinearRanker) -> ValidationScore:
-    sales = examples.candidates.values[:, [one.link_type == "sales" for one in signals.values()]]
+    sales = examples.candidates.values[[one.link_type == "sales" for one in signals.values()]]
     best_sellers = max(
-        (mean_ndcg(examples, column) for column in sales.T if column.any()), default=0.0
+        (mean_ndcg(examples, column) for column in sales if column.any()), default=0.0
     )
     blend = mean_ndcg(examples, parts_of(examples, signals, ranker).sum(axis=1))
     return ValidationScore(

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from .....core.arrays import DAY, NO_TIME, Indices, Mask
+from .....core.sparse.allowed import Allowed
 from .....core.sparse.links import Links
 from ....base.graph import Graph, build_graph
 from ....base.method_settings import MethodSettings
@@ -32,7 +33,7 @@ class HoldoutSet:
     """Requests of one situation, each with the items that would have been right."""
 
     situation: str
-    allowed: Mask
+    allowed: Allowed
     queries: list[Query]
     answers: list[Indices]
 
@@ -116,8 +117,11 @@ def _fold(
         "strangers": _customers(inner, ~known & bool(graph.customers.attributes), answers, rng),
         "new items": _customers(inner, known, new_answers, rng),
     }
+    offers = {"new items": Allowed(on_offer).narrowed(new)}
     holdouts = [
-        _holdout(situation, on_offer & (new == (situation == "new items")), some, wanted[situation])
+        _holdout(
+            situation, offers.get(situation, Allowed(on_offer & ~new)), some, wanted[situation]
+        )
         for situation, some in examples.items()
     ]
     return Fold(inner, holdouts)
@@ -143,12 +147,14 @@ def _customers(
         yield query_of(inner, int(customer)), answers.row(customer)[0]
 
 
-def _holdout(situation: str, allowed: Mask, examples: Iterator[Request], most: int) -> HoldoutSet:
+def _holdout(
+    situation: str, allowed: Allowed, examples: Iterator[Request], most: int
+) -> HoldoutSet:
     queries, answers = [], []
     for query, relevant in examples:
         if len(queries) == most:
             break
-        relevant = np.setdiff1d(relevant[allowed[relevant]], query.items, assume_unique=True)
+        relevant = np.setdiff1d(relevant[allowed.mask[relevant]], query.items, assume_unique=True)
         if len(relevant) and not query.blank:
             queries.append(query)
             answers.append(relevant)

@@ -21,7 +21,7 @@ def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: We
     A request's w is its number of relevant candidates to the power 0.3. A candidate that was kept
     with probability p stands for 1/p of its kind.
     """
-    table = features.reshape(len(features), -1)
+    table, gates = np.ascontiguousarray(features.T).reshape(gates.shape[1], -1), gates.T.copy()
     sizes, starts = examples.sizes, np.cumsum(examples.sizes) - examples.sizes
     n_relevant = np.add.reduceat(examples.relevant.astype(np.float32), starts)
     worth = n_relevant**0.3 / np.mean(n_relevant**0.3)

@@ -159,3 +159,9 @@ def test_leaving_out_an_unknown_signal_lists_the_known_ones(events_of):
             events=events_of({"a": "AB", "b": "AB"}),
             config={"recommend": {"blend": {"without": ["luck"]}}},
         )
+
+
+def test_leaving_out_a_retired_signal_changes_nothing(events_of):
+    events = events_of({"a": "AB", "b": "AB"})
+    shop = build(events=events, config={"recommend": {"blend": {"without": ["votes"]}}})
+    assert shop.recommend(items=["A"]) == build(events=events).recommend(items=["A"])

@@ -1,14 +1,13 @@
-"""Each signal and each kernel of the blend against its formula on dense arrays."""
+"""Each signal of the blend against its formula on dense arrays."""
 
 import numpy as np
 import polars as pl
 import pytest
 
 from tuijian.app import build
-from tuijian.recommend.base.attribution import strongest_sources
-from tuijian.recommend.base.query import Batch, Query, query_of
-from tuijian.recommend.methods.blend.candidates import select_candidates
-from tuijian.recommend.methods.blend.features import CandidateFeatures, contributions
+from tuijian.core.sparse.allowed import Allowed
+from tuijian.core.sparse.links import sets_of
+from tuijian.recommend.base.query import Batch, query_of
 from tuijian.recommend.methods.blend.signals import derive_signals
 
 FIXED = {"recommend": {"min_shoppers": 1, "blend": {"learn": False}}}
@@ -20,14 +19,16 @@ def graph_of(matrix, **tables):
     return build(events=pl.DataFrame(events), config=FIXED, **tables).model.graph
 
 
-def batch_of(graph, *queries):
-    return Batch(queries, np.ones(graph.n_items, bool), [query.items for query in queries], 10)
+def values_of(graph, signal, query):
+    """A signal's value for every item."""
+    batch = Batch([query], Allowed(np.ones(graph.n_items, bool)), sets_of([query.items]), 10)
+    values, everything = np.zeros(graph.n_items, np.float32), np.arange(graph.n_items)
+    signal.scores(graph, batch).evaluate(sets_of([everything]), values)
+    return values
 
 
 def scores_of(graph, name, query):
-    scores = np.zeros((1, graph.n_items), np.float32)
-    derive_signals(graph)[name].add_scores(graph, batch_of(graph, query), scores)
-    return scores[0]
+    return values_of(graph, derive_signals(graph)[name], query)
 
 
 @pytest.fixture(params=range(3))
@@ -43,12 +44,9 @@ def matrix(rng):
 
 
 def test_shared_buyers_is_rp3beta(matrix):
-    sales, sizes = matrix.sum(axis=0), matrix.sum(axis=1)
-    links = (matrix.T / sales[:, None] ** 0.6) @ (matrix / sizes[:, None] ** 0.6) / sales**0.3
-    np.fill_diagonal(links, 0)
     graph = graph_of(matrix)
     found = scores_of(graph, "shared buyers", query_of(graph, 3))
-    assert found == pytest.approx(matrix[3] @ links, rel=1e-4)
+    assert found == pytest.approx(matrix[3] @ walk(matrix), rel=1e-4)
 
 
 def test_regression_solves_each_items_ridge_regression(matrix):
@@ -63,7 +61,7 @@ def test_regression_solves_each_items_ridge_regression(matrix):
     graph = graph_of(matrix)
     found = scores_of(graph, "regression", query_of(graph, 3))
     # Three sweeps come within a percent of the largest score.
-    assert found == pytest.approx(matrix[3] @ links, abs=0.01 * float(found.max()))
+    assert found == pytest.approx(matrix[3] @ links.clip(0), abs=0.01 * float(found.max()))
 
 
 def test_nearest_shoppers_leaves_the_shopper_out(matrix):
@@ -82,7 +80,7 @@ def test_broad_tastes_is_a_truncated_svd():
     kept = vectors[:32].T * np.sqrt(1 - 0.8 * values[31] ** 2 / values[:32] ** 2)
     graph = graph_of(matrix)
     found = scores_of(graph, "broad tastes", query_of(graph, 3))
-    assert found == pytest.approx((matrix[3] / fame) @ kept @ kept.T * fame, abs=1e-3)
+    assert found == pytest.approx(((matrix[3] / fame) @ kept @ kept.T * fame).clip(0), abs=1e-3)
 
 
 def test_segments_is_a_smoothed_lift(matrix):
@@ -102,46 +100,67 @@ def test_next_item_looks_forward_and_mostly_from_the_latest():
     assert (a, c) == (0, 0) and d == pytest.approx(4 * b) and b > 0
 
 
-class Given:
-    def __init__(self, values):
-        self.values = values
-
-    def add_scores(self, graph, batch, scores):
-        scores += self.values
-
-
-def test_candidates_are_the_union_of_each_signals_best_allowed_items(rng):
-    graph, values = graph_of(np.eye(300)), rng.integers(-2, 9, (3, 300)).astype(np.float32)
-    query, allowed = query_of(graph, 5), rng.random(300) < 0.5
-    batch = Batch([query], allowed, [query.items], 10)
-    found = select_candidates(graph, [Given(row) for row in values], batch, [7])
-    open_items = [item for item in range(300) if allowed[item] and item != 5]
-    best = {item for row in values for item in sorted(open_items, key=lambda i: -row[i])[:7]}
-    assert found.items.tolist() == sorted(best)
-    assert found.values.tolist() == values[:, sorted(best)].T.clip(0).tolist()
-    assert found.peaks.tolist() == [[8, 8, 8]]
+@pytest.fixture(scope="module")
+def demo(tables):
+    """The demo's graph, its purchases as a table, and a member with a long history."""
+    graph = build(*tables, config=FIXED).model.graph
+    bought = graph.purchases.csr.toarray()
+    return graph, bought, query_of(graph, int(graph.purchases.degrees.argmax()))
 
 
-def test_a_score_is_features_times_gated_weights(rng):
-    values = (rng.random((20, 3)) * (rng.random((20, 3)) < 0.7)).astype(np.float32)
-    situation, weights = rng.random((20, 6), np.float32), rng.standard_normal((4, 4, 7), np.float32)
-    usual, shares = np.array([1, 2, 3], np.float32), values / 2
-    found = CandidateFeatures(values, shares, situation).expand(
-        usual, np.array([True, True, False])
-    )
-    size = values / usual
-    features = np.stack([shares**0.5, shares**0.25, np.log1p(size) / 2, np.log1p(10 * size) / 4], 2)
-    gates = np.column_stack([situation, np.sqrt(shares[:, :2]).mean(axis=1)])
-    expected = np.einsum("csf,cg,sfg->cs", features, gates, weights[:3])
-    assert contributions(*found, weights)[:, :3] == pytest.approx(expected, abs=1e-4)
+def walk(baskets):
+    sales, sizes = np.maximum(baskets.sum(axis=0), 1), np.maximum(baskets.sum(axis=1), 1)
+    links = (baskets.T / sales[:, None] ** 0.6) @ (baskets / sizes[:, None] ** 0.6) / sales**0.3
+    return links * (1 - np.eye(len(links)))
 
 
-def test_a_source_is_the_item_that_gives_the_most(rng):
-    dense = (rng.random((30, 30)) * (rng.random((30, 30)) < 0.2)).astype(np.float32)
-    sources, items = np.arange(5, dtype=np.int32), np.arange(5, 30, dtype=np.int32)
-    amounts = rng.random(5, np.float32)
-    query = Query(sources, amounts, np.zeros(5, np.float32))
-    given = amounts[:, None] * dense[:5, 5:]
-    expected = np.where(given.any(axis=0), given.argmax(axis=0), -1).tolist()
-    assert strongest_sources(dense[:5, 5:], query, amounts, items) == expected
-    assert strongest_sources(np.eye(5), query, amounts, sources) == [-1] * 5
+def heaviest(table, k):
+    table = table.astype(np.float32)
+    np.put_along_axis(table, np.argsort(-table, axis=1, kind="stable")[:, k:], 0, axis=1)
+    return table
+
+
+def formulas(graph, bought, query):
+    history, products = bought[query.customer], graph.products
+    phrases, times = products.descriptors.csr.toarray(), query.times
+    steps = np.zeros(graph.n_items)
+    steps[query.items] = [(times > time).sum() + ((times == time).sum() - 1) / 2 for time in times]
+    theirs = heaviest(heaviest(walk(bought), 50) @ phrases, 50)
+    yield "latest buyers", history / (1 + steps) @ walk(bought)
+    yield "same order", history @ walk(graph.baskets.csr.toarray())
+    yield "content links", history @ products.links.csr.toarray()
+    yield "phrases", history @ phrases @ phrases.T
+    yield "buyers' phrases", history @ theirs @ phrases.T
+    for name, attribute in products.attributes.items():
+        values = attribute.values.csr.toarray()
+        idf = np.log1p(values.any(axis=1).sum() / np.maximum((values > 0).sum(axis=0), 1))
+        yield f"same {name}", history @ (values * idf**2) @ values.T
+    yield "sales", bought.sum(axis=0)
+    for pace, parts in ("medium", 64), ("fast", 256):
+        faded = graph.purchases.weights * 0.5 ** (graph.ages * parts / graph.span)
+        yield f"sales, {pace} fade", np.bincount(graph.purchases.indices, faded, graph.n_items)
+    yield "newness", 1 / (1 + graph.age_of(graph.items.published) / 86_400)
+
+
+def test_the_signals_of_a_dated_catalogue_follow_their_formulas(demo):
+    graph, bought, query = demo
+    assert not graph.gifts.any()
+    signals = derive_signals(graph)
+    for name, expected in formulas(graph, bought, query):
+        found = values_of(graph, signals.pop(name), query)
+        assert found == pytest.approx(expected, rel=1e-3, abs=1e-6), name
+    # These have tests of their own.
+    others = {"shared buyers", "regression", "nearest shoppers", "next item", "segments"}
+    assert set(signals) == others | {"nearest customers"}
+
+
+def test_nearest_customers_vote_by_the_cosine_of_their_attributes(matrix, rng):
+    columns = {"occupation": rng.choice(["cook", "vet", "judge"], 40)}
+    columns["city"] = rng.choice(["north", "south"], 40)
+    people = pl.DataFrame({"customer_id": [f"{n:04}" for n in range(40)], **columns})
+    held = np.hstack([cells[:, None] == np.unique(cells) for cells in columns.values()])
+    profiles = held * np.log1p(40 / held.sum(axis=0))
+    nearness = profiles @ profiles[3] / np.linalg.norm(profiles, axis=1) * (np.arange(40) != 3)
+    graph = graph_of(matrix, customers=people)
+    found = scores_of(graph, "nearest customers", query_of(graph, 3))
+    assert found == pytest.approx(nearness**2 @ matrix, rel=1e-4)

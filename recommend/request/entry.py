@@ -1,0 +1,16 @@
+"""`Entry`: one place in a list while it is made, in positions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..base.scorer import Evidence
+
+
+@dataclass(slots=True)
+class Entry:
+    item: int
+    score: float
+    fallback: bool
+    """Whether nothing of this shopper led to the item."""
+    evidence: Sequence[Evidence] = ()
+    """The reason first. A scored entry has none until the list is explained."""

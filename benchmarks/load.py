@@ -1,13 +1,13 @@
-"""The service under a steady load on loopback, at rest and while versions are swapped.
+"""The service under `wrk` on loopback, at rest and while versions are swapped.
 
-    python -m benchmarks.load
+python -m benchmarks.load [--model FOLDER] [--workers N] [--seconds 20]
 
-Requests leave on a fixed schedule, and each is timed from when it was due, so a stall counts
-against every request that it delays.
+The requests are equal shares of customers, visits of up to five items, and `similar`, each for ten
+items with reasons. Items are drawn by their sales. `wrk` shares the cores with the service.
 """
 
 import argparse
-import asyncio
+import json
 import os
 import random
 import re
@@ -16,38 +16,43 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
-import numpy as np
-
+from benchmarks.tasks import DATA
 from tuijian.app import build
-from tuijian.app.cli.output import print_rows
 from tuijian.core.storage.artifact import Artifact
 from tuijian.recommend import Recommender
 
 LOOPBACK = "127.0.0.1"
 CONNECTIONS = 16
 SWAPS = 10
-PATIENCE_SECONDS = 10
-"""A request that is not answered this long after it was due has failed."""
 STARTUP_SECONDS = 300
+_SCRIPT = """
+local paths, at = {}, 0
+for line in io.lines(os.getenv("PATHS")) do paths[#paths + 1] = line end
+request = function() at = at % #paths + 1; return wrk.format("GET", paths[at]) end
+done = function(summary, latency)
+  local e = summary.errors
+  print(string.format(
+    '{"per second": %.0f, "median ms": %.1f, "p99 ms": %.1f, "failed": %d}',
+    summary.requests / summary.duration * 1e6,
+    latency:percentile(50) / 1000, latency:percentile(99) / 1000,
+    e.connect + e.read + e.write + e.status + e.timeout))
+end
+"""
+
+Figures = dict[str, float]
 
 
-@dataclass(frozen=True)
-class Answer:
-    seconds: float
-    version: int | None
-    """None if the request failed."""
+def command_of(python: str) -> list[str]:
+    """The `tuijian` command of the checkout that this Python belongs to."""
+    return [str(Path(python).with_name("tuijian"))]
 
 
-def paths_for(shop: Recommender, count: int) -> list[str]:
-    """Equal shares of customers, visits of up to five items, and neighbours of an item.
-
-    Items are drawn by their sales.
-    """
+def paths_for(shop: Recommender, count: int = 20_000) -> list[str]:
     graph, chance = shop.model.graph, random.Random(0)
     customers = graph.customers.customers.ids
 
@@ -65,130 +70,92 @@ def paths_for(shop: Recommender, count: int) -> list[str]:
 
 
 @contextmanager
-def service(model: Path, workers: int) -> Iterator[int]:
+def service(python: str, model: Path, *options: str) -> Iterator[int]:
     """Run `tuijian serve` during this block, which gets its port."""
-    log = model.with_name("log")
-    command = [sys.executable, "-c", "from tuijian.app.cli import main; main()", "serve", model]
-    options = ["--host", LOOPBACK, "--port", "0", "--workers", str(workers)]
+    command = [*command_of(python), "serve", model, "--host", LOOPBACK, "--port", "0", *options]
     environment = {name: value for name, value in os.environ.items() if name != "TUIJIAN_TOKEN"}
-    with log.open("w") as file:
-        process = subprocess.Popen([*command, *options], stderr=file, env=environment)
-    try:
-        deadline = time.monotonic() + STARTUP_SECONDS
-        while (text := log.read_text()).count("startup complete") < workers:
-            if process.poll() is not None or time.monotonic() > deadline:
-                sys.exit(f"The service did not start:\n{text}")
-            time.sleep(0.1)
-        yield int(re.findall(rf"{LOOPBACK}:(\d+)", text)[0])
-    finally:
-        process.terminate()
-        process.wait()
-
-
-async def send(port: int, paths: Sequence[str], rate: float) -> list[Answer]:
-    """A bare client, since it shares the cores with the service."""
-    loop = asyncio.get_running_loop()
-    idle: asyncio.Queue = asyncio.Queue()
-    for _ in range(CONNECTIONS):
-        idle.put_nowait(await asyncio.open_connection(LOOPBACK, port))
-
-    async def fetch(path: str) -> int | None:
-        reader, writer = await idle.get()
-        writer.write(f"GET {path} HTTP/1.1\r\nHost: {LOOPBACK}\r\n\r\n".encode())
-        head = await reader.readuntil(b"\r\n\r\n")
-        body = await reader.readexactly(int(re.findall(rb"content-length: (\d+)", head)[0]))
-        idle.put_nowait((reader, writer))
-        version = re.match(rb'\{"model": (\d+)', body)
-        return int(version[1]) if version and head.startswith(b"HTTP/1.1 200") else None
-
-    async def ask(path: str, due: float) -> Answer:
+    with TemporaryDirectory() as scratch:
+        log = Path(scratch, "log")
+        with log.open("w") as file:
+            process = subprocess.Popen(command, stderr=file, env=environment)
         try:
-            async with asyncio.timeout_at(due + PATIENCE_SECONDS):
-                version = await fetch(path)
-        except (OSError, EOFError):
-            version = None
-        return Answer(loop.time() - due, version)
-
-    start, asked = loop.time(), []
-    for number, path in enumerate(paths):
-        due = start + number / rate
-        await asyncio.sleep(due - loop.time())
-        asked.append(asyncio.create_task(ask(path, due)))
-    answers = await asyncio.gather(*asked)
-    while not idle.empty():
-        idle.get_nowait()[1].close()
-    return answers
+            deadline = time.monotonic() + STARTUP_SECONDS
+            while "startup complete" not in (text := log.read_text()):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    sys.exit(f"The service did not start:\n{text}")
+                time.sleep(0.1)
+            yield int(re.findall(rf"{LOOPBACK}:(\d+)", text)[0])
+        finally:
+            process.terminate()
+            process.wait()
 
 
-async def send_across_swaps(
-    port: int, paths: Sequence[str], rate: float, artifact: Artifact
-) -> tuple[list[Answer], int]:
-    """The answers, and how many swaps were in effect before the next one came.
+@contextmanager
+def under_load(port: int, paths: Sequence[str], seconds: int) -> Iterator[Figures]:
+    """Run `wrk` during this block. Its figures are filled in at the end."""
+    figures: Figures = {}
+    with TemporaryDirectory() as scratch:
+        Path(scratch, "paths").write_text("\n".join(paths))
+        Path(scratch, "load.lua").write_text(_SCRIPT)
+        command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "-s", f"{scratch}/load.lua"]
+        with subprocess.Popen(
+            [*command, f"http://{LOOPBACK}:{port}"],
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PATHS": f"{scratch}/paths"},
+        ) as wrk:
+            yield figures
+            figures |= json.loads(wrk.communicate()[0].splitlines()[-1])
 
-    The two versions take turns, so the service opens and checks each anew, and no build competes
-    with it for the cores.
+
+def at_rest(port: int, paths: Sequence[str], seconds: int) -> Figures:
+    """After a few untimed seconds, in which the other workers finish starting."""
+    for duration in 4, seconds:
+        with under_load(port, paths, duration) as figures:
+            pass
+    return figures
+
+
+def across_swaps(port: int, paths: Sequence[str], seconds: int, artifact: Artifact) -> Figures:
+    """Two saved versions take turns, so each is opened and checked anew, and no build competes.
+
+    `swaps` counts those that were in effect before the next.
     """
-
-    def swap() -> int:
-        with artifact.locked():
-            artifact.switch(artifact.lineage()[::-1])
-        return artifact.current()
-
-    sending, versions = asyncio.create_task(send(port, paths, rate)), []
-    for _ in range(SWAPS):
-        swapped, _ = await asyncio.gather(
-            asyncio.to_thread(swap), asyncio.sleep(len(paths) / rate / SWAPS)
-        )
-        versions.append(swapped)
-    answers = await sending
-    turns = np.array_split([answer.version or 0 for answer in answers], SWAPS)
-    late_in_turn = (turn[len(turn) * 3 // 4 :] for turn in turns)
-    return answers, sum(new in late for new, late in zip(versions, late_in_turn, strict=True))
+    with under_load(port, paths, seconds) as figures:
+        figures["swaps"] = 0
+        for _ in range(SWAPS):
+            with artifact.locked():
+                artifact.switch(artifact.lineage()[::-1])
+            time.sleep(seconds / (SWAPS + 0.5))
+            connection = HTTPConnection(LOOPBACK, port, timeout=10)
+            connection.request("GET", "/healthz")
+            figures["swaps"] += json.load(connection.getresponse())["model"] == artifact.current()
+            connection.close()
+    return figures
 
 
-def summary(answers: Sequence[Answer], swaps: int) -> dict[str, float]:
-    milliseconds = [1000 * answer.seconds for answer in answers]
-    median, p99, most = np.percentile(milliseconds, [50, 99, 100]).round(1).tolist()
-    return {
-        "swaps": swaps,
-        "requests": len(answers),
-        "failed": sum(answer.version is None for answer in answers),
-        "median ms": median,
-        "p99 ms": p99,
-        "most ms": most,
-    }
+def measure(model: Path, seconds: int, *options: str) -> tuple[Figures, Figures]:
+    """This checkout's service on a copy of a model: at rest, and across swaps."""
+    shop = Recommender.open(model)
+    with TemporaryDirectory() as scratch:
+        artifact, paths = Artifact(Path(scratch, "model"), "model"), paths_for(shop)
+        for _ in range(2):
+            artifact.save(shop.model)
+        with service(sys.executable, artifact.folder, *options) as port:
+            return at_rest(port, paths, seconds), across_swaps(port, paths, seconds, artifact)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--model", type=Path, help="use a copy of this, and build nothing")
-    parser.add_argument("--workers", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--rate", type=int, default=200, help="requests a second")
-    parser.add_argument("--seconds", type=int, default=30, help="for each row")
+    parser.add_argument("--model", type=Path, help="by default, douban-books is built")
+    parser.add_argument("--workers")
+    parser.add_argument("--seconds", type=int, default=20, help="for each row")
     given = parser.parse_args()
-
-    rows, books = [], given.data / "douban-books"
+    options = ("--workers", given.workers) if given.workers else ()
     with TemporaryDirectory() as scratch:
-        model = Path(scratch, "model")
-        if given.model:
-            shop = Recommender.open(given.model)
-        else:
-            shop = build(books / "items.csv", books / "train.csv")
-        for _ in range(2):
-            Artifact(model, "model").save(shop.model)
-        paths = paths_for(shop, given.rate * given.seconds)
-        for workers in given.workers:
-            with service(model, workers) as port:
-                # The framework finishes setting up on each worker's first request.
-                asyncio.run(send(port, paths[: given.rate], given.rate))
-                at_rest = asyncio.run(send(port, paths, given.rate))
-                swapping = asyncio.run(
-                    send_across_swaps(port, paths, given.rate, Artifact(model, "model"))
-                )
-            load = {"workers": workers, "per second": given.rate}
-            rows += [load | summary(at_rest, 0), load | summary(*swapping)]
-    print_rows(rows, list(rows[0]))
+        if not given.model:
+            books = DATA / "douban-books"
+            build(books / "items.csv", books / "train.csv", out=scratch)
+        print(*measure(given.model or Path(scratch), given.seconds, *options), sep="\n")
 
 
 if __name__ == "__main__":

@@ -9,17 +9,19 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sparse
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tasks import DATA
-from benchmarks.timing import timed
+from benchmarks.timing import Timing, timed
 from tuijian.core.runtime.parallel import sharing, thread_count
 from tuijian.core.sparse.links import Links
 from tuijian.core.sparse.top_k import top_k_product
 from tuijian.recommend import Recommender
+from tuijian.recommend.base.graph import Graph
 
 TUIJIAN = str(Path(sys.executable).with_name("tuijian"))
 N_REQUESTS = 1000
@@ -73,39 +75,58 @@ def bookshop(data: Path, folder: Path, threads: int) -> None:
     links("douban-books descriptors", shop.model.graph.products.descriptors, threads)
 
 
-def check_ins(data: Path, folder: Path, threads: int) -> None:
+def als_of(graph: Graph) -> Timing:
+    """implicit's ALS, fitted on the graph's purchases."""
     from implicit.als import AlternatingLeastSquares
 
+    def fit() -> Any:
+        als.fit(sparse.csr_matrix(graph.purchases.csr), show_progress=False)
+        return als
+
+    with threadpool_limits(1, "blas"):  # As implicit asks: its fit has threads of its own.
+        als = AlternatingLeastSquares(
+            256, iterations=10, num_threads=thread_count(), random_state=0
+        )
+        return timed(fit)
+
+
+def als_batch_seconds(als: Any, graph: Graph) -> float:
+    """For everyone's lists, with the better number of BLAS threads."""
+    bought, everyone, seconds = (
+        sparse.csr_matrix(graph.purchases.csr),
+        np.arange(graph.n_customers),
+        [],
+    )
+    for blas in {1, thread_count()}:
+        with threadpool_limits(blas, "blas"):
+            seconds.append(timed(lambda: als.recommend(everyone, bought)).wall)
+    return min(seconds)
+
+
+def check_ins(data: Path, folder: Path, threads: int) -> None:
     ours = timed(
         lambda: run("build", "--events", data / "train.csv", "--out", folder, "--threads", threads)
     ).wall
     shop = Recommender.open(folder)
     graph = shop.model.graph
     bought = sparse.csr_matrix(graph.purchases.csr)
-    with threadpool_limits(1, "blas"):  # As implicit asks: its fit has threads of its own.
-        als = AlternatingLeastSquares(256, iterations=10, num_threads=threads, random_state=0)
-        report(
-            "gowalla: build",
-            ours,
-            "ALS fit",
-            timed(lambda: als.fit(bought, show_progress=False)).wall,
-        )
+    als, fitting, *_ = als_of(graph)
+    report("gowalla: build", ours, "ALS fit", fitting)
 
     item_ids, everyone = list(graph.items.ids), np.arange(graph.n_customers)
     visits = [[item_ids[item] for item in graph.purchases.row(row)[0]] for row in everyone]
     rows = [bought[row] for row in everyone]
     ours = np.median(latencies(lambda n: shop.recommend(items=visits[n]), len(rows)))
-    single, batch = [], []
+    single, batch = [], als_batch_seconds(als, graph)
     for blas in {1, threads}:
         with threadpool_limits(blas, "blas"):
             times = latencies(lambda n: als.recommend(0, rows[n], recalculate_user=True), len(rows))
             single.append(np.median(times))
-            batch.append(timed(lambda: als.recommend(everyone, bought)).wall)
     report("gowalla: median request, with reasons", float(ours), "ALS recommend", min(single), "ms")
     for label, reasons in ("without", False), ("with", True):
         lists = shop.recommend_many(graph.customers.customers.ids, reasons=reasons)
         ours = timed(lambda lists=lists: sum(map(len, lists))).wall
-        report(f"gowalla: lists for everyone, {label} reasons", ours, "ALS batch", min(batch))
+        report(f"gowalla: lists for everyone, {label} reasons", ours, "ALS batch", batch)
     links("gowalla purchases", graph.purchases.T, threads)
 
 

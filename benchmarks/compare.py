@@ -1,0 +1,152 @@
+"""This checkout beside another, in one run: requests, batches, builds and the service.
+
+python -m benchmarks.compare OTHER/.venv/bin/python [--keep FOLDER] [--only PART]...
+
+The two sides take turns, so that both meet the same machine. Each builds its own models. With
+`--keep`, a later run finds them, which saves the minutes that the generated shop takes to build.
+Delete the folder's `ours` after a change to the format. The part `build` always builds afresh.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from benchmarks import load
+from benchmarks.generated_shop import write_shop
+from benchmarks.speed import als_batch_seconds, als_of
+from benchmarks.tasks import DATA
+from benchmarks.timing import timed
+from tuijian.recommend import Recommender
+
+PROBE = Path(__file__).with_name("probe.py")
+SCALES = {"a tenth": 0.1, "the whole": 1.0}
+
+
+@dataclass(frozen=True)
+class Side:
+    python: str
+    folder: Path
+    data: Path
+
+    def run(self, *arguments: object) -> float:
+        command = [*load.command_of(self.python), *map(str, arguments)]
+        return timed(lambda: subprocess.run(command, check=True, capture_output=True)).wall
+
+    def build(self, shop: str) -> float:
+        if shop in SCALES:
+            source, events = self.folder.parent / shop, "orders.csv"
+            if not source.exists():
+                write_shop(source, SCALES[shop])
+        else:
+            source, events = self.data / shop, "train.csv"
+        items = ("--items", source / "items.csv") if (source / "items.csv").exists() else ()
+        shutil.rmtree(self.folder / shop, ignore_errors=True)
+        return self.run("build", *items, "--events", source / events, "--out", self.folder / shop)
+
+    def model(self, shop: str) -> Path:
+        if not (self.folder / shop).exists():
+            self.build(shop)
+        return self.folder / shop
+
+    def probe(self, task: str, shop: str) -> dict[str, float]:
+        command = [self.python, "-P", PROBE, task, self.model(shop)]
+        return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+Sides = tuple[Side, Side]
+
+
+def report(label: str, ours: float, theirs: float) -> None:
+    print(f"{label:52}{ours:10.3f}{theirs:10.3f}{ours / theirs:8.2f}", flush=True)
+
+
+def in_turns(
+    sides: Sides, label: str, rounds: int, measure: Callable[[Side], dict[str, float]]
+) -> dict[str, list[float]]:
+    """Report the median of each figure, and return both sides'."""
+    runs = [[measure(side) for side in sides] for _ in range(rounds)]
+    medians = {
+        name: [median(run[at][name] for run in runs) for at in (0, 1)] for name in runs[0][0]
+    }
+    for name, both in medians.items():
+        report(label.format(name), *both)
+    return medians
+
+
+def build(sides: Sides) -> None:
+    def measure(side: Side, shop: str) -> dict[str, float]:
+        seconds = side.build(shop)
+        size = sum(path.stat().st_size for path in side.model(shop).rglob("*.npy"))
+        return {"build, s": seconds, "model, MB": size / 1e6}
+
+    for shop in "douban-books", "gowalla":
+        in_turns(sides, f"{shop}: {{}}", 1, lambda side, shop=shop: measure(side, shop))
+
+
+def request(sides: Sides) -> None:
+    def command(side: Side) -> dict[str, float]:
+        return {"recommend": side.run("recommend", side.model(shop), "--customer", customer)}
+
+    shop = "douban-books"
+    in_turns(sides, "douban-books: {}, ms", 5, lambda side: side.probe("requests", shop))
+    customer = Recommender.open(sides[0].model(shop)).data.customer_ids[0]
+    in_turns(sides, "douban-books: tuijian {}, s", 3, command)
+
+
+def scale(sides: Sides) -> None:
+    def measure(side: Side) -> dict[str, float]:
+        tenth, whole = (side.probe("requests", shop) for shop in SCALES)
+        figures = {f"{call} on a tenth, ms": value for call, value in tenth.items()}
+        figures |= {f"{call} on the whole, ms": value for call, value in whole.items()}
+        return figures | {f"{call}, whole ÷ tenth": whole[call] / tenth[call] for call in whole}
+
+    in_turns(sides, "generated shop: {}", 3, measure)
+
+
+def batch(sides: Sides) -> None:
+    label = "gowalla: lists for {}, s"
+    ours = in_turns(sides, label, 1, lambda side: side.probe("everyone", "gowalla"))["everyone"][0]
+    graph = Recommender.open(sides[0].model("gowalla")).model.graph
+    report("gowalla: the same beside ALS, s", ours, als_batch_seconds(als_of(graph).result, graph))
+
+
+def service(sides: Sides, seconds: int = 20) -> None:
+    ours, theirs = (side.model("douban-books") for side in sides)
+    with load.service(sides[1].python, theirs) as port:
+        other = load.at_rest(port, load.paths_for(Recommender.open(ours)), seconds)
+    at_rest, swapping = load.measure(ours, seconds)
+    for name in "per second", "p99 ms":
+        report(f"douban-books over HTTP: {name}", at_rest[name], other[name])
+    print(f"ours at rest: {at_rest}\nours across swaps: {swapping}\ntheirs at rest: {other}")
+
+
+PARTS = {part.__name__: part for part in (build, request, scale, batch, service)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("python", help="The other checkout's Python.")
+    parser.add_argument("--data", type=Path, default=DATA)
+    parser.add_argument("--keep", type=Path, help="Keep the files and models in this folder.")
+    parser.add_argument("--only", action="append", choices=PARTS)
+    given = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        folder = given.keep or Path(scratch)
+        ours = Side(sys.executable, folder / "ours", given.data)
+        theirs = Side(given.python, folder / "theirs", given.data)
+        for side in ours, theirs:
+            side.run("demo")  # Compiles the kernels, which happens once for an installation.
+        print(f"{'':52}{'ours':>10}{'theirs':>10}{'ratio':>8}")
+        for name in given.only or PARTS:
+            PARTS[name]((ours, theirs))
+
+
+if __name__ == "__main__":
+    main()

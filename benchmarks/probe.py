@@ -1,0 +1,47 @@
+"""Time requests in the Python that runs this file, which may be another checkout's.
+
+PYTHON -P benchmarks/probe.py requests|everyone MODEL
+
+It uses only what release 0.1.0 has too, and prints its figures as JSON.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tuijian.recommend import Recommender
+
+N_REQUESTS, N_WARMING = 1000, 100
+
+
+def median_ms(request: Callable[[str], object], ids: Sequence[str]) -> float:
+    seconds = []
+    for row in np.random.default_rng(0).integers(len(ids), size=N_WARMING + N_REQUESTS).tolist():
+        id_, start = ids[row], time.perf_counter()
+        request(id_)
+        seconds.append(time.perf_counter() - start)
+    return 1000 * float(np.median(seconds[N_WARMING:]))
+
+
+def requests(shop: Recommender) -> dict[str, float]:
+    graph = shop.model.graph
+    return {
+        "recommend": median_ms(shop.recommend, graph.customers.customers.ids),
+        "similar": median_ms(shop.similar, graph.items.ids),
+    }
+
+
+def everyone(shop: Recommender) -> dict[str, float]:
+    customers = list(shop.model.graph.customers.customers.ids)
+    shop.recommend(customers[0])
+    start = time.perf_counter()
+    sum(map(len, shop.recommend_many(customers)))
+    return {"everyone": time.perf_counter() - start}
+
+
+if __name__ == "__main__":
+    task = {"requests": requests, "everyone": everyone}[sys.argv[1]]
+    print(json.dumps(task(Recommender.open(sys.argv[2]))))

@@ -111,9 +111,9 @@ def shared_value(
 ) -> Evidence:
     """The rarest value of an attribute that two items share."""
     attribute = products.attributes[name]
-    shared, bounds = attribute.values.common(source, item), attribute.values.T.indptr
+    shared, bounds = attribute.values.common(source, item), attribute.values.T.indptr.item
     if len(shared) > 1:
-        shared = [min(shared, key=lambda value: (bounds[value + 1] - bounds[value], -value))]
+        shared = [min(shared, key=lambda value: (bounds(value + 1) - bounds(value), -value))]
     words = tuple([attribute.names[value] for value in shared])
     if name in _OWN_SENTENCE:
         return Evidence(name, score, (source,), words)

@@ -1,14 +1,14 @@
 """Graph propagation: grow a subgraph of associates around the visit, and rank within it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import Indices, Mask
-from ...core.sparse.links import Links
+from ...core.runtime.jit import kernel
+from ...core.sparse.links import Arrays, Links
 from ...core.storage.serialisation import stored
 from ..base.attribution import linked_sources
 from ..base.graph import Graph
@@ -84,17 +84,35 @@ class Propagation:
         """The items worth expanding. One with no associate outside would change nothing."""
         if inside.sum() >= self.settings.size:
             return np.zeros(0, np.intp)
-        return np.flatnonzero(inside & (self._received((~inside).astype(float)) > 0))
+        return np.flatnonzero(_bordering(self.associate.together.arrays, inside))
 
     def _received(self, values: Values) -> Values:
-        """Σ_j value(j) · together(j, k) for each k, over every other item j."""
-        own = self._fans * values
-        others = self.associate.together.csr @ values - own
-        return np.where(others > 1e-12 * own, others, 0)  # Any less is left over from rounding.
+        return _received(self.associate.together.arrays, values)
 
-    @cached_property
-    def _fans(self) -> Values:
-        return self.associate.together.csr.diagonal()
+
+@kernel
+def _received(together: Arrays, values: Values) -> Values:
+    """Σ_j value(j) · together(j, k) for each k, over every other item j."""
+    (indptr, indices, weights), sums = together, np.zeros(len(values))
+    for item in range(len(values)):
+        if values[item]:
+            before = sums[item]
+            for cell in range(np.uint64(indptr[item]), np.uint64(indptr[item + 1])):
+                sums[np.uint32(indices[cell])] += values[item] * weights[cell]
+            sums[item] = before
+    return sums
+
+
+@kernel
+def _bordering(together: Arrays, inside: Mask) -> Mask:
+    """Which items inside have an associate outside."""
+    (indptr, indices, _), bordering = together, np.zeros(len(inside), np.bool_)
+    for item in range(len(inside)):
+        for cell in range(indptr[item], indptr[item + 1] if inside[item] else 0):
+            if not inside[indices[cell]]:
+                bordering[item] = True
+                break
+    return bordering
 
 
 def _evidence(source: int, path: list[int], score: float) -> Evidence:

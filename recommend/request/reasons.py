@@ -22,12 +22,14 @@ class Wording:
         self._sentences, self._quote, self._comma = _templates(language)
 
     def sentence(self, evidence: Evidence) -> str:
-        titles = [self._quote.format(self._label(item)[1]) for item in evidence.via]
-        return self._sentences[evidence.kind].format(
-            source=titles[0] if titles else "",
-            via=self._comma.join(titles),
-            words=self._comma.join(evidence.words),
-        )
+        kind, _, via, words, _ = evidence
+        source = titles = self._title(via[0]) if via else ""
+        if len(via) > 1:
+            titles = self._comma.join(map(self._title, via))
+        return self._sentences[kind].format(source, titles, self._comma.join(words))
+
+    def _title(self, item: int) -> str:
+        return self._quote.format(self._label(item)[1])
 
 
 def language_of(products: ProductLayer) -> Language:
@@ -48,5 +50,6 @@ def _templates(language: Language) -> tuple[dict[str, str], str, str]:
     """The sentences by kind, the marks around a title, and the comma."""
     kinds = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     marks = kinds.pop("punctuation")
-    sentences = {kind: wordings[language] for kind, wordings in kinds.items()}
+    places = {"source": "{0}", "via": "{1}", "words": "{2}"}  # Numbered ones are filled faster.
+    sentences = {kind: wordings[language].format(**places) for kind, wordings in kinds.items()}
     return sentences, marks["title"][language], marks["comma"][language]

@@ -60,7 +60,8 @@ class Explainer:
         evidence: list[list[Evidence]] = [[] for _ in reasons]
         for place, pairs in sorted(pairs_of.items()):
             name, signal = self._signals[place]
-            found = signal.why(graph, batch, rows.take(pairs), items.take(pairs))
+            chosen = np.array(pairs)
+            found = signal.why(graph, batch, rows[chosen], items[chosen])
             for pair, (kind, _, via, words, _) in zip(pairs, found, strict=True):
                 evidence[pair].append(Evidence(kind, parts.item(place, pair), via, words, name))
         for pair, causes in enumerate(evidence if whole else ()):

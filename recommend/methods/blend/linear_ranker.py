@@ -47,6 +47,11 @@ class LinearRanker:
             weights[row, 0, 0] = _FIXED_BY_NAME.get(name, _FIXED_BY_TYPE[signal.link_type])
         return LinearRanker(tuple(signals), np.ones(len(signals), np.float32), weights)
 
+    @property
+    def in_use(self) -> Mask:
+        """Which signals have any weight. Training may prune some."""
+        return self.weights[:-1].any(axis=(1, 2))
+
     def reindexed(self, signals: Mapping[str, Signal]) -> "LinearRanker":
         """These weights for another set of signals.
 

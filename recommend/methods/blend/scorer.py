@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, Self, get_args
 
 import numpy as np
@@ -120,8 +121,10 @@ class _Mix(NamedTuple):
     def of(blend: Blend, approach: Approach, asked: LinkWeights) -> "_Mix":
         signals = of_approach(blend.signals, approach)
         factors = {name: _factor(name, signal, asked) for name, signal in signals.items()}
-        signals = {name: signal for name, signal in signals.items() if factors[name]}
         ranker = blend.rankers.get(approach, blend.rankers["hybrid"]).reindexed(signals)
+        used = compress(signals.items(), ranker.in_use)
+        signals = {name: signal for name, signal in used if factors[name]}
+        ranker = ranker.reindexed(signals)
         factor = np.array([*map(factors.get, signals), 1], np.float32)[:, None, None]
         # To ask for more of a signal must favour it, even where history gave it no weight.
         extra = np.maximum(factor - 1, 0) * LinearRanker.fixed(signals).weights

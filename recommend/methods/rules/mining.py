@@ -9,7 +9,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtri
 
 from ....core.arrays import Indices, ranks_within, require
 from ....core.errors import RequestError
@@ -182,6 +181,8 @@ def _associated(counts: Indices, n: int, significance: float) -> NDArray[np.bool
     χ² = n · (n · both − a · c)² / (a · c · (n − a) · (n − c)), where a baskets hold the antecedent
     and c the consequent.
     """
+    from scipy.special import chdtri
+
     both, antecedent, consequent = counts.astype(float)
     excess, spread = (
         n * both - antecedent * consequent,

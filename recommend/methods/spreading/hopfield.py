@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from ....core.arrays import Indices
 from ....core.runtime.jit import kernel
@@ -58,11 +57,15 @@ class Hopfield:
             rivals = inputs.copy()
             rivals[start.nodes if start.own < 0 else np.append(start.nodes, start.own)] = 0
             active, before = best_positive(rivals, settings.active), levels.sum()
-            levels = expit(settings.slope * (inputs[active] - settings.threshold))
+            levels = _sigmoid(settings.slope * (inputs[active] - settings.threshold))
             if levels.sum() - before < settings.epsilon * t:
                 return inputs, partial(ancestors, parents)
             settled[active] = True
             t += 1
+
+
+def _sigmoid(inputs: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -inputs))
 
 
 @kernel

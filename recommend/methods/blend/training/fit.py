@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import get_args
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from .....core.arrays import Weights
 from .....core.runtime.progress import step
@@ -16,8 +17,9 @@ from ..linear_ranker import LinearRanker, expanded, of_approach, personal
 from ..signals import Signals, derive_signals
 from .examples import Examples, examples_of, joined, mean_ndcg
 from .holdout import MAX_REQUESTS, folds
+from .pruning import redundant
 from .report import TrainingReport, ValidationScore
-from .softmax import fit_weights
+from .softmax import curvature, fit_weights
 
 MIN_REQUESTS = 100
 
@@ -34,7 +36,7 @@ def train(
         return None
     with step("Learning what each signal is worth"):
         everything = joined(training_set)
-        hybrid = fit_ranker(everything, signals)
+        hybrid = fit_pruned(everything, signals)
         rankers = {"hybrid": hybrid}
         # A part of the signals has fewer weights, and needs fewer examples.
         some = joined(training_set[:: len(training_set) // 150 + 1])
@@ -78,9 +80,26 @@ def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybri
     )
 
 
+def fit_pruned(examples: Examples, signals: Signals) -> LinearRanker:
+    """The hybrid ranker, with weights of zero for the signals that this shop can spare."""
+    ranker = fit_ranker(examples, signals)
+    features, gates = expanded(examples.candidates, ranker.medians, personal(signals), "hybrid")
+    scores = contributions(features, gates, ranker.weights)[1] - np.log(examples.sampling_rate)
+    with threadpool_limits(1):
+        hessian = curvature(features, gates, examples, scores)
+        spared = redundant(ranker.names, ranker.weights, hessian, len(examples.sizes))
+    if not spared:
+        return ranker
+    kept = {name: signal for name, signal in signals.items() if name not in spared}
+    ranker = fit_ranker(examples.only(signals, kept), kept).reindexed(signals)
+    ranker.weights[[ranker.names.index(name) for name in spared]] = 0
+    return ranker
+
+
 def parts_of(examples: Examples, signals: Signals, ranker: LinearRanker) -> Weights:
     """Candidate by signal: its part of the score."""
-    features, gates = expanded(examples.candidates, ranker.medians, personal(signals), "hybrid")
+    counted = personal(signals) & ranker.in_use
+    features, gates = expanded(examples.candidates, ranker.medians, counted, "hybrid")
     return contributions(features, gates, ranker.weights)[0].T
 
 

@@ -21,28 +21,30 @@ def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: We
     A request's w is its number of relevant candidates to the power 0.3. A candidate that was kept
     with probability p stands for 1/p of its kind.
     """
-    table, gates = np.ascontiguousarray(features.T).reshape(gates.shape[1], -1), gates.T.copy()
+    table, by_row = np.ascontiguousarray(features.T).reshape(gates.shape[1], -1), gates.T.copy()
     sizes, starts = examples.sizes, np.cumsum(examples.sizes) - examples.sizes
     n_relevant = np.add.reduceat(examples.relevant.astype(np.float32), starts)
     worth = n_relevant**0.3 / np.mean(n_relevant**0.3)
     target = examples.relevant * np.repeat(worth / n_relevant, sizes)
     offset = -np.log(examples.sampling_rate)
-    l2 = np.tile([L2] + [GATED_L2] * (gates.shape[1] - 1), table.shape[1])
+    l2 = _l2(features, gates)
 
     def loss(position: np.ndarray) -> tuple[float, np.ndarray]:
         change = unit_steps @ position
         weights = (fixed.ravel() + change).reshape(table.shape[1], -1).astype(np.float32)
-        scores = np.einsum("ij,ij->i", table @ weights, gates) + offset
+        scores = np.einsum("ij,ij->i", table @ weights, by_row) + offset
         scores -= np.repeat(np.maximum.reduceat(scores, starts), sizes)
         odds = np.exp(np.maximum(scores, -60))
         totals = np.add.reduceat(odds, starts)
         errors = odds * np.repeat(worth / totals, sizes) - target
         misfit = (worth * np.log(totals)).sum(dtype=float) - (target * scores).sum(dtype=float)
-        slope = (table.T @ (gates * errors[:, None])).ravel() + l2 * change
+        slope = (table.T @ (by_row * errors[:, None])).ravel() + l2 * change
         return float(misfit + l2 @ change**2 / 2), unit_steps.T @ slope
 
     with threadpool_limits(1):
-        unit_steps = _unit_steps(table, gates, sizes, l2)
+        # Signals overlap, so plain L-BFGS would crawl. It steps in directions of equal curvature.
+        hessian = curvature(features, gates, examples, np.zeros_like(offset))
+        unit_steps = scipy.linalg.inv(scipy.linalg.cholesky(hessian))
         options = {"maxiter": MAX_STEPS, "ftol": 2e-6}
         found = scipy.optimize.minimize(
             loss, np.zeros(len(l2)), jac=True, method="L-BFGS-B", options=options
@@ -50,12 +52,21 @@ def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: We
         return (fixed + (unit_steps @ found.x).reshape(fixed.shape)).astype(np.float32)
 
 
-def _unit_steps(table: Weights, gates: Weights, sizes: np.ndarray, l2: np.ndarray) -> np.ndarray:
-    """Directions of about equal curvature. Signals overlap, so plain L-BFGS would crawl."""
-    sampled = np.arange(len(sizes)) % (len(table) // _CURVATURE_ROWS + 1) == 0
+def curvature(features: Weights, gates: Weights, examples: Examples, scores: Weights) -> np.ndarray:
+    """The loss's Hessian where the candidates have these scores, from a sample of the requests."""
+    sizes = examples.sizes
+    sampled = np.arange(len(sizes)) % (len(scores) // _CURVATURE_ROWS + 1) == 0
     rows, counts = np.repeat(sampled, sizes), sizes[sampled]
-    terms = (table[rows, :, None] * gates[rows, None, :]).reshape(counts.sum(), -1)
-    means = np.add.reduceat(terms, np.cumsum(counts) - counts) / counts[:, None].astype(np.float32)
-    terms -= np.repeat(means, counts, axis=0)
-    curvature = (terms.T @ terms).astype(float) * len(sizes) / len(terms) + np.diag(l2)
-    return scipy.linalg.inv(scipy.linalg.cholesky(curvature))
+    starts, odds = np.cumsum(counts) - counts, scores[rows]
+    odds = np.exp(np.maximum(odds - np.repeat(np.maximum.reduceat(odds, starts), counts), -30))
+    chances = (odds / np.repeat(np.add.reduceat(odds, starts), counts))[:, None]
+    terms = features[..., rows].T[..., None] * gates[:, rows].T[:, None, None, :]
+    terms = terms.reshape(len(chances), -1)
+    terms -= np.repeat(np.add.reduceat(terms * chances, starts), counts, axis=0)
+    terms *= np.sqrt(chances)
+    hessian = (terms.T @ terms).astype(float) * len(sizes) / len(counts)
+    return hessian + np.diag(_l2(features, gates))
+
+
+def _l2(features: Weights, gates: Weights) -> np.ndarray:
+    return np.tile([L2] + [GATED_L2] * (len(gates) - 1), features.shape[0] * features.shape[1])

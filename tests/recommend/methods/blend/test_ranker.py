@@ -12,7 +12,7 @@ from tuijian.recommend.base.query import Batch, query_of
 from tuijian.recommend.methods.blend.candidates import select_candidates
 from tuijian.recommend.methods.blend.features import CandidateFeatures, contributions
 from tuijian.recommend.methods.blend.linear_ranker import LinearRanker
-from tuijian.recommend.methods.blend.training import softmax
+from tuijian.recommend.methods.blend.training import pruning, softmax
 from tuijian.recommend.methods.blend.training.examples import Examples
 from tuijian.recommend.methods.topics import shared_topics
 
@@ -97,3 +97,26 @@ def test_topics_are_the_layers_shared_phrases_without_a_common_author(bookshop):
         phrases = products.shared_phrases(one, other, 3)
         subjects = tuple(word for word in phrases if word not in authors[one] & authors[other])
         assert found == (subjects or phrases)
+
+
+def test_pruning_drops_optional_signals_while_the_others_can_stand_in(rng):
+    """Two signals are twins, so one can go. A third is needed, and `sales` is not optional."""
+    twin, own, useless = rng.standard_normal((3, 2000, 2))
+    terms = np.hstack([twin, twin + 0.01 * rng.standard_normal((2000, 2)), own, useless])
+    names = "regression", "nearest shoppers", "broad tastes", "sales"
+    weights = np.float32([[0.3, 0.3], [1, 1], [1, 1], [0, 0]])
+    assert pruning.redundant(names, weights, terms.T @ terms, 2000) == ["regression"]
+    assert pruning.redundant(names, weights, terms.T @ terms / 20, 100) == []
+
+
+def test_the_curvature_is_the_covariance_under_the_softmax(rng):
+    features, gates = rng.random((2, 3, 20), np.float32), rng.random((2, 20), np.float32)
+    scores, examples = (
+        rng.random(20, np.float32),
+        Examples("", False, None, np.full(4, 5), *[None] * 3),
+    )
+    terms = np.einsum("fsc,gc->csfg", features, gates).reshape(4, 5, -1)
+    expected = np.diag([softmax.L2, softmax.GATED_L2] * 6)
+    for own, odds in zip(terms, np.exp(scores).reshape(4, 5), strict=True):
+        expected += np.cov(own.T, aweights=odds, bias=True)
+    assert softmax.curvature(features, gates, examples, scores) == pytest.approx(expected, abs=1e-5)

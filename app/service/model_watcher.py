@@ -1,10 +1,12 @@
 """Hot reloading: watch a model's folder, and swap in each new version."""
 
 import logging
+import os
+import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from threading import Event, Thread
+from contextlib import contextmanager, suppress
+from threading import Event, Thread, get_native_id
 from typing import Any
 
 from ...core.errors import ArtifactError
@@ -14,6 +16,7 @@ from ...recommend import Editors, Model, Recommender
 
 RETRY_SECONDS = 5.0
 """A version that is refused may only be half copied, so it is tried again."""
+NICENESS = 10
 
 log = logging.getLogger("uvicorn.error")
 
@@ -56,6 +59,7 @@ class ModelWatcher:
         done = Event()
 
         def watch() -> None:
+            _give_way()
             while not done.wait(seconds):
                 self.refresh()
 
@@ -91,3 +95,10 @@ class ModelWatcher:
         # An id that is not found is what makes the catalogue index its ids' other spellings.
         recommender.similar(item, deny=[""])
         return recommender
+
+
+def _give_way() -> None:
+    """Let requests go first on a busy machine. Only Linux gives a thread a priority of its own."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, get_native_id(), NICENESS)

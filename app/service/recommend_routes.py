@@ -1,8 +1,10 @@
 """The routes `/v1/recommend` and `/v1/similar`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
+from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.routing import APIRoute
 
 from ...core.data.dataset import Catalogue
 from ...core.data.ids import Ids
@@ -11,11 +13,18 @@ from .lanes import Lanes, recommend_lane, similar_lane
 from .metrics import Metrics
 from .model_watcher import ModelWatcher
 from .requests import Id, RecommendBody, RecommendQuery, SimilarBody, SimilarQuery
-from .responses import Json, Listing
+from .responses import Json, Listing, encodable
+
+
+class Route(APIRoute):
+    """A `GET` reads its own query string, so FastAPI need not parse it and look for arguments."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint if self.methods == {"GET"} else super().get_route_handler()
 
 
 def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
-    routes, lanes = APIRouter(prefix="/v1"), Lanes()
+    routes, lanes = APIRouter(prefix="/v1", route_class=Route), Lanes()
     for_recommend = Options.checked(watcher.defaults)
     for_similar = Options.checked(for_recommend.given("similar"))
 
@@ -24,8 +33,8 @@ def recommend_routes(watcher: ModelWatcher, metrics: Metrics) -> APIRouter:
     ) -> Json:
         result = await lanes.run(lane, lambda: next(lists()))
         metrics.count(result)
-        items = [hit.to_dict() for hit in result]
-        return Json({"model": shop.version, "items": items, "unknown": result.unknown})
+        items, unknown = [hit.to_dict() for hit in result], list(map(encodable, result.unknown))
+        return Json({"model": shop.version, "items": items, "unknown": unknown})
 
     async def recommended(request: RecommendQuery | RecommendBody) -> Json:
         shop, shopper, options = watcher.recommender, request.shopper(), request.over(for_recommend)

@@ -1,10 +1,10 @@
 """What the service answers. The models describe the answers in OpenAPI."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
 from starlette.responses import JSONResponse
 
 from ...recommend import Hit
@@ -12,8 +12,12 @@ from ...recommend import Hit
 
 class Json(JSONResponse):
     def render(self, content: Any) -> bytes:
-        # An id that is echoed back may hold half of a surrogate pair.
-        return json.dumps(content, ensure_ascii=False, allow_nan=False).encode(errors="replace")
+        return to_json(content, inf_nan_mode="null")
+
+
+def encodable(text: str) -> str:
+    """What a client sent may hold half of a surrogate pair, which cannot be echoed back."""
+    return text.encode(errors="replace").decode()
 
 
 class Listing(BaseModel):
@@ -39,4 +43,4 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 def refusal(status: int, cause: str, headers: Mapping[str, str] | None = None) -> Json:
-    return Json({"detail": cause}, status, headers)
+    return Json({"detail": encodable(cause)}, status, headers)

@@ -102,7 +102,7 @@ class Links:
     def n_links(self) -> int:
         return len(self.indices)
 
-    @property
+    @cached_property
     def arrays(self) -> Arrays:
         return self.indptr, self.indices, self.weights
 
@@ -144,12 +144,6 @@ class Links:
         cells, (columns, weights) = np.zeros(self.n_columns, np.float32), self.row(index)
         cells[columns] = weights
         return cells
-
-    def common(self, one: int, other: int) -> set[int]:
-        """The columns that two rows share."""
-        at, columns = self.indptr.item, self.indices
-        own = set(columns[at(one) : at(one + 1)].tolist())
-        return own.intersection(columns[at(other) : at(other + 1)].tolist())
 
     def shared(self, one: int, other: int) -> dict[int, float]:
         """The columns that two rows share and the products of their weights, heaviest first."""

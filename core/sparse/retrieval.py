@@ -20,8 +20,8 @@ from .links import Links, Sets
 from .top_k import ranked_cells
 from .workspace import workspace
 
-TERMS_READ = 32
-POSTINGS_READ = 64
+TERMS_READ = 24
+POSTINGS_READ = 48
 POSTINGS_KEPT = 1024
 """A filter passes only some postings, so more are read, up to this many of each list."""
 
@@ -65,7 +65,7 @@ class InvertedIndex:
     """Term to item, weighted by impact. Unlike other links, each row has its highest first."""
 
     @classmethod
-    def of(cls, vectors: Links, boosts: Weights | None = None) -> Self:
+    def of(cls, vectors: Links, boosts: np.ndarray | None = None) -> Self:
         """A posting's impact is its weight, times its item's boost."""
         impacts = vectors.transposed()
         impacts = impacts if boosts is None else impacts.scaled(columns=boosts)

@@ -1,7 +1,5 @@
 """Item similarity: a weighted sum of the content link and of each attribute's similarity."""
 
-from collections.abc import Iterator, Mapping
-
 import numpy as np
 
 from ...core.arrays import Indices, Weights
@@ -14,13 +12,11 @@ from ..base.graph import Graph
 from ..base.link_weights import LinkWeights
 from ..base.query import Query
 from ..base.scorer import Evidence
-from .topics import Words, shared_topics
+from .overlap import Overlap
 
 USUAL_WEIGHTS = {"author": 0.1, "series": 0.2, "category": 0.03}
 OTHER_WEIGHT = 0.01
 """What an equal value of an attribute is worth, beside a content link of at most 1."""
-
-_OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
 
 
 def attribute_weights(products: ProductLayer, weights: LinkWeights) -> dict[str, float]:
@@ -78,45 +74,4 @@ def why_alike(
         name: weight * sum(products.attributes[name].values.shared(source, item).values())
         for name, weight in attribute_weights(products, weights).items()
     }
-    [topics] = shared_topics(products, [source], [item])
-    return list(causes_of(products, source, item, content, shared, topics))
-
-
-def causes_of(
-    products: ProductLayer,
-    source: int,
-    item: int,
-    content: float,
-    shared: Mapping[str, float],
-    topics: Words,
-) -> Iterator[Evidence]:
-    """A pair's content link and attributes' terms, strongest first, put into words on demand."""
-    terms: dict[str | None, float] = {None: content, **shared}
-    if content and shared.get("author"):
-        # Authors are read as text too. A link through little else is the author's doing.
-        author = shared_value(products, "author", source, item).words[0]
-        if sum(topic not in author for topic in topics) < 2:
-            terms |= {None: 0.0, "author": shared["author"] + content}
-    for name in sorted(terms, key=terms.__getitem__, reverse=True):
-        if terms[name] <= 0:
-            return
-        if name is None:
-            yield Evidence("phrases", terms[name], (source,), topics)
-        else:
-            yield shared_value(products, name, source, item, terms[name])
-
-
-def shared_value(
-    products: ProductLayer, name: str, source: int, item: int, score: float = 0.0
-) -> Evidence:
-    """The rarest value of an attribute that two items share."""
-    attribute = products.attributes[name]
-    shared, bounds = attribute.values.common(source, item), attribute.values.T.indptr.item
-    if len(shared) > 1:
-        shared = [min(shared, key=lambda value: (bounds(value + 1) - bounds(value), -value))]
-    words = tuple([attribute.names[value] for value in shared])
-    if name in _OWN_SENTENCE:
-        return Evidence(name, score, (source,), words)
-    numeric = attribute.centres is not None
-    words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
-    return Evidence("attribute", score, (source,), words, name)
+    return list(Overlap(products, [source], [item]).causes(0, content, shared))

@@ -9,6 +9,7 @@ import numpy as np
 from ...core.arrays import Indices
 from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import Links, sets_of
+from ...core.sparse.products import cells_of
 from ...core.sparse.top_k import ranked_cells
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
@@ -99,6 +100,10 @@ class Joint:
         owned = sets_of([query.items for query in queries])
         batch = Batch(queries, Allowed(graph.items.available), owned, LIST_LENGTH)
         tree, propagation = (part.links for part in self._parts(graph, batch))
+        # An item that only the tree reaches can be listed only if it is among the tree's best.
+        contending = cells_of(propagation, tree.rows, tree.indices) >= 0
+        contending[ranked_cells(tree, LIST_LENGTH, batch.allowed.mask, owned)[1]] = True
+        tree = tree.where(contending)
         wanted = Links.from_arrays(*sets_of([items for _, items in visits]), [], graph.n_items)
         shares = wanted.with_weights(1).normalised(1).csr.toarray()
         recalls = []

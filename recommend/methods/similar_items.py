@@ -1,7 +1,7 @@
 """The scorer behind `similar`: items alike in content, bought together, or both."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice
 
 import numpy as np
@@ -13,8 +13,8 @@ from ...core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores, Pro
 from ..base.graph import Graph
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, strongest_first
-from .item_similarity import attribute_index, attribute_weights, causes_of
-from .topics import shared_topics
+from .item_similarity import attribute_index, attribute_weights
+from .overlap import Overlap
 
 SHRINKAGE = 5.0
 """Added to each item's sales, so that one or two shared buyers prove little."""
@@ -48,21 +48,19 @@ class Similar:
         candidates, terms = retrieve(tables, batch.allowed, batch.barred, depth)
         factors = [2 * weights.purchases, weights.content, *attributes.values()]
         terms *= np.array(factors, np.float32)[:, None]
-        scores = Links(*candidates, sum(terms[1:], terms[0]), graph.n_items)
+        scores = Links(*candidates, reduce(np.add, terms), graph.n_items)
 
         def explain(rows: Indices, items: Indices, whole: bool) -> list[list[Evidence]]:
             columns = terms.take(cells_of(scores, rows, items), axis=1).T.tolist()
             titles, evidence = sources.indices[rows], []
-            topics = shared_topics(graph.products, titles, items)
-            for pair, (source, item) in enumerate(
-                zip(titles.tolist(), items.tolist(), strict=True)
-            ):
+            overlap = Overlap(graph.products, titles, items)
+            for pair, source in enumerate(titles.tolist()):
                 bought, content, *shared = columns[pair]
                 causes = [Evidence("together", bought, (source,))]
                 # No term of `alike` can be the reason if their sum is the smaller part.
                 if content + sum(shared) > (0 if whole else bought):
                     by_name = dict(zip(attributes, shared, strict=True))
-                    alike = causes_of(graph.products, source, item, content, by_name, topics[pair])
+                    alike = overlap.causes(pair, content, by_name)
                     causes += islice(alike, None if whole else 1)
                 evidence.append(strongest_first(causes))
             return evidence
@@ -94,7 +92,7 @@ class Similar:
 
     @cached_property
     def _damping(self) -> Weights:
-        return 1 / np.sqrt(self.graph.sales + np.float32(SHRINKAGE))
+        return (1 / np.sqrt(self.graph.sales + SHRINKAGE)).astype(np.float32)
 
     @cached_property
     def _damped_purchases(self) -> Links:

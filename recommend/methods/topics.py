@@ -1,7 +1,7 @@
 """Topics: the key phrases that a reason names for two items."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ...core.arrays import Indices
 from ...core.data.layers import ProductLayer
@@ -12,24 +12,13 @@ SHOWN = 3
 _TRIED = 4 * SHOWN
 _LEAST_SHARE = 0.15
 
-Words = tuple[str, ...]
 
-
-def shared_topics(products: ProductLayer, ones: ArrayLike, others: ArrayLike) -> list[Words]:
-    """`ProductLayer.shared_phrases` for many pairs of items, without their common author."""
-    ones, others = np.asarray(ones, np.int32), np.asarray(others, np.int32)
-    keys, names = products.descriptor_keys, products.descriptor_names
+def shared_topics(products: ProductLayer, ones: Indices, others: Indices) -> Indices:
+    """`ProductLayer.shared_phrases` for many pairs: a row of descriptors for each, then -1."""
+    keys = products.descriptor_keys
     utf8 = keys.utf8.view()
     utf8.flags.writeable = False  # Built and loaded texts then share one compiled kernel.
-    table = _heaviest(products.descriptors.arrays, utf8, keys.offsets, ones, others)
-    topics = [tuple([names[phrase] for phrase in row if phrase >= 0]) for row in table.tolist()]
-    if author := products.attributes.get("author"):
-        for pair, items in enumerate(zip(ones.tolist(), others.tolist(), strict=True)):
-            # An author's name is no subject, so it is left out where there is something else.
-            if people := [author.names[value] for value in author.values.common(*items)]:
-                subjects = tuple(phrase for phrase in topics[pair] if phrase not in people)
-                topics[pair] = subjects or topics[pair]
-    return topics
+    return _heaviest(products.descriptors.arrays, utf8, keys.offsets, ones, others)
 
 
 @kernel
@@ -60,14 +49,18 @@ def _heaviest(
             if products[best] == 0 or products[best] < least:
                 break
             products[best] = 0
-            n_kept = _keep(phrases[first + best], kept, n_kept, utf8, offsets)
+            n_kept = _keep(np.int32(phrases[first + best]), kept, n_kept, utf8, offsets)
         kept[n_kept:] = -1
     return table
 
 
 @kernel
 def _keep(
-    phrase: int, kept: Indices, n_kept: int, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]
+    phrase: np.int32,
+    kept: Indices,
+    n_kept: int,
+    utf8: NDArray[np.uint8],
+    offsets: NDArray[np.int64],
 ) -> int:
     """Add a phrase in place of its own pieces, if it is new and there is room."""
     for other in kept[:n_kept]:
@@ -82,7 +75,9 @@ def _keep(
 
 
 @kernel
-def _is_part(part: int, whole: int, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]) -> bool:
+def _is_part(
+    part: np.int32, whole: np.int32, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]
+) -> bool:
     size = offsets[part + 1] - offsets[part]
     for start in range(offsets[whole], offsets[whole + 1] - size + 1):
         matched = 0

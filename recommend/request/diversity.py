@@ -16,6 +16,13 @@ from .options import Options
 
 RERANKED = 200
 """How many of the best candidates the dials may reorder."""
+CONSIDERED = 60
+
+
+def considered(options: Options) -> int:
+    """The length of list to score for. Dials and caps need more to choose from than they list."""
+    choosy = options.novelty or options.variety or options.per_author or options.per_series
+    return max(options.k, CONSIDERED) if choosy else options.k
 
 
 class ListBuilder:

@@ -10,7 +10,7 @@ from ..base.link_weights import UNCHANGED
 from ..base.query import Batch, Query
 from ..base.scorer import Evidence, Scorer
 from ..methods.popular import Popular
-from .diversity import ListBuilder, varied
+from .diversity import ListBuilder, considered, varied
 from .entry import Entry
 from .explanation import explain
 from .fill import fillers
@@ -38,7 +38,7 @@ class Pipeline:
         graph, allowed = self.graph, self.allowed
         barred = [self.filters.barred(query, options) for query in queries]
         unscored, weights = self.filters.with_gifts(barred), options.weights or UNCHANGED
-        batch = Batch(queries, allowed, unscored, options.k, options.approach, weights)
+        batch = Batch(queries, allowed, unscored, considered(options), options.approach, weights)
         scores = self.scorer.score(graph, batch)
         ranking, lists = Ranking(scores, batch), []
         for row, query in enumerate(queries):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from ...core.data.dataset import Catalogue
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     import pandas
     import polars
 
-COLUMNS = ("item_id", "title", "score", "reason", "fallback")
+COLUMNS: tuple[str, ...] = ("item_id", "title", "score", "reason", "fallback")
+_cells = attrgetter(*COLUMNS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,7 @@ class Hit:
     """The parts of the score, if the request asked for them."""
 
     def to_dict(self) -> dict[str, Any]:
-        row = {column: getattr(self, column) for column in COLUMNS}
+        row = dict(zip(COLUMNS, _cells(self), strict=True))
         return row | {"breakdown": list(map(asdict, self.breakdown))} if self.breakdown else row
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuijian.core.sparse.links import Links
-from tuijian.core.sparse.products import dot_products, dot_table, link_table, spread
+from tuijian.core.sparse.products import dot_products, dot_table, link_table, rarest_common, spread
 
 seeds = st.integers(0, 1000)
 
@@ -29,3 +29,14 @@ def test_tables_and_spreading_equal_their_dense_forms(seed):
     assert dot_table(links, ones, others) == pytest.approx((dense @ dense.T)[cells], abs=1e-5)
     assert link_table(links, ones, others) == pytest.approx(dense[cells], abs=1e-5)
     assert spread(links, links) == pytest.approx(dense @ dense, abs=1e-5)
+
+
+@given(seeds)
+def test_the_rarest_common_column_is_the_one_that_the_fewest_rows_have(seed):
+    dense = sparse(np.random.default_rng(seed), (7, 7)) > 0
+    ones, others = np.indices((7, 7), np.int32).reshape(2, -1)
+    expected = [
+        min(np.flatnonzero(both)[::-1], key=dense.sum(axis=0).item, default=-1)
+        for both in dense[ones] & dense[others]
+    ]
+    assert rarest_common(Links.of(dense), ones, others).tolist() == expected

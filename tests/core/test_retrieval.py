@@ -26,7 +26,7 @@ def tables_of(rng):
         whole_numbers(rng, (QUERIES, 30), 0.3),
         whole_numbers(rng, (30, ITEMS), 0.2, -1),
     )
-    terms, vectors = whole_numbers(rng, (30, 12), 0.2), whole_numbers(rng, (ITEMS, 12), 0.05)
+    terms, vectors = whole_numbers(rng, (30, 12), 0.2), whole_numbers(rng, (ITEMS, 12), 0.04)
     prior = whole_numbers(rng, ITEMS, 0.8).astype(np.float32)
     order = np.argsort(-prior, kind="stable")[: np.count_nonzero(prior)].astype(np.int32)
     voters = (sources != 0).astype(int) @ (links != 0)

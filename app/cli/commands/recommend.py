@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ....core.runtime.startup import without_collections
 from ...config import Config
 from .. import options as shared
 
@@ -61,10 +62,11 @@ def recommend(
     config: Config,
 ) -> None:
     """List items for a customer, a visitor or a cart."""
-    from ....core.errors import RequestError
-    from ....recommend import Recommender
-    from ...request_syntax import parse_action, parse_pairs, parse_weights
-    from ..list_output import export_all, one_list_format, print_result, request_options
+    with without_collections():
+        from ....core.errors import RequestError
+        from ....recommend import Recommender
+        from ...request_syntax import parse_action, parse_pairs, parse_weights
+        from ..list_output import export_all, one_list_format, print_result, request_options
 
     options = request_options(
         "recommend",
@@ -93,4 +95,5 @@ def recommend(
     shown = one_list_format(format, out)
     options |= {"actions": [parse_action(text) for text in action or ()], "search": search}
     options["attributes"] = parse_pairs("--trait", trait or ())
-    print_result(Recommender.open(model).recommend(customer, item, **options), shown)
+    with without_collections():
+        print_result(Recommender.open(model).recommend(customer, item, **options), shown)

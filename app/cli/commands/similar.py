@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from ....core.runtime.startup import without_collections
 from ...config import Config
 from .. import options as shared
 
@@ -34,9 +35,10 @@ def similar(
     config: Config,
 ) -> None:
     """List the items most like one item."""
-    from ....core.errors import RequestError
-    from ....recommend import Recommender
-    from ..list_output import export_all, one_list_format, print_result, request_options
+    with without_collections():
+        from ....core.errors import RequestError
+        from ....recommend import Recommender
+        from ..list_output import export_all, one_list_format, print_result, request_options
 
     if every_title == (item is not None):
         raise RequestError("Give either the id of an item or --all.")
@@ -59,4 +61,5 @@ def similar(
         export_all(model, "similar", out, format, kind=kind, **options)
         return
     shown = one_list_format(format, out)
-    print_result(Recommender.open(model).similar(item, kind=kind, **options), shown)
+    with without_collections():
+        print_result(Recommender.open(model).similar(item, kind=kind, **options), shown)

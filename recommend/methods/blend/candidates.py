@@ -28,9 +28,8 @@ class CandidateSet(NamedTuple):
 
 def select_candidates(graph: Graph, signals: Sequence[Signal | None], batch: Batch) -> CandidateSet:
     """A signal of None is always 0."""
-    tables = [signal and signal.scores(graph, batch) for signal in signals]
-    allowed, depth = batch.allowed, max(DEPTH, batch.length)
-    depth = min(depth, graph.n_items)
+    tables = [None if signal is None else signal.scores(graph, batch) for signal in signals]
+    allowed, depth = batch.allowed, min(max(DEPTH, batch.length), graph.n_items)
     # Peaks are taken before the filter, so that it changes no score.
     (indptr, items), values = retrieve(tables, allowed.unfiltered or allowed, batch.barred, depth)
     peaks = _peaks(indptr, values)

@@ -1,6 +1,5 @@
 """Explanation: from each signal's part of a score to the reason that is shown."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -53,18 +52,34 @@ class Explainer:
         `parts` and `shares` have a row for each signal, and a column for each pair.
         """
         reasons = _reason_signals(self._families, self._priorities, parts, shares).tolist()
-        pairs_of: dict[int, list[int]] = defaultdict(list)
-        for pair, reason in enumerate(reasons):
-            for place in np.flatnonzero(shares[:, pair] > 0).tolist() if whole else (reason,):
-                pairs_of[place].append(pair)
-        evidence: list[list[Evidence]] = [[] for _ in reasons]
-        for place, pairs in sorted(pairs_of.items()):
-            name, signal = self._signals[place]
+        if whole:
+            return self._breakdowns(graph, batch, rows, items, parts, shares, reasons)
+        evidence: list[list[Evidence]] = [[]] * len(reasons)
+        for place in set(reasons):
+            pairs = [pair for pair, reason in enumerate(reasons) if reason == place]
             chosen = np.array(pairs)
-            found = signal.why(graph, batch, rows[chosen], items[chosen])
-            for pair, (kind, _, via, words, _) in zip(pairs, found, strict=True):
-                evidence[pair].append(Evidence(kind, parts.item(place, pair), via, words, name))
-        for pair, causes in enumerate(evidence if whole else ()):
+            found = self._signals[place][1].why(graph, batch, rows[chosen], items[chosen])
+            for pair, cause in zip(pairs, found, strict=True):
+                evidence[pair] = [cause]
+        return evidence
+
+    def _breakdowns(
+        self,
+        graph: Graph,
+        batch: Batch,
+        rows: Indices,
+        items: Indices,
+        parts: Weights,
+        shares: Weights,
+        reasons: list[int],
+    ) -> list[list[Evidence]]:
+        evidence: list[list[Evidence]] = [[] for _ in reasons]
+        for place, (name, signal) in enumerate(self._signals):
+            pairs = np.flatnonzero(shares[place] > 0)
+            found = signal.why(graph, batch, rows[pairs], items[pairs])
+            for pair, cause in zip(pairs.tolist(), found, strict=True):
+                evidence[pair].append(cause._replace(score=parts.item(place, pair), signal=name))
+        for pair, causes in enumerate(evidence):
             if unsold := parts.item(-1, pair):
                 causes.append(Evidence("unsold", unsold, signal=UNSOLD))
             first = self._signals[reasons[pair]][0]

@@ -50,7 +50,7 @@ class LinearRanker:
     @property
     def in_use(self) -> Mask:
         """Which signals have any weight. Training may prune some."""
-        return self.weights[:-1].any(axis=(1, 2))
+        return np.abs(self.weights[:-1]).sum(axis=(1, 2)) > 0
 
     def reindexed(self, signals: Mapping[str, Signal]) -> "LinearRanker":
         """These weights for another set of signals.

@@ -13,7 +13,8 @@ from ....base.attribution import nearest_sources
 from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
-from ...item_similarity import attribute_index, shared_value
+from ...item_similarity import attribute_index
+from ...overlap import Overlap
 from .base import LinkType, SignalInputs
 
 _REASON_PRIORITIES = {"series": 8.0, "author": 4.0, "category": 0.5}
@@ -49,9 +50,8 @@ class SharedValues:
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
         sources = nearest_sources(graph, batch.history, self.index.vectors, rows, items)
+        overlap = Overlap(graph.products, [max(source, 0) for source in sources], items)
         return [
-            shared_value(graph.products, self.name, source, item)
-            if source >= 0
-            else Evidence("taste", 0.0)
-            for source, item in zip(sources, items.tolist(), strict=True)
+            overlap.value(self.name, pair) if source >= 0 else Evidence("taste", 0.0)
+            for pair, source in enumerate(sources)
         ]

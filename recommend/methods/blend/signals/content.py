@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-import numpy as np
-
 from .....core.arrays import Indices
 from .....core.sparse.links import Links
 from .....core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores
@@ -15,7 +13,7 @@ from ....base.attribution import nearest_sources
 from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
-from ...topics import shared_topics
+from ...overlap import Overlap
 from .base import LinkType, SignalInputs
 from .item_links import ItemLinks
 
@@ -76,8 +74,8 @@ class BuyersPhrases(Profile):
 
 
 def _phrases(graph: Graph, sources: list[int], items: Indices) -> list[Evidence]:
-    topics = shared_topics(graph.products, np.maximum(sources, 0), items)
+    overlap = Overlap(graph.products, [max(source, 0) for source in sources], items)
     return [
-        Evidence("phrases", 0.0, (source,), words) if source >= 0 else Evidence("taste", 0.0)
-        for source, words in zip(sources, topics, strict=True)
+        overlap.phrases(pair) if source >= 0 else Evidence("taste", 0.0)
+        for pair, source in enumerate(sources)
     ]

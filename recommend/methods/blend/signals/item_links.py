@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from .....core.arrays import Indices
 from .....core.sparse.links import Links
 from .....core.sparse.retrieval import LazyScores, Product
@@ -47,5 +45,4 @@ class ItemLinks:
         history = batch.history
         if not self.recency_decay:
             return history
-        amounts = history.weights / (1 + batch.steps) ** np.float32(self.recency_decay)
-        return Links(history.indptr, history.indices, amounts, history.n_columns)
+        return history.with_weights(history.weights / (1 + batch.steps) ** self.recency_decay)

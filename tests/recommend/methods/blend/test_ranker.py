@@ -14,7 +14,7 @@ from tuijian.recommend.methods.blend.features import CandidateFeatures, contribu
 from tuijian.recommend.methods.blend.linear_ranker import LinearRanker
 from tuijian.recommend.methods.blend.training import pruning, softmax
 from tuijian.recommend.methods.blend.training.examples import Examples
-from tuijian.recommend.methods.topics import shared_topics
+from tuijian.recommend.methods.overlap import Overlap
 
 
 @pytest.fixture
@@ -93,10 +93,11 @@ def test_topics_are_the_layers_shared_phrases_without_a_common_author(bookshop):
     author = products.attributes["author"]
     authors = [set(author.names.take(np.flatnonzero(row))) for row in author.values.csr.toarray()]
     ones, others = np.indices((len(authors), len(authors))).reshape(2, -1)
-    for one, other, found in zip(ones, others, shared_topics(products, ones, others), strict=True):
+    overlap = Overlap(products, ones, others)
+    for pair, (one, other) in enumerate(zip(ones, others, strict=True)):
         phrases = products.shared_phrases(one, other, 3)
         subjects = tuple(word for word in phrases if word not in authors[one] & authors[other])
-        assert found == (subjects or phrases)
+        assert overlap.phrases(pair).words == (subjects or phrases)
 
 
 def test_pruning_drops_optional_signals_while_the_others_can_stand_in(rng):

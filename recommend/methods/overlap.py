@@ -1,0 +1,66 @@
+"""Overlap: the phrases and attribute values that two items share, as evidence for a reason."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.data.layers import ProductLayer
+from ...core.sparse.products import rarest_common
+from ..base.scorer import Evidence
+from .topics import shared_topics
+
+Words = tuple[str, ...]
+_OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
+
+
+class Overlap:
+    """What each of some pairs of items has in common, looked up for all pairs when first needed."""
+
+    def __init__(self, products: ProductLayer, sources: ArrayLike, items: ArrayLike) -> None:
+        self._products = products
+        self._pairs = np.asarray(sources, np.int32), np.asarray(items, np.int32)
+        self._topics: list[list[int]] = []
+        self._values: dict[str, list[int]] = {}
+
+    def causes(self, pair: int, content: float, shared: Mapping[str, float]) -> Iterator[Evidence]:
+        """A pair's content link and its attributes' terms in words, strongest first."""
+        terms: dict[str | None, float] = {None: content, **shared}
+        if content and shared.get("author"):
+            # Authors are read as text too. A link through little else is the author's doing.
+            [author] = self._value("author", pair)
+            if sum(topic not in author for topic in self.phrases(pair).words) < 2:
+                terms |= {None: 0.0, "author": shared["author"] + content}
+        for name in sorted(terms, key=terms.__getitem__, reverse=True):
+            if (score := terms[name]) <= 0:
+                return
+            yield self.phrases(pair, score) if name is None else self.value(name, pair, score)
+
+    def phrases(self, pair: int, score: float = 0.0) -> Evidence:
+        """The heaviest shared phrases. The common author is named only for want of a subject."""
+        if not self._topics:
+            self._topics = shared_topics(self._products, *self._pairs).tolist()
+        names = self._products.descriptor_names
+        topics = tuple([names[phrase] for phrase in self._topics[pair] if phrase >= 0])
+        if "author" in self._products.attributes and self._value("author", pair):
+            author = self._products.attributes["author"]
+            common = author.values.shared(*(items.item(pair) for items in self._pairs))
+            people = [author.names[value] for value in common]
+            topics = tuple(topic for topic in topics if topic not in people) or topics
+        return Evidence("phrases", score, (self._pairs[0].item(pair),), topics)
+
+    def value(self, name: str, pair: int, score: float = 0.0) -> Evidence:
+        """The rarest shared value of an attribute."""
+        via, words = (self._pairs[0].item(pair),), self._value(name, pair)
+        if name in _OWN_SENTENCE:
+            return Evidence(name, score, via, words)
+        numeric = self._products.attributes[name].centres is not None
+        words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
+        return Evidence("attribute", score, via, words, name)
+
+    def _value(self, name: str, pair: int) -> Words:
+        attribute = self._products.attributes[name]
+        if name not in self._values:
+            self._values[name] = rarest_common(attribute.values, *self._pairs).tolist()
+        value = self._values[name][pair]
+        return (attribute.names[value],) if value >= 0 else ()

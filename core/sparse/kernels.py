@@ -319,7 +319,7 @@ def _kth_bits(keys: Keys, n_keys: int, k: int) -> int:
     lowest = keys[0]
     for place in range(k):
         lowest = min(lowest, keys[place])
-    return lowest >> 32
+    return int(lowest >> 32)
 
 
 @kernel

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..arrays import Indices, Weights
-from ..runtime.jit import kernel
 from .kernels import add_product, profile_dots
 from .links import Links, Sets
 from .workspace import workspace
@@ -36,58 +35,7 @@ def dot_table(vectors: Links, ones: Indices, others: Indices) -> Weights:
     return _dots(chosen, vectors, vectors, pairs).reshape(len(others), len(ones)).T
 
 
-def rarest_common(links: Links, ones: Indices, others: Indices) -> Indices:
-    """For each pair of rows, the column in both that the fewest rows have, or -1.
-
-    Of two as rare, the later wins.
-    """
-    return _rarest_common(links.indptr, links.indices, links.T.indptr, ones, others)
-
-
-def link_table(links: Links, rows: Indices, columns: Indices) -> Weights:
-    """The links from some rows to some columns, as a dense table."""
-    cells = cells_of(links, np.repeat(rows, len(columns)), np.tile(columns, len(rows)))
-    table = np.zeros(len(cells), np.float32)
-    table[cells >= 0] = links.weights[cells[cells >= 0]]
-    return table.reshape(len(rows), len(columns))
-
-
-def cells_of(links: Links, rows: Indices, columns: Indices) -> Indices:
-    """For each pair of row and column, the position of its link in `links`, or -1."""
-    return _cells_of(links.indptr, links.indices, rows, columns)
-
-
 def _dots(chosen: Links, sources: Links, targets: Links, pairs: Sets) -> Weights:
     dots, space = np.empty(len(pairs[1]), np.float32), workspace(sources.n_columns)
     profile_dots(chosen.arrays, sources.arrays, targets.arrays, pairs, dots, space)
     return dots
-
-
-@kernel
-def _rarest_common(
-    indptr: Indices, indices: Indices, holders: Indices, ones: Indices, others: Indices
-) -> Indices:
-    rarest = np.full(len(ones), -1, np.int32)
-    for pair in range(len(ones)):
-        fewest = len(indptr)
-        for column in indices[indptr[ones[pair]] : indptr[ones[pair] + 1]]:
-            count = holders[column + 1] - holders[column]
-            for other in indices[indptr[others[pair]] : indptr[others[pair] + 1]]:
-                if other == column and count <= fewest:
-                    rarest[pair], fewest = column, count
-    return rarest
-
-
-@kernel
-def _cells_of(indptr: Indices, indices: Indices, rows: Indices, columns: Indices) -> Indices:
-    cells = np.full(len(rows), -1, np.int32)
-    for pair, row in enumerate(rows):
-        cell, size = np.uint64(indptr[row]), np.uint64(indptr[row + 1] - indptr[row])
-        # A bisection in which no branch depends on the data.
-        while size > 1:
-            half = size >> np.uint64(1)
-            cell += half * np.uint64(indices[cell + half] <= columns[pair])
-            size -= half
-        if size and indices[cell] == columns[pair]:
-            cells[pair] = cell
-    return cells

@@ -9,7 +9,7 @@ from ...core.arrays import Indices
 from ...core.data.baskets import BULK_ITEMS
 from ...core.runtime.parallel import map_ranges
 from ...core.sparse.links import Links
-from ...core.sparse.products import cells_of
+from ...core.sparse.pairs import cells_of
 from ...core.storage.serialisation import stored
 from ..base.attribution import linked_sources
 from ..base.graph import Graph

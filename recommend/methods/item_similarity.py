@@ -5,7 +5,8 @@ import numpy as np
 from ...core.arrays import Indices, Weights
 from ...core.data.layers import ProductLayer
 from ...core.sparse.links import Links
-from ...core.sparse.products import dot_table, link_table, spread
+from ...core.sparse.pairs import link_table
+from ...core.sparse.products import dot_table, spread
 from ...core.sparse.retrieval import InvertedIndex
 from ...core.sparse.top_k import top_k_product
 from ..base.graph import Graph

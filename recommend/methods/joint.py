@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Indices
 from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import Links, sets_of
-from ...core.sparse.products import cells_of
+from ...core.sparse.pairs import cells_of
 from ...core.sparse.top_k import ranked_cells
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph

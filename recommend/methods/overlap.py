@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.data.layers import ProductLayer
-from ...core.sparse.products import rarest_common
+from ...core.sparse.pairs import rarest_common
 from ..base.scorer import Evidence
 from .topics import shared_topics
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.sparse.links import Links, sets_of
-from ...core.sparse.products import cells_of
+from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores, Product, retrieve
 from ..base.graph import Graph
 from ..base.query import Batch

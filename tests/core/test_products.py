@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuijian.core.sparse.links import Links
-from tuijian.core.sparse.products import dot_products, dot_table, link_table, rarest_common, spread
+from tuijian.core.sparse.pairs import link_table, rarest_common
+from tuijian.core.sparse.products import dot_products, dot_table, spread
 
 seeds = st.integers(0, 1000)
 

@@ -12,7 +12,7 @@ from ....core.arrays import Indices, Mask, Weights, require
 from ....core.errors import InputError
 from ....core.runtime.progress import step
 from ....core.sparse.links import Links
-from ....core.sparse.products import cells_of
+from ....core.sparse.pairs import cells_of
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 from ...base.link_weights import UNCHANGED, Approach, LinkWeights

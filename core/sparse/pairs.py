@@ -1,0 +1,111 @@
+"""Look-ups in sparse matrices, for many pairs of a row and a column, or of two rows."""
+
+import numpy as np
+
+from ..arrays import Indices, Mask, Weights
+from ..runtime.jit import kernel
+from .links import Arrays, Links
+from .workspace import workspace
+
+_LAST_RESORT = 1e-3
+
+
+def rarest_common(links: Links, ones: Indices, others: Indices) -> Indices:
+    """For each pair of rows, the column in both that the fewest rows have, or -1.
+
+    Of two as rare, the later wins.
+    """
+    return _rarest_common(links.indptr, links.indices, links.T.indptr, ones, others)
+
+
+def link_table(links: Links, rows: Indices, columns: Indices) -> Weights:
+    """The links from some rows to some columns, as a dense table."""
+    cells = cells_of(links, np.repeat(rows, len(columns)), np.tile(columns, len(rows)))
+    table = np.zeros(len(cells), np.float32)
+    table[cells >= 0] = links.weights[cells[cells >= 0]]
+    return table.reshape(len(rows), len(columns))
+
+
+def cells_of(links: Links, rows: Indices, columns: Indices) -> Indices:
+    """For each pair of row and column, the position of its link in `links`, or -1."""
+    return _cells_of(links.indptr, links.indices, rows, columns)
+
+
+def strongest_sources(
+    history: Links, preferred: Mask, links: Links, rows: Indices, items: Indices, *, dot: bool
+) -> Indices:
+    """For each row of `history` and item k, the other item j that gives k the most, or -1.
+
+    j gives history(row, j) times the link from j to k, or with `dot` times the dot product of their
+    rows in `links`. One that is not `preferred` counts a thousandth.
+    """
+    space = workspace(links.n_columns)
+    return _strongest_sources(history.arrays, preferred, links.arrays, dot, rows, items, space)
+
+
+@kernel
+def _strongest_sources(
+    history: Arrays,
+    preferred: Mask,
+    links: Arrays,
+    dot: bool,
+    rows: Indices,
+    items: Indices,
+    space: Weights,
+) -> Indices:
+    (bounds, owned, amounts), (indptr, indices, weights) = history, links
+    sources, vector = np.full(len(items), -1, np.int32), space[0]
+    for pair, item in enumerate(items):
+        own_cells = range(indptr[item], indptr[item + 1] if dot else 0)
+        for cell in own_cells:
+            vector[indices[cell]] = weights[cell]
+        most = 0.0
+        for link in range(bounds[rows[pair]], bounds[rows[pair] + 1]):
+            source = owned[link]
+            strength = np.float32(0)
+            if dot:
+                for cell in range(np.uint64(indptr[source]), np.uint64(indptr[source + 1])):
+                    strength += vector[np.uint32(indices[cell])] * weights[cell]
+            else:
+                found = _cell_of(indptr, indices, np.int32(source), item)
+                strength = weights[found] if found >= 0 else strength
+            given = amounts[link] * strength * (1.0 if preferred[source] else _LAST_RESORT)
+            if given > most and source != item:
+                sources[pair], most = source, given
+        for cell in own_cells:
+            vector[indices[cell]] = 0
+    return sources
+
+
+@kernel
+def _rarest_common(
+    indptr: Indices, indices: Indices, holders: Indices, ones: Indices, others: Indices
+) -> Indices:
+    rarest = np.full(len(ones), -1, np.int32)
+    for pair in range(len(ones)):
+        fewest = len(indptr)
+        for column in indices[indptr[ones[pair]] : indptr[ones[pair] + 1]]:
+            count = holders[column + 1] - holders[column]
+            for other in indices[indptr[others[pair]] : indptr[others[pair] + 1]]:
+                if other == column and count <= fewest:
+                    rarest[pair], fewest = column, count
+    return rarest
+
+
+@kernel
+def _cells_of(indptr: Indices, indices: Indices, rows: Indices, columns: Indices) -> Indices:
+    cells = np.empty(len(rows), np.int32)
+    for pair in range(len(rows)):
+        cells[pair] = _cell_of(indptr, indices, rows[pair], columns[pair])
+    return cells
+
+
+@kernel
+def _cell_of(indptr: Indices, indices: Indices, row: np.int32, column: np.int32) -> int:
+    """A bisection in which no branch depends on the data."""
+    cell, size = np.uint64(indptr[row]), np.uint64(indptr[row + 1] - indptr[row])
+    while size > 1:
+        half = size >> np.uint64(1)
+        cell += half * np.uint64(indices[cell + half] <= column)
+        size -= half
+    return int(np.int64(cell)) if size and indices[cell] == column else -1

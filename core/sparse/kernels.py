@@ -68,14 +68,15 @@ def best_of_product(
     least: int,
     allowed: Mask,
     barred: Sets,
+    k: int,
     best: Indices,
     space: Weights,
 ) -> None:
-    """Write into each row of `best` the strongest allowed columns of `left @ right`, in no order.
+    """Write into `best` the k strongest allowed columns of each row of `left @ right`.
 
     Only the first `read` links in a row of `right` count, and a cell needs `least` middle nodes.
     """
-    k, sums, counts = best.shape[1], space[0], space[1]
+    sums, counts = space[0], space[1]
     keys = np.empty(_SPARE * k + 1, np.int64)
     for row in range(len(best)):
         _accumulate(left, row, right, read, sums)
@@ -98,6 +99,7 @@ def best_of_index(
     read: int,
     allowed: Mask,
     barred: Sets,
+    k: int,
     best: Indices,
     space: Weights,
 ) -> None:
@@ -106,7 +108,7 @@ def best_of_index(
     profiles = multiply_rows(
         history, terms, width, n_terms, no_skip, no_support, 0, len(best), space
     )
-    best_of_product(profiles, postings, read, 0, allowed, barred, best, space)
+    best_of_product(profiles, postings, read, 0, allowed, barred, k, best, space)
 
 
 @kernel

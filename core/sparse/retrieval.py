@@ -27,8 +27,8 @@ POSTINGS_KEPT = 1024
 
 
 class LazyScores(Protocol):
-    def propose(self, allowed: Allowed, barred: Sets, best: Indices) -> None:
-        """Write each query's best items with a positive score into its row of `best`."""
+    def propose(self, allowed: Allowed, barred: Sets, k: int, best: Indices) -> None:
+        """Write each query's k best items with a positive score into its row of `best`."""
         ...
 
     def evaluate(self, items: Sets, values: Weights) -> None:
@@ -43,10 +43,10 @@ class Product(NamedTuple):
     links: Links
     min_sources: int = 0
 
-    def propose(self, allowed: Allowed, barred: Sets, best: Indices) -> None:
+    def propose(self, allowed: Allowed, barred: Sets, k: int, best: Indices) -> None:
         (sources, links, least), space = self, workspace(self.links.n_columns)
         best_of_product(
-            sources.arrays, links.arrays, WHOLE, least, allowed.mask, barred, best, space
+            sources.arrays, links.arrays, WHOLE, least, allowed.mask, barred, k, best, space
         )
 
     def evaluate(self, items: Sets, values: Weights) -> None:
@@ -88,12 +88,12 @@ class IndexSearch(NamedTuple):
     """Item to the terms that it adds to a profile."""
     inverted: InvertedIndex
 
-    def propose(self, allowed: Allowed, barred: Sets, best: Indices) -> None:
-        postings, depth = self.inverted.postings, best.shape[1]
-        read = int(max(POSTINGS_READ, depth) / allowed.share)
+    def propose(self, allowed: Allowed, barred: Sets, k: int, best: Indices) -> None:
+        postings = self.inverted.postings
+        read = int(max(POSTINGS_READ, k) / allowed.share)
         links = self.history.arrays, self.terms.arrays, postings.arrays
         space = workspace(max(postings.n_columns, self.terms.n_columns))
-        best_of_index(*links, TERMS_READ, read, allowed.mask, barred, best, space)
+        best_of_index(*links, TERMS_READ, read, allowed.mask, barred, k, best, space)
 
     def evaluate(self, items: Sets, values: Weights) -> None:
         links = self.history.arrays, self.terms.arrays, self.inverted.vectors.arrays
@@ -109,12 +109,12 @@ class Presorted:
     order: Indices
     """The items that may be proposed, best first."""
 
-    def propose(self, allowed: Allowed, barred: Sets, best: Indices) -> None:
+    def propose(self, allowed: Allowed, barred: Sets, k: int, best: Indices) -> None:
         order = self.order
         if allowed.few is not None:
             places = np.sort(self._places[allowed.few])
             order = order[places[places >= 0]]
-        _first_allowed(order, allowed.mask, barred, best, workspace(len(self.values)))
+        _first_allowed(order, allowed.mask, barred, k, best, workspace(len(self.values)))
 
     def evaluate(self, items: Sets, values: Weights) -> None:
         values[:] = self.values.take(items[1])
@@ -130,22 +130,22 @@ class Presorted:
 
 
 def retrieve(
-    tables: Sequence[LazyScores | None], allowed: Allowed, barred: Sets, depth: int
+    tables: Sequence[LazyScores | None], allowed: Allowed, barred: Sets, depths: Sequence[int]
 ) -> tuple[Sets, Weights]:
     """Each query's candidates, ascending, and their values as table by candidate.
 
-    The candidates are the union of every table's `depth` best, or all that a narrow filter leaves.
-    A table of None is all zero.
+    The candidates are the union of every table's best, to its depth, or all that a narrow filter
+    leaves. A table of None is all zero.
     """
     n_queries, space = len(barred[0]) - 1, workspace(len(allowed.mask))
     if allowed.few is None:
-        best = np.full((len(tables), n_queries, depth), -1, np.int32)
+        best = np.full((len(tables), n_queries, max(depths, default=0)), -1, np.int32)
         for place, table in enumerate(tables):
             if table is not None:
-                table.propose(allowed, barred, best[place])
+                table.propose(allowed, barred, depths[place], best[place])
     else:
         best = np.full((1, n_queries, len(allowed.few)), -1, np.int32)
-        _first_allowed(allowed.few, allowed.mask, barred, best[0], space)
+        _first_allowed(allowed.few, allowed.mask, barred, len(allowed.few), best[0], space)
     indptr, items = candidates = unite_rows(best, space)
     values = np.zeros((len(tables), len(items)), np.float32)
     for place, table in enumerate(tables):
@@ -160,7 +160,7 @@ def retrieve(
 
 @kernel
 def _first_allowed(
-    order: Indices, allowed: Mask, barred: Sets, best: Indices, space: Weights
+    order: Indices, allowed: Mask, barred: Sets, k: int, best: Indices, space: Weights
 ) -> None:
     is_barred = space[1]
     for row in range(len(best)):
@@ -168,7 +168,7 @@ def _first_allowed(
         for item in own:
             is_barred[item] = 1
         for item in order:
-            if count == best.shape[1]:
+            if count == k:
                 break
             if allowed[item] and not is_barred[item]:
                 best[row, count] = item

@@ -34,7 +34,7 @@ class Popular(Presorted):
     def best(self, allowed: Allowed, barred: Sets, count: int) -> Indices:
         """For each query, the first `count` items that may be offered to it, and then -1."""
         best = np.full((len(barred[0]) - 1, count), -1, np.int32)
-        self.propose(allowed, barred, best)
+        self.propose(allowed, barred, count, best)
         return best
 
     def evidence(self, item: int, score: float) -> Evidence:

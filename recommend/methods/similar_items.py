@@ -45,7 +45,7 @@ class Similar:
             attributes = attribute_weights(graph.products, weights)
         tables = [together, content, *(self._sharing(name, sources) for name in attributes)]
         depth = min(DEPTH + batch.length, graph.n_items)
-        candidates, terms = retrieve(tables, batch.allowed, batch.barred, depth)
+        candidates, terms = retrieve(tables, batch.allowed, batch.barred, [depth] * len(tables))
         factors = [2 * weights.purchases, weights.content, *attributes.values()]
         terms *= np.array(factors, np.float32)[:, None]
         scores = Links(*candidates, reduce(np.add, terms), graph.n_items)

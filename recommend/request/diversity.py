@@ -16,7 +16,7 @@ from .options import Options
 
 RERANKED = 200
 """How many of the best candidates the dials may reorder."""
-CONSIDERED = 60
+CONSIDERED = 40
 
 
 def considered(options: Options) -> int:

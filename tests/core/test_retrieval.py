@@ -47,7 +47,7 @@ def test_candidates_are_each_tables_best_or_all_that_a_narrow_filter_leaves(seed
     allowed = Allowed(rng.random(ITEMS) < 0.95)
     allowed = allowed if share == 1 else allowed.narrowed(rng.random(ITEMS) < share)
     barred = [rng.integers(0, ITEMS, 50, np.int32) for _ in range(QUERIES)]
-    (indptr, items), values = retrieve(lazy, allowed, sets_of(barred), depth)
+    (indptr, items), values = retrieve(lazy, allowed, sets_of(barred), [depth] * len(lazy))
     for row in range(QUERIES):
         offered, expected = np.setdiff1d(np.flatnonzero(allowed.mask), barred[row]), set()
         for table in dense:
@@ -62,7 +62,7 @@ def test_candidates_are_each_tables_best_or_all_that_a_narrow_filter_leaves(seed
 def best_in_one_list(allowed, weights, boosts=None):
     index, one = InvertedIndex.of(Links.of(weights[:, None]), boosts), Links.of([[1]])
     nothing = sets_of([np.zeros(0, np.int32)])
-    (_, items), values = retrieve([IndexSearch(one, one, index)], allowed, nothing, 3)
+    (_, items), values = retrieve([IndexSearch(one, one, index)], allowed, nothing, [3])
     assert values[0] == pytest.approx(weights[items])
     return items.tolist()
 

@@ -11,9 +11,14 @@ from ....core.sparse.retrieval import retrieve
 from ...base.graph import Graph
 from ...base.query import Batch
 from .signals import Signal
+from .signals.popularity import ItemPrior
 
 DEPTH = 24
-"""How many items each signal puts forward, unless the list is longer."""
+"""The fewest items that a signal puts forward."""
+SPARE = 20
+"""For a longer list it gives as many again as the list holds, up to this many more."""
+RECENT_DEPTH = 60
+"""For newness and recent sales, which alone reach the items of the moment."""
 
 
 class CandidateSet(NamedTuple):
@@ -29,13 +34,19 @@ class CandidateSet(NamedTuple):
 def select_candidates(graph: Graph, signals: Sequence[Signal | None], batch: Batch) -> CandidateSet:
     """A signal of None is always 0."""
     tables = [None if signal is None else signal.scores(graph, batch) for signal in signals]
-    allowed, depth = batch.allowed, min(max(DEPTH, batch.length), graph.n_items)
+    allowed, depths = batch.allowed, [_depth(signal, batch) for signal in signals]
     # Peaks are taken before the filter, so that it changes no score.
-    (indptr, items), values = retrieve(tables, allowed.unfiltered or allowed, batch.barred, depth)
+    (indptr, items), values = retrieve(tables, allowed.unfiltered or allowed, batch.barred, depths)
     peaks = _peaks(indptr, values)
     if allowed.unfiltered:
-        (indptr, items), values = retrieve(tables, allowed, batch.barred, depth)
+        (indptr, items), values = retrieve(tables, allowed, batch.barred, depths)
     return CandidateSet(indptr, items, values, peaks)
+
+
+def _depth(signal: Signal | None, batch: Batch) -> int:
+    recent = isinstance(signal, ItemPrior) and signal.is_recent
+    wanted = batch.length + min(batch.length, SPARE)
+    return min(max(RECENT_DEPTH if recent else DEPTH, wanted), len(batch.allowed.mask))
 
 
 @kernel

@@ -30,6 +30,11 @@ class ItemPrior:
     def of(cls, values: Weights, sentence: str) -> Self:
         return cls(Presorted(values, best_positive(values, len(values))), sentence)
 
+    @property
+    def is_recent(self) -> bool:
+        """Whether it favours the items of the moment."""
+        return self.sentence in ("recent", "new")
+
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
         return self.items
 

@@ -12,7 +12,7 @@ from .....core.runtime.parallel import map_ranges
 from .....core.sparse.links import sets_of
 from ....base.graph import Graph
 from ....base.query import Batch
-from ..candidates import DEPTH, select_candidates
+from ..candidates import select_candidates
 from ..features import CandidateFeatures
 from ..signals import Signal
 from .holdout import HoldoutSet
@@ -22,6 +22,8 @@ NEGATIVES_KEPT = 80
 VALIDATE_EVERY = 8
 """One batch of requests in this many is kept whole, and out of the fit, for validation."""
 BATCH = 16
+LENGTH = 40
+"""Candidates are gathered as for a list this long, so that the ranker also sees weak ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ def labelled(
 ) -> Examples:
     """These requests of a hold-out, with all their candidates."""
     queries, answers = holdout.queries[start:stop], holdout.answers[start:stop]
-    batch = Batch(queries, holdout.allowed, sets_of([query.items for query in queries]), DEPTH)
+    batch = Batch(queries, holdout.allowed, sets_of([query.items for query in queries]), LENGTH)
     chosen = select_candidates(graph, signals, batch)
     sizes, n_answers = np.diff(chosen.indptr), np.array([len(one) for one in answers], np.int32)
     firsts = np.arange(len(queries)) * graph.n_items

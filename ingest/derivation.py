@@ -25,6 +25,8 @@ from .table.report import IngestReport
 
 @dataclass(frozen=True)
 class IngestResult:
+    """What a shop's files came to."""
+
     dataset: Dataset
     report: IngestReport
     settings: IngestSettings

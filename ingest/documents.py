@@ -32,6 +32,8 @@ _OWN_ID = "own id"
 
 @dataclass(frozen=True)
 class Documents:
+    """Texts to find phrases in, with their ids."""
+
     ids: list[str]
     """In input order, like `texts`."""
     texts: list[str]
@@ -50,6 +52,14 @@ def read_documents(
     """One document for each line of a text file, or each row of a table. Folders are searched.
 
     Without an id column, ids are line numbers, after the file's name if there are several files.
+
+    >>> read_documents("books.csv", ["title"]).ids[0]
+    'B001'
+
+    Args:
+        sources: A text file, a table or a folder, or a list of them.
+        columns: The headers of a table's text. By default those of its title and descriptions.
+        settings: The `[ingest]` settings, such as the encoding.
     """
     files = [
         f for s in (sources if isinstance(sources, list | tuple) else [sources]) for f in _files(s)

@@ -39,6 +39,12 @@ class Model:
             return Blend.updated(self.graph, self.settings, self.inherited)
         return METHODS[method].prepare(self.graph, self.settings)
 
+    @property
+    def training(self) -> Training | None:
+        """What the blend has learned, if anything."""
+        blend = self.prepared.get("blend")
+        return blend.training if isinstance(blend, Blend) else self.inherited
+
     def graph_of(self, dataset: Dataset) -> Graph:
         """Other events, such as a test set's, joined to this model's layers by the same rules."""
         return _graph(dataset, self.graph.products, self.graph.customers, self.settings)
@@ -78,10 +84,8 @@ def refit(
 ) -> AnyModel:
     """The model for changed data. The blend keeps its learned weights, unless `retrain` is set."""
     graph, settings = _graph(_sorted(dataset), products, customers, model.settings), model.settings
-    blend = model.prepared.get("blend")
-    training = blend.training if isinstance(blend, Blend) else model.inherited
     prepared = {
-        name: Blend.updated(graph, settings, None if retrain else training)
+        name: Blend.updated(graph, settings, None if retrain else model.training)
         if name == "blend"
         else METHODS[name].prepare(graph, settings)
         for name in sorted({"blend", *settings.prepare})

@@ -8,8 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 SCRIPT = Path(__file__).parents[1] / "docs" / "api_reference.py"
-EXEMPT = {"read_documents"}
-"""Calls whose docstrings lack their parameters or an example."""
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +18,7 @@ def reference():
 @pytest.fixture(scope="module")
 def documented(reference):
     every = (entry for package in reference.CONTENTS for entry in reference.entries(package))
-    return {name: value for name, value in every if name not in EXEMPT}
+    return dict(every)
 
 
 def test_the_page_is_up_to_date(reference):

@@ -97,8 +97,11 @@ def _rewritten(store: ModelStore) -> list[int]:
     # Leftovers go only once a higher number is in use, so that no number is used twice.
     leftovers = len(list(store.folder.glob("versions/*"))) > len(store.lineage())
     store.model(current)  # Damage to this one is an error.
+    before = clean = None
     for model, version in store.undamaged([*earlier[::-1], current]):
-        clean = policies.applied_to(model)
+        # An update keeps its build's weights, so they are learned again only once for each build.
+        same_build = before is not None and model.shares_training_with(before)
+        before, clean = model, policies.applied_to(model, clean if same_build else None)
         renumbered = clean is not model or (leftovers and version == current)
         lineage.insert(0, store.add(clean) if renumbered else version)
     return lineage

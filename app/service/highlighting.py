@@ -6,13 +6,14 @@ from itertools import pairwise
 
 from ...core.data.folding import Folding
 from ...core.data.layers import ProductLayer
+from ...core.data.topics import shared_phrases
 
 MAX_PHRASES = 12
 
 
 def key_phrases(products: ProductLayer, item: int) -> tuple[str, ...]:
     """The item's heaviest phrases, with none that is part of another."""
-    return products.shared_phrases(item, item, MAX_PHRASES, share=0)
+    return shared_phrases(products, item, item, MAX_PHRASES, share=0)
 
 
 def highlighted(text: str, phrases: Sequence[str], folding: Folding) -> list[str]:

@@ -60,10 +60,10 @@ class Policies(Settings):
         clean = self.erasures.records_without(records, model.ingest) is records
         return not (clean and self.erasures.settings_without(model.settings) is model.settings)
 
-    def applied_to(self, model: SavedModel) -> SavedModel:
+    def applied_to(self, model: SavedModel, teacher: SavedModel | None = None) -> SavedModel:
         """A stored model without the forgotten customers: the very same object if it has none."""
         if not self.broken_by(model):
             return model
         read = derive(self.erasures.records_without(model.records(), model.ingest), model.ingest)
         settings = self.erasures.settings_without(model.settings)
-        return replace(model, settings=settings).refitted(read, erased=True)
+        return replace(model, settings=settings).refitted(read, erased=True, teacher=teacher)

@@ -29,8 +29,23 @@ class SavedModel(Model):
         saved = self.saved_records
         return saved.opened() if saved else Records.of_dataset(self.dataset)
 
-    def refitted(self, read: IngestResult, *, erased: bool, new_customers: bool = False) -> Self:
-        """The model for changed records. It keeps nothing learned from any that were `erased`."""
+    def shares_training_with(self, other: Self) -> bool:
+        """Whether both have the weights of one build, as a model and its updates do."""
+        ours, theirs = self.training, other.training
+        return bool(ours and theirs and ours.report == theirs.report)
+
+    def refitted(
+        self,
+        read: IngestResult,
+        *,
+        erased: bool,
+        new_customers: bool = False,
+        teacher: Self | None = None,
+    ) -> Self:
+        """The model for changed records. It keeps nothing learned from any that were `erased`.
+
+        It takes the blend's weights from a `teacher`, if given, in place of learning them again.
+        """
         dataset, layer = read.dataset, cast(FittedLayer, self.graph.products)
         if erased and _loses_a_title(layer, dataset.items):
             settings = layer.fitted.settings
@@ -38,7 +53,9 @@ class SavedModel(Model):
         else:
             layer = update_product_layer(layer, dataset.items)
         people = customer_layer(dataset.customers) if erased or new_customers else None
-        model = refit(self, dataset, layer, people or self.graph.customers, retrain=erased)
+        model = replace(self, prepared={}, inherited=teacher.training) if teacher else self
+        retrain = erased and not teacher
+        model = refit(model, dataset, layer, people or self.graph.customers, retrain=retrain)
         return replace(model, ingest=read.settings, saved_records=read.records.saved())
 
 

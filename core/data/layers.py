@@ -72,27 +72,6 @@ class ProductLayer:
     work_index: Indices
     """For each item, the position of the first edition of the same work: often its own."""
 
-    def shared_phrases(
-        self, one: int, other: int, most: int, share: float = 0.15
-    ) -> tuple[str, ...]:
-        """The heaviest phrases that two items share, with none that is part of another.
-
-        One with less than `share` of the first's weight is likely chance, and is left out. So is
-        filler, if the items share anything else.
-        """
-        phrases: dict[str, str] = {}
-        shared = self.descriptors.shared(one, other)
-        keyness = self.descriptor_keyness
-        shared = {column: shared[column] for column in shared if keyness[column] > 0} or shared
-        least = share * max(shared.values(), default=0)
-        for column in [column for column in shared if shared[column] >= least][: 4 * most]:
-            key = self.descriptor_keys[column]
-            pieces = [kept for kept in phrases if kept in key]
-            if not any(key in kept for kept in phrases) and (pieces or len(phrases) < most):
-                phrases = {kept: name for kept, name in phrases.items() if kept not in pieces}
-                phrases[key] = self.descriptor_names[column]
-        return tuple(phrases.values())
-
     def aligned(self, items: Catalogue) -> Self:
         """This layer for another catalogue. An item that is new here has no links."""
         if items.ids == self.items.ids:

@@ -24,7 +24,7 @@ def stored(*keys: str) -> Callable[[type[Value]], type[Value]]:
     """Give the key under which each field of a dataclass is saved, in the order of the fields.
 
     A subclass names only the keys of the fields that it adds. These keys are the format on disk:
-    changing one needs a step in `migrations.py`.
+    changing one needs a step in `migrations/`.
 
     >>> @stored("low", "high")
     ... @dataclass

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.data.layers import ProductLayer
+from ...core.data.topics import shared_topics
 from ...core.sparse.pairs import rarest_common
 from ..base.scorer import Evidence
-from .topics import shared_topics
 
 Words = tuple[str, ...]
+PHRASES_SHOWN = 3
 _OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
 
 
@@ -20,7 +21,7 @@ class Overlap:
     def __init__(self, products: ProductLayer, sources: ArrayLike, items: ArrayLike) -> None:
         self._products = products
         self._pairs = np.asarray(sources, np.int32), np.asarray(items, np.int32)
-        self._topics: list[list[int]] = []
+        self._topics: list[Words] = []
         self._values: dict[str, list[int]] = {}
 
     def causes(self, pair: int, content: float, shared: Mapping[str, float]) -> Iterator[Evidence]:
@@ -39,9 +40,8 @@ class Overlap:
     def phrases(self, pair: int, score: float = 0.0) -> Evidence:
         """The heaviest shared phrases. The common author is named only for want of a subject."""
         if not self._topics:
-            self._topics = shared_topics(self._products, *self._pairs).tolist()
-        names = self._products.descriptor_names
-        topics = tuple([names[phrase] for phrase in self._topics[pair] if phrase >= 0])
+            self._topics = shared_topics(self._products, *self._pairs, PHRASES_SHOWN)
+        topics = self._topics[pair]
         if "author" in self._products.attributes and self._value("author", pair):
             author = self._products.attributes["author"]
             common = author.values.shared(*(items.item(pair) for items in self._pairs))

@@ -50,6 +50,7 @@ class Hit:
     """The parts of the score, if the request asked for them."""
 
     def to_dict(self) -> dict[str, Any]:
+        """The hit as the HTTP service gives it."""
         row = dict(zip(COLUMNS, _cells(self), strict=True))
         return row | {"breakdown": list(map(asdict, self.breakdown))} if self.breakdown else row
 
@@ -63,14 +64,17 @@ class Result(list[Hit]):
 
     @property
     def item_ids(self) -> list[str]:
+        """The hits' ids, best first."""
         return [hit.item_id for hit in self]
 
     def to_polars(self) -> "polars.DataFrame":
+        """A row for each hit."""
         import polars
 
         return polars.DataFrame(self._columns())
 
     def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each hit. Needs pandas."""
         import pandas
 
         return pandas.DataFrame(self._columns())

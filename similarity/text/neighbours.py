@@ -11,6 +11,7 @@ from ...core.data.dataset import TEXT_FIELDS, Catalogue
 from ...core.data.ids import Ids
 from ...core.data.layers import ProductLayer
 from ...core.data.texts import Texts
+from ...core.data.topics import shared_phrases
 from ...core.errors import InputError
 from ...core.sparse.top_k import best_first
 from ...phrase import Lexicon, PhraseSettings
@@ -91,6 +92,6 @@ def nearest(layer: ProductLayer, item: int, k: int) -> list[Neighbour]:
     others, weights = layer.links.row(item)
     order = best_first(weights, k)
     return [
-        Neighbour(other, weight, layer.shared_phrases(item, other, PHRASES_SHOWN))
+        Neighbour(other, weight, shared_phrases(layer, item, other, PHRASES_SHOWN))
         for other, weight in zip(others[order].tolist(), weights[order].tolist(), strict=True)
     ]

@@ -3,6 +3,7 @@ import pytest
 
 from tuijian.app.demo import demo_shop
 from tuijian.core.data.layers import ProductLayer
+from tuijian.core.data.topics import shared_phrases
 from tuijian.core.errors import InputError
 from tuijian.core.storage.artifact import Artifact
 from tuijian.core.storage.serialisation import pack
@@ -68,7 +69,7 @@ def test_shared_phrases_pass_over_filler_in_a_built_and_an_updated_layer(catalog
         Lexicon.of(["第一章", "園藝", "盆栽", "一個"]),
     )
     layer = product_layer(catalogue(title=titles), lexicon=lexicon)
-    assert layer.shared_phrases(0, 1, 3) == ("園藝",)
+    assert shared_phrases(layer, 0, 1, 3) == ("園藝",)
     layer = update_product_layer(layer, catalogue(title=[*titles, "一個Bonsai"]))
     key = dict(zip(layer.descriptor_names, layer.descriptor_keyness > 0, strict=True))
     assert key == {"第一章": False, "一個": False, "園藝": True, "盆栽": True, "Bonsai": True}

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tuijian.core.data.topics import shared_phrases
 from tuijian.core.storage.artifact import Artifact
 from tuijian.core.storage.serialisation import pack
 from tuijian.phrase import Lexicon
@@ -119,4 +120,4 @@ def test_an_unchanged_catalogue_changes_nothing(catalogue):
 def test_the_first_text_of_a_catalogue_brings_a_lexicon(catalogue):
     layer = product_layer(catalogue(title=["", ""]))
     updated = update_product_layer(layer, catalogue(title=["機器學習入門", "實用機器學習"]))
-    assert updated.shared_phrases(0, 1, 3) == ("機器學習",)
+    assert shared_phrases(updated, 0, 1, 3) == ("機器學習",)

@@ -98,7 +98,7 @@ def _balance(file_report: "FileReport") -> str:
 
 def _figures(report: "IngestReport") -> Iterator[str]:
     figures, rows = report.figures, report.totals("events")["kept"]
-    if not rows:
+    if not rows or not figures["items"]:  # All that were kept may be forgotten customers'.
         return
     counts = [(name, figures[name]) for name in ("customers", "orders", "sessions", "items")]
     dates = "no dates"

@@ -88,14 +88,25 @@ def test_a_source_is_the_other_item_that_gives_the_most(bookshop, rng, sources_o
     assert sources_of(graph, Links.of(history), Links.of(dense), rows, items) == expected
 
 
-def test_topics_are_the_layers_shared_phrases_without_a_common_author(bookshop):
+def plain_topics(layer, one, other):
+    shared, kept = layer.descriptors.shared(one, other), {}
+    shared = {n: shared[n] for n in shared if layer.descriptor_keyness[n] > 0} or shared
+    for column in [n for n in shared if shared[n] >= 0.15 * max(shared.values())][:12]:
+        key = layer.descriptor_keys[column]
+        others = {old: name for old, name in kept.items() if old not in key}
+        if len(others) < 3 and not any(key in old for old in kept):
+            kept = others | {key: layer.descriptor_names[column]}
+    return tuple(kept.values())
+
+
+def test_topics_are_the_heaviest_shared_subjects_without_a_common_author(bookshop):
     products = bookshop.data.products
     author = products.attributes["author"]
     authors = [set(author.names.take(np.flatnonzero(row))) for row in author.values.csr.toarray()]
     ones, others = np.indices((len(authors), len(authors))).reshape(2, -1)
     overlap = Overlap(products, ones, others)
     for pair, (one, other) in enumerate(zip(ones, others, strict=True)):
-        phrases = products.shared_phrases(one, other, 3)
+        phrases = plain_topics(products, one, other)
         subjects = tuple(word for word in phrases if word not in authors[one] & authors[other])
         assert overlap.phrases(pair).words == (subjects or phrases)
 

@@ -1,51 +1,71 @@
-"""Topics: the key phrases that a reason names for two items."""
+"""Topics: the key phrases that two items share, as a reason names them."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.arrays import Indices
-from ...core.data.layers import ProductLayer
-from ...core.runtime.jit import kernel
-from ...core.sparse.links import Arrays
+from ..arrays import Indices, Weights
+from ..runtime.jit import kernel
+from ..sparse.links import Arrays
+from .layers import ProductLayer
 
-SHOWN = 3
-_TRIED = 4 * SHOWN
-_LEAST_SHARE = 0.15
+_TRIED_FOR_EACH = 4
 
 
-def shared_topics(products: ProductLayer, ones: Indices, others: Indices) -> Indices:
-    """`ProductLayer.shared_phrases` for many pairs: a row of descriptors for each, then -1."""
-    keys = products.descriptor_keys
+def shared_topics(
+    layer: ProductLayer, ones: Indices, others: Indices, most: int, share: float = 0.15
+) -> list[tuple[str, ...]]:
+    """For each pair of items, its heaviest shared phrases, with none that is part of another.
+
+    One with less than `share` of the first's weight is likely chance, and is left out. So is
+    filler, if the items share anything else.
+    """
+    keys, names = layer.descriptor_keys, layer.descriptor_names
     utf8 = keys.utf8.view()
     utf8.flags.writeable = False  # Built and loaded texts then share one compiled kernel.
-    return _heaviest(products.descriptors.arrays, utf8, keys.offsets, ones, others)
+    phrases = layer.descriptors.arrays, layer.descriptor_keyness, utf8, keys.offsets
+    table = _heaviest(*phrases, ones, others, most, float(share))
+    return [tuple([names[phrase] for phrase in row if phrase >= 0]) for row in table.tolist()]
+
+
+def shared_phrases(
+    layer: ProductLayer, one: int, other: int, most: int, share: float = 0.15
+) -> tuple[str, ...]:
+    """`shared_topics` for one pair."""
+    ones, others = np.array([[one], [other]], np.int32)
+    return shared_topics(layer, ones, others, most, share)[0]
 
 
 @kernel
 def _heaviest(
     descriptors: Arrays,
+    keyness: Weights,
     utf8: NDArray[np.uint8],
     offsets: NDArray[np.int64],
     ones: Indices,
     others: Indices,
+    most: int,
+    share: float,
 ) -> Indices:
-    """For each pair, its heaviest shared phrases, with none that is part of another, then -1."""
+    """A row of descriptors for each pair, ended by -1."""
     indptr, phrases, weights = descriptors
-    table = np.full((len(ones), SHOWN + 1), -1, np.int32)
+    table = np.full((len(ones), most + 1), -1, np.int32)
     for pair in range(len(ones)):
         first, stop = indptr[ones[pair]], indptr[ones[pair] + 1]
-        products, theirs = np.zeros(stop - first + 1), indptr[others[pair]]
+        products, theirs, has_subject = np.zeros(stop - first + 1), indptr[others[pair]], False
         for cell in range(first, stop):
             while theirs < indptr[others[pair] + 1] and phrases[theirs] <= phrases[cell]:
                 if phrases[theirs] == phrases[cell]:
                     products[cell - first] = np.float64(weights[cell]) * weights[theirs]
+                    has_subject |= keyness[phrases[cell]] > 0
                 theirs += 1
+        for cell in range(first, stop if has_subject else first):
+            products[cell - first] *= keyness[phrases[cell]] > 0
         kept, n_kept, least = table[pair], 0, 0.0
-        for _ in range(_TRIED):
+        for _ in range(_TRIED_FOR_EACH * most):
             best = 0
             for place in range(len(products)):
                 best = place if products[place] > products[best] else best
-            least = max(least, _LEAST_SHARE * products[best])
+            least = max(least, share * products[best])
             if products[best] == 0 or products[best] < least:
                 break
             products[best] = 0
@@ -71,7 +91,7 @@ def _keep(
         kept[count] = other
         count += not _is_part(other, phrase, utf8, offsets)
     kept[count] = phrase
-    return min(count + 1, SHOWN)
+    return min(count + 1, len(kept) - 1)
 
 
 @kernel

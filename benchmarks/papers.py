@@ -52,7 +52,7 @@ SHARES = (1, 2, 4, 8, 16)
 """Thinning keeps one in this many of each customer's purchases."""
 THINNED_SAMPLE = 1000
 
-AS_PUBLISHED = {"recommend": {"min_shoppers": 1}}
+AS_PUBLISHED = {"recommend": {"min_shoppers": 1}, "request": {"fill": False, "editions": True}}
 
 
 def nine_configurations(data: Path, sample: int | None) -> Exhibits:

@@ -1,40 +1,131 @@
-"""Other recommenders, each as a small grid of settings that yields scoring functions."""
+"""Other recommenders, each as a small grid of settings that yields scoring functions.
 
+A peer that cannot do a task yields nothing.
+"""
+
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, wraps
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
 import scipy.sparse as sparse
+from sklearn.preprocessing import normalize
 
+from benchmarks.tasks import Task
 from tuijian.core.sparse.links import Links
-from tuijian.core.sparse.top_k import top_k_product
+from tuijian.core.sparse.top_k import top_k, top_k_product
 from tuijian.recommend.base.graph import Graph
 
 Matrix = Any
-Score = Callable[[Matrix, np.ndarray], np.ndarray]
-"""From some shoppers' histories and their rows in the training matrix (or -1) to dense scores."""
+EASE_ITEMS = 25_000
+"""Its matrix has a cell for each pair of sold items, which is 2.5 GB for this many."""
+
+
+class Asked(NamedTuple):
+    """Some test shoppers."""
+
+    histories: Matrix
+    """Shopper by item: 1 for each item that is known of them."""
+    steps: np.ndarray
+    """For each of those cells, how many of the shopper's items came later."""
+    rows: np.ndarray
+    """Their rows in the training matrix, or -1."""
+
+    def decayed(self, power: float) -> Matrix:
+        """The histories, with the latest items counting most."""
+        cells = self.histories.indices, self.histories.indptr
+        return sparse.csr_matrix(((1 + self.steps) ** -power, *cells), self.histories.shape)
+
+
+Score = Callable[[Asked], np.ndarray]
+"""Gives dense scores, shopper by item."""
 Grid = Iterator[tuple[str, Score]]
-EASE_ITEMS = 7000
 
 
 @dataclass(frozen=True)
 class Training:
     graph: Graph
-    new_items: bool
-    """Whether the items to rank have no purchases."""
+    task: Task
 
-    @property
+    @cached_property
     def matrix(self) -> Matrix:
         return sparse.csr_matrix(self.graph.purchases.with_weights(1).csr)
 
+    def faded(self, *parts: int) -> Iterator[tuple[str, Matrix]]:
+        """The matrix as it is and, given dates, with half-lives of these parts of the history."""
+        yield "", self.matrix
+        for part in parts if self.graph.span else ():
+            fading = np.exp2(np.maximum(-self.graph.ages * part / self.graph.span, -30))
+            yield (
+                f" half-life=1/{part}",
+                sparse.csr_matrix(self.graph.purchases.with_weights(fading).csr),
+            )
 
-def along(links: Matrix) -> Score:
-    return lambda histories, rows: (histories @ links).toarray()
+    @property
+    def decays(self) -> tuple[float, ...]:
+        return (0, 1, 2) if self.graph.span else (0,)
+
+    @cached_property
+    def words(self) -> Matrix | None:
+        """Item by word: TF-IDF on jieba's words of every column."""
+        import jieba
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        columns = self.graph.items.columns.values()
+        texts = [" ".join(jieba.cut(" ".join(row))) for row in zip(*columns, strict=True)]
+        vectorizer = TfidfVectorizer(min_df=2, max_features=20_000, sublinear_tf=True)
+        return vectorizer.fit_transform(texts).astype("f") if texts else None
+
+    @cached_property
+    def traits(self) -> Matrix | None:
+        """Shopper by the values of the customers' attributes."""
+        if not (columns := self.graph.customers.attributes):
+            return None
+        traits = sparse.hstack([column.values.csr for column in columns.values()], "csr")
+        traits.resize(self.matrix.shape[0], traits.shape[1])
+        return traits
 
 
+def needs_purchases(peer: Callable[[Training], Grid]) -> Callable[[Training], Grid]:
+    return wraps(peer)(lambda training: iter(()) if training.task.cold else peer(training))
+
+
+def along(training: Training, setting: str, links: Matrix) -> Grid:
+    """Follow item-to-item links from the shopper's items."""
+    for decay in training.decays:
+        yield (
+            f"{setting} decay={decay}",
+            lambda asked, d=decay: (asked.decayed(d) @ links).toarray(),
+        )
+
+
+def best_sellers(training: Training) -> Grid:
+    if not training.task.new_items:
+        for setting, matrix in training.faded(*(2**power for power in range(1, 11))):
+            sales = matrix.sum(axis=0).A1
+            yield setting, lambda asked, sales=sales: np.tile(sales, (len(asked.rows), 1))
+
+
+def own_count(training: Training) -> Grid:
+    """What the customer bought most often, and then recent best sellers."""
+    if not training.task.repeats:
+        return
+    events = training.graph.events
+    events = events.take((events.customer_index >= 0) & (events.quantity > 0))
+    shape = training.matrix.shape[0] + 1, training.matrix.shape[1]  # Row -1 is empty.
+    pairs = events.customer_index, events.item_index
+    counts = sparse.csr_matrix((np.ones(len(events)), pairs), shape)
+    for setting, matrix in training.faded(4, 16, 64):
+        sales = matrix.sum(axis=0).A1
+        sales /= 2 * sales.max()
+        yield setting, lambda asked, sales=sales: counts[asked.rows].toarray() + sales
+
+
+@needs_purchases
 def als(training: Training) -> Grid:
     from implicit.als import AlternatingLeastSquares
 
@@ -44,48 +135,97 @@ def als(training: Training) -> Grid:
         model = AlternatingLeastSquares(factors, ridge, alpha, iterations=10, random_state=0)
         model.fit(training.matrix, show_progress=False)
 
-        def score(histories: Matrix, rows: np.ndarray, model: Any = model) -> np.ndarray:
-            known = (rows >= 0).all()
+        def score(asked: Asked, model: Any = model) -> np.ndarray:
+            histories, _, rows = asked
+            known = (rows >= 0).all() and histories.nnz == training.matrix[rows].nnz
             vectors = model.user_factors[rows] if known else model.recalculate_user(rows, histories)
             return vectors @ model.item_factors.T
 
         yield f"factors={factors} alpha={alpha} regularization={ridge}", score
 
 
+@needs_purchases
 def item_knn(training: Training) -> Grid:
     from implicit.nearest_neighbours import BM25Recommender, CosineRecommender
 
-    for k, b in product([100, 1000], [None, 0.0, 0.3, 0.75]):
+    warnings.filterwarnings("ignore", "Method expects CSR")  # Of its own intermediate matrix.
+    for (fade, matrix), k, b in product(training.faded(4, 16), [100, 1000], [None, 0, 0.3, 0.75]):
         model = CosineRecommender(K=k) if b is None else BM25Recommender(K=k, B=b)
-        model.fit(training.matrix.astype(float), show_progress=False)
-        yield f"{type(model).__name__} K={k} B={b}", along(model.similarity)
+        model.fit(matrix.astype(float), show_progress=False)
+        yield from along(training, f"{type(model).__name__} K={k} B={b}{fade}", model.similarity)
 
 
+@needs_purchases
 def rp3beta(training: Training) -> Grid:
     bought = Links.of(training.matrix)
     sales, sizes = np.maximum(bought.T.degrees, 1.0), np.maximum(bought.degrees, 1.0)
-    for alpha, beta in [*product([0.3, 0.6], [0, 0.15, 0.3]), (1, 0), (1, 0.3), (1, 0.6)]:
-        steps = bought.T.scaled(sales**-alpha, sizes**-alpha), bought.scaled(None, sales**-beta)
-        links = top_k_product(*steps, 300, skip=np.arange(len(sales)))
-        yield f"alpha={alpha} beta={beta}", along(links.csr)
-        yield f"alpha={alpha} beta={beta} normalised", along(links.normalised(1).csr)
+    powers = [*product([0.3, 0.6], [0, 0.15, 0.3]), (1, 0), (1, 0.3), (1, 0.6)]
+    for (fade, matrix), (alpha, beta) in product(training.faded(8, 64), powers):
+        back = bought.T.scaled(sales**-alpha, sizes**-alpha)
+        on = Links.of(matrix).scaled(None, sales**-beta)
+        links = top_k_product(back, on, 300, skip=np.arange(len(sales)))
+        yield from along(training, f"alpha={alpha} beta={beta}{fade}", links.csr)
+        yield from along(
+            training, f"alpha={alpha} beta={beta}{fade} normalised", links.normalised(1).csr
+        )
 
 
+@needs_purchases
+def session_knn(training: Training) -> Grid:
+    """What the most similar histories hold. The latest items and histories count most."""
+    matrix, sales = training.matrix, np.maximum(training.matrix.getnnz(axis=0), 1)
+    holders = Links.of(normalize(matrix)).T.scaled(rows=np.log1p(matrix.shape[0] / sales))
+    for (fade, votes), k, decay in product(training.faded(8, 64), [100, 500], training.decays):
+
+        def score(asked: Asked, votes: Matrix = votes, k: int = k, d: float = decay) -> np.ndarray:
+            nearest = top_k_product(Links.of(asked.decayed(d)), holders, k, skip=asked.rows)
+            return (nearest.csr.power(2) @ votes).toarray()
+
+        yield f"k={k}{fade} decay={decay}", score
+
+
+@needs_purchases
 def ease(training: Training) -> Grid:
-    head = np.argsort(-training.graph.sales, kind="stable")[:EASE_ITEMS]
-    bought = training.matrix[:, head]
-    gram = (bought.T @ bought).toarray()
-    for ridge in (50, 400):
-        shifted = gram + ridge * np.eye(len(head), dtype=np.float32)
-        inverse = scipy.linalg.inv(shifted, overwrite_a=True, assume_a="pos")
-        weights = np.ascontiguousarray(-inverse / inverse.diagonal())
+    sold = np.flatnonzero(training.graph.sales).astype(np.int32)
+    bought = training.matrix[:, sold]
+    for ridge in (50, 400) if len(sold) <= EASE_ITEMS else ():
+        gram = (bought.T @ bought + ridge * sparse.identity(len(sold), "f")).toarray(order="F")
+        weights = scipy.linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos").T
+        weights /= -weights.diagonal()
+        np.fill_diagonal(weights, 0)
+        for decay in training.decays:
 
-        def score(histories: Matrix, rows: np.ndarray, weights: Matrix = weights) -> np.ndarray:
-            scores = np.full(histories.shape, -np.inf, np.float32)
-            scores[:, head] = histories[:, head] @ weights
-            return scores
+            def score(asked: Asked, weights: Matrix = weights, d: float = decay) -> np.ndarray:
+                scores = np.full(asked.histories.shape, -1e9, np.float32)
+                scores[:, sold] = asked.decayed(d)[:, sold] @ weights
+                return scores
 
-        yield f"lambda={ridge}", score
+            yield f"lambda={ridge} decay={decay}", score
+
+
+def tf_idf(training: Training) -> Grid:
+    """The cosine of an item's words with those of the shopper's items."""
+    words = training.words
+    for decay in training.decays if words is not None and not training.task.new_customers else ():
+        yield (
+            f"decay={decay}",
+            lambda asked, d=decay: (words @ (asked.decayed(d) @ words).T.toarray()).T,
+        )
+
+
+def attribute_knn(training: Training) -> Grid:
+    """Best sellers among the customers with the most similar attributes."""
+    if training.traits is None or not training.task.new_customers:
+        return
+    traits = normalize(training.traits)
+    buyers = traits.multiply(training.matrix.getnnz(axis=1)[:, None] > 0).T.tocsr()
+    for k, power in product([100, 300, 1000], [1, 3]):
+
+        def score(asked: Asked, k: int = k, power: int = power) -> np.ndarray:
+            nearest = top_k(Links.of(traits[asked.rows] @ buyers), k)
+            return (nearest.csr.power(power) @ training.matrix).toarray()
+
+        yield f"k={k} power={power}", score
 
 
 def lightfm(training: Training) -> Grid:
@@ -95,15 +235,19 @@ def lightfm(training: Training) -> Grid:
     """
     from lightfm import LightFM
 
-    matrix = training.matrix
-    plain = (
-        sparse.identity(matrix.shape[1], "f", "csr"),
-        sparse.identity(matrix.shape[0], "f", "csr"),
-    )
-    rich = _features(training, *plain)
-    choices = {"ids": plain}
-    if training.graph.items.columns or training.graph.customers.attributes:
-        choices["features"] = rich
+    matrix, words, traits = training.matrix, training.words, training.traits
+    shoppers, items = (sparse.identity(size, "f", "csr") for size in matrix.shape)
+    choices = {"ids": (items, shoppers)}
+    if words is not None:
+        # An item's own vector would take what its words should learn, and a new item has none.
+        items = words if training.task.new_items else sparse.hstack([items, normalize(words, "l1")])
+    if traits is not None:
+        shoppers = sparse.hstack([shoppers, normalize(traits, "l1")])
+    if words is not None or traits is not None:
+        choices["features"] = (
+            sparse.csr_matrix(items, dtype="f"),
+            sparse.csr_matrix(shoppers, dtype="f"),
+        )
     for name, (items, shoppers) in choices.items():
         model = LightFM(48, loss="warp", item_alpha=1e-6, user_alpha=1e-6, random_state=0)
         for epochs in (5, 10, 15):
@@ -115,7 +259,8 @@ def _embedded(model: Any, items: Matrix, shoppers: Matrix) -> Score:
     biases, item_vectors = model.get_item_representations(items)
     shopper_vectors = model.get_user_representations(shoppers)[1]
 
-    def score(histories: Matrix, rows: np.ndarray) -> np.ndarray:
+    def score(asked: Asked) -> np.ndarray:
+        histories, _, rows = asked
         visits = histories @ item_vectors / np.maximum(histories.getnnz(axis=1), 1)[:, None]
         vectors = np.where(rows[:, None] >= 0, shopper_vectors[rows], visits)
         return vectors.astype(np.float32) @ item_vectors.T + biases
@@ -123,35 +268,15 @@ def _embedded(model: Any, items: Matrix, shoppers: Matrix) -> Score:
     return score
 
 
-def _features(training: Training, items: Matrix, shoppers: Matrix) -> tuple[Matrix, Matrix]:
-    import jieba
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.preprocessing import normalize
-
-    graph = training.graph
-    if graph.items.columns:
-        texts = [
-            " ".join(jieba.cut(" ".join(row)))
-            for row in zip(*graph.items.columns.values(), strict=True)
-        ]
-        words = TfidfVectorizer(min_df=2, max_features=20_000, sublinear_tf=True).fit_transform(
-            texts
-        )
-        # An item's own vector would take what its words should learn, and a new item has none.
-        items = words if training.new_items else sparse.hstack([items, normalize(words, "l1")])
-    if graph.customers.attributes:
-        traits = sparse.hstack(
-            [column.values.csr for column in graph.customers.attributes.values()]
-        )
-        traits.resize(shoppers.shape[0], traits.shape[1])
-        shoppers = sparse.hstack([shoppers, normalize(traits, "l1")])
-    return sparse.csr_matrix(items, dtype="f"), sparse.csr_matrix(shoppers, dtype="f")
-
-
 PEERS: dict[str, Callable[[Training], Grid]] = {
+    "best sellers": best_sellers,
     "ALS": als,
     "item kNN": item_knn,
     "RP3beta": rp3beta,
+    "session kNN": session_knn,
     "EASE": ease,
     "LightFM": lightfm,
+    "TF-IDF": tf_idf,
+    "own count": own_count,
+    "attribute kNN": attribute_knn,
 }

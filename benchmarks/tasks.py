@@ -1,4 +1,4 @@
-"""The eleven recommendation tasks on public data, each as a trial that has seen no test event."""
+"""The recommendation tasks on public data, each as an experiment that has seen no test event."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,32 +16,50 @@ class Task:
     folder: str
     train: str = "train.csv"
     test: str = "test.csv"
-    cold: bool = False
-    """The test items or customers have no purchases, so purchases alone cannot do the task."""
-    only_test_items: bool = False
-    """Rank among the held-out items alone."""
+    sessions: str = "sessions.csv"
+    """What shoppers show with their request, if the folder has such a file."""
+    k: int = 20
+    repeats: bool = False
+    """Buying an item again counts."""
+    new_items: bool = False
+    """Rank among the held-out items alone, which have no purchases."""
+    new_customers: bool = False
+    """The test customers have no purchases."""
+
+    @property
+    def cold(self) -> bool:
+        """Purchases alone cannot do the task."""
+        return self.new_items or self.new_customers
 
     def experiment(self, data: Path, sample: int | None = None) -> Experiment:
         folder = data / self.folder
-        files = {name: folder / f"{name}.csv" for name in ("items", "customers", "sessions")}
+        files = {"items": "items.csv", "customers": "customers.csv", "sessions": self.sessions}
         held_out = pl.read_csv(folder / self.test, infer_schema=False)["item_id"].unique()
         return experiment(
             folder / self.train,
             test=folder / self.test,
-            allow=held_out.to_list() if self.only_test_items else None,
+            allow=held_out.to_list() if self.new_items else None,
+            k=self.k,
             sample=sample,
-            **{name: path for name, path in files.items() if path.exists()},
+            config={"request": {"repeats": self.repeats}},
+            **{name: folder / file for name, file in files.items() if (folder / file).exists()},
         )
 
 
 TASKS = {
     "douban-books": Task("douban-books"),
-    "new-titles": Task("douban-books", "new-titles-train.csv", "new-titles-test.csv", True, True),
+    "new-titles": Task(
+        "douban-books", "new-titles-train.csv", "new-titles-test.csv", new_items=True
+    ),
     "douban-small": Task("douban-small"),
+    "douban-dated": Task("douban-dated"),
     "hahow": Task("hahow"),
-    "new-customers": Task("hahow", test="new-customers-test.csv", cold=True),
+    "new-customers": Task("hahow", test="new-customers-test.csv", new_customers=True),
     "caixin-news": Task("caixin-news"),
     "online-retail": Task("online-retail"),
+    "supermarket": Task("supermarket", k=10, repeats=True),
+    "ta-feng": Task("ta-feng", k=10, repeats=True),
+    "amazon-beauty": Task("amazon-beauty", sessions="latest.csv", k=10),
     "book-crossing": Task("book-crossing"),
     "yoochoose": Task("yoochoose"),
     "movielens-100k": Task("movielens-100k"),

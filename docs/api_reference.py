@@ -20,7 +20,7 @@ CONTENTS = {
     "similarity": "keywords Keyword neighbours Neighbour PhraseVectorizer lexicon_of product_layer "
     "update_product_layer customer_layer SimilaritySettings FieldWeights",
     "evaluate": "score_lists Evaluation Outcome Estimate Comparison split_by Split Experiment "
-    "EvaluateSettings",
+    "EvaluateSettings OwnMethod",
     "ingest": "read_dataset IngestResult read_documents Documents",
 }
 INTERNAL = "check language mine_rules offered scorer keyness_of frequencies_of Estimate.of"

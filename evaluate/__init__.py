@@ -6,6 +6,7 @@ fits on the rest, and its `run` scores the methods. `score_lists` scores lists f
 
 from .experiment import Experiment
 from .metrics import score_lists
+from .own import OwnMethod
 from .results import Evaluation, Outcome
 from .settings import EvaluateSettings
 from .significance import Comparison, Estimate
@@ -18,6 +19,7 @@ __all__ = [
     "Evaluation",
     "Experiment",
     "Outcome",
+    "OwnMethod",
     "Split",
     "score_lists",
     "split_by",

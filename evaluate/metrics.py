@@ -1,4 +1,4 @@
-"""Metrics: precision, recall, NDCG, MRR, hit rate, coverage, novelty and overlap."""
+"""Metrics: precision, recall, NDCG, MAP, MRR, hit rate, coverage, novelty and concentration."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
@@ -20,12 +20,15 @@ LABELS = {
     "precision": "precision",
     "recall": "recall",
     "ndcg": "NDCG",
+    "map": "MAP",
     "mrr": "MRR",
     "hit_rate": "hit rate",
     "coverage": "coverage",
     "novelty": "novelty",
     "overlap": "overlap",
+    "concentration": "concentration",
 }
+N_BEST_SELLERS = 20
 
 
 def score_lists(
@@ -42,7 +45,7 @@ def score_lists(
         k: Where the lists are cut.
 
     Returns:
-        `precision`, `recall`, `ndcg`, `mrr` and `hit_rate`, each with its 95% interval.
+        `precision`, `recall`, `ndcg`, `map`, `mrr` and `hit_rate`, each with its 95% interval.
     """
     given = distinct(lists)
     truth = {id_: set(items) for id_, items in distinct(wanted).items() if items}
@@ -64,6 +67,7 @@ def accuracy(
     precision = Σ h(r) / k, or over the list's own length
     recall    = Σ h(r) / |wanted|
     NDCG      = Σ h(r) / log2(r + 1), over the same sum for min(k, |wanted|) hits at the top
+    MAP       = Σ h(r) · (the precision of the first r) / min(k, |wanted|)
     MRR       = 1 / the first r with h(r) = 1
     """
     hits = np.zeros((len(lists), k), bool)
@@ -75,6 +79,7 @@ def accuracy(
         "precision": found / lengths,
         "recall": found / n_wanted,
         "ndcg": ndcg(hits, n_wanted),
+        "map": (hits * hits.cumsum(axis=1) / np.arange(1, k + 1)).sum(axis=1) / n_wanted.clip(1, k),
         "mrr": (found > 0) / (hits.argmax(axis=1) + 1),
         "hit_rate": (found > 0).astype(float),
     }
@@ -103,3 +108,9 @@ def overlap(lists: Lists, best_sellers: Lists) -> Estimate:
     pairs = zip(lists, best_sellers, strict=True)
     shares = [len(set(items) & set(usual)) / len(items) for items, usual in pairs if items]
     return Estimate.of(np.array(shares))
+
+
+def concentration(lists: Lists, best_sellers: Set[str]) -> Estimate:
+    """The share of all places in the lists that these items take."""
+    taken = np.array([len(best_sellers & set(items)) for items in lists])
+    return Estimate.of(taken * len(lists) / max(sum(map(len, lists)), 1))

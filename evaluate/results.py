@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .metrics import LABELS
-from .significance import LEVEL, Comparison, Estimate
+from .significance import LEVEL, Comparison, Estimate, Values
 
 BASELINES = {"popular": "best sellers", "recent": "recent best sellers"}
 
@@ -29,6 +29,14 @@ class Outcome:
     """By the number of items that were known of the shopper."""
     filled: float
     """The mean length of its lists, as a share of k."""
+    at: Mapping[int, Figures] = field(default_factory=dict)
+    """The figures for each length of list that was asked for."""
+    scores: Mapping[int, Mapping[str, Values]] = field(default_factory=dict, compare=False)
+    """By length and measure of accuracy, an array with each shopper's own score."""
+    fit_seconds: float | None = field(default=None, compare=False)
+    """Without reading the files and making the layers. None for ready-made lists."""
+    answer_seconds: float | None = field(default=None, compare=False)
+    """For all the shoppers' lists, without reasons."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,10 @@ class Evaluation:
     comparisons: Sequence[Comparison]
     failures: Mapping[str, str] = field(default_factory=dict)
     """For each method that could not run on this data, the cause."""
+    shopper_ids: Sequence[str] = ()
+    """Who was scored, in the order of each outcome's `scores`."""
+    sales_concentration: float = 0.0
+    """The 20 best sellers' share of the training sales, to set beside `concentration`."""
 
     def __getitem__(self, name: str) -> Outcome:
         return {outcome.name: outcome for outcome in self.outcomes}[name]
@@ -115,11 +127,15 @@ class Evaluation:
             "k": self.k,
             "notes": list(self.notes),
             "shoppers": dict(self.sizes),
+            "sales_concentration": self.sales_concentration,
             "results": [
                 {"name": one.name, "method": one.method, "approach": one.approach}
                 | flat(one.figures)
                 | {
                     "filled": one.filled,
+                    "fit_seconds": one.fit_seconds,
+                    "answer_seconds": one.answer_seconds,
+                    "at": {str(k): flat(figures) for k, figures in one.at.items()},
                     "slices": {name: flat(part) for name, part in one.slices.items()},
                     "histories": {name: flat(part) for name, part in one.histories.items()},
                 }

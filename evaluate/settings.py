@@ -1,9 +1,11 @@
 """What to hold out, and what to score."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
+    BeforeValidator,
     Field,
     NonNegativeInt,
     PositiveInt,
@@ -17,7 +19,14 @@ from ..recommend.base.link_weights import Approach
 from ..recommend.methods import Method
 
 Protocol = Literal["time", "halves", "visitors"]
-Accuracy = Literal["precision", "recall", "ndcg", "mrr", "hit_rate"]
+Accuracy = Literal["precision", "recall", "ndcg", "map", "mrr", "hit_rate"]
+
+
+def _several(k: Any) -> Any:
+    return () if k is None else k if isinstance(k, Iterable) and not isinstance(k, str) else (k,)
+
+
+Lengths = Annotated[tuple[Annotated[int, Field(ge=1, le=10_000)], ...], BeforeValidator(_several)]
 
 
 class EvaluateSettings(Settings):
@@ -25,8 +34,8 @@ class EvaluateSettings(Settings):
 
     methods: tuple[str, ...] = ("blend",)
     """Each is `METHOD` or `METHOD:APPROACH`. `popular` and `recent` are always added."""
-    k: int | None = Field(default=None, ge=1, le=10_000)
-    """The length of a list. By default 20, and 50 under `halves`."""
+    k: Lengths = ()
+    """The length of a list, or several. The first decides. By default 20, and 50 under `halves`."""
     metric: Accuracy = "ndcg"
     """The measure that names the winner."""
     protocol: Protocol | None = None

@@ -1,6 +1,6 @@
 """`Engine`: answers requests whose options have been checked, from one model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain, groupby
 from threading import RLock
@@ -12,6 +12,7 @@ from ..core.runtime.parallel import map_ranges
 from .base.link_weights import Approach, LinkWeights
 from .base.scorer import Scorer
 from .methods import Method
+from .methods.given import Given
 from .methods.popular import Popular
 from .methods.similar_items import Similar
 from .model import Model
@@ -71,6 +72,11 @@ class Engine:
             options = options.model_copy(update={"approach": _APPROACHES[kind], "fill": fill})
         shoppers = [Shopper(items=[item]) for item in items]
         return self._lists(self._similar, shoppers, options, self._pins)
+
+    def serve(self, item_ids: Iterable[Id], shopper: Shopper, options: Options) -> Result:
+        """A list from elsewhere, after the filters, caps and fill that every method's gets."""
+        items = self.model.graph.items.indices([as_id(item) for item in item_ids])
+        return next(self._lists(Given(items[items >= 0]), [shopper], options, {}))
 
     def scorer(self, method: Method) -> Scorer:
         """A method's scorer: as it was stored, or derived now and kept."""

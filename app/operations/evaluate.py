@@ -8,7 +8,7 @@ from typing import Any
 from ...core.data.dataset import Dataset
 from ...core.errors import InputError
 from ...core.storage.artifact import Folder
-from ...evaluate import Evaluation, Experiment, Split, split_by
+from ...evaluate import Evaluation, Experiment, OwnMethod, Split, split_by
 from ...evaluate.settings import Accuracy, Protocol
 from ...ingest import Source, derive, read_dataset, read_list, read_rankings
 from ...recommend.request.options import Id
@@ -30,8 +30,10 @@ def evaluate(
     product_layer: Folder | None = None,
     methods: Sequence[str] | None = None,
     lists: ReadyLists | None = None,
+    own: Mapping[str, OwnMethod] | None = None,
     allow: Folder | Iterable[Id] | None = None,
-    k: int | None = None,
+    fill: bool | None = None,
+    k: int | Sequence[int] | None = None,
     metric: Accuracy | None = None,
     protocol: Protocol | None = None,
     held_out: float | None = None,
@@ -58,8 +60,11 @@ def evaluate(
         product_layer: A saved layer, to use in place of reading the catalogue's text again.
         methods: Each as `METHOD` or `METHOD:APPROACH`. By default `blend`.
         lists: Other libraries' lists by name, each a table or `{id: [item_id, …]}`.
+        own: Methods of your own by name, each with `fit(events)` and `recommend(shopper, k)`.
         allow: Offer only these ids, or those in this file.
-        k: The length of a list. By default 20, and 50 under `halves`.
+        fill: Complete short lists with best sellers. By default yes, except under `halves`.
+        k: The length of a list, or several, of which the first names the winner. By default 20,
+            and 50 under `halves`.
         metric: The measure that names the winner. By default `ndcg`.
         protocol: `time`, `halves` or `visitors`. By default the first that suits the events.
         held_out: The share of events or shoppers to hold out. By default 0.1.
@@ -97,7 +102,9 @@ def experiment(
     sessions: Source | None = None,
     product_layer: Folder | None = None,
     lists: ReadyLists | None = None,
+    own: Mapping[str, OwnMethod] | None = None,
     allow: Folder | Iterable[Any] | None = None,
+    fill: bool | None = None,
     config: ConfigSource = None,
     on_read: Report = lambda read: None,
     **given: Any,
@@ -109,7 +116,7 @@ def experiment(
     make_layers = layer_maker(config)
     recommend = config.recommend
     allowed = read_list(allow, ingest) if isinstance(allow, str | os.PathLike) else allow
-    request = config.request.overridden(allow=allowed)
+    request = config.request.overridden(allow=allowed, fill=fill)
     if isinstance(events, Sequence) and not events:
         raise InputError("There are no events to learn from. Give them with --events.")
     if test is None and sessions is not None:
@@ -137,4 +144,6 @@ def experiment(
     }
     # Made after the split: an item that only held-out events name must not weigh the phrases.
     products, people = make_layers(split.train, saved)
-    return Experiment.of(split, products, people, settings, recommend, request, ready)
+    return Experiment.of(
+        split, products, people, settings, recommend, request, ready, own, config.editors
+    )

@@ -2,26 +2,30 @@
 
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.storage.artifact import Folder
-from ...evaluate import Evaluation
+from ...evaluate import Evaluation, Outcome
 from ..writers import Row, write_csv
 
 REPORT = "report.html"
-_FILES = (REPORT, "results.json", "results.csv", "comparisons.csv")
+_FILES = (REPORT, "results.json", "results.csv", "comparisons.csv", "shopper-scores.csv")
 _MARK = b'<meta name="generator" content="tuijian evaluate">'
 
 
 def result_rows(evaluation: Evaluation) -> list[Row]:
-    """One row for each method, best first."""
+    """One row for each length of list and method, best first."""
     return [
-        {"method": one.method, "approach": one.approach}
-        | {metric: estimate.mean for metric, estimate in one.figures.items()}
-        | {"filled": one.filled}
+        {"method": one.method, "approach": one.approach, "k": k}
+        | {metric: estimate.mean for metric, estimate in one.at[k].items()}
+        | {
+            name: getattr(one, name) if k == evaluation.k else None
+            for name in ("filled", "fit_seconds", "answer_seconds")
+        }
+        for k in evaluation.outcomes[0].at
         for one in evaluation.ranked
     ]
 
@@ -49,6 +53,7 @@ def save_report(evaluation: Evaluation, folder: Folder) -> Path:
         json.dumps(evaluation.to_dict(), ensure_ascii=False, indent=2) + "\n",
         _csv(_every_figure(evaluation)),
         _csv([asdict(test) for test in evaluation.comparisons]),
+        _csv([row for one in evaluation.ranked for row in _by_shopper(evaluation, one)]),
     )
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -65,10 +70,22 @@ def _every_figure(evaluation: Evaluation) -> list[Row]:
     return [
         {"name": one.name, "slice": name, "shoppers": evaluation.sizes[name], "metric": metric}
         | asdict(estimate)
+        | {"k": k}
         for one in evaluation.ranked
-        for name, figures in {"everyone": one.figures, **one.slices, **one.histories}.items()
+        for k, name, figures in [
+            *((k, "everyone", figures) for k, figures in one.at.items()),
+            *((evaluation.k, *part) for part in {**one.slices, **one.histories}.items()),
+        ]
         for metric, estimate in figures.items()
     ]
+
+
+def _by_shopper(evaluation: Evaluation, outcome: Outcome) -> Iterator[Row]:
+    for k, scores in outcome.scores.items():
+        columns = (column.round(6).tolist() for column in scores.values())
+        for id_, *values in zip(evaluation.shopper_ids, *columns, strict=True):
+            figures = dict(zip(scores, values, strict=True))
+            yield {"name": outcome.name, "shopper_id": id_, "k": k} | figures
 
 
 def _csv(rows: Sequence[Row]) -> str:

@@ -1,13 +1,14 @@
 """An evaluation as one HTML page that needs nothing else."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from ..metrics import LABELS
-from ..results import BASELINES, Evaluation
-from ..significance import LEVEL
+from ..metrics import LABELS, N_BEST_SELLERS
+from ..results import BASELINES, Evaluation, Outcome
+from ..significance import LEVEL, Estimate
 from ..slices import MEANINGS
 from .plots import bars, curves
 
@@ -18,31 +19,35 @@ def report(evaluation: Evaluation) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(template).render(
         evaluation=evaluation,
-        plots={name: Markup(svg) for name, svg in _plots(evaluation).items()},
+        plots={name: Markup("".join(svgs)) for name, svgs in _plots(evaluation).items()},
         labels=LABELS,
         meanings=MEANINGS,
         baselines=BASELINES,
         level=LEVEL,
+        n_best_sellers=N_BEST_SELLERS,
     )
 
 
-def _plots(evaluation: Evaluation) -> dict[str, str]:
+def _plots(evaluation: Evaluation) -> dict[str, list[str]]:
+    """Each panel is a picture of its own, so that a narrow screen can stack them."""
     ranked, metric, first = evaluation.ranked, evaluation.metric, evaluation.outcomes[0]
-    overall = {
-        f"{LABELS[name]}@{evaluation.k}": {one.name: one.figures[name] for one in ranked}
-        for name in (metric, "recall", "ndcg", "coverage")
+
+    def panel(title: str, estimate_of: Callable[[Outcome], Estimate]) -> str:
+        return bars({title: {one.name: estimate_of(one) for one in ranked}}, BASELINES)
+
+    def overall(name: str) -> str:
+        return panel(f"{LABELS[name]}@{evaluation.k}", lambda one: one.figures[name])
+
+    plots = {
+        "deciding": [overall(metric)],
+        "spread": [overall("coverage"), overall("concentration")],
+        "slices": [panel(name, lambda one, n=name: one.slices[n][metric]) for name in first.slices],
     }
-    plots = {"overall": bars(overall, BASELINES)}
-    if first.slices:
-        slices = {
-            name: {one.name: one.slices[name][metric] for one in ranked} for name in first.slices
-        }
-        plots["slices"] = bars(slices, BASELINES)
     if len(first.histories) > 1:
         lines = {
             one.name: {band: figures["recall"] for band, figures in one.histories.items()}
             for one in ranked
         }
         panels = {f"recall@{evaluation.k}": lines}
-        plots["histories"] = curves(panels, "items known of the shopper", BASELINES)
+        plots["histories"] = [curves(panels, "items known of the shopper", BASELINES)]
     return plots

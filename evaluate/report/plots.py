@@ -1,10 +1,11 @@
-"""Estimates drawn as SVG, in panels side by side. Names stay text, set in the reader's fonts."""
+"""Estimates drawn as SVG, in panels as wide as a phone. Names stay text, in the reader's fonts."""
 
 import io
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import cycle
+from math import ceil
 from typing import Any
 
 import matplotlib
@@ -15,6 +16,7 @@ from ..significance import Estimate
 
 Row = Mapping[str, Estimate]
 
+PANEL_INCHES = 3.3
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
 _MARKERS = "os^Dv"
 _GREY = "#8a8a8a"
@@ -23,8 +25,8 @@ _STYLE: Any = {
     "svg.hashsalt": "tuijian",
     "text.parse_math": False,
     "font.sans-serif": ["DejaVu Sans"],
-    "font.size": 9,
-    "axes.titlesize": 10,
+    "font.size": 10,
+    "axes.titlesize": 11,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -33,21 +35,17 @@ _STYLE: Any = {
 
 
 def bars(panels: Mapping[str, Row], muted: Collection[str] = ()) -> str:
-    """A bar with its interval for each name. Every panel has the same names."""
-    names = list(next(iter(panels.values())))
-    colours = [_GREY if name in muted else _COLOURS[0] for name in names]
-    with _figure(len(panels), 0.8 + 0.26 * len(names)) as (figure, row):
+    """A bar with its interval for each name. Names stand above their bars, so any length fits."""
+    with _figure(len(panels), 0.7 + 0.42 * max(map(len, panels.values()))) as (figure, row):
         for axes, (title, estimates) in zip(row, panels.items(), strict=True):
-            means = [estimates[name].mean for name in names]
-            margins = [
-                [estimates[name].mean - estimates[name].low for name in names],
-                [estimates[name].high - estimates[name].mean for name in names],
-            ]
-            axes.barh(range(len(names)), means, 0.62, xerr=margins, color=colours)
-            axes.set_yticks(range(len(names)), names if axes is row[0] else [""] * len(names))
-            axes.set(title=title, xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
+            for place, (name, one) in enumerate(estimates.items()):
+                margins = [[one.mean - one.low], [one.high - one.mean]]
+                colour = _GREY if name in muted else _COLOURS[0]
+                axes.barh(place, one.mean, 0.36, xerr=margins, color=colour)
+                label = axes.text(0.01, place - 0.27, name, transform=axes.get_yaxis_transform())
+                label.set_in_layout(False)
+            axes.set(title=title, xlim=(0, None), ylim=(len(estimates) - 0.6, -0.75), yticks=[])
             axes.locator_params(axis="x", nbins=4)
-            axes.tick_params(left=False)
             axes.grid(axis="x")
         return _svg(figure)
 
@@ -56,7 +54,8 @@ def curves(
     panels: Mapping[str, Mapping[str, Row]], across: str, muted: Collection[str] = ()
 ) -> str:
     """A line for each name, through its estimates at each step. A few lines get their intervals."""
-    with _figure(len(panels), 3.3) as (figure, row):
+    names = list(next(iter(panels.values())))
+    with _figure(len(panels), 2.9 + 0.22 * ceil(len(names) / len(panels))) as (figure, row):
         for axes, (title, lines) in zip(row, panels.items(), strict=True):
             colours, markers, dashes = cycle(_COLOURS), cycle(_MARKERS), cycle(("--", ":"))
             for name, points in lines.items():
@@ -70,9 +69,10 @@ def curves(
                     lows, highs = zip(*((p.low, p.high) for p in points.values()), strict=True)
                     axes.fill_between(steps, lows, highs, color=colour, alpha=0.1, linewidth=0)
             axes.set(title=title, xlabel=across, ylim=(0, None))
+            axes.tick_params(axis="x", labelrotation=60 if len(axes.get_xticks()) > 6 else 0)
             axes.grid(axis="y")
-        legend = row[0].get_lines(), list(next(iter(panels.values())))
-        figure.legend(*legend, loc="outside right upper", frameon=False)
+        place = {"loc": "outside lower left", "ncols": len(panels)}
+        figure.legend(row[0].get_lines(), names, frameon=False, **place)
         return _svg(figure)
 
 
@@ -80,7 +80,7 @@ def curves(
 def _figure(n_panels: int, height: float) -> Iterator[tuple[Figure, list[Axes]]]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure((9.5, height), layout="constrained")
+        figure = Figure((PANEL_INCHES * n_panels, height), layout="constrained")
         yield figure, list(figure.subplots(1, n_panels, squeeze=False)[0])
 
 

@@ -10,6 +10,7 @@ from .joint import Joint
 from .popular import Popular, Recent
 from .propagation import Propagation
 from .rules.scorer import Rules
+from .single_signal import RP3betaAlone, SparseEaseAlone
 from .spreading.branch_and_bound import BranchAndBound
 from .spreading.hopfield import Hopfield
 from .spreading.paths import Paths
@@ -26,6 +27,8 @@ METHODS: dict[str, type[MethodScorer]] = {
     "associate": Associate,
     "propagation": Propagation,
     "joint": Joint,
+    "rp3beta": RP3betaAlone,
+    "sparse-ease": SparseEaseAlone,
     "popular": Popular,
     "recent": Recent,
 }

@@ -40,7 +40,7 @@ class Pipeline:
         unscored, weights = self.filters.with_gifts(barred), options.weights or UNCHANGED
         batch = Batch(queries, allowed, unscored, considered(options), options.approach, weights)
         scores = self.scorer.score(graph, batch)
-        ranking, lists = Ranking(scores, batch), []
+        ranking, lists = Ranking(scores, batch, options.fill), []
         for row, query in enumerate(queries):
             builder = ListBuilder(graph, options)
             if self.pins:

@@ -14,10 +14,13 @@ GROWTH = 8
 class Ranking:
     """Only the head of each row is sorted, and more of it if a list asks for more.
 
-    Of two equal scores, the earlier item id wins.
+    Of two equal scores, the earlier item id wins. Without `fill`, what a method scored for nothing
+    of the shopper's is left out.
     """
 
-    def __init__(self, scores: Scores, batch: Batch) -> None:
+    def __init__(self, scores: Scores, batch: Batch, fill: bool) -> None:
+        if not fill and scores.impersonal is not None:
+            scores = Scores(scores.links.where(~scores.impersonal), scores.explain)
         self._scores, self._batch = scores, batch
         self._sort(batch.length + batch.length // 2 + 1)
 

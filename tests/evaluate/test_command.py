@@ -2,6 +2,7 @@ import csv
 import json
 import re
 
+import polars as pl
 import pytest
 
 from tuijian.app import evaluate
@@ -42,11 +43,19 @@ def test_the_table_and_the_report_open_with_the_verdict(run, tmp_path):
     assert re.match(r"associate won with NDCG@5 of .*% ahead of .*unlikely to be chance", verdict)
     page = (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
     assert verdict.replace("<", "&lt;") in page.splitlines()[0]
-    assert page.count("<svg") == 3
+    assert page.index("<svg") < page.index("<h2") and page.count("<svg") > 3
     assert not re.search(r"""(src|href)=["'](?!#)|url\((?!#)|@import|<script""", page)
     with (tmp_path / "report" / "results.csv").open(encoding="utf-8") as file:
         row = next(row for row in csv.DictReader(file) if row["metric"] == "ndcg")
     assert f"{float(row['mean']):.4f}" in verdict
+
+
+def test_each_shoppers_scores_add_up_to_the_means(run, tmp_path):
+    line = "--events orders.csv --method sparse-ease -k 5 -k 2 --out report --format json"
+    printed = json.loads(run(line)[1])
+    scores = pl.read_csv(tmp_path / "report" / "shopper-scores.csv").filter(name="sparse-ease", k=2)
+    assert scores["shopper_id"].n_unique() == len(scores) == printed["shoppers"]["everyone"]
+    assert scores["map"].mean() == pytest.approx(printed["results"][0]["at"]["2"]["map"], abs=1e-6)
 
 
 def test_a_report_is_the_same_each_time_and_replaces_only_itself(run, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from tuijian.app import evaluate
 from tuijian.app.operations.evaluate import experiment
 from tuijian.core.errors import InputError, RequestError
-from tuijian.recommend import Recommender
+from tuijian.recommend.engine import Engine
 
 HEADER = "customer_id item_id"
 
@@ -28,11 +28,13 @@ def test_the_mean_is_over_everyone_and_an_unknown_item_is_a_miss(train, table):
             "precision": 0.5,
             "recall": 0.75,
             "ndcg": (first + 1) / 2,
+            "map": (1 / 2 / 2 + 1) / 2,
             "mrr": 0.75,
             "hit_rate": 1,
             "coverage": 0.75,
             "novelty": (log2(8 / 4) + log2(8 / 3) + log2(8 / 5) + log2(8 / 4)) / 4,
             "overlap": 1,
+            "concentration": 1,
         }
     )
     assert "1 of the wanted items were unknown" in found.notes[-1]
@@ -80,19 +82,6 @@ def test_the_training_file_as_a_test_is_refused(train):
         experiment(train, test=train)
 
 
-def test_only_blend_is_filled_with_best_sellers(train, table):
-    fitted = experiment(train, test=table(HEADER, "c7 A"), k=2)
-    assert fitted.lists("associate") == [[]]
-    assert len(fitted.lists("blend")[0]) == 2
-
-
-def test_only_blend_hides_other_editions(train, table):
-    items = table("item_id work_id", "A w1", "B w1", "C w2", "D w3")
-    fitted = experiment(train, items=items, test=table(HEADER, "c1 B"))
-    assert "B" in fitted.lists("associate")[0]
-    assert "B" not in fitted.lists("blend")[0]
-
-
 def test_allow_limits_every_list(train, table):
     fitted = experiment(train, test=table(HEADER, "c1 D"), allow=["C", "D"])
     assert fitted.lists("popular") == [["C", "D"]]
@@ -120,14 +109,14 @@ def test_a_misspelt_method_lists_the_choices(orders):
 
 
 def test_a_method_that_cannot_run_loses_no_other_result(orders, monkeypatch):
-    usual = Recommender.scorer
+    usual = Engine.scorer
 
     def scorer(self, method):
         if method == "rules":
             raise RequestError("No rules. Lower min_support.")
         return usual(self, method)
 
-    monkeypatch.setattr(Recommender, "scorer", scorer)
+    monkeypatch.setattr(Engine, "scorer", scorer)
     found = evaluate(orders, methods=["rules", "associate"])
     assert found.failures == {"rules": "No rules. Lower min_support."}
     assert [one.name for one in found.outcomes] == ["associate", "popular", "recent"]
@@ -135,7 +124,9 @@ def test_a_method_that_cannot_run_loses_no_other_result(orders, monkeypatch):
 
 def test_ready_lists_lose_owned_items_before_the_cut(train, table):
     lists = {"als": {"c1": ["A", "D", "D", "B"]}}
-    found = evaluate(train, test=table(HEADER, "c1 B", "c2 C"), lists=lists, methods=[], k=2)
+    found = evaluate(
+        train, test=table(HEADER, "c1 B", "c2 C"), lists=lists, methods=[], k=2, fill=False
+    )
     assert found["als"].figures["mrr"].mean == (1 / 2 + 0) / 2
     assert found.sizes["full lists"] == 1
 

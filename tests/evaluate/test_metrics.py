@@ -17,6 +17,7 @@ def plain_scores(items, wanted, k):
         "precision": len(ranks) / k,
         "recall": len(ranks) / len(wanted),
         "ndcg": sum(1 / log2(rank + 1) for rank in ranks) / ideal,
+        "map": sum(n / rank for n, rank in enumerate(ranks, 1)) / min(k, len(wanted)),
         "mrr": 1 / ranks[0] if ranks else 0,
         "hit_rate": 1 if ranks else 0,
     }

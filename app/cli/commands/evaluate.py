@@ -45,7 +45,12 @@ def evaluate(
     ] = None,
     allow: shared.AllowFile = None,
     k: Annotated[
-        int | None, Option("-k", help="The length of a list.  [default: 20; 50 for halves]")
+        list[int] | None,
+        Option("-k", help="The length of a list. May be repeated.  [default: 20; 50 for halves]"),
+    ] = None,
+    fill: Annotated[
+        bool | None,
+        Option(help="Complete short lists with best sellers.  [default: yes, but not for halves]"),
     ] = None,
     sample: Annotated[
         int | None, Option(metavar="N", help="Score only this many shoppers.")
@@ -80,6 +85,7 @@ def evaluate(
         protocol=cast("Protocol | None", protocol),
         cutoff=cutoff,
         k=k,
+        fill=fill,
         sample=sample,
     )
     _print(evaluation, format)
@@ -88,6 +94,7 @@ def evaluate(
 
 
 def _print(evaluation: "Evaluation", format: Format) -> None:
+    from ....evaluate.metrics import N_BEST_SELLERS
     from ...operations.report_files import result_rows
 
     for line in evaluation.notes:
@@ -98,14 +105,25 @@ def _print(evaluation: "Evaluation", format: Format) -> None:
         print_json(evaluation.to_dict())
         return
     rows = result_rows(evaluation)
-    if format is Format.TABLE:
-        say(evaluation.verdict + "\n")
-        rows = [{name: _rounded(name, cell) for name, cell in row.items()} for row in rows]
-    print_rows(rows, list(rows[0]), format)
+    if format is not Format.TABLE:
+        print_rows(rows, list(rows[0]), format)
+        return
+    rows = [{name: _rounded(name, cell) for name, cell in row.items()} for row in rows]
+    columns = list(rows[0])
+    names, accuracy = columns[:3], columns[3 : columns.index("coverage")]
+    say(evaluation.verdict + "\n")
+    print_rows(rows, [*names, *sorted(accuracy, key=evaluation.metric.__ne__)], format)
+    say("")
+    print_rows(rows, [*names, *columns[columns.index("coverage") :]], format)
+    say(
+        f"\nConcentration is the share of places that the {N_BEST_SELLERS} best sellers take. "
+        f"They have {evaluation.sales_concentration:.0%} of sales."
+    )
 
 
 def _rounded(name: str, cell: object) -> object:
     """Equal widths, so that a column can be read down."""
     if not isinstance(cell, float):
         return cell
-    return format(cell, {"filled": "4.0%", "novelty": "5.2f"}.get(name, ".4f"))
+    shapes = {"filled": "4.0%", "concentration": "4.0%", "novelty": "5.2f"}
+    return format(cell, "6.2f" if name.endswith("seconds") else shapes.get(name, ".4f"))

@@ -75,6 +75,8 @@ const WORDS = {
   "method.branch-and-bound": ["Branch and bound", "分支界限"],
   "method.tree": ["Category tree", "分類樹"],
   "method.associate": ["Chosen together", "共同選購"],
+  "method.rp3beta": ["RP3beta", "RP3beta"],
+  "method.sparse-ease": ["Sparse EASE", "稀疏 EASE"],
   "method.propagation": ["Graph propagation", "關聯圖傳播"],
   "method.joint": ["Tree and graph", "分類樹加關聯圖"],
   "method.popular": ["Best sellers", "暢銷排行"],

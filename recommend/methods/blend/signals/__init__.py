@@ -48,9 +48,13 @@ Signals = Mapping[str, Annotated[Signal, OneOf(KINDS)]]
 
 def derive_signals(graph: Graph) -> dict[str, Signal]:
     """Every signal that the shop's data allows, by name."""
+    inputs = signal_inputs(graph)
+    return {name: signal for kind in KINDS.values() for name, signal in kind.derive(inputs).items()}
+
+
+def signal_inputs(graph: Graph) -> SignalInputs:
     purchases = without_outliers(graph, graph.purchases)
     shared = without_outliers(graph, graph.shared)
     support = graph.support(shared)
     walks, phrases = walk_links(purchases, support), InvertedIndex.of(graph.products.descriptors)
-    inputs = SignalInputs(graph, purchases, shared, support, walks, phrases)
-    return {name: signal for kind in KINDS.values() for name, signal in kind.derive(inputs).items()}
+    return SignalInputs(graph, purchases, shared, support, walks, phrases)

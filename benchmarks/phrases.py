@@ -16,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tuijian import phrase, similarity
-from tuijian.core.data.script import HAN
+from tuijian.core.text.script import HAN
 
 TOP = 3000
 HAN_WORD = re.compile(f"[{HAN}]{{2,}}")

@@ -34,7 +34,10 @@ def dates(folder: Path) -> None:
     for name, rows in added.items():
         events = pl.concat([train, rows.with_columns(pl.col("^order_id$") + "-" + pl.col("time"))])
         trial = experiment(events, items=folder / "items.csv", test=folder / "test.csv")
-        print(f"NDCG@20 with {name}: {ndcg(trial.lists('blend'), trial.cases):.4f}", flush=True)
+        print(
+            f"NDCG@20 with {name}: {ndcg(trial.lists('blend'), trial.cases, trial.k).mean():.4f}",
+            flush=True,
+        )
 
 
 def lone_buyers(folder: Path) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.tasks import DATA, TASKS
 from tuijian.recommend import Model
+from tuijian.recommend.methods.blend.linear_ranker import of_approach
 from tuijian.recommend.methods.blend.signals import derive_signals
 from tuijian.recommend.methods.blend.training import examples, fit, holdout
 
@@ -23,9 +24,11 @@ MIN_REQUESTS = 150
 def changes(model: Model, groups: list[str] | None) -> dict[str, dict[str, float]]:
     """For each group of signals and each situation, the relative change without the group."""
     fold = next(holdout.folds(model.graph, model.settings))
-    signals = derive_signals(fold.graph)
-    parts = fit.holdout_examples(fold.graph, list(signals), model.settings)
-    training_set = examples.joined([part for part in parts if not part.for_validation])
+    signals = of_approach(derive_signals(fold.graph), "hybrid")
+    parts = fit.holdout_examples(fold.graph, signals, model.settings)
+    training_set = examples.joined(
+        [part for part in parts if not part.for_validation and part.situation != holdout.REPEATS]
+    )
     validation = [
         examples.joined(
             [
@@ -34,7 +37,7 @@ def changes(model: Model, groups: list[str] | None) -> dict[str, dict[str, float
             ]
         )
         for one in fold.holdouts
-        if len(one.queries) >= MIN_REQUESTS
+        if len(one.queries) >= MIN_REQUESTS and one.situation != holdout.REPEATS
     ]
 
     def scores(left_out: list[str]) -> np.ndarray:
@@ -46,9 +49,13 @@ def changes(model: Model, groups: list[str] | None) -> dict[str, dict[str, float
         )
 
     whole, situations = scores([]), [one.situation for one in validation]
+    alone = [
+        max(examples.mean_ndcg(one, row) for row in one.candidates.values) for one in validation
+    ]
+    found = {group: scores(group.split("+")) for group in groups or signals}
     return {
-        group: dict(zip(situations, scores(group.split("+")) / whole - 1, strict=True))
-        for group in groups or signals
+        group: dict(zip(situations, figures / whole - 1, strict=True))
+        for group, figures in (found | {"all but the best one": np.array(alone)}).items()
     }
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from ..core.data.dataset import Dataset
 from ..core.errors import InputError
 from ..recommend import Model, Recommender, Shopper
+from ..recommend.base.habits import Stage, stages_of
+from ..recommend.base.query import query_of
 from .splits import Split, shopper_ids
 
 Key = tuple[bool, str]
@@ -25,16 +27,22 @@ class Case:
 
 
 def cases_of(split: Split, shop: Recommender, repeats: bool = False) -> list[Case]:
-    """One case for each shopper who liked a held-out item. Only `repeats` counts seen items."""
+    """One case for each shopper who liked a held-out item.
+
+    A seen item counts under `repeats`, or if it was only looked at and is then taken.
+    """
     model, item_ids = shop.model, list(shop.data.items.ids)
     visits = dict(_favoured(_in_order(split.visits), model)) if split.visits else {}
+    taken = dict(_favoured(_taken(split.test), model)) if model.graph.habits.any_open else {}
     cases = []
     for (member, id_), held_out in _favoured(split.test, model):
         visit = visits.get((member, id_), {})
         customer = id_ if member and split.protocol != "visitors" else None
         seen = frozenset(visit).union(item_ids[item] for item in _stored(shop, customer))
         liked = frozenset(item for item, favour in held_out.items() if favour > 0)
-        if wanted := liked if repeats else liked - seen:
+        looked = {item_ids[item] for item in _looked_at(shop, customer)} - visit.keys()
+        again = looked & liked & taken.get((member, id_), {}).keys()
+        if wanted := liked if repeats else (liked - seen) | again:
             cases.append(Case(id_, Shopper(customer, visit), seen, wanted))
     _check(cases)
     return cases
@@ -65,6 +73,15 @@ def _favoured(dataset: Dataset, model: Model) -> Iterator[tuple[Key, dict[str, f
         history |= {item_ids[items[i]]: favour[i] for i in range(*purchases.indptr[row : row + 2])}
         if id_ and history:
             yield (row < graph.n_customers, id_), history
+
+
+def _taken(dataset: Dataset) -> Dataset:
+    return dataset.subset(stages_of(dataset.events) >= Stage.OWN)
+
+
+def _looked_at(shop: Recommender, customer_id: str | None) -> list[int]:
+    row = shop.data.customer_ids.index(customer_id) if customer_id else -1
+    return query_of(shop.model.graph, row).open.tolist() if shop.model.graph.habits.any_open else []
 
 
 def _in_order(visits: Dataset) -> Dataset:

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.data.keyness import function_words
 from ..core.runtime.jit import kernel
+from ..core.text.keyness import function_words
 from .characters import HAN, N_SYMBOLS, Symbols, encode
 from .ngram_counts import NgramCounts, Ngrams, Numbers, mutual_information
 from .settings import Thresholds

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.data.folding import Folding
-from ..core.data.script import UNSPACED_RANGES, simplified
+from ..core.text.script import UNSPACED_RANGES, simplified
 
 Symbols = NDArray[np.uint32]
 """Code points."""

@@ -11,9 +11,9 @@ import xxhash
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
-from ..core.data.quantities import QUANTITY
 from ..core.errors import InputError
 from ..core.storage.serialisation import stored
+from ..core.text.quantities import QUANTITY
 from .characters import N_SYMBOLS, Symbols, decode, encode, folding_table, kinds
 from .latin import continues_term
 

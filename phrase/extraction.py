@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.data.keyness import evidence, keyness, substance
 from ..core.data.texts import Texts
 from ..core.errors import InputError
 from ..core.runtime.progress import step
+from ..core.text.keyness import evidence, keyness, substance
 from .corpus import Corpus, excerpts, keys_of
 from .latin import term_spans
 from .lexicon import Lexicon

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, gather, require
-from ..core.data.keyness import evidence, keyness
 from ..core.data.texts import Texts
 from ..core.storage.artifact import Artifact, Folder
 from ..core.storage.serialisation import stored
+from ..core.text.keyness import evidence, keyness
 from .corpus import checked, keys_of
 from .settings import PhraseSettings
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Indices, Mask
-from ..core.data.keyness import substance
+from ..core.text.keyness import substance
 from .characters import HAN
 from .corpus import Corpus, excerpts
 from .latin import term_spans

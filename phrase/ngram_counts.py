@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.data.keyness import function_words
 from ..core.runtime.jit import kernel
+from ..core.text.keyness import function_words
 from .characters import HAN, NAME_DOT, Integer, Symbols
 from .occurrences import Occurrences
 from .stop_list import characters_in

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.data.keyness import residual_idf
 from ..core.runtime.jit import kernel
+from ..core.text.keyness import residual_idf
 from .characters import Symbols
 from .ngram_counts import Numbers
 from .repeats import MAX_SHARING, outside_shared_passages

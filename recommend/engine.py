@@ -12,6 +12,7 @@ from ..core.runtime.parallel import map_ranges
 from .base.link_weights import Approach, LinkWeights
 from .base.scorer import Scorer
 from .methods import Method
+from .methods.blend.scorer import Blend
 from .methods.given import Given
 from .methods.popular import Popular
 from .methods.similar_items import Similar
@@ -40,7 +41,7 @@ class Engine:
 
     def __init__(self, model: Model, editors: Editors) -> None:
         self.model = model
-        self.search = Search(model.graph.products)
+        self.search = Search(model.graph)
         self.filters = Filters(model.graph, editors)
         self._pins = editors.pinned(model.graph.items)
         self._similar = Similar(model.graph)
@@ -102,7 +103,8 @@ class Engine:
             options.weights.check_attributes(graph.attribute_names)
         allowed, unknown = self.filters.allowed(options)
         best_sellers = cast(Popular, self.scorer("recent"))
-        pipeline = Pipeline(graph, scorer, best_sellers, self.filters, allowed, pins)
+        curated = isinstance(scorer, Blend | Similar)
+        pipeline = Pipeline(graph, scorer, best_sellers, self.filters, allowed, pins, curated)
         task = partial(self._batch, pipeline, shoppers, options, unknown)
         batches = map_ranges(task, len(shoppers), BATCH, "Making lists", distribute=True)
         return chain.from_iterable(batches if shoppers else ())
@@ -117,7 +119,7 @@ class Engine:
         stop: int,
     ) -> list[Result]:
         graph, favour, results = self.model.graph, self.model.settings.favour, []
-        wording = Wording(graph.items, options.language or self.language)
+        wording = Wording(graph, options.language or self.language)
         for stored, group in groupby(shoppers[start:stop], self._stored_weights):
             own = options
             if stored:

@@ -65,7 +65,7 @@ def fit(
 ) -> Model:
     """Join the layers by the dataset's events, and prepare these methods and the settings' own."""
     settings = settings or RecommendSettings()
-    graph = _graph(_sorted(dataset), products, customers, settings)
+    graph = _graph(_sorted(dataset), products, customers, settings).completed()
     for customer, weights in settings.customer_weights.items():
         weights.check_attributes(graph.attribute_names, f"[recommend.customer_weights.{customer}] ")
     methods: list[Method] = sorted({*prepare, *settings.prepare})
@@ -83,7 +83,8 @@ def refit(
     retrain: bool = False,
 ) -> AnyModel:
     """The model for changed data. The blend keeps its learned weights, unless `retrain` is set."""
-    graph, settings = _graph(_sorted(dataset), products, customers, model.settings), model.settings
+    settings = model.settings
+    graph = _graph(_sorted(dataset), products, customers, settings).completed()
     prepared = {
         name: Blend.updated(graph, settings, None if retrain else model.training)
         if name == "blend"

@@ -86,6 +86,7 @@ class Recommender:
         per_series: int | None = None,
         variety: float = 0.0,
         novelty: float = 0.0,
+        damping: bool = True,
         fill: bool = True,
         reasons: bool = True,
         breakdown: bool = False,
@@ -104,7 +105,7 @@ class Recommender:
             k: The length of the list.
             attributes: What is known of the shopper, by the columns of the customers table.
             actions: A visit as what was done, oldest first: `{"item": "B001", "seconds": 40}`.
-            search: What the shopper searched for.
+            search: What the shopper searched for. Under `blend`, the matches come first.
             method: `blend`, a published method, `popular` or `recent`.
             approach: `content` uses the catalogue alone, and `collaborative` the shoppers alone.
             weights: More or less of a type of link, as the fields of `LinkWeights`.
@@ -117,6 +118,7 @@ class Recommender:
             per_series: The most items from one series.
             variety: From 0 to 1: how much to avoid items like those higher in the list.
             novelty: From 0 to 1: how much to avoid best sellers.
+            damping: Under `blend`, hold back best sellers and repeated authors a little.
             fill: Complete a short list with best sellers.
             reasons: Give each hit its reason. Off saves time.
             breakdown: Give each hit the parts of its score.
@@ -229,7 +231,7 @@ class Recommender:
         Raises:
             RequestError: As `similar`, and if `items` is one id and not a list.
         """
-        if ignored := [name for name in ("method", "approach") if name in options]:
+        if ignored := [name for name in ("method", "approach", "damping") if name in options]:
             raise RequestError(f"Similar items take no {ignored[0]}. Choose their kind instead.")
         return self.engine.similar(_several(items, "similar"), kind, _checked({"k": k, **options}))
 

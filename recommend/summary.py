@@ -38,6 +38,8 @@ def summarise(shop: Recommender) -> dict[str, Any]:
         "gifts": [graph.items.title(item) for item in np.flatnonzero(graph.gifts)],
         "language": shop.language,
         "prepared": sorted({"blend", *shop.model.settings.prepare}),
+        "damping_of_best_sellers": blend.damping.head,
+        "damping_of_authors": blend.damping.authors,
         "learned_from_requests": report.requests if report else 0,
         "signals": sorted(signals, key=lambda signal: -signal["worth"]),
         "hold_out": [asdict(check) for check in report.validation] if report else [],

@@ -6,11 +6,11 @@ import numpy as np
 
 from .. import phrase
 from ..core.data.dataset import Catalogue, Table
-from ..core.data.keyness import term_lengths
 from ..core.data.layers import CustomerLayer, ProductLayer
 from ..core.errors import InputError
 from ..core.runtime.progress import step
 from ..core.storage.serialisation import stored
+from ..core.text.keyness import term_lengths
 from .attributes.columns import attributes_of
 from .attributes.editions import work_index
 from .content.cluster_weight import FORMS, Statistics

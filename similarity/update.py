@@ -6,8 +6,8 @@ import numpy as np
 
 from ..core.arrays import Indices, gather
 from ..core.data.dataset import Catalogue
-from ..core.data.keyness import term_lengths
 from ..core.data.layers import Attribute, ProductLayer
+from ..core.text.keyness import term_lengths
 from ..phrase import folding
 from .attributes.columns import attribute, attribute_columns, labelled
 from .attributes.editions import revised_work_index

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from .spelling import key
+from ..text.spelling import key
 
 EVENT_WORDS = {
     "purchase": """

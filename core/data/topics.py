@@ -1,4 +1,4 @@
-"""Topics: the key phrases that two items share, as a reason names them."""
+"""The key phrases that two items share, heaviest first."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,28 +11,35 @@ from .layers import ProductLayer
 _TRIED_FOR_EACH = 4
 
 
-def shared_topics(
-    layer: ProductLayer, ones: Indices, others: Indices, most: int, share: float = 0.15
-) -> list[tuple[str, ...]]:
+def shared_descriptors(
+    layer: ProductLayer,
+    ones: Indices,
+    others: Indices,
+    most: int,
+    share: float = 0.15,
+    matters: float = 0.0,
+) -> list[list[int]]:
     """For each pair of items, its heaviest shared phrases, with none that is part of another.
 
     One with less than `share` of the first's weight is likely chance, and is left out. So is
-    filler, if the items share anything else.
+    filler, if the items share anything else, and a phrase that in either item has less than
+    `matters` times the length of that item's vector of weights.
     """
-    keys, names = layer.descriptor_keys, layer.descriptor_names
+    keys = layer.descriptor_keys
     utf8 = keys.utf8.view()
     utf8.flags.writeable = False  # Built and loaded texts then share one compiled kernel.
     phrases = layer.descriptors.arrays, layer.descriptor_keyness, utf8, keys.offsets
-    table = _heaviest(*phrases, ones, others, most, float(share))
-    return [tuple([names[phrase] for phrase in row if phrase >= 0]) for row in table.tolist()]
+    table = _heaviest(*phrases, ones, others, most, float(share), float(matters))
+    return [row[: row.index(-1)] for row in table.tolist()]
 
 
 def shared_phrases(
     layer: ProductLayer, one: int, other: int, most: int, share: float = 0.15
 ) -> tuple[str, ...]:
-    """`shared_topics` for one pair."""
+    """`shared_descriptors` for one pair, as the shop spells them."""
     ones, others = np.array([[one], [other]], np.int32)
-    return shared_topics(layer, ones, others, most, share)[0]
+    [descriptors] = shared_descriptors(layer, ones, others, most, share)
+    return tuple(layer.descriptor_names[descriptor] for descriptor in descriptors)
 
 
 @kernel
@@ -45,6 +52,7 @@ def _heaviest(
     others: Indices,
     most: int,
     share: float,
+    matters: float,
 ) -> Indices:
     """A row of descriptors for each pair, ended by -1."""
     indptr, phrases, weights = descriptors
@@ -52,9 +60,12 @@ def _heaviest(
     for pair in range(len(ones)):
         first, stop = indptr[ones[pair]], indptr[ones[pair] + 1]
         products, theirs, has_subject = np.zeros(stop - first + 1), indptr[others[pair]], False
+        our_least = matters * _length(weights[first:stop])
+        their_least = matters * _length(weights[theirs : indptr[others[pair] + 1]])
         for cell in range(first, stop):
             while theirs < indptr[others[pair] + 1] and phrases[theirs] <= phrases[cell]:
-                if phrases[theirs] == phrases[cell]:
+                both = weights[cell] >= our_least and weights[theirs] >= their_least
+                if both and phrases[theirs] == phrases[cell]:
                     products[cell - first] = np.float64(weights[cell]) * weights[theirs]
                     has_subject |= keyness[phrases[cell]] > 0
                 theirs += 1
@@ -72,6 +83,14 @@ def _heaviest(
             n_kept = _keep(np.int32(phrases[first + best]), kept, n_kept, utf8, offsets)
         kept[n_kept:] = -1
     return table
+
+
+@kernel
+def _length(weights: Weights) -> float:
+    squares = 0.0
+    for weight in weights:
+        squares += weight * weight
+    return squares**0.5
 
 
 @kernel

@@ -233,7 +233,7 @@ def _accumulate(left: Arrays, row: int, right: Arrays, read: int, sums: Weights)
         count = min(indptr[middles[link] + 1] - first, read)
         for cell in range(np.uint64(first), np.uint64(first + count)):
             sums[np.uint32(indices[cell])] += amount * weights[cell]
-        work += count
+        work += int(count)
     return work
 
 

@@ -54,6 +54,11 @@ class Product(NamedTuple):
         product_at(sources.arrays, links.arrays, least, items, values, space)
 
 
+def written_out(scores: Links) -> Product:
+    """A table that is known already, with a row for each query."""
+    return Product(Links.picking(np.arange(scores.n_rows, dtype=np.int32), scores.n_rows), scores)
+
+
 @stored("vectors", "postings")
 @dataclass(frozen=True, eq=False)
 class InvertedIndex:

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...core.data.script import simplified
-from ...core.data.spelling import key
+from ...core.text.script import simplified
+from ...core.text.spelling import key
 
 __all__ = ["header_keys", "key", "keys", "load", "pattern", "words"]
 

@@ -1,13 +1,18 @@
 """Attribution: which of the shopper's own items led to a recommended one.
 
-Both functions take pairs of a row of `history` and an item, and give each pair's source, or -1. An
+The functions take pairs of a row of the batch and an item. A pair without a source gets -1. An
 item without a title makes a poor reason, so it is named only if there is hardly another.
 """
 
+import numpy as np
+
 from ...core.arrays import Indices
 from ...core.sparse.links import Links
-from ...core.sparse.pairs import strongest_sources
+from ...core.sparse.pairs import cells_of, strongest_sources
 from .graph import Graph
+from .habits import Stage, usual_days
+from .query import Batch
+from .scorer import Evidence
 
 
 def linked_sources(
@@ -22,3 +27,28 @@ def nearest_sources(
 ) -> list[int]:
     """By the dot products of the items' vectors."""
     return strongest_sources(history, graph.titled, vectors, rows, items, dot=True).tolist()
+
+
+def proved_sources(
+    graph: Graph, history: Links, kind: str, rows: Indices, items: Indices
+) -> list[Evidence]:
+    """By the links that a claim of this kind holds for. With none, a vague reason."""
+    sources = linked_sources(graph, history, getattr(graph.claims, kind), rows, items)
+    return [Evidence(kind, 0.0, (one,)) if one >= 0 else Evidence("taste", 0.0) for one in sources]
+
+
+def own_history(graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+    """For items that are the shopper's own: what they did with each."""
+    customers = batch.customers[rows]
+    if (customers < 0).all():
+        return [Evidence("own", 0.0)] * len(items)
+    known = np.maximum(customers, 0)
+    cells = np.where(customers < 0, -1, cells_of(graph.purchases, known, items)).tolist()
+    found = []
+    for cell, days in zip(cells, usual_days(graph.habits, known, items), strict=True):
+        stage = Stage(graph.habits.stages[cell]) if cell >= 0 else Stage.OWN
+        due = stage == Stage.BOUGHT and days
+        found.append(
+            Evidence("due", 0.0, (), (str(days),)) if due else Evidence(stage.name.lower(), 0.0)
+        )
+    return found

@@ -1,22 +1,41 @@
 """The two-layer graph: products, customers, and the weighted links from one to the other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, require
-from ...core.data.baskets import MIN_BASKETS, in_most_baskets
+from ...core.data.baskets import BULK_ITEMS, MIN_BASKETS, in_most_baskets
 from ...core.data.dataset import Catalogue
 from ...core.data.events import Events, Kind
 from ...core.data.layers import CustomerLayer, ProductLayer
 from ...core.data.time import Clock
 from ...core.sparse.links import Links
+from ...core.sparse.pairs import cells_of
 from ...core.sparse.support import Support
 from ...core.storage.serialisation import stored
+from .claims import Claims
 from .favour import combined_favour
+from .habits import Habits, Trips
 from .method_settings import MethodSettings
+from .series import Series
+from .topics import Topics
+
+RECENT_SALES = 500
+REACH = 4
+"""One item is chosen soon after another if it is among the shopper's next so many."""
+
+
+@stored("series", "claims", "habits")
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What follows from the rest of a graph, and takes too long to work out when it is opened."""
+
+    series: Series
+    claims: Claims | None = None
+    habits: Habits | None = None
 
 
 @stored(
@@ -29,6 +48,7 @@ from .method_settings import MethodSettings
     "now",
     "events",
     "min_shoppers",
+    "findings",
 )
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -50,6 +70,38 @@ class Graph:
     """Every event that stands, returns included."""
     min_shoppers: int
     """How many shoppers a link through purchases needs, so that none gives one's history away."""
+    findings: Findings | None = None
+    """One that is missing, as in an inner hold-out, is worked out when it is first needed."""
+
+    def completed(self) -> "Graph":
+        """The same graph, with its findings."""
+        return replace(self, findings=Findings(self.series, self.claims, self.habits))
+
+    @cached_property
+    def series(self) -> Series:
+        return self.findings.series if self.findings else Series.of(self.products)
+
+    @cached_property
+    def claims(self) -> Claims:
+        return (self.findings and self.findings.claims) or Claims.of(self)
+
+    @cached_property
+    def habits(self) -> Habits:
+        return (self.findings and self.findings.habits) or Habits.of(self)
+
+    @cached_property
+    def trips(self) -> Trips | None:
+        return Trips.of(self)
+
+    @cached_property
+    def event_links(self) -> Indices:
+        """For each event, its link in `purchases`, or -1."""
+        shoppers = self.events.shoppers(self.n_customers)[0]
+        return cells_of(self.purchases, shoppers, self.events.item_index)
+
+    @cached_property
+    def topics(self) -> Topics:
+        return Topics(self.products)
 
     @property
     def items(self) -> Catalogue:
@@ -129,12 +181,37 @@ class Graph:
         """What a link between items needs: `min_shoppers` of these histories must hold both."""
         return Support.of(histories.T, histories, self.min_shoppers)
 
+    def without_outliers(self, baskets: Links) -> Links:
+        """Histories or orders without the gifts in them, and with bulk ones left empty."""
+        usual = (baskets.degrees <= BULK_ITEMS)[baskets.rows]
+        return baskets.where(usual & ~self.gifts[baskets.indices])
+
+    def successions(self) -> tuple[Indices, Indices, Indices]:
+        """Pairs of one shopper's links, the second soon after the first, and the steps between."""
+        shoppers, items = self.purchases.rows, self.purchases.indices
+        links = np.flatnonzero((self.times != NO_TIME) & ~self.gifts[items]).astype(np.int32)
+        links = links[np.lexsort((self.times[links], shoppers[links]))]
+        who, when, found = shoppers[links], self.times[links], []
+        for gap in range(1, REACH + 1):
+            first = np.flatnonzero((who[gap:] == who[:-gap]) & (when[gap:] > when[:-gap]))
+            found.append((links[first], links[first + gap], np.full(len(first), gap, np.int32)))
+        first, then, gaps = map(np.concatenate, zip(*found, strict=True))
+        return first, then, gaps
+
     def faded(self, half_life: float) -> Links:
         """The purchases, each halved for every `half_life` seconds of age."""
         if not self.span:
             return self.purchases
         fading = np.exp2(np.maximum(-self.ages / half_life, -60))
         return self.purchases.with_weights(self.purchases.weights * fading)
+
+    def recent_sales(self, half_life: float | None = None) -> Weights:
+        """By default a sale halves in a 64th of the history, or more if that had few sales."""
+        if self.span and not half_life:
+            many = len(self.ages) > RECENT_SALES
+            enough = np.partition(self.ages, RECENT_SALES - 1)[RECENT_SALES - 1] if many else np.inf
+            half_life = max(self.span / 64, enough)
+        return self.faded(half_life or np.inf).column_sums()
 
     @cached_property
     def gifts(self) -> Mask:
@@ -153,7 +230,8 @@ class Graph:
             self.purchases.shape == self.disliked.shape
             and self.purchases.n_rows >= self.n_customers
             and self.purchases.n_columns == self.baskets.n_columns == self.n_items
-            and len(self.times) == self.purchases.n_links,
+            and len(self.times) == self.purchases.n_links
+            and (self.findings is None or len(self.habits.stages) == len(self.times)),
             "the purchases do not fit the layers",
         )
 

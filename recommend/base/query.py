@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ...core.arrays import Indices, Times, Weights
 from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import Links, Sets, sets_of
 from .graph import Graph
+from .habits import Stage
 from .link_weights import UNCHANGED, Approach, LinkWeights
 
 SPARE_CANDIDATES = 200
@@ -31,6 +33,9 @@ class Query:
     """The customer's attributes, each as one row of links to its values."""
     matched: Indices = field(default_factory=lambda: _NOTHING)
     """Those of `items` that only a search brought in, and so may still be offered."""
+    open: Indices = field(default_factory=lambda: _NOTHING)
+    """Those of `items` that were viewed or put in the cart before, and never taken."""
+    search: "Found | None" = None
 
     @property
     def blank(self) -> bool:
@@ -38,11 +43,28 @@ class Query:
         return not len(self.items) and not self.traits
 
     @property
+    def taken(self) -> Indices:
+        """Those of `items` that the shopper has, or gave with the request."""
+        if not (len(self.open) or len(self.matched)):
+            return self.items
+        return np.setdiff1d(self.items, np.append(self.open, self.matched))
+
+    @property
     def steps(self) -> Weights:
         """For each item, how many were favoured after it. Those of one time tie in the middle."""
         times, ordered = self.times, np.sort(self.times)
         twice_the_place = ordered.searchsorted(times, "left") + ordered.searchsorted(times, "right")
         return (len(times) - (twice_the_place + 1) / 2).astype(np.float32)
+
+
+class Found(NamedTuple):
+    """What a search found."""
+
+    items: Indices
+    strengths: Weights
+    """How well each matches. Like matches have the same."""
+    shopper: Query
+    """The query without the search."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +80,10 @@ class Batch:
     """Of the lists that are wanted."""
     approach: Approach = "hybrid"
     weights: LinkWeights = UNCHANGED
+    repeats: bool = False
+    """Whether what a customer has may be offered again."""
+    damping: bool = False
+    """Whether the blend should hold back best sellers and repeated authors."""
 
     def __len__(self) -> int:
         return len(self.queries)
@@ -110,7 +136,16 @@ def query_of(
         times = np.array([merged[item][1] for item in liked], np.int64)
     known = _stored_traits(graph, customer) | dict(traits or {})
     known = {name: row for name, row in known.items() if row.n_links} if known else known
-    return Query(items, favour, times, customer, bool(visit), disliked, known)
+    open_items = _open(graph, customer, visit or {})
+    return Query(items, favour, times, customer, bool(visit), disliked, known, open=open_items)
+
+
+def _open(graph: Graph, customer: int, visit: Mapping[int, float]) -> Indices:
+    if customer < 0 or not graph.habits.any_open:
+        return _NOTHING
+    cells = slice(*graph.purchases.indptr[customer : customer + 2])
+    items = graph.purchases.indices[cells][graph.habits.stages[cells] < Stage.OWN]
+    return items[~np.isin(items, list(visit))] if visit else items
 
 
 def _history(graph: Graph, customer: int) -> tuple[Indices, Weights, Times]:

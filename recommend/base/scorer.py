@@ -28,9 +28,22 @@ class Evidence(NamedTuple):
     """What the breakdown calls it, if not `kind`."""
 
 
+VAGUE = frozenset({"taste", "near_taste", "alike", "sales", "unsold"})
+"""The kinds that claim little, and stand in for a claim that cannot be proved."""
+
+
 def strongest_first(evidence: Iterable[Evidence]) -> list[Evidence]:
     """The causes that count for something, with the reason first."""
     return sorted((part for part in evidence if part.score > 0), key=lambda part: -part.score)
+
+
+def reason_first(evidence: Iterable[Evidence]) -> list[Evidence]:
+    """`strongest_first`, but a vague cause yields to one that gave at least a quarter as much."""
+    causes = strongest_first(evidence)
+    for place, cause in enumerate(causes):
+        if cause.kind not in VAGUE and 4 * cause.score >= causes[0].score:
+            return [causes.pop(place), *causes]
+    return causes
 
 
 Explain = Callable[[Indices, Indices, bool], Sequence[Sequence[Evidence]]]
@@ -58,6 +71,8 @@ class Scores:
     """For each link, whether nothing of this shopper led to it, which makes it a fallback."""
     needs_a_shopper: bool = False
     """Whether a shopper of whom nothing is known should get plain best sellers instead."""
+    proved: bool = False
+    """Whether the evidence has been checked against the graph's claims already."""
 
 
 class Scorer(Protocol):

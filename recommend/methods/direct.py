@@ -60,7 +60,7 @@ class Direct:
             for place, item in enumerate(items.tolist()):
                 parts = [Evidence("taste", taste[place]), Evidence("like_you", traits[place])]
                 if content[place]:
-                    reason = why_alike(graph.products, sources[place], item, batch.weights)[0]
+                    reason = why_alike(graph, sources[place], item, batch.weights)[0]
                     parts.append(reason._replace(score=content[place]))
                 evidence.append(strongest_first(parts))
             return evidence

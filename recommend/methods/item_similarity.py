@@ -61,18 +61,17 @@ def most_alike(
     return np.where((sources < 0) & np.isin(items, query.items), items, sources).tolist()
 
 
-def why_alike(
-    products: ProductLayer, source: int, item: int, weights: LinkWeights
-) -> list[Evidence]:
+def why_alike(graph: Graph, source: int, item: int, weights: LinkWeights) -> list[Evidence]:
     """The terms of `alike` for one pair, strongest first."""
     if source < 0:
         return []
     if source == item:
         return [Evidence("own", 1.0)]
+    products = graph.products
     neighbours, strengths = products.links.row(source)
     content = weights.content * float(strengths[neighbours == item].sum())
     shared = {
         name: weight * sum(products.attributes[name].values.shared(source, item).values())
         for name, weight in attribute_weights(products, weights).items()
     }
-    return list(Overlap(products, [source], [item]).causes(0, content, shared))
+    return list(Overlap(graph, [source], [item]).causes(0, content, shared))

@@ -5,21 +5,19 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core.data.layers import ProductLayer
-from ...core.data.topics import shared_topics
 from ...core.sparse.pairs import rarest_common
+from ..base.graph import Graph
 from ..base.scorer import Evidence
 
 Words = tuple[str, ...]
-PHRASES_SHOWN = 3
 _OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
 
 
 class Overlap:
     """What each of some pairs of items has in common, looked up for all pairs when first needed."""
 
-    def __init__(self, products: ProductLayer, sources: ArrayLike, items: ArrayLike) -> None:
-        self._products = products
+    def __init__(self, graph: Graph, sources: ArrayLike, items: ArrayLike) -> None:
+        self._graph, self._products = graph, graph.products
         self._pairs = np.asarray(sources, np.int32), np.asarray(items, np.int32)
         self._topics: list[Words] = []
         self._values: dict[str, list[int]] = {}
@@ -27,27 +25,22 @@ class Overlap:
     def causes(self, pair: int, content: float, shared: Mapping[str, float]) -> Iterator[Evidence]:
         """A pair's content link and its attributes' terms in words, strongest first."""
         terms: dict[str | None, float] = {None: content, **shared}
-        if content and shared.get("author"):
-            # Authors are read as text too. A link through little else is the author's doing.
-            [author] = self._value("author", pair)
-            if sum(topic not in author for topic in self.phrases(pair).words) < 2:
-                terms |= {None: 0.0, "author": shared["author"] + content}
+        # Authors are read as text too. A link through little else is the author's doing.
+        if content and shared.get("author") and len(self._topics_of(pair)) < 2:
+            terms |= {None: 0.0, "author": shared["author"] + content}
         for name in sorted(terms, key=terms.__getitem__, reverse=True):
             if (score := terms[name]) <= 0:
                 return
             yield self.phrases(pair, score) if name is None else self.value(name, pair, score)
 
     def phrases(self, pair: int, score: float = 0.0) -> Evidence:
-        """The heaviest shared phrases. The common author is named only for want of a subject."""
-        if not self._topics:
-            self._topics = shared_topics(self._products, *self._pairs, PHRASES_SHOWN)
-        topics = self._topics[pair]
-        if "author" in self._products.attributes and self._value("author", pair):
-            author = self._products.attributes["author"]
-            common = author.values.shared(*(items.item(pair) for items in self._pairs))
-            people = [author.names[value] for value in common]
-            topics = tuple(topic for topic in topics if topic not in people) or topics
-        return Evidence("phrases", score, (self._pairs[0].item(pair),), topics)
+        """The shared topics. Failing those the common author, or only that the texts are alike."""
+        via = (self._pairs[0].item(pair),)
+        if topics := self._topics_of(pair):
+            return Evidence("phrases", score, via, topics)
+        if "author" in self._products.attributes and (author := self._value("author", pair)):
+            return Evidence("author", score, via, author)
+        return Evidence("alike", score, via)
 
     def value(self, name: str, pair: int, score: float = 0.0) -> Evidence:
         """The rarest shared value of an attribute."""
@@ -57,6 +50,10 @@ class Overlap:
         numeric = self._products.attributes[name].centres is not None
         words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
         return Evidence("attribute", score, via, words, name)
+
+    def _topics_of(self, pair: int) -> Words:
+        self._topics = self._topics or self._graph.topics.shared(*self._pairs)
+        return self._topics[pair]
 
     def _value(self, name: str, pair: int) -> Words:
         attribute = self._products.attributes[name]

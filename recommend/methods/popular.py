@@ -8,12 +8,11 @@ from ...core.arrays import DAY, Indices, Weights
 from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import Links, Sets, sets_of
 from ...core.sparse.retrieval import Presorted
+from ..base.claims import vague_sales
 from ..base.graph import Graph
 from ..base.method_settings import MethodSettings
 from ..base.query import Batch
 from ..base.scorer import Evidence, Scores
-
-RECENT_SALES = 500
 
 
 class Popular(Presorted):
@@ -37,8 +36,12 @@ class Popular(Presorted):
         self.propose(allowed, barred, count, best)
         return best
 
-    def evidence(self, item: int, score: float) -> Evidence:
-        return Evidence("popular" if self.values.item(item) > 0 else "unsold", score)
+    @staticmethod
+    def evidence(graph: Graph, item: int, score: float) -> Evidence:
+        claims = graph.claims
+        if claims.popular.item(item):
+            return Evidence("popular", score)
+        return Evidence("recent" if claims.recent.item(item) else vague_sales(graph, item), score)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
         best = np.sort(self.best(batch.allowed, batch.barred, batch.depth))
@@ -46,7 +49,7 @@ class Popular(Presorted):
         return Scores(
             Links(indptr, items, self.values[items], graph.n_items),
             lambda rows, items, whole: [
-                [self.evidence(item, self.values.item(item))] for item in items.tolist()
+                [self.evidence(graph, item, self.values.item(item))] for item in items.tolist()
             ],
         )
 
@@ -57,13 +60,4 @@ class Recent(Popular):
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         days = settings.recent_half_life_days
-        return cls.by(graph, graph.faded(days * DAY if days else _half_life(graph)).column_sums())
-
-
-def _half_life(graph: Graph) -> float:
-    """A 64th of the history, but long enough for a slow shop's last few sales not to decide."""
-    if not graph.span:
-        return np.inf
-    many = len(graph.ages) > RECENT_SALES
-    enough = np.partition(graph.ages, RECENT_SALES - 1)[RECENT_SALES - 1] if many else np.inf
-    return max(graph.span / 64, enough)
+        return cls.by(graph, graph.recent_sales(days and days * DAY))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import islice
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores, Product, retrieve
 from ..base.graph import Graph
 from ..base.query import Batch
-from ..base.scorer import Evidence, Scores, strongest_first
+from ..base.scorer import Evidence, Scores, reason_first
 from .item_similarity import attribute_index, attribute_weights
 from .overlap import Overlap
 
@@ -53,19 +52,28 @@ class Similar:
         def explain(rows: Indices, items: Indices, whole: bool) -> list[list[Evidence]]:
             columns = terms.take(cells_of(scores, rows, items), axis=1).T.tolist()
             titles, evidence = sources.indices[rows], []
-            overlap = Overlap(graph.products, titles, items)
-            for pair, source in enumerate(titles.tolist()):
+            overlap, proved = (
+                Overlap(graph, titles, items),
+                graph.claims.hold("together", titles, items),
+            )
+            for pair, (source, also_chosen) in enumerate(
+                zip(titles.tolist(), proved.tolist(), strict=True)
+            ):
                 bought, content, *shared = columns[pair]
-                causes = [Evidence("together", bought, (source,))]
+                causes = [
+                    Evidence("together", bought, (source,))
+                    if also_chosen
+                    else Evidence("taste", bought)
+                ]
                 # No term of `alike` can be the reason if their sum is the smaller part.
-                if content + sum(shared) > (0 if whole else bought):
-                    by_name = dict(zip(attributes, shared, strict=True))
-                    alike = overlap.causes(pair, content, by_name)
-                    causes += islice(alike, None if whole else 1)
-                evidence.append(strongest_first(causes))
+                if content + sum(shared) > (bought if also_chosen and not whole else 0):
+                    causes += overlap.causes(
+                        pair, content, dict(zip(attributes, shared, strict=True))
+                    )
+                evidence.append(reason_first(causes))
             return evidence
 
-        return Scores(scores, explain)
+        return Scores(scores, explain, proved=True)
 
     def _together(self, sources: list[int]) -> LazyScores:
         graph, buyers, votes = self.graph, [], []

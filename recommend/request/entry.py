@@ -14,3 +14,5 @@ class Entry:
     """Whether nothing of this shopper led to the item."""
     evidence: Sequence[Evidence] = ()
     """The reason first. A scored entry has none until the list is explained."""
+    lowered: float = 0.0
+    """What was taken from its score, because it waited for an earlier volume."""

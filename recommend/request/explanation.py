@@ -1,16 +1,18 @@
-"""Explanation: the evidence for every entry of a batch's lists, asked of the scorer at once."""
+"""Explanation: the evidence for every entry of a batch's lists, checked before it is shown."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..base.query import Query
-from ..base.scorer import Evidence, Scores
+from ..base.attribution import own_history
+from ..base.graph import Graph
+from ..base.query import Batch, Query
+from ..base.scorer import VAGUE, Evidence, Scores
 from .entry import Entry
 
 
 def explain(
-    lists: Sequence[Sequence[Entry]], queries: Sequence[Query], scores: Scores, whole: bool
+    graph: Graph, batch: Batch, lists: Sequence[Sequence[Entry]], scores: Scores, whole: bool
 ) -> None:
     """Give evidence to the entries that have none. With `whole`, all of it."""
     scored = [
@@ -19,10 +21,42 @@ def explain(
     if scored:
         rows = np.array([row for row, _ in scored], np.int32)
         items = np.array([entry.item for _, entry in scored], np.int32)
-        for (_, entry), causes in zip(scored, scores.explain(rows, items, whole), strict=True):
-            entry.evidence = causes
-    for query, entries in zip(queries, lists, strict=True):
+        for (row, entry), causes in zip(scored, scores.explain(rows, items, whole), strict=True):
+            if not scores.proved:
+                causes = [_proved(graph, batch, row, entry.item, cause) for cause in causes]
+            entry.evidence = (
+                [*causes, Evidence("order", -entry.lowered)] if entry.lowered else causes
+            )
+    for query, entries in zip(batch.queries, lists, strict=True):
         for entry in entries if len(query.matched) else ():
-            # An item that the search matched needs no other reason.
-            if entry.evidence and entry.item in query.matched:
-                entry.evidence = [Evidence("search", 0.0), *entry.evidence]
+            entry.evidence = _with_search(query, entry)
+
+
+def _proved(graph: Graph, batch: Batch, row: int, item: int, cause: Evidence) -> Evidence:
+    """A method's own account of a path, or else a vague one that is true."""
+    if cause.kind not in ("own", "together"):
+        return cause
+    rows, sources, items = np.array([[row], cause.via[:1] or [item], [item]], np.int32)
+    if cause.kind == "own":
+        return own_history(graph, batch, rows, items)[0]._replace(score=cause.score)
+    proved = graph.claims.hold(cause.kind, sources, items)[0]
+    return cause if proved else Evidence("taste", cause.score, signal=cause.signal or cause.kind)
+
+
+def _with_search(query: Query, entry: Entry) -> list[Evidence]:
+    """The shopper did not choose what a search matched, so no reason names it."""
+    causes = [
+        Evidence("near_search", cause.score, signal=cause.signal or cause.kind)
+        if np.isin(cause.via, query.matched).any()
+        or (
+            query.search
+            and query.search.shopper.blank
+            and cause.kind in VAGUE
+            and not entry.fallback
+        )
+        else cause
+        for cause in entry.evidence
+    ]
+    if causes and entry.item in query.matched and causes[0].kind != "search":
+        causes[0] = Evidence("search", causes[0].score, signal=causes[0].signal)
+    return causes

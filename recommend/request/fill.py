@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from ...core.arrays import Indices
 from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import sets_of
+from ..base.graph import Graph
 from ..methods.popular import Popular
 from .entry import Entry
 from .ranking import GROWTH
 
 
 def fillers(
-    best_sellers: Popular, allowed: Allowed, barred: Indices, count: int
+    graph: Graph, best_sellers: Popular, allowed: Allowed, barred: Indices, count: int, score: float
 ) -> Iterator[Entry]:
     """Every item that may be offered, by its sales. They are fetched `count` at first."""
     given = 0
@@ -20,5 +21,5 @@ def fillers(
         for item in best_sellers.best(allowed, sets_of([barred]), count)[0, given:].tolist():
             if item < 0:
                 return
-            yield Entry(item, 0.0, True, [best_sellers.evidence(item, 0.0)])
+            yield Entry(item, score, True, [best_sellers.evidence(graph, item, score)])
         given, count = count, GROWTH * count

@@ -49,10 +49,8 @@ class Filters:
         return self.offered.narrowed(reduce(and_, passing)) if passing else self.offered, unknown
 
     def barred(self, query: Query, options: Options) -> Indices:
-        """What this shopper has or dislikes, and the other editions of it."""
-        owned = query.items[:0] if options.repeats else query.items
-        if len(query.matched):
-            owned = np.setdiff1d(owned, query.matched)
+        """What this shopper has or dislikes, its other editions, and its sets or volumes."""
+        owned = query.items[:0] if options.repeats else query.taken
         barred = np.concatenate([owned, query.disliked]) if len(query.disliked) else owned
         if options.editions or not self._editions:
             return barred
@@ -70,12 +68,16 @@ class Filters:
 
     @cached_property
     def _editions(self) -> dict[int, Indices]:
-        """For an item whose work has several editions, all of them."""
+        """For an item that shares its text with others, those others."""
         works = self.graph.products.work_index
         items = np.flatnonzero(np.bincount(works)[works] > 1).astype(np.int32)
         items = items[np.argsort(works[items], kind="stable")]
         groups = np.split(items, np.flatnonzero(np.diff(works[items])) + 1)
-        return {item: group for group in groups for item in group.tolist()}
+        editions = {item: group for group in groups for item in group.tolist()}
+        sets = self.graph.series.overlapping
+        for item in np.flatnonzero(sets.degrees).tolist():
+            editions[item] = np.append(editions.get(item, items[:0]), sets.row(item)[0])
+        return editions
 
     def _mask(self, items: Indices) -> Mask:
         mask = np.zeros(self.graph.n_items, bool)

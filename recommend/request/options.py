@@ -63,6 +63,8 @@ class Options(ListOptions):
 
     method: Method = "blend"
     approach: Approach = "hybrid"
+    damping: bool = True
+    """Under `blend`, hold back best sellers and repeated authors a little."""
 
     def given(self, lists: Literal["recommend", "similar"] = "recommend") -> dict[str, Any]:
         """The options that were set, as keywords. `similar` has no use for a method."""
@@ -92,3 +94,4 @@ class ListKeywords(TypedDict, total=False):
 class Keywords(ListKeywords, total=False):
     method: Method
     approach: Approach
+    damping: bool

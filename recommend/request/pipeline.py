@@ -15,8 +15,10 @@ from .entry import Entry
 from .explanation import explain
 from .fill import fillers
 from .filters import Filters
+from .matches import matches
 from .options import Options
 from .ranking import Ranking
+from .reading_order import ReadingOrder
 
 Pins = Mapping[int, Indices]
 """For queries of one title each: by title, the items that head its list."""
@@ -32,31 +34,59 @@ class Pipeline:
     filters: Filters
     allowed: Allowed
     pins: Pins
+    curated: bool
+    """Whether matches and next volumes lead. A published method keeps its own order."""
 
     def lists(self, queries: Sequence[Query], options: Options) -> list[list[Entry]]:
         """One list for each query."""
-        graph, allowed = self.graph, self.allowed
         barred = [self.filters.barred(query, options) for query in queries]
-        unscored, weights = self.filters.with_gifts(barred), options.weights or UNCHANGED
-        batch = Batch(queries, allowed, unscored, considered(options), options.approach, weights)
-        scores = self.scorer.score(graph, batch)
-        ranking, lists = Ranking(scores, batch, options.fill), []
-        for row, query in enumerate(queries):
-            builder = ListBuilder(graph, options)
-            if self.pins:
-                builder.extend(self._pinned(query))
-            n_pinned = len(builder.entries)
-            if not (query.blank and scores.needs_a_shopper):
-                builder.extend(varied(graph, ranking.entries(row), options))
-            if options.fill and not builder.full:
-                best = fillers(self.best_sellers, allowed, barred[row], 2 * options.k)
-                builder.extend(varied(graph, best, options))
-            if n_pinned:
-                _lift(builder.entries[:n_pinned], builder.entries[n_pinned:])
-            lists.append(builder.entries)
+        batch = Batch(
+            queries,
+            self.allowed,
+            self.filters.with_gifts(barred),
+            considered(options),
+            options.approach,
+            options.weights or UNCHANGED,
+            options.repeats,
+            options.damping,
+        )
+        scores = self.scorer.score(self.graph, batch)
+        ranking = Ranking(scores, batch, options.fill)
+        lists = [
+            self._list(batch, query, ranking.entries(row), barred[row], options)
+            for row, query in enumerate(queries)
+        ]
         if options.reasons or options.breakdown:
-            explain(lists, queries, scores, options.breakdown)
+            explain(self.graph, batch, lists, scores, options.breakdown)
         return lists
+
+    def _list(
+        self, batch: Batch, query: Query, ranked: Iterator[Entry], barred: Indices, options: Options
+    ) -> list[Entry]:
+        """What leads the list whatever its score, then the ranked items, then best sellers."""
+        graph, builder = self.graph, ListBuilder(self.graph, options)
+        entries, arranged = builder.entries, iter
+        if self.pins:
+            builder.extend(self._pinned(query))
+        if self.curated:
+            order = ReadingOrder(graph, query, self.allowed.mask, barred)
+            arranged = order.arranged
+            if query.search:
+                builder.extend(matches(graph, self.scorer, batch, query.search, barred))
+            elif batch.approach != "collaborative" and batch.weights.attribute("series"):
+                builder.extend(order.next_volumes())
+        n_leading = len(entries)
+        builder.extend(arranged(varied(graph, ranked, options)))
+        if options.fill and not builder.full:
+            score = min([0.0, *(entry.score for entry in entries)])
+            best = fillers(graph, self.best_sellers, self.allowed, barred, 2 * options.k, score)
+            builder.extend(arranged(varied(graph, best, options)))
+        if n_leading:
+            _lift(entries[:n_leading], entries[n_leading:])
+        elif self.curated and query.search:
+            for entry in entries:
+                entry.fallback = True
+        return entries
 
     def _pinned(self, query: Query) -> Iterator[Entry]:
         title = query.items.item(0)
@@ -65,9 +95,9 @@ class Pipeline:
                 yield Entry(int(item), 0.0, False, [Evidence("pinned", 0.0, (title,))])
 
 
-def _lift(pinned: Sequence[Entry], rest: Sequence[Entry]) -> None:
-    """Pins score above the rest, so that sorting by score keeps them in their places."""
-    highest = max((entry.score for entry in rest), default=0.0)
-    for lead, entry in enumerate(reversed(pinned), 1):
+def _lift(leading: Sequence[Entry], rest: Sequence[Entry]) -> None:
+    """What leads scores above the rest, so that sorting by score keeps it in its place."""
+    highest = max([0.0, *(entry.score for entry in rest)])
+    for lead, entry in enumerate(reversed(leading), 1):
         entry.score = highest + lead
         entry.evidence = [entry.evidence[0]._replace(score=entry.score)]

@@ -1,6 +1,7 @@
 """Ranking: each query's scored items that pass the filters, best first."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from ...core.sparse.top_k import ranked_cells
@@ -20,13 +21,13 @@ class Ranking:
 
     def __init__(self, scores: Scores, batch: Batch, fill: bool) -> None:
         if not fill and scores.impersonal is not None:
-            scores = Scores(scores.links.where(~scores.impersonal), scores.explain)
+            scores = replace(scores, links=scores.links.where(~scores.impersonal), impersonal=None)
         self._scores, self._batch = scores, batch
         self._sort(batch.length + batch.length // 2 + 1)
 
     def entries(self, row: int) -> Iterator[Entry]:
         given, blank = 0, self._batch.queries[row].blank
-        while True:
+        while not (blank and self._scores.needs_a_shopper):
             cells = range(self._bounds[row], self._bounds[row + 1])
             items, values, impersonal, depth = *self._columns, self._depth
             for cell in islice(cells, given, None):

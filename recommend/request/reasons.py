@@ -5,9 +5,9 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from ...core.data.dataset import Catalogue
 from ...core.data.layers import ProductLayer
-from ...core.data.script import HAN
+from ...core.text.script import HAN
+from ..base.graph import Graph
 from ..base.scorer import Evidence
 from .options import Language
 
@@ -15,21 +15,22 @@ _HAN = re.compile(f"[{HAN}]")
 
 
 class Wording:
-    """The sentences of one language, about one catalogue."""
+    """The sentences of one language, about one catalogue. An item without a title is not named."""
 
-    def __init__(self, items: Catalogue, language: Language) -> None:
-        self._label = items.label
-        self._sentences, self._quote, self._comma = _templates(language)
+    def __init__(self, graph: Graph, language: Language) -> None:
+        self._label, self._titled = graph.items.label, graph.titled
+        self._sentences, self._marks = _templates(language)
 
-    def sentence(self, evidence: Evidence) -> str:
+    def reason(self, evidence: Evidence) -> tuple[str, str, tuple[str, ...], tuple[str, ...]]:
+        """The sentence, its kind, the ids of the items that it names, and its words."""
         kind, _, via, words, _ = evidence
-        source = titles = self._title(via[0]) if via else ""
-        if len(via) > 1:
-            titles = self._comma.join(map(self._title, via))
-        return self._sentences[kind].format(source, titles, self._comma.join(words))
-
-    def _title(self, item: int) -> str:
-        return self._quote.format(self._label(item)[1])
+        (sentence, n_named), (quote, untitled, comma) = self._sentences[kind], self._marks
+        ids, titles = (), {}
+        for item in via[:n_named]:
+            id_, title = self._label(item)
+            ids += (id_,)
+            titles[quote.format(title) if self._titled.item(item) else untitled] = None
+        return sentence.format(comma.join(titles), comma.join(words)), kind, ids, words
 
 
 def language_of(products: ProductLayer) -> Language:
@@ -46,10 +47,13 @@ def language_of(products: ProductLayer) -> Language:
 
 
 @cache
-def _templates(language: Language) -> tuple[dict[str, str], str, str]:
-    """The sentences by kind, the marks around a title, and the comma."""
+def _templates(language: Language) -> tuple[dict[str, tuple[str, int | None]], list[str]]:
+    """By kind, the sentence and how many items it names at most. And the marks and stock words."""
     kinds = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     marks = kinds.pop("punctuation")
-    places = {"source": "{0}", "via": "{1}", "words": "{2}"}  # Numbered ones are filled faster.
-    sentences = {kind: wordings[language].format(**places) for kind, wordings in kinds.items()}
-    return sentences, marks["title"][language], marks["comma"][language]
+    places = {"source": "{0}", "via": "{0}", "words": "{1}"}  # Numbered ones are filled faster.
+    sentences = {
+        kind: (text.format(**places), None if "{via}" in text else text.count("{source}"))
+        for kind, text in ((kind, wordings[language]) for kind, wordings in kinds.items())
+    }
+    return sentences, [marks[name][language] for name in ("title", "untitled", "comma")]

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     import polars
 
 COLUMNS: tuple[str, ...] = ("item_id", "title", "score", "reason", "fallback")
-_cells = attrgetter(*COLUMNS)
+_KEYS: tuple[str, ...] = (*COLUMNS, "reason_kind", "reason_items", "reason_words")
+_cells = attrgetter(*_KEYS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +32,13 @@ class Part:
     """The ids of the items that the path runs through, starting with the shopper's own."""
     words: tuple[str, ...]
     """The shared phrases, author or category."""
+    reason_kind: str = ""
+    reason_items: tuple[str, ...] = ()
+    reason_words: tuple[str, ...] = ()
+    """These three are as in a `Hit`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # A frozen one takes five times as long to make.
 class Hit:
     """One item in a list."""
 
@@ -45,13 +50,19 @@ class Hit:
     reason: str
     """A sentence for the shopper, in plain text."""
     fallback: bool
-    """True for a best seller that only fills the list."""
+    """True for a best seller that only fills the list, and after a search that matched nothing."""
     breakdown: tuple[Part, ...] = ()
     """The parts of the score, if the request asked for them."""
+    reason_kind: str = ""
+    """Which sentence the reason is, such as `together`, for a shop that words its own."""
+    reason_items: tuple[str, ...] = ()
+    """The ids of the shopper's own items that the reason names."""
+    reason_words: tuple[str, ...] = ()
+    """The topics, the author or the other values that it names."""
 
     def to_dict(self) -> dict[str, Any]:
         """The hit as the HTTP service gives it."""
-        row = dict(zip(COLUMNS, _cells(self), strict=True))
+        row = dict(zip(_KEYS, _cells(self), strict=True))
         return row | {"breakdown": list(map(asdict, self.breakdown))} if self.breakdown else row
 
 
@@ -90,18 +101,16 @@ def hits_of(
 
     def part(evidence: Evidence) -> Part:
         via = tuple(items.ids[item] for item in evidence.via)
-        reason = wording.sentence(evidence)
-        return Part(evidence.signal or evidence.kind, evidence.score, reason, via, evidence.words)
+        reason, kind, named, words = wording.reason(evidence)
+        return Part(evidence.signal or kind, evidence.score, reason, via, words, kind, named, words)
 
-    label, sentence, breakdown = items.label, wording.sentence, options.breakdown
-    reasons = options.reasons or breakdown
-    return [
-        Hit(
-            *label(entry.item),
-            entry.score,
-            sentence(entry.evidence[0]) if reasons and entry.evidence else "",
-            entry.fallback,
-            tuple(map(part, entry.evidence)) if breakdown else (),
-        )
-        for entry in entries
-    ]
+    hits, reasons = [], options.reasons or options.breakdown
+    for entry in entries:
+        id_, title = items.label(entry.item)
+        if not (reasons and entry.evidence):
+            hits.append(Hit(id_, title, entry.score, "", entry.fallback))
+            continue
+        reason, kind, named, words = wording.reason(entry.evidence[0])
+        parts = tuple(map(part, entry.evidence)) if options.breakdown else ()
+        hits.append(Hit(id_, title, entry.score, reason, entry.fallback, parts, kind, named, words))
+    return hits

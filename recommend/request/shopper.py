@@ -15,7 +15,7 @@ from ...core.sparse.links import Links
 from ..base.favour import FavourSettings
 from ..base.graph import Graph
 from ..base.link_weights import scorable
-from ..base.query import Query, query_of
+from ..base.query import Found, Query, query_of
 from .actions import Actions, favoured
 from .options import Id
 from .search import Search
@@ -37,7 +37,7 @@ class Shopper:
     actions: Actions = ()
     """A visit as what the visitor did, oldest first: `{"item": "A12", "seconds": 40}`."""
     search: str = ""
-    """What the visitor searched for. The items that match share the favour of one search."""
+    """What the visitor searched for. The best matches join the visit, and may be offered."""
 
 
 def build_query(
@@ -60,13 +60,15 @@ def build_query(
             visit[item] = max(visit.pop(item, 0.0), favour)
     traits = _given_traits(graph, shopper.attributes) if shopper.attributes else None
     query = query_of(graph, customer, visit, traits)
-    if not shopper.search:
+    if not shopper.search or (isinstance(shopper.search, str) and shopper.search.isspace()):
         return query, unknown
-    items, strengths = search.find(shopper.search, SEARCH_MATCHES)
+    found = Found(*search.find(shopper.search, graph.n_items), query)
+    items, strengths = found.items[:SEARCH_MATCHES], found.strengths[:SEARCH_MATCHES]
     favours = settings.search * strengths / strengths.sum()
     new = ~np.isin(items, np.append(query.items, query.disliked)) & (favours > 0)
     matches = dict(zip(items[new][::-1].tolist(), favours[new][::-1].tolist(), strict=True))
-    return replace(query_of(graph, customer, visit | matches, traits), matched=items[new]), unknown
+    joined = query_of(graph, customer, visit | matches, traits)
+    return replace(joined, matched=items[new], search=found), unknown
 
 
 def _done(graph: Graph, customer: int, favours: Mapping[str, float]) -> list[tuple[Id, float]]:

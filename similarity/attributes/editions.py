@@ -12,8 +12,9 @@ from ...core.arrays import Indices
 from ...core.data.dataset import Catalogue
 from ...core.data.folding import Folding
 from ...core.data.layers import Attribute, ProductLayer
-from ...core.data.script import UNSPACED
 from ...core.sparse.links import Links
+from ...core.text.script import UNSPACED
+from ...core.text.volumes import volume_of
 from .names import bare
 
 # Only marks known to name an edition: (上), (2) and (Java版) each name a different book.
@@ -29,8 +30,10 @@ _BETWEEN_DIGITS = re.compile(r"(?<=\d)[^\w+#]+(?=\d)")
 
 
 def title_key(title: str, folding: Folding) -> str:
-    """What the titles of two editions have in common. Volumes 1-5 are not volume 15."""
+    """What the titles of two editions share. 5 is 五, and volumes 1-5 are not volume 15."""
     plain = _EDITION_MARK.sub("", folding.fold(title))
+    if (volume := volume_of(plain, folding)) and volume.first == volume.last:
+        return f"{volume.stem} {volume.first}.{volume.part} {volume.subtitle}"
     return bare(_BETWEEN_DIGITS.sub("#", plain), folding)
 
 

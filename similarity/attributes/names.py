@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from ...core.data.folding import Folding
-from ...core.data.script import HAN, without_punctuation
+from ...core.text.script import HAN, without_punctuation
 
 Value = tuple[str, str]
 """A key, and the shop's own spelling."""

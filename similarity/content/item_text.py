@@ -12,12 +12,12 @@ import xxhash
 from ...core.arrays import Indices, Weights
 from ...core.data.dataset import Catalogue
 from ...core.data.folding import Folding
-from ...core.data.keyness import function_words
 from ...core.data.layers import Attribute
-from ...core.data.script import HAN
 from ...core.data.texts import Texts
 from ...core.runtime.parallel import map_ranges
 from ...core.sparse.links import Links
+from ...core.text.keyness import function_words
+from ...core.text.script import HAN
 from ...phrase import Lexicon, PhraseSettings, extract, match
 from ...phrase.repeats import MAX_SHARING
 from ..attributes.names import Value, authors, keyword_list

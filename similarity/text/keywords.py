@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.data.keyness import FULL_LENGTH, residual_idf, term_lengths
 from ...core.errors import InputError
 from ...core.runtime.progress import step
+from ...core.text.keyness import FULL_LENGTH, residual_idf, term_lengths
 from ...phrase import Lexicon, Matches, PhraseSettings, extract, folding, match
 from ...phrase.corpus import checked
 from ..content.descriptors import document_frequencies, idf

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ...core.data.keyness import term_lengths
 from ...core.errors import InputError
 from ...core.sparse.links import Links
+from ...core.text.keyness import term_lengths
 from ...phrase import Lexicon, PhraseSettings, extract, match
 from ...phrase.corpus import checked
 from ...phrase.repeats import MAX_SHARING

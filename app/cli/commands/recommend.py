@@ -55,6 +55,9 @@ def recommend(
     per_series: shared.PerSeries = None,
     variety: shared.Variety = None,
     novelty: shared.Novelty = None,
+    damping: Annotated[
+        bool | None, Option(help="Hold back best sellers and repeated authors.  [default: yes]")
+    ] = None,
     breakdown: shared.Breakdown = None,
     language: shared.Language = None,
     format: shared.ListFormat = None,
@@ -84,6 +87,7 @@ def recommend(
         per_series=per_series,
         variety=variety,
         novelty=novelty,
+        damping=damping,
         breakdown=breakdown,
         language=language,
     )

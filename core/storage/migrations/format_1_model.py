@@ -8,8 +8,8 @@ they are made from its dataset when it is first updated.
 import re
 import unicodedata
 
-from ...data.contacts import CONTACT
 from ...data.texts import Texts
+from ...text.contacts import CONTACT
 from ..serialisation import Tree, pack, unpack
 from .format_1_text import product_layer
 
@@ -21,7 +21,8 @@ def model(old: Tree) -> Tree:
     products |= {"items": _without_contacts(products["items"])}
     blend = old["prepared"].get("blend")
     return {
-        "graph": old["graph"] | {"products": products, "min_shoppers": MIN_SHOPPERS},
+        "graph": old["graph"]
+        | {"products": products, "min_shoppers": MIN_SHOPPERS, "findings": None},
         "settings": old["settings"] | {"min_shoppers": MIN_SHOPPERS},
         "prepared": {},
         "inherited": _training(blend) if blend and blend["lesson"] else None,
@@ -35,6 +36,7 @@ def _training(blend: Tree) -> Tree:
     return {
         "rankers": rankers,
         "report": blend["lesson"] | {"validation": blend["lesson"]["checks"]},
+        "damping": None,
     }
 
 

@@ -6,9 +6,9 @@ counts that were saved, as if no phrase came in bursts.
 
 import numpy as np
 
-from ...data.keyness import evidence, keyness
-from ...data.script import simplified
 from ...data.texts import Texts
+from ...text.keyness import evidence, keyness
+from ...text.script import simplified
 from ..serialisation import Tree
 
 

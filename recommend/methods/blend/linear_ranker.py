@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -11,10 +12,15 @@ from ...base.link_weights import Approach
 from .features import FEATURES, GATES, SALES, UNSOLD_GATE, CandidateFeatures
 from .signals import RETIRED, Signal
 
-_LINK_TYPES: dict[Approach, tuple[str, ...]] = {
-    "hybrid": ("content", "attributes", "catalogue", "purchases", "customers", "sales"),
-    "content": ("content", "attributes", "catalogue"),
-    "collaborative": ("purchases", "customers", "sales"),
+Mixture = Literal[Approach, "repeats"]
+"""Each has its own signals and weights. `repeats` is the hybrid, with the customer's own items."""
+
+_HYBRID = "content", "attributes", "catalogue", "purchases", "customers", "sales", "interest"
+_LINK_TYPES: dict[Mixture, tuple[str, ...]] = {
+    "hybrid": _HYBRID,
+    "content": ("content", "attributes", "catalogue", "interest"),
+    "collaborative": ("purchases", "customers", "sales", "interest"),
+    "repeats": (*_HYBRID, "history"),
 }
 _FIXED_BY_TYPE = {
     "content": 1.5,
@@ -22,9 +28,17 @@ _FIXED_BY_TYPE = {
     "catalogue": 0.2,
     "purchases": 1.0,
     "customers": 0.5,
+    "interest": 3.0,
+    "history": 0.5,
     "sales": 0.3,
 }
-_FIXED_BY_NAME = {"same author": 1.0, "same series": 1.5, "same category": 0.7}
+_FIXED_BY_NAME = {
+    "same author": 1.0,
+    "same series": 1.5,
+    "same category": 0.7,
+    "next volume": 3.0,
+    "times bought": 3.0,
+}
 UNSOLD = "no sales yet"
 
 
@@ -76,7 +90,7 @@ class LinearRanker:
         )
 
 
-def of_approach(signals: Mapping[str, Signal], approach: Approach) -> dict[str, Signal]:
+def of_approach(signals: Mapping[str, Signal], approach: Mixture) -> dict[str, Signal]:
     """The signals that an approach may use."""
     return {name: one for name, one in signals.items() if one.link_type in _LINK_TYPES[approach]}
 
@@ -87,7 +101,7 @@ def personal(signals: Mapping[str, Signal]) -> Mask:
 
 
 def expanded(
-    candidates: CandidateFeatures, medians: Weights, personal: Mask, approach: Approach
+    candidates: CandidateFeatures, medians: Weights, personal: Mask, approach: Mixture
 ) -> tuple[Weights, Weights]:
     """Features and gates. The content approach may not know an item's sales even through a gate."""
     features, gates = candidates.expand(medians, personal)

@@ -67,7 +67,7 @@ def _evidence(graph: Graph, path: Sequence[int], item: int, weights: LinkWeights
         return Evidence("path", 0, via)
     if len(path) > 1:
         return Evidence("together", 0, via)
-    return why_alike(graph.products, path[0], item, weights)[0]
+    return why_alike(graph, path[0], item, weights)[0]
 
 
 def _rests_on_few(graph: Graph, path: Sequence[int]) -> bool:

@@ -52,12 +52,13 @@ class TreeMatching:
         for _ in range(self.settings.rounds):
             values += self._diffused(values)
         scores = values[: graph.n_items].T
+        with_nodes = graph if nodes is graph.products else replace(graph, products=nodes)
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             query, evidence = batch.queries[row], []
             sources = most_alike(nodes, query, items, weights)
             for source, item in zip(sources, items.tolist(), strict=True):
-                matches = why_alike(nodes, source, item, weights)
+                matches = why_alike(with_nodes, source, item, weights)
                 reason = matches[0] if matches else self._branch(graph, query, item)
                 evidence.append([reason._replace(score=float(scores[row, item]))])
             return evidence

@@ -7,11 +7,14 @@ from .....core.sparse.retrieval import InvertedIndex
 from .....core.storage.serialisation import OneOf
 from ....base.graph import Graph
 from .attributes import SharedValues
-from .base import Signal, SignalInputs, without_outliers
+from .base import Signal, SignalInputs
 from .content import BuyersPhrases, ContentLinks, Profile
 from .demographic import DemographicKnn, Segments
 from .next_item import NextItem
+from .next_volume import NextVolume
+from .own_history import LookedAt, OwnPurchases
 from .popularity import Newness, Popularity
+from .ridge_links import RidgeLinks
 from .rp3beta import RP3beta, SameOrder, walk_links
 from .sparse_ease import SparseEase
 from .svd import TruncatedSvd
@@ -29,7 +32,11 @@ KINDS: dict[str, type[Signal]] = {
     "content links": ContentLinks,
     "profile": Profile,
     "buyers' phrases": BuyersPhrases,
+    "ridge links": RidgeLinks,
     "shared values": SharedValues,
+    "next volume": NextVolume,
+    "looked at": LookedAt,
+    "own purchases": OwnPurchases,
     "sales": Popularity,
     "newness": Newness,
 }
@@ -53,8 +60,8 @@ def derive_signals(graph: Graph) -> dict[str, Signal]:
 
 
 def signal_inputs(graph: Graph) -> SignalInputs:
-    purchases = without_outliers(graph, graph.purchases)
-    shared = without_outliers(graph, graph.shared)
+    purchases = graph.without_outliers(graph.purchases)
+    shared = graph.without_outliers(graph.shared)
     support = graph.support(shared)
     walks, phrases = walk_links(purchases, support), InvertedIndex.of(graph.products.descriptors)
     return SignalInputs(graph, purchases, shared, support, walks, phrases)

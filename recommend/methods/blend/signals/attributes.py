@@ -42,6 +42,10 @@ class SharedValues:
         return signals
 
     @property
+    def sentence(self) -> str:
+        return f"same {self.name}"
+
+    @property
     def reason_priority(self) -> float:
         return _REASON_PRIORITIES.get(self.name, 0.1)
 
@@ -50,8 +54,8 @@ class SharedValues:
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
         sources = nearest_sources(graph, batch.history, self.index.vectors, rows, items)
-        overlap = Overlap(graph.products, [max(source, 0) for source in sources], items)
+        overlap = Overlap(graph, [max(source, 0) for source in sources], items)
         return [
-            overlap.value(self.name, pair) if source >= 0 else Evidence("taste", 0.0)
+            overlap.value(self.name, pair) if source >= 0 else Evidence("unsold", 0.0)
             for pair, source in enumerate(sources)
         ]

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 from .....core.arrays import Indices
-from .....core.data.baskets import BULK_ITEMS
 from .....core.sparse.links import Links
 from .....core.sparse.retrieval import InvertedIndex, LazyScores
 from .....core.sparse.support import Support
@@ -12,8 +11,11 @@ from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
 
-LinkType = Literal["content", "attributes", "purchases", "customers", "sales", "catalogue"]
-"""What a signal draws on. The last two are the same for every shopper."""
+LinkType = Literal[
+    "content", "attributes", "purchases", "customers", "interest", "history", "sales", "catalogue"
+]
+"""What a signal draws on. `interest` is the shopper's own views and carts, and `history` their own
+purchases. The last two are the same for every shopper."""
 
 LINKS_KEPT = 200
 
@@ -34,17 +36,15 @@ class SignalInputs(NamedTuple):
     """Of the items' key phrases."""
 
 
-def without_outliers(graph: Graph, baskets: Links) -> Links:
-    """Histories or orders without the gifts in them, and with bulk ones left empty."""
-    return baskets.where(
-        ~graph.gifts[baskets.indices] & (baskets.degrees <= BULK_ITEMS)[baskets.rows]
-    )
-
-
 class Signal(Protocol):
     """One way to score items for a shopper. A `@stored` dataclass, saved with the model."""
 
     link_type: ClassVar[LinkType]
+
+    @property
+    def sentence(self) -> str:
+        """What its reasons claim. Signals with the same claim are one cause."""
+        ...
 
     @property
     def reason_priority(self) -> float:
@@ -61,5 +61,5 @@ class Signal(Protocol):
         ...
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        """For each row of the batch and its item, the strongest path of this kind."""
+        """For each row of the batch and its item, the strongest true path, or a vague reason."""
         ...

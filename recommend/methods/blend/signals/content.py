@@ -9,7 +9,7 @@ from .....core.sparse.links import Links
 from .....core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores
 from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
-from ....base.attribution import nearest_sources
+from ....base.attribution import linked_sources, nearest_sources
 from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
@@ -22,6 +22,7 @@ class ContentLinks(ItemLinks):
     """The product layer's links."""
 
     link_type: ClassVar[LinkType] = "content"
+    sentence = "phrases"
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
@@ -29,7 +30,7 @@ class ContentLinks(ItemLinks):
         return {"content links": cls(links)} if links.n_links else {}
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        return _phrases(graph, self.sources(graph, batch, rows, items), items)
+        return _phrases(graph, linked_sources(graph, batch.history, self.links, rows, items), items)
 
 
 @stored("phrases", "index")
@@ -38,6 +39,7 @@ class Profile:
     """score(k) = Σ_j favour(j) · Σ_i d_ji · d_ki, where d_ji is the weight of phrase i in item j"""
 
     link_type: ClassVar[LinkType] = "content"
+    sentence = "phrases"
     reason_priority = 0.3
 
     phrases: Links
@@ -61,6 +63,7 @@ class BuyersPhrases(Profile):
     """The same, with the phrases of what the items' buyers also bought. Reaches unsold items."""
 
     link_type: ClassVar[LinkType] = "purchases"
+    sentence = "near_taste"
     reason_priority = 0.05
 
     @classmethod
@@ -70,12 +73,12 @@ class BuyersPhrases(Profile):
         return {"buyers' phrases": cls(phrases, inputs.phrases)} if phrases.n_links else {}
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        return [Evidence("taste", 0.0)] * len(items)
+        return [Evidence(self.sentence, 0.0)] * len(items)
 
 
 def _phrases(graph: Graph, sources: list[int], items: Indices) -> list[Evidence]:
-    overlap = Overlap(graph.products, [max(source, 0) for source in sources], items)
+    overlap = Overlap(graph, [max(source, 0) for source in sources], items)
     return [
-        overlap.phrases(pair) if source >= 0 else Evidence("taste", 0.0)
+        overlap.phrases(pair) if source >= 0 else Evidence("unsold", 0.0)
         for pair, source in enumerate(sources)
     ]

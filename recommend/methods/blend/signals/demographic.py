@@ -26,10 +26,11 @@ ITEMS_PER_VALUE = 1000
 
 class _ByAttributes:
     link_type: ClassVar[LinkType] = "customers"
+    sentence = "like_you"
     reason_priority = 1.0
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        return [Evidence("like_you", 0.0)] * len(items)
+        return [Evidence(self.sentence, 0.0)] * len(items)
 
 
 @stored("postings", "purchases")

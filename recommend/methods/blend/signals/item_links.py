@@ -7,7 +7,7 @@ from .....core.arrays import Indices
 from .....core.sparse.links import Links
 from .....core.sparse.retrieval import LazyScores, Product
 from .....core.storage.serialisation import stored
-from ....base.attribution import linked_sources
+from ....base.attribution import proved_sources
 from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
@@ -24,7 +24,7 @@ class ItemLinks:
 
     link_type: ClassVar[LinkType] = "purchases"
     reason_priority = 1.0
-    sentence: ClassVar[str] = "together"
+    sentence = "together"
 
     links: Links
     recency_decay: float = 0.0
@@ -32,14 +32,8 @@ class ItemLinks:
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
         return Product(self._amounts(batch), self.links)
 
-    def sources(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[int]:
-        return linked_sources(graph, self._amounts(batch), self.links, rows, items)
-
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        return [
-            Evidence(self.sentence, 0.0, (source,)) if source >= 0 else Evidence("taste", 0.0)
-            for source in self.sources(graph, batch, rows, items)
-        ]
+        return proved_sources(graph, self._amounts(batch), self.sentence, rows, items)
 
     def _amounts(self, batch: Batch) -> Links:
         history = batch.history

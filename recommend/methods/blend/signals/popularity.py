@@ -10,6 +10,7 @@ from .....core.arrays import DAY, NO_TIME, Indices, Weights
 from .....core.sparse.retrieval import LazyScores, Presorted
 from .....core.sparse.top_k import best_positive
 from .....core.storage.serialisation import stored
+from ....base.claims import vague_sales
 from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
@@ -39,7 +40,11 @@ class ItemPrior:
         return self.items
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        return [Evidence(self.sentence, 0.0)] * len(items)
+        proved = getattr(graph.claims, self.sentence)
+        return [
+            Evidence(self.sentence if proved.item(item) else vague_sales(graph, item), 0.0)
+            for item in items.tolist()
+        ]
 
 
 class Popularity(ItemPrior):

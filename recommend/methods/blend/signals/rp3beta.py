@@ -13,7 +13,7 @@ import numpy as np
 from .....core.sparse.links import Links
 from .....core.sparse.support import Support
 from .....core.sparse.top_k import top_k_product
-from .base import LINKS_KEPT, SignalInputs, without_outliers
+from .base import LINKS_KEPT, SignalInputs
 from .item_links import ItemLinks
 
 ALPHA, BETA = 0.6, 0.3
@@ -50,5 +50,5 @@ class SameOrder(ItemLinks):
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
-        links = walk_links(without_outliers(inputs.graph, inputs.graph.baskets), inputs.support)
+        links = walk_links(inputs.graph.without_outliers(inputs.graph.baskets), inputs.support)
         return {"same order": cls(links)} if links.n_links else {}

@@ -10,15 +10,15 @@ from threadpoolctl import threadpool_limits
 from .....core.arrays import Indices, Weights, require, within
 from .....core.runtime.jit import kernel
 from .....core.sparse.links import Arrays, Links
-from .....core.sparse.retrieval import LazyScores, Product
+from .....core.sparse.retrieval import LazyScores, written_out
 from .....core.sparse.top_k import best_positive
 from .....core.sparse.workspace import workspace
 from .....core.storage.serialisation import stored
+from ....base.attribution import proved_sources
 from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
 from .base import LinkType, SignalInputs
-from .item_links import ItemLinks
 
 HEAD = 1500
 """A few factors cannot describe the long tail, so only this many items have any."""
@@ -37,6 +37,7 @@ class TruncatedSvd:
     """
 
     link_type: ClassVar[LinkType] = "purchases"
+    sentence = "together"
     reason_priority = 0.3
 
     head: Indices
@@ -65,11 +66,10 @@ class TruncatedSvd:
         walks, masked = self.walks.arrays, graph.min_shoppers > 1
         factors, space = (self.inward.arrays, self.outward), workspace(graph.n_items)
         rows = _head_scores(batch.history.arrays, *factors, self.head, walks, masked, space)
-        each_row = Links.picking(np.arange(len(batch), dtype=np.int32), len(batch))
-        return Product(each_row, Links(*rows, graph.n_items))
+        return written_out(Links(*rows, graph.n_items))
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        return ItemLinks(self.walks).why(graph, batch, rows, items)
+        return proved_sources(graph, batch.history, self.sentence, rows, items)
 
     def check(self) -> None:
         require(

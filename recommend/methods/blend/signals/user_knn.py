@@ -11,11 +11,11 @@ from .....core.sparse.links import Links
 from .....core.sparse.retrieval import LazyScores, Product
 from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
+from ....base.attribution import proved_sources
 from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
 from .base import LinkType, SignalInputs
-from .item_links import ItemLinks
 
 NEAREST = 60
 BUYERS_KEPT = 200
@@ -24,7 +24,7 @@ LONGEST = 300
 """A shopper with more items than this is nobody's neighbour."""
 
 
-@stored("buyers", "purchases", "walks")
+@stored("buyers", "purchases")
 @dataclass(frozen=True, eq=False)
 class UserKnn:
     """score(k) = Σ_s sim(s)² · favour(s, k), over the 60 shoppers s with the highest
@@ -33,12 +33,11 @@ class UserKnn:
     """
 
     link_type: ClassVar[LinkType] = "purchases"
+    sentence = "together"
     reason_priority = 0.5
 
     buyers: Links
     purchases: Links
-    walks: Links
-    """Finds the shopper's own item to name, since a reason never names another customer."""
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
@@ -48,7 +47,7 @@ class UserKnn:
         purchases = inputs.shared.where(((lengths > 1) & (lengths <= LONGEST))[inputs.shared.rows])
         idf = np.log1p(np.count_nonzero(sizes) / np.maximum(inputs.purchases.T.degrees, 1))
         buyers = top_k(purchases.T.scaled(idf, np.maximum(sizes, 1) ** -0.5), BUYERS_KEPT)
-        return {"nearest shoppers": cls(buyers, purchases, inputs.walks)}
+        return {"nearest shoppers": cls(buyers, purchases)}
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
         nearest = top_k_product(batch.history, self.buyers, NEAREST, skip=batch.customers)
@@ -56,4 +55,4 @@ class UserKnn:
         return Product(votes, self.purchases, graph.min_shoppers)
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        return ItemLinks(self.walks).why(graph, batch, rows, items)
+        return proved_sources(graph, batch.history, self.sentence, rows, items)

@@ -39,6 +39,8 @@ class Examples:
     relevant: Mask
     sampling_rate: Weights
     """The probability with which each candidate was kept."""
+    items: Indices
+    """The item of each candidate."""
 
     @property
     def request(self) -> np.ndarray:
@@ -66,7 +68,9 @@ def labelled(
 ) -> Examples:
     """These requests of a hold-out, with all their candidates."""
     queries, answers = holdout.queries[start:stop], holdout.answers[start:stop]
-    batch = Batch(queries, holdout.allowed, sets_of([query.items for query in queries]), LENGTH)
+    batch = Batch(
+        queries, holdout.allowed, sets_of([holdout.barred(query) for query in queries]), LENGTH
+    )
     chosen = select_candidates(graph, signals, batch)
     sizes, n_answers = np.diff(chosen.indptr), np.array([len(one) for one in answers], np.int32)
     firsts = np.arange(len(queries)) * graph.n_items
@@ -78,7 +82,9 @@ def labelled(
         CandidateFeatures.of(graph, batch, chosen),
         np.ones(len(relevant), np.float32),
     )
-    return Examples(holdout.situation, True, candidates, sizes, n_answers, relevant, sampling_rate)
+    return Examples(
+        holdout.situation, True, candidates, sizes, n_answers, relevant, sampling_rate, chosen.items
+    )
 
 
 def _batch_of_examples(
@@ -108,6 +114,7 @@ def _with_sampled_negatives(examples: Examples, seed: int) -> Examples:
         examples.n_answers[answerable],
         relevant[kept],
         sampling_rate[kept].astype(np.float32),
+        examples.items[kept],
     )
 
 
@@ -115,7 +122,7 @@ def joined(parts: Sequence[Examples]) -> Examples:
     """Several batches of examples as one."""
     tables = zip(*(part.candidates for part in parts), strict=True)
     candidates = CandidateFeatures(*(np.hstack(table) for table in tables))
-    names = "sizes", "n_answers", "relevant", "sampling_rate"
+    names = "sizes", "n_answers", "relevant", "sampling_rate", "items"
     rest = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
     return Examples(parts[0].situation, parts[0].for_validation, candidates, *rest)
 

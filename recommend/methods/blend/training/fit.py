@@ -1,6 +1,5 @@
 """Train the ranker on the inner hold-outs, and validate it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -16,55 +15,63 @@ from ..features import contributions
 from ..linear_ranker import LinearRanker, expanded, of_approach, personal
 from ..signals import Signals, derive_signals
 from .examples import Examples, examples_of, joined, mean_ndcg
-from .holdout import MAX_REQUESTS, folds
+from .holdout import MAX_REQUESTS, REPEATS, folds
 from .pruning import redundant
-from .report import TrainingReport, ValidationScore
+from .report import Training, TrainingReport, ValidationScore
 from .softmax import curvature, fit_weights
+from .variety import chosen_damping
 
 MIN_REQUESTS = 100
 
 
-def train(
-    graph: Graph, signals: Signals, settings: MethodSettings
-) -> tuple[dict[str, LinearRanker], TrainingReport] | None:
-    """A ranker for each approach and a report, or None if there is too little history."""
-    if not signals or graph.purchases.n_links < 2 * MIN_REQUESTS:
+def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training | None:
+    """A ranker for each mixture, the damping and a report. None if there is too little history."""
+    usual = of_approach(signals, "hybrid")
+    if not usual or graph.purchases.n_links < 2 * MIN_REQUESTS:
         return None
-    parts = holdout_examples(graph, list(signals), settings)
-    training_set = [part for part in parts if not part.for_validation]
+    parts = holdout_examples(graph, signals, settings)
+    again = [part for part in parts if part.situation == REPEATS and not part.for_validation]
+    training_set = [part for part in parts if part.situation != REPEATS and not part.for_validation]
     if sum(len(part.sizes) for part in training_set) < MIN_REQUESTS:
         return None
     with step("Learning what each signal is worth"):
         everything = joined(training_set)
-        hybrid = fit_pruned(everything, signals)
-        rankers = {"hybrid": hybrid}
+        rankers = {"hybrid": fit_pruned(everything, usual)}
+        worth = _worth(everything, usual, rankers["hybrid"])
         # A part of the signals has fewer weights, and needs fewer examples.
         some = joined(training_set[:: len(training_set) // 150 + 1])
         for approach in get_args(Approach):
-            if 0 < len(used := of_approach(signals, approach)) < len(signals):
-                rankers[approach] = fit_ranker(some.only(signals, used), used, approach)
-        validation = [
-            _validated(joined(held), signals, hybrid)
-            for situation in MAX_REQUESTS
-            if (
-                held := [
-                    part for part in parts if part.for_validation and part.situation == situation
-                ]
-            )
-        ]
-        worth = _worth(everything, signals, hybrid)
-    return rankers, TrainingReport(len(everything.sizes), worth, tuple(validation))
+            if 0 < len(used := of_approach(usual, approach)) < len(usual):
+                rankers[approach] = fit_ranker(some.only(usual, used), used, approach)
+        if sum(len(part.sizes) for part in again) >= MIN_REQUESTS:
+            rankers["repeats"] = fit_ranker(joined(again), signals)
+            worth = _worth(joined(again), signals, rankers["repeats"]) | worth
+        validation, usual_requests = [], []
+        for situation in MAX_REQUESTS:
+            held = [part for part in parts if part.for_validation and part.situation == situation]
+            name, used = ("repeats", signals) if situation == REPEATS else ("hybrid", usual)
+            if held and name in rankers:
+                examples = joined(held)
+                scores = parts_of(examples, used, rankers[name]).sum(axis=1)
+                validation.append(_validated(examples, used, scores))
+                usual_requests += [(examples, scores)] * (situation in ("members", "visitors"))
+        damping = None
+        if usual_requests:
+            held, scored = zip(*usual_requests, strict=True)
+            damping = chosen_damping(graph, joined(held), np.concatenate(scored))
+    return Training(
+        rankers, TrainingReport(len(everything.sizes), worth, tuple(validation)), damping
+    )
 
 
-def holdout_examples(
-    graph: Graph, names: Sequence[str], settings: MethodSettings
-) -> list[Examples]:
+def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -> list[Examples]:
     """The examples of every inner hold-out, each from signals that were derived without it."""
     parts = []
     with step("Replaying the history"):
         for fold in folds(graph, settings):
             inner = derive_signals(fold.graph)
             for holdout in fold.holdouts:
+                names = signals if holdout.situation == REPEATS else of_approach(signals, "hybrid")
                 parts += examples_of(fold.graph, [inner.get(name) for name in names], holdout)
     return parts
 
@@ -115,12 +122,12 @@ def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[s
     return {name: round(float(value), 3) for name, value in zip(signals, lead, strict=False)}
 
 
-def _validated(examples: Examples, signals: Signals, ranker: LinearRanker) -> ValidationScore:
+def _validated(examples: Examples, signals: Signals, scores: Weights) -> ValidationScore:
     sales = examples.candidates.values[[one.link_type == "sales" for one in signals.values()]]
     best_sellers = max(
         (mean_ndcg(examples, column) for column in sales if column.any()), default=0.0
     )
-    blend = mean_ndcg(examples, parts_of(examples, signals, ranker).sum(axis=1))
+    blend = mean_ndcg(examples, scores)
     return ValidationScore(
         examples.situation, len(examples.sizes), round(blend, 4), round(best_sellers, 4)
     )

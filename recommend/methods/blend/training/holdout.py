@@ -5,7 +5,7 @@ some histories and some whole ones. Some whole items are hidden as well, to stan
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,14 +13,24 @@ import numpy as np
 from .....core.arrays import DAY, NO_TIME, Indices, Mask
 from .....core.sparse.allowed import Allowed
 from .....core.sparse.links import Links
-from ....base.graph import Graph, build_graph
+from ....base.graph import Findings, Graph, build_graph
+from ....base.habits import Stage, stages_of
 from ....base.method_settings import MethodSettings
 from ....base.query import Query, query_of
 from ....base.visits import Request, held_out_visits
 
-MAX_REQUESTS = {"members": 4000, "visitors": 2000, "strangers": 2000, "new items": 1500}
+REPEATS = "buying again"
+MAX_REQUESTS = {
+    "members": 4000,
+    "visitors": 2000,
+    "strangers": 2000,
+    "new items": 1500,
+    REPEATS: 4000,
+}
 """A stranger is a customer who is known only by attributes."""
 HIDDEN_LINKS, HIDDEN_SHOPPERS, HIDDEN_ITEMS = 0.2, 0.1, 0.03
+MOST_HIDDEN_ITEMS, SMALL_SHOP = 0.15, 10_000
+"""A shop with fewer links than this hides more items, to have as many cases of new titles."""
 MAX_FOLDS = 5
 LINKS_FOR_ALL_FOLDS = 400_000
 
@@ -36,6 +46,9 @@ class HoldoutSet:
     allowed: Allowed
     queries: list[Query]
     answers: list[Indices]
+
+    def barred(self, query: Query) -> Indices:
+        return query.items[:0] if self.situation == REPEATS else query.taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +103,8 @@ def _fold(
     events, purchases = graph.events, graph.purchases
     shopper, _ = events.shoppers(graph.n_customers)
     described = (graph.products.links.degrees > 0) & (graph.sales > 0)
-    new = described & (rng.random(graph.n_items) < HIDDEN_ITEMS)
+    smallness = max(SMALL_SHOP / purchases.n_links, 1)
+    new = described & (rng.random(graph.n_items) < min(HIDDEN_ITEMS * smallness, MOST_HIDDEN_ITEMS))
     of_new, on_offer = new[events.item_index], ~graph.gifts
     if window:
         hidden = events.time >= window[0]
@@ -98,17 +112,30 @@ def _fold(
         on_offer &= graph.items.published < window[1]
     else:
         hidden = asked = _hidden_at_random(graph, shopper, wanted, rng)
+    if graph.habits.any_open:
+        # A look that led to a purchase is no answer in itself. Without dates, it came first.
+        links = graph.event_links
+        led_on = (
+            (stages_of(events) < Stage.OWN)
+            & (links >= 0)
+            & (graph.habits.stages[links] >= Stage.OWN)
+        )
+        hidden, asked = hidden & (~led_on | bool(window)), asked & ~led_on
     kept = events.take(~hidden & ~of_new)
     inner = build_graph(
         kept, graph.products, graph.customers, settings, window[0] if window else None
     )
+    inner = replace(inner, findings=Findings(graph.series))
 
-    def links(rows: Mask) -> Links:
+    def standing(rows: Mask) -> Links:
         """Those of the purchases that stand on these events."""
         found = Links.from_pairs(shopper[rows], events.item_index[rows], 1.0, purchases.shape)
         return Links.of(purchases.csr.multiply(found.csr > 0))
 
-    answers, new_answers = links(asked & ~of_new), links(of_new & asked if window else of_new)
+    answers, new_answers = (
+        standing(asked & ~of_new),
+        standing(of_new & asked if window and smallness == 1 else of_new),
+    )
     remembered = np.bincount(shopper[~hidden], minlength=purchases.n_rows) > 0
     known = inner.purchases.degrees[: graph.n_customers] > 0
     examples = {
@@ -116,6 +143,7 @@ def _fold(
         "visitors": held_out_visits(graph, ~remembered | bool(window), answers, bool(window), rng),
         "strangers": _customers(inner, ~known & bool(graph.customers.attributes), answers, rng),
         "new items": _customers(inner, known, new_answers, rng),
+        REPEATS: _customers(inner, known & bool(window and inner.trips), answers, rng),
     }
     offers = {"new items": Allowed(on_offer).narrowed(new)}
     holdouts = [
@@ -150,12 +178,12 @@ def _customers(
 def _holdout(
     situation: str, allowed: Allowed, examples: Iterator[Request], most: int
 ) -> HoldoutSet:
-    queries, answers = [], []
+    holdout = HoldoutSet(situation, allowed, [], [])
     for query, relevant in examples:
-        if len(queries) == most:
+        if len(holdout.queries) == most:
             break
-        relevant = np.setdiff1d(relevant[allowed.mask[relevant]], query.items, assume_unique=True)
+        relevant = np.setdiff1d(relevant[allowed.mask[relevant]], holdout.barred(query), True)
         if len(relevant) and not query.blank:
-            queries.append(query)
-            answers.append(relevant)
-    return HoldoutSet(situation, allowed, queries, answers)
+            holdout.queries.append(query)
+            holdout.answers.append(relevant)
+    return holdout

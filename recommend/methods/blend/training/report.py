@@ -1,9 +1,12 @@
-"""The training report, kept with the model for `tuijian info`."""
+"""What training leaves in the model: the weights, and a report for `tuijian info`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from .....core.arrays import require
 from .....core.storage.serialisation import stored
+from ..damping import Damping
+from ..linear_ranker import LinearRanker
 
 
 @stored("situation", "requests", "blend", "best_sellers")
@@ -25,3 +28,18 @@ class TrainingReport:
     worth: Mapping[str, float]
     """By signal, how much more it gave to the right candidates than to the others."""
     validation: tuple[ValidationScore, ...]
+
+
+@stored("rankers", "report", "damping")
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What was learned from the shop's history."""
+
+    rankers: Mapping[str, LinearRanker]
+    """By mixture. One that has no entry uses its part of the hybrid weights."""
+    report: TrainingReport
+    damping: Damping | None
+    """None if the hold-out was too small to tell."""
+
+    def check(self) -> None:
+        require("hybrid" in self.rankers, "the blend has no weights")

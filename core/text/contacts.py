@@ -1,6 +1,6 @@
 """Contact details inside free text, such as an engraving in the title of an order line."""
 
-from .ids import EMAIL
+from ..data.ids import EMAIL
 
 _PHONES = (
     r"09[0-9]{2}[- ]?[0-9]{3}[- ]?[0-9]{3}",

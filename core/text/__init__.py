@@ -1,0 +1,1 @@
+"""What several stages know of Chinese text: its script, filler, quantities and volume numbers."""

@@ -1,0 +1,105 @@
+"""Damping: hold back the best sellers, and the further items of an author.
+
+    penalty(k) = head · fame(k) + authors · max(better works by k's author − 1, 0)
+
+Fame is 1 for the 20 best sellers, and falls with the logarithm of sales to 0 for the 60th.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....core.arrays import Indices, Weights
+from ....core.runtime.jit import kernel
+from ....core.sparse.links import Links, Sets
+from ....core.sparse.top_k import best_first, ranked_cells
+from ....core.sparse.workspace import workspace
+from ....core.storage.serialisation import stored
+from ...base.graph import Graph
+
+N_BEST_SELLERS = 20
+HEAD = 60
+LOWEST_FLOOR = 10.0
+"""With no more sales than this, an item has no fame."""
+FREE_WORKS = 2
+EVERYONES = 0.25
+"""Where the 20 best sellers have this share of sales, everyone does read them."""
+
+
+@stored("head", "authors")
+@dataclass(frozen=True)
+class Damping:
+    head: float
+    authors: float
+
+    @staticmethod
+    def fixed(graph: Graph) -> "Damping":
+        """For a shop whose hold-out is too small to tell what damping costs."""
+        return Damping(0.4 if best_sellers(graph)[1] < EVERYONES else 0.0, 0.2)
+
+    def penalties(self, graph: Graph, fame: Weights, scores: Links) -> Weights:
+        """What to take from each of these scores."""
+        penalties = fame.take(scores.indices) * np.float32(self.head)
+        if self.authors and (column := graph.products.attributes.get("author")):
+            authors, works = column.values, graph.products.work_index
+            damped = Links(*scores.arrays[:2], scores.weights - penalties, scores.n_columns)
+            order = ranked_cells(damped, scores.n_links, graph.items.available)
+            space = workspace(max(authors.shape))
+            _add_repeats(
+                order,
+                scores.indices,
+                authors.arrays[:2],
+                works,
+                self.authors,
+                FREE_WORKS,
+                penalties,
+                space,
+            )
+        return penalties
+
+
+def fame_of(graph: Graph) -> Weights:
+    ordered = np.append(graph.sales[best_first(graph.sales, HEAD)], np.zeros(HEAD))
+    floor = max(ordered[HEAD - 1], LOWEST_FLOOR)
+    steps = np.log(np.maximum(graph.sales / floor, 1))
+    return np.minimum(steps / np.log(max(ordered[N_BEST_SELLERS - 1] / floor, 1.2)), 1).astype(
+        np.float32
+    )
+
+
+def best_sellers(graph: Graph) -> tuple[Indices, float]:
+    """The 20 best sellers, and their share of sales."""
+    items = best_first(graph.sales, N_BEST_SELLERS)
+    return items, float(graph.sales[items].sum() / (graph.sales.sum() or 1))
+
+
+@kernel
+def _add_repeats(
+    order: Sets,
+    items: Indices,
+    authors: Sets,
+    works: Indices,
+    step: float,
+    free: int,
+    penalties: Weights,
+    space: Weights,
+) -> None:
+    """Add `step` for each better work by an item's author. Editions of a work count once."""
+    (indptr, names), counts, place_of_work = authors, space[0], space[1]
+    for row in range(len(order[0]) - 1):
+        cells = order[1][order[0][row] : order[0][row + 1]]
+        for cell in cells:
+            item = items[cell]
+            work = works[item]
+            if not place_of_work[work]:
+                place = np.float32(1)
+                for link in range(indptr[item], indptr[item + 1]):
+                    counts[names[link]] += 1
+                    place = max(place, counts[names[link]])
+                place_of_work[work] = place
+            penalties[cell] += step * max(place_of_work[work] - free, 0)
+        for cell in cells:
+            item = items[cell]
+            place_of_work[works[item]] = 0
+            for link in range(indptr[item], indptr[item + 1]):
+                counts[names[link]] = 0

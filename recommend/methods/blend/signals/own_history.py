@@ -1,0 +1,94 @@
+"""The shopper's own items as candidates: those only looked at, and those to buy again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from .....core.arrays import DAY, Indices
+from .....core.sparse.links import Links, sets_of
+from .....core.sparse.retrieval import LazyScores, written_out
+from .....core.storage.serialisation import stored
+from ....base.attribution import own_history
+from ....base.graph import Graph
+from ....base.query import Batch
+from ....base.scorer import Evidence
+from .base import LinkType, SignalInputs
+
+PRIOR_TRIPS = 10
+"""A rate of buying again is drawn towards the shop's by this many imagined chances."""
+
+
+class _OwnItems:
+    sentence = "own"
+    reason_priority = 1.0
+
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        return own_history(graph, batch, rows, items)
+
+
+@stored()
+@dataclass(frozen=True, eq=False)
+class LookedAt(_OwnItems):
+    """score(k) = favour(k) / (1 + steps_k), for an item that was viewed or put in the cart"""
+
+    link_type: ClassVar[LinkType] = "interest"
+
+    @classmethod
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        return {"looked at": cls()} if inputs.graph.habits.any_open else {}
+
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        amounts = [
+            (query.favour / (1 + query.steps))[query.items.searchsorted(query.open)]
+            for query in batch.queries
+        ]
+        items = sets_of([query.open for query in batch.queries])
+        return written_out(Links(*items, np.concatenate(amounts), graph.n_items))
+
+
+@stored("values")
+@dataclass(frozen=True, eq=False)
+class OwnPurchases(_OwnItems):
+    """A number for each item that a customer bought. Only a request with `repeats` uses these.
+
+    A trip is a day with a purchase, or an undated order.
+    """
+
+    link_type: ClassVar[LinkType] = "history"
+
+    values: Links
+    """Customer to item."""
+
+    @classmethod
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        graph, trips = inputs.graph, inputs.graph.trips
+        if trips is None:
+            return {}
+        purchases = graph.purchases
+        counts = np.bincount(trips.links, minlength=purchases.n_links)
+        chances = np.zeros(purchases.n_links)
+        np.maximum.at(chances, trips.links, trips.later)
+
+        def rate(groups: Indices) -> np.ndarray:
+            """The share of the trips after a first purchase on which the item was bought again."""
+            again, usual = np.maximum(counts - 1, 0), (counts - 1).clip(0).sum() / chances.sum()
+            smoothed = np.bincount(groups, again) + PRIOR_TRIPS * usual
+            return (smoothed / (np.bincount(groups, chances) + PRIOR_TRIPS))[groups]
+
+        values = {
+            "times bought": counts,
+            "share of trips": counts / (trips.counts[purchases.rows] + 1),
+            "latest trips": np.bincount(trips.links, 0.7**trips.later, purchases.n_links),
+            "item's repeat rate": rate(purchases.indices),
+            "own repeat rate": rate(purchases.rows),
+        }
+        if graph.span:
+            values["days since"] = 1 / (1 + graph.ages / DAY)
+        return {
+            name: cls(purchases.with_weights(one).where(counts > 0)) for name, one in values.items()
+        }
+
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        return written_out(self.values.take(batch.customers))

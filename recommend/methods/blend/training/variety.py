@@ -1,0 +1,101 @@
+"""Choose the damping on held-out requests: as much as the lists need, for little accuracy."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from .....core.arrays import Mask, Weights
+from .....core.ndcg import ndcg
+from .....core.sparse.links import Links
+from .....core.sparse.top_k import ranked_cells
+from ....base.graph import Graph
+from ..damping import Damping, best_sellers, fame_of
+from .examples import Examples
+
+MIN_REQUESTS = 100
+LENGTH, SCORED = 10, 20
+"""Variety is judged on lists of the first length, and accuracy on those of the second."""
+HEADS = (0.0, 0.2, 0.4, 0.5, 0.6, 0.8)
+AUTHORS = (0.0, 0.1, 0.2, 0.3)
+MOST_COST = 0.015
+EXPECTED_SHARE, EXPECTED_ERROR = 0.5, 0.01
+"""The true loss is about this share of the expected one, give or take this much."""
+FAIR_SHARE = 0.1
+"""The 20 best sellers may take this share of places, or twice their share of sales."""
+CROWDED = 0.15
+"""The share of lists of which one author may take half."""
+
+
+class _Trial(NamedTuple):
+    excess: float
+    """How far the lists are past the limits."""
+    ndcgs: np.ndarray
+    expected: float
+    """The DCG that the ranker's probabilities expect."""
+
+
+def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping | None:
+    """The cheapest damping that brings the lists nearest to both limits, or None for few requests.
+
+    A few hundred answers seldom show a loss of 1%. So the loss in NDCG that they show is averaged,
+    by inverse variance, with the loss that the ranker's own probabilities expect.
+    """
+    if (n_requests := len(examples.sizes)) < MIN_REQUESTS:
+        return None
+    whole = Links.from_arrays(
+        np.append(0, np.cumsum(examples.sizes)), examples.items, scores, graph.n_items
+    )
+    kept = _best_editions(graph, whole)
+    table, relevant = whole.where(kept), examples.relevant[kept]
+    request, items, scores = table.rows, table.indices, table.weights
+    odds = np.exp(scores.astype(float) - scores.max())
+    chances = odds / np.bincount(request, odds)[request]
+    (leaders, sales_share), fame = best_sellers(graph), fame_of(graph)
+    authors = graph.products.attributes.get("author")
+
+    def trial(damping: Damping) -> _Trial:
+        damped = table.with_weights(scores - damping.penalties(graph, fame, table))
+        bounds, cells = ranked_cells(damped, SCORED)
+        places = np.arange(len(cells)) - bounds[request[cells]]
+        hits = np.zeros((n_requests, SCORED), bool)
+        hits[request[cells], places] = relevant[cells]
+        shown = cells[places < LENGTH]
+        share = np.isin(items[shown], leaders).mean()
+        excess = max(share / max(FAIR_SHARE, 2 * sales_share) - 1, 0)
+        if authors:
+            lists = Links.from_pairs(request[shown], items[shown], 1, table.shape)
+            counts = lists @ authors.values.with_weights(1)
+            crowded = len(np.unique(counts.rows[counts.weights >= LENGTH / 2])) / n_requests
+            excess += max(crowded / CROWDED - 1, 0)
+        return _Trial(
+            excess, ndcg(hits, examples.n_answers), chances[cells] @ (1 / np.log2(places + 2))
+        )
+
+    plain = trial(Damping(0.0, 0.0))
+    choices = [(plain.excess, 0.0, 0.0, 0.0)]
+    heads, steps = HEADS if Damping.fixed(graph).head else [0.0], AUTHORS if authors else [0.0]
+    for head, step in product(heads, steps) if plain.excess else ():
+        damped = trial(Damping(head, step))
+        if _loss(plain, damped) <= MOST_COST:
+            choices.append((damped.excess, plain.expected - damped.expected, head, step))
+    return Damping(*min(choices)[2:])
+
+
+def _loss(plain: _Trial, damped: _Trial) -> float:
+    losses = (plain.ndcgs - damped.ndcgs) / (plain.ndcgs.mean() or 1)
+    expected, variance = (
+        EXPECTED_SHARE * (1 - damped.expected / plain.expected),
+        losses.var() / len(losses),
+    )
+    trust = EXPECTED_ERROR**2 / (EXPECTED_ERROR**2 + variance)
+    return float(trust * losses.mean() + (1 - trust) * expected)
+
+
+def _best_editions(graph: Graph, scores: Links) -> Mask:
+    """A list holds one edition of a work."""
+    order = np.argsort(-scores.weights, kind="stable")
+    works = scores.rows * np.int64(graph.n_items) + graph.products.work_index[scores.indices]
+    best = np.zeros(scores.n_links, bool)
+    best[order[np.unique(works[order], return_index=True)[1]]] = True
+    return best

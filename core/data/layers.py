@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -33,6 +34,16 @@ class Attribute:
     values: Links
     centres: NDArray[np.float64] | None = None
     """For a numeric column, the middle of each band."""
+
+    def name(self, value: int) -> str:
+        """One of `names`. They are kept, as reasons name the same ones again."""
+        if (name := self._named.get(value)) is None:
+            name = self._named[value] = self.names[value]
+        return name
+
+    @cached_property
+    def _named(self) -> dict[int, str]:
+        return {}
 
     def take(self, rows: Indices) -> Self:
         return replace(self, values=self.values.take(rows))

@@ -60,4 +60,4 @@ class Overlap:
         if name not in self._values:
             self._values[name] = rarest_common(attribute.values, *self._pairs).tolist()
         value = self._values[name][pair]
-        return (attribute.names[value],) if value >= 0 else ()
+        return (attribute.name(value),) if value >= 0 else ()

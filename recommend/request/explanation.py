@@ -34,10 +34,11 @@ def explain(
 
 def _proved(graph: Graph, batch: Batch, row: int, item: int, cause: Evidence) -> Evidence:
     """A method's own account of a path, or else a vague one that is true."""
-    if cause.kind not in ("own", "together"):
+    own = cause.kind == "own" or item in batch.queries[row].open
+    if not own and cause.kind != "together":
         return cause
     rows, sources, items = np.array([[row], cause.via[:1] or [item], [item]], np.int32)
-    if cause.kind == "own":
+    if own:
         return own_history(graph, batch, rows, items)[0]._replace(score=cause.score)
     proved = graph.claims.hold(cause.kind, sources, items)[0]
     return cause if proved else Evidence("taste", cause.score, signal=cause.signal or cause.kind)

@@ -29,12 +29,13 @@ class ReadingOrder:
     def next_volumes(self) -> list[Entry]:
         """The best-selling edition of each volume that follows one of the latest items."""
         graph, query, found = self._graph, self._query, []
+        times = query.times.tolist() if self._latest else []
         for source in self._latest.values():
-            following = graph.series.following.row(source)[0].tolist()
+            time = times[query.items.searchsorted(source)]
+            steps = sum(map(time.__lt__, times)) + (times.count(time) - 1) / 2
+            following = graph.series.following.row(source)[0].tolist() if steps < LATEST else ()
             if offered := [item for item in following if self._offered(item)]:
-                steps = query.steps.item(query.items.searchsorted(source))
-                if steps < LATEST:
-                    found.append((steps, max(offered, key=graph.sales.item), source))
+                found.append((steps, max(offered, key=graph.sales.item), source))
         for _, item, _ in found:
             self._reach(item)
         return [
@@ -67,7 +68,7 @@ class ReadingOrder:
         return not any(self._spans[one].end > reached and self._offered(one) for one in earlier)
 
     def _offered(self, item: int) -> bool:
-        return self._allowed.item(item) and item not in self._barred
+        return self._allowed.item(item) and item not in self._barred.tolist()
 
     def _reach(self, item: int) -> bool:
         sequence, _, end = self._spans[item]

@@ -24,13 +24,19 @@ class Wording:
     def reason(self, evidence: Evidence) -> tuple[str, str, tuple[str, ...], tuple[str, ...]]:
         """The sentence, its kind, the ids of the items that it names, and its words."""
         kind, _, via, words, _ = evidence
-        (sentence, n_named), (quote, untitled, comma) = self._sentences[kind], self._marks
-        ids, titles = (), {}
-        for item in via[:n_named]:
-            id_, title = self._label(item)
-            ids += (id_,)
-            titles[quote.format(title) if self._titled.item(item) else untitled] = None
-        return sentence.format(comma.join(titles), comma.join(words)), kind, ids, words
+        (sentence, n_named), comma = self._sentences[kind], self._marks[2]
+        ids, titles = (), ""
+        if n_named == 1:
+            id_, titles = self._naming(via[0])
+            ids = (id_,)
+        elif n_named is None:
+            ids, several = zip(*map(self._naming, via), strict=True)
+            titles = comma.join(dict.fromkeys(several))
+        return sentence.format(titles, comma.join(words)), kind, ids, words
+
+    def _naming(self, item: int) -> tuple[str, str]:
+        (id_, title), (quote, untitled, _) = self._label(item), self._marks
+        return id_, quote.format(title) if self._titled.item(item) else untitled
 
 
 def language_of(products: ProductLayer) -> Language:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 
 import numpy as np
 import xxhash
@@ -128,9 +128,12 @@ def _whole(
 ) -> Attribute:
     """Keys are spelt like a phrase's, so that an author is also the keyword that names them."""
 
+    @cache
+    def key_of(name: str) -> str | None:
+        return None if (key := folding.fold(name)) in stop else _NAME_DOT.sub("·", key)
+
     def descriptors(cell: str) -> list[Value]:
-        keyed = ((folding.fold(name), name) for _, name in split(cell, folding))
-        return [(_NAME_DOT.sub("·", key), name) for key, name in keyed if key not in stop]
+        return [(key, name) for _, name in split(cell, folding) if (key := key_of(name))]
 
     found = tabulate(cells, descriptors)
     return replace(found, values=found.values * weight)

@@ -83,7 +83,7 @@ def test_an_evaluation_is_identical(on_cluster, sent):
     asked = {"items": items, "protocol": "halves", "methods": ["blend", "direct"]}
     quick = {"recommend": {"blend": {"learn": False}}}
     here, there = (evaluate(events, config=c, **asked) for c in (quick, quick | on_cluster))
-    assert here.to_dict() == there.to_dict()
+    assert here == there
     assert len(sent) >= 4
 
 

@@ -65,7 +65,7 @@ def test_a_test_file_never_reaches_the_model(books, orders, table):
 @pytest.mark.parametrize("settings", PROTOCOLS, ids=lambda settings: settings["protocol"])
 def test_the_order_of_the_rows_changes_no_figure(books, orders, settings):
     one, other = (
-        evaluate(events, items=books, sample=20, **settings).to_dict()
+        evaluate(events, items=books, sample=20, **settings)
         for events in (orders, orders.sample(fraction=1, shuffle=True, seed=1))
     )
     assert one == other

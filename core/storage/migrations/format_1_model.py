@@ -8,6 +8,8 @@ they are made from its dataset when it is first updated.
 import re
 import unicodedata
 
+import numpy as np
+
 from ...data.texts import Texts
 from ...text.contacts import CONTACT
 from ..serialisation import Tree, pack, unpack
@@ -32,7 +34,10 @@ def model(old: Tree) -> Tree:
 
 
 def _training(blend: Tree) -> Tree:
-    rankers = {name: one | {"medians": one["usual"]} for name, one in blend["weighings"].items()}
+    rankers = {
+        name: one | {"medians": one["usual"], "ceilings": np.full_like(one["usual"], np.inf)}
+        for name, one in blend["weighings"].items()
+    }
     return {
         "rankers": rankers,
         "report": blend["lesson"] | {"validation": blend["lesson"]["checks"]},

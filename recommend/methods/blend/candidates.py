@@ -34,19 +34,15 @@ class CandidateSet(NamedTuple):
 def select_candidates(graph: Graph, signals: Sequence[Signal | None], batch: Batch) -> CandidateSet:
     """A signal of None is always 0."""
     tables = [None if signal is None else signal.scores(graph, batch) for signal in signals]
-    allowed, depths = batch.allowed, [_depth(signal, batch) for signal in signals]
+    allowed, wanted = batch.allowed, batch.length + min(batch.length, SPARE)
+    usual, recent = (min(max(least, wanted), graph.n_items) for least in (DEPTH, RECENT_DEPTH))
+    depths = [recent if isinstance(one, ItemPrior) and one.is_recent else usual for one in signals]
     # Peaks are taken before the filter, so that it changes no score.
     (indptr, items), values = retrieve(tables, allowed.unfiltered or allowed, batch.barred, depths)
     peaks = _peaks(indptr, values)
     if allowed.unfiltered:
         (indptr, items), values = retrieve(tables, allowed, batch.barred, depths)
     return CandidateSet(indptr, items, values, peaks)
-
-
-def _depth(signal: Signal | None, batch: Batch) -> int:
-    recent = isinstance(signal, ItemPrior) and signal.is_recent
-    wanted = batch.length + min(batch.length, SPARE)
-    return min(max(RECENT_DEPTH if recent else DEPTH, wanted), len(batch.allowed.mask))
 
 
 @kernel

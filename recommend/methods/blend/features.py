@@ -47,12 +47,16 @@ class CandidateFeatures(NamedTuple):
     def only(self, signals: Mask) -> "CandidateFeatures":
         return CandidateFeatures(self.values[signals], self.shares[signals], self.situation)
 
-    def expand(self, medians: Weights, personal: Mask) -> tuple[Weights, Weights]:
+    def expand(
+        self, medians: Weights, ceilings: Weights, personal: Mask
+    ) -> tuple[Weights, Weights]:
         """The features (feature, signal, candidate) and the gates (gate, candidate).
 
         After the signals comes one more, whose only feature says that the item is unsold.
         """
-        features, gates = _expand(self.values, self.shares, self.situation, medians, personal)
+        features, gates = _expand(
+            self.values, self.shares, self.situation, medians, ceilings, personal
+        )
         # NumPy's logarithm takes vector instructions, and Numba's does not.
         logarithms = features[2:]
         np.log(logarithms, out=logarithms)
@@ -100,7 +104,12 @@ def _describe(
 
 @kernel
 def _expand(
-    values: Weights, shares: Weights, situation: Weights, medians: Weights, personal: Mask
+    values: Weights,
+    shares: Weights,
+    situation: Weights,
+    medians: Weights,
+    ceilings: Weights,
+    personal: Mask,
 ) -> tuple[Weights, Weights]:
     """The last two features still lack their logarithm."""
     n_signals, size = values.shape
@@ -109,13 +118,14 @@ def _expand(
     zero, one, ten, agreement = np.float32(0), np.float32(1), np.float32(10), gates[AGREEMENT]
     for signal in range(n_signals):
         value, share, scale = values[signal], shares[signal], one / medians[signal]
+        ceiling = ceilings[signal]
         root, fourth_root = features[0, signal], features[1, signal]
         gentle, steep = features[2, signal], features[3, signal]
         for cell in range(size):
             root[cell] = np.sqrt(max(share[cell], zero))
             fourth_root[cell] = np.sqrt(root[cell])
         for cell in range(size):
-            usual = max(value[cell], zero) * scale
+            usual = min(max(value[cell], zero), ceiling) * scale
             gentle[cell] = np.sqrt(one + usual)
             steep[cell] = np.sqrt(np.sqrt(one + ten * usual))
         for cell in range(size if personal[signal] else 0):

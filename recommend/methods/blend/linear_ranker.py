@@ -42,7 +42,7 @@ _FIXED_BY_NAME = {
 UNSOLD = "no sales yet"
 
 
-@stored("names", "medians", "weights")
+@stored("names", "medians", "ceilings", "weights")
 @dataclass(frozen=True, eq=False)
 class LinearRanker:
     """The weights of one approach."""
@@ -50,6 +50,8 @@ class LinearRanker:
     names: tuple[str, ...]
     medians: Weights
     """Each signal's median positive value among the candidates."""
+    ceilings: Weights
+    """Its highest value among them. The weights say nothing of more, so values are cut here."""
     weights: Weights
     """Signal by feature by gate. One more row than names, for `UNSOLD`."""
 
@@ -59,7 +61,8 @@ class LinearRanker:
         weights = np.zeros((len(signals) + 1, len(FEATURES), len(GATES)), np.float32)
         for row, (name, signal) in enumerate(signals.items()):
             weights[row, 0, 0] = _FIXED_BY_NAME.get(name, _FIXED_BY_TYPE[signal.link_type])
-        return LinearRanker(tuple(signals), np.ones(len(signals), np.float32), weights)
+        ones = np.ones(len(signals), np.float32)
+        return LinearRanker(tuple(signals), ones, np.inf * ones, weights)
 
     @property
     def in_use(self) -> Mask:
@@ -75,6 +78,7 @@ class LinearRanker:
         for row, name in enumerate(new.names):
             if name in self.names:
                 new.medians[row] = self.medians[self.names.index(name)]
+                new.ceilings[row] = self.ceilings[self.names.index(name)]
                 new.weights[row] = self.weights[self.names.index(name)]
         for row, name in enumerate(self.names):
             if RETIRED.get(name) in signals:
@@ -84,7 +88,7 @@ class LinearRanker:
 
     def check(self) -> None:
         require(
-            len(self.medians) == len(self.names)
+            len(self.medians) == len(self.ceilings) == len(self.names)
             and self.weights.shape == (len(self.names) + 1, len(FEATURES), len(GATES)),
             "the weights do not fit the signals",
         )
@@ -101,10 +105,10 @@ def personal(signals: Mapping[str, Signal]) -> Mask:
 
 
 def expanded(
-    candidates: CandidateFeatures, medians: Weights, personal: Mask, approach: Mixture
+    candidates: CandidateFeatures, ranker: LinearRanker, personal: Mask, approach: Mixture
 ) -> tuple[Weights, Weights]:
     """Features and gates. The content approach may not know an item's sales even through a gate."""
-    features, gates = candidates.expand(medians, personal)
+    features, gates = candidates.expand(ranker.medians, ranker.ceilings, personal)
     if approach == "content":
         features[:, -1] = gates[UNSOLD_GATE] = gates[SALES] = 0
     return features, gates

@@ -78,8 +78,8 @@ class Blend:
         mix = self._mix(mixture, batch.weights)
         chosen = select_candidates(graph, mix.signals, batch)
         candidates = CandidateFeatures.of(graph, batch, chosen)
-        features, gates = expanded(candidates, mix.medians, mix.personal, mixture)
-        parts, scores = contributions(features, gates, mix.weights)
+        features, gates = expanded(candidates, mix.ranker, mix.personal, mixture)
+        parts, scores = contributions(features, gates, mix.ranker.weights)
         links = plain = Links(chosen.indptr, chosen.items, scores, graph.n_items)
         if batch.damping and (mix.damping.head or mix.damping.authors):
             links = Links(
@@ -114,8 +114,7 @@ class _Mix(NamedTuple):
 
     signals: list[Signal]
     personal: Mask
-    medians: Weights
-    weights: Weights
+    ranker: LinearRanker
     damping: Damping
     explainer: Explainer
 
@@ -138,8 +137,7 @@ class _Mix(NamedTuple):
         return _Mix(
             [*signals.values()],
             personal(signals),
-            ranker.medians,
-            weights,
+            replace(ranker, weights=weights),
             damping,
             Explainer(signals),
         )

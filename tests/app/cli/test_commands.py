@@ -27,7 +27,16 @@ def model(files, command):
 def test_json_has_the_fixed_keys(model, command):
     hits = json.loads(command("recommend", model, "--customer", "x", "--format", "json")[1])
     assert sorted(hit["item_id"] for hit in hits) == ["B", "C"]
-    assert list(hits[0]) == ["item_id", "title", "score", "reason", "fallback"]
+    assert list(hits[0]) == [
+        "item_id",
+        "title",
+        "score",
+        "reason",
+        "fallback",
+        "reason_kind",
+        "reason_items",
+        "reason_words",
+    ]
 
 
 def test_titles_stay_text_in_a_spreadsheet_and_in_a_terminal(model, command):

@@ -7,6 +7,7 @@ import pytest
 from tuijian.app import build, export
 from tuijian.app.operations import export as export_module
 from tuijian.core.errors import InputError, RequestError
+from tuijian.recommend.request.results import COLUMNS
 
 READERS = {
     "csv": pl.read_csv,
@@ -29,7 +30,7 @@ def many_parts(monkeypatch):
 
 def one_by_one(column, owners, ask):
     return [
-        {column: owner, "rank": rank} | hit.to_dict()
+        {column: owner, "rank": rank} | {name: getattr(hit, name) for name in COLUMNS}
         for owner in owners
         for rank, hit in enumerate(ask(owner, k=3), 1)
     ]

@@ -35,6 +35,7 @@ def make_shop(items, bought=(), customers=(), links=None, **settings):
         for who, what in dict(bought).items()
     }
     everything = np.ones(len(items), bool)
+    items = {id_: {"title": id_} | row for id_, row in items.items()}
     catalogue = Catalogue(*table_parts(items), everything, np.full(len(items), NO_TIME))
     people = Table(*table_parts({who: {} for who in bought} | dict(customers)))
     lines = [(who, item, favour) for who, what in bought.items() for item, favour in what.items()]

@@ -83,7 +83,7 @@ def test_a_search_joins_the_visit_and_its_matches_stay_on_offer(shop_of):
     shop = shop_of(BOOKS, BOUGHT)
     assert [(hit.item_id, hit.reason) for hit in shop.recommend(**request)] == [
         ("A", "Matches your search"),
-        ("E", "People who chose “紅樓夢” also chose this"),
+        ("E", "Related to your search"),
     ]
     assert shop.recommend("fan", **request).item_ids == ["E"]
 

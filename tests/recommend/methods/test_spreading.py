@@ -110,11 +110,11 @@ def test_the_reason_is_the_strongest_path_and_names_no_customer(shop_of, method)
     items = {item: {} for item in "ABCDE"}
     items["A"]["author"] = items["B"]["author"] = "Ann"
     customers = {"me": {"job": "vet"}, "peer": {"job": "vet"}}
-    bought = {"me": "A", "buyer": "AD", "peer": "E"}
+    bought = {"me": "A", "peer": "E"} | dict.fromkeys("xyz", "AD") | dict.fromkeys("pqrs", "E")
     shop = shop_of(items, bought, customers, {("B", "C"): 0.9})
     assert {hit.item_id: hit.reason for hit in shop.recommend("me", method=method)} == {
         "B": "By Ann, like “A”",
-        "C": "Linked step by step from “A”, “B”",
+        "C": "Linked step by step from “A”",
         "D": "People who chose “A” also chose this",
         "E": "Popular with customers like you",
     }

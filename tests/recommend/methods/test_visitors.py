@@ -103,8 +103,8 @@ def test_propagation_finds_what_one_layer_misses_and_tells_the_way(shop_of, scor
     shop = shop_of("ABC", {"c1": "AB", "c2": "BC"})
     assert list(scores_of(shop, None, ["A"], method="associate")) == ["B"]
     assert [hit.reason for hit in shop.recommend(items=["A"], method="propagation")] == [
-        "People who chose “A” also chose this",
-        "Linked step by step from “A”, “B”",
+        "Chosen by people with tastes like yours",
+        "Linked step by step from “A”",
     ]
 
 

@@ -67,7 +67,7 @@ def _vectors(graph: Graph) -> Links:
 
 @kernel
 def _regress(vectors: Arrays, items: Indices, near: Sets, space: Weights) -> Weights:
-    """Each item's normal equations, solved by Gauss-Seidel sweeps. The ridge makes them converge."""
+    """Each item's regression, by coordinate descent."""
     (indptr, terms, values), (bounds, neighbours), dense = vectors, near, space[0]
     weights = np.zeros(len(neighbours), np.float32)
     for row, item in enumerate(items):

@@ -1,12 +1,14 @@
 """Train the ranker on the inner hold-outs, and validate it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import get_args
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from .....core.arrays import Weights
+from .....core.runtime.parallel import map_ranges
 from .....core.runtime.progress import step
 from ....base.graph import Graph
 from ....base.link_weights import Approach
@@ -36,16 +38,20 @@ def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training 
         return None
     with step("Learning what each signal is worth"):
         everything = joined(training_set)
-        rankers = {"hybrid": fit_pruned(everything, usual)}
-        worth = _worth(everything, usual, rankers["hybrid"])
+        fits = {"hybrid": partial(fit_pruned, everything, usual)}
+        if repeated := sum(len(part.sizes) for part in again) >= MIN_REQUESTS and joined(again):
+            fits["repeats"] = partial(fit_ranker, repeated, signals)
         # A part of the signals has fewer weights, and needs fewer examples.
         some = joined(training_set[:: len(training_set) // 150 + 1])
         for approach in get_args(Approach):
             if 0 < len(used := of_approach(usual, approach)) < len(usual):
-                rankers[approach] = fit_ranker(some.only(usual, used), used, approach)
-        if sum(len(part.sizes) for part in again) >= MIN_REQUESTS:
-            rankers["repeats"] = fit_ranker(joined(again), signals)
-            worth = _worth(joined(again), signals, rankers["repeats"]) | worth
+                fits[approach] = partial(fit_ranker, some.only(usual, used), used, approach)
+        tasks = list(fits.values())
+        with threadpool_limits(1):
+            fitted = map_ranges(lambda start, _: tasks[start](), len(tasks), 1)
+            rankers = dict(zip(fits, fitted, strict=True))
+        worth = _worth(repeated, signals, rankers["repeats"]) if repeated else {}
+        worth |= _worth(everything, usual, rankers["hybrid"])
         validation, usual_requests = [], []
         for situation in MAX_REQUESTS:
             held = [part for part in parts if part.for_validation and part.situation == situation]
@@ -72,7 +78,9 @@ def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -
             inner = derive_signals(fold.graph)
             for holdout in fold.holdouts:
                 names = signals if holdout.situation == REPEATS else of_approach(signals, "hybrid")
-                parts += examples_of(fold.graph, [inner.get(name) for name in names], holdout)
+                unseen = "newness" if fold.ageless and holdout.situation == "new items" else None
+                used = [None if name == unseen else inner.get(name) for name in names]
+                parts += examples_of(fold.graph, used, holdout)
     return parts
 
 
@@ -80,17 +88,17 @@ def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybri
     """Train one approach's ranker, starting from the fixed weights."""
     columns = (column[column > 0] for column in examples.candidates.values[:, ::7])
     medians = np.array([np.median(column) if len(column) else 1 for column in columns], np.float32)
-    fixed = LinearRanker.fixed(signals)
-    features, gates = expanded(examples.candidates, medians, personal(signals), approach)
-    return replace(
-        fixed, medians=medians, weights=fit_weights(features, gates, examples, fixed.weights)
-    )
+    highest = examples.candidates.values.max(axis=1, initial=0)
+    ceilings = np.where(highest > 0, highest, np.float32(np.inf))
+    fixed = replace(LinearRanker.fixed(signals), medians=medians, ceilings=ceilings)
+    features, gates = expanded(examples.candidates, fixed, personal(signals), approach)
+    return replace(fixed, weights=fit_weights(features, gates, examples, fixed.weights))
 
 
 def fit_pruned(examples: Examples, signals: Signals) -> LinearRanker:
     """The hybrid ranker, with weights of zero for the signals that this shop can spare."""
     ranker = fit_ranker(examples, signals)
-    features, gates = expanded(examples.candidates, ranker.medians, personal(signals), "hybrid")
+    features, gates = expanded(examples.candidates, ranker, personal(signals), "hybrid")
     scores = contributions(features, gates, ranker.weights)[1] - np.log(examples.sampling_rate)
     with threadpool_limits(1):
         hessian = curvature(features, gates, examples, scores)
@@ -106,7 +114,7 @@ def fit_pruned(examples: Examples, signals: Signals) -> LinearRanker:
 def parts_of(examples: Examples, signals: Signals, ranker: LinearRanker) -> Weights:
     """Candidate by signal: its part of the score."""
     counted = personal(signals) & ranker.in_use
-    features, gates = expanded(examples.candidates, ranker.medians, counted, "hybrid")
+    features, gates = expanded(examples.candidates, ranker, counted, "hybrid")
     return contributions(features, gates, ranker.weights)[0].T
 
 

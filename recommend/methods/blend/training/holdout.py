@@ -56,6 +56,8 @@ class Fold:
     graph: Graph
     """Built without anything that was hidden."""
     holdouts: list[HoldoutSet]
+    ageless: bool
+    """Whether the hidden items are judged by all their sales, so that their age would mislead."""
 
 
 def folds(graph: Graph, settings: MethodSettings) -> Iterator[Fold]:
@@ -132,10 +134,8 @@ def _fold(
         found = Links.from_pairs(shopper[rows], events.item_index[rows], 1.0, purchases.shape)
         return Links.of(purchases.csr.multiply(found.csr > 0))
 
-    answers, new_answers = (
-        standing(asked & ~of_new),
-        standing(of_new & asked if window and smallness == 1 else of_new),
-    )
+    answers = standing(asked & ~of_new)
+    new_answers = standing(of_new & asked if window and smallness == 1 else of_new)
     remembered = np.bincount(shopper[~hidden], minlength=purchases.n_rows) > 0
     known = inner.purchases.degrees[: graph.n_customers] > 0
     examples = {
@@ -152,7 +152,7 @@ def _fold(
         )
         for situation, some in examples.items()
     ]
-    return Fold(inner, holdouts)
+    return Fold(inner, holdouts, ageless=bool(window) and smallness > 1)
 
 
 def _hidden_at_random(
@@ -182,8 +182,10 @@ def _holdout(
     for query, relevant in examples:
         if len(holdout.queries) == most:
             break
-        relevant = np.setdiff1d(relevant[allowed.mask[relevant]], holdout.barred(query), True)
-        if len(relevant) and not query.blank:
+        wanted = set(relevant[allowed.mask[relevant]].tolist()) - set(
+            holdout.barred(query).tolist()
+        )
+        if wanted and not query.blank:
             holdout.queries.append(query)
-            holdout.answers.append(relevant)
+            holdout.answers.append(np.array(sorted(wanted), np.int32))
     return holdout

@@ -46,11 +46,11 @@ def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping
     whole = Links.from_arrays(
         np.append(0, np.cumsum(examples.sizes)), examples.items, scores, graph.n_items
     )
-    kept = _best_editions(graph, whole)
+    kept = _contenders(graph, whole)
     table, relevant = whole.where(kept), examples.relevant[kept]
     request, items, scores = table.rows, table.indices, table.weights
-    odds = np.exp(scores.astype(float) - scores.max())
-    chances = odds / np.bincount(request, odds)[request]
+    odds = np.exp(whole.weights.astype(float) - scores.max())
+    chances = odds[kept] / np.bincount(whole.rows, odds)[request]
     (leaders, sales_share), fame = best_sellers(graph), fame_of(graph)
     authors = graph.products.attributes.get("author")
 
@@ -92,10 +92,12 @@ def _loss(plain: _Trial, damped: _Trial) -> float:
     return float(trust * losses.mean() + (1 - trust) * expected)
 
 
-def _best_editions(graph: Graph, scores: Links) -> Mask:
-    """A list holds one edition of a work."""
-    order = np.argsort(-scores.weights, kind="stable")
-    works = scores.rows * np.int64(graph.n_items) + graph.products.work_index[scores.indices]
-    best = np.zeros(scores.n_links, bool)
-    best[order[np.unique(works[order], return_index=True)[1]]] = True
-    return best
+def _contenders(graph: Graph, scores: Links) -> Mask:
+    """The candidates that could make a list: each request's best, with one edition of a work."""
+    cells, kept = ranked_cells(scores, 3 * SCORED)[1], np.zeros(scores.n_links, bool)
+    works = (
+        scores.rows[cells] * np.int64(graph.n_items)
+        + graph.products.work_index[scores.indices[cells]]
+    )
+    kept[cells[np.unique(works, return_index=True)[1]]] = True
+    return kept

@@ -83,8 +83,8 @@ def test_a_customer_known_only_by_attributes_gets_what_their_like_buy(bookshop, 
 
 
 def test_a_filter_removes_items_without_changing_the_scores_of_others(bookshop):
-    hits = bookshop.recommend("M0042", k=12)
-    assert bookshop.recommend("M0042", allow=hits.item_ids[1::2]) == hits[1::2]
+    hits = bookshop.recommend("M0042", k=12, damping=False)
+    assert bookshop.recommend("M0042", allow=hits.item_ids[1::2], damping=False) == hits[1::2]
 
 
 @pytest.mark.parametrize("n_lines", [0, 55])
@@ -98,9 +98,9 @@ def test_with_few_orders_or_none_fixed_weights_keep_to_the_shelf(tables, n_lines
 
 
 def test_without_text_purchases_alone_lead(events_of):
-    shop = build(events=events_of({"a": "AB", "b": "AB", "c": "CD", "d": "CD", "e": "CD"}))
+    shop = build(events=events_of(dict.fromkeys("abc", "AB") | dict.fromkeys("defg", "CD")))
     hit = shop.recommend(items=["A"])[0]
-    assert (hit.item_id, hit.reason) == ("B", "People who chose “A” also chose this")
+    assert (hit.item_id, hit.reason_kind, hit.reason_items) == ("B", "together", ("A",))
 
 
 def test_a_bulk_account_links_nothing(events_of):

@@ -5,6 +5,7 @@ import pytest
 import scipy.optimize
 from scipy.special import log_softmax
 
+from tuijian.core.data.topics import shared_phrases
 from tuijian.core.sparse.allowed import Allowed
 from tuijian.core.sparse.links import Links, sets_of
 from tuijian.recommend.base.attribution import linked_sources, nearest_sources
@@ -14,7 +15,6 @@ from tuijian.recommend.methods.blend.features import CandidateFeatures, contribu
 from tuijian.recommend.methods.blend.linear_ranker import LinearRanker
 from tuijian.recommend.methods.blend.training import pruning, softmax
 from tuijian.recommend.methods.blend.training.examples import Examples
-from tuijian.recommend.methods.overlap import Overlap
 
 
 @pytest.fixture
@@ -43,8 +43,9 @@ def test_a_score_is_features_times_gated_weights(rng):
     values = (rng.random((3, 20)) * (rng.random((3, 20)) < 0.7)).astype(np.float32)
     situation, weights = rng.random((6, 20), np.float32), rng.standard_normal((4, 4, 7), np.float32)
     medians, shares, personal = np.float32([1, 2, 3]), values / 2, np.array([True, True, False])
-    found = CandidateFeatures(values, shares, situation).expand(medians, personal)
-    size = values / medians[:, None]
+    ceilings = np.float32([0.5, 1, np.inf])
+    found = CandidateFeatures(values, shares, situation).expand(medians, ceilings, personal)
+    size = np.minimum(values, ceilings[:, None]) / medians[:, None]
     features = [shares**0.5, shares**0.25, np.log1p(size) / 2, np.log1p(10 * size) / 4]
     gates = np.vstack([situation, np.sqrt(shares[:2]).mean(axis=0)])
     expected = np.einsum("fsc,gc,sfg->sc", features, gates, weights[:3])
@@ -57,7 +58,9 @@ def test_a_score_is_features_times_gated_weights(rng):
 def test_the_weights_minimise_the_regularised_softmax_loss(rng):
     features, gates = rng.random((2, 2, 200), np.float32), rng.random((2, 200), np.float32)
     relevant = (features[0, 0].reshape(40, 5).argmax(axis=1)[:, None] == np.arange(5)).ravel()
-    examples = Examples("", False, None, np.full(40, 5), None, relevant, np.ones(200, np.float32))
+    examples = Examples(
+        "", False, None, np.full(40, 5), None, relevant, np.ones(200, np.float32), None
+    )
 
     def loss(flat):
         weights = flat.reshape(2, 2, 2)
@@ -72,7 +75,7 @@ def test_the_weights_minimise_the_regularised_softmax_loss(rng):
 def test_a_retired_signal_leaves_its_weights_to_its_like(bookshop, rng):
     signals = {name: bookshop.scorer("blend").signals[name] for name in ("sales", "shared buyers")}
     old = rng.random((4, 4, 7), np.float32)
-    ranker = LinearRanker(("shared buyers", "votes", "sales"), np.float32([1, 2, 3]), old)
+    ranker = LinearRanker(("shared buyers", "votes", "sales"), *np.ones((2, 3), np.float32), old)
     assert np.array_equal(ranker.reindexed(signals).weights, [old[2], old[0] + old[1], old[3]])
 
 
@@ -99,16 +102,10 @@ def plain_topics(layer, one, other):
     return tuple(kept.values())
 
 
-def test_topics_are_the_heaviest_shared_subjects_without_a_common_author(bookshop):
+def test_shared_phrases_are_the_heaviest_shared_subjects(bookshop):
     products = bookshop.data.products
-    author = products.attributes["author"]
-    authors = [set(author.names.take(np.flatnonzero(row))) for row in author.values.csr.toarray()]
-    ones, others = np.indices((len(authors), len(authors))).reshape(2, -1)
-    overlap = Overlap(products, ones, others)
-    for pair, (one, other) in enumerate(zip(ones, others, strict=True)):
-        phrases = plain_topics(products, one, other)
-        subjects = tuple(word for word in phrases if word not in authors[one] & authors[other])
-        assert overlap.phrases(pair).words == (subjects or phrases)
+    for one, other in np.ndindex(len(products.items), len(products.items)):
+        assert shared_phrases(products, one, other, 3) == plain_topics(products, one, other)
 
 
 def test_pruning_drops_optional_signals_while_the_others_can_stand_in(rng):
@@ -125,7 +122,7 @@ def test_the_curvature_is_the_covariance_under_the_softmax(rng):
     features, gates = rng.random((2, 3, 20), np.float32), rng.random((2, 20), np.float32)
     scores, examples = (
         rng.random(20, np.float32),
-        Examples("", False, None, np.full(4, 5), *[None] * 3),
+        Examples("", False, None, np.full(4, 5), *[None] * 4),
     )
     terms = np.einsum("fsc,gc->csfg", features, gates).reshape(4, 5, -1)
     expected = np.diag([softmax.L2, softmax.GATED_L2] * 6)

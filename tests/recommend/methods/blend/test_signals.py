@@ -8,7 +8,7 @@ from tuijian.app import build
 from tuijian.core.sparse.allowed import Allowed
 from tuijian.core.sparse.links import sets_of
 from tuijian.recommend.base.query import Batch, query_of
-from tuijian.recommend.methods.blend.signals import derive_signals
+from tuijian.recommend.methods.blend.signals import derive_signals, ridge_links
 
 FIXED = {"recommend": {"min_shoppers": 1, "blend": {"learn": False}}}
 
@@ -135,6 +135,7 @@ def formulas(graph, bought, query):
         values = attribute.values.csr.toarray()
         idf = np.log1p(values.any(axis=1).sum() / np.maximum((values > 0).sum(axis=0), 1))
         yield f"same {name}", history @ (values * idf**2) @ values.T
+    yield "next volume", history @ graph.series.following.csr.toarray()
     yield "sales", bought.sum(axis=0)
     for pace, parts in ("medium", 64), ("fast", 256):
         faded = graph.purchases.weights * 0.5 ** (graph.ages * parts / graph.span)
@@ -151,7 +152,7 @@ def test_the_signals_of_a_dated_catalogue_follow_their_formulas(demo):
         assert found == pytest.approx(expected, rel=1e-3, abs=1e-6), name
     # These have tests of their own.
     others = {"shared buyers", "regression", "nearest shoppers", "next item", "segments"}
-    assert set(signals) == others | {"nearest customers"}
+    assert set(signals) == others | {"nearest customers", "ridge links"}
 
 
 def test_nearest_customers_vote_by_the_cosine_of_their_attributes(matrix, rng):
@@ -164,3 +165,44 @@ def test_nearest_customers_vote_by_the_cosine_of_their_attributes(matrix, rng):
     graph = graph_of(matrix, customers=people)
     found = scores_of(graph, "nearest customers", query_of(graph, 3))
     assert found == pytest.approx(nearness**2 @ matrix, rel=1e-4)
+
+
+def test_ridge_links_send_the_walk_along_each_unsold_items_regression(demo):
+    graph, bought, query = demo
+    vectors, walks = ridge_links._vectors(graph).csr.toarray(), walk(bought)
+    nearest = heaviest(graph.products.links.csr.toarray() * walks.any(axis=1), 50)
+    expected = np.zeros(graph.n_items)
+    for item in np.flatnonzero(graph.sales == 0):
+        near = np.flatnonzero(nearest[item])
+        gram = vectors[near] @ vectors[near].T + np.eye(len(near))
+        weights = np.linalg.solve(gram, vectors[near] @ vectors[item])
+        expected[item] = bought[query.customer] @ (walks[:, near] @ weights).clip(0)
+    assert expected.any()
+    assert scores_of(graph, "ridge links", query) == pytest.approx(
+        expected, abs=0.01 * expected.max()
+    )
+
+
+def test_own_purchases_count_trips():
+    """x makes four trips, and buys A on the first and the third. Two lines of a day are one."""
+    days = {"x": ["AB", "C", "AA", "D"], "y": ["A", "A"]}
+    lines = [
+        (who, item, f"2025-01-0{day}")
+        for who, trips in days.items()
+        for day, items in enumerate(trips, 1)
+        for item in items
+    ]
+    events = pl.DataFrame(lines, ["customer_id", "item_id", "time"], orient="row")
+    graph, usual = build(events=events, config=FIXED).model.graph, 2 / (3 + 3 + 2 + 0 + 1)
+    expected = {
+        "times bought": [2, 1, 1, 1],
+        "share of trips": [2 / 5, 1 / 5, 1 / 5, 1 / 5],
+        "latest trips": [0.7**3 + 0.7, 0.7**3, 0.7**2, 1],
+        "item's repeat rate": [
+            (n + 10 * usual) / (of + 10) for n, of in [(2, 4), (0, 3), (0, 2), (0, 0)]
+        ],
+        "own repeat rate": [(1 + 10 * usual) / (8 + 10)] * 4,
+        "days since": [1 / 3, 1 / 5, 1 / 4, 1 / 2],
+    }
+    for name, values in expected.items():
+        assert scores_of(graph, name, query_of(graph, 0)) == pytest.approx(values), name

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from ...core.arrays import Indices
 from ...core.data.layers import ProductLayer
 from ...core.data.topics import shared_descriptors
@@ -11,8 +13,11 @@ from ...core.text.keyness import substance
 from ...core.text.script import without_punctuation
 
 SHOWN = 3
+SAMPLED_LINKS = 1_000_000
 MATTERS = 0.12
 """A topic's least weight in each item, at unit length. One tag among a hundred has less."""
+COMMON, FEWEST_COMMON = 0.08, 25
+"""A phrase in this share of the items, and at least this many, is filler in this catalogue."""
 _BETWEEN_NAMES = re.compile(r"[·・•‧.\s]+")
 
 
@@ -36,9 +41,17 @@ class Topics:
         key = self.products.descriptor_keys[descriptor]
         whole = self.products.descriptor_keyness[descriptor] > 0 and substance([key])[0] == 1
         names = without_punctuation(key), key.rpartition("·")[2]
-        topic = whole and not key.isdecimal() and self._names.isdisjoint(names)
+        rare = self._holders[descriptor] < max(COMMON * len(self.products.items), FEWEST_COMMON)
+        topic = whole and rare and not key.isdecimal() and self._names.isdisjoint(names)
         self._words[descriptor] = self.products.descriptor_names[descriptor] if topic else ""
         return self._words[descriptor]
+
+    @cached_property
+    def _holders(self) -> np.ndarray:
+        """How many items have each phrase. Those of a large catalogue are counted in a sample."""
+        descriptors = self.products.descriptors
+        step = descriptors.n_links // SAMPLED_LINKS + 1
+        return step * np.bincount(descriptors.indices[::step], minlength=descriptors.n_columns)
 
     @cached_property
     def _names(self) -> set[str]:

@@ -15,6 +15,8 @@ from ..base.scorer import Evidence, Scores, reason_first
 from .item_similarity import attribute_index, attribute_weights
 from .overlap import Overlap
 
+TOGETHER = 8.0
+"""What shared buyers weigh, as chosen by `python -m benchmarks.similar --validate`."""
 SHRINKAGE = 5.0
 """Added to each item's sales, so that one or two shared buyers prove little."""
 DEPTH = 60
@@ -25,7 +27,7 @@ BUYERS_READ = 1000
 
 @dataclass(frozen=True, eq=False)
 class Similar:
-    """score(k) = alike(j, k) + 2 · together(j, k)
+    """score(k) = alike(j, k) + 8 · together(j, k)
 
     together(j, k) = Σ_s share(s) · favour(s, j) · favour(s, k) / √((sales_j + 5) · (sales_k + 5))
     A shopper's share falls with the length of their history: 2 / log2(2 + length).
@@ -45,7 +47,7 @@ class Similar:
         tables = [together, content, *(self._sharing(name, sources) for name in attributes)]
         depth = min(DEPTH + batch.length, graph.n_items)
         candidates, terms = retrieve(tables, batch.allowed, batch.barred, [depth] * len(tables))
-        factors = [2 * weights.purchases, weights.content, *attributes.values()]
+        factors = [TOGETHER * weights.purchases, weights.content, *attributes.values()]
         terms *= np.array(factors, np.float32)[:, None]
         scores = Links(*candidates, reduce(np.add, terms), graph.n_items)
 

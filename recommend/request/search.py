@@ -17,8 +17,8 @@ LONGEST_QUERY = 200
 LONGEST_PHRASE = 12
 """In Chinese characters or Latin words."""
 ATTRIBUTES = ("author", "series", "category", "publisher")
-LEAST_COVERED = 0.4
-"""The share of the query's characters that a partial match must hold."""
+LEAST_OF_WORDS, LEAST_OF_ONE = 0.4, 0.6
+"""The share of the characters that a partial match must hold: of several words, and of one."""
 ID, TITLE, NAME, IN_TITLE, IN_NAMES, MAIN_PHRASE = 7, 6, 5, 4, 3, 2
 
 _LATIN = r"0-9a-z\u00c0-\u052f"
@@ -47,7 +47,9 @@ class Search:
             strengths = self._strengths(words)
         if (item := self.graph.items.index(query)) >= 0:
             strengths[item] = ID
-        items = np.flatnonzero(strengths >= LEAST_COVERED).astype(np.int32)
+        items = np.flatnonzero(
+            strengths >= (LEAST_OF_WORDS if len(words) > 1 else LEAST_OF_ONE)
+        ).astype(np.int32)
         items = items[np.lexsort((-self.graph.sales[items], -strengths[items]))[:limit]]
         return items, strengths[items]
 

@@ -30,16 +30,16 @@ _FAMILIES = {
     "interest": 4,
     "history": 4,
 }
-_IMPERSONAL, _OWN, _BROAD, _N_FAMILIES = 0, 4, 5, 6
-"""A broad attribute, such as a category or a price, says less than any other personal cause."""
+_IMPERSONAL, _CUSTOMERS, _OWN, _BROAD, _N_FAMILIES = 0, 3, 4, 5, 6
+"""A broad attribute is one such as a category or a price."""
 
 
 class Explainer:
-    """A reason comes from the family of personal signals that gave the most.
+    """A reason comes from content or from purchases, whichever gave more.
 
-    Signals within a family overlap and may offset each other, so they are judged together. Sales
-    and newness are named where no personal signal is convincing. If a cause can prove only a vague
-    reason, the next is tried.
+    Signals within a family overlap and may offset each other, so they are judged together. Broader
+    causes are named where neither is convincing. If a cause can prove only a vague reason, the next
+    is tried.
     """
 
     def __init__(self, signals: Mapping[str, Signal]) -> None:
@@ -138,14 +138,14 @@ def _choices(
             counted += max(parts[signal, pair], 0)
         for signal, family in enumerate(families):
             part, share = parts[signal, pair], shares[signal, pair]
-            # Best first: the shopper's own item or its sequel, a personal family that convinces, a
-            # broad attribute or sales that do, any personal family, any sales, and last a cause
-            # that gave next to nothing.
+            # Best first: the shopper's own item or its sequel; content or purchases that convince;
+            # like customers or a broad attribute that do; sales that do; any personal family; any
+            # sales; and last a cause that gave next to nothing.
             if family == _OWN:
                 standing = 1e4
             elif min(part, given[causes[signal]]) < SMALLEST_PART * counted:
                 standing = -1.0
-            elif family == _BROAD:
+            elif family in (_CUSTOMERS, _BROAD):
                 standing = 2.5 if convincing[family] else 1.0
             elif family == _IMPERSONAL:
                 standing = 2.0 if convincing[family] else 0.5

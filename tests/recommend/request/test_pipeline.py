@@ -71,7 +71,7 @@ def test_bought_together_follows_its_formula_and_a_sample_stands_for_many_buyers
     for step, read in (1, len(buyers)), (2, len(buyers) - 1):
         monkeypatch.setattr(similar_items, "BUYERS_READ", read)
         voters = buyers[::step]
-        scores = 2 * step * damping[0] * damping * (shares[voters] @ bought[voters])
+        scores = 8 * step * damping[0] * damping * (shares[voters] @ bought[voters])
         scores *= bought[voters].sum(axis=0) >= 2
         found = [hit.score for hit in shop.similar("0000", kind="together")]
         assert found == pytest.approx(sorted(scores[1:], reverse=True)[:10], rel=1e-4)

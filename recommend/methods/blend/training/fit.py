@@ -52,7 +52,7 @@ def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training 
             rankers = dict(zip(fits, fitted, strict=True))
         worth = _worth(repeated, signals, rankers["repeats"]) if repeated else {}
         worth |= _worth(everything, usual, rankers["hybrid"])
-        validation, usual_requests = [], []
+        validation, damping = [], None
         for situation in MAX_REQUESTS:
             held = [part for part in parts if part.for_validation and part.situation == situation]
             name, used = ("repeats", signals) if situation == REPEATS else ("hybrid", usual)
@@ -60,11 +60,8 @@ def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training 
                 examples = joined(held)
                 scores = parts_of(examples, used, rankers[name]).sum(axis=1)
                 validation.append(_validated(examples, used, scores))
-                usual_requests += [(examples, scores)] * (situation in ("members", "visitors"))
-        damping = None
-        if usual_requests:
-            held, scored = zip(*usual_requests, strict=True)
-            damping = chosen_damping(graph, joined(held), np.concatenate(scored))
+                if situation in ("members", "visitors"):
+                    damping = damping or chosen_damping(graph, examples, scores)
     return Training(
         rankers, TrainingReport(len(everything.sizes), worth, tuple(validation)), damping
     )

@@ -16,12 +16,14 @@ from .examples import Examples
 MIN_REQUESTS = 100
 LENGTH, SCORED = 10, 20
 """Variety is judged on lists of the first length, and accuracy on those of the second."""
-HEADS = (0.0, 0.2, 0.4, 0.5, 0.6, 0.8)
+HEADS = (0.0, 0.2, 0.4, 0.6, 0.8)
 AUTHORS = (0.0, 0.1, 0.2, 0.3)
-MOST_COST = 0.015
+MOST_COST = 0.025
+PRICE = 8
+"""1% of NDCG is given up only to come 8 points nearer to the limits."""
 EXPECTED_SHARE, EXPECTED_ERROR = 0.5, 0.01
 """The true loss is about this share of the expected one, give or take this much."""
-FAIR_SHARE = 0.1
+FAIR_SHARE = 0.12
 """The 20 best sellers may take this share of places, or twice their share of sales."""
 CROWDED = 0.15
 """The share of lists of which one author may take half."""
@@ -29,14 +31,14 @@ CROWDED = 0.15
 
 class _Trial(NamedTuple):
     excess: float
-    """How far the lists are past the limits."""
+    """How far the lists are past the two limits, in all."""
     ndcgs: np.ndarray
     expected: float
     """The DCG that the ranker's probabilities expect."""
 
 
 def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping | None:
-    """The cheapest damping that brings the lists nearest to both limits, or None for few requests.
+    """The best trade of accuracy for variety, or None if the requests are too few to tell.
 
     A few hundred answers seldom show a loss of 1%. So the loss in NDCG that they show is averaged,
     by inverse variance, with the loss that the ranker's own probabilities expect.
@@ -62,24 +64,24 @@ def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping
         hits[request[cells], places] = relevant[cells]
         shown = cells[places < LENGTH]
         share = np.isin(items[shown], leaders).mean()
-        excess = max(share / max(FAIR_SHARE, 2 * sales_share) - 1, 0)
+        past_fair, crowded = share - max(FAIR_SHARE, 2 * sales_share), 0.0
         if authors:
             lists = Links.from_pairs(request[shown], items[shown], 1, table.shape)
             counts = lists @ authors.values.with_weights(1)
             crowded = len(np.unique(counts.rows[counts.weights >= LENGTH / 2])) / n_requests
-            excess += max(crowded / CROWDED - 1, 0)
+        excess = max(crowded - CROWDED, 0) + max(past_fair, 0)
         return _Trial(
             excess, ndcg(hits, examples.n_answers), chances[cells] @ (1 / np.log2(places + 2))
         )
 
     plain = trial(Damping(0.0, 0.0))
-    choices = [(plain.excess, 0.0, 0.0, 0.0)]
+    choices = [(plain.excess, 0.0, 0.0)]
     heads, steps = HEADS if Damping.fixed(graph).head else [0.0], AUTHORS if authors else [0.0]
     for head, step in product(heads, steps) if plain.excess else ():
         damped = trial(Damping(head, step))
-        if _loss(plain, damped) <= MOST_COST:
-            choices.append((damped.excess, plain.expected - damped.expected, head, step))
-    return Damping(*min(choices)[2:])
+        if (loss := max(_loss(plain, damped), 0)) <= MOST_COST:
+            choices.append((damped.excess + PRICE * loss, head, step))
+    return Damping(*min(choices)[1:])
 
 
 def _loss(plain: _Trial, damped: _Trial) -> float:

@@ -32,7 +32,7 @@ HIDDEN_LINKS, HIDDEN_SHOPPERS, HIDDEN_ITEMS = 0.2, 0.1, 0.03
 MOST_HIDDEN_ITEMS, SMALL_SHOP = 0.15, 10_000
 """A shop with fewer links than this hides more items, to have as many cases of new titles."""
 MAX_FOLDS = 5
-LINKS_FOR_ALL_FOLDS = 400_000
+LINKS_FOR_ALL_FOLDS = 800_000
 
 TimeWindow = tuple[int, int] | None
 """The start and the end of the time that is hidden, or None to hide at random."""

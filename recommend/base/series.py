@@ -56,13 +56,15 @@ class Series:
             items_at: dict[Span, list[int]] = defaultdict(list)
             for item, volume in members.items():
                 items_at[_span(sequence, volume)].append(item)
+            sets = [span for span in items_at if span.end - span.start >= PARTS]
             for span, items in items_at.items():
                 spans += [(item, *span) for item in items]
                 for other in _after(span, items_at):
                     following += product(items, items_at[other])
-                for other in items_at:
-                    if other != span and other.start <= span.end and span.start <= other.end:
-                        overlapping += product(items, items_at[other])
+                for whole in [*sets, _whole_volume(span)]:
+                    if whole != span and whole.start <= span.end and span.start <= whole.end:
+                        pairs = [*product(items, items_at.get(whole, ()))]
+                        overlapping += [*pairs, *(pair[::-1] for pair in pairs)]
         shape = len(products.items), len(products.items)
         tables = (np.reshape(pairs, (-1, 2)) for pairs in (following, overlapping))
         links = (Links.from_pairs(table[:, 0], table[:, 1], 1.0, shape) for table in tables)
@@ -79,6 +81,11 @@ class Series:
 def _span(sequence: int, volume: Volume) -> Span:
     start = PARTS * volume.first + volume.part
     return Span(sequence, start, start if volume.part else PARTS * volume.last + PARTS - 1)
+
+
+def _whole_volume(span: Span) -> Span:
+    start = span.start - span.start % PARTS
+    return Span(span.sequence, start, start + PARTS - 1)
 
 
 def _after(span: Span, spans: Mapping[Span, object]) -> list[Span]:
@@ -143,8 +150,9 @@ def _by_publication(
     products: ProductLayer, by_stem: Mapping[str, Members], taken: set[int]
 ) -> Iterator[Members]:
     series, published = products.attributes.get("series"), products.items.published
-    for value in np.flatnonzero(series.values.T.degrees > 1).tolist() if series else ():
-        assert series
+    if series is None:
+        return
+    for value in np.flatnonzero(series.values.T.degrees > 1).tolist():
         stem, items = series.keys[value], series.values.T.row(value)[0].tolist()
         boxes = by_stem.get(stem.removesuffix("系列"), {})
         boxes = {item: volume for item, volume in boxes.items() if volume.first < volume.last}

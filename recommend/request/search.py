@@ -43,7 +43,7 @@ class Search:
         if not isinstance(query, str) or len(query) > LONGEST_QUERY:
             raise RequestError(f"A search is text of at most {LONGEST_QUERY} characters.")
         strengths = np.zeros(self.graph.n_items, np.float32)
-        if words := self._plain(query).split():
+        if words := self._plain(query)[:LONGEST_QUERY].split():
             strengths = self._strengths(words)
         if (item := self.graph.items.index(query)) >= 0:
             strengths[item] = ID

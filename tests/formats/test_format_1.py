@@ -66,7 +66,8 @@ def test_a_model_gives_the_lists_that_it_gave(saved, expected):
             assert found[0] == "B013" and len(set(found) & set(items)) >= 3
         else:
             assert found == items, method
-    assert shop.similar("B001", 5).item_ids == expected["similar"]
+    as_weighed = {"purchases": 0.25}  # Shared buyers counted a quarter as much.
+    assert shop.similar("B001", 5, weights=as_weighed).item_ids == expected["similar"]
     assert shop.data.n_events == expected["events"]
     assert_policies_hold(Recommender.open(saved / "model"))
 

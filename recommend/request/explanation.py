@@ -46,18 +46,11 @@ def _proved(graph: Graph, batch: Batch, row: int, item: int, cause: Evidence) ->
 
 def _with_search(query: Query, entry: Entry) -> list[Evidence]:
     """The shopper did not choose what a search matched, so no reason names it."""
-    causes = [
-        Evidence("near_search", cause.score, signal=cause.signal or cause.kind)
-        if np.isin(cause.via, query.matched).any()
-        or (
-            query.search
-            and query.search.shopper.blank
-            and cause.kind in VAGUE
-            and not entry.fallback
-        )
-        else cause
-        for cause in entry.evidence
-    ]
+    only_searched = query.search and query.search.shopper.blank and not entry.fallback
+    causes = list(entry.evidence)
+    for place, cause in enumerate(causes):
+        if np.isin(cause.via, query.matched).any() or (only_searched and cause.kind in VAGUE):
+            causes[place] = Evidence("near_search", cause.score, signal=cause.signal or cause.kind)
     if causes and entry.item in query.matched and causes[0].kind != "search":
         causes[0] = Evidence("search", causes[0].score, signal=causes[0].signal)
     return causes

@@ -61,7 +61,8 @@ class Search:
             titled = titles.holding(word)
             named = titled | names.holding(word)
             in_title, in_names = in_title & titled, in_names & named
-            covered[start : start + len(word)] |= named
+            in_phrase = len(word) > 1 and self._phrases.holding(word)
+            covered[start : start + len(word)] |= named | in_phrase
         strengths = covered.mean(axis=0, dtype=np.float32)
         strengths[main_phrase], strengths[in_names], strengths[in_title] = (
             MAIN_PHRASE,
@@ -94,6 +95,12 @@ class Search:
         every_item = np.arange(self.graph.n_items, dtype=np.int32)
         titles = map(self._plain, self.graph.items.column("title"))
         return _Lines.of(titles, Links.picking(every_item, len(every_item)))
+
+    @cached_property
+    def _phrases(self) -> "_Lines":
+        """For a word that is part of a key phrase, as 密室 is of 密室殺人."""
+        products = self.graph.products
+        return _Lines.of(products.descriptor_keys, products.descriptors.T)
 
     @cached_property
     def _names(self) -> "_Lines":

@@ -39,7 +39,7 @@ class Damping:
 
     def penalties(self, graph: Graph, fame: Weights, scores: Links) -> Weights:
         """What to take from each of these scores."""
-        penalties = fame.take(scores.indices) * np.float32(self.head)
+        penalties: Weights = np.multiply(fame.take(scores.indices), self.head, dtype=np.float32)
         if self.authors and (column := graph.products.attributes.get("author")):
             authors, works = column.values, graph.products.work_index
             damped = Links(*scores.arrays[:2], scores.weights - penalties, scores.n_columns)

@@ -37,6 +37,7 @@ _FIXED_BY_NAME = {
     "same series": 1.5,
     "same category": 0.7,
     "next volume": 3.0,
+    "ridge links": 0.3,
     "times bought": 3.0,
 }
 UNSOLD = "no sales yet"

@@ -44,7 +44,8 @@ class RidgeLinks(ItemLinks):
         )
         near = content.take(unsold)
         near = top_k(near.where(inputs.walks.degrees[near.indices] > 0), NEAREST)
-        if not near.n_links:
+        # With no unsold item yet, the signal's weights are still learned, for those of an update.
+        if not (content.n_links and inputs.walks.n_links):
             return {}
         vectors = _vectors(graph)
         space = workspace(vectors.n_columns)

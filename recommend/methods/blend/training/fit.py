@@ -13,6 +13,7 @@ from .....core.runtime.progress import step
 from ....base.graph import Graph
 from ....base.link_weights import Approach
 from ....base.method_settings import MethodSettings
+from ..damping import Damping
 from ..features import contributions
 from ..linear_ranker import LinearRanker, expanded, of_approach, personal
 from ..signals import Signals, derive_signals
@@ -39,7 +40,8 @@ def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training 
     with step("Learning what each signal is worth"):
         everything = joined(training_set)
         fits = {"hybrid": partial(fit_pruned, everything, usual)}
-        if repeated := sum(len(part.sizes) for part in again) >= MIN_REQUESTS and joined(again):
+        repeated = joined(again) if sum(len(part.sizes) for part in again) >= MIN_REQUESTS else None
+        if repeated:
             fits["repeats"] = partial(fit_ranker, repeated, signals)
         # A part of the signals has fewer weights, and needs fewer examples.
         some = joined(training_set[:: len(training_set) // 150 + 1])
@@ -52,19 +54,8 @@ def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training 
             rankers = dict(zip(fits, fitted, strict=True))
         worth = _worth(repeated, signals, rankers["repeats"]) if repeated else {}
         worth |= _worth(everything, usual, rankers["hybrid"])
-        validation, damping = [], None
-        for situation in MAX_REQUESTS:
-            held = [part for part in parts if part.for_validation and part.situation == situation]
-            name, used = ("repeats", signals) if situation == REPEATS else ("hybrid", usual)
-            if held and name in rankers:
-                examples = joined(held)
-                scores = parts_of(examples, used, rankers[name]).sum(axis=1)
-                validation.append(_validated(examples, used, scores))
-                if situation in ("members", "visitors"):
-                    damping = damping or chosen_damping(graph, examples, scores)
-    return Training(
-        rankers, TrainingReport(len(everything.sizes), worth, tuple(validation)), damping
-    )
+        validation, damping = _validation(graph, parts, signals, rankers)
+    return Training(rankers, TrainingReport(len(everything.sizes), worth, validation), damping)
 
 
 def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -> list[Examples]:
@@ -125,6 +116,23 @@ def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[s
 
     lead = mean(examples.relevant.astype(np.float32)) - mean(1 / examples.sampling_rate)
     return {name: round(float(value), 3) for name, value in zip(signals, lead, strict=False)}
+
+
+def _validation(
+    graph: Graph, parts: Sequence[Examples], signals: Signals, rankers: Mapping[str, LinearRanker]
+) -> tuple[tuple[ValidationScore, ...], Damping | None]:
+    """The scores on the requests that were kept out of the fit, and the damping that they allow."""
+    validation, damping = [], None
+    for situation in MAX_REQUESTS:
+        held = [part for part in parts if part.for_validation and part.situation == situation]
+        mixture = "repeats" if situation == REPEATS else "hybrid"
+        if held and mixture in rankers:
+            examples, used = joined(held), of_approach(signals, mixture)
+            scores = parts_of(examples, used, rankers[mixture]).sum(axis=1)
+            validation.append(_validated(examples, used, scores))
+            if situation in ("members", "visitors"):
+                damping = damping or chosen_damping(graph, examples, scores)
+    return tuple(validation), damping
 
 
 def _validated(examples: Examples, signals: Signals, scores: Weights) -> ValidationScore:

@@ -1,5 +1,6 @@
 """Train the ranker on the inner hold-outs, and validate it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import get_args

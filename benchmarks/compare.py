@@ -87,7 +87,7 @@ def build(sides: Sides) -> None:
         return {"build, s": seconds, "model, MB": size / 1e6}
 
     for shop in "douban-books", "gowalla":
-        in_turns(sides, f"{shop}: {{}}", 1, lambda side, shop=shop: measure(side, shop))
+        in_turns(sides, f"{shop}: {{}}", 3, lambda side, shop=shop: measure(side, shop))
 
 
 def request(sides: Sides) -> None:
@@ -117,7 +117,7 @@ def batch(sides: Sides) -> None:
     report("gowalla: the same beside ALS, s", ours, als_batch_seconds(als_of(graph).result, graph))
 
 
-def service(sides: Sides, seconds: int = 20) -> None:
+def service(sides: Sides, seconds: int = 30) -> None:
     ours, theirs = (side.model("douban-books") for side in sides)
     with load.service(sides[1].python, theirs) as port:
         other = load.at_rest(port, load.paths_for(Recommender.open(ours)), seconds)

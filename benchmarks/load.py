@@ -1,6 +1,6 @@
 """The service under `wrk` on loopback, at rest and while versions are swapped.
 
-python -m benchmarks.load [--model FOLDER] [--workers N] [--seconds 20]
+python -m benchmarks.load [--model FOLDER] [--workers N] [--seconds 30]
 
 The requests are equal shares of customers, visits of up to five items, and `similar`, each for ten
 items with reasons. Items are drawn by their sales. `wrk` shares the cores with the service.
@@ -148,7 +148,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, help="by default, douban-books is built")
     parser.add_argument("--workers")
-    parser.add_argument("--seconds", type=int, default=20, help="for each row")
+    parser.add_argument("--seconds", type=int, default=30, help="for each row")
     given = parser.parse_args()
     options = ("--workers", given.workers) if given.workers else ()
     with TemporaryDirectory() as scratch:

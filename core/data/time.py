@@ -61,7 +61,8 @@ class Clock:
 
     @classmethod
     def of(cls, times: Times) -> Self:
-        moments = np.unique(times[times != NO_TIME])
+        moments = np.sort(times[times != NO_TIME])  # `np.unique` hashes, which is far slower.
+        moments = np.append(moments[:1], moments[1:][moments[1:] > moments[:-1]])
         gaps = np.diff(moments)
         if len(gaps) < MIN_GAPS:
             return cls(moments[:0], moments[:0], np.inf)

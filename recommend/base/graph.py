@@ -1,6 +1,7 @@
 """The two-layer graph: products, customers, and the weighted links from one to the other."""
 
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -75,7 +76,9 @@ class Graph:
 
     def completed(self) -> "Graph":
         """The same graph, with its findings."""
-        return replace(self, findings=Findings(self.series, self.claims, self.habits))
+        findings, done = Findings(self.series, self.claims, self.habits), copy(self)
+        object.__setattr__(done, "findings", findings)  # `replace` would drop all that is cached.
+        return done
 
     @cached_property
     def series(self) -> Series:

@@ -18,6 +18,7 @@ from ...core.errors import InputError
 from ...core.storage.artifact import Folder
 from .application import create_app
 from .auth import check_token
+from .balance import Rebalance
 from .metrics import SHARED_FOLDER_VARIABLE
 from .model_watcher import ModelWatcher
 from .settings import ServiceSettings
@@ -78,6 +79,8 @@ def serve(
 
 def _worker_app(folder: Folder, settings: ServiceSettings, **given: Any) -> FastAPI:
     app = create_app(folder, settings, **given)
+    if settings.workers > 1:
+        app.add_middleware(Rebalance)
     # Else a full collection walks every object of the loaded libraries, while requests wait.
     gc.collect()
     gc.freeze()

@@ -23,7 +23,7 @@ LOWEST_FLOOR = 10.0
 """With no more sales than this, an item has no fame."""
 FREE_WORKS = 2
 EVERYONES = 0.25
-"""Where the 20 best sellers have this share of sales, everyone does read them."""
+"""Everyone does read the 20 best sellers if they have this share of sales, or each of shoppers."""
 
 
 @stored("head", "authors")
@@ -35,7 +35,9 @@ class Damping:
     @staticmethod
     def fixed(graph: Graph) -> "Damping":
         """For a shop whose hold-out is too small to tell what damping costs."""
-        return Damping(0.4 if best_sellers(graph)[1] < EVERYONES else 0.0, 0.2)
+        items, share = best_sellers(graph)
+        reach = graph.sales[items].sum() / N_BEST_SELLERS / max(graph.purchases.n_rows, 1)
+        return Damping(0.4 if max(share, reach) < EVERYONES else 0.0, 0.2)
 
     def penalties(self, graph: Graph, fame: Weights, scores: Links) -> Weights:
         """What to take from each of these scores."""

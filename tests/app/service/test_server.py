@@ -11,8 +11,11 @@ from contextlib import contextmanager
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from starlette.testclient import TestClient
 
 from tuijian.app.cli import main
+from tuijian.app.service import create_app
+from tuijian.app.service.balance import CLOSE_EVERY, Rebalance
 
 
 @pytest.fixture
@@ -106,3 +109,10 @@ def test_a_port_in_use_is_a_clear_error(model, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(SystemExit, match="1"):
         main(["serve", str(model), "--port", str(taken.getsockname()[1])])
     assert "Choose another --port" in capsys.readouterr().err
+
+
+def test_among_workers_a_client_is_now_and_then_asked_to_reconnect(model):
+    client = TestClient(Rebalance(create_app(model)), "http://127.0.0.1", client=("127.0.0.1", 1))
+    answers = [client.get("/healthz") for _ in range(2 * CLOSE_EVERY)]
+    assert {answer.status_code for answer in answers} == {200}
+    assert sum(answer.headers.get("connection") == "close" for answer in answers) == 2

@@ -30,7 +30,7 @@ lint: .venv/.test .venv/.lint
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
-	$(BIN)/python -m benchmarks.similarity cost
+	$(BIN)/python -m benchmarks.similarity cost --scale 0.1
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.phrases_speed
 	$(BIN)/python -m benchmarks.rules

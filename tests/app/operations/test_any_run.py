@@ -137,6 +137,9 @@ def run(seed, folder, steps):
     def read(version, files):
         for rows in files:
             theirs = their_orders | {row.order for row in rows if row.customer in forgotten}
+            # A file may show that a guest's stored order was an erased customer's.
+            for key in [key for key in version.lines if key[0] in theirs - {None}]:
+                del version.lines[key]
             version.read(
                 [r for r in rows if r.customer not in forgotten and r.order not in theirs - {None}]
             )
@@ -188,6 +191,6 @@ def run(seed, folder, steps):
         assert held_by(folder) == (versions[-1].events(), versions[-1].available()), step
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, 2, 14])
 def test_a_model_holds_what_the_rules_say(seed, tmp_path):
     run(seed, tmp_path, steps=14)

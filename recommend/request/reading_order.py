@@ -28,11 +28,12 @@ class ReadingOrder:
 
     def next_volumes(self) -> list[Entry]:
         """The best-selling edition of each volume that follows one of the latest items."""
+        if not self._latest:
+            return []
         graph, query, found = self._graph, self._query, []
-        times = query.times.tolist() if self._latest else []
+        all_steps = query.steps
         for source in self._latest.values():
-            time = times[query.items.searchsorted(source)]
-            steps = sum(map(time.__lt__, times)) + (times.count(time) - 1) / 2
+            steps = all_steps.item(query.items.searchsorted(source))
             following = graph.series.following.row(source)[0].tolist() if steps < LATEST else ()
             if offered := [item for item in following if self._offered(item)]:
                 found.append((steps, max(offered, key=graph.sales.item), source))

@@ -48,14 +48,7 @@ class Damping:
             order = ranked_cells(damped, scores.n_links, graph.items.available)
             space = workspace(max(authors.shape))
             _add_repeats(
-                order,
-                scores.indices,
-                authors.arrays[:2],
-                works,
-                self.authors,
-                FREE_WORKS,
-                penalties,
-                space,
+                order, scores.indices, authors.arrays[:2], works, self.authors, penalties, space
             )
         return penalties
 
@@ -82,7 +75,6 @@ def _add_repeats(
     authors: Sets,
     works: Indices,
     step: float,
-    free: int,
     penalties: Weights,
     space: Weights,
 ) -> None:
@@ -99,7 +91,7 @@ def _add_repeats(
                     counts[names[link]] += 1
                     place = max(place, counts[names[link]])
                 place_of_work[work] = place
-            penalties[cell] += step * max(place_of_work[work] - free, 0)
+            penalties[cell] += step * max(place_of_work[work] - FREE_WORKS, 0)
         for cell in cells:
             item = items[cell]
             place_of_work[works[item]] = 0

@@ -70,10 +70,11 @@ class OwnPurchases(_OwnItems):
         counts = np.bincount(trips.links, minlength=purchases.n_links)
         chances = np.zeros(purchases.n_links)
         np.maximum.at(chances, trips.links, trips.later)
+        again = np.maximum(counts - 1, 0)
+        usual = again.sum() / chances.sum()
 
         def rate(groups: Indices) -> np.ndarray:
             """The share of the trips after a first purchase on which the item was bought again."""
-            again, usual = np.maximum(counts - 1, 0), (counts - 1).clip(0).sum() / chances.sum()
             smoothed = np.bincount(groups, again) + PRIOR_TRIPS * usual
             return (smoothed / (np.bincount(groups, chances) + PRIOR_TRIPS))[groups]
 

@@ -38,15 +38,15 @@ class RidgeLinks(ItemLinks):
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         graph, content = inputs.graph, inputs.graph.products.links
+        # With no unsold item yet, the signal's weights are still learned, for those of an update.
+        if not (content.n_links and inputs.walks.n_links):
+            return {}
         unsold = np.flatnonzero((graph.sales == 0) & (content.degrees > 0) & graph.items.available)
         unsold = np.sort(
             unsold[best_first(graph.items.published[unsold].astype(float), MOST_ITEMS)]
         )
         near = content.take(unsold)
         near = top_k(near.where(inputs.walks.degrees[near.indices] > 0), NEAREST)
-        # With no unsold item yet, the signal's weights are still learned, for those of an update.
-        if not (content.n_links and inputs.walks.n_links):
-            return {}
         vectors = _vectors(graph)
         space = workspace(vectors.n_columns)
         weights = _regress(vectors.arrays, unsold.astype(np.int32), near.arrays[:2], space)

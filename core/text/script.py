@@ -21,6 +21,7 @@ HAN, UNSPACED = (
 )
 """The same ranges, to stand between the brackets of a regular expression."""
 
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _PUNCTUATION = re.compile(r"[^\w+#]+|_")
 
 
@@ -37,6 +38,15 @@ def simplified(text: str) -> str:
 def without_punctuation(text: str) -> str:
     """Only the letters and digits, and the marks that tell C++ from C#."""
     return _PUNCTUATION.sub("", text)
+
+
+def name_ending(name: str) -> str:
+    """A name in Chinese is known by its last three characters.
+
+    That is the whole of a Chinese name, and enough of a foreign one, whose given names come and go
+    from one edition to the next: 马尔克斯 is 加西亚·马尔克斯.
+    """
+    return name[-3:] if _UNSPACED.match(name[-1:]) else name
 
 
 @cache

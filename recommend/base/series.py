@@ -14,7 +14,7 @@ from ...core.arrays import NO_TIME, Indices, require
 from ...core.data.layers import ProductLayer
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
-from ...core.text.script import without_punctuation
+from ...core.text.script import name_ending, without_punctuation
 from ...core.text.volumes import EVERY, Volume, volume_of
 
 PARTS = 4
@@ -142,7 +142,8 @@ def _credits(products: ProductLayer, item: int) -> set[str]:
     """Its authors, by the end of their names, which editions spell most alike. Or its series."""
     for name in "author", "series":
         if (column := products.attributes.get(name)) and len(values := column.values.row(item)[0]):
-            return {column.keys[value][-2 if name == "author" else 0 :] for value in values}
+            keys = {column.keys[value] for value in values}
+            return set(map(name_ending, keys)) if name == "author" else keys
     return set()
 
 

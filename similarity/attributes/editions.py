@@ -13,7 +13,7 @@ from ...core.data.dataset import Catalogue
 from ...core.data.folding import Folding
 from ...core.data.layers import Attribute, ProductLayer
 from ...core.sparse.links import Links
-from ...core.text.script import UNSPACED
+from ...core.text.script import name_ending
 from ...core.text.volumes import volume_of
 from .names import bare
 
@@ -25,7 +25,6 @@ _EDITION = (
     r"|(?:\d+\w\w|revised|new) edition|paperback|hardcover"
 )
 _EDITION_MARK = re.compile(rf"[(\[【〔]\s*(?:{_EDITION})\s*[)\]】〕]|[ :](?:{_EDITION})$")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[^\w+#]+(?=\d)")
 
 
@@ -85,25 +84,16 @@ def _surnames(items: Catalogue, authors: Attribute, folding: Folding) -> Links:
     """Item to its authors. A record without one may still name an author among its keywords."""
     numbers: dict[str, int] = {}
     endings = np.array(
-        [numbers.setdefault(_ending(key), len(numbers)) for key in authors.keys], int
+        [numbers.setdefault(name_ending(key), len(numbers)) for key in authors.keys], int
     )
     rows, columns = authors.values.rows.tolist(), endings[authors.values.indices].tolist()
     keywords = items.column("keywords")
     for row in np.flatnonzero((authors.values.degrees == 0) & keywords.filled).tolist():
         for word in folding.fold(keywords[row]).split("|"):
-            if (number := numbers.get(_ending(word))) is not None:
+            if (number := numbers.get(name_ending(word))) is not None:
                 rows.append(row)
                 columns.append(number)
     return Links.from_pairs(rows, columns, 1.0, (len(items), len(numbers)))
-
-
-def _ending(name: str) -> str:
-    """A name in Chinese is known by its last three characters.
-
-    That is the whole of a Chinese name, and enough of a foreign one, whose given names come and go
-    from one edition to the next: 马尔克斯 is 加西亚·马尔克斯.
-    """
-    return name[-3:] if _UNSPACED.match(name[-1:]) else name
 
 
 def _numbered(keys: Iterable[str]) -> NDArray[np.int64]:

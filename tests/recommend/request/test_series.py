@@ -115,3 +115,9 @@ def test_numbered_titles_by_other_hands_are_no_sequence():
     titles = {"A": "Windows 10", "B": "Windows 11"}
     for items in catalogue(titles, author=["林默", "陳風"]), catalogue(titles).drop("author"):
         assert not build(items).model.graph.series.span_of
+
+
+@pytest.mark.parametrize("authors", [["Ann Jackson", "Bo Wilson"], ["王小明", "李小明"]])
+def test_names_that_only_end_alike_are_other_authors(authors):
+    items = catalogue({"A": "Windows 10", "B": "Windows 11"}, author=authors)
+    assert not build(items).model.graph.series.span_of

@@ -60,9 +60,9 @@ class Judge:
             pair = hit.item_id, *hit.reason_items
             return all(set(hit.reason_words) <= self.values(item, kind) for item in pair)
         if kind == "phrases":
-            authors, folding = self.products.attributes.get("author"), self.products.folding
+            authors, normaliser = self.products.attributes.get("author"), self.products.normaliser
             people = (
-                [authors.keys.position(bare(w, folding)) for w in hit.reason_words]
+                [authors.keys.position(bare(w, normaliser)) for w in hit.reason_words]
                 if authors
                 else []
             )
@@ -105,7 +105,7 @@ def main() -> None:
         sep=", ",
     )
 
-    titles, folding = shop.data.items.column("title"), shop.data.products.folding
+    titles, normaliser = shop.data.items.column("title"), shop.data.products.normaliser
     titles = [
         title
         for title, offered in zip(titles, shop.data.items.available, strict=True)
@@ -113,7 +113,7 @@ def main() -> None:
     ]
     searched = chance.sample(titles, min(N_SEARCHES, len(titles)))
     firsts = [(shop.recommend(search=title, k=1)[0].title, title) for title in searched]
-    found = sum(bare(first, folding) == bare(title, folding) for first, title in firsts)
+    found = sum(bare(first, normaliser) == bare(title, normaliser) for first, title in firsts)
     print(f"An exact title comes first, in either script, in {found} of {len(searched)} searches")
 
     for place in chance.sample(range(len(rows)), given.show):

@@ -2,10 +2,10 @@
 
 `extract` finds a `Lexicon` in documents, subjects first, and `match` counts its phrases in each.
 A `PhraseIndex` keeps documents sorted, so that they can be added, removed and asked about.
-`folding` is the hidden key by which spellings match across script, width and case.
+`normaliser` is the hidden key by which spellings match across script, width and case.
 """
 
-from .characters import folding
+from .characters import normaliser
 from .extraction import extract
 from .index import PhraseIndex, Usage
 from .lexicon import Lexicon, Phrase, Repeat
@@ -21,6 +21,6 @@ __all__ = [
     "Repeat",
     "Usage",
     "extract",
-    "folding",
     "match",
+    "normaliser",
 ]

@@ -30,7 +30,7 @@ class Boundaries:
     """Make this before any phrase is taken: it keeps the counts of characters and pairs."""
 
     def __init__(self, ngrams: NgramCounts) -> None:
-        self._text, self._rank = ngrams.suffixes.corpus.folded, ngrams.rank
+        self._text, self._rank = ngrams.suffixes.corpus.normalised, ngrams.rank
         self._characters, self._pairs = ngrams.character_counts, ngrams.frequencies(2)
         self._total = self._characters.sum()
         self._suffixes, self._order = ngrams.suffixes, ngrams.suffixes.order

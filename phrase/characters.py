@@ -1,4 +1,4 @@
-"""Character tables: each code point's folded form, and its kind, such as Han or letter."""
+"""Character tables: each code point's normalised form, and its kind, such as Han or letter."""
 
 import sys
 import unicodedata
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.data.folding import Folding
+from ..core.data.normaliser import Normaliser
 from ..core.text.script import UNSPACED_RANGES, simplified
 
 Symbols = NDArray[np.uint32]
@@ -33,20 +33,20 @@ def decode(symbols: Symbols) -> str:
 
 
 @cache
-def folding() -> Folding:
+def normaliser() -> Normaliser:
     """Match across script, width and case, one character to one character.
 
-    >>> folding().fold("機器學習 Ｃ＋＋ CAFÉ")
+    >>> normaliser().normalise("機器學習 Ｃ＋＋ CAFÉ")
     '机器学习 c++ café'
     """
-    table = folding_table()
+    table = normalising_table()
     source = np.flatnonzero(table != np.arange(N_SYMBOLS)).astype(np.uint32)
-    return Folding(source, table[source])
+    return Normaliser(source, table[source])
 
 
 @cache
-def folding_table() -> Symbols:
-    """The folded form of every code point."""
+def normalising_table() -> Symbols:
+    """The normalised form of every code point."""
     table = np.arange(N_SYMBOLS, dtype=np.uint32)
     han = np.flatnonzero(kinds()[:_LAST_FOLDED] == HAN)
     table[han] = encode(simplified(decode(table[han])))
@@ -57,7 +57,7 @@ def folding_table() -> Symbols:
     table[ord("锺")] = ord("钟")  # Publishers print one name both ways; OpenCC keeps them apart.
     table[encode(_NAME_DOTS)] = ord("·")
     table[ord(_APOSTROPHE)] = ord("'")
-    # Follow chains such as 麼, 么, 幺 to their ends, so that folding twice changes nothing.
+    # Follow chains such as 麼, 么, 幺 to their ends, so that normaliser twice changes nothing.
     for _ in range(3):
         table = table[table]
     return table

@@ -14,19 +14,19 @@ from ..core.arrays import Indices, Mask, require, within
 from ..core.errors import InputError
 from ..core.storage.serialisation import stored
 from ..core.text.quantities import QUANTITY
-from .characters import N_SYMBOLS, Symbols, decode, encode, folding_table, kinds
+from .characters import N_SYMBOLS, Symbols, decode, encode, kinds, normalising_table
 from .latin import continues_term
 
 MAX_CHARACTERS = 250_000_000
 
 
-@stored("spelled", "folded", "starts")
+@stored("spelled", "starts", normalised="folded")
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Document i is `spelled[starts[i]:starts[i + 1] - 1]`, and a zero follows it."""
 
     spelled: Symbols
-    folded: Symbols
+    normalised: Symbols
     starts: Indices
 
     @staticmethod
@@ -35,48 +35,48 @@ class Corpus:
         documents = [unicodedata.normalize("NFC", t).replace("\0", " ") for t in checked(texts)]
         spelled = encode("\0".join([*documents, ""]))
         starts = np.cumsum([0, *(len(document) + 1 for document in documents)], dtype=np.int32)
-        return Corpus(spelled, folding_table()[spelled], starts)
+        return Corpus(spelled, normalising_table()[spelled], starts)
 
     def joined(self, new: "Corpus") -> "Corpus":
         return Corpus(
             np.concatenate([self.spelled, new.spelled]),
-            np.concatenate([self.folded, new.folded]),
+            np.concatenate([self.normalised, new.normalised]),
             np.concatenate([self.starts, new.starts[1:] + self.starts[-1]]),
         )
 
     def only(self, documents: Mask) -> "Corpus":
         kept = self.per_character(documents)
         starts = np.cumsum(np.append(0, np.diff(self.starts)[documents]), dtype=np.int32)
-        return Corpus(self.spelled[kept], self.folded[kept], starts)
+        return Corpus(self.spelled[kept], self.normalised[kept], starts)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     @cached_property
     def n_symbols(self) -> int:
-        """The size of a table that any of these characters can index, when folded."""
-        return int(self.folded.max(initial=0)) + 1
+        """The size of a table that any of these characters can index, when normalised."""
+        return int(self.normalised.max(initial=0)) + 1
 
     @cached_property
     def kinds(self) -> NDArray[np.uint8]:
-        return kinds()[self.folded]
+        return kinds()[self.normalised]
 
     @cached_property
     def inside_term(self) -> Mask:
         """Where a character continues a Latin term, so that no phrase may start or end there."""
-        return continues_term(self.folded, self.kinds)
+        return continues_term(self.normalised, self.kinds)
 
     @property
     def inside_quantity(self) -> Mask:
         """Where a character continues a number or its unit, which no phrase may part either."""
-        inside = np.zeros(len(self.folded), np.bool_)
+        inside = np.zeros(len(self.normalised), np.bool_)
         inside[self._quantity_positions] = True
         return inside
 
     @cached_property
     def _quantity_positions(self) -> Indices:
         """Kept in place of the mask, which would take a byte for every character."""
-        found = QUANTITY.finditer(decode(self.folded))
+        found = QUANTITY.finditer(decode(self.normalised))
         spans = (range(quantity.start() + 1, quantity.end()) for quantity in found)
         return np.fromiter(chain.from_iterable(spans), np.int32)
 
@@ -94,12 +94,12 @@ class Corpus:
 
     def check(self) -> None:
         require(
-            self.spelled.dtype == self.folded.dtype == np.uint32
+            self.spelled.dtype == self.normalised.dtype == np.uint32
             and self.starts[0] == 0
-            and self.starts[-1] == len(self.spelled) == len(self.folded)
+            and self.starts[-1] == len(self.spelled) == len(self.normalised)
             and (np.diff(self.starts) > 0).all()
-            and not self.folded[self.starts[1:] - 1].any()
-            and within(self.folded, 0, N_SYMBOLS),
+            and not self.normalised[self.starts[1:] - 1].any()
+            and within(self.normalised, 0, N_SYMBOLS),
             "the documents are out of bounds",
         )
 
@@ -115,8 +115,8 @@ def excerpts(symbols: Symbols, starts: NDArray, lengths: NDArray) -> list[str]:
 
 
 def keys_of(terms: Iterable[str]) -> list[str]:
-    """The folded form of each term."""
-    return split(Corpus.of(terms).folded)
+    """The normalised form of each term."""
+    return split(Corpus.of(terms).normalised)
 
 
 def split(symbols: Symbols) -> list[str]:

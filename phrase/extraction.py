@@ -98,7 +98,10 @@ def extract_sorted(
     with step("Finding phrases"):
         kept = _counted(suffixes, settings)
         starts, lengths, counts, mi = _entries(suffixes, kept, settings)
-        keys, listed = excerpts(corpus.folded, starts, lengths), set(keys_of(settings.dictionary))
+        keys, listed = (
+            excerpts(corpus.normalised, starts, lengths),
+            set(keys_of(settings.dictionary)),
+        )
         spread = Spread.of(keys, suffixes, kept)
         if background is None:
             scores = keyness(keys, counts, spread.frequencies, spread.burstiness, listed)
@@ -150,7 +153,9 @@ def _entries(
     corpus, parts = suffixes.corpus, chinese_phrases(suffixes, kept, settings)
     listed = suffixes.find(sorted(set(keys_of(settings.dictionary))), kept)
     rest = Occurrences.joined([listed, *(part.terms for part in parts)]).outside(kept)
-    latin = Counter(excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, rest, 2)))
+    latin = Counter(
+        excerpts(corpus.normalised, *term_spans(corpus.kinds, corpus.inside_term, rest, 2))
+    )
     common = sorted(key for key, count in latin.items() if count >= settings.min_count)
     for whole in listed, suffixes.find(common, rest):
         parts.append(Taken(whole, np.ones(len(whole.lengths))))
@@ -159,5 +164,7 @@ def _entries(
     mi = np.concatenate([part.mi for part in parts])[terms.counts > 0]
     terms, stop = terms.found(), stop_keys(settings.stop, settings.dictionary)
     starts = terms.commonest(corpus)
-    wanted = np.flatnonzero([k not in stop for k in excerpts(corpus.folded, starts, terms.lengths)])
+    wanted = np.flatnonzero(
+        [k not in stop for k in excerpts(corpus.normalised, starts, terms.lengths)]
+    )
     return starts[wanted], terms.lengths[wanted], terms.counts[wanted], mi[wanted]

@@ -14,7 +14,7 @@ from ..core.data.texts import Texts
 from ..core.errors import InputError
 from ..core.storage.artifact import Artifact, Folder
 from ..core.storage.serialisation import stored
-from .characters import folding_table
+from .characters import normalising_table
 from .corpus import Corpus, checked, keys_of, split
 from .extraction import extract_sorted
 from .lexicon import Lexicon
@@ -52,7 +52,7 @@ class PhraseIndex:
         suffixes: The sorted text.
         ids: Each document's id, blank if it was given none.
         settings: What `lexicon` extracts with.
-        folding_checksum: Names the script folding that the text was sorted under.
+        folding_checksum: Names the normaliser that the text was sorted under.
     """
 
     suffixes: SuffixArray
@@ -97,7 +97,7 @@ class PhraseIndex:
         index = Artifact(folder, KIND).load(PhraseIndex)
         if index.folding_checksum == _folding_checksum():
             return index
-        # Another release of OpenCC or Unicode folds some character differently.
+        # Another release of OpenCC or Unicode normalises some character differently.
         return PhraseIndex.of(index.documents(), index.ids, index.settings)
 
     def save(self, folder: Folder) -> None:
@@ -285,4 +285,4 @@ def _checked_ids(ids: Iterable[object] | None, n_documents: int) -> list[str]:
 
 @cache
 def _folding_checksum() -> str:
-    return xxhash.xxh3_64_hexdigest(folding_table().data)
+    return xxhash.xxh3_64_hexdigest(normalising_table().data)

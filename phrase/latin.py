@@ -15,41 +15,43 @@ _DOT, _PLUS, _SHARP, _APOSTROPHE, _S = map(ord, ".+#'s")
 
 
 @kernel
-def continues_term(folded: Symbols, kinds: NDArray[np.uint8]) -> Mask:
+def continues_term(normalised: Symbols, kinds: NDArray[np.uint8]) -> Mask:
     """Mark every character of a term or number but its first."""
-    inside = np.zeros(len(folded), np.bool_)
+    inside = np.zeros(len(normalised), np.bool_)
     start = 0
-    while start < len(folded):
+    while start < len(normalised):
         stop = start + 1
         if kinds[start] >= LETTER:
-            stop = _term_end(folded, kinds, start)
+            stop = _term_end(normalised, kinds, start)
             inside[start + 1 : stop] = True
         start = stop
     return inside
 
 
 @kernel
-def _term_end(folded: Symbols, kinds: NDArray[np.uint8], start: int) -> int:
+def _term_end(normalised: Symbols, kinds: NDArray[np.uint8], start: int) -> int:
     stop = start
-    while kinds[stop] >= LETTER or _joins(folded, kinds, stop):
+    while kinds[stop] >= LETTER or _joins(normalised, kinds, stop):
         stop += 1
     if kinds[stop - 1] == LETTER:
-        if folded[stop] == _PLUS and folded[stop + 1] == _PLUS:
+        if normalised[stop] == _PLUS and normalised[stop + 1] == _PLUS:
             return stop + 2
-        if folded[stop] == _SHARP and stop == start + 1:
+        if normalised[stop] == _SHARP and stop == start + 1:
             return stop + 1
     return stop
 
 
 @kernel
-def _joins(folded: Symbols, kinds: NDArray[np.uint8], position: int) -> bool:
+def _joins(normalised: Symbols, kinds: NDArray[np.uint8], position: int) -> bool:
     """Whether a mark is inside a term. Those in "1.Python" and "Potter's" are not."""
-    mark = np.int64(folded[position])
+    mark = np.int64(normalised[position])
     if mark not in _JOINERS or kinds[position + 1] < LETTER:
         return False
     if mark == _DOT:
         return kinds[position - 1] == LETTER or kinds[position + 1] != LETTER
-    return not (mark == _APOSTROPHE and folded[position + 1] == _S and kinds[position + 2] < LETTER)
+    return not (
+        mark == _APOSTROPHE and normalised[position + 1] == _S and kinds[position + 2] < LETTER
+    )
 
 
 @kernel

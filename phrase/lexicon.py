@@ -163,7 +163,7 @@ class Lexicon:
         [True, False]
 
         Args:
-            keys: The terms, folded.
+            keys: The terms, normalised.
             counts: How often each occurs in the documents at hand.
             frequencies: How many of those hold each.
             burstiness: The residual IDF of each.
@@ -181,7 +181,7 @@ class Lexicon:
         [2, 0]
 
         Args:
-            keys: The terms, folded.
+            keys: The terms, normalised.
         """
         return gather(self.frequencies, self._rows(keys), 0)
 

@@ -25,7 +25,7 @@ class Matches:
     """The terms that stand in at least one document."""
 
     keys: Ids
-    """The terms, folded."""
+    """The terms, normalised."""
     names: Texts
     """Each term's commonest spelling in these documents."""
     counts: Links
@@ -78,7 +78,7 @@ def match(
     if most_sharing is not None:
         labels = documents if families is None else np.unique(families, return_inverse=True)[1]
         kept &= outside_shared_passages(suffixes, labels.astype(np.int32), most_sharing)
-    latin = excerpts(corpus.folded, *term_spans(corpus.kinds, corpus.inside_term, kept, 2))
+    latin = excerpts(corpus.normalised, *term_spans(corpus.kinds, corpus.inside_term, kept, 2))
     keys = sorted(
         {*keys_of([*lexicon.phrases, *settings.dictionary]), *latin}
         - stop_keys(settings.stop, settings.dictionary)

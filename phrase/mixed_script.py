@@ -43,7 +43,7 @@ def mixed_terms(
     """The terms that pass the MI and entropy tests, and the MI of each. The longest go first."""
     corpus, kept = suffixes.corpus, suffixes.find(settings.dictionary, kept).outside(kept)
     starts, lengths = term_spans(corpus.kinds, corpus.inside_term, kept, 1)
-    latin_counts = Counter(excerpts(corpus.folded, starts, lengths))
+    latin_counts = Counter(excerpts(corpus.normalised, starts, lengths))
     places = _candidates(suffixes, starts, starts + lengths, kept, glued, settings.min_count)
     han_counts = _han_counts(suffixes, places)
     taken, scores, stop = [], [], stop_keys((), ())
@@ -84,8 +84,8 @@ def _candidates(
     """Where each string that recurs stands between word boundaries."""
     corpus, places = suffixes.corpus, defaultdict(list)
     short = stops - starts <= ABBREVIATION
-    spaced_starts = starts - (short & (corpus.folded[starts - 1] == ord(" ")))
-    spaced_stops = stops + (short & (corpus.folded[stops] == ord(" ")))
+    spaced_starts = starts - (short & (corpus.normalised[starts - 1] == ord(" ")))
+    spaced_stops = stops + (short & (corpus.normalised[stops] == ord(" ")))
     rights = list(_reaches(corpus, spaced_stops, 1, kept, glued))
     for before, left in enumerate(_reaches(corpus, spaced_starts - 1, -1, kept, glued)):
         for after, right in enumerate(rights):
@@ -98,7 +98,7 @@ def _candidates(
             fits = (sizes <= DEPTH) & ~(spaced & (before + after > ONE_WORD))
             first, sizes = first[fits], sizes[fits]
             common = suffixes.counts(first, sizes) >= min_count
-            keys = excerpts(corpus.folded, first[common], sizes[common])
+            keys = excerpts(corpus.normalised, first[common], sizes[common])
             for key, start in zip(keys, first[common].tolist(), strict=True):
                 places[Candidate(key, before, after)].append(start)
     return {term: found for term, found in places.items() if len(found) >= min_count}
@@ -111,7 +111,7 @@ def _reaches(corpus: Corpus, beside: Indices, way: int, kept: Mask, glued: Mask)
     yield unbroken
     for distance in range(MOST_HAN):
         at = (beside + way * distance).clip(-1, len(kept) - 2)
-        symbols = corpus.folded[at]
+        symbols = corpus.normalised[at]
         unbroken = unbroken & (corpus.kinds[at] == HAN) & kept[at]
         unbroken &= ~characters_in("joining")[symbols]
         # A function character may be part of a word, as in 對焦, but not stand alone.
@@ -129,7 +129,7 @@ def _han_counts(suffixes: SuffixArray, places: dict[Candidate, list[int]]) -> di
 
 def _entropy(corpus: Corpus, positions: Indices) -> float:
     """That of the characters here. Any but a Chinese one counts as a different neighbour."""
-    symbols = corpus.folded[positions]
+    symbols = corpus.normalised[positions]
     alike = (corpus.kinds[positions] == HAN) & ~characters_in("joining")[symbols]
     counts = sorted(Counter(symbols[alike].tolist()).values())
     return math.log(len(symbols)) - sum(c * math.log(c) for c in counts) / len(symbols)

@@ -83,7 +83,7 @@ class NgramCounts:
         closing = corpus.inside_quantity
         closing[suffixes.find(sorted(function_words())).ends - 1] = True
         _pack_surroundings(
-            corpus.folded,
+            corpus.normalised,
             usable,
             self._parting,
             closing,
@@ -114,7 +114,7 @@ class NgramCounts:
 
     def _free(self, length: int, min_count: int, min_entropy: float) -> list[NDArray]:
         """What `_common` gives, and the entropy, for the strings with varied neighbours."""
-        text, order = self.suffixes.corpus.folded, self.suffixes.order
+        text, order = self.suffixes.corpus.normalised, self.suffixes.order
         lcp, room = self.suffixes.lcp, self._room
         low, high, live, frequency = _common(lcp, room, length, min_count)
         sums = np.maximum(
@@ -129,7 +129,7 @@ class NgramCounts:
 
     def take(self, found: Ngrams, min_count: int, glued: Mask) -> Occurrences:
         """Take each string in turn, if it still stands often enough with neither end `glued`."""
-        text, order = self.suffixes.corpus.folded, self.suffixes.order
+        text, order = self.suffixes.corpus.normalised, self.suffixes.order
         low, high = found.low, found.high
         offsets, taken = _take(
             text, order, self.rank, self._room, glued, low, high, found.length, min_count

@@ -37,7 +37,7 @@ class Spread(NamedTuple):
             found.positions,
             found.lengths,
             corpus.per_character(documents),
-            corpus.folded,
+            corpus.normalised,
             characters_in("beside_nouns"),
         )
         n_documents = int(np.count_nonzero(np.diff(corpus.starts) > 1))

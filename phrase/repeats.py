@@ -27,7 +27,7 @@ def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
     """Each passage once, with its number of copies. Those that fill the most text come first."""
     corpus = suffixes.corpus
     spans = _passages(_window_counts(suffixes.order, _recurring(suffixes)), corpus.inside_term)
-    keys = excerpts(corpus.folded, *spans)
+    keys = excerpts(corpus.normalised, *spans)
     spellings = dict(sorted(zip(keys, excerpts(corpus.spelled, *spans), strict=True)))
     copies = [(spellings[key], count) for key, count in Counter(keys).items() if count > 1]
     copies.sort(key=lambda copy: (-len(copy[0]) * copy[1], copy[0]))

@@ -26,13 +26,13 @@ def inside_words(suffixes: SuffixArray, words: Occurrences, kept: Mask) -> Mask:
     corpus, words = suffixes.corpus, words.found()
     low, high = suffixes.ranges(words.positions[words.offsets[:-1]], words.lengths)
     # Tokens are numbered with the characters first, by code point, and the words after them.
-    longest = corpus.folded.astype(np.int32)
+    longest = corpus.normalised.astype(np.int32)
     shorter = np.full(corpus.n_symbols + len(low), -1, np.int32)
     _fill_lattice(suffixes.order, low, high, np.argsort(words.lengths), longest, shorter)
     lengths = np.concatenate([np.ones(corpus.n_symbols, np.uint8), words.lengths.astype(np.uint8)])
 
     counts = np.zeros(len(lengths), np.int32)
-    np.add.at(counts, corpus.folded[words.outside(kept)], np.int32(1))
+    np.add.at(counts, corpus.normalised[words.outside(kept)], np.int32(1))
     counts[corpus.n_symbols :] = words.counts
     costs = (np.log((counts.sum() + 1) / (counts + UNSEEN)) * _FIXED_POINT).astype(np.int32)
     glued = corpus.inside_quantity

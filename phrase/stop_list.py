@@ -18,7 +18,7 @@ _OPENING, _CLOSING = tuple(map(ord, "【[")), tuple(map(ord, "】]"))
 
 
 def stop_keys(own: Iterable[str], dictionary: Iterable[str]) -> set[str]:
-    """The folded terms that are never reported. A user's dictionary outranks the built-in lists."""
+    """Return the terms that are never reported. The user dictionary outranks built-in lists."""
     built_in = {*_lists()["stop"], *_lists()["boilerplate"]}
     return built_in.difference(keys_of(dictionary)).union(keys_of(own))
 
@@ -31,7 +31,7 @@ def outside_boilerplate(
     kept = np.ones(len(suffixes.order), np.bool_)
     suffixes.find(lists["boilerplate"]).mark(kept, False)
     talk = suffixes.find(lists["boilerplate"] + lists["sales_talk"])
-    _cut_tags(suffixes.corpus.folded, talk.positions, kept)
+    _cut_tags(suffixes.corpus.normalised, talk.positions, kept)
     suffixes.find([*lists["lookalikes"], *dictionary]).mark(kept, True)
     suffixes.find(removed).mark(kept, False)
     return kept

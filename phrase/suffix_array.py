@@ -31,9 +31,9 @@ class SuffixArray:
 
     @staticmethod
     def of(corpus: Corpus) -> "SuffixArray":
-        order = _sort(corpus.folded)
+        order = _sort(corpus.normalised)
         lcp = np.zeros(len(order) + 1, np.uint8)
-        _fill_lcp(corpus.folded, order, lcp, np.arange(len(order), dtype=np.int32))
+        _fill_lcp(corpus.normalised, order, lcp, np.arange(len(order), dtype=np.int32))
         return SuffixArray(corpus, order, lcp)
 
     def merged(self, new: "SuffixArray") -> "SuffixArray":
@@ -42,12 +42,17 @@ class SuffixArray:
             return new
         old, corpus = self.corpus, self.corpus.joined(new.corpus)
         depths = np.full_like(new.order, DEPTH)
-        places = _bisect(old.folded, self.order, new.corpus.folded, new.order, depths, False)
-        order = np.insert(self.order, places, new.order + len(old.folded))
+        places = _bisect(
+            old.normalised, self.order, new.corpus.normalised, new.order, depths, False
+        )
+        order = np.insert(self.order, places, new.order + len(old.normalised))
         lcp = np.insert(self.lcp, places, 0)
         ranks = places + np.arange(len(places), dtype=np.int32)
         _fill_lcp(
-            corpus.folded, order, lcp, np.concatenate([ranks, ranks[ranks < len(order) - 1] + 1])
+            corpus.normalised,
+            order,
+            lcp,
+            np.concatenate([ranks, ranks[ranks < len(order) - 1] + 1]),
         )
         return SuffixArray(corpus, order, lcp)
 
@@ -70,9 +75,9 @@ class SuffixArray:
         inside = corpus.inside_term if whole else np.zeros(len(self.order), np.bool_)
         lengths = np.diff(sought.starts) - 1
         search = (
-            corpus.folded,
+            corpus.normalised,
             self.order,
-            sought.folded,
+            sought.normalised,
             sought.starts[:-1],
             lengths.clip(max=DEPTH),
         )
@@ -80,11 +85,11 @@ class SuffixArray:
         high = np.where(lengths > 0, _bisect(*search, True), low)
         positions = np.empty((high - low).sum(), np.int32)
         offsets = _collect(
-            corpus.folded,
+            corpus.normalised,
             self.order,
             inside,
             kept,
-            sought.folded,
+            sought.normalised,
             sought.starts,
             low,
             high,
@@ -94,7 +99,7 @@ class SuffixArray:
 
     def ranges(self, starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
         """The first rank, and the one after the last, of the strings at these places."""
-        text = self.corpus.folded
+        text = self.corpus.normalised
         search = text, self.order, text, starts.astype(np.int32), lengths.astype(np.int32)
         return _bisect(*search, False), _bisect(*search, True)
 
@@ -104,7 +109,7 @@ class SuffixArray:
         return high - low
 
     def check(self) -> None:
-        n_positions = len(self.corpus.folded)
+        n_positions = len(self.corpus.normalised)
         require(
             (self.order.dtype, self.lcp.dtype) == (np.int32, np.uint8)
             and len(self.order) == len(self.lcp) - 1 == n_positions
@@ -114,17 +119,17 @@ class SuffixArray:
         )
 
 
-def _sort(folded: Symbols) -> Indices:
+def _sort(normalised: Symbols) -> Indices:
     from pydivsufsort import divsufsort
 
-    if not len(folded):
+    if not len(normalised):
         return np.zeros(0, np.int32)
-    used = np.zeros(int(folded.max()) + 1, np.bool_)
-    used[folded] = True
+    used = np.zeros(int(normalised.max()) + 1, np.bool_)
+    used[normalised] = True
     ranks = np.cumsum(used) - 1
     # The sort works on bytes, so the narrowest type is the fastest.
-    narrow = ranks.astype(np.min_scalar_type(ranks[-1]).newbyteorder(">"))[folded]
-    order = np.empty(len(folded), np.int32)
+    narrow = ranks.astype(np.min_scalar_type(ranks[-1]).newbyteorder(">"))[normalised]
+    order = np.empty(len(normalised), np.int32)
     _whole_characters(divsufsort(narrow.view(np.uint8)), narrow.itemsize.bit_length() - 1, order)
     return order
 

@@ -102,7 +102,7 @@ def model_of_layer(products: ProductLayer) -> Model:
     """A model that knows a catalogue and no customers."""
     nobody = Table(Ids.of([]), {}, (), np.zeros(0, bool))
     dataset = Dataset(products.items, nobody, Events.of([]))
-    return fit(dataset, products, CustomerLayer(nobody, products.folding, {}), prepare=())
+    return fit(dataset, products, CustomerLayer(nobody, products.normaliser, {}), prepare=())
 
 
 def _sorted(dataset: Dataset) -> Dataset:

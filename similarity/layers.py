@@ -30,7 +30,7 @@ class FittedState:
     statistics: Statistics
 
 
-@stored("recipe")
+@stored(fitted="recipe")
 @dataclass(frozen=True, eq=False)
 class FittedLayer(ProductLayer):
     """A product layer that can be updated. Answering requests needs only its base class."""
@@ -67,11 +67,11 @@ def product_layer(
         lexicon = item_lexicon(
             items, settings.field_weights, phrase_settings or phrase.PhraseSettings()
         )
-    folding = phrase.folding()
+    normaliser = phrase.normaliser()
     with step("Describing items"):
-        attributes = attributes_of(items, folding)
-        works = work_index(items, attributes, folding)
-        counts = descriptor_counts(items, works, lexicon, folding, settings.field_weights)
+        attributes = attributes_of(items, normaliser)
+        works = work_index(items, attributes, normaliser)
+        counts = descriptor_counts(items, works, lexicon, normaliser, settings.field_weights)
     statistics = Statistics(
         n_items=int(np.count_nonzero(counts.values.degrees)),
         frequencies=document_frequencies(counts.values).astype(np.int32),
@@ -81,7 +81,7 @@ def product_layer(
     weight = form(form.weigh(counts.values, statistics), statistics)
     return FittedLayer(
         items=items,
-        folding=folding,
+        normaliser=normaliser,
         descriptor_keys=counts.keys,
         descriptor_names=counts.names,
         descriptor_keyness=descriptor_keyness(counts, lexicon),
@@ -117,5 +117,5 @@ def customer_layer(customers: Table) -> CustomerLayer:
     Args:
         customers: A customers table from `tuijian.ingest.read_dataset`.
     """
-    folding = phrase.folding()
-    return CustomerLayer(customers, folding, attributes_of(customers, folding))
+    normaliser = phrase.normaliser()
+    return CustomerLayer(customers, normaliser, attributes_of(customers, normaliser))

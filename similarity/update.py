@@ -8,7 +8,7 @@ from ..core.arrays import Indices, gather
 from ..core.data.dataset import Catalogue
 from ..core.data.layers import Attribute, ProductLayer
 from ..core.text.keyness import term_lengths
-from ..phrase import folding
+from ..phrase import normaliser
 from .attributes.columns import attribute, attribute_columns, labelled
 from .attributes.editions import revised_work_index
 from .attributes.numeric import banded
@@ -26,7 +26,7 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
 
     Those are weighed with the stored lexicon and frequencies. They get neighbours and enter other
     items' lists; no other weight changes. Everything is weighed again if they outnumber the items
-    that the frequencies came from, or if the layer was built with another script folding.
+    that the frequencies came from, or if the layer was built with another normaliser.
 
     >>> from tuijian.ingest import read_dataset
     >>> items = read_dataset("books.csv").dataset.items
@@ -41,7 +41,7 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
     fitted = layer.fitted
     changes = Changes(layer.items, items)
     rewritten = changes.rows(name for name, weight in fitted.settings.field_weights if weight)
-    if len(rewritten) > fitted.statistics.n_items or layer.folding != folding():
+    if len(rewritten) > fitted.statistics.n_items or layer.normaliser != normaliser():
         if fitted.statistics.n_items:
             return product_layer(items, fitted.settings, fitted.lexicon)
         return product_layer(items, fitted.settings, phrase_settings=fitted.lexicon.settings)
@@ -65,12 +65,12 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
 def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribute:
     old, cells = layer.attributes.get(name), layer.items.columns[name]
     if old is None:
-        return attribute(name, cells, layer.folding)
+        return attribute(name, cells, layer.normaliser)
     if not len(rows):
         return old
     if old.centres is not None:
         return banded(cells, old.centres)
-    keys, names, (kept, fresh) = united([old, labelled(name, cells.take(rows), layer.folding)])
+    keys, names, (kept, fresh) = united([old, labelled(name, cells.take(rows), layer.normaliser)])
     return Attribute(keys, names, kept.with_rows(rows, fresh))
 
 
@@ -79,7 +79,7 @@ def _redescribed(layer: FittedLayer, rows: Indices) -> FittedLayer:
     settings, stored = fitted.settings, fitted.statistics
     changed = without_notices(layer.items.aligned(layer.items.ids.take(rows)), fitted.lexicon)
     counts = descriptor_counts(
-        changed, layer.work_index[rows], fitted.lexicon, layer.folding, settings.field_weights
+        changed, layer.work_index[rows], fitted.lexicon, layer.normaliser, settings.field_weights
     )
     keys, names, old_index, new_index = extended(
         layer.descriptor_keys, layer.descriptor_names, counts

@@ -111,7 +111,8 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
             facts=_cells(products.items, row, _FACTS),
             phrases=list(phrases),
             texts={
-                name: highlighted(text, phrases, products.folding) for name, text in texts.items()
+                name: highlighted(text, phrases, products.normaliser)
+                for name, text in texts.items()
             },
         )
 

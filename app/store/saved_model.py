@@ -14,7 +14,7 @@ from ...similarity import FittedLayer, customer_layer, product_layer, update_pro
 from ...similarity.changes import Changes
 
 
-@stored("recipe", "records")
+@stored(ingest="recipe", saved_records="records")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SavedModel(Model):
     ingest: IngestSettings

@@ -12,8 +12,8 @@ from ..arrays import Indices, Weights, gather, require, within
 from ..sparse.links import Links
 from ..storage.serialisation import stored
 from .dataset import Catalogue, Table
-from .folding import Folding
 from .ids import Ids
+from .normaliser import Normaliser
 from .texts import Texts
 
 
@@ -28,7 +28,7 @@ class Attribute:
     """
 
     keys: Ids
-    """The values, folded."""
+    """The values, normalised."""
     names: Texts
     """The values as the shop spells them."""
     values: Links
@@ -54,7 +54,6 @@ class Attribute:
 
 @stored(
     "items",
-    "folding",
     "descriptor_keys",
     "descriptor_names",
     "descriptor_keyness",
@@ -62,15 +61,16 @@ class Attribute:
     "links",
     "attributes",
     "work_index",
+    normaliser="folding",
 )
 @dataclass(frozen=True, eq=False)
 class ProductLayer:
     """Items, what they are about, and which are alike."""
 
     items: Catalogue
-    folding: Folding
+    normaliser: Normaliser
     descriptor_keys: Ids
-    """The key phrases, folded."""
+    """The key phrases, normalised."""
     descriptor_names: Texts
     """The key phrases as the shop spells them."""
     descriptor_keyness: Weights
@@ -116,7 +116,7 @@ class ProductLayer:
         )
 
 
-@stored("customers", "folding", "attributes")
+@stored("customers", "attributes", normaliser="folding")
 @dataclass(frozen=True, eq=False)
 class CustomerLayer:
     """Customers and their attributes.
@@ -126,7 +126,7 @@ class CustomerLayer:
     """
 
     customers: Table
-    folding: Folding
+    normaliser: Normaliser
     attributes: Mapping[str, Attribute]
 
     def aligned(self, customers: Table) -> Self:

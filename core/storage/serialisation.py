@@ -20,24 +20,28 @@ Tree = Any
 """A JSON value in which any leaf may be an array."""
 
 
-def stored(*keys: str) -> Callable[[type[Value]], type[Value]]:
-    """Give the key under which each field of a dataclass is saved, in the order of the fields.
+def stored(*names: str, **keys: str) -> Callable[[type[Value]], type[Value]]:
+    """Declare the key under which each field of a dataclass is saved.
 
-    A subclass names only the keys of the fields that it adds. These keys are the format on disk:
-    changing one needs a step in `migrations/`.
+    A field in `names` is saved under its own name. A field in `keys` is saved under the given key,
+    so that the field can be renamed without changing the format on disk. Changing a key needs a
+    step in `migrations/`. A subclass declares only the fields that it adds.
 
-    >>> @stored("low", "high")
+    >>> @stored("start", stop="high")
     ... @dataclass
     ... class Interval:
     ...     start: int
     ...     stop: int
-    >>> pack(Interval(1, 5)), unpack(Interval, {"low": 2, "high": 3}).stop
-    ({'low': 1, 'high': 5}, 3)
+    >>> pack(Interval(1, 5)), unpack(Interval, {"start": 2, "high": 3}).stop
+    ({'start': 1, 'high': 5}, 3)
     """
 
     def declare(cls: Any) -> Any:
-        every_key = [*getattr(cls, "__stored__", {}).values(), *keys]
-        cls.__stored__ = dict(zip((field.name for field in fields(cls)), every_key, strict=True))
+        declared = getattr(cls, "__stored__", {}) | {name: name for name in names} | keys
+        field_names = [field.name for field in fields(cls)]
+        if set(declared) != set(field_names):
+            raise TypeError(f"`@stored` must name exactly the fields of {cls.__name__}")
+        cls.__stored__ = {name: declared[name] for name in field_names}
         return cls
 
     return declare

@@ -41,7 +41,7 @@ def term_lengths(keys: Iterable[str]) -> NDArray[np.float32]:
 
 
 def substance(keys: Iterable[str], listed: Container[str] = ()) -> NDArray[np.float64]:
-    """How much of each folded term is more than filler, from 0 to 1. No `listed` term is filler.
+    """Score each normalised term from 0 (filler) to 1. A `listed` term is never filler.
 
     >>> substance(["我们", "第三章", "如何改变", "推理小说"]).tolist()
     [0.0, 0.0, 0.1, 1.0]
@@ -74,7 +74,7 @@ def keyness(
     burstiness: NDArray | float = 0.0,
     listed: Container[str] = (),
 ) -> NDArray[np.float64]:
-    """The score of folded terms that occur `counts` times, in `frequencies` documents."""
+    """The score of normalised terms that occur `counts` times, in `frequencies` documents."""
     counts, frequencies = np.maximum(counts, 1.0), np.maximum(frequencies, 1.0)
     weight = np.log1p(np.sqrt(counts * np.minimum(frequencies, counts)))
     # What one document keeps saying is its own jargon, and no subject of the collection.
@@ -94,7 +94,7 @@ def evidence(counts: NDArray) -> NDArray[np.float64]:
 
 
 def function_words() -> frozenset[str]:
-    """Pronouns, conjunctions and their like, folded."""
+    """Pronouns, conjunctions and their like, normalised."""
     return _words("function_words")
 
 
@@ -102,5 +102,5 @@ def function_words() -> frozenset[str]:
 def _words(name: str) -> frozenset[str]:
     text = files(__name__.rpartition(".")[0]).joinpath("filler.toml").read_text("utf-8")
     words = tomllib.loads(text)[name]
-    # Folding takes 么 one step further, to 幺.
+    # The normaliser takes 么 one step further, to 幺.
     return frozenset(f"{words} {words.replace('么', '幺')}".split())

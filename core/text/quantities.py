@@ -1,4 +1,4 @@
-"""A regular expression for a number with its unit, in folded text: 第三十一章, 2000年, 三万吨.
+"""A regular expression for a number with its unit, in normalised text: 第三十一章, 2000年, 三万吨.
 
 >>> QUANTITY.findall("第三十一章，第 139 届直木奖，统一部署")
 ['第三十一章', '第 139 届']

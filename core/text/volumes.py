@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from ..data.folding import Folding
+from ..data.normaliser import Normaliser
 from .script import without_punctuation
 
 EVERY = 1000
@@ -39,7 +39,7 @@ class Volume(NamedTuple):
     """What a title says of its place in a series."""
 
     stem: str
-    """The title before the number, folded and without punctuation."""
+    """The title before the number, normalised and without punctuation."""
     first: int
     last: int
     """Higher than `first` for a set. Both are 0 for a title that has only a part."""
@@ -50,16 +50,16 @@ class Volume(NamedTuple):
     """False for bare digits, which also number models and versions: Windows 11."""
 
 
-def volume_of(title: str, folding: Folding) -> Volume | None:
+def volume_of(title: str, normaliser: Normaliser) -> Volume | None:
     """The last volume number in a title, or the range of a set.
 
-    >>> from tuijian.phrase import folding
-    >>> volume_of("霧港（貳）：燈塔", folding())
+    >>> from tuijian.phrase import normaliser
+    >>> volume_of("霧港（貳）：燈塔", normaliser())
     Volume(stem='雾港', first=2, last=2, part=0, subtitle='灯塔', certain=True)
-    >>> volume_of("霧港套書（全三冊）", folding())[:3]
+    >>> volume_of("霧港套書（全三冊）", normaliser())[:3]
     ('雾港', 0, 1000)
     """
-    text = folding.fold(unicodedata.normalize("NFKC", title)).strip()
+    text = normaliser.normalise(unicodedata.normalize("NFKC", title)).strip()
     if not _MAYBE.search(text):
         return None
     if (span := _RANGE.search(text)) and 0 < int(span[1]) < int(span[2]):

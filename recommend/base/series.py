@@ -100,16 +100,16 @@ def _after(span: Span, spans: Mapping[Span, object]) -> list[Span]:
 
 
 def _sequences(products: ProductLayer) -> Iterator[Members]:
-    titles, fold = products.items.column("title"), products.folding.fold
+    titles, normalise = products.items.column("title"), products.normaliser.normalise
     by_stem: dict[str, Members] = defaultdict(dict)
     unnumbered = []
     for item, title in enumerate(titles):
-        if volume := volume_of(title, products.folding):
+        if volume := volume_of(title, products.normaliser):
             by_stem[volume.stem][item] = volume
         elif title:
             unnumbered.append((item, title))
     for item, title in unnumbered if by_stem else ():
-        if members := by_stem.get(stem := without_punctuation(fold(title))):
+        if members := by_stem.get(stem := without_punctuation(normalise(title))):
             # 三體 comes before 三體 II, but 飄 is both 飄（上） and 飄（下）.
             numbered = any(volume.first for volume in members.values())
             whole = not numbered and any(volume.part for volume in members.values())

@@ -59,9 +59,9 @@ class Topics:
     @cached_property
     def _names(self) -> set[str]:
         """The authors and publishers, and foreign surnames: 米蘭·昆德拉 is 昆德拉 too."""
-        attributes, fold = self.products.attributes, self.products.folding.fold
+        attributes, normalise = self.products.attributes, self.products.normaliser.normalise
         names = {key for n in {"author", "publisher"} & {*attributes} for key in attributes[n].keys}
         for name in attributes["author"].names if "author" in attributes else ():
             if len(parts := _BETWEEN_NAMES.split(name)) > 1:
-                names.update([] if parts[-1].isascii() else [fold(parts[-1])])
+                names.update([] if parts[-1].isascii() else [normalise(parts[-1])])
         return names

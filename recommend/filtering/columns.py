@@ -152,4 +152,4 @@ class Columns:
 
 
 def _key(text: str, products: ProductLayer) -> str:
-    return re.sub(r"[\s_]", "", products.folding.fold(unicodedata.normalize("NFKC", text)))
+    return re.sub(r"[\s_]", "", products.normaliser.normalise(unicodedata.normalize("NFKC", text)))

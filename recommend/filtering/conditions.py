@@ -108,7 +108,7 @@ def in_categories(products: ProductLayer, paths: Iterable[str]) -> Mask:
     if categories is None:
         raise RequestError("This catalogue has no categories. Build it with a category column.")
     for path in set(paths):
-        levels = products.folding.fold(path).split(">")
+        levels = products.normaliser.normalise(path).split(">")
         key = " > ".join(" ".join(level.split()) for level in levels)
         values = [categories.keys.position(key)]
         if values[0] < 0:

@@ -51,7 +51,7 @@ def language_of(products: ProductLayer) -> Language:
     if len(han) <= len(text) / 10:
         return "en"
     # About a third of Traditional text has a different Simplified form.
-    traditional = sum(a != b for a, b in zip(han, products.folding.fold(han), strict=True))
+    traditional = sum(a != b for a, b in zip(han, products.normaliser.normalise(han), strict=True))
     return "zh-Hant" if traditional > len(han) / 8 else "zh-Hans"
 
 

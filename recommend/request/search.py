@@ -87,8 +87,8 @@ class Search:
         return covered, about
 
     def _plain(self, text: str) -> str:
-        folded = self.graph.products.folding.fold(unicodedata.normalize("NFKC", text))
-        return _BETWEEN_WORDS.sub(" ", folded).strip()
+        normalised = self.graph.products.normaliser.normalise(unicodedata.normalize("NFKC", text))
+        return _BETWEEN_WORDS.sub(" ", normalised).strip()
 
     @cached_property
     def _titles(self) -> "_Lines":

@@ -146,6 +146,6 @@ def _trait(customers: CustomerLayer, name: str, value: Any) -> Links:
         except (TypeError, ValueError, OverflowError):
             raise RequestError(f"The attribute {name} is {value!r}. Give a number.") from None
     parts = value if isinstance(value, list | tuple | set) else as_id(value).split("|")
-    keys = (" ".join(customers.folding.fold(as_id(part)).split()) for part in parts)
+    keys = (" ".join(customers.normaliser.normalise(as_id(part)).split()) for part in parts)
     values = sorted({column.keys.position(key) for key in keys} - {-1})
     return Links.from_pairs([0] * len(values), values, 1.0, (1, len(column.keys))).normalised()

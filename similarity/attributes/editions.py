@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from ...core.arrays import Indices
 from ...core.data.dataset import Catalogue
-from ...core.data.folding import Folding
 from ...core.data.layers import Attribute, ProductLayer
+from ...core.data.normaliser import Normaliser
 from ...core.sparse.links import Links
 from ...core.text.script import name_ending
 from ...core.text.volumes import volume_of
@@ -28,20 +28,22 @@ _EDITION_MARK = re.compile(rf"[(\[【〔]\s*(?:{_EDITION})\s*[)\]】〕]|[ :](?:
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[^\w+#]+(?=\d)")
 
 
-def title_key(title: str, folding: Folding) -> str:
+def title_key(title: str, normaliser: Normaliser) -> str:
     """What the titles of two editions share. 5 is 五, and volumes 1-5 are not volume 15."""
-    plain = _EDITION_MARK.sub("", folding.fold(title))
-    if (volume := volume_of(plain, folding)) and volume.first == volume.last:
+    plain = _EDITION_MARK.sub("", normaliser.normalise(title))
+    if (volume := volume_of(plain, normaliser)) and volume.first == volume.last:
         return f"{volume.stem} {volume.first}.{volume.part} {volume.subtitle}"
-    return bare(_BETWEEN_DIGITS.sub("#", plain), folding)
+    return bare(_BETWEEN_DIGITS.sub("#", plain), normaliser)
 
 
-def work_index(items: Catalogue, attributes: Mapping[str, Attribute], folding: Folding) -> Indices:
+def work_index(
+    items: Catalogue, attributes: Mapping[str, Attribute], normaliser: Normaliser
+) -> Indices:
     """For each item, the first item of its work.
 
     Editions have the same `work_id`, or the same title and a shared author. Blanks match nothing.
     """
-    return _regrouped(items, attributes, folding, np.arange(len(items)), np.arange(len(items)))
+    return _regrouped(items, attributes, normaliser, np.arange(len(items)), np.arange(len(items)))
 
 
 def revised_work_index(layer: ProductLayer, changed: NDArray[np.integer]) -> Indices:
@@ -50,16 +52,16 @@ def revised_work_index(layer: ProductLayer, changed: NDArray[np.integer]) -> Ind
     doubtful = np.isin(works, works[changed])
     related = doubtful
     if "author" in layer.attributes:
-        credits = _surnames(layer.items, layer.attributes["author"], layer.folding)
+        credits = _surnames(layer.items, layer.attributes["author"], layer.normaliser)
         related = credits.csr @ (doubtful @ credits.csr) > 0
     firsts = np.where(doubtful, rows, works)
-    return _regrouped(layer.items, layer.attributes, layer.folding, firsts, rows[related])
+    return _regrouped(layer.items, layer.attributes, layer.normaliser, firsts, rows[related])
 
 
 def _regrouped(
     items: Catalogue,
     attributes: Mapping[str, Attribute],
-    folding: Folding,
+    normaliser: Normaliser,
     firsts: NDArray[np.integer],
     compared: NDArray[np.integer],
 ) -> Indices:
@@ -70,8 +72,8 @@ def _regrouped(
         named = items.columns["work_id"].filled
         pairs.append(_pair_with_first(rows[named], _numbered(items.columns["work_id"])[named]))
     if "author" in attributes and "title" in items.columns:
-        credits = _surnames(items, attributes["author"], folding).take(compared)
-        titles = _numbered(title_key(t, folding) for t in items.columns["title"].take(compared))
+        credits = _surnames(items, attributes["author"], normaliser).take(compared)
+        titles = _numbered(title_key(t, normaliser) for t in items.columns["title"].take(compared))
         credits = credits.where(titles[credits.rows] > 0)
         groups = titles[credits.rows] * credits.n_columns + credits.indices
         pairs.append(_pair_with_first(compared[credits.rows], groups))
@@ -80,7 +82,7 @@ def _regrouped(
     return _pair_with_first(rows, connected_components(same, directed=False)[1])[1].astype(np.int32)
 
 
-def _surnames(items: Catalogue, authors: Attribute, folding: Folding) -> Links:
+def _surnames(items: Catalogue, authors: Attribute, normaliser: Normaliser) -> Links:
     """Item to its authors. A record without one may still name an author among its keywords."""
     numbers: dict[str, int] = {}
     endings = np.array(
@@ -89,7 +91,7 @@ def _surnames(items: Catalogue, authors: Attribute, folding: Folding) -> Links:
     rows, columns = authors.values.rows.tolist(), endings[authors.values.indices].tolist()
     keywords = items.column("keywords")
     for row in np.flatnonzero((authors.values.degrees == 0) & keywords.filled).tolist():
-        for word in folding.fold(keywords[row]).split("|"):
+        for word in normaliser.normalise(keywords[row]).split("|"):
             if (number := numbers.get(name_ending(word))) is not None:
                 rows.append(row)
                 columns.append(number)

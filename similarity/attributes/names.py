@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ...core.data.folding import Folding
+from ...core.data.normaliser import Normaliser
 from ...core.text.script import HAN, without_punctuation
 
 Value = tuple[str, str]
@@ -34,43 +34,45 @@ _NOBODY |= {
 }
 
 
-def bare(text: str, folding: Folding) -> str:
+def bare(text: str, normaliser: Normaliser) -> str:
     """The text without script, width, case, spaces and punctuation. C++ and C# stay apart."""
-    return without_punctuation(folding.fold(unicodedata.normalize("NFKC", text)))
+    return without_punctuation(normaliser.normalise(unicodedata.normalize("NFKC", text)))
 
 
-def plain_values(cell: str, folding: Folding) -> list[Value]:
+def plain_values(cell: str, normaliser: Normaliser) -> list[Value]:
     """The values between `|`, as they are."""
-    return [(folding.fold(name), name) for part in cell.split("|") if (name := _tidy(part))]
+    return [(normaliser.normalise(name), name) for part in cell.split("|") if (name := _tidy(part))]
 
 
-def keyword_list(cell: str, folding: Folding) -> list[Value]:
+def keyword_list(cell: str, normaliser: Normaliser) -> list[Value]:
     """Keywords as people type them: between commas or spaces too, or as a subject heading."""
-    return plain_values(_BETWEEN_KEYWORDS.sub("|", cell), folding)
+    return plain_values(_BETWEEN_KEYWORDS.sub("|", cell), normaliser)
 
 
-def proper_names(cell: str, folding: Folding) -> list[Value]:
+def proper_names(cell: str, normaliser: Normaliser) -> list[Value]:
     """Publishers or series, whose punctuation varies from one record to the next."""
-    return [(key, name) for _, name in plain_values(cell, folding) if (key := bare(name, folding))]
+    return [
+        (key, name) for _, name in plain_values(cell, normaliser) if (key := bare(name, normaliser))
+    ]
 
 
-def category_levels(cell: str, folding: Folding) -> list[Value]:
+def category_levels(cell: str, normaliser: Normaliser) -> list[Value]:
     """Every level of each path: 文學 > 小說 is also in 文學."""
     names = []
     for path in cell.split("|"):
         levels = [level for part in path.split(">") if (level := _tidy(part))]
         names += [" > ".join(levels[: depth + 1]) for depth in range(len(levels))]
-    return [(folding.fold(name), name) for name in names]
+    return [(normaliser.normalise(name), name) for name in names]
 
 
-def authors(cell: str, folding: Folding) -> list[Value]:
+def authors(cell: str, normaliser: Normaliser) -> list[Value]:
     """The people in a credit line, without marks such as [法] and 著.
 
     A translator counts only where nobody else is named, and 佚名 is nobody.
     """
     credits = _BETWEEN_AUTHORS.split(_BRACKETED.sub(_keep_translator_mark, cell))
     writers = [credit for credit in credits if not _TRANSLATOR.search(credit)]
-    people = ((bare(name, folding), name) for name in map(_without_role, writers or credits))
+    people = ((bare(name, normaliser), name) for name in map(_without_role, writers or credits))
     return [(key, name) for key, name in people if key and key not in _NOBODY]
 
 

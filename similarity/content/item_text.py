@@ -11,8 +11,8 @@ import xxhash
 
 from ...core.arrays import Indices, Weights
 from ...core.data.dataset import Catalogue
-from ...core.data.folding import Folding
 from ...core.data.layers import Attribute
+from ...core.data.normaliser import Normaliser
 from ...core.data.texts import Texts
 from ...core.runtime.parallel import map_ranges
 from ...core.sparse.links import Links
@@ -49,7 +49,11 @@ def item_lexicon(items: Catalogue, weights: FieldWeights, settings: PhraseSettin
 
 
 def descriptor_counts(
-    items: Catalogue, works: Indices, lexicon: Lexicon, folding: Folding, weights: FieldWeights
+    items: Catalogue,
+    works: Indices,
+    lexicon: Lexicon,
+    normaliser: Normaliser,
+    weights: FieldWeights,
 ) -> Attribute:
     """Link each item to its descriptors with Σ tf · pw over the fields.
 
@@ -57,9 +61,9 @@ def descriptor_counts(
     share, such as a shipping notice, does not count.
     """
     fields = weighted_fields(items, weights)
-    stop = set(map(folding.fold, lexicon.settings.stop))
+    stop = set(map(normaliser.normalise, lexicon.settings.stop))
     parts = [
-        _whole(items.columns[name], split, folding, stop, fields.pop(name))
+        _whole(items.columns[name], split, normaliser, stop, fields.pop(name))
         for name, split in COUNTED_WHOLE.items()
         if name in fields
     ]
@@ -121,8 +125,8 @@ def _phrases(
 
 def _whole(
     cells: Texts,
-    split: Callable[[str, Folding], list[Value]],
-    folding: Folding,
+    split: Callable[[str, Normaliser], list[Value]],
+    normaliser: Normaliser,
     stop: set[str],
     weight: float,
 ) -> Attribute:
@@ -130,10 +134,10 @@ def _whole(
 
     @cache
     def key_of(name: str) -> str | None:
-        return None if (key := folding.fold(name)) in stop else _NAME_DOT.sub("·", key)
+        return None if (key := normaliser.normalise(name)) in stop else _NAME_DOT.sub("·", key)
 
     def descriptors(cell: str) -> list[Value]:
-        return [(key, name) for _, name in split(cell, folding) if (key := key_of(name))]
+        return [(key, name) for _, name in split(cell, normaliser) if (key := key_of(name))]
 
     found = tabulate(cells, descriptors)
     return replace(found, values=found.values * weight)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.text.keyness import FULL_LENGTH, residual_idf, term_lengths
-from ...phrase import Lexicon, Matches, PhraseSettings, extract, folding, match
+from ...phrase import Lexicon, Matches, PhraseSettings, extract, match, normaliser
 from ...phrase.corpus import checked
 from ..content.descriptors import document_frequencies, idf
 
@@ -147,5 +147,5 @@ def _spelt_as_in(text: str, name: str, key: str) -> str:
     if name in text:
         return name
     text = unicodedata.normalize("NFC", text)
-    start = folding().fold(text).find(key)
+    start = normaliser().normalise(text).find(key)
     return text[start : start + len(key)] if start >= 0 else name

@@ -113,12 +113,12 @@ def test_settings_that_name_what_has_been_removed_stop_nothing(model):
 
 def test_a_layer_with_another_script_folding_is_described_again(model):
     def unfold(whole):
-        folding = whole["contents"]["graph"]["products"]["folding"]
-        folding["target"] = folding["source"]
+        normaliser = whole["contents"]["graph"]["products"]["folding"]
+        normaliser["target"] = normaliser["source"]
 
     edit_manifests(model, unfold)
     shop = update(model, pl.DataFrame([NEW_TITLE | {"author": "雾岛灯"}]))
-    assert shop.model.graph.products.folding == phrase.folding()
+    assert shop.model.graph.products.normaliser == phrase.normaliser()
     assert set(shop.similar("N1", 2, "content").item_ids) == {"B001", "B003"}
 
 

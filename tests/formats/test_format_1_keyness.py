@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from tuijian.app import update
-from tuijian.phrase import Lexicon, folding
+from tuijian.phrase import Lexicon, normaliser
 from tuijian.recommend import Recommender
 from tuijian.similarity import keywords
 
@@ -41,8 +41,10 @@ def test_a_layer_tells_subjects_from_filler(old, folder):
 
 def test_an_update_keeps_the_keyness_and_gives_new_descriptors_one(old):
     shop = Recommender.open(old / "model")
-    if shop.data.products.folding != folding():
-        pytest.skip("this OpenCC folds script in another way, so an update makes the layer anew")
+    if shop.data.products.normaliser != normaliser():
+        pytest.skip(
+            "this OpenCC normalises script in another way, so an update makes the layer anew"
+        )
     before = keyness_by_name(shop)
     after = keyness_by_name(update(old / "model", pl.DataFrame([{"item_id": "N", "title": "Zig"}])))
     assert after.pop("Zig") > 0

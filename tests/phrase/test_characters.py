@@ -1,6 +1,6 @@
 import pytest
 
-from tuijian.phrase import folding
+from tuijian.phrase import normaliser
 
 
 @pytest.mark.parametrize(
@@ -16,18 +16,18 @@ from tuijian.phrase import folding
     ],
 )
 def test_spellings_of_one_term_share_a_key(spellings):
-    assert len({folding().fold(spelling) for spelling in spellings}) == 1
+    assert len({normaliser().normalise(spelling) for spelling in spellings}) == 1
 
 
 def test_different_words_keep_different_keys():
-    assert len({folding().fold(word) for word in ("小說", "小學", "cafe", "café")}) == 4
+    assert len({normaliser().normalise(word) for word in ("小說", "小學", "cafe", "café")}) == 4
 
 
 def test_folding_twice_changes_nothing_more():
-    assert not set(folding().source.tolist()) & set(folding().target.tolist())
+    assert not set(normaliser().source.tolist()) & set(normaliser().target.tolist())
 
 
 def test_folding_keeps_every_position():
     text = "İß㍿ﬁ\0😀𠮷學"
-    assert len(folding().fold(text)) == len(text)
-    assert folding().fold(text).endswith("学")
+    assert len(normaliser().normalise(text)) == len(text)
+    assert normaliser().normalise(text).endswith("学")

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuijian.core.errors import ArtifactError, InputError
-from tuijian.phrase import PhraseIndex, Usage, extract, folding, suffix_array
+from tuijian.phrase import PhraseIndex, Usage, extract, normaliser, suffix_array
 
 WORDS = ["機器", "机器", "學習", "的", "，", "山", "水", "𠮷", "Go ", "天下文章" * 6]
 document = st.lists(st.sampled_from(WORDS), max_size=10).map("".join)
@@ -44,16 +44,16 @@ def test_after_any_changes_the_lexicon_equals_a_fresh_extraction(changes):
 
 @given(st.lists(change, max_size=6), string)
 def test_after_any_changes_counts_equal_a_plain_search(occurrences, changes, sought):
-    key = folding().fold(sought)
+    key = normaliser().normalise(sought)
     for index, texts, removed in states(changes):
-        folded = [folding().fold(text) for text in texts]
-        cut = [list(text) for text in folded]
-        for phrase in map(folding().fold, removed):
-            for row, start in occurrences(phrase, folded):
+        normalised = [normaliser().normalise(text) for text in texts]
+        cut = [list(text) for text in normalised]
+        for phrase in map(normaliser().normalise, removed):
+            for row, start in occurrences(phrase, normalised):
                 cut[row][start : start + len(phrase)] = "_" * len(phrase)
         left = ["".join(text) for text in cut]
         places, usage = occurrences(key, left), index.usage(sought)
-        assert (usage.count, usage.remaining) == (len(occurrences(key, folded)), len(places))
+        assert (usage.count, usage.remaining) == (len(occurrences(key, normalised)), len(places))
         assert usage.after == Counter(texts[row][start + len(key) :][:1] for row, start in places)
         assert usage.before == Counter(texts[row][:start][-1:] for row, start in places)
         if places and len(key) > 1:
@@ -64,7 +64,7 @@ def test_after_any_changes_counts_equal_a_plain_search(occurrences, changes, sou
 @given(st.lists(change, max_size=6))
 def test_after_any_changes_the_suffixes_are_in_order(changes):
     for index, _, _ in states(changes):
-        text = "".join(folding().fold(document) + "\0" for document in index.documents())
+        text = "".join(normaliser().normalise(document) + "\0" for document in index.documents())
         order = index.suffixes.order.tolist()
         heads = [text[start : start + 20].partition("\0")[0] for start in order]
         shared = [
@@ -111,7 +111,7 @@ def test_a_mistake_is_named(mistake, message):
 
 def test_an_index_made_with_another_folding_is_sorted_again(tmp_path):
     index = PhraseIndex.of(["園藝", "园艺"])
-    corpus = replace(index.suffixes.corpus, folded=index.suffixes.corpus.spelled)
+    corpus = replace(index.suffixes.corpus, normalised=index.suffixes.corpus.spelled)
     unfolded = suffix_array.SuffixArray.of(corpus)
     replace(index, suffixes=unfolded, folding_checksum="other").save(tmp_path)
     assert PhraseIndex.open(tmp_path).usage("園藝").count == 2

@@ -58,9 +58,9 @@ def slow_paper(texts, threshold):
 @given(documents, st.integers(2, 4))
 def test_candidates_have_the_count_mi_and_entropy_of_the_definitions(texts, length):
     corpus = Corpus.of(texts)
-    ngrams = NgramCounts(SuffixArray.of(corpus), np.ones(len(corpus.folded), bool))
+    ngrams = NgramCounts(SuffixArray.of(corpus), np.ones(len(corpus.normalised), bool))
     found = ngrams.candidates(length, min_count=2, min_entropy=-1)
-    strings = excerpts(corpus.folded, found.start, np.full(len(found.start), length))
+    strings = excerpts(corpus.normalised, found.start, np.full(len(found.start), length))
     expected = {s: where for s, where in places(texts, length).items() if len(where) > 1}
     assert strings == sorted(expected)
     for row, string in enumerate(strings):

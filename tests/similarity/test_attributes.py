@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from tuijian.ingest import read_dataset
-from tuijian.phrase import folding
+from tuijian.phrase import normaliser
 from tuijian.similarity import customer_layer, product_layer
 from tuijian.similarity.attributes.names import authors
 
@@ -37,7 +37,7 @@ def members(**columns):
     ],
 )
 def test_a_credit_line_gives_its_people(credit, people):
-    assert [name for _, name in authors(credit, folding())] == people
+    assert [name for _, name in authors(credit, normaliser())] == people
 
 
 def test_authors_match_across_script_width_and_punctuation(catalogue):

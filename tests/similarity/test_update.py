@@ -90,7 +90,7 @@ def test_a_new_title_matches_every_kind_of_term_in_the_lexicon(catalogue):
         layer, catalogue(title=["食譜", "机器学习，猫，c 语言，𠮷野家，café"])
     )
     keys = {updated.descriptor_keys[column] for column in updated.descriptors.row(1)[0]}
-    assert keys >= set(map(layer.folding.fold, terms))
+    assert keys >= set(map(layer.normaliser.normalise, terms))
 
 
 def test_a_new_title_is_not_described_by_a_known_notice(catalogue):

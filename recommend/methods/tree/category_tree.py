@@ -109,13 +109,13 @@ def _given_attributes(
     tree: CategoryTree, products: ProductLayer, settings: TreeSettings
 ) -> dict[str, Attribute]:
     """The attributes that the settings give to inner nodes, and so to all below them."""
-    fold, n_nodes = products.folding.fold, tree.parents.n_rows
+    normalise, n_nodes = products.normaliser.normalise, tree.parents.n_rows
     nodes = defaultdict(list)
     for node, name in enumerate(tree.names, start=len(products.items)):
-        nodes[fold(name)].append(node)
+        nodes[normalise(name)].append(node)
     cells: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for node_name, given in sorted(settings.nodes.items()):
-        if fold(node_name) not in nodes:
+        if normalise(node_name) not in nodes:
             raise InputError(
                 f"[recommend.tree.nodes] The tree has no node {node_name!r}. "
                 "Give a value of one of its levels, such as an author or a whole category path."
@@ -127,12 +127,12 @@ def _given_attributes(
                     "Give the node's attribute another name."
                 )
             values = [value.strip() for value in cell.split("|") if value.strip()]
-            cells[name] += product(nodes[fold(node_name)], values)
+            cells[name] += product(nodes[normalise(node_name)], values)
     attributes = {}
     for name, pairs in cells.items():
-        spellings = {fold(value): value for _, value in pairs}
+        spellings = {normalise(value): value for _, value in pairs}
         keys = Ids.sorted(spellings)
-        columns = keys.positions(fold(value) for _, value in pairs)
+        columns = keys.positions(normalise(value) for _, value in pairs)
         values = passed = Links.from_pairs([n for n, _ in pairs], columns, 1, (n_nodes, len(keys)))
         while (passed := tree.parents @ passed).n_links:
             values += passed

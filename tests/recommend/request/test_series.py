@@ -5,7 +5,7 @@ import pytest
 
 from tuijian.app import build
 from tuijian.core.text.volumes import volume_of
-from tuijian.phrase import folding
+from tuijian.phrase import normaliser
 
 BOOKS = {
     "V1": "霧港",
@@ -64,7 +64,7 @@ def shop():
     ],
 )
 def test_a_title_tells_its_volume(title, place):
-    volume = volume_of(title, folding())
+    volume = volume_of(title, normaliser())
     assert (volume and volume[1:4]) == place
 
 

@@ -1,4 +1,4 @@
-"""Script folding: a table by which spellings match across script, width and case."""
+"""The normaliser: a table by which spellings match across script, width and case."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from ..storage.serialisation import stored
 
 @stored("source", "target")
 @dataclass(frozen=True, eq=False)
-class Folding:
+class Normaliser:
     """Replace one character by one character, so that positions in the text stay as they were.
 
     `tuijian.phrase` makes the table. A layer carries it, so a model matches as it did when built.
@@ -23,12 +23,12 @@ class Folding:
 
     def __eq__(self, other: object) -> bool:
         return (
-            isinstance(other, Folding)
+            isinstance(other, Normaliser)
             and np.array_equal(self.source, other.source)
             and np.array_equal(self.target, other.target)
         )
 
-    def fold(self, text: str) -> str:
+    def normalise(self, text: str) -> str:
         return text.translate(self._table)
 
     @cached_property
@@ -36,4 +36,4 @@ class Folding:
         return dict(zip(self.source.tolist(), self.target.tolist(), strict=True))
 
     def check(self) -> None:
-        require(len(self.source) == len(self.target), "the folding table is uneven")
+        require(len(self.source) == len(self.target), "the normaliser table is uneven")

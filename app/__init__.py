@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .operations.backup import backup
+    from .operations.backup import backup, restore
     from .operations.build import build
     from .operations.evaluate import evaluate
     from .operations.export import export
@@ -23,6 +23,7 @@ __all__ = [
     "evaluate",
     "export",
     "forget",
+    "restore",
     "results",
     "rollback",
     "running",
@@ -35,6 +36,7 @@ _MODULES = {
     "evaluate": ".operations.evaluate",
     "export": ".operations.export",
     "forget": ".operations.forget",
+    "restore": ".operations.backup",
     "results": ".operations.results",
     "rollback": ".operations.rollback",
     "running": ".runtime",

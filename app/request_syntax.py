@@ -6,9 +6,9 @@ from datetime import date, datetime
 from pydantic import TypeAdapter
 
 from ..core.data.event_words import event_kind
+from ..core.data.shop_clock import ShopClock
 from ..core.errors import RequestError
 from ..live.events import Moment
-from ..live.intake import utc_seconds
 from ..recommend import Action, LinkWeights
 
 _LINK_TYPES = set(LinkWeights.model_fields) - {"attributes"}
@@ -62,8 +62,8 @@ def parse_action(text: str) -> Action:
     )
 
 
-def parse_time(option: str, given: date | str, ahead: int) -> float:
-    """Seconds in UTC. A time without an offset is on the shop's clock, so many seconds `ahead`."""
+def parse_time(option: str, given: date | str, clock: ShopClock) -> float:
+    """Read an option's time as UTC seconds. A time without an offset is on the shop's clock."""
     try:
         moment: datetime | None = TypeAdapter(Moment).validate_python(given)
     except ValueError:
@@ -72,4 +72,4 @@ def parse_time(option: str, given: date | str, ahead: int) -> float:
         raise RequestError(
             f"{option}: give a date or a time, such as 2025-01-31 or 2025-01-31T09:30."
         )
-    return utc_seconds(moment, ahead)
+    return clock.utc(moment)

@@ -8,13 +8,13 @@ import polars as pl
 
 from ..core.arrays import NO_TIME, Indices
 from ..core.data.dataset import Catalogue, Dataset, Table
-from ..core.data.events import Events
+from ..core.data.events import Events, Kind
 from ..core.data.ids import Ids
 from ..core.data.texts import Texts
 from ..core.runtime.parallel import together
 from .catalogue.items import ATTRIBUTES, NO_ITEMS
 from .cells.categorical import Categorical, text_order
-from .events.lines import LINE, Lines
+from .events.lines import LINE, LIVE, LOAN, Lines
 
 Column = TypeVar("Column", bound=Texts)
 
@@ -43,13 +43,19 @@ def to_dataset(
         )
     )
     item_index, catalogue = rest
+    measures = lines.frame.select(
+        *(name for name in _MEASURES if name != "kind"),
+        pl.col("kind").replace(LOAN, Kind.PURCHASE.value),
+        loan=pl.col("kind") == LOAN,
+        live=LIVE,
+    )
     events = Events(
         item_index=item_index,
         customer_index=customer_index,
         session_index=session_index,
         order_index=order_index,
         time=lines.frame["time"].fill_null(NO_TIME).to_numpy(),
-        **{name: lines.frame[name].to_numpy() for name in _MEASURES},
+        **{name: measures[name].to_numpy() for name in measures.columns},
         session_ids=session_ids,
         order_ids=order_ids,
     )

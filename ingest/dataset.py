@@ -2,28 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from ..core.data.dataset import TEXT_FIELDS, Catalogue
 from ..core.errors import InputError
 from ..core.messages import counted, some
-from .catalogue.facts import changed, ready_facts, stamped
+from .catalogue.facts import changed, ready_facts
+from .catalogue.freshness import stamped_facts, stamped_variants, stated_at
 from .catalogue.id_resolution import Products
-from .catalogue.items import extra_columns, read_items, require_columns
+from .catalogue.items import ItemFacts, extra_columns, read_items, require_columns
+from .catalogue.variants import with_file_variants
 from .conversion import catalogue_frame
 from .customers import read_customers
 from .derivation import IngestResult, derive
 from .events.lines import Lines
-from .events.order_statuses import read_statuses, with_statuses
 from .events.parsing import read_events
 from .events.ratings import with_rating_shares
+from .events.woocommerce import read_statuses, read_user_ids, with_statuses, with_user_ids
 from .inspection import inspect, worth_a_look
 from .records import Records
+from .schema.mapping import find_headers
 from .settings import DEFAULTS, IngestSettings
 from .sources.encodings import UNICODE
-from .sources.files import Source, written_at
+from .sources.files import Source
 from .table.messages import shown_headers
 from .table.reader import MappedTable, Reader
 from .table.report import IngestReport
@@ -33,6 +36,18 @@ Reading = tuple[Records, IngestSettings, IngestReport]
 
 _TOO_MANY_STRANGERS = 20
 """An update may name a few unknown items and no known one. A build may not."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What a model's folder remembers of the files that it has read before."""
+
+    records: Records = field(default_factory=Records)
+    """The records of the current version."""
+    file_times: dict[str, float] = field(default_factory=dict)
+    """By checksum, the time that each catalogue file spoke for. Reading a catalogue adds to it."""
+    options: frozenset[str] = frozenset()
+    """The settings that come from an earlier build. New files need not have their columns."""
 
 
 def read_dataset(
@@ -69,9 +84,12 @@ def read_records(
     events: Source | Sequence[Source],
     customers: Source | None,
     settings: IngestSettings,
+    memory: Memory | None = None,
 ) -> Reading:
-    """The records of a build's files."""
-    reader, records = Reader(settings), Records(has_catalogue=items is not None)
+    """Read a build's files into new records. `memory` is that of the folder being built into."""
+    memory = memory or Memory()
+    reader = Reader(settings, encodings=memory.records.encodings)
+    records = Records(has_catalogue=items is not None)
     if items is None and not several(events):
         raise InputError("There is nothing to read. Give --items, --events or both.")
     if isinstance(items, Catalogue):
@@ -83,16 +101,18 @@ def read_records(
     ):
         if items is not None and not isinstance(items, Catalogue):
             table = _open(reader, items, "items")
-            require_columns(table, settings.attributes, "--attribute")
-            require_columns(table, settings.kept_columns, "--keep-column")
-            records = _with_items(records, table, read_items(table, Products(records.items)), items)
+            for name, option in ("attributes", "--attribute"), ("kept_columns", "--keep-column"):
+                if name not in memory.options:
+                    require_columns(table, getattr(settings, name), option)
+            facts = read_items(table, Products(records.items))
+            records, listed_at = _with_items(records, table, facts, items, memory)
             table.require_rows()
-            records = replace(records, listed_at=written_at(items))
+            records = replace(records, listed_at=listed_at)
         records = _with_events(records, reader, events, records.items, updating=False)
         records = _with_customers(records, reader, customers)
     if items is not None and not isinstance(items, Catalogue):
         _note_lack_of_text(records.items, reader.report)
-    if not isinstance(items, Catalogue):
+    if not isinstance(items, Catalogue) and "map" not in memory.options:
         reader.check_choices()
     return _finished(records, reader)
 
@@ -104,9 +124,11 @@ def read_changes(
     events: Source | Sequence[Source] = (),
     customers: Source | None = None,
     settings: IngestSettings = DEFAULTS,
+    file_times: dict[str, float] | None = None,
 ) -> Reading:
     """The records with an update's files added. `catalogue` is the one last derived from them."""
     reader = Reader(settings, encodings=records.encodings)
+    memory = Memory(records, {} if file_times is None else file_times)
     unlisted = catalogue_frame(
         catalogue.aligned(catalogue.ids.take((~catalogue.listed).nonzero()[0]))
     )
@@ -118,9 +140,9 @@ def read_changes(
     with _naming_all_faults(reader, items, events, customers):
         if items is not None:
             table = _open(reader, items, "items")
-            changes = read_items(table, Products(known(records.items)))
-            changes = _listed_if_described(changes, records, table)
-            records = _with_items(records, table, changes, items)
+            products, variants = read_items(table, Products(known(records.items)))
+            facts = ItemFacts(_listed_if_described(products, records, table), variants)
+            records, _ = _with_items(records, table, facts, items, memory)
         records = _with_events(records, reader, events, known(records.items), updating=True)
         return _finished(_with_customers(records, reader, customers), reader)
 
@@ -181,12 +203,20 @@ def _note_lack_of_text(items: pl.DataFrame, report: IngestReport) -> None:
 
 
 def _with_items(
-    records: Records, table: MappedTable, changes: pl.DataFrame, source: Source
-) -> Records:
-    changes = stamped(changes, written_at(source))
+    records: Records, table: MappedTable, facts: ItemFacts, source: Source, memory: Memory
+) -> tuple[Records, float]:
+    """Add a catalogue file's facts to the records. Also return the time it speaks for."""
+    seconds = stated_at(source, memory.file_times)
+    products = stamped_facts(facts.products, memory.records.items, source, seconds)
+    variants = stamped_variants(facts.variants, memory.records.variants, source, seconds)
     extra = extra_columns(table, table.reader.settings.attributes)
-    attributes = tuple(dict.fromkeys((*records.attributes, *extra)))
-    return replace(records, items=changed(records.items, changes), attributes=attributes)
+    records = replace(
+        records,
+        items=changed(records.items, products),
+        variants=with_file_variants(records.variants, variants),
+        attributes=tuple(dict.fromkeys((*records.attributes, *extra))),
+    )
+    return records, seconds
 
 
 def _listed_if_described(
@@ -225,6 +255,12 @@ def _with_events(
         if table.layout.statuses_only:
             statuses.append(read_statuses(table))
             continue
+        if table.layout.user_ids:
+            reader.report.drop(table.rows, pl.col("row") > 0, "a customer's id, not a line")
+            reader.user_ids.append(read_user_ids(table))
+            continue
+        if table.layout.counters and "customer_id" not in table.chosen:
+            reader.files_with_counters.append(len(reader.report.files) - 1)
         lacking = (lack for name, lack in table.layout.lacks.items() if name not in table)
         warnings += [f"{table.file_report.name}: {lack}" for lack in lacking]
         lines = read_events(table, products)
@@ -239,8 +275,8 @@ def _with_events(
         )
     if not parts:
         raise InputError(
-            f"{reader.report.files[-1].name} holds only the statuses of orders. "
-            "Give --events their lines too, which are in wc_order_product_lookup."
+            f"{reader.report.files[-1].name} holds no order lines. "
+            "Give --events those too, which are in wc_order_product_lookup."
         )
     reader.report.notes += [] if statuses else warnings
     lines = with_statuses(Lines.joined(parts), statuses, reader.report)
@@ -265,7 +301,14 @@ def _with_customers(records: Records, reader: Reader, source: Source | None) -> 
     """Filled cells replace the stored ones."""
     if source is None:
         return records
-    rows = read_customers(_open(reader, source, "customers"), records.lines["customer"].values)
+    table = _open(reader, source, "customers")
+    if table.layout.user_ids:
+        reader.user_ids.append(read_user_ids(table))
+        records = with_user_ids(records, reader)
+        reader.files_with_counters.clear()
+        counter = find_headers(table.cells.columns, ["customer_id"])
+        table = replace(table, cells=table.cells.drop(counter))
+    rows = read_customers(table, records.lines["customer"].values)
     if len(records.customers):
         both = pl.concat([rows, records.customers], how="diagonal")
         rows = both.group_by("customer_id").agg(pl.all().drop_nulls().first())
@@ -274,5 +317,11 @@ def _with_customers(records: Records, reader: Reader, source: Source | None) -> 
 
 def _finished(records: Records, reader: Reader) -> Reading:
     found = {*records.encodings, *(file.encoding for file in reader.report.files if file.encoding)}
+    records = with_user_ids(records, reader)
     records = replace(records, encodings=tuple(sorted(found - {*UNICODE})))
-    return records, reader.settings.overridden(**reader.learned), reader.report
+    given = reader.settings
+    learned = {
+        name for name in ("date_order", "utc_offset", "rating_scale") if name in reader.learned
+    }
+    learned = {name for name in learned if getattr(given, name) is None}.union(given.learned)
+    return records, given.overridden(**reader.learned, learned=sorted(learned)), reader.report

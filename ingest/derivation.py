@@ -1,20 +1,22 @@
 """Derivation: the one function from a shop's records to its dataset, for a build and an update."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from ..core.data.dataset import OTHER_IDS, Dataset
+from ..core.data.live_state import Variant
 from ..core.errors import InputError
 from .catalogue.facts import OFFERED, concluded
 from .catalogue.id_resolution import SPELLINGS, Products, note_spellings, plainly_spelt, same_items
 from .catalogue.non_products import CHARGE, listing, non_products
+from .catalogue.variants import deciding_variants, with_variant_stock
 from .conversion import to_dataset
 from .events.buyers import named_guests
 from .events.gifts import free_gifts
-from .events.history import standing_lines
+from .events.history import current_lines
 from .events.lines import NEW, Lines
 from .events.statistics import bulk_notes, event_figures
 from .events.titles import commonest_titles, is_harmless_id
@@ -39,6 +41,10 @@ class IngestResult:
     """What to keep for the next update: all that was read, but for mere repeats."""
     sold_out: Sequence[str] = ()
     """The ids of the items that lack nothing but stock."""
+    variants: Mapping[str, Sequence[Variant]] = field(default_factory=dict)
+    """By product id, the variants of each product that has several."""
+    cancelled: Sequence[str] = ()
+    """For each cancelled line: its order's id, a line feed and its item's id."""
 
 
 def derive(
@@ -50,8 +56,9 @@ def derive(
     """
     report = report or IngestReport()
     lines, spellings = _with_products(records, report)
-    lines, to_store = standing_lines(lines, settings, report)
+    lines, to_store, cancelled = current_lines(lines, settings, report)
     items = _with_spellings(_with_line_items(records, lines), spellings)
+    items = with_variant_stock(items, records.variants)
     lines, items = _without_non_products(lines, items, settings, report)
     empty = items.filter(~OFFERED, pl.col("on_sale").fill_null(True)).with_columns(in_stock=True)
     empty = _offered(empty, lines, records.has_catalogue) if len(empty) else None
@@ -72,7 +79,10 @@ def derive(
     kept = records.lines.frame
     kept = kept if len(to_store) == len(kept) else kept[to_store["index"]]
     kept = kept.with_columns(to_store["variant"], to_store["reach"])
-    return IngestResult(dataset, report, settings, records.with_lines(kept), sold_out)
+    variants = deciding_variants(records.variants)
+    return IngestResult(
+        dataset, report, settings, records.with_lines(kept), sold_out, variants, cancelled.to_list()
+    )
 
 
 def _with_products(records: Records, report: IngestReport) -> tuple[Lines, pl.DataFrame]:

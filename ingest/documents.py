@@ -168,7 +168,7 @@ def _rows(
         table.file_report.columns["item_id"] = [_ROW]
         numbers = prefix + table.rows["row"].cast(pl.String)
         table = replace(table, cells=table.cells.with_columns(numbers.alias(_ROW)))
-    items = concluded(changed(NO_FACTS, read_items(table, Products(NO_ITEMS), columns)))
+    items = concluded(changed(NO_FACTS, read_items(table, Products(NO_ITEMS), columns).products))
     for dropped in non_products(items, reader.settings).values():
         items = items.join(dropped, "item_id", "anti", maintain_order="left")
     items = items.with_columns(own_id.alias(_OWN_ID))

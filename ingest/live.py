@@ -1,68 +1,86 @@
-"""Live events and changes to items, as lines and facts beside those of a shop's files.
+"""Turn live events and changes to items into lines and facts, beside those of the shop's files.
 
-The journal keeps them, so they are laid over the records for each derivation and never stored.
+The journal and its archive keep the live data. So it is added to the records for each derivation,
+and is never stored with them.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
 from ..core.arrays import DAY
 from ..core.data.events import Kind
+from ..core.data.live_state import STOCK_FACTS, with_live_change
+from ..core.data.shop_clock import ShopClock
 from .catalogue.facts import STATED, changed, ready_facts
 from .catalogue.items import read_text
+from .catalogue.variants import variants_by_product, with_variants_replaced
 from .cells.categorical import Categorical
 from .cells.identifiers import isbn_keys
 from .derivation import IngestResult, derive
-from .events.history import standing_lines
+from .events.history import current_lines
 from .events.lines import BACKDATED, LINE, LOAN, NAMED, STAMPED, Lines
 from .records import Records
 from .schema.mapping import Layout
 from .settings import IngestSettings
 from .table.report import IngestReport
 
-LIVE_EVENT = pl.Schema(
-    {
-        **dict.fromkeys(("received", "time"), pl.Float64),
-        **dict.fromkeys(("event", "item", "variant", "customer", "session", "order_id"), pl.String),
-        **dict.fromkeys(("quantity", "price", "rating", "seconds"), pl.Float32),
-    }
-)
-"""Times are in UTC, and a rating is in stars."""
-Change = tuple[str, str, str | int, float]
-"""An item's id, the name of a fact, its value, and when it was received."""
-
 _KINDS = {kind.name.lower(): int(kind) for kind in Kind} | {
     "loan": LOAN,
     "return": int(Kind.PURCHASE),
 }
+_OVERRULED_BY_LATER = {
+    "cart": 0,
+    "remove_from_cart": 0,
+    "wishlist": 1,
+    "remove_from_wishlist": 1,
+    "rating": 2,
+}
+"""Events whose order matters. An event overrules the earlier events that have the same number."""
 _UNLISTED = f"{STATED}listed"
 _NOT_TEXT = {"in_stock": pl.Boolean, "on_sale": pl.Boolean, "published": pl.Int64}
 
 
-def with_live_lines(records: Records, events: pl.DataFrame, ahead: int) -> Records:
-    """`events` are as `LIVE_EVENT`. `ahead` is the shop's clock, in seconds ahead of UTC."""
-    events = _without_repeated_sales(events.filter(pl.col("event").is_in(list(_KINDS))))
+class Change(NamedTuple):
+    """One fact about an item that was sent live."""
+
+    item_id: str
+    variant: str
+    """The id that the item was named by, or blank if that was the product's own id."""
+    fact: str
+    value: str | int
+    received: float
+
+
+def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSettings) -> Records:
+    """Append live events to the records' lines. `events` has the columns of the journal's table."""
+    events = events.filter(pl.col("event").is_in(list(_KINDS)))
     if not len(events):
         return records
-    items = Categorical.of(events["item"])
+    if not settings.stores_customers:
+        events = events.with_columns(customer=pl.lit(None, pl.String))
+    events = _last_of_each_second(events)
     named = {
-        "item": items,
+        "item": Categorical.of(events["item"]),
         "variant": Categorical.of(events["variant"].fill_null(events["item"])).map(isbn_keys),
         "customer": Categorical.of(events["customer"]),
         "session": Categorical.of(events["session"]),
         "order": Categorical.of(events["order_id"]),
         "title": Categorical.blank(len(events)),
     }
-    quantity, late = pl.col("quantity"), pl.col("received") - pl.col("time") > 7 * DAY
+    quantity = pl.col("quantity").fill_null(1)
+    sent_late = pl.col("received") - pl.col("time") > 7 * DAY
+    offsets = ShopClock(settings.utc_offset).offsets(events["time"].to_numpy())
     frame = events.select(
         "price",
         "seconds",
         file=-1,
         row=0,
-        statement=pl.when(late).then(BACKDATED).otherwise(STAMPED),
+        statement=pl.when(sent_late).then(BACKDATED).otherwise(STAMPED),
         reach=None,
-        time=pl.col("time").floor() + ahead,
+        time=pl.col("time").floor() + pl.Series(offsets),
         kind=pl.col("event").replace_strict(_KINDS, return_dtype=pl.Int8),
         quantity=pl.when(pl.col("event") == "return").then(-quantity).otherwise(quantity),
         rating=pl.col("rating") / 5,
@@ -76,49 +94,81 @@ def with_live_lines(records: Records, events: pl.DataFrame, ahead: int) -> Recor
     return replace(records, lines=Lines.joined([records.lines, lines]))
 
 
-def _without_repeated_sales(events: pl.DataFrame) -> pl.DataFrame:
-    """An order line that is sent again, on the same day or for the same shopper, is one line."""
-    line, received = ("order_id", "item", "variant"), pl.col("received")
-    is_sale = events["event"] == "purchase"
-    sales, shopper = events.filter(is_sale), pl.coalesce("customer", "session")
-    sales = sales.filter(received == received.max().over(*line, pl.col("time") // DAY))
-    sales = sales.filter(shopper.is_null() | (received == received.max().over(*line, shopper)))
-    return pl.concat([events.filter(~is_sale), sales])
+def _last_of_each_second(events: pl.DataFrame) -> pl.DataFrame:
+    """Drop an event that a later one overrules within one second. A model keeps whole seconds."""
+    family = pl.col("event").replace_strict(_OVERRULED_BY_LATER, default=None)
+    guest = pl.when(pl.col("customer").is_null()).then("session")
+    has_shopper = pl.coalesce("customer", "session").is_not_null()
+    ordered = events.filter(family.is_not_null(), has_shopper).sort("time", "seq")
+    key = pl.struct("customer", guest, "item", family, pl.col("time").floor())
+    overruled = ordered.filter(~key.is_last_distinct())["seq"]
+    return events.filter(~pl.col("seq").is_in(overruled.implode())) if len(overruled) else events
 
 
 def derive_with(
-    records: Records, changes: list[Change], settings: IngestSettings, report: IngestReport
+    records: Records, changes: Sequence[Change], settings: IngestSettings, report: IngestReport
 ) -> IngestResult:
-    """`derive`, with each live change that is newer than the file that last stated its fact."""
-    facts = _stamped_if_contested(records, {change[0] for change in changes})
-    newer = changed(facts, _newer(changes, facts)) if changes else facts
-    read = derive(replace(records, items=newer), settings, report)
-    return replace(read, records=replace(read.records, items=facts))
+    """Derive the dataset, with each live change that is newer than the file that states its fact.
+
+    `changes` are in the order in which they arrived.
+    """
+    records = _stamped_if_contested(records, {change.item_id for change in changes})
+    variants, of_products = _changed_variants(records.variants, changes)
+    items = changed(records.items, _newer(of_products, records.items)) if changes else records.items
+    read = derive(replace(records, items=items, variants=variants), settings, report)
+    return replace(read, records=replace(records, lines=read.records.lines))
 
 
-def _stamped_if_contested(records: Records, item_ids: set[str]) -> pl.DataFrame:
-    """Any later live change is newer than the files so far, so other items need no times."""
-    facts = records.items
-    if item_ids and records.listed_at:  # A whole catalogue also states what it lacks.
+def _stamped_if_contested(records: Records, item_ids: set[str]) -> Records:
+    """Keep the files' timestamps only for the items that also have a live change.
+
+    A live change that arrives later is newer than all the files so far, so other items need none.
+    """
+    facts, contested = records.items, pl.col("item_id").is_in(item_ids)
+    if item_ids and records.listed_at:  # A whole catalogue also states which items it lacks.
         lacking = pl.Series("item_id", sorted(item_ids.difference(facts["item_id"])), pl.String)
         lacking = lacking.to_frame().with_columns(
             pl.lit(records.listed_at).alias(_UNLISTED), listed=False
         )
         facts = pl.concat([facts, ready_facts(lacking)], how="diagonal")
     stamps = [name for name in facts.columns if name.startswith(STATED)]
-    if not (stamps and item_ids):
-        return facts.drop(stamps)
-    contested = pl.col("item_id").is_in(item_ids)
-    return facts.with_columns(pl.when(contested).then(name).alias(name) for name in stamps)
+    if item_ids:
+        facts = facts.with_columns(pl.when(contested).then(name).alias(name) for name in stamps)
+    else:
+        facts = facts.drop(stamps)
+    variants = records.variants.with_columns(
+        pl.when(contested).then(f"{fact}_at").alias(f"{fact}_at") for fact in STOCK_FACTS
+    )
+    return replace(records, items=facts, variants=variants)
 
 
-def _newer(changes: list[Change], facts: pl.DataFrame) -> pl.DataFrame:
-    items = pl.Series("item_id", sorted({change[0] for change in changes})).to_frame()
+def _changed_variants(
+    variants: pl.DataFrame, changes: Sequence[Change]
+) -> tuple[pl.DataFrame, list[Change]]:
+    """Apply live changes to the variants. Also return the newest change of each product's facts."""
+    item_ids = {change.item_id for change in changes if change.fact in STOCK_FACTS}
+    by_product = variants_by_product(variants.filter(pl.col("item_id").is_in(item_ids)))
+    of_products = {}
+    for change in changes:
+        item_id, id_, fact, value, received = change
+        applies_to_product = True
+        if fact in STOCK_FACTS and item_id in by_product:
+            by_product[item_id], applies_to_product = with_live_change(
+                by_product[item_id], id_, fact, bool(value), received
+            )
+        if applies_to_product:
+            of_products[item_id, fact] = change
+    return with_variants_replaced(variants, by_product), [*of_products.values()]
+
+
+def _newer(changes: Sequence[Change], facts: pl.DataFrame) -> pl.DataFrame:
+    """Return the changes as rows of facts, without those that a newer file has overruled."""
+    items = pl.Series("item_id", sorted({one.item_id for one in changes}), pl.String).to_frame()
     by_fact: dict[str, list[Change]] = {}
     for change in changes:
-        by_fact.setdefault(change[1], []).append(change)
+        by_fact.setdefault(change.fact, []).append(change)
     for fact, rows in sorted(by_fact.items()):
-        ids, _, values, received = zip(*rows, strict=True)
+        ids, _, _, values, received = zip(*rows, strict=True)
         cells = pl.Series(fact, values)
         cells = (
             cells.cast(_NOT_TEXT[fact]) if fact in _NOT_TEXT else read_text(fact, cells, Layout())
@@ -132,16 +182,16 @@ def _newer(changes: list[Change], facts: pl.DataFrame) -> pl.DataFrame:
                 pl.Series(received) > stated.select(stamps).max_horizontal().fill_null(0)
             )
         items = items.join(given, "item_id", "left")
-    # As in an update's file, a price or a count of stock lists nothing new.
-    described = pl.any_horizontal(False, pl.col("^(title|description)$").is_not_null())
-    return ready_facts(items.with_columns(listed=described))
+    # As in an update's file, a price or a count of stock alone does not list a new item.
+    texts = [pl.col(name).is_not_null() for name in ("title", "description") if name in items]
+    return ready_facts(items.with_columns(listed=pl.any_horizontal(texts) if texts else False))
 
 
-def standing_sales(records: Records, settings: IngestSettings, since: float) -> pl.DataFrame:
-    """The sales, loans and returns that stand from a time on the shop's clock, with their ids."""
+def current_sales(records: Records, settings: IngestSettings, since: float) -> pl.DataFrame:
+    """Return the sales, loans and returns that count, from a time on the shop's clock."""
     frame, recent = records.lines.frame, pl.col("time") >= since
     touched = pl.col("order").is_in(pl.col("order").filter(recent).drop_nulls().implode())
     frame = frame.filter(pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]), recent | touched)
-    lines = standing_lines(records.lines.with_frame(frame), settings, IngestReport())[0]
+    lines = current_lines(records.lines.with_frame(frame), settings, IngestReport()).lines
     ids = {name: lines[name].cells for name in ("customer", "session", "order", "item")}
     return lines.frame.select("time", "quantity", "price", **ids).filter(recent)

@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 from ..core.arrays import NO_TIME
 from ..core.data.dataset import Dataset
 from ..core.data.events import Kind
+from ..core.data.ids import Ids
+from ..core.data.live_state import Variants
 from ..core.storage.serialisation import stored
-from .catalogue.facts import NO_FACTS, ready_facts
+from .catalogue.facts import NO_FACTS, STATED, ready_facts
+from .catalogue.variants import NO_VARIANTS
 from .cells.categorical import Categorical
 from .cells.identifiers import isbn_keys
 from .conversion import catalogue_frame, event_lines, table_frame
@@ -22,6 +25,8 @@ from .events.deduplication import MIGRATED
 from .events.lines import LINE, LOAN, NAMED, RETURN, Lines
 from .events.titles import without_contacts
 
+NO_USER_IDS = pl.DataFrame(schema={"counter": pl.String, "user_id": pl.String})
+
 
 @dataclass(frozen=True, eq=False)
 class Records:
@@ -29,6 +34,8 @@ class Records:
 
     items: pl.DataFrame = field(default_factory=NO_FACTS.clone)
     """The newest facts about each item."""
+    variants: pl.DataFrame = field(default_factory=NO_VARIANTS.clone)
+    """The newest stock and listing of each variant."""
     customers: pl.DataFrame = field(default_factory=NO_CUSTOMERS.clone)
     lines: Lines = field(default_factory=lambda: Lines.joined([]))
     attributes: tuple[str, ...] = ()
@@ -37,6 +44,10 @@ class Records:
     """If the build had none, whatever is sold is offered."""
     encodings: tuple[str, ...] = ()
     """Those other than Unicode that the files came in."""
+    user_ids: pl.DataFrame = field(default_factory=NO_USER_IDS.clone)
+    """For WooCommerce: each `counter` of its table of customers, and the WordPress `user_id`."""
+    may_hold_woo_counters: bool = False
+    """Whether a release that took those counters for customer ids read some of the lines."""
     listed_at: float | None = None
     """When the whole catalogue that has just been read was written. It is not saved."""
 
@@ -68,12 +79,28 @@ class Records:
             available=pl.when(listed | (pl.Series(sold) & (not has_catalogue))).then("available"),
         )
         return cls(
-            ready_facts(items),
-            table_frame(dataset.customers, "customer_id").filter("listed"),
-            lines.with_frame(frame.cast(LINE)),
-            dataset.items.attributes,
-            has_catalogue,
+            items=ready_facts(items),
+            customers=table_frame(dataset.customers, "customer_id").filter("listed"),
+            lines=lines.with_frame(frame.cast(LINE)),
+            attributes=dataset.items.attributes,
+            has_catalogue=has_catalogue,
+            may_hold_woo_counters=True,
         )
+
+    def with_estimated_variants(self, variants: Variants, item_ids: Ids) -> Self:
+        """Add the variants that a migration made up. Each gets the stock of its product."""
+        made_up = pl.DataFrame(
+            {"item_id": [*item_ids.take(variants.items)], "ids": [*variants.ids]},
+            NO_VARIANTS.select("item_id", "ids").schema,
+        )
+        stock = self.items.select(
+            "item_id",
+            in_stock=pl.coalesce("in_stock", "available"),
+            in_stock_at=pl.coalesce(f"^{STATED}in_stock$", pl.lit(None, pl.Float64)),
+            estimated=True,
+        )
+        estimated = pl.concat([NO_VARIANTS, made_up.join(stock, "item_id")], how="diagonal")
+        return replace(self, variants=estimated)
 
     def with_lines(self, lines: pl.DataFrame) -> Self:
         return replace(self, lines=self.lines.with_frame(lines))
@@ -82,15 +109,19 @@ class Records:
         lines = self.lines.with_named(**{name: self.lines[name].sorted() for name in NAMED})
         frames = {
             "items": self.items.drop("file", "row").sort("item_id"),
+            "variants": self.variants.sort("item_id", "ids"),
+            "user_ids": self.user_ids.sort("counter"),
             "customers": self.customers.sort("customer_id"),
             "lines": lines.frame.drop("file", "row"),
             **{name: values.to_frame(name) for name, values in lines.names.items()},
         }
         tables = {name: _as_parquet(frame) for name, frame in frames.items()}
-        return SavedRecords(tables, self.attributes, self.has_catalogue, self.encodings)
+        return SavedRecords(
+            tables, self.attributes, self.has_catalogue, self.encodings, self.may_hold_woo_counters
+        )
 
 
-@stored("tables", "attributes", "has_catalogue", "encodings")
+@stored("tables", "attributes", "has_catalogue", "encodings", "may_hold_woo_counters")
 @dataclass(frozen=True, eq=False)
 class SavedRecords:
     """Records as Parquet files, which take a fraction of the space of the dataset."""
@@ -99,6 +130,7 @@ class SavedRecords:
     attributes: tuple[str, ...]
     has_catalogue: bool
     encodings: tuple[str, ...]
+    may_hold_woo_counters: bool
 
     def opened(self) -> Records:
         frames = {name: pl.read_parquet(data.tobytes()) for name, data in self.tables.items()}
@@ -107,8 +139,17 @@ class SavedRecords:
             frames["lines"].with_columns(**no_place).select(LINE.names()).rechunk(),
             {name: frames[name].to_series() for name in NAMED},
         )
-        items, customers = frames["items"].with_columns(**no_place), frames["customers"]
-        return Records(items, customers, lines, self.attributes, self.has_catalogue, self.encodings)
+        return Records(
+            items=frames["items"].with_columns(**no_place),
+            variants=frames.get("variants", NO_VARIANTS),
+            customers=frames["customers"],
+            lines=lines,
+            attributes=self.attributes,
+            has_catalogue=self.has_catalogue,
+            encodings=self.encodings,
+            user_ids=frames.get("user_ids", NO_USER_IDS),
+            may_hold_woo_counters=self.may_hold_woo_counters,
+        )
 
 
 def _as_parquet(frame: pl.DataFrame) -> NDArray[np.uint8]:

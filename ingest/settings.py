@@ -1,10 +1,12 @@
 """What a user can say about their files when the files do not say it themselves."""
 
 from typing import Any, Literal, Self
+from zoneinfo import available_timezones
 
 from pydantic import Field, field_validator
 
 from ..core.data.event_words import EVENT_WORDS, event_kind
+from ..core.data.shop_clock import TimeZone
 from ..core.errors import InputError
 from ..core.settings import Settings
 from .schema.mapping import Choice
@@ -43,12 +45,15 @@ class IngestSettings(Settings):
     """Further columns for conditions and fields alone. They have no part in any score."""
     date_order: DateOrder | None = None
     """How to read 05/03/2024, in a column where no date settles it."""
-    utc_offset: float | None = Field(default=None, ge=-12, le=14)
-    """The shop's clock, in hours ahead of UTC. By default the offset that most times state."""
+    utc_offset: TimeZone | None = None
+    """The shop's time zone: hours ahead of UTC, or a name such as `Asia/Taipei`. By default it is
+    the offset that most times state."""
     rating_scale: float | None = Field(default=None, gt=0)
     """The best rating that can be given. By default the first of 5, 10 and 100 that fits."""
     inferred: dict[str, str] = Field(default_factory=dict)
     """What the values under an unknown header showed it to be: a column, or blank for none."""
+    learned: tuple[str, ...] = ()
+    """The settings that the files settled, and not the user. Each build settles them anew."""
 
     @field_validator("columns", mode="before")
     @classmethod
@@ -59,6 +64,22 @@ class IngestSettings(Settings):
         single = isinstance(given, list | tuple) and not {",", ":"} & {*"".join(map(str, given))}
         return (",".join(map(str, given)),) if single and given else given
 
+    @field_validator("utc_offset")
+    @classmethod
+    def _known_zone(cls, given: TimeZone | None) -> TimeZone | None:
+        if given is None:
+            return None
+        try:
+            hours = float(given)
+        except ValueError:
+            names = {name.lower(): name for name in available_timezones()}
+            if name := names.get(str(given).strip().lower()):
+                return name
+            raise ValueError("give hours, such as 8, or a time zone, such as Asia/Taipei") from None
+        if not -12 <= hours <= 14:
+            raise ValueError("give the hours ahead of UTC, from -12 to 14")
+        return hours
+
     @field_validator("event_codes")
     @classmethod
     def _well_formed(cls, codes: tuple[str, ...]) -> tuple[str, ...]:
@@ -67,6 +88,15 @@ class IngestSettings(Settings):
     @property
     def further_columns(self) -> tuple[str, ...]:
         return (*self.attributes, *self.kept_columns)
+
+    @property
+    def stores_customers(self) -> bool:
+        """False if `--map customer_id=` leaves the customer ids of all events files unread."""
+        choices = [
+            choice for choice in map(Choice.parse, self.map) if choice.column == "customer_id"
+        ]
+        unread = any(choice.scope in ("", "events") and not choice.header for choice in choices)
+        return not unread or any(choice.header for choice in choices)
 
     def with_privacy_of(self, other: "IngestSettings") -> Self:
         """With the other's choice to leave customers' ids unread, unless these name a column."""

@@ -9,15 +9,16 @@ from ..core.errors import ArtifactError, RequestError
 from ..recommend import Options, Page, Result, Shelf, Shopper
 from ..recommend.engine import Likeness
 from ..recommend.request.options import Id
-from ..recommend.shelves.placements import ShelfSettings
+from ..recommend.request.search import LONGEST_QUERY
+from ..recommend.shelves.placements import Placement, ShelfSettings
 from .experiment import Experiment
-from .ids import customer_id, plain_id
-from .journal import Journal
+from .ids import customer_id, new_list_number, session_id
+from .journal import Journal, ListRow, Showing
 from .overlay import Overlay, State
-from .recorder import Recorder, Showing, listed
+from .recorder import Recorder
 
 LONGEST_NAME = 100
-_BEST_SELLERS = (ShelfSettings(shelf="for_you"),)
+_KEPT_IN_CONTROL = {"allow", "deny", "category", "where", "fields"}
 
 
 class Request(NamedTuple):
@@ -72,7 +73,9 @@ class Answering:
             state.shop.placement(request.placement or ""),
         )
         page = state.shop.engine.page(
-            _BEST_SELLERS if visit.best_sellers else placement, visit.shopper, visit.options
+            _plain_shelves(placement) if visit.best_sellers else placement,
+            visit.shopper,
+            visit.options,
         )
         self._record(request, visit, page)
         return page
@@ -85,23 +88,22 @@ class Answering:
             and placement.isprintable()
         ):
             raise RequestError(f"A placement is a name of at most {LONGEST_NAME} characters.")
-        customer, session = customer_id(state.snapshot.model, shopper.customer), plain_id(session)
+        customer, session = customer_id(state.snapshot.model, shopper.customer), session_id(session)
         shopper = self._overlay.shopper(state, shopper, customer, session)
-        visit, experiment = _Visit(shopper, options, Showing(customer, session)), self.experiment
+        visit, experiment = (
+            _Visit(shopper, options, Showing(time.time(), customer, session)),
+            self.experiment,
+        )
         if preview or not (experiment and (customer or session) and time.time() < experiment.end):
             return visit
         if (control := self._arm(experiment, customer, session)) is None:
             control = experiment.drawn_arm(customer, session)
-            arm = experiment.settings.name, control, time.time()
-            visit = visit._replace(showing=Showing(customer, session, arm=arm))
+            arm = experiment.settings.name, control
+            visit = visit._replace(showing=visit.showing._replace(arm=arm))
         # A search must find what was asked for, in either arm.
         if not control or (shopper.search and experiment.against_best_sellers):
             return visit
-        other = {name: getattr(experiment.control, name) for name in experiment.settings.options}
-        other |= {
-            name: getattr(options, name) + other[name] for name in {"where", "deny"} & {*other}
-        }
-        options = options.model_copy(update=other)
+        options = _control_options(options, experiment)
         return visit._replace(options=options, best_sellers=experiment.against_best_sellers)
 
     def _arm(
@@ -119,15 +121,38 @@ class Answering:
         if request.preview or not self._recorder.writable:
             return
         if placement:
-            shelves = (one.name if isinstance(one, Shelf) else "" for one in results)
-            lists = [
-                listed(placement, shelf, one.item_ids)
-                for shelf, one in zip(shelves, results, strict=True)
-            ]
-            for result, row in zip(results, lists, strict=True):
-                result.list_id = f"{row[0]:016x}"
+            query = request.shopper.search.strip()[:LONGEST_QUERY].encode(errors="replace").decode()
+            lists = []
+            for result in results:
+                number, shelf = new_list_number(), result.name if isinstance(result, Shelf) else ""
+                items, whom = "\n".join(result.item_ids), (showing.customer, showing.session)
+                lists.append(ListRow(number, placement, shelf, *whom, items, query or None))
+                result.list_id = f"{number:016x}"
             showing = showing._replace(lists=lists)
         if showing.customer and not request.signs_in:
             showing = showing._replace(session=None)
         if showing.lists or showing.arm or (showing.customer and showing.session):
             self._recorder.add(showing)
+
+
+def _control_options(asked: Options, experiment: Experiment) -> Options:
+    """Apply the control arm's options to a request. The request's own filters still hold."""
+    changes = {name: getattr(experiment.control, name) for name in experiment.settings.options}
+    for name in {"where", "deny"} & changes.keys():
+        changes[name] += getattr(asked, name)
+    if asked.category:
+        changes.pop("category", None)
+    if asked.allow is not None and "allow" in changes:
+        both = set(changes["allow"] or asked.allow)
+        changes["allow"] = tuple(item for item in asked.allow if item in both)
+    return asked.model_copy(update=changes)
+
+
+def _plain_shelves(placement: Placement) -> Placement:
+    """Make the control arm's page: one plain shelf for each set of filters in the placement."""
+    plain = {}
+    for shelf in placement:
+        filters = {name: getattr(shelf, name) for name in _KEPT_IN_CONTROL & shelf.model_fields_set}
+        key = shelf.allow, shelf.deny, shelf.category, shelf.where
+        plain.setdefault(key, ShelfSettings.model_construct(**filters))
+    return tuple(plain.values())

@@ -1,32 +1,48 @@
-"""The journal's SQLite file: made on the first write, and shared by threads and processes."""
+"""Open the journal's SQLite file, and share it safely among threads and processes.
+
+Every write and every checkpoint holds one file lock. SQLite before 3.51.3 can lose a commit if one
+process writes while another checkpoints, and the lock rules that out.
+"""
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from threading import RLock
-from typing import Any
+from sqlite3 import Connection
+from threading import Condition, RLock
+from typing import Any, BinaryIO
+from weakref import WeakSet
+
+from filelock import FileLock
 
 from ..core.errors import ArtifactError, ReadOnlyError
-from ..core.storage.artifact import JOURNAL, Artifact
+from ..core.storage.artifact import ARCHIVE, JOURNAL, Artifact
 from ..core.storage.atomic import replacing
+from .migration import migrate
 
-SCHEMA = 1
+SCHEMA = 2
 BUSY_SECONDS = 30
 ROWS_PER_INSERT = 50
-FILES = (JOURNAL, f"{JOURNAL}-wal", f"{JOURNAL}-shm")
+WAL, SHARED_MEMORY, WRITE_LOCK = f"{JOURNAL}-wal", f"{JOURNAL}-shm", "journal.lock"
+DAMAGE_NOTE = "journal.damaged"
+"""A file that tells every worker that the journal or its archive was found damaged."""
+FILES = (JOURNAL, WAL, SHARED_MEMORY, WRITE_LOCK, DAMAGE_NOTE)
 _PRAGMAS = """
 PRAGMA secure_delete = ON; PRAGMA cache_size = -32000;
 PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 64000000;
 """
-
-Connection = sqlite3.Connection
+_POLL_SECONDS = 0.001
+_SCRUB_BYTES = 1 << 25
+"""How much of the file `scrub` goes through before it lets other writers have a turn."""
+_HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
+"""By its first byte, the length of the header of each type of SQLite's b-tree pages."""
 
 
 class _Held:
-    """A connection, and the file that it was opened on."""
+    """A connection, and the identity of the file that it was opened on."""
 
     def __init__(self) -> None:
         self.lock = RLock()
@@ -42,18 +58,59 @@ class _Held:
             self.connection = self.file = self.durable = None
 
 
+class _Gate:
+    """Counts this process's uses of any journal, so that all connections can be closed at once.
+
+    A connection that crosses a fork loses its locks, and so does one whose file is opened and
+    closed by other means. Another process would then delete the log, with its accepted events.
+    """
+
+    def __init__(self) -> None:
+        self.connections = WeakSet[_Held]()
+        self._condition, self._users = Condition(), 0
+
+    def __enter__(self) -> None:
+        with self._condition:
+            self._users += 1
+
+    def __exit__(self, *fault: object) -> None:
+        with self._condition:
+            self._users -= 1
+            self._condition.notify_all()
+
+    def shut(self) -> None:
+        """Wait until no journal is in use, close all connections, and keep other threads out."""
+        self._condition.acquire()
+        self._condition.wait_for(lambda: not self._users)
+        for held in [*self.connections]:
+            held.close()
+
+    def open(self) -> None:
+        self._condition.release()
+
+
+_GATE = _Gate()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_GATE.shut, after_in_parent=_GATE.open, after_in_child=_GATE.open)
+
+
 class Database:
-    """Reads never wait for a write. A folder that is replaced is followed."""
+    """The journal's file, which the first write creates. A read never waits for a write."""
 
     def __init__(self, artifact: Artifact) -> None:
         self.artifact, self.path = artifact, artifact.folder.absolute() / JOURNAL
+        self.write_fault: str | None = None
+        """Why this process's last write failed, if it did."""
         self._name = str(self.path)
+        self._write_lock = FileLock(self.path.with_name(WRITE_LOCK))
         self._reader, self._writer = _Held(), _Held()
+        with _GATE:
+            _GATE.connections.update([self._reader, self._writer])
 
-    def rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
-        """The answer to a quick query. There is none before the first write."""
+    def rows(self, query: str, values: Any = ()) -> list[Any]:
+        """Run a quick query and return its rows. There are none before the first write."""
         try:
-            with self._reader.lock:
+            with _GATE, self._reader.lock:
                 connection = self._current(self._reader)
                 return connection.execute(query, values).fetchall() if connection else []
         except (sqlite3.Error, OSError) as fault:
@@ -61,9 +118,9 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection | None]:
-        """For long reads, which see one state throughout. None before the first write."""
+        """Yield a connection that sees one state throughout, or None before the first write."""
         try:
-            with closing(_Held()) as held:
+            with _GATE, closing(_Held()) as held:
                 if connection := self._current(held):
                     connection.execute("BEGIN")
                 yield connection
@@ -71,28 +128,86 @@ class Database:
             raise self._failure(fault, "read") from fault
 
     @contextmanager
-    def writing(self, durable: bool = True) -> Iterator[Connection]:
-        """One transaction. If it is `durable`, it is on the disk when the block has ended."""
+    def writing(self, *, durable: bool = True) -> Iterator[Connection]:
+        """Run one transaction. If it is `durable`, it is on the disk when the block has ended."""
         with self._only_writer() as connection:
-            self._sync(connection, durable)
+            if self._writer.durable != durable:
+                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._writer.durable = durable
             with connection:
                 connection.execute("BEGIN IMMEDIATE")
                 yield connection
 
+    def check(self) -> None:
+        """Read every page of the journal, and raise an `ArtifactError` if any is damaged."""
+        with self.reading() as connection:
+            verdict = connection and connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
+            if verdict not in (None, "ok"):
+                raise sqlite3.DatabaseError(" ".join(verdict.split()))
+
     def scrub(self) -> None:
-        """Write the file anew and empty its log, so that nothing deleted is left in either."""
+        """Make sure that no deleted row is left in the file or its log, while others go on writing.
+
+        SQLite overwrites a deleted row, but not an old copy in the unused middle of a page. Such
+        copies are zeroed here. `VACUUM` would remove them too, but it stops all writes for seconds.
+        """
+        start = 0
+        while start < self.path.stat().st_size:
+            _GATE.shut()
+            try:
+                with self.path.open("rb+", buffering=0) as file, closing(self._writer):
+                    with self._with_empty_log() as connection:
+                        page_size = connection.execute("PRAGMA page_size").fetchone()[0]
+                        _zero_unused(file, start, page_size)
+                    os.fsync(file.fileno())
+            finally:
+                _GATE.open()
+            start += _SCRUB_BYTES
+            self.give_way()
+
+    def shrink(self) -> None:
+        """Give the file's free pages back to the disk if they are most of a large file."""
         with self._only_writer() as connection:
-            self._sync(connection, True)
-            connection.execute("VACUUM")
-            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise sqlite3.OperationalError("a long read is using its log")
+            free, used = (
+                connection.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("freelist_count", "page_count")
+            )
+            if free > max(used / 2, 25_000):
+                connection.execute("VACUUM")
+
+    def give_way(self) -> None:
+        """Pause between two writes of a long job, so that a waiting writer gets the lock."""
+        time.sleep(10 * _POLL_SECONDS)
 
     def copy_to(self, folder: Path) -> None:
-        """A whole copy, while others go on writing."""
+        """Copy the whole file into a folder, while others go on writing."""
         with self.reading() as connection:
             if connection:
                 with closing(sqlite3.connect(folder / JOURNAL)) as copy:
                     connection.backup(copy)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Keep every other writer waiting during a block, also if the file cannot be opened."""
+        with self._write_lock.acquire(BUSY_SECONDS, _POLL_SECONDS):
+            yield
+
+    def replace_with(self, other: Path) -> None:
+        """Put another journal, which is closed, in this file's place. Call this while `paused`."""
+        self.close()
+        for name in JOURNAL, WAL, SHARED_MEMORY:
+            self.path.with_name(name).unlink(missing_ok=True)
+        other.replace(self.path)
+
+    def create_at(self, path: Path) -> None:
+        """Make an empty journal in a new file."""
+        path.touch(0o660)
+        with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+            connection.executescript(_schema_script())
+            if self.path.with_name(ARCHIVE).exists():  # A lost journal's events are still there.
+                statement = "UPDATE sqlite_sequence SET seq = ? WHERE name = 'events'"
+                connection.execute(statement, [time.time_ns() // 1000])
+            connection.execute("PRAGMA journal_mode = WAL")
 
     def check_writable(self) -> None:
         if not self.writable:
@@ -107,83 +222,148 @@ class Database:
         path = self.path
         return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
 
+    def damaged(self, cause: str) -> ArtifactError:
+        """Note damage for the service's health check, and return the error to raise."""
+        with suppress(OSError):
+            self.path.with_name(DAMAGE_NOTE).touch()
+        return ArtifactError(f"{cause}. Restore it from a backup, with `tuijian restore`.")
+
     def close(self) -> None:
-        self._reader.close()
-        self._writer.close()
+        with _GATE:
+            self._reader.close()
+            self._writer.close()
 
     @contextmanager
     def _only_writer(self) -> Iterator[Connection]:
         try:
-            with self._writer.lock:
-                if not self._writer.connection:
+            with _GATE, self._writer.lock:
+                if not self._writer.connection or self._identity(frozen=False) is None:
                     self.check_writable()
-                if not (connection := self._current(self._writer)):
-                    self._create()
-                    connection = self._current(self._writer)
-                assert connection
-                yield connection
+                with self.paused():
+                    if not (connection := self._current(self._writer)):
+                        self._create()
+                        connection = self._current(self._writer)
+                    assert connection
+                    yield connection
+            self.write_fault = None
         except (sqlite3.Error, OSError) as fault:
             self.check_writable()
+            self.write_fault = str(fault)
             raise self._failure(fault, "written") from fault
 
-    def _sync(self, connection: Connection, durable: bool) -> None:
-        if self._writer.durable != durable:
-            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            self._writer.durable = durable
+    @contextmanager
+    def _with_empty_log(self) -> Iterator[Connection]:
+        """Be the only writer, with every page in the main file. Wait for long reads to end."""
+        deadline = time.monotonic() + 10 * BUSY_SECONDS
+        while True:
+            with self._only_writer() as connection:
+                # A commit also makes other connections drop the pages that they have cached.
+                connection.execute(f"PRAGMA user_version = {SCHEMA}")
+                connection.execute("PRAGMA busy_timeout = 100")
+                if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    yield connection
+                    return
+                if time.monotonic() > deadline:
+                    raise sqlite3.OperationalError("a long read is using its log")
+            time.sleep(0.5)
 
     def _current(self, held: _Held) -> Connection | None:
-        if (file := self._identity(held.frozen)) != held.file:
+        """Return a connection to the file that now has the journal's name. It may be new."""
+        if (file := self._identity(frozen=held.frozen)) != held.file:
             held.close()
             # Without its log, which only a writer can make, SQLite must be told that none writes.
-            held.frozen = not (self.writable or self.path.with_name(FILES[1]).exists())
-            if (file := self._identity(held.frozen)) is not None:
-                held.connection, held.file = self._connect(held.frozen), file
+            held.frozen = not (self.writable or self.path.with_name(WAL).exists())
+            if (file := self._identity(frozen=held.frozen)) is not None:
+                held.connection, held.file = self._connect(frozen=held.frozen), file
         return held.connection
 
-    def _identity(self, frozen: bool) -> object:
+    def _identity(self, *, frozen: bool) -> object:
         try:
             stat = os.stat(self._name)  # noqa: PTH116
         except (FileNotFoundError, NotADirectoryError):
             return None
-        changes = frozen and (stat.st_mtime_ns, self.path.with_name(FILES[1]).exists())
+        changes = frozen and (stat.st_mtime_ns, self.path.with_name(WAL).exists())
         return stat.st_dev, stat.st_ino, changes
 
-    def _connect(self, frozen: bool) -> Connection:
-        address = f"{self.path.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
-        connection = sqlite3.connect(
-            address, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-        )
-        connection.executescript(_PRAGMAS)
-        if (schema := connection.execute("PRAGMA user_version").fetchone()[0]) != SCHEMA:
+    def _connect(self, *, frozen: bool) -> Connection:
+        connection = _opened(f"{self.path.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}")
+        try:
+            connection.executescript(_PRAGMAS)
+            if _schema_of(connection) == 1:
+                connection = self._migrated(connection)
+            if (schema := _schema_of(connection)) != SCHEMA:
+                raise sqlite3.OperationalError(f"its schema is {schema}, and not {SCHEMA}")
+        except BaseException:
             connection.close()
-            raise sqlite3.DatabaseError(f"its schema is {schema}, and this Tuijian's is {SCHEMA}")
+            raise
+        return connection
+
+    def _migrated(self, connection: Connection) -> Connection:
+        """Convert an old journal. If its folder is read-only, convert a temporary copy."""
+        if not self.writable:
+            copy = _opened("")
+            with closing(connection):
+                connection.backup(copy)
+            migrate(copy, _schema_script())
+            return copy
+        with self._write_lock:
+            if _schema_of(connection) == 1:  # Another process may have been first.
+                migrate(connection, _schema_script())
         return connection
 
     def _create(self) -> None:
         self.artifact.current()
         with self.artifact.briefly_locked:
-            if self.path.exists():
-                return
-            for name in FILES[1:]:  # The log of a deleted journal would be taken for this one's.
+            for name in (
+                WAL,
+                SHARED_MEMORY,
+            ):  # A deleted journal's log would be taken for this one's.
                 self.path.with_name(name).unlink(missing_ok=True)
             with replacing(self.path) as draft:
-                draft.touch(0o660)
-                with closing(sqlite3.connect(draft)) as connection:
-                    connection.executescript(
-                        Path(__file__).with_name("schema.sql").read_text("utf-8")
-                    )
-                    connection.execute("PRAGMA journal_mode = WAL")
+                self.create_at(draft)
 
     def _failure(self, fault: Exception, verb: str) -> ArtifactError:
-        passing = isinstance(fault, sqlite3.OperationalError | OSError)
-        cure = "Mend that and try again." if passing else "Restore it from a backup."
-        return ArtifactError(f"{self.path} could not be {verb}: {fault}. {cure}")
+        cause = f"{self.path} could not be {verb}: {fault}"
+        if type(fault) is sqlite3.DatabaseError:
+            return self.damaged(cause)
+        return ArtifactError(f"{cause}. Mend that and try again.")
+
+
+def _opened(address: str) -> Connection:
+    return sqlite3.connect(
+        address, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
+
+
+def _schema_of(connection: Connection) -> int:
+    return connection.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _schema_script() -> str:
+    return Path(__file__).with_name("schema.sql").read_text("utf-8")
+
+
+def _zero_unused(file: BinaryIO, start: int, page_size: int) -> None:
+    """Zero the gap between the row pointers and the rows of each b-tree page in a part of a file.
+
+    The layout is that of sqlite.org/fileformat2.html, section 1.6. The first page is passed over,
+    since it starts with the file's header and holds only the schema.
+    """
+    file.seek(start)
+    data = file.read(_SCRUB_BYTES)
+    for page in range(0, len(data), page_size):
+        if header := _HEADER_BYTES.get(data[page]):
+            first = page + header + 2 * int.from_bytes(data[page + 3 : page + 5])
+            end = page + int.from_bytes(data[page + 5 : page + 7])
+            if first < end <= page + page_size and data.count(0, first, end) < end - first:
+                file.seek(start + first)
+                file.write(bytes(end - first))
 
 
 def insert(connection: Connection, table: str, rows: Sequence[Sequence[Any]]) -> int:
     """Add the rows whose keys are new, and count them.
 
-    Many go in one statement, since each statement gives up the GIL and must wait to get it back.
+    Many rows go in one statement, since each statement gives up the GIL and waits to get it back.
     """
     added = 0
     for start in range(0, len(rows), ROWS_PER_INSERT):

@@ -1,12 +1,54 @@
-"""Editing blocks and pins while a model is served. An edit makes no version."""
+"""Change the blocks and pins: one at a time from the page, or all of a settings file's at once.
 
-from collections.abc import Mapping, Sequence
+`standing.json` holds the result under `editors`. Under `editors_by_source` it notes which entries
+came from the file and which from the page, so that a new file replaces only the file's entries.
+An entry with no noted source stays until it is lifted on the page, or a file takes it over.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..core.data.dataset import Catalogue
 from ..core.errors import ArtifactError
+from ..core.settings import Settings
 from ..core.storage.artifact import POLICIES, Artifact
 from ..core.storage.atomic import write_json
+from ..core.storage.serialisation import pack
 from ..recommend import Editors
+
+
+class Sources(Settings):
+    """The blocks and pins by where they came from."""
+
+    file: Editors = Editors()
+    page: Editors = Editors()
+
+
+def with_file(editors: Editors, sources: Sources, given: Editors) -> tuple[Editors, Sources]:
+    """Replace the file's blocks, pins or placements by those that a new settings file sets."""
+    old, page = sources.file, sources.page
+    new = old.model_copy(update={name: getattr(given, name) for name in given.model_fields_set})
+    changes: dict[str, object] = {}
+    if "placements" in given.model_fields_set:
+        changes["placements"] = given.placements
+    if "block" in given.model_fields_set:
+        changes["block"] = _replaced(editors.block, old.block, page.block, new.block)
+    if "pins" in given.model_fields_set:
+        pins = {
+            title: _replaced(*(one.pins.get(title, ()) for one in (editors, old, page, new)))
+            for title in [*editors.pins, *new.pins]
+        }
+        changes["pins"] = {title: items for title, items in pins.items() if items}
+    return editors.model_copy(update=changes), Sources(
+        file=Editors(block=new.block, pins=new.pins), page=page
+    )
+
+
+def _replaced(
+    stored: Sequence[str], old_file: Sequence[str], page: Sequence[str], new_file: Sequence[str]
+) -> tuple[str, ...]:
+    """Return the stored ids that are not only a file's, followed by the new file's."""
+    of_files = {*old_file, *new_file}.difference(page)
+    return _unique([*(id_ for id_ in stored if id_ not in of_files), *new_file])
 
 
 def edit(
@@ -16,28 +58,46 @@ def edit(
     unblock: Sequence[str],
     pins: Mapping[str, Sequence[str]],
 ) -> None:
-    """`pins` replaces the pins of the titles that it names, and an empty list removes them."""
+    """Block, unblock and pin items, without making a version.
+
+    `pins` replaces the pins of the items that it names, and an empty list removes them.
+    """
 
     def own(id_: str) -> str:
         return items.ids[item] if (item := items.index(id_)) >= 0 else id_
+
+    def edited(
+        editors: Editors, block: Sequence[str], pins: Mapping[str, Sequence[str]]
+    ) -> Editors:
+        lifted = set(map(own, unblock))
+        blocked = [id_ for id_ in map(own, [*editors.block, *block]) if id_ not in lifted]
+        pinned = {
+            own(id_): _unique(map(own, ids)) for id_, ids in [*editors.pins.items(), *pins.items()]
+        }
+        changes = {
+            "block": _unique(blocked),
+            "pins": {id_: ids for id_, ids in pinned.items() if ids},
+        }
+        return editors.model_copy(update=changes)
 
     try:
         with artifact.briefly_locked:
             if (policies := artifact.policies()) is None:
                 raise artifact.lost_policies("is missing")
-            editors, lifted = Editors.read(artifact), set(map(own, unblock))
-            blocked = dict.fromkeys(map(own, [*editors.block, *block]))
-            pinned = {
-                own(title): [*dict.fromkeys(map(own, pinned))]
-                for title, pinned in [*editors.pins.items(), *pins.items()]
-            }
-            changes = {
-                "block": [id_ for id_ in blocked if id_ not in lifted],
-                "pins": {title: pinned for title, pinned in pinned.items() if pinned},
-            }
-            edited = editors.model_dump(mode="json") | changes
-            write_json(artifact.folder / POLICIES, policies | {"editors": edited})
+            editors, sources = (
+                Editors.read(artifact),
+                Sources.model_validate(policies.get("editors_by_source", {})),
+            )
+            sources = Sources(
+                file=edited(sources.file, (), {}), page=edited(sources.page, block, pins)
+            )
+            changes = {"editors": edited(editors, block, pins), "editors_by_source": sources}
+            write_json(artifact.folder / POLICIES, policies | pack(changes))
     except OSError as fault:
         raise ArtifactError(
             f"{artifact.folder} could not be written: {fault.strerror or fault}. Try again."
         ) from fault
+
+
+def _unique(ids: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(ids))

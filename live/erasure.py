@@ -1,54 +1,141 @@
-"""Erasure: delete all that the journal holds of the forgotten customers."""
+"""Erase forgotten customers from the journal and the archive.
+
+A guest's row goes too if it is part of a visit or an order of the customer's. The rest of that
+browser's history stays, since it may be other people's.
+"""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Sequence
 
-from ..core.storage.tombstones import Forgotten, Role
-from .database import Connection
-from .journal import Journal, delete_events
+import polars as pl
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
+from ..core.arrays import DAY
+from .archive import EVENT_PARTS, Part
+from .history import History, select
+from .ids import COUNTER_BITS
+from .upkeep import delete_events, delete_rows, note_deletion
+from .visits import IDLE_SECONDS, VisitRow, visits
+
+_COLUMNS = ["seq", "received", "time", "event", "customer", "owner", "session", "order_id"]
+_ORDER_SECONDS = DAY
+"""A guest's sale is part of a customer's order only this near in time, as tills reuse numbers."""
 
 
-def erase(journal: Journal) -> None:
-    """From the free pages and the log too. The tombstones must have been saved before."""
-    if not journal.path.exists():
-        return
+def erase(history: History, customers: Collection[str], orders: pl.DataFrame) -> None:
+    """Delete all that the journal and archive hold of these customers. It is safe to repeat.
+
+    `orders` has the `order_id` of each of their exported lines, and its UTC `time` if numbers recur.
+    The customers' tombstones must be saved already, so that no new row of theirs is written.
+    """
+    journal = history.journal
+    history.archive.delete_drafts()
     with journal.writing():  # Once this has had its turn, no writer is unaware of the erasure.
-        forgotten = journal.forgotten()
+        journal.tombstones()
+    theirs = _events(history, "customer", customers)
+    orders = pl.concat([orders, theirs.filter(event="purchase").select(orders.columns)])
+    by_order = _of_orders(history, orders)
+    spans = _visit_spans(history, pl.concat([theirs, by_order]))
+    in_visits = _within(_events(history, "session", spans["session"]), spans)
+    guests = pl.concat([by_order, in_visits]).filter(
+        pl.col("customer").is_null(), pl.col("owner").is_in(customers).fill_null(value=True)
+    )
+    guests = pl.concat([guests, _events(history, "owner", customers)])
+    if len(theirs) or len(guests):
+        note_deletion(journal)
+    _erase_lists(history, customers, spans, orders)
+    # The customers' own rows go last, because a repeat after a kill finds the others through them.
+    for rows in guests, theirs:
+        _erase_events(history, rows)
     with journal.reading() as connection:
-        assert connection
-        customers, sessions, orders = _their_ids(connection, forgotten)
-    shoppers = [f"c:{id_}" for id_ in customers] + [f"s:{id_}" for id_ in sessions]
-    with journal.writing() as connection:
-        delete_events(connection, f"customer {_AMONG}", json.dumps(customers))
-        for column, ids in ("session", sessions), ("order_id", orders):
-            if ids:
-                delete_events(
-                    connection, f"customer IS NULL AND {column} {_AMONG}", json.dumps(ids)
-                )
-        connection.execute(f"DELETE FROM sessions WHERE customer {_AMONG}", [json.dumps(customers)])
-        for table in "lists", "assignments":
-            connection.execute(
-                f"DELETE FROM {table} WHERE shopper {_AMONG}", [json.dumps(shoppers)]
-            )
+        query = "SELECT shopper, customer FROM assignments"
+        arms = select(connection, query, pl.Schema({"shopper": pl.String, "customer": pl.String}))
+    own = pl.col("shopper").is_in([f"c:{id_}" for id_ in customers]) | pl.col("customer").is_in(
+        customers
+    )
+    delete_rows(journal, {"assignments": "shopper"}, arms.filter(own)["shopper"].to_list())
     journal.scrub()
 
 
-def _their_ids(connection: Connection, forgotten: Forgotten) -> list[list[str]]:
-    """The customers, sessions and guests' orders that have a tombstone."""
-
-    def distinct(column: str, *tables: str) -> list[str]:
-        queries = (f"SELECT DISTINCT {column} FROM {table}" for table in tables)
-        return [id_ for (id_,) in connection.execute(" UNION ".join(queries)) if id_]
-
-    def theirs(role: Role, ids: Iterable[str], prefix: str | None = None) -> list[str]:
-        keyed = (key[2:] for key in shoppers if key[:2] == prefix)
-        return [id_ for id_ in {*ids, *keyed} if forgotten.among(role, id_)]
-
-    shoppers = distinct("shopper", "lists", "assignments")
-    return [
-        theirs("customers", distinct("customer", "events", "sessions"), "c:"),
-        theirs("sessions", distinct("session", "events"), "s:"),
-        theirs("orders", distinct("order_id", "events WHERE customer IS NULL")),
+def _events(history: History, column: str, values: Collection[str] | pl.Series) -> pl.DataFrame:
+    """Read the events of the journal and the archive that have one of these values in a column."""
+    wanted, archive = [*values], history.archive
+    quoted = json.dumps(wanted).replace("'", "''")
+    frames = [
+        history.in_journal(f"{column} IN (SELECT value FROM json_each('{quoted}'))", _COLUMNS)
     ]
+    for part in ("sales",) if column == "order_id" else EVENT_PARTS:
+        days = archive.days(part) if wanted else []
+        frames += archive.read(part, days, _COLUMNS, pl.col(column).is_in(wanted))
+    return pl.concat(frames).unique("seq")
+
+
+def _of_orders(history: History, orders: pl.DataFrame) -> pl.DataFrame:
+    """Find the guests' events that belong to these orders."""
+    events = _events(history, "order_id", orders["order_id"].drop_nulls().unique())
+    pairs = events.filter(pl.col("customer").is_null()).join(orders, "order_id", suffix="_of_order")
+    after = pl.col("time") - pl.col("time_of_order")
+    is_later_return = (pl.col("event") == "return") & (after > 0)
+    is_theirs = (after.abs() <= _ORDER_SECONDS) | is_later_return | after.is_null()
+    return pairs.filter(is_theirs).select(_COLUMNS).unique("seq")
+
+
+def _visit_spans(history: History, theirs: pl.DataFrame) -> pl.DataFrame:
+    """Return the `session`, `start` and `end` of each visit that holds one of these events."""
+    numbers, spans = {*theirs["seq"]}, []
+    sessions = _events(history, "session", theirs["session"].drop_nulls().unique())
+    for (session,), events in sessions.group_by("session"):
+        rows = map(VisitRow._make, events.select(VisitRow._fields).iter_rows())
+        for visit in visits(rows):
+            if any(row.seq in numbers for row in visit):
+                spans.append((session, visit[0].time, visit[-1].time))
+    schema = {"session": pl.String, "start": pl.Float64, "end": pl.Float64}
+    return pl.DataFrame(spans, schema, orient="row")
+
+
+def _within(rows: pl.DataFrame, spans: pl.DataFrame, margin: float = 0) -> pl.DataFrame:
+    inside = pl.col("time").is_between(pl.col("start") - margin, pl.col("end") + margin)
+    return rows.join(spans, "session").filter(inside).select(rows.columns)
+
+
+def _erase_events(history: History, events: pl.DataFrame) -> None:
+    gone = pl.col("seq").is_in(events["seq"].implode())
+    days = (events["received"] // DAY).cast(pl.Int64).unique().to_list()
+    for part in EVENT_PARTS:
+        _erase_from_files(history, part, days, gone)
+    delete_events(history.journal, events["seq"].to_list())
+
+
+def _erase_lists(
+    history: History, customers: Collection[str], spans: pl.DataFrame, orders: pl.DataFrame
+) -> None:
+    """Delete the lists shown to the customers or during their visits, and their sales' credits."""
+    archive, is_theirs = history.archive, pl.col("customer").is_in(customers)
+    in_session = pl.col("customer").is_null() & pl.col("session").is_in(spans["session"].implode())
+    schema = pl.Schema({"id": pl.Int64, "customer": pl.String, "session": pl.String})
+    with history.journal.reading() as connection:
+        recent = select(connection, "SELECT id, customer, session FROM lists", schema)
+    archived = archive.read("lists", archive.days("lists"), schema.names(), is_theirs | in_session)
+    lists = pl.concat([recent.filter(is_theirs | in_session), *archived])
+    lists = lists.with_columns(time=pl.col("id") // 2**COUNTER_BITS / 1000)
+    lists = pl.concat(
+        [lists.filter(is_theirs), _within(lists.filter(in_session), spans, IDLE_SECONDS)]
+    )
+    days = (lists["time"] // DAY).cast(pl.Int64).unique().to_list()
+    _erase_from_files(history, "lists", days, pl.col("id").is_in(lists["id"].implode()))
+    delete_rows(history.journal, {"lists": "id"}, lists["id"].to_list())
+    for day in archive.days("credits"):
+        credits = archive.read("credits", [day])[0].with_row_index()
+        of_guests = credits.filter(pl.col("customer").is_null())
+        near = (pl.col("time") - pl.col("time_right")).abs() <= _ORDER_SECONDS
+        by_order = of_guests.join(orders, "order_id").filter(near.fill_null(value=True))
+        found = pl.concat([_within(of_guests, spans)["index"], by_order["index"]])
+        gone = (is_theirs | pl.col("index").is_in(found.implode())).fill_null(value=False)
+        if len(credits.filter(gone)):
+            archive.write("credits", day, credits.filter(~gone).drop("index"))
+
+
+def _erase_from_files(history: History, part: Part, days: Sequence[int], gone: pl.Expr) -> None:
+    for day in days:
+        for rows in history.archive.read(part, [day]):
+            if len(kept := rows.filter(~gone)) < len(rows):
+                history.archive.write(part, day, kept)

@@ -1,6 +1,7 @@
 """What a shop may tell a live model, and the checks that a whole batch must pass."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from ..core.data.ids import SCIENTIFIC
+from ..core.data.ids import SCIENTIFIC, as_id
 from ..core.errors import RequestError
 from ..core.settings import Settings, describe_faults
 from ..recommend.filtering.columns import period_of
@@ -31,6 +32,9 @@ LONGEST_CELL = 100_000
 
 Row = TypeVar("Row", bound=Settings)
 
+_COMPACT_TIME = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)?)?", re.ASCII)
+_SPELT_DATE = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?[Tt_ ]*", re.ASCII)
+
 
 def _whole(id_: str | int) -> str:
     text = str(id_).strip()
@@ -41,16 +45,21 @@ def _whole(id_: str | int) -> str:
     return text
 
 
-def _dashed(given: Any) -> Any:
-    """2025/1/31 as 2025-01-31."""
-    if not isinstance(given, str):
+def _in_iso_form(given: Any) -> Any:
+    """Rewrite a time such as 2025/1/31, 2025年1月31日 or 20250131 in the form that pydantic reads.
+
+    pydantic takes any number for seconds since 1970. A number that small is a date in a file.
+    """
+    if isinstance(given, bool) or not isinstance(given, str | int | float):
         return given
-    found = re.match(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})", given := given.strip())
-    return (
-        "{}-{:0>2}-{:0>2}".format(*found.groups()) + given[found.end() :]
-        if found
-        else given or None
-    )
+    text = unicodedata.normalize("NFKC", as_id(given))
+    if found := _COMPACT_TIME.fullmatch(text):
+        return "{}-{}-{} {}:{}:{}".format(*found.groups("00"))
+    if re.fullmatch(r"-?[0-9]{1,8}(\.[0-9]*)?", text):
+        raise ValueError("give a time such as 2025-01-31T09:30, or seconds since 1970")
+    if found := _SPELT_DATE.match(text):
+        return "{}-{:0>2}-{:0>2} ".format(*found.groups()) + (text[found.end() :] or "00:00")
+    return (text or None) if isinstance(given, str) else given
 
 
 def _a_date(text: str) -> str:
@@ -60,7 +69,7 @@ def _a_date(text: str) -> str:
 
 
 Id = Annotated[Annotated[str, Field(max_length=LONGEST_ID)] | StrictInt, AfterValidator(_whole)]
-Moment = Annotated[datetime | None, BeforeValidator(_dashed)]
+Moment = Annotated[datetime | None, BeforeValidator(_in_iso_form)]
 Text = Annotated[str, Field(max_length=LONGEST_CELL)]
 Labels = Text | Annotated[list[Text], Field(max_length=100)]
 
@@ -75,7 +84,7 @@ class LiveEvent(Settings):
     item_id: Id
     customer_id: Id | None = None
     session_id: Id | None = None
-    """With a `customer_id`, this makes the session that customer's."""
+    """A browser's id. Send `customer_id` with it for as long as the customer is signed in."""
     order_id: Id | None = None
     """A purchase needs it, so that the same sale in an export counts once."""
     time: Moment = None
@@ -119,7 +128,7 @@ class ItemChange(Settings):
     __pydantic_extra__: dict[str, bool | Labels | None]  # pyright: ignore[reportIncompatibleVariableOverride]
 
     item_id: Id
-    """Or a variant's SKU. A product is sold out when all its variants are."""
+    """Or a variant's SKU. A product is in stock if any of its variants on sale is."""
     available: bool | None = None
     """Whether it is in stock. This takes effect at once."""
     stock: float | None = None

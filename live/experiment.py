@@ -64,8 +64,8 @@ class Experiment:
     ) -> bool | None:
         """Whether a shopper is in the control arm. A customer keeps the arm they had as a guest."""
         rows = journal.rows(
-            "SELECT control FROM assignments WHERE experiment = ?1 AND shopper IN ('s:' || ?3, "
-            "'c:' || coalesce(?2, (SELECT customer FROM sessions WHERE session = ?3))) "
+            "SELECT control FROM assignments WHERE experiment = ?1 "
+            "AND shopper IN ('c:' || ?2, 's:' || ?3) AND (?2 IS NULL OR customer IS NULL) "
             "ORDER BY shopper",
             (self.settings.name, customer, session),
         )

@@ -1,44 +1,53 @@
-"""Ids as the journal keeps them: of shoppers, of items and their variants, and of lists."""
+"""Normalise the ids that the journal keeps: of customers, sessions, orders, variants and lists."""
 
 import re
 import secrets
 import time
 from itertools import count
 
-from ..core.data.dataset import OTHER_IDS, Catalogue
 from ..core.data.ids import as_id, normalised_id
 from ..core.data.isbn import isbn_key
 from ..recommend import Model
 
 COUNTER_BITS = 20
-_NOBODY = frozenset({"", "null", "none", "undefined", "nan"})
+_BLANKS = frozenset({"", "null", "none", "nil", "undefined", "nan", "[object object]", "{}", "[]"})
 """What a program sends for an id that it does not have."""
+_NO_SESSION = re.compile(
+    r"[-0]+|-1|true|false|guest|anonymous|unknown|n/a|array|\{\{.*\}\}|\$\{.*\}", re.IGNORECASE
+)
+"""Further placeholders that many browsers could share, such as a template that was not filled."""
 _counter = count(secrets.randbits(COUNTER_BITS))
 
 
 def plain_id(given: object) -> str | None:
-    """A session's or an order's id as a file's is read, or None for a blank."""
-    id_ = "" if given is None else normalised_id(given).encode(errors="replace").decode()
-    return None if id_.lower() in _NOBODY else id_
+    """Normalise an id as a file's id is normalised. Return None for a blank or a placeholder."""
+    if given is None:
+        return None
+    id_ = normalised_id(given).encode(errors="replace").decode()
+    return None if id_.lower() in _BLANKS else id_
+
+
+def session_id(given: object) -> str | None:
+    """Normalise a session's id. Return None for a placeholder, such as `0`."""
+    id_ = plain_id(given)
+    return None if id_ is None or _NO_SESSION.fullmatch(id_) else id_
 
 
 def customer_id(model: Model, given: object) -> str | None:
-    """As the model spells it, or None for a guest or a shared account."""
+    """Spell a customer's id as the model does. Return None for a guest or a shared account.
+
+    It is also None for everyone if the shop chose to store no customer ids.
+    """
     id_, known = plain_id(given), model.graph.customers.customers.ids
-    if id_ is None or id_.lower() in model.live.guests:
+    if id_ is None or id_.lower() in model.live.guests or not model.live.stores_customers:
         return None
     return as_id(given) if id_ != given and known.position(as_id(given)) >= 0 else id_
 
 
-def variants_of(items: Catalogue, item: int, id_: str) -> tuple[str | None, list[str]]:
-    """If an id names one of an item's several variants or copies: that one, and all of them."""
-    key = isbn_key(normalised_id(id_))
-    for name, column in items.columns.items() if key != isbn_key(items.ids[item]) else ():
-        if name.startswith(OTHER_IDS) and name != OTHER_IDS:
-            others = {*map(isbn_key, column[item].splitlines())} - {isbn_key(items.ids[item])}
-            if key in others and len(others) > 1:
-                return key, sorted(others)
-    return None, []
+def variant_id(sent: object, product_id: str) -> str:
+    """Return the key of the id that a product was named by, or a blank for its own id."""
+    key = isbn_key(normalised_id(sent))
+    return "" if key == isbn_key(product_id) else key
 
 
 def shopper_key(customer: str | None, session: str | None) -> str | None:
@@ -46,14 +55,16 @@ def shopper_key(customer: str | None, session: str | None) -> str | None:
 
 
 def new_list_number() -> int:
-    """Lists sort by their time, so that they are added at one end and pruned at the other."""
+    """Make the number of a new list. It starts with the time, so that lists sort by age."""
     return first_list_at(time.time()) + next(_counter) % 2**COUNTER_BITS
 
 
 def first_list_at(seconds: float) -> int:
+    """Return the lowest number that a list shown at this time can have."""
     return int(seconds * 1000) << COUNTER_BITS
 
 
-def list_number(list_id: str) -> int | None:
-    """None for what is no list's id. That is no cause to refuse a sale."""
-    return int(list_id, 16) if re.fullmatch("[0-7][0-9a-f]{15}", list_id) else None
+def list_number(list_id: object) -> int | None:
+    """Read a list's id. Return None for any other text, which is no cause to refuse a sale."""
+    is_list = list_id is not None and re.fullmatch("[0-7][0-9a-f]{15}", str(list_id))
+    return int(str(list_id), 16) if is_list else None

@@ -1,26 +1,34 @@
-"""Intake: from checked events and changes to the journal's rows, in the model's own spellings."""
+"""Turn checked events and changes into the journal's rows, with ids as the model spells them."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections.abc import Mapping, Sequence
+from math import isnan
 
 from ..core.arrays import DAY
-from ..core.data.dataset import OTHER_IDS
+from ..core.data.dataset import OTHER_IDS, Catalogue
 from ..core.data.ids import normalised_id
+from ..core.data.live_state import STOCK_FACTS
 from ..core.errors import RequestError
 from ..core.messages import some
 from ..recommend import Model
+from ..recommend.filtering.columns import number_of
 from .events import ItemChange, LiveEvent
-from .ids import customer_id, list_number, plain_id, variants_of
+from .ids import customer_id, list_number, plain_id, session_id, variant_id
 from .journal import ChangeRow, EventRow
 
+PRICED = ("purchase", "loan")
+"""The events that keep the catalogue's price of their item."""
 
-def event_rows(events: Sequence[LiveEvent], model: Model, now: float) -> list[EventRow]:
-    items, rows, ahead = model.graph.items, [], model.live.ahead
+
+def event_rows(
+    events: Sequence[LiveEvent], model: Model, prices: Mapping[int, str], now: float
+) -> list[EventRow]:
+    """Make a row for each event. `prices` holds, by item, those sent since the model was made."""
+    items, rows = model.graph.items, []
     positions = items.indices(event.item_id for event in events).tolist()
     for place, (event, position) in enumerate(zip(events, positions, strict=True)):
         sent = normalised_id(event.item_id)
         item = items.label(position)[0] if position >= 0 else sent
-        seconds = now if event.time is None else utc_seconds(event.time, ahead)
+        seconds = now if event.time is None else model.live.clock.utc(event.time)
         if not 0 <= seconds <= now + DAY:
             raise RequestError(
                 f"events.{place}.time: {event.time} is before 1970 or after tomorrow."
@@ -29,15 +37,38 @@ def event_rows(events: Sequence[LiveEvent], model: Model, now: float) -> list[Ev
             raise RequestError(f"events.{place}: its item_id is blank.")
         if (order := plain_id(event.order_id)) is None and event.event == "purchase":
             raise RequestError(f"events.{place}: a purchase needs its order_id.")
-        who = customer_id(model, event.customer_id), plain_id(event.session_id), order
-        amounts = event.quantity, event.price, event.rating, event.seconds
-        ids = list_number(str(event.list_id)), plain_id(event.event_id)
-        what = event.event, item, None if sent == item else sent
-        rows.append(EventRow(now, min(seconds, now), *what, *who, *amounts, *ids))
+        is_priced = event.event in PRICED and position >= 0
+        rows.append(
+            EventRow(
+                received=now,
+                time=min(seconds, now),
+                event=event.event,
+                item=item,
+                variant=None if sent == item else sent,
+                customer=customer_id(model, event.customer_id),
+                session=session_id(event.session_id),
+                order_id=order,
+                quantity=event.quantity if "quantity" in event.model_fields_set else None,
+                price=event.price,
+                catalogue_price=catalogue_price(items, position, prices) if is_priced else None,
+                rating=event.rating,
+                seconds=event.seconds,
+                list_id=list_number(event.list_id),
+                event_id=plain_id(event.event_id),
+            )
+        )
     return rows
 
 
+def catalogue_price(items: Catalogue, item: int, newer: Mapping[int, str]) -> float | None:
+    """Return an item's price, from `newer` or else the catalogue, or None if it has none."""
+    stored = items.columns["price"][item] if "price" in items.columns else ""
+    price = number_of(newer.get(item, stored))
+    return None if isnan(price) else price
+
+
 def change_rows(changes: Sequence[ItemChange], model: Model) -> list[ChangeRow]:
+    """Make a row for each fact. Stock and listing are kept for the variant that was named."""
     items, rows = model.graph.items, []
     own = [name for name in items.columns if not name.startswith(OTHER_IDS)]
     for place, change in enumerate(changes):
@@ -46,16 +77,13 @@ def change_rows(changes: Sequence[ItemChange], model: Model) -> list[ChangeRow]:
             raise RequestError(
                 f"items.{place}: the catalogue has no column {strange[0][:60]!r}. It has: {known}."
             )
-        if (item := items.index(change.item_id)) >= 0:
-            variants = variants_of(items, item, str(change.item_id))
-            rows.append(ChangeRow(items.ids[item], change.facts(), *variants))
-        elif id_ := normalised_id(change.item_id):
-            rows.append(ChangeRow(id_, change.facts()))
-        else:
+        position = items.index(change.item_id)
+        item = items.ids[position] if position >= 0 else normalised_id(change.item_id)
+        if not item:
             raise RequestError(f"items.{place}: its item_id is blank.")
+        variant = variant_id(change.item_id, item)
+        rows += [
+            ChangeRow(item, variant if fact in STOCK_FACTS else "", fact, value)
+            for fact, value in change.facts().items()
+        ]
     return rows
-
-
-def utc_seconds(moment: datetime, ahead: int) -> float:
-    """A time without an offset is on the shop's clock, which is `ahead` by so many seconds."""
-    return moment.timestamp() if moment.tzinfo else moment.replace(tzinfo=UTC).timestamp() - ahead

@@ -1,213 +1,213 @@
-"""The journal: the events and the changes to items that a shop has sent. See schema.sql."""
+"""The journal: the inbox for a shop's events, changes to items and lists shown. See schema.sql."""
 
 import json
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from ..core.arrays import DAY
 from ..core.data.live_state import Mark
 from ..core.storage.artifact import POLICIES, Artifact
-from ..core.storage.tombstones import Forgotten, Tombstones
-from .database import Connection, Database, insert
-from .ids import first_list_at
-from .settings import KEEP_DAYS
+from ..core.storage.tombstones import Tombstones
+from .database import Database, insert
+from .ids import shopper_key
+from .settings import LiveSettings
+from .visits import settle_new_events
 
-VARIANT = "variant:"
-"""Starts the name of the fact that says whether one variant is in stock."""
-ROWS_AT_A_TIME = 200_000
-_MARK = """
+SIGN_IN_SECONDS = 300
+"""A request adds no sign-in if its session's last event is the same customer's, and this recent."""
+REMEMBERED = ("keep_days", "credit_hours", "delete_views_after_days")
+"""The `[live]` settings that the journal keeps for the folds, which run without a settings file."""
+
+MARK = """
 SELECT (SELECT value FROM meta WHERE name = 'id'),
     (SELECT value FROM meta WHERE name = 'deletions'),
-    (SELECT coalesce(max(seq), 0) FROM events), (SELECT coalesce(max(seq), 0) FROM changes)
+    (SELECT seq FROM sqlite_sequence WHERE name = 'events'),
+    (SELECT seq FROM sqlite_sequence WHERE name = 'changes')
 """
-
-
-_DELETED = "UPDATE meta SET value = value + 1 WHERE name = 'deletions'"
-_HAD_GUESTS = """
-SELECT count(*) FROM json_each(?) WHERE EXISTS (SELECT 1 FROM lists WHERE shopper = 's:' || key)
-    OR EXISTS (SELECT 1 FROM events WHERE session = key AND customer IS NULL)
-    OR EXISTS (SELECT 1 FROM assignments WHERE shopper = 's:' || key)
+_SIGNED_IN_ALREADY = f"""
+SELECT json_group_array(key) FROM json_each(?) WHERE json_extract(value, '$[1]') = (
+    SELECT customer FROM events WHERE session = json_extract(value, '$[0]')
+    AND time BETWEEN json_extract(value, '$[2]') - {SIGN_IN_SECONDS} AND json_extract(value, '$[2]')
+    ORDER BY time DESC, seq DESC LIMIT 1
+)
 """
-_FROM_GUESTS = (
-    # The events are numbered anew, since no snapshot has them as this customer's.
-    """UPDATE events SET customer = guests.value, seq = guests.place,
-        joined = (SELECT joined FROM sessions WHERE sessions.session = events.session) FROM (
-        SELECT seq AS old, value,
-            (SELECT max(seq) FROM events) + row_number() OVER (ORDER BY seq) AS place
-        FROM json_each(?) CROSS JOIN events ON session = key AND customer IS NULL
-    ) AS guests WHERE seq = old""",
-    "UPDATE lists SET shopper = 'c:' || value FROM json_each(?) WHERE shopper = 's:' || key",
-    "INSERT OR IGNORE INTO assignments SELECT 'c:' || value, experiment, control, time "
-    "FROM json_each(?) CROSS JOIN assignments ON shopper = 's:' || key",
-    "DELETE FROM assignments WHERE shopper IN (SELECT 's:' || key FROM json_each(?))",
+_SHARE_ARM = (
+    # The customer takes the session's arm unless they have one, and then the session takes theirs.
+    "INSERT OR IGNORE INTO assignments SELECT 'c:' || value, experiment, control, time, NULL "
+    "FROM json_each(?) CROSS JOIN assignments ON shopper = 's:' || key AND customer IS NULL",
+    "REPLACE INTO assignments SELECT 's:' || key, experiment, control, time, value "
+    "FROM json_each(?) CROSS JOIN assignments ON shopper = 'c:' || value",
 )
 
 
 class EventRow(NamedTuple):
+    """A row of the table `events`, without its number."""
+
     received: float
     time: float
     event: str
     item: str
-    variant: str | None
-    customer: str | None
-    session: str | None
-    order_id: str | None
-    quantity: float
-    price: float | None
-    rating: float | None
-    seconds: float | None
-    list_id: int | None
-    event_id: str | None
+    variant: str | None = None
+    customer: str | None = None
+    session: str | None = None
+    order_id: str | None = None
+    quantity: float | None = None
+    price: float | None = None
+    catalogue_price: float | None = None
+    rating: float | None = None
+    seconds: float | None = None
+    list_id: int | None = None
+    event_id: str | None = None
 
 
-_EVENTS = f"events ({', '.join(EventRow._fields)})"
+EVENTS = f"events ({', '.join(EventRow._fields)})"
 
 
 class ChangeRow(NamedTuple):
+    """One fact about an item. `variant` is blank for the product as a whole."""
+
     item: str
-    facts: Mapping[str, str | int]
-    variant: str | None = None
-    variants: Sequence[str] = ()
-    """If the row names one of several variants: that one, and all of them."""
+    variant: str
+    fact: str
+    value: str | int
+
+
+class ListRow(NamedTuple):
+    """A row of the table `lists`."""
+
+    id: int
+    placement: str
+    shelf: str
+    customer: str | None
+    session: str | None
+    items: str
+    query: str | None
+
+
+class Showing(NamedTuple):
+    """What one request leaves to be written."""
+
+    time: float
+    customer: str | None
+    session: str | None
+    lists: Sequence[ListRow] = ()
+    arm: tuple[str, bool] | None = None
+    """For a shopper who is new to an experiment: its name, and whether they are in the control."""
 
 
 class Journal(Database):
+    """Writes what a shop sends. Anything that names a forgotten customer is dropped."""
+
     def __init__(self, artifact: Artifact) -> None:
         super().__init__(artifact)
         self._policies = self.path.with_name(POLICIES)
-        self._forgotten: tuple[object, Forgotten] | None = None
+        self._tombstones: tuple[object, Tombstones] | None = None
 
     def mark(self) -> Mark:
-        return _marked(self.rows(_MARK))
+        """Return the journal's present extent, which a version stores when it has folded it in."""
+        return mark_of(self.rows(MARK))
 
     def add_events(self, batches: Sequence[Sequence[EventRow]]) -> list[int]:
-        """In one transaction. Counts each batch's repeats. A forgotten customer's are dropped."""
+        """Write batches in one transaction. Count each batch's events whose id was known."""
         with self.writing() as connection:
-            forgotten, repeats = self.forgotten(), []
-            before = owners_of(connection, (row.session for batch in batches for row in batch))
-            owners = dict(before)
+            tombstones, repeats, written = self.tombstones(), [], []
             for batch in batches:
-                kept = []
-                for row in batch:
-                    if row.session in owners and not row.customer:
-                        row = row._replace(customer=owners[row.session])
-                    if not forgotten.covers(row.customer, row.session, row.order_id):
-                        kept.append(row)
-                        if row.session and row.customer:
-                            owners[row.session] = row.customer
-                repeats.append(len(kept) - insert(connection, _EVENTS, kept))
-            sign_in(connection, dict(owners.items() - before.items()))
+                kept = [row for row in batch if not tombstones.has_customer(row.customer)]
+                repeats.append(len(kept) - insert(connection, EVENTS, kept))
+                written += kept
+            settle_new_events(
+                connection, ((row.session, row.customer, row.time) for row in written)
+            )
+            _share_arms(connection, written)
             return repeats
 
     def add_changes(self, changes: Sequence[ChangeRow], received: float) -> None:
         with self.writing() as connection:
+            connection.executemany(
+                "REPLACE INTO changes VALUES (NULL, ?, ?, ?, ?, ?)",
+                [(received, *change) for change in changes],
+            )
 
-            def state(item: str, fact: str, value: str | int) -> None:
-                connection.execute(
-                    "REPLACE INTO changes (received, item, fact, value) VALUES (?, ?, ?, ?)",
-                    (received, item, fact, value),
-                )
+    def add_showings(self, showings: Sequence[Showing]) -> None:
+        """Write requests' lists, sign-ins and arms. A crash may lose the last of them."""
+        with self.writing(durable=False) as connection:
+            tombstones = self.tombstones()
+            showings = [one for one in showings if not tombstones.has_customer(one.customer)]
+            insert(connection, "lists", [row for one in showings for row in one.lists])
+            arms = [
+                (shopper_key(one.customer, one.session), *one.arm, one.time, None)
+                for one in showings
+                if one.arm
+            ]
+            insert(connection, "assignments", arms)
+            _add_sign_ins(connection, [one for one in showings if one.customer and one.session])
+            _share_arms(connection, showings)
 
-            for item, facts, variant, variants in changes:
-                if variant and "in_stock" in facts:
-                    state(item, VARIANT + variant, facts["in_stock"])
-                    query = "SELECT fact FROM changes WHERE item = ? AND value = 0"
-                    gone = {fact for (fact,) in connection.execute(query, (item,))}
-                    if not (facts["in_stock"] or gone >= {VARIANT + one for one in variants}):
-                        facts = {fact: value for fact, value in facts.items() if fact != "in_stock"}
-                for fact, value in facts.items():
-                    state(item, fact, value)
-
-    def forgotten(self) -> Forgotten:
-        """Ask inside a write. `forget` notes an erasure first, and then waits for that write."""
+    def tombstones(self) -> Tombstones:
+        """Return who was forgotten. Call this inside a write, which `forget` waits for."""
         try:
             stat = self._policies.stat()
         except FileNotFoundError:
             raise self.artifact.lost_policies("is missing") from None
         stamp = stat.st_ino, stat.st_mtime_ns, stat.st_size
-        if not self._forgotten or self._forgotten[0] != stamp:
+        if not self._tombstones or self._tombstones[0] != stamp:
             try:
-                saved = Tombstones.model_validate(
-                    (self.artifact.policies() or {}).get("erasures", {})
-                )
+                saved = (self.artifact.policies() or {}).get("erasures", {})
+                self._tombstones = stamp, Tombstones.model_validate(saved)
             except ValueError as fault:
                 raise self.artifact.lost_policies("is damaged") from fault
-            self._forgotten = stamp, Forgotten(saved)
-        return self._forgotten[1]
+        return self._tombstones[1]
 
-    @contextmanager
-    def contents(
-        self, columns: Sequence[str], where: str = "1"
-    ) -> Iterator[tuple[Mark, Iterator[list[Any]], list[Any]]]:
-        """One state: its mark, these columns of its events in batches, and its changes."""
-        with self.reading() as connection:
-            if connection is None:
-                yield Mark(), iter(()), []
-                return
-            mark = _marked(connection.execute(_MARK).fetchall())
-            changes = connection.execute(
-                "SELECT item, fact, value, received FROM changes WHERE instr(fact, ?) != 1",
-                (VARIANT,),
-            ).fetchall()
-            events = connection.execute(f"SELECT {', '.join(columns)} FROM events WHERE {where}")
-            yield mark, iter(lambda: events.fetchmany(ROWS_AT_A_TIME), []), changes
+    def remember(self, settings: LiveSettings) -> None:
+        """Store those of the `REMEMBERED` settings that were given, if they differ."""
+        given = settings.model_dump(include={*REMEMBERED}, exclude_unset=True)
+        if given and self.writable and self.settings().model_dump(include={*given}) != given:
+            with self.writing() as connection:
+                connection.executemany("REPLACE INTO meta VALUES (?, ?)", given.items())
 
-    def sessions_of(self, customers: Sequence[str]) -> list[str]:
-        query = "SELECT session FROM sessions WHERE customer IN (SELECT value FROM json_each(?))"
-        return [session for (session,) in self.rows(query, [json.dumps(customers)])]
+    def settings(self) -> LiveSettings:
+        """Return the remembered settings, with defaults for the others."""
+        stored = self.rows("SELECT name, value FROM meta")
+        return LiveSettings.checked({name: value for name, value in stored if name in REMEMBERED})
 
-    def discard_events(self, since: float) -> int:
-        """Delete and count the events received from this time on, and undo the sign-ins."""
-        if not self.path.exists():
-            return 0
-        with self.writing() as connection:
-            connection.execute("DELETE FROM sessions WHERE joined >= ?", [since])
-            undo = "UPDATE events SET customer = NULL, joined = NULL WHERE joined >= ?"
-            if connection.execute(undo, [since]).rowcount:
-                connection.execute(_DELETED)
-            return delete_events(connection, "received >= ?", since)
-
-    def prune(self) -> None:
-        """Delete the lists that are past their time, a few at once so that writers get a turn."""
-        days = self.rows("SELECT value FROM meta WHERE name = 'keep_days'") or [(KEEP_DAYS,)]
-        old = (
-            "SELECT id FROM lists WHERE id < ? LIMIT 20000",
-            (first_list_at(time.time() - days[0][0] * DAY),),
+    def oldest_unfolded(self, folded: Mark) -> float | None:
+        """Return when the first event or change that a version does not hold was received."""
+        rows = self.rows(
+            "SELECT * FROM (SELECT received FROM events WHERE seq > ? ORDER BY seq LIMIT 1) UNION "
+            "SELECT * FROM (SELECT received FROM changes WHERE seq > ? ORDER BY seq LIMIT 1)",
+            (folded.events, folded.changes),
         )
-        while self.rows(*old):
-            with self.writing(durable=False) as connection:
-                connection.execute(f"DELETE FROM lists WHERE id IN ({old[0]})", old[1])
+        return min((received for (received,) in rows), default=None)
 
 
-def owners_of(connection: Connection, sessions: Iterable[str | None]) -> dict[str, str]:
-    """The customer of each of these sessions that has one."""
-    query = """SELECT json_group_object(session, customer) FROM sessions
-        WHERE session IN (SELECT value FROM json_each(?))"""
-    return json.loads(connection.execute(query, [json.dumps([*{*sessions}])]).fetchone()[0])
+def _add_sign_ins(connection: Connection, requests: Sequence[Showing]) -> None:
+    """Add a sign-in for each of these requests that tells the journal something new."""
+    if not requests:
+        return
+    probes = json.dumps([[one.session, one.customer, one.time] for one in requests])
+    known = {*json.loads(connection.execute(_SIGNED_IN_ALREADY, [probes]).fetchone()[0])}
+    rows = [
+        EventRow(one.time, one.time, "sign_in", "", customer=one.customer, session=one.session)
+        for place, one in enumerate(requests)
+        if place not in known
+    ]
+    insert(connection, EVENTS, rows)
+    settle_new_events(connection, ((row.session, row.customer, row.time) for row in rows))
 
 
-def sign_in(connection: Connection, owners: Mapping[str, str]) -> None:
-    """Give sessions to customers, with the guests' events, lists and arms of an experiment."""
-    if owners:
-        given = [json.dumps(owners, sort_keys=True)]
-        signing = "REPLACE INTO sessions SELECT key, value, ?2 FROM json_each(?1)"
-        connection.execute(signing, [*given, time.time()])
-        for statement in (
-            _FROM_GUESTS if connection.execute(_HAD_GUESTS, given).fetchone()[0] else ()
-        ):
-            connection.execute(statement, given)
+def _share_arms(connection: Connection, rows: Iterable[EventRow | Showing]) -> None:
+    """Put each session and the customer who signs in to it in the same arm of an experiment."""
+    sign_ins = {row.session: row.customer for row in rows if row.session and row.customer}
+    if sign_ins and connection.execute("SELECT 1 FROM experiments").fetchone():
+        for statement in _SHARE_ARM:
+            connection.execute(statement, [json.dumps(sign_ins)])
 
 
-def _marked(rows: Sequence[Any]) -> Mark:
-    """A journal that has only ever held lists has nothing to fold."""
+def mark_of(rows: Sequence[Any]) -> Mark:
+    """Read the answer to `MARK`. A journal that has only ever held lists has nothing to fold."""
     return Mark(*rows[0]) if rows and any(rows[0][1:]) else Mark()
 
 
-def delete_events(connection: Connection, condition: str, value: Any) -> int:
-    """Count the deletion, so that no snapshot is taken to hold the journal as it now is."""
-    count = connection.execute(f"DELETE FROM events WHERE {condition}", (value,)).rowcount
-    if count:
-        connection.execute(_DELETED)
-    return count
+def count_deletion(connection: Connection) -> None:
+    """Note that events were deleted, so that the next update folds the journal in again."""
+    connection.execute("UPDATE meta SET value = value + 1 WHERE name = 'deletions'")

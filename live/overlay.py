@@ -1,7 +1,6 @@
-"""The overlay: what has changed since a snapshot, laid over it for each request.
+"""The overlay: lay the newest stock, blocks, pins and events over a model version.
 
-Stock, blocks and pins are kept in memory, and follow the journal by sequence number. A shopper's
-events are looked up by their index, so a long journal costs neither memory nor time to start.
+Stock, blocks and pins are kept in memory, and follow the journal by its sequence numbers.
 """
 
 import json
@@ -9,57 +8,87 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
 from threading import Lock
 from typing import NamedTuple
 
 from ..core.arrays import Mask
-from ..core.data.live_state import Mark
+from ..core.data.live_state import Mark, Variant, any_in_stock, with_live_change
 from ..core.errors import ArtifactError
 from ..core.storage.artifact import POLICIES
-from ..recommend import Editors, Recommender, Shopper
-from ..recommend.request.actions import Step
+from ..recommend import Editors, Model, Recommender, Shopper
 from ..recommend.shelves.placements import Placement
-from .journal import Journal
-
-LONGEST_HISTORY = 200
-LONGEST_SESSION = 50
-"""The most events that are read for one request."""
-_STEPS = f"""
-SELECT * FROM (SELECT 0, time, seq, item, event, seconds, rating FROM events
-    WHERE customer = ?1 AND seq > ?2 ORDER BY seq DESC LIMIT {LONGEST_HISTORY})
-UNION ALL
-SELECT * FROM (SELECT 1, time, seq, item, event, seconds, rating FROM events
-    WHERE session = ?3 AND (customer IS NULL
-        OR customer = coalesce(?1, (SELECT customer FROM sessions WHERE session = ?3)))
-    ORDER BY seq DESC LIMIT {LONGEST_SESSION})
-"""
-"""Two people may sign in at one computer, and neither is to learn of the other."""
+from .journal import ChangeRow, Journal
+from .shoppers import with_customer_events, with_guest_events
 
 log = logging.getLogger("tuijian")
 
 
+class Stock(NamedTuple):
+    """A version's stock, listing and prices, after the live changes that the version lacks."""
+
+    on_sale: Mask
+    in_stock: Mask
+    variants: Mapping[int, Sequence[Variant]]
+    """By item, the variants of the products that have changed."""
+    prices: Mapping[int, str]
+    """By item, the prices that have changed. A sale keeps them, but lists show the version's."""
+
+    @classmethod
+    def of(cls, model: Model) -> "Stock":
+        in_stock = model.graph.items.available
+        on_sale = in_stock.copy()
+        on_sale[model.live.sold_out] = True
+        return cls(on_sale, in_stock, {}, {})
+
+    def after(self, changes: Sequence[ChangeRow], model: Model) -> "Stock":
+        """Return a copy with these changes applied in their order."""
+        on_sale, in_stock = self.on_sale.copy(), self.in_stock.copy()
+        variants, prices = dict(self.variants), dict(self.prices)
+        # Only a fold can tell whether an item that the version withholds may be offered.
+        sellable = Stock.of(model).on_sale
+        for item_id, variant, fact, value in changes:
+            if (item := model.graph.items.index(item_id)) < 0:
+                continue
+            if fact == "price":
+                prices[item] = str(value)
+                continue
+            fact, applies_to_product = "in_stock" if fact == "in_stock" else "on_sale", True
+            if own := variants.get(item) or model.live.variants.of_item(item):
+                variants[item], applies_to_product = with_live_change(
+                    own, variant, fact, bool(value)
+                )
+                in_stock[item] = any_in_stock(variants[item])
+            elif fact == "in_stock":
+                in_stock[item] = value
+            if fact == "on_sale" and applies_to_product:
+                on_sale[item] = value and sellable[item]
+        return Stock(on_sale, in_stock, variants, prices)
+
+
 class State(NamedTuple):
+    """A model version, with all that has changed since it was made."""
+
     snapshot: Recommender
     shop: Recommender
-    """The snapshot under the newest stock, blocks and pins."""
+    """The version under the newest stock, blocks and pins."""
     mark: Mark
     policies: object
     """The stamp of the file that the blocks and pins were read from."""
-    on_sale: Mask
-    in_stock: Mask
+    stock: Stock
 
     @property
-    def folded(self) -> int:
-        """The last of the journal's events that the snapshot holds."""
+    def folded(self) -> Mark:
+        """Return the part of the present journal that the version holds."""
         mark = self.snapshot.model.live.mark
-        return mark.events if mark.shares_events_with(self.mark) else 0
+        return mark if mark.journal == self.mark.journal else Mark()
 
 
 class Overlay:
+    """Keeps the newest `State`. If the journal cannot be read, lists are served without it."""
+
     def __init__(self, journal: Journal, placements: Mapping[str, Placement]) -> None:
         self.fault: str | None = None
-        """Why the journal, or the blocks and pins, could not be read. Lists are served without."""
+        """Why the journal, or the blocks and pins, could not be read."""
         self._journal, self._placements, self._turn = journal, placements, Lock()
         self._policies = str(journal.path.with_name(POLICIES))
         self._stamp = self._policies_stamp()
@@ -67,83 +96,76 @@ class Overlay:
         self._state: State | None = None
 
     def over(self, snapshot: Recommender) -> State:
-        """The newest state. It costs two looks at the folder unless something has changed."""
-        state, policies = self._state, self._policies_stamp()
+        """Return the newest state. It costs two looks at the folder unless something changed."""
+        state, policies, faults = self._state, self._policies_stamp(), []
         try:
             mark = self._journal.mark()
-            if not (
-                state
-                and state.snapshot is snapshot
-                and (state.mark.journal, state.mark.changes) == (mark.journal, mark.changes)
-                and state.policies == policies
-            ):
-                with self._turn:
-                    state = self._state = self._caught_up(snapshot, mark, policies)
-            self.fault = None
-            return state._replace(mark=mark)
         except ArtifactError as fault:
-            self._note(fault)
-            return state if state and state.snapshot is snapshot else self._start(snapshot)
+            faults.append(fault)
+            mark = state.mark if state and state.snapshot is snapshot else snapshot.model.live.mark
+        if not (
+            state
+            and state.snapshot is snapshot
+            and (state.mark.journal, state.mark.changes) == (mark.journal, mark.changes)
+            and state.policies == policies
+        ):
+            with self._turn:
+                state = self._state = self._caught_up(snapshot, mark, policies, faults)
+        self._note(faults[0] if faults else None)
+        return state._replace(mark=mark)
 
     def shopper(
         self, state: State, given: Shopper, customer: str | None, session: str | None
     ) -> Shopper:
-        """With the customer's newer events as history, and the session's as part of the request."""
-        if not (state.mark.events and (customer or session)):
-            return given
+        """Add the newest events of a customer, or else of the guest in a session, to a shopper."""
+        journal, model = self._journal, state.snapshot.model
         try:
-            rows = self._journal.rows(_STEPS, (customer, state.folded, session))
+            if customer and state.mark.events:
+                folded = state.folded.events
+                return with_customer_events(journal, model, folded, given, customer, session)
+            if session and state.mark.events:
+                return with_guest_events(journal, model, given, session)
         except ArtifactError as fault:
             self._note(fault)
-            return given
-        if not rows:
-            return given
-        known = state.snapshot.data.items.indices(row[3] for row in rows) >= 0
-        history, visit = steps = [], []
-        for in_session, _, _, item, event, seconds, rating in sorted(compress(rows, known)):
-            steps[in_session].append(Step(item, event, seconds, rating))
-        if given.search:  # What is in the request is hidden, and a search must find it.
-            return replace(given, history=[*history, *visit])
-        return replace(given, history=history, actions=[*visit, *given.actions])
+        return given
 
     def takers(self, state: State, item_ids: Sequence[str]) -> list[str]:
-        """The customers who have taken one of these items since the snapshot."""
+        """List the customers who have taken one of these items since the version was made."""
         rows = self._journal.rows(
             "SELECT DISTINCT customer FROM events WHERE seq > ? AND +customer IS NOT NULL "
             "AND event IN ('purchase', 'loan', 'download', 'rating') "
             "AND item IN (SELECT value FROM json_each(?))",
-            (state.folded, json.dumps(item_ids)),
+            (state.folded.events, json.dumps(item_ids)),
         )
         return [customer for (customer,) in rows]
 
-    def _caught_up(self, snapshot: Recommender, mark: Mark, policies: object) -> State:
-        # Once serving, blocks are not lifted only because their file has been lost.
-        if policies not in (self._stamp, None):
-            self._editors = Editors.read(self._journal.artifact).with_placements(self._placements)
-            self._stamp = policies
-        state = self._state
+    def _caught_up(
+        self, snapshot: Recommender, mark: Mark, policies: object, faults: list[ArtifactError]
+    ) -> State:
+        """Read the new blocks and the new stock. If either fails, the other applies."""
+        state, model = self._state, snapshot.model
         if not (state and state.snapshot is snapshot and state.mark.journal == mark.journal):
-            state = self._start(snapshot)
-        after = state.mark.changes if state.mark.journal == mark.journal else 0
-        rows = self._journal.rows(
-            "SELECT item, fact, value FROM changes "
-            "WHERE seq > ? AND +fact IN ('in_stock', 'on_sale')",
-            (after,),
-        )
-        masks = {"on_sale": state.on_sale.copy(), "in_stock": state.in_stock.copy()}
-        items = snapshot.data.items.indices(row[0] for row in rows).tolist() if rows else ()
-        for item, (_, fact, value) in zip(items, rows, strict=True):
-            if item >= 0:
-                # Only a fold can tell whether an item that the snapshot withholds may be offered.
-                masks[fact][item] = value and (fact == "in_stock" or _on_sale(snapshot, item))
-        shop = state.shop.under(self._editors, masks["on_sale"] & masks["in_stock"])
-        return State(snapshot, shop, mark, policies, **masks)
-
-    def _start(self, snapshot: Recommender) -> State:
-        live, in_stock = snapshot.model.live, snapshot.data.items.available
-        on_sale = in_stock.copy()
-        on_sale[live.sold_out] = True
-        return State(snapshot, snapshot.under(self._editors), live.mark, None, on_sale, in_stock)
+            state = State(snapshot, snapshot, mark, None, Stock.of(model))
+            state = state._replace(mark=replace(mark, changes=state.folded.changes))
+        try:
+            # Once serving, blocks are not lifted only because their file has been lost.
+            if policies not in (self._stamp, None):
+                editors = Editors.read(self._journal.artifact)
+                self._editors, self._stamp = editors.with_placements(self._placements), policies
+            state = state._replace(policies=policies)
+        except ArtifactError as fault:
+            faults.append(fault)
+        try:
+            rows = self._journal.rows(
+                "SELECT item, variant, fact, value FROM changes "
+                "WHERE seq > ? AND +fact IN ('in_stock', 'on_sale', 'price') ORDER BY seq",
+                [state.mark.changes],
+            )
+            state = state._replace(mark=mark, stock=state.stock.after(rows, model))
+        except ArtifactError as fault:
+            faults.append(fault)
+        offered = state.stock.on_sale & state.stock.in_stock
+        return state._replace(shop=state.shop.under(self._editors, offered))
 
     def _policies_stamp(self) -> object:
         try:
@@ -152,11 +174,7 @@ class Overlay:
             return None
         return stat.st_ino, stat.st_mtime_ns, stat.st_size
 
-    def _note(self, fault: ArtifactError) -> None:
-        if str(fault) != self.fault:
+    def _note(self, fault: ArtifactError | None) -> None:
+        if fault and str(fault) != self.fault:
             log.error("Serving without the newest changes. %s", fault)
-        self.fault = str(fault)
-
-
-def _on_sale(snapshot: Recommender, item: int) -> bool:
-    return snapshot.data.items.available.item(item) or item in snapshot.model.live.sold_out
+        self.fault = str(fault) if fault else None

@@ -2,32 +2,18 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Lock, Thread
-from typing import NamedTuple
 
 from ..core.errors import ArtifactError
-from .database import Connection, insert
-from .ids import new_list_number, shopper_key
-from .journal import Journal, owners_of, sign_in
+from .journal import Journal, Showing
 
 FLUSH_SECONDS = 0.1
 MOST_WAITING = 20_000
 """While the journal cannot be written, the oldest requests are given up."""
 
 log = logging.getLogger("tuijian")
-
-
-class Showing(NamedTuple):
-    """What one request leaves to be written."""
-
-    customer: str | None
-    session: str | None
-    lists: Sequence[tuple[int, str, str, str]] = ()
-    """Each one's number, placement, shelf and items."""
-    arm: tuple[str, bool, float] | None = None
-    """For a shopper who is new to an experiment: its name, whether in the control arm, and when."""
 
 
 class Recorder:
@@ -63,8 +49,7 @@ class Recorder:
             if not (showings := [*self._waiting]):
                 return
             try:
-                with self._journal.writing(durable=False) as connection:
-                    self._write(connection, showings)
+                self._journal.add_showings(showings)
             except ArtifactError as fault:
                 if str(fault) != self._fault:
                     log.error("Lists are not being recorded. %s", fault)
@@ -91,23 +76,3 @@ class Recorder:
             self._buffering = False
             done.set()
             self.flush()
-
-    def _write(self, connection: Connection, showings: Sequence[Showing]) -> None:
-        forgotten, lists, arms = self._journal.forgotten(), [], []
-        before = owners_of(connection, (one.session for one in showings))
-        owners = dict(before)
-        for customer, session, shown, arm in showings:
-            customer = customer or owners.get(session or "")
-            if not forgotten.covers(customer, session):
-                if session and customer:
-                    owners[session] = customer
-                shopper = shopper_key(customer, session)
-                lists += [(*one[:3], shopper, one[3]) for one in shown]
-                arms += [(shopper, *arm)] if arm else []
-        insert(connection, "lists", lists)
-        insert(connection, "assignments", arms)
-        sign_in(connection, dict(owners.items() - before.items()))
-
-
-def listed(placement: str, shelf: str, item_ids: Sequence[str]) -> tuple[int, str, str, str]:
-    return new_list_number(), placement, shelf, "\n".join(["", *item_ids, ""])

@@ -1,231 +1,287 @@
-"""Results: clicks and orders credited to the lists that were shown, and an experiment's verdict.
+"""Count the clicks, orders and revenue of the lists shown, and judge an experiment.
 
 Credit says where a sale was seen, not that the list caused it. Only an experiment shows a gain.
+When a day's lists expire, their totals and each sale's credit are kept in the archive.
 """
 
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Any
 
-import numpy as np
+import polars as pl
 
 from ..core.arrays import DAY
-from .database import Connection
+from ..core.data.shop_clock import ShopClock
+from .credit import Credit
 from .experiment import Experiment, relative_gain
+from .history import History, select
 from .ids import COUNTER_BITS, first_list_at
 from .journal import Journal
 
-Report = dict[str, Any]
+Figures = dict[str, Any]
 
-_CLICKS = f"""
-SELECT time, shopper, item, coalesce(
-    (SELECT id FROM lists WHERE id = list_id),
-    (SELECT id FROM lists WHERE lists.shopper = clicks.shopper
-        AND id >= CAST((time - :window) * 1000 AS INTEGER) << {COUNTER_BITS}
-        AND id < CAST(until * 1000 + 1 AS INTEGER) << {COUNTER_BITS}
-        AND instr(items, char(10) || item || char(10)) ORDER BY id DESC LIMIT 1)
-) AS list
-FROM (
-    SELECT time, time + (time = round(time)) AS until, item, list_id,
-        coalesce('c:' || customer, 's:' || session) AS shopper
-    FROM events WHERE event IN ('view', 'search', 'cart', 'download') AND time >= :since
-) AS clicks WHERE list IS NOT NULL
+SALE = pl.Schema(
+    {
+        **dict.fromkeys(("time", "within"), pl.Float64),
+        **dict.fromkeys(("customer", "session", "order", "order_id", "item"), pl.String),
+        **dict.fromkeys(("quantity", "price"), pl.Float64),
+        "list_id": pl.Int64,
+    }
+)
+"""An order line, a loan, or with a negative quantity a return. It may be live or exported.
+
+`time` is in UTC. The sale may have happened up to `within` seconds later: a day, if only its date
+is known. `order` is the `order_id`, followed by the date if the shop's order numbers recur.
 """
-"""A time in whole seconds may lie anywhere in its second."""
-_SHOWN = f"""
-SELECT placement, shelf, ((id >> {COUNTER_BITS}) / 1000 + :ahead) / {DAY} AS day, count(*)
-FROM lists WHERE id >= :first GROUP BY placement, shelf, day
-"""
-_LAST_SHOWN = """
-SELECT id FROM lists WHERE shopper = ? AND id >= ? AND id < ?
-AND instr(items, char(10) || ? || char(10)) ORDER BY id DESC LIMIT 1
-"""
+FEWEST_SEARCHERS = 2
+"""A query outlasts its lists only if this many shoppers typed it, since it may be personal."""
+
+_PLACE = ["day", "placement", "shelf"]
+"""Where a list was shown. The day is on the shop's clock."""
+_SALE_KEY = pl.coalesce("order_id", "customer", "session").alias("key")
+_SHOPPER = pl.coalesce("c:" + pl.col("customer"), "s:" + pl.col("session"))
+_OCCASION = pl.coalesce("order", pl.format("{} {}", _SHOPPER.fill_null(""), "time"))
+"""What makes several lines one order."""
+_REVENUE = pl.col("quantity") * pl.col("price")
 
 
-@dataclass
-class Sale:
-    """An order line, a loan, or with a negative quantity a return. Live or exported."""
-
-    time: float
-    shopper: str | None
-    order: str | None
-    item: str
-    quantity: float
-    price: float
-    list_id: int | None = None
-    within: float = 0.0
-    """How many seconds after its time it may have happened: a day, where only the date is known."""
-
-    @property
-    def occasion(self) -> object:
-        """What makes several lines one order."""
-        return self.order or (self.shopper, self.time)
-
-
-@dataclass
-class _Tally:
-    shown: int = 0
-    clicks: int = 0
-    orders: set[object] = field(default_factory=set)
-    revenue: float = 0.0
-
-    def figures(self) -> Report:
-        return vars(self) | {"orders": len(self.orders), "revenue": round(self.revenue, 2)}
-
-
-def first_time_of_interest(journal: Journal, since: float) -> float | None:
-    """Sales before this count for no list and for no experiment. None if nothing was shown."""
-    first = journal.rows("SELECT id FROM lists WHERE id >= ? LIMIT 1", (first_list_at(since),))
-    starts = [(row[0] >> COUNTER_BITS) // 1000 for row in first]
-    starts += [experiment.start] if (experiment := Experiment.latest(journal)) else []
+def first_time_of_interest(history: History, since: float) -> float | None:
+    """Return the earliest time of a sale that a list or an experiment may count, if any may."""
+    days = [*history.list_days(), *history.archive.days("totals")]
+    starts = [float(day * DAY) for day in days if (day + 1) * DAY > since]
+    if experiment := Experiment.latest(history.journal):
+        starts.append(experiment.start)
     return min(starts, default=None)
 
 
 def results_of(
-    journal: Journal, lines: Iterable[Sale], since: float, credit_seconds: float, ahead: int
-) -> Report:
-    """`since` picks the lists. `ahead` is the shop's clock, in seconds ahead of UTC."""
-    sales, experiment = _net_of_returns(lines), Experiment.latest(journal)
-    tallies: dict[tuple[Any, ...], _Tally] = defaultdict(_Tally)
-    with journal.reading() as connection:
-        if connection:
-            _credit(connection, tallies, sales, since, credit_seconds, ahead)
-        verdict = connection and experiment and _verdict(connection, experiment, sales, ahead)
-
-    def rows(*prefix: str) -> list[tuple[Any, Report]]:
-        found = [(key[-1], one) for key, one in tallies.items() if key[:-1] == prefix]
-        return [(name, one.figures()) for name, one in sorted(found, key=lambda pair: pair[0])]
-
-    placements = [
-        {"placement": name, **figures}
-        | {"shelves": [{"shelf": shelf, **own} for shelf, own in rows("shelf", name) if shelf]}
-        for name, figures in rows("placement")
-    ]
-    days = [{"date": _written(day * DAY)[:10], **figures} for day, figures in rows("day")]
-    return {"placements": placements, "days": days, "experiment": verdict}
-
-
-def _net_of_returns(lines: Iterable[Sale]) -> list[Sale]:
-    """A return lessens a sale of its order, or else the shopper's latest sale of that item."""
-    sales: list[Sale] = []
-    by_key: dict[tuple[str, str, str], list[Sale]] = defaultdict(list)
-    for line in sorted(lines, key=lambda line: (line.quantity < 0, line.time)):
-        owners = ("order", line.order), ("shopper", line.shopper)
-        keys = [(role, id_, line.item) for role, id_ in owners if id_]
-        if line.quantity > 0:
-            sales.append(replace(line))
-            for key in keys:
-                by_key[key].append(sales[-1])
-            continue
-        left = -line.quantity
-        for sale in reversed(next((by_key[key] for key in keys if key in by_key), [])):
-            if sale.time <= line.time + DAY:
-                taken = min(left, sale.quantity)
-                sale.quantity, left = sale.quantity - taken, left - taken
-    return [sale for sale in sales if sale.quantity > 1e-6]
+    history: History, lines: pl.DataFrame, since: float, credit_hours: float, clock: ShopClock
+) -> Figures:
+    """Total the lists shown from a UTC time on. `lines` are sales and returns, as in `SALE`."""
+    sales, credit = _net_of_returns(lines), Credit(history, credit_hours)
+    first_day, days = int(since // DAY), history.list_days()
+    expired = [day for day in history.archive.days("totals") if day >= first_day]
+    kept = _with_kept_credit(sales, history, expired)
+    counts = history.archive.read("totals", expired, [*_PLACE, "shown", "clicks"], _OF_LISTS)
+    credited = [kept.drop_nulls("placement").select(*_PLACE, _OCCASION, revenue=_REVENUE)]
+    if days:
+        clicks = credit.clicks(days[0], days[-1])
+        sales_by_list = credit.with_list(
+            kept.filter(pl.col("placement").is_null()).drop(_PLACE), clicks
+        )
+        for day in (day for day in days if day >= first_day):
+            lists = _placed(credit.lists(day), clock).filter(pl.col("list") >= first_list_at(since))
+            counts.append(_totals(lists, clicks, _PLACE))
+            of_day = sales_by_list.join(lists.select("list", *_PLACE), "list")
+            credited.append(of_day.select(*_PLACE, _OCCASION, revenue=_REVENUE))
+    rows = pl.concat([_NO_FIGURES, *counts, *credited], how="diagonal_relaxed")
+    rows = rows.filter(pl.col("day") >= clock.local(since) // DAY)
+    shelves = _figures(rows.filter(pl.col("shelf") != ""), "placement", "shelf")
+    placements = _figures(rows, "placement")
+    for placement in placements:
+        own = (shelf for shelf in shelves if shelf["placement"] == placement["placement"])
+        placement["shelves"] = [{k: v for k, v in one.items() if k != "placement"} for one in own]
+    dated = rows.with_columns(date=pl.col("day").cast(pl.Date).cast(pl.String))
+    experiment = Experiment.latest(history.journal)
+    verdict = experiment and _verdict(history.journal, experiment, sales, clock)
+    return {"placements": placements, "days": _figures(dated, "date"), "experiment": verdict}
 
 
-def _credit(
-    connection: Connection,
-    tallies: dict[tuple[Any, ...], _Tally],
-    sales: Sequence[Sale],
-    since: float,
-    window: float,
-    ahead: int,
+_OF_LISTS = pl.col("by") == "shelf"
+_NO_FIGURES = pl.DataFrame(
+    schema={
+        "day": pl.Int64,
+        **dict.fromkeys(("placement", "shelf", "order"), pl.String),
+        **dict.fromkeys(("shown", "clicks"), pl.Int64),
+        "revenue": pl.Float64,
+    }
+)
+
+
+def _figures(rows: pl.DataFrame, *by: str) -> list[Figures]:
+    totals = rows.group_by(*by).agg(
+        pl.col("shown", "clicks").sum(),
+        orders=pl.col("order").drop_nulls().n_unique(),
+        revenue=pl.col("revenue").sum().round(2),
+    )
+    return totals.sort(*by).to_dicts()
+
+
+def _placed(lists: pl.DataFrame, clock: ShopClock) -> pl.DataFrame:
+    """Add the `day` on the shop's clock, and call the lists' number `list`."""
+    shown_at = lists["id"].to_numpy() // 2**COUNTER_BITS // 1000
+    days = (shown_at + clock.offsets(shown_at)) // DAY
+    return lists.rename({"id": "list"}).with_columns(day=pl.Series(days))
+
+
+def _totals(lists: pl.DataFrame, clicks: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+    """Count how often the lists were `shown`, and their `clicks`, once for each list and item."""
+    clicks = clicks.filter(
+        pl.col("clicked_list").is_between(lists["list"].min(), lists["list"].max())
+    )
+    key = ["list", "item"] if "item" in by else ["list"]
+    clicked = clicks.select("item", list="clicked_list").unique().group_by(key).len("clicks")
+    totals = lists.join(clicked, key, "left").group_by(by)
+    return totals.agg(shown=pl.len().cast(pl.Int64), clicks=pl.col("clicks").sum().cast(pl.Int64))
+
+
+def keep_totals(
+    history: History, day: int, lines: pl.DataFrame, credit_hours: float, clock: ShopClock
 ) -> None:
-    first = first_list_at(since)
+    """Write what outlasts a day's lists: their totals, and the credit of each of their sales.
 
-    def under(placement: str, shelf: str, day: int) -> list[_Tally]:
-        keys = ("placement", placement), ("shelf", placement, shelf), ("day", day)
-        return [tallies[key] for key in keys]
+    The credit is kept without an amount, so that a later return still corrects the revenue.
+    """
+    archive, credit = history.archive, Credit(history, credit_hours)
+    lists = _placed(credit.lists(day), clock)
+    if not len(lists):
+        return
+    searchers = _SHOPPER.drop_nulls().n_unique().over("query")
+    lists = lists.with_columns(query=pl.when(searchers >= FEWEST_SEARCHERS).then("query"))
+    reach = credit_hours * 3600 / DAY
+    clicks = credit.clicks(day, day + int(reach) + 1)
+    near = (pl.col("time") // DAY).is_between(day - 1, day + reach + 1)
+    sales = lines.filter(
+        pl.col("quantity") > 0, near | pl.col("list_id").is_in(lists["list"].implode())
+    )
+    earlier = [one for one in archive.days("credits") if day - reach - 1 <= one <= day]
+    sales = _with_kept_credit(sales.with_row_index("row"), history, earlier)
+    sales = credit.with_list(sales.filter(pl.col("placement").is_null()).drop(_PLACE), clicks)
+    credits = sales.join(lists.select("list", *_PLACE, "query"), "list").select(
+        "time", "customer", "session", "order_id", "item", *_PLACE, "query"
+    )
+    archive.write("credits", day, pl.concat([*archive.read("credits", [day]), credits]))
+    items = lists.select("list", *_PLACE, item=pl.col("items").str.split("\n")).explode("item")
+    totals = [
+        _totals(lists, clicks, _PLACE).with_columns(by=pl.lit("shelf")),
+        _totals(items, clicks, [*_PLACE, "item"]).with_columns(by=pl.lit("item")),
+        _totals(lists.drop_nulls("query"), clicks, [*_PLACE, "query"]).with_columns(
+            by=pl.lit("query")
+        ),
+    ]
+    # Once this file is written, the lists up to `last_list` no longer count by themselves.
+    new = pl.concat(totals, how="diagonal").with_columns(last_list=lists["list"].max())
+    archive.write("totals", day, pl.concat([*archive.read("totals", [day]), new]))
 
-    def of_list(number: int | None) -> list[_Tally]:
-        query = "SELECT placement, shelf FROM lists WHERE id = ?1 AND ?1 >= ?2"
-        if found := connection.execute(query, (number, first)).fetchone():
-            return under(
-                found[0], found[1], (((number or 0) >> COUNTER_BITS) // 1000 + ahead) // DAY
-            )
-        return []
 
-    for *key, count in connection.execute(_SHOWN, {"ahead": ahead, "first": first}):
-        for tally in under(*key):
-            tally.shown += count
-    bought = {(sale.shopper, sale.item): [] for sale in sales if sale.shopper}
-    clicked = set()
-    for moment, shopper, item, number in connection.execute(
-        _CLICKS, {"since": since - 1, "window": window}
-    ):
-        clicked.add((number, item))
-        bought.get((shopper, item), []).append((moment, number))
-    for number, count in Counter(number for number, _ in clicked).items():
-        for tally in of_list(number):
-            tally.clicks += count
-    for sale in sales:
-        number = _list_of(connection, sale, bought.get((sale.shopper or "", sale.item), []), window)
-        for tally in of_list(number):
-            tally.orders.add(sale.occasion)
-            tally.revenue += sale.quantity * sale.price
+def _with_kept_credit(sales: pl.DataFrame, history: History, days: list[int]) -> pl.DataFrame:
+    """Add the day, placement and shelf of each sale credited to these days' expired lists."""
+    frames = history.archive.read("credits", days)
+    if not frames:
+        return pl.concat([sales, _NO_FIGURES.select(_PLACE)], how="diagonal")
+    credits = pl.concat(frames).select("time", _SALE_KEY, "item", *_PLACE).sort("time")
+    return (
+        sales.with_columns(_SALE_KEY)
+        .sort("time")
+        .join_asof(
+            credits,
+            on="time",
+            by=["key", "item"],
+            strategy="nearest",
+            tolerance=1,
+            check_sortedness=False,
+        )
+        .drop("key")
+    )
 
 
-def _list_of(
-    connection: Connection, sale: Sale, clicks: Sequence[tuple[float, int]], window: float
-) -> int | None:
-    """The list that a sale names, or else the last in which its item was clicked, or else shown."""
-    if connection.execute("SELECT 1 FROM lists WHERE id = ?", (sale.list_id,)).fetchone():
-        return sale.list_id
-    start, until = sale.time - window, sale.time + sale.within
-    if recent := [click for click in clicks if start <= click[0] <= until]:
-        return max(recent)[1]
-    bounds = first_list_at(start), first_list_at(until + 0.001)
-    found = connection.execute(_LAST_SHOWN, (sale.shopper, *bounds, sale.item)).fetchone()
-    return found and found[0]
+def _net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
+    """Take each return off a sale of its order, or else the shopper's latest sale of that item."""
+    lines = lines.sort("time").with_row_index("row").with_columns(shopper=_SHOPPER)
+    is_return = pl.col("quantity") < 0
+    keys = [
+        pl.when(pl.col(name).is_not_null()).then(pl.struct(name, "item").hash())
+        for name in ("order", "shopper")
+    ]
+    involved = lines.filter(
+        pl.any_horizontal(key.is_in(key.filter(is_return).implode()) for key in keys)
+    )
+    quantities, sold_at = {}, {}
+    sales_by_key: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+    in_turn = involved.sort(is_return, "row").select(
+        "row", "time", "order", "shopper", "item", "quantity"
+    )
+    for row, moment, order, shopper, item, quantity in in_turn.iter_rows():
+        owners = ("order", order), ("shopper", shopper)
+        own_keys = [(role, id_, item) for role, id_ in owners if id_]
+        if quantity > 0:
+            quantities[row], sold_at[row] = quantity, moment
+            for key in own_keys:
+                sales_by_key[key].append(row)
+            continue
+        left = -quantity
+        for sale in reversed(
+            next((sales_by_key[key] for key in own_keys if key in sales_by_key), [])
+        ):
+            if sold_at[sale] <= moment + DAY:
+                taken = min(left, quantities[sale])
+                quantities[sale], left = quantities[sale] - taken, left - taken
+    net = (
+        lines["quantity"].clone().scatter([*quantities], [*quantities.values()])
+        if quantities
+        else lines["quantity"]
+    )
+    return lines.with_columns(net).filter(pl.col("quantity") > 1e-6).drop("shopper")
 
 
 def _verdict(
-    connection: Connection, experiment: Experiment, sales: Sequence[Sale], ahead: int
-) -> Report:
-    """All of a shopper's orders count, from their first list to the end, whatever they clicked."""
-    query = "SELECT shopper, control, time FROM assignments WHERE experiment = ?"
-    assigned = connection.execute(query, (experiment.settings.name,)).fetchall()
-    places = {row[0]: place for place, row in enumerate(assigned)}
-    in_control = np.array([row[1] for row in assigned], bool)
-    revenue, orders = np.zeros((2, len(assigned)))
-    counted = set()
-    for sale in sales:
-        place = places.get(sale.shopper)
-        if place is not None and assigned[place][2] - sale.within <= sale.time <= experiment.end:
-            revenue[place] += sale.quantity * sale.price
-            orders[place] += (place, sale.occasion) not in counted
-            counted.add((place, sale.occasion))
-    amounts, finished = {"revenue": revenue, "orders": orders}, time.time() >= experiment.end
-    arms = [
-        {"arm": arm, "shoppers": int(members.sum())}
-        | {name: round(float(one[members].sum()), 2) for name, one in amounts.items()}
-        | {
-            f"{name}_per_shopper": float(one[members].sum() / max(members.sum(), 1))
-            for name, one in amounts.items()
-        }
-        for arm, members in (("usual", ~in_control), ("control", in_control))
-    ]
+    journal: Journal, experiment: Experiment, sales: pl.DataFrame, clock: ShopClock
+) -> Figures:
+    """Compare the arms. All of a shopper's orders count, from their first list to the end."""
+    schema = {
+        "shopper": pl.String,
+        "experiment": pl.String,
+        "control": pl.Int8,
+        "assigned": pl.Float64,
+        "customer": pl.String,
+    }
+    with journal.reading() as connection:
+        assigned = select(connection, "SELECT * FROM assignments", pl.Schema(schema))
+    assigned = assigned.filter(experiment=experiment.settings.name)
+    # A session in which a customer signed in counts as that customer.
+    sessions = assigned.select("shopper", same="c:" + pl.col("customer")).drop_nulls()
+    shoppers = assigned.filter(pl.col("customer").is_null()).select(
+        "shopper", "control", "assigned"
+    )
+    sales = sales.with_columns(shopper=_SHOPPER.replace(*sessions)).join(shoppers, "shopper")
+    in_time = pl.col("time").is_between(pl.col("assigned") - pl.col("within"), experiment.end)
+    spent = (
+        sales.filter(in_time)
+        .group_by("shopper")
+        .agg(revenue=_REVENUE.sum(), orders=_OCCASION.n_unique())
+    )
+    shoppers = shoppers.join(spent, "shopper", "left").fill_null(0).sort("shopper")
+    members = {"usual": shoppers.filter(control=0), "control": shoppers.filter(control=1)}
+    finished = time.time() >= experiment.end
     gain = {
-        name: relative_gain(one[~in_control], one[in_control]) if finished else None
-        for name, one in amounts.items()
+        name: relative_gain(*(arm[name].to_numpy() for arm in members.values()))
+        for name in ("revenue", "orders")
     }
     report = experiment.settings.model_dump() | {
-        "start": _written(experiment.start + ahead),
-        "end": _written(experiment.end + ahead),
+        "start": _written(clock.local(experiment.start)),
+        "end": _written(clock.local(experiment.end)),
         "finished": finished,
-        "arms": arms,
+        "arms": [_arm_figures(name, arm) for name, arm in members.items()],
         "gain": gain if finished else None,
     }
     other = "best sellers" if experiment.against_best_sellers else "the other options"
     return report | {"verdict": _sentence(report, other)}
 
 
-def _sentence(report: Report, other: str) -> str:
+def _arm_figures(name: str, shoppers: pl.DataFrame) -> Figures:
+    totals = {measure: float(shoppers[measure].sum()) for measure in ("revenue", "orders")}
+    return (
+        {"arm": name, "shoppers": len(shoppers)}
+        | {measure: round(total, 2) for measure, total in totals.items()}
+        | {
+            f"{measure}_per_shopper": total / max(len(shoppers), 1)
+            for measure, total in totals.items()
+        }
+    )
+
+
+def _sentence(report: Figures, other: str) -> str:
     if not report["finished"]:
         return f"The experiment runs until {report['end']}. There is no verdict before then."
     name = "revenue" if report["gain"]["revenue"] else "orders"

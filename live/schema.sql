@@ -1,10 +1,10 @@
--- The journal. Times are seconds since 1970 in UTC. A shopper is 'c:' and a customer's id, or 's:'
--- and a guest's session.
+-- The journal. Times are seconds since 1970 in UTC. Ids are the shop's own.
 
-CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
+-- What the shop sent. A request with a customer and a session adds a row whose event is 'sign_in'.
 CREATE TABLE events (
-    seq INTEGER PRIMARY KEY,
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used twice, also after a move to the archive
     received REAL NOT NULL,
     time REAL NOT NULL,
     event TEXT NOT NULL,
@@ -13,49 +13,70 @@ CREATE TABLE events (
     customer TEXT,
     session TEXT,
     order_id TEXT,
-    quantity REAL NOT NULL,
+    quantity REAL,
     price REAL,
+    catalogue_price REAL,  -- of a sale's item, when the sale arrived
     rating REAL,
     seconds REAL,
     list_id INTEGER,
     event_id TEXT,
-    joined REAL  -- when a sign-in gave a guest's event to its customer
+    gift INTEGER
 );
 CREATE UNIQUE INDEX events_by_id ON events (event_id) WHERE event_id IS NOT NULL;
-CREATE INDEX events_by_customer ON events (customer) WHERE customer IS NOT NULL;
-CREATE INDEX events_by_session ON events (session) WHERE session IS NOT NULL;
+-- Views are indexed apart, so that a request finds a purchase behind any number of views.
+CREATE INDEX events_by_customer ON events (customer, event = 'view') WHERE customer IS NOT NULL;
+CREATE INDEX events_by_session ON events (session, customer IS NULL, event = 'view')
+    WHERE session IS NOT NULL;
+CREATE INDEX returns_of_nobody ON events (seq) WHERE event = 'return' AND customer IS NULL;
 
--- Who signed in to each session last, and when.
-CREATE TABLE sessions (session TEXT PRIMARY KEY, customer TEXT NOT NULL, joined REAL) WITHOUT ROWID;
+-- The guests' events that a sign-in gives to a customer. It is derived from `events`.
+CREATE TABLE handovers (
+    seq INTEGER PRIMARY KEY,  -- of the guest's event
+    owner TEXT NOT NULL,
+    signed_in REAL NOT NULL,  -- when the sign-in was received
+    last_seq INTEGER NOT NULL  -- the journal's last seq when this row was written
+);
+CREATE INDEX handovers_by_owner ON handovers (owner, last_seq);
 
--- The newest statement of each fact about an item.
+-- The newest statement of each fact about an item or one of its variants.
 CREATE TABLE changes (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     received REAL NOT NULL,
     item TEXT NOT NULL,
+    variant TEXT NOT NULL,  -- blank for the product as a whole
     fact TEXT NOT NULL,
     value NOT NULL,
-    UNIQUE (item, fact)
+    UNIQUE (item, variant, fact)
 );
 
 CREATE TABLE lists (
     id INTEGER PRIMARY KEY,  -- the time in milliseconds, followed by 20 bits of a counter
     placement TEXT NOT NULL,
     shelf TEXT NOT NULL,
-    shopper TEXT,
-    items TEXT NOT NULL  -- each id between two line feeds
+    customer TEXT,
+    session TEXT,
+    items TEXT NOT NULL,  -- the ids, one on each line
+    query TEXT  -- what the shopper searched for
 );
-CREATE INDEX lists_by_shopper ON lists (shopper) WHERE shopper IS NOT NULL;
 
-CREATE TABLE experiments (name TEXT PRIMARY KEY, start REAL NOT NULL, settings TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS experiments (
+    name TEXT PRIMARY KEY,
+    start REAL NOT NULL,
+    settings TEXT NOT NULL
+);
 
 CREATE TABLE assignments (
-    shopper TEXT NOT NULL,
+    shopper TEXT NOT NULL,  -- 'c:' and a customer's id, or 's:' and a session's
     experiment TEXT NOT NULL,
     control INTEGER NOT NULL,
     time REAL NOT NULL,
+    customer TEXT,  -- who signed in to this session last. The two count as one shopper.
     PRIMARY KEY (shopper, experiment)
 ) WITHOUT ROWID;
 
-INSERT INTO meta VALUES ('id', lower(hex(randomblob(16)))), ('deletions', 0);
-PRAGMA user_version = 1;
+-- The files of the archive. The checksum is null while a file is being replaced.
+CREATE TABLE archived (name TEXT PRIMARY KEY, checksum TEXT) WITHOUT ROWID;
+
+INSERT OR IGNORE INTO meta VALUES ('id', lower(hex(randomblob(16)))), ('deletions', 0);
+INSERT INTO sqlite_sequence VALUES ('events', 0), ('changes', 0);
+PRAGMA user_version = 2;

@@ -7,7 +7,8 @@ from pydantic import Field, field_validator
 from ..core.settings import Settings
 from ..recommend import Options
 
-KEEP_DAYS = 90.0
+INBOX_DAYS = 7
+"""How long events and lists stay in the journal, before a fold moves them to the archive."""
 
 
 class ExperimentSettings(Settings):
@@ -31,8 +32,10 @@ class ExperimentSettings(Settings):
 class LiveSettings(Settings):
     """The `[live]` section of the settings file."""
 
-    keep_days: float = Field(default=KEEP_DAYS, gt=0, le=36_500)
-    """How long the lists that were shown are kept."""
+    keep_days: float = Field(default=90, gt=0, le=36_500)
+    """How long the lists that were shown are kept. Their daily totals stay for good."""
+    delete_views_after_days: float = Field(default=0, ge=0, le=36_500)
+    """Delete views from the archive after this many days, and 7 at the least. 0 keeps them."""
     credit_hours: float = Field(default=24, ge=0, le=8_760)
     """An event with no `list_id` is credited to a list that showed its item within this time."""
     fold_minutes: float = Field(default=60, ge=0, le=525_600)

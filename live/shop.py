@@ -28,7 +28,7 @@ from .editing import edit
 from .events import ItemChange, LiveEvent, Receipt, checked_batch
 from .experiment import Experiment
 from .ids import customer_id
-from .intake import change_rows, event_rows
+from .intake import PRICED, change_rows, event_rows
 from .journal import EventRow, Journal
 from .overlay import Overlay, State
 from .recorder import Recorder
@@ -57,11 +57,7 @@ class LiveShop:
         own = Editors.checked({"placements": placements or {}})
         own.check_placements(self.snapshots.recommender.data.products)
         self.overlay, self.recorder = Overlay(self.journal, own.placements), Recorder(self.journal)
-        if "keep_days" in settings.model_fields_set and self.journal.writable:
-            with self.journal.writing() as connection:
-                connection.execute(
-                    "REPLACE INTO meta VALUES ('keep_days', ?)", (settings.keep_days,)
-                )
+        self.journal.remember(settings)
         experiment = settings.experiment and Experiment.begun(self.journal, settings.experiment)
         self.answering = Answering(self.journal, self.overlay, self.recorder, experiment)
         self._following = False
@@ -109,7 +105,11 @@ class LiveShop:
         return Receipt(len(rows) - repeated, repeated)
 
     def rows_of(self, events: Sequence[LiveEvent]) -> list[EventRow]:
-        return event_rows(events, self._snapshot().model, time.time())
+        """Turn checked events into the journal's rows. A sale gets its item's present price."""
+        has_sales = any(event.event in PRICED for event in events)
+        state = self.state() if has_sales else None
+        model = (state.snapshot if state else self._snapshot()).model
+        return event_rows(events, model, state.stock.prices if state else {}, time.time())
 
     def change_items(self, items: Iterable[ItemChange | Mapping[str, Any]]) -> Receipt:
         """Change stock at once, and other columns or new items with the next update.
@@ -120,10 +120,10 @@ class LiveShop:
         Raises:
             RequestError, ArtifactError: As `record`.
         """
-        rows = change_rows(checked_batch(items, ItemChange, "items"), self._snapshot().model)
-        if rows:
+        changes = checked_batch(items, ItemChange, "items")
+        if rows := change_rows(changes, self._snapshot().model):
             self.journal.add_changes(rows, time.time())
-        return Receipt(len(rows), 0)
+        return Receipt(len(changes), 0)
 
     def edit(
         self,

@@ -23,7 +23,7 @@ from ..core.sparse.top_k import best_positive
 from .base.attribution import linked_sources, proved_sources
 from .base.claims import vague_sales
 from .base.graph import Graph
-from .base.habits import Stage
+from .base.holdings import Stage
 from .base.scorer import Evidence
 from .methods.overlap import Overlap
 from .request.reasons import Wording

@@ -69,6 +69,7 @@ def fit(
 ) -> Model:
     """Join the layers by the dataset's events, and prepare these methods and the settings' own."""
     settings = settings or RecommendSettings()
+    settings = settings.overridden(goal=settings.goal or dataset.events.likely_goal())
     graph = _graph(_sorted(dataset), products, customers, settings).completed()
     for customer, weights in settings.customer_weights.items():
         weights.check_attributes(graph.attribute_names, f"[recommend.customer_weights.{customer}] ")

@@ -33,6 +33,7 @@ def summarise(shop: Recommender) -> dict[str, Any]:
         "customers": graph.n_customers,
         "guest_visits": graph.purchases.n_rows - graph.n_customers,
         "events": len(graph.events),
+        "goal": graph.goal,
         "first_time": str(times.min()) if len(times) else None,
         "last_time": str(times.max()) if len(times) else None,
         "gifts": [graph.items.title(item) for item in np.flatnonzero(graph.gifts)],

@@ -56,6 +56,7 @@ for command in (
     results.results,
     info.info,
     backup.backup,
+    backup.restore,
     rollback.rollback,
     forget.forget,
     phrases.phrases,

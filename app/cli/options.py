@@ -115,7 +115,7 @@ _READING = {
     "columns": (list[str], "--columns", "[FILE:]A,B,C", "Name the columns of a headerless file."),
     "encoding": (str, "--encoding", "NAME", "Of the text files, such as cp950 or gb18030."),
     "date_order": (str, "--date-order", "dmy|mdy|ymd", "How to read 05/03/2024."),
-    "utc_offset": (float, "--utc-offset", "HOURS", "The shop's clock, for times given in UTC."),
+    "utc_offset": (str, "--utc-offset", "ZONE", "The shop's time zone, such as 8 or Asia/Taipei."),
     "rating_scale": (float, "--rating-scale", "N", "The best rating that can be given."),
     "guest_ids": (list[str], "--guest-id", "ID", "An account that many people share."),
     "exclude": (list[str], "--exclude", "ID|TITLE", "An item that is no product."),

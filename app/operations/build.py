@@ -1,20 +1,31 @@
 """From a shop's files to a saved model."""
 
+import time
 from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import replace
+
+import numpy as np
 
 from ...core.data.dataset import Dataset
+from ...core.data.events import Goal
 from ...core.data.layers import CustomerLayer
+from ...core.data.shop_clock import ShopClock
 from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Artifact, Folder
 from ...ingest import (
     IngestReport,
+    IngestResult,
     IngestSettings,
+    Records,
     Source,
     derive,
     read_records,
 )
-from ...ingest.dataset import Reading
+from ...ingest.dataset import Memory, Reading
+from ...live.archive import Archive
+from ...live.journal import Journal
 from ...recommend import Model, Recommender, RecommendSettings, fit
 from ...similarity import FittedLayer, customer_layer, product_layer
 from ...similarity.changes import Changes
@@ -50,6 +61,7 @@ def build(
         events: Orders, loans, clicks or ratings: one such table, or a list of them, oldest first.
         customers: Customers and their attributes.
         out: The folder to save the model in, as a new version. Without it, nothing is saved.
+            The folder's reading options and goal apply again, unless `config` gives them.
         product_layer: A saved layer, to use in place of reading the catalogue's text again.
         force: Replace the model in `out` even if it is over twice as large, or another shop's.
         config: The path of a settings file, or a mapping: `{"ingest": {"encoding": "cp950"}}`.
@@ -77,45 +89,84 @@ def build(
             read = derive(*read_tables(items, events, customers, layer, ingest))
             report(read.report)
             return Recommender(fitted(read.dataset, settings), editors=editors)
-        if store.lineage():
-            ingest = _with_earlier_choice(store, ingest)
-        reading = read_tables(items, events, customers, layer, ingest)
-        # Held while fitting too, or a customer forgotten meanwhile would come back.
-        with store.locked():
-            policies, feed = Policies.read(store), Feed.read(store)
-            read, _ = policies.derive(feed, *reading)
-            report(read.report)
-            earlier = _versions_to_keep(store, read.dataset, force)
-            model = fitted(read.dataset, policies.erasures.settings_without(settings))
-            saved = SavedModel.of(model, read, feed.state_of(read))
-            return store.publish(saved, policies, editors, earlier)
+        # Held throughout, or a customer who is forgotten meanwhile would come back.
+        with store.locked() if store.lineage() else nullcontext():
+            policies = Policies.read(store)
+            previous, version = next(store.undamaged(store.lineage()), (None, 0))
+            ingest, memory = _remembered(ingest, previous, policies)
+            records, ingest, fates = read_tables(items, events, customers, layer, ingest, memory)
+            _note_remembered(ingest, memory, fates)
+            with store.locked():
+                if previous is None:
+                    policies = Policies.read(store).overridden(catalogue_times=memory.file_times)
+                earlier = store.lineage()[store.lineage().index(version) :] if previous else []
+                if memory.records.may_hold_woo_counters and len(records.user_ids):
+                    now = ShopClock(ingest.utc_offset).local(time.time())
+                    erasures = policies.erasures.with_user_ids(records.user_ids, now)
+                    policies, earlier = policies.overridden(erasures=erasures), []
+                goal = settings.goal or (previous.graph.goal if previous else None)
+                feed = _feed_as_it_is(store, ingest, goal)
+                read, _ = policies.derive(feed, records, ingest, fates)
+                report(read.report)
+                if previous and not force:
+                    _refuse_if_doubtful(store, read, previous.dataset, memory.records)
+                settings = policies.erasures.settings_without(settings).overridden(goal=goal)
+                saved = SavedModel.of(fitted(read.dataset, settings), read, feed.state_of(read))
+                return store.publish(saved, policies, editors, earlier)
 
 
-def _with_earlier_choice(store: ModelStore, ingest: IngestSettings) -> IngestSettings:
-    """A model that was built without customers' ids stays so, unless `--map` names their column."""
-    earlier = next((model.ingest for model, _ in store.undamaged(store.lineage())), None)
-    return ingest.with_privacy_of(earlier) if earlier else ingest
+def _remembered(
+    given: IngestSettings, previous: SavedModel | None, policies: Policies
+) -> tuple[IngestSettings, Memory]:
+    """Add the previous version's reading options to the given ones, unless they are given again."""
+    if previous is None:
+        return given, Memory(file_times=policies.catalogue_times)
+    stored, records = previous.ingest, previous.records()
+    # The encoding is only a hint, so that a file in UTF-8 still reads.
+    if stored.encoding:
+        records = replace(records, encodings=(*records.encodings, stored.encoding))
+    forgotten = {"encoding", "inferred", "learned", *stored.learned, *given.model_fields_set}
+    options = stored.model_dump(exclude_defaults=True, exclude=forgotten)
+    memory = Memory(records, policies.catalogue_times, frozenset(options))
+    return given.overridden(**options).with_privacy_of(stored), memory
 
 
-def _versions_to_keep(store: ModelStore, dataset: Dataset, force: bool) -> list[int]:
-    """The lineage from its first undamaged version on, which `dataset` must be fit to replace."""
-    lineage = store.lineage()
-    for model, version in store.undamaged(lineage):
-        if not force and (doubt := _doubt(dataset, model.dataset)):
-            raise InputError(
-                f"{doubt} in {store.folder}, so it was left as it is. Check that the exports are "
-                "whole, and this shop's. To add to the model, use `tuijian update`. To replace it "
-                "anyway, add --force."
-            )
-        return lineage[lineage.index(version) :]
-    return []
+def _note_remembered(settings: IngestSettings, memory: Memory, report: IngestReport) -> None:
+    if memory.options:
+        values = settings.model_dump(mode="json", include={*memory.options})
+        listing = "; ".join(f"{name} = {value}" for name, value in values.items())
+        report.notes.append(f"Read with the options of the last build: {listing}.")
 
 
-def _doubt(new: Dataset, old: Dataset) -> str | None:
-    """Why some files look like a part of the shop's, or like another shop's."""
+def _feed_as_it_is(store: ModelStore, settings: IngestSettings, goal: Goal | None) -> Feed:
+    """Read the live data. A build is the one command that goes on without files that are lost."""
+    with closing(Journal(store)) as journal:
+        if (archive := Archive(journal)).missing():
+            archive.list_anew()
+    return Feed.read(store, settings, goal or "sale")
+
+
+def _refuse_if_doubtful(
+    store: ModelStore, read: IngestResult, old: Dataset, records: Records
+) -> None:
+    if doubt := _doubt(read, old, records):
+        raise InputError(
+            f"{doubt} in {store.folder}, so it was left as it is. Check that the exports are "
+            "whole, and this shop's. To add to the model, use `tuijian update`. To replace it "
+            "anyway, add --force."
+        )
+
+
+def _doubt(read: IngestResult, old: Dataset, old_records: Records) -> str | None:
+    """Say why new files look like a part of the shop's, or like another shop's, if they do.
+
+    Sizes are compared between files alone, since live events and items are on both sides.
+    """
+    new = read.dataset
+    n_old_events = min(np.count_nonzero(~old.events.live), len(old_records.lines.frame))
     sizes = {
-        "events": (len(new.events), len(old.events)),
-        "catalogue items": (new.items.listed.sum(), old.items.listed.sum()),
+        "events": (np.count_nonzero(~new.events.live), n_old_events),
+        "catalogue items": (read.records.items["listed"].sum(), old_records.items["listed"].sum()),
     }
     for noun, (now, before) in sizes.items():
         if 2 * now < before:
@@ -161,9 +212,10 @@ def read_tables(
     customers: Source | None,
     layer: FittedLayer | None,
     ingest: IngestSettings,
+    memory: Memory | None = None,
 ) -> Reading:
     """The records of the files. A saved layer's catalogue stands in for `items`."""
     with step("Reading the files"):
         return read_records(
-            layer.items if layer and items is None else items, events, customers, ingest
+            layer.items if layer and items is None else items, events, customers, ingest, memory
         )

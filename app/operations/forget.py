@@ -1,25 +1,33 @@
 """Erase customers from a model and from every version that is kept."""
 
 import mmap
-from collections.abc import Collection, Iterable
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 from ...core.data.ids import Ids, as_id, normalised_id
+from ...core.data.shop_clock import ShopClock
 from ...core.errors import ArtifactError, InputError
 from ...core.messages import some
 from ...core.storage.artifact import BRIEF_LOCK, LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
+from ...live.archive import Archive
 from ...live.database import FILES
 from ...live.erasure import erase
+from ...live.history import History
 from ...live.journal import Journal
 from ...recommend.request.options import Id
 from ..config import ConfigSource
 from ..runtime import running
+from ..store.erasures import Erasures
 from ..store.feed import Feed
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
+from ..store.saved_model import SavedModel
 
 
 @dataclass(frozen=True)
@@ -61,14 +69,11 @@ def forget(
     try:
         with running(config), store.locked():
             spelt, unknown = _record(store, ids)
-            with closing(Journal(store)) as journal:
-                erase(journal)
             store.journal_mark()
-            feed = Feed.read(store)
-            if (lineage := _rewritten(store, feed)) != store.lineage():
+            if (lineage := _rewritten(store)) != store.lineage():
                 store.switch(lineage)
                 store.prune(wait=True)
-            _verify(store, feed, spelt)
+            _verify(store, spelt)
             return Forgetting(store.current(), len(store.lineage()), unknown)
     except ArtifactError as error:
         raise ArtifactError(
@@ -77,58 +82,101 @@ def forget(
 
 
 def _record(store: ModelStore, ids: list[str]) -> tuple[list[str], list[str]]:
-    """Write the erasure down first: whatever happens next, no new version will hold them.
+    """Save the erasure, so that no new version holds these customers, and erase their live data.
 
-    Returns the ids as the model spells them, and those of the given ones that it does not know.
+    Returns the ids as the model spells them, and those of the given ids that it does not know.
     """
-    policies = Policies.read(store)
-    models = store.undamaged(sorted(store.versions(), reverse=True))
-    versions = [(model.records(), model.ingest) for model, _ in models]
-    if versions:
-        versions[0] = Feed.read(store).beside(*versions[0]), versions[0][1]
-    known = Ids.sorted(
+    models = [model for model, _ in store.undamaged(sorted(store.versions(), reverse=True))]
+    with closing(Journal(store)) as journal:
+        live_ids = History(journal).distinct("customer")
+    stored_ids = (
         id_
-        for records, _ in versions
+        for records in (model.records() for model in models)
         for column in (records.lines["customer"].values, records.customers["customer_id"])
         for id_ in column.to_list()
     )
+    known = Ids.sorted([*stored_ids, *live_ids])
     found = {id_: known.index(id_) for id_ in ids}
     spelt = [known[place] if place >= 0 else normalised_id(id_) for id_, place in found.items()]
-    with closing(Journal(store)) as journal:
-        erasures = policies.erasures.of_customers(spelt, journal.sessions_of(spelt))
-    for records, settings in versions:  # The newest knows best whether order numbers recur.
-        erasures = erasures.traced(records, settings)
-    policies.overridden(erasures=erasures).write(store)
+    policies = Policies.read(store)
+    erase_live_data(
+        store, policies, policies.erasures.of_customers(spelt), models, [*live_ids, *spelt]
+    )
     return spelt, [id_ for id_, place in found.items() if place < 0]
 
 
-def _rewritten(store: ModelStore, feed: Feed) -> list[int]:
-    """The lineage with each version that held them fitted again, and no damaged earlier one."""
+def erase_live_data(
+    store: ModelStore,
+    policies: Policies,
+    erasures: Erasures,
+    models: Sequence[SavedModel],
+    live_ids: Collection[str],
+) -> Policies:
+    """Save erasures with the sessions and orders that they lead to, and then apply them live.
+
+    `models` are the versions to trace the customers in, newest first. `live_ids` are all the
+    customers of the journal and the archive.
+    """
+    clock = models[0].live.clock if models else ShopClock()
+    orders = [pl.DataFrame(schema={"order_id": pl.String, "time": pl.Float64})]
+    for model in models:  # The newest knows best whether order numbers recur.
+        records = model.records()
+        orders.append(erasures.orders_in(records, model.ingest))
+        if model is models[0]:
+            records = store.feed(model).beside(records, model.ingest)
+        erasures = erasures.traced(records, model.ingest)
+    policies = policies.overridden(
+        erasures=erasures.dated(policies.erasures, clock.local(time.time()))
+    )
+    policies.write(store)
+    with closing(Journal(store)) as journal:
+        if journal.path.exists():
+            erase(
+                History(journal),
+                [id_ for id_ in live_ids if erasures.has_customer(id_)],
+                pl.concat(orders),
+            )
+    return policies
+
+
+def _rewritten(store: ModelStore) -> list[int]:
+    """Fit again each version that held a forgotten customer, and return the new lineage.
+
+    A damaged earlier version is left out.
+    """
     current, *earlier = store.lineage()
-    policies, lineage = Policies.read(store), []
     # Leftovers go only once a higher number is in use, so that no number is used twice.
     leftovers = len(list(store.folder.glob("versions/*"))) > len(store.lineage())
-    store.model(current)  # Damage to this one is an error.
-    before = clean = None
-    for model, version in store.undamaged([*earlier[::-1], current]):
-        # An update keeps its build's weights, so they are learned again only once for each build.
-        same_build = before is not None and model.shares_training_with(before)
-        teacher, before = clean if same_build else None, model
-        clean = (
-            policies.applied_to(model, feed, teacher) if policies.broken_by(model, feed) else model
-        )
-        renumbered = clean is not model or (leftovers and version == current)
-        lineage.insert(0, store.add(clean) if renumbered else version)
+    feed = store.feed(store.model(current))  # Damage to the current version is an error.
+    stored, lineage = [*store.undamaged([*earlier[::-1], current])], []
+    clean = without_forgotten([model for model, _ in stored], Policies.read(store), feed)
+    for (model, version), again in zip(stored, clean, strict=True):
+        renumbered = again is not model or (leftovers and version == current)
+        lineage.insert(0, store.add(again) if renumbered else version)
     return lineage
 
 
-def _verify(store: ModelStore, feed: Feed, ids: Collection[str]) -> None:
-    policies, lineage = Policies.read(store), store.lineage()
+def without_forgotten(
+    models: Sequence[SavedModel], policies: Policies, feed: Feed
+) -> Iterator[SavedModel]:
+    """Yield each version, oldest first, fitted again if it may hold a forgotten customer."""
+    before = clean = None
+    for model in models:
+        # An update keeps its build's weights, so they are learned again only once for each build.
+        teacher = clean if before is not None and model.shares_training_with(before) else None
+        is_broken = policies.broken_by(model, feed.mark)
+        before, clean = model, policies.applied_to(model, feed, teacher) if is_broken else model
+        yield clean
+
+
+def _verify(store: ModelStore, ids: Collection[str]) -> None:
+    policies, lineage, mark = Policies.read(store), store.lineage(), store.journal_mark()
     copies = [store.path(version) for version in store.versions() if version not in lineage]
     copies += [
-        store.path(version) for version in lineage if policies.broken_by(store.model(version), feed)
+        store.path(version) for version in lineage if policies.broken_by(store.model(version), mark)
     ]
     own = {store.folder / name for name in (POINTER, LOCK, BRIEF_LOCK, POLICIES, *FILES)}
+    own.update(Archive(Journal(store)).files().values())
     own.update(*(files_of(store.path(version)) for version in lineage))
     strays = (path for path in sorted(store.folder.rglob("*")) if path not in own)
     if copies := copies or [path for path in strays if path.is_file() and _mentions(path, ids)]:

@@ -5,10 +5,11 @@ from datetime import datetime
 
 from ...core.errors import ArtifactError
 from ...core.storage.artifact import Folder
+from ...live import upkeep
+from ...live.history import History
 from ...live.journal import Journal
 from ...recommend import Recommender
 from ..request_syntax import parse_time
-from ..store.feed import Feed
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
 
@@ -38,12 +39,12 @@ def rollback(model: Folder, *, events_since: datetime | str | None = None) -> Re
     store = ModelStore.existing(model)
     with store.locked():
         current, *earlier = store.lineage()
-        store.journal_mark()
+        mark = store.journal_mark()
         for before, version in store.undamaged(earlier):
             policies, rest = Policies.read(store), earlier[earlier.index(version) + 1 :]
-            feed = Feed.read(store)
-            if before.live.mark != feed.mark or policies.broken_by(before, feed):
-                return store.publish(policies.applied_to(before, feed), policies, earlier=rest)
+            if before.live.mark != mark or policies.broken_by(before, mark):
+                again = policies.applied_to(before, store.feed(before))
+                return store.publish(again, policies, earlier=rest)
             store.switch([version, *rest])
             return Recommender(before, version, policies.editors)
     kind = "undamaged " if earlier else ""
@@ -59,8 +60,9 @@ def discard_events(model: Folder, since: datetime | str) -> tuple[Recommender, i
     with store.locked(), closing(Journal(store)) as journal:
         policies, latest = Policies.read(store), store.model()
         store.journal_mark(latest)
-        count = journal.discard_events(parse_time("--events-since", since, latest.live.ahead))
-        if latest.live.mark == (feed := Feed.read(store)).mark:
+        start = parse_time("--events-since", since, latest.live.clock)
+        count = upkeep.discard_events(History(journal), start)
+        if latest.live.mark == journal.mark():
             return Recommender(latest, store.current(), policies.editors), count
-        folded = policies.applied_to(latest, feed)
+        folded = policies.applied_to(latest, store.feed(latest))
         return store.publish(folded, policies, earlier=store.lineage()[1:]), count

@@ -1,24 +1,32 @@
 """Bring a saved model up to date without a full build."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from ...core.data.dataset import Catalogue
+from ...core.data.live_state import Mark
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Folder
 from ...ingest import IngestSettings, Source, read_changes
 from ...ingest.catalogue.non_products import named
 from ...ingest.dataset import several
+from ...live import LiveSettings
+from ...live.database import DAMAGE_NOTE
+from ...live.health import watched_fold
+from ...live.history import History
 from ...live.journal import Journal
+from ...live.upkeep import tidy
 from ...recommend import Recommender
 from ..config import Config, ConfigSource
 from ..runtime import running
 from ..store.feed import Feed
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
+from ..store.saved_model import SavedModel
 from .build import Report
 
 _OF_THE_SHOP = ("guest_ids", "exclude", "keep", "attributes", "kept_columns")
@@ -48,8 +56,9 @@ def update(
         items: New or changed items. A blank cell changes nothing.
         events: One table or several. They may overlap what the model has.
         customers: New or changed customers. A blank cell changes nothing.
-        config: Settings, as for `build`. Only `[ingest]`, `[editors]`, `[placements]` and `[run]`
-            apply. Files are read as the build's were, except where `[ingest]` says otherwise.
+        config: Settings, as for `build`. Only `[ingest]`, `[editors]`, `[placements]`, `[live]`,
+            `[run]` and the `goal` under `[recommend]` apply. Files are read as the build's were,
+            except where `[ingest]` says otherwise.
         report: Called once the files are read, with what became of their rows.
 
     Returns:
@@ -60,41 +69,57 @@ def update(
         ArtifactError: If the model cannot be read or written.
     """
     config = Config.of(config)
-    ingest, editors = config.ingest, config.editors
-    no_files = items is None and customers is None and not several(events)
-    store = ModelStore.existing(model)
-    with running(config), store.locked():
-        policies, latest, version = Policies.read(store), store.model(), store.current()
+    store, has_files = ModelStore.existing(model), bool(several(events))
+    has_files = has_files or items is not None or customers is not None
+    with running(config), store.locked(), nullcontext() if has_files else watched_fold(store):
+        policies, latest, editors = Policies.read(store), store.model(), config.editors
         stored, catalogue = latest.ingest, latest.graph.items
-        combined = _combined(stored, ingest, catalogue)
-        is_fold = no_files and all(getattr(combined, n) == getattr(stored, n) for n in _OF_THE_SHOP)
-        with closing(Journal(store)) as journal:
-            journal.prune()
-        if store.journal_mark(latest) == latest.live.mark and is_fold:
+        combined = _combined(stored, config.ingest, catalogue)
+        goal = config.recommend.goal or latest.graph.goal
+        is_fold = not has_files and goal == latest.graph.goal
+        for name in (*_OF_THE_SHOP, "utc_offset"):
+            is_fold &= getattr(combined, name) == getattr(stored, name)
+        mark = _tidied_journal(store, latest, config.live)
+        if is_fold and mark == latest.live.mark:
             editors.check_placements(latest.graph.products)
-            standing = (
+            editors = (
                 policies.write(store, editors) if editors.model_fields_set else policies.editors
             )
-            return Recommender(latest, version, standing)
+            return Recommender(latest, store.current(), editors)
         with step("Reading the files"):
-            records, feed = latest.records(), Feed.read(store)
+            records = latest.records()
             if stored.encoding:
                 records = replace(records, encodings=(*records.encodings, stored.encoding))
-            read, erased = policies.derive(
-                feed, *read_changes(records, catalogue, items, events, customers, combined)
+            reading = read_changes(
+                records, catalogue, items, events, customers, combined, policies.catalogue_times
             )
+            feed = Feed.read(store, reading[1], goal)
+            read, erased = policies.derive(feed, *reading)
         if not is_fold:
             report(read.report)
         # Given to an update, these describe its files alone.
         remembered = stored.with_privacy_of(combined).model_dump(include={"map", "encoding"})
         read = replace(read, settings=read.settings.model_copy(update=remembered))
-        latest = replace(latest, settings=policies.erasures.settings_without(latest.settings))
+        settings = policies.erasures.settings_without(latest.settings).overridden(goal=goal)
         with step("Updating the model"):
-            latest = latest.refitted(
+            latest = replace(latest, settings=settings).refitted(
                 read, feed.state_of(read), erased=erased, new_customers=customers is not None
             )
         # A fold differs from its version only by the journal, so it takes that version's place.
-        return store.publish(latest, policies, editors, store.lineage()[is_fold:])
+        earlier = store.lineage()[1:] if is_fold else store.lineage()
+        return store.publish(latest, policies, editors, earlier)
+
+
+def _tidied_journal(store: ModelStore, latest: SavedModel, settings: LiveSettings) -> Mark:
+    """Check the journal, move its old days to the archive, and return its extent."""
+    store.journal_mark(latest)
+    with closing(Journal(store)) as journal:
+        journal.remember(settings)
+        if journal.path.exists():
+            journal.check()
+            journal.path.with_name(DAMAGE_NOTE).unlink(missing_ok=True)
+            tidy(History(journal), latest.live.clock, partial(store.sales, latest))
+        return journal.mark()
 
 
 def _combined(
@@ -113,6 +138,7 @@ def _combined(
     for name in ("event_codes", "columns"):  # The last one wins, so a repeat moves to the end.
         old, new = getattr(stored, name), getattr(given, name)
         lists[name] = [*(entry for entry in old if entry not in new), *new]
+    lists["learned"] = [name for name in stored.learned if name not in given.model_fields_set]
     changes = given.model_dump(exclude_unset=True) | lists
     return (
         stored.model_copy(update={"encoding": None}).overridden(**changes).with_privacy_of(stored)

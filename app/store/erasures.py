@@ -7,24 +7,57 @@ from typing import Self
 import polars as pl
 
 from ...core.arrays import DAY
+from ...core.data.shop_clock import ShopClock
 from ...core.storage.tombstones import Tombstones
 from ...ingest import IngestReport, IngestSettings, Records
 from ...ingest.cells.categorical import Categorical
 from ...ingest.events.history import identified
-from ...ingest.events.lines import LIVE, Lines
+from ...ingest.events.lines import LIVE, RETURN, Lines
 from ...ingest.events.order_numbers import on_day
 from ...recommend import RecommendSettings
+
+_ROLES = ("customers", "sessions", "orders", "lines")
 
 
 class Erasures(Tombstones):
     """A guest's row in a forgotten customer's session or order counts as that customer's.
 
     So does any statement of one of their order lines, such as one under their old e-mail address.
+    A guest's row from after the erasure is somebody else's, unless it is a return.
     """
 
-    def of_customers(self, customer_ids: Iterable[str], sessions: Iterable[str] = ()) -> Self:
-        """With these customers too, and these sessions of theirs."""
-        return self._with("customers", customer_ids)._with("sessions", sessions)
+    def of_customers(self, customer_ids: Iterable[str]) -> Self:
+        """Add these customers."""
+        return self._with("customers", customer_ids)
+
+    def dated(self, since: "Erasures", now: int) -> Self:
+        """Note the time, on the shop's clock, for each hash that an earlier state lacks."""
+        new = self._hashes() - since._hashes()
+        return self.model_copy(
+            update={"erased_at": self.erased_at | dict.fromkeys(sorted(new), now)}
+        )
+
+    def joined(self, other: "Erasures") -> Self:
+        """Add another folder's erasures, which must have the same salt."""
+        changes = {
+            role: tuple(sorted({*getattr(self, role), *getattr(other, role)})) for role in _ROLES
+        }
+        return self.model_copy(update=changes | {"erased_at": other.erased_at | self.erased_at})
+
+    def with_user_ids(self, user_ids: pl.DataFrame, now: int) -> Self:
+        """Translate the erasures that release 0.2.0 made by WooCommerce's customer counters.
+
+        A counter's hash is dropped, since it would erase the user who has that number as an id.
+        """
+        undated = {*self.customers} - self.erased_at.keys()
+        found = {self.hashed(counter): user for counter, user in user_ids.iter_rows()}
+        counters = undated & found.keys()
+        rest = self.model_copy(update={"customers": tuple(sorted({*self.customers} - counters))})
+        return rest._with("customers", map(found.get, counters)).dated(rest, now)
+
+    def of_forgotten(self, customer_ids: pl.Series) -> pl.Series:
+        """Mark the ids that are those of forgotten customers."""
+        return self._among(Categorical.of(customer_ids), self.customers)
 
     def traced(self, records: Records, settings: IngestSettings) -> Self:
         """With the sessions, orders and lines that the forgotten customers have in the records."""
@@ -35,6 +68,20 @@ class Erasures(Tombstones):
         recorded = self._among(Categorical.of(_line_ids(_dated_orders(theirs), theirs)), self.lines)
         return self._traced(lines, own.scatter(own.arg_true(), ~recorded))
 
+    def orders_in(self, records: Records, settings: IngestSettings) -> pl.DataFrame:
+        """List the forgotten customers' orders: the `order_id`, and if it recurs the UTC `time`."""
+        own = self._among(records.lines["customer"], self.customers)
+        numbers = records.lines["order"].cells.filter(own)
+        recurs = (
+            identified(records.lines, settings, IngestReport())["order"].cells.filter(own)
+            != numbers
+        )
+        local = records.lines.frame["time"].filter(own)
+        utc = local - pl.Series(
+            ShopClock(settings.utc_offset).offsets(local.fill_null(0).to_numpy())
+        )
+        return pl.select(order_id=numbers, time=pl.when(recurs).then(utc.cast(pl.Float64)))
+
     def records_without(self, records: Records, settings: IngestSettings) -> Records:
         """The very same records if they hold nothing of theirs."""
         if not self.customers:
@@ -43,7 +90,8 @@ class Erasures(Tombstones):
         lines = identified(records.lines, settings, IngestReport())
         gone = own | self._traced(lines, own)._attributed(lines)
         listed = self._among(Categorical.of(records.customers["customer_id"]), self.customers)
-        if not (gone.any() or listed.any()):
+        users = self.of_forgotten(records.user_ids["user_id"])
+        if not (gone.any() or listed.any() or users.any()):
             return records
         # An item that only their lines name may itself be named after them.
         items = records.lines["item"].cells
@@ -52,6 +100,7 @@ class Erasures(Tombstones):
             records.with_lines(records.lines.frame.filter(~gone)),
             items=records.items.filter(pl.col("listed") | ~pl.col("item_id").is_in(theirs)),
             customers=records.customers.filter(~listed),
+            user_ids=records.user_ids.filter(~users),
         )
 
     def settings_without(self, settings: RecommendSettings) -> RecommendSettings:
@@ -63,10 +112,10 @@ class Erasures(Tombstones):
     def _traced(self, lines: Lines, own: pl.Series) -> Self:
         # A sale that was sent live by a guest, and exported as theirs, shows their session.
         order = pl.col("order")
-        twin = LIVE & pl.col("customer").is_null() & order.is_in(order.filter(own).implode())
-        twins = lines.frame.select(twin.fill_null(False)).to_series()
-        wider = self._with("sessions", lines["session"].cells.filter(own | twins))
-        theirs = own | wider._in_sessions(lines)
+        sent_live = LIVE & pl.col("customer").is_null() & order.is_in(order.filter(own).implode())
+        copies = lines.frame.select(sent_live.fill_null(value=False)).to_series()
+        wider = self._with("sessions", lines["session"].cells.filter(own | copies))
+        theirs = own | (wider._in_sessions(lines) & (lines.frame["statement"] >= 0))
         # A line that a later file gave to somebody else is no longer theirs.
         latest = pl.col("statement") == pl.col("statement").max().over("order", "variant")
         rows = lines.frame.with_columns(theirs=theirs)
@@ -83,10 +132,23 @@ class Erasures(Tombstones):
         suspects = lines.with_frame(lines.frame.filter(in_order))
         line_ids = Categorical.of(_line_ids(suspects["order"].cells, suspects))
         theirs = suspects.frame["customer"].is_null() | self._among(line_ids, self.lines)
+        theirs &= ~self._is_later(suspects, "order")
         return self._in_sessions(lines) | in_order.scatter(in_order.arg_true(), theirs)
 
     def _in_sessions(self, lines: Lines) -> pl.Series:
-        return lines.frame["customer"].is_null() & self._among(lines["session"], self.sessions)
+        found = lines.frame["customer"].is_null() & self._among(lines["session"], self.sessions)
+        suspects = lines.with_frame(lines.frame.filter(found))
+        return found.scatter(found.arg_true(), ~self._is_later(suspects, "session"))
+
+    def _is_later(self, lines: Lines, column: str) -> pl.Series:
+        """Mark the rows from after the erasure of their session or order, except returns."""
+        ids = Categorical.of(lines[column].cells)
+        erased_at = [self.erased_at.get(self.hashed(id_)) for id_ in ids.values.to_list()]
+        later = pl.col("time") > ids.spread(pl.Series(erased_at, dtype=pl.Int64))
+        return lines.frame.select((later & ~RETURN).fill_null(value=False)).to_series()
+
+    def _hashes(self) -> set[str]:
+        return {*self.customers, *self.sessions, *self.orders}
 
     def _among(self, ids: Categorical, hashes: Collection[str]) -> pl.Series:
         wanted = set(hashes)

@@ -1,4 +1,4 @@
-"""The feed: all that a model's journal holds, read in one state for a derivation."""
+"""The feed: one state of a model's live events and changes, in the form that `ingest` takes."""
 
 from contextlib import closing
 from dataclasses import dataclass
@@ -7,15 +7,21 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from ...core.data.live_state import LiveState, Mark
+from ...core.arrays import DAY
+from ...core.data.dataset import Catalogue
+from ...core.data.events import Goal
+from ...core.data.ids import Ids
+from ...core.data.live_state import LiveState, Mark, Variants
+from ...core.data.shop_clock import ShopClock
 from ...core.storage.artifact import Artifact
 from ...ingest import IngestResult, IngestSettings, Records
 from ...ingest.cells.identifiers import read_ids
-from ...ingest.live import LIVE_EVENT, Change, with_live_lines
+from ...ingest.live import Change, current_sales, with_live_lines
 from ...ingest.schema.word_lists import words
+from ...live.history import History
+from ...live.intake import catalogue_price
 from ...live.journal import Journal
-
-_SALES = "event IN ('purchase', 'loan', 'return')"
+from ...live.results import SALE
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,25 +31,18 @@ class Feed:
     changes: list[Change]
 
     @classmethod
-    def read(cls, artifact: Artifact, sales_only: bool = False) -> Self:
-        """With `sales_only`, the events are sales, loans and returns, with their `list_id`."""
-        schema = pl.Schema({**LIVE_EVENT, "list_id": pl.Int64}) if sales_only else LIVE_EVENT
-        with (
-            closing(Journal(artifact)) as journal,
-            journal.contents(schema.names(), _SALES if sales_only else "1") as state,
-        ):
-            mark, batches, changes = state
-            frames = [pl.DataFrame(rows, schema, orient="row") for rows in batches]
-        return cls(mark, pl.concat([schema.to_frame(), *frames]), changes)
+    def read(cls, artifact: Artifact, settings: IngestSettings, goal: Goal | None) -> Self:
+        """Read all live sales and changes. With a goal, also read the latest other events."""
+        with closing(Journal(artifact)) as journal:
+            mark, events, changes = History(journal).live_data(ShopClock(settings.utc_offset), goal)
+        return cls(mark, events, [Change(*change) for change in changes])
 
     def beside(self, records: Records, settings: IngestSettings) -> Records:
-        """The records, followed by the live events."""
-        return with_live_lines(
-            records, self.events, LiveState(utc_offset=settings.utc_offset).ahead
-        )
+        """Return the records, followed by the live events."""
+        return with_live_lines(records, self.events, settings)
 
     def state_of(self, read: IngestResult) -> LiveState:
-        """What a snapshot of this dataset must know."""
+        """Collect what a version of this dataset must know to have newer live data laid over it."""
         dataset, named = read.dataset, read_ids(pl.Series(read.settings.guest_ids, dtype=pl.String))
         # WordPress and others give a guest the id 0.
         usual = (
@@ -51,6 +50,81 @@ class Feed:
             for id_ in (*words("customers.guests"), "0")
             if dataset.customers.ids.position(id_) < 0
         )
-        guests = tuple(sorted({id_.lower() for id_ in (*usual, *named) if id_}))
-        sold_out = np.sort(np.array([*map(dataset.items.ids.position, read.sold_out)], np.int32))
-        return LiveState(self.mark, sold_out, guests, read.settings.utc_offset)
+        positions = dataset.items.ids.positions(read.variants).tolist()
+        variants = zip(positions, read.variants.values(), strict=True)
+        return LiveState(
+            mark=self.mark,
+            sold_out=np.sort(dataset.items.ids.positions(read.sold_out)),
+            variants=Variants.of({item: own for item, own in variants if item >= 0}),
+            cancelled=Ids.sorted(read.cancelled),
+            guests=tuple(sorted({id_.lower() for id_ in (*usual, *named) if id_})),
+            stores_customers=read.settings.stores_customers,
+            utc_offset=read.settings.utc_offset,
+        )
+
+    def sales(
+        self, records: Records, settings: IngestSettings, items: Catalogue, since: float
+    ) -> pl.DataFrame:
+        """Return the live and exported sales and returns from a UTC time on, as in `SALE`.
+
+        An exported line gives the quantity. The live line that it replaced adds what an export
+        lacks: the exact time, the session, the list, and the price when the sale arrived.
+        """
+        clock = ShopClock(settings.utc_offset)
+        lines = current_sales(self.beside(records, settings), settings, clock.local(since))
+        local = lines["time"].to_numpy()
+        lines = lines.with_columns(
+            time=pl.Series(local - clock.offsets(local - clock.offsets(local)), dtype=pl.Float64),
+            within=pl.when(pl.col("time") % DAY == 0).then(DAY).otherwise(1),
+            order_id=pl.col("order").str.replace(r" [0-9]{4}-[0-9]{2}-[0-9]{2}$", ""),
+        )
+        key = pl.coalesce("order_id", "c:" + pl.col("customer"), "s:" + pl.col("session")).alias(
+            "key"
+        )
+        live = self.events.filter(pl.col("event").is_in(["purchase", "loan"])).select(
+            key,
+            "item",
+            "time",
+            "list_id",
+            "catalogue_price",
+            pl.col("customer", "session", "price", "time").name.prefix("live_"),
+        )
+        # Order numbers may recur, so a line takes the live line that is nearest in time.
+        lines = (
+            lines.with_columns(key)
+            .sort("time")
+            .join_asof(
+                live.sort("time"),
+                on="time",
+                by=["key", "item"],
+                strategy="nearest",
+                check_sortedness=False,
+            )
+        )
+        is_same = pl.col("order_id").is_not_null() | (
+            (pl.col("live_time") - pl.col("time")).abs() < 1
+        )
+        exact = pl.when(is_same, pl.col("quantity") > 0).then("live_time")
+        ids = lines["item"].unique().to_list()
+        prices = [
+            catalogue_price(items, row, {}) if row >= 0 else None for row in items.indices(ids)
+        ]
+        present = pl.col("item").replace_strict(ids, prices, default=None, return_dtype=pl.Float64)
+        # An export's price is kept with seven digits, so the nearest short decimal is meant.
+        stated = pl.col("price").cast(pl.String).cast(pl.Float64)
+        return (
+            lines.select(
+                "order",
+                "order_id",
+                "item",
+                "quantity",
+                list_id=pl.when(is_same).then("list_id"),
+                time=exact.fill_null(pl.col("time")),
+                within=pl.when(exact.is_null()).then("within").otherwise(exact % 1 == 0),
+                customer=pl.coalesce("customer", "live_customer"),
+                session=pl.coalesce("session", pl.when(is_same).then("live_session")),
+                price=pl.coalesce(stated, "live_price", "catalogue_price", present, 0).clip(0),
+            )
+            .select(SALE.names())
+            .cast(SALE)
+        )

@@ -4,13 +4,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Self
 
+import polars as pl
+
 from ...core.data.live_state import Mark
 from ...core.errors import ArtifactError, DamageError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Artifact, Folder
+from ...live.archive import Archive
+from ...live.health import note_good_fold
 from ...live.journal import Journal
 from ...recommend import Editors, Recommender
 from ...similarity import FittedLayer
+from .feed import Feed
 from .policies import Policies
 from .saved_model import SavedModel
 
@@ -37,17 +42,29 @@ class ModelStore(Artifact):
                 yield self.model(version), version
 
     def journal_mark(self, latest: SavedModel | None = None) -> Mark:
-        """Refuses a journal other than the one that the latest version was derived from."""
+        """Return the journal's extent. Refuse if any of the model's live data is lost."""
         latest = latest or next((model for model, _ in self.undamaged(self.lineage())), None)
         with closing(Journal(self)) as journal:
-            mark = journal.mark()
-        if latest and latest.live.mark.journal not in ("", mark.journal):
-            raise ArtifactError(
-                f"{journal.path} is missing or is another model's, so the live events and stock "
-                "in this model would be lost. Restore it from a backup, or give them up with "
-                "`tuijian build`."
-            )
+            mark, archive = journal.mark(), Archive(journal)
+            lost = [archive.folder / name for name in archive.missing()]
+            if latest and latest.live.mark.journal not in ("", mark.journal):
+                lost.insert(0, journal.path)
+            if lost:
+                raise ArtifactError(
+                    f"{lost[0]} is missing or is another model's, so live events in this model "
+                    "would be lost. Restore it from a backup with `tuijian restore`, or give them "
+                    "up with `tuijian build`."
+                )
         return mark
+
+    def feed(self, model: SavedModel) -> Feed:
+        """Read the live events and changes that a model is derived with."""
+        return Feed.read(self, model.ingest, model.graph.goal)
+
+    def sales(self, model: SavedModel, since: float) -> pl.DataFrame:
+        """Read the live and exported sales and returns from a UTC time on."""
+        feed = Feed.read(self, model.ingest, None)
+        return feed.sales(model.records(), model.ingest, model.graph.items, since)
 
     def publish(
         self,
@@ -61,4 +78,6 @@ class ModelStore(Artifact):
             given.check_placements(model.graph.products)
         with step("Saving the model"):
             editors = policies.write(self, given)
-            return Recommender(model, self.save(model, earlier), editors)
+            version = self.save(model, earlier)
+            note_good_fold(self)
+            return Recommender(model, version, editors)

@@ -5,12 +5,15 @@ from typing import Self
 
 from pydantic import Field
 
+from ...core.data.live_state import Mark
 from ...core.settings import Settings
 from ...core.storage.artifact import POLICIES, Artifact
 from ...core.storage.atomic import write_json
 from ...core.storage.serialisation import pack
 from ...ingest import IngestReport, IngestResult, IngestSettings, Records
+from ...ingest.events.lines import NEW
 from ...ingest.live import derive_with
+from ...live.editing import Sources, with_file
 from ...recommend import Editors
 from .erasures import Erasures
 from .feed import Feed
@@ -21,7 +24,10 @@ class Policies(Settings):
     """Kept beside the versions, so that it survives the loss of any of them."""
 
     editors: Editors = Editors()
+    editors_by_source: Sources = Sources()
     erasures: Erasures = Field(default_factory=Erasures)
+    catalogue_times: dict[str, float] = Field(default_factory=dict)
+    """By checksum, the time that each recent catalogue file spoke for. Reading one adds to it."""
 
     @classmethod
     def read(cls, artifact: Artifact) -> Self:
@@ -34,44 +40,46 @@ class Policies(Settings):
             raise artifact.lost_policies("is damaged") from fault
 
     def write(self, artifact: Artifact, given: Editors | None = None) -> Editors:
-        """Save these erasures, and give the blocks, pins and placements as they then stand.
+        """Save these erasures and a settings file's `given` blocks, pins and placements.
 
-        Any of those three that is `given` replaces the stored one. The others stay as the file has
-        them, since a service may have edited them meanwhile. Call this with the lock held, and
-        before any version that depends on it is saved.
+        Returns those that then apply. They are read again first, since a service may have edited
+        them meanwhile. Call this with the lock held, before saving a version that depends on it.
         """
         with artifact.briefly_locked:
-            stored = self.editors if artifact.policies() is None else Editors.read(artifact)
-            editors = stored.overridden(**given.model_dump(exclude_unset=True)) if given else stored
-            write_json(
-                artifact.folder / POLICIES, pack(self.model_copy(update={"editors": editors}))
+            stored = self if artifact.policies() is None else self.read(artifact)
+            editors, sources = with_file(
+                stored.editors, stored.editors_by_source, given or Editors()
             )
+            changes = {"editors": editors, "editors_by_source": sources}
+            write_json(artifact.folder / POLICIES, pack(self.model_copy(update=changes)))
         return editors
 
     def derive(
         self, feed: Feed, records: Records, settings: IngestSettings, report: IngestReport
     ) -> tuple[IngestResult, bool]:
-        """The dataset of the records and the feed, without the forgotten customers.
+        """Derive the dataset of the records and the feed, without the forgotten customers.
 
-        Also whether stored lines were theirs.
+        Also returns whether any stored line was theirs, in which case the model must learn anew.
         """
-        records = feed.beside(records, settings)
         clean = self.erasures.records_without(records, settings)
-        before, after = (one.lines.frame for one in (records, clean))
-        before, after = (one["file"].filter(one["statement"] >= 0) for one in (before, after))
-        if dropped := len(before.filter(before >= 0)) - len(after.filter(after >= 0)):
+        n_new, n_stored = (
+            len(records.lines.frame.filter(rows)) - len(clean.lines.frame.filter(rows))
+            for rows in (NEW, ~NEW)
+        )
+        if n_new:
             report.notes.append(
-                f"Of the rows kept, {dropped:,} belong to forgotten customers and were left out."
+                f"Of the rows kept, {n_new:,} belong to forgotten customers and were left out."
             )
-        return derive_with(clean, feed.changes, settings, report), len(before) - len(
-            after
-        ) > dropped
+        # If `forget` was killed, the journal may still hold some of their events.
+        theirs = self.erasures.of_forgotten(feed.events["customer"])
+        both = replace(feed, events=feed.events.filter(~theirs)).beside(clean, settings)
+        return derive_with(both, feed.changes, settings, report), n_stored > 0
 
-    def broken_by(self, model: SavedModel, feed: Feed) -> bool:
+    def broken_by(self, model: SavedModel, journal: Mark) -> bool:
         """Whether a stored model may hold anything of the forgotten customers."""
         if not self.erasures.customers:
             return False
-        if model.live.mark.events and not model.live.mark.shares_events_with(feed.mark):
+        if model.live.mark.events and not model.live.mark.shares_events_with(journal):
             return True
         records = model.records()
         clean = self.erasures.records_without(records, model.ingest) is records
@@ -81,7 +89,7 @@ class Policies(Settings):
         self, model: SavedModel, feed: Feed, teacher: SavedModel | None = None
     ) -> SavedModel:
         """A stored model derived again: with the feed, and without the forgotten customers."""
-        erased = self.broken_by(model, feed)
+        erased = self.broken_by(model, feed.mark)
         read, _ = self.derive(feed, model.records(), model.ingest, IngestReport())
         model = replace(model, settings=self.erasures.settings_without(model.settings))
         return model.refitted(read, feed.state_of(read), erased=erased, teacher=teacher)

@@ -28,8 +28,12 @@ class SavedModel(Model):
         return cls(**own, ingest=read.settings, saved_records=read.records.saved())
 
     def records(self) -> Records:
+        """Open the records of the shop's files. An older format's missing parts are estimated."""
         saved = self.saved_records
-        return saved.opened() if saved else Records.of_dataset(self.dataset)
+        records = saved.opened() if saved else Records.of_dataset(self.dataset)
+        if saved and "variants" in saved.tables:
+            return records
+        return records.with_estimated_variants(self.live.variants, self.graph.items.ids)
 
     def shares_training_with(self, other: Self) -> bool:
         """Whether both have the weights of one build, as a model and its updates do."""

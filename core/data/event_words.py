@@ -25,18 +25,24 @@ EVENT_WORDS = {
         查看商品 點擊商品 商品點擊 查看詳情
     """,
     "cart": """
-        add_to_cart add_cart cart_add added_to_cart basket add_to_basket wishlist add_to_wishlist
-        wish favourite favorite fav collect like bookmark hold reserve reservation 加入購物車
-        加購物車 放入購物車 添加購物車 購物車 加購 加車 收藏 加入收藏 想讀 預約
+        add_to_cart add_cart cart_add added_to_cart basket add_to_basket hold reserve reservation
+        加入購物車 加購物車 放入購物車 添加購物車 購物車 加購 加車 預約
     """,
+    "remove_from_cart": """
+        removed_from_cart cart_remove remove_from_basket 移出購物車 移除購物車 取消預約
+    """,
+    "wishlist": """
+        add_to_wishlist wish favourite favorite fav collect like bookmark 收藏 加入收藏 想讀
+    """,
+    "remove_from_wishlist": "removed_from_wishlist unfavourite unfavorite unlike 取消收藏",
     "download": "downloaded 下載",
     "remark": "comment review 留言 評論",
     "rating": "rate rated 評分 評價 打分",
     "search": "search_click 搜尋 搜索 檢索",
     "ignore": """
-        impression exposure view_item_list view_cart remove_from_cart begin_checkout
+        impression exposure view_item_list view_cart begin_checkout
         add_payment_info add_shipping_info login logout sign_up scroll session_start first_visit
-        user_engagement 曝光 登入 登錄 登出 註冊 取消收藏 取消預約 移出購物車
+        user_engagement 曝光 登入 登錄 登出 註冊
     """,
 }
 """By kind. A kind's own name is one of its words. `ignore` is what shows no interest in an item."""

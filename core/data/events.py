@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import NO_TIME, Indices, Times, Weights, require, within
+from ..arrays import NO_TIME, Indices, Mask, Times, Weights, require, within
 from ..storage.serialisation import stored
 from .ids import Ids
 
@@ -22,7 +22,15 @@ class Kind(IntEnum):
     RATING = 5
     SEARCH = 6
     """The item was picked from the results of a search."""
+    WISHLIST = 7
+    REMOVE_FROM_CART = 8
+    REMOVE_FROM_WISHLIST = 9
 
+
+Goal = Literal["sale", "view"]
+"""The event that a shop wants more of. A sale is a purchase, a loan, a download or a rating."""
+VIEWS_PER_SALE = 1_000
+"""With more views than this for each sale, a site is taken to be one that sells nothing."""
 
 _BLANKS: dict[str, tuple[Any, type]] = {
     "item_index": (-1, np.int32),
@@ -35,6 +43,8 @@ _BLANKS: dict[str, tuple[Any, type]] = {
     "rating": (np.nan, np.float32),
     "seconds": (np.nan, np.float32),
     "weight": (1, np.float32),
+    "loan": (False, np.bool_),
+    "live": (False, np.bool_),
 }
 
 
@@ -49,6 +59,8 @@ _BLANKS: dict[str, tuple[Any, type]] = {
     "rating",
     "seconds",
     "weight",
+    "loan",
+    "live",
     "session_ids",
     "order_ids",
 )
@@ -71,6 +83,10 @@ class Events:
     """As a share of the top of the scale: four stars out of five is 0.8."""
     seconds: Weights
     weight: Weights
+    loan: Mask
+    """Whether a row of kind `PURCHASE` is a loan, which a return does not undo."""
+    live: Mask
+    """Whether the row was sent as a live event, and not read from a file."""
     session_ids: Ids
     order_ids: Ids
 
@@ -100,6 +116,12 @@ class Events:
     @property
     def dated(self) -> NDArray[np.bool_]:
         return self.time != NO_TIME
+
+    def likely_goal(self) -> Goal:
+        """Return "view" if these events hold views and almost no sales, and otherwise "sale"."""
+        is_sale = np.isin(self.kind, [Kind.PURCHASE, Kind.DOWNLOAD, Kind.RATING])
+        n_sales = np.count_nonzero(is_sale | ~np.isnan(self.rating))
+        return "view" if len(self) - n_sales > VIEWS_PER_SALE * n_sales else "sale"
 
     def take(self, rows: NDArray[np.bool_] | NDArray[np.integer]) -> Self:
         return replace(self, **{name: column[rows] for name, column in self.columns.items()})

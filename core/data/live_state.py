@@ -1,12 +1,85 @@
-"""What a snapshot must know, for live events to be laid over it."""
+"""What a model version must know, so that newer live events and stock can be laid over it."""
 
-import time
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Indices
+from ..arrays import Indices, Mask
 from ..storage.serialisation import stored
+from .ids import Ids
+from .shop_clock import ShopClock, TimeZone
+from .texts import Texts
+
+StockFact = Literal["in_stock", "on_sale"]
+STOCK_FACTS: tuple[StockFact, ...] = ("in_stock", "on_sale")
+
+
+class Variant(NamedTuple):
+    """One size, colour or copy of a product."""
+
+    ids: str
+    """The variant's ids, one `column=id` on each line."""
+    in_stock: bool | None
+    on_sale: bool | None
+    """None means that nothing has been said, which counts as true."""
+    in_stock_at: float | None = None
+    on_sale_at: float | None = None
+    """When a file stated each fact, in UTC seconds. A live change from before then is ignored."""
+
+    def has_id(self, id_: str) -> bool:
+        return any(line.partition("=")[2] == id_ for line in self.ids.splitlines())
+
+
+def with_live_change(
+    variants: Sequence[Variant], id_: str, fact: StockFact, value: bool, received: float = inf
+) -> tuple[list[Variant], bool]:
+    """Apply a live change to a product's variants, and say whether it applies to the product too.
+
+    A change under an id that no variant has is about the whole product, and so about each variant.
+    To put one variant on sale also puts the product on sale.
+    """
+    named = [variant.has_id(id_) for variant in variants]
+    changed = [
+        variant._replace(**{fact: value})
+        if (is_named or not any(named)) and received > (getattr(variant, f"{fact}_at") or 0)
+        else variant
+        for variant, is_named in zip(variants, named, strict=True)
+    ]
+    return changed, value or not any(named)
+
+
+def any_in_stock(variants: Iterable[Variant]) -> bool:
+    """Decide a product's stock: it is in stock if any variant is both on sale and in stock."""
+    return any(one.in_stock is not False and one.on_sale is not False for one in variants)
+
+
+@stored("items", "ids", "in_stock", "on_sale")
+@dataclass(frozen=True, eq=False)
+class Variants:
+    """The variants of a catalogue, as columns that are sorted by the position of their product."""
+
+    items: Indices
+    ids: Texts
+    in_stock: Mask
+    on_sale: Mask
+
+    @classmethod
+    def of(cls, by_item: Mapping[int, Sequence[Variant]]) -> Self:
+        rows = [(item, variant) for item in sorted(by_item) for variant in by_item[item]]
+        return cls(
+            np.array([item for item, _ in rows], np.int32),
+            Texts.of(variant.ids for _, variant in rows),
+            np.array([variant.in_stock is not False for _, variant in rows], bool),
+            np.array([variant.on_sale is not False for _, variant in rows], bool),
+        )
+
+    def of_item(self, item: int) -> list[Variant]:
+        rows = range(*self.items.searchsorted([item, item + 1]))
+        return [Variant(self.ids[n], self.in_stock.item(n), self.on_sale.item(n)) for n in rows]
 
 
 @stored("journal", "deletions", "events", "changes")
@@ -15,33 +88,38 @@ class Mark:
     """How much of a journal has been read."""
 
     journal: str = ""
-    """Its random id. Blank while it is empty."""
+    """The journal's random id. It is blank while the journal has nothing to fold."""
     deletions: int = 0
-    """How often events had been deleted from it. After each time, all must be read again."""
+    """How many times events had been erased or discarded."""
     events: int = 0
     changes: int = 0
     """The last sequence numbers: of the events, and of the changes to items."""
 
     def shares_events_with(self, other: "Mark") -> bool:
-        """Whether the events up to the earlier of the two marks are the same."""
+        """Tell whether the events up to the earlier of the two marks are the same."""
         return (self.journal, self.deletions) == (other.journal, other.deletions)
 
 
-@stored("mark", "sold_out", "guests", "utc_offset")
+@stored("mark", "sold_out", "variants", "cancelled", "guests", "stores_customers", "utc_offset")
 @dataclass(frozen=True, eq=False)
 class LiveState:
+    """The facts that a model version keeps for the overlay of newer events and stock."""
+
     mark: Mark = field(default_factory=Mark)
-    """What the snapshot holds already."""
+    """The part of the journal that the version holds already."""
     sold_out: Indices = field(default_factory=lambda: np.zeros(0, np.int32))
-    """The items that lack nothing but stock."""
+    """The items that would be offered if they were in stock."""
+    variants: Variants = field(default_factory=lambda: Variants.of({}))
+    """The variants of each product that has several, or whose only variant is off sale."""
+    cancelled: Ids = field(default_factory=lambda: Ids.of([]))
+    """The order lines that exports have cancelled: an order's id, a line feed and an item's id."""
     guests: tuple[str, ...] = ()
     """The customer ids that mean nobody, in lower case."""
-    utc_offset: float | None = None
-    """The shop's clock, in hours ahead of UTC, if its files or options have shown it."""
+    stores_customers: bool = True
+    """False if the shop chose to store no customer ids."""
+    utc_offset: TimeZone | None = None
+    """The shop's time zone, if its files or options have shown it."""
 
-    @property
-    def ahead(self) -> int:
-        """The shop's clock in seconds ahead of UTC. By default it is this machine's."""
-        return (
-            time.localtime().tm_gmtoff if self.utc_offset is None else round(self.utc_offset * 3600)
-        )
+    @cached_property
+    def clock(self) -> ShopClock:
+        return ShopClock(self.utc_offset)

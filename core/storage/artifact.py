@@ -27,6 +27,7 @@ LOCK = "tuijian.lock"
 POLICIES = "standing.json"
 """What holds for every version, and so is kept beside them."""
 JOURNAL = "journal.sqlite"
+ARCHIVE = "archive"
 BRIEF_LOCK = "standing.lock"
 """For a change beside the versions, which must not wait until a build has ended."""
 VERSIONS_KEPT = 3
@@ -188,6 +189,14 @@ class Artifact:
                 f"{self.folder} could not be written: {fault.strerror or fault}. "
                 "What it held before is still whole. Mend that and try again."
             ) from fault
+
+    def is_locked(self) -> bool:
+        """Tell whether a writer, in any process, holds the folder's lock now."""
+        try:
+            with FileLock(self.folder / LOCK).acquire(blocking=False):
+                return False
+        except OSError:  # `Timeout` is one. An account that may only read cannot tell.
+            return True
 
     def _close_to_others(self) -> None:
         """A folder that was made ready keeps its group's rights. Only its owner can change them."""

@@ -35,13 +35,13 @@ def ready_facts(items: pl.DataFrame) -> pl.DataFrame:
 
 def concluded(facts: pl.DataFrame) -> pl.DataFrame:
     """The facts as a catalogue has them: with one column for availability."""
-    spent = "file", "row", "on_sale", "in_stock", f"^{STATED}.*$"
+    spent = "file", "row", "on_sale", "in_stock", "stock_count", f"^{STATED}.*$"
     return facts.with_columns(available=OFFERED).select(pl.exclude(spent))
 
 
 def stamped(changes: pl.DataFrame, seconds: float) -> pl.DataFrame:
     """With this time beside each filled cell that a live change could contest."""
-    own = ("item_id", "file", "row", "listed")
+    own = ("item_id", "file", "row", "listed", "stock_count")
     facts = (name for name in changes.columns if name not in own and not name.startswith(OTHER_IDS))
     return changes.with_columns(
         pl.when(pl.col(name).is_not_null()).then(seconds).alias(STATED + name)

@@ -1,7 +1,7 @@
-"""An items table to a catalogue frame: one row for each product, with variants folded in."""
+"""Read an items table into one row for each product, and one row for each variant."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -21,6 +21,7 @@ from ..table.messages import shown_headers
 from ..table.reader import MappedTable
 from .availability import in_stock, on_sale, said_available, visible
 from .id_resolution import SPELLINGS, Products, note_spellings, same_items
+from .variants import NO_VARIANTS, variant_rows, with_file_variants, with_variant_stock
 
 ATTRIBUTES = ("author", "publisher", "category", "series", "price", "format", "language")
 NO_ITEMS = pl.DataFrame(
@@ -36,11 +37,27 @@ _TEXTS = (
     *("publisher", "series", "format", "language"),
 )
 _AVAILABILITY = ("available", "visibility", "discontinued", "stock", "withheld")
-_OURS = {"file", "row", "listed", "variant", "on_sale", "in_stock", *aliases("items")}
+_OURS = {
+    "file",
+    "row",
+    "listed",
+    "variant",
+    "on_sale",
+    "in_stock",
+    "stock_count",
+    *aliases("items"),
+}
 
 
-def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -> pl.DataFrame:
-    """The facts about each product, in the table's order, and null where it says nothing.
+class ItemFacts(NamedTuple):
+    """What a catalogue file says. A cell is null where the file says nothing."""
+
+    products: pl.DataFrame
+    variants: pl.DataFrame
+
+
+def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -> ItemFacts:
+    """Read the facts about each product, in the table's order, and about each variant.
 
     Ids are spelt as `known` spells them. `extra` headers become columns too.
     """
@@ -51,13 +68,18 @@ def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -
     rows = _with_visibility(rows, table)
     rows = report.drop(table.without_rounded(rows), pl.col("item_id").is_null(), "no item id")
     rows = _respelt(rows, table, known)
-    items = _folded(rows, table, known)
-    if held_back := items.select((~pl.min_horizontal("on_sale", "in_stock")).sum()).item():
+    items = _one_row_each(rows, table, known)
+    variants = variant_rows(rows, items)
+    if (
+        held_back := with_variant_stock(items, with_file_variants(NO_VARIANTS, variants))
+        .select((~pl.min_horizontal("on_sale", "in_stock")).sum())
+        .item()
+    ):
         headers = ", ".join(h for name in _AVAILABILITY for h in table.headers(name))
         table.note(
             f"by {headers}, {counted(held_back, 'item')} of {len(items):,} cannot be offered."
         )
-    return items
+    return ItemFacts(items, variants)
 
 
 def extra_columns(table: MappedTable, names: Sequence[str]) -> dict[str, str]:
@@ -105,6 +127,7 @@ def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
         "on_sale": on_sale(table),
         "available": said_available(table),
         "in_stock": in_stock(table),
+        "stock_count": read_numbers(table.text("stock")).fill_nan(None).cast(pl.Float32),
     }
     settings = table.reader.settings
     further = extra_columns(table, settings.further_columns)
@@ -194,11 +217,9 @@ def _named_as_variants(table: MappedTable, ids: pl.Series) -> pl.Series:
 def _with_visibility(rows: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
     """A hidden product is not on sale. A variant may be hidden, as its parent shows it."""
     variant, stock = pl.col("variant"), pl.col("in_stock")
-    if "variants" in table:
-        # Such a product needs its own flag of stock, and a variant that is enabled and in stock.
-        sellable = pl.min_horizontal(stock, "on_sale").filter(variant).max().over("item_id")
-        own = stock.filter(~variant).min().over("item_id")
-        rows = rows.with_columns(in_stock=pl.min_horizontal(own, sellable))
+    if "variants" in table:  # In Magento, a variant also needs the flag of stock of its parent.
+        of_parent = stock.filter(~variant).min().over("item_id")
+        rows = rows.with_columns(in_stock=pl.min_horizontal(of_parent, stock))
     shown = pl.when(~variant).then(visible(table))
     return rows.with_columns(on_sale=pl.min_horizontal("on_sale", shown))
 
@@ -212,7 +233,7 @@ def _respelt(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.Data
     return rows.with_columns(pl.col("item_id").replace(pairs["item_id"], pairs["product"]))
 
 
-def _folded(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
+def _one_row_each(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
     """A product's fullest row speaks for it, and its other rows fill the blanks."""
     other_ids = [name for name in rows.columns if name.startswith(OTHER_IDS)]
     values = [
@@ -224,12 +245,12 @@ def _folded(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataF
     )
     spare = ~pl.col("item_id").is_first_distinct()
     table.reader.report.drop(several, spare, "variant, copy or repeat of another row")
-    folded = several.group_by("item_id").agg(
+    merged = several.group_by("item_id").agg(
         pl.col("file", "row", *values).drop_nulls().first(),
         pl.col(other_ids).drop_nulls().unique().sort().str.join("\n").replace("", None),
         pl.col("in_stock").max(),
     )
-    items = pl.concat([rows.filter(~repeated), folded], how="diagonal").sort("row")
+    items = pl.concat([rows.filter(~repeated), merged], how="diagonal").sort("row")
     items = items.with_columns(in_stock=pl.min_horizontal("in_stock", "available"), listed=True)
     items = _without_lone_variants(items, other_ids, known)
     # A lone id column adds nothing to the products' own ids, unless it spelt them in several ways.

@@ -8,6 +8,7 @@ from datetime import date
 import polars as pl
 
 from ...core.arrays import DAY
+from ...core.data.shop_clock import ShopClock, TimeZone
 from ...core.errors import InputError
 from ..settings import DateOrder
 from .categorical import Categorical, stripped, unless
@@ -16,6 +17,7 @@ from .times import CLOCK, read_clocks
 _ROC = 1911
 _EPOCH = date(1970, 1, 1)
 _EXCEL_EPOCH = 25_569
+_EPOCH_UNITS = (1, 1e3, 1e6, 1e9)
 _ORDERS: tuple[DateOrder, ...] = ("ymd", "dmy", "mdy")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -32,11 +34,11 @@ class Dates:
     unreadable: pl.Series
     order: DateOrder | None = None
     """The order of day and month, if the column had to settle it."""
-    utc_offset: float | None = None
+    utc_offset: TimeZone | None = None
 
 
 def read_dates(
-    cells: pl.Series, order: DateOrder | None = None, utc_offset: float | None = None
+    cells: pl.Series, order: DateOrder | None = None, utc_offset: TimeZone | None = None
 ) -> Dates:
     """
     >>> read_dates(pl.Series(["70/01/01 上午 12:10:00", "民國59年1月2日"])).seconds.to_list()
@@ -59,13 +61,21 @@ def read_dates(
     numbers = unless(numbers, clocks.codes.is_not_null()).fill_nan(None)
     days = Categorical.of(unless(days.cells, numbers.is_not_null())) if numbers.count() else days
     midnights, order = _read_days(days.values.to_list(), order)
-    since_midnight, utc_offset = read_clocks(clocks, utc_offset)
+    since_midnight, offsets = read_clocks(clocks)
     seconds = days.spread(midnights) + since_midnight
+    if offsets.count():  # By default, the shop's own offset is the commonest one.
+        commonest = offsets.drop_nulls().mode().sort()[-1] / 3600
+        utc_offset = commonest if utc_offset is None else utc_offset
+        seconds = _on_shop_clock(seconds - offsets, utc_offset).fill_null(seconds)
     if numbers.count():
         seconds = seconds.fill_null(_read_digits(numbers, utc_offset))
     said = days.codes.is_not_null() | clocks.codes.is_not_null() | (numbers != 0)
     unreadable = whole.spread(seconds.is_null() & said).fill_null(False)
     return Dates(whole.spread(seconds), unreadable, order, utc_offset)
+
+
+def _on_shop_clock(utc_seconds: pl.Series, zone: TimeZone | None) -> pl.Series:
+    return utc_seconds + pl.Series(ShopClock(zone).offsets(utc_seconds.fill_null(0).to_numpy()))
 
 
 def _split(cells: pl.Series) -> tuple[Categorical, Categorical]:
@@ -93,7 +103,7 @@ def _tidy(cells: pl.Series) -> pl.Series:
     return cells.str.replace(r"(:[0-9]{2})[.,][0-9]+", "$1")
 
 
-def _read_digits(numbers: pl.Series, utc_offset: float | None) -> pl.Series:
+def _read_digits(numbers: pl.Series, utc_offset: TimeZone | None) -> pl.Series:
     """Bare numbers, under the one reading that fits most of them."""
     number = pl.first()
 
@@ -101,7 +111,6 @@ def _read_digits(numbers: pl.Series, utc_offset: float | None) -> pl.Series:
         text = digits.cast(pl.Int64, strict=False).cast(pl.String)
         return text.str.to_datetime(spelling, strict=False).dt.epoch("s")
 
-    shift = round((utc_offset or 0) * 3600)
     readings = [
         (1000, 2100, spelt(number * 10_000 + 101)),
         (10_000, 80_000, ((number - _EXCEL_EPOCH) * DAY).round()),
@@ -110,11 +119,13 @@ def _read_digits(numbers: pl.Series, utc_offset: float | None) -> pl.Series:
         (1900_01_01, 2100_12_31, spelt(number)),
         (1900e8, 2101e8, spelt(number * 100, "%Y%m%d%H%M%S")),
         (1900e10, 2101e10, spelt(number, "%Y%m%d%H%M%S")),
-        *((3e8 * unit, 4.2e9 * unit, number // unit + shift) for unit in (1, 1e3, 1e6, 1e9)),
+        *((3e8 * unit, 4.2e9 * unit, number // unit) for unit in _EPOCH_UNITS),
     ]
     low, high, reading = max(readings, key=lambda r: numbers.is_between(r[0], r[1]).sum())
     seconds = pl.when(number.is_between(low, high)).then(reading.cast(pl.Int64, strict=False))
-    return numbers.to_frame().select(seconds).to_series()
+    read = numbers.to_frame().select(seconds).to_series()
+    is_epoch = (low, high) in [bounds[:2] for bounds in readings[-len(_EPOCH_UNITS) :]]
+    return _on_shop_clock(read, utc_offset) if is_epoch and utc_offset else read
 
 
 def _read_days(days: Sequence[str], given: DateOrder | None) -> tuple[pl.Series, DateOrder | None]:

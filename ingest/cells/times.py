@@ -16,17 +16,14 @@ _PARTS = (
 )
 
 
-def read_clocks(clocks: Categorical, utc_offset: float | None) -> tuple[pl.Series, float | None]:
-    """Seconds after midnight: 0 for a blank, null if unreadable. Also the shop's offset.
+def read_clocks(clocks: Categorical) -> tuple[pl.Series, pl.Series]:
+    """Read times of day as seconds after midnight: 0 for a blank, and null if unreadable.
 
-    Times that state an offset are moved to the shop's, which by default is their commonest.
+    Also returns the offset from UTC that each cell states, in seconds, or null.
     """
     parts = clocks.values.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()
     seconds, offsets = parts.select(seconds=_seconds(), offset=_offset())
-    if utc_offset is None and offsets.count():
-        utc_offset = clocks.spread(offsets).drop_nulls().mode().sort()[-1] / 3600
-    shifts = (round((utc_offset or 0) * 3600) - offsets).fill_null(0)
-    return clocks.spread(seconds + shifts).set(clocks.codes.is_null(), 0), utc_offset
+    return clocks.spread(seconds).set(clocks.codes.is_null(), 0), clocks.spread(offsets)
 
 
 def _seconds() -> pl.Expr:

@@ -15,6 +15,8 @@ from .lines import NEW, RETURN
 MIGRATED = 0
 """The statement number of the lines that come from a model of format 1."""
 
+_FURTHEST_ZONE = 14 * 3600
+"""The largest offset of any time zone from UTC, in seconds."""
 _ORDERED = pl.col("order").is_not_null()
 _CANCELLED, _STATEMENT, _REACH = pl.col("cancelled"), pl.col("statement"), pl.col("reach")
 
@@ -109,12 +111,14 @@ def dropped_before_migration(lines: pl.DataFrame) -> pl.Series:
     return lines.select(dropped.fill_null(False)).to_series()
 
 
-def without_twins(live: pl.DataFrame, exported: pl.DataFrame) -> pl.DataFrame:
-    """The live events that no file has stated, whether to keep them or to cancel them.
+def without_exported(
+    live: pl.DataFrame, exported: pl.DataFrame, *, zone_known: bool
+) -> pl.DataFrame:
+    """Drop the live events that a file also states, since the file's line replaces them.
 
-    Twins share their item and kind, and their order. Where an order cannot tell, because a line has
-    none or a return has its own, they share their shopper and time. For a sale the day is enough.
-    A return that comes on a later day than any exported one of its order is a further return.
+    Two lines match if they share their item, kind and order. If a line has no order, or a return
+    has its own order, they must share their shopper and time instead. For a sale the day is enough.
+    A return that comes on a later day than any exported return of its order is a further return.
     """
     is_sale, time = pl.col("kind") == Kind.PURCHASE.value, pl.col("time")
     what = "item", "kind", RETURN
@@ -135,27 +139,41 @@ def without_twins(live: pl.DataFrame, exported: pl.DataFrame) -> pl.DataFrame:
     returns = exported.filter(RETURN, _ORDERED).group_by(by_order.alias("key"))
     last_days = returns.agg(time.max() // DAY)
     further = (time // DAY > by_order.replace_strict(*last_days, default=None)).fill_null(False)
-    twinned = (
+    matched = (
         (among(by_order, exported) & ~further)
         | among(dated, loose)
         | (~_ORDERED & among(dated, exported))
         | (is_sale & among(by_shopper(pl.lit(0)), loose.filter(time.is_null())))
     )
-    return live.filter(~twinned)
+    live = live.filter(~matched)
+    if zone_known:
+        return live
+    # The file's clock may be in any time zone, so the same sale may seem to be on another day.
+    shopper = by_shopper(pl.lit(0)).alias("shopper")
+    sales = live.with_row_index("place").filter(is_sale).select("place", shopper, time, _ORDERED)
+    stated = exported.filter(is_sale).select(shopper, stated=time, loose=~_ORDERED | RETURN)
+    stated = stated if not sales["order"].all() else stated.filter("loose")
+    start = pl.col("stated")
+    end = pl.when(start % DAY == 0).then(start + DAY).otherwise(start)
+    near = time.is_between(start - _FURTHEST_ZONE, end + _FURTHEST_ZONE)
+    pairs = sales.lazy().join(stated.lazy(), "shopper")
+    same = pairs.filter(near, pl.col("loose") | ~pl.col("order")).select("place").collect()
+    return live.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(same["place"].implode()))
 
 
-def with_customers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
-    """A return may name only its order. It belongs to that order's customer."""
-    nameless = _ORDERED & pl.col("customer").is_null() & RETURN
-    orders = lines.select(pl.col("order").filter(nameless)).to_series()
-    if not len(orders):
-        return lines
-    owners = lines.select("order", "customer").filter(pl.col("order").is_in(orders.implode()))
-    owners = owners.drop_nulls().unique().unique("order", keep="none")
-    if not len(owners):
-        return lines
-    owner = pl.col("order").replace_strict(*owners, default=None)
-    return lines.with_columns(pl.col("customer").fill_null(pl.when(nameless).then(owner)))
+def with_shoppers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
+    """Give a return that names only its order the customer, or else the session, of that order."""
+    for column in "customer", "session":
+        nameless = _ORDERED & RETURN & pl.col("customer").is_null() & pl.col(column).is_null()
+        orders = lines.select(pl.col("order").filter(nameless)).to_series()
+        if not len(orders):
+            break
+        owners = lines.select("order", column).filter(pl.col("order").is_in(orders.implode()))
+        owners = owners.drop_nulls().unique().unique("order", keep="none")
+        if len(owners):
+            owner = pl.col("order").replace_strict(*owners, default=None)
+            lines = lines.with_columns(pl.col(column).fill_null(pl.when(nameless).then(owner)))
+    return lines
 
 
 def without_cancelled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:

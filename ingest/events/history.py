@@ -1,5 +1,7 @@
 """The history: from every line as it was read to the events that stand."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -16,9 +18,9 @@ from .deduplication import (
     dropped_before_migration,
     judged,
     line_keys,
-    with_customers_of_orders,
+    with_shoppers_of_orders,
     without_cancelled,
-    without_twins,
+    without_exported,
 )
 from .lines import LINE, LOAN, NEW, RETURN, STAMPED, Lines
 from .order_numbers import distinct_orders
@@ -36,10 +38,19 @@ def identified(lines: Lines, settings: IngestSettings, report: IngestReport) -> 
     return lines.with_named(order=distinct_orders(dated, report))
 
 
-def standing_lines(
-    lines: Lines, settings: IngestSettings, report: IngestReport
-) -> tuple[Lines, pl.DataFrame]:
-    """The lines that stand, and what to store: the `index`, `variant` and `reach` of some rows.
+class CurrentLines(NamedTuple):
+    """The outcome of weighing all the lines of a shop against each other."""
+
+    lines: Lines
+    """The lines that count: not superseded, repeated or cancelled."""
+    to_store: pl.DataFrame
+    """The `index`, `variant` and `reach` of the rows that a later update needs."""
+    cancelled: pl.Series
+    """For each cancelled line: its order's id, a line feed and its item's id."""
+
+
+def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) -> CurrentLines:
+    """Decide which lines count, among those of all files and the live events.
 
     Live events come last among the rows. They are never stored, since the journal has them.
     """
@@ -60,11 +71,17 @@ def standing_lines(
     frame = report.drop(frame, ~pl.col("counts"), "also in another export")
     frame = without_cancelled(frame, report)
     if n_live:
-        frame = pl.concat([frame.select(live.columns), without_twins(live, stated)])
-    frame = with_customers_of_orders(frame)
+        live = without_exported(live, stated, zone_known=settings.utc_offset is not None)
+        frame = pl.concat([frame.select(live.columns), live])
+    frame = with_shoppers_of_orders(frame)
     frame = _without_returned_loans(frame, report)
     _note_strays(frame, report)
-    return lines.with_frame(frame.with_columns(_TRUSTED_TIME).select(LINE.names())), to_store
+    frame = frame.with_columns(_TRUSTED_TIME, kind=pl.when("loan").then(LOAN).otherwise(kind))
+    undone = lines.with_frame(stated.filter("counts", "cancelled", ~RETURN))
+    cancelled = (undone["order"].cells + "\n" + undone["item"].cells).drop_nulls()
+    return CurrentLines(
+        lines.with_frame(frame.select(LINE.names()).cast(LINE)), to_store, cancelled
+    )
 
 
 def _judged(lines: Lines, report: IngestReport) -> pl.DataFrame:

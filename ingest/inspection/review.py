@@ -37,7 +37,8 @@ def worth_a_look(head: pl.DataFrame) -> list[str]:
 
 def inspect(table: MappedTable) -> None:
     """Complete the table's mapping from its values, or refuse it."""
-    if not table.layout.statuses_only and (problems := list(_problems(table))):
+    has_lines = not (table.layout.statuses_only or table.layout.user_ids)
+    if has_lines and (problems := list(_problems(table))):
         raise table.refusal("\n  ".join(problems))
 
 

@@ -34,6 +34,8 @@ class Layout:
     first_row: bool = False
     events: Mapping[str, str] = field(default_factory=dict)
     statuses_only: bool = False
+    user_ids: bool = False
+    counters: bool = False
     lacks: Mapping[str, str] = field(default_factory=dict)
     off: Sequence[str] = ()
     levels: str = ""

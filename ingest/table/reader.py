@@ -53,6 +53,10 @@ class Reader:
     """Those that the shop's earlier files came in."""
     n_opened: int = 0
     """How many files it has tried to open."""
+    user_ids: list[pl.DataFrame] = field(default_factory=list)
+    """The WooCommerce tables that translate customer counters into user ids."""
+    files_with_counters: list[int] = field(default_factory=list)
+    """The numbers of the files whose customer ids are such counters."""
 
     def open(
         self, source: Source, table: str, extra: Sequence[str] = (), spare: Spare | None = None

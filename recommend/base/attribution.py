@@ -10,7 +10,8 @@ from ...core.arrays import Indices
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of, strongest_sources
 from .graph import Graph
-from .habits import Stage, usual_days
+from .habits import usual_days
+from .holdings import Stage
 from .query import Batch
 from .scorer import Evidence
 

@@ -15,6 +15,7 @@ class FavourSettings(Settings):
     purchase: NonNegativeFloat = 1.0
     view: NonNegativeFloat = 0.2
     cart: NonNegativeFloat = 0.6
+    wishlist: NonNegativeFloat = 0.6
     download: NonNegativeFloat = 0.8
     remark: NonNegativeFloat = 0.5
     rating: NonNegativeFloat = 1.0
@@ -34,7 +35,9 @@ def favour_of(events: Events, settings: FavourSettings) -> Weights:
     A rating replaces the value of its event with its share of the scale, or with 0 if it is low.
     The `weight` column multiplies the result.
     """
-    favour = np.array([getattr(settings, kind.name.lower()) for kind in Kind])[events.kind]
+    # A removal from the cart or the wish list shows that the shopper has seen the item.
+    by_kind = [getattr(settings, kind.name.lower(), settings.view) for kind in Kind]
+    favour = np.array(by_kind)[events.kind]
     seconds = np.where(events.kind == Kind.VIEW, np.fmax(events.seconds, 0), 0)
     favour += settings.lingering * seconds / (seconds + settings.lingering_seconds)
     rated = np.where(events.rating > settings.dislike, settings.rating * events.rating, 0)

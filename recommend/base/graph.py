@@ -1,5 +1,6 @@
 """The two-layer graph: products, customers, and the weighted links from one to the other."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, require
 from ...core.data.baskets import BULK_ITEMS, MIN_BASKETS, in_most_baskets
 from ...core.data.dataset import Catalogue
-from ...core.data.events import Events, Kind
+from ...core.data.events import Events, Goal, Kind
 from ...core.data.layers import CustomerLayer, ProductLayer
 from ...core.data.time import Clock
 from ...core.sparse.links import Links
@@ -20,6 +21,7 @@ from ...core.storage.serialisation import stored
 from .claims import Claims
 from .favour import combined_favour
 from .habits import Habits, Trips
+from .holdings import settle
 from .method_settings import MethodSettings
 from .series import Series
 from .topics import Topics
@@ -28,6 +30,7 @@ from .twins import Twins, editions_of, with_namesakes
 RECENT_SALES = 500
 REACH = 4
 """One item is chosen soon after another if it is among the shopper's next so many."""
+_NO_EVENTS = Events.of([])
 
 
 @stored("series", "claims", "habits")
@@ -50,6 +53,7 @@ class Findings:
     "now",
     "events",
     "min_shoppers",
+    "goal",
     "findings",
 )
 @dataclass(frozen=True, eq=False)
@@ -72,6 +76,7 @@ class Graph:
     """Every event that stands, returns included."""
     min_shoppers: int
     """How many shoppers a link through purchases needs, so that none gives one's history away."""
+    goal: Goal = "sale"
     findings: Findings | None = None
     """One that is missing, as in an inner hold-out, is worked out when it is first needed."""
 
@@ -111,6 +116,25 @@ class Graph:
         """For each event, its link in `purchases`, or -1."""
         shoppers = self.events.shoppers(self.n_customers)[0]
         return cells_of(self.purchases, shoppers, self.events.item_index)
+
+    def events_of(self, customer: int, items: Sequence[int]) -> Events:
+        """Return a customer's stored events with these items, in time proportional to them."""
+        keys, rows = self._customer_events
+        wanted = np.array(items, np.int64) + customer * self.n_items
+        starts, stops = keys.searchsorted(wanted), keys.searchsorted(wanted, "right")
+        found = [
+            rows[start:stop] for start, stop in zip(starts, stops, strict=True) if start < stop
+        ]
+        return self.events.take(np.concatenate(found)) if found else _NO_EVENTS
+
+    @cached_property
+    def _customer_events(self) -> tuple[NDArray[np.int64], Indices]:
+        """Index the events by customer and item: the sorted keys, and the row of each key."""
+        rows = np.flatnonzero(self.events.customer_index >= 0).astype(np.int32)
+        keys = self.events.customer_index[rows] * np.int64(self.n_items)
+        keys += self.events.item_index[rows]
+        order = np.argsort(keys, kind="stable")
+        return keys[order], rows[order]
 
     @cached_property
     def topics(self) -> Topics:
@@ -267,11 +291,8 @@ def build_graph(
     n_items = len(products.items)
     shopper, n_shoppers = events.shoppers(len(customers.customers))
     pairs, pair = np.unique(shopper * np.int64(n_items) + events.item_index, return_inverse=True)
-    bought = events.kind == Kind.PURCHASE
-    kept = _units_kept(pair[bought], events.quantity[bought], events.time[bought], len(pairs))
-    stands = (events.quantity > 0) & (~bought | (kept[pair] > 1e-6))
-
-    strongest, low = combined_favour(events, pair, stands, settings.favour)
+    settled, stands = settle(events, pair, len(pairs))
+    strongest, low = combined_favour(settled, pair, stands, settings.favour)
     latest = np.full(len(pairs), NO_TIME)
     np.maximum.at(latest, pair[stands], events.time[stands])
 
@@ -293,25 +314,8 @@ def build_graph(
         now=now,
         events=events,
         min_shoppers=settings.min_shoppers,
+        goal=settings.goal or events.likely_goal(),
     )
-
-
-def _units_kept(pair: np.ndarray, quantity: Weights, time: Times, n_pairs: int) -> np.ndarray:
-    """For each pair of shopper and item, the units bought and not returned.
-
-    A return of more than had been bought by then is of a sale that the files lack, and cancels
-    nothing later. An undated sale counts as the first, and an undated return as the last.
-    """
-    net = np.bincount(pair, quantity, n_pairs)
-    rows = np.flatnonzero(np.bincount(pair[quantity < 0], minlength=n_pairs)[pair])
-    returned = quantity[rows] < 0
-    when = np.where(returned & (time[rows] == NO_TIME), np.iinfo(np.int64).max, time[rows])
-    rows = rows[np.lexsort((returned, when, pair[rows]))]
-    totals = np.cumsum(quantity[rows], dtype=float)
-    balances = totals - (totals - quantity[rows])[pair[rows].searchsorted(pair[rows])]
-    lowest = np.zeros(n_pairs)
-    np.minimum.at(lowest, pair[rows], balances)
-    return net - lowest
 
 
 def _baskets(order_index: Indices, item_index: Indices, n_items: int) -> Links:

@@ -1,7 +1,6 @@
 """Habits: what each shopper has and has only looked at, and what customers buy again."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,34 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, ranks_within
-from ...core.data.events import Events, Kind
+from ...core.data.events import Kind
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of
 from ...core.storage.serialisation import stored
 from .claims import SHOPPERS
+from .holdings import Stage, settle
 
 if TYPE_CHECKING:
     from .graph import Graph
 
 REGULARS = 0.1
 """The share of its buyers who must have bought an item again, for it to be a staple."""
-
-
-class Stage(IntEnum):
-    """How far a shopper went with an item. From `OWN` on, they have it."""
-
-    VIEWED = 0
-    CART = 1
-    OWN = 2
-    """Downloaded or rated."""
-    BOUGHT = 3
-
-
-def stages_of(events: Events) -> NDArray[np.int8]:
-    by_kind = np.zeros(len(Kind), np.int8)
-    by_kind[[Kind.CART, Kind.PURCHASE]] = Stage.CART, Stage.BOUGHT
-    by_kind[[Kind.DOWNLOAD, Kind.RATING]] = Stage.OWN
-    return np.maximum(by_kind[events.kind], np.int8(Stage.OWN) * ~np.isnan(events.rating))
 
 
 @stored("stages", "gaps", "staples")
@@ -51,11 +34,11 @@ class Habits:
 
     @staticmethod
     def of(graph: "Graph") -> "Habits":
-        """Where nobody ever has anything, as at a newspaper, to view an item is to have it."""
-        reached, links = stages_of(graph.events), graph.event_links
-        stages = np.zeros(graph.purchases.n_links, np.int8)
-        np.maximum.at(stages, links[links >= 0], reached[links >= 0])
-        if not (reached >= Stage.OWN).any():
+        """Derive the habits of a graph. Where the goal is a view, a viewed item counts as owned."""
+        linked, n_links = graph.event_links >= 0, graph.purchases.n_links
+        links = graph.event_links[linked]
+        stages = settle(graph.events.take(linked), links, n_links).stages(links, n_links)
+        if graph.goal == "view":
             stages[:] = Stage.OWN
         return Habits(stages, _gaps(graph), _staples(graph))
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from ...core.data.baskets import BULK_ITEMS
+from ...core.data.events import Goal
 from ...core.settings import Settings
 from .favour import FavourSettings
 from .link_weights import Share
@@ -133,6 +134,8 @@ class MethodSettings(Settings):
 
     min_shoppers: PositiveInt = 2
     """How many shoppers a link through purchases needs. With 1, lists can give one's away."""
+    goal: Goal | None = None
+    """The event that the shop wants more of. By default the first build's files decide it."""
     favour: FavourSettings = FavourSettings()
     recent_half_life_days: PositiveFloat | None = None
     """For recent best sellers. By default a 64th of the history, or more if that had few sales."""

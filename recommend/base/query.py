@@ -13,7 +13,7 @@ from ...core.runtime.jit import kernel
 from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import Links, Sets, joined, sets_of
 from .graph import Graph
-from .habits import Stage
+from .holdings import Holding, Stage
 from .link_weights import UNCHANGED, Approach, LinkWeights
 
 SPARE_CANDIDATES = 200
@@ -42,6 +42,8 @@ class Query:
     """Items that may not be offered, and that say nothing of the shopper's taste."""
     stages: Mapping[int, Stage] = field(default_factory=dict)
     """How far the shopper has gone with the items of their history that the graph lacks."""
+    unnamed: frozenset[int] = frozenset()
+    """Those of `items` that no reason or heading may name."""
 
     @property
     def blank(self) -> bool:
@@ -134,28 +136,30 @@ def query_of(
     customer: int = -1,
     visit: Mapping[int, float] | None = None,
     traits: Mapping[str, Links] | None = None,
-    since: Mapping[int, tuple[float, Stage]] | None = None,
+    since: Mapping[int, Holding] | None = None,
 ) -> Query:
     """A customer's stored history, then what they have done `since`, then a visit.
 
-    Both map items to their favour, oldest first.
+    `since` replaces the stored outcome of its items, and `visit` maps items to their favour. Both
+    are ordered oldest first.
     """
     items, favour, times = _history(graph, customer)
     disliked = graph.disliked.row(customer)[0] if customer >= 0 else _NOTHING
-    visit, stages = visit or {}, {}
-    if since:
-        stored = dict(zip(items.tolist(), stored_stages(graph, customer).tolist(), strict=True))
-        stages = {item: Stage(max(to, stored.get(item, 0))) for item, (_, to) in since.items()}
+    visit, since = visit or {}, since or {}
+    stages = {item: holding.stage for item, holding in since.items()}
     open_items = _open(graph, customer, items, visit, stages)
     if visit or since:
         later = max([0, *times.tolist()]) + 1
         pairs = zip(favour.tolist(), times.tolist(), strict=True)
         merged = dict(zip(items.tolist(), pairs, strict=True))
-        steps = [*((item, one[0]) for item, one in (since or {}).items()), *visit.items()]
+        steps = [*((item, holding.favour) for item, holding in since.items()), *visit.items()]
         merged |= {item: (amount, later + n) for n, (item, amount) in enumerate(steps)}
         liked = sorted(item for item in merged if merged[item][0] > 0)
-        if len(liked) < len(merged):
-            disliked = np.append(disliked, np.array([*merged.keys() - liked], np.int32))
+        if len(liked) < len(merged) or len(disliked):
+            dislikes = [item for item in disliked.tolist() if item not in since]
+            dislikes += [item for item, holding in since.items() if holding.disliked]
+            dislikes += [item for item, amount in visit.items() if not amount]
+            disliked = np.array(dislikes, np.int32)
             open_items = np.intersect1d(open_items, liked).astype(np.int32)
         items = np.array(liked, np.int32)
         favour = np.array([merged[item][0] for item in liked], np.float32)
@@ -183,7 +187,7 @@ def _open(
     visit: Mapping[int, float],
     stages: Mapping[int, Stage],
 ) -> Indices:
-    if (customer < 0 and not stages) or not graph.habits.any_open:
+    if graph.goal == "view" or not (stages or (customer >= 0 and graph.habits.any_open)):
         return _NOTHING
     items = stored[stored_stages(graph, customer) < Stage.OWN]
     if not (visit or stages):

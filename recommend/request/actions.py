@@ -2,23 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from math import inf, isnan
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
+from ...core.arrays import NO_TIME
 from ...core.data.event_words import event_kind
 from ...core.data.events import Events, Kind
 from ...core.data.ids import as_id
 from ...core.errors import RequestError
 from ...core.settings import Settings
 from ..base.favour import FavourSettings, combined_favour
-from ..base.habits import Stage, stages_of
+from ..base.graph import Graph
+from ..base.holdings import Holding, Stage, settle
 
 STARS = 5
 EventName = Literal[
     "view", "search", "remark", "cart", "download", "purchase", "rating",
-    "loan", "renewal", "return", "ignore",
+    "loan", "renewal", "return", "remove_from_cart", "wishlist", "remove_from_wishlist", "ignore",
 ]  # fmt: skip
 
 
@@ -50,55 +53,118 @@ class Action(Settings):
 
 
 class Step(NamedTuple):
-    """An `Action` that has been checked already."""
+    """An `Action` that has been checked already, such as a live event."""
 
     item: str
     event: str
     seconds: float | None
     rating: float | None
+    quantity: float = 1.0
+    time: float = inf
+    """Whole seconds on the shop's clock. A step without a time comes after all stored events."""
 
 
 Actions = Iterable[Action | Step | Mapping[str, Any]]
 
 
-def favoured(actions: Actions, settings: FavourSettings) -> dict[str, tuple[float, Stage]]:
-    """Each item's favour and stage, as in a stored history, in the order of their last actions."""
-    steps = [
-        step if isinstance(step, Action | Step) else Action.checked(step, "actions: ", RequestError)
-        for step in actions
-    ]
-    by_item: dict[str, list[tuple[str, float | None, float | None]]] = {}
-    for step in _standing(steps):
-        by_item[step.item] = own = by_item.pop(step.item, [])
-        own.append((step.event, step.seconds, step.rating))
+class _Row(NamedTuple):
+    """One event of one shopper with one item, in the columns of `Events`."""
+
+    kind: int
+    quantity: float
+    rating: float | None
+    seconds: float
+    weight: float
+    loan: bool
+
+
+_KINDS = {kind.name.lower(): kind for kind in Kind} | dict.fromkeys(
+    ("loan", "return"), Kind.PURCHASE
+)
+_REMOVALS = (Kind.REMOVE_FROM_CART, Kind.REMOVE_FROM_WISHLIST)
+
+
+def holdings_after(
+    graph: Graph, actions: Actions, settings: FavourSettings, customer: int = -1
+) -> tuple[dict[int, Holding], list[str]]:
+    """Work out what a shopper holds after some actions, by the same rules as a build.
+
+    The actions are added to the stored events of `customer`, if one is given. Returns the outcome
+    for each item, in the order of the items' last actions, and the ids that the catalogue lacks.
+    """
+    by_item: dict[int, list[tuple[float, _Row]]] = {}
+    unknown = []
+    for action in actions:
+        step = action if isinstance(action, Step) else _checked(action)
+        if step.event not in _KINDS:  # A renewal adds nothing to its loan.
+            continue
+        item = graph.items.index(step.item)
+        if item < 0:
+            unknown.append(step.item)
+            continue
+        by_item[item] = by_item.pop(item, [])
+        by_item[item].append((step.time, _row(*step[1:5])))
+    if customer >= 0 and by_item:
+        for item, stored in _stored_rows(graph.events_of(customer, [*by_item])).items():
+            by_item[item] = stored + by_item[item]
     # Settings are frozen, and so have a hash.
-    return {item: _outcome(tuple(own), settings) for item, own in by_item.items()}  # pyright: ignore[reportArgumentType]
+    holdings = {item: _holding(_in_order(rows), settings) for item, rows in by_item.items()}  # pyright: ignore[reportArgumentType]
+    return holdings, [*dict.fromkeys(unknown)]
+
+
+def _checked(given: Action | Mapping[str, Any]) -> Step:
+    action = (
+        given if isinstance(given, Action) else Action.checked(given, "actions: ", RequestError)
+    )
+    return Step(action.item, action.event, action.seconds, action.rating)
 
 
 @lru_cache(1 << 10)
-def _outcome(
-    steps: tuple[tuple[str, float | None, float | None], ...], settings: FavourSettings
-) -> tuple[float, Stage]:
-    """Of one item's events, seconds and stars. Most items have the same few."""
-    names, seconds, stars = zip(*steps, strict=True)
-    events = Events.of(
-        [0] * len(steps),
-        time=np.arange(len(steps)),
-        kind=[Kind[name.replace("loan", "purchase").upper()] for name in names],
-        seconds=[one or 0 for one in seconds],
-        rating=[np.nan if one is None else one / STARS for one in stars],
+def _row(event: str, seconds: float | None, stars: float | None, quantity: float) -> _Row:
+    return _Row(
+        kind=_KINDS[event],
+        quantity=-quantity if event == "return" else quantity,
+        rating=None if stars is None else stars / STARS,
+        seconds=seconds or 0.0,
+        weight=1.0,
+        loan=event == "loan",
     )
-    favour, _ = combined_favour(events, events.item_index, np.ones(len(steps), bool), settings)
-    return favour.item(0), Stage(stages_of(events).max())
 
 
-def _standing(steps: list[Action | Step]) -> list[Action | Step]:
-    """As in a file: a return undoes an earlier purchase but no loan. A renewal adds nothing."""
-    kept: list[Action | Step] = []
-    for step in steps:
-        if step.event == "return":
-            bought = [n for n, s in enumerate(kept) if (s.item, s.event) == (step.item, "purchase")]
-            kept = [earlier for n, earlier in enumerate(kept) if n not in bought[-1:]]
-        elif step.event not in ("renewal", "ignore"):
-            kept.append(step)
-    return kept
+def _stored_rows(events: Events) -> dict[int, list[tuple[float, _Row]]]:
+    """Group stored events by item. At equal times, removals and higher ratings come last."""
+    by_item: dict[int, list[tuple[float, _Row]]] = {}
+    if not len(events):
+        return by_item
+    names = ("item_index", "time", *_Row._fields)
+    for item, time, kind, quantity, rating, seconds, weight, loan in zip(
+        *(getattr(events, name).tolist() for name in names), strict=True
+    ):
+        rating, seconds = None if isnan(rating) else rating, 0.0 if isnan(seconds) else seconds
+        if time == NO_TIME and (quantity < 0 or kind in _REMOVALS):
+            time = inf
+        by_item.setdefault(item, []).append(
+            (time, _Row(kind, quantity, rating, seconds, weight, loan))
+        )
+    for rows in by_item.values():
+        rows.sort(key=lambda timed: (timed[1].kind in _REMOVALS, timed[1].rating or 0))
+    return by_item
+
+
+def _in_order(timed_rows: list[tuple[float, _Row]]) -> tuple[_Row, ...]:
+    """Sort rows by time and drop the times. In one second, a return comes after a sale."""
+    if len(timed_rows) > 1:
+        timed_rows.sort(key=lambda timed: (timed[0], timed[0] < inf and timed[1].quantity < 0))
+    return tuple([row for _, row in timed_rows])
+
+
+@lru_cache(1 << 12)
+def _holding(rows: tuple[_Row, ...], settings: FavourSettings) -> Holding:
+    """Settle one item's events, oldest first. The result is cached, as most items have few."""
+    columns = dict(zip(_Row._fields, zip(*rows, strict=True), strict=True))
+    columns["rating"] = tuple(np.nan if row.rating is None else row.rating for row in rows)
+    events = Events.of([0] * len(rows), None, None, time=np.arange(len(rows)), **columns)
+    settled = settle(events, events.item_index, 1)
+    favour, disliked = combined_favour(settled.events, events.item_index, settled.counts, settings)
+    stage = Stage(settled.stages(events.item_index, 1).item())
+    return Holding(favour.item(), stage, disliked.item())

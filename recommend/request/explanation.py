@@ -30,6 +30,18 @@ def explain(
     for query, entries in zip(batch.queries, lists, strict=True):
         for entry in entries if len(query.matched) else ():
             entry.evidence = _with_search(query, entry)
+        for entry in entries if query.unnamed else ():
+            entry.evidence = [_discreet(query, entry.item, cause) for cause in entry.evidence]
+
+
+def _discreet(query: Query, item: int, cause: Evidence) -> Evidence:
+    """Replace a cause by a vague one if it could reveal an item that may not be named."""
+    if cause.kind == "search":
+        return cause
+    untraceable_words = cause.words and not cause.via
+    if untraceable_words or item in query.unnamed or not query.unnamed.isdisjoint(cause.via):
+        return Evidence("near_taste", cause.score, signal=cause.signal or cause.kind)
+    return cause
 
 
 def _proved(graph: Graph, batch: Batch, row: int, item: int, cause: Evidence) -> Evidence:

@@ -14,10 +14,10 @@ from ...core.errors import RequestError
 from ...core.sparse.links import Links
 from ..base.favour import FavourSettings
 from ..base.graph import Graph
-from ..base.habits import Stage
+from ..base.holdings import Holding
 from ..base.link_weights import scorable
 from ..base.query import Found, Query, query_of
-from .actions import Actions, favoured
+from .actions import Actions, holdings_after
 from .options import Id
 from .search import Search
 
@@ -43,6 +43,8 @@ class Shopper:
     """Items not to offer this shopper, in any edition, such as those of an earlier mailing."""
     history: Actions = ()
     """What the customer has done since the model was made. It counts as their history does."""
+    unnamed: Iterable[Id] = ()
+    """Items that shape the list, and that no reason or heading may name."""
 
 
 def shopper_of(
@@ -75,18 +77,14 @@ def build_query(
         customer = graph.customers.customers.ids.index(shopper.customer)
         if customer < 0 and not shopper.history:
             unknown.append(as_id(shopper.customer))
-    since: dict[int, tuple[float, Stage]] = {}
-    visit: dict[int, float] = {}
-    given = _favoured(shopper.items)
-    if shopper.history or shopper.actions:
-        had = dict(zip(*(part.tolist() for part in _stored(graph, customer)), strict=True))
-        for item_id, (favour, stage) in favoured(shopper.history, settings).items():
-            if (item := graph.items.index(item_id)) >= 0:
-                had[item] = _added(favour, had.get(item, 0.0))
-                since[item] = had[item], max(stage, since.pop(item, (0, stage))[1])
-        done = favoured(shopper.actions, settings).items()
-        given[:0] = [(id_, _added(one[0], had.get(graph.items.index(id_), 0))) for id_, one in done]
-    for item_id, favour in given:
+    since, visit = {}, {}
+    if shopper.history:
+        since, _ = holdings_after(graph, shopper.history, settings, customer)
+    if shopper.actions:
+        done, strangers = holdings_after(graph, shopper.actions, settings)
+        visit = _visit_of(graph, customer, done, since)
+        unknown += strangers
+    for item_id, favour in _favoured(shopper.items):
         item = graph.items.index(item_id)
         if item < 0:
             unknown.append(as_id(item_id))
@@ -94,6 +92,9 @@ def build_query(
             visit[item] = max(visit.pop(item, 0.0), favour)
     traits = _given_traits(graph, shopper.attributes) if shopper.attributes else None
     query = query_of(graph, customer, visit, traits, since)
+    if shopper.unnamed:
+        given = map(graph.items.index, shopper.items)
+        query.unnamed = frozenset(map(graph.items.index, shopper.unnamed)).difference(given)
     if shopper.skip:
         skipped = graph.items.indices(shopper.skip)
         query = replace(query, skipped=skipped[skipped >= 0])
@@ -105,16 +106,30 @@ def build_query(
     new = ~np.isin(items, np.append(query.items, query.disliked)) & (favours > 0)
     matches = dict(zip(items[new][::-1].tolist(), favours[new][::-1].tolist(), strict=True))
     joined = query_of(graph, customer, visit | matches, traits, since)
-    return replace(joined, matched=items[new], search=found, skipped=query.skipped), unknown
+    joined.skipped, joined.unnamed = query.skipped, query.unnamed
+    return replace(joined, matched=items[new], search=found), unknown
 
 
-def _stored(graph: Graph, customer: int) -> tuple[np.ndarray, np.ndarray]:
-    return graph.purchases.row(customer) if customer >= 0 else (np.zeros(0), np.zeros(0))
+def _visit_of(
+    graph: Graph, customer: int, done: Mapping[int, Holding], since: Mapping[int, Holding]
+) -> dict[int, float]:
+    """Return the favour of each item that the request's actions name, with 0 for a dislike.
 
-
-def _added(favour: float, earlier: float) -> float:
-    """An action adds to a history: a glance at a purchase does not lessen it. A dislike does."""
-    return favour and max(favour, earlier)
+    An item keeps the favour that it has in the customer's history if that is higher, so that a
+    glance at an earlier purchase does not lessen it.
+    """
+    had: dict[int, float] = {}
+    if customer >= 0:
+        items, favours = graph.purchases.row(customer)
+        had = dict(zip(items.tolist(), favours.tolist(), strict=True))
+    visit = {}
+    for item, holding in done.items():
+        if holding.disliked:
+            visit[item] = 0.0
+        elif holding.favour:
+            earlier = since[item].favour if item in since else had.get(item, 0.0)
+            visit[item] = max(holding.favour, earlier)
+    return visit
 
 
 def _favoured(items: Visit) -> list[tuple[Id, float]]:

@@ -67,11 +67,17 @@ class Context:
         self.graph = self.engine.model.graph
 
     @cached_property
+    def nameable(self) -> Indices:
+        """Return the shopper's own items, except those that no reason or heading may name."""
+        taken, unnamed = self.query.taken, self.query.unnamed
+        return taken[~np.isin(taken, [*unnamed])] if unnamed else taken
+
+    @cached_property
     def focus(self) -> list[int]:
         """The given items, or else the shopper's own. The latest first, and then best sellers."""
         if self.given:
             return self.given[::-1][:LATEST]
-        query, taken = self.query, self.query.taken
+        query, taken = self.query, self.nameable
         times = query.times[query.items.searchsorted(taken)]
         return taken[np.lexsort((self.graph.sales[taken], times))[::-1][:LATEST]].tolist()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.errors import RequestError
-from ..base.habits import Stage
+from ..base.holdings import Stage
 from ..base.link_weights import LinkWeights
 from ..base.query import query_of, stored_stages
 from ..base.scorer import VAGUE, Evidence
@@ -133,7 +133,7 @@ def next_in_series(page: Context, options: Options) -> Picked | None:
     """The next volume of each series, latest series first, and then the volumes after those."""
     graph, offered = page.graph, page.engine.filters.offered.mask
     spans, furthest = graph.series.span_of, {}
-    own = page.focus if page.given else [*page.focus, *page.query.taken.tolist()]
+    own = page.focus if page.given else [*page.focus, *page.nameable.tolist()]
     for item in own if spans else ():
         span = spans.get(item)
         if span and span.end >= spans[furthest.get(span.sequence, item)].end:

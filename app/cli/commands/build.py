@@ -46,6 +46,7 @@ def build(
         report=print_summary,
     )
     print_editors(shop)
+    note(f"The goal event is a {shop.model.graph.goal}. To change it, set [recommend] goal.")
     example = shop.data.items.ids[shop.data.best_sellers(1)[0]]
     note(f"Saved version {shop.version} of {out}. Try: tuijian similar {out} {example}")
 

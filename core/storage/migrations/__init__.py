@@ -8,9 +8,9 @@ Nothing on disk is rewritten: an old version is migrated in memory each time it 
 from collections.abc import Callable
 
 from ..serialisation import Tree
-from . import format_1_model, format_1_text
+from . import format_1_model, format_1_text, format_2_model
 
-FORMAT = 2
+FORMAT = 3
 """The format that is written."""
 
 
@@ -34,5 +34,9 @@ def _from_format_1(contents: Tree, kind: str) -> Tree:
     }[kind](contents)
 
 
-_STEPS: dict[object, Callable[[Tree, str], Tree]] = {1: _from_format_1}
+def _from_format_2(contents: Tree, kind: str) -> Tree:
+    return format_2_model.model(contents) if kind == "model" else contents
+
+
+_STEPS: dict[object, Callable[[Tree, str], Tree]] = {1: _from_format_1, 2: _from_format_2}
 """By the format that each starts from."""

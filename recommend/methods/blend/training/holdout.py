@@ -14,7 +14,7 @@ from .....core.arrays import DAY, NO_TIME, Indices, Mask
 from .....core.sparse.allowed import Allowed
 from .....core.sparse.links import Links
 from ....base.graph import Findings, Graph, build_graph
-from ....base.habits import Stage, stages_of
+from ....base.holdings import Stage, stages_of
 from ....base.method_settings import MethodSettings
 from ....base.query import Query, query_of
 from ....base.visits import Request, held_out_visits

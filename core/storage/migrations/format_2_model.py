@@ -1,0 +1,82 @@
+"""Convert a model from format 2 to format 3.
+
+Format 3 adds the goal, the wish list, each event's origin, and stock by variant. What format 2 did
+not keep is estimated here, and is exact again after the next update or catalogue file.
+"""
+
+import numpy as np
+
+from ...data.isbn import isbn_key
+from ...data.texts import Texts
+from ..serialisation import Tree, pack, unpack
+
+_SALE_KINDS = (0, 3, 5)
+"""Purchase, download and rating."""
+_VIEWS_PER_SALE = 1_000
+
+
+def model(old: Tree) -> Tree:
+    graph, records, recipe = old["graph"], old["records"], old["recipe"]
+    goal = _goal(graph["events"])
+    unread = {"customer_id=", "events:customer_id="}.intersection(recipe.get("map", ()))
+    return old | {
+        "graph": graph
+        | {"goal": goal, "events": _events(graph["events"]), "findings": _findings(graph)},
+        "settings": old["settings"] | {"goal": goal},
+        "records": records and records | {"may_hold_woo_counters": True},
+        "live": old["live"]
+        | {
+            "variants": _variants(graph["products"]["items"], old["live"]["sold_out"]),
+            "cancelled": pack(Texts.of([])),
+            "stores_customers": not unread,
+        },
+    }
+
+
+def _goal(events: Tree) -> str:
+    is_sale = np.isin(events["kind"], _SALE_KINDS) | ~np.isnan(events["rating"])
+    return "view" if (~is_sale).sum() > _VIEWS_PER_SALE * is_sale.sum() else "sale"
+
+
+def _events(events: Tree) -> Tree:
+    """Mark purchases as loans if they have no order and the shop has no returns, as a library."""
+    has_returns = (events["quantity"] < 0).any()
+    loan = (events["kind"] == 0) & (events["order_index"] < 0) & ~has_returns
+    return events | {"loan": loan, "live": np.zeros(len(loan), bool)}
+
+
+def _findings(graph: Tree) -> Tree:
+    """Renumber the stages, since the wish list now comes between viewed (0) and the cart."""
+    findings = graph["findings"]
+    if not (findings and findings["habits"]):
+        return findings
+    stages = findings["habits"]["stages"]
+    return findings | {"habits": findings["habits"] | {"stages": stages + (stages > 0)}}
+
+
+def _variants(items: Tree, sold_out: np.ndarray) -> Tree:
+    """Make a variant for each of a product's other ids, with the stock of the product.
+
+    Format 2 did not keep which SKU and barcode belong together, so they are paired in their order.
+    """
+    own_ids = unpack(Texts, items["ids"])
+    lines: dict[int, list[list[str]]] = {}
+    for name, column in items["columns"].items():
+        if not name.startswith("id:") or name == "id:":
+            continue
+        for item, cell in enumerate(unpack(Texts, column)):
+            if "\n" not in cell:
+                continue
+            keys = sorted({*map(isbn_key, cell.splitlines())} - {isbn_key(own_ids[item])})
+            variants = lines.setdefault(item, [])
+            variants += [[] for _ in keys[len(variants) :]]
+            for variant, key in zip(variants, keys, strict=False):
+                variant.append(f"{name}={key}")
+    rows = [(item, "\n".join(ids)) for item in sorted(lines) for ids in lines[item]]
+    products = np.array([item for item, _ in rows], np.int32)
+    return {
+        "items": products,
+        "ids": pack(Texts.of(ids for _, ids in rows)),
+        "in_stock": ~np.isin(products, sold_out),
+        "on_sale": np.ones(len(rows), bool),
+    }

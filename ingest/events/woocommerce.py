@@ -1,0 +1,85 @@
+"""Read WooCommerce's side tables: orders' statuses, and the ids that customers sign in with."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from ...core.errors import InputError
+from ...core.messages import counted
+from ..cells.categorical import Categorical, unless
+from ..cells.identifiers import read_ids
+from ..records import Records
+from ..schema.mapping import find_headers
+from ..table.reader import MappedTable, Reader
+from ..table.report import IngestReport
+from .lines import NEW, RETURN, Lines
+from .parsing import cancellations
+
+_LOOKUP_HEADERS = ("customer_id", "user_id")
+
+
+def read_statuses(table: MappedTable) -> pl.DataFrame:
+    """Each `order`, whether it is `cancelled`, and for a refund its `parent` order."""
+    table.reader.report.drop(table.rows, pl.col("row") > 0, "an order's status, not a line")
+    orders = {"order": table.text("order_id"), "parent": table.text("parent_order")}
+    ids = {name: read_ids(cells) for name, cells in orders.items()}
+    return pl.DataFrame({**ids, "cancelled": cancellations(table)}).drop_nulls("order")
+
+
+def with_statuses(lines: Lines, tables: Sequence[pl.DataFrame], report: IngestReport) -> Lines:
+    """The lines, stored ones too, with their orders' statuses. The table given last wins."""
+    if not tables:
+        return lines
+    last_first = (table.sort("cancelled", "parent", descending=True) for table in reversed(tables))
+    statuses = pl.concat(last_first).unique("order", keep="first")
+    undone = pl.col("parent").is_in(pl.col("order").filter("cancelled").implode())
+    orders = lines["order"]
+    found = orders.values.to_frame("order").join(
+        statuses.with_columns(undone=undone), "order", "left", maintain_order="left"
+    )
+    cancelled = orders.spread(found["cancelled"]).fill_null(lines.frame["cancelled"])
+    frame = lines.frame.with_columns(cancelled)
+    # A refund has an order id of its own. It goes with its sale, or it would undo another.
+    refund = RETURN & pl.lit(orders.spread(found["undone"]))
+    return lines.with_frame(report.drop(frame, refund, "cancelled"))
+
+
+def read_user_ids(table: MappedTable) -> pl.DataFrame:
+    """Read `wc_customer_lookup`: each `counter` of that table, and its WordPress `user_id`."""
+    counter, user = (find_headers(table.cells.columns, [name])[0] for name in _LOOKUP_HEADERS)
+    users = read_ids(table.cells[user])
+    users = unless(users, users.str.contains("(?i)^(0|null|\\\\N)$"))
+    pairs = pl.DataFrame({"counter": read_ids(table.cells[counter]), "user_id": users})
+    return pairs.drop_nulls("counter")
+
+
+def with_user_ids(records: Records, reader: Reader) -> Records:
+    """Replace the customer counters on new WooCommerce order lines with WordPress user ids.
+
+    The shop's site knows a signed-in shopper by the user id. The counter of one customer is often
+    the user id of another, so a line whose counter cannot be translated becomes a guest's.
+    """
+    user_ids = pl.concat([records.user_ids, *reader.user_ids]).unique("counter", keep="last")
+    records = replace(records, user_ids=user_ids)
+    lines, files = records.lines, reader.files_with_counters
+    counters = lines["customer"].cells
+    is_counter = lines.frame["file"].is_in(files) & counters.is_not_null()
+    if not is_counter.any():
+        return records
+    name = reader.report.files[files[0]].name
+    if records.may_hold_woo_counters and lines.frame.filter(~NEW)["customer"].count():
+        raise InputError(
+            f"{name}: this model may know WooCommerce's customers by their counter in "
+            "wc_customer_lookup, which is not the id that they sign in with. Run `tuijian build` "
+            "once, with that table beside the order lines."
+        )
+    if n_unknown := (is_counter & ~counters.is_in(user_ids["counter"].implode())).sum():
+        reader.report.notes.append(
+            f"{name}: its customer_id is a counter of wc_customer_lookup, and not the id that a "
+            f"customer signs in with. For {counted(int(n_unknown), 'line')} that id is unknown, so "
+            "each such order is a guest's basket. Export that table too, and give it to --events."
+        )
+    users = counters.replace_strict(*user_ids, default=None, return_dtype=pl.String)
+    customers = Categorical.of(users.zip_with(is_counter, counters))
+    return replace(records, lines=lines.with_named(customer=customers))

@@ -1,0 +1,173 @@
+"""The archive: daily Parquet files of the events and lists that have left the journal.
+
+A file is `archive/PART/DATE.parquet`, by the UTC day on which its rows were received. The journal's
+table `archived` lists the files, so that a lost or damaged file is noticed.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+import xxhash
+
+from ..core.storage.artifact import ARCHIVE
+from ..core.storage.atomic import DRAFT, replacing, sync_folder
+from .journal import Journal
+from .visits import SALES
+
+EventPart = Literal["sales", "interests", "views"]
+Part = Literal[EventPart, "lists", "totals", "credits"]
+EVENT_PARTS: tuple[EventPart, ...] = ("sales", "interests", "views")
+"""Events are stored in three parts, so that a fold can read all sales without reading all views."""
+INTERESTS = ("cart", "remove_from_cart", "wishlist", "remove_from_wishlist", "remark")
+
+EVENT = pl.Schema(
+    {
+        "seq": pl.Int64,
+        **dict.fromkeys(("received", "time"), pl.Float64),
+        **dict.fromkeys(("event", "item", "variant", "customer", "session", "order_id"), pl.String),
+        **dict.fromkeys(("quantity", "price", "catalogue_price", "rating", "seconds"), pl.Float64),
+        "list_id": pl.Int64,
+        "event_id": pl.String,
+        "gift": pl.Int8,
+        "owner": pl.String,
+        "signed_in": pl.Float64,
+    }
+)
+"""The columns of the journal's tables `events` and `handovers`. The archive adds `clicked_list`."""
+LIST = pl.Schema(
+    {"id": pl.Int64}
+    | dict.fromkeys(("placement", "shelf", "customer", "session", "items", "query"), pl.String)
+)
+_EPOCH = date(1970, 1, 1)
+
+
+def part_of_event() -> pl.Expr:
+    """Return the `EventPart` that each row of events belongs to."""
+    parts = dict.fromkeys(SALES, "sales") | dict.fromkeys(INTERESTS, "interests")
+    return pl.col("event").replace_strict(parts, default="views")
+
+
+class Archive:
+    """Reads and replaces the archive's files. A day is counted from 1970, in UTC.
+
+    Whoever writes must hold the model folder's lock.
+    """
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal, self.folder = journal, journal.path.with_name(ARCHIVE)
+
+    def path(self, part: Part, day: int) -> Path:
+        return self.folder / part / f"{_EPOCH + timedelta(day)}.parquet"
+
+    def days(self, part: Part) -> list[int]:
+        """List the days that have a file, oldest first."""
+        paths = (self.folder / part).glob("????-??-??.parquet")
+        return sorted((date.fromisoformat(path.stem) - _EPOCH).days for path in paths)
+
+    @staticmethod
+    def part_and_day(name: str) -> tuple[str, int]:
+        """Read a file's name, such as `sales/2025-01-31.parquet`."""
+        path = Path(name)
+        return path.parent.name, (date.fromisoformat(path.stem) - _EPOCH).days
+
+    def files(self) -> dict[str, Path]:
+        """Map the name of each file, such as `sales/2025-01-31.parquet`, to its path."""
+        paths = sorted(self.folder.glob("*/????-??-??.parquet"))
+        return {self._name(path): path for path in paths}
+
+    def read(
+        self,
+        part: Part,
+        days: Iterable[int],
+        columns: Sequence[str] | None = None,
+        where: pl.Expr | None = None,
+    ) -> list[pl.DataFrame]:
+        """Read a frame for each of these days that has a file."""
+        frames = []
+        for path in (self.path(part, day) for day in days):
+            if path.exists():
+                with self._reading(path):
+                    rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+                    rows = rows if where is None else rows.filter(where)
+                    frames.append(rows.select(columns or pl.all()).collect())
+        return frames
+
+    def write(self, part: Part, day: int, rows: pl.DataFrame) -> None:
+        """Replace a day's file in one step, or delete it if there are no rows."""
+        path = self.path(part, day)
+        self._list(path, None)
+        if not len(rows):
+            self.delete(part, day)
+            return
+        if not path.parent.exists():
+            path.parent.mkdir(parents=True)
+            sync_folder(self.folder)
+            sync_folder(self.folder.parent)
+        try:
+            with replacing(path) as draft:
+                rows.write_parquet(draft, compression="zstd", compression_level=3)
+        except pl.exceptions.PolarsError as fault:
+            raise OSError(str(fault)) from fault
+        self._list(path, _checksum(path))
+
+    def delete(self, part: Part, day: int) -> None:
+        path = self.path(part, day)
+        with self.journal.writing() as connection:
+            connection.execute("DELETE FROM archived WHERE name = ?", [self._name(path)])
+        path.unlink(missing_ok=True)
+
+    def delete_drafts(self) -> None:
+        """Delete what a killed writer left half written."""
+        for draft in self.folder.glob(f"*/.*{DRAFT}"):
+            draft.unlink()
+
+    def missing(self) -> list[str]:
+        """List the names of the files that the journal expects and the folder lacks."""
+        listed = self.journal.rows("SELECT name FROM archived WHERE checksum IS NOT NULL")
+        return [name for (name,) in listed if not (self.folder / name).exists()]
+
+    def damaged(self) -> list[str]:
+        """Read every file, and list the names of those that are missing or not as written."""
+        checksums = dict(self.journal.rows("SELECT name, checksum FROM archived"))
+        files = self.files().items()
+        return self.missing() + [
+            name for name, path in files if not is_whole(path, checksums.get(name))
+        ]
+
+    def list_anew(self) -> None:
+        """Take the files that are there now as the whole archive."""
+        rows = [(name, _checksum(path)) for name, path in self.files().items()]
+        with self.journal.writing() as connection:
+            connection.execute("DELETE FROM archived")
+            connection.executemany("INSERT INTO archived VALUES (?, ?)", rows)
+
+    def _list(self, path: Path, checksum: str | None) -> None:
+        with self.journal.writing() as connection:
+            connection.execute("REPLACE INTO archived VALUES (?, ?)", (self._name(path), checksum))
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.folder).as_posix()
+
+    @contextmanager
+    def _reading(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as fault:
+            if path.exists():  # Otherwise a fold has just deleted a file that has expired.
+                raise self.journal.damaged(f"{path} could not be read: {fault}") from fault
+
+
+def is_whole(path: Path, checksum: str | None) -> bool:
+    """Tell whether a file has this checksum. Without a checksum, tell whether it can be read."""
+    try:
+        return _checksum(path) == checksum if checksum else pl.read_parquet(path).width > 0
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        return False
+
+
+def _checksum(path: Path) -> str:
+    return xxhash.xxh3_64_hexdigest(path.read_bytes())

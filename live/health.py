@@ -1,0 +1,75 @@
+"""Find out what is wrong with a live model's folder: its journal, its disk and its folds."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+from ..core.errors import ArtifactError
+from ..core.storage.artifact import Artifact
+from .database import DAMAGE_NOTE
+from .shop import LiveShop
+
+Problem = Literal[
+    "version_unusable", "journal_unreadable", "journal_damaged", "journal_unwritable",
+    "disk_full", "fold_failed", "fold_overdue",
+]  # fmt: skip
+FOLD_RUNNING, FOLD_FAILED = "fold.running", "fold.failed"
+"""Empty files in the model's folder, by which all workers learn how the last fold ended."""
+LEAST_FREE_BYTES = 100_000_000
+
+
+def problems(shop: LiveShop) -> list[Problem]:
+    """List the problems that keep a shop from serving or storing its newest state."""
+    state, journal, artifact = shop.state(), shop.journal, shop.journal.artifact
+    free_bytes, unfolded = LEAST_FREE_BYTES, None
+    with suppress(OSError, ArtifactError):  # `snapshots` and `overlay` report these faults.
+        free_bytes = shutil.disk_usage(artifact.folder).free if journal.writable else free_bytes
+        unfolded = journal.oldest_unfolded(state.folded) if journal.writable else None
+    interval = 60 * shop.settings.fold_minutes
+    is_lost = state.snapshot.model.live.mark.journal not in ("", state.mark.journal)
+    found: dict[Problem, object] = {
+        "version_unusable": shop.snapshots.fault,
+        "journal_unreadable": shop.overlay.fault,
+        "journal_damaged": is_lost or (artifact.folder / DAMAGE_NOTE).exists(),
+        "journal_unwritable": journal.write_fault,
+        "disk_full": free_bytes < LEAST_FREE_BYTES,
+        "fold_failed": last_fold_failed(artifact),
+        "fold_overdue": interval and unfolded and time.time() - unfolded > 2 * interval,
+    }
+    return [problem for problem, is_present in found.items() if is_present]
+
+
+def last_fold_failed(artifact: Artifact) -> bool:
+    """Tell whether the last fold ended with an error, or was killed and so left its note behind."""
+    if (artifact.folder / FOLD_FAILED).exists():
+        return True
+    running = artifact.folder / FOLD_RUNNING
+    return running.exists() and not artifact.is_locked() and running.exists()
+
+
+def note_failed_fold(artifact: Artifact) -> None:
+    with suppress(OSError):  # A full disk is reported by itself.
+        (artifact.folder / FOLD_FAILED).touch()
+
+
+@contextmanager
+def watched_fold(artifact: Artifact) -> Iterator[None]:
+    """Leave a note if the fold in this block fails or is killed. The caller holds the lock."""
+    running = artifact.folder / FOLD_RUNNING
+    if running.exists():
+        note_failed_fold(artifact)
+    running.touch()
+    try:
+        yield
+    except Exception:
+        note_failed_fold(artifact)
+        raise
+    note_good_fold(artifact)
+
+
+def note_good_fold(artifact: Artifact) -> None:
+    """Clear the notes of earlier folds, since the current version now holds the whole journal."""
+    for name in FOLD_RUNNING, FOLD_FAILED:
+        (artifact.folder / name).unlink(missing_ok=True)

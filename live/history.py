@@ -1,0 +1,180 @@
+"""Read the live history in bulk, from the journal and the archive as if they were one.
+
+A fold writes a day to the archive first, and deletes it from the journal afterwards. So a reader
+takes the journal first and then the archive, and drops the rows that are in both.
+"""
+
+from collections.abc import Iterable, Sequence
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from ..core.arrays import DAY
+from ..core.data.events import Goal
+from ..core.data.live_state import Mark
+from ..core.data.shop_clock import ShopClock
+from .archive import EVENT, INTERESTS, LIST, Archive, EventPart
+from .ids import first_list_at
+from .journal import MARK, EventRow, Journal, mark_of
+from .order_lines import without_repeats
+from .visits import SALES
+
+MOST_INTERESTS = 250_000
+MOST_VIEWS: dict[Goal, int] = {"sale": 500_000, "view": 1_000_000}
+"""A model reads all sales, but only this many of the latest other events. That bounds a fold."""
+ROWS_AT_A_TIME = 50_000
+RECURRING_SHARE, FEWEST_RECURRING = 0.1, 10
+"""A shop's order numbers recur if this share of them, and this many, stand for several orders."""
+
+FOR_A_MODEL = [name for name in EVENT if name not in ("event_id", "gift", "signed_in")]
+VIEWS = ("view", "search")
+
+
+class LiveData(NamedTuple):
+    """One state of a shop's live data."""
+
+    mark: Mark
+    events: pl.DataFrame
+    """With each guest's event given to its customer, and each repeated order line merged."""
+    changes: list[Any]
+    """Each change's item, variant, fact, value and time received, in the order of arrival."""
+
+
+class History:
+    """Reads events and lists as Polars frames. A day is counted from 1970, in UTC."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal, self.archive = journal, Archive(journal)
+
+    def live_data(self, clock: ShopClock, goal: Goal | None) -> LiveData:
+        """Read all sales and changes. With a goal, also read the latest views and interests."""
+        parts: list[tuple[EventPart, Sequence[str], int]] = [("sales", SALES, -1)]
+        if goal:
+            parts += [("interests", INTERESTS, MOST_INTERESTS), ("views", VIEWS, MOST_VIEWS[goal])]
+        with self.journal.reading() as connection:
+            mark = mark_of(connection.execute(MARK).fetchall() if connection else [])
+            query = "SELECT item, variant, fact, value, received FROM changes ORDER BY seq"
+            changes = connection.execute(query).fetchall() if connection else []
+            recent = [
+                select_events(connection, FOR_A_MODEL, f"event IN {(*kinds,)}", most)
+                for _, kinds, most in parts
+            ]
+        frames = [
+            self._with_archived(rows, *part) for rows, part in zip(recent, parts, strict=True)
+        ]
+        frames[0] = _without_repeated_lines(frames[0], clock)
+        events = pl.concat(frames).with_columns(customer=pl.coalesce("customer", "owner"))
+        return LiveData(mark, events.drop("owner"), changes)
+
+    def _with_archived(
+        self, recent: pl.DataFrame, part: EventPart, kinds: Sequence[str], most: int
+    ) -> pl.DataFrame:
+        """Add the archive's latest events to the journal's, up to `most` in all, or all for -1."""
+        frames, count = [recent], len(recent)
+        for day in reversed(self.archive.days(part)):
+            if 0 <= most <= count:
+                break
+            for rows in self.archive.read(part, [day], FOR_A_MODEL, pl.col("event").is_in(kinds)):
+                frames.append(rows)
+                count += len(rows)
+        events = pl.concat(frames)
+        events = events.filter(pl.col("seq").is_first_distinct()).sort("seq")
+        return events.tail(most) if most >= 0 else events
+
+    def in_journal(self, where: str, columns: Sequence[str] = (*EVENT,)) -> pl.DataFrame:
+        """Read the journal's events that meet an SQL condition."""
+        with self.journal.reading() as connection:
+            return select_events(connection, columns, where)
+
+    def lists(self, day: int) -> pl.DataFrame:
+        """Read the lists that were shown on a day, and have not expired."""
+        frames = [self.lists_in_journal(day), *self.archive.read("lists", [day])]
+        totals = self.archive.read("totals", [day], ["last_list"])
+        counted = totals[0]["last_list"].max() if totals else -1
+        return pl.concat(frames).filter(pl.col("id").is_first_distinct(), pl.col("id") > counted)
+
+    def lists_in_journal(self, day: int) -> pl.DataFrame:
+        query = f"SELECT {', '.join(LIST)} FROM lists WHERE {on_day(day)}"
+        with self.journal.reading() as connection:
+            return select(connection, query, LIST)
+
+    def list_days(self) -> list[int]:
+        """List the days that have lists, oldest first."""
+        return sorted({*self.list_days_in_journal(), *self.archive.days("lists")})
+
+    def list_days_in_journal(self) -> list[int]:
+        days, query = [-1], "SELECT id FROM lists WHERE id >= ? ORDER BY id LIMIT 1"
+        while rows := self.journal.rows(query, [first_list_at((days[-1] + 1) * DAY)]):
+            days.append(rows[0][0] // first_list_at(DAY))
+        return days[1:]
+
+    def distinct(self, column: str) -> set[str]:
+        """Collect every value that the events and lists have in a column, such as `customer`."""
+        query = f"SELECT {column} FROM events UNION SELECT {column} FROM lists"
+        with self.journal.reading() as connection:
+            values = select(connection, query, pl.Schema({column: pl.String}))
+        for part in "sales", "interests", "views", "lists":
+            for days in _in_batches(self.archive.days(part), 30):
+                values = pl.concat([values, *self.archive.read(part, days, [column])]).unique()
+        return {*values.to_series().drop_nulls()}
+
+
+def on_day(day: int) -> str:
+    """Return the SQL condition for the lists that were shown on a day."""
+    return f"id >= {first_list_at(day * DAY)} AND id < {first_list_at((day + 1) * DAY)}"
+
+
+def received_on(day: int) -> str:
+    """Return the SQL condition for the events that were received on a day."""
+    return f"received >= {day * DAY} AND received < {(day + 1) * DAY}"
+
+
+def select_events(
+    connection: Connection | None, columns: Sequence[str], where: str, most: int = -1
+) -> pl.DataFrame:
+    """Read the journal's latest events that meet an SQL condition: `most` of them, or all."""
+    query = f"""SELECT {", ".join(columns)} FROM events LEFT JOIN handovers USING (seq)
+        WHERE {where} ORDER BY seq DESC LIMIT {most}"""
+    return select(connection, query, pl.Schema({name: EVENT[name] for name in columns}))
+
+
+def select(connection: Connection | None, query: str, schema: pl.Schema) -> pl.DataFrame:
+    """Run a query into a frame, a batch at a time to save memory."""
+    frames = [schema.to_frame()]
+    cursor = connection.execute(query) if connection else None
+    while cursor and (rows := cursor.fetchmany(ROWS_AT_A_TIME)):
+        frames.append(pl.DataFrame(rows, schema, orient="row"))
+    return pl.concat(frames)
+
+
+def _without_repeated_lines(sales: pl.DataFrame, clock: ShopClock) -> pl.DataFrame:
+    """Merge the repeats of each order line. Only lines that occur twice go through Python."""
+    is_purchase = pl.col("event") == "purchase"
+    repeated = (
+        is_purchase & pl.struct("event", "order_id", "item", "variant").hash().is_duplicated()
+    )
+    rows, others = sales.filter(repeated), sales.filter(~repeated)
+    if not len(rows):
+        return sales
+    names = EventRow._fields[:-1]
+    merged = without_repeats(
+        (EventRow(*row) for row in rows.select(names).iter_rows()),
+        clock,
+        numbers_recur=_numbers_recur(sales.filter(is_purchase)),
+    )
+    schema = {name: EVENT[name] for name in names}
+    merged_rows = pl.DataFrame([row[:-1] for row in merged], schema, orient="row")
+    return pl.concat([others, merged_rows.with_columns(seq=pl.lit(0, pl.Int64))], how="diagonal")
+
+
+def _numbers_recur(purchases: pl.DataFrame) -> bool:
+    """Tell whether many order numbers were used on several days, for different items."""
+    orders = purchases.group_by("order_id", pl.col("time") // DAY)
+    contents = orders.agg(items=(pl.col("item").unique().hash() // 2**16).sum())
+    recur = contents.group_by("order_id").agg(pl.col("items").n_unique() > 1)["items"]
+    return recur.sum() >= max(FEWEST_RECURRING, RECURRING_SHARE * len(recur))
+
+
+def _in_batches(days: Sequence[int], size: int) -> Iterable[Sequence[int]]:
+    return (days[start : start + size] for start in range(0, len(days), size))

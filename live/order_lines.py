@@ -1,0 +1,65 @@
+"""Recognise an order line that is sent again, so that a sale counts once.
+
+A repeat keeps the first time, and whatever else it leaves out. It may change the quantity or the
+price. The overlay and the fold both use `without_repeats`.
+"""
+
+from collections.abc import Iterable
+
+from ..core.arrays import DAY
+from ..core.data.shop_clock import ShopClock
+from .journal import EventRow
+
+
+def without_repeats(
+    purchases: Iterable[EventRow], clock: ShopClock, *, numbers_recur: bool = False
+) -> list[EventRow]:
+    """Merge each repeated order line into its first statement. Give purchases in order of arrival.
+
+    Rows of one batch for one line add up. `numbers_recur` says that the shop's order numbers start
+    again, as on a till, so that a guest's line on another day is another sale.
+    """
+    statements: dict[object, list[EventRow]] = {}
+    for row in purchases:
+        key = row.order_id, row.item, row.variant, row.received, row.customer, _day(row, clock)
+        statements.setdefault(key, []).append(row)
+    lines: dict[object, list[list[EventRow]]] = {}
+    for rows in statements.values():
+        new = rows[0]
+        earlier_lines = lines.setdefault((new.order_id, new.item, new.variant), [])
+        for earlier in reversed(earlier_lines):
+            if _is_repeat(earlier[0], new, clock, numbers_recur=numbers_recur):
+                earlier[:] = [
+                    _restated(earlier[min(place, len(earlier) - 1)], row)
+                    for place, row in enumerate(rows)
+                ]
+                break
+        else:
+            earlier_lines.append(rows)
+    return [row for same_number in lines.values() for line in same_number for row in line]
+
+
+def _is_repeat(first: EventRow, new: EventRow, clock: ShopClock, *, numbers_recur: bool) -> bool:
+    """Tell whether two purchases with the same order number and item are one sale."""
+    if new.received == first.received:
+        return False
+    if _day(first, clock) == _day(new, clock):
+        return True
+    if first.customer and new.customer:
+        return first.customer == new.customer
+    states_its_time = new.time != new.received
+    return not (numbers_recur or states_its_time)
+
+
+def _restated(first: EventRow, new: EventRow) -> EventRow:
+    return first._replace(
+        customer=new.customer or first.customer,
+        session=first.session or new.session,
+        quantity=first.quantity if new.quantity is None else new.quantity,
+        price=first.price if new.price is None else new.price,
+        list_id=first.list_id or new.list_id,
+    )
+
+
+def _day(row: EventRow, clock: ShopClock) -> int:
+    return clock.local(row.time) // DAY

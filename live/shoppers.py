@@ -1,0 +1,274 @@
+"""Read a shopper's newest events from the journal, and add them to a request.
+
+Events are looked up by index, so the cost depends on the shopper and not on the journal's length.
+"""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.arrays import DAY, NO_TIME
+from ..core.data.events import Kind
+from ..core.data.shop_clock import ShopClock
+from ..recommend import Model, Shopper
+from ..recommend.request.actions import Step
+from .journal import EventRow, Journal
+from .order_lines import without_repeats
+from .settings import INBOX_DAYS
+from .visits import IDLE_SECONDS, SALES, SESSION_ROWS, VisitRow, handovers
+
+HISTORY_VIEWS, SESSION_VIEWS = 200, 50
+"""The most views that one request reads: of a customer since the last fold, and of a session."""
+HISTORY_OTHERS, SESSION_OTHERS = 5_000, 200
+"""The same for all other events. They are counted apart, so that no view hides a purchase."""
+
+_HISTORY, _SESSION, _OF_GUEST, _SIGNED_IN, _RETURN = range(5)
+"""Why a row was read."""
+
+
+class _Row(NamedTuple):
+    time: float
+    seq: int
+    source: int
+    item: str
+    event: str
+    seconds: float | None
+    rating: float | None
+    quantity: float | None
+    order_id: str | None
+    variant: str | None
+    received: float
+
+
+def _latest(source: int, where: str, limit: int, tables: str = "events") -> str:
+    columns = ", ".join(_Row._fields).replace("source", str(source))
+    query = f"SELECT {columns} FROM {tables} WHERE {where} ORDER BY seq DESC LIMIT {limit}"
+    return f"SELECT * FROM ({query})"
+
+
+def _views_and_others(source: int, where: str, limits: tuple[int, int]) -> str:
+    views = _latest(source, f"{where} AND (event = 'view') = 1", limits[0])
+    others = _latest(source, f"{where} AND (event = 'view') = 0 AND event <> 'sign_in'", limits[1])
+    return f"{views} UNION ALL {others}"
+
+
+_OWNER = "(SELECT owner FROM handovers WHERE handovers.seq = events.seq)"
+_GUESTS = "session = :session AND (customer IS NULL) = 1"
+_SIGNED = "session = :session AND (customer IS NULL) = 0"
+_RECENT = f"time > :now - {INBOX_DAYS * DAY}"
+_IN_SESSION = SESSION_VIEWS, SESSION_OTHERS
+_NAMELESS_RETURN = "event = 'return' AND customer IS NULL AND order_id IS NOT NULL"
+
+_CUSTOMER_QUERY = " UNION ALL ".join(
+    [
+        _views_and_others(
+            _HISTORY, "customer = :customer AND seq > :folded", (HISTORY_VIEWS, HISTORY_OTHERS)
+        ),
+        _latest(
+            _HISTORY,
+            "owner = :customer AND last_seq > :folded",
+            HISTORY_OTHERS,
+            "handovers CROSS JOIN events USING (seq)",
+        ),
+        _latest(_RETURN, f"{_NAMELESS_RETURN} AND seq > :folded", SESSION_OTHERS),
+        _views_and_others(
+            _SESSION, f"{_SIGNED} AND +customer = :customer AND {_RECENT}", _IN_SESSION
+        ),
+        _views_and_others(
+            _SESSION, f"{_GUESTS} AND {_OWNER} = :customer AND {_RECENT}", _IN_SESSION
+        ),
+        _latest(_OF_GUEST, f"{_GUESTS} AND time > :now - {IDLE_SECONDS} AND {_OWNER} IS NULL", 1),
+    ]
+)
+_GUEST_QUERY = " UNION ALL ".join(
+    [
+        _views_and_others(_SESSION, f"{_GUESTS} AND {_OWNER} IS NULL AND {_RECENT}", _IN_SESSION),
+        _latest(_SIGNED_IN, _SIGNED, 1),
+    ]
+)
+_BY_SEQ = _latest(_SESSION, "seq IN (SELECT value FROM json_each(?))", HISTORY_VIEWS)
+_RETURNS_OF_ORDERS = _latest(
+    _RETURN,
+    f"{_NAMELESS_RETURN} AND session IS NOT ? AND order_id IN (SELECT value FROM json_each(?))",
+    SESSION_OTHERS,
+)
+
+
+def with_customer_events(
+    journal: Journal, model: Model, folded: int, given: Shopper, customer: str, session: str | None
+) -> Shopper:
+    """Add a customer's events since the fold as history, and this session's as part of the request.
+
+    `folded` is the number of the last event that the model holds.
+    """
+    now = time.time()
+    asked = {"customer": customer, "session": session, "folded": folded, "now": now}
+    rows = _sorted_rows(journal.rows(_CUSTOMER_QUERY, asked))
+    if not rows:
+        return given
+    history = [row for row in rows if row.source in (_HISTORY, _RETURN)]
+    # The history says what the customer owns. An item of the visit is hidden, even if returned.
+    visit = [row for row in rows if row.source == _SESSION and row.event not in SALES]
+    if any(row.source == _OF_GUEST for row in rows):
+        handed_over = _handed_over_now(journal, customer, session, now)
+        history, visit = sorted(history + handed_over), sorted(visit + handed_over)
+    position = model.graph.customers.customers.ids.index(customer)
+    steps = _steps(model, history, position)
+    if given.search:  # The items of a request are hidden, and a search must find them.
+        return replace(
+            given, history=[*steps, *_steps(model, [r for r in visit if r.seq <= folded])]
+        )
+    return replace(given, history=steps, actions=[*_steps(model, visit), *given.actions])
+
+
+def with_guest_events(journal: Journal, model: Model, given: Shopper, session: str) -> Shopper:
+    """Add a guest's own events of the last days to a request. No customer's event is read.
+
+    Somebody else may use the browser now, so no reason may name a sale from an earlier visit.
+    """
+    now = time.time()
+    found = _sorted_rows(journal.rows(_GUEST_QUERY, {"session": session, "now": now}))
+    rows = [row for row in found if row.source == _SESSION]
+    if not rows:
+        return given
+    if sales := [row for row in rows if row.event in SALES]:
+        orders = json.dumps([row.order_id for row in sales])
+        rows = sorted(rows + _sorted_rows(journal.rows(_RETURNS_OF_ORDERS, (session, orders))))
+        start = _start_of_visit(found, now)
+        given = replace(given, unnamed=[row.item for row in sales if row < start])
+    steps = _steps(model, rows)
+    if given.search:  # The items of a request are hidden, and a search must find them.
+        return replace(given, history=steps)
+    return replace(given, actions=[*steps, *given.actions])
+
+
+def _sorted_rows(rows: Iterable[Any]) -> list[_Row]:
+    return sorted(map(_Row._make, rows))
+
+
+def _start_of_visit(rows: Sequence[_Row], now: float) -> tuple[float, int]:
+    """Return the time and number of the guest's first event since the last pause or sign-in."""
+    start = now, 2**63
+    for row in reversed(rows):
+        if row.source == _SIGNED_IN or start[0] - row.time > IDLE_SECONDS:
+            break
+        start = row.time, row.seq
+    return start
+
+
+def _handed_over_now(
+    journal: Journal, customer: str, session: str | None, now: float
+) -> list[_Row]:
+    """Return the guest's events that this request gives to the customer. It is written later."""
+    rows = [VisitRow(*row) for row in journal.rows(SESSION_ROWS, [session])]
+    sign_in = VisitRow(now, 2**63, now, "sign_in", customer)
+    given = [seq for seq, to in handovers([*rows, sign_in]).items() if to is sign_in]
+    return _sorted_rows(journal.rows(_BY_SEQ, [json.dumps(given)])) if given else []
+
+
+def _steps(model: Model, rows: Sequence[_Row], customer: int = -1) -> list[Step]:
+    """Turn rows into steps, except for unknown items and sales that are counted already."""
+    items, local = model.graph.items, model.live.clock.local
+    steps, sales = [], []
+    for row in rows:
+        if items.index(row.item) < 0:
+            continue
+        if row.event in ("purchase", "return"):
+            sales.append(row)
+        else:
+            steps.append(Step(row.item, row.event, row.seconds, row.rating, 1.0, local(row.time)))
+    if sales:
+        steps = sorted([*steps, *_new_sales(model, sales, customer)], key=lambda step: step.time)
+    return steps
+
+
+class _Stored(NamedTuple):
+    """A purchase or, with a negative quantity, a return that the model holds."""
+
+    order_id: str
+    quantity: float
+    time: int
+    live: bool
+
+
+def _new_sales(model: Model, rows: Sequence[_Row], customer: int) -> Iterator[Step]:
+    """Yield what live purchases and returns add to the model, as the next fold will count them."""
+    clock = model.live.clock
+    purchases = without_repeats(
+        (
+            EventRow(row.received, row.time, row.event, row.item, row.variant, "own")._replace(
+                order_id=row.order_id, quantity=row.quantity
+            )
+            for row in sorted(rows, key=lambda row: row.seq)
+            if row.event == "purchase"
+        ),
+        clock,
+    )
+    stored = _stored_sales(model, customer, {row.item for row in rows})
+    restated: dict[tuple[str, int], float] = {}
+    for row in purchases:
+        day = clock.local(row.time) // DAY
+        sales = [one for one in stored.get(row.item, ()) if one.quantity > 0]
+        same = [one for one in sales if _is_order(one, row.order_id, day)]
+        same_day = (not one.order_id and one.time // DAY in (day, NO_TIME // DAY) for one in sales)
+        if any(same_day) or model.live.cancelled.position(f"{row.order_id}\n{row.item}") >= 0:
+            continue
+        if not same:
+            yield Step(row.item, "purchase", None, None, row.quantity or 1, clock.local(row.time))
+        elif same[0].live and row.quantity:
+            key = row.item, same[0].time
+            restated[key] = restated.get(key, -sum(one.quantity for one in same)) + row.quantity
+    for (item, first_time), added in restated.items():
+        if added:
+            yield Step(
+                item, "purchase" if added > 0 else "return", None, None, abs(added), first_time
+            )
+    for row in rows:
+        if row.event == "return" and _is_new_return(
+            row, purchases, stored.get(row.item, ()), clock
+        ):
+            yield Step(row.item, "return", None, None, row.quantity or 1, clock.local(row.time))
+
+
+def _is_new_return(
+    row: _Row, purchases: Sequence[EventRow], stored: Sequence[_Stored], clock: ShopClock
+) -> bool:
+    """Tell whether a return is this shopper's, and is not one that an export has stated."""
+    day = clock.local(row.time) // DAY
+    of_order = [one for one in stored if _is_order(one, row.order_id, day)]
+    is_own = of_order or any(one.order_id == row.order_id for one in purchases)
+    if row.source == _RETURN and not is_own:
+        return False
+    return not any(
+        one.time // DAY == day
+        or (one in of_order and (one.time // DAY > day or one.time == NO_TIME))
+        for one in stored
+        if one.quantity < 0 and not one.live
+    )
+
+
+def _is_order(sale: _Stored, order_id: str | None, day: int) -> bool:
+    """Compare order ids. Where order numbers recur, a stored id is followed by its date."""
+    return sale.order_id in (order_id, f"{order_id} {np.datetime64(day, 'D')}")
+
+
+def _stored_sales(model: Model, customer: int, item_ids: Iterable[str]) -> dict[str, list[_Stored]]:
+    if customer < 0:
+        return {}
+    graph, by_item = model.graph, {}
+    ids = {graph.items.index(item_id): item_id for item_id in item_ids}
+    events = graph.events_of(customer, [*ids])
+    for row in np.flatnonzero((events.kind == Kind.PURCHASE) & ~events.loan).tolist():
+        order = events.order_index.item(row)
+        sale = _Stored(
+            order_id=events.order_ids[order] if order >= 0 else "",
+            quantity=events.quantity.item(row),
+            time=events.time.item(row),
+            live=events.live.item(row),
+        )
+        by_item.setdefault(ids[events.item_index.item(row)], []).append(sale)
+    return by_item

@@ -1,0 +1,111 @@
+"""Split a browser's events into visits, and decide which of them a sign-in gives to a customer.
+
+A session is a browser, and not a person. So only a sign-in during the same visit shows that a
+guest's events were the customer's. Any event with both a customer and a session is a sign-in.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from sqlite3 import Connection
+from typing import NamedTuple
+
+IDLE_SECONDS = 30 * 60
+"""A visit ends after this long without an event."""
+SALES = ("purchase", "loan", "renewal", "return", "download", "rating")
+"""A sign-in never gives these events to the customer, since a stranger may have made them."""
+MOST_ROWS = 1_000
+"""A sign-in looks at no more of a session's latest events than this."""
+
+SESSION_ROWS = f"""
+SELECT time, seq, received, event, customer, owner FROM events LEFT JOIN handovers USING (seq)
+WHERE session = ? ORDER BY seq DESC LIMIT {MOST_ROWS}
+"""
+_UNSETTLED = f"""
+SELECT DISTINCT json_extract(value, '$[0]') FROM json_each(?) WHERE EXISTS (
+    SELECT 1 FROM events WHERE session = json_extract(value, '$[0]')
+    AND (customer IS NULL) = json_extract(value, '$[1]')
+    AND time >= json_extract(value, '$[2]') - {IDLE_SECONDS} * json_extract(value, '$[1]')
+)
+"""
+"""The sessions in which a guest's new event precedes a sign-in, or a new sign-in follows one."""
+
+
+class VisitRow(NamedTuple):
+    """One event of a session, as `SESSION_ROWS` gives it."""
+
+    time: float
+    seq: int
+    received: float
+    event: str
+    customer: str | None
+    owner: str | None = None
+    """The customer whom a guest's event has been given to so far."""
+
+
+def visits(rows: Iterable[VisitRow]) -> Iterator[list[VisitRow]]:
+    """Split a session's events into visits. A visit ends when idle, or at another's sign-in."""
+    visit: list[VisitRow] = []
+    customer = None
+    for row in sorted(rows):
+        another = row.customer and customer and row.customer != customer
+        if visit and (another or row.time - visit[-1].time > IDLE_SECONDS):
+            yield visit
+            visit, customer = [], None
+        visit.append(row)
+        customer = row.customer or customer
+    if visit:
+        yield visit
+
+
+def handovers(rows: Iterable[VisitRow]) -> dict[int, VisitRow]:
+    """Find the guest's events that a sign-in gives away. Map the `seq` of each to that sign-in."""
+    given = {}
+    for visit in visits(rows):
+        next_sign_in = None
+        for row in reversed(visit):
+            if row.customer:
+                next_sign_in = row
+            elif next_sign_in and row.event not in SALES:
+                given[row.seq] = next_sign_in
+    return given
+
+
+def settle_new_events(
+    connection: Connection, events: Iterable[tuple[str | None, str | None, float]]
+) -> None:
+    """Bring the table `handovers` up to date, given each new event's session, customer and time."""
+    earliest: dict[tuple[str, bool], float] = {}
+    for session, customer, time in events:
+        if session:
+            key = session, customer is not None
+            earliest[key] = min(time, earliest.get(key, time))
+    if earliest:
+        probes = json.dumps([[*key, time] for key, time in earliest.items()])
+        unsettled = connection.execute(_UNSETTLED, [probes]).fetchall()
+        settle_sessions(connection, [session for (session,) in unsettled])
+
+
+def settle_sessions(connection: Connection, sessions: Iterable[str]) -> None:
+    """Derive these sessions' handovers anew. So the order in which events arrive has no effect."""
+    for session in sessions:
+        rows = [VisitRow(*row) for row in connection.execute(SESSION_ROWS, [session])]
+        given = handovers(rows)
+        for row in rows:
+            sign_in = given.get(row.seq)
+            if sign_in and sign_in.customer != row.owner:
+                connection.execute(
+                    "REPLACE INTO handovers SELECT ?, ?, ?, seq FROM sqlite_sequence "
+                    "WHERE name = 'events'",
+                    (row.seq, sign_in.customer, sign_in.received),
+                )
+            elif row.owner and not sign_in:
+                connection.execute("DELETE FROM handovers WHERE seq = ?", [row.seq])
+
+
+def settle_all_sessions(connection: Connection) -> None:
+    """Derive the handovers anew for every session that may have any."""
+    mixed = connection.execute(
+        "SELECT session FROM events LEFT JOIN handovers USING (seq) WHERE session IS NOT NULL "
+        "GROUP BY session HAVING count(owner) OR count(customer) BETWEEN 1 AND count(*) - 1"
+    )
+    settle_sessions(connection, [session for (session,) in mixed.fetchall()])

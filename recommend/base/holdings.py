@@ -1,0 +1,117 @@
+"""Decide what a shopper owns, has returned, and has in the cart or on the wish list.
+
+A build and a request both call `settle`, so files, live events and a request's actions all follow
+the same rules.
+"""
+
+from dataclasses import replace
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.arrays import NO_TIME, Mask, Times, Weights
+from ...core.data.events import Events, Kind
+
+Groups = NDArray[np.integer]
+"""For each event, the number of its pair of shopper and item, counted from 0."""
+
+_EMPTIED_BY = {
+    Kind.CART: [Kind.REMOVE_FROM_CART, Kind.PURCHASE],
+    Kind.WISHLIST: [Kind.REMOVE_FROM_WISHLIST],
+}
+
+
+class Stage(IntEnum):
+    """How far a shopper went with an item. The shopper has the item from stage `OWN` on."""
+
+    VIEWED = 0
+    WISHED = 1
+    CART = 2
+    OWN = 3
+    """Downloaded or rated."""
+    BOUGHT = 4
+
+
+class Holding(NamedTuple):
+    """The outcome of all that one shopper did with one item."""
+
+    favour: float
+    """How much the shopper likes the item. It is 0 for a dislike and for a returned purchase."""
+    stage: Stage
+    disliked: bool
+
+
+class Settled(NamedTuple):
+    """Events after returns and removals have been applied."""
+
+    events: Events
+    """The same rows. An addition to a cart or a wish list that was undone is now a view."""
+    counts: Mask
+    """False for a return, and for a purchase whose units were all returned."""
+
+    def stages(self, groups: Groups, n_groups: int) -> NDArray[np.int8]:
+        """Return the furthest `Stage` that each pair of shopper and item has reached."""
+        rows = self.counts | ~np.isnan(self.events.rating)
+        furthest = np.zeros(n_groups, np.int8)
+        np.maximum.at(furthest, groups[rows], stages_of(self.events)[rows])
+        return furthest
+
+
+def settle(events: Events, groups: Groups, n_groups: int) -> Settled:
+    """Apply returns and removals to the earlier events of the same shopper and item.
+
+    A purchase counts while any unit is kept. A loan always counts, even after its return. A removal
+    empties the cart or the wish list of the item, and a purchase empties the cart of it.
+    """
+    bought = (events.kind == Kind.PURCHASE) & ~events.loan
+    kept = _units_kept(groups[bought], events.quantity[bought], events.time[bought], n_groups)
+    counts = (events.quantity > 0) & (~bought | (kept[groups] > 1e-6))
+    kinds = events.kind.copy()
+    for added, emptying in _EMPTIED_BY.items():
+        additions = events.kind == added
+        if not additions.any():
+            continue
+        rows = np.isin(events.kind, emptying) & (events.quantity > 0)
+        last_emptied = np.full(n_groups, NO_TIME)
+        np.maximum.at(last_emptied, groups[rows], _undated_last(events.time[rows]))
+        emptied = last_emptied[groups]
+        kinds[additions & (emptied != NO_TIME) & (events.time <= emptied)] = Kind.VIEW
+    return Settled(replace(events, kind=kinds), counts)
+
+
+def stages_of(events: Events) -> NDArray[np.int8]:
+    """Return the `Stage` that each event shows when it is taken alone."""
+    by_kind = np.zeros(len(Kind), np.int8)
+    by_kind[Kind.WISHLIST] = Stage.WISHED
+    by_kind[Kind.CART] = Stage.CART
+    by_kind[[Kind.DOWNLOAD, Kind.RATING]] = Stage.OWN
+    by_kind[Kind.PURCHASE] = Stage.BOUGHT
+    rated = ~np.isnan(events.rating)
+    return np.maximum(by_kind[events.kind], np.int8(Stage.OWN) * rated)
+
+
+def _units_kept(groups: Groups, quantity: Weights, time: Times, n_groups: int) -> np.ndarray:
+    """Count the units bought and not returned, for each pair of shopper and item.
+
+    If more units are returned than had been bought by then, the surplus belongs to a sale that the
+    files lack, and cancels no later purchase. An undated sale counts as the first event of its
+    pair, and an undated return as the last.
+    """
+    net = np.bincount(groups, quantity, n_groups)
+    has_returns = np.bincount(groups[quantity < 0], minlength=n_groups) > 0
+    rows = np.flatnonzero(has_returns[groups])
+    returned = quantity[rows] < 0
+    when = np.where(returned, _undated_last(time[rows]), time[rows])
+    rows = rows[np.lexsort((returned, when, groups[rows]))]
+    totals = np.cumsum(quantity[rows], dtype=float)
+    first_of_group = groups[rows].searchsorted(groups[rows])
+    balances = totals - (totals - quantity[rows])[first_of_group]
+    lowest = np.zeros(n_groups)
+    np.minimum.at(lowest, groups[rows], balances)
+    return net - lowest
+
+
+def _undated_last(times: Times) -> Times:
+    return np.where(times == NO_TIME, np.iinfo(np.int64).max, times)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from ..serialisation import Tree
 from . import format_1_model, format_1_text
+from .removed_signals import without_removed_signals
 
 FORMAT = 2
 """The format that is written."""
@@ -22,6 +23,8 @@ def migrated(contents: Tree, kind: str, format: int) -> Tree:
     """The contents of an artifact of this kind, as the current format has them."""
     for older in range(format, FORMAT):
         contents = _STEPS[older](contents, kind)
+    if kind == "model" and format <= 2:
+        contents = without_removed_signals(contents)
     return contents
 
 

@@ -166,7 +166,7 @@ def rp3beta(training: Training) -> Grid:
         links = top_k_product(back, on, 300, skip=np.arange(len(sales)))
         yield from along(training, f"alpha={alpha} beta={beta}{fade}", links.csr)
         yield from along(
-            training, f"alpha={alpha} beta={beta}{fade} normalised", links.normalised(1).csr
+            training, f"alpha={alpha} beta={beta}{fade} normalised", links.unit_rows(1).csr
         )
 
 

@@ -23,20 +23,22 @@ MIN_REQUESTS = 150
 
 def changes(model: Model, groups: list[str] | None) -> dict[str, dict[str, float]]:
     """For each group of signals and each situation, the relative change without the group."""
-    fold = next(holdout.folds(model.graph, model.settings))
-    signals = of_approach(derive_signals(fold.graph), "hybrid")
-    parts = fit.holdout_examples(fold.graph, signals, model.settings)
+    split = next(holdout.training_splits(model.graph, model.settings))
+    signals = of_approach(derive_signals(split.graph), "hybrid")
+    parts = fit.holdout_examples(split.graph, signals, model.settings)
     training_set = examples.joined(
         [part for part in parts if not part.for_validation and part.situation != holdout.REPEATS]
     )
     validation = [
         examples.joined(
             [
-                examples.labelled(fold.graph, [*signals.values()], one, at, at + examples.BATCH)
-                for at in range(0, len(one.queries), examples.BATCH)
+                examples.labelled(
+                    split.graph, [*signals.values()], one, at, at + examples.REQUESTS_PER_BATCH
+                )
+                for at in range(0, len(one.queries), examples.REQUESTS_PER_BATCH)
             ]
         )
-        for one in fold.holdouts
+        for one in split.holdouts
         if len(one.queries) >= MIN_REQUESTS and one.situation != holdout.REPEATS
     ]
 

@@ -36,7 +36,7 @@ def accuracy(data: Path) -> None:
         dataset = read_dataset(data / name / "items.csv", data / name / "train.csv").dataset
         paper = product_layer(dataset.items, SimilaritySettings(cluster_weight="paper"))
         default = product_layer(dataset.items)
-        unit = default.descriptors.normalised()
+        unit = default.descriptors.unit_rows()
         cosine = top_k_product(unit, unit.T, 100, skip=np.arange(unit.n_rows, dtype=np.int32))
         split = split_by(dataset, EvaluateSettings(protocol="halves"))
         scores = (

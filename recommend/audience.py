@@ -79,7 +79,7 @@ class Audience:
 
     def _near(self, item: int) -> Weights:
         products = self.graph.products
-        own = products.descriptors.one_row(item).normalised()
+        own = products.descriptors.one_row(item).unit_rows()
         likeness = spread(own, products.descriptors.T)[0] / self._lengths
         for name in sorted(ATTRIBUTES.keys() & products.attributes.keys()):
             values = products.attributes[name].values

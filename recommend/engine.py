@@ -14,7 +14,7 @@ from ..core.arrays import Indices, Mask, Weights
 from ..core.data.ids import as_id, normalised_id
 from ..core.errors import RequestError
 from ..core.runtime.parallel import map_ranges
-from ..core.sparse.allowed import Allowed
+from ..core.sparse.retrieval import Allowed
 from ..core.sparse.top_k import best_positive
 from .audience import Audience, Prospect
 from .base.link_weights import Approach, LinkWeights
@@ -24,8 +24,7 @@ from .base.twins import with_twins
 from .filtering.filters import Filters
 from .methods import Method
 from .methods.blend.scorer import Blend
-from .methods.given import Given
-from .methods.popular import Popular
+from .methods.popular import Given, Popular
 from .methods.similar_items import Similar
 from .model import Model
 from .request.editors import Editors

@@ -14,4 +14,4 @@ def band_links(numbers: NDArray[np.float64], centres: NDArray[np.float64]) -> Li
     bands = np.arange(len(centres))
     positions = np.interp(numbers, centres, bands)
     nearness = np.nan_to_num(1 - np.abs(positions[:, None] - bands) / REACH).clip(min=0)
-    return Links.of(nearness).normalised()
+    return Links.of(nearness).unit_rows()

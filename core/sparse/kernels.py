@@ -1,9 +1,16 @@
-"""The inner loops of sparse products and of top-k selection.
+"""The Numba inner loops of sparse products and top-k selection, and their scratch memory.
 
-They call one another, so they share a file: see `runtime/jit.py`. There is one way to select. Each
-cell becomes an integer key, and a quickselect moves the k largest keys to the front. `space` is
-the thread's `workspace`. Unsigned positions spare Numba its test for negative indices.
+The kernels call one another, so they must share a file (see `runtime/jit.py`).
+
+Every top-k selection works the same way. Each cell's weight and position are packed into one
+integer key, and a quickselect moves the k largest keys to the front.
+
+A `space` argument is the array that `workspace` returns. In `left @ right`, a "middle node" is a
+column of `left` and so a row of `right`. Indices are cast to unsigned types so that Numba skips its
+check for negative indices.
 """
+
+from threading import local
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +21,15 @@ from .links import Arrays, Sets
 
 Keys = NDArray[np.int64]
 
-WHOLE = 2**31 - 1
-"""As a number of links to read from a row: all of them."""
+ALL_LINKS = 2**31 - 1
+"""Pass this as `read`, the number of links to read from each row, to read whole rows."""
 _LOW_HALF = 0xFFFFFFFF
-_FEW = 400
-_BLOCK = 64
-_SPARE = 4
-"""How many times k keys are gathered before the weaker ones are dropped."""
+_ALL_EXCEPT_SIGN = 0x7FFFFFFF
+_MAX_RANKED_BY_COUNTING = 400
+"""Up to this many columns, `_places` is faster by comparing all pairs than by sorting."""
+_BLOCK_SIZE = 64
+_KEY_BUFFER_FACTOR = 4
+"""A top-k selection collects this many times k keys before it drops all except the best k."""
 
 
 @kernel
@@ -35,26 +44,32 @@ def multiply_rows(
     stop: int,
     space: Weights,
 ) -> Arrays:
-    """Rows `start` to `stop` of `left @ right`, each cut to its k strongest supported cells."""
+    """Compute rows `start` to `stop` of `left @ right`, keeping each row's k largest cells.
+
+    Row i leaves out column `skip[i]`, and the cells that fail the minimum-support test `support`.
+    """
     indptr = np.zeros(stop - start + 1, np.int32)
     indices = np.empty((stop - start) * k, np.int32)
     weights = np.empty((stop - start) * k, np.float32)
-    keys, least = np.empty(_SPARE * k + _BLOCK, np.int64), support[2]
+    if k == 0:
+        return indptr, indices, weights
+    support_left, support_right, least = support
+    keys = np.empty(_KEY_BUFFER_FACTOR * k + _BLOCK_SIZE, np.int64)
     sums, counts = space[0, :n_columns], space[1, :n_columns]
-    for row in range(start, stop if k else start):
-        work = _accumulate(left, row, right, WHOLE, sums)
+    for row in range(start, stop):
+        work = _accumulate(left, row, right, ALL_LINKS, sums)
         if len(skip) and skip[row] >= 0:
             sums[skip[row]] = 0
         if least:
-            _count(support[0], row, support[1], counts)
-        # A busy row is cheaper to sweep whole than to visit link by link.
+            _count(support_left, row, support_right, counts)
+        # If the row touched many cells, scanning every column beats following the links again.
         if 2 * work > n_columns:
             n_keys = _collect_all(sums, counts, least, k, keys)
             sums[:] = counts[:] = 0
         else:
-            n_keys = _collect_reached(left, row, right, WHOLE, None, space, least, k, keys)
+            n_keys = _collect_reached(left, row, right, ALL_LINKS, None, space, least, k, keys)
             if least:
-                _clear(support[0], row, support[1], counts)
+                _clear(support_left, row, support_right, counts)
         at = indptr[row - start]
         indptr[row - start + 1] = at + _emit(keys, n_keys, k, indices[at:], weights[at:])
     return indptr, indices[: indptr[-1]].copy(), weights[: indptr[-1]].copy()
@@ -72,12 +87,14 @@ def best_of_product(
     best: Indices,
     space: Weights,
 ) -> None:
-    """Write into `best` the k strongest allowed columns of each row of `left @ right`.
+    """Write the k highest-scoring allowed columns of each row of `left @ right` into `best`.
 
-    Only the first `read` links in a row of `right` count, and a cell needs `least` middle nodes.
+    The columns are written in no particular order, and each row's `barred` columns are left out.
+    Only the first `read` links of each row of `right` are used. A cell counts only if at least
+    `least` middle nodes lead to it.
     """
     sums, counts = space[0], space[1]
-    keys = np.empty(_SPARE * k + 1, np.int64)
+    keys = np.empty(_KEY_BUFFER_FACTOR * k + 1, np.int64)
     for row in range(len(best)):
         _accumulate(left, row, right, read, sums)
         for cell in range(barred[0][row], barred[0][row + 1]):
@@ -103,8 +120,14 @@ def best_of_index(
     best: Indices,
     space: Weights,
 ) -> None:
-    """`best_of_product`, from the `n_terms` heaviest cells in each row of `history @ terms`."""
-    width, no_skip, no_support = len(postings[0]) - 1, history[1][:0], (history, history, 0)
+    """Search an inverted index, and write each query's k best allowed items into `best`.
+
+    A query's profile is its row of `history @ terms`. The search takes the profile's `n_terms`
+    heaviest terms, and reads the first `read` postings of each term.
+    """
+    width = len(postings[0]) - 1
+    no_skip = np.empty(0, np.int32)
+    no_support = (history, history, 0)  # With a minimum of 0, the two matrices are never read.
     profiles = multiply_rows(
         history, terms, width, n_terms, no_skip, no_support, 0, len(best), space
     )
@@ -115,7 +138,10 @@ def best_of_index(
 def product_at(
     left: Arrays, right: Arrays, least: int, wanted: Sets, values: Weights, space: Weights
 ) -> None:
-    """Write the `wanted` cells of `left @ right`, or 0 where under `least` middle nodes lead."""
+    """Compute only the `wanted` cells of `left @ right`, and write them into `values`.
+
+    A cell is set to 0 if fewer than `least` middle nodes lead to it.
+    """
     (bounds, columns), counts, sums = wanted, space[2], space[3]
     for row in range(len(bounds) - 1):
         cells = range(np.uint64(bounds[row]), np.uint64(bounds[row + 1]))
@@ -123,7 +149,7 @@ def product_at(
             continue
         for cell in cells:
             sums[np.uint32(columns[cell])] = counts[np.uint32(columns[cell])] = 0
-        _accumulate(left, row, right, WHOLE, sums)
+        _accumulate(left, row, right, ALL_LINKS, sums)
         for cell in cells:
             values[cell] = sums[np.uint32(columns[cell])]
         if least:
@@ -136,10 +162,13 @@ def product_at(
 def profile_dots(
     history: Arrays, terms: Arrays, vectors: Arrays, wanted: Sets, dots: Weights, space: Weights
 ) -> None:
-    """Write the dot product of each row of `history @ terms` with its `wanted` rows of vectors."""
+    """Write into `dots` the dot product of each query's profile with its `wanted` item vectors.
+
+    A query's profile is its row of `history @ terms`.
+    """
     (indptr, indices, weights), (bounds, items), profile = vectors, wanted, space[0]
     for row in range(len(bounds) - 1):
-        _accumulate(history, row, terms, WHOLE, profile)
+        _accumulate(history, row, terms, ALL_LINKS, profile)
         for pair in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
             item, total = np.uint32(items[pair]), np.float32(0)
             for cell in range(np.uint64(indptr[item]), np.uint64(indptr[item + np.uint32(1)])):
@@ -150,14 +179,14 @@ def profile_dots(
 
 @kernel
 def add_product(left: Arrays, right: Arrays, table: Weights) -> None:
-    """table += left @ right"""
+    """Add `left @ right` to the dense `table` in place."""
     for row in range(len(table)):
-        _accumulate(left, row, right, WHOLE, table[row])
+        _accumulate(left, row, right, ALL_LINKS, table[row])
 
 
 @kernel
 def cut_rows(links: Arrays, k: int) -> Arrays:
-    """The k strongest positive cells of each row."""
+    """Return the matrix with only the k largest positive cells of each row."""
     old_indptr, old_indices, old_weights = links
     bits = old_weights.view(np.int32)
     indptr = np.zeros_like(old_indptr)
@@ -176,7 +205,10 @@ def cut_rows(links: Arrays, k: int) -> Arrays:
 
 @kernel
 def rank_rows(links: Arrays, allowed: Mask, barred: Sets, k: int, space: Weights) -> Sets:
-    """For each row, where its k highest allowed links lie in `links`, the highest first."""
+    """Return the positions in `links` of each row's k highest links, highest first.
+
+    A link is skipped if its column is not `allowed`, or is `barred` for that row.
+    """
     bounds, columns, weights = links
     bits, is_barred = weights.view(np.int32), space[1]
     indptr = np.zeros_like(bounds)
@@ -187,23 +219,26 @@ def rank_rows(links: Arrays, allowed: Mask, barred: Sets, k: int, space: Weights
         for column in own:
             is_barred[column] = 1
         for cell in range(bounds[row], bounds[row + 1]):
-            # The bits of negative floats run the wrong way.
-            keys[n_keys] = _key(bits[cell] ^ (WHOLE if bits[cell] < 0 else 0), cell)
+            # Read as integers, negative floats sort in reverse, so their bits are flipped.
+            keys[n_keys] = _key(bits[cell] ^ (_ALL_EXCEPT_SIGN if bits[cell] < 0 else 0), cell)
             n_keys += allowed[columns[cell]] & (is_barred[columns[cell]] == 0)
         for column in own:
             is_barred[column] = 0
         _partition(keys, n_keys, k)
         count = min(n_keys, k)
-        _sort(keys[:count])
+        keys[:count].sort()
         for place in range(count):
-            cells[indptr[row] + place] = _position(keys[place])
+            cells[indptr[row] + place] = _position(keys[count - 1 - place])
         indptr[row + 1] = indptr[row] + count
     return indptr, cells[: indptr[-1]]
 
 
 @kernel
 def unite_rows(tables: Indices, space: Weights) -> Sets:
-    """Each row's distinct columns in any of the tables, ascending. -1 is no column."""
+    """Return, for each row, the sorted union of the columns that the tables list for that row.
+
+    `tables` has the shape (table, row, place), and is padded with -1.
+    """
     n_tables, n_rows, width = tables.shape
     indptr, columns = np.zeros(n_rows + 1, np.int32), np.empty(tables.size + 1, np.int32)
     taken = space[1]
@@ -226,7 +261,10 @@ def unite_rows(tables: Indices, space: Weights) -> Sets:
 
 @kernel
 def _accumulate(left: Arrays, row: int, right: Arrays, read: int, sums: Weights) -> int:
-    """Add one row of `left @ right` to the sums. Returns how many links that took."""
+    """Add one row of `left @ right` to `sums`, and return the number of links that were read.
+
+    Only the first `read` links of each row of `right` are used.
+    """
     (bounds, middles, amounts), (indptr, indices, weights), work = left, right, 0
     for link in range(bounds[row], bounds[row + 1]):
         first, amount = indptr[middles[link]], amounts[link]
@@ -239,7 +277,7 @@ def _accumulate(left: Arrays, row: int, right: Arrays, read: int, sums: Weights)
 
 @kernel
 def _count(left: Arrays, row: int, right: Arrays, counts: Weights) -> None:
-    """Add 1 to a column's count for each middle node by which the row reaches it."""
+    """Add to `counts` the number of middle nodes that lead from `left`'s row to each column."""
     indptr, indices, _ = right
     for middle in left[1][left[0][row] : left[0][row + 1]]:
         for cell in range(np.uint64(indptr[middle]), np.uint64(indptr[middle + 1])):
@@ -248,6 +286,7 @@ def _count(left: Arrays, row: int, right: Arrays, counts: Weights) -> None:
 
 @kernel
 def _clear(left: Arrays, row: int, right: Arrays, cells: Weights) -> None:
+    """Zero the entries of `cells` that one row of `left @ right` reaches."""
     indptr, indices, _ = right
     for middle in left[1][left[0][row] : left[0][row + 1]]:
         for cell in range(np.uint64(indptr[middle]), np.uint64(indptr[middle + 1])):
@@ -266,7 +305,11 @@ def _collect_reached(
     k: int,
     keys: Keys,
 ) -> int:
-    """Retrace `_accumulate`, clear what it reached, and gather keys that include the k best."""
+    """Fill `keys` with a superset of the row's k best cells, and return the number of keys.
+
+    Follows the same links as `_accumulate` did, and zeroes the sums and counts in `space` on the
+    way.
+    """
     (indptr, indices, _), bits, counts = right, space[0].view(np.int32), space[1]
     n_keys, floor = 0, 1
     for middle in left[1][left[0][row] : left[0][row + 1]]:
@@ -279,44 +322,55 @@ def _collect_reached(
             if value >= floor and (allowed is None or allowed[column]):
                 keys[n_keys] = _key(value, indices[cell])
                 n_keys += 1
-                if n_keys == _SPARE * k:
+                if n_keys == _KEY_BUFFER_FACTOR * k:
                     n_keys, floor = k, _kth_bits(keys, n_keys, k)
     return n_keys
 
 
 @kernel
 def _collect_all(sums: Weights, counts: Weights, least: int, k: int, keys: Keys) -> int:
-    """Gather keys that include the k best. A block with none is passed at vector speed."""
+    """Fill `keys` with a superset of the k largest `sums`, and return the number of keys.
+
+    Scans every column, in blocks. A block whose maximum is too low is skipped, which is fast
+    because the maximum uses vector instructions.
+    """
     n_keys = floor = 0
-    for column in range(len(sums) if least else 0):
-        sums[column] *= counts[column] >= least
+    if least:
+        for column in range(len(sums)):
+            sums[column] *= counts[column] >= least
     bits = sums.view(np.int32)
-    for start in range(0, len(bits), _BLOCK):
-        block, highest = bits[start : start + _BLOCK], np.int32(0)
+    for start in range(0, len(bits), _BLOCK_SIZE):
+        block, highest = bits[start : start + _BLOCK_SIZE], np.int32(0)
         for i in range(len(block)):
             highest = max(highest, block[i])
-        for i in range(len(block) if highest > floor else 0):
-            keys[n_keys] = _key(block[i], start + i)
-            n_keys += block[i] > floor
-        if n_keys >= _SPARE * k:
+        if highest > floor:
+            for i in range(len(block)):
+                keys[n_keys] = _key(block[i], start + i)
+                n_keys += block[i] > floor
+        if n_keys >= _KEY_BUFFER_FACTOR * k:
             n_keys, floor = k, _kth_bits(keys, n_keys, k)
     return n_keys
 
 
 @kernel
 def _key(bits: int, position: int) -> int:
-    """Positive floats sort like their bits, so one integer orders by weight, then by position."""
+    """Pack a weight's bits and a position into one integer that sorts by weight.
+
+    Positive floats sort in the same order as their bits. If weights tie, the lower position gets
+    the larger key.
+    """
     return int((np.int64(bits) << 32) | (_LOW_HALF - np.int64(position)))
 
 
 @kernel
 def _position(key: int) -> int:
+    """Return the position that `_key` packed into this key."""
     return _LOW_HALF - (key & _LOW_HALF)
 
 
 @kernel
 def _kth_bits(keys: Keys, n_keys: int, k: int) -> int:
-    """Keep the k largest keys, and give the weight that another must reach."""
+    """Move the k largest keys to the front, and return the bits of the k-th largest weight."""
     _partition(keys, n_keys, k)
     lowest = keys[0]
     for place in range(k):
@@ -326,7 +380,10 @@ def _kth_bits(keys: Keys, n_keys: int, k: int) -> int:
 
 @kernel
 def _partition(keys: Keys, n_keys: int, k: int) -> None:
-    """Move the k largest of these distinct keys to the front: quickselect without branches."""
+    """Move the k largest of the first `n_keys` keys to the front, by a branchless quickselect.
+
+    The keys must be distinct.
+    """
     low, high = 0, n_keys
     while low < k < high:
         first, middle, last = keys[low], keys[(low + high) // 2], keys[high - 1]
@@ -346,26 +403,14 @@ def _partition(keys: Keys, n_keys: int, k: int) -> None:
 
 
 @kernel
-def _sort(keys: Keys) -> None:
-    """The largest first: split in halves, and those in halves, until each part is one key."""
-    size = 1
-    while size < len(keys):
-        size *= 2
-    while size > 1:
-        for start in range(0, len(keys), size):
-            _partition(keys[start:], min(size, len(keys) - start), size // 2)
-        size //= 2
-
-
-@kernel
 def _places(columns: Indices) -> Indices:
-    """Each of these distinct columns' place in ascending order."""
+    """Return each column's rank in ascending order. The columns must be distinct."""
     places = np.empty_like(columns)
-    if len(columns) > _FEW:
+    if len(columns) > _MAX_RANKED_BY_COUNTING:
         keys = np.empty(len(columns), np.int64)
         for i in range(len(columns)):
-            keys[i] = _key(-columns[i], i)
-        _sort(keys)
+            keys[i] = _key(columns[i], i)
+        keys.sort()
         for place in range(len(keys)):
             places[_position(keys[place])] = place
         return places
@@ -380,7 +425,10 @@ def _places(columns: Indices) -> Indices:
 
 @kernel
 def _emit(keys: Keys, n_keys: int, k: int, indices: Indices, weights: Weights) -> int:
-    """Write the k best keys out as links in column order, and return how many there are."""
+    """Write the k largest keys into `indices` and `weights`, and return how many were written.
+
+    The links are written in column order.
+    """
     _partition(keys, n_keys, k)
     columns, bits = np.empty(min(k, n_keys), np.int32), weights.view(np.int32)
     for i in range(len(columns)):
@@ -388,3 +436,23 @@ def _emit(keys: Keys, n_keys: int, k: int, indices: Indices, weights: Weights) -
     for i, place in enumerate(_places(columns)):
         indices[place], bits[place] = columns[i], keys[i] >> 32
     return len(columns)
+
+
+class _ThreadScratch(local):
+    table: Weights = np.zeros((4, 0), np.float32)
+
+
+_scratch = _ThreadScratch()
+
+
+def workspace(n_columns: int) -> Weights:
+    """Return this thread's scratch array, which has four rows of at least `n_columns` cells.
+
+    Reusing the array saves each request from allocating and zeroing a cell for every item. Rows 0
+    and 1 are all zero, and a kernel must zero them again before it returns. Rows 2 and 3 may hold
+    anything.
+    """
+    table = _scratch.table
+    if table.shape[1] < n_columns:
+        table = _scratch.table = np.zeros((4, n_columns), np.float32)
+    return table

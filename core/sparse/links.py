@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,19 @@ from ..errors import InputError
 from ..storage.serialisation import stored
 
 Arrays = tuple[Indices, Indices, Weights]
-"""`indptr`, `indices` and `weights`: the form in which a kernel takes links."""
+"""A CSR matrix as the tuple `(indptr, indices, weights)`, which Numba kernels can take."""
 Sets = tuple[Indices, Indices]
-"""`indptr` and `indices` alone: some columns for each row."""
+"""A set of columns for each row, as `(indptr, indices)`: a CSR matrix without weights."""
 
 MAX_LINKS = int(np.iinfo(np.int32).max)
 
 
 @stored("indptr", "indices", "weights", "n_columns")
-@dataclass(eq=False)  # Never changed, but a frozen one is slow to make.
+@dataclass(eq=False)  # Treat as immutable. A frozen dataclass would be slower to create.
 class Links:
-    """A compressed sparse row matrix. Each row's columns are distinct and ascending.
+    """A sparse matrix in compressed sparse row (CSR) form. A stored cell is called a link.
+
+    Each row's columns are distinct and ascending.
 
     >>> links = Links.from_pairs([0, 0, 1], [2, 1, 2], [0.5, 1.0, 0.25], shape=(2, 3))
     >>> links.dense_row(0).tolist()
@@ -44,19 +47,19 @@ class Links:
     def from_arrays(
         indptr: ArrayLike, indices: ArrayLike, weights: ArrayLike, n_columns: int
     ) -> "Links":
-        """Wrap arrays that are already in order, in the one layout that kernels are built for."""
+        """Wrap sorted CSR arrays, converted to the int32 and float32 that the kernels take."""
         if np.size(indices) > MAX_LINKS:
             raise InputError(f"More than {MAX_LINKS:,} links. Keep fewer neighbours per item.")
         return Links(
-            _plain(indptr, np.int32),
-            _plain(indices, np.int32),
-            _plain(weights, np.float32),
+            _writable_array(indptr, np.int32),
+            _writable_array(indices, np.int32),
+            _writable_array(weights, np.float32),
             int(n_columns),
         )
 
     @staticmethod
     def of(matrix: Any) -> "Links":
-        """The non-zero cells of a dense or SciPy matrix."""
+        """Create links from the non-zero cells of a dense or SciPy matrix."""
         csr: Any = scipy.sparse.csr_array(matrix, dtype=np.float32, copy=True)
         csr.sum_duplicates()
         csr.eliminate_zeros()
@@ -66,7 +69,7 @@ class Links:
     def from_pairs(
         rows: ArrayLike, columns: ArrayLike, weights: ArrayLike, shape: tuple[int, int]
     ) -> "Links":
-        """Links in any order. The weights of a repeated pair add up."""
+        """Create links from (row, column) pairs in any order, summing repeated pairs."""
         pairs = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
         values = np.broadcast_to(np.asarray(weights, np.float32), pairs[0].shape)
         return Links.of(scipy.sparse.coo_array((values, pairs), shape=shape))
@@ -77,13 +80,13 @@ class Links:
 
     @staticmethod
     def picking(columns: Indices, n_columns: int) -> "Links":
-        """One row for each of these columns, with a link of weight 1 to it."""
+        """Create a one-hot matrix, in which row i has one link of weight 1 to `columns[i]`."""
         indptr = np.arange(len(columns) + 1, dtype=np.int32)
         return Links(indptr, columns, np.ones(len(columns), np.float32), n_columns)
 
     @staticmethod
     def stack(parts: Sequence["Links"]) -> "Links":
-        """The rows of each part, one part after another."""
+        """Stack matrices vertically: the rows of the first part, then the second, and so on."""
         if len(parts) == 1:
             return parts[0]
         return Links.from_arrays(
@@ -112,88 +115,98 @@ class Links:
 
     @property
     def rows(self) -> Indices:
-        """The row of each link."""
+        """The row index of each link, in the order of `indices`."""
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.degrees)
 
     @cached_property
     def csr(self) -> Any:
-        """A SciPy `csr_array` on the same memory. Do not write to it."""
+        """This matrix as a SciPy `csr_array` that shares its memory. Do not write to it."""
         return scipy.sparse.csr_array((self.weights, self.indices, self.indptr), shape=self.shape)
 
     @cached_property
     def T(self) -> "Links":
-        """The same links, read from the other end."""
+        """The transposed matrix, cached after its first use."""
         return self.transposed()
 
     def transposed(self) -> "Links":
-        """`T`, without keeping it in memory."""
+        """Return the transposed matrix without caching it, unlike `T`."""
         reverse = self.csr.tocsc()
         return Links.from_arrays(reverse.indptr, reverse.indices, reverse.data, self.n_rows)
 
     def row(self, index: int | np.integer) -> tuple[Indices, Weights]:
+        """Return one row's columns and weights."""
         start, stop = self.indptr.item(index), self.indptr.item(index + 1)
         return self.indices[start:stop], self.weights[start:stop]
 
     def one_row(self, index: int) -> "Links":
+        """Return one row as a matrix of its own."""
         columns, weights = self.row(index)
         return Links(np.array([0, len(columns)], np.int32), columns, weights, self.n_columns)
 
     def dense_row(self, index: int) -> Weights:
-        """One row with a cell for every column."""
+        """Return one row as a dense array, with 0 where the row has no link."""
         cells, (columns, weights) = np.zeros(self.n_columns, np.float32), self.row(index)
         cells[columns] = weights
         return cells
 
     def shared(self, one: int, other: int) -> dict[int, float]:
-        """The columns that two rows share and the products of their weights, heaviest first."""
-        (columns, weights), (others, their_weights) = self.row(one), self.row(other)
+        """Map each column that two rows share to the product of their weights, largest first."""
+        columns, weights = self.row(one)
+        other_columns, other_weights = self.row(other)
         own = dict(zip(columns.tolist(), weights.tolist(), strict=True))
-        links = zip(others.tolist(), their_weights.tolist(), strict=True)
-        products = [(-own[column] * weight, column) for column, weight in links if column in own]
-        return {column: -product for product, column in sorted(products)}
+        links = zip(other_columns.tolist(), other_weights.tolist(), strict=True)
+        products = [(column, own[column] * weight) for column, weight in links if column in own]
+        return dict(sorted(products, key=itemgetter(1), reverse=True))
 
     def row_sums(self, power: float = 1) -> Weights:
+        """Return the sum of each row's weights, after raising each weight to `power`."""
         return np.bincount(self.rows, self.weights**power, self.n_rows).astype(np.float32)
 
     def column_sums(self) -> Weights:
         return np.bincount(self.indices, self.weights, self.n_columns).astype(np.float32)
 
     def take(self, rows: ArrayLike) -> "Links":
-        """These rows in this order, and an empty row for -1."""
+        """Return the given rows in the given order. An index of -1 gives an empty row."""
         rows = np.asarray(rows, np.intp)
         starts = self.indptr[rows]
         degrees = np.where(rows < 0, 0, self.indptr[rows + 1] - starts)
         indptr = np.concatenate([[0], np.cumsum(degrees)])
         if indptr[-1] == self.n_links and (np.diff(rows[rows >= 0]) > 0).all():
+            # Every link is kept in its order, so the arrays need no copy.
             return Links.from_arrays(indptr, self.indices, self.weights, self.n_columns)
         cells = np.arange(indptr[-1]) + np.repeat(starts - indptr[:-1], degrees)
         return Links.from_arrays(indptr, self.indices[cells], self.weights[cells], self.n_columns)
 
     def with_rows(self, rows: Indices, replacement: "Links") -> "Links":
-        """These links with row `rows[r]` replaced by row r of `replacement`."""
+        """Return a copy in which row `rows[r]` is replaced by row r of `replacement`."""
         order = np.arange(self.n_rows)
         order[rows] = self.n_rows + np.arange(len(rows))
         chosen = Links.stack([self, replacement]).csr[order]
         return Links.from_arrays(chosen.indptr, chosen.indices, chosen.data, self.n_columns)
 
     def where(self, keep: NDArray[np.bool_]) -> "Links":
-        """Only the links marked in `keep`, which has one entry for each link."""
+        """Return only the links marked in `keep`, which has one entry for each link."""
         indptr = np.concatenate([[0], np.cumsum(keep)])[self.indptr]
         return Links.from_arrays(indptr, self.indices[keep], self.weights[keep], self.n_columns)
 
     def renumbered(self, new_column: Indices, n_columns: int) -> "Links":
-        """Move column j to `new_column[j]`, or drop it for -1. The order must stay the same."""
+        """Return a copy with column j moved to `new_column[j]`, or dropped if that is -1.
+
+        `new_column` must keep the remaining columns in the same order.
+        """
         kept = self if (new_column >= 0).all() else self.where(new_column[self.indices] >= 0)
         return Links.from_arrays(kept.indptr, new_column[kept.indices], kept.weights, n_columns)
 
     def with_weights(self, weights: ArrayLike) -> "Links":
-        """The same links with other weights, or with one weight for all."""
+        """Return the same links with new weights: one for each link, or one number for all."""
         if np.shape(weights) != self.indices.shape:
             weights = np.broadcast_to(weights, self.indices.shape)
-        return Links(self.indptr, self.indices, _plain(weights, np.float32), self.n_columns)
+        return Links(
+            self.indptr, self.indices, _writable_array(weights, np.float32), self.n_columns
+        )
 
     def scaled(self, rows: NDArray | None = None, columns: NDArray | None = None) -> "Links":
-        """Multiply each link by its row's factor and its column's."""
+        """Return a copy with each weight multiplied by its row's and its column's factor."""
         weights = self.weights
         if rows is not None:
             weights = weights * np.repeat(rows.astype(np.float32), self.degrees)
@@ -201,13 +214,13 @@ class Links:
             weights = weights * columns.astype(np.float32)[self.indices]
         return self.with_weights(weights)
 
-    def normalised(self, power: float = 2) -> "Links":
-        """Each row at unit length, or for `power=1` with a sum of one."""
+    def unit_rows(self, power: float = 2) -> "Links":
+        """Scale each row to unit Euclidean length, or to a sum of 1 if `power` is 1."""
         lengths = self.row_sums(power) ** (1 / power)
         return self.scaled(rows=1 / np.where(lengths > 0, lengths, 1))
 
     def __matmul__(self, other: "Links") -> "Links":
-        """The whole product. For many rows use `top_k_product`, which cuts as it goes."""
+        """Return the full matrix product. For many rows, `top_k_product` needs less memory."""
         return Links.of(self.csr @ other.csr)
 
     def __add__(self, other: "Links") -> "Links":
@@ -228,15 +241,15 @@ class Links:
 
 
 def sets_of(rows: Sequence[Indices]) -> Sets:
-    """Some arrays of columns, as one row each."""
+    """Pack one array of columns for each row into the CSR pair `(indptr, indices)`."""
     return np.array([0, *accumulate(map(len, rows))], np.int32), joined(rows, np.int32)
 
 
 def joined(rows: Sequence[NDArray], dtype: type) -> NDArray:
-    """One array after another, in a new one. `concatenate` is slow for a batch of one."""
+    """Concatenate arrays into a new array, avoiding `np.concatenate`'s overhead for just one."""
     return rows[0].astype(dtype) if len(rows) == 1 else np.concatenate(rows, dtype=dtype)
 
 
-def _plain(values: ArrayLike, dtype: type) -> NDArray:
+def _writable_array(values: ArrayLike, dtype: type) -> NDArray:
     array = np.ascontiguousarray(values, dtype)
     return array if array.flags.writeable else array.copy()

@@ -1,25 +1,25 @@
-"""Look-ups in sparse matrices, for many pairs of a row and a column, or of two rows."""
+"""Batched look-ups in sparse matrices, for many (row, column) pairs or many pairs of rows."""
 
 import numpy as np
 
 from ..arrays import Indices, Mask, Weights
 from ..runtime.jit import kernel
+from .kernels import workspace
 from .links import Arrays, Links
-from .workspace import workspace
 
-_LAST_RESORT = 1e-3
+_NOT_PREFERRED_FACTOR = 1e-3
 
 
 def rarest_common(links: Links, ones: Indices, others: Indices) -> Indices:
-    """For each pair of rows, the column in both that the fewest rows have, or -1.
+    """Return the rarest column that rows `ones[i]` and `others[i]` share, or -1, for each i.
 
-    Of two as rare, the later wins.
+    The rarest column is the one that the fewest rows link to. The higher column wins a tie.
     """
     return _rarest_common(links.indptr, links.indices, links.T.indptr, ones, others)
 
 
 def link_table(links: Links, rows: Indices, columns: Indices) -> Weights:
-    """The links from some rows to some columns, as a dense table."""
+    """Return the submatrix of the given rows and columns as a dense array."""
     cells = cells_of(links, np.repeat(rows, len(columns)), np.tile(columns, len(rows)))
     table = np.zeros(len(cells), np.float32)
     table[cells >= 0] = links.weights[cells[cells >= 0]]
@@ -27,17 +27,19 @@ def link_table(links: Links, rows: Indices, columns: Indices) -> Weights:
 
 
 def cells_of(links: Links, rows: Indices, columns: Indices) -> Indices:
-    """For each pair of row and column, the position of its link in `links`, or -1."""
+    """Return each (row, column) pair's index in `links.weights`, or -1 if it has no link."""
     return _cells_of(links.indptr, links.indices, rows, columns)
 
 
 def strongest_sources(
     history: Links, preferred: Mask, links: Links, rows: Indices, items: Indices, *, dot: bool
 ) -> Indices:
-    """For each row of `history` and item k, the other item j that gives k the most, or -1.
+    """Find which item of a shopper's history contributes most to a recommended item.
 
-    j gives history(row, j) times the link from j to k, or with `dot` times the dot product of their
-    rows in `links`. One that is not `preferred` counts a thousandth.
+    Returns one history item for each pair `(rows[i], items[i])`, or -1 if none contributes. History
+    item j contributes `history[row, j] * links[j, item]`. With `dot`, the dot product of the two
+    items' rows in `links` replaces `links[j, item]`. The contribution of an item that is not
+    `preferred` is divided by 1,000. An item is never its own source.
     """
     space = workspace(links.n_columns)
     return _strongest_sources(history.arrays, preferred, links.arrays, dot, rows, items, space)
@@ -56,6 +58,7 @@ def _strongest_sources(
     (bounds, owned, amounts), (indptr, indices, weights) = history, links
     sources, vector = np.full(len(items), -1, np.int32), space[0]
     for pair, item in enumerate(items):
+        # Only a dot product needs the item's own row as a dense vector.
         own_cells = range(indptr[item], indptr[item + 1] if dot else 0)
         for cell in own_cells:
             vector[indices[cell]] = weights[cell]
@@ -69,7 +72,7 @@ def _strongest_sources(
             else:
                 found = _cell_of(indptr, indices, np.int32(source), item)
                 strength = weights[found] if found >= 0 else strength
-            given = amounts[link] * strength * (1.0 if preferred[source] else _LAST_RESORT)
+            given = amounts[link] * strength * (1.0 if preferred[source] else _NOT_PREFERRED_FACTOR)
             if given > most and source != item:
                 sources[pair], most = source, given
         for cell in own_cells:
@@ -102,7 +105,7 @@ def _cells_of(indptr: Indices, indices: Indices, rows: Indices, columns: Indices
 
 @kernel
 def _cell_of(indptr: Indices, indices: Indices, row: np.int32, column: np.int32) -> int:
-    """A bisection in which no branch depends on the data."""
+    """Return the index of the link (row, column), or -1, by a branchless binary search."""
     cell, size = np.uint64(indptr[row]), np.uint64(indptr[row + 1] - indptr[row])
     while size > 1:
         half = size >> np.uint64(1)

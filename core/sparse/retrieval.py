@@ -1,7 +1,8 @@
-"""Retrieval: a table of scores, query by item, that is never written out.
+"""Retrieval: find each query's best items without scoring the whole catalogue.
 
-A `LazyScores` gives each query's best items, and its values for given items. Both cost what the
-query's links cost, however many items there are.
+A `LazyScores` stands for a query-by-item table of scores that is never computed in full. It can
+propose each query's best items, and evaluate given items. The cost of both depends on the number of
+the query's links, not on the number of items.
 """
 
 from collections.abc import Sequence
@@ -14,64 +15,111 @@ import numpy as np
 from ..arrays import Indices, Mask, Weights, require, within
 from ..runtime.jit import kernel
 from ..storage.serialisation import stored
-from .allowed import Allowed
-from .kernels import WHOLE, best_of_index, best_of_product, product_at, profile_dots, unite_rows
+from .kernels import (
+    ALL_LINKS,
+    best_of_index,
+    best_of_product,
+    product_at,
+    profile_dots,
+    unite_rows,
+    workspace,
+)
 from .links import Links, Sets
 from .top_k import ranked_cells
-from .workspace import workspace
+
+MAX_SCORED_WITHOUT_SEARCH = 500
+"""If a filter leaves at most this many items, all of them are scored and no search is run."""
+
+
+@dataclass(frozen=True, eq=False)
+class Allowed:
+    """The items (columns) that a retrieval may return.
+
+    A model makes one `Allowed`, which all unfiltered requests share. A filter calls `narrowed`.
+
+    >>> Allowed(np.array([True, True, False])).narrowed(np.array([False, True, True])).few.tolist()
+    [1]
+    """
+
+    mask: Mask
+    unfiltered: "Allowed | None" = None
+    """The allowed items before any filter was applied, or None if there is no filter."""
+    share: float = 1.0
+    """The fraction of all items that pass the filter."""
+    few: Indices | None = None
+    """The allowed items' positions, if a filter left at most `MAX_SCORED_WITHOUT_SEARCH`."""
+
+    def narrowed(self, passing: Mask) -> "Allowed":
+        """Return the allowed items that are also marked in `passing`."""
+        mask = self.mask & passing
+        count = np.count_nonzero(mask)
+        few = np.flatnonzero(mask).astype(np.int32) if count <= MAX_SCORED_WITHOUT_SEARCH else None
+        return Allowed(mask, self.unfiltered or self, max(count, 1) / max(len(mask), 1), few)
+
 
 TERMS_READ = 24
+"""An index search uses this many of the heaviest terms in a query's profile."""
 POSTINGS_READ = 48
+"""An unfiltered index search reads at least this many items from each term's posting list."""
 POSTINGS_KEPT = 1024
-"""A filter passes only some postings, so more are read, up to this many of each list."""
+"""The longest posting list that is stored. A filtered search reads further down each list."""
 
 
 class LazyScores(Protocol):
+    """A query-by-item table of scores, of which only the requested parts are computed."""
+
     def propose(self, allowed: Allowed, barred: Sets, k: int, best: Indices) -> None:
-        """Write each query's k best items with a positive score into its row of `best`."""
+        """Write each query's k best allowed items into its row of `best`.
+
+        Items without a positive score, and the query's `barred` items, are left out.
+        """
         ...
 
     def evaluate(self, items: Sets, values: Weights) -> None:
-        """Write the scores of each query's items into `values`."""
+        """Write the scores of the given items of each query into `values`."""
         ...
 
 
 class Product(NamedTuple):
-    """`sources @ links`, in the cells that `min_sources` of a query's sources link to."""
+    """The scores `sources @ links`, computed on demand.
+
+    An item scores 0 unless at least `min_sources` of the query's sources link to it.
+    """
 
     sources: Links
     links: Links
     min_sources: int = 0
 
     def propose(self, allowed: Allowed, barred: Sets, k: int, best: Indices) -> None:
-        (sources, links, least), space = self, workspace(self.links.n_columns)
+        left, right = self.sources.arrays, self.links.arrays
+        space = workspace(self.links.n_columns)
         best_of_product(
-            sources.arrays, links.arrays, WHOLE, least, allowed.mask, barred, k, best, space
+            left, right, ALL_LINKS, self.min_sources, allowed.mask, barred, k, best, space
         )
 
     def evaluate(self, items: Sets, values: Weights) -> None:
-        (sources, links, least), space = self, workspace(self.links.n_columns)
-        product_at(sources.arrays, links.arrays, least, items, values, space)
+        space = workspace(self.links.n_columns)
+        product_at(self.sources.arrays, self.links.arrays, self.min_sources, items, values, space)
 
 
 def written_out(scores: Links) -> Product:
-    """A table that is known already, with a row for each query."""
+    """Wrap a query-by-item matrix of scores that are already computed as a `LazyScores`."""
     return Product(Links.picking(np.arange(scores.n_rows, dtype=np.int32), scores.n_rows), scores)
 
 
 @stored("vectors", "postings")
 @dataclass(frozen=True, eq=False)
 class InvertedIndex:
-    """Items' vectors, with an impact-ordered and capped posting list for each term."""
+    """An inverted index: each item's term vector, and each term's list of its strongest items."""
 
     vectors: Links
-    """Item to term."""
+    """Item-by-term weights."""
     postings: Links
-    """Term to item, weighted by impact. Unlike other links, each row has its highest first."""
+    """Term-by-item impacts. Unlike in other `Links`, each row is sorted by falling weight."""
 
     @classmethod
     def of(cls, vectors: Links, boosts: np.ndarray | None = None) -> Self:
-        """A posting's impact is its weight, times its item's boost."""
+        """Index the items' vectors. Postings are ranked by impact: weight × the item's boost."""
         impacts = vectors.transposed()
         impacts = impacts if boosts is None else impacts.scaled(columns=boosts)
         indptr, cells = ranked_cells(impacts, POSTINGS_KEPT)
@@ -83,14 +131,15 @@ class InvertedIndex:
 
 
 class IndexSearch(NamedTuple):
-    """The dot product of each item's vector with the query's profile, `history @ terms`.
+    """Scores that are the dot product of an item's vector and a query's profile.
 
-    Items are proposed from the heads of the posting lists of the profile's heaviest terms.
+    The profile is `history @ terms`. Candidates come from the start of the posting lists of the
+    profile's heaviest terms, so the search is approximate. The candidates' scores are exact.
     """
 
     history: Links
     terms: Links
-    """Item to the terms that it adds to a profile."""
+    """Item-by-term weights: the terms that each item of a history adds to the profile."""
     inverted: InvertedIndex
 
     def propose(self, allowed: Allowed, barred: Sets, k: int, best: Indices) -> None:
@@ -108,7 +157,7 @@ class IndexSearch(NamedTuple):
 @stored("values", "order")
 @dataclass(frozen=True, eq=False)
 class Presorted:
-    """The same score for every query, with the items sorted ahead."""
+    """Scores that are the same for every query, with the items sorted by score in advance."""
 
     values: Weights
     order: Indices
@@ -126,6 +175,7 @@ class Presorted:
 
     @cached_property
     def _places(self) -> Indices:
+        """Each item's position in `order`, or -1."""
         places = np.full(len(self.values), -1, np.int32)
         places[self.order] = np.arange(len(self.order))
         return places
@@ -137,10 +187,12 @@ class Presorted:
 def retrieve(
     tables: Sequence[LazyScores | None], allowed: Allowed, barred: Sets, depths: Sequence[int]
 ) -> tuple[Sets, Weights]:
-    """Each query's candidates, ascending, and their values as table by candidate.
+    """Collect candidate items from several score tables, and score them in every table.
 
-    The candidates are the union of every table's best, to its depth, or all that a narrow filter
-    leaves. A table of None is all zero.
+    A query's candidates are the union of the best `depths[i]` items of each table i. If a filter
+    leaves only a few items, the candidates are all those with a positive score. Returns each
+    query's candidates in ascending order, and a table-by-candidate array of scores. A table that is
+    None scores 0.
     """
     n_queries, space = len(barred[0]) - 1, workspace(len(allowed.mask))
     if allowed.few is None:
@@ -167,6 +219,7 @@ def retrieve(
 def _first_allowed(
     order: Indices, allowed: Mask, barred: Sets, k: int, best: Indices, space: Weights
 ) -> None:
+    """Fill each row of `best` with the first k allowed, unbarred items of `order`."""
     is_barred = space[1]
     for row in range(len(best)):
         own, count = barred[1][barred[0][row] : barred[0][row + 1]], 0

@@ -1,6 +1,6 @@
-"""Top-k selection: of sparse rows, of one vector, and while multiplying.
+"""Top-k selection: in sparse rows, in one dense vector, and during a matrix product.
 
-Of two equal values the lower position wins, at the cut too. A cut keeps only positive links.
+The lower position always wins a tie. `top_k` and `top_k_product` keep only positive links.
 """
 
 from functools import partial
@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from ..arrays import Indices, Mask
 from ..runtime.parallel import map_ranges
-from .kernels import cut_rows, multiply_rows, rank_rows
+from .kernels import cut_rows, multiply_rows, rank_rows, workspace
 from .links import Links, Sets
-from .support import NO_SUPPORT, Support
-from .workspace import workspace
+from .products import NO_SUPPORT, Support
 
 ROWS_PER_TASK = 1024
 _NO_COLUMNS = np.zeros(0, np.int32)
@@ -29,11 +28,11 @@ def top_k_product(
     name: str | None = None,
     distribute: bool = False,
 ) -> Links:
-    """The k strongest cells in each row of `left @ right`, without forming the whole product.
+    """Return the k largest cells of each row of `left @ right`, without storing the full product.
 
-    Row i never links to column `skip[i]`, which is how an item avoids being its own neighbour.
-    Cells without `support` are dropped before the cut. `name` and `distribute` are those of
-    `map_ranges`.
+    Row i never links to column `skip[i]`, which keeps an item from being its own neighbour. Cells
+    that fail the minimum-support test `support` are dropped before the k are chosen. `name` (a
+    progress label) and `distribute` (whether to use a cluster) are passed to `map_ranges`.
 
     >>> bought = Links.of([[1, 1, 0], [1, 1, 1]])
     >>> top_k_product(bought.T, bought, 1, skip=np.arange(3)).csr.toarray().tolist()
@@ -41,7 +40,8 @@ def top_k_product(
     """
     if left.n_columns != right.n_rows:
         raise ValueError(f"cannot multiply links of shapes {left.shape} and {right.shape}")
-    n_rows, skip = left.n_rows, _NO_COLUMNS if skip is None else skip.astype(np.int32)
+    n_rows = left.n_rows
+    skip = _NO_COLUMNS if skip is None else skip.astype(np.int32)
     task = partial(_product_rows, left, right, min(k, right.n_columns), skip, support)
     if n_rows <= ROWS_PER_TASK:
         return task(0, n_rows)
@@ -49,16 +49,17 @@ def top_k_product(
 
 
 def top_k(links: Links, k: int) -> Links:
-    """The k strongest links of each row."""
+    """Return the matrix with only the k largest positive links of each row."""
     return Links.from_arrays(*cut_rows(links.arrays, min(k, links.n_columns)), links.n_columns)
 
 
 def ranked_cells(
     links: Links, k: int, allowed: Mask | None = None, barred: Sets | None = None
 ) -> Sets:
-    """For each row, the positions in `links` of its k highest links, of any sign, highest first.
+    """Return the indices in `links.weights` of each row's k highest links, highest first.
 
-    Only `allowed` columns count, and not those that are `barred` to that row.
+    Negative weights are ranked too. A link is skipped if its column is not `allowed`, or is
+    `barred` for that row.
 
     >>> ranked_cells(Links.of([[1, -2, 3]]), 5)[1].tolist()
     [2, 0, 1]
@@ -70,7 +71,7 @@ def ranked_cells(
 
 
 def best_first(values: NDArray, k: int | None = None) -> Indices:
-    """The positions of the k highest values, or of all, in falling order.
+    """Return the positions of the k highest values, highest first. Without k, rank all values.
 
     >>> best_first(np.array([1, 3, 2, 3]), 3).tolist()
     [1, 3, 2]
@@ -82,7 +83,7 @@ def best_first(values: NDArray, k: int | None = None) -> Indices:
 
 
 def best_positive(values: NDArray, k: int) -> Indices:
-    """As `best_first`, among the values above zero."""
+    """Return the positions of the k highest positive values, highest first."""
     positive = np.flatnonzero(values > 0).astype(np.int32)
     return positive[best_first(values[positive], k)]
 
@@ -91,7 +92,7 @@ def _product_rows(
     left: Links, right: Links, k: int, skip: Indices, support: Support, start: int, stop: int
 ) -> Links:
     width = right.n_columns
-    # `support[:]` is a plain tuple, which Numba takes in faster than a named one.
+    # `support[:]` is a plain tuple, which is faster to pass to Numba than a named tuple.
     arrays = multiply_rows(
         left.arrays, right.arrays, width, k, skip, support[:], start, stop, workspace(width)
     )

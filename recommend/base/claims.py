@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import DAY, NO_TIME, Indices, Mask, Weights
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of
-from ...core.sparse.support import Support
+from ...core.sparse.products import Support
 from ...core.sparse.top_k import top_k_product
 from ...core.storage.serialisation import stored
 

@@ -15,7 +15,7 @@ from ...core.data.layers import CustomerLayer, ProductLayer
 from ...core.data.time import Clock
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of
-from ...core.sparse.support import Support
+from ...core.sparse.products import Support
 from ...core.storage.serialisation import stored
 from .claims import Claims
 from .favour import combined_favour

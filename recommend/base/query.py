@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ...core.arrays import Indices, Times, Weights
 from ...core.runtime.jit import kernel
-from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import Links, Sets, joined, sets_of
+from ...core.sparse.retrieval import Allowed
 from .graph import Graph
 from .habits import Stage
 from .link_weights import UNCHANGED, Approach, LinkWeights

@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core.arrays import Indices, Mask
 from ...core.data.ids import as_id
-from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import Sets, sets_of
+from ...core.sparse.retrieval import Allowed
 from ..base.graph import Graph
 from ..base.query import Query
 from ..base.twins import Twins, with_twins

@@ -1,4 +1,4 @@
-"""Every method by name. Each is a `MethodScorer`."""
+"""The table of recommendation methods, by name. Each method is a `MethodScorer`."""
 
 from typing import TYPE_CHECKING, Literal
 

@@ -1,4 +1,7 @@
-"""Item co-occurrence (the associate graph): what was favoured together with the visit's items."""
+"""Item co-occurrence: recommend what was favoured together with the shopper's items.
+
+Two items are "associates" if enough shoppers favoured both.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -23,10 +26,13 @@ ITEMS_AT_ONCE = 256
 @stored("together")
 @dataclass(frozen=True, eq=False)
 class Associate:
-    """score(k) = Σ_j favour(j) · together(j, k)"""
+    """Scores items by how many shoppers favoured them together with the shopper's items.
+
+    score(k) = Σ_j favour(j) · together(j, k)
+    """
 
     together: Links
-    """The number of shoppers who favoured both items, if that is `min_shoppers` or more."""
+    """For each pair of items, how many shoppers favoured both, if at least `min_shoppers`."""
 
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
@@ -34,10 +40,12 @@ class Associate:
 
     @classmethod
     def of(cls, histories: Links, min_shoppers: int) -> Self:
-        """Bulk histories are left out, as their pairs would outnumber all the others."""
-        favoured = histories.where((histories.degrees <= BULK_ITEMS)[histories.rows]).with_weights(
-            1
-        )
+        """Count the pairs of items that occur together in the shopper-by-item `histories`.
+
+        Bulk buyers are left out, because their pairs would outnumber all the others.
+        """
+        not_bulk = histories.degrees <= BULK_ITEMS
+        favoured = histories.where(not_bulk[histories.rows]).with_weights(1)
         fans = favoured.T
 
         def count(start: int, stop: int) -> Links:

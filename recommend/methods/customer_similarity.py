@@ -14,7 +14,7 @@ from ..base.query import Batch
 
 
 def trait_weights(customers: CustomerLayer, weights: LinkWeights) -> dict[str, float]:
-    """The weight of each attribute. The usual ones are equal, and add up to 1."""
+    """Return the weight of each customer attribute. By default they are equal and sum to 1."""
     usual = weights.customers / max(len(customers.attributes), 1)
     return {name: usual * weights.attribute(name) for name in sorted(customers.attributes)}
 
@@ -22,25 +22,29 @@ def trait_weights(customers: CustomerLayer, weights: LinkWeights) -> dict[str, f
 @stored("postings")
 @dataclass(frozen=True, eq=False)
 class CustomerSimilarity:
-    """sim(u, v) = Σ_a w_a · sim_a(u, v)"""
+    """Finds the customers whose attributes, such as age or city, are most like a shopper's.
+
+    sim(u, v) = Σ_a w_a · sim_a(u, v), over the attributes a
+    """
 
     postings: Links
-    """The values of each attribute in turn, to the customers who hold them and have purchases."""
+    """The index from attribute values to customers. See `attribute_postings`."""
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
         return cls(attribute_postings(graph, graph.shared))
 
     def nearest(self, graph: Graph, batch: Batch, count: int) -> Links:
-        """Query to the `count` other customers who are most like it."""
+        """Return each query's `count` most similar other customers, as query-by-customer links."""
         traits = query_traits(graph, batch, trait_weights(graph.customers, batch.weights))
         return top_k_product(traits, self.postings, count, skip=batch.customers)
 
 
 def attribute_postings(graph: Graph, purchases: Links) -> Links:
-    """An inverted index: each attribute's values in turn, to the customers who hold them.
+    """Build an inverted index from each attribute value to the customers who have it.
 
-    A customer without purchases has nothing to recommend, and is left out.
+    The rows are the values of all attributes, in the order of the attributes' names. Customers
+    without purchases are left out, because they have nothing to recommend.
     """
     attributes = graph.customers.attributes
     nobody = Links.empty(0, purchases.n_rows)
@@ -49,10 +53,14 @@ def attribute_postings(graph: Graph, purchases: Links) -> Links:
 
 
 def query_traits(graph: Graph, batch: Batch, weights: Mapping[str, float]) -> Links:
-    """Query to the rows of `attribute_postings`, with each attribute's links times its weight."""
+    """Return each query's attribute values, multiplied by their attribute's weight.
+
+    The result's columns match the rows of `attribute_postings`.
+    """
     firsts, n_values = {}, 0
     for name, attribute in sorted(graph.customers.attributes.items()):
-        firsts[name], n_values = n_values, n_values + len(attribute.keys)
+        firsts[name] = n_values
+        n_values += len(attribute.keys)
     bounds, values, amounts = [0], [], []
     for query in batch.queries:
         for name, trait in sorted(query.traits.items()):

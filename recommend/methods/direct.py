@@ -1,13 +1,13 @@
-"""Direct retrieval: items like the customer's own, and the items of like customers."""
+"""Direct retrieval: items similar to the shopper's, and the purchases of similar customers."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...core.arrays import Indices
+from ...core.arrays import Indices, Weights
 from ...core.sparse.links import Links
-from ...core.sparse.support import Support
+from ...core.sparse.products import Support
 from ...core.sparse.top_k import top_k_product
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
@@ -17,35 +17,39 @@ from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, row_by_row, strongest_first
 from .customer_similarity import CustomerSimilarity
 from .item_similarity import alike, most_alike, why_alike
-from .normalisation import unit_factors
 
 
 class _Terms(NamedTuple):
-    """Query to item, by each way of reaching it."""
+    """The three parts of the direct method's score, each a query-by-item matrix."""
 
     content: Links
+    """From items that are similar to the shopper's."""
     taste: Links
+    """From customers with similar purchases."""
     traits: Links
+    """From customers with similar attributes."""
 
 
 @stored("buyers", "customer_similarity", "settings")
 @dataclass(frozen=True, eq=False)
 class Direct:
-    """content(k) = Σ_j favour(j) · sim(j, k)
+    """Scores items by their similarity to the shopper's items, and by similar customers' purchases.
+
+    content(k) = Σ_j favour(j) · sim(j, k)
     collaborative(k) = Σ_v sim(u, v) · favour(v, k)
 
-    v runs over the customers nearest to u, by the cosine of their purchases and by their
-    attributes. Hybrid scales each of the two to unit length, and mixes them.
+    v runs over the customers nearest to shopper u, by the cosine of their purchases and by their
+    attributes. The hybrid approach scales both scores to unit length, and mixes them.
     """
 
     buyers: Links
-    """Item to shopper, with each shopper's links at unit length."""
+    """Item-by-shopper purchases, with each shopper's purchases scaled to unit length."""
     customer_similarity: CustomerSimilarity
     settings: DirectSettings
 
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
-        buyers = graph.purchases.normalised().where(graph.shareable).T
+        buyers = graph.purchases.unit_rows().where(graph.shareable).T
         return cls(buyers, CustomerSimilarity.of(graph), settings.direct)
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
@@ -72,7 +76,7 @@ class Direct:
         if batch.approach != "collaborative":
             content = Links.of(alike(graph.products, batch.history, batch.weights))
         if batch.approach != "content":
-            count, history = self.settings.neighbours, batch.history.normalised()
+            count, history = self.settings.neighbours, batch.history.unit_rows()
             by_purchases = top_k_product(history, self.buyers, count, skip=batch.customers)
             by_attributes = self.customer_similarity.nearest(graph, batch, count)
             taste = _items_of(by_purchases * batch.weights.purchases, graph)
@@ -80,17 +84,35 @@ class Direct:
         return _Terms(content, taste, traits)
 
     def _mixed(self, graph: Graph, batch: Batch, terms: _Terms) -> _Terms:
-        # The usual weights set the scale. The request's own would cancel themselves out.
+        """Scale the content and collaborative terms to unit length, then by `content_share`."""
+        # Measure the lengths with the default link weights. Otherwise scaling would undo the
+        # request's own weights.
         plain = replace(batch, weights=LinkWeights())
         usual = terms if batch.weights == plain.weights else self._terms(graph, plain)
         share = np.float32(self.settings.content_share)
-        content = share * unit_factors(usual.content, batch)
-        others = (1 - share) * unit_factors(usual.taste + usual.traits, batch)
+        content = share * unit_length_factors(usual.content, batch)
+        others = (1 - share) * unit_length_factors(usual.taste + usual.traits, batch)
         return _Terms(
             terms.content.scaled(content), terms.taste.scaled(others), terms.traits.scaled(others)
         )
 
 
 def _items_of(neighbours: Links, graph: Graph) -> Links:
+    """Score the items that at least `min_shoppers` of each query's neighbours bought."""
     support = Support.of(neighbours, graph.shared, graph.min_shoppers)
     return top_k_product(neighbours, graph.shared, graph.n_items, support=support)
+
+
+def unit_length_factors(scores: Links, batch: Batch) -> Weights:
+    """Return, for each query, the factor that scales its scores to unit Euclidean length.
+
+    Scaling lets two methods' scores be added. The query's own items are left out of the length.
+    """
+    factors = np.ones(len(batch), np.float32)
+    for row, query in enumerate(batch.queries):
+        items, values = scores.row(row)
+        others = values[~np.isin(items, query.items)]
+        length = np.sqrt(np.square(others, dtype=float).sum())
+        if length:
+            factors[row] /= length
+    return factors

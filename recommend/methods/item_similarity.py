@@ -16,12 +16,13 @@ from ..base.scorer import Evidence
 from .overlap import Overlap
 
 USUAL_WEIGHTS = {"author": 0.1, "series": 0.2, "category": 0.03}
+"""The default weight of a shared attribute value. A content link weighs at most 1."""
 OTHER_WEIGHT = 0.01
-"""What an equal value of an attribute is worth, beside a content link of at most 1."""
+"""The default weight of any attribute that is not in `USUAL_WEIGHTS`."""
 
 
 def attribute_weights(products: ProductLayer, weights: LinkWeights) -> dict[str, float]:
-    """The weight of each attribute that is switched on."""
+    """Return each item attribute's weight for a request, omitting those that it sets to 0."""
     return {
         name: USUAL_WEIGHTS.get(name, OTHER_WEIGHT) * weights.attribute(name)
         for name in products.attributes
@@ -30,14 +31,20 @@ def attribute_weights(products: ProductLayer, weights: LinkWeights) -> dict[str,
 
 
 def attribute_index(graph: Graph, values: Links) -> InvertedIndex:
-    """An attribute's index. Thousands may share a value, so its best sellers are put first."""
+    """Build the inverted index from an attribute's values to the items that have them.
+
+    Thousands of items may share a value, so best sellers are moved to the front of each list.
+    """
     return InvertedIndex.of(values, 1 + np.log1p(graph.sales) / 20)
 
 
 def alike(products: ProductLayer, sources: Links, weights: LinkWeights) -> Weights:
-    """score(k) = Σ_j source(j) · (w · CW(j→k) + Σ_a w_a · sim_a(j, k))
+    """Score every item by its content and attribute similarity to the items in `sources`.
 
-    The result is dense, since one category can reach most of the catalogue.
+    score(k) = Σ_j source(j) · (w · CW(j→k) + Σ_a w_a · sim_a(j, k))
+
+    CW is the content link (cluster weight), and a runs over the attributes. The result is a dense
+    query-by-item array, because one category can cover most of the catalogue.
     """
     scores = spread(sources * weights.content, products.links)
     for name, weight in attribute_weights(products, weights).items():
@@ -49,20 +56,22 @@ def alike(products: ProductLayer, sources: Links, weights: LinkWeights) -> Weigh
 def most_alike(
     products: ProductLayer, query: Query, items: Indices, weights: LinkWeights
 ) -> list[int]:
-    """For each item, the one of the shopper's own that adds most to `alike`, or -1.
+    """Return, for each of `items`, the shopper's item that adds most to its `alike` score.
 
-    An item that the shopper has is its own source when nothing else leads to it.
+    If no other item adds anything, the result is the item itself if the shopper has it, or else -1.
     """
     table = weights.content * link_table(products.links, query.items, items)
     for name, weight in attribute_weights(products, weights).items():
         table += weight * dot_table(products.attributes[name].values, query.items, items)
     given = query.favour[:, None] * table * (query.items[:, None] != items)
-    sources = np.append(-1, query.items)[np.vstack([np.zeros(len(items)), given]).argmax(axis=0)]
+    # A first row of zeros, which stands for -1, wins wherever no item adds anything.
+    best_rows = np.vstack([np.zeros(len(items)), given]).argmax(axis=0)
+    sources = np.append(-1, query.items)[best_rows]
     return np.where((sources < 0) & np.isin(items, query.items), items, sources).tolist()
 
 
 def why_alike(graph: Graph, source: int, item: int, weights: LinkWeights) -> list[Evidence]:
-    """The terms of `alike` for one pair, strongest first."""
+    """Return the evidence that two items are similar, such as a shared author, strongest first."""
     if source < 0:
         return []
     if source == item:

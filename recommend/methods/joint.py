@@ -1,4 +1,4 @@
-"""The joint method: the category tree and the associate graph on one scale."""
+"""The joint method: a weighted sum of category tree matching and graph propagation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from ...core.arrays import Indices
-from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import Links, sets_of
 from ...core.sparse.pairs import cells_of
+from ...core.sparse.retrieval import Allowed
 from ...core.sparse.top_k import ranked_cells
 from ...core.storage.serialisation import stored
 from ..base.graph import Graph
@@ -19,22 +19,26 @@ from ..base.query import Batch
 from ..base.scorer import Evidence, Scores, row_by_row, strongest_first
 from ..base.visits import Request, held_out_visits
 from .associate import Associate
-from .normalisation import unit_factors
+from .direct import unit_length_factors
 from .propagation import Propagation
 from .tree.scorer import TreeMatching
 
 WEIGHTS = tuple(tenths / 10 for tenths in range(11))
+"""The weights of the tree's score to try: 0, 0.1, …, 1."""
 PUBLISHED_WEIGHT = 0.1
-"""For a shop with too few visits to choose on. The weight nearest to it wins a tie."""
+"""The paper's weight, used if there are too few visits to tune on. It also breaks ties."""
 MIN_HELD_OUT, MAX_HELD_OUT = 30, 500
-LIST_LENGTH = 20
+RECALL_LIST_LENGTH = 20
 VISITS_AT_ONCE = 25
 
 
 @stored("tree", "propagation", "weight")
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """score(k) = w · tree(k) + (1 − w) · propagation(k), each scaled to unit length"""
+    """Scores items by a weighted sum of the `tree` and `propagation` methods.
+
+    score(k) = w · tree(k) + (1 − w) · propagation(k), each scaled to unit length
+    """
 
     tree: TreeMatching
     propagation: Propagation
@@ -55,10 +59,11 @@ class Joint:
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             evidence: dict[int, list[Evidence]] = {item: [] for item in items.tolist()}
+            all_evidence = False  # Each method gives only its reason.
             for part, term in zip(parts, terms, strict=True):
                 values = term.dense_row(row)
                 reached = items[values[items] > 0]
-                reasons = part.explain(np.full_like(reached, row), reached, False)
+                reasons = part.explain(np.full_like(reached, row), reached, all_evidence)
                 for item, (reason, *_) in zip(reached.tolist(), reasons, strict=True):
                     evidence[item].append(reason._replace(score=float(values[item])))
             return [strongest_first(causes) for causes in evidence.values()]
@@ -66,18 +71,21 @@ class Joint:
         return Scores(terms[0] + terms[1], row_by_row(explain))
 
     def _parts(self, graph: Graph, batch: Batch) -> list[Scores]:
-        """The two methods' scores, on the scale that the usual link weights give them."""
+        """Return both methods' scores, scaled to unit length under the default link weights."""
         plain, parts = replace(batch, weights=LinkWeights()), []
         for method in (self.tree, self.propagation):
             scores = method.score(graph, batch)
             usual = scores if batch.weights == plain.weights else method.score(graph, plain)
             parts.append(
-                replace(scores, links=scores.links.scaled(unit_factors(usual.links, batch)))
+                replace(scores, links=scores.links.scaled(unit_length_factors(usual.links, batch)))
             )
         return parts
 
     def _best_weight(self, graph: Graph) -> float:
-        """The weight with the best recall for visits that the associate graph is built without."""
+        """Return the tree's weight that gives the best recall on held-out visits.
+
+        The co-occurrence counts are rebuilt without those visits, so that no answer leaks.
+        """
         purchases = graph.purchases
         rng = np.random.default_rng(0)
         visitors = rng.permutation(np.flatnonzero(purchases.degrees > 1))
@@ -87,7 +95,7 @@ class Joint:
             return PUBLISHED_WEIGHT
         others = Associate.of(graph.shared.where(~held_out[graph.shared.rows]), graph.min_shoppers)
         blind = replace(self, propagation=replace(self.propagation, associate=others))
-        visits = list(held_out_visits(graph, held_out, graph.purchases, False, rng))
+        visits = list(held_out_visits(graph, held_out, graph.purchases, dated=False, rng=rng))
         recalls = np.zeros(len(WEIGHTS))
         for start in range(0, len(visits), VISITS_AT_ONCE):
             recalls += blind._recalls(graph, visits[start : start + VISITS_AT_ONCE])
@@ -95,21 +103,21 @@ class Joint:
         return min(best, key=lambda weight: abs(weight - PUBLISHED_WEIGHT))
 
     def _recalls(self, graph: Graph, visits: Sequence[Request]) -> list[float]:
-        """For each weight, the recall summed over the visits."""
+        """Return the recall, summed over the visits, for each weight in `WEIGHTS`."""
         queries = [query for query, _ in visits]
         owned = sets_of([query.items for query in queries])
-        batch = Batch(queries, Allowed(graph.items.available), owned, LIST_LENGTH)
+        batch = Batch(queries, Allowed(graph.items.available), owned, RECALL_LIST_LENGTH)
         tree, propagation = (part.links for part in self._parts(graph, batch))
         # An item that only the tree reaches can be listed only if it is among the tree's best.
         contending = cells_of(propagation, tree.rows, tree.indices) >= 0
-        contending[ranked_cells(tree, LIST_LENGTH, batch.allowed.mask, owned)[1]] = True
+        contending[ranked_cells(tree, RECALL_LIST_LENGTH, batch.allowed.mask, owned)[1]] = True
         tree = tree.where(contending)
         wanted = Links.from_arrays(*sets_of([items for _, items in visits]), [], graph.n_items)
-        shares = wanted.with_weights(1).normalised(1).csr.toarray()
+        shares = wanted.with_weights(1).unit_rows(1).csr.toarray()
         recalls = []
         for weight in WEIGHTS:
             scores = tree * weight + propagation * (1 - weight)
-            indptr, cells = ranked_cells(scores, LIST_LENGTH, batch.allowed.mask, owned)
+            indptr, cells = ranked_cells(scores, RECALL_LIST_LENGTH, batch.allowed.mask, owned)
             rows = np.repeat(np.arange(len(visits)), np.diff(indptr))
             recalls.append(float(shares[rows, scores.indices[cells]].sum(dtype=float)))
         return recalls

@@ -1,4 +1,4 @@
-"""Overlap: the phrases and attribute values that two items share, as evidence for a reason."""
+"""Find the phrases and attribute values that two items share, as evidence for a reason."""
 
 from collections.abc import Iterator, Mapping
 
@@ -11,10 +11,14 @@ from ..base.scorer import Evidence
 
 Words = tuple[str, ...]
 _OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
+"""The attributes that have a sentence of their own in `reasons.toml`."""
 
 
 class Overlap:
-    """What each of some pairs of items has in common, looked up for all pairs when first needed."""
+    """Finds what the items `sources[i]` and `items[i]` have in common, for each pair i.
+
+    Each kind of look-up is done once for all pairs, when it is first needed.
+    """
 
     def __init__(self, graph: Graph, sources: ArrayLike, items: ArrayLike) -> None:
         self._graph, self._products = graph, graph.products
@@ -23,9 +27,13 @@ class Overlap:
         self._values: dict[str, list[int]] = {}
 
     def causes(self, pair: int, content: float, shared: Mapping[str, float]) -> Iterator[Evidence]:
-        """A pair's content link and its attributes' terms in words, strongest first."""
+        """Yield evidence for each positive part of a pair's similarity, strongest first.
+
+        `content` is the part from similar text, and `shared` holds the part from each attribute.
+        """
         terms: dict[str | None, float] = {None: content, **shared}
-        # Authors are read as text too. A link through little else is the author's doing.
+        # Authors' names are part of the text. If the items share fewer than two topics, the
+        # content link is probably due to the author, so the author gets its score.
         if content and shared.get("author") and len(self._topics_of(pair)) < 2:
             terms |= {None: 0.0, "author": shared["author"] + content}
         for name in sorted(terms, key=terms.__getitem__, reverse=True):
@@ -34,7 +42,7 @@ class Overlap:
             yield self.phrases(pair, score) if name is None else self.value(name, pair, score)
 
     def phrases(self, pair: int, score: float = 0.0) -> Evidence:
-        """The shared topics. Failing those the common author, or only that the texts are alike."""
+        """Return evidence of a pair's shared topics, or else its author, or else similar text."""
         via = (self._pairs[0].item(pair),)
         if topics := self._topics_of(pair):
             return Evidence("phrases", score, via, topics)
@@ -43,7 +51,7 @@ class Overlap:
         return Evidence("alike", score, via)
 
     def value(self, name: str, pair: int, score: float = 0.0) -> Evidence:
-        """The rarest shared value of an attribute."""
+        """Return evidence of the rarest value of attribute `name` that a pair of items shares."""
         via, words = (self._pairs[0].item(pair),), self._value(name, pair)
         if name in _OWN_SENTENCE:
             return Evidence(name, score, via, words)

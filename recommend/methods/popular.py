@@ -1,13 +1,12 @@
-"""Best sellers: the same list for everyone."""
+"""Scorers whose list is the same for every shopper: best sellers, or a ready-made list."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...core.arrays import DAY, Indices, Weights
-from ...core.sparse.allowed import Allowed
 from ...core.sparse.links import Links, Sets, sets_of
-from ...core.sparse.retrieval import Presorted
+from ...core.sparse.retrieval import Allowed, Presorted
 from ..base.claims import vague_sales
 from ..base.graph import Graph
 from ..base.method_settings import MethodSettings
@@ -16,9 +15,11 @@ from ..base.scorer import Evidence, Scores
 
 
 class Popular(Presorted):
-    """score(k) = Σ_shoppers favour(shopper, k)
+    """Scores items by their total sales, whoever the shopper is.
 
-    `order` holds every item. Those without sales follow, the newest first, and gifts come last.
+    score(k) = Σ_shoppers favour(shopper, k)
+
+    `order` holds every item: sold items first, then unsold items from the newest, then free gifts.
     """
 
     @classmethod
@@ -27,17 +28,19 @@ class Popular(Presorted):
 
     @classmethod
     def by(cls, graph: Graph, sales: Weights) -> Self:
+        """Rank the items by the given sales figures."""
         newness = np.where(sales > 0, 0, graph.items.published.astype(float))
         return cls(sales, np.lexsort((-newness, -sales, graph.gifts)).astype(np.int32))
 
     def best(self, allowed: Allowed, barred: Sets, count: int) -> Indices:
-        """For each query, the first `count` items that may be offered to it, and then -1."""
+        """Return each query's `count` best-selling items that may be offered, padded with -1."""
         best = np.full((len(barred[0]) - 1, count), -1, np.int32)
         self.propose(allowed, barred, count, best)
         return best
 
     @staticmethod
     def evidence(graph: Graph, item: int, score: float) -> Evidence:
+        """Return the strongest true claim about an item's sales: popular, recent or vague."""
         claims = graph.claims
         if claims.popular.item(item):
             return Evidence("popular", score)
@@ -55,9 +58,23 @@ class Popular(Presorted):
 
 
 class Recent(Popular):
-    """Best sellers of late: a sale counts half for each half-life of its age."""
+    """Scores items by recent sales. A sale's weight halves with each half-life of its age."""
 
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         days = settings.recent_half_life_days
-        return cls.by(graph, graph.recent_sales(days and days * DAY))
+        return cls.by(graph, graph.recent_sales(days * DAY if days else None))
+
+
+class Given(NamedTuple):
+    """A scorer for one ready-made list, so that it can be served like any method's list.
+
+    An item's score is minus its first position in `items`. The batch must hold one query.
+    """
+
+    items: Indices
+
+    def score(self, graph: Graph, batch: Batch) -> Scores:
+        items, places = np.unique(self.items, return_index=True)
+        links = Links.from_arrays([0, len(items)], items, -places, graph.n_items)
+        return Scores(links, lambda rows, items, whole: [()] * len(items))

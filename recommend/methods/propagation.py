@@ -1,4 +1,4 @@
-"""Graph propagation: grow a subgraph of associates around the visit, and rank within it."""
+"""Graph propagation: grow a subgraph of co-purchased items around a visit, and rank its items."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -24,19 +24,23 @@ Values = NDArray[np.float64]
 class _Subgraph(NamedTuple):
     scores: Values
     parents: Indices
-    """For an item beyond the first layer, the one whose expansion brought it in. Otherwise -1."""
+    """For each item, the item whose expansion added it, or -1 if no single item did."""
 
 
 @stored("associate", "settings")
 @dataclass(frozen=True, eq=False)
 class Propagation:
-    """score(k) = Σ_j value(j) · together(j, k), for j and k in the subgraph
+    """Scores items within a subgraph of co-purchased items, grown around the shopper's items.
 
-    The subgraph starts as the visit and its associates. The item with the best score brings in its
-    own associates, again and again, until the subgraph has its size.
+    score(k) = Σ_j value(j) · together(j, k), for j and k in the subgraph
 
-    With `edges` every value is 1. With `carried` the visit's items have their favour, and an
-    expansion hands a part of its value to the items that it brings in, in proportion to its edges.
+    The subgraph starts with the shopper's items and their associates (the items favoured together
+    with them). The best-scoring item then adds its own associates, repeatedly, until the subgraph
+    reaches `settings.size`.
+
+    If `settings.ranking` is "edges", every value is 1. If it is "carried", the shopper's items
+    start with their favour, and an expanded item passes part of its value to the items that it
+    adds, in proportion to their edges.
     """
 
     associate: Associate
@@ -66,7 +70,11 @@ class Propagation:
         n_items = self.associate.together.n_columns
         values, parents = np.zeros(n_items), np.full(n_items, -1, np.int32)
         values[query.items] = query.favour
-        inside, expanded, handed, parent = values > 0, values.copy(), values.sum(), -1
+        inside = values > 0
+        # The first round expands all the shopper's items together, and later rounds one item each.
+        expanded = values.copy()
+        handed = values.sum()
+        parent = -1
         while True:
             edges = self._received(expanded)
             new = (edges > 0) & ~inside
@@ -78,10 +86,12 @@ class Propagation:
             if not len(growing):
                 return _Subgraph(scores, parents)
             parent = growing[scores[growing].argmax()]
-            expanded, handed = np.eye(1, n_items, parent)[0], values[parent]
+            expanded = np.zeros(n_items)
+            expanded[parent] = 1
+            handed = values[parent]
 
     def _growing(self, inside: Mask) -> NDArray[np.intp]:
-        """The items worth expanding. One with no associate outside would change nothing."""
+        """Return the items that have an associate outside the subgraph, or none if it is full."""
         if inside.sum() >= self.settings.size:
             return np.zeros(0, np.intp)
         return np.flatnonzero(_bordering(self.associate.together.arrays, inside))
@@ -92,7 +102,7 @@ class Propagation:
 
 @kernel
 def _received(together: Arrays, values: Values) -> Values:
-    """Σ_j value(j) · together(j, k) for each k, over every other item j."""
+    """Return Σ_j value(j) · together(j, k) for each item k, where j is any item except k."""
     (indptr, indices, weights), sums = together, np.zeros(len(values))
     for item in range(len(values)):
         if values[item]:
@@ -105,10 +115,12 @@ def _received(together: Arrays, values: Values) -> Values:
 
 @kernel
 def _bordering(together: Arrays, inside: Mask) -> Mask:
-    """Which items inside have an associate outside."""
+    """Mark the items of the subgraph `inside` that have a link to an item outside it."""
     (indptr, indices, _), bordering = together, np.zeros(len(inside), np.bool_)
     for item in range(len(inside)):
-        for cell in range(indptr[item], indptr[item + 1] if inside[item] else 0):
+        if not inside[item]:
+            continue
+        for cell in range(indptr[item], indptr[item + 1]):
             if not inside[indices[cell]]:
                 bordering[item] = True
                 break

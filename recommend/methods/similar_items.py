@@ -16,21 +16,23 @@ from .item_similarity import attribute_index, attribute_weights
 from .overlap import Overlap
 
 TOGETHER = 8.0
-"""What shared buyers weigh, as chosen by `python -m benchmarks.similar --validate`."""
+"""The weight of shared buyers, as chosen by `python -m benchmarks.similar --validate`."""
 SHRINKAGE = 5.0
-"""Added to each item's sales, so that one or two shared buyers prove little."""
-DEPTH = 60
-"""How many items each term of the score puts forward, beside the length of the list."""
+"""Added to each item's sales, so that one or two shared buyers give only a low score."""
+EXTRA_CANDIDATES = 60
+"""Each term of the score proposes this many candidates more than the list's length."""
 BUYERS_READ = 1000
-"""Of an item with more buyers than this, evenly spaced ones stand for all."""
+"""If an item has more buyers than this, an evenly spaced sample of them is used."""
 
 
 @dataclass(frozen=True, eq=False)
 class Similar:
-    """score(k) = alike(j, k) + 8 · together(j, k)
+    """Scores items by their similarity to one item j, in content and in who buys them.
 
+    score(k) = alike(j, k) + 8 · together(j, k)
     together(j, k) = Σ_s share(s) · favour(s, j) · favour(s, k) / √((sales_j + 5) · (sales_k + 5))
-    A shopper's share falls with the length of their history: 2 / log2(2 + length).
+
+    s runs over shoppers, and share(s) = 2 / log2(2 + the length of the shopper's history).
     """
 
     graph: Graph
@@ -45,7 +47,7 @@ class Similar:
             content = Product(sources, graph.products.links) if weights.content else None
             attributes = attribute_weights(graph.products, weights)
         tables = [together, content, *(self._sharing(name, sources) for name in attributes)]
-        depth = min(DEPTH + batch.length, graph.n_items)
+        depth = min(EXTRA_CANDIDATES + batch.length, graph.n_items)
         candidates, terms = retrieve(tables, batch.allowed, batch.barred, [depth] * len(tables))
         factors = [TOGETHER * weights.purchases, weights.content, *attributes.values()]
         terms *= np.array(factors, np.float32)[:, None]
@@ -53,13 +55,11 @@ class Similar:
 
         def explain(rows: Indices, items: Indices, whole: bool) -> list[list[Evidence]]:
             columns = terms.take(cells_of(scores, rows, items), axis=1).T.tolist()
-            titles, evidence = sources.indices[rows], []
-            overlap, proved = (
-                Overlap(graph, titles, items),
-                graph.claims.hold("together", titles, items),
-            )
+            source_items, evidence = sources.indices[rows], []
+            overlap = Overlap(graph, source_items, items)
+            proved = graph.claims.hold("together", source_items, items)
             for pair, (source, also_chosen) in enumerate(
-                zip(titles.tolist(), proved.tolist(), strict=True)
+                zip(source_items.tolist(), proved.tolist(), strict=True)
             ):
                 bought, content, *shared = columns[pair]
                 causes = [
@@ -67,8 +67,9 @@ class Similar:
                     if also_chosen
                     else Evidence("taste", bought)
                 ]
-                # No term of `alike` can be the reason if their sum is the smaller part.
-                if content + sum(shared) > (bought if also_chosen and not whole else 0):
+                # Skip the content look-ups if they cannot beat a proved "bought together" reason.
+                to_beat = bought if also_chosen and not whole else 0
+                if content + sum(shared) > to_beat:
                     causes += overlap.causes(
                         pair, content, dict(zip(attributes, shared, strict=True))
                     )
@@ -78,6 +79,7 @@ class Similar:
         return Scores(scores, explain, proved=True)
 
     def _together(self, sources: list[int]) -> LazyScores:
+        """Return the `together` term of the score for each source item."""
         graph, buyers, votes = self.graph, [], []
         for source in sources:
             shoppers, favour = graph.shared.T.row(source)
@@ -88,6 +90,7 @@ class Similar:
         return Product(voters, self._damped_purchases, graph.min_shoppers)
 
     def _sharing(self, name: str, sources: Links) -> LazyScores:
+        """Return the scores for sharing a value of attribute `name` with each source item."""
         index = self._indexes[name]
         return IndexSearch(sources, index.vectors, index)
 

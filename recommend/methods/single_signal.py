@@ -1,4 +1,4 @@
-"""RP3beta and sparse EASE on their own: two of the blend's signals, each as a method."""
+"""The `rp3beta` and `sparse-ease` methods, which each use one of the blend's signals alone."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -21,7 +21,12 @@ from .blend.signals.sparse_ease import SparseEase
 @stored("links")
 @dataclass(frozen=True, eq=False)
 class SingleSignal:
-    """score(k) = Σ_j favour(j) · link(j→k). The content approach has no use for such links."""
+    """Scores items by the item-to-item links of one of the blend's purchase signals.
+
+    score(k) = Σ_j favour(j) · link(j→k)
+
+    The content approach may not use purchases, so it gets no scores.
+    """
 
     signal: ClassVar[type[RP3beta | SparseEase]]
 

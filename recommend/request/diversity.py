@@ -114,4 +114,4 @@ def _aspects(graph: Graph, items: Indices) -> list[Links]:
     attributes = graph.products.attributes
     aspects = [graph.products.descriptors, graph.purchases.T]
     aspects += [attributes[name].values for name in ("author", "series") if name in attributes]
-    return [aspect.take(items).normalised() for aspect in aspects]
+    return [aspect.take(items).unit_rows() for aspect in aspects]

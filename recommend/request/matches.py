@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.arrays import Indices
-from ...core.sparse.allowed import FEW
 from ...core.sparse.links import sets_of
+from ...core.sparse.retrieval import MAX_SCORED_WITHOUT_SEARCH
 from ..base.graph import Graph
 from ..base.query import Batch, Found
 from ..base.scorer import Evidence, Scorer
@@ -23,7 +23,7 @@ def matches(
     taste = np.full(graph.n_items, -np.inf)
     if len(items) > 1 and not found.shopper.blank:
         best = np.zeros(graph.n_items, bool)
-        best[items[:FEW]] = True
+        best[items[:MAX_SCORED_WITHOUT_SEARCH]] = True
         own = {"queries": [found.shopper], "barred": sets_of([barred]), "damping": False}
         scores = scorer.score(
             graph, replace(batch, allowed=batch.allowed.narrowed(best), **own)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from ...core.arrays import Indices
-from ...core.sparse.allowed import Allowed
+from ...core.sparse.retrieval import Allowed
 from ..base.graph import Graph
 from ..base.link_weights import UNCHANGED
 from ..base.query import Batch, Query

@@ -148,4 +148,4 @@ def _trait(customers: CustomerLayer, name: str, value: Any) -> Links:
     parts = value if isinstance(value, list | tuple | set) else as_id(value).split("|")
     keys = (" ".join(customers.normaliser.normalise(as_id(part)).split()) for part in parts)
     values = sorted({column.keys.position(key) for key in keys} - {-1})
-    return Links.from_pairs([0] * len(values), values, 1.0, (1, len(column.keys))).normalised()
+    return Links.from_pairs([0] * len(values), values, 1.0, (1, len(column.keys))).unit_rows()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ...core.arrays import Indices, Mask
-from ...core.sparse.allowed import Allowed
+from ...core.sparse.retrieval import Allowed
 from ..base.query import Query
 from ..base.scorer import Evidence, Scorer
 from ..request.shopper import Shopper

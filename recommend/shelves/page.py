@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import Indices
 from ...core.errors import RequestError
-from ...core.sparse.allowed import Allowed
+from ...core.sparse.retrieval import Allowed
 from ..base.scorer import VAGUE, Evidence, Scores
 from ..base.twins import with_twins
 from ..request.diversity import ListBuilder, varied

@@ -35,7 +35,7 @@ def labelled(name: str, cells: Texts, normaliser: Normaliser) -> Attribute:
     """similarity(j, k) = shared values / √(values of j · values of k)"""
     split = NAMED.get(name, plain_values)
     column = tabulate(cells, lambda cell: split(cell, normaliser))
-    return replace(column, values=column.values.normalised())
+    return replace(column, values=column.values.unit_rows())
 
 
 def attributes_of(table: Table, normaliser: Normaliser) -> dict[str, Attribute]:

@@ -86,7 +86,7 @@ class Paper:
     def weigh(counts: Links, statistics: Statistics) -> Links:
         """Equation 1, with each row at unit length. Equation 2 does not depend on that length."""
         weights = counts.scaled(columns=statistics.idf)
-        return weights.where(weights.weights > 0).normalised()
+        return weights.where(weights.weights > 0).unit_rows()
 
     @cached_property
     def sources(self) -> Links:

@@ -138,4 +138,4 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
 
     def _weighted(self, counts: Links) -> Any:
         weights = counts.scaled(columns=self.idf_)
-        return (weights.normalised() if self.normalise else weights).csr
+        return (weights.unit_rows() if self.normalise else weights).csr

@@ -5,12 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuijian.core.sparse import allowed as allowed_module
 from tuijian.core.sparse import retrieval
-from tuijian.core.sparse.allowed import Allowed
+from tuijian.core.sparse.kernels import workspace
 from tuijian.core.sparse.links import Links, sets_of
-from tuijian.core.sparse.retrieval import IndexSearch, InvertedIndex, Presorted, Product, retrieve
-from tuijian.core.sparse.workspace import workspace
+from tuijian.core.sparse.retrieval import (
+    Allowed,
+    IndexSearch,
+    InvertedIndex,
+    Presorted,
+    Product,
+    retrieve,
+)
 
 QUERIES, ITEMS = 4, 700
 
@@ -68,7 +73,7 @@ def best_in_one_list(allowed, weights, boosts=None):
 
 
 def test_a_long_posting_list_is_read_from_its_head_and_further_under_a_filter(monkeypatch):
-    monkeypatch.setattr(allowed_module, "FEW", 0)
+    monkeypatch.setattr(retrieval, "MAX_SCORED_WITHOUT_SEARCH", 0)
     weights, everything = np.arange(1, 2001), Allowed(np.ones(2000, bool))
     assert best_in_one_list(everything, weights) == [1997, 1998, 1999]
     assert best_in_one_list(everything.narrowed(weights % 100 == 1), weights) == [1700, 1800, 1900]

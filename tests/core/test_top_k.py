@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuijian.core.sparse.links import Links, sets_of
-from tuijian.core.sparse.support import Support
+from tuijian.core.sparse.products import Support
 from tuijian.core.sparse.top_k import best_first, ranked_cells, top_k, top_k_product
 
 

@@ -1,4 +1,4 @@
-"""Candidate generation: the union of every signal's best items, with all signals' values."""
+"""Candidate generation: collect every signal's best items, and score them with all signals."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,31 +13,38 @@ from ...base.query import Batch
 from .signals import Signal
 from .signals.popularity import ItemPrior
 
-DEPTH = 24
-"""The fewest items that a signal puts forward."""
-SPARE = 20
-"""For a longer list it gives as many again as the list holds, up to this many more."""
-RECENT_DEPTH = 60
-"""For newness and recent sales, which alone reach the items of the moment."""
+MIN_PROPOSED = 24
+"""The smallest number of candidates that each signal is asked for."""
+MAX_EXTRA_PROPOSED = 20
+"""A signal is asked for twice the list's length, but at most this many more than the length."""
+MIN_PROPOSED_RECENT = 60
+"""The minimum for the newness and recent-sales signals, as no others find trending items."""
 
 
 class CandidateSet(NamedTuple):
+    """The candidate items of a batch of queries, with each signal's score for each candidate."""
+
     indptr: Indices
     items: Indices
     """Query i's candidates are `items[indptr[i]:indptr[i + 1]]`, ascending."""
     values: Weights
-    """Signal by candidate."""
+    """The signals' scores, with the shape (signal, candidate)."""
     peaks: Weights
-    """Signal by query: the highest value among the candidates of a request without filters."""
+    """Each signal's highest score before any filter, with the shape (signal, query)."""
 
 
 def select_candidates(graph: Graph, signals: Sequence[Signal | None], batch: Batch) -> CandidateSet:
-    """A signal of None is always 0."""
+    """Collect each signal's best items for each query, and score them with every signal.
+
+    A signal that is None proposes nothing and scores 0.
+    """
     tables = [None if signal is None else signal.scores(graph, batch) for signal in signals]
-    allowed, wanted = batch.allowed, batch.length + min(batch.length, SPARE)
-    usual, recent = (min(max(least, wanted), graph.n_items) for least in (DEPTH, RECENT_DEPTH))
+    allowed = batch.allowed
+    wanted = batch.length + min(batch.length, MAX_EXTRA_PROPOSED)
+    usual = min(max(wanted, MIN_PROPOSED), graph.n_items)
+    recent = min(max(wanted, MIN_PROPOSED_RECENT), graph.n_items)
     depths = [recent if isinstance(one, ItemPrior) and one.is_recent else usual for one in signals]
-    # Peaks are taken before the filter, so that it changes no score.
+    # The peaks come from the unfiltered candidates, so that a filter changes no item's score.
     (indptr, items), values = retrieve(tables, allowed.unfiltered or allowed, batch.barred, depths)
     peaks = _peaks(indptr, values)
     if allowed.unfiltered:
@@ -47,7 +54,11 @@ def select_candidates(graph: Graph, signals: Sequence[Signal | None], batch: Bat
 
 @kernel
 def _peaks(indptr: Indices, values: Weights) -> Weights:
-    """Positive floats sort like their bits, and a maximum of integers takes vector instructions."""
+    """Return each signal's highest value for each query, or 0 if no value is positive.
+
+    Compares the floats' bits as integers, which gives the same order for positive floats and lets
+    the loop use vector instructions.
+    """
     peaks = np.zeros((len(values), len(indptr) - 1), np.float32)
     for signal in range(len(values)):
         bits, highest = values[signal].view(np.int32), peaks[signal].view(np.int32)

@@ -1,4 +1,4 @@
-"""Damping: hold back the best sellers, and the further items of an author.
+"""Damping: lower the scores of best sellers, and of further works by an author in one list.
 
 penalty(k) = head · fame(k) + authors · (1 for an author's fourth work, 2 for any later one)
 fame(k)    = log(sales_k / sales of the 200th best seller), or 0 below that
@@ -10,37 +10,45 @@ import numpy as np
 
 from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
+from ....core.sparse.kernels import workspace
 from ....core.sparse.links import Links, Sets
 from ....core.sparse.top_k import best_first, ranked_cells
-from ....core.sparse.workspace import workspace
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
 
 N_BEST_SELLERS = 20
-HEAD, HEAD_SHARE = 200, 0.05
-"""In a small shop, only this share of the items that have sold is famous."""
-LOWEST_FLOOR = 10.0
-"""With no more sales than this, an item has no fame."""
-FREE_WORKS, MOST_STEPS = 3, 2
-EVERYONES = 0.25
-"""Everyone does read the 20 best sellers if they have this share of sales, or each of shoppers."""
+N_FAMOUS, MAX_FAMOUS_SHARE = 200, 0.05
+"""The top 200 sellers count as famous, or the top 5% of the sold items if that is fewer."""
+MIN_FAMOUS_SALES = 10.0
+"""An item needs more sales than this to count as famous."""
+FREE_WORKS, MAX_AUTHOR_STEPS = 3, 2
+"""An author's first 3 works in a list get no penalty, and no work gets more than 2 steps."""
+DOMINANT_SHARE = 0.25
+"""Skip popularity damping if the 20 best sellers have at least this share of all sales.
+
+It is also skipped if, on average, each of the 20 reaches this share of all shoppers.
+"""
 
 
 @stored("head", "authors")
 @dataclass(frozen=True)
 class Damping:
+    """The strengths of two score penalties that make a list more varied."""
+
     head: float
+    """The penalty for each unit of fame (see `fame_of`), which holds back best sellers."""
     authors: float
+    """The penalty for an author's fourth work in a list. Later works get twice as much."""
 
     @staticmethod
     def fixed(graph: Graph) -> "Damping":
-        """For a shop whose hold-out is too small to tell what damping costs."""
+        """Return the default damping, for a shop with too little history to tune it on."""
         items, share = best_sellers(graph)
         reach = graph.sales[items].sum() / N_BEST_SELLERS / max(graph.purchases.n_rows, 1)
-        return Damping(0.25 if max(share, reach) < EVERYONES else 0.0, 0.4)
+        return Damping(0.25 if max(share, reach) < DOMINANT_SHARE else 0.0, 0.4)
 
     def penalties(self, graph: Graph, fame: Weights, scores: Links) -> Weights:
-        """What to take from each of these scores."""
+        """Return the amount to subtract from each score in the query-by-item `scores`."""
         penalties: Weights = fame.take(scores.indices) * float(self.head)
         if self.authors and (column := graph.products.attributes.get("author")):
             authors, works = column.values, graph.products.work_index
@@ -56,13 +64,19 @@ class Damping:
 
 
 def fame_of(graph: Graph) -> Weights:
-    count = np.clip(HEAD_SHARE * np.count_nonzero(graph.sales), N_BEST_SELLERS + 1, HEAD)
-    floor = max(graph.sales[best_first(graph.sales, int(count))].min(initial=np.inf), LOWEST_FLOOR)
+    """Return each item's fame: log(its sales / the sales of the 200th best seller), or 0 if lower.
+
+    A small shop compares with a higher rank than 200.
+    """
+    count = np.clip(MAX_FAMOUS_SHARE * np.count_nonzero(graph.sales), N_BEST_SELLERS + 1, N_FAMOUS)
+    floor = max(
+        graph.sales[best_first(graph.sales, int(count))].min(initial=np.inf), MIN_FAMOUS_SALES
+    )
     return np.log(np.maximum(graph.sales / floor, 1)).astype(np.float32)
 
 
 def best_sellers(graph: Graph) -> tuple[Indices, float]:
-    """The 20 best sellers, and their share of sales."""
+    """Return the 20 best-selling items, and their combined share of all sales."""
     items = best_first(graph.sales, N_BEST_SELLERS)
     return items, float(graph.sales[items].sum() / (graph.sales.sum() or 1))
 
@@ -77,7 +91,11 @@ def _add_repeats(
     penalties: Weights,
     space: Weights,
 ) -> None:
-    """Add `step` for each better work by an item's author. Editions of a work count once."""
+    """Add the penalty for repeated authors to `penalties`, in place.
+
+    Goes down each query's ranking, counting each author's works. The fourth work costs `step`, and
+    each later work twice that. Editions of one work count once.
+    """
     (indptr, names), counts, place_of_work = authors, space[0], space[1]
     for row in range(len(order[0]) - 1):
         cells = order[1][order[0][row] : order[0][row + 1]]
@@ -90,7 +108,9 @@ def _add_repeats(
                     counts[names[link]] += 1
                     place = max(place, counts[names[link]])
                 place_of_work[work] = place
-            penalties[cell] += step * min(max(place_of_work[work] - FREE_WORKS, 0), MOST_STEPS)
+            penalties[cell] += step * min(
+                max(place_of_work[work] - FREE_WORKS, 0), MAX_AUTHOR_STEPS
+            )
         for cell in cells:
             item = items[cell]
             place_of_work[works[item]] = 0

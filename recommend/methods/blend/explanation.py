@@ -1,7 +1,8 @@
-"""Explanation: from each signal's part of a score to the reason that is shown."""
+"""Choose the reason to show for a recommended item, from each signal's part of its score."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,32 +15,43 @@ from .linear_ranker import UNSOLD
 from .signals import Signal
 
 CONVINCING = 0.15
-"""A signal is worth naming for an item that has this share of its best value."""
+"""A signal is convincing for an item that reaches this share of the signal's best value."""
 SMALLEST_PART = 0.03
-"""A cause that gave less than this share of all that counted for an item is no reason."""
-TELLING = 0.3
-"""The `reason_priority` from which a true reason is better than a vague one of a stronger cause."""
-TRIED = 4
+"""A cause with less than this share of an item's positive score parts is only a last resort."""
+MIN_SPECIFIC_PRIORITY = 0.3
+"""A signal needs this `reason_priority` for its reason to end the search for a better one."""
+MAX_ATTEMPTS = 4
+"""The largest number of signals that are asked for one item's reason."""
+_N_FAMILIES = 6
+_IMPERSONAL, _CONTENT, _PURCHASES, _CUSTOMERS, _OWN, _BROAD = range(_N_FAMILIES)
+"""The families of signals. `_BROAD` is for attributes that many items share, such as a category."""
 _FAMILIES = {
-    "sales": 0,
-    "catalogue": 0,
-    "content": 1,
-    "attributes": 1,
-    "purchases": 2,
-    "customers": 3,
-    "interest": 4,
-    "history": 4,
+    "sales": _IMPERSONAL,
+    "catalogue": _IMPERSONAL,
+    "content": _CONTENT,
+    "attributes": _CONTENT,
+    "purchases": _PURCHASES,
+    "customers": _CUSTOMERS,
+    "interest": _OWN,
+    "history": _OWN,
 }
-_IMPERSONAL, _CUSTOMERS, _OWN, _BROAD, _N_FAMILIES = 0, 3, 4, 5, 6
-"""A broad attribute is one such as a category or a price."""
+_TIER_WIDTH = 1e6
+"""A signal's tier is multiplied by this, so that its strength only breaks ties within the tier."""
+
+
+class _Reason(NamedTuple):
+    signal: int
+    """The position of the signal that the reason is credited to."""
+    evidence: Evidence
 
 
 class Explainer:
-    """A reason comes from content or from purchases, whichever gave more.
+    """Chooses which signal gives the reason for each recommended item.
 
-    Signals within a family overlap and may offset each other, so they are judged together. Broader
-    causes are named where neither is convincing. If a cause can prove only a vague reason, the next
-    is tried.
+    The reason usually comes from the content signals or the purchase signals, whichever family
+    added more to the score. A family is judged as a whole, because its signals overlap and may
+    offset each other. If neither family is convincing, a broader cause is named, such as a category
+    or sales. If a signal can prove only a vague reason, the next signal is tried.
     """
 
     def __init__(self, signals: Mapping[str, Signal]) -> None:
@@ -48,7 +60,7 @@ class Explainer:
         self._causes = np.array([sentences.index(one) for one in sentences], np.int32)
         self._families = np.array([_family(one) for one in self._signals], np.int32)
         self._priorities = np.array([one.reason_priority for one in self._signals], np.float32)
-        # Signals that prove the same claim in the same way need asking only once.
+        # All "together" signals check the same claim, so the first of them answers for all.
         proofs = [one.sentence if one.sentence == "together" else id(one) for one in self._signals]
         self._provers = [proofs.index(proof) for proof in proofs]
 
@@ -62,14 +74,16 @@ class Explainer:
         shares: Weights,
         whole: bool,
     ) -> list[list[Evidence]]:
-        """The evidence for each pair of row and item. With `whole`, it adds up to the score.
+        """Return the evidence for each pair `(rows[i], items[i])` of a query and an item.
 
-        `parts` and `shares` have a row for each signal, and a column for each pair.
+        The reason comes first. With `whole`, every other signal's evidence follows, and the parts
+        add up to the score. `parts` holds each signal's part of the score, and `shares` its value
+        as a share of its best value. Both have the shape (signal, pair).
         """
         choices = _choices(self._families, self._causes, self._priorities, parts, shares).tolist()
-        reasons: dict[int, tuple[int, Evidence]] = {}
+        reasons: dict[int, _Reason] = {}
         unproved: Iterable[int] = range(len(items))
-        for attempt in range(TRIED):
+        for attempt in range(MAX_ATTEMPTS):
             asked, vague = defaultdict(list), []
             for pair in unproved:
                 if (place := choices[pair][attempt]) >= 0:
@@ -77,15 +91,17 @@ class Explainer:
             for prover, pairs in asked.items():
                 chosen, signal = np.array(pairs), self._signals[prover]
                 found = signal.why(graph, batch, rows[chosen], items[chosen])
-                telling = signal.reason_priority >= TELLING
+                specific = signal.reason_priority >= MIN_SPECIFIC_PRIORITY
                 for pair, cause in zip(pairs, found, strict=True):
-                    if not (proved := telling and cause.kind not in VAGUE):
+                    proved = specific and cause.kind not in VAGUE
+                    if not proved:
                         vague.append(pair)
-                    if proved or not attempt:
-                        reasons[pair] = choices[pair][attempt], cause
+                    # The first signal's reason is kept unless a later signal proves a better one.
+                    if proved or attempt == 0:
+                        reasons[pair] = _Reason(choices[pair][attempt], cause)
             unproved = vague
         if not whole:
-            return [[reasons[pair][1]] for pair in range(len(items))]
+            return [[reasons[pair].evidence] for pair in range(len(items))]
         return self._breakdowns(graph, batch, rows, items, parts, shares, reasons)
 
     def _breakdowns(
@@ -96,19 +112,21 @@ class Explainer:
         items: Indices,
         parts: Weights,
         shares: Weights,
-        reasons: Mapping[int, tuple[int, Evidence]],
+        reasons: Mapping[int, _Reason],
     ) -> list[list[Evidence]]:
+        """Return every signal's evidence for each pair: the reason first, then by falling score."""
         evidence: list[list[Evidence]] = [[] for _ in reasons]
         for place, (name, signal) in enumerate(zip(self._names, self._signals, strict=True)):
             pairs = np.flatnonzero(shares[place] > 0)
             found = signal.why(graph, batch, rows[pairs], items[pairs])
             for pair, cause in zip(pairs.tolist(), found, strict=True):
-                cause = reasons[pair][1] if reasons[pair][0] == place else cause
+                if reasons[pair].signal == place:
+                    cause = reasons[pair].evidence
                 evidence[pair].append(cause._replace(score=parts.item(place, pair), signal=name))
         for pair, causes in enumerate(evidence):
             if unsold := parts.item(-1, pair):
                 causes.append(Evidence("unsold", unsold, signal=UNSOLD))
-            first = self._names[reasons[pair][0]]
+            first = self._names[reasons[pair].signal]
             causes.sort(key=lambda cause, first=first: (cause.signal != first, -cause.score))
         return evidence
 
@@ -124,13 +142,19 @@ def _family(signal: Signal) -> int:
 def _choices(
     families: Indices, causes: Indices, priorities: Weights, parts: Weights, shares: Weights
 ) -> Indices:
-    """For each pair, the signals to try for its reason, one of each cause, and then -1."""
+    """Return the signals to ask for each pair's reason, best first, padded with -1.
+
+    Signals that make the same claim are one cause, and at most one signal of a cause is chosen.
+    """
     n_signals = len(families)
-    choices = np.full((parts.shape[1], TRIED), -1, np.int32)
+    choices = np.full((parts.shape[1], MAX_ATTEMPTS), -1, np.int32)
     totals, convincing = np.empty(_N_FAMILIES), np.empty(_N_FAMILIES, np.bool_)
     given, merits = np.empty(n_signals), np.empty(n_signals)
     for pair in range(len(choices)):
-        totals[:], convincing[:], given[:], counted = 0, False, 0, 0.0
+        totals[:] = 0
+        convincing[:] = False
+        given[:] = 0
+        counted = 0.0
         for signal, family in enumerate(families):
             totals[family] += parts[signal, pair]
             given[causes[signal]] += parts[signal, pair]
@@ -138,28 +162,42 @@ def _choices(
             counted += max(parts[signal, pair], 0)
         for signal, family in enumerate(families):
             part, share = parts[signal, pair], shares[signal, pair]
-            # Best first: the shopper's own item or its sequel; content or purchases that convince;
-            # like customers or a broad attribute that do; sales that do; any personal family; any
-            # sales; and last a cause that gave next to nothing.
-            if family == _OWN:
-                standing = 1e4
-            elif min(part, given[causes[signal]]) < SMALLEST_PART * counted:
-                standing = -1.0
-            elif family in (_CUSTOMERS, _BROAD):
-                standing = 2.5 if convincing[family] else 1.0
-            elif family == _IMPERSONAL:
-                standing = 2.0 if convincing[family] else 0.5
-            else:
-                standing = 3 + totals[family] if convincing[family] and totals[family] > 0 else 1.0
-            strength = part * np.sqrt(max(share, 0)) * priorities[signal] if standing > 0 else part
-            merits[signal] = 1e6 * (standing + 2) + strength if share > 0 else 0
-        for attempt in range(TRIED):
+            negligible = min(part, given[causes[signal]]) < SMALLEST_PART * counted
+            tier = _tier(family, totals[family], convincing[family], negligible)
+            strength = part * np.sqrt(max(share, 0)) * priorities[signal] if tier > 0 else part
+            merits[signal] = _TIER_WIDTH * (tier + 2) + strength if share > 0 else 0
+        for attempt in range(MAX_ATTEMPTS):
             best = 0
             for signal in range(n_signals):
                 best = signal if merits[signal] > merits[best] else best
-            if attempt and merits[best] < 2e6:
+            if attempt and merits[best] < 2 * _TIER_WIDTH:  # Only negligible causes are left.
                 break
             choices[pair, attempt] = best
             for signal in range(n_signals):
-                merits[signal] *= causes[signal] != causes[best]
+                if causes[signal] == causes[best]:
+                    merits[signal] = 0
     return choices
+
+
+@kernel
+def _tier(family: int, family_total: float, convincing: bool, negligible: bool) -> float:
+    """Rate a signal as the source of a reason. A higher tier is asked first.
+
+    From highest to lowest:
+    1. The shopper's own item, or its next volume.
+    2. Convincing content or purchases, by the family's total part of the score.
+    3. Convincing similar customers, or a convincing broad attribute.
+    4. Convincing sales or newness.
+    5. Any other signal that depends on the shopper.
+    6. Any other sales or newness.
+    7. A signal that added almost nothing to the score.
+    """
+    if family == _OWN:
+        return 1e4
+    if negligible:
+        return -1.0
+    if family in (_CUSTOMERS, _BROAD):
+        return 2.5 if convincing else 1.0
+    if family == _IMPERSONAL:
+        return 2.0 if convincing else 0.5
+    return 3 + family_total if convincing and family_total > 0 else 1.0

@@ -2,11 +2,12 @@
 
     score = Σ_signal Σ_feature feature(signal) · Σ_gate gate · weight(signal, feature, gate)
 
-Features bend a signal's value v in four ways. Two compare it with the query's best, and two with
-its median in this shop. Gates describe the situation, and let one set of weights serve members,
-visitors, strangers and unsold items.
+A feature is one of four transforms of a signal's value v. Two compare v with the signal's best
+value for the query, and two with its median in this shop. A gate is a number that describes the
+request or the item, such as the length of the history. Gates let one set of weights serve members,
+visitors, customers without a history, and unsold items.
 
-Candidates are the last axis of every table, so that the loops over them take vector instructions.
+Candidates are the last axis of every array, so that loops over them use vector instructions.
 """
 
 from typing import NamedTuple
@@ -26,13 +27,14 @@ _N_FEATURES, _N_GATES = len(FEATURES), len(GATES)
 
 
 class CandidateFeatures(NamedTuple):
-    """One column for each pair of query and candidate item."""
+    """The ranker's raw inputs, with one column for each pair of a query and a candidate item."""
 
     values: Weights
+    """Each signal's score for the candidate."""
     shares: Weights
-    """Each value as a share of the query's best, or -1 if the signal says nothing of the query."""
+    """Each value divided by the signal's best for the query, or -1 if the signal found nothing."""
     situation: Weights
-    """Every gate but agreement, which depends on the signals in use."""
+    """Every gate except "agreement", which is computed later from the signals in use."""
 
     @staticmethod
     def of(graph: Graph, batch: Batch, chosen: CandidateSet) -> "CandidateFeatures":
@@ -42,29 +44,32 @@ class CandidateFeatures(NamedTuple):
         return CandidateFeatures(chosen.values, *described)
 
     def take(self, kept: Mask) -> "CandidateFeatures":
+        """Return only the candidates (columns) marked in `kept`."""
         return CandidateFeatures(*(table.compress(kept, axis=1) for table in self))
 
     def only(self, signals: Mask) -> "CandidateFeatures":
+        """Return only the signals (rows) marked in `signals`."""
         return CandidateFeatures(self.values[signals], self.shares[signals], self.situation)
 
     def expand(
         self, medians: Weights, ceilings: Weights, personal: Mask
     ) -> tuple[Weights, Weights]:
-        """The features (feature, signal, candidate) and the gates (gate, candidate).
+        """Compute the features (feature, signal, candidate) and the gates (gate, candidate).
 
-        After the signals comes one more, whose only feature says that the item is unsold.
+        One extra signal is appended, whose only feature is 1 for an unsold item. The "agreement"
+        gate is the mean of √share over the `personal` signals that found anything for the query.
         """
         features, gates = _expand(
             self.values, self.shares, self.situation, medians, ceilings, personal
         )
-        # NumPy's logarithm takes vector instructions, and Numba's does not.
+        # The logarithm is taken here because NumPy's uses vector instructions and Numba's does not.
         logarithms = features[2:]
         np.log(logarithms, out=logarithms)
         return features, gates
 
 
 def contributions(features: Weights, gates: Weights, weights: Weights) -> tuple[Weights, Weights]:
-    """Each signal's part of each candidate's score, and the scores."""
+    """Return each signal's part of each candidate's score, and the candidates' total scores."""
     if weights.shape != (features.shape[1], len(features), len(gates)):
         raise ValueError(f"weights of shape {weights.shape} do not fit these signals")
     return _contributions(features, gates, weights)
@@ -81,6 +86,7 @@ def _describe(
     sales: Weights,
     best_sales: float,
 ) -> tuple[Weights, Weights]:
+    """Compute the `shares` and `situation` arrays of `CandidateFeatures`."""
     shares, situation = np.empty_like(values), np.empty((AGREEMENT, len(items)), np.float32)
     most_sales = np.log(2 + best_sales)
     for row in range(len(visiting)):
@@ -111,11 +117,12 @@ def _expand(
     ceilings: Weights,
     personal: Mask,
 ) -> tuple[Weights, Weights]:
-    """The last two features still lack their logarithm."""
+    """Compute the features and gates, except that the last two features lack their logarithm."""
     n_signals, size = values.shape
     features = np.empty((_N_FEATURES, n_signals + 1, size), np.float32)
-    gates, speaking = np.zeros((_N_GATES, size), np.float32), np.zeros(size, np.float32)
-    zero, one, ten, agreement = np.float32(0), np.float32(1), np.float32(10), gates[AGREEMENT]
+    gates, n_active = np.zeros((_N_GATES, size), np.float32), np.zeros(size, np.float32)
+    zero, one, ten = np.float32(0), np.float32(1), np.float32(10)
+    agreement = gates[AGREEMENT]
     for signal in range(n_signals):
         value, share, scale = values[signal], shares[signal], one / medians[signal]
         ceiling = ceilings[signal]
@@ -128,14 +135,15 @@ def _expand(
             usual = min(max(value[cell], zero), ceiling) * scale
             gentle[cell] = np.sqrt(one + usual)
             steep[cell] = np.sqrt(np.sqrt(one + ten * usual))
-        for cell in range(size if personal[signal] else 0):
-            agreement[cell] += root[cell]
-            speaking[cell] += np.float32(share[cell] >= 0)
+        if personal[signal]:
+            for cell in range(size):
+                agreement[cell] += root[cell]
+                n_active[cell] += np.float32(share[cell] >= 0)
     for cell in range(size):
         features[0, n_signals, cell] = situation[UNSOLD_GATE, cell]
         features[1, n_signals, cell] = 0
         features[2, n_signals, cell] = features[3, n_signals, cell] = 1
-        agreement[cell] /= max(speaking[cell], one)
+        agreement[cell] /= max(n_active[cell], one)
     for gate in range(AGREEMENT):
         for cell in range(size):
             gates[gate, cell] = situation[gate, cell]
@@ -144,7 +152,7 @@ def _expand(
 
 @kernel
 def _contributions(features: Weights, gates: Weights, weights: Weights) -> tuple[Weights, Weights]:
-    """A loop and no BLAS, whose rounding would depend on the size of the batch."""
+    """Sum the weighted features in a loop, because BLAS rounds differently for each batch size."""
     _, n_signals, size = features.shape
     parts, scores = np.zeros((n_signals, size), np.float32), np.zeros(size, np.float32)
     for signal in range(n_signals):

@@ -1,4 +1,4 @@
-"""The linear ranker: a weight for each signal, feature and gate, either fixed or trained."""
+"""The linear ranker's weights, fixed or trained, and the training results that a model stores."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,11 +9,15 @@ import numpy as np
 from ....core.arrays import Mask, Weights, require
 from ....core.storage.serialisation import stored
 from ...base.link_weights import Approach
+from .damping import Damping
 from .features import FEATURES, GATES, SALES, UNSOLD_GATE, CandidateFeatures
-from .signals import RETIRED, Signal
+from .signals import Signal
 
 Mixture = Literal[Approach, "repeats"]
-"""Each has its own signals and weights. `repeats` is the hybrid, with the customer's own items."""
+"""A set of signals with its own ranker: one of the three approaches, or `repeats`.
+
+`repeats` is the hybrid approach plus the signals that offer a customer's past purchases again.
+"""
 
 _HYBRID = "content", "attributes", "catalogue", "purchases", "customers", "sales", "interest"
 _LINK_TYPES: dict[Mixture, tuple[str, ...]] = {
@@ -41,24 +45,25 @@ _FIXED_BY_NAME = {
     "times bought": 3.0,
 }
 UNSOLD = "no sales yet"
+"""The name, in a score's breakdown, of the extra term for items that have never sold."""
 
 
 @stored("names", "medians", "ceilings", "weights")
 @dataclass(frozen=True, eq=False)
 class LinearRanker:
-    """The weights of one approach."""
+    """The weights that combine a set of signals into one score."""
 
     names: tuple[str, ...]
     medians: Weights
-    """Each signal's median positive value among the candidates."""
+    """Each signal's median positive value among the training candidates."""
     ceilings: Weights
-    """Its highest value among them. The weights say nothing of more, so values are cut here."""
+    """Each signal's highest value in training. Higher values are clipped to it."""
     weights: Weights
-    """Signal by feature by gate. One more row than names, for `UNSOLD`."""
+    """The shape is (signal, feature, gate), with one extra last row for the `UNSOLD` term."""
 
     @staticmethod
     def fixed(signals: Mapping[str, Signal]) -> "LinearRanker":
-        """For a shop with too little history to learn from, and where learning starts."""
+        """Return the default weights. Training starts from them, and a small shop keeps them."""
         weights = np.zeros((len(signals) + 1, len(FEATURES), len(GATES)), np.float32)
         for row, (name, signal) in enumerate(signals.items()):
             weights[row, 0, 0] = _FIXED_BY_NAME.get(name, _FIXED_BY_TYPE[signal.link_type])
@@ -67,13 +72,13 @@ class LinearRanker:
 
     @property
     def in_use(self) -> Mask:
-        """Which signals have any weight. Training may prune some."""
+        """A mask of the signals with a non-zero weight. Training may prune the others."""
         return np.abs(self.weights[:-1]).sum(axis=(1, 2)) > 0
 
     def reindexed(self, signals: Mapping[str, Signal]) -> "LinearRanker":
-        """These weights for another set of signals.
+        """Return a ranker for the given signals, copying this ranker's weights by signal name.
 
-        A new signal has its fixed weight, and a retired one leaves its weights to its like.
+        A signal that this ranker lacks gets its default weight.
         """
         new = LinearRanker.fixed(signals)
         for row, name in enumerate(new.names):
@@ -81,9 +86,6 @@ class LinearRanker:
                 new.medians[row] = self.medians[self.names.index(name)]
                 new.ceilings[row] = self.ceilings[self.names.index(name)]
                 new.weights[row] = self.weights[self.names.index(name)]
-        for row, name in enumerate(self.names):
-            if RETIRED.get(name) in signals:
-                new.weights[new.names.index(RETIRED[name])] += self.weights[row]
         new.weights[-1] = self.weights[-1]
         return new
 
@@ -96,20 +98,61 @@ class LinearRanker:
 
 
 def of_approach(signals: Mapping[str, Signal], approach: Mixture) -> dict[str, Signal]:
-    """The signals that an approach may use."""
+    """Return the signals that an approach may use, such as no purchase signals for "content"."""
     return {name: one for name, one in signals.items() if one.link_type in _LINK_TYPES[approach]}
 
 
 def personal(signals: Mapping[str, Signal]) -> Mask:
-    """Which signals depend on the shopper."""
+    """Return a mask of the signals whose scores depend on the shopper."""
     return np.array([one.link_type not in ("sales", "catalogue") for one in signals.values()], bool)
 
 
 def expanded(
     candidates: CandidateFeatures, ranker: LinearRanker, personal: Mask, approach: Mixture
 ) -> tuple[Weights, Weights]:
-    """Features and gates. The content approach may not know an item's sales even through a gate."""
+    """Compute the candidates' features and gates for this ranker.
+
+    The content approach must not use sales, so its sales gates and its unsold term are zeroed.
+    """
     features, gates = candidates.expand(ranker.medians, ranker.ceilings, personal)
     if approach == "content":
         features[:, -1] = gates[UNSOLD_GATE] = gates[SALES] = 0
     return features, gates
+
+
+@stored("situation", "requests", "blend", "best_sellers")
+@dataclass(frozen=True)
+class ValidationScore:
+    """The NDCG@20 of the blend and of best sellers, on one situation's validation requests."""
+
+    situation: str
+    requests: int
+    blend: float
+    best_sellers: float
+
+
+@stored("requests", "worth", "validation")
+@dataclass(frozen=True)
+class TrainingReport:
+    """A summary of the ranker's training, which `tuijian info` shows."""
+
+    requests: int
+    """How many held-out requests the weights were fitted on."""
+    worth: Mapping[str, float]
+    """For each signal, how much more score it gave relevant candidates than the average one."""
+    validation: tuple[ValidationScore, ...]
+
+
+@stored("rankers", "report", "damping")
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The rankers and the damping that were learned from the shop's history, with a report."""
+
+    rankers: Mapping[str, LinearRanker]
+    """The ranker of each `Mixture`. A missing mixture uses the hybrid ranker's weights."""
+    report: TrainingReport
+    damping: Damping | None
+    """The tuned damping, or None if there were too few validation requests to tune it."""
+
+    def check(self) -> None:
+        require("hybrid" in self.rankers, "the blend has no weights")

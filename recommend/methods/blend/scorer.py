@@ -23,26 +23,29 @@ from .candidates import select_candidates
 from .damping import Damping, fame_of
 from .explanation import Explainer
 from .features import AGREEMENT, CandidateFeatures, contributions
-from .linear_ranker import LinearRanker, Mixture, expanded, of_approach, personal
-from .signals import RETIRED, Signal, Signals, derive_signals
-from .training.report import Training
+from .linear_ranker import LinearRanker, Mixture, Training, expanded, of_approach, personal
+from .signals import Signal, Signals, derive_signals
 
 
 @stored("signals", "training", "damping", "fame")
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """score(k) = Σ_signal weight(signal, situation) · features(signal, k); see `features.py`"""
+    """The default method: a learned weighted sum of simple recommenders, called signals.
+
+    score(k) = Σ_signal weight(signal, situation) · features(signal, k); see `features.py`
+    """
 
     signals: Signals
     training: Training | None
-    """None if the weights are the fixed ones."""
+    """The learned weights and their report, or None if the default weights are used."""
     damping: Damping
     fame: Weights
+    """How much of a best seller each item is, for damping. See `fame_of`."""
 
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         signals = _derived(graph)
-        if unknown := [name for name in settings.blend.without if name not in {*signals, *RETIRED}]:
+        if unknown := [name for name in settings.blend.without if name not in signals]:
             raise InputError(
                 f"There is no signal {unknown[0]!r}. This shop has: {', '.join(signals)}."
             )
@@ -50,9 +53,10 @@ class Blend:
 
     @classmethod
     def updated(cls, graph: Graph, settings: MethodSettings, training: Training | None) -> Self:
-        """The signals of a changed graph, with weights that were learned before, if any.
+        """Derive the signals again for a changed graph, reusing the weights in `training` if given.
 
-        The settings were checked at the build. A signal that they leave out may since have gone.
+        Unlike `prepare`, this accepts an unknown name in `settings.blend.without`, because a signal
+        that existed at the build may have disappeared with the data.
         """
         return cls._of(graph, _derived(graph), settings, training)
 
@@ -65,41 +69,46 @@ class Blend:
             from .training.fit import train
 
             training = train(graph, signals, settings)
-        damping = (training and training.damping) or Damping.fixed(graph)
+        damping = training.damping if training and training.damping else Damping.fixed(graph)
         return cls(signals, training, damping, fame_of(graph))
 
     @cached_property
     def rankers(self) -> Mapping[str, LinearRanker]:
-        fixed = {"hybrid": LinearRanker.fixed(self.signals)}
-        return self.training.rankers if self.training else fixed
+        if self.training:
+            return self.training.rankers
+        return {"hybrid": LinearRanker.fixed(self.signals)}
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
-        if all(query.blank for query in batch.queries):  # They get best sellers anyway.
-            return Scores(Links.empty(len(batch), graph.n_items), lambda *_: [], None, True, True)
+        if all(query.blank for query in batch.queries):
+            # Nothing is known about these shoppers, so the caller gives them best sellers.
+            nothing = Links.empty(len(batch), graph.n_items)
+            return Scores(nothing, lambda *_: [], needs_a_shopper=True, proved=True)
         mixture = "repeats" if batch.repeats and batch.approach == "hybrid" else batch.approach
         mix = self._mix(mixture, batch.weights)
         chosen = select_candidates(graph, mix.signals, batch)
         candidates = CandidateFeatures.of(graph, batch, chosen)
         features, gates = expanded(candidates, mix.ranker, mix.personal, mixture)
         parts, scores = contributions(features, gates, mix.ranker.weights)
-        links = plain = Links(chosen.indptr, chosen.items, scores, graph.n_items)
+        links = Links(chosen.indptr, chosen.items, scores, graph.n_items)
         if batch.damping and (mix.damping.head or mix.damping.authors):
-            links = Links(
-                *chosen[:2], scores - mix.damping.penalties(graph, self.fame, plain), graph.n_items
-            )
+            damped = scores - mix.damping.penalties(graph, self.fame, links)
+            links = Links(chosen.indptr, chosen.items, damped, graph.n_items)
 
         def explain(rows: Indices, items: Indices, whole: bool) -> list[list[Evidence]]:
             cells = cells_of(links, rows, items)
             tables = parts.take(cells, axis=1), candidates.shares.take(cells, axis=1)
             evidence = mix.explainer.explain(graph, batch, rows, items, *tables, whole)
-            for causes, cell in zip(evidence, cells.tolist() if whole else (), strict=False):
-                if change := links.weights.item(cell) - scores.item(cell):
-                    causes.append(Evidence("damping", change))
+            if whole:
+                for causes, cell in zip(evidence, cells.tolist(), strict=True):
+                    if change := links.weights.item(cell) - scores.item(cell):
+                        causes.append(Evidence("damping", change))
             return evidence
 
-        return Scores(links, explain, gates[AGREEMENT] == 0, needs_a_shopper=True, proved=True)
+        impersonal = gates[AGREEMENT] == 0
+        return Scores(links, explain, impersonal, needs_a_shopper=True, proved=True)
 
     def _mix(self, mixture: Mixture, weights: LinkWeights) -> "_Mix":
+        """Return a request's signals and weights, cached if it has the default link weights."""
         if weights is not UNCHANGED:
             return _Mix.of(self, mixture, weights)
         if mixture not in self._usual_mixes:
@@ -112,7 +121,7 @@ class Blend:
 
 
 class _Mix(NamedTuple):
-    """The signals that a request leaves on, and what the ranker needs to know of them."""
+    """The signals that one request uses, with their ranker, damping and explainer."""
 
     signals: list[Signal]
     personal: Mask
@@ -122,6 +131,7 @@ class _Mix(NamedTuple):
 
     @staticmethod
     def of(blend: Blend, mixture: Mixture, asked: LinkWeights) -> "_Mix":
+        """Select the mixture's signals, and scale their weights by the request's link weights."""
         signals = of_approach(blend.signals, mixture)
         factors = {name: _factor(name, signal, asked) for name, signal in signals.items()}
         ranker = blend.rankers.get(mixture, blend.rankers["hybrid"]).reindexed(signals)
@@ -129,13 +139,13 @@ class _Mix(NamedTuple):
         signals = {name: signal for name, signal in used if factors[name]}
         ranker = ranker.reindexed(signals)
         factor = np.array([*map(factors.get, signals), 1], np.float32)[:, None, None]
-        # To ask for more of a signal must favour it, even where history gave it no weight.
+        # A factor above 1 adds default weight, so it helps even a signal that learned almost none.
         extra = np.maximum(factor - 1, 0) * LinearRanker.fixed(signals).weights
         weights = np.minimum(factor, 1) * ranker.weights + extra
-        # The content approach may not know sales, and what people buy again is their own affair.
-        damping = (
-            replace(blend.damping, head=0.0) if mixture in ("content", "repeats") else blend.damping
-        )
+        damping = blend.damping
+        if mixture in ("content", "repeats"):
+            # The content approach must not use sales, and a repeat purchase may be a best seller.
+            damping = replace(damping, head=0.0)
         return _Mix(
             [*signals.values()],
             personal(signals),
@@ -151,6 +161,7 @@ def _derived(graph: Graph) -> Signals:
 
 
 def _factor(name: str, signal: Signal, weights: LinkWeights) -> float:
+    """Return the multiplier that a request's link weights give to one signal."""
     if signal.link_type == "attributes":
         return weights.attribute("series" if name == "next volume" else name.removeprefix("same "))
     return getattr(weights, signal.link_type, 1.0)

@@ -1,4 +1,4 @@
-"""Frequent item sets (Apriori order, on an inverted index), in bounded memory."""
+"""Find frequent item sets in bounded memory, size by size as in Apriori, on an inverted index."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,10 +13,12 @@ from ....core.sparse.top_k import best_first
 
 
 class Level(NamedTuple):
-    """The sets of one size, one in each row with its ranks descending, and their counts."""
+    """The frequent item sets of one size."""
 
     sets: Indices
+    """One set in each row, as the items' ranks by frequency (0 is the commonest), descending."""
     counts: Indices
+    """The number of baskets that hold each set."""
 
     def at_least(self, count: int) -> "Level":
         return Level(self.sets[self.counts >= count], self.counts[self.counts >= count])
@@ -24,28 +26,32 @@ class Level(NamedTuple):
 
 @dataclass(frozen=True)
 class Itemsets:
+    """The frequent item sets of every size, with items identified by their rank in frequency."""
+
     items: Indices
-    """The item at each rank, the commonest first."""
+    """The item that has each rank. Rank 0 is the commonest item."""
     levels: list[Level]
-    """The single items, the pairs, and so on."""
+    """The sets by size: single items first, then pairs, and so on."""
     min_count: int
-    """The count that a set needed."""
+    """The number of baskets that a set needed to count as frequent."""
 
     def counts(self, sets: Indices) -> Indices:
-        """The counts of sets that are known to be frequent."""
-        level, shape = self.levels[sets.shape[1] - 1], (len(self.items),) * sets.shape[1]
-        keys, wanted = (
-            np.ravel(np.ravel_multi_index(tuple(s.T), shape)) for s in (level.sets, sets)
-        )
+        """Look up how many baskets hold each of these sets, which must all be frequent."""
+        size = sets.shape[1]
+        level = self.levels[size - 1]
+        # Encode each set as one integer, so that it can be found by binary search.
+        shape = (len(self.items),) * size
+        keys = np.ravel(np.ravel_multi_index(tuple(level.sets.T), shape))
+        wanted = np.ravel(np.ravel_multi_index(tuple(sets.T), shape))
         order = np.argsort(keys)
         return level.counts[order][keys[order].searchsorted(wanted)]
 
 
 def frequent_sets(baskets: Links, min_count: int, most_items: int, most_rules: int) -> Itemsets:
-    """Every set of up to `most_items` items that is in `min_count` baskets or more.
+    """Find every set of up to `most_items` items that occurs in at least `min_count` baskets.
 
-    A set of n items can be split into 2^n − 2 rules. If the sets would give more than `most_rules`,
-    `min_count` rises to the lowest count at which they do not.
+    A set of n items can be split into 2^n − 2 rules. If the sets would give more than `most_rules`
+    rules, `min_count` is raised until they do not.
     """
     counts = np.bincount(baskets.indices, minlength=baskets.n_columns).astype(np.int32)
     items = best_first(counts, int(np.count_nonzero(counts >= min_count)))
@@ -53,7 +59,7 @@ def frequent_sets(baskets: Links, min_count: int, most_items: int, most_rules: i
     levels = [Level(np.arange(len(items), dtype=np.int32)[:, None], counts[items])]
     tally = np.zeros(counts.max(initial=0) + 1, np.int64)
     for _ in range(most_items - 1):
-        # The commonest first: `min_count` then rises early, and spares the work on the rest.
+        # Extend the commonest sets first: `min_count` then rises early, and rare sets are skipped.
         order = best_first(levels[-1].counts)
         smaller = Level(levels[-1].sets[order], levels[-1].counts[order])
         found, min_count = _extend(
@@ -73,9 +79,11 @@ def _extend(
     tally: NDArray[np.int64],
     most_rules: int,
 ) -> tuple[Indices, int]:
-    """Add one commoner item to each set. Returns rows of a set and its count, and `min_count`.
+    """Find the frequent sets that are one of `sets` plus one more common item.
 
-    `tally` holds the number of rules at each count, for all sizes so far.
+    Returns an array whose rows hold a set followed by its count, and the possibly raised
+    `min_count`. `tally[c]` is the number of rules with count c over all sizes so far, and is
+    updated in place.
     """
     size = sets.shape[1]
     n_splits, n_rules = 2 ** (size + 1) - 2, tally[min_count:].sum()
@@ -105,7 +113,7 @@ def _extend(
 
 @kernel
 def _cover(items: Indices, postings: Arrays) -> Indices:
-    """The baskets that hold all of these items."""
+    """Return the baskets that hold all of these items, by intersecting their posting lists."""
     indptr, indices, _ = postings
     cover = indices[indptr[items[0]] : indptr[items[0] + 1]].copy()
     for item in items[1:]:
@@ -122,7 +130,10 @@ def _cover(items: Indices, postings: Arrays) -> Indices:
 
 @kernel
 def _count(cover: Indices, below: int, baskets: Arrays, counts: Indices, touched: Indices) -> int:
-    """Count the ranks under `below` in these baskets, and return how many were touched."""
+    """Count the items with a rank less than `below` in the baskets `cover`, into `counts`.
+
+    Lists the distinct items in `touched`, and returns how many there are.
+    """
     indptr, indices, _ = baskets
     n_touched = 0
     for basket in cover:
@@ -137,7 +148,7 @@ def _count(cover: Indices, below: int, baskets: Arrays, counts: Indices, touched
 
 @kernel
 def _make_room(found: Indices, min_count: int) -> tuple[Indices, int]:
-    """Drop the rows that are no longer frequent, and leave as much room as the others take."""
+    """Copy the rows that are still frequent into a larger buffer; return it and their number."""
     kept = np.flatnonzero(found[:, -1] >= min_count)
     larger = np.empty((2 * len(kept) + 1024, found.shape[1]), np.int32)
     for place, row in enumerate(kept):

@@ -21,14 +21,14 @@ from .itemsets import Itemsets, frequent_sets
 
 RuleKind = Literal["purchase", "content"]
 USUAL_SUPPORT = 0.001
-MIN_BASKETS = 2
+MIN_RULE_BASKETS = 2
 SUPPORT_SETTINGS = {"purchase": "min_support", "content": "content_support"}
 _COUNTS = ("count", "antecedent_count", "consequent_count")
-_WHERE = "Put it under [recommend.rules] in the settings file, or give `tuijian rules` "
+_WHERE_TO_SET = "Put it under [recommend.rules] in the settings file, or give `tuijian rules` "
 
 
 class ThresholdError(RequestError):
-    """The settings leave no rules, or too many."""
+    """The rule-mining settings give no rules, or too many rules."""
 
 
 @stored(
@@ -46,16 +46,18 @@ class RuleSet:
     """Rules of the form antecedent ⇒ consequent, with the count of baskets that hold each part."""
 
     antecedents: Links
-    """Rule to item."""
+    """Rule-by-item links to the items on each rule's left-hand side."""
     consequents: Links
+    """Rule-by-item links to the items on each rule's right-hand side."""
     count: Indices
+    """The number of baskets that hold both sides of each rule."""
     antecedent_count: Indices
     consequent_count: Indices
     n_baskets: int
     min_count: int
-    """The count that a rule needed."""
+    """The number of baskets that a rule needed in order to be kept."""
     advice: str = ""
-    """What to set, if there are no rules and other settings might give some."""
+    """If there are no rules, a message that says which setting might give some."""
 
     def __len__(self) -> int:
         return len(self.count)
@@ -70,14 +72,15 @@ class RuleSet:
 
     @cached_property
     def lift(self) -> NDArray[np.float64]:
-        return (
-            self.count
-            * float(self.n_baskets)
-            / (self.antecedent_count * 1.0 * self.consequent_count)
-        )
+        expected = self.antecedent_count.astype(float) * self.consequent_count
+        return self.count * float(self.n_baskets) / expected
 
     def ranked(self, measure: str, item: int | None = None) -> NDArray[np.intp]:
-        """The rules with `item` in their antecedent, or all, by one measure and then the others."""
+        """Return the rules' indices, best first by `measure`, such as "lift".
+
+        Ties are broken by lift, count and confidence. If `item` is given, only the rules with that
+        item in their antecedent are returned.
+        """
         order = np.lexsort((-self.confidence, -self.count, -self.lift, -getattr(self, measure)))
         return order if item is None else order[np.isin(order, self.antecedents.T.row(item)[0])]
 
@@ -92,7 +95,10 @@ class RuleSet:
 
 
 def rules_of(graph: Graph, kind: RuleKind, settings: RuleSettings) -> RuleSet:
-    """A shop's rules of one kind. A purchase rule links only items that `min_shoppers` share."""
+    """Mine a shop's association rules, from purchases or from groups of similar items.
+
+    A purchase rule is dropped if it links two items that fewer than `min_shoppers` shoppers share.
+    """
     rules = mine(_baskets(graph, kind, settings), settings, kind)
     if kind == "content":
         return rules
@@ -111,7 +117,7 @@ def rules_of(graph: Graph, kind: RuleKind, settings: RuleSettings) -> RuleSet:
 
 
 def _baskets(graph: Graph, kind: RuleKind, settings: RuleSettings) -> Links:
-    """The sets that one kind of rule is mined from."""
+    """Return the item sets to mine: customers' histories, orders, or items' content neighbours."""
     if kind == "content":
         links = graph.products.links
         places = ranks_within(links.rows, -links.weights)
@@ -121,24 +127,24 @@ def _baskets(graph: Graph, kind: RuleKind, settings: RuleSettings) -> Links:
     if graph.purchases.n_links and not graph.baskets.n_rows:
         raise ThresholdError(
             "These events name no orders. Build with an order_id column, "
-            f'or set baskets to "customers". {_WHERE}--baskets.'
+            f'or set baskets to "customers". {_WHERE_TO_SET}--baskets.'
         )
     return graph.baskets
 
 
 def mine(baskets: Links, settings: RuleSettings, kind: RuleKind = "purchase") -> RuleSet:
-    """The rules that have enough support, and whose two sides are positively associated."""
+    """Mine the rules that have enough support and whose two sides are positively associated."""
     sizes = baskets.degrees
     baskets = baskets.take(np.flatnonzero((sizes > 0) & (sizes <= settings.largest_basket)))
     n_baskets, setting = baskets.n_rows, SUPPORT_SETTINGS[kind]
     support = getattr(settings, setting)
-    min_count = max(math.ceil(round((support or USUAL_SUPPORT) * n_baskets, 6)), MIN_BASKETS)
+    min_count = max(math.ceil(round((support or USUAL_SUPPORT) * n_baskets, 6)), MIN_RULE_BASKETS)
     found = frequent_sets(baskets, min_count, settings.most_items, settings.most_rules)
     if support and found.min_count > min_count:
         raise ThresholdError(
             f"A support of {support:g} gives more than {settings.most_rules:,} {kind} rules. "
             f"Set {setting} to {_support_for(found.min_count, n_baskets):g} or more. "
-            f"{_WHERE}--min-support. Lowering most_items or raising most_rules helps too."
+            f"{_WHERE_TO_SET}--min-support. Lowering most_items or raising most_rules helps too."
         )
     antecedents, consequents, counts = zip(
         *_valid_rules(found, baskets, settings.significance), strict=True
@@ -154,7 +160,11 @@ def mine(baskets: Links, settings: RuleSettings, kind: RuleKind = "purchase") ->
 def _valid_rules(
     found: Itemsets, baskets: Links, significance: float
 ) -> Iterator[tuple[Links, Links, Indices]]:
-    """For each way to split a set: the antecedents, the consequents, and their three counts."""
+    """Yield the significant rules for each way of splitting a frequent set in two.
+
+    Each result holds the antecedents, the consequents, and three rows of counts: of baskets with
+    both sides, with the antecedent, and with the consequent.
+    """
 
     def as_links(ranks: Indices) -> Links:
         items = np.sort(found.items[ranks], axis=1).ravel()
@@ -176,7 +186,7 @@ def _valid_rules(
 
 
 def _associated(counts: Indices, n: int, significance: float) -> NDArray[np.bool_]:
-    """Which rules have a lift above 1 that is unlikely to be chance.
+    """Mark the rules whose lift is above 1 and passes a chi-square test, out of n baskets.
 
     χ² = n · (n · both − a · c)² / (a · c · (n − a) · (n − c)), where a baskets hold the antecedent
     and c the consequent.
@@ -184,35 +194,34 @@ def _associated(counts: Indices, n: int, significance: float) -> NDArray[np.bool
     from scipy.special import chdtri
 
     both, antecedent, consequent = counts.astype(float)
-    excess, spread = (
-        n * both - antecedent * consequent,
-        antecedent * consequent * (n - antecedent) * (n - consequent),
-    )
+    excess = n * both - antecedent * consequent
+    spread = antecedent * consequent * (n - antecedent) * (n - consequent)
     return (excess > 0) & (n * excess**2 >= chdtri(1, significance) * spread)
 
 
 def _advice(baskets: Links, found: Itemsets, settings: RuleSettings, kind: RuleKind) -> str:
+    """Return a message about which setting to change to get some rules, or "" if none would."""
     if len(found.levels[1].counts):
         if not any(antecedents.n_rows for antecedents, _, _ in _valid_rules(found, baskets, 1)):
             return ""
         return (
             f"No {kind} rule passes the chi-square test at {settings.significance:g}. "
             "Set significance to 1 to keep every rule with a lift above 1. "
-            f"{_WHERE}--significance."
+            f"{_WHERE_TO_SET}--significance."
         )
-    pairs = frequent_sets(baskets, MIN_BASKETS, 2, settings.most_rules).levels[1].counts
+    pairs = frequent_sets(baskets, MIN_RULE_BASKETS, 2, settings.most_rules).levels[1].counts
     if not len(pairs):
         return ""
     enough = np.sort(pairs)[-min(baskets.n_columns, len(pairs))]
     return (
         f"No {kind} rule is in {found.min_count:,} of the {baskets.n_rows:,} sets; the commonest "
         f"pair is in {pairs.max():,}. Set {SUPPORT_SETTINGS[kind]} to about "
-        f"{_support_for(int(enough), baskets.n_rows):g}. {_WHERE}--min-support."
+        f"{_support_for(int(enough), baskets.n_rows):g}. {_WHERE_TO_SET}--min-support."
     )
 
 
 def _support_for(count: int, n_baskets: int) -> float:
-    """The shortest decimal that, as a support, asks for exactly this count.
+    """Return the shortest decimal support threshold that requires exactly `count` baskets.
 
     >>> _support_for(7, 3000), _support_for(2, 4)
     (0.0023, 0.5)

@@ -1,4 +1,4 @@
-"""Association mining: rules from purchases, from groups of like items, or from both."""
+"""The `rules` method: recommend by association rules from purchases, similar items, or both."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,34 +19,39 @@ from .mining import RuleKind, RuleSet, ThresholdError, rules_of
 @stored("kind", "rules")
 @dataclass(frozen=True, eq=False)
 class _Side:
-    """The rules of one kind, ready to fire."""
+    """The association rules of one kind: purchase or content."""
 
     kind: RuleKind
     rules: RuleSet
 
     @cached_property
     def lifts(self) -> Links:
-        """From j to k, the summed lift of the rules with j in the body and k in the head."""
+        """For items j and k, the summed lift of the rules of the form {j, …} ⇒ {k, …}."""
         return self.rules.antecedents.scaled(self.rules.lift).T @ self.rules.consequents
 
     def strongest_antecedent(self, query: Query, item: int) -> tuple[int, ...]:
-        """The body of the best rule that led to an item, with the shopper's own items first.
+        """Return the antecedent of the best rule that recommends `item`, the shopper's items first.
 
-        The best is the one with the fewest items that the shopper lacks, then the highest lift.
+        The best rule has the fewest antecedent items that the shopper lacks, then the highest lift.
         """
         leading = self.rules.consequents.T.row(item)[0]
         antecedents = self.rules.antecedents.take(leading)
         owned = antecedents.with_weights(np.isin(antecedents.indices, query.items))
         n_owned = owned.row_sums()
         lift = self.rules.lift[leading]
-        items, mine = owned.row(np.lexsort((-lift, antecedents.degrees - n_owned, n_owned == 0))[0])
+        n_missing = antecedents.degrees - n_owned
+        best_rule = np.lexsort((-lift, n_missing, n_owned == 0))[0]
+        items, mine = owned.row(best_rule)
         return tuple(items[np.argsort(-mine, kind="stable")].tolist())
 
 
 @stored("purchase", "content")
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """score(k) = Σ_j favour(j) · Σ lift(rule), over rules with j in the body and k in the head"""
+    """Scores items by the lift of the association rules that lead to them from the shopper's items.
+
+    score(k) = Σ_j favour(j) · Σ lift(rule), over the rules of the form {j, …} ⇒ {k, …}
+    """
 
     purchase: _Side
     content: _Side

@@ -1,4 +1,4 @@
-"""High-degree association by serial search: always spread from the strongest open node."""
+"""Spreading activation by best-first search: always expand the node with the most activation."""
 
 import heapq
 from dataclasses import dataclass
@@ -23,10 +23,13 @@ from .search import PathTo, ancestors, search_scores
 @stored("network", "settings")
 @dataclass(frozen=True, eq=False)
 class BranchAndBound:
-    """score(k) = Σ_i t_ik · min(value(i), 1), over the expanded nodes i
+    """Scores items by a best-first search of the graph of items and shoppers.
 
-    The start nodes are expanded first. After them it is always the open node that has received
-    most, and its value is what it has received by then. No node is expanded twice.
+    score(k) = Σ_i t_ik · min(value(i), 1), over the expanded nodes i
+
+    t_ik is the weight of the link from i to k. The start nodes are expanded first. Each later step
+    expands the node that has received the most so far, and that amount is its value. No node is
+    expanded twice.
     """
 
     network: Network
@@ -54,14 +57,17 @@ def _best_first(
     min_shoppers: int,
     budget: int,
 ) -> tuple[NDArray[np.float64], Indices]:
-    """What each node received, and its strongest sender while it was open."""
+    """Run the search, and return the activation that each node received and each node's parent.
+
+    A node's parent is its strongest sender before it was expanded, or -1.
+    """
     indptr, indices, weights = links
     n_nodes = len(indptr) - 1
     received, strongest = np.zeros(n_nodes), np.zeros(n_nodes)
     parents = np.full(n_nodes, -1, np.int32)
-    closed = np.zeros(n_nodes + 1, np.bool_)  # The spare cell is for an `own` of -1.
+    closed = np.zeros(n_nodes + 1, np.bool_)  # An `own` of -1 marks the extra last cell.
     closed[firsts] = closed[own] = True
-    queue = [(0.0, np.int32(-1))][:0]  # Numba learns a list's type from an example.
+    queue = [(0.0, np.int32(-1))][:0]  # An empty list whose type Numba can infer.
     held, shoppers = np.zeros(n_items), np.zeros(n_items, np.int32)
     for turn in range(len(firsts) + budget):
         if turn < len(firsts):
@@ -76,6 +82,7 @@ def _best_first(
         for cell in range(indptr[sender], indptr[sender + 1]):
             node, amount = indices[cell], value * weights[cell]
             if node < n_items <= sender:
+                # What shoppers send to an item is held back until `min_shoppers` have sent some.
                 held[node] += amount
                 shoppers[node] += 1
                 if shoppers[node] < min_shoppers:

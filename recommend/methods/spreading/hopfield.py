@@ -1,4 +1,4 @@
-"""High-degree association by a Hopfield net: activation spreads until it stops growing."""
+"""Spreading activation in a Hopfield net: all nodes update until activation stops growing."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -19,16 +19,19 @@ from ...base.scorer import Scores
 from .network import Network, Start
 from .search import PathTo, ancestors, search_scores
 
-Values = NDArray[np.float64]
+Activations = NDArray[np.float64]
 
 
 @stored("network", "settings")
 @dataclass(frozen=True, eq=False)
 class Hopfield:
-    """μ_j(t+1) = sigmoid(slope · (Σ_i t_ij · μ_i(t) − threshold))
+    """Scores items by spreading activation through the graph of items and shoppers, in rounds.
 
-    The start nodes keep their activation. Of the others, only those with the strongest input are
-    active. It stops once Σμ(t+1) − Σμ(t) < ε · t, and an item's score is its last input.
+    μ_j(t+1) = sigmoid(slope · (Σ_i t_ij · μ_i(t) − threshold))
+
+    μ is a node's activation, and t_ij a link's weight. The start nodes keep their activation. Among
+    the other nodes, only those with the strongest input are active. The rounds stop once Σμ(t+1) −
+    Σμ(t) < ε · t, and an item's score is its last input.
     """
 
     network: Network
@@ -41,7 +44,7 @@ class Hopfield:
     def score(self, graph: Graph, batch: Batch) -> Scores:
         return search_scores(graph, batch, self.network, self.settings, self._relax)
 
-    def _relax(self, links: Links, start: Start) -> tuple[Values, PathTo]:
+    def _relax(self, links: Links, start: Start) -> tuple[Activations, PathTo]:
         settings = self.settings
         parents = np.full(links.n_rows, -1, np.int32)
         settled = np.zeros(links.n_rows, bool)
@@ -72,13 +75,16 @@ def _sigmoid(inputs: np.ndarray) -> np.ndarray:
 def _send(
     links: Arrays,
     senders: Indices,
-    levels: Values,
+    levels: Activations,
     settled: NDArray[np.bool_],
     parents: Indices,
     n_items: int,
     min_shoppers: int,
-) -> Values:
-    """Each node's input. Until it is first active, its parent is its strongest sender."""
+) -> Activations:
+    """Send the senders' activation along their links, and return each node's total input.
+
+    Also sets `parents` to the strongest sender of each node that is not yet `settled`.
+    """
     indptr, indices, weights = links
     inputs, strongest = np.zeros(len(parents)), np.zeros(len(parents))
     shoppers = np.zeros(len(parents), np.int32)

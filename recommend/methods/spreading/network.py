@@ -1,4 +1,4 @@
-"""The two-layer graph as one set of weighted links, for the methods that search it.
+"""The graph of items and shoppers as one weighted matrix, for the methods that search it.
 
 Items are the first nodes, and shoppers follow them.
 """
@@ -12,7 +12,9 @@ import numpy as np
 import scipy.sparse
 
 from ....core.arrays import Indices, Weights, require
+from ....core.data.layers import Attribute
 from ....core.sparse.links import Links
+from ....core.sparse.products import dot_products
 from ....core.sparse.top_k import top_k
 from ....core.storage.serialisation import stored
 from ...base.graph import Graph
@@ -21,27 +23,30 @@ from ...base.method_settings import NetworkSettings
 from ...base.query import Batch
 from ..customer_similarity import CustomerSimilarity, trait_weights
 from ..item_similarity import attribute_weights
-from .attribute_links import attribute_links
 
 WEIGHTINGS_KEPT = 4
+"""How many combined matrices are cached. Each set of link weights needs its own."""
 
 
 class Start(NamedTuple):
-    """Where a search begins: a shopper's links to their items and to like customers."""
+    """The start of one search: the nodes of the shopper's items and of similar customers."""
 
     nodes: Indices
     weights: Weights
     own: int
-    """The shopper's node, to which no search returns, or -1."""
+    """The shopper's own node, which the search never expands, or -1 for a visitor."""
     n_items: int
     min_shoppers: int
-    """What shoppers send to an item counts only if this many of them do."""
+    """Activation from shoppers counts for an item only if at least this many shoppers send it."""
 
 
 @stored("item_links", "customer_links", "customer_similarity")
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Each attribute keeps its own links, so that a request can weigh them as it likes."""
+    """The attribute links between items and between customers, which graph searches follow.
+
+    Each attribute's links are stored separately, so that a request can set their weights.
+    """
 
     item_links: Mapping[str, Links]
     customer_links: Mapping[str, Links]
@@ -57,10 +62,11 @@ class Network:
         )
 
     def links(self, graph: Graph, batch: Batch, settings: NetworkSettings) -> Links:
-        """Node to node, by the link types that the batch switches on."""
+        """Return the node-by-node matrix for the batch's approach and link weights."""
         return self._remembered(graph, settings, batch.approach, batch.weights.model_dump_json())
 
     def starts(self, graph: Graph, batch: Batch, settings: NetworkSettings) -> Iterator[Start]:
+        """Yield the start nodes of each query's search, with their initial activation."""
         like = Links.empty(len(batch), 0)
         if batch.approach != "content":
             like = self.customer_similarity.nearest(graph, batch, settings.neighbours)
@@ -75,7 +81,7 @@ class Network:
             )
 
     def __getstate__(self) -> dict[str, object]:
-        """For a cluster's workers, which cannot be sent the cache."""
+        """Leave out the cache, which cannot be pickled for a cluster's workers."""
         return {name: value for name, value in vars(self).items() if name != "_remembered"}
 
     @cached_property
@@ -85,6 +91,7 @@ class Network:
     def _joined(
         self, graph: Graph, settings: NetworkSettings, approach: Approach, weights_json: str
     ) -> Links:
+        """Combine the item, purchase and customer links into one node-by-node matrix."""
         n_shoppers = self.customer_similarity.postings.n_columns
         require(n_shoppers == graph.purchases.n_rows, "the network does not fit the purchases")
         weights = LinkWeights.model_validate_json(weights_json)
@@ -92,7 +99,8 @@ class Network:
             weights = weights.overridden(purchases=0, customers=0)
         products = Links.empty(graph.n_items, graph.n_items)
         if approach != "collaborative":
-            # The usual weights set the damping. The request's own would cancel themselves out.
+            # Compute the damping with the default link weights. Otherwise it would undo the
+            # request's own weights.
             sums = self._product_links(graph, LinkWeights()).row_sums()
             damping = np.maximum(sums, 1e-9) ** -settings.product_damping
             products = self._product_links(graph, weights).scaled(damping)
@@ -124,4 +132,42 @@ class Network:
 
 
 def _damped(links: Links, power: float) -> Weights:
+    """Return each row's number of links to the power of minus `power`."""
     return np.maximum(links.degrees, 1).astype(np.float32) ** -power
+
+
+ATTRIBUTE_WINDOW = 10
+"""A row is linked to this many rows before it, and after it, among those that share a value."""
+
+
+def attribute_links(attributes: Mapping[str, Attribute], known: Links) -> dict[str, Links]:
+    """Link rows (items or customers) that share attribute values, without comparing all pairs.
+
+    Returns a row-by-row matrix of similarities for each attribute. The pairs in `known` are
+    compared too. Rows are sorted by their values, so that similar rows are close. A rare value
+    links all its rows, and a common value links each row only to the rows near it.
+    """
+    columns = [attributes[name].values for name in sorted(attributes)]
+    if not columns:
+        return {}
+    lasts = [np.append(-1, values.indices)[values.indptr[1:]] for values in columns]
+    order = np.lexsort([last * (v.degrees > 0) for last, v in zip(lasts, columns, strict=True)])
+    pairs = known.with_weights(1)
+    for values in columns:
+        pairs += _beside(values.take(order).T, order.astype(np.int32))
+    similarities = {
+        name: pairs.with_weights(dot_products(attribute.values, attribute.values, pairs))
+        for name, attribute in attributes.items()
+    }
+    return {name: links.where(links.weights > 0) for name, links in similarities.items()}
+
+
+def _beside(postings: Links, order: Indices) -> Links:
+    """Link the rows that are within `ATTRIBUTE_WINDOW` places of each other in a posting list."""
+    value, row = postings.rows, order[postings.indices]
+    steps = range(1, ATTRIBUTE_WINDOW + 1)
+    same = [value[:-step] == value[step:] for step in steps]
+    earlier = np.concatenate([row[:-step][same[step - 1]] for step in steps])
+    later = np.concatenate([row[step:][same[step - 1]] for step in steps])
+    pairs = Links.from_pairs(earlier, later, 1, (len(order), len(order)))
+    return pairs + pairs.T

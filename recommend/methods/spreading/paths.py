@@ -1,4 +1,4 @@
-"""High-degree association by its definition: every short path from the customer to an item."""
+"""Spreading activation computed exactly: sum every short path from the shopper to an item."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -21,7 +21,10 @@ from .search import PathTo, search_scores
 @stored("network", "settings")
 @dataclass(frozen=True, eq=False)
 class Paths:
-    """score(k) = Σ_paths Π_links weight, over the loop-free paths of up to `degree` links"""
+    """Scores an item by summing the weights of all short paths to it from the shopper.
+
+    score(k) = Σ_paths Π_links weight, over the loop-free paths of up to `degree` links
+    """
 
     network: Network
     settings: PathSettings
@@ -48,12 +51,15 @@ def _walk(
     min_shoppers: int,
     degree: int,
 ) -> tuple[NDArray[np.float64], Indices]:
-    """Depth first. Returns each node's sum, and the nodes before it on its strongest path."""
+    """Visit every loop-free path of up to `degree` links, depth first.
+
+    Returns each node's sum of path weights, and the nodes before it on its strongest path.
+    """
     indptr, indices, weights = links
     n_nodes = len(indptr) - 1
     sums, strongest = np.zeros(n_nodes), np.zeros(n_nodes)
     best_paths = np.full((n_nodes, degree - 1), -1, np.int32)
-    barred = np.zeros(n_nodes + 1, np.bool_)  # The spare cell is for an `own` of -1.
+    barred = np.zeros(n_nodes + 1, np.bool_)  # An `own` of -1 marks the extra last cell.
     barred[own] = True
     path, cells = np.full(degree - 1, -1, np.int32), np.zeros(degree - 1, np.int32)
     products = np.zeros(degree - 1)
@@ -88,7 +94,7 @@ def _walk(
 
 @kernel
 def _shoppers_of(links: Arrays, firsts: Indices, own: int, n_items: int, degree: int) -> Indices:
-    """For each node, how many shoppers are near enough to the start to lead a path to it."""
+    """Count, for each node, the shoppers that link to it on paths of up to `degree` links."""
     indptr, indices, _ = links
     depths = np.full(len(indptr) - 1, degree, np.int32)
     depths[firsts] = 1

@@ -17,19 +17,19 @@ from ..item_similarity import why_alike
 from .network import Network, Start
 
 PathTo = Callable[[int], Sequence[int]]
-"""For an item, the nodes of the strongest path to it: from a start node, and without the item."""
+"""Takes an item, and returns the nodes of the strongest path to it, without the item itself."""
 
 
 class GraphSearch(Protocol):
     def __call__(self, links: Links, start: Start) -> tuple[NDArray[np.float64], PathTo]:
-        """A value for each node, and the way to each."""
+        """Return each node's score, and a function that gives the strongest path to an item."""
         ...
 
 
 def search_scores(
     graph: Graph, batch: Batch, network: Network, settings: NetworkSettings, search: GraphSearch
 ) -> Scores:
-    """Run one kind of search from each query's start nodes. An item's score is its node's value."""
+    """Score a batch by running `search` on the network from each query's start nodes."""
     links = network.links(graph, batch, settings)
     starts = list(network.starts(graph, batch, settings))
     scores = np.zeros((len(batch), graph.n_items), np.float32)
@@ -47,7 +47,10 @@ def search_scores(
 
 
 def ancestors(parents: Indices, node: int) -> list[int]:
-    """The way to a node, when each node names the one that it was reached from, or -1."""
+    """Return the path from a start node to `node`, without `node` itself.
+
+    `parents[n]` is the node that n was reached from, or -1 for a start node.
+    """
     nodes = []
     while (node := int(parents[node])) >= 0:
         nodes.append(node)
@@ -55,7 +58,7 @@ def ancestors(parents: Indices, node: int) -> list[int]:
 
 
 def _evidence(graph: Graph, path: Sequence[int], item: int, weights: LinkWeights) -> Evidence:
-    """Tell a path by its items alone, so that no other customer is named."""
+    """Describe a path as evidence, naming only its items so that no other customer is revealed."""
     via = tuple(node for node in path if node < graph.n_items)
     if not path:
         return Evidence("own", 0)
@@ -71,7 +74,7 @@ def _evidence(graph: Graph, path: Sequence[int], item: int, weights: LinkWeights
 
 
 def _rests_on_few(graph: Graph, path: Sequence[int]) -> bool:
-    """Whether a path steps through a shopper between two items that too few shoppers share."""
+    """Return whether the path links two items by a shopper, when too few shoppers have both."""
     buyers = graph.shared.T
     return any(
         len(buyers.shared(one, other)) < graph.min_shoppers

@@ -1,9 +1,9 @@
-"""The domain category tree. Items are its leaves and its first nodes, and inner nodes follow."""
+"""The category tree. Items are its leaves and have the first node numbers; inner nodes follow."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import chain, islice, product
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ...base.method_settings import TreeSettings
 from .classifier import classified
 
 MAX_PARENTS = 20
+"""The largest number of branches that one item is placed under."""
 Step = tuple[str, int]
 """An attribute and one of its values."""
 Branch = tuple[Step, ...]
@@ -27,17 +28,19 @@ Branch = tuple[Step, ...]
 @stored("parents", "names", "attributes")
 @dataclass(frozen=True, eq=False)
 class CategoryTree:
+    """A hierarchy with items as its leaves, and categories or authors as its inner nodes."""
+
     parents: Links
-    """Node to the nodes above it. An item with two categories or authors has two."""
+    """Links from each node to its parents. An item with two categories or authors has two."""
     names: Texts
-    """Of the inner nodes."""
+    """The name of each inner node."""
     attributes: Mapping[str, Attribute]
-    """Each with a row for every node."""
+    """The attributes by name, each with a row for every node, both items and inner nodes."""
 
     def above(self, node: int) -> list[int]:
-        """The inner nodes above one, the nearest first."""
+        """Return all the ancestors of a node, the nearest first."""
         nodes = self.parents.row(node)[0].tolist()
-        for lower in nodes:
+        for lower in nodes:  # The list grows during the loop, which makes a breadth-first search.
             nodes += self.parents.row(lower)[0].tolist()
         return nodes
 
@@ -50,6 +53,7 @@ class CategoryTree:
 
 
 def category_tree(products: ProductLayer, settings: TreeSettings) -> CategoryTree:
+    """Build the tree from the items' attributes, with one attribute for each level."""
     attributes, n_items = dict(products.attributes), len(products.items)
     if settings.classify and "category" in attributes:
         attributes["category"] = classified(attributes["category"], products.descriptors)
@@ -73,6 +77,7 @@ def category_tree(products: ProductLayer, settings: TreeSettings) -> CategoryTre
 
 
 def _levels(attributes: Mapping[str, Attribute], settings: TreeSettings) -> list[str]:
+    """Return the attributes that form the tree's levels: by default category, then author."""
     for name in settings.levels:
         if name not in attributes:
             raise InputError(
@@ -84,18 +89,22 @@ def _levels(attributes: Mapping[str, Attribute], settings: TreeSettings) -> list
 
 
 def _branches(levels: Mapping[str, Attribute]) -> Iterator[list[Branch]]:
-    """For each item, the branches that it hangs from. It skips a level where it has no value."""
+    """Yield the branches that each item is placed under, skipping levels where it has no value."""
     for ways in zip(*(_ways(name, column) for name, column in levels.items()), strict=True):
-        branches = (sum(parts, ()) for parts in islice(product(*ways), MAX_PARENTS))
+        branches = (tuple(chain(*parts)) for parts in islice(product(*ways), MAX_PARENTS))
         yield [branch for branch in branches if branch]
 
 
 def _ways(name: str, attribute: Attribute) -> Iterator[list[Branch]]:
-    """For each item, its ways down one level. A category path is one way of several steps."""
+    """Yield each item's routes through one level of the tree, one for each of its values.
+
+    A category path such as "A > B" is one route of several steps.
+    """
     steps: list[Branch] = []
     for value, key in enumerate(attribute.keys):
         above = attribute.keys.position(key.rpartition(" > ")[0]) if name == "category" else -1
-        steps.append((*(steps[above] if above >= 0 else ()), (name, value)))
+        steps_above = steps[above] if above >= 0 else ()
+        steps.append((*steps_above, (name, value)))
     for item in range(attribute.values.n_rows):
         values, weights = attribute.values.row(item)
         if attribute.centres is not None:
@@ -108,7 +117,7 @@ def _ways(name: str, attribute: Attribute) -> Iterator[list[Branch]]:
 def _given_attributes(
     tree: CategoryTree, products: ProductLayer, settings: TreeSettings
 ) -> dict[str, Attribute]:
-    """The attributes that the settings give to inner nodes, and so to all below them."""
+    """Return the attributes that `settings.nodes` gives to inner nodes and their descendants."""
     normalise, n_nodes = products.normaliser.normalise, tree.parents.n_rows
     nodes = defaultdict(list)
     for node, name in enumerate(tree.names, start=len(products.items)):
@@ -137,11 +146,11 @@ def _given_attributes(
         while (passed := tree.parents @ passed).n_links:
             values += passed
         names = Texts.of(spellings[key] for key in keys)
-        attributes[name] = Attribute(keys, names, values.with_weights(1).normalised())
+        attributes[name] = Attribute(keys, names, values.with_weights(1).unit_rows())
     return attributes
 
 
 def _as_links(rows: list[list[int]], n_columns: int) -> Links:
     row_index = np.repeat(np.arange(len(rows)), np.array([len(row) for row in rows], int))
     columns = [column for row in rows for column in row]
-    return Links.from_pairs(row_index, columns, 1, (len(rows), n_columns)).normalised()
+    return Links.from_pairs(row_index, columns, 1, (len(rows), n_columns)).unit_rows()

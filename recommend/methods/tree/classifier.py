@@ -1,4 +1,4 @@
-"""A naive Bayes classifier that gives a category to the items without one, by their phrases."""
+"""A naive Bayes classifier that predicts the category of uncategorised items from key phrases."""
 
 from dataclasses import replace
 
@@ -9,11 +9,14 @@ from ....core.sparse.links import Links
 from ....core.sparse.top_k import best_positive
 
 MAX_CELLS = 10_000_000
-"""Of a dense table of categories by phrases, or of categories by items."""
+"""The size limit of a dense category-by-phrase or category-by-item array, to bound memory."""
 
 
 def classified(categories: Attribute, descriptors: Links) -> Attribute:
-    """The categories, with naive Bayes' choice for each item that has phrases and no category."""
+    """Return the category attribute, with missing categories predicted from key phrases.
+
+    Trains naive Bayes on the items that have a category. An item without phrases stays as it is.
+    """
     values = categories.values
     examples = np.flatnonzero((values.degrees > 0) & (descriptors.degrees > 0))
     # A path sorts after the levels above it, so an item's last value is a whole path.
@@ -22,7 +25,7 @@ def classified(categories: Attribute, descriptors: Links) -> Attribute:
     if len(classes) < 2:
         return categories
     size = max(MAX_CELLS // len(classes), 1)
-    features = _commonest(descriptors, examples, size).normalised()
+    features = _commonest(descriptors, examples, size).unit_rows()
     uncategorised = np.flatnonzero((values.degrees == 0) & (features.degrees > 0))
     if not len(uncategorised):
         return categories
@@ -42,14 +45,17 @@ def classified(categories: Attribute, descriptors: Links) -> Attribute:
 
 
 def _commonest(descriptors: Links, examples: np.ndarray, count: int) -> Links:
-    """Only the `count` phrases that most of the examples have."""
+    """Return the descriptors with only the `count` phrases that are commonest in the examples."""
     frequency = np.bincount(descriptors.take(examples).indices, minlength=descriptors.n_columns)
     kept = np.sort(best_positive(frequency, count))
     return descriptors.T.take(kept).T
 
 
 def _within_path(categories: Attribute, rows: np.ndarray, uncategorised: np.ndarray) -> Links:
-    """The values of `rows`. An unfiled item takes only the last path of the row that it copies."""
+    """Return the category values with item i's row copied from item `rows[i]`.
+
+    An uncategorised item copies only the last category path of that row, and the levels above it.
+    """
     values = categories.values.take(rows)
     keep = np.ones(values.n_links, bool)
     for item in uncategorised:
@@ -57,4 +63,4 @@ def _within_path(categories: Attribute, rows: np.ndarray, uncategorised: np.ndar
         keep[values.indptr[item] : values.indptr[item + 1]] = [
             keys[-1].startswith(key) for key in keys
         ]
-    return values.where(keep).normalised()
+    return values.where(keep).unit_rows()

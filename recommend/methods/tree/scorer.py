@@ -20,16 +20,19 @@ from ...base.scorer import Evidence, Scores, row_by_row
 from ..item_similarity import alike, most_alike, why_alike
 from .category_tree import CategoryTree, category_tree
 
-Values = NDArray[np.float64]
+NodeScores = NDArray[np.float64]
 
 
 @stored("tree", "settings")
 @dataclass(frozen=True, eq=False)
 class TreeMatching:
-    """match(node) = Σ_a w_a · Σ_j favour(j) · sim_a(j, node) / Σ_j favour(j)
+    """Scores items by matching the shopper's items to a category tree, and spreading the matches.
 
-    In each round a node then adds a share of the mean score of its parents, of its children and of
-    its siblings. In a catalogue without attributes, key phrases are matched in their place.
+    match(node) = Σ_a w_a · Σ_j favour(j) · sim_a(j, node) / Σ_j favour(j)
+
+    a runs over the attributes, and j over the shopper's items. In each round, every node then adds
+    a share of the mean score of its parents, of its children and of its siblings. If the catalogue
+    has no attributes, key phrases are matched instead.
     """
 
     tree: CategoryTree
@@ -47,7 +50,7 @@ class TreeMatching:
 
     def score(self, graph: Graph, batch: Batch) -> Scores:
         nodes, weights = self._as_layer(graph.products), self._weights(batch.weights)
-        visits = replace(batch.history.normalised(1), n_columns=self.tree.parents.n_rows)
+        visits = replace(batch.history.unit_rows(1), n_columns=self.tree.parents.n_rows)
         values = alike(nodes, visits, weights).T.astype(float)
         for _ in range(self.settings.rounds):
             values += self._diffused(values)
@@ -66,7 +69,7 @@ class TreeMatching:
         return Scores(Links.of(scores), row_by_row(explain))
 
     def _as_layer(self, products: ProductLayer) -> ProductLayer:
-        """The product layer with a row for every node, so that nodes match as items do."""
+        """Return a product layer with a row for every tree node, so `alike` can score nodes."""
         if not self.tree.attributes:
             return products
         no_links = Links.empty(*self.tree.parents.shape)
@@ -76,8 +79,8 @@ class TreeMatching:
         own = {name: w * asked.attribute(name) for name, w in self.settings.weights.items()}
         return asked.overridden(attributes=asked.attributes | own)
 
-    def _diffused(self, values: Values) -> Values:
-        """What each node receives in one round. There is a column for each visit."""
+    def _diffused(self, values: NodeScores) -> NodeScores:
+        """Return the score that each node receives in one round, as a node-by-query array."""
         parents, settings = self.tree.parents, self.settings
         n_children = parents.T.degrees[:, None]
         sums = parents.T.csr @ values
@@ -91,13 +94,16 @@ class TreeMatching:
 
     @cached_property
     def _sibling_shares(self) -> Links:
-        """Node to parent, with the weight of one sibling under that parent."""
+        """Node-by-parent weights for averaging a node's siblings under each of its parents."""
         n_siblings = self.tree.parents.T.degrees - 1
         shares = (n_siblings > 0) / np.maximum(n_siblings, 1)
-        return self.tree.parents.normalised(1).scaled(columns=shares)
+        return self.tree.parents.unit_rows(1).scaled(columns=shares)
 
     def _branch(self, graph: Graph, query: Query, item: int) -> Evidence:
-        """For an item that only diffusion reached: the nearest node shared with the visit."""
+        """Return evidence naming the item's nearest ancestor that is also above a shopper's item.
+
+        This explains an item that matched nothing itself, and got its score from nearby nodes.
+        """
         by_favour = query.items[np.argsort(-query.favour, kind="stable")].tolist()
         sources = {node: source for source in by_favour[::-1] for node in self.tree.above(source)}
         above = self.tree.above(item)

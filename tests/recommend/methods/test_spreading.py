@@ -7,14 +7,14 @@ import pytest
 
 from tuijian.core.sparse.links import Links
 from tuijian.recommend import LinkWeights
-from tuijian.recommend.methods.spreading.attribute_links import REACH, attribute_links
+from tuijian.recommend.methods.spreading.network import ATTRIBUTE_WINDOW, attribute_links
 
 SCALES = {"products": 0.8, "buyers": 0.7, "purchases": 0.6, "customers": 0.5, "neighbours": 3}
 SCALES |= {"product_damping": 0.5, "item_damping": 0.3, "shopper_damping": 0.2}
 
 
 def network(case, approach):
-    """The links between nodes, and those from the shopper."""
+    """Return the links between nodes, and the links from the shopper."""
     links, start, weights = defaultdict(dict), dict(case.own), case.weights
     for j in case.items if approach != "collaborative" else ():
         like = {k: case.item_likeness(j, k, weights) for k in case.items if k != j}
@@ -128,4 +128,4 @@ def test_hopfield_gets_past_a_single_buyer_from_a_glance(shop_of, scores_of):
 def test_a_value_that_everyone_shares_gives_links_in_proportion_to_the_catalogue(shop_of):
     products = shop_of({f"b{n}": {"category": "all"} for n in range(300)}).model.graph.products
     links = attribute_links(products.attributes, Links.empty(300, 300))["category"]
-    assert (links.degrees.min(), links.degrees.max()) == (REACH, 2 * REACH)
+    assert (links.degrees.min(), links.degrees.max()) == (ATTRIBUTE_WINDOW, 2 * ATTRIBUTE_WINDOW)

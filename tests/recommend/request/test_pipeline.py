@@ -33,7 +33,7 @@ def shop():
 def test_a_narrow_filter_gets_the_best_that_pass_it_with_their_usual_scores(shop, monkeypatch):
     allow = [f"{n:04}" for n in range(2000, N_ITEMS, 7)]
     found = shop.recommend("c1", allow=allow, damping=False)
-    monkeypatch.setattr(candidates, "DEPTH", N_ITEMS)
+    monkeypatch.setattr(candidates, "MIN_PROPOSED", N_ITEMS)
     everything = shop.recommend("c1", k=N_ITEMS, damping=False)
     assert found == [hit for hit in everything if hit.item_id in allow][:10]
     assert not any(hit.fallback for hit in found)

@@ -1,4 +1,7 @@
-"""Signals: the base recommenders that `blend` weighs. Each needs only its own columns."""
+"""Signals: the simple recommenders that `blend` combines.
+
+A signal is derived only if the shop's data has the columns that it needs.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated
@@ -10,8 +13,7 @@ from .attributes import SharedValues
 from .base import Signal, SignalInputs
 from .content import BuyersPhrases, ContentLinks, Profile
 from .demographic import DemographicKnn, Segments
-from .next_item import NextItem
-from .next_volume import NextVolume
+from .item_links import NextItem, NextVolume
 from .own_history import LookedAt, OwnPurchases
 from .popularity import Newness, Popularity
 from .ridge_links import RidgeLinks
@@ -40,28 +42,24 @@ KINDS: dict[str, type[Signal]] = {
     "sales": Popularity,
     "newness": Newness,
 }
-"""By the name under which each is stored."""
+"""Every class of signal, by the name that identifies it in a saved model."""
 
-RETIRED = {
-    "votes": "shared buyers",
-    "latest content": "content links",
-    "sales, slow fade": "sales",
-}
-"""Signals that older models and settings files may name, and the one that is most like each."""
 
 Signals = Mapping[str, Annotated[Signal, OneOf(KINDS)]]
-"""By the name that `tuijian info` and a breakdown show."""
+"""A model's signals, by the names that `tuijian info` and a score's breakdown show."""
 
 
 def derive_signals(graph: Graph) -> dict[str, Signal]:
-    """Every signal that the shop's data allows, by name."""
+    """Build every signal that the shop's data supports, and return them by name."""
     inputs = signal_inputs(graph)
     return {name: signal for kind in KINDS.values() for name, signal in kind.derive(inputs).items()}
 
 
 def signal_inputs(graph: Graph) -> SignalInputs:
+    """Compute the intermediate results that several signals share."""
     purchases = graph.without_outliers(graph.purchases)
     shared = graph.without_outliers(graph.shared)
     support = graph.support(shared)
-    walks, phrases = walk_links(purchases, support), InvertedIndex.of(graph.products.descriptors)
+    walks = walk_links(purchases, support)
+    phrases = InvertedIndex.of(graph.products.descriptors)
     return SignalInputs(graph, purchases, shared, support, walks, phrases)

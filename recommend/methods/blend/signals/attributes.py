@@ -1,4 +1,4 @@
-"""Attribute signals: items with the author, category, publisher or price of the shopper's."""
+"""Attribute signals: items that share an author, category or other value with the shopper's."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +23,12 @@ _REASON_PRIORITIES = {"series": 8.0, "author": 4.0, "category": 0.5}
 @stored("name", "index")
 @dataclass(frozen=True, eq=False)
 class SharedValues:
-    """score(k) = Σ_j favour(j) · Σ_v value(j, v) · value(k, v) · idf(v)², for one attribute"""
+    """Scores items that share values of one attribute, such as author, with the shopper's items.
+
+    score(k) = Σ_j favour(j) · Σ_v value(j, v) · value(k, v) · idf(v)²
+
+    j runs over the shopper's items, and v over the attribute's values.
+    """
 
     link_type: ClassVar[LinkType] = "attributes"
 

@@ -5,8 +5,8 @@ from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 from .....core.arrays import Indices
 from .....core.sparse.links import Links
+from .....core.sparse.products import Support
 from .....core.sparse.retrieval import InvertedIndex, LazyScores
-from .....core.sparse.support import Support
 from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
@@ -14,52 +14,62 @@ from ....base.scorer import Evidence
 LinkType = Literal[
     "content", "attributes", "purchases", "customers", "interest", "history", "sales", "catalogue"
 ]
-"""What a signal draws on. `interest` is the shopper's own views and carts, and `history` their own
-purchases. The last two are the same for every shopper."""
+"""The kind of data that a signal uses.
+
+`interest` is the shopper's own views and carts, and `history` is their own purchases. `sales` and
+`catalogue` signals give every shopper the same scores.
+"""
 
 LINKS_KEPT = 200
+"""How many of its strongest links to other items each item keeps."""
 
 
 class SignalInputs(NamedTuple):
-    """The graph, with what several signals need from it worked out once."""
+    """The graph, and intermediate results that several signals share."""
 
     graph: Graph
     purchases: Links
-    """Shopper to item, without gifts and bulk accounts."""
+    """Shopper-by-item purchases, without free gifts and bulk buyers."""
     shared: Links
-    """Those of them that may lead other shoppers anywhere: see `Graph.shareable`."""
+    """The `purchases` that may influence other shoppers' lists. See `Graph.shareable`."""
     support: Support
-    """What a link between two items needs."""
+    """The test that enough shoppers bought both items of a link."""
     walks: Links
-    """Item to item, by RP3beta on those purchases."""
+    """Item-to-item links from the RP3beta random walk on `purchases`."""
     phrases: InvertedIndex
-    """Of the items' key phrases."""
+    """The inverted index of the items' key phrases."""
 
 
 class Signal(Protocol):
-    """One way to score items for a shopper. A `@stored` dataclass, saved with the model."""
+    """A simple recommender that `blend` combines with others.
+
+    A signal is a `@stored` dataclass, and is saved with the model.
+    """
 
     link_type: ClassVar[LinkType]
 
     @property
     def sentence(self) -> str:
-        """What its reasons claim. Signals with the same claim are one cause."""
+        """The claim that this signal's reasons make. Signals with one claim count as one cause."""
         ...
 
     @property
     def reason_priority(self) -> float:
-        """How much to prefer this signal when choosing the reason to show. 1 is usual."""
+        """How strongly to prefer this signal as the source of the reason. The usual is 1."""
         ...
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
-        """The signals of this kind, by name, that the shop's columns allow. Often one, or none."""
+        """Build this class's signals, by name. Return none if the shop lacks the data."""
         ...
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
-        """Query by item: gives each query's best items, and its values for given ones."""
+        """Return the batch's query-by-item scores, which are computed on demand."""
         ...
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        """For each row of the batch and its item, the strongest true path, or a vague reason."""
+        """Return the evidence for recommending `items[i]` to query `rows[i]`, for each i.
+
+        The evidence is the strongest claim that can be proved, or else a vague reason.
+        """
         ...

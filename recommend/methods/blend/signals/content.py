@@ -19,7 +19,7 @@ from .item_links import ItemLinks
 
 
 class ContentLinks(ItemLinks):
-    """The product layer's links."""
+    """Scores items whose text is similar to the shopper's items, by the stored content links."""
 
     link_type: ClassVar[LinkType] = "content"
     sentence = "phrases"
@@ -36,14 +36,17 @@ class ContentLinks(ItemLinks):
 @stored("phrases", "index")
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """score(k) = Σ_j favour(j) · Σ_i d_ji · d_ki, where d_ji is the weight of phrase i in item j"""
+    """Scores items by how well their key phrases match the phrases of all the shopper's items.
+
+    score(k) = Σ_j favour(j) · Σ_i d_ji · d_ki, where d_ji is the weight of phrase i in item j
+    """
 
     link_type: ClassVar[LinkType] = "content"
     sentence = "phrases"
     reason_priority = 0.3
 
     phrases: Links
-    """Item to the phrases that it adds to a profile."""
+    """Item-by-phrase weights: the phrases that each item adds to a shopper's profile."""
     index: InvertedIndex
 
     @classmethod
@@ -60,7 +63,10 @@ class Profile:
 
 
 class BuyersPhrases(Profile):
-    """The same, with the phrases of what the items' buyers also bought. Reaches unsold items."""
+    """Scores items by the key phrases of what the buyers of the shopper's items also bought.
+
+    Matching phrases lets purchase data recommend items that have never sold.
+    """
 
     link_type: ClassVar[LinkType] = "purchases"
     sentence = "near_taste"
@@ -77,6 +83,7 @@ class BuyersPhrases(Profile):
 
 
 def _phrases(graph: Graph, sources: list[int], items: Indices) -> list[Evidence]:
+    """Return evidence naming the phrases that each item shares with its source (vague for -1)."""
     overlap = Overlap(graph, [max(source, 0) for source in sources], items)
     return [
         overlap.phrases(pair) if source >= 0 else Evidence("unsold", 0.0)

@@ -1,4 +1,4 @@
-"""Demographic signals: kNN among customers by their attributes, and lift by segment."""
+"""Demographic signals: what customers with attributes like the shopper's have bought."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import numpy as np
 
 from .....core.arrays import Indices
 from .....core.sparse.links import Links
+from .....core.sparse.products import Support
 from .....core.sparse.retrieval import LazyScores, Product
-from .....core.sparse.support import Support
 from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
 from ....base.graph import Graph
@@ -18,9 +18,9 @@ from ....base.scorer import Evidence
 from ...customer_similarity import attribute_postings, query_traits
 from .base import LinkType, SignalInputs
 
-NEAREST = 300
+N_NEAREST_CUSTOMERS = 300
 HOLDERS_KEPT = 5000
-"""Of the customers with one value, those whom it describes best."""
+"""For each attribute value, the index keeps this many customers: those with most weight on it."""
 ITEMS_PER_VALUE = 1000
 
 
@@ -36,9 +36,11 @@ class _ByAttributes:
 @stored("postings", "purchases")
 @dataclass(frozen=True, eq=False)
 class DemographicKnn(_ByAttributes):
-    """score(k) = Σ_c sim(c)² · favour(c, k), over the 300 customers nearest by attributes
+    """Scores items by the purchases of the 300 customers with the most similar attributes.
 
-    sim is the cosine of their attribute values, each weighted by its IDF.
+    score(k) = Σ_c sim(c)² · favour(c, k)
+
+    sim is the cosine similarity of the attribute values, each weighted by its IDF.
     """
 
     postings: Links
@@ -51,13 +53,13 @@ class DemographicKnn(_ByAttributes):
         if not postings.n_links:
             return {}
         idf = np.log1p(inputs.graph.n_customers / np.maximum(postings.degrees, 1))
-        profiles = _softened(postings).scaled(rows=idf).T.normalised()
+        profiles = _softened(postings).scaled(rows=idf).T.unit_rows()
         holders = top_k(profiles.T.scaled(rows=idf), HOLDERS_KEPT)
         return {"nearest customers": cls(holders, purchases)}
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
         traits = _softened(_traits(graph, batch))
-        nearest = top_k_product(traits, self.postings, NEAREST, skip=batch.customers)
+        nearest = top_k_product(traits, self.postings, N_NEAREST_CUSTOMERS, skip=batch.customers)
         votes = nearest.with_weights(nearest.weights**2)
         return Product(votes, self.purchases, graph.min_shoppers)
 
@@ -65,9 +67,11 @@ class DemographicKnn(_ByAttributes):
 @stored("lifts")
 @dataclass(frozen=True, eq=False)
 class Segments(_ByAttributes):
-    """score(k) = Σ_v trait(v) · sales(v, k) / ((sales(v) + 20) · (sales(k) + 5))
+    """Scores items by how much more often customers with the shopper's attributes buy them.
 
-    That is, how much more often than others the holders of each value buy k.
+    score(k) = Σ_v trait(v) · sales(v, k) / ((sales(v) + 20) · (sales(k) + 5))
+
+    v runs over attribute values, such as an age band, and trait(v) is the shopper's weight for v.
     """
 
     lifts: Links
@@ -94,5 +98,8 @@ def _traits(graph: Graph, batch: Batch) -> Links:
 
 
 def _softened(values: Links) -> Links:
-    """Ten interests tell more than one gender, so a column with many values counts for more."""
+    """Take the square root of each weight, so that an attribute with many values counts for more.
+
+    Ten interests say more about a customer than one gender does.
+    """
     return values.with_weights(np.sqrt(values.weights))

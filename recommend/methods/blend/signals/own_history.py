@@ -1,4 +1,4 @@
-"""The shopper's own items as candidates: those only looked at, and those to buy again."""
+"""Signals that offer the shopper's own items: viewed items, and items to buy again."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ....base.scorer import Evidence
 from .base import LinkType, SignalInputs
 
 PRIOR_TRIPS = 10
-"""A rate of buying again is drawn towards the shop's by this many imagined chances."""
+"""A repeat rate is smoothed by adding this many shopping trips at the shop's average rate."""
 
 
 class _OwnItems:
@@ -31,7 +31,10 @@ class _OwnItems:
 @stored()
 @dataclass(frozen=True, eq=False)
 class LookedAt(_OwnItems):
-    """score(k) = favour(k) / (1 + steps_k), for an item that was viewed or put in the cart"""
+    """Scores the items that the shopper viewed or put in the cart, and has not bought.
+
+    score(k) = favour(k) / (1 + steps_k), where steps_k counts the shopper's items after k
+    """
 
     link_type: ClassVar[LinkType] = "interest"
 
@@ -51,15 +54,16 @@ class LookedAt(_OwnItems):
 @stored("values")
 @dataclass(frozen=True, eq=False)
 class OwnPurchases(_OwnItems):
-    """A number for each item that a customer bought. Only a request with `repeats` uses these.
+    """Scores a customer's past purchases by one statistic, such as the number of times bought.
 
-    A trip is a day with a purchase, or an undated order.
+    Only requests with `repeats` use these signals. A "trip" is a day with a purchase, or an undated
+    order.
     """
 
     link_type: ClassVar[LinkType] = "history"
 
     values: Links
-    """Customer to item."""
+    """The statistic, as a customer-by-item matrix."""
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
@@ -74,7 +78,11 @@ class OwnPurchases(_OwnItems):
         usual = again.sum() / chances.sum()
 
         def rate(groups: Indices) -> np.ndarray:
-            """The share of the trips after a first purchase on which the item was bought again."""
+            """Return each purchase's repeat rate, pooled over its group (its item or customer).
+
+            The rate is the share of trips after the first purchase on which the item was bought
+            again.
+            """
             smoothed = np.bincount(groups, again) + PRIOR_TRIPS * usual
             return (smoothed / (np.bincount(groups, chances) + PRIOR_TRIPS))[groups]
 

@@ -1,4 +1,4 @@
-"""Item priors: each item's sales, overall and with time decay, and its newness."""
+"""Signals that are the same for every shopper: total sales, recent sales and newness."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from .base import LinkType, SignalInputs
 @stored("items", "sentence")
 @dataclass(frozen=True, eq=False)
 class ItemPrior:
-    """One number for each item."""
+    """The base of signals that give each item one score, whoever the shopper is."""
 
     reason_priority = 1.0
 
@@ -33,7 +33,7 @@ class ItemPrior:
 
     @property
     def is_recent(self) -> bool:
-        """Whether it favours the items of the moment."""
+        """Whether this signal favours new or recently sold items."""
         return self.sentence in ("recent", "new")
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
@@ -48,7 +48,7 @@ class ItemPrior:
 
 
 class Popularity(ItemPrior):
-    """Sales: of all time, and faded with half-lives of 1/64 and 1/256 of the history."""
+    """Scores items by sales: in total, and with half-lives of 1/64 and 1/256 of the history."""
 
     link_type: ClassVar[LinkType] = "sales"
 
@@ -56,15 +56,15 @@ class Popularity(ItemPrior):
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         graph = inputs.graph
         signals = {"sales": cls.of(graph.sales, "popular")} if graph.purchases.n_links else {}
-        for pace, parts in {"medium": 64, "fast": 256}.items():
-            if graph.span:
+        if graph.span:
+            for pace, parts in {"medium": 64, "fast": 256}.items():
                 faded = graph.faded(graph.span / parts).column_sums()
                 signals[f"sales, {pace} fade"] = cls.of(faded, "recent")
         return signals
 
 
 class Newness(ItemPrior):
-    """1 / (1 + days since the item was published)"""
+    """Scores items by how new they are: 1 / (1 + days since publication)."""
 
     link_type: ClassVar[LinkType] = "catalogue"
 

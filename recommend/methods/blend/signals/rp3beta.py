@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from .....core.sparse.links import Links
-from .....core.sparse.support import Support
+from .....core.sparse.products import Support
 from .....core.sparse.top_k import top_k_product
 from .base import LINKS_KEPT, SignalInputs
 from .item_links import ItemLinks
@@ -20,7 +20,7 @@ ALPHA, BETA = 0.6, 0.3
 
 
 def walk_links(baskets: Links, support: Support) -> Links:
-    """Item to item through the baskets that hold both, cut to each item's strongest links."""
+    """Compute RP3beta links between items that share baskets, keeping each item's strongest."""
     sales, sizes = np.maximum(baskets.column_sums(), 1), np.maximum(baskets.row_sums(), 1)
     return top_k_product(
         baskets.T.scaled(sales**-ALPHA, sizes**-ALPHA),
@@ -34,17 +34,24 @@ def walk_links(baskets: Links, support: Support) -> Links:
 
 
 class RP3beta(ItemLinks):
-    """The walk through whole histories: from all the shopper's items, and mostly the latest."""
+    """Scores items by a random walk from the shopper's items, through their buyers, to other items.
+
+    Gives two signals: one uses the whole history, and the other favours the shopper's latest items.
+    """
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         walks = inputs.walks
-        latest = {"latest buyers": cls(walks, recency_decay=1.0)} if inputs.graph.span else {}
-        return {"shared buyers": cls(walks)} | latest if walks.n_links else {}
+        if not walks.n_links:
+            return {}
+        signals = {"shared buyers": cls(walks)}
+        if inputs.graph.span:
+            signals["latest buyers"] = cls(walks, recency_decay=1.0)
+        return signals
 
 
 class SameOrder(ItemLinks):
-    """The same walk through single orders in place of whole histories."""
+    """Scores items that are bought in the same order as the shopper's items, by an RP3beta walk."""
 
     sentence = "same_order"
 

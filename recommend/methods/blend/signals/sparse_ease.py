@@ -15,11 +15,12 @@ from .base import SignalInputs
 from .item_links import ItemLinks
 
 PREDICTORS = 120
+"""The largest number of other items that one item's regression uses."""
 MIN_SHARED = 0.002
-"""The share of a predictor's buyers who must have bought the item."""
+"""Item j may predict item k only if at least this share of j's buyers also bought k."""
 SWEEPS = 3
 PREDICTED = 400
-"""The most items that one item predicts."""
+"""The largest number of items that one item keeps links to."""
 
 
 class SparseEase(ItemLinks):
@@ -46,7 +47,8 @@ class SparseEase(ItemLinks):
             name="Choosing predictors",
             distribute=True,
         )
-        # A best seller would predict nearly every item a little, at the cost of all its buyers.
+        # Drop weak predictors. A best seller would weakly predict nearly every item, and each
+        # of those regressions would have to loop over all its buyers.
         least = MIN_SHARED * np.maximum(squares, 1) ** 0.4
         predictors = predictors.where(predictors.weights >= least[predictors.indices])
         task = partial(_solve_rows, purchases.T, predictors, squares)
@@ -67,7 +69,10 @@ def _solve_rows(
 def _descend(
     buyers: Arrays, n_shoppers: int, predictors: Arrays, squares: Weights, start: int, stop: int
 ) -> Weights:
-    """Coordinate descent, keeping each shopper's residual."""
+    """Solve the regressions of items `start` to `stop`, and return their predictors' weights.
+
+    Uses coordinate descent, with one residual for each shopper.
+    """
     indptr, shoppers, favour = buyers
     bounds, sources, _ = predictors
     weights = np.zeros(bounds[stop] - bounds[start], np.float32)

@@ -1,4 +1,4 @@
-"""Truncated SVD: the few broad tastes that explain most purchases of the most sold items."""
+"""Truncated SVD: latent factors, or broad tastes, in the purchases of the best-selling items."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,10 +9,10 @@ from threadpoolctl import threadpool_limits
 
 from .....core.arrays import Indices, Weights, require, within
 from .....core.runtime.jit import kernel
+from .....core.sparse.kernels import workspace
 from .....core.sparse.links import Arrays, Links
 from .....core.sparse.retrieval import LazyScores, written_out
 from .....core.sparse.top_k import best_positive
-from .....core.sparse.workspace import workspace
 from .....core.storage.serialisation import stored
 from ....base.attribution import proved_sources
 from ....base.graph import Graph
@@ -20,18 +20,20 @@ from ....base.query import Batch
 from ....base.scorer import Evidence
 from .base import LinkType, SignalInputs
 
-HEAD = 1500
-"""A few factors cannot describe the long tail, so only this many items have any."""
+N_FACTORISED_ITEMS = 1500
+"""Only this many best sellers get factors, because a few factors cannot describe rare items."""
 N_FACTORS = 32
-FEWEST = 200
-"""With fewer items or shoppers than this, the factors would only repeat the purchases."""
+MIN_MATRIX_SIZE = 200
+"""Skip the SVD with fewer items or shoppers than this, as it would only memorise purchases."""
 ITERATIONS = 6
 
 
 @stored("head", "inward", "outward", "walks")
 @dataclass(frozen=True, eq=False)
 class TruncatedSvd:
-    """A truncated SVD, U·S·Vᵀ, of the purchases divided by (size · sales)^¼.
+    """Scores best sellers by latent factors: a truncated SVD, U·S·Vᵀ, of the purchases.
+
+    Each purchase is first divided by (the length of the shopper's history · the item's sales)^¼.
 
     score(k) = Σ_j favour(j) · (sales_k / sales_j)^¼ · Σ_f V_jf · V_kf · (1 − 0.8 · S_last² / S_f²)
     """
@@ -41,17 +43,18 @@ class TruncatedSvd:
     reason_priority = 0.3
 
     head: Indices
+    """The best-selling items that have factors, in ascending order."""
     inward: Links
-    """Item to factor."""
+    """Item-by-factor weights, which turn a history into factors."""
     outward: Weights
-    """Factor by item of the head."""
+    """Factor-by-item weights, which turn factors into scores for the items in `head`."""
     walks: Links
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         sales, sizes = inputs.purchases.column_sums(), inputs.purchases.degrees
-        head = np.sort(best_positive(sales, HEAD))
-        if min(len(head), np.count_nonzero(sizes > 1)) < FEWEST:
+        head = np.sort(best_positive(sales, N_FACTORISED_ITEMS))
+        if min(len(head), np.count_nonzero(sizes > 1)) < MIN_MATRIX_SIZE:
             return {}
         popularity = np.maximum(sales, 1) ** 0.25
         purchases = inputs.purchases.scaled(np.maximum(sizes, 1) ** -0.25, 1 / popularity)
@@ -62,7 +65,8 @@ class TruncatedSvd:
         return {"broad tastes": cls(head, Links.of(inward), outward, inputs.walks)}
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
-        # Factors also link items that only one shopper has together, so a walk must lead there too.
+        # Factors can link two items through one shopper, which would reveal that shopper's history.
+        # So an item is scored only if the walk links, which need `min_shoppers`, also reach it.
         walks, masked = self.walks.arrays, graph.min_shoppers > 1
         factors, space = (self.inward.arrays, self.outward), workspace(graph.n_items)
         rows = _head_scores(batch.history.arrays, *factors, self.head, walks, masked, space)
@@ -80,9 +84,9 @@ class TruncatedSvd:
 
 
 def _leading(buyers: Links) -> tuple[np.ndarray, np.ndarray]:
-    """The largest squared singular values, descending, and their vectors over the items.
+    """Return the largest squared singular values, descending, and their singular vectors (by item).
 
-    By randomised subspace iteration. scikit-learn has it too, but takes a second to import.
+    Uses randomised subspace iteration. scikit-learn's version would take a second to import.
     """
     basis = np.random.default_rng(0).standard_normal((buyers.n_rows, 2 * N_FACTORS), np.float32)
     with threadpool_limits(1):
@@ -103,8 +107,15 @@ def _head_scores(
     masked: bool,
     space: Weights,
 ) -> Arrays:
-    """The positive scores. A loop and no BLAS, whose rounding would depend on the batch's size."""
-    (bounds, owned, favour), reached = history, space[2]
+    """Return each query's positive SVD scores for the items in `head`.
+
+    If `masked`, only items that `walks` links to from the history are kept. Uses loops, because
+    BLAS rounds differently for each batch size.
+    """
+    bounds, owned, favour = history
+    factor_indptr, factors, factor_weights = inward
+    walk_indptr, walk_items, _ = walks
+    reached = space[2]
     indptr, size = np.zeros_like(bounds), (len(bounds) - 1) * len(head) + 1
     items, scores = np.empty(size, np.int32), np.empty(size, np.float32)
     for row in range(len(bounds) - 1):
@@ -113,10 +124,10 @@ def _head_scores(
             reached[np.uint32(item)] = not masked
         for link in range(bounds[row], bounds[row + 1]):
             item = owned[link]
-            for cell in range(np.uint64(inward[0][item]), np.uint64(inward[0][item + 1])):
-                tastes[np.uint32(inward[1][cell])] += favour[link] * inward[2][cell]
-            for cell in range(np.uint64(walks[0][item]), np.uint64(walks[0][item + 1])):
-                reached[np.uint32(walks[1][cell])] = 1
+            for cell in range(np.uint64(factor_indptr[item]), np.uint64(factor_indptr[item + 1])):
+                tastes[np.uint32(factors[cell])] += favour[link] * factor_weights[cell]
+            for cell in range(np.uint64(walk_indptr[item]), np.uint64(walk_indptr[item + 1])):
+                reached[np.uint32(walk_items[cell])] = 1
         for factor in range(len(outward)):
             taste, loadings = tastes[factor], outward[factor]
             for i in range(len(head)):

@@ -17,18 +17,19 @@ from ....base.query import Batch
 from ....base.scorer import Evidence
 from .base import LinkType, SignalInputs
 
-NEAREST = 60
+N_NEAREST_SHOPPERS = 60
 BUYERS_KEPT = 200
-"""Of an item's buyers, those with the shortest histories count."""
-LONGEST = 300
-"""A shopper with more items than this is nobody's neighbour."""
+"""How many of an item's buyers can be found as neighbours. Short histories are preferred."""
+MAX_NEIGHBOUR_ITEMS = 300
+"""A shopper with more items than this is never used as a neighbour."""
 
 
 @stored("buyers", "purchases")
 @dataclass(frozen=True, eq=False)
 class UserKnn:
-    """score(k) = Σ_s sim(s)² · favour(s, k), over the 60 shoppers s with the highest
+    """Scores items by the purchases of the 60 shoppers with the most similar histories.
 
+    score(k) = Σ_s sim(s)² · favour(s, k)
     sim(s) = Σ_j favour(j) · favour(s, j) · idf(j) / √size_s
     """
 
@@ -44,13 +45,17 @@ class UserKnn:
         if not inputs.walks.n_links:
             return {}
         sizes, lengths = inputs.purchases.degrees, inputs.shared.degrees
-        purchases = inputs.shared.where(((lengths > 1) & (lengths <= LONGEST))[inputs.shared.rows])
+        purchases = inputs.shared.where(
+            ((lengths > 1) & (lengths <= MAX_NEIGHBOUR_ITEMS))[inputs.shared.rows]
+        )
         idf = np.log1p(np.count_nonzero(sizes) / np.maximum(inputs.purchases.T.degrees, 1))
         buyers = top_k(purchases.T.scaled(idf, np.maximum(sizes, 1) ** -0.5), BUYERS_KEPT)
         return {"nearest shoppers": cls(buyers, purchases)}
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
-        nearest = top_k_product(batch.history, self.buyers, NEAREST, skip=batch.customers)
+        nearest = top_k_product(
+            batch.history, self.buyers, N_NEAREST_SHOPPERS, skip=batch.customers
+        )
         votes = nearest.with_weights(nearest.weights**2)
         return Product(votes, self.purchases, graph.min_shoppers)
 

@@ -1,4 +1,4 @@
-"""Training examples for the ranker: each held-out request's candidates, labelled."""
+"""Training examples for the ranker: held-out requests' candidates, labelled relevant or not."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -18,17 +18,17 @@ from ..signals import Signal
 from .holdout import HoldoutSet
 
 NEGATIVES_KEPT = 80
-"""About this many of a request's wrong candidates are learned from."""
+"""Training samples about this many irrelevant candidates from each request."""
 VALIDATE_EVERY = 8
-"""One batch of requests in this many is kept whole, and out of the fit, for validation."""
-BATCH = 16
-LENGTH = 40
-"""Candidates are gathered as for a list this long, so that the ranker also sees weak ones."""
+"""One batch of requests in this many is used for validation, with all its candidates."""
+REQUESTS_PER_BATCH = 16
+TRAINING_LIST_LENGTH = 40
+"""Candidates are collected for a list of this length, so that training also sees weak ones."""
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The candidates of some requests of one situation, such as members, each labelled."""
+    """The labelled candidates of several requests of one situation, such as "members"."""
 
     situation: str
     for_validation: bool
@@ -36,7 +36,9 @@ class Examples:
     sizes: Indices
     """The number of candidates of each request."""
     n_answers: Indices
+    """The number of held-out items of each request, including any that are not candidates."""
     relevant: Mask
+    """For each candidate, whether it is one of its request's held-out items."""
     sampling_rate: Weights
     """The probability with which each candidate was kept."""
     items: Indices
@@ -44,46 +46,54 @@ class Examples:
 
     @property
     def request(self) -> np.ndarray:
-        """The request of each candidate."""
+        """The index of the request that each candidate belongs to."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def only(self, names: Iterable[str], kept: Iterable[str]) -> "Examples":
-        """The same candidates, with only some of the named signals."""
+        """Return the examples with only the `kept` signals. `names` lists the current signals."""
         return replace(self, candidates=self.candidates.only(np.isin(list(names), list(kept))))
 
 
 def examples_of(
     graph: Graph, signals: Sequence[Signal | None], holdout: HoldoutSet
 ) -> list[Examples]:
-    """A hold-out's examples in batches: some whole, for validation, and the rest sampled.
+    """Turn a hold-out's requests into batches of labelled examples.
 
-    A signal of None is always 0.
+    Validation batches keep all their candidates, and training batches a sample of the irrelevant
+    ones. A signal that is None scores 0.
     """
     task = partial(_batch_of_examples, graph, signals, holdout)
-    return list(map_ranges(task, len(holdout.queries), BATCH)) if holdout.queries else []
+    return (
+        list(map_ranges(task, len(holdout.queries), REQUESTS_PER_BATCH)) if holdout.queries else []
+    )
 
 
 def labelled(
     graph: Graph, signals: Sequence[Signal | None], holdout: HoldoutSet, start: int, stop: int
 ) -> Examples:
-    """These requests of a hold-out, with all their candidates."""
+    """Collect and label all the candidates of a hold-out's requests `start` to `stop`."""
     queries, answers = holdout.queries[start:stop], holdout.answers[start:stop]
     batch = Batch(
-        queries, holdout.allowed, sets_of([holdout.barred(query) for query in queries]), LENGTH
+        queries,
+        holdout.allowed,
+        sets_of([holdout.barred(query) for query in queries]),
+        TRAINING_LIST_LENGTH,
     )
     chosen = select_candidates(graph, signals, batch)
     sizes, n_answers = np.diff(chosen.indptr), np.array([len(one) for one in answers], np.int32)
-    firsts = np.arange(len(queries)) * graph.n_items
-    offered = np.repeat(firsts, sizes) + chosen.items
-    relevant = np.isin(
-        offered, np.repeat(firsts, n_answers) + np.concatenate(answers), assume_unique=True
-    )
-    candidates, sampling_rate = (
-        CandidateFeatures.of(graph, batch, chosen),
-        np.ones(len(relevant), np.float32),
-    )
+    # Encode each (request, item) pair as one integer, so that `isin` can match the pairs.
+    offsets = np.arange(len(queries)) * graph.n_items
+    offered = np.repeat(offsets, sizes) + chosen.items
+    held_out = np.repeat(offsets, n_answers) + np.concatenate(answers)
     return Examples(
-        holdout.situation, True, candidates, sizes, n_answers, relevant, sampling_rate, chosen.items
+        situation=holdout.situation,
+        for_validation=True,
+        candidates=CandidateFeatures.of(graph, batch, chosen),
+        sizes=sizes,
+        n_answers=n_answers,
+        relevant=np.isin(offered, held_out, assume_unique=True),
+        sampling_rate=np.ones(len(offered), np.float32),
+        items=chosen.items,
     )
 
 
@@ -91,15 +101,17 @@ def _batch_of_examples(
     graph: Graph, signals: Sequence[Signal | None], holdout: HoldoutSet, start: int, stop: int
 ) -> Examples:
     examples = labelled(graph, signals, holdout, start, stop)
-    return (
-        examples
-        if start // BATCH % VALIDATE_EVERY == 1
-        else _with_sampled_negatives(examples, seed=start)
-    )
+    if start // REQUESTS_PER_BATCH % VALIDATE_EVERY == 1:
+        return examples
+    return _with_sampled_negatives(examples, seed=start)
 
 
 def _with_sampled_negatives(examples: Examples, seed: int) -> Examples:
-    """Negative sampling. Wrong candidates that many signals favour teach most, so more are kept."""
+    """Keep every relevant candidate, and a random sample of the irrelevant ones.
+
+    An irrelevant candidate that many signals score highly teaches most, so it is more likely to be
+    kept. Requests without a relevant candidate are dropped.
+    """
     request, relevant, n_requests = examples.request, examples.relevant, len(examples.sizes)
     appeal = np.maximum(examples.candidates.shares, 1e-6).sum(axis=0) ** 1.5
     sampling_rate = np.minimum(NEGATIVES_KEPT * appeal / np.bincount(request, appeal)[request], 1)
@@ -107,28 +119,34 @@ def _with_sampled_negatives(examples: Examples, seed: int) -> Examples:
     answerable = np.bincount(request[relevant], minlength=n_requests) > 0
     kept = answerable[request] & (np.random.default_rng(seed).random(len(relevant)) < sampling_rate)
     return Examples(
-        examples.situation,
-        False,
-        examples.candidates.take(kept),
-        np.bincount(request[kept], minlength=n_requests).astype(np.int32)[answerable],
-        examples.n_answers[answerable],
-        relevant[kept],
-        sampling_rate[kept].astype(np.float32),
-        examples.items[kept],
+        situation=examples.situation,
+        for_validation=False,
+        candidates=examples.candidates.take(kept),
+        sizes=np.bincount(request[kept], minlength=n_requests).astype(np.int32)[answerable],
+        n_answers=examples.n_answers[answerable],
+        relevant=relevant[kept],
+        sampling_rate=sampling_rate[kept].astype(np.float32),
+        items=examples.items[kept],
     )
 
 
 def joined(parts: Sequence[Examples]) -> Examples:
-    """Several batches of examples as one."""
+    """Concatenate several batches of examples into one."""
     tables = zip(*(part.candidates for part in parts), strict=True)
-    candidates = CandidateFeatures(*(np.hstack(table) for table in tables))
-    names = "sizes", "n_answers", "relevant", "sampling_rate", "items"
-    rest = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
-    return Examples(parts[0].situation, parts[0].for_validation, candidates, *rest)
+    return Examples(
+        situation=parts[0].situation,
+        for_validation=parts[0].for_validation,
+        candidates=CandidateFeatures(*(np.hstack(table) for table in tables)),
+        sizes=np.concatenate([part.sizes for part in parts]),
+        n_answers=np.concatenate([part.n_answers for part in parts]),
+        relevant=np.concatenate([part.relevant for part in parts]),
+        sampling_rate=np.concatenate([part.sampling_rate for part in parts]),
+        items=np.concatenate([part.items for part in parts]),
+    )
 
 
 def mean_ndcg(examples: Examples, scores: Weights, k: int = 20) -> float:
-    """The mean NDCG@k of the requests, with their candidates in the order of these scores."""
+    """Rank each request's candidates by `scores`, and return the mean NDCG@k."""
     places = ranks_within(examples.request, -scores)
     found = examples.relevant & (places < k)
     hits = np.zeros((len(examples.sizes), k), bool)

@@ -1,4 +1,4 @@
-"""Train the ranker on the inner hold-outs, and validate it."""
+"""Train the ranker on hold-outs of the shop's own history, and validate it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,35 +16,49 @@ from ....base.link_weights import Approach
 from ....base.method_settings import MethodSettings
 from ..damping import Damping
 from ..features import contributions
-from ..linear_ranker import LinearRanker, expanded, of_approach, personal
+from ..linear_ranker import (
+    LinearRanker,
+    Training,
+    TrainingReport,
+    ValidationScore,
+    expanded,
+    of_approach,
+    personal,
+)
 from ..signals import Signals, derive_signals
 from .examples import Examples, examples_of, joined, mean_ndcg
-from .holdout import MAX_REQUESTS, REPEATS, folds
+from .holdout import MAX_REQUESTS, REPEATS, training_splits
 from .pruning import redundant
-from .report import Training, TrainingReport, ValidationScore
 from .softmax import curvature, fit_weights
 from .variety import chosen_damping
 
-MIN_REQUESTS = 100
+MIN_TRAINING_REQUESTS = 100
 
 
 def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training | None:
-    """A ranker for each mixture, the damping and a report. None if there is too little history."""
+    """Learn the rankers' weights and the damping from hold-outs of the shop's history.
+
+    Returns None if the history is too short to learn from.
+    """
     usual = of_approach(signals, "hybrid")
-    if not usual or graph.purchases.n_links < 2 * MIN_REQUESTS:
+    if not usual or graph.purchases.n_links < 2 * MIN_TRAINING_REQUESTS:
         return None
     parts = holdout_examples(graph, signals, settings)
     again = [part for part in parts if part.situation == REPEATS and not part.for_validation]
     training_set = [part for part in parts if part.situation != REPEATS and not part.for_validation]
-    if sum(len(part.sizes) for part in training_set) < MIN_REQUESTS:
+    if sum(len(part.sizes) for part in training_set) < MIN_TRAINING_REQUESTS:
         return None
     with step("Learning what each signal is worth"):
         everything = joined(training_set)
         fits = {"hybrid": partial(fit_pruned, everything, usual)}
-        repeated = joined(again) if sum(len(part.sizes) for part in again) >= MIN_REQUESTS else None
+        repeated = (
+            joined(again)
+            if sum(len(part.sizes) for part in again) >= MIN_TRAINING_REQUESTS
+            else None
+        )
         if repeated:
             fits["repeats"] = partial(fit_ranker, repeated, signals)
-        # A part of the signals has fewer weights, and needs fewer examples.
+        # The content and collaborative rankers have fewer weights, so a sample is enough for them.
         some = joined(training_set[:: len(training_set) // 150 + 1])
         for approach in get_args(Approach):
             if 0 < len(used := of_approach(usual, approach)) < len(usual):
@@ -60,21 +74,27 @@ def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training 
 
 
 def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -> list[Examples]:
-    """The examples of every inner hold-out, each from signals that were derived without it."""
+    """Return the labelled examples of every training split.
+
+    Each split's signals are derived without its held-out events, so that no answer leaks.
+    """
     parts = []
     with step("Replaying the history"):
-        for fold in folds(graph, settings):
-            inner = derive_signals(fold.graph)
-            for holdout in fold.holdouts:
+        for split in training_splits(graph, settings):
+            inner = derive_signals(split.graph)
+            for holdout in split.holdouts:
                 names = signals if holdout.situation == REPEATS else of_approach(signals, "hybrid")
-                unseen = "newness" if fold.ageless and holdout.situation == "new items" else None
+                unseen = (
+                    "newness" if split.ignore_newness and holdout.situation == "new items" else None
+                )
                 used = [None if name == unseen else inner.get(name) for name in names]
-                parts += examples_of(fold.graph, used, holdout)
+                parts += examples_of(split.graph, used, holdout)
     return parts
 
 
 def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybrid") -> LinearRanker:
-    """Train one approach's ranker, starting from the fixed weights."""
+    """Train one approach's ranker, starting from the default weights."""
+    # Every seventh candidate is enough to estimate the medians.
     columns = (column[column > 0] for column in examples.candidates.values[:, ::7])
     medians = np.array([np.median(column) if len(column) else 1 for column in columns], np.float32)
     highest = examples.candidates.values.max(axis=1, initial=0)
@@ -85,7 +105,10 @@ def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybri
 
 
 def fit_pruned(examples: Examples, signals: Signals) -> LinearRanker:
-    """The hybrid ranker, with weights of zero for the signals that this shop can spare."""
+    """Train the hybrid ranker, then drop the redundant signals and train it again.
+
+    A dropped signal stays in the ranker with weights of zero.
+    """
     ranker = fit_ranker(examples, signals)
     features, gates = expanded(examples.candidates, ranker, personal(signals), "hybrid")
     scores = contributions(features, gates, ranker.weights)[1] - np.log(examples.sampling_rate)
@@ -101,14 +124,14 @@ def fit_pruned(examples: Examples, signals: Signals) -> LinearRanker:
 
 
 def parts_of(examples: Examples, signals: Signals, ranker: LinearRanker) -> Weights:
-    """Candidate by signal: its part of the score."""
+    """Return each signal's part of each candidate's score, with the shape (candidate, signal)."""
     counted = personal(signals) & ranker.in_use
     features, gates = expanded(examples.candidates, ranker, counted, "hybrid")
     return contributions(features, gates, ranker.weights)[0].T
 
 
 def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[str, float]:
-    """By signal, its mean part of a relevant candidate's score, less that of any candidate's."""
+    """Measure how much more each signal adds to relevant candidates than to the average one."""
     parts, starts = parts_of(examples, signals, ranker), np.cumsum(examples.sizes) - examples.sizes
 
     def mean(weights: np.ndarray) -> np.ndarray:
@@ -122,7 +145,7 @@ def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[s
 def _validation(
     graph: Graph, parts: Sequence[Examples], signals: Signals, rankers: Mapping[str, LinearRanker]
 ) -> tuple[tuple[ValidationScore, ...], Damping | None]:
-    """The scores on the requests that were kept out of the fit, and the damping that they allow."""
+    """Measure NDCG on the validation requests of each situation, and tune the damping on them."""
     validation, damping = [], None
     for situation in MAX_REQUESTS:
         held = [part for part in parts if part.for_validation and part.situation == situation]
@@ -137,6 +160,7 @@ def _validation(
 
 
 def _validated(examples: Examples, signals: Signals, scores: Weights) -> ValidationScore:
+    """Compare the NDCG of `scores` with the NDCG of the best of the sales signals alone."""
     sales = examples.candidates.values[[one.link_type == "sales" for one in signals.values()]]
     best_sellers = max(
         (mean_ndcg(examples, column) for column in sales if column.any()), default=0.0

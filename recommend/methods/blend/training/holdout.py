@@ -1,7 +1,8 @@
-"""Inner hold-outs: hide part of the history, and make requests whose answers were hidden.
+"""Hold-outs for training: hide part of the history, and make requests that should predict it.
 
-They are made to look like use. With dates, the last window of time is hidden; without, a share of
-some histories and some whole ones. Some whole items are hidden as well, to stand for new titles.
+The hold-outs imitate real use. If events have dates, the last window of time is hidden. Otherwise
+random parts of some histories are hidden, and some whole histories. Some items are also hidden
+completely, to imitate new items.
 """
 
 from collections.abc import Iterator, Mapping
@@ -11,8 +12,8 @@ from itertools import pairwise
 import numpy as np
 
 from .....core.arrays import DAY, NO_TIME, Indices, Mask
-from .....core.sparse.allowed import Allowed
 from .....core.sparse.links import Links
+from .....core.sparse.retrieval import Allowed
 from ....base.graph import Findings, Graph, build_graph
 from ....base.habits import Stage, stages_of
 from ....base.method_settings import MethodSettings
@@ -27,12 +28,17 @@ MAX_REQUESTS = {
     "new items": 1500,
     REPEATS: 4000,
 }
-"""A stranger is a customer who is known only by attributes."""
+"""The most requests to make for each situation. A stranger is known only by their attributes."""
 HIDDEN_LINKS, HIDDEN_SHOPPERS, HIDDEN_ITEMS = 0.2, 0.1, 0.03
+"""The shares to hide: of a history's items, of whole histories, and of whole items."""
 MOST_HIDDEN_ITEMS, SMALL_SHOP = 0.15, 10_000
-"""A shop with fewer links than this hides more items, to have as many cases of new titles."""
-MAX_FOLDS = 5
-LINKS_FOR_ALL_FOLDS = 800_000
+"""A shop with fewer purchase links than `SMALL_SHOP` hides a larger share of its items.
+
+That gives it enough examples of new items. The share is at most `MOST_HIDDEN_ITEMS`.
+"""
+MAX_SPLITS = 5
+LINKS_FOR_ALL_SPLITS = 800_000
+"""The number of splits is this budget divided by the shop's number of purchase links."""
 
 TimeWindow = tuple[int, int] | None
 """The start and the end of the time that is hidden, or None to hide at random."""
@@ -40,7 +46,7 @@ TimeWindow = tuple[int, int] | None
 
 @dataclass(frozen=True, eq=False)
 class HoldoutSet:
-    """Requests of one situation, each with the items that would have been right."""
+    """Training requests of one situation, such as "members", each with its held-out items."""
 
     situation: str
     allowed: Allowed
@@ -48,35 +54,45 @@ class HoldoutSet:
     answers: list[Indices]
 
     def barred(self, query: Query) -> Indices:
+        """Return the items not to offer: those the shopper has, unless repeats are the goal."""
         return query.items[:0] if self.situation == REPEATS else query.taken
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class TrainingSplit:
+    """One split of the history into a graph to learn from and held-out requests to predict."""
+
     graph: Graph
-    """Built without anything that was hidden."""
+    """The graph of the events that were not hidden."""
     holdouts: list[HoldoutSet]
-    ageless: bool
-    """Whether the hidden items are judged by all their sales, so that their age would mislead."""
+    ignore_newness: bool
+    """Whether to switch the newness signal off for the "new items" requests.
+
+    True if the hidden items' answers come from the whole history, where their age would mislead.
+    """
 
 
-def folds(graph: Graph, settings: MethodSettings) -> Iterator[Fold]:
-    """One fold for a large shop. A small one gets several, to have enough examples."""
+def training_splits(graph: Graph, settings: MethodSettings) -> Iterator[TrainingSplit]:
+    """Yield splits of the history until there are enough training requests.
+
+    A large shop needs one split, and a small shop gets up to `MAX_SPLITS`.
+    """
     wanted = dict(MAX_REQUESTS)
-    n_folds = min(max(LINKS_FOR_ALL_FOLDS // (graph.purchases.n_links + 1), 1), MAX_FOLDS)
-    for seed, window in enumerate(_windows(graph, n_folds) or [None] * n_folds):
-        fold = _fold(graph, settings, window, wanted, np.random.default_rng(seed))
-        yield fold
-        for holdout in fold.holdouts:
+    n_splits = min(max(LINKS_FOR_ALL_SPLITS // (graph.purchases.n_links + 1), 1), MAX_SPLITS)
+    for seed, window in enumerate(_windows(graph, n_splits) or [None] * n_splits):
+        split = _split(graph, settings, window, wanted, np.random.default_rng(seed))
+        yield split
+        for holdout in split.holdouts:
             wanted[holdout.situation] -= len(holdout.queries)
         if not (wanted["members"] if graph.n_customers else wanted["visitors"]):
             return
 
 
 def _windows(graph: Graph, count: int) -> list[TimeWindow]:
-    """The last windows of time, latest first, or none if the dates cannot be split on.
+    """Return up to `count` consecutive windows of time to hide, the latest first.
 
-    A window is a twelfth of the history, but holds between 3% and 15% of the links.
+    A window is a twelfth of the history, adjusted to hold between 3% and 15% of the purchase links.
+    Returns no windows if the dates are too few or too alike to split on.
     """
     times = np.sort(graph.times[graph.times != NO_TIME])
     if len(times) <= graph.purchases.n_links / 2:
@@ -88,20 +104,25 @@ def _windows(graph: Graph, count: int) -> list[TimeWindow]:
         start, end = graph.clock.read([times[0], cuts[-1]])
         cut = int(np.clip(graph.clock.time_of(end - (end - start) // 12), earliest, latest))
         midnight = (cut + DAY // 2) // DAY * DAY
-        cut = midnight if earliest - DAY < midnight <= latest and graph.span > 7 * DAY else cut
+        if earliest - DAY < midnight <= latest and graph.span > 7 * DAY:
+            cut = midnight
         if times.searchsorted(cut) < len(times) / 2:
             break
         cuts.append(cut)
     return [(start, stop) for stop, start in pairwise(cuts)]
 
 
-def _fold(
+def _split(
     graph: Graph,
     settings: MethodSettings,
     window: TimeWindow,
     wanted: Mapping[str, int],
     rng: np.random.Generator,
-) -> Fold:
+) -> TrainingSplit:
+    """Hide the events from `window` on, or random events, and make requests to predict them.
+
+    `wanted` gives the largest number of requests for each situation.
+    """
     events, purchases = graph.events, graph.purchases
     shopper, _ = events.shoppers(graph.n_customers)
     described = (graph.products.links.degrees > 0) & (graph.sales > 0)
@@ -115,27 +136,30 @@ def _fold(
     else:
         hidden = asked = _hidden_at_random(graph, shopper, wanted, rng)
     if graph.habits.any_open:
-        # A look that led to a purchase is no answer in itself. Without dates, it came first.
+        # A view or cart that led to a purchase is not an answer: the purchase is. Without dates,
+        # such an event is assumed to have come first, so it stays visible.
         links = graph.event_links
         led_on = (
             (stages_of(events) < Stage.OWN)
             & (links >= 0)
             & (graph.habits.stages[links] >= Stage.OWN)
         )
-        hidden, asked = hidden & (~led_on | bool(window)), asked & ~led_on
+        asked = asked & ~led_on
+        if not window:
+            hidden = hidden & ~led_on
     kept = events.take(~hidden & ~of_new)
     inner = build_graph(
         kept, graph.products, graph.customers, settings, window[0] if window else None
     )
     inner = replace(inner, findings=Findings(graph.series))
 
-    def standing(rows: Mask) -> Links:
-        """Those of the purchases that stand on these events."""
+    def purchases_among(rows: Mask) -> Links:
+        """Return the purchase links that have at least one event marked in `rows`."""
         found = Links.from_pairs(shopper[rows], events.item_index[rows], 1.0, purchases.shape)
         return Links.of(purchases.csr.multiply(found.csr > 0))
 
-    answers = standing(asked & ~of_new)
-    new_answers = standing(of_new & asked if window and smallness == 1 else of_new)
+    answers = purchases_among(asked & ~of_new)
+    new_answers = purchases_among(of_new & asked if window and smallness == 1 else of_new)
     remembered = np.bincount(shopper[~hidden], minlength=purchases.n_rows) > 0
     known = inner.purchases.degrees[: graph.n_customers] > 0
     examples = {
@@ -145,20 +169,21 @@ def _fold(
         "new items": _customers(inner, known, new_answers, rng),
         REPEATS: _customers(inner, known & bool(window and inner.trips), answers, rng),
     }
-    offers = {"new items": Allowed(on_offer).narrowed(new)}
-    holdouts = [
-        _holdout(
-            situation, offers.get(situation, Allowed(on_offer & ~new)), some, wanted[situation]
-        )
-        for situation, some in examples.items()
-    ]
-    return Fold(inner, holdouts, ageless=bool(window) and smallness > 1)
+    new_items, old_items = Allowed(on_offer).narrowed(new), Allowed(on_offer & ~new)
+    holdouts = []
+    for situation, requests in examples.items():
+        allowed = new_items if situation == "new items" else old_items
+        holdouts.append(_holdout(situation, allowed, requests, wanted[situation]))
+    return TrainingSplit(inner, holdouts, ignore_newness=bool(window) and smallness > 1)
 
 
 def _hidden_at_random(
     graph: Graph, shopper: Indices, wanted: Mapping[str, int], rng: np.random.Generator
 ) -> Mask:
-    """Events to hide, and no more than is needed, so that the inner graph is like the real one."""
+    """Choose random events to hide: some whole histories, and parts of other histories.
+
+    Hides only as many as the `wanted` requests need, so that the rest resembles the full graph.
+    """
     n_useful = np.count_nonzero(graph.purchases.degrees > 1)
     draw = (rng.random(graph.purchases.n_rows) * n_useful)[shopper]
     n_whole = min(wanted["visitors"], HIDDEN_SHOPPERS * n_useful)
@@ -171,6 +196,7 @@ def _hidden_at_random(
 def _customers(
     inner: Graph, among: Mask, answers: Links, rng: np.random.Generator
 ) -> Iterator[Request]:
+    """Yield a query and its held-out items for each customer in `among`, in random order."""
     for customer in rng.permutation(np.flatnonzero(among & (answers.degrees[: len(among)] > 0))):
         yield query_of(inner, int(customer)), answers.row(customer)[0]
 
@@ -178,13 +204,13 @@ def _customers(
 def _holdout(
     situation: str, allowed: Allowed, examples: Iterator[Request], most: int
 ) -> HoldoutSet:
+    """Collect up to `most` requests that have a known shopper and an answer that may be offered."""
     holdout = HoldoutSet(situation, allowed, [], [])
     for query, relevant in examples:
         if len(holdout.queries) == most:
             break
-        wanted = set(relevant[allowed.mask[relevant]].tolist()) - set(
-            holdout.barred(query).tolist()
-        )
+        offerable = set(relevant[allowed.mask[relevant]].tolist())
+        wanted = offerable - set(holdout.barred(query).tolist())
         if wanted and not query.blank:
             holdout.queries.append(query)
             holdout.answers.append(np.array(sorted(wanted), np.int32))

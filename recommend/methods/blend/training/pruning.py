@@ -1,7 +1,7 @@
 """Pruning by Optimal Brain Surgeon (Hassibi and Stork, 1993), a whole signal at a time.
 
-Some signals look at the same purchases in another way. One shop gains much by that and another
-nothing, and every request pays for each. So the ranker drops those that this shop can spare.
+Several signals model the same purchases in different ways. That helps some shops and not others,
+and each signal slows every request. So training drops the signals that this shop does not need.
 """
 
 from collections.abc import Sequence
@@ -11,24 +11,27 @@ import numpy as np
 from .....core.arrays import Weights
 
 OPTIONAL = ("regression", "nearest shoppers", "broad tastes")
-MIN_REQUESTS = 1000
-"""With fewer, a signal may only seem to earn nothing."""
+"""The signals that may be pruned."""
+MIN_PRUNING_REQUESTS = 1000
+"""With fewer training requests nothing is pruned, since a signal could look useless by chance."""
 TOLERANCE = 0.004
-"""The most that dropping one signal may add to the loss, for each request."""
+"""A signal is dropped only if that adds at most this much to the loss of an average request."""
 
 
 def redundant(
     names: Sequence[str], weights: Weights, curvature: np.ndarray, n_requests: int
 ) -> list[str]:
-    """The optional signals that the others can stand in for, the cheapest to lose first.
+    """Return the optional signals that can be dropped with little loss, the least useful first.
 
-    To set a signal's weights w to zero and fit the rest again adds wᵀ · C⁻¹ · w / 2 to the loss,
-    where C is the signal's block of the inverse of the loss's curvature.
+    Setting a signal's weights w to zero and refitting the rest adds wᵀ · C⁻¹ · w / 2 to the loss. C
+    is the signal's block of the inverse of `curvature`, the loss's Hessian.
     """
     places = np.arange(weights.size).reshape(len(weights), -1)
     left = {name: places[row] for row, name in enumerate(names) if name in OPTIONAL}
-    flat, inverse, dropped = weights.ravel().astype(float), np.linalg.inv(curvature), []
-    while left and n_requests >= MIN_REQUESTS:
+    flat = weights.ravel().astype(float)
+    inverse = np.linalg.inv(curvature)
+    dropped = []
+    while left and n_requests >= MIN_PRUNING_REQUESTS:
         blocks = {name: np.linalg.inv(inverse[np.ix_(own, own)]) for name, own in left.items()}
         costs = {name: flat[own] @ blocks[name] @ flat[own] / 2 for name, own in left.items()}
         name = min(costs, key=costs.__getitem__)

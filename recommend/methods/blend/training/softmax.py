@@ -9,19 +9,23 @@ from .....core.arrays import Weights
 from .examples import Examples
 
 L2 = 2.0
-"""How strongly weights are held to the fixed ones, in units of one request's evidence."""
+"""The strength of the pull towards the default weights. One request's loss has a weight of 1."""
 GATED_L2 = 6.0
+"""The stronger pull for the weights of every gate except "always"."""
 MAX_STEPS = 60
 _CURVATURE_ROWS = 25_000
 
 
 def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: Weights) -> Weights:
-    """Minimise −Σ_request w · mean log softmax(relevant ones) + Σ L2 · (weight − fixed)² / 2.
+    """Fit the ranker's weights by a softmax loss over each request's candidates.
 
-    A request's w is its number of relevant candidates to the power 0.3. A candidate that was kept
-    with probability p stands for 1/p of its kind.
+    loss = −Σ_request w · mean log softmax(relevant candidates) + Σ L2 · (weight − fixed)² / 2
+
+    A request's w is its number of relevant candidates to the power 0.3. A candidate that was
+    sampled with probability p counts 1/p times.
     """
-    table, by_row = np.ascontiguousarray(features.T).reshape(gates.shape[1], -1), gates.T.copy()
+    table = np.ascontiguousarray(features.T).reshape(gates.shape[1], -1)
+    by_row = gates.T.copy()
     sizes, starts = examples.sizes, np.cumsum(examples.sizes) - examples.sizes
     n_relevant = np.add.reduceat(examples.relevant.astype(np.float32), starts)
     worth = n_relevant**0.3 / np.mean(n_relevant**0.3)
@@ -42,7 +46,7 @@ def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: We
         return float(misfit + l2 @ change**2 / 2), unit_steps.T @ slope
 
     with threadpool_limits(1):
-        # Signals overlap, so plain L-BFGS would crawl. It steps in directions of equal curvature.
+        # The signals are correlated, so plain L-BFGS is slow. Precondition it with the Hessian.
         hessian = curvature(features, gates, examples, np.zeros_like(offset))
         unit_steps = scipy.linalg.inv(scipy.linalg.cholesky(hessian))
         options = {"maxiter": MAX_STEPS, "ftol": 2e-6}
@@ -53,7 +57,7 @@ def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: We
 
 
 def curvature(features: Weights, gates: Weights, examples: Examples, scores: Weights) -> np.ndarray:
-    """The loss's Hessian where the candidates have these scores, from a sample of the requests."""
+    """Estimate the loss's Hessian at these candidate scores, from a sample of the requests."""
     sizes = examples.sizes
     sampled = np.arange(len(sizes)) % (len(scores) // _CURVATURE_ROWS + 1) == 0
     rows, counts = np.repeat(sampled, sizes), sizes[sampled]
@@ -69,4 +73,5 @@ def curvature(features: Weights, gates: Weights, examples: Examples, scores: Wei
 
 
 def _l2(features: Weights, gates: Weights) -> np.ndarray:
+    """Return the regularisation strength of each weight, as a flat array."""
     return np.tile([L2] + [GATED_L2] * (len(gates) - 1), features.shape[0] * features.shape[1])

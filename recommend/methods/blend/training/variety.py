@@ -1,4 +1,4 @@
-"""Choose the damping on held-out requests: as much as the lists need, for little accuracy."""
+"""Tune the damping on held-out requests, so that lists are varied and lose little accuracy."""
 
 from itertools import product
 from typing import NamedTuple
@@ -13,37 +13,40 @@ from ....base.graph import Graph
 from ..damping import Damping, best_sellers, fame_of
 from .examples import Examples
 
-MIN_REQUESTS = 100
-LENGTH, SCORED = 10, 20
-"""Variety is judged on lists of the first length, and accuracy on those of the second."""
+MIN_TUNING_REQUESTS = 100
+VARIETY_LENGTH, ACCURACY_LENGTH = 10, 20
+"""Variety is measured on a list's first 10 items, and accuracy on its first 20."""
 HEADS = (0.0, 0.15, 0.3, 0.4, 0.5, 0.6)
+"""The values of `Damping.head` to try."""
 AUTHORS = (0.0, 0.2, 0.4, 0.5)
-MOST_COST = 0.02
-PRICE = 8
-"""1% of NDCG is given up only to come 8 points nearer to the limits."""
+"""The values of `Damping.authors` to try."""
+MAX_NDCG_LOSS = 0.02
+LOSS_WEIGHT = 8
+"""Losing 1% of NDCG is accepted only if it cuts `_Trial.excess` by 8 percentage points."""
 EXPECTED_SHARE, EXPECTED_ERROR = 0.5, 0.01
-"""The true loss is about this share of the expected one, give or take this much."""
+"""The real loss of NDCG is about half the predicted loss, with a standard error of 0.01."""
 FAIR_SHARE = 0.12
-"""The 20 best sellers may take this share of places, or twice their share of sales."""
+"""The 20 best sellers may fill this share of all places, or twice their sales share if larger."""
 CROWDED = 0.15
-"""The share of lists of which one author may take half."""
+"""At most this share of lists may be half filled by one author."""
 
 
 class _Trial(NamedTuple):
+    """The variety and accuracy of the validation lists under one damping."""
+
     excess: float
-    """How far the lists are past the two limits, in all."""
+    """The sum of the amounts by which the lists exceed the `FAIR_SHARE` and `CROWDED` limits."""
     ndcgs: np.ndarray
     expected: float
-    """The DCG that the ranker's probabilities expect."""
+    """The DCG that the ranker's own probabilities predict."""
 
 
 def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping | None:
-    """The best trade of accuracy for variety, or None if the requests are too few to tell.
+    """Return the damping with the best trade-off between accuracy and variety.
 
-    A few hundred answers seldom show a loss of 1%. So the loss in NDCG that they show is averaged,
-    by inverse variance, with the loss that the ranker's own probabilities expect.
+    Tries a grid of values on the validation requests. Returns None if the requests are too few.
     """
-    if (n_requests := len(examples.sizes)) < MIN_REQUESTS:
+    if (n_requests := len(examples.sizes)) < MIN_TUNING_REQUESTS:
         return None
     whole = Links.from_arrays(
         np.append(0, np.cumsum(examples.sizes)), examples.items, scores, graph.n_items
@@ -58,17 +61,17 @@ def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping
 
     def trial(damping: Damping) -> _Trial:
         damped = table.with_weights(scores - damping.penalties(graph, fame, table))
-        bounds, cells = ranked_cells(damped, SCORED)
+        bounds, cells = ranked_cells(damped, ACCURACY_LENGTH)
         places = np.arange(len(cells)) - bounds[request[cells]]
-        hits = np.zeros((n_requests, SCORED), bool)
+        hits = np.zeros((n_requests, ACCURACY_LENGTH), bool)
         hits[request[cells], places] = relevant[cells]
-        shown = cells[places < LENGTH]
+        shown = cells[places < VARIETY_LENGTH]
         share = np.isin(items[shown], leaders).mean()
         past_fair, crowded = share - max(FAIR_SHARE, 2 * sales_share), 0.0
         if authors:
             lists = Links.from_pairs(request[shown], items[shown], 1, table.shape)
             counts = lists @ authors.values.with_weights(1)
-            crowded = len(np.unique(counts.rows[counts.weights >= LENGTH / 2])) / n_requests
+            crowded = len(np.unique(counts.rows[counts.weights >= VARIETY_LENGTH / 2])) / n_requests
         excess = max(crowded - CROWDED, 0) + max(past_fair, 0)
         return _Trial(
             excess, ndcg(hits, examples.n_answers), chances[cells] @ (1 / np.log2(places + 2))
@@ -76,27 +79,35 @@ def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping
 
     plain = trial(Damping(0.0, 0.0))
     choices = [(plain.excess, 0.0, 0.0)]
-    heads, steps = HEADS if Damping.fixed(graph).head else [0.0], AUTHORS if authors else [0.0]
-    for head, step in product(heads, steps) if plain.excess else ():
+    if not plain.excess:
+        return Damping(0.0, 0.0)
+    heads = HEADS if Damping.fixed(graph).head else [0.0]
+    steps = AUTHORS if authors else [0.0]
+    for head, step in product(heads, steps):
         damped = trial(Damping(head, step))
-        if (loss := max(_loss(plain, damped), 0)) <= MOST_COST:
-            choices.append((damped.excess + PRICE * loss, head, step))
-    return Damping(*min(choices)[1:])
+        if (loss := max(_loss(plain, damped), 0)) <= MAX_NDCG_LOSS:
+            choices.append((damped.excess + LOSS_WEIGHT * loss, head, step))
+    _, head, step = min(choices)
+    return Damping(head, step)
 
 
 def _loss(plain: _Trial, damped: _Trial) -> float:
+    """Estimate the share of NDCG that a damping loses.
+
+    A few hundred requests can seldom measure a loss of 1%. So the measured loss is averaged, by
+    inverse variance, with the loss that the ranker's own probabilities predict.
+    """
     losses = (plain.ndcgs - damped.ndcgs) / (plain.ndcgs.mean() or 1)
-    expected, variance = (
-        EXPECTED_SHARE * (1 - damped.expected / plain.expected),
-        losses.var() / len(losses),
-    )
+    expected = EXPECTED_SHARE * (1 - damped.expected / plain.expected)
+    variance = losses.var() / len(losses)
     trust = EXPECTED_ERROR**2 / (EXPECTED_ERROR**2 + variance)
     return float(trust * losses.mean() + (1 - trust) * expected)
 
 
 def _contenders(graph: Graph, scores: Links) -> Mask:
-    """The candidates that could make a list: each request's best, with one edition of a work."""
-    cells, kept = ranked_cells(scores, 3 * SCORED)[1], np.zeros(scores.n_links, bool)
+    """Mark the candidates that could reach a list: each request's best, one edition per work."""
+    _, cells = ranked_cells(scores, 3 * ACCURACY_LENGTH)
+    kept = np.zeros(scores.n_links, bool)
     works = (
         scores.rows[cells] * np.int64(graph.n_items)
         + graph.products.work_index[scores.indices[cells]]

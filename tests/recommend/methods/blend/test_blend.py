@@ -7,12 +7,12 @@ import pytest
 from tuijian.app import build
 from tuijian.core.errors import InputError
 from tuijian.recommend import RecommendSettings, refit
-from tuijian.recommend.methods.blend.training.holdout import folds
+from tuijian.recommend.methods.blend.training.holdout import training_splits
 from tuijian.recommend.summary import summarise
 
 
 def shop_led_by(cause):
-    """Customers keep to one publisher, or to one category. The other column is noise."""
+    """Make a shop whose customers keep to one publisher or one category; the other is noise."""
     chance = random.Random(1)
     items = [(f"b{n}", f"house{n % 30}", f"shelf{chance.randrange(30)}") for n in range(900)]
     column = ["publisher", "category"].index(cause) + 1
@@ -119,13 +119,13 @@ def test_no_answer_of_an_inner_hold_out_is_in_its_graph(tables, dated):
         tables.items, events, config={"recommend": {"blend": {"learn": False}}}
     ).model.graph
     situations = set()
-    for fold in folds(graph, RecommendSettings()):
-        assert not dated or fold.graph.events.time.max() < fold.graph.now
-        for holdout in fold.holdouts:
+    for split in training_splits(graph, RecommendSettings()):
+        assert not dated or split.graph.events.time.max() < split.graph.now
+        for holdout in split.holdouts:
             for query, answers in zip(holdout.queries, holdout.answers, strict=True):
                 situations.add(holdout.situation)
                 assert not np.isin(answers, query.items).any()
-                assert holdout.situation != "new items" or not fold.graph.sales[answers].any()
+                assert holdout.situation != "new items" or not split.graph.sales[answers].any()
                 if query.customer >= 0:
                     assert np.isin(answers, graph.purchases.row(query.customer)[0]).all()
     assert situations >= {"members", "visitors", "new items"}
@@ -159,9 +159,3 @@ def test_leaving_out_an_unknown_signal_lists_the_known_ones(events_of):
             events=events_of({"a": "AB", "b": "AB"}),
             config={"recommend": {"blend": {"without": ["luck"]}}},
         )
-
-
-def test_leaving_out_a_retired_signal_changes_nothing(events_of):
-    events = events_of({"a": "AB", "b": "AB"})
-    shop = build(events=events, config={"recommend": {"blend": {"without": ["votes"]}}})
-    assert shop.recommend(items=["A"]) == build(events=events).recommend(items=["A"])

@@ -62,14 +62,14 @@ def test_the_head_is_damped_only_where_that_costs_little(shop, lead, damped):
     relevant = rng.random(scores.shape) < 0.1 * np.exp(scores)
     sizes = np.full(n_requests, len(items))
     examples = Examples(
-        "",
-        True,
-        None,
-        sizes,
-        relevant.sum(axis=1).clip(1),
-        relevant.ravel(),
-        None,
-        np.tile(items, n_requests),
+        situation="",
+        for_validation=True,
+        candidates=None,
+        sizes=sizes,
+        n_answers=relevant.sum(axis=1).clip(1),
+        relevant=relevant.ravel(),
+        sampling_rate=None,
+        items=np.tile(items, n_requests),
     )
     graph = shop.model.graph
     graph = replace(graph, products=replace(graph.products, attributes={}))

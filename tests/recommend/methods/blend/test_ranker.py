@@ -6,13 +6,12 @@ import scipy.optimize
 from scipy.special import log_softmax
 
 from tuijian.core.data.topics import shared_phrases
-from tuijian.core.sparse.allowed import Allowed
 from tuijian.core.sparse.links import Links, sets_of
+from tuijian.core.sparse.retrieval import Allowed
 from tuijian.recommend.base.attribution import linked_sources, nearest_sources
 from tuijian.recommend.base.query import Batch, query_of
 from tuijian.recommend.methods.blend.candidates import select_candidates
 from tuijian.recommend.methods.blend.features import CandidateFeatures, contributions
-from tuijian.recommend.methods.blend.linear_ranker import LinearRanker
 from tuijian.recommend.methods.blend.training import pruning, softmax
 from tuijian.recommend.methods.blend.training.examples import Examples
 
@@ -59,7 +58,14 @@ def test_the_weights_minimise_the_regularised_softmax_loss(rng):
     features, gates = rng.random((2, 2, 200), np.float32), rng.random((2, 200), np.float32)
     relevant = (features[0, 0].reshape(40, 5).argmax(axis=1)[:, None] == np.arange(5)).ravel()
     examples = Examples(
-        "", False, None, np.full(40, 5), None, relevant, np.ones(200, np.float32), None
+        situation="",
+        for_validation=False,
+        candidates=None,
+        sizes=np.full(40, 5),
+        n_answers=None,
+        relevant=relevant,
+        sampling_rate=np.ones(200, np.float32),
+        items=None,
     )
 
     def loss(flat):
@@ -70,13 +76,6 @@ def test_the_weights_minimise_the_regularised_softmax_loss(rng):
 
     found = softmax.fit_weights(features, gates, examples, np.zeros((2, 2, 2), np.float32))
     assert found.ravel() == pytest.approx(scipy.optimize.minimize(loss, np.zeros(8)).x, abs=0.01)
-
-
-def test_a_retired_signal_leaves_its_weights_to_its_like(bookshop, rng):
-    signals = {name: bookshop.scorer("blend").signals[name] for name in ("sales", "shared buyers")}
-    old = rng.random((4, 4, 7), np.float32)
-    ranker = LinearRanker(("shared buyers", "votes", "sales"), *np.ones((2, 3), np.float32), old)
-    assert np.array_equal(ranker.reindexed(signals).weights, [old[2], old[0] + old[1], old[3]])
 
 
 @pytest.mark.parametrize("sources_of", [linked_sources, nearest_sources])
@@ -122,7 +121,16 @@ def test_the_curvature_is_the_covariance_under_the_softmax(rng):
     features, gates = rng.random((2, 3, 20), np.float32), rng.random((2, 20), np.float32)
     scores, examples = (
         rng.random(20, np.float32),
-        Examples("", False, None, np.full(4, 5), *[None] * 4),
+        Examples(
+            situation="",
+            for_validation=False,
+            candidates=None,
+            sizes=np.full(4, 5),
+            n_answers=None,
+            relevant=None,
+            sampling_rate=None,
+            items=None,
+        ),
     )
     terms = np.einsum("fsc,gc->csfg", features, gates).reshape(4, 5, -1)
     expected = np.diag([softmax.L2, softmax.GATED_L2] * 6)

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from tuijian.app import build
-from tuijian.core.sparse.allowed import Allowed
 from tuijian.core.sparse.links import sets_of
+from tuijian.core.sparse.retrieval import Allowed
 from tuijian.recommend.base.query import Batch, query_of
 from tuijian.recommend.methods.blend.signals import derive_signals, ridge_links
 
@@ -20,7 +20,7 @@ def graph_of(matrix, **tables):
 
 
 def values_of(graph, signal, query):
-    """A signal's value for every item."""
+    """Return a signal's value for every item."""
     batch = Batch([query], Allowed(np.ones(graph.n_items, bool)), sets_of([query.items]), 10)
     values, everything = np.zeros(graph.n_items, np.float32), np.arange(graph.n_items)
     signal.scores(graph, batch).evaluate(sets_of([everything]), values)
@@ -76,7 +76,9 @@ def test_broad_tastes_is_a_truncated_svd():
     rng, circles = np.random.default_rng(0), np.arange(640) % 32
     matrix = (rng.random((640, 320)) < 0.9 * (circles[:, None] == circles[:320])).astype(float)
     fame = matrix.sum(axis=0) ** 0.25
-    _, values, vectors = np.linalg.svd(matrix / matrix.sum(axis=1)[:, None] ** 0.25 / fame, False)
+    _, values, vectors = np.linalg.svd(
+        matrix / matrix.sum(axis=1)[:, None] ** 0.25 / fame, full_matrices=False
+    )
     kept = vectors[:32].T * np.sqrt(1 - 0.8 * values[31] ** 2 / values[:32] ** 2)
     graph = graph_of(matrix)
     found = scores_of(graph, "broad tastes", query_of(graph, 3))
@@ -102,7 +104,7 @@ def test_next_item_looks_forward_and_mostly_from_the_latest():
 
 @pytest.fixture(scope="module")
 def demo(tables):
-    """The demo's graph, its purchases as a table, and a member with a long history."""
+    """Return the demo's graph, its purchases as a table, and a member with a long history."""
     graph = build(*tables, config=FIXED).model.graph
     bought = graph.purchases.csr.toarray()
     return graph, bought, query_of(graph, int(graph.purchases.degrees.argmax()))

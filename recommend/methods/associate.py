@@ -29,6 +29,8 @@ class Associate:
     """Scores items by how many shoppers favoured them together with the shopper's items.
 
     score(k) = Σ_j favour(j) · together(j, k)
+
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     together: Links

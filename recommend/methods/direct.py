@@ -40,6 +40,7 @@ class Direct:
 
     v runs over the customers nearest to shopper u, by the cosine of their purchases and by their
     attributes. The hybrid approach scales both scores to unit length, and mixes them.
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     buyers: Links

@@ -9,7 +9,7 @@ from ...core.sparse.pairs import rarest_common
 from ..base.graph import Graph
 from ..base.scorer import Evidence
 
-Words = tuple[str, ...]
+SharedWords = tuple[str, ...]
 _OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
 """The attributes that have a sentence of their own in `reasons.toml`."""
 
@@ -23,7 +23,7 @@ class Overlap:
     def __init__(self, graph: Graph, sources: ArrayLike, items: ArrayLike) -> None:
         self._graph, self._products = graph, graph.products
         self._pairs = np.asarray(sources, np.int32), np.asarray(items, np.int32)
-        self._topics: list[Words] = []
+        self._topics: list[SharedWords] = []
         self._values: dict[str, list[int]] = {}
 
     def causes(self, pair: int, content: float, shared: Mapping[str, float]) -> Iterator[Evidence]:
@@ -59,11 +59,11 @@ class Overlap:
         words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
         return Evidence("attribute", score, via, words, name)
 
-    def _topics_of(self, pair: int) -> Words:
+    def _topics_of(self, pair: int) -> SharedWords:
         self._topics = self._topics or self._graph.topics.shared(*self._pairs)
         return self._topics[pair]
 
-    def _value(self, name: str, pair: int) -> Words:
+    def _value(self, name: str, pair: int) -> SharedWords:
         attribute = self._products.attributes[name]
         if name not in self._values:
             self._values[name] = rarest_common(attribute.values, *self._pairs).tolist()

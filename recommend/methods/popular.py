@@ -20,6 +20,7 @@ class Popular(Presorted):
     score(k) = Σ_shoppers favour(shopper, k)
 
     `order` holds every item: sold items first, then unsold items from the newest, then free gifts.
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     @classmethod

@@ -18,11 +18,11 @@ from ..base.scorer import Evidence, Scores, row_by_row
 from .associate import Associate
 from .spreading.search import ancestors
 
-Values = NDArray[np.float64]
+ItemValues = NDArray[np.float64]
 
 
 class _Subgraph(NamedTuple):
-    scores: Values
+    scores: ItemValues
     parents: Indices
     """For each item, the item whose expansion added it, or -1 if no single item did."""
 
@@ -96,12 +96,12 @@ class Propagation:
             return np.zeros(0, np.intp)
         return np.flatnonzero(_bordering(self.associate.together.arrays, inside))
 
-    def _received(self, values: Values) -> Values:
+    def _received(self, values: ItemValues) -> ItemValues:
         return _received(self.associate.together.arrays, values)
 
 
 @kernel
-def _received(together: Arrays, values: Values) -> Values:
+def _received(together: Arrays, values: ItemValues) -> ItemValues:
     """Return Σ_j value(j) · together(j, k) for each item k, where j is any item except k."""
     (indptr, indices, weights), sums = together, np.zeros(len(values))
     for item in range(len(values)):

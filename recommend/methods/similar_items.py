@@ -33,6 +33,7 @@ class Similar:
     together(j, k) = Σ_s share(s) · favour(s, j) · favour(s, k) / √((sales_j + 5) · (sales_k + 5))
 
     s runs over shoppers, and share(s) = 2 / log2(2 + the length of the shopper's history).
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     graph: Graph

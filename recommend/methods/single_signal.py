@@ -26,6 +26,7 @@ class SingleSignal:
     score(k) = Σ_j favour(j) · link(j→k)
 
     The content approach may not use purchases, so it gets no scores.
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     signal: ClassVar[type[RP3beta | SparseEase]]

@@ -163,7 +163,7 @@ def _choices(
         for signal, family in enumerate(families):
             part, share = parts[signal, pair], shares[signal, pair]
             negligible = min(part, given[causes[signal]]) < SMALLEST_PART * counted
-            tier = _tier(family, totals[family], convincing[family], negligible)
+            tier = _tier(family, float(totals[family]), bool(convincing[family]), negligible)
             strength = part * np.sqrt(max(share, 0)) * priorities[signal] if tier > 0 else part
             merits[signal] = _TIER_WIDTH * (tier + 2) + strength if share > 0 else 0
         for attempt in range(MAX_ATTEMPTS):

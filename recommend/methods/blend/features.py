@@ -22,7 +22,9 @@ from .candidates import CandidateSet
 
 FEATURES = ("√(v / best)", "⁴√(v / best)", "log(1 + v / median) / 2", "log(1 + 10v / median) / 4")
 GATES = ("always", "visit", "no history", "history length", "unsold", "sales", "agreement")
-ALWAYS, VISIT, NO_HISTORY, HISTORY_LENGTH, UNSOLD_GATE, SALES, AGREEMENT = range(len(GATES))
+ALWAYS_GATE, VISIT_GATE, NO_HISTORY, HISTORY_LENGTH, UNSOLD_GATE, SALES, AGREEMENT = range(
+    len(GATES)
+)
 _N_FEATURES, _N_GATES = len(FEATURES), len(GATES)
 
 
@@ -95,8 +97,8 @@ def _describe(
         log_length = np.log(1 + length) / 3
         for cell in cells:
             sold = sales[items[cell]]
-            situation[ALWAYS, cell] = 1
-            situation[VISIT, cell] = visiting[row]
+            situation[ALWAYS_GATE, cell] = 1
+            situation[VISIT_GATE, cell] = visiting[row]
             situation[NO_HISTORY, cell] = length == 0
             situation[HISTORY_LENGTH, cell] = log_length
             situation[UNSOLD_GATE, cell] = sold == 0

@@ -51,6 +51,8 @@ class Rules:
     """Scores items by the lift of the association rules that lead to them from the shopper's items.
 
     score(k) = Σ_j favour(j) · Σ lift(rule), over the rules of the form {j, …} ⇒ {k, …}
+
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     purchase: _Side

@@ -19,9 +19,9 @@ from .classifier import classified
 
 MAX_PARENTS = 20
 """The largest number of branches that one item is placed under."""
-Step = tuple[str, int]
+TreeStep = tuple[str, int]
 """An attribute and one of its values."""
-Branch = tuple[Step, ...]
+Branch = tuple[TreeStep, ...]
 """The steps from the top of the tree to an inner node."""
 
 

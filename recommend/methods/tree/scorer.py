@@ -33,6 +33,7 @@ class TreeMatching:
     a runs over the attributes, and j over the shopper's items. In each round, every node then adds
     a share of the mean score of its parents, of its children and of its siblings. If the catalogue
     has no attributes, key phrases are matched instead.
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     tree: CategoryTree

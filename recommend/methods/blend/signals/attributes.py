@@ -28,6 +28,7 @@ class SharedValues:
     score(k) = Σ_j favour(j) · Σ_v value(j, v) · value(k, v) · idf(v)²
 
     j runs over the shopper's items, and v over the attribute's values.
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     link_type: ClassVar[LinkType] = "attributes"

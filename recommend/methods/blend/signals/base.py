@@ -20,7 +20,7 @@ LinkType = Literal[
 `catalogue` signals give every shopper the same scores.
 """
 
-LINKS_KEPT = 200
+SIGNAL_LINKS_KEPT = 200
 """How many of its strongest links to other items each item keeps."""
 
 

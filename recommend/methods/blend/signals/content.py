@@ -39,6 +39,8 @@ class Profile:
     """Scores items by how well their key phrases match the phrases of all the shopper's items.
 
     score(k) = Σ_j favour(j) · Σ_i d_ji · d_ki, where d_ji is the weight of phrase i in item j
+
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     link_type: ClassVar[LinkType] = "content"

@@ -41,6 +41,7 @@ class DemographicKnn(_ByAttributes):
     score(k) = Σ_c sim(c)² · favour(c, k)
 
     sim is the cosine similarity of the attribute values, each weighted by its IDF.
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     postings: Links

@@ -13,7 +13,7 @@ from ....base.attribution import linked_sources, proved_sources
 from ....base.graph import Graph
 from ....base.query import Batch
 from ....base.scorer import Evidence
-from .base import LINKS_KEPT, LinkType, SignalInputs
+from .base import SIGNAL_LINKS_KEPT, LinkType, SignalInputs
 
 
 @stored("links", "recency_decay")
@@ -24,6 +24,7 @@ class ItemLinks:
     score(k) = Σ_j favour(j) · link(j→k) / (1 + steps_j)^recency_decay
 
     j runs over the shopper's items, and steps_j is the number of them that came after j.
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     link_type: ClassVar[LinkType] = "purchases"
@@ -70,7 +71,7 @@ class NextItem(ItemLinks):
         links = Links.from_pairs(items[first], items[then], faded.weights[then] / gaps, shape)
         links = links.where(inputs.support.holds_for(links))
         sales = faded.column_sums() + 1
-        links = top_k(links.scaled(sales**-0.6, sales**-0.3), LINKS_KEPT)
+        links = top_k(links.scaled(sales**-0.6, sales**-0.3), SIGNAL_LINKS_KEPT)
         return {"next item": cls(links, recency_decay=2.0)} if links.n_links else {}
 
 

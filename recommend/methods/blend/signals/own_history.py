@@ -34,6 +34,8 @@ class LookedAt(_OwnItems):
     """Scores the items that the shopper viewed or put in the cart, and has not bought.
 
     score(k) = favour(k) / (1 + steps_k), where steps_k counts the shopper's items after k
+
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     link_type: ClassVar[LinkType] = "interest"

@@ -13,7 +13,7 @@ import numpy as np
 from .....core.sparse.links import Links
 from .....core.sparse.products import Support
 from .....core.sparse.top_k import top_k_product
-from .base import LINKS_KEPT, SignalInputs
+from .base import SIGNAL_LINKS_KEPT, SignalInputs
 from .item_links import ItemLinks
 
 ALPHA, BETA = 0.6, 0.3
@@ -25,7 +25,7 @@ def walk_links(baskets: Links, support: Support) -> Links:
     return top_k_product(
         baskets.T.scaled(sales**-ALPHA, sizes**-ALPHA),
         baskets.scaled(columns=sales**-BETA),
-        LINKS_KEPT,
+        SIGNAL_LINKS_KEPT,
         skip=np.arange(baskets.n_columns, dtype=np.int32),
         support=support,
         name="Linking items by their buyers",

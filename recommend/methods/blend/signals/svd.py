@@ -36,6 +36,8 @@ class TruncatedSvd:
     Each purchase is first divided by (the length of the shopper's history · the item's sales)^¼.
 
     score(k) = Σ_j favour(j) · (sales_k / sales_j)^¼ · Σ_f V_jf · V_kf · (1 − 0.8 · S_last² / S_f²)
+
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     link_type: ClassVar[LinkType] = "purchases"

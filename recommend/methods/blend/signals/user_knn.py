@@ -31,6 +31,8 @@ class UserKnn:
 
     score(k) = Σ_s sim(s)² · favour(s, k)
     sim(s) = Σ_j favour(j) · favour(s, j) · idf(j) / √size_s
+
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
     link_type: ClassVar[LinkType] = "purchases"

@@ -16,9 +16,9 @@ from .examples import Examples
 MIN_TUNING_REQUESTS = 100
 VARIETY_LENGTH, ACCURACY_LENGTH = 10, 20
 """Variety is measured on a list's first 10 items, and accuracy on its first 20."""
-HEADS = (0.0, 0.15, 0.3, 0.4, 0.5, 0.6)
+HEAD_PENALTIES = (0.0, 0.15, 0.3, 0.4, 0.5, 0.6)
 """The values of `Damping.head` to try."""
-AUTHORS = (0.0, 0.2, 0.4, 0.5)
+AUTHOR_PENALTIES = (0.0, 0.2, 0.4, 0.5)
 """The values of `Damping.authors` to try."""
 MAX_NDCG_LOSS = 0.02
 LOSS_WEIGHT = 8
@@ -81,8 +81,8 @@ def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping
     choices = [(plain.excess, 0.0, 0.0)]
     if not plain.excess:
         return Damping(0.0, 0.0)
-    heads = HEADS if Damping.fixed(graph).head else [0.0]
-    steps = AUTHORS if authors else [0.0]
+    heads = HEAD_PENALTIES if Damping.fixed(graph).head else [0.0]
+    steps = AUTHOR_PENALTIES if authors else [0.0]
     for head, step in product(heads, steps):
         damped = trial(Damping(head, step))
         if (loss := max(_loss(plain, damped), 0)) <= MAX_NDCG_LOSS:

@@ -13,9 +13,16 @@ from ..serialisation import Tree, pack, unpack
 _SALE_KINDS = (0, 3, 5)
 """Purchase, download and rating."""
 _VIEWS_PER_SALE = 1_000
+_SUCCESSORS = {
+    "votes": "shared buyers",
+    "latest content": "content links",
+    "sales, slow fade": "sales",
+}
+"""Each signal that only release 0.1.0 had, and the signal that takes over its weights."""
 
 
 def model(old: Tree) -> Tree:
+    old = _without_removed_signals(old)
     graph, records, recipe = old["graph"], old["records"], old["recipe"]
     goal = _goal(graph["events"])
     unread = {"customer_id=", "events:customer_id="}.intersection(recipe.get("map", ()))
@@ -79,4 +86,45 @@ def _variants(items: Tree, sold_out: np.ndarray) -> Tree:
         "ids": pack(Texts.of(ids for _, ids in rows)),
         "in_stock": ~np.isin(products, sold_out),
         "on_sale": np.ones(len(rows), bool),
+    }
+
+
+def _without_removed_signals(model: Tree) -> Tree:
+    """Return a model's stored tree with no removed signal in its settings or its rankers."""
+    settings = model["settings"]
+    without = [name for name in settings["blend"]["without"] if name not in _SUCCESSORS]
+    prepared = dict(model["prepared"])
+    if blend := prepared.get("blend"):
+        state = blend["state"] | {"training": _training(blend["state"]["training"])}
+        prepared["blend"] = blend | {"state": state}
+    return model | {
+        "settings": settings | {"blend": settings["blend"] | {"without": without}},
+        "prepared": prepared,
+        "inherited": _training(model["inherited"]),
+    }
+
+
+def _training(training: Tree) -> Tree:
+    if training is None:
+        return None
+    rankers = {mixture: _ranker(ranker) for mixture, ranker in training["rankers"].items()}
+    return training | {"rankers": rankers}
+
+
+def _ranker(ranker: Tree) -> Tree:
+    """Add each removed signal's weights to its successor's, and delete the removed signal."""
+    names = ranker["names"]
+    removed = [row for row, name in enumerate(names) if name in _SUCCESSORS]
+    if not removed:
+        return ranker
+    weights = np.array(ranker["weights"])
+    for row in removed:
+        successor = _SUCCESSORS[names[row]]
+        if successor in names:
+            weights[names.index(successor)] += weights[row]
+    return {
+        "names": [name for name in names if name not in _SUCCESSORS],
+        "medians": np.delete(ranker["medians"], removed),
+        "ceilings": np.delete(ranker["ceilings"], removed),
+        "weights": np.delete(weights, removed, axis=0),
     }

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
 from ..core.text.keyness import function_words
-from .characters import HAN, N_SYMBOLS, Symbols, encode
+from .characters import CHINESE, N_SYMBOLS, Symbols, encode
 from .ngram_counts import NgramCounts, Ngrams, Numbers, mutual_information
 from .settings import Thresholds
 from .stop_list import characters_in
@@ -42,7 +42,9 @@ class Boundaries:
         pairs = encode("".join(word for word in function_words() if len(word) == 2))
         self._function_words = _pair_codes(pairs, np.arange(0, len(pairs), 2))
         corpus = ngrams.suffixes.corpus
-        opens, closes = _clause_edges(self._text, corpus.kinds, self._particle, corpus.n_symbols)
+        opens, closes = _clause_edges(
+            self._text, corpus.kinds, CHINESE, self._particle, corpus.n_symbols
+        )
         self._suffix, self._prefix = closes >= ONE_SIDED * opens, opens >= ONE_SIDED * closes
 
     def passed(self, found: Ngrams, least: Thresholds) -> Mask:
@@ -170,12 +172,12 @@ def _pair_codes(text: Symbols, starts: NDArray) -> NDArray[np.int64]:
 
 @kernel
 def _clause_edges(
-    text: Symbols, kinds: NDArray[np.uint8], particle: Mask, n_symbols: int
+    text: Symbols, kinds: NDArray[np.uint8], chinese: int, particle: Mask, n_symbols: int
 ) -> tuple[Indices, Indices]:
     """One more than how often each character follows a pause, and precedes one. 的 is a pause."""
     opens, closes = np.ones(n_symbols, np.int32), np.ones(n_symbols, np.int32)
     for position in range(len(text) - 1):
         this, following = text[position], text[position + 1]
-        opens[following] += (kinds[position] != HAN) | particle[this]
-        closes[this] += (kinds[position + 1] != HAN) | particle[following]
+        opens[following] += (kinds[position] != chinese) | particle[this]
+        closes[this] += (kinds[position + 1] != chinese) | particle[following]
     return opens, closes

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Indices, Mask
 from ..core.data.normaliser import Normaliser
+from ..core.runtime.jit import kernel
 from ..core.text.script import UNSPACED_RANGES, simplified
 
 Symbols = NDArray[np.uint32]
@@ -17,11 +19,17 @@ Integer = Any
 """An element of an array inside a kernel, whose type NumPy's annotations lose."""
 
 N_SYMBOLS = sys.maxunicode + 1
-BREAK, HAN, NAME_DOT, LETTER, DIGIT = range(5)
+OTHER, CHINESE, NAME_DOT, LETTER, DIGIT = range(5)
 
 _NAME_DOTS = "・‧•∙"
-_APOSTROPHE = "’"
-_LAST_FOLDED = 0x323AF
+_CURLY_APOSTROPHE = "’"
+_LAST_HAN = 0x323AF
+
+LONGEST_TERM = 32
+"""The most characters in a Latin term. A longer string is usually a web address or a code."""
+
+_JOINERS = tuple(map(ord, ".-'&_"))
+_DOT, _PLUS, _SHARP, _APOSTROPHE, _S = map(ord, ".+#'s")
 
 
 def encode(text: str) -> Symbols:
@@ -48,7 +56,7 @@ def normaliser() -> Normaliser:
 def normalising_table() -> Symbols:
     """The normalised form of every code point."""
     table = np.arange(N_SYMBOLS, dtype=np.uint32)
-    han = np.flatnonzero(kinds()[:_LAST_FOLDED] == HAN)
+    han = np.flatnonzero(kinds()[:_LAST_HAN] == CHINESE)
     table[han] = encode(simplified(decode(table[han])))
     for start, stop in (0, 0x3400), (0xA000, 0xAC00), (0xF900, 0x1FC00), (0x2F800, 0x2FA20):
         for point in range(start, stop):
@@ -56,7 +64,7 @@ def normalising_table() -> Symbols:
                 table[point] = ord(plain)
     table[ord("锺")] = ord("钟")  # Publishers print one name both ways; OpenCC keeps them apart.
     table[encode(_NAME_DOTS)] = ord("·")
-    table[ord(_APOSTROPHE)] = ord("'")
+    table[ord(_CURLY_APOSTROPHE)] = ord("'")
     # Follow chains such as 麼, 么, 幺 to their ends, so that normaliser twice changes nothing.
     for _ in range(3):
         table = table[table]
@@ -66,12 +74,12 @@ def normalising_table() -> Symbols:
 @cache
 def kinds() -> NDArray[np.uint8]:
     """The kind of every code point."""
-    table = np.full(N_SYMBOLS, BREAK, np.uint8)
+    table = np.full(N_SYMBOLS, OTHER, np.uint8)
     by_category = dict.fromkeys(("Lu", "Ll", "Lt", "Lo", "Mn", "Mc"), LETTER) | {"Nd": DIGIT}
-    table[:0x2000] = [by_category.get(unicodedata.category(chr(p)), BREAK) for p in range(0x2000)]
+    table[:0x2000] = [by_category.get(unicodedata.category(chr(p)), OTHER) for p in range(0x2000)]
     table[0xAC00:0xD7A4] = LETTER  # Hangul
     for first, last in UNSPACED_RANGES:
-        table[first : last + 1] = HAN
+        table[first : last + 1] = CHINESE
     table[ord("·")] = NAME_DOT
     return table
 
@@ -80,3 +88,64 @@ def _plain(character: str) -> str:
     narrow = unicodedata.normalize("NFKC", character)
     lower = (narrow if len(narrow) == 1 else character).lower()
     return lower if len(lower) == 1 else character
+
+
+@kernel
+def continues_term(normalised: Symbols, kinds: NDArray[np.uint8]) -> Mask:
+    """Mark every character of a term or number but its first."""
+    inside = np.zeros(len(normalised), np.bool_)
+    start = 0
+    while start < len(normalised):
+        stop = start + 1
+        if kinds[start] >= LETTER:
+            stop = _term_end(normalised, kinds, start)
+            inside[start + 1 : stop] = True
+        start = stop
+    return inside
+
+
+@kernel
+def _term_end(normalised: Symbols, kinds: NDArray[np.uint8], start: int) -> int:
+    stop = start
+    while kinds[stop] >= LETTER or _joins(normalised, kinds, stop):
+        stop += 1
+    if kinds[stop - 1] == LETTER:
+        if normalised[stop] == _PLUS and normalised[stop + 1] == _PLUS:
+            return stop + 2
+        if normalised[stop] == _SHARP and stop == start + 1:
+            return stop + 1
+    return stop
+
+
+@kernel
+def _joins(normalised: Symbols, kinds: NDArray[np.uint8], position: int) -> bool:
+    """Whether a mark is inside a term. Those in "1.Python" and "Potter's" are not."""
+    mark = np.int64(normalised[position])
+    if mark not in _JOINERS or kinds[position + 1] < LETTER:
+        return False
+    if mark == _DOT:
+        return kinds[position - 1] == LETTER or kinds[position + 1] != LETTER
+    return not (
+        mark == _APOSTROPHE and normalised[position + 1] == _S and kinds[position + 2] < LETTER
+    )
+
+
+@kernel
+def term_spans(
+    kinds: NDArray[np.uint8], inside: Mask, kept: Mask, shortest: int
+) -> tuple[Indices, Indices]:
+    """The start and length of each term that has a letter and at least `shortest` characters."""
+    starts, lengths = [], []
+    for start in range(len(kinds) - 1):
+        if kinds[start] >= LETTER and not inside[start]:
+            stop = start + 1
+            while inside[stop]:
+                stop += 1
+            has_letter = False
+            for position in range(start, stop):
+                has_letter |= kinds[position] == LETTER
+            fits = shortest <= stop - start <= LONGEST_TERM
+            if has_letter and fits and kept[start] and kept[stop - 1]:
+                starts.append(start)
+                lengths.append(stop - start)
+    return np.array(starts, np.int32), np.array(lengths, np.int32)

@@ -12,8 +12,8 @@ from ..core.data.texts import Texts
 from ..core.errors import InputError
 from ..core.runtime.progress import step
 from ..core.text.keyness import evidence, keyness, substance
+from .characters import term_spans
 from .corpus import Corpus, excerpts, keys_of
-from .latin import term_spans
 from .lexicon import Lexicon
 from .ngram_counts import Numbers
 from .occurrences import Occurrences

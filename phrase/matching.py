@@ -12,8 +12,8 @@ from ..core.data.texts import Texts
 from ..core.errors import InputError
 from ..core.runtime.jit import kernel
 from ..core.sparse.links import Links
+from .characters import term_spans
 from .corpus import Corpus, excerpts, keys_of
-from .latin import term_spans
 from .lexicon import Lexicon
 from .repeats import MAX_SHARING, outside_shared_passages
 from .stop_list import outside_boilerplate, stop_keys

@@ -9,14 +9,13 @@ import numpy as np
 
 from ..core.arrays import Indices, Mask
 from ..core.text.keyness import substance
-from .characters import HAN
+from .characters import CHINESE, term_spans
 from .corpus import Corpus, excerpts
-from .latin import term_spans
 from .ngram_counts import mutual_information
 from .occurrences import Occurrences
 from .settings import PhraseSettings
 from .stop_list import characters_in, stop_keys
-from .suffix_array import DEPTH, SuffixArray
+from .suffix_array import SORT_DEPTH, SuffixArray
 
 MOST_HAN = 5
 """The most Chinese characters on one side of the Latin term."""
@@ -95,7 +94,7 @@ def _candidates(
             first = spaced_starts[rows] - before if before else starts[rows]
             sizes = (spaced_stops[rows] + after if after else stops[rows]) - first
             spaced = sizes > stops[rows] - starts[rows] + before + after
-            fits = (sizes <= DEPTH) & ~(spaced & (before + after > ONE_WORD))
+            fits = (sizes <= SORT_DEPTH) & ~(spaced & (before + after > ONE_WORD))
             first, sizes = first[fits], sizes[fits]
             common = suffixes.counts(first, sizes) >= min_count
             keys = excerpts(corpus.normalised, first[common], sizes[common])
@@ -112,7 +111,7 @@ def _reaches(corpus: Corpus, beside: Indices, way: int, kept: Mask, glued: Mask)
     for distance in range(MOST_HAN):
         at = (beside + way * distance).clip(-1, len(kept) - 2)
         symbols = corpus.normalised[at]
-        unbroken = unbroken & (corpus.kinds[at] == HAN) & kept[at]
+        unbroken = unbroken & (corpus.kinds[at] == CHINESE) & kept[at]
         unbroken &= ~characters_in("joining")[symbols]
         # A function character may be part of a word, as in 對焦, but not stand alone.
         unbroken &= ~function[symbols] | glued[at] | glued[at + 1]
@@ -130,6 +129,6 @@ def _han_counts(suffixes: SuffixArray, places: dict[Candidate, list[int]]) -> di
 def _entropy(corpus: Corpus, positions: Indices) -> float:
     """That of the characters here. Any but a Chinese one counts as a different neighbour."""
     symbols = corpus.normalised[positions]
-    alike = (corpus.kinds[positions] == HAN) & ~characters_in("joining")[symbols]
+    alike = (corpus.kinds[positions] == CHINESE) & ~characters_in("joining")[symbols]
     counts = sorted(Counter(symbols[alike].tolist()).values())
     return math.log(len(symbols)) - sum(c * math.log(c) for c in counts) / len(symbols)

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
 from ..core.text.keyness import function_words
-from .characters import HAN, NAME_DOT, Integer, Symbols
+from .characters import CHINESE, NAME_DOT, Integer, Symbols
 from .occurrences import Occurrences
 from .stop_list import characters_in
-from .suffix_array import DEPTH, SuffixArray
+from .suffix_array import SORT_DEPTH, SuffixArray
 
 Lengths = NDArray[np.uint8]
 Numbers = NDArray[np.float64]
@@ -78,7 +78,7 @@ class NgramCounts:
         packed = np.zeros(len(order), np.uint32)
         self._parting = characters_in("joining", "parting")
         self.character_counts = np.zeros(corpus.n_symbols, np.int32)
-        usable = kept & ((corpus.kinds == HAN) | (corpus.kinds == NAME_DOT))
+        usable = kept & ((corpus.kinds == CHINESE) | (corpus.kinds == NAME_DOT))
         # A phrase that follows a unit or a function word starts there as surely as after a comma.
         closing = corpus.inside_quantity
         closing[suffixes.find(sorted(function_words())).ends - 1] = True
@@ -87,6 +87,7 @@ class NgramCounts:
             usable,
             self._parting,
             closing,
+            SORT_DEPTH,
             packed,
             self.character_counts,
         )
@@ -143,7 +144,13 @@ class NgramCounts:
 
 @kernel
 def _pack_surroundings(
-    text: Symbols, usable: Mask, parting: Mask, closing: Mask, packed: Symbols, counts: Indices
+    text: Symbols,
+    usable: Mask,
+    parting: Mask,
+    closing: Mask,
+    max_reach: int,
+    packed: Symbols,
+    counts: Indices,
 ) -> None:
     """Note how far usable characters reach from each position, and the one before it or a zero.
 
@@ -153,7 +160,7 @@ def _pack_surroundings(
     for position in range(len(text) - 2, -1, -1):
         symbol = text[position] * usable[position]
         packed[position + 1] = (symbol * (not (parting[symbol] | closing[position])) << 8) + reach
-        reach = min(reach + 1, DEPTH) * usable[position]
+        reach = min(reach + 1, max_reach) * usable[position]
         packed[position] = reach
         counts[symbol] += usable[position]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Mask
 from .boundaries import Boundaries
-from .characters import HAN
+from .characters import CHINESE
 from .corpus import keys_of
 from .mixed_script import mixed_terms
 from .ngram_counts import NgramCounts, Ngrams, Numbers
@@ -52,7 +52,7 @@ def _longest_first(
         least = settings.thresholds(length)
         found = ngrams.candidates(length, settings.min_count, least.entropy)
         ends = suffixes.corpus.kinds[[found.start, found.start + length - 1]]
-        return found.only((found.mi >= least.mi) & np.all(ends == HAN, axis=0))
+        return found.only((found.mi >= least.mi) & np.all(ends == CHINESE, axis=0))
 
     def take(found: Ngrams) -> Taken:
         # Of two rivals that overlap, the one with the higher MI goes first.

@@ -1,6 +1,6 @@
 """Long passages that recur, such as shipping notices and series blurbs.
 
-A window is the `DEPTH` characters from one position. Equal windows are neighbours in the suffix
+A window is the `SORT_DEPTH` characters from one position. Equal windows are neighbours in the suffix
 array, and a passage is a run of windows that recur.
 """
 
@@ -13,7 +13,7 @@ from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
 from .corpus import excerpts
 from .lexicon import Repeat
-from .suffix_array import DEPTH, SuffixArray
+from .suffix_array import SORT_DEPTH, SuffixArray
 
 MAX_SHARING = 9
 """A passage in more unrelated documents than this is a notice, not a description."""
@@ -26,7 +26,9 @@ PASSAGES_DEEP = 3
 def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
     """Each passage once, with its number of copies. Those that fill the most text come first."""
     corpus = suffixes.corpus
-    spans = _passages(_window_counts(suffixes.order, _recurring(suffixes)), corpus.inside_term)
+    spans = _passages(
+        _window_counts(suffixes.order, _recurring(suffixes)), corpus.inside_term, SORT_DEPTH
+    )
     keys = excerpts(corpus.normalised, *spans)
     spellings = dict(sorted(zip(keys, excerpts(corpus.spelled, *spans), strict=True)))
     copies = [(spellings[key], count) for key, count in Counter(keys).items() if count > 1]
@@ -39,7 +41,7 @@ def first_copies(suffixes: SuffixArray) -> Mask:
     corpus = suffixes.corpus
     precedence = np.argsort(np.argsort(corpus.fingerprints)).astype(np.int32)
     later = _later_windows(suffixes.order, _recurring(suffixes), corpus.per_character(precedence))
-    return _outside(later, corpus.inside_term)
+    return _outside(later, corpus.inside_term, SORT_DEPTH)
 
 
 def outside_shared_passages(suffixes: SuffixArray, families: Indices, most: int) -> Mask:
@@ -48,12 +50,12 @@ def outside_shared_passages(suffixes: SuffixArray, families: Indices, most: int)
     shared = _shared_windows(
         suffixes.order, _recurring(suffixes), corpus.per_character(families), len(corpus), most
     )
-    return _outside(shared, corpus.inside_term)
+    return _outside(shared, corpus.inside_term, SORT_DEPTH)
 
 
 def _recurring(suffixes: SuffixArray) -> NDArray[np.intp]:
     """The first rank, and the one after the last, of each window that recurs."""
-    same = suffixes.lcp >= DEPTH
+    same = suffixes.lcp >= SORT_DEPTH
     return np.flatnonzero(same[1:] != same[:-1]).reshape(-1, 2) + np.array([0, 1])
 
 
@@ -87,7 +89,7 @@ def _shared_windows(
 
 
 @kernel
-def _outside(windows: Mask, inside_term: Mask) -> Mask:
+def _outside(windows: Mask, inside_term: Mask, width: int) -> Mask:
     """The characters that no run of these windows covers."""
     kept = np.ones(len(windows), np.bool_)
     start = 0
@@ -95,16 +97,16 @@ def _outside(windows: Mask, inside_term: Mask) -> Mask:
         stop = start
         while windows[stop]:
             stop += 1
-        if stop > start and _is_long(inside_term, start, stop + DEPTH - 1):
-            kept[start : stop + DEPTH - 1] = False
+        if stop > start and _is_long(inside_term, start, stop + width - 1, width):
+            kept[start : stop + width - 1] = False
         start = stop + 1
     return kept
 
 
 @kernel
-def _is_long(inside_term: Mask, start: int, stop: int) -> bool:
+def _is_long(inside_term: Mask, start: int, stop: int, width: int) -> bool:
     """A Latin word counts as one character, because twenty letters are only a name or a title."""
-    return stop - start - inside_term[start:stop].sum() >= DEPTH
+    return stop - start - inside_term[start:stop].sum() >= width
 
 
 @kernel
@@ -117,11 +119,11 @@ def _window_counts(order: Indices, ranges: NDArray) -> Indices:
 
 
 @kernel
-def _passages(counts: Indices, inside_term: Mask) -> tuple[Indices, Indices]:
+def _passages(counts: Indices, inside_term: Mask, width: int) -> tuple[Indices, Indices]:
     """The start and length of each copy of each passage. Uses up the windows' `counts`."""
     starts, lengths = (
-        np.empty(len(counts) // DEPTH, np.int32),
-        np.empty(len(counts) // DEPTH, np.int32),
+        np.empty(len(counts) // width, np.int32),
+        np.empty(len(counts) // width, np.int32),
     )
     stack = np.empty(len(counts), np.int32)
     n_found = 0
@@ -132,17 +134,19 @@ def _passages(counts: Indices, inside_term: Mask) -> tuple[Indices, Indices]:
             while counts[stop]:
                 stop += 1
             if stop > start:
-                first, last = _most_repeated(counts, start, stop, stack)
-                counts[max(first - DEPTH + 1, 0) : last + DEPTH] = 0
-                if _is_long(inside_term, first, last + DEPTH):
-                    starts[n_found], lengths[n_found] = first, last + DEPTH - first
+                first, last = _most_repeated(counts, start, stop, stack, width)
+                counts[max(first - width + 1, 0) : last + width] = 0
+                if _is_long(inside_term, first, last + width, width):
+                    starts[n_found], lengths[n_found] = first, last + width - first
                     n_found += 1
             start = stop + 1
     return starts[:n_found], lengths[:n_found]
 
 
 @kernel
-def _most_repeated(counts: Indices, start: int, stop: int, stack: Indices) -> tuple[int, int]:
+def _most_repeated(
+    counts: Indices, start: int, stop: int, stack: Indices, width: int
+) -> tuple[int, int]:
     """The first and last window of the stretch with the greatest length × (copies − 1).
 
     That is the notice itself, without the few words before it that some copies happen to share.
@@ -152,7 +156,7 @@ def _most_repeated(counts: Indices, start: int, stop: int, stack: Indices) -> tu
         while height and counts[stack[height - 1]] >= counts[position]:
             height -= 1
             left = int(stack[height - 1]) + 1 if height else start
-            area = (position - left + DEPTH - 1) * (counts[stack[height]] - 1)
+            area = (position - left + width - 1) * (counts[stack[height]] - 1)
             if area > best:
                 best, first, last = area, left, position - 1
         stack[height] = position

@@ -1,6 +1,6 @@
 """The suffix array: every position of a corpus, in the order of the text that starts there.
 
-Suffixes are compared for `DEPTH` characters at most, and never past the end of a document.
+Suffixes are compared for `SORT_DEPTH` characters at most, and never past the end of a document.
 That bounds the work for each one, however repetitive the text.
 """
 
@@ -17,7 +17,7 @@ from .characters import Integer, Symbols
 from .corpus import Corpus
 from .occurrences import Occurrences
 
-DEPTH = 20
+SORT_DEPTH = 20
 _BLOCK = 512
 
 
@@ -41,7 +41,7 @@ class SuffixArray:
         if not len(self.order):
             return new
         old, corpus = self.corpus, self.corpus.joined(new.corpus)
-        depths = np.full_like(new.order, DEPTH)
+        depths = np.full_like(new.order, SORT_DEPTH)
         places = _bisect(
             old.normalised, self.order, new.corpus.normalised, new.order, depths, False
         )
@@ -79,7 +79,7 @@ class SuffixArray:
             self.order,
             sought.normalised,
             sought.starts[:-1],
-            lengths.clip(max=DEPTH),
+            lengths.clip(max=SORT_DEPTH),
         )
         low = _bisect(*search, False)
         high = np.where(lengths > 0, _bisect(*search, True), low)
@@ -104,7 +104,7 @@ class SuffixArray:
         return _bisect(*search, False), _bisect(*search, True)
 
     def counts(self, starts: Indices, lengths: Indices) -> Indices:
-        """How often the strings at these places, of `DEPTH` characters at most, occur in all."""
+        """How often the strings at these places, of `SORT_DEPTH` characters at most, occur in all."""
         low, high = self.ranges(starts, lengths)
         return high - low
 
@@ -165,7 +165,7 @@ def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indi
             lcp[rank] = text[order[rank]] == text[order[rank - 1]]
         for rank in ranks[block : block + _BLOCK]:
             if lcp[rank]:
-                lcp[rank] = _shared(text, order[rank - 1], text, order[rank], np.int32(DEPTH))
+                lcp[rank] = _shared(text, order[rank - 1], text, order[rank], np.int32(SORT_DEPTH))
 
 
 @kernel
@@ -206,7 +206,7 @@ def _collect(
         length = np.int32(starts[term + 1] - starts[term] - 1)
         for rank in range(low[term], high[term]):
             start = order[rank]
-            if length > DEPTH and _shared(text, start, sought, starts[term], length) < length:
+            if length > SORT_DEPTH and _shared(text, start, sought, starts[term], length) < length:
                 continue
             counts = not (inside[start] or inside[start + length])
             for position in range(start, start + length):

@@ -1,7 +1,9 @@
-"""Just-in-time compilation of inner loops, with Numba.
+"""Just-in-time compilation of inner loops with Numba. A compiled function is called a kernel.
 
-Numba's cache notices a change only in a kernel's own file. So a kernel calls no kernel of another
-file. Some do use constants from other files: after changing one of those, delete `__pycache__`.
+Numba caches a kernel's machine code on disk, with the values of its globals compiled in. It
+compiles again only when the kernel's own file changes. A kernel must therefore not use a constant,
+a kernel or a named tuple from another of our files, or it could run stale code after an upgrade.
+Pass such a value as a plain argument. `tests/test_kernels.py` enforces this rule.
 """
 
 from collections.abc import Callable
@@ -13,9 +15,14 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, release the GIL, and keep the machine code for later runs."""
+    """Compile a function with Numba on its first call, and cache the machine code on disk.
+
+    The compiled function releases the GIL. Division by zero behaves as in NumPy and does not raise.
+    """
+    # The cache does not notice a change to these options. Such a change takes effect for a kernel
+    # only when the kernel's own file changes too.
     try:
         compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
+    except RuntimeError:  # No cache folder is writable, so each process compiles again.
         compiled = numba.njit(nogil=True, error_model="numpy")(function)
     return cast(Function, compiled)

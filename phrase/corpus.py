@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Mask, require, within
 from ..core.errors import InputError
 from ..core.storage.serialisation import stored
-from ..core.text.quantities import QUANTITY
+from ..core.text.patterns import QUANTITY
 from .characters import N_SYMBOLS, Symbols, continues_term, decode, encode, kinds, normalising_table
 
 MAX_CHARACTERS = 250_000_000

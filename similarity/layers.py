@@ -13,8 +13,7 @@ from ..core.storage.serialisation import stored
 from ..core.text.keyness import term_lengths
 from .attributes.columns import attributes_of
 from .attributes.editions import work_index
-from .content.cluster_weight import FORMS, Statistics
-from .content.descriptors import document_frequencies
+from .content.cluster_weight import FORMS, Statistics, document_frequencies
 from .content.item_text import descriptor_counts, descriptor_keyness, item_lexicon
 from .content.neighbours import content_links
 from .settings import SimilaritySettings

@@ -17,7 +17,7 @@ from ...ingest import (
 from ...ingest.dataset import Reading
 from ...recommend import Model, Recommender, RecommendSettings, fit
 from ...similarity import FittedLayer, customer_layer, product_layer
-from ...similarity.changes import Changes
+from ...similarity.update import Changes
 from ..config import Config, ConfigSource
 from ..runtime import running
 from ..store.feed import Feed

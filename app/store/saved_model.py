@@ -11,7 +11,7 @@ from ...core.storage.serialisation import stored
 from ...ingest import IngestResult, IngestSettings, Records, SavedRecords
 from ...recommend import Model, refit
 from ...similarity import FittedLayer, customer_layer, product_layer, update_product_layer
-from ...similarity.changes import Changes
+from ...similarity.update import Changes
 
 
 @stored(ingest="recipe", saved_records="records")

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from ..text.spelling import key
+from ..text.script import key
 
 EVENT_WORDS = {
     "purchase": """

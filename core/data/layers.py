@@ -16,6 +16,9 @@ from .ids import Ids
 from .normaliser import Normaliser
 from .texts import Texts
 
+BAND_REACH = 2
+"""A number's link to a band falls to zero at a distance of this many bands."""
+
 
 @stored("keys", "names", "values", "centres")
 @dataclass(frozen=True, eq=False)
@@ -142,3 +145,11 @@ class CustomerLayer:
             all(column.values.n_rows == len(self.customers) for column in self.attributes.values()),
             "the customer layer does not fit its customers",
         )
+
+
+def band_links(numbers: NDArray[np.float64], centres: NDArray[np.float64]) -> Links:
+    """One row of unit length for each number, and an empty one for NaN."""
+    bands = np.arange(len(centres))
+    positions = np.interp(numbers, centres, bands)
+    nearness = np.nan_to_num(1 - np.abs(positions[:, None] - bands) / BAND_REACH).clip(min=0)
+    return Links.of(nearness).normalised()

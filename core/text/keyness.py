@@ -14,7 +14,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from .quantities import QUANTITY
+from .patterns import QUANTITY
 from .script import UNSPACED
 
 FULL_LENGTH = 4

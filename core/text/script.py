@@ -1,8 +1,9 @@
 """Chinese script: which characters are Han, their Simplified forms, and punctuation."""
 
 import re
+import unicodedata
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 HAN_RANGES = (
     (0x3005, 0x3007),
@@ -54,3 +55,13 @@ def _converter() -> Callable[[str], str]:
     from opencc import OpenCC
 
     return OpenCC("tw2s").convert
+
+
+@lru_cache(1 << 12)
+def key(text: str) -> str:
+    """What is left of a word without case, width, spacing, punctuation and script.
+
+    >>> key("Customer_ID "), key("訂單\\n編號") == key("订单编号")
+    ('customerid', True)
+    """
+    return simplified(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())) or text

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ...core.text.contacts import CONTACT
+from ...core.text.patterns import CONTACT
 from ..cells.categorical import Categorical, unless, where
 from .lines import SALE, Lines
 

@@ -6,8 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...core.text.script import simplified
-from ...core.text.spelling import key
+from ...core.text.script import key, simplified
 
 __all__ = ["header_keys", "key", "keys", "load", "pattern", "words"]
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.data.bands import band_links
 from ...core.data.ids import as_id
-from ...core.data.layers import CustomerLayer
+from ...core.data.layers import CustomerLayer, band_links
 from ...core.errors import RequestError
 from ...core.sparse.links import Links
 from ..base.favour import FavourSettings

@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.arrays import Indices, Weights
 from ...core.sparse.links import Links
 from ...core.sparse.products import dot_products
 from ...core.storage.serialisation import stored
-from .descriptors import idf
 
 LENGTH_POWER = 0.7
 
@@ -126,3 +126,13 @@ FORMS: dict[str, type[ClusterWeight]] = {"coverage": Coverage, "paper": Paper}
 
 def _inverse(values: Weights) -> Weights:
     return np.reciprocal(np.where(values > 0, values, np.float32(1)))
+
+
+def document_frequencies(counts: Links) -> NDArray[np.int64]:
+    """df_i: the number of documents that hold each descriptor."""
+    return np.bincount(counts.indices, minlength=counts.n_columns)
+
+
+def idf(frequencies: NDArray[np.integer], lengths: Weights, n_documents: int) -> Weights:
+    """log((N / df_i) · w_i). A descriptor that no document holds counts as held by one."""
+    return np.log(max(n_documents, 1) / np.maximum(frequencies, 1) * lengths).astype(np.float32)

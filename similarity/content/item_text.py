@@ -23,7 +23,7 @@ from ...phrase.repeats import MAX_SHARING
 from ..attributes.names import Value, authors, keyword_list
 from ..attributes.vocabulary import tabulate, united
 from ..settings import FieldWeights
-from .descriptors import document_frequencies
+from .cluster_weight import document_frequencies
 
 LEXICON_BYTES = 45_000_000
 """Phrases are learned from at most this much text: about 15 million Chinese characters."""

@@ -12,7 +12,7 @@ from ...core.runtime.progress import step
 from ...core.text.keyness import FULL_LENGTH, residual_idf, term_lengths
 from ...phrase import Lexicon, Matches, PhraseSettings, extract, match, normaliser
 from ...phrase.corpus import checked
-from ..content.descriptors import document_frequencies, idf
+from ..content.cluster_weight import document_frequencies, idf
 
 OPENING = 10
 """A phrase counts double at the very start, and half as much again after this many characters."""

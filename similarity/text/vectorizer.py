@@ -16,7 +16,7 @@ from ...phrase import Lexicon, PhraseSettings, extract, match
 from ...phrase.corpus import checked
 from ...phrase.repeats import MAX_SHARING
 from ...phrase.settings import Grain
-from ..content.descriptors import document_frequencies, idf
+from ..content.cluster_weight import document_frequencies, idf
 
 
 class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):

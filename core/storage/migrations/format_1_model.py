@@ -11,7 +11,7 @@ import unicodedata
 import numpy as np
 
 from ...data.texts import Texts
-from ...text.contacts import CONTACT
+from ...text.patterns import CONTACT
 from ..serialisation import Tree, pack, unpack
 from .format_1_text import product_layer
 

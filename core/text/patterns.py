@@ -6,6 +6,8 @@
 
 import re
 
+from ..data.ids import EMAIL
+
 _NUMERALS = "〇零一二两三四五六七八九十廿百千万亿"
 _DETERMINERS = "几每各这那哪某"
 _UNITS = """
@@ -26,3 +28,16 @@ QUANTITY = re.compile(
     rf"(?:第 ?|百分之)?(?:{_IN_DIGITS}|{_IN_NUMERALS})(?: ?(?:{_UNIT}))?"
     rf"|[{_DETERMINERS}][个种次届位])"
 )
+
+
+_PHONES = (
+    r"09[0-9]{2}[- ]?[0-9]{3}[- ]?[0-9]{3}",
+    r"1[3-9][0-9][- ]?[0-9]{4}[- ]?[0-9]{4}",
+    r"0[0-9]{1,3}[-) ] ?[0-9]{3,4}[- ]?[0-9]{4}",
+    r"[0-9]{3}[-).] ?[0-9]{3}[-.][0-9]{4}",
+    r"\+[0-9][-0-9 ]{7,}[0-9]",
+)
+_STREET = "[路街巷弄].{0,6}[0-9]+ ?[號号]"
+
+CONTACT = f"{EMAIL}|(?:^|[^0-9])(?:{'|'.join(_PHONES)})(?:[^0-9]|$)|{_STREET}"
+"""Finds an e-mail address, a phone number or a Chinese street address, in text in NFKC form."""

@@ -1,4 +1,7 @@
-"""The two layers of the graph. Neither depends on events."""
+"""The product layer and the customer layer, which describe items and customers.
+
+Neither layer depends on events such as purchases. The graph adds the events later.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -23,32 +26,34 @@ BAND_REACH = 2
 @stored("keys", "names", "values", "centres")
 @dataclass(frozen=True, eq=False)
 class Attribute:
-    """One column, such as publisher or age, as links from each row to its values.
+    """One column of a table, such as publisher or age, stored as links from rows to values.
 
-    Rows have unit length, so the dot product of two is their similarity: symmetric, from 0 to 1.
-    A category links to every level of its path. A number links to the bands around it, so that
-    near numbers share some.
+    Each row's links have unit length, so the dot product of two rows is their similarity, from 0 to
+    1. A category links to every level of its path. A number links to the bands (ranges of values)
+    around it, so that close numbers share some bands.
     """
 
     keys: Ids
-    """The values, normalised."""
+    """The column's distinct values, normalised so that different spellings match."""
     names: Texts
     """The values as the shop spells them."""
     values: Links
+    """The links from each row to its values."""
     centres: NDArray[np.float64] | None = None
-    """For a numeric column, the middle of each band."""
+    """The centre of each band of a numeric column, or None for any other column."""
 
     def name(self, value: int) -> str:
-        """One of `names`. They are kept, as reasons name the same ones again."""
-        if (name := self._named.get(value)) is None:
-            name = self._named[value] = self.names[value]
+        """Return one value in the shop's spelling. It is cached, because reasons repeat values."""
+        if (name := self._decoded_names.get(value)) is None:
+            name = self._decoded_names[value] = self.names[value]
         return name
 
     @cached_property
-    def _named(self) -> dict[int, str]:
+    def _decoded_names(self) -> dict[int, str]:
         return {}
 
     def take(self, rows: Indices) -> Self:
+        """Return this attribute for the given rows only. A row of -1 has no values."""
         return replace(self, values=self.values.take(rows))
 
     def check(self) -> None:
@@ -68,30 +73,48 @@ class Attribute:
 )
 @dataclass(frozen=True, eq=False)
 class ProductLayer:
-    """Items, what they are about, and which are alike."""
+    """The items, with their key phrases, their attributes and links to similar items."""
 
     items: Catalogue
     normaliser: Normaliser
+    """The table that made spellings match when this layer was built."""
     descriptor_keys: Ids
-    """The key phrases, normalised."""
+    """The descriptors (key phrases, authors and keywords), normalised."""
     descriptor_names: Texts
-    """The key phrases as the shop spells them."""
+    """The descriptors as the shop spells them."""
     descriptor_keyness: Weights
-    """How much of a subject each is, whatever the item. Filler, such as 一個, has zero."""
+    """How likely each descriptor is to name a subject. Filler, such as 一個, has zero."""
     descriptors: Links
-    """Item to descriptor, with its weight."""
+    """The weighted links from each item to its descriptors."""
     links: Links
-    """Item to the items nearest in content. Asymmetric, and never to itself."""
+    """The links from each item to the other items with the most similar text. Asymmetric."""
     attributes: Mapping[str, Attribute]
     work_index: Indices
-    """For each item, the position of the first edition of the same work: often its own."""
+    """For each item, the position of the first item that is an edition of the same work.
+
+    An item with no other edition has its own position.
+    """
+
+    def descriptor_key(self, descriptor: int) -> str:
+        """Return one key phrase, normalised. It is cached, because reasons repeat phrases."""
+        if (key := self._decoded_keys.get(descriptor)) is None:
+            key = self._decoded_keys[descriptor] = self.descriptor_keys[descriptor]
+        return key
+
+    @cached_property
+    def _decoded_keys(self) -> dict[int, str]:
+        return {}
 
     def aligned(self, items: Catalogue) -> Self:
-        """This layer for another catalogue. An item that is new here has no links."""
+        """Return this layer with its rows rearranged to match another catalogue.
+
+        An item that the layer does not know gets no descriptors, attributes or links.
+        """
         if items.ids == self.items.ids:
             return replace(self, items=items)
         rows = self.items.ids.positions(items.ids)
         works = gather(self.work_index, rows, -1)
+        # Each new item is a work of its own, with a number that no old work has.
         works[rows < 0] = len(self.items) + np.flatnonzero(rows < 0)
         _, first, work = np.unique(works, return_index=True, return_inverse=True)
         new_index = np.full(len(self.items), -1, np.int32)
@@ -122,10 +145,10 @@ class ProductLayer:
 @stored("customers", "attributes", normaliser="folding")
 @dataclass(frozen=True, eq=False)
 class CustomerLayer:
-    """Customers and their attributes.
+    """The customers and their attributes, such as age and city.
 
-    Links between customers follow from the attributes when they are asked for, because nearly
-    every pair shares some value, and because a request may weigh the attributes as it likes.
+    Links between similar customers are computed on request and not stored. Nearly every pair of
+    customers shares some value, and each request may weigh the attributes differently.
     """
 
     customers: Table
@@ -133,7 +156,10 @@ class CustomerLayer:
     attributes: Mapping[str, Attribute]
 
     def aligned(self, customers: Table) -> Self:
-        """This layer for another table. A customer who is new here has no attributes."""
+        """Return this layer with its rows rearranged to match another table of customers.
+
+        A customer whom the layer does not know gets no attributes.
+        """
         if customers.ids == self.customers.ids:
             return replace(self, customers=customers)
         rows = self.customers.ids.positions(customers.ids)
@@ -148,7 +174,11 @@ class CustomerLayer:
 
 
 def band_links(numbers: NDArray[np.float64], centres: NDArray[np.float64]) -> Links:
-    """One row of unit length for each number, and an empty one for NaN."""
+    """Link each number to the nearest bands, so that close numbers share links (soft binning).
+
+    `centres` holds the centre of each band. Each number gets a row of unit length, and NaN gets an
+    empty row.
+    """
     bands = np.arange(len(centres))
     positions = np.interp(numbers, centres, bands)
     nearness = np.nan_to_num(1 - np.abs(positions[:, None] - bands) / BAND_REACH).clip(min=0)

@@ -1,4 +1,4 @@
-"""The normaliser: a table by which spellings match across script, width and case."""
+"""The normaliser, which makes spellings match across Chinese script, width and case."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +13,11 @@ from ..storage.serialisation import stored
 @stored("source", "target")
 @dataclass(frozen=True, eq=False)
 class Normaliser:
-    """Replace one character by one character, so that positions in the text stay as they were.
+    """A table of character replacements that makes spellings match, such as 學習 and 学习.
 
-    `tuijian.phrase` makes the table. A layer carries it, so a model matches as it did when built.
+    Each code point in `source` is replaced by the code point at the same place in `target`, so
+    positions in a text do not move. `tuijian.phrase.normaliser` builds the table. A model stores
+    its own copy, so that the model always matches text as it did when it was built.
     """
 
     source: NDArray[np.uint32]
@@ -29,6 +31,7 @@ class Normaliser:
         )
 
     def normalise(self, text: str) -> str:
+        """Return the text in Simplified script, half width and lower case."""
         return text.translate(self._table)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""A column of strings in two plain arrays, so that it can be memory-mapped."""
+"""A column of strings stored in two plain arrays, so that it can be memory-mapped."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,7 +15,9 @@ from ..storage.serialisation import stored
 @stored("utf8", "offsets")
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """String i is `utf8[offsets[i]:offsets[i + 1]]`. A blank cell is the empty string.
+    """An immutable column of strings, stored as UTF-8 bytes and offsets.
+
+    String i is `utf8[offsets[i]:offsets[i + 1]]`. A blank cell is the empty string.
 
     >>> titles = Texts.of(["紅樓夢", "", "Emma"])
     >>> titles[0], list(titles.take([2, -1]))
@@ -27,6 +29,7 @@ class Texts:
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Self:
+        """Build a column from Python strings."""
         encoded = [string.encode(errors="replace") for string in strings]
         offsets = np.zeros(len(encoded) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
@@ -51,15 +54,16 @@ class Texts:
 
     @property
     def filled(self) -> NDArray[np.bool_]:
-        """Which cells are not blank."""
+        """A mask that is true for each string that is not empty."""
         return np.diff(self.offsets) > 0
 
     def take(self, indices: Iterable[int] | NDArray[np.integer]) -> Self:
-        """The strings at these positions, and a blank for -1."""
+        """Return the strings at the given positions. Position -1 gives an empty string."""
         rows = np.fromiter(indices, np.intp)
         starts = self.offsets[rows]
         sizes = np.where(rows < 0, 0, self.offsets[rows + 1] - starts)
-        utf8, spans = self.utf8.data, zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
+        utf8 = self.utf8.data
+        spans = zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
         taken = b"".join([utf8[start:stop] for start, stop in spans])
         return type(self)(np.frombuffer(taken, np.uint8), np.insert(np.cumsum(sizes), 0, 0))
 

@@ -1,4 +1,4 @@
-"""The key phrases that two items share, heaviest first."""
+"""Find the key phrases that two items share, to explain why the items are similar."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,8 @@ from ..runtime.jit import kernel
 from ..sparse.links import Arrays
 from .layers import ProductLayer
 
-_TRIED_FOR_EACH = 4
+_CANDIDATES_PER_PHRASE = 4
+"""How many shared phrases are examined for each one wanted, since many are parts of others."""
 
 
 def shared_descriptors(
@@ -19,109 +20,122 @@ def shared_descriptors(
     share: float = 0.15,
     matters: float = 0.0,
 ) -> list[list[int]]:
-    """For each pair of items, its heaviest shared phrases, with none that is part of another.
+    """Return the positions of the key phrases that each pair of items shares, heaviest first.
 
-    One with less than `share` of the first's weight is likely chance, and is left out. So is
-    filler, if the items share anything else, and a phrase that in either item has less than
-    `matters` times the length of that item's vector of weights.
+    A shared phrase weighs the product of its weights in the two items. A phrase that is part of
+    another listed phrase is left out. Filler, such as 一個, is left out if the items share any
+    other phrase.
+
+    Args:
+        layer: The product layer, which holds each item's weighted key phrases (descriptors).
+        ones: The first item of each pair.
+        others: The second item of each pair.
+        most: The most phrases for one pair.
+        share: Leave out a phrase with less than this share of the heaviest phrase's weight,
+            because the items probably share it by chance.
+        matters: Leave out a phrase whose weight in either item is less than this share of the
+            Euclidean length of that item's weights.
     """
-    keys = layer.descriptor_keys
-    utf8 = keys.utf8.view()
-    utf8.flags.writeable = False  # Built and loaded texts then share one compiled kernel.
-    phrases = layer.descriptors.arrays, layer.descriptor_keyness, utf8, keys.offsets
-    table = _heaviest(*phrases, ones, others, most, float(share), float(matters))
-    return [row[: row.index(-1)] for row in table.tolist()]
+    table = _heaviest_shared(
+        layer.descriptors.arrays,
+        layer.descriptor_keyness,
+        ones,
+        others,
+        _CANDIDATES_PER_PHRASE * most,
+        float(share),
+        float(matters),
+    )
+    return [_without_parts(layer, row[: row.index(-1)], most) for row in table.tolist()]
 
 
 def shared_phrases(
     layer: ProductLayer, one: int, other: int, most: int, share: float = 0.15
 ) -> tuple[str, ...]:
-    """`shared_descriptors` for one pair, as the shop spells them."""
-    ones, others = np.array([[one], [other]], np.int32)
+    """Return up to `most` key phrases that two items share, heaviest first, in the shop's spelling.
+
+    A phrase with less than `share` of the heaviest phrase's weight is left out.
+    """
+    ones, others = np.array([one], np.int32), np.array([other], np.int32)
     [descriptors] = shared_descriptors(layer, ones, others, most, share)
     return tuple(layer.descriptor_names[descriptor] for descriptor in descriptors)
 
 
+def _without_parts(layer: ProductLayer, descriptors: list[int], most: int) -> list[int]:
+    """Return up to `most` of the given phrases, in order, so that none is a substring of another.
+
+    A later phrase replaces the earlier phrases that it contains.
+    """
+    if len(descriptors) < 2:
+        return descriptors
+    kept: dict[str, int] = {}
+    for descriptor in descriptors:
+        key = layer.descriptor_key(descriptor)
+        if any(key in earlier for earlier in kept):
+            continue
+        kept = {earlier: position for earlier, position in kept.items() if earlier not in key}
+        if len(kept) < most:
+            kept[key] = descriptor
+    return list(kept.values())
+
+
 @kernel
-def _heaviest(
+def _heaviest_shared(
     descriptors: Arrays,
     keyness: Weights,
-    utf8: NDArray[np.uint8],
-    offsets: NDArray[np.int64],
     ones: Indices,
     others: Indices,
     most: int,
     share: float,
     matters: float,
 ) -> Indices:
-    """A row of descriptors for each pair, ended by -1."""
-    indptr, phrases, weights = descriptors
+    """Return a row for each pair of items: up to `most` shared phrases, heaviest first, then -1."""
     table = np.full((len(ones), most + 1), -1, np.int32)
     for pair in range(len(ones)):
-        first, stop = indptr[ones[pair]], indptr[ones[pair] + 1]
-        products, theirs, has_subject = np.zeros(stop - first + 1), indptr[others[pair]], False
-        our_least = matters * _length(weights[first:stop])
-        their_least = matters * _length(weights[theirs : indptr[others[pair] + 1]])
-        for cell in range(first, stop):
-            while theirs < indptr[others[pair] + 1] and phrases[theirs] <= phrases[cell]:
-                both = weights[cell] >= our_least and weights[theirs] >= their_least
-                if both and phrases[theirs] == phrases[cell]:
-                    products[cell - first] = np.float64(weights[cell]) * weights[theirs]
-                    has_subject |= keyness[phrases[cell]] > 0
-                theirs += 1
-        for cell in range(first, stop if has_subject else first):
-            products[cell - first] *= keyness[phrases[cell]] > 0
-        kept, n_kept, least = table[pair], 0, 0.0
-        for _ in range(_TRIED_FOR_EACH * most):
-            best = 0
-            for place in range(len(products)):
-                best = place if products[place] > products[best] else best
-            least = max(least, share * products[best])
-            if products[best] == 0 or products[best] < least:
+        phrases, weights = _shared(descriptors, ones[pair], others[pair], matters)
+        is_subject = keyness[phrases] > 0
+        if is_subject.any():
+            weights *= is_subject
+        least = share * weights.max() if len(weights) else 0.0
+        for place in range(min(most, len(phrases))):
+            best = weights.argmax()
+            if weights[best] == 0 or weights[best] < least:
                 break
-            products[best] = 0
-            n_kept = _keep(np.int32(phrases[first + best]), kept, n_kept, utf8, offsets)
-        kept[n_kept:] = -1
+            table[pair, place] = phrases[best]
+            weights[best] = 0
     return table
 
 
 @kernel
-def _length(weights: Weights) -> float:
+def _shared(
+    descriptors: Arrays, one: np.int32, other: np.int32, matters: float
+) -> tuple[Indices, NDArray[np.float64]]:
+    """Return the phrases that two items share, and the product of each phrase's two weights.
+
+    A phrase counts only if, in both items, its weight is at least `matters` times the Euclidean
+    length of the item's weights.
+    """
+    indptr, phrases, weights = descriptors
+    start, stop = indptr[one], indptr[one + 1]
+    other_cell, other_stop = indptr[other], indptr[other + 1]
+    least = matters * _euclidean_length(weights[start:stop])
+    other_least = matters * _euclidean_length(weights[other_cell:other_stop])
+    shared, products = np.empty(stop - start, np.int32), np.empty(stop - start, np.float64)
+    n_shared = 0
+    # Each item's phrases are sorted, so one pass over both items finds every shared phrase.
+    for cell in range(start, stop):
+        while other_cell < other_stop and phrases[other_cell] < phrases[cell]:
+            other_cell += 1
+        is_shared = other_cell < other_stop and phrases[other_cell] == phrases[cell]
+        if is_shared and weights[cell] >= least and weights[other_cell] >= other_least:
+            shared[n_shared] = phrases[cell]
+            products[n_shared] = np.float64(weights[cell]) * weights[other_cell]
+            n_shared += 1
+    return shared[:n_shared], products[:n_shared]
+
+
+@kernel
+def _euclidean_length(weights: Weights) -> float:
     squares = 0.0
     for weight in weights:
         squares += weight * weight
     return squares**0.5
-
-
-@kernel
-def _keep(
-    phrase: np.int32,
-    kept: Indices,
-    n_kept: int,
-    utf8: NDArray[np.uint8],
-    offsets: NDArray[np.int64],
-) -> int:
-    """Add a phrase in place of its own pieces, if it is new and there is room."""
-    for other in kept[:n_kept]:
-        if _is_part(phrase, other, utf8, offsets):
-            return n_kept
-    count = 0
-    for other in kept[:n_kept]:
-        kept[count] = other
-        count += not _is_part(other, phrase, utf8, offsets)
-    kept[count] = phrase
-    return min(count + 1, len(kept) - 1)
-
-
-@kernel
-def _is_part(
-    part: np.int32, whole: np.int32, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]
-) -> bool:
-    size = offsets[part + 1] - offsets[part]
-    for start in range(offsets[whole], offsets[whole + 1] - size + 1):
-        matched = 0
-        while matched < size and utf8[start + matched] == utf8[offsets[part] + matched]:
-            matched += 1
-        if matched == size:
-            return True
-    return False

@@ -1,4 +1,4 @@
-"""Run ranges of rows on dask.distributed, through joblib. Needs the extra `cluster`."""
+"""Run parallel tasks on a dask.distributed cluster, through joblib. Needs the extra `cluster`."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -16,20 +16,30 @@ from .parallel import Ranges, Task, limit_loaded_pools, run_range
 
 CONNECT_SECONDS = 10
 RANGE_SECONDS = 600
-"""A range takes seconds. After this long without its result, the cluster is given up."""
+"""How long to wait for the result of one range of rows before failing. A range usually takes
+seconds.
+"""
 RANGES_PER_WAVE = 32
-"""For each worker thread. Only one wave's results are held at a time."""
+"""How many ranges are submitted at a time for each worker thread. This bounds the results in
+memory.
+"""
 
 
 class Cluster:
-    """A pool for `threads.sharing`. It connects when it is first needed."""
+    """A Dask cluster that runs ranges of rows. Pass it to `parallel.sharing` to use it.
+
+    It connects to the scheduler when it is first needed.
+    """
 
     def __init__(self, address: str) -> None:
         self.address = address
         self._client: Any = None
 
     def __call__(self, task: Task[Any], ranges: Ranges) -> Iterator[Any]:
-        """Each worker gets the task and its arrays once, and after that only pairs of rows."""
+        """Run a task on the cluster for each range of rows, and yield the results in order.
+
+        Each worker receives the task and its arrays once. After that it receives only row numbers.
+        """
         client = self.connect()
         from distributed import KilledWorker
 
@@ -45,7 +55,10 @@ class Cluster:
             raise self._failure(fault) from fault
 
     def connect(self) -> Any:
-        """The client, once the scheduler answers and its workers run this release."""
+        """Connect to the scheduler if necessary, and return the Dask client.
+
+        Raises `ClusterError` if no worker answers, or if a worker runs another release of Tuijian.
+        """
         if self._client is None:
             try:
                 from distributed import Client
@@ -56,11 +69,11 @@ class Cluster:
             try:
                 self._client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
                 self._client.wait_for_workers(1, timeout=6 * CONNECT_SECONDS)
-                theirs = set(self._client.run(version, "tuijian").values())
+                releases = set(self._client.run(version, "tuijian").values())
             except (OSError, ValueError, ImportError) as fault:
                 raise self._failure(fault) from fault
-            if theirs - {version("tuijian")}:
-                raise self._failure(f"its workers run Tuijian {', '.join(sorted(theirs))}")
+            if releases - {version("tuijian")}:
+                raise self._failure(f"its workers run Tuijian {', '.join(sorted(releases))}")
         return self._client
 
     def close(self) -> None:
@@ -68,9 +81,11 @@ class Cluster:
             self._client.close()
 
     def _send(self, task: Task[Any]) -> Any:
+        """Upload a task to the cluster, and return the Dask future that holds it."""
         import cloudpickle
 
-        # Scattered data dies with its workers. The scheduler can make a submitted value again.
+        # Use `submit`, not `scatter`: if a worker dies, the scheduler can recreate only a value
+        # that was submitted.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             parcel = self._client.submit(_Parcel, cloudpickle.dumps(task), pure=False)
@@ -87,7 +102,11 @@ class Cluster:
 
 
 class _Backend(joblib.ParallelBackendBase):
-    """joblib's own works at home once one worker thread is left, and misses a task's death."""
+    """A joblib backend that submits every task to a Dask client.
+
+    joblib's own Dask backend runs tasks locally when only one worker thread is left, and does not
+    notice when a task dies.
+    """
 
     supports_retrieve_callback = True
 
@@ -96,7 +115,10 @@ class _Backend(joblib.ParallelBackendBase):
         self._client = client
 
     def effective_n_jobs(self, n_jobs: int | None) -> Any:
-        """More than one, or joblib would submit nothing. The scheduler shares the work out."""
+        """Return 2, because with one job joblib would run the tasks locally.
+
+        The number limits nothing: the Dask scheduler divides the work among its workers.
+        """
         return 2
 
     def submit(self, func: Any, callback: Callable[[Any], None] | None = None) -> Any:
@@ -110,7 +132,7 @@ class _Backend(joblib.ParallelBackendBase):
 
 
 class _Parcel:
-    """A pickled task, which each worker opens once."""
+    """A pickled task, which each worker unpickles only once."""
 
     def __init__(self, pickled: bytes) -> None:
         self._pickled = pickled
@@ -120,6 +142,7 @@ class _Parcel:
         return _Parcel, (self._pickled,)
 
     def run(self, start: int, stop: int) -> Any:
+        """Run the task on the rows from `start` up to `stop`."""
         with self._opening:
             task = self._task
         return run_range(task, start, stop)

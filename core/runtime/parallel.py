@@ -1,4 +1,7 @@
-"""Parallel work: ranges of rows on threads or a cluster, with the same result on any number."""
+"""Run a task over ranges of rows, on threads or on a cluster.
+
+The result does not depend on the number of threads or workers.
+"""
 
 import os
 from collections import deque
@@ -13,12 +16,13 @@ from .progress import step
 
 Output = TypeVar("Output")
 Task = Callable[[int, int], Output]
+"""A function that processes the rows from `start` up to `stop`."""
 Ranges = Sequence[tuple[int, int]]
 Pool = Callable[[Task[Any], Ranges], Iterator[Any]]
-"""Yields a task's result for each range, in order."""
+"""A function that runs a task on each range of rows, and yields the results in order."""
 
 RANGES_AHEAD = 4
-"""For each thread, how many results may wait for a slow reader."""
+"""How many unread results may wait for each thread. This bounds memory if the caller is slow."""
 
 _POOL_SIZES = ("TUIJIAN_THREADS", "POLARS_MAX_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS")
 _BLAS_SIZES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -29,7 +33,11 @@ _in_task: ContextVar[bool] = ContextVar("in_task", default=False)
 
 
 def thread_count() -> int:
-    """As set by `sharing` or `TUIJIAN_THREADS`, or else the cores of this process or container."""
+    """Return the number of threads to use.
+
+    The count given to `sharing` comes first, then the variable `TUIJIAN_THREADS`, and then the
+    number of cores that this process or container may use.
+    """
     if count := _threads.get():
         return count
     if text := os.environ.get("TUIJIAN_THREADS", "").strip():
@@ -42,10 +50,11 @@ def thread_count() -> int:
 
 
 def size_pools(threads: int | None) -> None:
-    """Size every library's pool in this process and its children. Call this before they load.
+    """Set the environment variables that size each library's thread pool.
 
-    BLAS gets one thread whatever the count, because its sums depend on how they are split.
-    Without a count, a size that the environment already gives to a library stands.
+    Call this before the libraries are imported. Child processes inherit the sizes. BLAS always gets
+    one thread, because its sums change with the number of threads. If `threads` is None, any other
+    size that the environment already sets is kept.
     """
     os.environ.update(dict.fromkeys(_BLAS_SIZES, "1"))
     count = str(threads or thread_count())
@@ -55,32 +64,36 @@ def size_pools(threads: int | None) -> None:
 
 
 def limit_loaded_pools(threads: int) -> AbstractContextManager[object]:
-    """As `size_pools`, for BLAS and OpenMP in a process that may have loaded them already."""
+    """Limit BLAS to one thread and OpenMP to `threads`, even if they are already loaded.
+
+    The limits apply at once. Use the result as a context manager to restore the old limits.
+    """
     from threadpoolctl import threadpool_limits
 
     if os.environ.get(_BLAS_SIZES[0]) != "1":
-        import_module("scipy.linalg")  # SciPy has a BLAS of its own, which must be there to limit.
+        import_module("scipy.linalg")  # SciPy has its own BLAS, which must be loaded to be limited.
     return threadpool_limits({"blas": 1, "openmp": threads})
 
 
 @contextmanager
 def sharing(threads: int | None = None, cluster: Pool | None = None) -> Iterator[None]:
-    """Inside this block, `map_ranges` uses this many threads, and this cluster."""
-    tokens = _threads.set(threads), _cluster.set(cluster)
+    """Set the number of threads and the cluster that parallel work uses inside a `with` block."""
+    threads_token = _threads.set(threads)
+    cluster_token = _cluster.set(cluster)
     try:
         yield
     finally:
-        _threads.reset(tokens[0])
-        _cluster.reset(tokens[1])
+        _threads.reset(threads_token)
+        _cluster.reset(cluster_token)
 
 
 def map_ranges(
     task: Task[Output], n_rows: int, size: int, name: str | None = None, *, distribute: bool = False
 ) -> Iterator[Output]:
-    """Yield `task(start, stop)` for consecutive ranges of `size` rows, in order.
+    """Run `task(start, stop)` in parallel on ranges of `size` rows, and yield results in order.
 
-    A task must change nothing that it is given. `name` labels its progress. With `distribute` it
-    goes to the cluster if there is one, so it and its results must survive pickling.
+    The task must not modify shared data. `name` labels the progress report. With `distribute`, the
+    task runs on the cluster if there is one, so the task and its results must be picklable.
     """
     if n_rows <= size:
         yield task(0, n_rows)
@@ -89,7 +102,8 @@ def map_ranges(
     if _in_task.get():
         yield from (task(*bounds) for bounds in ranges)
         return
-    pool = (_cluster.get() if distribute else None) or _on_threads
+    cluster = _cluster.get()
+    pool = cluster if distribute and cluster else _on_threads
     with step(name, n_rows) as advance:
         for result, (start, stop) in zip(pool(task, ranges), ranges, strict=True):
             advance(stop - start)
@@ -97,7 +111,11 @@ def map_ranges(
 
 
 def run_range(task: Task[Output], start: int, stop: int) -> Output:
-    """Run one range for a pool. Ranges inside it stay on this thread, so pools never multiply."""
+    """Run a task on one range of rows, on the current thread.
+
+    Any `map_ranges` call inside the task also stays on this thread, so thread pools are never
+    nested.
+    """
     token = _in_task.set(True)
     try:
         return task(start, stop)
@@ -106,14 +124,15 @@ def run_range(task: Task[Output], start: int, stop: int) -> Output:
 
 
 def _on_threads(task: Task[Output], ranges: Ranges) -> Iterator[Output]:
-    # joblib's threads would run ahead of a slow reader without limit, and hold every result.
+    # joblib is not used here: if the caller reads slowly, joblib keeps every result in memory.
     from concurrent.futures import ThreadPoolExecutor
 
     count = thread_count()
     if count == 1:
         yield from (run_range(task, *bounds) for bounds in ranges)
         return
-    threads, waiting = ThreadPoolExecutor(count), deque()
+    threads = ThreadPoolExecutor(count)
+    waiting = deque()
     try:
         for bounds in ranges:
             waiting.append(threads.submit(run_range, task, *bounds))
@@ -126,7 +145,10 @@ def _on_threads(task: Task[Output], ranges: Ranges) -> Iterator[Output]:
 
 
 def together(*tasks: Callable[[], Any]) -> list[Any]:
-    """Run different tasks on threads, and return their results in order. The first error wins."""
+    """Call several functions on parallel threads, and return their results in order.
+
+    If several functions fail, the error of the earliest one in the list is raised.
+    """
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(thread_count()) as pool:

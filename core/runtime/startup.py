@@ -1,4 +1,4 @@
-"""A quicker start for a command that answers once and ends."""
+"""Speed up a command that answers one request and then exits."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collections() -> Iterator[None]:
-    """Keep the garbage collector from walking the libraries as they load, and again at exit."""
+    """Turn off garbage collection inside a `with` block, to speed up importing libraries.
+
+    Afterwards the existing objects are frozen, so that the collector skips them at exit too.
+    """
     gc.disable()
     try:
         yield

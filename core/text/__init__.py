@@ -1,1 +1,1 @@
-"""What several stages know of Chinese text: its script, filler, quantities and volume numbers."""
+"""Text tools that several stages share: Chinese script, keyness, patterns and volume numbers."""

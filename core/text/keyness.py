@@ -1,8 +1,12 @@
-"""Keyness by residual IDF (Church and Gale, 1995): a subject is frequent, and comes in bursts.
+"""Keyness: a score for how likely a phrase is to name a subject.
+
+A subject is frequent, and its occurrences cluster in few documents. Residual IDF (Church and Gale,
+1995) measures that clustering. With df as the number of documents that contain the phrase:
 
     keyness = (min(residual IDF, 1.5) + 0.4) · log(1 + √(count · df)) · df / (df + 0.3) · length
 
-It lives here because a migration needs it too. Filler, such as 我們 and 一個, has no keyness.
+Filler, such as 我們 and 一個, scores zero. This module is in `core` because a storage migration
+needs it too.
 """
 
 import re
@@ -19,49 +23,61 @@ from .script import UNSPACED
 
 FULL_LENGTH = 4
 """Longer phrases are more specific, up to this many characters."""
-MOST_BURSTY = 1.5
-"""Past this, a higher residual IDF shows only a character in one long synopsis."""
-EVEN = 0.4
-"""What a phrase is worth that does not bunch at all, as none can in a list of titles."""
+MAX_BURSTINESS = 1.5
+"""The cap on residual IDF. A higher value usually marks a person's name in one long synopsis."""
+BASE_BURSTINESS = 0.4
+"""Added to residual IDF, so that a phrase scores even if it never repeats within a document, as
+in a list of titles.
+"""
 PART_FILLER = 0.1
-"""What is left to a lone character, or a phrase with a function word at an end: 如何改變."""
+"""The score factor for a single character, or a phrase with a function word at an end: 如何改變."""
 
 _FRAGMENT = re.compile("^(?:[的了是]|[着把].$|一[个位种群本篇])|[的了是你她]$")
-"""A particle, a pronoun or an article at an end: 著走, 打造你, 一個男人."""
-_UNIT = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+"""Matches a phrase with a particle, a pronoun or an article at an end: 著走, 打造你, 一個男人."""
+_CHARACTER_OR_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
 
 def term_lengths(keys: Iterable[str]) -> NDArray[np.float32]:
-    """A Chinese character counts as one, and so does a whole Latin word.
+    """Return the length of each term, counting each Chinese character or Latin word as one.
 
     >>> term_lengths(["机器学习", "python", "c++ 入门", "+"]).tolist()
     [4.0, 1.0, 3.0, 1.0]
     """
-    return np.fromiter((len(_UNIT.findall(key)) or 1 for key in keys), np.float32)
+    return np.fromiter((len(_CHARACTER_OR_WORD.findall(key)) or 1 for key in keys), np.float32)
 
 
 def substance(keys: Iterable[str], listed: Container[str] = ()) -> NDArray[np.float64]:
-    """Score each normalised term from 0 (filler) to 1. A `listed` term is never filler.
+    """Score each normalised term as filler (0), partly filler (0.1) or meaningful (1).
+
+    A term in `listed`, the user's dictionary, always scores 1.
 
     >>> substance(["我们", "第三章", "如何改变", "推理小说"]).tolist()
     [0.0, 0.0, 0.1, 1.0]
     """
-    function, filler = function_words(), _words("light_words") | function_words()
+    grammatical = function_words()
+    filler = _words("light_words") | grammatical
 
-    def of(key: str) -> float:
+    def score(key: str) -> float:
         if key in listed:
             return 1
         if key in filler or QUANTITY.fullmatch(key):
             return 0
         ends = key[:2], key[:3], key[-2:], key[-3:]
-        whole = len(key) > 1 and function.isdisjoint(ends) and not _FRAGMENT.search(key)
-        return 1 if whole else PART_FILLER
+        if len(key) < 2 or not grammatical.isdisjoint(ends) or _FRAGMENT.search(key):
+            return PART_FILLER
+        return 1
 
-    return np.fromiter(map(of, keys), np.float64)
+    return np.fromiter(map(score, keys), np.float64)
 
 
 def residual_idf(counts: NDArray, frequencies: NDArray, n_documents: int) -> NDArray[np.float64]:
-    """log(the documents that so many occurrences would fall in by chance / those that they do)"""
+    """Measure how strongly each term's occurrences cluster in few documents.
+
+        residual IDF = max(0, log(expected documents / actual documents))
+
+    `counts` holds each term's occurrences, and `frequencies` its actual number of documents. The
+    expected number assumes that the occurrences fall into documents at random.
+    """
     n_documents = max(n_documents, 1)
     expected = -n_documents * np.expm1(-counts / n_documents)
     return np.log(np.maximum(expected / np.maximum(frequencies, 1), 1))
@@ -74,18 +90,24 @@ def keyness(
     burstiness: NDArray | float = 0.0,
     listed: Container[str] = (),
 ) -> NDArray[np.float64]:
-    """The score of normalised terms that occur `counts` times, in `frequencies` documents."""
+    """Score how likely each normalised term is to name a subject. Filler scores zero.
+
+    `counts` holds each term's occurrences, `frequencies` its number of documents, and `burstiness`
+    its residual IDF. A term in `listed`, the user's dictionary, is never treated as filler.
+    """
     counts, frequencies = np.maximum(counts, 1.0), np.maximum(frequencies, 1.0)
     weight = np.log1p(np.sqrt(counts * np.minimum(frequencies, counts)))
-    # What one document keeps saying is its own jargon, and no subject of the collection.
+    # Lower the score of a term in very few documents: it is their jargon, not a shared subject.
     spread = frequencies / (frequencies + 0.3)
     lengths = term_lengths(keys).clip(2, FULL_LENGTH)
-    bunched = np.minimum(burstiness, MOST_BURSTY) + EVEN
-    return bunched * weight * spread * lengths * substance(keys, listed)
+    clustering = np.minimum(burstiness, MAX_BURSTINESS) + BASE_BURSTINESS
+    return clustering * weight * spread * lengths * substance(keys, listed)
 
 
 def evidence(counts: NDArray) -> NDArray[np.float64]:
-    """The share of its keyness that a phrase keeps in a lexicon, where most rare ones are chance.
+    """Return a factor that lowers the score of phrases with fewer than four occurrences.
+
+    Most phrases that are so rare were extracted by chance.
 
     >>> evidence(np.array([2, 3, 4, 50])).round(2).tolist()
     [0.11, 0.44, 1.0, 1.0]
@@ -94,13 +116,14 @@ def evidence(counts: NDArray) -> NDArray[np.float64]:
 
 
 def function_words() -> frozenset[str]:
-    """Pronouns, conjunctions and their like, normalised."""
+    """Return the Chinese pronouns, conjunctions and other function words, normalised."""
     return _words("function_words")
 
 
 @cache
 def _words(name: str) -> frozenset[str]:
+    """Read one list of words from filler.toml."""
     text = files(__name__.rpartition(".")[0]).joinpath("filler.toml").read_text("utf-8")
     words = tomllib.loads(text)[name]
-    # The normaliser takes 么 one step further, to 幺.
+    # The normaliser turns 么 into 幺, so include both spellings.
     return frozenset(f"{words} {words.replace('么', '幺')}".split())

@@ -1,4 +1,4 @@
-"""A regular expression for a number with its unit, in normalised text: 第三十一章, 2000年, 三万吨.
+"""Regular expressions that find quantities and contact details in free text.
 
 >>> QUANTITY.findall("第三十一章，第 139 届直木奖，统一部署")
 ['第三十一章', '第 139 届']
@@ -18,9 +18,9 @@ _UNITS = """
 折 道 步 句 首 封 颗 段 杯 堂 课 招 幅 枚 间 班 把 群 支 棵 瓶 盒
 """
 _UNIT = "|".join(_UNITS.split())
-# In 统一 and 星期一 the numeral ends a word, and counts nothing that follows.
+# In 统一 and 星期一 the numeral is the end of a word, so it does not start a quantity.
 _IN_NUMERALS = rf"(?<![统唯惟单专之])(?<!星期)几?[{_NUMERALS}]+(?:[多余几][百千万亿]*)?"
-# Digits that end a Latin term or number a section, as in MP3 and 1-2, count nothing either.
+# Digits that end a Latin term (MP3) or a section number (1-2) do not start a quantity either.
 _IN_DIGITS = r"(?<![a-z0-9.-])[0-9]+(?:\.[0-9]+)?(?: ?[多余]?[百千万亿]+)?[多余]?"
 
 QUANTITY = re.compile(
@@ -28,6 +28,7 @@ QUANTITY = re.compile(
     rf"(?:第 ?|百分之)?(?:{_IN_DIGITS}|{_IN_NUMERALS})(?: ?(?:{_UNIT}))?"
     rf"|[{_DETERMINERS}][个种次届位])"
 )
+"""Matches a number with its unit in normalised text, such as 第三十一章, 2000年 or 三万吨."""
 
 
 _PHONES = (
@@ -40,4 +41,7 @@ _PHONES = (
 _STREET = "[路街巷弄].{0,6}[0-9]+ ?[號号]"
 
 CONTACT = f"{EMAIL}|(?:^|[^0-9])(?:{'|'.join(_PHONES)})(?:[^0-9]|$)|{_STREET}"
-"""Finds an e-mail address, a phone number or a Chinese street address, in text in NFKC form."""
+"""Matches an e-mail address, a phone number or a Chinese street address in NFKC text.
+
+Such details can appear in the title of an order line, for example as an engraving.
+"""

@@ -1,4 +1,4 @@
-"""Chinese script: which characters are Han, their Simplified forms, and punctuation."""
+"""Chinese script: the ranges of Han characters, Simplified forms, and keys for comparing words."""
 
 import re
 import unicodedata
@@ -14,38 +14,40 @@ HAN_RANGES = (
 )
 KANA_RANGES = ((0x3041, 0x3096), (0x30A1, 0x30FA), (0x30FC, 0x30FE))
 UNSPACED_RANGES = HAN_RANGES + KANA_RANGES
-"""Kana are written without spaces too, so they form phrases as Han characters do."""
+"""The code points of scripts written without spaces. Japanese kana form phrases as Han does."""
 
-HAN, UNSPACED = (
-    "".join(f"{first:c}-{last:c}" for first, last in ranges)
-    for ranges in (HAN_RANGES, UNSPACED_RANGES)
-)
-"""The same ranges, to stand between the brackets of a regular expression."""
+HAN = "".join(f"{first:c}-{last:c}" for first, last in HAN_RANGES)
+"""The Han characters, for use inside `[]` in a regular expression."""
+UNSPACED = "".join(f"{first:c}-{last:c}" for first, last in UNSPACED_RANGES)
+"""The Han characters and kana, for use inside `[]` in a regular expression."""
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _PUNCTUATION = re.compile(r"[^\w+#]+|_")
 
 
 def simplified(text: str) -> str:
-    """Each character in its Simplified form, whatever stands beside it.
+    """Convert text to Simplified Chinese, one character at a time and regardless of context.
 
     >>> simplified("訂單編號 ID")
     '订单编号 ID'
     """
-    # With a line break between them, no character changes how its neighbour converts.
-    return text if text.isascii() else _converter()("\n".join(text))[::2]
+    if text.isascii():
+        return text
+    # Line breaks between the characters stop OpenCC from converting whole words.
+    converted = _converter()("\n".join(text))
+    return converted[::2]
 
 
 def without_punctuation(text: str) -> str:
-    """Only the letters and digits, and the marks that tell C++ from C#."""
+    """Remove spaces and punctuation, except + and #, which distinguish C++ from C#."""
     return _PUNCTUATION.sub("", text)
 
 
 def name_ending(name: str) -> str:
-    """A name in Chinese is known by its last three characters.
+    """Return the last three characters of a name in Chinese script, or any other name unchanged.
 
-    That is the whole of a Chinese name, and enough of a foreign one, whose given names come and go
-    from one edition to the next: 马尔克斯 is 加西亚·马尔克斯.
+    Authors are compared by this ending. It covers a whole Chinese name. It also matches a
+    transliterated name with or without the given name: 马尔克斯 and 加西亚·马尔克斯.
     """
     return name[-3:] if _UNSPACED.match(name[-1:]) else name
 
@@ -59,9 +61,13 @@ def _converter() -> Callable[[str], str]:
 
 @lru_cache(1 << 12)
 def key(text: str) -> str:
-    """What is left of a word without case, width, spacing, punctuation and script.
+    """Return a lookup key for a header or word, ignoring case, width, punctuation and script.
+
+    Spaces are ignored too. Text that has only punctuation is returned unchanged.
 
     >>> key("Customer_ID "), key("訂單\\n編號") == key("订单编号")
     ('customerid', True)
     """
-    return simplified(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())) or text
+    lower_case = unicodedata.normalize("NFKC", text).casefold()
+    letters_and_digits = re.sub(r"[\W_]", "", lower_case)
+    return simplified(letters_and_digits) or text

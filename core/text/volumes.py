@@ -1,14 +1,15 @@
-"""Volume numbers in titles: 2, 貳, 第三集, 上, II, and the sets that hold several volumes."""
+"""Parse volume numbers in titles, such as 2, 貳, 第三集, 上 and II, and recognise boxed sets."""
 
 import re
 import unicodedata
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..data.normaliser import Normaliser
 from .script import without_punctuation
 
 EVERY = 1000
-"""The last volume of a set that does not say where it ends."""
+"""The `last` volume number of a set whose title gives no range, so that it covers every volume."""
 
 _DIGITS = dict(zip("一二三四五六七八九壹贰叁肆伍陆柒捌玖", [*range(1, 10)] * 2, strict=True))
 _DIGITS |= {"参": 3, "两": 2}
@@ -25,33 +26,42 @@ _SET = re.compile(
     rf"(?:系列|[二三四五]部曲)?\W*(?:套[装书]|盒装|[全合]集$|全套|[全共]{_NUMBER}[册卷本]|上\W?(?:中\W?)?下[册卷]?\W*$)"
 )
 _VOLUME = re.compile(
+    # 第三集
     rf"第\s*({_NUMBER})\s*{_UNIT}"
+    # 卷三, 之三, Vol. 3
     rf"|(?:[卷之]|(?<![a-z])(?:vol|volume|book|part)\.?)\s*({_NUMBER}){_ENDS}"
+    # (3)
     rf"|{_OPEN}({_NUMBER}){_CLOSE}"
+    # A Chinese or Roman numeral that is not part of a word: 雾港·三, 雾港III
     rf"|(?:(?<={_APART})(?={_HAN})|(?<![a-z\d])(?=[ivx]{{2}}|[壹贰叁肆柒捌玖]$)"
     rf"|(?<=[^\x00-\x7f])\s?(?=[iv]))({_NUMBER}){_ENDS}"
-    rf"|(?<![\da-z])(?<!\d[.,/])(\d{{1,3}})(?:\.0(?!\d)|{_ENDS})"
+    # Bare digits: 雾港3
+    rf"|(?<![\da-z])(?<!\d[.,/])(?P<bare>\d{{1,3}})(?:\.0(?!\d)|{_ENDS})"
 )
 _MAYBE = re.compile(rf"[\d{''.join(_DIGITS)}十拾上中下套全合盒]|(?<![a-z])[ivx]+(?![a-z])")
+"""A quick first test: a title that does not match has no volume number."""
 
 
 class Volume(NamedTuple):
-    """What a title says of its place in a series."""
+    """A book's place in a series, as parsed from its title."""
 
     stem: str
     """The title before the number, normalised and without punctuation."""
     first: int
+    """The volume number, or the first number of a set. It is 0 if the title gives no number."""
     last: int
-    """Higher than `first` for a set. Both are 0 for a title that has only a part."""
+    """The last volume number of a set. For a single book it equals `first`."""
     part: int = 0
-    """1, 2 or 3 for 上, 中 or 下."""
+    """1, 2 or 3 for a title marked 上, 中 or 下, and otherwise 0."""
     subtitle: str = ""
     certain: bool = True
-    """False for bare digits, which also number models and versions: Windows 11."""
+    """False if the number is bare digits, which may be a model or a version, as in Windows 11."""
 
 
 def volume_of(title: str, normaliser: Normaliser) -> Volume | None:
-    """The last volume number in a title, or the range of a set.
+    """Parse a title's volume number, or a set's range of volumes. Return None if it has neither.
+
+    If the title has several volume numbers, the last one is used.
 
     >>> from tuijian.phrase import normaliser
     >>> volume_of("霧港（貳）：燈塔", normaliser())
@@ -64,33 +74,45 @@ def volume_of(title: str, normaliser: Normaliser) -> Volume | None:
         return None
     if (span := _RANGE.search(text)) and 0 < int(span[1]) < int(span[2]):
         stem = _SET.split(text[: span.start()])[0]
-        return _named(Volume(without_punctuation(stem), int(span[1]), int(span[2])))
-    part, box = _PART.search(text), _SET.search(text)
-    place = "上中下".index(part[1] or part[2]) + 1 if part and not box else 0
-    if mark := box or part:
-        text = text[: mark.start()]
-    for found in reversed([*_VOLUME.finditer(text)]):
-        if number := _value(found[found.lastindex or 0]):
-            stem, subtitle = map(without_punctuation, (text[: found.start()], text[found.end() :]))
-            if stem:
-                return Volume(stem, number, number, place, subtitle, not found[5])
-    return (
-        _named(Volume(without_punctuation(text), 0, EVERY if box else 0, place)) if mark else None
-    )
+        return _if_named(Volume(without_punctuation(stem), int(span[1]), int(span[2])))
+    part = 0
+    if set_mark := _SET.search(text):
+        text = text[: set_mark.start()]
+    elif part_mark := _PART.search(text):
+        part = "上中下".index(part_mark[1] or part_mark[2]) + 1
+        text = text[: part_mark.start()]
+    for found in reversed(list(_VOLUME.finditer(text))):
+        number = _value(found[found.lastindex or 0])
+        stem = without_punctuation(text[: found.start()])
+        if number and stem:
+            subtitle = without_punctuation(text[found.end() :])
+            return Volume(stem, number, number, part, subtitle, certain=not found["bare"])
+    if set_mark:
+        return _if_named(Volume(without_punctuation(text), 0, EVERY))
+    if part:
+        return _if_named(Volume(without_punctuation(text), 0, 0, part))
+    return None
 
 
-def _named(volume: Volume) -> Volume | None:
+def _if_named(volume: Volume) -> Volume | None:
+    """Return the volume, or None if its title has no series name before the number."""
     return volume if volume.stem else None
 
 
 def _value(numeral: str) -> int:
-    """0 for characters that are no number, such as 三三."""
+    """Return the value of an Arabic, Roman or Chinese numeral. An invalid one (三三) gives 0."""
     if numeral.isdecimal():
         return int(numeral)
     if numeral[0] in _ROMAN:
         values = [_ROMAN[letter] for letter in numeral]
-        return sum(
-            -v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True)
-        )
+        total = 0
+        for value, following in pairwise([*values, 0]):
+            total += -value if value < following else value
+        return total
     tens, ten, units = numeral.replace("拾", "十").rpartition("十")
-    return (10 * _DIGITS.get(tens, not tens) if ten else 0) + _DIGITS.get(units, 0)
+    total = _DIGITS.get(units, 0)
+    if tens:
+        total += 10 * _DIGITS.get(tens, 0)
+    elif ten:
+        total += 10
+    return total

@@ -1,8 +1,8 @@
-"""Text to key phrases, without a dictionary.
+"""Find key phrases in Chinese text, without a dictionary.
 
-`extract` finds a `Lexicon` in documents, subjects first, and `match` counts its phrases in each.
-A `PhraseIndex` keeps documents sorted, so that they can be added, removed and asked about.
-`normaliser` is the hidden key by which spellings match across script, width and case.
+`extract` finds the key phrases of some documents and returns a `Lexicon`. `match` counts a
+lexicon's phrases in each document. A `PhraseIndex` is a collection whose documents can be added,
+removed and searched. `normaliser` makes spellings match across script, width and case.
 """
 
 from .characters import normaliser

@@ -1,4 +1,8 @@
-"""Boundary tests: 學習的 and 在北京 are not phrases, and 經濟發展 is two words."""
+"""Boundary tests, which reject frequent strings that start or end in the wrong place.
+
+For example, 學習的 and 在北京 are not phrases, because each has a function character (a particle,
+preposition or the like) at an end. With the `words` grain, 經濟發展 is rejected as two words.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,28 +16,44 @@ from .settings import Thresholds
 from .stop_list import characters_in
 
 MIN_LIFT = 20
-"""Two characters cling if they meet this many times as often as chance would have it: 和平."""
-MIN_SHARE = 0.5
-"""Or if one of them, outside other phrases, stands with the function character this often: 目的."""
+"""A pair of characters, such as 和平, is strong if it occurs this many times as often as by
+chance.
+"""
+MIN_BOUND_SHARE = 0.5
+"""A character is bound to a function character, as 目 is in 目的, if their pair has at least
+this share of a competing count: the character's own, or that of its pair with its other neighbour.
+"""
 MIN_COHESION = 0.7
-"""The share of its end pairs' occurrences that one word, such as 莫名其妙, accounts for."""
-RARE = 10
-"""With so few occurrences, two different neighbours can be chance, so entropy is not enough."""
-MIN_ALWAYS = 3
-"""How often a function character must stand beside a string for "always" to be more than chance."""
-ALWAYS = 0.9
-ONE_SIDED = 4
-"""A suffix such as 者 or 化 ends a clause this many times as often as it starts one."""
+"""A string is one word, such as 莫名其妙, if it has this share of the occurrences of its first
+and last pairs of characters.
+"""
+MAX_RARE_COUNT = 10
+"""A string with at most this many occurrences gets an extra test, as its entropy is unreliable."""
+MIN_ALWAYS_COUNT = 3
+"""The fewest occurrences needed to conclude that a part always occurs within one string."""
+ALWAYS_SHARE = 0.9
+"""A part counts as always occurring within a string if this share of its occurrences do."""
+AFFIX_RATIO = 4
+"""A character is a suffix, such as 者 or 化, if it ends clauses this many times as often as it
+starts them. The reverse makes it a prefix.
+"""
 
 
 class Boundaries:
-    """Make this before any phrase is taken: it keeps the counts of characters and pairs."""
+    """Tests of whether candidate phrases start and end at word boundaries.
+
+    Create this before any phrase is removed from `ngrams`, because the tests need the original
+    counts of characters and character pairs.
+    """
 
     def __init__(self, ngrams: NgramCounts) -> None:
-        self._text, self._rank = ngrams.suffixes.corpus.normalised, ngrams.rank
-        self._characters, self._pairs = ngrams.character_counts, ngrams.frequencies(2)
-        self._total = self._characters.sum()
-        self._suffixes, self._order = ngrams.suffixes, ngrams.suffixes.order
+        corpus = ngrams.suffixes.corpus
+        self._suffixes = ngrams.suffixes
+        self._text = corpus.normalised
+        self._rank = ngrams.rank
+        self._character_counts = ngrams.character_counts
+        self._n_characters = self._character_counts.sum()
+        self._pairs = ngrams.frequencies(2)
         self._never_first = characters_in("never_at_an_edge", "never_first")
         self._preposition = characters_in("prepositions")
         self._never_last = characters_in("never_at_an_edge", "never_last")
@@ -41,58 +61,78 @@ class Boundaries:
         self._joining = characters_in("joining")
         pairs = encode("".join(word for word in function_words() if len(word) == 2))
         self._function_words = _pair_codes(pairs, np.arange(0, len(pairs), 2))
-        corpus = ngrams.suffixes.corpus
         opens, closes = _clause_edges(
             self._text, corpus.kinds, CHINESE, self._particle, corpus.n_symbols
         )
-        self._suffix, self._prefix = closes >= ONE_SIDED * opens, opens >= ONE_SIDED * closes
+        self._is_suffix = closes >= AFFIX_RATIO * opens
+        self._is_prefix = opens >= AFFIX_RATIO * closes
 
-    def passed(self, found: Ngrams, least: Thresholds) -> Mask:
-        """Which strings pass the edge tests."""
-        passed = ~self._loose_end(found) & ~self._loosely_joined(found, least.joined_entropy)
-        passed &= ~self._stray_affix(found)
+    def passed(self, found: Ngrams, thresholds: Thresholds) -> Mask:
+        """Return a mask of the candidate strings that pass every boundary test."""
+        passed = ~self._has_loose_end(found) & ~self._is_loosely_joined(
+            found, thresholds.joined_entropy
+        )
+        passed &= ~self._has_stray_affix(found)
         if found.length > 3:
-            passed &= ~self._function_word_at_end(found) | (found.entropy >= least.joined_entropy)
-        if least.compound_entropy > least.entropy:
-            passed &= ~self._compound(found) | (found.entropy >= least.compound_entropy)
+            passed &= ~self._has_function_word_at_end(found) | (
+                found.entropy >= thresholds.joined_entropy
+            )
+        if thresholds.compound_entropy > thresholds.entropy:
+            passed &= ~self._is_compound(found) | (found.entropy >= thresholds.compound_entropy)
         if found.length > 2:
-            rare = np.flatnonzero(passed & (found.high - found.low <= RARE))
+            rare = np.flatnonzero(passed & (found.high - found.low <= MAX_RARE_COUNT))
             passed[rare] = ~self._cuts_a_word(found.low[rare], found.high[rare], found.length)
         return passed
 
     def bound_pairs(self, pairs: Ngrams) -> Mask:
-        """Which pairs have a function character on which the other character depends."""
-        first = self._never_first[self._text[pairs.start]]
-        last = self._never_last[self._text[pairs.start + 1]]
-        other = np.maximum(first * pairs.right_frequency, last * pairs.left_frequency)
-        return (first | last) & (pairs.frequency >= MIN_SHARE * other)
+        """Mark the two-character words, such as 目的, that include a function character.
 
-    def _loose_end(self, found: Ngrams) -> Mask:
-        """Which strings have a function character at an end, and it does not belong there."""
-        start, length = found.start, found.length
-        last = start + length - 1
-        loose = self._particle[self._text[last]] & (length > 2)
-        opens = self._never_first[self._text[start]]
-        opens |= self._preposition[self._text[start]] & (length > 2)
-        for function, pair, inward, rest in (
-            (opens, start, 1, start + 1),
-            (self._never_last[self._text[last]], last - 1, -1, start),
-        ):
-            rows = np.flatnonzero(function & ~loose)
-            belongs = self._clings(pair[rows])
-            if length > 2:
-                count = self._pair_count(pair[rows])
-                # A pair that is seen nowhere else shows only that its other character is rare.
-                belongs &= count > found.frequency[rows]
-                # In 分享你, 享 belongs far more to 分享.
-                belongs &= count >= MIN_SHARE * self._pair_count(pair[rows] + inward)
-                always = self._always_with(found, rows, rest[rows], length - 1)
-                belongs |= always & ~self._particle[self._text[start[rows]]]
-            loose[rows] = ~belongs
+        A pair is marked if it has at least half of the other character's remaining occurrences.
+        """
+        function_first = self._never_first[self._text[pairs.start]]
+        function_last = self._never_last[self._text[pairs.start + 1]]
+        other_count = np.maximum(
+            np.where(function_first, pairs.right_frequency, 0),
+            np.where(function_last, pairs.left_frequency, 0),
+        )
+        return (function_first | function_last) & (pairs.frequency >= MIN_BOUND_SHARE * other_count)
+
+    def _has_loose_end(self, found: Ngrams) -> Mask:
+        """Mark the strings with a function character at an end that is not part of a word."""
+        first, last = self._text[found.start], self._text[found.start + found.length - 1]
+        is_long = found.length > 2
+        loose = self._particle[last] & is_long
+        function_first = self._never_first[first] | (self._preposition[first] & is_long)
+        rows = np.flatnonzero(function_first & ~loose)
+        loose[rows] = ~self._end_belongs(found, rows, at_start=True)
+        rows = np.flatnonzero(self._never_last[last] & ~loose)
+        loose[rows] = ~self._end_belongs(found, rows, at_start=False)
         return loose
 
-    def _loosely_joined(self, found: Ngrams, least_entropy: float) -> Mask:
-        """Which strings have a function character inside, and too little to show they are one."""
+    def _end_belongs(self, found: Ngrams, rows: NDArray[np.intp], *, at_start: bool) -> Mask:
+        """Test whether the function character at one end of each string is part of a word there."""
+        start = found.start[rows]
+        if at_start:
+            end_pair, inner_pair, rest = start, start + 1, start + 1
+        else:
+            end_pair, inner_pair, rest = start + found.length - 2, start + found.length - 3, start
+        belongs = self._is_strong_pair(end_pair)
+        if found.length > 2:
+            count = self._pair_count(end_pair)
+            # A pair that occurs only in this string looks strong just because a character is rare.
+            belongs &= count > found.frequency[rows]
+            # Reject 分享你, where 享 forms a far more common pair with 分 than with 你.
+            belongs &= count >= MIN_BOUND_SHARE * self._pair_count(inner_pair)
+            always = self._part_occurs_only_here(found, rows, rest, found.length - 1)
+            belongs |= always & ~self._particle[self._text[start]]
+        return belongs
+
+    def _is_loosely_joined(self, found: Ngrams, least_entropy: float) -> Mask:
+        """Mark the strings that are probably two phrases joined by a character such as 的 or 和.
+
+        A string is not marked if its neighbours are varied enough. Nor is it marked if one side
+        occurs only within it, unless the joining character is a particle.
+        """
         loose = np.zeros(len(found.low), np.bool_)
         for offset in range(1, found.length - 1):
             joiner = self._text[found.start + offset]
@@ -100,73 +140,90 @@ class Boundaries:
             loose |= suspect & self._particle[joiner]
             rows = np.flatnonzero(suspect & ~loose)
             start, n_after = found.start[rows], found.length - offset - 1
-            before = self._always_with(found, rows, start, offset)
-            after = self._always_with(found, rows, start + offset + 1, n_after)
+            before = self._part_occurs_only_here(found, rows, start, offset)
+            after = self._part_occurs_only_here(found, rows, start + offset + 1, n_after)
             loose[rows] = ~(before | after)
         return loose
 
-    def _function_word_at_end(self, found: Ngrams) -> Mask:
-        """Which strings start or end with a word such as 如何 or 我們."""
+    def _has_function_word_at_end(self, found: Ngrams) -> Mask:
+        """Mark the strings that start or end with a function word, such as 如何 or 我們."""
         ends = np.array([found.start, found.start + found.length - 2])
         first, last = np.isin(_pair_codes(self._text, ends), self._function_words)
         return first | last
 
-    def _always_with(
+    def _part_occurs_only_here(
         self, found: Ngrams, rows: NDArray[np.intp], starts: Indices, length: int
     ) -> Mask:
-        """Which of these strings hold all the occurrences of a part of theirs."""
+        """Test whether a part of each string almost never occurs outside that string.
+
+        The strings are the given `rows` of `found`. Each part has `length` characters from
+        `starts`.
+        """
         always = np.zeros(len(rows), np.bool_)
         if length > 1:
-            # Words are mostly pairs, so 神對話 lacks a character where 與餅乾 has one too many.
+            # Most words have two characters, so a last part of three (神對話 in 與神對話) has
+            # probably lost its first character. Such a part needs no minimum count.
             headless = (length == 3) & (starts > found.start[rows])
-            enough = np.flatnonzero((found.frequency[rows] >= MIN_ALWAYS) | headless)
+            enough = np.flatnonzero((found.frequency[rows] >= MIN_ALWAYS_COUNT) | headless)
             part = self._suffixes.counts(starts[enough], np.full(len(enough), length))
-            always[enough] = (found.high - found.low)[rows[enough]] >= ALWAYS * part
+            always[enough] = (found.high - found.low)[rows[enough]] >= ALWAYS_SHARE * part
         return always
 
-    def _stray_affix(self, found: Ngrams) -> Mask:
-        """Which strings, seen only twice, start with another word's suffix or end with a prefix."""
+    def _has_stray_affix(self, found: Ngrams) -> Mask:
+        """Mark the strings that occur only twice, and start with a suffix or end with a prefix.
+
+        Such an affix probably belongs to the neighbouring word.
+        """
         stray = np.zeros(len(found.low), np.bool_)
         last = found.start + found.length - 1
-        for affix, end, pair in (self._suffix, found.start, 0), (self._prefix, last, -1):
+        for affix, end, pair in (
+            (self._is_suffix, found.start, found.start),
+            (self._is_prefix, last, last - 1),
+        ):
             rows = np.flatnonzero((found.frequency == 2) & affix[self._text[end]])
-            stray[rows] |= self._pair_count(end[rows] + pair) <= 2
+            stray[rows] |= self._pair_count(pair[rows]) <= 2
         return stray
 
-    def _compound(self, found: Ngrams) -> Mask:
-        """Which strings start or end with a pair that often stands elsewhere."""
-        first, last = (
-            self._pair_count(found.start),
-            self._pair_count(found.start + found.length - 2),
-        )
-        return found.frequency < MIN_COHESION * np.maximum(first, last)
+    def _is_compound(self, found: Ngrams) -> Mask:
+        """Mark the strings whose first or last two characters often occur outside the string."""
+        first_pair = self._pair_count(found.start)
+        last_pair = self._pair_count(found.start + found.length - 2)
+        return found.frequency < MIN_COHESION * np.maximum(first_pair, last_pair)
 
     def _cuts_a_word(self, low: Indices, high: Indices, length: int) -> Mask:
-        """Which strings have an end that always clings twice as hard outwards: 京大學教授."""
+        """Mark the strings that start or end in the middle of a word, as 京大學教授 does.
+
+        A string is marked if, in every occurrence, an end character has more than twice as much
+        mutual information with its outer neighbour as with its inner neighbour. `low` and `high`
+        are each string's range of ranks in the suffix array.
+        """
         sizes = high - low
         firsts = np.cumsum(sizes) - sizes
-        starts = self._order[np.arange(sizes.sum()) + np.repeat(low - firsts, sizes)]
+        ranks = np.arange(sizes.sum()) + np.repeat(low - firsts, sizes)
+        starts = self._suffixes.order[ranks]
         cut = np.zeros(len(low), np.bool_)
         for inner, outer in (0, -1), (length - 2, length - 1):
-            outward = np.minimum.reduceat(self._bond(starts + outer), firsts)
-            cut |= outward > 2 * self._bond(starts[firsts] + inner)
+            outward = np.minimum.reduceat(self._pair_mi(starts + outer), firsts)
+            cut |= outward > 2 * self._pair_mi(starts[firsts] + inner)
         return cut
 
-    def _bond(self, starts: Indices) -> Numbers:
-        """The MI of the pairs that start here."""
-        first, second = self._characters[self._text[[starts, starts + 1]]]
+    def _pair_mi(self, starts: Indices) -> Numbers:
+        """Return the mutual information of the pair of characters at each text position."""
+        first, second = self._character_counts[self._text[[starts, starts + 1]]]
         return mutual_information(self._pair_count(starts), first, second)
 
-    def _clings(self, starts: Indices) -> Mask:
-        first, second = self._characters[self._text[[starts, starts + 1]]]
-        return self._pair_count(starts) >= MIN_LIFT * (first / self._total * second)
+    def _is_strong_pair(self, starts: Indices) -> Mask:
+        """Test whether the character pair at each position is far more frequent than chance."""
+        first, second = self._character_counts[self._text[[starts, starts + 1]]]
+        expected = first / self._n_characters * second
+        return self._pair_count(starts) >= MIN_LIFT * expected
 
     def _pair_count(self, starts: Indices) -> Indices:
         return self._pairs.at(self._rank[starts])
 
 
 def _pair_codes(text: Symbols, starts: NDArray) -> NDArray[np.int64]:
-    """One number for each pair of characters."""
+    """Encode the pair of characters at each position as one integer."""
     return text[starts].astype(np.int64) * N_SYMBOLS + text[starts + 1]
 
 
@@ -174,7 +231,11 @@ def _pair_codes(text: Symbols, starts: NDArray) -> NDArray[np.int64]:
 def _clause_edges(
     text: Symbols, kinds: NDArray[np.uint8], chinese: int, particle: Mask, n_symbols: int
 ) -> tuple[Indices, Indices]:
-    """One more than how often each character follows a pause, and precedes one. 的 is a pause."""
+    """Count how often each character starts a clause, and how often it ends a clause.
+
+    Clauses are separated by particles such as 的, and by characters whose kind is not `chinese`.
+    Both counts start at one, for smoothing.
+    """
     opens, closes = np.ones(n_symbols, np.int32), np.ones(n_symbols, np.int32)
     for position in range(len(text) - 1):
         this, following = text[position], text[position + 1]

@@ -1,4 +1,8 @@
-"""Character tables: each code point's normalised form, and its kind, such as Han or letter."""
+"""Characters: their normalised forms, their kinds, and how they join into Latin terms.
+
+A Latin term is a word in any script that is written with spaces. It is never split, even if it
+contains punctuation: C++, Node.js, COVID-19, Café.
+"""
 
 import sys
 import unicodedata
@@ -14,12 +18,16 @@ from ..core.runtime.jit import kernel
 from ..core.text.script import UNSPACED_RANGES, simplified
 
 Symbols = NDArray[np.uint32]
-"""Code points."""
+"""Text as an array of Unicode code points."""
 Integer = Any
-"""An element of an array inside a kernel, whose type NumPy's annotations lose."""
+"""An integer read from an array inside a kernel. NumPy's annotations give it no exact type."""
 
 N_SYMBOLS = sys.maxunicode + 1
 OTHER, CHINESE, NAME_DOT, LETTER, DIGIT = range(5)
+"""The kinds of character. `kind >= LETTER` tests for a letter or a digit.
+
+`CHINESE` includes Japanese kana. `NAME_DOT` is the dot in a transliterated name, such as 安娜·林.
+"""
 
 _NAME_DOTS = "・‧•∙"
 _CURLY_APOSTROPHE = "’"
@@ -33,16 +41,20 @@ _DOT, _PLUS, _SHARP, _APOSTROPHE, _S = map(ord, ".+#'s")
 
 
 def encode(text: str) -> Symbols:
+    """Convert a string to an array of code points."""
     return np.frombuffer(bytearray(text, "utf-32-le", "replace"), np.uint32)
 
 
 def decode(symbols: Symbols) -> str:
+    """Convert an array of code points to a string."""
     return str(symbols.data, "utf-32-le")
 
 
 @cache
 def normaliser() -> Normaliser:
-    """Match across script, width and case, one character to one character.
+    """Return the normaliser that makes spellings match across Chinese script, width and case.
+
+    It replaces each character by exactly one character.
 
     >>> normaliser().normalise("機器學習 Ｃ＋＋ CAFÉ")
     '机器学习 c++ café'
@@ -54,7 +66,7 @@ def normaliser() -> Normaliser:
 
 @cache
 def normalising_table() -> Symbols:
-    """The normalised form of every code point."""
+    """Return an array that maps every code point to its normalised form."""
     table = np.arange(N_SYMBOLS, dtype=np.uint32)
     han = np.flatnonzero(kinds()[:_LAST_HAN] == CHINESE)
     table[han] = encode(simplified(decode(table[han])))
@@ -62,10 +74,10 @@ def normalising_table() -> Symbols:
         for point in range(start, stop):
             if (plain := _plain(chr(point))) != chr(point):
                 table[point] = ord(plain)
-    table[ord("锺")] = ord("钟")  # Publishers print one name both ways; OpenCC keeps them apart.
+    table[ord("锺")] = ord("钟")  # Publishers print the same name both ways.
     table[encode(_NAME_DOTS)] = ord("·")
     table[ord(_CURLY_APOSTROPHE)] = ord("'")
-    # Follow chains such as 麼, 么, 幺 to their ends, so that normaliser twice changes nothing.
+    # Follow chains such as 麼, 么, 幺 to their ends, so that normalising is idempotent.
     for _ in range(3):
         table = table[table]
     return table
@@ -73,7 +85,7 @@ def normalising_table() -> Symbols:
 
 @cache
 def kinds() -> NDArray[np.uint8]:
-    """The kind of every code point."""
+    """Return an array that maps every code point to its kind, such as `CHINESE` or `LETTER`."""
     table = np.full(N_SYMBOLS, OTHER, np.uint8)
     by_category = dict.fromkeys(("Lu", "Ll", "Lt", "Lo", "Mn", "Mc"), LETTER) | {"Nd": DIGIT}
     table[:0x2000] = [by_category.get(unicodedata.category(chr(p)), OTHER) for p in range(0x2000)]
@@ -85,6 +97,7 @@ def kinds() -> NDArray[np.uint8]:
 
 
 def _plain(character: str) -> str:
+    """Return a character in half width and lower case, where that form is a single character."""
     narrow = unicodedata.normalize("NFKC", character)
     lower = (narrow if len(narrow) == 1 else character).lower()
     return lower if len(lower) == 1 else character
@@ -92,7 +105,7 @@ def _plain(character: str) -> str:
 
 @kernel
 def continues_term(normalised: Symbols, kinds: NDArray[np.uint8]) -> Mask:
-    """Mark every character of a term or number but its first."""
+    """Mark each character that is inside a Latin term or a number, except the first character."""
     inside = np.zeros(len(normalised), np.bool_)
     start = 0
     while start < len(normalised):
@@ -106,6 +119,7 @@ def continues_term(normalised: Symbols, kinds: NDArray[np.uint8]) -> Mask:
 
 @kernel
 def _term_end(normalised: Symbols, kinds: NDArray[np.uint8], start: int) -> int:
+    """Return the position just after the Latin term that begins at `start`."""
     stop = start
     while kinds[stop] >= LETTER or _joins(normalised, kinds, stop):
         stop += 1
@@ -119,22 +133,30 @@ def _term_end(normalised: Symbols, kinds: NDArray[np.uint8], start: int) -> int:
 
 @kernel
 def _joins(normalised: Symbols, kinds: NDArray[np.uint8], position: int) -> bool:
-    """Whether a mark is inside a term. Those in "1.Python" and "Potter's" are not."""
+    """Test whether the punctuation at `position` is part of a Latin term, as in Node.js.
+
+    The dot in "1.Python" and the apostrophe in "Potter's" are not part of a term.
+    """
     mark = np.int64(normalised[position])
     if mark not in _JOINERS or kinds[position + 1] < LETTER:
         return False
     if mark == _DOT:
         return kinds[position - 1] == LETTER or kinds[position + 1] != LETTER
-    return not (
+    is_possessive = (
         mark == _APOSTROPHE and normalised[position + 1] == _S and kinds[position + 2] < LETTER
     )
+    return not is_possessive
 
 
 @kernel
 def term_spans(
     kinds: NDArray[np.uint8], inside: Mask, kept: Mask, shortest: int
 ) -> tuple[Indices, Indices]:
-    """The start and length of each term that has a letter and at least `shortest` characters."""
+    """Return the start and the length of each Latin term in a text.
+
+    A term must contain a letter, have at least `shortest` characters, and start and end on `kept`
+    characters. `inside` is the result of `continues_term`.
+    """
     starts, lengths = [], []
     for start in range(len(kinds) - 1):
         if kinds[start] >= LETTER and not inside[start]:

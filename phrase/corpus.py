@@ -1,4 +1,4 @@
-"""Documents laid end to end as arrays of code points."""
+"""The corpus: all documents joined end to end in arrays of code points."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -22,7 +22,11 @@ MAX_CHARACTERS = 250_000_000
 @stored("spelled", "starts", normalised="folded")
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Document i is `spelled[starts[i]:starts[i + 1] - 1]`, and a zero follows it."""
+    """A collection of documents, joined into one array with a zero after each document.
+
+    Document i is `spelled[starts[i]:starts[i + 1] - 1]`. `spelled` holds the original code points,
+    and `normalised` holds their normalised forms at the same positions.
+    """
 
     spelled: Symbols
     normalised: Symbols
@@ -30,13 +34,15 @@ class Corpus:
 
     @staticmethod
     def of(texts: Iterable[str]) -> "Corpus":
-        # Composed, so that é is one character however it was typed.
+        """Build a corpus from strings."""
+        # Use NFC, so that é is one character however it was typed.
         documents = [unicodedata.normalize("NFC", t).replace("\0", " ") for t in checked(texts)]
         spelled = encode("\0".join([*documents, ""]))
         starts = np.cumsum([0, *(len(document) + 1 for document in documents)], dtype=np.int32)
         return Corpus(spelled, normalising_table()[spelled], starts)
 
     def joined(self, new: "Corpus") -> "Corpus":
+        """Return a corpus with the documents of `new` added after these documents."""
         return Corpus(
             np.concatenate([self.spelled, new.spelled]),
             np.concatenate([self.normalised, new.normalised]),
@@ -44,6 +50,7 @@ class Corpus:
         )
 
     def only(self, documents: Mask) -> "Corpus":
+        """Return a corpus of only the documents that the mask marks."""
         kept = self.per_character(documents)
         starts = np.cumsum(np.append(0, np.diff(self.starts)[documents]), dtype=np.int32)
         return Corpus(self.spelled[kept], self.normalised[kept], starts)
@@ -53,42 +60,46 @@ class Corpus:
 
     @cached_property
     def n_symbols(self) -> int:
-        """The size of a table that any of these characters can index, when normalised."""
+        """The highest normalised code point plus one: the size for a table indexed by character."""
         return int(self.normalised.max(initial=0)) + 1
 
     @cached_property
     def kinds(self) -> NDArray[np.uint8]:
+        """The kind of each character in the text, such as `CHINESE` or `LETTER`."""
         return kinds()[self.normalised]
 
     @cached_property
     def inside_term(self) -> Mask:
-        """Where a character continues a Latin term, so that no phrase may start or end there."""
+        """A mask of the characters that continue a Latin term. No phrase may split such a term."""
         return continues_term(self.normalised, self.kinds)
 
     @property
     def inside_quantity(self) -> Mask:
-        """Where a character continues a number or its unit, which no phrase may part either."""
+        """A new mask of the characters that continue a number with its unit, such as 2000年.
+
+        No phrase may split such a quantity. The caller may modify the mask.
+        """
         inside = np.zeros(len(self.normalised), np.bool_)
         inside[self._quantity_positions] = True
         return inside
 
     @cached_property
     def _quantity_positions(self) -> Indices:
-        """Kept in place of the mask, which would take a byte for every character."""
+        """The positions that `inside_quantity` marks, which take less memory than the mask."""
         found = QUANTITY.finditer(decode(self.normalised))
         spans = (range(quantity.start() + 1, quantity.end()) for quantity in found)
         return np.fromiter(chain.from_iterable(spans), np.int32)
 
     @cached_property
     def fingerprints(self) -> NDArray[np.uint64]:
-        """A hash of each document: an order for them that does not depend on the rows."""
+        """A hash of each document's text, used to order documents regardless of input order."""
         documents = (
             self.spelled.data[start:stop] for start, stop in pairwise(self.starts.tolist())
         )
         return np.fromiter(map(xxhash.xxh3_64_intdigest, documents), np.uint64, len(self))
 
     def per_character(self, values: NDArray) -> NDArray:
-        """Give each character its document's value."""
+        """Expand an array with one value for each document to one value for each character."""
         return np.repeat(values, np.diff(self.starts))
 
     def check(self) -> None:
@@ -104,27 +115,34 @@ class Corpus:
 
 
 def excerpts(symbols: Symbols, starts: NDArray, lengths: NDArray) -> list[str]:
-    """The strings at these places, none of which reaches past its document."""
-    ends = np.cumsum(lengths + 1)
-    joined = symbols[
-        np.arange(lengths.sum() + len(ends)) + np.repeat(starts + lengths + 1 - ends, lengths + 1)
-    ]
+    """Return the substrings of a text that have the given starts and lengths.
+
+    No substring may extend past the end of its document.
+    """
+    # Copy all the substrings into one array with a zero after each, and decode that array once.
+    sizes = lengths + 1
+    ends = np.cumsum(sizes)
+    shifts = starts - (ends - sizes)
+    joined = symbols[np.arange(sizes.sum()) + np.repeat(shifts, sizes)]
     joined[ends - 1] = 0
     return split(joined)
 
 
 def keys_of(terms: Iterable[str]) -> list[str]:
-    """The normalised form of each term."""
+    """Return the normalised form of each term."""
     return split(Corpus.of(terms).normalised)
 
 
 def split(symbols: Symbols) -> list[str]:
-    """The strings in an array, each of which a zero follows."""
+    """Split an array of code points into strings. A zero must follow each string."""
     return decode(symbols).split("\0")[:-1]
 
 
 def checked(texts: Iterable[str], n_characters: int = 0) -> list[str]:
-    """The documents, or a refusal as soon as they and `n_characters` more pass the limit."""
+    """Return the documents as a list, or raise `InputError` if they are invalid or too long.
+
+    `n_characters` is the amount of text already held, which also counts towards the size limit.
+    """
     if isinstance(texts, str):
         raise InputError("Expected several documents, but got one string. Put it in a list.")
     documents = []

@@ -1,4 +1,4 @@
-"""Phrase extraction: find the phrases of a corpus, and put the key ones first."""
+"""Phrase extraction: find the phrases in a corpus, and rank them by keyness."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -51,18 +51,20 @@ def extract(
 
     Args:
         texts: The documents.
-        settings: The `[phrase]` settings. Each of the next eight keywords replaces one of them.
+        settings: The `[phrase]` settings. Each of the next eight keywords overrides one setting.
         grain: `phrases` keeps compounds such as 機器學習 whole; `words` gives 機器 and 學習.
-        method: `paper` is removal with one MI threshold, and no other test.
+        method: `paper` uses the published algorithm, whose only test is one MI threshold.
         min_count: The fewest occurrences, at least 2.
-        min_mi: The MI threshold for three characters or more, or the paper's only one.
+        min_mi: The least mutual information (MI) for a phrase of three characters or more. With
+            the `paper` method, it applies to every length.
         max_length: The most characters in a Chinese phrase, up to 19.
         dictionary: Terms that are listed wherever they occur.
         stop: Terms that are never listed or matched.
         removed: Phrases that are cut out of the text before anything is counted.
         sort: `key` puts subjects first, and `count` the commonest. The default is `key`, except
             for the `words` grain and the `paper` method.
-        against: Background documents. Keyness is then how much commoner a phrase is in `texts`.
+        against: Background documents. Phrases are then ranked by how much more frequent they are
+            in `texts` than in the background.
 
     Returns:
         The phrases, best first, with their counts, MI and keyness.
@@ -92,22 +94,25 @@ def extract_sorted(
     sort: Order | None = None,
     against: Iterable[str] | None = None,
 ) -> Lexicon:
-    """The phrases of a sorted corpus. Ties in keyness go by count, and ties in count by MI."""
-    by_keyness = _by_keyness(settings, sort, against is not None)
-    corpus, background = suffixes.corpus, None if against is None else _background(against)
+    """Extract the key phrases of a corpus whose suffix array is already built.
+
+    `sort` and `against` are as in `extract`. Ties in keyness are broken by count, and ties in count
+    by mutual information.
+    """
+    by_keyness = _sorts_by_keyness(settings, sort, contrasted=against is not None)
+    corpus = suffixes.corpus
+    background = None if against is None else _background(against)
     with step("Finding phrases"):
-        kept = _counted(suffixes, settings)
-        starts, lengths, counts, mi = _entries(suffixes, kept, settings)
-        keys, listed = (
-            excerpts(corpus.normalised, starts, lengths),
-            set(keys_of(settings.dictionary)),
-        )
+        kept = _characters_to_count(suffixes, settings)
+        starts, lengths, counts, mi = _find_phrases(suffixes, kept, settings)
+        keys = excerpts(corpus.normalised, starts, lengths)
+        listed = set(keys_of(settings.dictionary))
         spread = Spread.of(keys, suffixes, kept)
         if background is None:
             scores = keyness(keys, counts, spread.frequencies, spread.burstiness, listed)
             scores *= spread.nominality * evidence(counts)
         else:
-            other = Spread.of(keys, background, _counted(background, settings))
+            other = Spread.of(keys, background, _characters_to_count(background, settings))
             scores = contrast(spread, other) * substance(keys, listed)
         best = np.lexsort((-mi, -counts, -scores) if by_keyness else (-mi, -counts))
         return Lexicon(
@@ -122,7 +127,7 @@ def extract_sorted(
         )
 
 
-def _by_keyness(settings: PhraseSettings, sort: Order | None, contrasted: bool) -> bool:
+def _sorts_by_keyness(settings: PhraseSettings, sort: Order | None, *, contrasted: bool) -> bool:
     if sort is None:
         return contrasted or (settings.grain, settings.method) == ("phrases", "default")
     if sort not in get_args(Order):
@@ -140,17 +145,22 @@ def _background(texts: Iterable[str]) -> SuffixArray:
         return SuffixArray.of(corpus)
 
 
-def _counted(suffixes: SuffixArray, settings: PhraseSettings) -> Mask:
-    """The characters outside boilerplate, removed phrases and later copies of long repeats."""
+def _characters_to_count(suffixes: SuffixArray, settings: PhraseSettings) -> Mask:
+    """Mark the characters outside boilerplate, removed phrases and extra copies of passages."""
     kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
     return kept & first_copies(suffixes)
 
 
-def _entries(
+def _find_phrases(
     suffixes: SuffixArray, kept: Mask, settings: PhraseSettings
 ) -> tuple[Indices, Indices, NDArray[np.int64], Numbers]:
-    """Where each phrase has its commonest spelling, and its length, count and MI."""
-    corpus, parts = suffixes.corpus, chinese_phrases(suffixes, kept, settings)
+    """Find the Chinese phrases, dictionary terms and Latin terms among the `kept` characters.
+
+    Returns four arrays: each phrase's start, length, count and mutual information. The start is a
+    position where the phrase has its most common spelling.
+    """
+    corpus = suffixes.corpus
+    parts = chinese_phrases(suffixes, kept, settings)
     listed = suffixes.find(sorted(set(keys_of(settings.dictionary))), kept)
     rest = Occurrences.joined([listed, *(part.terms for part in parts)]).outside(kept)
     latin = Counter(
@@ -162,9 +172,9 @@ def _entries(
 
     terms = Occurrences.joined(part.terms for part in parts)
     mi = np.concatenate([part.mi for part in parts])[terms.counts > 0]
-    terms, stop = terms.found(), stop_keys(settings.stop, settings.dictionary)
+    terms = terms.found()
     starts = terms.commonest(corpus)
-    wanted = np.flatnonzero(
-        [k not in stop for k in excerpts(corpus.normalised, starts, terms.lengths)]
-    )
+    keys = excerpts(corpus.normalised, starts, terms.lengths)
+    stop = stop_keys(settings.stop, settings.dictionary)
+    wanted = np.flatnonzero([key not in stop for key in keys])
     return starts[wanted], terms.lengths[wanted], terms.counts[wanted], mi[wanted]

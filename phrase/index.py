@@ -1,4 +1,4 @@
-"""The updatable phrase index: documents stay in a suffix array while they come and go."""
+"""The phrase index: a searchable collection of documents that can be updated."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -27,20 +27,29 @@ KIND = "phrase index"
 
 @dataclass(frozen=True)
 class Usage:
-    """How a string is used. All but `count` leave out what a removed phrase touches."""
+    """The counts and neighbouring characters of one string in a `PhraseIndex`.
+
+    Every field except `count` ignores the occurrences that overlap a removed phrase.
+    """
 
     count: int
+    """The number of occurrences."""
     remaining: int
+    """The number of occurrences that overlap no removed phrase."""
     mi: float
+    """The mutual information: how strongly the string's parts hold together, from 0 to 1."""
     before: dict[str, int]
-    """The characters just before it, commonest first. A blank is the start of a document."""
+    """How often each character precedes the string, most common first. "" is a document's start."""
     after: dict[str, int]
+    """How often each character follows the string, most common first. "" is a document's end."""
 
 
 @stored("suffixes", "ids", "settings", "folding_checksum")
 @dataclass(frozen=True, eq=False)
 class PhraseIndex:
-    """An updatable corpus. Each change returns a new index, and sorts no old text again.
+    """A collection of documents that can be updated, searched and mined for key phrases.
+
+    Each change returns a new index. Text that is already in the index is not sorted again.
 
     >>> index = PhraseIndex.of(["機器學習入門", "學習日文"]).with_documents(["用机器学习預測"])
     >>> [entry.phrase for entry in index.lexicon()]
@@ -49,10 +58,11 @@ class PhraseIndex:
     Usage(count=3, remaining=1, mi=1.0, before={'': 1}, after={'日': 1})
 
     Attributes:
-        suffixes: The sorted text.
+        suffixes: The suffix array of the documents.
         ids: Each document's id, blank if it was given none.
-        settings: What `lexicon` extracts with.
-        folding_checksum: Names the normaliser that the text was sorted under.
+        settings: The settings that `lexicon` uses to extract phrases.
+        folding_checksum: A checksum of the table that normalised the text. If the table has
+            changed, `open` sorts the text again.
     """
 
     suffixes: SuffixArray
@@ -66,14 +76,14 @@ class PhraseIndex:
         ids: Iterable[object] | None = None,
         settings: PhraseSettings | None = None,
     ) -> "PhraseIndex":
-        """Start an index.
+        """Build an index from some documents.
 
         >>> len(PhraseIndex.of(["園藝入門", "盆栽"], ids=["a", "b"]))
         2
 
         Args:
             texts: The documents.
-            ids: One for each document, by which it can be replaced or removed.
+            ids: An id for each document, used to replace or remove the document later.
             settings: The `[phrase]` settings, which the index keeps.
 
         Raises:
@@ -82,20 +92,20 @@ class PhraseIndex:
         texts = checked(texts)
         names = Texts.of(_checked_ids(ids, len(texts)))
         suffixes = SuffixArray.of(Corpus.of(texts))
-        return PhraseIndex(suffixes, names, settings or PhraseSettings(), _folding_checksum())
+        return PhraseIndex(suffixes, names, settings or PhraseSettings(), _normaliser_checksum())
 
     @staticmethod
     def open(folder: Folder) -> "PhraseIndex":
         """Open a saved index. `save` has an example.
 
         Args:
-            folder: Where `save` or `tuijian phrases --index` put it.
+            folder: The folder that `save` or `tuijian phrases --index` wrote.
 
         Raises:
             ArtifactError: If the folder holds no index, or a damaged one.
         """
         index = Artifact(folder, KIND).load(PhraseIndex)
-        if index.folding_checksum == _folding_checksum():
+        if index.folding_checksum == _normaliser_checksum():
             return index
         # Another release of OpenCC or Unicode normalises some character differently.
         return PhraseIndex.of(index.documents(), index.ids, index.settings)
@@ -121,7 +131,7 @@ class PhraseIndex:
         return len(self.ids)
 
     def documents(self) -> list[str]:
-        """The documents, in the order in which they were added.
+        """Return the documents, in the order in which they were added.
 
         >>> PhraseIndex.of(["園藝"]).with_documents(["盆栽"]).documents()
         ['園藝', '盆栽']
@@ -131,14 +141,15 @@ class PhraseIndex:
     def lexicon(
         self, *, sort: Order | None = None, against: Iterable[str] | None = None
     ) -> Lexicon:
-        """What `extract` finds in the current documents with the current settings.
+        """Extract the key phrases of the current documents, using the index's settings.
 
         >>> list(PhraseIndex.of(["園藝", "園藝"]).lexicon(sort="count"))
         [Phrase(phrase='園藝', count=2, mi=1.0)]
 
         Args:
             sort: `key` or `count`, with the default of `extract`.
-            against: Background documents to rank by contrast with.
+            against: Background documents. Phrases are then ranked by how much more frequent they
+                are in the index than in the background.
 
         Raises:
             InputError: If `against` is empty, or comes with `sort="count"`.
@@ -148,17 +159,17 @@ class PhraseIndex:
     def with_documents(
         self, texts: Iterable[str], ids: Iterable[object] | None = None
     ) -> "PhraseIndex":
-        """This index with more documents.
+        """Return a new index with these documents added.
 
         >>> PhraseIndex.of(["園藝"], ids=["a"]).with_documents(["盆栽"], ids=["a"]).documents()
         ['盆栽']
 
         Args:
             texts: The documents.
-            ids: One for each. A document whose id is already here replaces the old one.
+            ids: An id for each document. A document replaces any old document with the same id.
 
         Raises:
-            InputError: As `of` does, or if the index would hold too much text.
+            InputError: For the same reasons as `of`, or if the index would hold too much text.
         """
         new = PhraseIndex.of(checked(texts, len(self.suffixes.order)), ids)
         replaced = set(new.ids) - {""}
@@ -172,19 +183,21 @@ class PhraseIndex:
     def without_documents(
         self, texts: Iterable[str] = (), ids: Iterable[object] = ()
     ) -> "PhraseIndex":
-        """This index without some documents.
+        """Return a new index with some documents removed.
 
         >>> PhraseIndex.of(["園藝", "盆栽"], ids=[1, 2]).without_documents(ids=[1]).documents()
         ['盆栽']
 
         Args:
-            texts: One copy of each of these is removed.
+            texts: For each of these texts, one document with exactly that text is removed.
             ids: The documents with these ids are removed.
 
         Raises:
             InputError: If the index has no such document.
         """
-        gone = set(map(as_id, [ids] if isinstance(ids, str) else ids)) - {""}
+        if isinstance(ids, str):
+            ids = [ids]
+        gone = set(map(as_id, ids)) - {""}
         if unknown := sorted(gone.difference(self.ids)):
             raise InputError(f"The index has no document with the id {unknown[0]!r}.")
         kept = [id_ not in gone for id_ in self.ids]
@@ -204,13 +217,13 @@ class PhraseIndex:
         return self._only(kept)
 
     def without_phrases(self, phrases: Iterable[str]) -> "PhraseIndex":
-        """Cut these phrases out of every document, present and future.
+        """Return a new index that ignores these phrases in every document, even in later ones.
 
         >>> list(PhraseIndex.of(["北京大學"] * 2).without_phrases(["大學"]).lexicon().phrases)
         ['北京']
 
         Args:
-            phrases: They are added to the setting `removed`.
+            phrases: The phrases to cut out of the text. They are added to the setting `removed`.
 
         Raises:
             InputError: If `phrases` is one string.
@@ -219,27 +232,27 @@ class PhraseIndex:
         return self.with_settings(self.settings.overridden(removed=removed))
 
     def with_settings(self, settings: PhraseSettings) -> "PhraseIndex":
-        """This index with other settings. Nothing is sorted again.
+        """Return a new index with other settings. The text is not sorted again.
 
         >>> len(PhraseIndex.of(["園藝"] * 2).with_settings(PhraseSettings(min_count=3)).lexicon())
         0
 
         Args:
-            settings: They replace all of the old ones, the removed phrases too.
+            settings: These replace all the old settings, including the removed phrases.
         """
         return replace(self, settings=settings)
 
     def usage(self, string: str) -> Usage:
-        """Count any string, in any script, width or case. Overlapping occurrences all count.
+        """Count a string's occurrences in any script, width or case, including overlapping ones.
 
         >>> PhraseIndex.of(["園藝入門", "园艺"]).usage("園藝")
         Usage(count=2, remaining=2, mi=1.0, before={'': 2}, after={'': 1, '入': 1})
 
         Args:
-            string: What to look up.
+            string: The string to look up. It need not be a key phrase.
 
         Returns:
-            Its counts, its MI, and the characters before and after it.
+            The string's counts, its mutual information, and the characters before and after it.
         """
         (key,) = keys_of([string])
         found = self.suffixes.find([key, key[:-1], key[1:]], self._outside_removed, whole=False)
@@ -249,8 +262,8 @@ class PhraseIndex:
             count=len(self.suffixes.find([key], whole=False).positions),
             remaining=remaining,
             mi=float(mutual_information(remaining, max(left, remaining), max(right, remaining))),
-            before=self._characters(starts - 1),
-            after=self._characters(starts + len(key)),
+            before=self._character_counts(starts - 1),
+            after=self._character_counts(starts + len(key)),
         )
 
     def check(self) -> None:
@@ -259,10 +272,11 @@ class PhraseIndex:
     @cached_property
     def _outside_removed(self) -> Mask:
         kept = np.ones(len(self.suffixes.order), np.bool_)
-        self.suffixes.find(self.settings.removed).mark(kept, False)
+        self.suffixes.find(self.settings.removed).mark(kept, value=False)
         return kept
 
-    def _characters(self, positions: Indices) -> dict[str, int]:
+    def _character_counts(self, positions: Indices) -> dict[str, int]:
+        """Count the characters at these positions, most common first."""
         symbols, counts = np.unique(self.suffixes.corpus.spelled[positions], return_counts=True)
         order = np.argsort(-counts, kind="stable")
         return {chr(symbols[entry]).strip("\0"): int(counts[entry]) for entry in order}
@@ -275,6 +289,7 @@ class PhraseIndex:
 
 
 def _checked_ids(ids: Iterable[object] | None, n_documents: int) -> list[str]:
+    """Return one id for each document, or raise `InputError` if ids are missing or repeated."""
     names = [""] * n_documents if ids is None else list(map(as_id, ids))
     if len(names) != n_documents:
         raise InputError(f"{len(names)} ids for {n_documents} documents. Give one for each.")
@@ -284,5 +299,5 @@ def _checked_ids(ids: Iterable[object] | None, n_documents: int) -> list[str]:
 
 
 @cache
-def _folding_checksum() -> str:
+def _normaliser_checksum() -> str:
     return xxhash.xxh3_64_hexdigest(normalising_table().data)

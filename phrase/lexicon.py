@@ -20,19 +20,19 @@ KIND = "lexicon"
 
 
 class Phrase(NamedTuple):
-    """One entry of a lexicon."""
+    """One phrase of a lexicon, with its count and its mutual information."""
 
     phrase: str
     count: int  # pyright: ignore[reportIncompatibleMethodOverride]
-    """The occurrences that no longer or stronger phrase had taken."""
+    """The number of occurrences, except those inside a longer or stronger phrase."""
     mi: float
-    """Its mutual information."""
+    """The mutual information: how strongly the phrase's parts hold together, from 0 to 1."""
 
 
 @stored("text", "count")
 @dataclass(frozen=True)
 class Repeat:
-    """A long passage that recurs, such as a shipping notice."""
+    """A long passage that occurs several times, such as a shipping notice."""
 
     text: str
     count: int
@@ -41,7 +41,9 @@ class Repeat:
 @stored("phrases", "counts", "mi", "keyness", "frequencies", "n_documents", "repeats", "settings")
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """Phrases, best first, in the text's own spelling. Iterating gives a `Phrase` for each.
+    """The key phrases of a collection, best first, spelled as the documents spell them.
+
+    Iterating over a lexicon yields a `Phrase` for each entry.
 
     >>> from tuijian.phrase import extract
     >>> lexicon = extract(["我們", "我們", "我們", "園藝", "園藝"])
@@ -50,13 +52,14 @@ class Lexicon:
 
     Attributes:
         phrases: The phrases.
-        counts: The occurrences of each that no longer or stronger phrase had taken.
-        mi: The mutual information of each.
-        keyness: How much of a subject each is. Filler has zero.
-        frequencies: How many documents hold each. Zero in a word list.
+        counts: Each phrase's occurrences, except those inside a longer or stronger phrase.
+        mi: Each phrase's mutual information: how strongly its parts hold together.
+        keyness: How likely each phrase is to name a subject. Filler, such as 我們, has zero.
+        frequencies: How many documents contain each phrase. Zero if made from a word list.
         n_documents: How many documents the phrases were found in.
         repeats: The long passages that recur, largest first.
-        settings: What the phrases were found with. Matching uses its lists of terms.
+        settings: The settings used for extraction. `match` also uses their `dictionary`, `stop`
+            and `removed` lists.
     """
 
     phrases: Texts
@@ -70,13 +73,13 @@ class Lexicon:
 
     @staticmethod
     def of(words: Iterable[str]) -> "Lexicon":
-        """Make a lexicon of a word list.
+        """Build a lexicon from a list of words.
 
         >>> list(Lexicon.of(["機器學習", "机器学习"]))
         [Phrase(phrase='機器學習', count=0, mi=1.0)]
 
         Args:
-            words: The terms. Of two spellings of one, the first is kept.
+            words: The terms. If a term appears in several spellings, the first is kept.
 
         Raises:
             InputError: If `words` is one string, or holds something that is not text.
@@ -97,7 +100,7 @@ class Lexicon:
         """Open a saved lexicon. `save` has an example.
 
         Args:
-            folder: Where `save` or `tuijian phrases --out` put it.
+            folder: The folder that `save` or `tuijian phrases --out` wrote.
 
         Raises:
             ArtifactError: If the folder holds no lexicon, or a damaged one.
@@ -122,7 +125,7 @@ class Lexicon:
         Artifact(folder, KIND).save(self)
 
     def amended(self, more: PhraseSettings) -> "Lexicon":
-        """This lexicon with more terms to match, or to pass over.
+        """Return a copy of this lexicon with more terms to match or to ignore.
 
         >>> Lexicon.of(["園藝"]).amended(PhraseSettings(stop=("盆栽",))).settings.stop
         ('盆栽',)
@@ -137,10 +140,11 @@ class Lexicon:
         return replace(self, settings=self.settings.overridden(**lists))
 
     def jieba_dictionary(self) -> str:
-        """The text of a file for `jieba.load_userdict`: one phrase on each line.
+        """Return the text of a file for `jieba.load_userdict`, with one phrase on each line.
 
-        It has no counts. jieba would weigh them against those of its own, far larger corpus, and
-        could then split a phrase; without them it picks a frequency that keeps the phrase whole.
+        The file has no counts. jieba would compare counts with those of its own, far larger corpus,
+        and could then split a phrase. Without counts, jieba picks a frequency that keeps each
+        phrase whole.
 
         >>> Lexicon.of(["園藝", "盆栽"]).jieba_dictionary().split()
         ['園藝', '盆栽']
@@ -154,9 +158,10 @@ class Lexicon:
         frequencies: NDArray,
         burstiness: NDArray | float = 0.0,
     ) -> NDArray[np.float64]:
-        """The keyness of any terms: as it was measured in extraction, or else from these figures.
+        """Return each term's keyness: a score for how likely the term is to name a subject.
 
-        Being rare does not count against a phrase here, since it does stand in the text at hand.
+        A term gets the keyness measured during extraction, without the penalty for rare phrases. A
+        term with no such measure gets an estimate from the other arguments.
 
         >>> ones = np.ones(2)
         >>> (Lexicon.of([]).keyness_of(["园艺", "我们"], ones, ones) > 0).tolist()
@@ -164,9 +169,9 @@ class Lexicon:
 
         Args:
             keys: The terms, normalised.
-            counts: How often each occurs in the documents at hand.
-            frequencies: How many of those hold each.
-            burstiness: The residual IDF of each.
+            counts: How often each term occurs in the caller's documents.
+            frequencies: How many of the caller's documents contain each term.
+            burstiness: Each term's residual IDF.
         """
         listed = set(keys_of(self.settings.dictionary))
         estimates = keyness(keys, counts, frequencies, burstiness, listed)
@@ -174,7 +179,7 @@ class Lexicon:
         return np.where((self.frequencies_of(keys) > 0) & (measured > 0), measured, estimates)
 
     def frequencies_of(self, keys: list[str]) -> Indices:
-        """How many of the lexicon's own documents hold each term, or zero if it is not here.
+        """Return how many of the lexicon's source documents contain each term, or 0 if unknown.
 
         >>> from tuijian.phrase import extract
         >>> extract(["園藝", "園藝，園藝"]).frequencies_of(["园艺", "盆栽"]).tolist()

@@ -22,19 +22,21 @@ from .suffix_array import SuffixArray
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """The terms that stand in at least one document."""
+    """The result of `match`: the terms that were found, and their counts in each document."""
 
     keys: Ids
     """The terms, normalised."""
     names: Texts
-    """Each term's commonest spelling in these documents."""
+    """Each term's most common spelling in these documents."""
     counts: Links
-    """Document to term, with the number of occurrences."""
+    """A sparse matrix of occurrence counts, with a row for each document and a column for each
+    term.
+    """
     _firsts: Links
 
     @property
     def first_positions(self) -> Weights:
-        """For each link of `counts`, how many characters precede the term's first occurrence."""
+        """Where each term first occurs in each document, in the order of the `counts` entries."""
         return self._firsts.T.weights - 1
 
 
@@ -45,7 +47,9 @@ def match(
     most_sharing: int | None = MAX_SHARING,
     families: ArrayLike | None = None,
 ) -> Matches:
-    """Count every phrase of the lexicon, nested ones too, and every Latin term.
+    """Count the lexicon's phrases and all Latin terms in each document.
+
+    A phrase is also counted where it is part of a longer phrase.
 
     >>> found = match(["機器學習與C++", "学习"], Lexicon.of(["机器学习", "學習", "小說"]))
     >>> list(found.keys), found.counts.csr.toarray().tolist()
@@ -53,12 +57,12 @@ def match(
 
     Args:
         texts: The documents.
-        lexicon: The phrases to look for. None matches part of a Latin term, or of a number with
-            its unit.
+        lexicon: The phrases to look for. A phrase never matches part of a Latin term, or part of
+            a number with its unit.
         most_sharing: A passage of 20 characters or more is left out if more documents than this
             have it. Pass None for titles, names and lists of tags, which recur with good reason.
-        families: A label for each document. Those with one label, such as the editions of a work,
-            count as one towards `most_sharing`.
+        families: A label for each document. Documents with the same label, such as the editions
+            of a book, count as one document towards `most_sharing`.
 
     Returns:
         The terms that were found, as `keys` and `names`, and their `counts` by document.
@@ -88,7 +92,8 @@ def match(
         listed = set(keys_of(settings.dictionary))
         found = found.uncut(corpus.inside_quantity, np.array([key in listed for key in keys], bool))
     del suffixes
-    present, found = np.flatnonzero(found.counts), found.found()
+    present = np.flatnonzero(found.counts)
+    found = found.found()
     indptr, owners, counts, firsts = _tally(
         found.offsets, found.positions, corpus.per_character(documents), corpus.starts
     )
@@ -104,7 +109,11 @@ def match(
 def _tally(
     offsets: NDArray, positions: Indices, document: Indices, starts: Indices
 ) -> tuple[Indices, Indices, Weights, Weights]:
-    """Each term's documents, in no order, and its count and first position, from 1, in each."""
+    """Count each term's occurrences in each document, and find its first position there.
+
+    Returns CSR arrays with a row for each term: the row pointers, the documents (unsorted), the
+    counts, and the first positions. Positions start at 1, because a sparse matrix drops zeros.
+    """
     indptr = np.zeros(len(offsets), np.int32)
     documents, counts = np.empty(len(positions), np.int32), np.empty(len(positions), np.float32)
     firsts = np.empty(len(positions), np.float32)
@@ -114,7 +123,10 @@ def _tally(
         for position in positions[offsets[term] : offsets[term + 1]]:
             owner = document[position]
             if cell_of[owner] < indptr[term]:
-                cell_of[owner], documents[n_cells], counts[n_cells] = n_cells, owner, 0
+                # This is the term's first occurrence in this document, so start a new cell.
+                cell_of[owner] = n_cells
+                documents[n_cells] = owner
+                counts[n_cells] = 0
                 firsts[n_cells] = np.inf
                 n_cells += 1
             counts[cell_of[owner]] += 1

@@ -1,7 +1,8 @@
-"""N-gram counts, mutual information and branching entropy, as phrases are taken out.
+"""Count n-grams, with their mutual information and entropy, while phrases are being removed.
 
-Everything is held by rank in the suffix array. A string's occurrences are then neighbours, and
-counting all strings of one length is one pass through memory.
+A position is an index into the text, and a rank is an index into the suffix array. The arrays here
+are indexed by rank. All occurrences of a string have consecutive ranks, so counting every string of
+one length takes one pass through memory.
 """
 
 from typing import NamedTuple
@@ -25,51 +26,63 @@ _FIXED_POINT = 2.0**24
 
 
 class Ngrams(NamedTuple):
-    """Strings of one length that recur in the remainder, in code-point order."""
+    """Repeated strings of one length. Each array holds one statistic for every string."""
 
     length: int
     low: Indices
-    """The first rank of each string."""
+    """The first rank of each string in the suffix array."""
     high: Indices
+    """The rank after the last rank of each string."""
     start: Indices
-    """One position of each string."""
+    """The text position of one occurrence of each string."""
     frequency: Indices
+    """The number of occurrences that have not been removed."""
     left_frequency: Indices
-    """That of the string without its last character."""
+    """The frequency of the string without its last character."""
     right_frequency: Indices
+    """The frequency of the string without its first character."""
     entropy: Numbers
-    """The lesser entropy, in nats, of the character before and the character after."""
+    """The entropy, in nats, of the preceding or of the following character, whichever is lower."""
 
     @property
     def mi(self) -> Numbers:
         return mutual_information(self.frequency, self.left_frequency, self.right_frequency)
 
     def only(self, rows: NDArray) -> "Ngrams":
+        """Return only the strings that a mask or an array of rows selects."""
         return self._make([self.length, *(column[rows] for column in self[1:])])
 
 
 def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray | int) -> Numbers:
-    """MI(c) = f(c) / (f(left) + f(right) − f(c))"""
+    """Measure how strongly a string holds together, from 0 to 1: whole / (left + right − whole).
+
+    `whole` is the string's count. `left` is the count of the string without its last character, and
+    `right` is the count of the string without its first character.
+    """
     return np.divide(whole, np.maximum(left + right - whole, 1))
 
 
 class Frequencies(NamedTuple):
-    """The counts of the strings of one length that recur."""
+    """The count and the range of suffix-array ranks of each repeated string of one length."""
 
     low: Indices
     high: Indices
     counts: Indices
 
     def at(self, ranks: Indices) -> Indices:
-        """The count of the string that starts at each rank, or zero if it does not recur."""
+        """Return the count of the string at each suffix-array rank, or 0 if it is not repeated."""
         if not len(self.low):
             return np.zeros_like(ranks)
         rows = np.searchsorted(self.low, ranks, "right") - 1
-        return self.counts[rows] * ((rows >= 0) & (ranks < self.high[rows]))
+        is_repeated = (rows >= 0) & (ranks < self.high[rows])
+        return np.where(is_repeated, self.counts[rows], 0)
 
 
 class NgramCounts:
-    """An occurrence counts for as long as none of its characters has been taken."""
+    """Counts of the Chinese strings in a corpus, which fall as phrases are removed from the text.
+
+    An occurrence is counted only while none of its characters has been removed.
+    """
 
     def __init__(self, suffixes: SuffixArray, kept: Mask) -> None:
         # NumPy allocates the large arrays, because it asks for huge pages and Numba does not.
@@ -79,7 +92,7 @@ class NgramCounts:
         self._parting = characters_in("joining", "parting")
         self.character_counts = np.zeros(corpus.n_symbols, np.int32)
         usable = kept & ((corpus.kinds == CHINESE) | (corpus.kinds == NAME_DOT))
-        # A phrase that follows a unit or a function word starts there as surely as after a comma.
+        # The end of a quantity or of a function word is a word boundary, just as a comma is.
         closing = corpus.inside_quantity
         closing[suffixes.find(sorted(function_words())).ends - 1] = True
         _pack_surroundings(
@@ -92,32 +105,45 @@ class NgramCounts:
             self.character_counts,
         )
         del usable, closing
-        # Numbered from 1, the characters that recur all but always fit in half the space.
+        # Number the repeated characters from 1. The numbers nearly always fit in 16 bits, which
+        # halves the memory.
         recurs = self.character_counts > 1
         numbers = np.cumsum(recurs) * recurs
         numbers = numbers.astype(np.promote_types(np.min_scalar_type(numbers.max()), np.uint16))
         self._tally = np.zeros(np.count_nonzero(recurs) + 1, np.int32)
-        self._before, self._reach = np.empty(len(order), numbers.dtype), np.empty_like(corpus.kinds)
+        # By rank: the number of the preceding character, and how many usable characters follow.
+        self._before = np.empty(len(order), numbers.dtype)
+        self._reach = np.empty_like(corpus.kinds)
+        # By position: the rank. It reuses the memory of `packed`.
         self.rank = packed.view(np.int32)
         _by_rank(order, packed, numbers, self.rank, self._reach, self._before)
-        # The length of the longest phrase that could still start at each rank.
+        # By rank: the length of the longest phrase that could still start there.
         self._room = self._reach.copy()
 
     def frequencies(self, length: int) -> Frequencies:
-        low, high, _, counts = _common(self.suffixes.lcp, self._room, length, 2)
+        """Count every string of this length that still occurs at least twice."""
+        low, high, _, counts = _frequent_strings(self.suffixes.lcp, self._room, length, 2)
         return Frequencies(low, high, counts)
 
     def candidates(self, length: int, min_count: int, min_entropy: float) -> Ngrams:
-        low, high, live, frequency, entropy = self._free(length, min_count, min_entropy)
+        """Return the strings of this length that reach both the minimum count and entropy."""
+        low, high, live, frequency, entropy = self._with_varied_neighbours(
+            length, min_count, min_entropy
+        )
         start, shorter = self.suffixes.order[live], self.frequencies(length - 1)
         left, right = shorter.at(low), shorter.at(self.rank[start + 1])
         return Ngrams(length, low, high, start, frequency, left, right, entropy)
 
-    def _free(self, length: int, min_count: int, min_entropy: float) -> list[NDArray]:
-        """What `_common` gives, and the entropy, for the strings with varied neighbours."""
+    def _with_varied_neighbours(
+        self, length: int, min_count: int, min_entropy: float
+    ) -> list[NDArray]:
+        """Find the frequent strings whose neighbouring characters have at least `min_entropy`.
+
+        Returns the four arrays of `_frequent_strings` for those strings, followed by their entropy.
+        """
         text, order = self.suffixes.corpus.normalised, self.suffixes.order
         lcp, room = self.suffixes.lcp, self._room
-        low, high, live, frequency = _common(lcp, room, length, min_count)
+        low, high, live, frequency = _frequent_strings(lcp, room, length, min_count)
         sums = np.maximum(
             _left_sums(room, self._before, low, high, length, self._tally),
             _right_sums(text, order, lcp, room, self._reach, low, high, length, self._parting),
@@ -129,7 +155,11 @@ class NgramCounts:
         return [column[free] for column in (low, high, live, frequency, entropy)]
 
     def take(self, found: Ngrams, min_count: int, glued: Mask) -> Occurrences:
-        """Take each string in turn, if it still stands often enough with neither end `glued`."""
+        """Remove each string from the text in turn, and return the removed occurrences.
+
+        An occurrence is skipped if it would split a word: `glued` marks the characters that
+        continue a word. A string is skipped if fewer than `min_count` occurrences are left.
+        """
         text, order = self.suffixes.corpus.normalised, self.suffixes.order
         low, high = found.low, found.high
         offsets, taken = _take(
@@ -138,7 +168,7 @@ class NgramCounts:
         return Occurrences(offsets, taken.copy(), np.full(len(low), found.length, np.int32))
 
     def remove(self, terms: Occurrences) -> None:
-        """Take these occurrences, whatever is left of them."""
+        """Remove the given occurrences from the text, even if they are partly removed already."""
         _remove_all(self.rank, self._room, terms.positions, np.repeat(terms.lengths, terms.counts))
 
 
@@ -152,14 +182,18 @@ def _pack_surroundings(
     packed: Symbols,
     counts: Indices,
 ) -> None:
-    """Note how far usable characters reach from each position, and the one before it or a zero.
+    """Fill `packed` with each position's context, and `counts` with each character's count.
 
-    The two share a word so that one read from memory fetches both. Also counts the characters.
+    The low 8 bits hold the number of consecutive usable characters from the position, up to
+    `max_reach`. The higher bits hold the preceding character, or zero after a word boundary.
+    Packing the two lets one memory read fetch both.
     """
     reach = 0
     for position in range(len(text) - 2, -1, -1):
         symbol = text[position] * usable[position]
-        packed[position + 1] = (symbol * (not (parting[symbol] | closing[position])) << 8) + reach
+        is_boundary = parting[symbol] | closing[position]
+        preceding = symbol * (not is_boundary)
+        packed[position + 1] = (preceding << 8) + reach
         reach = min(reach + 1, max_reach) * usable[position]
         packed[position] = reach
         counts[symbol] += usable[position]
@@ -174,17 +208,27 @@ def _by_rank(
     reach: Lengths,
     before: NDArray,
 ) -> None:
-    """`ranks` may share its memory with `packed`, which is read first."""
+    """Unpack `packed` into `reach` and `before` in rank order, and fill each position's rank.
+
+    `ranks` may share its memory with `packed`, because `packed` is read completely first.
+    """
     for rank, position in enumerate(order):
-        reach[rank], before[rank] = packed[position] & 255, numbers[packed[position] >> 8]
+        reach[rank] = packed[position] & 255
+        before[rank] = numbers[packed[position] >> 8]
     for rank, position in enumerate(order):
         ranks[position] = rank
 
 
-# This pass multiplies where it could branch, since no processor can predict the text.
+# This loop multiplies by booleans instead of branching, because the branches are unpredictable.
 @kernel
-def _common(lcp: Lengths, room: Lengths, length: int, min_count: int) -> NDArray[np.int32]:
-    """The low rank, high rank, a live rank and the count of each string that is common enough."""
+def _frequent_strings(
+    lcp: Lengths, room: Lengths, length: int, min_count: int
+) -> NDArray[np.int32]:
+    """Find the strings of one length that have at least `min_count` remaining occurrences.
+
+    Returns four rows with a column for each string: its first rank, the rank after its last, the
+    rank of one remaining occurrence, and its count.
+    """
     found = np.empty((4, len(room) // 2 + 1), np.int32)
     n_found = low = live = count = 0
     for rank in range(len(room)):
@@ -202,7 +246,11 @@ def _common(lcp: Lengths, room: Lengths, length: int, min_count: int) -> NDArray
 def _left_sums(
     room: Lengths, before: NDArray, low: Indices, high: Indices, length: int, tally: Indices
 ) -> NDArray[np.int64]:
-    """Σ c·log c over the characters before each string. Each comma counts as a different one."""
+    """Return Σ c·log c for each string, where c is the count of each preceding character.
+
+    The sums are in fixed point. Each word boundary, such as a comma, counts as a different
+    character, so it adds nothing. `tally` is scratch space, and must be all zeros.
+    """
     sums = np.zeros(len(low), np.int64)
     for row in range(len(low)):
         for rank in range(low[row], high[row]):
@@ -226,7 +274,11 @@ def _right_sums(
     length: int,
     parting: Mask,
 ) -> NDArray[np.int64]:
-    """The same for the characters after it, whose occurrences are already side by side."""
+    """Return Σ c·log c for each string, where c is the count of each following character.
+
+    The sums are in fixed point. Occurrences with the same following character have consecutive
+    ranks, so no table of counts is needed.
+    """
     sums = np.zeros(len(low), np.int64)
     for row in range(len(low)):
         count = 0
@@ -256,6 +308,7 @@ def _take(
     length: int,
     min_count: int,
 ) -> tuple[NDArray[np.int64], Indices]:
+    """Remove each string's usable occurrences in turn, and return their offsets and positions."""
     offsets = np.zeros(len(low) + 1, np.int64)
     taken = np.empty(len(order), np.int32)
     for row in range(len(low)):
@@ -274,7 +327,11 @@ def _take(
 
 @kernel
 def _remove(rank: Indices, room: Lengths, start: int, length: int) -> None:
-    """Only strings no longer than this one are still to be counted, so only those are cut short."""
+    """Remove one occurrence, by shortening the `room` of every position that overlaps it.
+
+    Phrases are removed longest first, so no string that is still to be counted can overlap the
+    occurrence from `length` or more characters before it.
+    """
     for position in range(max(start - length + 1, 0), start + length):
         room[rank[position]] = min(room[rank[position]], max(start - position, 0))
 
@@ -287,6 +344,7 @@ def _remove_all(rank: Indices, room: Lengths, starts: Indices, lengths: Indices)
 
 @kernel
 def _may_overlap_itself(text: Symbols, start: Integer, length: int) -> bool:
+    """Test whether a string repeats its first character, which any self-overlapping string does."""
     overlaps = False
     for offset in range(1, length):
         overlaps |= text[start + offset] == text[start]
@@ -295,7 +353,10 @@ def _may_overlap_itself(text: Symbols, start: Integer, length: int) -> bool:
 
 @kernel
 def _keep_apart(starts: Indices, length: int) -> int:
-    """Move to the front, from left to right, the starts that do not overlap. Returns how many."""
+    """Move non-overlapping occurrences to the front of `starts`, and return their number.
+
+    Where two occurrences overlap, the earlier one is kept.
+    """
     starts.sort()
     n_kept = 0
     for start in starts:

@@ -1,4 +1,4 @@
-"""The places in a corpus where each of several terms stands."""
+"""The positions at which each of several terms occurs in a corpus."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +14,11 @@ from .corpus import Corpus
 
 @dataclass(frozen=True, eq=False)
 class Occurrences:
-    """Term i starts at each of `positions[offsets[i]:offsets[i + 1]]`."""
+    """The start positions of several terms in a corpus.
+
+    Term i has `lengths[i]` characters, and starts at each of
+    `positions[offsets[i]:offsets[i + 1]]`.
+    """
 
     offsets: NDArray[np.int64]
     positions: Indices
@@ -22,45 +26,55 @@ class Occurrences:
 
     @staticmethod
     def joined(parts: Iterable["Occurrences"]) -> "Occurrences":
-        counts, positions, lengths = map(
-            np.concatenate, zip(*((p.counts, p.positions, p.lengths) for p in parts), strict=True)
-        )
+        """Concatenate the terms of several `Occurrences`, in order."""
+        parts = list(parts)
+        counts = np.concatenate([part.counts for part in parts])
+        positions = np.concatenate([part.positions for part in parts])
+        lengths = np.concatenate([part.lengths for part in parts])
         return Occurrences(np.append(0, np.cumsum(counts)), positions, lengths)
 
     @property
     def counts(self) -> NDArray[np.int64]:
+        """The number of occurrences of each term."""
         return np.diff(self.offsets)
 
     @property
     def ends(self) -> Indices:
-        """The position after each occurrence."""
+        """The position just after each occurrence."""
         return self.positions + np.repeat(self.lengths, self.counts)
 
     def found(self) -> "Occurrences":
-        """Only the terms that stand somewhere."""
+        """Return only the terms that occur at least once."""
         present = self.counts > 0
         return Occurrences(
             self.offsets[np.append(True, present)], self.positions, self.lengths[present]
         )
 
     def uncut(self, glued: Mask, exempt: Mask) -> "Occurrences":
-        """Without those that start or end between `glued` characters, but for `exempt` terms."""
+        """Drop the occurrences that start or end in the middle of a unit, such as a number.
+
+        `glued` marks the characters that continue a unit. Terms marked in `exempt` keep all their
+        occurrences.
+        """
         cut = (glued[self.positions] | glued[self.ends]) & ~np.repeat(exempt, self.counts)
         offsets = self.offsets - np.searchsorted(np.flatnonzero(cut), self.offsets)
         return Occurrences(offsets, self.positions[~cut], self.lengths)
 
-    def mark(self, mask: Mask, value: bool) -> None:
-        """Set every character of every occurrence."""
+    def mark(self, mask: Mask, *, value: bool) -> None:
+        """Set `mask` to `value` at every character that an occurrence covers."""
         _mark(self.offsets, self.positions, self.lengths, mask, value)
 
     def outside(self, kept: Mask) -> Mask:
-        """The kept characters that no occurrence covers."""
+        """Return a copy of the mask `kept`, cleared wherever an occurrence covers the text."""
         rest = kept.copy()
-        self.mark(rest, False)
+        self.mark(rest, value=False)
         return rest
 
     def commonest(self, corpus: Corpus) -> Indices:
-        """Where each term has its commonest spelling. Every term must stand somewhere."""
+        """Return, for each term, a position where it has its most common spelling.
+
+        Every term must occur at least once.
+        """
         return _commonest(self.offsets, self.positions, self.lengths, corpus.spelled)
 
 
@@ -73,6 +87,7 @@ def _mark(offsets: NDArray, positions: Indices, lengths: Indices, mask: Mask, va
 
 @kernel
 def _commonest(offsets: NDArray, positions: Indices, lengths: Indices, spelled: Symbols) -> Indices:
+    """Return a position of each term's most common spelling. Spellings are compared by hash."""
     chosen = np.zeros(len(lengths), np.int32)
     hashes = np.empty(len(positions), np.int64)
     for term, length in enumerate(lengths):
@@ -91,7 +106,7 @@ def _commonest(offsets: NDArray, positions: Indices, lengths: Indices, spelled: 
 
 @kernel
 def _mode(values: NDArray[np.int64]) -> int:
-    """A position of the commonest value; the lowest value wins a tie."""
+    """Return an index of the most common value. In a tie, the lowest value wins."""
     counts = {values[0]: 0}
     best = 0
     for position, value in enumerate(values):

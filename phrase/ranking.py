@@ -1,4 +1,4 @@
-"""Keyness of the phrases of a corpus: by their own spread, or by contrast with a background."""
+"""Statistics for ranking phrases: their spread over documents, and contrast with a background."""
 
 from typing import NamedTuple
 
@@ -16,20 +16,21 @@ from .suffix_array import SuffixArray
 
 
 class Spread(NamedTuple):
-    """Where each term occurs, inside longer phrases too."""
+    """How each term is distributed over a corpus. Occurrences inside longer phrases count too."""
 
     counts: NDArray[np.int64]
     frequencies: Indices
-    """How many documents hold it."""
+    """The number of documents that contain each term."""
     linked: Indices
-    """How often 的, 和, 、 or the like stands beside it."""
+    """How often each term is next to a character that usually adjoins a noun: 的, 和 or 、."""
     n_documents: int
     n_characters: int
 
     @staticmethod
     def of(keys: list[str], suffixes: SuffixArray, kept: Mask) -> "Spread":
+        """Measure the distribution of the normalised terms `keys` over the `kept` characters."""
         corpus, documents = suffixes.corpus, np.arange(len(suffixes.corpus), dtype=np.int32)
-        # What a notice keeps saying is no subject, not even of the one copy that was counted.
+        # Skip every copy of a notice that many documents share, since its words are not subjects.
         kept = kept & outside_shared_passages(suffixes, documents, MAX_SHARING)
         found = suffixes.find(keys, kept)
         frequencies, linked = _count_contexts(
@@ -45,19 +46,21 @@ class Spread(NamedTuple):
 
     @property
     def burstiness(self) -> Numbers:
+        """Each term's residual IDF: how strongly its occurrences cluster in few documents."""
         return residual_idf(self.counts, self.frequencies, self.n_documents)
 
     @property
     def nominality(self) -> Numbers:
-        """Over 1 for a term that stands where nouns do, and under 1 for a verb or an adverb."""
+        """A score factor: above 1 for a term used like a noun, below 1 for a verb or adverb."""
         return (4 * (self.linked + 1) / (self.counts + 4)) ** 0.25
 
 
 def contrast(here: Spread, background: Spread) -> Numbers:
-    """Dunning's log-likelihood ratio G², as log(1 + exp(±√G²)).
+    """Score how much more frequent each term is in one corpus than in a background corpus.
 
-    The sign is that of the difference in rates. So the score is about √G² for a term that is
-    commoner here, and falls towards zero for one that is commoner in the background.
+    The score is log(1 + exp(±√G²)), where G² is Dunning's log-likelihood ratio. It is about √G² for
+    a term that is more frequent `here`, and falls towards zero for a term that is more frequent in
+    the background.
     """
     counts = np.array([here.counts, background.counts], np.float64)
     sizes = np.array([[here.n_characters], [background.n_characters]], np.float64)
@@ -76,6 +79,7 @@ def _count_contexts(
     text: Symbols,
     linking: Mask,
 ) -> tuple[Indices, Indices]:
+    """Count each term's documents, and how often a `linking` character is next to the term."""
     frequencies, linked = np.zeros(len(lengths), np.int32), np.zeros(len(lengths), np.int32)
     last_term = np.full(document[-1] + 1 if len(document) else 0, -1, np.int32)
     for term, length in enumerate(lengths):

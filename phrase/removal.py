@@ -1,4 +1,8 @@
-"""Longest-first removal: each phrase leaves the text before its own pieces are counted."""
+"""Extract phrases by longest-first removal.
+
+Each phrase is removed from the text before shorter strings are counted, so that the pieces of a
+phrase do not become phrases themselves.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,16 +21,22 @@ from .settings import PhraseSettings
 from .suffix_array import SuffixArray
 
 SEGMENTING = PhraseSettings(grain="words", max_length=3)
-"""How the vocabulary of the segmentation is found."""
+"""The settings for a first pass, which finds the short words used to segment the text."""
 
 
 class Taken(NamedTuple):
+    """Some extracted phrases: their occurrences, and each phrase's mutual information."""
+
     terms: Occurrences
     mi: Numbers
 
 
 def chinese_phrases(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> list[Taken]:
-    """The phrases with Chinese characters in them, apart from the user's dictionary."""
+    """Extract the phrases that contain Chinese characters, except the user's dictionary terms.
+
+    Only the characters marked in `kept` are used. The default method first segments the text into
+    words, so that no phrase starts or ends inside a word.
+    """
     if settings.method == "paper":
         return list(_longest_first(suffixes, kept, np.zeros_like(kept), settings))
     segmenting = SEGMENTING.overridden(dictionary=settings.dictionary)
@@ -43,7 +53,11 @@ def _longest_first(
     settings: PhraseSettings,
     gone: Occurrences | None = None,
 ) -> Iterator[Taken]:
-    """No phrase starts at a `glued` character, ends before one, or touches what is `gone`."""
+    """Yield the phrases of each length, longest first, and remove them from the text.
+
+    No phrase splits a word: `glued` marks the characters that continue a word. No phrase overlaps
+    `gone`, the occurrences that were removed earlier.
+    """
     ngrams = NgramCounts(suffixes, gone.outside(kept) if gone else kept)
     dictionary = keys_of(settings.dictionary)
     boundaries = Boundaries(ngrams) if settings.method == "default" else None
@@ -55,7 +69,7 @@ def _longest_first(
         return found.only((found.mi >= least.mi) & np.all(ends == CHINESE, axis=0))
 
     def take(found: Ngrams) -> Taken:
-        # Of two rivals that overlap, the one with the higher MI goes first.
+        # Where two candidates overlap, the one with the higher mutual information wins.
         found = found.only(np.argsort(-found.mi, kind="stable"))
         return Taken(ngrams.take(found, settings.min_count, glued), found.mi)
 
@@ -67,6 +81,7 @@ def _longest_first(
             found = found.only(boundaries.passed(found, settings.thresholds(length)))
         yield take(found)
     if boundaries:
-        # Only now that 目前 and 項目 are gone does it show that the rest of 目 is 目的.
+        # Words such as 目的 come last. Only after 目前 and 項目 are removed do the counts show
+        # that 目 is nearly always followed by 的.
         pairs = candidates(2)
         yield take(pairs.only(boundaries.bound_pairs(pairs)))

@@ -1,7 +1,8 @@
-"""Long passages that recur, such as shipping notices and series blurbs.
+"""Find long passages that occur several times, such as shipping notices and series blurbs.
 
-A window is the `SORT_DEPTH` characters from one position. Equal windows are neighbours in the suffix
-array, and a passage is a run of windows that recur.
+A window is the `SORT_DEPTH` characters that start at one position. The kernels receive that length
+as `width`. Equal windows are adjacent in the suffix array, and a passage is a run of consecutive
+windows that are all repeated.
 """
 
 from collections import Counter
@@ -16,15 +17,15 @@ from .lexicon import Repeat
 from .suffix_array import SORT_DEPTH, SuffixArray
 
 MAX_SHARING = 9
-"""A passage in more unrelated documents than this is a notice, not a description."""
+"""A passage in more than this many unrelated documents is treated as a notice, and ignored."""
 MAX_REPEATS = 100
-"""How many a lexicon lists. All of them are counted once."""
+"""The most repeated passages that a lexicon lists. Unlisted ones are still counted only once."""
 PASSAGES_DEEP = 3
-"""How many times a run is split, to tell apart passages that follow one another."""
+"""How many times a run of repeated windows is split, to separate adjacent passages."""
 
 
 def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
-    """Each passage once, with its number of copies. Those that fill the most text come first."""
+    """Return the long repeated passages with their counts, ordered by length times count."""
     corpus = suffixes.corpus
     spans = _passages(
         _window_counts(suffixes.order, _recurring(suffixes)), corpus.inside_term, SORT_DEPTH
@@ -37,7 +38,10 @@ def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
 
 
 def first_copies(suffixes: SuffixArray) -> Mask:
-    """The characters that remain when each passage is kept once, whatever the row order."""
+    """Return a mask of the text that excludes all except one copy of each long repeated passage.
+
+    The copy that is kept does not depend on the order of the documents.
+    """
     corpus = suffixes.corpus
     precedence = np.argsort(np.argsort(corpus.fingerprints)).astype(np.int32)
     later = _later_windows(suffixes.order, _recurring(suffixes), corpus.per_character(precedence))
@@ -45,7 +49,11 @@ def first_copies(suffixes: SuffixArray) -> Mask:
 
 
 def outside_shared_passages(suffixes: SuffixArray, families: Indices, most: int) -> Mask:
-    """The characters that remain without the passages that more than `most` families share."""
+    """Return a mask of the text that excludes the long passages shared by over `most` families.
+
+    `families` gives each document a label. Documents with the same label, such as editions of one
+    book, count as one family.
+    """
     corpus = suffixes.corpus
     shared = _shared_windows(
         suffixes.order, _recurring(suffixes), corpus.per_character(families), len(corpus), most
@@ -54,13 +62,17 @@ def outside_shared_passages(suffixes: SuffixArray, families: Indices, most: int)
 
 
 def _recurring(suffixes: SuffixArray) -> NDArray[np.intp]:
-    """The first rank, and the one after the last, of each window that recurs."""
-    same = suffixes.lcp >= SORT_DEPTH
-    return np.flatnonzero(same[1:] != same[:-1]).reshape(-1, 2) + np.array([0, 1])
+    """Return the range of suffix-array ranks of each repeated window, as rows of (start, stop)."""
+    same_as_previous = suffixes.lcp >= SORT_DEPTH
+    # The changes alternate between the first rank of a repeated window and its last rank.
+    ranges = np.flatnonzero(same_as_previous[1:] != same_as_previous[:-1]).reshape(-1, 2)
+    ranges[:, 1] += 1
+    return ranges
 
 
 @kernel
 def _later_windows(order: Indices, ranges: NDArray, precedence: Indices) -> Mask:
+    """Mark the start of every copy of a repeated window, except the copy of lowest `precedence`."""
     later = np.zeros(len(order), np.bool_)
     for low, high in ranges:
         first = order[low]
@@ -76,6 +88,7 @@ def _later_windows(order: Indices, ranges: NDArray, precedence: Indices) -> Mask
 def _shared_windows(
     order: Indices, ranges: NDArray, family: Indices, n_families: int, most: int
 ) -> Mask:
+    """Mark the start of each window that occurs in more than `most` families of documents."""
     shared = np.zeros(len(order), np.bool_)
     last_seen = np.full(n_families, -1)
     for low, high in ranges:
@@ -90,7 +103,7 @@ def _shared_windows(
 
 @kernel
 def _outside(windows: Mask, inside_term: Mask, width: int) -> Mask:
-    """The characters that no run of these windows covers."""
+    """Return a mask of the characters that no long run of the marked windows covers."""
     kept = np.ones(len(windows), np.bool_)
     start = 0
     while start < len(windows):
@@ -105,12 +118,16 @@ def _outside(windows: Mask, inside_term: Mask, width: int) -> Mask:
 
 @kernel
 def _is_long(inside_term: Mask, start: int, stop: int, width: int) -> bool:
-    """A Latin word counts as one character, because twenty letters are only a name or a title."""
+    """Test whether a span has at least `width` characters, counting each Latin word as one.
+
+    Twenty Latin letters may be only a name or a title, which is not a passage.
+    """
     return stop - start - inside_term[start:stop].sum() >= width
 
 
 @kernel
 def _window_counts(order: Indices, ranges: NDArray) -> Indices:
+    """Return, for each position, the number of copies of its window, or 0 if it is unique."""
     counts = np.zeros(len(order), np.int32)
     for low, high in ranges:
         for start in order[low:high]:
@@ -120,11 +137,9 @@ def _window_counts(order: Indices, ranges: NDArray) -> Indices:
 
 @kernel
 def _passages(counts: Indices, inside_term: Mask, width: int) -> tuple[Indices, Indices]:
-    """The start and length of each copy of each passage. Uses up the windows' `counts`."""
-    starts, lengths = (
-        np.empty(len(counts) // width, np.int32),
-        np.empty(len(counts) // width, np.int32),
-    )
+    """Return the start and length of every copy of each repeated passage. Overwrites `counts`."""
+    starts = np.empty(len(counts) // width, np.int32)
+    lengths = np.empty(len(counts) // width, np.int32)
     stack = np.empty(len(counts), np.int32)
     n_found = 0
     for _ in range(PASSAGES_DEEP):
@@ -147,9 +162,10 @@ def _passages(counts: Indices, inside_term: Mask, width: int) -> tuple[Indices, 
 def _most_repeated(
     counts: Indices, start: int, stop: int, stack: Indices, width: int
 ) -> tuple[int, int]:
-    """The first and last window of the stretch with the greatest length × (copies − 1).
+    """Return the first and last window of the stretch with the greatest length × (copies − 1).
 
-    That is the notice itself, without the few words before it that some copies happen to share.
+    This selects a notice without the few adjacent words that only some copies share. The algorithm
+    finds the largest rectangle under a histogram, and `stack` is its scratch space.
     """
     best, first, last, height = 0, start, start, 0
     for position in range(start, stop + 1):

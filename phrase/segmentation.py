@@ -1,7 +1,7 @@
-"""Unigram segmentation by the Viterbi algorithm, with words and counts from the text itself.
+"""Segment Chinese text into words, with a unigram model and the Viterbi algorithm.
 
-The counts come from longest-first removal, which is a segmentation already. Counting the tokens
-and cutting again, as Viterbi training would, hardly moves a cut.
+The vocabulary and its counts come from longest-first removal on the same text. One pass is enough:
+recounting the words and segmenting again (Viterbi training) changes very few boundaries.
 """
 
 import numpy as np
@@ -13,16 +13,19 @@ from .occurrences import Occurrences
 from .suffix_array import SuffixArray
 
 UNSEEN = 0.5
-"""The count that every word and character has before any is seen."""
+"""The smoothing count that is added to every word and character."""
 
 # Costs are summed as integers, so that the order of the documents cannot change a cut.
 _FIXED_POINT = 2.0**16
 _RING = 32
-"""The cost from each position to the end is kept only for as far ahead as a word can reach."""
+"""The size of the ring buffer of path costs. It must exceed the length of the longest word."""
 
 
 def inside_words(suffixes: SuffixArray, words: Occurrences, kept: Mask) -> Mask:
-    """Where a character continues a word. `words` gives the vocabulary and its counts."""
+    """Segment the text, and mark every character of each word except the first.
+
+    `words` gives the vocabulary and its counts.
+    """
     corpus, words = suffixes.corpus, words.found()
     low, high = suffixes.ranges(words.positions[words.offsets[:-1]], words.lengths)
     # Tokens are numbered with the characters first, by code point, and the words after them.
@@ -49,7 +52,12 @@ def _fill_lattice(
     longest: Indices,
     shorter: Indices,
 ) -> None:
-    """Note the longest token at each position, and the longest token that each word starts with."""
+    """Record which tokens (words or single characters) can start at each position.
+
+    `longest` receives the longest token at each position. `shorter` receives, for each word, the
+    longest token that is a prefix of the word. Following `shorter` then visits every token that
+    starts at a position.
+    """
     first_word = len(shorter) - len(low)
     for word in shortest_first:
         shorter[first_word + word] = longest[order[low[word]]]
@@ -65,8 +73,13 @@ def _viterbi(
     costs: Indices,
     glued: Mask,
 ) -> None:
-    """Glue the characters of each word on the cheapest way that parts none already `glued`."""
-    rest, steps = np.zeros(_RING, np.int64), np.empty(len(longest), np.uint8)
+    """Find the cheapest segmentation, and mark in `glued` the characters that continue a word.
+
+    No word may start or end inside a unit that `glued` already marks, such as a number.
+    """
+    # For each position: the lowest cost of the rest of the text, and the best token's length.
+    rest = np.zeros(_RING, np.int64)
+    steps = np.empty(len(longest), np.uint8)
     for position in range(len(longest) - 1, -1, -1):
         token, best = longest[position], np.iinfo(np.int64).max
         while token >= 0:

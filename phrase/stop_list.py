@@ -1,4 +1,4 @@
-"""Stop words and boilerplate, which say nothing about a document. See stop_list.toml."""
+"""Stop words and shop boilerplate, which extraction ignores. The lists are in stop_list.toml."""
 
 import tomllib
 from collections.abc import Iterable
@@ -14,11 +14,15 @@ from .corpus import keys_of
 from .suffix_array import SuffixArray
 
 LONGEST_TAG = 16
+"""The most characters in a bracketed sales tag, such as 【限時免運】."""
 _OPENING, _CLOSING = tuple(map(ord, "【[")), tuple(map(ord, "】]"))
 
 
 def stop_keys(own: Iterable[str], dictionary: Iterable[str]) -> set[str]:
-    """Return the terms that are never reported. The user dictionary outranks built-in lists."""
+    """Return the normalised terms that are never reported or matched.
+
+    These are the user's `own` stop terms, and the built-in ones that are not in `dictionary`.
+    """
     built_in = {*_lists()["stop"], *_lists()["boilerplate"]}
     return built_in.difference(keys_of(dictionary)).union(keys_of(own))
 
@@ -26,20 +30,24 @@ def stop_keys(own: Iterable[str], dictionary: Iterable[str]) -> set[str]:
 def outside_boilerplate(
     suffixes: SuffixArray, dictionary: Iterable[str], removed: Iterable[str]
 ) -> Mask:
-    """The characters that remain without 本書, 【限時免運】, their like, and removed phrases."""
+    """Return a mask of the text that excludes shop boilerplate and the `removed` phrases.
+
+    Boilerplate includes words such as 本書 and sales tags such as 【限時免運】. A term in
+    `dictionary` is never treated as boilerplate.
+    """
     lists = _lists()
     kept = np.ones(len(suffixes.order), np.bool_)
-    suffixes.find(lists["boilerplate"]).mark(kept, False)
+    suffixes.find(lists["boilerplate"]).mark(kept, value=False)
     talk = suffixes.find(lists["boilerplate"] + lists["sales_talk"])
     _cut_tags(suffixes.corpus.normalised, talk.positions, kept)
-    suffixes.find([*lists["lookalikes"], *dictionary]).mark(kept, True)
-    suffixes.find(removed).mark(kept, False)
+    suffixes.find([*lists["lookalikes"], *dictionary]).mark(kept, value=True)
+    suffixes.find(removed).mark(kept, value=False)
     return kept
 
 
 @cache
 def characters_in(*names: str) -> Mask:
-    """By code point, whether a character is in one of these lists."""
+    """Return a mask, indexed by code point, of the characters in the named stop_list.toml lists."""
     table = np.zeros(N_SYMBOLS, np.bool_)
     table[encode("".join(entry for name in names for entry in _lists()[name]))] = True
     return table
@@ -53,6 +61,7 @@ def _lists() -> dict[str, list[str]]:
 
 @kernel
 def _cut_tags(text: Symbols, positions: Indices, kept: Mask) -> None:
+    """Clear `kept` over each short bracketed tag that contains one of the given positions."""
     for position in positions:
         start = stop = position
         while start > 0 and position - start < LONGEST_TAG and not _ends_tag(text[start]):
@@ -65,4 +74,5 @@ def _cut_tags(text: Symbols, positions: Indices, kept: Mask) -> None:
 
 @kernel
 def _ends_tag(symbol: Integer) -> bool:
+    """Test whether a character is a tag's bracket or the end of a document."""
     return symbol == 0 or np.int64(symbol) in _OPENING + _CLOSING

@@ -1,7 +1,8 @@
-"""The suffix array: every position of a corpus, in the order of the text that starts there.
+"""The suffix array: every position of a corpus, sorted by the text that starts there.
 
-Suffixes are compared for `SORT_DEPTH` characters at most, and never past the end of a document.
-That bounds the work for each one, however repetitive the text.
+An index into the text is called a position, and an index into the suffix array is called a rank.
+Searches compare at most `SORT_DEPTH` characters, and never past the end of a document. That bounds
+the work for each suffix, however repetitive the text is.
 """
 
 from collections.abc import Iterable
@@ -18,71 +19,75 @@ from .corpus import Corpus
 from .occurrences import Occurrences
 
 SORT_DEPTH = 20
+"""The number of leading characters by which suffixes are guaranteed to be sorted."""
 _BLOCK = 512
 
 
 @stored("corpus", "order", "lcp")
 @dataclass(frozen=True, eq=False)
 class SuffixArray:
+    """A corpus with its positions sorted by the text that follows, for fast substring search."""
+
     corpus: Corpus
     order: Indices
+    """The text position of the suffix at each rank."""
     lcp: NDArray[np.uint8]
-    """The characters that each suffix shares with the one before it. A last zero closes it."""
+    """How many leading characters each suffix shares with the previous one, plus a final zero."""
 
     @staticmethod
     def of(corpus: Corpus) -> "SuffixArray":
+        """Build the suffix array of a corpus."""
         order = _sort(corpus.normalised)
         lcp = np.zeros(len(order) + 1, np.uint8)
         _fill_lcp(corpus.normalised, order, lcp, np.arange(len(order), dtype=np.int32))
         return SuffixArray(corpus, order, lcp)
 
     def merged(self, new: "SuffixArray") -> "SuffixArray":
-        """With more documents. Binary search places each new suffix among the old."""
+        """Return a suffix array with the documents of `new` added, without sorting again.
+
+        Binary search finds the place of each new suffix among the old suffixes.
+        """
         if not len(self.order):
             return new
         old, corpus = self.corpus, self.corpus.joined(new.corpus)
         depths = np.full_like(new.order, SORT_DEPTH)
         places = _bisect(
-            old.normalised, self.order, new.corpus.normalised, new.order, depths, False
+            old.normalised, self.order, new.corpus.normalised, new.order, depths, after=False
         )
         order = np.insert(self.order, places, new.order + len(old.normalised))
         lcp = np.insert(self.lcp, places, 0)
         ranks = places + np.arange(len(places), dtype=np.int32)
-        _fill_lcp(
-            corpus.normalised,
-            order,
-            lcp,
-            np.concatenate([ranks, ranks[ranks < len(order) - 1] + 1]),
-        )
+        # Only the new suffixes, and the suffixes just after them, have a new predecessor.
+        following = ranks[ranks < len(order) - 1] + 1
+        _fill_lcp(corpus.normalised, order, lcp, np.concatenate([ranks, following]))
         return SuffixArray(corpus, order, lcp)
 
     def only(self, documents: Mask) -> "SuffixArray":
-        """With only the documents that are marked. Their suffixes stay in order."""
+        """Return a suffix array of only the marked documents, without sorting again."""
         kept = self.corpus.per_character(documents)
         ranks = np.flatnonzero(kept[self.order])
         order = (np.cumsum(kept, dtype=np.int32) - 1)[self.order[ranks]]
         lcp = np.zeros(len(ranks) + 1, np.uint8)
-        # Two suffixes share the least of what the neighbours between them share.
+        # The common prefix of two suffixes is the minimum of the LCP values between them.
         lcp[1:] = np.minimum.reduceat(self.lcp, ranks + 1)
         return SuffixArray(self.corpus.only(documents), order, lcp)
 
     def find(
-        self, terms: Iterable[str], kept: Mask | None = None, whole: bool = True
+        self, terms: Iterable[str], kept: Mask | None = None, *, whole: bool = True
     ) -> Occurrences:
-        """Where each term stands in kept characters. If `whole`, it cuts no Latin term."""
+        """Find the occurrences of each term, in any script, width or case.
+
+        An occurrence must lie entirely on characters marked in `kept`. If `whole` is true, it also
+        must not start or end inside a Latin word.
+        """
         corpus, sought = self.corpus, Corpus.of(terms)
         kept = np.ones(len(self.order), np.bool_) if kept is None else kept
         inside = corpus.inside_term if whole else np.zeros(len(self.order), np.bool_)
         lengths = np.diff(sought.starts) - 1
-        search = (
-            corpus.normalised,
-            self.order,
-            sought.normalised,
-            sought.starts[:-1],
-            lengths.clip(max=SORT_DEPTH),
+        low, high = self._search(
+            sought.normalised, sought.starts[:-1], lengths.clip(max=SORT_DEPTH)
         )
-        low = _bisect(*search, False)
-        high = np.where(lengths > 0, _bisect(*search, True), low)
+        high = np.where(lengths > 0, high, low)
         positions = np.empty((high - low).sum(), np.int32)
         offsets = _collect(
             corpus.normalised,
@@ -98,13 +103,27 @@ class SuffixArray:
         return Occurrences(offsets, positions[: offsets[-1]], lengths)
 
     def ranges(self, starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
-        """The first rank, and the one after the last, of the strings at these places."""
+        """Return the start and stop ranks of the suffixes that begin with each given substring.
+
+        The substrings are given by their start positions and lengths in the corpus.
+        """
         text = self.corpus.normalised
-        search = text, self.order, text, starts.astype(np.int32), lengths.astype(np.int32)
-        return _bisect(*search, False), _bisect(*search, True)
+        return self._search(text, starts.astype(np.int32), lengths.astype(np.int32))
+
+    def _search(
+        self, sought: Symbols, starts: Indices, lengths: Indices
+    ) -> tuple[Indices, Indices]:
+        """Return the start and stop ranks of the suffixes that begin with each part of `sought`."""
+        text = self.corpus.normalised
+        low = _bisect(text, self.order, sought, starts, lengths, after=False)
+        high = _bisect(text, self.order, sought, starts, lengths, after=True)
+        return low, high
 
     def counts(self, starts: Indices, lengths: Indices) -> Indices:
-        """How often the strings at these places, of `SORT_DEPTH` characters at most, occur in all."""
+        """Count all occurrences of the substrings that have the given starts and lengths.
+
+        No substring may be longer than `SORT_DEPTH` characters.
+        """
         low, high = self.ranges(starts, lengths)
         return high - low
 
@@ -120,6 +139,7 @@ class SuffixArray:
 
 
 def _sort(normalised: Symbols) -> Indices:
+    """Return the positions of a text, sorted by the suffix that starts at each."""
     from pydivsufsort import divsufsort
 
     if not len(normalised):
@@ -127,7 +147,7 @@ def _sort(normalised: Symbols) -> Indices:
     used = np.zeros(int(normalised.max()) + 1, np.bool_)
     used[normalised] = True
     ranks = np.cumsum(used) - 1
-    # The sort works on bytes, so the narrowest type is the fastest.
+    # divsufsort sorts bytes, so use the narrowest big-endian type that holds every character.
     narrow = ranks.astype(np.min_scalar_type(ranks[-1]).newbyteorder(">"))[normalised]
     order = np.empty(len(normalised), np.int32)
     _whole_characters(divsufsort(narrow.view(np.uint8)), narrow.itemsize.bit_length() - 1, order)
@@ -136,18 +156,20 @@ def _sort(normalised: Symbols) -> Indices:
 
 @kernel
 def _whole_characters(byte_order: Indices, shift: int, order: Indices) -> None:
-    """Keep the suffixes that start at a character, each of which has 2^shift bytes."""
+    """Convert a suffix array of bytes to one of characters, each of which has 2^shift bytes."""
     rank = 0
     for start in byte_order:
         if rank < len(order):
             order[rank] = start >> shift
-            rank += start & ((1 << shift) - 1) == 0
+            starts_character = start & ((1 << shift) - 1) == 0
+            rank += starts_character
 
 
 @kernel
-def _shared(
+def _common_prefix(
     text: Symbols, start: Integer, other: Symbols, other_start: Integer, most: Integer
 ) -> int:
+    """Return the length of two strings' common prefix, up to `most` or the end of a document."""
     length = 0
     while length < most:
         symbol = text[start + length]
@@ -159,30 +181,41 @@ def _shared(
 
 @kernel
 def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indices) -> None:
+    """Set `lcp` at each given rank to the length of the prefix shared with the previous suffix."""
     for block in range(0, len(ranks), _BLOCK):
-        # First characters alone: with no branch between them, these reads of memory overlap.
+        # Compare only first characters at first. This loop has no branch, so the processor can
+        # overlap its memory reads.
         for rank in ranks[block : block + _BLOCK]:
             lcp[rank] = text[order[rank]] == text[order[rank - 1]]
         for rank in ranks[block : block + _BLOCK]:
             if lcp[rank]:
-                lcp[rank] = _shared(text, order[rank - 1], text, order[rank], np.int32(SORT_DEPTH))
+                lcp[rank] = _common_prefix(
+                    text, order[rank - 1], text, order[rank], np.int32(SORT_DEPTH)
+                )
 
 
 @kernel
 def _bisect(
     text: Symbols, order: Indices, sought: Symbols, starts: Indices, lengths: Indices, after: bool
 ) -> Indices:
-    """The rank of the first suffix that starts with each string, or of the first after those."""
+    """Binary-search the suffix array for each substring of `sought`, and return the ranks.
+
+    Each rank is that of the first suffix that begins with the substring. With `after`, it is the
+    rank just past the last such suffix.
+    """
     ranks = np.empty(len(starts), np.int32)
     for row, start in enumerate(starts):
         low, high = 0, len(order)
         while low < high:
             middle = (low + high) // 2
-            shared = _shared(text, order[middle], sought, start, lengths[row])
+            shared = _common_prefix(text, order[middle], sought, start, lengths[row])
             below = after
             if shared < lengths[row]:
                 below = text[order[middle] + shared] < sought[start + shared]
-            low, high = (middle + 1, high) if below else (low, middle)
+            if below:
+                low = middle + 1
+            else:
+                high = middle
         ranks[row] = low
     return ranks
 
@@ -199,19 +232,26 @@ def _collect(
     high: Indices,
     positions: Indices,
 ) -> NDArray[np.int64]:
-    """Fill `positions` with the occurrences that count. Returns each term's offset among them."""
+    """Fill `positions` with each term's valid occurrences, and return each term's offset there.
+
+    An occurrence is valid if all its characters are `kept` and neither end is `inside` a Latin
+    term.
+    """
     offsets = np.zeros(len(starts), np.int64)
     n_found = 0
     for term in range(len(low)):
         length = np.int32(starts[term + 1] - starts[term] - 1)
         for rank in range(low[term], high[term]):
             start = order[rank]
-            if length > SORT_DEPTH and _shared(text, start, sought, starts[term], length) < length:
+            if (
+                length > SORT_DEPTH
+                and _common_prefix(text, start, sought, starts[term], length) < length
+            ):
                 continue
-            counts = not (inside[start] or inside[start + length])
+            is_valid = not (inside[start] or inside[start + length])
             for position in range(start, start + length):
-                counts &= kept[position]
+                is_valid &= kept[position]
             positions[n_found] = start
-            n_found += counts
+            n_found += is_valid
         offsets[term + 1] = n_found
     return offsets

@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture(scope="session")
 def invented_text():
-    """A function from a seed to some text that recurs nowhere: rare characters, at random."""
+    """Return a function that makes random text of rare characters, in which no phrase repeats."""
 
     def text(length, seed):
         generator = random.Random(seed)
@@ -16,7 +16,7 @@ def invented_text():
 
 @pytest.fixture(scope="session")
 def occurrences():
-    """A function to every (document, position) at which a string starts."""
+    """Return a function that lists every (document, position) at which a string starts."""
 
     def find(string, texts):
         return [

@@ -23,11 +23,11 @@ def test_different_words_keep_different_keys():
     assert len({normaliser().normalise(word) for word in ("小說", "小學", "cafe", "café")}) == 4
 
 
-def test_folding_twice_changes_nothing_more():
+def test_normalising_twice_changes_nothing_more():
     assert not set(normaliser().source.tolist()) & set(normaliser().target.tolist())
 
 
-def test_folding_keeps_every_position():
+def test_normalising_keeps_every_position():
     text = "İß㍿ﬁ\0😀𠮷學"
     assert len(normaliser().normalise(text)) == len(text)
     assert normaliser().normalise(text).endswith("学")

@@ -50,13 +50,13 @@ def test_a_phrase_has_its_commonest_spelling():
     assert counts(["机器学习", "机器学习", "機器學習"]) == {"机器学习": 3}
 
 
-def test_a_function_character_ends_no_phrase_but_in_the_papers_form():
+def test_a_function_character_ends_no_phrase_except_in_the_papers_form():
     texts = ["推理小說的", "推理小說的", "在北京", "在北京", "北京"]
     assert counts(texts) == {"推理小說": 2, "北京": 3}
     assert counts(texts, method="paper") == {"推理小說的": 2, "在北京": 2}
 
 
-def test_a_function_character_stays_where_it_clings():
+def test_a_function_character_stays_where_it_forms_a_word():
     assert counts(["目的", "目的", "目的", "項目", "項目", "好的", "你的"]) == {
         "目的": 3,
         "項目": 2,

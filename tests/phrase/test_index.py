@@ -20,7 +20,7 @@ change = st.one_of(
 
 
 def states(changes):
-    """After each change: the index, and the documents and removed phrases that it should hold."""
+    """Yield the index after each change, with the documents and removed phrases it should hold."""
     index, current, removed = PhraseIndex.of(), {}, []
     for action, value in changes:
         if action == "add":
@@ -109,11 +109,11 @@ def test_a_mistake_is_named(mistake, message):
         mistake(PhraseIndex.of(["園藝"], [1]))
 
 
-def test_an_index_made_with_another_folding_is_sorted_again(tmp_path):
+def test_an_index_made_with_another_normaliser_is_sorted_again(tmp_path):
     index = PhraseIndex.of(["園藝", "园艺"])
     corpus = replace(index.suffixes.corpus, normalised=index.suffixes.corpus.spelled)
-    unfolded = suffix_array.SuffixArray.of(corpus)
-    replace(index, suffixes=unfolded, folding_checksum="other").save(tmp_path)
+    unnormalised = suffix_array.SuffixArray.of(corpus)
+    replace(index, suffixes=unnormalised, folding_checksum="other").save(tmp_path)
     assert PhraseIndex.open(tmp_path).usage("園藝").count == 2
 
 

@@ -1,4 +1,4 @@
-"""The compiled counts and removal against the same in plain Python."""
+"""Compare the compiled counting and removal with a reference in plain Python."""
 
 import math
 from collections import Counter, defaultdict
@@ -39,7 +39,7 @@ def entropy(neighbours):
     return -sum(c / len(neighbours) * math.log(c / len(neighbours)) for c in counts.values())
 
 
-def slow_paper(texts, threshold):
+def reference_paper(texts, threshold):
     texts, lexicon = [list(text) for text in texts], {}
     for length in range(8, 1, -1):
         scores = {s: mi(s, texts) for s, found in places(texts, length).items() if len(found) > 1}
@@ -76,6 +76,6 @@ def test_candidates_have_the_count_mi_and_entropy_of_the_definitions(texts, leng
 @given(documents, st.sampled_from([0.05, 0.3, 0.6]))
 def test_the_papers_form_equals_removal_in_plain_python(texts, threshold):
     lexicon = extract(texts, method="paper", min_mi=threshold)
-    assert {entry.phrase: (entry.count, entry.mi) for entry in lexicon} == slow_paper(
+    assert {entry.phrase: (entry.count, entry.mi) for entry in lexicon} == reference_paper(
         texts, threshold
     )

@@ -1,4 +1,8 @@
-"""Items, customers and a lexicon go in; the product layer and the customer layer come out."""
+"""Measure how similar items, customers and plain documents are.
+
+`product_layer` and `customer_layer` build the parts of a model that do not depend on events.
+`keywords`, `neighbours` and `PhraseVectorizer` apply the same measures to plain documents.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -28,7 +32,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> type:
-    """Import scikit-learn only for those who ask for the transformer."""
+    """Import `PhraseVectorizer` on first use, because it needs scikit-learn, which loads slowly."""
     if name != "PhraseVectorizer":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from .text.vectorizer import PhraseVectorizer

@@ -22,7 +22,10 @@ from .settings import SimilaritySettings
 @stored("settings", "lexicon", "statistics")
 @dataclass(frozen=True, eq=False)
 class FittedState:
-    """What was fitted on a catalogue, so that a later item is weighed as the first ones were."""
+    """The settings, lexicon and term statistics that a product layer was built with.
+
+    They are saved so that items added later are weighted in the same way as the original items.
+    """
 
     settings: SimilaritySettings
     lexicon: phrase.Lexicon
@@ -32,7 +35,10 @@ class FittedState:
 @stored(fitted="recipe")
 @dataclass(frozen=True, eq=False)
 class FittedLayer(ProductLayer):
-    """A product layer that can be updated. Answering requests needs only its base class."""
+    """A product layer that also keeps the state needed to update it with new items.
+
+    Answering requests needs only the base class, `ProductLayer`.
+    """
 
     fitted: FittedState
 
@@ -43,7 +49,7 @@ def product_layer(
     lexicon: phrase.Lexicon | None = None,
     phrase_settings: phrase.PhraseSettings | None = None,
 ) -> FittedLayer:
-    """Describe a catalogue's items by their key phrases and attributes, and link those alike.
+    """Describe each item by its key phrases and attributes, and link items with similar text.
 
     >>> from tuijian.ingest import read_dataset
     >>> layer = product_layer(read_dataset("books.csv").dataset.items)
@@ -54,7 +60,7 @@ def product_layer(
         items: A catalogue from `tuijian.ingest.read_dataset`.
         settings: The `[similarity]` settings.
         lexicon: The phrases to look for. By default they are found in the items' own text.
-        phrase_settings: The `[phrase]` settings for finding them.
+        phrase_settings: The `[phrase]` settings, used to find phrases if no lexicon is given.
 
     Raises:
         InputError: If both `lexicon` and `phrase_settings` are given.
@@ -93,20 +99,20 @@ def product_layer(
 
 
 def lexicon_of(layer: FittedLayer) -> phrase.Lexicon:
-    """The lexicon that a layer's items were described with.
+    """Return the lexicon of key phrases that a product layer was built with.
 
     >>> from tuijian.ingest import read_dataset
     >>> "密室殺人" in lexicon_of(product_layer(read_dataset("books.csv").dataset.items)).phrases
     True
 
     Args:
-        layer: What `product_layer` or `update_product_layer` gave.
+        layer: The result of `product_layer` or `update_product_layer`.
     """
     return layer.fitted.lexicon
 
 
 def customer_layer(customers: Table) -> CustomerLayer:
-    """Describe customers by their attributes.
+    """Build the customer layer, which describes each customer by attributes such as age.
 
     >>> from tuijian.ingest import read_dataset
     >>> members = read_dataset("books.csv", customers="members.csv").dataset.customers

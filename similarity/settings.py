@@ -1,4 +1,4 @@
-"""What can be set about the product layer."""
+"""The settings for building the product layer."""
 
 from typing import Literal
 
@@ -8,7 +8,10 @@ from ..core.settings import Settings
 
 
 class FieldWeights(Settings):
-    """pw: what one occurrence of a descriptor is worth in each field. Zero leaves a field out."""
+    """The weight of one occurrence of a key phrase in each text field. Zero ignores the field.
+
+    The formulas call this weight pw.
+    """
 
     title: float = Field(default=3.0, ge=0)
     description: float = Field(default=1.0, ge=0)
@@ -21,9 +24,9 @@ class SimilaritySettings(Settings):
     """How items are linked by content: the `[similarity]` section of the settings file."""
 
     cluster_weight: Literal["coverage", "paper"] = "coverage"
-    """`paper` is equation 2 as published."""
+    """The formula for text similarity. `paper` is equation 2 of Huang, Chung and Chen (2004)."""
     neighbours: int = Field(default=100, ge=1, le=10_000)
-    """How many content links each item keeps."""
+    """How many links to similar items each item keeps."""
     field_weights: FieldWeights = FieldWeights()
     search_budget: int = Field(default=15_000, ge=100)
-    """How many (descriptor, item) pairs are read to shortlist one item's neighbours."""
+    """The most (key phrase, item) pairs that are read when searching for one item's neighbours."""

@@ -1,4 +1,4 @@
-"""Bring a product layer up to date with a catalogue, working only on the items that changed."""
+"""Update a product layer for a changed catalogue, reprocessing only the items that changed."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -22,14 +22,16 @@ from .content.neighbours import relinked
 from .layers import FittedLayer, product_layer
 
 _Cells = tuple[NDArray[np.uint8], NDArray[np.int64]]
+"""A column of text as a kernel receives it: the UTF-8 bytes, and each cell's offset."""
 
 
 def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
-    """Bring a layer up to date with a catalogue, working only on the items that changed.
+    """Update a product layer for a changed catalogue, reprocessing only the items that changed.
 
-    Those are weighed with the stored lexicon and frequencies. They get neighbours and enter other
-    items' lists; no other weight changes. Everything is weighed again if they outnumber the items
-    that the frequencies came from, or if the layer was built with another normaliser.
+    Changed items are weighted with the stored lexicon and document frequencies. They get new
+    neighbours and can enter other items' lists. No other weight changes. The whole layer is rebuilt
+    if the changed items outnumber the items that the frequencies came from, or if the layer was
+    built with a different normaliser.
 
     >>> from tuijian.ingest import read_dataset
     >>> items = read_dataset("books.csv").dataset.items
@@ -38,7 +40,7 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
     (123, 123)
 
     Args:
-        layer: What `product_layer` or an earlier update gave.
+        layer: The result of `product_layer` or of an earlier update.
         items: The whole catalogue as it now is.
     """
     fitted = layer.fitted
@@ -49,13 +51,14 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
             return product_layer(items, fitted.settings, fitted.lexicon)
         return product_layer(items, fitted.settings, phrase_settings=fitted.lexicon.settings)
 
-    old_works, layer = layer.work_index, layer.aligned(items)
+    old_works = layer.work_index
+    layer = layer.aligned(items)
     attributes = {
         name: _updated_attribute(layer, name, changes.rows([name]))
         for name in attribute_columns(items)
     }
     layer = replace(layer, attributes=attributes)
-    # A work is looked at again if it has lost an item, or if one of its items has changed.
+    # Regroup the editions of a work if one of them was removed or changed.
     lost_an_edition = np.isin(gather(old_works, changes.old_rows, -1), old_works[changes.removed])
     renamed = np.union1d(
         changes.rows(["title", "author", "work_id"]), np.flatnonzero(lost_an_edition)
@@ -66,6 +69,7 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
 
 
 def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribute:
+    """Return the layer's attribute `name`, with the given rows read again from the catalogue."""
     old, cells = layer.attributes.get(name), layer.items.columns[name]
     if old is None:
         return attribute(name, cells, layer.normaliser)
@@ -78,6 +82,7 @@ def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribu
 
 
 def _redescribed(layer: FittedLayer, rows: Indices) -> FittedLayer:
+    """Return the layer with new descriptors and similarity links for the items in `rows`."""
     fitted = layer.fitted
     settings, stored = fitted.settings, fitted.statistics
     changed = without_notices(layer.items.aligned(layer.items.ids.take(rows)), fitted.lexicon)
@@ -87,7 +92,7 @@ def _redescribed(layer: FittedLayer, rows: Indices) -> FittedLayer:
     keys, names, old_index, new_index = extended(
         layer.descriptor_keys, layer.descriptor_names, counts
     )
-    # A descriptor that is new to the layer takes its frequency from the items that bring it.
+    # A descriptor that is new to the layer takes its frequency from the changed items alone.
     frequencies, lengths = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
     frequencies[new_index] = document_frequencies(counts.values)
     lengths[new_index] = term_lengths(counts.keys)
@@ -112,18 +117,21 @@ def _redescribed(layer: FittedLayer, rows: Indices) -> FittedLayer:
 
 
 class Changes:
-    """A new item counts as having been blank, and so does a column that a catalogue lacks."""
+    """The differences between an old catalogue and a new one.
+
+    A new item is compared with blank cells, and a missing column is treated as blank.
+    """
 
     def __init__(self, old: Catalogue, new: Catalogue) -> None:
         same = old.ids == new.ids
         self.old_rows = np.arange(len(new), dtype=np.int32) if same else old.ids.positions(new.ids)
-        """Where each item stood before, or -1."""
+        """Each item's position in the old catalogue, or -1 for a new item."""
         self.removed = np.isin(np.arange(len(old)), self.old_rows, invert=True)
-        """Which of the old items are gone."""
+        """A mask of the old items that are not in the new catalogue."""
         self._old, self._new = old, new
 
     def rows(self, columns: Iterable[str]) -> Indices:
-        """The items whose cell differs in any of these columns."""
+        """Return the positions, in the new catalogue, of items that changed in any given column."""
         changed = np.zeros(len(self._new), bool)
         for name in {*columns} & {*self._old.columns, *self._new.columns}:
             before, after = _cells(self._old.column(name)), _cells(self._new.column(name))
@@ -132,15 +140,21 @@ class Changes:
 
 
 def _cells(column: Texts) -> _Cells:
-    """Writable arrays, because read-only ones would have the kernel compiled once more."""
+    """Return a column's arrays as writable, since Numba compiles again for read-only arrays."""
     return np.require(column.utf8, requirements="W"), np.require(column.offsets, requirements="W")
 
 
 @kernel
 def _differing(before: _Cells, after: _Cells, old_rows: Indices) -> Mask:
+    """Mark each new cell that differs from the same item's old cell."""
+    old_utf8, old_offsets = before
+    new_utf8, new_offsets = after
     changed = np.zeros(len(old_rows), np.bool_)
-    for row, old in enumerate(old_rows):
-        cell = after[0][after[1][row] : after[1][row + 1]]
-        was = before[0][before[1][old] : before[1][old + 1]] if old >= 0 else cell[:0]
-        changed[row] = len(cell) != len(was) or (cell != was).sum() > 0
+    for row, old_row in enumerate(old_rows):
+        cell = new_utf8[new_offsets[row] : new_offsets[row + 1]]
+        if old_row < 0:
+            changed[row] = len(cell) > 0
+        else:
+            old_cell = old_utf8[old_offsets[old_row] : old_offsets[old_row + 1]]
+            changed[row] = len(cell) != len(old_cell) or (cell != old_cell).any()
     return changed

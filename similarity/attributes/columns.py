@@ -1,4 +1,9 @@
-"""Attribute similarity: symmetric, from 0 to 1, and one for each column."""
+"""Turn table columns into attributes, by which items or customers are compared.
+
+Each column gives a symmetric similarity from 0 to 1. Text columns are compared by the values that
+two rows share. Numeric columns are divided into bands (ranges of values), and each number links to
+the bands around it, so that close numbers share some bands.
+"""
 
 import math
 from dataclasses import replace
@@ -17,65 +22,77 @@ from .vocabulary import tabulate
 Numbers = NDArray[np.float64]
 
 N_BANDS = 12
+"""The number of bands into which a numeric column is divided."""
 MIN_NUMERIC_SHARE = 0.9
-NAMED = {
+"""A column is numeric if this share of its filled cells are numbers. The rest may say "unknown"."""
+SPLITTERS = {
     "author": authors,
     "category": category_levels,
     "publisher": proper_names,
     "series": proper_names,
 }
-"""Columns that are always attributes and never numbers, and how each is split."""
+"""The columns that are always text attributes, each with the function that splits its cells."""
 
 
 def attribute_columns(table: Table) -> dict[str, Texts]:
-    """The columns that rows are compared by, unless they are blank throughout."""
-    names = sorted({*table.attributes, *NAMED} & set(table.columns))
+    """Return the table's attribute columns by name, except any that are entirely blank."""
+    names = sorted({*table.attributes, *SPLITTERS} & set(table.columns))
     return {name: table.columns[name] for name in names if table.columns[name].filled.any()}
 
 
 def attribute(name: str, cells: Texts, normaliser: Normaliser) -> Attribute:
-    """One column, compared by nearness if it holds numbers and else by shared values."""
-    centres = None if name in NAMED else band_centres(cells)
-    return labelled(name, cells, normaliser) if centres is None else banded(cells, centres)
+    """Build the attribute for one column, as bands if it is numeric and otherwise as labels."""
+    if name not in SPLITTERS and (centres := band_centres(cells)) is not None:
+        return banded(cells, centres)
+    return labelled(name, cells, normaliser)
 
 
 def labelled(name: str, cells: Texts, normaliser: Normaliser) -> Attribute:
-    """similarity(j, k) = shared values / √(values of j · values of k)"""
-    split = NAMED.get(name, plain_values)
+    """Build the attribute for a text column, by linking each row to the values in its cell.
+
+    similarity(j, k) = shared values / √(values of j · values of k)
+    """
+    split = SPLITTERS.get(name, plain_values)
     column = tabulate(cells, lambda cell: split(cell, normaliser))
     return replace(column, values=column.values.normalised())
 
 
 def attributes_of(table: Table, normaliser: Normaliser) -> dict[str, Attribute]:
+    """Build an attribute for each attribute column of a table."""
     columns = attribute_columns(table)
     return {name: attribute(name, cells, normaliser) for name, cells in columns.items()}
 
 
 def read_numbers(cells: Texts) -> Numbers:
-    """NaN where a cell holds no finite number."""
+    """Parse each cell as a number. A cell without a finite number gives NaN."""
     strings = list(cells)
     numbers = {cell: _number(cell) for cell in set(strings)}
     return np.array([numbers[cell] for cell in strings], np.float64)
 
 
 def band_centres(cells: Texts) -> Numbers | None:
-    """Bands for a numeric column, or None for any other. Two values, as in 0 and 1, are labels.
+    """Return the centres of the bands that divide a numeric column, or None if it is not numeric.
 
-    Bands are even on a logarithmic scale, since 100 is as far from 200 as 1,000 from 2,000. They
-    span the usual values only, so one year given as 0 does not crowd the rest into one band.
+    A column with only two distinct numbers, such as 0 and 1, is not treated as numeric. Bands are
+    evenly spaced on a logarithmic scale, so 100 is as far from 200 as 1,000 is from 2,000. They
+    ignore outliers, so that one year given as 0 does not push all other years into one band.
     """
     numbers = read_numbers(cells)
     scale = np.arcsinh(numbers[~np.isnan(numbers)])
     if len(scale) < MIN_NUMERIC_SHARE * cells.filled.sum() or len(np.unique(scale)) < 3:
         return None
     low, high = np.quantile(scale, [0.1, 0.9])
-    usual = scale[np.abs(scale - (low + high) / 2) <= 1.5 * (high - low)] if high > low else scale
+    usual = scale
+    if high > low:
+        middle = (low + high) / 2
+        usual = scale[np.abs(scale - middle) <= 1.5 * (high - low)]
     return np.sinh(np.linspace(usual.min(), usual.max(), N_BANDS))
 
 
 def banded(cells: Texts, centres: Numbers) -> Attribute:
-    """Link each number to the bands within reach, the nearest most strongly."""
+    """Build the attribute for a numeric column, by linking each number to the nearest bands."""
     bands = np.arange(len(centres))
+    # Show enough decimals for neighbouring bands to have different names.
     decimals = max(0, 1 - math.ceil(math.log10(np.diff(centres).min() or 1)))
     return Attribute(
         Ids.of(f"{band:02}" for band in bands),

@@ -1,4 +1,4 @@
-"""Find the items that are editions of one work."""
+"""Find the items that are editions of the same work, such as a hardback and its paperback."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ from ...core.text.script import name_ending
 from ...core.text.volumes import volume_of
 from .names import bare
 
-# Only marks known to name an edition: (上), (2) and (Java版) each name a different book.
+# Match only the marks known to name an edition. (上), (2) and (Java版) name different books.
 _NUMBER = r"[\d一二两三四五六七八九十]+"
 _EDITION = (
     rf"(?:原书)?第?{_NUMBER}版|[全共]{_NUMBER}[册卷]|上、?中?、?下[册卷]?|[软硬]?[精平]装[版本]?|电子书"
@@ -29,7 +29,11 @@ _BETWEEN_DIGITS = re.compile(r"(?<=\d)[^\w+#]+(?=\d)")
 
 
 def title_key(title: str, normaliser: Normaliser) -> str:
-    """What the titles of two editions share. 5 is 五, and volumes 1-5 are not volume 15."""
+    """Return a key that is equal for the titles of different editions of one book.
+
+    The key ignores edition marks, punctuation and how a volume number is written (5 or 五). Volumes
+    "1-5" and volume "15" get different keys.
+    """
     plain = _EDITION_MARK.sub("", normaliser.normalise(title))
     if (volume := volume_of(plain, normaliser)) and volume.first == volume.last:
         return f"{volume.stem} {volume.first}.{volume.part} {volume.subtitle}"
@@ -39,35 +43,44 @@ def title_key(title: str, normaliser: Normaliser) -> str:
 def work_index(
     items: Catalogue, attributes: Mapping[str, Attribute], normaliser: Normaliser
 ) -> Indices:
-    """For each item, the first item of its work.
+    """Return, for each item, the position of the first item that is an edition of the same work.
 
-    Editions have the same `work_id`, or the same title and a shared author. Blanks match nothing.
+    Two items are editions of one work if they have the same `work_id`, or the same title and an
+    author in common. Blank values never match.
     """
     return _regrouped(items, attributes, normaliser, np.arange(len(items)), np.arange(len(items)))
 
 
 def revised_work_index(layer: ProductLayer, changed: NDArray[np.integer]) -> Indices:
-    """`work_index` again, reading only the titles that the changed items can bear on."""
+    """Recompute which items are editions of the same work, after some items have changed.
+
+    The result is as from `work_index`. To save time, titles are compared only for items that share
+    an author with a changed item's work.
+    """
     works, rows = layer.work_index, np.arange(len(layer.items))
-    doubtful = np.isin(works, works[changed])
-    related = doubtful
+    affected = np.isin(works, works[changed])
+    related = affected
     if "author" in layer.attributes:
         credits = _surnames(layer.items, layer.attributes["author"], layer.normaliser)
-        related = credits.csr @ (doubtful @ credits.csr) > 0
-    firsts = np.where(doubtful, rows, works)
-    return _regrouped(layer.items, layer.attributes, layer.normaliser, firsts, rows[related])
+        related = credits.csr @ (affected @ credits.csr) > 0
+    known_works = np.where(affected, rows, works)
+    return _regrouped(layer.items, layer.attributes, layer.normaliser, known_works, rows[related])
 
 
 def _regrouped(
     items: Catalogue,
     attributes: Mapping[str, Attribute],
     normaliser: Normaliser,
-    firsts: NDArray[np.integer],
+    known_works: NDArray[np.integer],
     compared: NDArray[np.integer],
 ) -> Indices:
-    """Join the works that `firsts` gives by `work_id`, and by the titles of the `compared` rows."""
+    """Merge groups of editions, and return the first item of each item's merged group.
+
+    `known_works` gives each item's group so far. Groups are merged if they share a `work_id`, or if
+    two of the `compared` items share a title and an author.
+    """
     rows = np.arange(len(items))
-    pairs = [np.stack([rows, firsts])]
+    pairs = [np.stack([rows, known_works])]
     if "work_id" in items.columns:
         named = items.columns["work_id"].filled
         pairs.append(_pair_with_first(rows[named], _numbered(items.columns["work_id"])[named]))
@@ -75,15 +88,21 @@ def _regrouped(
         credits = _surnames(items, attributes["author"], normaliser).take(compared)
         titles = _numbered(title_key(t, normaliser) for t in items.columns["title"].take(compared))
         credits = credits.where(titles[credits.rows] > 0)
+        # Give each combination of title and author its own number.
         groups = titles[credits.rows] * credits.n_columns + credits.indices
         pairs.append(_pair_with_first(compared[credits.rows], groups))
     ends = np.concatenate(pairs, axis=1)
     same = scipy.sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(rows), len(rows)))
-    return _pair_with_first(rows, connected_components(same, directed=False)[1])[1].astype(np.int32)
+    _, components = connected_components(same, directed=False)
+    _, first_items = _pair_with_first(rows, components)
+    return first_items.astype(np.int32)
 
 
 def _surnames(items: Catalogue, authors: Attribute, normaliser: Normaliser) -> Links:
-    """Item to its authors. A record without one may still name an author among its keywords."""
+    """Link each item to its authors, who are identified by the ends of their names.
+
+    An item with no author is linked to any known author who is named in its keywords.
+    """
     numbers: dict[str, int] = {}
     endings = np.array(
         [numbers.setdefault(name_ending(key), len(numbers)) for key in authors.keys], int
@@ -99,11 +118,12 @@ def _surnames(items: Catalogue, authors: Attribute, normaliser: Normaliser) -> L
 
 
 def _numbered(keys: Iterable[str]) -> NDArray[np.int64]:
-    """One number for each distinct key, and 0 for a blank."""
+    """Give each distinct key a number, and return each key's number. A blank key gets 0."""
     numbers = {"": 0}
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
 
 
 def _pair_with_first(rows: NDArray[np.integer], groups: NDArray[np.integer]) -> NDArray[np.integer]:
+    """Return two arrays, stacked: the given rows, and the first row in the same group as each."""
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
     return np.stack([rows, rows[first[group]]])

@@ -1,4 +1,4 @@
-"""Split a cell into its values, each with the key by which other spellings match it."""
+"""Split a cell into values, such as authors or categories, and give each value a matching key."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from ...core.data.normaliser import Normaliser
 from ...core.text.script import HAN, without_punctuation
 
 Value = tuple[str, str]
-"""A key, and the shop's own spelling."""
+"""One value of a cell, as a pair: its normalised key, and the shop's own spelling."""
 
 _BETWEEN_KEYWORDS = re.compile(rf"[,，、;；\n]|--|(?<=[{HAN}])\s+(?=[{HAN}])")
 _BETWEEN_AUTHORS = re.compile(
@@ -15,13 +15,14 @@ _BETWEEN_AUTHORS = re.compile(
 )
 _BRACKETED = re.compile(r"[\[(（【〔［][^\[(（【〔［\])）】〕］]*[\])）】〕］]")
 _LABEL = re.compile(r"^(?:作者|原著|[译譯绘繪编編]者|[文图圖])\s*[:：]|^[编編]?著\s")
-# 文 and 图 also end real names (朱天文), so they are roles only after a space.
+# 文 and 图 also end real names (朱天文), so they count as roles only after a space.
 _ROLE = re.compile(
     r"(?:(?<=..)(?:等?(?:[编編原合]?著|[主选選改]?[编編]|[编編]?[绘繪][图圖]?|[编編翻]?[译譯]"
     r"|撰文?|口述|插[图圖画畫]|[摄攝]影|[校译譯][注註])|等)|\s(?:[文图圖画畫摄攝注註评評]|文[图圖]|[图圖]文|原作|整理))$"
 )
 _TRANSLATOR = re.compile(r"[译譯]者?\s*[\])）】]?\s*$|^\s*[译譯]者")
 _NOBODY = {"佚名", "无名氏", "不详", "未知", "无", "暂无", "多人", "合著", "本社", "本书编写组"}
+"""Words in an author column that do not name a person."""
 _NOBODY |= {
     "编辑部",
     "anonymous",
@@ -35,29 +36,34 @@ _NOBODY |= {
 
 
 def bare(text: str, normaliser: Normaliser) -> str:
-    """The text without script, width, case, spaces and punctuation. C++ and C# stay apart."""
+    """Normalise text and remove its spaces and punctuation. C++ and C# remain different."""
     return without_punctuation(normaliser.normalise(unicodedata.normalize("NFKC", text)))
 
 
 def plain_values(cell: str, normaliser: Normaliser) -> list[Value]:
-    """The values between `|`, as they are."""
-    return [(normaliser.normalise(name), name) for part in cell.split("|") if (name := _tidy(part))]
+    """Split a cell at each `|`, and return each value's normalised key and spelling."""
+    names = [_tidy(part) for part in cell.split("|")]
+    return [(normaliser.normalise(name), name) for name in names if name]
 
 
 def keyword_list(cell: str, normaliser: Normaliser) -> list[Value]:
-    """Keywords as people type them: between commas or spaces too, or as a subject heading."""
+    """Split a cell into keywords, and return each keyword's normalised key and spelling.
+
+    Keywords may be separated by `|`, commas, semicolons, line breaks, spaces between Chinese
+    characters, or the `--` of a library subject heading.
+    """
     return plain_values(_BETWEEN_KEYWORDS.sub("|", cell), normaliser)
 
 
 def proper_names(cell: str, normaliser: Normaliser) -> list[Value]:
-    """Publishers or series, whose punctuation varies from one record to the next."""
+    """Split a cell into names of publishers or series, with keys that ignore punctuation."""
     return [
         (key, name) for _, name in plain_values(cell, normaliser) if (key := bare(name, normaliser))
     ]
 
 
 def category_levels(cell: str, normaliser: Normaliser) -> list[Value]:
-    """Every level of each path: 文學 > 小說 is also in 文學."""
+    """Return every level of each category path in a cell: 文學 > 小說 also gives 文學."""
     names = []
     for path in cell.split("|"):
         levels = [level for part in path.split(">") if (level := _tidy(part))]
@@ -66,9 +72,9 @@ def category_levels(cell: str, normaliser: Normaliser) -> list[Value]:
 
 
 def authors(cell: str, normaliser: Normaliser) -> list[Value]:
-    """The people in a credit line, without marks such as [法] and 著.
+    """Split an author cell into people's names, without marks such as [法] and 著.
 
-    A translator counts only where nobody else is named, and 佚名 is nobody.
+    Translators are returned only if nobody else is named. Placeholders such as 佚名 are dropped.
     """
     credits = _BETWEEN_AUTHORS.split(_BRACKETED.sub(_keep_translator_mark, cell))
     writers = [credit for credit in credits if not _TRANSLATOR.search(credit)]
@@ -77,10 +83,12 @@ def authors(cell: str, normaliser: Normaliser) -> list[Value]:
 
 
 def _keep_translator_mark(brackets: re.Match[str]) -> str:
+    """Return the replacement for a bracketed note: 译 if it marks a translator, or else a space."""
     return " 译" if _TRANSLATOR.search(brackets[0]) else " "
 
 
 def _without_role(credit: str) -> str:
+    """Remove role words, such as 作者: and 著, from around a person's name."""
     name = _tidy(_LABEL.sub("", credit.strip()))
     while role := _ROLE.search(name):
         name = name[: role.start()].rstrip(" ,，")

@@ -1,4 +1,4 @@
-"""Vocabularies: link rows to the values that they hold, and merge several sets of keys."""
+"""Build and merge vocabularies: the sorted distinct values of a column, with links from rows."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -19,28 +19,39 @@ Column = TypeVar("Column", bound=Texts)
 
 
 def tabulate(cells: Iterable[str], split: Callable[[str], list[Value]]) -> Attribute:
-    """Link each cell to its values with weight one. A value is named by its commonest spelling."""
+    """Split each cell into values, and link each row to its values with weight 1.
+
+    Each value is named by its most common spelling.
+    """
+    # Many cells are equal, so split each distinct cell only once.
     distinct: dict[str, int] = {}
     rows = np.fromiter((distinct.setdefault(cell, len(distinct)) for cell in cells), np.int32)
-    held = [dict(split(cell)) if cell else {} for cell in distinct]
+    cell_values = [dict(split(cell)) if cell else {} for cell in distinct]
     spellings: Counter[Value] = Counter()
-    for values, uses in zip(held, np.bincount(rows).tolist(), strict=True):
+    for values, uses in zip(cell_values, np.bincount(rows).tolist(), strict=True):
         for value in values.items():
             spellings[value] += uses
-    names = dict(sorted(sorted(spellings, reverse=True), key=spellings.__getitem__))
+    # The last spelling of each key wins: the most common, and in a tie the first alphabetically.
+    ranked = sorted(spellings, reverse=True)
+    ranked.sort(key=lambda value: spellings[value])
+    names = dict(ranked)
     keys = sorted(names)
     position = {key: index for index, key in enumerate(keys)}
     links = Links.from_pairs(
-        np.repeat(np.arange(len(held)), [len(values) for values in held]),
-        [position[key] for values in held for key in values],
+        np.repeat(np.arange(len(cell_values)), [len(values) for values in cell_values]),
+        [position[key] for values in cell_values for key in values],
         1,
-        (len(held), len(keys)),
+        (len(cell_values), len(keys)),
     )
     return Attribute(Ids.of(keys), Texts.of(names[key] for key in keys), links.take(rows))
 
 
 def united(parts: Sequence[Attribute]) -> tuple[Ids, Texts, list[Links]]:
-    """The keys of all parts, their names, and each part's links to them. Earlier names win."""
+    """Merge the vocabularies of several attributes into one.
+
+    Returns the merged keys, their names, and each attribute's links renumbered to the merged keys.
+    If attributes spell a key differently, the earliest attribute's spelling is kept.
+    """
     if not parts:
         return Ids.of([]), Texts.of([]), []
     keys, names, links = parts[0].keys, parts[0].names, [parts[0].values]
@@ -52,10 +63,14 @@ def united(parts: Sequence[Attribute]) -> tuple[Ids, Texts, list[Links]]:
 
 
 def extended(keys: Ids, names: Texts, part: Attribute) -> tuple[Ids, Texts, Indices, Indices]:
-    """Keys and names with those of `part` added, and where the old and the part's now stand."""
+    """Add an attribute's values to a sorted vocabulary of keys and names.
+
+    Returns the merged keys, the merged names, the new position of each old key, and the new
+    position of each of the attribute's keys.
+    """
     known, offered = _encoded(keys), _encoded(part.keys)
     places = np.fromiter((bisect_left(known, key) for key in offered), np.int32, len(offered))
-    known.append(b"")
+    known.append(b"")  # A key that sorts after every known key is compared with this entry.
     is_new = np.array([known[at] != key for at, key in zip(places.tolist(), offered, strict=True)])
     new = np.flatnonzero(is_new)
     old = np.arange(len(keys))
@@ -70,12 +85,13 @@ def extended(keys: Ids, names: Texts, part: Attribute) -> tuple[Ids, Texts, Indi
 
 
 def _encoded(keys: Ids) -> list[bytes]:
-    """UTF-8 sorts as its code points do, so keys can be compared without decoding them."""
+    """Return the keys as UTF-8 bytes, which sort like the strings and need no decoding."""
     utf8 = keys.utf8.tobytes()
     return [utf8[start:stop] for start, stop in pairwise(keys.offsets.tolist())]
 
 
 def _inserted(texts: Column, places: Indices, additions: Texts) -> Column:
+    """Return `texts` with each of `additions` inserted before the matching position in `places`."""
     sizes = np.diff(additions.offsets)
     utf8 = np.insert(texts.utf8, np.repeat(texts.offsets[places], sizes), additions.utf8)
     offsets = np.cumsum(np.insert(np.diff(texts.offsets), places, sizes))

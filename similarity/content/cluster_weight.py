@@ -1,4 +1,16 @@
-"""The cluster weight CW(j→k): how much of item j is found in item k. Both forms are asymmetric."""
+"""Descriptor weights, and the cluster weight that measures how similar two items' texts are.
+
+A descriptor is a key phrase, author or keyword that describes an item. Equation 1 of Huang, Chung
+and Chen (2004) gives the weight of descriptor i in item j:
+
+    d_ij = tf_ij · log((N / df_i) · w_i) · pw
+
+Here tf_ij counts the occurrences, N is the number of items, df_i is the number of items with the
+descriptor, w_i is its length, and pw is the weight of the text field.
+
+The cluster weight CW(j→k) measures how much of item j's text is found in item k. It is asymmetric,
+and has two forms: `Coverage` and `Paper`.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,19 +25,20 @@ from ...core.sparse.products import dot_products
 from ...core.storage.serialisation import stored
 
 LENGTH_POWER = 0.7
+"""How strongly `Coverage` corrects for text length, from 0 (not at all) to 1 (to unit length)."""
 
 
 @stored("n_items", "frequencies", "lengths")
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """What equation 1 needs to know of the whole catalogue."""
+    """The catalogue-wide statistics needed to weight descriptors (key phrases) by TF-IDF."""
 
     n_items: int
-    """N: the items that have descriptors."""
+    """N: the number of items that have at least one descriptor."""
     frequencies: Indices
-    """df_i"""
+    """df_i: the number of items that have each descriptor."""
     lengths: Weights
-    """w_i"""
+    """w_i: the length of each descriptor, in Chinese characters or Latin words."""
 
     @property
     def idf(self) -> Weights:
@@ -34,7 +47,7 @@ class Statistics:
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
-    """The default: what k's descriptors cover of j's, each counted by its own weight.
+    """The default text similarity: the weighted share of item j's key phrases that item k covers.
 
     CW(j→k) = min(1, (v_j · v_k) / (v_j · v_j))        v_j = d_j / ‖d_j‖^0.7
     d_ij    = log(1 + tf_ij · pw) · log(1 + (N / df_i) · w_i)
@@ -47,14 +60,14 @@ class Coverage:
 
     @staticmethod
     def weigh(counts: Links, statistics: Statistics) -> Links:
-        """v_ij from tf_ij · pw."""
+        """Convert each item's field-weighted phrase counts (tf · pw) to its weight vector v."""
         weights = counts.with_weights(np.log1p(counts.weights))
         weights = weights.scaled(columns=np.logaddexp(0, statistics.idf))
         return weights.scaled(rows=_inverse(weights.row_sums(2)) ** (LENGTH_POWER / 2))
 
     @cached_property
     def sources(self) -> Links:
-        """CW(j→k) is row j of this times row k of `targets`."""
+        """Item vectors, scaled so that `sources[j] · targets[k]` is the similarity of j to k."""
         return self.descriptors.scaled(rows=_inverse(self.descriptors.row_sums(2)))
 
     @property
@@ -62,20 +75,24 @@ class Coverage:
         return self.descriptors
 
     def between(self, rows: Indices, pairs: Links) -> Links:
-        """The weight from item `rows[r]` to each item in row r of `pairs`."""
+        """Return `pairs` with each weight set to the similarity of its two items.
+
+        Row r of `pairs` lists the items to compare with item `rows[r]`.
+        """
         covered = dot_products(self.sources.take(rows), self.targets, pairs)
         return pairs.with_weights(covered.clip(max=1))
 
 
 @dataclass(frozen=True, eq=False)
 class Paper:
-    """Equation 2 of Huang, Chung and Chen (2004).
+    """Text similarity as published in equation 2 of Huang, Chung and Chen (2004).
 
         CW(j→k) = (Σ_i d_ijk / Σ_i d_ij) · log(N / n_k) / log N
         d_ijk   = tf_ij · log((N / c_jk) · w_i) if k has i too, else 0
 
-    Item k has n_k descriptors and shares c_jk with j. Where either factor is not positive there
-    is no link. A descriptor whose weight is zero (one word that every item has) is left out.
+    Item k has n_k descriptors (key phrases), and shares c_jk of them with item j. There is no link
+    unless both factors are positive. A descriptor with zero weight, such as a single word that
+    every item has, is left out.
     """
 
     descriptors: Links
@@ -84,13 +101,19 @@ class Paper:
 
     @staticmethod
     def weigh(counts: Links, statistics: Statistics) -> Links:
-        """Equation 1, with each row at unit length. Equation 2 does not depend on that length."""
+        """Convert phrase counts to TF-IDF weights (equation 1), scaling each item to unit length.
+
+        The scaling does not change the similarity that equation 2 gives.
+        """
         weights = counts.scaled(columns=statistics.idf)
         return weights.where(weights.weights > 0).normalised()
 
     @cached_property
     def sources(self) -> Links:
-        """Row j of this times row k of `targets` is CW(j→k) as if c_jk were 1: an upper bound."""
+        """Item vectors, scaled so that `sources[j] · targets[k]` bounds the similarity from above.
+
+        The bound is CW(j→k) computed as if the two items shared only one descriptor.
+        """
         return self._shares.scaled(columns=np.log(self._n_items * self.statistics.lengths))
 
     @cached_property
@@ -99,7 +122,10 @@ class Paper:
         return self._held.scaled(rows=(1 - np.log(n_held) / np.log(self._n_items)).clip(min=0))
 
     def between(self, rows: Indices, pairs: Links) -> Links:
-        """The weight from item `rows[r]` to each item in row r of `pairs`."""
+        """Return `pairs` with each weight set to the similarity of its two items.
+
+        Row r of `pairs` lists the items to compare with item `rows[r]`.
+        """
         n_shared = dot_products(self._held.take(rows), self._held, pairs)
         bound = dot_products(self.sources.take(rows), self.targets, pairs)
         shared = dot_products(self._shares.take(rows), self.targets, pairs)
@@ -111,11 +137,12 @@ class Paper:
 
     @cached_property
     def _held(self) -> Links:
+        """The links from each item to its descriptors, all with weight 1."""
         return self.descriptors.with_weights(1)
 
     @cached_property
     def _shares(self) -> Links:
-        """tf_ij / Σ_i d_ij"""
+        """Each descriptor's count in an item over the item's total weight: tf_ij / Σ_i d_ij."""
         totals = self.descriptors.row_sums()
         return self.descriptors.scaled(_inverse(totals), _inverse(self.statistics.idf))
 
@@ -125,14 +152,18 @@ FORMS: dict[str, type[ClusterWeight]] = {"coverage": Coverage, "paper": Paper}
 
 
 def _inverse(values: Weights) -> Weights:
+    """Return 1 / value for each positive value, and 1 for any other value."""
     return np.reciprocal(np.where(values > 0, values, np.float32(1)))
 
 
 def document_frequencies(counts: Links) -> NDArray[np.int64]:
-    """df_i: the number of documents that hold each descriptor."""
+    """Return the number of documents (rows) that contain each term (column)."""
     return np.bincount(counts.indices, minlength=counts.n_columns)
 
 
 def idf(frequencies: NDArray[np.integer], lengths: Weights, n_documents: int) -> Weights:
-    """log((N / df_i) · w_i). A descriptor that no document holds counts as held by one."""
+    """Return each term's inverse document frequency, adjusted for length: log(N / df · length).
+
+    A term that no document contains is treated as if one document did.
+    """
     return np.log(max(n_documents, 1) / np.maximum(frequencies, 1) * lengths).astype(np.float32)

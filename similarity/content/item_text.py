@@ -1,10 +1,13 @@
-"""From the items' text fields to a lexicon, and to counts of descriptors."""
+"""Extract a lexicon from the items' text fields, and count each item's descriptors.
+
+A descriptor is a key phrase, an author or a keyword.
+"""
 
 import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial, reduce
+from functools import cache, partial
 
 import numpy as np
 import xxhash
@@ -28,22 +31,28 @@ from .cluster_weight import document_frequencies
 LEXICON_BYTES = 45_000_000
 """Phrases are learned from at most this much text: about 15 million Chinese characters."""
 BATCH_BYTES = 20_000_000
-"""Text is matched this much at a time, which bounds the memory."""
+"""Phrases are matched in this many bytes of text at a time, to bound the memory."""
 COUNTED_WHOLE = {"author": authors, "keywords": keyword_list}
+"""The fields whose values are descriptors as they are, each with the function that splits it."""
 _NAME_DOT = re.compile(rf"\s*[.·・•‧]\s*(?=[{HAN}])")
 
 
 def weighted_fields(items: Catalogue, weights: FieldWeights) -> dict[str, float]:
-    """The text fields that count, each with its weight."""
+    """Return the weight of each text field that the catalogue has, except those weighted zero."""
     return {name: weight for name, weight in weights if weight and name in items.columns}
 
 
 def item_lexicon(items: Catalogue, weights: FieldWeights, settings: PhraseSettings) -> Lexicon:
-    """The phrases of a catalogue, or of a sample of a very large one, without function words."""
+    """Extract the key phrases of a catalogue's text, leaving out function words.
+
+    For a very large catalogue, only a sample of the items is read.
+    """
     columns = [items.columns[name] for name in weighted_fields(items, weights) if name != "author"]
     sizes = sum((np.diff(column.offsets) for column in columns), np.zeros(len(items), np.int64))
+    # Sample by a hash of the id, so that the same items are chosen on every run.
     order = np.argsort([xxhash.xxh3_64_intdigest(id_.encode()) >> 1 for id_ in items.ids])
-    sample = np.sort(order[np.cumsum(sizes[order]) - sizes[order] < LEXICON_BYTES]).tolist()
+    bytes_before = np.cumsum(sizes[order]) - sizes[order]
+    sample = np.sort(order[bytes_before < LEXICON_BYTES]).tolist()
     texts = [text for column in columns for row in sample if (text := column[row])]
     return extract(texts, settings.overridden(stop=(*settings.stop, *sorted(function_words()))))
 
@@ -55,21 +64,21 @@ def descriptor_counts(
     normaliser: Normaliser,
     weights: FieldWeights,
 ) -> Attribute:
-    """Link each item to its descriptors with Σ tf · pw over the fields.
+    """Count each item's key phrases, authors and keywords, weighting each count by its field.
 
-    An author or a keyword counts whole, whatever the lexicon holds. A passage that many works
-    share, such as a shipping notice, does not count.
+    An author or a keyword is counted as one term, whether or not the lexicon has it. A passage that
+    many different works share, such as a shipping notice, is ignored.
     """
     fields = weighted_fields(items, weights)
     stop = set(map(normaliser.normalise, lexicon.settings.stop))
-    parts = [
-        _whole(items.columns[name], split, normaliser, stop, fields.pop(name))
-        for name, split in COUNTED_WHOLE.items()
-        if name in fields
-    ]
+    parts = []
+    for name, split in COUNTED_WHOLE.items():
+        if name in fields:
+            weight = fields.pop(name)
+            parts.append(_count_whole_values(items.columns[name], split, normaliser, stop, weight))
     if fields:
         n_batches = 1 + sum(len(items.columns[name].utf8) for name in fields) // BATCH_BYTES
-        task = partial(_phrases, items, works, lexicon, fields)
+        task = partial(_count_phrases, items, works, lexicon, fields)
         size = math.ceil(len(items) / n_batches)
         keys, names, batches = united(
             list(map_ranges(task, len(items), size, "Matching phrases", distribute=True))
@@ -80,28 +89,36 @@ def descriptor_counts(
 
 
 def descriptor_keyness(counts: Attribute, lexicon: Lexicon) -> Weights:
-    """The lexicon's keyness. That of an author or a keyword follows from how many items have it."""
+    """Score how likely each descriptor is to name a subject (its keyness).
+
+    A phrase takes its score from the lexicon. The score of an author or a keyword is estimated from
+    the number of items that have it.
+    """
     frequencies = document_frequencies(counts.values)
     return lexicon.keyness_of(list(counts.keys), frequencies, frequencies).astype(np.float32)
 
 
 def without_notices(items: Catalogue, lexicon: Lexicon) -> Catalogue:
-    """The items without the passages that the lexicon knows as shared by many.
+    """Return the items with known notices, such as shipping terms, cut out of their text.
 
-    A few new items cannot show by themselves that a passage is a notice.
+    The notices come from the lexicon, because a few new items are too few to reveal that a passage
+    is widely repeated.
     """
     notices = [repeat.text for repeat in lexicon.repeats if repeat.count > MAX_SHARING]
-    cut = {
-        name: Texts.of(
-            reduce(lambda rest, notice: rest.replace(notice, "\n"), notices, text) for text in cells
-        )
-        for name, cells in items.columns.items()
-        if name in ("description", "foreword")
-    }
-    return replace(items, columns={**items.columns, **cut})
+
+    def cut(text: str) -> str:
+        for notice in notices:
+            text = text.replace(notice, "\n")
+        return text
+
+    columns = dict(items.columns)
+    for name in ("description", "foreword"):
+        if name in columns:
+            columns[name] = Texts.of(map(cut, columns[name]))
+    return replace(items, columns=columns)
 
 
-def _phrases(
+def _count_phrases(
     items: Catalogue,
     works: Indices,
     lexicon: Lexicon,
@@ -109,9 +126,11 @@ def _phrases(
     start: int,
     stop: int,
 ) -> Attribute:
+    """Count the lexicon's phrases in the items from `start` up to `stop`, weighted by field."""
     rows = np.arange(start, stop)
     texts = [text for name in fields for text in items.columns[name].take(rows)]
-    # Titles are one family, so that a long one counts however many volumes have it.
+    # Put all titles in one family, so that a long title that many volumes share is not mistaken
+    # for a notice.
     families = [np.full(len(rows), -1) if name == "title" else works[rows] for name in fields]
     found = match(texts, lexicon, families=np.concatenate(families))
     cells_of_item = Links.from_pairs(
@@ -123,18 +142,23 @@ def _phrases(
     return Attribute(found.keys, found.names, cells_of_item @ found.counts)
 
 
-def _whole(
+def _count_whole_values(
     cells: Texts,
     split: Callable[[str, Normaliser], list[Value]],
     normaliser: Normaliser,
     stop: set[str],
     weight: float,
 ) -> Attribute:
-    """Keys are spelt like a phrase's, so that an author is also the keyword that names them."""
+    """Link each item to the authors or keywords in its cell, with the given weight.
+
+    The keys are normalised like those of phrases, so that an author matches a keyword or phrase
+    with the same name.
+    """
 
     @cache
     def key_of(name: str) -> str | None:
-        return None if (key := normaliser.normalise(name)) in stop else _NAME_DOT.sub("·", key)
+        key = normaliser.normalise(name)
+        return None if key in stop else _NAME_DOT.sub("·", key)
 
     def descriptors(cell: str) -> list[Value]:
         return [(key, name) for _, name in split(cell, normaliser) if (key := key_of(name))]

@@ -1,4 +1,8 @@
-"""Each item's nearest items by the cluster weight."""
+"""Link each item to the items with the most similar text.
+
+Comparing every pair of items would take quadratic time. So an inverted index first shortlists each
+item's likely neighbours within a fixed budget, and only the shortlist is scored exactly.
+"""
 
 from functools import partial
 
@@ -13,18 +17,26 @@ from ..settings import SimilaritySettings
 from .cluster_weight import ClusterWeight
 
 LONGEST_SHARE = 0.25
-FEWEST = 50
-"""A shortlist is only roughly in order, so it is never made for fewer neighbours than this."""
+"""The largest share of the budget for one descriptor. Its items with the highest weights are
+read.
+"""
+MIN_SHORTLIST = 50
+"""A shortlist is sized for at least this many neighbours, because its order is only approximate."""
 LISTS_TRIED = 5
-"""A changed item is offered to this many other items' lists for each neighbour that it keeps."""
+"""In an update, a changed item is tried in this many other items' lists per neighbour kept."""
 
 
 class Shortlister:
-    """The rows of `targets` with the largest dot products with a row, by an inverted index."""
+    """An inverted index that finds the rows of `targets` likely to be most similar to a query.
+
+    Similarity is the dot product. Each query reads at most `budget` index entries, and spends them
+    on the descriptors (columns) that give the most weight for the fewest entries.
+    """
 
     def __init__(self, targets: Links, budget: int) -> None:
         self._budget = budget
-        self._postings, most = targets.T, int(budget * LONGEST_SHARE)
+        self._postings = targets.T
+        most = int(budget * LONGEST_SHARE)
         common = np.flatnonzero(self._postings.degrees > most).astype(np.int32)
         if len(common):
             self._postings = self._postings.with_rows(
@@ -32,13 +44,21 @@ class Shortlister:
             )
 
     def __call__(self, sources: Links, own_index: Indices, k: int) -> Links:
-        """Up to k targets for each source, other than itself. Weights are only lower bounds."""
-        affordable = sources.where(_afford(sources.arrays, self._postings.degrees, self._budget))
+        """Return up to k likely neighbours for each row of `sources`, except its `own_index`.
+
+        The returned weights are only lower bounds of the dot products.
+        """
+        affordable = sources.where(
+            _within_budget(sources.arrays, self._postings.degrees, self._budget)
+        )
         return top_k_product(affordable, self._postings, k, skip=own_index)
 
 
 def content_links(weight: ClusterWeight, rows: Indices, settings: SimilaritySettings) -> Links:
-    """The strongest links from each of `rows`. Every weight is exact."""
+    """Link each item in `rows` to the items with the most similar text.
+
+    The search is approximate, but the weight of every returned link is exact.
+    """
     index = Shortlister(weight.targets, settings.search_budget)
     task = partial(_nearest, weight, index, rows, settings.neighbours)
     return Links.stack(
@@ -49,25 +69,30 @@ def content_links(weight: ClusterWeight, rows: Indices, settings: SimilaritySett
 def relinked(
     links: Links, weight: ClusterWeight, rows: Indices, settings: SimilaritySettings
 ) -> Links:
-    """`links` with those from and to `rows` made afresh."""
+    """Return the similarity links, with all links from and to the items in `rows` recomputed."""
     k = settings.neighbours
     changed = np.zeros(links.n_rows, bool)
     changed[rows] = True
-    kept = links.where(~changed[links.indices]) if changed[links.indices].any() else links
-    bars = _bars(kept, k)
-    # The lists that an item enters are those where it stands highest above the bar.
-    eager = weight.sources.scaled(rows=~changed / np.maximum(bars, bars.mean() / 4 or 1))
-    lists = Shortlister(eager, settings.search_budget)(
-        weight.targets.take(rows), rows, LISTS_TRIED * max(k, FEWEST)
-    )
+    to_changed = changed[links.indices]
+    kept = links.where(~to_changed) if to_changed.any() else links
+    thresholds = _entry_thresholds(kept, k)
+    # Find the unchanged items whose lists a changed item is most likely to enter: those for which
+    # its similarity is highest relative to the list's threshold.
+    floor = thresholds.mean() / 4 or 1
+    relative = weight.sources.scaled(rows=~changed / np.maximum(thresholds, floor))
+    shortlister = Shortlister(relative, settings.search_budget)
+    lists = shortlister(weight.targets.take(rows), rows, LISTS_TRIED * max(k, MIN_SHORTLIST))
     pairs = lists.T.renumbered(rows, links.n_columns)
     offers = weight.between(np.arange(links.n_rows, dtype=np.int32), pairs)
-    entered = top_k(kept + offers.where(offers.weights >= bars[offers.rows]), k)
+    entered = top_k(kept + offers.where(offers.weights >= thresholds[offers.rows]), k)
     return entered.with_rows(rows, content_links(weight, rows, settings))
 
 
-def _bars(links: Links, k: int) -> Weights:
-    """The weakest link of each full list, and zero for a list with room."""
+def _entry_thresholds(links: Links, k: int) -> Weights:
+    """Return the weight needed to enter each item's list of k neighbours.
+
+    That is the list's lowest weight if the list is full, and otherwise zero.
+    """
     weakest = np.minimum.reduceat(np.append(links.weights, np.float32(np.inf)), links.indptr[:-1])
     return np.where(links.degrees >= k, weakest, 0)
 
@@ -75,13 +100,18 @@ def _bars(links: Links, k: int) -> Weights:
 def _nearest(
     weight: ClusterWeight, index: Shortlister, rows: Indices, k: int, start: int, stop: int
 ) -> Links:
+    """Return the k most similar items for each of the items `rows[start:stop]`."""
     rows = rows[start:stop]
-    candidates = index(weight.sources.take(rows), rows, weight.shortlisted * max(k, FEWEST))
+    candidates = index(weight.sources.take(rows), rows, weight.shortlisted * max(k, MIN_SHORTLIST))
     return top_k(weight.between(rows, candidates), k)
 
 
 @kernel
-def _afford(sources: Arrays, costs: Indices, budget: int) -> Mask:
+def _within_budget(sources: Arrays, costs: Indices, budget: int) -> Mask:
+    """Mark the descriptors to look up for each row, so that their total cost fits the budget.
+
+    Descriptors are chosen in order of lowest cost per squared weight.
+    """
     indptr, indices, weights = sources
     keep = np.ones(len(indices), np.bool_)
     for row in range(len(indptr) - 1):

@@ -1,1 +1,1 @@
-"""The same measures for plain documents: keywords, neighbours and a scikit-learn vectorizer."""
+"""Tools for plain documents: keywords, similar documents and a scikit-learn vectorizer."""

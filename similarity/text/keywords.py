@@ -14,15 +14,15 @@ from ...phrase import Lexicon, Matches, PhraseSettings, extract, match, normalis
 from ...phrase.corpus import checked
 from ..content.cluster_weight import document_frequencies, idf
 
-OPENING = 10
-"""A phrase counts double at the very start, and half as much again after this many characters."""
+OPENING_LENGTH = 10
+"""A phrase scores 2 times at a document's start, and 1.5 times after this many characters."""
 CLAUSE_LENGTH = 7
 CLAUSE_WEIGHT = 0.6
-"""A string of `CLAUSE_LENGTH` characters or more is as often a clause as a term."""
+"""The score factor for a phrase of `CLAUSE_LENGTH` characters or more, which is often a clause."""
 
 
 class Keyword(NamedTuple):
-    """A key phrase of a document, as `keywords` gives it with `scores=True`."""
+    """A key phrase of a document with its score, as returned by `keywords(scores=True)`."""
 
     phrase: str
     score: float
@@ -54,7 +54,7 @@ def keywords(
     *,
     scores: bool = False,
 ) -> list[list[str]] | list[list[Keyword]]:
-    """Find each document's best phrases. Filler, such as 我們 and 一個, is never one.
+    """Return the best key phrases of each document. Filler, such as 我們 and 一個, is left out.
 
     >>> keywords(["機器學習入門", "用机器学习預測股價", "股價與Python"], top=2)
     [['機器學習'], ['机器学习', '股價'], ['Python', '股價']]
@@ -64,11 +64,11 @@ def keywords(
 
     Args:
         texts: The documents.
-        top: The most keywords for each.
+        top: The most keywords for each document.
         lexicon: The phrases to look for. By default they are found in the texts, where a phrase
-            must occur twice, so give one for a few short documents. An extracted lexicon also
-            knows which of its phrases are common.
-        settings: The `[phrase]` settings for finding them.
+            must occur twice, so pass a lexicon if you have only a few short documents. An
+            extracted lexicon also records which phrases are common, which improves the ranking.
+        settings: The `[phrase]` settings, used to find phrases if no lexicon is given.
         scores: Give each keyword as a `Keyword`, with `phrase` and `score`.
 
     Returns:
@@ -86,7 +86,7 @@ def keywords(
             "lexicon.amended(settings) adds their dictionary and stop list to a lexicon."
         )
     texts = checked(texts)
-    # Copies of one document are not unrelated documents that share a notice.
+    # Put identical documents in one family, so that their text is not mistaken for a notice.
     copies = {text: row for row, text in enumerate(texts)}
     lexicon = extract(texts, settings) if lexicon is None else lexicon
     with step("Matching phrases"):
@@ -94,39 +94,45 @@ def keywords(
     keys, names, counts = list(found.keys), list(found.names), found.counts
     values = _scores(found, keys, lexicon)
     ranked = np.lexsort((-values, counts.rows))
-    best = [
-        [
-            Keyword(_spelt_as_in(text, names[term], keys[term]), score)
-            for term, score in _distinct(counts.indices[cells], values[cells], keys, top)
-        ]
-        for text, cells in zip(texts, np.split(ranked, counts.indptr[1:])[:-1], strict=True)
-    ]
+    best = []
+    for row, text in enumerate(texts):
+        cells = ranked[counts.indptr[row] : counts.indptr[row + 1]]
+        chosen = _distinct(counts.indices[cells], values[cells], keys, top)
+        best.append(
+            [Keyword(_spelt_as_in(text, names[term], keys[term]), score) for term, score in chosen]
+        )
     return best if scores else [[keyword.phrase for keyword in row] for row in best]
 
 
 def _scores(found: Matches, keys: list[str], lexicon: Lexicon) -> NDArray[np.float64]:
-    """score_ij = tf_ij · log((N / df_i) · w_i)^1.5 · keyness_i^¼ · √min(w_i, 4) · position_ij
+    """Score each term i in each document j, in the order of the entries of `found.counts`.
 
-    N and df count the lexicon's documents with these, so that one document alone has them too.
+        score_ij = tf_ij · log((N / df_i) · w_i)^1.5 · keyness_i^¼ · √min(w_i, 4) · position_ij
+
+    w_i is the term's length. N and df include the documents that the lexicon came from, so that
+    even a single document can be scored.
     """
     counts, lengths = found.counts, term_lengths(keys)
     n_documents, frequencies = int(np.count_nonzero(counts.degrees)), document_frequencies(counts)
     totals = counts.column_sums()
     burstiness = residual_idf(totals, frequencies, n_documents)
     keyness = lexicon.keyness_of(keys, totals, frequencies, burstiness)
-    # One document more, or a Latin word that stands in all of them would weigh nothing.
+    # Add one document, so that a Latin word that occurs in every document still has some weight.
     n_documents += lexicon.n_documents + 1
     rarity = idf(frequencies + lexicon.frequencies_of(keys), lengths, n_documents)
     factors = rarity**1.5 * keyness**0.25 * np.sqrt(np.minimum(lengths, FULL_LENGTH))
     factors[lengths >= CLAUSE_LENGTH] *= CLAUSE_WEIGHT
-    position = 1 + OPENING / (OPENING + found.first_positions)
+    position = 1 + OPENING_LENGTH / (OPENING_LENGTH + found.first_positions)
     return counts.weights * factors[counts.indices] * position
 
 
 def _distinct(
     terms: NDArray, scores: NDArray, keys: list[str], top: int
 ) -> Iterable[tuple[int, float]]:
-    """The first terms with a score that are not part of an earlier one."""
+    """Return the first `top` terms with their scores, skipping any part of an earlier term.
+
+    The terms must be sorted best first. Terms without a positive score are left out.
+    """
     chosen: dict[int, float] = {}
     for term, score in zip(terms, scores, strict=True):
         if len(chosen) == top or score <= 0:
@@ -137,13 +143,21 @@ def _distinct(
 
 
 def _is_part(key: str, longer: str) -> bool:
-    """A Latin term must be a whole word of the longer one: OK of 卡拉OK, not Java of JavaScript."""
+    """Test whether a term is part of a longer term.
+
+    A Latin term must be a whole word there: OK is part of 卡拉OK, but Java is not part of
+    JavaScript.
+    """
     if key not in longer:
         return False
-    return not key.isascii() or key in "".join(c if c.isascii() else " " for c in longer).split()
+    if not key.isascii():
+        return True
+    latin_words = "".join(c if c.isascii() else " " for c in longer).split()
+    return key in latin_words
 
 
 def _spelt_as_in(text: str, name: str, key: str) -> str:
+    """Return a term as `text` spells it, given its usual spelling `name` and normalised `key`."""
     if name in text:
         return name
     text = unicodedata.normalize("NFC", text)

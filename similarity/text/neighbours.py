@@ -1,4 +1,4 @@
-"""The documents most like each document, with the phrases that they share."""
+"""Find the most similar documents for each document, with the phrases that they share."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -23,14 +23,14 @@ PHRASES_SHOWN = 5
 
 
 class Neighbour(NamedTuple):
-    """A text that is like another."""
+    """A document that is similar to a given document, as returned by `neighbours`."""
 
     position: int
-    """Its place among the texts, from 0."""
+    """The neighbour's index in the input texts, from 0."""
     weight: float
-    """The cluster weight from the other text to this one."""
+    """The similarity: how much of the given document is found in this neighbour."""
     phrases: tuple[str, ...]
-    """The heaviest phrases that the two share."""
+    """The most important key phrases that the two documents share."""
 
 
 def neighbours(
@@ -48,7 +48,7 @@ def neighbours(
 
     Args:
         texts: The documents.
-        k: The most neighbours for each.
+        k: The most neighbours for each document.
         lexicon: The phrases to look for. By default they are found in the texts.
         settings: The `[similarity]` settings.
 
@@ -74,7 +74,11 @@ def layer_of_columns(
     lexicon: Lexicon | None,
     phrase_settings: PhraseSettings,
 ) -> ProductLayer:
-    """The layer of the text in these columns alone. Any but the usual fields is description."""
+    """Build a product layer that compares items by the text in the given columns only.
+
+    Standard text fields, such as the title, keep their weights. Any other column is treated as part
+    of the description.
+    """
     fields = set(columns)
     if fields - set(TEXT_FIELDS):
         parts = [name for name in columns if name == "description" or name not in TEXT_FIELDS]
@@ -88,7 +92,7 @@ def layer_of_columns(
 
 
 def nearest(layer: ProductLayer, item: int, k: int) -> list[Neighbour]:
-    """An item's k strongest content links."""
+    """Return the k items whose text is most similar to an item's, with their shared phrases."""
     others, weights = layer.links.row(item)
     order = best_first(weights, k)
     return [

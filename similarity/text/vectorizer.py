@@ -1,4 +1,4 @@
-"""Documents to the weighted descriptor matrix, for scikit-learn."""
+"""A scikit-learn transformer that converts documents to a matrix of key phrase weights."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
@@ -20,7 +20,10 @@ from ..content.cluster_weight import document_frequencies, idf
 
 
 class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
-    """Like `TfidfVectorizer`, with key phrases as features: d_ij = tf_ij · log((N / df_i) · w_i).
+    """Convert documents to TF-IDF features, like `TfidfVectorizer` but with Chinese key phrases.
+
+    The weight of phrase i in document j is tf_ij · log((N / df_i) · w_i), where w_i is the phrase's
+    length.
 
     >>> vectorizer = PhraseVectorizer().fit(["機器學習入門", "用機器學習預測", "Python 入門"])
     >>> vectorizer.get_feature_names_out().tolist()
@@ -55,7 +58,7 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         self.normalise = normalise
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:
-        """Learn the columns and their document frequencies.
+        """Learn which phrases are the features, and their document frequencies.
 
         Args:
             X: The documents.
@@ -68,7 +71,7 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         return self
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
-        """Do `fit` and `transform` in one pass, with the errors of `fit`.
+        """Fit the vectorizer and return the documents' feature matrix. Raises as `fit` does.
 
         Args:
             X: The documents.
@@ -88,7 +91,7 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         return self._weighted(found.counts)
 
     def transform(self, X: Iterable[str]) -> Any:
-        """Weigh the fitted phrases in some documents.
+        """Convert documents to a matrix of weights, with a column for each fitted phrase.
 
         Args:
             X: The documents.
@@ -106,7 +109,7 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         )
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """The phrase of each column, as the training documents spell it.
+        """Return the phrase of each column, as the training documents spell it.
 
         Args:
             input_features: Unused. A pipeline passes it.
@@ -120,7 +123,11 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         return tags
 
     def _lexicon_for(self, texts: list[str]) -> Lexicon:
-        """Notices in the training documents become removed phrases, so no row needs the others."""
+        """Return the lexicon to match, with the training documents' notices as removed phrases.
+
+        A notice is a long passage that many documents share. Storing the notices lets `transform`
+        ignore them even in a single document.
+        """
         settings = PhraseSettings().overridden(
             grain=self.grain, min_count=self.min_count, dictionary=self.dictionary, stop=self.stop
         )

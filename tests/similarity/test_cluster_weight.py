@@ -15,7 +15,7 @@ shelves = st.lists(st.tuples(words, words), min_size=1, max_size=12)
 
 
 def slow_weights(shelf, form):
-    """Every CW(j→k), straight from the formulas."""
+    """Compute every cluster weight CW(j→k) directly from the formulas."""
     tf = [Counter(title * 3 + description) for title, description in shelf]
     n = sum(map(bool, tf))
     df = Counter(word for counts in tf for word in counts)

@@ -1,7 +1,8 @@
-"""Long passages that recur, such as shipping notices and series blurbs.
+"""Find long passages that occur several times, such as shipping notices and series blurbs.
 
-A window is the `DEPTH` characters from one position. Equal windows are neighbours in the suffix
-array, and a passage is a run of windows that recur.
+A window is the `SORT_DEPTH` characters that start at one position. The kernels receive that length
+as `width`. Equal windows are adjacent in the suffix array, and a passage is a run of consecutive
+windows that are all repeated.
 """
 
 from collections import Counter
@@ -13,20 +14,22 @@ from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
 from .corpus import excerpts
 from .lexicon import Repeat
-from .suffix_array import DEPTH, SuffixArray
+from .suffix_array import SORT_DEPTH, SuffixArray
 
 MAX_SHARING = 9
-"""A passage in more unrelated documents than this is a notice, not a description."""
+"""A passage in more than this many unrelated documents is treated as a notice, and ignored."""
 MAX_REPEATS = 100
-"""How many a lexicon lists. All of them are counted once."""
+"""The most repeated passages that a lexicon lists. Unlisted ones are still counted only once."""
 PASSAGES_DEEP = 3
-"""How many times a run is split, to tell apart passages that follow one another."""
+"""How many times a run of repeated windows is split, to separate adjacent passages."""
 
 
 def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
-    """Each passage once, with its number of copies. Those that fill the most text come first."""
+    """Return the long repeated passages with their counts, ordered by length times count."""
     corpus = suffixes.corpus
-    spans = _passages(_window_counts(suffixes.order, _recurring(suffixes)), corpus.inside_term)
+    spans = _passages(
+        _window_counts(suffixes.order, _recurring(suffixes)), corpus.inside_term, SORT_DEPTH
+    )
     keys = excerpts(corpus.normalised, *spans)
     spellings = dict(sorted(zip(keys, excerpts(corpus.spelled, *spans), strict=True)))
     copies = [(spellings[key], count) for key, count in Counter(keys).items() if count > 1]
@@ -35,30 +38,41 @@ def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
 
 
 def first_copies(suffixes: SuffixArray) -> Mask:
-    """The characters that remain when each passage is kept once, whatever the row order."""
+    """Return a mask of the text that excludes all except one copy of each long repeated passage.
+
+    The copy that is kept does not depend on the order of the documents.
+    """
     corpus = suffixes.corpus
     precedence = np.argsort(np.argsort(corpus.fingerprints)).astype(np.int32)
     later = _later_windows(suffixes.order, _recurring(suffixes), corpus.per_character(precedence))
-    return _outside(later, corpus.inside_term)
+    return _outside(later, corpus.inside_term, SORT_DEPTH)
 
 
 def outside_shared_passages(suffixes: SuffixArray, families: Indices, most: int) -> Mask:
-    """The characters that remain without the passages that more than `most` families share."""
+    """Return a mask of the text that excludes the long passages shared by over `most` families.
+
+    `families` gives each document a label. Documents with the same label, such as editions of one
+    book, count as one family.
+    """
     corpus = suffixes.corpus
     shared = _shared_windows(
         suffixes.order, _recurring(suffixes), corpus.per_character(families), len(corpus), most
     )
-    return _outside(shared, corpus.inside_term)
+    return _outside(shared, corpus.inside_term, SORT_DEPTH)
 
 
 def _recurring(suffixes: SuffixArray) -> NDArray[np.intp]:
-    """The first rank, and the one after the last, of each window that recurs."""
-    same = suffixes.lcp >= DEPTH
-    return np.flatnonzero(same[1:] != same[:-1]).reshape(-1, 2) + np.array([0, 1])
+    """Return the range of suffix-array ranks of each repeated window, as rows of (start, stop)."""
+    same_as_previous = suffixes.lcp >= SORT_DEPTH
+    # The changes alternate between the first rank of a repeated window and its last rank.
+    ranges = np.flatnonzero(same_as_previous[1:] != same_as_previous[:-1]).reshape(-1, 2)
+    ranges[:, 1] += 1
+    return ranges
 
 
 @kernel
 def _later_windows(order: Indices, ranges: NDArray, precedence: Indices) -> Mask:
+    """Mark the start of every copy of a repeated window, except the copy of lowest `precedence`."""
     later = np.zeros(len(order), np.bool_)
     for low, high in ranges:
         first = order[low]
@@ -74,6 +88,7 @@ def _later_windows(order: Indices, ranges: NDArray, precedence: Indices) -> Mask
 def _shared_windows(
     order: Indices, ranges: NDArray, family: Indices, n_families: int, most: int
 ) -> Mask:
+    """Mark the start of each window that occurs in more than `most` families of documents."""
     shared = np.zeros(len(order), np.bool_)
     last_seen = np.full(n_families, -1)
     for low, high in ranges:
@@ -87,28 +102,32 @@ def _shared_windows(
 
 
 @kernel
-def _outside(windows: Mask, inside_term: Mask) -> Mask:
-    """The characters that no run of these windows covers."""
+def _outside(windows: Mask, inside_term: Mask, width: int) -> Mask:
+    """Return a mask of the characters that no long run of the marked windows covers."""
     kept = np.ones(len(windows), np.bool_)
     start = 0
     while start < len(windows):
         stop = start
         while windows[stop]:
             stop += 1
-        if stop > start and _is_long(inside_term, start, stop + DEPTH - 1):
-            kept[start : stop + DEPTH - 1] = False
+        if stop > start and _is_long(inside_term, start, stop + width - 1, width):
+            kept[start : stop + width - 1] = False
         start = stop + 1
     return kept
 
 
 @kernel
-def _is_long(inside_term: Mask, start: int, stop: int) -> bool:
-    """A Latin word counts as one character, because twenty letters are only a name or a title."""
-    return stop - start - inside_term[start:stop].sum() >= DEPTH
+def _is_long(inside_term: Mask, start: int, stop: int, width: int) -> bool:
+    """Test whether a span has at least `width` characters, counting each Latin word as one.
+
+    Twenty Latin letters may be only a name or a title, which is not a passage.
+    """
+    return stop - start - inside_term[start:stop].sum() >= width
 
 
 @kernel
 def _window_counts(order: Indices, ranges: NDArray) -> Indices:
+    """Return, for each position, the number of copies of its window, or 0 if it is unique."""
     counts = np.zeros(len(order), np.int32)
     for low, high in ranges:
         for start in order[low:high]:
@@ -117,12 +136,10 @@ def _window_counts(order: Indices, ranges: NDArray) -> Indices:
 
 
 @kernel
-def _passages(counts: Indices, inside_term: Mask) -> tuple[Indices, Indices]:
-    """The start and length of each copy of each passage. Uses up the windows' `counts`."""
-    starts, lengths = (
-        np.empty(len(counts) // DEPTH, np.int32),
-        np.empty(len(counts) // DEPTH, np.int32),
-    )
+def _passages(counts: Indices, inside_term: Mask, width: int) -> tuple[Indices, Indices]:
+    """Return the start and length of every copy of each repeated passage. Overwrites `counts`."""
+    starts = np.empty(len(counts) // width, np.int32)
+    lengths = np.empty(len(counts) // width, np.int32)
     stack = np.empty(len(counts), np.int32)
     n_found = 0
     for _ in range(PASSAGES_DEEP):
@@ -132,27 +149,30 @@ def _passages(counts: Indices, inside_term: Mask) -> tuple[Indices, Indices]:
             while counts[stop]:
                 stop += 1
             if stop > start:
-                first, last = _most_repeated(counts, start, stop, stack)
-                counts[max(first - DEPTH + 1, 0) : last + DEPTH] = 0
-                if _is_long(inside_term, first, last + DEPTH):
-                    starts[n_found], lengths[n_found] = first, last + DEPTH - first
+                first, last = _most_repeated(counts, start, stop, stack, width)
+                counts[max(first - width + 1, 0) : last + width] = 0
+                if _is_long(inside_term, first, last + width, width):
+                    starts[n_found], lengths[n_found] = first, last + width - first
                     n_found += 1
             start = stop + 1
     return starts[:n_found], lengths[:n_found]
 
 
 @kernel
-def _most_repeated(counts: Indices, start: int, stop: int, stack: Indices) -> tuple[int, int]:
-    """The first and last window of the stretch with the greatest length × (copies − 1).
+def _most_repeated(
+    counts: Indices, start: int, stop: int, stack: Indices, width: int
+) -> tuple[int, int]:
+    """Return the first and last window of the stretch with the greatest length × (copies − 1).
 
-    That is the notice itself, without the few words before it that some copies happen to share.
+    This selects a notice without the few adjacent words that only some copies share. The algorithm
+    finds the largest rectangle under a histogram, and `stack` is its scratch space.
     """
     best, first, last, height = 0, start, start, 0
     for position in range(start, stop + 1):
         while height and counts[stack[height - 1]] >= counts[position]:
             height -= 1
             left = int(stack[height - 1]) + 1 if height else start
-            area = (position - left + DEPTH - 1) * (counts[stack[height]] - 1)
+            area = (position - left + width - 1) * (counts[stack[height]] - 1)
             if area > best:
                 best, first, last = area, left, position - 1
         stack[height] = position

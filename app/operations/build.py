@@ -28,7 +28,7 @@ from ...live.archive import Archive
 from ...live.journal import Journal
 from ...recommend import Model, Recommender, RecommendSettings, fit
 from ...similarity import FittedLayer, customer_layer, product_layer
-from ...similarity.changes import Changes
+from ...similarity.update import Changes
 from ..config import Config, ConfigSource
 from ..runtime import running
 from ..store.feed import Feed

@@ -24,7 +24,7 @@ _ORDER_SECONDS = DAY
 def erase(history: History, customers: Collection[str], orders: pl.DataFrame) -> None:
     """Delete all that the journal and archive hold of these customers. It is safe to repeat.
 
-    `orders` has the `order_id` of each of their exported lines, and its UTC `time` if numbers recur.
+    `orders` has the `order_id` of their exported lines, with the UTC `time` if numbers recur.
     The customers' tombstones must be saved already, so that no new row of theirs is written.
     """
     journal = history.journal

@@ -132,7 +132,7 @@ class ItemChange(Settings):
     available: bool | None = None
     """Whether it is in stock. This takes effect at once."""
     stock: float | None = None
-    """The same, as a count."""
+    """The same, as a count. A count below 0 with `available` true is a backorder."""
     discontinued: bool | None = None
     """True takes it off sale at once, whatever its stock."""
     price: float | None = Field(default=None, ge=0, le=1e12)
@@ -160,10 +160,13 @@ class ItemChange(Settings):
     def facts(self) -> dict[str, str | int]:
         """The filled cells, under the names of a model's records."""
         given = {name: value for name, value in self if value not in (None, "", [])}
-        del given["item_id"]
+        for name in "item_id", "available", "stock":
+            given.pop(name, None)
         facts: dict[str, str | int] = {}
-        if stock := [given.pop(name) > 0 for name in ("available", "stock") if name in given]:
-            facts["in_stock"] = all(stock)
+        if self.available is not None:  # With a count below 0, the item is on backorder.
+            facts["in_stock"] = self.available and self.stock != 0
+        elif self.stock is not None:
+            facts["in_stock"] = self.stock > 0
         if "discontinued" in given:
             facts["on_sale"] = not given.pop("discontinued")
         if "published" in given:

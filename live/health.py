@@ -41,6 +41,22 @@ def problems(shop: LiveShop) -> list[Problem]:
     return [problem for problem, is_present in found.items() if is_present]
 
 
+def seconds_until_fold(shop: LiveShop) -> float:
+    """Return how long a service that starts now may wait before its first fold.
+
+    Counting from the oldest event, and not from the start, lets a service that restarts often fold.
+    """
+    state, interval = shop.state(), 60 * shop.settings.fold_minutes
+    if shop.fault or last_fold_failed(shop.journal.artifact):
+        return 0
+    if state.folded.deletions != state.mark.deletions:
+        return 0
+    unfolded = shop.journal.oldest_unfolded(state.folded)
+    return (
+        interval if unfolded is None else min(max(unfolded + interval - time.time(), 0), interval)
+    )
+
+
 def last_fold_failed(artifact: Artifact) -> bool:
     """Tell whether the last fold ended with an error, or was killed and so left its note behind."""
     if (artifact.folder / FOLD_FAILED).exists():

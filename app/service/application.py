@@ -19,6 +19,7 @@ from ...core.errors import ArtifactError, ReadOnlyError, TuijianError
 from ...core.settings import describe_faults
 from ...core.storage.artifact import Folder
 from ...live import LiveSettings, LiveShop
+from ...live.health import problems
 from ...recommend import Options, Recommender
 from .api_docs import reference_page
 from .auth import Auth, check_tokens
@@ -97,11 +98,11 @@ def create_app(
     app.include_router(writing_routes(shop), dependencies=private)
     app.include_router(reporting_routes(shop), dependencies=private)
 
-    @app.get("/healthz", response_model=Health)
-    async def health() -> Health:
-        """Whether the service answers, and from which version."""
-        version = shop.version or 0
-        return Health(status="stale" if shop.fault else "ok", model=version)
+    @app.get("/healthz", response_model=Health, response_model_exclude_defaults=True)
+    def health() -> Health:
+        """Report the version in use, and any problem with the folds, the disk or the journal."""
+        found = problems(shop)
+        return Health(status="stale" if found else "ok", model=shop.version or 0, problems=found)
 
     @app.get("/metrics", response_class=PlainTextResponse, dependencies=private)
     def prometheus() -> Response:
@@ -139,6 +140,7 @@ def _warm_up(defaults: Options, shop: Recommender) -> None:
         shop.recommend(customer, [item], method=method)
     # An id that is not found is what makes the catalogue index its ids' other spellings.
     shop.similar(item, deny=[""])
+    shop.model.graph.events_of(0, [])  # Builds the index by which live events meet stored ones.
     shop.shelves("product", customer, [item], method=defaults.method, fields="price")
 
 

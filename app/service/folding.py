@@ -1,4 +1,4 @@
-"""Fold the journal in at intervals, in another process so that no request waits for it."""
+"""Fold the journal in at intervals, in another process so that no request waits for the fold."""
 
 import logging
 import os
@@ -6,9 +6,10 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 
 from ...core.storage.artifact import Artifact, Folder
+from ...live.health import FOLD_RUNNING, note_failed_fold
 from ...live.journal import Journal
 from .metrics import SHARED_FOLDER_VARIABLE
 
@@ -25,41 +26,61 @@ log = logging.getLogger("tuijian")
 
 
 @contextmanager
-def folding(folder: Folder, minutes: float) -> Iterator[None]:
-    """Run `tuijian update` every so many minutes during this block. One may be cut off unharmed."""
-    done, running = Event(), []
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        _UPDATE,
-        "update",
-        "--threads=1",
-        "--",
-        os.fspath(folder),
-    ]
-    environment = {name: one for name, one in os.environ.items() if name != SHARED_FOLDER_VARIABLE}
+def folding(folder: Folder, minutes: float, first_after: float | None = None) -> Iterator[None]:
+    """Run `tuijian update` every so many minutes during a block, and stop it when the block ends.
 
-    def fold() -> None:
-        while not done.wait(60 * minutes):
-            with closing(Journal(Artifact(folder, "model"))) as journal:
-                if not (journal.path.exists() and journal.writable):
-                    continue
-            try:
-                with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment) as update:
-                    running[:] = [update]
-                    said = update.communicate()[1].decode(errors="replace").splitlines()
-                cause = update.returncode and f"Status {update.returncode}. {''.join(said[-1:])}"
-            except OSError as fault:
-                cause = str(fault)
-            if cause and not done.is_set():
-                log.error("The live events were not folded in. %s", cause)
-
+    `first_after` is the number of seconds until the first fold. By default it is one interval.
+    """
+    folds = _Folds(Artifact(folder, "model"))
     if minutes:
-        Thread(target=fold, name="folding", daemon=True).start()
+        waits = 60 * minutes if first_after is None else first_after, 60 * minutes
+        Thread(target=folds.repeat, args=waits, name="folding", daemon=True).start()
     try:
         yield
     finally:
-        done.set()
-        for update in running:
-            update.terminate()
+        folds.stop()
+
+
+class _Folds:
+    def __init__(self, artifact: Artifact) -> None:
+        self._artifact, self._stopped, self._starting = artifact, Event(), Lock()
+        self._update: subprocess.Popen[bytes] | None = None
+
+    def repeat(self, first_wait: float, later_waits: float) -> None:
+        wait = first_wait
+        while not self._stopped.wait(wait):
+            wait = later_waits
+            with closing(Journal(self._artifact)) as journal:
+                if not (journal.path.exists() and journal.writable):
+                    continue
+            cause = self._fold()
+            if cause and not self._stopped.is_set():
+                note_failed_fold(self._artifact)
+                log.error("The live events were not folded in. %s", cause)
+
+    def stop(self) -> None:
+        """End a fold that is running. That harms nothing, and does not count as a failure."""
+        with self._starting:
+            self._stopped.set()
+        if self._update and self._update.poll() is None:
+            self._update.terminate()
+            self._update.wait()
+            if not self._artifact.is_locked():
+                (self._artifact.folder / FOLD_RUNNING).unlink(missing_ok=True)
+
+    def _fold(self) -> str | None:
+        """Run one fold, and return the cause if it fails."""
+        command = [sys.executable, "-P", "-c", _UPDATE, "update", "--threads=1", "--"]
+        environment = {**os.environ}
+        environment.pop(SHARED_FOLDER_VARIABLE, None)
+        try:
+            with self._starting:
+                if self._stopped.is_set():
+                    return None
+                self._update = update = subprocess.Popen(
+                    [*command, self._artifact.folder], stderr=subprocess.PIPE, env=environment
+                )
+        except OSError as fault:
+            return str(fault)
+        said = update.communicate()[1].decode(errors="replace").splitlines()
+        return f"Status {update.returncode}. {''.join(said[-1:])}" if update.returncode else None

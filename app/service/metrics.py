@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from functools import cache
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric
 from prometheus_client.core import GaugeMetricFamily
@@ -11,6 +12,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...live import LiveShop
+from ...live.health import Problem, problems
 from ...recommend import Result
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
@@ -52,11 +54,14 @@ class Metrics:
             totals["tuijian_fallback_items_total"] / max(totals["tuijian_listed_items_total"], 1),
         )
         yield GaugeMetricFamily("tuijian_model_version", "The version in use.", self._live.version)
+        found = problems(self._live)
         yield GaugeMetricFamily(
-            "tuijian_model_stale",
-            "1 while the current version or the journal cannot be used.",
-            self._live.fault is not None,
+            "tuijian_model_stale", "1 while there is any problem. Alert on this.", bool(found)
         )
+        by_kind = GaugeMetricFamily("tuijian_problem", "1 while it lasts.", labels=["problem"])
+        for problem in get_args(Problem):
+            by_kind.add_metric([problem], problem in found)
+        yield by_kind
 
 
 class Timing:

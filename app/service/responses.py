@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 from starlette.responses import JSONResponse
 
+from ...live.health import Problem
 from ...recommend import Hit
 
 
@@ -76,9 +77,10 @@ class Results(BaseModel):
 
 class Health(BaseModel):
     status: Literal["ok", "stale"] = Field(
-        description="`stale` while the newest version or journal cannot be used. See the log."
+        description="`stale` while there is any problem. Lists are still served."
     )
     model: int = Field(description="The version in use.")
+    problems: list[Problem] = Field(default=[], description="Left out if there are none.")
 
 
 class Refusal(BaseModel):

@@ -35,6 +35,9 @@ def in_stock(table: MappedTable) -> pl.Series:
     stock = all_say_yes(table, table.headers("stock"))
     untracked = stripped(table.text("stock_tracker")).is_null() & ("stock_tracker" in table)
     sells_on = untracked | all_say_yes(table, table.headers("backorders")).fill_null(False)
+    is_negative = read_numbers(table.text("stock")).fill_nan(None) < 0
+    if is_negative.any():  # An item that is available all the same is on backorder.
+        sells_on |= (is_negative & said_available(table)).fill_null(value=False)
     stock = stock.set(sells_on & stock.is_not_null(), True)
     at_hand = (_unmarked(table.cells[header]) for header in table.headers("withheld"))
     return pl.select(pl.min_horizontal(stock, *at_hand)).to_series()

@@ -5,18 +5,21 @@ Every title, person and order is invented. `expected.json` holds what that relea
 """
 
 import json
+import os
 import sys
 import tarfile
 from contextlib import chdir, suppress
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import polars as pl
 
-from tuijian.app import build, forget, update
+from tuijian.app import build, forget, results, update
 from tuijian.app.cli import main
 from tuijian.app.demo import demo_shop
+from tuijian.live import LiveShop
 from tuijian.phrase import Lexicon, PhraseIndex
 from tuijian.recommend import Recommender
 
@@ -28,13 +31,14 @@ SETTINGS = {
     "similarity": {"neighbours": 8},
     "recommend": {
         "prepare": PREPARED,
-        "blend": {"without": ["votes"]},
         "direct": {"neighbours": 40},
         "customer_weights": {"M003": {"content": 2}},
     },
     "editors": {"block": ["B002"], "pins": {"B001": ["B020"]}},
 }
 ORDER_LINE = ["order_id", "customer_id", "sku", "time", "quantity", "status"]
+START = 1_767_261_600
+"""When the live shop opens: 10:00 UTC on 1 January 2026."""
 
 
 def write_exports():
@@ -100,6 +104,53 @@ def answers():
     }
 
 
+def save_live_shop():
+    """Serve a copy of the model for three days, with one fold, and return what it answers then."""
+    now = [START]
+    with patch("time.time", lambda: now[0]):
+        os.utime("books.csv", (START - 60, START - 60))
+        config = {"ingest": {"utc_offset": 8}, "editors": {"block": ["B002"]}}
+        build("books.csv", "orders.csv", out="live", config=config)
+        shop = LiveShop.open("live", {"experiment": {"name": "trial", "days": 2}})
+
+        def send(event, item, **more):
+            now[0] += 5
+            shop.record([{"event": event, "item_id": item, **more}])
+
+        send("view", "B015", session_id="kiosk")
+        shop.edit(block=["B003"])
+        for number in range(100, 130):
+            now[0] += 2 * 3600
+            guest, member = f"g{number}", f"M{number}"
+            whom = {"session_id": guest} | ({"customer_id": member} if number % 2 else {})
+            shelf = shop.shelves("home", whom.get("customer_id"), session=guest)[0]
+            first, second = shelf.item_ids[:2]
+            send("view", first, list_id=shelf.list_id, event_id=guest, **whom)
+            send("cart", second, **whom)
+            if number % 3:
+                whom["customer_id"] = member
+            send("purchase", first, order_id=guest, quantity=2, price=number, **whom)
+            if number % 5 == 0:
+                send("return", first, order_id=guest, **whom)
+            if number == 110:
+                changes = [("B001-P", "stock", 0), ("B006", "stock", 0), ("B005", "stock", 3)]
+                shop.change_items([{"item_id": id_, fact: n} for id_, fact, n in changes])
+                update("live")
+        shop.change_items([{"item_id": "B007", "discontinued": True}])
+        send("view", "B016", session_id="kiosk")
+        send("purchase", "B017", session_id="kiosk", order_id="kiosk-1")
+        send("view", "B018", session_id="kiosk", customer_id="late")
+        everything = set(shop.recommend(k=30, editions=True, preview=True).item_ids)
+        owned = {
+            member: sorted(everything.difference(hits.item_ids))
+            for member in (f"M{number}" for number in range(100, 111))
+            for hits in [shop.recommend(member, k=30, editions=True, preview=True)]
+        }
+        answers = {"results": results("live"), "offered": sorted(everything), "owned": owned}
+        shop.close()
+    return answers | {"now": now[0]}
+
+
 def anonymous(entry):
     return entry.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
 
@@ -108,5 +159,6 @@ if __name__ == "__main__":
     with tarfile.open(sys.argv[1], "w:xz") as archive, TemporaryDirectory() as work, chdir(work):
         write_exports()
         save_artifacts()
-        Path("expected.json").write_text(json.dumps(answers(), ensure_ascii=False), "utf-8")
+        expected = answers() | {"live": save_live_shop()}
+        Path("expected.json").write_text(json.dumps(expected, ensure_ascii=False), "utf-8")
         archive.add(".", filter=anonymous)

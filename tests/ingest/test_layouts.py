@@ -63,8 +63,8 @@ def test_woocommerce(read, lines, column):
     assert lines(reading, "item", "customer", "quantity") == [
         ("10", None, 2),
         ("20", None, 1),
-        ("30", "7", 1),
-        ("30", "7", -1),
+        ("30", None, 1),
+        ("30", None, -1),
     ]
     assert column(reading, "title") == {"10": "Cap", "20": "Scarf", "30": "Belt"}
     assert column(reading, "available") == {"10": True, "20": False, "30": False}
@@ -228,7 +228,7 @@ def test_woocommerces_lines_take_their_status_from_its_table_of_orders(read, lin
         reading = read(*files)
         assert lines(reading, "item") == ["A"] and reading.report.totals("events")["kept"] == 1
         assert "wc_order_stats" not in "".join(reading.report.notes)
-    with pytest.raises(InputError, match="only the statuses"):
+    with pytest.raises(InputError, match="holds no order lines"):
         read(WOO_STATS)
 
 

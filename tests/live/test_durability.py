@@ -27,7 +27,7 @@ if most_bytes:
 for batch in itertools.count(first):
     try:
         shop.record(
-            {"event": "view", "item_id": "B001", "session_id": batch, "event_id": f"{batch}-{n}"}
+            {"event": "view", "item_id": "B001", "session_id": f"s{batch}", "event_id": f"{batch}-{n}"}
             for n in range(20)
         )
     except ArtifactError as fault:
@@ -43,7 +43,7 @@ def writer(folder, first, most_bytes=0):
 
 def sizes_of_batches(folder):
     rows = LiveShop.open(folder).journal.rows("SELECT session, count(*) FROM events GROUP BY 1")
-    return {int(batch): count for batch, count in rows}
+    return {int(batch.removeprefix("s")): count for batch, count in rows}
 
 
 def test_a_writer_killed_at_random_moments_loses_and_doubles_nothing(folder):
@@ -65,6 +65,28 @@ def test_out_of_disk_a_batch_is_refused_whole_and_the_rest_stays(folder, shop, e
     assert sizes_of_batches(folder) == dict.fromkeys(map(int, out.split()), 20) != {}
     assert shop.record([event("view", "B001")]).accepted == 1
 
+
+FORKER = """
+import os, sys
+from tuijian.live import LiveShop
+
+def record(batch):
+    shop.record([{"event": "view", "item_id": "B001", "session_id": f"s{batch}"}])
+
+shop = LiveShop.open(sys.argv[1])
+(child_hears, parent_says), (parent_hears, child_says) = os.pipe(), os.pipe()
+record(1)
+if os.fork() == 0:
+    record(2)
+    os.write(child_says, b".")
+    os.read(child_hears, 1)
+    record(3)
+    os._exit(0)
+os.read(parent_hears, 1)
+shop.close()
+os.write(parent_says, b".")
+os.wait()
+"""
 
 READER = """
 import os, sys
@@ -98,3 +120,8 @@ def test_a_read_only_folder_serves_its_journal_and_refuses_writes(folder, shop, 
             for place, _, _ in os.walk(scratch):
                 Path(place).chmod(0o755)
     assert out.startswith("B002 None None\n") and "is read-only" in out
+
+
+def test_a_child_process_loses_nothing_when_its_parent_closes_the_shop(folder):
+    subprocess.run([sys.executable, "-c", FORKER, folder], check=True)
+    assert sizes_of_batches(folder) == {1: 1, 2: 1, 3: 1}

@@ -68,14 +68,39 @@ def test_revenue_is_net_of_returns_and_of_exported_cancellations(shop, folder, e
     assert [one["shelf"] for one in home["shelves"] if one["orders"]] == ["for_you"]
 
 
-@pytest.mark.parametrize(("settings", "left"), [({}, 1), ({"keep_days": 365}, 2)])
-def test_lists_are_kept_for_their_days(folder, wait, settings, left):
-    shop = LiveShop.open(folder, settings)
-    shop.recommend(placement="home")
-    wait(91 * 24)
-    shop.recommend(placement="home")
-    assert update(folder).version == 1
-    assert figures(folder)["home"][0] == left
+def test_a_placements_filters_hold_in_the_control_arm(folder):
+    placements = {"cheap": [{"shelf": "for_you", "where": ["price<=300"], "fields": ["price"]}]}
+    shop = LiveShop.open(folder, TRIAL, placements=placements)
+    pages = [shop.shelves("cheap", f"M{n:04}") for n in range(1, 21)]
+    assert {page[0].name for page in pages} == {"for_you", "best_sellers"}
+    assert max(hit.fields["price"] for page in pages for hit in page[0]) <= 300
+
+
+def test_a_requests_filters_hold_against_the_control_arms_own(folder):
+    options = {"category": "料理", "allow": ["B001", "B002", "B085"]}
+    shop = LiveShop.open(folder, {"experiment": TRIAL["experiment"] | {"options": options}})
+    asked = {"category": "文學", "allow": ["B001", "B003", "B085"]}
+    lists = {tuple(sorted(shop.recommend(session=f"s{n}", **asked).item_ids)) for n in range(20)}
+    assert lists == {("B001",), ("B001", "B003")}
+
+
+def test_a_sale_keeps_the_price_that_its_item_had_on_arrival(shop, folder, event):
+    hit = shop.recommend("M0042", placement="home", fields="price")[0]
+    shop.record([event("purchase", hit.item_id, customer="M0042", order=1)])
+    shop.change_items([{"item_id": hit.item_id, "price": 7}])
+    shop.record([event("purchase", hit.item_id, customer="M0042", order=2)])
+    shop.change_items([{"item_id": hit.item_id, "price": 1}])
+    update(folder)
+    assert figures(folder)["home"][3] == hit.fields["price"] + 7
+
+
+def test_an_order_that_is_sent_again_is_not_credited_to_a_later_list(shop, folder, event, wait):
+    sale = event("purchase", "B002", customer="M0042", order=1, price=5)
+    shop.record([sale])
+    wait(48)
+    shop.recommend("M0042", allow=["B002"], repeats=True, placement="home")
+    shop.record([sale])
+    assert figures(folder) == {"home": (1, 0, 0, 0)}
 
 
 def test_a_share_gets_best_sellers_and_a_guest_keeps_their_arm(folder, event):

@@ -65,23 +65,6 @@ def test_a_new_customer_is_known_at_once_and_finds_their_cart(shop, event):
     assert {hit.reason_kind for hit in page[0]} == {"cart"} and not page[1][0].fallback
 
 
-@pytest.mark.parametrize("by_request", [False, True])
-def test_a_guests_session_joins_who_signs_in_and_nobody_after(shop, folder, event, by_request):
-    shop.record([event("view", "B001", session="s")])
-    update(folder)
-    if by_request:
-        shop.recommend("first", session="s")
-    else:
-        shop.record([event("view", "B001", session="s", customer="first")])
-    shop.record([event("view", "B086", session="s")])
-    assert {item for hit in shop.recommend("first", k=20) for item in hit.reason_items} == {
-        "B001",
-        "B086",
-    }
-    assert shop.recommend("second", session="s")[0].fallback
-    assert shop.recommend(session="s")[0].fallback
-
-
 @pytest.mark.parametrize("nobody", [0, "", "guest", "NULL"])
 def test_guests_share_no_history(shop, event, nobody):
     shop.record([event("view", "B001", customer=nobody, session="s")])

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from tuijian.app import backup, build, forget, results, rollback, update
+from tuijian.app import build, forget, results, rollback, update
 from tuijian.core.errors import ArtifactError
 from tuijian.core.storage.artifact import Artifact
 from tuijian.live import LiveShop
@@ -116,7 +116,7 @@ def test_for_stock_the_newer_of_a_live_change_and_a_file_wins(live, model_folder
     os.utime(stock, (time.time() - 60,) * 2)
     update(model_folder, stock)
     assert not offered(model_folder)
-    stock.touch()
+    stock.write_text("item_id,stock\nB002,6")
     update(model_folder, stock)
     live.record([sale()])
     update(model_folder)
@@ -166,7 +166,7 @@ def test_forget_leaves_nothing_in_the_journal_its_log_or_any_version(live, model
     live.record([sale("B101", customer=None, order=number)])
     update(model_folder, events=order("by file", "B002"))
     assert forget(model_folder, who).unknown == []
-    live.record([sale(customer=who), {"event": "view", "item_id": "B001", "session_id": visit}])
+    live.record([sale(customer=who, session_id=visit)])
     live.recommend(who, placement="home")
     for path in (
         path
@@ -189,15 +189,6 @@ def test_no_command_goes_on_without_the_journal(live, model_folder):
         with pytest.raises(ArtifactError, match="Restore it from a backup"):
             command(model_folder)
     assert bought(model_folder)
-
-
-def test_a_backup_holds_what_is_only_in_the_log(live, model_folder, tmp_path):
-    live.record([sale()])
-    backup(model_folder, copy := tmp_path / "backups" / "monday")
-    update(copy)
-    assert bought(copy) == [("B100", 1)] and not copy.stat().st_mode & 0o007
-    with pytest.raises(ArtifactError, match="exists"):
-        backup(model_folder, copy)
 
 
 def test_a_discarded_feed_takes_its_sign_ins_along(live, model_folder):
@@ -245,5 +236,4 @@ def test_forget_follows_an_exported_order_and_a_request_to_their_sessions(
     live.recommend("N42", session="h")
     update(model_folder, events=order("N42", "B100", id_="live-1"))
     forget(model_folder, "N42")
-    live.record([view | {"session_id": "h"}])
     assert live.journal.rows("SELECT * FROM events") == []

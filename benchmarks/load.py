@@ -1,9 +1,14 @@
-"""The service under `wrk` on loopback, at rest and while versions are swapped.
+"""Measure the HTTP service on loopback.
 
 python -m benchmarks.load [--model FOLDER] [--workers N] [--seconds 30]
+python -m benchmarks.load --greedy [CASE ...] [--model FOLDER] [--workers 1] [--seconds 5]
 
-The requests are equal shares of customers, visits of up to five items, and `similar`, each for ten
-items with reasons. Items are drawn by their sales. `wrk` shares the cores with the service.
+The first command measures the request rate with `wrk`, at rest and while the model's version is
+swapped. The requests are equal shares of customers, visits of up to five items, and `similar`, each
+for ten items with reasons. Items are drawn by their sales. `wrk` shares the cores with the service.
+
+The second command measures how long an ordinary client waits while two greedy clients repeat a
+costly request. It prints one row for each kind of costly request.
 """
 
 import argparse
@@ -11,15 +16,20 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 from urllib.parse import urlencode
+
+import numpy as np
 
 from benchmarks.tasks import DATA
 from tuijian.app import build
@@ -28,6 +38,7 @@ from tuijian.recommend import Recommender
 
 LOOPBACK = "127.0.0.1"
 CONNECTIONS = 16
+GREEDY_CLIENTS = 2
 SWAPS = 10
 STARTUP_SECONDS = 300
 _SCRIPT = """
@@ -48,11 +59,12 @@ Figures = dict[str, float]
 
 
 def command_of(python: str) -> list[str]:
-    """The `tuijian` command of the checkout that this Python belongs to."""
+    """Return the `tuijian` command that is installed beside a Python interpreter."""
     return [str(Path(python).with_name("tuijian"))]
 
 
 def paths_for(shop: Recommender, count: int = 20_000) -> list[str]:
+    """Return a repeatable mix of requests for customers, visits and similar items, as URLs."""
     graph, chance = shop.model.graph, random.Random(0)
     customers = graph.customers.customers.ids
 
@@ -71,7 +83,7 @@ def paths_for(shop: Recommender, count: int = 20_000) -> list[str]:
 
 @contextmanager
 def service(python: str, model: Path, *options: str) -> Iterator[int]:
-    """Run `tuijian serve` during this block, which gets its port."""
+    """Run `tuijian serve` during this block, and yield its port."""
     command = [*command_of(python), "serve", model, "--host", LOOPBACK, "--port", "0", *options]
     environment = {name: value for name, value in os.environ.items() if name != "TUIJIAN_TOKEN"}
     with TemporaryDirectory() as scratch:
@@ -92,7 +104,7 @@ def service(python: str, model: Path, *options: str) -> Iterator[int]:
 
 @contextmanager
 def under_load(port: int, paths: Sequence[str], seconds: int) -> Iterator[Figures]:
-    """Run `wrk` during this block. Its figures are filled in at the end."""
+    """Run `wrk` during this block, and yield a dict that gets its figures when the block ends."""
     figures: Figures = {}
     with TemporaryDirectory() as scratch:
         Path(scratch, "paths").write_text("\n".join(paths))
@@ -108,7 +120,7 @@ def under_load(port: int, paths: Sequence[str], seconds: int) -> Iterator[Figure
 
 
 def at_rest(port: int, paths: Sequence[str], seconds: int) -> Figures:
-    """After a few untimed seconds, in which the other workers finish starting."""
+    """Measure the service with `wrk`, after four untimed seconds in which all workers start."""
     for duration in 4, seconds:
         with under_load(port, paths, duration) as figures:
             pass
@@ -116,9 +128,10 @@ def at_rest(port: int, paths: Sequence[str], seconds: int) -> Figures:
 
 
 def across_swaps(port: int, paths: Sequence[str], seconds: int, artifact: Artifact) -> Figures:
-    """Two saved versions take turns, so each is opened and checked anew, and no build competes.
+    """Measure the service with `wrk` while the model switches between two saved versions.
 
-    `swaps` counts those that were in effect before the next.
+    The versions are saved beforehand, so that no build competes for the cores. The figure `swaps`
+    counts the switches that took effect before the next switch.
     """
     with under_load(port, paths, seconds) as figures:
         figures["swaps"] = 0
@@ -134,7 +147,7 @@ def across_swaps(port: int, paths: Sequence[str], seconds: int, artifact: Artifa
 
 
 def measure(model: Path, seconds: int, *options: str) -> tuple[Figures, Figures]:
-    """This checkout's service on a copy of a model: at rest, and across swaps."""
+    """Serve a copy of a model, and return the figures at rest and across swaps of its version."""
     shop = Recommender.open(model)
     with TemporaryDirectory() as scratch:
         artifact, paths = Artifact(Path(scratch, "model"), "model"), paths_for(shop)
@@ -144,18 +157,136 @@ def measure(model: Path, seconds: int, *options: str) -> tuple[Figures, Figures]
             return at_rest(port, paths, seconds), across_swaps(port, paths, seconds, artifact)
 
 
+class Call(NamedTuple):
+    """An HTTP request that is ready to send: a `POST` if it has a body, and otherwise a `GET`."""
+
+    path: str
+    body: bytes | None = None
+
+    def send(self, connection: HTTPConnection) -> int:
+        """Send the request, read the whole answer, and return its status."""
+        method = "GET" if self.body is None else "POST"
+        connection.request(method, self.path, self.body, {"content-type": "application/json"})
+        answer = connection.getresponse()
+        answer.read()
+        return answer.status
+
+
+def _get(route: str, **query: object) -> Call:
+    return Call(f"/v1/{route}?{urlencode(query, doseq=True)}")
+
+
+def _post(route: str, **body: object) -> Call:
+    return Call(f"/v1/{route}", json.dumps(body, separators=(",", ":")).encode())
+
+
+def greedy_calls(shop: Recommender) -> dict[str, Call]:
+    """Return the costliest requests that the service's limits allow, by name."""
+    items, customer = shop.data.items, shop.data.customer_ids[0]
+    best = [items.ids[item] for item in shop.data.best_sellers(10_000)]
+    titles = "".join(items.title(item) for item in range(min(len(items), 200)))
+    words = " ".join(titles)[:200]
+    views = [{"event": "view", "item_id": item, "session_id": f"s{item}"} for item in best]
+    unknown_names = {f"{number:x}": 0 for number in range(90_000)}
+    return {
+        "none": Call("/healthz"),
+        "deep-page": _get("recommend", customer=customer, offset=1000, variety=1),
+        "deep-similar": _get("similar", item=best[0], offset=1000, variety=1),
+        "long-list": _get("recommend", customer=customer, k=200, variety=1, fields="description"),
+        "breakdown": _post("recommend", items=best[:1000], k=200, breakdown=True),
+        "long-visit": _post("recommend", actions=[{"item": item} for item in best[:1000]]),
+        "shelves": _post("shelves", placement="home", items=best[:1000], k=200, variety=1),
+        "long-filter": _post("recommend", deny=[f"x{number}" for number in range(50_000)]),
+        "long-search": _get("recommend", search=words),
+        "item-search": _get("items", search=words),
+        "slow-method": _get("recommend", customer=customer, method="hopfield"),
+        "long-url": Call("/v1/recommend?" + "&".join(f"{number:x}=" for number in range(10_000))),
+        "bad-events": _post("events", events=[{"event": "x", "a": 1, "b": 2, "c": 3}] * 10_000),
+        "bad-last-event": _post("events", events=[*views[:-1], {}]),
+        "bad-items": _post("items", items=[{"stock": "x", "price": "x"}] * 10_000),
+        "bad-names": _post("events", events=[unknown_names]),
+        "bad-nesting": _post("events", events=[[]] * 300_000),
+        "events": _post("events", events=views),
+        "items": _post("items", items=[{"item_id": item, "stock": 5} for item in best]),
+    }
+
+
+def ordinary_calls(shop: Recommender) -> list[Call]:
+    """Return the requests of an ordinary shopper, some of which the service runs on threads."""
+    customer, item = shop.data.customer_ids[1], shop.data.best_sellers(1)[0]
+    return [
+        _get("recommend", customer=customer),
+        _get("similar", item=shop.data.items.ids[item]),
+        _get("recommend", customer=customer, offset=10, variety=0.3),
+        _get("recommend", search=shop.data.items.title(item)),
+        _get("shelves", placement="home", customer=customer),
+    ]
+
+
+def _repeat(port: int, calls: Sequence[Call], seconds: float, pause: float) -> list[float]:
+    """Send the calls in turn for some seconds, and return each one's wait in milliseconds."""
+    waits, end = [], time.monotonic() + seconds
+    with closing(HTTPConnection(LOOPBACK, port, timeout=120)) as connection:
+        while time.monotonic() < end:
+            for call in calls:
+                start = time.perf_counter()
+                if (status := call.send(connection)) not in (200, 422):
+                    sys.exit(f"{call.path[:100]} got status {status}.")
+                waits.append(1000 * (time.perf_counter() - start))
+                time.sleep(pause)
+    return waits
+
+
+def beside_greedy_clients(port: int, shop: Recommender, greedy: Call, seconds: float) -> Figures:
+    """Measure the waits for lists and for single events, while two clients repeat a request."""
+    view = _post("events", events=[{"event": "view", "item_id": shop.data.items.ids[0]}])
+    with ThreadPoolExecutor(GREEDY_CLIENTS + 2) as pool:
+        others = [pool.submit(_repeat, port, [greedy], seconds, 0) for _ in range(GREEDY_CLIENTS)]
+        lists = pool.submit(_repeat, port, ordinary_calls(shop), seconds, 0.01)
+        events = pool.submit(_repeat, port, [view], seconds, 0.05)
+    greedy_waits = [wait for other in others for wait in other.result()]
+    figures = {
+        "list median ms": np.median(lists.result()),
+        "list p99 ms": np.percentile(lists.result(), 99),
+        "list worst ms": max(lists.result()),
+        "event worst ms": max(events.result()),
+        "greedy median ms": np.median(greedy_waits),
+    }
+    return {name: round(figure) for name, figure in figures.items()}
+
+
+def print_greedy_cases(model: Path, names: Sequence[str], seconds: int, *options: str) -> None:
+    """Serve a copy of a model, and print the waits beside each named case, or beside all cases."""
+    shop = Recommender.open(model)
+    calls = greedy_calls(shop)
+    with TemporaryDirectory() as scratch:
+        copy = shutil.copytree(model, Path(scratch, "model"))
+        with service(sys.executable, copy, *options) as port:
+            for name in names or calls:
+                # The first request of a kind may load compiled code or build an index.
+                _repeat(port, [calls[name], *ordinary_calls(shop)], 0.01, 0)
+                figures = beside_greedy_clients(port, shop, calls[name], seconds)
+                print(f"{name:15}", figures, flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, help="by default, douban-books is built")
     parser.add_argument("--workers")
-    parser.add_argument("--seconds", type=int, default=30, help="for each row")
+    parser.add_argument("--seconds", type=int, help="for each row")
+    parser.add_argument("--greedy", nargs="*", metavar="CASE", help="by default, every case")
     given = parser.parse_args()
-    options = ("--workers", given.workers) if given.workers else ()
     with TemporaryDirectory() as scratch:
         if not given.model:
             books = DATA / "douban-books"
             build(books / "items.csv", books / "train.csv", out=scratch)
-        print(*measure(given.model or Path(scratch), given.seconds, *options), sep="\n")
+        model = given.model or Path(scratch)
+        if given.greedy is None:
+            options = ("--workers", given.workers) if given.workers else ()
+            print(*measure(model, given.seconds or 30, *options), sep="\n")
+        else:
+            workers = given.workers or "1"
+            print_greedy_cases(model, given.greedy, given.seconds or 5, "--workers", workers)
 
 
 if __name__ == "__main__":

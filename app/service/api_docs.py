@@ -1,4 +1,4 @@
-"""The OpenAPI description as a plain page, with no script and nothing from the network."""
+"""Render the OpenAPI description as the `/docs` page, which needs no script and no network."""
 
 import json
 from pathlib import Path
@@ -11,6 +11,7 @@ _BOUNDS = {"minimum": "≥ {:g}", "maximum": "≤ {:g}", "maxItems": "of at most
 
 
 def reference_page(openapi: Schema) -> str:
+    """Return an HTML page that lists the routes and schemas of an OpenAPI description."""
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"type_in_words": type_in_words, "json": json.dumps}
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
@@ -18,7 +19,7 @@ def reference_page(openapi: Schema) -> str:
 
 
 def type_in_words(schema: Schema) -> str:
-    """A type in a few words.
+    """Describe the type in a JSON schema in a few words, with its bounds.
 
     >>> type_in_words({"anyOf": [{"type": "integer", "minimum": 1}, {"type": "null"}]})
     'integer ≥ 1'
@@ -28,9 +29,8 @@ def type_in_words(schema: Schema) -> str:
     if "enum" in schema:
         return " | ".join(schema["enum"])
     if "anyOf" in schema:
-        return " | ".join(
-            type_in_words(one) for one in schema["anyOf"] if one.get("type") != "null"
-        )
+        choices = [choice for choice in schema["anyOf"] if choice.get("type") != "null"]
+        return " | ".join(type_in_words(choice) for choice in choices)
     name = schema.get("type", "any")
     if name == "array":
         name = f"[{type_in_words(schema['items'])}]"

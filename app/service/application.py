@@ -14,6 +14,7 @@ from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse, Res
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from ...core.errors import ArtifactError, ReadOnlyError, TuijianError
 from ...core.settings import describe_faults
@@ -23,6 +24,7 @@ from ...recommend import Options, Recommender
 from .api_docs import reference_page
 from .auth import Auth, check_tokens
 from .explorer_routes import explorer_routes
+from .lanes import Lanes
 from .live_routes import reporting_routes, writing_routes
 from .metrics import Metrics, Timing
 from .recommend_routes import recommend_routes
@@ -83,19 +85,21 @@ def create_app(
         default_response_class=Json,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={RequestValidationError: _invalid, TuijianError: _mistaken},
-        max_body_size=MAX_BODY_BYTES,
         # FastAPI's own pages load scripts from the network, and its traces hold customers' ids.
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
+    app.state.lanes = lanes = Lanes()
     app.add_middleware(Auth, token=token, read_token=read_token)
     app.add_middleware(Timing, metrics=metrics)
+    # FastAPI's own `max_body_size` would apply this middleware three times to each request.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     # `Auth` does the checking. This only declares the token in OpenAPI.
     private = [Security(HTTPBearer(auto_error=False))] if token else []
-    app.include_router(recommend_routes(shop, options, metrics), dependencies=private)
-    app.include_router(writing_routes(shop), dependencies=private)
-    app.include_router(reporting_routes(shop), dependencies=private)
+    app.include_router(recommend_routes(shop, options, metrics, lanes), dependencies=private)
+    app.include_router(writing_routes(shop, lanes), dependencies=private)
+    app.include_router(reporting_routes(shop, lanes), dependencies=private)
 
     @app.get("/healthz", response_model=Health)
     async def health() -> Health:
@@ -143,15 +147,8 @@ def _warm_up(defaults: Options, shop: Recommender) -> None:
 
 
 async def _invalid(request: Request, invalid: RequestValidationError) -> Response:
-    first = invalid.errors()[0]
-    if first["type"] == "json_invalid":
-        cause = f"The body is not JSON: {first['ctx']['error']} at character {first['loc'][1]}."
-    elif isinstance(first.get("input"), bytes):
-        cause = "The body must be sent with `Content-Type: application/json`."
-    else:
-        faults = [fault | {"loc": fault["loc"][1:] or ["The body"]} for fault in invalid.errors()]
-        cause = describe_faults(faults, "no such parameter, see /docs")
-    return refusal(422, cause)
+    faults = [fault | {"loc": fault["loc"][1:]} for fault in invalid.errors()]
+    return refusal(422, describe_faults(faults, "no such parameter, see /docs"))
 
 
 async def _mistaken(request: Request, mistake: TuijianError) -> Response:

@@ -1,4 +1,7 @@
-"""Authentication: the bearer token check, or loopback only. Lists tell what customers bought."""
+"""Decide who may use the service: clients with a bearer token, or else only local programs.
+
+The service must be private, because a customer's recommendations reveal what the customer bought.
+"""
 
 from contextvars import ContextVar
 from functools import lru_cache
@@ -23,14 +26,14 @@ TOKEN_CURE = (
 )
 
 reads_only: ContextVar[bool] = ContextVar("reads_only", default=False)
-"""Whether the request that is being answered sent the token that only reads."""
+"""True while answering a request that sent the read-only token."""
 
-_POLICY = (
+_CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-_HEADERS = [
-    (b"content-security-policy", _POLICY.encode()),
+_SECURITY_HEADERS = [
+    (b"content-security-policy", _CONTENT_POLICY.encode()),
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"cross-origin-opener-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
@@ -39,11 +42,12 @@ _HEADERS = [
 ]
 _PROXY_HEADERS = {b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"}
 _PUBLIC_PATHS = ("/", "/docs", "/openapi.json", "/healthz")
-"""With the page's own files, these hold nothing of the shop's."""
+"""The paths that need no token, besides the files under `/page/`. They reveal no shop data."""
 
 
 def is_loopback(host: str) -> bool:
-    """
+    """Return True if a host name or address can be reached only from this machine.
+
     >>> [is_loopback(host) for host in ("localhost", "127.0.0.1", "::1", "0.0.0.0", "shop.example")]
     [True, True, True, False, False]
     """
@@ -54,7 +58,7 @@ def is_loopback(host: str) -> bool:
 
 
 def check_tokens(token: str | None, read_token: str | None, host: str) -> None:
-    """Refuse to start without a sound token where one is needed."""
+    """Raise `InputError` if a token is weak, or is missing although the host is not loopback."""
     if token is None and not is_loopback(host):
         raise InputError(
             f"Other machines could reach {host}, and lists reveal what customers bought, so it "
@@ -62,31 +66,45 @@ def check_tokens(token: str | None, read_token: str | None, host: str) -> None:
         )
     if read_token is not None and token in (None, read_token):
         raise InputError(f"A token that only reads needs another one that writes. {TOKEN_CURE}")
-    for one in (one for one in (token, read_token) if one is not None):
-        if len(one) < SHORTEST_TOKEN or not all("!" <= character <= "~" for character in one):
+    for secret in (token, read_token):
+        if secret is None:
+            continue
+        is_visible_ascii = all("!" <= character <= "~" for character in secret)
+        if len(secret) < SHORTEST_TOKEN or not is_visible_ascii:
             raise InputError(f"A token is too short, or is not ASCII without spaces. {TOKEN_CURE}")
 
 
 class Auth:
-    """With a token, serve whoever sends it. Without one, only this machine's own programs."""
+    """ASGI middleware that refuses unauthorised requests, and adds security headers to answers.
+
+    If the service has a token, a request must send it or the read-only token. If the service has
+    no token, a request must come directly from a program on this machine.
+    """
 
     def __init__(self, app: ASGIApp, token: str | None, read_token: str | None) -> None:
         self.app, self.token, self.read_token = app, token, read_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_guarded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                message["headers"] = [*message["headers"], *_SECURITY_HEADERS]
             await send(message)
 
         refused = self._refusal(scope) if scope["type"] == "http" else None
-        await (refused or self.app)(scope, receive, send_guarded)
+        if refused:
+            await refused(scope, receive, send_with_headers)
+        else:
+            await self.app(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope) -> Response | None:
-        headers: Headers = dict(reversed(scope["headers"]))  # Of a repeated one, the first counts.
+        """Return the 401 or 403 for a request, or None if it is allowed. Also set `reads_only`."""
+        # Reversed, so that the first value of a repeated header is the one that counts.
+        headers: Headers = dict(reversed(scope["headers"]))
         public = scope["path"] in _PUBLIC_PATHS or scope["path"].startswith("/page/")
         if self.token is None:
-            cause = _stranger(headers) or (None if public else _other_site(headers))
+            cause = _why_not_local(headers)
+            if cause is None and not public:
+                cause = _why_cross_site(headers)
             return refusal(403, cause) if cause else None
         scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
         writes = compare_digest(given.strip(), self.token.encode())
@@ -98,8 +116,12 @@ class Auth:
         return refusal(401, cause, {"www-authenticate": "Bearer"})
 
 
-def _stranger(headers: Headers) -> str | None:
-    """Anyone can point a name of their own at loopback, and a proxy lets the network in."""
+def _why_not_local(headers: Headers) -> str | None:
+    """Return a message if the request names another host or came through a proxy, or else None.
+
+    Listening on loopback is not enough: anyone can point a domain name at 127.0.0.1 (DNS
+    rebinding), and a local proxy forwards requests from the network.
+    """
     cure = f"Use 127.0.0.1 or localhost directly, or start the service with {TOKEN_VARIABLE} set."
     if not _names_loopback(headers.get(b"host", b"")):
         return f"Without a token, the service answers to no other host name. {cure}"
@@ -116,8 +138,11 @@ def _names_loopback(host_and_port: bytes) -> bool:
         return False
 
 
-def _other_site(headers: Headers) -> str | None:
-    """Another site's page cannot read an answer, but could learn from how long it takes."""
+def _why_cross_site(headers: Headers) -> str | None:
+    """Return a message if a browser sent the request for another site's page, or else None.
+
+    Such a page cannot read the answer, but it could send events or time the answer.
+    """
     own = b"http://" + headers[b"host"]
     site = headers.get(b"sec-fetch-site", b"none")
     if site in (b"same-origin", b"none") and headers.get(b"origin", own) == own:

@@ -18,7 +18,7 @@ from ...recommend.shelves.placements import default_placements
 from .auth import reads_only
 from .highlighting import highlighted, key_phrases
 from .recommend_routes import position
-from .requests import MAX_LISTED, SearchText
+from .requests import MAX_LISTED, SearchText, TextId
 
 SHOWN = 40
 """How many titles or customers one look-up gives."""
@@ -87,7 +87,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
     @routes.get("/items")
     def items(
         search: Annotated[SearchText, Query(description="Words, in either script.")] = "",
-        item: Annotated[tuple[str, ...], Query(max_length=MAX_LISTED, description="Ids.")] = (),
+        item: Annotated[tuple[TextId, ...], Query(max_length=MAX_LISTED, description="Ids.")] = (),
     ) -> list[Entry]:
         """The items with these ids, or else those that match a search, or else the best sellers."""
         shop = live.current
@@ -100,7 +100,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
         return _entries(shop, rows)
 
     @routes.get("/item")
-    def one_item(item: str) -> Item:
+    def one_item(item: TextId) -> Item:
         """An item, with its key phrases marked in its text."""
         products = (shop := live.current).data.products
         row = position(products.items, "item", item)
@@ -117,7 +117,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
         )
 
     @routes.get("/customers")
-    def customers(prefix: str = "") -> list[str]:
+    def customers(prefix: TextId = "") -> list[str]:
         """The first customer ids that begin with a prefix."""
         ids = live.current.data.customer_ids
         first = bisect_left(ids, prefix)
@@ -125,7 +125,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
         return [id_ for id_ in following if id_.startswith(prefix)]
 
     @routes.get("/customer")
-    def history(customer: str) -> History:
+    def history(customer: TextId) -> History:
         """What a customer bought, borrowed or liked, live events included."""
         shop = (state := live.state()).shop
         if not (shopper := live.up_to_date(state, [customer])[0]).history:

@@ -1,4 +1,4 @@
-"""Highlighting: find an item's key phrases in its own text."""
+"""Find an item's key phrases in its title and description, so that the page can mark them."""
 
 import re
 from collections.abc import Sequence
@@ -12,22 +12,31 @@ MAX_PHRASES = 12
 
 
 def key_phrases(products: ProductLayer, item: int) -> tuple[str, ...]:
-    """The item's heaviest phrases, with none that is part of another."""
+    """Return the item's phrases with the highest weights, except any that is inside another."""
     return shared_phrases(products, item, item, MAX_PHRASES, share=0)
 
 
 def highlighted(text: str, phrases: Sequence[str], normaliser: Normaliser) -> list[str]:
-    """Cut a text into pieces, of which every second is a phrase in the text's own spelling.
+    """Split a text into pieces that alternate between plain text and one of the phrases.
+
+    The first piece is plain text, and may be empty. Phrases match in either Chinese script and in
+    any case, and the pieces keep the text's own spelling.
 
     >>> from tuijian.phrase import normaliser
     >>> highlighted("用AI做機器學習，不用email", ["机器学习", "ai"], normaliser())
     ['用', 'AI', '做', '機器學習', '，不用email']
     """
-    keys = sorted(map(normaliser.normalise, phrases), key=len, reverse=True)
-    patterns = [
-        rf"(?<![a-z0-9]){re.escape(key)}(?![a-z0-9])" if key.isascii() else re.escape(key)
-        for key in keys
-    ]
-    found = re.finditer("|".join(patterns), normaliser.normalise(text)) if keys else ()
-    cuts = [0, *(cut for match in found for cut in match.span()), len(text)]
+    if not phrases:
+        return [text]
+    patterns = []
+    # Longest first, so that a phrase wins over a shorter phrase that starts at the same place.
+    for phrase in sorted(map(normaliser.normalise, phrases), key=len, reverse=True):
+        pattern = re.escape(phrase)
+        if phrase.isascii():  # A Latin phrase matches only as whole words.
+            pattern = rf"(?<![a-z0-9]){pattern}(?![a-z0-9])"
+        patterns.append(pattern)
+    cuts = [0]
+    for match in re.finditer("|".join(patterns), normaliser.normalise(text)):
+        cuts += match.span()
+    cuts.append(len(text))
     return [text[start:stop] for start, stop in pairwise(cuts)]

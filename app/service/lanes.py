@@ -1,61 +1,136 @@
-"""Where a request is answered: a quick one on the event loop, and any other on a lane's threads.
+"""Choose where each request runs, so that a costly request does not delay cheap ones.
 
-A hop to a thread costs as much as a quick list. Each lane has threads of its own, so a slow method
-holds up neither the quick requests nor another method.
+A cheap request runs directly on the event loop, because handing it to a thread would cost as much
+as answering it. Any other request runs in a lane: a queue with its own threads. Each kind of work
+has a separate lane for each range of cost, so a request queues only behind requests like itself.
+
+A cost is a rough estimate in milliseconds, for a catalogue of about 20,000 items. It only has to
+tell cheap requests from costly ones. `python -m benchmarks.load --greedy` checks the result.
 """
 
 from asyncio import get_running_loop
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar, cast
+from math import ceil
+from typing import NamedTuple, TypeVar, cast
+
+from fastapi import HTTPException
 
 from ...recommend import Options, Recommender, Shopper
 
 Answer = TypeVar("Answer")
 
-THREADS_PER_LANE = 2
-QUICK_METHODS = ("blend", "popular", "recent")
-QUICK_LENGTH = 50
-QUICK_EVENTS = 100
-QUICK_IDS = 500
-"""In a visit, or in the filters."""
+QUICK_METHODS = ("blend", "popular", "recent", "similar")
+"""The ways of making a list that are fast enough to run on the event loop."""
+QUICK_COST = 5
+"""The highest estimated cost, in milliseconds, of work that runs on the event loop."""
+COST_BOUNDS = (10, 30, 100)
+"""The estimated costs, in milliseconds, that divide one kind of work into separate lanes."""
+MAX_QUEUED = 256
+"""The most requests that one lane holds. Further requests are refused with status 429."""
+
+
+class Lane(NamedTuple):
+    """The name of a queue for requests of one kind and of about the same cost."""
+
+    kind: str
+    """A recommendation method, or another kind of work such as "parsing"."""
+    cost_range: int = 0
+    """0 for the cheapest requests, and one more for each of `COST_BOUNDS` that the cost exceeds."""
 
 
 class Lanes:
-    def __init__(self) -> None:
-        self._pools: dict[str, ThreadPoolExecutor] = defaultdict(
-            lambda: ThreadPoolExecutor(THREADS_PER_LANE)
-        )
+    """The thread pools that run one worker's costly requests. Use it from one event loop only."""
 
-    async def run(self, lane: str | None, work: Callable[[], Answer]) -> Answer:
-        """Without a lane, the work is done at once."""
+    def __init__(self) -> None:
+        self._pools: dict[Lane, ThreadPoolExecutor] = {}
+        self._queued = Counter[Lane]()
+
+    async def run(self, lane: Lane | None, work: Callable[[], Answer]) -> Answer:
+        """Call `work` on a thread of the lane and return its result. With no lane, call it here."""
         if lane is None:
             return work()
-        return await get_running_loop().run_in_executor(self._pools[lane], work)
+        if self._queued[lane] >= MAX_QUEUED:
+            cause = "Too many requests like this one are waiting. Send it again later."
+            raise HTTPException(429, cause, {"retry-after": "1"})
+        if lane not in self._pools:
+            # Every busy thread competes with the event loop, so costly lanes get only one.
+            self._pools[lane] = ThreadPoolExecutor(2 if lane.cost_range == 0 else 1)
+        self._queued[lane] += 1
+        try:
+            return await get_running_loop().run_in_executor(self._pools[lane], work)
+        finally:
+            self._queued[lane] -= 1
 
 
-def recommend_lane(shop: Recommender, shopper: Shopper, options: Options) -> str | None:
-    method = options.method
-    visited = len(cast(Sized, shopper.items)) + len(cast(Sized, shopper.actions))
-    ready = method in QUICK_METHODS and shop.engine.is_ready(method)
-    quick = ready and visited <= QUICK_IDS and not shopper.search and _is_light(shop, options)
-    return None if quick else method
+def lane_for(kind: str, cost: float, *, may_block: bool = False) -> Lane | None:
+    """Return the lane for some work, or None if it is cheap enough to run on the event loop.
+
+    Args:
+        kind: The name of the kind of work.
+        cost: Its estimated time in milliseconds.
+        may_block: Whether it can take much longer than that, and so always needs a lane.
+    """
+    if cost <= QUICK_COST and not may_block:
+        return None
+    return Lane(kind, bisect_left(COST_BOUNDS, cost))
 
 
-def similar_lane(shop: Recommender, options: Options) -> str | None:
-    return None if _is_light(shop, options) else "similar"
+def parsing_lane(n_bytes: int) -> Lane | None:
+    """Return the lane for parsing a body or query string of this size, or None if it is short."""
+    return lane_for("parsing", n_bytes / 5_000)
 
 
-def page_lane(shop: Recommender, placement: str, shopper: Shopper, options: Options) -> str | None:
-    """A page is quick if its request is, and each shelf that has options of its own."""
-    own = (shelf for shelf in shop.placement(placement) if len(shelf.model_fields_set) > 1)
-    asked = [options, *(one for shelf in own for one in (shelf, shelf.over(options)))]
-    return next(filter(None, (recommend_lane(shop, shopper, one) for one in asked)), None)
+def batch_lane(kind: str, n_rows: int, *, may_block: bool = False) -> Lane | None:
+    """Return the lane for a batch of events or item changes, or None if it needs no thread."""
+    return lane_for(kind, n_rows / 50, may_block=may_block)
 
 
-def _is_light(shop: Recommender, options: Options) -> bool:
-    filtered = len(options.allow or ()) + len(options.deny)
-    heavy = options.variety or options.breakdown or options.offset
-    short = options.k <= QUICK_LENGTH and filtered <= QUICK_IDS
-    return short and not heavy and shop.engine.filters.is_ready(options)
+def list_lane(
+    shop: Recommender, method: str, shopper: Shopper, options: Options, n_lists: int = 1
+) -> Lane | None:
+    """Return the lane for making lists by a method, or None if they can be made on the event loop.
+
+    `method` is a recommendation method, or "similar" for the items that are like one item.
+    """
+    cost = n_lists * _list_cost(shopper, options)
+    has_new_condition = not shop.engine.filters.is_ready(options)
+    if has_new_condition:
+        cost += 5 * len(options.where)
+    is_prepared = method == "similar" or shop.engine.is_ready(method)  # pyright: ignore[reportArgumentType]
+    is_quick = method in QUICK_METHODS and is_prepared
+    # The time of a search or of a new condition grows with the catalogue.
+    may_block = not is_quick or has_new_condition or bool(shopper.search)
+    return lane_for(method, cost, may_block=may_block)
+
+
+def page_lane(shop: Recommender, placement: str, shopper: Shopper, options: Options) -> Lane | None:
+    """Return the lane of a page's costliest shelf, or None if every shelf is cheap."""
+    variants = [options]
+    for shelf in shop.placement(placement):
+        has_own_options = len(shelf.model_fields_set) > 1
+        if has_own_options:
+            variants += [shelf, shelf.over(options)]
+    # Shelves share their scoring, so a page costs about three lists.
+    lanes = [list_lane(shop, variant.method, shopper, variant, n_lists=3) for variant in variants]
+    return max(filter(None, lanes), key=lambda lane: lane.cost_range, default=None)
+
+
+def _list_cost(shopper: Shopper, options: Options) -> float:
+    """Estimate the milliseconds that one list takes."""
+    n_visited = len(cast(Sized, shopper.items)) + len(cast(Sized, shopper.actions))
+    n_filtered = len(options.allow or ()) + len(options.deny)
+    n_attribute_characters = sum(len(str(value)) for value in (shopper.attributes or {}).values())
+    reading = 0.2 * len(shopper.search) + 0.003 * (n_filtered + n_attribute_characters)
+    filtering = 0.5 * len(options.category)
+
+    # For a later page, the earlier pages are ranked again, in up to twenty passes.
+    n_passes = 1 + min(ceil(options.offset / options.k), 20)
+    cost_per_place = 0.1 if options.variety else 0.01
+    mean_length = options.k + options.offset / 2
+    ranking = n_passes * (1 + 0.01 * n_visited + cost_per_place * mean_length)
+
+    cost_per_hit = 0.005 * len(options.fields) + (0.08 if options.breakdown else 0.01)
+    return reading + filtering + ranking + cost_per_hit * options.k

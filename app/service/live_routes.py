@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from ...live import LiveShop, Receipt
 from ...recommend import Editors
 from .group_commit import GroupCommit
-from .lanes import QUICK_EVENTS, Lanes
+from .lanes import Lane, Lanes, batch_lane
 from .requests import Edit, EventBatch, ItemBatch
 from .responses import EditorsLists, Json, Refusal, Results
 from .routes import WritingRoute
@@ -18,34 +18,39 @@ _UNWRITTEN: dict[int | str, dict[str, Any]] = {
 }
 
 
-def writing_routes(live: LiveShop) -> APIRouter:
-    routes, lanes = APIRouter(prefix="/v1", route_class=WritingRoute, responses=_UNWRITTEN), Lanes()
+def writing_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
+    routes = APIRouter(prefix="/v1", route_class=WritingRoute, responses=_UNWRITTEN)
     commits = GroupCommit(live.journal)
 
     @routes.post("/events", response_model=Receipt)
     async def events(batch: EventBatch) -> Json:
         """What shoppers did. After a 200 all of it is on the disk, and after a refusal none."""
-        lane = "writes" if len(batch.events) > QUICK_EVENTS else None
-        return Json(
-            await commits.record(await lanes.run(lane, partial(live.rows_of, batch.events)))
-        )
+        lane = batch_lane("events", len(batch.events))
+        rows = await lanes.run(lane, partial(live.rows_of, batch.events))
+        return Json(await commits.record(rows))
 
     @routes.post("/items", response_model=Receipt)
     async def change_items(batch: ItemBatch) -> Json:
         """Stock changes at once. Other columns and new items come with the next update."""
-        return Json(await lanes.run("writes", partial(live.change_items, batch.items)))
+
+        def change() -> Receipt:
+            receipt = live.change_items(batch.items)
+            live.state()  # Read the new stock here, so that the event loop does not have to.
+            return receipt
+
+        return Json(await lanes.run(batch_lane("items", len(batch.items), may_block=True), change))
 
     @routes.post("/editors", response_model=EditorsLists)
     async def edit(given: Edit) -> Json:
         """Block, unblock or pin items at once."""
         work = partial(live.edit, given.block, given.unblock, given.pins)
-        return Json(_lists(await lanes.run("edits", work)))
+        return Json(_lists(await lanes.run(Lane("edits"), work)))
 
     return routes
 
 
-def reporting_routes(live: LiveShop) -> APIRouter:
-    routes, lanes = APIRouter(prefix="/v1"), Lanes()
+def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
+    routes = APIRouter(prefix="/v1")
 
     @routes.get("/editors")
     async def editors() -> EditorsLists:
@@ -67,7 +72,7 @@ def reporting_routes(live: LiveShop) -> APIRouter:
             hours = {"live": {"credit_hours": live.settings.credit_hours}}
             return results(live.journal.artifact.folder, since or None, config=hours)
 
-        return Json(await lanes.run("results", count))
+        return Json(await lanes.run(Lane("results"), count))
 
     return routes
 

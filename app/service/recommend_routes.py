@@ -1,14 +1,14 @@
-"""The routes that give lists: `/v1/recommend`, `/v1/similar` and `/v1/shelves`."""
+"""The routes that return lists of items: `/v1/recommend`, `/v1/similar` and `/v1/shelves`."""
 
-from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Query
 
 from ...core.data.dataset import Catalogue
 from ...core.data.ids import Ids
 from ...live import LiveShop
 from ...recommend import Options, Recommender, Result
-from .lanes import Lanes, page_lane, recommend_lane, similar_lane
+from .lanes import Lanes, list_lane, page_lane
 from .metrics import Metrics
 from .requests import (
     Id,
@@ -20,78 +20,113 @@ from .requests import (
     SimilarQuery,
 )
 from .responses import Json, Listing, Shelves, encodable
-from .routes import Route
+from .routes import ParsingRoute
 
 
-def recommend_routes(live: LiveShop, defaults: Options, metrics: Metrics) -> APIRouter:
-    routes, lanes, answering = APIRouter(prefix="/v1", route_class=Route), Lanes(), live.answering
-    for_similar = Options.checked(defaults.given("similar"))
+def recommend_routes(
+    live: LiveShop, defaults: Options, metrics: Metrics, lanes: Lanes
+) -> APIRouter:
+    """Create the routes that return lists. `defaults` fills in the options that a request omits."""
+    routes = APIRouter(prefix="/v1", route_class=ParsingRoute)
+    lists = _Lists(live, defaults, metrics, lanes)
 
-    def listing(shop: Recommender, result: Result, placement: str | None) -> Json:
-        metrics.count(result)
-        items, unknown = [hit.to_dict() for hit in result], list(map(encodable, result.unknown))
-        answer = {"model": shop.version, "items": items, "unknown": unknown}
-        return Json(answer | {"list_id": result.list_id} if placement else answer)
-
-    async def recommended(given: RecommendQuery | RecommendBody) -> Json:
-        state, request = live.state(), given.request(given.over(defaults))
-        lane = recommend_lane(state.shop, request.shopper, request.options)
-        result = await lanes.run(lane, partial(answering.recommend, state, request))
-        return listing(state.shop, result, given.placement)
-
-    async def alike(given: SimilarQuery | SimilarBody) -> Json:
-        state, request = live.state(), given.request(given.over(for_similar))
-        position(state.shop.data.items, "item", given.item)
-        work = partial(answering.similar, state, request, given.item, given.kind)
-        result = await lanes.run(similar_lane(state.shop, request.options), work)
-        return listing(state.shop, result, given.placement)
-
-    async def shelved(given: ShelvesQuery | ShelvesBody) -> Json:
-        state, request = live.state(), given.request(given.over(defaults))
-        lane = page_lane(state.shop, given.placement, request.shopper, request.options)
-        page = await lanes.run(lane, partial(answering.page, state, request))
-        for shelf in page:
-            metrics.count(shelf)
-        shelves = [shelf.to_dict() | {"list_id": shelf.list_id} for shelf in page]
-        unknown = list(map(encodable, page.unknown))
-        return Json({"model": state.shop.version, "shelves": shelves, "unknown": unknown})
-
-    @routes.get("/recommend", response_model=Listing, openapi_extra=RecommendQuery.description())
-    async def recommend(request: Request) -> Json:
-        """A list for a customer, a visit or a cart. Repeat a parameter to give several values."""
-        return await recommended(RecommendQuery.parsed(request.scope["query_string"]))
+    @routes.get("/recommend", response_model=Listing)
+    async def recommend(query: Annotated[RecommendQuery, Query()]) -> Json:
+        """Recommend items for a customer, a visit or a cart. Repeat a parameter to give a list."""
+        return await lists.recommend(query)
 
     @routes.post("/recommend", response_model=Listing)
-    async def recommend_by_body(request: RecommendBody) -> Json:
-        """The same, and also for favour values, actions, attributes and long filters."""
-        return await recommended(request)
+    async def recommend_by_body(body: RecommendBody) -> Json:
+        """Recommend items. A body can also hold items' weights, actions and attributes."""
+        return await lists.recommend(body)
 
-    @routes.get("/similar", response_model=Listing, openapi_extra=SimilarQuery.description())
-    async def similar(request: Request) -> Json:
-        """The items most like one item. An item that the catalogue lacks is a 404."""
-        return await alike(SimilarQuery.parsed(request.scope["query_string"]))
+    @routes.get("/similar", response_model=Listing)
+    async def similar(query: Annotated[SimilarQuery, Query()]) -> Json:
+        """List the items most similar to one item. An item that is not in the model gives a 404."""
+        return await lists.similar(query)
 
     @routes.post("/similar", response_model=Listing)
-    async def similar_by_body(request: SimilarBody) -> Json:
-        """The same, and also for long filters."""
-        return await alike(request)
+    async def similar_by_body(body: SimilarBody) -> Json:
+        """List the items most similar to one item. A body can hold longer filters than a URL."""
+        return await lists.similar(body)
 
-    @routes.get("/shelves", response_model=Shelves, openapi_extra=ShelvesQuery.description())
-    async def shelves(request: Request) -> Json:
-        """A whole page of titled shelves, with no work on it twice."""
-        return await shelved(ShelvesQuery.parsed(request.scope["query_string"]))
+    @routes.get("/shelves", response_model=Shelves)
+    async def shelves(query: Annotated[ShelvesQuery, Query()]) -> Json:
+        """Fill a page with shelves of items. No book appears twice, even in another edition."""
+        return await lists.shelves(query)
 
     @routes.post("/shelves", response_model=Shelves)
-    async def shelves_by_body(request: ShelvesBody) -> Json:
-        """The same, and also for actions, attributes and long filters."""
-        return await shelved(request)
+    async def shelves_by_body(body: ShelvesBody) -> Json:
+        """Fill a page with shelves. A body can also hold actions, attributes and long filters."""
+        return await lists.shelves(body)
 
     return routes
 
 
+class _Lists:
+    """Answers parsed requests for lists. A costly answer is made and encoded on a thread."""
+
+    def __init__(self, live: LiveShop, defaults: Options, metrics: Metrics, lanes: Lanes) -> None:
+        self._live = live
+        self._defaults = defaults
+        self._similar_defaults = Options.checked(defaults.given("similar"))
+        self._metrics = metrics
+        self._lanes = lanes
+
+    async def recommend(self, given: RecommendQuery | RecommendBody) -> Json:
+        state = self._live.state()
+        request = given.live_request(given.with_defaults(self._defaults))
+
+        def answer() -> Json:
+            result = self._live.answering.recommend(state, request)
+            return self._encode_list(state.shop, result, given.placement)
+
+        lane = list_lane(state.shop, request.options.method, request.shopper, request.options)
+        return await self._lanes.run(lane, answer)
+
+    async def similar(self, given: SimilarQuery | SimilarBody) -> Json:
+        state = self._live.state()
+        request = given.live_request(given.with_defaults(self._similar_defaults))
+        position(state.shop.data.items, "item", given.item)
+
+        def answer() -> Json:
+            result = self._live.answering.similar(state, request, given.item, given.kind)
+            return self._encode_list(state.shop, result, given.placement)
+
+        lane = list_lane(state.shop, "similar", request.shopper, request.options)
+        return await self._lanes.run(lane, answer)
+
+    async def shelves(self, given: ShelvesQuery | ShelvesBody) -> Json:
+        state = self._live.state()
+        request = given.live_request(given.with_defaults(self._defaults))
+
+        def answer() -> Json:
+            page = self._live.answering.page(state, request)
+            for shelf in page:
+                self._metrics.count(shelf)
+            shelves = [shelf.to_dict() | {"list_id": shelf.list_id} for shelf in page]
+            unknown = [encodable(id_) for id_ in page.unknown]
+            return Json({"model": state.shop.version, "shelves": shelves, "unknown": unknown})
+
+        lane = page_lane(state.shop, given.placement, request.shopper, request.options)
+        return await self._lanes.run(lane, answer)
+
+    def _encode_list(self, shop: Recommender, result: Result, placement: str | None) -> Json:
+        """Return a list as a JSON response, and count its items in the metrics."""
+        self._metrics.count(result)
+        answer = {
+            "model": shop.version,
+            "items": [hit.to_dict() for hit in result],
+            "unknown": [encodable(id_) for id_ in result.unknown],
+        }
+        if placement:
+            answer["list_id"] = result.list_id
+        return Json(answer)
+
+
 def position(ids: Ids | Catalogue, noun: str, id_: Id) -> int:
-    """The position of the one thing that a request is about, or a 404."""
+    """Return the index of an id, or raise a 404 that calls it a `noun`, such as "item"."""
     index = ids.index(id_)
     if index < 0:
-        raise HTTPException(404, f"This model has no {noun} {id_!r}. Check the id.")
+        raise HTTPException(404, encodable(f"This model has no {noun} {id_!r}. Check the id."))
     return index

@@ -1,14 +1,14 @@
-"""Request models: the library's options, with the bounds that a network needs."""
+"""The models of HTTP requests: the library's options, with limits on their size.
+
+The docstrings of the models and their fields appear in the OpenAPI description.
+"""
 
 # These models restate some of their parents' fields with other types, which pydantic allows.
 # pyright: reportIncompatibleVariableOverride=false
 
-from functools import cache
-from typing import Annotated, Any, Self
-from urllib.parse import parse_qs
+from typing import Annotated, Any
 
-from fastapi.exceptions import RequestValidationError
-from pydantic import ConfigDict, Field, StrictInt, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, StrictInt, Tag, WithJsonSchema
 
 from ...core.settings import Settings
 from ...live import ItemChange, LiveEvent
@@ -23,85 +23,76 @@ from .auth import reads_only
 
 MAX_BODY_BYTES = 1_000_000
 MAX_LISTED = 200
+"""The most items in one list."""
 MAX_OFFSET = 1_000
 MAX_VISITED = 1_000
+"""The most items or actions that a request may give as the shopper's visit."""
 MAX_FILTERED = 50_000
-_OPTIONS = frozenset(Options.model_fields)
+"""The most ids in `allow`, and the most in `deny`."""
+_OPTION_NAMES = frozenset(Options.model_fields)
 
-Id = str | StrictInt
-Visit = Annotated[list[Id], Field(max_length=MAX_VISITED)]
-Favours = Annotated[dict[str, float], Field(max_length=MAX_VISITED)]
-Named = Annotated[str, Field(min_length=1, max_length=LONGEST_ID)]
-Edited = Annotated[list[Named | StrictInt], Field(max_length=MOST_ROWS)]
+
+def _check_id(id_: str | int) -> str | int:
+    """Return the id, or raise if it is too long. Unlike `max_length`, this covers numbers too."""
+    if len(str(id_)) > LONGEST_ID:
+        raise ValueError(f"an id has at most {LONGEST_ID} characters")
+    return id_
+
+
+def _check_action(action: Action) -> Action:
+    _check_id(action.item)
+    return action
+
+
+_Text = Annotated[str, WithJsonSchema({"type": "string", "maxLength": LONGEST_ID})]
+TextId = Annotated[_Text, AfterValidator(_check_id)]
+Id = Annotated[_Text | StrictInt, AfterValidator(_check_id)]
+# With `fail_fast`, a long list is refused at its first bad entry, and the rest is not checked.
+Visit = Annotated[list[Id], Field(max_length=MAX_VISITED, fail_fast=True)]
+Favours = Annotated[dict[TextId, float], Field(max_length=MAX_VISITED)]
+Actions = Annotated[list[Annotated[Action, AfterValidator(_check_action)]], Field(fail_fast=True)]
+FilterIds = Annotated[tuple[Id, ...], Field(fail_fast=True)]
+NonBlankId = Annotated[str, Field(min_length=1, max_length=LONGEST_ID)]
+EditedIds = Annotated[
+    list[Annotated[NonBlankId | StrictInt, AfterValidator(_check_id)]],
+    Field(max_length=MOST_ROWS, fail_fast=True),
+]
 PlacementName = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
 SearchText = Annotated[str, Field(max_length=LONGEST_QUERY)]
 
 
-def _narrowed(option: str, **bounds: Any) -> Any:
-    """A field of `Options`, with its default and its description, and these bounds."""
+def _bounded_field(option: str, **bounds: Any) -> Any:
+    """Return a field with the default and description of one of `Options`, and these bounds."""
     field = Options.model_fields[option]
     return Field(default=field.default, description=field.description, **bounds)
 
 
 class BoundedOptions(ListOptions):
-    k: int = _narrowed("k", ge=1, le=MAX_LISTED)
-    offset: int = _narrowed("offset", ge=0, le=MAX_OFFSET)
-    allow: tuple[Id, ...] | None = _narrowed("allow", max_length=MAX_FILTERED)
-    deny: tuple[Id, ...] = _narrowed("deny", max_length=MAX_FILTERED)
+    """The options of a list, with upper limits on its length and on its filters."""
 
-    def over(self, defaults: Options) -> Options:
-        """The service's options, but for those that the client gave. Nothing is checked twice."""
-        given = self._options()
+    k: int = _bounded_field("k", ge=1, le=MAX_LISTED)
+    offset: int = _bounded_field("offset", ge=0, le=MAX_OFFSET)
+    allow: FilterIds | None = _bounded_field("allow", max_length=MAX_FILTERED)
+    deny: FilterIds = _bounded_field("deny", max_length=MAX_FILTERED)
+
+    def with_defaults(self, defaults: Options) -> Options:
+        """Return the options that the client gave, completed by the service's defaults."""
+        given = self._given_options()
         return defaults.model_copy(update=given) if given else defaults
 
-    def _options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.model_fields_set & _OPTIONS}
+    def _given_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set & _OPTION_NAMES}
 
 
-class QueryString(BoundedOptions):
-    """A query string cannot nest, so weights are typed as on the command line."""
+class QueryOptions(BoundedOptions):
+    """A list's options in a query string, where weights are written as on the command line."""
 
     weights: list[str] = Field(
         default=[], description="Each as NAME=VALUE, such as `content=0` or `price=3`."
     )
 
-    @classmethod
-    def parsed(cls, query: bytes) -> Self:
-        """FastAPI would do this, but it inspects every field's type again on every request."""
-        given = {
-            name: values if len(values) > 1 or name in cls._repeatable() else values[0]
-            for name, values in parse_qs(query.decode("latin-1"), keep_blank_values=True).items()
-        }
-        try:
-            return cls.model_validate(given)
-        except ValidationError as invalid:
-            faults = [fault | {"loc": ("query", *fault["loc"])} for fault in invalid.errors()]
-            raise RequestValidationError(faults) from None
-
-    @classmethod
-    def description(cls) -> dict[str, Any]:
-        """The parameters, for OpenAPI."""
-        schema = cls.model_json_schema()
-        return {
-            "parameters": [
-                {"name": name, "in": "query", "required": name in schema.get("required", ())}
-                | {"schema": field}
-                for name, field in schema["properties"].items()
-            ]
-        }
-
-    @classmethod
-    @cache
-    def _repeatable(cls) -> set[str]:
-        fields = cls.model_json_schema()["properties"]
-        return {
-            name
-            for name, field in fields.items()
-            if any(choice.get("type") == "array" for choice in field.get("anyOf", [field]))
-        }
-
-    def _options(self) -> dict[str, Any]:
-        given = super()._options()
+    def _given_options(self) -> dict[str, Any]:
+        given = super()._given_options()
         if "weights" in given:
             given["weights"] = parse_weights(self.weights)
         if "fields" in given:
@@ -109,55 +100,68 @@ class QueryString(BoundedOptions):
         return given
 
 
-class WhomFields(Settings):
+class ViewerFields(Settings):
+    """The fields that say who will see a list, and where."""
+
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     customer: Id | None = None
-    """A known customer. An unknown one gets best sellers, marked as the fallback."""
+    """A customer's id. An unknown customer gets best sellers, marked as the fallback."""
     session: Id | None = None
-    """A visit's id. The items of its live events count as part of the request."""
+    """A browser session's id. The items in that session's live events join the request."""
     placement: PlacementName | None = None
-    """Where the list is shown. It is then recorded, and the answer has its `list_id`."""
+    """The name of the place where the list is shown. If it is given, the list is recorded and the
+    answer has a `list_id`."""
     preview: bool = False
-    """Record nothing, and take no part in an experiment."""
+    """If true, the list is not recorded and the request takes no part in an experiment."""
 
     def shopper(self) -> Shopper:
         return Shopper(self.customer)
 
-    def request(self, options: Options) -> Request:
-        given = self.session, self.placement, self.preview
-        return Request(self.shopper(), options, *given, signs_in=not reads_only.get())
+    def live_request(self, options: Options) -> Request:
+        """Return this HTTP request in the form that a `LiveShop` answers."""
+        return Request(
+            self.shopper(),
+            options,
+            session=self.session,
+            placement=self.placement,
+            preview=self.preview,
+            signs_in=not reads_only.get(),
+        )
 
 
-class ShopperFields(WhomFields):
+class RecommendFields(ViewerFields):
     search: SearchText | None = None
-    """What the visitor searched for."""
+    """The words that the shopper searched for."""
 
 
-class ItemFields(WhomFields):
+class SimilarFields(ViewerFields):
     item: Id
-    """The item to find the like of."""
+    """The id of the item to find similar items for."""
     kind: Likeness = "both"
-    """Alike in content, bought together, or both."""
+    """Whether to find items with similar content, items that are bought together, or both."""
 
 
-class RecommendQuery(QueryString, Options, ShopperFields):
+class RecommendQuery(QueryOptions, Options, RecommendFields):
     item: Visit = Field(default_factory=list)
-    """A visit or a cart, oldest first."""
+    """The ids of the items in a visit or a cart, oldest first."""
 
     def shopper(self) -> Shopper:
         return Shopper(self.customer, self.item, search=self.search or "")
 
 
-class RecommendBody(BoundedOptions, Options, ShopperFields):
-    """Any part of the shopper may be missing, and the parts add up."""
+class RecommendBody(BoundedOptions, Options, RecommendFields):
+    """A request for recommendations. Every field is optional, and all that are given are used."""
 
-    items: Visit | Favours = Field(default_factory=list)
-    """A visit or a cart, oldest first: ids, or ids with their favour from 0 to 1."""
-    actions: list[Action] = Field(default_factory=list, max_length=MAX_VISITED)
-    """A visit as what the visitor did, oldest first."""
+    items: Annotated[Visit, Tag("list")] | Annotated[Favours, Tag("object")] = Field(
+        default_factory=list
+    )
+    """The items in a visit or a cart, oldest first: a list of ids, or an object that gives each id
+    a weight from 0 to 1."""
+    actions: Actions = Field(default_factory=list, max_length=MAX_VISITED)
+    """What the shopper did in this visit, oldest first."""
     attributes: dict[str, str | float] | None = None
-    """What is known of a customer, by the columns of the customers table."""
+    """Facts about the shopper, keyed by the column names of the customers table."""
 
     def shopper(self) -> Shopper:
         return Shopper(self.customer, self.items, self.attributes, self.actions, self.search or "")
@@ -165,39 +169,41 @@ class RecommendBody(BoundedOptions, Options, ShopperFields):
 
 class ShelvesQuery(RecommendQuery):
     placement: PlacementName  # pyright: ignore[reportGeneralTypeIssues]
-    """home, product, cart, search, email, or one of the shop's own."""
+    """The page to fill: home, product, cart, search, email, or one that the shop has defined."""
 
 
 class ShelvesBody(RecommendBody):
-    """A placement, and whom it is for. The items are the product or the cart."""
+    """A request for a page of shelves. `items` holds the product being viewed, or the cart."""
 
     placement: PlacementName  # pyright: ignore[reportGeneralTypeIssues]
-    """home, product, cart, search, email, or one of the shop's own."""
+    """The page to fill: home, product, cart, search, email, or one that the shop has defined."""
 
 
-class SimilarQuery(QueryString, ItemFields):
+class SimilarQuery(QueryOptions, SimilarFields):
     pass
 
 
-class SimilarBody(BoundedOptions, ItemFields):
-    """An item, and the options of its list."""
+class SimilarBody(BoundedOptions, SimilarFields):
+    """A request for the items that are most similar to one item."""
 
 
 class EventBatch(Settings):
-    events: list[LiveEvent] = Field(max_length=MOST_ROWS)
+    events: list[LiveEvent] = Field(max_length=MOST_ROWS, fail_fast=True)
 
 
 class ItemBatch(Settings):
-    items: list[ItemChange] = Field(max_length=MOST_ROWS)
+    items: list[ItemChange] = Field(max_length=MOST_ROWS, fail_fast=True)
 
 
 class Edit(Settings):
-    """What is not named stays as it is."""
+    """Changes to the blocked and pinned items. Items that are not named stay as they are."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 
-    block: Edited = []  # noqa: RUF012
-    """Items never to offer."""
-    unblock: Edited = []  # noqa: RUF012
-    pins: Annotated[dict[Named, Edited], Field(max_length=MAX_VISITED)] = {}  # noqa: RUF012
-    """By title, the items that head its `similar` list. An empty list removes them."""
+    block: EditedIds = Field(default=[])
+    """The ids of items that must never be offered."""
+    unblock: EditedIds = Field(default=[])
+    """The ids of blocked items that may be offered again."""
+    pins: dict[NonBlankId, EditedIds] = Field(default={}, max_length=MAX_VISITED)
+    """For each item id, the items to put first in its `similar` list. An empty list removes that
+    item's pins."""

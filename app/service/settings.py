@@ -1,4 +1,4 @@
-"""Where the service listens, and how it runs."""
+"""The settings of the HTTP service: the `[serve]` section of a settings file."""
 
 from pydantic import Field
 
@@ -8,13 +8,19 @@ MAX_WORKERS = 256
 
 
 class ServiceSettings(Settings):
+    """Where the HTTP service listens, and how it runs."""
+
     host: str = Field(default="127.0.0.1", min_length=1)
-    """Any address beyond loopback needs a token."""
+    """The address to listen on. An address that other machines can reach needs a token."""
     port: int = Field(default=8000, ge=0, le=65535)
-    """0 takes any free port."""
+    """The port to listen on. With 0, the system chooses a free port."""
     workers: int = Field(default=1, ge=1, le=MAX_WORKERS)
-    """Processes. They share the model's memory. `tuijian serve` starts one for each core."""
+    """The number of processes, which share the model's memory. `tuijian serve` starts one for each
+    core by default."""
     page: bool = True
-    """Serve the page, and the look-ups of titles and customers that it needs."""
+    """Whether to serve the web page, and the routes by which it looks up items and customers."""
     poll_seconds: float = Field(default=0.5, ge=0.01, le=3600)
-    """How often to look for a new version of the model."""
+    """The time between checks for a new version of the model."""
+    timeout_seconds: float = Field(default=10, ge=0.1, le=3600)
+    """How long a client may take to send a request or to read an answer, before its connection is
+    closed. A long request body gets one more second for each 10,000 bytes."""

@@ -29,7 +29,7 @@ def operations(written_to, listening):
 
 
 def name_something_real(case):
-    """Invented ids and categories are refused at the door, and never reach a method."""
+    """Put real ids in a generated request, because invented ids never reach a method."""
     fields = case.body if case.method == "POST" else case.query
     if isinstance(fields, dict) and case.path in ("/v1/recommend", "/v1/similar", "/v1/shelves"):
         fields |= {"item": "B001"} if case.path == "/v1/similar" else {"customer": "M0042"}
@@ -62,5 +62,6 @@ def test_the_reference_describes_every_route_without_a_script(client):
     page, api = client.get("/docs").text, client.get("/openapi.json").json()
     assert all(path in page for path in api["paths"])
     assert "Never offer these items." in page
+    assert "Offer only the items that meet all" in page.partition("POST</b> /v1/recommend")[0]
     assert "<script" not in page
     assert "//" not in page

@@ -113,7 +113,7 @@ def test_a_body_has_every_keyword_of_the_library():
         ("similar?item=B001", False),
         ("recommend?search=密室", True),
         ("recommend?item=B001&method=direct", True),
-        ("similar?item=B001&k=200", True),
+        ("similar?item=B001&k=200&variety=1", True),
     ],
 )
 def test_only_what_may_be_slow_goes_to_a_thread(client, monkeypatch, address, on_a_thread):
@@ -182,6 +182,47 @@ def test_a_bad_body_is_told_its_cause(client, body, status, cause):
     response = client.post("/v1/recommend", content=body, headers=headers)
     assert response.status_code == status
     assert cause in response.text
+
+
+def requests_with(id_):
+    """Return a (path, body) pair for each place where a request can hold an id."""
+    event = {"event": "view", "item_id": "B001"}
+    event_ids = ("item_id", "customer_id", "session_id", "order_id", "list_id", "event_id")
+    anywhere = [{"customer": id_}, {"session": id_}, {"allow": [id_]}, {"deny": [id_]}]
+    visits = [{"items": [id_]}, {"items": {id_: 1}}, {"actions": [{"item": id_}]}]
+    return [
+        *(("recommend", body) for body in anywhere + visits),
+        *(("shelves", body | {"placement": "home"}) for body in anywhere + visits),
+        *(("similar", {"item": "B001"} | body) for body in [*anywhere, {"item": id_}]),
+        *(("events", {"events": [event | {name: id_}]}) for name in event_ids),
+        *(
+            ("items", {"items": [{"item_id": "B001", name: id_}]})
+            for name in ("item_id", "work_id")
+        ),
+        *(("editors", {name: [id_]}) for name in ("block", "unblock")),
+        *(("editors", {"pins": pins}) for pins in ({id_: ["B001"]}, {"B001": [id_]})),
+        *(
+            (f"{route}{name}={id_}", None)
+            for route in ("recommend?", "shelves?placement=home&", "similar?item=B001&")
+            for name in ("customer", "session", "allow", "deny")
+        ),
+        *((f"{route}?item={id_}", None) for route in ("recommend", "similar", "item", "items")),
+        (f"customer?customer={id_}", None),
+        (f"customers?prefix={id_}", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("id_", "is_too_long"),
+    [("x" * 200, False), ("x" * 201, True), (10**200, True)],
+    ids=["longest", "long text", "long number"],
+)
+def test_every_id_has_at_most_200_characters(connect, copy, id_, is_too_long):
+    client = connect(copy)
+    for path, body in requests_with(id_):
+        answer = client.request("POST" if body else "GET", f"/v1/{path}", json=body)
+        assert (answer.status_code == 422) == is_too_long, (path, body)
+        assert ("at most 200 characters" in answer.text) == is_too_long, (path, body)
 
 
 def test_a_body_without_its_content_type_is_told_so(client):

@@ -1,4 +1,4 @@
-"""The command itself, in processes of its own."""
+"""`tuijian serve`, run as a separate process."""
 
 import os
 import re
@@ -6,24 +6,23 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from starlette.testclient import TestClient
 
 from tuijian.app.cli import main
-from tuijian.app.service import create_app
-from tuijian.app.service.balance import CLOSE_EVERY, Rebalance
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and file limits")
 
 
 @pytest.fixture
 def running(tmp_path, eventually):
     @contextmanager
-    def running(*arguments, workers=1, **environment):
+    def running(*arguments, workers=1, prelude="", **environment):
         log = tmp_path / "log"
-        command = [sys.executable, "-c", "from tuijian.app.cli import main; main()"]
+        command = [sys.executable, "-c", f"{prelude}\nfrom tuijian.app.cli import main; main()"]
         inherited = {name: value for name, value in os.environ.items() if name != "TUIJIAN_TOKEN"}
         with log.open("w") as file:
             process = subprocess.Popen(
@@ -111,8 +110,69 @@ def test_a_port_in_use_is_a_clear_error(model, capsys):
     assert "Choose another --port" in capsys.readouterr().err
 
 
-def test_among_workers_a_client_is_now_and_then_asked_to_reconnect(model):
-    client = TestClient(Rebalance(create_app(model)), "http://127.0.0.1", client=("127.0.0.1", 1))
-    answers = [client.get("/healthz") for _ in range(2 * CLOSE_EVERY)]
-    assert {answer.status_code for answer in answers} == {200}
-    assert sum(answer.headers.get("connection") == "close" for answer in answers) == 2
+def test_among_workers_a_client_is_now_and_then_asked_to_reconnect(model, running, eventually):
+    with (
+        running("serve", model, "--workers", 2, workers=2) as (address, _),
+        httpx.Client(base_url=address, timeout=60, trust_env=False) as client,
+    ):
+        eventually(lambda: client.get("healthz").headers.get("connection") == "close")
+
+
+def test_a_post_that_asks_for_http2_is_answered(model, running):
+    upgrade = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": ""}
+    with running("serve", model, "--workers", 1) as (address, log):
+        url = f"{address}v1/recommend"
+        answer = httpx.post(url, json={"k": 3}, headers=upgrade, timeout=60, trust_env=False)
+    assert len(answer.json()["items"]) == 3
+    assert "WARNING" not in log.read_text(encoding="utf-8")
+
+
+@posix_only
+def test_silent_connections_cannot_use_up_the_open_files(model, running, tmp_path):
+    config = tmp_path / "settings.toml"
+    config.write_text("[serve]\nworkers = 1\ntimeout_seconds = 3600")
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))"
+    with (
+        running("serve", model, "--config", config, prelude=limit) as (address, _),
+        ExitStack() as silent,
+    ):
+        for _ in range(220):
+            silent.enter_context(socket.create_connection(("127.0.0.1", httpx.URL(address).port)))
+        for path in ("v1/recommend", "page/main.js"):
+            assert httpx.get(address + path, timeout=60, trust_env=False).status_code == 200
+
+
+def test_a_stalled_body_times_out_without_an_error_in_the_log(model, running, tmp_path):
+    config = tmp_path / "settings.toml"
+    config.write_text("[serve]\nworkers = 1\ntimeout_seconds = 0.5")
+    with (
+        running("serve", model, "--config", config) as (address, log),
+        socket.create_connection(("127.0.0.1", httpx.URL(address).port), timeout=120) as client,
+    ):
+        client.sendall(b"POST /v1/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+        assert client.recv(1) == b""
+    assert "Traceback" not in log.read_text(encoding="utf-8")
+
+
+NOISY_FOLDING = """
+import contextlib, tuijian.app.service.server as server
+
+@contextlib.contextmanager
+def folding(folder, minutes):
+    try:
+        yield
+    finally:
+        print("The fold was stopped.", flush=True)
+
+server.folding = folding
+"""
+
+
+@posix_only
+@pytest.mark.parametrize("workers", [1, 2])
+def test_sigterm_stops_the_fold(model, running, workers):
+    served = running("serve", model, "--workers", workers, workers=workers, prelude=NOISY_FOLDING)
+    with served as (_, log):
+        pass  # Leaving the block sends SIGTERM.
+    assert "The fold was stopped." in log.read_text(encoding="utf-8")
+    assert "Traceback" not in log.read_text(encoding="utf-8")

@@ -205,7 +205,9 @@ def greedy_calls(shop: Recommender) -> dict[str, Call]:
         "bad-last-event": _post("events", events=[*views[:-1], {}]),
         "bad-items": _post("items", items=[{"stock": "x", "price": "x"}] * 10_000),
         "bad-names": _post("events", events=[unknown_names]),
-        "bad-nesting": _post("events", events=[[]] * 300_000),
+        "bad-nesting": _post("events", events=[[]] * 99_000),
+        "reference": Call("/docs"),
+        "edits": _post("editors", unblock=best),
         "events": _post("events", events=views),
         "items": _post("items", items=[{"item_id": item, "stock": 5} for item in best]),
     }

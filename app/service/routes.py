@@ -31,6 +31,8 @@ MAX_DESCRIBED_FAULTS = 2_000
 them at once, and no other thread runs while it does."""
 MAX_NAMES = 2 * MAX_VISITED
 """The most names in one JSON object. No valid request comes near this."""
+MAX_LISTS = 100_000
+"""The most JSON lists in one body. No valid request comes near this, and they are slow to parse."""
 PAUSE_SECONDS = 0.05
 """How long a thread pauses when it refuses a long request.
 
@@ -103,6 +105,8 @@ def _check_object(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _parse_body(model: type[BaseModel], body: bytes) -> BaseModel:
+    if body.count(b"[") > MAX_LISTS:
+        raise HTTPException(422, f"The body has more than {MAX_LISTS:,} lists.")
     could_have_too_many_names = len(body) > MAX_NAMES
     try:
         fields = json.loads(body, object_hook=_check_object if could_have_too_many_names else None)

@@ -96,6 +96,7 @@ def test_a_bad_batch_is_checked_only_up_to_its_first_bad_row(client):
     [
         (dict.fromkeys(map(str, range(routes.MAX_NAMES + 1))), "too many names"),
         ({str(number): [None] * 100 for number in range(100)}, "wrong names or values"),
+        ({"author": [[]] * routes.MAX_LISTS}, "lists"),
     ],
 )
 def test_a_row_with_countless_faults_gets_a_short_refusal(client, row, cause):

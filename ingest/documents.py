@@ -1,4 +1,4 @@
-"""The input of the text commands: documents, and lists of ids or words."""
+"""Read the input of the text commands: documents, and lists of ids or words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from .schema.mapping import aliases, find_headers
 from .schema.word_lists import words
 from .settings import DEFAULTS, IngestSettings
 from .sources.encodings import not_text, to_utf8
-from .sources.files import Source, is_path, name_of, read_bytes, suffix_of
+from .sources.files import FilePath, Source, is_path, name_of, read_bytes, suffix_of
 from .sources.grid import Heading
 from .sources.sheets import is_table, read_sheet, sheet_name
 from .table.messages import shown_headers
@@ -35,13 +35,15 @@ class Documents:
     """Texts to find phrases in, with their ids."""
 
     ids: list[str]
-    """In input order, like `texts`."""
+    """The id of each document, in input order."""
     texts: list[str]
+    """The text of each document, in the same order as `ids`."""
     catalogue: Catalogue
+    """The same documents as catalogue items, for finding similar documents."""
     columns: tuple[str, ...]
-    """The catalogue's columns that `texts` were joined from."""
+    """The catalogue columns that were joined to make each text."""
     own_ids: list[str]
-    """Like `ids`, but blank where the id is only a line or row number."""
+    """The ids that the input itself gave. Blank where `ids` has a line or row number."""
 
 
 def read_documents(
@@ -49,29 +51,34 @@ def read_documents(
     columns: Sequence[str] = (),
     settings: IngestSettings = DEFAULTS,
 ) -> Documents:
-    """One document for each line of a text file, or each row of a table. Folders are searched.
+    """Read one document from each line of a text file, or from each row of a table.
 
-    Without an id column, ids are line numbers, after the file's name if there are several files.
+    A folder is searched for such files. If there is no id column, the ids are line numbers. With
+    several files, each line number is prefixed with the file's name.
 
     >>> read_documents("books.csv", ["title"]).ids[0]
     'B001'
 
     Args:
         sources: A text file, a table or a folder, or a list of them.
-        columns: The headers of a table's text. By default those of its title and descriptions.
+        columns: The headers of the columns that hold the text. The default is the title and
+            description columns.
         settings: The `[ingest]` settings, such as the encoding.
     """
-    files = [
-        f for s in (sources if isinstance(sources, list | tuple) else [sources]) for f in _files(s)
-    ]
-    reader, parts, fields, attributes = Reader(settings), [NO_ITEMS], {}, {}
+    if isinstance(sources, str) or not isinstance(sources, Sequence):
+        sources = [sources]
+    files = [file for source in sources for file in _files(source)]
+    reader = Reader(settings)
+    parts = [NO_ITEMS]
+    fields: dict[str, None] = {}  # The text columns, as an ordered set.
+    attributes: dict[str, str] = {}
     for source in files:
         prefix = f"{name_of(source)}:" if len(files) > 1 and is_path(source) else ""
-        if is_table(source) or columns:
-            part, names, named_attributes = _rows(reader, source, columns, prefix)
+        if not is_path(source) or is_table(source) or columns:
+            part, names, named_attributes = _documents_from_table(reader, source, columns, prefix)
             attributes |= named_attributes
         else:
-            part, names = _lines(source, prefix, settings), ["description"]
+            part, names = _documents_from_lines(source, prefix, settings), ["description"]
         parts.append(part)
         fields |= dict.fromkeys(names)
     items = pl.concat(parts, how="diagonal").unique("item_id", keep="last", maintain_order=True)
@@ -84,15 +91,20 @@ def read_documents(
     )
 
 
-def read_list(path: Source, settings: IngestSettings = DEFAULTS) -> list[str]:
-    """Ids or words: one to a line, or a table's only column, or its column of item ids."""
+def read_list(path: FilePath, settings: IngestSettings = DEFAULTS) -> list[str]:
+    """Read a list of ids or words from a file.
+
+    A text file has one entry per line. A table must have a column of item ids or words, or only one
+    column.
+    """
     headers = [*aliases("items")["item_id"], *words("list_headers")]
     if is_table(path):
         cells = _listed_cells(path, headers, settings)
     else:
         cells = _text_lines(path, settings)
-        cells = cells.slice(len(find_headers(cells.head(1).to_list(), ["item_id"])))
-    # In a list, `none` is a word and not a blank.
+        if find_headers(cells.head(1).to_list(), ["item_id"]):
+            cells = cells.slice(1)
+    # Keep words such as `none`, which `read_ids` treats as blank.
     entries = read_ids(cells).fill_null(cells.str.strip_chars()).replace("", None).drop_nulls()
     if rounded(entries).any():
         raise InputError(
@@ -102,8 +114,9 @@ def read_list(path: Source, settings: IngestSettings = DEFAULTS) -> list[str]:
     return entries.to_list()
 
 
-def _listed_cells(path: Source, names: Sequence[str], settings: IngestSettings) -> pl.Series:
-    if is_path(path) and Path(path).is_file() and not read_bytes(path, table=True).strip():
+def _listed_cells(path: FilePath, names: Sequence[str], settings: IngestSettings) -> pl.Series:
+    """Return the table's column whose header is among `names`, or else its only column."""
+    if Path(path).is_file() and not read_bytes(path, table=True).strip():
         return pl.Series(dtype=pl.String)
     heading = Heading(lambda header: bool(find_headers([header], names)))
     sheet = read_sheet(path, sheet_name(path, "the list"), heading, settings.encoding)
@@ -118,7 +131,8 @@ def _listed_cells(path: Source, names: Sequence[str], settings: IngestSettings) 
     return pl.concat([pl.Series(sheet.headers[:1]), sheet.cells.to_series()])
 
 
-def _files(source: Source) -> list[Source]:
+def _files(source: Source) -> Sequence[Source]:
+    """Return the text files and tables under a folder. Any other source is returned alone."""
     if not is_path(source) or not Path(source).is_dir():
         return [source]
     found = [
@@ -133,7 +147,8 @@ def _files(source: Source) -> list[Source]:
     return found
 
 
-def _text_lines(path: Source, settings: IngestSettings) -> pl.Series:
+def _text_lines(path: FilePath, settings: IngestSettings) -> pl.Series:
+    """Decode a text file, and return its lines."""
     text = to_utf8(read_bytes(path, table=False), name_of(path), settings.encoding).data.rstrip()
     try:
         return pl.Series(text.decode().split("\n") if text else [], dtype=pl.String)
@@ -141,7 +156,8 @@ def _text_lines(path: Source, settings: IngestSettings) -> pl.Series:
         raise not_text(name_of(path)) from None
 
 
-def _lines(path: Source, prefix: str, settings: IngestSettings) -> pl.DataFrame:
+def _documents_from_lines(path: FilePath, prefix: str, settings: IngestSettings) -> pl.DataFrame:
+    """Return one document per line of a text file. Each id is `prefix` plus the line number."""
     lines = read_passage(_text_lines(path, settings)).to_frame("description")
     numbers = (pl.int_range(pl.len()) + 1).cast(pl.String)
     return lines.with_columns(
@@ -149,10 +165,14 @@ def _lines(path: Source, prefix: str, settings: IngestSettings) -> pl.DataFrame:
     )
 
 
-def _rows(
+def _documents_from_table(
     reader: Reader, source: Source, columns: Sequence[str], prefix: str
 ) -> tuple[pl.DataFrame, list[str], dict[str, str]]:
-    """A table's documents, the columns that hold their text, and its further attributes."""
+    """Read one document per row of a table.
+
+    Return the documents, the names of their text columns, and the attribute columns that the
+    settings ask for.
+    """
     attributes = reader.settings.attributes
     table = reader.open(source, "items", [*columns, *attributes])
     require_columns(table, columns, "--column")

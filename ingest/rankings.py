@@ -1,10 +1,11 @@
-"""Lists that another library made: one row for each shopper and item."""
+"""Read recommendation lists from a table that has one row for each shopper and item."""
 
 from dataclasses import replace
 
 import polars as pl
 
 from ..core.data.dataset import Catalogue
+from ..core.errors import InputError
 from ..core.messages import some
 from .catalogue.id_resolution import Products
 from .cells.numbers import read_numbers
@@ -14,7 +15,7 @@ from .settings import DEFAULTS, IngestSettings
 from .sources.files import Source
 from .table.reader import MappedTable, Reader
 
-_ORDERS = {
+_ORDERING_HEADERS = {
     "rank": ("rank", "position", "排名", "名次"),
     "score": ("score", "prediction", "分數", "得分"),
 }
@@ -26,15 +27,22 @@ def read_rankings(
     settings: IngestSettings = DEFAULTS,
     may_be_empty: bool = False,
 ) -> dict[str, list[str]]:
-    """Item ids by customer or session id: by rank, or else by falling score, or else by row."""
-    table = Reader(settings).open(source, "events", [*_ORDERS["rank"], *_ORDERS["score"]])
+    """Read a table of recommendations, and return each shopper's item ids, best first.
+
+    The keys are customer ids or session ids. Items are ordered by the rank column, or else by
+    descending score, or else by row.
+    """
+    table = Reader(settings).open(
+        source, "events", [*_ORDERING_HEADERS["rank"], *_ORDERING_HEADERS["score"]]
+    )
     if may_be_empty and not len(table.rows):
         return {}
     who = "session_id" if "session_id" in table and "customer_id" not in table else "customer_id"
     table.require(who, "item_id")
     table.require("item_id")
     table.require_rows()
-    # `export` keeps a spreadsheet from taking an id such as +886912 for a formula.
+    # Remove the apostrophe that `export` adds so that a spreadsheet does not treat an id such as
+    # +886912 as a formula.
     unguarded = pl.all().str.replace(r"^'([=+@＝＋－＠-])", "$1")
     table = replace(table, cells=table.cells.select(unguarded))
     match = Products(catalogue_frame(catalogue)).match(table.ids("item_id"))[0]
@@ -42,18 +50,19 @@ def read_rankings(
         {
             "who": next(iter(table.ids(who).values())).cells,
             "item": match.ids.cells,
-            "place": _places(table),
+            "place": _sort_keys(table),
         }
     )
     if table.rounded_rows:
-        raise table.refusal(table.reader.report.notes[-1].partition(": ")[2])
+        # The latest note names the file and describes the rounded ids.
+        raise InputError(table.reader.report.notes[-1])
     rows = rows.drop_nulls(["who", "item"]).sort("place", "item")
     return dict(rows.group_by("who", maintain_order=True).agg("item").iter_rows())
 
 
-def _places(table: MappedTable) -> pl.Series:
-    """A number for each row, lowest for the best."""
-    for column, names in _ORDERS.items():
+def _sort_keys(table: MappedTable) -> pl.Series:
+    """Return a number for each row that sorts the best recommendation first."""
+    for column, names in _ORDERING_HEADERS.items():
         headers = find_headers(table.file_report.headers, names)
         if not headers or not table.cells[headers[0]].count():
             continue

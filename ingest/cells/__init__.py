@@ -1,1 +1,4 @@
-"""Readers of one column of text: ids, ISBNs, numbers, dates and prose. Each keeps its length."""
+"""Parsers for one column of text cells: ids, numbers, dates and prose.
+
+Each parser returns one value for each cell.
+"""

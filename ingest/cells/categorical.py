@@ -1,8 +1,11 @@
-"""Dictionary encoding: columns repeat themselves, so each distinct value is parsed only once."""
+"""Dictionary encoding of text columns, and small functions that rewrite cells.
+
+Most columns repeat a few values many times, so parsing each distinct value once saves time.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -11,15 +14,20 @@ from numpy.typing import NDArray
 from ..schema.word_lists import words
 
 Rewrite = Callable[[pl.Series], pl.Series]
-Hashes = NDArray[np.uint64]
+"""A function that takes a column and returns a new value for each cell."""
+HashHalves = NDArray[np.uint64]
+"""One 64-bit half of each row's 128-bit hash."""
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-"""Odd, so that multiplying by it moves a hash to another slot and keeps hashes apart."""
+"""A multiplier that sends colliding hashes to new slots.
+
+The number is odd, so different hashes are still different after the multiplication.
+"""
 
 
 @dataclass(frozen=True)
 class Categorical:
-    """A column of text as its distinct values, and each cell's position among them or null.
+    """A dictionary-encoded text column: the distinct values, and a code for each cell.
 
     >>> ids = Categorical.of(pl.Series(["b", None, "B", "a"])).map(lambda v: v.str.to_lowercase())
     >>> ids.sorted().values.to_list(), ids.sorted().codes.to_list()
@@ -27,50 +35,61 @@ class Categorical:
     """
 
     values: pl.Series
+    """The distinct values, without null."""
     codes: pl.Series
+    """For each cell, the position of its value in `values`. Null for a null cell."""
 
     @classmethod
     def of(cls, cells: pl.Series) -> Self:
+        """Encode a text column, numbering its values in order of first appearance."""
         if not cells.count():
             return cls.blank(len(cells))
-        hashes = (cells.hash(seed).to_numpy() for seed in (1, 2))
-        is_first, numbers = _numbered(*hashes)
-        values, codes = cells.filter(is_first).rechunk(), pl.Series(numbers)
+        # A cast to pl.Categorical or pl.Enum would be shorter, but with Polars 2.2 either cast
+        # makes reading a large file of customer and item ids about a third slower.
+        is_first, numbers = _number_distinct(cells.hash(1).to_numpy(), cells.hash(2).to_numpy())
+        values = cells.filter(is_first).rechunk()
+        codes = pl.Series(numbers)
         if not values.has_nulls():
             return cls(values, codes)
-        places = unless(values.is_not_null().cum_sum() - 1, values.is_null())
-        return cls(values.drop_nulls(), places.gather(codes))
+        # Null was numbered like any other value. Remove null, and renumber the later values.
+        new_codes = unless(values.is_not_null().cum_sum() - 1, values.is_null())
+        return cls(values.drop_nulls(), new_codes.gather(codes))
 
     @classmethod
     def blank(cls, length: int) -> Self:
+        """Return a column of `length` null cells."""
         return cls(pl.Series(dtype=pl.String), pl.Series(dtype=pl.UInt32).clear(length))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """These columns one below the other."""
+        """Concatenate encoded columns into one column with a shared set of values."""
         if len(parts) == 1:
             return parts[0]
-        every, codes, start = cls.of(pl.concat([part.values for part in parts])), [], 0
+        all_values = cls.of(pl.concat([part.values for part in parts]))
+        codes = []
+        start = 0
         for part in parts:
-            codes.append(part.spread(every.codes.slice(start, len(part.values))))
+            codes.append(part.spread(all_values.codes.slice(start, len(part.values))))
             start += len(part.values)
-        return cls(every.values, pl.concat(codes))
+        return cls(all_values.values, pl.concat(codes))
 
     @property
     def cells(self) -> pl.Series:
+        """The decoded column, with one text value for each cell."""
         return self.spread(self.values)
 
     def spread(self, results: pl.Series) -> pl.Series:
-        """For each cell, the result that belongs to its value."""
+        """Expand `results`, which has one entry per distinct value, to one entry per cell."""
         if not len(results):
             return results.clear(len(self.codes))
         return results.rechunk().gather(self.codes)
 
     def counts(self) -> NDArray[np.intp]:
-        """How many cells hold each value."""
+        """Count the cells that hold each distinct value."""
         return np.bincount(self.codes.drop_nulls().to_numpy(), minlength=len(self.values))
 
     def map(self, rewrite: Rewrite) -> Self:
+        """Apply `rewrite` to the distinct values, and merge the values that become equal."""
         values = rewrite(self.values)
         if values.equals(self.values):
             return self
@@ -78,7 +97,7 @@ class Categorical:
         return type(self)(merged.values, self.spread(merged.codes))
 
     def sorted(self) -> Self:
-        """With only the values that are in use, in code-point order."""
+        """Return the same column with unused values dropped and the other values sorted."""
         used = np.zeros(len(self.values), bool)
         used[self.codes.drop_nulls().to_numpy()] = True
         if used.all() and self.values.is_sorted():
@@ -91,7 +110,10 @@ class Categorical:
 
 
 def text_order(values: pl.Series) -> pl.Series:
-    """`arg_sort`. Ids of up to 16 bytes are sorted as integers, which is several times as fast."""
+    """Return the indices that sort the text by code point, as `arg_sort` does.
+
+    Values of up to 16 bytes are sorted as integers, which is several times as fast.
+    """
     if values.is_sorted():
         return pl.int_range(len(values), dtype=pl.UInt32, eager=True)
     lengths = values.str.len_bytes()
@@ -102,28 +124,39 @@ def text_order(values: pl.Series) -> pl.Series:
     return padded.bin.head(width).bin.reinterpret(dtype=kind, endianness="big").arg_sort()
 
 
-def _numbered(high: Hashes, low: Hashes) -> tuple[NDArray[np.bool_], NDArray[np.uint32]]:
-    """Which rows are the first with their 128-bit hash, and each row's number among those.
+def _number_distinct(
+    high: HashHalves, low: HashHalves
+) -> tuple[NDArray[np.bool_], NDArray[np.uint32]]:
+    """Assign a number to each distinct 128-bit hash, in order of first appearance.
 
-    Among a billion values, two share all 128 bits with a chance of 1 in 10²⁰. Comparing the text
-    itself misses the cache at every row, and takes three times as long.
+    Return a mask of the rows where a hash first appears, and the number of each row's hash.
+    Comparing the text instead of its hash takes three times as long. Among a billion values,
+    the chance that two share a hash is 1 in 10²⁰.
     """
-    changes = np.append(True, (high[1:] != high[:-1]) | (low[1:] != low[:-1]))
-    if np.count_nonzero(changes) < 0.7 * len(high):  # An order's id stands on each of its lines.
-        starts = np.flatnonzero(changes)
-        changes[starts], numbers = _numbered(high[starts], low[starts])
-        return changes, numbers.repeat(np.diff(starts, append=len(high)))
+    starts_run = np.concatenate([[True], (high[1:] != high[:-1]) | (low[1:] != low[:-1])])
+    if np.count_nonzero(starts_run) < 0.7 * len(high):
+        # Many rows repeat the row above, as order ids do. Number only the first row of each run.
+        starts = np.flatnonzero(starts_run)
+        is_first_run, numbers = _number_distinct(high[starts], low[starts])
+        is_first = np.zeros(len(high), bool)
+        is_first[starts] = is_first_run
+        return is_first, numbers.repeat(np.diff(starts, append=len(high)))
     first = _first_rows(high, low)
     is_first = first == np.arange(len(first), dtype=np.uint32)
     return is_first, (np.cumsum(is_first, dtype=np.uint32) - 1).take(first)
 
 
-def _first_rows(high: Hashes, low: Hashes) -> NDArray[np.uint32]:
-    """For each row, the first with its hash: by a direct-mapped table, and another for the rest."""
+def _first_rows(high: HashHalves, low: HashHalves) -> NDArray[np.uint32]:
+    """For each row, find the first row that has the same 128-bit hash.
+
+    The top bits of a hash choose a slot in a table, and each slot keeps its earliest row. Rows
+    whose slot went to a different hash are looked up again in a new, smaller table.
+    """
     bits = len(high).bit_length()
     slots = (high >> np.uint64(64 - bits)).view(np.int64)
     table = np.empty(1 << bits, np.uint32)
-    table[slots[::-1]] = np.arange(len(slots), dtype=np.uint32)[::-1]  # The last write stays.
+    # Write the rows in reverse, so that the earliest row is the last to be written to its slot.
+    table[slots[::-1]] = np.arange(len(slots), dtype=np.uint32)[::-1]
     first = table.take(slots)
     places = first.astype(np.intp)
     rest = np.flatnonzero((high.take(places) != high) | (low.take(places) != low))
@@ -133,26 +166,36 @@ def _first_rows(high: Hashes, low: Hashes) -> NDArray[np.uint32]:
 
 
 def by_distinct(cells: pl.Series, read: Rewrite) -> pl.Series:
+    """Apply the column parser `read` to the distinct values only, and return a result per cell."""
     coded = Categorical.of(cells)
     return coded.spread(read(coded.values))
 
 
-def each_distinct(cells: pl.Series, read: Callable[[str], Any], kind: Any) -> pl.Series:
-    return by_distinct(cells, lambda values: pl.Series([*map(read, values)], dtype=kind))
+def each_distinct(
+    cells: pl.Series, read: Callable[[str], object], kind: type[pl.DataType] | pl.DataType
+) -> pl.Series:
+    """Call `read` once per distinct value, and return each cell's result with dtype `kind`."""
+    return by_distinct(cells, lambda values: pl.Series([read(text) for text in values], dtype=kind))
 
 
 def where(cells: pl.Series, chosen: pl.Series, rewrite: Rewrite) -> pl.Series:
-    """Rewrite only the chosen cells."""
+    """Apply `rewrite` to the cells where the mask `chosen` is true, and keep the other cells."""
     rows = chosen.arg_true()
-    return cells.clone().scatter(rows, rewrite(cells.gather(rows))) if len(rows) else cells
+    if not len(rows):
+        return cells
+    return cells.clone().scatter(rows, rewrite(cells.gather(rows)))
 
 
 def unless(cells: pl.Series, blank: pl.Series) -> pl.Series:
-    """The cells, with null where `blank` is true."""
-    return cells.set(blank.fill_null(False), None) if blank.any() else cells
+    """Return the cells, with null wherever the mask `blank` is true."""
+    return cells.set(blank.fill_null(value=False), None) if blank.any() else cells
 
 
 def stripped(cells: pl.Series) -> pl.Series:
-    """Without invisible edges and Excel's `="…"`, and null for each way of writing a blank."""
+    """Trim the cells, and turn words that mean blank, such as `NULL` or `n/a`, into null.
+
+    Trimming removes spaces and control characters at both ends, and Excel's `="…"` wrapper.
+    """
     cells = cells.str.replace_all(r"^[\s\p{C}]+|[\s\p{C}]+$", "").str.replace(r'^="(.*)"$', "$1")
-    return unless(cells, cells.str.to_lowercase().is_in(["", *(w.lower() for w in words("blank"))]))
+    blank_words = ["", *(word.lower() for word in words("blank"))]
+    return unless(cells, cells.str.to_lowercase().is_in(blank_words))

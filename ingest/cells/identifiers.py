@@ -1,4 +1,4 @@
-"""Columns of ids, and the ids whose digits a spreadsheet has rounded away."""
+"""Normalise columns of ids, and detect long ids that a spreadsheet has rounded."""
 
 import polars as pl
 
@@ -8,32 +8,34 @@ from .categorical import by_distinct, stripped, where
 
 
 def read_ids(cells: pl.Series) -> pl.Series:
-    """A column of ids, each normalised, with null for every way of writing a blank.
+    """Normalise a column of ids, and turn blanks such as `NULL` into null.
 
     >>> read_ids(pl.Series(["007", '="007"', "17850.0", " Ａ１ ", "NULL"])).to_list()
     ['007', '007', '17850', 'A1', None]
     """
-    return where(cells, ~cells.str.contains(PLAIN_ID), lambda odd: by_distinct(odd, _mend))
+    return where(cells, ~cells.str.contains(PLAIN_ID), lambda odd: by_distinct(odd, _normalise_ids))
 
 
 def are_plain(ids: pl.Series) -> bool:
-    """Whether no id needs mending, is blank or is rounded."""
+    """Return whether all the ids can be used as written: none is blank, rounded or oddly spelt."""
     return ids.str.contains(PLAIN_ID).all()
 
 
 def isbn_keys(ids: pl.Series) -> pl.Series:
-    """The `isbn_key` of each id."""
-    spelt = ~ids.str.contains("^[0-9]{11,}$")
-    spelt = spelt & ids.str.contains(ISBN_LIKE) if spelt.any() else spelt
-    return where(ids, spelt, lambda some: pl.Series([*map(isbn_key, some)], dtype=pl.String))
+    """Rewrite each ISBN in one standard form, so that its spellings match. Keep other ids."""
+    # An id of 11 or more bare digits needs no rewriting, so the slower pattern is often skipped.
+    to_rewrite = ~ids.str.contains("^[0-9]{11,}$")
+    if to_rewrite.any():
+        to_rewrite = to_rewrite & ids.str.contains(ISBN_LIKE)
+    return where(ids, to_rewrite, lambda isbns: pl.Series([*map(isbn_key, isbns)], dtype=pl.String))
 
 
 def rounded(ids: pl.Series) -> pl.Series:
-    """Which ids look like 9.78E+12, and so have lost their digits."""
-    return ids.str.contains(SCIENTIFIC).fill_null(False)
+    """Return a mask of the ids that a spreadsheet has rounded to a form such as 9.78E+12."""
+    return ids.str.contains(SCIENTIFIC).fill_null(value=False)
 
 
-def _mend(ids: pl.Series) -> pl.Series:
+def _normalise_ids(ids: pl.Series) -> pl.Series:
     decimals = ids.str.contains(r"^\s*[0-9]+\.[0-9]*[1-9][0-9]*\s*$").any()
     mended = [normalised_id(id_, decimals) for id_ in ids.to_list()]
     return stripped(pl.Series(mended, dtype=pl.String))

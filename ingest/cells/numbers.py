@@ -1,4 +1,4 @@
-"""Numbers as people write them: NT$1,200, 3本, (2), 12,5."""
+"""Parse numbers as people write them, such as `NT$1,200`, `3本`, `(2)` and `12,5`."""
 
 import polars as pl
 
@@ -6,15 +6,17 @@ from ..schema.word_lists import words
 from .categorical import by_distinct, stripped, unless, where
 
 _POINT = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?$"
+"""A number with a decimal point, such as 1,200.5."""
 _COMMA = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?(?:e[+-]?[0-9]+)?$"
+"""A number with a decimal comma, such as 1.200,5."""
 _LARGEST = 1e30
 
 
 def read_numbers(cells: pl.Series, decimal_comma: bool = False) -> pl.Series:
-    """Floats, null for a blank and NaN for a cell that is no number.
+    """Parse a column as floats, with null for a blank cell and NaN for an unreadable cell.
 
-    A column has one decimal mark: the comma if more of its values need that than need the point.
-    Where it cannot tell, as with 1.200 alone, `decimal_comma` decides.
+    The whole column uses one decimal mark, point or comma: the mark that makes more values
+    readable. If both marks fit equally, as for `1.200`, `decimal_comma` decides.
 
     >>> read_numbers(pl.Series(["NT$1,200", "(2)", "３本", "n/a", "some"])).to_list()
     [1200.0, -2.0, 3.0, None, nan]
@@ -27,10 +29,12 @@ def read_numbers(cells: pl.Series, decimal_comma: bool = False) -> pl.Series:
 
 
 def shows_decimal_comma(cells: pl.Series) -> bool:
+    """Return whether any of the first 1,000 cells has a decimal comma, as in `12,5`."""
     return cells.head(1000).str.contains(r"[0-9],[0-9]{1,2}(?:$|[^0-9,])").any()
 
 
 def _read_written(cells: pl.Series, decimal_comma: bool) -> pl.Series:
+    """Parse numbers that may have units, thousands separators or an accountant's minus sign."""
     cells = stripped(cells)
     units = "|".join(pl.escape_regex(unit) for unit in words("units"))
     text = (

@@ -1,4 +1,4 @@
-"""Tell personal data and identifiers from the attributes that customers can be compared by."""
+"""Detect personal data, such as names and addresses, so that it stays out of the model."""
 
 import re
 
@@ -16,12 +16,17 @@ _STREET = (
 
 
 def holds_contacts(cells: pl.Series) -> bool:
-    """Whether a column holds e-mail or street addresses."""
+    """Return whether more than a tenth of the filled cells are e-mail or street addresses."""
     return cells.str.contains(f"{EMAIL}|{_STREET}").sum() * 10 > cells.count()
 
 
 def is_personal(header: str, cells: pl.Series) -> bool:
-    """Whether a column of the customers table could point to one person, by its header or cells."""
+    """Return whether a column of the customers table could identify a person.
+
+    Such a column holds contact details, has a header such as `name`, holds mostly Chinese names, or
+    holds mostly unique text. A known attribute, such as age, is personal only if it holds contact
+    details.
+    """
     cells = cells.drop_nulls()
     if holds_contacts(cells) or cells.str.contains(_PHONE).sum() * 10 > len(cells):
         return True
@@ -39,5 +44,5 @@ def is_personal(header: str, cells: pl.Series) -> bool:
 
 
 def without_contacts(cells: pl.Series) -> pl.Series:
-    """Blank the stray address or phone number in a column that is otherwise harmless."""
-    return cells.set(cells.str.contains(f"{EMAIL}|{_STREET}|{_PHONE}").fill_null(False), None)
+    """Replace with null each cell that holds an e-mail address, street address or phone number."""
+    return cells.set(cells.str.contains(f"{EMAIL}|{_STREET}|{_PHONE}").fill_null(value=False), None)

@@ -1,1 +1,1 @@
-"""Header matching: which header holds which column. The headers and words are TOML data."""
+"""Match a file's headers to Tuijian's columns, using the names and words in the TOML files."""

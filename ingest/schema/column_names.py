@@ -1,4 +1,4 @@
-"""`--columns`: the names of the columns of a file that has no header."""
+"""The `--columns` option, which names the columns of a file that has no header."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,28 +10,41 @@ SKIPPED = "(skipped)"
 
 @dataclass(frozen=True)
 class ColumnNames:
-    """One `--columns`. A blank name leaves its column unread."""
+    """One parsed `--columns` option, such as `events:customer_id,item_id`."""
 
     scope: str
+    """The table or file that the names are for. Blank if they are for any file."""
     names: Sequence[str]
 
     @classmethod
     def parse(cls, text: str) -> "ColumnNames":
+        """Parse `[SCOPE:]NAME,NAME,…`. A blank name marks a column to skip."""
         first, *others = text.replace("，", ",").split(",")
         scope, _, first = first.rpartition(":")
         return cls(scope.strip(), [name.strip(" -_") or SKIPPED for name in (first, *others)])
 
     def fits(self, table: str, width: int) -> bool:
-        """Names for no file in particular must not be those of another table."""
-        ours = (name for name in self.names if any(is_known(name, other) for other in TABLES))
-        suited = bool(self.scope) or all(is_known(name, table) for name in ours)
-        return suited and len(self.names) <= width
+        """Return whether these names suit a file of `table` that has `width` columns.
+
+        Names without a scope do not suit the file if any name belongs only to another table.
+        """
+        if len(self.names) > width:
+            return False
+        if self.scope:
+            return True
+        recognised = [name for name in self.names if any(is_known(name, other) for other in TABLES)]
+        return all(is_known(name, table) for name in recognised)
 
 
 def column_names(given: Sequence[str], table: str, name: str, width: int) -> Sequence[str]:
-    """The names for one file: the most particular, then the fullest, then the last given."""
+    """Choose among the `given` `--columns` options for one file, and return its column names.
+
+    Prefer the option with the most specific scope, then the most names, then the last given.
+    """
     scopes = scopes_of(table, name)
-    options = [one for one in map(ColumnNames.parse, reversed(given)) if one.scope in scopes]
-    options = [one for one in options if one.fits(table, width)]
-    options.sort(key=lambda one: (-scopes.index(one.scope), -len(one.names)))
+    options = [
+        option for option in map(ColumnNames.parse, reversed(given)) if option.scope in scopes
+    ]
+    options = [option for option in options if option.fits(table, width)]
+    options.sort(key=lambda option: (-scopes.index(option.scope), -len(option.names)))
     return options[0].names if options else ()

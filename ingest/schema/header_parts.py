@@ -1,4 +1,7 @@
-"""Header segmentation: `book_name`, `讀者ID` and `TRANSACTION_DT` as the parts of parts.toml."""
+"""Recognise an unlisted header by splitting it into the known words of parts.toml.
+
+For example, `讀者ID` splits into a word for customer and a word for id.
+"""
 
 import re
 from collections.abc import Sequence
@@ -6,52 +9,66 @@ from functools import cache, lru_cache
 
 from .word_lists import header_keys, key, load, words
 
-_LONGEST = 40
-Reading = frozenset[str]
-"""The kinds of part that a header is made of."""
+_LONGEST_HEADER = 40
+PartKinds = frozenset[str]
+"""The kinds of word that make up a header, such as `{"customer", "id"}`."""
 
 
 def find_by_parts(headers: Sequence[str], table: str, column: str) -> list[str]:
-    """The headers whose parts name this column, likeliest first.
+    """Return the headers whose component words describe `column`, best match first.
 
     >>> find_by_parts(["order_item_id", "图书ID", "book_name"], "events", "item_id")
     ['图书ID']
     """
-    rules = _rules(table).get(column, [])
-    found = (h for rule in rules for h in sorted(headers) if rule in _readings(header_keys(h)[1]))
+    found = []
+    for rule in _rules(table).get(column, []):
+        for header in sorted(headers):
+            _, bare = header_keys(header)
+            if rule in _segmentations(bare):
+                found.append(header)
     return list(dict.fromkeys(found))
 
 
 def is_made_of_parts(header: str, table: str) -> bool:
-    readings = _readings(header_keys(header)[1])
-    return any(not readings.isdisjoint(rules) for rules in _rules(table).values())
+    """Return whether a header splits into known words that describe some column of `table`."""
+    _, bare = header_keys(header)
+    segmentations = _segmentations(bare)
+    return any(not segmentations.isdisjoint(rules) for rules in _rules(table).values())
 
 
 def mentions(header: str, path: str) -> bool:
-    """Whether a header has a word of this list of words.toml. A long Latin word may start one.
+    """Return whether a header contains a word from the list at `path` in words.toml.
+
+    An English word must match a whole word of the header. With five or more letters, it may also
+    match the start of a word.
 
     >>> [mentions(header, "headers.not_of_events") for header in ("BirthDate", "入会日", "paid_on")]
     [True, True, False]
     """
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", header).lower()
-    tokens = [re.sub("(?<=.)(date|time|type)$", "", t) for t in re.findall("[a-z]+", spaced)]
-    tokens += re.findall("[a-z]+", spaced)
-    return any(
-        any(token == word or (len(word) > 4 and token.startswith(word)) for token in tokens)
-        if word.isascii()
-        else word in header
-        for word in words(path)
-    )
+    tokens = re.findall("[a-z]+", spaced)
+    tokens += [re.sub("(?<=.)(date|time|type)$", "", token) for token in tokens]
+
+    def is_mentioned(word: str) -> bool:
+        if not word.isascii():
+            return word in header
+        if len(word) > 4:
+            return any(token.startswith(word) for token in tokens)
+        return word in tokens
+
+    return any(map(is_mentioned, words(path)))
 
 
 @cache
-def _rules(table: str) -> dict[str, list[Reading]]:
+def _rules(table: str) -> dict[str, list[PartKinds]]:
+    """Return, for each column of `table`, the combinations of word kinds that name the column."""
     rules = load("parts")[table].items()
     return {column: [frozenset(rule.split()) for rule in listed] for column, listed in rules}
 
 
 @cache
 def _kinds_of_part() -> dict[str, list[str]]:
+    """Map each normalised word of parts.toml to its kinds, such as `customer` or `id`."""
     kinds: dict[str, list[str]] = {}
     for kind, parts in load("parts")["parts"].items():
         for part in parts:
@@ -60,13 +77,15 @@ def _kinds_of_part() -> dict[str, list[str]]:
 
 
 @lru_cache(1 << 12)
-def _readings(text: str) -> frozenset[Reading]:
-    """Every way to cut the text into known parts."""
-    if not text or len(text) > _LONGEST:
-        return frozenset([] if text else [frozenset()])
-    return frozenset(
-        rest | {kind} - {"filler"}
-        for end in range(1, len(text) + 1)
-        for kind in _kinds_of_part().get(text[:end], ())
-        for rest in _readings(text[end:])
-    )
+def _segmentations(text: str) -> frozenset[PartKinds]:
+    """Split the text into known words in every possible way, and return each split's word kinds."""
+    if not text:
+        return frozenset([frozenset()])
+    if len(text) > _LONGEST_HEADER:
+        return frozenset()
+    found = set()
+    for end in range(1, len(text) + 1):
+        for kind in _kinds_of_part().get(text[:end], ()):
+            for rest in _segmentations(text[end:]):
+                found.add(rest if kind == "filler" else rest | {kind})
+    return frozenset(found)

@@ -1,4 +1,8 @@
-"""Which header holds which column: by the user's word, a layout, the usual names or their parts."""
+"""Decide which of a file's headers holds each of Tuijian's columns.
+
+The user's `--map` options come first, then the layouts of known exports, then the usual header
+names, and last the words that a header is made of.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,15 +18,15 @@ FIRST_FILLED = (
     *("title", "description", "author", "keywords", "publisher", "category", "series"),
     *("published", "price"),
 )
-"""Columns of the catalogue that take each row's first filled cell among their headers."""
+"""Catalogue columns that may have several headers. Each row uses its first filled cell."""
 _SEVERAL = ("item_id", "customer_id", "time", "status", "available", "subcategory", "withheld")
-"""Other columns that can draw on more than one header."""
+"""The other columns that may be mapped to more than one header."""
 _BARE_IDS = ("id", "編號")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """An entry of layouts.toml, which explains the fields."""
+    """How to read one known export format, such as Shopify's. layouts.toml explains the fields."""
 
     name: str | None = None
     table: str = ""
@@ -44,14 +48,17 @@ class Layout:
 
 @dataclass(frozen=True)
 class Choice:
-    """One `--map`."""
+    """One parsed `--map [SCOPE:]COLUMN=HEADER` option."""
 
     scope: str
+    """The table or file that the option is for. Blank if it is for every file."""
     column: str
     header: str
+    """The header to read the column from. Blank to leave the column out."""
 
     @classmethod
     def parse(cls, text: str) -> "Choice":
+        """Parse `[SCOPE:]COLUMN=HEADER`, and raise `InputError` if the column is unknown."""
         left, equals, header = text.partition("=")
         scope, _, name = left.rpartition(":")
         columns = {key(column): column for table in TABLES for column in aliases(table)}
@@ -63,6 +70,7 @@ class Choice:
         return cls(scope.strip(), columns[key(name)], header.strip())
 
     def applies(self, table: str, name: str) -> bool:
+        """Return whether this option applies to the file called `name`, read as `table`."""
         return self.scope in scopes_of(table, name) and self.column in aliases(table)
 
     def __str__(self) -> str:
@@ -70,21 +78,27 @@ class Choice:
 
 
 def scopes_of(table: str, name: str) -> tuple[str, ...]:
-    """What an option may start with to apply to this file, the most general first."""
+    """Return the scopes by which an option can select a file, from general to specific.
+
+    They are blank, the table's name, the file's name and the file's path.
+    """
     return "", table, PurePath(name).name, name
 
 
 @cache
 def aliases(table: str) -> dict[str, list[str]]:
-    """Each column of a table, and its headers, likeliest first."""
+    """Return the accepted headers for each column of `table`, best match first."""
     listed = load("columns")
-    names = {column: [column, *headers] for column, headers in listed[table].items()}
+    inherited = {}
     if table == "events":
-        shared = [header for header in listed["items"]["item_id"] if header not in _BARE_IDS]
-        names["item_id"][1:1] = shared
+        item_headers = listed["items"]["item_id"]
+        inherited["item_id"] = [header for header in item_headers if header not in _BARE_IDS]
     if table == "customers":
-        names["customer_id"][1:1] = listed["events"]["customer_id"]
-    return names
+        inherited["customer_id"] = listed["events"]["customer_id"]
+    return {
+        column: [column, *inherited.get(column, []), *headers]
+        for column, headers in listed[table].items()
+    }
 
 
 @cache
@@ -95,6 +109,7 @@ def _layouts(table: str) -> list[Layout]:
 
 @cache
 def _known_keys(table: str) -> frozenset[str]:
+    """Return every normalised header that columns.toml or layouts.toml lists for `table`."""
     groups = [*aliases(table).values()]
     for layout in _layouts(table):
         groups += [*layout.signs, *layout.columns.values()]
@@ -102,22 +117,31 @@ def _known_keys(table: str) -> frozenset[str]:
 
 
 def is_known(header: str, table: str) -> bool:
-    """Whether a header could name a column of this table."""
+    """Return whether a header could name a column of `table`."""
     return not _known_keys(table).isdisjoint(header_keys(header)) or is_made_of_parts(header, table)
 
 
 def find_headers(headers: Sequence[str], names: Sequence[str]) -> list[str]:
-    """The headers that go by these names: exact ones first, then in the order of the names."""
-    ranks = {name: rank for rank, name in reversed(list(enumerate(map(key, names))))}
-    found = []
+    """Return the headers that match any of `names`, ignoring case, punctuation and script.
+
+    Full matches come first, in the order of `names`. Then come the headers that match only
+    without a trailing remark, as `price (USD)` matches `price`.
+    """
+    ranks: dict[str, int] = {}
+    for rank, name in enumerate(names):
+        ranks.setdefault(key(name), rank)
+    full_matches, bare_matches = [], []
     for header in headers:
         whole, bare = header_keys(header)
-        if whole in ranks or bare in ranks:
-            found.append((whole not in ranks, ranks.get(whole, ranks.get(bare)), header))
-    return [header for *_, header in sorted(found)]
+        if whole in ranks:
+            full_matches.append((ranks[whole], header))
+        elif bare in ranks:
+            bare_matches.append((ranks[bare], header))
+    return [header for _, header in sorted(full_matches) + sorted(bare_matches)]
 
 
 def recognise(table: str, headers: Sequence[str]) -> Layout:
+    """Return the known export layout that the headers match, or an empty layout if none does."""
     for layout in _layouts(table):
         signed = all(find_headers(headers, group) for group in layout.signs)
         if signed and not find_headers(headers, layout.unless):
@@ -128,7 +152,11 @@ def recognise(table: str, headers: Sequence[str]) -> Layout:
 def chosen_columns(
     table: str, headers: Sequence[str], choices: Sequence[Choice]
 ) -> dict[str, list[str]]:
-    """The user's headers for each column. A choice for one file wins over one for all."""
+    """Return the headers that the user's `--map` options assign to each column.
+
+    An option for one file overrides an option for the table, which overrides an option without a
+    scope.
+    """
     chosen: dict[str, list[str]] = {}
     for scope in sorted({c.scope for c in choices}, key=lambda s: (s == table, s == "")):
         scoped: dict[str, list[str]] = {}
@@ -143,11 +171,16 @@ def chosen_columns(
 def map_columns(
     table: str, headers: Sequence[str], layout: Layout, chosen: Mapping[str, list[str]]
 ) -> dict[str, list[str]]:
-    """The headers of each column that is there: the `chosen` ones, then by name, then by parts."""
+    """Map each column of `table` to the file's headers that hold it, omitting absent columns.
+
+    Start from the user's `chosen` headers. Then match by the layout's names and the usual names,
+    and last by the words that a header is made of.
+    """
     columns = dict(chosen)
 
     def free(column: str) -> list[str]:
-        # The title may be the id as well.
+        """Return the headers that are still available for `column`."""
+        # One header may serve as both the title and the item id.
         others = (found for c, found in columns.items() if (column, c) != ("title", "item_id"))
         taken = {header for found in others for header in found}
         return [header for header in headers if header not in taken]
@@ -161,12 +194,13 @@ def map_columns(
     for column, names in {**layout.columns, **usual}.items():
         if column not in chosen:
             found = find_headers(free(column), names)
-            if column == "weight":  # With a unit after it, this is a parcel's weight.
+            # A header with a unit, such as `weight (kg)`, is a parcel's weight and not an event's.
+            if column == "weight":
                 found = [header for header in found if len(set(header_keys(header))) == 1]
             add(column, found)
     spare = {h for names in aliases(table).values() for h in find_headers(headers, names)}
     for column in (column for column in usual if column not in chosen and column != "time"):
-        # A catalogue keeps all its ids, since events may use any of them.
+        # Look for more item id columns even if one was found, because events may use any of them.
         vague = column == "event" and all(map(is_vague, columns[column]))
         if not columns[column] or vague or (table, column) == ("items", "item_id"):
             found = find_by_parts([h for h in free(column) if h not in spare], table, column)
@@ -177,5 +211,5 @@ def map_columns(
 
 
 def is_vague(header: str) -> bool:
-    """Whether a header is like `type`, which may or may not tell the kind of event."""
+    """Return whether a header is a vague word such as `type`, which may not mean the event type."""
     return not keys("vague_headers").isdisjoint(header_keys(header))

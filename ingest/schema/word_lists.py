@@ -1,4 +1,4 @@
-"""The headers, layouts and words that are kept as data, and how spellings are matched to them."""
+"""Load the headers, layouts and word lists from this folder's TOML files, and match them."""
 
 import re
 import tomllib
@@ -15,17 +15,24 @@ _REMARK = re.compile(r"(?<=.)(?:[(（\[][^()（）]*[)）\]]\W*|:(?:token|float)
 
 @cache
 def load(name: str) -> dict[str, Any]:
+    """Parse and cache the file `{name}.toml` in this folder."""
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def header_keys(header: str) -> tuple[str, str]:
-    """A header's key with and without a closing remark: `定價(元)`, `ISBN [必填]`, `id:token`."""
+    """Return a header in normalised form twice: whole, and without any trailing remark.
+
+    Examples of trailing remarks are in `定價(元)`, `ISBN [必填]` and `id:token`.
+    """
     return key(header), key(_REMARK.sub("", header))
 
 
 @cache
 def words(path: str) -> tuple[str, ...]:
-    """A list of words.toml, such as `titles.charges`, in both scripts and longest first."""
+    """Return the word list at a dotted `path` in words.toml, such as `titles.charges`.
+
+    Simplified Chinese spellings are added, and the longest words come first.
+    """
     found: Any = load("words")
     for name in path.split("."):
         found = found[name]
@@ -34,12 +41,16 @@ def words(path: str) -> tuple[str, ...]:
 
 @cache
 def keys(path: str) -> frozenset[str]:
+    """Return the word list at `path` in words.toml, as a set of normalised spellings."""
     return frozenset(map(key, words(path)))
 
 
 @cache
 def pattern(path: str) -> str:
-    """A regular expression for any of these words. Latin words match only whole."""
+    """Return a regular expression that matches any word of the list at `path` in words.toml.
+
+    Case is ignored, and an English word matches only as a whole word.
+    """
 
     def whole(word: str) -> str:
         escaped = re.escape(word).replace(r"\ ", "[ _-]")

@@ -1,1 +1,1 @@
-"""Each file format, and each kind of data frame, to a `grid.Grid` of text."""
+"""Readers that turn each file format and each kind of data frame into columns of text."""

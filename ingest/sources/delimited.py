@@ -1,4 +1,4 @@
-"""CSV and TSV, and the `::` of MovieLens."""
+"""Read delimited text: CSV, TSV, and the `::` format of MovieLens."""
 
 import csv
 import io
@@ -20,27 +20,35 @@ _HEAD_BYTES = 1 << 18
 
 @dataclass(frozen=True)
 class Delimited:
+    """The UTF-8 content of a CSV-like file, with the file's name and its separator."""
+
     text: bytes
     name: str
     separator: str
 
     @classmethod
     def of(cls, text: bytes, name: str, heading: Heading) -> Self:
-        """With the separator under which the header makes most sense, and rows are equally long."""
+        """Detect the separator of a file.
+
+        Prefer the separator that gives the most known headers, then rows of equal length, then the
+        most columns. A file separated by `::` is rewritten as CSV.
+        """
         lines = text[:_HEAD_BYTES].strip().split(b"\n")[:HEAD_ROWS]
         if b"::" in lines[0] and len({line.count(b"::") for line in lines}) == 1:
             cells = text.strip().replace(b"\r", b"").replace(b'"', b'""').replace(b"::", b'","')
             return cls(b'"%b"' % cells.replace(b"\n", b'"\n"'), name, ",")
 
-        def sense(file: Self) -> tuple[int, bool, int]:
-            rows = file._head()
-            (n_known, n_filled), _ = find_header(rows, heading.known)
-            return n_known, n_filled > 1 and len({len(row) for row in rows if row}) == 1, n_filled
+        def fitness(file: Self) -> tuple[int, bool, int]:
+            rows = file._first_rows()
+            score, _ = find_header(rows, heading.known)
+            equal_lengths = len({len(row) for row in rows if row}) == 1
+            return score.n_known, score.n_filled > 1 and equal_lengths, score.n_filled
 
-        return max((cls(text, name, separator) for separator in _SEPARATORS), key=sense)
+        return max((cls(text, name, separator) for separator in _SEPARATORS), key=fitness)
 
     def grid(self, heading: Heading) -> Grid:
-        header = Header.among(self._head(), heading)
+        """Find the header, and return it with a lazy Polars scan of the rows below."""
+        header = Header.among(self._first_rows(), heading)
         limits.check_columns(self.name, len(header.names))
         body = pl.scan_csv(
             self.text,
@@ -54,7 +62,11 @@ class Delimited:
         return Grid(header, body.slice(header.end))
 
     def misread(self, header: Sequence[str], n_rows: int) -> bool:
-        """Whether Polars, which found so many rows, may have been misled by quotation marks."""
+        """Return whether irregular quotation marks may have made Polars misread the file.
+
+        `n_rows` is the number of rows that Polars found. When in doubt, count the rows again with
+        Python's `csv` module.
+        """
         text, separator = self.text, self.separator
         if b'"' not in text:
             return False
@@ -69,7 +81,10 @@ class Delimited:
             return True
 
     def requoted(self) -> Self:
-        """As strict CSV: text with `12" ruler`, a space before a quote, or MySQL's `\\"`."""
+        r"""Rewrite the file as strict CSV, which Polars can read.
+
+        This repairs a bare quote as in `12" ruler`, a space before a quote, and MySQL's `\"`.
+        """
         try:
             return self._rewritten()
         except InputError:
@@ -79,9 +94,11 @@ class Delimited:
         return replace(self, text=doubled)._rewritten()
 
     def _has_backslashed_quotes(self) -> bool:
-        return b"\\" in self.text and b'\\"' in self.text  # One byte is far quicker to look for.
+        # Searching for one byte is much faster than searching for two, so try that first.
+        return b"\\" in self.text and b'\\"' in self.text
 
     def _rewritten(self) -> Self:
+        """Parse the file with Python's `csv` module, and write it again with standard quoting."""
         strict, row = io.StringIO(), 1
         writer = csv.writer(strict, delimiter=self.separator, lineterminator="\n")
         try:
@@ -97,10 +114,14 @@ class Delimited:
             ) from None
         return replace(self, text=strict.getvalue().encode())
 
-    def _head(self) -> list[list[str]]:
+    def _first_rows(self) -> list[list[str]]:
         return list(islice(replace(self, text=self.text[:_HEAD_BYTES])._records(), HEAD_ROWS))
 
     def _records(self, strict: bool = False) -> Iterator[list[str]]:
+        """Iterate over the rows with Python's `csv` module.
+
+        With `strict`, bad quoting is an error.
+        """
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
         lines = io.TextIOWrapper(io.BytesIO(self.text), "utf-8", "replace", newline="")
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)

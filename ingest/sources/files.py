@@ -1,4 +1,4 @@
-"""A path, or standard input, to bytes."""
+"""Read the bytes of a file or of standard input, decompressing gzip and enforcing size limits."""
 
 import gzip
 import io
@@ -9,55 +9,79 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol, TypeGuard, runtime_checkable
+
+import polars as pl
 
 from ...core.errors import InputError
 from . import limits
 
-Source = Any
-"""A path, `-` for standard input, or a pandas or Polars frame."""
+
+@runtime_checkable
+class PandasFrame(Protocol):
+    """A pandas data frame, described by its members so that pandas need not be installed."""
+
+    @property
+    def columns(self) -> Any: ...
+
+    @property
+    def index(self) -> Any: ...
+
+    @property
+    def iloc(self) -> Any: ...
+
+    def reset_index(self, level: Any) -> Any: ...
+
+
+FilePath = str | os.PathLike[str]
+"""The path of a file, or `-` for standard input."""
+Source = FilePath | pl.DataFrame | pl.LazyFrame | PandasFrame
+"""An input table: a path, `-` for standard input, or a pandas or Polars data frame."""
 
 _BLOCK = 1 << 23
-_UNPACKED_ONCE = 1 << 26
+_MOST_BYTES_KEPT = 1 << 26
 
 
-def is_path(source: Source) -> bool:
+def is_path(source: Source) -> TypeGuard[FilePath]:
     return isinstance(source, str | os.PathLike)
 
 
-def name_of(path: Source) -> str:
+def name_of(path: FilePath) -> str:
+    """Return the name by which messages refer to a file."""
     return "standard input" if str(path) == "-" else os.fspath(path)
 
 
-def suffix_of(path: Source) -> str:
-    """The extension that tells the format: `.csv` for `Orders.CSV.gz`."""
+def suffix_of(path: FilePath) -> str:
+    """Return a file's extension in lower case, ignoring `.gz`: `.csv` for `Orders.CSV.gz`."""
     return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
 
 
 def written_at(source: Source) -> float:
-    """When a file was last changed. A frame or a pipe speaks now."""
+    """Return a file's modification time in Unix seconds, but never a time in the future.
+
+    For a data frame or a pipe, return the current time.
+    """
     now = time.time()
-    return (
-        min(Path(source).stat().st_mtime, now)
-        if is_path(source) and Path(source).is_file()
-        else now
-    )
+    if is_path(source) and Path(source).is_file():
+        return min(Path(source).stat().st_mtime, now)
+    return now
 
 
-def read_bytes(path: Source, *, table: bool) -> bytes:
-    """A file's content, unpacked. It is measured first, so that a refusal takes little memory."""
+def read_bytes(path: FilePath, *, table: bool) -> bytes:
+    """Return a file's content, decompressed if it is gzip.
+
+    The size is checked first, so that rejecting a huge file takes little memory. With `table`, a
+    file with a line of many megabytes is rejected too.
+    """
     name = name_of(path)
     try:
         with _opened(path) as stream:
             if isinstance(stream, gzip.GzipFile):
-                return _unpacked(stream, name, table)
+                return _decompress(stream, name, table)
             size = stream.seek(0, os.SEEK_END)
             limits.check_size(name, size)
-            for start in range(0, size if table else 0, _BLOCK):
-                stream.seek(start)
-                if not stream.readline(_BLOCK).endswith(b"\n"):
-                    stream.seek(start)
-                    _check_lines(stream.read(_BLOCK), name)
+            if table:
+                _check_every_block(stream, size, name)
             stream.seek(0)
             return stream.read(size)
     except (gzip.BadGzipFile, EOFError, zlib.error) as fault:
@@ -68,31 +92,48 @@ def read_bytes(path: Source, *, table: bool) -> bytes:
         raise InputError(f"{name} cannot be read: {fault.strerror}. Name a file.") from None
 
 
-def _unpacked(stream: gzip.GzipFile, name: str, table: bool) -> bytes:
+def _decompress(stream: gzip.GzipFile, name: str, table: bool) -> bytes:
+    """Decompress a gzip stream, checking the limits after each block.
+
+    Content larger than `_MOST_BYTES_KEPT` is discarded during the check and then decompressed
+    again, so that a file over the limit never fills the memory.
+    """
     size, kept = 0, []
     for block in blocks(stream):
         size += len(block)
         limits.check_size(name, size)
         if table:
             _check_lines(block, name)
-        kept = [*kept, block] if size <= _UNPACKED_ONCE else []
-    if size <= _UNPACKED_ONCE:
+        kept = [*kept, block] if size <= _MOST_BYTES_KEPT else []
+    if size <= _MOST_BYTES_KEPT:
         return b"".join(kept)
     stream.seek(0)
     return stream.read(size)
 
 
+def _check_every_block(stream: IO[bytes], size: int, name: str) -> None:
+    """Reject a file that has an overlong line, reading each block only up to its first newline."""
+    for start in range(0, size, _BLOCK):
+        stream.seek(start)
+        if not stream.readline(_BLOCK).endswith(b"\n"):
+            stream.seek(start)
+            _check_lines(stream.read(_BLOCK), name)
+
+
 def _check_lines(block: bytes, name: str) -> None:
+    """Raise `InputError` if a full 8 MB block has no line break."""
     if len(block) == _BLOCK and b"\n" not in block and b"\r" not in block:
         raise limits.long_cell(name)
 
 
 def blocks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
+    """Iterate over a stream in blocks of 8 MB."""
     return iter(lambda: stream.read(_BLOCK), b"")
 
 
 @contextmanager
-def _opened(path: Source) -> Iterator[IO[bytes] | gzip.GzipFile]:
+def _opened(path: FilePath) -> Iterator[IO[bytes] | gzip.GzipFile]:
+    """Open a file, a pipe or standard input as a seekable stream that decompresses gzip."""
     if str(path) == "-":
         file = io.BytesIO(sys.stdin.buffer.read())
     elif Path(path).is_fifo():

@@ -1,4 +1,4 @@
-"""Polars and pandas frames, which is also how Parquet and JSON Lines arrive."""
+"""Convert Polars and pandas data frames to columns of text. Parquet files are read this way too."""
 
 from typing import Any
 
@@ -6,20 +6,25 @@ import polars as pl
 
 from ...core.errors import InputError
 from . import limits
+from .files import PandasFrame
 from .grid import Grid, Header, scientific
 
 
-def read_frame(frame: Any, name: str) -> Grid:
-    """A Polars or pandas frame, with each value spelt as a file would spell it."""
+def read_frame(frame: object, name: str) -> Grid:
+    """Convert a Polars or pandas data frame to a header and columns of text.
+
+    Each value is written as it would be in a CSV file, so that frames and files share one parser.
+    """
     if isinstance(frame, pl.LazyFrame):
         header = frame.collect_schema().names()
     elif isinstance(frame, pl.DataFrame):
         header = frame.columns
-    elif hasattr(frame, "reset_index"):
+    elif isinstance(frame, PandasFrame):
+        # A named index, such as item_id, counts as a column.
         named = [level for level in frame.index.names if level and level not in frame.columns]
-        frame = frame.reset_index(named) if named else frame
-        header = list(map(str, frame.columns))
-        frame = pl.DataFrame({str(n): _from_pandas(frame.iloc[:, n]) for n in range(len(header))})
+        table = frame.reset_index(named) if named else frame
+        header = list(map(str, table.columns))
+        frame = pl.DataFrame({str(n): _from_pandas(table.iloc[:, n]) for n in range(len(header))})
     else:
         raise InputError(f"{name} is a {type(frame).__name__}. Give a path or a data frame.")
     limits.check_columns(name, len(header))
@@ -31,7 +36,10 @@ def read_frame(frame: Any, name: str) -> Grid:
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    """Polars' own conversion needs pyarrow, and refuses a column of mixed types."""
+    """Convert a pandas column to a Polars series.
+
+    `pl.from_pandas` is not used, because it needs pyarrow and rejects a column of mixed types.
+    """
     values = column.to_numpy()
     if column.dtype == values.dtype and values.dtype.kind in "biuf":
         return pl.Series(values)
@@ -47,6 +55,11 @@ def _from_pandas(column: Any) -> pl.Series:
 
 
 def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
+    """Return an expression that converts a column of dtype `kind` to text.
+
+    Lists are joined with `|`, and other nested values become null. A whole float loses its `.0`. A
+    float too large to be exact gets scientific notation, so that it is reported as a rounded id.
+    """
     if isinstance(kind, pl.List | pl.Array) and not kind.inner.is_nested():
         return column.cast(pl.List(pl.String)).list.join("|")
     if kind.is_nested() or kind in (pl.Object, pl.Binary):

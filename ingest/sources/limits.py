@@ -1,4 +1,8 @@
-"""The most that is read. Each limit is far above a real shop, and is checked before the work."""
+"""Size limits on input files.
+
+The limits are far above the needs of a real shop. Readers check them early, so that a huge or
+damaged file is rejected before it fills the memory.
+"""
 
 from ...core.errors import InputError
 
@@ -6,10 +10,11 @@ CELL_CHARACTERS = 1_000_000
 COLUMNS = 1_000
 UNPACKED_BYTES = 2_000_000_000
 SPANNED_CELLS = 100_000_000
-"""A sheet's rows times its columns, or JSON's lines times its keys: blanks take memory too."""
+"""The limit on rows × columns of a worksheet or JSON file. Blank cells take memory too."""
 
 
 def check_columns(name: str, count: int) -> None:
+    """Raise `InputError` if the file called `name` has too many columns."""
     if count > COLUMNS:
         raise InputError(
             f"{name} has more than the limit of {COLUMNS:,} columns. "
@@ -18,6 +23,7 @@ def check_columns(name: str, count: int) -> None:
 
 
 def check_size(name: str, size: int) -> None:
+    """Raise `InputError` if a file's decompressed `size`, in bytes, is over the limit."""
     if size > UNPACKED_BYTES:
         raise InputError(
             f"{name} unpacks to more than the limit of {UNPACKED_BYTES / 1e9:g} GB. "
@@ -26,6 +32,7 @@ def check_size(name: str, size: int) -> None:
 
 
 def check_extent(name: str, rows: int, columns: int) -> None:
+    """Raise `InputError` if a table has too many columns, or too many cells including blanks."""
     check_columns(name, columns)
     if rows * columns > SPANNED_CELLS:
         raise InputError(
@@ -35,6 +42,7 @@ def check_extent(name: str, rows: int, columns: int) -> None:
 
 
 def long_cell(place: str) -> InputError:
+    """Return the error for a cell that is too long. `place` names the file or the row."""
     return InputError(
         f"{place} holds a cell longer than the limit of {CELL_CHARACTERS:,} characters. "
         "Shorten it, or look for a quotation mark that is never closed."

@@ -1,4 +1,7 @@
-"""Parquet, which is measured first: a few kilobytes of it can stand for gigabytes of text."""
+"""Read Parquet files.
+
+The size is checked first, because a few kilobytes of Parquet can expand to gigabytes of text.
+"""
 
 import io
 from typing import Any
@@ -11,27 +14,38 @@ from .frames import read_frame
 from .grid import Grid
 
 # Field numbers in parquet.thrift.
-_ROW_GROUPS, _CHUNKS, _CHUNK_METADATA, _N_VALUES, _UNCOMPRESSED_BYTES = 4, 1, 3, 5, 6
+_ROW_GROUPS = 4
+_CHUNKS = 1
+_CHUNK_METADATA = 3
+_N_VALUES = 5
+_UNCOMPRESSED_BYTES = 6
 _CELLS_AT_A_TIME = 4_000_000
 
 
 def read_parquet(data: bytes, name: str) -> Grid:
+    """Read Parquet bytes as columns of text, after checking that they are within the size limit."""
     try:
-        footer = _struct(io.BytesIO(data[-8 - int.from_bytes(data[-8:-4], "little") : -8]))
+        # The file ends with the footer, the footer's length in four bytes, and "PAR1".
+        footer_length = int.from_bytes(data[-8:-4], "little")
+        footer = _read_struct(io.BytesIO(data[-8 - footer_length : -8]))
         chunks = [c[_CHUNK_METADATA] for group in footer[_ROW_GROUPS] for c in group[_CHUNKS]]
         limits.check_size(name, sum(chunk[_UNCOMPRESSED_BYTES] for chunk in chunks))
         n_values = sum(chunk[_N_VALUES] for chunk in chunks)
     except (LookupError, TypeError, RecursionError):
         raise InputError(f"{name} is damaged (its footer is unreadable). Copy it again.") from None
-    limits.check_size(name, 2 * n_values)  # As in a CSV file: a character and a separator.
+    # Count two bytes for each value, as a character and a separator would take in a CSV file.
+    limits.check_size(name, 2 * n_values)
     frame = pl.scan_parquet(data)
     grid = read_frame(frame, name)
-    _measure_text(frame, name)
+    _check_text_size(frame, name)
     return grid
 
 
-def _measure_text(frame: pl.LazyFrame, name: str) -> None:
-    """The footer counts a value once however often it repeats, and so does memory, at first."""
+def _check_text_size(frame: pl.LazyFrame, name: str) -> None:
+    """Add up the length of all text cells, and raise `InputError` if the total is over the limit.
+
+    The sizes in the Parquet footer are not enough, because they count a repeated value only once.
+    """
     lengths = []
     for place, kind in enumerate(frame.collect_schema().dtypes()):
         cells = pl.nth(place)
@@ -48,34 +62,44 @@ def _measure_text(frame: pl.LazyFrame, name: str) -> None:
         limits.check_size(name, size)
 
 
-def _struct(stream: io.BytesIO) -> dict[int, Any]:
-    """Thrift's compact protocol, for the sizes that Polars does not show. Fields go by number."""
-    fields, number = {}, 0
+def _read_struct(stream: io.BytesIO) -> dict[int, Any]:
+    """Decode a struct in Thrift's compact protocol, and return its fields by field number.
+
+    The Parquet footer is such a struct, and holds sizes that Polars does not expose.
+    """
+    fields = {}
+    number = 0
     while tag := stream.read(1)[0]:
-        number = number + (tag >> 4) if tag >> 4 else _varint(stream) >> 1
-        is_boolean = tag & 15 < 3
-        fields[number] = None if is_boolean else _value(stream, tag & 15)
+        step, kind = divmod(tag, 16)
+        number = number + step if step else _read_varint(stream) >> 1
+        is_boolean = kind < 3
+        fields[number] = None if is_boolean else _read_value(stream, kind)
     return fields
 
 
-def _value(stream: io.BytesIO, kind: int) -> Any:
+def _read_value(stream: io.BytesIO, kind: int) -> Any:
+    """Decode one value in Thrift's compact protocol. `kind` is Thrift's number for its type."""
     match kind:
-        case 1 | 2 | 3:
+        case 1 | 2 | 3:  # boolean or byte
             return stream.read(1)[0]
-        case 4 | 5 | 6:
-            return _varint(stream) >> 1  # Zigzag coding, and no size is negative.
-        case 7 | 8:
-            return stream.read(8 if kind == 7 else _varint(stream) % 2**32)
-        case 9 | 10:
-            tag = stream.read(1)[0]
-            length = _varint(stream) if tag >> 4 == 15 else tag >> 4
-            return [_value(stream, tag & 15) for _ in range(length)]
+        case 4 | 5 | 6:  # integer; the shift undoes zigzag coding, since no size is negative
+            return _read_varint(stream) >> 1
+        case 7:  # double
+            return stream.read(8)
+        case 8:  # string
+            return stream.read(_read_varint(stream) % 2**32)
+        case 9 | 10:  # list or set
+            length, element_kind = divmod(stream.read(1)[0], 16)
+            if length == 15:
+                length = _read_varint(stream)
+            return [_read_value(stream, element_kind) for _ in range(length)]
         case 12:
-            return _struct(stream)
+            return _read_struct(stream)
     raise LookupError(kind)
 
 
-def _varint(stream: io.BytesIO) -> int:
+def _read_varint(stream: io.BytesIO) -> int:
+    """Decode an unsigned integer that is stored seven bits per byte, lowest bits first."""
     number = 0
     for shift in range(0, 70, 7):
         byte = stream.read(1)[0]

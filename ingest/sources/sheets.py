@@ -1,4 +1,4 @@
-"""Any source to one sheet: named columns of text, with the row numbers that the user sees."""
+"""Read any file or data frame as a `Sheet`: named columns of text, with their row numbers."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from ...core.errors import InputError
 from . import limits
 from .delimited import Delimited
 from .encodings import Text, not_text, to_utf8
-from .files import Source, is_path, name_of, read_bytes, suffix_of
+from .files import FilePath, Source, is_path, name_of, read_bytes, suffix_of
 from .frames import read_frame
 from .grid import Grid, Heading
 from .json_lines import read_json
@@ -20,7 +20,10 @@ from .web_page import read_web_page
 from .workbook import read_workbook
 
 Spare = Callable[[pl.DataFrame], Sequence[str]]
-"""Picks, by their first rows, which of the columns with unknown headers to read as well."""
+"""A function that chooses extra columns to read, among those with unknown headers.
+
+It is given the table's first rows, and returns headers.
+"""
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(rb'\s*(\{\s*"|\[\s*\{)')
@@ -31,30 +34,32 @@ _FIRST_ROWS = 1000
 
 @dataclass(frozen=True)
 class Sheet:
-    """Empty rows are left out."""
+    """A table read from a file or data frame, as named columns of text without the empty rows."""
 
     name: str
     encoding: str | None
     headers: Sequence[str]
     headerless: bool
-    """Whether the headers are only a row of data."""
+    """True if the file has no header, so that `headers` is really its first row of data."""
     cells: pl.DataFrame
-    """The columns that were asked for and the first, by header. Blank cells may hold spaces."""
+    """The requested columns and the first column, by header. A blank cell may hold spaces."""
     rows: pl.Series
+    """Each row's number in the file, as the user sees it in a spreadsheet."""
     overflows: pl.Series
-    """Whether a row has more cells than the header."""
+    """For each row, whether it has more cells than the header."""
     n_rows: int
-    """Of the whole file, with the header and the empty ones."""
+    """The number of rows in the whole file, including the header and the empty rows."""
     undecoded: Sequence[int] = field(default_factory=list)
-    """The rows with a character that the encoding lacks."""
+    """The numbers of the rows that hold a character which the file's encoding lacks."""
 
 
 def is_table(source: Source) -> bool:
+    """Return whether a source is a data frame, or a path with a table extension such as `.csv`."""
     return not is_path(source) or suffix_of(_split_tab(source)[0]) in _TABLES
 
 
 def sheet_name(source: Source, label: str) -> str:
-    """`label` names a frame."""
+    """Return the name to use in messages: a file's path, or `label` for a data frame."""
     return name_of(source) if is_path(source) else label
 
 
@@ -67,9 +72,10 @@ def read_sheet(
     spare: Spare | None = None,
     usual: Sequence[str] = (),
 ) -> Sheet:
-    """Read the columns whose headers are known, and the `spare` ones.
+    """Detect a source's format, and read the columns whose headers `heading` recognises.
 
-    `usual` are the encodings of the shop's earlier files.
+    `spare` may choose more columns to read. `usual` lists the encodings of the shop's earlier
+    files, which help to detect this file's encoding.
     """
 
     def collect(grid: Grid, text: Text | None = None) -> Sheet:
@@ -95,13 +101,19 @@ def read_sheet(
 def _read_text(
     text: Text, name: str, heading: Heading, collect: Callable[[Grid, Text], Sheet]
 ) -> Sheet:
+    """Read decoded text as JSON, an HTML table or CSV, depending on how the text starts."""
+
     def checked() -> Text:
-        """Polars checks UTF-8 as it goes, which spares a sound file a pass of its own."""
+        """Validate text that was assumed to be UTF-8.
+
+        A well-formed CSV file skips this extra pass, because Polars validates it while parsing.
+        """
         return to_utf8(text.data, name, "utf-8") if text.encoding == "utf-8" else text
 
     if not re.search(rb"[^\s,;|]", text.data):
-        raise _empty(name)
-    if text.data[:16].count(0) > 1:  # UTF-16 without a byte-order mark passes for other text.
+        raise _empty_file_error(name)
+    # NUL bytes suggest UTF-16 without a byte-order mark, which was decoded as something else.
+    if text.data[:16].count(0) > 1:
         raise not_text(name, text.encoding)
     if _JSON.match(text.data):
         text = checked()
@@ -111,68 +123,80 @@ def _read_text(
         return collect(read_web_page(text.data, name, heading), text)
     file = Delimited.of(text.data, name, heading)
     try:
-        sheet = collect(grid := file.grid(heading), text)
+        grid = file.grid(heading)
+        sheet = collect(grid, text)
         if not file.misread(grid.header.names, sheet.n_rows):
             return sheet
     except pl.exceptions.ComputeError:
-        pass
+        pass  # The quoting or the encoding is faulty. The slower path below repairs or reports it.
     return collect(file.requoted().grid(heading), checked())
 
 
-def _split_tab(path: Source) -> tuple[Source, str | None]:
-    """`orders.xlsx#March` names one sheet of a workbook."""
+def _split_tab(path: FilePath) -> tuple[FilePath, str | None]:
+    """Split `orders.xlsx#March` into the workbook's path and the worksheet's name, if any."""
     named = re.fullmatch(r"(.+\.xls[xm]?)#(.+)", str(path), re.IGNORECASE)
-    return (named[1], named[2]) if named and not Path(path).exists() else (path, None)
+    if named and not Path(path).exists():
+        return named[1], named[2]
+    return path, None
 
 
 def _collect(
     grid: Grid, name: str, text: Text | None, heading: Heading, spare: Spare | None
 ) -> Sheet:
-    headers = _distinct([" ".join(header.split()) for header in grid.header.names])
+    """Load the wanted columns of a lazy grid, drop the empty rows, and reject overlong cells."""
+    headers = _unique_headers([" ".join(header.split()) for header in grid.header.names])
     if not any(grid.header.names):
-        raise _empty(name)
+        raise _empty_file_error(name)
     beyond = grid.body.collect_schema().names()[len(headers) :]
     places = {str(n): header for n, header in enumerate(headers)}
     wanted = {headers[0], *filter(heading.known, headers)}
     if spare and len(wanted) < len(headers):
         wanted.update(spare(grid.body.head(_FIRST_ROWS).select(*places).rename(places).collect()))
     kept = {place: header for place, header in places.items() if header in wanted}
+    # `filled` is a quick test for a visible character. Rows that fail it are checked again below.
     table = grid.body.select(
         *kept,
         longest=pl.max_horizontal(pl.all().str.len_bytes()),
-        filled=pl.any_horizontal(pl.exclude(list(kept)[1:]) >= "!").fill_null(False),
-        overflows=pl.col(beyond[0]).str.contains(r"\S").fill_null(False) if beyond else False,
+        filled=pl.any_horizontal(pl.exclude(list(kept)[1:]) >= "!").fill_null(value=False),
+        overflows=pl.col(beyond[0]).str.contains(r"\S").fill_null(value=False) if beyond else False,
     ).collect(engine="streaming")
-    table, n_rows = table.with_row_index("row", grid.first_row), grid.header.end + len(table)
+    n_rows = grid.header.end + len(table)
+    table = table.with_row_index("row", grid.first_row)
     if (table["longest"] > limits.CELL_CHARACTERS).any():
         too_long = _rows_with(grid, pl.all().str.len_chars() > limits.CELL_CHARACTERS)
         if too_long:
             raise limits.long_cell(f"{name}: row {too_long[0]}")
     doubtful = table.filter(~pl.col("filled"))
-    empty = doubtful.filter(~pl.any_horizontal(pl.col(*kept).str.contains(r"\S").fill_null(False)))
+    empty = doubtful.filter(
+        ~pl.any_horizontal(pl.col(*kept).str.contains(r"\S").fill_null(value=False))
+    )
     if len(empty):
         table = table.filter(~pl.col("row").is_in(empty["row"].implode()))
     stand_ins = list(text.stand_ins) if text else []
     return Sheet(
-        name,
-        text.encoding if text else None,
-        headers,
-        grid.header.is_data,
-        table.select(*kept).rename(kept),
-        table["row"],
-        table["overflows"],
-        n_rows,
-        _rows_with(grid, pl.all().str.contains_any(stand_ins)) if stand_ins else [],
+        name=name,
+        encoding=text.encoding if text else None,
+        headers=headers,
+        headerless=grid.header.is_data,
+        cells=table.select(*kept).rename(kept),
+        rows=table["row"],
+        overflows=table["overflows"],
+        n_rows=n_rows,
+        undecoded=_rows_with(grid, pl.all().str.contains_any(stand_ins)) if stand_ins else [],
     )
 
 
 def _rows_with(grid: Grid, cells: pl.Expr) -> list[int]:
+    """Return the numbers of the rows in which the condition `cells` is true for any cell."""
     rows = grid.body.select(pl.any_horizontal(cells).arg_true()).collect().to_series()
     return (rows + grid.first_row).to_list()
 
 
-def _distinct(headers: Sequence[str]) -> list[str]:
-    """Number the headers that are blank or repeated, or that Polars would take for a pattern."""
+def _unique_headers(headers: Sequence[str]) -> list[str]:
+    """Append the column number, as in `price #4`, to each blank or repeated header.
+
+    Do the same to a header such as `*`, which Polars would treat as a pattern.
+    """
     return [
         f"{header} #{n + 1}".strip()
         if header in headers[:n] or re.fullmatch(r"\*?|\^.*\$", header)
@@ -181,5 +205,5 @@ def _distinct(headers: Sequence[str]) -> list[str]:
     ]
 
 
-def _empty(name: str) -> InputError:
+def _empty_file_error(name: str) -> InputError:
     return InputError(f"{name} is empty. Export it again, or leave it out.")

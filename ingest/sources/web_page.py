@@ -1,4 +1,4 @@
-"""A table in a web page, which many back offices export under the name of an Excel file."""
+"""Read a table from HTML. Many shop systems export HTML under an Excel file name."""
 
 import polars as pl
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -9,12 +9,14 @@ from .grid import HEAD_ROWS, Grid, Heading, find_header
 
 
 def read_web_page(text: bytes, name: str, heading: Heading) -> Grid:
-    """The table with the best header."""
+    """Read the HTML table whose header has the most known column names."""
     page = LexborHTMLParser(text.decode(errors="replace"))
     for line_break in page.css("br"):
         line_break.replace_with("\n")
+    # Skip a table that contains other tables. A node's `css` result includes the node itself.
     tables = (_rows(table, name) for table in page.css("table") if len(table.css("table")) < 2)
-    if not (found := [rows for rows in tables if any(rows)]):
+    found = [rows for rows in tables if any(rows)]
+    if not found:
         raise InputError(
             f"{name} is a web page or XML with no table in it. Export it again, "
             "or open it in a spreadsheet and save it as CSV or xlsx."
@@ -27,7 +29,11 @@ def read_web_page(text: bytes, name: str, heading: Heading) -> Grid:
 
 
 def _rows(table: LexborNode, name: str) -> list[list[str]]:
-    """A cell that spans rows is repeated in each. One that spans columns fills the first."""
+    """Return the text of an HTML table's cells, row by row.
+
+    A cell that spans rows is repeated in each row. A cell that spans columns fills the first column
+    and leaves the other columns blank.
+    """
     lines = table.css("tr")
     rows: list[dict[int, str]] = [{} for _ in lines]
     for number, line in enumerate(lines):
@@ -43,5 +49,6 @@ def _rows(table: LexborNode, name: str) -> list[list[str]]:
 
 
 def _span(cell: LexborNode, attribute: str) -> int:
+    """Return a cell's `colspan` or `rowspan`, or 1 if the attribute is missing or invalid."""
     span = cell.attributes.get(attribute) or ""
     return max(1, int(span[:9])) if span.isdecimal() else 1

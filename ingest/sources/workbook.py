@@ -1,11 +1,11 @@
-"""Excel files."""
+"""Read Excel files."""
 
 import io
 import re
 import zipfile
 import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import Literal
 
 import polars as pl
 
@@ -18,7 +18,7 @@ _NEW_ERROR = re.compile(rb"<v>#(?!DIV|NULL|NUM|REF|VALUE)[A-Z_]+(?:!|_DATA)</v>"
 
 
 def read_workbook(data: bytes, name: str, tab: str | None, heading: Heading) -> Grid:
-    """The named sheet of an Excel file, or else the one with the best header."""
+    """Read the worksheet named `tab`, or else the worksheet with the most known headers."""
     import fastexcel
 
     if "EncryptedPackage".encode("utf-16-le") in data:
@@ -27,11 +27,12 @@ def read_workbook(data: bytes, name: str, tab: str | None, heading: Heading) -> 
             "remove the password, and save it again."
         )
     try:
-        if data.startswith(b"PK"):
-            data = _with_old_errors(data) if _measure_workbook(data, name) else data
+        is_xlsx = data.startswith(b"PK")
+        if is_xlsx and _check_limits_and_find_new_errors(data, name):
+            data = _with_old_errors(data)
         book = fastexcel.read_excel(data)
 
-        def load(tab: str, kind: Any = "string") -> pl.DataFrame:
+        def load(tab: str, kind: Literal["string", "boolean"] = "string") -> pl.DataFrame:
             cells = book.load_sheet(tab, header_row=None, skip_rows=0, dtypes=kind).to_polars()
             return cells.rename({old: str(n) for n, old in enumerate(cells.columns)})
 
@@ -48,24 +49,25 @@ def read_workbook(data: bytes, name: str, tab: str | None, heading: Heading) -> 
 
 
 def _best_sheet(sheets: dict[str, pl.DataFrame], name: str, known: Known) -> str:
-    found = {
-        tab: find_header(cells.head(HEAD_ROWS).fill_null("").rows(), known)
-        for tab, cells in sheets.items()
-    }
-    best = max(score for score, _ in found.values())
-    tabs = [tab for tab, (score, _) in found.items() if score[0] == best[0] and score[1]]
-    if best[0] and len(tabs) > 1:
+    """Return the name of the worksheet with the most known headers. A tie is an `InputError`."""
+    scores = {}
+    for tab, cells in sheets.items():
+        scores[tab], _ = find_header(cells.head(HEAD_ROWS).fill_null("").rows(), known)
+    most_known = max(score.n_known for score in scores.values())
+    tabs = [tab for tab, score in scores.items() if score.n_known == most_known and score.n_filled]
+    if most_known and len(tabs) > 1:
         raise InputError(
             f"{name}: the sheets {', '.join(tabs)} fit equally well. "
             f"Name each one that you mean, as in {name}#{tabs[0]}."
         )
-    return (tabs or list(sheets))[0]
+    return tabs[0] if tabs else next(iter(sheets))
 
 
 def _mark_rounded(cells: pl.DataFrame, numeric: Callable[[], pl.DataFrame]) -> pl.DataFrame:
-    """Show a number of more than 15 digits as the rounded number that it is.
+    """Rewrite numeric cells of over 15 digits in scientific notation, since Excel rounded them.
 
-    Read as booleans, only the cells that are stored as numbers have a value.
+    Long ids stored as text are exact, and are kept. `numeric` loads the worksheet again with a
+    value only in the cells that are stored as numbers.
     """
     long = {name: cells[name].str.contains(r"^[0-9]{16,}$") for name in cells.columns}
     names = [name for name, found in long.items() if found.any()]
@@ -82,7 +84,7 @@ def _mark_rounded(cells: pl.DataFrame, numeric: Callable[[], pl.DataFrame]) -> p
 
 
 def _with_old_errors(data: bytes) -> bytes:
-    """The reader gives up at an error that is newer than it is, such as #SPILL!."""
+    """Replace newer Excel errors such as #SPILL!, which fastexcel cannot read, with #VALUE!."""
     with (
         zipfile.ZipFile(io.BytesIO(data)) as archive,
         zipfile.ZipFile(mended := io.BytesIO(), "w") as copy,
@@ -92,8 +94,11 @@ def _with_old_errors(data: bytes) -> bytes:
     return mended.getvalue()
 
 
-def _measure_workbook(data: bytes, name: str) -> bool:
-    """Refuse one past the limits. Returns whether a cell holds one of Excel's newer errors."""
+def _check_limits_and_find_new_errors(data: bytes, name: str) -> bool:
+    """Raise `InputError` if an xlsx file is over a size limit.
+
+    Otherwise return whether any cell holds one of Excel's newer errors, such as #SPILL!.
+    """
     new_errors = False
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_size(name, sum(part.file_size for part in archive.infolist()))
@@ -112,10 +117,19 @@ def _measure_workbook(data: bytes, name: str) -> bool:
 
 
 def _last_cell(xml: bytes) -> tuple[int, int]:
-    """The highest row and column numbers among the cells that hold something."""
+    """Return the highest row and column numbers of the filled cells in some worksheet XML."""
     tags = pl.Series([xml.decode("latin-1")]).str.extract_all(r'<c r="[A-Z]+[0-9]+"[^>/]*>')[0]
-    places = tags.str.split('"').list.get(1)
-    letters = places.str.strip_chars_end("0123456789").unique()
-    columns = (sum((ord(c) - 64) * 26**n for n, c in enumerate(text[::-1])) for text in letters)
-    row = int(re.sub("[A-Z]", "", places[-1])) if len(places) else 0
-    return row, max(columns, default=0)
+    addresses = tags.str.split('"').list.get(1)
+    if not len(addresses):
+        return 0, 0
+    last_row = int(re.sub("[A-Z]", "", addresses[-1]))
+    column_letters = addresses.str.strip_chars_end("0123456789").unique()
+    return last_row, max(map(_column_number, column_letters))
+
+
+def _column_number(letters: str) -> int:
+    """Convert Excel's column letters to a number: A is 1, and AA is 27."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number

@@ -1,1 +1,1 @@
-"""A file whose columns are known, and the report of what became of its rows."""
+"""Open a file as a table with known columns, and report which rows were kept or dropped."""

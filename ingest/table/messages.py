@@ -1,4 +1,4 @@
-"""The parts of messages about a table: its headers, its cells, and the options that cure it."""
+"""Build messages about a table, without revealing customers' contact details."""
 
 import re
 from collections.abc import Sequence
@@ -16,22 +16,27 @@ _EXAMPLES = {
 
 
 def shown_headers(headers: Sequence[str]) -> str:
+    """Format up to 30 headers for a message, with contact details hidden."""
     return some(map(masked, headers), 30)
 
 
 def masked(text: str | None) -> str:
-    """Text for a message. Where a header is missing, a customer's details stand in its place."""
+    """Shorten text for a message, and hide any e-mail address or mobile number.
+
+    Headers need this too: in a file without a header, the first customer's row is read as the
+    header.
+    """
     return re.sub(rf"{EMAIL}|\b09\d{{8}}\b|\b1[3-9]\d{{9}}\b", "…", (text or "")[:60])
 
 
 def option(column: str, header: str) -> str:
-    """`--map`, as it is typed in any shell."""
+    """Return the `--map COLUMN=HEADER` option, quoted if a shell would need quotes."""
     choice = f"{column}={header}"
     return f"--map {choice}" if re.fullmatch(r"[\w=:./-]+", choice) else f'--map "{choice}"'
 
 
 def check_header(sheet: Sheet, table: str) -> None:
-    """Refuse a sheet whose header is missing or too short."""
+    """Raise `InputError` if a sheet has no header, or if most rows are longer than the header."""
     if sheet.headerless:
         raise InputError(
             f"{sheet.name} has no header: its first row is data, in "

@@ -1,4 +1,4 @@
-"""Rows that hold no data: totals, footers, repeated headers, and rows whose cells have shifted."""
+"""Drop rows that hold no data: totals, footers, repeated headers and rows with too many cells."""
 
 import re
 from collections.abc import Sequence
@@ -17,19 +17,24 @@ _FOOTER = (
 
 
 def data_rows(
-    sheet: Sheet, telling: Sequence[str], report: IngestReport
+    sheet: Sheet, checked_headers: Sequence[str], report: IngestReport
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """`file` and `row`, and the cells, of the report's last file. The `telling` headers decide."""
+    """Drop a sheet's totals, footers, repeated headers and rows with too many cells.
+
+    Only the columns in `checked_headers` are examined. The dropped rows are counted under the last
+    file in `report`. Return two frames for the remaining rows: their `file` and `row` numbers, and
+    their cells.
+    """
     rows = sheet.rows.to_frame().with_columns(file=pl.lit(len(report.files) - 1, pl.Int32))
-    cells = sheet.cells.select(telling)
+    cells = sheet.cells.select(checked_headers)
     last = range(max(0, len(cells) - 3), len(cells))
     totals = [rows["row"][n] for n in last if _is_total(cells.row(n))]
-    echoes = [
+    repeats_header = [
         (pl.nth(n) == header) | (pl.nth(n) == f"\ufeff{header}")
         for n, header in enumerate(cells.columns[:2])
     ]
     marked = rows.with_columns(
-        overflow=sheet.overflows, echo=cells.select(pl.all_horizontal(echoes)).to_series()
+        overflow=sheet.overflows, echo=cells.select(pl.all_horizontal(repeats_header)).to_series()
     )
     marked = report.drop(marked, pl.col("row").is_in(totals), "totals or footer")
     marked = report.drop(marked, pl.col("echo"), "repeated header")
@@ -41,8 +46,10 @@ def data_rows(
 
 
 def _is_total(row: Sequence[str | None]) -> bool:
-    """Whether a row is a lone remark, or a word such as Total and then nothing but numbers."""
-    first, *others = [cell.strip() for cell in row if cell and cell.strip()] or [""]
+    """Return whether a row is a footer such as "120 rows", or a word like Total with numbers."""
+    filled = [cell.strip() for cell in row if cell and cell.strip()]
+    first = filled[0] if filled else ""
+    others = filled[1:]
     if not others and len(row) > 1 and re.search(_FOOTER, first):
         return True
     if key(first[:20]) not in keys("totals"):

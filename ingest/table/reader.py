@@ -1,4 +1,4 @@
-"""The reader that opens files, and the table that parses each mapped column as its type."""
+"""Open an input table, match its headers to Tuijian's columns, and parse those columns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -37,22 +37,25 @@ from .report import FileReport, IngestReport
 
 _MEASURES = ("price", "quantity", "rating", "seconds", "weight")
 _FEW_ROUNDED = 0.05
-"""A spreadsheet rounds all long ids. So few are a fault of those rows, and not of the export."""
+"""The largest share of rounded ids that is handled by dropping their rows.
+
+A larger share means that a spreadsheet damaged the whole column, so the file is rejected.
+"""
 _CLOCK_ONLY = r"(?i)^\s*(1899-12-3[01] |[上下]午 ?)?[0-9]{1,2}:[0-9:. ]+([ap]m)?\s*$"
 
 
 @dataclass
 class Reader:
-    """Opens the files of one run, and keeps what they have in common."""
+    """Opens the input files of one run, and holds their shared settings and report."""
 
     settings: IngestSettings
     report: IngestReport = field(default_factory=IngestReport)
     learned: dict[str, Any] = field(default_factory=dict)
-    """Settings that the files themselves settled."""
+    """Settings that were detected from the files, such as the order of day and month."""
     encodings: Sequence[str] = ()
-    """Those that the shop's earlier files came in."""
+    """The encodings of the shop's earlier files, which help to detect a new file's encoding."""
     n_opened: int = 0
-    """How many files it has tried to open."""
+    """The number of calls to `open`, including calls that failed."""
     user_ids: list[pl.DataFrame] = field(default_factory=list)
     """The WooCommerce tables that translate customer counters into user ids."""
     files_with_counters: list[int] = field(default_factory=list)
@@ -61,7 +64,11 @@ class Reader:
     def open(
         self, source: Source, table: str, extra: Sequence[str] = (), spare: Spare | None = None
     ) -> "MappedTable":
-        """Read a source as this table. `extra` and `spare` name further headers to keep."""
+        """Read a file or data frame, and match its headers to the columns of `table`.
+
+        `table` is `items`, `events` or `customers`. Columns with unknown headers are skipped,
+        except for the headers in `extra` and any that the function `spare` chooses.
+        """
         self.n_opened += 1
         name = sheet_name(source, f"the {table} frame")
         choices = [c for c in map(Choice.parse, self.settings.map) if c.applies(table, name)]
@@ -93,14 +100,17 @@ class Reader:
                 f"{name}: a character that is not in {sheet.encoding}, such as a user-defined one, "
                 f"may be wrong in {counted(len(sheet.undecoded), 'row')} ({some(sheet.undecoded)})."
             )
-        telling = [h for n, h in enumerate(sheet.cells.columns) if not (n and spare) or known(h)]
-        rows, cells = data_rows(sheet, telling, self.report)
+        checked_headers = sheet.cells.columns
+        if spare:
+            first, *others = checked_headers
+            checked_headers = [first, *filter(known, others)]
+        rows, cells = data_rows(sheet, checked_headers, self.report)
         return MappedTable(self, file_report, layout, rows, cells, frozenset(chosen))
 
     def check_choices(self) -> None:
-        """Refuse a `--map` that names a header which none of its files has."""
+        """Raise `InputError` if a `--map` option names a header that none of its files has."""
         for choice in map(Choice.parse, self.settings.map):
-            files = [a for a in self.report.files if choice.applies(a.table, a.name)]
+            files = [file for file in self.report.files if choice.applies(file.table, file.name)]
             if not files and choice.scope not in ("", *TABLES):
                 self.report.notes.append(f"--map {choice} names none of these files.")
             found = any(find_headers(file_report.headers, [choice.header]) for file_report in files)
@@ -113,31 +123,39 @@ class Reader:
 
 @dataclass(frozen=True)
 class MappedTable:
-    """Reads each column as its type, and says where a cell cannot be read."""
+    """An input table whose headers are matched to Tuijian's columns, such as `item_id`.
+
+    Its methods parse a column as ids, numbers or times, and report the cells that cannot be parsed.
+    """
 
     reader: Reader
     file_report: FileReport
     layout: Layout
     rows: pl.DataFrame
-    """`file` and `row`, as `IngestReport.drop` needs them."""
+    """The `file` and `row` number of each row, which `IngestReport.drop` needs."""
     cells: pl.DataFrame
     chosen: frozenset[str]
-    """The columns that `--map` has named or left out."""
+    """The columns that the user mapped or left out with `--map`."""
     rounded_rows: set[int] = field(default_factory=set)
-    """Those in which `ids` has found an id without its digits."""
+    """The numbers of the rows in which `ids` found an id rounded by a spreadsheet."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.file_report.columns
 
     def headers(self, column: str) -> list[str]:
+        """Return the file's headers that are mapped to `column`, best match first."""
         return self.file_report.columns.get(column, [])
 
     def is_open(self, column: str) -> bool:
-        """Whether a column is neither found nor left out on purpose."""
+        """Return whether `column` has no header yet, and the user did not leave it out."""
         return column not in self and column not in self.chosen
 
     def text(self, column: str) -> pl.Series:
-        """A column as it was written, or all null if the table lacks it."""
+        """Return a column's raw text, or all nulls if the table lacks the column.
+
+        If a catalogue column such as the title has several headers, take each row's first filled
+        cell.
+        """
         if column not in self:
             return pl.Series(dtype=pl.String).clear(len(self.rows))
         first, *others = (self.cells[header] for header in self.headers(column))
@@ -147,15 +165,18 @@ class MappedTable:
         return pl.select(pl.coalesce(*filled, first)).to_series()
 
     def note(self, message: str) -> None:
+        """Add a note to the ingest report, prefixed with this file's name."""
         self.reader.report.notes.append(f"{self.file_report.name}: {message}")
 
     def refusal(self, message: str) -> InputError:
+        """Return an `InputError` whose message is prefixed with this file's name."""
         return InputError(f"{self.file_report.name}: {message}")
 
     def read_together(self, *readers: Callable[["MappedTable"], Any]) -> list[Any]:
-        """Run several readers of this table on threads, and return their results in order.
+        """Call several functions on this table in parallel threads, and return their results.
 
-        Each gets its own notes, mapping and learned settings to write to, which are then merged.
+        Each function gets its own copy of the notes, the column mapping and the detected settings.
+        The copies are merged in order afterwards, so the outcome does not depend on timing.
         """
         columns = dict(self.file_report.columns)
         copies = [
@@ -178,7 +199,10 @@ class MappedTable:
         return results
 
     def lack_of(self, *columns: str) -> str:
-        """What to say of missing columns. Only the first has to be there."""
+        """Return a message that says the columns are missing, and how to map them.
+
+        The message presents the first column as required and the other columns as optional.
+        """
         first, *others = (option(column, "HEADER") for column in columns)
         cure = f", and if it has them, {' and '.join(others)}" if others else ""
         return (
@@ -188,38 +212,46 @@ class MappedTable:
         )
 
     def require(self, column: str, *wanted: str) -> None:
-        """Refuse a table without the column, and name the `wanted` ones that it lacks too."""
+        """Raise `InputError` if the table lacks `column`.
+
+        The message also mentions any of the optional `wanted` columns that are missing.
+        """
         if column not in self:
             raise self.refusal(self.lack_of(column, *filter(self.is_open, wanted)))
 
     def require_rows(self) -> None:
+        """Raise `InputError` if the table has no data rows."""
         if not len(self.rows):
             raise self.refusal("it has a header but no rows. Export it again, or leave it out.")
 
     def ids(self, column: str) -> dict[str, Categorical]:
-        """The ids under each header of a column. Only a spare header may have many rounded ones.
+        """Parse an id column, and return the normalised ids under each of its headers.
 
-        Give the rows to `without_rounded` afterwards.
+        Ids that a spreadsheet has rounded, such as 9.78E+12, are reported. Under the main header,
+        many rounded ids are an `InputError`, and the rows of a few are noted for `without_rounded`
+        to drop. Under a secondary header, a few become null, and many cause that header to be
+        skipped.
         """
         found: dict[str, Categorical] = {}
         for header in self.headers(column):
             ids = Categorical.of(self.cells[header])
             plain = are_plain(ids.values)
-            ids = ids if plain else ids.map(read_ids)
-            if plain or not (lost := rounded(ids.values)).any():
+            if not plain:
+                ids = ids.map(read_ids)
+            if plain or not rounded(ids.values).any():
                 found[header] = ids
                 continue
-            rows = self.rows["row"].filter(ids.spread(lost))
+            rows = self.rows["row"].filter(ids.spread(rounded(ids.values)))
             problem = (
                 f"{counted(len(rows), 'id')} under {header} look like 9.78E+12 "
                 f"(rows {some(rows)}). A spreadsheet has rounded them, and the digits are lost. "
                 "Export again with that column formatted as text."
             )
-            is_spare = any(len(other.values) for other in found.values())
+            is_secondary = any(len(other.values) for other in found.values())
             if len(rows) > _FEW_ROUNDED * ids.codes.count():
-                if not is_spare:
+                if not is_secondary:
                     raise self.refusal(problem)
-            elif is_spare:
+            elif is_secondary:
                 found[header] = ids.map(lambda values: unless(values, rounded(values)))
             else:
                 found[header] = ids
@@ -228,6 +260,7 @@ class MappedTable:
         return found
 
     def without_rounded(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Drop the rows in which `ids` found a rounded id, and count them in the report."""
         if not self.rounded_rows:
             return rows
         lost = pl.col("row").is_in(self.rounded_rows)
@@ -236,21 +269,32 @@ class MappedTable:
     def numbers(
         self, column: str, *, vital: bool = True, spelt: Rewrite = lambda c: c
     ) -> pl.Series:
-        """NaN where unreadable. A column that is not `vital` gets null there, and a note."""
+        """Parse a column as floats, after applying `spelt` to its text.
+
+        In a `vital` column, an unreadable cell becomes NaN, and a majority of unreadable cells is
+        an `InputError`. In any other column, an unreadable cell becomes null and is noted in the
+        report.
+        """
         comma = any(shows_decimal_comma(self.text(name)) for name in _MEASURES if name in self)
         numbers = read_numbers(spelt(self.text(column)), comma)
-        self._report(column, numbers.is_nan().fill_null(False), "number", vital, noted=not vital)
+        self._report_unreadable(
+            column, numbers.is_nan().fill_null(value=False), "number", vital, noted=not vital
+        )
         return numbers if vital else numbers.fill_nan(None)
 
     def times(self, column: str, *, vital: bool = True) -> pl.Series:
-        """Seconds, and null where blank or unreadable."""
+        """Parse a column as times in seconds, with null for a blank or unreadable cell.
+
+        If the column is `vital`, a majority of unreadable cells is an `InputError`, and the
+        detected date order and UTC offset are remembered.
+        """
         settings, learned = self.reader.settings, self.reader.learned
         offset = learned.get("utc_offset", settings.utc_offset)
         try:
             dates = read_dates(self._date_and_clock(column), settings.date_order, offset)
         except InputError as fault:
             raise self.refusal(f"under {self.headers(column)[0]}, {fault}") from None
-        self._report(column, dates.unreadable, "date", vital, noted=True)
+        self._report_unreadable(column, dates.unreadable, "date", vital, noted=True)
         if vital:
             settled = {
                 "date_order": settings.date_order or dates.order,
@@ -260,14 +304,15 @@ class MappedTable:
         return dates.seconds
 
     def lacks_days(self) -> bool:
-        """Whether the events have no column of time, or only one with the time of day."""
+        """Return whether the table has no dates: no time column, or only times of day."""
         return all(map(self._is_clock, self.headers("time")))
 
     def _is_clock(self, header: str) -> bool:
+        """Return whether a column holds times of day without dates, such as `14:30`."""
         return self.cells[header].head(1000).str.contains(_CLOCK_ONLY).any()
 
     def _date_and_clock(self, column: str) -> pl.Series:
-        """The first header's cells, joined with the time of day if that has a column of its own."""
+        """Return a date column's text, joined with the time of day if that is a separate column."""
         if column in FIRST_FILLED:
             return self.text(column)
         filled = [header for header in self.headers(column) if self.cells[header].count()]
@@ -281,7 +326,14 @@ class MappedTable:
         clock = self.cells[clocks[0]].str.replace("^1899-12-3[01] ", "").fill_null("")
         return self.text(column).str.strip_suffix(" 00:00:00") + " " + clock
 
-    def _report(self, column: str, bad: pl.Series, kind: str, vital: bool, noted: bool) -> None:
+    def _report_unreadable(
+        self, column: str, bad: pl.Series, kind: str, vital: bool, noted: bool
+    ) -> None:
+        """Report the cells, marked in `bad`, that could not be parsed as a number or a date.
+
+        Raise `InputError` if the column is `vital` and most cells are bad. Otherwise add a note if
+        `noted` is true.
+        """
         if not bad.any():
             return
         cells = self.text(column)

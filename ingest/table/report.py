@@ -1,4 +1,7 @@
-"""The ingest report: what became of every row. It holds no customer's id or details."""
+"""The ingest report: how many rows of each file were kept or dropped, and why.
+
+The report never holds a customer's id or details.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -10,11 +13,12 @@ import polars as pl
 from ..schema.mapping import aliases
 
 SAMPLE = 5
+"""The number of example rows that the report shows."""
 
 
 @dataclass
 class FileReport:
-    """One file or frame. Rows read are always rows kept plus rows dropped."""
+    """How one file or data frame was read: its column mapping, and the rows that were dropped."""
 
     table: str
     name: str
@@ -22,11 +26,13 @@ class FileReport:
     layout: str | None
     headers: Sequence[str]
     columns: dict[str, list[str]]
-    """The headers that each column was read from."""
+    """For each of Tuijian's columns, the file's headers that it was read from."""
     read: int
+    """The number of data rows read, which equals the rows kept plus the rows dropped."""
     dropped: dict[str, int] = field(default_factory=dict)
+    """The number of rows dropped for each reason."""
     samples: dict[str, list[int]] = field(default_factory=dict)
-    """The first row numbers for each reason."""
+    """The first few row numbers that were dropped for each reason."""
 
     @property
     def kept(self) -> int:
@@ -34,23 +40,30 @@ class FileReport:
 
     @property
     def unread(self) -> list[str]:
+        """The file's headers that are not mapped to any column."""
         used = {header for headers in self.columns.values() for header in headers}
         return [header for header in self.headers if header not in used]
 
 
 @dataclass
 class IngestReport:
+    """How all the input files were read: a report per file, warnings, totals and sample rows."""
+
     files: list[FileReport] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """Repairs and doubts, one sentence or two each."""
+    """Messages for the user about repairs that were made and data that looks doubtful."""
     figures: dict[str, Any] = field(default_factory=dict)
-    """What the kept events amount to: customers, items, first and last time, guests, matches."""
+    """Statistics of the kept events, such as the numbers of customers and guests."""
     first_rows: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
-    """A few events and items, as they were understood."""
+    """The first few events and items after parsing, for the user to check."""
 
     def drop(self, rows: pl.DataFrame, chosen: pl.Expr | pl.Series, reason: str) -> pl.DataFrame:
-        """The rows that are not chosen. `file` is a position in `files`; `row` 0 is no file's."""
-        mask = rows.select(chosen).to_series().fill_null(False)
+        """Remove the rows where `chosen` is true, count them under `reason`, and return the rest.
+
+        `rows` needs two columns: `file`, an index into `files`, and `row`, the row number. A row
+        numbered 0 did not come from these files, and is removed without being counted.
+        """
+        mask = rows.select(chosen).to_series().fill_null(value=False)
         if not mask.any():
             return rows
         gone = rows.select("file", "row").filter(mask).filter(pl.col("row") > 0)
@@ -62,7 +75,7 @@ class IngestReport:
         return rows.filter(~mask)
 
     def totals(self, table: str) -> dict[str, Any]:
-        """Rows read, kept and dropped by reason, over all the files of one table."""
+        """Count the rows read, kept and dropped for each reason, over all files of one table."""
         files = [file_report for file_report in self.files if file_report.table == table]
         reasons = dict.fromkeys(reason for file_report in files for reason in file_report.dropped)
         return {
@@ -74,7 +87,7 @@ class IngestReport:
         }
 
     def to_dict(self) -> dict[str, Any]:
-        """What `tuijian check --format json` prints."""
+        """Return the report as the JSON object that `tuijian check --format json` prints."""
         return {
             "items": self.totals("items"),
             "events": self.totals("events") | self.figures,
@@ -87,12 +100,11 @@ class IngestReport:
         }
 
     def mapping(self) -> list[str]:
-        """The columns as they were read, in the words of `--map`."""
+        """Return the column mapping that was used, as values for the `--map` option."""
         entries = []
         for file_report in self.files:
-            alike = all(
-                a.columns == file_report.columns for a in self.files if a.table == file_report.table
-            )
+            same_table = [other for other in self.files if other.table == file_report.table]
+            alike = all(other.columns == file_report.columns for other in same_table)
             scope = file_report.table if alike else PurePath(file_report.name).name
             for column in aliases(file_report.table):
                 entries += [f"{scope}:{column}={h}" for h in file_report.columns.get(column, [])]

@@ -1,4 +1,8 @@
-"""Files of rows, in which users' text stays text: no formulas, and no terminal escapes."""
+"""Write rows as CSV, JSON or Parquet.
+
+Text from the shop's data is escaped, so that it cannot act as a spreadsheet formula or a terminal
+escape sequence.
+"""
 
 import csv
 import json
@@ -16,24 +20,27 @@ Row = Mapping[str, Any]
 
 FORMATS = ("csv", "json", "jsonl", "parquet")
 ROWS_PER_GROUP = 50_000
-"""Of a Parquet file."""
+"""The number of rows in each row group of a Parquet file."""
 
-# Escape sequences and direction overrides would let a title rewrite the screen.
+# Control characters and text-direction overrides, with which a title could corrupt a terminal.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def json_text(value: Any, indent: int | None = None) -> str:
+    """Return a value as JSON, with Chinese left readable and control characters escaped."""
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
 def write_csv(rows: Iterable[Row], columns: Sequence[str], file: TextIO) -> None:
+    """Write a header and the rows as CSV that is safe to open in a spreadsheet."""
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([_for_spreadsheet(row[column]) for column in columns] for row in rows)
 
 
 def _for_spreadsheet(value: Any) -> Any:
+    """Format a value as a CSV cell. Text that looks like a formula gets a leading apostrophe."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list | tuple):
@@ -45,12 +52,15 @@ def _for_spreadsheet(value: Any) -> Any:
 
 
 def printable(text: str) -> str:
-    """The text with a space in place of each control character."""
+    """Replace each control character in the text, except newline, with a space."""
     return _CONTROLS.sub(" ", text)
 
 
 def write_file(rows: Iterator[Row], columns: Mapping[str, type], format: str, path: Path) -> None:
-    """The file appears only once it is whole."""
+    """Write the rows to `path` in the given format.
+
+    The write is atomic, so no reader sees a partial file.
+    """
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file. Name one, such as lists.{format}.")
     try:
@@ -69,6 +79,7 @@ def write_file(rows: Iterator[Row], columns: Mapping[str, type], format: str, pa
 
 
 def write_text(rows: Iterator[Row], columns: Sequence[str], format: str, file: TextIO) -> None:
+    """Write the rows to an open text stream as `csv`, `jsonl` or `json`."""
     lines = map(json_text, rows)
     if format == "csv":
         write_csv(rows, columns, file)
@@ -81,18 +92,27 @@ def write_text(rows: Iterator[Row], columns: Sequence[str], format: str, file: T
 
 
 def is_empty_json(path: Path) -> bool:
-    """Whether this is what `write_text` leaves for no rows. Unlike a CSV file, it has no header."""
-    size = {".json": len("[\r\n]\r\n"), ".jsonl": 0, ".ndjson": 0}.get(path.suffix.lower(), -1)
-    return path.is_file() and path.stat().st_size <= size
+    """Return whether a file is a JSON or JSON Lines export with no rows.
+
+    Such a file has no column names, unlike an empty CSV export, so it cannot be read as a table.
+    """
+    empty_sizes = {".json": len("[\r\n]\r\n"), ".jsonl": 0, ".ndjson": 0}
+    suffix = path.suffix.lower()
+    return suffix in empty_sizes and path.is_file() and path.stat().st_size <= empty_sizes[suffix]
 
 
 def _write_parquet(rows: Iterator[Row], columns: Mapping[str, type], path: Path) -> None:
-    """Polars cannot append to a file, so groups are written beside it and then joined."""
+    """Write the rows as Parquet, holding only one group of rows in memory at a time.
+
+    Polars cannot append to a file, so each group goes to a temporary file, and the files are then
+    joined.
+    """
     import polars as pl
 
     kinds = {int: pl.Int32, float: pl.Float64, bool: pl.Boolean, str: pl.String}
     groups: list[Path] = []
     with TemporaryDirectory(dir=path.parent, prefix=path.name) as scratch:
+        # Write at least one group, so that a file without rows still has its columns.
         while (group := list(islice(rows, ROWS_PER_GROUP))) or not groups:
             groups.append(Path(scratch, f"{len(groups)}.parquet"))
             cells = (

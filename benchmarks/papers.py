@@ -19,18 +19,17 @@ import numpy as np
 from tuijian.app.operations.evaluate import experiment
 from tuijian.evaluate import Comparison, Estimate, Evaluation, Experiment
 from tuijian.evaluate.ground_truth import Case
-from tuijian.evaluate.hashing import seeded_hashes
 from tuijian.evaluate.metrics import Lists, accuracy
 from tuijian.evaluate.report.plots import bars, curves
 from tuijian.evaluate.significance import LEVEL, Values, compare, paired_p
-from tuijian.evaluate.splits import Histories
+from tuijian.evaluate.splits import Histories, seeded_hashes
 from tuijian.recommend import Recommender, Shopper, fit
 from tuijian.recommend.methods.joint import WEIGHTS, Joint
 from tuijian.recommend.methods.propagation import Propagation
 
 DOCS = Path(__file__).parents[1] / "docs"
 Exhibits = Iterator[tuple[str, str]]
-"""Tables in Markdown and plots in SVG, by name."""
+"""Pairs of a name and its content, which is a Markdown table or an SVG plot."""
 
 METHODS, APPROACHES = ("direct", "rules", "hopfield"), ("content", "collaborative", "hybrid")
 NINE = [f"{method}:{approach}" for method in METHODS for approach in APPROACHES]
@@ -40,23 +39,27 @@ PUBLISHED = {
     "precision": (1.85, 2.35, 2.98, 1.14, 3.49, 2.29, 1.23, 2.65, 3.39),
     "recall": (6.51, 13.2, 14.9, 3.98, 12.8, 7.95, 3.46, 15.0, 16.7),
 }
-# Their table 5 shows the 18 pairs that share a method or an approach. "=" is not significant.
+# Table 5 of Huang et al. tests the 18 pairs that share a method or an approach. In PUBLISHED_SIGNS,
+# "=" means no significant difference.
 PUBLISHED_PAIRS = [
     *((f"{m}:{a}", f"{m}:{b}") for a, b in combinations(APPROACHES, 2) for m in METHODS),
     *((f"{m}:{a}", f"{n}:{a}") for m, n in combinations(METHODS, 2) for a in APPROACHES),
 ]
 PUBLISHED_SIGNS = {"precision": "<<<<<<<><><>><==><", "recall": "<<<<<<<><>=>><<==<"}
 
-HEADS = (1, 2, 4, 6, 8, 10)
+VISIT_LENGTHS = (1, 2, 4, 6, 8, 10)
 SHARES = (1, 2, 4, 8, 16)
-"""Thinning keeps one in this many of each customer's purchases."""
+"""The thinning experiment keeps 1/n of each customer's purchases, for each n here."""
 THINNED_SAMPLE = 1000
 
 AS_PUBLISHED = {"recommend": {"min_shoppers": 1}, "request": {"fill": False, "editions": True}}
 
 
 def nine_configurations(data: Path, sample: int | None) -> Exhibits:
-    """Precision and recall at 50, and the 36 paired t-tests."""
+    """Repeat Huang et al.'s comparison of three methods, each with three approaches.
+
+    Yield precision and recall at 50, and the 36 paired t-tests.
+    """
     found: dict[str, Evaluation] = {}
     tests: dict[str, dict[str, list[Comparison]]] = {}
     for name in ("douban-small", "hahow", "movielens-100k"):
@@ -81,12 +84,15 @@ def nine_configurations(data: Path, sample: int | None) -> Exhibits:
 
 
 def _precision_and_recall(found: Mapping[str, Evaluation], part: str) -> str:
+    """Tabulate precision and recall on one subset of the test, beside the published values."""
+
     def cell(evaluation: Evaluation, method: str) -> str:
         outcome = evaluation[method]
         figures = outcome.figures if part == "everyone" else outcome.slices.get(part)
         if not figures:
             return "–"
-        filled = f" ({outcome.filled:.0%})" * (part == "everyone" and outcome.filled < 0.995)
+        has_short_lists = part == "everyone" and outcome.filled < 0.995
+        filled = f" ({outcome.filled:.0%})" if has_short_lists else ""
         return " / ".join(f"{100 * figures[metric].mean:.2f}" for metric in PUBLISHED) + filled
 
     published = [f"{p} / {r}" for p, r in zip(*PUBLISHED.values(), strict=True)]
@@ -99,10 +105,16 @@ def _precision_and_recall(found: Mapping[str, Evaluation], part: str) -> str:
 
 
 def _signs(tests: Mapping[str, Mapping[str, Sequence[Comparison]]]) -> str:
+    """Tabulate which method of each pair is significantly better, beside the published result."""
+
+    def sign(test: Comparison) -> str:
+        if test.p >= LEVEL:
+            return "="
+        return ">" if test.difference > 0 else "<"
+
     def signs(comparisons: Sequence[Comparison]) -> list[str]:
         by_pair = {(test.a, test.b): test for test in comparisons}
-        chosen = (by_pair[pair] for pair in PUBLISHED_PAIRS)
-        return ["=" if test.p >= LEVEL else "<>"[test.difference > 0] for test in chosen]
+        return [sign(by_pair[pair]) for pair in PUBLISHED_PAIRS]
 
     columns = {"published": [list(theirs) for theirs in PUBLISHED_SIGNS.values()]}
     columns |= {name: [signs(both) for both in tested.values()] for name, tested in tests.items()}
@@ -117,7 +129,8 @@ def _signs(tests: Mapping[str, Mapping[str, Sequence[Comparison]]]) -> str:
 def _every_test(tests: Mapping[str, Mapping[str, Sequence[Comparison]]]) -> str:
     columns = {
         f"{name}, {metric}": [
-            f"{'−+'[test.difference > 0]} {_p(test.p)} ({_p(test.p_holm)})" for test in comparisons
+            f"{'+' if test.difference > 0 else '−'} {_p(test.p)} ({_p(test.p_holm)})"
+            for test in comparisons
         ]
         for name, tested in tests.items()
         for metric, comparisons in tested.items()
@@ -127,7 +140,10 @@ def _every_test(tests: Mapping[str, Mapping[str, Sequence[Comparison]]]) -> str:
 
 
 def visitors(data: Path, sample: int | None) -> Exhibits:
-    """Recall at 20 against the length of the visit, and against the joint weight."""
+    """Repeat Weng et al.'s experiment on anonymous visitors.
+
+    Yield recall at 20 for each visit length, and for each weight of the category tree in `joint`.
+    """
     folder = data / "book-crossing"
     fitted = experiment(
         folder / "train.csv",
@@ -162,9 +178,9 @@ def visitors(data: Path, sample: int | None) -> Exhibits:
     sizes = ["visitors", *(f"{found.sizes[band]:,}" for band in (*drawn["joint"], "everyone")), ""]
     yield "lengths", _table(["method", *drawn["joint"], "all", "against associate"], [*rows, sizes])
 
-    long = [case for case in fitted.cases if len(case.seen | case.wanted) > HEADS[-1]]
+    long = [case for case in fitted.cases if len(case.seen | case.wanted) > VISIT_LENGTHS[-1]]
     grown: dict[str, dict[str, Estimate]] = {name: {} for name in lists}
-    for length in HEADS:
+    for length in VISIT_LENGTHS:
         cut = replace(fitted, cases=[_with_head(case, length) for case in long])
         for name, made in six_methods(cut.cases).items():
             grown[name][str(length)] = Estimate.of(_scores(cut, made)["recall"])
@@ -174,10 +190,13 @@ def visitors(data: Path, sample: int | None) -> Exhibits:
 
 
 def _with_head(case: Case, length: int) -> Case:
-    """A visit of this length, before a tail that is the same for every length."""
+    """Rebuild a test case with `length` known items.
+
+    The wanted items are the same for any length.
+    """
     items = sorted(case.seen | case.wanted)
     items = [items[place] for place in np.argsort(seeded_hashes(items, 0, case.id))]
-    head, tail = items[:length], items[HEADS[-1] :]
+    head, tail = items[:length], items[VISIT_LENGTHS[-1] :]
     return Case(case.id, Shopper(items=head), frozenset(head), frozenset(tail))
 
 
@@ -186,7 +205,7 @@ def _joint_weights(fitted: Experiment, joint: Joint) -> Exhibits:
     recalls = {weight: _scores(fitted, made)["recall"] for weight, made in by_weight.items()}
     rows = [
         [
-            f"{weight}" + " (chosen in training)" * (weight == joint.weight),
+            f"{weight} (chosen in training)" if weight == joint.weight else f"{weight}",
             f"{values.mean():.4f}",
             _gain(values, recalls[0]),
         ]
@@ -198,7 +217,7 @@ def _joint_weights(fitted: Experiment, joint: Joint) -> Exhibits:
 
 
 def thinning(data: Path, sample: int | None) -> Exhibits:
-    """Direct retrieval against the Hopfield net, on the same test items, as purchases get fewer."""
+    """Compare direct retrieval with the Hopfield net as the training purchases are thinned out."""
     pairs = [(f"direct:{approach}", f"hopfield:{approach}") for approach in APPROACHES[1:]]
     panels: dict[str, dict[str, dict[str, Estimate]]] = {}
     rows = []
@@ -225,7 +244,7 @@ def thinning(data: Path, sample: int | None) -> Exhibits:
 
 
 def _thinned(whole: Experiment, share: int) -> Experiment:
-    """The same cases, after training on each customer's first purchases only: one at least."""
+    """Refit an experiment on the first 1/`share` of each customer's items, keeping at least one."""
     train, graph = whole.split.train, whole.recommender.model.graph
     histories = Histories.of(train, whole.settings.seed)
     fewer = train.subset(histories.place * share < histories.length)
@@ -236,7 +255,10 @@ def _thinned(whole: Experiment, share: int) -> Experiment:
 
 
 def _halved(folder: Path, sample: int | None) -> Experiment:
-    """Dated ratings are halved here. The other sets come split, and are scored as halves are."""
+    """Fit an experiment that is scored by the `halves` protocol.
+
+    A data set with ratings.csv is split in halves here. The other data sets are already split.
+    """
     customers = folder / "customers.csv"
     given: dict[str, Any] = {
         "items": folder / "items.csv",
@@ -251,6 +273,7 @@ def _halved(folder: Path, sample: int | None) -> Experiment:
 
 
 def _lists(fitted: Experiment, method: str, scorer: Joint | Propagation) -> Lists:
+    """Return a method's lists, using `scorer` in place of the model's own scorer for the method."""
     model = replace(fitted.recommender.model, prepared={method: scorer})
     return replace(fitted, recommender=Recommender(model)).lists(method)
 
@@ -260,6 +283,7 @@ def _scores(fitted: Experiment, lists: Lists) -> dict[str, Values]:
 
 
 def _gain(values: Values, base: Values) -> str:
+    """Format the relative gain of `values` over `base`, with the p-value of a paired t-test."""
     if np.array_equal(values, base):
         return "level"
     gain = f"{values.mean() / base.mean() - 1:+.0%}".replace("-", "−")
@@ -276,6 +300,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _publish(name: str, exhibit: str) -> None:
+    """Save a plot in docs/papers/, or replace the table called `name` in docs/papers.md."""
     if name.endswith(".svg"):
         (DOCS / "papers").mkdir(exist_ok=True)
         (DOCS / "papers" / name).write_text(exhibit, encoding="utf-8")

@@ -1,7 +1,8 @@
-"""Offline evaluation: a dataset goes in; metrics, significance tests and a report come out.
+"""Offline evaluation: measure how well each method predicts events that it has not seen.
 
-`split_by` holds events out by a protocol, or `Split` takes a test set as it is. `Experiment.of`
-fits on the rest, and its `run` scores the methods. `score_lists` scores lists from any library.
+`split_by` divides a dataset into training events and held-out test events, and `Split` also accepts
+your own test set. `Experiment.of` fits a model on the training events, and `Experiment.run` scores
+the methods. `score_lists` scores lists from any library.
 """
 
 from .experiment import Experiment

@@ -1,4 +1,4 @@
-"""An experiment: fit on the training events, and ask each method for lists as a shop would."""
+"""Run an offline experiment: fit on the training events, request lists, and score the lists."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,29 +13,34 @@ from ..core.errors import InputError, TuijianError
 from ..core.runtime.progress import step
 from ..recommend import Editors, Options, Recommender, RecommendSettings, fit
 from .ground_truth import Case, cases_of
-from .hashing import seeded_hashes
 from .metrics import Lists, distinct
 from .own import OwnMethod, events_frame
 from .results import BASELINES, Evaluation
 from .scoring import Answers, Scoring
 from .settings import EvaluateSettings
-from .splits import Split
+from .splits import Split, seeded_hashes
 
 ReadyLists = Mapping[str, Mapping[Any, Iterable[Any]]]
-"""By a name for their maker, and then by customer or session id: item ids, best first."""
+"""Lists made elsewhere, as `{name: {customer or session id: item ids, best first}}`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """A model that has seen only the training events, and the cases to try it on."""
+    """A model fitted on the training events only, and the held-out shoppers to test it on."""
 
     split: Split
+    """The training events and the held-out test events."""
     recommender: Recommender
+    """The model that was fitted on the training events."""
     cases: Sequence[Case]
+    """The test shoppers, each with the held-out items that the shopper liked."""
     settings: EvaluateSettings
     request: Options
+    """The options of every request, such as filters."""
     ready: ReadyLists = field(default_factory=dict)
+    """Lists from other libraries, by name."""
     own: Mapping[str, OwnMethod] = field(default_factory=dict)
+    """The user's own methods, by name."""
 
     @staticmethod
     def of(
@@ -60,18 +65,18 @@ class Experiment:
         ['direct', 'popular', 'recent']
 
         Args:
-            split: The training events and the held-out ones.
-            products: The product layer.
-            customers: The customer layer.
+            split: The training events and the held-out test events.
+            products: The items' key phrases, attributes and content similarities.
+            customers: The customers' attributes.
             settings: The `[evaluate]` settings: the methods, the metric and the sample.
             recommend: The `[recommend]` settings, which the model is fitted with.
             request: The options of every request, whatever its method.
             ready: Other libraries' lists by name, each as `{id: [item_id, …]}`.
             own: Methods of your own by name. `run` fits them.
-            editors: The shop's blocks.
+            editors: The shop's editorial rules, such as blocked items.
         """
         settings, request = settings or EvaluateSettings(), request or Options()
-        # Each method is prepared on first use, where its failure costs the others nothing.
+        # Prepare each method on first use, so that one method's failure does not stop the others.
         lazy = (recommend or RecommendSettings()).overridden(prepare=())
         shop = Recommender(fit(split.train, products, customers, lazy, prepare=()), editors=editors)
         cases = cases_of(split, shop, request.repeats)
@@ -81,17 +86,21 @@ class Experiment:
 
     @property
     def lengths(self) -> tuple[int, ...]:
-        """Every length of list that is scored."""
+        """All the list lengths to score. The default is 20, or 50 under the `halves` protocol."""
         usual = 50 if self.split.protocol == "halves" else 20
         return tuple(dict.fromkeys(self.settings.k)) or (usual,)
 
     @property
     def k(self) -> int:
-        """The length of the lists that name the winner."""
+        """The main list length, at which the methods are ranked and compared."""
         return self.lengths[0]
 
     def run(self) -> Evaluation:
-        """Score the settings' methods, your own and any ready-made lists, beside best sellers."""
+        """Score the configured methods, your own methods and any ready-made lists.
+
+        The two best-seller baselines are always included. A built-in method that cannot run on this
+        data is recorded in the result's `failures`.
+        """
         if not self._offered:
             raise InputError("No item may be offered. Check --allow against the catalogue's ids.")
         names = _distinct_methods([*self.settings.methods, *BASELINES])
@@ -102,67 +111,86 @@ class Experiment:
         for name in names:
             try:
                 with step(f"Trying {name}"):
-                    prepare = partial(self.recommender.scorer, _parts(name)[0])
-                    made[name] = self._timed(prepare, partial(self.lists, name), *_parts(name))
+                    method, approach = _parse_method_name(name)
+                    prepare = partial(self.recommender.scorer, method)
+                    make_lists = partial(self.lists, name)
+                    made[name] = self._timed_answers(prepare, make_lists, method, approach)
             except TuijianError as error:
                 if name in BASELINES:
                     raise
                 failures[name] = str(error)
-        return replace(self._scored(made), failures=failures)
+        return replace(self._evaluate(made), failures=failures)
 
     def lists(self, name: str, k: int | None = None) -> Lists:
-        """One method's list for each case, as the shop would serve it.
+        """Return one method's recommendations for each test shopper, as they would be served.
 
         Args:
             name: `METHOD` or `METHOD:APPROACH`.
-            k: The length of the lists. By default the one that names the winner.
+            k: The length of the lists. The default is the experiment's main length.
         """
-        method, approach = _parts(name)
+        method, approach = _parse_method_name(name)
         options = self._options(k or self.k).overridden(method=method, approach=approach)
         shoppers = [case.shopper for case in self.cases]
         return [result.item_ids for result in self.recommender.engine.recommend(shoppers, options)]
 
     def score(self, lists: Mapping[str, Lists]) -> Evaluation:
-        """Score lists, just as they are, against what the test shoppers went on to choose.
+        """Score the given lists against the held-out items, without filtering or filling them.
 
         Args:
-            lists: By name, one list for each case. `popular` must be among the names.
+            lists: For each method's name, one list per test shopper. `popular` must be included.
         """
-        return self._scored({name: Answers(name, None, {self.k: lists[name]}) for name in lists})
+        return self._evaluate({name: Answers(name, None, {self.k: lists[name]}) for name in lists})
 
-    def _scored(self, answers: Mapping[str, Answers]) -> Evaluation:
+    def _evaluate(self, answers: Mapping[str, Answers]) -> Evaluation:
         data, protocol = self.recommender.data, self.split.protocol
         scoring = Scoring(self.cases, data, self._offered, protocol)
         return scoring.evaluation(answers, self.settings.metric, self._notes)
 
     @property
     def _filled(self) -> bool:
-        """Huang et al. did not fill their lists, so `halves` does so only if it is asked to."""
+        """Whether to complete short lists with best sellers.
+
+        The `halves` protocol follows Huang et al., who did not fill lists, so there the default is
+        off.
+        """
         asked = "fill" in self.request.model_fields_set
         return self.request.fill if asked else self.split.protocol != "halves"
 
     def _options(self, k: int) -> Options:
         return self.request.overridden(k=k, fill=self._filled, reasons=False, breakdown=False)
 
-    def _timed(
+    def _timed_answers(
         self,
         prepare: Callable[[], object],
         lists: Callable[[int], Lists],
         method: str,
         approach: str | None = None,
     ) -> Answers:
+        """Prepare a method, make its lists at every length, and time both steps."""
         start = perf_counter()
         prepare()
         prepared = perf_counter()
-        first = {self.k: lists(self.k)}
-        seconds = prepared - start, perf_counter() - prepared
-        return Answers(method, approach, first | {k: lists(k) for k in self.lengths[1:]}, *seconds)
+        by_length = {self.k: lists(self.k)}
+        answered = perf_counter()
+        for k in self.lengths[1:]:
+            by_length[k] = lists(k)
+        return Answers(
+            method,
+            approach,
+            by_length,
+            fit_seconds=prepared - start,
+            answer_seconds=answered - prepared,
+        )
 
-    def _served(self, items_for: Callable[[Case, int], Iterable[Any]], k: int) -> Lists:
+    def _serve_for_each_case(
+        self, items_for: Callable[[Case, int], Iterable[Any]], k: int
+    ) -> Lists:
+        """Apply the shop's filters and list rules to lists that were made outside Tuijian."""
         serve, options = self.recommender.engine.serve, self._options(k)
         return [serve(items_for(case, k), case.shopper, options).item_ids for case in self.cases]
 
     def _answers_of_ready(self, name: str, ready: Mapping[Any, Iterable[Any]]) -> Answers:
+        """Check the ids in another library's lists, and apply the shop's list rules to them."""
         lists = distinct(ready)
         if not any(case.id in lists for case in self.cases):
             raise InputError(
@@ -170,33 +198,38 @@ class Experiment:
                 f"the test shoppers have ids such as {self.cases[0].id}. Use the same ids."
             )
         self._check_items(name, [item for items in lists.values() for item in items[: self.k]])
-        served = partial(self._served, lambda case, k: lists.get(case.id, ()))
+        served = partial(self._serve_for_each_case, lambda case, k: lists.get(case.id, ()))
         return Answers(name, None, {k: served(k) for k in self.lengths})
 
     def _answers_of_own(self, name: str, method: OwnMethod) -> Answers:
+        """Fit a user's own method, and collect its lists for every test shopper."""
         if isinstance(method, type) or not isinstance(method, OwnMethod):
             raise InputError(
                 f"{name} must be an object with fit(events) and recommend(shopper, k)."
             )
-        events, firsts = events_frame(self.split.train), []
+        events = events_frame(self.split.train)
+        top_items = []
 
         def items_for(case: Case, k: int) -> list[Any]:
             items = method.recommend(case.shopper, k)
             if isinstance(items, str) or not isinstance(items, Iterable):
                 raise InputError(f"{name} recommended {items!r}. Return a list of item ids.")
             items = list(items)
-            firsts.extend(items[:1])
+            top_items.extend(items[:1])
             return items
 
         with step(f"Trying {name}"):
-            answers = self._timed(
-                lambda: method.fit(events), partial(self._served, items_for), name
+            answers = self._timed_answers(
+                lambda: method.fit(events), partial(self._serve_for_each_case, items_for), name
             )
-        self._check_items(name, firsts)
+        self._check_items(name, top_items)
         return answers
 
     def _check_items(self, name: str, items: Sequence[Any]) -> None:
-        """Lists of strange ids would be all fill, and would pass for best sellers."""
+        """Raise `InputError` if none of a method's items is in the catalogue.
+
+        Otherwise best sellers would fill all its lists, and the mistake would go unnoticed.
+        """
         catalogue = self.recommender.data.items
         if items and all(catalogue.index(item) < 0 for item in items):
             raise InputError(
@@ -206,11 +239,13 @@ class Experiment:
 
     @cached_property
     def _offered(self) -> frozenset[str]:
+        """The ids of the items that may be recommended under the request's filters."""
         offered = np.flatnonzero(self.recommender.offered(self.request))
         return frozenset(self.recommender.data.items.ids.take(offered))
 
     @property
     def _notes(self) -> list[str]:
+        """Sentences for the report that describe the split and the scoring."""
         n_wanted = sum(len(case.wanted) for case in self.cases)
         notes = [
             self.split.summary,
@@ -230,20 +265,24 @@ class Experiment:
 
 
 def _check_names(given: Sequence[str], methods: Sequence[str]) -> None:
+    """Raise `InputError` if a user's method name is repeated or is a built-in method's name."""
     for place, name in enumerate(given):
         if name in (*methods, *given[:place]):
             raise InputError(f"{name} is the name of another method in this run. Rename it.")
 
 
-def _parts(name: str) -> tuple[str, str | None]:
-    """The method and the approach that a name stands for."""
+def _parse_method_name(name: str) -> tuple[str, str | None]:
+    """Split `METHOD[:APPROACH]`. The default approach is `hybrid`, and a baseline has none."""
     method, _, approach = name.partition(":")
-    return method, None if method in BASELINES else approach or "hybrid"
+    if method in BASELINES:
+        return method, None
+    return method, approach or "hybrid"
 
 
 def _distinct_methods(names: Iterable[str]) -> list[str]:
+    """Remove the names that repeat an earlier method, such as `blend:hybrid` after `blend`."""
     first: dict[tuple[str, str | None], str] = {}
     for name in names:
-        method, approach = _parts(name)
+        method, approach = _parse_method_name(name)
         first.setdefault((method, approach), name if approach else method)
     return list(first.values())

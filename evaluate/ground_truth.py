@@ -1,7 +1,8 @@
-"""Ground truth: who asks for a list in an evaluation, and which items they wanted."""
+"""Build the test cases: which shoppers ask for a list, and which held-out items they liked."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,43 +13,54 @@ from ..recommend.base.holdings import Stage, stages_of
 from ..recommend.base.query import query_of
 from .splits import Split, shopper_ids
 
-Key = tuple[bool, str]
-"""Whether a shopper is a customer, and their id."""
+
+class ShopperKey(NamedTuple):
+    """Identifies a shopper. A customer and a guest's session may have the same id."""
+
+    is_customer: bool
+    id: str
 
 
 @dataclass(frozen=True)
 class Case:
+    """One test shopper: what the recommender is told, and the items that it should find."""
+
     id: str
     shopper: Shopper
     seen: frozenset[str]
-    """The items of the shopper's stored history and visit."""
+    """The items in the shopper's training history and current visit."""
     wanted: frozenset[str]
-    """The held-out items that they liked, also those that the model does not know."""
+    """The held-out items that the shopper liked, including items unknown to the model."""
 
 
 def cases_of(split: Split, shop: Recommender, repeats: bool = False) -> list[Case]:
-    """One case for each shopper who liked a held-out item.
+    """Build a test case for each shopper who liked a held-out item.
 
-    A seen item counts under `repeats`, or if it was only looked at and is then taken.
+    An item from the shopper's own history counts as wanted only with `repeats`, or if the shopper
+    had only viewed it or put it in the cart, and then acquired it in the test events.
     """
     model, item_ids = shop.model, list(shop.data.items.ids)
-    visits = dict(_favoured(_in_order(split.visits), model)) if split.visits else {}
-    taken = dict(_favoured(_taken(split.test), model)) if model.graph.habits.any_open else {}
+    visits = dict(_histories(_in_order(split.visits), model)) if split.visits else {}
+    acquired = {}
+    if model.graph.habits.any_open:
+        acquired = dict(_histories(_acquisitions(split.test), model))
     cases = []
-    for (member, id_), held_out in _favoured(split.test, model):
-        visit = visits.get((member, id_), {})
-        customer = id_ if member and split.protocol != "visitors" else None
-        seen = frozenset(visit).union(item_ids[item] for item in _stored(shop, customer))
+    for key, held_out in _histories(split.test, model):
+        visit = visits.get(key, {})
+        customer = key.id if key.is_customer and split.protocol != "visitors" else None
+        seen = frozenset(visit).union(item_ids[item] for item in _stored_items(shop, customer))
         liked = frozenset(item for item, favour in held_out.items() if favour > 0)
-        looked = {item_ids[item] for item in _looked_at(shop, customer)} - visit.keys()
-        again = looked & liked & taken.get((member, id_), {}).keys()
-        if wanted := liked if repeats else (liked - seen) | again:
-            cases.append(Case(id_, Shopper(customer, visit), seen, wanted))
+        looked_at = {item_ids[item] for item in _looked_at(shop, customer)} - visit.keys()
+        acquired_later = looked_at & liked & acquired.get(key, {}).keys()
+        wanted = liked if repeats else (liked - seen) | acquired_later
+        if wanted:
+            cases.append(Case(key.id, Shopper(customer, visit), seen, wanted))
     _check(cases)
     return cases
 
 
 def _check(cases: list[Case]) -> None:
+    """Raise `InputError` if there are no test cases, or if nothing is known about any shopper."""
     if not cases:
         raise InputError(
             "There is nothing to score: no shopper liked a held-out item that was new to them. "
@@ -62,34 +74,42 @@ def _check(cases: list[Case]) -> None:
         )
 
 
-def _favoured(dataset: Dataset, model: Model) -> Iterator[tuple[Key, dict[str, float]]]:
-    """Each shopper's items with their favour, oldest first, by the rules that the model follows."""
+def _histories(dataset: Dataset, model: Model) -> Iterator[tuple[ShopperKey, dict[str, float]]]:
+    """Yield each shopper with a dict from item id to favour, the strength of the preference.
+
+    Disliked items come first, with favour 0, and then liked items from oldest to newest. Favour is
+    computed by the same rules as in `model`.
+    """
     graph = model.graph_of(dataset)
     purchases, item_ids = graph.purchases, list(dataset.items.ids)
     order = np.lexsort((graph.times, purchases.rows))
     items, favour = purchases.indices[order].tolist(), purchases.weights[order].tolist()
     for row, id_ in enumerate(shopper_ids(dataset)[1]):
         history = {item_ids[item]: 0.0 for item in graph.disliked.row(row)[0]}
-        history |= {item_ids[items[i]]: favour[i] for i in range(*purchases.indptr[row : row + 2])}
+        for link in range(purchases.indptr[row], purchases.indptr[row + 1]):
+            history[item_ids[items[link]]] = favour[link]
         if id_ and history:
-            yield (row < graph.n_customers, id_), history
+            yield ShopperKey(row < graph.n_customers, id_), history
 
 
-def _taken(dataset: Dataset) -> Dataset:
+def _acquisitions(dataset: Dataset) -> Dataset:
+    """Keep only the purchases, downloads and ratings, which show that a shopper has the item."""
     return dataset.subset(stages_of(dataset.events) >= Stage.OWN)
 
 
 def _looked_at(shop: Recommender, customer_id: str | None) -> list[int]:
+    """Return the indices of the items that a customer viewed or put in the cart, but lacks."""
     row = shop.data.customer_ids.index(customer_id) if customer_id else -1
     return query_of(shop.model.graph, row).open.tolist() if shop.model.graph.habits.any_open else []
 
 
 def _in_order(visits: Dataset) -> Dataset:
-    """The same visits, timed by their rank, so that the order of the rows settles ties."""
+    """Replace each event's time by its rank, so that row order breaks ties between equal times."""
     ranks = np.argsort(np.argsort(visits.events.time, kind="stable"))
     return replace(visits, events=replace(visits.events, time=ranks))
 
 
-def _stored(shop: Recommender, customer_id: str | None) -> list[int]:
+def _stored_items(shop: Recommender, customer_id: str | None) -> list[int]:
+    """Return the indices of the items that a customer liked or disliked in the training events."""
     row = shop.data.customer_ids.index(customer_id) if customer_id else -1
     return [*shop.data.liked(row), *shop.data.disliked(row)] if row >= 0 else []

@@ -14,9 +14,9 @@ from ..core.ndcg import ndcg
 from .significance import LEVEL, Estimate, Values
 
 Lists = Sequence[Sequence[str]]
-"""For each shopper, at most k distinct item ids, best first."""
+"""One list for each shopper, with at most k distinct item ids, best first."""
 
-LABELS = {
+METRIC_LABELS = {
     "precision": "precision",
     "recall": "recall",
     "ndcg": "NDCG",
@@ -28,21 +28,23 @@ LABELS = {
     "overlap": "overlap",
     "concentration": "concentration",
 }
+"""The name that reports show for each metric."""
 N_BEST_SELLERS = 20
+"""The number of best sellers whose share of the lists `concentration` measures."""
 
 
 def score_lists(
     lists: Mapping[Any, Iterable[Any]], wanted: Mapping[Any, Iterable[Any]], k: int = 20
 ) -> dict[str, Estimate]:
-    """Score plain lists from any library, with no files and no model.
+    """Score recommendation lists from any library against the items that shoppers wanted.
 
     >>> score_lists({"ann": ["A", "B"]}, {"ann": ["B"], "bo": ["C"]}, k=2)["recall"].mean
     0.5
 
     Args:
         lists: By shopper id, item ids, best first.
-        wanted: By shopper id, the relevant items. Everyone here counts, and no list scores zero.
-        k: Where the lists are cut.
+        wanted: By shopper id, the relevant items. A shopper who has no list scores zero.
+        k: The number of items to score from the top of each list.
 
     Returns:
         `precision`, `recall`, `ndcg`, `map`, `mrr` and `hit_rate`, each with its 95% interval.
@@ -54,7 +56,7 @@ def score_lists(
 
 
 def distinct(lists: Mapping[Any, Iterable[Any]]) -> dict[str, list[str]]:
-    """Lists with their ids as text, and each item at its first place only."""
+    """Normalise all the ids to text, and remove repeated items from each list."""
     text = partial(normalised_id, decimals=True)
     return {text(id_): list(dict.fromkeys(map(text, items))) for id_, items in lists.items()}
 
@@ -62,11 +64,13 @@ def distinct(lists: Mapping[Any, Iterable[Any]]) -> dict[str, list[str]]:
 def accuracy(
     lists: Lists, wanted: Sequence[Set[str]], k: int, by_length: bool = False
 ) -> dict[str, Values]:
-    """Each shopper's scores, with h(r) = 1 if the item at rank r was wanted.
+    """Compute each accuracy metric for each shopper's list.
 
-    precision = Σ h(r) / k, or over the list's own length
+    Below, h(r) is 1 if the item at rank r was wanted, and otherwise 0.
+
+    precision = Σ h(r) / k, or Σ h(r) / the list's own length if `by_length` is true
     recall    = Σ h(r) / |wanted|
-    NDCG      = Σ h(r) / log2(r + 1), over the same sum for min(k, |wanted|) hits at the top
+    NDCG      = Σ h(r) / log2(r + 1), divided by the same sum for a perfect list
     MAP       = Σ h(r) · (the precision of the first r) / min(k, |wanted|)
     MRR       = 1 / the first r with h(r) = 1
     """
@@ -86,9 +90,9 @@ def accuracy(
 
 
 def coverage(lists: Lists, offered: Set[str]) -> Estimate:
-    """The share of the items on offer that are in any list, with a jackknife interval."""
+    """Return the share of the offered items that appear in any list, with a jackknife interval."""
     counts = Counter(item for item in chain.from_iterable(lists) if item in offered)
-    # Leaving a list out loses the items that it alone holds.
+    # Leaving out one list removes the items that appear in no other list.
     alone = np.array([sum(counts[item] == 1 for item in items) for items in lists])
     margin = NormalDist().inv_cdf(1 - LEVEL / 2) * float(np.sqrt((len(lists) - 1) * alone.var()))
     shares = (np.array([0, -margin, margin]) + len(counts)) / max(len(offered), 1)
@@ -96,21 +100,24 @@ def coverage(lists: Lists, offered: Set[str]) -> Estimate:
 
 
 def novelty(lists: Lists, buyers: Mapping[str, int], n_shoppers: int) -> Estimate:
-    """The mean of log2((shoppers + 1) / (the item's buyers + 1)), over lists that are not empty."""
+    """Return how rarely bought the recommended items are, as mean self-information in bits.
+
+    An item scores log2((shoppers + 1) / (the item's buyers + 1)). Empty lists are ignored.
+    """
     most = float(np.log2(n_shoppers + 1))
-    fame = {item: float(np.log2(buyers.get(item, 0) + 1)) for item in set().union(*lists)}
-    bits = [most - fmean([fame[item] for item in items]) for items in lists if items]
+    log_buyers = {item: float(np.log2(buyers.get(item, 0) + 1)) for item in set().union(*lists)}
+    bits = [most - fmean([log_buyers[item] for item in items]) for items in lists if items]
     return Estimate.of(np.array(bits), most=most)
 
 
 def overlap(lists: Lists, best_sellers: Lists) -> Estimate:
-    """The share of a list that the same shopper would have got from best sellers."""
+    """Return the mean share of each list that is also in the same shopper's best-seller list."""
     pairs = zip(lists, best_sellers, strict=True)
     shares = [len(set(items) & set(usual)) / len(items) for items, usual in pairs if items]
     return Estimate.of(np.array(shares))
 
 
 def concentration(lists: Lists, best_sellers: Set[str]) -> Estimate:
-    """The share of all places in the lists that these items take."""
+    """Return the share of all list positions that are taken by the given best sellers."""
     taken = np.array([len(best_sellers & set(items)) for items in lists])
     return Estimate.of(taken * len(lists) / max(sum(map(len, lists)), 1))

@@ -1,75 +1,82 @@
-"""What an evaluation found, as figures and in plain words."""
+"""The results of an evaluation: each method's metrics, the significance tests and a verdict."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from .metrics import LABELS
+from .metrics import METRIC_LABELS
 from .significance import LEVEL, Comparison, Estimate, Values
 
 BASELINES = {"popular": "best sellers", "recent": "recent best sellers"}
 
 Figures = Mapping[str, Estimate]
-"""By the name of the metric."""
+"""An estimate with its confidence interval for each metric, by the metric's name."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How one method did."""
+    """The evaluation results of one method."""
 
     name: str
-    """As it was asked for: `METHOD`, `METHOD:APPROACH`, or the name of ready-made lists."""
+    """The name that was asked for: `METHOD`, `METHOD:APPROACH`, or the name of ready-made lists."""
     method: str
     approach: str | None
     figures: Figures
     """An `Estimate` for each metric, by its name, such as `ndcg` or `coverage`."""
     slices: Mapping[str, Figures]
-    """The measures of accuracy again, for each slice of the shoppers or the items."""
+    """The accuracy metrics for each subset of the test, such as new items or short histories."""
     histories: Mapping[str, Figures]
-    """By the number of items that were known of the shopper."""
+    """The accuracy metrics for shoppers grouped by the number of items in their history."""
     filled: float
-    """The mean length of its lists, as a share of k."""
+    """The mean length of the method's lists, divided by k."""
     at: Mapping[int, Figures] = field(default_factory=dict)
-    """The figures for each length of list that was asked for."""
+    """The metrics at each list length that was asked for."""
     scores: Mapping[int, Mapping[str, Values]] = field(default_factory=dict, compare=False)
-    """By length and measure of accuracy, an array with each shopper's own score."""
+    """Each shopper's own score, as `scores[list length][metric]`."""
     fit_seconds: float | None = field(default=None, compare=False)
-    """Without reading the files and making the layers. None for ready-made lists."""
+    """The time to prepare the method, without reading files or analysing the catalogue.
+
+    None for ready-made lists.
+    """
     answer_seconds: float | None = field(default=None, compare=False)
-    """For all the shoppers' lists, without reasons."""
+    """The time to make the lists of all the test shoppers, without reasons."""
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """What an evaluation found. Index it by a method's name for that method's `Outcome`."""
+    """The results of an evaluation. `evaluation[name]` returns one method's `Outcome`."""
 
     k: int
     metric: str
-    """The measure that names the winner."""
+    """The metric by which the methods are ranked."""
     protocol: str | None
     notes: Sequence[str]
-    """What was held out and scored, in sentences."""
+    """Sentences that describe what was held out and how it was scored."""
     sizes: Mapping[str, int]
-    """The number of shoppers: under "everyone", in each slice, and in each band of history."""
+    """The number of test shoppers in total ("everyone"), in each slice and in each history group.
+    """
     outcomes: Sequence[Outcome]
     comparisons: Sequence[Comparison]
     failures: Mapping[str, str] = field(default_factory=dict)
-    """For each method that could not run on this data, the cause."""
+    """The error message of each method that could not run on this data."""
     shopper_ids: Sequence[str] = ()
-    """Who was scored, in the order of each outcome's `scores`."""
+    """The ids of the test shoppers, in the order of the arrays in `Outcome.scores`."""
     sales_concentration: float = 0.0
-    """The 20 best sellers' share of the training sales, to set beside `concentration`."""
+    """The 20 best sellers' share of the training sales, for comparison with `concentration`."""
 
     def __getitem__(self, name: str) -> Outcome:
         return {outcome.name: outcome for outcome in self.outcomes}[name]
 
     @property
     def ranked(self) -> list[Outcome]:
-        """Best first. A tie goes to best sellers."""
+        """The methods' outcomes from best to worst.
+
+        In a tie, a best-seller baseline comes first.
+        """
         return sorted(self.outcomes, key=lambda one: (-self._score(one), one.name not in BASELINES))
 
     def comparison(self, a: str, b: str, metric: str | None = None) -> Comparison:
-        """The test of two methods, whichever of them it names first.
+        """Return the paired t-test between two methods. The order of `a` and `b` does not matter.
 
         >>> from tuijian.app import evaluate
         >>> found = evaluate("orders.csv", items="books.csv", methods=["direct"])
@@ -77,35 +84,39 @@ class Evaluation:
         True
 
         Args:
-            a: The name of one outcome.
-            b: The name of another.
-            metric: The measure to compare them by. By default the one that names the winner.
+            a: The name of one method.
+            b: The name of the other method.
+            metric: The metric to compare. The default is the metric that ranks the methods.
         """
         wanted = {a, b}, metric or self.metric
         return next(test for test in self.comparisons if ({test.a, test.b}, test.metric) == wanted)
 
     @property
     def verdict(self) -> str:
-        """What won, by how much, and whether that could be chance."""
+        """A sentence that says which method won, by how much, and whether that is significant."""
         winner, *others = self.ranked
-        measure = f"{LABELS[self.metric]}@{self.k}"
+        measure = f"{METRIC_LABELS[self.metric]}@{self.k}"
         if not self._score(winner):
             return f"Nothing won: no method found a held-out item, so {measure} is 0 for all."
-        baseline = [one for one in others if one.name in BASELINES][:1]
-        rivals = [one for one in others if one.name not in BASELINES][:1]
-        if winner.name not in BASELINES or not rivals:
-            rivals = [one for one in others if one in rivals + baseline]
+        best_baseline = [other for other in others if other.name in BASELINES][:1]
+        best_method = [other for other in others if other.name not in BASELINES][:1]
+        if winner.name in BASELINES and best_method:
+            rivals = best_method
+        else:
+            rivals = [other for other in others if other in best_method + best_baseline]
         verb = "won" if self._score(winner) > self._score(rivals[0]) else "shared first place"
-        leads = " It is ".join(self._lead(winner, rival) for rival in rivals)
+        leads = " It is ".join(self._describe_lead(winner, rival) for rival in rivals)
         name = BASELINES[winner.name].capitalize() if winner.name in BASELINES else winner.name
         return f"{name} {verb} with {measure} of {self._score(winner):.4f}, {leads}"
 
-    def _lead(self, winner: Outcome, rival: Outcome) -> str:
+    def _describe_lead(self, winner: Outcome, rival: Outcome) -> str:
         name, score = BASELINES.get(rival.name, rival.name), self._score(rival)
         if score == self._score(winner):
             return f"level with {name}."
-        gain = self._score(winner) / score - 1 if score else None
-        margin = "" if gain is None else f"{gain:.1%} " if gain < 0.1 else f"{gain:.0%} "
+        margin = ""
+        if score:
+            gain = self._score(winner) / score - 1
+            margin = f"{gain:.1%} " if gain < 0.1 else f"{gain:.0%} "
         p = self.comparison(winner.name, rival.name).p_holm
         chance = "is unlikely to be chance" if p < LEVEL else "could be chance"
         odds = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
@@ -115,7 +126,7 @@ class Evaluation:
         return outcome.figures[self.metric].mean
 
     def to_dict(self) -> dict[str, Any]:
-        """Every figure, as JSON values."""
+        """Return the results as a dict that can be written as JSON, without per-shopper scores."""
 
         def flat(figures: Figures) -> dict[str, Any]:
             intervals = {metric: [one.low, one.high] for metric, one in figures.items()}

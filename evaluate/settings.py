@@ -1,4 +1,4 @@
-"""What to hold out, and what to score."""
+"""The settings of an offline evaluation."""
 
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -22,37 +22,57 @@ Protocol = Literal["time", "halves", "visitors"]
 Accuracy = Literal["precision", "recall", "ndcg", "map", "mrr", "hit_rate"]
 
 
-def _several(k: Any) -> Any:
-    return () if k is None else k if isinstance(k, Iterable) and not isinstance(k, str) else (k,)
+def _as_lengths(k: object) -> object:
+    """Accept None, one list length or several lengths, and return a collection of lengths."""
+    if k is None:
+        return ()
+    if isinstance(k, Iterable) and not isinstance(k, str):
+        return k
+    return (k,)
 
 
-Lengths = Annotated[tuple[Annotated[int, Field(ge=1, le=10_000)], ...], BeforeValidator(_several)]
+Lengths = Annotated[
+    tuple[Annotated[int, Field(ge=1, le=10_000)], ...], BeforeValidator(_as_lengths)
+]
 
 
 class EvaluateSettings(Settings):
-    """What to hold out and what to score: the `[evaluate]` section of the settings file."""
+    """The `[evaluate]` section of the settings file: how to split the events, and what to score."""
 
     methods: tuple[str, ...] = ("blend",)
-    """Each is `METHOD` or `METHOD:APPROACH`. `popular` and `recent` are always added."""
+    """The methods to score, as `METHOD` or `METHOD:APPROACH`.
+
+    `popular` and `recent` are always added.
+    """
     k: Lengths = ()
-    """The length of a list, or several. The first decides. By default 20, and 50 under `halves`."""
+    """One or more list lengths.
+
+    The methods are ranked at the first length. The default is 20, or 50 under the `halves`
+    protocol.
+    """
     metric: Accuracy = "ndcg"
-    """The measure that names the winner."""
+    """The metric by which the methods are ranked."""
     protocol: Protocol | None = None
-    """By default `time` where there are dates, else `halves`, or `visitors` without customers."""
+    """How to split the events into training and test events.
+
+    The default is `time` if the events have dates, otherwise `halves` if they have customer ids,
+    and otherwise `visitors`.
+    """
     held_out: float = Field(default=0.1, gt=0, lt=1)
-    """The share to hold out: of the events under `time`, of the shoppers under `visitors`."""
+    """The share of the events (protocol `time`) or shoppers (protocol `visitors`) to test on."""
     cutoff: datetime | date | None = None
-    """Under `time`, the first moment that is held out, on the shop's clock."""
+    """Under the `time` protocol, the start of the test period, in the shop's time zone."""
     longest_head: PositiveInt = 10
-    """The most items of a held-out visit that a method is shown."""
+    """The most items from the start of a test visit that a method sees before predicting the rest.
+    """
     sample: PositiveInt | None = None
     """Score at most this many shoppers, drawn at random."""
     seed: NonNegativeInt = 0
+    """The seed for every random choice in the split and the sample."""
 
     @field_validator("methods")
     @classmethod
-    def _exist(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+    def _check_methods(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         for name in names:
             method, _, approach = name.partition(":")
             for word, kind in ((method, Method), (approach or "hybrid", Approach)):
@@ -62,7 +82,7 @@ class EvaluateSettings(Settings):
 
     @field_validator("cutoff", mode="wrap")
     @classmethod
-    def _dated(cls, value: Any, read: ValidatorFunctionWrapHandler) -> Any:
+    def _parse_cutoff(cls, value: Any, read: ValidatorFunctionWrapHandler) -> Any:
         try:
             return read(value)
         except ValidationError:

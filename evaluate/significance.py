@@ -12,11 +12,12 @@ Values = NDArray[np.float64]
 """One value of a metric for each shopper."""
 
 LEVEL = 0.05
+"""The significance level of the tests. Confidence intervals cover 1 − LEVEL."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure and its 95% confidence interval."""
+    """A measured value and its 95% confidence interval."""
 
     mean: float
     low: float
@@ -24,7 +25,7 @@ class Estimate:
 
     @staticmethod
     def of(values: Values, least: float = 0.0, most: float = 1.0) -> "Estimate":
-        """Student's interval for the mean, kept within the values that are possible."""
+        """Return the mean and its Student's t interval, clipped to `least` and `most`."""
         mean = float(values.mean()) if len(values) else 0.0
         if len(values) < 2:
             return Estimate(mean, least, most)
@@ -40,14 +41,15 @@ class Comparison:
     b: str
     metric: str
     difference: float
-    """The mean of a minus b."""
+    """The mean over shoppers of method `a`'s score minus method `b`'s score."""
     p: float
+    """The two-sided p-value."""
     p_holm: float
-    """Corrected for the number of pairs that were tested on this metric."""
+    """The p-value after Holm's correction for the number of pairs tested on this metric."""
 
 
 def compare(values: Mapping[str, Values], metric: str) -> list[Comparison]:
-    """A paired t-test for every pair of methods."""
+    """Run a paired t-test on every pair of methods, given each method's per-shopper scores."""
     pairs = list(combinations(values, 2))
     raw = [paired_p(values[a], values[b]) for a, b in pairs]
     return [
@@ -57,18 +59,21 @@ def compare(values: Mapping[str, Values], metric: str) -> list[Comparison]:
 
 
 def paired_p(a: Values, b: Values) -> float:
-    """The two-sided p of a paired t-test."""
+    """Return the two-sided p-value of a paired t-test."""
     differences = a - b
     if len(differences) < 2 or not differences.any():
         return 1.0
     if differences.std() < 1e-12:
-        # With no spread t is undefined. What is left is the chance that all signs agree.
+        # The t statistic is undefined when all the differences are equal, so use a sign test.
         return 0.5 ** (len(differences) - 1)
     return float(stats.ttest_rel(a, b).pvalue)
 
 
 def holm(raw: list[float]) -> list[float]:
-    """Holm's correction: the i-th smallest of m values is multiplied by m − i + 1.
+    """Correct p-values for multiple tests by Holm's method.
+
+    The i-th smallest of m values is multiplied by m − i + 1, and raised if needed to keep the
+    order.
 
     >>> holm([0.04, 0.01, 0.03])
     [0.06, 0.03, 0.06]

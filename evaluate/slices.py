@@ -1,4 +1,7 @@
-"""Slices: new items, the long tail and short histories, which a mean over everyone hides."""
+"""Subsets of the test, such as new items, on which accuracy is reported separately.
+
+A mean over all shoppers would hide a method's weakness on such a subset.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -8,7 +11,8 @@ from .ground_truth import Case
 from .metrics import Lists
 
 SHORT_HISTORY = 3
-HEAD_SHARE = 0.2
+BEST_SELLING_SHARE = 0.2
+"""The share of the sold items that count as best sellers. The rest are the long tail."""
 _BANDS = ((0, 0), (1, 1), (2, 2), (3, 3), (4, 4), (5, 6), (7, 10), (11, 20), (21, 50))
 
 MEANINGS = {
@@ -22,14 +26,16 @@ MEANINGS = {
 
 @dataclass(frozen=True)
 class Slice:
+    """A subset of the test shoppers, and of the items that those shoppers wanted."""
+
     rows: list[int]
-    """The cases that count."""
+    """The indices of the test cases in this subset."""
     wanted: list[Set[str]]
-    """For each of them, the items that count. The lists stay as they are."""
+    """For each of those cases, the wanted items that count as hits. The lists are not filtered."""
 
     @staticmethod
     def of(wanted: Iterable[Set[str] | None]) -> "Slice":
-        """From what counts of each case, if anything."""
+        """Build a slice from each test case's relevant items, omitting the cases that have none."""
         kept = {row: items for row, items in enumerate(wanted) if items}
         return Slice(list(kept), list(kept.values()))
 
@@ -37,9 +43,13 @@ class Slice:
 def slices_of(
     cases: Sequence[Case], buyers: Mapping[str, int], lists: Iterable[Lists], k: int
 ) -> dict[str, Slice]:
-    """The slices that hold anyone. `buyers` counts the training shoppers of each item that sold."""
+    """Return the non-empty subsets of the test by name, such as "new items" and "long tail".
+
+    `buyers` gives the number of training buyers of each item that has sold. `lists` holds every
+    method's lists.
+    """
     counts = sorted(buyers.values(), reverse=True)
-    most = max(counts[ceil(HEAD_SHARE * len(counts)) :], default=0)
+    most = max(counts[ceil(BEST_SELLING_SHARE * len(counts)) :], default=0)
     shortest = [min(map(len, offers)) for offers in zip(*lists, strict=True)]
     slices = {
         "new items": Slice.of({i for i in case.wanted if i not in buyers} for case in cases),
@@ -56,7 +66,7 @@ def slices_of(
 
 
 def bands_of(cases: Sequence[Case]) -> dict[str, Slice]:
-    """Shoppers by how many of their items were known."""
+    """Group the test shoppers by the number of items in their history, such as "5–6"."""
     bands = {
         f"{low}–{high}" if low < high else str(low): _with_history(cases, low, high)
         for low, high in _BANDS
@@ -67,4 +77,5 @@ def bands_of(cases: Sequence[Case]) -> dict[str, Slice]:
 
 
 def _with_history(cases: Sequence[Case], low: float, high: float) -> Slice:
+    """Select the test shoppers whose history has between `low` and `high` items, inclusive."""
     return Slice.of(case.wanted if low <= len(case.seen) <= high else None for case in cases)

@@ -1,34 +1,42 @@
-"""Train/test splits: by time, by halves and by visitors. Training sees no trace of the test."""
+"""Split events into a training set and a held-out test set: by time, by halves or by visitors."""
 
 from calendar import timegm
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
+import xxhash
+from numpy.typing import NDArray
 
 from ..core.arrays import DAY, NO_TIME, Indices, Times, ranks_within
 from ..core.data.dataset import Dataset
 from ..core.data.events import Events
 from ..core.errors import InputError
-from .hashing import combined_hashes, seeded_hashes
 from .settings import EvaluateSettings, Protocol
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The events to learn from, and those to predict."""
+    """A dataset divided into training events and held-out test events."""
 
     train: Dataset
     test: Dataset
     visits: Dataset | None = None
-    """What test shoppers show with their request: in order of time, or else of the rows."""
+    """The items that test shoppers send with their request, such as the start of a visit.
+
+    They are ordered by time, or else by row.
+    """
     protocol: Protocol | None = None
-    """None for a test set that was given."""
+    """The rule that made the split, or None if the user supplied the test events."""
     summary: str = "The test events were given."
+    """A sentence for the report that describes the split."""
 
 
 def split_by(dataset: Dataset, settings: EvaluateSettings | None = None) -> Split:
-    """Hold events out by the settings' protocol, or by the one that suits the data.
+    """Split a dataset into training events and held-out test events.
+
+    If the settings name no protocol, choose the protocol that suits the data.
 
     >>> from tuijian.ingest import read_dataset
     >>> split_by(read_dataset("books.csv", "orders.csv").dataset).protocol
@@ -39,13 +47,15 @@ def split_by(dataset: Dataset, settings: EvaluateSettings | None = None) -> Spli
         settings: The `[evaluate]` settings, which say what to hold out.
 
     Raises:
-        InputError: If nothing can be held out, or a cut-off comes with another protocol than
+        InputError: If nothing can be held out, or if a cut-off is set and the protocol is not
             `time`.
     """
     settings = settings or EvaluateSettings()
     if not len(dataset.events):
         raise InputError("There are no events to hold out. Give them with --events.")
-    protocol = settings.protocol or ("time" if settings.cutoff else _usual_protocol(dataset.events))
+    protocol = settings.protocol or (
+        "time" if settings.cutoff else _default_protocol(dataset.events)
+    )
     if settings.cutoff and protocol != "time":
         raise InputError(f"A cut-off has no meaning under {protocol}. Use --protocol time.")
     split = {"time": by_time, "halves": by_halves, "visitors": by_visitors}[protocol]
@@ -53,22 +63,26 @@ def split_by(dataset: Dataset, settings: EvaluateSettings | None = None) -> Spli
 
 
 def by_time(dataset: Dataset, settings: EvaluateSettings) -> Split:
-    """One cut-off for everyone. An order that runs past it is held out whole."""
+    """Hold out all the events from a cut-off time on.
+
+    An order with lines on both sides of the cut-off is held out whole.
+    """
     events = dataset.events
     if not events.dated.any():
         raise InputError("The events have no times. Use --protocol halves or visitors.")
     cutoff = timegm(settings.cutoff.timetuple()) if settings.cutoff else _cutoff(events, settings)
     late = events.time >= cutoff
-    # A late return must not pull the sale that it undoes out of the training set.
+    # Ignore returns here: a return after the cut-off must leave its sale in the training set.
     late_orders = events.order_index[late & (events.quantity > 0) & (events.order_index >= 0)]
     late |= np.isin(events.order_index, late_orders)
     if late.all() or not late.any():
         first, last = events.time[events.dated].min(), events.time.max()
         raise InputError(
-            f"The cut-off {_moment(cutoff)} leaves nothing on one side: the events run from "
-            f"{_moment(first)} to {_moment(last)}. Set --cutoff, or use another --protocol."
+            f"The cut-off {_format_time(cutoff)} leaves nothing on one side: the events run from "
+            f"{_format_time(first)} to {_format_time(last)}. "
+            "Set --cutoff, or use another --protocol."
         )
-    train, summary = dataset.subset(~late), f"Events from {_moment(cutoff)} on were held out."
+    train, summary = dataset.subset(~late), f"Events from {_format_time(cutoff)} on were held out."
     members = late & (events.customer_index >= 0)
     if members.any():
         if guests := late.sum() - members.sum():
@@ -81,12 +95,12 @@ def by_time(dataset: Dataset, settings: EvaluateSettings) -> Split:
 
 
 def by_halves(dataset: Dataset, settings: EvaluateSettings) -> Split:
-    """Each customer's earlier half of items predicts the later half (Huang et al., 2004)."""
+    """Hold out the later half of each customer's items, as Huang et al. (2004) did."""
     events, histories = dataset.events, Histories.of(dataset, settings.seed)
     later = (histories.place >= (histories.length + 1) // 2) & (events.customer_index >= 0)
     if not later.any():
         raise InputError("No customer has two items to halve. Try --protocol visitors.")
-    # What happened to an early item after the customer's own cut-off is in the future, too.
+    # Also drop from training any later event on an early item, since that would leak the future.
     cutoffs = np.full(len(histories.ids), np.iinfo(np.int64).max)
     dated = later & events.dated
     np.minimum.at(cutoffs, histories.shopper[dated], events.time[dated])
@@ -97,7 +111,10 @@ def by_halves(dataset: Dataset, settings: EvaluateSettings) -> Split:
 
 
 def by_visitors(dataset: Dataset, settings: EvaluateSettings) -> Split:
-    """Whole shoppers are held out, and come back as anonymous visitors (Weng et al., 2009)."""
+    """Hold out whole shoppers, and test them as anonymous visitors, as Weng et al. (2009) did.
+
+    The first items of each held-out shopper are used to predict that shopper's other items.
+    """
     histories = Histories.of(dataset, settings.seed)
     eligible = np.unique(histories.shopper[histories.length > 1])
     if len(eligible) < 2:
@@ -117,15 +134,20 @@ def by_visitors(dataset: Dataset, settings: EvaluateSettings) -> Split:
 
 @dataclass(frozen=True, eq=False)
 class Histories:
-    """Each shopper's distinct items in order of their first event. Ties are drawn by lot."""
+    """Where each event falls in its shopper's history.
+
+    A history is the shopper's distinct items, ordered by their first event. Ties are broken by a
+    seeded hash.
+    """
 
     ids: list[str]
+    """The id of each shopper."""
     shopper: Indices
-    """For each event, whose it is."""
+    """For each event, the index of its shopper."""
     place: Indices
-    """For each event, the place of its item in that history."""
+    """For each event, the position of its item in the shopper's history, counting from 0."""
     length: Indices
-    """For each event, the number of items in that history."""
+    """For each event, the number of items in the shopper's history."""
 
     @staticmethod
     def of(dataset: Dataset, seed: int) -> "Histories":
@@ -137,16 +159,28 @@ class Histories:
         owner, item = np.divmod(pairs, n_items)
         first: Times = np.full(len(pairs), np.iinfo(np.int64).max)
         np.minimum.at(first, pair, events.time)
-        tie_break = combined_hashes(
-            seeded_hashes(ids, seed, "owner")[owner],
-            seeded_hashes(dataset.items.ids, seed, "")[item],
-        )
+        owner_hashes = seeded_hashes(ids, seed, "owner")[owner]
+        item_hashes = seeded_hashes(dataset.items.ids, seed, "")[item]
+        # Mix the two hashes, so that each shopper orders tied items differently.
+        tie_break = (owner_hashes ^ item_hashes) * (owner_hashes | np.uint64(1))
         place = ranks_within(owner, first, tie_break)
         return Histories(ids, shopper, place[pair], np.bincount(owner).astype(np.int32)[shopper])
 
 
+def seeded_hashes(ids: Iterable[str], seed: int, purpose: str) -> NDArray[np.uint64]:
+    """Return a pseudo-random number for each id, which does not depend on the order of the ids.
+
+    Each `purpose` string gives an independent set of numbers.
+    """
+    keys = (f"{seed}\0{purpose}\0{id_}".encode() for id_ in ids)
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, keys), np.uint64)
+
+
 def shopper_ids(dataset: Dataset) -> tuple[Indices, list[str]]:
-    """Whose each event is, and each shopper's id: of the customer, the session or the order."""
+    """Return the shopper index of each event, and the id of each shopper.
+
+    A shopper's id is the customer id, or for a guest the session id or order id.
+    """
     events = dataset.events
     shopper, count = events.shoppers(len(dataset.customers))
     ids = [*dataset.customers.ids, *[""] * (count - len(dataset.customers))]
@@ -160,18 +194,20 @@ def shopper_ids(dataset: Dataset) -> tuple[Indices, list[str]]:
 
 
 def _heads_and_tails(dataset: Dataset, settings: EvaluateSettings) -> tuple[Dataset, Dataset]:
-    """Cut each history at a random length."""
+    """Cut each shopper's history at a random point, and return the earlier and later events."""
     histories = Histories.of(dataset, settings.seed)
     most = np.clip(histories.length - 1, 1, settings.longest_head).astype(np.uint64)
-    head = (
-        histories.place
-        <= seeded_hashes(histories.ids, settings.seed, "head")[histories.shopper] % most
-    )
+    draws = seeded_hashes(histories.ids, settings.seed, "head")[histories.shopper]
+    head = histories.place <= draws % most
     rows = np.argsort(histories.place, kind="stable")
     return dataset.subset(rows[head[rows]]), dataset.subset(~head)
 
 
-def _usual_protocol(events: Events) -> Protocol:
+def _default_protocol(events: Events) -> Protocol:
+    """Choose a split protocol that suits the events.
+
+    Use `time` if most events are dated, else `halves` if any event has a customer, else `visitors`.
+    """
     times = events.time[events.dated]
     if 2 * len(times) > len(events) and times.min() < times.max():
         return "time"
@@ -179,7 +215,10 @@ def _usual_protocol(events: Events) -> Protocol:
 
 
 def _cutoff(events: Events, settings: EvaluateSettings) -> int:
-    """The moment that holds out the wanted share, or the midnight before if that is near enough."""
+    """Return the cut-off time that holds out the share of events given in the settings.
+
+    Prefer the previous midnight, unless that would hold out twice as many events or more.
+    """
     times = np.sort(events.time[events.time != NO_TIME])
     count = ceil(settings.held_out * len(times))
     for moment in (times[-count] // DAY * DAY, times[-count]):
@@ -188,5 +227,5 @@ def _cutoff(events: Events, settings: EvaluateSettings) -> int:
     return int(times[-count] if times[-count] > times[0] else times[0] + 1)
 
 
-def _moment(time: int | np.integer) -> str:
+def _format_time(time: int | np.integer) -> str:
     return str(np.datetime64(int(time), "s")).replace("T", " ").removesuffix(" 00:00:00")

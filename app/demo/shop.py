@@ -1,4 +1,4 @@
-"""The invented shop's three tables: a written catalogue, and members and orders from a seed."""
+"""Generate the demo shop: the books of books.csv, with seeded random members and orders."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -12,54 +12,56 @@ from ...core.storage.artifact import Folder
 from ...recommend import Recommender
 from ..operations.build import build
 
-Row = dict[str, Any]
+Book = dict[str, Any]
 N_MEMBERS = 600
-OPENING = datetime(2025, 1, 1)
+OPENING_DAY = datetime(2025, 1, 1)
 DAYS_OPEN = 364
-"""Titles published on the last day of the year have no sales."""
+"""The number of days with orders. Books published on the year's last day have no sales."""
 CITIES = ("台北", "新北", "台中", "台南", "高雄", "花蓮")
 
 
-class Circle(NamedTuple):
-    """Readers of one kind. Each member favours two of the circle's shelves."""
+class ReaderGroup(NamedTuple):
+    """A type of member, such as students. Each member prefers two of the group's genres."""
 
     occupation: str
     ages: tuple[int, int]
-    shelves: tuple[str, ...]
+    genres: tuple[str, ...]
 
 
-CIRCLES = (
-    Circle("學生", (16, 24), ("愛情小說", "推理小說", "科幻小說", "武俠小說")),
-    Circle("工程師", (24, 45), ("程式設計", "人工智慧", "科幻小說", "投資理財")),
-    Circle("上班族", (25, 50), ("投資理財", "自我成長", "推理小說", "烘焙與咖啡")),
-    Circle("家管", (30, 48), ("繪本", "料理", "烘焙與咖啡")),
-    Circle("教師", (28, 58), ("台灣史", "自然觀察", "繪本", "自我成長")),
-    Circle("退休", (60, 78), ("台灣史", "旅行與登山", "武俠小說", "自然觀察")),
+READER_GROUPS = (
+    ReaderGroup("學生", (16, 24), ("愛情小說", "推理小說", "科幻小說", "武俠小說")),
+    ReaderGroup("工程師", (24, 45), ("程式設計", "人工智慧", "科幻小說", "投資理財")),
+    ReaderGroup("上班族", (25, 50), ("投資理財", "自我成長", "推理小說", "烘焙與咖啡")),
+    ReaderGroup("家管", (30, 48), ("繪本", "料理", "烘焙與咖啡")),
+    ReaderGroup("教師", (28, 58), ("台灣史", "自然觀察", "繪本", "自我成長")),
+    ReaderGroup("退休", (60, 78), ("台灣史", "旅行與登山", "武俠小說", "自然觀察")),
 )
 
 
 class DemoShop(NamedTuple):
+    """The demo shop's three input tables."""
+
     items: pl.DataFrame
     events: pl.DataFrame
     customers: pl.DataFrame
 
 
 def build_demo(folder: Folder | None = None) -> Recommender:
-    """Build the invented shop's model, and save it in `folder` if that is given."""
+    """Build the demo shop's model, and save it in `folder` if a folder is given."""
     return build(*demo_shop(), out=folder)
 
 
 def demo_shop() -> DemoShop:
-    """The same tables on every call."""
+    """Return the demo shop's items, events and customers. Every call gives the same tables."""
     items = pl.read_csv(Path(__file__).with_name("books.csv"), infer_schema=False)
     random = Random(2025)
     books = [book | {"appeal": random.uniform(1, 2) ** 2} for book in items.to_dicts()]
     members, lines = [], []
     for number in range(1, N_MEMBERS + 1):
-        circle, member = random.choice(CIRCLES), f"M{number:04}"
-        age, city = random.randint(*circle.ages), random.choice(CITIES)
-        members.append((member, age, circle.occupation, city))
-        for visit, time, book in _purchases(books, random.sample(circle.shelves, 2), random):
+        group, member = random.choice(READER_GROUPS), f"M{number:04}"
+        age, city = random.randint(*group.ages), random.choice(CITIES)
+        members.append((member, age, group.occupation, city))
+        for visit, time, book in _purchases(books, random.sample(group.genres, 2), random):
             lines.append(
                 (f"{number:04}-{visit}", member, book["item_id"], f"{time:%Y-%m-%d %H:%M}")
             )
@@ -71,29 +73,37 @@ def demo_shop() -> DemoShop:
 
 
 def _purchases(
-    books: list[Row], shelves: list[str], random: Random
-) -> Iterator[tuple[int, datetime, Row]]:
-    owned: list[Row] = []
-    for visit, day in enumerate(sorted(random.sample(range(DAYS_OPEN), random.randint(1, 5))), 1):
-        time = OPENING + timedelta(days=day, minutes=random.randrange(9 * 60, 23 * 60))
+    books: list[Book], genres: list[str], random: Random
+) -> Iterator[tuple[int, datetime, Book]]:
+    """Simulate one member's orders, and yield the order number, time and book of each purchase."""
+    owned: list[Book] = []
+    days = sorted(random.sample(range(DAYS_OPEN), random.randint(1, 5)))
+    for visit, day in enumerate(days, 1):
+        time = OPENING_DAY + timedelta(days=day, minutes=random.randrange(9 * 60, 23 * 60))
         on_sale = [book for book in books if book["published"] <= f"{time:%Y-%m-%d}"]
         for _ in range(random.choice((1, 1, 2, 3))):
-            wishes = [_wish(book, shelves, owned, on_sale) for book in on_sale]
-            owned += random.choices(on_sale, wishes)
+            weights = [_purchase_weight(book, genres, owned, on_sale) for book in on_sale]
+            owned += random.choices(on_sale, weights)
             yield visit, time, owned[-1]
 
 
-def _wish(book: Row, shelves: list[str], owned: list[Row], on_sale: list[Row]) -> float:
-    """Members keep to their shelves, return to authors, and read a series in order."""
-    if any(_opening(book) == _opening(other) for other in owned):
+def _purchase_weight(
+    book: Book, genres: list[str], owned: list[Book], on_sale: list[Book]
+) -> float:
+    """Return how likely a member is to buy `book` next, relative to the other books.
+
+    Members prefer their own genres and familiar authors, read a series in order, and never buy the
+    same work twice.
+    """
+    if any(_work_key(book) == _work_key(other) for other in owned):
         return 0
-    wish = book["appeal"] * (1 if book["category"].endswith(tuple(shelves)) else 0.02)
+    weight = book["appeal"] * (1 if book["category"].endswith(tuple(genres)) else 0.02)
     if book["series"]:
         unread = (b for b in on_sale if b["series"] == book["series"] and b not in owned)
-        wish *= 2 if next(unread) is book else 0.1
-    return wish * (2.5 if any(book["author"] == other["author"] for other in owned) else 1)
+        weight *= 2 if next(unread) is book else 0.1
+    return weight * (2.5 if any(book["author"] == other["author"] for other in owned) else 1)
 
 
-def _opening(book: Row) -> str:
-    """A second edition's blurb begins like the first's."""
+def _work_key(book: Book) -> str:
+    """Return a key that is equal for editions of the same work: the start of the description."""
     return book["description"][:20]

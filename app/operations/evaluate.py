@@ -1,4 +1,4 @@
-"""From a shop's files to an evaluation."""
+"""Evaluate recommendation methods on a shop's files: read, split, fit, score and report."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -45,7 +45,7 @@ def evaluate(
     config: ConfigSource = None,
     on_read: Report = lambda report: None,
 ) -> Evaluation:
-    """Measure how well methods predict held-out events, beside best sellers.
+    """Measure how well recommendation methods predict held-out events, compared with best sellers.
 
     >>> found = evaluate("orders.csv", items="books.csv", methods=["direct"], k=5)
     >>> found["direct"].figures["recall"].mean > found["popular"].figures["recall"].mean
@@ -55,29 +55,31 @@ def evaluate(
         events: The events to learn from: paths or data frames, as for `build`.
         items: The catalogue.
         customers: Customers and their attributes.
-        test: Held-out events, in place of a protocol.
-        sessions: The first items of the visits that `test` continues, oldest first.
-        product_layer: A saved layer, to use in place of reading the catalogue's text again.
-        methods: Each as `METHOD` or `METHOD:APPROACH`. By default `blend`.
+        test: Your own test events. If these are given, `events` is not split.
+        sessions: For a `test` table of visits, the earlier items of each visit, oldest first.
+        product_layer: A saved product layer, which avoids analysing the catalogue's text again.
+        methods: The methods to score, each as `METHOD` or `METHOD:APPROACH`. By default `blend`.
         lists: Other libraries' lists by name, each a table or `{id: [item_id, …]}`.
         own: Methods of your own by name, each with `fit(events)` and `recommend(shopper, k)`.
         allow: Offer only these ids, or those in this file.
         fill: Complete short lists with best sellers. By default yes, except under `halves`.
-        k: The length of a list, or several, of which the first names the winner. By default 20,
-            and 50 under `halves`.
-        metric: The measure that names the winner. By default `ndcg`.
-        protocol: `time`, `halves` or `visitors`. By default the first that suits the events.
+        k: One or more list lengths. The methods are ranked at the first length. By default 20,
+            or 50 under `halves`.
+        metric: The metric by which the methods are ranked. By default `ndcg`.
+        protocol: How to split the events: `time`, `halves` or `visitors`. By default the first
+            of these that suits the events.
         held_out: The share of events or shoppers to hold out. By default 0.1.
-        cutoff: Under `time`, the first moment that is held out.
-        longest_head: The most items of a held-out visit that a method is shown. By default 10.
+        cutoff: Under `time`, the start of the test period.
+        longest_head: The most items from the start of a test visit that a method sees. By
+            default 10.
         sample: Score at most this many shoppers.
-        seed: For every random draw. By default 0.
+        seed: The seed for every random choice. By default 0.
         out: A folder to write the report and its figures into.
-        config: Settings, as for `build`. The keywords win over its `[evaluate]`.
-        on_read: Called after each reading, with what became of the rows.
+        config: Settings, as for `build`. The keywords above override its `[evaluate]` section.
+        on_read: Called with a report of the kept and dropped rows, each time events are read.
 
     Returns:
-        Every method's figures, the tests between them, and a verdict in words.
+        Each method's metrics, significance tests between methods, and a summary sentence.
 
     Raises:
         InputError: If a file or a setting cannot be used, or nothing can be held out.
@@ -109,7 +111,11 @@ def experiment(
     on_read: Report = lambda read: None,
     **given: Any,
 ) -> Experiment:
-    """The first half of `evaluate`, with its keywords but `out`: read, hold out and fit."""
+    """Read the files, split the events and fit a model, but do not score any method yet.
+
+    This takes the same keywords as `evaluate`, except `out`. Call `run` on the result to score the
+    methods.
+    """
     config = Config.of(config)
     settings = config.evaluate.overridden(**given)
     ingest = config.ingest
@@ -142,7 +148,8 @@ def experiment(
         name: one if isinstance(one, Mapping) else read_rankings(one, dataset.items, ingest)
         for name, one in (lists or {}).items()
     }
-    # Made after the split: an item that only held-out events name must not weigh the phrases.
+    # Build the layers from the training set only. An item that appears only in the test events must
+    # not affect the phrase weights.
     products, people = make_layers(split.train, saved)
     return Experiment.of(
         split, products, people, settings, recommend, request, ready, own, config.editors

@@ -1,4 +1,4 @@
-"""Lists for every customer or every title, written as they are made."""
+"""Export lists for every customer or every item, streaming the rows to a file."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,8 +22,8 @@ from ..runtime import running
 from ..writers import FORMATS, is_empty_json, write_file, write_text
 
 Lists = Literal["recommend", "similar", "shelves"]
-Ask = Callable[[Sequence[Any]], Iterator[Sequence[Result]]]
-"""Gives the lists of each shopper or title: one, or a page of them."""
+ListMaker = Callable[[Sequence[Any]], Iterator[Sequence[Result]]]
+"""A function that yields the lists for each shopper or item: one list, or a page of shelves."""
 
 ROWS_PER_TASK = 5_000
 _FIRST_COLUMNS = {
@@ -46,7 +46,7 @@ def export(
     skip: Folder | Sequence[Folder] = (),
     **options: Unpack[Keywords],
 ) -> int:
-    """Write a list for every customer, or for every title, with one row for each place.
+    """Write a list for every customer or every item, with one row for each recommended item.
 
     >>> export("model", "similar.csv", "similar", k=3)
     123
@@ -54,17 +54,18 @@ def export(
     Args:
         model: A model's folder, or an open `Recommender` or `LiveShop`.
         out: A path, or an open text stream. A file appears only once it is whole.
-        lists: `recommend` or `shelves` for every customer, or `similar` for every title.
+        lists: `recommend` or `shelves` for every customer, or `similar` for every item.
         format: `csv`, `json`, `jsonl` or `parquet`. By default the ending of `out`, or `csv`.
         config: Settings, as for `build`. Only `[request]`, `[placements]` and `[run]` apply.
         k: The length of each list. By default 10.
         kind: For `similar`: alike in `content`, bought `together`, or `both`.
-        placement: For `shelves`: the placement to fill.
-        skip: Earlier exports. What a customer has in one of them is left out for that customer.
-        **options: The keywords of `Recommender.recommend_many` or `similar_many`, but `breakdown`.
+        placement: For `shelves`: the page or e-mail whose shelves to make.
+        skip: Earlier export files. Items listed there for a customer are not listed again.
+        **options: The keywords of `Recommender.recommend_many` or `similar_many`, except
+            `breakdown`.
 
     Returns:
-        The number of customers or titles.
+        The number of customers or items that lists were made for.
 
     Raises:
         InputError: If the format is unknown, or the file cannot be written.
@@ -88,32 +89,44 @@ def export(
     with running(config):
         if lists == "shelves":
             shop = shop.under(shop.editors.with_placements(config.editors.placements))
-        owners, ask = _owners(shop, lists, skip), _asking(shop, lists, placement, asked)
+        subjects, make_lists = (
+            _subjects(shop, lists, skip),
+            _list_maker(shop, lists, placement, asked),
+        )
         if isinstance(opened, LiveShop) and lists != "similar":
-            owners = opened.up_to_date(opened.state(), owners)
-        # Asked once here, a bad option fails before any output, and a method is prepared only once.
-        list(ask(owners[:1]))
+            subjects = opened.up_to_date(opened.state(), subjects)
+        # Make one list first, so that a bad option fails before any output is written, and so that
+        # the method is prepared once rather than in every worker.
+        list(make_lists(subjects[:1]))
         own = (*_FIRST_COLUMNS[lists], "rank", *COLUMNS)
         fields = field_headers(checked_options({"fields": asked.get("fields")}).fields)
-        size = max(ROWS_PER_TASK // (asked.get("k") or 10) // (5 if lists == "shelves" else 1), 1)
-        task = partial(_rows, ask, owners, [*fields])
-        parts = map_ranges(task, len(owners), size, "Making lists", distribute=True)
+        lists_per_subject = 5 if lists == "shelves" else 1
+        rows_per_subject = lists_per_subject * (asked.get("k") or 10)
+        size = max(ROWS_PER_TASK // rows_per_subject, 1)
+        task = partial(_rows, make_lists, subjects, [*fields])
+        parts = map_ranges(task, len(subjects), size, "Making lists", distribute=True)
         columns = (*own, *fields.values())
         rows = (dict(zip(columns, row, strict=True)) for row in chain.from_iterable(parts))
         if isinstance(out, str | os.PathLike):
             write_file(rows, _column_types(shop, own, fields), format, Path(out))
         else:
             write_text(rows, columns, format, out)
-    return len(owners)
+    return len(subjects)
 
 
 def open_shop(folder: Folder) -> Recommender | LiveShop:
-    """A model on its newest state. A product layer has no other."""
+    """Open a model together with its live events and stock.
+
+    A saved product layer has no live data, and opens as a plain `Recommender`.
+    """
     return Recommender.open(folder) if kind_of(folder) == "product layer" else LiveShop.open(folder)
 
 
-def _owners(shop: Recommender, lists: Lists, skip: Folder | Sequence[Folder]) -> Sequence[Any]:
-    """Every title's id, or every customer as a `Shopper`."""
+def _subjects(shop: Recommender, lists: Lists, skip: Folder | Sequence[Folder]) -> Sequence[Any]:
+    """Return what to make lists for: every item id, or every customer as a `Shopper`.
+
+    Each `Shopper` excludes the items listed for that customer in the `skip` files.
+    """
     items, customers = shop.data.items, shop.data.customer_ids
     if lists == "similar":
         if skip:
@@ -123,32 +136,38 @@ def _owners(shop: Recommender, lists: Lists, skip: Folder | Sequence[Folder]) ->
     for source in [skip] if isinstance(skip, str | os.PathLike) else skip:
         from ...ingest import read_rankings
 
-        if is_empty_json(source := Path(source)):
+        path = Path(source)
+        if is_empty_json(path):
             continue
-        rankings = read_rankings(source, items, may_be_empty=True)
-        for row, item_ids in zip(
-            customers.indices(rankings).tolist(), rankings.values(), strict=True
-        ):
+        rankings = read_rankings(path, items, may_be_empty=True)
+        rows = customers.indices(rankings).tolist()
+        for row, item_ids in zip(rows, rankings.values(), strict=True):
             sent.setdefault(row, []).extend(item_ids)
     return [Shopper(id_, skip=sent.get(row, ())) for row, id_ in enumerate(customers)]
 
 
-def _asking(shop: Recommender, lists: Lists, placement: str, options: Mapping[str, Any]) -> Ask:
+def _list_maker(
+    shop: Recommender, lists: Lists, placement: str, options: Mapping[str, Any]
+) -> ListMaker:
+    """Return a function that makes the requested lists for a batch of shoppers or items."""
     if lists == "shelves":
         fill = partial(
             shop.engine.page, shop.placement(placement), options=checked_options(options)
         )
         return partial(map, fill)
     many = shop.recommend_many if lists == "recommend" else shop.similar_many
-    return lambda owners: ([result] for result in many(owners, **options))
+    return lambda subjects: ([result] for result in many(subjects, **options))
 
 
 def _rows(
-    ask: Ask, owners: Sequence[Any], fields: Sequence[str], start: int, stop: int
+    make_lists: ListMaker, subjects: Sequence[Any], fields: Sequence[str], start: int, stop: int
 ) -> list[tuple[Any, ...]]:
+    """Make the lists for `subjects[start:stop]`, and return one row per recommended item."""
     rows = []
-    for owner, results in zip(owners[start:stop], ask(owners[start:stop]), strict=True):
-        id_ = owner.customer if isinstance(owner, Shopper) else owner
+    for subject, results in zip(
+        subjects[start:stop], make_lists(subjects[start:stop]), strict=True
+    ):
+        id_ = subject.customer if isinstance(subject, Shopper) else subject
         for hits in results:
             head = (id_, hits.name, hits.title) if isinstance(hits, Shelf) else (id_,)
             for rank, hit in enumerate(hits, 1):
@@ -160,6 +179,7 @@ def _rows(
 def _column_types(
     shop: Recommender, own: Sequence[str], fields: Mapping[str, str]
 ) -> dict[str, type]:
+    """Return the Python type of each exported column, for the Parquet schema."""
     types: dict[str, type] = dict.fromkeys(own, str) | {
         "rank": int,
         "score": float,

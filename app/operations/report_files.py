@@ -1,4 +1,4 @@
-"""An evaluation as rows, and as a folder: the report, and its figures in JSON and CSV."""
+"""Save an evaluation to a folder: an HTML report, and the metrics as JSON and CSV."""
 
 import io
 import json
@@ -13,11 +13,11 @@ from ..writers import Row, write_csv
 
 REPORT = "report.html"
 _FILES = (REPORT, "results.json", "results.csv", "comparisons.csv", "shopper-scores.csv")
-_MARK = b'<meta name="generator" content="tuijian evaluate">'
+_GENERATOR_TAG = b'<meta name="generator" content="tuijian evaluate">'
 
 
 def result_rows(evaluation: Evaluation) -> list[Row]:
-    """One row for each length of list and method, best first."""
+    """Return a summary table with one row per list length and method, best method first."""
     return [
         {"method": one.method, "approach": one.approach, "k": k}
         | {metric: estimate.mean for metric, estimate in one.at[k].items()}
@@ -31,12 +31,17 @@ def result_rows(evaluation: Evaluation) -> list[Row]:
 
 
 def check_report_folder(folder: Folder) -> None:
-    """Refuse to overwrite anything but an earlier report. Call this before the slow work, too."""
+    """Raise `InputError` if saving a report would overwrite files that are not an earlier report.
+
+    Call this before the evaluation too, so that the user does not wait for the error.
+    """
     folder = Path(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a folder, which will hold {REPORT}.")
     taken = [name for name in _FILES if (folder / name).exists()]
-    if taken and not ((folder / REPORT).is_file() and _MARK in (folder / REPORT).read_bytes()):
+    if taken and not (
+        (folder / REPORT).is_file() and _GENERATOR_TAG in (folder / REPORT).read_bytes()
+    ):
         raise InputError(
             f"{folder / taken[0]} is not from an evaluation, so nothing was written. "
             "Name a new or empty folder."
@@ -44,16 +49,16 @@ def check_report_folder(folder: Folder) -> None:
 
 
 def save_report(evaluation: Evaluation, folder: Folder) -> Path:
-    """Write the report and the figures, and return the report's path."""
+    """Write the HTML report and the JSON and CSV results, and return the report's path."""
     from ...evaluate.report.page import report
 
     check_report_folder(folder)
     texts = (
         report(evaluation),
         json.dumps(evaluation.to_dict(), ensure_ascii=False, indent=2) + "\n",
-        _csv(_every_figure(evaluation)),
+        _csv(_metric_rows(evaluation)),
         _csv([asdict(test) for test in evaluation.comparisons]),
-        _csv([row for one in evaluation.ranked for row in _by_shopper(evaluation, one)]),
+        _csv([row for one in evaluation.ranked for row in _shopper_rows(evaluation, one)]),
     )
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -66,21 +71,22 @@ def save_report(evaluation: Evaluation, folder: Folder) -> Path:
     return Path(folder, REPORT)
 
 
-def _every_figure(evaluation: Evaluation) -> list[Row]:
-    return [
-        {"name": one.name, "slice": name, "shoppers": evaluation.sizes[name], "metric": metric}
-        | asdict(estimate)
-        | {"k": k}
-        for one in evaluation.ranked
-        for k, name, figures in [
-            *((k, "everyone", figures) for k, figures in one.at.items()),
-            *((evaluation.k, *part) for part in {**one.slices, **one.histories}.items()),
-        ]
-        for metric, estimate in figures.items()
-    ]
+def _metric_rows(evaluation: Evaluation) -> list[Row]:
+    """Return one row for each method, list length, subset of the test and metric."""
+    rows: list[Row] = []
+    for outcome in evaluation.ranked:
+        groups = [(k, "everyone", figures) for k, figures in outcome.at.items()]
+        for name, figures in {**outcome.slices, **outcome.histories}.items():
+            groups.append((evaluation.k, name, figures))
+        for k, name, figures in groups:
+            labels = {"name": outcome.name, "slice": name, "shoppers": evaluation.sizes[name]}
+            for metric, estimate in figures.items():
+                rows.append({**labels, "metric": metric, **asdict(estimate), "k": k})
+    return rows
 
 
-def _by_shopper(evaluation: Evaluation, outcome: Outcome) -> Iterator[Row]:
+def _shopper_rows(evaluation: Evaluation, outcome: Outcome) -> Iterator[Row]:
+    """Yield one method's accuracy scores, with one row per list length and test shopper."""
     for k, scores in outcome.scores.items():
         columns = (column.round(6).tolist() for column in scores.values())
         for id_, *values in zip(evaluation.shopper_ids, *columns, strict=True):

@@ -1,4 +1,4 @@
-"""An evaluation as one HTML page that needs nothing else."""
+"""Render an evaluation as one self-contained HTML page."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from ..metrics import LABELS, N_BEST_SELLERS
+from ..metrics import METRIC_LABELS, N_BEST_SELLERS
 from ..results import BASELINES, Evaluation, Outcome
 from ..significance import LEVEL, Estimate
 from ..slices import MEANINGS
@@ -14,13 +14,13 @@ from .plots import bars, curves
 
 
 def report(evaluation: Evaluation) -> str:
-    """The page. Its first line is the verdict."""
+    """Return the HTML report of an evaluation, which starts by saying which method won."""
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(template).render(
         evaluation=evaluation,
         plots={name: Markup("".join(svgs)) for name, svgs in _plots(evaluation).items()},
-        labels=LABELS,
+        labels=METRIC_LABELS,
         meanings=MEANINGS,
         baselines=BASELINES,
         level=LEVEL,
@@ -29,14 +29,17 @@ def report(evaluation: Evaluation) -> str:
 
 
 def _plots(evaluation: Evaluation) -> dict[str, list[str]]:
-    """Each panel is a picture of its own, so that a narrow screen can stack them."""
+    """Draw the SVG plots for each section of the report.
+
+    Each panel is a separate image, so that a narrow screen can stack the panels.
+    """
     ranked, metric, first = evaluation.ranked, evaluation.metric, evaluation.outcomes[0]
 
     def panel(title: str, estimate_of: Callable[[Outcome], Estimate]) -> str:
         return bars({title: {one.name: estimate_of(one) for one in ranked}}, BASELINES)
 
     def overall(name: str) -> str:
-        return panel(f"{LABELS[name]}@{evaluation.k}", lambda one: one.figures[name])
+        return panel(f"{METRIC_LABELS[name]}@{evaluation.k}", lambda one: one.figures[name])
 
     plots = {
         "deciding": [overall(metric)],

@@ -1,4 +1,8 @@
-"""Estimates drawn as SVG, in panels as wide as a phone. Names stay text, in the reader's fonts."""
+"""Draw bar charts and line charts with confidence intervals, as SVG. Each panel fits a phone's
+width.
+
+Labels stay as text, so the browser draws Chinese with its own fonts.
+"""
 
 import io
 import warnings
@@ -14,7 +18,7 @@ from matplotlib.figure import Figure
 
 from ..significance import Estimate
 
-Row = Mapping[str, Estimate]
+Estimates = Mapping[str, Estimate]
 
 PANEL_INCHES = 3.3
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
@@ -34,8 +38,11 @@ _STYLE: Any = {
 }
 
 
-def bars(panels: Mapping[str, Row], muted: Collection[str] = ()) -> str:
-    """A bar with its interval for each name. Names stand above their bars, so any length fits."""
+def bars(panels: Mapping[str, Estimates], muted: Collection[str] = ()) -> str:
+    """Draw a bar chart with error bars for each panel, and return one SVG image.
+
+    Labels are above the bars, so that long labels fit. The names in `muted` are drawn in grey.
+    """
     with _figure(len(panels), 0.7 + 0.42 * max(map(len, panels.values()))) as (figure, row):
         for axes, (title, estimates) in zip(row, panels.items(), strict=True):
             for place, (name, one) in enumerate(estimates.items()):
@@ -51,9 +58,13 @@ def bars(panels: Mapping[str, Row], muted: Collection[str] = ()) -> str:
 
 
 def curves(
-    panels: Mapping[str, Mapping[str, Row]], across: str, muted: Collection[str] = ()
+    panels: Mapping[str, Mapping[str, Estimates]], across: str, muted: Collection[str] = ()
 ) -> str:
-    """A line for each name, through its estimates at each step. A few lines get their intervals."""
+    """Draw a line chart for each panel, and return one SVG image.
+
+    `across` labels the x-axis, and the names in `muted` are drawn in grey. Confidence bands are
+    drawn if a panel has at most six lines.
+    """
     names = list(next(iter(panels.values())))
     with _figure(len(panels), 2.9 + 0.22 * ceil(len(names) / len(panels))) as (figure, row):
         for axes, (title, lines) in zip(row, panels.items(), strict=True):
@@ -78,6 +89,7 @@ def curves(
 
 @contextmanager
 def _figure(n_panels: int, height: float) -> Iterator[tuple[Figure, list[Axes]]]:
+    """Create a figure with panels side by side, and apply the report's style while it is in use."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure((PANEL_INCHES * n_panels, height), layout="constrained")
@@ -85,6 +97,7 @@ def _figure(n_panels: int, height: float) -> Iterator[tuple[Figure, list[Axes]]]
 
 
 def _svg(figure: Figure) -> str:
+    """Return a figure as an `<svg>` element, without metadata that would differ between runs."""
     text = io.StringIO()
     figure.savefig(
         text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))

@@ -11,7 +11,7 @@ SUBJECTS = ("garden roses soil", "space rockets orbit", "baking bread flour")
 
 @pytest.fixture(scope="session")
 def books():
-    """Thirty invented books on three subjects."""
+    """Return thirty invented books on three subjects."""
     return pl.DataFrame(
         {
             "item_id": [f"B{n:02}" for n in range(30)],
@@ -23,7 +23,7 @@ def books():
 
 @pytest.fixture(scope="session")
 def orders():
-    """Ninety invented customers, who each keep to one subject in three orders of two books."""
+    """Return orders of 90 customers, who each buy three pairs of books on one subject."""
     chance, rows = np.random.default_rng(0), []
     for customer in range(90):
         chosen = 3 * chance.permutation(10)[:6] + customer % 3
@@ -36,7 +36,7 @@ def orders():
 
 @pytest.fixture(scope="session")
 def table():
-    """A frame from a header and rows, with cells split by spaces and `-` for a blank."""
+    """Make a frame from a header and rows. Spaces separate cells, and `-` is a blank."""
 
     def make(header, *rows):
         cells = [[None if cell == "-" else cell for cell in row.split()] for row in rows]
@@ -52,7 +52,7 @@ def dataset(table):
 
 @pytest.fixture(scope="session")
 def lines():
-    """A dataset's events as sorted `customer:item` strings."""
+    """Format a dataset's events as sorted `customer:item` strings."""
 
     def spell(dataset):
         pairs = zip(dataset.events.customer_index, dataset.events.item_index, strict=True)

@@ -1,4 +1,4 @@
-"""Every method, a user's own too, is scored on the lists that a shop would show."""
+"""Every method, including a user's own, is scored on the lists that a shop would show."""
 
 from collections import Counter
 from datetime import datetime
@@ -17,7 +17,7 @@ CONFIG = {"request": {"per_author": 2}, "editors": {"block": ["B03"]}}
 
 @pytest.fixture(scope="module")
 def train(table):
-    """A has four buyers, B three, C two and D one."""
+    """Return events in which item A has four buyers, B three, C two and D one."""
     return table(
         HEADER, *["c1 A", "c2 A", "c3 A", "c4 A", "c2 B", "c3 B", "c5 B", "c3 C", "c6 C", "c7 D"]
     )
@@ -25,7 +25,7 @@ def train(table):
 
 @pytest.fixture(scope="module")
 def both(books, orders):
-    """An experiment, and a model that was built from the same training events."""
+    """Make an experiment and a model that are built from the same training events."""
     early = pl.col("time") < "2024-03-15"
     fitted = experiment(
         orders.filter(early), test=orders.filter(~early), items=books, config=CONFIG

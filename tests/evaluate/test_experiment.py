@@ -12,7 +12,7 @@ HEADER = "customer_id item_id"
 
 @pytest.fixture(scope="module")
 def train(table):
-    """A has four buyers, B three, C two and D one."""
+    """Return events in which item A has four buyers, B three, C two and D one."""
     rows = "c1 A, c2 A, c3 A, c4 A, c2 B, c3 B, c5 B, c3 C, c6 C, c7 D"
     return table(HEADER, *rows.split(", "))
 

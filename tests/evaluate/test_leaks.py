@@ -1,4 +1,4 @@
-"""Nothing that is held out may reach the model, and no order of rows may reach the figures."""
+"""Held-out events must not affect the model, and the order of rows must not affect the metrics."""
 
 from typing import get_args
 
@@ -19,7 +19,7 @@ PROTOCOLS = [
 
 
 def is_held_out(orders, fitted):
-    """Which rows are missing from the training events."""
+    """Find the rows that are missing from the training events."""
     train = fitted.split.train
     pairs = zip(train.events.customer_index, train.events.item_index, strict=True)
     kept = [f"{train.customers.ids[who]} {train.items.ids[item]}" for who, item in pairs]

@@ -1,9 +1,9 @@
-"""NDCG of the default model beside tuned peers, on the same splits, as a table in Markdown.
+"""Compare the default model's NDCG with that of other recommenders, as a Markdown table.
 
 python -m benchmarks.accuracy [--data DIR] [--task NAME]... [--only NAME]... [--keep FOLDER]
 
-Each peer gets the best of its grid, chosen on the test shoppers, which favours it. With `--keep`,
-the peers' scores are saved, and a later run measures only Tuijian again.
+Each other recommender (a peer) is tuned by grid search on the test shoppers, which favours the
+peer. With `--keep`, the peers' scores are saved, and a later run measures only Tuijian again.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sparse
 
-from benchmarks.peers import PEERS, Asked, Score, Training
+from benchmarks.peers import PEERS, Score, ShopperBatch, TrainingData
 from benchmarks.tasks import DATA, TASKS
 from tuijian.core.sparse.links import sets_of
 from tuijian.evaluate import Estimate, Experiment
@@ -26,19 +26,20 @@ from tuijian.recommend.base.query import query_of
 
 OURS = "Tuijian"
 GRID_SHOPPERS = 1500
-AT_ONCE = 256
+"""The most test shoppers that a peer's grid search is scored on."""
+BATCH_SIZE = 256
 
 
 def ndcg(lists: Lists, cases: Sequence[Case], k: int) -> Values:
     return accuracy(lists, [case.wanted for case in cases], k)["ndcg"]
 
 
-def batches(experiment: Experiment, cases: Sequence[Case]) -> Iterator[tuple[Asked, tuple]]:
-    """Some shoppers at a time, with the cells of the items that may not be offered to them."""
+def batches(experiment: Experiment, cases: Sequence[Case]) -> Iterator[tuple[ShopperBatch, tuple]]:
+    """Yield batches of test shoppers, each with the (row, item) pairs to exclude from the lists."""
     graph = experiment.recommender.model.graph
-    for start in range(0, len(cases), AT_ONCE):
+    for start in range(0, len(cases), BATCH_SIZE):
         queries = []
-        for case in cases[start : start + AT_ONCE]:
+        for case in cases[start : start + BATCH_SIZE]:
             visit = {graph.items.index(item): 1.0 for item in case.shopper.items}
             visit.pop(-1, None)
             row = graph.customers.customers.ids.index(case.shopper.customer or "")
@@ -53,11 +54,16 @@ def batches(experiment: Experiment, cases: Sequence[Case]) -> Iterator[tuple[Ask
             np.repeat(range(len(barred)), [*map(len, barred)]),
             np.concatenate(barred).astype(int),
         )
-        yield Asked(histories, steps, np.array([query.customer for query in queries])), cells
+        yield ShopperBatch(histories, steps, np.array([query.customer for query in queries])), cells
 
 
-def peer_lists(experiment: Experiment, asked: Sequence[tuple[Asked, tuple]], score: Score) -> Lists:
-    """A shopper for whom a peer has nothing gets recent best sellers, as ours does."""
+def peer_lists(
+    experiment: Experiment, asked: Sequence[tuple[ShopperBatch, tuple]], score: Score
+) -> Lists:
+    """Turn a peer's scores into top-k lists.
+
+    Recent sales break ties, so a shopper with no scores gets recent best sellers, as in Tuijian.
+    """
     shop, k, lists = experiment.recommender, experiment.k, []
     ids, recent = np.array(list(shop.data.items.ids)), shop.scorer("recent").values.astype(float)
     tie_break = np.where(shop.offered(experiment.request), 1e-15 * recent, -np.inf)
@@ -70,8 +76,11 @@ def peer_lists(experiment: Experiment, asked: Sequence[tuple[Asked, tuple]], sco
     return lists
 
 
-def tuned(experiment: Experiment, training: Training, peer: str) -> tuple[str, list[float]]:
-    """The best setting, and each shopper's NDCG with it. Empty if the peer cannot do the task."""
+def tuned(experiment: Experiment, training: TrainingData, peer: str) -> tuple[str, list[float]]:
+    """Grid-search a peer, and return its best setting and each shopper's NDCG with that setting.
+
+    Both are empty if the peer cannot do the task.
+    """
     cases, k = experiment.cases, experiment.k
     sample = cases[:: len(cases) // GRID_SHOPPERS + 1]
     asked = list(batches(experiment, sample))
@@ -87,8 +96,9 @@ def tuned(experiment: Experiment, training: Training, peer: str) -> tuple[str, l
 
 
 def measured(task: str, who: Sequence[str], data: Path, keep: Path | None) -> dict[str, Values]:
+    """Return each named recommender's per-shopper NDCG on one task. `keep` caches the peers'."""
     experiment, found = TASKS[task].experiment(data), {}
-    training = Training(experiment.recommender.model.graph, TASKS[task])
+    training = TrainingData(experiment.recommender.model.graph, TASKS[task])
     for name in who:
         kept = keep / f"{task}, {name}.json" if keep and name != OURS else None
         if name == OURS:
@@ -109,7 +119,7 @@ def measured(task: str, who: Sequence[str], data: Path, keep: Path | None) -> di
 
 
 def lead(found: Mapping[str, Values]) -> str:
-    """Over the best peer, with the 95% interval of the shoppers' paired differences."""
+    """Format Tuijian's relative lead over the best peer, with its paired 95% interval."""
     peers = [scores for name, scores in found.items() if name != OURS]
     if not peers or OURS not in found:
         return "–"

@@ -1,8 +1,8 @@
-"""How many of a title's later buyers its audience holds, and what one audience costs.
+"""Measure what share of a new item's later buyers `audience` finds, and how long a call takes.
 
 python -m benchmarks.audience [--validate]
 
-`--validate` holds titles out of the training file, and leaves the test file unread.
+`--validate` holds items out of the training file, and does not read the test file.
 """
 
 import argparse
@@ -19,7 +19,7 @@ SIZE = 500
 
 
 def held_out(train: pl.DataFrame, items: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """240 described titles with eight buyers or more lose all of them."""
+    """Split off all the sales of 240 random items that have a description and 8 or more buyers."""
     sales = train.group_by("item_id").len().join(items, "item_id").sort("item_id")
     titles = sales.filter(pl.col("len") >= 8, pl.col("description").is_not_null())
     held = pl.col("item_id").is_in(titles.sample(240, seed=1)["item_id"].implode())

@@ -1,10 +1,10 @@
-"""This checkout beside another, in one run: requests, batches, builds and the service.
+"""Compare the speed of this checkout and another: requests, batches, builds and the service.
 
 python -m benchmarks.compare OTHER/.venv/bin/python [--keep FOLDER] [--only PART]...
 
-The two sides take turns, so that both meet the same machine. Each builds its own models. With
-`--keep`, a later run finds them, which saves the minutes that the generated shop takes to build.
-Delete the folder's `ours` after a change to the format. The part `build` always builds afresh.
+The two checkouts take turns, so that both run under the same load. Each builds its own models. With
+`--keep`, a later run reuses the models, which saves several minutes. Delete `ours` in that folder
+after a change to the model format. The part `build` always builds new models.
 """
 
 import argparse
@@ -31,15 +31,19 @@ SCALES = {"a tenth": 0.1, "the whole": 1.0}
 
 @dataclass(frozen=True)
 class Side:
+    """One of the two checkouts: its Python, the folder for its models, and the data folder."""
+
     python: str
     folder: Path
     data: Path
 
     def run(self, *arguments: object) -> float:
+        """Run a `tuijian` command, and return its wall time in seconds."""
         command = [*load.command_of(self.python), *map(str, arguments)]
         return timed(lambda: subprocess.run(command, check=True, capture_output=True)).wall
 
     def build(self, shop: str) -> float:
+        """Build a shop's model from scratch, and return the wall time in seconds."""
         if shop in SCALES:
             source, events = self.folder.parent / shop, "orders.csv"
             if not source.exists():
@@ -51,11 +55,13 @@ class Side:
         return self.run("build", *items, "--events", source / events, "--out", self.folder / shop)
 
     def model(self, shop: str) -> Path:
+        """Return the folder of a shop's model, building the model first if it is missing."""
         if not (self.folder / shop).exists():
             self.build(shop)
         return self.folder / shop
 
     def probe(self, task: str, shop: str) -> dict[str, float]:
+        """Run probe.py in this checkout's Python, and return its timings."""
         command = [self.python, "-P", PROBE, task, self.model(shop)]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
@@ -70,7 +76,7 @@ def report(label: str, ours: float, theirs: float) -> None:
 def in_turns(
     sides: Sides, label: str, rounds: int, measure: Callable[[Side], dict[str, float]]
 ) -> dict[str, list[float]]:
-    """Report the median of each figure, and return both sides'."""
+    """Measure the two checkouts alternately, then print and return each figure's two medians."""
     runs = [[measure(side) for side in sides] for _ in range(rounds)]
     medians = {
         name: [median(run[at][name] for run in runs) for at in (0, 1)] for name in runs[0][0]
@@ -127,7 +133,7 @@ def service(sides: Sides, seconds: int = 30) -> None:
     print(f"ours at rest: {at_rest}\nours across swaps: {swapping}\ntheirs at rest: {other}")
 
 
-PARTS = {part.__name__: part for part in (build, request, scale, batch, service)}
+COMPARISONS = {part.__name__: part for part in (build, request, scale, batch, service)}
 
 
 def main() -> None:
@@ -135,17 +141,18 @@ def main() -> None:
     parser.add_argument("python", help="The other checkout's Python.")
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--keep", type=Path, help="Keep the files and models in this folder.")
-    parser.add_argument("--only", action="append", choices=PARTS)
+    parser.add_argument("--only", action="append", choices=COMPARISONS)
     given = parser.parse_args()
     with TemporaryDirectory() as scratch:
         folder = given.keep or Path(scratch)
         ours = Side(sys.executable, folder / "ours", given.data)
         theirs = Side(given.python, folder / "theirs", given.data)
         for side in ours, theirs:
-            side.run("demo")  # Compiles the kernels, which happens once for an installation.
+            # Compile the Numba kernels before timing. This happens once for each installation.
+            side.run("demo")
         print(f"{'':52}{'ours':>10}{'theirs':>10}{'ratio':>8}")
-        for name in given.only or PARTS:
-            PARTS[name]((ours, theirs))
+        for name in given.only or COMPARISONS:
+            COMPARISONS[name]((ours, theirs))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-"""A seeded, invented shop of any size, for measuring speed and memory.
+"""Generate a seeded, invented shop of any size, for measuring speed and memory.
 
-    python -m benchmarks.generated_shop FOLDER [--scale 0.1]
+python -m benchmarks.generated_shop FOLDER [--scale 0.1]
 
-At scale 1 it has 200,000 titles with blurbs of 300 characters, 500,000 customers and 3 million
-dated order lines. The words are invented, but their frequencies follow Zipf's law. A blurb mixes
-everyday words with those of its genre and its topic, and customers keep to a few topics.
+At scale 1 the shop has 200,000 items with descriptions of 300 characters, 500,000 customers and 3
+million dated order lines. The words are invented, and their frequencies follow Zipf's law. A
+description mixes everyday words with words of the item's genre and topic. Each customer buys mostly
+from a few topics.
 """
 
 import argparse
@@ -18,23 +19,23 @@ from numpy.typing import NDArray
 Integers = NDArray[np.int64]
 Random = np.random.Generator
 
-N_TITLES, N_CUSTOMERS, N_LINES = 200_000, 500_000, 3_000_000
+N_ITEMS, N_CUSTOMERS, N_LINES = 200_000, 500_000, 3_000_000
 BLURB_LENGTH = 300
-N_WORDS, N_GENRES, TITLES_PER_TOPIC = 120_000, 30, 100
+N_WORDS, N_GENRES, ITEMS_PER_TOPIC = 120_000, 30, 100
 JOINERS = {"": 0.62, "的": 0.1, "，": 0.13, "。": 0.06, "、": 0.02} | dict.fromkeys(
     "了和是在与及也", 0.01
 )
-OPENING, DAYS_OPEN = np.datetime64("2023-01-01", "s"), 730
+FIRST_DAY, DAYS_OPEN = np.datetime64("2023-01-01", "s"), 730
 DAY = 86_400
 
 
 def zipf(random: Random, n: int, size: int | tuple[int, ...], head: float = 2) -> Integers:
-    """Ranks below n, with chances that fall as 1 / (rank + head)."""
+    """Draw random ranks below `n`, with probability proportional to 1 / (rank + head)."""
     return (head * (1 + n / head) ** random.random(size) - head).astype(np.int64).clip(max=n - 1)
 
 
-class Language:
-    """Invented words of two to four common characters, and who uses which."""
+class InventedLanguage:
+    """Invented words of two to four Chinese characters, with a vocabulary per genre and topic."""
 
     def __init__(self, random: Random, n_topics: int) -> None:
         self._random = random
@@ -62,7 +63,7 @@ class Language:
         return _strings(np.concatenate([self._words[chosen], joiners], axis=2), BLURB_LENGTH)
 
     def _choose_words(self, topics: Integers, n: int, shares: tuple[float, ...]) -> Integers:
-        """n words for each text: everyday ones, its genre's and its topic's, in these shares."""
+        """Draw `n` words for each text. `shares` weighs everyday, genre and topic words."""
         random, shape, topic = self._random, (len(topics), n), topics[:, None]
         sources = [
             zipf(random, N_WORDS, shape, head=8),
@@ -73,40 +74,40 @@ class Language:
 
 
 def _strings(characters: NDArray[np.uint32], length: int) -> pl.Series:
-    """One string for each row of code points, without the zeros and cut to a length."""
+    """Turn each row of code points into a string of at most `length` characters, skipping zeros."""
     rows = characters.reshape(len(characters), -1)
     packed = np.take_along_axis(rows, np.argsort(rows == 0, axis=1, kind="stable")[:, :length], 1)
     return pl.Series(np.ascontiguousarray(packed).view(f"U{length}").ravel().tolist())
 
 
 @dataclass(frozen=True)
-class Shelves:
-    """Which topic each title has, and the day on which it came out."""
+class ItemTopics:
+    """The topic and the release day of each generated item."""
 
     topics: Integers
     release_days: Integers
 
     def pick(self, random: Random, topics: Integers) -> Integers:
-        """A title of each of these topics. A few in each topic take most of its sales."""
+        """Draw one item from each of the given topics. A few items get most of a topic's draws."""
         order, sizes = np.argsort(self.topics, kind="stable"), np.bincount(self.topics)
         ranks = (1 + sizes[topics]) ** random.random(len(topics)) - 1
         return order[(np.cumsum(sizes) - sizes)[topics] + ranks.astype(np.int64)]
 
 
 def generate(scale: float = 1.0, seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The catalogue and the order lines."""
+    """Generate the shop's catalogue and its order lines."""
     random = np.random.default_rng(seed)
-    n_titles = round(N_TITLES * scale)
-    topics = zipf(random, max(n_titles // TITLES_PER_TOPIC, 1), n_titles, head=20)
-    shelves = Shelves(topics, random.integers(-4 * DAYS_OPEN, DAYS_OPEN, n_titles))
-    items = _catalogue(random, shelves)
-    return items, _orders(random, shelves, round(N_CUSTOMERS * scale), round(N_LINES * scale))
+    n_items = round(N_ITEMS * scale)
+    topics = zipf(random, max(n_items // ITEMS_PER_TOPIC, 1), n_items, head=20)
+    item_topics = ItemTopics(topics, random.integers(-4 * DAYS_OPEN, DAYS_OPEN, n_items))
+    items = _catalogue(random, item_topics)
+    return items, _orders(random, item_topics, round(N_CUSTOMERS * scale), round(N_LINES * scale))
 
 
-def _catalogue(random: Random, shelves: Shelves) -> pl.DataFrame:
-    topics, n = shelves.topics, len(shelves.topics)
+def _catalogue(random: Random, item_topics: ItemTopics) -> pl.DataFrame:
+    topics, n = item_topics.topics, len(item_topics.topics)
     n_topics = int(topics.max()) + 1
-    language = Language(random, n_topics)
+    language = InventedLanguage(random, n_topics)
     genres, subjects = language.names(N_GENRES), language.names(n_topics)
     batches = np.array_split(topics, n // 5000 + 1)
     return pl.DataFrame(
@@ -116,30 +117,32 @@ def _catalogue(random: Random, shelves: Shelves) -> pl.DataFrame:
             "author": language.names(n_topics * 40)[topics * 40 + zipf(random, 40, n, head=5)],
             "publisher": language.names(400)[zipf(random, 400, n)] + "出版社",
             "category": genres[topics % N_GENRES] + " > " + subjects[topics],
-            "published": OPENING.astype("datetime64[D]") + shelves.release_days,
+            "published": FIRST_DAY.astype("datetime64[D]") + item_topics.release_days,
             "price": np.round(random.lognormal(5.9, 0.4, n), -1).astype(np.int64),
             "description": pl.concat([language.blurbs(batch) for batch in batches]),
         }
     )
 
 
-def _orders(random: Random, shelves: Shelves, n_customers: int, n_lines: int) -> pl.DataFrame:
-    n_orders, n_titles = n_lines // 2, len(shelves.topics)
+def _orders(
+    random: Random, item_topics: ItemTopics, n_customers: int, n_lines: int
+) -> pl.DataFrame:
+    n_orders, n_items = n_lines // 2, len(item_topics.topics)
     regulars = zipf(random, n_customers, n_orders - n_customers, head=n_customers / 200)
     buyers = np.concatenate([np.arange(n_customers), regulars])
     orders = np.concatenate([np.arange(n_orders), random.integers(0, n_orders, n_lines - n_orders)])
-    tastes = shelves.topics[random.integers(0, n_titles, (n_customers, 3))]
-    by_taste = shelves.pick(random, tastes[buyers[orders], zipf(random, 3, n_lines, head=1)])
-    items = np.where(random.random(n_lines) < 0.8, by_taste, zipf(random, n_titles, n_lines))
-    # No order comes before the newest title in it.
+    tastes = item_topics.topics[random.integers(0, n_items, (n_customers, 3))]
+    by_taste = item_topics.pick(random, tastes[buyers[orders], zipf(random, 3, n_lines, head=1)])
+    items = np.where(random.random(n_lines) < 0.8, by_taste, zipf(random, n_items, n_lines))
+    # Date each order after the release of its newest item.
     earliest = np.zeros(n_orders, np.int64)
-    np.maximum.at(earliest, orders, shelves.release_days[items] * DAY)
+    np.maximum.at(earliest, orders, item_topics.release_days[items] * DAY)
     seconds = random.integers(earliest, DAYS_OPEN * DAY)
     lines = {
         "order_id": _ids("O", orders),
         "customer_id": _ids("M", buyers[orders]),
         "item_id": _ids("B", items),
-        "time": (OPENING + seconds[orders]).astype("datetime64[ms]"),
+        "time": (FIRST_DAY + seconds[orders]).astype("datetime64[ms]"),
     }
     return pl.DataFrame(lines).sort("time", "order_id", "item_id")
 

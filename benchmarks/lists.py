@@ -1,13 +1,14 @@
-"""What a bookseller would ask of the default lists: variety, true reasons, and a search that finds.
+"""Check the default lists for variety, for true reasons, and for searches that find the item.
 
 python -m benchmarks.lists [--task NAME] [--show N]
 
-Each reason is checked again from the purchases, in plain Python. `--show` prints some lists.
+Each reason is verified against the purchases in plain Python. `--show` prints some lists.
 """
 
 import argparse
 import random
 from collections import Counter, defaultdict
+from math import ceil
 from pathlib import Path
 
 from benchmarks.tasks import DATA, TASKS
@@ -17,16 +18,16 @@ from tuijian.similarity.attributes.names import bare
 N_READERS, N_SEARCHES = 2000, 300
 
 
-class Judge:
+class ListChecker:
+    """Checks recommendations against the raw purchases, independently of the recommender's code."""
+
     def __init__(self, shop: Recommender) -> None:
         graph = shop.model.graph
-        self.items, self.products, self.n_shoppers = (
-            graph.items,
-            graph.products,
-            shop.data.n_shoppers,
-        )
+        self.items = graph.items
+        self.products = graph.products
+        self.n_shoppers = shop.data.n_shoppers
         self.buyers: dict[str, dict[int, int]] = defaultdict(dict)
-        """By item and shopper, the time."""
+        """The time of each purchase, as `buyers[item id][shopper index]`."""
         links = (
             graph.purchases.rows.tolist(),
             graph.purchases.indices.tolist(),
@@ -35,17 +36,18 @@ class Judge:
         for shopper, item, time in zip(*links, strict=True):
             self.buyers[self.items.label(item)[0]][shopper] = time
         self.ranked = sorted(self.buyers, key=lambda item: -len(self.buyers[item]))
-        self.top = set(self.ranked[: -(-len(self.ranked) // 20)])
+        self.top = set(self.ranked[: ceil(len(self.ranked) / 20)])
 
     def values(self, item: str, name: str) -> set[str]:
+        """Return an item's values of the attribute called `name`, such as its authors."""
         column = self.products.attributes.get(name)
-        return (
-            set(column.names.take(column.values.row(self.items.index(item))[0]))
-            if column
-            else set()
-        )
+        if not column:
+            return set()
+        value_indices, _ = column.values.row(self.items.index(item))
+        return set(column.names.take(value_indices))
 
     def holds(self, hit: Hit, customer: int) -> bool:
+        """Return whether the data supports the reason that a recommendation gives to a customer."""
         kind, mine = hit.reason_kind, self.buyers[hit.item_id]
         for source in hit.reason_items:
             untitled = not self.items.column("title")[self.items.index(source)]
@@ -70,6 +72,7 @@ class Judge:
         return kind != "popular" or hit.item_id in self.top
 
     def crowded(self, result: Result) -> bool:
+        """Return whether a list has five or more items by one author."""
         authors = Counter(name for hit in result for name in self.values(hit.item_id, "author"))
         return max(authors.values(), default=0) >= 5
 
@@ -82,20 +85,23 @@ def main() -> None:
     given, chance = parser.parse_args(), random.Random(0)
     experiment = TASKS[given.task].experiment(given.data, N_READERS)
     shop, shoppers = experiment.recommender, [case.shopper for case in experiment.cases]
-    judge, rows = Judge(shop), [shop.data.customer_ids.index(one.customer) for one in shoppers]
+    checker, rows = (
+        ListChecker(shop),
+        [shop.data.customer_ids.index(one.customer) for one in shoppers],
+    )
     for damping in False, True:
         results = list(
             shop.recommend_many(shoppers, damping=damping, repeats=experiment.request.repeats)
         )
         hits = [(hit, row) for result, row in zip(results, rows, strict=True) for hit in result]
-        leaders = sum(hit.item_id in judge.ranked[:20] for hit, _ in hits) / len(hits)
-        crowded = sum(map(judge.crowded, results)) / len(results)
+        leaders = sum(hit.item_id in checker.ranked[:20] for hit, _ in hits) / len(hits)
+        crowded = sum(map(checker.crowded, results)) / len(results)
         print(
             f"damping={damping}: the 20 best sellers take {leaders:.1%} of places, and "
             f"{crowded:.1%} of lists have five by one author"
         )
     print(
-        f"{sum(not judge.holds(*pair) for pair in hits)} of {len(hits):,} reasons fail their rule"
+        f"{sum(not checker.holds(*pair) for pair in hits)} of {len(hits):,} reasons fail their rule"
     )
     print(
         *(

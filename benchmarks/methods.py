@@ -1,9 +1,9 @@
-"""Every method and kind of request on one model: in the library, over HTTP and as a command.
+"""Time every method and kind of request on one model: in Python, over HTTP and as a command.
 
 python -m benchmarks.methods MODEL [--library-only]
 
-The first request includes deriving a method that the model does not store. A command pays that
-each time.
+The first request includes the time to prepare a method that the model does not store. A command
+takes that time on every run.
 """
 
 import argparse
@@ -27,7 +27,7 @@ N_REQUESTS = 15
 
 
 def requests_of(shop: Recommender) -> dict[str, dict[str, Any]]:
-    """By label, the options of a request."""
+    """Return the options of each request to time, by a label for the request."""
     items, attributes = shop.data.items, shop.data.products.attributes
     requests: dict[str, dict[str, Any]] = {name: {"method": name} for name in get_args(Method)}
     requests["variety"] = {"variety": 0.5}
@@ -39,7 +39,7 @@ def requests_of(shop: Recommender) -> dict[str, dict[str, Any]]:
 
 
 def first_and_median(ask: Callable[[str], object], customers: list[str]) -> tuple[float, float]:
-    """Seconds for the first request, and milliseconds for the others."""
+    """Return the first request's time in seconds, and the median of the others in milliseconds."""
     first, *rest = (timed(lambda one=one: ask(one)).wall for one in customers)
     return first, 1000 * median(rest)
 

@@ -1,6 +1,7 @@
-"""Other recommenders, each as a small grid of settings that yields scoring functions.
+"""The other recommenders (peers) that the accuracy benchmark compares with Tuijian.
 
-A peer that cannot do a task yields nothing.
+Each peer is a generator that yields a label and a scoring function for each setting in a small
+grid. A peer yields nothing for a task that it cannot do.
 """
 
 import warnings
@@ -22,41 +23,47 @@ from tuijian.recommend.base.graph import Graph
 
 Matrix = Any
 EASE_ITEMS = 25_000
-"""Its matrix has a cell for each pair of sold items, which is 2.5 GB for this many."""
+"""The most sold items for which EASE is run. Its item-by-item matrix then takes 2.5 GB."""
 
 
-class Asked(NamedTuple):
-    """Some test shoppers."""
+class ShopperBatch(NamedTuple):
+    """A batch of test shoppers for a peer to score."""
 
     histories: Matrix
-    """Shopper by item: 1 for each item that is known of them."""
+    """A sparse shopper-by-item matrix, with 1 for each item in a shopper's history."""
     steps: np.ndarray
-    """For each of those cells, how many of the shopper's items came later."""
+    """For each stored entry of `histories`, the number of later items in that history."""
     rows: np.ndarray
-    """Their rows in the training matrix, or -1."""
+    """Each shopper's row in the training matrix, or -1 for an unknown shopper."""
 
     def decayed(self, power: float) -> Matrix:
-        """The histories, with the latest items counting most."""
+        """Return the histories weighted by recency: the n-th latest item has weight n ** -power."""
         cells = self.histories.indices, self.histories.indptr
         return sparse.csr_matrix(((1 + self.steps) ** -power, *cells), self.histories.shape)
 
 
-Score = Callable[[Asked], np.ndarray]
-"""Gives dense scores, shopper by item."""
-Grid = Iterator[tuple[str, Score]]
+Score = Callable[[ShopperBatch], np.ndarray]
+"""A function that returns a dense shopper-by-item matrix of scores for a batch of shoppers."""
+SettingsGrid = Iterator[tuple[str, Score]]
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingData:
+    """A task's training events and item features, as the matrices that the peers need."""
+
     graph: Graph
     task: Task
 
     @cached_property
     def matrix(self) -> Matrix:
+        """The sparse shopper-by-item matrix, with 1 for each purchase."""
         return sparse.csr_matrix(self.graph.purchases.with_weights(1).csr)
 
     def faded(self, *parts: int) -> Iterator[tuple[str, Matrix]]:
-        """The matrix as it is and, given dates, with half-lives of these parts of the history."""
+        """Yield the purchase matrix unweighted, then with time decay if the events have dates.
+
+        Each n in `parts` gives a half-life of 1/n of the history's length. Each matrix has a label.
+        """
         yield "", self.matrix
         for part in parts if self.graph.span else ():
             fading = np.exp2(np.maximum(-self.graph.ages * part / self.graph.span, -30))
@@ -67,11 +74,12 @@ class Training:
 
     @property
     def decays(self) -> tuple[float, ...]:
+        """The recency exponents to try. Without dates, only 0, which weighs all items equally."""
         return (0, 1, 2) if self.graph.span else (0,)
 
     @cached_property
     def words(self) -> Matrix | None:
-        """Item by word: TF-IDF on jieba's words of every column."""
+        """The item-by-word TF-IDF matrix of all the catalogue's text, segmented by jieba."""
         import jieba
         from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -82,7 +90,7 @@ class Training:
 
     @cached_property
     def traits(self) -> Matrix | None:
-        """Shopper by the values of the customers' attributes."""
+        """The shopper-by-value matrix of customer attributes, or None if there are none."""
         if not (columns := self.graph.customers.attributes):
             return None
         traits = sparse.hstack([column.values.csr for column in columns.values()], "csr")
@@ -90,12 +98,21 @@ class Training:
         return traits
 
 
-def needs_purchases(peer: Callable[[Training], Grid]) -> Callable[[Training], Grid]:
-    return wraps(peer)(lambda training: iter(()) if training.task.cold else peer(training))
+def needs_purchases(
+    peer: Callable[[TrainingData], SettingsGrid],
+) -> Callable[[TrainingData], SettingsGrid]:
+    """Make a peer skip the cold-start tasks, whose test items or customers have no purchases."""
+
+    @wraps(peer)
+    def grid(training: TrainingData) -> SettingsGrid:
+        if not training.task.cold:
+            yield from peer(training)
+
+    return grid
 
 
-def along(training: Training, setting: str, links: Matrix) -> Grid:
-    """Follow item-to-item links from the shopper's items."""
+def along(training: TrainingData, setting: str, links: Matrix) -> SettingsGrid:
+    """Yield scorers that sum the item-to-item `links` from a shopper's items, one per decay."""
     for decay in training.decays:
         yield (
             f"{setting} decay={decay}",
@@ -103,15 +120,15 @@ def along(training: Training, setting: str, links: Matrix) -> Grid:
         )
 
 
-def best_sellers(training: Training) -> Grid:
+def best_sellers(training: TrainingData) -> SettingsGrid:
     if not training.task.new_items:
         for setting, matrix in training.faded(*(2**power for power in range(1, 11))):
             sales = matrix.sum(axis=0).A1
             yield setting, lambda asked, sales=sales: np.tile(sales, (len(asked.rows), 1))
 
 
-def own_count(training: Training) -> Grid:
-    """What the customer bought most often, and then recent best sellers."""
+def own_count(training: TrainingData) -> SettingsGrid:
+    """Yield scorers that rank by the customer's own purchase counts, then by recent sales."""
     if not training.task.repeats:
         return
     events = training.graph.events
@@ -126,7 +143,7 @@ def own_count(training: Training) -> Grid:
 
 
 @needs_purchases
-def als(training: Training) -> Grid:
+def als(training: TrainingData) -> SettingsGrid:
     from implicit.als import AlternatingLeastSquares
 
     large = training.graph.purchases.n_links > 500_000
@@ -135,7 +152,7 @@ def als(training: Training) -> Grid:
         model = AlternatingLeastSquares(factors, ridge, alpha, iterations=10, random_state=0)
         model.fit(training.matrix, show_progress=False)
 
-        def score(asked: Asked, model: Any = model) -> np.ndarray:
+        def score(asked: ShopperBatch, model: Any = model) -> np.ndarray:
             histories, _, rows = asked
             known = (rows >= 0).all() and histories.nnz == training.matrix[rows].nnz
             vectors = model.user_factors[rows] if known else model.recalculate_user(rows, histories)
@@ -145,10 +162,11 @@ def als(training: Training) -> Grid:
 
 
 @needs_purchases
-def item_knn(training: Training) -> Grid:
+def item_knn(training: TrainingData) -> SettingsGrid:
     from implicit.nearest_neighbours import BM25Recommender, CosineRecommender
 
-    warnings.filterwarnings("ignore", "Method expects CSR")  # Of its own intermediate matrix.
+    # implicit warns about a matrix that it makes itself.
+    warnings.filterwarnings("ignore", "Method expects CSR")
     for (fade, matrix), k, b in product(training.faded(4, 16), [100, 1000], [None, 0, 0.3, 0.75]):
         model = CosineRecommender(K=k) if b is None else BM25Recommender(K=k, B=b)
         model.fit(matrix.astype(float), show_progress=False)
@@ -156,7 +174,7 @@ def item_knn(training: Training) -> Grid:
 
 
 @needs_purchases
-def rp3beta(training: Training) -> Grid:
+def rp3beta(training: TrainingData) -> SettingsGrid:
     bought = Links.of(training.matrix)
     sales, sizes = np.maximum(bought.T.degrees, 1.0), np.maximum(bought.degrees, 1.0)
     powers = [*product([0.3, 0.6], [0, 0.15, 0.3]), (1, 0), (1, 0.3), (1, 0.6)]
@@ -171,13 +189,18 @@ def rp3beta(training: Training) -> Grid:
 
 
 @needs_purchases
-def session_knn(training: Training) -> Grid:
-    """What the most similar histories hold. The latest items and histories count most."""
+def session_knn(training: TrainingData) -> SettingsGrid:
+    """Yield session-kNN scorers, which recommend the items of the most similar histories.
+
+    Recent items and recent histories have more weight.
+    """
     matrix, sales = training.matrix, np.maximum(training.matrix.getnnz(axis=0), 1)
     holders = Links.of(normalize(matrix)).T.scaled(rows=np.log1p(matrix.shape[0] / sales))
     for (fade, votes), k, decay in product(training.faded(8, 64), [100, 500], training.decays):
 
-        def score(asked: Asked, votes: Matrix = votes, k: int = k, d: float = decay) -> np.ndarray:
+        def score(
+            asked: ShopperBatch, votes: Matrix = votes, k: int = k, d: float = decay
+        ) -> np.ndarray:
             nearest = top_k_product(Links.of(asked.decayed(d)), holders, k, skip=asked.rows)
             return (nearest.csr.power(2) @ votes).toarray()
 
@@ -185,17 +208,21 @@ def session_knn(training: Training) -> Grid:
 
 
 @needs_purchases
-def ease(training: Training) -> Grid:
+def ease(training: TrainingData) -> SettingsGrid:
     sold = np.flatnonzero(training.graph.sales).astype(np.int32)
     bought = training.matrix[:, sold]
-    for ridge in (50, 400) if len(sold) <= EASE_ITEMS else ():
+    if len(sold) > EASE_ITEMS:
+        return
+    for ridge in (50, 400):
         gram = (bought.T @ bought + ridge * sparse.identity(len(sold), "f")).toarray(order="F")
         weights = scipy.linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos").T
         weights /= -weights.diagonal()
         np.fill_diagonal(weights, 0)
         for decay in training.decays:
 
-            def score(asked: Asked, weights: Matrix = weights, d: float = decay) -> np.ndarray:
+            def score(
+                asked: ShopperBatch, weights: Matrix = weights, d: float = decay
+            ) -> np.ndarray:
                 scores = np.full(asked.histories.shape, -1e9, np.float32)
                 scores[:, sold] = asked.decayed(d)[:, sold] @ weights
                 return scores
@@ -203,35 +230,37 @@ def ease(training: Training) -> Grid:
             yield f"lambda={ridge} decay={decay}", score
 
 
-def tf_idf(training: Training) -> Grid:
-    """The cosine of an item's words with those of the shopper's items."""
+def tf_idf(training: TrainingData) -> SettingsGrid:
+    """Yield scorers that rank items by TF-IDF cosine similarity to the shopper's items."""
     words = training.words
-    for decay in training.decays if words is not None and not training.task.new_customers else ():
+    if words is None or training.task.new_customers:
+        return
+    for decay in training.decays:
         yield (
             f"decay={decay}",
             lambda asked, d=decay: (words @ (asked.decayed(d) @ words).T.toarray()).T,
         )
 
 
-def attribute_knn(training: Training) -> Grid:
-    """Best sellers among the customers with the most similar attributes."""
+def attribute_knn(training: TrainingData) -> SettingsGrid:
+    """Yield scorers that rank by sales among the customers with the most similar attributes."""
     if training.traits is None or not training.task.new_customers:
         return
     traits = normalize(training.traits)
     buyers = traits.multiply(training.matrix.getnnz(axis=1)[:, None] > 0).T.tocsr()
     for k, power in product([100, 300, 1000], [1, 3]):
 
-        def score(asked: Asked, k: int = k, power: int = power) -> np.ndarray:
+        def score(asked: ShopperBatch, k: int = k, power: int = power) -> np.ndarray:
             nearest = top_k(Links.of(traits[asked.rows] @ buyers), k)
             return (nearest.csr.power(power) @ training.matrix).toarray()
 
         yield f"k={k} power={power}", score
 
 
-def lightfm(training: Training) -> Grid:
-    """WARP, without features and with jieba's words and the customers' attributes.
+def lightfm(training: TrainingData) -> SettingsGrid:
+    """Yield LightFM scorers with WARP loss, with and without item words and customer attributes.
 
-    LightFM cannot fold a visitor in, so a visit is the mean of its items' vectors.
+    LightFM has no vector for a new visitor, so a visitor gets the mean vector of the visit's items.
     """
     from lightfm import LightFM
 
@@ -239,7 +268,8 @@ def lightfm(training: Training) -> Grid:
     shoppers, items = (sparse.identity(size, "f", "csr") for size in matrix.shape)
     choices = {"ids": (items, shoppers)}
     if words is not None:
-        # An item's own vector would take what its words should learn, and a new item has none.
+        # For new items, use words alone. Per-item vectors would absorb what the word vectors should
+        # learn, and a new item has no trained vector of its own.
         items = words if training.task.new_items else sparse.hstack([items, normalize(words, "l1")])
     if traits is not None:
         shoppers = sparse.hstack([shoppers, normalize(traits, "l1")])
@@ -256,10 +286,11 @@ def lightfm(training: Training) -> Grid:
 
 
 def _embedded(model: Any, items: Matrix, shoppers: Matrix) -> Score:
+    """Return a scorer that uses a fitted LightFM model's current vectors and biases."""
     biases, item_vectors = model.get_item_representations(items)
     shopper_vectors = model.get_user_representations(shoppers)[1]
 
-    def score(asked: Asked) -> np.ndarray:
+    def score(asked: ShopperBatch) -> np.ndarray:
         histories, _, rows = asked
         visits = histories @ item_vectors / np.maximum(histories.getnnz(axis=1), 1)[:, None]
         vectors = np.where(rows[:, None] >= 0, shopper_vectors[rows], visits)
@@ -268,7 +299,7 @@ def _embedded(model: Any, items: Matrix, shoppers: Matrix) -> Score:
     return score
 
 
-PEERS: dict[str, Callable[[Training], Grid]] = {
+PEERS: dict[str, Callable[[TrainingData], SettingsGrid]] = {
     "best sellers": best_sellers,
     "ALS": als,
     "item kNN": item_knn,

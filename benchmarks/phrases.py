@@ -1,4 +1,4 @@
-"""How good the phrases and keywords are, beside jieba, JioNLP and SmoothNLP.
+"""Compare the quality of Tuijian's phrases and keywords with jieba, JioNLP and SmoothNLP.
 
     python -m benchmarks.phrases [--no-peers]
 
@@ -72,7 +72,10 @@ OUR_SETTINGS = {
 
 
 def keywords_of(tool: str, texts: list[str]) -> list[list[str]]:
-    """jieba ranks keywords itself. The other tools' word lists go through our ranking."""
+    """Extract each text's keywords with the named tool.
+
+    Only jieba ranks keywords itself, so the other peers' word lists are ranked by Tuijian.
+    """
     if tool in OUR_SETTINGS:
         return similarity.keywords(texts, settings=OUR_SETTINGS[tool])
     if tool == "jieba":
@@ -81,12 +84,15 @@ def keywords_of(tool: str, texts: list[str]) -> list[list[str]]:
 
 
 def precision(words: Iterable[str], gold: set[str]) -> float:
-    """The share of gold words among the first 3,000 of two or more Han characters."""
+    """Return the share of correct words among the first 3,000 Chinese words that were found."""
     return sum(word in gold for word in list(filter(HAN_WORD.fullmatch, words))[:TOP]) / TOP
 
 
 def stumps(words: Iterable[str], gold: list[list[str]]) -> float:
-    """The share of the Han results with no occurrence between two gold word boundaries."""
+    """Return the share of the found Chinese phrases that are fragments of words.
+
+    A phrase is a fragment if it never both starts and ends on a word boundary of the `gold` text.
+    """
     found = set(filter(HAN_WORD.fullmatch, words))
     longest = max(map(len, found))
     whole = {
@@ -99,20 +105,20 @@ def stumps(words: Iterable[str], gold: list[list[str]]) -> float:
 
 
 def recall(words: Iterable[str], gold: list[list[str]]) -> float:
-    """The share of the gold Han words with three or more occurrences that were found."""
+    """Return the share of the `gold` Chinese words that were found, of those occurring 3+ times."""
     counts = Counter(word for line in gold for word in line if HAN_WORD.fullmatch(word))
     wanted = {word for word, count in counts.items() if count >= 3}
     return len(wanted.intersection(words)) / len(wanted)
 
 
 def subjects(words: Iterable[str], gold: list[set[str]]) -> float:
-    """The share of the first 300 results that some author gave as a keyword."""
+    """Return the share of the first 300 phrases that an author of some paper gave as a keyword."""
     keywords = set().union(*gold)
     return sum(word.lower() in keywords for word in islice(words, FIRST)) / FIRST
 
 
 def f1(found: list[list[str]], gold: list[set[str]]) -> float:
-    """The mean of 2·hits / (5 + gold keywords)."""
+    """Return the mean F1 score of five found keywords per text against the authors' keywords."""
     hits = (len({w.lower() for w in best} & right) for best, right in zip(found, gold, strict=True))
     return sum(2 * n / (5 + len(right)) for n, right in zip(hits, gold, strict=True)) / len(gold)
 
@@ -122,9 +128,11 @@ def lines(path: Path) -> list[str]:
 
 
 def report_notice(texts: list[str], notice: str) -> None:
-    """Add a notice to every tenth document. Its own common words may rank, but not through it."""
+    """Append boilerplate to every tenth text, and print whether its pieces become top phrases."""
     before = set(list(phrase.extract(texts).phrases)[:1000])
-    lexicon = phrase.extract(text + notice * (row % 10 == 0) for row, text in enumerate(texts))
+    lexicon = phrase.extract(
+        text + notice if row % 10 == 0 else text for row, text in enumerate(texts)
+    )
     pieces = [p for p in list(lexicon.phrases)[:1000] if p in notice and p not in before]
     copies = [(len(r.text), r.count) for r in lexicon.repeats if notice[190:210] in r.text]
     print(f"\nA {len(notice)}-character notice in a tenth of the CSL abstracts:")

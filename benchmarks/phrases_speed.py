@@ -1,8 +1,8 @@
-"""How fast phrases are found and an index is updated, beside jieba and JioNLP.
+"""Time phrase extraction and index updates, and compare with jieba and JioNLP.
 
-    python -m benchmarks.phrases_speed [--no-peers]
+python -m benchmarks.phrases_speed [--no-peers]
 
-Times are CPU seconds on one thread, after start-up. Ours are the best of three.
+Times are CPU seconds on one thread, after start-up. Tuijian's times are the best of three runs.
 """
 
 import argparse
@@ -27,6 +27,7 @@ def peak_bytes() -> int:
 
 
 def report_updates(texts: list[str], fresh: float) -> None:
+    """Time adding 1% of the texts to an index. `fresh` is a full extraction's time in seconds."""
     new = texts[::101]
     index = PhraseIndex.of(text for row, text in enumerate(texts) if row % 101)
     with TemporaryDirectory() as folder:
@@ -44,6 +45,7 @@ def report_updates(texts: list[str], fresh: float) -> None:
 
 
 def report_odd_text() -> None:
+    """Time extraction on unusual text, to check that the time grows in step with the length."""
     generator = random.Random(0)
 
     def drawn(alphabet: str) -> Callable[[int], str]:
@@ -82,9 +84,8 @@ def main() -> None:
     tenth = timed(lambda: extract(texts[::10]), runs=3).cpu
     print(f"| extract from every tenth line | {tenth:.2f} | 1 / {fresh / tenth:.1f} |")
     report_updates(texts, fresh)
-    for name, peer in (
-        () if arguments.no_peers else (("jieba", jieba_words), ("JioNLP", jionlp_words))
-    ):
+    peers = {} if arguments.no_peers else {"jieba": jieba_words, "JioNLP": jionlp_words}
+    for name, peer in peers.items():
         peer(texts[:100])
         taken = timed(partial(peer, texts)).cpu
         print(f"| {name} | {taken:.2f} | {taken / fresh:.1f} |")

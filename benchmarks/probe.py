@@ -1,12 +1,12 @@
-"""Time requests in the Python that runs this file, which may be another checkout's.
+"""Time requests with whichever Tuijian is installed, so that two checkouts can be compared.
 
 PYTHON -P benchmarks/probe.py requests|everyone MODEL
 
-It uses only what release 0.1.0 has too, and prints its figures as JSON.
+This script uses only calls that release 0.1.0 also has. It prints the timings as JSON.
 """
 
+import argparse
 import json
-import sys
 import time
 from collections.abc import Callable, Sequence
 
@@ -43,5 +43,9 @@ def everyone(shop: Recommender) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    task = {"requests": requests, "everyone": everyone}[sys.argv[1]]
-    print(json.dumps(task(Recommender.open(sys.argv[2]))))
+    tasks = {"requests": requests, "everyone": everyone}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=tasks)
+    parser.add_argument("model")
+    arguments = parser.parse_args()
+    print(json.dumps(tasks[arguments.task](Recommender.open(arguments.model))))

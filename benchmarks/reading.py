@@ -1,9 +1,9 @@
-"""What reading costs beside a bare Polars read, and how soon input past a limit is refused.
+"""Compare the time to read events with a plain Polars read, and time rejecting oversized files.
 
-    python -m benchmarks.reading [--lines 3000000] [--data FOLDER]
+python -m benchmarks.reading [--lines 3000000] [--data FOLDER]
 
-The order lines are invented. Each figure comes from a process of its own, so that its peak memory
-is its own. Times are the best of three runs, without the time to import.
+The order lines are invented. Each measurement runs in a separate process, so that peak memory is
+measured separately. Times are the best of three runs, and exclude imports.
 """
 
 import argparse
@@ -21,7 +21,7 @@ import numpy as np
 import polars as pl
 import xlsxwriter
 
-from benchmarks.timing import Timing, timed
+from benchmarks.timing import Measurement, timed
 from tuijian.core.errors import InputError
 from tuijian.ingest import derive, read_changes, read_dataset
 
@@ -29,7 +29,7 @@ MEMORY_CAP = 1 << 30
 
 
 def order_lines(n: int) -> pl.DataFrame:
-    """Three lines to an order, six to a customer and fifteen to an item, with a long tail."""
+    """Generate `n` order lines: about three per order, six per customer and fifteen per item."""
     random = np.random.default_rng(0)
     order = np.sort(random.integers(0, n // 3, n))
     numbers = pl.DataFrame(
@@ -54,7 +54,7 @@ def write_plain(path: Path, n: int) -> None:
 
 
 def write_export(path: Path, n: int) -> None:
-    """The same lines with titles, prices, statuses, guests, and times as Excel shows them."""
+    """Write order lines like a real export, with titles, prices, guests and Excel-style times."""
     order, item, when = pl.col("order_id"), pl.col("item_id"), pl.col("time")
     half = pl.when(when.dt.hour() < 12).then(pl.lit("上午")).otherwise(pl.lit("下午"))
     order_lines(n).select(
@@ -71,16 +71,16 @@ def write_export(path: Path, n: int) -> None:
     ).write_csv(path)
 
 
-def bare(path: Path) -> Timing:
+def bare(path: Path) -> Measurement:
     return timed(lambda: pl.read_csv(path, infer_schema=False), runs=3)._replace(result=None)
 
 
-def ours(path: Path) -> Timing:
+def ours(path: Path) -> Measurement:
     return timed(lambda: read_dataset(events=path), runs=3)._replace(result=None)
 
 
-def update(path: Path) -> Timing:
-    """Merge a day's worth of lines, half of them seen before, into the dataset of the rest."""
+def update(path: Path) -> Measurement:
+    """Time merging one day's order lines into a dataset that already holds half of that day."""
     lines = pl.read_csv(path, infer_schema=False)
     day = len(lines) // 700
     stored = read_dataset(events=lines.head(-day // 2))
@@ -90,6 +90,7 @@ def update(path: Path) -> Timing:
 
 
 def refusal(path: Path) -> tuple[float, float, str]:
+    """Read an oversized file under a memory cap, and return the seconds, peak MB and error."""
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
 
     def refuse() -> str:
@@ -104,6 +105,7 @@ def refusal(path: Path) -> tuple[float, float, str]:
 
 
 def write_oversized(folder: Path) -> list[Path]:
+    """Write files that each exceed one of the input limits, and return their paths."""
     rows, cell = gzip.compress(b"A,a\n" * 10**7), gzip.compress(b"a" * 10**7)
     files = {
         "3-GB.csv.gz": gzip.compress(b"item_id,title\n") + rows * 75,
@@ -134,6 +136,7 @@ def write_oversized(folder: Path) -> list[Path]:
 
 
 def alone(task: Callable[..., Any], *arguments: object) -> Any:
+    """Call `task` in a new process, and return its result."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(task, *arguments).result()
 

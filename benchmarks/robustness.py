@@ -1,4 +1,4 @@
-"""What stray dates and a long pause cost in accuracy, and what one buyer's titles give away.
+"""Measure the accuracy lost to stray dates, and whether lists reveal one buyer's purchases.
 
 python -m benchmarks.robustness
 """
@@ -19,6 +19,7 @@ N_TITLES = 200
 
 
 def dates(folder: Path) -> None:
+    """Print NDCG after adding events with wrong years, or events that follow a year's pause."""
     train = pl.read_csv(folder / "train.csv", infer_schema=False)
     some, latest = train.sample(5, seed=0), train.sort("time").tail(100)
 
@@ -41,11 +42,14 @@ def dates(folder: Path) -> None:
 
 
 def lone_buyers(folder: Path) -> None:
-    """Titles get no text, so that only purchases can lead from one to another."""
+    """Count how often an item with a single buyer leads to that buyer's other purchases.
+
+    The model gets no item text, so only purchases can link two items.
+    """
     train = pl.read_csv(folder / "train.csv", infer_schema=False)
     lone = train.filter(pl.col("customer_id").n_unique().over("item_id") == 1)
     lone = lone.unique("item_id", maintain_order=True).sample(N_TITLES, seed=0)
-    shelves = dict(train.group_by("customer_id").agg("item_id").iter_rows())
+    purchases = dict(train.group_by("customer_id").agg("item_id").iter_rows())
     for min_shoppers in (1, 2):
         config = {"recommend": {"min_shoppers": min_shoppers}}
         shop = build(events=train.select("customer_id", "item_id"), config=config)
@@ -56,11 +60,12 @@ def lone_buyers(folder: Path) -> None:
                 else shop.recommend(None, [item], 20, method=name)
                 for item in lone["item_id"]
             ]
-            # Best sellers fill most lists, whoever bought the title.
+            # Ignore the best sellers that fill most lists, since they reveal nothing about the
+            # buyer.
             counts = Counter(id_ for hits in lists for id_ in hits.item_ids)
             usual = {id_ for id_, count in counts.items() if count > N_TITLES / 2}
             led = sum(
-                bool({*hits.item_ids}.intersection(shelves[buyer]) - usual)
+                bool({*hits.item_ids}.intersection(purchases[buyer]) - usual)
                 for hits, buyer in zip(lists, lone["customer_id"], strict=True)
             )
             print(f"min_shoppers={min_shoppers} {name:18}{led} of {N_TITLES}", flush=True)

@@ -1,4 +1,4 @@
-"""Rule mining beside mlxtend's FP-growth, and what two bulk orders cost.
+"""Compare rule mining with mlxtend's FP-growth, and measure the cost of two very large orders.
 
 python -m benchmarks.rules
 """
@@ -25,7 +25,7 @@ SETTINGS = RuleSettings(
 
 
 def read_orders(path: Path) -> Links:
-    """Order to item, with room for the items that only a bulk order holds."""
+    """Read an order-by-item matrix, with enough columns for a bulk order of `BULK` items."""
     lines = pandas.read_csv(path, dtype=str)
     orders, items = (pandas.factorize(lines[name])[0] for name in ("order_id", "item_id"))
     shape = orders.max() + 1, max(items.max() + 1, BULK)
@@ -33,7 +33,7 @@ def read_orders(path: Path) -> Links:
 
 
 def cost(orders: Links, settings: RuleSettings) -> tuple[int, float, float]:
-    """The number of rules, the best CPU seconds of three runs, and the peak megabytes."""
+    """Mine rules, and return their number, the best CPU seconds of three runs, and the peak MB."""
     seconds = timed(lambda: mine(orders, settings), runs=3).cpu
     tracemalloc.start()
     rules = mine(orders, settings)
@@ -43,7 +43,7 @@ def cost(orders: Links, settings: RuleSettings) -> tuple[int, float, float]:
 
 
 def agree(ours: RuleSet, theirs: pandas.DataFrame) -> bool:
-    """Whether both found the same rules, with the same support, confidence and lift."""
+    """Return whether both miners found the same rules, with equal support, confidence and lift."""
     parts = (
         [frozenset(links.row(rule)[0].tolist()) for rule in range(len(ours))]
         for links in (ours.antecedents, ours.consequents)

@@ -1,4 +1,4 @@
-"""Build and query the generated shop, at a tenth of its size and at the whole.
+"""Time building and querying the generated shop, at a tenth of its size and at full size.
 
 python -m benchmarks.scale [--scale 0.1 --scale 1]
 """
@@ -53,7 +53,8 @@ def main() -> None:
     parser.add_argument("--scale", type=float, action="append")
     parser.add_argument("--keep", type=Path, help="Keep the files and models in this folder.")
     arguments = parser.parse_args()
-    run("demo")  # Compiles the kernels, which happens once for an installation.
+    # Compile the Numba kernels before timing. This happens once for each installation.
+    run("demo")
     for scale in arguments.scale or (0.1, 1):
         with tempfile.TemporaryDirectory() as scratch:
             folder = (arguments.keep or Path(scratch)) / str(scale)

@@ -1,9 +1,10 @@
-"""What each signal adds to the default model: the change in NDCG@20 when it is left out.
+"""Measure how NDCG@20 changes when each signal (base recommender) is left out of the default.
 
 python -m benchmarks.signals [--task NAME]... [--without "NAME+NAME"]...
 
-No test file is scored. Part of each training file is held out for validation, and the weights are
-fitted on the rest, with and without the signal, on the same candidates. `--without` names a group.
+No test file is scored. Part of each training file is held out for validation. The ranker is fitted
+on the rest, with and without the signal, on the same candidates. `--without` leaves out a group of
+signals together.
 """
 
 import argparse
@@ -17,12 +18,12 @@ from tuijian.recommend.methods.blend.linear_ranker import of_approach
 from tuijian.recommend.methods.blend.signals import derive_signals
 from tuijian.recommend.methods.blend.training import examples, fit, holdout
 
-MIN_REQUESTS = 150
-"""A situation with fewer validation requests than this is left out."""
+MIN_VALIDATION_REQUESTS = 150
+"""A kind of request, such as visitors, is reported only with this many validation requests."""
 
 
 def changes(model: Model, groups: list[str] | None) -> dict[str, dict[str, float]]:
-    """For each group of signals and each situation, the relative change without the group."""
+    """Return the relative change in NDCG without each group of signals, by kind of request."""
     split = next(holdout.training_splits(model.graph, model.settings))
     signals = of_approach(derive_signals(split.graph), "hybrid")
     parts = fit.holdout_examples(split.graph, signals, model.settings)
@@ -39,7 +40,7 @@ def changes(model: Model, groups: list[str] | None) -> dict[str, dict[str, float
             ]
         )
         for one in split.holdouts
-        if len(one.queries) >= MIN_REQUESTS and one.situation != holdout.REPEATS
+        if len(one.queries) >= MIN_VALIDATION_REQUESTS and one.situation != holdout.REPEATS
     ]
 
     def scores(left_out: list[str]) -> np.ndarray:

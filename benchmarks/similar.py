@@ -1,10 +1,10 @@
-"""NDCG@10 of `similar`, beside implicit's `similar_items`.
+"""Compare the NDCG@10 of `similar` with implicit's `similar_items`.
 
 python -m benchmarks.similar [--task NAME]... [--validate]
 
-One known item of each test shopper is asked about, and the answers are the shopper's held-out
-items. Each peer gets the best of its grid on those same shoppers. `--validate` scores no test file:
-it holds out part of each training file, and tries other weights for shared buyers.
+Each query is one item from a test shopper's history, and the correct answers are that shopper's
+held-out items. The other models are tuned on those same shoppers. `--validate` scores no test file:
+it holds out part of each training file, and tries several weights for co-purchases.
 """
 
 import argparse
@@ -28,6 +28,8 @@ FACTORS = 0.125, 0.25, 0.5, 1, 2, 4
 
 
 class Questions:
+    """One query item for each test shopper, with methods that score the similar items found."""
+
     def __init__(self, experiment: Experiment) -> None:
         self.shop, chance = experiment.recommender, random.Random(0)
         items = self.shop.data.items
@@ -38,6 +40,7 @@ class Questions:
         self.sources = [chance.choice(seen) for _, seen in known if seen]
 
     def score(self, lists: Iterable[Sequence[str]]) -> float:
+        """Return the lists' mean NDCG@10, after removing the items that each shopper has."""
         pairs = zip(lists, self.cases, strict=True)
         new = [[item for item in items if item not in case.seen][:K] for items, case in pairs]
         return float(ndcg(new, self.cases, K).mean())
@@ -47,6 +50,7 @@ class Questions:
         return self.score(result.item_ids for result in results)
 
     def peer(self, models: Iterable[Any]) -> float:
+        """Fit each of implicit's models, and return the best model's NDCG@10."""
         items, scores = self.shop.data.items, []
         matrix = sparse.csr_matrix(self.shop.model.graph.purchases.with_weights(1).csr, dtype=float)
         for model in models:
@@ -66,7 +70,8 @@ def als_models() -> Iterator[Any]:
 def knn_models() -> list[Any]:
     from implicit.nearest_neighbours import BM25Recommender, CosineRecommender
 
-    warnings.filterwarnings("ignore", "Method expects CSR")  # Of its own intermediate matrix.
+    # implicit warns about a matrix that it makes itself.
+    warnings.filterwarnings("ignore", "Method expects CSR")
     return [
         CosineRecommender(ASKED + 1),
         *(BM25Recommender(ASKED + 1, B=b) for b in (0, 0.3, 0.75)),
@@ -74,6 +79,7 @@ def knn_models() -> list[Any]:
 
 
 def validation(experiment: Experiment) -> Experiment:
+    """Split an experiment's training events again, for tuning without the test events."""
     graph, settings = experiment.recommender.model.graph, EvaluateSettings(sample=2 * N_SHOPPERS)
     split = split_by(experiment.split.train, settings)
     return Experiment.of(split, graph.products, graph.customers, settings)

@@ -1,4 +1,4 @@
-"""The product layer: accuracy of its links, cost of an update, and growth with the catalogue.
+"""Measure content similarity: its accuracy, and the time and memory to build and update it.
 
 python -m benchmarks.similarity accuracy
 python -m benchmarks.similarity cost [--scale 0.1 --scale 1]
@@ -30,7 +30,7 @@ LIST_LENGTH, N_SAMPLED, N_ADDED = 50, 1000, 500
 
 
 def accuracy(data: Path) -> None:
-    """NDCG@50 of content links alone, where half of a customer's training items find the rest."""
+    """Print the NDCG@50 of content similarity alone, predicting half of each customer's items."""
     print(f"{'NDCG@50':16}{'paper':>10}{'cosine':>10}{'coverage':>10}")
     for name in ACCURACY_SETS:
         dataset = read_dataset(data / name / "items.csv", data / name / "train.csv").dataset
@@ -58,7 +58,7 @@ def ndcg(links: Links, ids: Ids, split: Split) -> float:
 
 
 def histories(dataset: Dataset, item_ids: Ids, customer_ids: Ids) -> Links:
-    """These customers' items, by their positions among `item_ids`."""
+    """Return a matrix of purchases, with rows for `customer_ids` and columns for `item_ids`."""
     events, shape = dataset.events, (len(dataset.customers), len(item_ids))
     items = item_ids.indices(dataset.items.ids)[events.item_index]
     bought = Links.from_pairs(events.customer_index, items, 1, shape).with_weights(1)
@@ -66,7 +66,7 @@ def histories(dataset: Dataset, item_ids: Ids, customer_ids: Ids) -> Links:
 
 
 def cost(data: Path, scales: list[float]) -> None:
-    """Each catalogue in a process of its own, so that its peak memory is its own."""
+    """Print each catalogue's build and update cost, measured in a separate process."""
     headings = ("titles", "seconds", "CPU s", "peak GB", "top 10", "add 500", "no change")
     print(f"{'':16}" + "".join(f"{heading:>10}" for heading in headings))
     with (
@@ -86,7 +86,7 @@ def cost(data: Path, scales: list[float]) -> None:
 
 
 def cut_prose(source: Path, path: Path) -> Path:
-    """Real running text, cut into blurbs of 300 characters."""
+    """Write a catalogue whose descriptions are 300-character pieces of real text."""
     text = "".join(read_documents([source]).texts)
     blurbs = [text[start : start + 300] for start in range(0, len(text), 300)]
     pl.DataFrame({"description": blurbs}).with_row_index("item_id").write_csv(path)
@@ -113,7 +113,7 @@ def part(items: Catalogue, rows: np.ndarray) -> Catalogue:
 
 
 def surviving(layer: ProductLayer) -> float:
-    """The share of the exact top 10 that the layer's own top 10 holds, for a sample of items."""
+    """Return the share of the exact 10 nearest neighbours that the layer found, on a sample."""
     vectors = layer.descriptors
     rows = np.random.default_rng(0).permutation(vectors.n_rows)[:N_SAMPLED].astype(np.int32)
     exact = top_k_product(vectors.take(rows), vectors.T, 10, skip=rows)

@@ -1,4 +1,4 @@
-"""Each stage beside its fastest peer, in one run on the same threads.
+"""Time each stage against the fastest other library, with the same number of threads.
 
 python -m benchmarks.speed [--threads N]
 """
@@ -16,7 +16,7 @@ import scipy.sparse as sparse
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tasks import DATA
-from benchmarks.timing import Timing, timed
+from benchmarks.timing import Measurement, timed
 from tuijian.core.runtime.parallel import sharing, thread_count
 from tuijian.core.sparse.links import Links
 from tuijian.core.sparse.top_k import top_k_product
@@ -37,12 +37,13 @@ def report(stage: str, ours: float, peer: str = "", theirs: float = 0, unit: str
 
 
 def latencies(request: Callable[[int], object], n_choices: int) -> np.ndarray:
-    """Milliseconds for each of a seeded sample of requests, after a few to warm up."""
+    """Time `request` on random numbers below `n_choices`, after a warm-up. Return milliseconds."""
     choices = np.random.default_rng(0).integers(n_choices, size=N_REQUESTS + 20).tolist()
     return 1000 * np.array([timed(lambda n=n: request(n)).wall for n in choices])[20:]
 
 
 def links(name: str, rows: Links, threads: int) -> None:
+    """Time finding each row's 100 nearest rows, against the faster of two other libraries."""
     import similaripy
     from sparse_dot_topn import sp_matmul_topn
 
@@ -75,15 +76,16 @@ def bookshop(data: Path, folder: Path, threads: int) -> None:
     links("douban-books descriptors", shop.model.graph.products.descriptors, threads)
 
 
-def als_of(graph: Graph) -> Timing:
-    """implicit's ALS, fitted on the graph's purchases."""
+def als_of(graph: Graph) -> Measurement:
+    """Fit implicit's ALS on the graph's purchases, and return the model with its fitting time."""
     from implicit.als import AlternatingLeastSquares
 
     def fit() -> Any:
         als.fit(sparse.csr_matrix(graph.purchases.csr), show_progress=False)
         return als
 
-    with threadpool_limits(1, "blas"):  # As implicit asks: its fit has threads of its own.
+    # implicit runs its own threads, and asks for BLAS to be limited to one.
+    with threadpool_limits(1, "blas"):
         als = AlternatingLeastSquares(
             256, iterations=10, num_threads=thread_count(), random_state=0
         )
@@ -91,12 +93,10 @@ def als_of(graph: Graph) -> Timing:
 
 
 def als_batch_seconds(als: Any, graph: Graph) -> float:
-    """For everyone's lists, with the better number of BLAS threads."""
-    bought, everyone, seconds = (
-        sparse.csr_matrix(graph.purchases.csr),
-        np.arange(graph.n_customers),
-        [],
-    )
+    """Time ALS's lists for all customers, with one BLAS thread or all, whichever is faster."""
+    bought = sparse.csr_matrix(graph.purchases.csr)
+    everyone = np.arange(graph.n_customers)
+    seconds = []
     for blas in {1, thread_count()}:
         with threadpool_limits(blas, "blas"):
             seconds.append(timed(lambda: als.recommend(everyone, bought)).wall)
@@ -135,7 +135,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--threads", type=int, default=thread_count())
     arguments = parser.parse_args()
-    run("demo")  # Compiles the kernels, which happens once for an installation.
+    # Compile the Numba kernels before timing. This happens once for each installation.
+    run("demo")
     report("tuijian --help", timed(lambda: run("--help"), 5).wall)
     with tempfile.TemporaryDirectory() as folder, sharing(arguments.threads):
         bookshop(arguments.data / "douban-books", Path(folder, "books"), arguments.threads)

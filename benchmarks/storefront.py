@@ -1,8 +1,8 @@
-"""What pages of shelves and filters cost on one model, and whether any page repeats a work.
+"""Time pages of shelves and filtered requests, and check that no page repeats a work.
 
 python -m benchmarks.storefront MODEL
 
-Each time is the median over the same 500 customers, and the requests take turns.
+Each time is the median over the same 500 customers. The kinds of request are interleaved.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from statistics import mean, median
@@ -26,23 +27,24 @@ N_FUZZED = 5000
 
 
 def in_turns(
-    calls: Mapping[str, Callable[[str], Any]], customers: list[str]
+    calls: Mapping[str, Callable[[str], object]], customers: list[str]
 ) -> dict[str, list[float]]:
+    """Time every call for each customer in turn, after a warm-up. Return the seconds by call."""
     for call in calls.values():
         call(customers[0])
-    seconds = [
-        [timed(lambda one=one, call=call: call(one)).wall for call in calls.values()]
-        for one in customers
-    ]
-    return dict(zip(calls, map(list, zip(*seconds, strict=True)), strict=True))
+    seconds: dict[str, list[float]] = {name: [] for name in calls}
+    for customer in customers:
+        for name, call in calls.items():
+            seconds[name].append(timed(partial(call, customer)).wall)
+    return seconds
 
 
 def pages(shop: Recommender, customers: list[str]) -> None:
-    items, twins = shop.data.items, shop.model.graph.namesakes
+    items, lookalikes = shop.data.items, shop.model.graph.namesakes
     homes = [shop.shelves("home", one) for one in customers]
     shown = ([items.index(hit.item_id) for shelf in page for hit in shelf] for page in homes)
     twice = sum(
-        any(a == b or a in twins.get(b, ()) for a, b in combinations(one, 2)) for one in shown
+        any(a == b or a in lookalikes.get(b, ()) for a, b in combinations(one, 2)) for one in shown
     )
     print(f"home pages with a work or a title twice, or a set beside its volume: {twice}")
     print(
@@ -100,7 +102,10 @@ def filters(shop: Recommender, customers: list[str]) -> None:
 
 
 def fuzz(shop: Recommender, customer: str) -> None:
-    """After each column's first use, which indexes it."""
+    """Time random `where` filters, and print the slowest.
+
+    The first filter on a column builds an index, so it is timed separately.
+    """
     chance, names = random.Random(0), shop.engine.filters.columns.names
     pieces = [*"0129-./|,e (*[年林", "2025", "1e99", " and ", "|1", "|2024-01"]
 
@@ -126,7 +131,9 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     shop = Recommender.open(parser.parse_args().model)
     ids, items = shop.data.customer_ids, shop.data.items
-    customers = list(ids.take(np.random.default_rng(0).choice(len(ids), N_CUSTOMERS, False)))
+    customers = list(
+        ids.take(np.random.default_rng(0).choice(len(ids), N_CUSTOMERS, replace=False))
+    )
     pages(shop, customers)
     filters(shop, customers)
     fuzz(shop, customers[0])

@@ -1,4 +1,4 @@
-"""The recommendation tasks on public data, each as an experiment that has seen no test event."""
+"""The accuracy benchmark's tasks: public data sets, each split into training and test files."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,25 +13,28 @@ DATA = Path("../shared/data")
 
 @dataclass(frozen=True)
 class Task:
+    """A data set's training and test files, and the rules by which its lists are scored."""
+
     folder: str
     train: str = "train.csv"
     test: str = "test.csv"
     sessions: str = "sessions.csv"
-    """What shoppers show with their request, if the folder has such a file."""
+    """The file of items that test shoppers send with their request. It need not exist."""
     k: int = 20
     repeats: bool = False
-    """Buying an item again counts."""
+    """Whether an item that the shopper bought before can be a correct recommendation."""
     new_items: bool = False
-    """Rank among the held-out items alone, which have no purchases."""
+    """Whether to rank only the held-out items, which have no purchases in the training file."""
     new_customers: bool = False
-    """The test customers have no purchases."""
+    """Whether the test customers have no purchases in the training file."""
 
     @property
     def cold(self) -> bool:
-        """Purchases alone cannot do the task."""
+        """Whether this is a cold-start task, which cannot be solved from purchases alone."""
         return self.new_items or self.new_customers
 
     def experiment(self, data: Path, sample: int | None = None) -> Experiment:
+        """Fit a model on the task's training file. `sample` limits the number of test shoppers."""
         folder = data / self.folder
         files = {"items": "items.csv", "customers": "customers.csv", "sessions": self.sessions}
         held_out = pl.read_csv(folder / self.test, infer_schema=False)["item_id"].unique()

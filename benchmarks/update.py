@@ -1,9 +1,9 @@
-"""Add 500 titles and a day's orders to a model, beside a fresh build from the same data.
+"""Compare adding 500 items and a day's orders to a model with rebuilding the model.
 
-    python -m benchmarks.update
+python -m benchmarks.update
 
-Without dates, a day's orders are the new titles' events and a seeded hundredth of the rest. Times
-are of the library calls, from files to the saved model, with the kernels already compiled.
+For data without dates, a day's orders are the new items' events and a random 1% of the other
+events. Times cover the library calls, from files to the saved model, with kernels already compiled.
 """
 
 import argparse
@@ -26,7 +26,7 @@ SHOPS = ("douban-books", "online-retail", "generated")
 
 
 def write_files(items: pl.DataFrame, events: pl.DataFrame, folder: Path) -> None:
-    """Each table whole, as it was yesterday, and today's part."""
+    """Write the items and the events three times each: all rows, old rows and today's new rows."""
     random = np.random.default_rng(0)
     new = pl.col("item_id").is_in(random.choice(items["item_id"], N_NEW, replace=False).tolist())
     if "time" in events:

@@ -1,11 +1,11 @@
-// Calls to the service. The token lives in memory, and travels only in a header.
+// Call the service's HTTP API. The access token is kept only in memory, and sent only in a header.
 
 import { say } from "./words.js";
 
 let token = null;
-let asking = null;
+let tokenPrompt = null;
 
-/** `parameters` is an object, or pairs where a name repeats. */
+/** Send a GET request. `parameters` is an object, or an array of pairs if a name repeats. */
 export function get(path, parameters = {}) {
   return send(`v1/${path}?${new URLSearchParams(parameters)}`, {});
 }
@@ -14,21 +14,25 @@ export function post(path, body) {
   return send(`v1/${path}`, { method: "POST", body: JSON.stringify(body) });
 }
 
-/** A list for the page. No shopper sees it, so it is not recorded. */
+/** Request a list as a preview. The service does not record it, because no shopper sees it. */
 export function preview(path, body) {
   return post(path, { ...body, preview: true });
 }
 
 async function send(address, options) {
   const sent = token;
-  const headers = { "Content-Type": "application/json", ...(sent && { Authorization: `Bearer ${sent}` }) };
+  const headers = { "Content-Type": "application/json" };
+  if (sent) headers.Authorization = `Bearer ${sent}`;
   const response = await fetch(address, { ...options, headers }).catch(() => {
     throw new Error(say("unreachable"));
   });
   if (response.ok) return response.json();
   if (response.status === 401) {
-    // Every call that is refused waits for the same answer.
-    if (sent === token) await (asking ??= askForToken().finally(() => (asking = null)));
+    // Ask for a token, unless a new one was entered meanwhile. All rejected calls share one prompt.
+    if (sent === token) {
+      tokenPrompt ??= askForToken().finally(() => (tokenPrompt = null));
+      await tokenPrompt;
+    }
     return send(address, options);
   }
   const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
@@ -36,7 +40,8 @@ async function send(address, options) {
 }
 
 async function askForToken() {
-  const [dialog, box] = ["lock", "token"].map((id) => document.getElementById(id));
+  const dialog = document.getElementById("lock");
+  const box = document.getElementById("token");
   document.getElementById("why-locked").textContent = say(token ? "tokenWrong" : "tokenHint");
   dialog.showModal();
   await new Promise((closed) => (dialog.onclose = closed));
@@ -44,9 +49,10 @@ async function askForToken() {
   box.value = "";
 }
 
-/** Titles by id. An id that the catalogue lacks stands for itself. */
+/** Fetch a Map from item id to title. An id that is not in the catalogue maps to itself. */
 export async function titlesOf(ids) {
-  const [distinct, titles] = [[...new Set(ids)], new Map(ids.map((id) => [id, id]))];
+  const distinct = [...new Set(ids)];
+  const titles = new Map(ids.map((id) => [id, id]));
   for (let start = 0; start < distinct.length; start += 100) {
     const entries = await get("items", distinct.slice(start, start + 100).map((id) => ["item", id]));
     for (const { item_id, title } of entries) titles.set(item_id, title);

@@ -7,8 +7,10 @@ import { say } from "./words.js";
 
 export function startCatalogue() {
   const box = byId("search");
-  // Half-typed syllables from an input method are not yet a search.
-  box.oninput = (event) => event.isComposing || update({ search: box.value });
+  // Do not search while an input method, such as Zhuyin, is still composing a character.
+  box.oninput = (event) => {
+    if (!event.isComposing) update({ search: box.value });
+  };
   box.addEventListener("compositionend", () => update({ search: box.value }));
   watch(["search"], () => (box.value = state.search));
 

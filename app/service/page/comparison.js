@@ -1,17 +1,20 @@
-// A user study: several methods' lists for one shopper, ticked and tallied.
+// The Compare view: show several methods' lists side by side, and count the items that a user ticks
+// as good.
 
 import { preview } from "./api.js";
 import { byId, element, empty, fault, percent, quiet, show, table } from "./dom.js";
 import { shopper, state, update } from "./state.js";
 import { nameOf, say } from "./words.js";
 
-/** The ticks for one shopper. They outlast a change of language or view. */
+/** The items ticked for the current shopper. The ticks survive a change of language or view. */
 let round = { key: null };
 
 export function startComparison(methods) {
   byId("blind").checked = state.blind;
   byId("blind").onchange = (event) => update({ blind: event.target.checked });
-  byId("reset").onclick = () => confirm(say("resetSure")) && saveTally({});
+  byId("reset").onclick = () => {
+    if (confirm(say("resetSure"))) saveTally({});
+  };
   addEventListener("storage", () => update({ tally: storedTally() }));
   update({ tally: storedTally() });
   show("methods", [], () => methods.map(methodChoice));
@@ -20,7 +23,10 @@ export function startComparison(methods) {
   show("tally", ["tally"], () => (Object.keys(state.tally).length ? tallyTable() : empty("noTally")));
 }
 
-/** Counts by method and approach. Other tabs add to it too, so it is read before each change. */
+/**
+ * Read the saved counts for each method and approach. Call this before each change, because other
+ * tabs add to the counts.
+ */
 function storedTally() {
   return JSON.parse(localStorage.getItem("tally") ?? "{}");
 }
@@ -53,7 +59,8 @@ async function sideBySide() {
 
   const columns = element("div.columns", {}, lists.map((list, place) => column(list, place, hidden)));
   columns.onchange = ({ target }) => {
-    round.good[target.checked ? "add" : "delete"](target.value);
+    if (target.checked) round.good.add(target.value);
+    else round.good.delete(target.value);
     showTicks(columns);
   };
   showTicks(columns);
@@ -61,7 +68,7 @@ async function sideBySide() {
   return [columns, element("button.primary", button, say(uncounted.length ? "count" : "counted"))];
 }
 
-/** Without best sellers to fill it, a list is the method's own. */
+/** Fetch one method's list. It is not filled with best sellers, so every item comes from the method. */
 async function listOf(method) {
   try {
     return { method, ...(await preview("recommend", { ...shopper(), method, fill: false })) };
@@ -70,11 +77,16 @@ async function listOf(method) {
   }
 }
 
+/** Return a random sort key for a method's column, which stays the same for the whole round. */
 function placeOf(method) {
-  return (round.places[method] ??= Math.random());
+  round.places[method] ??= Math.random();
+  return round.places[method];
 }
 
-/** A reason would give its method away, so it is hidden with the name. */
+/**
+ * Build one method's column. `hidden` hides the method's name, and also the reasons, which would
+ * reveal the method.
+ */
 function column({ method, items, error }, place, hidden) {
   const name = hidden ? say("list", { letter: String.fromCharCode(65 + place) }) : say(`method.${method}`);
   const disabled = round.counted.has(method);
@@ -87,10 +99,11 @@ function column({ method, items, error }, place, hidden) {
     ),
   );
   const heading = element("div.bar", {}, element("h3", {}, name), element("output.quiet", {}));
-  return element("section.column", {}, heading, error ? fault(error) : items.length ? verdicts : empty("noList"));
+  if (error) return element("section.column", {}, heading, fault(error));
+  return element("section.column", {}, heading, items.length ? verdicts : empty("noList"));
 }
 
-/** A tick is a verdict on the title, so it holds in every list that has the title. */
+/** Update every column's ticks and count. An item ticked in one list is ticked in all lists. */
 function showTicks(columns) {
   for (const list of columns.children) {
     const boxes = [...list.querySelectorAll("input")];
@@ -99,6 +112,7 @@ function showTicks(columns) {
   }
 }
 
+/** Add the ticks of these lists to the saved counts, once for each method in a round. */
 function count(lists) {
   const tally = storedTally();
   for (const { method, items } of lists.filter((list) => !round.counted.has(list.method))) {

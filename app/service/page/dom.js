@@ -1,11 +1,11 @@
-// Elements are built from nodes and never from markup, so the shop's text stays text.
+// Helpers that build the page. They never parse HTML, so the shop's text cannot inject markup.
 
 import { open, state, update, watch } from "./state.js";
 import { nameOf, say } from "./words.js";
 
 export const byId = (id) => document.getElementById(id);
 
-/** `element("p.quiet", { title: "…" }, child, …)`. Children that are empty or false are left out. */
+/** Create an element, as in `element("p.quiet", { title: "…" }, child, …)`. Empty and false children are skipped. */
 export function element(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
   const made = Object.assign(document.createElement(tag), properties);
@@ -20,7 +20,10 @@ export const fault = (error) => element("p.fault", { role: "alert" }, error.mess
 export const badge = (word) => element("span.badge", {}, say(word));
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
-/** Fill a place with what `render` gives, whenever the keys or the model change. A late answer is dropped. */
+/**
+ * Fill the element `id` with the result of `render`, now and whenever the state `keys`, the
+ * language or the model change. A result is discarded if a newer render has started.
+ */
 export function show(id, keys, render) {
   const place = byId(id);
   let latest = 0;
@@ -35,7 +38,7 @@ export function show(id, keys, render) {
   });
 }
 
-/** Make a row of buttons choose the value of one key. */
+/** Bind the buttons inside the element `id` to a state key, so that each button sets the key to its value. */
 export function segments(id, key) {
   for (const button of byId(id).children) {
     button.onclick = () => update({ [key]: button.value });
@@ -43,7 +46,7 @@ export function segments(id, key) {
   }
 }
 
-/** Make a menu choose the value of one key. */
+/** Fill a <select> with `values`, and bind it to a state key. */
 export function menu(select, key, values) {
   select.onchange = () => update({ [key]: select.value });
   watch(["language"], () => {
@@ -56,12 +59,13 @@ export function titleButton(entry) {
   return element("button.name", { onclick: () => open(entry) }, entry.title);
 }
 
-/** One result with its reason, followed by any extras. */
+/** Build the row for one recommended item: its title, its reason and any extra elements. */
 export function hitRow(hit, ...extras) {
   const words = [titleButton(hit), hit.fallback && badge("fallback"), quiet(hit.reason)];
   return element("li", {}, element("div", {}, words), extras);
 }
 
+/** Create an SVG element. */
 export function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
@@ -74,7 +78,7 @@ export function table(heads, rows) {
   return element("table", {}, element("thead", {}, head), element("tbody", {}, rows));
 }
 
-/** A chip's ×. */
+/** Build the × button that removes a chip. */
 export function removeButton(title, onclick) {
   return element("button.remove", { type: "button", onclick, ariaLabel: say("remove", { title }) }, "×");
 }

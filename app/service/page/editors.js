@@ -1,4 +1,4 @@
-// Blocks and pins: the buttons that change them, and the lists as they stand.
+// Editors' rules: buttons that block or pin an item, and the list of current blocks and pins.
 
 import { get, post, titlesOf } from "./api.js";
 import { byId, element, empty, fault, removeButton, show } from "./dom.js";
@@ -6,7 +6,7 @@ import { state, update, watch } from "./state.js";
 import { say } from "./words.js";
 
 export function startEditors() {
-  show("edited", ["view"], () => state.view === "storefront" && standing());
+  show("edited", ["view"], () => state.view === "storefront" && currentRules());
   watch(["opened", "mayWrite"], () => (byId("pinner").hidden = state.opened === null || !state.mayWrite));
   byId("pinner").onsubmit = (event) => {
     event.preventDefault();
@@ -21,21 +21,28 @@ export function blockButton(id, blocked) {
   return state.mayWrite && element("button.edit.block", { onclick }, say(blocked ? "unblock" : "block"));
 }
 
-export function pinButton(title, hit) {
+export function pinButton(sourceId, hit) {
   const pinned = hit.reason_kind === "pinned";
-  const onclick = () => pin(title, hit.item_id, !pinned);
+  const onclick = () => pin(sourceId, hit.item_id, !pinned);
   return state.mayWrite && element("button.edit.pin", { onclick }, say(pinned ? "unpin" : "pin"));
 }
 
-/** The pins are read first, since somebody else may have changed them. */
-function pin(title, id, wanted) {
+/**
+ * Pin or unpin the item `id` among the similar items of `sourceId`. The pins are fetched first,
+ * because another editor may have changed them.
+ */
+function pin(sourceId, id, wanted) {
   return edit(async () => {
+    // This call fails if the catalogue has no such item.
     if (wanted) await get("item", { item: id });
-    const others = (new Map(Object.entries((await get("editors")).pins)).get(title) ?? []).filter((one) => one !== id);
-    return { pins: { [title]: wanted ? [...others, id] : others } };
+    const { pins } = await get("editors");
+    const pinned = Object.hasOwn(pins, sourceId) ? pins[sourceId] : [];
+    const others = pinned.filter((other) => other !== id);
+    return { pins: { [sourceId]: wanted ? [...others, id] : others } };
   });
 }
 
+/** Send the edit that `change` returns, and then refresh the page or show the error. */
 async function edit(change) {
   try {
     await post("editors", await change());
@@ -47,15 +54,15 @@ async function edit(change) {
   }
 }
 
-async function standing() {
+async function currentRules() {
   const { block, pins } = await get("editors");
   const titles = await titlesOf([...block, ...Object.entries(pins).flat(2)]);
-  const row = (heading, ids, lift) => {
-    const chip = (id) => element("span.chip", {}, titles.get(id), state.mayWrite && removeButton(titles.get(id), () => lift(id)));
+  const row = (heading, ids, remove) => {
+    const chip = (id) => element("span.chip", {}, titles.get(id), state.mayWrite && removeButton(titles.get(id), () => remove(id)));
     return element("div.chips", {}, element("span.quiet", {}, heading), ids.map(chip));
   };
-  const rows = Object.entries(pins).map(([title, ids]) =>
-    row(say("pinnedTo", { title: titles.get(title) }), ids, (id) => pin(title, id, false)),
+  const rows = Object.entries(pins).map(([sourceId, ids]) =>
+    row(say("pinnedTo", { title: titles.get(sourceId) }), ids, (id) => pin(sourceId, id, false)),
   );
   if (block.length) rows.unshift(row(say("blocked"), block, (id) => edit(async () => ({ unblock: [id] }))));
   return rows.length ? rows : empty("noEdits");

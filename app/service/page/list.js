@@ -1,4 +1,4 @@
-// The shopper's list, with the paths behind one result.
+// Show the shopper's recommendations, with a diagram that explains one item's score.
 
 import { preview, titlesOf } from "./api.js";
 import { element, empty, hitRow, show } from "./dom.js";
@@ -11,7 +11,8 @@ export function startList() {
     if (state.view !== "explore") return null;
     const { items } = await preview("recommend", { ...shopper(), method: state.method, breakdown: true });
     if (!items.length) return empty("noList");
-    const titles = await titlesOf(items.flatMap((hit) => hit.breakdown ?? []).flatMap((part) => part.via.slice(0, 1)));
+    const parts = items.flatMap((hit) => hit.breakdown ?? []);
+    const titles = await titlesOf(parts.flatMap((part) => part.via.slice(0, 1)));
     const list = element("ol.hits", {});
     list.append(...items.map((hit) => hitRow(hit, !hit.fallback && whyButton(list, hit, titles))));
     list.querySelector(".why")?.click();

@@ -1,4 +1,4 @@
-// Open the model, start each part of the page, and notice when the service's state changes.
+// Load the model's summary, start each part of the page, and poll the service for changes.
 
 import { startAddress } from "./address.js";
 import { get } from "./api.js";
@@ -26,11 +26,12 @@ function translate() {
   }
 }
 
-async function follow() {
+async function pollForChanges() {
   const model = await get("model").catch(() => null);
-  const [revision, mayWrite] = [model?.revision ?? null, model?.may_write ?? false];
+  const revision = model?.revision ?? null;
+  const mayWrite = model?.may_write ?? false;
   if (revision !== state.revision || mayWrite !== state.mayWrite) update({ revision, mayWrite });
-  setTimeout(follow, POLL_MILLISECONDS);
+  setTimeout(pollForChanges, POLL_MILLISECONDS);
 }
 
 function start(model) {
@@ -40,7 +41,8 @@ function start(model) {
   startAddress({ view: VIEWS, method: methods, approach: APPROACHES, kind: kinds, placement: placements });
 
   const main = document.querySelector("main");
-  // The same character has other shapes in a Japanese font, which a browser might otherwise pick.
+  // Declare the catalogue's language, or the browser may draw Chinese characters with a Japanese
+  // font.
   watch(["language"], () => (main.lang = model.language === "en" ? state.language : model.language));
   watch(["view"], () => {
     main.dataset.view = state.view;
@@ -58,7 +60,7 @@ function start(model) {
   startComparison(methods);
   startResults();
   main.hidden = false;
-  setTimeout(follow, POLL_MILLISECONDS);
+  setTimeout(pollForChanges, POLL_MILLISECONDS);
 }
 
 watch(["language"], translate);

@@ -1,4 +1,5 @@
-// Draw a score's breakdown: from the shopper's titles, through each cause, to the result.
+// Draw a diagram of a score's breakdown: from the shopper's items, through each reason, to the
+// recommended item.
 
 import { element, percent, shape } from "./dom.js";
 import { say } from "./words.js";
@@ -8,7 +9,7 @@ const MOST_CAUSES = 5;
 export function drawPaths(hit, titles) {
   const strongest = causesOf(hit).slice(0, MOST_CAUSES);
   const sources = [...new Set(strongest.map((cause) => cause.source))];
-  // Causes with one source stand together, so that no curves cross.
+  // Group the causes by their source item, so that no curves cross.
   const causes = sources.flatMap((source) => strongest.filter((cause) => cause.source === source));
   const height = (one, column) => (100 * (column.indexOf(one) + 0.5)) / column.length;
   const sourceNode = (source) =>
@@ -31,8 +32,8 @@ export function drawPaths(hit, titles) {
 }
 
 /**
- * What counts for the result: the reason that it shows, then the others, strongest first.
- * Signals that give one reason are one cause, since they overlap and may offset each other.
+ * Return the causes of an item's score with their shares: the displayed reason first, then the strongest.
+ * Signals that give the same reason are summed into one cause, because they overlap and may cancel out.
  */
 function causesOf(hit) {
   const causes = new Map();
@@ -47,7 +48,7 @@ function causesOf(hit) {
   return [shown, ...others.filter((one) => one.share >= 0.01).sort((a, b) => b.share - a.share)];
 }
 
-/** Each curve is its height at the left and at the right, out of 100, and its share. */
+/** Draw curves between two columns. Each line is [left height, right height, share], with heights from 0 to 100. */
 function curves(lines) {
   const picture = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" });
   for (const [left, right, share] of lines) {

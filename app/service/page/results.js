@@ -1,4 +1,4 @@
-// What the lists earned: by day, by placement and shelf, and the experiment.
+// The Results view: clicks, orders and revenue by day, placement and shelf, and the A/B test.
 
 import { get } from "./api.js";
 import { byId, element, empty, quiet, shape, show, table } from "./dom.js";
@@ -13,12 +13,13 @@ const signed = (share) => share.toLocaleString("en", { style: "percent", signDis
 export function startResults() {
   byId("since").onchange = ({ target }) => update({ since: target.value });
   watch(["since"], () => (byId("since").value = state.since));
-  // Counting takes a while, so a change of stock does not start it again.
+  // Cache the report, which is slow to compute, so that a stock change does not request it again.
   let report;
   watch(["view", "since"], () => (report = null));
   show("earned", ["view", "since"], async () => {
     if (state.view !== "results") return null;
-    const { placements, days, experiment } = await (report ??= get("results", { since: state.since }));
+    report ??= get("results", { since: state.since });
+    const { placements, days, experiment } = await report;
     const figures = placements.length ? [plots(days), byPlacement(placements), quiet(say("creditHint"))] : [empty("noResults")];
     return [...figures, experiment && verdict(experiment)];
   });
@@ -71,16 +72,17 @@ function verdict({ name, start, end, finished, arms, gain }) {
   });
   const measures = ["revenue", "orders"].filter((measure) => gain?.[measure]);
   const outcome = measures.map((measure) => interval(measure, gain[measure]));
+  const whyNoOutcome = () => (finished ? say("tooFew") : say("running", { end }));
   return element(
     "section.experiment",
     {},
     element("h2", {}, say("experiment", { name, start, end })),
     element("div.wide", {}, table(["arm", "shoppers", "each.orders", "each.revenue"], rows)),
-    outcome.length ? element("div.plots", {}, outcome) : element("p", {}, finished ? say("tooFew") : say("running", { end })),
+    outcome.length ? element("div.plots", {}, outcome) : element("p", {}, whyNoOutcome()),
   );
 }
 
-/** The 95% interval of the usual lists' gain, on a line through zero. */
+/** Draw the 95% confidence interval of the gain from recommendations in the A/B test, with zero marked. */
 function interval(measure, { estimate, low, high }) {
   const x = (share) => `${50 + (42 * share) / Math.max(-low, high)}%`;
   const label = (share, text, y) => shape("text", { x: x(share), y, "text-anchor": "middle" }, text);
@@ -93,7 +95,9 @@ function interval(measure, { estimate, low, high }) {
     label(0, "0", 66),
     label(estimate, signed(estimate), 14),
   );
-  const word = low > 0 ? "gained" : high < 0 ? "lost" : "undecided";
+  let word = "undecided";
+  if (low > 0) word = "gained";
+  else if (high < 0) word = "lost";
   const sentence = say(word, { low: signed(low), high: signed(high) });
   return element("figure.plot.interval", {}, element("figcaption", {}, element("b", {}, say(`each.${measure}`))), picture, element("p", {}, sentence));
 }

@@ -1,4 +1,4 @@
-// Whom the lists are for: a customer, a visit, or both.
+// Choose the shopper that the lists are for: a customer, a visit, or both.
 
 import { get, titlesOf } from "./api.js";
 import { byId, element, quiet, removeButton, show } from "./dom.js";
@@ -8,7 +8,7 @@ import { say } from "./words.js";
 export function startShopper() {
   const box = byId("customer");
   box.onfocus = box.oninput = async () => {
-    // Suggestions are a convenience: picking a customer reports any fault.
+    // Ignore errors in the suggestions. Choosing a customer reports the same errors.
     const ids = await get("customers", { prefix: box.value }).catch(() => []);
     byId("customers").replaceChildren(...ids.map((id) => new Option(id)));
   };

@@ -1,4 +1,4 @@
-// What the page shows, in one place. Parts of the page watch the keys that they depend on.
+// The page's state. Each part of the page watches the keys that it depends on.
 
 export const LANGUAGES = ["en", "zh-Hant", "zh-Hans"];
 
@@ -7,11 +7,11 @@ export const state = {
   revision: null, // changes with the service's version, stock, blocks and pins
   view: "explore",
   search: "",
-  opened: null, // the id of the title on show
+  opened: null, // the id of the item that is open
   kind: "both",
   customer: null,
   visit: [], // ids, oldest first
-  method: null, // this and the next three start as the service has them
+  method: null, // method, approach, variety and novelty start with the service's defaults
   approach: null,
   variety: null,
   novelty: null,
@@ -20,7 +20,7 @@ export const state = {
   since: "",
   compared: ["blend", "associate", "propagation", "joint"],
   blind: false,
-  reader: 0, // counts the times that the page was started again
+  reader: 0, // the number of restarts; each restart begins a new round in the Compare view
   mayWrite: false,
 };
 
@@ -48,12 +48,12 @@ export function visitWithout(itemId) {
   return state.visit.filter((other) => other !== itemId);
 }
 
-/** As in a shop, a title that is opened becomes the latest step of the visit. */
+/** Open an item, and add it to the end of the visit, as viewing a product in a shop would. */
 export function open({ item_id }) {
   update({ opened: item_id, visit: [...visitWithout(item_id), item_id] });
 }
 
-/** The part of a request that says whom it is for. */
+/** Return the request fields that describe the shopper, the approach and the language. */
 export function shopper() {
   const { customer, visit, approach, language } = state;
   return { customer, items: visit, approach, language };

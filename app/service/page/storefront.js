@@ -1,4 +1,4 @@
-// Each placement as a shopper would see it, with filters and dials.
+// The Storefront view: show a page of shelves as a shopper would see it, with filters and sliders.
 
 import { preview } from "./api.js";
 import { byId, element, empty, menu, quiet, removeButton, show, titleButton } from "./dom.js";
@@ -23,11 +23,14 @@ export function startStorefront({ placements, columns }) {
 }
 
 function conditionChip(condition) {
-  const lift = () => update({ where: state.where.filter((other) => other !== condition) });
-  return element("span.chip", {}, condition, removeButton(condition, lift));
+  const remove = () => update({ where: state.where.filter((other) => other !== condition) });
+  return element("span.chip", {}, condition, removeButton(condition, remove));
 }
 
-/** The visit is the cart on the cart's page, and elsewhere what the shopper has looked at. */
+/**
+ * Return the request fields that say what the page is about. The visit's items are sent as the cart
+ * on the cart page, and as viewed items elsewhere.
+ */
 function subject() {
   const { placement, visit, opened, search } = state;
   if (placement === "cart") return { items: visit };
@@ -40,7 +43,8 @@ async function shelves() {
   const { placement, customer, opened, where, method, approach, variety, novelty, language } = state;
   if (placement === "product" && opened === null) return empty("productHint");
   const asked = { placement, customer, ...subject(), method, approach, variety, novelty, language };
-  const { shelves } = await preview("shelves", { ...asked, ...(where.length && { where }), fields: ["author", "price"] });
+  if (where.length) asked.where = where;
+  const { shelves } = await preview("shelves", { ...asked, fields: ["author", "price"] });
   const pinnedTo = placement === "product" ? opened : null;
   return shelves.length ? shelves.map((one) => shelf(one, pinnedTo)) : empty("noList");
 }

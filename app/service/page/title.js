@@ -1,4 +1,4 @@
-// One title, with its key phrases marked, and its neighbours.
+// Show the open item, with its key phrases highlighted, and its similar items.
 
 import { get, preview } from "./api.js";
 import { badge, byId, element, empty, hitRow, segments, show } from "./dom.js";
@@ -13,10 +13,12 @@ export function startTitle() {
   watch(["opened"], () => (byId("alike").hidden = state.opened === null));
   show("title", ["opened"], async () => {
     if (state.opened === null) return empty("titleHint");
-    return described(...(await Promise.all([get("item", { item: state.opened }), get("editors")])));
+    const [item, editors] = await Promise.all([get("item", { item: state.opened }), get("editors")]);
+    return described(item, editors);
   });
   show("neighbours", ["opened", "kind"], () => state.opened !== null && neighbours(state));
-  // On a phone the panels stand one below the other, so a tapped title may open out of sight.
+  // Scroll to a newly opened item. On a phone the panels are stacked, so the item may be off
+  // screen.
   let seen = state.opened;
   byId("title").addEventListener("shown", ({ target }) => {
     const { top } = target.getBoundingClientRect();
@@ -45,6 +47,7 @@ function described({ item_id, title, available, facts, texts, phrases }, { block
   ];
 }
 
+/** Highlight the key phrases. `pieces` alternates between plain text and phrases, starting with plain text. */
 function marked(pieces) {
   return pieces.map((piece, place) => (place % 2 ? element("mark", {}, piece) : piece));
 }

@@ -131,12 +131,13 @@ const WORDS = {
   "approach.collaborative": ["Sales only", "只看銷售", "只看销售"],
 };
 
+/** Return the text for `word` in the current language, with each {name} replaced from `values`. */
 export function say(word, values = {}) {
   const sentence = WORDS[word][Math.max(LANGUAGES.indexOf(state.language), 0)];
   return sentence.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString("en"));
 }
 
-/** What to call a method or a placement. The shop's own go by their names. */
+/** Return the translated name of a method or placement. A placement that the shop defined keeps its own name. */
 export function nameOf(key, value) {
   return `${key}.${value}` in WORDS ? say(`${key}.${value}`) : value;
 }

@@ -1,4 +1,4 @@
-"""The service while it takes events, on loopback: its rate, a long journal, and being killed.
+"""The service while it takes events, on loopback: its rate, and being killed.
 
 python -m benchmarks.live [--model FOLDER] [--only PART]... [--seconds 20]
 
@@ -12,7 +12,6 @@ import random
 import shutil
 import signal
 import socket
-import sqlite3
 import subprocess
 import sys
 import time
@@ -21,14 +20,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import count, takewhile
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks import load
 from benchmarks.tasks import DATA
-from benchmarks.timing import timed
-from tuijian.app import build, update
+from tuijian.app import build
 from tuijian.live import LiveShop
 from tuijian.recommend import Recommender
 
@@ -36,21 +34,11 @@ SENDERS = 24
 SPELL = 4
 """Seconds. Short spells meet the same machine."""
 N_SESSIONS = 20_000
-N_ROWS = 10_000_000
 N_KILLS = 20
 _POST = (
     b"POST /v1/events HTTP/1.1\r\nHost: 127.0.0.1\r\n"
     b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 )
-_FILL = """
-WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < :rows)
-INSERT INTO events (received, time, event, item, customer, session, quantity, event_id)
-SELECT :now - (:rows - i) / 4.0, :now - (:rows - i) / 4.0, 'view',
-    (SELECT id FROM items WHERE rowid = 1 + i * 7919 % :items),
-    iif(i / 8 % 2, 'reader ' || (i / 8 * 104729 % 200000), NULL),
-    printf('%08x', i / 8 * 2654435761 % 4294967296), 1, lower(hex(randomblob(16)))
-FROM n
-"""
 
 
 def events(shop: Recommender, seed: int) -> Iterator[dict[str, Any]]:
@@ -139,43 +127,6 @@ def mixed(model: Path, seconds: int) -> None:
     print(f"while busy: {taken:.0f} events a second, {failed:g} failed")
 
 
-def long_journal(model: Path, seconds: int) -> None:
-    shop, live = Recommender.open(model), LiveShop.open(model)
-    live.record([next(events(shop, 0))])
-    short = LiveShop.open(shutil.copytree(model, model.with_name("short")))
-    with closing(sqlite3.connect(live.journal.path)) as journal, journal:
-        journal.execute("PRAGMA cache_size = -2000000")
-        journal.execute("CREATE TEMP TABLE items (id)")
-        journal.executemany("INSERT INTO items VALUES (?)", zip(shop.data.items.ids))
-        journal.execute(_FILL, {"rows": N_ROWS, "now": time.time(), "items": len(shop.data.items)})
-    batch = [*(event for event, _ in zip(events(shop, 1), range(1000), strict=False))]
-    for one in live, short:
-        one.record(batch)
-    times = [
-        [
-            timed(
-                lambda one=one, e=e: one.recommend(
-                    e["customer_id"], session=e["session_id"], preview=True
-                )
-            ).wall
-            for one in (live, short)
-        ]
-        for e in batch
-    ]
-    ours, theirs = (1000 * median(column) for column in zip(*times, strict=True))
-    print(
-        f"{N_ROWS:,} rows, {live.journal.path.stat().st_size / 1e9:.1f} GB: "
-        f"a request {ours:.2f} ms, against {theirs:.2f}"
-    )
-    started = time.monotonic()
-    with load.service(sys.executable, model) as port:
-        print(f"the service starts in {time.monotonic() - started:.1f} s")
-        print(f"under wrk: {load.at_rest(port, load.paths_for(shop), seconds)}")
-        print(f"batches of 100: {send(port, shop, seconds, 100):,.0f} events a second")
-    fold = timed(lambda: update(model))
-    print(f"folding it all: {fold.wall:.0f} s, {fold.megabytes / 1000:.1f} GB")
-
-
 def kills(model: Path, seconds: int) -> None:
     """A client sends again what got no answer. In the end each event must be there once."""
     source, accepted, repeats = events(Recommender.open(model), 2), set(), 0
@@ -215,7 +166,7 @@ def _after(seconds: float, act: Callable[[], None]) -> Callable[[], None]:
     return lambda: time.sleep(seconds) or act()
 
 
-PARTS = {part.__name__: part for part in (writes, mixed, kills, long_journal)}
+PARTS = {part.__name__: part for part in (writes, mixed, kills)}
 
 
 def main() -> None:

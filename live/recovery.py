@@ -32,7 +32,7 @@ def recover(journal: Journal, backup: Journal) -> list[str]:
     else:
         damaged = [name for name, path in archive.files().items() if not is_whole(path, None)]
         damaged += sorted(saved.files().keys() - archive.files().keys())
-        if not _is_whole(journal) and (journal.path.exists() or backup.path.exists()):
+        if journal.path.exists() or backup.path.exists():
             losses.append(
                 "The journal was damaged or lost. Events since the backup may be missing."
             )

@@ -25,7 +25,9 @@ def request_options(lists: Lists, config: Config, typed: Mapping[str, Any]) -> d
     if given["allow"] or given["deny"]:
         from ...ingest import read_list
 
-        given |= {name: given[name] and read_list(given[name]) for name in ("allow", "deny")}
+        for name in "allow", "deny":
+            if path := given[name]:
+                given[name] = read_list(path)
     given["weights"] = given["weights"] and parse_weights(given["weights"])
     given["fields"] = given["fields"] and parse_names(given["fields"])
     return config.request.overridden(**given).given(lists)

@@ -17,6 +17,7 @@ from ...live.journal import Journal
 from ...live.recovery import recover
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
+from ..store.saved_model import SavedModel
 from .forget import erase_live_data, without_forgotten
 
 
@@ -160,11 +161,12 @@ def _mend_pointer(store: ModelStore) -> None:
 
 
 def _restored(store: ModelStore, source: ModelStore) -> Restoration:
+    models = [source.model(version) for version in source.lineage()]
+    _refuse_another_shop(store, models[0])
     policies, warnings = _kept_policies(store, source)
     with closing(Journal(store)) as journal, closing(Journal(source)) as saved:
         warnings += recover(journal, saved)
         live_ids = History(journal).distinct("customer") if policies.erasures.customers else set()
-    models = [source.model(version) for version in source.lineage()]
     if policies.erasures.customers:
         policies = erase_live_data(store, policies, policies.erasures, models, live_ids)
     feed = store.feed(models[0])
@@ -175,6 +177,17 @@ def _restored(store: ModelStore, source: ModelStore) -> Restoration:
     store.prune(wait=True)
     note_good_fold(store)
     return Restoration(store.current(), warnings)
+
+
+def _refuse_another_shop(store: ModelStore, restored: SavedModel) -> None:
+    """Refuse a backup that shares under a fifth of its items with every version in the folder."""
+    new = restored.graph.items.ids
+    olds = [model.graph.items.ids for model, _ in store.undamaged(store.lineage())]
+    if olds and all(5 * (old.positions(new) >= 0).sum() < min(len(old), len(new)) for old in olds):
+        raise ArtifactError(
+            f"The backup's items are not those of {store.folder}, so nothing was changed. Check "
+            "that it is this shop's backup, or restore it into a new folder."
+        )
 
 
 def _kept_policies(store: ModelStore, source: ModelStore) -> tuple[Policies, list[str]]:

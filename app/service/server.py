@@ -7,7 +7,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any, cast
@@ -20,6 +20,7 @@ from uvicorn.supervisors import Multiprocess
 from ...core.errors import InputError
 from ...core.storage.artifact import Folder
 from ...live import LiveSettings
+from ...live.health import seconds_until_fold
 from ...recommend import Options
 from .application import create_app, open_for_serving
 from .auth import check_tokens
@@ -71,7 +72,11 @@ def serve(
     settings = settings or ServiceSettings()
     check_tokens(token, read_token, settings.host)
     # Open the model here first, so that a bad model gives one error and not one for each worker.
-    open_for_serving(folder, Options.checked(defaults or {}), live, placements).close()
+    with closing(
+        open_for_serving(folder, Options.checked(defaults or {}), live, placements)
+    ) as shop:
+        first_fold = seconds_until_fold(shop)
+    del shop  # This process serves nothing from it, and should not keep the model in memory.
     make_app = partial(
         create_app,
         folder,
@@ -86,7 +91,7 @@ def serve(
     with (
         _stopping_on_signal(),
         _listen(settings.host, settings.port) as listener,
-        folding(folder, (live or LiveSettings()).fold_minutes),
+        folding(folder, (live or LiveSettings()).fold_minutes, first_fold),
     ):
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         announce(f"http://{host}:{listener.getsockname()[1]}/")

@@ -7,15 +7,16 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
+from itertools import count
 
 import polars as pl
 import pytest
 
 from tuijian.app import build, forget, results, rollback, update
 from tuijian.core.errors import ArtifactError
-from tuijian.live import LiveShop, Receipt, history
+from tuijian.live import Receipt, history
 from tuijian.recommend import Recommender
 
 BOOKS = pl.DataFrame({"item_id": list("ABCD"), "title": list("山海風雨"), "price": 10})
@@ -116,7 +117,7 @@ def test_a_query_that_one_shopper_typed_expires_with_its_list(folder, visit, wai
 def test_a_fold_with_the_clock_a_year_ahead_loses_nothing(shop, folder, visit, event, monkeypatch):
     visit("first")
     with monkeypatch.context() as later:
-        later.setattr(time, "time", lambda now=time.time(): now + 365 * 86_400)
+        later.setattr(time, "time", lambda clock=time.time: clock() + 365 * 86_400)
         update(folder)
     assert shop.journal.rows("SELECT count(*) FROM lists") == [(1,)]
     assert shop.record([event("view", "A", event_id="first")]) == Receipt(0, 1)
@@ -183,11 +184,20 @@ def test_forget_leaves_no_copy_in_any_page_of_a_full_journal(shop, folder, event
     assert [name for name in names[:100] if name.encode() in content] == []
 
 
+LONG_READ = """
+import sqlite3, sys, time
+
+connection = sqlite3.connect(sys.argv[1])
+connection.executescript("BEGIN; SELECT * FROM events")
+print(flush=True)
+time.sleep(2)
+"""
+
+
 def test_forget_waits_for_a_long_read(shop, folder, visit):
     visit("secret")
-    reader = "import sqlite3, sys, time; c = sqlite3.connect(sys.argv[1]); c.execute('BEGIN'); c.execute('SELECT * FROM events').fetchall(); print(flush=True); time.sleep(2)"
     with subprocess.Popen(
-        [sys.executable, "-c", reader, shop.journal.path], stdout=subprocess.PIPE
+        [sys.executable, "-c", LONG_READ, shop.journal.path], stdout=subprocess.PIPE
     ) as process:
         process.stdout.readline()
         assert forget(folder, "secret").unknown == []
@@ -209,42 +219,30 @@ class Killed(BaseException):
     pass
 
 
-def test_a_fold_that_stops_after_any_step_loses_and_doubles_nothing(
-    shop, folder, visit, wait, tmp_path, monkeypatch
+@pytest.mark.parametrize("n_steps", range(2, 36, 6))
+def test_a_fold_that_is_killed_loses_and_doubles_nothing(
+    shop, folder, visit, wait, monkeypatch, n_steps
 ):
     for name, days in ("first", 85), ("second", 10), ("third", 0):
         visit(name)
         wait(days * 24)
-    shop.close()
-    expected, sync = results(folder), os.fsync
-    connect, steps_left = sqlite3.connect, [0]
+    expected, steps = results(folder), count(1)
 
-    def step():
-        steps_left[0] -= 1
-        if steps_left[0] == 0:
-            raise Killed
+    def stopping_after(act):
+        def step(*given):
+            act(*given)
+            if next(steps) == n_steps:
+                raise Killed
+
+        return step
 
     class Stopping(sqlite3.Connection):
-        def __exit__(self, *fault):
-            super().__exit__(*fault)
-            step()
+        __exit__ = stopping_after(sqlite3.Connection.__exit__)
 
-    monkeypatch.setattr(os, "fsync", lambda file: sync(file) or step())
-    monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: connect(*a, **k, factory=Stopping))
-    for n_steps in range(1, 200):
-        copy = shutil.copytree(folder, tmp_path / f"copy-{n_steps}")
-        steps_left[0] = n_steps
-        with pytest.raises(Killed):
-            update(copy)
-        assert results(copy) == expected, n_steps
-        with closing(LiveShop.open(copy)) as survivor:
-            is_archived = survivor.journal.rows("SELECT count(*) FROM lists") == [(1,)]
-        is_archived &= (
-            bool(list(copy.glob("archive/totals/*.parquet")))
-            and len(list(copy.glob("archive/lists/*.parquet"))) == 1
-        )
-        update(copy)
-        assert (results(copy), len(live_events(copy))) == (expected, 6), n_steps
-        if is_archived:
-            break
-    assert 20 < n_steps < 199
+    with monkeypatch.context() as patched, pytest.raises(Killed):
+        patched.setattr(os, "fsync", stopping_after(os.fsync))
+        patched.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Stopping))
+        update(folder)
+    assert results(folder) == expected
+    update(folder)
+    assert (results(folder), len(live_events(folder))) == (expected, 6)

@@ -27,7 +27,7 @@ if most_bytes:
 for batch in itertools.count(first):
     try:
         shop.record(
-            {"event": "view", "item_id": "B001", "session_id": f"s{batch}", "event_id": f"{batch}-{n}"}
+            dict(event="view", item_id="B001", session_id=f"s{batch}", event_id=f"{batch}-{n}")
             for n in range(20)
         )
     except ArtifactError as fault:

@@ -122,6 +122,7 @@ def test_guests_may_use_a_forgotten_customers_browser_and_order_number(shop, fol
     shop.record([event("purchase", "B020", session="kiosk", order=7)])
     wait(72)
     shop.record([event("purchase", "B001", customer="lin", session="kiosk", order=7)])
+    update(folder)
     forget(folder, "lin")
     assert guest_sales() == 1
     shop.record([event("purchase", "B001", session="kiosk", order=7)])

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 PAGE = Path(__file__).with_name("api.md")
 MARK = "<!-- `make api` writes all that follows from the docstrings. -->"
 CONTENTS = {
-    "app": "build update rollback forget backup results export evaluate running",
+    "app": "build update rollback forget backup restore results export evaluate running",
     "recommend": "Recommender Result Hit Part Shelf Page Prospect Shopper Action LinkWeights",
     "live": "LiveShop LiveEvent ItemChange Receipt LiveSettings ExperimentSettings",
     "phrase": "extract match Lexicon Phrase Repeat Matches PhraseIndex Usage PhraseSettings",

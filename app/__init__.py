@@ -1,6 +1,6 @@
-"""Joins the stages: `build`, `update`, the command line, the HTTP service and the demo.
+"""The application: operations such as `build`, the command line, the HTTP service and the demo.
 
-Names load on first use, so that the command line starts without the stages.
+Each name is imported on first use, so that the command line starts quickly.
 """
 
 from importlib import import_module

@@ -18,11 +18,10 @@ if TYPE_CHECKING:
     from ..phrase import PhraseSettings
     from ..recommend import Editors, Options, RecommendSettings
     from ..similarity import SimilaritySettings
-    from .runtime import RunSettings
-    from .service import ServiceSettings
+    from .settings import RunSettings, ServiceSettings
 
 ConfigSource: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | Config | None"
-"""The path of a settings file, or what such a file would hold."""
+"""The path of a settings file, a mapping of its sections, a `Config`, or None for the defaults."""
 
 _HOMES = {
     "ingest": "..ingest",
@@ -33,14 +32,16 @@ _HOMES = {
     "evaluate": "..evaluate",
     "editors": "..recommend",
     "live": "..live",
-    "run": ".runtime",
-    "serve": ".service",
+    "run": ".settings",
+    "serve": ".settings",
 }
-"""The module that has each section's class."""
+"""For each section, the module that defines its settings class."""
 
 
 class Config:
-    """Every stage's settings. A section is checked on first use, so a command loads no other stage.
+    """The settings of all stages, with one attribute for each section of the settings file.
+
+    A section is imported and validated on first use, so a command loads only the stages it needs.
 
     >>> Config.of({"request": {"k": 3}}).amended("request", novelty=0.5).request.k
     3
@@ -58,7 +59,7 @@ class Config:
     serve: "ServiceSettings"
 
     def __init__(self, sections: Mapping[str, Any], place: str = "") -> None:
-        if "placements" in sections:  # They are stored with the blocks and pins.
+        if "placements" in sections:  # Placements are stored in [editors], with blocks and pins.
             sections = dict(sections)
             placements = {"placements": sections.pop("placements")}
             editors = sections.get("editors", {})
@@ -75,6 +76,7 @@ class Config:
 
     @classmethod
     def of(cls, source: ConfigSource) -> "Config":
+        """Create a `Config` from a settings file's path, a mapping of sections, or None."""
         if isinstance(source, Config):
             return source
         if isinstance(source, Mapping):
@@ -82,11 +84,14 @@ class Config:
         return cls(_read(Path(source)), f"{source}: ") if source else cls({})
 
     def amended(self, section: str, **given: Any) -> "Config":
-        """With the options of a command line that are not None put in. Lists are added to."""
+        """Return a copy with the given values set in one section, ignoring values that are None.
+
+        A list is appended to the section's list, and does not replace it.
+        """
         changes = {name: value for name, value in given.items() if value is not None}
         if not changes:
             return self
-        getattr(self, section)  # A fault in the file is reported under the file's name.
+        getattr(self, section)  # Validate the file's values first, so that an error names the file.
         values = dict(self._sections.get(section, {}))
         for name, value in changes.items():
             earlier = values.get(name)
@@ -106,7 +111,7 @@ class Config:
 
 
 def save_section(path: Path, name: str, settings: "Settings") -> None:
-    """Write settings into a file, new or old. What else it holds stays as it is."""
+    """Write settings into one section of a TOML file, keeping the rest of the file unchanged."""
     import tomlkit
     from tomlkit.items import Table
 
@@ -115,14 +120,14 @@ def save_section(path: Path, name: str, settings: "Settings") -> None:
     try:
         document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
         table = document.setdefault(name, tomlkit.table())
-        # Comments just above the next section count as this one's, and must stay at its end.
+        # tomlkit puts the comments above the next section in this section. Keep them at its end.
         body, closing = table.value.body if isinstance(table, Table) else [], []
         while body and body[-1][0] is None:
             closing.insert(0, body.pop())
         for setting, value in settings.model_dump(mode="json", exclude_defaults=True).items():
             table[setting] = tomlkit.item(value)
             if isinstance(value, list):
-                table[setting].multiline(True)
+                table[setting].multiline(multiline=True)
         body += closing
         with replacing(path) as draft:
             draft.write_text(tomlkit.dumps(document), encoding="utf-8")

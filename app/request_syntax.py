@@ -1,4 +1,4 @@
-"""Link weights, attributes, times and a visitor's actions, as they are typed."""
+"""Parse the text form of request options: link weights, attributes, times and actions."""
 
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -15,6 +15,7 @@ _LINK_TYPES = set(LinkWeights.model_fields) - {"attributes"}
 
 
 def parse_pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
+    """Parse `NAME=VALUE` texts into a dictionary. `option` is named in the error message."""
     pairs = {}
     for text in texts:
         name, _, value = (part.strip() for part in text.rpartition("="))
@@ -25,7 +26,8 @@ def parse_pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
 
 
 def parse_names(texts: Iterable[str]) -> list[str]:
-    """
+    """Split comma-separated texts into one list of names.
+
     >>> parse_names(["price, url", "image"])
     ['price', 'url', 'image']
     """
@@ -34,7 +36,7 @@ def parse_names(texts: Iterable[str]) -> list[str]:
 
 
 def parse_weights(texts: Iterable[str]) -> LinkWeights:
-    """Any name that is not a type of link is an attribute.
+    """Parse `NAME=WEIGHT` texts. A name that is not a type of link is taken as an attribute.
 
     >>> weights = parse_weights(["content=0", "price=3"])
     >>> weights.content, weights.attributes
@@ -42,12 +44,17 @@ def parse_weights(texts: Iterable[str]) -> LinkWeights:
     """
     types, attributes = {}, {}
     for name, value in parse_pairs("--weight", texts).items():
-        (types if name in _LINK_TYPES else attributes)[name] = value
+        if name in _LINK_TYPES:
+            types[name] = value
+        else:
+            attributes[name] = value
     return LinkWeights.checked(types | {"attributes": attributes}, "--weight ", RequestError)
 
 
 def parse_action(text: str) -> Action:
-    """A number is the seconds of a view, and the stars of any other event.
+    """Parse a visitor's action from `EVENT:ITEM` or `EVENT=NUMBER:ITEM`.
+
+    The number is the duration in seconds for a view, and the rating in stars for any other event.
 
     >>> parse_action("view=40:A12")
     Action(item='A12', event='view', seconds=40.0, rating=None)
@@ -63,7 +70,7 @@ def parse_action(text: str) -> Action:
 
 
 def parse_time(option: str, given: date | str, clock: ShopClock) -> float:
-    """Read an option's time as UTC seconds. A time without an offset is on the shop's clock."""
+    """Parse a date or time into UTC seconds. Without an offset, it is the shop's local time."""
     try:
         moment: datetime | None = TypeAdapter(Moment).validate_python(given)
     except ValueError:

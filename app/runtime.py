@@ -1,23 +1,14 @@
-"""How many threads a command may use, and which cluster."""
+"""Choose the number of threads, or the cluster, that operations run on."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 
-from pydantic import Field
-
 from ..core.runtime.parallel import limit_loaded_pools, sharing, thread_count
-from ..core.settings import Settings
 from .config import Config, ConfigSource
 
 _chosen: ContextVar[bool] = ContextVar("chosen", default=False)
-
-
-class RunSettings(Settings):
-    threads: int | None = Field(default=None, ge=1, le=1024)
-    """By default, the cores that this process or its container may use."""
-    scheduler: str | None = None
-    """The address of a dask.distributed scheduler."""
+"""Whether an outer `running` block has already chosen the threads and the cluster."""
 
 
 @contextmanager
@@ -52,7 +43,8 @@ def running(
             from ..core.runtime.cluster import Cluster
 
             cluster = stack.enter_context(closing(Cluster(settings.scheduler)))
-            # An address in the settings file must not hold up a command that needs no cluster.
+            # Connect now only if the caller named the scheduler. An address from the settings file
+            # must not delay a command that needs no cluster.
             if scheduler:
                 cluster.connect()
         count = settings.threads or thread_count()

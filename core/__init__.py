@@ -1,4 +1,4 @@
-"""What passes between the stages, and the plumbing that they share.
+"""The data types that pass between the stages, and the utilities that all stages share.
 
 `data` has the dataset and the layers, `sparse` the matrices, `storage` the format on disk, and
 `runtime` the threads and kernels.

@@ -1,29 +1,32 @@
-"""Mistakes that a user can mend. Each message names the place, the cause and the cure."""
+"""Errors that a user can fix. Each message says where the problem is, why, and how to fix it."""
 
 
 class TuijianError(Exception):
-    """The command line prints these without a traceback."""
+    """The base class of Tuijian's errors. The command line prints them without a traceback."""
 
 
 class InputError(TuijianError, ValueError):
-    """A file, table or setting cannot be used as it is."""
+    """An input file, table or setting is invalid."""
 
 
 class RequestError(TuijianError, ValueError):
-    """A request for a list cannot be answered as it is."""
+    """A request for recommendations is invalid."""
 
 
 class ArtifactError(TuijianError):
-    """A saved folder is missing, is of another kind or format, or cannot be read or written."""
+    """A saved folder, such as a model, is missing, of the wrong kind or format, or inaccessible."""
 
 
 class DamageError(ArtifactError):
-    """A saved version fails its checksums or has lost a file. Only such a version is given up."""
+    """A saved version fails its checksums or has lost a file.
+
+    Other errors may be temporary, so only this error lets a writer discard the version.
+    """
 
 
 class ClusterError(TuijianError):
-    """A cluster cannot be reached, or cannot finish its work."""
+    """The dask cluster cannot be reached, or cannot finish its work."""
 
 
 class ReadOnlyError(ArtifactError):
-    """A folder can be served, but this account cannot write to it."""
+    """The current account can read a saved folder, but cannot write to it."""

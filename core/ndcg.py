@@ -1,4 +1,4 @@
-"""Normalised discounted cumulative gain, by which both training and evaluation judge a list."""
+"""Normalised discounted cumulative gain (NDCG), the list metric of training and evaluation."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,9 +7,12 @@ from .arrays import Mask
 
 
 def ndcg(hits: Mask, n_relevant: NDArray[np.integer]) -> NDArray[np.float64]:
-    """Each list's NDCG@k. `hits` has a row for each list, and says for k places which are relevant.
+    """Return the NDCG@k of each list.
 
-    NDCG = Σ hit(r) / log2(r + 1), over the same sum for min(k, n_relevant) hits at the top
+    `hits` has one row for each list and k columns, and is true where the item is relevant.
+    `n_relevant` is the number of relevant items that each list could have shown.
+
+    NDCG = Σ hit(r) / log2(r + 1), divided by the same sum for min(k, n_relevant) hits at the top
 
     >>> ndcg(np.array([[True, False, False], [False, False, True]]), np.array([1, 1])).tolist()
     [1.0, 0.5]

@@ -1,4 +1,4 @@
-"""The base of every stage's settings."""
+"""The base class of every stage's settings."""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -10,7 +10,7 @@ from .errors import InputError, TuijianError
 
 
 class Settings(BaseModel):
-    """Frozen and typed. A misspelt name is an error, not a silent default."""
+    """Immutable, validated settings. An unknown name is an error, so a typo is never ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -18,7 +18,11 @@ class Settings(BaseModel):
     def checked(
         cls, values: Mapping[str, Any], place: str = "", error: type[TuijianError] = InputError
     ) -> Self:
-        """Settings from a user's values, or an error that names each one that is wrong."""
+        """Validate a user's values and return them as settings.
+
+        If any values are invalid, raise `error` with a message that starts with `place` and names
+        them.
+        """
         try:
             return cls.model_validate(values)
         except ValidationError as invalid:
@@ -26,7 +30,7 @@ class Settings(BaseModel):
 
     @classmethod
     def restored(cls, saved: Mapping[str, Any]) -> Self:
-        """Settings that an earlier release saved, without the names and choices since removed."""
+        """Load settings that an earlier release saved, dropping names and choices since removed."""
         values = deepcopy(dict(saved))
         while True:
             try:
@@ -42,13 +46,16 @@ class Settings(BaseModel):
                 del owner[last]
 
     def overridden(self, **given: Any) -> Self:
-        """A copy with the values that are not None, such as the options on a command line."""
+        """Return a copy with the given values applied, ignoring any value that is None."""
         changes = {name: value for name, value in given.items() if value is not None}
         return self.checked({name: getattr(self, name) for name in self.model_fields_set} | changes)
 
 
 def describe_faults(faults: Sequence[Mapping[str, Any]], unknown: str) -> str:
-    """pydantic's first few errors as a sentence. `unknown` is said of a misspelt name."""
+    """Format pydantic's first five validation errors as one sentence.
+
+    `unknown` is the message to give for a field name that does not exist.
+    """
 
     def describe(fault: Mapping[str, Any]) -> str:
         cause = unknown if fault["type"] == "extra_forbidden" else fault["msg"]

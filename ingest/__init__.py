@@ -1,11 +1,12 @@
-"""Users' files and data frames in; one checked dataset out, with every row accounted for.
+"""Read a shop's files or data frames into one validated dataset, and report on every row.
 
-`read_dataset` reads a shop's three tables in two steps: `read_records` notes what the files say,
-and `derive` works out what that means. An update calls `read_changes` and then the same `derive`.
+`read_dataset` works in two steps: `read_records` stores what the files say, and `derive` computes
+the dataset from those records. An update calls `read_changes` and then the same `derive`.
 `read_documents` and `read_list` read the input of the text commands.
 
-The way of a file: `sources` gives columns of text, `schema` names them, `cells` parses their values
-and `table` reports on every row. `catalogue`, `events` and `customers` say what the rows mean.
+A file passes through the subpackages in this order: `sources` gives columns of text, `schema` names
+the columns, `cells` parses their values, and `table` reports on every row. Then `catalogue`,
+`events` and `customers` interpret the rows.
 """
 
 from .dataset import read_changes, read_dataset, read_records

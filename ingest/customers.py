@@ -1,4 +1,4 @@
-"""A customers table to a frame of ids and attributes. Personal data goes no further than here."""
+"""Read a customers table into a frame of ids and attributes, leaving out personal data."""
 
 import polars as pl
 
@@ -14,7 +14,11 @@ NO_CUSTOMERS = pl.DataFrame(schema={"customer_id": pl.String, "listed": pl.Boole
 
 
 def read_customers(table: MappedTable, buyers: pl.Series) -> pl.DataFrame:
-    """Of several id columns, the one that names most of the `buyers` is used."""
+    """Return each customer's id and attributes.
+
+    If the table has several id columns, use the column that matches the most `buyers`, which are
+    the customer ids in the events.
+    """
     report = table.reader.report
     candidates = table.ids("customer_id")
     shared = {

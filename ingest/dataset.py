@@ -1,8 +1,9 @@
-"""Read a shop's files into its records: afresh, or on top of the records that a model keeps."""
+"""Read a shop's files into new records, or add them to the records that a model has stored."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple, cast
 
 import polars as pl
 
@@ -31,11 +32,16 @@ from .table.messages import shown_headers
 from .table.reader import MappedTable, Reader
 from .table.report import IngestReport
 
-Reading = tuple[Records, IngestSettings, IngestReport]
-"""The arguments of `derive`."""
+_MIN_IDS_TO_REQUIRE_MATCH = 20
+"""An update's file with this many item ids is refused if none of them is in the catalogue."""
 
-_TOO_MANY_STRANGERS = 20
-"""An update may name a few unknown items and no known one. A build may not."""
+
+class FilesRead(NamedTuple):
+    """The result of reading a shop's files. Its fields are the arguments of `derive`."""
+
+    records: Records
+    settings: IngestSettings
+    report: IngestReport
 
 
 @dataclass(frozen=True)
@@ -45,9 +51,11 @@ class Memory:
     records: Records = field(default_factory=Records)
     """The records of the current version."""
     file_times: dict[str, float] = field(default_factory=dict)
-    """By checksum, the time that each catalogue file spoke for. Reading a catalogue adds to it."""
+    """For each catalogue file's checksum, the time at which its facts were true. Reading a
+    catalogue adds an entry."""
     options: frozenset[str] = frozenset()
-    """The settings that come from an earlier build. New files need not have their columns."""
+    """The names of the settings kept from an earlier build. The columns that these settings name
+    may be absent from new files."""
 
 
 def read_dataset(
@@ -85,8 +93,11 @@ def read_records(
     customers: Source | None,
     settings: IngestSettings,
     memory: Memory | None = None,
-) -> Reading:
-    """Read a build's files into new records. `memory` is that of the folder being built into."""
+) -> FilesRead:
+    """Read a build's files into new records.
+
+    `memory` is what the target folder remembers of the files of its earlier builds.
+    """
     memory = memory or Memory()
     reader = Reader(settings, encodings=memory.records.encodings)
     records = Records(has_catalogue=items is not None)
@@ -125,8 +136,11 @@ def read_changes(
     customers: Source | None = None,
     settings: IngestSettings = DEFAULTS,
     file_times: dict[str, float] | None = None,
-) -> Reading:
-    """The records with an update's files added. `catalogue` is the one last derived from them."""
+) -> FilesRead:
+    """Read an update's files and add them to a model's records.
+
+    `catalogue` is the model's current catalogue, which was derived from those records.
+    """
     reader = Reader(settings, encodings=records.encodings)
     memory = Memory(records, {} if file_times is None else file_times)
     unlisted = catalogue_frame(
@@ -148,12 +162,16 @@ def read_changes(
 
 
 def several(events: Source | Sequence[Source]) -> Sequence[Source]:
-    """One table of events, several or none, as a list."""
-    return events if isinstance(events, list | tuple) else [] if events is None else [events]
+    """Return the event sources as a sequence, whether one source, several or None was given."""
+    if events is None:
+        return []
+    if isinstance(events, list | tuple):
+        return events
+    return [cast(Source, events)]
 
 
 def _open(reader: Reader, source: Source, name: str) -> MappedTable:
-    """A table whose columns are known. Otherwise it is refused, with all that it lacks."""
+    """Open a file as the table `name` and map its columns. Raise an error if any are missing."""
     if name == "events":
         table = reader.open(source, name, spare=worth_a_look)
         inspect(table)
@@ -173,7 +191,7 @@ def _naming_all_faults(
     events: Source | Sequence[Source],
     customers: Source | None,
 ) -> Iterator[None]:
-    """When one file is refused, look at the later ones too, so that one message covers them."""
+    """If the block rejects a file, check the remaining files too, and raise one error for all."""
     try:
         yield
     except InputError as first:
@@ -182,14 +200,20 @@ def _naming_all_faults(
             *((e, "events") for e in several(events)),
             (customers, "customers"),
         ]
-        faults = {str(first).partition(": ")[2] or str(first): str(first)}
-        for source, name in [pair for pair in given if pair[0] is not None][reader.n_opened :]:
+        faults = {_cause(first): str(first)}
+        given = [(source, name) for source, name in given if source is not None]
+        for source, name in given[reader.n_opened :]:
             try:
                 _open(reader, source, name)
             except InputError as fault:
-                # A year of monthly files with the same fault needs saying once.
-                faults.setdefault(str(fault).partition(": ")[2] or str(fault), str(fault))
+                # Report a cause once, even if twelve monthly files share it.
+                faults.setdefault(_cause(fault), str(fault))
         raise InputError("\n".join(faults.values())) from None
+
+
+def _cause(fault: InputError) -> str:
+    """Return an error's message without the file name at its start."""
+    return str(fault).partition(": ")[2] or str(fault)
 
 
 def _note_lack_of_text(items: pl.DataFrame, report: IngestReport) -> None:
@@ -205,7 +229,7 @@ def _note_lack_of_text(items: pl.DataFrame, report: IngestReport) -> None:
 def _with_items(
     records: Records, table: MappedTable, facts: ItemFacts, source: Source, memory: Memory
 ) -> tuple[Records, float]:
-    """Add a catalogue file's facts to the records. Also return the time it speaks for."""
+    """Add a catalogue file's facts to the records. Also return the time when they were true."""
     seconds = stated_at(source, memory.file_times)
     products = stamped_facts(facts.products, memory.records.items, source, seconds)
     variants = stamped_variants(facts.variants, memory.records.variants, source, seconds)
@@ -222,7 +246,11 @@ def _with_items(
 def _listed_if_described(
     changes: pl.DataFrame, records: Records, table: MappedTable
 ) -> pl.DataFrame:
-    """A file of prices or stock lists nothing new, where the shop's items have titles."""
+    """Mark an updated item as listed only if its row has a title or a description.
+
+    This stops a file of prices or stock from adding nameless items to the catalogue. The rule is
+    skipped for a shop whose items have no titles at all.
+    """
     if not (records.items["title"].count() or len(records.lines["title"].values)):
         return changes
     changes = changes.with_columns(listed=pl.any_horizontal(pl.col(TEXT_FIELDS[:2]).is_not_null()))
@@ -266,9 +294,8 @@ def _with_events(
         lines = read_events(table, products)
         if not updating:
             table.require_rows()
-        if records.has_catalogue and len(lines["item"].values) >= (
-            _TOO_MANY_STRANGERS if updating else 1
-        ):
+        min_ids = _MIN_IDS_TO_REQUIRE_MATCH if updating else 1
+        if records.has_catalogue and len(lines["item"].values) >= min_ids:
             _require_a_match(table, lines, known)
         parts.append(
             lines.with_frame(lines.frame.with_columns(statement=pl.lit(statement, pl.Int32)))
@@ -278,13 +305,14 @@ def _with_events(
             f"{reader.report.files[-1].name} holds no order lines. "
             "Give --events those too, which are in wc_order_product_lookup."
         )
-    reader.report.notes += [] if statuses else warnings
+    if not statuses:
+        reader.report.notes += warnings
     lines = with_statuses(Lines.joined(parts), statuses, reader.report)
     return replace(records, lines=lines.with_frame(with_rating_shares(lines.frame, reader)))
 
 
 def _require_a_match(table: MappedTable, lines: Lines, items: pl.DataFrame) -> None:
-    """Refuse events that share no id with the catalogue."""
+    """Raise an error if none of the item ids in an events file is in the catalogue."""
     listed, ids = items["item_id"].filter(items["listed"]), lines["item"].values
     shared = ids.str.to_uppercase().is_in(items["item_id"].str.to_uppercase().implode())
     if shared.any() or not len(listed):
@@ -298,7 +326,7 @@ def _require_a_match(table: MappedTable, lines: Lines, items: pl.DataFrame) -> N
 
 
 def _with_customers(records: Records, reader: Reader, source: Source | None) -> Records:
-    """Filled cells replace the stored ones."""
+    """Add a customers file to the records. Each non-blank cell replaces the stored value."""
     if source is None:
         return records
     table = _open(reader, source, "customers")
@@ -315,7 +343,8 @@ def _with_customers(records: Records, reader: Reader, source: Source | None) -> 
     return replace(records, customers=rows)
 
 
-def _finished(records: Records, reader: Reader) -> Reading:
+def _finished(records: Records, reader: Reader) -> FilesRead:
+    """Store the encodings and settings that were detected while reading, for later updates."""
     found = {*records.encodings, *(file.encoding for file in reader.report.files if file.encoding)}
     records = with_user_ids(records, reader)
     records = replace(records, encodings=tuple(sorted(found - {*UNICODE})))
@@ -324,4 +353,5 @@ def _finished(records: Records, reader: Reader) -> Reading:
         name for name in ("date_order", "utc_offset", "rating_scale") if name in reader.learned
     }
     learned = {name for name in learned if getattr(given, name) is None}.union(given.learned)
-    return records, given.overridden(**reader.learned, learned=sorted(learned)), reader.report
+    settings = given.overridden(**reader.learned, learned=sorted(learned))
+    return FilesRead(records, settings, reader.report)

@@ -1,4 +1,4 @@
-"""Derivation: the one function from a shop's records to its dataset, for a build and an update."""
+"""Derive a shop's dataset from its records. A build and an update both use this one function."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,19 +28,19 @@ from .table.report import IngestReport
 
 @dataclass(frozen=True)
 class IngestResult:
-    """What a shop's files came to."""
+    """The dataset read from a shop's files, with a report and the data that an update needs."""
 
     dataset: Dataset
     report: IngestReport
     settings: IngestSettings
-    """The given ones, with the date order, clock and rating scale that the files settled.
+    """The given settings, plus the date order, time zone and rating scale detected in the files.
 
-    Read later files of the same shop with these: one day's rows may not show them.
+    Use these settings for the shop's later files, which may have too few rows for detection.
     """
     records: Records
-    """What to keep for the next update: all that was read, but for mere repeats."""
+    """The records to store for the next update: everything that was read, except repeated rows."""
     sold_out: Sequence[str] = ()
-    """The ids of the items that lack nothing but stock."""
+    """The ids of the items that would be available if they were in stock."""
     variants: Mapping[str, Sequence[Variant]] = field(default_factory=dict)
     """By product id, the variants of each product that has several."""
     cancelled: Sequence[str] = ()
@@ -50,9 +50,9 @@ class IngestResult:
 def derive(
     records: Records, settings: IngestSettings, report: IngestReport | None = None
 ) -> IngestResult:
-    """Work out what the records mean under these settings.
+    """Compute the dataset from the records: drop duplicates, merge ids and decide availability.
 
-    `report` is of the files whose rows the records have just gained, and is told their fates.
+    Pass the `report` of the files that were just read, and the rows dropped here are added to it.
     """
     report = report or IngestReport()
     lines, spellings = _with_products(records, report)
@@ -60,14 +60,16 @@ def derive(
     items = _with_spellings(_with_line_items(records, lines), spellings)
     items = with_variant_stock(items, records.variants)
     lines, items = _without_non_products(lines, items, settings, report)
-    empty = items.filter(~OFFERED, pl.col("on_sale").fill_null(True)).with_columns(in_stock=True)
-    empty = _offered(empty, lines, records.has_catalogue) if len(empty) else None
+    restocked = items.filter(~OFFERED, pl.col("on_sale").fill_null(value=True))
+    restocked = restocked.with_columns(in_stock=True)
+    if len(restocked):
+        restocked = _offered(restocked, lines, records.has_catalogue)
     items = _offered(items, lines, records.has_catalogue)
     if not len(items):
         raise _nothing_left(report)
     gift = pl.col("item_id").is_in(free_gifts(lines, items, settings, report))
     items = items.with_columns(pl.col("available") & ~gift)
-    sold_out = [] if empty is None else empty.filter("available", ~gift)["item_id"].to_list()
+    sold_out = restocked.filter("available", ~gift)["item_id"].to_list() if len(restocked) else []
     customers = records.customers.filter(~named_guests(records.customers["customer_id"], settings))
     dataset = to_dataset(items, records.attributes, customers, lines)
 
@@ -86,7 +88,10 @@ def derive(
 
 
 def _with_products(records: Records, report: IngestReport) -> tuple[Lines, pl.DataFrame]:
-    """The lines with each item as the catalogue now knows it, and the spellings joined."""
+    """Replace each line's item id with the id of its product in the catalogue.
+
+    Also return the pairs of ids that were merged as two spellings of one product.
+    """
     lines, facts = records.lines, records.items
     known = facts["item_id"].implode()
     if lines["item"].values.is_in(known).all():
@@ -114,7 +119,10 @@ def _with_products(records: Records, report: IngestReport) -> tuple[Lines, pl.Da
 
 
 def _with_line_items(records: Records, lines: Lines) -> pl.DataFrame:
-    """The facts, and a row for each item that only the lines name, with a title from the lines."""
+    """Return the catalogue's items, plus an unlisted row for each item found only in the lines.
+
+    An unlisted item with no title gets its most common title in the lines.
+    """
     facts, ids = records.items, lines["item"].values
     others = ids.filter(~ids.is_in(facts["item_id"].implode())).to_frame("item_id")
     items = pl.concat([facts, others.with_columns(listed=False)], how="diagonal")
@@ -126,7 +134,7 @@ def _with_line_items(records: Records, lines: Lines) -> pl.DataFrame:
 
 
 def _with_spellings(items: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
-    """Note the spellings, by which a request, or a later file without titles, finds the item."""
+    """Store each product's other id spellings, so that requests and later files can use them."""
     if not len(pairs):
         return items
     joined = pairs.group_by("product").agg(pl.col("item_id").sort().str.join("\n"))
@@ -138,6 +146,7 @@ def _with_spellings(items: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
 def _without_non_products(
     lines: Lines, items: pl.DataFrame, settings: IngestSettings, report: IngestReport
 ) -> tuple[Lines, pl.DataFrame]:
+    """Drop charges, such as postage, and excluded items from the lines and from the items."""
     frame, ids = lines.frame, lines["item"].values
     for reason, dropped in non_products(items, settings).items():
         if not len(dropped):
@@ -155,7 +164,10 @@ def _without_non_products(
 
 
 def _offered(items: pl.DataFrame, lines: Lines, has_catalogue: bool) -> pl.DataFrame:
-    """The items that are listed or in use. Without a catalogue, each is offered once it sells."""
+    """Keep the items that are listed or have events, and decide which of them are available.
+
+    If the shop gave no catalogue, an item becomes available once it has sold.
+    """
 
     def among(chosen: pl.Series) -> pl.Expr:
         found = np.zeros(len(lines["item"].values), bool)
@@ -166,10 +178,10 @@ def _offered(items: pl.DataFrame, lines: Lines, has_catalogue: bool) -> pl.DataF
     items = concluded(items).filter(listed | among(codes))
     if has_catalogue:
         return items.with_columns(pl.col("available") & listed)
-    # Where a title serves as the id, contact details cannot be taken out of it.
+    # A title that serves as an id cannot be cleaned, so an id with contact details is not offered.
     harmless = is_harmless_id(items["item_id"])
     positive = lines.frame["quantity"] > 0
-    sold = pl.lit(True) if positive.all() else among(codes.filter(positive))
+    sold = pl.lit(value=True) if positive.all() else among(codes.filter(positive))
     return items.with_columns(pl.col("available") & (listed | (sold & harmless)))
 
 

@@ -21,7 +21,7 @@ from .cells.categorical import Categorical
 from .cells.identifiers import isbn_keys
 from .derivation import IngestResult, derive
 from .events.history import current_lines
-from .events.lines import BACKDATED, LINE, LOAN, NAMED, STAMPED, Lines
+from .events.lines import LINE, LOAN, NAMED, LineOrigin, Lines
 from .records import Records
 from .schema.mapping import Layout
 from .settings import IngestSettings
@@ -78,7 +78,9 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
         "seconds",
         file=-1,
         row=0,
-        statement=pl.when(sent_late).then(BACKDATED).otherwise(STAMPED),
+        statement=pl.when(sent_late)
+        .then(LineOrigin.BACKDATED.value)
+        .otherwise(LineOrigin.STAMPED.value),
         reach=None,
         time=pl.col("time").floor() + pl.Series(offsets),
         kind=pl.col("event").replace_strict(_KINDS, return_dtype=pl.Int8),

@@ -1,4 +1,4 @@
-"""What a user can say about their files when the files do not say it themselves."""
+"""The `[ingest]` settings, which tell Tuijian how to read a shop's files."""
 
 from typing import Any, Literal, Self
 from zoneinfo import available_timezones
@@ -15,7 +15,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 def event_code(text: str) -> tuple[str, str]:
-    """One `--event`, as its code and its kind."""
+    """Parse a `CODE=KIND` value of the `--event` option, and return the code and the kind."""
     code, _, word = text.rpartition("=")
     if not code.strip() or not (kind := event_kind(word)):
         raise InputError(
@@ -26,43 +26,52 @@ def event_code(text: str) -> tuple[str, str]:
 
 
 class IngestSettings(Settings):
+    """How to read a shop's files: column mappings, event codes, date formats and exclusions."""
+
     map: tuple[str, ...] = ()
-    """`COLUMN=HEADER`, after `FILE:` or `TABLE:` if not for all. `COLUMN=` leaves one unread."""
+    """Column mappings, each `COLUMN=HEADER`. A prefix `FILE:` or `TABLE:` limits a mapping to that
+    file or table. `COLUMN=` leaves the column unread."""
     event_codes: tuple[str, ...] = ()
-    """`CODE=KIND`: what a code or word in the column of events means. The last for a code wins."""
+    """The meanings of codes in the event column, each `CODE=KIND`. If a code is given twice, the
+    last meaning is used."""
     columns: tuple[str, ...] = ()
-    """`A,B,C`, after `FILE:` or `TABLE:` if not for all: the columns of files with no header."""
+    """The column names of files that have no header, as `A,B,C`. A prefix `FILE:` or `TABLE:`
+    limits the names to that file or table."""
     encoding: str | None = None
     guest_ids: tuple[str, ...] = ()
-    """Placeholder accounts that many people share."""
+    """The customer ids of placeholder accounts that many people share."""
     exclude: tuple[str, ...] = ()
-    """Ids or titles that are no products."""
+    """The ids or titles of items to leave out, because they are not products."""
     keep: tuple[str, ...] = ()
-    """Ids or titles that are products, though they read like charges or gifts."""
+    """The ids or titles of real products that would otherwise be taken for charges or gifts."""
     attributes: tuple[str, ...] = ()
-    """Further columns to compare items by."""
+    """Extra catalogue columns to compare items by."""
     kept_columns: tuple[str, ...] = ()
-    """Further columns for conditions and fields alone. They have no part in any score."""
+    """Extra catalogue columns to store for filters and output fields. They affect no score."""
     date_order: DateOrder | None = None
-    """How to read 05/03/2024, in a column where no date settles it."""
+    """The order of day, month and year, for columns in which all dates are ambiguous, like
+    05/03/2024."""
     utc_offset: TimeZone | None = None
     """The shop's time zone: hours ahead of UTC, or a name such as `Asia/Taipei`. By default it is
     the offset that most times state."""
     rating_scale: float | None = Field(default=None, gt=0)
     """The best rating that can be given. By default the first of 5, 10 and 100 that fits."""
     inferred: dict[str, str] = Field(default_factory=dict)
-    """What the values under an unknown header showed it to be: a column, or blank for none."""
+    """For each unknown header, the column that its values were found to be, or blank for none."""
     learned: tuple[str, ...] = ()
-    """The settings that the files settled, and not the user. Each build settles them anew."""
+    """The names of the settings that were detected and not given. Each build detects them again."""
 
     @field_validator("columns", mode="before")
     @classmethod
     def _for_each_file(cls, given: Any) -> Any:
-        """One file's names may also come as a string, or as a list of names."""
+        """Also accept the column names of a single file, as a string or as a list of names."""
         if isinstance(given, str):
             return (given,)
-        single = isinstance(given, list | tuple) and not {",", ":"} & {*"".join(map(str, given))}
-        return (",".join(map(str, given)),) if single and given else given
+        if not (isinstance(given, list | tuple) and given):
+            return given
+        names = [str(name) for name in given]
+        are_bare_names = not any("," in name or ":" in name for name in names)
+        return (",".join(names),) if are_bare_names else given
 
     @field_validator("utc_offset")
     @classmethod
@@ -99,7 +108,10 @@ class IngestSettings(Settings):
         return not unread or any(choice.header for choice in choices)
 
     def with_privacy_of(self, other: "IngestSettings") -> Self:
-        """With the other's choice to leave customers' ids unread, unless these name a column."""
+        """Return these settings, plus any choice in `other` to leave customer ids unread.
+
+        If these settings map `customer_id` themselves, return them unchanged.
+        """
         own, others = (
             [text for text in one.map if Choice.parse(text).column == "customer_id"]
             for one in (self, other)

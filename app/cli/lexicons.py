@@ -1,4 +1,4 @@
-"""The lexicons and word lists that the text commands take."""
+"""Read the lexicons and word lists that are given to the text commands."""
 
 import re
 from pathlib import Path
@@ -13,14 +13,15 @@ _JIEBA_ENTRY = re.compile(r"(?P<term>.+?)(?P<count>\s+[0-9]+)?(?P<tag>\s+[a-z]+)
 _JIEBA_TAG = re.compile(
     "[a-z]|[admnrtvz]g|a[dn]|df|eng|mq|n[rstwxz]|nrfg|nrt|r[rz]|u[dgjlvz]|v[dinq]|xc"
 )
-"""The parts of speech that jieba itself uses."""
+"""The part-of-speech tags that jieba uses."""
 
 
 def read_words(path: Path | None, reading: IngestSettings) -> list[str] | None:
-    """One term on each line. The counts and tags of a jieba dictionary are dropped.
+    """Read a word list with one term on each line, dropping a jieba dictionary's counts and tags.
 
-    jieba would read `Windows 10` as a term and its count. Here that needs another line that is
-    surely jieba's, or a count on every line. `machine learning` is always one term.
+    `Windows 10` could be a term, or a term and a count. It is read as a term and a count only if
+    another line is clearly in jieba's format, or if every line has a count. `machine learning` is
+    always one term.
     """
     if path is None:
         return None
@@ -35,7 +36,7 @@ def read_words(path: Path | None, reading: IngestSettings) -> list[str] | None:
             doubtful.append(entry)
         else:
             tag = (entry["tag"] or "").strip()
-            # One letter may be the term's own, as in `vitamin c`.
+            # A single letter may be part of the term, as in `vitamin c`.
             tagged = _JIEBA_TAG.fullmatch(tag) and (is_jieba or len(tag) > 1)
             terms.append(entry["term"] if tagged else entry[0])
     if doubtful:
@@ -45,13 +46,21 @@ def read_words(path: Path | None, reading: IngestSettings) -> list[str] | None:
 
 
 def _is_surely_jieba(entry: re.Match[str]) -> bool:
-    """Whether a line has a count and a tag, or else one of them after a Chinese term."""
+    """Return whether a line is clearly from a jieba dictionary.
+
+    Such a line has both a count and a tag, or has either of them after a Chinese term.
+    """
     term, count, tag = entry.groups()
-    return bool(count or tag) and (bool(count and tag) or not term.isascii())
+    if count and tag:
+        return True
+    return bool(count or tag) and not term.isascii()
 
 
 def open_lexicon(path: Path, reading: IngestSettings, settings: PhraseSettings) -> Lexicon:
-    """A saved lexicon, the lexicon of an index, or a word list, with these terms and stop list."""
+    """Open a saved lexicon, a phrase index or a word list as a lexicon.
+
+    The dictionary terms and stop words in `settings` are applied to the lexicon.
+    """
     if not path.is_dir():
         lexicon = Lexicon.of(read_words(path, reading) or ())
     elif kind_of(path) == INDEX:

@@ -9,27 +9,7 @@ from pathlib import Path
 import typer
 
 from ...core.errors import TuijianError
-from .commands import (
-    audience,
-    backup,
-    build,
-    check,
-    demo,
-    evaluate,
-    forget,
-    info,
-    keywords,
-    phrases,
-    recommend,
-    results,
-    rollback,
-    rules,
-    serve,
-    shelves,
-    similar,
-    similarity,
-    update,
-)
+from .commands import building, demo, evaluate, lists, maintenance, phrases, reports, serve, text
 from .options import with_run_options
 from .output import note, progress_bars
 
@@ -43,52 +23,52 @@ cli = typer.Typer(
 
 for command in (
     demo.demo,
-    check.check,
-    build.build,
-    update.update,
-    recommend.recommend,
-    similar.similar,
-    shelves.shelves,
-    audience.audience,
-    rules.rules,
+    building.check,
+    building.build,
+    building.update,
+    lists.recommend,
+    lists.similar,
+    lists.shelves,
+    lists.audience,
+    reports.rules,
     evaluate.evaluate,
     serve.serve,
-    results.results,
-    info.info,
-    backup.backup,
-    backup.restore,
-    rollback.rollback,
-    forget.forget,
+    reports.results,
+    reports.info,
+    maintenance.backup,
+    maintenance.restore,
+    maintenance.rollback,
+    maintenance.forget,
     phrases.phrases,
-    keywords.keywords,
-    similarity.similarity,
+    text.keywords,
+    text.similarity,
 ):
     cli.command()(with_run_options(command))
 
 
-_OF_FILES = ("--items", "--events", "--customers", "--skip")
-_OF_DOCUMENTS = ("phrases", "keywords", "similarity")
+_FILE_OPTIONS = ("--items", "--events", "--customers", "--skip")
+_DOCUMENT_COMMANDS = ("phrases", "keywords", "similarity")
 
 
 def _with_wildcards_expanded(words: list[str]) -> Iterator[str]:
-    """Windows' shells leave `orders-*.csv` to the program. Ids and titles are left as they are."""
+    """Expand wildcards such as `orders-*.csv` in file arguments, which Windows shells do not do."""
     option = None
     for before, word in zip([None, *words], words, strict=False):
         if word.startswith("-"):
             option, equals, word = word.partition("=")
-            if not equals or option not in _OF_FILES:
+            if not equals or option not in _FILE_OPTIONS:
                 yield option + equals + word
                 continue
             yield option
-        is_document = words[0] in _OF_DOCUMENTS and before not in ("--exclude", "--keep")
-        is_pattern = (option in _OF_FILES or is_document) and {"*", "?"} & {*word}
-        # Brackets are common in names of files, and mean nothing to those shells.
+        is_document = words[0] in _DOCUMENT_COMMANDS and before not in ("--exclude", "--keep")
+        is_pattern = (option in _FILE_OPTIONS or is_document) and ("*" in word or "?" in word)
+        # Escape brackets: they are common in file names, and are not wildcards on Windows.
         found = glob.glob(word.replace("[", "[[]")) if is_pattern else []  # noqa: PTH207
         yield from sorted(found) or [word]
 
 
 def _with_each_file_named(words: list[str]) -> Iterator[str]:
-    """Let `--events` and `--skip` take several files, as a wildcard gives them. A folder is none.
+    """Repeat `--events` or `--skip` before each extra file, so that a wildcard can follow them.
 
     >>> " ".join(_with_each_file_named("--events a.csv b.csv --out c".split()))
     '--events a.csv --events b.csv --out c'
@@ -103,12 +83,13 @@ def _with_each_file_named(words: list[str]) -> Iterator[str]:
 
 
 def _is_another_file(option: str, word: str) -> bool:
-    """After `--skip` may come a placement, so there the file must exist."""
-    return (
-        not Path(word).is_dir()
-        if option == "--events"
-        else option == "--skip" and Path(word).is_file()
-    )
+    """Return whether an argument is one more file for the option before it.
+
+    After `--skip` the file must exist, because the argument could also be the name of a placement.
+    """
+    if option == "--events":
+        return not Path(word).is_dir()
+    return option == "--skip" and Path(word).is_file()
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,4 +1,7 @@
-"""Results on standard output, notes and progress on standard error. Users' text stays text."""
+"""Print results to standard output, and notes and progress to standard error.
+
+Text from users' files is printed literally, and is never interpreted as markup or terminal codes.
+"""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +20,7 @@ class Format(StrEnum):
 
 
 def note(message: str) -> None:
-    """Tell the user something that is not the result."""
+    """Print a message that is not part of the result to standard error."""
     print(printable(message), file=sys.stderr)
 
 
@@ -27,7 +30,10 @@ def say(message: str = "") -> None:
 
 
 def print_rows(rows: Iterable[Row], columns: Sequence[str], format: Format = Format.TABLE) -> None:
-    """Print these columns of each row. A list in a cell is joined, except in JSON."""
+    """Print the given columns of the rows as a table, JSON or CSV.
+
+    A list in a cell is joined into one text, except in JSON.
+    """
     if format is Format.JSON:
         print_json([{column: row[column] for column in columns} for row in rows])
     elif format is Format.CSV:
@@ -66,7 +72,7 @@ def _print_table(rows: Sequence[Row], columns: Sequence[str]) -> None:
 
 
 def progress_bars() -> AbstractContextManager[None]:
-    """Show each step as a bar in a terminal, and as one line in a log."""
+    """Return a context that shows each step as a progress bar, or as one line in a log."""
     return watching(_bar if sys.stderr.isatty() else _line)
 
 

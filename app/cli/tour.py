@@ -1,4 +1,4 @@
-"""What `tuijian demo` shows of the invented shop."""
+"""Print the sample lists that `tuijian demo` shows for its invented bookshop."""
 
 from collections.abc import Iterable
 from typing import cast
@@ -9,11 +9,11 @@ from ..demo.shop import demo_shop
 from .output import print_rows, say
 
 MEMBER = "M0042"
-TITLE = "B001"
-NEW_TITLE = "B064"
+ITEM = "B001"
+NEW_ITEM = "B064"
 VISIT = ("B086", "B082")
-LISTED = 5
-SHELVED = 4
+LIST_LENGTH = 5
+SHELF_LENGTH = 4
 
 OWN_FILES = """
 Now with your own files (CSV, Excel or Parquet, as they were exported):
@@ -44,22 +44,22 @@ def show_tour(shop: Recommender) -> None:
     for start in range(0, 24, 8):
         say("  " + "  ".join(phrases[start : start + 8]))
 
-    _show(f"2. Titles like {named([TITLE])}", shop.similar(TITLE, LISTED))
+    _show(f"2. Titles like {named([ITEM])}", shop.similar(ITEM, LIST_LENGTH))
     _show(
-        f"3. Titles like {named([NEW_TITLE])}, which is new and has no sales yet",
-        shop.similar(NEW_TITLE, LISTED),
+        f"3. Titles like {named([NEW_ITEM])}, which is new and has no sales yet",
+        shop.similar(NEW_ITEM, LIST_LENGTH),
     )
     bought = tables.events.filter(customer_id=MEMBER)["item_id"]
     _show(
         f"4. For member {MEMBER}, who bought {named(bought)}",
-        shop.recommend(customer=MEMBER, k=LISTED),
+        shop.recommend(customer=MEMBER, k=LIST_LENGTH),
     )
     _show(
         f"5. For a visitor who has just looked at {named(VISIT)}",
-        shop.recommend(items=VISIT, k=LISTED),
+        shop.recommend(items=VISIT, k=LIST_LENGTH),
     )
     say(f"\n6. The home page of member {MEMBER}, in one call\n")
-    shelves = shop.shelves("home", MEMBER, k=SHELVED)
+    shelves = shop.shelves("home", MEMBER, k=SHELF_LENGTH)
     rows = ({"shelf": one.title, "titles": named(one.item_ids)} for one in shelves)
     print_rows(rows, ("shelf", "titles"))
     say(OWN_FILES)

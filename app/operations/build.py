@@ -23,7 +23,7 @@ from ...ingest import (
     derive,
     read_records,
 )
-from ...ingest.dataset import Memory, Reading
+from ...ingest.dataset import FilesRead, Memory
 from ...live.archive import Archive
 from ...live.journal import Journal
 from ...recommend import Model, Recommender, RecommendSettings, fit
@@ -213,7 +213,7 @@ def read_tables(
     layer: FittedLayer | None,
     ingest: IngestSettings,
     memory: Memory | None = None,
-) -> Reading:
+) -> FilesRead:
     """The records of the files. A saved layer's catalogue stands in for `items`."""
     with step("Reading the files"):
         return read_records(

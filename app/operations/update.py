@@ -93,7 +93,7 @@ def update(
             reading = read_changes(
                 records, catalogue, items, events, customers, combined, policies.catalogue_times
             )
-            feed = Feed.read(store, reading[1], goal)
+            feed = Feed.read(store, reading.settings, goal)
             read, erased = policies.derive(feed, *reading)
         if not is_fold:
             report(read.report)

@@ -3,8 +3,8 @@
 `serve` runs the service until it is stopped. `create_app` gives the ASGI application alone.
 """
 
+from ..settings import ServiceSettings
 from .application import create_app
 from .server import serve
-from .settings import ServiceSettings
 
 __all__ = ["ServiceSettings", "create_app", "serve"]

@@ -22,6 +22,7 @@ from ...core.storage.artifact import Folder
 from ...live import LiveSettings, LiveShop
 from ...live.health import problems
 from ...recommend import Options, Recommender
+from ..settings import ServiceSettings
 from .api_docs import reference_page
 from .auth import Auth, check_tokens
 from .explorer_routes import explorer_routes
@@ -31,7 +32,6 @@ from .metrics import Metrics, Timing
 from .recommend_routes import recommend_routes
 from .requests import MAX_BODY_BYTES
 from .responses import REFUSALS, Health, Json, refusal
-from .settings import ServiceSettings
 
 PAGE = Path(__file__).parent / "page"
 

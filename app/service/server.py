@@ -21,12 +21,12 @@ from ...core.errors import InputError
 from ...core.storage.artifact import Folder
 from ...live import LiveSettings
 from ...recommend import Options
+from ..settings import ServiceSettings
 from .application import create_app, open_for_serving
 from .auth import check_tokens
 from .connections import HttpConnection, connection_limit
 from .folding import folding
 from .metrics import SHARED_FOLDER_VARIABLE
-from .settings import ServiceSettings
 
 SWITCH_SECONDS = 5e-5
 """How long a thread may keep Python's global interpreter lock while another thread waits for it.

@@ -9,6 +9,7 @@ from ...core.data.dataset import Catalogue
 from ...core.data.live_state import LiveState
 from ...core.storage.serialisation import stored
 from ...ingest import IngestResult, IngestSettings, Records, SavedRecords
+from ...ingest.migration import records_of_format_1, with_estimated_variants
 from ...recommend import Model, refit
 from ...similarity import FittedLayer, customer_layer, product_layer, update_product_layer
 from ...similarity.update import Changes
@@ -30,10 +31,10 @@ class SavedModel(Model):
     def records(self) -> Records:
         """Open the records of the shop's files. An older format's missing parts are estimated."""
         saved = self.saved_records
-        records = saved.opened() if saved else Records.of_dataset(self.dataset)
+        records = saved.opened() if saved else records_of_format_1(self.dataset)
         if saved and "variants" in saved.tables:
             return records
-        return records.with_estimated_variants(self.live.variants, self.graph.items.ids)
+        return with_estimated_variants(records, self.live.variants, self.graph.items.ids)
 
     def shares_training_with(self, other: Self) -> bool:
         """Whether both have the weights of one build, as a model and its updates do."""

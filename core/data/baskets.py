@@ -1,4 +1,4 @@
-"""Outliers among baskets: bulk orders, and items that come with nearly everything."""
+"""Detect outliers among shopping baskets: bulk orders, and items that are in most orders."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,14 +6,15 @@ from numpy.typing import NDArray
 from ..arrays import Mask
 
 BULK_ITEMS = 2000
-"""A history or an order with more items than this says nothing about what goes with what."""
+"""A history or an order with more items than this is too large to show which items go together."""
 MIN_BASKETS = 20
-"""With fewer than this, an item may be in most of them by chance."""
+"""With fewer baskets than this, an item may be in most of the baskets by chance."""
 
 
 def in_most_baskets(n_holding: NDArray[np.integer], n_baskets: int, share: float = 0.5) -> Mask:
-    """Which items may be gifts, from the number of baskets that hold each.
+    """Return which items are in more than `share` of all baskets, and so may be free gifts.
 
-    Reading confirms a gift by its price of nothing, and the graph by its never selling alone.
+    `n_holding` is the number of baskets that contain each item. Callers confirm a gift with more
+    evidence: a price of 0, or that the item hardly ever sells alone.
     """
     return (n_holding > share * n_baskets) & (n_baskets >= MIN_BASKETS)

@@ -17,15 +17,16 @@ from .texts import Texts
 
 TEXT_FIELDS = ("title", "description", "foreword", "author", "keywords")
 OTHER_IDS = "id:"
-"""Starts the name of a column of an item's other ids, such as its variants' SKUs, one to a line."""
+"""The name prefix of the columns that hold an item's other ids, such as its variants' SKUs. A cell
+has one id on each line."""
 CODE_DIGITS = 10
-"""So many digits in a row are a code, such as an ISBN, and no quantity."""
+"""A run of this many digits is treated as a code, such as an ISBN, and not as a quantity."""
 
 
 @stored("ids", "columns", "attributes", "listed")
 @dataclass(frozen=True, eq=False)
 class Table:
-    """One row for each id, in the order of the ids.
+    """A table of items or customers, with one row for each id, sorted by id.
 
     Cells are clean text: no HTML, several values joined by `|`, category levels by ` > `, and
     numbers as Python's `float` reads them. A column that the shop lacks is absent.
@@ -34,24 +35,25 @@ class Table:
     ids: Ids
     columns: Mapping[str, Texts]
     attributes: tuple[str, ...]
-    """The columns that rows are compared by, such as publisher or occupation."""
+    """The names of the columns used to compare rows, such as publisher or occupation."""
     listed: Mask
-    """False for a row that is here only because events name it."""
+    """Whether each row came from the shop's own table. False if only events mention its id."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def column(self, name: str) -> Texts:
-        """A column, all blank if the shop lacks it."""
+        """Return the column with this name, or a column of blanks if there is none."""
         return self.columns[name] if name in self.columns else Texts.of([""] * len(self))
 
     def aligned(self, ids: Ids) -> Self:
-        """The rows of these ids. An id that is new here gets a blank, unlisted row."""
+        """Return a table with the rows of these ids. An unknown id gets a blank, unlisted row."""
         return self if ids == self.ids else self._take(ids, self.ids.positions(ids))
 
     def _take(self, ids: Ids, rows: Indices) -> Self:
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        return replace(self, ids=ids, columns=columns, listed=gather(self.listed, rows, False))
+        listed = gather(self.listed, rows, missing=False)
+        return replace(self, ids=ids, columns=columns, listed=listed)
 
     def check(self) -> None:
         sizes = {len(self.listed), *map(len, self.columns.values())}
@@ -61,22 +63,24 @@ class Table:
 @stored("available", "published")
 @dataclass(frozen=True, eq=False)
 class Catalogue(Table):
-    """The items. A shop that gave only events has no listed item, and all are available."""
+    """The table of items. If a shop gave only events, every item is unlisted but available."""
 
     available: Mask
-    """Whether an item may be offered. The others still inform the links."""
+    """Whether each item may be recommended. Unavailable items are still used to link other
+    items."""
     published: Times
 
     def index(self, id_: object) -> int:
-        """The position of the item that an id names, however the shop's files spell it, or -1.
+        """Return the position of the item that an id names, or -1 if there is no such item.
 
-        An item's own id comes first. Then come its other ids, and any spelling of its ISBN.
+        The items' own ids are tried first. Then their other ids, such as variants' SKUs, and other
+        spellings of their ISBNs are tried.
         """
         position = self.ids.index(id_)
         return position if position >= 0 else self._by_key.get(isbn_key(normalised_id(id_)), -1)
 
     def indices(self, ids: Iterable[object]) -> Indices:
-        """The `index` of each id."""
+        """Return the position of the item that each id names, or -1, as `index` does."""
         ids = list(ids)
         positions = self.ids.indices(ids)
         for place in np.flatnonzero(positions < 0).tolist():
@@ -85,20 +89,23 @@ class Catalogue(Table):
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
-        """An other id that two items share names neither."""
+        """The item position for each normalised id, or -1 for an id that two items share."""
         found: dict[str, int] = {}
         for name, column in self.columns.items():
-            for position, cell in enumerate(column if name.startswith(OTHER_IDS) else ()):
+            if not name.startswith(OTHER_IDS):
+                continue
+            for position, cell in enumerate(column):
                 for key in map(isbn_key, cell.splitlines()):
-                    found[key] = position if found.get(key, position) == position else -1
+                    is_shared = found.get(key, position) != position
+                    found[key] = -1 if is_shared else position
         return found | {isbn_key(id_): position for position, id_ in enumerate(self.ids)}
 
     def title(self, index: int | np.integer) -> str:
-        """What to call an item: its title, or else its id."""
+        """Return an item's title, or its id if it has no title."""
         return self.label(index)[1]
 
     def label(self, index: int | np.integer) -> tuple[str, str]:
-        """An item's id and its title. They are kept, as lists name the same items again."""
+        """Return an item's id and title. The pair is cached, since lists often repeat items."""
         if (label := self._labels.get(index)) is None:
             id_ = self.ids[index]
             title = self.columns["title"][index] if "title" in self.columns else ""
@@ -112,7 +119,7 @@ class Catalogue(Table):
     def _take(self, ids: Ids, rows: Indices) -> Self:
         return replace(
             super()._take(ids, rows),
-            available=gather(self.available, rows, False),
+            available=gather(self.available, rows, missing=False),
             published=gather(self.published, rows, NO_TIME),
         )
 
@@ -123,14 +130,18 @@ class Catalogue(Table):
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Every item and customer that the events name has a row in its table."""
+    """A shop's items, customers and events. Each item and customer in the events has a row."""
 
     items: Catalogue
     customers: Table
     events: Events
 
     def subset(self, rows: NDArray[np.bool_] | NDArray[np.integer]) -> Self:
-        """Only these events, with no trace of the ids that the other events alone brought in."""
+        """Return a dataset with only these rows of the events.
+
+        Unlisted items and customers, sessions and orders are removed if no remaining event mentions
+        them.
+        """
         events = self.events.take(rows)
         item_ids, item_index = _in_use(self.items.ids, events.item_index, self.items.listed)
         customer_ids, customer_index = _in_use(
@@ -159,6 +170,7 @@ class Dataset:
 
 
 def _in_use(ids: Ids, positions: Indices, listed: Mask | None = None) -> tuple[Ids, Indices]:
+    """Keep the ids that are listed or occur in `positions`, and renumber the positions."""
     used = np.zeros(len(ids), bool) if listed is None else listed.copy()
     used[positions[positions >= 0]] = True
     if used.all():

@@ -1,4 +1,4 @@
-"""The words for each kind of event, which mean the same in a file and in a request."""
+"""The words that name each kind of event, in files and in requests alike."""
 
 from functools import cache
 
@@ -45,11 +45,12 @@ EVENT_WORDS = {
         user_engagement 曝光 登入 登錄 登出 註冊
     """,
 }
-"""By kind. A kind's own name is one of its words. `ignore` is what shows no interest in an item."""
+"""The synonyms of each kind of event. The kind's own name is accepted too. The kind `ignore` is for
+events that show no interest in an item."""
 
 
 def event_kind(word: str) -> str | None:
-    """The kind of event that a word names, in any case, spacing or script.
+    """Return the kind of event that a word names, or None, ignoring case, spacing and script.
 
     >>> event_kind("Add to cart"), event_kind("续借"), event_kind("4")
     ('cart', 'renewal', None)
@@ -60,6 +61,9 @@ def event_kind(word: str) -> str | None:
 
 @cache
 def _kinds(latin: bool) -> dict[str, str]:
-    """One script at a time, so that a request in English loads no converter."""
+    """Map each normalised event word to its kind, for either the Latin or the Chinese words.
+
+    The scripts are kept apart so that a request in English does not load the Chinese converter.
+    """
     pairs = ((word, kind) for kind, words in EVENT_WORDS.items() for word in (kind, *words.split()))
     return {key(word): kind for word, kind in pairs if word.isascii() == latin}

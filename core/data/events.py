@@ -13,8 +13,10 @@ from .ids import Ids
 
 
 class Kind(IntEnum):
+    """The kind of an event. The numbers are saved in models, so they must not change."""
+
     PURCHASE = 0
-    """Also a loan, and any row that does not say what it is."""
+    """A purchase or a loan. This is also the kind of a row that does not state a kind."""
     VIEW = 1
     CART = 2
     DOWNLOAD = 3
@@ -30,7 +32,7 @@ class Kind(IntEnum):
 Goal = Literal["sale", "view"]
 """The event that a shop wants more of. A sale is a purchase, a loan, a download or a rating."""
 VIEWS_PER_SALE = 1_000
-"""With more views than this for each sale, a site is taken to be one that sells nothing."""
+"""A site with more views than this for each sale is treated as a site that sells nothing."""
 
 _BLANKS: dict[str, tuple[Any, type]] = {
     "item_index": (-1, np.int32),
@@ -46,6 +48,7 @@ _BLANKS: dict[str, tuple[Any, type]] = {
     "loan": (False, np.bool_),
     "live": (False, np.bool_),
 }
+"""The default value and the data type of each column of `Events`."""
 
 
 @stored(
@@ -66,10 +69,10 @@ _BLANKS: dict[str, tuple[Any, type]] = {
 )
 @dataclass(frozen=True, eq=False)
 class Events:
-    """Columns of equal length. A position of -1, `NO_TIME` or NaN is a blank.
+    """A table of events, as arrays of equal length. -1, `NO_TIME` and NaN mark missing values.
 
-    A return is a row with a negative quantity. Returns are set against sales only when a model is
-    fitted, so that one made after an evaluation's cut-off cannot alter what came before it.
+    A return is a row with a negative quantity. Returns are subtracted from sales only when a model
+    is fitted, so a return after an evaluation's cut-off cannot change the training data.
     """
 
     item_index: Indices
@@ -80,7 +83,7 @@ class Events:
     kind: NDArray[np.int8]
     quantity: Weights
     rating: Weights
-    """As a share of the top of the scale: four stars out of five is 0.8."""
+    """The rating as a fraction of the best rating: four stars out of five is 0.8."""
     seconds: Weights
     weight: Weights
     loan: Mask
@@ -98,7 +101,7 @@ class Events:
         order_ids: Ids | None = None,
         **given: ArrayLike,
     ) -> Self:
-        """Events from the columns that exist. The others are blank."""
+        """Create events from the given columns, filling the other columns with their defaults."""
         columns: dict[str, Any] = {name: blank for name, (blank, _) in _BLANKS.items()}
         columns |= {"item_index": item_index, **given}
         for name, column in columns.items():
@@ -127,7 +130,7 @@ class Events:
         return replace(self, **{name: column[rows] for name, column in self.columns.items()})
 
     def sorted(self) -> Self:
-        """The same rows in an order that does not depend on the order they came in."""
+        """Return the rows sorted by all columns, so that their input order has no effect."""
         varied = [
             column
             for column in self.columns.values()
@@ -136,10 +139,11 @@ class Events:
         return self.take(np.lexsort(varied)) if varied else self
 
     def shoppers(self, n_customers: int) -> tuple[Indices, int]:
-        """Whose history each row belongs to, and how many histories there are.
+        """Return the shopper number of each row, and the total number of shoppers.
 
-        Customers keep their positions. After them comes one history for each guest's session, or
-        failing that each guest's order, or failing that each lone row.
+        A customer's number is the customer's position. Guests are numbered after the customers: one
+        shopper for each session, or for each order that has no session, or for each row that has
+        neither.
         """
         shopper, count = self.customer_index.copy(), n_customers
         for group in (self.session_index, self.order_index, np.arange(len(self))):

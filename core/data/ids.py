@@ -1,4 +1,4 @@
-"""Ids: the shop's own strings outside, int32 positions inside, and their normal form."""
+"""Normalise the shop's string ids, and convert them to the int32 positions used internally."""
 
 import re
 from bisect import bisect_left
@@ -16,10 +16,12 @@ from .texts import Texts
 
 EMAIL = r"[A-Za-z0-9._%+'-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
 PLAIN_ID = r"^[#A-Za-z0-9_-]*[1-9][A-Za-z0-9_-]*$"
-"""Most ids look like this, and `normalised_id` leaves those as they are."""
+"""A pattern for ordinary ids, which `normalised_id` returns unchanged."""
 SCIENTIFIC = r"^[0-9](?:(?:[.,][0-9]+)?[eE]\+|[.,][0-9]+[eE])[0-9]{1,2}$"
+"""A pattern for a number that a spreadsheet wrote in scientific notation, such as 9.78E+12."""
 MOST_HASHED = 50_000
-"""Among more ids than this, one is found by bisection, since a dictionary is slow to make."""
+"""With more ids than this, a single id is found by binary search, because building a dictionary
+would take too long."""
 
 _PLAIN_ID, _EMAIL, _SCIENTIFIC = map(re.compile, (PLAIN_ID, EMAIL, SCIENTIFIC))
 _NUMBER = re.compile(r"['`]?(-?[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(\.0+)?")
@@ -29,7 +31,7 @@ _SPACES = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
 def as_id(value: object) -> str:
-    """An id as text, though it was given as a number.
+    """Convert an id to text. A whole number is written without a decimal point.
 
     >>> as_id(42), as_id(42.0), as_id(" 007 ")
     ('42', '42', '007')
@@ -40,10 +42,10 @@ def as_id(value: object) -> str:
 
 
 def normalised_id(value: object, decimals: bool = False) -> str:
-    """An id without what spreadsheets, data frames and keyboards do to it. `007` stays `007`.
+    """Normalise an id by undoing what spreadsheets, data frames and input methods do to it.
 
-    An e-mail address is one id in any case. Pass `decimals` where ids such as 1.1 and 1.10 occur,
-    since 1.0 then means what it says.
+    Leading zeros are kept, and an e-mail address is lower-cased. A trailing `.0` is removed unless
+    `decimals` is set. Set it for a column with ids such as 1.1 and 1.10.
 
     >>> [normalised_id(id_) for id_ in ('="007"', "17850.0", " Ａ１ ", "'1,200", "Lin@Example.org")]
     ['007', '17850', 'A1', '1200', 'lin@example.org']
@@ -58,7 +60,8 @@ def normalised_id(value: object, decimals: bool = False) -> str:
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
     if number := _NUMBER.fullmatch(text):
-        return number[1].replace(",", "") + (number[2] or "" if decimals else "")
+        digits, zero_decimals = number[1].replace(",", ""), number[2] or ""
+        return digits + zero_decimals if decimals else digits
     if _EMAIL.fullmatch(text):
         return text.lower()
     text = _APOSTROPHE.sub("", _SPACES.sub(" ", text))
@@ -66,14 +69,15 @@ def normalised_id(value: object, decimals: bool = False) -> str:
 
 
 def _in_full(scientific: str) -> str:
-    """Write the number out if every digit of it is there."""
+    """Expand a number in scientific notation, or return it unchanged if digits were lost."""
     number = Decimal(scientific.replace(",", "."))
-    complete = len(number.as_tuple().digits) > number.adjusted() < 15
+    exponent = number.adjusted()
+    complete = len(number.as_tuple().digits) > exponent and exponent < 15
     return str(int(number)) if complete and number == int(number) else scientific
 
 
 class Ids(Texts):
-    """Distinct ids in code-point order, so a lower position means an earlier id.
+    """A list of distinct ids, sorted by code point.
 
     >>> ids = Ids.sorted(["7", "007", "7"])
     >>> list(ids), ids.index(7), ids.index("8")
@@ -85,19 +89,19 @@ class Ids(Texts):
         return cls.of(sorted(set(ids)))
 
     def index(self, id_: object) -> int:
-        """The position of an id, as it is or else normalised, or -1."""
+        """Return the position of an id, trying it as given and then normalised, or -1."""
         position = self.position(as_id(id_))
         return position if position >= 0 else self.position(normalised_id(id_))
 
     def position(self, key: str) -> int:
-        """The position of exactly this text, or -1."""
+        """Return the position of the id that equals `key` exactly, or -1."""
         if len(self.offsets) <= MOST_HASHED:
             return self._positions.get(key, -1)
         position = bisect_left(self, key)
         return position if position < len(self) and self[position] == key else -1
 
     def indices(self, ids: Iterable[object]) -> Indices:
-        """The `index` of each id."""
+        """Return the position of each id, trying it as given and then normalised, or -1."""
         known = self._positions
 
         def index(id_: object) -> int:
@@ -107,7 +111,7 @@ class Ids(Texts):
         return np.fromiter(map(index, ids), np.int32)
 
     def positions(self, keys: Iterable[str]) -> Indices:
-        """The `position` of each text."""
+        """Return the position of the id that equals each key exactly, or -1."""
         known = self._positions
         return np.fromiter((known.get(key, -1) for key in keys), np.int32)
 

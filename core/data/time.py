@@ -1,4 +1,4 @@
-"""Robust time: stray dates, and a clock on which a stretch with no events ages nothing."""
+"""Detect outlying dates, and measure time without the long gaps in which a shop had no events."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,17 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 from ..arrays import DAY, NO_TIME, Times
 
 YEAR = 365 * DAY
-FEW = 3
-"""This many moments, alone at either end of a history, may be slips of the hand."""
+MAX_STRAY_TIMES = 3
+"""Up to this many isolated times at either end of a history may be typing mistakes."""
 MIN_GAPS = 8
-"""With fewer gaps between events than this, there is no telling which are unusual."""
+"""With fewer gaps between events than this, no gap can be judged unusually long."""
 
 
 def trusted_range(times: Times) -> tuple[int, int]:
-    """The first and the last second of a history without its strays. `NO_TIME` is passed over.
+    """Return the first and the last second of a history, leaving out outlying times.
 
-    The times on one side of a gap are strays if they are the smaller side of a gap of 20 years,
-    at most a twentieth of all beyond a gap of 5 years, or `FEW` among hundreds beyond 300 days.
+    The times on one side of a gap are outliers in three cases. The gap is over 20 years, and they
+    are the minority. The gap is over 5 years, and they are at most 5% of all times. Or the gap is
+    over 300 days, and they are at most 1% and at most `MAX_STRAY_TIMES`. `NO_TIME` is ignored.
 
     >>> trusted_range(np.array([0, 50 * YEAR, 50 * YEAR + 9, 129 * YEAR, 50 * YEAR]))[1] // YEAR
     50
@@ -36,7 +37,7 @@ def trusted_range(times: Times) -> tuple[int, int]:
         return (
             ((gaps > 20 * YEAR) & (share < 0.5))
             | ((gaps > 5 * YEAR) & (share <= 0.05))
-            | ((gaps > 300 * DAY) & (share <= 0.01) & (count <= FEW))
+            | ((gaps > 300 * DAY) & (share <= 0.01) & (count <= MAX_STRAY_TIMES))
         )
 
     first = occupied[1:][stray(before)].max(initial=occupied[0])
@@ -46,18 +47,19 @@ def trusted_range(times: Times) -> tuple[int, int]:
 
 @dataclass(frozen=True, eq=False)
 class Clock:
-    """Counts seconds while a shop is active, and all but stops in an unusually long gap.
+    """A clock that nearly stops during long gaps between events, so that a gap ages no event.
 
-    A usual gap is the tenth longest between two events, such as a weekend. The clock stops in one
-    over three times as long, and in any longer than usual that cuts off the `FEW` at either end.
+    The usual gap is the tenth longest gap between two events, such as a weekend. The clock pauses
+    in a gap over three times that long. Among the first and last `MAX_STRAY_TIMES` gaps, it pauses
+    in any gap that is longer than usual.
     """
 
     pauses: Times
-    """The start and the end of each such gap, in turn."""
+    """The start and the end of the first pause, then of the second pause, and so on."""
     paused: Times
-    """The seconds not counted by each of those moments."""
+    """The total number of seconds skipped up to each time in `pauses`."""
     longest_wait: float
-    """The most that the clock runs on after the last event."""
+    """The most seconds that the clock advances after the last event."""
 
     @classmethod
     def of(cls, times: Times) -> Self:
@@ -69,18 +71,22 @@ class Clock:
         ordered = np.sort(gaps)
         usual, typical = ordered[-min(10, len(gaps) // 4 + 1)], ordered[len(gaps) // 2]
         limits = np.full(len(gaps), 3 * usual)
-        limits[:FEW] = limits[-FEW:] = usual
+        limits[:MAX_STRAY_TIMES] = usual
+        limits[-MAX_STRAY_TIMES:] = usual
         idle = np.flatnonzero(gaps > limits)
-        paused = np.cumsum(np.append(0, gaps[idle] - typical)).repeat(2)[1:-1]
-        return cls(np.column_stack([moments[idle], moments[idle + 1]]).ravel(), paused, usual)
+        pauses = np.column_stack([moments[idle], moments[idle + 1]]).ravel()
+        # A pause still counts as one typical gap.
+        skipped = np.cumsum(np.append(0, gaps[idle] - typical))
+        paused = np.column_stack([skipped[:-1], skipped[1:]]).ravel()
+        return cls(pauses, paused, usual)
 
     def read(self, times: ArrayLike) -> NDArray[np.float64]:
-        """What the clock shows at these times."""
+        """Convert real times to this clock's readings, which leave out the paused seconds."""
         times = np.asarray(times, np.float64)
         return times - np.interp(times, self.pauses, self.paused) if len(self.pauses) else times
 
     def time_of(self, reading: float) -> int:
-        """When the clock shows this."""
+        """Convert a reading of this clock back to a real time."""
         if not len(self.pauses):
             return int(reading)
         return int(reading + np.interp(reading, self.pauses - self.paused, self.paused))

@@ -1,1 +1,1 @@
-"""Saved artifacts: versioned folders, their format on disk, and migrations from older formats."""
+"""Saving and loading: versioned folders, their format on disk, and migrations of old formats."""

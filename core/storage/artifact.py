@@ -1,4 +1,7 @@
-"""A versioned folder for a model, layer, lexicon or index, with a file naming the current one."""
+"""Artifacts: folders that hold numbered versions of a model, layer, lexicon or phrase index.
+
+A small pointer file in the folder names the current version.
+"""
 
 import json
 import os
@@ -25,25 +28,26 @@ Folder = str | os.PathLike[str]
 POINTER = "tuijian.json"
 LOCK = "tuijian.lock"
 POLICIES = "standing.json"
-"""What holds for every version, and so is kept beside them."""
+"""The file of erased customers and editors' rules. These apply to every version, so the file is
+kept outside the versions."""
 JOURNAL = "journal.sqlite"
 ARCHIVE = "archive"
 BRIEF_LOCK = "standing.lock"
-"""For a change beside the versions, which must not wait until a build has ended."""
+"""The lock for quick changes outside the versions, which must not wait for a build to end."""
 VERSIONS_KEPT = 3
 _MALFORMED = (EOFError, ValueError, LookupError, TypeError, AttributeError)
 
 
 def kind_of(folder: Folder) -> str | None:
-    """The kind of artifact in a folder, or None if it holds none."""
+    """Return the kind of artifact in a folder, such as "model", or None if it holds no artifact."""
     return _read_pointer(Path(folder))[0]
 
 
 class Artifact:
-    """A folder that holds one kind of thing. Versions never change once they are written."""
+    """A folder of numbered versions of one saved object. A written version never changes."""
 
     def __init__(self, folder: Folder, kind: str, private: bool = False) -> None:
-        """A `private` folder is closed to the machine's other users when it is first written."""
+        """Refer to a folder. If `private`, the first write denies other users access to it."""
         self.folder = Path(folder)
         self.kind = kind
         self._private = private
@@ -51,21 +55,21 @@ class Artifact:
         self.briefly_locked = FileLock(self.folder / BRIEF_LOCK)
 
     def lineage(self) -> list[int]:
-        """The version in use, then those that were in use before it, latest first."""
+        """Return the current version's number, then the earlier versions' numbers, newest first."""
         kind, lineage = _read_pointer(self.folder)
         if kind and kind != self.kind:
             raise ArtifactError(f"{self.folder} holds a {kind}, not a {self.kind}.")
         return lineage
 
     def current(self) -> int:
-        """The number of the version in use."""
+        """Return the number of the current version, or raise `ArtifactError` if there is none."""
         if lineage := self.lineage():
             return lineage[0]
         cause = f"holds no {self.kind}" if self.folder.exists() else "does not exist"
         raise ArtifactError(f"{self.folder} {cause}. Name the folder that --out wrote.")
 
     def versions(self) -> list[int]:
-        """The numbers of the versions on disk, oldest first."""
+        """Return the numbers of the versions on disk, oldest first."""
         names = (path.name for path in self.folder.glob("versions/*"))
         return sorted(int(name) for name in names if name.isdecimal())
 
@@ -75,7 +79,10 @@ class Artifact:
     def load(
         self, kind: type[Value], version: int | None = None, subclasses: Sequence[type] = ()
     ) -> Value:
-        """A version, by default the current one. `subclasses` are those of `unpack`."""
+        """Load a version, by default the current version, as an instance of `kind`.
+
+        Each class in `subclasses` is loaded in place of its base class.
+        """
         if version is None:
             return self.load_current(kind, subclasses)[0]
         contents, format = self._read(version)
@@ -91,7 +98,10 @@ class Artifact:
             ) from fault
 
     def load_current(self, kind: type[Value], subclasses: Sequence[type] = ()) -> tuple[Value, int]:
-        """The version in use and its number, also if a writer replaces it in the meantime."""
+        """Load the current version, and return it with its number.
+
+        If a writer replaces the version while it is being loaded, load the new version instead.
+        """
         while True:
             version = self.current()
             try:
@@ -101,7 +111,7 @@ class Artifact:
                     raise
 
     def _read(self, version: int) -> tuple[Tree, int]:
-        """A version's checked contents, and their format."""
+        """Read a version and verify its checksums. Return its contents and its format number."""
         try:
             format = format_of(self.path(version))
             if not can_read(format):
@@ -125,7 +135,7 @@ class Artifact:
         )
 
     def policies(self) -> dict[str, Any] | None:
-        """What `POLICIES` holds, or None if there is no such file."""
+        """Read the file of erased customers and editors' rules. Return None if it is absent."""
         try:
             return dict(json.loads((self.folder / POLICIES).read_bytes()))
         except FileNotFoundError:
@@ -136,6 +146,7 @@ class Artifact:
             raise self.lost_policies("is damaged") from fault
 
     def lost_policies(self, state: str) -> ArtifactError:
+        """Return the error for a policies file that is lost. `state` is, say, "is damaged"."""
         return ArtifactError(
             f"{self.folder / POLICIES} {state}, and it says who was forgotten and what is blocked. "
             "Restore it from a copy. Or write {} into it, give the blocks and pins again, and "
@@ -143,10 +154,14 @@ class Artifact:
         )
 
     def check_target(self) -> None:
-        """Refuse a folder that holds anything else. Call this before the slow work, too."""
+        """Raise `ArtifactError` if the folder holds anything except this kind of artifact.
+
+        Call this before slow work too, so that a wrong folder is reported early.
+        """
         if not self.folder.exists():
             return
-        # Listed before the pointer is read, as another writer may be filling a new folder.
+        # List the files before reading the pointer, since another writer may be filling a new
+        # folder.
         names = {path.name for path in self.folder.iterdir()} if self.folder.is_dir() else None
         found = kind_of(self.folder)
         if found == self.kind:
@@ -168,11 +183,15 @@ class Artifact:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Be the only writer. Hold this from loading a version until saving its successor."""
+        """Hold the folder's write lock inside a `with` block, creating the folder if needed.
+
+        Hold the lock from loading a version until saving the next, so that no other writer's change
+        is lost.
+        """
         try:
             self.check_target()
             self.folder.mkdir(0o700 if self._private else 0o777, parents=True, exist_ok=True)
-            with self._turn():
+            with self._acquire_lock():
                 self.check_target()
                 if drafts := [path for path in self.folder.iterdir() if _is_draft(path.name)]:
                     with self.briefly_locked:
@@ -191,19 +210,22 @@ class Artifact:
             ) from fault
 
     def is_locked(self) -> bool:
-        """Tell whether a writer, in any process, holds the folder's lock now."""
+        """Return whether a writer, in any process, holds the folder's lock now."""
         try:
             with FileLock(self.folder / LOCK).acquire(blocking=False):
                 return False
-        except OSError:  # `Timeout` is one. An account that may only read cannot tell.
+        except OSError:  # Includes `Timeout`. A read-only account cannot test the lock.
             return True
 
     def _close_to_others(self) -> None:
-        """A folder that was made ready keeps its group's rights. Only its owner can change them."""
+        """Deny other users access to the folder, keeping the rights of its owner and group.
+
+        Do nothing if the folder belongs to another account.
+        """
         with suppress(PermissionError):
             self.folder.chmod(self.folder.stat().st_mode & ~stat.S_IRWXO)
 
-    def _turn(self) -> AbstractContextManager[object]:
+    def _acquire_lock(self) -> AbstractContextManager[object]:
         try:
             return self._lock.acquire(blocking=False)
         except Timeout:
@@ -211,7 +233,11 @@ class Artifact:
                 return self._lock.acquire()
 
     def save(self, value: object, earlier: Sequence[int] | None = None) -> int:
-        """Make `value` the current version, after `earlier` or the lineage. Returns its number."""
+        """Save `value` as the new current version, and return its number.
+
+        `earlier` lists the versions to keep for rollback, newest first. By default the latest
+        versions are kept.
+        """
         with self.locked():
             version = self.add(value)
             self.switch([version, *(self.lineage() if earlier is None else earlier)])
@@ -219,7 +245,10 @@ class Artifact:
             return version
 
     def add(self, value: object) -> int:
-        """Write a version and read it back, but do not use it yet. The caller holds the lock."""
+        """Write and verify a new version without making it current, and return its number.
+
+        The caller must hold the write lock.
+        """
         draft = self.folder / "versions" / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         version = max([0, *self.versions(), *self.lineage()]) + 1
@@ -234,16 +263,20 @@ class Artifact:
         return version
 
     def switch(self, lineage: Sequence[int]) -> None:
-        """Make the first of these versions current, in one step. The caller holds the lock."""
+        """Make the first version in `lineage` current, atomically, and keep the next for rollback.
+
+        The caller must hold the write lock.
+        """
         current, *earlier = lineage[:VERSIONS_KEPT] or [None]
         pointer = {"kind": self.kind, "current": current, "earlier": earlier}
         write_json(self.folder / POINTER, pointer)
 
     def prune(self, wait: bool = False) -> None:
-        """Delete the versions outside the lineage. The caller holds the lock.
+        """Delete the versions that are neither current nor kept for rollback.
 
-        Call this only once the highest number is in the lineage, so that no number is used twice.
-        What cannot be deleted is left for the next writer, after a while if `wait` is set.
+        The caller must hold the write lock. The highest version number must be among those kept, or
+        that number would be used again. A version that cannot be deleted is left for the next
+        writer. With `wait`, the deletion is first retried for a few seconds.
         """
         for version in set(self.versions()) - set(self.lineage()):
             if wait:
@@ -254,12 +287,15 @@ class Artifact:
 
 
 def _is_draft(name: str) -> bool:
-    """Whether a file is what a killed writer left of the pointer, policies or journal."""
+    """Return whether a file is a temporary copy of the pointer, policies or journal.
+
+    A writer that was killed leaves such files behind.
+    """
     return DRAFT in name and name.startswith(tuple(f".{n}" for n in (POINTER, POLICIES, JOURNAL)))
 
 
 def _read_pointer(folder: Path) -> tuple[str | None, list[int]]:
-    """The kind and the lineage."""
+    """Return an artifact's kind and its version numbers, the current version first."""
     path = folder / POINTER
     try:
         if not path.is_file():
@@ -277,7 +313,10 @@ def _read_pointer(folder: Path) -> tuple[str | None, list[int]]:
 
 
 def _unreadable(folder: Path, fault: OSError) -> ArtifactError:
-    """An error of the system, such as too many open files, says nothing about what is saved."""
+    """Return the error for an operating-system failure, such as too many open files.
+
+    This is not a `DamageError`, because the saved files may be intact.
+    """
     return ArtifactError(
         f"{folder} could not be read: {fault.strerror or fault}. Mend that and try again."
     )

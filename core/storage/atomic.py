@@ -1,4 +1,4 @@
-"""Atomic writes: a reader sees the old file or the new, and never a part, even after a crash."""
+"""Atomic file writes: a reader sees the whole old or the whole new file, even after a crash."""
 
 import errno
 import json
@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 DRAFT = ".draft"
-"""The ending of a file that is being written, or whose writer was killed."""
+"""The suffix of a temporary file that is still being written, or whose writer was killed."""
 PATIENCE_SECONDS = 15
+"""How long to retry a change to a file that another process has open."""
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. If the block ends well, that file takes the place of `path`."""
+    """Yield a temporary path to write to. If the block succeeds, that file replaces `path`."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}{DRAFT}")
     try:
         yield draft
@@ -34,9 +35,10 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def when_released(change: Callable[[], object]) -> None:
-    """Delete or replace files, trying again while another process has them open.
+    """Call `change`, which deletes or replaces files, and retry while the files are in use.
 
-    Windows refuses until then. A service lets go of a version once it has taken up the next.
+    Windows refuses to change a file that another process has open. A running service closes the
+    files of a model version once it has loaded the next version.
     """
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
@@ -48,13 +50,13 @@ def when_released(change: Callable[[], object]) -> None:
 
 
 def sync_file(path: Path) -> None:
-    """Put a file's content on the disk."""
+    """Flush a file's contents to the disk."""
     with path.open("rb+") as file:
         os.fsync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
-    """Put a folder's list of names on the disk. Syncing a file does not save its name."""
+    """Flush a folder's entries to the disk. Flushing a file alone does not save its name."""
     # Windows cannot open a folder, and some network file systems cannot sync one.
     with suppress(PermissionError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -15,12 +15,13 @@ from .serialisation import Tree
 
 MANIFEST = "manifest.json"
 MAX_MAPPED = 24
-"""Processes share a mapped array's memory, but each such array holds a file open."""
-_SMALL = 1 << 20
+"""The most arrays of one version to memory-map. Processes share a mapped array's memory, but each
+mapped array keeps a file open."""
+_MIN_MAPPED_BYTES = 1 << 20
 
 
 def write_version(folder: Path, kind: str, tree: Tree) -> None:
-    """Fill a new folder, and return only when all of it is on the disk."""
+    """Write a version's contents into a new folder, and flush every file to the disk."""
     arrays: dict[str, np.ndarray] = {}
 
     def name_array(array: np.ndarray) -> dict[str, str]:
@@ -38,33 +39,36 @@ def write_version(folder: Path, kind: str, tree: Tree) -> None:
     folder.mkdir(parents=True)
     for name, array in arrays.items():
         with (folder / name).open("wb") as file:
-            # Not `np.save`, which reports a full disk as no more than a count of bytes.
+            # `np.save` is not used, because its error for a full disk gives only a byte count.
             header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
             np.lib.format.write_array_header_1_0(file, header)
             file.write(_bytes_of(array))
-    # Synced only once all are written, the files can share one commit of the file system.
+    # Flush only after writing all the files, so that they share one file system commit.
     for name in arrays:
         sync_file(folder / name)
     write_json(folder / MANIFEST, manifest)
 
 
 def format_of(folder: Path) -> int:
-    """The format of a version. Ask this first: another format may have other keys and checksums."""
+    """Return the format number of the version in a folder.
+
+    Check this before `read_version`, because another format may have other keys and checksums.
+    """
     return json.loads((folder / MANIFEST).read_bytes())["format"]
 
 
 def read_version(folder: Path) -> Tree:
-    """A version's contents, each array checked against its checksum. The largest are mapped."""
+    """Read a version's contents and verify their checksums. Memory-map the largest arrays."""
     text = (folder / MANIFEST).read_text(encoding="utf-8")
     manifest = json.loads(text)
     require(manifest["checksum"] == _checksum(manifest["contents"]), f"{MANIFEST} was altered")
     sizes = {path: path.stat().st_size for path in sorted(files_of(folder))}
-    mapped = [
-        path for path in nlargest(MAX_MAPPED, sizes, sizes.__getitem__) if sizes[path] > _SMALL
-    ]
+    largest = nlargest(MAX_MAPPED, sizes, key=lambda path: sizes[path])
+    mapped = [path for path in largest if sizes[path] > _MIN_MAPPED_BYTES]
 
     def load(path: Path) -> np.ndarray:
-        # Copy-on-write pages are shared like read-only ones, and need no second compiled kernel.
+        # Map as copy-on-write. The pages are still shared between processes, and a read-only array
+        # would make Numba compile each kernel a second time.
         array = np.asarray(np.load(path, "c" if path in mapped else None, allow_pickle=False))
         require(_file_name(array) == path.name, f"{path.name} does not match its checksum")
         return array
@@ -78,7 +82,7 @@ def read_version(folder: Path) -> Tree:
 
 
 def files_of(folder: Path) -> set[Path]:
-    """A version's manifest, and the arrays that it names."""
+    """Return the paths of a version's manifest and of all the array files that it names."""
     files = {folder / MANIFEST}
 
     def collect(node: dict[str, Any]) -> None:

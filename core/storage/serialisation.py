@@ -1,8 +1,8 @@
-"""Serialisation: frozen dataclasses to trees of JSON values and arrays, and back.
+"""Convert frozen dataclasses to trees of JSON values and arrays, and back.
 
-A class names its keys with `@stored`, so renaming a class or a field leaves the format alone.
-Unpacking follows the annotations of the class that was asked for. A file never names a class, so
-opening one runs no code of its choosing.
+A class declares its keys with `@stored`, so renaming a class or a field does not change the format
+on disk. Unpacking follows the type annotations of the requested class. A file never names a class,
+so opening a file cannot run arbitrary code.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -49,13 +49,20 @@ def stored(*names: str, **keys: str) -> Callable[[type[Value]], type[Value]]:
 
 @dataclass(frozen=True, eq=False)
 class OneOf:
-    """Annotates a value that may be of several classes. It is saved with its class's tag here."""
+    """An annotation for a field whose value may be of several classes.
+
+    `classes` maps a tag to each class. The tag is saved with the value, and selects the class
+    when the value is loaded.
+    """
 
     classes: Mapping[Any, type]
 
 
 def pack(value: Any, kind: Any = None) -> Tree:
-    """A value as a tree. `kind` is the annotation that the value stands under, if any."""
+    """Convert a value to a tree of JSON values and arrays.
+
+    `kind` is the type annotation of the field that holds the value, if there is such a field.
+    """
     if get_origin(kind) is Annotated:
         tags = {cls: tag for tag, cls in kind.__metadata__[0].classes.items()}
         return {"kind": tags[type(value)], "state": pack(value)}
@@ -72,10 +79,11 @@ def pack(value: Any, kind: Any = None) -> Tree:
 
 
 def unpack(kind: type[Value], tree: Tree, subclasses: Sequence[type] = ()) -> Value:
-    """Rebuild a value, and call `check()` on each dataclass inside it that has one.
+    """Rebuild a value of type `kind` from the tree that `pack` made.
 
-    A class reads its own keys and passes over any others. To read those too, name in `subclasses`
-    the classes that saved them: each then stands in for its base class.
+    Each dataclass that has a `check()` method is checked. A class reads only its own keys. To read
+    the keys that a subclass saved, list that subclass in `subclasses`. It then replaces its base
+    class.
     """
 
     def rebuild(kind: Any, tree: Tree) -> Any:
@@ -106,7 +114,7 @@ def unpack(kind: type[Value], tree: Tree, subclasses: Sequence[type] = ()) -> Va
 
 @cache
 def _fields(cls: Any) -> list[tuple[str, str, Any]]:
-    """The name, the stored key and the annotation of each field."""
+    """Return the name, the stored key and the type annotation of each field of a dataclass."""
     keys, kinds = getattr(cls, "__stored__", {}), get_type_hints(cls, include_extras=True)
     if len(keys) != len(fields(cls)):
         raise TypeError(f"{cls.__name__} cannot be saved until `@stored` names its keys")

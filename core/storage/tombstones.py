@@ -1,4 +1,4 @@
-"""Tombstones: the ids of forgotten customers and their sessions and orders, as salted hashes."""
+"""Tombstones: salted hashes of the ids of erased customers, and of their sessions and orders."""
 
 import secrets
 from bisect import bisect_left
@@ -10,7 +10,7 @@ from ..settings import Settings
 
 
 class Tombstones(Settings):
-    """The hashes by which a forgotten customer's rows are recognised when they come again."""
+    """Hashed ids of erased customers, used to drop their rows when later files contain them."""
 
     salt: str = Field(default_factory=lambda: secrets.token_hex(16), pattern="^[0-9a-f]{32}$")
     customers: tuple[str, ...] = ()
@@ -18,14 +18,20 @@ class Tombstones(Settings):
     orders: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()
     erased_at: dict[str, int] = Field(default_factory=dict)
-    """By hash, when it was erased, on the shop's clock. Release 0.2.0 kept no such times."""
+    """For each hash, the time of its erasure in the shop's local time. Release 0.2.0 did not store
+    these times."""
 
     def hashed(self, id_: str) -> str:
-        """Hash an id. Stored hashes cannot be made again, so this must never change."""
+        """Return the salted hash of an id.
+
+        Never change this function: the original ids are gone, so stored hashes cannot be
+        recomputed.
+        """
         text = id_.lower() if "@" in id_ else id_
         return blake2b(text.encode(), digest_size=16, salt=bytes.fromhex(self.salt)).hexdigest()
 
     def has_customer(self, id_: str | None) -> bool:
+        """Return whether the customer with this id has been erased."""
         if not (id_ and self.customers):
             return False
         wanted = self.hashed(id_)

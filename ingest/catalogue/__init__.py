@@ -1,1 +1,1 @@
-"""The items table: one row for each product, its other ids, and whether it can be offered."""
+"""Read the catalogue: one row for each product, with its other ids and its availability."""

@@ -1,7 +1,8 @@
-"""Catalogue facts: the newest filled cell of each item and column, over all the files so far.
+"""Catalogue facts: the newest non-blank value of each item and column, over all files so far.
 
-Listing (`on_sale`) and stock (`in_stock`) are two facts, and a statement of one leaves the other.
-`available` is the conclusion that a ready catalogue came with. It holds until either is stated.
+Listing (`on_sale`) and stock (`in_stock`) are separate facts, so a file can change either alone. A
+catalogue from a saved layer has only `available`, which applies until a file states `on_sale` or
+`in_stock`.
 """
 
 import polars as pl
@@ -22,25 +23,26 @@ NO_FACTS = pl.DataFrame(
     }
 )
 STATED = "stated:"
-"""Starts the name of a column that says when a file stated a fact, where a live change has too."""
+"""The name prefix of a column that holds the time at which a file stated a fact. The time decides
+between the file and a live change to the same fact."""
 OFFERED = pl.coalesce(pl.min_horizontal("on_sale", "in_stock"), "available", True)
-"""Whether the facts let an item be offered."""
+"""An expression for whether an item is both on sale and in stock. Unknown facts count as true."""
 
 
 def ready_facts(items: pl.DataFrame) -> pl.DataFrame:
-    """The facts in a frame that no file being read holds, such as a saved layer's catalogue."""
+    """Convert items that come from no file, such as a saved layer's, to a frame of facts."""
     no_place = {"file": pl.lit(-1, pl.Int32), "row": pl.lit(0, pl.UInt32)}
     return pl.concat([NO_FACTS, items.with_columns(**no_place)], how="diagonal")
 
 
 def concluded(facts: pl.DataFrame) -> pl.DataFrame:
-    """The facts as a catalogue has them: with one column for availability."""
+    """Replace the listing, stock and bookkeeping columns with one `available` column."""
     spent = "file", "row", "on_sale", "in_stock", "stock_count", f"^{STATED}.*$"
     return facts.with_columns(available=OFFERED).select(pl.exclude(spent))
 
 
 def stamped(changes: pl.DataFrame, seconds: float) -> pl.DataFrame:
-    """With this time beside each filled cell that a live change could contest."""
+    """Add a timestamp for each non-blank fact, so that it can be compared with live changes."""
     own = ("item_id", "file", "row", "listed", "stock_count")
     facts = (name for name in changes.columns if name not in own and not name.startswith(OTHER_IDS))
     return changes.with_columns(
@@ -51,7 +53,11 @@ def stamped(changes: pl.DataFrame, seconds: float) -> pl.DataFrame:
 
 
 def changed(facts: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
-    """Filled cells replace the stored ones. Other ids are added: old orders still use them."""
+    """Apply changes to the stored facts, and return the result.
+
+    Each non-blank cell replaces the stored value. An item's other ids are added to, because old
+    orders still use the old ids.
+    """
     if not len(facts):
         return pl.concat([facts, changes], how="diagonal")
     both = pl.concat([changes, _without_ids_of(changes, facts)], how="diagonal")
@@ -71,7 +77,10 @@ def changed(facts: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _without_ids_of(changes: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
-    """A SKU that a file gives to a new item, as when a product is renamed, leaves its old one."""
+    """Remove from the stored items any SKU that `changes` gives to a new item.
+
+    This happens when a shop changes a product's id and keeps its SKUs.
+    """
     new = changes.join(facts, "item_id", "anti")
     for name in {*new.columns} & {*facts.columns}:
         if name.startswith(OTHER_IDS) and new[name].count():

@@ -1,8 +1,8 @@
-"""Decide when a catalogue file's facts were true, so that they can be weighed against live changes.
+"""Decide when a catalogue file's facts were true, to compare them with live changes.
 
-A file speaks as of its modification time. But a copy gets a new time, and an old copy must not
-bring back what has since sold out. So a file that was read before keeps the time that it had then,
-and a repeated count of stock is dated a day earlier.
+A file's facts are dated by its modification time. But a copy gets a new time, and an old copy must
+not bring back what has since sold out. So a file that was read before keeps the time that it had
+then, and a repeated count of stock is dated a day earlier.
 """
 
 from pathlib import Path
@@ -19,7 +19,11 @@ FILES_REMEMBERED = 100
 
 
 def stated_at(source: Source, file_times: dict[str, float]) -> float:
-    """Return the time that a catalogue speaks for, and note it in `file_times` by its checksum."""
+    """Return the time at which a catalogue file's facts were true.
+
+    The time is remembered in `file_times` under the file's checksum, so a later copy of the file
+    gets the same time.
+    """
     if not _is_file(source):
         return written_at(source)
     checksum = xxhash.xxh3_128()

@@ -1,9 +1,9 @@
-"""Id resolution: from an id as a file spells it to the product that it names.
+"""Id resolution: find the product that an id in a file refers to.
 
-A catalogue remembers its other ids (variants' SKUs, copies, ISBNs) in one column for each header,
-named `id:` and the header's key, with the ids of a product on separate lines. Requests find an
-item by the same columns and keys, in `Catalogue.index`. A file also has a header, which tells
-apart two numberings that overlap.
+Besides its own id, a product can have other ids: variants' SKUs, barcodes of copies, and ISBNs. The
+catalogue stores them in one column for each header, named `id:` plus the normalised header, with
+one id on each line. Each such column is called a numbering. A file's header tells which numbering
+to use when two numberings overlap. Requests use the same columns, in `Catalogue.index`.
 """
 
 from collections.abc import Mapping
@@ -19,25 +19,27 @@ from ..schema.word_lists import key
 from ..table.report import IngestReport
 
 SPELLINGS = OTHER_IDS
-"""The column of ids that differ from a product's own only in case."""
+"""The name of the column that holds other spellings of a product's own id."""
 
-# Two numberings that both count up from 1 share most of their ids by chance.
+# Short numbers are ambiguous: two numberings that both count from 1 share most ids by chance.
 _SERIAL = "^[0-9]{1,7}$"
 
 
 @dataclass(frozen=True)
 class Match:
+    """The result of looking up one column of item ids in the catalogue."""
+
     header: str
     ids: Categorical
-    """Each row's product, or else its own id."""
+    """For each row, the id of its product, or the row's original id if no product was found."""
     found: pl.Series
-    """Whether that is a product of the catalogue."""
+    """Whether a product was found for each row."""
     renamed: pl.DataFrame
-    """`item_id` and `product`, for each id that is not its product's own."""
+    """Each id that was replaced (`item_id`), and the id that replaced it (`product`)."""
 
 
 class Products:
-    """Looks up the items of a catalogue frame."""
+    """An index that finds a catalogue's products by their own ids, other ids or titles."""
 
     def __init__(self, items: pl.DataFrame) -> None:
         self.items = items
@@ -50,14 +52,16 @@ class Products:
         self._numberings = {"": _by_key(own)} | {n: _by_key(ids) for n, ids in others.items()}
 
     def match(self, columns: Mapping[str, Categorical]) -> list[Match]:
-        """Each column of ids looked up, the one that finds most rows first."""
+        """Look up each column of ids, and return the results with the best match first."""
         matches = [self._match(header, ids) for header, ids in columns.items()]
         return sorted(matches, key=lambda match: (-match.found.sum(), not len(match.ids.values)))
 
     def _match(self, header: str, ids: Categorical) -> Match:
         values = ids.values
         if not len(self.items):
-            return Match(header, ids, pl.repeat(False, len(ids.codes), eager=True), pl.DataFrame())
+            return Match(
+                header, ids, pl.repeat(value=False, n=len(ids.codes), eager=True), pl.DataFrame()
+            )
         keys = isbn_keys(values)
         found = {name: _look_up(keys, table) for name, table in self._numberings.items()}
         numbering = OTHER_IDS + key(header)
@@ -68,29 +72,36 @@ class Products:
         products = pl.select(pl.coalesce(found[numbering], *elsewhere)).to_series()
         if self._is_own(numbering):
             products = products.fill_null(found[""])
-        # An unknown copy number 5 must not pass for title number 5.
+        # Prefix an unknown id that equals a product's id, so that copy 5 is not taken for product
+        # 5.
         strangers = where(values, found[""].is_not_null(), lambda taken: f"{header}:" + taken)
         return Match(
             header,
             ids.map(lambda _: products.fill_null(strangers)),
-            ids.spread(products.is_not_null()).fill_null(False),
+            ids.spread(products.is_not_null()).fill_null(value=False),
             pl.DataFrame({"item_id": values, "product": products}).filter(values != products),
         )
 
     def _is_own(self, numbering: str) -> bool:
-        """Whether the catalogue's own ids were taken from this numbering."""
+        """Return whether most products' own ids come from this column of ids."""
         table = self._numberings[numbering]
         return (table["other"] == table["item_id"]).sum() * 2 >= table["item_id"].n_unique()
 
     def by_other_id(self, ids: pl.Series) -> pl.Series:
-        """The product that has each id among its others. A serial number finds none."""
+        """Return the product id for each id, such as a SKU or an ISBN, or null if it is unknown.
+
+        Short numbers are never matched, because they could match by chance.
+        """
         keys = unless(isbn_keys(ids), ids.str.contains(_SERIAL))
         return pl.select(
             pl.coalesce(_look_up(keys, t) for t in self._numberings.values())
         ).to_series()
 
     def by_title(self, titles: pl.Series) -> pl.Series:
-        """The one product with each title, which may be followed by ` - ` and a variant's name."""
+        """Return the id of the only product with each title, or null.
+
+        A title may end with ` - ` and a variant's name.
+        """
         if "title" not in self.items:
             return titles.clear(len(titles))
         table = self.items.select("item_id", key="title").unique("key", keep="none")
@@ -99,25 +110,24 @@ class Products:
 
 
 def plainly_spelt(ids: pl.Series) -> bool:
-    """Whether each id is its own key, so that `same_items` can find no two to join."""
+    """Return whether all the ids are already normalised, so that no two can need merging."""
     return not ids.str.contains(r"[^ -`]").any() and isbn_keys(ids).equals(ids)
 
 
-def same_items(
-    items: pl.DataFrame,
-) -> pl.DataFrame:
-    """`item_id` and `product` for each id that is another spelling of a product's.
+def same_items(items: pl.DataFrame) -> pl.DataFrame:
+    """Find ids that are other spellings of a product's id, as `item_id` and `product` pairs.
 
-    `items` has distinct `item_id`s, their `title`s, and `since`: the number of the first file that
-    named each, or null for those that must stay. Ids are one product if they are one ISBN, or
-    differ only in case and have one title. The oldest spelling is kept.
+    Two ids name one product if they are the same ISBN, or if they differ only in case and have the
+    same title. The oldest spelling becomes the product's id. `items` has the columns `item_id`,
+    `title` and `since`. `since` is the number of the first file with the id, or null for an id that
+    must not be replaced.
     """
     ids = pl.col("item_id")
     keys = isbn_keys(items["item_id"])
     ranked = items.with_columns(
         isbn=keys, upper=ids.str.to_uppercase(), name=pl.col("title").str.to_lowercase()
     )
-    # Two spellings cannot both be their key, so only the keys of unusual ids can be shared.
+    # Of two spellings, at least one differs from its normal form. Keep only such groups, for speed.
     isbn, upper = pl.col("isbn"), pl.col("upper")
     ranked = ranked.filter(
         isbn.is_in(isbn.filter(isbn != ids).implode())
@@ -151,14 +161,18 @@ def examples(pairs: pl.DataFrame) -> str:
 
 
 def _likeliest(found: Mapping[str, pl.Series], ids: Categorical) -> str:
-    """The numbering that finds most rows: the catalogue's own, unless another finds over half."""
+    """Choose the catalogue's id column that matches the most rows.
+
+    A column other than the products' own ids is chosen only if it matches at least half the rows.
+    """
     rows = ids.counts()
     hits = {name: rows @ products.is_not_null().to_numpy() for name, products in found.items()}
-    return max(hits, key=lambda name: hits[name] if not name or hits[name] * 2 >= rows.sum() else 0)
+    eligible = [name for name in hits if name == "" or hits[name] * 2 >= rows.sum()]
+    return max(eligible, key=lambda name: hits[name])
 
 
 def _by_key(ids: pl.DataFrame) -> pl.DataFrame:
-    """An id that two products share names neither."""
+    """Build a look-up table from normalised id to product, without ids that two products share."""
     ids = ids.drop_nulls()
     keyed = ids.with_columns(key=isbn_keys(ids["other"])).sort(pl.col("other") != pl.col("item_id"))
     return keyed.unique(["key", "item_id"], keep="first").unique("key", keep="none")

@@ -23,7 +23,7 @@ from .availability import in_stock, on_sale, said_available, visible
 from .id_resolution import SPELLINGS, Products, note_spellings, same_items
 from .variants import NO_VARIANTS, variant_rows, with_file_variants, with_variant_stock
 
-ATTRIBUTES = ("author", "publisher", "category", "series", "price", "format", "language")
+STANDARD_ATTRIBUTES = ("author", "publisher", "category", "series", "price", "format", "language")
 NO_ITEMS = pl.DataFrame(
     schema={
         "item_id": pl.String,
@@ -33,8 +33,18 @@ NO_ITEMS = pl.DataFrame(
     }
 )
 _TEXTS = (
-    *("title", "description", "foreword", "work_id", "url", "image", "author", "keywords"),
-    *("publisher", "series", "format", "language"),
+    "title",
+    "description",
+    "foreword",
+    "work_id",
+    "url",
+    "image",
+    "author",
+    "keywords",
+    "publisher",
+    "series",
+    "format",
+    "language",
 )
 _AVAILABILITY = ("available", "visibility", "discontinued", "stock", "withheld")
 _OURS = {
@@ -47,6 +57,7 @@ _OURS = {
     "stock_count",
     *aliases("items"),
 }
+"""Reserved column names. An extra column with such a name gets an underscore appended."""
 
 
 class ItemFacts(NamedTuple):
@@ -57,9 +68,10 @@ class ItemFacts(NamedTuple):
 
 
 def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -> ItemFacts:
-    """Read the facts about each product, in the table's order, and about each variant.
+    """Read a catalogue table into facts about each product and each variant.
 
-    Ids are spelt as `known` spells them. `extra` headers become columns too.
+    An id that matches a product in `known` is replaced by that product's id. The `extra` headers
+    are read as additional text columns.
     """
     report = table.reader.report
     ids = {header: ids.cells for header, ids in table.ids("item_id").items() if len(ids.values)}
@@ -70,11 +82,9 @@ def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -
     rows = _respelt(rows, table, known)
     items = _one_row_each(rows, table, known)
     variants = variant_rows(rows, items)
-    if (
-        held_back := with_variant_stock(items, with_file_variants(NO_VARIANTS, variants))
-        .select((~pl.min_horizontal("on_sale", "in_stock")).sum())
-        .item()
-    ):
+    with_stock = with_variant_stock(items, with_file_variants(NO_VARIANTS, variants))
+    held_back = with_stock.select((~pl.min_horizontal("on_sale", "in_stock")).sum()).item()
+    if held_back:
         headers = ", ".join(h for name in _AVAILABILITY for h in table.headers(name))
         table.note(
             f"by {headers}, {counted(held_back, 'item')} of {len(items):,} cannot be offered."
@@ -83,7 +93,7 @@ def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -
 
 
 def extra_columns(table: MappedTable, names: Sequence[str]) -> dict[str, str]:
-    """The column that each of these names or headers is read into, and its header."""
+    """Find the columns that the user named, and map each stored column name to its header."""
     standard = {found[0]: column for column, found in table.file_report.columns.items()}
     columns = {}
     for name in names:
@@ -102,8 +112,12 @@ def require_columns(table: MappedTable, names: Sequence[str], option: str) -> No
 
 
 def read_text(name: str, cells: pl.Series, layout: Layout) -> pl.Series:
-    """The cells of one of the catalogue's columns of text, cleaned."""
-    separators = "," if name in layout.commas else ",，、;；" if name == "keywords" else ""
+    """Clean the cells of a catalogue text column, by the rules for the column `name`."""
+    separators = ""
+    if name in layout.commas:
+        separators = ","
+    elif name == "keywords":
+        separators = ",，、;；"
     match name:
         case "title":
             return read_title(cells)
@@ -131,7 +145,8 @@ def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
     }
     settings = table.reader.settings
     further = extra_columns(table, settings.further_columns)
-    for name in settings.kept_columns:  # Such as 庫存, of which only "in stock" would be left.
+    # A kept standard column, such as 庫存, gets its own copy. Otherwise only "in stock" is stored.
+    for name in settings.kept_columns:
         for column, header in extra_columns(table, [name]).items():
             if column in _OURS and key(name) not in map(key, (*columns, "item_id")):
                 further[f"{name}_" if name in _OURS else name] = header
@@ -150,7 +165,7 @@ def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
 
 
 def _as_days(cells: pl.Series, table: MappedTable) -> pl.Series | None:
-    """Dates as 2025-01-31, if nearly all the cells are dates and not bare numbers."""
+    """Format a column of dates as 2025-01-31. Return None if it holds numbers or other text."""
     if read_numbers(cells).is_nan().sum() * 2 <= cells.count():
         return None
     settings = table.reader.settings
@@ -163,7 +178,7 @@ def _as_days(cells: pl.Series, table: MappedTable) -> pl.Series | None:
 
 
 def _category_paths(table: MappedTable) -> pl.Series:
-    """The category, followed by the lower levels that have columns of their own."""
+    """Return each row's category path, with any subcategory columns appended after `>`."""
     if separator := table.layout.levels:
         below_root = table.text("category").str.replace_all(
             f"(^|,)[^,{separator}]*{separator}?", "$1"
@@ -177,7 +192,7 @@ def _category_paths(table: MappedTable) -> pl.Series:
 
 
 def read_attribute(cells: pl.Series) -> pl.Series:
-    """Numbers if nearly all the cells are, and otherwise values joined by `|`."""
+    """Clean a column as numbers if nearly all cells are numbers, or else as `|`-joined values."""
     numbers = read_numbers(cells)
     codes = cells.str.contains(f"^(0[0-9]|[0-9]{{{CODE_DIGITS}}})")
     if numbers.is_nan().sum() * 10 <= numbers.count() and not codes.any():
@@ -186,12 +201,16 @@ def read_attribute(cells: pl.Series) -> pl.Series:
 
 
 def _own_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) -> dict[str, Any]:
-    """Each row's product: by the first header that is nearly always filled, or by its parent."""
+    """Return the columns `item_id`, each row's product, and `variant`, whether it is a variant.
+
+    The id comes from the first id column that is nearly always filled. A variant gets its parent's
+    id.
+    """
     fullest = max((cells.count() for cells in ids.values()), default=0)
     headers = sorted(ids, key=lambda header: ids[header].count() < 0.9 * fullest)
     table.file_report.columns["item_id"] = headers or table.headers("item_id")
     if not headers:
-        return {"item_id": pl.lit(None, pl.String), "variant": pl.lit(False)}
+        return {"item_id": pl.lit(None, pl.String), "variant": pl.lit(value=False)}
     first = known.match({headers[0]: Categorical.of(ids[headers[0]])})[0].ids.cells
     own = pl.select(pl.coalesce(first, *(ids[header] for header in headers))).to_series()
     parents = read_ids(table.text("parent")).fill_null(_named_as_variants(table, ids[headers[0]]))
@@ -206,7 +225,7 @@ def _own_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) -> 
 
 
 def _named_as_variants(table: MappedTable, ids: pl.Series) -> pl.Series:
-    """Each row's parent, where parents list their variants as Magento does: `sku=A,size=S|…`."""
+    """Return each row's parent id, from Magento's variant lists such as `sku=A,size=S|…`."""
     listed = table.text("variants").str.extract_all(r"(?:^|[|,])sku=[^,|]+")
     pairs = pl.DataFrame({"parent": ids, "id": listed}).explode("id").drop_nulls().sort("parent")
     pairs = pairs.with_columns(id=read_ids(pairs["id"].str.replace("^.?sku=", "")))
@@ -215,9 +234,9 @@ def _named_as_variants(table: MappedTable, ids: pl.Series) -> pl.Series:
 
 
 def _with_visibility(rows: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
-    """A hidden product is not on sale. A variant may be hidden, as its parent shows it."""
+    """Mark hidden products as not on sale. A hidden variant stays on sale through its parent."""
     variant, stock = pl.col("variant"), pl.col("in_stock")
-    if "variants" in table:  # In Magento, a variant also needs the flag of stock of its parent.
+    if "variants" in table:  # In Magento, a variant is in stock only if its parent is too.
         of_parent = stock.filter(~variant).min().over("item_id")
         rows = rows.with_columns(in_stock=pl.min_horizontal(of_parent, stock))
     shown = pl.when(~variant).then(visible(table))
@@ -225,6 +244,7 @@ def _with_visibility(rows: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
 
 
 def _respelt(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
+    """Give all the spellings of one product's id a single spelling, preferring the stored id."""
     titles = rows.group_by("item_id").agg(pl.col("title").min(), since=pl.lit(0))
     stored = known.items.select("item_id", pl.col("^title$"), since=pl.lit(None, pl.Int32))
     both = pl.concat([stored, titles], how="diagonal").unique("item_id", keep="first")
@@ -234,7 +254,7 @@ def _respelt(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.Data
 
 
 def _one_row_each(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
-    """A product's fullest row speaks for it, and its other rows fill the blanks."""
+    """Merge each product's rows into one. The fullest row wins, and the rest fill its blanks."""
     other_ids = [name for name in rows.columns if name.startswith(OTHER_IDS)]
     values = [
         n for n in rows.columns if n not in ("item_id", "file", "row", "in_stock", *other_ids)
@@ -253,7 +273,7 @@ def _one_row_each(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl
     items = pl.concat([rows.filter(~repeated), merged], how="diagonal").sort("row")
     items = items.with_columns(in_stock=pl.min_horizontal("in_stock", "available"), listed=True)
     items = _without_lone_variants(items, other_ids, known)
-    # A lone id column adds nothing to the products' own ids, unless it spelt them in several ways.
+    # A single id column repeats the products' own ids, so keep only the spellings that differ.
     if len(other_ids) == 1 and other_ids[0] not in known.items and not rows["variant"].any():
         others = pl.when(pl.col(other_ids[0]) != pl.col("item_id")).then(other_ids[0])
         items = items.with_columns(others.alias(SPELLINGS)).drop(other_ids)
@@ -263,13 +283,16 @@ def _one_row_each(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl
 def _without_lone_variants(
     items: pl.DataFrame, other_ids: list[str], known: Products
 ) -> pl.DataFrame:
-    """That some variants are sold out says nothing of a stored product's other variants."""
+    """Ignore "sold out" and "not on sale" for a product if the file lacks some of its variants.
+
+    The variants that the file does not mention may still be available.
+    """
     shared = [name for name in other_ids if name in known.items]
     if not shared:
         return items
     stored = items.select("item_id").join(known.items, "item_id", "left", maintain_order="left")
     counts = [(items[n].str.count_matches("\n"), stored[n].str.count_matches("\n")) for n in shared]
-    partial = pl.all_horizontal((given < all_).fill_null(False) for given, all_ in counts)
+    partial = pl.all_horizontal((given < all_).fill_null(value=False) for given, all_ in counts)
     return items.with_columns(
         pl.when(~partial | pl.col(name)).then(name).alias(name) for name in ("on_sale", "in_stock")
     )

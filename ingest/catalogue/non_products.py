@@ -1,4 +1,4 @@
-"""Non-products: postage, fees, and whatever the user excludes."""
+"""Find the items that are not products: postage, fees, and whatever the user excludes."""
 
 import polars as pl
 
@@ -12,20 +12,21 @@ CHARGE = "charge, not a product"
 
 
 def is_charge(titles: pl.Series) -> pl.Series:
-    """
+    """Return whether each title names only a charge, such as postage or a fee.
+
     >>> is_charge(pl.Series(["Next Day Carriage", "補差價", "CARRIAGE LANTERN"])).to_list()
     [True, True, False]
     """
     charge = pattern("titles.charges")
     filler = rf"{charge}|{pattern('titles.qualifiers')}|[\p{{P}}\p{{S}}\s0-9]"
     wholly = unless(titles, ~titles.str.contains(f"^(?:{filler})+$"))
-    return wholly.str.contains(charge).fill_null(False)
+    return wholly.str.contains(charge).fill_null(value=False)
 
 
 def non_products(items: pl.DataFrame, settings: IngestSettings) -> dict[str, pl.DataFrame]:
-    """By the reason for dropping them, the items that are no products. `--keep` overrules all.
+    """Return the items that are not products, grouped by the reason for dropping them.
 
-    An item with an author or an ISBN is a book, whatever it is called.
+    Items named in `--keep` are never returned. An item with an author or an ISBN is never a charge.
     """
     items = items.filter(~named(items, settings.keep))
     excluded = named(items, settings.exclude)
@@ -38,15 +39,16 @@ def non_products(items: pl.DataFrame, settings: IngestSettings) -> dict[str, pl.
 
 
 def named(items: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
-    """Which items the user named, by id or by title."""
+    """Return whether each item's id or title is among `names`."""
     if not names:
-        return pl.repeat(False, len(items), eager=True)
+        return pl.repeat(value=False, n=len(items), eager=True)
     given = pl.Series(names, dtype=pl.String)
     by_id = isbn_keys(items["item_id"]).is_in(isbn_keys(read_ids(given)).implode())
     by_title = items["title"].str.to_lowercase().is_in(given.str.to_lowercase().implode())
-    return by_id | by_title.fill_null(False)
+    return by_id | by_title.fill_null(value=False)
 
 
 def listing(items: pl.DataFrame, most: int = 5) -> str:
+    """Format the first few items for a message, each as "title (id)"."""
     pairs = items.sort("item_id").select("item_id", "title").iter_rows()
     return some((id_ if title in (None, id_) else f"{title} ({id_})" for id_, title in pairs), most)

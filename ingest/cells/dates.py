@@ -1,9 +1,10 @@
-"""Dates and times in every usual spelling, with one reading for each column."""
+"""Parse columns of dates and times in all common formats, including Republic of China years."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import polars as pl
 
@@ -29,18 +30,24 @@ _FILLER = re.compile(r"中[華华]|民[國国]|西元|(?<=\d)(st|nd|rd|th|t)\b|\
 
 @dataclass(frozen=True)
 class Dates:
+    """The result of parsing a column of dates."""
+
     seconds: pl.Series
-    """Since 1970 on the shop's clock. Null for a blank or unreadable cell."""
+    """Seconds since 1970 in the shop's local time. Null for a blank or unreadable cell."""
     unreadable: pl.Series
     order: DateOrder | None = None
-    """The order of day and month, if the column had to settle it."""
+    """The order of day, month and year, if it had to be detected from the column's values."""
     utc_offset: TimeZone | None = None
 
 
 def read_dates(
     cells: pl.Series, order: DateOrder | None = None, utc_offset: TimeZone | None = None
 ) -> Dates:
-    """
+    """Parse a column of dates and times into seconds in the shop's local time.
+
+    `order` resolves dates such as 05/03/2024. If it is needed and not given, raise `InputError`.
+    Times that state an offset are converted to the time zone `utc_offset`.
+
     >>> read_dates(pl.Series(["70/01/01 上午 12:10:00", "民國59年1月2日"])).seconds.to_list()
     [347155800, 86400]
     """
@@ -48,13 +55,16 @@ def read_dates(
         if _strictly(cells.head(100), spelling) is not None:
             seconds = _strictly(cells, spelling)
             if seconds is not None:
-                return Dates(seconds, pl.repeat(False, len(cells), eager=True))
+                return Dates(seconds, pl.repeat(value=False, n=len(cells), eager=True))
     whole = Categorical.of(cells)
     if not whole.values.head(100).cast(pl.Float64, strict=False).has_nulls():
         numbers = whole.values.cast(pl.Float64, strict=False)
         if not (seconds := _read_digits(numbers, utc_offset)).has_nulls():
             return Dates(
-                whole.spread(seconds), pl.repeat(False, len(cells), eager=True), None, utc_offset
+                whole.spread(seconds),
+                pl.repeat(value=False, n=len(cells), eager=True),
+                None,
+                utc_offset,
             )
     days, clocks = _split(whole.values)
     numbers = days.spread(days.values.cast(pl.Float64, strict=False))
@@ -70,7 +80,7 @@ def read_dates(
     if numbers.count():
         seconds = seconds.fill_null(_read_digits(numbers, utc_offset))
     said = days.codes.is_not_null() | clocks.codes.is_not_null() | (numbers != 0)
-    unreadable = whole.spread(seconds.is_null() & said).fill_null(False)
+    unreadable = whole.spread(seconds.is_null() & said).fill_null(value=False)
     return Dates(whole.spread(seconds), unreadable, order, utc_offset)
 
 
@@ -79,7 +89,7 @@ def _on_shop_clock(utc_seconds: pl.Series, zone: TimeZone | None) -> pl.Series:
 
 
 def _split(cells: pl.Series) -> tuple[Categorical, Categorical]:
-    """Days and times of day, each of which repeats far more than the two together."""
+    """Split cells into dates and times of day. Each part has few distinct values to parse."""
     if cells.head(100).str.contains(f"^[0-9/.-]+ {CLOCK}").all():
         days, clocks = map(Categorical.of, cells.str.splitn(" ", 2).struct.unnest())
         plain = days.values.str.contains("^[0-9]+[/.-][0-9]+[/.-][0-9]+$").all()
@@ -91,7 +101,7 @@ def _split(cells: pl.Series) -> tuple[Categorical, Categorical]:
 
 
 def _strictly(cells: pl.Series, spelling: str) -> pl.Series | None:
-    """The times, if every one is spelt this way and has a year of four digits."""
+    """Parse the cells with one format, or return None unless all fit and have four-digit years."""
     seconds = cells.str.to_datetime(spelling, strict=False, cache=False).dt.epoch("s")
     whole = seconds.null_count() == cells.null_count()
     return seconds if whole and (seconds > (date(1000, 1, 1) - _EPOCH).days * DAY).all() else None
@@ -103,33 +113,50 @@ def _tidy(cells: pl.Series) -> pl.Series:
     return cells.str.replace(r"(:[0-9]{2})[.,][0-9]+", "$1")
 
 
+class _NumberFormat(NamedTuple):
+    """A way to write a date as a number: the range of such numbers, and their conversion."""
+
+    low: float
+    high: float
+    seconds: pl.Expr
+    is_utc: bool = False
+
+
 def _read_digits(numbers: pl.Series, utc_offset: TimeZone | None) -> pl.Series:
-    """Bare numbers, under the one reading that fits most of them."""
+    """Parse numbers as dates, in the format whose range fits the most numbers.
+
+    The formats are years, Excel serial numbers, digits such as 20240131 or 1130131, and Unix times.
+    """
     number = pl.first()
 
     def spelt(digits: pl.Expr, spelling: str = "%Y%m%d") -> pl.Expr:
         text = digits.cast(pl.Int64, strict=False).cast(pl.String)
         return text.str.to_datetime(spelling, strict=False).dt.epoch("s")
 
-    readings = [
-        (1000, 2100, spelt(number * 10_000 + 101)),
-        (10_000, 80_000, ((number - _EXCEL_EPOCH) * DAY).round()),
-        (1900_01, 2100_12, spelt(number * 100 + 1)),
-        (60_01_01, 199_12_31, spelt(number + _ROC * 10_000)),
-        (1900_01_01, 2100_12_31, spelt(number)),
-        (1900e8, 2101e8, spelt(number * 100, "%Y%m%d%H%M%S")),
-        (1900e10, 2101e10, spelt(number, "%Y%m%d%H%M%S")),
-        *((3e8 * unit, 4.2e9 * unit, number // unit) for unit in _EPOCH_UNITS),
+    formats = [
+        _NumberFormat(1000, 2100, spelt(number * 10_000 + 101)),
+        _NumberFormat(10_000, 80_000, ((number - _EXCEL_EPOCH) * DAY).round()),
+        _NumberFormat(1900_01, 2100_12, spelt(number * 100 + 1)),
+        _NumberFormat(60_01_01, 199_12_31, spelt(number + _ROC * 10_000)),
+        _NumberFormat(1900_01_01, 2100_12_31, spelt(number)),
+        _NumberFormat(1900e8, 2101e8, spelt(number * 100, "%Y%m%d%H%M%S")),
+        _NumberFormat(1900e10, 2101e10, spelt(number, "%Y%m%d%H%M%S")),
     ]
-    low, high, reading = max(readings, key=lambda r: numbers.is_between(r[0], r[1]).sum())
-    seconds = pl.when(number.is_between(low, high)).then(reading.cast(pl.Int64, strict=False))
+    for unit in _EPOCH_UNITS:
+        formats.append(_NumberFormat(3e8 * unit, 4.2e9 * unit, number // unit, is_utc=True))
+    best = max(formats, key=lambda format: numbers.is_between(format.low, format.high).sum())
+    in_range = number.is_between(best.low, best.high)
+    seconds = pl.when(in_range).then(best.seconds.cast(pl.Int64, strict=False))
     read = numbers.to_frame().select(seconds).to_series()
-    is_epoch = (low, high) in [bounds[:2] for bounds in readings[-len(_EPOCH_UNITS) :]]
-    return _on_shop_clock(read, utc_offset) if is_epoch and utc_offset else read
+    return _on_shop_clock(read, utc_offset) if best.is_utc and utc_offset else read
 
 
 def _read_days(days: Sequence[str], given: DateOrder | None) -> tuple[pl.Series, DateOrder | None]:
-    """Midnights, under the order of year, month and day that fits most of the column."""
+    """Parse dates with the order of day, month and year that fits the most of them.
+
+    Return each date's midnight in seconds, and the order if it was detected. Raise `InputError` if
+    the order is ambiguous.
+    """
     if all(re.match("[0-9]{3,4}[-/.年]", day) for day in days):
         return pl.Series([_midnight(day, "ymd") for day in days], dtype=pl.Int64), None
     readings = {order: [_midnight(day, order) for day in days] for order in _ORDERS}
@@ -148,7 +175,7 @@ def _read_days(days: Sequence[str], given: DateOrder | None) -> tuple[pl.Series,
 
 
 def _midnight(text: str, order: DateOrder) -> int | None:
-    """`order` matters only where the text itself leaves it open."""
+    """Parse one date into seconds at midnight, or None. `order` applies only to ambiguous text."""
     text = _WEEKDAY.sub(" ", text.lower())
     parts = _FILLER.sub(" ", text).split()
     names = [part[:3] for part in parts if part[:3] in _MONTHS]
@@ -167,7 +194,18 @@ def _midnight(text: str, order: DateOrder) -> int | None:
         parts, year_first = [parts[1], parts[0], "1"], True
     if len(parts) != 3:
         return None
-    order = "ymd" if year_first else "dmy" if names else order
+    if year_first:
+        order = "ymd"
+    elif names:
+        order = "dmy"
+    return _midnight_of_parts(parts, order, roc)
+
+
+def _midnight_of_parts(parts: Sequence[str], order: DateOrder, roc: bool) -> int | None:
+    """Convert a date's three numbers to seconds at midnight, or None if they are no valid date.
+
+    `roc` says that the year counts from the founding of the Republic of China.
+    """
     year, month, day = (parts[order.index(field)] for field in "ymd")
     if len(day) > 2 or (len(year) < 2 and not roc):
         return None
@@ -178,7 +216,11 @@ def _midnight(text: str, order: DateOrder) -> int | None:
 
 
 def _year(digits: str, roc: bool, order: DateOrder) -> int:
-    """Year 113 is of the Republic of China, and so is a leading 99. Raises for no year at all."""
+    """Expand a year to four digits, or raise `ValueError` if the digits cannot be a year.
+
+    A three-digit year such as 113 is a Republic of China year. So is a year from 60 to 99 that
+    comes first in its date.
+    """
     year = int(digits)
     if year >= 1000:
         return year

@@ -1,4 +1,4 @@
-"""Times of day: 13:10, 下午 01:10:00, 1:10 PM, 13時10分, each with or without an offset."""
+"""Parse times of day, such as 13:10, 下午 01:10:00, 1:10 PM or 13時10分, and their UTC offsets."""
 
 import polars as pl
 
@@ -6,7 +6,7 @@ from .categorical import Categorical
 
 _HALF = r"[上下中]午|[早晚]上|凌晨|[ap]\.?m\.?"
 CLOCK = rf"(?i)(?:(?:{_HALF})\s*)?[0-9]{{1,2}}[:時时點点].*"
-"""Finds where the time of day starts in a cell."""
+"""A pattern that matches from the start of the time of day to the end of the cell."""
 
 _PARTS = (
     rf"^(?<before>{_HALF})?\s*(?<hour>[0-9]{{1,2}})[:時时點点]"

@@ -1,1 +1,1 @@
-"""The events tables: each file parsed into lines, and all files merged into one history."""
+"""Read event files: parse each file into lines, and merge all the files into one history."""

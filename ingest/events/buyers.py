@@ -1,4 +1,4 @@
-"""Buyers: which column names the customers, and which of its ids are only guests."""
+"""Find the column of customer ids in an events table, and recognise the ids of guests."""
 
 import polars as pl
 
@@ -15,7 +15,10 @@ _ORDERS_IN_A_CLASS = 100
 
 
 def read_buyers(table: MappedTable, baskets: pl.Series) -> Categorical:
-    """The customers of an events table, under the first header that tells people apart."""
+    """Read each row's customer id, from the first column that identifies individual people.
+
+    `baskets` holds each row's order or session.
+    """
     candidates, problem = table.ids("customer_id"), None
     for header, ids in candidates.items():
         ids = without_guests(ids, table)
@@ -44,19 +47,19 @@ def read_buyers(table: MappedTable, baskets: pl.Series) -> Categorical:
 
 
 def without_guests(ids: Categorical, table: MappedTable) -> Categorical:
-    """With a blank for each word such as `guest`, and for the layout's own guest ids."""
+    """Blank the ids that mean "no customer": words like `guest`, and the platform's guest ids."""
     usual = "|".join(map(pl.escape_regex, words("customers.guests")))
     guest = "|".join([f"(?i:{usual})", *map(pl.escape_regex, table.layout.guest_ids)])
     return ids.map(lambda values: unless(values, values.str.contains(f"^(?:{guest})$")))
 
 
 def named_guests(ids: pl.Series, settings: IngestSettings) -> pl.Series:
-    """Which ids the user has named as shared accounts. Stored lines keep them as they were read."""
+    """Return whether each id is a shared account that the user named with `--guest-id`."""
     return ids.is_in(read_ids(pl.Series(settings.guest_ids, dtype=pl.String)).implode())
 
 
 def _is_identity(ids: Categorical, baskets: pl.Series) -> bool:
-    """False for a few words that sort customers into classes, such as new and returning."""
+    """Return whether a column identifies people, and not classes such as "new" and "returning"."""
     if len(ids.values) > _MAX_CLASSES or ids.values.str.contains("[0-9@]").any():
         return True
     named = ids.codes.is_not_null()

@@ -1,19 +1,17 @@
-"""Deduplication of overlapping exports: which statement of each line counts.
+"""Deduplicate overlapping exports, by choosing which file's version of each line counts.
 
-A statement is all that one file says of one line. The file given last wins, with two exceptions.
-To repeat a state that was already superseded changes nothing. And a cancellation is undone only by
-a file that reaches later in time than every file that has spoken of the line.
+A statement is all the rows that one file has for one order line. The file given last wins, with two
+exceptions. First, repeating a state that was already superseded changes nothing. Second, a
+cancelled line is restored only by a file whose reach, meaning its latest event time, is later than
+the reach of every earlier file with that line.
 """
 
 import polars as pl
 
-from ...core.arrays import DAY, NO_TIME
+from ...core.arrays import DAY
 from ...core.data.events import Kind
 from ..table.report import IngestReport
-from .lines import NEW, RETURN
-
-MIGRATED = 0
-"""The statement number of the lines that come from a model of format 1."""
+from .lines import RETURN
 
 _FURTHEST_ZONE = 14 * 3600
 """The largest offset of any time zone from UTC, in seconds."""
@@ -22,10 +20,11 @@ _CANCELLED, _STATEMENT, _REACH = pl.col("cancelled"), pl.col("statement"), pl.co
 
 
 def line_keys(lines: pl.DataFrame) -> pl.Series:
-    """What makes two rows one line: their order, kind and variant, whoever the customer is.
+    """Return a hash for each row that is equal for rows that describe the same order line.
 
-    With no order, it is their shopper, item, kind and time. A line can have several returns, so
-    those are told apart by their time too.
+    A row with an order is identified by its order, kind and variant, and not by its customer. A row
+    without an order is identified by its shopper, item, kind and time. A return is also identified
+    by its time, because a line can have several returns.
     """
     key = pl.struct(
         "order",
@@ -41,15 +40,16 @@ def line_keys(lines: pl.DataFrame) -> pl.Series:
 
 
 def judged(lines: pl.DataFrame) -> pl.DataFrame:
-    """The lines, which have a `key`, with the verdict on each row's statement.
+    """Decide which file's version of each line counts, and add the columns `counts` and `needed`.
 
-    `counts` marks the one statement of each line that stands. `needed` marks those that a later
-    verdict could depend on, with the `reach` that they must be stored with. The rest are repeats.
+    Rows with the same `key` describe the same line. `counts` marks the rows of the winning file.
+    `needed` marks the rows to store, because a later update may need them to decide again. The
+    other rows are repeats. The column `reach` is updated to the value that must be stored.
     """
     sizes = lines["statement"].value_counts(sort=True)
     if len(sizes) < 2:
         return lines.with_columns(counts=True, needed=True)
-    # A line that is stated twice is stated by some file other than the largest.
+    # Any line that is in two files is in a file other than the largest, so check only those keys.
     others = lines["key"].filter(lines["statement"] != sizes.item(0, 0))
     state = pl.struct(
         "item", "customer", "time", "quantity", "rating", "seconds", "weight", _CANCELLED
@@ -69,26 +69,29 @@ def judged(lines: pl.DataFrame) -> pl.DataFrame:
     )
     lines = lines.join(verdicts, ["key", "statement"], "left", maintain_order="left")
     return lines.with_columns(
-        pl.col("counts", "needed").fill_null(True), reach=pl.coalesce("furthest", "reach")
+        pl.col("counts", "needed").fill_null(value=True), reach=pl.coalesce("furthest", "reach")
     ).drop("furthest")
 
 
 def _verdicts(statements: pl.DataFrame) -> pl.DataFrame:
-    """Judge statements that are sorted by line, and within a line in the order given."""
+    """Add `counts` and `needed` to a frame with one row for each line and file that states it.
+
+    The frame must be sorted by line, and then in the order of the files.
+    """
     key, state, effect = pl.col("key"), pl.col("state"), pl.col("effect")
-    # The same state several times running is one statement, which reaches as far as any of them.
+    # Merge consecutive statements of the same state into one, with the latest reach among them.
     run = pl.struct(key, state).rle_id()
     statements = statements.with_columns(_REACH.max().over(run), first=run.is_first_distinct())
     distinct = statements.filter("first")
     alone = distinct.filter(key.is_unique()).with_columns(counts=True, needed=True)
     novel = pl.struct(key, state).is_first_distinct()
-    further = (_REACH.gt(_REACH.cum_max().shift().over(key))).fill_null(False)
-    # An effect of true cancels the line, and one of false keeps or restores it.
+    further = (_REACH.gt(_REACH.cum_max().shift().over(key))).fill_null(value=False)
+    # `effect` is true if a statement cancels the line, and false if it keeps or restores the line.
     disputed = distinct.filter(key.is_duplicated()).with_columns(
         needed=novel | further,
         effect=pl.when(further | (novel & _CANCELLED)).then(_CANCELLED),
     )
-    was_cancelled = effect.forward_fill().shift().over(key).fill_null(False)
+    was_cancelled = effect.forward_fill().shift().over(key).fill_null(value=False)
     wins = pl.when(was_cancelled | _CANCELLED).then(effect.is_not_null()).otherwise(novel)
     winner = pl.when(pl.col("wins")).then(_STATEMENT).max().over(key)
     disputed = disputed.with_columns(wins=wins).with_columns(counts=_STATEMENT.eq(winner))
@@ -96,29 +99,15 @@ def _verdicts(statements: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([alone, disputed.select(alone.columns), repeats])
 
 
-def dropped_before_migration(lines: pl.DataFrame) -> pl.Series:
-    """Which new rows a model of format 1 had read and dropped, as it did once they were cancelled.
-
-    It kept no trace of them. They are taken to be the unknown, dated lines of an old export: one
-    that shares lines with the migrated ones, and reaches no later.
-    """
-    migrated = lines.filter(statement=MIGRATED)
-    end = migrated.select(pl.col("time").max()).item() or NO_TIME
-    known = pl.col("key").is_in(pl.col("key").filter(~NEW).implode())
-    shared = pl.col("key").is_in(migrated["key"].implode())
-    old_export = _REACH.le(end) & shared.any().over("statement")
-    dropped = NEW & _ORDERED & old_export & ~known & ~RETURN & ~_CANCELLED & (pl.col("time") < end)
-    return lines.select(dropped.fill_null(False)).to_series()
-
-
 def without_exported(
     live: pl.DataFrame, exported: pl.DataFrame, *, zone_known: bool
 ) -> pl.DataFrame:
-    """Drop the live events that a file also states, since the file's line replaces them.
+    """Drop the live events that also appear in an exported file, whose lines replace them.
 
     Two lines match if they share their item, kind and order. If a line has no order, or a return
-    has its own order, they must share their shopper and time instead. For a sale the day is enough.
-    A return that comes on a later day than any exported return of its order is a further return.
+    has its own order, they must share their shopper and time instead. For a sale, the same day is
+    enough. A live return on a later day than all the exported returns of its order is kept, as a
+    further return.
     """
     is_sale, time = pl.col("kind") == Kind.PURCHASE.value, pl.col("time")
     what = "item", "kind", RETURN
@@ -131,14 +120,16 @@ def without_exported(
 
     def among(key: pl.Expr, rows: pl.DataFrame) -> pl.Expr:
         keys = rows.select(key).to_series()
-        return key.is_in(keys.drop_nulls().implode()).fill_null(False)
+        return key.is_in(keys.drop_nulls().implode()).fill_null(value=False)
 
     exported = exported.filter(pl.col("item").is_in(live["item"].unique().implode()))
     dated = by_shopper(pl.when(is_sale).then(time // DAY).otherwise(time))
     loose = exported.filter(~_ORDERED | RETURN)
     returns = exported.filter(RETURN, _ORDERED).group_by(by_order.alias("key"))
     last_days = returns.agg(time.max() // DAY)
-    further = (time // DAY > by_order.replace_strict(*last_days, default=None)).fill_null(False)
+    further = (time // DAY > by_order.replace_strict(*last_days, default=None)).fill_null(
+        value=False
+    )
     matched = (
         (among(by_order, exported) & ~further)
         | among(dated, loose)
@@ -189,5 +180,5 @@ def without_cancelled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame
     near = near.filter(pl.col("order").is_in(pl.col("order").filter(~undone).implode()))
     earlier = pl.col("time") < pl.col("time").filter(undone).max().over(line)
     following = near.filter(~undone & (earlier | (RETURN & undone.any().over(line))))["index"]
-    gone = lines.select(undone).to_series().scatter(following, True)
+    gone = lines.select(undone).to_series().scatter(following, values=True)
     return report.drop(lines, gone, "cancelled")

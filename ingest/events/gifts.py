@@ -1,4 +1,4 @@
-"""Gifts: items that cost nothing and come with most orders."""
+"""Detect free gifts: items that cost nothing and come with most orders."""
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,10 @@ from .lines import SALE, Lines
 def free_gifts(
     lines: Lines, items: pl.DataFrame, settings: IngestSettings, report: IngestReport
 ) -> list[str]:
-    """The ids of items that are in most orders and cost nothing. Popularity alone is only noted."""
+    """Return the ids of the free items that are in most orders, so that they are not offered.
+
+    An item that is in most orders but is not free only gets a note in the report.
+    """
     sales = lines.with_frame(lines.frame.filter(SALE & pl.col("order").is_not_null()))
     baskets = int(np.count_nonzero(sales["order"].counts()))
     frequent = np.flatnonzero(in_most_baskets(sales["item"].counts(), baskets))
@@ -33,7 +36,7 @@ def free_gifts(
     if "price" in items and (items["price"] != "0").any():
         paid = paid.fill_null(common["price"].cast(pl.Float64))
     free = (paid == 0) | (paid.is_null() & common["title"].str.contains(pattern("titles.gifts")))
-    free = free.fill_null(False) & ~named(common, settings.keep)
+    free = free.fill_null(value=False) & ~named(common, settings.keep)
     if free.any():
         report.notes.append(
             "Free and in most orders, so never offered (--keep overrides): "

@@ -1,4 +1,4 @@
-"""The history: from every line as it was read to the events that stand."""
+"""Reduce all the lines that were read to the events that count."""
 
 from typing import NamedTuple
 
@@ -10,19 +10,18 @@ from ...core.data.events import Kind
 from ...core.data.time import trusted_range
 from ...core.messages import counted, some
 from ..cells.categorical import unless
+from ..migration import dropped_before_migration
 from ..settings import IngestSettings
 from ..table.report import IngestReport
 from .buyers import named_guests
 from .deduplication import (
-    MIGRATED,
-    dropped_before_migration,
     judged,
     line_keys,
     with_shoppers_of_orders,
     without_cancelled,
     without_exported,
 )
-from .lines import LINE, LOAN, NEW, RETURN, STAMPED, Lines
+from .lines import LINE, LIVE, LOAN, NEW, RETURN, LineOrigin, Lines
 from .order_numbers import distinct_orders
 from .variants import matched_variants
 
@@ -30,7 +29,11 @@ _TRUSTED_TIME = pl.when(~pl.col("stray")).then("time")
 
 
 def identified(lines: Lines, settings: IngestSettings, report: IngestReport) -> Lines:
-    """The same rows, with shared accounts as guests, each order apart, and a `stray` column."""
+    """Prepare lines for deduplication, without dropping any row.
+
+    Shared accounts become guests, reused order numbers become distinct, and a new column `stray`
+    marks outlying dates.
+    """
     guests = named_guests(lines["customer"].values, settings)
     lines = lines.with_named(customer=lines["customer"].map(lambda ids: unless(ids, guests)))
     lines = lines.with_frame(lines.frame.with_columns(stray=_strays(lines.frame)))
@@ -39,7 +42,7 @@ def identified(lines: Lines, settings: IngestSettings, report: IngestReport) -> 
 
 
 class CurrentLines(NamedTuple):
-    """The outcome of weighing all the lines of a shop against each other."""
+    """The result of deduplicating all the lines of a shop."""
 
     lines: Lines
     """The lines that count: not superseded, repeated or cancelled."""
@@ -54,10 +57,12 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
 
     Live events come last among the rows. They are never stored, since the journal has them.
     """
-    lines, kind = identified(lines, settings, report), pl.col("kind")
-    reach, statements = _TRUSTED_TIME.max(), lines.frame["statement"]
-    n_live = int((statements < 0).sum())
-    reach = reach if statements.min() == statements.max() else reach.over("statement")
+    lines = identified(lines, settings, report)
+    kind, statements = pl.col("kind"), lines.frame["statement"]
+    n_live = lines.frame.select(LIVE.sum()).item()
+    reach = _TRUSTED_TIME.max()
+    if statements.min() != statements.max():
+        reach = reach.over("statement")
     lines = lines.with_frame(
         lines.frame.with_columns(
             kind.replace(LOAN, Kind.PURCHASE.value),
@@ -66,9 +71,9 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
         )
     )
     live = lines.frame.tail(n_live)
-    frame = stated = _judged(lines.with_frame(lines.frame.head(len(statements) - n_live)), report)
-    to_store = frame.select("index", "variant", "reach").filter(frame["needed"])
-    frame = report.drop(frame, ~pl.col("counts"), "also in another export")
+    stated = _judged(lines.with_frame(lines.frame.head(len(statements) - n_live)), report)
+    to_store = stated.select("index", "variant", "reach").filter(stated["needed"])
+    frame = report.drop(stated, ~pl.col("counts"), "also in another export")
     frame = without_cancelled(frame, report)
     if n_live:
         live = without_exported(live, stated, zone_known=settings.utc_offset is not None)
@@ -90,17 +95,21 @@ def _judged(lines: Lines, report: IngestReport) -> pl.DataFrame:
         return frame.with_columns(counts=True, needed=True)
     frame = frame.with_columns(matched_variants(lines))
     frame = frame.with_columns(line_keys(frame))
-    if frame["statement"].min() == MIGRATED:
+    if frame["statement"].min() == LineOrigin.MIGRATED:
         frame = report.drop(frame, dropped_before_migration(frame), "dropped before the upgrade")
     return judged(frame)
 
 
 def _strays(lines: pl.DataFrame) -> pl.Series:
-    """A time that the service stamped is right, however long after the last export it comes."""
-    stamped = lines["statement"] == STAMPED
+    """Return whether each line's time is far outside the range of the other times.
+
+    A live event that was sent as it happened is never an outlier, however long after the last
+    export it comes.
+    """
+    stamped = lines["statement"] == LineOrigin.STAMPED.value
     times = lines["time"].filter(~stamped) if stamped.any() else lines["time"]
     first, last = trusted_range(times.drop_nulls().to_numpy())
-    return ~(lines["time"].is_between(first, last).fill_null(True) | stamped)
+    return ~(lines["time"].is_between(first, last).fill_null(value=True) | stamped)
 
 
 def _note_strays(lines: pl.DataFrame, report: IngestReport) -> None:
@@ -114,7 +123,10 @@ def _note_strays(lines: pl.DataFrame, report: IngestReport) -> None:
 
 
 def _without_returned_loans(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
-    """Where there are loans, a return ends one and undoes nothing, unless the item was bought."""
+    """Drop the returns of borrowed items, since returning a loan does not show dislike.
+
+    A return is kept if the same shopper bought the item.
+    """
     if not lines["loan"].any():
         return lines
     bought = (pl.col("kind") == Kind.PURCHASE) & ~pl.col("loan") & ~RETURN

@@ -1,4 +1,4 @@
-"""The kind of each event: by the user's codes, the layout's own words, or the usual words."""
+"""Read each event's kind from the user's codes, the platform's words or the standard words."""
 
 from collections.abc import Iterator
 
@@ -17,17 +17,18 @@ from ..table.reader import MappedTable
 from .lines import LOAN
 
 RETURNED, RENEWAL, OTHER = -1, -2, -3
-"""Kinds that no stored line has."""
+"""Temporary kinds that are used only while a file is parsed. No stored line has them."""
 HOW_TO_NAME = f"say what each means with --event CODE=KIND, where KIND is {', '.join(EVENT_WORDS)}"
 
 _CODES = {kind.name.lower(): int(kind) for kind in Kind}
 _CODES |= {"loan": LOAN, "return": RETURNED, "renewal": RENEWAL}
 _AT_A_LOAN_DESK = {"checkout": "loan", "checkin": "return"}
-"""Alone, the first is a shop's sale and the second a visit."""
+"""The meanings of these two words in a column that has both, as a library's does. On its own,
+"checkout" means a shop's sale."""
 
 
 def meanings(words: pl.Series, table: MappedTable) -> list[str | None]:
-    """The kind that each of a column's distinct words names, if any."""
+    """Return the kind of event that each word names, or None for an unknown word."""
     given = {_code_key(code): kind for code, kind in map(event_code, _codes(words, table))}
     own = {key(word): kind for word, kind in table.layout.events.items()}
 
@@ -38,7 +39,11 @@ def meanings(words: pl.Series, table: MappedTable) -> list[str | None]:
 
 
 def unknown_events(table: MappedTable) -> Iterator[str]:
-    """Yield a problem if unknown words would cost most rows, or some codes are unexplained."""
+    """Yield an error message if the event column cannot be understood.
+
+    That is so if most rows have an unknown word, or if only some of the numeric codes have a
+    meaning.
+    """
     if "event" not in table:
         return
     events = labels(table.text("event"))
@@ -57,7 +62,7 @@ def unknown_events(table: MappedTable) -> Iterator[str]:
 
 
 def read_kinds(table: MappedTable) -> pl.Series:
-    """A `Kind`, `LOAN`, `RETURNED`, `RENEWAL` or `OTHER` for each row, or null if it is blank."""
+    """Return each row's kind: a `Kind`, `LOAN`, `RETURNED`, `RENEWAL` or `OTHER`, or null."""
     events = labels(table.text("event"))
     kinds = meanings(events.values, table)
     if (codes := _codes(events.values, table)) != table.reader.settings.event_codes:
@@ -74,12 +79,12 @@ def read_kinds(table: MappedTable) -> pl.Series:
 
 
 def labels(cells: pl.Series) -> Categorical:
-    """A column of a few words or codes, each as clean text."""
+    """Clean a column that has few distinct words or codes, and return it as a categorical."""
     return Categorical.of(cells).map(lambda values: stripped(read_line(values)))
 
 
 def _codes(words: pl.Series, table: MappedTable) -> tuple[str, ...]:
-    """The user's codes, after those that a library's own pair of words shows."""
+    """Return the user's event codes, plus a library's if `words` has checkout and checkin."""
     given = table.reader.settings.event_codes
     if not _AT_A_LOAN_DESK.keys() <= set(map(key, words)):
         return given
@@ -87,6 +92,6 @@ def _codes(words: pl.Series, table: MappedTable) -> tuple[str, ...]:
 
 
 def _code_key(code: str) -> str:
-    """1 and 1.0 are one code, and -1 is another."""
+    """Normalise an event code, so that `1` and `1.0` compare as equal but `-1` differs."""
     code = normalised_id(code)
     return code if code.lstrip("-").replace(".", "").isdecimal() else key(code)

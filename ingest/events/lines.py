@@ -1,7 +1,8 @@
-"""Event lines on their way to a dataset: a frame of numbers, and the text that some stand for."""
+"""Event lines: the form that events have between being parsed and becoming a dataset."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Self
 
 import polars as pl
@@ -11,13 +12,15 @@ from ..cells.categorical import Categorical
 from ..cells.identifiers import isbn_keys
 
 NAMED = ("item", "variant", "customer", "session", "order", "title")
+"""The text columns of `Lines`. The frame holds integer codes for their values."""
 LINE = pl.Schema(
     {
-        # Where the row stands among the files being read: file -1 and row 0 if it was stored.
+        # The row's place among the files being read. A stored row has file -1 and row 0.
         "file": pl.Int32,
         "row": pl.UInt32,
-        # The number of its file among all that the model has read, and that file's latest time.
+        # The file's number among all files that the model has read, from 1, or a `LineOrigin`.
         "statement": pl.Int32,
+        # The latest event time in that file.
         "reach": pl.Int64,
         **dict.fromkeys(NAMED, pl.UInt32),
         "time": pl.Int64,
@@ -27,21 +30,38 @@ LINE = pl.Schema(
     }
 )
 LOAN = 100
-"""A kind of line beside those of `Kind`. In a dataset it is a purchase that no return undoes."""
+"""The kind code of a loan, in addition to the codes of `Kind`. In a dataset, a loan is a purchase
+that a return does not undo."""
 RETURN = pl.col("quantity") < 0
-STAMPED, BACKDATED = -1, -2
-"""The statement numbers of live events: those sent as they happened, and those sent later."""
-LIVE = pl.col("statement") < 0
 NEW = pl.col("file") >= 0
+"""An expression for whether a line comes from the files that are being read now."""
 SALE = pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]) & (pl.col("quantity") > 0)
+
+
+class LineOrigin(IntEnum):
+    """The `statement` number of a line that comes from no file. Files are numbered from 1."""
+
+    MIGRATED = 0
+    """The line was rebuilt from a model of format 1. This number is saved in models."""
+    STAMPED = -1
+    """The line is a live event that was sent within seven days, so its time is trusted."""
+    BACKDATED = -2
+    """The line is a live event that was sent more than seven days after its stated time."""
+
+
+LIVE = pl.col("statement") < LineOrigin.MIGRATED.value
+"""An expression for whether a line is a live event."""
 
 
 @dataclass(frozen=True)
 class Lines:
+    """A table of events whose text columns, such as ids and titles, are stored as integer codes."""
+
     frame: pl.DataFrame
-    """As `LINE`. `item` is the product, and `variant` the finest id that the row gave for it."""
+    """The rows, with the schema `LINE`. `item` is the product, and `variant` is the most specific
+    id that the row gave."""
     names: Mapping[str, pl.Series]
-    """For each `NAMED` column, the values that it points to."""
+    """For each text column, the distinct values that its codes refer to."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -54,12 +74,13 @@ class Lines:
         return Categorical(self.names[name], self.frame[name])
 
     def with_named(self, **columns: Categorical) -> Self:
+        """Return a copy with these text columns replaced."""
         frame = self.frame.with_columns(**{name: coded.codes for name, coded in columns.items()})
         names = {name: coded.values for name, coded in columns.items()}
         return type(self)(frame, {**self.names, **names})
 
     def bare_variants(self) -> pl.Series:
-        """Which rows name a product and no variant of it."""
+        """Return whether each row names only a product, and not a variant of the product."""
         ids = self["variant"].values.to_frame("id").with_row_index("code")
         keys = isbn_keys(self["item"].values).to_frame("id")
         own = keys.join(ids, "id", "left", maintain_order="left")["code"]

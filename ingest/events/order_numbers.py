@@ -1,4 +1,4 @@
-"""Recurring order numbers, as on a till that starts again each day: one order for each day."""
+"""Separate the orders that share a number, as when a till restarts its numbering each day."""
 
 import numpy as np
 import polars as pl
@@ -9,13 +9,14 @@ from ..table.report import IngestReport
 from .lines import LIVE, NEW, SALE, Lines
 
 OVERNIGHT = 6 * 3600
-"""Rows nearer in time than this are one order that ran past midnight."""
+"""Rows with one order number and at most this many seconds apart are one order, even across
+midnight."""
 SHOP_WIDE = 0.1
-"""If this share of the numbers is seen to recur, all of them are taken to."""
+"""If this share of the order numbers is reused, all the order numbers are treated as reused."""
 
 
 def distinct_orders(lines: Lines, report: IngestReport) -> Categorical:
-    """Each row's order: its number, followed by its day if the number stands for several."""
+    """Return each row's order id, with the date appended if the order number is reused."""
     orders = lines["order"]
     if _each_on_one_day(lines):
         return orders
@@ -41,7 +42,7 @@ def distinct_orders(lines: Lines, report: IngestReport) -> Categorical:
 
 
 def _each_on_one_day(lines: Lines) -> bool:
-    """The usual case, told without grouping: every row has the day of its order's last row."""
+    """Return whether each order's rows all fall on one day, as a fast test of the usual case."""
     dated = lines.frame.select("order", "time").drop_nulls()
     orders, days = dated["order"].to_numpy().astype(np.intp), dated["time"].to_numpy() // DAY
     last = np.empty(len(lines["order"].values), days.dtype)
@@ -50,15 +51,16 @@ def _each_on_one_day(lines: Lines) -> bool:
 
 
 def on_day(numbers: pl.Series, days: pl.Series) -> pl.Series:
-    """The id of an order whose number recurs. Days count from 1970, and null leaves the number."""
+    """Append the date to each order number. `days` count from 1970, and null appends nothing."""
     return (numbers + " " + days.cast(pl.Date).cast(pl.String)).fill_null(numbers)
 
 
 def _recurring(sales: pl.DataFrame) -> pl.Series:
-    """The numbers whose rows on one day and on the next are not one order with a corrected date.
+    """Return the order numbers that are used for different orders on different days.
 
-    They are two orders if they name two customers. Unless they name the same one, they are also
-    two if one file holds both days, or if each day has an item that the other lacks.
+    A number can also have two dates because its date was corrected. If both days name a customer,
+    they are different orders when the customers differ. Otherwise they are different orders when
+    one file holds both days, or when each day has an item that the other day lacks.
     """
     days = sales.group_by("order", "day").agg(
         customers=pl.col("customer").drop_nulls().unique(),

@@ -1,4 +1,4 @@
-"""One events table to lines: who, what, when, how many, and whether it still stands."""
+"""Parse one events table into lines: shopper, item, time, quantity and cancellation."""
 
 from functools import partial
 
@@ -22,7 +22,7 @@ _NUMBERS = ("quantity", "rating", "seconds", "weight", "returned")
 
 
 def read_events(table: MappedTable, products: Products) -> Lines:
-    """The table's rows in their order. Cancelled ones are marked, and still there."""
+    """Parse an events table into lines, in row order. Cancelled rows are kept and marked."""
     what, who, values = table.read_together(partial(_what, products=products), _who, _values)
     named: dict[str, Categorical] = what | who
     frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
@@ -47,9 +47,10 @@ def _what(table: MappedTable, products: Products) -> dict[str, Categorical]:
 
 
 def _variants(table: MappedTable, ids: dict[str, Categorical], items: Categorical) -> Categorical:
-    """What tells an order's lines apart: each row's finest id as it was written.
+    """Return each row's most specific item id, which tells the lines of an order apart.
 
-    Headers come in the order of columns.toml, where a product's id stands before a variant's SKU.
+    The id columns come in the order of columns.toml, where a product's id is before a variant's
+    SKU.
     """
     given = [column for column in ids.values() if len(column.values)]
     if len(given) == 1 and not given[0].codes.has_nulls() and "variant" not in table:
@@ -62,7 +63,7 @@ def _variants(table: MappedTable, ids: dict[str, Categorical], items: Categorica
     variants = Categorical.of(finest).map(isbn_keys)
     if "variant" not in table:
         return variants
-    # An option such as 紅色 means something only beside its product. Some systems write none as 0.
+    # An option such as 紅色 is unique only within its product. Some systems write 0 for no option.
     options = read_ids(table.text("variant")).replace("0", None)
     return Categorical.of((variants.cells + "/" + options).fill_null(variants.cells))
 
@@ -89,14 +90,17 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
         "time": table.times("time"),
         "kind": read_kinds(table) if "event" in table else pl.lit(None, pl.Int8),
         "cancelled": cancellations(table),
-        "granted": _granted_returns(table) if "return_status" in table else pl.lit(False),
+        "granted": _granted_returns(table) if "return_status" in table else pl.lit(value=False),
     }
 
 
 def _items(
     table: MappedTable, columns: dict[str, Categorical], products: Products, titles: Categorical
 ) -> Categorical:
-    """By the header that best matches the catalogue. Other headers and the title fill its gaps."""
+    """Return each row's product id, from the id column that best matches the catalogue.
+
+    Where that column is blank or unknown, use the other id columns and then the title.
+    """
     matches = products.match(columns)
     if not matches:
         table.note("no header looks like item_id, so items are told apart by their titles.")
@@ -126,11 +130,11 @@ def _granted_returns(table: MappedTable) -> pl.Series:
         refused = cells.str.contains(pattern("status.not_granted"))
         return cells.str.contains(pattern("status.granted")) & ~refused
 
-    return by_distinct(table.text("return_status"), granted).fill_null(False)
+    return by_distinct(table.text("return_status"), granted).fill_null(value=False)
 
 
 def cancellations(table: MappedTable) -> pl.Series:
-    """Which rows are cancelled, by their status or a mark."""
+    """Return whether each row is cancelled, according to its status or cancellation columns."""
     undone = pattern("status.cancelled")
     if "order_id" in table or "quantity" in table:
         undone += f"|{pattern('status.returned')}"
@@ -143,14 +147,18 @@ def cancellations(table: MappedTable) -> pl.Series:
         marks = stripped(cells).str.to_lowercase()
         return marks.is_not_null() & ~marks.is_in(["0", "0.0", *words("no")])
 
-    cancelled = by_distinct(table.text("cancelled"), by_mark).fill_null(False)
+    cancelled = by_distinct(table.text("cancelled"), by_mark).fill_null(value=False)
     for header in table.headers("status"):
-        cancelled |= by_distinct(table.cells[header], by_status).fill_null(False)
+        cancelled |= by_distinct(table.cells[header], by_status).fill_null(value=False)
     return cancelled
 
 
 def _with_continued_orders(lines: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
-    """Where each order is named once, as merged cells leave it, the bare rows below are its own."""
+    """Fill in blank order ids from the row above, for spreadsheets with merged cells.
+
+    This applies only if each order id appears once, and the blank rows have no shopper or time
+    either.
+    """
     orders = lines["order"]
     if not (orders.has_nulls() and orders.count() and "time" in table):
         return lines
@@ -179,7 +187,7 @@ def _filled_within_orders(lines: pl.DataFrame, table: MappedTable) -> pl.DataFra
 
 
 def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> pl.DataFrame:
-    """Settle each row's kind and sign, and drop the rows that tell of nobody's interest."""
+    """Set each row's kind and the sign of its quantity. Drop unusable and irrelevant rows."""
     drop = table.reader.report.drop
     kind, quantity = pl.col("kind"), pl.col("quantity")
     lines = drop(lines, kind == OTHER, "other kind of event")
@@ -202,32 +210,37 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> 
         weight=pl.col("weight").fill_null(1),
     )
     lines = drop(lines, (quantity == 0) & ~pl.col("cancelled"), "quantity of 0")
-    # A marketplace's export names no buyers, yet each of its rows is somebody's order.
+    # Look for stock notes, except in a marketplace's export, whose real orders name no buyer.
     if (lines["price"] > 0).any() and ("customer_id" in table or not table.layout.name):
         lines = drop(lines, _stock_notes(lines, guests), "stock note")
     return lines
 
 
 def _stock_notes(lines: pl.DataFrame, guests: pl.Series) -> pl.Expr:
-    """Nobody's lines at a price of 0, except for what is never sold and comes with a paid order."""
+    """Return an expression for the rows that record stock adjustments and not sales.
+
+    Such a row has no shopper and a price of 0. The exception is a giveaway: a row in a paid order,
+    for an item that is never paid for.
+    """
     item, order, price = pl.col("item"), pl.col("order"), pl.col("price")
     nobody = (
-        pl.col("customer").is_in(guests.implode()).fill_null(True) & pl.col("session").is_null()
+        pl.col("customer").is_in(guests.implode()).fill_null(value=True)
+        & pl.col("session").is_null()
     )
     free = nobody & (price == 0) & (pl.col("kind") == Kind.PURCHASE)
     if not lines.select(free.any()).item():
         return free
     paid = lines.select(item, order, price).filter(price > 0)
-    gift = order.is_in(paid["order"].unique().implode()) & ~item.is_in(
-        paid["item"].unique().implode()
-    )
-    return free & ~gift.fill_null(False)
+    in_paid_order = order.is_in(paid["order"].unique().implode())
+    never_paid_for = ~item.is_in(paid["item"].unique().implode())
+    giveaway = in_paid_order & never_paid_for
+    return free & ~giveaway.fill_null(value=False)
 
 
 def _with_returned(lines: pl.DataFrame) -> pl.DataFrame:
-    """A returned quantity, or else a granted return, becomes a line that is no row of the file."""
-    returned, stands = pl.col("returned"), ~pl.col("cancelled") & (pl.col("quantity") > 0)
-    returns = lines.filter((returned != 0) | (pl.col("granted") & stands))
+    """Add a line with a negative quantity for each returned quantity or granted return."""
+    returned, is_sold = pl.col("returned"), ~pl.col("cancelled") & (pl.col("quantity") > 0)
+    returns = lines.filter((returned != 0) | (pl.col("granted") & is_sold))
     returns = returns.with_columns(returned.replace(0, None).fill_null(pl.col("quantity")))
     returns = returns.with_columns(quantity=-pl.col("returned").abs(), row=pl.lit(0, pl.UInt32))
     return pl.concat([lines, returns]) if len(returns) else lines

@@ -1,4 +1,4 @@
-"""Ratings as shares of their scale, which is inferred unless the user gives it."""
+"""Convert ratings to fractions of their scale, which is detected unless the user gives it."""
 
 import re
 
@@ -13,7 +13,7 @@ _SCALES = (5, 10, 20, 100)
 
 
 def as_stars(cells: pl.Series) -> pl.Series:
-    """Ratings that are written in stars, words or fractions, as plain numbers of stars.
+    """Convert ratings written as stars, words or fractions to plain numbers, still as text.
 
     >>> as_stars(pl.Series(["★★☆☆☆", "力荐", "4.0 out of 5 stars", "3"])).to_list()
     ['2', '5', '4.0', '3']
@@ -31,14 +31,15 @@ def _stars(text: str) -> str:
 
 
 def with_rating_shares(lines: pl.DataFrame, reader: Reader) -> pl.DataFrame:
-    """New ratings as shares of the scale. On a scale of stars, 0 means that none was given."""
+    """Divide the newly read ratings by their scale. On a scale of stars, 0 means no rating."""
     rating = pl.col("rating")
     ratings = lines.select(rating.filter(NEW & rating.is_not_null())).to_series()
     if not len(ratings):
         return lines
     scale = reader.settings.rating_scale
     if scale is None:
-        # A stray 55 among stars must not turn every other rating into a dislike.
+        # Use the 99th percentile, so that one mistyped 55 does not turn five stars into 5 out of
+        # 100.
         top = ratings.quantile(0.99, "higher") or 0
         shares = top <= 1 and ((ratings > 0) & (ratings < 1)).any()
         scale = 1 if shares else next((scale for scale in _SCALES if top <= scale), _SCALES[-1])

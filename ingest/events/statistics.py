@@ -1,4 +1,4 @@
-"""Summary statistics of the events, by which a user sees whether they were read right."""
+"""Summary statistics of the events, which let a user check that the files were read correctly."""
 
 from typing import Any
 
@@ -10,10 +10,11 @@ from ...core.data.events import Events
 from ...core.messages import counted
 
 _SHARED_ACCOUNT_ROWS, _SHARED_ACCOUNT_SHARE = 1_000, 0.05
-"""A customer with this many rows, and this share of all, may be many people."""
+"""A customer with at least this many rows and this share of all rows may be a shared account."""
 
 
 def event_figures(events: Events, listed_items: Mask) -> dict[str, Any]:
+    """Return the counts and the date range of the events, for the report of `tuijian check`."""
     times = events.time if events.dated.all() else events.time[events.dated]
     listed = listed_items[events.item_index]
     orders = _count(events.order_index)
@@ -34,6 +35,7 @@ def event_figures(events: Events, listed_items: Mask) -> dict[str, Any]:
 
 
 def bulk_notes(events: Events) -> list[str]:
+    """Return warnings about huge orders, a likely shared account, or events with no shoppers."""
     notes = []
     large = int((_sizes(events.order_index) > BULK_ITEMS).sum())
     if large:
@@ -58,6 +60,7 @@ def _sizes(positions: Indices) -> np.ndarray:
 
 
 def _count(positions: Indices) -> int:
+    """Count the distinct positions, ignoring -1."""
     if (last := positions.max(initial=-1)) < 0:
         return 0
     seen = np.zeros(last + 2, bool)

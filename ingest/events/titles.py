@@ -1,4 +1,4 @@
-"""Titles from order lines, for the items that no catalogue names."""
+"""Take titles from order lines, for the items that are in no catalogue."""
 
 import numpy as np
 import polars as pl
@@ -8,29 +8,30 @@ from ..cells.categorical import Categorical, unless, where
 from .lines import SALE, Lines
 
 _MAYBE_CONTACT = r"[@＠﹫號号]|(?:[0-9０-９][^A-Za-z0-9０-９]{0,3}){7}"
-"""Spares most texts the normalising, which is slow."""
+"""A quick test for possible contact details. Texts that fail it skip the slow full test."""
 
 
 def has_contact(texts: pl.Series) -> pl.Series:
-    found = texts.str.contains(_MAYBE_CONTACT).fill_null(False)
+    """Return whether each text contains contact details, such as a phone number."""
+    found = texts.str.contains(_MAYBE_CONTACT).fill_null(value=False)
     return where(
         found, found, lambda _: texts.filter(found).str.normalize("NFKC").str.contains(CONTACT)
     )
 
 
 def is_harmless_id(ids: pl.Series) -> pl.Series:
-    """False where a title serves as the id, and holds contact details."""
+    """Return whether each id is free of contact details. A title used as an id may have some."""
     return ~has_contact(unless(ids, ids.str.contains("^[-A-Za-z0-9_]+$")))
 
 
 def without_contacts(titles: Categorical) -> Categorical:
-    """A title with contact details is about its buyer, so it is neither stored nor shown."""
+    """Blank the titles that contain contact details, so that they are neither stored nor shown."""
     return titles.map(lambda values: unless(values, has_contact(values)))
 
 
 def commonest_titles(lines: Lines) -> pl.Series:
-    """For each item of the lines, its commonest title among paid sales, or else among all."""
-    paid = SALE & (pl.col("price") > 0).fill_null(True)
+    """Return each item's most common title among its paid sales, or else among all its lines."""
+    paid = SALE & (pl.col("price") > 0).fill_null(value=True)
     titled = lines.frame.select("item", "title", paid=paid).drop_nulls()
     item, title = titled["item"].to_numpy(), titled["title"].to_numpy()
     best = np.full(len(lines["item"].values), -1, np.int32)

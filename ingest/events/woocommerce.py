@@ -20,7 +20,10 @@ _LOOKUP_HEADERS = ("customer_id", "user_id")
 
 
 def read_statuses(table: MappedTable) -> pl.DataFrame:
-    """Each `order`, whether it is `cancelled`, and for a refund its `parent` order."""
+    """Read a table of order statuses into the columns `order`, `cancelled` and `parent`.
+
+    `parent` is the original order of a refund.
+    """
     table.reader.report.drop(table.rows, pl.col("row") > 0, "an order's status, not a line")
     orders = {"order": table.text("order_id"), "parent": table.text("parent_order")}
     ids = {name: read_ids(cells) for name, cells in orders.items()}
@@ -28,7 +31,7 @@ def read_statuses(table: MappedTable) -> pl.DataFrame:
 
 
 def with_statuses(lines: Lines, tables: Sequence[pl.DataFrame], report: IngestReport) -> Lines:
-    """The lines, stored ones too, with their orders' statuses. The table given last wins."""
+    """Mark lines as cancelled or not, from tables of order statuses. The table given last wins."""
     if not tables:
         return lines
     last_first = (table.sort("cancelled", "parent", descending=True) for table in reversed(tables))
@@ -40,7 +43,7 @@ def with_statuses(lines: Lines, tables: Sequence[pl.DataFrame], report: IngestRe
     )
     cancelled = orders.spread(found["cancelled"]).fill_null(lines.frame["cancelled"])
     frame = lines.frame.with_columns(cancelled)
-    # A refund has an order id of its own. It goes with its sale, or it would undo another.
+    # A refund has its own order id. Drop it with its cancelled sale, or it would undo another sale.
     refund = RETURN & pl.lit(orders.spread(found["undone"]))
     return lines.with_frame(report.drop(frame, refund, "cancelled"))
 

@@ -1,7 +1,7 @@
-"""Inspection of an events table by its values, for what its headers do not say.
+"""Inspect the values of an events table, to identify columns whose headers are unknown.
 
-`inspect` looks at each column that is left unread. It maps one that plainly holds the events' dates
-or actions, and refuses the table with all that is missing or in doubt.
+`inspect` looks at each unread column. It maps a column that clearly holds the events' dates or
+actions. If anything is missing or ambiguous, it raises one error that lists all the problems.
 """
 
 from .review import inspect, worth_a_look

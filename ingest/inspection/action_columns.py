@@ -1,4 +1,4 @@
-"""Which unread column holds actions or ratings. If one is passed over, all rows count as sales."""
+"""Find unread columns of actions or ratings. If one is missed, every row would count as a sale."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from ..table.reader import MappedTable
 from .evidence import describes, remember, remembered, use
 
 FEW_VALUES = 50
-"""A column with more distinct values holds no actions."""
+"""A column with more distinct values than this is not a column of actions."""
 _PLAINLY = 0.9
 _SALES = {"purchase", "loan"}
 
@@ -27,14 +27,17 @@ def is_hinted(header: str) -> bool:
 
 
 def is_bystander(header: str) -> bool:
-    """Whether a header says that its column is about something else, such as a payment method."""
-    is_index = header == "#1"  # As pandas writes it, with no header.
+    """Return whether a header names something unrelated to actions, such as a payment method."""
+    is_index = header == "#1"  # pandas writes its index as a first column with no header.
     of_others = any(mentions(header, f"headers.{name}") for name in ("identifiers", "bystanders"))
     return is_index or mentions(header, "headers.measures") or (of_others and not is_hinted(header))
 
 
 def unmap_unsure_event(table: MappedTable) -> None:
-    """Leave to its values a column like `type`, or an `event_name` that may be a concert's."""
+    """Unmap the event column if its header is ambiguous, so that its values decide instead.
+
+    Examples are `type`, and an `event_name` that may hold the names of concerts.
+    """
     header = table.headers("event")[0]
     if is_vague(header) or (
         _is_of_sales(table)
@@ -45,7 +48,10 @@ def unmap_unsure_event(table: MappedTable) -> None:
 
 
 def find_actions(table: MappedTable, unread: Sequence[str]) -> Iterator[str]:
-    """Map a column of known actions. Yield a doubt for each that may hold others, or ratings."""
+    """Map an unread column of known action words as the event column.
+
+    Yield an error message for each other column that may hold actions or ratings.
+    """
     columns = {
         header: labels(table.cells[header])
         for header in sorted(unread, key=lambda header: (not is_hinted(header), header))
@@ -66,7 +72,7 @@ def _is_of_sales(table: MappedTable) -> bool:
 
 
 def _shares(table: MappedTable, cells: Categorical) -> Counter[str | None]:
-    """The share of the filled cells that name each kind of event, or none."""
+    """Return the share of non-blank cells that name each kind of event, with None for unknown."""
     shares: Counter[str | None] = Counter()
     if len(cells.values) <= FEW_VALUES:
         counts = cells.counts()
@@ -85,7 +91,8 @@ def _holds_actions(table: MappedTable, header: str, cells: Categorical) -> bool:
     if is_bystander(header):
         return not shares[None] and ({"view", "purchase"} <= kinds or {"loan", "return"} <= kinds)
     if _is_of_sales(table) and not is_hinted(header):
-        # Orders have columns such as a delivery by `download`, and small numbers of all sorts.
+        # Order tables have misleading columns, such as a delivery method `download` or small
+        # numbers.
         in_words = read_numbers(cells.values).is_nan().all()
         return in_words and not shares[None] and bool(kinds & _SALES) and kinds != {"purchase"}
     return not shares[None] or ("view" in kinds and 1 - shares[None] >= _PLAINLY)
@@ -95,7 +102,7 @@ def _doubt(table: MappedTable, header: str, cells: Categorical) -> str | None:
     ratings = table.is_open("rating") and _may_be_ratings(table, header, cells)
     actions = table.is_open("event") and _may_be_actions(table, header, cells)
     if not is_hinted(header) and not read_numbers(cells.values).is_nan().any():
-        # Bare numbers could be either. They are neither once the table has one of the two.
+        # Bare numbers may be ratings or action codes. Ignore them if the table already has either.
         if not (table.is_open("rating") and table.is_open("event")):
             return None
         owners = (owner for owner in ("customer_id", "item_id") if owner in table)
@@ -147,7 +154,7 @@ def _may_be_actions(table: MappedTable, header: str, cells: Categorical) -> bool
 
 
 def _is_scale(cells: Categorical, fitting: pl.Series) -> bool:
-    """Whether several values fit, and nearly all the cells have one of them."""
+    """Return whether `fitting` marks several distinct values, which cover nearly all the cells."""
     fits = cells.spread(fitting).sum()
     return (
         fitting.sum() > 1 and fits >= _PLAINLY * cells.codes.count() and 2 * fits > len(cells.codes)

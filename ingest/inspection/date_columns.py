@@ -1,4 +1,4 @@
-"""Which unread column holds the events' dates, where no header says."""
+"""Find the column of the events' dates by its values, when no header identifies it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,14 +22,15 @@ _MMDD = "(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
 _EPOCH = r"(?:9[5-9]|1[0-9]{2}|2[01][0-9])[0-9]{7}(?:[0-9]{3}){0,3}"
 _DIGITS = rf"^(?:(?:19|20)[0-9]{{2}}{_MMDD}(?: ?[0-9:]{{4,8}})?|{_EPOCH})(?:\.[0-9]+)?$"
 _SHORT_DIGITS = rf"^(?:(?:1[0-9]|[89])[0-9]{_MMDD}|[34][0-9]{{4}}(?:\.[0-9]+)?|[89][0-9]{{8}})$"
-"""Years of the Republic, Excel's serial numbers and early epochs: dates only if a header hints."""
+"""Republic of China dates, Excel serial numbers and early Unix times. These count as dates only if
+the header suggests a date."""
 _SERIAL_TIME = r"^4[0-9]{4}\.[0-9]{4,}$"
-"""A serial number with a time of day is hint enough."""
+"""An Excel serial number with a time of day, which counts as a date under any neutral header."""
 _PLAINLY = 0.9
 
 
 def is_date(header: str, cells: pl.Series) -> pl.Series:
-    """Which cells look like dates. Bare digits do not, under the header of an id or an amount."""
+    """Return whether each cell looks like a date. Bare digits in an id or amount column do not."""
     spellings = [_WRITTEN]
     if mentions(header, "headers.times"):
         spellings += [_DIGITS, _SHORT_DIGITS]
@@ -41,7 +42,7 @@ def is_date(header: str, cells: pl.Series) -> pl.Series:
 
 
 def find_time(table: MappedTable, unread: Sequence[str]) -> Iterator[str]:
-    """Map the one column of the events' dates, or yield the doubt if there are several."""
+    """Map the unread column that holds the events' dates. Yield an error message if several do."""
     dated = [h for h in unread if not mentions(h, "headers.not_of_events") and _dated(table, h)]
     named = find_by_parts(dated, "events", "time")
     found = [h for h in dated if remembered(table, h) == "time"] or named
@@ -66,7 +67,7 @@ def _dated(table: MappedTable, header: str) -> bool:
 
 
 def _is_of_events(table: MappedTable, header: str) -> bool:
-    """False for a date that stays with its customer or item, whatever its header."""
+    """Return whether a date column dates the events, and not their customers or items."""
     cells = table.cells[header].drop_nulls()
     if remembered(table, header) == "" or 2 * len(cells) < len(table.rows):
         return False

@@ -1,4 +1,4 @@
-"""The whole inspection of one events table, and the one message for all that it lacks."""
+"""Inspect one events table, and report all its missing or ambiguous columns in one error."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ _WHO = ("customer_id", "session_id", "order_id")
 
 
 def worth_a_look(head: pl.DataFrame) -> list[str]:
-    """By a table's first rows, the columns that could hold dates, actions or ratings."""
+    """Return the headers whose first rows suggest that they hold dates, actions or ratings."""
     explained = recognise("events", head.columns).name
 
     def could_be_actions(cells: pl.Series) -> bool:
@@ -36,7 +36,7 @@ def worth_a_look(head: pl.DataFrame) -> list[str]:
 
 
 def inspect(table: MappedTable) -> None:
-    """Complete the table's mapping from its values, or refuse it."""
+    """Map more of an events table's columns by their values. Raise an error if doubts remain."""
     has_lines = not (table.layout.statuses_only or table.layout.user_ids)
     if has_lines and (problems := list(_problems(table))):
         raise table.refusal("\n  ".join(problems))
@@ -64,7 +64,7 @@ def _problems(table: MappedTable) -> Iterator[str]:
 
 
 def _unread(table: MappedTable) -> list[str]:
-    """Without the spare headers of known columns, and those that `--map` leaves out."""
+    """Return the unread headers, except synonyms of known columns and skipped columns."""
     names = [name for listed in aliases("events").values() for name in listed]
     unread = [header for header in table.file_report.unread if header in table.cells]
     unread = [header for header in unread if not header.startswith(SKIPPED)]
@@ -72,7 +72,7 @@ def _unread(table: MappedTable) -> list[str]:
 
 
 def _drop_headlines(table: MappedTable) -> None:
-    """Beside ratings, a bare `title` may be each review's own, and not the product's."""
+    """Unmap the title column of a ratings table if it holds review headlines, not item titles."""
     if "title" in table.chosen or not all(c in table for c in ("rating", "title", "item_id")):
         return
     header = table.headers("title")[0]

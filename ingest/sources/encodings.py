@@ -1,4 +1,4 @@
-"""Bytes to text, in the encoding that chardetng, Firefox's detector, finds."""
+"""Decode a file's bytes, detecting the encoding with chardetng, Firefox's detector."""
 
 import codecs
 import re
@@ -15,30 +15,31 @@ _MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"\xef\xbb": "utf-8"}
 _WESTERN = ("windows-1250", "windows-1252", "windows-1254", "windows-1257", "ISO-8859-2")
 _CODECS = {"UTF-8": "utf-8", "Big5": "cp950", "gb18030": "gb18030", "ISO-2022-JP": "utf-8"}
 _CODECS |= dict.fromkeys(_WESTERN, "cp1252")
-"""Python's codec for each answer of the detector that a Chinese catalogue can be in."""
+"""The Python codec for each detected encoding that a Chinese catalogue is likely to use."""
 _SHORT_CODECS = _CODECS | dict.fromkeys(("EUC-KR", "EUC-JP"), "gb18030")
-"""A few words of GB18030 pass for these, which use the same bytes."""
+"""The codecs for very short files, where GB18030 is often detected as EUC-KR or EUC-JP."""
 _UTF_8_BY_CHANCE = re.compile(rb"[\0-\x7f]*(?:[\xc6-\xdf][\x80-\xbf][\0-\x7f]*){1,3}")
-"""山 in GB18030 is ɽ in UTF-8."""
+"""Short GB18030 text that is also valid UTF-8 by chance. For example, 山 reads as ɽ."""
 _SAMPLE = 1 << 16
 _FEW_ROWS, _SHORT = 500, 20_000
 _FEW, _FEW_SHARE = 2, 0.02
-"""How many characters may be undecodable, or what share of those outside ASCII."""
+"""The number of undecodable characters to tolerate, or their share of the non-ASCII characters."""
 
 
 @dataclass(frozen=True)
 class Text:
     data: bytes
-    """UTF-8, with a line feed after each line."""
+    """The text in UTF-8, with line feeds as line endings."""
     encoding: str
     stand_ins: Sequence[str] = ()
-    """The characters that stand where the encoding has none."""
+    """The characters that were substituted for bytes that the encoding does not define."""
 
 
 def to_utf8(data: bytes, name: str, encoding: str | None, usual: Sequence[str] = ()) -> Text:
-    """Text that is detected as UTF-8 is passed on unchecked. Name the encoding to have it checked.
+    """Convert a file's bytes to UTF-8, detecting the encoding unless `encoding` is given.
 
-    A short file can pass for several encodings, so it is in Unicode or in a `usual` one, if any.
+    Text that is detected as UTF-8 is not validated. A short file can fit several encodings, so
+    Unicode and the `usual` encodings of the shop's earlier files are preferred.
     """
     found, stand_ins = encoding or _MARKS.get(data[:2]) or _detected(data, name, usual), []
     if encoding or found != "utf-8":
@@ -65,7 +66,7 @@ def _detected(data: bytes, name: str, usual: Sequence[str]) -> str:
     sure = usual if _UTF_8_BY_CHANCE.fullmatch(sample) else ["utf-8", *usual]
     if usual and found not in sure and (len(data) < _SHORT or not found):
         return usual[-1]
-    # Any bytes are valid Windows-1252, damaged Chinese too. Western words have few accents running.
+    # Damaged Chinese is also valid Windows-1252, but Western text has no long runs of accents.
     if not found or (found == "cp1252" and re.search(rb"[\x80-\xff]{3}.[\x80-\xff]", sample)):
         raise _undetected(data, name)
     return found
@@ -85,7 +86,7 @@ def _undetected(data: bytes, name: str) -> InputError:
 
 
 def _sample(data: bytes) -> bytes:
-    """Whole lines from the first stretch that is not plain ASCII, and so tells the encoding."""
+    """Return a sample for encoding detection, from the first block that is not plain ASCII."""
     starts = () if data.isascii() else range(0, len(data), _SAMPLE)
     start = next((n for n in starts if not data[n : n + _SAMPLE].isascii()), 0)
     stop = data.find(b"\n", start + 2 * _SAMPLE)
@@ -107,9 +108,10 @@ def _decoded(data: bytes, name: str, encoding: str) -> tuple[str, list[str]]:
 
 
 def _stand_in(fault: UnicodeError) -> tuple[str, int]:
-    """Big5 leaves room for user-defined characters (造字), where Hong Kong has put its own.
+    """Return a substitute for undecodable bytes, and the position at which to resume decoding.
 
-    Both bytes go together, since the second may look like a separator.
+    A user-defined Big5 character (造字) is read as a Hong Kong (HKSCS) character. Both its bytes
+    are consumed, because the second byte may look like a separator.
     """
     assert isinstance(fault, UnicodeDecodeError)
     pair = fault.object[fault.start : fault.start + 2]

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from tuijian.app.cli import main
-from tuijian.app.cli.tour import NEW_TITLE
+from tuijian.app.cli.tour import NEW_ITEM
 from tuijian.app.demo import build_demo, demo_shop
 from tuijian.recommend import Recommender
 
@@ -14,7 +14,7 @@ def test_the_shop_is_the_same_every_time():
 def test_no_title_is_sold_before_it_comes_out():
     items, events, _ = demo_shop()
     assert events.join(items, on="item_id").filter(pl.col("time") < pl.col("published")).is_empty()
-    assert NEW_TITLE not in events["item_id"]
+    assert NEW_ITEM not in events["item_id"]
 
 
 def test_nearly_every_title_is_most_like_one_from_its_own_department():

@@ -1,1 +1,1 @@
-"""One file for each subcommand. Each imports its stages as it runs, so `--help` is quick."""
+"""The subcommands, grouped by subject. Each imports its stages late, so `--help` is quick."""

@@ -1,4 +1,4 @@
-"""`tuijian demo`"""
+"""The `demo` command, which shows Tuijian on an invented bookshop."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -1,4 +1,4 @@
-"""`tuijian evaluate`"""
+"""The `evaluate` command, which measures the accuracy of methods on held-out events."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -10,7 +10,7 @@ from ...config import Config
 from .. import options as shared
 from ..options import with_reading_options
 from ..output import Format, note, print_json, print_rows, say
-from .check import print_summary
+from .building import print_summary
 
 if TYPE_CHECKING:
     from ....evaluate import Evaluation
@@ -62,7 +62,7 @@ def evaluate(
     *,
     config: Config,
 ) -> None:
-    """Measure how well methods predict held-out events, beside best sellers."""
+    """Measure how well methods predict held-out events, compared with a list of best sellers."""
     from ...operations.evaluate import evaluate
     from ...operations.report_files import check_report_folder, save_report
 
@@ -112,7 +112,8 @@ def _print(evaluation: "Evaluation", format: Format) -> None:
     columns = list(rows[0])
     names, accuracy = columns[:3], columns[3 : columns.index("coverage")]
     say(evaluation.verdict + "\n")
-    print_rows(rows, [*names, *sorted(accuracy, key=evaluation.metric.__ne__)], format)
+    main_metric_first = sorted(accuracy, key=lambda name: name != evaluation.metric)
+    print_rows(rows, [*names, *main_metric_first], format)
     say("")
     print_rows(rows, [*names, *columns[columns.index("coverage") :]], format)
     say(
@@ -122,7 +123,7 @@ def _print(evaluation: "Evaluation", format: Format) -> None:
 
 
 def _rounded(name: str, cell: object) -> object:
-    """Equal widths, so that a column can be read down."""
+    """Format a number with a fixed width for its column, so that the digits line up."""
     if not isinstance(cell, float):
         return cell
     shapes = {"filled": "4.0%", "concentration": "4.0%", "novelty": "5.2f"}

@@ -1,4 +1,4 @@
-"""`tuijian phrases`"""
+"""The `phrases` command, which finds key phrases and maintains a phrase index."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -84,21 +84,15 @@ def phrases(
         raise InputError("Name a file or folder of documents, - for standard input, or --index.")
     if (remove or remove_id) and not index:
         raise InputError("--remove and --remove-id change an index. Name it with --index.")
-    if jieba and jieba.resolve() in [
-        path.resolve() for path in [*(files or ()), *(against or ()), dictionary, stop] if path
-    ]:
-        raise InputError(f"--jieba would overwrite the input {jieba}. Name another file.")
+    _refuse_to_overwrite(jieba, [*(files or ()), *(against or ()), dictionary, stop])
     listing = not (quiet or lookup)
-    lists_phrases = listing and not repeats
-    if (scores and not lists_phrases) or (
-        (sort or against) and not (lists_phrases or out or jieba)
-    ):
-        raise InputError(
-            "--sort, --against and --scores are for a list of phrases. "
-            "Leave out --quiet, --lookup and --repeats."
-        )
-    if against and sort == "count":
-        raise InputError("--against ranks by contrast, not by count. Leave out --sort count.")
+    _check_ranking_options(
+        sort,
+        scores=scores,
+        against=bool(against),
+        lists_phrases=listing and not repeats,
+        saves_phrases=bool(out or jieba),
+    )
     for folder, kind in (out, LEXICON), (index, INDEX):
         if folder:
             Artifact(folder, kind).check_target()
@@ -116,25 +110,49 @@ def phrases(
         return read_documents(paths, column or (), reading) if paths else None
 
     background = read(against)
-    # The documents go out of scope once the index has them, since extraction needs the memory.
+    # Keep no variable for the documents, so that their memory is freed before extraction.
     current = _current(
         index, read(files), read(remove), remove_id or [], settings, remove_phrase or []
     )
     if lookup:
         _print_usage(current, lookup, format)
-    if listing or out or jieba:
-        lexicon = current.lexicon(sort=sort, against=background.texts if background else None)
-        if out:
-            lexicon.save(out)
-            note(f"Saved {len(lexicon):,} phrases to {out}.")
-        if jieba:
-            _write_jieba(lexicon, jieba)
-        if listing:
-            shown = top or (TABLE_ROWS if format is Format.TABLE else None)
-            if repeats:
-                _print_repeats(lexicon, shown, format)
-            else:
-                _print_phrases(lexicon, shown, scores, format)
+    if not (listing or out or jieba):
+        return
+    lexicon = current.lexicon(sort=sort, against=background.texts if background else None)
+    _save(lexicon, out, jieba)
+    shown = top or (TABLE_ROWS if format is Format.TABLE else None)
+    if listing and repeats:
+        _print_repeats(lexicon, shown, format)
+    elif listing:
+        _print_phrases(lexicon, shown, scores, format)
+
+
+def _refuse_to_overwrite(jieba: Path | None, inputs: list[Path | None]) -> None:
+    if jieba and jieba.resolve() in [path.resolve() for path in inputs if path]:
+        raise InputError(f"--jieba would overwrite the input {jieba}. Name another file.")
+
+
+def _check_ranking_options(
+    sort: str | None, *, scores: bool, against: bool, lists_phrases: bool, saves_phrases: bool
+) -> None:
+    """Raise `InputError` if `--sort`, `--against` or `--scores` conflicts or has no effect."""
+    unused_scores = scores and not lists_phrases
+    unused_order = (sort or against) and not (lists_phrases or saves_phrases)
+    if unused_scores or unused_order:
+        raise InputError(
+            "--sort, --against and --scores are for a list of phrases. "
+            "Leave out --quiet, --lookup and --repeats."
+        )
+    if against and sort == "count":
+        raise InputError("--against ranks by contrast, not by count. Leave out --sort count.")
+
+
+def _save(lexicon: "Lexicon", out: Path | None, jieba: Path | None) -> None:
+    if out:
+        lexicon.save(out)
+        note(f"Saved {len(lexicon):,} phrases to {out}.")
+    if jieba:
+        _write_jieba(lexicon, jieba)
 
 
 def _current(
@@ -145,7 +163,7 @@ def _current(
     settings: "PhraseSettings",
     removed: list[str],
 ) -> "PhraseIndex":
-    """The index in the folder, or else a new one, with these changes."""
+    """Apply the changes to the phrase index in `folder`, or to a new index, and return it."""
     from ....phrase import PhraseIndex
 
     def change(old: PhraseIndex) -> PhraseIndex:
@@ -161,7 +179,11 @@ def _current(
 def _with_documents(
     index: "PhraseIndex", added: "Documents | None", gone: "Documents | None", ids: list[str]
 ) -> "PhraseIndex":
-    """Line numbers are no identity, since every file has a line 1. Such documents go by text."""
+    """Remove and add documents in a phrase index.
+
+    A document without its own id is identified by its text, because line numbers repeat from file
+    to file.
+    """
     if ids:
         index = index.without_documents(ids=ids)
     if gone:
@@ -176,7 +198,7 @@ def _with_documents(
 def _with_settings(
     index: "PhraseIndex", given: "PhraseSettings", removed: list[str]
 ) -> "PhraseIndex":
-    """An index keeps its settings until others are given."""
+    """Apply the explicitly given settings to a phrase index, and remove the `removed` phrases."""
     settings = index.settings.overridden(**given.model_dump(exclude_unset=True))
     if settings.model_dump() != index.settings.model_dump():
         index = index.with_settings(settings)

@@ -1,4 +1,4 @@
-"""`tuijian serve`"""
+"""The `serve` command, which runs the HTTP service."""
 
 import os
 from pathlib import Path
@@ -32,9 +32,9 @@ def serve(
     *,
     config: Config,
 ) -> None:
-    """Give lists and take live events over HTTP, and follow each new version of the model."""
+    """Serve recommendations and accept live events over HTTP. New model versions are loaded."""
     from ....core.runtime.parallel import thread_count
-    from ...service.settings import MAX_WORKERS
+    from ...settings import MAX_WORKERS
 
     if workers is None and "workers" not in config.serve.model_fields_set:
         workers = min(thread_count(), MAX_WORKERS)
@@ -42,6 +42,7 @@ def serve(
 
 
 def serve_folder(model: Path, config: Config, **given: Any) -> None:
+    """Run the HTTP service on a model until it is stopped. `given` overrides `[serve]`."""
     from ... import service
     from ...service.auth import READ_TOKEN_VARIABLE, TOKEN_VARIABLE
 
@@ -49,7 +50,7 @@ def serve_folder(model: Path, config: Config, **given: Any) -> None:
     service.serve(
         model,
         settings,
-        # Not an option, since other users of a machine can read a command line.
+        # Tokens come from the environment, because other users can read a command line.
         token=os.environ.get(TOKEN_VARIABLE),
         read_token=os.environ.get(READ_TOKEN_VARIABLE),
         defaults=config.request.given(),

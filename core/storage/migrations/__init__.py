@@ -1,8 +1,8 @@
-"""Migrations: bring the contents of a version from an older format to the current one.
+"""Migrations: convert a saved version from an older format to the current format.
 
-A step works on the stored tree alone, and names no class, so it outlives any change to the code.
-Nothing on disk is rewritten: an old version is migrated in memory each time it is opened.
-`tests/formats` holds what each released format saved.
+A migration step works on the stored tree and not on the model's classes, so it keeps working when
+those classes change. Nothing on disk is rewritten: an old version is migrated in memory each time
+it is opened. `tests/formats` holds samples of each released format.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from ..serialisation import Tree
 from . import format_1_model, format_1_text, format_2_model
 
 FORMAT = 3
-"""The format that is written."""
+"""The number of the format that this release writes."""
 
 
 def can_read(format: object) -> bool:
@@ -19,7 +19,7 @@ def can_read(format: object) -> bool:
 
 
 def migrated(contents: Tree, kind: str, format: int) -> Tree:
-    """The contents of an artifact of this kind, as the current format has them."""
+    """Convert an artifact's stored contents from `format` to the current format."""
     for older in range(format, FORMAT):
         contents = _STEPS[older](contents, kind)
     return contents
@@ -39,4 +39,4 @@ def _from_format_2(contents: Tree, kind: str) -> Tree:
 
 
 _STEPS: dict[object, Callable[[Tree, str], Tree]] = {1: _from_format_1, 2: _from_format_2}
-"""By the format that each starts from."""
+"""For each old format, the function that converts it to the next format."""

@@ -1,8 +1,9 @@
-"""From format 1 to 2: a model.
+"""Convert a model from format 1 to format 2.
 
-Its links may rest on one shopper, so its methods are derived again, and only what the blend had
-learned is carried over. Its blocks and pins are in `standing.json` already. It has no records:
-they are made from its dataset when it is first updated.
+In format 1, a link between items could come from a single shopper. So the methods' data is derived
+again, and only the blend's learned weights are kept. Blocks and pins are already in
+`standing.json`. Format 1 has no records of the shop's files. `ingest/migration.py` estimates them
+at the first update.
 """
 
 import re
@@ -35,7 +36,10 @@ def model(old: Tree) -> Tree:
 
 
 def _live(items: Tree, recipe: Tree) -> Tree:
-    """It kept no difference between an item that is sold out and one that is off sale."""
+    """Build the live state, treating every listed but unavailable item as sold out.
+
+    Format 1 did not record whether an item was sold out or taken off sale.
+    """
     return {
         "mark": {"journal": "", "deletions": 0, "events": 0, "changes": 0},
         "sold_out": np.flatnonzero(items["listed"] & ~items["available"]).astype(np.int32),
@@ -57,7 +61,10 @@ def _training(blend: Tree) -> Tree:
 
 
 def _without_contacts(items: Tree) -> Tree:
-    """An unlisted item's title is from an order line. One with contact details is blanked."""
+    """Blank the title of each unlisted item if the title contains contact details.
+
+    Such titles come from order lines, where they can hold a buyer's phone number or address.
+    """
     if "title" not in items["columns"] or items["listed"].all():
         return items
     titles = zip(unpack(Texts, items["columns"]["title"]), items["listed"], strict=True)

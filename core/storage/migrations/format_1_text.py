@@ -1,7 +1,8 @@
-"""From format 1 to 2: a lexicon, a phrase index and a product layer.
+"""Convert a lexicon, a phrase index or a product layer from format 1 to format 2.
 
-Format 1 has no keyness, and not all of the text that it would come from. It is estimated from the
-counts that were saved, as if no phrase came in bursts.
+Format 2 adds keyness, a score for how likely a phrase is to name a subject. Format 1 lacks the text
+needed to compute keyness, so it is estimated from the saved counts, assuming that no phrase repeats
+within a document.
 """
 
 import numpy as np

@@ -304,7 +304,7 @@ from tuijian.app import forget, rollback, update
 from tuijian.core.storage import manifest
 from tuijian.live import LiveShop
 
-manifest._SMALL = 0  # As in a large shop, where every array is worth mapping.
+manifest._MIN_MAPPED_BYTES = 0  # As in a large shop, where every array is worth mapping.
 resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
 service = LiveShop.open(sys.argv[1])
 for guest in "ab":

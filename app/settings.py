@@ -1,10 +1,19 @@
-"""The settings of the HTTP service: the `[serve]` section of a settings file."""
+"""The `[run]` and `[serve]` sections of a settings file: threads, cluster and HTTP service."""
 
 from pydantic import Field
 
-from ...core.settings import Settings
+from ..core.settings import Settings
 
 MAX_WORKERS = 256
+
+
+class RunSettings(Settings):
+    """The threads or the cluster that an operation runs on."""
+
+    threads: int | None = Field(default=None, ge=1, le=1024)
+    """The number of threads. By default, one for each core that the process may use."""
+    scheduler: str | None = None
+    """The address of a dask.distributed scheduler."""
 
 
 class ServiceSettings(Settings):

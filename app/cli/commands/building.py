@@ -1,4 +1,4 @@
-"""`tuijian check`, and the short form of its report that `build` and `update` print."""
+"""The commands that read a shop's files: `check`, `build` and `update`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,13 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ....core.messages import counted
-from ...config import Config
-from ..options import CustomersFile, EventFiles, ItemsFile, OutputFormat, with_reading_options
+from ....core.messages import counted, some
+from ...config import Config, save_section
+from ..options import (
+    CustomersFile,
+    EventFiles,
+    ItemsFile,
+    LayerFolder,
+    ModelFolder,
+    OutputFormat,
+    with_reading_options,
+)
 from ..output import Format, note, print_json, print_rows, say
 
 if TYPE_CHECKING:
     from ....ingest import FileReport, IngestReport
+    from ....recommend import Recommender
 
 
 @with_reading_options
@@ -28,9 +37,8 @@ def check(
     *,
     config: Config,
 ) -> None:
-    """Show how the files are read and what becomes of every row, without building."""
+    """Show how the files would be read and which rows would be dropped, without building."""
     from ....ingest import read_dataset
-    from ...config import save_section
 
     settings = config.ingest
     reading = read_dataset(items, events or (), customers, settings)
@@ -51,7 +59,7 @@ def check(
 
 
 def print_summary(report: "IngestReport") -> None:
-    """One line for each file, then the events in figures and the notes, on standard error."""
+    """Print a short report to standard error: one line for each file, then totals and notes."""
     for file_report in report.files:
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in file_report.dropped.items())
         line = f"{_heading(file_report)}: {_balance(file_report)}"
@@ -98,7 +106,7 @@ def _balance(file_report: "FileReport") -> str:
 
 def _figures(report: "IngestReport") -> Iterator[str]:
     figures, rows = report.figures, report.totals("events")["kept"]
-    if not rows or not figures["items"]:  # All that were kept may be forgotten customers'.
+    if not rows or not figures["items"]:  # Every kept row may belong to an erased customer.
         return
     counts = [(name, figures[name]) for name in ("customers", "orders", "sessions", "items")]
     dates = "no dates"
@@ -121,3 +129,72 @@ def _fates(report: "IngestReport") -> Iterator[dict[str, Any]]:
         for fate, rows in {"kept": file_report.kept, **file_report.dropped}.items():
             first_rows = file_report.samples.get(fate)
             yield {"file": file_report.name, "fate": fate, "rows": rows, "first_rows": first_rows}
+
+
+@with_reading_options
+def build(
+    out: Annotated[Path, Option(metavar="MODEL", help="The folder to save the model in.")],
+    items: ItemsFile = None,
+    events: EventFiles = None,
+    customers: CustomersFile = None,
+    product_layer: LayerFolder = None,
+    prepare: Annotated[
+        list[str] | None,
+        Option(metavar="METHOD", help="Also store this method, to spare its first request."),
+    ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace a far larger model, or another shop's.")
+    ] = False,
+    *,
+    config: Config,
+) -> None:
+    """Build a model from a catalogue, events, or both."""
+    from ...operations.build import build
+
+    shop = build(
+        items,
+        events or (),
+        customers,
+        out=out,
+        product_layer=product_layer,
+        force=force,
+        config=config.amended("recommend", prepare=prepare),
+        report=print_summary,
+    )
+    print_editors(shop)
+    note(f"The goal event is a {shop.model.graph.goal}. To change it, set [recommend] goal.")
+    example = shop.data.items.ids[shop.data.best_sellers(1)[0]]
+    note(f"Saved version {shop.version} of {out}. Try: tuijian similar {out} {example}")
+
+
+def print_editors(shop: "Recommender") -> None:
+    """Print how many items are blocked or have pins, and any such ids not in the catalogue."""
+    editors = shop.editors
+    if editors.block or editors.pins:
+        note(f"Items blocked: {len(editors.block):,}. Titles with pins: {len(editors.pins):,}.")
+    if unknown := editors.unknown(shop.data.items):
+        note(f"Named under [editors], but not in the catalogue: {some(unknown, 10)}")
+
+
+@with_reading_options
+def update(
+    model: ModelFolder,
+    items: ItemsFile = None,
+    events: EventFiles = None,
+    customers: CustomersFile = None,
+    *,
+    config: Config,
+) -> None:
+    """Add new files, blocks, pins and live events to a model, without a full build."""
+    from ....core.storage.artifact import Artifact
+    from ...operations.update import update
+
+    before = Artifact(model, "model").current()
+    shop = update(model, items, events or (), customers, config=config, report=print_summary)
+    print_editors(shop)
+    if shop.version != before:
+        note(f"Saved version {shop.version} of {model}.")
+    elif config.editors.model_fields_set:
+        note(f"Saved the blocks, pins and placements. {model} stays at version {shop.version}.")
+    else:
+        note(f"There are no files and no new live events, so {model} stays at version {before}.")

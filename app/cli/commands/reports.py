@@ -1,14 +1,76 @@
-"""`tuijian rules`"""
+"""The commands that report on a model: `info`, `results` and `rules`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from ...config import Config
 from .. import options as shared
-from ..output import Format, note, print_rows
+from ..output import Format, note, print_json, print_rows, say
 
+_RESULT_COLUMNS = ("placement", "shelf", "shown", "clicks", "orders", "revenue")
+_ARM_COLUMNS = ("arm", "shoppers", "orders", "revenue", "orders_per_shopper", "revenue_per_shopper")
 MEASURES = ("count", "support", "confidence", "lift")
+
+
+def info(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model, or a product layer.")],
+    format: shared.OutputFormat = Format.TABLE,
+) -> None:
+    """Show a model's contents, its learned weights, and its accuracy on held-out events."""
+    from ....recommend import Recommender
+    from ....recommend.summary import summarise
+
+    summary = summarise(Recommender.open(model))
+    if format is Format.JSON:
+        print_json(summary)
+        return
+    signals, checks = summary.pop("signals"), summary.pop("hold_out")
+    facts = [{"fact": name.replace("_", " "), "value": value} for name, value in summary.items()]
+    print_rows(facts, ("fact", "value"), format)
+    if format is Format.CSV:
+        return
+    if summary["learned_from_requests"]:
+        say("\nWhat each signal is worth: how much more it gave to what people went on to choose.")
+    else:
+        say("\nFixed weights apply: none were learned from the history.")
+    print_rows(signals, ("signal", "draws_on", "worth"))
+    if checks:
+        say("\nNDCG@20 on held-out requests that the weights were not fitted on:")
+        print_rows(checks, ("situation", "requests", "blend", "best_sellers"))
+
+
+def results(
+    model: shared.ModelFolder,
+    since: Annotated[
+        str | None, Option(metavar="DATE", help="Count the lists shown from this day on.")
+    ] = None,
+    format: shared.OutputFormat = Format.TABLE,
+    *,
+    config: Config,
+) -> None:
+    """Show the clicks, orders and revenue of each placement, and an experiment's verdict."""
+    from ...operations.results import results
+
+    report = results(model, since, config=config)
+    if format is Format.JSON:
+        print_json(report)
+        return
+    if not report["placements"]:
+        note("No list was recorded. A request is recorded if it names a placement.")
+    rows = []
+    for placement in report["placements"]:
+        rows.append(placement | {"shelf": "(all)"})
+        rows += [placement | shelf for shelf in placement["shelves"]]
+    print_rows(rows, _RESULT_COLUMNS, format)
+    if format is Format.CSV:
+        return
+    say("\nRevenue is credited to a list that showed the item. It may have come without the list.")
+    if experiment := report["experiment"]:
+        say("\nExperiment {name}, from {start} to {end}\n".format(**experiment))
+        print_rows(experiment["arms"], _ARM_COLUMNS)
+        say(f"\n{experiment['verdict']}")
 
 
 def rules(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tuijian.core.storage.migrations import migrated
+from tuijian.core.storage.migrations.format_2_model import _without_removed_signals
 
 
 def saved_model(without=(), training=None):
@@ -21,7 +21,7 @@ def test_a_removed_signal_leaves_its_weights_to_its_successor():
         "ceilings": np.array([4, 5, 6], np.float32),
         "weights": old,
     }
-    model = migrated(saved_model(training={"rankers": {"hybrid": ranker}}), "model", 2)
+    model = _without_removed_signals(saved_model(training={"rankers": {"hybrid": ranker}}))
     new = model["prepared"]["blend"]["state"]["training"]["rankers"]["hybrid"]
     assert new["names"] == ["shared buyers", "sales"]
     assert (new["medians"].tolist(), new["ceilings"].tolist()) == ([1, 3], [4, 6])
@@ -29,5 +29,5 @@ def test_a_removed_signal_leaves_its_weights_to_its_successor():
 
 
 def test_saved_settings_forget_a_removed_signal():
-    model = migrated(saved_model(without=["votes", "newness"]), "model", 2)
+    model = _without_removed_signals(saved_model(without=["votes", "newness"]))
     assert model["settings"]["blend"]["without"] == ["newness"]

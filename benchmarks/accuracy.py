@@ -22,7 +22,7 @@ from tuijian.evaluate import Estimate, Experiment
 from tuijian.evaluate.ground_truth import Case
 from tuijian.evaluate.metrics import Lists, accuracy
 from tuijian.evaluate.significance import Values
-from tuijian.recommend.base.query import query_of
+from tuijian.recommend.scoring.query import query_of
 
 OURS = "Tuijian"
 GRID_SHOPPERS = 1500

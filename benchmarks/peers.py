@@ -19,7 +19,7 @@ from sklearn.preprocessing import normalize
 from benchmarks.tasks import Task
 from tuijian.core.sparse.links import Links
 from tuijian.core.sparse.top_k import top_k, top_k_product
-from tuijian.recommend.base.graph import Graph
+from tuijian.recommend.graph.graph import Graph
 
 Matrix = Any
 EASE_ITEMS = 25_000

@@ -13,8 +13,8 @@ from mlxtend.frequent_patterns import association_rules, fpgrowth
 
 from benchmarks.timing import timed
 from tuijian.core.sparse.links import Links
-from tuijian.recommend.base.method_settings import RuleSettings
 from tuijian.recommend.methods.rules.mining import RuleSet, mine
+from tuijian.recommend.scoring.method_settings import RuleSettings
 
 SUPPORT = 0.005
 MAX_ITEMS = 3

@@ -21,7 +21,7 @@ from tuijian.core.runtime.parallel import sharing, thread_count
 from tuijian.core.sparse.links import Links
 from tuijian.core.sparse.top_k import top_k_product
 from tuijian.recommend import Recommender
-from tuijian.recommend.base.graph import Graph
+from tuijian.recommend.graph.graph import Graph
 
 TUIJIAN = str(Path(sys.executable).with_name("tuijian"))
 N_REQUESTS = 1000

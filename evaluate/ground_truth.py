@@ -9,8 +9,8 @@ import numpy as np
 from ..core.data.dataset import Dataset
 from ..core.errors import InputError
 from ..recommend import Model, Recommender, Shopper
-from ..recommend.base.holdings import Stage, stages_of
-from ..recommend.base.query import query_of
+from ..recommend.graph.holdings import Stage, stages_of
+from ..recommend.scoring.query import query_of
 from .splits import Split, shopper_ids
 
 

@@ -15,8 +15,8 @@ from pydantic import (
 )
 
 from ..core.settings import Settings
-from ..recommend.base.link_weights import Approach
 from ..recommend.methods import Method
+from ..recommend.scoring.link_weights import Approach
 
 Protocol = Literal["time", "halves", "visitors"]
 Accuracy = Literal["precision", "recall", "ndcg", "map", "mrr", "hit_rate"]

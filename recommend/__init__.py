@@ -4,7 +4,6 @@
 """
 
 from .audience import Prospect
-from .base.link_weights import LinkWeights
 from .model import Model, fit, refit
 from .recommender import Recommender
 from .request.actions import Action
@@ -12,6 +11,7 @@ from .request.editors import Editors
 from .request.options import Options
 from .request.results import Hit, Part, Result
 from .request.shopper import Shopper
+from .scoring.link_weights import LinkWeights
 from .settings import RecommendSettings
 from .shelves.page import Page, Shelf
 

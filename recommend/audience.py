@@ -20,13 +20,13 @@ from ..core.sparse.links import Links
 from ..core.sparse.pairs import cells_of
 from ..core.sparse.products import spread
 from ..core.sparse.top_k import best_positive
-from .base.attribution import linked_sources, proved_sources
-from .base.claims import vague_sales
-from .base.graph import Graph
-from .base.holdings import Stage
-from .base.scorer import Evidence
+from .graph.claims import vague_sales
+from .graph.graph import Graph
+from .graph.holdings import Stage
 from .methods.overlap import Overlap
-from .request.reasons import Wording
+from .reasons.attribution import linked_sources, proved_sources
+from .reasons.wording import Wording
+from .scoring.scorer import Evidence
 
 ATTRIBUTES = {"series": 0.35, "author": 0.35, "category": 0.1, "publisher": 0.1}
 BUYERS = 100

@@ -17,24 +17,24 @@ from ..core.runtime.parallel import map_ranges
 from ..core.sparse.retrieval import Allowed
 from ..core.sparse.top_k import best_positive
 from .audience import Audience, Prospect
-from .base.link_weights import Approach, LinkWeights
-from .base.query import Query
-from .base.scorer import Scorer
-from .base.twins import with_twins
 from .filtering.filters import Filters
+from .graph.editions import with_equivalents
 from .methods import Method
 from .methods.blend.scorer import Blend
 from .methods.popular import Given, Popular
 from .methods.similar_items import Similar
 from .model import Model
+from .reasons.wording import Wording, language_of
 from .request.editors import Editors
 from .request.entry import Entry
 from .request.options import Id, Language, Options
 from .request.pipeline import Pins, Pipeline
-from .request.reasons import Wording, language_of
 from .request.results import Hit, Result, hits_of
 from .request.search import Search
 from .request.shopper import Shopper, build_query
+from .scoring.link_weights import Approach, LinkWeights
+from .scoring.query import Query
+from .scoring.scorer import Scorer
 from .shelves.page import Page, fill_page
 from .shelves.placements import Placement
 
@@ -114,7 +114,7 @@ class Engine:
     ) -> list[Prospect]:
         """The customers for an item, but for those who have it and those named."""
         graph, position = self.model.graph, self.position(item)
-        editions = with_twins(np.array([position], np.int32), graph.editions)
+        editions = with_equivalents(np.array([position], np.int32), graph.editions)
         left_out = [row for row in map(graph.customers.customers.ids.index, without) if row >= 0]
         wording = Wording(graph, language or self.language)
         return self._audience.of(position, editions, k, wording, left_out)
@@ -122,7 +122,7 @@ class Engine:
     def editions(self, item: Id) -> list[str]:
         """The ids of an item, of its other editions, and of its sets or volumes."""
         graph, own = self.model.graph, np.array([self.position(item)], np.int32)
-        return list(graph.items.ids.take(with_twins(own, graph.editions)))
+        return list(graph.items.ids.take(with_equivalents(own, graph.editions)))
 
     def position(self, item: Id) -> int:
         """Of the item that a request is about."""

@@ -8,7 +8,7 @@ from ..core.arrays import Indices
 from ..core.data.dataset import Catalogue
 from ..core.data.ids import Ids
 from ..core.data.layers import ProductLayer
-from .base.graph import Graph
+from .graph.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,10 +14,10 @@ from ..core.data.ids import Ids
 from ..core.data.layers import CustomerLayer, ProductLayer
 from ..core.data.live_state import LiveState
 from ..core.storage.serialisation import OneOf, stored
-from .base.graph import Graph, build_graph
-from .base.scorer import MethodScorer
+from .graph.graph import Graph, build_graph
 from .methods import METHODS, Method
 from .methods.blend.scorer import Blend, Training
+from .scoring.scorer import MethodScorer
 from .settings import RecommendSettings
 
 

@@ -8,9 +8,6 @@ from ..core.arrays import Mask
 from ..core.data.layers import ProductLayer
 from ..core.storage.artifact import Artifact, Folder, kind_of
 from .audience import Prospect
-from .base.link_weights import Approach, LinkWeights
-from .base.method_settings import RuleSettings
-from .base.scorer import Scorer
 from .engine import Engine, Likeness
 from .lookups import Lookups
 from .methods import Method
@@ -31,6 +28,9 @@ from .request.options import (
 )
 from .request.results import Result
 from .request.shopper import Shopper, Visit, several, shopper_of
+from .scoring.link_weights import Approach, LinkWeights
+from .scoring.method_settings import RuleSettings
+from .scoring.scorer import Scorer
 from .shelves.page import Page
 from .shelves.placements import Placement, placement_named
 

@@ -4,10 +4,10 @@ from datetime import datetime
 
 from pydantic import Field
 
-from .base.link_weights import LinkWeights
-from .base.method_settings import MethodSettings
 from .methods import Method
 from .request.options import Language
+from .scoring.link_weights import LinkWeights
+from .scoring.method_settings import MethodSettings
 
 
 class RecommendSettings(MethodSettings):

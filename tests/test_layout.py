@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tomllib
 from fnmatch import fnmatch
+from graphlib import CycleError, TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -47,6 +49,27 @@ def test_a_folder_imports_only_the_folders_below_it(folder):
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 assert "tuijian" not in ast.unparse(node), f"{path} must import relatively"
     assert used - {folder} <= MAY_IMPORT[folder]
+
+
+def imported_by(path, modules):
+    """Return the modules that a file imports, even inside functions or under `TYPE_CHECKING`."""
+    package, imported = ".".join(["tuijian", *path.parent.parts]), set()
+    for node in ast.walk(ast.parse((ROOT / path).read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            for alias in node.names:
+                submodule = f"{source}.{alias.name}"
+                imported.add(submodule if submodule in modules else source)
+    return imported
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    modules = {module_of(path): path for path in SOURCES}
+    imports = {name: imported_by(path, modules) for name, path in modules.items()}
+    try:
+        TopologicalSorter(imports).prepare()
+    except CycleError as error:
+        pytest.fail(" imports ".join(reversed(error.args[1])))
 
 
 def test_the_wheel_lists_every_package():

@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field
 from ...core.data.dataset import Catalogue
 from ...live import LiveShop
 from ...recommend import Options, Recommender
-from ...recommend.base.link_weights import Approach
 from ...recommend.methods import Method
 from ...recommend.request.options import Language
+from ...recommend.scoring.link_weights import Approach
 from ...recommend.shelves.placements import default_placements
 from .auth import reads_only
 from .highlighting import highlighted, key_phrases

@@ -12,11 +12,11 @@ from ...core.arrays import Indices, Mask
 from ...core.data.ids import as_id
 from ...core.sparse.links import Sets, sets_of
 from ...core.sparse.retrieval import Allowed
-from ..base.graph import Graph
-from ..base.query import Query
-from ..base.twins import Twins, with_twins
+from ..graph.editions import Equivalents, with_equivalents
+from ..graph.graph import Graph
 from ..request.editors import Editors
 from ..request.options import ListOptions
+from ..scoring.query import Query
 from .columns import Columns
 from .conditions import meeting
 
@@ -71,12 +71,12 @@ class Filters:
         return mask
 
     @staticmethod
-    def barred(query: Query, options: ListOptions, twins: Twins) -> Indices:
-        """What this shopper has, dislikes or skips, and its twins."""
+    def barred(query: Query, options: ListOptions, equivalents: Equivalents) -> Indices:
+        """What this shopper has, dislikes or skips, and its equivalents."""
         owned = query.items[:0] if options.repeats else query.taken
         unwanted = len(query.disliked) or len(query.skipped)
         barred = np.concatenate([owned, query.disliked, query.skipped]) if unwanted else owned
-        return barred if options.editions else with_twins(barred, twins)
+        return barred if options.editions else with_equivalents(barred, equivalents)
 
     def with_gifts(self, barred: Sequence[Indices]) -> Sets:
         """What no method may score for each query. A gift can only fill a list."""

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from ..base.scorer import MethodScorer
+from ..scoring.scorer import MethodScorer
 from .associate import Associate
 from .blend.scorer import Blend
 from .direct import Direct

@@ -14,11 +14,11 @@ from ...core.runtime.parallel import map_ranges
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of
 from ...core.storage.serialisation import stored
-from ..base.attribution import linked_sources
-from ..base.graph import Graph
-from ..base.method_settings import MethodSettings
-from ..base.query import Batch
-from ..base.scorer import Evidence, Scores
+from ..graph.graph import Graph
+from ..reasons.attribution import linked_sources
+from ..scoring.method_settings import MethodSettings
+from ..scoring.query import Batch
+from ..scoring.scorer import Evidence, Scores
 
 ITEMS_AT_ONCE = 256
 

@@ -8,9 +8,9 @@ from ...core.data.layers import CustomerLayer
 from ...core.sparse.links import Links
 from ...core.sparse.top_k import top_k_product
 from ...core.storage.serialisation import stored
-from ..base.graph import Graph
-from ..base.link_weights import LinkWeights
-from ..base.query import Batch
+from ..graph.graph import Graph
+from ..scoring.link_weights import LinkWeights
+from ..scoring.query import Batch
 
 
 def trait_weights(customers: CustomerLayer, weights: LinkWeights) -> dict[str, float]:

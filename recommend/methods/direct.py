@@ -10,11 +10,11 @@ from ...core.sparse.links import Links
 from ...core.sparse.products import Support
 from ...core.sparse.top_k import top_k_product
 from ...core.storage.serialisation import stored
-from ..base.graph import Graph
-from ..base.link_weights import LinkWeights
-from ..base.method_settings import DirectSettings, MethodSettings
-from ..base.query import Batch
-from ..base.scorer import Evidence, Scores, row_by_row, strongest_first
+from ..graph.graph import Graph
+from ..scoring.link_weights import LinkWeights
+from ..scoring.method_settings import DirectSettings, MethodSettings
+from ..scoring.query import Batch
+from ..scoring.scorer import Evidence, Scores, row_by_row, strongest_first
 from .customer_similarity import CustomerSimilarity
 from .item_similarity import alike, most_alike, why_alike
 

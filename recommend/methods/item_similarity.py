@@ -9,10 +9,10 @@ from ...core.sparse.pairs import link_table
 from ...core.sparse.products import dot_table, spread
 from ...core.sparse.retrieval import InvertedIndex
 from ...core.sparse.top_k import top_k_product
-from ..base.graph import Graph
-from ..base.link_weights import LinkWeights
-from ..base.query import Query
-from ..base.scorer import Evidence
+from ..graph.graph import Graph
+from ..scoring.link_weights import LinkWeights
+from ..scoring.query import Query
+from ..scoring.scorer import Evidence
 from .overlap import Overlap
 
 USUAL_WEIGHTS = {"author": 0.1, "series": 0.2, "category": 0.03}

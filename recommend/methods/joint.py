@@ -12,12 +12,12 @@ from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import Allowed
 from ...core.sparse.top_k import ranked_cells
 from ...core.storage.serialisation import stored
-from ..base.graph import Graph
-from ..base.link_weights import LinkWeights
-from ..base.method_settings import MethodSettings
-from ..base.query import Batch
-from ..base.scorer import Evidence, Scores, row_by_row, strongest_first
-from ..base.visits import Request, held_out_visits
+from ..graph.graph import Graph
+from ..scoring.link_weights import LinkWeights
+from ..scoring.method_settings import MethodSettings
+from ..scoring.query import Batch
+from ..scoring.scorer import Evidence, Scores, row_by_row, strongest_first
+from ..scoring.visits import HeldOutVisit, held_out_visits
 from .associate import Associate
 from .direct import unit_length_factors
 from .propagation import Propagation
@@ -102,7 +102,7 @@ class Joint:
         best = (weight for weight, r in zip(WEIGHTS, recalls, strict=True) if r == recalls.max())
         return min(best, key=lambda weight: abs(weight - PUBLISHED_WEIGHT))
 
-    def _recalls(self, graph: Graph, visits: Sequence[Request]) -> list[float]:
+    def _recalls(self, graph: Graph, visits: Sequence[HeldOutVisit]) -> list[float]:
         """Return the recall, summed over the visits, for each weight in `WEIGHTS`."""
         queries = [query for query, _ in visits]
         owned = sets_of([query.items for query in queries])

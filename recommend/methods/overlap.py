@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.sparse.pairs import rarest_common
-from ..base.graph import Graph
-from ..base.scorer import Evidence
+from ..graph.graph import Graph
+from ..scoring.scorer import Evidence
 
 SharedWords = tuple[str, ...]
 _OWN_SENTENCE = ("author", "series", "category", "publisher", "price")

@@ -7,11 +7,11 @@ import numpy as np
 from ...core.arrays import DAY, Indices, Weights
 from ...core.sparse.links import Links, Sets, sets_of
 from ...core.sparse.retrieval import Allowed, Presorted
-from ..base.claims import vague_sales
-from ..base.graph import Graph
-from ..base.method_settings import MethodSettings
-from ..base.query import Batch
-from ..base.scorer import Evidence, Scores
+from ..graph.claims import vague_sales
+from ..graph.graph import Graph
+from ..scoring.method_settings import MethodSettings
+from ..scoring.query import Batch
+from ..scoring.scorer import Evidence, Scores
 
 
 class Popular(Presorted):

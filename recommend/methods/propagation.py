@@ -10,11 +10,11 @@ from ...core.arrays import Indices, Mask
 from ...core.runtime.jit import kernel
 from ...core.sparse.links import Arrays, Links
 from ...core.storage.serialisation import stored
-from ..base.attribution import linked_sources
-from ..base.graph import Graph
-from ..base.method_settings import MethodSettings, PropagationSettings
-from ..base.query import Batch, Query
-from ..base.scorer import Evidence, Scores, row_by_row
+from ..graph.graph import Graph
+from ..reasons.attribution import linked_sources
+from ..scoring.method_settings import MethodSettings, PropagationSettings
+from ..scoring.query import Batch, Query
+from ..scoring.scorer import Evidence, Scores, row_by_row
 from .associate import Associate
 from .spreading.search import ancestors
 

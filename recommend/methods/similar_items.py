@@ -9,9 +9,9 @@ from ...core.arrays import Indices, Weights
 from ...core.sparse.links import Links, sets_of
 from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores, Product, retrieve
-from ..base.graph import Graph
-from ..base.query import Batch
-from ..base.scorer import Evidence, Scores, reason_first
+from ..graph.graph import Graph
+from ..scoring.query import Batch
+from ..scoring.scorer import Evidence, Scores, reason_first
 from .item_similarity import attribute_index, attribute_weights
 from .overlap import Overlap
 

@@ -8,10 +8,10 @@ from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import retrieve
 from ...core.storage.serialisation import stored
-from ..base.graph import Graph
-from ..base.method_settings import MethodSettings
-from ..base.query import Batch
-from ..base.scorer import Evidence, Scores
+from ..graph.graph import Graph
+from ..scoring.method_settings import MethodSettings
+from ..scoring.query import Batch
+from ..scoring.scorer import Evidence, Scores
 from .blend.signals import signal_inputs
 from .blend.signals.item_links import ItemLinks
 from .blend.signals.rp3beta import RP3beta

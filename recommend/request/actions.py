@@ -14,9 +14,9 @@ from ...core.data.events import Events, Kind
 from ...core.data.ids import as_id
 from ...core.errors import RequestError
 from ...core.settings import Settings
-from ..base.favour import FavourSettings, combined_favour
-from ..base.graph import Graph
-from ..base.holdings import Holding, Stage, settle
+from ..graph.favour import FavourSettings, combined_favour
+from ..graph.graph import Graph
+from ..graph.holdings import Holding, Stage, settle
 
 STARS = 5
 EventName = Literal[

@@ -10,8 +10,8 @@ from ...core.arrays import Indices
 from ...core.sparse.links import Links
 from ...core.sparse.products import dot_table
 from ...core.sparse.top_k import best_first
-from ..base.graph import Graph
-from ..base.twins import Twins
+from ..graph.editions import Equivalents
+from ..graph.graph import Graph
 from .entry import Entry
 from .options import Options
 
@@ -27,9 +27,9 @@ def considered(options: Options) -> int:
 
 
 class ListBuilder:
-    """Builds a list with no work twice and no twins, within the caps on authors and series."""
+    """Builds a list with no work twice and no equivalents, within the caps on authors and series."""
 
-    def __init__(self, graph: Graph, options: Options, twins: Twins) -> None:
+    def __init__(self, graph: Graph, options: Options, equivalents: Equivalents) -> None:
         self.entries: list[Entry] = []
         self._length = options.k
         self._works = None if options.editions else graph.products.work_index
@@ -40,7 +40,7 @@ class ListBuilder:
             if cap and name in attributes
         ]
         self._taken: set[int] = set()
-        self._twins, self._hidden = {} if options.editions else twins, set[int]()
+        self._equivalents, self._hidden = {} if options.editions else equivalents, set[int]()
 
     @property
     def full(self) -> bool:
@@ -49,14 +49,14 @@ class ListBuilder:
     def extend(self, candidates: Iterable[Entry]) -> None:
         """Take what fits, in order, until the list is full."""
         entries, works, taken = self.entries, self._works, self._taken
-        twins, hidden = self._twins, self._hidden
+        equivalents, hidden = self._equivalents, self._hidden
         for entry in () if self.full else candidates:
             item = entry.item
             work = item if works is None else works.item(item)
             if work not in taken and item not in hidden and (not self._caps or self._admit(item)):
                 taken.add(work)
-                if item in twins:
-                    hidden.update(twins[item])
+                if item in equivalents:
+                    hidden.update(equivalents[item])
                 entries.append(entry)
                 if len(entries) == self._length:
                     return

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..base.scorer import Evidence
+from ..scoring.scorer import Evidence
 
 
 @dataclass(slots=True)

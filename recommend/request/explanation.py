@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..base.attribution import own_history
-from ..base.graph import Graph
-from ..base.query import Batch, Query
-from ..base.scorer import VAGUE, Evidence, Scores
+from ..graph.graph import Graph
+from ..reasons.attribution import own_history
+from ..scoring.query import Batch, Query
+from ..scoring.scorer import VAGUE, Evidence, Scores
 from .entry import Entry
 
 

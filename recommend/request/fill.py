@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...core.arrays import Indices
 from ...core.sparse.links import sets_of
 from ...core.sparse.retrieval import Allowed
-from ..base.graph import Graph
+from ..graph.graph import Graph
 from ..methods.popular import Popular
 from .entry import Entry
 from .ranking import GROWTH

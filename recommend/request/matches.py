@@ -8,14 +8,14 @@ import numpy as np
 from ...core.arrays import Indices
 from ...core.sparse.links import sets_of
 from ...core.sparse.retrieval import MAX_SCORED_WITHOUT_SEARCH
-from ..base.graph import Graph
-from ..base.query import Batch, Found
-from ..base.scorer import Evidence, Scorer
+from ..graph.graph import Graph
+from ..scoring.query import Batch, SearchMatches
+from ..scoring.scorer import Evidence, Scorer
 from .entry import Entry
 
 
 def matches(
-    graph: Graph, scorer: Scorer, batch: Batch, found: Found, barred: Indices
+    graph: Graph, scorer: Scorer, batch: Batch, found: SearchMatches, barred: Indices
 ) -> Iterator[Entry]:
     """Taste chooses between works, among the best few hundred. Sales choose a work's edition."""
     offered = batch.allowed.mask[found.items] & ~np.isin(found.items, barred)

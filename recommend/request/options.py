@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from inspect import signature
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from ...core.data.ids import as_id
 from ...core.errors import RequestError
 from ...core.settings import Settings
-from ..base.link_weights import Approach, LinkWeights, Share
 from ..methods import Method
+from ..reasons.wording import Language
+from ..scoring.link_weights import Approach, LinkWeights, Share
 
 Id = str | int
 Texts = str | Iterable[str] | None
-Language = Literal["en", "zh-Hant", "zh-Hans"]
 
 MOST_TEXTS, LONGEST_TEXT = 50, 2_000
 """Of conditions, categories or fields."""

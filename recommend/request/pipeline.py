@@ -6,13 +6,13 @@ from itertools import chain
 
 from ...core.arrays import Indices
 from ...core.sparse.retrieval import Allowed
-from ..base.graph import Graph
-from ..base.link_weights import UNCHANGED
-from ..base.query import Batch, Query
-from ..base.scorer import Evidence, Scorer, Scores
-from ..base.twins import Twins
 from ..filtering.filters import Filters
+from ..graph.editions import Equivalents
+from ..graph.graph import Graph
 from ..methods.popular import Popular
+from ..scoring.link_weights import UNCHANGED
+from ..scoring.query import Batch, Query
+from ..scoring.scorer import Evidence, Scorer, Scores
 from .diversity import ListBuilder, considered, varied
 from .entry import Entry
 from .explanation import explain
@@ -37,7 +37,7 @@ class Pipeline:
     best_sellers: Popular
     filters: Filters
     allowed: Allowed
-    twins: Twins
+    equivalents: Equivalents
     pins: Pins = field(default_factory=dict)
     curated: bool = False
     """Whether matches and next volumes lead. A published method keeps its own order."""
@@ -80,7 +80,7 @@ class Pipeline:
     def _ranked(
         self, queries: Sequence[Query], options: Options, scores: Scores | None = None
     ) -> tuple[Batch, Scores, list[list[Entry]]]:
-        barred = [self.filters.barred(query, options, self.twins) for query in queries]
+        barred = [self.filters.barred(query, options, self.equivalents) for query in queries]
         batch = Batch(
             queries,
             self.allowed,
@@ -111,7 +111,9 @@ class Pipeline:
             order = ReadingOrder(graph, query, self.allowed.mask, barred)
             arranged = order.arranged
             if query.search:
-                unmatched = self.filters.barred(query.with_looked_at_open(), options, self.twins)
+                unmatched = self.filters.barred(
+                    query.with_looked_at_open(), options, self.equivalents
+                )
                 builder.extend(matches(graph, self.scorer, batch, query.search, unmatched))
             elif batch.approach != "collaborative" and batch.weights.attribute("series"):
                 builder.extend(order.next_volumes())
@@ -131,7 +133,7 @@ class Pipeline:
     def _builder(self, query: Query, options: Options) -> ListBuilder:
         """A search finds both a set and its volumes, and a published method keeps both."""
         apart = self.curated and not query.search
-        return ListBuilder(self.graph, options, self.twins if apart else {})
+        return ListBuilder(self.graph, options, self.equivalents if apart else {})
 
     def _pinned(self, query: Query) -> Iterator[Entry]:
         title = query.items.item(0)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from ...core.sparse.top_k import ranked_cells
-from ..base.query import Batch
-from ..base.scorer import Scores
+from ..scoring.query import Batch
+from ..scoring.scorer import Scores
 from .entry import Entry
 
 GROWTH = 8

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ...core.arrays import Indices, Mask
-from ..base.graph import Graph
-from ..base.query import Query
-from ..base.scorer import Evidence
+from ..graph.graph import Graph
+from ..scoring.query import Query
+from ..scoring.scorer import Evidence
 from .entry import Entry
 
 LATEST = 2

@@ -6,11 +6,11 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from ...core.data.dataset import Catalogue
-from ..base.scorer import Evidence
 from ..filtering.columns import Cell, Column
+from ..reasons.wording import Wording
+from ..scoring.scorer import Evidence
 from .entry import Entry
 from .options import Options
-from .reasons import Wording
 
 if TYPE_CHECKING:
     import pandas

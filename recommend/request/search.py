@@ -11,7 +11,7 @@ import numpy as np
 from ...core.arrays import Indices, Mask, Weights
 from ...core.errors import RequestError
 from ...core.sparse.links import Links
-from ..base.graph import Graph
+from ..graph.graph import Graph
 
 LONGEST_QUERY = 200
 LONGEST_PHRASE = 12

@@ -11,11 +11,11 @@ from ...core.data.ids import as_id
 from ...core.data.layers import CustomerLayer, band_links
 from ...core.errors import RequestError
 from ...core.sparse.links import Links
-from ..base.favour import FavourSettings
-from ..base.graph import Graph
-from ..base.holdings import Holding
-from ..base.link_weights import scorable
-from ..base.query import Found, Query, query_of
+from ..graph.favour import FavourSettings
+from ..graph.graph import Graph
+from ..graph.holdings import Holding
+from ..scoring.link_weights import scorable
+from ..scoring.query import Query, SearchMatches, query_of
 from .actions import Actions, holdings_after
 from .options import Id
 from .search import Search
@@ -99,7 +99,7 @@ def build_query(
         query = replace(query, skipped=skipped[skipped >= 0])
     if not shopper.search or (isinstance(shopper.search, str) and shopper.search.isspace()):
         return query, unknown
-    found = Found(*search.find(shopper.search, graph.n_items), query)
+    found = SearchMatches(*search.find(shopper.search, graph.n_items), query)
     items, strengths = found.items[:SEARCH_MATCHES], found.strengths[:SEARCH_MATCHES]
     favours = settings.search * strengths / strengths.sum()
     new = ~np.isin(items, np.append(query.items, query.disliked)) & (favours > 0)

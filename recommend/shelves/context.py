@@ -9,9 +9,9 @@ import numpy as np
 
 from ...core.arrays import Indices, Mask
 from ...core.sparse.retrieval import Allowed
-from ..base.query import Query
-from ..base.scorer import Evidence, Scorer
 from ..request.shopper import Shopper
+from ..scoring.query import Query
+from ..scoring.scorer import Evidence, Scorer
 
 if TYPE_CHECKING:
     from ..engine import Engine

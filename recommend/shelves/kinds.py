@@ -8,14 +8,14 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.errors import RequestError
-from ..base.holdings import Stage
-from ..base.link_weights import LinkWeights
-from ..base.query import query_of, stored_stages
-from ..base.scorer import VAGUE, Evidence
+from ..graph.holdings import Stage
 from ..methods.overlap import Overlap
 from ..methods.popular import Popular
 from ..methods.similar_items import TOGETHER
 from ..request.options import Options
+from ..scoring.link_weights import LinkWeights
+from ..scoring.query import query_of, stored_stages
+from ..scoring.scorer import VAGUE, Evidence
 from .context import LATEST, Context, Picked, Scored
 from .placements import ShelfKind
 

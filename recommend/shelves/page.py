@@ -11,15 +11,15 @@ import numpy as np
 from ...core.arrays import Indices
 from ...core.errors import RequestError
 from ...core.sparse.retrieval import Allowed
-from ..base.scorer import VAGUE, Evidence, Scores
-from ..base.twins import with_twins
+from ..graph.editions import with_equivalents
+from ..reasons.wording import Wording
 from ..request.diversity import ListBuilder, varied
 from ..request.entry import Entry
 from ..request.options import Language, Options
 from ..request.reading_order import ReadingOrder
-from ..request.reasons import Wording
 from ..request.results import Hit, Result
 from ..request.shopper import Shopper
+from ..scoring.scorer import VAGUE, Evidence, Scores
 from .context import Context, Picked, Scored
 from .kinds import FEWEST, KINDS
 from .placements import Placement, ShelfSettings
@@ -118,7 +118,7 @@ class _PageBuilder:
             source.scorer, options, allowed, engine.pins if kind == "alike" else {}
         )
         if kind != "search":
-            pipeline.twins = self._graph.namesakes
+            pipeline.equivalents = self._graph.namesakes
         query = replace(source.query, skipped=np.append(source.query.skipped, taken))
         # The new titles among the candidates of `for_you` need no second scoring.
         earlier = self._usual if kind == "new_for_you" and as_asked else None
@@ -139,7 +139,7 @@ class _PageBuilder:
         graph, query = self._graph, self._context.query
         unwanted = query.disliked, query.skipped, taken, *(() if source.own else [query.taken])
         barred = np.concatenate(unwanted)
-        barred = barred if options.editions else with_twins(barred, graph.namesakes)
+        barred = barred if options.editions else with_equivalents(barred, graph.namesakes)
         hidden, places = {*barred.tolist()}, {}
 
         def offered() -> Iterator[Entry]:

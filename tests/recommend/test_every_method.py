@@ -8,8 +8,8 @@ import pytest
 from tuijian.app import build
 from tuijian.core.errors import RequestError
 from tuijian.recommend import Recommender, Shopper
-from tuijian.recommend.base.link_weights import Approach
 from tuijian.recommend.methods import METHODS, Method
+from tuijian.recommend.scoring.link_weights import Approach
 
 MEMBERS = [f"M{number:04}" for number in range(1, 13)]
 SHOPPERS = [*map(Shopper, MEMBERS), Shopper(items=["B001", "B064"]), Shopper("nobody")]

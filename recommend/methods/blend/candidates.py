@@ -8,8 +8,8 @@ import numpy as np
 from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
 from ....core.sparse.retrieval import retrieve
-from ...base.graph import Graph
-from ...base.query import Batch
+from ...graph.graph import Graph
+from ...scoring.query import Batch
 from .signals import Signal
 from .signals.popularity import ItemPrior
 

@@ -14,7 +14,7 @@ from ....core.sparse.kernels import workspace
 from ....core.sparse.links import Links, Sets
 from ....core.sparse.top_k import best_first, ranked_cells
 from ....core.storage.serialisation import stored
-from ...base.graph import Graph
+from ...graph.graph import Graph
 
 N_BEST_SELLERS = 20
 N_FAMOUS, MAX_FAMOUS_SHARE = 200, 0.05

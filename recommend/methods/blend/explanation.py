@@ -8,9 +8,9 @@ import numpy as np
 
 from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
-from ...base.graph import Graph
-from ...base.query import Batch
-from ...base.scorer import VAGUE, Evidence
+from ...graph.graph import Graph
+from ...scoring.query import Batch
+from ...scoring.scorer import VAGUE, Evidence
 from .linear_ranker import UNSOLD
 from .signals import Signal
 

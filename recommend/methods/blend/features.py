@@ -16,8 +16,8 @@ import numpy as np
 
 from ....core.arrays import Indices, Mask, Weights
 from ....core.runtime.jit import kernel
-from ...base.graph import Graph
-from ...base.query import Batch
+from ...graph.graph import Graph
+from ...scoring.query import Batch
 from .candidates import CandidateSet
 
 FEATURES = ("√(v / best)", "⁴√(v / best)", "log(1 + v / median) / 2", "log(1 + 10v / median) / 4")

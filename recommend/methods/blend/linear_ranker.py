@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.arrays import Mask, Weights, require
 from ....core.storage.serialisation import stored
-from ...base.link_weights import Approach
+from ...scoring.link_weights import Approach
 from .damping import Damping
 from .features import FEATURES, GATES, SALES, UNSOLD_GATE, CandidateFeatures
 from .signals import Signal

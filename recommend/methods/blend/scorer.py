@@ -14,11 +14,11 @@ from ....core.runtime.progress import step
 from ....core.sparse.links import Links
 from ....core.sparse.pairs import cells_of
 from ....core.storage.serialisation import stored
-from ...base.graph import Graph
-from ...base.link_weights import UNCHANGED, LinkWeights
-from ...base.method_settings import MethodSettings
-from ...base.query import Batch
-from ...base.scorer import Evidence, Scores
+from ...graph.graph import Graph
+from ...scoring.link_weights import UNCHANGED, LinkWeights
+from ...scoring.method_settings import MethodSettings
+from ...scoring.query import Batch
+from ...scoring.scorer import Evidence, Scores
 from .candidates import select_candidates
 from .damping import Damping, fame_of
 from .explanation import Explainer

@@ -15,8 +15,8 @@ from ....core.errors import RequestError
 from ....core.sparse.links import Links
 from ....core.sparse.products import dot_products
 from ....core.storage.serialisation import stored
-from ...base.graph import Graph
-from ...base.method_settings import RuleSettings
+from ...graph.graph import Graph
+from ...scoring.method_settings import RuleSettings
 from .itemsets import Itemsets, frequent_sets
 
 RuleKind = Literal["purchase", "content"]

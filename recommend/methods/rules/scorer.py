@@ -9,10 +9,10 @@ import numpy as np
 from ....core.arrays import Indices
 from ....core.sparse.links import Links
 from ....core.storage.serialisation import stored
-from ...base.graph import Graph
-from ...base.method_settings import MethodSettings
-from ...base.query import Batch, Query
-from ...base.scorer import Evidence, Scores, row_by_row, strongest_first
+from ...graph.graph import Graph
+from ...scoring.method_settings import MethodSettings
+from ...scoring.query import Batch, Query
+from ...scoring.scorer import Evidence, Scores, row_by_row, strongest_first
 from .mining import RuleKind, RuleSet, ThresholdError, rules_of
 
 

@@ -12,10 +12,10 @@ from ....core.runtime.jit import kernel
 from ....core.sparse.links import Arrays, Links
 from ....core.sparse.top_k import best_positive
 from ....core.storage.serialisation import stored
-from ...base.graph import Graph
-from ...base.method_settings import HopfieldSettings, MethodSettings
-from ...base.query import Batch
-from ...base.scorer import Scores
+from ...graph.graph import Graph
+from ...scoring.method_settings import HopfieldSettings, MethodSettings
+from ...scoring.query import Batch
+from ...scoring.scorer import Scores
 from .network import Network, Start
 from .search import PathTo, ancestors, search_scores
 

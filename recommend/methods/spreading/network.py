@@ -17,10 +17,10 @@ from ....core.sparse.links import Links
 from ....core.sparse.products import dot_products
 from ....core.sparse.top_k import top_k
 from ....core.storage.serialisation import stored
-from ...base.graph import Graph
-from ...base.link_weights import Approach, LinkWeights
-from ...base.method_settings import NetworkSettings
-from ...base.query import Batch
+from ...graph.graph import Graph
+from ...scoring.link_weights import Approach, LinkWeights
+from ...scoring.method_settings import NetworkSettings
+from ...scoring.query import Batch
 from ..customer_similarity import CustomerSimilarity, trait_weights
 from ..item_similarity import attribute_weights
 

@@ -10,10 +10,10 @@ from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
 from ....core.sparse.links import Arrays, Links
 from ....core.storage.serialisation import stored
-from ...base.graph import Graph
-from ...base.method_settings import MethodSettings, PathSettings
-from ...base.query import Batch
-from ...base.scorer import Scores
+from ...graph.graph import Graph
+from ...scoring.method_settings import MethodSettings, PathSettings
+from ...scoring.query import Batch
+from ...scoring.scorer import Scores
 from .network import Network, Start
 from .search import PathTo, search_scores
 

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from ....core.arrays import Indices
 from ....core.sparse.links import Links
-from ...base.graph import Graph
-from ...base.link_weights import LinkWeights
-from ...base.method_settings import NetworkSettings
-from ...base.query import Batch
-from ...base.scorer import Evidence, Scores, row_by_row
+from ...graph.graph import Graph
+from ...scoring.link_weights import LinkWeights
+from ...scoring.method_settings import NetworkSettings
+from ...scoring.query import Batch
+from ...scoring.scorer import Evidence, Scores, row_by_row
 from ..item_similarity import why_alike
 from .network import Network, Start
 

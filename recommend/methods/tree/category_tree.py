@@ -14,7 +14,7 @@ from ....core.data.texts import Texts
 from ....core.errors import InputError
 from ....core.sparse.links import Links
 from ....core.storage.serialisation import stored
-from ...base.method_settings import TreeSettings
+from ...scoring.method_settings import TreeSettings
 from .classifier import classified
 
 MAX_PARENTS = 20

@@ -12,11 +12,11 @@ from ....core.data.layers import ProductLayer
 from ....core.errors import InputError
 from ....core.sparse.links import Links
 from ....core.storage.serialisation import stored
-from ...base.graph import Graph
-from ...base.link_weights import LinkWeights
-from ...base.method_settings import MethodSettings, TreeSettings
-from ...base.query import Batch, Query
-from ...base.scorer import Evidence, Scores, row_by_row
+from ...graph.graph import Graph
+from ...scoring.link_weights import LinkWeights
+from ...scoring.method_settings import MethodSettings, TreeSettings
+from ...scoring.query import Batch, Query
+from ...scoring.scorer import Evidence, Scores, row_by_row
 from ..item_similarity import alike, most_alike, why_alike
 from .category_tree import CategoryTree, category_tree
 

@@ -8,7 +8,7 @@ from tuijian.app.cli import main
 from tuijian.app.store.policies import Policies
 from tuijian.core.errors import RequestError
 from tuijian.core.storage.artifact import Artifact
-from tuijian.recommend.base.favour import FavourSettings
+from tuijian.recommend.graph.favour import FavourSettings
 from tuijian.recommend.request.actions import favoured
 
 BOOKS = {

@@ -13,8 +13,8 @@ from tuijian.app.cli import main
 from tuijian.app.store.policies import Policies
 from tuijian.core.sparse.links import Links
 from tuijian.core.storage.artifact import Artifact
-from tuijian.recommend.base.method_settings import RuleSettings
 from tuijian.recommend.methods.rules.mining import ThresholdError, mine
+from tuijian.recommend.scoring.method_settings import RuleSettings
 
 FOUR_BASKETS = {"c1": "AB", "c2": "AB", "c3": "AC", "c4": "D"}
 

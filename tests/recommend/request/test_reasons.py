@@ -8,10 +8,10 @@ import pytest
 
 from tuijian.app import build
 from tuijian.recommend.methods import METHODS
-from tuijian.recommend.request import reasons
+from tuijian.recommend.reasons import wording
 
 MEMBERS = [f"M{number:04}" for number in range(1, 25)]
-KINDS = tomllib.loads(Path(reasons.__file__).with_suffix(".toml").read_text("utf-8"))
+KINDS = tomllib.loads(Path(wording.__file__).with_name("reasons.toml").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("method", METHODS)

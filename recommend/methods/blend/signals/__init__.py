@@ -8,7 +8,7 @@ from typing import Annotated
 
 from .....core.sparse.retrieval import InvertedIndex
 from .....core.storage.serialisation import OneOf
-from ....base.graph import Graph
+from ....graph.graph import Graph
 from .attributes import SharedValues
 from .base import Signal, SignalInputs
 from .content import BuyersPhrases, ContentLinks, Profile

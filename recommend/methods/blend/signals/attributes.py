@@ -9,10 +9,10 @@ import numpy as np
 from .....core.arrays import Indices
 from .....core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores
 from .....core.storage.serialisation import stored
-from ....base.attribution import nearest_sources
-from ....base.graph import Graph
-from ....base.query import Batch
-from ....base.scorer import Evidence
+from ....graph.graph import Graph
+from ....reasons.attribution import nearest_sources
+from ....scoring.query import Batch
+from ....scoring.scorer import Evidence
 from ...item_similarity import attribute_index
 from ...overlap import Overlap
 from .base import LinkType, SignalInputs

@@ -7,9 +7,9 @@ from .....core.arrays import Indices
 from .....core.sparse.links import Links
 from .....core.sparse.products import Support
 from .....core.sparse.retrieval import InvertedIndex, LazyScores
-from ....base.graph import Graph
-from ....base.query import Batch
-from ....base.scorer import Evidence
+from ....graph.graph import Graph
+from ....scoring.query import Batch
+from ....scoring.scorer import Evidence
 
 LinkType = Literal[
     "content", "attributes", "purchases", "customers", "interest", "history", "sales", "catalogue"

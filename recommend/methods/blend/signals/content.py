@@ -9,10 +9,10 @@ from .....core.sparse.links import Links
 from .....core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores
 from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
-from ....base.attribution import linked_sources, nearest_sources
-from ....base.graph import Graph
-from ....base.query import Batch
-from ....base.scorer import Evidence
+from ....graph.graph import Graph
+from ....reasons.attribution import linked_sources, nearest_sources
+from ....scoring.query import Batch
+from ....scoring.scorer import Evidence
 from ...overlap import Overlap
 from .base import LinkType, SignalInputs
 from .item_links import ItemLinks

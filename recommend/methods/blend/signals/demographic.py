@@ -12,9 +12,9 @@ from .....core.sparse.products import Support
 from .....core.sparse.retrieval import LazyScores, Product
 from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
-from ....base.graph import Graph
-from ....base.query import Batch
-from ....base.scorer import Evidence
+from ....graph.graph import Graph
+from ....scoring.query import Batch
+from ....scoring.scorer import Evidence
 from ...customer_similarity import attribute_postings, query_traits
 from .base import LinkType, SignalInputs
 

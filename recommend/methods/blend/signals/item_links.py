@@ -9,10 +9,10 @@ from .....core.sparse.links import Links
 from .....core.sparse.retrieval import LazyScores, Product
 from .....core.sparse.top_k import top_k
 from .....core.storage.serialisation import stored
-from ....base.attribution import linked_sources, proved_sources
-from ....base.graph import Graph
-from ....base.query import Batch
-from ....base.scorer import Evidence
+from ....graph.graph import Graph
+from ....reasons.attribution import linked_sources, proved_sources
+from ....scoring.query import Batch
+from ....scoring.scorer import Evidence
 from .base import SIGNAL_LINKS_KEPT, LinkType, SignalInputs
 
 

@@ -10,10 +10,10 @@ from .....core.arrays import DAY, Indices
 from .....core.sparse.links import Links, joined, sets_of
 from .....core.sparse.retrieval import LazyScores, Product, written_out
 from .....core.storage.serialisation import stored
-from ....base.attribution import own_history
-from ....base.graph import Graph
-from ....base.query import Batch
-from ....base.scorer import Evidence
+from ....graph.graph import Graph
+from ....reasons.attribution import own_history
+from ....scoring.query import Batch
+from ....scoring.scorer import Evidence
 from .base import LinkType, SignalInputs
 
 PRIOR_TRIPS = 10

@@ -11,9 +11,9 @@ from .....core.runtime.jit import kernel
 from .....core.sparse.kernels import workspace
 from .....core.sparse.links import Arrays, Links, Sets
 from .....core.sparse.top_k import best_first, top_k, top_k_product
-from ....base.graph import Graph
-from ....base.query import Batch
-from ....base.scorer import Evidence
+from ....graph.graph import Graph
+from ....scoring.query import Batch
+from ....scoring.scorer import Evidence
 from .base import SignalInputs
 from .item_links import ItemLinks
 

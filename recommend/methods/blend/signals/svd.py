@@ -14,10 +14,10 @@ from .....core.sparse.links import Arrays, Links
 from .....core.sparse.retrieval import LazyScores, written_out
 from .....core.sparse.top_k import best_positive
 from .....core.storage.serialisation import stored
-from ....base.attribution import proved_sources
-from ....base.graph import Graph
-from ....base.query import Batch
-from ....base.scorer import Evidence
+from ....graph.graph import Graph
+from ....reasons.attribution import proved_sources
+from ....scoring.query import Batch
+from ....scoring.scorer import Evidence
 from .base import LinkType, SignalInputs
 
 N_FACTORISED_ITEMS = 1500

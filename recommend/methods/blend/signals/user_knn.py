@@ -11,10 +11,10 @@ from .....core.sparse.links import Links
 from .....core.sparse.retrieval import LazyScores, Product
 from .....core.sparse.top_k import top_k, top_k_product
 from .....core.storage.serialisation import stored
-from ....base.attribution import proved_sources
-from ....base.graph import Graph
-from ....base.query import Batch
-from ....base.scorer import Evidence
+from ....graph.graph import Graph
+from ....reasons.attribution import proved_sources
+from ....scoring.query import Batch
+from ....scoring.scorer import Evidence
 from .base import LinkType, SignalInputs
 
 N_NEAREST_SHOPPERS = 60

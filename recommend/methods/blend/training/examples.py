@@ -10,8 +10,8 @@ from .....core.arrays import Indices, Mask, Weights, ranks_within
 from .....core.ndcg import ndcg
 from .....core.runtime.parallel import map_ranges
 from .....core.sparse.links import sets_of
-from ....base.graph import Graph
-from ....base.query import Batch
+from ....graph.graph import Graph
+from ....scoring.query import Batch
 from ..candidates import select_candidates
 from ..features import CandidateFeatures
 from ..signals import Signal

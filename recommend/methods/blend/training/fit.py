@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 from .....core.arrays import Weights
 from .....core.runtime.parallel import map_ranges
 from .....core.runtime.progress import step
-from ....base.graph import Graph
-from ....base.link_weights import Approach
-from ....base.method_settings import MethodSettings
+from ....graph.graph import Graph
+from ....scoring.link_weights import Approach
+from ....scoring.method_settings import MethodSettings
 from ..damping import Damping
 from ..features import contributions
 from ..linear_ranker import (

@@ -14,11 +14,11 @@ import numpy as np
 from .....core.arrays import DAY, NO_TIME, Indices, Mask
 from .....core.sparse.links import Links
 from .....core.sparse.retrieval import Allowed
-from ....base.graph import Findings, Graph, build_graph
-from ....base.holdings import Stage, stages_of
-from ....base.method_settings import MethodSettings
-from ....base.query import Query, query_of
-from ....base.visits import Request, held_out_visits
+from ....graph.graph import Findings, Graph, build_graph
+from ....graph.holdings import Stage, stages_of
+from ....scoring.method_settings import MethodSettings
+from ....scoring.query import Query, query_of
+from ....scoring.visits import HeldOutVisit, held_out_visits
 
 REPEATS = "buying again"
 MAX_REQUESTS = {
@@ -195,14 +195,14 @@ def _hidden_at_random(
 
 def _customers(
     inner: Graph, among: Mask, answers: Links, rng: np.random.Generator
-) -> Iterator[Request]:
+) -> Iterator[HeldOutVisit]:
     """Yield a query and its held-out items for each customer in `among`, in random order."""
     for customer in rng.permutation(np.flatnonzero(among & (answers.degrees[: len(among)] > 0))):
         yield query_of(inner, int(customer)), answers.row(customer)[0]
 
 
 def _holdout(
-    situation: str, allowed: Allowed, examples: Iterator[Request], most: int
+    situation: str, allowed: Allowed, examples: Iterator[HeldOutVisit], most: int
 ) -> HoldoutSet:
     """Collect up to `most` requests that have a known shopper and an answer that may be offered."""
     holdout = HoldoutSet(situation, allowed, [], [])

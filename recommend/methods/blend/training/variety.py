@@ -9,7 +9,7 @@ from .....core.arrays import Mask, Weights
 from .....core.ndcg import ndcg
 from .....core.sparse.links import Links
 from .....core.sparse.top_k import ranked_cells
-from ....base.graph import Graph
+from ....graph.graph import Graph
 from ..damping import Damping, best_sellers, fame_of
 from .examples import Examples
 

@@ -8,12 +8,12 @@ from scipy.special import log_softmax
 from tuijian.core.data.topics import shared_phrases
 from tuijian.core.sparse.links import Links, sets_of
 from tuijian.core.sparse.retrieval import Allowed
-from tuijian.recommend.base.attribution import linked_sources, nearest_sources
-from tuijian.recommend.base.query import Batch, query_of
 from tuijian.recommend.methods.blend.candidates import select_candidates
 from tuijian.recommend.methods.blend.features import CandidateFeatures, contributions
 from tuijian.recommend.methods.blend.training import pruning, softmax
 from tuijian.recommend.methods.blend.training.examples import Examples
+from tuijian.recommend.reasons.attribution import linked_sources, nearest_sources
+from tuijian.recommend.scoring.query import Batch, query_of
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 from tuijian.app import build
 from tuijian.core.sparse.links import sets_of
 from tuijian.core.sparse.retrieval import Allowed
-from tuijian.recommend.base.query import Batch, query_of
 from tuijian.recommend.methods.blend.signals import derive_signals, ridge_links
+from tuijian.recommend.scoring.query import Batch, query_of
 
 FIXED = {"recommend": {"min_shoppers": 1, "blend": {"learn": False}}}
 

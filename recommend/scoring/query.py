@@ -1,4 +1,4 @@
-"""A known customer, an anonymous visitor and a cart are all one `Query`, in positions."""
+"""Represent a customer, a visitor or a cart as one `Query`, using item positions instead of ids."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,8 +12,8 @@ from ...core.arrays import Indices, Times, Weights
 from ...core.runtime.jit import kernel
 from ...core.sparse.links import Links, Sets, joined, sets_of
 from ...core.sparse.retrieval import Allowed
-from .graph import Graph
-from .holdings import Holding, Stage
+from ..graph.graph import Graph
+from ..graph.holdings import Holding, Stage
 from .link_weights import UNCHANGED, Approach, LinkWeights
 
 SPARE_CANDIDATES = 200
@@ -22,11 +22,14 @@ _NOTHING = np.zeros(0, np.int32)
 
 @dataclass(slots=True, eq=False)
 class Query:
+    """All that is known about one shopper for one request."""
+
     items: Indices
-    """The favoured items, distinct and ascending."""
+    """The positions of the items that the shopper likes, distinct and ascending."""
     favour: Weights
+    """How much the shopper likes each of `items`, on a scale where a purchase is 1."""
     times: Times
-    """When each item was favoured. Only their order counts."""
+    """When the shopper chose each of `items`. Only the order of the times matters."""
     customer: int = -1
     visit: Indices = field(default_factory=lambda: _NOTHING)
     """The items given with the request, oldest first: a visit or a cart that is going on now."""
@@ -34,38 +37,40 @@ class Query:
     traits: dict[str, Links] = field(default_factory=dict)
     """The customer's attributes, each as one row of links to its values."""
     matched: Indices = field(default_factory=lambda: _NOTHING)
-    """Those of `items` that only a search brought in, and so may still be offered."""
+    """The members of `items` that were added only because they match a search. They may be
+    offered.
+    """
     open: Indices = field(default_factory=lambda: _NOTHING)
-    """Those of `items` that were viewed or put in the cart before, and never taken."""
-    search: "Found | None" = None
+    """The members of `items` that the shopper viewed or carted earlier, and does not own."""
+    search: "SearchMatches | None" = None
     skipped: Indices = field(default_factory=lambda: _NOTHING)
-    """Items that may not be offered, and that say nothing of the shopper's taste."""
+    """Items that must not be offered. They say nothing about the shopper's taste."""
     stages: Mapping[int, Stage] = field(default_factory=dict)
-    """How far the shopper has gone with the items of their history that the graph lacks."""
+    """The stage, such as carted or bought, of each item with events newer than the model."""
     unnamed: frozenset[int] = frozenset()
-    """Those of `items` that no reason or heading may name."""
+    """The members of `items` that no reason or heading may name, for privacy."""
 
     @property
     def blank(self) -> bool:
-        """Nothing is known of this shopper."""
+        """Return whether nothing is known about this shopper."""
         return not len(self.items) and not self.traits
 
     @property
     def taken(self) -> Indices:
-        """Those of `items` that the shopper has, or gave with the request."""
+        """Return the items that the shopper owns or gave with the request."""
         if not (len(self.open) or len(self.matched)):
             return self.items
         return np.setdiff1d(self.items, np.append(self.open, self.matched))
 
     def with_looked_at_open(self) -> "Query":
-        """A search finds what was only looked at a moment ago, even where lists hide it."""
+        """Return a copy in which recently viewed items are not `taken`, so a search can find them."""
         looked = {item for item, stage in self.stages.items() if stage < Stage.OWN}
         looked = looked.union(self.open.tolist()).difference(self.visit.tolist())
         return replace(self, open=np.array(sorted(looked), np.int32))
 
     @property
     def steps(self) -> Weights:
-        """For each item, how many were favoured after it. Those of one time tie in the middle."""
+        """Count, for each item, the items chosen after it. Items with equal times share the mean."""
         return _steps(self.times, np.sort(self.times))
 
 
@@ -78,27 +83,27 @@ def _steps(times: Times, ordered: Times) -> Weights:
     return steps
 
 
-class Found(NamedTuple):
-    """What a search found."""
+class SearchMatches(NamedTuple):
+    """The items that match a shopper's search text, best first."""
 
     items: Indices
     strengths: Weights
-    """How well each matches. Like matches have the same."""
+    """How well each item matches. Items that match in the same way have equal strengths."""
     shopper: Query
-    """The query without the search."""
+    """The same shopper's query without the search."""
 
 
 @dataclass(eq=False)
 class Batch:
-    """Queries that share their options. One request is a batch of one."""
+    """Queries that are scored together, with the same options. A single request is a batch of one."""
 
     queries: Sequence[Query]
     allowed: Allowed
     """The items that may be offered to anyone in the batch."""
     barred: Sets
-    """For each query, the further items that may not be offered to it."""
+    """For each query, the items that must not be offered to that shopper."""
     length: int
-    """Of the lists that are wanted."""
+    """The length of the lists that are wanted."""
     approach: Approach = "hybrid"
     weights: LinkWeights = UNCHANGED
     repeats: bool = False
@@ -106,7 +111,7 @@ class Batch:
     damping: bool = False
     """Whether the blend should hold back best sellers and repeated authors."""
     history: Links = field(init=False)
-    """Query to item, weighted by favour."""
+    """Links from each query to its items, weighted by how much the shopper likes them."""
 
     def __post_init__(self) -> None:
         items = sets_of([query.items for query in self.queries])
@@ -118,12 +123,12 @@ class Batch:
 
     @property
     def depth(self) -> int:
-        """How many candidates leave room for editions, caps and dials to skip some."""
+        """Return how many candidates to score, with spares for the items that list rules remove."""
         return min(2 * self.length + SPARE_CANDIDATES, len(self.allowed.mask))
 
     @cached_property
     def steps(self) -> Weights:
-        """`Query.steps` for each link in `history`."""
+        """Count, for each link in `history`, the items that the shopper chose after it."""
         return joined([query.steps for query in self.queries], np.float32)
 
     @cached_property
@@ -138,12 +143,14 @@ def query_of(
     traits: Mapping[str, Links] | None = None,
     since: Mapping[int, Holding] | None = None,
 ) -> Query:
-    """A customer's stored history, then what they have done `since`, then a visit.
+    """Build a query from a customer's stored history, their newer events and the current visit.
 
-    `since` replaces the stored outcome of its items, and `visit` maps items to their favour. Both
-    are ordered oldest first.
+    `since` holds the outcome of the newer events, and replaces the stored outcome of those items.
+    `visit` maps items to how much the shopper likes them. Both are ordered oldest first.
     """
-    items, favour, times = _history(graph, customer)
+    links = _stored_links(graph, customer)
+    items, favour = graph.purchases.indices[links], graph.purchases.weights[links]
+    times = graph.times[links]
     disliked = graph.disliked.row(customer)[0] if customer >= 0 else _NOTHING
     visit, since = visit or {}, since or {}
     stages = {item: holding.stage for item, holding in since.items()}
@@ -165,7 +172,8 @@ def query_of(
         favour = np.array([merged[item][0] for item in liked], np.float32)
         times = np.array([merged[item][1] for item in liked], np.int64)
     known = _stored_traits(graph, customer) | dict(traits or {})
-    known = {name: row for name, row in known.items() if row.n_links} if known else known
+    if known:
+        known = {name: row for name, row in known.items() if row.n_links}
     given = np.array([*visit], np.int32) if visit else _NOTHING
     return Query(
         items, favour, times, customer, given, disliked, known, open=open_items, stages=stages
@@ -173,11 +181,16 @@ def query_of(
 
 
 def stored_stages(graph: Graph, customer: int) -> NDArray[np.int8]:
-    """The `Stage` of each item in a customer's stored history."""
+    """Return the `Stage`, such as viewed or bought, of each item in a customer's stored history."""
+    return graph.habits.stages[_stored_links(graph, customer)]
+
+
+def _stored_links(graph: Graph, customer: int) -> slice:
+    """Return the range of a customer's links in `graph.purchases`. It is empty for a visitor."""
+    if customer < 0:
+        return slice(0)
     bounds = graph.purchases.indptr
-    return graph.habits.stages[
-        slice(*bounds[customer : customer + 2]) if customer >= 0 else slice(0)
-    ]
+    return slice(bounds.item(customer), bounds.item(customer + 1))
 
 
 def _open(
@@ -187,6 +200,7 @@ def _open(
     visit: Mapping[int, float],
     stages: Mapping[int, Stage],
 ) -> Indices:
+    """Return the items that the shopper viewed or carted before this visit, and does not own."""
     if graph.goal == "view" or not (stages or (customer >= 0 and graph.habits.any_open)):
         return _NOTHING
     items = stored[stored_stages(graph, customer) < Stage.OWN]
@@ -194,12 +208,6 @@ def _open(
         return items
     found = {*items.tolist(), *stages} - {*visit}
     return np.array(sorted(one for one in found if stages.get(one, 0) < Stage.OWN), np.int32)
-
-
-def _history(graph: Graph, customer: int) -> tuple[Indices, Weights, Times]:
-    purchases, bounds = graph.purchases, graph.purchases.indptr
-    cells = slice(bounds.item(customer), bounds.item(customer + 1)) if customer >= 0 else slice(0)
-    return purchases.indices[cells], purchases.weights[cells], graph.times[cells]
 
 
 def _stored_traits(graph: Graph, customer: int) -> dict[str, Links]:

@@ -1,8 +1,8 @@
-"""Habits: what each shopper has and has only looked at, and what customers buy again."""
+"""Derive shoppers' habits: what they own or have only looked at, and what they buy repeatedly."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,62 +12,66 @@ from ...core.data.events import Kind
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of
 from ...core.storage.serialisation import stored
-from .claims import SHOPPERS
+from .claims import MIN_CLAIM_SHOPPERS
 from .holdings import Stage, settle
+from .purchases import PurchaseGraph
 
-if TYPE_CHECKING:
-    from .graph import Graph
-
-REGULARS = 0.1
-"""The share of its buyers who must have bought an item again, for it to be a staple."""
+MIN_REPEAT_SHARE = 0.1
+"""An item is a staple if at least this share of its buyers bought it more than once."""
 
 
 @stored("stages", "gaps", "staples")
 @dataclass(frozen=True, eq=False)
 class Habits:
+    """How far each shopper went with each item, and which items customers buy repeatedly."""
+
     stages: NDArray[np.int8]
     """A `Stage` for each link in the graph's purchases."""
     gaps: Links
-    """Customer to an item of theirs: the usual days between two purchases, where that is known."""
+    """Links from customers to their items, weighted by the usual days between two purchases."""
     staples: Mask
-    """For each link in the graph's purchases, whether it is a thing to buy again."""
+    """For each link in the graph's purchases, whether the customer is likely to buy it again."""
 
     @staticmethod
-    def of(graph: "Graph") -> "Habits":
+    def of(graph: PurchaseGraph, trips: "Trips | None") -> "Habits":
         """Derive the habits of a graph. Where the goal is a view, a viewed item counts as owned."""
         linked, n_links = graph.event_links >= 0, graph.purchases.n_links
         links = graph.event_links[linked]
         stages = settle(graph.events.take(linked), links, n_links).stages(links, n_links)
         if graph.goal == "view":
             stages[:] = Stage.OWN
-        return Habits(stages, _gaps(graph), _staples(graph))
+        return Habits(stages, _gaps(graph, trips), _staples(graph, trips))
 
     @cached_property
     def any_open(self) -> bool:
-        """Whether any shopper has looked at an item without taking it."""
+        """Return whether any shopper has viewed, wished for or carted an item without getting it."""
         return bool((self.stages < Stage.OWN).any())
 
 
 class Trips(NamedTuple):
-    """A row for each item that a customer bought on each trip: a day, or an undated order."""
+    """A table with one row for each item that a customer bought on one shopping trip.
+
+    A trip is one day's purchases, or one order if the order has no date.
+    """
 
     links: Indices
-    """The link in the graph's purchases. Rows ascend by it, and then by time."""
+    """The position of the row's link in the graph's purchases. Rows are sorted by link and time."""
     times: Times
     later: Indices
-    """How many trips the customer has made since."""
+    """How many trips the customer has made after this one."""
     counts: Indices
-    """By shopper, the number of trips."""
+    """The total number of trips of each shopper. This array is indexed by shopper, not by row."""
 
     @staticmethod
-    def of(graph: "Graph") -> "Trips | None":
-        """None if nobody bought anything twice."""
+    def of(graph: PurchaseGraph) -> "Trips | None":
+        """Group the graph's purchases into trips. Return None if nobody bought an item twice."""
         events, links = graph.events, graph.event_links
         rows = (events.kind == Kind.PURCHASE) & (events.quantity > 0) & (links >= 0)
         rows = np.flatnonzero(rows & (events.customer_index >= 0))
         if np.bincount(links[rows]).max(initial=0) < 2:
             return None
         dated, times = events.dated[rows], events.time[rows]
+        # A trip's key holds the customer in its high bits, and the day or order in its low 31 bits.
         occasions = np.where(dated, times // DAY + 2**30, events.order_index[rows] + 1)
         trips, trip = np.unique(
             events.customer_index[rows] * 2 ** np.int64(31) + occasions, return_inverse=True
@@ -81,20 +85,27 @@ class Trips(NamedTuple):
         return Trips(links[rows][firsts], times[firsts], later, counts)
 
 
-def _staples(graph: "Graph") -> Mask:
-    """What a customer bought on three trips, or what a fair share of its buyers bought again."""
-    purchases, trips = graph.purchases, graph.trips
+def _staples(graph: PurchaseGraph, trips: Trips | None) -> Mask:
+    """Mark the purchases of items that the customer bought on three trips, or that many rebuy."""
+    purchases = graph.purchases
     if trips is None:
         return np.zeros(purchases.n_links, bool)
     counts = np.bincount(trips.links, minlength=purchases.n_links)
-    buyers, regulars = (np.bincount(purchases.indices, counts > n, graph.n_items) for n in (0, 1))
-    usual = regulars >= np.maximum(max(SHOPPERS, graph.min_shoppers), REGULARS * buyers)
+    buyers = np.bincount(purchases.indices, counts > 0, graph.n_items)
+    regulars = np.bincount(purchases.indices, counts > 1, graph.n_items)
+    usual = regulars >= np.maximum(
+        max(MIN_CLAIM_SHOPPERS, graph.min_shoppers), MIN_REPEAT_SHARE * buyers
+    )
     return (counts > 2) | ((counts > 0) & usual[purchases.indices])
 
 
-def _gaps(graph: "Graph") -> Links:
-    """A customer's own mean gap given three purchases, or else that of the item's other buyers."""
-    purchases, trips = graph.purchases, graph.trips
+def _gaps(graph: PurchaseGraph, trips: Trips | None) -> Links:
+    """Estimate the days between two purchases of an item, for each customer who has the item.
+
+    The customer's own mean is used after three purchases. Otherwise the mean of the item's repeat
+    buyers is used.
+    """
+    purchases = graph.purchases
     if trips is None:
         return Links.empty(*purchases.shape)
     again = np.flatnonzero((np.diff(trips.links) == 0) & (trips.times[:-1] != NO_TIME))
@@ -103,12 +114,12 @@ def _gaps(graph: "Graph") -> Links:
     own = np.bincount(trips.links[again], days, purchases.n_links) / np.maximum(counts, 1)
     regulars = np.bincount(purchases.indices, counts > 0, graph.n_items)
     usual = np.bincount(purchases.indices, own, graph.n_items) / np.maximum(regulars, 1)
-    usual *= regulars >= max(SHOPPERS, graph.min_shoppers)
+    usual *= regulars >= max(MIN_CLAIM_SHOPPERS, graph.min_shoppers)
     gaps = np.where(counts > 1, own, usual[purchases.indices])
     return purchases.with_weights(gaps).where((gaps > 0) & (purchases.rows < graph.n_customers))
 
 
 def usual_days(habits: Habits, customers: Indices, items: Indices) -> list[int]:
-    """For each pair, the usual days between two purchases, or 0."""
+    """Return the usual days between purchases for each pair of customer and item, or 0 if unknown."""
     cells = cells_of(habits.gaps, customers, items).tolist()
     return [round(habits.gaps.weights.item(cell)) if cell >= 0 else 0 for cell in cells]

@@ -10,7 +10,7 @@ from ...core.settings import Settings
 
 
 class FavourSettings(Settings):
-    """The favour of each kind of event, on a scale where a purchase is 1."""
+    """How much liking each kind of event shows, on a scale where a purchase is 1."""
 
     purchase: NonNegativeFloat = 1.0
     view: NonNegativeFloat = 0.2
@@ -21,15 +21,15 @@ class FavourSettings(Settings):
     rating: NonNegativeFloat = 1.0
     search: NonNegativeFloat = 0.3
     lingering: NonNegativeFloat = 0.4
-    """The most that time on the page adds to a view."""
+    """The largest amount that time spent on the page can add to a view."""
     lingering_seconds: PositiveFloat = 60.0
-    """The time on the page that adds half of that."""
+    """The time on the page, in seconds, that adds half of `lingering`."""
     dislike: NonNegativeFloat = 0.5
-    """A rating at or below this share of the scale is no liking."""
+    """A rating at or below this share of the rating scale counts as a dislike."""
 
 
 def favour_of(events: Events, settings: FavourSettings) -> Weights:
-    """The favour of each event.
+    """Return each event's favour: how much liking it shows, where a purchase is 1.
 
     A view rises with the time on the page: view + lingering · s / (s + lingering_seconds).
     A rating replaces the value of its event with its share of the scale, or with 0 if it is low.
@@ -48,18 +48,18 @@ def favour_of(events: Events, settings: FavourSettings) -> Weights:
 def combined_favour(
     events: Events, group: NDArray[np.integer], counts: Mask, settings: FavourSettings
 ) -> tuple[Weights, Mask]:
-    """The favour of each group of events, such as one shopper's with one item, and its dislike.
+    """Return the favour (strength of liking) of each group of events, and whether it is a dislike.
 
-    The strongest event decides, unless the group has ratings: then the latest of those does.
-    `group` numbers the groups from 0. An event that `counts` does not mark has no favour.
+    A group is usually one shopper's events with one item, and `group` numbers the groups from 0.
+    The latest rating decides if the group has one. Otherwise the strongest event decides. Events
+    that are False in `counts` have no favour.
     """
     favour = np.where(counts, favour_of(events, settings), np.float32(0))
     combined = np.zeros(group.max(initial=-1) + 1, np.float32)
     np.maximum.at(combined, group, favour)
     rated = np.flatnonzero(~np.isnan(events.rating))
-    rated = rated[np.lexsort((events.weight[rated], events.rating[rated], events.time[rated]))][
-        ::-1
-    ]
+    oldest_first = np.lexsort((events.weight[rated], events.rating[rated], events.time[rated]))
+    rated = rated[oldest_first[::-1]]
     latest = rated[np.unique(group[rated], return_index=True)[1]]
     combined[group[latest]] = favour[latest]
     disliked = np.zeros(len(combined), bool)

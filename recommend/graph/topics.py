@@ -1,4 +1,4 @@
-"""Topics: those of two items' shared key phrases that a reason may name."""
+"""Choose which of the key phrases that two items share are fit to be named in a reason."""
 
 import re
 from dataclasses import dataclass, field
@@ -12,38 +12,42 @@ from ...core.data.topics import shared_descriptors
 from ...core.text.keyness import substance
 from ...core.text.script import without_punctuation
 
-SHOWN = 3
+MAX_TOPICS = 3
 SAMPLED_LINKS = 1_000_000
-MATTERS = 0.12
-"""A topic's least weight in each item, at unit length. One tag among a hundred has less."""
-COMMON, FEWEST_COMMON = 0.08, 25
-"""A phrase in this share of the items, and at least this many, is filler in this catalogue."""
+MIN_TOPIC_WEIGHT = 0.12
+"""A topic's minimum weight in each item's unit vector. One tag among a hundred weighs less."""
+FILLER_SHARE, FILLER_MIN_ITEMS = 0.08, 25
+"""A phrase is filler if at least this share of the items, and this many items, contain it."""
 _NO_SUBJECT = re.compile(".[出下上到好完懂进着把我来成后]|[不只都而跟另要藉每].")
-"""Two characters that are mostly a verb and its complement, or start a clause: 做出, 寫下, 只為."""
+"""Matches two-character words that name no subject, such as 做出, 寫下 and 只為."""
 _BETWEEN_NAMES = re.compile(r"[·・•‧.\s]+")
 
 
 @dataclass(frozen=True, eq=False)
 class Topics:
-    """A topic is a whole phrase that matters in both items, and is neither filler nor a name."""
+    """Finds shared topics: whole phrases that matter in two items and are not filler or names."""
 
     products: ProductLayer
     _words: dict[int, str] = field(default_factory=dict)
-    """By descriptor, how it is spelt, or a blank if it is no topic."""
+    """A cache of each descriptor's display text. The text is empty if it is not a topic."""
 
     def shared(self, ones: Indices, others: Indices) -> list[tuple[str, ...]]:
-        """For each pair of items, its heaviest topics."""
+        """Return the strongest shared topics of each pair of items `(ones[i], others[i])`."""
         known, found = self._words, []
-        for row in shared_descriptors(self.products, ones, others, 2 * SHOWN, matters=MATTERS):
+        for row in shared_descriptors(
+            self.products, ones, others, 2 * MAX_TOPICS, matters=MIN_TOPIC_WEIGHT
+        ):
             words = (known[one] if one in known else self._word(one) for one in row)
-            found.append(tuple(filter(None, words))[:SHOWN])
+            found.append(tuple(filter(None, words))[:MAX_TOPICS])
         return found
 
     def _word(self, descriptor: int) -> str:
         key = self.products.descriptor_keys[descriptor]
         whole = self.products.descriptor_keyness[descriptor] > 0 and substance([key])[0] == 1
         names = without_punctuation(key), key.rpartition("·")[2]
-        rare = self._holders[descriptor] < max(COMMON * len(self.products.items), FEWEST_COMMON)
+        rare = self._holders[descriptor] < max(
+            FILLER_SHARE * len(self.products.items), FILLER_MIN_ITEMS
+        )
         subject = not (key.isdecimal() or _NO_SUBJECT.fullmatch(key))
         topic = whole and rare and subject and self._names.isdisjoint(names)
         self._words[descriptor] = self.products.descriptor_names[descriptor] if topic else ""
@@ -51,17 +55,22 @@ class Topics:
 
     @cached_property
     def _holders(self) -> np.ndarray:
-        """How many items have each phrase. Those of a large catalogue are counted in a sample."""
+        """Count the items that contain each phrase. A large catalogue is estimated from a sample."""
         descriptors = self.products.descriptors
         step = descriptors.n_links // SAMPLED_LINKS + 1
         return step * np.bincount(descriptors.indices[::step], minlength=descriptors.n_columns)
 
     @cached_property
     def _names(self) -> set[str]:
-        """The authors and publishers, and foreign surnames: 米蘭·昆德拉 is 昆德拉 too."""
+        """Return the names of authors and publishers, and foreign surnames such as 昆德拉."""
         attributes, normalise = self.products.attributes, self.products.normaliser.normalise
-        names = {key for n in {"author", "publisher"} & {*attributes} for key in attributes[n].keys}
-        for name in attributes["author"].names if "author" in attributes else ():
-            if len(parts := _BETWEEN_NAMES.split(name)) > 1:
-                names.update([] if parts[-1].isascii() else [normalise(parts[-1])])
+        names: set[str] = set()
+        if "publisher" in attributes:
+            names.update(attributes["publisher"].keys)
+        if "author" in attributes:
+            names.update(attributes["author"].keys)
+            for name in attributes["author"].names:
+                *given_names, surname = _BETWEEN_NAMES.split(name)
+                if given_names and not surname.isascii():
+                    names.add(normalise(surname))
         return names

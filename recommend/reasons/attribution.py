@@ -9,11 +9,11 @@ import numpy as np
 from ...core.arrays import Indices
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of, strongest_sources
-from .graph import Graph
-from .habits import usual_days
-from .holdings import Stage
-from .query import Batch
-from .scorer import Evidence
+from ..graph.graph import Graph
+from ..graph.habits import usual_days
+from ..graph.holdings import Stage
+from ..scoring.query import Batch
+from ..scoring.scorer import Evidence
 
 
 def linked_sources(

@@ -1,8 +1,8 @@
-"""Series: which items are volumes of one sequence, their order, and which sets hold them."""
+"""Find which items are volumes of one series, their reading order, and which sets contain them."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -10,28 +10,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import NO_TIME, Indices, require
+from ...core.arrays import NO_TIME, Indices, Weights, require
 from ...core.data.layers import ProductLayer
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
 from ...core.text.script import name_ending, without_punctuation
 from ...core.text.volumes import EVERY, Volume, volume_of
 
-PARTS = 4
-"""A place is PARTS · the volume's number + its part, so that 卷二（上） lies within 卷二."""
-ONE_AUTHOR = 0.75
-"""The share of a series that one author must have written, or it is a publisher's imprint."""
-MOST_MEMBERS = 1000
+PLACES_PER_VOLUME = 4
+"""An item's place is this number × its volume + its part, so 卷二（上） lies within 卷二."""
+MIN_AUTHOR_SHARE = 0.75
+"""A series is a publisher's imprint, with no reading order, unless one author wrote this share."""
+MAX_SERIES_LENGTH = 1000
 _COLLECTION = re.compile(
     "[文全选合]集|作品|文库|[丛书]系|丛书|文丛|精选|经典|名著|collect|classics|library"
 )
-"""Names of series whose books stand alone."""
+"""Matches the names of collections, such as collected works, whose books can be read in any order.
+"""
 
 Members = dict[int, Volume]
 
 
 class Span(NamedTuple):
-    """The places in a sequence that an item covers."""
+    """The range of places in a reading order that one item covers. A boxed set covers several."""
 
     sequence: int
     start: int
@@ -41,26 +42,30 @@ class Span(NamedTuple):
 @stored("spans", "following", "overlapping")
 @dataclass(frozen=True, eq=False)
 class Series:
+    """The reading order of every series in a catalogue. One reading order is called a sequence."""
+
     spans: Indices
     """A row for each item of a sequence: the item, and its `Span`."""
     following: Links
-    """Item to every edition of the volume after it."""
+    """Links from each item to every edition of the next volume."""
     overlapping: Links
-    """A set to its volumes, and a volume to its sets."""
+    """Links from each boxed set to its volumes, and from each volume to its boxed sets."""
 
     @staticmethod
     def of(products: ProductLayer) -> "Series":
-        """By the numbers in the titles, or else by the order of publication within a series."""
+        """Order volumes by the numbers in their titles, or else by publication date within a
+        series.
+        """
         spans, following, overlapping = [], [], []
         for sequence, members in enumerate(_sequences(products)):
             items_at: dict[Span, list[int]] = defaultdict(list)
             for item, volume in members.items():
                 items_at[_span(sequence, volume)].append(item)
-            sets = [span for span in items_at if span.end - span.start >= PARTS]
+            sets = [span for span in items_at if span.end - span.start >= PLACES_PER_VOLUME]
             for span, items in items_at.items():
                 spans += [(item, *span) for item in items]
-                for other in _after(span, items_at):
-                    following += product(items, items_at[other])
+                if after := _after(span, items_at):
+                    following += product(items, items_at[after])
                 for whole in [*sets, _whole_volume(span)]:
                     if whole != span and whole.start <= span.end and span.start <= whole.end:
                         pairs = [*product(items, items_at.get(whole, ()))]
@@ -74,32 +79,50 @@ class Series:
     def span_of(self) -> dict[int, Span]:
         return {item: Span(*span) for item, *span in self.spans.tolist()}
 
+    def next_volume(self, item: int, sales: Weights, offered: Callable[[int], bool]) -> int | None:
+        """Return the best-selling edition of the volume after `item` for which `offered` is true."""
+        editions = [other for other in self.following.row(item)[0].tolist() if offered(other)]
+        return max(editions, key=sales.item) if editions else None
+
     def check(self) -> None:
         require(self.spans.shape[1:] == (4,), "the volumes have no places")
 
 
 def _span(sequence: int, volume: Volume) -> Span:
-    start = PARTS * volume.first + volume.part
-    return Span(sequence, start, start if volume.part else PARTS * volume.last + PARTS - 1)
+    start = PLACES_PER_VOLUME * volume.first + volume.part
+    return Span(
+        sequence,
+        start,
+        start if volume.part else PLACES_PER_VOLUME * volume.last + PLACES_PER_VOLUME - 1,
+    )
 
 
 def _whole_volume(span: Span) -> Span:
-    start = span.start - span.start % PARTS
-    return Span(span.sequence, start, start + PARTS - 1)
+    start = span.start - span.start % PLACES_PER_VOLUME
+    return Span(span.sequence, start, start + PLACES_PER_VOLUME - 1)
 
 
-def _after(span: Span, spans: Mapping[Span, object]) -> list[Span]:
-    """The next part of the same volume, or else the next volume. Never a set, nor over a gap."""
-    number, part = divmod(span.end, PARTS)
-    if part == PARTS - 1:
-        start = PARTS * (number + 1)
-        choices = [(start, start + PARTS - 1), (start + 1, start + 1)]
+def _after(span: Span, spans: Mapping[Span, object]) -> Span | None:
+    """Return the next part of the same volume, or else the next volume, if it is in `spans`.
+
+    The result is never a boxed set, and never skips a missing volume.
+    """
+    number, part = divmod(span.end, PLACES_PER_VOLUME)
+    if part == PLACES_PER_VOLUME - 1:
+        start = PLACES_PER_VOLUME * (number + 1)
+        choices = [(start, start + PLACES_PER_VOLUME - 1), (start + 1, start + 1)]
     else:
-        choices = [(place, place) for place in range(span.end + 1, PARTS * (number + 1))]
-    return [after for places in choices if (after := Span(span.sequence, *places)) in spans][:1]
+        choices = [
+            (place, place) for place in range(span.end + 1, PLACES_PER_VOLUME * (number + 1))
+        ]
+    for start, end in choices:
+        if (after := Span(span.sequence, start, end)) in spans:
+            return after
+    return None
 
 
 def _sequences(products: ProductLayer) -> Iterator[Members]:
+    """Yield the members of each reading order, first from titles and then from publication dates."""
     titles, normalise = products.items.column("title"), products.normaliser.normalise
     by_stem: dict[str, Members] = defaultdict(dict)
     unnumbered = []
@@ -108,7 +131,9 @@ def _sequences(products: ProductLayer) -> Iterator[Members]:
             by_stem[volume.stem][item] = volume
         elif title:
             unnumbered.append((item, title))
-    for item, title in unnumbered if by_stem else ():
+    if not by_stem:
+        unnumbered.clear()  # No numbered title exists for these to join.
+    for item, title in unnumbered:
         if members := by_stem.get(stem := without_punctuation(normalise(title))):
             # 三體 comes before 三體 II, but 飄 is both 飄（上） and 飄（下）.
             numbered = any(volume.first for volume in members.values())
@@ -121,8 +146,11 @@ def _sequences(products: ProductLayer) -> Iterator[Members]:
 
 
 def _by_author(products: ProductLayer, members: Members) -> Iterator[Members]:
-    """Titles with one stem, apart by their authors. Bare digits need an author or a series."""
-    if not 1 < len(members) <= MOST_MEMBERS:
+    """Split numbered titles that share a stem into one sequence for each author.
+
+    A number that may not be a volume number counts only if the items share an author or a series.
+    """
+    if not 1 < len(members) <= MAX_SERIES_LENGTH:
         return
     groups: list[tuple[set[str], Members]] = []
     credits = {item: _credits(products, item) for item in members}
@@ -133,13 +161,16 @@ def _by_author(products: ProductLayer, members: Members) -> Iterator[Members]:
         group[0].update(credits[item])
         group[1][item] = members[item]
     for names, own in groups:
-        places = {volume[1:4] for volume in own.values()}
+        places = {(volume.first, volume.last, volume.part) for volume in own.values()}
         if len(places) > 1 and (names or any(volume.certain for volume in own.values())):
             yield own
 
 
 def _credits(products: ProductLayer, item: int) -> set[str]:
-    """Its authors, by the end of their names, which editions spell most alike. Or its series."""
+    """Return the endings of an item's authors' names, or its series if it has no author.
+
+    Only endings are used, because editions spell the start of a name in different ways.
+    """
     for name in "author", "series":
         if (column := products.attributes.get(name)) and len(values := column.values.row(item)[0]):
             keys = {column.keys[value] for value in values}
@@ -150,6 +181,7 @@ def _credits(products: ProductLayer, item: int) -> set[str]:
 def _by_publication(
     products: ProductLayer, by_stem: Mapping[str, Members], taken: set[int]
 ) -> Iterator[Members]:
+    """Yield each named series in order of publication, unless a member is already in `taken`."""
     series, published = products.attributes.get("series"), products.items.published
     if series is None:
         return
@@ -172,10 +204,12 @@ def _by_publication(
 
 
 def _is_sequence(products: ProductLayer, name: str, items: Sequence[int]) -> bool:
-    """Not an imprint of many authors, nor one author's collected works."""
+    """Return whether a series has a reading order. Imprints and collected works have none."""
     authors = products.attributes.get("author")
-    if not authors or _COLLECTION.search(name) or not 1 < len(items) <= MOST_MEMBERS:
+    if not authors or _COLLECTION.search(name) or not 1 < len(items) <= MAX_SERIES_LENGTH:
         return False
     credits = Counter(authors.keys[value] for value in authors.values.take(items).indices)
-    author, count = next(iter(credits.most_common(1)), ("", 0))
-    return count >= ONE_AUTHOR * len(items) and author not in name
+    if not credits:
+        return False
+    author, count = credits.most_common(1)[0]
+    return count >= MIN_AUTHOR_SHARE * len(items) and author not in name

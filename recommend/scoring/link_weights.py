@@ -13,8 +13,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def scorable(amount: float) -> float:
-    """Zero, or at least a millionth. Scores are float32, and are divided by their own size."""
-    return amount and max(amount, 1e-6)
+    """Raise a non-zero weight to at least 1e-6, so that dividing by a float32 score is safe."""
+    return max(amount, 1e-6) if amount else amount
 
 
 Weight = Annotated[float, Field(ge=0, le=1000), AfterValidator(scorable)]
@@ -28,21 +28,22 @@ class LinkWeights(Settings):
     purchases: Weight = 1.0
     """Links through other shoppers' purchases."""
     customers: Weight = 1.0
-    """Links between customers with like attributes."""
+    """Links between customers with similar attributes."""
     attributes: dict[str, Weight] = Field(default_factory=dict)
-    """By column name, of items or of customers: `{"price": 3, "publisher": 0}`."""
+    """Weights for columns of the items or customers, such as `{"price": 3, "publisher": 0}`."""
 
     def attribute(self, name: str) -> float:
         return self.attributes.get(name, 1.0)
 
     def under(self, asked: "LinkWeights | None") -> "LinkWeights":
-        """These weights, but for those that `asked` names."""
+        """Return these weights, overridden by the weights that are set explicitly in `asked`."""
         if asked is None:
             return self
         attributes = {"attributes": self.attributes | asked.attributes}
         return self.overridden(**asked.model_dump(exclude_unset=True) | attributes)
 
     def check_attributes(self, known: Sequence[str], place: str = "") -> None:
+        """Raise `RequestError` if a weight names an attribute that is not in `known`."""
         for name in self.attributes:
             if name not in known:
                 raise RequestError(
@@ -52,4 +53,4 @@ class LinkWeights(Settings):
 
 
 UNCHANGED = LinkWeights()
-"""The weights of a request that gives none."""
+"""The default weights, used when a request gives none."""

@@ -4,14 +4,15 @@ import re
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from ...core.data.layers import ProductLayer
 from ...core.text.script import HAN
-from ..base.graph import Graph
-from ..base.scorer import Evidence
-from .options import Language
+from ..graph.graph import Graph
+from ..scoring.scorer import Evidence
 
-REASONS = Path(__file__).with_suffix(".toml")
+Language = Literal["en", "zh-Hant", "zh-Hans"]
+REASONS = Path(__file__).with_name("reasons.toml")
 _HAN = re.compile(f"[{HAN}]")
 
 

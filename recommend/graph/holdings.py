@@ -15,7 +15,7 @@ from ...core.arrays import NO_TIME, Mask, Times, Weights
 from ...core.data.events import Events, Kind
 
 Groups = NDArray[np.integer]
-"""For each event, the number of its pair of shopper and item, counted from 0."""
+"""For each event, a number from 0 that identifies its pair of shopper and item."""
 
 _EMPTIED_BY = {
     Kind.CART: [Kind.REMOVE_FROM_CART, Kind.PURCHASE],
@@ -24,7 +24,7 @@ _EMPTIED_BY = {
 
 
 class Stage(IntEnum):
-    """How far a shopper went with an item. The shopper has the item from stage `OWN` on."""
+    """How far a shopper went with an item. At `OWN` and above, the shopper has the item."""
 
     VIEWED = 0
     WISHED = 1
@@ -35,7 +35,7 @@ class Stage(IntEnum):
 
 
 class Holding(NamedTuple):
-    """The outcome of all that one shopper did with one item."""
+    """The combined outcome of one shopper's events with one item."""
 
     favour: float
     """How much the shopper likes the item. It is 0 for a dislike and for a returned purchase."""

@@ -1,4 +1,4 @@
-"""Held-out visits: a shopper's history as an anonymous request, and the items it should find."""
+"""Turn shoppers' histories into test visits, for tuning a method on held-out events."""
 
 from collections.abc import Iterator
 
@@ -6,21 +6,22 @@ import numpy as np
 
 from ...core.arrays import Indices, Mask
 from ...core.sparse.links import Links
-from .graph import Graph
+from ..graph.graph import Graph
 from .query import Query, query_of
 
 LONGEST_VISIT = 10
 
-Request = tuple[Query, Indices]
-"""A query, and the items that would have been right."""
+HeldOutVisit = tuple[Query, Indices]
+"""An anonymous query, and the held-out items that a good list would contain."""
 
 
 def held_out_visits(
     graph: Graph, among: Mask, answers: Links, dated: bool, rng: np.random.Generator
-) -> Iterator[Request]:
-    """The rows of `answers` that `among` marks, each as a visit, in random order.
+) -> Iterator[HeldOutVisit]:
+    """Yield a test visit for each shopper marked in `among`, in random order.
 
-    If `dated`, the start of a history predicts its end. Otherwise a few items predict the rest.
+    Each shopper's row of `answers` is split into a visit and held-out items. If `dated`, the
+    latest fifth is held out. Otherwise the split is random.
     """
     for one in rng.permutation(np.flatnonzero(among & (answers.degrees > 1))):
         items, favour = answers.row(one)

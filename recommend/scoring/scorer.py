@@ -1,4 +1,4 @@
-"""The one protocol behind every method. A scorer knows nothing of ids, filters or files."""
+"""The interface that every method implements. A scorer knows nothing of ids, filters or files."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -8,24 +8,24 @@ import numpy as np
 
 from ...core.arrays import Indices, Mask
 from ...core.sparse.links import Links
-from .graph import Graph
+from ..graph.graph import Graph
 from .method_settings import MethodSettings
 from .query import Batch
 
 
 class Evidence(NamedTuple):
-    """One cause of a score. It never holds another customer."""
+    """One cause of an item's score, which can be worded as a reason. It never names a customer."""
 
     kind: str
-    """Names the sentence in `reasons.toml`."""
+    """The key of the sentence in `reasons.toml`."""
     score: float
     """The part of the score that is due to this cause."""
     via: tuple[int, ...] = ()
-    """The items that the path runs through, starting with the shopper's own."""
+    """The items that lead to the recommended item, starting with the shopper's own item."""
     words: tuple[str, ...] = ()
     """Shared phrases, an author or a category."""
     signal: str = ""
-    """What the breakdown calls it, if not `kind`."""
+    """The name to show in a score's breakdown, if it differs from `kind`."""
 
 
 VAGUE = frozenset({"taste", "near_taste", "alike", "sales", "unsold"})
@@ -33,7 +33,7 @@ VAGUE = frozenset({"taste", "near_taste", "alike", "sales", "unsold"})
 
 
 def strongest_first(evidence: Iterable[Evidence]) -> list[Evidence]:
-    """The causes that count for something, with the reason first."""
+    """Return the causes that have a positive score, highest first."""
     return sorted((part for part in evidence if part.score > 0), key=lambda part: -part.score)
 
 
@@ -47,14 +47,15 @@ def reason_first(evidence: Iterable[Evidence]) -> list[Evidence]:
 
 
 Explain = Callable[[Indices, Indices, bool], Sequence[Sequence[Evidence]]]
-"""Takes rows of the batch, ascending, and an item for each. Gives each pair's evidence.
+"""A function `(rows, items, whole)` that returns the evidence for each pair of query and item.
 
-The reason comes first, and is enough unless the last argument asks for all of the evidence.
+`rows` are ascending positions in the batch. Each pair's reason comes first, and the other causes
+are needed only if `whole` is true.
 """
 
 
 def row_by_row(explain: Callable[[int, Indices, bool], Sequence[Sequence[Evidence]]]) -> Explain:
-    """An `Explain`, from a function that explains the items of one row."""
+    """Adapt a function that explains one query's items, so that it explains a whole batch."""
     return lambda rows, items, whole: [
         causes
         for row in np.unique(rows).tolist()
@@ -64,15 +65,17 @@ def row_by_row(explain: Callable[[int, Indices, bool], Sequence[Sequence[Evidenc
 
 @dataclass(slots=True)
 class Scores:
+    """A scorer's result for a batch of queries."""
+
     links: Links
-    """Query to item. An item without a link was not reached, and is not offered."""
+    """Links from each query to its scored items. An item without a link is not offered."""
     explain: Explain
     impersonal: Mask | None = None
-    """For each link, whether nothing of this shopper led to it, which makes it a fallback."""
+    """For each link, whether its score is independent of the shopper. Such a hit is a fallback."""
     needs_a_shopper: bool = False
-    """Whether a shopper of whom nothing is known should get plain best sellers instead."""
+    """Whether an unknown shopper should get plain best sellers instead of these scores."""
     proved: bool = False
-    """Whether the evidence has been checked against the graph's claims already."""
+    """Whether the scorer has already checked that its evidence is true of the shop's history."""
 
 
 class Scorer(Protocol):
@@ -80,7 +83,9 @@ class Scorer(Protocol):
 
 
 class MethodScorer(Scorer, Protocol):
-    """A `@stored` dataclass of whatever a method derives from the graph before it can score."""
+    """A scorer that is prepared from the graph ahead of requests. It must be a `@stored`
+    dataclass.
+    """
 
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self: ...

@@ -1,0 +1,110 @@
+"""Compute which statements the shop's history supports, such as "often bought together".
+
+A reason may make such a statement, called a claim, only for the items that are listed here.
+"""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from ...core.arrays import DAY, NO_TIME, Indices, Mask, Weights
+from ...core.sparse.links import Links
+from ...core.sparse.pairs import cells_of
+from ...core.sparse.products import Support
+from ...core.sparse.top_k import top_k_product
+from ...core.storage.serialisation import stored
+from .purchases import PurchaseGraph
+
+MIN_CLAIM_SHOPPERS = 3
+"""A reason may say that people do something only if at least this many shoppers did it."""
+MIN_LIFT = 2.0
+"""Two items must be chosen together this many times more often than chance predicts."""
+BEST_SELLER_SHARE = 1 / 20
+"""The share of the sold items that count as best sellers."""
+NEW_DAYS = 180
+"""An item is new for this many days after its publication."""
+LINKS_KEPT = 200
+
+
+@stored("together", "next", "same_order", "popular", "recent", "new")
+@dataclass(frozen=True, eq=False)
+class Claims:
+    """For each kind of reason that needs proof, the items or item pairs for which it is true."""
+
+    together: Links
+    """Pairs of items that enough shoppers both chose, weighted by the cosine of their shoppers."""
+    next: Links
+    """The `together` pairs where enough shoppers chose the second item soon after the first."""
+    same_order: Links
+    """The `together` pairs that are also in the same order often enough."""
+    popular: Mask
+    recent: Mask
+    """The best sellers by `Graph.recent_sales`."""
+    new: Mask
+
+    @staticmethod
+    def of(graph: PurchaseGraph) -> "Claims":
+        least, shape = max(MIN_CLAIM_SHOPPERS, graph.min_shoppers), (graph.n_items, graph.n_items)
+        together = _associated(graph.purchases, graph.without_outliers(graph.shared), least)
+        first, then, _ = graph.successions()
+        shareable = graph.shareable[first] & graph.shareable[then]
+        first, then = first[shareable], then[shareable]
+        items = graph.purchases.indices
+        after = Links.from_pairs(items[first], items[then], 1.0, shape)
+        in_orders = _associated(graph.baskets, graph.without_outliers(graph.baskets), least)
+        published = graph.items.published
+        now = graph.now if graph.now != NO_TIME else published.max(initial=NO_TIME)
+        by_favour = _best_selling(graph, graph.sales)
+        by_shoppers = _best_selling(graph, graph.purchases.T.degrees)
+        return Claims(
+            together=together,
+            next=_common(after.where(after.weights >= least), together),
+            same_order=_common(in_orders, together),
+            popular=by_favour & by_shoppers,
+            recent=_best_selling(graph, graph.recent_sales()) & bool(graph.span),
+            new=(published != NO_TIME) & (published >= int(now) - NEW_DAYS * float(DAY)),
+        )
+
+    def hold(self, kind: str, sources: Indices, items: Indices) -> Mask:
+        """Return whether a claim such as "together" is true of each pair `(sources[i], items[i])`."""
+        return cells_of(getattr(self, kind), sources, items) >= 0
+
+
+def vague_sales(graph: PurchaseGraph, item: int) -> str:
+    """The kind of reason that is true of any item."""
+    return "sales" if graph.sales.item(item) > 0 else "unsold"
+
+
+def _best_selling(graph: PurchaseGraph, sales: Weights | Indices) -> Mask:
+    """Mark the top 5% of the sold items by `sales`. Items that tie across the cut-off are left
+    out.
+    """
+    ordered = np.append(np.sort(sales[graph.sales > 0])[::-1], 0)
+    below = ordered[ceil(BEST_SELLER_SHARE * (len(ordered) - 1))]
+    return (sales > below) & (graph.purchases.T.degrees >= MIN_CLAIM_SHOPPERS)
+
+
+def _associated(everyone: Links, counted: Links, least: int) -> Links:
+    """Link the items that share at least `least` baskets and have a high lift, by their cosine.
+
+    lift(j, k) = (counted baskets with both) · baskets / (baskets with j · baskets with k)
+    """
+    sizes = np.bincount(everyone.indices, minlength=everyone.n_columns)
+    counted = counted.where(sizes[counted.indices] >= least).with_weights(1)
+    damping = np.maximum(sizes, 1) ** -0.5
+    cosines = top_k_product(
+        counted.T.scaled(rows=damping),
+        counted.scaled(columns=damping),
+        LINKS_KEPT,
+        skip=np.arange(len(sizes), dtype=np.int32),
+        support=Support.of(counted.T, counted, least),
+    )
+    products = np.repeat(sizes, cosines.degrees) * sizes[cosines.indices].astype(float)
+    both = np.rint(cosines.weights * np.sqrt(products))
+    return cosines.where(both * np.count_nonzero(everyone.degrees) >= MIN_LIFT * products)
+
+
+def _common(links: Links, others: Links) -> Links:
+    """Keep the links that are also in `others`."""
+    return links.where(cells_of(others, links.rows, links.indices) >= 0)

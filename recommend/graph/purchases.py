@@ -1,0 +1,225 @@
+"""Shoppers' weighted links to items, and the statistics that follow directly from those links."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...core.arrays import NO_TIME, Indices, Mask, Times, Weights
+from ...core.data.baskets import BULK_ITEMS, MIN_BASKETS, in_most_baskets
+from ...core.data.dataset import Catalogue
+from ...core.data.events import Events, Goal, Kind
+from ...core.data.layers import CustomerLayer, ProductLayer
+from ...core.data.time import Clock
+from ...core.sparse.links import Links
+from ...core.sparse.pairs import cells_of
+from ...core.sparse.products import Support
+from ...core.storage.serialisation import stored
+
+MIN_RECENT_SALES = 500
+"""The default half-life of recent sales is long enough to cover this many sales."""
+MAX_SUCCESSION_STEPS = 4
+"""An item is chosen "soon after" another if it is at most this many choices later."""
+_NO_EVENTS = Events.of([])
+
+
+@stored(
+    "products",
+    "customers",
+    "purchases",
+    "times",
+    "disliked",
+    "baskets",
+    "now",
+    "events",
+    "min_shoppers",
+    "goal",
+)
+@dataclass(frozen=True, eq=False)
+class PurchaseGraph:
+    """The two-layer graph: items, shoppers, and a link from each shopper to each item they liked.
+
+    A shopper is a customer or one guest's visit. Customers have the first rows, in the order of
+    their ids. A link's weight is its favour: the strength of the liking, where a purchase is 1.
+    """
+
+    products: ProductLayer
+    customers: CustomerLayer
+    purchases: Links
+    """Links from shoppers to the items that they bought, viewed or liked, weighted by favour."""
+    times: Times
+    """For each link in `purchases`, the time of its latest event."""
+    disliked: Links
+    """Links from shoppers to the items that they rated low. These never count as a liking."""
+    baskets: Links
+    """Links from orders to their items. Empty if the shop's events have no order ids."""
+    now: int
+    """The midnight after the last event, or `NO_TIME`."""
+    events: Events
+    """Every event that was not cancelled or superseded, including returns."""
+    min_shoppers: int
+    """How many shoppers must support a link between items, so that no list reveals a history."""
+    goal: Goal = "sale"
+
+    @cached_property
+    def event_links(self) -> Indices:
+        """Return the position in `purchases` of each event's link, or -1 if it has no link."""
+        shoppers = self.events.shoppers(self.n_customers)[0]
+        return cells_of(self.purchases, shoppers, self.events.item_index)
+
+    def events_of(self, customer: int, items: Sequence[int]) -> Events:
+        """Return a customer's stored events for the given items, without scanning all events."""
+        keys, rows = self._customer_events
+        wanted = np.array(items, np.int64) + customer * self.n_items
+        starts, stops = keys.searchsorted(wanted), keys.searchsorted(wanted, "right")
+        found = [
+            rows[start:stop] for start, stop in zip(starts, stops, strict=True) if start < stop
+        ]
+        return self.events.take(np.concatenate(found)) if found else _NO_EVENTS
+
+    @cached_property
+    def _customer_events(self) -> tuple[NDArray[np.int64], Indices]:
+        """Index the events by customer and item: the sorted keys, and the row of each key."""
+        rows = np.flatnonzero(self.events.customer_index >= 0).astype(np.int32)
+        keys = self.events.customer_index[rows] * np.int64(self.n_items)
+        keys += self.events.item_index[rows]
+        order = np.argsort(keys, kind="stable")
+        return keys[order], rows[order]
+
+    @cached_property
+    def items(self) -> Catalogue:
+        return self.products.items
+
+    @cached_property
+    def n_items(self) -> int:
+        return len(self.products.items)
+
+    @property
+    def n_customers(self) -> int:
+        return len(self.customers.customers)
+
+    @property
+    def attribute_names(self) -> list[str]:
+        return [*self.products.attributes, *self.customers.attributes]
+
+    @cached_property
+    def titled(self) -> Mask:
+        """Mark the items that have a title."""
+        return self.items.column("title").filled
+
+    @cached_property
+    def clock(self) -> Clock:
+        return Clock.of(self.times)
+
+    @cached_property
+    def span(self) -> int:
+        """Return the age in seconds of the oldest dated link, or 0 if no link has a date."""
+        dated = self.times[self.times != NO_TIME]
+        return int(self.age_of(dated.min())) if len(dated) else 0
+
+    @cached_property
+    def ages(self) -> NDArray[np.float64]:
+        """Return the age in seconds of each link in `purchases`. An undated link counts as oldest."""
+        return np.minimum(self.age_of(self.times), self.span)
+
+    def age_of(self, times: ArrayLike) -> NDArray[np.float64]:
+        """Return the seconds from each time until now, leaving out long periods with no events."""
+        now = min(self.now, self.times.max() + self.clock.longest_wait)
+        return np.maximum(self.clock.read(now) - self.clock.read(times), 0)
+
+    @cached_property
+    def sales(self) -> Weights:
+        """Return each item's total favour over all shoppers. One purchase counts as 1."""
+        return self.purchases.column_sums()
+
+    @cached_property
+    def best_sales(self) -> float:
+        return float(self.sales.max(initial=0))
+
+    @cached_property
+    def shareable(self) -> Mask:
+        """Mark the links in `purchases` that may influence other shoppers' lists.
+
+        A link qualifies if its item has at least `min_shoppers` shoppers. If the shop has
+        purchases, a guest's link qualifies only if the guest bought the item, because anyone can
+        fake anonymous views.
+        """
+        purchases, events = self.purchases, self.events
+        counted = np.ones(purchases.n_links, bool)
+        if self.min_shoppers == 1:
+            return counted
+        bought = (events.kind == Kind.PURCHASE) & (events.quantity > 0)
+        if bought.any() and (~bought & (events.customer_index < 0) & (events.quantity > 0)).any():
+            width = np.int64(self.n_items)
+            pairs = events.shoppers(self.n_customers)[0][bought] * width + events.item_index[bought]
+            counted = purchases.rows < self.n_customers
+            counted |= np.isin(purchases.rows * width + purchases.indices, pairs)
+        shoppers = np.bincount(purchases.indices[counted], minlength=self.n_items)
+        return counted & (shoppers >= self.min_shoppers)[purchases.indices]
+
+    @cached_property
+    def shared(self) -> Links:
+        """Return the links in `purchases` that may influence other shoppers' lists."""
+        return self.purchases.where(self.shareable)
+
+    def support(self, histories: Links) -> Support:
+        """Return the rule that two items are linked only if `min_shoppers` histories hold both."""
+        return Support.of(histories.T, histories, self.min_shoppers)
+
+    def without_outliers(self, baskets: Links) -> Links:
+        """Remove free gifts from histories or orders, and empty the rows that are bulk purchases."""
+        usual = (baskets.degrees <= BULK_ITEMS)[baskets.rows]
+        return baskets.where(usual & ~self.gifts[baskets.indices])
+
+    def successions(self) -> tuple[Indices, Indices, Indices]:
+        """Find the pairs of links where one shopper chose the second item soon after the first.
+
+        Returns the first links' positions in `purchases`, the second links' positions, and the
+        number of steps between the two.
+        """
+        shoppers, items = self.purchases.rows, self.purchases.indices
+        links = np.flatnonzero((self.times != NO_TIME) & ~self.gifts[items]).astype(np.int32)
+        links = links[np.lexsort((self.times[links], shoppers[links]))]
+        who, when, found = shoppers[links], self.times[links], []
+        for gap in range(1, MAX_SUCCESSION_STEPS + 1):
+            first = np.flatnonzero((who[gap:] == who[:-gap]) & (when[gap:] > when[:-gap]))
+            found.append((links[first], links[first + gap], np.full(len(first), gap, np.int32)))
+        first, then, gaps = map(np.concatenate, zip(*found, strict=True))
+        return first, then, gaps
+
+    def faded(self, half_life: float) -> Links:
+        """Return `purchases` with each weight halved for every `half_life` seconds of its age."""
+        if not self.span:
+            return self.purchases
+        fading = np.exp2(np.maximum(-self.ages / half_life, -60))
+        return self.purchases.with_weights(self.purchases.weights * fading)
+
+    def recent_sales(self, half_life: float | None = None) -> Weights:
+        """Return each item's sales, with each sale halved for every `half_life` seconds of its
+        age.
+
+        The default half-life is 1/64 of the history, or longer if that period had few sales.
+        """
+        if self.span and not half_life:
+            many = len(self.ages) > MIN_RECENT_SALES
+            enough = (
+                np.partition(self.ages, MIN_RECENT_SALES - 1)[MIN_RECENT_SALES - 1]
+                if many
+                else np.inf
+            )
+            half_life = max(self.span / 64, enough)
+        return self.faded(half_life or np.inf).column_sums()
+
+    @cached_property
+    def gifts(self) -> Mask:
+        """Mark the free gifts: items that are in most orders and are hardly ever ordered alone."""
+        baskets, share = (self.baskets, 0.5) if self.baskets.n_rows else (self.purchases, 0.8)
+        sizes = baskets.degrees
+        together = np.bincount(baskets.indices, minlength=self.n_items)
+        alone = np.bincount(
+            baskets.indices[baskets.indptr[:-1][sizes == 1]], minlength=self.n_items
+        )
+        never_alone = (together > MIN_BASKETS) & (alone < 0.05 * together)
+        return in_most_baskets(together, int(np.count_nonzero(sizes)), share) & never_alone

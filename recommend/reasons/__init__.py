@@ -1,0 +1,1 @@
+"""Reasons: choose a true explanation for each recommended item, and word it as a sentence."""

@@ -20,22 +20,22 @@ from ..core.sparse.links import Links
 from ..core.sparse.pairs import cells_of
 from ..core.sparse.products import spread
 from ..core.sparse.top_k import best_positive
-from .graph.claims import vague_sales
 from .graph.graph import Graph
 from .graph.holdings import Stage
 from .methods.overlap import Overlap
 from .reasons.attribution import linked_sources, proved_sources
+from .reasons.choice import best_reason
 from .reasons.wording import Wording
 from .scoring.scorer import Evidence
 
-ATTRIBUTES = {"series": 0.35, "author": 0.35, "category": 0.1, "publisher": 0.1}
-BUYERS = 100
+ATTRIBUTE_WEIGHTS = {"series": 0.35, "author": 0.35, "category": 0.1, "publisher": 0.1}
+BUYERS_WORTH_CONTENT = 100
 """This many buyers of the item say as much as its text and attributes."""
-LOOKED = 10
+INTEREST_BOOST = 10
 """What it multiplies a score by, that the customer has viewed the item or put it in the cart."""
-FADES = 8
+HALF_LIVES = 8
 """How many times a purchase is halved over the length of a dated history."""
-WORTH_NAMING = 0.02
+MIN_NEARNESS_TO_NAME = 0.02
 """The share of the highest `near` from which an item of the customer's is named as the reason."""
 
 
@@ -67,10 +67,10 @@ class Audience:
         shoppers, stages = self._rows[cells], graph.habits.stages[cells]
         owners = np.unique(shoppers[stages >= Stage.OWN])
         scores, reached = self._scores(near, owners)
-        scores[shoppers] *= LOOKED
+        scores[shoppers] *= INTEREST_BOOST
         scores[[*owners, *graph.disliked.T.take(editions).indices, *without]] = 0
         customers = best_positive(scores[: graph.n_customers], k)
-        causes = self._causes(item, customers, near, reached[customers])
+        causes = self._reasons(item, customers, near, reached[customers])
         ids = graph.customers.customers.ids
         return [
             Prospect(ids[customer], scores.item(customer), *wording.reason(cause))
@@ -81,9 +81,9 @@ class Audience:
         products = self.graph.products
         own = products.descriptors.one_row(item).unit_rows()
         likeness = spread(own, products.descriptors.T)[0] / self._lengths
-        for name in sorted(ATTRIBUTES.keys() & products.attributes.keys()):
+        for name in sorted(ATTRIBUTE_WEIGHTS.keys() & products.attributes.keys()):
             values = products.attributes[name].values
-            likeness += ATTRIBUTES[name] * spread(values.one_row(item), values.T)[0]
+            likeness += ATTRIBUTE_WEIGHTS[name] * spread(values.one_row(item), values.T)[0]
         likeness[item] = 0
         return likeness**3 / self._sales**0.25
 
@@ -92,7 +92,7 @@ class Audience:
         graph, own = self.graph, self.graph.purchases.csr
         sizes, direct = np.maximum(graph.purchases.degrees, 1), _relative(own @ near)
         seeds = direct.copy()
-        seeds[owners] += len(seeds) / BUYERS
+        seeds[owners] += len(seeds) / BUYERS_WORTH_CONTENT
         reach = _relative(own @ (graph.shared.csr.T @ (seeds / np.sqrt(sizes)) / self._sales**0.85))
         floor = 0.02 * _relative(graph.purchases.degrees)
         scores = (
@@ -100,36 +100,40 @@ class Audience:
         )
         return scores.astype(np.float32), reach > 10 * floor
 
-    def _causes(
+    def _reasons(
         self, item: int, customers: Indices, near: Weights, reached: np.ndarray
     ) -> list[Evidence]:
         graph = self.graph
         history, rows = graph.purchases.take(customers), np.arange(len(customers), dtype=np.int32)
         items = np.full(len(customers), item, np.int32)
-        named = np.flatnonzero(near > WORTH_NAMING * near.max())
-        links = Links.from_pairs(named, 0 * named + item, near[named], graph.products.links.shape)
+        named = np.flatnonzero(near > MIN_NEARNESS_TO_NAME * near.max())
+        links = Links.from_pairs(
+            named, np.full_like(named, item), near[named], graph.products.links.shape
+        )
         sources = linked_sources(graph, history, links, rows, items)
         earlier = linked_sources(graph, history, graph.series.following, rows, items)
         together = proved_sources(graph, history, "together", rows, items)
         overlap = Overlap(graph, np.maximum(sources, 0), items)
         looked = cells_of(graph.purchases, customers, items)
 
-        def cause(row: int) -> Evidence:
+        def reason(row: int) -> Evidence:
+            proposed = [together[row]] if together[row].via else []
             if looked[row] >= 0:
-                return Evidence(Stage(graph.habits.stages[looked[row]]).name.lower(), 0.0)
+                proposed.append(Evidence(Stage(graph.habits.stages[looked[row]]).name.lower(), 0.0))
             if earlier[row] >= 0:
-                return Evidence("next_volume", 0.0, (earlier[row],))
-            shared = _in_common(graph, overlap, row) if sources[row] >= 0 else None
-            if shared or together[row].via:
-                return shared or together[row]
-            return Evidence("near_taste" if reached[row] else vague_sales(graph, item), 0.0)
+                proposed.append(Evidence("next_volume", 0.0, (earlier[row],)))
+            if sources[row] >= 0:
+                proposed += _in_common(graph, overlap, row)
+            if reached[row]:
+                proposed.append(Evidence("near_taste", 0.0))
+            return best_reason(graph, item, proposed)
 
-        return [cause(row) for row in rows.tolist()]
+        return [reason(row) for row in rows.tolist()]
 
     @cached_property
     def _recency(self) -> np.ndarray:
         graph = self.graph
-        left = graph.faded(graph.span / FADES).row_sums()
+        left = graph.faded(graph.span / HALF_LIVES).row_sums()
         return _relative(left / np.maximum(graph.purchases.row_sums(), 1e-6))
 
     @cached_property
@@ -149,11 +153,8 @@ def _relative(amounts: np.ndarray) -> np.ndarray:
     return amounts / max(amounts.sum() / max(len(amounts), 1), 1e-30)
 
 
-def _in_common(graph: Graph, overlap: Overlap, pair: int) -> Evidence | None:
-    """The most telling thing that a pair of items shares."""
-    for name in "series", "author", None, "category", "publisher":
-        if name is None or name in graph.products.attributes:
-            found = overlap.value(name, pair) if name else overlap.phrases(pair)
-            if found.words:
-                return found
-    return None
+def _in_common(graph: Graph, overlap: Overlap, pair: int) -> list[Evidence]:
+    """Return the topics and attribute values that a pair of items shares, as possible reasons."""
+    names = [name for name in ATTRIBUTE_WEIGHTS if name in graph.products.attributes]
+    causes = [overlap.phrases(pair), *(overlap.value(name, pair) for name in names)]
+    return [cause for cause in causes if cause.words]

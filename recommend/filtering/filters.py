@@ -20,6 +20,7 @@ from ..scoring.query import Query
 from .columns import Columns
 from .conditions import meeting
 
+_NO_ITEMS = np.zeros(0, np.int32)
 FILTERS_KEPT = 64
 """A shop's pages ask with the same few conditions again and again."""
 
@@ -57,7 +58,9 @@ class Filters:
         if options.category or options.where:
             passing.append(self._meeting(options.category, options.where))
         within = within or self.offered
-        return within.narrowed(reduce(and_, passing)) if passing else within, unknown
+        if passing:
+            return within.narrowed(reduce(and_, passing)), unknown
+        return within, unknown
 
     def is_ready(self, options: ListOptions) -> bool:
         """Whether these options' conditions need no pass over a column."""
@@ -70,24 +73,27 @@ class Filters:
             mask = self._passing[categories, where] = meeting(self.columns, categories, where)
         return mask
 
-    @staticmethod
-    def barred(query: Query, options: ListOptions, equivalents: Equivalents) -> Indices:
-        """What this shopper has, dislikes or skips, and its equivalents."""
-        owned = query.items[:0] if options.repeats else query.taken
-        unwanted = len(query.disliked) or len(query.skipped)
-        barred = np.concatenate([owned, query.disliked, query.skipped]) if unwanted else owned
-        return barred if options.editions else with_equivalents(barred, equivalents)
-
     def with_gifts(self, barred: Sequence[Indices]) -> Sets:
         """What no method may score for each query. A gift can only fill a list."""
-        gifts = self._gifts
+        gifts = self.gifts
         return sets_of([np.append(items, gifts) for items in barred] if len(gifts) else barred)
 
     @cached_property
-    def _gifts(self) -> Indices:
+    def gifts(self) -> Indices:
         return np.flatnonzero(self.graph.gifts).astype(np.int32)
 
     def mask(self, items: Indices) -> Mask:
         mask = np.zeros(self.graph.n_items, bool)
         mask[items] = True
         return mask
+
+
+def barred_items(query: Query, repeats: bool, equivalents: Equivalents) -> Indices:
+    """Return the items that a shopper owns, dislikes or skips, and their other editions.
+
+    With `repeats`, the items that the shopper owns are not barred.
+    """
+    barred = _NO_ITEMS if repeats else query.taken
+    if len(query.disliked) or len(query.skipped):
+        barred = np.concatenate([barred, query.disliked, query.skipped])
+    return with_equivalents(barred, equivalents)

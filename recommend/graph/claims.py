@@ -71,11 +71,6 @@ class Claims:
         return cells_of(getattr(self, kind), sources, items) >= 0
 
 
-def vague_sales(graph: PurchaseGraph, item: int) -> str:
-    """The kind of reason that is true of any item."""
-    return "sales" if graph.sales.item(item) > 0 else "unsold"
-
-
 def _best_selling(graph: PurchaseGraph, sales: Weights | Indices) -> Mask:
     """Mark the top 5% of the sold items by `sales`. Items that tie across the cut-off are left
     out.

@@ -7,11 +7,11 @@ import numpy as np
 from ...core.arrays import DAY, Indices, Weights
 from ...core.sparse.links import Links, Sets, sets_of
 from ...core.sparse.retrieval import Allowed, Presorted
-from ..graph.claims import vague_sales
 from ..graph.graph import Graph
+from ..reasons.choice import sales_reason
 from ..scoring.method_settings import MethodSettings
 from ..scoring.query import Batch
-from ..scoring.scorer import Evidence, Scores
+from ..scoring.scorer import Scores
 
 
 class Popular(Presorted):
@@ -39,21 +39,13 @@ class Popular(Presorted):
         self.propose(allowed, barred, count, best)
         return best
 
-    @staticmethod
-    def evidence(graph: Graph, item: int, score: float) -> Evidence:
-        """Return the strongest true claim about an item's sales: popular, recent or vague."""
-        claims = graph.claims
-        if claims.popular.item(item):
-            return Evidence("popular", score)
-        return Evidence("recent" if claims.recent.item(item) else vague_sales(graph, item), score)
-
     def score(self, graph: Graph, batch: Batch) -> Scores:
         best = np.sort(self.best(batch.allowed, batch.barred, batch.depth))
         indptr, items = sets_of([row[(row >= 0) & (self.values[row] > 0)] for row in best])
         return Scores(
             Links(indptr, items, self.values[items], graph.n_items),
             lambda rows, items, whole: [
-                [self.evidence(graph, item, self.values.item(item))] for item in items.tolist()
+                [sales_reason(graph, item, self.values.item(item))] for item in items.tolist()
             ],
         )
 

@@ -10,8 +10,9 @@ from ...core.sparse.links import Links, sets_of
 from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores, Product, retrieve
 from ..graph.graph import Graph
+from ..reasons.choice import reason_first
 from ..scoring.query import Batch
-from ..scoring.scorer import Evidence, Scores, reason_first
+from ..scoring.scorer import Evidence, Scores
 from .item_similarity import attribute_index, attribute_weights
 from .overlap import Overlap
 

@@ -1,149 +1,234 @@
-"""The request pipeline: filter, score, rank, vary, fill, explain. Each step has its own file."""
+"""The steps that make every list and every shelf: filter, score, apply list rules, fill, explain."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import NamedTuple
 
 from ...core.arrays import Indices
 from ...core.sparse.retrieval import Allowed
-from ..filtering.filters import Filters
+from ..filtering.filters import Filters, barred_items
 from ..graph.editions import Equivalents
 from ..graph.graph import Graph
+from ..methods.blend.scorer import Blend
 from ..methods.popular import Popular
+from ..methods.similar_items import Similar
+from ..reasons.choice import shown_causes
 from ..scoring.link_weights import UNCHANGED
 from ..scoring.query import Batch, Query
 from ..scoring.scorer import Evidence, Scorer, Scores
-from .diversity import ListBuilder, considered, varied
-from .entry import Entry
-from .explanation import explain
-from .fill import fillers
-from .matches import matches
+from .entries import (
+    Entry,
+    ScoreRanking,
+    Shortlist,
+    ShortlistRanking,
+    best_seller_entries,
+    search_entries,
+)
+from .list_rules import ListBuilder, ReadingOrder, length_to_score, varied
 from .options import Options
-from .ranking import Ranking
-from .reading_order import ReadingOrder
 
 Pins = Mapping[int, Indices]
-"""For queries of one title each: by title, the items that head its list."""
-MOST_PAGES = 20
-"""Further into a list than this, earlier pages are made several at a time."""
+"""Maps an item to the items that editors have put first in its list of similar items."""
+MAX_EARLIER_PAGES = 20
+"""For an offset of more pages than this, the earlier pages are rebuilt several at a time."""
+
+
+class ListRules(NamedTuple):
+    """The optional steps of the pipeline, which depend on the scorer."""
+
+    promotions: bool
+    """Whether a search's matches, or the next volume of a series, come first in the list."""
+    reading_order: bool
+    """Whether a volume of a series is moved after the earlier volumes in the list."""
+    one_equivalent: bool
+    """Whether a listed item also excludes its equivalents, such as a boxed set's volumes."""
+
+
+_ALL_RULES = ListRules(promotions=True, reading_order=True, one_equivalent=True)
+_NO_RULES = ListRules(promotions=False, reading_order=False, one_equivalent=False)
+
+
+def rules_for(scorer: Scorer | Shortlist) -> ListRules:
+    """Choose the optional steps for a scorer. A published method gets none, to keep its order."""
+    if isinstance(scorer, Shortlist):
+        return ListRules(promotions=False, reading_order=not scorer.own_items, one_equivalent=True)
+    return _ALL_RULES if isinstance(scorer, (Blend, Similar)) else _NO_RULES
 
 
 @dataclass(eq=False)
 class Pipeline:
-    """What the lists of one call have in common."""
+    """Turns queries into lists of entries, with one scorer and one set of allowed items."""
 
     graph: Graph
-    scorer: Scorer
+    scorer: Scorer | Shortlist
     best_sellers: Popular
     filters: Filters
     allowed: Allowed
     equivalents: Equivalents
+    """The items that count as the same product. A shopper who has one is not offered another."""
     pins: Pins = field(default_factory=dict)
-    curated: bool = False
-    """Whether matches and next volumes lead. A published method keeps its own order."""
+    default_reason: Evidence | None = None
+    """A reason that is true of every item in the list, and replaces any vague reason."""
+
+    def __post_init__(self) -> None:
+        self._rules = rules_for(self.scorer)
 
     def lists(self, queries: Sequence[Query], options: Options) -> list[list[Entry]]:
-        """One list for each query."""
-        return self.scored_lists(queries, options)[0]
+        """Make one list for each query."""
+        return self.lists_and_scores(queries, options)[0]
 
-    def scored_lists(
+    def lists_and_scores(
         self, queries: Sequence[Query], options: Options, scores: Scores | None = None
-    ) -> tuple[list[list[Entry]], Scores]:
-        """With their scores. Given those of a wider request, it chooses among its candidates."""
+    ) -> tuple[list[list[Entry]], Scores | None]:
+        """Make one list for each query, and also return the scorer's `Scores`, if it made any.
+
+        Pass the `scores` of an earlier call with wider filters to choose among that call's
+        candidates without scoring again.
+        """
         if options.offset:
-            batch, scores, lists = self._later_page(queries, options)
+            lists, ranking = self._later_page(queries, options)
         else:
-            batch, scores, lists = self._ranked(queries, options, scores)
+            lists, ranking = self._first_page(queries, options, scores)
         if options.reasons or options.breakdown:
-            explain(self.graph, batch, lists, scores, options.breakdown)
-        return lists, scores
+            ranking.explain(lists, options.breakdown)
+            for query, entries in zip(queries, lists, strict=True):
+                self._check_reasons(query, entries)
+        return lists, ranking.scores if isinstance(ranking, ScoreRanking) else None
+
+    def _first_page(
+        self, queries: Sequence[Query], options: Options, scores: Scores | None = None
+    ) -> tuple[list[list[Entry]], ScoreRanking | ShortlistRanking]:
+        """Filter, score and build each query's list of `options.k` entries, without reasons."""
+        scorer = self.scorer
+        repeats = scorer.own_items if isinstance(scorer, Shortlist) else options.repeats
+        equivalents = {} if options.editions else self.equivalents
+        barred = [barred_items(query, repeats, equivalents) for query in queries]
+        if isinstance(scorer, Shortlist):
+            unwanted = {*barred[0].tolist(), *self.filters.gifts.tolist()}
+            ranking = ShortlistRanking(scorer, queries[0].blank, self.allowed, unwanted)
+        else:
+            batch = self._batch(queries, barred, options)
+            scores = scores or scorer.score(self.graph, batch)
+            ranking = ScoreRanking(self.graph, scores, batch, options.fill)
+        lists = [
+            self._list(query, ranking.entries(row), barred[row], options)
+            for row, query in enumerate(queries)
+        ]
+        return lists, ranking
 
     def _later_page(
         self, queries: Sequence[Query], options: Options
-    ) -> tuple[Batch, Scores, list[list[Entry]]]:
-        """Each earlier page is made as it was shown, so that no page repeats another.
+    ) -> tuple[list[list[Entry]], ScoreRanking | ShortlistRanking]:
+        """Build the entries after `options.offset`, so that they repeat no earlier page.
 
-        A longer list has more candidates, and may not start as a shorter one does.
+        Each earlier page is rebuilt as it was shown. Cutting one long list would not work, because
+        a longer list has more candidates and may start differently.
         """
         offset = min(options.offset, self.graph.n_items)
         lists: list[list[Entry]] = [[] for _ in queries]
-        ends = [*range(offset, 0, -max(options.k, offset // MOST_PAGES))][::-1]
-        for end in [*ends, offset + options.k]:
-            longer = options.model_copy(update={"k": end})
-            batch, scores, fresh = self._ranked(queries, longer)
+
+        def extend_to(length: int) -> ScoreRanking | ShortlistRanking:
+            longer = options.model_copy(update={"k": length})
+            fresh, ranking = self._first_page(queries, longer)
             for row, entries in enumerate(fresh):
                 builder = self._builder(queries[row], longer)
                 builder.extend(chain(lists[row], entries))
                 lists[row] = builder.entries
-        return batch, scores, [entries[offset:] for entries in lists]  # pyright: ignore[reportPossiblyUnboundVariable]
+            return ranking
 
-    def _ranked(
-        self, queries: Sequence[Query], options: Options, scores: Scores | None = None
-    ) -> tuple[Batch, Scores, list[list[Entry]]]:
-        barred = [self.filters.barred(query, options, self.equivalents) for query in queries]
-        batch = Batch(
+        page_length = max(options.k, offset // MAX_EARLIER_PAGES)
+        for page_end in reversed(range(offset, 0, -page_length)):
+            extend_to(page_end)
+        ranking = extend_to(offset + options.k)
+        return [entries[offset:] for entries in lists], ranking
+
+    def _batch(
+        self, queries: Sequence[Query], barred: Sequence[Indices], options: Options
+    ) -> Batch:
+        return Batch(
             queries,
             self.allowed,
             self.filters.with_gifts(barred),
-            considered(options),
+            length_to_score(options),
             options.approach,
             options.weights or UNCHANGED,
             options.repeats,
             options.damping,
         )
-        scores = scores or self.scorer.score(self.graph, batch)
-        ranking = Ranking(scores, batch, options.fill)
-        lists = [
-            self._list(batch, query, ranking.entries(row), barred[row], options)
-            for row, query in enumerate(queries)
-        ]
-        return batch, scores, lists
 
     def _list(
-        self, batch: Batch, query: Query, ranked: Iterator[Entry], barred: Indices, options: Options
+        self, query: Query, ranked: Iterator[Entry], barred: Indices, options: Options
     ) -> list[Entry]:
-        """What leads the list whatever its score, then the ranked items, then best sellers."""
-        graph, builder = self.graph, self._builder(query, options)
-        entries, arranged = builder.entries, iter
+        """Build one list: pinned and promoted items, then the ranked items, then best sellers."""
+        graph, rules, builder = self.graph, self._rules, self._builder(query, options)
+        order = (
+            ReadingOrder(graph, query, self.allowed.mask, barred) if rules.reading_order else None
+        )
+
+        def add(candidates: Iterator[Entry]) -> None:
+            candidates = varied(graph, candidates, options)
+            builder.extend(order.arranged(candidates) if order else candidates)
+
+        entries = builder.entries
         if self.pins:
             builder.extend(self._pinned(query))
-        if self.curated:
-            order = ReadingOrder(graph, query, self.allowed.mask, barred)
-            arranged = order.arranged
-            if query.search:
-                unmatched = self.filters.barred(
-                    query.with_looked_at_open(), options, self.equivalents
-                )
-                builder.extend(matches(graph, self.scorer, batch, query.search, unmatched))
-            elif batch.approach != "collaborative" and batch.weights.attribute("series"):
-                builder.extend(order.next_volumes())
+        if rules.promotions and order:
+            builder.extend(self._promoted(query, order, barred, options))
         n_leading = len(entries)
-        builder.extend(arranged(varied(graph, ranked, options)))
-        if options.fill and not builder.full:
+        add(ranked)
+        if options.fill and not builder.full and not isinstance(self.scorer, Shortlist):
             score = min([0.0, *(entry.score for entry in entries)])
-            best = fillers(graph, self.best_sellers, self.allowed, barred, 2 * options.k, score)
-            builder.extend(arranged(varied(graph, best, options)))
+            add(
+                best_seller_entries(
+                    graph, self.best_sellers, self.allowed, barred, 2 * options.k, score
+                )
+            )
         if n_leading:
-            _lift(entries[:n_leading], entries[n_leading:])
-        elif self.curated and query.search:
+            _score_above(entries[:n_leading], entries[n_leading:])
+        elif rules.promotions and query.search:  # The search matched nothing that may be offered.
             for entry in entries:
                 entry.fallback = True
         return entries
 
     def _builder(self, query: Query, options: Options) -> ListBuilder:
-        """A search finds both a set and its volumes, and a published method keeps both."""
-        apart = self.curated and not query.search
-        return ListBuilder(self.graph, options, self.equivalents if apart else {})
+        # A search must find both a boxed set and its volumes.
+        one_equivalent = self._rules.one_equivalent and not query.search
+        return ListBuilder(self.graph, options, self.equivalents if one_equivalent else {})
 
     def _pinned(self, query: Query) -> Iterator[Entry]:
-        title = query.items.item(0)
-        for item in self.pins.get(title, ()):
+        """Yield the items that editors have pinned to the query's only item."""
+        source = query.items.item(0)
+        for item in self.pins.get(source, ()):
             if self.allowed.mask[item] and item not in query.skipped:
-                yield Entry(int(item), 0.0, False, [Evidence("pinned", 0.0, (title,))])
+                yield Entry(int(item), 0.0, evidence=[Evidence("pinned", 0.0, (source,))])
+
+    def _promoted(
+        self, query: Query, order: ReadingOrder, barred: Indices, options: Options
+    ) -> Iterable[Entry]:
+        """Return a search's matches, or else the next volumes of the shopper's latest series."""
+        if query.search and not isinstance(self.scorer, Shortlist):
+            equivalents = {} if options.editions else self.equivalents
+            unwanted = barred_items(query.with_looked_at_open(), options.repeats, equivalents)
+            batch = self._batch([query], [barred], options)
+            return search_entries(self.graph, self.scorer, batch, query.search, unwanted)
+        weights = options.weights or UNCHANGED
+        if options.approach != "collaborative" and weights.attribute("series"):
+            return order.next_volumes()
+        return ()
+
+    def _check_reasons(self, query: Query, entries: Sequence[Entry]) -> None:
+        """Replace the causes that this shopper must not see, and apply the default reason."""
+        default = self.default_reason
+        if default or query.unnamed or len(query.matched):
+            for entry in entries:
+                entry.evidence = shown_causes(
+                    query, entry.item, entry.evidence, entry.fallback, default
+                )
 
 
-def _lift(leading: Sequence[Entry], rest: Sequence[Entry]) -> None:
-    """What leads scores above the rest, so that sorting by score keeps it in its place."""
+def _score_above(leading: Sequence[Entry], rest: Sequence[Entry]) -> None:
+    """Give the leading entries scores above the rest, so that sorting by score keeps the order."""
     highest = max([0.0, *(entry.score for entry in rest)])
     for lead, entry in enumerate(reversed(leading), 1):
         entry.score = highest + lead

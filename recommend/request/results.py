@@ -9,7 +9,7 @@ from ...core.data.dataset import Catalogue
 from ..filtering.columns import Cell, Column
 from ..reasons.wording import Wording
 from ..scoring.scorer import Evidence
-from .entry import Entry
+from .entries import Entry
 from .options import Options
 
 if TYPE_CHECKING:
@@ -68,7 +68,9 @@ class Hit:
         row = dict(zip(_KEYS, _cells(self), strict=True))
         if self.fields:
             row["fields"] = self.fields
-        return row | {"breakdown": list(map(asdict, self.breakdown))} if self.breakdown else row
+        if self.breakdown:
+            row["breakdown"] = [asdict(part) for part in self.breakdown]
+        return row
 
 
 class Result(list[Hit]):
@@ -136,6 +138,9 @@ def hits_of(
         reason, kind, named, words = wording.reason(entry.evidence[0])
         parts = tuple(map(part, entry.evidence)) if options.breakdown else ()
         hits.append(Hit(id_, title, entry.score, reason, entry.fallback, parts, kind, named, words))
-    for hit, entry in zip(hits, entries, strict=True) if fields else ():
-        hit.fields = {name: column and column.cell(entry.item) for name, column in fields.items()}
+    if fields:
+        for hit, entry in zip(hits, entries, strict=True):
+            hit.fields = {
+                name: column.cell(entry.item) if column else None for name, column in fields.items()
+            }
     return hits

@@ -62,6 +62,12 @@ class Query:
             return self.items
         return np.setdiff1d(self.items, np.append(self.open, self.matched))
 
+    def skipping(self, items: list[int]) -> "Query":
+        """Return the same query, with `items` added to the items that must not be offered."""
+        if not items:
+            return self
+        return replace(self, skipped=np.array(self.skipped.tolist() + items, np.int32))
+
     def with_looked_at_open(self) -> "Query":
         """Return a copy in which recently viewed items are not `taken`, so a search can find them."""
         looked = {item for item, stage in self.stages.items() if stage < Stage.OWN}

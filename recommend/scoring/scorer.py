@@ -28,22 +28,9 @@ class Evidence(NamedTuple):
     """The name to show in a score's breakdown, if it differs from `kind`."""
 
 
-VAGUE = frozenset({"taste", "near_taste", "alike", "sales", "unsold"})
-"""The kinds that claim little, and stand in for a claim that cannot be proved."""
-
-
 def strongest_first(evidence: Iterable[Evidence]) -> list[Evidence]:
     """Return the causes that have a positive score, highest first."""
     return sorted((part for part in evidence if part.score > 0), key=lambda part: -part.score)
-
-
-def reason_first(evidence: Iterable[Evidence]) -> list[Evidence]:
-    """`strongest_first`, but a vague cause yields to one that gave at least a quarter as much."""
-    causes = strongest_first(evidence)
-    for place, cause in enumerate(causes):
-        if cause.kind not in VAGUE and 4 * cause.score >= causes[0].score:
-            return [causes.pop(place), *causes]
-    return causes
 
 
 Explain = Callable[[Indices, Indices, bool], Sequence[Sequence[Evidence]]]

@@ -1,58 +1,46 @@
 """What a kind of shelf is given, and what it gives: a scorer to ask, or the items themselves."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core.arrays import Indices, Mask
 from ...core.sparse.retrieval import Allowed
+from ..request.entries import Shortlist
+from ..request.list_maker import ListMaker
 from ..request.shopper import Shopper
 from ..scoring.query import Query
 from ..scoring.scorer import Evidence, Scorer
 
-if TYPE_CHECKING:
-    from ..engine import Engine
-
-LATEST = 30
-"""How many of a shopper's items a shelf draws on."""
+MAX_FOCUS_ITEMS = 30
+"""A shelf is based on at most this many of the shopper's items."""
 
 
-class Scored(NamedTuple):
-    """A shelf that goes through the request pipeline."""
+class ShelfSource(NamedTuple):
+    """What the request pipeline needs to make one shelf, and the heading to put above it."""
 
-    title: Evidence
-    """Its kind names a sentence of titles.toml."""
-    scorer: Scorer
+    heading: Evidence
+    """The heading. Its `kind` is the key of a sentence in `titles.toml`."""
+    scorer: Scorer | Shortlist
     query: Query
     options: Mapping[str, Any] | None = None
+    """Options that override the request's options for this shelf."""
     among: Mask | None = None
-    plain_title: str | None = None
-    """For a shelf that nothing about the shopper led to. Without one, it is left out."""
-    reason: Evidence | None = None
-    """True of all its items, and given to those that have only a vague one."""
-
-
-class Picked(NamedTuple):
-    """A shelf that follows a few links. It needs no scorer, and costs a fraction of a request."""
-
-    title: Evidence
-    items: Indices
-    """Best first. The page passes over those that it may not offer."""
-    scores: np.ndarray
-    why: Callable[[list[int]], Sequence[Evidence]]
-    """A true reason for each of these places in `items`."""
-    own: bool = False
-    """Whether these are the shopper's own items, which a list would hide."""
+    """If given, only these items may be on the shelf."""
+    fallback_heading: Evidence | None = None
+    """The heading if the items turn out not to depend on the shopper. None drops such a shelf."""
+    default_reason: Evidence | None = None
+    """A reason that is true of every item on the shelf, and replaces any vague reason."""
 
 
 @dataclass(eq=False)
-class Context:
+class PageContext:
     """One page's shopper, and what its shelves have drawn on so far."""
 
-    engine: "Engine"
+    maker: ListMaker
     shopper: Shopper
     query: Query
     """Without the search."""
@@ -64,7 +52,7 @@ class Context:
     """A kind that is on a page twice takes another item or category the second time."""
 
     def __post_init__(self) -> None:
-        self.graph = self.engine.model.graph
+        self.graph = self.maker.model.graph
 
     @cached_property
     def nameable(self) -> Indices:
@@ -76,10 +64,10 @@ class Context:
     def focus(self) -> list[int]:
         """The given items, or else the shopper's own. The latest first, and then best sellers."""
         if self.given:
-            return self.given[::-1][:LATEST]
+            return self.given[::-1][:MAX_FOCUS_ITEMS]
         query, taken = self.query, self.nameable
         times = query.times[query.items.searchsorted(taken)]
-        return taken[np.lexsort((self.graph.sales[taken], times))[::-1][:LATEST]].tolist()
+        return taken[np.lexsort((self.graph.sales[taken], times))[::-1][:MAX_FOCUS_ITEMS]].tolist()
 
     def values(self, attribute: str, items: Sequence[int]) -> dict[int, list[int]]:
         """Each value of an attribute among these items, and those of them that have it."""

@@ -1,8 +1,12 @@
-"""The kinds of shelf. Each says where its items come from, or gives None if it has no place."""
+"""The kinds of shelf. Each is a function that returns the shelf's scorer and heading.
+
+A function returns None if its shelf does not suit this page. To add a kind, write its function and
+list it in `RECIPES`, name it in `placements.ShelfKind`, and word its heading in `titles.toml`.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from math import log
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,225 +14,297 @@ from ...core.arrays import Indices, Weights
 from ...core.errors import RequestError
 from ..graph.holdings import Stage
 from ..methods.overlap import Overlap
-from ..methods.popular import Popular
 from ..methods.similar_items import TOGETHER
+from ..reasons.choice import sales_reason
+from ..request.entries import Shortlist
 from ..request.options import Options
 from ..scoring.link_weights import LinkWeights
 from ..scoring.query import query_of, stored_stages
-from ..scoring.scorer import VAGUE, Evidence
-from .context import LATEST, Context, Picked, Scored
+from ..scoring.scorer import Evidence
+from .context import MAX_FOCUS_ITEMS, PageContext, ShelfSource
 from .placements import ShelfKind
 
-FEWEST = 3
-"""A shelf with fewer items is thin, and leaves them to the others."""
-AUTHORS = 10
-"""The most that one shelf draws on."""
+MIN_SHELF_ITEMS = 3
+"""A shelf with fewer items is dropped, and its items stay free for the other shelves."""
+MAX_AUTHORS = 10
+"""The `your_authors` shelf draws on at most this many authors."""
+_BEST_SELLERS = Evidence("best_sellers", 0)
 
 
-def for_you(page: Context, options: Options) -> Scored:
-    kind = "best_sellers" if options.method in ("popular", "recent") else "for_you"
-    scorer = page.engine.scorer(options.method)
-    return Scored(Evidence(kind, 0), scorer, page.query, plain_title="best_sellers")
+def for_you(page: PageContext, options: Options) -> ShelfSource:
+    """Offer the list that `recommend` gives this shopper."""
+    impersonal = options.method in ("popular", "recent")
+    heading = _BEST_SELLERS if impersonal else Evidence("for_you", 0)
+    scorer = page.maker.scorer(options.method)
+    return ShelfSource(heading, scorer, page.query, fallback_heading=_BEST_SELLERS)
 
 
-def new_for_you(page: Context, options: Options) -> Scored | None:
-    """Where most of the catalogue is new, as at a newspaper, the word says nothing."""
+def new_for_you(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer new items that suit the shopper, unless most of the catalogue is new, as with news."""
     new = page.graph.claims.new
     if not 0 < 2 * np.count_nonzero(new) <= len(new):
         return None
-    scorer, title = page.engine.scorer(options.method), Evidence("new_for_you", 0)
-    return Scored(title, scorer, page.query, None, new, "new", Evidence("new", 0))
+    return ShelfSource(
+        Evidence("new_for_you", 0),
+        page.maker.scorer(options.method),
+        page.query,
+        among=new,
+        fallback_heading=Evidence("new", 0),
+        default_reason=Evidence("new", 0),
+    )
 
 
-def search(page: Context, options: Options) -> Scored | None:
-    query = page.engine.query(page.shopper)[0]
+def search(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer the matches for the shopper's search, followed by related items."""
+    query = page.maker.query(page.shopper)[0]
     if not (query.search and len(query.search.items)):
         return None
-    title = Evidence("search", 0, (), (page.shopper.search.strip(),))
-    return Scored(title, page.engine.scorer(options.method), query, {"fill": False})
+    heading = Evidence("search", 0, words=(page.shopper.search.strip(),))
+    return ShelfSource(heading, page.maker.scorer(options.method), query, {"fill": False})
 
 
-def alike(page: Context, options: Options) -> Scored | None:
-    """A category, a price or a publisher alone does not make two items alike."""
+def alike(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer items that are like the page's item in text, author or series.
+
+    Other attributes are ignored, because a shared category, price or publisher is too weak a link.
+    """
     if not page.shopper.items:
         raise RequestError("This placement is about an item. Give the id of one.")
     if not page.given:
         return None
-    item, own = page.given[-1], page.query
+    item, shopper = page.given[-1], page.query
     query = query_of(page.graph, visit={item: 1.0})
-    query = replace(query, disliked=own.disliked, skipped=np.append(own.taken, own.skipped))
+    query.disliked, query.unnamed = shopper.disliked, shopper.unnamed
+    query.skipped = np.append(shopper.taken, shopper.skipped)
     weak = {
         name: 0.0 for name in page.graph.products.attributes if name not in ("author", "series")
     }
     weights = LinkWeights(attributes=weak).under(options.weights)
-    asked = {"approach": "content", "fill": False, "repeats": False, "weights": weights}
-    return Scored(Evidence("alike", 0, (item,)), page.engine.alike, query, asked)
+    overrides = {"approach": "content", "fill": False, "repeats": False, "weights": weights}
+    return ShelfSource(Evidence("alike", 0, (item,)), page.maker.alike, query, overrides)
 
 
-def buy_again(page: Context, options: Options) -> Scored | None:
+def buy_again(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer the items that the customer buys repeatedly, except those bought or carted just now."""
     graph, query = page.graph, page.query
     if query.customer < 0:
         return None
-    cells = slice(*graph.purchases.indptr[query.customer : query.customer + 2])
-    staples = {*graph.purchases.indices[cells][graph.habits.staples[cells]].tolist()}
-    staples -= {item for item, stage in query.stages.items() if stage == Stage.BOUGHT}
-    if len(staples := staples.difference(query.visit.tolist())) < min(options.k, FEWEST):
+    links = slice(*graph.purchases.indptr[query.customer : query.customer + 2])
+    staples = set(graph.purchases.indices[links][graph.habits.staples[links]].tolist())
+    just_bought = [item for item, stage in query.stages.items() if stage == Stage.BOUGHT]
+    staples.difference_update(just_bought, query.visit.tolist(), query.unnamed)
+    if len(staples) < min(options.k, MIN_SHELF_ITEMS):
         return None
-    among = page.engine.filters.mask(np.array([*staples], np.int32))
-    asked = {"repeats": True, "fill": False, "approach": "hybrid"}
-    return Scored(Evidence("buy_again", 0), page.engine.scorer("blend"), query, asked, among)
+    among = page.maker.filters.mask(np.array([*staples], np.int32))
+    overrides = {"repeats": True, "fill": False, "approach": "hybrid"}
+    return ShelfSource(
+        Evidence("buy_again", 0), page.maker.scorer("blend"), query, overrides, among
+    )
 
 
-def because(page: Context, options: Options) -> Picked | None:
-    """score(k) = content link + 8 · cosine of the shoppers, for pairs that a reason may name"""
-    graph, together = page.graph, page.graph.claims.together
-    for item in page.focus:
-        if ("because", item) in page.used or not graph.titled.item(item):
+def because(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer items that are linked to one item j of the shopper's: "Because you chose j".
+
+    score(k) = content link(j, k) + 8 · cosine of the shoppers of j and k
+
+    The cosine counts only for pairs that are proved to be chosen together. Unlike `similar`, this
+    reads only stored links, which keeps a page fast.
+    """
+    graph = page.graph
+    for source in page.focus:
+        if ("because", source) in page.used or not graph.titled.item(source):
             continue
-        (chosen, cosines), content = together.row(item), graph.products.links.row(item)
-        rows = [content] if options.approach != "collaborative" else []
-        rows += [(chosen, TOGETHER * cosines)] if options.approach != "content" else []
+        also_chosen, cosines = graph.claims.together.row(source)
+        rows = []
+        if options.approach != "collaborative":
+            rows.append(graph.products.links.row(source))
+        if options.approach != "content":
+            rows.append((also_chosen, TOGETHER * cosines))
         items, scores = _summed(rows)
-        if len(items) >= 2 * FEWEST:
-            page.used.add(("because", item))
+        if len(items) >= 2 * MIN_SHELF_ITEMS:
+            page.used.add(("because", source))
             break
     else:
         return None
 
-    def why(places: list[int]) -> list[Evidence]:
-        proved, listed = {*chosen.tolist()}, items[places].tolist()
-        overlap = Overlap(graph, [item] * len(listed), listed)
+    def reasons(places: list[int]) -> list[Evidence]:
+        proved, listed = set(also_chosen.tolist()), items[places].tolist()
+        overlap = Overlap(graph, [source] * len(listed), listed)
         return [
-            Evidence("together", 0, (item,)) if one in proved else overlap.phrases(pair)
-            for pair, one in enumerate(listed)
+            Evidence("together", 0, (source,)) if item in proved else overlap.phrases(pair)
+            for pair, item in enumerate(listed)
         ]
 
-    return Picked(Evidence("because", 0, (item,)), items, scores, why)
+    return _shelf_of(page, Evidence("because", 0, (source,)), Shortlist(items, scores, reasons))
 
 
-def bought_together(page: Context, options: Options) -> Picked | None:
-    """Only what a reason may call so, by the cosine of the shoppers and that of the orders."""
+def bought_together(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer items that are proved to be chosen together with the page's or the shopper's items.
+
+    score(k) = Σ_j (cosine of the orders of j and k + cosine of the shoppers of j and k)
+    """
     claims, focus = page.graph.claims, page.focus
-    links = [(kind, item) for kind in ("same_order", "together") for item in focus]
-    rows = [getattr(claims, kind).row(item) for kind, item in links]
-    if not focus or not len((found := _summed(rows))[0]):
+    if not focus:
         return None
-    items, scores = found
+    causes = [(kind, source) for kind in ("same_order", "together") for source in focus]
+    rows = [getattr(claims, kind).row(source) for kind, source in causes]
+    items, scores = _summed(rows)
+    if not len(items):
+        return None
 
-    def why(places: list[int]) -> list[Evidence]:
-        causes = {
-            one: Evidence(kind, 0, (source,))
-            for (kind, source), (linked, _) in zip(links[::-1], rows[::-1], strict=True)
-            for one in {*items[places].tolist()}.intersection(linked.tolist())
-        }
-        return [causes[one] for one in items[places].tolist()]
+    def reasons(places: list[int]) -> list[Evidence]:
+        listed, found = items[places].tolist(), {}
+        unexplained = set(listed)
+        for (kind, source), (linked, _) in zip(causes, rows, strict=True):
+            for item in unexplained.intersection(linked.tolist()):
+                found[item] = Evidence(kind, 0, (source,))
+                unexplained.remove(item)
+            if not unexplained:
+                break
+        return [found[item] for item in listed]
 
-    single = len(focus) == 1 and page.graph.titled[focus[0]]
-    several = "with_these" if page.given else "with_yours"
-    title = Evidence("bought_together" if single else several, 0, (focus[0],))
-    return Picked(title, items, scores, why)
+    if len(focus) == 1 and page.graph.titled[focus[0]]:
+        heading = Evidence("bought_together", 0, (focus[0],))
+    else:
+        heading = Evidence("with_these" if page.given else "with_yours", 0)
+    return _shelf_of(page, heading, Shortlist(items, scores, reasons))
 
 
-def next_in_series(page: Context, options: Options) -> Picked | None:
-    """The next volume of each series, latest series first, and then the volumes after those."""
-    graph, offered = page.graph, page.engine.filters.offered.mask
-    spans, furthest = graph.series.span_of, {}
-    own = page.focus if page.given else [*page.focus, *page.nameable.tolist()]
-    for item in own if spans else ():
+def next_in_series(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer the next volume of each series, latest series first, and then the later volumes."""
+    graph, offered = page.graph, page.maker.filters.offered.mask
+    spans = graph.series.span_of
+    if not spans:
+        return None
+    furthest: dict[int, int] = {}
+    for item in page.focus if page.given else [*page.focus, *page.nameable.tolist()]:
         span = spans.get(item)
         if span and span.end >= spans[furthest.get(span.sequence, item)].end:
             furthest[span.sequence] = item
-    reached, causes = {item: item for item in furthest.values()}, {}
-    while reached and len(causes) < 3 * options.k:
-        for source, last in [*reached.items()]:
-            following = graph.series.following.row(last)[0].tolist()
-            if following := [item for item in following if offered.item(item)]:
-                reached[source] = item = max(following, key=graph.sales.item)
-                kind = "next_volume" if last == source else "later_volume"
-                causes[item] = Evidence(kind, 0, (source,))
-            else:
-                del reached[source]
-    return _in_order(Evidence("series" if page.given else "next_in_series", 0), causes)
+    last_listed = {source: source for source in furthest.values()}
+    causes: dict[int, Evidence] = {}
+    while last_listed and len(causes) < 3 * options.k:
+        for source, last in list(last_listed.items()):
+            item = graph.series.next_volume(last, graph.sales, offered.item)
+            if item is None:
+                del last_listed[source]
+                continue
+            last_listed[source] = item
+            causes[item] = Evidence(
+                "next_volume" if last == source else "later_volume", 0, (source,)
+            )
+    if not causes:
+        return None
+    heading = Evidence("series" if page.given else "next_in_series", 0)
+    return _shelf_of(page, heading, _in_given_order(causes))
 
 
-def left_in_cart(page: Context, options: Options) -> Picked | None:
+def left_in_cart(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer the items that the shopper put in the cart earlier and did not buy, latest first."""
     graph, query = page.graph, page.query
     stages = dict(query.stages)
     if query.customer >= 0 and graph.habits.any_open:
-        stored = graph.purchases.row(query.customer)[0], stored_stages(graph, query.customer)
-        stages = dict(zip(*(part.tolist() for part in stored), strict=True)) | stages
+        items = graph.purchases.row(query.customer)[0].tolist()
+        stored = dict(zip(items, stored_stages(graph, query.customer).tolist(), strict=True))
+        stages = stored | stages
     carted = {item for item, stage in stages.items() if stage == Stage.CART}
-    if not (carted := carted.difference(query.visit.tolist())):
+    carted.difference_update(query.visit.tolist(), query.unnamed)
+    if not carted:
         return None
     latest_first = query.items[np.argsort(query.times, kind="stable")[::-1]].tolist()
     causes = {item: Evidence("cart", 0) for item in latest_first if item in carted}
-    picked = _in_order(Evidence("left_in_cart", 0), causes)
-    return picked and picked._replace(own=True)
+    shortlist = _in_given_order(causes)._replace(own_items=True)
+    return _shelf_of(page, Evidence("left_in_cart", 0), shortlist)
 
 
-def your_authors(page: Context, options: Options) -> Picked | None:
-    """score(k) = (the shopper's items by k's author) · √(1 + sales_k)"""
-    graph, own = page.graph, page.values("author", page.focus)
-    if not own:
+def your_authors(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer more items by the authors of the page's or the shopper's items.
+
+    score(k) = (the number of the shopper's items by k's author) · √(1 + sales_k)
+    """
+    graph, by_author = page.graph, page.values("author", page.focus)
+    if not by_author:
         return None
     column = graph.products.attributes["author"]
-    authors = sorted(own, key=lambda author: -len(own[author]))[:AUTHORS]
+    authors = sorted(by_author, key=lambda author: -len(by_author[author]))[:MAX_AUTHORS]
     works = [column.values.T.row(author)[0] for author in authors]
-    items, whose = np.concatenate(works), np.repeat(authors, [*map(len, works)])
-    counts = np.repeat([len(own[author]) for author in authors], [*map(len, works)])
+    items, lengths = np.concatenate(works), [len(row) for row in works]
+    author_of = np.repeat(authors, lengths)
+    counts = np.repeat([len(by_author[author]) for author in authors], lengths)
     scores = counts * np.sqrt(1 + graph.sales[items])
     order = np.argsort(-scores, kind="stable")
 
-    def why(places: list[int]) -> list[Evidence]:
-        listed = whose[order[places]].tolist()
-        return [Evidence("author", 0, (own[one][0],), (column.name(one),)) for one in listed]
+    def reasons(places: list[int]) -> list[Evidence]:
+        return [
+            Evidence("author", 0, (by_author[author][0],), (column.name(author),))
+            for author in author_of[order[places]].tolist()
+        ]
 
-    title = Evidence("your_authors", 0)
     if len(page.given) == 1:
-        title = Evidence("author", 0, (), tuple(map(column.name, authors)))
-    return Picked(title, items[order], scores[order], why)
+        heading = Evidence("author", 0, words=tuple(map(column.name, authors)))
+    else:
+        heading = Evidence("your_authors", 0)
+    return _shelf_of(page, heading, Shortlist(items[order], scores[order], reasons))
 
 
-def your_category(page: Context, options: Options) -> Picked | None:
-    """The category with most of the shopper's items, by its rarity. For a stranger, the shop's."""
-    graph, best = page.graph, page.engine.best_sellers
-    own = page.values("category", page.focus or best.order[:LATEST].tolist())
-    if not (own and graph.best_sales):
+def your_category(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer the best sellers of the category that is most typical of the shopper's items.
+
+    A category's merit rises with the shopper's items in it and with its rarity, and falls if it has
+    few items left to offer. For an unknown shopper, the shop's best sellers choose the category.
+    """
+    graph, maker = page.graph, page.maker
+    sources = page.focus or maker.best_sellers.order[:MAX_FOCUS_ITEMS].tolist()
+    by_category = page.values("category", sources)
+    if not (by_category and graph.best_sales):
         return None
     column = graph.products.attributes["category"]
-    bounds, filtered = column.values.T.indptr, page.allowed is not page.engine.filters.offered
+    members, filtered = column.values.T, page.allowed is not maker.filters.offered
 
-    def merit(value: int) -> float:
-        size, count = bounds.item(value + 1) - bounds.item(value), len(own[value])
-        left = 0 if ("category", value) in page.used else size - count
+    def merit(category: int) -> float:
+        if ("category", category) in page.used:
+            return 0.0
+        size = members.indptr.item(category + 1) - members.indptr.item(category)
+        count = len(by_category[category])
+        left = size - count
         if filtered:
-            left = min(left, int(page.allowed.mask[column.values.T.row(value)[0]].sum()))
+            left = min(left, int(page.allowed.mask[members.row(category)[0]].sum()))
         return count * log(graph.n_items / size) * min(left / (3 * options.k), 1)
 
-    if not merit(value := max(own, key=merit)):
+    category = max(by_category, key=merit)
+    if not merit(category):
         return None
-    page.used.add(("category", value))
-    name, (items, scores) = column.name(value), page.engine.best_sellers_of(value)
+    page.used.add(("category", category))
+    name, (items, scores) = column.name(category), maker.best_sellers_of(category)
 
-    def why(places: list[int]) -> list[Evidence]:
-        causes = (Popular.evidence(graph, item, 0) for item in items[places].tolist())
-        shared = Evidence("category", 0, (own[value][0],), (name,))
-        return [shared if page.focus and one.kind in VAGUE else one for one in causes]
+    def reasons(places: list[int]) -> list[Evidence]:
+        return [sales_reason(graph, item, 0) for item in items[places].tolist()]
 
-    return Picked(
-        Evidence("your_category", 0, (), (name.rpartition(" > ")[2],)), items, scores, why
+    heading = Evidence("your_category", 0, words=(name.rpartition(" > ")[2],))
+    shared = Evidence("category", 0, (by_category[category][0],), (name,)) if page.focus else None
+    return _shelf_of(page, heading, Shortlist(items, scores, reasons), shared)
+
+
+def best_sellers(page: PageContext, options: Options) -> ShelfSource:
+    """Offer the shop's recent best sellers."""
+    scorer, overrides = page.maker.best_sellers, {"fill": False}
+    return ShelfSource(_BEST_SELLERS, scorer, page.query, overrides, fallback_heading=_BEST_SELLERS)
+
+
+def _shelf_of(
+    page: PageContext,
+    heading: Evidence,
+    shortlist: Shortlist,
+    default_reason: Evidence | None = None,
+) -> ShelfSource:
+    """Make a shelf from a shortlist. Its heading is true even if the shopper is unknown."""
+    return ShelfSource(
+        heading, shortlist, page.query, fallback_heading=heading, default_reason=default_reason
     )
 
 
-def best_sellers(page: Context, options: Options) -> Scored:
-    title, scorer = Evidence("best_sellers", 0), page.engine.best_sellers
-    return Scored(title, scorer, page.query, {"fill": False}, plain_title="best_sellers")
-
-
 def _summed(rows: Sequence[tuple[Indices, Weights]]) -> tuple[Indices, np.ndarray]:
-    """The items that any of these rows links to, by the sum of their links, and those sums."""
-    if not rows:
-        return np.zeros(0, np.int32), np.zeros(0)
+    """Add up rows of links, and return the linked items and their sums, highest sum first."""
     linked, weights = map(np.concatenate, zip(*rows, strict=True))
     items = np.sort(linked)  # `np.unique` takes several times as long for so few.
     sums = np.bincount(items.searchsorted(linked), weights, len(items))
@@ -236,26 +312,39 @@ def _summed(rows: Sequence[tuple[Indices, Weights]]) -> tuple[Indices, np.ndarra
     return items[order], sums[order]
 
 
-def _in_order(title: Evidence, causes: dict[int, Evidence]) -> Picked | None:
-    if not causes:
-        return None
-    reasons, scores = [*causes.values()], np.arange(len(causes), 0, -1.0)
-    return Picked(
-        title, np.array([*causes], np.int32), scores, lambda places: [reasons[n] for n in places]
-    )
+def _in_given_order(causes: dict[int, Evidence]) -> Shortlist:
+    """Make a shortlist from a mapping of items to reasons, with scores that count down to 1."""
+    reasons, scores = list(causes.values()), np.arange(len(causes), 0, -1.0)
+    items = np.array(list(causes), np.int32)
+    return Shortlist(items, scores, lambda places: [reasons[place] for place in places])
 
 
-KINDS: dict[ShelfKind, Callable[[Context, Options], Scored | Picked | None]] = {
-    "for_you": for_you,
-    "new_for_you": new_for_you,
-    "search": search,
-    "alike": alike,
-    "buy_again": buy_again,
-    "because": because,
-    "bought_together": bought_together,
-    "next_in_series": next_in_series,
-    "left_in_cart": left_in_cart,
-    "your_authors": your_authors,
-    "your_category": your_category,
-    "best_sellers": best_sellers,
+class ShelfRecipe(NamedTuple):
+    """One kind of shelf: the function that gives its scorer, and how a page treats the shelf."""
+
+    source: Callable[[PageContext, Options], ShelfSource | None]
+    fills_first: bool = False
+    """Whether the shelf takes its items before the other shelves, because it has few to offer."""
+    min_items: int = MIN_SHELF_ITEMS
+    shows_pins: bool = False
+    """Whether the items that editors pinned to the page's item come first on this shelf."""
+    hides_namesakes: bool = True
+    """Whether an item is left out if the page or the shopper has another item with its title."""
+    scores: Literal["private", "saved", "reused"] = "private"
+    """A `reused` shelf chooses among the candidates of an earlier `saved` shelf, to save time."""
+
+
+RECIPES: dict[ShelfKind, ShelfRecipe] = {
+    "for_you": ShelfRecipe(for_you, scores="saved"),
+    "new_for_you": ShelfRecipe(new_for_you, scores="reused"),
+    "search": ShelfRecipe(search, fills_first=True, min_items=1, hides_namesakes=False),
+    "alike": ShelfRecipe(alike, shows_pins=True),
+    "buy_again": ShelfRecipe(buy_again, fills_first=True),
+    "because": ShelfRecipe(because),
+    "bought_together": ShelfRecipe(bought_together),
+    "next_in_series": ShelfRecipe(next_in_series, fills_first=True),
+    "left_in_cart": ShelfRecipe(left_in_cart, fills_first=True),
+    "your_authors": ShelfRecipe(your_authors),
+    "your_category": ShelfRecipe(your_category),
+    "best_sellers": ShelfRecipe(best_sellers),
 }

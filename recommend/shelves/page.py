@@ -1,35 +1,25 @@
 """A page: the shelves of one placement for one shopper, with no work on it twice."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from ...core.arrays import Indices
 from ...core.errors import RequestError
-from ...core.sparse.retrieval import Allowed
-from ..graph.editions import with_equivalents
-from ..reasons.wording import Wording
-from ..request.diversity import ListBuilder, varied
-from ..request.entry import Entry
-from ..request.options import Language, Options
-from ..request.reading_order import ReadingOrder
+from ..reasons.choice import may_name
+from ..reasons.wording import Language, Wording
+from ..request.entries import Entry
+from ..request.list_maker import ListMaker
+from ..request.options import Options
 from ..request.results import Hit, Result
 from ..request.shopper import Shopper
-from ..scoring.scorer import VAGUE, Evidence, Scores
-from .context import Context, Picked, Scored
-from .kinds import FEWEST, KINDS
+from ..scoring.scorer import Evidence, Scores
+from .context import PageContext, ShelfSource
+from .kinds import RECIPES, ShelfRecipe
 from .placements import Placement, ShelfSettings
 
-if TYPE_CHECKING:
-    from ..engine import Engine
-
-TITLES = Path(__file__).with_name("titles.toml")
-_FIRST_PICK = ("search", "left_in_cart", "next_in_series", "buy_again")
-"""These have few items to choose from, so they choose before the others."""
+HEADINGS = Path(__file__).with_name("titles.toml")
 
 
 class Shelf(Result):
@@ -52,124 +42,102 @@ class Page(list[Shelf]):
         self.unknown = list(unknown)
 
 
-def fill_page(engine: "Engine", placement: Placement, shopper: Shopper, asked: Options) -> Page:
-    if asked.offset:
+def fill_page(maker: ListMaker, placement: Placement, shopper: Shopper, options: Options) -> Page:
+    """Make the shelves of a placement for one shopper, leaving out shelves with too few items."""
+    if options.offset:
         raise RequestError("Shelves take no offset. For more of one list, use recommend.")
-    query, unknown = engine.query(replace(shopper, search="") if shopper.search else shopper)
-    allowed, unknown_in_filters = engine.filters.allowed(asked)
-    positions = dict.fromkeys(map(engine.model.graph.items.index, shopper.items))
+    query, unknown = maker.query(replace(shopper, search="") if shopper.search else shopper)
+    allowed, unknown_in_filters = maker.filters.allowed(options)
+    positions = dict.fromkeys(map(maker.model.graph.items.index, shopper.items))
     given = [item for item in positions if item >= 0 and item in query.items]
-    builder = _PageBuilder(Context(engine, shopper, query, given, allowed), asked, allowed)
-    if given and any(settings.shelf == "alike" for settings in placement):
-        builder.pinned = [*engine.pins.get(given[-1], ())]
-    turns = sorted(range(len(placement)), key=lambda n: placement[n].shelf not in _FIRST_PICK)
-    shelves = {place: builder.shelf(placement[place]) for place in turns}
-    page = [shelf for place in sorted(shelves) if (shelf := shelves[place])]
-    return Page(_named_apart(page), unknown + unknown_in_filters)
+    recipes = [RECIPES[settings.shelf] for settings in placement]
+    pinned = []
+    if given and any(recipe.shows_pins for recipe in recipes):
+        pinned = list(maker.pins.get(given[-1], ()))
+    builder = _PageBuilder(PageContext(maker, shopper, query, given, allowed), options, pinned)
+    turns = sorted(range(len(placement)), key=lambda place: not recipes[place].fills_first)
+    by_place = {place: builder.shelf(placement[place]) for place in turns}
+    shelves = [shelf for place in sorted(by_place) if (shelf := by_place[place])]
+    _number_repeated_names(shelves)
+    return Page(shelves, unknown + unknown_in_filters)
 
 
 class _PageBuilder:
-    def __init__(self, context: Context, asked: Options, allowed: Allowed) -> None:
-        self._context, self._asked, self._allowed = context, asked, allowed
-        self._engine, self._graph = context.engine, context.graph
+    """Makes a page's shelves one at a time, keeping each shelf's items off the later shelves."""
+
+    def __init__(self, context: PageContext, options: Options, pinned: list[int]) -> None:
+        self._context, self._maker, self._graph = context, context.maker, context.graph
+        self._page_options, self._page_allowed = options, context.allowed
+        self._pinned = pinned
+        """Items that are reserved for the shelf that shows editors' pins."""
         self._shown: list[int] = []
-        self._usual: Scores | None = None
-        self.pinned: list[int] = []
-        """These head the shelf of like items, so no other shelf may take them."""
+        self._saved_scores: Scores | None = None
 
     def shelf(self, settings: ShelfSettings) -> Shelf | None:
-        """None if it would be thin, or its title untrue. One match of a search is enough."""
-        options = settings.over(self._asked)
-        allowed = self._context.allowed = self._engine.filters.allowed(settings, self._allowed)[0]
-        if (source := KINDS[settings.shelf](self._context, options)) is None:
+        """Make one shelf. Return None if it has too few items, or no heading that may be shown."""
+        context, recipe = self._context, RECIPES[settings.shelf]
+        options = settings.over(self._page_options)
+        context.allowed = self._maker.filters.allowed(settings, self._page_allowed)[0]
+        source = recipe.source(context, options)
+        if source is None:
             return None
-        taken = np.array(self._shown + ([] if settings.shelf == "alike" else self.pinned), np.int32)
-        if isinstance(source, Picked):
-            title, entries = source.title, self._picked(source, options, allowed, taken)
-        else:
-            title, entries = self._scored(settings, source, options, allowed, taken)
-        if title is None or len(entries) < min(
-            options.k, 1 if settings.shelf == "search" else FEWEST
-        ):
+        entries = self._entries(recipe, source, options)
+        if len(entries) < min(options.k, recipe.min_items):
+            return None
+        heading = source.fallback_heading if entries[0].fallback else source.heading
+        if heading is None or not may_name(context.query, heading):
             return None
         items, name = [entry.item for entry in entries], settings.shelf
         self._shown += items
-        if title.kind == "best_sellers":
-            name, sold = title.kind, self._graph.sales[items].all()
-            title = title if sold else title._replace(kind="catalogue")
-        language = options.language or self._engine.language
-        heading = (
-            _in(language, settings.title) or Wording(self._graph, language, TITLES).reason(title)[0]
-        )
-        return Shelf(settings.name or name, heading, self._engine.hits(entries, options))
+        if heading.kind == "best_sellers":
+            name = heading.kind
+            if not self._graph.sales[items].all():
+                heading = Evidence("catalogue", 0)
+        language = options.language or self._maker.language
+        title = _custom_heading(settings, language)
+        if not title:
+            title = Wording(self._graph, language, HEADINGS).reason(heading)[0]
+        return Shelf(settings.name or name, title, self._maker.hits(entries, options))
 
-    def _scored(
-        self,
-        settings: ShelfSettings,
-        source: Scored,
-        options: Options,
-        allowed: Allowed,
-        taken: Indices,
-    ) -> tuple[Evidence | None, list[Entry]]:
-        engine, kind, as_asked = self._engine, settings.shelf, options is self._asked
-        options = options.model_copy(update=source.options) if source.options else options
-        allowed = allowed if source.among is None else allowed.narrowed(source.among)
-        pipeline = engine.pipeline(
-            source.scorer, options, allowed, engine.pins if kind == "alike" else {}
+    def _entries(self, recipe: ShelfRecipe, source: ShelfSource, options: Options) -> list[Entry]:
+        """Run a shelf's scorer through the request pipeline, without the items already shown."""
+        maker, allowed = self._maker, self._context.allowed
+        has_page_options = options is self._page_options
+        if source.options:
+            options = options.model_copy(update=source.options)
+        if source.among is not None:
+            allowed = allowed.narrowed(source.among)
+        pipeline = maker.pipeline(
+            source.scorer, options, allowed, maker.pins if recipe.shows_pins else {}
         )
-        if kind != "search":
+        pipeline.default_reason = source.default_reason
+        if recipe.hides_namesakes:
             pipeline.equivalents = self._graph.namesakes
-        query = replace(source.query, skipped=np.append(source.query.skipped, taken))
-        # The new titles among the candidates of `for_you` need no second scoring.
-        earlier = self._usual if kind == "new_for_you" and as_asked else None
-        (entries,), scores = pipeline.scored_lists([query], options, earlier)
-        if kind == "for_you" and as_asked and allowed is self._allowed:
-            self._usual = scores
-        for entry in entries if source.reason else ():
-            if source.reason and entry.evidence and (first := entry.evidence[0]).kind in VAGUE:
-                better = source.reason._replace(score=first.score, signal=first.signal)
-                entry.evidence = [better, *entry.evidence[1:]]
-        if entries and entries[0].fallback:
-            return Evidence(source.plain_title, 0) if source.plain_title else None, entries
-        return source.title, entries
-
-    def _picked(
-        self, source: Picked, options: Options, allowed: Allowed, taken: Indices
-    ) -> list[Entry]:
-        graph, query = self._graph, self._context.query
-        unwanted = query.disliked, query.skipped, taken, *(() if source.own else [query.taken])
-        barred = np.concatenate(unwanted)
-        barred = barred if options.editions else with_equivalents(barred, graph.namesakes)
-        hidden, places = {*barred.tolist()}, {}
-
-        def offered() -> Iterator[Entry]:
-            for place in np.flatnonzero(allowed.mask.take(source.items)):
-                if (item := source.items.item(place)) not in hidden and not graph.gifts.item(item):
-                    places.setdefault(item, place)
-                    yield Entry(item, source.scores.item(place), query.blank)
-
-        builder = ListBuilder(graph, options, graph.namesakes)
-        entries = varied(graph, offered(), options)
-        order = ReadingOrder(graph, query, allowed.mask, barred)
-        builder.extend(entries if source.own else order.arranged(entries))
-        if builder.entries and (options.reasons or options.breakdown):
-            causes = source.why([places[entry.item] for entry in builder.entries])
-            for entry, (kind, _, via, words, signal) in zip(builder.entries, causes, strict=True):
-                entry.evidence = [Evidence(kind, entry.score, via, words, signal)]
-        return builder.entries
+        taken = self._shown if recipe.shows_pins else self._shown + self._pinned
+        query = source.query.skipping(taken)
+        earlier = self._saved_scores if recipe.scores == "reused" and has_page_options else None
+        (entries,), scores = pipeline.lists_and_scores([query], options, earlier)
+        if recipe.scores == "saved" and has_page_options and allowed is self._page_allowed:
+            self._saved_scores = scores
+        return entries
 
 
-def _in(language: Language, title: str | dict[Language, str] | None) -> str | None:
-    """A title that lacks the language is given in the other script, or else as it comes first."""
-    if not isinstance(title, dict):
-        return title
-    nearest = sorted(title, key=lambda other: (other != language, other[:2] != language[:2]))
-    return title[nearest[0]]
+def _custom_heading(settings: ShelfSettings, language: Language) -> str | None:
+    """Return the shop's own heading for a shelf, if it has one, in the closest language it has.
+
+    The other Chinese script is closest to a Chinese script. Otherwise the first heading is used.
+    """
+    headings = settings.title
+    if not isinstance(headings, dict):
+        return headings
+    closest = min(headings, key=lambda other: (other != language, other[:2] != language[:2]))
+    return headings[closest]
 
 
-def _named_apart(shelves: Sequence[Shelf]) -> Sequence[Shelf]:
+def _number_repeated_names(shelves: Sequence[Shelf]) -> None:
+    """Rename the second shelf with a name to `name_2`, and so on, so that names are unique."""
     uses = Counter[str]()
     for shelf in shelves:
         uses[shelf.name] += 1
-        shelf.name += f"_{uses[shelf.name]}" if uses[shelf.name] > 1 else ""
-    return shelves
+        if uses[shelf.name] > 1:
+            shelf.name += f"_{uses[shelf.name]}"

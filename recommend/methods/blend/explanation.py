@@ -9,8 +9,9 @@ import numpy as np
 from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
 from ...graph.graph import Graph
+from ...reasons.choice import VAGUE
 from ...scoring.query import Batch
-from ...scoring.scorer import VAGUE, Evidence
+from ...scoring.scorer import Evidence
 from .linear_ranker import UNSOLD
 from .signals import Signal
 

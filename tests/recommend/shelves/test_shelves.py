@@ -7,9 +7,9 @@ import pytest
 
 from tuijian.app import build, update
 from tuijian.core.errors import InputError, RequestError
-from tuijian.recommend import Editors, Recommender
+from tuijian.recommend import Editors, Options, Recommender, Shopper
 from tuijian.recommend.request.options import Language
-from tuijian.recommend.shelves.kinds import KINDS
+from tuijian.recommend.shelves.kinds import RECIPES
 from tuijian.recommend.shelves.placements import ShelfKind
 
 ASKED = {
@@ -41,7 +41,7 @@ def test_no_work_is_on_a_page_twice_and_no_shelf_is_thin(bookshop, bought, place
 
 @pytest.mark.parametrize("kind", get_args(ShelfKind))
 def test_every_kind_takes_every_option_in_every_language(bookshop, kind):
-    assert kind in KINDS
+    assert kind in RECIPES
     shop = with_placement(bookshop, kind, kind)
     for language in get_args(Language):
         options = {"language": language, "where": "price<=400", "fields": "price", "variety": 0.5}
@@ -184,3 +184,26 @@ def test_the_category_is_one_that_the_filters_leave(novels):
 def test_no_title_speaks_of_items_that_are_not_there(bookshop, items):
     page = bookshop.shelves("cart", "M0042", items, language="en")
     assert page[0].title == "Often chosen with what you chose"
+
+
+@pytest.mark.parametrize("kind", get_args(ShelfKind))
+def test_no_shelf_names_a_private_item(bookshop, bought, kind):
+    shop = with_placement(bookshop, kind, kind)
+    for customer in (f"M{n:04}" for n in range(1, 40)):
+        private = set(sorted(bought(customer) - {"B011"})[::2])
+        titles = [shop.data.items.title(shop.data.items.index(item)) for item in private]
+        items = ["B011"] if kind == "alike" else []
+        shopper = Shopper(customer, items, search="咖啡", unnamed=private)
+        for shelf in shop.engine.page(shop.placement("own"), shopper, Options(breakdown=True)):
+            assert not any(f"《{title}》" in shelf.title for title in titles)
+            assert all(private.isdisjoint(part.via) for hit in shelf for part in hit.breakdown)
+
+
+@pytest.mark.parametrize(("kind", "event"), [("buy_again", "purchase"), ("left_in_cart", "cart")])
+def test_a_shelf_of_the_shoppers_own_items_leaves_out_a_private_one(kind, event):
+    rows = [("w", item, event, f"2025-01-0{day}") for item in "ABCD" for day in (1, 4, 8)]
+    rows += [(who, item, "purchase", "2025-01-01") for who in "xyz" for item in "ABCDE"]
+    events = pl.DataFrame(rows, ["customer_id", "item_id", "event", "time"], orient="row")
+    shop = with_placement(build(events=events), kind)
+    (shelf,) = shop.engine.page(shop.placement("own"), Shopper("w", unnamed=["A"]), Options())
+    assert sorted(shelf.item_ids) == ["B", "C", "D"]

@@ -10,8 +10,8 @@ from .....core.arrays import DAY, NO_TIME, Indices, Weights
 from .....core.sparse.retrieval import LazyScores, Presorted
 from .....core.sparse.top_k import best_positive
 from .....core.storage.serialisation import stored
-from ....graph.claims import vague_sales
 from ....graph.graph import Graph
+from ....reasons.choice import vague_sales
 from ....scoring.query import Batch
 from ....scoring.scorer import Evidence
 from .base import LinkType, SignalInputs

@@ -1,29 +1,36 @@
 """Diversity: one edition of a work, caps on authors and series, and MMR re-ranking."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice
 
 import numpy as np
 
-from ...core.arrays import Indices
+from ...core.arrays import Indices, Mask
 from ...core.sparse.links import Links
 from ...core.sparse.products import dot_table
 from ...core.sparse.top_k import best_first
 from ..graph.editions import Equivalents
 from ..graph.graph import Graph
-from .entry import Entry
+from ..scoring.query import Query
+from ..scoring.scorer import Evidence
+from .entries import Entry
 from .options import Options
 
-RERANKED = 200
+MAX_RERANKED = 200
 """How many of the best candidates the dials may reorder."""
-CONSIDERED = 40
+MIN_SCORED_TO_CHOOSE = 40
+"""With a cap, `variety` or `novelty`, at least this many items are scored for a list."""
+NEXT_VOLUME_WINDOW = 2
+"""A next volume leads the list only if it follows one of this many latest items of the shopper."""
 
 
-def considered(options: Options) -> int:
+def length_to_score(options: Options) -> int:
     """The length of list to score for. Dials and caps need more to choose from than they list."""
-    choosy = options.novelty or options.variety or options.per_author or options.per_series
-    return max(options.k, CONSIDERED) if choosy else options.k
+    if options.novelty or options.variety or options.per_author or options.per_series:
+        return max(options.k, MIN_SCORED_TO_CHOOSE)
+    return options.k
 
 
 class ListBuilder:
@@ -40,7 +47,8 @@ class ListBuilder:
             if cap and name in attributes
         ]
         self._taken: set[int] = set()
-        self._equivalents, self._hidden = {} if options.editions else equivalents, set[int]()
+        self._equivalents = {} if options.editions else equivalents
+        self._hidden: set[int] = set()
 
     @property
     def full(self) -> bool:
@@ -48,9 +56,11 @@ class ListBuilder:
 
     def extend(self, candidates: Iterable[Entry]) -> None:
         """Take what fits, in order, until the list is full."""
+        if self.full:
+            return
         entries, works, taken = self.entries, self._works, self._taken
         equivalents, hidden = self._equivalents, self._hidden
-        for entry in () if self.full else candidates:
+        for entry in candidates:
             item = entry.item
             work = item if works is None else works.item(item)
             if work not in taken and item not in hidden and (not self._caps or self._admit(item)):
@@ -74,7 +84,7 @@ def varied(graph: Graph, ranked: Iterator[Entry], options: Options) -> Iterator[
     """The same candidates, with the best of them reordered by the dials."""
     if not (options.novelty or options.variety):
         return ranked
-    head = list(islice(ranked, RERANKED))
+    head = list(islice(ranked, MAX_RERANKED))
     order = _reranked(graph, np.array([entry.item for entry in head], np.int32), options)
     return chain((head[place] for place in order), ranked)
 
@@ -92,9 +102,8 @@ def _reranked(graph: Graph, ranked: Indices, options: Options) -> Iterator[int]:
         return
     rank_score = 1 - np.log1p(np.arange(len(ranked))) / np.log(len(ranked))
     popularity = np.log1p(graph.sales[ranked])
-    relevance = (1 - options.novelty) * rank_score - options.novelty * popularity / (
-        popularity.max() or 1
-    )
+    penalty = options.novelty * popularity / (popularity.max() or 1)
+    relevance = (1 - options.novelty) * rank_score - penalty
     if not options.variety:
         yield from best_first(relevance).tolist()
         return
@@ -115,3 +124,80 @@ def _aspects(graph: Graph, items: Indices) -> list[Links]:
     aspects = [graph.products.descriptors, graph.purchases.T]
     aspects += [attributes[name].values for name in ("author", "series") if name in attributes]
     return [aspect.take(items).unit_rows() for aspect in aspects]
+
+
+class ReadingOrder:
+    """How far one shopper has come in each sequence, by what they have and what is listed."""
+
+    def __init__(self, graph: Graph, query: Query, allowed: Mask, barred: Indices) -> None:
+        self._graph, self._query, self._allowed, self._barred = graph, query, allowed, barred
+        self._spans = spans = graph.series.span_of
+        self._reached: dict[int, int] = {}
+        self._furthest_owned: dict[int, int] = {}
+        """By sequence, the shopper's own item that reaches furthest."""
+        if spans:
+            for item in query.taken.tolist():
+                if item in spans and self._reach(item):
+                    self._furthest_owned[spans[item].sequence] = item
+
+    def next_volumes(self) -> list[Entry]:
+        """The best-selling edition of each volume that follows one of the latest items."""
+        if not self._furthest_owned:
+            return []
+        graph, query, found = self._graph, self._query, []
+        all_steps = query.steps
+        for source in self._furthest_owned.values():
+            steps = all_steps.item(query.items.searchsorted(source))
+            if steps < NEXT_VOLUME_WINDOW:
+                item = graph.series.next_volume(source, graph.sales, self._offered)
+                if item is not None:
+                    found.append((steps, item, source))
+        for _, item, _ in found:
+            self._reach(item)
+        return [
+            Entry(item, 0.0, evidence=[Evidence("next_volume", 0.0, (source,))])
+            for _, item, source in sorted(found)
+        ]
+
+    def arranged(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """The same entries, but a volume waits until the one before it has been listed."""
+        spans, waiting = self._spans, defaultdict(list)
+        entry = None
+        for entry in entries:
+            if entry.item not in spans:
+                yield entry
+                continue
+            held = waiting[spans[entry.item].sequence]
+            held.append(entry)
+            while ready := next((one for one in held if self._is_ready(one.item)), None):
+                held.remove(ready)
+                self._reach(ready.item)
+                yield _lowered(ready, entry.score)
+        left = [one for held in waiting.values() for one in held]
+        for one in sorted(left, key=lambda one: spans[one.item].start):
+            yield _lowered(one, entry.score if entry else 0.0)
+
+    def _is_ready(self, item: int) -> bool:
+        span = self._spans[item]
+        reached = self._reached.get(span.sequence, -1)
+        earlier = self._graph.series.following.T.row(item)[0].tolist()
+        return not any(self._spans[one].end > reached and self._offered(one) for one in earlier)
+
+    def _offered(self, item: int) -> bool:
+        return self._allowed.item(item) and item not in self._hidden
+
+    @cached_property
+    def _hidden(self) -> set[int]:
+        return {*self._barred.tolist()}
+
+    def _reach(self, item: int) -> bool:
+        sequence, _, end = self._spans[item]
+        if further := end > self._reached.get(sequence, -1):
+            self._reached[sequence] = end
+        return further
+
+
+def _lowered(entry: Entry, score: float) -> Entry:
+    if entry.score > score:
+        entry.score, entry.lowered = score, entry.score - score
+    return entry

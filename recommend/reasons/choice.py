@@ -1,0 +1,192 @@
+"""Choose the reason to show for an item, and check that the reason is true and may be shown.
+
+A scorer proposes causes for each item's score. `REASONS` says which kind of cause makes the better
+reason, and what must be true before that kind is shown. `shown_causes` is the last check, and every
+list and every shelf passes through it.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.sparse.links import Links
+from ..graph.graph import Graph
+from ..scoring.query import Batch, Query
+from ..scoring.scorer import Evidence, strongest_first
+from .attribution import own_history
+
+Proof = Callable[[Graph, int, Evidence], bool]
+"""A function `(graph, item, cause)` that returns whether the cause is true of the item."""
+
+
+def _always(graph: Graph, item: int, cause: Evidence) -> bool:
+    return True
+
+
+def _names_shared_words(graph: Graph, item: int, cause: Evidence) -> bool:
+    return bool(cause.words)
+
+
+def _is_linked(links: Links, item: int, cause: Evidence) -> bool:
+    """Return whether `links` has a link to `item` from the shopper's item that the cause names."""
+    return bool(cause.via) and cause.via[0] >= 0 and item in links.row(cause.via[0])[0]
+
+
+class ReasonKind(NamedTuple):
+    """What must be true before one kind of reason is shown."""
+
+    proof: Proof
+    vague: bool = False
+    """Whether the reason says little, and is shown only if nothing better can be proved."""
+
+
+REASONS: dict[str, ReasonKind] = {
+    # The item is in the shopper's own history.
+    "bought": ReasonKind(_always),
+    "own": ReasonKind(_always),
+    "cart": ReasonKind(_always),
+    "wished": ReasonKind(_always),
+    "viewed": ReasonKind(_always),
+    # The catalogue connects the item with one of the shopper's items.
+    "next_volume": ReasonKind(
+        lambda graph, item, cause: _is_linked(graph.series.following, item, cause)
+    ),
+    "series": ReasonKind(_names_shared_words),
+    "author": ReasonKind(_names_shared_words),
+    "phrases": ReasonKind(_names_shared_words),
+    "category": ReasonKind(_names_shared_words),
+    "publisher": ReasonKind(_names_shared_words),
+    # Other shoppers connect the item with one of the shopper's items.
+    "together": ReasonKind(
+        lambda graph, item, cause: _is_linked(graph.claims.together, item, cause)
+    ),
+    # The item stands out for every shopper.
+    "popular": ReasonKind(lambda graph, item, cause: graph.claims.popular.item(item)),
+    "recent": ReasonKind(lambda graph, item, cause: graph.claims.recent.item(item)),
+    # Nothing specific can be said.
+    "alike": ReasonKind(_always, vague=True),
+    "taste": ReasonKind(_always, vague=True),
+    "near_taste": ReasonKind(_always, vague=True),
+    "sales": ReasonKind(lambda graph, item, cause: graph.sales.item(item) > 0, vague=True),
+    "unsold": ReasonKind(_always, vague=True),
+}
+"""The kinds of reason that can compete for one item, best first, each with its proof.
+
+The other kinds in `reasons.toml`, such as `pinned`, each have one source that makes them true.
+"""
+VAGUE = frozenset(name for name, kind in REASONS.items() if kind.vague)
+"""The kinds of reason that say little, and replace a claim that cannot be proved."""
+
+_PREFERENCE = {name: place for place, name in enumerate(REASONS)}
+_SALES_CAUSES = [Evidence(kind, 0.0) for kind in ("popular", "recent", "sales", "unsold")]
+_VAGUE_SALES_CAUSES = [cause for cause in _SALES_CAUSES if cause.kind in VAGUE]
+
+
+def best_reason(graph: Graph, item: int, proposed: Iterable[Evidence]) -> Evidence:
+    """Return the proposed cause that is true of the item and comes first in `REASONS`.
+
+    If no proposed cause is true, the reason only says whether the item has ever sold.
+    """
+    causes = sorted([*proposed, *_VAGUE_SALES_CAUSES], key=lambda cause: _PREFERENCE[cause.kind])
+    return _first_true(graph, item, causes)
+
+
+def sales_reason(graph: Graph, item: int, score: float) -> Evidence:
+    """Return the strongest true statement about an item's sales, such as "a best seller"."""
+    return Evidence(_first_true(graph, item, _SALES_CAUSES).kind, score)
+
+
+def vague_sales(graph: Graph, item: int) -> str:
+    """Return the kind of reason `sales` if the item has ever sold, and `unsold` if it has not."""
+    return _first_true(graph, item, _VAGUE_SALES_CAUSES).kind
+
+
+def _first_true(graph: Graph, item: int, causes: Sequence[Evidence]) -> Evidence:
+    for cause in causes:
+        if REASONS[cause.kind].proof(graph, item, cause):
+            return cause
+    raise AssertionError("the causes must include `unsold`, which needs no proof")
+
+
+def reason_first(evidence: Iterable[Evidence]) -> list[Evidence]:
+    """Sort the causes of a score from strongest to weakest, with the best reason moved first.
+
+    A specific cause is preferred to a vague one if it has at least a quarter of the top score.
+    """
+    causes = strongest_first(evidence)
+    for place, cause in enumerate(causes):
+        if cause.kind not in VAGUE and 4 * cause.score >= causes[0].score:
+            return [causes.pop(place), *causes]
+    return causes
+
+
+def proved_cause(graph: Graph, batch: Batch, row: int, item: int, cause: Evidence) -> Evidence:
+    """Check a cause from a method that proves nothing itself, and replace the cause if untrue.
+
+    An item from the shopper's own history gets what the shopper did with it as its cause. A claim
+    of "chosen together" that the shop's history does not support becomes a vague cause.
+    """
+    if cause.kind == "own" or item in batch.queries[row].open:
+        rows, items = np.array([row], np.int32), np.array([item], np.int32)
+        return own_history(graph, batch, rows, items)[0]._replace(score=cause.score)
+    if cause.kind == "together" and not REASONS["together"].proof(graph, item, cause):
+        return _replaced(cause, "taste")
+    return cause
+
+
+def shown_causes(
+    query: Query, item: int, causes: Sequence[Evidence], fallback: bool, default: Evidence | None
+) -> Sequence[Evidence]:
+    """Return an item's causes as the shopper may see them, with the reason first.
+
+    No cause names an item that only a search brought in, or an item in `query.unnamed`. A vague
+    reason is replaced by `default`, if given, which must be true of every item in the list.
+    """
+    if not causes:
+        return causes
+    if len(query.matched):
+        causes = _credited_to_search(query, item, causes, fallback)
+    if query.unnamed:
+        causes = [_without_unnamed(query, item, cause) for cause in causes]
+    reason = causes[0]
+    if default and reason.kind in VAGUE and may_name(query, default):
+        return [default._replace(score=reason.score, signal=reason.signal), *causes[1:]]
+    return causes
+
+
+def may_name(query: Query, cause: Evidence) -> bool:
+    """Return whether a reason or heading names none of the shopper's private (`unnamed`) items."""
+    return query.unnamed.isdisjoint(cause.via)
+
+
+def _without_unnamed(query: Query, item: int, cause: Evidence) -> Evidence:
+    """Replace a cause by a vague one if it could reveal an item that may not be named."""
+    if cause.kind == "search":
+        return cause
+    untraceable_words = cause.words and not cause.via
+    if untraceable_words or item in query.unnamed or not may_name(query, cause):
+        return _replaced(cause, "near_taste")
+    return cause
+
+
+def _credited_to_search(
+    query: Query, item: int, causes: Sequence[Evidence], fallback: bool
+) -> list[Evidence]:
+    """Credit the search for the causes that name a match, which the shopper never chose."""
+    only_searched = query.search and query.search.shopper.blank and not fallback
+    credited = []
+    for cause in causes:
+        names_match = np.isin(cause.via, query.matched).any()
+        if names_match or (only_searched and cause.kind in VAGUE):
+            cause = _replaced(cause, "near_search")
+        credited.append(cause)
+    reason = credited[0]
+    if item in query.matched and reason.kind != "search":
+        credited[0] = Evidence("search", reason.score, signal=reason.signal)
+    return credited
+
+
+def _replaced(cause: Evidence, kind: str) -> Evidence:
+    """Return a cause of another kind that names nothing, with the same line in a breakdown."""
+    return Evidence(kind, cause.score, signal=cause.signal or cause.kind)

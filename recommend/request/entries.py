@@ -1,0 +1,192 @@
+"""The sources of a list's entries: a scorer's ranking, a shortlist, a search and best sellers.
+
+Every source yields its entries lazily and best first, so that a list reads only as many as it needs.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Indices
+from ...core.sparse.links import sets_of
+from ...core.sparse.retrieval import MAX_SCORED_WITHOUT_SEARCH, Allowed
+from ...core.sparse.top_k import ranked_cells
+from ..graph.graph import Graph
+from ..methods.popular import Popular
+from ..reasons.choice import proved_cause, sales_reason
+from ..scoring.query import Batch, SearchMatches
+from ..scoring.scorer import Evidence, Scorer, Scores
+
+GROWTH = 8
+"""When a list has used up the entries fetched so far, this many times as many are fetched."""
+
+
+@dataclass(slots=True)
+class Entry:
+    """One item in a list that is being built. `item` is a position in the catalogue, not an id."""
+
+    item: int
+    score: float
+    fallback: bool = False
+    """Whether the item was chosen without using anything about this shopper."""
+    evidence: Sequence[Evidence] = ()
+    """The causes of the score, with the reason first. A ranked entry gets them at the last step."""
+    lowered: float = 0.0
+    """The amount taken from the score to place the item after an earlier volume of its series."""
+
+
+class ScoreRanking:
+    """Yields each query's scored items that pass the filters, from the highest score down.
+
+    Only the top of each row is sorted at first. Equal scores are ordered by item id. If `fill` is
+    false, items whose scores do not depend on the shopper are left out.
+    """
+
+    def __init__(self, graph: Graph, scores: Scores, batch: Batch, fill: bool) -> None:
+        self.scores = scores
+        self._graph, self._batch = graph, batch
+        self._links, self._impersonal = scores.links, scores.impersonal
+        if not fill and scores.impersonal is not None:
+            self._links, self._impersonal = scores.links.where(~scores.impersonal), None
+        self._sort(batch.length + batch.length // 2 + 1)
+
+    def entries(self, row: int) -> Iterator[Entry]:
+        """Yield the entries for the query at position `row` of the batch, best first."""
+        blank = self._batch.queries[row].blank
+        if blank and self.scores.needs_a_shopper:
+            return
+        n_yielded = 0
+        while True:
+            cells, depth = range(self._bounds[row], self._bounds[row + 1]), self._depth
+            items, values, impersonal = self._columns
+            for cell in islice(cells, n_yielded, None):
+                yield Entry(items[cell], values[cell], impersonal[cell] if impersonal else blank)
+            n_yielded = len(cells)
+            if n_yielded < depth:
+                return
+            self._sort(GROWTH * depth)
+
+    def explain(self, lists: Sequence[Sequence[Entry]], whole: bool) -> None:
+        """Give evidence to the entries that have none: the reason, or every cause if `whole`."""
+        unexplained = [
+            (row, entry)
+            for row, entries in enumerate(lists)
+            for entry in entries
+            if not entry.evidence
+        ]
+        if not unexplained:
+            return
+        rows = np.array([row for row, _ in unexplained], np.int32)
+        items = np.array([entry.item for _, entry in unexplained], np.int32)
+        graph, batch, scores = self._graph, self._batch, self.scores
+        for (row, entry), causes in zip(
+            unexplained, scores.explain(rows, items, whole), strict=True
+        ):
+            if not scores.proved:
+                causes = [proved_cause(graph, batch, row, entry.item, cause) for cause in causes]
+            if entry.lowered:
+                causes = [*causes, Evidence("order", -entry.lowered)]
+            entry.evidence = causes
+
+    def _sort(self, depth: int) -> None:
+        """Sort the best `depth` items of every row."""
+        links, impersonal, batch = self._links, self._impersonal, self._batch
+        indptr, cells = ranked_cells(links, depth, batch.allowed.mask, batch.barred)
+        self._depth, self._bounds = depth, indptr.tolist()
+        self._columns = (
+            links.indices.take(cells).tolist(),
+            links.weights.take(cells).tolist(),
+            None if impersonal is None else impersonal.take(cells).tolist(),
+        )
+
+
+class Shortlist(NamedTuple):
+    """A scorer's result that is already in order, for one shopper, such as an author's books.
+
+    The pipeline accepts a shortlist in place of a `Scorer`. It is much cheaper than a method.
+    """
+
+    items: Indices
+    """The items, best first. The pipeline skips those that may not be offered."""
+    scores: np.ndarray
+    reasons: Callable[[list[int]], Sequence[Evidence]]
+    """A function that returns a true reason for each of the given positions in `items`."""
+    own_items: bool = False
+    """Whether these are the shopper's own items, which are then neither hidden nor reordered."""
+
+
+class ShortlistRanking:
+    """Yields the items of a `Shortlist` that pass the filters, in the shortlist's own order."""
+
+    def __init__(
+        self, shortlist: Shortlist, query_is_blank: bool, allowed: Allowed, barred: set[int]
+    ) -> None:
+        self._shortlist, self._blank = shortlist, query_is_blank
+        self._allowed, self._barred = allowed, barred
+        self._places: dict[int, int] = {}
+        """The first position in the shortlist of each item that has been yielded."""
+
+    def entries(self, row: int) -> Iterator[Entry]:
+        """Yield the entries, best first. A shortlist has one shopper, so `row` is always 0."""
+        items, scores = self._shortlist.items, self._shortlist.scores
+        for place in self._allowed.mask.take(items).nonzero()[0]:
+            item = items.item(place)
+            if item not in self._barred:
+                self._places.setdefault(item, place)
+                yield Entry(item, scores.item(place), self._blank)
+
+    def explain(self, lists: Sequence[Sequence[Entry]], whole: bool) -> None:
+        """Give each entry its reason, which accounts for the entry's whole score."""
+        (entries,) = lists
+        if not entries:
+            return
+        reasons = self._shortlist.reasons([self._places[entry.item] for entry in entries])
+        for entry, (kind, _, via, words, signal) in zip(entries, reasons, strict=True):
+            entry.evidence = [Evidence(kind, entry.score, via, words, signal)]
+
+
+def search_entries(
+    graph: Graph, scorer: Scorer, batch: Batch, matches: SearchMatches, barred: Indices
+) -> Iterator[Entry]:
+    """Yield a search's matches, ordered by how well they match and then by the shopper's taste.
+
+    Only the best few hundred matches are scored for taste. All editions of a work share one taste
+    score, so sales decide between editions.
+    """
+    offered = batch.allowed.mask[matches.items] & ~np.isin(matches.items, barred)
+    items, strengths = matches.items[offered], matches.strengths[offered]
+    works, taste = graph.products.work_index, np.full(graph.n_items, -np.inf)
+    if len(items) > 1 and not matches.shopper.blank:
+        best = np.zeros(graph.n_items, bool)
+        best[items[:MAX_SCORED_WITHOUT_SEARCH]] = True
+        among_best = replace(
+            batch,
+            queries=[matches.shopper],
+            allowed=batch.allowed.narrowed(best),
+            barred=sets_of([barred]),
+            damping=False,
+        )
+        scores = scorer.score(graph, among_best).links
+        np.maximum.at(taste, works[scores.indices], scores.weights)
+    for item in items[np.lexsort((-taste[works[items]], -strengths))]:
+        yield Entry(int(item), 0.0, evidence=[Evidence("search", 0.0)])
+
+
+def best_seller_entries(
+    graph: Graph, best_sellers: Popular, allowed: Allowed, barred: Indices, count: int, score: float
+) -> Iterator[Entry]:
+    """Yield every item that may be offered, best seller first, to fill a list that is too short.
+
+    `count` items are fetched at first. Every entry gets the same `score`, and is a fallback.
+    """
+    n_yielded = 0
+    while True:
+        count = min(count, len(allowed.mask) + 1)
+        for item in best_sellers.best(allowed, sets_of([barred]), count)[0, n_yielded:].tolist():
+            if item < 0:
+                return
+            yield Entry(item, score, fallback=True, evidence=[sales_reason(graph, item, score)])
+        n_yielded, count = count, GROWTH * count

@@ -1,0 +1,114 @@
+"""`ListMaker` connects one model to the request pipeline, for both single lists and shelves."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from threading import RLock
+from typing import Any, Self, cast
+
+from ...core.arrays import Indices, Mask, Weights
+from ...core.errors import RequestError
+from ...core.sparse.retrieval import Allowed
+from ...core.sparse.top_k import best_positive
+from ..filtering.filters import Filters
+from ..methods import Method
+from ..methods.popular import Popular
+from ..methods.similar_items import Similar
+from ..model import Model
+from ..reasons.wording import Language, Wording, language_of
+from ..scoring.query import Query
+from ..scoring.scorer import Scorer
+from .editors import Editors
+from .entries import Entry, Shortlist
+from .options import Id, Options
+from .pipeline import Pins, Pipeline
+from .results import Hit, hits_of
+from .search import Search
+from .shopper import Shopper, build_query
+
+
+class ListMaker:
+    """Holds a model's scorers, filters and search, and converts between ids and item positions.
+
+    A list is made in three calls: `query`, `pipeline(...).lists` and `hits`. Threads may share one
+    `ListMaker`.
+    """
+
+    def __init__(self, model: Model, editors: Editors) -> None:
+        self.model = model
+        self.search = Search(model.graph)
+        self.filters = Filters(model.graph, editors)
+        self.pins = editors.pinned(model.graph.items)
+        self.alike = Similar(model.graph)
+        self._scorers: dict[str, Scorer] = dict(model.prepared)
+        self._by_category: dict[int, tuple[Indices, Weights]] = {}
+        self._preparing = RLock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For a cluster's workers, which cannot be sent a lock."""
+        return vars(self) | {"_preparing": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _preparing=RLock())
+
+    def under(self, editors: Editors, available: Mask) -> Self:
+        """The same engine, with all that it has prepared, for other blocks, pins and stock."""
+        other = copy(self)
+        other.filters = self.filters.under(editors, available)
+        other.pins, other._preparing = editors.pinned(self.model.graph.items), self._preparing
+        return other
+
+    def position(self, item: Id) -> int:
+        """Of the item that a request is about."""
+        if (position := self.model.graph.items.index(item)) < 0:
+            raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
+        return position
+
+    def scorer(self, method: Method) -> Scorer:
+        """A method's scorer: as it was stored, or derived now and kept."""
+        if method not in self._scorers:
+            with self._preparing:
+                if method not in self._scorers:
+                    self._scorers[method] = self.model.prepare(method)
+        return self._scorers[method]
+
+    def is_ready(self, method: Method) -> bool:
+        """Whether a method can answer without being derived first."""
+        return method in self._scorers
+
+    @cached_property
+    def language(self) -> Language:
+        return self.model.settings.language or language_of(self.model.graph.products)
+
+    @property
+    def best_sellers(self) -> Popular:
+        return cast(Popular, self.scorer("recent"))
+
+    def best_sellers_of(self, category: int) -> tuple[Indices, Weights]:
+        """A category's items that have sold, by their recent sales, and those sales."""
+        if category not in self._by_category:
+            items = self.model.graph.products.attributes["category"].values.T.row(category)[0]
+            items = items[best_positive(self.best_sellers.values[items], len(items))]
+            self._by_category[category] = items, self.best_sellers.values[items]
+        return self._by_category[category]
+
+    def query(self, shopper: Shopper) -> tuple[Query, list[str]]:
+        """A shopper in positions, and the ids of theirs that the model does not know."""
+        return build_query(self.model.graph, shopper, self.model.settings.favour, self.search)
+
+    def pipeline(
+        self, scorer: Scorer | Shortlist, options: Options, allowed: Allowed, pins: Pins
+    ) -> Pipeline:
+        """Set up the request pipeline for a scorer, after checking the options' attribute names."""
+        graph = self.model.graph
+        if options.weights:
+            options.weights.check_attributes(graph.attribute_names)
+        return Pipeline(
+            graph, scorer, self.best_sellers, self.filters, allowed, graph.editions, pins
+        )
+
+    def hits(self, entries: Sequence[Entry], options: Options) -> list[Hit]:
+        graph = self.model.graph
+        wording = Wording(graph, options.language or self.language)
+        fields = {name: self.filters.columns.field(name) for name in options.fields}
+        return hits_of(entries, graph.items, options, wording, fields)

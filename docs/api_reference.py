@@ -13,6 +13,8 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any, NamedTuple
 
+from tuijian.recommend.request.options import Keywords, ListKeywords, Options
+
 PAGE = Path(__file__).with_name("api.md")
 MARK = "<!-- `make api` writes all that follows from the docstrings. -->"
 CONTENTS = {
@@ -99,8 +101,20 @@ def parameters(value: Any) -> Iterator[TableRow]:
             yield row(arg.arg, arg, default)
     if args.vararg:
         yield row(f"*{args.vararg.arg}", args.vararg)
-    if args.kwarg:
+    if "__signature__" in vars(value):
+        yield from request_options(value, meanings)
+    elif args.kwarg:
         yield row(f"**{args.kwarg.arg}", args.kwarg)
+
+
+def request_options(call: Any, meanings: dict[str, str]) -> Iterator[TableRow]:
+    """Yield a row for each option of a method that is marked `@showing_options`."""
+    accepted = inspect.signature(call).parameters
+    for keyword in [*fields(Keywords), *fields(ListKeywords)]:
+        if keyword.name in accepted:
+            default = repr(accepted[keyword.name].default).replace("'", '"')
+            meaning = meanings.get(keyword.name) or Options.model_fields[keyword.name].description
+            yield keyword._replace(default=default, meaning=meaning or "")
 
 
 def fields(value: Any) -> Iterator[TableRow]:

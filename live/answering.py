@@ -21,7 +21,7 @@ LONGEST_NAME = 100
 _KEPT_IN_CONTROL = {"allow", "deny", "category", "where", "fields"}
 
 
-class Request(NamedTuple):
+class LiveRequest(NamedTuple):
     shopper: Shopper
     options: Options
     session: Id | None = None
@@ -32,7 +32,7 @@ class Request(NamedTuple):
     """Whether a customer and a session together make the session that customer's."""
 
 
-class _Visit(NamedTuple):
+class _Resolved(NamedTuple):
     """A request, with what the journal knows of its shopper."""
 
     shopper: Shopper
@@ -49,38 +49,35 @@ class Answering:
         self._journal, self._overlay, self._recorder = journal, overlay, recorder
         self.experiment = experiment
 
-    def recommend(self, state: State, request: Request) -> Result:
-        visit = self._visit(state, request)
-        result = next(state.shop.engine.recommend([visit.shopper], visit.options))
-        self._record(request, visit, [result])
+    def recommend(self, state: State, request: LiveRequest) -> Result:
+        resolved = self._resolve(state, request)
+        result = next(state.shop.engine.recommend([resolved.shopper], resolved.options))
+        self._record(request, resolved, [result])
         return result
 
-    def similar(self, state: State, request: Request, item: Id, kind: Likeness) -> Result:
-        visit, engine = self._visit(state, request), state.shop.engine
-        shopper = visit.shopper
-        if visit.best_sellers:
+    def similar(self, state: State, request: LiveRequest, item: Id, kind: Likeness) -> Result:
+        resolved, engine = self._resolve(state, request), state.shop.engine
+        shopper = resolved.shopper
+        if resolved.best_sellers:
             engine.position(item)
-            result = next(engine.recommend([replace(shopper, items=[item])], visit.options))
+            result = next(engine.recommend([replace(shopper, items=[item])], resolved.options))
         else:
             viewer = shopper if shopper.customer is not None or shopper.actions else None
-            result = next(engine.similar([item], kind, visit.options, viewer))
-        self._record(request, visit, [result])
+            result = next(engine.similar([item], kind, resolved.options, viewer))
+        self._record(request, resolved, [result])
         return result
 
-    def page(self, state: State, request: Request) -> Page:
-        visit, placement = (
-            self._visit(state, request),
-            state.shop.placement(request.placement or ""),
-        )
-        page = state.shop.engine.page(
-            _plain_shelves(placement) if visit.best_sellers else placement,
-            visit.shopper,
-            visit.options,
-        )
-        self._record(request, visit, page)
+    def page(self, state: State, request: LiveRequest) -> Page:
+        """Make and record the shelves of the request's placement."""
+        resolved = self._resolve(state, request)
+        placement = state.shop.placement(request.placement or "")
+        if resolved.best_sellers:
+            placement = _plain_shelves(placement)
+        page = state.shop.engine.page(placement, resolved.shopper, resolved.options)
+        self._record(request, resolved, page)
         return page
 
-    def _visit(self, state: State, request: Request) -> _Visit:
+    def _resolve(self, state: State, request: LiveRequest) -> _Resolved:
         shopper, options, session, placement, preview, _ = request
         if placement is not None and not (
             isinstance(placement, str)
@@ -90,23 +87,21 @@ class Answering:
             raise RequestError(f"A placement is a name of at most {LONGEST_NAME} characters.")
         customer, session = customer_id(state.snapshot.model, shopper.customer), session_id(session)
         shopper = self._overlay.shopper(state, shopper, customer, session)
-        visit, experiment = (
-            _Visit(shopper, options, Showing(time.time(), customer, session)),
-            self.experiment,
-        )
+        resolved = _Resolved(shopper, options, Showing(time.time(), customer, session))
+        experiment = self.experiment
         if preview or not (experiment and (customer or session) and time.time() < experiment.end):
-            return visit
-        if (control := self._arm(experiment, customer, session)) is None:
+            return resolved
+        if (control := self._is_in_control(experiment, customer, session)) is None:
             control = experiment.drawn_arm(customer, session)
             arm = experiment.settings.name, control
-            visit = visit._replace(showing=visit.showing._replace(arm=arm))
+            resolved = resolved._replace(showing=resolved.showing._replace(arm=arm))
         # A search must find what was asked for, in either arm.
         if not control or (shopper.search and experiment.against_best_sellers):
-            return visit
+            return resolved
         options = _control_options(options, experiment)
-        return visit._replace(options=options, best_sellers=experiment.against_best_sellers)
+        return resolved._replace(options=options, best_sellers=experiment.against_best_sellers)
 
-    def _arm(
+    def _is_in_control(
         self, experiment: Experiment, customer: str | None, session: str | None
     ) -> bool | None:
         waiting = self._recorder.waiting_arm(customer, session)
@@ -116,15 +111,16 @@ class Answering:
             stored = None
         return waiting if stored is None else stored
 
-    def _record(self, request: Request, visit: _Visit, results: Sequence[Result]) -> None:
-        showing, placement = visit.showing, request.placement
+    def _record(self, request: LiveRequest, resolved: _Resolved, results: Sequence[Result]) -> None:
+        showing, placement = resolved.showing, request.placement
         if request.preview or not self._recorder.writable:
             return
         if placement:
             query = request.shopper.search.strip()[:LONGEST_QUERY].encode(errors="replace").decode()
             lists = []
             for result in results:
-                number, shelf = new_list_number(), result.name if isinstance(result, Shelf) else ""
+                number = new_list_number()
+                shelf = result.name if isinstance(result, Shelf) else ""
                 items, whom = "\n".join(result.item_ids), (showing.customer, showing.session)
                 lists.append(ListRow(number, placement, shelf, *whom, items, query or None))
                 result.list_id = f"{number:016x}"

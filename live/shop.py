@@ -22,8 +22,8 @@ from ..recommend.request.options import (
     checked_options,
     similar_options,
 )
-from ..recommend.request.shopper import Visit, several, shopper_of
-from .answering import Answering, Request
+from ..recommend.request.shopper import Visit, shopper_of, shoppers_of
+from .answering import Answering, LiveRequest
 from .editing import edit
 from .events import ItemChange, LiveEvent, Receipt, checked_batch
 from .experiment import Experiment
@@ -58,7 +58,9 @@ class LiveShop:
         own.check_placements(self.snapshots.recommender.data.products)
         self.overlay, self.recorder = Overlay(self.journal, own.placements), Recorder(self.journal)
         self.journal.remember(settings)
-        experiment = settings.experiment and Experiment.begun(self.journal, settings.experiment)
+        experiment = None
+        if settings.experiment:
+            experiment = Experiment.begun(self.journal, settings.experiment)
         self.answering = Answering(self.journal, self.overlay, self.recorder, experiment)
         self._following = False
 
@@ -79,13 +81,13 @@ class LiveShop:
         ['B002']
 
         Args:
-            folder: What `build` wrote.
+            folder: A folder that `build` wrote.
             settings: The `[live]` settings, with the experiment if there is one.
-            placements: As under `[placements]`, beside those that the folder holds.
+            placements: Placements to add to the folder's own, written as under `[placements]`.
 
         Raises:
             ArtifactError: If the folder holds no model, or a damaged one.
-            InputError: If a setting is wrong, or an experiment has started with other ones.
+            InputError: If a setting is wrong, or an experiment has started with other settings.
         """
         given = LiveSettings.checked(settings) if isinstance(settings, Mapping) else settings
         return cls(folder, given, placements)
@@ -136,9 +138,10 @@ class LiveShop:
         Args:
             block: Items never to offer.
             unblock: Items to offer again.
-            pins: By title, the items that head its `similar` list. An empty list removes them.
+            pins: For each item, the items to put first in its `similar` list. An empty list
+                removes the item's pins.
         """
-        pinned = {as_id(title): items for title, items in (pins or {}).items()}
+        pinned = {as_id(item): first for item, first in (pins or {}).items()}
         added = Editors.checked({"block": block, "pins": pinned}, error=RequestError)
         lifted = Editors.checked({"block": unblock}, error=RequestError).block
         self.journal.check_writable()
@@ -162,15 +165,13 @@ class LiveShop:
         """As `Recommender.recommend`, with what the customer and the session have just done.
 
         Args:
-            customer, items, k, attributes, actions, search, **options: As there.
+            customer, items, k, attributes, actions, search, **options: As in `Recommender`.
             session: A visit's id. Its items count as part of the request.
-            placement: Where the list is shown. It is then recorded, under the result's `list_id`.
+            placement: Where the list is shown. If given, the list is recorded under its `list_id`.
             preview: Record nothing, and take no part in an experiment.
         """
         shopper = shopper_of(customer, items, attributes, actions, search)
-        request = Request(
-            shopper, checked_options({"k": k, **options}), session, placement, preview
-        )
+        request = LiveRequest(shopper, checked_options(options, k), session, placement, preview)
         return self.answering.recommend(self.state(), request)
 
     def similar(
@@ -188,11 +189,11 @@ class LiveShop:
         """As `Recommender.similar`, without what the customer has or the session has seen.
 
         Args:
-            item, k, kind, customer, **options: As there.
+            item, k, kind, customer, **options: As in `Recommender`.
             session, placement, preview: As in `recommend`.
         """
-        request = Request(
-            Shopper(customer), similar_options(k, options), session, placement, preview
+        request = LiveRequest(
+            Shopper(customer), similar_options(options, k), session, placement, preview
         )
         return self.answering.similar(self.state(), request, item, kind)
 
@@ -213,13 +214,11 @@ class LiveShop:
         """As `Recommender.shelves`. Each shelf is recorded, under its `list_id`.
 
         Args:
-            placement, customer, items, k, attributes, actions, search, **options: As there.
+            placement, customer, items, k, attributes, actions, search, **options: As in `Recommender`.
             session, preview: As in `recommend`.
         """
         shopper = shopper_of(customer, items, attributes, actions, search)
-        request = Request(
-            shopper, checked_options({"k": k, **options}), session, placement, preview
-        )
+        request = LiveRequest(shopper, checked_options(options, k), session, placement, preview)
         return self.answering.page(self.state(), request)
 
     def audience(
@@ -228,9 +227,9 @@ class LiveShop:
         """As `Recommender.audience`, and without those who have just taken the work.
 
         Args:
-            item, k, language: As there.
+            item, k, language: As in `Recommender`.
         """
-        state, asked = self.state(), checked_options({"k": k, "language": language})
+        state, asked = self.state(), checked_options({"language": language}, k)
         engine = state.shop.engine
         taken = self.overlay.takers(state, engine.editions(item))
         return engine.audience(item, asked.k, asked.language, taken)
@@ -241,7 +240,7 @@ class LiveShop:
         """As `Recommender.recommend_many`. Nothing is recorded.
 
         Args:
-            shoppers, k, **options: As there.
+            shoppers, k, **options: As in `Recommender`.
         """
         state = self.state()
         return state.shop.recommend_many(self.up_to_date(state, shoppers), k, **options)
@@ -256,7 +255,7 @@ class LiveShop:
         """As `Recommender.similar_many`. Nothing is recorded.
 
         Args:
-            items, k, kind, **options: As there.
+            items, k, kind, **options: As in `Recommender`.
         """
         return self.current.similar_many(items, k, kind, **options)
 
@@ -289,14 +288,10 @@ class LiveShop:
 
     def up_to_date(self, state: State, shoppers: Iterable[Shopper | Id]) -> list[Shopper]:
         """Each with their customer's newer events."""
-        given = (
-            one if isinstance(one, Shopper) else Shopper(one)
-            for one in several(shoppers, "recommend")
-        )
         model = state.snapshot.model
         return [
             self.overlay.shopper(state, one, customer_id(model, one.customer), None)
-            for one in given
+            for one in shoppers_of(shoppers)
         ]
 
     @contextmanager

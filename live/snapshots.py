@@ -26,19 +26,20 @@ class Snapshots:
         """A version is used only if `trial` raises nothing. It may also warm the version up."""
         self.fault: str | None = None
         """Why the folder's current version is not the one in use."""
-        self._artifact, self._trial, self._turn = artifact, trial, Lock()
+        self._artifact, self._trial, self._lock = artifact, trial, Lock()
         self._stamp, self._retry_at = self._current_stamp(), 0.0
         self.recommender = self._open()
 
     def refresh(self) -> None:
         """Take up the current version if it is another one, opens, and answers."""
-        with self._turn:
+        with self._lock:
             stamp = self._current_stamp()
             if stamp == self._stamp and not (self.fault and time.monotonic() > self._retry_at):
                 return
             self._stamp = stamp
             try:
-                self.fault, self.recommender = None, self._open()
+                self.recommender = self._open()
+                self.fault = None
             # Whatever is wrong with the new version, the old one must go on serving.
             except Exception as fault:
                 if repr(fault) != self.fault:

@@ -21,14 +21,13 @@ from .request.options import (
     Language,
     ListKeywords,
     Options,
-    Texts,
-    changed_options,
     checked_options,
+    reject_unknown,
+    showing_options,
     similar_options,
 )
 from .request.results import Result
-from .request.shopper import Shopper, Visit, several, shopper_of
-from .scoring.link_weights import Approach, LinkWeights
+from .request.shopper import Shopper, Visit, several, shopper_of, shoppers_of
 from .scoring.method_settings import RuleSettings
 from .scoring.scorer import Scorer
 from .shelves.page import Page
@@ -38,11 +37,11 @@ from .shelves.placements import Placement, placement_named
 class Recommender:
     """A model, ready to answer. One object can serve many threads.
 
-    `Recommender.open` and `tuijian.app.build` each give one.
+    Get one from `Recommender.open` or from `tuijian.app.build`.
 
     Attributes:
         version: The number of the saved version, or None if the model is not from a folder.
-        editors: The blocks and pins that it obeys, as they stood when it was opened.
+        editors: The blocked and pinned items, as they were when the model was opened.
         engine: Answers requests whose `Options` have been checked already.
     """
 
@@ -65,7 +64,7 @@ class Recommender:
         1
 
         Args:
-            folder: What `build` wrote. A saved product layer opens too, and knows no sales.
+            folder: A folder that `build` wrote, or a saved product layer, which has no sales.
 
         Raises:
             ArtifactError: If the folder holds no model, or a damaged one, or a newer format.
@@ -75,6 +74,7 @@ class Recommender:
         artifact = Artifact(folder, "model")
         return cls(*artifact.load_current(Model), Editors.read(artifact))
 
+    @showing_options(Keywords)
     def recommend(
         self,
         customer: Id | None = None,
@@ -84,26 +84,7 @@ class Recommender:
         attributes: Mapping[str, Any] | None = None,
         actions: Actions | None = None,
         search: str | None = None,
-        method: Method = "blend",
-        approach: Approach = "hybrid",
-        offset: int = 0,
-        weights: LinkWeights | Mapping[str, Any] | None = None,
-        allow: Iterable[Id] | None = None,
-        deny: Iterable[Id] = (),
-        category: Texts = (),
-        where: Texts = (),
-        repeats: bool = False,
-        editions: bool = False,
-        per_author: int | None = None,
-        per_series: int | None = None,
-        variety: float = 0.0,
-        novelty: float = 0.0,
-        damping: bool = True,
-        fill: bool = True,
-        fields: Texts = (),
-        reasons: bool = True,
-        breakdown: bool = False,
-        language: Language | None = None,
+        **options: Unpack[Keywords],
     ) -> Result:
         """List items for a customer, for a visit or a cart, or for both at once.
 
@@ -113,32 +94,12 @@ class Recommender:
         (3, False)
 
         Args:
-            customer: A customer's id. An unknown one gets best sellers, marked as the fallback.
+            customer: A customer's id. An unknown customer gets best sellers, marked as the fallback.
             items: A visit or a cart, oldest first: ids, or a mapping of ids to their favour.
             k: The length of the list.
-            attributes: What is known of the shopper, by the columns of the customers table.
-            actions: A visit as what was done, oldest first: `{"item": "B001", "seconds": 40}`.
+            attributes: The shopper's attributes, keyed by the columns of the customers table.
+            actions: The steps of a visit, oldest first, as in `{"item": "B001", "seconds": 40}`.
             search: What the shopper searched for. Under `blend`, the matches come first.
-            method: `blend`, a published method, `popular` or `recent`.
-            approach: `content` uses the catalogue alone, and `collaborative` the shoppers alone.
-            offset: How many places to pass over, for a later page of the same list.
-            weights: More or less of a type of link, as the fields of `LinkWeights`.
-            allow: Offer only these ids.
-            deny: Never offer these ids.
-            category: Offer only these categories and those below them: `文學 > 小說`, or `小說`.
-            where: Offer only the items that meet all these conditions, such as `price<=500`.
-            repeats: Also offer what the shopper already has.
-            editions: Also offer other editions of a work that is owned or already listed.
-            per_author: The most items by one author.
-            per_series: The most items from one series.
-            variety: From 0 to 1: how much to avoid items like those higher in the list.
-            novelty: From 0 to 1: how much to avoid best sellers.
-            damping: Under `blend`, hold back best sellers and repeated authors a little.
-            fill: Complete a short list with best sellers.
-            fields: Columns of the catalogue to give in each hit's `fields`.
-            reasons: Give each hit its reason. Off saves time.
-            breakdown: Give each hit the parts of its score.
-            language: Of the reasons: `en`, `zh-Hant` or `zh-Hans`. By default the catalogue's.
 
         Returns:
             The hits, best first, and in `unknown` the ids that the model does not know.
@@ -147,9 +108,9 @@ class Recommender:
             RequestError: If a value is out of range, if a condition is malformed, or if it names a
                 category, column or attribute that the model lacks.
         """
-        options = changed_options(locals(), Recommender.recommend)
+        reject_unknown("Recommender.recommend", options, Keywords)
         shopper = shopper_of(customer, items, attributes, actions, search)
-        return next(self.engine.recommend([shopper], checked_options(options)))
+        return next(self.engine.recommend([shopper], checked_options(options, k)))
 
     def recommend_many(
         self, shoppers: Iterable[Shopper | Id], k: int = 10, **options: Unpack[Keywords]
@@ -163,21 +124,18 @@ class Recommender:
         Args:
             shoppers: Customers' ids, or a `Shopper` for each.
             k: The length of each list.
-            **options: The keywords of `recommend`, from `method` on.
+            **options: The options of `recommend`, such as `method` and `where`.
 
         Returns:
-            One result for each shopper, in order, made as they are asked for.
+            One result for each shopper, in order, computed as the iterator is read.
 
         Raises:
             RequestError: As `recommend`, and if `shoppers` is one id and not a list.
         """
-        asked = checked_options({"k": k, **options})
-        everyone = [
-            one if isinstance(one, Shopper) else Shopper(one)
-            for one in several(shoppers, "recommend")
-        ]
-        return self.engine.recommend(everyone, asked)
+        asked = checked_options(options, k)
+        return self.engine.recommend(shoppers_of(shoppers), asked)
 
+    @showing_options(ListKeywords, fill=None)
     def similar(
         self,
         item: Id,
@@ -185,23 +143,7 @@ class Recommender:
         kind: Likeness = "both",
         *,
         customer: Id | None = None,
-        offset: int = 0,
-        weights: LinkWeights | Mapping[str, Any] | None = None,
-        allow: Iterable[Id] | None = None,
-        deny: Iterable[Id] = (),
-        category: Texts = (),
-        where: Texts = (),
-        repeats: bool = False,
-        editions: bool = False,
-        per_author: int | None = None,
-        per_series: int | None = None,
-        variety: float = 0.0,
-        novelty: float = 0.0,
-        fill: bool | None = None,
-        fields: Texts = (),
-        reasons: bool = True,
-        breakdown: bool = False,
-        language: Language | None = None,
+        **options: Unpack[ListKeywords],
     ) -> Result:
         """List the items most like one item.
 
@@ -212,11 +154,8 @@ class Recommender:
             item: The id of an item.
             k: The length of the list.
             kind: Alike in `content`, bought `together`, or `both`.
-            customer: Leave out what this customer has.
+            customer: Leave out the items that this customer has.
             fill: Complete a short list with best sellers. By default, only for `both`.
-            offset, weights, allow, deny, category, where, repeats, editions, per_author,
-                per_series, variety, novelty, fields, reasons, breakdown, language: As in
-                `recommend`.
 
         Returns:
             The hits, best first, after any that are pinned to the item.
@@ -224,9 +163,9 @@ class Recommender:
         Raises:
             RequestError: As `recommend`, and if the catalogue lacks the item.
         """
-        options = changed_options(locals(), Recommender.similar)
+        reject_unknown("Recommender.similar", options, ListKeywords)
         viewer = None if customer is None else Shopper(customer)
-        return next(self.engine.similar([item], kind, checked_options(options), viewer))
+        return next(self.engine.similar([item], kind, checked_options(options, k), viewer))
 
     def similar_many(
         self,
@@ -244,15 +183,15 @@ class Recommender:
             items: The items' ids.
             k: The length of each list.
             kind: Alike in `content`, bought `together`, or `both`.
-            **options: The keywords of `similar`, from `weights` on.
+            **options: The options of `similar`, such as `where` and `per_author`.
 
         Returns:
-            One result for each item, in order, made as they are asked for.
+            One result for each item, in order, computed as the iterator is read.
 
         Raises:
             RequestError: As `similar`, and if `items` is one id and not a list.
         """
-        asked = similar_options(k, options)
+        asked = similar_options(options, k)
         return self.engine.similar(several(items, "similar"), kind, asked)
 
     def shelves(
@@ -275,10 +214,10 @@ class Recommender:
 
         Args:
             placement: `home`, `product`, `cart`, `search`, `email`, or one of the shop's own.
-            customer, attributes, actions, search: Whom it is for, as in `recommend`.
+            customer, attributes, actions, search: Who the page is for, as in `recommend`.
             items: What the page is about: the product, or the cart.
-            k: The most items on a shelf.
-            **options: The keywords of `recommend` from `method` on, but `offset`.
+            k: The maximum number of items on a shelf.
+            **options: The options of `recommend`, except `offset`.
 
         Returns:
             The shelves that the shop's data supports for this shopper, from the top.
@@ -287,9 +226,7 @@ class Recommender:
             RequestError: As `recommend`, and if there is no such placement or it needs an item.
         """
         shopper = shopper_of(customer, items, attributes, actions, search)
-        return self.engine.page(
-            self.placement(placement), shopper, checked_options({"k": k, **options})
-        )
+        return self.engine.page(self.placement(placement), shopper, checked_options(options, k))
 
     def audience(
         self, item: Id, k: int = 100, *, language: Language | None = None
@@ -302,12 +239,12 @@ class Recommender:
         Args:
             item: The id of an item. It need not be on sale yet.
             k: How many customers. Only those with a history can be listed.
-            language: Of the reasons, as in `recommend`.
+            language: The language of the reasons, as in `recommend`.
 
         Raises:
             RequestError: If a value is out of range, or the catalogue lacks the item.
         """
-        asked = checked_options({"k": k, "language": language})
+        asked = checked_options({"language": language}, k)
         return self.engine.audience(item, asked.k, asked.language)
 
     def under(self, editors: Editors, available: Mask | None = None) -> Self:

@@ -22,14 +22,15 @@ Words = Sequence[str] | None
 def request_options(lists: Lists, config: Config, typed: Mapping[str, Any]) -> dict[str, Any]:
     """The options that the user set: on the command line, or else in the settings file."""
     given = {name: None if value == [] else value for name, value in typed.items()}
-    if given["allow"] or given["deny"]:
-        from ...ingest import read_list
+    for name in "allow", "deny":
+        if given[name]:
+            from ...ingest import read_list
 
-        for name in "allow", "deny":
-            if path := given[name]:
-                given[name] = read_list(path)
-    given["weights"] = given["weights"] and parse_weights(given["weights"])
-    given["fields"] = given["fields"] and parse_names(given["fields"])
+            given[name] = read_list(given[name])
+    if given["weights"]:
+        given["weights"] = parse_weights(given["weights"])
+    if given["fields"]:
+        given["fields"] = parse_names(given["fields"])
     return config.request.overridden(**given).given(lists)
 
 
@@ -64,9 +65,12 @@ def asked(model: Path, call: str, session: str | None, **keywords: Any) -> Resul
 
 
 def one_list_format(format: str | None, out: Path | None, skip: object = None) -> Format:
-    if out or skip or format not in (None, *Format):
-        option = "--out" if out else "--skip" if skip else f"--format {format}"
-        raise RequestError(f"{option} goes with --all.")
+    if out:
+        raise RequestError("--out goes with --all.")
+    if skip:
+        raise RequestError("--skip goes with --all.")
+    if format not in (None, *Format):
+        raise RequestError(f"--format {format} goes with --all.")
     return Format(format or Format.TABLE)
 
 
@@ -114,9 +118,11 @@ def _note_gaps(answer: Result | Page) -> None:
 
 
 def _columns(result: Result, format: Format) -> list[str]:
-    unused = format is Format.TABLE and not any(hit.fallback for hit in result)
+    columns = list(COLUMNS)
+    if format is Format.TABLE and not any(hit.fallback for hit in result):
+        columns.remove("fallback")
     fields = field_headers(name for hit in result for name in hit.fields).values()
-    return [*dict.fromkeys([*(COLUMNS[:-1] if unused else COLUMNS), *fields])]
+    return list(dict.fromkeys([*columns, *fields]))
 
 
 def _rows(result: Result) -> Iterator[Row]:

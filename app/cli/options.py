@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import update_wrapper
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from typer import Argument, Option
 
@@ -91,6 +91,21 @@ Language = Annotated[
 ]
 
 
+class _Flag(NamedTuple):
+    """How one setting or request option is written on the command line."""
+
+    value_type: Any
+    flag: str
+    metavar: str | None
+    help: str
+
+    def annotation(self) -> Any:
+        """Return the parameter annotation from which Typer makes this flag."""
+        return Annotated[
+            self.value_type | None, Option(self.flag, metavar=self.metavar, help=self.help)
+        ]
+
+
 def _with_options(
     command: Callable[..., None], added: Mapping[str, Any], run: Callable[..., None]
 ) -> Callable[..., None]:
@@ -109,7 +124,7 @@ def _with_options(
 
 
 _READING = {
-    # setting: (type, flag, metavar, help)
+    # Each setting has the fields of a `_Flag`.
     "map": (list[str], "--map", "[FILE:]COLUMN=HEADER", "Say which header holds a column."),
     "event_codes": (list[str], "--event", "CODE=KIND", "Say what a code means, as in 1=view."),
     "columns": (list[str], "--columns", "[FILE:]A,B,C", "Name the columns of a headerless file."),
@@ -132,15 +147,12 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
         given = {name: arguments.pop(f"ingest_{name}", None) for name in _READING}
         command(**arguments, config=config.amended("ingest", **given))
 
-    added = {
-        f"ingest_{name}": Annotated[kind | None, Option(flag, metavar=metavar, help=text)]
-        for name, (kind, flag, metavar, text) in _READING.items()
-    }
+    added = {f"ingest_{name}": _Flag(*row).annotation() for name, row in _READING.items()}
     return _with_options(command, added, run)
 
 
 _LIST = {
-    # option: (type, flag, metavar, help)
+    # Each field of `Options` has the fields of a `_Flag`.
     "k": (int, "-k", "N", "How many to list.  [default: 10]"),
     "offset": (int, "--offset", "N", "How many places to pass over, for a later page."),
     "method": (str, "--method", "NAME", "How to score.  [default: blend]"),
@@ -172,9 +184,7 @@ def with_list_options(*without: str) -> Callable[[Callable[..., None]], Callable
             command(**arguments, given=given)
 
         added = {
-            name: Annotated[kind | None, Option(flag, metavar=metavar, help=text)]
-            for name, (kind, flag, metavar, text) in _LIST.items()
-            if name not in without
+            name: _Flag(*row).annotation() for name, row in _LIST.items() if name not in without
         }
         return _with_options(command, added, run)
 

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, ConfigDict, Field, StrictInt, Tag, WithJson
 
 from ...core.settings import Settings
 from ...live import ItemChange, LiveEvent
-from ...live.answering import LONGEST_NAME, Request
+from ...live.answering import LONGEST_NAME, LiveRequest
 from ...live.events import LONGEST_ID, MOST_ROWS
 from ...recommend import Action, Options, Shopper
 from ...recommend.engine import Likeness
@@ -118,9 +118,9 @@ class ViewerFields(Settings):
     def shopper(self) -> Shopper:
         return Shopper(self.customer)
 
-    def live_request(self, options: Options) -> Request:
+    def live_request(self, options: Options) -> LiveRequest:
         """Return this HTTP request in the form that a `LiveShop` answers."""
-        return Request(
+        return LiveRequest(
             self.shopper(),
             options,
             session=self.session,

@@ -1,9 +1,8 @@
 """What a request may ask of a list. The library, the command line and HTTP all use these."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
-from inspect import signature
-from typing import Annotated, Any, TypedDict
+from inspect import Parameter, signature
+from typing import Annotated, Any, TypedDict, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema
 
@@ -17,6 +16,7 @@ from ..scoring.link_weights import Approach, LinkWeights, Share
 Id = str | int
 Texts = str | Iterable[str] | None
 
+DEFAULT_LENGTH = 10
 MOST_TEXTS, LONGEST_TEXT = 50, 2_000
 """Of conditions, categories or fields."""
 
@@ -47,53 +47,59 @@ class ListOptions(Settings):
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 
-    k: int = Field(default=10, ge=1)
+    k: int = Field(default=DEFAULT_LENGTH, ge=1)
     """The length of the list."""
     offset: int = Field(default=0, ge=0)
-    """How many places to pass over, for a later page of the same list."""
+    """How many items to skip, to get a later page of the same list."""
     weights: LinkWeights | None = None
+    """Multipliers for the types of link, given as the fields of `LinkWeights`."""
 
     allow: IdList | None = None
-    """Offer only these items."""
+    """Offer only the items with these ids."""
     deny: IdList = ()
-    """Never offer these items."""
+    """Never offer the items with these ids."""
     category: TextList = ()
-    """Offer only these categories and those below them, such as "文學 > 小說" or "小說"."""
+    """Offer only these categories and their subcategories, such as `文學 > 小說` or `小說`."""
     where: TextList = ()
-    """Offer only the items that meet all these conditions, such as "price<=500"."""
+    """Offer only the items that meet all these conditions, such as `price<=500`."""
 
     repeats: bool = False
-    """Offer what the customer already has."""
+    """Also offer the items that the shopper already has."""
     editions: bool = False
-    """Offer other editions of a work that is owned or already listed."""
+    """Also offer other editions of a work that is owned or already listed."""
     per_author: int | None = Field(default=None, ge=1)
+    """The maximum number of items by one author."""
     per_series: int | None = Field(default=None, ge=1)
+    """The maximum number of items from one series."""
     variety: Share = 0.0
-    """From 0 to 1: how much to avoid items like those already listed."""
+    """From 0 to 1: how strongly to avoid items that resemble items higher in the list."""
     novelty: Share = 0.0
-    """From 0 to 1: how much to avoid best sellers."""
+    """From 0 to 1: how strongly to avoid best sellers."""
     fill: bool = True
-    """Complete a short list with best sellers, marked as the fallback."""
+    """Complete a short list with best sellers, which are marked as the fallback."""
 
     fields: TextList = ()
-    """Columns of the catalogue to give with each item, such as "price" or "url"."""
+    """Columns of the catalogue to include in each hit's `fields`, such as `price` or `url`."""
     reasons: bool = True
+    """Give each hit a reason. Turning this off saves time."""
     breakdown: bool = False
-    """Also tell what each score is made of."""
+    """Give each hit the parts that its score is made of."""
     language: Language | None = None
-    """Of the reasons. By default, that of the catalogue's titles."""
+    """The language of the reasons: `en`, `zh-Hant` or `zh-Hans`. By default the catalogue's."""
 
 
 class Options(ListOptions):
-    """Everything about a request but whom it is for: the `[request]` section of the settings."""
+    """All the options of a request. They are also the `[request]` section of the settings file."""
 
     method: Method = "blend"
+    """How to score items: `blend`, a published method, `popular` or `recent`."""
     approach: Approach = "hybrid"
+    """`content` uses only the catalogue, `collaborative` only the shoppers, and `hybrid` both."""
     damping: bool = True
-    """Under `blend`, hold back best sellers and repeated authors a little."""
+    """With `blend`, slightly lower the scores of best sellers and of repeated authors."""
 
     def given(self, lists: str = "recommend") -> dict[str, Any]:
-        """The options that were set, as keywords. `similar` has no use for a method."""
+        """Return the options that were set explicitly, as keywords for the call named `lists`."""
         taken = ListOptions if lists == "similar" else Options
         return self.model_dump(exclude_unset=True, include=set(taken.model_fields))
 
@@ -127,26 +133,48 @@ class Keywords(ListKeywords, total=False):
 
 
 _NO_OPTIONS = Options()
+_Call = TypeVar("_Call", bound=Callable[..., Any])
 
 
-def checked_options(given: Mapping[str, Any]) -> Options:
-    """A call's keywords as options. None leaves one at its default."""
-    given = {name: value for name, value in given.items() if value is not None}
-    return Options.checked(given, error=RequestError) if given else _NO_OPTIONS
+def checked_options(given: Mapping[str, Any], k: int | None = None) -> Options:
+    """Validate a call's keywords and its `k` as `Options`. A value of None means the default."""
+    values = {name: value for name, value in given.items() if value is not None}
+    # Most calls change nothing, and skip validation.
+    if k is not None and not (type(k) is int and k == DEFAULT_LENGTH):
+        values["k"] = k
+    return Options.checked(values, error=RequestError) if values else _NO_OPTIONS
 
 
-def similar_options(k: int, given: Mapping[str, Any]) -> Options:
-    if ignored := [name for name in ("method", "approach", "damping") if name in given]:
-        raise RequestError(f"Similar items take no {ignored[0]}. Choose their kind instead.")
-    return checked_options({"k": k, **given})
+def similar_options(given: Mapping[str, Any], k: int) -> Options:
+    """Validate the keywords of a request for similar items, which cannot choose a method."""
+    for name in given:
+        if name in Keywords.__annotations__ and name not in ListKeywords.__annotations__:
+            raise RequestError(f"Similar items take no {name}. Choose their kind instead.")
+    return checked_options(given, k)
 
 
-def changed_options(arguments: Mapping[str, Any], call: Callable[..., Any]) -> dict[str, Any]:
-    """Those of a call's options that are not their defaults, and so need checking."""
-    return {name: arguments[name] for name, own in _defaults(call) if arguments[name] is not own}
+def reject_unknown(call: str, given: Iterable[str], keywords: type) -> None:
+    """Raise Python's usual `TypeError` if a name in `given` is not a key of `keywords`."""
+    for name in given:
+        if name not in keywords.__annotations__:
+            raise TypeError(f"{call}() got an unexpected keyword argument {name!r}")
 
 
-@cache
-def _defaults(call: Callable[..., Any]) -> list[tuple[str, Any]]:
-    parameters = signature(call).parameters.items()
-    return [(name, one.default) for name, one in parameters if name in Options.model_fields]
+def showing_options(keywords: type, **defaults: Any) -> Callable[[_Call], _Call]:
+    """Make `help` and the API reference list each of a method's `**options` by name.
+
+    `keywords` is the options' `TypedDict`. Defaults come from `Options`, unless they are given.
+    """
+
+    def decorate(call: Any) -> Any:
+        written = signature(call)
+        parameters = [one for one in written.parameters.values() if one.kind != one.VAR_KEYWORD]
+        for name, kind in keywords.__annotations__.items():
+            default = defaults.get(name, Options.model_fields[name].default)
+            parameters.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+            )
+        call.__signature__ = written.replace(parameters=parameters)
+        return call
+
+    return decorate

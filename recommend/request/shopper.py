@@ -21,7 +21,7 @@ from .options import Id
 from .search import Search
 
 Visit = Iterable[Id] | Mapping[Any, float]
-SEARCH_MATCHES = 10
+MATCHES_IN_QUERY = 10
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,19 @@ def shopper_of(
     search: str | None,
 ) -> Shopper:
     """From a call's arguments, any of which may be None."""
-    if items is None or isinstance(items, Id):
-        items = () if items is None else [items]
+    if items is None:
+        items = ()
+    elif isinstance(items, Id):
+        items = [items]
     visit = items if isinstance(items, Mapping) else list(items)
     return Shopper(customer, visit, attributes, list(actions or ()), search or "")
+
+
+def shoppers_of(given: Iterable[Shopper | Id]) -> list[Shopper]:
+    """Convert a list of customers' ids or `Shopper` objects to a list of `Shopper` objects."""
+    return [
+        one if isinstance(one, Shopper) else Shopper(one) for one in several(given, "recommend")
+    ]
 
 
 def several(values: Iterable[Any], single_call: str) -> list[Any]:
@@ -80,9 +89,9 @@ def build_query(
     if shopper.history:
         since, _ = holdings_after(graph, shopper.history, settings, customer)
     if shopper.actions:
-        done, strangers = holdings_after(graph, shopper.actions, settings)
+        done, unknown_items = holdings_after(graph, shopper.actions, settings)
         visit = _visit_of(graph, customer, done, since)
-        unknown += strangers
+        unknown += unknown_items
     for item_id, favour in _favoured(shopper.items):
         item = graph.items.index(item_id)
         if item < 0:
@@ -100,13 +109,20 @@ def build_query(
     if not shopper.search or (isinstance(shopper.search, str) and shopper.search.isspace()):
         return query, unknown
     found = SearchMatches(*search.find(shopper.search, graph.n_items), query)
-    items, strengths = found.items[:SEARCH_MATCHES], found.strengths[:SEARCH_MATCHES]
-    favours = settings.search * strengths / strengths.sum()
-    new = ~np.isin(items, np.append(query.items, query.disliked)) & (favours > 0)
-    matches = dict(zip(items[new][::-1].tolist(), favours[new][::-1].tolist(), strict=True))
-    joined = query_of(graph, customer, visit | matches, traits, since)
+    matches = _match_favours(found, settings)
+    # The best match is added last, so that it counts as the shopper's latest choice.
+    joined = query_of(graph, customer, visit | dict(reversed(matches.items())), traits, since)
     joined.skipped, joined.unnamed = query.skipped, query.unnamed
-    return replace(joined, matched=items[new], search=found), unknown
+    return replace(joined, matched=np.array([*matches], np.int32), search=found), unknown
+
+
+def _match_favours(found: SearchMatches, settings: FavourSettings) -> dict[int, float]:
+    """Share a search's favour among its best matches, except items that the shopper knows."""
+    items, strengths = found.items[:MATCHES_IN_QUERY], found.strengths[:MATCHES_IN_QUERY]
+    favours = settings.search * strengths / strengths.sum()
+    known = np.append(found.shopper.items, found.shopper.disliked)
+    new = ~np.isin(items, known) & (favours > 0)
+    return dict(zip(items[new].tolist(), favours[new].tolist(), strict=True))
 
 
 def _visit_of(
@@ -133,7 +149,8 @@ def _visit_of(
 
 def _favoured(items: Visit) -> list[tuple[Id, float]]:
     if not isinstance(items, Mapping):
-        return [(item_id, 1.0) for item_id in ([items] if isinstance(items, Id) else items)]
+        item_ids = [items] if isinstance(items, Id) else items
+        return [(item_id, 1.0) for item_id in item_ids]
     for item_id, favour in items.items():
         if not (isinstance(favour, Real) and 0 <= float(favour) <= 1e6):
             raise RequestError(f"The favour of {item_id} is {favour!r}. Give a number from 0 to 1.")
@@ -142,9 +159,9 @@ def _favoured(items: Visit) -> list[tuple[Id, float]]:
 
 def _given_traits(graph: Graph, attributes: Mapping[str, Any]) -> dict[str, Links]:
     columns = graph.customers.attributes
-    if strange := sorted(set(attributes) - set(columns)):
+    if unknown := sorted(set(attributes) - set(columns)):
         raise RequestError(
-            f"Customers have no attribute {strange[0]!r}. "
+            f"Customers have no attribute {unknown[0]!r}. "
             f"This model knows: {', '.join(columns) or 'none'}."
         )
     given = {name: value for name, value in attributes.items() if value is not None}

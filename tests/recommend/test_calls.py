@@ -28,3 +28,8 @@ def test_a_call_refuses_what_it_would_ignore(bookshop):
         bookshop.recommend_many("M0042")
     with pytest.raises(RequestError, match="For one, use similar"):
         bookshop.similar_many("B001")
+
+
+def test_a_misspelt_keyword_is_a_type_error_even_if_it_is_none(bookshop):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'categroy'"):
+        bookshop.recommend("M0042", categroy=None)

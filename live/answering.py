@@ -1,4 +1,4 @@
-"""Answering: one request on the newest state, in its shopper's arm, and written down."""
+"""Answer one live request: add the shopper's live events, apply any experiment, record the list."""
 
 import time
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..core.errors import ArtifactError, RequestError
 from ..recommend import Options, Page, Result, Shelf, Shopper
 from ..recommend.engine import Likeness
-from ..recommend.request.options import Id
+from ..recommend.request.options import FILTER_OPTIONS, Id
 from ..recommend.request.search import LONGEST_QUERY
 from ..recommend.shelves.placements import Placement, ShelfSettings
 from .experiment import Experiment
@@ -18,31 +18,35 @@ from .overlay import Overlay, State
 from .recorder import Recorder
 
 LONGEST_NAME = 100
-_KEPT_IN_CONTROL = {"allow", "deny", "category", "where", "fields"}
+_KEPT_IN_CONTROL = {*FILTER_OPTIONS, "fields"}
 
 
 class LiveRequest(NamedTuple):
+    """A validated request to a `LiveShop`."""
+
     shopper: Shopper
     options: Options
     session: Id | None = None
     placement: str | None = None
     preview: bool = False
-    """Record nothing, and take no part in an experiment."""
+    """If true, nothing is recorded and the request takes no part in an experiment."""
     signs_in: bool = True
-    """Whether a customer and a session together make the session that customer's."""
+    """Whether giving both a customer and a session links that session to the customer."""
 
 
 class _Resolved(NamedTuple):
-    """A request, with what the journal knows of its shopper."""
+    """A request after the shopper's live events and experiment arm have been applied."""
 
     shopper: Shopper
     options: Options
     showing: Showing
     best_sellers: bool = False
-    """Whether an experiment gives this shopper nothing but best sellers."""
+    """Whether an experiment gives this shopper only best sellers."""
 
 
 class Answering:
+    """Runs live requests on a model's `Engine`, and records the lists that were shown."""
+
     def __init__(
         self, journal: Journal, overlay: Overlay, recorder: Recorder, experiment: Experiment | None
     ) -> None:
@@ -50,12 +54,14 @@ class Answering:
         self.experiment = experiment
 
     def recommend(self, state: State, request: LiveRequest) -> Result:
+        """Make and record one list for the request's shopper."""
         resolved = self._resolve(state, request)
         result = next(state.shop.engine.recommend([resolved.shopper], resolved.options))
         self._record(request, resolved, [result])
         return result
 
     def similar(self, state: State, request: LiveRequest, item: Id, kind: Likeness) -> Result:
+        """Make and record a list of items like `item`, or best sellers if an experiment says so."""
         resolved, engine = self._resolve(state, request), state.shop.engine
         shopper = resolved.shopper
         if resolved.best_sellers:
@@ -78,6 +84,7 @@ class Answering:
         return page
 
     def _resolve(self, state: State, request: LiveRequest) -> _Resolved:
+        """Add the shopper's live events, and apply the control arm's options if they apply."""
         shopper, options, session, placement, preview, _ = request
         if placement is not None and not (
             isinstance(placement, str)
@@ -104,6 +111,7 @@ class Answering:
     def _is_in_control(
         self, experiment: Experiment, customer: str | None, session: str | None
     ) -> bool | None:
+        """Return whether the shopper is in the control arm, or None if no arm is assigned yet."""
         waiting = self._recorder.waiting_arm(customer, session)
         try:
             stored = experiment.stored_arm(self._journal, customer, session)
@@ -112,6 +120,7 @@ class Answering:
         return waiting if stored is None else stored
 
     def _record(self, request: LiveRequest, resolved: _Resolved, results: Sequence[Result]) -> None:
+        """Record the lists shown, a new arm assignment and a sign-in, and set each `list_id`."""
         showing, placement = resolved.showing, request.placement
         if request.preview or not self._recorder.writable:
             return
@@ -149,6 +158,6 @@ def _plain_shelves(placement: Placement) -> Placement:
     plain = {}
     for shelf in placement:
         filters = {name: getattr(shelf, name) for name in _KEPT_IN_CONTROL & shelf.model_fields_set}
-        key = shelf.allow, shelf.deny, shelf.category, shelf.where
+        key = tuple(getattr(shelf, name) for name in FILTER_OPTIONS)
         plain.setdefault(key, ShelfSettings.model_construct(**filters))
     return tuple(plain.values())

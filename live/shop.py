@@ -1,4 +1,4 @@
-"""`LiveShop`: the public calls that tell a model what happens, and ask it on the newest state."""
+"""`LiveShop`: the public calls that record live events and recommend with the newest data."""
 
 import os
 import sys
@@ -36,12 +36,14 @@ from .settings import LiveSettings
 from .snapshots import Snapshots
 
 NICENESS = 10
+"""The scheduling priority of the thread that loads new versions. Higher values run later."""
 
 
 class LiveShop:
-    """A `Recommender`'s calls, on the newest version, events and stock. Serves many threads.
+    """A `Recommender` that also uses the newest model version, live events and stock.
 
-    Any number of them, in any processes of one machine, can share a folder.
+    Threads may share one `LiveShop`. Any number of processes on one machine can open the same
+    folder.
     """
 
     def __init__(
@@ -72,7 +74,7 @@ class LiveShop:
         *,
         placements: Mapping[str, Any] | None = None,
     ) -> Self:
-        """Open a saved model, and follow it from then on.
+        """Open a saved model. Later calls switch to any newer version in the folder.
 
         >>> shop = LiveShop.open("model")
         >>> shop.record([{"event": "view", "item_id": "B001", "session_id": "s1"}])
@@ -93,7 +95,7 @@ class LiveShop:
         return cls(folder, given, placements)
 
     def record(self, events: Iterable[LiveEvent | Mapping[str, Any]]) -> Receipt:
-        """Write down what shoppers did. It is on the disk when this returns.
+        """Record what shoppers did. The events are on the disk when this call returns.
 
         Args:
             events: Up to 10,000, each with the fields of a `LiveEvent`.
@@ -114,7 +116,7 @@ class LiveShop:
         return event_rows(events, model, state.stock.prices if state else {}, time.time())
 
     def change_items(self, items: Iterable[ItemChange | Mapping[str, Any]]) -> Receipt:
-        """Change stock at once, and other columns or new items with the next update.
+        """Change items. Stock changes apply at once, and other changes with the next update.
 
         Args:
             items: Up to 10,000, each with the fields of an `ItemChange`.
@@ -133,7 +135,7 @@ class LiveShop:
         unblock: Iterable[Id] = (),
         pins: Mapping[Any, Iterable[Id]] | None = None,
     ) -> Editors:
-        """Block, unblock or pin items at once, and give the blocks and pins as they now stand.
+        """Block, unblock or pin items with immediate effect, and return all the blocks and pins.
 
         Args:
             block: Items never to offer.
@@ -162,7 +164,7 @@ class LiveShop:
         search: str | None = None,
         **options: Unpack[Keywords],
     ) -> Result:
-        """As `Recommender.recommend`, with what the customer and the session have just done.
+        """List items as `Recommender.recommend` does, also using the shopper's live events.
 
         Args:
             customer, items, k, attributes, actions, search, **options: As in `Recommender`.
@@ -186,7 +188,8 @@ class LiveShop:
         preview: bool = False,
         **options: Unpack[ListKeywords],
     ) -> Result:
-        """As `Recommender.similar`, without what the customer has or the session has seen.
+        """List items as `Recommender.similar` does, except those the shopper owns or has just
+        seen.
 
         Args:
             item, k, kind, customer, **options: As in `Recommender`.
@@ -211,10 +214,11 @@ class LiveShop:
         search: str | None = None,
         **options: Unpack[Keywords],
     ) -> Page:
-        """As `Recommender.shelves`. Each shelf is recorded, under its `list_id`.
+        """Make a page as `Recommender.shelves` does, and record each shelf under its `list_id`.
 
         Args:
-            placement, customer, items, k, attributes, actions, search, **options: As in `Recommender`.
+            placement, customer, items, k, attributes, actions, search, **options: As in
+                `Recommender`.
             session, preview: As in `recommend`.
         """
         shopper = shopper_of(customer, items, attributes, actions, search)
@@ -224,7 +228,7 @@ class LiveShop:
     def audience(
         self, item: Id, k: int = 100, *, language: Language | None = None
     ) -> list[Prospect]:
-        """As `Recommender.audience`, and without those who have just taken the work.
+        """List customers as `Recommender.audience` does, except new owners of the work.
 
         Args:
             item, k, language: As in `Recommender`.
@@ -237,7 +241,7 @@ class LiveShop:
     def recommend_many(
         self, shoppers: Iterable[Shopper | Id], k: int = 10, **options: Unpack[Keywords]
     ) -> Iterator[Result]:
-        """As `Recommender.recommend_many`. Nothing is recorded.
+        """Call `Recommender.recommend_many` with live events added. Nothing is recorded.
 
         Args:
             shoppers, k, **options: As in `Recommender`.
@@ -252,7 +256,7 @@ class LiveShop:
         kind: Likeness = "both",
         **options: Unpack[ListKeywords],
     ) -> Iterator[Result]:
-        """As `Recommender.similar_many`. Nothing is recorded.
+        """Call `Recommender.similar_many` with the newest stock. Nothing is recorded.
 
         Args:
             items, k, kind, **options: As in `Recommender`.
@@ -261,24 +265,25 @@ class LiveShop:
 
     @property
     def current(self) -> Recommender:
-        """The newest version under the newest stock, blocks and pins, which will not change."""
+        """Return a fixed snapshot of the newest version, with the newest stock, blocks and pins."""
         return self.state().shop
 
     @property
     def version(self) -> int | None:
-        """The number of the version in use."""
+        """Return the number of the model version in use."""
         return self.current.version
 
     @property
     def fault(self) -> str | None:
-        """Why the lists are not of the newest state, if they are not."""
+        """Return the error that keeps the newest version or live data from being used, or None."""
         return self.snapshots.fault or self.overlay.fault
 
     def close(self) -> None:
-        """Let go of the journal's file. A later call opens it again."""
+        """Close the file of live events. A later call opens the file again."""
         self.journal.close()
 
     def state(self) -> State:
+        """Return the newest model version with all the live changes since it was built."""
         return self.overlay.over(self._snapshot())
 
     def _snapshot(self) -> Recommender:
@@ -287,7 +292,7 @@ class LiveShop:
         return self.snapshots.recommender
 
     def up_to_date(self, state: State, shoppers: Iterable[Shopper | Id]) -> list[Shopper]:
-        """Each with their customer's newer events."""
+        """Add to each shopper the customer's live events that the model version lacks."""
         model = state.snapshot.model
         return [
             self.overlay.shopper(state, one, customer_id(model, one.customer), None)
@@ -296,7 +301,10 @@ class LiveShop:
 
     @contextmanager
     def following(self, seconds: float) -> Iterator[None]:
-        """During this block, versions are opened and lists are written in the background."""
+        """Load new versions and record lists in the background while the block runs.
+
+        The folder is checked for a new version every `seconds` seconds.
+        """
         done = Event()
 
         def watch() -> None:
@@ -317,7 +325,7 @@ class LiveShop:
 
 
 def _give_way() -> None:
-    """Let requests go first on a busy machine. Only Linux gives a thread a priority of its own."""
+    """Lower this thread's priority, so that requests run first. Only Linux supports this."""
     if sys.platform == "linux":
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, get_native_id(), NICENESS)

@@ -1,4 +1,4 @@
-"""Hot reloading: follow a model's folder, and swap in each new version."""
+"""Watch a model's folder, and switch to each new version without a restart."""
 
 import logging
 import time
@@ -11,19 +11,21 @@ from ..core.storage.manifest import MANIFEST
 from ..recommend import Model, Recommender
 
 RETRY_SECONDS = 5.0
-"""A version that is refused may only be half copied, so it is tried again."""
+"""A version that fails to open is tried again after this long, as it may be only half copied."""
 
 log = logging.getLogger("tuijian")
 
 
 class Snapshots:
-    """Follows a folder's current version, forwards or back.
+    """Keeps a folder's current version open, following both updates and rollbacks.
 
-    A request takes `recommender` once and keeps it, so it is answered by one version throughout.
+    A request reads `recommender` once, so one version answers the whole request.
     """
 
     def __init__(self, artifact: Artifact, trial: Callable[[Recommender], object]) -> None:
-        """A version is used only if `trial` raises nothing. It may also warm the version up."""
+        """Open the current version. `trial` tests each version, and rejects it by raising an
+        error.
+        """
         self.fault: str | None = None
         """Why the folder's current version is not the one in use."""
         self._artifact, self._trial, self._lock = artifact, trial, Lock()
@@ -31,7 +33,7 @@ class Snapshots:
         self.recommender = self._open()
 
     def refresh(self) -> None:
-        """Take up the current version if it is another one, opens, and answers."""
+        """Switch to the folder's current version if it has changed, opens and passes the trial."""
         with self._lock:
             stamp = self._current_stamp()
             if stamp == self._stamp and not (self.fault and time.monotonic() > self._retry_at):
@@ -49,7 +51,7 @@ class Snapshots:
                 log.info("Serving version %s.", self.recommender.version)
 
     def _current_stamp(self) -> tuple[int, ...] | None:
-        """More than the number, which recurs when a folder is replaced or a version rewritten."""
+        """Identify the current version by number and file, as a new folder reuses numbers."""
         try:
             version = self._artifact.current()
             stat = (self._artifact.path(version) / MANIFEST).stat()

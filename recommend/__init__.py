@@ -1,6 +1,7 @@
-"""The two layers and the events go in; a model, and from it lists with reasons, come out.
+"""Fit a recommendation model, and ask it for lists with reasons.
 
-`fit` makes a `Model`, and a `Recommender` answers from it. `Options` lists what a request may ask.
+`fit` makes a `Model`, and a `Recommender` answers requests from it. `Options` lists what a request
+may ask for.
 """
 
 from .audience import Prospect

@@ -1,17 +1,19 @@
-"""Audience: the customers most likely to want an item, by two steps through the graph.
+"""Find the customers who are most likely to want one item, by two steps through the graph.
 
     near(j)   = (cosine of the key phrases of j and the item + Σ_a w_a · sim_a)³ / sales_j^¼
     direct(c) = Σ_j favour(c, j) · near(j)
     spread(c) = Σ_j favour(c, j) · Σ_s favour(s, j) · seed(s) / (√size_s · sales_j^0.85)
     score(c)  = direct(c)^0.4 · spread(c) · √recency(c) / size_c^0.35
 
-A seed is a shopper with a high `direct`, or one who has the item. Recency is the share of a history
-that is left when it fades. Each factor is taken as a share of its mean, and has a floor.
+c is a customer, s any shopper, and j an item. Favour is the strength of a liking, where a purchase
+is 1, and size is the length of a history. A seed is a shopper with a high `direct`, or a shopper
+who has the item. Recency is the share of a history's favour that is left after older events are
+faded. Each factor is divided by its mean, and has a minimum value.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -24,44 +26,50 @@ from .graph.graph import Graph
 from .graph.holdings import Stage
 from .methods.overlap import Overlap
 from .reasons.attribution import linked_sources, proved_sources
-from .reasons.choice import best_reason
+from .reasons.choice import Proposer, best_reasons
 from .reasons.wording import Wording
 from .scoring.scorer import Evidence
 
 ATTRIBUTE_WEIGHTS = {"series": 0.35, "author": 0.35, "category": 0.1, "publisher": 0.1}
 BUYERS_WORTH_CONTENT = 100
-"""This many buyers of the item say as much as its text and attributes."""
+"""This many buyers of the item carry as much weight as the item's text and attributes."""
 INTEREST_BOOST = 10
-"""What it multiplies a score by, that the customer has viewed the item or put it in the cart."""
+"""A customer's score is multiplied by this if they viewed the item or put it in the cart."""
 HALF_LIVES = 8
-"""How many times a purchase is halved over the length of a dated history."""
+"""For recency, a purchase's weight is halved this many times over the whole history."""
 MIN_NEARNESS_TO_NAME = 0.02
-"""The share of the highest `near` from which an item of the customer's is named as the reason."""
+"""A reason may name a customer's item if its `near` is above this share of the highest."""
 
 
 @dataclass(frozen=True, slots=True)
 class Prospect:
-    """One customer in an audience."""
+    """One customer who is likely to want an item."""
 
     customer_id: str
     score: float
-    """Comparable within one audience only."""
+    """How likely the customer is to want the item. Scores compare only within one audience."""
     reason: str
-    """Why the item suits them, as a sentence for the customer."""
+    """Why the item suits the customer, as a sentence that the customer can read."""
     reason_kind: str
     reason_items: tuple[str, ...]
     reason_words: tuple[str, ...]
-    """These three are as in a `Hit`."""
+    """`reason_kind`, `reason_items` and `reason_words` mean the same as in `Hit`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Audience:
+    """Ranks the customers of one graph by how likely they are to want an item."""
+
     graph: Graph
 
     def of(
         self, item: int, editions: Indices, k: int, wording: Wording, without: Iterable[int] = ()
     ) -> list[Prospect]:
-        """Leaves out whoever has or dislikes one of the `editions`, which include the item."""
+        """List the best `k` customers for an item, each with a reason.
+
+        Customers who own or dislike any of `editions`, which must include the item, are left out.
+        So are the customers in `without`.
+        """
         graph, near = self.graph, self._near(item)
         cells = np.flatnonzero(np.isin(graph.purchases.indices, editions))
         shoppers, stages = self._rows[cells], graph.habits.stages[cells]
@@ -78,6 +86,7 @@ class Audience:
         ]
 
     def _near(self, item: int) -> Weights:
+        """Return every item's similarity to `item`, lowered for best sellers."""
         products = self.graph.products
         own = products.descriptors.one_row(item).unit_rows()
         likeness = spread(own, products.descriptors.T)[0] / self._lengths
@@ -88,7 +97,7 @@ class Audience:
         return likeness**3 / self._sales**0.25
 
     def _scores(self, near: Weights, owners: Indices) -> tuple[Weights, np.ndarray]:
-        """For every shopper: the score, and whether other shoppers' tastes add much to it."""
+        """Return each shopper's score, and whether other shoppers' tastes add much to it."""
         graph, own = self.graph, self.graph.purchases.csr
         sizes, direct = np.maximum(graph.purchases.degrees, 1), _relative(own @ near)
         seeds = direct.copy()
@@ -103,6 +112,7 @@ class Audience:
     def _reasons(
         self, item: int, customers: Indices, near: Weights, reached: np.ndarray
     ) -> list[Evidence]:
+        """Choose the reason why the item suits each of the customers."""
         graph = self.graph
         history, rows = graph.purchases.take(customers), np.arange(len(customers), dtype=np.int32)
         items = np.full(len(customers), item, np.int32)
@@ -114,21 +124,29 @@ class Audience:
         earlier = linked_sources(graph, history, graph.series.following, rows, items)
         together = proved_sources(graph, history, "together", rows, items)
         overlap = Overlap(graph, np.maximum(sources, 0), items)
-        looked = cells_of(graph.purchases, customers, items)
+        looked = cells_of(graph.purchases, customers, items).tolist()
 
-        def reason(row: int) -> Evidence:
-            proposed = [together[row]] if together[row].via else []
-            if looked[row] >= 0:
-                proposed.append(Evidence(Stage(graph.habits.stages[looked[row]]).name.lower(), 0.0))
-            if earlier[row] >= 0:
-                proposed.append(Evidence("next_volume", 0.0, (earlier[row],)))
-            if sources[row] >= 0:
-                proposed += _in_common(graph, overlap, row)
-            if reached[row]:
-                proposed.append(Evidence("near_taste", 0.0))
-            return best_reason(graph, item, proposed)
+        def own(row: int) -> Evidence | None:
+            if looked[row] < 0:
+                return None
+            return Evidence(Stage(graph.habits.stages[looked[row]]).name.lower(), 0.0)
 
-        return [reason(row) for row in rows.tolist()]
+        def next_volume(row: int) -> Evidence | None:
+            return Evidence("next_volume", 0.0, (earlier[row],)) if earlier[row] >= 0 else None
+
+        def shared_value(name: str, row: int) -> Evidence | None:
+            return overlap.value(name, row) if sources[row] >= 0 else None
+
+        proposers: dict[str, Proposer] = {
+            "own": own,
+            "next_volume": next_volume,
+            "phrases": lambda row: overlap.phrases(row) if sources[row] >= 0 else None,
+            "together": lambda row: together[row],
+            "near_taste": lambda row: Evidence("near_taste", 0.0) if reached[row] else None,
+        }
+        for name in ATTRIBUTE_WEIGHTS.keys() & graph.products.attributes.keys():
+            proposers[name] = partial(shared_value, name)
+        return best_reasons(graph, item, len(customers), proposers)
 
     @cached_property
     def _recency(self) -> np.ndarray:
@@ -150,11 +168,5 @@ class Audience:
 
 
 def _relative(amounts: np.ndarray) -> np.ndarray:
+    """Divide the amounts by their mean."""
     return amounts / max(amounts.sum() / max(len(amounts), 1), 1e-30)
-
-
-def _in_common(graph: Graph, overlap: Overlap, pair: int) -> list[Evidence]:
-    """Return the topics and attribute values that a pair of items shares, as possible reasons."""
-    names = [name for name in ATTRIBUTE_WEIGHTS if name in graph.products.attributes]
-    causes = [overlap.phrases(pair), *(overlap.value(name, pair) for name in names)]
-    return [cause for cause in causes if cause.words]

@@ -1,4 +1,4 @@
-"""`Engine`: answers requests whose options have been checked, from one model."""
+"""The one implementation of the public calls, shared by `Recommender`, `LiveShop` and HTTP."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -16,7 +16,6 @@ from .audience import Audience, Prospect
 from .graph.editions import with_equivalents
 from .methods.popular import Given
 from .model import Model
-from .reasons.wording import Wording
 from .request.editors import Editors
 from .request.list_maker import ListMaker
 from .request.options import Id, Language, Options
@@ -35,26 +34,27 @@ _APPROACHES: dict[str, Approach] = {
     "both": "hybrid",
 }
 BATCH = 32
-"""Shoppers whose lists are made together. Their tables should stay in the processor's cache."""
+"""How many shoppers are scored together. A batch's tables should fit in the processor's cache."""
 
 
 class Engine(ListMaker):
-    """Ids go in and come out. In between, `Pipeline` works on positions. Serves many threads."""
+    """Answers requests whose options are already validated. Threads may share one engine."""
 
     def __init__(self, model: Model, editors: Editors) -> None:
         super().__init__(model, editors)
         self._audience = Audience(model.graph)
 
     def recommend(self, shoppers: Sequence[Shopper], options: Options) -> Iterator[Result]:
-        """One list for each shopper, by the options' method."""
+        """Make one list for each shopper, using the method that the options name."""
         return self._lists(self.scorer(options.method), shoppers, options, {})
 
     def similar(
         self, items: Sequence[Id], kind: Likeness, options: Options, viewer: Shopper | None = None
     ) -> Iterator[Result]:
-        """One list for each item, without what a `viewer` has.
+        """Make a list of similar items for each item, leaving out the items that `viewer` has.
 
-        Unless the options set `fill`, only `both` is filled.
+        Unless the options set `fill`, a short list is filled with best sellers only for kind
+        `both`.
         """
         if kind not in _APPROACHES:
             raise RequestError(f"kind is {kind!r}. Choose from: {', '.join(_APPROACHES)}.")
@@ -75,27 +75,29 @@ class Engine(ListMaker):
         return self._lists(self.alike, shoppers, options, self.pins, hidden, unknown)
 
     def page(self, placement: Placement, shopper: Shopper, options: Options) -> Page:
-        """The shelves of a placement."""
+        """Make the shelves of a placement, such as the home page, for one shopper."""
         options = _with_stored_weights(options, self._stored_weights(shopper))
         return fill_page(self, placement, shopper, options)
 
     def audience(
         self, item: Id, k: int, language: Language | None, without: Iterable[Id] = ()
     ) -> list[Prospect]:
-        """The customers for an item, but for those who have it and those named."""
+        """List the customers most likely to want an item, except its owners and those in
+        `without`.
+        """
         graph, position = self.model.graph, self.position(item)
         editions = with_equivalents(np.array([position], np.int32), graph.editions)
         left_out = [row for row in map(graph.customers.customers.ids.index, without) if row >= 0]
-        wording = Wording(graph, language or self.language)
+        wording = self.wording(language)
         return self._audience.of(position, editions, k, wording, left_out)
 
     def editions(self, item: Id) -> list[str]:
-        """The ids of an item, of its other editions, and of its sets or volumes."""
+        """Return the ids of an item, its other editions, and its boxed sets or volumes."""
         graph, own = self.model.graph, np.array([self.position(item)], np.int32)
         return list(graph.items.ids.take(with_equivalents(own, graph.editions)))
 
     def serve(self, item_ids: Iterable[Id], shopper: Shopper, options: Options) -> Result:
-        """A list from elsewhere, after the filters, caps and fill that every method's gets."""
+        """Apply the usual filters, caps and fill to a ranking that was made elsewhere."""
         items = self.model.graph.items.indices([as_id(item) for item in item_ids])
         return next(self._lists(Given(items[items >= 0]), [shopper], options, {}))
 
@@ -108,6 +110,10 @@ class Engine(ListMaker):
         hidden: Indices | None = None,
         unknown: Sequence[str] = (),
     ) -> Iterator[Result]:
+        """Make one list for each shopper, in parallel batches.
+
+        The `hidden` items are offered to nobody. The `unknown` ids are reported in every result.
+        """
         allowed, unknown_in_filters = self.filters.allowed(options)
         pipeline = self.pipeline(scorer, options, allowed, pins)
         unknown = [*unknown, *unknown_in_filters]
@@ -125,6 +131,7 @@ class Engine(ListMaker):
         start: int,
         stop: int,
     ) -> list[Result]:
+        """Make the lists for `shoppers[start:stop]`."""
         results = []
         for stored, group in groupby(shoppers[start:stop], self._stored_weights):
             own = _with_stored_weights(options, stored)
@@ -137,6 +144,7 @@ class Engine(ListMaker):
         return results
 
     def _stored_weights(self, shopper: Shopper) -> LinkWeights | None:
+        """Return the link weights that the model's settings give this customer, if any."""
         stored = self.model.settings.customer_weights
         if shopper.customer is None or not stored:
             return None

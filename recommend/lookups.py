@@ -13,7 +13,7 @@ from .graph.graph import Graph
 
 @dataclass(frozen=True, eq=False)
 class Lookups:
-    """Items and customers are given by their positions in `items` and `customer_ids`."""
+    """Simple facts about a model. Items and customers are given as positions, not as ids."""
 
     _graph: Graph
 
@@ -35,22 +35,21 @@ class Lookups:
 
     @property
     def n_shoppers(self) -> int:
-        """The customers and guests who have liked anything."""
+        """Count the customers and guests who have liked at least one item."""
         return int(np.count_nonzero(self._graph.purchases.degrees))
 
     def buyer_counts(self) -> Indices:
-        """How many shoppers have liked each item."""
+        """Count the shoppers who have liked each item."""
         return self._graph.purchases.T.degrees
 
     def best_sellers(self, k: int) -> Indices:
-        """The items with the most sales. Those that have a title and are available come first."""
+        """Return the `k` best-selling items. Available items that have a title come first."""
         graph = self._graph
-        return np.lexsort((-graph.sales, ~graph.titled, ~graph.items.available))[:k].astype(
-            np.int32
-        )
+        order = np.lexsort((-graph.sales, ~graph.titled, ~graph.items.available))
+        return order[:k].astype(np.int32)
 
     def liked(self, customer: int) -> Indices:
-        """What a customer bought, borrowed or liked, latest first."""
+        """Return the items that a customer bought, borrowed or liked, latest first."""
         purchases = self._graph.purchases
         cells = slice(*purchases.indptr[customer : customer + 2])
         return purchases.indices[cells][np.argsort(self._graph.times[cells], kind="stable")[::-1]]

@@ -1,4 +1,4 @@
-"""The model: a graph and its prepared methods, fitted from the layers and the events."""
+"""Fit a model: build the graph from the layers and the events, and prepare methods on it."""
 
 from calendar import timegm
 from collections.abc import Collection, Mapping
@@ -24,12 +24,14 @@ from .settings import RecommendSettings
 @stored("graph", "settings", "prepared", "inherited", "live")
 @dataclass(frozen=True, eq=False)
 class Model:
+    """Everything that is saved in one version of a model."""
+
     graph: Graph
     settings: RecommendSettings
     prepared: Mapping[str, Annotated[MethodScorer, OneOf(METHODS)]]
-    """The scorers that were derived ahead of their first request, by method."""
+    """The scorers that were prepared in advance, by method name."""
     inherited: Training | None = None
-    """What the blend had learned under an older format, whose signals must be derived again."""
+    """The blend's learned weights from an older saved format, kept until the blend is prepared."""
     live: LiveState = field(default_factory=LiveState)
 
     @property
@@ -37,19 +39,21 @@ class Model:
         return Dataset(self.graph.items, self.graph.customers.customers, self.graph.events)
 
     def prepare(self, method: Method) -> MethodScorer:
-        """Derive a method's scorer now."""
+        """Prepare a method's scorer on this model's graph. The result is not cached."""
         if method == "blend" and self.inherited:
             return Blend.updated(self.graph, self.settings, self.inherited)
         return METHODS[method].prepare(self.graph, self.settings)
 
     @property
     def training(self) -> Training | None:
-        """What the blend has learned, if anything."""
+        """Return the blend's learned weights and their report, or None if it is untrained."""
         blend = self.prepared.get("blend")
         return blend.training if isinstance(blend, Blend) else self.inherited
 
     def graph_of(self, dataset: Dataset) -> Graph:
-        """Other events, such as a test set's, joined to this model's layers by the same rules."""
+        """Build a graph from other events, such as a test set, with this model's layers and
+        settings.
+        """
         return _graph(dataset, self.graph.products, self.graph.customers, self.settings)
 
     def check(self) -> None:
@@ -67,7 +71,11 @@ def fit(
     settings: RecommendSettings | None = None,
     prepare: Collection[Method] = ("blend",),
 ) -> Model:
-    """Join the layers by the dataset's events, and prepare these methods and the settings' own."""
+    """Build a model from a dataset and its product and customer layers.
+
+    The methods in `prepare` and in `settings.prepare` are prepared now. Any other method is
+    prepared on its first request.
+    """
     settings = settings or RecommendSettings()
     settings = settings.overridden(goal=settings.goal or dataset.events.likely_goal())
     graph = _graph(_sorted(dataset), products, customers, settings).completed()
@@ -87,27 +95,29 @@ def refit(
     *,
     retrain: bool = False,
 ) -> AnyModel:
-    """The model for changed data. The blend keeps its learned weights, unless `retrain` is set."""
+    """Rebuild a model for changed data. The blend keeps its learned weights unless `retrain` is
+    set.
+    """
     settings = model.settings
     graph = _graph(_sorted(dataset), products, customers, settings).completed()
-    prepared = {
-        name: Blend.updated(graph, settings, None if retrain else model.training)
-        if name == "blend"
-        else METHODS[name].prepare(graph, settings)
-        for name in sorted({"blend", *settings.prepare})
-    }
+    prepared: dict[str, MethodScorer] = {}
+    for name in sorted({"blend", *settings.prepare}):
+        if name == "blend":
+            prepared[name] = Blend.updated(graph, settings, None if retrain else model.training)
+        else:
+            prepared[name] = METHODS[name].prepare(graph, settings)
     return replace(model, graph=graph, prepared=prepared, inherited=None)
 
 
 def model_of_layer(products: ProductLayer) -> Model:
-    """A model that knows a catalogue and no customers."""
+    """Build a model from a catalogue alone, with no customers or events."""
     nobody = Table(Ids.of([]), {}, (), np.zeros(0, bool))
     dataset = Dataset(products.items, nobody, Events.of([]))
     return fit(dataset, products, CustomerLayer(nobody, products.normaliser, {}), prepare=())
 
 
 def _sorted(dataset: Dataset) -> Dataset:
-    """So that a model does not depend on the order of the rows."""
+    """Sort the events, so that the model does not depend on the order of the rows."""
     return replace(dataset, events=dataset.events.sorted())
 
 

@@ -35,7 +35,7 @@ from .shelves.placements import Placement, placement_named
 
 
 class Recommender:
-    """A model, ready to answer. One object can serve many threads.
+    """A model that is ready to answer requests. Threads may share one `Recommender`.
 
     Get one from `Recommender.open` or from `tuijian.app.build`.
 
@@ -94,7 +94,7 @@ class Recommender:
         (3, False)
 
         Args:
-            customer: A customer's id. An unknown customer gets best sellers, marked as the fallback.
+            customer: A customer's id. An unknown id gets best sellers, marked as the fallback.
             items: A visit or a cart, oldest first: ids, or a mapping of ids to their favour.
             k: The length of the list.
             attributes: The shopper's attributes, keyed by the columns of the customers table.
@@ -115,7 +115,7 @@ class Recommender:
     def recommend_many(
         self, shoppers: Iterable[Shopper | Id], k: int = 10, **options: Unpack[Keywords]
     ) -> Iterator[Result]:
-        """The lists that `recommend` gives, for many shoppers, made on all threads.
+        """Make a `recommend` list for each of many shoppers, using all threads.
 
         >>> shop = Recommender.open("model")
         >>> [len(hits) for hits in shop.recommend_many(["M0001", Shopper(items=["B001"])], k=3)]
@@ -174,7 +174,7 @@ class Recommender:
         kind: Likeness = "both",
         **options: Unpack[ListKeywords],
     ) -> Iterator[Result]:
-        """The lists that `similar` gives, for many items, made on all threads.
+        """Make the list that `similar` would give for each of many items, using all threads.
 
         >>> [len(hits) for hits in Recommender.open("model").similar_many(["B001", "B007"], k=3)]
         [3, 3]
@@ -206,7 +206,8 @@ class Recommender:
         search: str | None = None,
         **options: Unpack[Keywords],
     ) -> Page:
-        """Fill a page with shelves. No work is on it twice, and no shelf is thin.
+        """Make a page of shelves. No work appears twice, and shelves with too few items are
+        dropped.
 
         >>> page = Recommender.open("model").shelves("home", "M0042", language="en")
         >>> page[0].name, page[0].title, len(page[0])
@@ -231,7 +232,7 @@ class Recommender:
     def audience(
         self, item: Id, k: int = 100, *, language: Language | None = None
     ) -> list[Prospect]:
-        """List the customers most likely to want an item, new or old, who do not have the work.
+        """List the customers most likely to want an item, except owners of any edition.
 
         >>> len(Recommender.open("model").audience("B064", k=50))
         50
@@ -248,7 +249,7 @@ class Recommender:
         return self.engine.audience(item, asked.k, asked.language)
 
     def under(self, editors: Editors, available: Mask | None = None) -> Self:
-        """The same model, as ready as this one, with other blocks and pins, or other stock."""
+        """Return a copy with other blocks, pins or stock, which shares the prepared scorers."""
         other = copy(self)
         other.editors = editors
         other.available = self.available if available is None else available
@@ -256,18 +257,19 @@ class Recommender:
         return other
 
     def placement(self, name: str) -> Placement:
+        """Return the definition of a placement, such as `home`: the list of its shelves."""
         return placement_named(name, self.editors.placements)
 
     def offered(self, options: Options) -> Mask:
-        """Which items pass a request's filters, and are neither unavailable nor blocked."""
+        """Mark the items that pass a request's filters, are available, and are not blocked."""
         return self.engine.filters.allowed(options)[0].mask
 
     def mine_rules(self, kind: RuleKind, settings: RuleSettings) -> RuleSet:
-        """The association rules of one kind under these settings."""
+        """Find the association rules of one kind, using the given settings."""
         return rules_of(self.model.graph, kind, settings)
 
     def scorer(self, method: Method) -> Scorer:
-        """A method's scorer: as it was stored, or derived now and kept."""
+        """Return a method's scorer. A scorer that was not saved is prepared now and cached."""
         return self.engine.scorer(method)
 
     @property

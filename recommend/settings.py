@@ -1,4 +1,4 @@
-"""The settings that a model is fitted with, and keeps."""
+"""The settings that a model is fitted with. They are saved with the model."""
 
 from datetime import datetime
 
@@ -14,10 +14,10 @@ class RecommendSettings(MethodSettings):
     """The `[recommend]` section of the settings file."""
 
     prepare: tuple[Method, ...] = ()
-    """Methods to derive and store at once, beside `blend`. The others wait for their first use."""
+    """Methods to prepare at build time, besides `blend`. Others wait for their first use."""
     language: Language | None = None
-    """Of the reasons. By default, that of the catalogue's titles."""
+    """The language of the reasons. By default, the language of the catalogue's titles."""
     now: datetime | None = None
     """The moment that ages are counted from. By default, the midnight after the last event."""
     customer_weights: dict[str, LinkWeights] = Field(default_factory=dict)
-    """By customer id, the link weights of their requests. Those in a request win."""
+    """Link weights for particular customers, by id. Weights given in a request override them."""

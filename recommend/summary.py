@@ -1,4 +1,4 @@
-"""What a model holds and what it learned, as plain values."""
+"""Summarise a model for the `info` command."""
 
 from dataclasses import asdict
 from typing import Any, cast
@@ -10,12 +10,11 @@ from .recommender import Recommender
 
 
 def summarise(shop: Recommender) -> dict[str, Any]:
+    """Return a model's sizes, settings and learned signal weights as plain values."""
     graph, blend = shop.model.graph, cast(Blend, shop.scorer("blend"))
     times = graph.events.time[graph.events.dated].astype("datetime64[s]")
-    report, ranker = (
-        blend.training and blend.training.report,
-        blend.rankers["hybrid"].reindexed(blend.signals),
-    )
+    report = blend.training.report if blend.training else None
+    ranker = blend.rankers["hybrid"].reindexed(blend.signals)
     fixed = dict(zip(ranker.names, ranker.weights[:, 0, 0].astype(float).round(3), strict=False))
     worth = report.worth if report else fixed
     signals = [

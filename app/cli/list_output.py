@@ -1,4 +1,4 @@
-"""How `recommend`, `similar` and `shelves` take their options and print their lists."""
+"""Read the options of the `recommend`, `similar` and `shelves` commands, and print their lists."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ Words = Sequence[str] | None
 
 
 def request_options(lists: Lists, config: Config, typed: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that the user set: on the command line, or else in the settings file."""
+    """Return the options that the user set. The command line overrides the settings file."""
     given = {name: None if value == [] else value for name, value in typed.items()}
     for name in "allow", "deny":
         if given[name]:
@@ -43,6 +43,7 @@ def shopper_keywords(
     search: str | None,
     traits: Words,
 ) -> dict[str, Any]:
+    """Convert the flags that describe a shopper to keywords. `--all` allows none of these flags."""
     if everyone and (customer or session or items or actions or search or traits):
         raise RequestError(
             "--all takes no --customer, --session, --item, --action, --search or --trait."
@@ -58,13 +59,16 @@ def shopper_keywords(
 
 
 def asked(model: Path, call: str, session: str | None, **keywords: Any) -> Result:
-    """One list. No shopper sees a command's, so it is not recorded."""
+    """Open a model and make one public call. Nothing is recorded, since no shopper sees the
+    result.
+    """
     shop = open_shop(model)
     live = {"session": session, "preview": True} if isinstance(shop, LiveShop) else {}
     return getattr(shop, call)(**keywords, **live)
 
 
 def one_list_format(format: str | None, out: Path | None, skip: object = None) -> Format:
+    """Return the output format for a single list, rejecting the flags that need `--all`."""
     if out:
         raise RequestError("--out goes with --all.")
     if skip:
@@ -77,6 +81,7 @@ def one_list_format(format: str | None, out: Path | None, skip: object = None) -
 def export_all(
     model: Path, lists: Lists, out: Path | None, format: str | None, **options: Any
 ) -> None:
+    """Write the lists of every customer or item to `out`, or else to standard output."""
     if format == Format.TABLE:
         raise RequestError("All lists are too many for a table. Choose another --format.")
     count = export(model, out or sys.stdout, lists, format=format, **options)
@@ -111,6 +116,7 @@ def print_page(page: Page, format: Format) -> None:
 
 
 def _note_gaps(answer: Result | Page) -> None:
+    """Tell the user about unknown ids, and about an empty answer."""
     if answer.unknown:
         note(f"Not known to this model: {some(answer.unknown)}")
     if not answer:
@@ -126,6 +132,7 @@ def _columns(result: Result, format: Format) -> list[str]:
 
 
 def _rows(result: Result) -> Iterator[Row]:
+    """Yield a table row for each hit, followed by a row for each part of its breakdown."""
     blank = dict.fromkeys(_columns(result, Format.CSV))
     for hit in result:
         fields = {header: hit.fields[name] for name, header in field_headers(hit.fields).items()}

@@ -109,7 +109,7 @@ class _Flag(NamedTuple):
 def _with_options(
     command: Callable[..., None], added: Mapping[str, Any], run: Callable[..., None]
 ) -> Callable[..., None]:
-    """Make Typer see `run` as `command` with further options, each None by default."""
+    """Give `run` the signature of `command` plus the `added` options, for Typer to read."""
     own = [
         one for one in signature(command).parameters.values() if one.name not in (*added, "given")
     ]
@@ -141,7 +141,7 @@ _READING = {
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options to a command. They reach it as the `ingest` section of its `config`."""
+    """Add the flags for reading files to a command. Their values go into `config.ingest`."""
 
     def run(config: Config, **arguments: Any) -> None:
         given = {name: arguments.pop(f"ingest_{name}", None) for name in _READING}
@@ -176,7 +176,7 @@ _LIST = {
 
 
 def with_list_options(*without: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Add a request's options to a command. They reach it, as they were typed, in `given`."""
+    """Add the request options, except `without`, to a command. It gets their values in `given`."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         def run(**arguments: Any) -> None:
@@ -202,7 +202,10 @@ _SCHEDULER = Option(
 
 
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `--config`, `--threads` and `--scheduler`. A command may ask for the parsed `config`."""
+    """Add `--config`, `--threads` and `--scheduler` to a command, and apply them while it runs.
+
+    A command that has a `config` parameter gets the parsed settings.
+    """
 
     def run(config: Path | None, threads: int | None, scheduler: str | None, **given: Any) -> None:
         from ...core.runtime.parallel import size_pools

@@ -1,1 +1,1 @@
-"""Filters: which items a request may be offered, by ids, categories and conditions on columns."""
+"""Decide which items a request may offer, by ids, categories and conditions on columns."""

@@ -1,4 +1,4 @@
-"""The catalogue's columns as numbers, dates or labels, for conditions and for a hit's fields."""
+"""Read the catalogue's columns as numbers, dates or labels, for conditions and for hits' fields."""
 
 import re
 import unicodedata
@@ -27,19 +27,19 @@ LABELS = (
 )
 """The standard columns that hold text, even where it looks like a number."""
 TYPED_SHARE = 0.9
-"""A few cells such as "unknown" do not make a column of numbers or dates into one of labels."""
+"""A column counts as numbers or dates if this share of its filled cells can be parsed."""
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e[+-]?[0-9]{1,2})?")
 _DATE = re.compile(r"([0-9]{4})(?:[-/.年]([0-9]{1,2})(?:[-/.月]([0-9]{1,2}))?)?[年月日]?")
 
 
 def number_of(text: str) -> float:
-    """NaN for anything else, such as a code with leading zeros."""
+    """Parse a plain number. Return NaN for any other text, such as a code with leading zeros."""
     return float(text) if _NUMBER.fullmatch(text) else np.nan
 
 
 def period_of(text: str) -> tuple[float, float]:
-    """The first second of a year, a month or a day, and the first after it. Otherwise NaN.
+    """Parse a year, month or day, and return its start and end in seconds, or two NaNs.
 
     >>> period_of("1970/1/2"), period_of("1970年1月")
     ((86400.0, 172800.0), (0.0, 2678400.0))
@@ -54,7 +54,7 @@ def period_of(text: str) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Each reading of it is worked out when it is first needed."""
+    """One column of the catalogue. It is parsed as numbers, dates or labels when first needed."""
 
     name: str
     cells: Texts
@@ -62,7 +62,7 @@ class Column:
 
     @cached_property
     def numbers(self) -> Numbers | None:
-        """NaN for a blank. None if the column holds something else."""
+        """Return the cells as numbers, with NaN for blanks, or None if they are not numbers."""
         numbers = (
             np.nan if len(cell) >= CODE_DIGITS and cell.isdigit() else number_of(cell)
             for cell in self.cells
@@ -71,7 +71,9 @@ class Column:
 
     @cached_property
     def dates(self) -> Numbers | None:
-        """As `numbers`, in seconds."""
+        """Return the cells as times in seconds, with NaN for blanks, or None if they are not
+        dates.
+        """
         if self.name == "published":
             published = self.products.items.published
             return np.where(published == NO_TIME, np.nan, published)
@@ -79,14 +81,16 @@ class Column:
         return self._typed(map(starts.__getitem__, self.cells))
 
     def holding(self, labels: Iterable[str]) -> Mask:
-        """The items with any of these among their values, in either script and any case."""
+        """Mark the items that have any of these labels, ignoring Chinese script and letter case."""
         found = np.zeros(len(self.products.items), bool)
         for key in {_key(label, self.products) for label in labels}:
             found[self._holders.get(key, [])] = True
         return found
 
     def cell(self, item: int) -> Cell:
-        """A number as a number, a date as 2025-01-31, and a blank as None."""
+        """Return an item's cell: a number, a date such as "2025-01-31", text, or None if it is
+        blank.
+        """
         if self.name == "published":
             seconds = self.products.items.published.item(item)
             return None if seconds == NO_TIME else str(np.datetime64(seconds, "s")).split("T")[0]
@@ -95,6 +99,7 @@ class Column:
         return int(number) if number.is_integer() else number
 
     def _typed(self, values: Iterable[float]) -> Numbers | None:
+        """Return the parsed values as an array, or None if too few of the cells could be parsed."""
         if self.name in (*LABELS, "published") or self.name.startswith(OTHER_IDS):
             return None
         typed = np.fromiter(values, np.float64, len(self.cells))
@@ -103,13 +108,16 @@ class Column:
 
     @cached_property
     def _holders(self) -> dict[str, list[int]]:
-        """By each value as the cell has it, and as its attribute does: without [日] or 著."""
+        """Map each normalised value to its items, both as written and without marks such as [日] or
+        著.
+        """
         by_cell, holders = defaultdict(list), defaultdict(list)
         for item, cell in enumerate(self.cells):
             by_cell[cell].append(item)
         for cell, items in by_cell.items():
-            for value in re.split("[|\n]", cell) if cell else ():
-                holders[_key(value, self.products)] += items
+            if cell:
+                for value in re.split("[|\n]", cell):
+                    holders[_key(value, self.products)] += items
         if attribute := self.products.attributes.get(self.name):
             for value, name in enumerate(attribute.names):
                 holders[_key(name, self.products)] += attribute.values.T.row(value)[0].tolist()
@@ -117,7 +125,7 @@ class Column:
 
 
 class Columns:
-    """Finds a column by its name, in either script and any case."""
+    """Finds a column of the catalogue by name, ignoring Chinese script and letter case."""
 
     def __init__(self, products: ProductLayer) -> None:
         self.products, items = products, products.items
@@ -144,11 +152,12 @@ class Columns:
         )
 
     def field(self, name: str) -> Column | None:
-        """None for a standard column that this catalogue leaves blank throughout."""
-        key = _key(name, self.products)
-        return (
-            self._by_key.get(key) if name in (*LABELS, "price", "published") else self.named(name)
-        )
+        """Return the column for a hit's field, or None for a standard column that the catalogue
+        lacks.
+        """
+        if name in (*LABELS, "price", "published"):
+            return self._by_key.get(_key(name, self.products))
+        return self.named(name)
 
 
 def _key(text: str, products: ProductLayer) -> str:

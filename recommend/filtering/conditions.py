@@ -1,4 +1,4 @@
-"""Conditions such as `price<=500`. They are parsed into a column, a comparison and values."""
+"""Parse conditions such as `price<=500`, and find the items that meet them."""
 
 import re
 import unicodedata
@@ -23,6 +23,8 @@ _THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}\b)")
 
 
 class Condition(NamedTuple):
+    """One parsed condition, such as `price<=500` or `publisher=A|B`."""
+
     text: str
     column: str
     comparison: str
@@ -30,7 +32,8 @@ class Condition(NamedTuple):
 
     @staticmethod
     def parse(text: str) -> "Condition":
-        """
+        """Parse a condition's text, or raise `RequestError` if it is malformed.
+
         >>> Condition.parse("publisher ≠ 甲 | 乙")[1:]
         ('publisher', '!=', ['甲', '乙'])
         """
@@ -50,10 +53,11 @@ class Condition(NamedTuple):
         return condition
 
     def fault(self, cure: str) -> RequestError:
+        """Make an error that quotes this condition and tells the user how to correct it."""
         return RequestError(f"In the condition {self.text[:80]!r}: {cure}")
 
     def passing(self, columns: Columns) -> Mask:
-        """The items that meet it. A blank cell meets only `!=`."""
+        """Mark the items that meet the condition. A blank cell meets only `!=`."""
         column = columns.named(self.column)
         if column.name in ("description", "foreword"):
             raise self.fault(f"{self.column} is running text. To find words in it, use a search.")
@@ -63,6 +67,7 @@ class Condition(NamedTuple):
             periods = {self._period(value, column) for value in self.values}
             if self.comparison not in ("=", "!="):
                 return _ordered(cells, self.comparison, *periods.pop())
+            # A cell is equal if it is before the furthest end of the ranges that start before it.
             starts, stops = np.array(sorted(periods)).T
             reach = np.append(np.maximum.accumulate(stops), -np.inf)
             equal = cells < reach[starts.searchsorted(cells, "right") - 1]
@@ -75,7 +80,7 @@ class Condition(NamedTuple):
         return equal if self.comparison == "=" else ~equal
 
     def _period(self, value: str, column: Column) -> tuple[float, float]:
-        """Where a value starts and stops: a date may be a whole month or year."""
+        """Return the range that a value covers. A date may cover a whole month or year."""
         plain = _THOUSANDS.sub("", unicodedata.normalize("NFKC", value))
         if column.numbers is None:
             period, wanted = period_of(plain), "a date, such as 2025-01-31, 2025-01 or 2025"
@@ -88,7 +93,7 @@ class Condition(NamedTuple):
 
 
 def meeting(columns: Columns, categories: Sequence[str], where: Iterable[str]) -> Mask:
-    """The items that are in one of any categories given, and meet every condition."""
+    """Mark the items that meet every condition, and are in one of `categories` if any are given."""
     products = columns.products
     mask = in_categories(products, categories) if categories else np.ones(len(products.items), bool)
     for text in where:
@@ -103,7 +108,7 @@ def _ordered(cells: Numbers, comparison: str, start: float, stop: float) -> Mask
 
 
 def in_categories(products: ProductLayer, paths: Iterable[str]) -> Mask:
-    """The items in any of these categories, or below one."""
+    """Mark the items that are in any of these categories or their subcategories."""
     categories, found = products.attributes.get("category"), np.zeros(len(products.items), bool)
     if categories is None:
         raise RequestError("This catalogue has no categories. Build it with a category column.")

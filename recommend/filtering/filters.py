@@ -1,4 +1,4 @@
-"""Filters: which items may be offered. They come before any cut, so a narrow one still fills."""
+"""Decide which items may be offered. Filters run first, so a narrow one still gives a full list."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -22,10 +22,12 @@ from .conditions import meeting
 
 _NO_ITEMS = np.zeros(0, np.int32)
 FILTERS_KEPT = 64
-"""A shop's pages ask with the same few conditions again and again."""
+"""How many results of conditions are cached. A shop's pages repeat the same few conditions."""
 
 
 class Filters:
+    """Applies stock, editors' blocks and a request's filters to one catalogue."""
+
     def __init__(self, graph: Graph, editors: Editors) -> None:
         self.graph = graph
         self.columns = Columns(graph.products)
@@ -34,7 +36,7 @@ class Filters:
         self._passing: dict[object, Mask] = {}
 
     def under(self, editors: Editors, available: Mask) -> Self:
-        """The same filters, with all that they have worked out, for other blocks and stock."""
+        """Return a copy with other blocks and stock, which shares the cached conditions."""
         other = copy(self)
         other.offered = Allowed(available & ~self.mask(editors.blocked(self.graph.items)))
         return other
@@ -42,7 +44,11 @@ class Filters:
     def allowed(
         self, options: ListOptions, within: Allowed | None = None
     ) -> tuple[Allowed, list[str]]:
-        """The items that pass the filters, and the filters' ids that the catalogue lacks."""
+        """Return the items that pass the options' filters, and the filters' unknown ids.
+
+        Only the items in `within` are considered. By default those are all available, unblocked
+        items.
+        """
         passing: list[Mask] = []
         unknown: list[str] = []
 
@@ -63,7 +69,7 @@ class Filters:
         return within, unknown
 
     def is_ready(self, options: ListOptions) -> bool:
-        """Whether these options' conditions need no pass over a column."""
+        """Return whether the options' conditions are cached or absent, and so quick to apply."""
         return not options.where or (options.category, options.where) in self._passing
 
     def _meeting(self, categories: tuple[str, ...], where: tuple[str, ...]) -> Mask:
@@ -74,7 +80,7 @@ class Filters:
         return mask
 
     def with_gifts(self, barred: Sequence[Indices]) -> Sets:
-        """What no method may score for each query. A gift can only fill a list."""
+        """Add the free gifts to each query's barred items. A gift may only fill a short list."""
         gifts = self.gifts
         return sets_of([np.append(items, gifts) for items in barred] if len(gifts) else barred)
 

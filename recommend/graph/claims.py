@@ -67,7 +67,7 @@ class Claims:
         )
 
     def hold(self, kind: str, sources: Indices, items: Indices) -> Mask:
-        """Return whether a claim such as "together" is true of each pair `(sources[i], items[i])`."""
+        """Return whether a claim such as "together" holds for each `(sources[i], items[i])`."""
         return cells_of(getattr(self, kind), sources, items) >= 0
 
 

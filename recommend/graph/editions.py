@@ -9,12 +9,11 @@ from ...core.data.dataset import Catalogue
 from ...core.sparse.links import Links
 
 Equivalents = dict[int, list[int]]
-"""Maps an item to the items that count as the same product. The list may include the item itself.
-"""
+"""Maps an item to the items that count as the same product, which may include itself."""
 
 
 def editions_of(works: Indices, overlapping: Links) -> Equivalents:
-    """Map each item to the editions of its work, and to the boxed sets or volumes that overlap it."""
+    """Map each item to the editions of its work, and to its boxed sets or volumes."""
     items = np.flatnonzero(np.bincount(works)[works] > 1).astype(np.int32)
     items = items[np.argsort(works[items], kind="stable")]
     groups = np.split(items, np.flatnonzero(np.diff(works[items])) + 1)
@@ -25,7 +24,7 @@ def editions_of(works: Indices, overlapping: Links) -> Equivalents:
 
 
 def with_namesakes(editions: Equivalents, items: Catalogue) -> Equivalents:
-    """Extend a mapping of editions, so that items with exactly the same title are equivalent too."""
+    """Extend a mapping of editions, so that items with the same title are equivalent too."""
     holders, equivalents = defaultdict(list), dict(editions)
     for item, title in enumerate(items.column("title")):
         holders[title].append(item)

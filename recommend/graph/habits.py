@@ -44,7 +44,7 @@ class Habits:
 
     @cached_property
     def any_open(self) -> bool:
-        """Return whether any shopper has viewed, wished for or carted an item without getting it."""
+        """Return whether any shopper has viewed, wished for or carted an item they do not own."""
         return bool((self.stages < Stage.OWN).any())
 
 
@@ -120,6 +120,6 @@ def _gaps(graph: PurchaseGraph, trips: Trips | None) -> Links:
 
 
 def usual_days(habits: Habits, customers: Indices, items: Indices) -> list[int]:
-    """Return the usual days between purchases for each pair of customer and item, or 0 if unknown."""
+    """Return the usual days between purchases for each customer and item, or 0 if unknown."""
     cells = cells_of(habits.gaps, customers, items).tolist()
     return [round(habits.gaps.weights.item(cell)) if cell >= 0 else 0 for cell in cells]

@@ -121,11 +121,11 @@ class PurchaseGraph:
 
     @cached_property
     def ages(self) -> NDArray[np.float64]:
-        """Return the age in seconds of each link in `purchases`. An undated link counts as oldest."""
+        """Return the age in seconds of each link in `purchases`. Undated links count as oldest."""
         return np.minimum(self.age_of(self.times), self.span)
 
     def age_of(self, times: ArrayLike) -> NDArray[np.float64]:
-        """Return the seconds from each time until now, leaving out long periods with no events."""
+        """Return the seconds from each time until now, not counting long gaps with no events."""
         now = min(self.now, self.times.max() + self.clock.longest_wait)
         return np.maximum(self.clock.read(now) - self.clock.read(times), 0)
 
@@ -169,12 +169,12 @@ class PurchaseGraph:
         return Support.of(histories.T, histories, self.min_shoppers)
 
     def without_outliers(self, baskets: Links) -> Links:
-        """Remove free gifts from histories or orders, and empty the rows that are bulk purchases."""
+        """Remove free gifts from histories or orders, and empty the bulk purchases."""
         usual = (baskets.degrees <= BULK_ITEMS)[baskets.rows]
         return baskets.where(usual & ~self.gifts[baskets.indices])
 
     def successions(self) -> tuple[Indices, Indices, Indices]:
-        """Find the pairs of links where one shopper chose the second item soon after the first.
+        """Find the pairs of links where a shopper chose one item soon after another.
 
         Returns the first links' positions in `purchases`, the second links' positions, and the
         number of steps between the two.

@@ -53,9 +53,7 @@ class Series:
 
     @staticmethod
     def of(products: ProductLayer) -> "Series":
-        """Order volumes by the numbers in their titles, or else by publication date within a
-        series.
-        """
+        """Order volumes by the numbers in their titles, or else by their publication dates."""
         spans, following, overlapping = [], [], []
         for sequence, members in enumerate(_sequences(products)):
             items_at: dict[Span, list[int]] = defaultdict(list)
@@ -80,7 +78,7 @@ class Series:
         return {item: Span(*span) for item, *span in self.spans.tolist()}
 
     def next_volume(self, item: int, sales: Weights, offered: Callable[[int], bool]) -> int | None:
-        """Return the best-selling edition of the volume after `item` for which `offered` is true."""
+        """Return the best-selling `offered` edition of the volume after `item`, or None."""
         editions = [other for other in self.following.row(item)[0].tolist() if offered(other)]
         return max(editions, key=sales.item) if editions else None
 
@@ -181,7 +179,7 @@ def _credits(products: ProductLayer, item: int) -> set[str]:
 def _by_publication(
     products: ProductLayer, by_stem: Mapping[str, Members], taken: set[int]
 ) -> Iterator[Members]:
-    """Yield each named series in order of publication, unless a member is already in `taken`."""
+    """Yield each named series in order of publication, unless a member is already `taken`."""
     series, published = products.attributes.get("series"), products.items.published
     if series is None:
         return

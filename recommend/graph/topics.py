@@ -55,7 +55,7 @@ class Topics:
 
     @cached_property
     def _holders(self) -> np.ndarray:
-        """Count the items that contain each phrase. A large catalogue is estimated from a sample."""
+        """Count the items that contain each phrase, from a sample if the catalogue is large."""
         descriptors = self.products.descriptors
         step = descriptors.n_links // SAMPLED_LINKS + 1
         return step * np.bincount(descriptors.indices[::step], minlength=descriptors.n_columns)

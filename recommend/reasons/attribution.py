@@ -1,7 +1,8 @@
-"""Attribution: which of the shopper's own items led to a recommended one.
+"""Find which of the shopper's own items led to a recommended item.
 
-The functions take pairs of a row of the batch and an item. A pair without a source gets -1. An
-item without a title makes a poor reason, so it is named only if there is hardly another.
+The functions take pairs `(rows[i], items[i])` of a query's row in the batch and a recommended
+item. A pair with no source gets -1. An item without a title makes a poor reason, so items with
+titles are strongly preferred.
 """
 
 import numpy as np
@@ -19,27 +20,31 @@ from ..scoring.scorer import Evidence
 def linked_sources(
     graph: Graph, history: Links, links: Links, rows: Indices, items: Indices
 ) -> list[int]:
-    """By the links from the shopper's items."""
+    """Return, for each recommended item, the shopper's item most strongly linked to it, or -1."""
     return strongest_sources(history, graph.titled, links, rows, items, dot=False).tolist()
 
 
 def nearest_sources(
     graph: Graph, history: Links, vectors: Links, rows: Indices, items: Indices
 ) -> list[int]:
-    """By the dot products of the items' vectors."""
+    """Return, for each recommended item, the shopper's item with the most similar vector, or -1."""
     return strongest_sources(history, graph.titled, vectors, rows, items, dot=True).tolist()
 
 
 def proved_sources(
     graph: Graph, history: Links, kind: str, rows: Indices, items: Indices
 ) -> list[Evidence]:
-    """By the links that a claim of this kind holds for. With none, a vague reason."""
+    """Return a reason such as "chosen together with X" for each recommended item.
+
+    X is the shopper's item with the strongest proved claim of this `kind`. If there is none, the
+    reason is the vague kind `taste`.
+    """
     sources = linked_sources(graph, history, getattr(graph.claims, kind), rows, items)
     return [Evidence(kind, 0.0, (one,)) if one >= 0 else Evidence("taste", 0.0) for one in sources]
 
 
 def own_history(graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-    """For items that are the shopper's own: what they did with each."""
+    """Return a reason for each item from the shopper's own history, such as "you bought this"."""
     customers, found = batch.customers[rows], []
     cells, gaps = [-1] * len(items), [0] * len(items)
     if (customers >= 0).any():
@@ -49,8 +54,8 @@ def own_history(graph: Graph, batch: Batch, rows: Indices, items: Indices) -> li
     for row, item, cell, days in zip(rows.tolist(), items.tolist(), cells, gaps, strict=True):
         stage = Stage(graph.habits.stages[cell]) if cell >= 0 else Stage.OWN
         stage = batch.queries[row].stages.get(item, stage)
-        due = stage == Stage.BOUGHT and cell >= 0 and days
-        found.append(
-            Evidence("due", 0.0, (), (str(days),)) if due else Evidence(stage.name.lower(), 0.0)
-        )
+        if stage == Stage.BOUGHT and cell >= 0 and days:
+            found.append(Evidence("due", 0.0, words=(str(days),)))
+        else:
+            found.append(Evidence(stage.name.lower(), 0.0))
     return found

@@ -5,7 +5,7 @@ reason, and what must be true before that kind is shown. `shown_causes` is the l
 list and every shelf passes through it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +30,11 @@ def _names_shared_words(graph: Graph, item: int, cause: Evidence) -> bool:
 
 def _is_linked(links: Links, item: int, cause: Evidence) -> bool:
     """Return whether `links` has a link to `item` from the shopper's item that the cause names."""
-    return bool(cause.via) and cause.via[0] >= 0 and item in links.row(cause.via[0])[0]
+    if not cause.via or cause.via[0] < 0:
+        return False
+    linked = links.row(cause.via[0])[0]
+    place = linked.searchsorted(item)
+    return place < len(linked) and linked.item(place) == item
 
 
 class ReasonKind(NamedTuple):
@@ -42,12 +46,8 @@ class ReasonKind(NamedTuple):
 
 
 REASONS: dict[str, ReasonKind] = {
-    # The item is in the shopper's own history.
-    "bought": ReasonKind(_always),
+    # The item is in the shopper's own history. This also stands for `viewed`, `cart` and so on.
     "own": ReasonKind(_always),
-    "cart": ReasonKind(_always),
-    "wished": ReasonKind(_always),
-    "viewed": ReasonKind(_always),
     # The catalogue connects the item with one of the shopper's items.
     "next_volume": ReasonKind(
         lambda graph, item, cause: _is_linked(graph.series.following, item, cause)
@@ -78,35 +78,43 @@ The other kinds in `reasons.toml`, such as `pinned`, each have one source that m
 VAGUE = frozenset(name for name, kind in REASONS.items() if kind.vague)
 """The kinds of reason that say little, and replace a claim that cannot be proved."""
 
-_PREFERENCE = {name: place for place, name in enumerate(REASONS)}
-_SALES_CAUSES = [Evidence(kind, 0.0) for kind in ("popular", "recent", "sales", "unsold")]
-_VAGUE_SALES_CAUSES = [cause for cause in _SALES_CAUSES if cause.kind in VAGUE]
+_SALES_PROOFS = [(kind, REASONS[kind].proof) for kind in ("popular", "recent", "sales")]
+_NO_CAUSE = Evidence("", 0.0)
+
+Proposer = Callable[[int], Evidence | None]
+"""A function that returns one kind of cause for the shopper at a position, or None."""
 
 
-def best_reason(graph: Graph, item: int, proposed: Iterable[Evidence]) -> Evidence:
-    """Return the proposed cause that is true of the item and comes first in `REASONS`.
+def best_reasons(
+    graph: Graph, item: int, n_shoppers: int, proposers: Mapping[str, Proposer]
+) -> list[Evidence]:
+    """Choose, for each of several shoppers, the best true reason to offer them one item.
 
-    If no proposed cause is true, the reason only says whether the item has ever sold.
+    The `proposers`, keyed by kind, are asked in the order of `REASONS` until a cause is proved. If
+    none is proved, the reason only says whether the item has ever sold.
     """
-    causes = sorted([*proposed, *_VAGUE_SALES_CAUSES], key=lambda cause: _PREFERENCE[cause.kind])
-    return _first_true(graph, item, causes)
+    ordered = [(proposers[name], kind.proof) for name, kind in REASONS.items() if name in proposers]
+    reasons = [Evidence(vague_sales(graph, item), 0.0)] * n_shoppers
+    for shopper in range(n_shoppers):
+        for propose, proof in ordered:
+            cause = propose(shopper)
+            if cause and proof(graph, item, cause):
+                reasons[shopper] = cause
+                break
+    return reasons
 
 
 def sales_reason(graph: Graph, item: int, score: float) -> Evidence:
     """Return the strongest true statement about an item's sales, such as "a best seller"."""
-    return Evidence(_first_true(graph, item, _SALES_CAUSES).kind, score)
+    for kind, proof in _SALES_PROOFS:
+        if proof(graph, item, _NO_CAUSE):
+            return Evidence(kind, score)
+    return Evidence("unsold", score)
 
 
 def vague_sales(graph: Graph, item: int) -> str:
     """Return the kind of reason `sales` if the item has ever sold, and `unsold` if it has not."""
-    return _first_true(graph, item, _VAGUE_SALES_CAUSES).kind
-
-
-def _first_true(graph: Graph, item: int, causes: Sequence[Evidence]) -> Evidence:
-    for cause in causes:
-        if REASONS[cause.kind].proof(graph, item, cause):
-            return cause
-    raise AssertionError("the causes must include `unsold`, which needs no proof")
+    return "sales" if REASONS["sales"].proof(graph, item, _NO_CAUSE) else "unsold"
 
 
 def reason_first(evidence: Iterable[Evidence]) -> list[Evidence]:

@@ -1,10 +1,10 @@
-"""Reasons: evidence as a sentence that a shopper can read. The wording is in reasons.toml."""
+"""Turn evidence into a sentence that a shopper can read. The sentences are in `reasons.toml`."""
 
 import re
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...core.data.layers import ProductLayer
 from ...core.text.script import HAN
@@ -12,21 +12,39 @@ from ..graph.graph import Graph
 from ..scoring.scorer import Evidence
 
 Language = Literal["en", "zh-Hant", "zh-Hans"]
-REASONS = Path(__file__).with_name("reasons.toml")
+REASONS_FILE = Path(__file__).with_name("reasons.toml")
 _HAN = re.compile(f"[{HAN}]")
 
 
-class Wording:
-    """The sentences of one language, about one catalogue. An item without a title is not named."""
+class _Template(NamedTuple):
+    """One kind of sentence in one language. `{0}` stands for item titles and `{1}` for words."""
 
-    def __init__(self, graph: Graph, language: Language, sentences: Path = REASONS) -> None:
+    sentence: str
+    n_named: int | None
+    """How many items the sentence names: 0, 1, or None for all of the evidence's items."""
+    untitled: str
+    """The sentence to use instead if the named item has no title. It may be empty."""
+
+
+class _Punctuation(NamedTuple):
+    title: str
+    """A format that puts quotation marks around a title."""
+    untitled: str
+    """The words that stand for an item that has no title."""
+    comma: str
+
+
+class Wording:
+    """Words reasons or headings in one language. An item that has no title is never named."""
+
+    def __init__(self, graph: Graph, language: Language, sentences: Path = REASONS_FILE) -> None:
         self._label, self._titled = graph.items.label, graph.titled
         self._sentences, self._marks = _templates(sentences, language), _marks(language)
 
     def reason(self, evidence: Evidence) -> tuple[str, str, tuple[str, ...], tuple[str, ...]]:
-        """The sentence, its kind, the ids of the items that it names, and its words."""
+        """Return the evidence's sentence, its kind, and the item ids and words that it names."""
         kind, _, via, words, _ = evidence
-        (sentence, n_named, untitled), comma = self._sentences[kind], self._marks[2]
+        (sentence, n_named, untitled), comma = self._sentences[kind], self._marks.comma
         ids, titles = (), ""
         if n_named == 1:
             id_, titles = self._naming(via[0])
@@ -39,12 +57,15 @@ class Wording:
         return sentence.format(titles, comma.join(words)), kind, ids, words
 
     def _naming(self, item: int) -> tuple[str, str]:
-        (id_, title), (quote, untitled, _) = self._label(item), self._marks
-        return id_, quote.format(title) if self._titled.item(item) else untitled
+        """Return an item's id, and the text that stands for the item in a sentence."""
+        id_, title = self._label(item)
+        if self._titled.item(item):
+            return id_, self._marks.title.format(title)
+        return id_, self._marks.untitled
 
 
 def language_of(products: ProductLayer) -> Language:
-    """The language and script of a sample of the titles, or of the descriptions."""
+    """Detect a catalogue's language and script from a sample of its titles or descriptions."""
     items = products.items
     column = items.column("title" if "title" in items.columns else "description")
     text = "".join(column[row][:40] for row in range(0, len(items), len(items) // 500 + 1))
@@ -57,12 +78,12 @@ def language_of(products: ProductLayer) -> Language:
 
 
 @cache
-def _templates(path: Path, language: Language) -> dict[str, tuple[str, int | None, str]]:
-    """By kind: the sentence, the most items that it names, and any wording for an untitled one."""
+def _templates(path: Path, language: Language) -> dict[str, _Template]:
+    """Read a TOML file of sentences, and return the template of each kind in one language."""
     kinds = tomllib.loads(path.read_text(encoding="utf-8"))
-    places = {"source": "{0}", "via": "{0}", "words": "{1}"}  # Numbered ones are filled faster.
+    places = {"source": "{0}", "via": "{0}", "words": "{1}"}  # Numbers format faster than names.
     return {
-        kind: (
+        kind: _Template(
             text.format(**places),
             None if "{via}" in text else text.count("{source}"),
             wordings.get("untitled", {}).get(language, ""),
@@ -73,6 +94,6 @@ def _templates(path: Path, language: Language) -> dict[str, tuple[str, int | Non
 
 
 @cache
-def _marks(language: Language) -> list[str]:
-    marks = tomllib.loads(REASONS.read_text(encoding="utf-8"))["punctuation"]
-    return [marks[name][language] for name in ("title", "untitled", "comma")]
+def _marks(language: Language) -> _Punctuation:
+    marks = tomllib.loads(REASONS_FILE.read_text(encoding="utf-8"))["punctuation"]
+    return _Punctuation(*(marks[name][language] for name in _Punctuation._fields))

@@ -1,1 +1,1 @@
-"""The request pipeline: from a shopper's ids to a filtered, varied list with reasons."""
+"""Turn one request into a list: resolve ids, filter, rank, apply list rules and add reasons."""

@@ -1,4 +1,4 @@
-"""What a visitor did, and how much favour it shows."""
+"""Convert a shopper's actions, such as views and purchases, into what they like and own."""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -26,7 +26,9 @@ EventName = Literal[
 
 
 def _named(word: Any) -> Any:
-    return event_kind(word) or word if isinstance(word, str) else word
+    if isinstance(word, str):
+        return event_kind(word) or word
+    return word
 
 
 EventWord = Annotated[EventName, BeforeValidator(_named)]
@@ -37,12 +39,13 @@ class Action(Settings):
 
     item: Annotated[str, BeforeValidator(as_id)]
     event: EventWord = "view"
-    """Or any word that a file may use, such as `add_to_cart` or 借閱. `search` is a click on a
-    result of a search."""
+    """What the visitor did. Any event word that a file may use is accepted, such as `add_to_cart`
+    or 借閱. `search` means a click on a search result.
+    """
     seconds: float | None = Field(default=None, ge=0, le=1e9)
-    """The time on the page of a view."""
+    """For a view, the seconds spent on the page."""
     rating: float | None = Field(default=None, ge=0, le=STARS, validate_default=True)
-    """In stars out of five."""
+    """For a rating, the number of stars out of five."""
 
     @field_validator("rating")
     @classmethod
@@ -53,7 +56,7 @@ class Action(Settings):
 
 
 class Step(NamedTuple):
-    """An `Action` that has been checked already, such as a live event."""
+    """An action that is already validated, such as a live event."""
 
     item: str
     event: str
@@ -61,7 +64,7 @@ class Step(NamedTuple):
     rating: float | None
     quantity: float = 1.0
     time: float = inf
-    """Whole seconds on the shop's clock. A step without a time comes after all stored events."""
+    """The time in seconds on the shop's clock. By default, later than all stored events."""
 
 
 Actions = Iterable[Action | Step | Mapping[str, Any]]
@@ -102,8 +105,10 @@ def holdings_after(
         if item < 0:
             unknown.append(step.item)
             continue
-        by_item[item] = by_item.pop(item, [])
-        by_item[item].append((step.time, _row(*step[1:5])))
+        by_item[item] = by_item.pop(item, [])  # Moves the item to the end of the order.
+        by_item[item].append(
+            (step.time, _row(step.event, step.seconds, step.rating, step.quantity))
+        )
     if customer >= 0 and by_item:
         for item, stored in _stored_rows(graph.events_of(customer, [*by_item])).items():
             by_item[item] = stored + by_item[item]

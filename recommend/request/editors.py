@@ -1,4 +1,4 @@
-"""Editorial rules: blocked and pinned items, which overrule the scores, and placements."""
+"""The rules that a shop's editors set: blocked items, pinned items and placements."""
 
 import warnings
 from collections.abc import Mapping
@@ -20,18 +20,18 @@ from .options import IdList
 
 
 class Editors(Settings):
-    """An id that the catalogue lacks has no effect until it is listed."""
+    """A shop's blocks, pins and placements. An id that is not in the catalogue has no effect."""
 
     block: IdList = ()
     """Items that are never offered."""
     pins: dict[str, IdList] = Field(default_factory=dict)
-    """By title, the items that head its `similar` list, in order."""
+    """For each item's id, the items to put first in its `similar` list, in order."""
     placements: dict[PlacementName, Placement] = Field(default_factory=dict)
-    """The shop's own pages of shelves. One that is named like a default takes its place."""
+    """The shop's own pages of shelves. A placement with a default's name replaces that default."""
 
     @classmethod
     def read(cls, artifact: Artifact) -> Self:
-        """Those of a model's folder. They hold for all its versions."""
+        """Read the rules from a model's folder. They apply to all versions of the model."""
         policies = artifact.policies()
         if policies is None:
             warnings.warn(str(artifact.lost_policies("is missing")), stacklevel=3)
@@ -41,11 +41,11 @@ class Editors(Settings):
             raise artifact.lost_policies("is damaged") from fault
 
     def with_placements(self, placements: Mapping[str, Placement]) -> Self:
-        """These too, in place of any with the same name."""
+        """Return a copy with these placements added, replacing any that have the same name."""
         return self.model_copy(update={"placements": self.placements | dict(placements)})
 
     def check_placements(self, products: ProductLayer) -> None:
-        """Refuse a shelf whose filters this catalogue cannot answer."""
+        """Raise `InputError` if a shelf names a category or a column that the catalogue lacks."""
         columns = Columns(products)
         for name, placement in self.placements.items():
             for place, shelf in enumerate(placement, 1):
@@ -60,13 +60,16 @@ class Editors(Settings):
         return _known(catalogue, self.block)
 
     def pinned(self, catalogue: Catalogue) -> dict[int, Indices]:
-        """By the position of a title, the positions of its pins."""
-        pins = {
-            catalogue.index(title): _known(catalogue, items) for title, items in self.pins.items()
-        }
-        return {title: items[items != title] for title, items in pins.items() if title >= 0}
+        """Return the pins with ids converted to catalogue positions, leaving out unknown ids."""
+        pins = {}
+        for source_id, item_ids in self.pins.items():
+            if (source := catalogue.index(source_id)) >= 0:
+                items = _known(catalogue, item_ids)
+                pins[source] = items[items != source]
+        return pins
 
     def unknown(self, catalogue: Catalogue) -> list[str]:
+        """Return the blocked or pinned ids that are not in the catalogue."""
         named = {*self.block, *self.pins, *(item for items in self.pins.values() for item in items)}
         return sorted(item for item in named if catalogue.index(item) < 0)
 

@@ -1,6 +1,6 @@
 """The sources of a list's entries: a scorer's ranking, a shortlist, a search and best sellers.
 
-Every source yields its entries lazily and best first, so that a list reads only as many as it needs.
+Every source yields its entries lazily and best first, so a list reads only as many as it needs.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
+from pathlib import Path
 from threading import RLock
 from typing import Any, Self, cast
 
@@ -15,7 +16,7 @@ from ..methods import Method
 from ..methods.popular import Popular
 from ..methods.similar_items import Similar
 from ..model import Model
-from ..reasons.wording import Language, Wording, language_of
+from ..reasons.wording import REASONS_FILE, Language, Wording, language_of
 from ..scoring.query import Query
 from ..scoring.scorer import Scorer
 from .editors import Editors
@@ -42,30 +43,31 @@ class ListMaker:
         self.alike = Similar(model.graph)
         self._scorers: dict[str, Scorer] = dict(model.prepared)
         self._by_category: dict[int, tuple[Indices, Weights]] = {}
+        self._wordings: dict[tuple[Language | None, Path], Wording] = {}
         self._preparing = RLock()
 
     def __getstate__(self) -> dict[str, Any]:
-        """For a cluster's workers, which cannot be sent a lock."""
+        """Leave out the lock, which cannot be sent to a cluster's workers."""
         return vars(self) | {"_preparing": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _preparing=RLock())
 
     def under(self, editors: Editors, available: Mask) -> Self:
-        """The same engine, with all that it has prepared, for other blocks, pins and stock."""
+        """Return a copy with other blocks, pins and stock, which shares the prepared scorers."""
         other = copy(self)
         other.filters = self.filters.under(editors, available)
         other.pins, other._preparing = editors.pinned(self.model.graph.items), self._preparing
         return other
 
     def position(self, item: Id) -> int:
-        """Of the item that a request is about."""
+        """Return an item's position in the catalogue, or raise `RequestError` if it is unknown."""
         if (position := self.model.graph.items.index(item)) < 0:
             raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
         return position
 
     def scorer(self, method: Method) -> Scorer:
-        """A method's scorer: as it was stored, or derived now and kept."""
+        """Return a method's scorer. A scorer that was not saved is prepared now and cached."""
         if method not in self._scorers:
             with self._preparing:
                 if method not in self._scorers:
@@ -73,7 +75,7 @@ class ListMaker:
         return self._scorers[method]
 
     def is_ready(self, method: Method) -> bool:
-        """Whether a method can answer without being derived first."""
+        """Return whether a method's scorer is already prepared, so a request need not wait."""
         return method in self._scorers
 
     @cached_property
@@ -85,7 +87,7 @@ class ListMaker:
         return cast(Popular, self.scorer("recent"))
 
     def best_sellers_of(self, category: int) -> tuple[Indices, Weights]:
-        """A category's items that have sold, by their recent sales, and those sales."""
+        """Return a category's sold items, ordered by recent sales, and their recent sales."""
         if category not in self._by_category:
             items = self.model.graph.products.attributes["category"].values.T.row(category)[0]
             items = items[best_positive(self.best_sellers.values[items], len(items))]
@@ -93,7 +95,7 @@ class ListMaker:
         return self._by_category[category]
 
     def query(self, shopper: Shopper) -> tuple[Query, list[str]]:
-        """A shopper in positions, and the ids of theirs that the model does not know."""
+        """Convert a shopper to a `Query`, and also return the ids that the model does not know."""
         return build_query(self.model.graph, shopper, self.model.settings.favour, self.search)
 
     def pipeline(
@@ -107,8 +109,15 @@ class ListMaker:
             graph, scorer, self.best_sellers, self.filters, allowed, graph.editions, pins
         )
 
+    def wording(self, language: Language | None, sentences: Path = REASONS_FILE) -> Wording:
+        """Return the cached `Wording` for a file of sentences. None means the model's language."""
+        key = language, sentences
+        if key not in self._wordings:
+            self._wordings[key] = Wording(self.model.graph, language or self.language, sentences)
+        return self._wordings[key]
+
     def hits(self, entries: Sequence[Entry], options: Options) -> list[Hit]:
-        graph = self.model.graph
-        wording = Wording(graph, options.language or self.language)
+        """Convert a list's entries to hits, with ids, titles and worded reasons."""
+        graph, wording = self.model.graph, self.wording(options.language)
         fields = {name: self.filters.columns.field(name) for name in options.fields}
         return hits_of(entries, graph.items, options, wording, fields)

@@ -1,4 +1,4 @@
-"""Diversity: one edition of a work, caps on authors and series, and MMR re-ranking."""
+"""The rules that shape a ranked list: one edition of a work, caps, variety and reading order."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,7 @@ from .entries import Entry
 from .options import Options
 
 MAX_RERANKED = 200
-"""How many of the best candidates the dials may reorder."""
+"""`variety` and `novelty` reorder at most this many of the best candidates."""
 MIN_SCORED_TO_CHOOSE = 40
 """With a cap, `variety` or `novelty`, at least this many items are scored for a list."""
 NEXT_VOLUME_WINDOW = 2
@@ -27,14 +27,16 @@ NEXT_VOLUME_WINDOW = 2
 
 
 def length_to_score(options: Options) -> int:
-    """The length of list to score for. Dials and caps need more to choose from than they list."""
+    """Return how many items to score. Caps, `variety` and `novelty` need spare items to choose
+    from.
+    """
     if options.novelty or options.variety or options.per_author or options.per_series:
         return max(options.k, MIN_SCORED_TO_CHOOSE)
     return options.k
 
 
 class ListBuilder:
-    """Builds a list with no work twice and no equivalents, within the caps on authors and series."""
+    """Builds a list with one edition of each work, within the caps on authors and series."""
 
     def __init__(self, graph: Graph, options: Options, equivalents: Equivalents) -> None:
         self.entries: list[Entry] = []
@@ -55,7 +57,7 @@ class ListBuilder:
         return len(self.entries) == self._length
 
     def extend(self, candidates: Iterable[Entry]) -> None:
-        """Take what fits, in order, until the list is full."""
+        """Add the candidates that break no rule, in order, until the list is full."""
         if self.full:
             return
         entries, works, taken = self.entries, self._works, self._taken
@@ -72,6 +74,7 @@ class ListBuilder:
                     return
 
     def _admit(self, item: int) -> bool:
+        """Count an item towards the author and series caps. Return False if a cap is full."""
         groups = [(links.row(item)[0].tolist(), cap, tally) for links, cap, tally in self._caps]
         if any(tally[value] >= cap for values, cap, tally in groups for value in values):
             return False
@@ -81,7 +84,7 @@ class ListBuilder:
 
 
 def varied(graph: Graph, ranked: Iterator[Entry], options: Options) -> Iterator[Entry]:
-    """The same candidates, with the best of them reordered by the dials."""
+    """Reorder the best candidates according to the `variety` and `novelty` options."""
     if not (options.novelty or options.variety):
         return ranked
     head = list(islice(ranked, MAX_RERANKED))
@@ -90,9 +93,10 @@ def varied(graph: Graph, ranked: Iterator[Entry], options: Options) -> Iterator[
 
 
 def _reranked(graph: Graph, ranked: Indices, options: Options) -> Iterator[int]:
-    """Maximal marginal relevance: the candidates' places, in the order that the dials give.
+    """Yield the candidates' positions in the order of maximal marginal relevance (MMR).
 
     relevance(k) = (1 − novelty) · rank_score(k) − novelty · popularity(k)
+
     Both terms are logarithmic, from 0 to 1.
     Each pick has the best (1 − v) · relevance − v · similarity to earlier picks, where
     v = 0.9 · variety.
@@ -119,7 +123,7 @@ def _reranked(graph: Graph, ranked: Indices, options: Options) -> Iterator[int]:
 
 
 def _aspects(graph: Graph, items: Indices) -> list[Links]:
-    """The items' unit vectors by phrases, buyers, author and series. The highest cosine counts."""
+    """Return the items' unit vectors for each aspect: phrases, buyers, author and series."""
     attributes = graph.products.attributes
     aspects = [graph.products.descriptors, graph.purchases.T]
     aspects += [attributes[name].values for name in ("author", "series") if name in attributes]
@@ -127,21 +131,21 @@ def _aspects(graph: Graph, items: Indices) -> list[Links]:
 
 
 class ReadingOrder:
-    """How far one shopper has come in each sequence, by what they have and what is listed."""
+    """Tracks how far one shopper has got in each series, counting owned and listed volumes."""
 
     def __init__(self, graph: Graph, query: Query, allowed: Mask, barred: Indices) -> None:
         self._graph, self._query, self._allowed, self._barred = graph, query, allowed, barred
         self._spans = spans = graph.series.span_of
         self._reached: dict[int, int] = {}
         self._furthest_owned: dict[int, int] = {}
-        """By sequence, the shopper's own item that reaches furthest."""
+        """For each series, the latest volume that the shopper owns."""
         if spans:
             for item in query.taken.tolist():
                 if item in spans and self._reach(item):
                     self._furthest_owned[spans[item].sequence] = item
 
     def next_volumes(self) -> list[Entry]:
-        """The best-selling edition of each volume that follows one of the latest items."""
+        """Return the next volume of each series that the shopper has just been reading."""
         if not self._furthest_owned:
             return []
         graph, query, found = self._graph, self._query, []
@@ -160,7 +164,9 @@ class ReadingOrder:
         ]
 
     def arranged(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        """The same entries, but a volume waits until the one before it has been listed."""
+        """Yield the same entries, but delay each volume until the volume before it has been
+        listed.
+        """
         spans, waiting = self._spans, defaultdict(list)
         entry = None
         for entry in entries:
@@ -178,6 +184,7 @@ class ReadingOrder:
             yield _lowered(one, entry.score if entry else 0.0)
 
     def _is_ready(self, item: int) -> bool:
+        """Return whether no earlier volume of an item's series is still waiting to be offered."""
         span = self._spans[item]
         reached = self._reached.get(span.sequence, -1)
         earlier = self._graph.series.following.T.row(item)[0].tolist()
@@ -191,6 +198,7 @@ class ReadingOrder:
         return {*self._barred.tolist()}
 
     def _reach(self, item: int) -> bool:
+        """Record that a volume is owned or listed. Return whether it is the furthest so far."""
         sequence, _, end = self._spans[item]
         if further := end > self._reached.get(sequence, -1):
             self._reached[sequence] = end
@@ -198,6 +206,7 @@ class ReadingOrder:
 
 
 def _lowered(entry: Entry, score: float) -> Entry:
+    """Lower a delayed entry's score to `score`, so that the list's scores still descend."""
     if entry.score > score:
         entry.score, entry.lowered = score, entry.score - score
     return entry

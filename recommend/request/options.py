@@ -1,4 +1,9 @@
-"""What a request may ask of a list. The library, the command line and HTTP all use these."""
+"""The options of a request, shared by the library, the command line, HTTP and the settings file.
+
+An option is a field of `ListOptions` or `Options`, which gives its default, limits and
+description. `ListKeywords` or `Keywords` repeats its name, because type checkers cannot derive
+keywords from fields.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter, signature
@@ -17,8 +22,10 @@ Id = str | int
 Texts = str | Iterable[str] | None
 
 DEFAULT_LENGTH = 10
+FILTER_OPTIONS = ("allow", "deny", "category", "where")
+"""The options that narrow what may be offered. A shelf's filters add to the request's."""
 MOST_TEXTS, LONGEST_TEXT = 50, 2_000
-"""Of conditions, categories or fields."""
+"""A request may have this many conditions, categories or fields, each of this many characters."""
 
 
 def _as_ids(ids: Any) -> list[str]:
@@ -27,7 +34,7 @@ def _as_ids(ids: Any) -> list[str]:
 
 
 def _as_texts(given: Any) -> Any:
-    """One text is a list of one, and a blank is none."""
+    """Convert a single string to a tuple of one, and None or an empty string to an empty tuple."""
     if given is None or isinstance(given, str):
         return (given,) if given else ()
     return given
@@ -105,7 +112,7 @@ class Options(ListOptions):
 
 
 class ListKeywords(TypedDict, total=False):
-    """`ListOptions` as keywords, for type checkers."""
+    """The keywords that a caller may pass for `ListOptions`, for type checkers."""
 
     offset: int
     weights: LinkWeights | Mapping[str, Any] | None
@@ -127,6 +134,8 @@ class ListKeywords(TypedDict, total=False):
 
 
 class Keywords(ListKeywords, total=False):
+    """The keywords that a caller may pass for `Options`, for type checkers."""
+
     method: Method
     approach: Approach
     damping: bool

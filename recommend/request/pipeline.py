@@ -1,4 +1,4 @@
-"""The steps that make every list and every shelf: filter, score, apply list rules, fill, explain."""
+"""The steps that make every list and shelf: filter, score, apply list rules, fill and explain."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What a request returns."""
+"""The results of a request: hits with ids, titles, scores and reasons."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -26,17 +26,17 @@ class Part:
     """One line of a score's breakdown."""
 
     signal: str
-    """The signal, or the kind of path."""
+    """The name of the signal, or the kind of path, that gave this part of the score."""
     score: float
     reason: str
     via: tuple[str, ...]
-    """The ids of the items that the path runs through, starting with the shopper's own."""
+    """The ids of the items that lead to the hit, starting with the shopper's own item."""
     words: tuple[str, ...]
     """The shared phrases, author or category."""
     reason_kind: str = ""
     reason_items: tuple[str, ...] = ()
     reason_words: tuple[str, ...] = ()
-    """These three are as in a `Hit`."""
+    """`reason_kind`, `reason_items` and `reason_words` mean the same as in `Hit`."""
 
 
 @dataclass(slots=True, unsafe_hash=True)  # A frozen one takes five times as long to make.
@@ -47,7 +47,7 @@ class Hit:
     title: str
     """The title, or the id of an item that has none."""
     score: float
-    """Comparable within one list only."""
+    """The item's score. Scores can be compared only within one list."""
     reason: str
     """A sentence for the shopper, in plain text."""
     fallback: bool
@@ -55,16 +55,16 @@ class Hit:
     breakdown: tuple[Part, ...] = ()
     """The parts of the score, if the request asked for them."""
     reason_kind: str = ""
-    """Which sentence the reason is, such as `together`, for a shop that words its own."""
+    """The kind of reason, such as `together`, for a shop that writes its own sentences."""
     reason_items: tuple[str, ...] = ()
     """The ids of the shopper's own items that the reason names."""
     reason_words: tuple[str, ...] = ()
-    """The topics, the author or the other values that it names."""
+    """The topics, author or other values that the reason names."""
     fields: dict[str, Cell] = field(default_factory=dict, hash=False)
-    """The catalogue's columns that the request asked for. A blank is None."""
+    """The catalogue's columns that the request asked for. An empty cell is None."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The hit as the HTTP service gives it."""
+        """Return the hit as plain values, in the form that the HTTP service sends."""
         row = dict(zip(_KEYS, _cells(self), strict=True))
         if self.fields:
             row["fields"] = self.fields
@@ -77,7 +77,7 @@ class Result(list[Hit]):
     """The hits, best first. `unknown` holds the ids in the request that the model does not know."""
 
     list_id: str | None = None
-    """What a `LiveShop` recorded the list under, if the request named a placement."""
+    """The id under which a `LiveShop` recorded the list, if the request named a placement."""
 
     def __init__(self, hits: Iterable[Hit] = (), unknown: Iterable[str] = ()) -> None:
         super().__init__(hits)
@@ -85,17 +85,17 @@ class Result(list[Hit]):
 
     @property
     def item_ids(self) -> list[str]:
-        """The hits' ids, best first."""
+        """Return the ids of the hits, best first."""
         return [hit.item_id for hit in self]
 
     def to_polars(self) -> "polars.DataFrame":
-        """A row for each hit."""
+        """Return a Polars data frame with one row for each hit."""
         import polars
 
         return polars.DataFrame(self._columns(), strict=False)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A row for each hit. Needs pandas."""
+        """Return a pandas data frame with one row for each hit. pandas must be installed."""
         import pandas
 
         return pandas.DataFrame(self._columns())
@@ -109,7 +109,11 @@ class Result(list[Hit]):
 
 
 def field_headers(fields: Iterable[str]) -> dict[str, str]:
-    """The header of each field that a table of hits lacks. A kept `score` is `item_score`."""
+    """Map each requested field to its header in a table of hits.
+
+    `item_id` and `title` are left out, because the table has them. A field whose name is taken
+    gets a prefix: `score` becomes `item_score`.
+    """
     taken = ("rank", "customer_id", "source_id", "shelf", "shelf_title", "fields", *_KEYS)
     others = (name for name in fields if name not in ("item_id", "title"))
     return {name: f"item_{name}" if name in taken else name for name in others}
@@ -122,7 +126,7 @@ def hits_of(
     wording: Wording,
     fields: Mapping[str, Column | None],
 ) -> list[Hit]:
-    """Back from positions to the shop's ids, titles and words."""
+    """Convert entries, which hold item positions, to hits with ids, titles and worded reasons."""
 
     def part(evidence: Evidence) -> Part:
         via = tuple(items.ids[item] for item in evidence.via)

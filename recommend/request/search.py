@@ -1,4 +1,4 @@
-"""Find items by a shopper's own words, in either script and any case."""
+"""Find items by a shopper's search text, in either Chinese script and in any letter case."""
 
 import re
 import unicodedata
@@ -15,10 +15,10 @@ from ..graph.graph import Graph
 
 LONGEST_QUERY = 200
 LONGEST_PHRASE = 12
-"""In Chinese characters or Latin words."""
-ATTRIBUTES = ("author", "series", "category", "publisher")
-LEAST_OF_WORDS, LEAST_OF_ONE = 0.4, 0.6
-"""The share of the characters that a partial match must hold: of several words, and of one."""
+"""The longest key phrase to look for in a query, in Chinese characters or Latin words."""
+SEARCHED_ATTRIBUTES = ("author", "series", "category", "publisher")
+MIN_SHARE_OF_WORDS, MIN_SHARE_OF_ONE_WORD = 0.4, 0.6
+"""The share of a query's characters that a partial match needs, for several words and for one."""
 ID, TITLE, NAME, IN_TITLE, IN_NAMES, MAIN_PHRASE = 7, 6, 5, 4, 3, 2
 
 _LATIN = r"0-9a-z\u00c0-\u052f"
@@ -28,7 +28,7 @@ _BETWEEN_WORDS = re.compile(r"(?:[^\w+#]|_)+")
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """A match has one of these strengths. Among like matches, the best seller comes first.
+    """Finds items by text. Matches are ordered by the strengths below, and then by sales.
 
     7  the item's id            4  every word is in the title
     6  its whole title          3  every word is in the title or those attributes
@@ -39,82 +39,89 @@ class Search:
     graph: Graph
 
     def find(self, query: str, limit: int = 20) -> tuple[Indices, Weights]:
-        """The items that match, best first, and how strongly. Unavailable ones are found too."""
+        """Return the matching items, best first, and their strengths. Unavailable items are
+        included.
+        """
         if not isinstance(query, str) or len(query) > LONGEST_QUERY:
             raise RequestError(f"A search is text of at most {LONGEST_QUERY} characters.")
         strengths = np.zeros(self.graph.n_items, np.float32)
-        if words := self._plain(query)[:LONGEST_QUERY].split():
+        if words := self._normalised(query)[:LONGEST_QUERY].split():
             strengths = self._strengths(words)
         if (item := self.graph.items.index(query)) >= 0:
             strengths[item] = ID
-        items = np.flatnonzero(
-            strengths >= (LEAST_OF_WORDS if len(words) > 1 else LEAST_OF_ONE)
-        ).astype(np.int32)
+        least = MIN_SHARE_OF_WORDS if len(words) > 1 else MIN_SHARE_OF_ONE_WORD
+        items = np.flatnonzero(strengths >= least).astype(np.int32)
         items = items[np.lexsort((-self.graph.sales[items], -strengths[items]))[:limit]]
         return items, strengths[items]
 
     def _strengths(self, words: list[str]) -> Weights:
+        """Return how strongly each item matches the normalised words of a query."""
         titles, names, whole = self._titles, self._names, "".join(words)
         in_title, in_names = np.ones((2, self.graph.n_items), bool)
         covered, main_phrase = self._by_phrases(" ".join(words))
         for word, start in zip(words, np.cumsum([0, *map(len, words)]).tolist(), strict=False):
-            titled = titles.holding(word)
-            named = titled | names.holding(word)
+            titled = titles.containing(word)
+            named = titled | names.containing(word)
             in_title, in_names = in_title & titled, in_names & named
-            in_phrase = len(word) > 1 and self._phrases.holding(word)
+            in_phrase = len(word) > 1 and self._phrases.containing(word)
             covered[start : start + len(word)] |= named | in_phrase
         strengths = covered.mean(axis=0, dtype=np.float32)
-        strengths[main_phrase], strengths[in_names], strengths[in_title] = (
-            MAIN_PHRASE,
-            IN_NAMES,
-            IN_TITLE,
-        )
-        strengths[names.equal_to(whole)], strengths[titles.equal_to(whole)] = NAME, TITLE
+        strengths[main_phrase] = MAIN_PHRASE
+        strengths[in_names] = IN_NAMES
+        strengths[in_title] = IN_TITLE
+        strengths[names.equal_to(whole)] = NAME
+        strengths[titles.equal_to(whole)] = TITLE
         return strengths
 
     def _by_phrases(self, query: str) -> tuple[Mask, Indices]:
-        """Character by item: which are in a key phrase. And the items that are about the whole."""
+        """Match a query against the items' key phrases.
+
+        Returns a (character, item) mask of the query's characters that lie in one of the item's
+        key phrases, and the items for which the whole query is a main key phrase.
+        """
         products, units = self.graph.products, [unit.span() for unit in _UNIT.finditer(query)]
         places = np.cumsum([0, *(character != " " for character in query)])
         covered, about = np.zeros((places[-1], self.graph.n_items), bool), np.zeros(0, np.int32)
         for first, (start, _) in enumerate(units):
             for _, stop in units[first : first + LONGEST_PHRASE]:
                 phrase = products.descriptor_keys.position(query[start:stop])
-                if phrase >= 0 and (whole := stop - start == len(query)) | (stop - start > 1):
+                whole = stop - start == len(query)
+                if phrase >= 0 and (whole or stop - start > 1):
                     items, weights = products.descriptors.T.row(phrase)
                     covered[places[start] : places[stop], items] = True
-                    about = items[2 * weights >= weights.max(initial=0)] if whole else about
+                    if whole:
+                        about = items[2 * weights >= weights.max(initial=0)]
         return covered, about
 
-    def _plain(self, text: str) -> str:
+    def _normalised(self, text: str) -> str:
         normalised = self.graph.products.normaliser.normalise(unicodedata.normalize("NFKC", text))
         return _BETWEEN_WORDS.sub(" ", normalised).strip()
 
     @cached_property
     def _titles(self) -> "_Lines":
         every_item = np.arange(self.graph.n_items, dtype=np.int32)
-        titles = map(self._plain, self.graph.items.column("title"))
+        titles = map(self._normalised, self.graph.items.column("title"))
         return _Lines.of(titles, Links.picking(every_item, len(every_item)))
 
     @cached_property
     def _phrases(self) -> "_Lines":
-        """For a word that is part of a key phrase, as 密室 is of 密室殺人."""
+        """Index the key phrases, to find a word inside a phrase, such as 密室 in 密室殺人."""
         products = self.graph.products
         return _Lines.of(products.descriptor_keys, products.descriptors.T)
 
     @cached_property
     def _names(self) -> "_Lines":
-        """A category goes by its last level. Its items hold the levels above it too."""
+        """Index the authors, series, categories and publishers. A category uses its last level."""
         known = self.graph.products.attributes
-        columns = [known[name] for name in ATTRIBUTES if name in known]
+        columns = [known[name] for name in SEARCHED_ATTRIBUTES if name in known]
         names = (name.rpartition(" > ")[2] for column in columns for name in column.names)
         holders = [Links.empty(0, self.graph.n_items), *(column.values.T for column in columns)]
-        return _Lines.of(map(self._plain, names), Links.stack(holders))
+        return _Lines.of(map(self._normalised, names), Links.stack(holders))
 
 
 @dataclass(frozen=True, eq=False)
 class _Lines:
-    """Texts, each between two line breaks, and the items that each belongs to."""
+    """Many texts joined by line breaks for one regex search, with the items that have each text."""
 
     text: str
     starts: np.ndarray
@@ -125,17 +132,19 @@ class _Lines:
         lines = [f"\n{text}" for text in texts]
         return _Lines("".join(lines) + "\n", np.cumsum([0, *map(len, lines)]), holders)
 
-    def holding(self, word: str) -> Mask:
-        """A Latin word must start a word, and a number must be whole."""
+    def containing(self, word: str) -> Mask:
+        """Mark the items whose text contains `word`.
+
+        A Latin word must match at the start of a word, and a number must match a whole number.
+        """
         first, *rest = map(re.escape, word)
-        start = (
-            rf"(?<![{_LATIN}].)"
-            if re.match(f"[{_LATIN}]", word) and not word[0].isdigit()
-            else r"(?<!\d\d)"
-        )
-        return self._items(
-            re.finditer(" ?".join([first + start, *rest]) + r"(?!(?<=\d)\d)", self.text)
-        )
+        if re.match(f"[{_LATIN}]", word) and not word[0].isdigit():
+            starts_well = rf"(?<![{_LATIN}].)"
+        else:
+            starts_well = r"(?<!\d\d)"
+        ends_well = r"(?!(?<=\d)\d)"
+        pattern = " ?".join([first + starts_well, *rest]) + ends_well
+        return self._items(re.finditer(pattern, self.text))
 
     def equal_to(self, text: str) -> Mask:
         return self._items(re.finditer(f"\n{' ?'.join(map(re.escape, text))}(?=\n)", self.text))

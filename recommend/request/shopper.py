@@ -1,4 +1,4 @@
-"""From a `Shopper`, in the shop's own ids, to a `Query`, in positions."""
+"""Convert a `Shopper`, which holds the shop's own ids, to a `Query`, which holds positions."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -22,28 +22,29 @@ from .search import Search
 
 Visit = Iterable[Id] | Mapping[Any, float]
 MATCHES_IN_QUERY = 10
+"""This many of a search's best matches are treated as items that the shopper likes."""
 
 
 @dataclass(frozen=True)
 class Shopper:
-    """Whom a list is for. Any part may be missing, and the parts add up."""
+    """The person that a list is for. Every field is optional, and all given fields are combined."""
 
     customer: Id | None = None
-    """A customer's id, for their stored history and attributes."""
+    """A customer's id, which brings in their stored history and attributes."""
     items: Visit = ()
-    """A visit or a cart, oldest first, with or without favour values."""
+    """The items of a visit or a cart, oldest first: ids, or a mapping of ids to their favour."""
     attributes: Mapping[str, Any] | None = None
-    """What is known of a customer, by the columns of the customers table."""
+    """The shopper's attributes, keyed by the columns of the customers table."""
     actions: Actions = ()
-    """A visit as what the visitor did, oldest first: `{"item": "A12", "seconds": 40}`."""
+    """The steps of a visit, oldest first, such as `{"item": "A12", "seconds": 40}`."""
     search: str = ""
-    """What the visitor searched for. The best matches join the visit, and may be offered."""
+    """The search text. Its best matches count as part of the visit, and may be offered."""
     skip: Iterable[Id] = ()
     """Items not to offer this shopper, in any edition, such as those of an earlier mailing."""
     history: Actions = ()
-    """What the customer has done since the model was made. It counts as their history does."""
+    """The customer's actions since the model was built. They count as stored history does."""
     unnamed: Iterable[Id] = ()
-    """Items that shape the list, and that no reason or heading may name."""
+    """Items that influence the list, but that no reason or heading may name."""
 
 
 def shopper_of(
@@ -53,7 +54,7 @@ def shopper_of(
     actions: Actions | None,
     search: str | None,
 ) -> Shopper:
-    """From a call's arguments, any of which may be None."""
+    """Build a `Shopper` from a public call's arguments, any of which may be None."""
     if items is None:
         items = ()
     elif isinstance(items, Id):
@@ -70,6 +71,9 @@ def shoppers_of(given: Iterable[Shopper | Id]) -> list[Shopper]:
 
 
 def several(values: Iterable[Any], single_call: str) -> list[Any]:
+    """Return `values` as a list. If it is a single value, raise an error that suggests
+    `single_call`.
+    """
     if isinstance(values, Id | Shopper):
         raise RequestError(f"Expected a list, but got only {values!r}. For one, use {single_call}.")
     return list(values)
@@ -78,7 +82,7 @@ def several(values: Iterable[Any], single_call: str) -> list[Any]:
 def build_query(
     graph: Graph, shopper: Shopper, settings: FavourSettings, search: Search
 ) -> tuple[Query, list[str]]:
-    """The query for a shopper, and the ids in the request that the graph does not know."""
+    """Convert a shopper to a `Query`, and also return the request's ids that the graph lacks."""
     unknown = []
     customer = -1
     if shopper.customer is not None:
@@ -148,6 +152,7 @@ def _visit_of(
 
 
 def _favoured(items: Visit) -> list[tuple[Id, float]]:
+    """Pair each item id of a visit with its favour (strength of liking), which defaults to 1."""
     if not isinstance(items, Mapping):
         item_ids = [items] if isinstance(items, Id) else items
         return [(item_id, 1.0) for item_id in item_ids]
@@ -169,7 +174,9 @@ def _given_traits(graph: Graph, attributes: Mapping[str, Any]) -> dict[str, Link
 
 
 def _trait(customers: CustomerLayer, name: str, value: Any) -> Links:
-    """A value that no customer has says nothing, and is passed over."""
+    """Convert a shopper's attribute value to a row of links. A value that no customer has is
+    ignored.
+    """
     column = customers.attributes[name]
     if column.centres is not None:
         try:

@@ -69,14 +69,14 @@ class Query:
         return replace(self, skipped=np.array(self.skipped.tolist() + items, np.int32))
 
     def with_looked_at_open(self) -> "Query":
-        """Return a copy in which recently viewed items are not `taken`, so a search can find them."""
+        """Return a copy in which viewed items are not `taken`, so a search can find them."""
         looked = {item for item, stage in self.stages.items() if stage < Stage.OWN}
         looked = looked.union(self.open.tolist()).difference(self.visit.tolist())
         return replace(self, open=np.array(sorted(looked), np.int32))
 
     @property
     def steps(self) -> Weights:
-        """Count, for each item, the items chosen after it. Items with equal times share the mean."""
+        """Count, for each item, the items chosen after it. Ties share their mean count."""
         return _steps(self.times, np.sort(self.times))
 
 
@@ -94,7 +94,7 @@ class SearchMatches(NamedTuple):
 
     items: Indices
     strengths: Weights
-    """How well each item matches. Items that match in the same way have equal strengths."""
+    """How well each item matches. Matches of the same kind have equal strengths."""
     shopper: Query
     """The same shopper's query without the search."""
 
@@ -129,7 +129,7 @@ class Batch:
 
     @property
     def depth(self) -> int:
-        """Return how many candidates to score, with spares for the items that list rules remove."""
+        """Return how many candidates to score, with spares for the list rules to remove."""
         return min(2 * self.length + SPARE_CANDIDATES, len(self.allowed.mask))
 
     @cached_property

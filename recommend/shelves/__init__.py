@@ -1,1 +1,1 @@
-"""Shelves: a placement and a shopper go in; a page of lists, with no work twice, comes out."""
+"""Make a page of shelves for one shopper. A shelf is a list with a heading."""

@@ -1,4 +1,4 @@
-"""What a kind of shelf is given, and what it gives: a scorer to ask, or the items themselves."""
+"""The input and the output of the functions in `kinds.py`, which each describe one shelf."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -38,18 +38,18 @@ class ShelfSource(NamedTuple):
 
 @dataclass(eq=False)
 class PageContext:
-    """One page's shopper, and what its shelves have drawn on so far."""
+    """One page's shopper, and the items and categories that its shelves have used so far."""
 
     maker: ListMaker
     shopper: Shopper
     query: Query
-    """Without the search."""
+    """The shopper's query, without any search."""
     given: list[int]
     """The items that the page is about, such as a product or a cart, oldest first."""
     allowed: Allowed
-    """What passes the filters of the shelf in hand."""
+    """The items that pass the filters of the shelf that is being made."""
     used: set[tuple[str, int]] = field(default_factory=set)
-    """A kind that is on a page twice takes another item or category the second time."""
+    """The items and categories that shelves were based on. A repeated shelf picks another."""
 
     def __post_init__(self) -> None:
         self.graph = self.maker.model.graph
@@ -62,7 +62,10 @@ class PageContext:
 
     @cached_property
     def focus(self) -> list[int]:
-        """The given items, or else the shopper's own. The latest first, and then best sellers."""
+        """Return the items to base shelves on: the page's items, or else the shopper's own.
+
+        The latest item comes first. Among items with equal times, the best seller comes first.
+        """
         if self.given:
             return self.given[::-1][:MAX_FOCUS_ITEMS]
         query, taken = self.query, self.nameable
@@ -70,7 +73,7 @@ class PageContext:
         return taken[np.lexsort((self.graph.sales[taken], times))[::-1][:MAX_FOCUS_ITEMS]].tolist()
 
     def values(self, attribute: str, items: Sequence[int]) -> dict[int, list[int]]:
-        """Each value of an attribute among these items, and those of them that have it."""
+        """Group `items` by their values of an attribute, such as author."""
         holders: dict[int, list[int]] = {}
         if column := self.graph.products.attributes.get(attribute):
             for item in items:

@@ -1,4 +1,4 @@
-"""A page: the shelves of one placement for one shopper, with no work on it twice."""
+"""Make a page: the shelves of one placement for one shopper. No work appears on a page twice."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.errors import RequestError
 from ..reasons.choice import may_name
-from ..reasons.wording import Language, Wording
+from ..reasons.wording import Language
 from ..request.entries import Entry
 from ..request.list_maker import ListMaker
 from ..request.options import Options
@@ -23,19 +23,19 @@ HEADINGS = Path(__file__).with_name("titles.toml")
 
 
 class Shelf(Result):
-    """A result with a `name` for programs, and a `title` for shoppers."""
+    """One list on a page. `name` identifies it for programs, and `title` is its heading."""
 
     def __init__(self, name: str, title: str, hits: Iterable[Hit] = ()) -> None:
         super().__init__(hits)
         self.name, self.title = name, title
 
     def to_dict(self) -> dict[str, Any]:
-        """The shelf as the command line gives it."""
+        """Return the shelf as plain values, in the form that the command line prints."""
         return {"shelf": self.name, "title": self.title, "items": [hit.to_dict() for hit in self]}
 
 
 class Page(list[Shelf]):
-    """The shelves, from the top. `unknown` is as in a `Result`."""
+    """A list of shelves, from the top. `unknown` holds the request's ids that the model lacks."""
 
     def __init__(self, shelves: Iterable[Shelf] = (), unknown: Iterable[str] = ()) -> None:
         super().__init__(shelves)
@@ -96,7 +96,7 @@ class _PageBuilder:
         language = options.language or self._maker.language
         title = _custom_heading(settings, language)
         if not title:
-            title = Wording(self._graph, language, HEADINGS).reason(heading)[0]
+            title = self._maker.wording(language, HEADINGS).reason(heading)[0]
         return Shelf(settings.name or name, title, self._maker.hits(entries, options))
 
     def _entries(self, recipe: ShelfRecipe, source: ShelfSource, options: Options) -> list[Entry]:

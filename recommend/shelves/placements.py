@@ -1,4 +1,7 @@
-"""Placements: which shelves a page has. The defaults are in placements.toml."""
+"""Define placements. A placement, such as `home`, lists the shelves of one kind of page.
+
+The default placements are in `placements.toml`.
+"""
 
 import tomllib
 from collections.abc import Mapping
@@ -16,44 +19,46 @@ from pydantic import (
 )
 
 from ...core.errors import RequestError
-from ..request.options import Language, Options
+from ..request.options import FILTER_OPTIONS, Language, Options
 
 ShelfKind = Literal[
     "for_you", "because", "next_in_series", "new_for_you", "your_authors", "buy_again",
     "left_in_cart", "bought_together", "alike", "your_category", "best_sellers", "search",
 ]  # fmt: skip
 MOST_SHELVES = 20
-_FILTERS = {"allow", "deny", "category", "where"}
 
 
 class ShelfSettings(Options):
-    """One shelf of a placement. Its options win over the request's. The filters of both apply."""
+    """One shelf of a placement. Its options override the request's, and both sets of filters
+    apply.
+    """
 
     shelf: ShelfKind = "for_you"
     name: str | None = Field(default=None, min_length=1, max_length=100)
-    """By default its kind."""
+    """The name that programs see. By default, the shelf's kind."""
     title: str | Annotated[dict[Language, str], Field(min_length=1)] | None = None
-    """One title, or one for each language. By default that of its kind."""
+    """The heading, or one heading for each language. By default, that of the shelf's kind."""
 
     @model_validator(mode="before")
     @classmethod
     def _short(cls, given: Any) -> Any:
+        """Accept a bare kind, such as `"for_you"`, in place of a table, and reject an offset."""
         if isinstance(given, Mapping) and "offset" in given:
             raise ValueError("a shelf takes no offset")
         return {"shelf": given} if isinstance(given, str) else given
 
     @model_serializer(mode="wrap")
     def _as_given(self, dump: SerializerFunctionWrapHandler) -> Any:
-        """An option that was not given must stay so, or it would overrule the request's."""
+        """Save only the options that were set, so that defaults do not override the request's."""
         return {name: one for name, one in dump(self).items() if name in self.model_fields_set}
 
     def over(self, asked: Options) -> Options:
-        """The request's options, with those of this shelf that are no filters."""
+        """Return the request's options, overridden by this shelf's options except its filters."""
         return asked.model_copy(update=self._options) if self._options else asked
 
     @cached_property
     def _options(self) -> dict[str, Any]:
-        names = self.model_fields_set & Options.model_fields.keys() - _FILTERS
+        names = self.model_fields_set & (Options.model_fields.keys() - FILTER_OPTIONS)
         return {name: getattr(self, name) for name in names}
 
 
@@ -72,6 +77,7 @@ def default_placements() -> dict[str, Placement]:
 
 
 def placement_named(name: str, own: Mapping[str, Placement]) -> Placement:
+    """Return the shop's own placement with this name, or else the default placement."""
     if found := own.get(name) or default_placements().get(name):
         return found
     raise RequestError(

@@ -13,7 +13,7 @@ def tables():
 
 @pytest.fixture(scope="session")
 def bookshop(tables, tmp_path_factory):
-    """The demo's shop, as it comes back from the disk."""
+    """Build the demo's shop, and open it from the disk."""
     folder = tmp_path_factory.mktemp("bookshop")
     build(*tables, out=folder)
     return Recommender.open(folder)
@@ -26,7 +26,7 @@ def bought(tables):
 
 @pytest.fixture
 def events_of():
-    """Makes an events table from `{customer: items}`."""
+    """Return a function that makes an events table from `{customer: items}`."""
 
     def events_of(histories):
         lines = [(who, item) for who, items in histories.items() for item in items]

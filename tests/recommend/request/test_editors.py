@@ -10,7 +10,7 @@ from tuijian.recommend.methods import Method
 
 @pytest.fixture(scope="module")
 def model():
-    """A is bought with B most often, then with C. E and F have no sales, and G is not listed."""
+    """Build a shop where A sells with B, then with C. E and F never sell, and G is unlisted."""
     baskets = ["AB"] * 6 + ["AC"] * 3 + ["BD", "AG"] + ["D"] * 6
     lines = [(f"M{number}", item) for number, basket in enumerate(baskets) for item in basket]
     events = pl.DataFrame(lines, ["customer_id", "item_id"], orient="row")

@@ -140,7 +140,7 @@ def test_a_page_that_cannot_be_filled_says_why(bookshop, placement, options, cau
 
 @pytest.fixture(scope="module")
 def novels():
-    """A set with its volumes, two books with one title, and a few poems."""
+    """Build a shop with a boxed set and its volumes, two books with one title, and some poems."""
     titles = [
         "鹿鼎記(1-2)",
         "鹿鼎記(1)",

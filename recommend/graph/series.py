@@ -120,7 +120,7 @@ def _after(span: Span, spans: Mapping[Span, object]) -> Span | None:
 
 
 def _sequences(products: ProductLayer) -> Iterator[Members]:
-    """Yield the members of each reading order, first from titles and then from publication dates."""
+    """Yield the members of each reading order, found from titles and then publication dates."""
     titles, normalise = products.items.column("title"), products.normaliser.normalise
     by_stem: dict[str, Members] = defaultdict(dict)
     unnumbered = []

@@ -33,7 +33,7 @@ def _is_linked(links: Links, item: int, cause: Evidence) -> bool:
     if not cause.via or cause.via[0] < 0:
         return False
     linked = links.row(cause.via[0])[0]
-    place = linked.searchsorted(item)
+    place = int(linked.searchsorted(item))
     return place < len(linked) and linked.item(place) == item
 
 

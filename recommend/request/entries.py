@@ -135,7 +135,7 @@ class ShortlistRanking:
         for place in self._allowed.mask.take(items).nonzero()[0]:
             item = items.item(place)
             if item not in self._barred:
-                self._places.setdefault(item, place)
+                self._places.setdefault(item, int(place))
                 yield Entry(item, scores.item(place), self._blank)
 
     def explain(self, lists: Sequence[Sequence[Entry]], whole: bool) -> None:

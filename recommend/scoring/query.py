@@ -101,7 +101,7 @@ class SearchMatches(NamedTuple):
 
 @dataclass(eq=False)
 class Batch:
-    """Queries that are scored together, with the same options. A single request is a batch of one."""
+    """Queries that are scored together, with the same options. One request is a batch of one."""
 
     queries: Sequence[Query]
     allowed: Allowed

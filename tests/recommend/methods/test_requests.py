@@ -9,7 +9,7 @@ from tuijian.app.store.policies import Policies
 from tuijian.core.errors import RequestError
 from tuijian.core.storage.artifact import Artifact
 from tuijian.recommend.graph.favour import FavourSettings
-from tuijian.recommend.request.actions import favoured
+from tuijian.recommend.request.actions import holdings_after
 
 BOOKS = {
     "A": {"title": "紅樓夢", "author": "曹雪芹"},
@@ -35,9 +35,10 @@ BOUGHT = {"reader": "AE", "fan": "A", "coder": "CE", "novice": "C"}
         ([{"event": "rating", "rating": 1}, {"event": "purchase"}], 0),
     ],
 )
-def test_behaviour_becomes_favour(actions, favour):
-    visit = favoured([{"item": 7} | action for action in actions], FavourSettings())
-    assert visit["7"][0] == pytest.approx(favour)
+def test_behaviour_becomes_favour(bookshop, actions, favour):
+    graph, steps = bookshop.model.graph, [{"item": "B007"} | action for action in actions]
+    holdings, _ = holdings_after(graph, steps, FavourSettings())
+    assert holdings[graph.items.index("B007")].favour == pytest.approx(favour)
 
 
 @pytest.mark.parametrize(

@@ -23,10 +23,10 @@ def request_options(lists: Lists, config: Config, typed: Mapping[str, Any]) -> d
     """Return the options that the user set. The command line overrides the settings file."""
     given = {name: None if value == [] else value for name, value in typed.items()}
     for name in "allow", "deny":
-        if given[name]:
+        if path := given[name]:
             from ...ingest import read_list
 
-            given[name] = read_list(given[name])
+            given[name] = read_list(path)
     if given["weights"]:
         given["weights"] = parse_weights(given["weights"])
     if given["fields"]:

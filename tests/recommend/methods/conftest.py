@@ -1,4 +1,4 @@
-"""Small invented shops, and the plain-Python formulas that several slow twins share."""
+"""Small invented shops, and the plain-Python formulas that several references share."""
 
 import math
 import random

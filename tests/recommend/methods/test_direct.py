@@ -41,9 +41,9 @@ def hybrid(case, weights):
     return scores
 
 
-def test_direct_equals_its_slow_twin(case, approach):
-    twin = {"content": content, "collaborative": collaborative, "hybrid": hybrid}[approach]
-    expected = case.expect(twin(case, case.weights))
+def test_direct_equals_its_reference(case, approach):
+    reference = {"content": content, "collaborative": collaborative, "hybrid": hybrid}[approach]
+    expected = case.expect(reference(case, case.weights))
     assert case.scores("direct", approach, direct=SETTINGS) == expected
 
 

@@ -63,7 +63,7 @@ def slow_rules(baskets, min_count, most_items, critical):
 
 @pytest.mark.parametrize("most_items", [2, 3, 4])
 @pytest.mark.parametrize("seed", range(6))
-def test_mining_equals_its_slow_twin(seed, most_items):
+def test_mining_equals_its_reference(seed, most_items):
     baskets = random_baskets(seed)
     expected = slow_rules(baskets, 3, most_items, critical=3.841459)
     assert mined(baskets, min_support=0.075, most_items=most_items) == expected
@@ -86,7 +86,7 @@ def test_support_confidence_and_lift_agree_with_mlxtend(seed):
     assert mined(baskets, min_support=0.1, significance=1) == expected
 
 
-def test_scores_equal_their_slow_twin(case, approach):
+def test_scores_equal_their_reference(case, approach):
     sides = []
     if approach != "content":
         sides.append((case.weights.purchases, [set(theirs) for theirs in case.bought.values()]))

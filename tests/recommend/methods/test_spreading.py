@@ -35,7 +35,7 @@ def network(case, approach):
 
 
 @pytest.mark.parametrize("degree", [2, 4])
-def test_paths_equals_its_slow_twin(case, approach, degree):
+def test_paths_equals_its_reference(case, approach, degree):
     links, start = network(case, approach)
     sums = Counter()
 
@@ -50,7 +50,7 @@ def test_paths_equals_its_slow_twin(case, approach, degree):
     assert case.scores("paths", approach, paths=SCALES | {"degree": degree}) == case.expect(sums)
 
 
-def test_hopfield_equals_its_slow_twin(case, approach):
+def test_hopfield_equals_its_reference(case, approach):
     links, start = network(case, approach)
     activation = start
     for t in range(1, 1000):
@@ -68,7 +68,7 @@ def test_hopfield_equals_its_slow_twin(case, approach):
     assert case.scores("hopfield", approach, hopfield=settings) == case.expect(inputs)
 
 
-def test_branch_and_bound_equals_its_slow_twin(case, approach):
+def test_branch_and_bound_equals_its_reference(case, approach):
     links, start = network(case, approach)
     received, closed = Counter(), {*start, case.customer}
 

@@ -71,7 +71,7 @@ def tree(case, weights):
     return {item: scores[item] for item in case.items}
 
 
-def test_associate_equals_its_slow_twin(case):
+def test_associate_equals_its_reference(case):
     scores = {
         k: case.weights.purchases * sum(f * together(case, j, k) for j, f in case.own.items())
         for k in case.items
@@ -80,16 +80,16 @@ def test_associate_equals_its_slow_twin(case):
 
 
 @pytest.mark.parametrize("ranking", ["edges", "carried"])
-def test_propagation_equals_its_slow_twin(case, ranking):
+def test_propagation_equals_its_reference(case, ranking):
     found = case.scores("propagation", propagation=GROWTH | {"ranking": ranking})
     assert found == case.expect(propagation(case, case.weights, ranking))
 
 
-def test_tree_equals_its_slow_twin(case):
+def test_tree_equals_its_reference(case):
     assert case.scores("tree", tree=DIFFUSION) == case.expect(tree(case, case.weights))
 
 
-def test_joint_equals_its_slow_twin(case):
+def test_joint_equals_its_reference(case):
     scores = dict.fromkeys(case.items, 0)
     for method, share in ((tree, 0.3), (propagation, 0.7)):
         length = case.length(method(case, LinkWeights()), case.own)

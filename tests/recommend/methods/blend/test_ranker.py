@@ -108,9 +108,9 @@ def test_shared_phrases_are_the_heaviest_shared_subjects(bookshop):
 
 
 def test_pruning_drops_optional_signals_while_the_others_can_stand_in(rng):
-    """Two signals are twins, so one can go. A third is needed, and `sales` is not optional."""
-    twin, own, useless = rng.standard_normal((3, 2000, 2))
-    terms = np.hstack([twin, twin + 0.01 * rng.standard_normal((2000, 2)), own, useless])
+    """Two signals are copies, so one can go. A third is needed, and `sales` is not optional."""
+    copied, own, useless = rng.standard_normal((3, 2000, 2))
+    terms = np.hstack([copied, copied + 0.01 * rng.standard_normal((2000, 2)), own, useless])
     names = "regression", "nearest shoppers", "broad tastes", "sales"
     weights = np.float32([[0.3, 0.3], [1, 1], [1, 1], [0, 0]])
     assert pruning.redundant(names, weights, terms.T @ terms, 2000) == ["regression"]

@@ -246,7 +246,7 @@ def kills(scratch: Path) -> None:
         update(folder)
         n_same += contents(folder) == expected
     print(
-        f"{N_KILLS} kills, {n_migrating} of them before the migration had ended: {n_same} times the "
+        f"{N_KILLS} kills, {n_migrating} before the migration had ended: {n_same} times the "
         f"next fold gave the same {len(expected[0]):,} rows, model and results as with no kill"
     )
 

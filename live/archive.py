@@ -4,8 +4,7 @@ A file is `archive/PART/DATE.parquet`, by the UTC day on which its rows were rec
 table `archived` lists the files, so that a lost or damaged file is noticed.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal
@@ -13,6 +12,7 @@ from typing import Literal
 import polars as pl
 import xxhash
 
+from ..core.errors import ArtifactError
 from ..core.storage.artifact import ARCHIVE
 from ..core.storage.atomic import DRAFT, replacing, sync_folder
 from .journal import Journal
@@ -42,6 +42,7 @@ LIST = pl.Schema(
     {"id": pl.Int64}
     | dict.fromkeys(("placement", "shelf", "customer", "session", "items", "query"), pl.String)
 )
+_UNREADABLE = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
 _EPOCH = date(1970, 1, 1)
 
 
@@ -83,18 +84,31 @@ class Archive:
         self,
         part: Part,
         days: Iterable[int],
-        columns: Sequence[str] | None = None,
+        columns: Sequence[str | pl.Expr] | None = None,
         where: pl.Expr | None = None,
     ) -> list[pl.DataFrame]:
-        """Read a frame for each of these days that has a file."""
-        frames = []
-        for path in (self.path(part, day) for day in days):
-            if path.exists():
-                with self._reading(path):
-                    rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-                    rows = rows if where is None else rows.filter(where)
-                    frames.append(rows.select(columns or pl.all()).collect())
-        return frames
+        """Read these days' rows as a list of one frame, or of none if no day has a file."""
+        paths = [path for day in days if (path := self.path(part, day)).exists()]
+        if not paths:
+            return []
+        try:
+            rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+            rows = rows if where is None else rows.filter(where)
+            return [rows.select(columns or pl.all()).collect()]
+        except _UNREADABLE as fault:
+            if not all(path.exists() for path in paths):  # A fold has just let a file expire.
+                return self.read(
+                    part, [self.part_and_day(self._name(one))[1] for one in paths], columns, where
+                )
+            bad = next((path for path in paths if not is_whole(path, None)), None)
+            if bad is None:
+                raise ArtifactError(f"{paths[0].parent} could not be read: {fault}.") from fault
+            raise self.journal.damaged(f"{bad} could not be read: {fault}") from fault
+
+    def count(self, part: Part, day: int) -> int:
+        """Count the rows of a day's file, without reading them."""
+        frames = self.read(part, [day], [pl.len()])
+        return frames[0].item() if frames else 0
 
     def write(self, part: Part, day: int, rows: pl.DataFrame) -> None:
         """Replace a day's file in one step, or delete it if there are no rows."""
@@ -152,20 +166,12 @@ class Archive:
     def _name(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix()
 
-    @contextmanager
-    def _reading(self, path: Path) -> Iterator[None]:
-        try:
-            yield
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as fault:
-            if path.exists():  # Otherwise a fold has just deleted a file that has expired.
-                raise self.journal.damaged(f"{path} could not be read: {fault}") from fault
-
 
 def is_whole(path: Path, checksum: str | None) -> bool:
     """Tell whether a file has this checksum. Without a checksum, tell whether it can be read."""
     try:
         return _checksum(path) == checksum if checksum else pl.read_parquet(path).width > 0
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except _UNREADABLE:
         return False
 
 

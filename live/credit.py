@@ -5,163 +5,185 @@ last list that showed the item to that shopper within the window of `credit_hour
 the last list in which its item was clicked within the window, or else the last that showed it.
 """
 
-from collections.abc import Iterable
-from functools import lru_cache
-from math import ceil, floor
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from math import floor
 
+import numpy as np
 import polars as pl
 
 from ..core.arrays import DAY
 from .archive import EVENT_PARTS, LIST
-from .history import History, received_on
+from .history import History
 from .ids import COUNTER_BITS, first_list_at
 
 CLICKS = ("view", "search", "cart", "wishlist", "download")
+LISTS_AT_A_TIME = 150_000
 _CLICK = ["seq", "time", "item", "customer", "session", "list_id"]
-_SHOWN_AT = pl.col("id") // 2**COUNTER_BITS / 1000
+_SIGN_IN = ["time", "session", "customer"]
 _LISTS_PER_DAY = first_list_at(DAY)
-_DAY = (pl.col("time") // DAY).cast(pl.Int64)
 
 
 class Credit:
-    """Credits events to lists, one day at a time so that memory stays bounded.
+    """Credits events to lists, a few days at a time so that memory stays bounded.
 
     A shopper is recognised by the customer or by the session. A guest also counts as the next
     customer who signs in to the session within the window.
     """
 
     def __init__(self, history: History, hours: float) -> None:
-        self._history, self._window = history, hours * 3600
-        self._list_days = set(history.list_days())
-        self.lists = lru_cache(4)(history.lists)
-        """Gives a day's lists. The last few days are cached."""
-        self._sign_ins = lru_cache(8)(self._sign_ins_of)
+        self._history, self.window = history, hours * 3600
+        """How many seconds before an event its list may have been shown."""
+        self.lists = lru_cache(3)(history.lists)
+        """Gives the lists of one of the `periods`. The last few are cached."""
+
+    @cached_property
+    def periods(self) -> list[range]:
+        """Group the days that have lists, so that a group of several has few enough lists."""
+        periods, n_lists = [], 0
+        for day, count in self._history.list_counts().items():
+            if periods and n_lists + count <= LISTS_AT_A_TIME:
+                periods[-1], n_lists = range(periods[-1].start, day + 1), n_lists + count
+            else:
+                periods.append(range(day, day + 1))
+                n_lists = count
+        return periods
 
     def with_clicked_list(self, events: pl.DataFrame) -> pl.DataFrame:
         """Add the column `clicked_list`: for each click, the number of its list, or null."""
         clicks = events.filter(pl.col("event").is_in(CLICKS)).select(_CLICK)
         # A time in whole seconds may lie anywhere in its second.
         clicks = clicks.rename({"seq": "row"}).with_columns(within=pl.col("time") % 1 == 0)
-        found = [self._named(clicks)]
-        for day, rows in self._by_day(clicks.join(found[0], "row", "anti")):
-            found.append(self._last_shown(self._with_customers(rows, day), day))
-        credited = pl.concat(found).rename({"row": "seq", "list": "clicked_list"})
+        credited = self._credited(clicks, None).rename({"row": "seq", "list": "clicked_list"})
         return events.join(credited, "seq", "left", maintain_order="left")
-
-    def clicks(self, first_day: int, last_day: int) -> pl.DataFrame:
-        """Read the clicks on the lists of these days, each with its `clicked_list`."""
-        low, high = first_day * _LISTS_PER_DAY, (last_day + 1) * _LISTS_PER_DAY - 1
-        end = (last_day + 1) * DAY + self._window
-        recent = self._history.in_journal(
-            f"event IN {CLICKS} AND (time BETWEEN {first_day * DAY - 1} AND {end} "
-            f"OR list_id BETWEEN {low} AND {high})",
-            [*_CLICK, "event"],
-        )
-        columns, wanted = (
-            [*_CLICK[:-1], "clicked_list"],
-            pl.col("clicked_list").is_between(low, high),
-        )
-        frames = [self.with_clicked_list(recent).filter(wanted).select(columns)]
-        archive = self._history.archive
-        for part in EVENT_PARTS:
-            days = (day for day in archive.days(part) if day >= first_day)
-            frames += archive.read(part, days, columns, wanted)
-        return pl.concat(frames).filter(pl.col("seq").is_first_distinct())
 
     def with_list(self, sales: pl.DataFrame, clicks: pl.DataFrame) -> pl.DataFrame:
         """Add the column `list`: for each sale, the number of the list to credit, or null.
 
         A sale has a `row` number, and may have happened up to `within` seconds after its `time`.
         """
-        found = [self._named(sales)]
-        for day, rows in self._by_day(sales.join(found[0], "row", "anti")):
-            rows = self._with_customers(rows, day)
-            recent = clicks.filter(
-                pl.col("time").is_between(day * DAY - self._window, (day + 2) * DAY)
-            )
-            recent = self._with_customers(recent, day).rename({"clicked_list": "list"})
-            found.append(self._latest(rows, recent))
-            found.append(self._last_shown(rows.join(found[-1], "row", "anti"), day))
-        return sales.join(pl.concat(found), "row", "left", maintain_order="left")
+        return sales.join(self._credited(sales, clicks), "row", "left", maintain_order="left")
 
-    def _by_day(self, events: pl.DataFrame) -> Iterable[tuple[int, pl.DataFrame]]:
-        """Group by day the events that have a shopper, and lists within their window."""
+    def clicks(self, first_day: int, last_day: int) -> pl.DataFrame:
+        """Read the clicks on the lists of these days, each with its `clicked_list`."""
+        low, high = first_day * _LISTS_PER_DAY, (last_day + 1) * _LISTS_PER_DAY - 1
+        end = (last_day + 1) * DAY + self.window
+        recent = self._history.in_journal(
+            f"event IN {CLICKS} AND (time BETWEEN {first_day * DAY - 1} AND {end} "
+            f"OR list_id BETWEEN {low} AND {high})",
+            [*_CLICK, "event"],
+        )
+        columns = ["seq", "time", "item", "customer", "session", "clicked_list"]
+        wanted, archive = pl.col("clicked_list").is_between(low, high), self._history.archive
+        frames = [self.with_clicked_list(recent).filter(wanted).select(columns)]
+        for part in EVENT_PARTS:
+            days = (day for day in archive.days(part) if day >= first_day)
+            frames += archive.read(part, days, columns, wanted)
+        return pl.concat(frames).filter(pl.col("seq").is_first_distinct())
+
+    def _credited(self, events: pl.DataFrame, clicks: pl.DataFrame | None) -> pl.DataFrame:
+        """Return the `row` and the `list` of each event that has a list. Sales pass `clicks`."""
+        found = [self._named(events)]
+        for rows in self._by_period(events.join(found[0], "row", "anti")):
+            start = rows["time"].to_numpy().min() - self.window
+            end = (rows["time"] + rows["within"]).to_numpy().max()
+            sign_ins = self._sign_ins(start, end + self.window)
+            rows = self._with_customers(rows, sign_ins)
+            if clicks is not None:
+                recent = clicks.filter(pl.col("time").is_between(start, end))
+                recent = self._of_shoppers(recent.rename({"clicked_list": "list"}), rows, sign_ins)
+                found.append(self._latest(rows, recent))
+                rows = rows.join(found[-1], "row", "anti")
+            lists = self._of_shoppers(self._lists_between(start, end), rows, sign_ins)
+            shown = lists.with_columns(item=pl.col("items").str.split("\n")).drop("items")
+            found.append(self._latest(rows, shown.explode("item")))
+        return pl.concat(found)
+
+    def _by_period(self, events: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """Group the events that have a shopper by the last period that starts before them."""
         events = events.filter(pl.coalesce("customer", "session").is_not_null())
-        for (day,), rows in sorted(events.group_by(_DAY.alias("day")), key=lambda group: group[0]):
-            if self._days_near(day):
-                yield day, rows
-
-    def _days_near(self, day: int) -> list[int]:
-        return sorted(self._list_days.intersection(range(floor(day - self._window / DAY), day + 2)))
+        starts = np.array([period.start * DAY for period in self.periods])
+        places = starts.searchsorted((events["time"] + events["within"]).to_numpy(), "right") - 1
+        for place in np.unique(places[places >= 0]).tolist():
+            end = self.periods[place].stop * DAY + self.window
+            if len(rows := events.filter(pl.Series(places == place), pl.col("time") <= end)):
+                yield rows
 
     def _named(self, events: pl.DataFrame) -> pl.DataFrame:
         """Return the `row` and `list` of each event that names a list which showed its item."""
         found = [pl.DataFrame(schema={"row": events["row"].dtype, "list": pl.Int64})]
         naming = events.select("row", "item", id="list_id").drop_nulls()
-        for (day,), rows in naming.group_by((pl.col("id") // _LISTS_PER_DAY).alias("day")):
-            if day in self._list_days:
-                rows = rows.join(self.lists(day).select("id", "items"), "id")
+        for period in self.periods if len(naming) else ():
+            day = pl.col("id") // _LISTS_PER_DAY
+            if len(rows := naming.filter(day >= period.start, day < period.stop)):
+                rows = rows.join(self.lists(period).select("id", "items"), "id")
                 showed = pl.col("items").str.split("\n").list.contains(pl.col("item"))
                 found.append(rows.filter(showed).select("row", list="id"))
         return pl.concat(found)
 
-    def _last_shown(self, events: pl.DataFrame, day: int) -> pl.DataFrame:
-        lists = pl.concat([LIST.to_frame(), *map(self.lists, self._days_near(day))])
-        latest = (events["time"] + events["within"]).max() or 0
-        lists = lists.with_columns(time=_SHOWN_AT).filter(pl.col("time") <= latest)
-        theirs = pl.any_horizontal(
-            pl.col(name).is_in(events[name].drop_nulls().implode())
-            for name in ("customer", "session")
-        )
-        lists = self._with_customers(lists, day).filter(theirs)
-        shown = lists.select(
-            "time", "customer", "session", list="id", item=pl.col("items").str.split("\n")
-        )
-        return self._latest(events, shown.explode("item"))
+    def _lists_between(self, start: float, end: float) -> pl.DataFrame:
+        periods = (one for one in self.periods if start < one.stop * DAY and one.start * DAY <= end)
+        lists = pl.concat([LIST.to_frame(), *map(self.lists, periods)])
+        shown_at = pl.col("id") // 2**COUNTER_BITS / 1000
+        lists = lists.select("customer", "session", "items", list="id", time=shown_at)
+        return lists.filter(pl.col("time").is_between(start, end))
+
+    def _of_shoppers(
+        self, rows: pl.DataFrame, events: pl.DataFrame, sign_ins: pl.DataFrame
+    ) -> pl.DataFrame:
+        """Keep the lists or clicks that may be of the shoppers of these events."""
+        is_customer = pl.col("customer").is_in(events["customer"].drop_nulls().implode())
+        sessions = pl.concat([events["session"], sign_ins.filter(is_customer)["session"]])
+        in_session = pl.col("session").is_in(sessions.drop_nulls().implode())
+        return self._with_customers(rows.filter(is_customer | in_session), sign_ins)
 
     def _latest(self, events: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
         """Match each event with the latest `earlier` row of its shopper and item in the window."""
-        events = events.with_columns(until=pl.col("time") + pl.col("within")).sort("until")
-        earlier = earlier.rename({"time": "then"}).sort("then", "list")
-        matches = [
-            events.select("row", "time", "until", "item", shopper)
-            .drop_nulls()
-            .join_asof(
-                earlier.select("then", "list", "item", shopper).drop_nulls(),
-                left_on="until",
-                right_on="then",
-                by=["item", shopper],
-                check_sortedness=False,
+        matches = []
+        for shopper in "customer", "session":
+            own = events.select(
+                "row", "time", "item", shopper, until=pl.col("time") + pl.col("within")
             )
-            .filter(pl.col("then") >= pl.col("time") - self._window)
-            .select("row", "then", "list")
-            for shopper in ("customer", "session")
-        ]
+            others = earlier.select("list", "item", shopper, then="time")
+            # A rough first pass by hash spares the sort most rows.
+            key = pl.struct("item", shopper).hash()
+            others = others.filter(key.is_in(own.select(key).to_series().implode())).drop_nulls()
+            pairs = (
+                own.drop_nulls()
+                .sort("until")
+                .join_asof(
+                    others.sort("then", "list"),
+                    left_on="until",
+                    right_on="then",
+                    by=["item", shopper],
+                    check_sortedness=False,
+                )
+            )
+            in_window = pl.col("then") >= pl.col("time") - self.window
+            matches.append(pairs.filter(in_window).select("row", "then", "list"))
         return pl.concat(matches).sort("then", "list").unique("row", keep="last").drop("then")
 
-    def _with_customers(self, rows: pl.DataFrame, day: int) -> pl.DataFrame:
+    def _with_customers(self, rows: pl.DataFrame, sign_ins: pl.DataFrame) -> pl.DataFrame:
         """Give each guest's row the next customer who signs in to its session within the window."""
-        reach = ceil(self._window / DAY)
-        days = [near for near in range(day - reach, day + reach + 1) if near >= 0]
-        sign_ins = pl.concat(map(self._sign_ins, days)).sort("time")
         rows = rows.sort("time").join_asof(
-            sign_ins,
+            sign_ins.rename({"customer": "next_customer"}),
             on="time",
             by="session",
             strategy="forward",
-            tolerance=self._window,
-            suffix="_signed_in",
+            tolerance=self.window,
             check_sortedness=False,
         )
-        return rows.with_columns(pl.coalesce("customer", "customer_signed_in")).drop(
-            "customer_signed_in"
-        )
+        return rows.with_columns(pl.coalesce("customer", "next_customer")).drop("next_customer")
 
-    def _sign_ins_of(self, day: int) -> pl.DataFrame:
-        """Read the events with a customer and a session that were received on a day."""
-        columns = ["time", "session", "customer"]
-        where = f"{received_on(day)} AND +customer IS NOT NULL AND +session IS NOT NULL"
-        frames = [self._history.in_journal(where, columns)]
+    def _sign_ins(self, start: float, end: float) -> pl.DataFrame:
+        """Read the events between two times that have both a customer and a session."""
+        in_time, archive = pl.col("time").is_between(start, end), self._history.archive
+        frames = [self._recent_sign_ins.filter(in_time)]
         for part in EVENT_PARTS:
-            frames += self._history.archive.read(part, [day], columns)
-        return pl.concat(frames).drop_nulls()
+            days = (day for day in archive.days(part) if floor(start / DAY) <= day <= end / DAY)
+            frames += archive.read(part, days, _SIGN_IN, in_time & pl.col("customer").is_not_null())
+        return pl.concat(frames).drop_nulls().sort("time")
+
+    @cached_property
+    def _recent_sign_ins(self) -> pl.DataFrame:
+        return self._history.in_journal("+customer NOTNULL AND +session NOTNULL", _SIGN_IN)

@@ -138,10 +138,14 @@ class Database:
                 connection.execute("BEGIN IMMEDIATE")
                 yield connection
 
-    def check(self) -> None:
-        """Read every page of the journal, and raise an `ArtifactError` if any is damaged."""
+    def check(self, *, with_indexes: bool = True) -> None:
+        """Read every page of the journal, and raise an `ArtifactError` if any is damaged.
+
+        Comparing the indexes with their tables makes this about seven times as slow.
+        """
+        pragma = "PRAGMA integrity_check(1)" if with_indexes else "PRAGMA quick_check(1)"
         with self.reading() as connection:
-            verdict = connection and connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
+            verdict = connection and connection.execute(pragma).fetchone()[0]
             if verdict not in (None, "ok"):
                 raise sqlite3.DatabaseError(" ".join(verdict.split()))
 

@@ -23,12 +23,25 @@ from .visits import SALES
 MOST_INTERESTS = 250_000
 MOST_VIEWS: dict[Goal, int] = {"sale": 500_000, "view": 1_000_000}
 """A model reads all sales, but only this many of the latest other events. That bounds a fold."""
-ROWS_AT_A_TIME = 50_000
+ROWS_AT_A_TIME, DAYS_AT_A_TIME = 5_000, 5
 RECURRING_SHARE, FEWEST_RECURRING = 0.1, 10
 """A shop's order numbers recur if this share of them, and this many, stand for several orders."""
 
-FOR_A_MODEL = [name for name in EVENT if name not in ("event_id", "gift", "signed_in")]
 VIEWS = ("view", "search")
+_OF_SALES = [name for name in EVENT if name not in ("event_id", "gift", "signed_in")]
+_OF_OTHERS = [
+    "seq", "received", "time", "event", "item", "customer", "owner", "session", "order_id",
+    "rating", "seconds",
+]  # fmt: skip
+
+
+class _Wanted(NamedTuple):
+    """Which events of one part a model reads: the latest `most` of these kinds, or all for -1."""
+
+    part: EventPart
+    kinds: tuple[str, ...]
+    columns: Sequence[str]
+    most: int
 
 
 class LiveData(NamedTuple):
@@ -49,55 +62,64 @@ class History:
 
     def live_data(self, clock: ShopClock, goal: Goal | None) -> LiveData:
         """Read all sales and changes. With a goal, also read the latest views and interests."""
-        parts: list[tuple[EventPart, Sequence[str], int]] = [("sales", SALES, -1)]
+        parts = [_Wanted("sales", SALES, _OF_SALES, most=-1)]
         if goal:
-            parts += [("interests", INTERESTS, MOST_INTERESTS), ("views", VIEWS, MOST_VIEWS[goal])]
+            parts.append(_Wanted("interests", INTERESTS, _OF_OTHERS, MOST_INTERESTS))
+            parts.append(_Wanted("views", VIEWS, _OF_OTHERS, MOST_VIEWS[goal]))
         with self.journal.reading() as connection:
             mark = mark_of(connection.execute(MARK).fetchall() if connection else [])
             query = "SELECT item, variant, fact, value, received FROM changes ORDER BY seq"
             changes = connection.execute(query).fetchall() if connection else []
             recent = [
-                select_events(connection, FOR_A_MODEL, f"event IN {(*kinds,)}", most)
-                for _, kinds, most in parts
+                select_events(connection, part.columns, f"event IN {part.kinds}", part.most)
+                for part in parts
             ]
-        frames = [
-            self._with_archived(rows, *part) for rows, part in zip(recent, parts, strict=True)
-        ]
+        frames = [*map(self._with_archived, recent, parts)]
         frames[0] = _without_repeated_lines(frames[0], clock)
-        events = pl.concat(frames).with_columns(customer=pl.coalesce("customer", "owner"))
+        events = pl.concat(frames, how="diagonal")
+        events = events.with_columns(customer=pl.coalesce("customer", "owner"))
         return LiveData(mark, events.drop("owner"), changes)
 
-    def _with_archived(
-        self, recent: pl.DataFrame, part: EventPart, kinds: Sequence[str], most: int
-    ) -> pl.DataFrame:
-        """Add the archive's latest events to the journal's, up to `most` in all, or all for -1."""
-        frames, count = [recent], len(recent)
-        for day in reversed(self.archive.days(part)):
-            if 0 <= most <= count:
-                break
-            for rows in self.archive.read(part, [day], FOR_A_MODEL, pl.col("event").is_in(kinds)):
-                frames.append(rows)
-                count += len(rows)
-        events = pl.concat(frames)
-        events = events.filter(pl.col("seq").is_first_distinct()).sort("seq")
-        return events.tail(most) if most >= 0 else events
+    def _with_archived(self, recent: pl.DataFrame, wanted: _Wanted) -> pl.DataFrame:
+        """Add the archive's latest events to the journal's, until there are enough."""
+        part, kinds, columns, most = wanted
+        frames, days = [recent], self.archive.days(part)
+        is_new = pl.col("event").is_in(kinds) & ~pl.col("seq").is_in(recent["seq"].implode())
+        if most < 0:
+            return pl.concat([recent, *self.archive.read(part, days, columns, is_new)])
+        while days and sum(map(len, frames)) < most:
+            frames += self.archive.read(part, days[-DAYS_AT_A_TIME:], columns, is_new)
+            del days[-DAYS_AT_A_TIME:]
+        return pl.concat(frames).top_k(most, by="seq")
 
     def in_journal(self, where: str, columns: Sequence[str] = (*EVENT,)) -> pl.DataFrame:
         """Read the journal's events that meet an SQL condition."""
         with self.journal.reading() as connection:
             return select_events(connection, columns, where)
 
-    def lists(self, day: int) -> pl.DataFrame:
-        """Read the lists that were shown on a day, and have not expired."""
-        frames = [self.lists_in_journal(day), *self.archive.read("lists", [day])]
-        totals = self.archive.read("totals", [day], ["last_list"])
-        counted = totals[0]["last_list"].max() if totals else -1
-        return pl.concat(frames).filter(pl.col("id").is_first_distinct(), pl.col("id") > counted)
+    def lists(self, days: range) -> pl.DataFrame:
+        """Read the lists that were shown on these days, and have not expired."""
+        lists = pl.concat([self.lists_in_journal(days), *self.archive.read("lists", days)])
+        for totals in self.archive.read("totals", days, ["last_list"]):
+            # A kill can leave lists whose totals are written already.
+            for last in totals["last_list"].unique():
+                lists = lists.filter(
+                    ~pl.col("id").is_between(last - last % first_list_at(DAY), last)
+                )
+        return lists.filter(pl.col("id").is_first_distinct())
 
-    def lists_in_journal(self, day: int) -> pl.DataFrame:
-        query = f"SELECT {', '.join(LIST)} FROM lists WHERE {on_day(day)}"
+    def lists_in_journal(self, days: range) -> pl.DataFrame:
+        query = f"SELECT {', '.join(LIST)} FROM lists WHERE {shown_on(days)}"
         with self.journal.reading() as connection:
             return select(connection, query, LIST)
+
+    def list_counts(self) -> dict[int, int]:
+        """Count the lists of each day that has any, oldest first."""
+        counts = {day: self.archive.count("lists", day) for day in self.archive.days("lists")}
+        for day in self.list_days_in_journal():
+            query = f"SELECT count(*) FROM lists WHERE {shown_on(range(day, day + 1))}"
+            counts[day] = counts.get(day, 0) + self.journal.rows(query)[0][0]
+        return dict(sorted(counts.items()))
 
     def list_days(self) -> list[int]:
         """List the days that have lists, oldest first."""
@@ -120,9 +142,9 @@ class History:
         return {*values.to_series().drop_nulls()}
 
 
-def on_day(day: int) -> str:
-    """Return the SQL condition for the lists that were shown on a day."""
-    return f"id >= {first_list_at(day * DAY)} AND id < {first_list_at((day + 1) * DAY)}"
+def shown_on(days: range) -> str:
+    """Return the SQL condition for the lists that were shown on these days."""
+    return f"id >= {first_list_at(days.start * DAY)} AND id < {first_list_at(days.stop * DAY)}"
 
 
 def received_on(day: int) -> str:
@@ -145,7 +167,7 @@ def select(connection: Connection | None, query: str, schema: pl.Schema) -> pl.D
     cursor = connection.execute(query) if connection else None
     while cursor and (rows := cursor.fetchmany(ROWS_AT_A_TIME)):
         frames.append(pl.DataFrame(rows, schema, orient="row"))
-    return pl.concat(frames)
+    return pl.concat(frames, rechunk=True)
 
 
 def _without_repeated_lines(sales: pl.DataFrame, clock: ShopClock) -> pl.DataFrame:
@@ -154,7 +176,7 @@ def _without_repeated_lines(sales: pl.DataFrame, clock: ShopClock) -> pl.DataFra
     repeated = (
         is_purchase & pl.struct("event", "order_id", "item", "variant").hash().is_duplicated()
     )
-    rows, others = sales.filter(repeated), sales.filter(~repeated)
+    rows, others = sales.filter(repeated).sort("seq"), sales.filter(~repeated)
     if not len(rows):
         return sales
     names = EventRow._fields[:-1]

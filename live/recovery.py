@@ -12,7 +12,7 @@ from ..core.storage.artifact import JOURNAL
 from ..core.storage.atomic import replacing, sync_file, sync_folder
 from .archive import EVENT_PARTS, Archive, is_whole
 from .database import DAMAGE_NOTE, insert
-from .history import on_day, received_on
+from .history import received_on, shown_on
 from .journal import EVENTS, EventRow, Journal, count_deletion
 from .visits import settle_all_sessions
 
@@ -154,7 +154,11 @@ def _return_to_journal(journal: Journal, backup: Journal, name: str) -> None:
     part, day = Archive.part_and_day(name)
     if part in ("totals", "credits"):
         return
-    table, where = ("lists", on_day(day)) if part == "lists" else ("events", received_on(day))
+    table, where = (
+        ("lists", shown_on(range(day, day + 1)))
+        if part == "lists"
+        else ("events", received_on(day))
+    )
     rows = backup.rows(f"SELECT * FROM {table} WHERE {where}")
     with journal.writing() as connection:
         insert(connection, table, rows)

@@ -21,7 +21,7 @@ from .journal import Journal
 
 Figures = dict[str, Any]
 
-SALE = pl.Schema(
+SALE_COLUMNS = pl.Schema(
     {
         **dict.fromkeys(("time", "within"), pl.Float64),
         **dict.fromkeys(("customer", "session", "order", "order_id", "item"), pl.String),
@@ -58,7 +58,7 @@ def first_time_of_interest(history: History, since: float) -> float | None:
 def results_of(
     history: History, lines: pl.DataFrame, since: float, credit_hours: float, clock: ShopClock
 ) -> Figures:
-    """Total the lists shown from a UTC time on. `lines` are sales and returns, as in `SALE`."""
+    """Total the lists shown from a UTC time on. `lines` holds the shop's sales and returns."""
     sales, credit = _net_of_returns(lines), Credit(history, credit_hours)
     first_day, days = int(since // DAY), history.list_days()
     expired = [day for day in history.archive.days("totals") if day >= first_day]
@@ -70,8 +70,10 @@ def results_of(
         sales_by_list = credit.with_list(
             kept.filter(pl.col("placement").is_null()).drop(_PLACE), clicks
         )
-        for day in (day for day in days if day >= first_day):
-            lists = _placed(credit.lists(day), clock).filter(pl.col("list") >= first_list_at(since))
+        for period in (period for period in credit.periods if period.stop > first_day):
+            lists = _placed(credit.lists(period), clock).filter(
+                pl.col("list") >= first_list_at(since)
+            )
             counts.append(_totals(lists, clicks, _PLACE))
             of_day = sales_by_list.join(lists.select("list", *_PLACE), "list")
             credited.append(of_day.select(*_PLACE, _OCCASION, revenue=_REVENUE))
@@ -127,19 +129,19 @@ def _totals(lists: pl.DataFrame, clicks: pl.DataFrame, by: list[str]) -> pl.Data
 
 
 def keep_totals(
-    history: History, day: int, lines: pl.DataFrame, credit_hours: float, clock: ShopClock
+    history: History, credit: Credit, day: int, lines: pl.DataFrame, clock: ShopClock
 ) -> None:
     """Write what outlasts a day's lists: their totals, and the credit of each of their sales.
 
     The credit is kept without an amount, so that a later return still corrects the revenue.
     """
-    archive, credit = history.archive, Credit(history, credit_hours)
-    lists = _placed(credit.lists(day), clock)
+    archive = history.archive
+    lists = _placed(history.lists(range(day, day + 1)), clock)
     if not len(lists):
         return
     searchers = _SHOPPER.drop_nulls().n_unique().over("query")
     lists = lists.with_columns(query=pl.when(searchers >= FEWEST_SEARCHERS).then("query"))
-    reach = credit_hours * 3600 / DAY
+    reach = credit.window / DAY
     clicks = credit.clicks(day, day + int(reach) + 1)
     near = (pl.col("time") // DAY).is_between(day - 1, day + reach + 1)
     sales = lines.filter(

@@ -21,7 +21,7 @@ from .results import keep_totals
 from .settings import INBOX_DAYS
 from .visits import settle_sessions
 
-ROWS_PER_DELETE = 2_000
+ROWS_PER_DELETE = 4_000
 """Rows are deleted a few at a time, so that the service's writes get their turn."""
 
 
@@ -52,8 +52,9 @@ def tidy(history: History, clock: ShopClock, sales_since: Callable[[float], pl.D
     if expired := ended(archive.days("lists"), keep_days):
         sales = sales_since((expired[0] - 1) * DAY)
         for day in expired:
-            keep_totals(history, day, sales, settings.credit_hours, clock)
+            keep_totals(history, credit, day, sales, clock)
             archive.delete("lists", day)
+            credit.lists.cache_clear()
     for day in ended(archive.days("views"), views_days) if views_days else ():
         note_deletion(journal)
         archive.delete("views", day)
@@ -83,7 +84,7 @@ def _archive_events(history: History, credit: Credit, day: int) -> None:
 
 
 def _archive_lists(history: History, day: int) -> None:
-    lists = history.lists_in_journal(day)
+    lists = history.lists_in_journal(range(day, day + 1))
     both = pl.concat([*history.archive.read("lists", [day]), lists])
     history.archive.write("lists", day, both.unique("id").sort("id"))
     delete_rows(history.journal, {"lists": "id"}, lists["id"].to_list())
@@ -131,7 +132,8 @@ def delete_rows(journal: Journal, tables: dict[str, str], keys: Sequence[int | s
     """Delete the rows with these keys. `tables` maps each table to the column of its key."""
     for start in range(0, len(keys), ROWS_PER_DELETE):
         some = json.dumps(keys[start : start + ROWS_PER_DELETE])
-        with journal.writing() as connection:
+        # The last commit puts the earlier ones on the disk too.
+        with journal.writing(durable=start + ROWS_PER_DELETE >= len(keys)) as connection:
             for table, key in tables.items():
                 among = f"{key} IN (SELECT value FROM json_each(?))"
                 connection.execute(f"DELETE FROM {table} WHERE {among}", [some])

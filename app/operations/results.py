@@ -8,7 +8,7 @@ from ...core.arrays import DAY
 from ...core.storage.artifact import Folder
 from ...live.history import History
 from ...live.journal import Journal
-from ...live.results import SALE, first_time_of_interest, results_of
+from ...live.results import SALE_COLUMNS, first_time_of_interest, results_of
 from ..config import Config, ConfigSource
 from ..request_syntax import parse_time
 from ..store.model_store import ModelStore
@@ -44,5 +44,5 @@ def results(
         history = History(journal)
         settings = given if "credit_hours" in given.model_fields_set else journal.settings()
         first = first_time_of_interest(history, start)
-        sales = SALE.to_frame() if first is None else store.sales(saved, first - DAY)
+        sales = SALE_COLUMNS.to_frame() if first is None else store.sales(saved, first - DAY)
         return results_of(history, sales, start, settings.credit_hours, saved.live.clock)

@@ -1,9 +1,9 @@
 """Bring a saved model up to date without a full build."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import polars as pl
 
@@ -79,7 +79,8 @@ def update(
         is_fold = not has_files and goal == latest.graph.goal
         for name in (*_OF_THE_SHOP, "utc_offset"):
             is_fold &= getattr(combined, name) == getattr(stored, name)
-        mark = _tidied_journal(store, latest, config.live)
+        read_feed = cache(partial(Feed.read, store, combined, goal))
+        mark = _tidied_journal(store, latest, config.live, read_feed)
         if is_fold and mark == latest.live.mark:
             editors.check_placements(latest.graph.products)
             editors = (
@@ -93,7 +94,9 @@ def update(
             reading = read_changes(
                 records, catalogue, items, events, customers, combined, policies.catalogue_times
             )
-            feed = Feed.read(store, reading.settings, goal)
+            if read_feed().mark.deletions != mark.deletions:  # Old views were deleted meanwhile.
+                read_feed.cache_clear()
+            feed = read_feed()
             read, erased = policies.derive(feed, *reading)
         if not is_fold:
             report(read.report)
@@ -110,15 +113,23 @@ def update(
         return store.publish(latest, policies, editors, earlier)
 
 
-def _tidied_journal(store: ModelStore, latest: SavedModel, settings: LiveSettings) -> Mark:
+def _tidied_journal(
+    store: ModelStore, latest: SavedModel, settings: LiveSettings, read_feed: Callable[[], Feed]
+) -> Mark:
     """Check the journal, move its old days to the archive, and return its extent."""
+
+    def sales_since(since: float) -> pl.DataFrame:
+        return read_feed().sales(latest.records(), latest.ingest, latest.graph.items, since)
+
     store.journal_mark(latest)
     with closing(Journal(store)) as journal:
         journal.remember(settings)
         if journal.path.exists():
-            journal.check()
-            journal.path.with_name(DAMAGE_NOTE).unlink(missing_ok=True)
-            tidy(History(journal), latest.live.clock, partial(store.sales, latest))
+            history, note = History(journal), journal.path.with_name(DAMAGE_NOTE)
+            journal.check(with_indexes=note.exists())
+            if note.exists() and not history.archive.damaged():
+                note.unlink()
+            tidy(history, latest.live.clock, sales_since)
         return journal.mark()
 
 

@@ -21,7 +21,8 @@ from ...ingest.schema.word_lists import words
 from ...live.history import History
 from ...live.intake import catalogue_price
 from ...live.journal import Journal
-from ...live.results import SALE
+from ...live.results import SALE_COLUMNS
+from ...live.visits import SALES
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +66,16 @@ class Feed:
     def sales(
         self, records: Records, settings: IngestSettings, items: Catalogue, since: float
     ) -> pl.DataFrame:
-        """Return the live and exported sales and returns from a UTC time on, as in `SALE`.
+        """Return the live and exported sales and returns from a UTC time on, as in `SALE_COLUMNS`.
 
         An exported line gives the quantity. The live line that it replaced adds what an export
         lacks: the exact time, the session, the list, and the price when the sale arrived.
         """
         clock = ShopClock(settings.utc_offset)
-        lines = current_sales(self.beside(records, settings), settings, clock.local(since))
+        events = self.events.filter(pl.col("event").is_in(SALES), pl.col("time") >= since - DAY)
+        lines = current_sales(
+            with_live_lines(records, events, settings), settings, clock.local(since)
+        )
         local = lines["time"].to_numpy()
         lines = lines.with_columns(
             time=pl.Series(local - clock.offsets(local - clock.offsets(local)), dtype=pl.Float64),
@@ -81,7 +85,7 @@ class Feed:
         key = pl.coalesce("order_id", "c:" + pl.col("customer"), "s:" + pl.col("session")).alias(
             "key"
         )
-        live = self.events.filter(pl.col("event").is_in(["purchase", "loan"])).select(
+        live = events.filter(pl.col("event").is_in(["purchase", "loan"])).select(
             key,
             "item",
             "time",
@@ -125,6 +129,6 @@ class Feed:
                 session=pl.coalesce("session", pl.when(is_same).then("live_session")),
                 price=pl.coalesce(stated, "live_price", "catalogue_price", present, 0).clip(0),
             )
-            .select(SALE.names())
-            .cast(SALE)
+            .select(SALE_COLUMNS.names())
+            .cast(SALE_COLUMNS)
         )

@@ -102,8 +102,7 @@ class Categorical:
         used[self.codes.drop_nulls().to_numpy()] = True
         if used.all() and self.values.is_sorted():
             return self
-        order = text_order(self.values).to_numpy()
-        order = order[used[order]]
+        order = np.flatnonzero(used)[text_order(self.values.filter(used)).to_numpy()]
         places = np.zeros(len(used), np.uint32)
         places[order] = np.arange(len(order))
         return type(self)(self.values.gather(order), self.spread(pl.Series(places)))
@@ -112,16 +111,18 @@ class Categorical:
 def text_order(values: pl.Series) -> pl.Series:
     """Return the indices that sort the text by code point, as `arg_sort` does.
 
-    Values of up to 16 bytes are sorted as integers, which is several times as fast.
+    The first 16 bytes are sorted as integers, which is several times as fast, if they tell the
+    values apart.
     """
     if values.is_sorted():
         return pl.int_range(len(values), dtype=pl.UInt32, eager=True)
     lengths = values.str.len_bytes()
-    if (lengths > 16).any():
-        return values.arg_sort()
     width, kind = (16, pl.UInt128) if (lengths > 8).any() else (8, pl.UInt64)
-    padded = (values + "\0" * (width - int(lengths.to_numpy().min()))).cast(pl.Binary)
-    return padded.bin.head(width).bin.reinterpret(dtype=kind, endianness="big").arg_sort()
+    padded = (values + "\0" * max(width - int(lengths.to_numpy().min()), 0)).cast(pl.Binary)
+    starts = padded.bin.head(width).bin.reinterpret(dtype=kind, endianness="big")
+    if (lengths > width).any() and starts.n_unique() < len(starts):
+        return values.arg_sort()
+    return starts.arg_sort()
 
 
 def _number_distinct(

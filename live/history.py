@@ -20,8 +20,8 @@ from .journal import MARK, EventRow, Journal, mark_of
 from .order_lines import without_repeats
 from .visits import SALES
 
-MOST_INTERESTS = 250_000
-MOST_VIEWS: dict[Goal, int] = {"sale": 500_000, "view": 1_000_000}
+MOST_INTERESTS = 200_000
+MOST_VIEWS: dict[Goal, int] = {"sale": 300_000, "view": 1_000_000}
 """A model reads all sales, but only this many of the latest other events. That bounds a fold."""
 ROWS_AT_A_TIME, DAYS_AT_A_TIME = 5_000, 5
 RECURRING_SHARE, FEWEST_RECURRING = 0.1, 10

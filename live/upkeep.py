@@ -21,7 +21,7 @@ from .results import keep_totals
 from .settings import INBOX_DAYS
 from .visits import settle_sessions
 
-ROWS_PER_DELETE = 4_000
+ROWS_PER_DELETE = 8_000
 """Rows are deleted a few at a time, so that the service's writes get their turn."""
 
 

@@ -1,4 +1,4 @@
-"""How often an experiment's interval is right, on simulated shoppers with heavy-tailed spending.
+"""Measure how often an experiment's interval holds the true gain, on simulated shoppers.
 
 python -m benchmarks.experiment
 

@@ -32,7 +32,7 @@ from tuijian.recommend import Recommender
 
 SENDERS = 24
 SPELL = 4
-"""Seconds. Short spells meet the same machine."""
+"""The seconds of one quiet or busy period. Short periods see the same state of the machine."""
 N_SESSIONS = 20_000
 N_KILLS = 20
 _POST = (
@@ -83,7 +83,7 @@ class Client:
 
 
 def send(port: int, shop: Recommender, seconds: float, size: int, rate: float = 1e9) -> float:
-    """Events a second, from several connections that together keep to at most this rate."""
+    """Post events over several connections, up to `rate` a second, and return the rate reached."""
 
     def sender(source: Iterator[dict[str, Any]]) -> int:
         sent = 0
@@ -107,7 +107,7 @@ def writes(model: Path, seconds: int) -> None:
 
 
 def mixed(model: Path, seconds: int) -> None:
-    """Quiet and busy spells take turns. A busy one's requests have a placement and a session."""
+    """Compare the lists a second at rest with those while events arrive and lists are recorded."""
     shop, rates = Recommender.open(model), []
     paths = load.paths_for(shop)
     recorded = [
@@ -128,7 +128,7 @@ def mixed(model: Path, seconds: int) -> None:
 
 
 def kills(model: Path, seconds: int) -> None:
-    """A client sends again what got no answer. In the end each event must be there once."""
+    """Kill the service at random while a client sends, and count lost and doubled events."""
     source, accepted, repeats = events(Recommender.open(model), 2), set(), 0
     batches = ([next(source) for _ in range(50)] for _ in count())
     batch = next(batches)

@@ -1,4 +1,4 @@
-"""The last day of a site's clicks, replayed one by one: a frozen model beside a live one.
+"""Replay the last day of a site's clicks, to compare a frozen model with a live one.
 
 python -m benchmarks.replay [--task caixin-news] [--task yoochoose]
 

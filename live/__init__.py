@@ -1,4 +1,4 @@
-"""Events, changes of stock and lists shown go in; lists on the newest state come out.
+"""Take in a shop's events and changes of stock, and give lists on the newest state.
 
 `LiveShop` answers as a `Recommender` does. What it is told goes into the journal, one SQLite file
 in the model's folder, which `tuijian update` folds into the next snapshot.

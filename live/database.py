@@ -275,7 +275,8 @@ class Database:
         """Return a connection to the file that now has the journal's name. It may be new."""
         if (file := self._identity(frozen=held.frozen)) != held.file:
             held.close()
-            # Without its log, which only a writer can make, SQLite must be told that none writes.
+            # Only a writer can create the log. A reader without one must open the file as
+            # immutable.
             held.frozen = not (self.writable or self.path.with_name(WAL).exists())
             if (file := self._identity(frozen=held.frozen)) is not None:
                 held.connection, held.file = self._connect(frozen=held.frozen), file

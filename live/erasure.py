@@ -29,7 +29,8 @@ def erase(history: History, customers: Collection[str], orders: pl.DataFrame) ->
     """
     journal = history.journal
     history.archive.delete_drafts()
-    with journal.writing():  # Once this has had its turn, no writer is unaware of the erasure.
+    # Wait for any write in progress. Every later write will see the new tombstones.
+    with journal.writing():
         journal.tombstones()
     theirs = _events(history, "customer", customers)
     orders = pl.concat([orders, theirs.filter(event="purchase").select(orders.columns)])

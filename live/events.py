@@ -1,4 +1,4 @@
-"""What a shop may tell a live model, and the checks that a whole batch must pass."""
+"""The events and item changes that a shop may send, and the checks that a batch must pass."""
 
 import re
 import unicodedata
@@ -80,22 +80,22 @@ class LiveEvent(Settings):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     event: EventWord
-    """Or any word that a file may use, such as `click`, `add_to_cart` or 借閱."""
+    """What was done. Any word that a file may use works, such as `add_to_cart` or 借閱."""
     item_id: Id
     customer_id: Id | None = None
     session_id: Id | None = None
     """A browser's id. Send `customer_id` with it for as long as the customer is signed in."""
     order_id: Id | None = None
-    """A purchase needs it, so that the same sale in an export counts once."""
+    """The order's id. A purchase needs it, so that the same sale in an export counts once."""
     time: Moment = None
-    """By default, now. Without an offset, it is on the shop's clock."""
+    """When it happened, by default now. A time without an offset is on the shop's clock."""
     quantity: float = Field(default=1, gt=0, le=1e6)
     price: float | None = Field(default=None, ge=0, le=1e12)
-    """Of one unit. By default, the catalogue's."""
+    """The price of one unit. By default it is the catalogue's price."""
     rating: float | None = Field(default=None, ge=0, le=STARS)
-    """In stars out of five."""
+    """The rating, in stars out of five."""
     seconds: float | None = Field(default=None, ge=0, le=1e9)
-    """The time on the page of a view."""
+    """For a view, the seconds that the shopper spent on the page."""
     list_id: Id | None = None
     """The list that the shopper found the item in."""
     event_id: Id | None = None
@@ -120,7 +120,7 @@ class LiveEvent(Settings):
 
 
 class ItemChange(Settings):
-    """A new item, or the columns of one that have changed. Attributes and kept columns too."""
+    """A new item, or an item's changed columns. The shop's own further columns may be given too."""
 
     model_config = ConfigDict(
         use_attribute_docstrings=True, extra="allow", coerce_numbers_to_str=True
@@ -134,7 +134,7 @@ class ItemChange(Settings):
     stock: float | None = None
     """The same, as a count. A count below 0 with `available` true is a backorder."""
     discontinued: bool | None = None
-    """True takes it off sale at once, whatever its stock."""
+    """Whether the item is off sale, whatever its stock. True takes effect at once."""
     price: float | None = Field(default=None, ge=0, le=1e12)
     published: Annotated[Text, AfterValidator(_a_date)] | None = None
     title: Text | None = None
@@ -158,7 +158,7 @@ class ItemChange(Settings):
         return self
 
     def facts(self) -> dict[str, str | int]:
-        """The filled cells, under the names of a model's records."""
+        """Return the fields that were filled, under the names that a model's records use."""
         given = {name: value for name, value in self if value not in (None, "", [])}
         for name in "item_id", "available", "stock":
             given.pop(name, None)
@@ -181,15 +181,15 @@ class ItemChange(Settings):
 
 @dataclass(frozen=True)
 class Receipt:
-    """What became of a batch, all of which is on the disk."""
+    """The answer to a batch that has been written to the disk."""
 
     accepted: int
     repeated: int
-    """The events whose `event_id` had been sent before."""
+    """How many events were skipped because their `event_id` had been sent before."""
 
 
 def checked_batch(rows: Iterable[Row | Mapping[str, Any]], kind: type[Row], name: str) -> list[Row]:
-    """Every row, or an error that names the first bad ones by their place from 0."""
+    """Validate a batch of rows. The error names the first bad rows by position, counted from 0."""
     if isinstance(rows, Mapping | str | Settings) or not isinstance(rows, Iterable):
         raise RequestError(f"Give the {name} as a list, even if there is only one.")
     if len(given := list(islice(rows, MOST_ROWS + 1))) > MOST_ROWS:

@@ -1,4 +1,4 @@
-"""An experiment: which arm each shopper is in, and how sure the difference between the arms is."""
+"""Assign shoppers to an experiment's two arms, and estimate the difference between the arms."""
 
 import json
 import time
@@ -18,7 +18,7 @@ from .journal import Journal
 from .settings import ExperimentSettings
 
 FEWEST_BUYERS = 30
-"""In each arm. With fewer, an interval cannot be trusted."""
+"""The fewest buyers that each arm needs. With fewer, a confidence interval cannot be trusted."""
 _Z_95 = 1.959964
 
 
@@ -29,7 +29,7 @@ class Experiment:
 
     @classmethod
     def begun(cls, journal: Journal, settings: ExperimentSettings) -> Self:
-        """It starts now, unless the journal has it already. Then it must be unchanged."""
+        """Start an experiment now, or resume it if the journal has it with the same settings."""
         with journal.writing() as connection:
             row = settings.name, time.time(), settings.model_dump_json()
             connection.execute("INSERT OR IGNORE INTO experiments VALUES (?, ?, ?)", row)
@@ -62,7 +62,10 @@ class Experiment:
     def stored_arm(
         self, journal: Journal, customer: str | None, session: str | None
     ) -> bool | None:
-        """Whether a shopper is in the control arm. A customer keeps the arm they had as a guest."""
+        """Look up whether a shopper is in the control arm, or return None for a new shopper.
+
+        A customer who has no arm yet keeps the arm that they had as a guest.
+        """
         rows = journal.rows(
             "SELECT control FROM assignments WHERE experiment = ?1 "
             "AND shopper IN ('c:' || ?2, 's:' || ?3) AND (?2 IS NULL OR customer IS NULL) "
@@ -72,14 +75,14 @@ class Experiment:
         return bool(rows[0][0]) if rows else None
 
     def drawn_arm(self, customer: str | None, session: str | None) -> bool:
-        """For a new shopper: by a hash of their id and the experiment's name."""
+        """Decide whether a new shopper is in the control arm, by hashing the shopper's id."""
         text = f"{self.settings.name}\n{shopper_key(customer, session)}"
         digest = blake2b(text.encode(), digest_size=8).digest()
         return int.from_bytes(digest) < self.settings.share * 2**64
 
 
 def relative_gain(usual: np.ndarray, control: np.ndarray) -> dict[str, float] | None:
-    """mean(usual) / mean(control) − 1, with its 95% interval by the delta method on its logarithm.
+    """Estimate mean(usual) / mean(control) − 1, with a 95% interval by the delta method.
 
     Each array has a value for every shopper of its arm. None if too few of them are above 0.
     """
@@ -88,7 +91,8 @@ def relative_gain(usual: np.ndarray, control: np.ndarray) -> dict[str, float] | 
     ratio = float(usual.mean() / control.mean())
     arms = usual, control
     spreads = [arm.var(ddof=1) / arm.mean() ** 2 for arm in arms]
-    # A small arm that lacks its big spenders looks steadier than it is. Both arms know better.
+    # Use at least the pooled variance. A small arm's own variance is too low when it happens to
+    # have no big spender.
     pooled = np.average(spreads, weights=[*map(len, arms)])
     small = min(map(len, arms)) < max(map(len, arms)) / 2
     spreads = np.maximum(spreads, pooled) if small else spreads

@@ -85,7 +85,7 @@ class ListRow(NamedTuple):
 
 
 class Showing(NamedTuple):
-    """What one request leaves to be written."""
+    """What the journal records about one request: its shopper, its lists, and any new arm."""
 
     time: float
     customer: str | None

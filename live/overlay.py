@@ -73,7 +73,7 @@ class State(NamedTuple):
     """The version under the newest stock, blocks and pins."""
     mark: Mark
     policies: object
-    """The stamp of the file that the blocks and pins were read from."""
+    """The inode, time and size of the file of blocks and pins, to notice when the file changes."""
     stock: Stock
 
     @property
@@ -148,7 +148,7 @@ class Overlay:
             state = State(snapshot, snapshot, mark, None, Stock.of(model))
             state = state._replace(mark=replace(mark, changes=state.folded.changes))
         try:
-            # Once serving, blocks are not lifted only because their file has been lost.
+            # If the file has been lost, keep the blocks that were last read.
             if policies not in (self._stamp, None):
                 editors = Editors.read(self._journal.artifact)
                 self._editors, self._stamp = editors.with_placements(self._placements), policies

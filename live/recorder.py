@@ -1,4 +1,4 @@
-"""The recorder: writes down the lists shown, sign-ins and arms, without holding a request up."""
+"""Write the lists shown, sign-ins and arms to the journal, without making a request wait."""
 
 import logging
 from collections import deque
@@ -11,20 +11,20 @@ from .journal import Journal, Showing
 
 FLUSH_SECONDS = 0.1
 MOST_WAITING = 20_000
-"""While the journal cannot be written, the oldest requests are given up."""
+"""The most requests that wait to be written. Beyond that, the oldest are lost."""
 
 log = logging.getLogger("tuijian")
 
 
 class Recorder:
-    """Writes at once, or ten times a second inside `buffering`."""
+    """Writes each request to the journal at once, or ten times a second inside `buffering`."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal, self._turn = journal, Lock()
         self._waiting: deque[Showing] = deque(maxlen=MOST_WAITING)
         self._buffering, self._fault = False, ""
         self.writable = journal.writable
-        """As of the last write. Lists from a read-only folder get no id."""
+        """Whether the journal could be written when last checked. If not, lists get no id."""
 
     def add(self, showing: Showing) -> None:
         self._waiting.append(showing)
@@ -34,7 +34,7 @@ class Recorder:
                 self._waiting.clear()
 
     def waiting_arm(self, customer: str | None, session: str | None) -> bool | None:
-        """The arm that this shopper was given, if that is not written yet."""
+        """Return the experiment arm that this shopper was given, if it is not written yet."""
         for one in [*self._waiting]:
             if one.arm and (
                 (customer and one.customer == customer)
@@ -44,7 +44,7 @@ class Recorder:
         return None
 
     def flush(self) -> None:
-        """A list that cannot be written is still served."""
+        """Write the waiting requests. After a failure, they are tried again later."""
         with self._turn:
             if not (showings := [*self._waiting]):
                 return

@@ -140,7 +140,7 @@ def _readable(journal: Journal, table: str, key: str, columns: str, after: int) 
 
 
 def _number_after_archive(journal: Journal, target: Connection) -> None:
-    """Number new events after those in the archive, which may be newer than the backup."""
+    """Make new events' numbers start after the archive's, which may be newer than the backup."""
     archive = Archive(journal)
     statement = "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'events'"
     for part in EVENT_PARTS:

@@ -42,7 +42,7 @@ _PLACE = ["day", "placement", "shelf"]
 _SALE_KEY = pl.coalesce("order_id", "customer", "session").alias("key")
 _SHOPPER = pl.coalesce("c:" + pl.col("customer"), "s:" + pl.col("session"))
 _OCCASION = pl.coalesce("order", pl.format("{} {}", _SHOPPER.fill_null(""), "time"))
-"""What makes several lines one order."""
+"""Identifies an order: by its id, or else by its shopper and time."""
 _REVENUE = pl.col("quantity") * pl.col("price")
 
 

@@ -1,4 +1,4 @@
-"""How long lists are kept and credited, and the experiment."""
+"""The `[live]` settings: how long live data is kept, how often it is folded, and the experiment."""
 
 from typing import Any
 
@@ -15,11 +15,11 @@ class ExperimentSettings(Settings):
     """Gives a share of the shoppers other lists, to learn what the usual ones gain."""
 
     name: str = Field(min_length=1, max_length=100)
-    """It starts when it is first served under this name."""
+    """The experiment's name. The experiment starts when it is first served under this name."""
     days: float = Field(gt=0, le=366)
-    """Its length, which cannot be changed once it has started."""
+    """How many days the experiment lasts. This cannot be changed once it has started."""
     share: float = Field(default=0.5, gt=0, lt=1)
-    """Of the shoppers, in the control arm."""
+    """The share of shoppers who are put in the control arm, from 0 to 1."""
     options: dict[str, Any] = Field(default={"method": "recent"}, min_length=1)
     """The request options of the control arm. By default it gets best sellers."""
 
@@ -39,5 +39,5 @@ class LiveSettings(Settings):
     credit_hours: float = Field(default=24, ge=0, le=8_760)
     """An event with no `list_id` is credited to a list that showed its item within this time."""
     fold_minutes: float = Field(default=60, ge=0, le=525_600)
-    """How often `tuijian serve` folds the journal in. 0 is never."""
+    """The minutes between two folds of `tuijian serve`. With 0, the service never folds."""
     experiment: ExperimentSettings | None = None

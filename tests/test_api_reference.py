@@ -45,7 +45,7 @@ def test_every_function_has_an_example(documented):
 
 
 def half_described(first: int, *, second: str = "a", third: bool = False, **rest: int) -> None:
-    """A call to try the generator on.
+    """Stand in for a call, to try the generator on.
 
     Args:
         first, third: Said

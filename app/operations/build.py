@@ -1,4 +1,4 @@
-"""From a shop's files to a saved model."""
+"""Build a model from a shop's files, and save it as a new version."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -173,7 +173,7 @@ def _doubt(read: IngestResult, old: Dataset, old_records: Records) -> str | None
     for noun, (now, before) in sizes.items():
         if 2 * now < before:
             return f"These files hold {now:,} {noun}, less than half of the {before:,}"
-    # Two shops that both count from 1 share ids, but not their titles.
+    # Two shops that both number their items from 1 share ids, so the titles are compared too.
     changes, titled = Changes(old.items, new.items), new.items.column("title").filled
     same, retitled = changes.old_rows >= 0, changes.rows(["title"])
     same[retitled] &= ~(
@@ -187,7 +187,10 @@ def _doubt(read: IngestResult, old: Dataset, old_records: Records) -> str | None
 def layer_maker(
     config: Config,
 ) -> Callable[[Dataset, FittedLayer | None], tuple[FittedLayer, CustomerLayer]]:
-    """Check the settings now, and make the layers later: both, or only what is not saved."""
+    """Check the settings now, and return a function that makes the product and customer layers.
+
+    The function reuses a saved product layer if it is given one.
+    """
     similarity = config.similarity
     phrases = config.phrase
 
@@ -216,7 +219,7 @@ def read_tables(
     ingest: IngestSettings,
     memory: Memory | None = None,
 ) -> FilesRead:
-    """The records of the files. A saved layer's catalogue stands in for `items`."""
+    """Read the files into records. Without `items`, the saved layer's catalogue is used."""
     with step("Reading the files"):
         return read_records(
             layer.items if layer and items is None else items, events, customers, ingest, memory

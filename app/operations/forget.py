@@ -35,9 +35,9 @@ class Forgetting:
     version: int
     """The current version."""
     n_versions: int
-    """How many are kept, and were checked."""
+    """How many versions are kept. Each of them was checked."""
     unknown: list[str]
-    """The ids that no version held. They are kept out of later ones all the same."""
+    """The ids that no version held. Later versions leave these ids out all the same."""
 
 
 def forget(
@@ -119,7 +119,8 @@ def erase_live_data(
     """
     clock = models[0].live.clock if models else ShopClock()
     orders = [pl.DataFrame(schema={"order_id": pl.String, "time": pl.Float64})]
-    for model in models:  # The newest knows best whether order numbers recur.
+    # The newest version comes first, because it knows best whether order numbers recur.
+    for model in models:
         records = model.records()
         orders.append(erasures.orders_in(records, model.ingest))
         if model is models[0]:
@@ -145,7 +146,8 @@ def _rewritten(store: ModelStore) -> list[int]:
     A damaged earlier version is left out.
     """
     current, *earlier = store.lineage()
-    # Leftovers go only once a higher number is in use, so that no number is used twice.
+    # A leftover version is deleted only once a higher number is in use, so that no version number
+    # is used twice.
     leftovers = len(list(store.folder.glob("versions/*"))) > len(store.lineage())
     feed = store.feed(store.model(current))  # Damage to the current version is an error.
     stored, lineage = [*store.undamaged([*earlier[::-1], current])], []
@@ -162,7 +164,8 @@ def without_forgotten(
     """Yield each version, oldest first, fitted again if it may hold a forgotten customer."""
     before = clean = None
     for model in models:
-        # An update keeps its build's weights, so they are learned again only once for each build.
+        # An update keeps the ranker's weights from its build, so one training serves all the
+        # versions of that build.
         teacher = clean if before is not None and model.shares_training_with(before) else None
         is_broken = policies.broken_by(model, feed.mark)
         before, clean = model, policies.applied_to(model, feed, teacher) if is_broken else model

@@ -55,7 +55,7 @@ def rollback(model: Folder, *, events_since: datetime | str | None = None) -> Re
 
 
 def discard_events(model: Folder, since: datetime | str) -> tuple[Recommender, int]:
-    """The model without the events received since a time, and how many they were."""
+    """Discard the live events received since a time. Return the new model and their number."""
     store = ModelStore.existing(model)
     with store.locked(), closing(Journal(store)) as journal:
         policies, latest = Policies.read(store), store.model()

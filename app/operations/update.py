@@ -30,7 +30,7 @@ from ..store.saved_model import SavedModel
 from .build import Report
 
 _OF_THE_SHOP = ("guest_ids", "exclude", "keep", "attributes", "kept_columns")
-"""Lists that an update adds to."""
+"""The reading options that are lists, and that an update adds to instead of replacing."""
 
 
 def update(
@@ -100,7 +100,7 @@ def update(
             read, erased = policies.derive(feed, *reading)
         if not is_fold:
             report(read.report)
-        # Given to an update, these describe its files alone.
+        # A `--map` or `--encoding` that is given to an update applies to that update's files only.
         remembered = stored.with_privacy_of(combined).model_dump(include={"map", "encoding"})
         read = replace(read, settings=read.settings.model_copy(update=remembered))
         settings = policies.erasures.settings_without(latest.settings).overridden(goal=goal)
@@ -136,7 +136,10 @@ def _tidied_journal(
 def _combined(
     stored: IngestSettings, given: IngestSettings, catalogue: Catalogue
 ) -> IngestSettings:
-    """The settings to read with. The stored encoding is only a hint, so UTF-8 still reads."""
+    """Merge the stored reading options with those that are given to this update.
+
+    The stored encoding is left out. It is used only as a hint, so that UTF-8 files still read.
+    """
     lists = {n: [*dict.fromkeys(getattr(stored, n) + getattr(given, n))] for n in _OF_THE_SHOP}
     if given.exclude:
         # `keep` overrules `exclude`, so a new exclusion must take its item off that list.
@@ -146,7 +149,8 @@ def _combined(
         excluded = items.filter(named(items, given.exclude))
         lifted = {name for name in stored.keep if named(excluded, (name,)).any()} - {*given.keep}
         lists["keep"] = [name for name in lists["keep"] if name not in lifted]
-    for name in ("event_codes", "columns"):  # The last one wins, so a repeat moves to the end.
+    # The last entry for a code or a file wins, so a repeated entry moves to the end.
+    for name in ("event_codes", "columns"):
         old, new = getattr(stored, name), getattr(given, name)
         lists[name] = [*(entry for entry in old if entry not in new), *new]
     lists["learned"] = [name for name in stored.learned if name not in given.model_fields_set]

@@ -1,4 +1,4 @@
-"""A model folder goes in; lists over HTTP, and a page to explore them, come out.
+"""The HTTP service, which serves a model's lists and a web page for exploring them.
 
 `serve` runs the service until it is stopped. `create_app` gives the ASGI application alone.
 """

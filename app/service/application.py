@@ -46,7 +46,7 @@ def create_app(
     live: LiveSettings | None = None,
     placements: Mapping[str, Any] | None = None,
 ) -> FastAPI:
-    """The HTTP service as an ASGI application, for a server of your own.
+    """Create the HTTP service as an ASGI application, for a server of your own.
 
     The server must run the application's lifespan, which watches the folder for new versions.
     It must also run `tuijian update` now and then, to fold the live events in.
@@ -110,7 +110,7 @@ def create_app(
 
     @app.get("/metrics", response_class=PlainTextResponse, dependencies=private)
     def prometheus() -> Response:
-        """Latency, the share of fallbacks and the version in use, for Prometheus."""
+        """Report latency, the share of fallbacks, the version and any problem, for Prometheus."""
         return Response(generate_latest(metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @app.get("/docs", include_in_schema=False)
@@ -136,13 +136,13 @@ def open_for_serving(
 
 
 def _warm_up(defaults: Options, shop: Recommender) -> None:
-    """Try a version, so that no shopper waits for its first use."""
+    """Make a few requests to a new version, so that no shopper waits for its first use."""
     item, customers = shop.data.items.ids[shop.data.best_sellers(1)[0]], shop.data.customer_ids
     customer = customers[0] if len(customers) else None
     shop.recommend(customer, **defaults.given())
     for method in {*shop.model.prepared, *shop.model.settings.prepare}:
         shop.recommend(customer, [item], method=method)
-    # An id that is not found is what makes the catalogue index its ids' other spellings.
+    # Looking up an unknown id makes the catalogue build its index of other spellings.
     shop.similar(item, deny=[""])
     shop.model.graph.events_of(0, [])  # Builds the index by which live events meet stored ones.
     shop.shelves("product", customer, [item], method=defaults.method, fields="price")

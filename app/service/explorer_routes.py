@@ -21,7 +21,7 @@ from .recommend_routes import position
 from .requests import MAX_LISTED, SearchText, TextId
 
 SHOWN = 40
-"""How many titles or customers one look-up gives."""
+"""The most items or customers that one look-up returns."""
 LONGEST_HISTORY = 5_000
 _TEXTS = ("title", "description", "foreword")
 _FACTS = ("author", "publisher", "series", "category", "format", "price")
@@ -69,7 +69,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
 
     @routes.get("/model")
     def overview() -> Overview:
-        """What the model in use holds."""
+        """Describe the model in use: its size, its placements and the service's defaults."""
         shop = (state := live.state()).shop
         return Overview(
             model=shop.version or 0,
@@ -89,7 +89,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
         search: Annotated[SearchText, Query(description="Words, in either script.")] = "",
         item: Annotated[tuple[TextId, ...], Query(max_length=MAX_LISTED, description="Ids.")] = (),
     ) -> list[Entry]:
-        """The items with these ids, or else those that match a search, or else the best sellers."""
+        """List the items with these ids, or those that match a search, or else the best sellers."""
         shop = live.current
         if item:
             rows = [row for row in shop.data.items.indices(item) if row >= 0]
@@ -101,7 +101,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
 
     @routes.get("/item")
     def one_item(item: TextId) -> Item:
-        """An item, with its key phrases marked in its text."""
+        """Describe an item, with its key phrases marked in its text."""
         products = (shop := live.current).data.products
         row = position(products.items, "item", item)
         phrases = key_phrases(products, row)
@@ -118,7 +118,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
 
     @routes.get("/customers")
     def customers(prefix: TextId = "") -> list[str]:
-        """The first customer ids that begin with a prefix."""
+        """List the first customer ids that begin with a prefix."""
         ids = live.current.data.customer_ids
         first = bisect_left(ids, prefix)
         following = (ids[row] for row in range(first, min(first + SHOWN, len(ids))))
@@ -126,7 +126,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
 
     @routes.get("/customer")
     def history(customer: TextId) -> History:
-        """What a customer bought, borrowed or liked, live events included."""
+        """List what a customer bought, borrowed or liked, live events included."""
         shop = (state := live.state()).shop
         if not (shopper := live.up_to_date(state, [customer])[0]).history:
             position(shop.data.customer_ids, "customer", customer)

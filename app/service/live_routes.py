@@ -24,14 +24,14 @@ def writing_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
 
     @routes.post("/events", response_model=Receipt)
     async def events(batch: EventBatch) -> Json:
-        """What shoppers did. After a 200 all of it is on the disk, and after a refusal none."""
+        """Record what shoppers did. A 200 means that all is stored, and a refusal that none is."""
         lane = batch_lane("events", len(batch.events))
         rows = await lanes.run(lane, partial(live.rows_of, batch.events))
         return Json(await commits.record(rows))
 
     @routes.post("/items", response_model=Receipt)
     async def change_items(batch: ItemBatch) -> Json:
-        """Stock changes at once. Other columns and new items come with the next update."""
+        """Change items. Stock changes at once, and other columns with the next update."""
 
         def change() -> Receipt:
             receipt = live.change_items(batch.items)
@@ -54,7 +54,7 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
 
     @routes.get("/editors")
     async def editors() -> EditorsLists:
-        """The blocks and pins as they stand."""
+        """List the current blocks and pins."""
         return _lists(live.current.editors)
 
     @routes.get("/results", response_model=Results)
@@ -63,7 +63,7 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
             str | None, Query(description="A date or a time, on the shop's clock.")
         ] = None,
     ) -> Json:
-        """The clicks, orders and revenue of each placement, and an experiment's verdict."""
+        """Report each placement's clicks, orders and revenue, and an experiment's verdict."""
 
         def count() -> dict[str, Any]:
             from ..operations.results import results

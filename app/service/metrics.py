@@ -16,7 +16,7 @@ from ...live.health import Problem, problems
 from ...recommend import Result
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
-"""Workers that start with this set keep their counts in files there."""
+"""The environment variable that names the folder in which several workers share their counts."""
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
@@ -33,7 +33,7 @@ class Metrics:
             buckets=_BUCKETS,
         )
         self.seconds = cache(seconds.labels)
-        """By endpoint and status."""
+        """Returns the histogram of latency for an endpoint and a status code."""
         self._listed = Counter("tuijian_listed_items", "Items in all lists.", registry=own)
         self._fallbacks = Counter(
             "tuijian_fallback_items", "Best sellers that only filled a list.", registry=own

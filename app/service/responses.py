@@ -1,4 +1,4 @@
-"""What the service answers. The models describe the answers in OpenAPI."""
+"""The bodies of the service's answers. These classes also describe the answers in OpenAPI."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -17,7 +17,7 @@ class Json(JSONResponse):
 
 
 def encodable(text: str) -> str:
-    """What a client sent may hold half of a surrogate pair, which cannot be echoed back."""
+    """Replace any lone surrogate in a client's text, so that the text can be sent as UTF-8."""
     return text.encode(errors="replace").decode()
 
 

@@ -1,4 +1,4 @@
-"""Erasures: who was forgotten, as salted hashes, and a shop's records without them."""
+"""Record who was forgotten, as salted hashes, and remove their rows from a shop's records."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -20,10 +20,11 @@ _ROLES = ("customers", "sessions", "orders", "lines")
 
 
 class Erasures(Tombstones):
-    """A guest's row in a forgotten customer's session or order counts as that customer's.
+    """The hashes of the forgotten customers, with the means to find their rows in the records.
 
-    So does any statement of one of their order lines, such as one under their old e-mail address.
-    A guest's row from after the erasure is somebody else's, unless it is a return.
+    A guest's row in a forgotten customer's session or order counts as that customer's. So does
+    any statement of one of their order lines, such as one under their old e-mail address. A guest's
+    row from after the erasure is somebody else's, unless it is a return.
     """
 
     def of_customers(self, customer_ids: Iterable[str]) -> Self:
@@ -60,10 +61,11 @@ class Erasures(Tombstones):
         return self._among(Categorical.of(customer_ids), self.customers)
 
     def traced(self, records: Records, settings: IngestSettings) -> Self:
-        """With the sessions, orders and lines that the forgotten customers have in the records."""
+        """Add the forgotten customers' sessions, orders and order lines from the records."""
         lines = identified(records.lines, settings, IngestReport())
         own = self._among(records.lines["customer"], self.customers)
-        # A line on record with its day must not be recorded again by a number that recurs.
+        # Skip a line that is already stored with its date. Storing its bare order number too would
+        # erase other orders that reuse the number.
         theirs = lines.with_frame(lines.frame.filter(own))
         recorded = self._among(Categorical.of(_line_ids(_dated_orders(theirs), theirs)), self.lines)
         return self._traced(lines, own.scatter(own.arg_true(), ~recorded))
@@ -83,7 +85,7 @@ class Erasures(Tombstones):
         return pl.select(order_id=numbers, time=pl.when(recurs).then(utc.cast(pl.Float64)))
 
     def records_without(self, records: Records, settings: IngestSettings) -> Records:
-        """The very same records if they hold nothing of theirs."""
+        """Remove the forgotten customers' rows. Return the same object if there are none."""
         if not self.customers:
             return records
         own = self._among(records.lines["customer"], self.customers)
@@ -93,7 +95,7 @@ class Erasures(Tombstones):
         users = self.of_forgotten(records.user_ids["user_id"])
         if not (gone.any() or listed.any() or users.any()):
             return records
-        # An item that only their lines name may itself be named after them.
+        # Drop an item that only their lines name, since its title may hold the customer's name.
         items = records.lines["item"].cells
         theirs = items.filter(gone & ~items.is_in(items.filter(~gone).implode())).implode()
         return replace(
@@ -104,30 +106,33 @@ class Erasures(Tombstones):
         )
 
     def settings_without(self, settings: RecommendSettings) -> RecommendSettings:
-        """The very same settings if they hold nothing of theirs."""
+        """Remove the forgotten customers' link weights. Return the same object if none go."""
         forgotten, stored = set(self.customers), settings.customer_weights
         kept = {id_: own for id_, own in stored.items() if self.hashed(id_) not in forgotten}
         return settings if len(kept) == len(stored) else settings.overridden(customer_weights=kept)
 
     def _traced(self, lines: Lines, own: pl.Series) -> Self:
-        # A sale that was sent live by a guest, and exported as theirs, shows their session.
+        # A guest's live sale that an export gives to a forgotten customer shows which session was
+        # theirs.
         order = pl.col("order")
         sent_live = LIVE & pl.col("customer").is_null() & order.is_in(order.filter(own).implode())
         copies = lines.frame.select(sent_live.fill_null(value=False)).to_series()
         wider = self._with("sessions", lines["session"].cells.filter(own | copies))
         theirs = own | (wider._in_sessions(lines) & (lines.frame["statement"] >= 0))
-        # A line that a later file gave to somebody else is no longer theirs.
+        # Only the latest statement of a line counts, since a later file may give the line to
+        # another customer.
         latest = pl.col("statement") == pl.col("statement").max().over("order", "variant")
         rows = lines.frame.with_columns(theirs=theirs)
         rows = rows.filter(pl.col("order").is_in(pl.col("order").filter("theirs").implode()))
         lines = lines.with_frame(rows.filter(latest, "theirs"))
-        # Later files may show that order numbers recur, which gives each order its day.
+        # Store each order both with and without its date, since later files may show that order
+        # numbers recur.
         for orders in (lines["order"].cells, _dated_orders(lines)):
             wider = wider._with("orders", orders)._with("lines", _line_ids(orders, lines))
         return wider
 
     def _attributed(self, lines: Lines) -> pl.Series:
-        """Which rows are theirs by their session, their order or their line."""
+        """Mark the rows that are a forgotten customer's by their session, order or order line."""
         in_order = self._among(lines["order"], self.orders)
         suspects = lines.with_frame(lines.frame.filter(in_order))
         line_ids = Categorical.of(_line_ids(suspects["order"].cells, suspects))
@@ -153,7 +158,7 @@ class Erasures(Tombstones):
     def _among(self, ids: Categorical, hashes: Collection[str]) -> pl.Series:
         wanted = set(hashes)
         found = [self.hashed(id_) in wanted for id_ in ids.values.to_list()] if wanted else []
-        return ids.spread(pl.Series(found, dtype=pl.Boolean)).fill_null(False)
+        return ids.spread(pl.Series(found, dtype=pl.Boolean)).fill_null(value=False)
 
     def _with(self, role: str, ids: Iterable[str | None]) -> Self:
         hashes = {self.hashed(id_) for id_ in set(ids) if id_ is not None}

@@ -26,17 +26,17 @@ class ModelStore(Artifact):
 
     @classmethod
     def existing(cls, folder: Folder) -> Self:
-        """A folder that holds a model. Unlike locking it, this creates nothing."""
+        """Open a folder that must already hold a model. This creates no file."""
         store = cls(folder)
         store.current()
         return store
 
     def model(self, version: int | None = None) -> SavedModel:
-        """A version, by default the current one."""
+        """Load a version of the model, by default the current one."""
         return self.load(SavedModel, version, [FittedLayer])
 
     def undamaged(self, versions: Sequence[int]) -> Iterator[tuple[SavedModel, int]]:
-        """These versions with their numbers, passing over damage and nothing else."""
+        """Load these versions and yield each with its number. Skip any version that is damaged."""
         for version in versions:
             with suppress(DamageError):
                 yield self.model(version), version
@@ -73,7 +73,7 @@ class ModelStore(Artifact):
         given: Editors | None = None,
         earlier: Sequence[int] | None = None,
     ) -> Recommender:
-        """Make a model current, under these policies. The caller holds the lock."""
+        """Save a model as the current version, with these policies. The caller holds the lock."""
         if given:
             given.check_placements(model.graph.products)
         with step("Saving the model"):

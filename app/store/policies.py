@@ -21,7 +21,7 @@ from .saved_model import SavedModel
 
 
 class Policies(Settings):
-    """Kept beside the versions, so that it survives the loss of any of them."""
+    """The blocks, pins and erasures of a model's folder, which apply to all its versions."""
 
     editors: Editors = Editors()
     editors_by_source: Sources = Sources()
@@ -76,7 +76,7 @@ class Policies(Settings):
         return derive_with(both, feed.changes, settings, report), n_stored > 0
 
     def broken_by(self, model: SavedModel, journal: Mark) -> bool:
-        """Whether a stored model may hold anything of the forgotten customers."""
+        """Tell whether a stored version may hold any data of the forgotten customers."""
         if not self.erasures.customers:
             return False
         if model.live.mark.events and not model.live.mark.shares_events_with(journal):
@@ -88,7 +88,7 @@ class Policies(Settings):
     def applied_to(
         self, model: SavedModel, feed: Feed, teacher: SavedModel | None = None
     ) -> SavedModel:
-        """A stored model derived again: with the feed, and without the forgotten customers."""
+        """Fit a stored version again, with the live data and without the forgotten customers."""
         erased = self.broken_by(model, feed.mark)
         read, _ = self.derive(feed, model.records(), model.ingest, IngestReport())
         model = replace(model, settings=self.erasures.settings_without(model.settings))

@@ -19,9 +19,9 @@ from ...similarity.update import Changes
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SavedModel(Model):
     ingest: IngestSettings
-    """How the shop's files were read, for reading later ones in the same way."""
+    """The options that the shop's files were read with. Later files are read in the same way."""
     saved_records: SavedRecords | None
-    """None in a model of format 1."""
+    """What the shop's files said. It is None in a model of format 1, which kept no records."""
 
     @classmethod
     def of(cls, model: Model, read: IngestResult, live: LiveState) -> Self:
@@ -37,7 +37,7 @@ class SavedModel(Model):
         return with_estimated_variants(records, self.live.variants, self.graph.items.ids)
 
     def shares_training_with(self, other: Self) -> bool:
-        """Whether both have the weights of one build, as a model and its updates do."""
+        """Tell whether two versions have the ranker of one build, as a model and its updates do."""
         ours, theirs = self.training, other.training
         return bool(ours and theirs and ours.report == theirs.report)
 
@@ -50,7 +50,7 @@ class SavedModel(Model):
         new_customers: bool = False,
         teacher: Self | None = None,
     ) -> Self:
-        """The model for changed records. It keeps nothing learned from any that were `erased`.
+        """Fit the model to changed records. If rows were `erased`, the ranker is trained anew.
 
         It takes the blend's weights from a `teacher`, if given, in place of learning them again.
         """
@@ -68,7 +68,11 @@ class SavedModel(Model):
 
 
 def _loses_a_title(layer: FittedLayer, items: Catalogue) -> bool:
-    """A title from one customer's order line may be about them, so its phrases must go with it."""
+    """Tell whether the new catalogue drops or changes a title that the product layer has.
+
+    A title from one customer's order line may describe that customer, so after an erasure its key
+    phrases must go too.
+    """
     changes = Changes(layer.items, items)
     retitled = changes.old_rows[changes.rows(["title"])]
     lost = np.append(np.flatnonzero(changes.removed), retitled[retitled >= 0])

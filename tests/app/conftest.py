@@ -11,7 +11,7 @@ from tuijian.app.demo import demo_shop
 
 @pytest.fixture(scope="session")
 def small_shop():
-    """The demo's catalogue with thirty of its members: too few to learn from, so it is quick."""
+    """Give the demo's catalogue with thirty members: too few to learn from, so it is quick."""
     items, events, customers = demo_shop()
     early = pl.col("customer_id") <= "M0030"
     return {"items": items, "events": events.filter(early), "customers": customers.filter(early)}
@@ -31,7 +31,7 @@ def model_folder(tmp_path, built_once):
 
 @pytest.fixture
 def order():
-    """Makes the events table of one order, later than any in `small_shop`."""
+    """Make the events table of one order, later than any in `small_shop`."""
 
     def order(customer, *items, id_="late-1"):
         line = {"customer_id": customer, "order_id": id_, "time": "2026-01-05 10:00"}
@@ -42,7 +42,7 @@ def order():
 
 @pytest.fixture
 def contents_of():
-    """Gives the checksum of all that a folder's current version holds."""
+    """Give the checksum of all that a folder's current version holds."""
 
     def contents_of(folder):
         current = json.loads((folder / "tuijian.json").read_bytes())["current"]
@@ -66,7 +66,7 @@ def spoil():
 
 @pytest.fixture
 def command(capsys):
-    """Runs `tuijian` in this process, and gives its status, output and notes."""
+    """Run `tuijian` in this process, and give its status, output and notes."""
 
     def command(*arguments):
         with pytest.raises(SystemExit) as end:

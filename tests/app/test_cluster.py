@@ -48,7 +48,7 @@ def cluster():
 
 @pytest.fixture
 def on_cluster(cluster, monkeypatch):
-    """Settings that name the cluster, with ranges so short that a small shop has many."""
+    """Give settings that name the cluster, with ranges so short that a small shop has many."""
     monkeypatch.setattr(neighbours, "ROWS_PER_TASK", 16)
     monkeypatch.setattr(sparse_ease, "ROWS_PER_TASK", 64)
     monkeypatch.setattr(top_k, "ROWS_PER_TASK", 64)

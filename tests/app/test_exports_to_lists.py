@@ -16,7 +16,7 @@ def table(header, *rows):
 
 
 def linked(shop, **query):
-    """The items that follow from the query, without the best sellers that fill a list."""
+    """List the items that follow from the query, without the best sellers that fill a list."""
     return {hit.item_id for hit in shop.recommend(**query, method="associate") if not hit.fallback}
 
 

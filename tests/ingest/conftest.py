@@ -57,7 +57,7 @@ def read(write):
 
 @pytest.fixture
 def lines():
-    """The named fields of each event, in the shop's own terms."""
+    """Give the named fields of each event, in the shop's own terms."""
 
     def lines(reading, *names):
         dataset, events = reading.dataset, reading.dataset.events
@@ -88,7 +88,7 @@ def lines():
 
 @pytest.fixture
 def column():
-    """A column of the catalogue, by item id."""
+    """Give a column of the catalogue, by item id."""
 
     def column(reading, name):
         items = reading.dataset.items

@@ -20,7 +20,7 @@ def shop(folder):
 
 @pytest.fixture
 def event():
-    """Makes an event from its kind, its item, and `customer="…"` for `customer_id` and so on."""
+    """Make an event from its kind, its item, and `customer="…"` for `customer_id` and so on."""
 
     def event(kind, item, **given):
         ids = ("customer", "session", "order", "list")
@@ -33,7 +33,7 @@ def event():
 
 @pytest.fixture
 def wait(monkeypatch):
-    """Moves the clock on by some hours."""
+    """Move the clock on by some hours."""
 
     def wait(hours):
         clock = time.time

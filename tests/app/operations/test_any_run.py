@@ -215,7 +215,7 @@ class Shop:
         return [row for row in self.rows if row.order == one.order]
 
     def export(self):
-        """The last days, everything, only what was just changed, or an earlier file again."""
+        """Export the last days, everything, what was just changed, or an earlier file again."""
         changed = self.live_a_day()
         recent = [row for row in self.rows if row.day > self.today - self.random.randint(1, 4)]
         choices = [

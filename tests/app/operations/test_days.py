@@ -25,7 +25,7 @@ def table(header, *rows):
 
 
 def events(shop, *names):
-    """The named columns of each event, sorted."""
+    """Return the named columns of each event, sorted."""
     dataset = shop.model.dataset
     rows = dataset.events
     columns = {

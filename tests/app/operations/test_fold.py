@@ -24,7 +24,7 @@ def sale(item="B100", customer="N42", order="live-1", **more):
 
 
 def bought(folder, customer="N42"):
-    """The item and the quantity of each of a customer's events in the snapshot."""
+    """Return the item and the quantity of each of a customer's events in the snapshot."""
     shop = Recommender.open(folder)
     events, row = shop.model.graph.events, shop.data.customer_ids.index(customer)
     own = events.take((events.customer_index == row) & (row >= 0))

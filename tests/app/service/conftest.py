@@ -48,7 +48,7 @@ def shop(model):
 
 @pytest.fixture
 def copy(model, tmp_path):
-    """A model that a test may change."""
+    """Give a model that a test may change."""
     return shutil.copytree(model, tmp_path / "model")
 
 
@@ -60,7 +60,7 @@ def client(model):
 
 @pytest.fixture
 def connect():
-    """A client of a new service in this process, with no socket."""
+    """Connect a client to a new service in this process, with no socket."""
     with ExitStack() as clients:
 
         def connect(folder, settings=None, **given):

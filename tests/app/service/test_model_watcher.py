@@ -21,7 +21,7 @@ from tuijian.recommend.methods.associate import Associate
 
 
 def retitled(model, title):
-    """The same model with one title for every item, so that an answer shows where it came from."""
+    """Give every item the same title, so that an answer shows which version it came from."""
     graph, items = model.graph, model.graph.items
     items = replace(items, columns={**items.columns, "title": Texts.of([title] * len(items))})
     return replace(model, graph=replace(graph, products=replace(graph.products, items=items)))

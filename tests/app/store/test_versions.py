@@ -18,7 +18,7 @@ DISK_CALLS = ("fsync", "mkdir", "rename", "replace", "rmdir", "unlink")
 
 
 def buyers(folder):
-    """The customers that updates have added."""
+    """List the customers that updates have added."""
     ids = Recommender.open(folder).model.dataset.customers.ids
     return [id_ for id_ in ids if not id_.startswith("M")]
 
@@ -30,7 +30,7 @@ def add(model_folder, order):
 
 @pytest.fixture
 def before_disk_calls(monkeypatch):
-    """Runs a function ahead of every call that changes what is on the disk."""
+    """Run a function ahead of every call that changes what is on the disk."""
 
     def install(hook, names=DISK_CALLS):
         busy = []

@@ -19,7 +19,7 @@ def browser():
 
 @pytest.fixture(params=[1400, 360], ids=["desktop", "phone"])
 def blank(browser, request):
-    """A tab that fails its test on an error in a script, or on a request to anywhere else."""
+    """Open a tab that fails its test on an error in a script, or on a request to another site."""
     with browser.new_context(
         viewport={"width": request.param, "height": 800}, locale="en"
     ) as context:

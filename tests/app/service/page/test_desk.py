@@ -16,7 +16,7 @@ def live(copy):
 
 @pytest.fixture
 def desk(blank, copy, listening):
-    """Opens a view of a service on a model that may be changed."""
+    """Open a view of a service on a model that may be changed."""
     with listening(create_app(copy, defaults={"method": "recent", "language": "en"})) as address:
         yield lambda view: blank.goto(f"{address}/#{view}") and blank
 

@@ -69,7 +69,7 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
             from ..operations.results import results
 
             live.recorder.flush()
-            hours = {"live": {"credit_hours": live.settings.credit_hours}}
+            hours = {"live": live.settings.model_dump(include={"credit_hours"}, exclude_unset=True)}
             return results(live.journal.artifact.folder, since or None, config=hours)
 
         return Json(await lanes.run(Lane("results"), count))

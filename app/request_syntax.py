@@ -36,7 +36,9 @@ def parse_names(texts: Iterable[str]) -> list[str]:
 
 
 def parse_weights(texts: Iterable[str]) -> LinkWeights:
-    """Parse `NAME=WEIGHT` texts. A name that is not a type of link is taken as an attribute.
+    """Parse `NAME=WEIGHT` texts, which say how much each kind of relation counts in a score.
+
+    A name is either a built-in kind, such as `content`, or else an attribute, such as `price`.
 
     >>> weights = parse_weights(["content=0", "price=3"])
     >>> weights.content, weights.attributes

@@ -86,7 +86,11 @@ class Experiment:
 
     @property
     def lengths(self) -> tuple[int, ...]:
-        """All the list lengths to score. The default is 20, or 50 under the `halves` protocol."""
+        """The list lengths to score.
+
+        The default is 20, or 50 if the later half of each customer's history is held out
+        (`halves`).
+        """
         usual = 50 if self.split.protocol == "halves" else 20
         return tuple(dict.fromkeys(self.settings.k)) or (usual,)
 
@@ -150,8 +154,8 @@ class Experiment:
     def _filled(self) -> bool:
         """Whether to complete short lists with best sellers.
 
-        The `halves` protocol follows Huang et al., who did not fill lists, so there the default is
-        off.
+        By default they are completed, except when the later half of each customer's history is held
+        out (`halves`). That test follows Huang et al., who did not complete their lists.
         """
         asked = "fill" in self.request.model_fields_set
         return self.request.fill if asked else self.split.protocol != "halves"
@@ -185,12 +189,21 @@ class Experiment:
     def _serve_for_each_case(
         self, items_for: Callable[[Case, int], Iterable[Any]], k: int
     ) -> Lists:
-        """Apply the shop's filters and list rules to lists that were made outside Tuijian."""
+        """Return a list of up to `k` items for each test shopper, from an external recommender.
+
+        `items_for` gives that recommender's items for one shopper. They pass through the same
+        filters and rules as Tuijian's own lists.
+        """
         serve, options = self.recommender.engine.serve, self._options(k)
         return [serve(items_for(case, k), case.shopper, options).item_ids for case in self.cases]
 
     def _answers_of_ready(self, name: str, ready: Mapping[Any, Iterable[Any]]) -> Answers:
-        """Check the ids in another library's lists, and apply the shop's list rules to them."""
+        """Prepare another library's recommendations for scoring, at every list length.
+
+        `ready` maps each shopper's id to item ids. Raise `InputError` if the shopper ids or the
+        item ids match nothing. The lists pass through the same filters and rules as Tuijian's own
+        lists.
+        """
         lists = distinct(ready)
         if not any(case.id in lists for case in self.cases):
             raise InputError(
@@ -245,7 +258,7 @@ class Experiment:
 
     @property
     def _notes(self) -> list[str]:
-        """Sentences for the report that describe the split and the scoring."""
+        """Return sentences for the report on how the events were split and the lists scored."""
         n_wanted = sum(len(case.wanted) for case in self.cases)
         notes = [
             self.split.summary,

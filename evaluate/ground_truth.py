@@ -36,8 +36,9 @@ class Case:
 def cases_of(split: Split, shop: Recommender, repeats: bool = False) -> list[Case]:
     """Build a test case for each shopper who liked a held-out item.
 
-    An item from the shopper's own history counts as wanted only with `repeats`, or if the shopper
-    had only viewed it or put it in the cart, and then acquired it in the test events.
+    The test expects the liked held-out items that are new to the shopper. An item from the
+    shopper's earlier history is expected too if `repeats` is true, or if the shopper had only
+    viewed it or put it in the cart, and then acquired it in the test events.
     """
     model, item_ids = shop.model, list(shop.data.items.ids)
     visits = dict(_histories(_in_order(split.visits), model)) if split.visits else {}
@@ -75,10 +76,10 @@ def _check(cases: list[Case]) -> None:
 
 
 def _histories(dataset: Dataset, model: Model) -> Iterator[tuple[ShopperKey, dict[str, float]]]:
-    """Yield each shopper with a dict from item id to favour, the strength of the preference.
+    """Yield each shopper with a dict from item id to how strongly the shopper likes the item.
 
-    Disliked items come first, with favour 0, and then liked items from oldest to newest. Favour is
-    computed by the same rules as in `model`.
+    Disliked items come first, with strength 0, and then liked items from oldest to newest. The
+    strengths are computed from the events by the same rules as in `model`.
     """
     graph = model.graph_of(dataset)
     purchases, item_ids = graph.purchases, list(dataset.items.ids)
@@ -98,7 +99,7 @@ def _acquisitions(dataset: Dataset) -> Dataset:
 
 
 def _looked_at(shop: Recommender, customer_id: str | None) -> list[int]:
-    """Return the indices of the items that a customer viewed or put in the cart, but lacks."""
+    """Return the indices of the items that a customer viewed or put in the cart, but never got."""
     row = shop.data.customer_ids.index(customer_id) if customer_id else -1
     return query_of(shop.model.graph, row).open.tolist() if shop.model.graph.habits.any_open else []
 

@@ -90,7 +90,11 @@ def accuracy(
 
 
 def coverage(lists: Lists, offered: Set[str]) -> Estimate:
-    """Return the share of the offered items that appear in any list, with a jackknife interval."""
+    """Return catalogue coverage: the share of the `offered` items that appear in any list.
+
+    `offered` holds the items that could be recommended. The confidence interval is a jackknife
+    estimate, which leaves out one list at a time.
+    """
     counts = Counter(item for item in chain.from_iterable(lists) if item in offered)
     # Leaving out one list removes the items that appear in no other list.
     alone = np.array([sum(counts[item] == 1 for item in items) for items in lists])

@@ -40,7 +40,9 @@ class Scoring:
     ) -> Evaluation:
         """Compute every method's metrics, and run a paired t-test on each pair of methods.
 
-        `answers` must include the `popular` baseline.
+        `answers` holds each method's lists by name, and must include the best-seller baseline
+        `popular`. `metric` is the metric that ranks the methods, and `notes` are sentences for the
+        report.
         """
         popular_lists = answers["popular"].lists
         k = next(iter(popular_lists))

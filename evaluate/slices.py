@@ -35,7 +35,10 @@ class Slice:
 
     @staticmethod
     def of(wanted: Iterable[Set[str] | None]) -> "Slice":
-        """Build a slice from each test case's relevant items, omitting the cases that have none."""
+        """Select the test shoppers who have relevant items, and keep their positions and items.
+
+        `wanted` has one entry for each test shopper. None or an empty set leaves the shopper out.
+        """
         kept = {row: items for row, items in enumerate(wanted) if items}
         return Slice(list(kept), list(kept.values()))
 
@@ -43,10 +46,11 @@ class Slice:
 def slices_of(
     cases: Sequence[Case], buyers: Mapping[str, int], lists: Iterable[Lists], k: int
 ) -> dict[str, Slice]:
-    """Return the non-empty subsets of the test by name, such as "new items" and "long tail".
+    """Return subsets of the test to score separately, such as "new items" and "long tail".
 
-    `buyers` gives the number of training buyers of each item that has sold. `lists` holds every
-    method's lists.
+    Empty subsets are left out. `buyers` gives each sold item's number of buyers in the training
+    events. `lists` holds every method's lists, to find the shoppers who got `k` items from all
+    methods.
     """
     counts = sorted(buyers.values(), reverse=True)
     most = max(counts[ceil(BEST_SELLING_SHARE * len(counts)) :], default=0)

@@ -94,7 +94,10 @@ def catalogue_frame(items: Catalogue) -> pl.DataFrame:
 
 
 def _indexed(cells: Categorical, listed: pl.Series | None = None) -> tuple[pl.Series, Indices]:
-    """Return the sorted ids in `cells` or `listed`, and each cell's position among them or -1."""
+    """Assign a position to each distinct id in a column, and to any extra ids in `listed`.
+
+    Return the sorted ids, and each cell's position among them. A null cell gets -1.
+    """
     both = cells
     if listed is not None and len(listed):
         both = Categorical.joined([cells, Categorical.of(listed)])

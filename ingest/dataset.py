@@ -37,7 +37,10 @@ _MIN_IDS_TO_REQUIRE_MATCH = 20
 
 
 class FilesRead(NamedTuple):
-    """The result of reading a shop's files. Its fields are the arguments of `derive`."""
+    """The rows read from a shop's files, with the settings used and a report on the reading.
+
+    Pass these fields to `derive` to compute the dataset.
+    """
 
     records: Records
     settings: IngestSettings
@@ -46,7 +49,7 @@ class FilesRead(NamedTuple):
 
 @dataclass(frozen=True)
 class Memory:
-    """What a model's folder remembers of the files that it has read before."""
+    """The rows, file times and setting names that a model keeps from its earlier input files."""
 
     records: Records = field(default_factory=Records)
     """The records of the current version."""
@@ -94,9 +97,10 @@ def read_records(
     settings: IngestSettings,
     memory: Memory | None = None,
 ) -> FilesRead:
-    """Read a build's files into new records.
+    """Read a shop's files for a full build, and return their rows, the settings and a report.
 
-    `memory` is what the target folder remembers of the files of its earlier builds.
+    The rows are not yet deduplicated. `memory` holds what earlier builds in the same model folder
+    learned about their files, such as encodings and timestamps.
     """
     memory = memory or Memory()
     reader = Reader(settings, encodings=memory.records.encodings)
@@ -137,9 +141,10 @@ def read_changes(
     settings: IngestSettings = DEFAULTS,
     file_times: dict[str, float] | None = None,
 ) -> FilesRead:
-    """Read an update's files and add them to a model's records.
+    """Read new files for a model update, and add their rows to the stored rows in `records`.
 
-    `catalogue` is the model's current catalogue, which was derived from those records.
+    `catalogue` is the model's current catalogue, which was computed from `records`. `file_times`
+    gives the time of each catalogue file read before, by checksum.
     """
     reader = Reader(settings, encodings=records.encodings)
     memory = Memory(records, {} if file_times is None else file_times)
@@ -191,7 +196,11 @@ def _naming_all_faults(
     events: Source | Sequence[Source],
     customers: Source | None,
 ) -> Iterator[None]:
-    """If the block rejects a file, check the remaining files too, and raise one error for all."""
+    """Report the errors of all input files together, if the `with` block raises `InputError`.
+
+    The files that `reader` has not opened yet are checked too, and one `InputError` lists each
+    distinct cause.
+    """
     try:
         yield
     except InputError as first:
@@ -229,7 +238,10 @@ def _note_lack_of_text(items: pl.DataFrame, report: IngestReport) -> None:
 def _with_items(
     records: Records, table: MappedTable, facts: ItemFacts, source: Source, memory: Memory
 ) -> tuple[Records, float]:
-    """Add a catalogue file's facts to the records. Also return the time when they were true."""
+    """Merge the products and variants read from a catalogue file into the stored rows.
+
+    Return the new `Records`, and the time in seconds at which the file's values were current.
+    """
     seconds = stated_at(source, memory.file_times)
     products = stamped_facts(facts.products, memory.records.items, source, seconds)
     variants = stamped_variants(facts.variants, memory.records.variants, source, seconds)
@@ -246,10 +258,11 @@ def _with_items(
 def _listed_if_described(
     changes: pl.DataFrame, records: Records, table: MappedTable
 ) -> pl.DataFrame:
-    """Mark an updated item as listed only if its row has a title or a description.
+    """Count a newly read item as part of the catalogue only if it has a title or a description.
 
-    This stops a file of prices or stock from adding nameless items to the catalogue. The rule is
-    skipped for a shop whose items have no titles at all.
+    The answer goes in the column `listed` of `changes`. This stops a file of prices or stock from
+    adding nameless items to the catalogue. The rule is skipped for a shop whose items have no
+    titles at all.
     """
     if not (records.items["title"].count() or len(records.lines["title"].values)):
         return changes
@@ -344,7 +357,11 @@ def _with_customers(records: Records, reader: Reader, source: Source | None) -> 
 
 
 def _finished(records: Records, reader: Reader) -> FilesRead:
-    """Store the encodings and settings that were detected while reading, for later updates."""
+    """Finish reading a shop's files, and return the rows, the settings and the report.
+
+    WooCommerce's customer numbers are converted to user ids. The encodings and settings that were
+    detected, such as the date order, are stored for later updates.
+    """
     found = {*records.encodings, *(file.encoding for file in reader.report.files if file.encoding)}
     records = with_user_ids(records, reader)
     records = replace(records, encodings=tuple(sorted(found - {*UNICODE})))

@@ -50,8 +50,9 @@ class IngestResult:
 def derive(
     records: Records, settings: IngestSettings, report: IngestReport | None = None
 ) -> IngestResult:
-    """Compute the dataset from the records: drop duplicates, merge ids and decide availability.
+    """Compute the clean dataset from the rows of a shop's files, which `records` holds.
 
+    This drops duplicates, merges the ids of one product, and decides which items are available.
     Pass the `report` of the files that were just read, and the rows dropped here are added to it.
     """
     report = report or IngestReport()
@@ -88,7 +89,7 @@ def derive(
 
 
 def _with_products(records: Records, report: IngestReport) -> tuple[Lines, pl.DataFrame]:
-    """Replace each line's item id with the id of its product in the catalogue.
+    """Return the event rows, with each item id, such as a SKU, replaced by its product's id.
 
     Also return the pairs of ids that were merged as two spellings of one product.
     """
@@ -119,9 +120,10 @@ def _with_products(records: Records, report: IngestReport) -> tuple[Lines, pl.Da
 
 
 def _with_line_items(records: Records, lines: Lines) -> pl.DataFrame:
-    """Return the catalogue's items, plus an unlisted row for each item found only in the lines.
+    """Return the catalogue's items, plus a row for each item that appears only in the events.
 
-    An unlisted item with no title gets its most common title in the lines.
+    The added rows have `listed` set to false. An item outside the catalogue that has no title gets
+    its most common title in the events.
     """
     facts, ids = records.items, lines["item"].values
     others = ids.filter(~ids.is_in(facts["item_id"].implode())).to_frame("item_id")
@@ -164,9 +166,10 @@ def _without_non_products(
 
 
 def _offered(items: pl.DataFrame, lines: Lines, has_catalogue: bool) -> pl.DataFrame:
-    """Keep the items that are listed or have events, and decide which of them are available.
+    """Keep the items that are in the catalogue or have events, and mark which may be recommended.
 
-    If the shop gave no catalogue, an item becomes available once it has sold.
+    The mark is the column `available`. An item must be on sale, in stock and in the catalogue. If
+    the shop gave no catalogue, it is enough that the item has sold and is not marked unavailable.
     """
 
     def among(chosen: pl.Series) -> pl.Expr:

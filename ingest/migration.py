@@ -28,7 +28,10 @@ _NOT_IN_A_DATASET = ("statement", "reach", "variant", "title", "price")
 
 
 def records_of_format_1(dataset: Dataset) -> Records:
-    """Rebuild the records of a shop's files from the dataset of a model of format 1."""
+    """Estimate the rows of a shop's original files from the dataset of an old saved model.
+
+    Models saved in storage format 1 kept only the cleaned dataset, and an update needs the rows.
+    """
     items, lines = catalogue_frame(dataset.items), _event_lines(dataset)
     titles = items.select(pl.when(~pl.col("listed")).then(pl.coalesce("^title$", None)))
     titles = Categorical.of(titles.to_series().cast(pl.String))
@@ -64,7 +67,10 @@ def records_of_format_1(dataset: Dataset) -> Records:
 
 
 def _event_lines(dataset: Dataset) -> Lines:
-    """Convert a dataset's events to lines, with blanks in the columns that a dataset lacks."""
+    """Convert a dataset's events back to the row format of a parsed file.
+
+    The columns that a dataset does not keep, such as title and price, are left blank.
+    """
     events = dataset.events
     ids = {
         "item": dataset.items.ids,
@@ -85,11 +91,11 @@ def _event_lines(dataset: Dataset) -> Lines:
 
 
 def dropped_before_migration(lines: pl.DataFrame) -> pl.Series:
-    """Return whether each new row is a cancelled line that a model of format 1 had dropped.
+    """Return whether each newly read row is a cancelled sale that an old model had dropped.
 
-    Format 1 kept no trace of cancelled lines, so reading an old export again would restore them.
-    A file counts as an old export if it shares lines with the migrated model and ends no later.
-    Its dated order lines that the model lacks are assumed to have been cancelled.
+    Models saved in storage format 1 kept no trace of cancelled sales, so reading an old export
+    again would restore them. A file counts as an old export if it shares rows with that model and
+    ends no later. Its dated order lines that the model lacks are assumed to have been cancelled.
     """
     migrated = lines.filter(statement=LineOrigin.MIGRATED.value)
     end = migrated.select(pl.col("time").max()).item() or NO_TIME
@@ -102,7 +108,11 @@ def dropped_before_migration(lines: pl.DataFrame) -> pl.Series:
 
 
 def with_estimated_variants(records: Records, variants: Variants, item_ids: Ids) -> Records:
-    """Add the variants that were estimated for an older model, each with its product's stock."""
+    """Give `records` the product variants, such as sizes, of a model that did not store any.
+
+    `variants` were estimated from the products' alternative ids, and refer to products by position
+    in `item_ids`. Each variant gets the stock of its product.
+    """
     made_up = pl.DataFrame(
         {"item_id": [*item_ids.take(variants.items)], "ids": [*variants.ids]},
         NO_VARIANTS.select("item_id", "ids").schema,

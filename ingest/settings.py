@@ -100,7 +100,7 @@ class IngestSettings(Settings):
 
     @property
     def stores_customers(self) -> bool:
-        """False if `--map customer_id=` leaves the customer ids of all events files unread."""
+        """Whether customer ids are read from events files. `--map customer_id=` turns this off."""
         choices = [
             choice for choice in map(Choice.parse, self.map) if choice.column == "customer_id"
         ]
@@ -108,9 +108,9 @@ class IngestSettings(Settings):
         return not unread or any(choice.header for choice in choices)
 
     def with_privacy_of(self, other: "IngestSettings") -> Self:
-        """Return these settings, plus any choice in `other` to leave customer ids unread.
+        """Return these settings, plus any option in `other` that says not to read customer ids.
 
-        If these settings map `customer_id` themselves, return them unchanged.
+        If these settings have their own `--map` option for `customer_id`, return them unchanged.
         """
         own, others = (
             [text for text in one.map if Choice.parse(text).column == "customer_id"]

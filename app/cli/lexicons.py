@@ -57,7 +57,7 @@ def _is_surely_jieba(entry: re.Match[str]) -> bool:
 
 
 def open_lexicon(path: Path, reading: IngestSettings, settings: PhraseSettings) -> Lexicon:
-    """Open a saved lexicon, a phrase index or a word list as a lexicon.
+    """Load a lexicon (a set of known phrases) from a saved lexicon, a phrase index or a word list.
 
     The dictionary terms and stop words in `settings` are applied to the lexicon.
     """

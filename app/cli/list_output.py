@@ -20,7 +20,11 @@ Words = Sequence[str] | None
 
 
 def request_options(lists: Lists, config: Config, typed: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options that the user set. The command line overrides the settings file."""
+    """Return the request options, such as `k`, that the user set explicitly.
+
+    `typed` holds the values from the command line, which override the settings file. `lists` is the
+    kind of list that the command asks for.
+    """
     given = {name: None if value == [] else value for name, value in typed.items()}
     for name in "allow", "deny":
         if path := given[name]:
@@ -43,7 +47,10 @@ def shopper_keywords(
     search: str | None,
     traits: Words,
 ) -> dict[str, Any]:
-    """Convert the flags that describe a shopper to keywords. `--all` allows none of these flags."""
+    """Convert the flags that describe a shopper to keyword arguments for a recommendation call.
+
+    `everyone` is the `--all` flag. Raise `RequestError` if it is given with any of the other flags.
+    """
     if everyone and (customer or session or items or actions or search or traits):
         raise RequestError(
             "--all takes no --customer, --session, --item, --action, --search or --trait."
@@ -59,8 +66,9 @@ def shopper_keywords(
 
 
 def asked(model: Path, call: str, session: str | None, **keywords: Any) -> Result:
-    """Open a model and make one public call. Nothing is recorded, since no shopper sees the
-    result.
+    """Open a model, call its method named `call`, such as "recommend", and return the result.
+
+    The list is not recorded as shown, because no shopper sees it.
     """
     shop = open_shop(model)
     live = {"session": session, "preview": True} if isinstance(shop, LiveShop) else {}
@@ -68,7 +76,10 @@ def asked(model: Path, call: str, session: str | None, **keywords: Any) -> Resul
 
 
 def one_list_format(format: str | None, out: Path | None, skip: object = None) -> Format:
-    """Return the output format for a single list, rejecting the flags that need `--all`."""
+    """Return the output format for printing a single list. The default is a table.
+
+    Raise `RequestError` for `--out`, `--skip` or a format that works only with `--all`.
+    """
     if out:
         raise RequestError("--out goes with --all.")
     if skip:
@@ -81,7 +92,10 @@ def one_list_format(format: str | None, out: Path | None, skip: object = None) -
 def export_all(
     model: Path, lists: Lists, out: Path | None, format: str | None, **options: Any
 ) -> None:
-    """Write the lists of every customer or item to `out`, or else to standard output."""
+    """Write a list for every customer or item to the file `out`, or else to standard output.
+
+    `lists` is the kind of list to export, such as "shelves".
+    """
     if format == Format.TABLE:
         raise RequestError("All lists are too many for a table. Choose another --format.")
     count = export(model, out or sys.stdout, lists, format=format, **options)
@@ -116,7 +130,7 @@ def print_page(page: Page, format: Format) -> None:
 
 
 def _note_gaps(answer: Result | Page) -> None:
-    """Tell the user about unknown ids, and about an empty answer."""
+    """Print a warning if the request had ids that the model does not know, or found no items."""
     if answer.unknown:
         note(f"Not known to this model: {some(answer.unknown)}")
     if not answer:
@@ -132,7 +146,7 @@ def _columns(result: Result, format: Format) -> list[str]:
 
 
 def _rows(result: Result) -> Iterator[Row]:
-    """Yield a table row for each hit, followed by a row for each part of its breakdown."""
+    """Yield a table row for each recommended item, followed by a row for each part of its score."""
     blank = dict.fromkeys(_columns(result, Format.CSV))
     for hit in result:
         fields = {header: hit.fields[name] for name, header in field_headers(hit.fields).items()}

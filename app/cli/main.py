@@ -83,9 +83,10 @@ def _with_each_file_named(words: list[str]) -> Iterator[str]:
 
 
 def _is_another_file(option: str, word: str) -> bool:
-    """Return whether an argument is one more file for the option before it.
+    """Return whether the command-line argument `word` is one more file for the preceding `option`.
 
-    After `--skip` the file must exist, because the argument could also be the name of a placement.
+    After `--skip` the file must exist, because the argument could also be the name of a page to
+    fill, such as `email`.
     """
     if option == "--events":
         return not Path(word).is_dir()

@@ -176,7 +176,11 @@ _LIST = {
 
 
 def with_list_options(*without: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Add the request options, except `without`, to a command. It gets their values in `given`."""
+    """Return a decorator that gives a command the flags of a request for a list, such as `-k`.
+
+    The flags named in `without` are left out. The command receives the values as a dict in its
+    parameter `given`.
+    """
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         def run(**arguments: Any) -> None:

@@ -104,13 +104,17 @@ def create_app(
 
     @app.get("/healthz", response_model=Health, response_model_exclude_defaults=True)
     def health() -> Health:
-        """Report the version in use, and any problem with the folds, the disk or the journal."""
+        """Report the model version, and any problem with updates, the disk or stored events."""
         found = problems(shop)
         return Health(status="stale" if found else "ok", model=shop.version or 0, problems=found)
 
     @app.get("/metrics", response_class=PlainTextResponse, dependencies=private)
     def prometheus() -> Response:
-        """Report latency, the share of fallbacks, the version and any problem, for Prometheus."""
+        """Return the service's metrics in the Prometheus format.
+
+        They cover latency, the model version, any problem, and the share of recommended items that
+        are best sellers added only to fill a list.
+        """
         return Response(generate_latest(metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @app.get("/docs", include_in_schema=False)
@@ -136,7 +140,7 @@ def open_for_serving(
 
 
 def _warm_up(defaults: Options, shop: Recommender) -> None:
-    """Make a few requests to a new version, so that no shopper waits for its first use."""
+    """Send a few requests to a newly loaded model, so that its caches are ready for shoppers."""
     item, customers = shop.data.items.ids[shop.data.best_sellers(1)[0]], shop.data.customer_ids
     customer = customers[0] if len(customers) else None
     shop.recommend(customer, **defaults.given())

@@ -97,7 +97,11 @@ class Auth:
             await self.app(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope) -> Response | None:
-        """Return the 401 or 403 for a request, or None if it is allowed. Also set `reads_only`."""
+        """Return the 401 or 403 response for a request, or None if the request is allowed.
+
+        If the service has a token, also set the context variable `reads_only`, which is true unless
+        the request sent the token that may write.
+        """
         # Reversed, so that the first value of a repeated header is the one that counts.
         headers: Headers = dict(reversed(scope["headers"]))
         public = scope["path"] in _PUBLIC_PATHS or scope["path"].startswith("/page/")

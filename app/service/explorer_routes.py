@@ -69,7 +69,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
 
     @routes.get("/model")
     def overview() -> Overview:
-        """Describe the model in use: its size, its placements and the service's defaults."""
+        """Describe the model in use: its size, the pages it can fill, and the default options."""
         shop = (state := live.state()).shop
         return Overview(
             model=shop.version or 0,

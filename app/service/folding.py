@@ -27,9 +27,10 @@ log = logging.getLogger("tuijian")
 
 @contextmanager
 def folding(folder: Folder, minutes: float, first_after: float | None = None) -> Iterator[None]:
-    """Run `tuijian update` every so many minutes during a block, and stop it when the block ends.
+    """Run `tuijian update` in the background at intervals of `minutes`, during a `with` block.
 
-    `first_after` is the number of seconds until the first fold. By default it is one interval.
+    Each update adds the newly received events to the model in `folder`. `first_after` is the number
+    of seconds until the first update, by default one interval. If `minutes` is 0, no update runs.
     """
     folds = _Folds(Artifact(folder, "model"))
     if minutes:
@@ -59,7 +60,10 @@ class _Folds:
                 log.error("The live events were not folded in. %s", cause)
 
     def stop(self) -> None:
-        """End a fold that is running. That harms nothing, and does not count as a failure."""
+        """Stop the periodic model updates, and terminate an update that is running.
+
+        Terminating an update is safe, and does not count as a failure.
+        """
         with self._starting:
             self._stopped.set()
         if self._update and self._update.poll() is None:
@@ -69,7 +73,7 @@ class _Folds:
                 (self._artifact.folder / FOLD_RUNNING).unlink(missing_ok=True)
 
     def _fold(self) -> str | None:
-        """Run one fold, and return the cause if it fails."""
+        """Run `tuijian update` once in a subprocess. Return an error message if it fails."""
         command = [sys.executable, "-P", "-c", _UPDATE, "update", "--threads=1", "--"]
         environment = {**os.environ}
         environment.pop(SHARED_FOLDER_VARIABLE, None)

@@ -49,7 +49,10 @@ class Lanes:
         self._queued = Counter[Lane]()
 
     async def run(self, lane: Lane | None, work: Callable[[], Answer]) -> Answer:
-        """Call `work` on a thread of the lane and return its result. With no lane, call it here."""
+        """Call `work` in the thread pool of the queue `lane`, and return its result.
+
+        If `lane` is None, call `work` directly on the event loop. Raise a 429 if the queue is full.
+        """
         if lane is None:
             return work()
         if self._queued[lane] >= MAX_QUEUED:
@@ -66,7 +69,7 @@ class Lanes:
 
 
 def lane_for(kind: str, cost: float, *, may_block: bool = False) -> Lane | None:
-    """Return the lane for some work, or None if it is cheap enough to run on the event loop.
+    """Choose the thread queue for some work, or None if it is cheap enough for the event loop.
 
     Args:
         kind: The name of the kind of work.
@@ -79,21 +82,25 @@ def lane_for(kind: str, cost: float, *, may_block: bool = False) -> Lane | None:
 
 
 def parsing_lane(n_bytes: int) -> Lane | None:
-    """Return the lane for parsing a body or query string of this size, or None if it is short."""
+    """Choose the thread queue for parsing a body or query string, or None if it needs no thread."""
     return lane_for("parsing", n_bytes / 5_000)
 
 
 def batch_lane(kind: str, n_rows: int, *, may_block: bool = False) -> Lane | None:
-    """Return the lane for a batch of events or item changes, or None if it needs no thread."""
+    """Choose the thread queue for a batch of events or item changes, or None if it needs no thread.
+
+    `kind` names the work, such as "events". With `may_block`, the work always gets a thread.
+    """
     return lane_for(kind, n_rows / 50, may_block=may_block)
 
 
 def list_lane(
     shop: Recommender, method: str, shopper: Shopper, options: Options, n_lists: int = 1
 ) -> Lane | None:
-    """Return the lane for making lists by a method, or None if they can be made on the event loop.
+    """Choose the thread queue for computing recommendation lists, by their estimated cost.
 
-    `method` is a recommendation method, or "similar" for the items that are like one item.
+    Return None if the lists are cheap enough to compute on the event loop. `method` is a
+    recommendation method, or "similar" for the items that are like one item.
     """
     cost = n_lists * _list_cost(shopper, options)
     has_new_condition = not shop.engine.filters.is_ready(options)
@@ -107,7 +114,11 @@ def list_lane(
 
 
 def page_lane(shop: Recommender, placement: str, shopper: Shopper, options: Options) -> Lane | None:
-    """Return the lane of a page's costliest shelf, or None if every shelf is cheap."""
+    """Choose the thread queue for computing a page of several lists, by its costliest list.
+
+    `placement` names the page, such as "home". Return None if every list is cheap enough to compute
+    on the event loop.
+    """
     variants = [options]
     for shelf in shop.placement(placement):
         has_own_options = len(shelf.model_fields_set) > 1

@@ -24,14 +24,14 @@ def writing_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
 
     @routes.post("/events", response_model=Receipt)
     async def events(batch: EventBatch) -> Json:
-        """Record what shoppers did. A 200 means that all is stored, and a refusal that none is."""
+        """Record what shoppers did. A 200 means all events are stored; a refusal means none is."""
         lane = batch_lane("events", len(batch.events))
         rows = await lanes.run(lane, partial(live.rows_of, batch.events))
         return Json(await commits.record(rows))
 
     @routes.post("/items", response_model=Receipt)
     async def change_items(batch: ItemBatch) -> Json:
-        """Change items. Stock changes at once, and other columns with the next update."""
+        """Change catalogue items. Stock changes at once, and the rest at the next model update."""
 
         def change() -> Receipt:
             receipt = live.change_items(batch.items)
@@ -42,7 +42,7 @@ def writing_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
 
     @routes.post("/editors", response_model=EditorsLists)
     async def edit(given: Edit) -> Json:
-        """Block, unblock or pin items at once."""
+        """Block or unblock items, or pin items to the top of a "similar" list, at once."""
         work = partial(live.edit, given.block, given.unblock, given.pins)
         return Json(_lists(await lanes.run(Lane("edits"), work)))
 
@@ -54,7 +54,7 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
 
     @routes.get("/editors")
     async def editors() -> EditorsLists:
-        """List the current blocks and pins."""
+        """List the items that are blocked, and the items that are pinned to "similar" lists."""
         return _lists(live.current.editors)
 
     @routes.get("/results", response_model=Results)
@@ -63,7 +63,7 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
             str | None, Query(description="A date or a time, on the shop's clock.")
         ] = None,
     ) -> Json:
-        """Report each placement's clicks, orders and revenue, and an experiment's verdict."""
+        """Report clicks, orders and revenue from each page's lists, and any A/B test's result."""
 
         def count() -> dict[str, Any]:
             from ..operations.results import results

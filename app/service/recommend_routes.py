@@ -37,7 +37,11 @@ def recommend_routes(
 
     @routes.post("/recommend", response_model=Listing)
     async def recommend_by_body(body: RecommendBody) -> Json:
-        """Recommend items. A body can also hold items' weights, actions and attributes."""
+        """Recommend items, from a JSON body.
+
+        Unlike a URL, the body can also hold a weight for each item, and the shopper's actions and
+        attributes.
+        """
         return await lists.recommend(body)
 
     @routes.get("/similar", response_model=Listing)
@@ -52,12 +56,15 @@ def recommend_routes(
 
     @routes.get("/shelves", response_model=Shelves)
     async def shelves(query: Annotated[ShelvesQuery, Query()]) -> Json:
-        """Fill a page with shelves of items. No book appears twice, even in another edition."""
+        """Fill a page with several lists. No book appears twice, even in another edition."""
         return await lists.shelves(query)
 
     @routes.post("/shelves", response_model=Shelves)
     async def shelves_by_body(body: ShelvesBody) -> Json:
-        """Fill a page with shelves. A body can also hold actions, attributes and long filters."""
+        """Fill a page with several lists of items, from a JSON body.
+
+        Unlike a URL, the body can also hold long filters, and the shopper's actions and attributes.
+        """
         return await lists.shelves(body)
 
     return routes

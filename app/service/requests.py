@@ -62,7 +62,10 @@ SearchText = Annotated[str, Field(max_length=LONGEST_QUERY)]
 
 
 def _bounded_field(option: str, **bounds: Any) -> Any:
-    """Return a field with the default and description of one of `Options`, and these bounds."""
+    """Return a pydantic field like the field `option` of `Options`, with limits such as `le=100`.
+
+    The default and the description are copied.
+    """
     field = Options.model_fields[option]
     return Field(default=field.default, description=field.description, **bounds)
 
@@ -85,7 +88,7 @@ class BoundedOptions(ListOptions):
 
 
 class QueryOptions(BoundedOptions):
-    """A list's options in a query string, where weights are written as on the command line."""
+    """The options of a recommendation request in a URL. Each weight is written as `NAME=VALUE`."""
 
     weights: list[str] = Field(
         default=[], description="Each as NAME=VALUE, such as `content=0` or `price=3`."
@@ -119,7 +122,7 @@ class ViewerFields(Settings):
         return Shopper(self.customer)
 
     def live_request(self, options: Options) -> LiveRequest:
-        """Return this HTTP request in the form that a `LiveShop` answers."""
+        """Convert this HTTP request to a `LiveRequest`: the shopper, options, session and page."""
         return LiveRequest(
             self.shopper(),
             options,
@@ -173,7 +176,7 @@ class ShelvesQuery(RecommendQuery):
 
 
 class ShelvesBody(RecommendBody):
-    """A request for a page of shelves. `items` holds the product being viewed, or the cart."""
+    """A request for a page of several lists. `items` holds the viewed product, or the cart."""
 
     placement: PlacementName  # pyright: ignore[reportGeneralTypeIssues]
     """The page to fill: home, product, cart, search, email, or one that the shop has defined."""
@@ -196,7 +199,10 @@ class ItemBatch(Settings):
 
 
 class Edit(Settings):
-    """Changes to the blocked and pinned items. Items that are not named stay as they are."""
+    """A request to block items, unblock items, or pin items to the top of "similar" lists.
+
+    Items that are not named stay as they are.
+    """
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 

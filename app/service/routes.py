@@ -88,7 +88,7 @@ async def _read_json_body(request: Request) -> bytes:
 
 
 def _parse_or_pause(parse: Parser, model: type[BaseModel], sent: bytes) -> BaseModel:
-    """Parse a long request. If it is refused, pause this thread before raising the refusal."""
+    """Parse a long request into `model`. If it is invalid, pause this thread before raising."""
     try:
         return parse(model, sent)
     except HTTPException as refused:

@@ -30,19 +30,30 @@ OFFERED = pl.coalesce(pl.min_horizontal("on_sale", "in_stock"), "available", Tru
 
 
 def ready_facts(items: pl.DataFrame) -> pl.DataFrame:
-    """Convert items that come from no file, such as a saved layer's, to a frame of facts."""
+    """Add the standard catalogue columns to items that were not read from a shop's file.
+
+    Such items come from a saved model, for example. They get file number -1 and row number 0.
+    """
     no_place = {"file": pl.lit(-1, pl.Int32), "row": pl.lit(0, pl.UInt32)}
     return pl.concat([NO_FACTS, items.with_columns(**no_place)], how="diagonal")
 
 
 def concluded(facts: pl.DataFrame) -> pl.DataFrame:
-    """Replace the listing, stock and bookkeeping columns with one `available` column."""
+    """Add the column `available` to catalogue rows: whether the item is on sale and in stock.
+
+    The columns that are no longer needed are dropped: `on_sale`, `in_stock`, `stock_count`, the
+    file and row numbers, and the timestamps.
+    """
     spent = "file", "row", "on_sale", "in_stock", "stock_count", f"^{STATED}.*$"
     return facts.with_columns(available=OFFERED).select(pl.exclude(spent))
 
 
 def stamped(changes: pl.DataFrame, seconds: float) -> pl.DataFrame:
-    """Add a timestamp for each non-blank fact, so that it can be compared with live changes."""
+    """Record the time `seconds` for each non-blank value in catalogue rows, such as a price.
+
+    Each column gets a timestamp column beside it, except ids, stock counts and bookkeeping columns.
+    The times later decide whether a file's value or a change sent to the running service is newer.
+    """
     own = ("item_id", "file", "row", "listed", "stock_count")
     facts = (name for name in changes.columns if name not in own and not name.startswith(OTHER_IDS))
     return changes.with_columns(
@@ -53,10 +64,10 @@ def stamped(changes: pl.DataFrame, seconds: float) -> pl.DataFrame:
 
 
 def changed(facts: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
-    """Apply changes to the stored facts, and return the result.
+    """Merge new catalogue rows (`changes`) into the stored rows (`facts`), by item id.
 
-    Each non-blank cell replaces the stored value. An item's other ids are added to, because old
-    orders still use the old ids.
+    Each non-blank cell replaces the stored value. An item's alternative ids, such as SKUs, are
+    added to the stored ids instead, because old orders still use the old ids.
     """
     if not len(facts):
         return pl.concat([facts, changes], how="diagonal")
@@ -77,9 +88,10 @@ def changed(facts: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _without_ids_of(changes: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
-    """Remove from the stored items any SKU that `changes` gives to a new item.
+    """Return the stored catalogue rows (`facts`) without the SKUs that now belong to a new item.
 
-    This happens when a shop changes a product's id and keeps its SKUs.
+    `changes` holds the newly read rows. SKUs move when a shop changes a product's id and keeps its
+    SKUs.
     """
     new = changes.join(facts, "item_id", "anti")
     for name in {*new.columns} & {*facts.columns}:

@@ -52,7 +52,10 @@ class Products:
         self._numberings = {"": _by_key(own)} | {n: _by_key(ids) for n, ids in others.items()}
 
     def match(self, columns: Mapping[str, Categorical]) -> list[Match]:
-        """Look up each column of ids, and return the results with the best match first."""
+        """Look up a file's columns of item ids, given by header, in the catalogue.
+
+        Return one result for each column. The column with the most ids found comes first.
+        """
         matches = [self._match(header, ids) for header, ids in columns.items()]
         return sorted(matches, key=lambda match: (-match.found.sum(), not len(match.ids.values)))
 
@@ -83,7 +86,7 @@ class Products:
         )
 
     def _is_own(self, numbering: str) -> bool:
-        """Return whether most products' own ids come from this column of ids."""
+        """Return whether the catalogue's id column `numbering` holds most products' main ids."""
         table = self._numberings[numbering]
         return (table["other"] == table["item_id"]).sum() * 2 >= table["item_id"].n_unique()
 
@@ -115,7 +118,9 @@ def plainly_spelt(ids: pl.Series) -> bool:
 
 
 def same_items(items: pl.DataFrame) -> pl.DataFrame:
-    """Find ids that are other spellings of a product's id, as `item_id` and `product` pairs.
+    """Find item ids that are different spellings of one product's id.
+
+    Return a frame with each such spelling in `item_id`, and the id to use instead in `product`.
 
     Two ids name one product if they are the same ISBN, or if they differ only in case and have the
     same title. The oldest spelling becomes the product's id. `items` has the columns `item_id`,
@@ -161,9 +166,10 @@ def examples(pairs: pl.DataFrame) -> str:
 
 
 def _likeliest(found: Mapping[str, pl.Series], ids: Categorical) -> str:
-    """Choose the catalogue's id column that matches the most rows.
+    """Return the name of the catalogue's id column, such as its SKUs, that most `ids` are in.
 
-    A column other than the products' own ids is chosen only if it matches at least half the rows.
+    `found` gives, for each id column, the product that each distinct id matches, or null. The name
+    "" stands for the products' main ids. Any other column must match at least half the rows.
     """
     rows = ids.counts()
     hits = {name: rows @ products.is_not_null().to_numpy() for name, products in found.items()}

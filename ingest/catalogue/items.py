@@ -61,17 +61,20 @@ _OURS = {
 
 
 class ItemFacts(NamedTuple):
-    """What a catalogue file says. A cell is null where the file says nothing."""
+    """The values read from one catalogue file, for products and for variants such as sizes.
+
+    A cell is null where the file gives no value.
+    """
 
     products: pl.DataFrame
     variants: pl.DataFrame
 
 
 def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -> ItemFacts:
-    """Read a catalogue table into facts about each product and each variant.
+    """Read a catalogue table into one row for each product, and one for each variant of a product.
 
-    An id that matches a product in `known` is replaced by that product's id. The `extra` headers
-    are read as additional text columns.
+    `known` holds the products read earlier. An id that matches one of them is replaced by that
+    product's id. The `extra` headers are read as additional text columns.
     """
     report = table.reader.report
     ids = {header: ids.cells for header, ids in table.ids("item_id").items() if len(ids.values)}
@@ -93,7 +96,11 @@ def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -
 
 
 def extra_columns(table: MappedTable, names: Sequence[str]) -> dict[str, str]:
-    """Find the columns that the user named, and map each stored column name to its header."""
+    """Find the additional catalogue columns that the user asked for by `names`.
+
+    Return a dict from the name under which each column is stored to its header in the file. Names
+    that the file lacks are left out.
+    """
     standard = {found[0]: column for column, found in table.file_report.columns.items()}
     columns = {}
     for name in names:
@@ -201,10 +208,10 @@ def read_attribute(cells: pl.Series) -> pl.Series:
 
 
 def _own_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) -> dict[str, Any]:
-    """Return the columns `item_id`, each row's product, and `variant`, whether it is a variant.
+    """Work out each catalogue row's product id, and whether the row is a variant, such as a size.
 
-    The id comes from the first id column that is nearly always filled. A variant gets its parent's
-    id.
+    Return them as the columns `item_id` and `variant`. `ids` holds the file's id columns by header,
+    and the first that is nearly always filled is used. A variant gets its parent product's id.
     """
     fullest = max((cells.count() for cells in ids.values()), default=0)
     headers = sorted(ids, key=lambda header: ids[header].count() < 0.9 * fullest)
@@ -225,7 +232,10 @@ def _own_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) -> 
 
 
 def _named_as_variants(table: MappedTable, ids: pl.Series) -> pl.Series:
-    """Return each row's parent id, from Magento's variant lists such as `sku=A,size=S|…`."""
+    """Return the id of each row's parent product in a Magento export, or null if it has none.
+
+    Magento lists the variants in the parent's row, as `sku=A,size=S|…`. `ids` holds each row's id.
+    """
     listed = table.text("variants").str.extract_all(r"(?:^|[|,])sku=[^,|]+")
     pairs = pl.DataFrame({"parent": ids, "id": listed}).explode("id").drop_nulls().sort("parent")
     pairs = pairs.with_columns(id=read_ids(pairs["id"].str.replace("^.?sku=", "")))
@@ -244,7 +254,10 @@ def _with_visibility(rows: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
 
 
 def _respelt(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
-    """Give all the spellings of one product's id a single spelling, preferring the stored id."""
+    """Replace different spellings of one item id, such as two forms of an ISBN, by one spelling.
+
+    The spelling of a product that was read earlier, in `known`, is preferred.
+    """
     titles = rows.group_by("item_id").agg(pl.col("title").min(), since=pl.lit(0))
     stored = known.items.select("item_id", pl.col("^title$"), since=pl.lit(None, pl.Int32))
     both = pl.concat([stored, titles], how="diagonal").unique("item_id", keep="first")
@@ -254,7 +267,11 @@ def _respelt(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.Data
 
 
 def _one_row_each(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl.DataFrame:
-    """Merge each product's rows into one. The fullest row wins, and the rest fill its blanks."""
+    """Merge the catalogue rows of each product, such as its sizes or copies, into one row.
+
+    The product's own row, or else the row with the fewest blanks, gives the values, and the other
+    rows fill its blanks. The product is in stock if any of the rows is.
+    """
     other_ids = [name for name in rows.columns if name.startswith(OTHER_IDS)]
     values = [
         n for n in rows.columns if n not in ("item_id", "file", "row", "in_stock", *other_ids)

@@ -28,10 +28,11 @@ _Row = dict[str, Any]
 
 
 def variant_rows(rows: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
-    """Return what a catalogue's rows say about each variant, with one row for each variant.
+    """Return the stock and sale status of each variant, such as a size, in a catalogue file's rows.
 
-    `products` holds what the same rows say about whole products, which fills a variant's blanks.
-    A row with blank `ids` is about the whole product, or about its variants that have no id.
+    The result has one row for each variant. `products` holds the same rows merged by product, and
+    fills a variant's blanks. A result row with blank `ids` is about the whole product, or about its
+    variants that have no id.
     """
     own = isbn_keys(rows["item_id"])
     keys = {name: isbn_keys(rows[name]) for name in rows.columns if name.startswith(OTHER_IDS)}
@@ -60,7 +61,10 @@ def variant_rows(rows: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_file_variants(stored: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
-    """Update the stored variants with a file's `variant_rows`. A blank cell changes nothing."""
+    """Update the stored stock and sale status of product variants, such as sizes, from a new file.
+
+    `stated` is the result of `variant_rows` for that file. A blank cell changes nothing.
+    """
     is_known = pl.col("item_id").is_in(stored["item_id"].implode())
     new = stated.filter(~is_known).filter((pl.col("ids") != "").any().over("item_id"))
     touched = pl.col("item_id").is_in(stated["item_id"].implode())
@@ -75,7 +79,10 @@ def with_file_variants(stored: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFra
 
 
 def _updated(variants: list[_Row], rows: list[_Row]) -> list[_Row]:
-    """Apply a file's rows to the stored variants of one product, and return the new variants."""
+    """Update one product's stored variants, such as its sizes, from a catalogue file's `rows`.
+
+    Return all the variants that the product has afterwards.
+    """
     mentioned: list[_Row] = []
     added: list[_Row] = []
     for row in rows:
@@ -98,7 +105,11 @@ def _updated(variants: list[_Row], rows: list[_Row]) -> list[_Row]:
 
 
 def _named_by(ids: str, variants: Sequence[_Row]) -> list[_Row]:
-    """Find the variants that a row's ids name. Ids under the same header must all agree."""
+    """Return the product variants that have the identifiers in `ids`, such as a SKU and a barcode.
+
+    `ids` has one `COLUMN=ID` on each line. If a variant has ids from the same columns, all of those
+    must be equal. Otherwise any one equal id is enough.
+    """
     given = _by_column(ids)
     found = []
     for variant in variants:
@@ -125,7 +136,7 @@ def _rows_by_product(frame: pl.DataFrame) -> dict[str, list[_Row]]:
 
 
 def variants_by_product(variants: pl.DataFrame) -> dict[str, list[Variant]]:
-    """Group the rows of a frame like `NO_VARIANTS` by the id of their product."""
+    """Convert a frame with one row for each product variant to `Variant` lists by product id."""
     by_product: dict[str, list[Variant]] = {}
     rows = variants.sort("item_id", "ids").select("item_id", *Variant._fields)
     for item_id, *fields in rows.iter_rows():
@@ -136,7 +147,7 @@ def variants_by_product(variants: pl.DataFrame) -> dict[str, list[Variant]]:
 def with_variants_replaced(
     variants: pl.DataFrame, by_product: Mapping[str, Iterable[Variant]]
 ) -> pl.DataFrame:
-    """Return the frame with other variants for these products."""
+    """Replace the variant rows of each product in `by_product` with the variants given there."""
     schema = NO_VARIANTS.select("item_id", *Variant._fields).schema
     rows = [(item_id, *variant) for item_id, own in by_product.items() for variant in own]
     others = variants.filter(~pl.col("item_id").is_in([*by_product]))
@@ -144,7 +155,11 @@ def with_variants_replaced(
 
 
 def deciding_variants(variants: pl.DataFrame) -> dict[str, list[Variant]]:
-    """Return the variants of the products whose stock is not simply that of one variant."""
+    """Return, by product id, the variants that must be kept to work out a product's stock.
+
+    These are the variants of each product that has several, or whose only variant is not on sale.
+    Any other product simply has the stock of its only variant.
+    """
     is_several = pl.col("item_id").is_duplicated()
     return variants_by_product(variants.filter(is_several | ~pl.col("on_sale")))
 

@@ -154,8 +154,8 @@ def _read_digits(numbers: pl.Series, utc_offset: TimeZone | None) -> pl.Series:
 def _read_days(days: Sequence[str], given: DateOrder | None) -> tuple[pl.Series, DateOrder | None]:
     """Parse dates with the order of day, month and year that fits the most of them.
 
-    Return each date's midnight in seconds, and the order if it was detected. Raise `InputError` if
-    the order is ambiguous.
+    Return each date's midnight in seconds, and the order if it was detected. `given` is the order
+    that the user set, which settles a tie. Raise `InputError` if the order is still ambiguous.
     """
     if all(re.match("[0-9]{3,4}[-/.年]", day) for day in days):
         return pl.Series([_midnight(day, "ymd") for day in days], dtype=pl.Int64), None
@@ -175,7 +175,10 @@ def _read_days(days: Sequence[str], given: DateOrder | None) -> tuple[pl.Series,
 
 
 def _midnight(text: str, order: DateOrder) -> int | None:
-    """Parse one date into seconds at midnight, or None. `order` applies only to ambiguous text."""
+    """Parse a date, and return its midnight in seconds since 1970, or None if it is unreadable.
+
+    `order` is the order of day, month and year. It applies only to ambiguous text such as 05/03/24.
+    """
     text = _WEEKDAY.sub(" ", text.lower())
     parts = _FILLER.sub(" ", text).split()
     names = [part[:3] for part in parts if part[:3] in _MONTHS]

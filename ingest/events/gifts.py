@@ -15,9 +15,10 @@ from .lines import SALE, Lines
 def free_gifts(
     lines: Lines, items: pl.DataFrame, settings: IngestSettings, report: IngestReport
 ) -> list[str]:
-    """Return the ids of the free items that are in most orders, so that they are not offered.
+    """Return the ids of free gifts: items that cost nothing and are in most orders.
 
-    An item that is in most orders but is not free only gets a note in the report.
+    Such items should not be recommended. An item that is in most orders but is not free only gets a
+    note in the report.
     """
     sales = lines.with_frame(lines.frame.filter(SALE & pl.col("order").is_not_null()))
     baskets = int(np.count_nonzero(sales["order"].counts()))

@@ -29,10 +29,10 @@ _TRUSTED_TIME = pl.when(~pl.col("stray")).then("time")
 
 
 def identified(lines: Lines, settings: IngestSettings, report: IngestReport) -> Lines:
-    """Prepare lines for deduplication, without dropping any row.
+    """Correct the customer and order ids of event rows before deduplication. No row is dropped.
 
-    Shared accounts become guests, reused order numbers become distinct, and a new column `stray`
-    marks outlying dates.
+    Accounts that many people share lose their customer id, and order numbers that were reused get
+    distinct ids. A new column `stray` marks the dates that are far from all other dates.
     """
     guests = named_guests(lines["customer"].values, settings)
     lines = lines.with_named(customer=lines["customer"].map(lambda ids: unless(ids, guests)))
@@ -42,7 +42,7 @@ def identified(lines: Lines, settings: IngestSettings, report: IngestReport) -> 
 
 
 class CurrentLines(NamedTuple):
-    """The result of deduplicating all the lines of a shop."""
+    """A shop's event rows after deduplication, with the rows to store and the cancelled sales."""
 
     lines: Lines
     """The lines that count: not superseded, repeated or cancelled."""
@@ -53,9 +53,10 @@ class CurrentLines(NamedTuple):
 
 
 def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) -> CurrentLines:
-    """Decide which lines count, among those of all files and the live events.
+    """Deduplicate the event rows of all a shop's files, and drop the cancelled sales.
 
-    Live events come last among the rows. They are never stored, since the journal has them.
+    `lines` may end with live events, which the running service received. They are deduplicated too,
+    but are never among the rows to store, because the service's event log already holds them.
     """
     lines = identified(lines, settings, report)
     kind, statements = pl.col("kind"), lines.frame["statement"]

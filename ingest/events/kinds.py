@@ -28,7 +28,10 @@ _AT_A_LOAN_DESK = {"checkout": "loan", "checkin": "return"}
 
 
 def meanings(words: pl.Series, table: MappedTable) -> list[str | None]:
-    """Return the kind of event that each word names, or None for an unknown word."""
+    """Return the kind of event, such as "purchase", that each of an event column's `words` means.
+
+    An unknown word gives None. The user's `--event CODE=KIND` options take priority.
+    """
     given = {_code_key(code): kind for code, kind in map(event_code, _codes(words, table))}
     own = {key(word): kind for word, kind in table.layout.events.items()}
 
@@ -39,10 +42,10 @@ def meanings(words: pl.Series, table: MappedTable) -> list[str | None]:
 
 
 def unknown_events(table: MappedTable) -> Iterator[str]:
-    """Yield an error message if the event column cannot be understood.
+    """Yield an error message if the column that gives each event's type cannot be understood.
 
-    That is so if most rows have an unknown word, or if only some of the numeric codes have a
-    meaning.
+    That happens if most rows hold an unknown word, or if only some of the column's numeric codes
+    have a known meaning.
     """
     if "event" not in table:
         return
@@ -62,7 +65,11 @@ def unknown_events(table: MappedTable) -> Iterator[str]:
 
 
 def read_kinds(table: MappedTable) -> pl.Series:
-    """Return each row's kind: a `Kind`, `LOAN`, `RETURNED`, `RENEWAL` or `OTHER`, or null."""
+    """Return an integer code for each row's type of event, such as a view or a purchase.
+
+    The code is a `Kind`, `LOAN`, `RETURNED` or `RENEWAL`. An unknown or ignored word gives `OTHER`,
+    and a blank cell gives null.
+    """
     events = labels(table.text("event"))
     kinds = meanings(events.values, table)
     if (codes := _codes(events.values, table)) != table.reader.settings.event_codes:
@@ -84,7 +91,11 @@ def labels(cells: pl.Series) -> Categorical:
 
 
 def _codes(words: pl.Series, table: MappedTable) -> tuple[str, ...]:
-    """Return the user's event codes, plus a library's if `words` has checkout and checkin."""
+    """Return the `CODE=KIND` rules that say what the words in an event column mean.
+
+    These are the user's `--event` options. If `words` has both "checkout" and "checkin", the file
+    is a lending library's, so rules are added that read them as a loan and a return.
+    """
     given = table.reader.settings.event_codes
     if not _AT_A_LOAN_DESK.keys() <= set(map(key, words)):
         return given

@@ -39,7 +39,10 @@ SALE = pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]) & (pl.col("quantity") >
 
 
 class LineOrigin(IntEnum):
-    """The `statement` number of a line that comes from no file. Files are numbered from 1."""
+    """Where an event row came from, if it did not come from a file.
+
+    These values go in the column `statement`, which otherwise holds the file's number, from 1.
+    """
 
     MIGRATED = 0
     """The line was rebuilt from a model of format 1. This number is saved in models."""
@@ -74,7 +77,7 @@ class Lines:
         return Categorical(self.names[name], self.frame[name])
 
     def with_named(self, **columns: Categorical) -> Self:
-        """Return a copy with these text columns replaced."""
+        """Return a copy of these events with the given text columns, such as `item`, replaced."""
         frame = self.frame.with_columns(**{name: coded.codes for name, coded in columns.items()})
         names = {name: coded.values for name, coded in columns.items()}
         return type(self)(frame, {**self.names, **names})

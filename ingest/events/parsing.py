@@ -22,7 +22,10 @@ _NUMBERS = ("quantity", "rating", "seconds", "weight", "returned")
 
 
 def read_events(table: MappedTable, products: Products) -> Lines:
-    """Parse an events table into lines, in row order. Cancelled rows are kept and marked."""
+    """Parse a table of events into Tuijian's standard columns, keeping the order of the rows.
+
+    Item ids are looked up in `products`. Cancelled rows are kept and marked.
+    """
     what, who, values = table.read_together(partial(_what, products=products), _who, _values)
     named: dict[str, Categorical] = what | who
     frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
@@ -47,10 +50,10 @@ def _what(table: MappedTable, products: Products) -> dict[str, Categorical]:
 
 
 def _variants(table: MappedTable, ids: dict[str, Categorical], items: Categorical) -> Categorical:
-    """Return each row's most specific item id, which tells the lines of an order apart.
+    """Return each row's most specific item id, such as the SKU of one size of a product.
 
-    The id columns come in the order of columns.toml, where a product's id is before a variant's
-    SKU.
+    This id tells apart the rows of one order. `items` holds each row's product id, and `ids` holds
+    the file's id columns in the order of columns.toml, where a product's id is before a SKU.
     """
     given = [column for column in ids.values() if len(column.values)]
     if len(given) == 1 and not given[0].codes.has_nulls() and "variant" not in table:
@@ -187,7 +190,11 @@ def _filled_within_orders(lines: pl.DataFrame, table: MappedTable) -> pl.DataFra
 
 
 def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> pl.DataFrame:
-    """Set each row's kind and the sign of its quantity. Drop unusable and irrelevant rows."""
+    """Set each event row's type, such as purchase or rating, and make returned quantities negative.
+
+    Drop the rows that are unreadable, have no item, or are not a shopper's choice, such as loan
+    renewals and stock adjustments. `guests` holds the codes of the shared customer accounts.
+    """
     drop = table.reader.report.drop
     kind, quantity = pl.col("kind"), pl.col("quantity")
     lines = drop(lines, kind == OTHER, "other kind of event")
@@ -238,7 +245,11 @@ def _stock_notes(lines: pl.DataFrame, guests: pl.Series) -> pl.Expr:
 
 
 def _with_returned(lines: pl.DataFrame) -> pl.DataFrame:
-    """Add a line with a negative quantity for each returned quantity or granted return."""
+    """Add a row with a negative quantity for each event row that says its goods were returned.
+
+    Such a row gives a returned quantity, or says that a return was approved. An approved return
+    with no quantity of its own returns the whole quantity sold.
+    """
     returned, is_sold = pl.col("returned"), ~pl.col("cancelled") & (pl.col("quantity") > 0)
     returns = lines.filter((returned != 0) | (pl.col("granted") & is_sold))
     returns = returns.with_columns(returned.replace(0, None).fill_null(pl.col("quantity")))

@@ -31,7 +31,11 @@ def _stars(text: str) -> str:
 
 
 def with_rating_shares(lines: pl.DataFrame, reader: Reader) -> pl.DataFrame:
-    """Divide the newly read ratings by their scale. On a scale of stars, 0 means no rating."""
+    """Convert the ratings of the newly read rows to the range 0 to 1, so 4 of 5 stars is 0.8.
+
+    The highest possible rating comes from the settings, or else is detected. Rows outside the scale
+    are dropped. On a scale above 1, a rating of 0 means no rating.
+    """
     rating = pl.col("rating")
     ratings = lines.select(rating.filter(NEW & rating.is_not_null())).to_series()
     if not len(ratings):

@@ -60,7 +60,7 @@ def _sizes(positions: Indices) -> np.ndarray:
 
 
 def _count(positions: Indices) -> int:
-    """Count the distinct positions, ignoring -1."""
+    """Count the distinct values in an array of indices, ignoring -1, which means missing."""
     if (last := positions.max(initial=-1)) < 0:
         return 0
     seen = np.zeros(last + 2, bool)

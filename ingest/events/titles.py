@@ -20,7 +20,10 @@ def has_contact(texts: pl.Series) -> pl.Series:
 
 
 def is_harmless_id(ids: pl.Series) -> pl.Series:
-    """Return whether each id is free of contact details. A title used as an id may have some."""
+    """Return whether each item id is free of contact details, such as a phone number.
+
+    An id can hold such details when the file has no ids, and titles are used instead.
+    """
     return ~has_contact(unless(ids, ids.str.contains("^[-A-Za-z0-9_]+$")))
 
 
@@ -30,7 +33,7 @@ def without_contacts(titles: Categorical) -> Categorical:
 
 
 def commonest_titles(lines: Lines) -> pl.Series:
-    """Return each item's most common title among its paid sales, or else among all its lines."""
+    """Return each item's most common title in the event rows, preferring the rows of paid sales."""
     paid = SALE & (pl.col("price") > 0).fill_null(value=True)
     titled = lines.frame.select("item", "title", paid=paid).drop_nulls()
     item, title = titled["item"].to_numpy(), titled["title"].to_numpy()

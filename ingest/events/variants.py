@@ -9,7 +9,9 @@ _LINE = [*_IN_ORDER, "variant"]
 
 
 def matched_variants(lines: Lines) -> pl.Series:
-    """Return each row's variant id, changing earlier rows to the id that a new file uses.
+    """Return each event row's variant id (such as a SKU), updated to the id that a new file uses.
+
+    Two exports can give one order line different ids, and would then count it twice.
 
     Within one order, an earlier row that the new file lacks is matched to a row that only the new
     file has. The two rows match if they have the same title under different item ids, or if one
@@ -32,7 +34,11 @@ def matched_variants(lines: Lines) -> pl.Series:
 
 
 def _renamed(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """Match old rows to new rows. Return each matched old row's `index` and its new `variant`."""
+    """Pair order lines of earlier files (`old`) with the same lines under another id in `new`.
+
+    Return each paired old row's `index`, the new row's id as `variant`, and `bare`, which says
+    whether that id names a whole product and not one of its variants.
+    """
     product = [*_IN_ORDER, "item"]
     place = pl.int_range(pl.len()).over("statement", *product)
     old = old.sort("quantity", "variant").with_columns(place=place)

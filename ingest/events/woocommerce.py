@@ -31,7 +31,10 @@ def read_statuses(table: MappedTable) -> pl.DataFrame:
 
 
 def with_statuses(lines: Lines, tables: Sequence[pl.DataFrame], report: IngestReport) -> Lines:
-    """Mark lines as cancelled or not, from tables of order statuses. The table given last wins."""
+    """Mark event rows as cancelled or not, from separate tables of WooCommerce order statuses.
+
+    If several tables have an order, the last table wins. Refunds of cancelled orders are dropped.
+    """
     if not tables:
         return lines
     last_first = (table.sort("cancelled", "parent", descending=True) for table in reversed(tables))
@@ -49,7 +52,11 @@ def with_statuses(lines: Lines, tables: Sequence[pl.DataFrame], report: IngestRe
 
 
 def read_user_ids(table: MappedTable) -> pl.DataFrame:
-    """Read `wc_customer_lookup`: each `counter` of that table, and its WordPress `user_id`."""
+    """Read WooCommerce's table `wc_customer_lookup` into the columns `counter` and `user_id`.
+
+    `counter` is WooCommerce's own customer number. `user_id` is the same customer's WordPress user
+    id, or null for a guest.
+    """
     counter, user = (find_headers(table.cells.columns, [name])[0] for name in _LOOKUP_HEADERS)
     users = read_ids(table.cells[user])
     users = unless(users, users.str.contains("(?i)^(0|null|\\\\N)$"))
@@ -58,10 +65,11 @@ def read_user_ids(table: MappedTable) -> pl.DataFrame:
 
 
 def with_user_ids(records: Records, reader: Reader) -> Records:
-    """Replace the customer counters on new WooCommerce order lines with WordPress user ids.
+    """Replace WooCommerce's own customer numbers on newly read orders with WordPress user ids.
 
-    The shop's site knows a signed-in shopper by the user id. The counter of one customer is often
-    the user id of another, so a line whose counter cannot be translated becomes a guest's.
+    The shop's site knows a signed-in shopper by the user id. One customer's number is often the
+    user id of another customer, so a row whose number cannot be translated is left with no
+    customer.
     """
     user_ids = pl.concat([records.user_ids, *reader.user_ids]).unique("counter", keep="last")
     records = replace(records, user_ids=user_ids)

@@ -27,16 +27,20 @@ def is_hinted(header: str) -> bool:
 
 
 def is_bystander(header: str) -> bool:
-    """Return whether a header names something unrelated to actions, such as a payment method."""
+    """Return whether a header shows that its column does not say what the shopper did.
+
+    Examples are an id, a measurement and a payment method.
+    """
     is_index = header == "#1"  # pandas writes its index as a first column with no header.
     of_others = any(mentions(header, f"headers.{name}") for name in ("identifiers", "bystanders"))
     return is_index or mentions(header, "headers.measures") or (of_others and not is_hinted(header))
 
 
 def unmap_unsure_event(table: MappedTable) -> None:
-    """Unmap the event column if its header is ambiguous, so that its values decide instead.
+    """Stop reading a column as the event type if its header may mean something else.
 
-    Examples are `type`, and an `event_name` that may hold the names of concerts.
+    Examples are `type`, and an `event_name` that may hold the names of concerts. The column's
+    values can then decide whether it holds event types.
     """
     header = table.headers("event")[0]
     if is_vague(header) or (
@@ -48,9 +52,10 @@ def unmap_unsure_event(table: MappedTable) -> None:
 
 
 def find_actions(table: MappedTable, unread: Sequence[str]) -> Iterator[str]:
-    """Map an unread column of known action words as the event column.
+    """Look among the `unread` headers for a column of event types, such as "view" and "buy".
 
-    Yield an error message for each other column that may hold actions or ratings.
+    If the table has no event column yet, use that column. Yield an error message for each other
+    column that may hold event types or ratings.
     """
     columns = {
         header: labels(table.cells[header])
@@ -154,7 +159,11 @@ def _may_be_actions(table: MappedTable, header: str, cells: Categorical) -> bool
 
 
 def _is_scale(cells: Categorical, fitting: pl.Series) -> bool:
-    """Return whether `fitting` marks several distinct values, which cover nearly all the cells."""
+    """Return whether a column looks like a rating scale, such as 1 to 5.
+
+    `fitting` says for each distinct value whether it belongs to the scale. At least two values must
+    belong, and they must cover nearly all the filled cells and more than half of all cells.
+    """
     fits = cells.spread(fitting).sum()
     return (
         fitting.sum() > 1 and fits >= _PLAINLY * cells.codes.count() and 2 * fits > len(cells.codes)

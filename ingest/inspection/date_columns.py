@@ -42,7 +42,10 @@ def is_date(header: str, cells: pl.Series) -> pl.Series:
 
 
 def find_time(table: MappedTable, unread: Sequence[str]) -> Iterator[str]:
-    """Map the unread column that holds the events' dates. Yield an error message if several do."""
+    """Find which of the `unread` headers holds the events' dates, and read it as the time column.
+
+    If several columns could hold them, yield an error message that asks the user to choose.
+    """
     dated = [h for h in unread if not mentions(h, "headers.not_of_events") and _dated(table, h)]
     named = find_by_parts(dated, "events", "time")
     found = [h for h in dated if remembered(table, h) == "time"] or named

@@ -8,9 +8,10 @@ _EXCEPTIONS = 0.05
 
 
 def repeats_of(table: MappedTable, header: str, owner: str) -> tuple[int, int]:
-    """Count the customers or items that always have one value in a column, and those that vary.
+    """Count the customers whose value under `header` never changes, and those whose value varies.
 
-    `owner` is "customer_id" or "item_id". Only owners with several orders or rows are counted.
+    `owner` is "customer_id", or "item_id" to count items instead. Only customers or items with
+    several orders are counted, or with several rows if the table has no order ids.
     """
     rows = pl.DataFrame(
         {"owner": table.text(owner), "value": table.cells[header], "order": table.text("order_id")}
@@ -22,30 +23,37 @@ def repeats_of(table: MappedTable, header: str, owner: str) -> tuple[int, int]:
 
 
 def describes(table: MappedTable, header: str, owner: str, least: int) -> bool:
-    """Return whether a column is a property of the customer or item, as a birthday is.
+    """Return whether column `header` is a fixed property of a customer or item, like a birthday.
 
-    At least `least` repeated owners must keep one value, and almost no owner may vary.
+    `owner` is "customer_id" or "item_id". Among the customers or items that appear several times,
+    at least `least` must always have the same value, and almost none may have different values.
     """
     steady, varying = repeats_of(table, header, owner)
     return steady >= least and varying <= _EXCEPTIONS * steady
 
 
 def remembered(table: MappedTable, header: str) -> str | None:
-    """Return the column that a header was found to be in the shop's earlier files.
+    """Return the standard column, such as `time`, that `header` held in the shop's earlier files.
 
-    Return a blank if it was found to be irrelevant, and None if it was never inspected.
+    Return "" if the header was found to be irrelevant, and None if its values were never inspected.
     """
     return table.reader.settings.inferred.get(header)
 
 
 def remember(table: MappedTable, header: str, column: str) -> None:
-    """Store which column a header was found to be, since later files may be too small to tell."""
+    """Record that `header` holds the standard column `column`, such as `time`, for later files.
+
+    A later file may have too few rows for this to be detected again.
+    """
     earlier = table.reader.learned.get("inferred", table.reader.settings.inferred)
     table.reader.learned["inferred"] = earlier | {header: column}
 
 
 def use(table: MappedTable, header: str, column: str, what: str) -> None:
-    """Map a header to a column, remember that for later files, and tell the user."""
+    """Read the file's `header` as the standard column `column`, and remember that for later files.
+
+    A note tells the user why. `what` describes the values that were found, such as "dates".
+    """
     table.file_report.columns[column] = [header, *table.headers(column)]
     remember(table, header, column)
     table.note(f"{header} holds {what}, so it was read as {column} (--map {column}= overrides).")

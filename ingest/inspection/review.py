@@ -36,7 +36,10 @@ def worth_a_look(head: pl.DataFrame) -> list[str]:
 
 
 def inspect(table: MappedTable) -> None:
-    """Map more of an events table's columns by their values. Raise an error if doubts remain."""
+    """Identify an events table's unrecognised columns, such as dates, by looking at their values.
+
+    Raise `InputError` if a column may matter and its meaning stays unclear.
+    """
     has_lines = not (table.layout.statuses_only or table.layout.user_ids)
     if has_lines and (problems := list(_problems(table))):
         raise table.refusal("\n  ".join(problems))
@@ -64,7 +67,10 @@ def _problems(table: MappedTable) -> Iterator[str]:
 
 
 def _unread(table: MappedTable) -> list[str]:
-    """Return the unread headers, except synonyms of known columns and skipped columns."""
+    """Return the headers of an events file that are not in use, and whose values are worth a look.
+
+    Leave out the columns that the user skipped, and headers that clearly name a standard column.
+    """
     names = [name for listed in aliases("events").values() for name in listed]
     unread = [header for header in table.file_report.unread if header in table.cells]
     unread = [header for header in unread if not header.startswith(SKIPPED)]

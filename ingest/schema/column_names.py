@@ -24,9 +24,11 @@ class ColumnNames:
         return cls(scope.strip(), [name.strip(" -_") or SKIPPED for name in (first, *others)])
 
     def fits(self, table: str, width: int) -> bool:
-        """Return whether these names suit a file of `table` that has `width` columns.
+        """Return whether these column names, given by the user, suit a file with `width` columns.
 
-        Names without a scope do not suit the file if any name belongs only to another table.
+        `table` is what the file holds, such as "events". There must be no more names than columns.
+        If the user did not say which file or table the names are for, no name may belong only to
+        another table.
         """
         if len(self.names) > width:
             return False
@@ -37,9 +39,11 @@ class ColumnNames:
 
 
 def column_names(given: Sequence[str], table: str, name: str, width: int) -> Sequence[str]:
-    """Choose among the `given` `--columns` options for one file, and return its column names.
+    """Return the column names that the user's `--columns` options give to the file `name`.
 
-    Prefer the option with the most specific scope, then the most names, then the last given.
+    The file has `width` columns and holds `table`, such as "events". An option for this file wins
+    over an option for the table, which wins over an option for all files. In a tie, the option with
+    the most names wins, and then the last. The result is empty if no option fits.
     """
     scopes = scopes_of(table, name)
     options = [

@@ -61,7 +61,10 @@ def mentions(header: str, path: str) -> bool:
 
 @cache
 def _rules(table: str) -> dict[str, list[PartKinds]]:
-    """Return, for each column of `table`, the combinations of word kinds that name the column."""
+    """Return, for each standard column of `table`, the kinds of words that its header may combine.
+
+    For example, a word for "customer" with a word for "id" names the column `customer_id`.
+    """
     rules = load("parts")[table].items()
     return {column: [frozenset(rule.split()) for rule in listed] for column, listed in rules}
 

@@ -171,15 +171,16 @@ def chosen_columns(
 def map_columns(
     table: str, headers: Sequence[str], layout: Layout, chosen: Mapping[str, list[str]]
 ) -> dict[str, list[str]]:
-    """Map each column of `table` to the file's headers that hold it, omitting absent columns.
+    """Decide which of a file's headers hold each standard column of `table`, such as `item_id`.
 
-    Start from the user's `chosen` headers. Then match by the layout's names and the usual names,
-    and last by the words that a header is made of.
+    Start from the headers that the user chose, in `chosen`. Then match the names in `layout`, which
+    describes a known export format, and the usual names. Last, match the words that a header is
+    made of. Columns that the file lacks are left out of the result.
     """
     columns = dict(chosen)
 
     def free(column: str) -> list[str]:
-        """Return the headers that are still available for `column`."""
+        """Return the file's headers that are not yet taken, and so could hold `column`."""
         # One header may serve as both the title and the item id.
         others = (found for c, found in columns.items() if (column, c) != ("title", "item_id"))
         taken = {header for found in others for header in found}

@@ -72,10 +72,12 @@ def read_sheet(
     spare: Spare | None = None,
     usual: Sequence[str] = (),
 ) -> Sheet:
-    """Detect a source's format, and read the columns whose headers `heading` recognises.
+    """Read a file or data frame of any supported format as a table of text.
 
-    `spare` may choose more columns to read. `usual` lists the encodings of the shop's earlier
-    files, which help to detect this file's encoding.
+    Only the first column and the columns whose headers `heading` recognises are loaded. The
+    function `spare` sees the first rows, and may choose more columns. `name` is used in messages.
+    `usual` lists the encodings of the shop's earlier files, which help to detect this file's
+    encoding.
     """
 
     def collect(grid: Grid, text: Text | None = None) -> Sheet:
@@ -143,7 +145,11 @@ def _split_tab(path: FilePath) -> tuple[FilePath, str | None]:
 def _collect(
     grid: Grid, name: str, text: Text | None, heading: Heading, spare: Spare | None
 ) -> Sheet:
-    """Load the wanted columns of a lazy grid, drop the empty rows, and reject overlong cells."""
+    """Load a lazily scanned table into memory, drop its empty rows, and reject overlong cells.
+
+    Only these columns are loaded: the first, those whose headers `heading` recognises, and those
+    that the function `spare` chooses after seeing the first rows.
+    """
     headers = _unique_headers([" ".join(header.split()) for header in grid.header.names])
     if not any(grid.header.names):
         raise _empty_file_error(name)

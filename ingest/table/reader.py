@@ -147,7 +147,11 @@ class MappedTable:
         return self.file_report.columns.get(column, [])
 
     def is_open(self, column: str) -> bool:
-        """Return whether `column` has no header yet, and the user did not leave it out."""
+        """Return whether the standard column `column`, such as `time`, may still be given a header.
+
+        That is true if no header is mapped to it yet, and the user did not turn it off with
+        `--map`.
+        """
         return column not in self and column not in self.chosen
 
     def text(self, column: str) -> pl.Series:
@@ -225,12 +229,12 @@ class MappedTable:
             raise self.refusal("it has a header but no rows. Export it again, or leave it out.")
 
     def ids(self, column: str) -> dict[str, Categorical]:
-        """Parse an id column, and return the normalised ids under each of its headers.
+        """Parse an id column such as `item_id`, and return the ids under each header mapped to it.
 
         Ids that a spreadsheet has rounded, such as 9.78E+12, are reported. Under the main header,
-        many rounded ids are an `InputError`, and the rows of a few are noted for `without_rounded`
-        to drop. Under a secondary header, a few become null, and many cause that header to be
-        skipped.
+        many rounded ids raise `InputError`. If there are only a few, their rows are noted for
+        `without_rounded` to drop. Under any other header, a few rounded ids become null, and many
+        cause that header to be skipped.
         """
         found: dict[str, Categorical] = {}
         for header in self.headers(column):
@@ -269,11 +273,10 @@ class MappedTable:
     def numbers(
         self, column: str, *, vital: bool = True, spelt: Rewrite = lambda c: c
     ) -> pl.Series:
-        """Parse a column as floats, after applying `spelt` to its text.
+        """Parse a column as floats. The function `spelt` can rewrite the cells' text first.
 
-        In a `vital` column, an unreadable cell becomes NaN, and a majority of unreadable cells is
-        an `InputError`. In any other column, an unreadable cell becomes null and is noted in the
-        report.
+        If `vital` is true, an unreadable cell becomes NaN, and `InputError` is raised if most cells
+        are unreadable. Otherwise an unreadable cell becomes null and is noted in the report.
         """
         comma = any(shows_decimal_comma(self.text(name)) for name in _MEASURES if name in self)
         numbers = read_numbers(spelt(self.text(column)), comma)
@@ -285,8 +288,8 @@ class MappedTable:
     def times(self, column: str, *, vital: bool = True) -> pl.Series:
         """Parse a column as times in seconds, with null for a blank or unreadable cell.
 
-        If the column is `vital`, a majority of unreadable cells is an `InputError`, and the
-        detected date order and UTC offset are remembered.
+        If `vital` is true, raise `InputError` if most cells are unreadable. The detected order of
+        day and month and the UTC offset are then also saved for later files.
         """
         settings, learned = self.reader.settings, self.reader.learned
         offset = learned.get("utc_offset", settings.utc_offset)

@@ -168,7 +168,11 @@ def build(
 
 
 def print_editors(shop: "Recommender") -> None:
-    """Print how many items are blocked or have pins, and any such ids not in the catalogue."""
+    """Print how many items the shop has blocked, and how many have pinned recommendations.
+
+    A blocked item is never recommended. Pinned items come first in another item's "similar" list.
+    Also print any ids in these rules that are not in the catalogue.
+    """
     editors = shop.editors
     if editors.block or editors.pins:
         note(f"Items blocked: {len(editors.block):,}. Titles with pins: {len(editors.pins):,}.")
@@ -185,7 +189,7 @@ def update(
     *,
     config: Config,
 ) -> None:
-    """Add new files, blocks, pins and live events to a model, without a full build."""
+    """Add new files, live events and blocked or pinned items to a model, without a full build."""
     from ....core.storage.artifact import Artifact
     from ...operations.update import update
 

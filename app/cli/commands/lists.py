@@ -103,7 +103,7 @@ def shelves(
     given: dict[str, Any],
     config: Config,
 ) -> None:
-    """Fill a page or an e-mail with shelves. No book appears twice, even in another edition."""
+    """Fill a page or e-mail with several lists. No book appears twice, even in another edition."""
     with _without_garbage_collection():
         from ....live import LiveShop
         from .. import list_output

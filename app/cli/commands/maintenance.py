@@ -26,7 +26,10 @@ def restore(
     backup: Annotated[Path, Argument(metavar="BACKUP", help="A folder that `backup` wrote.")],
     model: ModelFolder,
 ) -> None:
-    """Restore a model from a backup, keeping its newer erasures and any readable live events."""
+    """Restore a model from a backup.
+
+    Customers who were erased since the backup stay erased, and readable live events are kept.
+    """
     from ...operations.backup import restore
 
     done = restore(backup, model)
@@ -42,7 +45,10 @@ def rollback(
         Option(metavar="TIME", help="Only discard the live events received from this time on."),
     ] = None,
 ) -> None:
-    """Go back to a model's previous version, keeping erasures, blocks, pins and live events."""
+    """Go back to a model's previous version.
+
+    Erased customers stay erased. Blocked items, pinned items and live events are kept.
+    """
     from ....core.errors import ArtifactError
     from ....live import LiveShop
     from ...operations.rollback import discard_events, rollback

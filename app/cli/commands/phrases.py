@@ -163,7 +163,11 @@ def _current(
     settings: "PhraseSettings",
     removed: list[str],
 ) -> "PhraseIndex":
-    """Apply the changes to the phrase index in `folder`, or to a new index, and return it."""
+    """Return the phrase index in `folder` with the given changes. With no folder, start a new one.
+
+    `added` are documents to add. `gone` and `gone_ids` are documents to remove, and `removed` are
+    phrases to remove.
+    """
     from ....phrase import PhraseIndex
 
     def change(old: PhraseIndex) -> PhraseIndex:

@@ -50,7 +50,7 @@ def results(
     *,
     config: Config,
 ) -> None:
-    """Show the clicks, orders and revenue of each placement, and an experiment's verdict."""
+    """Show clicks, orders and revenue from the lists on each page, and any A/B test's result."""
     from ...operations.results import results
 
     report = results(model, since, config=config)

@@ -42,7 +42,10 @@ def serve(
 
 
 def serve_folder(model: Path, config: Config, **given: Any) -> None:
-    """Run the HTTP service on a model until it is stopped. `given` overrides `[serve]`."""
+    """Run the HTTP service on the model in a folder, until the service is stopped.
+
+    The keywords in `given`, such as `port`, override the `[serve]` section of the settings file.
+    """
     from ... import service
     from ...service.auth import READ_TOKEN_VARIABLE, TOKEN_VARIABLE
 

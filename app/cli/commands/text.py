@@ -84,7 +84,7 @@ def similarity(
     *,
     config: Config,
 ) -> None:
-    """List each document's most similar documents and shared phrases, or save a product layer."""
+    """List each document's most similar documents and shared phrases, or save them for `build`."""
     from ....core.storage.artifact import Artifact
     from ....ingest import read_documents
     from ....similarity.text.neighbours import layer_of_columns, nearest

@@ -44,7 +44,7 @@ class IngestResult:
     variants: Mapping[str, Sequence[Variant]] = field(default_factory=dict)
     """By product id, the variants of each product that has several."""
     cancelled: Sequence[str] = ()
-    """For each cancelled line: its order's id, a line feed and its item's id."""
+    """Each cancelled order line, as the ids of its order, item and customer on three lines."""
 
 
 def derive(

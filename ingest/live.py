@@ -15,6 +15,7 @@ from ..core.data.events import Kind
 from ..core.data.live_state import STOCK_FACTS, with_live_change
 from ..core.data.shop_clock import ShopClock
 from .catalogue.facts import STATED, changed, ready_facts
+from .catalogue.id_resolution import Products
 from .catalogue.items import read_text
 from .catalogue.variants import variants_by_product, with_variants_replaced
 from .cells.categorical import Categorical
@@ -114,11 +115,24 @@ def derive_with(
 
     `changes` are in the order in which they arrived.
     """
+    changes = _with_known_products(changes, records.items)
     records = _stamped_if_contested(records, {change.item_id for change in changes})
     variants, of_products = _changed_variants(records.variants, changes)
     items = changed(records.items, _newer(of_products, records.items)) if changes else records.items
     read = derive(replace(records, items=items, variants=variants), settings, report)
     return replace(read, records=replace(records, lines=read.records.lines))
+
+
+def _with_known_products(changes: Sequence[Change], facts: pl.DataFrame) -> Sequence[Change]:
+    """Give a change to its product if it names a SKU that a file has described only since."""
+    listed = facts.filter("listed")
+    ids = pl.Series(sorted({change.item_id for change in changes}), dtype=pl.String)
+    ids = ids.filter(~ids.is_in(listed["item_id"].implode()))
+    if not len(ids):
+        return changes
+    found = zip(ids, Products(listed).by_other_id(ids), isbn_keys(ids), strict=True)
+    renamed = {id_: {"item_id": product, "variant": key} for id_, product, key in found if product}
+    return [change._replace(**renamed.get(change.item_id, {})) for change in changes]
 
 
 def _stamped_if_contested(records: Records, item_ids: set[str]) -> Records:

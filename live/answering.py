@@ -11,6 +11,7 @@ from ..recommend.engine import Likeness
 from ..recommend.request.options import FILTER_OPTIONS, Id
 from ..recommend.request.search import LONGEST_QUERY
 from ..recommend.shelves.placements import Placement, ShelfSettings
+from .events import LONGEST_ID
 from .experiment import Experiment
 from .ids import customer_id, new_list_number, session_id
 from .journal import Journal, ListRow, Showing
@@ -93,6 +94,8 @@ class Answering:
         ):
             raise RequestError(f"A placement is a name of at most {LONGEST_NAME} characters.")
         customer, session = customer_id(state.snapshot.model, shopper.customer), session_id(session)
+        if len(session or "") > LONGEST_ID or (placement and len(customer or "") > LONGEST_ID):
+            raise RequestError(f"An id has at most {LONGEST_ID} characters.")
         shopper = self._overlay.shopper(state, shopper, customer, session)
         resolved = _Resolved(shopper, options, Showing(time.time(), customer, session))
         experiment = self.experiment

@@ -113,6 +113,7 @@ class Archive:
     def write(self, part: Part, day: int, rows: pl.DataFrame) -> None:
         """Replace a day's file in one step, or delete it if there are no rows."""
         path = self.path(part, day)
+        self.verify(part, [day])  # The new file's checksum must not hide damage to the old rows.
         self._list(path, None)
         if not len(rows):
             self.delete(part, day)
@@ -143,6 +144,19 @@ class Archive:
         """List the names of the files that the journal expects and the folder lacks."""
         listed = self.journal.rows("SELECT name FROM archived WHERE checksum IS NOT NULL")
         return [name for (name,) in listed if not (self.folder / name).exists()]
+
+    def is_listed(self) -> bool:
+        """Tell whether the journal lists exactly the files that the archive's folder has."""
+        return {name for (name,) in self.journal.rows("SELECT name FROM archived")} == {
+            *self.files()
+        }
+
+    def verify(self, part: Part, days: Iterable[int]) -> None:
+        """Raise an `ArtifactError` if one of these days' files differs from its checksum."""
+        checksums = dict(self.journal.rows("SELECT name, checksum FROM archived"))
+        for path in (self.path(part, day) for day in days):
+            if path.exists() and not is_whole(path, checksums.get(self._name(path))):
+                raise self.journal.damaged(f"{path} is damaged")
 
     def damaged(self) -> list[str]:
         """Read every file, and list the names of those that are missing or not as written."""

@@ -16,8 +16,6 @@ from threading import Condition, RLock
 from typing import Any, BinaryIO
 from weakref import WeakSet
 
-from filelock import FileLock
-
 from ..core.errors import ArtifactError, ReadOnlyError
 from ..core.storage.artifact import ARCHIVE, JOURNAL, Artifact
 from ..core.storage.atomic import replacing
@@ -102,7 +100,6 @@ class Database:
         self.write_fault: str | None = None
         """Why this process's last write failed, if it did."""
         self._name = str(self.path)
-        self._write_lock = FileLock(self.path.with_name(WRITE_LOCK))
         self._reader, self._writer = _Held(), _Held()
         with _GATE:
             _GATE.connections.update([self._reader, self._writer])
@@ -193,7 +190,7 @@ class Database:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Keep every other writer waiting during a block, also if the file cannot be opened."""
-        with self._write_lock.acquire(BUSY_SECONDS, _POLL_SECONDS):
+        with self.artifact.file_lock(WRITE_LOCK).acquire(BUSY_SECONDS, _POLL_SECONDS):
             yield
 
     def replace_with(self, other: Path) -> None:
@@ -311,7 +308,7 @@ class Database:
                 connection.backup(copy)
             migrate(copy, _schema_script())
             return copy
-        with self._write_lock:
+        with self.artifact.file_lock(WRITE_LOCK):
             if _schema_of(connection) == 1:  # Another process may have been first.
                 migrate(connection, _schema_script())
         return connection

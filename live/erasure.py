@@ -16,15 +16,23 @@ from .ids import COUNTER_BITS
 from .upkeep import delete_events, delete_rows, note_deletion
 from .visits import IDLE_SECONDS, VisitRow, visits
 
-_COLUMNS = ["seq", "received", "time", "event", "customer", "owner", "session", "order_id"]
+_COLUMNS = ["seq", "received", "time", "event", "customer", "owner", "session", "order_id", "item"]
 _ORDER_SECONDS = DAY
 """A guest's sale is part of a customer's order only this near in time, as tills reuse numbers."""
+ORDER_LINE = pl.Schema(
+    {"order_id": pl.String, "time": pl.Float64, "item": pl.String, "erased_at": pl.Float64}
+)
+"""A forgotten customer's order line, with its times in UTC.
+
+`item` is given if order numbers do not recur, since a live sale with that order and item is then
+the same line at any time. `erased_at` is given if the customer was erased before.
+"""
 
 
 def erase(history: History, customers: Collection[str], orders: pl.DataFrame) -> None:
     """Delete all that the journal and archive hold of these customers. It is safe to repeat.
 
-    `orders` has the `order_id` of their exported lines, with the UTC `time` if numbers recur.
+    `orders` holds their exported lines, as in `ORDER_LINE`.
     The customers' tombstones must be saved already, so that no new row of theirs is written.
     """
     journal = history.journal
@@ -33,7 +41,8 @@ def erase(history: History, customers: Collection[str], orders: pl.DataFrame) ->
     with journal.writing():
         journal.tombstones()
     theirs = _events(history, "customer", customers)
-    orders = pl.concat([orders, theirs.filter(event="purchase").select(orders.columns)])
+    sent_live = theirs.filter(event="purchase").select("order_id", "time")
+    orders = pl.concat([orders, sent_live], how="diagonal")
     by_order = _of_orders(history, orders)
     spans = _visit_spans(history, pl.concat([theirs, by_order]))
     in_visits = _within(_events(history, "session", spans["session"]), spans)
@@ -76,8 +85,10 @@ def _of_orders(history: History, orders: pl.DataFrame) -> pl.DataFrame:
     pairs = events.filter(pl.col("customer").is_null()).join(orders, "order_id", suffix="_of_order")
     after = pl.col("time") - pl.col("time_of_order")
     is_later_return = (pl.col("event") == "return") & (after > 0)
-    is_theirs = (after.abs() <= _ORDER_SECONDS) | is_later_return | after.is_null()
-    return pairs.filter(is_theirs).select(_COLUMNS).unique("seq")
+    is_same_line = pl.col("item") == pl.col("item_of_order")
+    is_theirs = (after.abs() <= _ORDER_SECONDS) | after.is_null() | is_same_line
+    came_later = (pl.col("received") > pl.col("erased_at") + 1).fill_null(value=False)
+    return pairs.filter((is_theirs & ~came_later) | is_later_return).select(_COLUMNS).unique("seq")
 
 
 def _visit_spans(history: History, theirs: pl.DataFrame) -> pl.DataFrame:

@@ -173,9 +173,7 @@ def select(connection: Connection | None, query: str, schema: pl.Schema) -> pl.D
 def _without_repeated_lines(sales: pl.DataFrame, clock: ShopClock) -> pl.DataFrame:
     """Merge the repeats of each order line. Only lines that occur twice go through Python."""
     is_purchase = pl.col("event") == "purchase"
-    repeated = (
-        is_purchase & pl.struct("event", "order_id", "item", "variant").hash().is_duplicated()
-    )
+    repeated = is_purchase & pl.struct("event", "order_id", "item").hash().is_duplicated()
     rows, others = sales.filter(repeated).sort("seq"), sales.filter(~repeated)
     if not len(rows):
         return sales

@@ -10,12 +10,16 @@ from ..core.data.isbn import isbn_key
 from ..recommend import Model
 
 COUNTER_BITS = 20
-_BLANKS = frozenset({"", "null", "none", "nil", "undefined", "nan", "[object object]", "{}", "[]"})
-"""What a program sends for an id that it does not have."""
-_NO_SESSION = re.compile(
-    r"[-0]+|-1|true|false|guest|anonymous|unknown|n/a|array|\{\{.*\}\}|\$\{.*\}", re.IGNORECASE
+_BLANK = re.compile(
+    r"""["'(<]*(null|none|nil|undefined|nan|\[object \w+\]|%5Bobject.*|\{\{.*\}\}|\$\{.*\})?"""
+    r"""["')>]*|\{\}|\[\]""",
+    re.IGNORECASE,
 )
-"""Further placeholders that many browsers could share, such as a template that was not filled."""
+"""What a program sends for an id that it does not have, such as a template that was not filled."""
+_SHARED = re.compile(
+    r"[-0]+|-1|true|false|guest|anonymous|unknown|deleted|n/a|array", re.IGNORECASE
+)
+"""Further placeholders that many shoppers could send. An order may really have such a number."""
 _counter = count(secrets.randbits(COUNTER_BITS))
 
 
@@ -24,13 +28,13 @@ def plain_id(given: object) -> str | None:
     if given is None:
         return None
     id_ = normalised_id(given).encode(errors="replace").decode()
-    return None if id_.lower() in _BLANKS else id_
+    return None if _BLANK.fullmatch(id_) else id_
 
 
 def session_id(given: object) -> str | None:
     """Normalise a session's id. Return None for a placeholder, such as `0`."""
     id_ = plain_id(given)
-    return None if id_ is None or _NO_SESSION.fullmatch(id_) else id_
+    return None if id_ is None or _SHARED.fullmatch(id_) else id_
 
 
 def customer_id(model: Model, given: object) -> str | None:
@@ -40,6 +44,8 @@ def customer_id(model: Model, given: object) -> str | None:
     """
     id_, known = plain_id(given), model.graph.customers.customers.ids
     if id_ is None or id_.lower() in model.live.guests or not model.live.stores_customers:
+        return None
+    if _SHARED.fullmatch(id_) and known.position(id_) < 0:
         return None
     return as_id(given) if id_ != given and known.position(as_id(given)) >= 0 else id_
 

@@ -44,7 +44,7 @@ def event_rows(
                 time=min(seconds, now),
                 event=event.event,
                 item=item,
-                variant=None if sent == item else sent,
+                variant=None if sent == item else _variant(model, position, sent),
                 customer=customer_id(model, event.customer_id),
                 session=session_id(event.session_id),
                 order_id=order,
@@ -58,6 +58,13 @@ def event_rows(
             )
         )
     return rows
+
+
+def _variant(model: Model, item: int, sent: str) -> str | None:
+    """Name the variant that an id stands for by one id, whether a SKU or a barcode was sent."""
+    key = variant_id(sent, model.graph.items.label(item)[0])
+    named = [one for one in model.live.variants.of_item(item) if one.has_id(key)]
+    return named[0].ids.splitlines()[-1].partition("=")[2] if len(named) == 1 else None
 
 
 def catalogue_price(items: Catalogue, item: int, newer: Mapping[int, str]) -> float | None:

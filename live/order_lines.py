@@ -10,6 +10,9 @@ from ..core.arrays import DAY
 from ..core.data.shop_clock import ShopClock
 from .journal import EventRow
 
+SAME_DAY_SECONDS = 14 * 3600
+"""Two times this close may be on one day in the shop's real time zone, whatever the clock says."""
+
 
 def without_repeats(
     purchases: Iterable[EventRow], clock: ShopClock, *, numbers_recur: bool = False
@@ -26,7 +29,7 @@ def without_repeats(
     lines: dict[object, list[list[EventRow]]] = {}
     for rows in statements.values():
         new = rows[0]
-        earlier_lines = lines.setdefault((new.order_id, new.item, new.variant), [])
+        earlier_lines = lines.setdefault((new.order_id, new.item), [])
         for earlier in reversed(earlier_lines):
             if _is_repeat(earlier[0], new, clock, numbers_recur=numbers_recur):
                 earlier[:] = [
@@ -41,12 +44,13 @@ def without_repeats(
 
 def _is_repeat(first: EventRow, new: EventRow, clock: ShopClock, *, numbers_recur: bool) -> bool:
     """Tell whether two purchases with the same order number and item are one sale."""
-    if new.received == first.received:
+    other_variant = first.variant and new.variant and first.variant != new.variant
+    if new.received == first.received or other_variant:
         return False
-    if _day(first, clock) == _day(new, clock):
-        return True
     if first.customer and new.customer:
         return first.customer == new.customer
+    if _day(first, clock) == _day(new, clock) or abs(new.time - first.time) < SAME_DAY_SECONDS:
+        return True
     states_its_time = new.time != new.received
     return not (numbers_recur or states_its_time)
 

@@ -86,7 +86,6 @@ def _rebuild(journal: Journal, backup: Journal) -> None:
         with journal.paused(), closing(sqlite3.connect(draft)) as target:
             with target:
                 _salvage(journal, target, keep_numbers=same)
-                _number_after_archive(journal, target)
                 settle_all_sessions(target)
             target.execute("PRAGMA journal_mode = WAL")
             target.close()
@@ -98,6 +97,7 @@ def _rebuild(journal: Journal, backup: Journal) -> None:
 def _salvage(journal: Journal, target: Connection, *, keep_numbers: bool) -> None:
     """Copy the events, changes, lists and arms that `target` lacks, passing over damage."""
     (last,) = target.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
+    _number_after_archive(journal, target)
     columns = ", ".join(EventRow._fields)
     events = _readable(journal, "events", "seq", columns, last if keep_numbers else 0)
     if keep_numbers:

@@ -139,6 +139,11 @@ def keep_totals(
     lists = _placed(history.lists(range(day, day + 1)), clock)
     if not len(lists):
         return
+    # A guest who signs in is still one shopper.
+    signed_in = pl.when(pl.col("session").is_not_null()).then(
+        pl.col("customer").max().over("session")
+    )
+    lists = lists.with_columns(pl.col("customer").fill_null(signed_in))
     searchers = _SHOPPER.drop_nulls().n_unique().over("query")
     lists = lists.with_columns(query=pl.when(searchers >= FEWEST_SEARCHERS).then("query"))
     reach = credit.window / DAY

@@ -9,7 +9,7 @@ CREATE TABLE events (
     time REAL NOT NULL,
     event TEXT NOT NULL,
     item TEXT NOT NULL,
-    variant TEXT,  -- the id as it was sent, if that is not the item's own
+    variant TEXT,  -- which of the item's several variants was named, if any
     customer TEXT,
     session TEXT,
     order_id TEXT,

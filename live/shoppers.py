@@ -116,8 +116,7 @@ def with_customer_events(
     if any(row.source == _OF_GUEST for row in rows):
         handed_over = _handed_over_now(journal, customer, session, now)
         history, visit = sorted(history + handed_over), sorted(visit + handed_over)
-    position = model.graph.customers.customers.ids.index(customer)
-    steps = _steps(model, history, position)
+    steps = _steps(model, history, customer)
     if given.search:  # The items of a request are hidden, and a search must find them.
         return replace(
             given, history=[*steps, *_steps(model, [r for r in visit if r.seq <= folded])]
@@ -170,7 +169,7 @@ def _handed_over_now(
     return _sorted_rows(journal.rows(_BY_SEQ, [json.dumps(given)])) if given else []
 
 
-def _steps(model: Model, rows: Sequence[_Row], customer: int = -1) -> list[Step]:
+def _steps(model: Model, rows: Sequence[_Row], customer: str = "") -> list[Step]:
     """Turn rows into steps, except for unknown items and sales that are counted already."""
     items, local = model.graph.items, model.live.clock.local
     steps, sales = [], []
@@ -195,7 +194,7 @@ class _Stored(NamedTuple):
     live: bool
 
 
-def _new_sales(model: Model, rows: Sequence[_Row], customer: int) -> Iterator[Step]:
+def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[Step]:
     """Yield what live purchases and returns add to the model, as the next fold will count them."""
     clock = model.live.clock
     purchases = without_repeats(
@@ -208,14 +207,16 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: int) -> Iterator[St
         ),
         clock,
     )
-    stored = _stored_sales(model, customer, {row.item for row in rows})
+    position = model.graph.customers.customers.ids.index(customer) if customer else -1
+    stored = _stored_sales(model, position, {row.item for row in rows})
     restated: dict[tuple[str, int], float] = {}
     for row in purchases:
         day = clock.local(row.time) // DAY
         sales = [one for one in stored.get(row.item, ()) if one.quantity > 0]
         same = [one for one in sales if _is_order(one, row.order_id, day)]
         same_day = (not one.order_id and one.time // DAY in (day, NO_TIME // DAY) for one in sales)
-        if any(same_day) or model.live.cancelled.position(f"{row.order_id}\n{row.item}") >= 0:
+        keys = (f"{row.order_id}\n{row.item}\n{buyer}" for buyer in ("", customer))
+        if any(same_day) or any(model.live.cancelled.position(key) >= 0 for key in keys):
             continue
         if not same:
             yield Step(row.item, "purchase", None, None, row.quantity or 1, clock.local(row.time))

@@ -6,11 +6,12 @@ loses nothing and doubles nothing. The caller holds the model folder's lock.
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
 from ..core.arrays import DAY
+from ..core.data.live_state import Mark
 from ..core.data.shop_clock import ShopClock
 from .archive import EVENT_PARTS, Part, part_of_event
 from .credit import Credit
@@ -21,24 +22,34 @@ from .results import keep_totals
 from .settings import INBOX_DAYS
 from .visits import settle_sessions
 
+SUSPECT_GAP_DAYS = 300
 ROWS_PER_DELETE = 8_000
 """Rows are deleted a few at a time, so that the service's writes get their turn."""
 
 
-def tidy(history: History, clock: ShopClock, sales_since: Callable[[float], pl.DataFrame]) -> None:
-    """Archive and expire what is old enough. `sales_since` reads the sales from a UTC time on."""
-    journal, archive = history.journal, history.archive
-    settings, now = journal.settings(), _present(journal)
-    archive.delete_drafts()
+def tidy(
+    history: History, folded: Mark, clock: ShopClock, sales_since: Callable[[float], pl.DataFrame]
+) -> bool:
+    """Move old days to the archive and let old data expire. Return whether that is complete.
 
-    def ended(days: Sequence[int], days_ago: float) -> list[int]:
+    Requests read only the journal, so nothing is done while an old day holds events that the
+    current version lacks. `folded` is the part of the journal that the version holds, and
+    `sales_since` reads the shop's sales from a UTC time on.
+    """
+    journal, archive = history.journal, history.archive
+    archive.delete_drafts()
+    query = f"SELECT CAST(received / {DAY} AS INTEGER), max(seq) FROM events GROUP BY 1 ORDER BY 1"
+    with journal.reading() as connection:
+        last_seq_by_day = dict(connection.execute(query)) if connection else {}
+    settings, now = journal.settings(), _present(history, [*last_seq_by_day])
+
+    def ended(days: Iterable[int], days_ago: float) -> list[int]:
         return [day for day in days if (day + 1 + days_ago) * DAY <= now]
 
-    received = f"SELECT DISTINCT CAST(received / {DAY} AS INTEGER) FROM events ORDER BY 1"
-    with journal.reading() as connection:
-        event_days = [day for (day,) in connection.execute(received)] if connection else []
+    if any(last_seq_by_day[day] > folded.events for day in ended(last_seq_by_day, INBOX_DAYS)):
+        return False
     credit = Credit(history, settings.credit_hours)
-    for day in ended(event_days, INBOX_DAYS):
+    for day in ended(last_seq_by_day, INBOX_DAYS):
         _archive_events(history, credit, day)
     # The clicks of a list are among the views, so a list cannot outlast them.
     views_days = (
@@ -59,14 +70,19 @@ def tidy(history: History, clock: ShopClock, sales_since: Callable[[float], pl.D
         note_deletion(journal)
         archive.delete("views", day)
     journal.shrink()
+    return True
 
 
-def _present(journal: Journal) -> float:
-    """Return the time that ages are counted from. It is never later than the journal's last row.
+def _present(history: History, event_days: Sequence[int]) -> float:
+    """Return the time that ages are counted from, guarding against a clock that is far ahead.
 
-    So a fold on a machine whose clock is far ahead archives and deletes nothing early.
+    The time is never later than the journal's last row. If that row comes after a very long
+    silence, it is believed only once a second day has rows.
     """
-    (latest,) = journal.rows(
+    days = sorted({*event_days, *history.list_days(), *history.archive.days("views")})
+    if len(days) > 1 and days[-1] - days[-2] > SUSPECT_GAP_DAYS:
+        return (days[-2] + 1) * DAY
+    (latest,) = history.journal.rows(
         "SELECT max(coalesce((SELECT received FROM events ORDER BY seq DESC LIMIT 1), 0), "
         f"coalesce((SELECT max(id) >> {COUNTER_BITS} FROM lists) / 1000.0, 0))"
     )[0]

@@ -1,5 +1,6 @@
 """Back a model's folder up while it is served and written to, and restore it."""
 
+import os
 import shutil
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -131,9 +132,9 @@ def restore(backup: Folder, model: Folder) -> Restoration:
     source, store = ModelStore.existing(backup), ModelStore(model)
     if source.folder.resolve() == store.folder.resolve():
         raise ArtifactError(f"{backup} is the model's own folder. Name a backup first.")
-    store.folder.parent.mkdir(parents=True, exist_ok=True)
+    beside = store.folder.parent if os.access(store.folder.parent, os.W_OK) else None
     # Opening a journal can convert it, so the work is done on a copy of the backup.
-    with TemporaryDirectory(prefix=f".{store.folder.name}.", dir=store.folder.parent) as scratch:
+    with TemporaryDirectory(prefix=f".{store.folder.name}.", dir=beside) as scratch:
         copy = ModelStore(Path(scratch, "backup"))
         try:
             shutil.copytree(source.folder, copy.folder, copy_function=shutil.copyfile)

@@ -143,7 +143,7 @@ def _note_remembered(settings: IngestSettings, memory: Memory, report: IngestRep
 def _feed_as_it_is(store: ModelStore, settings: IngestSettings, goal: Goal | None) -> Feed:
     """Read the live data. A build is the one command that goes on without files that are lost."""
     with closing(Journal(store)) as journal:
-        if (archive := Archive(journal)).missing():
+        if not (archive := Archive(journal)).is_listed():
             archive.list_anew()
     return Feed.read(store, settings, goal or "sale")
 

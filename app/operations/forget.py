@@ -17,7 +17,7 @@ from ...core.storage.artifact import BRIEF_LOCK, LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
 from ...live.archive import Archive
 from ...live.database import FILES
-from ...live.erasure import erase
+from ...live.erasure import ORDER_LINE, erase
 from ...live.history import History
 from ...live.journal import Journal
 from ...recommend.request.options import Id
@@ -118,7 +118,7 @@ def erase_live_data(
     customers of the journal and the archive.
     """
     clock = models[0].live.clock if models else ShopClock()
-    orders = [pl.DataFrame(schema={"order_id": pl.String, "time": pl.Float64})]
+    orders = [ORDER_LINE.to_frame()]
     # The newest version comes first, because it knows best whether order numbers recur.
     for model in models:
         records = model.records()

@@ -8,13 +8,12 @@ from functools import cache, partial
 import polars as pl
 
 from ...core.data.dataset import Catalogue
-from ...core.data.live_state import Mark
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Folder
 from ...ingest import IngestSettings, Source, read_changes
 from ...ingest.catalogue.non_products import named
 from ...ingest.dataset import several
-from ...live import LiveSettings
+from ...live.archive import Archive
 from ...live.database import DAMAGE_NOTE
 from ...live.health import watched_fold
 from ...live.history import History
@@ -71,7 +70,8 @@ def update(
     config = Config.of(config)
     store, has_files = ModelStore.existing(model), bool(several(events))
     has_files = has_files or items is not None or customers is not None
-    with running(config), store.locked(), nullcontext() if has_files else watched_fold(store):
+    watched = nullcontext() if has_files else watched_fold(store)
+    with running(config), store.locked(), watched, closing(Journal(store)) as journal:
         policies, latest, editors = Policies.read(store), store.model(), config.editors
         stored, catalogue = latest.ingest, latest.graph.items
         combined = _combined(stored, config.ingest, catalogue)
@@ -80,7 +80,9 @@ def update(
         for name in (*_OF_THE_SHOP, "utc_offset"):
             is_fold &= getattr(combined, name) == getattr(stored, name)
         read_feed = cache(partial(Feed.read, store, combined, goal))
-        mark = _tidied_journal(store, latest, config.live, read_feed)
+        _check_journal(store, latest, journal)
+        journal.remember(config.live)
+        is_tidy, mark = _tidy(journal, latest, read_feed), journal.mark()
         if is_fold and mark == latest.live.mark:
             editors.check_placements(latest.graph.products)
             editors = (
@@ -110,27 +112,33 @@ def update(
             )
         # A fold differs from its version only by the journal, so it takes that version's place.
         earlier = store.lineage()[1:] if is_fold else store.lineage()
-        return store.publish(latest, policies, editors, earlier)
+        shop = store.publish(latest, policies, editors, earlier)
+        if not is_tidy:
+            _tidy(journal, latest, read_feed)
+        has_deleted_views = journal.mark().deletions != feed.mark.deletions
+    return update(model) if has_deleted_views else shop
 
 
-def _tidied_journal(
-    store: ModelStore, latest: SavedModel, settings: LiveSettings, read_feed: Callable[[], Feed]
-) -> Mark:
-    """Check the journal, move its old days to the archive, and return its extent."""
+def _check_journal(store: ModelStore, latest: SavedModel, journal: Journal) -> None:
+    """Raise an `ArtifactError` if the journal or the archived sales are lost or damaged."""
+    store.journal_mark(latest)
+    archive, note = Archive(journal), journal.path.with_name(DAMAGE_NOTE)
+    journal.check(with_indexes=note.exists())
+    archive.verify("sales", archive.days("sales"))
+    if note.exists() and not archive.damaged():
+        note.unlink()
+
+
+def _tidy(journal: Journal, model: SavedModel, read_feed: Callable[[], Feed]) -> bool:
+    """Move the journal's old days to the archive. Return False if they must be folded in first."""
 
     def sales_since(since: float) -> pl.DataFrame:
-        return read_feed().sales(latest.records(), latest.ingest, latest.graph.items, since)
+        return read_feed().sales(model.records(), model.ingest, model.graph.items, since)
 
-    store.journal_mark(latest)
-    with closing(Journal(store)) as journal:
-        journal.remember(settings)
-        if journal.path.exists():
-            history, note = History(journal), journal.path.with_name(DAMAGE_NOTE)
-            journal.check(with_indexes=note.exists())
-            if note.exists() and not history.archive.damaged():
-                note.unlink()
-            tidy(history, latest.live.clock, sales_since)
-        return journal.mark()
+    history = History(journal)
+    return not journal.path.exists() or tidy(
+        history, model.live.mark, model.live.clock, sales_since
+    )
 
 
 def _combined(

@@ -14,6 +14,7 @@ from ...ingest.cells.categorical import Categorical
 from ...ingest.events.history import identified
 from ...ingest.events.lines import LIVE, RETURN, Lines
 from ...ingest.events.order_numbers import on_day
+from ...live.erasure import ORDER_LINE
 from ...recommend import RecommendSettings
 
 _ROLES = ("customers", "sessions", "orders", "lines")
@@ -71,18 +72,25 @@ class Erasures(Tombstones):
         return self._traced(lines, own.scatter(own.arg_true(), ~recorded))
 
     def orders_in(self, records: Records, settings: IngestSettings) -> pl.DataFrame:
-        """List the forgotten customers' orders: the `order_id`, and if it recurs the UTC `time`."""
+        """List the forgotten customers' exported order lines, with the columns of `ORDER_LINE`."""
         own = self._among(records.lines["customer"], self.customers)
-        numbers = records.lines["order"].cells.filter(own)
+        theirs = records.lines.with_frame(records.lines.frame.filter(own))
+        numbers, clock = theirs["order"].cells, ShopClock(settings.utc_offset)
         recurs = (
             identified(records.lines, settings, IngestReport())["order"].cells.filter(own)
             != numbers
         )
-        local = records.lines.frame["time"].filter(own)
-        utc = local - pl.Series(
-            ShopClock(settings.utc_offset).offsets(local.fill_null(0).to_numpy())
-        )
-        return pl.select(order_id=numbers, time=pl.when(recurs).then(utc.cast(pl.Float64)))
+        erased_at = [self.erased_at.get(self.hashed(id_)) for id_ in theirs["customer"].cells]
+
+        def in_utc(local: pl.Series) -> pl.Series:
+            return local - pl.Series(clock.offsets(local.fill_null(0).to_numpy()))
+
+        return pl.select(
+            order_id=numbers,
+            time=in_utc(theirs.frame["time"]),
+            item=pl.when(~recurs).then(theirs["item"].cells),
+            erased_at=in_utc(pl.Series(erased_at, dtype=pl.Int64)),
+        ).cast(ORDER_LINE)
 
     def records_without(self, records: Records, settings: IngestSettings) -> Records:
         """Remove the forgotten customers' rows. Return the same object if there are none."""

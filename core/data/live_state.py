@@ -112,7 +112,7 @@ class LiveState:
     variants: Variants = field(default_factory=lambda: Variants.of({}))
     """The variants of each product that has several, or whose only variant is off sale."""
     cancelled: Ids = field(default_factory=lambda: Ids.of([]))
-    """The order lines that exports have cancelled: an order's id, a line feed and an item's id."""
+    """Each cancelled order line, as the ids of its order, item and customer on three lines."""
     guests: tuple[str, ...] = ()
     """The customer ids that mean nobody, in lower case."""
     stores_customers: bool = True

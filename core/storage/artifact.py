@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from ..errors import ArtifactError, DamageError
 from ..runtime.progress import step
@@ -51,8 +51,19 @@ class Artifact:
         self.folder = Path(folder)
         self.kind = kind
         self._private = private
-        self._lock = FileLock(self.folder / LOCK)
-        self.briefly_locked = FileLock(self.folder / BRIEF_LOCK)
+        self._locks: dict[tuple[str, int], BaseFileLock] = {}
+
+    def file_lock(self, name: str) -> BaseFileLock:
+        """Return the lock on a file in the folder. A process that is forked gets its own."""
+        key = name, os.getpid()
+        if key not in self._locks:
+            self._locks.setdefault(key, FileLock(self.folder.absolute() / name))
+        return self._locks[key]
+
+    @property
+    def briefly_locked(self) -> BaseFileLock:
+        """Return the lock for a short change beside the versions, which waits for no build."""
+        return self.file_lock(BRIEF_LOCK)
 
     def lineage(self) -> list[int]:
         """Return the current version's number, then the earlier versions' numbers, newest first."""
@@ -227,10 +238,10 @@ class Artifact:
 
     def _acquire_lock(self) -> AbstractContextManager[object]:
         try:
-            return self._lock.acquire(blocking=False)
+            return self.file_lock(LOCK).acquire(blocking=False)
         except Timeout:
             with step(f"Waiting for another writer of {self.folder}"):
-                return self._lock.acquire()
+                return self.file_lock(LOCK).acquire()
 
     def save(self, value: object, earlier: Sequence[int] | None = None) -> int:
         """Save `value` as the new current version, and return its number.

@@ -39,46 +39,55 @@ def stated_at(source: Source, file_times: dict[str, float]) -> float:
 def stamped_facts(
     facts: pl.DataFrame, earlier: pl.DataFrame, source: Source, seconds: float
 ) -> pl.DataFrame:
-    """Give each of a file's facts about products the time at which it was true."""
-    facts = stamped(facts, seconds)
-    if not _is_file(source) or f"{STATED}in_stock" not in facts:
-        return facts
-    described = pl.col("title").is_not_null()
-    return _repeats_backdated(facts, earlier, ["item_id"], f"{STATED}in_stock", described)
+    """Add to each of a file's cells about products the time at which it was true."""
+    stamps = {name: f"{STATED}{name}" for name in facts.columns}
+    return _corrected(stamped(facts, seconds), earlier, source, ["item_id"], stamps)
 
 
 def stamped_variants(
     variants: pl.DataFrame, earlier: pl.DataFrame, source: Source, seconds: float
 ) -> pl.DataFrame:
-    """Give each of a file's facts about variants the time at which it was true."""
+    """Add to each variant's stock and listing the time at which they were true."""
+    stamps = {fact: f"{fact}_at" for fact in STOCK_FACTS}
     variants = variants.with_columns(
-        pl.when(pl.col(fact).is_not_null()).then(seconds).alias(f"{fact}_at")
-        for fact in STOCK_FACTS
+        pl.when(pl.col(fact).is_not_null()).then(seconds).alias(stamp)
+        for fact, stamp in stamps.items()
     )
-    if not _is_file(source):
-        return variants
-    key = ["item_id", "ids"]
-    return _repeats_backdated(variants, earlier, key, "in_stock_at", pl.col("described"))
+    return _corrected(variants, earlier, source, ["item_id", "ids"], stamps)
 
 
-def _repeats_backdated(
-    stated: pl.DataFrame, earlier: pl.DataFrame, key: list[str], stamp: str, described: pl.Expr
+def _corrected(
+    rows: pl.DataFrame,
+    earlier: pl.DataFrame,
+    source: Source,
+    key: list[str],
+    stamps: dict[str, str],
 ) -> pl.DataFrame:
-    """Date a row a day earlier if a catalogue export only repeats that the item is in stock."""
-    if "stock_count" not in earlier:
-        return stated
-    before = earlier.filter("in_stock").select(
-        *key,
-        count_before="stock_count",
-        stamp_before=stamp if stamp in earlier else pl.lit(None, pl.Float64),
-        was_in_stock=True,
-    )
-    same_count = pl.col("stock_count").eq_missing(pl.col("count_before"))
-    repeats = described & pl.col("in_stock") & pl.col("was_in_stock") & same_count
-    backdated = pl.max_horizontal(pl.col(stamp) - DAY, "stamp_before")
-    joined = stated.join(before.unique(key), key, "left", maintain_order="left")
-    joined = joined.with_columns(pl.when(repeats).then(backdated).otherwise(stamp).alias(stamp))
-    return joined.select(stated.columns)
+    """Correct the times of a file's cells, given the rows that earlier files stored.
+
+    `stamps` maps a column to the column of its times. A sell-out is believed at once. A catalogue
+    that repeats a count of stock is dated a day earlier. No time is earlier than the stored time.
+    """
+    stamps = {fact: stamp for fact, stamp in stamps.items() if stamp in rows}
+    if not _is_file(source) or "stock_count" not in earlier:
+        return rows
+    kept = ["in_stock", "stock_count", *(stamp for stamp in stamps.values() if stamp in earlier)]
+    before = earlier.select(*key, pl.col(kept).name.prefix("before:")).unique(key)
+    joined = rows.join(before, key, "left", maintain_order="left")
+    described = pl.col("described") if "described" in rows else pl.col("title").is_not_null()
+    same_count = pl.col("stock_count").eq_missing(pl.col("before:stock_count"))
+    for fact, stamp in stamps.items():
+        time = pl.col(stamp)
+        if fact == "in_stock":
+            time = (
+                pl.when(described, "before:in_stock", same_count).then(time - DAY).otherwise(time)
+            )
+        if fact in STOCK_FACTS:
+            time = pl.when(fact).then(time).otherwise(written_at(source))
+        if stamp in earlier:
+            time = pl.max_horizontal(time, f"before:{stamp}")
+        joined = joined.with_columns(pl.when(pl.col(fact).is_not_null()).then(time).alias(stamp))
+    return joined.select(rows.columns)
 
 
 def _is_file(source: Source) -> bool:

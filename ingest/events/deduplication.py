@@ -107,7 +107,7 @@ def without_exported(
     Two lines match if they share their item, kind and order. If a line has no order, or a return
     has its own order, they must share their shopper and time instead. For a sale, the same day is
     enough. A live return on a later day than all the exported returns of its order is kept, as a
-    further return.
+    further return. A live sale by another customer, over a day apart, only reuses an order number.
     """
     is_sale, time = pl.col("kind") == Kind.PURCHASE.value, pl.col("time")
     what = "item", "kind", RETURN
@@ -131,7 +131,7 @@ def without_exported(
         value=False
     )
     matched = (
-        (among(by_order, exported) & ~further)
+        (among(by_order, exported) & ~further & ~_reuses_number(live, exported, by_order))
         | among(dated, loose)
         | (~_ORDERED & among(dated, exported))
         | (is_sale & among(by_shopper(pl.lit(0)), loose.filter(time.is_null())))
@@ -150,6 +150,24 @@ def without_exported(
     pairs = sales.lazy().join(stated.lazy(), "shopper")
     same = pairs.filter(near, pl.col("loose") | ~pl.col("order")).select("place").collect()
     return live.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(same["place"].implode()))
+
+
+def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
+    """Mark the live lines whose exported matches all name another customer and another day."""
+    named = live.with_row_index("place").select("place", "customer", "time", key=by_order)
+    pairs = named.join(exported.select("customer", "time", key=by_order), "key")
+    apart = (pl.col("time") - pl.col("time_right")).abs() > DAY
+    differs = (apart & (pl.col("customer") != pl.col("customer_right"))).fill_null(value=False)
+    reused = pairs.group_by("place").agg(differs.all().alias("all")).filter("all")
+    return named["place"].is_in(reused["place"].implode())
+
+
+def with_live_customers(exported: pl.DataFrame, live: pl.DataFrame) -> pl.DataFrame:
+    """Give an exported line without a customer the customer of the live line that it replaces."""
+    line = ["order", "item", "kind"]
+    buyers = live.select(*line, buyer="customer").drop_nulls().unique().unique(line, keep="none")
+    joined = exported.join(buyers, line, "left", maintain_order="left")
+    return joined.with_columns(pl.coalesce("customer", "buyer")).drop("buyer")
 
 
 def with_shoppers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:

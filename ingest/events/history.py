@@ -17,6 +17,7 @@ from .buyers import named_guests
 from .deduplication import (
     judged,
     line_keys,
+    with_live_customers,
     with_shoppers_of_orders,
     without_cancelled,
     without_exported,
@@ -49,7 +50,7 @@ class CurrentLines(NamedTuple):
     to_store: pl.DataFrame
     """The `index`, `variant` and `reach` of the rows that a later update needs."""
     cancelled: pl.Series
-    """For each cancelled line: its order's id, a line feed and its item's id."""
+    """Each cancelled order line, as the ids of its order, item and customer on three lines."""
 
 
 def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) -> CurrentLines:
@@ -77,6 +78,7 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     frame = report.drop(stated, ~pl.col("counts"), "also in another export")
     frame = without_cancelled(frame, report)
     if n_live:
+        frame = with_live_customers(frame, live)
         live = without_exported(live, stated, zone_known=settings.utc_offset is not None)
         frame = pl.concat([frame.select(live.columns), live])
     frame = with_shoppers_of_orders(frame)
@@ -84,7 +86,8 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     _note_strays(frame, report)
     frame = frame.with_columns(_TRUSTED_TIME, kind=pl.when("loan").then(LOAN).otherwise(kind))
     undone = lines.with_frame(stated.filter("counts", "cancelled", ~RETURN))
-    cancelled = (undone["order"].cells + "\n" + undone["item"].cells).drop_nulls()
+    order_and_item = undone["order"].cells + "\n" + undone["item"].cells
+    cancelled = (order_and_item + "\n" + undone["customer"].cells.fill_null("")).drop_nulls()
     return CurrentLines(
         lines.with_frame(frame.select(LINE.names()).cast(LINE)), to_store, cancelled
     )

@@ -89,7 +89,7 @@ def with_user_ids(records: Records, reader: Reader) -> Records:
         reader.report.notes.append(
             f"{name}: its customer_id is a counter of wc_customer_lookup, and not the id that a "
             f"customer signs in with. For {counted(int(n_unknown), 'line')} that id is unknown, so "
-            "each such order is a guest's basket. Export that table too, and give it to --events."
+            "each such order is a guest's basket. Give --events that table too, beside these lines."
         )
     users = counters.replace_strict(*user_ids, default=None, return_dtype=pl.String)
     customers = Categorical.of(users.zip_with(is_counter, counters))

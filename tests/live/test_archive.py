@@ -15,7 +15,7 @@ import polars as pl
 import pytest
 
 from tuijian.app import build, forget, results, rollback, update
-from tuijian.core.errors import ArtifactError
+from tuijian.core.errors import ArtifactError, InputError
 from tuijian.live import Receipt, history
 from tuijian.recommend import Recommender
 
@@ -76,7 +76,7 @@ def test_a_fold_moves_the_days_before_the_last_seven(shop, folder, visit, wait):
 
 def test_an_order_line_is_recognised_for_good(shop, folder, visit, event, wait):
     visit("first")
-    wait(400 * 24)
+    wait(200 * 24)
     visit("second")
     update(folder)
     shop.record([event("purchase", "A", order="order-first")])
@@ -102,8 +102,9 @@ def test_totals_and_credit_outlast_the_lists_and_a_late_return_corrects_them(
     assert [day["revenue"] for day in results(folder)["days"]] == [30, 20]
 
 
-def test_a_query_that_one_shopper_typed_expires_with_its_list(folder, visit, wait):
+def test_a_query_that_one_shopper_typed_expires_with_its_list(shop, folder, visit, wait):
     visit("first")
+    shop.recommend("first", session="visit-first", placement="home", search="山")
     wait(92 * 24)
     visit("second")
     update(folder)
@@ -114,12 +115,15 @@ def test_a_query_that_one_shopper_typed_expires_with_its_list(folder, visit, wai
     )
 
 
-def test_a_fold_with_the_clock_a_year_ahead_loses_nothing(shop, folder, visit, event, monkeypatch):
+@pytest.mark.parametrize("n_later", [0, 1])
+def test_a_clock_a_year_ahead_loses_nothing(shop, folder, visit, event, monkeypatch, n_later):
     visit("first")
     with monkeypatch.context() as later:
         later.setattr(time, "time", lambda clock=time.time: clock() + 365 * 86_400)
-        update(folder)
-    assert shop.journal.rows("SELECT count(*) FROM lists") == [(1,)]
+        for _ in range(n_later):
+            visit("later")
+        update(folder, config={"live": {"delete_views_after_days": 30}})
+    assert shop.journal.rows("SELECT count(*) FROM lists") == [(1 + n_later,)]
     assert shop.record([event("view", "A", event_id="first")]) == Receipt(0, 1)
 
 
@@ -213,6 +217,37 @@ def test_only_build_goes_on_without_a_file_of_the_archive(folder, visit, wait):
         update(folder)
     build(BOOKS, ORDERS, out=folder)
     assert update(folder).version
+
+
+def test_a_failed_update_archives_nothing_that_no_version_holds(shop, folder, visit, wait):
+    visit("first")
+    wait(10 * 24)
+    visit("second")
+    with pytest.raises(InputError):
+        update(folder, events=pl.DataFrame({"nonsense": ["x"]}))
+    assert "A" not in shop.recommend("first").item_ids
+
+
+def test_forget_reaches_an_archive_whose_journal_was_given_up(shop, folder, visit, wait):
+    visit("secret")
+    wait(10 * 24)
+    visit("second")
+    update(folder)
+    shop.close()
+    (folder / "journal.sqlite").unlink()
+    build(BOOKS, ORDERS, out=folder)
+    assert forget(folder, "secret").unknown == [] == live_events(folder)
+
+
+def test_a_fold_notices_a_changed_byte_in_the_archived_sales(folder, visit, wait):
+    visit("first")
+    wait(10 * 24)
+    visit("second")
+    update(folder)
+    (day,) = folder.glob("archive/sales/*")
+    day.write_bytes(day.read_bytes().replace(b"first", b"fir5t"))
+    with pytest.raises(ArtifactError, match="is damaged"):
+        update(folder)
 
 
 class Killed(BaseException):

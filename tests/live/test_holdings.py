@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from tuijian.app import build, update
+from tuijian.app import build, forget, update
 from tuijian.core.errors import RequestError
 from tuijian.live import LiveShop
 from tuijian.recommend import Recommender
@@ -145,3 +145,33 @@ def test_a_time_is_read_as_in_a_file(small, spelt):
 def test_a_short_number_is_not_taken_for_a_time_in_1970(small, spelt):
     with pytest.raises(RequestError, match="give a time such as"):
         LiveShop.open(small).record([line("view", time=spelt)])
+
+
+@pytest.mark.parametrize("status", ["paid", "cancelled"])
+def test_a_live_sale_may_reuse_the_number_of_another_customers_old_order(small, status):
+    old = ORDERS.with_columns(
+        customer_id=pl.lit("wu"), item_id=pl.lit("A"), order_id=1, status=pl.lit(status)
+    )
+    update(small, events=old)
+    shop = LiveShop.open(small)
+    shop.record([line("purchase")])
+    assert outcome(shop) == outcome(update(small)) == "owned"
+
+
+def test_an_export_without_a_customer_leaves_a_live_sale_with_its_buyer(small):
+    LiveShop.open(small).record([line("purchase")])
+    assert outcome(update(small, events=pl.DataFrame({"order_id": [1], "item_id": "A"}))) == "owned"
+
+
+def test_a_line_that_is_sent_again_under_another_id_counts_once(tmp_path):
+    skus = {"item_id": list("AAB"), "sku": ["a-1", "a-2", "b-1"], "barcode": ["x1", "x2", "x3"]}
+    build(pl.DataFrame(skus).with_columns(title=pl.lit("書")), out=tmp_path)
+    for name in "a-1", "x1", "a-2", "b-1", "x3", "B":
+        LiveShop.open(tmp_path).record([line("purchase", item_id=name)])
+    assert update(tmp_path).data.n_events == 3
+
+
+def test_forget_spares_a_guest_who_reuses_an_exported_order_number(small):
+    LiveShop.open(small).record([line("purchase", customer_id=None, order_id="0")])
+    forget(small, "lin")
+    assert update(small).data.n_events == 1

@@ -107,11 +107,15 @@ def test_a_guests_purchase_shapes_later_visits_and_is_never_named(shop, event, w
     assert shop.recommend(session="s") == shop.recommend()
 
 
-@pytest.mark.parametrize("placeholder", [0, "0", "[object Object]", "undefined", "{{ session }}"])
-def test_a_placeholder_is_no_session(shop, event, placeholder):
+@pytest.mark.parametrize(
+    "placeholder", [0, "0", "[object Object]", '"undefined"', "{{ id }}", "false", "-1"]
+)
+def test_a_placeholder_is_no_session_and_no_customer(shop, event, placeholder):
     shop.record([event("purchase", "B001", session=placeholder, order=1)])
     assert shop.recommend(session=placeholder) == shop.recommend()
     assert shop.recommend("lin", session=placeholder)[0].fallback
+    shop.record([event("purchase", "B001", customer=placeholder, order=2)])
+    assert shop.recommend(placeholder)[0].fallback
 
 
 def test_guests_may_use_a_forgotten_customers_browser_and_order_number(shop, folder, event, wait):

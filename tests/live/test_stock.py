@@ -113,3 +113,22 @@ def test_an_export_from_over_a_day_after_the_sell_out_is_believed(store, wait):
     os.utime(store.catalogue, (time.time(),) * 2)
     update(store.model, store.catalogue)
     assert store.offers("b")
+
+
+def test_a_file_that_was_read_before_can_still_sell_an_item_out(store, tmp_path):
+    store.build(SHOPIFY.format(4))
+    (sold_out := tmp_path / "stock.csv").write_text("sku,stock\nb-1,0")
+    update(store.model, sold_out)
+    store.send("b-1", stock=5)
+    os.utime(sold_out, (time.time(),) * 2)
+    update(store.model, sold_out)
+    assert not store.offers("b")
+
+
+def test_a_sku_may_sell_out_before_a_file_describes_it(store):
+    store.build(SHOPIFY.format(4))
+    store.send("c-1", stock=0)
+    store.catalogue.write_text(SHOPIFY.format(4) + "c,風,c-1,4\n", "utf-8")
+    os.utime(store.catalogue, (time.time() - 30,) * 2)
+    update(store.model, store.catalogue)
+    assert not store.offers("c")

@@ -163,3 +163,19 @@ def test_another_shops_backup_is_refused(folder, copy):
     build(BOOKS.with_columns(item_id=pl.Series(list("XYZ"))), out=copy)
     with pytest.raises(ArtifactError, match="this shop's backup"):
         restore(copy, folder)
+
+
+def test_events_of_a_new_journal_do_not_take_the_numbers_of_archived_ones(
+    shop, folder, copy, monkeypatch
+):
+    sell(shop, "first")
+    backup(folder, copy)
+    sell(shop, "archived")
+    wait_days(monkeypatch, 9)
+    sell(shop, "lost")
+    update(folder)
+    shop.close()
+    (folder / "journal.sqlite").unlink()
+    sell(shop, "since")
+    restore(copy, folder)
+    assert buyers(folder) == {"first", "archived", "since"}

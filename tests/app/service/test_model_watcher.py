@@ -94,7 +94,9 @@ def test_a_damaged_version_waits_until_it_is_whole(
     array.write_bytes(damage(whole))
     artifact.switch([2])
 
-    eventually(lambda: health(client) == {"status": "stale", "model": 1})
+    eventually(
+        lambda: health(client) == {"status": "stale", "model": 1, "problems": ["version_unusable"]}
+    )
     assert client.get("/v1/recommend?customer=M0042").json() == before
     assert "tuijian_model_stale 1.0" in client.get("/metrics").text
     assert caplog.text.count("version 2 of this model is damaged") == 1
@@ -111,7 +113,9 @@ def test_a_version_that_opens_but_cannot_answer_is_not_taken_up(copy, shop, conn
     opened = Recommender.open(copy)
     with pytest.raises(ValueError, match="dimension"):
         opened.recommend(items=["B001"], method="associate")
-    eventually(lambda: health(client) == {"status": "stale", "model": 1})
+    eventually(
+        lambda: health(client) == {"status": "stale", "model": 1, "problems": ["version_unusable"]}
+    )
 
 
 def test_a_missing_model_is_an_error_at_the_start(tmp_path):

@@ -158,7 +158,7 @@ NOISY_FOLDING = """
 import contextlib, tuijian.app.service.server as server
 
 @contextlib.contextmanager
-def folding(folder, minutes):
+def folding(folder, minutes, first_after):
     try:
         yield
     finally:

@@ -65,7 +65,7 @@ class Audience:
     def of(
         self, item: int, editions: Indices, k: int, wording: Wording, without: Iterable[int] = ()
     ) -> list[Prospect]:
-        """List the best `k` customers for an item, each with a reason.
+        """List the `k` customers most likely to want an item, each with a reason.
 
         Customers who own or dislike any of `editions`, which must include the item, are left out.
         So are the customers in `without`.
@@ -86,7 +86,10 @@ class Audience:
         ]
 
     def _near(self, item: int) -> Weights:
-        """Return every item's similarity to `item`, lowered for best sellers."""
+        """Return every item's similarity to `item`, by key phrases and attributes.
+
+        Items with high sales get a lower value, and `item` itself gets 0.
+        """
         products = self.graph.products
         own = products.descriptors.one_row(item).unit_rows()
         likeness = spread(own, products.descriptors.T)[0] / self._lengths
@@ -97,7 +100,12 @@ class Audience:
         return likeness**3 / self._sales**0.25
 
     def _scores(self, near: Weights, owners: Indices) -> tuple[Weights, np.ndarray]:
-        """Return each shopper's score, and whether other shoppers' tastes add much to it."""
+        """Score how likely each shopper is to want one item.
+
+        `near` is every item's similarity to that item, and `owners` are the shoppers who have it.
+        Also returns a mask of the shoppers whose score comes largely from other shoppers'
+        purchases.
+        """
         graph, own = self.graph, self.graph.purchases.csr
         sizes, direct = np.maximum(graph.purchases.degrees, 1), _relative(own @ near)
         seeds = direct.copy()
@@ -112,7 +120,11 @@ class Audience:
     def _reasons(
         self, item: int, customers: Indices, near: Weights, reached: np.ndarray
     ) -> list[Evidence]:
-        """Choose the reason why the item suits each of the customers."""
+        """Choose, for each of the customers, the reason to give for recommending `item`.
+
+        `near` is every item's similarity to `item`. `reached` marks the customers whose score comes
+        largely from other shoppers' purchases.
+        """
         graph = self.graph
         history, rows = graph.purchases.take(customers), np.arange(len(customers), dtype=np.int32)
         items = np.full(len(customers), item, np.int32)

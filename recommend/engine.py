@@ -38,7 +38,10 @@ BATCH = 32
 
 
 class Engine(ListMaker):
-    """Answers requests whose options are already validated. Threads may share one engine."""
+    """Makes recommendations from one model, for requests whose options are already validated.
+
+    Threads may share one engine.
+    """
 
     def __init__(self, model: Model, editors: Editors) -> None:
         super().__init__(model, editors)
@@ -75,7 +78,10 @@ class Engine(ListMaker):
         return self._lists(self.alike, shoppers, options, self.pins, hidden, unknown)
 
     def page(self, placement: Placement, shopper: Shopper, options: Options) -> Page:
-        """Make the shelves of a placement, such as the home page, for one shopper."""
+        """Make a page of recommendation lists, each with a heading, for one shopper.
+
+        `placement` says which lists this kind of page, such as the home page, has.
+        """
         options = _with_stored_weights(options, self._stored_weights(shopper))
         return fill_page(self, placement, shopper, options)
 
@@ -97,7 +103,11 @@ class Engine(ListMaker):
         return list(graph.items.ids.take(with_equivalents(own, graph.editions)))
 
     def serve(self, item_ids: Iterable[Id], shopper: Shopper, options: Options) -> Result:
-        """Apply the usual filters, caps and fill to a ranking that was made elsewhere."""
+        """Turn a ranking that was made elsewhere, `item_ids`, into a list for a shopper.
+
+        The usual steps apply: filters, limits per author or series, and best sellers to complete a
+        short list.
+        """
         items = self.model.graph.items.indices([as_id(item) for item in item_ids])
         return next(self._lists(Given(items[items >= 0]), [shopper], options, {}))
 
@@ -144,7 +154,10 @@ class Engine(ListMaker):
         return results
 
     def _stored_weights(self, shopper: Shopper) -> LinkWeights | None:
-        """Return the link weights that the model's settings give this customer, if any."""
+        """Return the shopper's personal weights from the model's settings, or None.
+
+        The weights say how much similar text, purchases and attributes count in a score.
+        """
         stored = self.model.settings.customer_weights
         if shopper.customer is None or not stored:
             return None
@@ -152,7 +165,10 @@ class Engine(ListMaker):
 
 
 def _with_stored_weights(options: Options, stored: LinkWeights | None) -> Options:
-    """Add a customer's stored link weights to a request. The request's own weights win."""
+    """Return the options with a customer's `stored` score weights added to `options.weights`.
+
+    Where both set the same weight, the request's value is kept.
+    """
     if stored is None:
         return options
     return options.model_copy(update={"weights": stored.under(options.weights)})

@@ -13,7 +13,10 @@ from .graph.graph import Graph
 
 @dataclass(frozen=True, eq=False)
 class Lookups:
-    """Simple facts about a model. Items and customers are given as positions, not as ids."""
+    """Read-only access to a model's items, customers, best sellers and customers' histories.
+
+    Items and customers are given as row numbers, not as ids.
+    """
 
     _graph: Graph
 

@@ -39,20 +39,21 @@ class Model:
         return Dataset(self.graph.items, self.graph.customers.customers, self.graph.events)
 
     def prepare(self, method: Method) -> MethodScorer:
-        """Prepare a method's scorer on this model's graph. The result is not cached."""
+        """Build the scorer of a recommendation method from this model's data. It is not cached."""
         if method == "blend" and self.inherited:
             return Blend.updated(self.graph, self.settings, self.inherited)
         return METHODS[method].prepare(self.graph, self.settings)
 
     @property
     def training(self) -> Training | None:
-        """Return the blend's learned weights and their report, or None if it is untrained."""
+        """Return the `blend` method's learned weights and report, or None if it is untrained."""
         blend = self.prepared.get("blend")
         return blend.training if isinstance(blend, Blend) else self.inherited
 
     def graph_of(self, dataset: Dataset) -> Graph:
-        """Build a graph from other events, such as a test set, with this model's layers and
-        settings.
+        """Build the graph of shoppers and items for other events, such as a test set.
+
+        It reuses this model's settings and its analysis of the items and the customers.
         """
         return _graph(dataset, self.graph.products, self.graph.customers, self.settings)
 
@@ -71,7 +72,9 @@ def fit(
     settings: RecommendSettings | None = None,
     prepare: Collection[Method] = ("blend",),
 ) -> Model:
-    """Build a model from a dataset and its product and customer layers.
+    """Build a recommendation model from a shop's events, items and customers.
+
+    `products` and `customers` hold the analysed items and customers, such as their attributes.
 
     The methods in `prepare` and in `settings.prepare` are prepared now. Any other method is
     prepared on its first request.
@@ -95,8 +98,9 @@ def refit(
     *,
     retrain: bool = False,
 ) -> AnyModel:
-    """Rebuild a model for changed data. The blend keeps its learned weights unless `retrain` is
-    set.
+    """Rebuild a model for changed data.
+
+    The default method, `blend`, keeps its learned weights unless `retrain` is set.
     """
     settings = model.settings
     graph = _graph(_sorted(dataset), products, customers, settings).completed()

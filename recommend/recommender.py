@@ -206,8 +206,9 @@ class Recommender:
         search: str | None = None,
         **options: Unpack[Keywords],
     ) -> Page:
-        """Make a page of shelves. No work appears twice, and shelves with too few items are
-        dropped.
+        """Make a page of shelves: recommendation lists that each have a heading.
+
+        No book appears twice, even in another edition. Shelves with too few items are dropped.
 
         >>> page = Recommender.open("model").shelves("home", "M0042", language="en")
         >>> page[0].name, page[0].title, len(page[0])
@@ -249,7 +250,11 @@ class Recommender:
         return self.engine.audience(item, asked.k, asked.language)
 
     def under(self, editors: Editors, available: Mask | None = None) -> Self:
-        """Return a copy with other blocks, pins or stock, which shares the prepared scorers."""
+        """Return a copy that uses other blocked and pinned items (`editors`), and other stock.
+
+        `available` marks the items in stock, and None keeps the current stock. The copy shares the
+        scorers that are already built.
+        """
         other = copy(self)
         other.editors = editors
         other.available = self.available if available is None else available
@@ -257,7 +262,7 @@ class Recommender:
         return other
 
     def placement(self, name: str) -> Placement:
-        """Return the definition of a placement, such as `home`: the list of its shelves."""
+        """Return which recommendation lists the kind of page `name`, such as `home`, shows."""
         return placement_named(name, self.editors.placements)
 
     def offered(self, options: Options) -> Mask:
@@ -269,7 +274,7 @@ class Recommender:
         return rules_of(self.model.graph, kind, settings)
 
     def scorer(self, method: Method) -> Scorer:
-        """Return a method's scorer. A scorer that was not saved is prepared now and cached."""
+        """Return the object that scores items by `method`, building and caching it if necessary."""
         return self.engine.scorer(method)
 
     @property

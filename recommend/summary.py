@@ -10,7 +10,7 @@ from .recommender import Recommender
 
 
 def summarise(shop: Recommender) -> dict[str, Any]:
-    """Return a model's sizes, settings and learned signal weights as plain values."""
+    """Return a model's sizes, settings and training results as plain values, for `tuijian info`."""
     graph, blend = shop.model.graph, cast(Blend, shop.scorer("blend"))
     times = graph.events.time[graph.events.dated].astype("datetime64[s]")
     report = blend.training.report if blend.training else None

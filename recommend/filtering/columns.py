@@ -108,8 +108,10 @@ class Column:
 
     @cached_property
     def _holders(self) -> dict[str, list[int]]:
-        """Map each normalised value to its items, both as written and without marks such as [日] or
-        著.
+        """Map each normalised value in this column to the items that have the value.
+
+        A name is included both as written and without marks such as [日] (Japanese) or 著
+        (author).
         """
         by_cell, holders = defaultdict(list), defaultdict(list)
         for item, cell in enumerate(self.cells):
@@ -152,8 +154,10 @@ class Columns:
         )
 
     def field(self, name: str) -> Column | None:
-        """Return the column for a hit's field, or None for a standard column that the catalogue
-        lacks.
+        """Return the catalogue column `name`, which a request wants included in its results.
+
+        Returns None for a standard column, such as `price`, that this catalogue lacks. Any other
+        unknown name raises `RequestError`.
         """
         if name in (*LABELS, "price", "published"):
             return self._by_key.get(_key(name, self.products))

@@ -80,7 +80,10 @@ class Condition(NamedTuple):
         return equal if self.comparison == "=" else ~equal
 
     def _period(self, value: str, column: Column) -> tuple[float, float]:
-        """Return the range that a value covers. A date may cover a whole month or year."""
+        """Return the start and end of the range that a condition's number or date covers.
+
+        A date may cover a whole month or year. A number covers only itself.
+        """
         plain = _THOUSANDS.sub("", unicodedata.normalize("NFKC", value))
         if column.numbers is None:
             period, wanted = period_of(plain), "a date, such as 2025-01-31, 2025-01 or 2025"

@@ -26,7 +26,7 @@ FILTERS_KEPT = 64
 
 
 class Filters:
-    """Applies stock, editors' blocks and a request's filters to one catalogue."""
+    """Decides which items may be recommended: in stock, not blocked, and passing the filters."""
 
     def __init__(self, graph: Graph, editors: Editors) -> None:
         self.graph = graph
@@ -36,7 +36,10 @@ class Filters:
         self._passing: dict[object, Mask] = {}
 
     def under(self, editors: Editors, available: Mask) -> Self:
-        """Return a copy with other blocks and stock, which shares the cached conditions."""
+        """Return a copy that uses the blocked items of `editors` and the stock in `available`.
+
+        The copy shares this object's cache of evaluated conditions.
+        """
         other = copy(self)
         other.offered = Allowed(available & ~self.mask(editors.blocked(self.graph.items)))
         return other
@@ -44,7 +47,7 @@ class Filters:
     def allowed(
         self, options: ListOptions, within: Allowed | None = None
     ) -> tuple[Allowed, list[str]]:
-        """Return the items that pass the options' filters, and the filters' unknown ids.
+        """Return the items that pass the options' filters, and the unknown ids in those filters.
 
         Only the items in `within` are considered. By default those are all available, unblocked
         items.
@@ -69,7 +72,7 @@ class Filters:
         return within, unknown
 
     def is_ready(self, options: ListOptions) -> bool:
-        """Return whether the options' conditions are cached or absent, and so quick to apply."""
+        """Return whether filtering will be quick, because `options.where` is empty or cached."""
         return not options.where or (options.category, options.where) in self._passing
 
     def _meeting(self, categories: tuple[str, ...], where: tuple[str, ...]) -> Mask:
@@ -80,7 +83,10 @@ class Filters:
         return mask
 
     def with_gifts(self, barred: Sequence[Indices]) -> Sets:
-        """Add the free gifts to each query's barred items. A gift may only fill a short list."""
+        """Add the shop's free gifts to each shopper's set of items that must not be recommended.
+
+        A gift may appear only later, to complete a list that is too short.
+        """
         gifts = self.gifts
         return sets_of([np.append(items, gifts) for items in barred] if len(gifts) else barred)
 
@@ -95,9 +101,10 @@ class Filters:
 
 
 def barred_items(query: Query, repeats: bool, equivalents: Equivalents) -> Indices:
-    """Return the items that a shopper owns, dislikes or skips, and their other editions.
+    """Return the items not to recommend to a shopper, including their other editions.
 
-    With `repeats`, the items that the shopper owns are not barred.
+    These are the items that the shopper owns or dislikes, or that the request says to skip. With
+    `repeats`, owned items may be recommended. `equivalents` maps items to their editions.
     """
     barred = _NO_ITEMS if repeats else query.taken
     if len(query.disliked) or len(query.skipped):

@@ -30,7 +30,10 @@ LINKS_KEPT = 200
 @stored("together", "next", "same_order", "popular", "recent", "new")
 @dataclass(frozen=True, eq=False)
 class Claims:
-    """For each kind of reason that needs proof, the items or item pairs for which it is true."""
+    """Records for which items a statement such as "often bought together" or "new" is true.
+
+    A recommendation may give such a statement as its reason only for the items recorded here.
+    """
 
     together: Links
     """Pairs of items that enough shoppers both chose, weighted by the cosine of their shoppers."""
@@ -67,7 +70,11 @@ class Claims:
         )
 
     def hold(self, kind: str, sources: Indices, items: Indices) -> Mask:
-        """Return whether a claim such as "together" holds for each `(sources[i], items[i])`."""
+        """Return whether the shop's history supports a statement about each pair of items.
+
+        Pair i is `(sources[i], items[i])`. `kind` names the statement: "together" (chosen by the
+        same shoppers), "next" (chosen soon after) or "same_order" (bought in one order).
+        """
         return cells_of(getattr(self, kind), sources, items) >= 0
 
 
@@ -81,7 +88,11 @@ def _best_selling(graph: PurchaseGraph, sales: Weights | Indices) -> Mask:
 
 
 def _associated(everyone: Links, counted: Links, least: int) -> Links:
-    """Link the items that share at least `least` baskets and have a high lift, by their cosine.
+    """Find the item pairs that share at least `least` baskets, far more often than by chance.
+
+    Returns an item-by-item matrix of their cosine similarities. `everyone` is the basket-by-item
+    matrix, and `counted` is the part of it in which pairs are counted. A pair's lift must be at
+    least `MIN_LIFT`:
 
     lift(j, k) = (counted baskets with both) · baskets / (baskets with j · baskets with k)
     """
@@ -101,5 +112,5 @@ def _associated(everyone: Links, counted: Links, least: int) -> Links:
 
 
 def _common(links: Links, others: Links) -> Links:
-    """Keep the links that are also in `others`."""
+    """Keep the entries of the sparse matrix `links` whose row and column are also in `others`."""
     return links.where(cells_of(others, links.rows, links.indices) >= 0)

@@ -13,7 +13,11 @@ Equivalents = dict[int, list[int]]
 
 
 def editions_of(works: Indices, overlapping: Links) -> Equivalents:
-    """Map each item to the editions of its work, and to its boxed sets or volumes."""
+    """Map each item to all editions of the same book, and to its boxed sets or volumes.
+
+    `works` gives each item a number that its editions share. `overlapping` connects each boxed set
+    with its volumes.
+    """
     items = np.flatnonzero(np.bincount(works)[works] > 1).astype(np.int32)
     items = items[np.argsort(works[items], kind="stable")]
     groups = np.split(items, np.flatnonzero(np.diff(works[items])) + 1)

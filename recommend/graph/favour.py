@@ -29,11 +29,11 @@ class FavourSettings(Settings):
 
 
 def favour_of(events: Events, settings: FavourSettings) -> Weights:
-    """Return each event's favour: how much liking it shows, where a purchase is 1.
+    """Return how much liking each event shows, on a scale where a purchase is 1.
 
-    A view rises with the time on the page: view + lingering · s / (s + lingering_seconds).
-    A rating replaces the value of its event with its share of the scale, or with 0 if it is low.
-    The `weight` column multiplies the result.
+    A view of s seconds is worth view + lingering · s / (s + lingering_seconds), by `settings`. An
+    event with a rating is worth the rating as a share of the top rating, or 0 if the rating is low.
+    The events' `weight` column multiplies the result.
     """
     # A removal from the cart or the wish list shows that the shopper has seen the item.
     by_kind = [getattr(settings, kind.name.lower(), settings.view) for kind in Kind]

@@ -24,7 +24,7 @@ from .topics import Topics
 
 
 class GraphSettings(Settings):
-    """The settings that decide how events become the links of a graph."""
+    """The settings that decide how events, such as purchases, connect shoppers with items."""
 
     min_shoppers: PositiveInt = 2
     """How many shoppers must support a link between items. With 1, a list can reveal a history."""
@@ -36,7 +36,11 @@ class GraphSettings(Settings):
 @stored("series", "claims", "habits")
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """The derived facts that are saved with a graph, because they are slow to compute."""
+    """Results that are saved with a model because they are slow to compute.
+
+    They are the reading order of series, which statements such as "often bought together" are true,
+    and what each shopper owns or buys repeatedly.
+    """
 
     series: Series
     claims: Claims | None = None
@@ -46,13 +50,16 @@ class Findings:
 @stored("findings")
 @dataclass(frozen=True, eq=False)
 class Graph(PurchaseGraph):
-    """Shoppers' links to items, with the facts derived from those links and from the catalogue."""
+    """Which shopper liked which item and how much, with data derived from that and the catalogue.
+
+    The derived data includes editions, the reading order of series, and buying habits.
+    """
 
     findings: Findings | None = None
     """The saved facts. Any that are missing are computed when they are first needed."""
 
     def completed(self) -> "Graph":
-        """Return a copy of the graph with all its `findings` computed, ready to be saved."""
+        """Return a copy to save, with the slow results, such as the order of series, computed."""
         findings, done = Findings(self.series, self.claims, self.habits), copy(self)
         object.__setattr__(done, "findings", findings)  # `replace` would drop all that is cached.
         return done
@@ -63,7 +70,7 @@ class Graph(PurchaseGraph):
 
     @cached_property
     def editions(self) -> Equivalents:
-        """Map each item to the other editions of its work, and to its boxed sets or volumes."""
+        """Map each item to all editions of the same book, and to its boxed sets or volumes."""
         return editions_of(self.products.work_index, self.series.overlapping)
 
     @cached_property

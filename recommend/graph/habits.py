@@ -23,7 +23,7 @@ MIN_REPEAT_SHARE = 0.1
 @stored("stages", "gaps", "staples")
 @dataclass(frozen=True, eq=False)
 class Habits:
-    """How far each shopper went with each item, and which items customers buy repeatedly."""
+    """Whether each shopper viewed, carted or owns each item, and what customers buy repeatedly."""
 
     stages: NDArray[np.int8]
     """A `Stage` for each link in the graph's purchases."""
@@ -34,7 +34,10 @@ class Habits:
 
     @staticmethod
     def of(graph: PurchaseGraph, trips: "Trips | None") -> "Habits":
-        """Derive the habits of a graph. Where the goal is a view, a viewed item counts as owned."""
+        """Work out what each shopper owns or has only looked at, and what customers buy repeatedly.
+
+        If the shop's goal is views and not sales, a viewed item counts as owned.
+        """
         linked, n_links = graph.event_links >= 0, graph.purchases.n_links
         links = graph.event_links[linked]
         stages = settle(graph.events.take(linked), links, n_links).stages(links, n_links)
@@ -64,7 +67,10 @@ class Trips(NamedTuple):
 
     @staticmethod
     def of(graph: PurchaseGraph) -> "Trips | None":
-        """Group the graph's purchases into trips. Return None if nobody bought an item twice."""
+        """Group each customer's purchases into shopping trips: by day, or by order if undated.
+
+        Returns None if nobody bought the same item on two trips.
+        """
         events, links = graph.events, graph.event_links
         rows = (events.kind == Kind.PURCHASE) & (events.quantity > 0) & (links >= 0)
         rows = np.flatnonzero(rows & (events.customer_index >= 0))
@@ -86,7 +92,11 @@ class Trips(NamedTuple):
 
 
 def _staples(graph: PurchaseGraph, trips: Trips | None) -> Mask:
-    """Mark the purchases of items that the customer bought on three trips, or that many rebuy."""
+    """Mark the entries of `graph.purchases` that the customer is likely to buy again.
+
+    Either the customer bought the item on at least three shopping trips, or many of the item's
+    buyers bought it more than once.
+    """
     purchases = graph.purchases
     if trips is None:
         return np.zeros(purchases.n_links, bool)

@@ -35,7 +35,7 @@ class Stage(IntEnum):
 
 
 class Holding(NamedTuple):
-    """The combined outcome of one shopper's events with one item."""
+    """How much one shopper likes one item, and whether they viewed, carted, own or dislike it."""
 
     favour: float
     """How much the shopper likes the item. It is 0 for a dislike and for a returned purchase."""
@@ -44,7 +44,7 @@ class Holding(NamedTuple):
 
 
 class Settled(NamedTuple):
-    """Events after returns and removals have been applied."""
+    """Shoppers' events, corrected for returned purchases and removals from carts and wish lists."""
 
     events: Events
     """The same rows. An addition to a cart or a wish list that was undone is now a view."""
@@ -52,7 +52,10 @@ class Settled(NamedTuple):
     """False for a return, and for a purchase whose units were all returned."""
 
     def stages(self, groups: Groups, n_groups: int) -> NDArray[np.int8]:
-        """Return the furthest `Stage` that each pair of shopper and item has reached."""
+        """Return how far each shopper went with each item: viewed, wished, carted, owned or bought.
+
+        `groups` numbers each event's pair of shopper and item. The result has one `Stage` per pair.
+        """
         rows = self.counts | ~np.isnan(self.events.rating)
         furthest = np.zeros(n_groups, np.int8)
         np.maximum.at(furthest, groups[rows], stages_of(self.events)[rows])
@@ -60,10 +63,11 @@ class Settled(NamedTuple):
 
 
 def settle(events: Events, groups: Groups, n_groups: int) -> Settled:
-    """Apply returns and removals to the earlier events of the same shopper and item.
+    """Cancel returned purchases, and additions to a cart or wish list that were undone.
 
-    A purchase counts while any unit is kept. A loan always counts, even after its return. A removal
-    empties the cart or the wish list of the item, and a purchase empties the cart of it.
+    `groups` numbers each event's pair of shopper and item. A purchase counts while any unit is
+    kept. A loan always counts, even after its return. A removal takes the item out of the cart or
+    the wish list, and a purchase takes it out of the cart.
     """
     bought = (events.kind == Kind.PURCHASE) & ~events.loan
     kept = _units_kept(groups[bought], events.quantity[bought], events.time[bought], n_groups)
@@ -82,7 +86,10 @@ def settle(events: Events, groups: Groups, n_groups: int) -> Settled:
 
 
 def stages_of(events: Events) -> NDArray[np.int8]:
-    """Return the `Stage` that each event shows when it is taken alone."""
+    """Classify each event by itself as a `Stage`: viewed, wished for, carted, owned or bought.
+
+    A download or a rating counts as owned.
+    """
     by_kind = np.zeros(len(Kind), np.int8)
     by_kind[Kind.WISHLIST] = Stage.WISHED
     by_kind[Kind.CART] = Stage.CART

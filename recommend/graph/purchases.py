@@ -65,7 +65,10 @@ class PurchaseGraph:
 
     @cached_property
     def event_links(self) -> Indices:
-        """Return the position in `purchases` of each event's link, or -1 if it has no link."""
+        """Return the position of each event's shopper and item among the entries of `purchases`.
+
+        The position is -1 if that sparse matrix has no entry for them.
+        """
         shoppers = self.events.shoppers(self.n_customers)[0]
         return cells_of(self.purchases, shoppers, self.events.item_index)
 
@@ -81,7 +84,10 @@ class PurchaseGraph:
 
     @cached_property
     def _customer_events(self) -> tuple[NDArray[np.int64], Indices]:
-        """Index the events by customer and item: the sorted keys, and the row of each key."""
+        """Build an index for finding a customer's events with an item by binary search.
+
+        Returns the sorted keys, customer · n_items + item, and the row in `events` for each key.
+        """
         rows = np.flatnonzero(self.events.customer_index >= 0).astype(np.int32)
         keys = self.events.customer_index[rows] * np.int64(self.n_items)
         keys += self.events.item_index[rows]
@@ -115,13 +121,16 @@ class PurchaseGraph:
 
     @cached_property
     def span(self) -> int:
-        """Return the age in seconds of the oldest dated link, or 0 if no link has a date."""
+        """Return the length of the shop's history in seconds, or 0 if it has no dates.
+
+        This is the age of the oldest dated entry in `purchases`.
+        """
         dated = self.times[self.times != NO_TIME]
         return int(self.age_of(dated.min())) if len(dated) else 0
 
     @cached_property
     def ages(self) -> NDArray[np.float64]:
-        """Return the age in seconds of each link in `purchases`. Undated links count as oldest."""
+        """Return the age in seconds of each entry in `purchases`. Undated ones are the oldest."""
         return np.minimum(self.age_of(self.times), self.span)
 
     def age_of(self, times: ArrayLike) -> NDArray[np.float64]:
@@ -131,7 +140,7 @@ class PurchaseGraph:
 
     @cached_property
     def sales(self) -> Weights:
-        """Return each item's total favour over all shoppers. One purchase counts as 1."""
+        """Return each item's weighted sales: a purchase counts as 1, and a view as less."""
         return self.purchases.column_sums()
 
     @cached_property
@@ -140,10 +149,10 @@ class PurchaseGraph:
 
     @cached_property
     def shareable(self) -> Mask:
-        """Mark the links in `purchases` that may influence other shoppers' lists.
+        """Mark the entries of `purchases` that may affect other shoppers' recommendations.
 
-        A link qualifies if its item has at least `min_shoppers` shoppers. If the shop has
-        purchases, a guest's link qualifies only if the guest bought the item, because anyone can
+        An entry qualifies if its item has at least `min_shoppers` shoppers. If the shop has
+        purchases, a guest's entry qualifies only if the guest bought the item, because anyone can
         fake anonymous views.
         """
         purchases, events = self.purchases, self.events
@@ -161,23 +170,29 @@ class PurchaseGraph:
 
     @cached_property
     def shared(self) -> Links:
-        """Return the links in `purchases` that may influence other shoppers' lists."""
+        """Return the shopper-by-item purchases that may affect others' recommendations."""
         return self.purchases.where(self.shareable)
 
     def support(self, histories: Links) -> Support:
-        """Return the rule that two items are linked only if `min_shoppers` histories hold both."""
+        """Return a privacy test for item pairs: at least `min_shoppers` shoppers must have both.
+
+        `histories` is the shopper-by-item matrix in which the shoppers are counted.
+        """
         return Support.of(histories.T, histories, self.min_shoppers)
 
     def without_outliers(self, baskets: Links) -> Links:
-        """Remove free gifts from histories or orders, and empty the bulk purchases."""
+        """Return a basket-by-item matrix without free gifts, and with very large baskets emptied.
+
+        A basket is one order or one shopper's whole history.
+        """
         usual = (baskets.degrees <= BULK_ITEMS)[baskets.rows]
         return baskets.where(usual & ~self.gifts[baskets.indices])
 
     def successions(self) -> tuple[Indices, Indices, Indices]:
-        """Find the pairs of links where a shopper chose one item soon after another.
+        """Find every case where a shopper chose one item soon after another.
 
-        Returns the first links' positions in `purchases`, the second links' positions, and the
-        number of steps between the two.
+        Returns three arrays: the earlier choice's position among the entries of `purchases`, the
+        later choice's position, and how many choices later it came.
         """
         shoppers, items = self.purchases.rows, self.purchases.indices
         links = np.flatnonzero((self.times != NO_TIME) & ~self.gifts[items]).astype(np.int32)

@@ -78,7 +78,10 @@ class Series:
         return {item: Span(*span) for item, *span in self.spans.tolist()}
 
     def next_volume(self, item: int, sales: Weights, offered: Callable[[int], bool]) -> int | None:
-        """Return the best-selling `offered` edition of the volume after `item`, or None."""
+        """Return the best-selling edition of the volume that follows `item` in its series, or None.
+
+        Only editions for which `offered` returns True are considered.
+        """
         editions = [other for other in self.following.row(item)[0].tolist() if offered(other)]
         return max(editions, key=sales.item) if editions else None
 
@@ -101,7 +104,9 @@ def _whole_volume(span: Span) -> Span:
 
 
 def _after(span: Span, spans: Mapping[Span, object]) -> Span | None:
-    """Return the next part of the same volume, or else the next volume, if it is in `spans`.
+    """Return the position in a series that comes directly after `span`, if it is in `spans`.
+
+    That is the next part of the same volume, or else the next volume.
 
     The result is never a boxed set, and never skips a missing volume.
     """
@@ -120,7 +125,10 @@ def _after(span: Span, spans: Mapping[Span, object]) -> Span | None:
 
 
 def _sequences(products: ProductLayer) -> Iterator[Members]:
-    """Yield the members of each reading order, found from titles and then publication dates."""
+    """Yield each series that has a reading order, as a mapping of its items to volume numbers.
+
+    The order comes from numbers in the titles, or else from publication dates.
+    """
     titles, normalise = products.items.column("title"), products.normaliser.normalise
     by_stem: dict[str, Members] = defaultdict(dict)
     unnumbered = []
@@ -144,9 +152,10 @@ def _sequences(products: ProductLayer) -> Iterator[Members]:
 
 
 def _by_author(products: ProductLayer, members: Members) -> Iterator[Members]:
-    """Split numbered titles that share a stem into one sequence for each author.
+    """Split items whose titles differ only in a volume number into one series for each author.
 
-    A number that may not be a volume number counts only if the items share an author or a series.
+    If the numbers might not be volume numbers, the items form a series only if they share an author
+    or a series name.
     """
     if not 1 < len(members) <= MAX_SERIES_LENGTH:
         return
@@ -179,7 +188,12 @@ def _credits(products: ProductLayer, item: int) -> set[str]:
 def _by_publication(
     products: ProductLayer, by_stem: Mapping[str, Members], taken: set[int]
 ) -> Iterator[Members]:
-    """Yield each named series in order of publication, unless a member is already `taken`."""
+    """Yield each series in the `series` column, with its volumes numbered by publication date.
+
+    A series is skipped if it has no reading order, or if one of its items is in `taken`, the items
+    already numbered by title. `by_stem` groups items by their title without its number, and is used
+    to find boxed sets.
+    """
     series, published = products.attributes.get("series"), products.items.published
     if series is None:
         return
@@ -202,7 +216,11 @@ def _by_publication(
 
 
 def _is_sequence(products: ProductLayer, name: str, items: Sequence[int]) -> bool:
-    """Return whether a series has a reading order. Imprints and collected works have none."""
+    """Return whether the series `name` is meant to be read in order.
+
+    It is if one author wrote most of it, unless its name suggests collected works or a publisher's
+    collection.
+    """
     authors = products.attributes.get("author")
     if not authors or _COLLECTION.search(name) or not 1 < len(items) <= MAX_SERIES_LENGTH:
         return False

@@ -25,14 +25,18 @@ _BETWEEN_NAMES = re.compile(r"[·・•‧.\s]+")
 
 @dataclass(frozen=True, eq=False)
 class Topics:
-    """Finds shared topics: whole phrases that matter in two items and are not filler or names."""
+    """Finds the key phrases that two items share and that are worth showing to a shopper.
+
+    Such a phrase, called a topic, is important in both items. It is not a fragment, a very common
+    phrase, or the name of an author or publisher.
+    """
 
     products: ProductLayer
     _words: dict[int, str] = field(default_factory=dict)
     """A cache of each descriptor's display text. The text is empty if it is not a topic."""
 
     def shared(self, ones: Indices, others: Indices) -> list[tuple[str, ...]]:
-        """Return the strongest shared topics of each pair of items `(ones[i], others[i])`."""
+        """Return up to three important key phrases that each pair `(ones[i], others[i])` shares."""
         known, found = self._words, []
         for row in shared_descriptors(
             self.products, ones, others, 2 * MAX_TOPICS, matters=MIN_TOPIC_WEIGHT

@@ -35,7 +35,10 @@ class CustomerSimilarity:
         return cls(attribute_postings(graph, graph.shared))
 
     def nearest(self, graph: Graph, batch: Batch, count: int) -> Links:
-        """Return each query's `count` most similar other customers, as query-by-customer links."""
+        """Find the `count` other customers whose attributes are most like each shopper's.
+
+        Returns a sparse shopper-by-customer matrix of similarities.
+        """
         traits = query_traits(graph, batch, trait_weights(graph.customers, batch.weights))
         return top_k_product(traits, self.postings, count, skip=batch.customers)
 
@@ -53,7 +56,7 @@ def attribute_postings(graph: Graph, purchases: Links) -> Links:
 
 
 def query_traits(graph: Graph, batch: Batch, weights: Mapping[str, float]) -> Links:
-    """Return each query's attribute values, multiplied by their attribute's weight.
+    """Return a matrix of each shopper's attribute values, such as a city, scaled by `weights`.
 
     The result's columns match the rows of `attribute_postings`.
     """

@@ -20,7 +20,11 @@ from .item_similarity import alike, most_alike, why_alike
 
 
 class _Terms(NamedTuple):
-    """The three parts of the direct method's score, each a query-by-item matrix."""
+    """The three parts of the `direct` method's score, each a shopper-by-item matrix.
+
+    They come from similar items, from customers with similar purchases, and from customers with
+    similar attributes.
+    """
 
     content: Links
     """From items that are similar to the shopper's."""
@@ -85,7 +89,11 @@ class Direct:
         return _Terms(content, taste, traits)
 
     def _mixed(self, graph: Graph, batch: Batch, terms: _Terms) -> _Terms:
-        """Scale the content and collaborative terms to unit length, then by `content_share`."""
+        """Rescale the scores from similar items and similar customers, so they can be added.
+
+        Each is scaled to unit length. The first is then multiplied by `content_share`, and the
+        second by 1 − `content_share`.
+        """
         # Measure the lengths with the default link weights. Otherwise scaling would undo the
         # request's own weights.
         plain = replace(batch, weights=LinkWeights())
@@ -99,7 +107,10 @@ class Direct:
 
 
 def _items_of(neighbours: Links, graph: Graph) -> Links:
-    """Score the items that at least `min_shoppers` of each query's neighbours bought."""
+    """Score items by the purchases of each shopper's similar customers, `neighbours`.
+
+    An item is scored only if at least `graph.min_shoppers` of those customers have it.
+    """
     support = Support.of(neighbours, graph.shared, graph.min_shoppers)
     return top_k_product(neighbours, graph.shared, graph.n_items, support=support)
 

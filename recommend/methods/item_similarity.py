@@ -22,7 +22,10 @@ OTHER_WEIGHT = 0.01
 
 
 def attribute_weights(products: ProductLayer, weights: LinkWeights) -> dict[str, float]:
-    """Return each item attribute's weight for a request, omitting those that it sets to 0."""
+    """Return how much each item attribute, such as author, counts in the similarity of two items.
+
+    The request's `weights` multiply the defaults. An attribute that they set to 0 is omitted.
+    """
     return {
         name: USUAL_WEIGHTS.get(name, OTHER_WEIGHT) * weights.attribute(name)
         for name in products.attributes
@@ -39,12 +42,13 @@ def attribute_index(graph: Graph, values: Links) -> InvertedIndex:
 
 
 def alike(products: ProductLayer, sources: Links, weights: LinkWeights) -> Weights:
-    """Score every item by its content and attribute similarity to the items in `sources`.
+    """Score every item by its similarity, in text and attributes, to the items in `sources`.
 
     score(k) = Σ_j source(j) · (w · CW(j→k) + Σ_a w_a · sim_a(j, k))
 
-    CW is the content link (cluster weight), and a runs over the attributes. The result is a dense
-    query-by-item array, because one category can cover most of the catalogue.
+    CW (cluster weight) is the precomputed similarity of two items' key phrases, and a runs over the
+    attributes. The result is a dense array with a row for each row of `sources`, because one
+    category can cover most of the catalogue.
     """
     scores = spread(sources * weights.content, products.links)
     for name, weight in attribute_weights(products, weights).items():
@@ -56,7 +60,7 @@ def alike(products: ProductLayer, sources: Links, weights: LinkWeights) -> Weigh
 def most_alike(
     products: ProductLayer, query: Query, items: Indices, weights: LinkWeights
 ) -> list[int]:
-    """Return, for each of `items`, the shopper's item that adds most to its `alike` score.
+    """Return, for each of `items`, the shopper's item that adds most to its similarity score.
 
     If no other item adds anything, the result is the item itself if the shopper has it, or else -1.
     """

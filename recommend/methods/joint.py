@@ -71,7 +71,11 @@ class Joint:
         return Scores(terms[0] + terms[1], row_by_row(explain))
 
     def _parts(self, graph: Graph, batch: Batch) -> list[Scores]:
-        """Return both methods' scores, scaled to unit length under the default link weights."""
+        """Return the `tree` and `propagation` methods' scores, scaled so that they can be added.
+
+        Each is divided by the length that it has with default weights, so that scaling does not
+        undo the request's own weights.
+        """
         plain, parts = replace(batch, weights=LinkWeights()), []
         for method in (self.tree, self.propagation):
             scores = method.score(graph, batch)
@@ -82,9 +86,10 @@ class Joint:
         return parts
 
     def _best_weight(self, graph: Graph) -> float:
-        """Return the tree's weight that gives the best recall on held-out visits.
+        """Find the share of the score to give the `tree` method, by the best recall on test visits.
 
-        The co-occurrence counts are rebuilt without those visits, so that no answer leaks.
+        The counts of items chosen together are rebuilt without the test visits, so that they do not
+        contain what must be predicted.
         """
         purchases = graph.purchases
         rng = np.random.default_rng(0)
@@ -103,7 +108,7 @@ class Joint:
         return min(best, key=lambda weight: abs(weight - PUBLISHED_WEIGHT))
 
     def _recalls(self, graph: Graph, visits: Sequence[HeldOutVisit]) -> list[float]:
-        """Return the recall, summed over the visits, for each weight in `WEIGHTS`."""
+        """Return the total recall on the test visits for each `tree` method weight in `WEIGHTS`."""
         queries = [query for query, _ in visits]
         owned = sets_of([query.items for query in queries])
         batch = Batch(queries, Allowed(graph.items.available), owned, RECALL_LIST_LENGTH)

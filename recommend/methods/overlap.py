@@ -27,9 +27,10 @@ class Overlap:
         self._values: dict[str, list[int]] = {}
 
     def causes(self, pair: int, content: float, shared: Mapping[str, float]) -> Iterator[Evidence]:
-        """Yield evidence for each positive part of a pair's similarity, strongest first.
+        """Yield the reasons why pair number `pair` of items is similar, strongest first.
 
-        `content` is the part from similar text, and `shared` holds the part from each attribute.
+        `content` is the score from similar text, and `shared` holds the score from each attribute,
+        such as author. Only positive scores give a reason.
         """
         terms: dict[str | None, float] = {None: content, **shared}
         # Authors' names are part of the text. If the items share fewer than two topics, the
@@ -42,7 +43,10 @@ class Overlap:
             yield self.phrases(pair, score) if name is None else self.value(name, pair, score)
 
     def phrases(self, pair: int, score: float = 0.0) -> Evidence:
-        """Return evidence of a pair's shared topics, or else its author, or else similar text."""
+        """Return a reason that names the key phrases shared by pair number `pair` of items.
+
+        If there are none, it names their shared author, or else only says that they are similar.
+        """
         via = (self._pairs[0].item(pair),)
         if topics := self._topics_of(pair):
             return Evidence("phrases", score, via, topics)
@@ -51,7 +55,10 @@ class Overlap:
         return Evidence("alike", score, via)
 
     def value(self, name: str, pair: int, score: float = 0.0) -> Evidence:
-        """Return evidence of the rarest value of attribute `name` that a pair of items shares."""
+        """Return a reason that names the rarest value of attribute `name` shared by two items.
+
+        `pair` is the number of the pair of items.
+        """
         via, words = (self._pairs[0].item(pair),), self._value(name, pair)
         if name in _OWN_SENTENCE:
             return Evidence(name, score, via, words)

@@ -34,7 +34,10 @@ class Popular(Presorted):
         return cls(sales, np.lexsort((-newness, -sales, graph.gifts)).astype(np.int32))
 
     def best(self, allowed: Allowed, barred: Sets, count: int) -> Indices:
-        """Return each query's `count` best-selling items that may be offered, padded with -1."""
+        """Return the `count` best-selling `allowed` items for each shopper, padded with -1.
+
+        `barred` holds, for each shopper, the items to leave out.
+        """
         best = np.full((len(barred[0]) - 1, count), -1, np.int32)
         self.propose(allowed, barred, count, best)
         return best

@@ -91,7 +91,11 @@ class Propagation:
             handed = values[parent]
 
     def _growing(self, inside: Mask) -> NDArray[np.intp]:
-        """Return the items that have an associate outside the subgraph, or none if it is full."""
+        """Return the items marked in `inside` that were chosen together with an unmarked item.
+
+        The subgraph `inside` can grow from these items. Returns none once it has `settings.size`
+        items.
+        """
         if inside.sum() >= self.settings.size:
             return np.zeros(0, np.intp)
         return np.flatnonzero(_bordering(self.associate.together.arrays, inside))

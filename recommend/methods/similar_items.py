@@ -81,7 +81,7 @@ class Similar:
         return Scores(scores, explain, proved=True)
 
     def _together(self, sources: list[int]) -> LazyScores:
-        """Return the `together` term of the score for each source item."""
+        """Score every item by the buyers that it shares with each of the items in `sources`."""
         graph, buyers, votes = self.graph, [], []
         for source in sources:
             shoppers, favour = graph.shared.T.row(source)

@@ -21,7 +21,7 @@ from .blend.signals.sparse_ease import SparseEase
 @stored("links")
 @dataclass(frozen=True, eq=False)
 class SingleSignal:
-    """Scores items by the item-to-item links of one of the blend's purchase signals.
+    """Scores items by one matrix of item-to-item weights, link(j→k), computed from purchases.
 
     score(k) = Σ_j favour(j) · link(j→k)
 

@@ -20,7 +20,11 @@ from ..scoring.scorer import Evidence
 def linked_sources(
     graph: Graph, history: Links, links: Links, rows: Indices, items: Indices
 ) -> list[int]:
-    """Return, for each recommended item, the shopper's item most strongly linked to it, or -1."""
+    """Find which of the shopper's own items best explains each recommended item, or -1 if none.
+
+    `items[i]` is recommended to the shopper in row `rows[i]` of `history`. `links` is an
+    item-to-item matrix that says how strongly one item leads to another.
+    """
     return strongest_sources(history, graph.titled, links, rows, items, dot=False).tolist()
 
 
@@ -36,8 +40,9 @@ def proved_sources(
 ) -> list[Evidence]:
     """Return a reason such as "chosen together with X" for each recommended item.
 
-    X is the shopper's item with the strongest proved claim of this `kind`. If there is none, the
-    reason is the vague kind `taste`.
+    X is the shopper's item for which the shop's history best supports the statement `kind`, such as
+    "together". If there is none, the reason only says that people with similar tastes chose the
+    item.
     """
     sources = linked_sources(graph, history, getattr(graph.claims, kind), rows, items)
     return [Evidence(kind, 0.0, (one,)) if one >= 0 else Evidence("taste", 0.0) for one in sources]

@@ -29,7 +29,7 @@ def _names_shared_words(graph: Graph, item: int, cause: Evidence) -> bool:
 
 
 def _is_linked(links: Links, item: int, cause: Evidence) -> bool:
-    """Return whether `links` has a link to `item` from the shopper's item that the cause names."""
+    """Return whether `links` connects the shopper's item that a reason names to `item`."""
     if not cause.via or cause.via[0] < 0:
         return False
     linked = links.row(cause.via[0])[0]
@@ -88,10 +88,11 @@ Proposer = Callable[[int], Evidence | None]
 def best_reasons(
     graph: Graph, item: int, n_shoppers: int, proposers: Mapping[str, Proposer]
 ) -> list[Evidence]:
-    """Choose, for each of several shoppers, the best true reason to offer them one item.
+    """Choose, for each of several shoppers, the best true reason to recommend one item.
 
-    The `proposers`, keyed by kind, are asked in the order of `REASONS` until a cause is proved. If
-    none is proved, the reason only says whether the item has ever sold.
+    `proposers` maps each kind of reason to a function that suggests such a reason for a shopper.
+    The kinds are tried in the order of `REASONS`, until a suggestion is found to be true. If none
+    is, the reason only says whether the item has ever sold.
     """
     ordered = [(proposers[name], kind.proof) for name, kind in REASONS.items() if name in proposers]
     reasons = [Evidence(vague_sales(graph, item), 0.0)] * n_shoppers
@@ -113,14 +114,15 @@ def sales_reason(graph: Graph, item: int, score: float) -> Evidence:
 
 
 def vague_sales(graph: Graph, item: int) -> str:
-    """Return the kind of reason `sales` if the item has ever sold, and `unsold` if it has not."""
+    """Return "sales" if the item has ever sold, or else "unsold". Both name a general reason."""
     return "sales" if REASONS["sales"].proof(graph, item, _NO_CAUSE) else "unsold"
 
 
 def reason_first(evidence: Iterable[Evidence]) -> list[Evidence]:
-    """Sort the causes of a score from strongest to weakest, with the best reason moved first.
+    """Sort the causes of an item's score from strongest to weakest, with the one to show first.
 
-    A specific cause is preferred to a vague one if it has at least a quarter of the top score.
+    A specific cause, such as a shared author, is moved ahead of a general one, such as "chosen by
+    people with tastes like yours", if it has at least a quarter of the top score.
     """
     causes = strongest_first(evidence)
     for place, cause in enumerate(causes):
@@ -130,10 +132,11 @@ def reason_first(evidence: Iterable[Evidence]) -> list[Evidence]:
 
 
 def proved_cause(graph: Graph, batch: Batch, row: int, item: int, cause: Evidence) -> Evidence:
-    """Check a cause from a method that proves nothing itself, and replace the cause if untrue.
+    """Check a method's reason for recommending `item`, and return it or a true replacement.
 
-    An item from the shopper's own history gets what the shopper did with it as its cause. A claim
-    of "chosen together" that the shop's history does not support becomes a vague cause.
+    For an item in the shopper's own history, the reason becomes what the shopper did with it. If
+    the shop's history does not support "chosen together", the reason only mentions people with
+    similar tastes.
     """
     if cause.kind == "own" or item in batch.queries[row].open:
         rows, items = np.array([row], np.int32), np.array([item], np.int32)
@@ -146,10 +149,12 @@ def proved_cause(graph: Graph, batch: Batch, row: int, item: int, cause: Evidenc
 def shown_causes(
     query: Query, item: int, causes: Sequence[Evidence], fallback: bool, default: Evidence | None
 ) -> Sequence[Evidence]:
-    """Return an item's causes as the shopper may see them, with the reason first.
+    """Return the reasons for recommending an item, edited so that the shopper may see them.
 
-    No cause names an item that only a search brought in, or an item in `query.unnamed`. A vague
-    reason is replaced by `default`, if given, which must be true of every item in the list.
+    None of them names a private item (`query.unnamed`), or treats a search result as an item that
+    the shopper chose. The first is the one to show. If it is only general, such as "chosen by
+    people with tastes like yours", `default` replaces it. `default` must be None or true of every
+    item in the list.
     """
     if not causes:
         return causes
@@ -169,7 +174,7 @@ def may_name(query: Query, cause: Evidence) -> bool:
 
 
 def _without_unnamed(query: Query, item: int, cause: Evidence) -> Evidence:
-    """Replace a cause by a vague one if it could reveal an item that may not be named."""
+    """Replace a reason by a general one if it could reveal a private item (`query.unnamed`)."""
     if cause.kind == "search":
         return cause
     untraceable_words = cause.words and not cause.via
@@ -181,7 +186,10 @@ def _without_unnamed(query: Query, item: int, cause: Evidence) -> Evidence:
 def _credited_to_search(
     query: Query, item: int, causes: Sequence[Evidence], fallback: bool
 ) -> list[Evidence]:
-    """Credit the search for the causes that name a match, which the shopper never chose."""
+    """Rewrite the reasons that treat a search result as an item that the shopper chose.
+
+    The new reasons mention the search instead.
+    """
     only_searched = query.search and query.search.shopper.blank and not fallback
     credited = []
     for cause in causes:
@@ -196,5 +204,8 @@ def _credited_to_search(
 
 
 def _replaced(cause: Evidence, kind: str) -> Evidence:
-    """Return a cause of another kind that names nothing, with the same line in a breakdown."""
+    """Return a reason of another `kind` that names no items or words, to replace `cause`.
+
+    It keeps the score of `cause`, and the label under which a score's breakdown lists it.
+    """
     return Evidence(kind, cause.score, signal=cause.signal or cause.kind)

@@ -35,14 +35,20 @@ class _Punctuation(NamedTuple):
 
 
 class Wording:
-    """Words reasons or headings in one language. An item that has no title is never named."""
+    """Writes the sentences for recommendations' reasons, or lists' headings, in one language.
+
+    An item that has no title is never named.
+    """
 
     def __init__(self, graph: Graph, language: Language, sentences: Path = REASONS_FILE) -> None:
         self._label, self._titled = graph.items.label, graph.titled
         self._sentences, self._marks = _templates(sentences, language), _marks(language)
 
     def reason(self, evidence: Evidence) -> tuple[str, str, tuple[str, ...], tuple[str, ...]]:
-        """Return the evidence's sentence, its kind, and the item ids and words that it names."""
+        """Write the sentence that tells a shopper why an item is recommended.
+
+        Returns the sentence, the kind of reason, and the item ids and the words that it names.
+        """
         kind, _, via, words, _ = evidence
         (sentence, n_named, untitled), comma = self._sentences[kind], self._marks.comma
         ids, titles = (), ""

@@ -35,7 +35,7 @@ EventWord = Annotated[EventName, BeforeValidator(_named)]
 
 
 class Action(Settings):
-    """One step of a visit."""
+    """One thing that a shopper did with an item during a visit, such as viewing or buying it."""
 
     item: Annotated[str, BeforeValidator(as_id)]
     event: EventWord = "view"
@@ -56,7 +56,7 @@ class Action(Settings):
 
 
 class Step(NamedTuple):
-    """An action that is already validated, such as a live event."""
+    """One thing that a shopper did with an item, such as viewing it, already validated."""
 
     item: str
     event: str
@@ -90,10 +90,11 @@ _REMOVALS = (Kind.REMOVE_FROM_CART, Kind.REMOVE_FROM_WISHLIST)
 def holdings_after(
     graph: Graph, actions: Actions, settings: FavourSettings, customer: int = -1
 ) -> tuple[dict[int, Holding], list[str]]:
-    """Work out what a shopper holds after some actions, by the same rules as a build.
+    """Work out how much a shopper likes each item in `actions`, and whether they own it.
 
-    The actions are added to the stored events of `customer`, if one is given. Returns the outcome
-    for each item, in the order of the items' last actions, and the ids that the catalogue lacks.
+    The rules are the same as when a model is built. The actions are added to the stored events of
+    `customer`, if one is given. Returns the result for each item, in the order of the items' last
+    actions, and the ids that the catalogue lacks.
     """
     by_item: dict[int, list[tuple[float, _Row]]] = {}
     unknown = []
@@ -157,7 +158,7 @@ def _stored_rows(events: Events) -> dict[int, list[tuple[float, _Row]]]:
 
 
 def _in_order(timed_rows: list[tuple[float, _Row]]) -> tuple[_Row, ...]:
-    """Sort rows by time and drop the times. In one second, a return comes after a sale."""
+    """Sort events by time and drop the times. A return comes after a sale with the same time."""
     if len(timed_rows) > 1:
         timed_rows.sort(key=lambda timed: (timed[0], timed[0] < inf and timed[1].quantity < 0))
     return tuple([row for _, row in timed_rows])
@@ -165,7 +166,10 @@ def _in_order(timed_rows: list[tuple[float, _Row]]) -> tuple[_Row, ...]:
 
 @lru_cache(1 << 12)
 def _holding(rows: tuple[_Row, ...], settings: FavourSettings) -> Holding:
-    """Settle one item's events, oldest first. The result is cached, as most items have few."""
+    """Work out how much a shopper likes an item and whether they own it, from events oldest first.
+
+    The result is cached, because most items have few events, and so the same input recurs.
+    """
     columns = dict(zip(_Row._fields, zip(*rows, strict=True), strict=True))
     columns["rating"] = tuple(np.nan if row.rating is None else row.rating for row in rows)
     events = Events.of([0] * len(rows), None, None, time=np.arange(len(rows)), **columns)

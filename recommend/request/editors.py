@@ -20,7 +20,10 @@ from .options import IdList
 
 
 class Editors(Settings):
-    """A shop's blocks, pins and placements. An id that is not in the catalogue has no effect."""
+    """The rules set by a shop's staff: items never to offer, items to put first, and page layouts.
+
+    An id that is not in the catalogue has no effect.
+    """
 
     block: IdList = ()
     """Items that are never offered."""
@@ -31,7 +34,10 @@ class Editors(Settings):
 
     @classmethod
     def read(cls, artifact: Artifact) -> Self:
-        """Read the rules from a model's folder. They apply to all versions of the model."""
+        """Read the shop's blocked items, pinned items and page layouts from a model's folder.
+
+        They apply to all versions of the model.
+        """
         policies = artifact.policies()
         if policies is None:
             warnings.warn(str(artifact.lost_policies("is missing")), stacklevel=3)
@@ -41,11 +47,11 @@ class Editors(Settings):
             raise artifact.lost_policies("is damaged") from fault
 
     def with_placements(self, placements: Mapping[str, Placement]) -> Self:
-        """Return a copy with these placements added, replacing any that have the same name."""
+        """Return a copy with these page layouts added, replacing any that have the same name."""
         return self.model_copy(update={"placements": self.placements | dict(placements)})
 
     def check_placements(self, products: ProductLayer) -> None:
-        """Raise `InputError` if a shelf names a category or a column that the catalogue lacks."""
+        """Raise `InputError` if a page layout names a category or column not in the catalogue."""
         columns = Columns(products)
         for name, placement in self.placements.items():
             for place, shelf in enumerate(placement, 1):
@@ -60,7 +66,10 @@ class Editors(Settings):
         return _known(catalogue, self.block)
 
     def pinned(self, catalogue: Catalogue) -> dict[int, Indices]:
-        """Return the pins with ids converted to catalogue positions, leaving out unknown ids."""
+        """Map each item to the items that the shop's staff put first in its list of similar items.
+
+        Items are given as positions in the catalogue. Unknown ids are left out.
+        """
         pins = {}
         for source_id, item_ids in self.pins.items():
             if (source := catalogue.index(source_id)) >= 0:

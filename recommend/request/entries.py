@@ -54,7 +54,7 @@ class ScoreRanking:
         self._sort(batch.length + batch.length // 2 + 1)
 
     def entries(self, row: int) -> Iterator[Entry]:
-        """Yield the entries for the query at position `row` of the batch, best first."""
+        """Yield the items that pass the filters for shopper `row` of the batch, best first."""
         blank = self._batch.queries[row].blank
         if blank and self.scores.needs_a_shopper:
             return
@@ -70,7 +70,10 @@ class ScoreRanking:
             self._sort(GROWTH * depth)
 
     def explain(self, lists: Sequence[Sequence[Entry]], whole: bool) -> None:
-        """Give evidence to the entries that have none: the reason, or every cause if `whole`."""
+        """Set `evidence`, the reason for the recommendation, on each entry that has none yet.
+
+        With `whole`, every other cause of the entry's score is added too.
+        """
         unexplained = [
             (row, entry)
             for row, entries in enumerate(lists)
@@ -92,7 +95,7 @@ class ScoreRanking:
             entry.evidence = causes
 
     def _sort(self, depth: int) -> None:
-        """Sort the best `depth` items of every row."""
+        """Find and sort each shopper's `depth` highest-scoring items that pass the filters."""
         links, impersonal, batch = self._links, self._impersonal, self._batch
         indptr, cells = ranked_cells(links, depth, batch.allowed.mask, batch.barred)
         self._depth, self._bounds = depth, indptr.tolist()
@@ -104,9 +107,9 @@ class ScoreRanking:
 
 
 class Shortlist(NamedTuple):
-    """A scorer's result that is already in order, for one shopper, such as an author's books.
+    """A ready-ranked list of items for one shopper, such as an author's books, with reasons.
 
-    The pipeline accepts a shortlist in place of a `Scorer`. It is much cheaper than a method.
+    It can be used in place of a `Scorer` to make a list, and is much faster than scoring items.
     """
 
     items: Indices
@@ -119,7 +122,7 @@ class Shortlist(NamedTuple):
 
 
 class ShortlistRanking:
-    """Yields the items of a `Shortlist` that pass the filters, in the shortlist's own order."""
+    """Yields the items of a ready-ranked list that pass the filters, keeping their order."""
 
     def __init__(
         self, shortlist: Shortlist, query_is_blank: bool, allowed: Allowed, barred: set[int]
@@ -130,7 +133,7 @@ class ShortlistRanking:
         """The first position in the shortlist of each item that has been yielded."""
 
     def entries(self, row: int) -> Iterator[Entry]:
-        """Yield the entries, best first. A shortlist has one shopper, so `row` is always 0."""
+        """Yield the items that pass the filters, best first. `row`, the shopper, is always 0."""
         items, scores = self._shortlist.items, self._shortlist.scores
         for place in self._allowed.mask.take(items).nonzero()[0]:
             item = items.item(place)
@@ -139,7 +142,7 @@ class ShortlistRanking:
                 yield Entry(item, scores.item(place), self._blank)
 
     def explain(self, lists: Sequence[Sequence[Entry]], whole: bool) -> None:
-        """Give each entry its reason, which accounts for the entry's whole score."""
+        """Set the reason for recommending each entry, and credit its whole score to that reason."""
         (entries,) = lists
         if not entries:
             return
@@ -178,9 +181,10 @@ def search_entries(
 def best_seller_entries(
     graph: Graph, best_sellers: Popular, allowed: Allowed, barred: Indices, count: int, score: float
 ) -> Iterator[Entry]:
-    """Yield every item that may be offered, best seller first, to fill a list that is too short.
+    """Yield every allowed item, best seller first, to complete a list that is too short.
 
-    `count` items are fetched at first. Every entry gets the same `score`, and is a fallback.
+    `count` items are fetched at first. Every entry gets the same `score`, and is marked as a
+    `fallback`: an item that was not chosen for this shopper.
     """
     n_yielded = 0
     while True:

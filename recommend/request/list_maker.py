@@ -54,7 +54,10 @@ class ListMaker:
         vars(self).update(state, _preparing=RLock())
 
     def under(self, editors: Editors, available: Mask) -> Self:
-        """Return a copy with other blocks, pins and stock, which shares the prepared scorers."""
+        """Return a copy that uses other blocked and pinned items (`editors`), and other stock.
+
+        The copy shares the scorers that are already built.
+        """
         other = copy(self)
         other.filters = self.filters.under(editors, available)
         other.pins, other._preparing = editors.pinned(self.model.graph.items), self._preparing
@@ -67,7 +70,7 @@ class ListMaker:
         return position
 
     def scorer(self, method: Method) -> Scorer:
-        """Return a method's scorer. A scorer that was not saved is prepared now and cached."""
+        """Return the object that scores items by `method`, building and caching it if necessary."""
         if method not in self._scorers:
             with self._preparing:
                 if method not in self._scorers:
@@ -101,7 +104,10 @@ class ListMaker:
     def pipeline(
         self, scorer: Scorer | Shortlist, options: Options, allowed: Allowed, pins: Pins
     ) -> Pipeline:
-        """Set up the request pipeline for a scorer, after checking the options' attribute names."""
+        """Create the `Pipeline` that filters, ranks and explains recommendations with `scorer`.
+
+        Raises `RequestError` if `options.weights` names an attribute that the model lacks.
+        """
         graph = self.model.graph
         if options.weights:
             options.weights.check_attributes(graph.attribute_names)
@@ -110,14 +116,17 @@ class ListMaker:
         )
 
     def wording(self, language: Language | None, sentences: Path = REASONS_FILE) -> Wording:
-        """Return the cached `Wording` for a file of sentences. None means the model's language."""
+        """Return the cached writer of reasons or headings for the template file `sentences`.
+
+        If `language` is None, the model's language is used.
+        """
         key = language, sentences
         if key not in self._wordings:
             self._wordings[key] = Wording(self.model.graph, language or self.language, sentences)
         return self._wordings[key]
 
     def hits(self, entries: Sequence[Entry], options: Options) -> list[Hit]:
-        """Convert a list's entries to hits, with ids, titles and worded reasons."""
+        """Convert a list's internal entries to results with ids, titles and written reasons."""
         graph, wording = self.model.graph, self.wording(options.language)
         fields = {name: self.filters.columns.field(name) for name in options.fields}
         return hits_of(entries, graph.items, options, wording, fields)

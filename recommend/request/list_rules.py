@@ -27,8 +27,9 @@ NEXT_VOLUME_WINDOW = 2
 
 
 def length_to_score(options: Options) -> int:
-    """Return how many items to score. Caps, `variety` and `novelty` need spare items to choose
-    from.
+    """Return how many items to score for a list of `options.k` items.
+
+    Limits per author or series, `variety` and `novelty` need spare items to choose from.
     """
     if options.novelty or options.variety or options.per_author or options.per_series:
         return max(options.k, MIN_SCORED_TO_CHOOSE)
@@ -36,7 +37,7 @@ def length_to_score(options: Options) -> int:
 
 
 class ListBuilder:
-    """Builds a list with one edition of each work, within the caps on authors and series."""
+    """Builds a list with one edition of each book, within the limits per author and per series."""
 
     def __init__(self, graph: Graph, options: Options, equivalents: Equivalents) -> None:
         self.entries: list[Entry] = []
@@ -57,7 +58,10 @@ class ListBuilder:
         return len(self.entries) == self._length
 
     def extend(self, candidates: Iterable[Entry]) -> None:
-        """Add the candidates that break no rule, in order, until the list is full."""
+        """Add candidates in order until the list is full.
+
+        A second edition of a book is skipped, and so is an item over an author's or series' limit.
+        """
         if self.full:
             return
         entries, works, taken = self.entries, self._works, self._taken
@@ -74,7 +78,10 @@ class ListBuilder:
                     return
 
     def _admit(self, item: int) -> bool:
-        """Count an item towards the author and series caps. Return False if a cap is full."""
+        """Count an item towards the list's limits per author and per series, and return True.
+
+        If a limit is already reached, count nothing and return False.
+        """
         groups = [(links.row(item)[0].tolist(), cap, tally) for links, cap, tally in self._caps]
         if any(tally[value] >= cap for values, cap, tally in groups for value in values):
             return False
@@ -123,7 +130,10 @@ def _reranked(graph: Graph, ranked: Indices, options: Options) -> Iterator[int]:
 
 
 def _aspects(graph: Graph, items: Indices) -> list[Links]:
-    """Return the items' unit vectors for each aspect: phrases, buyers, author and series."""
+    """Return the matrices by which `items` are compared, each with a unit vector for every item.
+
+    There is one matrix each for key phrases, buyers, authors and series.
+    """
     attributes = graph.products.attributes
     aspects = [graph.products.descriptors, graph.purchases.T]
     aspects += [attributes[name].values for name in ("author", "series") if name in attributes]
@@ -184,7 +194,11 @@ class ReadingOrder:
             yield _lowered(one, entry.score if entry else 0.0)
 
     def _is_ready(self, item: int) -> bool:
-        """Return whether no earlier volume of an item's series is still waiting to be offered."""
+        """Return whether a volume of a series can be listed now.
+
+        It must wait if the previous volume could be recommended and the shopper has not reached it,
+        by owning or being offered that volume or a later one.
+        """
         span = self._spans[item]
         reached = self._reached.get(span.sequence, -1)
         earlier = self._graph.series.following.T.row(item)[0].tolist()
@@ -198,7 +212,10 @@ class ReadingOrder:
         return {*self._barred.tolist()}
 
     def _reach(self, item: int) -> bool:
-        """Record that a volume is owned or listed. Return whether it is the furthest so far."""
+        """Record that the shopper owns, or is being offered, this volume of a series.
+
+        Returns whether it comes later in the series than every volume recorded before.
+        """
         sequence, _, end = self._spans[item]
         if further := end > self._reached.get(sequence, -1):
             self._reached[sequence] = end
@@ -206,7 +223,10 @@ class ReadingOrder:
 
 
 def _lowered(entry: Entry, score: float) -> Entry:
-    """Lower a delayed entry's score to `score`, so that the list's scores still descend."""
+    """Lower an entry's score to at most `score`, after the entry was moved down its list.
+
+    This keeps the list's scores in descending order.
+    """
     if entry.score > score:
         entry.score, entry.lowered = score, entry.score - score
     return entry

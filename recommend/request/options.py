@@ -106,7 +106,10 @@ class Options(ListOptions):
     """With `blend`, slightly lower the scores of best sellers and of repeated authors."""
 
     def given(self, lists: str = "recommend") -> dict[str, Any]:
-        """Return the options that were set explicitly, as keywords for the call named `lists`."""
+        """Return the options that were set explicitly, as keyword arguments.
+
+        `lists` names the call that will take them: "recommend", or "similar", which takes fewer.
+        """
         taken = ListOptions if lists == "similar" else Options
         return self.model_dump(exclude_unset=True, include=set(taken.model_fields))
 

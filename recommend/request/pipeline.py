@@ -35,7 +35,7 @@ MAX_EARLIER_PAGES = 20
 
 
 class ListRules(NamedTuple):
-    """The optional steps of the pipeline, which depend on the scorer."""
+    """Which optional rules, such as keeping a series in reading order, apply to a list."""
 
     promotions: bool
     """Whether a search's matches, or the next volume of a series, come first in the list."""
@@ -50,7 +50,11 @@ _NO_RULES = ListRules(promotions=False, reading_order=False, one_equivalent=Fals
 
 
 def rules_for(scorer: Scorer | Shortlist) -> ListRules:
-    """Choose the optional steps for a scorer. A published method gets none, to keep its order."""
+    """Choose which optional rules, such as keeping a series in order, apply to a scorer's lists.
+
+    Only `blend`, similar items and ready-ranked lists get any. Other methods get none, so that a
+    method from a research paper keeps its own order.
+    """
     if isinstance(scorer, Shortlist):
         return ListRules(promotions=False, reading_order=not scorer.own_items, one_equivalent=True)
     return _ALL_RULES if isinstance(scorer, (Blend, Similar)) else _NO_RULES
@@ -58,7 +62,7 @@ def rules_for(scorer: Scorer | Shortlist) -> ListRules:
 
 @dataclass(eq=False)
 class Pipeline:
-    """Turns queries into lists of entries, with one scorer and one set of allowed items."""
+    """Makes recommendation lists with one scorer: filters, ranks, fills and adds reasons."""
 
     graph: Graph
     scorer: Scorer | Shortlist
@@ -160,7 +164,11 @@ class Pipeline:
     def _list(
         self, query: Query, ranked: Iterator[Entry], barred: Indices, options: Options
     ) -> list[Entry]:
-        """Build one list: pinned and promoted items, then the ranked items, then best sellers."""
+        """Build one shopper's list from the `ranked` items, adding best sellers if it is too short.
+
+        Items that the shop's staff pinned come first, then search matches or a series' next
+        volumes.
+        """
         graph, rules, builder = self.graph, self._rules, self._builder(query, options)
         order = (
             ReadingOrder(graph, query, self.allowed.mask, barred) if rules.reading_order else None
@@ -197,7 +205,10 @@ class Pipeline:
         return ListBuilder(self.graph, options, self.equivalents if one_equivalent else {})
 
     def _pinned(self, query: Query) -> Iterator[Entry]:
-        """Yield the items that editors have pinned to the query's only item."""
+        """Yield the items that the shop's staff put first in the list of items similar to one item.
+
+        That item is the only item in `query`.
+        """
         source = query.items.item(0)
         for item in self.pins.get(source, ()):
             if self.allowed.mask[item] and item not in query.skipped:
@@ -206,7 +217,11 @@ class Pipeline:
     def _promoted(
         self, query: Query, order: ReadingOrder, barred: Indices, options: Options
     ) -> Iterable[Entry]:
-        """Return a search's matches, or else the next volumes of the shopper's latest series."""
+        """Return the items to put ahead of the ranked items in a list.
+
+        They are the matches of the shopper's search, or else the next volumes of the series that
+        the shopper read last.
+        """
         if query.search and not isinstance(self.scorer, Shortlist):
             equivalents = {} if options.editions else self.equivalents
             unwanted = barred_items(query.with_looked_at_open(), options.repeats, equivalents)
@@ -218,7 +233,11 @@ class Pipeline:
         return ()
 
     def _check_reasons(self, query: Query, entries: Sequence[Entry]) -> None:
-        """Replace the causes that this shopper must not see, and apply the default reason."""
+        """Edit the entries' reasons so that none names a private item or an item only searched for.
+
+        A general reason, such as "chosen by people with tastes like yours", is replaced by
+        `default_reason` if that is set.
+        """
         default = self.default_reason
         if default or query.unnamed or len(query.matched):
             for entry in entries:

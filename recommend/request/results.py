@@ -23,7 +23,7 @@ _cells = attrgetter(*_KEYS)
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """One line of a score's breakdown."""
+    """One part of a recommended item's score: where it came from, its amount, and its reason."""
 
     signal: str
     """The name of the signal, or the kind of path, that gave this part of the score."""
@@ -41,7 +41,7 @@ class Part:
 
 @dataclass(slots=True, unsafe_hash=True)  # A frozen one takes five times as long to make.
 class Hit:
-    """One item in a list."""
+    """One recommended item, with its score and the reason for recommending it."""
 
     item_id: str
     title: str
@@ -74,7 +74,10 @@ class Hit:
 
 
 class Result(list[Hit]):
-    """The hits, best first. `unknown` holds the ids in the request that the model does not know."""
+    """A list of recommended items, best first.
+
+    `unknown` holds the ids in the request that the model does not know.
+    """
 
     list_id: str | None = None
     """The id under which a `LiveShop` recorded the list, if the request named a placement."""
@@ -126,7 +129,10 @@ def hits_of(
     wording: Wording,
     fields: Mapping[str, Column | None],
 ) -> list[Hit]:
-    """Convert entries, which hold item positions, to hits with ids, titles and worded reasons."""
+    """Convert a list's internal entries to results with item ids, titles and reasons as sentences.
+
+    `fields` holds the catalogue columns to include in each result.
+    """
 
     def part(evidence: Evidence) -> Part:
         via = tuple(items.ids[item] for item in evidence.via)

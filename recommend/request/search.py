@@ -39,8 +39,9 @@ class Search:
     graph: Graph
 
     def find(self, query: str, limit: int = 20) -> tuple[Indices, Weights]:
-        """Return the matching items, best first, and their strengths. Unavailable items are
-        included.
+        """Return up to `limit` items that match a search, best first, and how well each matches.
+
+        Unavailable items are included.
         """
         if not isinstance(query, str) or len(query) > LONGEST_QUERY:
             raise RequestError(f"A search is text of at most {LONGEST_QUERY} characters.")
@@ -111,7 +112,10 @@ class Search:
 
     @cached_property
     def _names(self) -> "_Lines":
-        """Index the authors, series, categories and publishers. A category uses its last level."""
+        """Build a search index of the names of authors, series, categories and publishers.
+
+        For a category path such as "A > B", only the last level is indexed.
+        """
         known = self.graph.products.attributes
         columns = [known[name] for name in SEARCHED_ATTRIBUTES if name in known]
         names = (name.rpartition(" > ")[2] for column in columns for name in column.names)

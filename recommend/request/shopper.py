@@ -121,7 +121,11 @@ def build_query(
 
 
 def _match_favours(found: SearchMatches, settings: FavourSettings) -> dict[int, float]:
-    """Share a search's favour among its best matches, except items that the shopper knows."""
+    """Return how much the shopper is assumed to like each of the best matches of their search.
+
+    The amount `settings.search` is divided among the matches by how well they match. Items that the
+    shopper already likes or dislikes are left out.
+    """
     items, strengths = found.items[:MATCHES_IN_QUERY], found.strengths[:MATCHES_IN_QUERY]
     favours = settings.search * strengths / strengths.sum()
     known = np.append(found.shopper.items, found.shopper.disliked)
@@ -132,10 +136,11 @@ def _match_favours(found: SearchMatches, settings: FavourSettings) -> dict[int, 
 def _visit_of(
     graph: Graph, customer: int, done: Mapping[int, Holding], since: Mapping[int, Holding]
 ) -> dict[int, float]:
-    """Return the favour of each item that the request's actions name, with 0 for a dislike.
+    """Return how much the shopper likes each item that they acted on in this visit (`done`).
 
-    An item keeps the favour that it has in the customer's history if that is higher, so that a
-    glance at an earlier purchase does not lessen it.
+    A dislike is 0. An item keeps its value from the customer's history if that is higher, so that a
+    glance at an earlier purchase does not lower it. `since` holds the part of that history that is
+    newer than the model.
     """
     had: dict[int, float] = {}
     if customer >= 0:
@@ -174,8 +179,9 @@ def _given_traits(graph: Graph, attributes: Mapping[str, Any]) -> dict[str, Link
 
 
 def _trait(customers: CustomerLayer, name: str, value: Any) -> Links:
-    """Convert a shopper's attribute value to a row of links. A value that no customer has is
-    ignored.
+    """Encode a shopper's value of attribute `name`, such as a city, as a sparse row vector.
+
+    A value that no customer has is ignored.
     """
     column = customers.attributes[name]
     if column.centres is not None:

@@ -21,7 +21,10 @@ Weight = Annotated[float, Field(ge=0, le=1000), AfterValidator(scorable)]
 
 
 class LinkWeights(Settings):
-    """How much each type of link counts, as a multiple of its usual weight. 0 switches it off."""
+    """Multipliers for how much similar text, purchases, similar customers and attributes count.
+
+    1 keeps the usual weight in an item's score, and 0 switches that kind of data off.
+    """
 
     content: Weight = 1.0
     """Links between items that share key phrases."""

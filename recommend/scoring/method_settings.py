@@ -48,7 +48,7 @@ class RuleSettings(Settings):
 
 
 class NetworkSettings(Settings):
-    """The usual weight of each type of link in a search of the two-layer graph."""
+    """The weight of each type of edge, for methods that search the graph of items and shoppers."""
 
     products: NonNegativeFloat = 1.0
     """The weight of a link from an item to a similar item."""

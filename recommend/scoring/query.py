@@ -69,14 +69,20 @@ class Query:
         return replace(self, skipped=np.array(self.skipped.tolist() + items, np.int32))
 
     def with_looked_at_open(self) -> "Query":
-        """Return a copy in which viewed items are not `taken`, so a search can find them."""
+        """Return a copy in which items that were only viewed or carted do not count as owned.
+
+        A search can then return them. Items that were given with this request are still left out.
+        """
         looked = {item for item, stage in self.stages.items() if stage < Stage.OWN}
         looked = looked.union(self.open.tolist()).difference(self.visit.tolist())
         return replace(self, open=np.array(sorted(looked), np.int32))
 
     @property
     def steps(self) -> Weights:
-        """Count, for each item, the items chosen after it. Ties share their mean count."""
+        """Count, for each of the shopper's items, how many items they chose later.
+
+        Items with the same time get the mean of their counts.
+        """
         return _steps(self.times, np.sort(self.times))
 
 
@@ -129,12 +135,12 @@ class Batch:
 
     @property
     def depth(self) -> int:
-        """Return how many candidates to score, with spares for the list rules to remove."""
+        """Return how many items to score per list, with spares for those that are removed later."""
         return min(2 * self.length + SPARE_CANDIDATES, len(self.allowed.mask))
 
     @cached_property
     def steps(self) -> Weights:
-        """Count, for each link in `history`, the items that the shopper chose after it."""
+        """Count, for each shopper's item in `history`, how many items that shopper chose later."""
         return joined([query.steps for query in self.queries], np.float32)
 
     @cached_property
@@ -149,10 +155,11 @@ def query_of(
     traits: Mapping[str, Links] | None = None,
     since: Mapping[int, Holding] | None = None,
 ) -> Query:
-    """Build a query from a customer's stored history, their newer events and the current visit.
+    """Build a `Query` from a customer's stored history, their newer events and the current visit.
 
-    `since` holds the outcome of the newer events, and replaces the stored outcome of those items.
-    `visit` maps items to how much the shopper likes them. Both are ordered oldest first.
+    `since` says how much the customer likes, and whether they own, each item with events newer than
+    the model. It replaces the stored values of those items. `visit` maps items to how much the
+    shopper likes them. Both are ordered oldest first. `traits` holds attributes, such as a city.
     """
     links = _stored_links(graph, customer)
     items, favour = graph.purchases.indices[links], graph.purchases.weights[links]
@@ -192,7 +199,10 @@ def stored_stages(graph: Graph, customer: int) -> NDArray[np.int8]:
 
 
 def _stored_links(graph: Graph, customer: int) -> slice:
-    """Return the range of a customer's links in `graph.purchases`. It is empty for a visitor."""
+    """Return the slice of the entries of `graph.purchases` that belong to a customer.
+
+    It is empty for an anonymous visitor, whose `customer` is -1.
+    """
     if customer < 0:
         return slice(0)
     bounds = graph.purchases.indptr

@@ -52,7 +52,7 @@ def row_by_row(explain: Callable[[int, Indices, bool], Sequence[Sequence[Evidenc
 
 @dataclass(slots=True)
 class Scores:
-    """A scorer's result for a batch of queries."""
+    """The items' scores for several shoppers, with a function that explains each score."""
 
     links: Links
     """Links from each query to its scored items. An item without a link is not offered."""
@@ -70,8 +70,9 @@ class Scorer(Protocol):
 
 
 class MethodScorer(Scorer, Protocol):
-    """A scorer that is prepared from the graph ahead of requests. It must be a `@stored`
-    dataclass.
+    """A recommendation method's scorer, which is built from the shop's data before any request.
+
+    It must be a `@stored` dataclass, so that it can be saved with the model.
     """
 
     @classmethod

@@ -18,10 +18,11 @@ HeldOutVisit = tuple[Query, Indices]
 def held_out_visits(
     graph: Graph, among: Mask, answers: Links, dated: bool, rng: np.random.Generator
 ) -> Iterator[HeldOutVisit]:
-    """Yield a test visit for each shopper marked in `among`, in random order.
+    """Yield a simulated visit, and the items it should predict, for each shopper marked in `among`.
 
-    Each shopper's row of `answers` is split into a visit and held-out items. If `dated`, the
-    latest fifth is held out. Otherwise the split is random.
+    Both come from splitting the shopper's row of the shopper-by-item matrix `answers`. If `dated`,
+    the latest fifth is to be predicted. Otherwise the split is random. The shoppers come in random
+    order.
     """
     for one in rng.permutation(np.flatnonzero(among & (answers.degrees > 1))):
         items, favour = answers.row(one)

@@ -20,7 +20,7 @@ MAX_FOCUS_ITEMS = 30
 
 
 class ShelfSource(NamedTuple):
-    """What the request pipeline needs to make one shelf, and the heading to put above it."""
+    """How to make one recommendation list on a page: its scorer, shopper, options and heading."""
 
     heading: Evidence
     """The heading. Its `kind` is the key of a sentence in `titles.toml`."""
@@ -38,7 +38,11 @@ class ShelfSource(NamedTuple):
 
 @dataclass(eq=False)
 class PageContext:
-    """One page's shopper, and the items and categories that its shelves have used so far."""
+    """What the recommendation lists on one page share.
+
+    It holds the shopper, the items that the page is about, and the items and categories that
+    earlier lists were based on.
+    """
 
     maker: ListMaker
     shopper: Shopper
@@ -56,13 +60,16 @@ class PageContext:
 
     @cached_property
     def nameable(self) -> Indices:
-        """Return the shopper's own items, except those that no reason or heading may name."""
+        """Return the shopper's own items, except private ones that the page must not mention."""
         taken, unnamed = self.query.taken, self.query.unnamed
         return taken[~np.isin(taken, [*unnamed])] if unnamed else taken
 
     @cached_property
     def focus(self) -> list[int]:
-        """Return the items to base shelves on: the page's items, or else the shopper's own.
+        """Return the items that a page's recommendations are based on.
+
+        They are the items that the page is about, such as a product or a cart, or else the
+        shopper's own items.
 
         The latest item comes first. Among items with equal times, the best seller comes first.
         """

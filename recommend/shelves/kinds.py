@@ -40,7 +40,10 @@ def for_you(page: PageContext, options: Options) -> ShelfSource:
 
 
 def new_for_you(page: PageContext, options: Options) -> ShelfSource | None:
-    """Offer new items that suit the shopper, unless most of the catalogue is new, as with news."""
+    """Offer newly published items that suit the shopper.
+
+    Returns None if no item is new, or if most of the catalogue is new, as on a news site.
+    """
     new = page.graph.claims.new
     if not 0 < 2 * np.count_nonzero(new) <= len(new):
         return None
@@ -64,9 +67,9 @@ def search(page: PageContext, options: Options) -> ShelfSource | None:
 
 
 def alike(page: PageContext, options: Options) -> ShelfSource | None:
-    """Offer items that are like the page's item in text, author or series.
+    """Offer items with similar text, or the same author or series, as the product on the page.
 
-    Other attributes are ignored, because a shared category, price or publisher is too weak a link.
+    Other attributes are ignored, because a shared category, price or publisher says too little.
     """
     if not page.shopper.items:
         raise RequestError("This placement is about an item. Give the id of one.")
@@ -103,12 +106,12 @@ def buy_again(page: PageContext, options: Options) -> ShelfSource | None:
 
 
 def because(page: PageContext, options: Options) -> ShelfSource | None:
-    """Offer items that are linked to one item j of the shopper's: "Because you chose j".
+    """Offer items related to one item j that the shopper chose: "Because you chose j".
 
-    score(k) = content link(j, k) + 8 · cosine of the shoppers of j and k
+    score(k) = text similarity(j, k) + 8 · cosine of the shoppers of j and k
 
-    The cosine counts only for pairs that are proved to be chosen together. Unlike `similar`, this
-    reads only stored links, which keeps a page fast.
+    The cosine counts only for pairs that shoppers chose together far more often than by chance.
+    Unlike `similar`, this reads only precomputed values, which keeps a page fast.
     """
     graph = page.graph
     for source in page.focus:
@@ -139,7 +142,9 @@ def because(page: PageContext, options: Options) -> ShelfSource | None:
 
 
 def bought_together(page: PageContext, options: Options) -> ShelfSource | None:
-    """Offer items that are proved to be chosen together with the page's or the shopper's items.
+    """Offer items that are often chosen together with the product or cart on the page.
+
+    If the page has neither, the shopper's own items are used.
 
     score(k) = Σ_j (cosine of the orders of j and k + cosine of the shoppers of j and k)
     """
@@ -171,7 +176,10 @@ def bought_together(page: PageContext, options: Options) -> ShelfSource | None:
 
 
 def next_in_series(page: PageContext, options: Options) -> ShelfSource | None:
-    """Offer the next volume of each series, latest series first, and then the later volumes."""
+    """Offer the next volume of each series that the shopper is reading or the page shows.
+
+    The most recently chosen series comes first. Later volumes follow after all the next volumes.
+    """
     graph, offered = page.graph, page.maker.filters.offered.mask
     spans = graph.series.span_of
     if not spans:
@@ -297,14 +305,17 @@ def _shelf_of(
     shortlist: Shortlist,
     default_reason: Evidence | None = None,
 ) -> ShelfSource:
-    """Make a shelf from a shortlist. Its heading is true even if the shopper is unknown."""
+    """Describe how to show a ready-ranked list of items on a page, under `heading`.
+
+    The heading is kept even if nothing is known about the shopper, so it must be true for anyone.
+    """
     return ShelfSource(
         heading, shortlist, page.query, fallback_heading=heading, default_reason=default_reason
     )
 
 
 def _summed(rows: Sequence[tuple[Indices, Weights]]) -> tuple[Indices, np.ndarray]:
-    """Add up rows of links, and return the linked items and their sums, highest sum first."""
+    """Add up sparse rows of (items, weights). Return the items and their sums, highest first."""
     linked, weights = map(np.concatenate, zip(*rows, strict=True))
     items = np.sort(linked)  # `np.unique` takes several times as long for so few.
     sums = np.bincount(items.searchsorted(linked), weights, len(items))
@@ -313,14 +324,17 @@ def _summed(rows: Sequence[tuple[Indices, Weights]]) -> tuple[Indices, np.ndarra
 
 
 def _in_given_order(causes: dict[int, Evidence]) -> Shortlist:
-    """Make a shortlist from a mapping of items to reasons, with scores that count down to 1."""
+    """Make a ranked list from a mapping of items to reasons, in the mapping's order.
+
+    The scores count down to 1.
+    """
     reasons, scores = list(causes.values()), np.arange(len(causes), 0, -1.0)
     items = np.array(list(causes), np.int32)
     return Shortlist(items, scores, lambda places: [reasons[place] for place in places])
 
 
 class ShelfRecipe(NamedTuple):
-    """One kind of shelf: the function that gives its scorer, and how a page treats the shelf."""
+    """One kind of recommendation list on a page: the function that sets it up, and its rules."""
 
     source: Callable[[PageContext, Options], ShelfSource | None]
     fills_first: bool = False

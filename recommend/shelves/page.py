@@ -23,7 +23,7 @@ HEADINGS = Path(__file__).with_name("titles.toml")
 
 
 class Shelf(Result):
-    """One list on a page. `name` identifies it for programs, and `title` is its heading."""
+    """One recommendation list on a page. `name` is for programs, and `title` is its heading."""
 
     def __init__(self, name: str, title: str, hits: Iterable[Hit] = ()) -> None:
         super().__init__(hits)
@@ -35,7 +35,10 @@ class Shelf(Result):
 
 
 class Page(list[Shelf]):
-    """A list of shelves, from the top. `unknown` holds the request's ids that the model lacks."""
+    """The recommendation lists (shelves) of one page, from the top.
+
+    `unknown` holds the ids in the request that the model does not know.
+    """
 
     def __init__(self, shelves: Iterable[Shelf] = (), unknown: Iterable[str] = ()) -> None:
         super().__init__(shelves)
@@ -43,7 +46,10 @@ class Page(list[Shelf]):
 
 
 def fill_page(maker: ListMaker, placement: Placement, shopper: Shopper, options: Options) -> Page:
-    """Make the shelves of a placement for one shopper, leaving out shelves with too few items."""
+    """Make a page for one shopper, with the recommendation lists that `placement` defines.
+
+    A list with too few items is left out.
+    """
     if options.offset:
         raise RequestError("Shelves take no offset. For more of one list, use recommend.")
     query, unknown = maker.query(replace(shopper, search="") if shopper.search else shopper)
@@ -63,7 +69,7 @@ def fill_page(maker: ListMaker, placement: Placement, shopper: Shopper, options:
 
 
 class _PageBuilder:
-    """Makes a page's shelves one at a time, keeping each shelf's items off the later shelves."""
+    """Makes a page's recommendation lists one at a time, so that no item appears in two lists."""
 
     def __init__(self, context: PageContext, options: Options, pinned: list[int]) -> None:
         self._context, self._maker, self._graph = context, context.maker, context.graph
@@ -74,7 +80,11 @@ class _PageBuilder:
         self._saved_scores: Scores | None = None
 
     def shelf(self, settings: ShelfSettings) -> Shelf | None:
-        """Make one shelf. Return None if it has too few items, or no heading that may be shown."""
+        """Make one recommendation list for the page.
+
+        Returns None if the list does not suit the page, has too few items, or has no heading that
+        may be shown to this shopper.
+        """
         context, recipe = self._context, RECIPES[settings.shelf]
         options = settings.over(self._page_options)
         context.allowed = self._maker.filters.allowed(settings, self._page_allowed)[0]
@@ -100,7 +110,7 @@ class _PageBuilder:
         return Shelf(settings.name or name, title, self._maker.hits(entries, options))
 
     def _entries(self, recipe: ShelfRecipe, source: ShelfSource, options: Options) -> list[Entry]:
-        """Run a shelf's scorer through the request pipeline, without the items already shown."""
+        """Choose the items of one recommendation list, leaving out those already on the page."""
         maker, allowed = self._maker, self._context.allowed
         has_page_options = options is self._page_options
         if source.options:
@@ -123,9 +133,10 @@ class _PageBuilder:
 
 
 def _custom_heading(settings: ShelfSettings, language: Language) -> str | None:
-    """Return the shop's own heading for a shelf, if it has one, in the closest language it has.
+    """Return the heading that the shop wrote for a list on a page, or None if it wrote none.
 
-    The other Chinese script is closest to a Chinese script. Otherwise the first heading is used.
+    If there is none in `language`, Traditional and Simplified Chinese stand in for each other.
+    Failing that, the first heading is used.
     """
     headings = settings.title
     if not isinstance(headings, dict):

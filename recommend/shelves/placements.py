@@ -29,8 +29,9 @@ MOST_SHELVES = 20
 
 
 class ShelfSettings(Options):
-    """One shelf of a placement. Its options override the request's, and both sets of filters
-    apply.
+    """The settings of one recommendation list (shelf) in a page layout.
+
+    Its options override the request's options. Its filters apply as well as the request's filters.
     """
 
     shelf: ShelfKind = "for_you"
@@ -42,7 +43,7 @@ class ShelfSettings(Options):
     @model_validator(mode="before")
     @classmethod
     def _short(cls, given: Any) -> Any:
-        """Accept a bare kind, such as `"for_you"`, in place of a table, and reject an offset."""
+        """Expand a name, such as `"for_you"`, to `{"shelf": "for_you"}`. Reject an `offset`."""
         if isinstance(given, Mapping) and "offset" in given:
             raise ValueError("a shelf takes no offset")
         return {"shelf": given} if isinstance(given, str) else given
@@ -77,7 +78,7 @@ def default_placements() -> dict[str, Placement]:
 
 
 def placement_named(name: str, own: Mapping[str, Placement]) -> Placement:
-    """Return the shop's own placement with this name, or else the default placement."""
+    """Return the page layout called `name`: the shop's own from `own`, or else the built-in one."""
     if found := own.get(name) or default_placements().get(name):
         return found
     raise RequestError(

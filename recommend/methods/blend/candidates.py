@@ -22,7 +22,10 @@ MIN_PROPOSED_RECENT = 60
 
 
 class CandidateSet(NamedTuple):
-    """The candidate items of a batch of queries, with each signal's score for each candidate."""
+    """The items that might be recommended to several shoppers, with their scores.
+
+    Each candidate has one score from each signal (a simple recommender, such as "same author").
+    """
 
     indptr: Indices
     items: Indices
@@ -34,9 +37,10 @@ class CandidateSet(NamedTuple):
 
 
 def select_candidates(graph: Graph, signals: Sequence[Signal | None], batch: Batch) -> CandidateSet:
-    """Collect each signal's best items for each query, and score them with every signal.
+    """Collect the best items of each simple recommender in `signals`, for each shopper in `batch`.
 
-    A signal that is None proposes nothing and scores 0.
+    Every recommender then scores all of these candidates. One that is None proposes nothing and
+    scores 0.
     """
     tables = [None if signal is None else signal.scores(graph, batch) for signal in signals]
     allowed = batch.allowed
@@ -54,7 +58,9 @@ def select_candidates(graph: Graph, signals: Sequence[Signal | None], batch: Bat
 
 @kernel
 def _peaks(indptr: Indices, values: Weights) -> Weights:
-    """Return each signal's highest value for each query, or 0 if no value is positive.
+    """Return the highest positive value in each segment of each row of `values`, or 0 if none.
+
+    A row holds one recommender's scores, and `indptr` divides it into a segment for each shopper.
 
     Compares the floats' bits as integers, which gives the same order for positive floats and lets
     the loop use vector instructions.

@@ -33,7 +33,7 @@ It is also skipped if, on average, each of the 20 reaches this share of all shop
 @stored("head", "authors")
 @dataclass(frozen=True)
 class Damping:
-    """The strengths of two score penalties that make a list more varied."""
+    """How much to lower the scores of best sellers and repeated authors, to vary a list."""
 
     head: float
     """The penalty for each unit of fame (see `fame_of`), which holds back best sellers."""
@@ -42,13 +42,20 @@ class Damping:
 
     @staticmethod
     def fixed(graph: Graph) -> "Damping":
-        """Return the default damping, for a shop with too little history to tune it on."""
+        """Return the default score penalties for best sellers and for repeated authors.
+
+        They are used if the shop has too little history to tune them.
+        """
         items, share = best_sellers(graph)
         reach = graph.sales[items].sum() / N_BEST_SELLERS / max(graph.purchases.n_rows, 1)
         return Damping(0.25 if max(share, reach) < DOMINANT_SHARE else 0.0, 0.4)
 
     def penalties(self, graph: Graph, fame: Weights, scores: Links) -> Weights:
-        """Return the amount to subtract from each score in the query-by-item `scores`."""
+        """Return how much to subtract from each score, for best sellers and for repeated authors.
+
+        `scores` is a sparse shopper-by-item matrix. `fame` says how much of a best seller each item
+        is.
+        """
         penalties: Weights = fame.take(scores.indices) * float(self.head)
         if self.authors and (column := graph.products.attributes.get("author")):
             authors, works = column.values, graph.products.work_index
@@ -64,9 +71,9 @@ class Damping:
 
 
 def fame_of(graph: Graph) -> Weights:
-    """Return each item's fame: log(its sales / the sales of the 200th best seller), or 0 if lower.
+    """Measure how much of a best seller each item is: log(its sales / the 200th best seller's).
 
-    A small shop compares with a higher rank than 200.
+    An item that sold less gets 0. A small shop compares with an item nearer the top than the 200th.
     """
     count = np.clip(MAX_FAMOUS_SHARE * np.count_nonzero(graph.sales), N_BEST_SELLERS + 1, N_FAMOUS)
     floor = max(

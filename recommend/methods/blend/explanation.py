@@ -47,12 +47,14 @@ class _Reason(NamedTuple):
 
 
 class Explainer:
-    """Chooses which signal gives the reason for each recommended item.
+    """Chooses the reason to show for each recommended item.
 
-    The reason usually comes from the content signals or the purchase signals, whichever family
-    added more to the score. A family is judged as a whole, because its signals overlap and may
-    offset each other. If neither family is convincing, a broader cause is named, such as a category
-    or sales. If a signal can prove only a vague reason, the next signal is tried.
+    An item's score is a sum over simple recommenders, called signals. The reason usually comes from
+    the signals that use content or those that use purchases, whichever group added more. A group is
+    judged as a whole, because its signals overlap and may offset each other. If neither group
+    scores the item highly, a broader cause is named, such as a category or sales. If a signal has
+    only a general reason, such as "chosen by people with tastes like yours", the next signal is
+    tried.
     """
 
     def __init__(self, signals: Mapping[str, Signal]) -> None:
@@ -75,11 +77,12 @@ class Explainer:
         shares: Weights,
         whole: bool,
     ) -> list[list[Evidence]]:
-        """Return the evidence for each pair `(rows[i], items[i])` of a query and an item.
+        """Explain why each item `items[i]` is recommended to shopper `rows[i]` of the batch.
 
-        The reason comes first. With `whole`, every other signal's evidence follows, and the parts
-        add up to the score. `parts` holds each signal's part of the score, and `shares` its value
-        as a share of its best value. Both have the shape (signal, pair).
+        Each result starts with the reason to show. With `whole`, a cause follows for every other
+        signal (simple recommender), and their scores add up to the item's score. `parts` holds each
+        signal's contribution to the score, and `shares` its value divided by its best value. Both
+        have the shape (signal, pair of shopper and item).
         """
         choices = _choices(self._families, self._causes, self._priorities, parts, shares).tolist()
         reasons: dict[int, _Reason] = {}
@@ -115,7 +118,11 @@ class Explainer:
         shares: Weights,
         reasons: Mapping[int, _Reason],
     ) -> list[list[Evidence]]:
-        """Return every signal's evidence for each pair: the reason first, then by falling score."""
+        """Split each recommended item's score into one cause for each simple recommender (signal).
+
+        The cause chosen in `reasons` comes first, and the others follow from the highest score
+        down.
+        """
         evidence: list[list[Evidence]] = [[] for _ in reasons]
         for place, (name, signal) in enumerate(zip(self._names, self._signals, strict=True)):
             pairs = np.flatnonzero(shares[place] > 0)
@@ -143,9 +150,10 @@ def _family(signal: Signal) -> int:
 def _choices(
     families: Indices, causes: Indices, priorities: Weights, parts: Weights, shares: Weights
 ) -> Indices:
-    """Return the signals to ask for each pair's reason, best first, padded with -1.
+    """Choose which simple recommenders (signals) to ask for each recommended item's reason.
 
-    Signals that make the same claim are one cause, and at most one signal of a cause is chosen.
+    Returns a row of signal numbers for each item, best first, padded with -1. Signals with the same
+    number in `causes` give the same kind of reason, so at most one of them is chosen.
     """
     n_signals = len(families)
     choices = np.full((parts.shape[1], MAX_ATTEMPTS), -1, np.int32)
@@ -182,7 +190,10 @@ def _choices(
 
 @kernel
 def _tier(family: int, family_total: float, convincing: bool, negligible: bool) -> float:
-    """Rate a signal as the source of a reason. A higher tier is asked first.
+    """Rate how good a reason one simple recommender (signal) would give. Higher is better.
+
+    `family_total` is the score from all signals that use the same `family` of data. `convincing`
+    means that one of them scores the item highly, compared with its best item.
 
     From highest to lowest:
     1. The shopper's own item, or its next volume.

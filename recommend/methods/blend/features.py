@@ -29,7 +29,7 @@ _N_FEATURES, _N_GATES = len(FEATURES), len(GATES)
 
 
 class CandidateFeatures(NamedTuple):
-    """The ranker's raw inputs, with one column for each pair of a query and a candidate item."""
+    """The raw inputs of the ranking model, with one column for each shopper and candidate item."""
 
     values: Weights
     """Each signal's score for the candidate."""
@@ -50,16 +50,21 @@ class CandidateFeatures(NamedTuple):
         return CandidateFeatures(*(table.compress(kept, axis=1) for table in self))
 
     def only(self, signals: Mask) -> "CandidateFeatures":
-        """Return only the signals (rows) marked in `signals`."""
+        """Return a copy with the scores of only the recommenders (rows) marked in `signals`."""
         return CandidateFeatures(self.values[signals], self.shares[signals], self.situation)
 
     def expand(
         self, medians: Weights, ceilings: Weights, personal: Mask
     ) -> tuple[Weights, Weights]:
-        """Compute the features (feature, signal, candidate) and the gates (gate, candidate).
+        """Compute the ranking model's two input arrays, `features` and `gates`.
 
-        One extra signal is appended, whose only feature is 1 for an unsold item. The "agreement"
-        gate is the mean of √share over the `personal` signals that found anything for the query.
+        Features are transforms of each simple recommender's (signal's) score, with the shape
+        (feature, signal, candidate). One extra signal is appended, whose only feature is 1 for an
+        unsold item.
+
+        Gates describe the shopper or the item, such as the length of the history, and have the
+        shape (gate, candidate). The "agreement" gate is the mean of √(score / best score) over the
+        `personal` signals that found anything for the shopper.
         """
         features, gates = _expand(
             self.values, self.shares, self.situation, medians, ceilings, personal
@@ -71,7 +76,11 @@ class CandidateFeatures(NamedTuple):
 
 
 def contributions(features: Weights, gates: Weights, weights: Weights) -> tuple[Weights, Weights]:
-    """Return each signal's part of each candidate's score, and the candidates' total scores."""
+    """Return what each simple recommender adds to each candidate's score, and the total scores.
+
+    `features` are the recommenders' transformed scores. `gates` describe the shopper or the item,
+    and scale the `weights`.
+    """
     if weights.shape != (features.shape[1], len(features), len(gates)):
         raise ValueError(f"weights of shape {weights.shape} do not fit these signals")
     return _contributions(features, gates, weights)
@@ -88,7 +97,11 @@ def _describe(
     sales: Weights,
     best_sales: float,
 ) -> tuple[Weights, Weights]:
-    """Compute the `shares` and `situation` arrays of `CandidateFeatures`."""
+    """Compute two inputs of the ranking model, for every candidate item.
+
+    The first is each recommender's score divided by its best score for the shopper. The second
+    describes the shopper and the item, such as the length of the history and the item's sales.
+    """
     shares, situation = np.empty_like(values), np.empty((AGREEMENT, len(items)), np.float32)
     most_sales = np.log(2 + best_sales)
     for row in range(len(visiting)):
@@ -119,7 +132,10 @@ def _expand(
     ceilings: Weights,
     personal: Mask,
 ) -> tuple[Weights, Weights]:
-    """Compute the features and gates, except that the last two features lack their logarithm."""
+    """Compute the arrays that `CandidateFeatures.expand` returns, except for one last step.
+
+    The caller must still take the logarithm of the last two features.
+    """
     n_signals, size = values.shape
     features = np.empty((_N_FEATURES, n_signals + 1, size), np.float32)
     gates, n_active = np.zeros((_N_GATES, size), np.float32), np.zeros(size, np.float32)
@@ -154,7 +170,10 @@ def _expand(
 
 @kernel
 def _contributions(features: Weights, gates: Weights, weights: Weights) -> tuple[Weights, Weights]:
-    """Sum the weighted features in a loop, because BLAS rounds differently for each batch size."""
+    """Compute what each simple recommender adds to each candidate's score, and the total scores.
+
+    Uses loops, because a BLAS matrix product rounds differently for each batch size.
+    """
     _, n_signals, size = features.shape
     parts, scores = np.zeros((n_signals, size), np.float32), np.zeros(size, np.float32)
     for signal in range(n_signals):

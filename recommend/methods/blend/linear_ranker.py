@@ -51,7 +51,7 @@ UNSOLD = "no sales yet"
 @stored("names", "medians", "ceilings", "weights")
 @dataclass(frozen=True, eq=False)
 class LinearRanker:
-    """The weights that combine a set of signals into one score."""
+    """The weights that combine the scores of several simple recommenders (signals) into one."""
 
     names: tuple[str, ...]
     medians: Weights
@@ -63,7 +63,10 @@ class LinearRanker:
 
     @staticmethod
     def fixed(signals: Mapping[str, Signal]) -> "LinearRanker":
-        """Return the default weights. Training starts from them, and a small shop keeps them."""
+        """Return a ranker with a default weight for each simple recommender in `signals`.
+
+        Training starts from these weights, and a shop with too little history keeps them.
+        """
         weights = np.zeros((len(signals) + 1, len(FEATURES), len(GATES)), np.float32)
         for row, (name, signal) in enumerate(signals.items()):
             weights[row, 0, 0] = _FIXED_BY_NAME.get(name, _FIXED_BY_TYPE[signal.link_type])
@@ -72,13 +75,16 @@ class LinearRanker:
 
     @property
     def in_use(self) -> Mask:
-        """A mask of the signals with a non-zero weight. Training may prune the others."""
+        """Mark the simple recommenders (signals) that have a non-zero weight in this ranker.
+
+        Training sets the weights of redundant ones to zero.
+        """
         return np.abs(self.weights[:-1]).sum(axis=(1, 2)) > 0
 
     def reindexed(self, signals: Mapping[str, Signal]) -> "LinearRanker":
-        """Return a ranker for the given signals, copying this ranker's weights by signal name.
+        """Return a ranker for another set of simple recommenders, `signals`.
 
-        A signal that this ranker lacks gets its default weight.
+        Weights are copied from this ranker by name. A name that it lacks gets its default weight.
         """
         new = LinearRanker.fixed(signals)
         for row, name in enumerate(new.names):
@@ -98,21 +104,25 @@ class LinearRanker:
 
 
 def of_approach(signals: Mapping[str, Signal], approach: Mixture) -> dict[str, Signal]:
-    """Return the signals that an approach may use, such as no purchase signals for "content"."""
+    """Return the simple recommenders in `signals` whose kind of data the approach allows.
+
+    For example, the "content" approach allows none that use purchases.
+    """
     return {name: one for name, one in signals.items() if one.link_type in _LINK_TYPES[approach]}
 
 
 def personal(signals: Mapping[str, Signal]) -> Mask:
-    """Return a mask of the signals whose scores depend on the shopper."""
+    """Mark the simple recommenders in `signals` whose scores depend on who the shopper is."""
     return np.array([one.link_type not in ("sales", "catalogue") for one in signals.values()], bool)
 
 
 def expanded(
     candidates: CandidateFeatures, ranker: LinearRanker, personal: Mask, approach: Mixture
 ) -> tuple[Weights, Weights]:
-    """Compute the candidates' features and gates for this ranker.
+    """Compute the ranker's inputs: the transformed scores, and the numbers that scale its weights.
 
-    The content approach must not use sales, so its sales gates and its unsold term are zeroed.
+    These are the features and gates of `CandidateFeatures.expand`. The "content" approach must not
+    use sales, so for it every input that comes from an item's sales is set to zero.
     """
     features, gates = candidates.expand(ranker.medians, ranker.ceilings, personal)
     if approach == "content":
@@ -123,7 +133,10 @@ def expanded(
 @stored("situation", "requests", "blend", "best_sellers")
 @dataclass(frozen=True)
 class ValidationScore:
-    """The NDCG@20 of the blend and of best sellers, on one situation's validation requests."""
+    """The accuracy (NDCG@20) of the `blend` method and of plain best sellers, on validation data.
+
+    `situation` names the kind of request that was tested, such as "members" or "visitors".
+    """
 
     situation: str
     requests: int
@@ -146,7 +159,10 @@ class TrainingReport:
 @stored("rankers", "report", "damping")
 @dataclass(frozen=True, eq=False)
 class Training:
-    """The rankers and the damping that were learned from the shop's history, with a report."""
+    """What the `blend` method learned from the shop's history, with a report on the training.
+
+    It holds the ranking weights, and the score penalties for best sellers and repeated authors.
+    """
 
     rankers: Mapping[str, LinearRanker]
     """The ranker of each `Mixture`. A missing mixture uses the hybrid ranker's weights."""

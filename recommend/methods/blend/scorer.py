@@ -53,10 +53,11 @@ class Blend:
 
     @classmethod
     def updated(cls, graph: Graph, settings: MethodSettings, training: Training | None) -> Self:
-        """Derive the signals again for a changed graph, reusing the weights in `training` if given.
+        """Rebuild the `blend` scorer for changed data, reusing the weights in `training` if given.
 
-        Unlike `prepare`, this accepts an unknown name in `settings.blend.without`, because a signal
-        that existed at the build may have disappeared with the data.
+        Unlike `prepare`, this accepts an unknown name in `settings.blend.without`, the list of
+        simple recommenders to leave out. One that existed before may have disappeared with its
+        data.
         """
         return cls._of(graph, _derived(graph), settings, training)
 
@@ -108,7 +109,10 @@ class Blend:
         return Scores(links, explain, impersonal, needs_a_shopper=True, proved=True)
 
     def _mix(self, mixture: Mixture, weights: LinkWeights) -> "_Mix":
-        """Return a request's signals and weights, cached if it has the default link weights."""
+        """Return the simple recommenders that a request uses, with the ranker that combines them.
+
+        The result is cached if the request leaves `weights` at their defaults.
+        """
         if weights is not UNCHANGED:
             return _Mix.of(self, mixture, weights)
         if mixture not in self._usual_mixes:
@@ -121,7 +125,11 @@ class Blend:
 
 
 class _Mix(NamedTuple):
-    """The signals that one request uses, with their ranker, damping and explainer."""
+    """All that is needed to score one request with the `blend` method.
+
+    It holds the simple recommenders (signals) to use, their weights, the penalties for best sellers
+    and repeated authors, and the object that chooses reasons.
+    """
 
     signals: list[Signal]
     personal: Mask
@@ -131,7 +139,10 @@ class _Mix(NamedTuple):
 
     @staticmethod
     def of(blend: Blend, mixture: Mixture, asked: LinkWeights) -> "_Mix":
-        """Select the mixture's signals, and scale their weights by the request's link weights."""
+        """Select the simple recommenders that `mixture`, such as "content" or "hybrid", allows.
+
+        Their weights are adjusted by the multipliers that the request gives in `asked`.
+        """
         signals = of_approach(blend.signals, mixture)
         factors = {name: _factor(name, signal, asked) for name, signal in signals.items()}
         ranker = blend.rankers.get(mixture, blend.rankers["hybrid"]).reindexed(signals)
@@ -161,7 +172,7 @@ def _derived(graph: Graph) -> Signals:
 
 
 def _factor(name: str, signal: Signal, weights: LinkWeights) -> float:
-    """Return the multiplier that a request's link weights give to one signal."""
+    """Return the multiplier in a request's `weights` for the kind of data that `signal` uses."""
     if signal.link_type == "attributes":
         return weights.attribute("series" if name == "next volume" else name.removeprefix("same "))
     return getattr(weights, signal.link_type, 1.0)

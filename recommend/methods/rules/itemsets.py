@@ -79,7 +79,9 @@ def _extend(
     tally: NDArray[np.int64],
     most_rules: int,
 ) -> tuple[Indices, int]:
-    """Find the frequent sets that are one of `sets` plus one more common item.
+    """Find the frequent item sets that are made by adding one item to one of `sets`.
+
+    The added item must be more common than every item already in the set.
 
     Returns an array whose rows hold a set followed by its count, and the possibly raised
     `min_count`. `tally[c]` is the number of rules with count c over all sizes so far, and is
@@ -130,9 +132,10 @@ def _cover(items: Indices, postings: Arrays) -> Indices:
 
 @kernel
 def _count(cover: Indices, below: int, baskets: Arrays, counts: Indices, touched: Indices) -> int:
-    """Count the items with a rank less than `below` in the baskets `cover`, into `counts`.
+    """Count how often each item numbered under `below` occurs in the baskets listed in `cover`.
 
-    Lists the distinct items in `touched`, and returns how many there are.
+    The numbers are added to `counts`. The distinct items are written to `touched`, and the result
+    is how many there are.
     """
     indptr, indices, _ = baskets
     n_touched = 0
@@ -148,7 +151,10 @@ def _count(cover: Indices, below: int, baskets: Arrays, counts: Indices, touched
 
 @kernel
 def _make_room(found: Indices, min_count: int) -> tuple[Indices, int]:
-    """Copy the rows that are still frequent into a larger buffer; return it and their number."""
+    """Copy the rows of `found` whose last cell is at least `min_count` into a new array.
+
+    Returns that array, which has room for more rows, and the number of rows copied.
+    """
     kept = np.flatnonzero(found[:, -1] >= min_count)
     larger = np.empty((2 * len(kept) + 1024, found.shape[1]), np.int32)
     for place, row in enumerate(kept):

@@ -117,7 +117,10 @@ def rules_of(graph: Graph, kind: RuleKind, settings: RuleSettings) -> RuleSet:
 
 
 def _baskets(graph: Graph, kind: RuleKind, settings: RuleSettings) -> Links:
-    """Return the item sets to mine: customers' histories, orders, or items' content neighbours."""
+    """Return the baskets to mine for rules: customers' histories, or orders.
+
+    For "content" rules, each item gives one basket instead: the items with the most similar text.
+    """
     if kind == "content":
         links = graph.products.links
         places = ranks_within(links.rows, -links.weights)

@@ -19,7 +19,7 @@ from .mining import RuleKind, RuleSet, ThresholdError, rules_of
 @stored("kind", "rules")
 @dataclass(frozen=True, eq=False)
 class _Side:
-    """The association rules of one kind: purchase or content."""
+    """Association rules of one kind: mined from purchases, or from items with similar text."""
 
     kind: RuleKind
     rules: RuleSet

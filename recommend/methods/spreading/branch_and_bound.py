@@ -57,9 +57,10 @@ def _best_first(
     min_shoppers: int,
     budget: int,
 ) -> tuple[NDArray[np.float64], Indices]:
-    """Run the search, and return the activation that each node received and each node's parent.
+    """Spread scores from the nodes `firsts`, always continuing from the highest-scoring node.
 
-    A node's parent is its strongest sender before it was expanded, or -1.
+    At most `budget` further nodes pass their score on. Returns the score that each node received,
+    and its parent: the node that sent it most before its own turn, or -1.
     """
     indptr, indices, weights = links
     n_nodes = len(indptr) - 1

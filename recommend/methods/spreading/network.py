@@ -29,7 +29,7 @@ WEIGHTINGS_KEPT = 4
 
 
 class Start(NamedTuple):
-    """The start of one search: the nodes of the shopper's items and of similar customers."""
+    """The nodes that a graph search starts from: the shopper's items and similar customers."""
 
     nodes: Indices
     weights: Weights
@@ -43,9 +43,10 @@ class Start(NamedTuple):
 @stored("item_links", "customer_links", "customer_similarity")
 @dataclass(frozen=True, eq=False)
 class Network:
-    """The attribute links between items and between customers, which graph searches follow.
+    """Connections for graph searches between items, and between customers, that share attributes.
 
-    Each attribute's links are stored separately, so that a request can set their weights.
+    Each attribute, such as author or city, has its own matrix, so that a request can set its
+    weight.
     """
 
     item_links: Mapping[str, Links]
@@ -62,11 +63,11 @@ class Network:
         )
 
     def links(self, graph: Graph, batch: Batch, settings: NetworkSettings) -> Links:
-        """Return the node-by-node matrix for the batch's approach and link weights."""
+        """Return the adjacency matrix of all items and shoppers, weighted as `batch` asks."""
         return self._remembered(graph, settings, batch.approach, batch.weights.model_dump_json())
 
     def starts(self, graph: Graph, batch: Batch, settings: NetworkSettings) -> Iterator[Start]:
-        """Yield the start nodes of each query's search, with their initial activation."""
+        """Yield the nodes that each shopper's graph search starts from, with initial scores."""
         like = Links.empty(len(batch), 0)
         if batch.approach != "content":
             like = self.customer_similarity.nearest(graph, batch, settings.neighbours)
@@ -91,7 +92,7 @@ class Network:
     def _joined(
         self, graph: Graph, settings: NetworkSettings, approach: Approach, weights_json: str
     ) -> Links:
-        """Combine the item, purchase and customer links into one node-by-node matrix."""
+        """Build one adjacency matrix from similar items, purchases and similar customers."""
         n_shoppers = self.customer_similarity.postings.n_columns
         require(n_shoppers == graph.purchases.n_rows, "the network does not fit the purchases")
         weights = LinkWeights.model_validate_json(weights_json)
@@ -132,7 +133,7 @@ class Network:
 
 
 def _damped(links: Links, power: float) -> Weights:
-    """Return each row's number of links to the power of minus `power`."""
+    """Return n ** -power for each sparse row, where n is its number of entries, at least 1."""
     return np.maximum(links.degrees, 1).astype(np.float32) ** -power
 
 
@@ -163,7 +164,11 @@ def attribute_links(attributes: Mapping[str, Attribute], known: Links) -> dict[s
 
 
 def _beside(postings: Links, order: Indices) -> Links:
-    """Link the rows that are within `ATTRIBUTE_WINDOW` places of each other in a posting list."""
+    """Pair up the items, or customers, that are near each other in the list of an attribute value.
+
+    `postings` has one list for each value, of positions in `order`. Near means at most
+    `ATTRIBUTE_WINDOW` places apart. Returns a symmetric matrix of the pairs.
+    """
     value, row = postings.rows, order[postings.indices]
     steps = range(1, ATTRIBUTE_WINDOW + 1)
     same = [value[:-step] == value[step:] for step in steps]

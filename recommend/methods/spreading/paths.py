@@ -94,7 +94,10 @@ def _walk(
 
 @kernel
 def _shoppers_of(links: Arrays, firsts: Indices, own: int, n_items: int, degree: int) -> Indices:
-    """Count, for each node, the shoppers that link to it on paths of up to `degree` links."""
+    """Count, for each node, the shoppers through whom a search from the nodes `firsts` reaches it.
+
+    Only paths of up to `degree` edges count, and none passes through the node `own`.
+    """
     indptr, indices, _ = links
     depths = np.full(len(indptr) - 1, degree, np.int32)
     depths[firsts] = 1

@@ -29,7 +29,10 @@ class GraphSearch(Protocol):
 def search_scores(
     graph: Graph, batch: Batch, network: Network, settings: NetworkSettings, search: GraphSearch
 ) -> Scores:
-    """Score a batch by running `search` on the network from each query's start nodes."""
+    """Score items for each shopper by running the graph search `search` over `network`.
+
+    Each search starts from the shopper's items and from similar customers.
+    """
     links = network.links(graph, batch, settings)
     starts = list(network.starts(graph, batch, settings))
     scores = np.zeros((len(batch), graph.n_items), np.float32)
@@ -58,7 +61,10 @@ def ancestors(parents: Indices, node: int) -> list[int]:
 
 
 def _evidence(graph: Graph, path: Sequence[int], item: int, weights: LinkWeights) -> Evidence:
-    """Describe a path as evidence, naming only its items so that no other customer is revealed."""
+    """Turn the graph path that led to `item` into a reason for recommending it.
+
+    The reason names only the items on the path, so that no other customer is revealed.
+    """
     via = tuple(node for node in path if node < graph.n_items)
     if not path:
         return Evidence("own", 0)
@@ -74,7 +80,10 @@ def _evidence(graph: Graph, path: Sequence[int], item: int, weights: LinkWeights
 
 
 def _rests_on_few(graph: Graph, path: Sequence[int]) -> bool:
-    """Return whether the path links two items by a shopper, when too few shoppers have both."""
+    """Return whether showing this graph path could reveal a shopper's history.
+
+    It could if it goes item → shopper → item, and fewer than `min_shoppers` have both items.
+    """
     buyers = graph.shared.T
     return any(
         len(buyers.shared(one, other)) < graph.min_shoppers

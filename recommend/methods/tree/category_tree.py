@@ -89,7 +89,10 @@ def _levels(attributes: Mapping[str, Attribute], settings: TreeSettings) -> list
 
 
 def _branches(levels: Mapping[str, Attribute]) -> Iterator[list[Branch]]:
-    """Yield the branches that each item is placed under, skipping levels where it has no value."""
+    """Yield, for each item, its paths from the top of the category tree down to its parents.
+
+    A level, such as author, is skipped if the item has no value for it.
+    """
     for ways in zip(*(_ways(name, column) for name, column in levels.items()), strict=True):
         branches = (tuple(chain(*parts)) for parts in islice(product(*ways), MAX_PARENTS))
         yield [branch for branch in branches if branch]
@@ -117,7 +120,10 @@ def _ways(name: str, attribute: Attribute) -> Iterator[list[Branch]]:
 def _given_attributes(
     tree: CategoryTree, products: ProductLayer, settings: TreeSettings
 ) -> dict[str, Attribute]:
-    """Return the attributes that `settings.nodes` gives to inner nodes and their descendants."""
+    """Return the attributes that `settings.nodes` assigns to categories or authors in the tree.
+
+    An example is an author's nationality. Every node below inherits the value.
+    """
     normalise, n_nodes = products.normaliser.normalise, tree.parents.n_rows
     nodes = defaultdict(list)
     for node, name in enumerate(tree.names, start=len(products.items)):

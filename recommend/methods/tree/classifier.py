@@ -45,16 +45,19 @@ def classified(categories: Attribute, descriptors: Links) -> Attribute:
 
 
 def _commonest(descriptors: Links, examples: np.ndarray, count: int) -> Links:
-    """Return the descriptors with only the `count` phrases that are commonest in the examples."""
+    """Return the item-by-phrase matrix with only the `count` commonest phrases.
+
+    Only the items in `examples` are counted.
+    """
     frequency = np.bincount(descriptors.take(examples).indices, minlength=descriptors.n_columns)
     kept = np.sort(best_positive(frequency, count))
     return descriptors.T.take(kept).T
 
 
 def _within_path(categories: Attribute, rows: np.ndarray, uncategorised: np.ndarray) -> Links:
-    """Return the category values with item i's row copied from item `rows[i]`.
+    """Return an item-by-category matrix in which item i has the categories of item `rows[i]`.
 
-    An uncategorised item copies only the last category path of that row, and the levels above it.
+    An item in `uncategorised` copies only one category path, the last, with the levels above it.
     """
     values = categories.values.take(rows)
     keep = np.ones(values.n_links, bool)

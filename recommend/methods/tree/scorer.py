@@ -70,7 +70,10 @@ class TreeMatching:
         return Scores(Links.of(scores), row_by_row(explain))
 
     def _as_layer(self, products: ProductLayer) -> ProductLayer:
-        """Return a product layer with a row for every tree node, so `alike` can score nodes."""
+        """Return a copy of `products` that treats every node of the category tree as an item.
+
+        The item similarity function `alike` can then score categories and authors too.
+        """
         if not self.tree.attributes:
             return products
         no_links = Links.empty(*self.tree.parents.shape)
@@ -81,7 +84,10 @@ class TreeMatching:
         return asked.overridden(attributes=asked.attributes | own)
 
     def _diffused(self, values: NodeScores) -> NodeScores:
-        """Return the score that each node receives in one round, as a node-by-query array."""
+        """Return what each tree node receives in one round from its parents, children and siblings.
+
+        `values` holds the current scores. Both arrays have the shape (node, shopper).
+        """
         parents, settings = self.tree.parents, self.settings
         n_children = parents.T.degrees[:, None]
         sums = parents.T.csr @ values
@@ -101,7 +107,7 @@ class TreeMatching:
         return self.tree.parents.unit_rows(1).scaled(columns=shares)
 
     def _branch(self, graph: Graph, query: Query, item: int) -> Evidence:
-        """Return evidence naming the item's nearest ancestor that is also above a shopper's item.
+        """Return a reason naming the nearest tree node above both `item` and a shopper's item.
 
         This explains an item that matched nothing itself, and got its score from nearby nodes.
         """

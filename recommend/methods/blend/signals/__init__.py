@@ -50,13 +50,13 @@ Signals = Mapping[str, Annotated[Signal, OneOf(KINDS)]]
 
 
 def derive_signals(graph: Graph) -> dict[str, Signal]:
-    """Build every signal that the shop's data supports, and return them by name."""
+    """Build every simple recommender (signal) that the shop has data for, keyed by name."""
     inputs = signal_inputs(graph)
     return {name: signal for kind in KINDS.values() for name, signal in kind.derive(inputs).items()}
 
 
 def signal_inputs(graph: Graph) -> SignalInputs:
-    """Compute the intermediate results that several signals share."""
+    """Compute the data that several simple recommenders need, such as the key phrase index."""
     purchases = graph.without_outliers(graph.purchases)
     shared = graph.without_outliers(graph.shared)
     support = graph.support(shared)

@@ -25,7 +25,7 @@ SIGNAL_LINKS_KEPT = 200
 
 
 class SignalInputs(NamedTuple):
-    """The graph, and intermediate results that several signals share."""
+    """The shop's data and the intermediate results that simple recommenders are built from."""
 
     graph: Graph
     purchases: Links
@@ -50,26 +50,30 @@ class Signal(Protocol):
 
     @property
     def sentence(self) -> str:
-        """The claim that this signal's reasons make. Signals with one claim count as one cause."""
+        """Return the kind of reason that this recommender gives, such as "together".
+
+        Recommenders with the same kind of reason count as one when an item's reason is chosen.
+        """
         ...
 
     @property
     def reason_priority(self) -> float:
-        """How strongly to prefer this signal as the source of the reason. The usual is 1."""
+        """Return how strongly to prefer this recommender's reason to others. The usual is 1."""
         ...
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
-        """Build this class's signals, by name. Return none if the shop lacks the data."""
+        """Build this class's recommenders, by name. Return `{}` if the shop lacks the data."""
         ...
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
-        """Return the batch's query-by-item scores, which are computed on demand."""
+        """Return every item's score for each shopper in `batch`, to be computed on demand."""
         ...
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        """Return the evidence for recommending `items[i]` to query `rows[i]`, for each i.
+        """Return a reason for recommending each item `items[i]` to shopper `rows[i]` of the batch.
 
-        The evidence is the strongest claim that can be proved, or else a vague reason.
+        It is the most specific reason that the shop's data supports, or else a general one, such as
+        "chosen by people with tastes like yours".
         """
         ...

@@ -19,7 +19,7 @@ from .item_links import ItemLinks
 
 
 class ContentLinks(ItemLinks):
-    """Scores items whose text is similar to the shopper's items, by the stored content links."""
+    """Scores items whose text is similar to the shopper's items, using precomputed similarities."""
 
     link_type: ClassVar[LinkType] = "content"
     sentence = "phrases"
@@ -85,7 +85,11 @@ class BuyersPhrases(Profile):
 
 
 def _phrases(graph: Graph, sources: list[int], items: Indices) -> list[Evidence]:
-    """Return evidence naming the phrases that each item shares with its source (vague for -1)."""
+    """Return a reason for each `items[i]` that names the key phrases it shares with `sources[i]`.
+
+    `sources[i]` is the shopper's own item that led to the recommendation. If it is -1, there is no
+    such item, and the reason is a general one that names nothing.
+    """
     overlap = Overlap(graph, [max(source, 0) for source in sources], items)
     return [
         overlap.phrases(pair) if source >= 0 else Evidence("unsold", 0.0)

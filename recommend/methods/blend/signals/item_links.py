@@ -19,7 +19,7 @@ from .base import SIGNAL_LINKS_KEPT, LinkType, SignalInputs
 @stored("links", "recency_decay")
 @dataclass(frozen=True, eq=False)
 class ItemLinks:
-    """The base of signals that score an item by its links from the shopper's items.
+    """The base of recommenders that use an item-to-item matrix of weights, link(j→k).
 
     score(k) = Σ_j favour(j) · link(j→k) / (1 + steps_j)^recency_decay
 
@@ -41,7 +41,7 @@ class ItemLinks:
         return proved_sources(graph, self._amounts(batch), self.sentence, rows, items)
 
     def _amounts(self, batch: Batch) -> Links:
-        """Return the weight of each item in the histories, reduced for older items."""
+        """Return how much each shopper likes each of their items, reduced for the older items."""
         history = batch.history
         if not self.recency_decay:
             return history

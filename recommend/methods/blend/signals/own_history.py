@@ -58,8 +58,8 @@ class LookedAt(_OwnItems):
 class OwnPurchases(_OwnItems):
     """Scores a customer's past purchases by one statistic, such as the number of times bought.
 
-    Only requests with `repeats` use these signals. A "trip" is a day with a purchase, or an undated
-    order.
+    It is used only if a request sets `repeats`, which allows items that the customer already has.
+    Some statistics count shopping trips: days with a purchase, or undated orders.
     """
 
     link_type: ClassVar[LinkType] = "history"
@@ -80,10 +80,10 @@ class OwnPurchases(_OwnItems):
         usual = again.sum() / chances.sum()
 
         def rate(groups: Indices) -> np.ndarray:
-            """Return each purchase's repeat rate, pooled over its group (its item or customer).
+            """Return each purchase's repeat rate, averaged over its item or its customer.
 
-            The rate is the share of trips after the first purchase on which the item was bought
-            again.
+            `groups` gives that item or customer. The rate is the share of shopping trips after the
+            first purchase on which the item was bought again.
             """
             smoothed = np.bincount(groups, again) + PRIOR_TRIPS * usual
             return (smoothed / (np.bincount(groups, chances) + PRIOR_TRIPS))[groups]

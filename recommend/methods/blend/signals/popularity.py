@@ -20,7 +20,7 @@ from .base import LinkType, SignalInputs
 @stored("items", "sentence")
 @dataclass(frozen=True, eq=False)
 class ItemPrior:
-    """The base of signals that give each item one score, whoever the shopper is."""
+    """The base of simple recommenders that give each item one score, whoever the shopper is."""
 
     reason_priority = 1.0
 
@@ -33,7 +33,7 @@ class ItemPrior:
 
     @property
     def is_recent(self) -> bool:
-        """Whether this signal favours new or recently sold items."""
+        """Return whether this recommender prefers new or recently sold items."""
         return self.sentence in ("recent", "new")
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
@@ -48,7 +48,10 @@ class ItemPrior:
 
 
 class Popularity(ItemPrior):
-    """Scores items by sales: in total, and with half-lives of 1/64 and 1/256 of the history."""
+    """Scores items by total sales, or by sales that count for less as they get older.
+
+    There are two rates of decay, with half-lives of 1/64 and 1/256 of the shop's history.
+    """
 
     link_type: ClassVar[LinkType] = "sales"
 

@@ -27,11 +27,12 @@ RIDGE_LINKS_KEPT = 100
 
 
 class RidgeLinks(ItemLinks):
-    """Scores an unsold item by borrowing the purchase links of similar sold items.
+    """Scores an item that has never sold, using the purchase data of similar items that have sold.
 
     link(j→k) = Σ_n walk(j→n) · w_kn, where w_k minimises ‖x_k − Σ_n w_kn · x_n‖² + ‖w_k‖²
 
     x is an item's unit vector of phrases and attributes, and n runs over k's 50 nearest sold items.
+    walk(j→n) says how strongly shared buyers connect the shopper's item j with the sold item n.
     """
 
     sentence = "near_taste"

@@ -20,7 +20,11 @@ ALPHA, BETA = 0.6, 0.3
 
 
 def walk_links(baskets: Links, support: Support) -> Links:
-    """Compute RP3beta links between items that share baskets, keeping each item's strongest."""
+    """Compute item-to-item weights by the RP3beta random walk: item → basket → another item.
+
+    Each item keeps only its highest weights, among the pairs that pass `support`, the test that
+    enough shoppers have both items.
+    """
     sales, sizes = np.maximum(baskets.column_sums(), 1), np.maximum(baskets.row_sums(), 1)
     return top_k_product(
         baskets.T.scaled(sales**-ALPHA, sizes**-ALPHA),
@@ -36,7 +40,8 @@ def walk_links(baskets: Links, support: Support) -> Links:
 class RP3beta(ItemLinks):
     """Scores items by a random walk from the shopper's items, through their buyers, to other items.
 
-    Gives two signals: one uses the whole history, and the other favours the shopper's latest items.
+    It has two variants: one treats the whole history alike, and one gives more weight to the
+    shopper's latest items.
     """
 
     @classmethod

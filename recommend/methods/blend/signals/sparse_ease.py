@@ -69,7 +69,10 @@ def _solve_rows(
 def _descend(
     buyers: Arrays, n_shoppers: int, predictors: Arrays, squares: Weights, start: int, stop: int
 ) -> Weights:
-    """Solve the regressions of items `start` to `stop`, and return their predictors' weights.
+    """Fit a ridge regression for each item from `start` to `stop`, and return the coefficients.
+
+    Each regression predicts who bought the item from who bought the items in its row of
+    `predictors`.
 
     Uses coordinate descent, with one residual for each shopper.
     """

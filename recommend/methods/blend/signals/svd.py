@@ -109,10 +109,11 @@ def _head_scores(
     masked: bool,
     space: Weights,
 ) -> Arrays:
-    """Return each query's positive SVD scores for the items in `head`.
+    """Score the best sellers in `head` for each shopper by SVD factors, keeping positive scores.
 
-    If `masked`, only items that `walks` links to from the history are kept. Uses loops, because
-    BLAS rounds differently for each batch size.
+    `inward` turns a history into factors, and `outward` turns factors into scores. If `masked`, an
+    item is kept only if the item-to-item matrix `walks` connects it to the shopper's history. Uses
+    loops, because BLAS rounds differently for each batch size.
     """
     bounds, owned, favour = history
     factor_indptr, factors, factor_weights = inward

@@ -28,7 +28,10 @@ TRAINING_LIST_LENGTH = 40
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The labelled candidates of several requests of one situation, such as "members"."""
+    """Training data: the candidate items of several requests, labelled relevant or not.
+
+    The requests are all of one kind (`situation`), such as "members" or "visitors".
+    """
 
     situation: str
     for_validation: bool
@@ -50,17 +53,20 @@ class Examples:
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def only(self, names: Iterable[str], kept: Iterable[str]) -> "Examples":
-        """Return the examples with only the `kept` signals. `names` lists the current signals."""
+        """Return the examples with the scores of only the recommenders that are named in `kept`.
+
+        `names` lists, in order, all the recommenders whose scores the examples hold now.
+        """
         return replace(self, candidates=self.candidates.only(np.isin(list(names), list(kept))))
 
 
 def examples_of(
     graph: Graph, signals: Sequence[Signal | None], holdout: HoldoutSet
 ) -> list[Examples]:
-    """Turn a hold-out's requests into batches of labelled examples.
+    """Make batches of labelled training examples from requests whose true next items are known.
 
-    Validation batches keep all their candidates, and training batches a sample of the irrelevant
-    ones. A signal that is None scores 0.
+    Validation batches keep all their candidate items, and training batches only a sample of the
+    irrelevant ones. A recommender in `signals` that is None scores 0.
     """
     task = partial(_batch_of_examples, graph, signals, holdout)
     return (
@@ -71,7 +77,10 @@ def examples_of(
 def labelled(
     graph: Graph, signals: Sequence[Signal | None], holdout: HoldoutSet, start: int, stop: int
 ) -> Examples:
-    """Collect and label all the candidates of a hold-out's requests `start` to `stop`."""
+    """Collect the candidate items for requests `start` to `stop` of `holdout`, and label them.
+
+    A candidate is relevant if it is among the shopper's items that were hidden for the test.
+    """
     queries, answers = holdout.queries[start:stop], holdout.answers[start:stop]
     batch = Batch(
         queries,
@@ -107,10 +116,10 @@ def _batch_of_examples(
 
 
 def _with_sampled_negatives(examples: Examples, seed: int) -> Examples:
-    """Keep every relevant candidate, and a random sample of the irrelevant ones.
+    """Keep every relevant candidate item, and a random sample of the irrelevant ones.
 
-    An irrelevant candidate that many signals score highly teaches most, so it is more likely to be
-    kept. Requests without a relevant candidate are dropped.
+    An irrelevant candidate that many recommenders score highly teaches the model most, so it is
+    more likely to be kept. Requests without a relevant candidate are dropped.
     """
     request, relevant, n_requests = examples.request, examples.relevant, len(examples.sizes)
     appeal = np.maximum(examples.candidates.shares, 1e-6).sum(axis=0) ** 1.5

@@ -36,7 +36,9 @@ MIN_TRAINING_REQUESTS = 100
 
 
 def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training | None:
-    """Learn the rankers' weights and the damping from hold-outs of the shop's history.
+    """Learn how to combine the simple recommenders in `signals`, by predicting hidden purchases.
+
+    Also tunes the score penalties for best sellers and repeated authors.
 
     Returns None if the history is too short to learn from.
     """
@@ -74,9 +76,10 @@ def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training 
 
 
 def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -> list[Examples]:
-    """Return the labelled examples of every training split.
+    """Make labelled training examples by hiding parts of the shop's history.
 
-    Each split's signals are derived without its held-out events, so that no answer leaks.
+    The simple recommenders in `signals` are rebuilt without the hidden events each time, so that
+    they cannot see what they must predict.
     """
     parts = []
     with step("Replaying the history"):
@@ -93,7 +96,10 @@ def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -
 
 
 def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybrid") -> LinearRanker:
-    """Train one approach's ranker, starting from the default weights."""
+    """Learn the weights that combine the simple recommenders in `signals` into one score.
+
+    Training starts from the default weights. With the "content" `approach`, sales are ignored.
+    """
     # Every seventh candidate is enough to estimate the medians.
     columns = (column[column > 0] for column in examples.candidates.values[:, ::7])
     medians = np.array([np.median(column) if len(column) else 1 for column in columns], np.float32)
@@ -105,9 +111,9 @@ def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybri
 
 
 def fit_pruned(examples: Examples, signals: Signals) -> LinearRanker:
-    """Train the hybrid ranker, then drop the redundant signals and train it again.
+    """Learn weights for the recommenders in `signals`, drop the redundant ones, and learn again.
 
-    A dropped signal stays in the ranker with weights of zero.
+    A dropped recommender stays in the returned ranker with weights of zero.
     """
     ranker = fit_ranker(examples, signals)
     features, gates = expanded(examples.candidates, ranker, personal(signals), "hybrid")
@@ -124,14 +130,21 @@ def fit_pruned(examples: Examples, signals: Signals) -> LinearRanker:
 
 
 def parts_of(examples: Examples, signals: Signals, ranker: LinearRanker) -> Weights:
-    """Return each signal's part of each candidate's score, with the shape (candidate, signal)."""
+    """Return what each simple recommender in `signals` adds to each candidate item's score.
+
+    The result has the shape (candidate, signal).
+    """
     counted = personal(signals) & ranker.in_use
     features, gates = expanded(examples.candidates, ranker, counted, "hybrid")
     return contributions(features, gates, ranker.weights)[0].T
 
 
 def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[str, float]:
-    """Measure how much more each signal adds to relevant candidates than to the average one."""
+    """Measure how useful each simple recommender in `signals` is.
+
+    The measure is the mean score that it adds to relevant candidate items, minus the mean score
+    that it adds to all candidates.
+    """
     parts, starts = parts_of(examples, signals, ranker), np.cumsum(examples.sizes) - examples.sizes
 
     def mean(weights: np.ndarray) -> np.ndarray:
@@ -145,7 +158,11 @@ def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[s
 def _validation(
     graph: Graph, parts: Sequence[Examples], signals: Signals, rankers: Mapping[str, LinearRanker]
 ) -> tuple[tuple[ValidationScore, ...], Damping | None]:
-    """Measure NDCG on the validation requests of each situation, and tune the damping on them."""
+    """Measure the rankers' accuracy (NDCG) on the validation examples of each kind of request.
+
+    Also returns the penalties for best sellers and repeated authors, tuned on those examples, or
+    None if the examples are too few.
+    """
     validation, damping = [], None
     for situation in MAX_REQUESTS:
         held = [part for part in parts if part.for_validation and part.situation == situation]
@@ -160,7 +177,7 @@ def _validation(
 
 
 def _validated(examples: Examples, signals: Signals, scores: Weights) -> ValidationScore:
-    """Compare the NDCG of `scores` with the NDCG of the best of the sales signals alone."""
+    """Return the accuracy (NDCG) of `scores`, and that of the best ranking by sales alone."""
     sales = examples.candidates.values[[one.link_type == "sales" for one in signals.values()]]
     best_sellers = max(
         (mean_ndcg(examples, column) for column in sales if column.any()), default=0.0

@@ -46,7 +46,10 @@ TimeWindow = tuple[int, int] | None
 
 @dataclass(frozen=True, eq=False)
 class HoldoutSet:
-    """Training requests of one situation, such as "members", each with its held-out items."""
+    """Training requests, each with the hidden items that a good recommendation would contain.
+
+    The requests are all of one kind (`situation`), such as "members" or "visitors".
+    """
 
     situation: str
     allowed: Allowed
@@ -54,7 +57,7 @@ class HoldoutSet:
     answers: list[Indices]
 
     def barred(self, query: Query) -> Indices:
-        """Return the items not to offer: those the shopper has, unless repeats are the goal."""
+        """Return the items not to recommend: the shopper's own, unless testing repeat buying."""
         return query.items[:0] if self.situation == REPEATS else query.taken
 
 
@@ -89,10 +92,10 @@ def training_splits(graph: Graph, settings: MethodSettings) -> Iterator[Training
 
 
 def _windows(graph: Graph, count: int) -> list[TimeWindow]:
-    """Return up to `count` consecutive windows of time to hide, the latest first.
+    """Choose up to `count` consecutive periods to hide from training and predict, the latest first.
 
-    A window is a twelfth of the history, adjusted to hold between 3% and 15% of the purchase links.
-    Returns no windows if the dates are too few or too alike to split on.
+    A period is a twelfth of the shop's history, adjusted to hold between 3% and 15% of the
+    purchases. Returns no periods if the dates are too few or too alike to split on.
     """
     times = np.sort(graph.times[graph.times != NO_TIME])
     if len(times) <= graph.purchases.n_links / 2:
@@ -119,9 +122,10 @@ def _split(
     wanted: Mapping[str, int],
     rng: np.random.Generator,
 ) -> TrainingSplit:
-    """Hide the events from `window` on, or random events, and make requests to predict them.
+    """Hide part of the shop's history, and make training requests that should predict that part.
 
-    `wanted` gives the largest number of requests for each situation.
+    The events from the start of `window` on are hidden, or random events if it is None. `wanted`
+    gives the largest number of requests of each kind, such as "members" or "visitors".
     """
     events, purchases = graph.events, graph.purchases
     shopper, _ = events.shoppers(graph.n_customers)
@@ -154,7 +158,7 @@ def _split(
     inner = replace(inner, findings=Findings(graph.series))
 
     def purchases_among(rows: Mask) -> Links:
-        """Return the purchase links that have at least one event marked in `rows`."""
+        """Return the shopper-by-item purchases that have at least one event marked in `rows`."""
         found = Links.from_pairs(shopper[rows], events.item_index[rows], 1.0, purchases.shape)
         return Links.of(purchases.csr.multiply(found.csr > 0))
 
@@ -196,7 +200,11 @@ def _hidden_at_random(
 def _customers(
     inner: Graph, among: Mask, answers: Links, rng: np.random.Generator
 ) -> Iterator[HeldOutVisit]:
-    """Yield a query and its held-out items for each customer in `among`, in random order."""
+    """Yield a request and the items it should predict, for each customer marked in `among`.
+
+    The request is built from `inner`, the history that was not hidden. The items are the customer's
+    row of `answers`. Customers with an empty row are skipped, and the order is random.
+    """
     for customer in rng.permutation(np.flatnonzero(among & (answers.degrees[: len(among)] > 0))):
         yield query_of(inner, int(customer)), answers.row(customer)[0]
 
@@ -204,7 +212,11 @@ def _customers(
 def _holdout(
     situation: str, allowed: Allowed, examples: Iterator[HeldOutVisit], most: int
 ) -> HoldoutSet:
-    """Collect up to `most` requests that have a known shopper and an answer that may be offered."""
+    """Collect up to `most` usable training requests from pairs of a request and its hidden items.
+
+    A request is usable if something is known about its shopper, and at least one of its hidden
+    items is `allowed` and could be recommended to that shopper.
+    """
     holdout = HoldoutSet(situation, allowed, [], [])
     for query, relevant in examples:
         if len(holdout.queries) == most:

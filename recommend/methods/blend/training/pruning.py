@@ -21,10 +21,10 @@ TOLERANCE = 0.004
 def redundant(
     names: Sequence[str], weights: Weights, curvature: np.ndarray, n_requests: int
 ) -> list[str]:
-    """Return the optional signals that can be dropped with little loss, the least useful first.
+    """Name the optional recommenders that the ranker can do without, the least useful first.
 
-    Setting a signal's weights w to zero and refitting the rest adds wᵀ · C⁻¹ · w / 2 to the loss. C
-    is the signal's block of the inverse of `curvature`, the loss's Hessian.
+    Setting a recommender's weights w to zero and refitting the rest adds wᵀ · C⁻¹ · w / 2 to the
+    training loss. C is its block of the inverse of `curvature`, the loss's Hessian.
     """
     places = np.arange(weights.size).reshape(len(weights), -1)
     left = {name: places[row] for row, name in enumerate(names) if name in OPTIONAL}

@@ -57,7 +57,10 @@ def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: We
 
 
 def curvature(features: Weights, gates: Weights, examples: Examples, scores: Weights) -> np.ndarray:
-    """Estimate the loss's Hessian at these candidate scores, from a sample of the requests."""
+    """Estimate the Hessian of the training loss with respect to the ranker's weights.
+
+    It is evaluated at the candidate items' given `scores`, on a sample of the requests.
+    """
     sizes = examples.sizes
     sampled = np.arange(len(sizes)) % (len(scores) // _CURVATURE_ROWS + 1) == 0
     rows, counts = np.repeat(sampled, sizes), sizes[sampled]

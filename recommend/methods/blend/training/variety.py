@@ -32,7 +32,7 @@ CROWDED = 0.15
 
 
 class _Trial(NamedTuple):
-    """The variety and accuracy of the validation lists under one damping."""
+    """The variety and accuracy of the validation lists, for one choice of score penalties."""
 
     excess: float
     """The sum of the amounts by which the lists exceed the `FAIR_SHARE` and `CROWDED` limits."""
@@ -42,7 +42,7 @@ class _Trial(NamedTuple):
 
 
 def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping | None:
-    """Return the damping with the best trade-off between accuracy and variety.
+    """Tune the score penalties for best sellers and repeated authors, for accuracy and variety.
 
     Tries a grid of values on the validation requests. Returns None if the requests are too few.
     """
@@ -92,7 +92,9 @@ def chosen_damping(graph: Graph, examples: Examples, scores: Weights) -> Damping
 
 
 def _loss(plain: _Trial, damped: _Trial) -> float:
-    """Estimate the share of NDCG that a damping loses.
+    """Estimate the share of accuracy (NDCG) lost by penalising best sellers and repeated authors.
+
+    `plain` is the result without the penalties, and `damped` the result with them.
 
     A few hundred requests can seldom measure a loss of 1%. So the measured loss is averaged, by
     inverse variance, with the loss that the ranker's own probabilities predict.
@@ -105,7 +107,10 @@ def _loss(plain: _Trial, damped: _Trial) -> float:
 
 
 def _contenders(graph: Graph, scores: Links) -> Mask:
-    """Mark the candidates that could reach a list: each request's best, one edition per work."""
+    """Mark the entries of `scores` that are high enough to have a chance of being recommended.
+
+    These are each request's 60 best items, keeping only the best edition of each book.
+    """
     _, cells = ranked_cells(scores, 3 * ACCURACY_LENGTH)
     kept = np.zeros(scores.n_links, bool)
     works = (

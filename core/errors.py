@@ -18,9 +18,9 @@ class ArtifactError(TuijianError):
 
 
 class DamageError(ArtifactError):
-    """A saved version fails its checksums or has lost a file.
+    """A saved version of a model or other object fails its checksums, or has lost a file.
 
-    Other errors may be temporary, so only this error lets a writer discard the version.
+    Other errors may be temporary, so this is the only error after which the version may be deleted.
     """
 
 

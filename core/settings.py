@@ -30,7 +30,10 @@ class Settings(BaseModel):
 
     @classmethod
     def restored(cls, saved: Mapping[str, Any]) -> Self:
-        """Load settings that an earlier release saved, dropping names and choices since removed."""
+        """Load settings that an earlier release of Tuijian saved.
+
+        A setting is dropped if its name, or the choice that it holds, no longer exists.
+        """
         values = deepcopy(dict(saved))
         while True:
             try:

@@ -68,7 +68,11 @@ class Boundaries:
         self._is_prefix = opens >= AFFIX_RATIO * closes
 
     def passed(self, found: Ngrams, thresholds: Thresholds) -> Mask:
-        """Return a mask of the candidate strings that pass every boundary test."""
+        """Return a mask of the candidate phrases that seem to start and end at word boundaries.
+
+        For example, 學習的 fails because it ends with a particle. `thresholds` says how varied the
+        neighbouring characters must be for a doubtful candidate to pass.
+        """
         passed = ~self._has_loose_end(found) & ~self._is_loosely_joined(
             found, thresholds.joined_entropy
         )
@@ -85,9 +89,10 @@ class Boundaries:
         return passed
 
     def bound_pairs(self, pairs: Ngrams) -> Mask:
-        """Mark the two-character words, such as 目的, that include a function character.
+        """Mark the two-character strings that are words despite a grammatical character, like 目的.
 
-        A pair is marked if it has at least half of the other character's remaining occurrences.
+        A grammatical character is a particle, pronoun or the like, such as 的. A pair is marked if
+        it accounts for at least half of the other character's remaining occurrences.
         """
         function_first = self._never_first[self._text[pairs.start]]
         function_last = self._never_last[self._text[pairs.start + 1]]
@@ -98,7 +103,10 @@ class Boundaries:
         return (function_first | function_last) & (pairs.frequency >= MIN_BOUND_SHARE * other_count)
 
     def _has_loose_end(self, found: Ngrams) -> Mask:
-        """Mark the strings with a function character at an end that is not part of a word."""
+        """Mark the candidate phrases that start or end with a stray grammatical character.
+
+        Examples are 在 in 在北京 and 的 in 學習的. A character that is part of a word is not stray.
+        """
         first, last = self._text[found.start], self._text[found.start + found.length - 1]
         is_long = found.length > 2
         loose = self._particle[last] & is_long
@@ -110,7 +118,11 @@ class Boundaries:
         return loose
 
     def _end_belongs(self, found: Ngrams, rows: NDArray[np.intp], *, at_start: bool) -> Mask:
-        """Test whether the function character at one end of each string is part of a word there."""
+        """Test whether a grammatical character, such as 和, is part of a word, as it is in 和平.
+
+        The character tested is the first of each string if `at_start` is true, and otherwise the
+        last. The strings are the given `rows` of `found`.
+        """
         start = found.start[rows]
         if at_start:
             end_pair, inner_pair, rest = start, start + 1, start + 1
@@ -130,8 +142,9 @@ class Boundaries:
     def _is_loosely_joined(self, found: Ngrams, least_entropy: float) -> Mask:
         """Mark the strings that are probably two phrases joined by a character such as 的 or 和.
 
-        A string is not marked if its neighbours are varied enough. Nor is it marked if one side
-        occurs only within it, unless the joining character is a particle.
+        A string is not marked if the characters next to it vary enough: their entropy is at least
+        `least_entropy`. Nor is it marked if the text on one side of the joining character almost
+        never occurs outside the string, unless the joining character is 的 or 了.
         """
         loose = np.zeros(len(found.low), np.bool_)
         for offset in range(1, found.length - 1):
@@ -172,7 +185,8 @@ class Boundaries:
     def _has_stray_affix(self, found: Ngrams) -> Mask:
         """Mark the strings that occur only twice, and start with a suffix or end with a prefix.
 
-        Such an affix probably belongs to the neighbouring word.
+        A suffix here is a character, such as 者, that usually ends a word, and a prefix usually
+        starts a word. In such a string, the character probably belongs to the neighbouring word.
         """
         stray = np.zeros(len(found.low), np.bool_)
         last = found.start + found.length - 1

@@ -105,7 +105,7 @@ def _plain(character: str) -> str:
 
 @kernel
 def continues_term(normalised: Symbols, kinds: NDArray[np.uint8]) -> Mask:
-    """Mark each character that is inside a Latin term or a number, except the first character."""
+    """Mark each character of a Latin-script word or a number, except its first character."""
     inside = np.zeros(len(normalised), np.bool_)
     start = 0
     while start < len(normalised):
@@ -119,7 +119,7 @@ def continues_term(normalised: Symbols, kinds: NDArray[np.uint8]) -> Mask:
 
 @kernel
 def _term_end(normalised: Symbols, kinds: NDArray[np.uint8], start: int) -> int:
-    """Return the position just after the Latin term that begins at `start`."""
+    """Return the position just after the word or number, such as C++, that begins at `start`."""
     stop = start
     while kinds[stop] >= LETTER or _joins(normalised, kinds, stop):
         stop += 1
@@ -152,10 +152,11 @@ def _joins(normalised: Symbols, kinds: NDArray[np.uint8], position: int) -> bool
 def term_spans(
     kinds: NDArray[np.uint8], inside: Mask, kept: Mask, shortest: int
 ) -> tuple[Indices, Indices]:
-    """Return the start and the length of each Latin term in a text.
+    """Return the start and the length of each Latin-script word, such as Node.js, in a text.
 
-    A term must contain a letter, have at least `shortest` characters, and start and end on `kept`
-    characters. `inside` is the result of `continues_term`.
+    `kinds` gives each character's class, such as letter or digit. `inside` marks the characters
+    that continue a word, as `continues_term` returns them. A word must contain a letter, have from
+    `shortest` to `LONGEST_TERM` characters, and start and end on characters marked in `kept`.
     """
     starts, lengths = [], []
     for start in range(len(kinds) - 1):

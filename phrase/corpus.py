@@ -70,7 +70,10 @@ class Corpus:
 
     @cached_property
     def inside_term(self) -> Mask:
-        """A mask of the characters that continue a Latin term. No phrase may split such a term."""
+        """A mask of the characters that are in a Latin-script word or a number, except its first.
+
+        No phrase may split such a word or number.
+        """
         return continues_term(self.normalised, self.kinds)
 
     @property
@@ -85,7 +88,10 @@ class Corpus:
 
     @cached_property
     def _quantity_positions(self) -> Indices:
-        """The positions that `inside_quantity` marks, which take less memory than the mask."""
+        """The positions of the characters that continue a number with its unit, such as 2000年.
+
+        Positions are cached because they take less memory than a mask.
+        """
         found = QUANTITY.finditer(decode(self.normalised))
         spans = (range(quantity.start() + 1, quantity.end()) for quantity in found)
         return np.fromiter(chain.from_iterable(spans), np.int32)

@@ -96,8 +96,9 @@ def extract_sorted(
 ) -> Lexicon:
     """Extract the key phrases of a corpus whose suffix array is already built.
 
-    `sort` and `against` are as in `extract`. Ties in keyness are broken by count, and ties in count
-    by mutual information.
+    `sort="key"` puts first the phrases most likely to name a subject, with ties broken by count.
+    `sort="count"` puts the commonest first. Ties in count are broken by mutual information.
+    `against` gives background documents to compare with. Both options are as in `extract`.
     """
     by_keyness = _sorts_by_keyness(settings, sort, contrasted=against is not None)
     corpus = suffixes.corpus
@@ -146,7 +147,11 @@ def _background(texts: Iterable[str]) -> SuffixArray:
 
 
 def _characters_to_count(suffixes: SuffixArray, settings: PhraseSettings) -> Mask:
-    """Mark the characters outside boilerplate, removed phrases and extra copies of passages."""
+    """Return a mask of the characters of the text in which phrases should be counted.
+
+    It leaves out shop boilerplate such as 本書, the phrases in `settings.removed`, and all except
+    one copy of each long repeated passage.
+    """
     kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
     return kept & first_copies(suffixes)
 
@@ -154,7 +159,9 @@ def _characters_to_count(suffixes: SuffixArray, settings: PhraseSettings) -> Mas
 def _find_phrases(
     suffixes: SuffixArray, kept: Mask, settings: PhraseSettings
 ) -> tuple[Indices, Indices, NDArray[np.int64], Numbers]:
-    """Find the Chinese phrases, dictionary terms and Latin terms among the `kept` characters.
+    """Find the Chinese phrases, the user's dictionary terms and the Latin-script words in a text.
+
+    Only the characters marked in `kept` are searched.
 
     Returns four arrays: each phrase's start, length, count and mutual information. The start is a
     position where the phrase has its most common spelling.

@@ -29,7 +29,8 @@ KIND = "phrase index"
 class Usage:
     """The counts and neighbouring characters of one string in a `PhraseIndex`.
 
-    Every field except `count` ignores the occurrences that overlap a removed phrase.
+    Every field except `count` ignores the occurrences that overlap a phrase which the user has
+    excluded with the `removed` setting.
     """
 
     count: int

@@ -20,7 +20,10 @@ KIND = "lexicon"
 
 
 class Phrase(NamedTuple):
-    """One phrase of a lexicon, with its count and its mutual information."""
+    """One extracted phrase, with its count and its mutual information.
+
+    Mutual information, from 0 to 1, measures how strongly the parts of the phrase hold together.
+    """
 
     phrase: str
     count: int  # pyright: ignore[reportIncompatibleMethodOverride]
@@ -160,8 +163,9 @@ class Lexicon:
     ) -> NDArray[np.float64]:
         """Return each term's keyness: a score for how likely the term is to name a subject.
 
-        A term gets the keyness measured during extraction, without the penalty for rare phrases. A
-        term with no such measure gets an estimate from the other arguments.
+        A term that was extracted into this lexicon gets the score measured then, but without the
+        reduction that rare phrases received. Any other term's score is estimated from the
+        arguments.
 
         >>> ones = np.ones(2)
         >>> (Lexicon.of([]).keyness_of(["园艺", "我们"], ones, ones) > 0).tolist()

@@ -113,6 +113,9 @@ def _tally(
 
     Returns CSR arrays with a row for each term: the row pointers, the documents (unsorted), the
     counts, and the first positions. Positions start at 1, because a sparse matrix drops zeros.
+
+    Term t occurs at `positions[offsets[t]:offsets[t + 1]]`. `document` gives the document of each
+    text position, and `starts` gives the position where each document begins.
     """
     indptr = np.zeros(len(offsets), np.int32)
     documents, counts = np.empty(len(positions), np.int32), np.empty(len(positions), np.float32)

@@ -34,7 +34,10 @@ T is common everywhere, but 恤 occurs mostly in T恤.
 
 
 class Candidate(NamedTuple):
-    """A possible mixed term: one Latin term with Chinese characters before or after it."""
+    """A string that may be a term mixing Latin letters and Chinese, such as T恤 or 維生素C.
+
+    It is one Latin-script word with Chinese characters before or after it.
+    """
 
     key: str
     """The whole string, normalised."""
@@ -47,11 +50,12 @@ class Candidate(NamedTuple):
 def mixed_terms(
     suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings
 ) -> tuple[Occurrences, list[float]]:
-    """Find the terms that mix Latin and Chinese, and return their occurrences and their MI.
+    """Find the terms that mix Latin letters and Chinese, such as T恤 and 維生素C.
 
-    A term must pass tests of mutual information (MI) and entropy. Longer terms claim their
-    characters first. Only `kept` characters are used, and `glued` marks the characters that
-    continue a word.
+    Returns their occurrences, and each term's mutual information (how strongly its parts hold
+    together). A term needs enough mutual information, and varied neighbouring characters. Where two
+    terms overlap, the longer wins. Only characters marked in `kept` are used. `glued` marks every
+    character of a word except the first.
     """
     corpus = suffixes.corpus
     kept = suffixes.find(settings.dictionary, kept).outside(kept)
@@ -86,9 +90,10 @@ def mixed_terms(
 
 
 def _least_mi(term: Candidate, latin: str, share: float, settings: PhraseSettings) -> float:
-    """Return the least mutual information that a mixed term needs.
+    """Return the least mutual information needed to accept a Latin-Chinese term, such as T恤.
 
-    `share` is the fraction of the Chinese part's occurrences that are inside the term.
+    `latin` is the term's Latin part. `share` is the fraction of the Chinese part's occurrences that
+    are inside the term.
     """
     least = settings.min_mi or 0
     if share < MIN_CHINESE_SHARE or max(term.before, term.after) > MAX_WORD_LENGTH:
@@ -101,10 +106,11 @@ def _least_mi(term: Candidate, latin: str, share: float, settings: PhraseSetting
 def _candidates(
     suffixes: SuffixArray, starts: Indices, stops: Indices, kept: Mask, glued: Mask, min_count: int
 ) -> dict[Candidate, list[int]]:
-    """Return each possible mixed term with its start positions, if it occurs `min_count` times.
+    """Map each possible Latin-Chinese term, such as T恤, to the positions where it starts.
 
-    `starts` and `stops` locate the Latin terms. Each is extended by whole Chinese words on either
-    side.
+    `starts` and `stops` locate the Latin-script words. Each is extended on either side by whole
+    Chinese words, made of characters marked in `kept`. `glued` marks every character of a word
+    except the first. A term must occur at least `min_count` times.
     """
     corpus = suffixes.corpus
     places = defaultdict(list)
@@ -138,10 +144,11 @@ def _candidates(
 def _whole_word_extensions(
     corpus: Corpus, beside: Indices, direction: int, kept: Mask, glued: Mask
 ) -> Iterator[Mask]:
-    """Yield a mask for each n from 0 to `MAX_CHINESE`: the terms that can grow by n characters.
+    """Yield masks of the Latin-script words that have n characters of Chinese words beside them.
 
-    The n characters must be whole Chinese words. `beside` is the position next to each Latin term,
-    and `direction` is 1 to grow rightwards or -1 to grow leftwards.
+    There is one mask for each n from 0 to `MAX_CHINESE`. The n characters must be marked in `kept`
+    and form whole words: `glued` marks every character of a word except the first. `beside` is the
+    position next to each Latin word. `direction` is 1 to look right, or -1 to look left.
     """
     function = characters_in("never_at_an_edge", "never_first", "never_last", "never_by_latin")
     unbroken = np.ones(len(beside), np.bool_)
@@ -160,7 +167,11 @@ def _whole_word_extensions(
 def _chinese_counts(
     suffixes: SuffixArray, places: dict[Candidate, list[int]]
 ) -> dict[Candidate, int]:
-    """Count the occurrences of each candidate's Chinese part, or of the rarer of its two parts."""
+    """Count how often the Chinese part of each Latin-Chinese term (恤 in T恤) occurs in the text.
+
+    If a term has Chinese on both sides, the lower count is used. `places` gives the positions where
+    each term starts.
+    """
     spans = [(found[0], len(term.key), term.before, term.after) for term, found in places.items()]
     start, size, before, after = np.array(spans, np.int32).reshape(-1, 4).T
     parts = suffixes.counts(start, before), suffixes.counts(start + size - after, after)

@@ -26,7 +26,10 @@ _FIXED_POINT = 2.0**24
 
 
 class Ngrams(NamedTuple):
-    """Repeated strings of one length. Each array holds one statistic for every string."""
+    """Statistics of the repeated strings of one length in a text, such as counts and entropy.
+
+    Each array has one entry for each string.
+    """
 
     length: int
     low: Indices
@@ -63,14 +66,20 @@ def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray
 
 
 class Frequencies(NamedTuple):
-    """The count and the range of suffix-array ranks of each repeated string of one length."""
+    """The counts of all repeated strings of one length in a text.
+
+    String i begins the suffixes from index `low[i]` up to `high[i]` of the text's suffix array.
+    """
 
     low: Indices
     high: Indices
     counts: Indices
 
     def at(self, ranks: Indices) -> Indices:
-        """Return the count of the string at each suffix-array rank, or 0 if it is not repeated."""
+        """Return the count of the string that begins the suffix at each suffix-array index.
+
+        `ranks` holds those indices. A string that is not repeated gets 0.
+        """
         if not len(self.low):
             return np.zeros_like(ranks)
         rows = np.searchsorted(self.low, ranks, "right") - 1
@@ -121,12 +130,16 @@ class NgramCounts:
         self._room = self._reach.copy()
 
     def frequencies(self, length: int) -> Frequencies:
-        """Count every string of this length that still occurs at least twice."""
+        """Count the strings of this length that occur at least twice in the remaining text."""
         low, high, _, counts = _frequent_strings(self.suffixes.lcp, self._room, length, 2)
         return Frequencies(low, high, counts)
 
     def candidates(self, length: int, min_count: int, min_entropy: float) -> Ngrams:
-        """Return the strings of this length that reach both the minimum count and entropy."""
+        """Return the strings of this length that are frequent and independent enough to be phrases.
+
+        A string must occur at least `min_count` times. The characters before it, and those after
+        it, must each have an entropy of at least `min_entropy` nats.
+        """
         low, high, live, frequency, entropy = self._with_varied_neighbours(
             length, min_count, min_entropy
         )
@@ -137,9 +150,11 @@ class NgramCounts:
     def _with_varied_neighbours(
         self, length: int, min_count: int, min_entropy: float
     ) -> list[NDArray]:
-        """Find the frequent strings whose neighbouring characters have at least `min_entropy`.
+        """Find the frequent strings whose neighbouring characters have enough entropy on each side.
 
-        Returns the four arrays of `_frequent_strings` for those strings, followed by their entropy.
+        Returns five arrays with an entry for each string: the start and the stop of its range in
+        the suffix array, the suffix-array index of one remaining occurrence, its count, and its
+        entropy.
         """
         text, order = self.suffixes.corpus.normalised, self.suffixes.order
         lcp, room = self.suffixes.lcp, self._room
@@ -155,10 +170,11 @@ class NgramCounts:
         return [column[free] for column in (low, high, live, frequency, entropy)]
 
     def take(self, found: Ngrams, min_count: int, glued: Mask) -> Occurrences:
-        """Remove each string from the text in turn, and return the removed occurrences.
+        """Remove each string in `found` from the text in turn, and return the removed occurrences.
 
-        An occurrence is skipped if it would split a word: `glued` marks the characters that
-        continue a word. A string is skipped if fewer than `min_count` occurrences are left.
+        Removed text is no longer counted. An occurrence is skipped if it would split a word:
+        `glued` marks every character of a word except the first. A string is skipped if fewer than
+        `min_count` occurrences are left.
         """
         text, order = self.suffixes.corpus.normalised, self.suffixes.order
         low, high = found.low, found.high
@@ -168,7 +184,7 @@ class NgramCounts:
         return Occurrences(offsets, taken.copy(), np.full(len(low), found.length, np.int32))
 
     def remove(self, terms: Occurrences) -> None:
-        """Remove the given occurrences from the text, even if they are partly removed already."""
+        """Exclude the given occurrences from later counts, even if partly excluded already."""
         _remove_all(self.rank, self._room, terms.positions, np.repeat(terms.lengths, terms.counts))
 
 
@@ -182,11 +198,12 @@ def _pack_surroundings(
     packed: Symbols,
     counts: Indices,
 ) -> None:
-    """Fill `packed` with each position's context, and `counts` with each character's count.
+    """Fill `packed` with two values for each text position, and `counts` with character counts.
 
-    The low 8 bits hold the number of consecutive usable characters from the position, up to
+    The low 8 bits hold the number of consecutive `usable` characters from the position, up to
     `max_reach`. The higher bits hold the preceding character, or zero after a word boundary.
-    Packing the two lets one memory read fetch both.
+    Packing the two lets one memory read fetch both. A word boundary follows each unusable
+    character, each code point marked in `parting`, and each position marked in `closing`.
     """
     reach = 0
     for position in range(len(text) - 2, -1, -1):
@@ -208,9 +225,12 @@ def _by_rank(
     reach: Lengths,
     before: NDArray,
 ) -> None:
-    """Unpack `packed` into `reach` and `before` in rank order, and fill each position's rank.
+    """Unpack the per-position values in `packed` into arrays that are in suffix-array order.
 
-    `ranks` may share its memory with `packed`, because `packed` is read completely first.
+    `reach` receives the low 8 bits: how many usable characters start at the position. `before`
+    receives the preceding character, renumbered by the table `numbers`. `ranks` receives each text
+    position's index in the suffix array `order`. `ranks` may share its memory with `packed`,
+    because `packed` is read completely first.
     """
     for rank, position in enumerate(order):
         reach[rank] = packed[position] & 255
@@ -224,10 +244,12 @@ def _by_rank(
 def _frequent_strings(
     lcp: Lengths, room: Lengths, length: int, min_count: int
 ) -> NDArray[np.int32]:
-    """Find the strings of one length that have at least `min_count` remaining occurrences.
+    """Find the strings of one length that occur at least `min_count` times in the remaining text.
 
-    Returns four rows with a column for each string: its first rank, the rank after its last, the
-    rank of one remaining occurrence, and its count.
+    For each suffix in the suffix array, `lcp` is the length shared with the previous suffix, and
+    `room` is the number of leading characters that are still usable. Returns four rows with a
+    column for each string: the start and the stop of its range in the suffix array, the index there
+    of one remaining occurrence, and its count.
     """
     found = np.empty((4, len(room) // 2 + 1), np.int32)
     n_found = low = live = count = 0
@@ -246,10 +268,11 @@ def _frequent_strings(
 def _left_sums(
     room: Lengths, before: NDArray, low: Indices, high: Indices, length: int, tally: Indices
 ) -> NDArray[np.int64]:
-    """Return Σ c·log c for each string, where c is the count of each preceding character.
+    """Return Σ c·log c for each string, where c counts each distinct character before the string.
 
-    The sums are in fixed point. Each word boundary, such as a comma, counts as a different
-    character, so it adds nothing. `tally` is scratch space, and must be all zeros.
+    The sums are fixed-point integers, used to compute entropy. `low` and `high` give each string's
+    range in the suffix array. Each word boundary, such as a comma, counts as a different character,
+    so it adds nothing. `tally` is scratch space, and must be all zeros.
     """
     sums = np.zeros(len(low), np.int64)
     for row in range(len(low)):
@@ -274,10 +297,11 @@ def _right_sums(
     length: int,
     parting: Mask,
 ) -> NDArray[np.int64]:
-    """Return Σ c·log c for each string, where c is the count of each following character.
+    """Return Σ c·log c for each string, where c counts each distinct character after the string.
 
-    The sums are in fixed point. Occurrences with the same following character have consecutive
-    ranks, so no table of counts is needed.
+    The sums are fixed-point integers, used to compute entropy. `low` and `high` give each string's
+    range in the suffix array. Occurrences with the same following character are adjacent there, so
+    no table of counts is needed.
     """
     sums = np.zeros(len(low), np.int64)
     for row in range(len(low)):
@@ -308,7 +332,13 @@ def _take(
     length: int,
     min_count: int,
 ) -> tuple[NDArray[np.int64], Indices]:
-    """Remove each string's usable occurrences in turn, and return their offsets and positions."""
+    """Remove each string's occurrences from the countable text, and return where they were.
+
+    String i has the range `low[i]` to `high[i]` in the suffix array `order`. An occurrence is
+    skipped if it overlaps removed text, or starts or ends inside a word (`glued`). A string is
+    skipped if fewer than `min_count` occurrences are left. Returns `(offsets, positions)`, where
+    string i was removed at `positions[offsets[i]:offsets[i + 1]]`.
+    """
     offsets = np.zeros(len(low) + 1, np.int64)
     taken = np.empty(len(order), np.int32)
     for row in range(len(low)):
@@ -327,10 +357,12 @@ def _take(
 
 @kernel
 def _remove(rank: Indices, room: Lengths, start: int, length: int) -> None:
-    """Remove one occurrence, by shortening the `room` of every position that overlaps it.
+    """Exclude the `length` characters at `start` from the text in which strings are counted.
 
-    Phrases are removed longest first, so no string that is still to be counted can overlap the
-    occurrence from `length` or more characters before it.
+    `room[rank[p]]` is the length of the longest string that may start at position p. It is
+    shortened so that no string reaches the excluded characters. Only the `length - 1` positions
+    before `start` need this, because phrases are removed longest first, so no longer string remains
+    to be counted.
     """
     for position in range(max(start - length + 1, 0), start + length):
         room[rank[position]] = min(room[rank[position]], max(start - position, 0))
@@ -344,7 +376,10 @@ def _remove_all(rank: Indices, room: Lengths, starts: Indices, lengths: Indices)
 
 @kernel
 def _may_overlap_itself(text: Symbols, start: Integer, length: int) -> bool:
-    """Test whether a string repeats its first character, which any self-overlapping string does."""
+    """Test whether the first character of the string at `start` occurs again in that string.
+
+    If it does not, two occurrences of the string can never overlap.
+    """
     overlaps = False
     for offset in range(1, length):
         overlaps |= text[start + offset] == text[start]

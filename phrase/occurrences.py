@@ -51,10 +51,10 @@ class Occurrences:
         )
 
     def uncut(self, glued: Mask, exempt: Mask) -> "Occurrences":
-        """Drop the occurrences that start or end in the middle of a unit, such as a number.
+        """Drop the occurrences that start or end inside text that must stay whole, like a number.
 
-        `glued` marks the characters that continue a unit. Terms marked in `exempt` keep all their
-        occurrences.
+        `glued` marks every character of such text except the first. Terms marked in `exempt` keep
+        all their occurrences.
         """
         cut = (glued[self.positions] | glued[self.ends]) & ~np.repeat(exempt, self.counts)
         offsets = self.offsets - np.searchsorted(np.flatnonzero(cut), self.offsets)

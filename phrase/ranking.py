@@ -28,7 +28,11 @@ class Spread(NamedTuple):
 
     @staticmethod
     def of(keys: list[str], suffixes: SuffixArray, kept: Mask) -> "Spread":
-        """Measure the distribution of the normalised terms `keys` over the `kept` characters."""
+        """Count each term's occurrences and documents, and how often it is next to 的, 和, etc.
+
+        `keys` holds the normalised terms. Only the characters marked in `kept` are searched, and
+        passages that many documents share are skipped.
+        """
         corpus, documents = suffixes.corpus, np.arange(len(suffixes.corpus), dtype=np.int32)
         # Skip every copy of a notice that many documents share, since its words are not subjects.
         kept = kept & outside_shared_passages(suffixes, documents, MAX_SHARING)
@@ -51,7 +55,10 @@ class Spread(NamedTuple):
 
     @property
     def nominality(self) -> Numbers:
-        """A score factor: above 1 for a term used like a noun, below 1 for a verb or adverb."""
+        """A factor for each term's score: above 1 if it is used like a noun, and below 1 if not.
+
+        A term is used like a noun if it is often next to a character such as 的 or 和.
+        """
         return (4 * (self.linked + 1) / (self.counts + 4)) ** 0.25
 
 
@@ -79,7 +86,11 @@ def _count_contexts(
     text: Symbols,
     linking: Mask,
 ) -> tuple[Indices, Indices]:
-    """Count each term's documents, and how often a `linking` character is next to the term."""
+    """Count the documents that contain each term, and how often given characters are next to it.
+
+    `linking` marks those characters, such as 的 and 和, by code point. Term t occurs at
+    `positions[offsets[t]:offsets[t + 1]]`, and `document` gives each position's document.
+    """
     frequencies, linked = np.zeros(len(lengths), np.int32), np.zeros(len(lengths), np.int32)
     last_term = np.full(document[-1] + 1 if len(document) else 0, -1, np.int32)
     for term, length in enumerate(lengths):

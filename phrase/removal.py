@@ -53,10 +53,11 @@ def _longest_first(
     settings: PhraseSettings,
     gone: Occurrences | None = None,
 ) -> Iterator[Taken]:
-    """Yield the phrases of each length, longest first, and remove them from the text.
+    """Yield the phrases of each length, longest first, and exclude each from later counts.
 
-    No phrase splits a word: `glued` marks the characters that continue a word. No phrase overlaps
-    `gone`, the occurrences that were removed earlier.
+    The pieces of a phrase therefore do not become phrases themselves. Only characters marked in
+    `kept` are used. No phrase splits a word: `glued` marks every character of a word except the
+    first. No phrase overlaps `gone`, the occurrences of terms that were found earlier.
     """
     ngrams = NgramCounts(suffixes, gone.outside(kept) if gone else kept)
     dictionary = keys_of(settings.dictionary)

@@ -49,10 +49,10 @@ def first_copies(suffixes: SuffixArray) -> Mask:
 
 
 def outside_shared_passages(suffixes: SuffixArray, families: Indices, most: int) -> Mask:
-    """Return a mask of the text that excludes the long passages shared by over `most` families.
+    """Return a mask of the text that is false on long passages that many documents share.
 
-    `families` gives each document a label. Documents with the same label, such as editions of one
-    book, count as one family.
+    A passage is excluded if more than `most` groups of documents contain it. `families` gives each
+    document's group, so that the editions of one book, for example, count only once.
     """
     corpus = suffixes.corpus
     shared = _shared_windows(
@@ -62,7 +62,10 @@ def outside_shared_passages(suffixes: SuffixArray, families: Indices, most: int)
 
 
 def _recurring(suffixes: SuffixArray) -> NDArray[np.intp]:
-    """Return the range of suffix-array ranks of each repeated window, as rows of (start, stop)."""
+    """Find the strings of `SORT_DEPTH` characters that occur more than once in the text.
+
+    Returns a row (start, stop) for each string: its range in the suffix array.
+    """
     same_as_previous = suffixes.lcp >= SORT_DEPTH
     # The changes alternate between the first rank of a repeated window and its last rank.
     ranges = np.flatnonzero(same_as_previous[1:] != same_as_previous[:-1]).reshape(-1, 2)
@@ -72,7 +75,11 @@ def _recurring(suffixes: SuffixArray) -> NDArray[np.intp]:
 
 @kernel
 def _later_windows(order: Indices, ranges: NDArray, precedence: Indices) -> Mask:
-    """Mark the start of every copy of a repeated window, except the copy of lowest `precedence`."""
+    """Mark the text positions where a repeated string starts, except one copy of each string.
+
+    Each row of `ranges` is one string's range in the suffix array `order`. The unmarked copy is the
+    one whose position has the lowest value in `precedence`.
+    """
     later = np.zeros(len(order), np.bool_)
     for low, high in ranges:
         first = order[low]
@@ -88,7 +95,11 @@ def _later_windows(order: Indices, ranges: NDArray, precedence: Indices) -> Mask
 def _shared_windows(
     order: Indices, ranges: NDArray, family: Indices, n_families: int, most: int
 ) -> Mask:
-    """Mark the start of each window that occurs in more than `most` families of documents."""
+    """Mark the start positions of the strings that occur in more than `most` document groups.
+
+    Each row of `ranges` is one repeated string's range in the suffix array `order`. `family` gives
+    the group of each text position, such as all editions of one book.
+    """
     shared = np.zeros(len(order), np.bool_)
     last_seen = np.full(n_families, -1)
     for low, high in ranges:
@@ -103,7 +114,12 @@ def _shared_windows(
 
 @kernel
 def _outside(windows: Mask, inside_term: Mask, width: int) -> Mask:
-    """Return a mask of the characters that no long run of the marked windows covers."""
+    """Return a mask of the text that is false on long repeated passages.
+
+    `windows` marks the positions where a repeated string of `width` characters starts. Consecutive
+    marks form one passage. A passage is long if it has at least `width` characters, not counting
+    those marked in `inside_term`, so that a Latin-script word counts as one.
+    """
     kept = np.ones(len(windows), np.bool_)
     start = 0
     while start < len(windows):
@@ -127,7 +143,11 @@ def _is_long(inside_term: Mask, start: int, stop: int, width: int) -> bool:
 
 @kernel
 def _window_counts(order: Indices, ranges: NDArray) -> Indices:
-    """Return, for each position, the number of copies of its window, or 0 if it is unique."""
+    """Return, for each text position, how often the repeated string that starts there occurs.
+
+    Each row of `ranges` is the range, in the suffix array `order`, of one repeated string of
+    `SORT_DEPTH` characters. A position where no such string starts gets 0.
+    """
     counts = np.zeros(len(order), np.int32)
     for low, high in ranges:
         for start in order[low:high]:
@@ -137,7 +157,12 @@ def _window_counts(order: Indices, ranges: NDArray) -> Indices:
 
 @kernel
 def _passages(counts: Indices, inside_term: Mask, width: int) -> tuple[Indices, Indices]:
-    """Return the start and length of every copy of each repeated passage. Overwrites `counts`."""
+    """Return the start and the length of every copy of each long repeated passage.
+
+    For each text position, `counts` says how often the `width` characters from there occur, or is 0
+    if they occur once. It is overwritten. `inside_term` lets a Latin-script word count as one
+    character when a passage's length is tested.
+    """
     starts = np.empty(len(counts) // width, np.int32)
     lengths = np.empty(len(counts) // width, np.int32)
     stack = np.empty(len(counts), np.int32)
@@ -162,10 +187,12 @@ def _passages(counts: Indices, inside_term: Mask, width: int) -> tuple[Indices, 
 def _most_repeated(
     counts: Indices, start: int, stop: int, stack: Indices, width: int
 ) -> tuple[int, int]:
-    """Return the first and last window of the stretch with the greatest length × (copies − 1).
+    """Find the passage between `start` and `stop` with the greatest length × (copies − 1).
 
-    This selects a notice without the few adjacent words that only some copies share. The algorithm
-    finds the largest rectangle under a histogram, and `stack` is its scratch space.
+    `counts[p]` says how often the `width` characters from position p occur. Returns the first and
+    the last such position p of the passage. This selects a repeated notice, such as shipping terms,
+    without the few adjacent words that only some copies share. The algorithm finds the largest
+    rectangle under a histogram, and `stack` is its scratch space.
     """
     best, first, last, height = 0, start, start, 0
     for position in range(start, stop + 1):

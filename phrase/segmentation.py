@@ -73,9 +73,12 @@ def _viterbi(
     costs: Indices,
     glued: Mask,
 ) -> None:
-    """Find the cheapest segmentation, and mark in `glued` the characters that continue a word.
+    """Split the text into the words of lowest total cost, and record the result in `glued`.
 
-    No word may start or end inside a unit that `glued` already marks, such as a number.
+    `glued` becomes true at every character of a word except the first. No word may start or end
+    inside text that `glued` already marks, such as a number. `longest` gives the longest token
+    (word or character) at each position, and `shorter` gives each token's longest prefix that is a
+    token, or -1. `lengths` and `costs` are indexed by token.
     """
     # For each position: the lowest cost of the rest of the text, and the best token's length.
     rest = np.zeros(_RING, np.int64)

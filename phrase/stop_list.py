@@ -19,9 +19,10 @@ _OPENING, _CLOSING = tuple(map(ord, "【[")), tuple(map(ord, "】]"))
 
 
 def stop_keys(own: Iterable[str], dictionary: Iterable[str]) -> set[str]:
-    """Return the normalised terms that are never reported or matched.
+    """Return the normalised stop words: the terms that are never extracted or matched as phrases.
 
-    These are the user's `own` stop terms, and the built-in ones that are not in `dictionary`.
+    These are the user's `own` stop words, and the built-in stop words except those that the user
+    lists in `dictionary`.
     """
     built_in = {*_lists()["stop"], *_lists()["boilerplate"]}
     return built_in.difference(keys_of(dictionary)).union(keys_of(own))
@@ -61,7 +62,10 @@ def _lists() -> dict[str, list[str]]:
 
 @kernel
 def _cut_tags(text: Symbols, positions: Indices, kept: Mask) -> None:
-    """Clear `kept` over each short bracketed tag that contains one of the given positions."""
+    """Set `kept` to false over each short tag in brackets that contains one of the `positions`.
+
+    An example is the sales tag 【限時免運】.
+    """
     for position in positions:
         start = stop = position
         while start > 0 and position - start < LONGEST_TAG and not _ends_tag(text[start]):
@@ -74,5 +78,5 @@ def _cut_tags(text: Symbols, positions: Indices, kept: Mask) -> None:
 
 @kernel
 def _ends_tag(symbol: Integer) -> bool:
-    """Test whether a character is a tag's bracket or the end of a document."""
+    """Test whether a code point is one of the brackets 【】[], or the zero that ends a document."""
     return symbol == 0 or np.int64(symbol) in _OPENING + _CLOSING

@@ -75,10 +75,11 @@ class SuffixArray:
     def find(
         self, terms: Iterable[str], kept: Mask | None = None, *, whole: bool = True
     ) -> Occurrences:
-        """Find the occurrences of each term, in any script, width or case.
+        """Find where each term occurs in the text.
 
-        An occurrence must lie entirely on characters marked in `kept`. If `whole` is true, it also
-        must not start or end inside a Latin word.
+        The search ignores case, full or half width, and the difference between Traditional and
+        Simplified Chinese. An occurrence must lie entirely on characters marked in `kept`. If
+        `whole` is true, it also must not start or end inside a Latin-script word.
         """
         corpus, sought = self.corpus, Corpus.of(terms)
         kept = np.ones(len(self.order), np.bool_) if kept is None else kept
@@ -103,7 +104,7 @@ class SuffixArray:
         return Occurrences(offsets, positions[: offsets[-1]], lengths)
 
     def ranges(self, starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
-        """Return the start and stop ranks of the suffixes that begin with each given substring.
+        """Return the start and stop indices, in the suffix array, of each substring's occurrences.
 
         The substrings are given by their start positions and lengths in the corpus.
         """
@@ -113,7 +114,10 @@ class SuffixArray:
     def _search(
         self, sought: Symbols, starts: Indices, lengths: Indices
     ) -> tuple[Indices, Indices]:
-        """Return the start and stop ranks of the suffixes that begin with each part of `sought`."""
+        """Return the start and stop indices, in the suffix array, of each string's occurrences.
+
+        String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`.
+        """
         text = self.corpus.normalised
         low = _bisect(text, self.order, sought, starts, lengths, after=False)
         high = _bisect(text, self.order, sought, starts, lengths, after=True)
@@ -181,7 +185,11 @@ def _common_prefix(
 
 @kernel
 def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indices) -> None:
-    """Set `lcp` at each given rank to the length of the prefix shared with the previous suffix."""
+    """Compute the longest common prefix (LCP) of some suffixes with the suffix before each.
+
+    `ranks` holds their indices in the suffix array `order`. The lengths, at most `SORT_DEPTH`, are
+    written into `lcp` at the same indices.
+    """
     for block in range(0, len(ranks), _BLOCK):
         # Compare only first characters at first. This loop has no branch, so the processor can
         # overlap its memory reads.
@@ -198,10 +206,11 @@ def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indi
 def _bisect(
     text: Symbols, order: Indices, sought: Symbols, starts: Indices, lengths: Indices, after: bool
 ) -> Indices:
-    """Binary-search the suffix array for each substring of `sought`, and return the ranks.
+    """Binary-search the suffix array `order` for several strings, and return an index for each.
 
-    Each rank is that of the first suffix that begins with the substring. With `after`, it is the
-    rank just past the last such suffix.
+    String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`. The index is
+    that of the first suffix that begins with the string. With `after`, it is the index just past
+    the last such suffix.
     """
     ranks = np.empty(len(starts), np.int32)
     for row, start in enumerate(starts):
@@ -232,10 +241,11 @@ def _collect(
     high: Indices,
     positions: Indices,
 ) -> NDArray[np.int64]:
-    """Fill `positions` with each term's valid occurrences, and return each term's offset there.
+    """Write the text positions of each term's valid occurrences into `positions`.
 
-    An occurrence is valid if all its characters are `kept` and neither end is `inside` a Latin
-    term.
+    Term i is in `sought` at `starts[i]`, and has the range `low[i]` to `high[i]` in the suffix
+    array `order`. An occurrence is valid if all its characters are `kept`, and neither end is
+    `inside` a Latin-script word. Returns the offset at which each term's positions begin.
     """
     offsets = np.zeros(len(starts), np.int64)
     n_found = 0

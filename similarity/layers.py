@@ -22,7 +22,7 @@ from .settings import SimilaritySettings
 @stored("settings", "lexicon", "statistics")
 @dataclass(frozen=True, eq=False)
 class FittedState:
-    """The settings, lexicon and term statistics that a product layer was built with.
+    """The settings, key phrases and term statistics used to compute similarities between items.
 
     They are saved so that items added later are weighted in the same way as the original items.
     """
@@ -35,7 +35,7 @@ class FittedState:
 @stored(fitted="recipe")
 @dataclass(frozen=True, eq=False)
 class FittedLayer(ProductLayer):
-    """A product layer that also keeps the state needed to update it with new items.
+    """The items' key phrases and similarities, with the state needed to add new items later.
 
     Answering requests needs only the base class, `ProductLayer`.
     """
@@ -99,7 +99,7 @@ def product_layer(
 
 
 def lexicon_of(layer: FittedLayer) -> phrase.Lexicon:
-    """Return the lexicon of key phrases that a product layer was built with.
+    """Return the lexicon (list of key phrases) that was used to compare the items' texts.
 
     >>> from tuijian.ingest import read_dataset
     >>> "密室殺人" in lexicon_of(product_layer(read_dataset("books.csv").dataset.items)).phrases
@@ -112,7 +112,7 @@ def lexicon_of(layer: FittedLayer) -> phrase.Lexicon:
 
 
 def customer_layer(customers: Table) -> CustomerLayer:
-    """Build the customer layer, which describes each customer by attributes such as age.
+    """Encode the customers' attributes, such as age and city, so that customers can be compared.
 
     >>> from tuijian.ingest import read_dataset
     >>> members = read_dataset("books.csv", customers="members.csv").dataset.customers

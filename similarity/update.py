@@ -26,12 +26,13 @@ _Cells = tuple[NDArray[np.uint8], NDArray[np.int64]]
 
 
 def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
-    """Update a product layer for a changed catalogue, reprocessing only the items that changed.
+    """Update the items' key phrases, attributes and similar items for a changed catalogue.
 
-    Changed items are weighted with the stored lexicon and document frequencies. They get new
-    neighbours and can enter other items' lists. No other weight changes. The whole layer is rebuilt
-    if the changed items outnumber the items that the frequencies came from, or if the layer was
-    built with a different normaliser.
+    Only the items that changed are processed again. Their phrases are weighted with the stored
+    lexicon and document frequencies. They get new lists of similar items, and can enter other
+    items' lists. No other weight changes. Everything is rebuilt if the changed items outnumber the
+    items that the frequencies came from, or if `layer` was built with a different table for
+    normalising characters.
 
     >>> from tuijian.ingest import read_dataset
     >>> items = read_dataset("books.csv").dataset.items
@@ -69,7 +70,7 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
 
 
 def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribute:
-    """Return the layer's attribute `name`, with the given rows read again from the catalogue."""
+    """Return the encoded item column `name`, such as publisher, with `rows` encoded again."""
     old, cells = layer.attributes.get(name), layer.items.columns[name]
     if old is None:
         return attribute(name, cells, layer.normaliser)
@@ -82,7 +83,7 @@ def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribu
 
 
 def _redescribed(layer: FittedLayer, rows: Indices) -> FittedLayer:
-    """Return the layer with new descriptors and similarity links for the items in `rows`."""
+    """Return `layer` with key phrases and similar items recomputed for the items `rows`."""
     fitted = layer.fitted
     settings, stored = fitted.settings, fitted.statistics
     changed = without_notices(layer.items.aligned(layer.items.ids.take(rows)), fitted.lexicon)

@@ -12,9 +12,10 @@ MIN_BASKETS = 20
 
 
 def in_most_baskets(n_holding: NDArray[np.integer], n_baskets: int, share: float = 0.5) -> Mask:
-    """Return which items are in more than `share` of all baskets, and so may be free gifts.
+    """Return a mask of the items that are in more than `share` of all shopping baskets.
 
-    `n_holding` is the number of baskets that contain each item. Callers confirm a gift with more
-    evidence: a price of 0, or that the item hardly ever sells alone.
+    `n_holding` is the number of baskets that contain each item. With fewer than `MIN_BASKETS`
+    baskets, no item is marked. A marked item may be a free gift. To confirm that, callers check
+    that its price is 0, or that it hardly ever sells alone.
     """
     return (n_holding > share * n_baskets) & (n_baskets >= MIN_BASKETS)

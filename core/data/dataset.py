@@ -47,7 +47,11 @@ class Table:
         return self.columns[name] if name in self.columns else Texts.of([""] * len(self))
 
     def aligned(self, ids: Ids) -> Self:
-        """Return a table with the rows of these ids. An unknown id gets a blank, unlisted row."""
+        """Return a table with one row for each of the given ids.
+
+        An id that this table lacks gets a row of blank cells. That row's `listed` flag is false,
+        which means that the row did not come from the shop's own table.
+        """
         return self if ids == self.ids else self._take(ids, self.ids.positions(ids))
 
     def _take(self, ids: Ids, rows: Indices) -> Self:
@@ -63,7 +67,11 @@ class Table:
 @stored("available", "published")
 @dataclass(frozen=True, eq=False)
 class Catalogue(Table):
-    """The table of items. If a shop gave only events, every item is unlisted but available."""
+    """The table of a shop's items, with each item's availability and publication time.
+
+    If the shop gave only events, such as orders, and no table of items, the rows come from the item
+    ids in the events. Every item then has `listed` false, but may still be recommended.
+    """
 
     available: Mask
     """Whether each item may be recommended. Unavailable items are still used to link other
@@ -137,10 +145,10 @@ class Dataset:
     events: Events
 
     def subset(self, rows: NDArray[np.bool_] | NDArray[np.integer]) -> Self:
-        """Return a dataset with only these rows of the events.
+        """Return a dataset with only the events that `rows` selects.
 
-        Unlisted items and customers, sessions and orders are removed if no remaining event mentions
-        them.
+        Sessions and orders are removed if no remaining event mentions them. So are items and
+        customers, except those that came from the shop's own tables of items and customers.
         """
         events = self.events.take(rows)
         item_ids, item_index = _in_use(self.items.ids, events.item_index, self.items.listed)
@@ -170,7 +178,10 @@ class Dataset:
 
 
 def _in_use(ids: Ids, positions: Indices, listed: Mask | None = None) -> tuple[Ids, Indices]:
-    """Keep the ids that are listed or occur in `positions`, and renumber the positions."""
+    """Drop the unused ids, and return the remaining ids with `positions` renumbered to match.
+
+    An id is kept if `positions` refers to it, or if the mask `listed` is true for it.
+    """
     used = np.zeros(len(ids), bool) if listed is None else listed.copy()
     used[positions[positions >= 0]] = True
     if used.all():

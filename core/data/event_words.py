@@ -50,7 +50,9 @@ events that show no interest in an item."""
 
 
 def event_kind(word: str) -> str | None:
-    """Return the kind of event that a word names, or None, ignoring case, spacing and script.
+    """Return the kind of event, such as "cart", that a word names, or None for an unknown word.
+
+    Case, spacing and the difference between Traditional and Simplified Chinese are ignored.
 
     >>> event_kind("Add to cart"), event_kind("续借"), event_kind("4")
     ('cart', 'renewal', None)

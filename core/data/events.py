@@ -121,7 +121,11 @@ class Events:
         return self.time != NO_TIME
 
     def likely_goal(self) -> Goal:
-        """Return "view" if these events hold views and almost no sales, and otherwise "sale"."""
+        """Guess whether the shop wants more sales ("sale") or more views ("view").
+
+        Purchases, downloads and ratings count as sales. The result is "view" if there are more than
+        `VIEWS_PER_SALE` other events for each sale.
+        """
         is_sale = np.isin(self.kind, [Kind.PURCHASE, Kind.DOWNLOAD, Kind.RATING])
         n_sales = np.count_nonzero(is_sale | ~np.isnan(self.rating))
         return "view" if len(self) - n_sales > VIEWS_PER_SALE * n_sales else "sale"

@@ -26,11 +26,12 @@ BAND_REACH = 2
 @stored("keys", "names", "values", "centres")
 @dataclass(frozen=True, eq=False)
 class Attribute:
-    """One column of a table, such as publisher or age, stored as links from rows to values.
+    """One column of a table, such as publisher or age, encoded so that rows can be compared.
 
-    Each row's links have unit length, so the dot product of two rows is their similarity, from 0 to
-    1. A category links to every level of its path. A number links to the bands (ranges of values)
-    around it, so that close numbers share some bands.
+    It holds a sparse matrix with one row for each table row, and one column for each distinct
+    value. Each row has unit length, so the dot product of two rows is their similarity, from 0 to
+    1. A category has an entry for every level of its path. A number has entries for the ranges of
+    values around it, so that close numbers share some entries.
     """
 
     keys: Ids
@@ -43,7 +44,10 @@ class Attribute:
     """The centre of each band of a numeric column, or None for any other column."""
 
     def name(self, value: int) -> str:
-        """Return one value in the shop's spelling. It is cached, because reasons repeat values."""
+        """Return the column's distinct value at position `value`, as the shop spells it.
+
+        The text is cached, because the explanations of recommendations often repeat a value.
+        """
         if (name := self._decoded_names.get(value)) is None:
             name = self._decoded_names[value] = self.names[value]
         return name
@@ -53,7 +57,7 @@ class Attribute:
         return {}
 
     def take(self, rows: Indices) -> Self:
-        """Return this attribute for the given rows only. A row of -1 has no values."""
+        """Return a copy with only the given table rows. An index of -1 gives an empty row."""
         return replace(self, values=self.values.take(rows))
 
     def check(self) -> None:
@@ -73,7 +77,10 @@ class Attribute:
 )
 @dataclass(frozen=True, eq=False)
 class ProductLayer:
-    """The items, with their key phrases, their attributes and links to similar items."""
+    """A catalogue's items, with their key phrases, their attributes and their most similar items.
+
+    Attributes are columns such as publisher. Nothing here depends on events such as purchases.
+    """
 
     items: Catalogue
     normaliser: Normaliser
@@ -96,7 +103,10 @@ class ProductLayer:
     """
 
     def descriptor_key(self, descriptor: int) -> str:
-        """Return one key phrase, normalised. It is cached, because reasons repeat phrases."""
+        """Return the normalised text of the key phrase at position `descriptor`.
+
+        The text is cached, because the explanations of recommendations often repeat a phrase.
+        """
         if (key := self._decoded_keys.get(descriptor)) is None:
             key = self._decoded_keys[descriptor] = self.descriptor_keys[descriptor]
         return key
@@ -106,9 +116,10 @@ class ProductLayer:
         return {}
 
     def aligned(self, items: Catalogue) -> Self:
-        """Return this layer with its rows rearranged to match another catalogue.
+        """Return a copy of this item data, with its rows rearranged to match the catalogue `items`.
 
-        An item that the layer does not know gets no descriptors, attributes or links.
+        An item that is new in `items` gets no key phrases, no attribute values and no similar
+        items.
         """
         if items.ids == self.items.ids:
             return replace(self, items=items)
@@ -156,9 +167,9 @@ class CustomerLayer:
     attributes: Mapping[str, Attribute]
 
     def aligned(self, customers: Table) -> Self:
-        """Return this layer with its rows rearranged to match another table of customers.
+        """Return a copy of this customer data, with its rows in the order of `customers`.
 
-        A customer whom the layer does not know gets no attributes.
+        A customer who is new in `customers` gets no attribute values, such as age or city.
         """
         if customers.ids == self.customers.ids:
             return replace(self, customers=customers)
@@ -174,10 +185,10 @@ class CustomerLayer:
 
 
 def band_links(numbers: NDArray[np.float64], centres: NDArray[np.float64]) -> Links:
-    """Link each number to the nearest bands, so that close numbers share links (soft binning).
+    """Spread each number over the bins nearest to it, so that close numbers share bins.
 
-    `centres` holds the centre of each band. Each number gets a row of unit length, and NaN gets an
-    empty row.
+    `centres` holds the centre of each bin. The result is a sparse matrix with a column for each
+    bin. Each number gets a row of unit length, and NaN gets an empty row.
     """
     bands = np.arange(len(centres))
     positions = np.interp(numbers, centres, bands)

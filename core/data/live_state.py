@@ -37,10 +37,16 @@ class Variant(NamedTuple):
 def with_live_change(
     variants: Sequence[Variant], id_: str, fact: StockFact, value: bool, received: float = inf
 ) -> tuple[list[Variant], bool]:
-    """Apply a live change to a product's variants, and say whether it applies to the product too.
+    """Set `in_stock` or `on_sale` on a product's variants (its sizes, colours or copies).
 
-    A change under an id that no variant has is about the whole product, and so about each variant.
-    To put one variant on sale also puts the product on sale.
+    `fact` names the field to set to `value`, on the variant with the id `id_`. If no variant has
+    that id, the change is about the whole product, and so about every variant. `received` is when
+    the change arrived, in UTC seconds. A variant keeps its value if a file gave that value at or
+    after that time.
+
+    Returns the new variants, and whether the change also applies to the product itself. It does if
+    it is about the whole product, or if `value` is true: putting one variant on sale also puts the
+    product on sale.
     """
     named = [variant.has_id(id_) for variant in variants]
     changed = [
@@ -53,14 +59,21 @@ def with_live_change(
 
 
 def any_in_stock(variants: Iterable[Variant]) -> bool:
-    """Decide a product's stock: it is in stock if any variant is both on sale and in stock."""
+    """Return whether any variant (size, colour or copy) of a product is on sale and in stock.
+
+    This decides whether the product itself is in stock. An unknown value (None) counts as true.
+    """
     return any(one.in_stock is not False and one.on_sale is not False for one in variants)
 
 
 @stored("items", "ids", "in_stock", "on_sale")
 @dataclass(frozen=True, eq=False)
 class Variants:
-    """The variants of a catalogue, as columns that are sorted by the position of their product."""
+    """The ids and stock of all product variants (sizes, colours or copies) in a catalogue.
+
+    Each array has one entry for each variant. The entries are sorted by `items`, the position of
+    the variant's product in the catalogue.
+    """
 
     items: Indices
     ids: Texts
@@ -85,7 +98,10 @@ class Variants:
 @stored("journal", "deletions", "events", "changes")
 @dataclass(frozen=True)
 class Mark:
-    """How much of a journal has been read."""
+    """A position in the journal, the log of events and item changes that arrive between builds.
+
+    It records how much of that log has been read.
+    """
 
     journal: str = ""
     """The journal's random id. It is blank while the journal has nothing to fold."""
@@ -96,14 +112,21 @@ class Mark:
     """The last sequence numbers: of the events, and of the changes to items."""
 
     def shares_events_with(self, other: "Mark") -> bool:
-        """Tell whether the events up to the earlier of the two marks are the same."""
+        """Return whether two positions in the log of live events have the same earlier events.
+
+        That is so if both are in the same log, and no event was deleted between the two readings.
+        """
         return (self.journal, self.deletions) == (other.journal, other.deletions)
 
 
 @stored("mark", "sold_out", "variants", "cancelled", "guests", "stores_customers", "utc_offset")
 @dataclass(frozen=True, eq=False)
 class LiveState:
-    """The facts that a model version keeps for the overlay of newer events and stock."""
+    """The data that a saved model needs to apply events and stock changes that arrive later.
+
+    It includes how much of the log of live events the model already contains, which items are sold
+    out, and the shop's time zone.
+    """
 
     mark: Mark = field(default_factory=Mark)
     """The part of the journal that the version holds already."""

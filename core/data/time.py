@@ -16,7 +16,7 @@ MIN_GAPS = 8
 
 
 def trusted_range(times: Times) -> tuple[int, int]:
-    """Return the first and the last second of a history, leaving out outlying times.
+    """Return the start and end, in seconds, of the days that `times` covers, without outliers.
 
     The times on one side of a gap are outliers in three cases. The gap is over 20 years, and they
     are the minority. The gap is over 5 years, and they are at most 5% of all times. Or the gap is
@@ -47,11 +47,12 @@ def trusted_range(times: Times) -> tuple[int, int]:
 
 @dataclass(frozen=True, eq=False)
 class Clock:
-    """A clock that nearly stops during long gaps between events, so that a gap ages no event.
+    """A clock for measuring the age of events, which skips long periods without any event.
 
-    The usual gap is the tenth longest gap between two events, such as a weekend. The clock pauses
-    in a gap over three times that long. Among the first and last `MAX_STRAY_TIMES` gaps, it pauses
-    in any gap that is longer than usual.
+    Events therefore do not grow old while a shop is closed. The usual gap between events, such as a
+    weekend, is taken to be the tenth longest gap. The clock pauses in a gap over three times that
+    long. Among the first and last `MAX_STRAY_TIMES` gaps, it pauses in any gap that is longer than
+    usual. A pause still counts as one gap of median length.
     """
 
     pauses: Times
@@ -81,12 +82,15 @@ class Clock:
         return cls(pauses, paused, usual)
 
     def read(self, times: ArrayLike) -> NDArray[np.float64]:
-        """Convert real times to this clock's readings, which leave out the paused seconds."""
+        """Convert real times, in seconds, to times that skip the long periods without events."""
         times = np.asarray(times, np.float64)
         return times - np.interp(times, self.pauses, self.paused) if len(self.pauses) else times
 
     def time_of(self, reading: float) -> int:
-        """Convert a reading of this clock back to a real time."""
+        """Convert a time that skips the long periods without events back to a real time.
+
+        This is the inverse of `read`. Both times are in seconds.
+        """
         if not len(self.pauses):
             return int(reading)
         return int(reading + np.interp(reading, self.pauses - self.paused, self.paused))

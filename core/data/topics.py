@@ -88,7 +88,13 @@ def _heaviest_shared(
     share: float,
     matters: float,
 ) -> Indices:
-    """Return a row for each pair of items: up to `most` shared phrases, heaviest first, then -1."""
+    """Return a table of the key phrases that each pair `ones[i]`, `others[i]` of items shares.
+
+    Each row lists up to `most` phrase positions, highest weight first, and is padded with -1.
+    `descriptors` is the item-by-phrase matrix of weights. Filler (a phrase whose `keyness` score is
+    0) is left out if the pair shares any other phrase. `share` and `matters` are the lower limits
+    on weight that `shared_descriptors` describes.
+    """
     table = np.full((len(ones), most + 1), -1, np.int32)
     for pair in range(len(ones)):
         phrases, weights = _shared(descriptors, ones[pair], others[pair], matters)

@@ -26,9 +26,9 @@ memory.
 
 
 class Cluster:
-    """A Dask cluster that runs ranges of rows. Pass it to `parallel.sharing` to use it.
+    """A Dask cluster that runs a task in parallel, on one range of a table's rows at a time.
 
-    It connects to the scheduler when it is first needed.
+    Pass it to `parallel.sharing` to use it. It connects to the scheduler when it is first needed.
     """
 
     def __init__(self, address: str) -> None:

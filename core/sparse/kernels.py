@@ -46,7 +46,9 @@ def multiply_rows(
 ) -> Arrays:
     """Compute rows `start` to `stop` of `left @ right`, keeping each row's k largest cells.
 
-    Row i leaves out column `skip[i]`, and the cells that fail the minimum-support test `support`.
+    Row i leaves out column `skip[i]`. `support` holds two more matrices A and B, and a minimum
+    count. Cell (i, j) is kept only if at least that many indices m have both A[i, m] and B[m, j]
+    stored. `space` is scratch memory from `workspace`.
     """
     indptr = np.zeros(stop - start + 1, np.int32)
     indices = np.empty((stop - start) * k, np.int32)
@@ -87,11 +89,11 @@ def best_of_product(
     best: Indices,
     space: Weights,
 ) -> None:
-    """Write the k highest-scoring allowed columns of each row of `left @ right` into `best`.
+    """Write the k highest-scoring `allowed` columns of each row of `left @ right` into `best`.
 
-    The columns are written in no particular order, and each row's `barred` columns are left out.
-    Only the first `read` links of each row of `right` are used. A cell counts only if at least
-    `least` middle nodes lead to it.
+    The columns are written in no particular order. `barred` lists the columns to leave out for each
+    row. Only the first `read` stored entries of each row of `right` are used. A cell counts only if
+    its sum has at least `least` terms. `space` is scratch memory from `workspace`.
     """
     sums, counts = space[0], space[1]
     keys = np.empty(_KEY_BUFFER_FACTOR * k + 1, np.int64)
@@ -120,10 +122,11 @@ def best_of_index(
     best: Indices,
     space: Weights,
 ) -> None:
-    """Search an inverted index, and write each query's k best allowed items into `best`.
+    """Search an inverted index, and write each query's k best `allowed` items into `best`.
 
-    A query's profile is its row of `history @ terms`. The search takes the profile's `n_terms`
-    heaviest terms, and reads the first `read` postings of each term.
+    A query's term weights are its row of `history @ terms` (query-by-item times item-by-term). The
+    search takes the query's `n_terms` highest-weighted terms, and reads the first `read` items that
+    `postings` lists for each term. `barred` lists the items to leave out for each query.
     """
     width = len(postings[0]) - 1
     no_skip = np.empty(0, np.int32)
@@ -138,9 +141,10 @@ def best_of_index(
 def product_at(
     left: Arrays, right: Arrays, least: int, wanted: Sets, values: Weights, space: Weights
 ) -> None:
-    """Compute only the `wanted` cells of `left @ right`, and write them into `values`.
+    """Compute only some cells of `left @ right`, and write them into `values`.
 
-    A cell is set to 0 if fewer than `least` middle nodes lead to it.
+    `wanted` lists the columns to compute for each row. A cell is set to 0 if its sum has fewer than
+    `least` terms, where a term is a stored entry of `left` times a stored entry of `right`.
     """
     (bounds, columns), counts, sums = wanted, space[2], space[3]
     for row in range(len(bounds) - 1):
@@ -162,9 +166,10 @@ def product_at(
 def profile_dots(
     history: Arrays, terms: Arrays, vectors: Arrays, wanted: Sets, dots: Weights, space: Weights
 ) -> None:
-    """Write into `dots` the dot product of each query's profile with its `wanted` item vectors.
+    """Compute dot products between rows of `history @ terms` and rows of `vectors`.
 
-    A query's profile is its row of `history @ terms`.
+    For each row of `history @ terms` (a query), `wanted` lists the rows of `vectors` (items) to
+    multiply it with. The results are written into `dots`, in the order of `wanted`.
     """
     (indptr, indices, weights), (bounds, items), profile = vectors, wanted, space[0]
     for row in range(len(bounds) - 1):
@@ -205,9 +210,10 @@ def cut_rows(links: Arrays, k: int) -> Arrays:
 
 @kernel
 def rank_rows(links: Arrays, allowed: Mask, barred: Sets, k: int, space: Weights) -> Sets:
-    """Return the positions in `links` of each row's k highest links, highest first.
+    """Find the k largest entries in each row of the sparse matrix `links`, largest first.
 
-    A link is skipped if its column is not `allowed`, or is `barred` for that row.
+    Returns CSR row pointers, and the entries' positions in the matrix's array of weights. An entry
+    is skipped if its column is not `allowed`, or if `barred` lists that column for that row.
     """
     bounds, columns, weights = links
     bits, is_barred = weights.view(np.int32), space[1]
@@ -235,9 +241,10 @@ def rank_rows(links: Arrays, allowed: Mask, barred: Sets, k: int, space: Weights
 
 @kernel
 def unite_rows(tables: Indices, space: Weights) -> Sets:
-    """Return, for each row, the sorted union of the columns that the tables list for that row.
+    """Merge several tables of column numbers, row by row, into sorted lists without duplicates.
 
-    `tables` has the shape (table, row, place), and is padded with -1.
+    `tables[t, r]` holds the column numbers that table t gives for row r, padded with -1. The result
+    is the CSR pair `(indptr, indices)`.
     """
     n_tables, n_rows, width = tables.shape
     indptr, columns = np.zeros(n_rows + 1, np.int32), np.empty(tables.size + 1, np.int32)
@@ -261,9 +268,10 @@ def unite_rows(tables: Indices, space: Weights) -> Sets:
 
 @kernel
 def _accumulate(left: Arrays, row: int, right: Arrays, read: int, sums: Weights) -> int:
-    """Add one row of `left @ right` to `sums`, and return the number of links that were read.
+    """Add one row of the sparse product `left @ right` to the dense array `sums`.
 
-    Only the first `read` links of each row of `right` are used.
+    Only the first `read` stored entries of each row of `right` are used. Returns the number of
+    entries of `right` that were read.
     """
     (bounds, middles, amounts), (indptr, indices, weights), work = left, right, 0
     for link in range(bounds[row], bounds[row + 1]):
@@ -277,7 +285,11 @@ def _accumulate(left: Arrays, row: int, right: Arrays, read: int, sums: Weights)
 
 @kernel
 def _count(left: Arrays, row: int, right: Arrays, counts: Weights) -> None:
-    """Add to `counts` the number of middle nodes that lead from `left`'s row to each column."""
+    """Count the terms that are summed in each cell of one row of the product `left @ right`.
+
+    For column j, that is the number of indices m for which both `left[row, m]` and `right[m, j]`
+    are stored. The number is added to `counts[j]`.
+    """
     indptr, indices, _ = right
     for middle in left[1][left[0][row] : left[0][row + 1]]:
         for cell in range(np.uint64(indptr[middle]), np.uint64(indptr[middle + 1])):
@@ -286,7 +298,7 @@ def _count(left: Arrays, row: int, right: Arrays, counts: Weights) -> None:
 
 @kernel
 def _clear(left: Arrays, row: int, right: Arrays, cells: Weights) -> None:
-    """Zero the entries of `cells` that one row of `left @ right` reaches."""
+    """Set `cells[j]` to 0 for each column j that has an entry in one row of `left @ right`."""
     indptr, indices, _ = right
     for middle in left[1][left[0][row] : left[0][row + 1]]:
         for cell in range(np.uint64(indptr[middle]), np.uint64(indptr[middle + 1])):
@@ -305,10 +317,12 @@ def _collect_reached(
     k: int,
     keys: Keys,
 ) -> int:
-    """Fill `keys` with a superset of the row's k best cells, and return the number of keys.
+    """Collect candidates for the k largest cells of one row of `left @ right`; return how many.
 
-    Follows the same links as `_accumulate` did, and zeroes the sums and counts in `space` on the
-    way.
+    `_accumulate` must already have summed the row into `space`, with the same `read`. Only the
+    cells that it wrote are visited, and their sums and counts are reset to zero. A candidate must
+    be `allowed`, and have a count of at least `least`. Each is written into `keys` as one integer
+    that packs its weight and column.
     """
     (indptr, indices, _), bits, counts = right, space[0].view(np.int32), space[1]
     n_keys, floor = 0, 1
@@ -329,10 +343,11 @@ def _collect_reached(
 
 @kernel
 def _collect_all(sums: Weights, counts: Weights, least: int, k: int, keys: Keys) -> int:
-    """Fill `keys` with a superset of the k largest `sums`, and return the number of keys.
+    """Collect candidates for the k largest positive `sums`, and return how many there are.
 
-    Scans every column, in blocks. A block whose maximum is too low is skipped, which is fast
-    because the maximum uses vector instructions.
+    Each candidate is written into `keys` as one integer that packs its sum and column. A column is
+    skipped if its entry in `counts` is below `least`. All columns are scanned, in blocks. A block
+    whose maximum is too low is skipped, which is fast because the maximum uses vector instructions.
     """
     n_keys = floor = 0
     if least:
@@ -370,7 +385,10 @@ def _position(key: int) -> int:
 
 @kernel
 def _kth_bits(keys: Keys, n_keys: int, k: int) -> int:
-    """Move the k largest keys to the front, and return the bits of the k-th largest weight."""
+    """Move the k largest keys to the front, and return the bits of the k-th largest weight.
+
+    Each key is an integer with the bits of a float32 weight in its upper half.
+    """
     _partition(keys, n_keys, k)
     lowest = keys[0]
     for place in range(k):
@@ -425,9 +443,9 @@ def _places(columns: Indices) -> Indices:
 
 @kernel
 def _emit(keys: Keys, n_keys: int, k: int, indices: Indices, weights: Weights) -> int:
-    """Write the k largest keys into `indices` and `weights`, and return how many were written.
+    """Unpack the k largest keys into `indices` and `weights`, and return how many were written.
 
-    The links are written in column order.
+    Each key is an integer that packs a column and a weight. The output is sorted by column.
     """
     _partition(keys, n_keys, k)
     columns, bits = np.empty(min(k, n_keys), np.int32), weights.view(np.int32)

@@ -110,12 +110,12 @@ class Links:
 
     @property
     def degrees(self) -> Indices:
-        """The number of links in each row."""
+        """The number of stored entries in each row of this sparse matrix."""
         return self.indptr[1:] - self.indptr[:-1]
 
     @property
     def rows(self) -> Indices:
-        """The row index of each link, in the order of `indices`."""
+        """The row index of each stored entry of this sparse matrix, in the order of `indices`."""
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.degrees)
 
     @cached_property
@@ -185,7 +185,7 @@ class Links:
         return Links.from_arrays(chosen.indptr, chosen.indices, chosen.data, self.n_columns)
 
     def where(self, keep: NDArray[np.bool_]) -> "Links":
-        """Return only the links marked in `keep`, which has one entry for each link."""
+        """Return a matrix with only the stored entries for which the mask `keep` is true."""
         indptr = np.concatenate([[0], np.cumsum(keep)])[self.indptr]
         return Links.from_arrays(indptr, self.indices[keep], self.weights[keep], self.n_columns)
 
@@ -198,7 +198,10 @@ class Links:
         return Links.from_arrays(kept.indptr, new_column[kept.indices], kept.weights, n_columns)
 
     def with_weights(self, weights: ArrayLike) -> "Links":
-        """Return the same links with new weights: one for each link, or one number for all."""
+        """Return a matrix with the same stored cells but new values.
+
+        `weights` holds one value for each stored cell, or one number for all of them.
+        """
         if np.shape(weights) != self.indices.shape:
             weights = np.broadcast_to(weights, self.indices.shape)
         return Links(

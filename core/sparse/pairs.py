@@ -13,7 +13,8 @@ _NOT_PREFERRED_FACTOR = 1e-3
 def rarest_common(links: Links, ones: Indices, others: Indices) -> Indices:
     """Return the rarest column that rows `ones[i]` and `others[i]` share, or -1, for each i.
 
-    The rarest column is the one that the fewest rows link to. The higher column wins a tie.
+    Two rows of the sparse matrix `links` share a column if both have an entry there. The rarest
+    column is the one with the fewest entries. The higher column wins a tie.
     """
     return _rarest_common(links.indptr, links.indices, links.T.indptr, ones, others)
 
@@ -27,7 +28,7 @@ def link_table(links: Links, rows: Indices, columns: Indices) -> Weights:
 
 
 def cells_of(links: Links, rows: Indices, columns: Indices) -> Indices:
-    """Return each (row, column) pair's index in `links.weights`, or -1 if it has no link."""
+    """Return where each cell `(rows[i], columns[i])` is stored in `links.weights`, or else -1."""
     return _cells_of(links.indptr, links.indices, rows, columns)
 
 
@@ -36,10 +37,11 @@ def strongest_sources(
 ) -> Indices:
     """Find which item of a shopper's history contributes most to a recommended item.
 
-    Returns one history item for each pair `(rows[i], items[i])`, or -1 if none contributes. History
-    item j contributes `history[row, j] * links[j, item]`. With `dot`, the dot product of the two
-    items' rows in `links` replaces `links[j, item]`. The contribution of an item that is not
-    `preferred` is divided by 1,000. An item is never its own source.
+    `history` is a shopper-by-item matrix. Returns one history item for each pair of shopper
+    `rows[i]` and recommended item `items[i]`, or -1 if none contributes. History item j contributes
+    `history[row, j] * links[j, item]`. With `dot`, the dot product of the two items' rows in
+    `links` replaces `links[j, item]`. The contribution of an item that is not `preferred` is
+    divided by 1,000. The recommended item itself is never returned.
     """
     space = workspace(links.n_columns)
     return _strongest_sources(history.arrays, preferred, links.arrays, dot, rows, items, space)
@@ -105,7 +107,10 @@ def _cells_of(indptr: Indices, indices: Indices, rows: Indices, columns: Indices
 
 @kernel
 def _cell_of(indptr: Indices, indices: Indices, row: np.int32, column: np.int32) -> int:
-    """Return the index of the link (row, column), or -1, by a branchless binary search."""
+    """Return the position of cell (row, column) in a CSR matrix, or -1 if it is not stored.
+
+    The binary search has no branches.
+    """
     cell, size = np.uint64(indptr[row]), np.uint64(indptr[row + 1] - indptr[row])
     while size > 1:
         half = size >> np.uint64(1)

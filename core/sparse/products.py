@@ -24,7 +24,10 @@ def spread(sources: Links, links: Links, scores: Weights | None = None) -> Weigh
 
 
 def dot_products(sources: Links, targets: Links, pairs: Links) -> Weights:
-    """Return the dot product of `sources[j]` and `targets[k]` for each link j → k in `pairs`."""
+    """Return the dot product of `sources[j]` and `targets[k]` for each cell (j, k) of `pairs`.
+
+    Only the cells that the sparse matrix `pairs` stores are computed, in their stored order.
+    """
     every_row = Links.picking(np.arange(pairs.n_rows, dtype=np.int32), sources.n_rows)
     return _dots(every_row, sources, targets, (pairs.indptr, pairs.indices))
 
@@ -40,7 +43,10 @@ def dot_table(vectors: Links, ones: Indices, others: Indices) -> Weights:
 
 
 def _dots(chosen: Links, sources: Links, targets: Links, pairs: Sets) -> Weights:
-    """Dot each row of `chosen @ sources` with the rows of `targets` that `pairs` lists for it."""
+    """Return dot products between rows of `chosen @ sources` and rows of `targets`.
+
+    For each row of `chosen @ sources`, `pairs` lists the rows of `targets` to multiply it with.
+    """
     dots, space = np.empty(len(pairs[1]), np.float32), workspace(sources.n_columns)
     profile_dots(chosen.arrays, sources.arrays, targets.arrays, pairs, dots, space)
     return dots
@@ -64,11 +70,20 @@ class Support(NamedTuple):
 
     @staticmethod
     def of(left: Links, right: Links, least: int) -> "Support":
-        """Create the test. A `least` of 1 or less switches it off, so that every link passes."""
+        """Create a test that a pair (j, k) is joined by at least `least` paths j → m → k.
+
+        A path needs an entry at both `left[j, m]` and `right[m, k]`. For example, m is a shopper
+        who bought items j and k. A `least` of 1 or less switches the test off, so every pair
+        passes.
+        """
         return Support(left.arrays, right.arrays, least if least > 1 else 0)
 
     def holds_for(self, links: Links) -> Mask:
-        """Return a mask with one entry for each link, true if the link has enough paths."""
+        """Return a mask of the stored entries (j, k) of `links` that have the minimum support.
+
+        An entry passes if at least `least` indices m have both `left[j, m]` and `right[m, k]`
+        stored: for example, if enough shoppers bought both items.
+        """
         counts = np.zeros(links.n_links, np.float32)
         if self.least:
             # With every weight set to 1, the product counts the paths.

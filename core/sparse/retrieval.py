@@ -33,9 +33,10 @@ MAX_SCORED_WITHOUT_SEARCH = 500
 
 @dataclass(frozen=True, eq=False)
 class Allowed:
-    """The items (columns) that a retrieval may return.
+    """The set of items that a search for recommendations may return.
 
-    A model makes one `Allowed`, which all unfiltered requests share. A filter calls `narrowed`.
+    All of a model's requests without a filter share one instance. A request with a filter gets a
+    smaller set from `narrowed`.
 
     >>> Allowed(np.array([True, True, False])).narrowed(np.array([False, True, True])).few.tolist()
     [1]
@@ -81,9 +82,11 @@ class LazyScores(Protocol):
 
 
 class Product(NamedTuple):
-    """The scores `sources @ links`, computed on demand.
+    """The query-by-item scores `sources @ links`, computed only where they are needed.
 
-    An item scores 0 unless at least `min_sources` of the query's sources link to it.
+    `sources` holds each query's weighted starting points, such as the items that a shopper bought.
+    `links` holds the weight from each starting point to each item. An item scores 0 unless at least
+    `min_sources` of the query's starting points lead to it.
     """
 
     sources: Links
@@ -119,7 +122,10 @@ class InvertedIndex:
 
     @classmethod
     def of(cls, vectors: Links, boosts: np.ndarray | None = None) -> Self:
-        """Index the items' vectors. Postings are ranked by impact: weight × the item's boost."""
+        """Build an inverted index from `vectors`, an item-by-term matrix of weights.
+
+        Each term lists its best items, ranked by weight × the item's factor in `boosts`.
+        """
         impacts = vectors.transposed()
         impacts = impacts if boosts is None else impacts.scaled(columns=boosts)
         indptr, cells = ranked_cells(impacts, POSTINGS_KEPT)
@@ -131,10 +137,11 @@ class InvertedIndex:
 
 
 class IndexSearch(NamedTuple):
-    """Scores that are the dot product of an item's vector and a query's profile.
+    """Query-by-item scores from an inverted index: dot products of query and item term vectors.
 
-    The profile is `history @ terms`. Candidates come from the start of the posting lists of the
-    profile's heaviest terms, so the search is approximate. The candidates' scores are exact.
+    A query's vector is its row of `history @ terms` (query-by-item times item-by-term). Candidates
+    are the first items that the index lists for the query's highest-weighted terms, so the search
+    is approximate. The candidates' scores are exact.
     """
 
     history: Links
@@ -219,7 +226,10 @@ def retrieve(
 def _first_allowed(
     order: Indices, allowed: Mask, barred: Sets, k: int, best: Indices, space: Weights
 ) -> None:
-    """Fill each row of `best` with the first k allowed, unbarred items of `order`."""
+    """Fill each row of `best` with the first k items of `order` that the row may use.
+
+    An item must be marked in `allowed`, and must not be among that row's `barred` items.
+    """
     is_barred = space[1]
     for row in range(len(best)):
         own, count = barred[1][barred[0][row] : barred[0][row + 1]], 0

@@ -49,17 +49,18 @@ def top_k_product(
 
 
 def top_k(links: Links, k: int) -> Links:
-    """Return the matrix with only the k largest positive links of each row."""
+    """Return a sparse matrix with only the k largest positive entries of each row of `links`."""
     return Links.from_arrays(*cut_rows(links.arrays, min(k, links.n_columns)), links.n_columns)
 
 
 def ranked_cells(
     links: Links, k: int, allowed: Mask | None = None, barred: Sets | None = None
 ) -> Sets:
-    """Return the indices in `links.weights` of each row's k highest links, highest first.
+    """Find the k largest entries in each row of the sparse matrix `links`, largest first.
 
-    Negative weights are ranked too. A link is skipped if its column is not `allowed`, or is
-    `barred` for that row.
+    Returns CSR row pointers, and the entries' indices in `links.weights`. Negative weights are
+    ranked too. An entry is skipped if its column is not `allowed`, or if `barred` lists that column
+    for that row.
 
     >>> ranked_cells(Links.of([[1, -2, 3]]), 5)[1].tolist()
     [2, 0, 1]

@@ -39,7 +39,7 @@ _MALFORMED = (EOFError, ValueError, LookupError, TypeError, AttributeError)
 
 
 def kind_of(folder: Folder) -> str | None:
-    """Return the kind of artifact in a folder, such as "model", or None if it holds no artifact."""
+    """Return the kind of object that Tuijian saved in a folder, such as "model", or else None."""
     return _read_pointer(Path(folder))[0]
 
 
@@ -47,7 +47,11 @@ class Artifact:
     """A folder of numbered versions of one saved object. A written version never changes."""
 
     def __init__(self, folder: Folder, kind: str, private: bool = False) -> None:
-        """Refer to a folder. If `private`, the first write denies other users access to it."""
+        """Refer to a folder for the saved versions of one object, of a `kind` such as "model".
+
+        Nothing is written yet. If `private`, the first write denies other users access to the
+        folder.
+        """
         self.folder = Path(folder)
         self.kind = kind
         self._private = private
@@ -79,9 +83,10 @@ class Artifact:
     def load(
         self, kind: type[Value], version: int | None = None, subclasses: Sequence[type] = ()
     ) -> Value:
-        """Load a version, by default the current version, as an instance of `kind`.
+        """Load a saved version, by default the current version, as an instance of `kind`.
 
-        Each class in `subclasses` is loaded in place of its base class.
+        Wherever the saved data has a base class of a class in `subclasses`, the subclass is created
+        instead, so that its extra fields are loaded too.
         """
         if version is None:
             return self.load_current(kind, subclasses)[0]
@@ -135,7 +140,10 @@ class Artifact:
         )
 
     def policies(self) -> dict[str, Any] | None:
-        """Read the file of erased customers and editors' rules. Return None if it is absent."""
+        """Read the JSON file that lists erased customers and the rules that block or pin items.
+
+        The file applies to every saved version in the folder. Returns None if the file is absent.
+        """
         try:
             return dict(json.loads((self.folder / POLICIES).read_bytes()))
         except FileNotFoundError:
@@ -146,7 +154,10 @@ class Artifact:
             raise self.lost_policies("is damaged") from fault
 
     def lost_policies(self, state: str) -> ArtifactError:
-        """Return the error for a policies file that is lost. `state` is, say, "is damaged"."""
+        """Return the error to raise when the file of erased customers and item rules is unusable.
+
+        `state` says what is wrong, such as "is damaged". It follows the file's path in the message.
+        """
         return ArtifactError(
             f"{self.folder / POLICIES} {state}, and it says who was forgotten and what is blocked. "
             "Restore it from a copy. Or write {} into it, give the blocks and pins again, and "
@@ -154,9 +165,10 @@ class Artifact:
         )
 
     def check_target(self) -> None:
-        """Raise `ArtifactError` if the folder holds anything except this kind of artifact.
+        """Raise `ArtifactError` unless the folder is new, empty or holds the expected saved object.
 
-        Call this before slow work too, so that a wrong folder is reported early.
+        The expected kind of object, such as "model", is `self.kind`. Call this before slow work
+        too, so that a wrong folder is reported early.
         """
         if not self.folder.exists():
             return
@@ -263,9 +275,10 @@ class Artifact:
         return version
 
     def switch(self, lineage: Sequence[int]) -> None:
-        """Make the first version in `lineage` current, atomically, and keep the next for rollback.
+        """Make the saved version `lineage[0]` the current version, in one atomic write.
 
-        The caller must hold the write lock.
+        The next version numbers in `lineage` are kept for rollback, up to `VERSIONS_KEPT` versions
+        in all. The caller must hold the folder's write lock.
         """
         current, *earlier = lineage[:VERSIONS_KEPT] or [None]
         pointer = {"kind": self.kind, "current": current, "earlier": earlier}
@@ -287,15 +300,19 @@ class Artifact:
 
 
 def _is_draft(name: str) -> bool:
-    """Return whether a file is a temporary copy of the pointer, policies or journal.
+    """Return whether a file name is that of a temporary copy that a killed writer can leave.
 
-    A writer that was killed leaves such files behind.
+    Only copies of three files count: `POINTER` (which names the current version), `POLICIES`
+    (erased customers and item rules) and `JOURNAL` (the log of live events).
     """
     return DRAFT in name and name.startswith(tuple(f".{n}" for n in (POINTER, POLICIES, JOURNAL)))
 
 
 def _read_pointer(folder: Path) -> tuple[str | None, list[int]]:
-    """Return an artifact's kind and its version numbers, the current version first."""
+    """Read which kind of object a folder holds, such as "model", and its version numbers.
+
+    The current version comes first. Returns `(None, [])` if the folder has no `tuijian.json`.
+    """
     path = folder / POINTER
     try:
         if not path.is_file():

@@ -21,7 +21,10 @@ _MIN_MAPPED_BYTES = 1 << 20
 
 
 def write_version(folder: Path, kind: str, tree: Tree) -> None:
-    """Write a version's contents into a new folder, and flush every file to the disk."""
+    """Write one version of a saved object into a new folder, and flush every file to the disk.
+
+    `tree` holds the object as nested JSON values and arrays. `kind` is a name such as "model".
+    """
     arrays: dict[str, np.ndarray] = {}
 
     def name_array(array: np.ndarray) -> dict[str, str]:
@@ -50,7 +53,7 @@ def write_version(folder: Path, kind: str, tree: Tree) -> None:
 
 
 def format_of(folder: Path) -> int:
-    """Return the format number of the version in a folder.
+    """Return the number of the file format in which the object in this folder was saved.
 
     Check this before `read_version`, because another format may have other keys and checksums.
     """
@@ -58,7 +61,10 @@ def format_of(folder: Path) -> int:
 
 
 def read_version(folder: Path) -> Tree:
-    """Read a version's contents and verify their checksums. Memory-map the largest arrays."""
+    """Read one version of a saved object as nested JSON values and arrays, verifying checksums.
+
+    The largest arrays are memory-mapped.
+    """
     text = (folder / MANIFEST).read_text(encoding="utf-8")
     manifest = json.loads(text)
     require(manifest["checksum"] == _checksum(manifest["contents"]), f"{MANIFEST} was altered")
@@ -82,7 +88,7 @@ def read_version(folder: Path) -> Tree:
 
 
 def files_of(folder: Path) -> set[Path]:
-    """Return the paths of a version's manifest and of all the array files that it names."""
+    """Return the paths of a folder's `manifest.json` and of all the array files that it names."""
     files = {folder / MANIFEST}
 
     def collect(node: dict[str, Any]) -> None:

@@ -47,9 +47,10 @@ def term_lengths(keys: Iterable[str]) -> NDArray[np.float32]:
 
 
 def substance(keys: Iterable[str], listed: Container[str] = ()) -> NDArray[np.float64]:
-    """Score each normalised term as filler (0), partly filler (0.1) or meaningful (1).
+    """Score how much meaning each normalised term carries: 0, 0.1 or 1.
 
-    A term in `listed`, the user's dictionary, always scores 1.
+    Filler, such as a pronoun or a quantity, scores 0. A term that is partly filler, or only one
+    character long, scores 0.1. A term in `listed`, the user's dictionary, always scores 1.
 
     >>> substance(["我们", "第三章", "如何改变", "推理小说"]).tolist()
     [0.0, 0.0, 0.1, 1.0]
@@ -90,10 +91,11 @@ def keyness(
     burstiness: NDArray | float = 0.0,
     listed: Container[str] = (),
 ) -> NDArray[np.float64]:
-    """Score how likely each normalised term is to name a subject. Filler scores zero.
+    """Score how likely each normalised term is to name a subject. Filler, such as 我們, scores 0.
 
-    `counts` holds each term's occurrences, `frequencies` its number of documents, and `burstiness`
-    its residual IDF. A term in `listed`, the user's dictionary, is never treated as filler.
+    `counts` holds each term's occurrences, and `frequencies` its number of documents. `burstiness`
+    says how strongly its occurrences cluster in few documents (its residual IDF). A term in
+    `listed`, the user's dictionary, is never treated as filler.
     """
     counts, frequencies = np.maximum(counts, 1.0), np.maximum(frequencies, 1.0)
     weight = np.log1p(np.sqrt(counts * np.minimum(frequencies, counts)))

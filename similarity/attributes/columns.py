@@ -35,20 +35,29 @@ SPLITTERS = {
 
 
 def attribute_columns(table: Table) -> dict[str, Texts]:
-    """Return the table's attribute columns by name, except any that are entirely blank."""
+    """Return, by name, the columns used to compare rows, such as author or publisher.
+
+    Columns that are entirely blank are left out.
+    """
     names = sorted({*table.attributes, *SPLITTERS} & set(table.columns))
     return {name: table.columns[name] for name in names if table.columns[name].filled.any()}
 
 
 def attribute(name: str, cells: Texts, normaliser: Normaliser) -> Attribute:
-    """Build the attribute for one column, as bands if it is numeric and otherwise as labels."""
+    """Encode one table column, such as price or publisher, so that its rows can be compared.
+
+    A numeric column is divided into ranges of values, so that close numbers are similar. Any other
+    column is compared by the values that two rows share.
+    """
     if name not in SPLITTERS and (centres := band_centres(cells)) is not None:
         return banded(cells, centres)
     return labelled(name, cells, normaliser)
 
 
 def labelled(name: str, cells: Texts, normaliser: Normaliser) -> Attribute:
-    """Build the attribute for a text column, by linking each row to the values in its cell.
+    """Encode a text column so that two rows are similar if their cells share values.
+
+    The column's `name` decides how a cell is split into values, such as several authors.
 
     similarity(j, k) = shared values / √(values of j · values of k)
     """
@@ -58,7 +67,10 @@ def labelled(name: str, cells: Texts, normaliser: Normaliser) -> Attribute:
 
 
 def attributes_of(table: Table, normaliser: Normaliser) -> dict[str, Attribute]:
-    """Build an attribute for each attribute column of a table."""
+    """Encode each column that is used to compare a table's rows, such as publisher or age.
+
+    Returns the encoded columns by name.
+    """
     columns = attribute_columns(table)
     return {name: attribute(name, cells, normaliser) for name, cells in columns.items()}
 
@@ -71,11 +83,11 @@ def read_numbers(cells: Texts) -> Numbers:
 
 
 def band_centres(cells: Texts) -> Numbers | None:
-    """Return the centres of the bands that divide a numeric column, or None if it is not numeric.
+    """Divide a numeric column into bins and return their centres, or None if it is not numeric.
 
-    A column with only two distinct numbers, such as 0 and 1, is not treated as numeric. Bands are
+    A column with only two distinct numbers, such as 0 and 1, is not treated as numeric. Bins are
     evenly spaced on a logarithmic scale, so 100 is as far from 200 as 1,000 is from 2,000. They
-    ignore outliers, so that one year given as 0 does not push all other years into one band.
+    ignore outliers, so that one year given as 0 does not push all other years into one bin.
     """
     numbers = read_numbers(cells)
     scale = np.arcsinh(numbers[~np.isnan(numbers)])
@@ -90,7 +102,10 @@ def band_centres(cells: Texts) -> Numbers | None:
 
 
 def banded(cells: Texts, centres: Numbers) -> Attribute:
-    """Build the attribute for a numeric column, by linking each number to the nearest bands."""
+    """Encode a numeric column so that rows with close numbers are similar.
+
+    Each number is spread over the bins nearest to it. `centres` holds the centre of each bin.
+    """
     bands = np.arange(len(centres))
     # Show enough decimals for neighbouring bands to have different names.
     decimals = max(0, 1 - math.ceil(math.log10(np.diff(centres).min() or 1)))

@@ -52,10 +52,11 @@ def work_index(
 
 
 def revised_work_index(layer: ProductLayer, changed: NDArray[np.integer]) -> Indices:
-    """Recompute which items are editions of the same work, after some items have changed.
+    """Recompute which items are editions of the same book, after the items `changed` have changed.
 
-    The result is as from `work_index`. To save time, titles are compared only for items that share
-    an author with a changed item's work.
+    Returns, for each item, the position of the first item that is an edition of the same book. To
+    save time, titles are compared only for items that share an author with a changed item or with
+    one of its editions.
     """
     works, rows = layer.work_index, np.arange(len(layer.items))
     affected = np.isin(works, works[changed])
@@ -99,9 +100,10 @@ def _regrouped(
 
 
 def _surnames(items: Catalogue, authors: Attribute, normaliser: Normaliser) -> Links:
-    """Link each item to its authors, who are identified by the ends of their names.
+    """Return a sparse item-by-author matrix, in which authors are identified by name endings.
 
-    An item with no author is linked to any known author who is named in its keywords.
+    The ending is the last three characters of a name in Chinese script, or any other name in full.
+    An item with no author gets any known author who is named in its keywords.
     """
     numbers: dict[str, int] = {}
     endings = np.array(

@@ -19,9 +19,10 @@ Column = TypeVar("Column", bound=Texts)
 
 
 def tabulate(cells: Iterable[str], split: Callable[[str], list[Value]]) -> Attribute:
-    """Split each cell into values, and link each row to its values with weight 1.
+    """Split each cell into values, and build a sparse matrix of which rows have which values.
 
-    Each value is named by its most common spelling.
+    `split` returns the normalised key and the spelling of each value in a cell. Every entry of the
+    matrix is 1. Each value is named by its most common spelling.
     """
     # Many cells are equal, so split each distinct cell only once.
     distinct: dict[str, int] = {}
@@ -47,10 +48,11 @@ def tabulate(cells: Iterable[str], split: Callable[[str], list[Value]]) -> Attri
 
 
 def united(parts: Sequence[Attribute]) -> tuple[Ids, Texts, list[Links]]:
-    """Merge the vocabularies of several attributes into one.
+    """Merge the distinct values of several encoded columns into one sorted vocabulary.
 
-    Returns the merged keys, their names, and each attribute's links renumbered to the merged keys.
-    If attributes spell a key differently, the earliest attribute's spelling is kept.
+    Returns the normalised values (keys), their spellings, and each part's row-by-value matrix with
+    its columns renumbered to the merged keys. If parts spell a key differently, the earliest part's
+    spelling is kept.
     """
     if not parts:
         return Ids.of([]), Texts.of([]), []
@@ -63,10 +65,11 @@ def united(parts: Sequence[Attribute]) -> tuple[Ids, Texts, list[Links]]:
 
 
 def extended(keys: Ids, names: Texts, part: Attribute) -> tuple[Ids, Texts, Indices, Indices]:
-    """Add an attribute's values to a sorted vocabulary of keys and names.
+    """Add the distinct values of the encoded column `part` to a sorted vocabulary.
 
-    Returns the merged keys, the merged names, the new position of each old key, and the new
-    position of each of the attribute's keys.
+    `keys` holds the vocabulary's normalised values, and `names` their spellings. Returns the merged
+    keys, the merged names, the new position of each old key, and the new position of each key of
+    `part`.
     """
     known, offered = _encoded(keys), _encoded(part.keys)
     places = np.fromiter((bisect_left(known, key) for key in offered), np.int32, len(offered))

@@ -60,7 +60,10 @@ class Coverage:
 
     @staticmethod
     def weigh(counts: Links, statistics: Statistics) -> Links:
-        """Convert each item's field-weighted phrase counts (tf · pw) to its weight vector v."""
+        """Convert an item-by-phrase matrix of counts to TF-IDF weights, corrected for text length.
+
+        The counts must already be multiplied by the weight of their text field, such as the title.
+        """
         weights = counts.with_weights(np.log1p(counts.weights))
         weights = weights.scaled(columns=np.logaddexp(0, statistics.idf))
         return weights.scaled(rows=_inverse(weights.row_sums(2)) ** (LENGTH_POWER / 2))
@@ -101,9 +104,10 @@ class Paper:
 
     @staticmethod
     def weigh(counts: Links, statistics: Statistics) -> Links:
-        """Convert phrase counts to TF-IDF weights (equation 1), scaling each item to unit length.
+        """Convert phrase counts to TF-IDF weights, and scale each item's row to unit length.
 
-        The scaling does not change the similarity that equation 2 gives.
+        The weights follow equation 1 of Huang, Chung and Chen (2004). The scaling does not change
+        the similarity that their equation 2 gives.
         """
         weights = counts.scaled(columns=statistics.idf)
         return weights.where(weights.weights > 0).unit_rows()
@@ -112,7 +116,8 @@ class Paper:
     def sources(self) -> Links:
         """Item vectors, scaled so that `sources[j] · targets[k]` bounds the similarity from above.
 
-        The bound is CW(j→k) computed as if the two items shared only one descriptor.
+        The bound is the text similarity of item j to item k, computed with the number of key
+        phrases that they share set to 1 in the formula.
         """
         return self._shares.scaled(columns=np.log(self._n_items * self.statistics.lengths))
 
@@ -137,12 +142,12 @@ class Paper:
 
     @cached_property
     def _held(self) -> Links:
-        """The links from each item to its descriptors, all with weight 1."""
+        """A sparse item-by-phrase matrix, with 1 wherever an item has a key phrase."""
         return self.descriptors.with_weights(1)
 
     @cached_property
     def _shares(self) -> Links:
-        """Each descriptor's count in an item over the item's total weight: tf_ij / Σ_i d_ij."""
+        """Each key phrase's count in an item, divided by the sum of the item's TF-IDF weights."""
         totals = self.descriptors.row_sums()
         return self.descriptors.scaled(_inverse(totals), _inverse(self.statistics.idf))
 

@@ -64,10 +64,11 @@ def descriptor_counts(
     normaliser: Normaliser,
     weights: FieldWeights,
 ) -> Attribute:
-    """Count each item's key phrases, authors and keywords, weighting each count by its field.
+    """Count each item's key phrases, authors and keywords, weighted by the field they occur in.
 
     An author or a keyword is counted as one term, whether or not the lexicon has it. A passage that
-    many different works share, such as a shipping notice, is ignored.
+    many different books share, such as a shipping notice, is ignored. `works` gives each item a
+    number that all editions of one book share.
     """
     fields = weighted_fields(items, weights)
     stop = set(map(normaliser.normalise, lexicon.settings.stop))
@@ -89,7 +90,7 @@ def descriptor_counts(
 
 
 def descriptor_keyness(counts: Attribute, lexicon: Lexicon) -> Weights:
-    """Score how likely each descriptor is to name a subject (its keyness).
+    """Score how likely each key phrase, author or keyword in `counts` is to name a subject.
 
     A phrase takes its score from the lexicon. The score of an author or a keyword is estimated from
     the number of items that have it.
@@ -126,7 +127,12 @@ def _count_phrases(
     start: int,
     stop: int,
 ) -> Attribute:
-    """Count the lexicon's phrases in the items from `start` up to `stop`, weighted by field."""
+    """Count the lexicon's phrases in the items from `start` up to `stop`.
+
+    `fields` gives the text columns to read, each with the weight of one occurrence. `works` gives
+    each item a number that all editions of one book share, so that text repeated across editions is
+    not ignored as boilerplate.
+    """
     rows = np.arange(start, stop)
     texts = [text for name in fields for text in items.columns[name].take(rows)]
     # Put all titles in one family, so that a long title that many volumes share is not mistaken
@@ -149,10 +155,10 @@ def _count_whole_values(
     stop: set[str],
     weight: float,
 ) -> Attribute:
-    """Link each item to the authors or keywords in its cell, with the given weight.
+    """Build a sparse matrix with `weight` wherever an item's cell names an author or keyword.
 
-    The keys are normalised like those of phrases, so that an author matches a keyword or phrase
-    with the same name.
+    `split` divides a cell into these values, and those in `stop` are left out. The values are
+    normalised like phrases, so that an author matches a keyword or phrase with the same name.
     """
 
     @cache

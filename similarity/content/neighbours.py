@@ -29,8 +29,9 @@ LISTS_TRIED = 5
 class Shortlister:
     """An inverted index that finds the rows of `targets` likely to be most similar to a query.
 
-    Similarity is the dot product. Each query reads at most `budget` index entries, and spends them
-    on the descriptors (columns) that give the most weight for the fewest entries.
+    Rows are items, columns are key phrases, and similarity is the dot product. Each query reads at
+    most `budget` index entries. It looks up the phrases that give the most weight for the fewest
+    entries.
     """
 
     def __init__(self, targets: Links, budget: int) -> None:
@@ -44,9 +45,10 @@ class Shortlister:
             )
 
     def __call__(self, sources: Links, own_index: Indices, k: int) -> Links:
-        """Return up to k likely neighbours for each row of `sources`, except its `own_index`.
+        """Return up to k items that are likely to be most similar to each query row of `sources`.
 
-        The returned weights are only lower bounds of the dot products.
+        Query i never gets the item `own_index[i]`, which is the query item itself. The result is a
+        sparse query-by-item matrix, whose values are only lower bounds of the dot products.
         """
         affordable = sources.where(
             _within_budget(sources.arrays, self._postings.degrees, self._budget)
@@ -55,9 +57,10 @@ class Shortlister:
 
 
 def content_links(weight: ClusterWeight, rows: Indices, settings: SimilaritySettings) -> Links:
-    """Link each item in `rows` to the items with the most similar text.
+    """Find the items with the most similar text for each item in `rows`.
 
-    The search is approximate, but the weight of every returned link is exact.
+    `weight` is the similarity measure. The result is a sparse matrix of similarities, with a row
+    for each item in `rows`. The search is approximate, but every returned similarity is exact.
     """
     index = Shortlister(weight.targets, settings.search_budget)
     task = partial(_nearest, weight, index, rows, settings.neighbours)
@@ -69,7 +72,11 @@ def content_links(weight: ClusterWeight, rows: Indices, settings: SimilaritySett
 def relinked(
     links: Links, weight: ClusterWeight, rows: Indices, settings: SimilaritySettings
 ) -> Links:
-    """Return the similarity links, with all links from and to the items in `rows` recomputed."""
+    """Update the matrix of each item's most similar items, after the items in `rows` changed.
+
+    The similarities from and to those items in `links` are computed again with the measure
+    `weight`.
+    """
     k = settings.neighbours
     changed = np.zeros(links.n_rows, bool)
     changed[rows] = True
@@ -89,9 +96,10 @@ def relinked(
 
 
 def _entry_thresholds(links: Links, k: int) -> Weights:
-    """Return the weight needed to enter each item's list of k neighbours.
+    """Return the similarity needed to enter each item's list of its k most similar items.
 
-    That is the list's lowest weight if the list is full, and otherwise zero.
+    The lists are the rows of `links`. The result is the list's lowest similarity if the list is
+    full, and otherwise zero.
     """
     weakest = np.minimum.reduceat(np.append(links.weights, np.float32(np.inf)), links.indptr[:-1])
     return np.where(links.degrees >= k, weakest, 0)
@@ -108,9 +116,11 @@ def _nearest(
 
 @kernel
 def _within_budget(sources: Arrays, costs: Indices, budget: int) -> Mask:
-    """Mark the descriptors to look up for each row, so that their total cost fits the budget.
+    """Choose the key phrases to look up for each query, so that their total cost fits `budget`.
 
-    Descriptors are chosen in order of lowest cost per squared weight.
+    `sources` is a sparse query-by-phrase matrix of weights, and the result is a mask of its
+    entries. `costs` is the number of index entries for each phrase. Phrases are chosen in order of
+    lowest cost per squared weight.
     """
     indptr, indices, weights = sources
     keep = np.ones(len(indices), np.bool_)

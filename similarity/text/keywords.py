@@ -111,6 +111,10 @@ def _scores(found: Matches, keys: list[str], lexicon: Lexicon) -> NDArray[np.flo
 
     w_i is the term's length. N and df include the documents that the lexicon came from, so that
     even a single document can be scored.
+
+    tf is the term's count in the document, df its number of documents, and N the number of all
+    documents. Keyness is how likely the term is to name a subject. The position factor is higher
+    for a term that first occurs early in the document.
     """
     counts, lengths = found.counts, term_lengths(keys)
     n_documents, frequencies = int(np.count_nonzero(counts.degrees)), document_frequencies(counts)
@@ -129,9 +133,10 @@ def _scores(found: Matches, keys: list[str], lexicon: Lexicon) -> NDArray[np.flo
 def _distinct(
     terms: NDArray, scores: NDArray, keys: list[str], top: int
 ) -> Iterable[tuple[int, float]]:
-    """Return the first `top` terms with their scores, skipping any part of an earlier term.
+    """Return the first `top` terms with their scores, skipping any term inside an earlier term.
 
-    The terms must be sorted best first. Terms without a positive score are left out.
+    `terms` holds indices into the strings `keys`, and must be sorted best first. Terms without a
+    positive score are left out.
     """
     chosen: dict[int, float] = {}
     for term, score in zip(terms, scores, strict=True):

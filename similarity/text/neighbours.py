@@ -74,7 +74,7 @@ def layer_of_columns(
     lexicon: Lexicon | None,
     phrase_settings: PhraseSettings,
 ) -> ProductLayer:
-    """Build a product layer that compares items by the text in the given columns only.
+    """Find each item's key phrases and most similar items, using only the given text columns.
 
     Standard text fields, such as the title, keep their weights. Any other column is treated as part
     of the description.

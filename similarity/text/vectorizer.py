@@ -123,10 +123,10 @@ class PhraseVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         return tags
 
     def _lexicon_for(self, texts: list[str]) -> Lexicon:
-        """Return the lexicon to match, with the training documents' notices as removed phrases.
+        """Return the lexicon to match, set to ignore long passages that many of the `texts` share.
 
-        A notice is a long passage that many documents share. Storing the notices lets `transform`
-        ignore them even in a single document.
+        Such passages, like shipping notices, are added to the lexicon's `removed` setting. That
+        lets `transform` ignore them even in a single document.
         """
         settings = PhraseSettings().overridden(
             grain=self.grain, min_count=self.min_count, dictionary=self.dictionary, stop=self.stop

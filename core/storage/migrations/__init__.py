@@ -19,7 +19,10 @@ def can_read(format: object) -> bool:
 
 
 def migrated(contents: Tree, kind: str, format: int) -> Tree:
-    """Convert an artifact's stored contents from `format` to the current format."""
+    """Convert a saved object's data from the file format number `format` to the current format.
+
+    `kind` says what the object is, such as "model" or "lexicon".
+    """
     for older in range(format, FORMAT):
         contents = _STEPS[older](contents, kind)
     return contents

@@ -36,9 +36,11 @@ def model(old: Tree) -> Tree:
 
 
 def _live(items: Tree, recipe: Tree) -> Tree:
-    """Build the live state, treating every listed but unavailable item as sold out.
+    """Build the `LiveState` data (stock, guest ids, time zone) for a model saved in format 1.
 
-    Format 1 did not record whether an item was sold out or taken off sale.
+    `recipe` holds the options with which the shop's files were read. Format 1 did not record
+    whether an item was sold out or taken off sale. So every unavailable item that came from the
+    shop's catalogue is treated as sold out.
     """
     return {
         "mark": {"journal": "", "deletions": 0, "events": 0, "changes": 0},
@@ -61,7 +63,7 @@ def _training(blend: Tree) -> Tree:
 
 
 def _without_contacts(items: Tree) -> Tree:
-    """Blank the title of each unlisted item if the title contains contact details.
+    """Blank the titles that contain contact details, for items not in the shop's own catalogue.
 
     Such titles come from order lines, where they can hold a buyer's phone number or address.
     """

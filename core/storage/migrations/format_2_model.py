@@ -46,14 +46,23 @@ def _goal(events: Tree) -> str:
 
 
 def _events(events: Tree) -> Tree:
-    """Mark purchases as loans if they have no order and the shop has no returns, as a library."""
+    """Add the `loan` and `live` columns to the events of a model saved in file format 2.
+
+    A purchase is taken to be a library loan if it has no order id and no event in the table has a
+    negative quantity (a return). `live` is false for every event.
+    """
     has_returns = (events["quantity"] < 0).any()
     loan = (events["kind"] == 0) & (events["order_index"] < 0) & ~has_returns
     return events | {"loan": loan, "live": np.zeros(len(loan), bool)}
 
 
 def _findings(graph: Tree) -> Tree:
-    """Renumber the stages, since the wish list now comes between viewed (0) and the cart."""
+    """Return the saved `findings` of a format 2 model, with `Stage` numbers as in format 3.
+
+    A `Stage` says how far a shopper went with an item, from viewing to buying. Format 3 inserts "on
+    the wish list" as 1, between "viewed" (0) and "in the cart". So each number above 0 rises by
+    one.
+    """
     findings = graph["findings"]
     if not (findings and findings["habits"]):
         return findings
@@ -62,9 +71,11 @@ def _findings(graph: Tree) -> Tree:
 
 
 def _variants(items: Tree, sold_out: np.ndarray) -> Tree:
-    """Make a variant for each of a product's other ids, with the stock of the product.
+    """Build the table of variants (sizes, colours or copies) for a model saved in format 2.
 
-    Format 2 did not keep which SKU and barcode belong together, so they are paired in their order.
+    Variants are made from a product's extra ids, such as SKUs and barcodes. Format 2 did not record
+    which SKU and barcode belong together, so they are paired in sorted order. A variant is in stock
+    unless its product's position is in `sold_out`.
     """
     own_ids = unpack(Texts, items["ids"])
     lines: dict[int, list[list[str]]] = {}
@@ -90,7 +101,10 @@ def _variants(items: Tree, sold_out: np.ndarray) -> Tree:
 
 
 def _without_removed_signals(model: Tree) -> Tree:
-    """Return a model's stored tree with no removed signal in its settings or its rankers."""
+    """Return a saved model's data without the ranking features that only release 0.1.0 had.
+
+    These features ("signals") are removed from the settings and from the trained ranking weights.
+    """
     settings = model["settings"]
     without = [name for name in settings["blend"]["without"] if name not in _SUCCESSORS]
     prepared = dict(model["prepared"])
@@ -112,7 +126,10 @@ def _training(training: Tree) -> Tree:
 
 
 def _ranker(ranker: Tree) -> Tree:
-    """Add each removed signal's weights to its successor's, and delete the removed signal."""
+    """Return a saved ranking model without the features that only release 0.1.0 had.
+
+    Each removed feature's weights are added to those of its replacement, named in `_SUCCESSORS`.
+    """
     names = ranker["names"]
     removed = [row for row, name in enumerate(names) if name in _SUCCESSORS]
     if not removed:

@@ -1,6 +1,6 @@
 """Time live requests and the intake of events beside a release, in alternating rounds.
 
-python -m benchmarks.live_calls RELEASE/.venv/bin/python [--rounds 7]
+python -m benchmarks.live_calls RELEASE/.venv/bin/python [--rounds 41]
 
 Each side builds douban-books with its own code, and takes the same invented visits: ten events
 each, of which three visits in ten sign in on the way, and 3% of the events are purchases.
@@ -64,7 +64,7 @@ def one_side(data: Path, folder: Path) -> None:
     shop = LiveShop.open(folder)
     source = invented_events(shop)
     while True:
-        batches = [list(islice(source, 100)) for _ in range(96)]
+        batches = [list(islice(source, 100)) for _ in range(16)]
         times = {"a batch of 100 events": milliseconds(shop.record, batches)}
         last = list(islice(source, 400))
         times["one event"] = milliseconds(shop.record, [[event] for event in last])
@@ -82,7 +82,7 @@ def one_side(data: Path, folder: Path) -> None:
                     members,
                 ),
             ):
-                times[name] = milliseconds(call, arguments * 3)
+                times[name] = milliseconds(call, arguments[:60] * 2)
         print(json.dumps(times), flush=True)
         if not sys.stdin.readline():
             return
@@ -91,7 +91,7 @@ def one_side(data: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", help="the Python of an environment that has the release")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=41)
     parser.add_argument("--data", type=Path, default=Path("../shared/data/douban-books"))
     parser.add_argument("--side", type=Path, help=argparse.SUPPRESS)
     given = parser.parse_args()

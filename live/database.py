@@ -6,15 +6,18 @@ process writes while another checkpoints, and the lock rules that out.
 
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from sqlite3 import Connection
-from threading import Condition, RLock
+from threading import Condition, RLock, local
 from typing import Any, BinaryIO
 from weakref import WeakSet
+
+from filelock import FileLock
 
 from ..core.errors import ArtifactError, ReadOnlyError
 from ..core.storage.artifact import ARCHIVE, JOURNAL, Artifact
@@ -99,7 +102,8 @@ class Database:
         self.artifact, self.path = artifact, artifact.folder.absolute() / JOURNAL
         self.write_fault: str | None = None
         """Why this process's last write failed, if it did."""
-        self._name = str(self.path)
+        self._name, self._lock_name = str(self.path), str(self.path.with_name(WRITE_LOCK))
+        self._thread = local()
         self._reader, self._writer = _Held(), _Held()
         with _GATE:
             _GATE.connections.update([self._reader, self._writer])
@@ -190,8 +194,15 @@ class Database:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Keep every other writer waiting during a block, also if the file cannot be opened."""
-        with self.artifact.file_lock(WRITE_LOCK).acquire(BUSY_SECONDS, _POLL_SECONDS):
+        if getattr(self._thread, "is_writer", False):
             yield
+            return
+        with _file_lock(self._lock_name):
+            self._thread.is_writer = True
+            try:
+                yield
+            finally:
+                self._thread.is_writer = False
 
     def replace_with(self, other: Path) -> None:
         """Put another journal, which is closed, in this file's place. Call this while `paused`."""
@@ -308,7 +319,7 @@ class Database:
                 connection.backup(copy)
             migrate(copy, _schema_script())
             return copy
-        with self.artifact.file_lock(WRITE_LOCK):
+        with self.paused():
             if _schema_of(connection) == 1:  # Another process may have been first.
                 migrate(connection, _schema_script())
         return connection
@@ -329,6 +340,30 @@ class Database:
         if type(fault) is sqlite3.DatabaseError:
             return self.damaged(cause)
         return ArtifactError(f"{cause}. Mend that and try again.")
+
+
+@contextmanager
+def _file_lock(name: str) -> Iterator[None]:
+    """Hold an exclusive lock on a file. `filelock` alone would add a third to a small write."""
+    if sys.platform == "win32":
+        with FileLock(name).acquire(BUSY_SECONDS, _POLL_SECONDS):
+            yield
+        return
+    import fcntl
+
+    file, deadline = os.open(name, os.O_RDONLY | os.O_CREAT, 0o660), time.monotonic() + BUSY_SECONDS
+    try:
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            if time.monotonic() > deadline:
+                raise TimeoutError("another process has kept it locked")
+            time.sleep(_POLL_SECONDS)
+        yield
+    finally:
+        fcntl.flock(file, fcntl.LOCK_UN)  # A child that is being started may still have the file.
+        os.close(file)
 
 
 def _opened(address: str) -> Connection:

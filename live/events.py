@@ -32,6 +32,7 @@ LONGEST_CELL = 100_000
 
 Row = TypeVar("Row", bound=Settings)
 
+_ROUNDED = re.compile(SCIENTIFIC)
 _COMPACT_TIME = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)?)?", re.ASCII)
 _SPELT_DATE = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?[Tt_ ]*", re.ASCII)
 
@@ -40,7 +41,7 @@ def _whole(id_: str | int) -> str:
     text = str(id_).strip()
     if len(text) > LONGEST_ID:
         raise ValueError(f"an id has at most {LONGEST_ID} characters")
-    if re.match(SCIENTIFIC, text):
+    if _ROUNDED.match(text):
         raise ValueError("a spreadsheet has rounded this id, and its digits are lost")
     return text
 

@@ -27,7 +27,9 @@ def plain_id(given: object) -> str | None:
     """Normalise an id as a file's id is normalised. Return None for a blank or a placeholder."""
     if given is None:
         return None
-    id_ = normalised_id(given).encode(errors="replace").decode()
+    id_ = normalised_id(given)
+    if not id_.isascii():  # It may hold half of a surrogate pair, which SQLite refuses.
+        id_ = id_.encode(errors="replace").decode()
     return None if _BLANK.fullmatch(id_) else id_
 
 

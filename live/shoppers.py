@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,6 +76,11 @@ _CUSTOMER_QUERY = " UNION ALL ".join(
             "handovers CROSS JOIN events USING (seq)",
         ),
         _latest(_RETURN, f"{_NAMELESS_RETURN} AND seq > :folded", SESSION_OTHERS),
+    ]
+)
+_SIGNED_IN_QUERY = " UNION ALL ".join(
+    [
+        _CUSTOMER_QUERY,
         _views_and_others(
             _SESSION, f"{_SIGNED} AND +customer = :customer AND {_RECENT}", _IN_SESSION
         ),
@@ -107,7 +113,7 @@ def with_customer_events(
     """
     now = time.time()
     asked = {"customer": customer, "session": session, "folded": folded, "now": now}
-    rows = _sorted_rows(journal.rows(_CUSTOMER_QUERY, asked))
+    rows = _sorted_rows(journal.rows(_SIGNED_IN_QUERY if session else _CUSTOMER_QUERY, asked))
     if not rows:
         return given
     history = [row for row in rows if row.source in (_HISTORY, _RETURN)]
@@ -171,15 +177,19 @@ def _handed_over_now(
 
 def _steps(model: Model, rows: Sequence[_Row], customer: str = "") -> list[Step]:
     """Turn rows into steps, except for unknown items and sales that are counted already."""
-    items, local = model.graph.items, model.live.clock.local
+    if not rows:
+        return []
+    known = model.graph.items.indices(row.item for row in rows) >= 0
+    # One offset serves for the few days of these rows, as it only orders them.
+    offset = model.live.clock.local(rows[-1].time) - int(rows[-1].time)
     steps, sales = [], []
-    for row in rows:
-        if items.index(row.item) < 0:
-            continue
+    for row in compress(rows, known):
         if row.event in ("purchase", "return"):
             sales.append(row)
         else:
-            steps.append(Step(row.item, row.event, row.seconds, row.rating, 1.0, local(row.time)))
+            steps.append(
+                Step(row.item, row.event, row.seconds, row.rating, 1.0, int(row.time) + offset)
+            )
     if sales:
         steps = sorted([*steps, *_new_sales(model, sales, customer)], key=lambda step: step.time)
     return steps

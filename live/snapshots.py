@@ -3,10 +3,11 @@
 import logging
 import time
 from collections.abc import Callable
+from pathlib import Path
 from threading import Lock
 
 from ..core.errors import ArtifactError
-from ..core.storage.artifact import Artifact
+from ..core.storage.artifact import POINTER, Artifact
 from ..core.storage.manifest import MANIFEST
 from ..recommend import Model, Recommender
 
@@ -29,6 +30,8 @@ class Snapshots:
         self.fault: str | None = None
         """Why the folder's current version is not the one in use."""
         self._artifact, self._trial, self._lock = artifact, trial, Lock()
+        self._pointer = artifact.folder / POINTER
+        self._current: tuple[bytes | None, int, Path] = None, 0, self._pointer
         self._stamp, self._retry_at = self._current_stamp(), 0.0
         self.recommender = self._open()
 
@@ -53,8 +56,13 @@ class Snapshots:
     def _current_stamp(self) -> tuple[int, ...] | None:
         """Identify the current version by number and file, as a new folder reuses numbers."""
         try:
-            version = self._artifact.current()
-            stat = (self._artifact.path(version) / MANIFEST).stat()
+            # Every call of a `LiveShop` comes here, so the pointer is parsed only when it changes.
+            pointer = self._pointer.read_bytes()
+            if pointer != self._current[0]:
+                version = self._artifact.current()
+                self._current = pointer, version, self._artifact.path(version) / MANIFEST
+            _, version, manifest = self._current
+            stat = manifest.stat()
         except (ArtifactError, OSError):
             return None
         return version, stat.st_ino, stat.st_mtime_ns

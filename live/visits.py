@@ -6,6 +6,7 @@ guest's events were the customer's. Any event with both a customer and a session
 
 import json
 from collections.abc import Iterable, Iterator
+from math import inf
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -21,13 +22,20 @@ SELECT time, seq, received, event, customer, owner FROM events LEFT JOIN handove
 WHERE session = ? ORDER BY seq DESC LIMIT {MOST_ROWS}
 """
 _UNSETTLED = f"""
-SELECT DISTINCT json_extract(value, '$[0]') FROM json_each(?) WHERE EXISTS (
-    SELECT 1 FROM events WHERE session = json_extract(value, '$[0]')
-    AND (customer IS NULL) = json_extract(value, '$[1]')
-    AND time >= json_extract(value, '$[2]') - {IDLE_SECONDS} * json_extract(value, '$[1]')
+WITH new(session, customer, time) AS (
+    SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
+    FROM json_each(?)
+)
+SELECT json_group_array(DISTINCT session) FROM new WHERE EXISTS (
+    SELECT 1 FROM events WHERE session = new.session AND (customer IS NULL) = 0
+    AND time >= new.time AND customer IS NOT new.customer
+) OR customer IS NOT NULL AND EXISTS (
+    SELECT 1 FROM events WHERE session = new.session AND (customer IS NULL) = 1
+    AND time >= new.time - {IDLE_SECONDS} AND seq NOT IN (SELECT seq FROM handovers)
 )
 """
-"""The sessions in which a guest's new event precedes a sign-in, or a new sign-in follows one."""
+"""Finds the sessions in which a new event precedes another shopper's sign-in, or a new sign-in
+follows a guest's event that has not been given away."""
 
 
 class VisitRow(NamedTuple):
@@ -74,21 +82,21 @@ def settle_new_events(
     connection: Connection, events: Iterable[tuple[str | None, str | None, float]]
 ) -> None:
     """Bring the table `handovers` up to date, given each new event's session, customer and time."""
-    earliest: dict[tuple[str, bool], float] = {}
+    earliest: dict[tuple[str, str | None], float] = {}
     for session, customer, time in events:
-        if session:
-            key = session, customer is not None
-            earliest[key] = min(time, earliest.get(key, time))
+        if session and time < earliest.get((session, customer), inf):
+            earliest[session, customer] = time
     if earliest:
         probes = json.dumps([[*key, time] for key, time in earliest.items()])
-        unsettled = connection.execute(_UNSETTLED, [probes]).fetchall()
-        settle_sessions(connection, [session for (session,) in unsettled])
+        settle_sessions(
+            connection, json.loads(connection.execute(_UNSETTLED, [probes]).fetchone()[0])
+        )
 
 
 def settle_sessions(connection: Connection, sessions: Iterable[str]) -> None:
     """Derive these sessions' handovers anew. So the order in which events arrive has no effect."""
     for session in sessions:
-        rows = [VisitRow(*row) for row in connection.execute(SESSION_ROWS, [session])]
+        rows = [VisitRow(*row) for row in connection.execute(SESSION_ROWS, [session]).fetchall()]
         given = handovers(rows)
         for row in rows:
             sign_in = given.get(row.seq)

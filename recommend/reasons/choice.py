@@ -138,7 +138,7 @@ def proved_cause(graph: Graph, batch: Batch, row: int, item: int, cause: Evidenc
     the shop's history does not support "chosen together", the reason only mentions people with
     similar tastes.
     """
-    if cause.kind == "own" or item in batch.queries[row].open:
+    if cause.kind == "own" or item in batch.queries[row].open.tolist():
         rows, items = np.array([row], np.int32), np.array([item], np.int32)
         return own_history(graph, batch, rows, items)[0]._replace(score=cause.score)
     if cause.kind == "together" and not REASONS["together"].proof(graph, item, cause):

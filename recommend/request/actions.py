@@ -1,7 +1,7 @@
 """Convert a shopper's actions, such as views and purchases, into what they like and own."""
 
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, partial
 from math import inf, isnan
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -113,8 +113,8 @@ def holdings_after(
     if customer >= 0 and by_item:
         for item, stored in _stored_rows(graph.events_of(customer, [*by_item])).items():
             by_item[item] = stored + by_item[item]
-    # Settings are frozen, and so have a hash.
-    holdings = {item: _holding(_in_order(rows), settings) for item, rows in by_item.items()}  # pyright: ignore[reportArgumentType]
+    holding_of = _cached_holding(settings)  # pyright: ignore[reportArgumentType]
+    holdings = {item: holding_of(_in_order(rows)) for item, rows in by_item.items()}
     return holdings, [*dict.fromkeys(unknown)]
 
 
@@ -164,7 +164,12 @@ def _in_order(timed_rows: list[tuple[float, _Row]]) -> tuple[_Row, ...]:
     return tuple([row for _, row in timed_rows])
 
 
-@lru_cache(1 << 12)
+@lru_cache(8)
+def _cached_holding(settings: FavourSettings) -> Callable[[tuple[_Row, ...]], Holding]:
+    """Return `_holding` for these settings with a cache, as most items have the same events."""
+    return lru_cache(1 << 12)(partial(_holding, settings=settings))
+
+
 def _holding(rows: tuple[_Row, ...], settings: FavourSettings) -> Holding:
     """Work out how much a shopper likes an item and whether they own it, from events oldest first.
 

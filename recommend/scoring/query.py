@@ -60,7 +60,10 @@ class Query:
         """Return the items that the shopper owns or gave with the request."""
         if not (len(self.open) or len(self.matched)):
             return self.items
-        return np.setdiff1d(self.items, np.append(self.open, self.matched))
+        is_taken = np.ones(len(self.items), bool)
+        is_taken[self.items.searchsorted(self.open)] = False
+        is_taken[self.items.searchsorted(self.matched)] = False
+        return self.items[is_taken]
 
     def skipping(self, items: list[int]) -> "Query":
         """Return the same query, with `items` added to the items that must not be offered."""
@@ -75,6 +78,7 @@ class Query:
         """
         looked = {item for item, stage in self.stages.items() if stage < Stage.OWN}
         looked = looked.union(self.open.tolist()).difference(self.visit.tolist())
+        looked.intersection_update(self.items.tolist())  # A returned item is not among them.
         return replace(self, open=np.array(sorted(looked), np.int32))
 
     @property
@@ -219,7 +223,7 @@ def _open(
     """Return the items that the shopper viewed or carted before this visit, and does not own."""
     if graph.goal == "view" or not (stages or (customer >= 0 and graph.habits.any_open)):
         return _NOTHING
-    items = stored[stored_stages(graph, customer) < Stage.OWN]
+    items = stored[stored_stages(graph, customer) < Stage.OWN.value]
     if not (visit or stages):
         return items
     found = {*items.tolist(), *stages} - {*visit}

@@ -61,7 +61,7 @@ def test_no_generated_request_is_a_server_error(operations, written_to, mode):
 def test_the_reference_describes_every_route_without_a_script(client):
     page, api = client.get("/docs").text, client.get("/openapi.json").json()
     assert all(path in page for path in api["paths"])
-    assert "Never offer these items." in page
+    assert "Never offer the items with these ids." in page
     assert "Offer only the items that meet all" in page.partition("POST</b> /v1/recommend")[0]
     assert "<script" not in page
     assert "//" not in page

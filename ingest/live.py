@@ -45,7 +45,10 @@ _NOT_TEXT = {"in_stock": pl.Boolean, "on_sale": pl.Boolean, "published": pl.Int6
 
 
 class Change(NamedTuple):
-    """One fact about an item that was sent live."""
+    """A new value for one field of an item, such as its price, sent live and not in a file.
+
+    `fact` is the field's name.
+    """
 
     item_id: str
     variant: str
@@ -56,7 +59,10 @@ class Change(NamedTuple):
 
 
 def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSettings) -> Records:
-    """Append live events to the records' lines. `events` has the columns of the journal's table."""
+    """Append the live events to the events that were read from the shop's files.
+
+    `events` has the columns of the database table `events`.
+    """
     events = events.filter(pl.col("event").is_in(list(_KINDS)))
     if not len(events):
         return records
@@ -98,7 +104,10 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
 
 
 def _last_of_each_second(events: pl.DataFrame) -> pl.DataFrame:
-    """Drop an event that a later one overrules within one second. A model keeps whole seconds."""
+    """Drop a cart, wishlist or rating event if a later one in the same second replaces it.
+
+    A model stores times in whole seconds, so it could not tell which event came last.
+    """
     family = pl.col("event").replace_strict(_OVERRULED_BY_LATER, default=None)
     guest = pl.when(pl.col("customer").is_null()).then("session")
     has_shopper = pl.coalesce("customer", "session").is_not_null()
@@ -111,8 +120,9 @@ def _last_of_each_second(events: pl.DataFrame) -> pl.DataFrame:
 def derive_with(
     records: Records, changes: Sequence[Change], settings: IngestSettings, report: IngestReport
 ) -> IngestResult:
-    """Derive the dataset, with each live change that is newer than the file that states its fact.
+    """Build the dataset from the rows of the shop's files, with live changes to items applied.
 
+    A change applies only if it is newer than the file that gave the same field of that item.
     `changes` are in the order in which they arrived.
     """
     changes = _with_known_products(changes, records.items)
@@ -124,7 +134,10 @@ def derive_with(
 
 
 def _with_known_products(changes: Sequence[Change], facts: pl.DataFrame) -> Sequence[Change]:
-    """Give a change to its product if it names a SKU that a file has described only since."""
+    """Replace a variant's SKU by its product's id in each item change, using the catalogue `facts`.
+
+    This is needed if the change arrived before any catalogue file had that SKU.
+    """
     listed = facts.filter("listed")
     ids = pl.Series(sorted({change.item_id for change in changes}), dtype=pl.String)
     ids = ids.filter(~ids.is_in(listed["item_id"].implode()))
@@ -161,7 +174,10 @@ def _stamped_if_contested(records: Records, item_ids: set[str]) -> Records:
 def _changed_variants(
     variants: pl.DataFrame, changes: Sequence[Change]
 ) -> tuple[pl.DataFrame, list[Change]]:
-    """Apply live changes to the variants. Also return the newest change of each product's facts."""
+    """Apply live changes of stock and on-sale status to the table of product variants.
+
+    Also returns the changes that apply to a product as a whole: the newest for each of its fields.
+    """
     item_ids = {change.item_id for change in changes if change.fact in STOCK_FACTS}
     by_product = variants_by_product(variants.filter(pl.col("item_id").is_in(item_ids)))
     of_products = {}
@@ -178,7 +194,10 @@ def _changed_variants(
 
 
 def _newer(changes: Sequence[Change], facts: pl.DataFrame) -> pl.DataFrame:
-    """Return the changes as rows of facts, without those that a newer file has overruled."""
+    """Turn live item changes into catalogue rows, with one row per item and one column per field.
+
+    A change is left out if the catalogue `facts` has a newer value for that field from a file.
+    """
     items = pl.Series("item_id", sorted({one.item_id for one in changes}), pl.String).to_frame()
     by_fact: dict[str, list[Change]] = {}
     for change in changes:
@@ -204,7 +223,10 @@ def _newer(changes: Sequence[Change], facts: pl.DataFrame) -> pl.DataFrame:
 
 
 def current_sales(records: Records, settings: IngestSettings, since: float) -> pl.DataFrame:
-    """Return the sales, loans and returns that count, from a time on the shop's clock."""
+    """Return the sales, loans and returns from `since` on, without duplicates and cancelled sales.
+
+    `since` is in seconds, in the shop's local time.
+    """
     frame, recent = records.lines.frame, pl.col("time") >= since
     touched = pl.col("order").is_in(pl.col("order").filter(recent).drop_nulls().implode())
     frame = frame.filter(pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]), recent | touched)

@@ -36,7 +36,7 @@ class LiveRequest(NamedTuple):
 
 
 class _Resolved(NamedTuple):
-    """A request after the shopper's live events and experiment arm have been applied."""
+    """A request with the shopper's live events added, and the options of their A/B test group."""
 
     shopper: Shopper
     options: Options
@@ -75,7 +75,7 @@ class Answering:
         return result
 
     def page(self, state: State, request: LiveRequest) -> Page:
-        """Make and record the shelves of the request's placement."""
+        """Make and record a page of recommendation lists (shelves) for the request's placement."""
         resolved = self._resolve(state, request)
         placement = state.shop.placement(request.placement or "")
         if resolved.best_sellers:
@@ -85,7 +85,10 @@ class Answering:
         return page
 
     def _resolve(self, state: State, request: LiveRequest) -> _Resolved:
-        """Add the shopper's live events, and apply the control arm's options if they apply."""
+        """Add the shopper's live events to a request, and find the shopper's group in any A/B test.
+
+        A shopper in the control group gets that group's request options.
+        """
         shopper, options, session, placement, preview, _ = request
         if placement is not None and not (
             isinstance(placement, str)
@@ -115,7 +118,7 @@ class Answering:
     def _is_in_control(
         self, experiment: Experiment, customer: str | None, session: str | None
     ) -> bool | None:
-        """Return whether the shopper is in the control arm, or None if no arm is assigned yet."""
+        """Return whether a shopper is in an A/B test's control group, or None if unassigned."""
         waiting = self._recorder.waiting_arm(customer, session)
         try:
             stored = experiment.stored_arm(self._journal, customer, session)
@@ -124,7 +127,10 @@ class Answering:
         return waiting if stored is None else stored
 
     def _record(self, request: LiveRequest, resolved: _Resolved, results: Sequence[Result]) -> None:
-        """Record the lists shown, a new arm assignment and a sign-in, and set each `list_id`."""
+        """Record a request's lists, and set the `list_id` of each result.
+
+        Also record the shopper's A/B test group if it is new, and which customer uses the session.
+        """
         showing, placement = resolved.showing, request.placement
         if request.preview or not self._recorder.writable:
             return
@@ -145,7 +151,7 @@ class Answering:
 
 
 def _control_options(asked: Options, experiment: Experiment) -> Options:
-    """Apply the control arm's options to a request. The request's own filters still hold."""
+    """Apply the options of an A/B test's control group to a request, keeping its own filters."""
     changes = {name: getattr(experiment.control, name) for name in experiment.settings.options}
     for name in {"where", "deny"} & changes.keys():
         changes[name] += getattr(asked, name)
@@ -158,7 +164,10 @@ def _control_options(asked: Options, experiment: Experiment) -> Options:
 
 
 def _plain_shelves(placement: Placement) -> Placement:
-    """Make the control arm's page: one plain shelf for each set of filters in the placement."""
+    """Make the page layout for an A/B test's control group, which gets only best sellers.
+
+    The layout has one list for each distinct set of filters in `placement`, with no other settings.
+    """
     plain = {}
     for shelf in placement:
         filters = {name: getattr(shelf, name) for name in _KEPT_IN_CONTROL & shelf.model_fields_set}

@@ -47,15 +47,19 @@ _EPOCH = date(1970, 1, 1)
 
 
 def part_of_event() -> pl.Expr:
-    """Return the `EventPart` that each row of events belongs to."""
+    """Return an expression that classifies each event as `sales`, `interests` or `views`.
+
+    Each of these groups is archived in its own files.
+    """
     parts = dict.fromkeys(SALES, "sales") | dict.fromkeys(INTERESTS, "interests")
     return pl.col("event").replace_strict(parts, default="views")
 
 
 class Archive:
-    """Reads and replaces the archive's files. A day is counted from 1970, in UTC.
+    """Reads and writes the daily Parquet files that store old live events and shown lists.
 
-    Whoever writes must hold the model folder's lock.
+    A `part` is a kind of data, such as `sales`. A `day` is counted from 1970, in UTC. A writer must
+    hold the model folder's lock.
     """
 
     def __init__(self, journal: Journal) -> None:
@@ -65,13 +69,13 @@ class Archive:
         return self.folder / part / f"{_EPOCH + timedelta(day)}.parquet"
 
     def days(self, part: Part) -> list[int]:
-        """List the days that have a file, oldest first."""
+        """List the days that have an archive file of this kind of data, oldest first."""
         paths = (self.folder / part).glob("????-??-??.parquet")
         return sorted((date.fromisoformat(path.stem) - _EPOCH).days for path in paths)
 
     @staticmethod
     def part_and_day(name: str) -> tuple[str, int]:
-        """Read a file's name, such as `sales/2025-01-31.parquet`."""
+        """Split a name such as `sales/2025-01-31.parquet` into its folder and days since 1970."""
         path = Path(name)
         return path.parent.name, (date.fromisoformat(path.stem) - _EPOCH).days
 
@@ -87,7 +91,10 @@ class Archive:
         columns: Sequence[str | pl.Expr] | None = None,
         where: pl.Expr | None = None,
     ) -> list[pl.DataFrame]:
-        """Read these days' rows as a list of one frame, or of none if no day has a file."""
+        """Read the archived rows of one kind of data, such as `sales`, for these days.
+
+        Returns a list with one frame, or an empty list if none of the days has a file.
+        """
         paths = [path for day in days if (path := self.path(part, day)).exists()]
         if not paths:
             return []
@@ -136,17 +143,17 @@ class Archive:
         path.unlink(missing_ok=True)
 
     def delete_drafts(self) -> None:
-        """Delete what a killed writer left half written."""
+        """Delete the temporary files that were left behind when a writing process was killed."""
         for draft in self.folder.glob(f"*/.*{DRAFT}"):
             draft.unlink()
 
     def missing(self) -> list[str]:
-        """List the names of the files that the journal expects and the folder lacks."""
+        """List the archive files that are registered in the database but missing from the disk."""
         listed = self.journal.rows("SELECT name FROM archived WHERE checksum IS NOT NULL")
         return [name for (name,) in listed if not (self.folder / name).exists()]
 
     def is_listed(self) -> bool:
-        """Tell whether the journal lists exactly the files that the archive's folder has."""
+        """Tell whether the archive files on disk are exactly those registered in the database."""
         return {name for (name,) in self.journal.rows("SELECT name FROM archived")} == {
             *self.files()
         }
@@ -167,7 +174,7 @@ class Archive:
         ]
 
     def list_anew(self) -> None:
-        """Take the files that are there now as the whole archive."""
+        """Register the archive files now on disk in the database, replacing the old list."""
         rows = [(name, _checksum(path)) for name, path in self.files().items()]
         with self.journal.writing() as connection:
             connection.execute("DELETE FROM archived")

@@ -25,10 +25,11 @@ _LISTS_PER_DAY = first_list_at(DAY)
 
 
 class Credit:
-    """Credits events to lists, a few days at a time so that memory stays bounded.
+    """Finds the recommendation list that led to each click or sale.
 
-    A shopper is recognised by the customer or by the session. A guest also counts as the next
-    customer who signs in to the session within the window.
+    It works on a few days at a time, so that memory stays bounded. A shopper is recognised by
+    customer id or by session. A guest also counts as the next customer who signs in to the same
+    session within `hours` hours.
     """
 
     def __init__(self, history: History, hours: float) -> None:
@@ -39,7 +40,10 @@ class Credit:
 
     @cached_property
     def periods(self) -> list[range]:
-        """Group the days that have lists, so that a group of several has few enough lists."""
+        """Split the days on which lists were shown into ranges small enough to load at once.
+
+        A range has at most `LISTS_AT_A_TIME` lists, unless it is a single day.
+        """
         periods, n_lists = [], 0
         for day, count in self._history.list_counts().items():
             if periods and n_lists + count <= LISTS_AT_A_TIME:
@@ -50,7 +54,7 @@ class Credit:
         return periods
 
     def with_clicked_list(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Add the column `clicked_list`: for each click, the number of its list, or null."""
+        """Add the column `clicked_list`: the id of the shown list behind each click, or null."""
         clicks = events.filter(pl.col("event").is_in(CLICKS)).select(_CLICK)
         # A time in whole seconds may lie anywhere in its second.
         clicks = clicks.rename({"seq": "row"}).with_columns(within=pl.col("time") % 1 == 0)
@@ -58,7 +62,7 @@ class Credit:
         return events.join(credited, "seq", "left", maintain_order="left")
 
     def with_list(self, sales: pl.DataFrame, clicks: pl.DataFrame) -> pl.DataFrame:
-        """Add the column `list`: for each sale, the number of the list to credit, or null.
+        """Add the column `list`: the id of the recommendation list that led to each sale, or null.
 
         A sale has a `row` number, and may have happened up to `within` seconds after its `time`.
         """
@@ -82,7 +86,11 @@ class Credit:
         return pl.concat(frames).filter(pl.col("seq").is_first_distinct())
 
     def _credited(self, events: pl.DataFrame, clicks: pl.DataFrame | None) -> pl.DataFrame:
-        """Return the `row` and the `list` of each event that has a list. Sales pass `clicks`."""
+        """Find the recommendation list that led to each event, as the columns `row` and `list`.
+
+        Events with no such list are left out. If the events are sales, pass the `clicks`, so that a
+        list in which the item was clicked is preferred.
+        """
         found = [self._named(events)]
         for rows in self._by_period(events.join(found[0], "row", "anti")):
             start = rows["time"].to_numpy().min() - self.window
@@ -100,7 +108,11 @@ class Credit:
         return pl.concat(found)
 
     def _by_period(self, events: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        """Group the events that have a shopper by the last period that starts before them."""
+        """Group the events by the latest range of days in `periods` that starts before them.
+
+        Events with neither a customer nor a session are left out, as are those too late for any
+        list.
+        """
         events = events.filter(pl.coalesce("customer", "session").is_not_null())
         starts = np.array([period.start * DAY for period in self.periods])
         places = starts.searchsorted((events["time"] + events["within"]).to_numpy(), "right") - 1
@@ -110,7 +122,7 @@ class Credit:
                 yield rows
 
     def _named(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Return the `row` and `list` of each event that names a list which showed its item."""
+        """Return the `row` and `list` of each event whose `list_id` is a list with its item."""
         found = [pl.DataFrame(schema={"row": events["row"].dtype, "list": pl.Int64})]
         naming = events.select("row", "item", id="list_id").drop_nulls()
         for period in self.periods if len(naming) else ():
@@ -131,14 +143,18 @@ class Credit:
     def _of_shoppers(
         self, rows: pl.DataFrame, events: pl.DataFrame, sign_ins: pl.DataFrame
     ) -> pl.DataFrame:
-        """Keep the lists or clicks that may be of the shoppers of these events."""
+        """Keep those `rows` (shown lists or clicks) that may belong to the shoppers in `events`."""
         is_customer = pl.col("customer").is_in(events["customer"].drop_nulls().implode())
         sessions = pl.concat([events["session"], sign_ins.filter(is_customer)["session"]])
         in_session = pl.col("session").is_in(sessions.drop_nulls().implode())
         return self._with_customers(rows.filter(is_customer | in_session), sign_ins)
 
     def _latest(self, events: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-        """Match each event with the latest `earlier` row of its shopper and item in the window."""
+        """Return each event's `row`, with the `list` of its latest match in `earlier`.
+
+        `earlier` holds clicks or shown items. A match has the same shopper and item, and is at most
+        `window` seconds before the event.
+        """
         matches = []
         for shopper in "customer", "session":
             own = events.select(
@@ -164,7 +180,10 @@ class Credit:
         return pl.concat(matches).sort("then", "list").unique("row", keep="last").drop("then")
 
     def _with_customers(self, rows: pl.DataFrame, sign_ins: pl.DataFrame) -> pl.DataFrame:
-        """Give each guest's row the next customer who signs in to its session within the window."""
+        """Assign each guest's row to the next customer who signs in to the same session.
+
+        The sign-in must follow within `window` seconds.
+        """
         rows = rows.sort("time").join_asof(
             sign_ins.rename({"customer": "next_customer"}),
             on="time",

@@ -57,10 +57,10 @@ class _Held:
 
 
 class _Gate:
-    """Counts this process's uses of any journal, so that all connections can be closed at once.
+    """Counts this process's uses of the SQLite event databases, so that all can be closed at once.
 
-    A connection that crosses a fork loses its locks, and so does one whose file is opened and
-    closed by other means. Another process would then delete the log, with its accepted events.
+    A connection loses its locks if the process forks, or if its file is opened and closed by other
+    means. Another process would then delete the write-ahead log, with its accepted events.
     """
 
     def __init__(self) -> None:
@@ -77,7 +77,7 @@ class _Gate:
             self._condition.notify_all()
 
     def shut(self) -> None:
-        """Wait until no journal is in use, close all connections, and keep other threads out."""
+        """Wait until no database is in use, close all connections, and block other threads."""
         self._condition.acquire()
         self._condition.wait_for(lambda: not self._users)
         for held in [*self.connections]:
@@ -93,7 +93,7 @@ if hasattr(os, "register_at_fork"):
 
 
 class Database:
-    """The journal's file, which the first write creates. A read never waits for a write."""
+    """The SQLite file of live events. The first write creates it. Reads never wait for writes."""
 
     def __init__(self, artifact: Artifact) -> None:
         self.artifact, self.path = artifact, artifact.folder.absolute() / JOURNAL
@@ -105,7 +105,7 @@ class Database:
             _GATE.connections.update([self._reader, self._writer])
 
     def rows(self, query: str, values: Any = ()) -> list[Any]:
-        """Run a quick query and return its rows. There are none before the first write."""
+        """Run a quick query and return its rows, or no rows if the database does not exist yet."""
         try:
             with _GATE, self._reader.lock:
                 connection = self._current(self._reader)
@@ -115,7 +115,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection | None]:
-        """Yield a connection that sees one state throughout, or None before the first write."""
+        """Yield a connection that reads a consistent snapshot, or None if no database exists."""
         try:
             with _GATE, closing(_Held()) as held:
                 if connection := self._current(held):
@@ -136,7 +136,7 @@ class Database:
                 yield connection
 
     def check(self, *, with_indexes: bool = True) -> None:
-        """Read every page of the journal, and raise an `ArtifactError` if any is damaged.
+        """Read every page of the SQLite file, and raise an `ArtifactError` if any is damaged.
 
         Comparing the indexes with their tables makes this about seven times as slow.
         """
@@ -194,14 +194,14 @@ class Database:
             yield
 
     def replace_with(self, other: Path) -> None:
-        """Put another journal, which is closed, in this file's place. Call this while `paused`."""
+        """Replace the database file by the closed database at `other`. Call inside `paused`."""
         self.close()
         for name in JOURNAL, WAL, SHARED_MEMORY:
             self.path.with_name(name).unlink(missing_ok=True)
         other.replace(self.path)
 
     def create_at(self, path: Path) -> None:
-        """Make an empty journal in a new file."""
+        """Create a new database file for live events, with empty tables."""
         path.touch(0o660)
         with closing(sqlite3.connect(path, isolation_level=None)) as connection:
             connection.executescript(_schema_script())
@@ -254,7 +254,10 @@ class Database:
 
     @contextmanager
     def _with_empty_log(self) -> Iterator[Connection]:
-        """Be the only writer, with every page in the main file. Wait for long reads to end."""
+        """Yield the only writing connection, after emptying the write-ahead log into the main file.
+
+        This waits for long reads to end.
+        """
         deadline = time.monotonic() + 10 * BUSY_SECONDS
         while True:
             with self._only_writer() as connection:
@@ -269,7 +272,10 @@ class Database:
             time.sleep(0.5)
 
     def _current(self, held: _Held) -> Connection | None:
-        """Return a connection to the file that now has the journal's name. It may be new."""
+        """Return a connection to the database, reconnecting if its file was replaced.
+
+        Returns None if the file does not exist.
+        """
         if (file := self._identity(frozen=held.frozen)) != held.file:
             held.close()
             # Only a writer can create the log. A reader without one must open the file as
@@ -301,7 +307,7 @@ class Database:
         return connection
 
     def _migrated(self, connection: Connection) -> Connection:
-        """Convert an old journal. If its folder is read-only, convert a temporary copy."""
+        """Upgrade an old database's schema, in a temporary copy if its folder is read-only."""
         if not self.writable:
             copy = _opened("")
             with closing(connection):

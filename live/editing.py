@@ -17,14 +17,18 @@ from ..recommend import Editors
 
 
 class Sources(Settings):
-    """The blocks and pins by where they came from."""
+    """Blocked and pinned items, split by where they were set: the settings file or the web page."""
 
     file: Editors = Editors()
     page: Editors = Editors()
 
 
 def with_file(editors: Editors, sources: Sources, given: Editors) -> tuple[Editors, Sources]:
-    """Replace the file's blocks, pins or placements by those that a new settings file sets."""
+    """Apply a new settings file's blocks, pins and placements (`given`) to the current `editors`.
+
+    They replace those of the previous file. Entries that were made on the web page stay. Returns
+    the result, and the updated `sources`, which records where each entry was set.
+    """
     old, page = sources.file, sources.page
     new = old.model_copy(update={name: getattr(given, name) for name in given.model_fields_set})
     changes: dict[str, object] = {}
@@ -46,7 +50,11 @@ def with_file(editors: Editors, sources: Sources, given: Editors) -> tuple[Edito
 def _replaced(
     stored: Sequence[str], old_file: Sequence[str], page: Sequence[str], new_file: Sequence[str]
 ) -> tuple[str, ...]:
-    """Return the stored ids that are not only a file's, followed by the new file's."""
+    """Update a list of blocked or pinned item ids after the settings file has changed.
+
+    The ids of `old_file` are removed from `stored`, and those of `new_file` are put at the end. An
+    id in `page` was set by hand on the web page, and keeps its place.
+    """
     of_files = {*old_file, *new_file}.difference(page)
     return _unique([*(id_ for id_ in stored if id_ not in of_files), *new_file])
 
@@ -58,7 +66,7 @@ def edit(
     unblock: Sequence[str],
     pins: Mapping[str, Sequence[str]],
 ) -> None:
-    """Block, unblock and pin items, without making a version.
+    """Block, unblock and pin items in the model folder `artifact`, without saving a new version.
 
     `pins` replaces the pins of the items that it names, and an empty list removes them.
     """

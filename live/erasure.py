@@ -30,10 +30,10 @@ the same line at any time. `erased_at` is given if the customer was erased befor
 
 
 def erase(history: History, customers: Collection[str], orders: pl.DataFrame) -> None:
-    """Delete all that the journal and archive hold of these customers. It is safe to repeat.
+    """Delete these customers' live events and shown lists, recent or archived. Safe to repeat.
 
-    `orders` holds their exported lines, as in `ORDER_LINE`.
-    The customers' tombstones must be saved already, so that no new row of theirs is written.
+    `orders` holds their order lines from the shop's files, with the columns of `ORDER_LINE`. The
+    customers must already be saved as erased, so that no new row of theirs is written.
     """
     journal = history.journal
     history.archive.delete_drafts()
@@ -67,7 +67,7 @@ def erase(history: History, customers: Collection[str], orders: pl.DataFrame) ->
 
 
 def _events(history: History, column: str, values: Collection[str] | pl.Series) -> pl.DataFrame:
-    """Read the events of the journal and the archive that have one of these values in a column."""
+    """Read the live events, recent or archived, that have one of these values in a column."""
     wanted, archive = [*values], history.archive
     quoted = json.dumps(wanted).replace("'", "''")
     frames = [
@@ -120,7 +120,11 @@ def _erase_events(history: History, events: pl.DataFrame) -> None:
 def _erase_lists(
     history: History, customers: Collection[str], spans: pl.DataFrame, orders: pl.DataFrame
 ) -> None:
-    """Delete the lists shown to the customers or during their visits, and their sales' credits."""
+    """Delete the recommendation lists that were shown to these customers or during their visits.
+
+    Also delete the records of which list led to each of their sales. `spans` holds the session,
+    start and end of each visit, and `orders` holds their order lines.
+    """
     archive, is_theirs = history.archive, pl.col("customer").is_in(customers)
     in_session = pl.col("customer").is_null() & pl.col("session").is_in(spans["session"].implode())
     schema = pl.Schema({"id": pl.Int64, "customer": pl.String, "session": pl.String})

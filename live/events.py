@@ -181,7 +181,7 @@ class ItemChange(Settings):
 
 @dataclass(frozen=True)
 class Receipt:
-    """The answer to a batch that has been written to the disk."""
+    """The number of rows that were accepted and skipped, returned once a batch is on the disk."""
 
     accepted: int
     repeated: int

@@ -29,7 +29,7 @@ class Experiment:
 
     @classmethod
     def begun(cls, journal: Journal, settings: ExperimentSettings) -> Self:
-        """Start an experiment now, or resume it if the journal has it with the same settings."""
+        """Start an A/B test now, or resume it if it is already stored with the same settings."""
         with journal.writing() as connection:
             row = settings.name, time.time(), settings.model_dump_json()
             connection.execute("INSERT OR IGNORE INTO experiments VALUES (?, ?, ?)", row)

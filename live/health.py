@@ -42,9 +42,10 @@ def problems(shop: LiveShop) -> list[Problem]:
 
 
 def seconds_until_fold(shop: LiveShop) -> float:
-    """Return how long a service that starts now may wait before its first fold.
+    """Return the seconds that a starting service may wait to merge live events into the model.
 
-    Counting from the oldest event, and not from the start, lets a service that restarts often fold.
+    The wait is counted from the oldest unmerged event, so that a service that restarts often still
+    gets to merge.
     """
     state, interval = shop.state(), 60 * shop.settings.fold_minutes
     if shop.fault or last_fold_failed(shop.journal.artifact):
@@ -58,7 +59,7 @@ def seconds_until_fold(shop: LiveShop) -> float:
 
 
 def last_fold_failed(artifact: Artifact) -> bool:
-    """Tell whether the last fold ended with an error, or was killed and so left its note behind."""
+    """Tell whether the last merge of live events into the model failed or was killed."""
     if (artifact.folder / FOLD_FAILED).exists():
         return True
     running = artifact.folder / FOLD_RUNNING
@@ -72,7 +73,10 @@ def note_failed_fold(artifact: Artifact) -> None:
 
 @contextmanager
 def watched_fold(artifact: Artifact) -> Iterator[None]:
-    """Leave a note if the fold in this block fails or is killed. The caller holds the lock."""
+    """Wrap a merge of live events into the model, leaving a marker file if it fails or is killed.
+
+    The caller must hold the lock of the model folder `artifact`.
+    """
     running = artifact.folder / FOLD_RUNNING
     if running.exists():
         note_failed_fold(artifact)
@@ -86,6 +90,9 @@ def watched_fold(artifact: Artifact) -> Iterator[None]:
 
 
 def note_good_fold(artifact: Artifact) -> None:
-    """Clear the notes of earlier folds, since the current version now holds the whole journal."""
+    """Delete the marker files that say a merge of live events is running or has failed.
+
+    Call this once the model's current version includes all the live events.
+    """
     for name in FOLD_RUNNING, FOLD_FAILED:
         (artifact.folder / name).unlink(missing_ok=True)

@@ -36,7 +36,10 @@ _OF_OTHERS = [
 
 
 class _Wanted(NamedTuple):
-    """Which events of one part a model reads: the latest `most` of these kinds, or all for -1."""
+    """Which live events to read: the latest `most` events of these `kinds`.
+
+    If `most` is -1, all are read. `part` names the group of archive files that stores these kinds.
+    """
 
     part: EventPart
     kinds: tuple[str, ...]
@@ -45,7 +48,7 @@ class _Wanted(NamedTuple):
 
 
 class LiveData(NamedTuple):
-    """One state of a shop's live data."""
+    """A consistent snapshot of the events and item changes that a shop has sent live."""
 
     mark: Mark
     events: pl.DataFrame
@@ -55,13 +58,20 @@ class LiveData(NamedTuple):
 
 
 class History:
-    """Reads events and lists as Polars frames. A day is counted from 1970, in UTC."""
+    """Reads live events and shown lists, recent or archived, as Polars frames.
+
+    A day is counted from 1970, in UTC.
+    """
 
     def __init__(self, journal: Journal) -> None:
         self.journal, self.archive = journal, Archive(journal)
 
     def live_data(self, clock: ShopClock, goal: Goal | None) -> LiveData:
-        """Read all sales and changes. With a goal, also read the latest views and interests."""
+        """Read all live sales and item changes.
+
+        If the model's `goal` is given, also read the latest views, and the latest signs of interest
+        such as cart and wishlist events.
+        """
         parts = [_Wanted("sales", SALES, _OF_SALES, most=-1)]
         if goal:
             parts.append(_Wanted("interests", INTERESTS, _OF_OTHERS, MOST_INTERESTS))
@@ -81,7 +91,7 @@ class History:
         return LiveData(mark, events.drop("owner"), changes)
 
     def _with_archived(self, recent: pl.DataFrame, wanted: _Wanted) -> pl.DataFrame:
-        """Add the archive's latest events to the journal's, until there are enough."""
+        """Add the latest archived events to the `recent` ones, up to the `wanted` number."""
         part, kinds, columns, most = wanted
         frames, days = [recent], self.archive.days(part)
         is_new = pl.col("event").is_in(kinds) & ~pl.col("seq").is_in(recent["seq"].implode())
@@ -93,7 +103,7 @@ class History:
         return pl.concat(frames).top_k(most, by="seq")
 
     def in_journal(self, where: str, columns: Sequence[str] = (*EVENT,)) -> pl.DataFrame:
-        """Read the journal's events that meet an SQL condition."""
+        """Read the live events that meet an SQL condition and have not been archived yet."""
         with self.journal.reading() as connection:
             return select_events(connection, columns, where)
 
@@ -171,7 +181,10 @@ def select(connection: Connection | None, query: str, schema: pl.Schema) -> pl.D
 
 
 def _without_repeated_lines(sales: pl.DataFrame, clock: ShopClock) -> pl.DataFrame:
-    """Merge the repeats of each order line. Only lines that occur twice go through Python."""
+    """Merge the purchases that were sent more than once, so that each order line counts once.
+
+    For speed, only the lines that occur more than once are handled in Python.
+    """
     is_purchase = pl.col("event") == "purchase"
     repeated = is_purchase & pl.struct("event", "order_id", "item").hash().is_duplicated()
     rows, others = sales.filter(repeated).sort("seq"), sales.filter(~repeated)

@@ -24,7 +24,10 @@ _counter = count(secrets.randbits(COUNTER_BITS))
 
 
 def plain_id(given: object) -> str | None:
-    """Normalise an id as a file's id is normalised. Return None for a blank or a placeholder."""
+    """Normalise an id in the same way as the ids in a shop's files.
+
+    Returns None for a blank, or for a placeholder such as `null`.
+    """
     if given is None:
         return None
     id_ = normalised_id(given).encode(errors="replace").decode()
@@ -51,7 +54,10 @@ def customer_id(model: Model, given: object) -> str | None:
 
 
 def variant_id(sent: object, product_id: str) -> str:
-    """Return the key of the id that a product was named by, or a blank for its own id."""
+    """Return the normalised variant id, such as a SKU or ISBN, that was `sent` for a product.
+
+    Returns an empty string if it is the product's own id.
+    """
     key = isbn_key(normalised_id(sent))
     return "" if key == isbn_key(product_id) else key
 
@@ -61,16 +67,19 @@ def shopper_key(customer: str | None, session: str | None) -> str | None:
 
 
 def new_list_number() -> int:
-    """Make the number of a new list. It starts with the time, so that lists sort by age."""
+    """Make the numeric id of a new recommendation list. Ids sort by the time they were made."""
     return first_list_at(time.time()) + next(_counter) % 2**COUNTER_BITS
 
 
 def first_list_at(seconds: float) -> int:
-    """Return the lowest number that a list shown at this time can have."""
+    """Return the lowest numeric id that a recommendation list shown at this time can have."""
     return int(seconds * 1000) << COUNTER_BITS
 
 
 def list_number(list_id: object) -> int | None:
-    """Read a list's id. Return None for any other text, which is no cause to refuse a sale."""
+    """Convert a recommendation list's hexadecimal id to a number, or return None if it is invalid.
+
+    An invalid id raises no error, so that the sale that carries it is still accepted.
+    """
     is_list = list_id is not None and re.fullmatch("[0-7][0-9a-f]{15}", str(list_id))
     return int(str(list_id), 16) if is_list else None

@@ -41,7 +41,7 @@ _SHARE_ARM = (
 
 
 class EventRow(NamedTuple):
-    """A row of the table `events`, without its number."""
+    """One live event, as stored in the table `events`, without its sequence number."""
 
     received: float
     time: float
@@ -64,7 +64,10 @@ EVENTS = f"events ({', '.join(EventRow._fields)})"
 
 
 class ChangeRow(NamedTuple):
-    """One fact about an item. `variant` is blank for the product as a whole."""
+    """A new `value` for one field of an item. `fact` is the field's name, such as `price`.
+
+    `variant` is blank if the change is to the product as a whole.
+    """
 
     item: str
     variant: str
@@ -73,7 +76,7 @@ class ChangeRow(NamedTuple):
 
 
 class ListRow(NamedTuple):
-    """A row of the table `lists`."""
+    """One recommendation list that was shown, as stored in the table `lists`."""
 
     id: int
     placement: str
@@ -85,7 +88,7 @@ class ListRow(NamedTuple):
 
 
 class Showing(NamedTuple):
-    """What the journal records about one request: its shopper, its lists, and any new arm."""
+    """The record of one request: the shopper, the lists shown and any new A/B test group."""
 
     time: float
     customer: str | None
@@ -96,7 +99,10 @@ class Showing(NamedTuple):
 
 
 class Journal(Database):
-    """Writes what a shop sends. Anything that names a forgotten customer is dropped."""
+    """The database of the events and item changes that a shop sends live, and of the lists shown.
+
+    Rows that name an erased customer are not written.
+    """
 
     def __init__(self, artifact: Artifact) -> None:
         super().__init__(artifact)
@@ -104,11 +110,18 @@ class Journal(Database):
         self._tombstones: tuple[object, Tombstones] | None = None
 
     def mark(self) -> Mark:
-        """Return the journal's present extent, which a version stores when it has folded it in."""
+        """Return the position of the end of this log of live events and item changes.
+
+        A model version stores this position to record how much of the log it includes.
+        """
         return mark_of(self.rows(MARK))
 
     def add_events(self, batches: Sequence[Sequence[EventRow]]) -> list[int]:
-        """Write batches in one transaction. Count each batch's events whose id was known."""
+        """Write batches of events in one transaction.
+
+        Returns, for each batch, how many events were skipped because their `event_id` was already
+        stored.
+        """
         with self.writing() as connection:
             tombstones, repeats, written = self.tombstones(), [], []
             for batch in batches:
@@ -129,7 +142,10 @@ class Journal(Database):
             )
 
     def add_showings(self, showings: Sequence[Showing]) -> None:
-        """Write requests' lists, sign-ins and arms. A crash may lose the last of them."""
+        """Store each request's shown lists, customer sign-in and new A/B test group.
+
+        This does not wait for the disk, so a crash may lose the latest requests.
+        """
         with self.writing(durable=False) as connection:
             tombstones = self.tombstones()
             showings = [one for one in showings if not tombstones.has_customer(one.customer)]
@@ -144,7 +160,10 @@ class Journal(Database):
             _share_arms(connection, showings)
 
     def tombstones(self) -> Tombstones:
-        """Return who was forgotten. Call this inside a write, which `forget` waits for."""
+        """Return the hashed ids of the erased customers.
+
+        Call this inside a write transaction, because `forget` waits for such writes to end.
+        """
         try:
             stat = self._policies.stat()
         except FileNotFoundError:
@@ -159,19 +178,25 @@ class Journal(Database):
         return self._tombstones[1]
 
     def remember(self, settings: LiveSettings) -> None:
-        """Store those of the `REMEMBERED` settings that were given, if they differ."""
+        """Store the settings that are named in `REMEMBERED`, if they were given and have changed.
+
+        Later updates of the model need them, and run without a settings file.
+        """
         given = settings.model_dump(include={*REMEMBERED}, exclude_unset=True)
         if given and self.writable and self.settings().model_dump(include={*given}) != given:
             with self.writing() as connection:
                 connection.executemany("REPLACE INTO meta VALUES (?, ?)", given.items())
 
     def settings(self) -> LiveSettings:
-        """Return the remembered settings, with defaults for the others."""
+        """Return the `[live]` settings stored in the database, with defaults for the others."""
         stored = self.rows("SELECT name, value FROM meta")
         return LiveSettings.checked({name: value for name, value in stored if name in REMEMBERED})
 
     def oldest_unfolded(self, folded: Mark) -> float | None:
-        """Return when the first event or change that a version does not hold was received."""
+        """Return the arrival time of the oldest event or item change that a model lacks, or None.
+
+        `folded` is the position in this log up to which the model includes the data.
+        """
         rows = self.rows(
             "SELECT * FROM (SELECT received FROM events WHERE seq > ? ORDER BY seq LIMIT 1) UNION "
             "SELECT * FROM (SELECT received FROM changes WHERE seq > ? ORDER BY seq LIMIT 1)",
@@ -181,7 +206,10 @@ class Journal(Database):
 
 
 def _add_sign_ins(connection: Connection, requests: Sequence[Showing]) -> None:
-    """Add a sign-in for each of these requests that tells the journal something new."""
+    """Store a `sign_in` event for each request, to record which customer uses its session.
+
+    A request is skipped if its session's last event is recent and has the same customer.
+    """
     if not requests:
         return
     probes = json.dumps([[one.session, one.customer, one.time] for one in requests])
@@ -204,10 +232,13 @@ def _share_arms(connection: Connection, rows: Iterable[EventRow | Showing]) -> N
 
 
 def mark_of(rows: Sequence[Any]) -> Mark:
-    """Read the answer to `MARK`. A journal that has only ever held lists has nothing to fold."""
+    """Turn the result of the SQL query `MARK` into a position in the log of live events.
+
+    The position is empty if the log has never held an event or item change.
+    """
     return Mark(*rows[0]) if rows and any(rows[0][1:]) else Mark()
 
 
 def count_deletion(connection: Connection) -> None:
-    """Note that events were deleted, so that the next update folds the journal in again."""
+    """Count a deletion of live events, so that the next update refits the model without them."""
     connection.execute("UPDATE meta SET value = value + 1 WHERE name = 'deletions'")

@@ -63,7 +63,7 @@ DROP TABLE sessions;
 
 
 def migrate(connection: Connection, schema: str) -> None:
-    """Convert the journal in place. `schema` is the script that creates the current tables."""
+    """Upgrade an old database of live events in place. `schema` is the SQL for the new tables."""
     connection.create_function("session_id", 1, session_id, deterministic=True)
     with connection:
         connection.executescript(f"BEGIN IMMEDIATE; {_SET_ASIDE} {schema} {_COPY}")

@@ -17,10 +17,11 @@ SAME_DAY_SECONDS = 14 * 3600
 def without_repeats(
     purchases: Iterable[EventRow], clock: ShopClock, *, numbers_recur: bool = False
 ) -> list[EventRow]:
-    """Merge each repeated order line into its first statement. Give purchases in order of arrival.
+    """Merge each order line that was sent again into its first copy, so that the sale counts once.
 
-    Rows of one batch for one line add up. `numbers_recur` says that the shop's order numbers start
-    again, as on a till, so that a guest's line on another day is another sale.
+    `purchases` must be in order of arrival. Rows for one line that arrived in the same batch are
+    all kept. `numbers_recur` says that the shop reuses order numbers, as a cash register does. A
+    guest's line on another day is then another sale.
     """
     statements: dict[object, list[EventRow]] = {}
     for row in purchases:

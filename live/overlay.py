@@ -24,7 +24,7 @@ log = logging.getLogger("tuijian")
 
 
 class Stock(NamedTuple):
-    """A version's stock, listing and prices, after the live changes that the version lacks."""
+    """Which items are on sale and in stock, and their changed prices, with live changes applied."""
 
     on_sale: Mask
     in_stock: Mask
@@ -78,13 +78,16 @@ class State(NamedTuple):
 
     @property
     def folded(self) -> Mark:
-        """Return the part of the present journal that the version holds."""
+        """Return the position up to which the model version includes the log of live events."""
         mark = self.snapshot.model.live.mark
         return mark if mark.journal == self.mark.journal else Mark()
 
 
 class Overlay:
-    """Keeps the newest `State`. If the journal cannot be read, lists are served without it."""
+    """Applies the newest stock, blocks, pins and events on top of a saved model version.
+
+    If the database of live events cannot be read, recommendations are served without it.
+    """
 
     def __init__(self, journal: Journal, placements: Mapping[str, Placement]) -> None:
         self.fault: str | None = None
@@ -96,7 +99,10 @@ class Overlay:
         self._state: State | None = None
 
     def over(self, snapshot: Recommender) -> State:
-        """Return the newest state. It costs two looks at the folder unless something changed."""
+        """Return the model version `snapshot` with the newest stock, blocks and pins applied.
+
+        If nothing has changed, this costs only one file check and one database query.
+        """
         state, policies, faults = self._state, self._policies_stamp(), []
         try:
             mark = self._journal.mark()
@@ -117,7 +123,10 @@ class Overlay:
     def shopper(
         self, state: State, given: Shopper, customer: str | None, session: str | None
     ) -> Shopper:
-        """Add the newest events of a customer, or else of the guest in a session, to a shopper."""
+        """Return the shopper `given`, with the newest live events of the `customer` added.
+
+        Without a customer, the events of the guest in `session` are added.
+        """
         journal, model = self._journal, state.snapshot.model
         try:
             if customer and state.mark.events:
@@ -130,7 +139,10 @@ class Overlay:
         return given
 
     def takers(self, state: State, item_ids: Sequence[str]) -> list[str]:
-        """List the customers who have taken one of these items since the version was made."""
+        """List the customers who bought, borrowed, downloaded or rated any of these items recently.
+
+        Only the live events that the model version does not yet include are searched.
+        """
         rows = self._journal.rows(
             "SELECT DISTINCT customer FROM events WHERE seq > ? AND +customer IS NOT NULL "
             "AND event IN ('purchase', 'loan', 'download', 'rating') "
@@ -142,7 +154,11 @@ class Overlay:
     def _caught_up(
         self, snapshot: Recommender, mark: Mark, policies: object, faults: list[ArtifactError]
     ) -> State:
-        """Read the new blocks and the new stock. If either fails, the other applies."""
+        """Return a state with the newest blocks, pins and stock changes applied to `snapshot`.
+
+        If the blocks and pins cannot be read, the stock still applies, and the other way round.
+        Each error is appended to `faults`.
+        """
         state, model = self._state, snapshot.model
         if not (state and state.snapshot is snapshot and state.mark.journal == mark.journal):
             state = State(snapshot, snapshot, mark, None, Stock.of(model))

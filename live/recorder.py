@@ -17,7 +17,10 @@ log = logging.getLogger("tuijian")
 
 
 class Recorder:
-    """Writes each request to the journal at once, or ten times a second inside `buffering`."""
+    """Stores the lists that each request showed, in the database of live events.
+
+    It writes at once, or ten times a second inside a `buffering` block.
+    """
 
     def __init__(self, journal: Journal) -> None:
         self._journal, self._turn = journal, Lock()
@@ -34,7 +37,10 @@ class Recorder:
                 self._waiting.clear()
 
     def waiting_arm(self, customer: str | None, session: str | None) -> bool | None:
-        """Return the experiment arm that this shopper was given, if it is not written yet."""
+        """Return whether a request not yet written put this shopper in an A/B test's control group.
+
+        Returns None if no such request assigned the shopper to a group.
+        """
         for one in [*self._waiting]:
             if one.arm and (
                 (customer and one.customer == customer)

@@ -21,9 +21,10 @@ ROWS_PER_READ = 200
 
 
 def recover(journal: Journal, backup: Journal) -> list[str]:
-    """Keep the folder's live data where it is whole, and take the backup's where it is not.
+    """Repair the live event database and its archive from a backup, keeping what is intact.
 
-    Returns a sentence for each loss. The caller holds the lock, and has checked the backup.
+    Returns a warning for each loss of data. The caller must hold the model folder's lock, and must
+    have checked the backup.
     """
     archive, saved, losses = Archive(journal), Archive(backup), []
     is_whole_journal = _is_whole(journal) and _id(backup) in (None, _id(journal))
@@ -71,7 +72,7 @@ def _id(journal: Journal) -> str | None:
 
 
 def _rebuild(journal: Journal, backup: Journal) -> None:
-    """Replace the journal by the backup's, with all the newer rows that can still be read."""
+    """Replace the database of live events by the backup's, adding all readable newer rows."""
     with TemporaryDirectory(prefix=".restoring.", dir=journal.path.parent) as scratch:
         draft = Path(scratch, JOURNAL)
         if not backup.path.exists() and not journal.path.exists():
@@ -95,7 +96,11 @@ def _rebuild(journal: Journal, backup: Journal) -> None:
 
 
 def _salvage(journal: Journal, target: Connection, *, keep_numbers: bool) -> None:
-    """Copy the events, changes, lists and arms that `target` lacks, passing over damage."""
+    """Copy the readable rows that `target` lacks from a damaged database of live events.
+
+    This covers events, item changes, shown lists and A/B tests. With `keep_numbers`, the events
+    keep their sequence numbers.
+    """
     (last,) = target.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
     _number_after_archive(journal, target)
     columns = ", ".join(EventRow._fields)
@@ -140,7 +145,10 @@ def _readable(journal: Journal, table: str, key: str, columns: str, after: int) 
 
 
 def _number_after_archive(journal: Journal, target: Connection) -> None:
-    """Make new events' numbers start after the archive's, which may be newer than the backup."""
+    """Make the event sequence numbers in `target` continue after the highest archived number.
+
+    `target` is a database restored from a backup, and the archived events may be newer than it.
+    """
     archive = Archive(journal)
     statement = "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'events'"
     for part in EVENT_PARTS:
@@ -150,7 +158,10 @@ def _number_after_archive(journal: Journal, target: Connection) -> None:
 
 
 def _return_to_journal(journal: Journal, backup: Journal, name: str) -> None:
-    """Copy a lost day from the backup's journal, if the backup had not yet archived that day."""
+    """Copy the day of the lost archive file `name` from the backup's database into `journal`.
+
+    This recovers the day's rows if they had not yet been archived when the backup was made.
+    """
     part, day = Archive.part_and_day(name)
     if part in ("totals", "credits"):
         return

@@ -47,7 +47,10 @@ _REVENUE = pl.col("quantity") * pl.col("price")
 
 
 def first_time_of_interest(history: History, since: float) -> float | None:
-    """Return the earliest time of a sale that a list or an experiment may count, if any may."""
+    """Return the time from which sales must be read to report on the lists shown from `since` on.
+
+    The start of the latest A/B test is covered too. Returns None if there is no list and no test.
+    """
     days = [*history.list_days(), *history.archive.days("totals")]
     starts = [float(day * DAY) for day in days if (day + 1) * DAY > since]
     if experiment := Experiment.latest(history.journal):
@@ -58,7 +61,11 @@ def first_time_of_interest(history: History, since: float) -> float | None:
 def results_of(
     history: History, lines: pl.DataFrame, since: float, credit_hours: float, clock: ShopClock
 ) -> Figures:
-    """Total the lists shown from a UTC time on. `lines` holds the shop's sales and returns."""
+    """Count the recommendation lists shown since a UTC time, with their clicks, orders and revenue.
+
+    `lines` holds the shop's sales and returns. The result has the totals by placement and by day,
+    and the report of the latest A/B test.
+    """
     sales, credit = _net_of_returns(lines), Credit(history, credit_hours)
     first_day, days = int(since // DAY), history.list_days()
     expired = [day for day in history.archive.days("totals") if day >= first_day]
@@ -111,14 +118,17 @@ def _figures(rows: pl.DataFrame, *by: str) -> list[Figures]:
 
 
 def _placed(lists: pl.DataFrame, clock: ShopClock) -> pl.DataFrame:
-    """Add the `day` on the shop's clock, and call the lists' number `list`."""
+    """Add the local `day` on which each list was shown, and rename the column `id` to `list`."""
     shown_at = lists["id"].to_numpy() // 2**COUNTER_BITS // 1000
     days = (shown_at + clock.offsets(shown_at)) // DAY
     return lists.rename({"id": "list"}).with_columns(day=pl.Series(days))
 
 
 def _totals(lists: pl.DataFrame, clicks: pl.DataFrame, by: list[str]) -> pl.DataFrame:
-    """Count how often the lists were `shown`, and their `clicks`, once for each list and item."""
+    """Count the lists `shown` and their `clicks`, grouped by the columns `by`.
+
+    Repeated clicks on the same item in the same list count once.
+    """
     clicks = clicks.filter(
         pl.col("clicked_list").is_between(lists["list"].min(), lists["list"].max())
     )
@@ -131,9 +141,10 @@ def _totals(lists: pl.DataFrame, clicks: pl.DataFrame, by: list[str]) -> pl.Data
 def keep_totals(
     history: History, credit: Credit, day: int, lines: pl.DataFrame, clock: ShopClock
 ) -> None:
-    """Write what outlasts a day's lists: their totals, and the credit of each of their sales.
+    """Archive a summary of one day's recommendation lists, before the lists themselves are deleted.
 
-    The credit is kept without an amount, so that a later return still corrects the revenue.
+    The summary holds the counts of lists and clicks, and where each sale in `lines` was
+    recommended. A sale's amount is not stored, so that a later return still corrects the revenue.
     """
     archive = history.archive
     lists = _placed(history.lists(range(day, day + 1)), clock)
@@ -173,7 +184,10 @@ def keep_totals(
 
 
 def _with_kept_credit(sales: pl.DataFrame, history: History, days: list[int]) -> pl.DataFrame:
-    """Add the day, placement and shelf of each sale credited to these days' expired lists."""
+    """Add to each sale the day, placement and shelf of the recommendation list that led to it.
+
+    This reads the archived summaries of these `days`, whose lists have been deleted.
+    """
     frames = history.archive.read("credits", days)
     if not frames:
         return pl.concat([sales, _NO_FIGURES.select(_PLACE)], how="diagonal")
@@ -194,7 +208,11 @@ def _with_kept_credit(sales: pl.DataFrame, history: History, days: list[int]) ->
 
 
 def _net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
-    """Take each return off a sale of its order, or else the shopper's latest sale of that item."""
+    """Subtract returned quantities from the sales, and return the sales that remain.
+
+    A return is matched to a sale of the item in the same order, or else to the shopper's latest
+    sale of that item.
+    """
     lines = lines.sort("time").with_row_index("row").with_columns(shopper=_SHOPPER)
     is_return = pl.col("quantity") < 0
     keys = [
@@ -235,7 +253,10 @@ def _net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
 def _verdict(
     journal: Journal, experiment: Experiment, sales: pl.DataFrame, clock: ShopClock
 ) -> Figures:
-    """Compare the arms. All of a shopper's orders count, from their first list to the end."""
+    """Compare the orders and revenue of an A/B test's two groups, and return the report.
+
+    All of a shopper's orders count, from the first list that they saw to the end of the test.
+    """
     schema = {
         "shopper": pl.String,
         "experiment": pl.String,

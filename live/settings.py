@@ -12,7 +12,10 @@ INBOX_DAYS = 7
 
 
 class ExperimentSettings(Settings):
-    """Gives a share of the shoppers other lists, to learn what the usual ones gain."""
+    """Settings of an A/B test, which measures what the usual recommendations gain.
+
+    A share of the shoppers, the control group, gets other lists for comparison.
+    """
 
     name: str = Field(min_length=1, max_length=100)
     """The experiment's name. The experiment starts when it is first served under this name."""

@@ -228,7 +228,9 @@ class LiveShop:
     def audience(
         self, item: Id, k: int = 100, *, language: Language | None = None
     ) -> list[Prospect]:
-        """List customers as `Recommender.audience` does, except new owners of the work.
+        """List the customers most likely to want an item, as `Recommender.audience` does.
+
+        Customers whose live events show that they now have any edition of the item are left out.
 
         Args:
             item, k, language: As in `Recommender`.

@@ -17,7 +17,7 @@ log = logging.getLogger("tuijian")
 
 
 class Snapshots:
-    """Keeps a folder's current version open, following both updates and rollbacks.
+    """Keeps the current version of a saved model open, following both updates and rollbacks.
 
     A request reads `recommender` once, so one version answers the whole request.
     """
@@ -33,7 +33,10 @@ class Snapshots:
         self.recommender = self._open()
 
     def refresh(self) -> None:
-        """Switch to the folder's current version if it has changed, opens and passes the trial."""
+        """Switch to the model's current version if it has changed, opens and passes `trial`.
+
+        `trial` is the test function that was given to the constructor.
+        """
         with self._lock:
             stamp = self._current_stamp()
             if stamp == self._stamp and not (self.fault and time.monotonic() > self._retry_at):
@@ -51,7 +54,11 @@ class Snapshots:
                 log.info("Serving version %s.", self.recommender.version)
 
     def _current_stamp(self) -> tuple[int, ...] | None:
-        """Identify the current version by number and file, as a new folder reuses numbers."""
+        """Return the current model version's number, with the inode and time of its manifest file.
+
+        The number alone is not enough, since a new folder reuses numbers. Returns None on a read
+        error.
+        """
         try:
             version = self._artifact.current()
             stat = (self._artifact.path(version) / MANIFEST).stat()

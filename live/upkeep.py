@@ -30,11 +30,11 @@ ROWS_PER_DELETE = 8_000
 def tidy(
     history: History, folded: Mark, clock: ShopClock, sales_since: Callable[[float], pl.DataFrame]
 ) -> bool:
-    """Move old days to the archive and let old data expire. Return whether that is complete.
+    """Move old live events and shown lists to daily archive files, and delete expired data.
 
-    Requests read only the journal, so nothing is done while an old day holds events that the
-    current version lacks. `folded` is the part of the journal that the version holds, and
-    `sales_since` reads the shop's sales from a UTC time on.
+    Returns False, and moves nothing, if an old day has events that the current model version lacks,
+    because requests read only the database. `folded` is the position in the database up to which
+    that version includes the events. `sales_since` reads the shop's sales from a UTC time on.
     """
     journal, archive = history.journal, history.archive
     archive.delete_drafts()
@@ -74,10 +74,10 @@ def tidy(
 
 
 def _present(history: History, event_days: Sequence[int]) -> float:
-    """Return the time that ages are counted from, guarding against a clock that is far ahead.
+    """Return the time to use as "now" when deciding which live data is old.
 
-    The time is never later than the journal's last row. If that row comes after a very long
-    silence, it is believed only once a second day has rows.
+    It guards against a system clock that is far ahead, and is never later than the newest stored
+    row. If that row follows a very long gap, its time is trusted only once a second day has rows.
     """
     days = sorted({*event_days, *history.list_days(), *history.archive.days("views")})
     if len(days) > 1 and days[-1] - days[-2] > SUSPECT_GAP_DAYS:

@@ -43,7 +43,10 @@ class VisitRow(NamedTuple):
 
 
 def visits(rows: Iterable[VisitRow]) -> Iterator[list[VisitRow]]:
-    """Split a session's events into visits. A visit ends when idle, or at another's sign-in."""
+    """Split a browser session's events into visits.
+
+    A visit ends after `IDLE_SECONDS` without an event, or when a different customer signs in.
+    """
     visit: list[VisitRow] = []
     customer = None
     for row in sorted(rows):
@@ -58,7 +61,10 @@ def visits(rows: Iterable[VisitRow]) -> Iterator[list[VisitRow]]:
 
 
 def handovers(rows: Iterable[VisitRow]) -> dict[int, VisitRow]:
-    """Find the guest's events that a sign-in gives away. Map the `seq` of each to that sign-in."""
+    """Find the guest events that belong to a customer who signs in later in the same visit.
+
+    Returns a map from each such event's sequence number (`seq`) to the sign-in event.
+    """
     given = {}
     for visit in visits(rows):
         next_sign_in = None
@@ -73,7 +79,10 @@ def handovers(rows: Iterable[VisitRow]) -> dict[int, VisitRow]:
 def settle_new_events(
     connection: Connection, events: Iterable[tuple[str | None, str | None, float]]
 ) -> None:
-    """Bring the table `handovers` up to date, given each new event's session, customer and time."""
+    """Update the table `handovers`, which assigns guest events to the customer who then signed in.
+
+    `events` holds the session, customer and time of each new event.
+    """
     earliest: dict[tuple[str, bool], float] = {}
     for session, customer, time in events:
         if session:
@@ -86,7 +95,11 @@ def settle_new_events(
 
 
 def settle_sessions(connection: Connection, sessions: Iterable[str]) -> None:
-    """Derive these sessions' handovers anew. So the order in which events arrive has no effect."""
+    """Recompute which guest events in these sessions belong to a customer who then signed in.
+
+    The result is stored in the table `handovers`. It does not depend on the order in which the
+    events arrived.
+    """
     for session in sessions:
         rows = [VisitRow(*row) for row in connection.execute(SESSION_ROWS, [session])]
         given = handovers(rows)
@@ -103,7 +116,7 @@ def settle_sessions(connection: Connection, sessions: Iterable[str]) -> None:
 
 
 def settle_all_sessions(connection: Connection) -> None:
-    """Derive the handovers anew for every session that may have any."""
+    """Recompute, for all sessions, which guest events belong to a customer who then signed in."""
     mixed = connection.execute(
         "SELECT session FROM events LEFT JOIN handovers USING (seq) WHERE session IS NOT NULL "
         "GROUP BY session HAVING count(owner) OR count(customer) BETWEEN 1 AND count(*) - 1"

@@ -109,7 +109,7 @@ class Restoration:
 
 
 def restore(backup: Folder, model: Folder) -> Restoration:
-    """Bring back a backup's versions, and whatever of the journal and archive is damaged or lost.
+    """Restore a model's versions from a backup, and any live data that is damaged or lost.
 
     The folder keeps its newer erasures, blocks and pins, and its newer events if they can be read.
     It is safe beside a running service, and safe to repeat.
@@ -152,7 +152,10 @@ def restore(backup: Folder, model: Folder) -> Restoration:
 
 
 def _mend_pointer(store: ModelStore) -> None:
-    """Write an empty pointer if a model's folder has lost its own, so that it can be locked."""
+    """Write an empty list of versions if a model's folder has lost the file that lists them.
+
+    Without that file, the folder cannot be locked.
+    """
     try:
         is_lost = kind_of(store.folder) is None
     except ArtifactError:
@@ -192,7 +195,11 @@ def _refuse_another_shop(store: ModelStore, restored: SavedModel) -> None:
 
 
 def _kept_policies(store: ModelStore, source: ModelStore) -> tuple[Policies, list[str]]:
-    """Add the backup's erasures to the folder's policies, or take all its policies if needed."""
+    """Return the blocks, pins and erased customers that apply after a restore, and any warnings.
+
+    The model's folder `store` keeps its own, and gains the erased customers of the backup `source`.
+    If the folder's own cannot be read, all are taken from the backup. The result is also saved.
+    """
     saved, own = Policies.read(source), None
     with suppress(ArtifactError):
         own = Policies.read(store) if store.policies() is not None else None

@@ -120,7 +120,10 @@ def build(
 def _remembered(
     given: IngestSettings, previous: SavedModel | None, policies: Policies
 ) -> tuple[IngestSettings, Memory]:
-    """Add the previous version's reading options to the given ones, unless they are given again."""
+    """Add the previous version's options for reading files, except those that are `given` again.
+
+    Also returns a `Memory` of the files that were read before.
+    """
     if previous is None:
         return given, Memory(file_times=policies.catalogue_times)
     stored, records = previous.ingest, previous.records()
@@ -141,7 +144,10 @@ def _note_remembered(settings: IngestSettings, memory: Memory, report: IngestRep
 
 
 def _feed_as_it_is(store: ModelStore, settings: IngestSettings, goal: Goal | None) -> Feed:
-    """Read the live data. A build is the one command that goes on without files that are lost."""
+    """Read the live events and item changes, even if some of the files that store them are lost.
+
+    `build` is the only command that goes on without those files.
+    """
     with closing(Journal(store)) as journal:
         if not (archive := Archive(journal)).is_listed():
             archive.list_anew()
@@ -160,9 +166,10 @@ def _refuse_if_doubtful(
 
 
 def _doubt(read: IngestResult, old: Dataset, old_records: Records) -> str | None:
-    """Say why new files look like a part of the shop's, or like another shop's, if they do.
+    """Return a warning if the new files look incomplete, or like another shop's. Else return None.
 
-    Sizes are compared between files alone, since live events and items are on both sides.
+    `read` comes from the new files, and `old` and `old_records` from the saved model. Sizes are
+    compared without the live events and items, since both sides have those.
     """
     new = read.dataset
     n_old_events = min(np.count_nonzero(~old.events.live), len(old_records.lines.frame))
@@ -187,9 +194,10 @@ def _doubt(read: IngestResult, old: Dataset, old_records: Records) -> str | None
 def layer_maker(
     config: Config,
 ) -> Callable[[Dataset, FittedLayer | None], tuple[FittedLayer, CustomerLayer]]:
-    """Check the settings now, and return a function that makes the product and customer layers.
+    """Check the settings now, and return a function that prepares item and customer similarity.
 
-    The function reuses a saved product layer if it is given one.
+    That function takes a dataset, and returns the similarity data (the "layers") of its products
+    and of its customers. If it is also given a saved product layer, it reuses that layer.
     """
     similarity = config.similarity
     phrases = config.phrase
@@ -219,7 +227,11 @@ def read_tables(
     ingest: IngestSettings,
     memory: Memory | None = None,
 ) -> FilesRead:
-    """Read the files into records. Without `items`, the saved layer's catalogue is used."""
+    """Read the shop's tables of items, events and customers.
+
+    If `items` is None, the catalogue is taken from `layer`, a saved analysis of the products.
+    `memory` holds what is known from the files of an earlier build.
+    """
     with step("Reading the files"):
         return read_records(
             layer.items if layer and items is None else items, events, customers, ingest, memory

@@ -115,9 +115,10 @@ def export(
 
 
 def open_shop(folder: Folder) -> Recommender | LiveShop:
-    """Open a model together with its live events and stock.
+    """Open the model in a folder, together with the events and stock changes sent since its build.
 
-    A saved product layer has no live data, and opens as a plain `Recommender`.
+    A folder with only item similarities (a product layer) has no such data, and opens as a plain
+    `Recommender`.
     """
     return Recommender.open(folder) if kind_of(folder) == "product layer" else LiveShop.open(folder)
 

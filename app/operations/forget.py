@@ -43,7 +43,7 @@ class Forgetting:
 def forget(
     model: Folder, customer: Id | Iterable[Id], *, config: ConfigSource = None
 ) -> Forgetting:
-    """Erase customers from a model's journal and versions, and keep them out of later ones.
+    """Erase customers from a model's live events and saved versions, and from all later versions.
 
     It is safe to repeat, and must be repeated if it fails or is killed.
 
@@ -112,10 +112,10 @@ def erase_live_data(
     models: Sequence[SavedModel],
     live_ids: Collection[str],
 ) -> Policies:
-    """Save erasures with the sessions and orders that they lead to, and then apply them live.
+    """Save which customers are erased, delete their live data, and return the updated `policies`.
 
-    `models` are the versions to trace the customers in, newest first. `live_ids` are all the
-    customers of the journal and the archive.
+    The customers' sessions and orders are saved as erased too. These are looked up in `models`, the
+    saved versions, newest first. `live_ids` are the ids of all customers in the live data.
     """
     clock = models[0].live.clock if models else ShopClock()
     orders = [ORDER_LINE.to_frame()]
@@ -141,9 +141,10 @@ def erase_live_data(
 
 
 def _rewritten(store: ModelStore) -> list[int]:
-    """Fit again each version that held a forgotten customer, and return the new lineage.
+    """Refit and save each model version that holds data of an erased customer.
 
-    A damaged earlier version is left out.
+    Returns the numbers of the versions to keep, newest first. A damaged earlier version is left
+    out.
     """
     current, *earlier = store.lineage()
     # A leftover version is deleted only once a higher number is in use, so that no version number
@@ -161,7 +162,11 @@ def _rewritten(store: ModelStore) -> list[int]:
 def without_forgotten(
     models: Sequence[SavedModel], policies: Policies, feed: Feed
 ) -> Iterator[SavedModel]:
-    """Yield each version, oldest first, fitted again if it may hold a forgotten customer."""
+    """Yield each model version, first refitting it if it may hold data of an erased customer.
+
+    `models` must be oldest first. `policies` names the erased customers, and `feed` holds the live
+    events and item changes.
+    """
     before = clean = None
     for model in models:
         # An update keeps the ranker's weights from its build, so one training serves all the

@@ -55,7 +55,10 @@ def rollback(model: Folder, *, events_since: datetime | str | None = None) -> Re
 
 
 def discard_events(model: Folder, since: datetime | str) -> tuple[Recommender, int]:
-    """Discard the live events received since a time. Return the new model and their number."""
+    """Delete the live events that were received since a time, and refit the model without them.
+
+    Returns the model that is now current, and the number of deleted events.
+    """
     store = ModelStore.existing(model)
     with store.locked(), closing(Journal(store)) as journal:
         policies, latest = Policies.read(store), store.model()

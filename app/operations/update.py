@@ -43,8 +43,9 @@ def update(
 ) -> Recommender:
     """Add new or changed items, events and customers, or blocks and pins, to a saved model.
 
-    It also folds in the live events and changes. Files make a new version, and a fold alone takes
-    the current one's place. Blocks and pins make none, and nor does an update with nothing new.
+    It also merges in the events and item changes that were sent live. New files add a version of
+    the model. Live data alone replaces the current version. Blocks and pins make no new version,
+    and nor does an update with nothing new.
 
     >>> shop = update("model", events="orders.csv", config={"editors": {"block": ["B002"]}})
     >>> "B002" in shop.similar("B001").item_ids
@@ -120,7 +121,10 @@ def update(
 
 
 def _check_journal(store: ModelStore, latest: SavedModel, journal: Journal) -> None:
-    """Raise an `ArtifactError` if the journal or the archived sales are lost or damaged."""
+    """Raise an `ArtifactError` if the database of live events is lost or damaged.
+
+    The files of older live sales are checked in the same way.
+    """
     store.journal_mark(latest)
     archive, note = Archive(journal), journal.path.with_name(DAMAGE_NOTE)
     journal.check(with_indexes=note.exists())
@@ -130,7 +134,10 @@ def _check_journal(store: ModelStore, latest: SavedModel, journal: Journal) -> N
 
 
 def _tidy(journal: Journal, model: SavedModel, read_feed: Callable[[], Feed]) -> bool:
-    """Move the journal's old days to the archive. Return False if they must be folded in first."""
+    """Move old live events from the database to daily archive files, and let old data expire.
+
+    Returns False, and moves nothing, if `model` does not yet include all of those events.
+    """
 
     def sales_since(since: float) -> pl.DataFrame:
         return read_feed().sales(model.records(), model.ingest, model.graph.items, since)

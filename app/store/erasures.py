@@ -21,35 +21,40 @@ _ROLES = ("customers", "sessions", "orders", "lines")
 
 
 class Erasures(Tombstones):
-    """The hashes of the forgotten customers, with the means to find their rows in the records.
+    """Hashed ids of the customers who were erased, with methods to find their rows in shop data.
 
-    A guest's row in a forgotten customer's session or order counts as that customer's. So does
-    any statement of one of their order lines, such as one under their old e-mail address. A guest's
+    A guest's row in an erased customer's session or order counts as that customer's. So does any
+    other copy of one of their order lines, such as one under their old e-mail address. A guest's
     row from after the erasure is somebody else's, unless it is a return.
     """
 
     def of_customers(self, customer_ids: Iterable[str]) -> Self:
-        """Add these customers."""
+        """Return a copy in which these customers are also marked as erased."""
         return self._with("customers", customer_ids)
 
     def dated(self, since: "Erasures", now: int) -> Self:
-        """Note the time, on the shop's clock, for each hash that an earlier state lacks."""
+        """Return a copy that records `now` as the erasure time of each id that `since` lacks.
+
+        `since` is an earlier state of these erasures. `now` is in seconds, in the shop's local
+        time.
+        """
         new = self._hashes() - since._hashes()
         return self.model_copy(
             update={"erased_at": self.erased_at | dict.fromkeys(sorted(new), now)}
         )
 
     def joined(self, other: "Erasures") -> Self:
-        """Add another folder's erasures, which must have the same salt."""
+        """Return a copy with the erased ids of `other` added. Both must use the same hash salt."""
         changes = {
             role: tuple(sorted({*getattr(self, role), *getattr(other, role)})) for role in _ROLES
         }
         return self.model_copy(update=changes | {"erased_at": other.erased_at | self.erased_at})
 
     def with_user_ids(self, user_ids: pl.DataFrame, now: int) -> Self:
-        """Translate the erasures that release 0.2.0 made by WooCommerce's customer counters.
+        """Convert erasures that release 0.2.0 stored by WooCommerce customer number to user ids.
 
-        A counter's hash is dropped, since it would erase the user who has that number as an id.
+        Each row of `user_ids` is a customer number and its user id. The hash of the customer number
+        is dropped, since it would erase the user who has that number as an id.
         """
         undated = {*self.customers} - self.erased_at.keys()
         found = {self.hashed(counter): user for counter, user in user_ids.iter_rows()}
@@ -58,11 +63,14 @@ class Erasures(Tombstones):
         return rest._with("customers", map(found.get, counters)).dated(rest, now)
 
     def of_forgotten(self, customer_ids: pl.Series) -> pl.Series:
-        """Mark the ids that are those of forgotten customers."""
+        """Return a mask that is true for each id that belongs to an erased customer."""
         return self._among(Categorical.of(customer_ids), self.customers)
 
     def traced(self, records: Records, settings: IngestSettings) -> Self:
-        """Add the forgotten customers' sessions, orders and order lines from the records."""
+        """Return a copy that also marks the erased customers' sessions, orders and order lines.
+
+        These are looked up in `records`, the rows read from the shop's data.
+        """
         lines = identified(records.lines, settings, IngestReport())
         own = self._among(records.lines["customer"], self.customers)
         # Skip a line that is already stored with its date. Storing its bare order number too would
@@ -72,7 +80,7 @@ class Erasures(Tombstones):
         return self._traced(lines, own.scatter(own.arg_true(), ~recorded))
 
     def orders_in(self, records: Records, settings: IngestSettings) -> pl.DataFrame:
-        """List the forgotten customers' exported order lines, with the columns of `ORDER_LINE`."""
+        """Return erased customers' order lines from the shop's files, as an `ORDER_LINE` frame."""
         own = self._among(records.lines["customer"], self.customers)
         theirs = records.lines.with_frame(records.lines.frame.filter(own))
         numbers, clock = theirs["order"].cells, ShopClock(settings.utc_offset)
@@ -114,7 +122,10 @@ class Erasures(Tombstones):
         )
 
     def settings_without(self, settings: RecommendSettings) -> RecommendSettings:
-        """Remove the forgotten customers' link weights. Return the same object if none go."""
+        """Remove the erased customers' entries from `settings.customer_weights`.
+
+        Returns the same object if there are none.
+        """
         forgotten, stored = set(self.customers), settings.customer_weights
         kept = {id_: own for id_, own in stored.items() if self.hashed(id_) not in forgotten}
         return settings if len(kept) == len(stored) else settings.overridden(customer_weights=kept)
@@ -140,7 +151,7 @@ class Erasures(Tombstones):
         return wider
 
     def _attributed(self, lines: Lines) -> pl.Series:
-        """Mark the rows that are a forgotten customer's by their session, order or order line."""
+        """Mark the rows whose session, order or order line belongs to an erased customer."""
         in_order = self._among(lines["order"], self.orders)
         suspects = lines.with_frame(lines.frame.filter(in_order))
         line_ids = Categorical.of(_line_ids(suspects["order"].cells, suspects))
@@ -154,7 +165,10 @@ class Erasures(Tombstones):
         return found.scatter(found.arg_true(), ~self._is_later(suspects, "session"))
 
     def _is_later(self, lines: Lines, column: str) -> pl.Series:
-        """Mark the rows from after the erasure of their session or order, except returns."""
+        """Mark the rows that are dated after their session or order was erased, except returns.
+
+        `column` says which of the two to check: `session` or `order`.
+        """
         ids = Categorical.of(lines[column].cells)
         erased_at = [self.erased_at.get(self.hashed(id_)) for id_ in ids.values.to_list()]
         later = pl.col("time") > ids.spread(pl.Series(erased_at, dtype=pl.Int64))

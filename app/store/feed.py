@@ -33,17 +33,24 @@ class Feed:
 
     @classmethod
     def read(cls, artifact: Artifact, settings: IngestSettings, goal: Goal | None) -> Self:
-        """Read all live sales and changes. With a goal, also read the latest other events."""
+        """Read all sales and item changes that were sent live to the model folder `artifact`.
+
+        If the model's `goal` is given, also read the latest other events, such as views.
+        """
         with closing(Journal(artifact)) as journal:
             mark, events, changes = History(journal).live_data(ShopClock(settings.utc_offset), goal)
         return cls(mark, events, [Change(*change) for change in changes])
 
     def beside(self, records: Records, settings: IngestSettings) -> Records:
-        """Return the records, followed by the live events."""
+        """Return the rows read from the shop's files, with the live events appended."""
         return with_live_lines(records, self.events, settings)
 
     def state_of(self, read: IngestResult) -> LiveState:
-        """Collect what a version of this dataset must know to have newer live data laid over it."""
+        """Collect what a model built from `read` needs to apply later live events and stock.
+
+        This includes how far the live data has been read, the sold-out items, the products'
+        variants and the ids that stand for guests.
+        """
         dataset, named = read.dataset, read_ids(pl.Series(read.settings.guest_ids, dtype=pl.String))
         # WordPress and others give a guest the id 0.
         usual = (
@@ -66,10 +73,11 @@ class Feed:
     def sales(
         self, records: Records, settings: IngestSettings, items: Catalogue, since: float
     ) -> pl.DataFrame:
-        """Return the live and exported sales and returns from a UTC time on, as in `SALE_COLUMNS`.
+        """Return the sales and returns from the UTC time `since` on, as a `SALE_COLUMNS` frame.
 
-        An exported line gives the quantity. The live line that it replaced adds what an export
-        lacks: the exact time, the session, the list, and the price when the sale arrived.
+        They come from the live events and from the shop's exported files. For a sale that is in
+        both, the file gives the quantity. The live event adds what the file lacks: the exact time,
+        the session, the id of the recommendation list, and the price when the sale arrived.
         """
         clock = ShopClock(settings.utc_offset)
         events = self.events.filter(pl.col("event").is_in(SALES), pl.col("time") >= since - DAY)

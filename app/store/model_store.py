@@ -42,7 +42,11 @@ class ModelStore(Artifact):
                 yield self.model(version), version
 
     def journal_mark(self, latest: SavedModel | None = None) -> Mark:
-        """Return the journal's extent. Refuse if any of the model's live data is lost."""
+        """Return the position of the end of the journal, the log of live events and item changes.
+
+        Raises `ArtifactError` if live data is lost: if an archive file is missing, or the journal
+        is not the one that the model `latest` was built with.
+        """
         latest = latest or next((model for model, _ in self.undamaged(self.lineage())), None)
         with closing(Journal(self)) as journal:
             mark, archive = journal.mark(), Archive(journal)
@@ -58,11 +62,11 @@ class ModelStore(Artifact):
         return mark
 
     def feed(self, model: SavedModel) -> Feed:
-        """Read the live events and changes that a model is derived with."""
+        """Read the live events and item changes that are needed to fit this model again."""
         return Feed.read(self, model.ingest, model.graph.goal)
 
     def sales(self, model: SavedModel, since: float) -> pl.DataFrame:
-        """Read the live and exported sales and returns from a UTC time on."""
+        """Read the sales and returns since a UTC time, from live events and the shop's files."""
         feed = Feed.read(self, model.ingest, None)
         return feed.sales(model.records(), model.ingest, model.graph.items, since)
 
@@ -73,7 +77,12 @@ class ModelStore(Artifact):
         given: Editors | None = None,
         earlier: Sequence[int] | None = None,
     ) -> Recommender:
-        """Save a model as the current version, with these policies. The caller holds the lock."""
+        """Save a model as the current version, and return it ready to answer requests.
+
+        `policies` (blocks, pins and erased customers) are saved too, with any blocks and pins
+        `given` by a settings file. `earlier` lists the versions to keep for rollback. The caller
+        must hold the folder's lock.
+        """
         if given:
             given.check_placements(model.graph.products)
         with step("Saving the model"):

@@ -21,7 +21,7 @@ from .saved_model import SavedModel
 
 
 class Policies(Settings):
-    """The blocks, pins and erasures of a model's folder, which apply to all its versions."""
+    """Rules for all versions of a model: blocked items, pinned items and erased customers."""
 
     editors: Editors = Editors()
     editors_by_source: Sources = Sources()
@@ -40,10 +40,11 @@ class Policies(Settings):
             raise artifact.lost_policies("is damaged") from fault
 
     def write(self, artifact: Artifact, given: Editors | None = None) -> Editors:
-        """Save these erasures and a settings file's `given` blocks, pins and placements.
+        """Save the erased customers, and a settings file's `given` blocks, pins and placements.
 
-        Returns those that then apply. They are read again first, since a service may have edited
-        them meanwhile. Call this with the lock held, before saving a version that depends on it.
+        Returns the blocks, pins and placements that then apply. The stored ones are read again
+        first, since a service may have edited them meanwhile. Hold the lock of the model folder
+        `artifact`, and call this before saving a version that depends on these changes.
         """
         with artifact.briefly_locked:
             stored = self if artifact.policies() is None else self.read(artifact)
@@ -57,9 +58,10 @@ class Policies(Settings):
     def derive(
         self, feed: Feed, records: Records, settings: IngestSettings, report: IngestReport
     ) -> tuple[IngestResult, bool]:
-        """Derive the dataset of the records and the feed, without the forgotten customers.
+        """Build a dataset from the files' `records` and the live `feed`, without erased customers.
 
-        Also returns whether any stored line was theirs, in which case the model must learn anew.
+        Also returns whether any event that was stored earlier belonged to an erased customer. In
+        that case the model must be trained again.
         """
         clean = self.erasures.records_without(records, settings)
         n_new, n_stored = (
@@ -76,7 +78,10 @@ class Policies(Settings):
         return derive_with(both, feed.changes, settings, report), n_stored > 0
 
     def broken_by(self, model: SavedModel, journal: Mark) -> bool:
-        """Tell whether a stored version may hold any data of the forgotten customers."""
+        """Tell whether a saved model version may still hold any data of the erased customers.
+
+        `journal` is the present position of the log of live events.
+        """
         if not self.erasures.customers:
             return False
         if model.live.mark.events and not model.live.mark.shares_events_with(journal):
@@ -88,7 +93,11 @@ class Policies(Settings):
     def applied_to(
         self, model: SavedModel, feed: Feed, teacher: SavedModel | None = None
     ) -> SavedModel:
-        """Fit a stored version again, with the live data and without the forgotten customers."""
+        """Refit a saved model version with the live data in `feed`, and without erased customers.
+
+        If a `teacher` model is given, its ranking weights are reused instead of being learned
+        again.
+        """
         erased = self.broken_by(model, feed.mark)
         read, _ = self.derive(feed, model.records(), model.ingest, IngestReport())
         model = replace(model, settings=self.erasures.settings_without(model.settings))

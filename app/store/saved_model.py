@@ -29,7 +29,10 @@ class SavedModel(Model):
         return cls(**own, ingest=read.settings, saved_records=read.records.saved())
 
     def records(self) -> Records:
-        """Open the records of the shop's files. An older format's missing parts are estimated."""
+        """Load the rows that were read from the shop's files and saved with this model.
+
+        If the model was saved in an older format, the parts that it lacks are estimated.
+        """
         saved = self.saved_records
         records = saved.opened() if saved else records_of_format_1(self.dataset)
         if saved and "variants" in saved.tables:
@@ -37,7 +40,10 @@ class SavedModel(Model):
         return with_estimated_variants(records, self.live.variants, self.graph.items.ids)
 
     def shares_training_with(self, other: Self) -> bool:
-        """Tell whether two versions have the ranker of one build, as a model and its updates do."""
+        """Tell whether two versions got their ranker from the same training run.
+
+        This is true of a model and its updates.
+        """
         ours, theirs = self.training, other.training
         return bool(ours and theirs and ours.report == theirs.report)
 
@@ -50,9 +56,10 @@ class SavedModel(Model):
         new_customers: bool = False,
         teacher: Self | None = None,
     ) -> Self:
-        """Fit the model to changed records. If rows were `erased`, the ranker is trained anew.
+        """Return this model fitted again to the changed data in `read`.
 
-        It takes the blend's weights from a `teacher`, if given, in place of learning them again.
+        If customers' rows were `erased`, the ranker is trained again. If a `teacher` model is
+        given, its ranking weights are reused instead.
         """
         dataset, layer = read.dataset, cast(FittedLayer, self.graph.products)
         if erased and _loses_a_title(layer, dataset.items):
@@ -68,10 +75,10 @@ class SavedModel(Model):
 
 
 def _loses_a_title(layer: FittedLayer, items: Catalogue) -> bool:
-    """Tell whether the new catalogue drops or changes a title that the product layer has.
+    """Tell whether the catalogue `items` drops or changes a title that was analysed in `layer`.
 
-    A title from one customer's order line may describe that customer, so after an erasure its key
-    phrases must go too.
+    A title from one customer's order line may describe that customer. So after that customer is
+    erased, the key phrases taken from the title must go too.
     """
     changes = Changes(layer.items, items)
     retitled = changes.old_rows[changes.rows(["title"])]

@@ -19,7 +19,7 @@ FILES_REMEMBERED = 100
 
 
 def stated_at(source: Source, file_times: dict[str, float]) -> float:
-    """Return the time at which a catalogue file's facts were true.
+    """Return the time at which a catalogue file was up to date, normally its modification time.
 
     The time is remembered in `file_times` under the file's checksum, so a later copy of the file
     gets the same time.
@@ -39,7 +39,11 @@ def stated_at(source: Source, file_times: dict[str, float]) -> float:
 def stamped_facts(
     facts: pl.DataFrame, earlier: pl.DataFrame, source: Source, seconds: float
 ) -> pl.DataFrame:
-    """Add to each of a file's cells about products the time at which it was true."""
+    """Add columns that say when each value in a catalogue file's product rows was true.
+
+    `facts` holds the rows of the file `source`, which is dated `seconds`. The times are corrected
+    by comparing with `earlier`, the rows stored from earlier files.
+    """
     stamps = {name: f"{STATED}{name}" for name in facts.columns}
     return _corrected(stamped(facts, seconds), earlier, source, ["item_id"], stamps)
 
@@ -47,7 +51,11 @@ def stamped_facts(
 def stamped_variants(
     variants: pl.DataFrame, earlier: pl.DataFrame, source: Source, seconds: float
 ) -> pl.DataFrame:
-    """Add to each variant's stock and listing the time at which they were true."""
+    """Add columns that say when each product variant's `in_stock` and `on_sale` values were true.
+
+    `variants` holds the rows of the file `source`, which is dated `seconds`. The times are
+    corrected by comparing with `earlier`, the rows stored from earlier files.
+    """
     stamps = {fact: f"{fact}_at" for fact in STOCK_FACTS}
     variants = variants.with_columns(
         pl.when(pl.col(fact).is_not_null()).then(seconds).alias(stamp)
@@ -63,10 +71,11 @@ def _corrected(
     key: list[str],
     stamps: dict[str, str],
 ) -> pl.DataFrame:
-    """Correct the times of a file's cells, given the rows that earlier files stored.
+    """Correct the timestamps of a catalogue file's values, given the rows of `earlier` files.
 
-    `stamps` maps a column to the column of its times. A sell-out is believed at once. A catalogue
-    that repeats a count of stock is dated a day earlier. No time is earlier than the stored time.
+    `stamps` maps each column of values to its column of timestamps. "Sold out" and "off sale" get
+    the file's own modification time. "In stock" is dated a day earlier if a catalogue only repeats
+    the stored stock count. No timestamp becomes earlier than the stored one.
     """
     stamps = {fact: stamp for fact, stamp in stamps.items() if stamp in rows}
     if not _is_file(source) or "stock_count" not in earlier:

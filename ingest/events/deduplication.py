@@ -40,7 +40,7 @@ def line_keys(lines: pl.DataFrame) -> pl.Series:
 
 
 def judged(lines: pl.DataFrame) -> pl.DataFrame:
-    """Decide which file's version of each line counts, and add the columns `counts` and `needed`.
+    """Decide which file to believe for each order line, and add the columns `counts` and `needed`.
 
     Rows with the same `key` describe the same line. `counts` marks the rows of the winning file.
     `needed` marks the rows to store, because a later update may need them to decide again. The
@@ -74,9 +74,11 @@ def judged(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _verdicts(statements: pl.DataFrame) -> pl.DataFrame:
-    """Add `counts` and `needed` to a frame with one row for each line and file that states it.
+    """Decide which file to believe for each order line that is in several files.
 
-    The frame must be sorted by line, and then in the order of the files.
+    `statements` has one row for each line and file, sorted by line and then in the order of the
+    files. The result adds `counts`, which marks the row to believe, and `needed`, which marks the
+    rows to store for later updates.
     """
     key, state, effect = pl.col("key"), pl.col("state"), pl.col("effect")
     # Merge consecutive statements of the same state into one, with the latest reach among them.
@@ -153,7 +155,11 @@ def without_exported(
 
 
 def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
-    """Mark the live lines whose exported matches all name another customer and another day."""
+    """Mark the live events that share an order number with exported rows, but are another sale.
+
+    That is so if every exported row with the same `by_order` key has another customer and is more
+    than a day apart.
+    """
     named = live.with_row_index("place").select("place", "customer", "time", key=by_order)
     pairs = named.join(exported.select("customer", "time", key=by_order), "key")
     apart = (pl.col("time") - pl.col("time_right")).abs() > DAY
@@ -163,7 +169,7 @@ def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr
 
 
 def with_live_customers(exported: pl.DataFrame, live: pl.DataFrame) -> pl.DataFrame:
-    """Give an exported line without a customer the customer of the live line that it replaces."""
+    """Fill each missing customer in a file's order lines from the live event for the same line."""
     line = ["order", "item", "kind"]
     buyers = live.select(*line, buyer="customer").drop_nulls().unique().unique(line, keep="none")
     joined = exported.join(buyers, line, "left", maintain_order="left")
@@ -171,7 +177,10 @@ def with_live_customers(exported: pl.DataFrame, live: pl.DataFrame) -> pl.DataFr
 
 
 def with_shoppers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
-    """Give a return that names only its order the customer, or else the session, of that order."""
+    """Fill in the customer of each return that has only an order id, from that order's other rows.
+
+    If the order has no customer, fill in its session instead.
+    """
     for column in "customer", "session":
         nameless = _ORDERED & RETURN & pl.col("customer").is_null() & pl.col(column).is_null()
         orders = lines.select(pl.col("order").filter(nameless)).to_series()
@@ -186,7 +195,7 @@ def with_shoppers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def without_cancelled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
-    """Drop cancelled sales, with their refunds and the earlier rows of the same statement.
+    """Drop cancelled sales, with the refunds and the earlier rows of the same order line.
 
     A negative row marked as refunded is a return, unless its sale is cancelled as well.
     """

@@ -27,8 +27,10 @@ HISTORY_VIEWS, SESSION_VIEWS = 200, 50
 HISTORY_OTHERS, SESSION_OTHERS = 5_000, 200
 """The same for all other events. They are counted apart, so that no view hides a purchase."""
 
-_HISTORY, _SESSION, _OF_GUEST, _SIGNED_IN, _RETURN = range(5)
-"""Why a row was read."""
+_HISTORY, _HISTORY_AND_SESSION, _SESSION, _OF_GUEST, _SIGNED_IN, _RETURN = range(6)
+"""Why a row was read. It is newer than the model, or of this session, or both. Or it shows that
+the session has a guest's event, or a sign-in. Or it is a return that names no customer."""
+_HISTORY_SOURCE = f"iif(session = :session, {_HISTORY_AND_SESSION}, {_HISTORY})"
 
 
 class _Row(NamedTuple):
@@ -45,13 +47,13 @@ class _Row(NamedTuple):
     received: float
 
 
-def _latest(source: int, where: str, limit: int, tables: str = "events") -> str:
+def _latest(source: int | str, where: str, limit: int, tables: str = "events") -> str:
     columns = ", ".join(_Row._fields).replace("source", str(source))
     query = f"SELECT {columns} FROM {tables} WHERE {where} ORDER BY seq DESC LIMIT {limit}"
     return f"SELECT * FROM ({query})"
 
 
-def _views_and_others(source: int, where: str, limits: tuple[int, int]) -> str:
+def _views_and_others(source: int | str, where: str, limits: tuple[int, int]) -> str:
     views = _latest(source, f"{where} AND (event = 'view') = 1", limits[0])
     others = _latest(source, f"{where} AND (event = 'view') = 0 AND event <> 'sign_in'", limits[1])
     return f"{views} UNION ALL {others}"
@@ -62,15 +64,21 @@ _GUESTS = "session = :session AND (customer IS NULL) = 1"
 _SIGNED = "session = :session AND (customer IS NULL) = 0"
 _RECENT = f"time > :now - {INBOX_DAYS * DAY}"
 _IN_SESSION = SESSION_VIEWS, SESSION_OTHERS
+_FOLDED_OWN = """seq <= :folded AND event <> 'sign_in' AND (+customer = :customer OR EXISTS (
+    SELECT 1 FROM handovers WHERE handovers.seq = events.seq 
+    AND +owner = :customer AND last_seq <= :folded
+))"""
 _NAMELESS_RETURN = "event = 'return' AND customer IS NULL AND order_id IS NOT NULL"
 
 _CUSTOMER_QUERY = " UNION ALL ".join(
     [
         _views_and_others(
-            _HISTORY, "customer = :customer AND seq > :folded", (HISTORY_VIEWS, HISTORY_OTHERS)
+            _HISTORY_SOURCE,
+            "customer = :customer AND seq > :folded",
+            (HISTORY_VIEWS, HISTORY_OTHERS),
         ),
         _latest(
-            _HISTORY,
+            _HISTORY_SOURCE,
             "owner = :customer AND last_seq > :folded",
             HISTORY_OTHERS,
             "handovers CROSS JOIN events USING (seq)",
@@ -81,12 +89,7 @@ _CUSTOMER_QUERY = " UNION ALL ".join(
 _SIGNED_IN_QUERY = " UNION ALL ".join(
     [
         _CUSTOMER_QUERY,
-        _views_and_others(
-            _SESSION, f"{_SIGNED} AND +customer = :customer AND {_RECENT}", _IN_SESSION
-        ),
-        _views_and_others(
-            _SESSION, f"{_GUESTS} AND {_OWNER} = :customer AND {_RECENT}", _IN_SESSION
-        ),
+        _latest(_SESSION, f"session = :session AND {_FOLDED_OWN} AND {_RECENT}", SESSION_VIEWS),
         _latest(_OF_GUEST, f"{_GUESTS} AND time > :now - {IDLE_SECONDS} AND {_OWNER} IS NULL", 1),
     ]
 )
@@ -96,7 +99,7 @@ _GUEST_QUERY = " UNION ALL ".join(
         _latest(_SIGNED_IN, _SIGNED, 1),
     ]
 )
-_BY_SEQ = _latest(_SESSION, "seq IN (SELECT value FROM json_each(?))", HISTORY_VIEWS)
+_BY_SEQ = _latest(_HISTORY_AND_SESSION, "seq IN (SELECT value FROM json_each(?))", HISTORY_VIEWS)
 _RETURNS_OF_ORDERS = _latest(
     _RETURN,
     f"{_NAMELESS_RETURN} AND session IS NOT ? AND order_id IN (SELECT value FROM json_each(?))",
@@ -116,18 +119,21 @@ def with_customer_events(
     rows = _sorted_rows(journal.rows(_SIGNED_IN_QUERY if session else _CUSTOMER_QUERY, asked))
     if not rows:
         return given
-    history = [row for row in rows if row.source in (_HISTORY, _RETURN)]
-    # The history says what the customer owns. An item of the visit is hidden, even if returned.
-    visit = [row for row in rows if row.source == _SESSION and row.event not in SALES]
     if any(row.source == _OF_GUEST for row in rows):
-        handed_over = _handed_over_now(journal, customer, session, now)
-        history, visit = sorted(history + handed_over), sorted(visit + handed_over)
-    steps = _steps(model, history, customer)
+        rows = sorted(rows + _handed_over_now(journal, customer, session, now))
+    wanted = (_HISTORY, _HISTORY_AND_SESSION, _RETURN)
+    history = _steps(model, [row for row in rows if row.source in wanted], customer)
+    # The history says what the customer owns. An item of the visit is hidden, even if returned.
+    visit = [
+        Step(row.item, row.event, row.seconds, row.rating)
+        for row in rows
+        if row.source in (_SESSION, _HISTORY_AND_SESSION)
+        and row.event not in SALES
+        and model.graph.items.index(row.item) >= 0
+    ]
     if given.search:  # The items of a request are hidden, and a search must find them.
-        return replace(
-            given, history=[*steps, *_steps(model, [r for r in visit if r.seq <= folded])]
-        )
-    return replace(given, history=steps, actions=[*_steps(model, visit), *given.actions])
+        return replace(given, history=history)
+    return replace(given, history=history, actions=[*visit[-SESSION_VIEWS:], *given.actions])
 
 
 def with_guest_events(journal: Journal, model: Model, given: Shopper, session: str) -> Shopper:

@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from sqlite3 import Connection
-from threading import Condition, RLock, local
+from threading import RLock, local
 from typing import Any, BinaryIO
 from weakref import WeakSet
 
@@ -68,26 +68,28 @@ class _Gate:
 
     def __init__(self) -> None:
         self.connections = WeakSet[_Held]()
-        self._condition, self._users = Condition(), 0
+        self._lock, self._users = RLock(), 0
 
     def __enter__(self) -> None:
-        with self._condition:
+        with self._lock:
             self._users += 1
 
     def __exit__(self, *fault: object) -> None:
-        with self._condition:
+        with self._lock:
             self._users -= 1
-            self._condition.notify_all()
 
     def shut(self) -> None:
-        """Wait until no database is in use, close all connections, and block other threads."""
-        self._condition.acquire()
-        self._condition.wait_for(lambda: not self._users)
+        """Wait until no journal is in use, close all connections, and keep other threads out."""
+        self._lock.acquire()
+        while self._users:
+            self._lock.release()
+            time.sleep(_POLL_SECONDS)
+            self._lock.acquire()
         for held in [*self.connections]:
             held.close()
 
     def open(self) -> None:
-        self._condition.release()
+        self._lock.release()
 
 
 _GATE = _Gate()

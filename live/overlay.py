@@ -117,8 +117,9 @@ class Overlay:
         ):
             with self._turn:
                 state = self._state = self._caught_up(snapshot, mark, policies, faults)
-        self._note(faults[0] if faults else None)
-        return state._replace(mark=mark)
+        if faults or self.fault:
+            self._note(faults[0] if faults else None)
+        return State(state.snapshot, state.shop, mark, state.policies, state.stock)
 
     def shopper(
         self, state: State, given: Shopper, customer: str | None, session: str | None

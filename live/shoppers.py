@@ -65,7 +65,7 @@ _SIGNED = "session = :session AND (customer IS NULL) = 0"
 _RECENT = f"time > :now - {INBOX_DAYS * DAY}"
 _IN_SESSION = SESSION_VIEWS, SESSION_OTHERS
 _FOLDED_OWN = """seq <= :folded AND event <> 'sign_in' AND (+customer = :customer OR EXISTS (
-    SELECT 1 FROM handovers WHERE handovers.seq = events.seq 
+    SELECT 1 FROM handovers WHERE handovers.seq = events.seq
     AND +owner = :customer AND last_seq <= :folded
 ))"""
 _NAMELESS_RETURN = "event = 'return' AND customer IS NULL AND order_id IS NOT NULL"

@@ -1,6 +1,6 @@
 """Measure a fold, the journal's size and `forget` after one invented year of live traffic.
 
-python -m benchmarks.year [--only fold|forget|kills]... [--folder FOLDER] [--days 365]
+python -m benchmarks.year [--only fold|results|forget|kills]... [--folder FOLDER] [--days 365]
 
 Each day has 100,000 events, 3% of them sales, and 100,000 lists, on the douban-books catalogue.
 The last eight days go through the journal. Earlier days are written straight to the archive, with
@@ -148,7 +148,6 @@ def fold(model: Path) -> None:
     megabytes = max(megabytes, (model / "journal.sqlite").stat().st_size / 1e6)
     archived = sum(path.stat().st_size for path in model.glob("archive/*/*")) / 1e6
     print(f"journal.sqlite at its fullest: {megabytes:.0f} MB; archive: {archived:,.0f} MB")
-    print("results: {1:.1f} s, {2:.2f} GB, status {0}".format(*run_command("results", model)))
 
 
 def forget(model: Path) -> None:
@@ -251,22 +250,33 @@ def kills(scratch: Path) -> None:
     )
 
 
+def report(model: Path) -> None:
+    """Time `tuijian results` over the 90 days whose lists are kept."""
+    status, seconds, gigabytes = run_command("results", model)
+    print(f"results: {seconds:.1f} s, {gigabytes:.2f} GB, status {status}")
+
+
+PARTS = {"fold": fold, "results": report, "forget": forget, "kills": kills}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=["fold", "forget", "kills"])
+    parser.add_argument("--only", action="append", choices=PARTS)
     parser.add_argument("--folder", type=Path)
     parser.add_argument("--days", type=int, default=365)
     given = parser.parse_args()
     with TemporaryDirectory() as scratch:
         year = given.folder or Path(scratch, "year")
-        for name in given.only or ["fold", "forget", "kills"]:
+        for name in given.only or PARTS:
             if name == "kills":
                 kills(Path(scratch, name))
                 continue
             if not year.exists():
                 with ProcessPoolExecutor(1) as pool:  # Its memory must not count for the commands.
                     pool.submit(generate, year, given.days).result()
-            {"fold": fold, "forget": forget}[name](shutil.copytree(year, Path(scratch, name)))
+            copy = shutil.copytree(year, Path(scratch, name))
+            os.sync()  # Otherwise the first command would wait for the copy to reach the disk.
+            PARTS[name](copy)
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ class _Gate:
             self._users -= 1
 
     def shut(self) -> None:
-        """Wait until no journal is in use, close all connections, and keep other threads out."""
+        """Wait until no thread uses a `Database`, close all connections, and block new uses."""
         self._lock.acquire()
         while self._users:
             self._lock.release()
@@ -352,7 +352,7 @@ class Database:
 
 @contextmanager
 def _file_lock(name: str) -> Iterator[None]:
-    """Hold an exclusive lock on a file. `filelock` alone would add a third to a small write."""
+    """Hold an exclusive lock on a file. On Unix, `filelock` would slow small writes by a third."""
     if sys.platform == "win32":
         with FileLock(name).acquire(BUSY_SECONDS, _POLL_SECONDS):
             yield

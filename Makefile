@@ -36,7 +36,9 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.rules
 	$(BIN)/python -m benchmarks.update
 	$(BIN)/python -m benchmarks.load
+	$(BIN)/python -m benchmarks.load --greedy
 	$(BIN)/python -m benchmarks.live
+	$(BIN)/python -m benchmarks.year
 
 # Run it after changing the docstring or the signature of a public call.
 .PHONY: api

@@ -110,8 +110,8 @@ def build(
                 report(read.report)
                 if previous and not force:
                     _refuse_if_doubtful(store, read, previous.dataset, memory.records)
-                events = read.dataset.events
-                goal = goal or events.take(~events.live).likely_goal()
+                all_events = read.dataset.events
+                goal = goal or all_events.take(~all_events.live).likely_goal()
                 settings = policies.erasures.settings_without(settings).overridden(goal=goal)
                 saved = SavedModel.of(fitted(read.dataset, settings), read, feed.state_of(read))
                 return store.publish(saved, policies, editors, earlier)

@@ -83,7 +83,7 @@ def _present(history: History, event_days: Sequence[int]) -> float:
     if len(days) > 1 and days[-1] - days[-2] > SUSPECT_GAP_DAYS:
         return (days[-2] + 1) * DAY
     (latest,) = history.journal.rows(
-        "SELECT max(coalesce((SELECT received FROM events ORDER BY seq DESC LIMIT 1), 0), "
+        "SELECT max(coalesce((SELECT max(received) FROM events), 0), "
         f"coalesce((SELECT max(id) >> {COUNTER_BITS} FROM lists) / 1000.0, 0))"
     )[0]
     return min(time.time(), latest)

@@ -87,6 +87,18 @@ def test_a_variant_that_had_sold_out_is_still_sold_out(saved, expected, folded):
     assert "B001" not in offered(update(saved / "live") if folded else shop)
 
 
+def test_the_first_fold_archives_the_old_days_of_a_migrated_journal(saved):
+    with closing(sqlite3.connect(saved / "live" / "journal.sqlite")) as journal, journal:
+        journal.execute(
+            "INSERT INTO events (received, time, event, item, session, quantity) "
+            "SELECT max(received) + 2e6, max(received) + 2e6, 'view', 'B001', 'new', 1 FROM events"
+        )
+    update(saved / "live")
+    with closing(sqlite3.connect(saved / "live" / "journal.sqlite")) as journal:
+        assert journal.execute("SELECT session FROM events").fetchall() == [("new",)]
+    assert LiveShop.open(saved / "live").recommend("late").unknown == []
+
+
 def test_an_event_id_is_still_known(saved, expected):
     again = {"event": "view", "item_id": "B001", "event_id": "g129"}
     assert LiveShop.open(saved / "live").record([again]) == Receipt(0, 1)

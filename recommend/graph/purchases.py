@@ -161,10 +161,9 @@ class PurchaseGraph:
             return counted
         bought = (events.kind == Kind.PURCHASE) & (events.quantity > 0)
         if bought.any() and (~bought & (events.customer_index < 0) & (events.quantity > 0)).any():
-            width = np.int64(self.n_items)
-            pairs = events.shoppers(self.n_customers)[0][bought] * width + events.item_index[bought]
             counted = purchases.rows < self.n_customers
-            counted |= np.isin(purchases.rows * width + purchases.indices, pairs)
+            bought_entries = self.event_links[bought]
+            counted[bought_entries[bought_entries >= 0]] = True
         shoppers = np.bincount(purchases.indices[counted], minlength=self.n_items)
         return counted & (shoppers >= self.min_shoppers)[purchases.indices]
 

@@ -67,4 +67,6 @@ TASKS = {
     "yoochoose": Task("yoochoose"),
     "movielens-100k": Task("movielens-100k"),
     "gowalla": Task("gowalla"),
+    "tmall": Task("tmall"),
+    "retailrocket": Task("retailrocket"),
 }

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.data.dataset import Dataset
 from ..core.errors import InputError
 from ..recommend import Model, Recommender, Shopper
-from ..recommend.graph.holdings import Stage, stages_of
+from ..recommend.graph.holdings import reaches_goal, stages_of
 from ..recommend.scoring.query import query_of
 from .splits import Split, shopper_ids
 
@@ -34,26 +34,22 @@ class Case:
 
 
 def cases_of(split: Split, shop: Recommender, repeats: bool = False) -> list[Case]:
-    """Build a test case for each shopper who liked a held-out item.
+    """Build a test case for each shopper who reached the shop's goal with a held-out item.
 
-    The test expects the liked held-out items that are new to the shopper. An item from the
-    shopper's earlier history is expected too if `repeats` is true, or if the shopper had only
-    viewed it or put it in the cart, and then acquired it in the test events.
+    The test expects those items if they are new to the shopper. An item from the shopper's earlier
+    history is expected too if `repeats` is true, or if the shopper had only browsed it.
     """
     model, item_ids = shop.model, list(shop.data.items.ids)
     visits = dict(_histories(_in_order(split.visits), model)) if split.visits else {}
-    acquired = {}
-    if model.graph.habits.any_open:
-        acquired = dict(_histories(_acquisitions(split.test), model))
+    is_goal = reaches_goal(stages_of(split.test.events), model.graph.goal)
     cases = []
-    for key, held_out in _histories(split.test, model):
+    for key, held_out in _histories(split.test.subset(is_goal), model):
         visit = visits.get(key, {})
         customer = key.id if key.is_customer and split.protocol != "visitors" else None
         seen = frozenset(visit).union(item_ids[item] for item in _stored_items(shop, customer))
         liked = frozenset(item for item, favour in held_out.items() if favour > 0)
         looked_at = {item_ids[item] for item in _looked_at(shop, customer)} - visit.keys()
-        acquired_later = looked_at & liked & acquired.get(key, {}).keys()
-        wanted = liked if repeats else (liked - seen) | acquired_later
+        wanted = liked if repeats else liked - (seen - looked_at)
         if wanted:
             cases.append(Case(key.id, Shopper(customer, visit), seen, wanted))
     _check(cases)
@@ -64,7 +60,7 @@ def _check(cases: list[Case]) -> None:
     """Raise `InputError` if there are no test cases, or if nothing is known about any shopper."""
     if not cases:
         raise InputError(
-            "There is nothing to score: no shopper liked a held-out item that was new to them. "
+            "There is nothing to score: no shopper took a held-out item that was new to them. "
             "The test events need a customer_id or a session_id, and must not be the training "
             "events. Without --test, try another --protocol."
         )
@@ -93,15 +89,10 @@ def _histories(dataset: Dataset, model: Model) -> Iterator[tuple[ShopperKey, dic
             yield ShopperKey(row < graph.n_customers, id_), history
 
 
-def _acquisitions(dataset: Dataset) -> Dataset:
-    """Keep only the purchases, downloads and ratings, which show that a shopper has the item."""
-    return dataset.subset(stages_of(dataset.events) >= Stage.OWN)
-
-
 def _looked_at(shop: Recommender, customer_id: str | None) -> list[int]:
     """Return the indices of the items that a customer viewed or put in the cart, but never got."""
     row = shop.data.customer_ids.index(customer_id) if customer_id else -1
-    return query_of(shop.model.graph, row).open.tolist() if shop.model.graph.habits.any_open else []
+    return query_of(shop.model.graph, row).open.tolist() if shop.model.graph.has_browsing else []
 
 
 def _in_order(visits: Dataset) -> Dataset:

@@ -14,6 +14,7 @@ from .catalogue.id_resolution import SPELLINGS, Products, note_spellings, plainl
 from .catalogue.non_products import CHARGE, listing, non_products
 from .catalogue.variants import deciding_variants, with_variant_stock
 from .conversion import to_dataset
+from .events.browsing import without_unknown_browsing
 from .events.buyers import named_guests
 from .events.gifts import free_gifts
 from .events.history import current_lines
@@ -58,6 +59,7 @@ def derive(
     report = report or IngestReport()
     lines, spellings = _with_products(records, report)
     lines, to_store, cancelled = current_lines(lines, settings, report)
+    lines = without_unknown_browsing(lines, records.items["item_id"])
     items = _with_spellings(_with_line_items(records, lines), spellings)
     items = with_variant_stock(items, records.variants)
     lines, items = _without_non_products(lines, items, settings, report)

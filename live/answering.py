@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from .experiment import Experiment
 from .ids import customer_id, new_list_number, session_id
 from .journal import Journal, ListRow, Showing
 from .overlay import Overlay, State
+from .paging import Listing, Pages
 from .recorder import Recorder
 
 LONGEST_NAME = 100
@@ -52,13 +54,22 @@ class Answering:
         self, journal: Journal, overlay: Overlay, recorder: Recorder, experiment: Experiment | None
     ) -> None:
         self._journal, self._overlay, self._recorder = journal, overlay, recorder
-        self.experiment = experiment
+        self.experiment, self._pages = experiment, Pages(journal)
 
     def recommend(self, state: State, request: LiveRequest) -> Result:
         """Make and record one list for the request's shopper."""
         resolved = self._resolve(state, request)
-        result = next(state.shop.engine.recommend([resolved.shopper], resolved.options))
-        self._record(request, resolved, [result])
+        shopper, options, showing, _ = resolved
+        listing = None
+        if showing.customer or showing.session:
+            listing = Listing.of(showing.customer, showing.session, request.shopper, options)
+        if listing and options.offset:
+            with suppress(ArtifactError):  # Without the journal, the earlier pages are computed.
+                shopper = replace(shopper, shown=self._pages.before(listing, options.offset))
+        result = next(state.shop.engine.recommend([shopper], options))
+        self._record(request, resolved, [result], listing)
+        if listing and not request.preview:
+            self._pages.add(listing, options.offset, result.item_ids)
         return result
 
     def similar(self, state: State, request: LiveRequest, item: Id, kind: Likeness) -> Result:
@@ -126,7 +137,13 @@ class Answering:
             stored = None
         return waiting if stored is None else stored
 
-    def _record(self, request: LiveRequest, resolved: _Resolved, results: Sequence[Result]) -> None:
+    def _record(
+        self,
+        request: LiveRequest,
+        resolved: _Resolved,
+        results: Sequence[Result],
+        listing: Listing | None = None,
+    ) -> None:
         """Record a request's lists, and set the `list_id` of each result.
 
         Also record the shopper's A/B test group if it is new, and which customer uses the session.
@@ -136,12 +153,12 @@ class Answering:
             return
         if placement:
             query = request.shopper.search.strip()[:LONGEST_QUERY].encode(errors="replace").decode()
-            lists = []
+            lists, page = [], (listing.key, request.options.offset) if listing else ()
             for result in results:
                 number = new_list_number()
                 shelf = result.name if isinstance(result, Shelf) else ""
                 items, whom = "\n".join(result.item_ids), (showing.customer, showing.session)
-                lists.append(ListRow(number, placement, shelf, *whom, items, query or None))
+                lists.append(ListRow(number, placement, shelf, *whom, items, query or None, *page))
                 result.list_id = f"{number:016x}"
             showing = showing._replace(lists=lists)
         if showing.customer and not request.signs_in:

@@ -85,6 +85,8 @@ class ListRow(NamedTuple):
     session: str | None
     items: str
     query: str | None
+    listing: int | None = None
+    start: int | None = None
 
 
 class Showing(NamedTuple):

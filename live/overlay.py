@@ -19,6 +19,7 @@ from ..recommend import Editors, Model, Recommender, Shopper
 from ..recommend.shelves.placements import Placement
 from .journal import ChangeRow, Journal
 from .shoppers import with_customer_events, with_guest_events
+from .trends import TrendCounter
 
 log = logging.getLogger("tuijian")
 
@@ -97,6 +98,10 @@ class Overlay:
         self._stamp = self._policies_stamp()
         self._editors = Editors.read(journal.artifact).with_placements(placements)
         self._state: State | None = None
+        self._counter: tuple[Mark, TrendCounter] | None = None
+        """The counter of the trend, and where the journal ended when the counter was made."""
+        self._trending: tuple[Recommender, Recommender] | None = None
+        """The last `State.shop` that `with_trend` was given, and its copy with the trend."""
 
     def over(self, snapshot: Recommender) -> State:
         """Return the model version `snapshot` with the newest stock, blocks and pins applied.
@@ -121,6 +126,26 @@ class Overlay:
             self._note(faults[0] if faults else None)
         return State(state.snapshot, state.shop, mark, state.policies, state.stock)
 
+    def with_trend(self, state: State) -> State:
+        """Return the state with the goal events since the fold counted in its trend."""
+        if state.mark.events <= state.folded.events:
+            return state
+        with self._turn:
+            model = state.snapshot.model
+            begun, counter = self._counter or (state.mark, None)
+            if not (counter and counter.model is model and begun.shares_events_with(state.mark)):
+                counter = TrendCounter(model, state.folded)
+                self._counter = state.mark, counter
+            try:
+                counter.catch_up(self._journal, state.mark.events)
+            except ArtifactError as fault:
+                self._note(fault)
+            given, shop = self._trending or (state.shop, state.shop)
+            if given is not state.shop or shop.engine.trend is not counter.trend:
+                shop = state.shop.with_trend(counter.trend)
+                self._trending = state.shop, shop
+        return State(state.snapshot, shop, state.mark, state.policies, state.stock)
+
     def shopper(
         self, state: State, given: Shopper, customer: str | None, session: str | None
     ) -> Shopper:
@@ -134,7 +159,7 @@ class Overlay:
                 folded = state.folded.events
                 return with_customer_events(journal, model, folded, given, customer, session)
             if session and state.mark.events:
-                return with_guest_events(journal, model, given, session)
+                return with_guest_events(journal, model, given, session, state.shop.engine.trend)
         except ArtifactError as fault:
             self._note(fault)
         return given

@@ -56,7 +56,9 @@ CREATE TABLE lists (
     customer TEXT,
     session TEXT,
     items TEXT NOT NULL,  -- the ids, one on each line
-    query TEXT  -- what the shopper searched for
+    query TEXT,  -- what the shopper searched for
+    listing INTEGER,  -- the same for all pages of one list. It is not archived, and nor is `start`.
+    start INTEGER  -- the page's offset
 );
 
 CREATE TABLE IF NOT EXISTS experiments (

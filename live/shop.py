@@ -111,7 +111,7 @@ class LiveShop:
     def rows_of(self, events: Sequence[LiveEvent]) -> list[EventRow]:
         """Turn checked events into the journal's rows. A sale gets its item's present price."""
         has_sales = any(event.event in PRICED for event in events)
-        state = self.state() if has_sales else None
+        state = self.overlay.over(self._snapshot()) if has_sales else None
         model = (state.snapshot if state else self._snapshot()).model
         return event_rows(events, model, state.stock.prices if state else {}, time.time())
 
@@ -286,7 +286,7 @@ class LiveShop:
 
     def state(self) -> State:
         """Return the newest model version with all the live changes since it was built."""
-        return self.overlay.over(self._snapshot())
+        return self.overlay.with_trend(self.overlay.over(self._snapshot()))
 
     def _snapshot(self) -> Recommender:
         if not self._following:

@@ -16,6 +16,7 @@ from ..core.arrays import DAY, NO_TIME
 from ..core.data.events import Kind
 from ..core.data.shop_clock import ShopClock
 from ..recommend import Model, Shopper
+from ..recommend.graph.trend import Trend
 from ..recommend.request.actions import Step
 from .journal import EventRow, Journal
 from .order_lines import without_repeats
@@ -62,7 +63,7 @@ def _views_and_others(source: int | str, where: str, limits: tuple[int, int]) ->
 _OWNER = "(SELECT owner FROM handovers WHERE handovers.seq = events.seq)"
 _GUESTS = "session = :session AND (customer IS NULL) = 1"
 _SIGNED = "session = :session AND (customer IS NULL) = 0"
-_RECENT = f"time > :now - {INBOX_DAYS * DAY}"
+_RECENT = f"time > :present - {INBOX_DAYS * DAY}"
 _IN_SESSION = SESSION_VIEWS, SESSION_OTHERS
 _FOLDED_OWN = """seq <= :folded AND event <> 'sign_in' AND (+customer = :customer OR EXISTS (
     SELECT 1 FROM handovers WHERE handovers.seq = events.seq
@@ -115,7 +116,7 @@ def with_customer_events(
     `folded` is the number of the last event that the model holds.
     """
     now = time.time()
-    asked = {"customer": customer, "session": session, "folded": folded, "now": now}
+    asked = {"customer": customer, "session": session, "folded": folded, "now": now, "present": now}
     rows = _sorted_rows(journal.rows(_SIGNED_IN_QUERY if session else _CUSTOMER_QUERY, asked))
     if not rows:
         return given
@@ -136,13 +137,17 @@ def with_customer_events(
     return replace(given, history=history, actions=[*visit[-SESSION_VIEWS:], *given.actions])
 
 
-def with_guest_events(journal: Journal, model: Model, given: Shopper, session: str) -> Shopper:
+def with_guest_events(
+    journal: Journal, model: Model, given: Shopper, session: str, trend: Trend
+) -> Shopper:
     """Add a guest's own events of the last days to a request. No customer's event is read.
 
     Somebody else may use the browser now, so no reason may name a sale from an earlier visit.
     """
     now = time.time()
-    found = _sorted_rows(journal.rows(_GUEST_QUERY, {"session": session, "now": now}))
+    # Where views are the goal, the latest view is the present, also when an old log is replayed.
+    present = min(now, trend.time) if model.graph.goal == "view" and trend.trust else now
+    found = _sorted_rows(journal.rows(_GUEST_QUERY, {"session": session, "present": present}))
     rows = [row for row in found if row.source == _SESSION]
     if not rows:
         return given

@@ -72,7 +72,7 @@ class Audience:
         """
         graph, near = self.graph, self._near(item)
         cells = np.flatnonzero(np.isin(graph.purchases.indices, editions))
-        shoppers, stages = self._rows[cells], graph.habits.stages[cells]
+        shoppers, stages = self._rows[cells], graph.stages[cells]
         owners = np.unique(shoppers[stages >= Stage.OWN])
         scores, reached = self._scores(near, owners)
         scores[shoppers] *= INTEREST_BOOST
@@ -141,7 +141,7 @@ class Audience:
         def own(row: int) -> Evidence | None:
             if looked[row] < 0:
                 return None
-            return Evidence(Stage(graph.habits.stages[looked[row]]).name.lower(), 0.0)
+            return Evidence(Stage(graph.stages[looked[row]]).name.lower(), 0.0)
 
         def next_volume(row: int) -> Evidence | None:
             return Evidence("next_volume", 0.0, (earlier[row],)) if earlier[row] >= 0 else None

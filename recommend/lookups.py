@@ -38,12 +38,12 @@ class Lookups:
 
     @property
     def n_shoppers(self) -> int:
-        """Count the customers and guests who have liked at least one item."""
-        return int(np.count_nonzero(self._graph.purchases.degrees))
+        """Count the customers and guests who have reached the goal with at least one item."""
+        return int(np.count_nonzero(self._graph.goal_links.degrees))
 
     def buyer_counts(self) -> Indices:
-        """Count the shoppers who have liked each item."""
-        return self._graph.purchases.T.degrees
+        """Count the shoppers who have reached the goal with each item."""
+        return self._graph.goal_links.T.degrees
 
     def best_sellers(self, k: int) -> Indices:
         """Return the `k` best-selling items. Available items that have a title come first."""

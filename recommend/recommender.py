@@ -9,6 +9,7 @@ from ..core.data.layers import ProductLayer
 from ..core.storage.artifact import Artifact, Folder, kind_of
 from .audience import Prospect
 from .engine import Engine, Likeness
+from .graph.trend import Trend
 from .lookups import Lookups
 from .methods import Method
 from .methods.rules.mining import RuleKind, RuleSet, rules_of
@@ -259,6 +260,12 @@ class Recommender:
         other.editors = editors
         other.available = self.available if available is None else available
         other.engine = self.engine.under(editors, other.available)
+        return other
+
+    def with_trend(self, trend: Trend) -> Self:
+        """Return a copy that uses newer counts of what shoppers choose. It shares all else."""
+        other = copy(self)
+        other.engine = self.engine.with_trend(trend)
         return other
 
     def placement(self, name: str) -> Placement:

@@ -31,8 +31,7 @@ class Filters:
     def __init__(self, graph: Graph, editors: Editors) -> None:
         self.graph = graph
         self.columns = Columns(graph.products)
-        self.offered = Allowed(graph.items.available & ~self.mask(editors.blocked(graph.items)))
-        """The items that are available and not blocked."""
+        self._offer(graph.items.available, editors)
         self._passing: dict[object, Mask] = {}
 
     def under(self, editors: Editors, available: Mask) -> Self:
@@ -41,8 +40,18 @@ class Filters:
         The copy shares this object's cache of evaluated conditions.
         """
         other = copy(self)
-        other.offered = Allowed(available & ~self.mask(editors.blocked(self.graph.items)))
+        other._offer(available, editors)
         return other
+
+    def _offer(self, available: Mask, editors: Editors) -> None:
+        items, titled = self.graph.items, self.graph.titled
+        self.offered = Allowed(available & ~self.mask(editors.blocked(items)))
+        """The items that are available and not blocked."""
+        has_titles = 2 * np.count_nonzero(titled & items.available) > np.count_nonzero(
+            items.available
+        )
+        self.on_pages = Allowed(self.offered.mask & titled) if has_titles else self.offered
+        """The items that a shelf may show. If most items have a title, a bare id looks broken."""
 
     def allowed(
         self, options: ListOptions, within: Allowed | None = None

@@ -9,11 +9,13 @@ from math import ceil
 import numpy as np
 
 from ...core.arrays import DAY, NO_TIME, Indices, Mask, Weights
+from ...core.data.time import trusted_range
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of
 from ...core.sparse.products import Support
 from ...core.sparse.top_k import top_k_product
 from ...core.storage.serialisation import stored
+from .chance import beyond_chance
 from .purchases import PurchaseGraph
 
 MIN_CLAIM_SHOPPERS = 3
@@ -36,11 +38,11 @@ class Claims:
     """
 
     together: Links
-    """Pairs of items that enough shoppers both chose, weighted by the cosine of their shoppers."""
+    """Pairs of items that share more shoppers than chance explains, weighted by their cosine."""
     next: Links
-    """The `together` pairs where enough shoppers chose the second item soon after the first."""
+    """The `together` pairs where the second item follows the first more often than by chance."""
     same_order: Links
-    """The `together` pairs that are also in the same order often enough."""
+    """The `together` pairs that are also in the same order more often than by chance."""
     popular: Mask
     recent: Mask
     """The best sellers by `Graph.recent_sales`."""
@@ -48,25 +50,19 @@ class Claims:
 
     @staticmethod
     def of(graph: PurchaseGraph) -> "Claims":
-        least, shape = max(MIN_CLAIM_SHOPPERS, graph.min_shoppers), (graph.n_items, graph.n_items)
+        """Find the true statements in a graph that holds only goal events."""
+        least = max(MIN_CLAIM_SHOPPERS, graph.min_shoppers)
         together = _associated(graph.purchases, graph.without_outliers(graph.shared), least)
-        first, then, _ = graph.successions()
-        shareable = graph.shareable[first] & graph.shareable[then]
-        first, then = first[shareable], then[shareable]
-        items = graph.purchases.indices
-        after = Links.from_pairs(items[first], items[then], 1.0, shape)
         in_orders = _associated(graph.baskets, graph.without_outliers(graph.baskets), least)
-        published = graph.items.published
-        now = graph.now if graph.now != NO_TIME else published.max(initial=NO_TIME)
         by_favour = _best_selling(graph, graph.sales)
         by_shoppers = _best_selling(graph, graph.purchases.T.degrees)
         return Claims(
             together=together,
-            next=_common(after.where(after.weights >= least), together),
+            next=_common(_successions(graph, least), together),
             same_order=_common(in_orders, together),
             popular=by_favour & by_shoppers,
             recent=_best_selling(graph, graph.recent_sales()) & bool(graph.span),
-            new=(published != NO_TIME) & (published >= int(now) - NEW_DAYS * float(DAY)),
+            new=_newly_published(graph),
         )
 
     def hold(self, kind: str, sources: Indices, items: Indices) -> Mask:
@@ -87,16 +83,37 @@ def _best_selling(graph: PurchaseGraph, sales: Weights | Indices) -> Mask:
     return (sales > below) & (graph.purchases.T.degrees >= MIN_CLAIM_SHOPPERS)
 
 
+def _newly_published(graph: PurchaseGraph) -> Mask:
+    """Mark the items that were published in the last `NEW_DAYS` days of the history, or later.
+
+    A stray event long after the others does not move the end of the history. If hardly any event
+    has a date, the latest publication stands for the end.
+    """
+    published, dated = graph.items.published, graph.times[graph.times != NO_TIME]
+    if graph.now == NO_TIME or 20 * len(dated) < len(graph.times):
+        now = int(published.max(initial=NO_TIME))
+    else:
+        last = trusted_range(dated)[1]
+        now = last + 1 if last < dated.max(initial=last) else graph.now
+    return (published != NO_TIME) & (published >= now - NEW_DAYS * float(DAY))
+
+
 def _associated(everyone: Links, counted: Links, least: int) -> Links:
-    """Find the item pairs that share at least `least` baskets, far more often than by chance.
+    """Find the item pairs that share at least `least` baskets, and more than chance explains.
 
     Returns an item-by-item matrix of their cosine similarities. `everyone` is the basket-by-item
-    matrix, and `counted` is the part of it in which pairs are counted. A pair's lift must be at
-    least `MIN_LIFT`:
+    matrix, and `counted` is the part of it in which pairs are counted. The test against chance
+    allows for large baskets, which put any two items together:
+
+    expected(j, k) = Σ_{baskets with j} (the basket's size − 1) · k's share of all the lines
+
+    A pair's lift must also be at least `MIN_LIFT`, since a large shop can prove a tiny effect:
 
     lift(j, k) = (counted baskets with both) · baskets / (baskets with j · baskets with k)
     """
     sizes = np.bincount(everyone.indices, minlength=everyone.n_columns)
+    lines = np.bincount(counted.indices, minlength=counted.n_columns)
+    chances = np.bincount(counted.indices, (counted.degrees - 1)[counted.rows], len(sizes))
     counted = counted.where(sizes[counted.indices] >= least).with_weights(1)
     damping = np.maximum(sizes, 1) ** -0.5
     cosines = top_k_product(
@@ -108,7 +125,20 @@ def _associated(everyone: Links, counted: Links, least: int) -> Links:
     )
     products = np.repeat(sizes, cosines.degrees) * sizes[cosines.indices].astype(float)
     both = np.rint(cosines.weights * np.sqrt(products))
-    return cosines.where(both * np.count_nonzero(everyone.degrees) >= MIN_LIFT * products)
+    is_strong = both * np.count_nonzero(everyone.degrees) >= MIN_LIFT * products
+    is_real = beyond_chance(cosines.with_weights(both), chances, lines / max(lines.sum(), 1))
+    return cosines.where(is_strong & is_real)
+
+
+def _successions(graph: PurchaseGraph, least: int) -> Links:
+    """Count how often one item was chosen soon after another, where chance does not explain it."""
+    first, then, _ = graph.successions()
+    shareable, items = graph.shareable[first] & graph.shareable[then], graph.purchases.indices
+    shape = graph.n_items, graph.n_items
+    after = Links.from_pairs(items[first[shareable]], items[then[shareable]], 1.0, shape)
+    chances, shares = after.row_sums(), after.column_sums() / max(np.count_nonzero(shareable), 1)
+    after = after.where(after.weights >= least)
+    return after.where(beyond_chance(after, chances, shares))
 
 
 def _common(links: Links, others: Links) -> Links:

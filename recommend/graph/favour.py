@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from ...core.arrays import Mask, Weights
-from ...core.data.events import Events, Kind
+from ...core.data.events import Events, Goal, Kind
 from ...core.settings import Settings
 
 
@@ -26,6 +26,16 @@ class FavourSettings(Settings):
     """The time on the page, in seconds, that adds half of `lingering`."""
     dislike: NonNegativeFloat = 0.5
     """A rating at or below this share of the rating scale counts as a dislike."""
+
+    def for_goal(self, goal: Goal | None) -> "FavourSettings":
+        """Return these settings, with browsing raised to a purchase's favour if the goal is a view.
+
+        Each shopper then counts once for an item, whatever they did with it.
+        """
+        if goal != "view":
+            return self
+        kinds = ("view", "search", "cart", "wishlist", "remark")
+        return self.overridden(**{kind: self.purchase for kind in kinds if getattr(self, kind)})
 
 
 def favour_of(events: Events, settings: FavourSettings) -> Weights:

@@ -1,26 +1,29 @@
 """Build the graph that every method scores on, and attach the facts that are derived from it."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from ...core.arrays import DAY, NO_TIME, Indices, Mask, Weights, require
+from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, require
 from ...core.data.events import Events, Goal
 from ...core.data.layers import CustomerLayer, ProductLayer
 from ...core.settings import Settings
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
+from .bursts import BurstGuard
 from .claims import Claims
 from .editions import Equivalents, editions_of, with_namesakes
 from .favour import FavourSettings, combined_favour
 from .habits import Habits, Trips
-from .holdings import settle
+from .holdings import reaches_goal, settle, stages_of
 from .purchases import PurchaseGraph
 from .series import Series
 from .topics import Topics
+from .trend import Trend
 
 
 class GraphSettings(Settings):
@@ -33,18 +36,19 @@ class GraphSettings(Settings):
     favour: FavourSettings = FavourSettings()
 
 
-@stored("series", "claims", "habits")
+@stored("series", "claims", "habits", "trend")
 @dataclass(frozen=True, eq=False)
 class Findings:
     """Results that are saved with a model because they are slow to compute.
 
     They are the reading order of series, which statements such as "often bought together" are true,
-    and what each shopper owns or buys repeatedly.
+    what each shopper owns or buys repeatedly, and which items are chosen most at present.
     """
 
     series: Series
     claims: Claims | None = None
     habits: Habits | None = None
+    trend: Trend | None = None
 
 
 @stored("findings")
@@ -60,7 +64,7 @@ class Graph(PurchaseGraph):
 
     def completed(self) -> "Graph":
         """Return a copy to save, with the slow results, such as the order of series, computed."""
-        findings, done = Findings(self.series, self.claims, self.habits), copy(self)
+        findings, done = Findings(self.series, self.claims, self.habits, self.trend), copy(self)
         object.__setattr__(done, "findings", findings)  # `replace` would drop all that is cached.
         return done
 
@@ -85,7 +89,19 @@ class Graph(PurchaseGraph):
     def claims(self) -> Claims:
         if self.findings and self.findings.claims:
             return self.findings.claims
-        return Claims.of(self)
+        return Claims.of(self.of_goal)
+
+    @cached_property
+    def trend(self) -> Trend:
+        if self.findings and self.findings.trend:
+            return self.findings.trend
+        return Trend.of(self.of_goal)
+
+    @cached_property
+    def stages(self) -> NDArray[np.int8]:
+        if self.findings and self.findings.habits:
+            return self.findings.habits.stages
+        return super().stages
 
     @cached_property
     def habits(self) -> Habits:
@@ -101,6 +117,37 @@ class Graph(PurchaseGraph):
     def topics(self) -> Topics:
         return Topics(self.products)
 
+    @property
+    def of_goal(self) -> "Graph":
+        """Return the graph without browsing, for all that counts sales or measures their age."""
+        return self._without_browsing if self.has_browsing else self
+
+    @cached_property
+    def _without_browsing(self) -> "Graph":
+        return self._where(self.is_goal)
+
+    def with_buyers_browsing(self) -> "Graph":
+        """Return the graph of the goal events and the browsing that may reach others' lists.
+
+        That is the browsing of shoppers who have bought something, so a crawler has no part in it.
+        If an item has fewer than `min_shoppers` buyers, their links to it are left out. Otherwise
+        someone could view that item from several accounts, and so learn what its buyer has.
+        Browsing is easy to fake, so a link between items needs one shopper more than usual.
+        """
+        purchases = self.purchases
+        is_buyer = self.goal_links.degrees > 0
+        is_rare = self.buyer_counts < self.min_shoppers
+        kept = is_buyer[purchases.rows] & ~(self.is_goal & is_rare[purchases.indices])
+        return replace(self._where(kept), min_shoppers=self.min_shoppers + 1)
+
+    def _where(self, links: Mask) -> "Graph":
+        return replace(
+            self,
+            purchases=self.purchases.where(links),
+            times=self.times[links],
+            findings=Findings(self.series, habits=self.habits.where(links)),
+        )
+
     def check(self) -> None:
         """Raise an error if the arrays of a graph that was read from disk do not fit together."""
         n_links = self.purchases.n_links
@@ -112,6 +159,8 @@ class Graph(PurchaseGraph):
         )
         if fits and self.findings:
             fits = len(self.habits.stages) == len(self.habits.staples) == n_links
+        if fits and self.findings and self.findings.trend:
+            fits = self.findings.trend.counts.shape[1] == self.n_items
         require(fits, "the purchases do not fit the layers")
 
 
@@ -125,24 +174,32 @@ def build_graph(
     """Link shoppers to items by their events. A link's weight is that of its strongest event.
 
     A shopper's returns cancel their earlier purchases of an item, and their latest rating
-    overrules their other events with that item.
+    overrules their other events with that item. A burst of guests' orders makes only a few links.
     """
-    n_items = len(products.items)
-    shopper, n_shoppers = events.shoppers(len(customers.customers))
+    n_items, n_customers = len(products.items), len(customers.customers)
+    goal = settings.goal or events.likely_goal()
+    shopper, n_shoppers = events.shoppers(n_customers)
     pairs, pair = np.unique(shopper * np.int64(n_items) + events.item_index, return_inverse=True)
-    settled, counted = settle(events, pair, len(pairs))
-    strongest, disliked_pairs = combined_favour(settled, pair, counted, settings.favour)
+    settled = settle(events, pair, len(pairs))
+    counted, favour = settled.counts, settings.favour.for_goal(goal)
+    strongest, disliked_pairs = combined_favour(settled.events, pair, counted, favour)
+    is_goal_event = reaches_goal(stages_of(events), goal)
+    is_goal = reaches_goal(settled.stages(pair, len(pairs)), goal)
+    # Viewing an item again does not make its sale more recent.
+    timed = counted & (is_goal_event | ~is_goal[pair])
     latest = np.full(len(pairs), NO_TIME)
-    np.maximum.at(latest, pair[counted], events.time[counted])
+    np.maximum.at(latest, pair[timed], events.time[timed])
+    liked = strongest > 0
+    liked &= ~_in_bursts(events, pair, latest, is_goal & liked, n_items)
 
     def links(keep: Mask, weights: Weights | float) -> Links:
         rows, columns = np.divmod(pairs[keep], max(n_items, 1))
         return Links.from_pairs(rows, columns, weights, (n_shoppers, n_items))
 
-    liked = strongest > 0
     if now is None:
-        now = (int(events.time.max()) // DAY + 1) * DAY if events.dated.any() else NO_TIME
-    in_order = counted & liked[pair] & (events.order_index >= 0)
+        last = int(events.time[is_goal_event].max(initial=NO_TIME))
+        now = (last // DAY + 1) * DAY if last != NO_TIME else NO_TIME
+    in_order = counted & (liked & is_goal)[pair] & (events.order_index >= 0)
     return Graph(
         products,
         customers,
@@ -153,8 +210,25 @@ def build_graph(
         now=now,
         events=events,
         min_shoppers=settings.min_shoppers,
-        goal=settings.goal or events.likely_goal(),
+        goal=goal,
     )
+
+
+def _in_bursts(events: Events, pair: NDArray, times: Times, is_sale: Mask, n_items: int) -> Mask:
+    """Mark the pairs of shopper and item that `BurstGuard` does not let count.
+
+    `pair` gives each event's pair. `times` and `is_sale` have a value for each pair.
+    """
+    by_guest, items = np.zeros(len(times), bool), np.zeros(len(times), np.int32)
+    is_order = (events.order_index >= 0) | (events.session_index < 0)
+    by_guest[pair[(events.customer_index < 0) & is_order]] = True
+    in_burst = np.zeros(len(times), bool)
+    if by_guest.any():
+        items[pair] = events.item_index
+        sales = np.flatnonzero(is_sale)
+        sales = sales[np.argsort(times[sales], kind="stable")]
+        in_burst[sales] = ~BurstGuard(n_items).passes(items[sales], times[sales], by_guest[sales])
+    return in_burst
 
 
 def _baskets(order_index: Indices, item_index: Indices, n_items: int) -> Links:

@@ -1,7 +1,6 @@
 """Derive shoppers' habits: what they own or have only looked at, and what they buy repeatedly."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of
 from ...core.storage.serialisation import stored
 from .claims import MIN_CLAIM_SHOPPERS
-from .holdings import Stage, settle
 from .purchases import PurchaseGraph
 
 MIN_REPEAT_SHARE = 0.1
@@ -34,21 +32,11 @@ class Habits:
 
     @staticmethod
     def of(graph: PurchaseGraph, trips: "Trips | None") -> "Habits":
-        """Work out what each shopper owns or has only looked at, and what customers buy repeatedly.
+        return Habits(graph.stages, _gaps(graph, trips), _staples(graph, trips))
 
-        If the shop's goal is views and not sales, a viewed item counts as owned.
-        """
-        linked, n_links = graph.event_links >= 0, graph.purchases.n_links
-        links = graph.event_links[linked]
-        stages = settle(graph.events.take(linked), links, n_links).stages(links, n_links)
-        if graph.goal == "view":
-            stages[:] = Stage.OWN
-        return Habits(stages, _gaps(graph, trips), _staples(graph, trips))
-
-    @cached_property
-    def any_open(self) -> bool:
-        """Return whether any shopper has viewed, wished for or carted an item they do not own."""
-        return bool((self.stages < Stage.OWN).any())
+    def where(self, links: Mask) -> "Habits":
+        """Return the habits of a graph that keeps only the marked links."""
+        return Habits(self.stages[links], self.gaps, self.staples[links])
 
 
 class Trips(NamedTuple):

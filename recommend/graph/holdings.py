@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import NO_TIME, Mask, Times, Weights
-from ...core.data.events import Events, Kind
+from ...core.data.events import Events, Goal, Kind
 
 Groups = NDArray[np.integer]
 """For each event, a number from 0 that identifies its pair of shopper and item."""
@@ -97,6 +97,14 @@ def stages_of(events: Events) -> NDArray[np.int8]:
     by_kind[Kind.PURCHASE] = Stage.BOUGHT
     rated = ~np.isnan(events.rating)
     return np.maximum(by_kind[events.kind], np.int8(Stage.OWN) * rated)
+
+
+def reaches_goal(stages: NDArray[np.int8], goal: Goal) -> Mask:
+    """Mark the stages that count as the shop's goal. Every other stage is called browsing.
+
+    If the goal is a sale, the shopper must own the item. If it is a view, any stage counts.
+    """
+    return stages >= (Stage.OWN if goal == "sale" else Stage.VIEWED)
 
 
 def _units_kept(groups: Groups, quantity: Weights, time: Times, n_groups: int) -> np.ndarray:

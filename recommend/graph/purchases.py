@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from ...core.arrays import NO_TIME, Indices, Mask, Times, Weights
 from ...core.data.baskets import BULK_ITEMS, MIN_BASKETS, in_most_baskets
 from ...core.data.dataset import Catalogue
-from ...core.data.events import Events, Goal, Kind
+from ...core.data.events import Events, Goal
 from ...core.data.layers import CustomerLayer, ProductLayer
 from ...core.data.time import Clock
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of
 from ...core.sparse.products import Support
 from ...core.storage.serialisation import stored
+from .holdings import Stage, reaches_goal, settle, stages_of
 
 MIN_RECENT_SALES = 500
 """The default half-life of recent sales is long enough to cover this many sales."""
@@ -50,13 +51,13 @@ class PurchaseGraph:
     purchases: Links
     """Links from shoppers to the items that they bought, viewed or liked, weighted by favour."""
     times: Times
-    """For each link in `purchases`, the time of its latest event."""
+    """For each link, the time of its latest goal event, or else of its latest event."""
     disliked: Links
     """Links from shoppers to the items that they rated low. These never count as a liking."""
     baskets: Links
     """Links from orders to their items. Empty if the shop's events have no order ids."""
     now: int
-    """The midnight after the last event, or `NO_TIME`."""
+    """The midnight after the last goal event, or `NO_TIME`."""
     events: Events
     """Every event that was not cancelled or superseded, including returns."""
     min_shoppers: int
@@ -71,6 +72,38 @@ class PurchaseGraph:
         """
         shoppers = self.events.shoppers(self.n_customers)[0]
         return cells_of(self.purchases, shoppers, self.events.item_index)
+
+    @cached_property
+    def stages(self) -> NDArray[np.int8]:
+        """Return how far the shopper went with the item, as a `Stage`, for each link.
+
+        If the shop's goal is a view, a viewed item counts as owned.
+        """
+        n_links, is_linked = self.purchases.n_links, self.event_links >= 0
+        if self.goal == "view":
+            return np.full(n_links, Stage.OWN, np.int8)
+        links = self.event_links[is_linked]
+        return settle(self.events.take(is_linked), links, n_links).stages(links, n_links)
+
+    @cached_property
+    def is_goal(self) -> Mask:
+        """Mark the links of `purchases` that reached the shop's goal. The others are browsing."""
+        return reaches_goal(self.stages, self.goal)
+
+    @cached_property
+    def has_browsing(self) -> bool:
+        """Return whether any shopper has viewed, wished for or carted an item they do not own."""
+        return not self.is_goal.all()
+
+    @cached_property
+    def is_goal_event(self) -> Mask:
+        """Mark the rows of `events` that are of the goal's kind, such as purchases and loans."""
+        return reaches_goal(stages_of(self.events), self.goal)
+
+    @cached_property
+    def goal_links(self) -> Links:
+        """Return `purchases` without the links that are only browsing."""
+        return self.purchases.where(self.is_goal) if self.has_browsing else self.purchases
 
     def events_of(self, customer: int, items: Sequence[int]) -> Events:
         """Return a customer's stored events for the given items, without scanning all events."""
@@ -140,8 +173,8 @@ class PurchaseGraph:
 
     @cached_property
     def sales(self) -> Weights:
-        """Return each item's weighted sales: a purchase counts as 1, and a view as less."""
-        return self.purchases.column_sums()
+        """Return each item's sales: the sum of the favour of its links that reached the goal."""
+        return self.goal_links.column_sums()
 
     @cached_property
     def best_sales(self) -> float:
@@ -151,21 +184,22 @@ class PurchaseGraph:
     def shareable(self) -> Mask:
         """Mark the entries of `purchases` that may affect other shoppers' recommendations.
 
-        An entry qualifies if its item has at least `min_shoppers` shoppers. If the shop has
-        purchases, a guest's entry qualifies only if the guest bought the item, because anyone can
-        fake anonymous views.
+        A link qualifies if it reached the goal, and its item has at least `min_shoppers` such
+        links. With `min_shoppers = 1` every link qualifies, as in the published methods.
         """
-        purchases, events = self.purchases, self.events
-        counted = np.ones(purchases.n_links, bool)
         if self.min_shoppers == 1:
-            return counted
-        bought = (events.kind == Kind.PURCHASE) & (events.quantity > 0)
-        if bought.any() and (~bought & (events.customer_index < 0) & (events.quantity > 0)).any():
-            counted = purchases.rows < self.n_customers
-            bought_entries = self.event_links[bought]
-            counted[bought_entries[bought_entries >= 0]] = True
-        shoppers = np.bincount(purchases.indices[counted], minlength=self.n_items)
-        return counted & (shoppers >= self.min_shoppers)[purchases.indices]
+            return np.ones(self.purchases.n_links, bool)
+        return self.is_goal & (self.buyer_counts >= self.min_shoppers)[self.purchases.indices]
+
+    @cached_property
+    def buyer_counts(self) -> NDArray[np.int64]:
+        """Count, for each item, the shoppers who reached the goal with it."""
+        return np.bincount(self.goal_links.indices, minlength=self.n_items)
+
+    @property
+    def counted(self) -> Links:
+        """Return the links that a published method counts: `shared`, and those of rare items."""
+        return self.purchases if self.min_shoppers == 1 else self.goal_links
 
     @cached_property
     def shared(self) -> Links:
@@ -229,7 +263,7 @@ class PurchaseGraph:
     @cached_property
     def gifts(self) -> Mask:
         """Mark the free gifts: items that are in most orders and are hardly ever ordered alone."""
-        baskets, share = (self.baskets, 0.5) if self.baskets.n_rows else (self.purchases, 0.8)
+        baskets, share = (self.baskets, 0.5) if self.baskets.n_rows else (self.goal_links, 0.8)
         sizes = baskets.degrees
         together = np.bincount(baskets.indices, minlength=self.n_items)
         alone = np.bincount(

@@ -91,7 +91,7 @@ class Joint:
         The counts of items chosen together are rebuilt without the test visits, so that they do not
         contain what must be predicted.
         """
-        purchases = graph.purchases
+        purchases = graph.counted
         rng = np.random.default_rng(0)
         visitors = rng.permutation(np.flatnonzero(purchases.degrees > 1))
         held_out = np.zeros(purchases.n_rows, bool)
@@ -100,7 +100,7 @@ class Joint:
             return PUBLISHED_WEIGHT
         others = Associate.of(graph.shared.where(~held_out[graph.shared.rows]), graph.min_shoppers)
         blind = replace(self, propagation=replace(self.propagation, associate=others))
-        visits = list(held_out_visits(graph, held_out, graph.purchases, dated=False, rng=rng))
+        visits = list(held_out_visits(graph, held_out, purchases, dated=False, rng=rng))
         recalls = np.zeros(len(WEIGHTS))
         for start in range(0, len(visits), VISITS_AT_ONCE):
             recalls += blind._recalls(graph, visits[start : start + VISITS_AT_ONCE])

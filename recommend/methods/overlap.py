@@ -1,6 +1,7 @@
 """Find the phrases and attribute values that two items share, as evidence for a reason."""
 
 from collections.abc import Iterator, Mapping
+from math import isclose
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,8 @@ from ..scoring.scorer import Evidence
 SharedWords = tuple[str, ...]
 _OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
 """The attributes that have a sentence of their own in `reasons.toml`."""
+CLOSE_SHARE = 0.2
+"""Two prices or other numbers are close if they differ by at most this share of the larger."""
 
 
 class Overlap:
@@ -60,11 +63,27 @@ class Overlap:
         `pair` is the number of the pair of items.
         """
         via, words = (self._pairs[0].item(pair),), self._value(name, pair)
+        numeric = self._products.attributes[name].centres is not None
+        if numeric and not self._is_close(name, pair):
+            if name == "price":
+                return Evidence("by_price", score, signal=name)
+            return Evidence("by_attribute", score, words=(name,), signal=name)
         if name in _OWN_SENTENCE:
             return Evidence(name, score, via, words)
-        numeric = self._products.attributes[name].centres is not None
         words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
         return Evidence("attribute", score, via, words, name)
+
+    def _is_close(self, name: str, pair: int) -> bool:
+        """Return whether two items' numbers in a column may be called close.
+
+        Sharing a band does not prove that, because a band can be wide.
+        """
+        cells = self._products.items.column(name)
+        try:
+            one, other = (float(cells[items.item(pair)]) for items in self._pairs)
+        except ValueError:
+            return False
+        return isclose(one, other, rel_tol=CLOSE_SHARE)
 
     def _topics_of(self, pair: int) -> SharedWords:
         self._topics = self._topics or self._graph.topics.shared(*self._pairs)

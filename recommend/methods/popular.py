@@ -19,7 +19,7 @@ class Popular(Presorted):
 
     score(k) = Σ_shoppers favour(shopper, k)
 
-    `order` holds every item: sold items first, then unsold items from the newest, then free gifts.
+    `order` holds the items: sold items first, then unsold items from the newest, then free gifts.
     "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
     """
 
@@ -31,7 +31,9 @@ class Popular(Presorted):
     def by(cls, graph: Graph, sales: Weights) -> Self:
         """Rank the items by the given sales figures."""
         newness = np.where(sales > 0, 0, graph.items.published.astype(float))
-        return cls(sales, np.lexsort((-newness, -sales, graph.gifts)).astype(np.int32))
+        order = np.lexsort((-newness, -sales, graph.gifts)).astype(np.int32)
+        # An id that only a view has named may be no product at all.
+        return cls(sales, order[(graph.items.listed | (graph.sales > 0))[order]])
 
     def best(self, allowed: Allowed, barred: Sets, count: int) -> Indices:
         """Return the `count` best-selling `allowed` items for each shopper, padded with -1.
@@ -59,7 +61,7 @@ class Recent(Popular):
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
         days = settings.recent_half_life_days
-        return cls.by(graph, graph.recent_sales(days * DAY if days else None))
+        return cls.by(graph, graph.of_goal.recent_sales(days * DAY if days else None))
 
 
 class Given(NamedTuple):

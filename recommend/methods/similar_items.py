@@ -84,7 +84,7 @@ class Similar:
         """Score every item by the buyers that it shares with each of the items in `sources`."""
         graph, buyers, votes = self.graph, [], []
         for source in sources:
-            shoppers, favour = graph.shared.T.row(source)
+            shoppers, favour = graph.of_goal.shared.T.row(source)
             step = len(shoppers) // (BUYERS_READ + 1) + 1
             buyers.append(shoppers[::step])
             votes.append(favour[::step] * self._shares[buyers[-1]] * (step * self._damping[source]))
@@ -103,7 +103,7 @@ class Similar:
 
     @cached_property
     def _shares(self) -> Weights:
-        return (2 / np.log2(2 + self.graph.purchases.degrees)).astype(np.float32)
+        return (2 / np.log2(2 + self.graph.goal_links.degrees)).astype(np.float32)
 
     @cached_property
     def _damping(self) -> Weights:
@@ -111,4 +111,4 @@ class Similar:
 
     @cached_property
     def _damped_purchases(self) -> Links:
-        return self.graph.shared.scaled(columns=self._damping)
+        return self.graph.of_goal.shared.scaled(columns=self._damping)

@@ -57,7 +57,7 @@ def own_history(graph: Graph, batch: Batch, rows: Indices, items: Indices) -> li
         cells = np.where(customers < 0, -1, cells_of(graph.purchases, known, items)).tolist()
         gaps = usual_days(graph.habits, known, items)
     for row, item, cell, days in zip(rows.tolist(), items.tolist(), cells, gaps, strict=True):
-        stage = Stage(graph.habits.stages[cell]) if cell >= 0 else Stage.OWN
+        stage = Stage(graph.stages[cell]) if cell >= 0 else Stage.OWN
         stage = batch.queries[row].stages.get(item, stage)
         if stage == Stage.BOUGHT and cell >= 0 and days:
             found.append(Evidence("due", 0.0, words=(str(days),)))

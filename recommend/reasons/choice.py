@@ -12,6 +12,7 @@ import numpy as np
 
 from ...core.sparse.links import Links
 from ..graph.graph import Graph
+from ..graph.trend import Trend
 from ..scoring.query import Batch, Query
 from ..scoring.scorer import Evidence, strongest_first
 from .attribution import own_history
@@ -65,6 +66,9 @@ REASONS: dict[str, ReasonKind] = {
     "popular": ReasonKind(lambda graph, item, cause: graph.claims.popular.item(item)),
     "recent": ReasonKind(lambda graph, item, cause: graph.claims.recent.item(item)),
     # Nothing specific can be said.
+    "by_price": ReasonKind(_always, vague=True),
+    "by_attribute": ReasonKind(_always, vague=True),
+    "published": ReasonKind(_always, vague=True),
     "alike": ReasonKind(_always, vague=True),
     "taste": ReasonKind(_always, vague=True),
     "near_taste": ReasonKind(_always, vague=True),
@@ -105,8 +109,13 @@ def best_reasons(
     return reasons
 
 
-def sales_reason(graph: Graph, item: int, score: float) -> Evidence:
-    """Return the strongest true statement about an item's sales, such as "a best seller"."""
+def sales_reason(graph: Graph, item: int, score: float, trend: Trend | None = None) -> Evidence:
+    """Return the strongest true statement about an item's sales, such as "a best seller".
+
+    Pass the `trend` if it put the item on the list. It knows of sales that the graph lacks.
+    """
+    if trend and item in trend.is_trending:
+        return Evidence("recent", score)
     for kind, proof in _SALES_PROOFS:
         if proof(graph, item, _NO_CAUSE):
             return Evidence(kind, score)

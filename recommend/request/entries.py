@@ -13,13 +13,15 @@ import numpy as np
 from ...core.arrays import Indices
 from ...core.sparse.links import sets_of
 from ...core.sparse.retrieval import MAX_SCORED_WITHOUT_SEARCH, Allowed
-from ...core.sparse.top_k import ranked_cells
+from ...core.sparse.top_k import best_positive, ranked_cells
 from ..graph.graph import Graph
+from ..graph.trend import Trend
 from ..methods.popular import Popular
 from ..reasons.choice import proved_cause, sales_reason
 from ..scoring.query import Batch, SearchMatches
 from ..scoring.scorer import Evidence, Scorer, Scores
 
+N_MIXED = 100
 GROWTH = 8
 """When a list has used up the entries fetched so far, this many times as many are fetched."""
 
@@ -176,6 +178,33 @@ def search_entries(
         np.maximum.at(taste, works[scores.indices], scores.weights)
     for item in items[np.lexsort((-taste[works[items]], -strengths))]:
         yield Entry(int(item), 0.0, evidence=[Evidence("search", 0.0)])
+
+
+def trend_entries(
+    graph: Graph,
+    best_sellers: Popular,
+    trend: Trend,
+    allowed: Allowed,
+    barred: Indices,
+    score: float,
+) -> Iterator[Entry]:
+    """Yield the first best sellers and the trend's leaders, mixed by the trust in the trend.
+
+    They come ahead of `best_seller_entries`, which knows only the sales up to the last fold.
+    """
+    fast, slow = trend.scores
+    rankings = [(best_sellers, 1 - trend.trust), (fast, trend.trust), (slow, trend.trust / 4)]
+    items = np.unique(np.concatenate([one.order[:N_MIXED] for one, _ in rankings]))
+    mixed = np.zeros(len(items))
+    for ranking, share in rankings:
+        values = ranking.values[items]
+        mixed += share * values / (values.max(initial=0) or 1)
+    mixed[~allowed.mask[items] | graph.gifts[items]] = 0
+    unwanted = set(barred.tolist())
+    for item in items[best_positive(mixed, N_MIXED)].tolist():
+        if item not in unwanted:
+            reason = sales_reason(graph, item, score, trend)
+            yield Entry(item, score, fallback=True, evidence=[reason])
 
 
 def best_seller_entries(

@@ -12,6 +12,7 @@ from ...core.errors import RequestError
 from ...core.sparse.retrieval import Allowed
 from ...core.sparse.top_k import best_positive
 from ..filtering.filters import Filters
+from ..graph.trend import Trend
 from ..methods import Method
 from ..methods.popular import Popular
 from ..methods.similar_items import Similar
@@ -41,6 +42,8 @@ class ListMaker:
         self.filters = Filters(model.graph, editors)
         self.pins = editors.pinned(model.graph.items)
         self.alike = Similar(model.graph)
+        self.trend = model.graph.trend
+        self._favour = model.settings.favour.for_goal(model.graph.goal)
         self._scorers: dict[str, Scorer] = dict(model.prepared)
         self._by_category: dict[int, tuple[Indices, Weights]] = {}
         self._wordings: dict[tuple[Language | None, Path], Wording] = {}
@@ -61,6 +64,12 @@ class ListMaker:
         other = copy(self)
         other.filters = self.filters.under(editors, available)
         other.pins, other._preparing = editors.pinned(self.model.graph.items), self._preparing
+        return other
+
+    def with_trend(self, trend: Trend) -> Self:
+        """Return a copy that uses newer counts of what shoppers choose. It shares all else."""
+        other = copy(self)
+        other.trend, other._preparing = trend, self._preparing
         return other
 
     def position(self, item: Id) -> int:
@@ -99,7 +108,7 @@ class ListMaker:
 
     def query(self, shopper: Shopper) -> tuple[Query, list[str]]:
         """Convert a shopper to a `Query`, and also return the ids that the model does not know."""
-        return build_query(self.model.graph, shopper, self.model.settings.favour, self.search)
+        return build_query(self.model.graph, shopper, self._favour, self.search)
 
     def pipeline(
         self, scorer: Scorer | Shortlist, options: Options, allowed: Allowed, pins: Pins
@@ -112,7 +121,14 @@ class ListMaker:
         if options.weights:
             options.weights.check_attributes(graph.attribute_names)
         return Pipeline(
-            graph, scorer, self.best_sellers, self.filters, allowed, graph.editions, pins
+            graph,
+            scorer,
+            self.best_sellers,
+            self.filters,
+            allowed,
+            graph.editions,
+            self.trend,
+            pins,
         )
 
     def wording(self, language: Language | None, sentences: Path = REASONS_FILE) -> Wording:

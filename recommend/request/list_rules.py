@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from ...core.arrays import Indices, Mask
+from ...core.arrays import Indices, Mask, Weights
 from ...core.sparse.links import Links
 from ...core.sparse.products import dot_table
 from ...core.sparse.top_k import best_first
@@ -90,21 +90,30 @@ class ListBuilder:
         return True
 
 
-def varied(graph: Graph, ranked: Iterator[Entry], options: Options) -> Iterator[Entry]:
-    """Reorder the best candidates according to the `variety` and `novelty` options."""
+def varied(
+    graph: Graph, ranked: Iterator[Entry], options: Options, exposure: Weights | None
+) -> Iterator[Entry]:
+    """Reorder the best candidates according to the `variety` and `novelty` options.
+
+    `exposure` holds the share of all shoppers' lists that each item is on, if that is known.
+    """
     if not (options.novelty or options.variety):
         return ranked
     head = list(islice(ranked, MAX_RERANKED))
-    order = _reranked(graph, np.array([entry.item for entry in head], np.int32), options)
+    order = _reranked(graph, np.array([entry.item for entry in head], np.int32), options, exposure)
     return chain((head[place] for place in order), ranked)
 
 
-def _reranked(graph: Graph, ranked: Indices, options: Options) -> Iterator[int]:
+def _reranked(
+    graph: Graph, ranked: Indices, options: Options, exposure: Weights | None
+) -> Iterator[int]:
     """Yield the candidates' positions in the order of maximal marginal relevance (MMR).
 
     relevance(k) = (1 − novelty) · rank_score(k) − novelty · popularity(k)
 
-    Both terms are logarithmic, from 0 to 1.
+    Both terms are from 0 to 1. Popularity is the log of the sales, or the exposure if that is
+    higher, because everyone's list may hold a new item that has hardly sold.
+
     Each pick has the best (1 − v) · relevance − v · similarity to earlier picks, where
     v = 0.9 · variety.
     """
@@ -113,8 +122,10 @@ def _reranked(graph: Graph, ranked: Indices, options: Options) -> Iterator[int]:
         return
     rank_score = 1 - np.log1p(np.arange(len(ranked))) / np.log(len(ranked))
     popularity = np.log1p(graph.sales[ranked])
-    penalty = options.novelty * popularity / (popularity.max() or 1)
-    relevance = (1 - options.novelty) * rank_score - penalty
+    popularity /= popularity.max() or 1
+    if exposure is not None:
+        popularity = np.maximum(popularity, np.minimum(2 * exposure[ranked], 1))
+    relevance = (1 - options.novelty) * rank_score - options.novelty * popularity
     if not options.variety:
         yield from best_first(relevance).tolist()
         return

@@ -1,6 +1,6 @@
 """The steps that make every list and shelf: filter, score, apply list rules, fill and explain."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from ...core.sparse.retrieval import Allowed
 from ..filtering.filters import Filters, barred_items
 from ..graph.editions import Equivalents
 from ..graph.graph import Graph
+from ..graph.trend import Trend
 from ..methods.blend.scorer import Blend
 from ..methods.popular import Popular
 from ..methods.similar_items import Similar
@@ -24,6 +25,7 @@ from .entries import (
     ShortlistRanking,
     best_seller_entries,
     search_entries,
+    trend_entries,
 )
 from .list_rules import ListBuilder, ReadingOrder, length_to_score, varied
 from .options import Options
@@ -71,9 +73,12 @@ class Pipeline:
     allowed: Allowed
     equivalents: Equivalents
     """The items that count as the same product. A shopper who has one is not offered another."""
+    trend: Trend
     pins: Pins = field(default_factory=dict)
     default_reason: Evidence | None = None
     """A reason that is true of every item in the list, and replaces any vague reason."""
+    withheld: Container[int] = ()
+    """Items that are scored, but not listed. The scores can then serve another list too."""
 
     def __post_init__(self) -> None:
         self._rules = rules_for(self.scorer)
@@ -126,11 +131,11 @@ class Pipeline:
     ) -> tuple[list[list[Entry]], ScoreRanking | ShortlistRanking]:
         """Build the entries after `options.offset`, so that they repeat no earlier page.
 
-        Each earlier page is rebuilt as it was shown. Cutting one long list would not work, because
-        a longer list has more candidates and may start differently.
+        Unless the queries know what was `shown`, each earlier page is rebuilt. Cutting one long
+        list would not work, because a longer list has more candidates and may start differently.
         """
         offset = min(options.offset, self.graph.n_items)
-        lists: list[list[Entry]] = [[] for _ in queries]
+        lists = [[Entry(item, 0.0) for item in query.shown] for query in queries]
 
         def extend_to(length: int) -> ScoreRanking | ShortlistRanking:
             longer = options.model_copy(update={"k": length})
@@ -142,8 +147,9 @@ class Pipeline:
             return ranking
 
         page_length = max(options.k, offset // MAX_EARLIER_PAGES)
-        for page_end in reversed(range(offset, 0, -page_length)):
-            extend_to(page_end)
+        if not all(lists):
+            for page_end in reversed(range(offset, 0, -page_length)):
+                extend_to(page_end)
         ranking = extend_to(offset + options.k)
         return [entries[offset:] for entries in lists], ranking
 
@@ -159,6 +165,7 @@ class Pipeline:
             options.weights or UNCHANGED,
             options.repeats,
             options.damping,
+            self.trend,
         )
 
     def _list(
@@ -174,8 +181,12 @@ class Pipeline:
             ReadingOrder(graph, query, self.allowed.mask, barred) if rules.reading_order else None
         )
 
+        blend = self.scorer if isinstance(self.scorer, Blend) else None
+
         def add(candidates: Iterator[Entry]) -> None:
-            candidates = varied(graph, candidates, options)
+            if self.withheld:
+                candidates = (entry for entry in candidates if entry.item not in self.withheld)
+            candidates = varied(graph, candidates, options, blend and blend.exposure.shares)
             builder.extend(order.arranged(candidates) if order else candidates)
 
         entries = builder.entries
@@ -187,6 +198,10 @@ class Pipeline:
         add(ranked)
         if options.fill and not builder.full and not isinstance(self.scorer, Shortlist):
             score = min([0.0, *(entry.score for entry in entries)])
+            if blend and self.trend.trust:
+                add(
+                    trend_entries(graph, self.best_sellers, self.trend, self.allowed, barred, score)
+                )
             add(
                 best_seller_entries(
                     graph, self.best_sellers, self.allowed, barred, 2 * options.k, score

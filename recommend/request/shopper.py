@@ -1,6 +1,6 @@
 """Convert a `Shopper`, which holds the shop's own ids, to a `Query`, which holds positions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -45,6 +45,8 @@ class Shopper:
     """The customer's actions since the model was built. They count as stored history does."""
     unnamed: Iterable[Id] = ()
     """Items that influence the list, but that no reason or heading may name."""
+    shown: Sequence[Id] = ()
+    """For a request with an `offset`, the items of the earlier pages, if they are known."""
 
 
 def shopper_of(
@@ -89,7 +91,7 @@ def build_query(
         customer = graph.customers.customers.ids.index(shopper.customer)
         if customer < 0 and not shopper.history:
             unknown.append(as_id(shopper.customer))
-    since, visit = {}, {}
+    since, visit, done = {}, {}, {}
     if shopper.history:
         since, _ = holdings_after(graph, shopper.history, settings, customer)
     if shopper.actions:
@@ -104,20 +106,29 @@ def build_query(
             visit[item] = max(visit.pop(item, 0.0), favour)
     traits = _given_traits(graph, shopper.attributes) if shopper.attributes else None
     query = query_of(graph, customer, visit, traits, since)
-    if shopper.unnamed:
-        given = map(graph.items.index, shopper.items)
-        query.unnamed = frozenset(map(graph.items.index, shopper.unnamed)).difference(given)
-    if shopper.skip:
-        skipped = graph.items.indices(shopper.skip)
-        query = replace(query, skipped=skipped[skipped >= 0])
+    if done:
+        query.visit_stages = {item: holding.stage for item, holding in done.items()}
+    _add_exclusions(graph, shopper, query)
     if not shopper.search or (isinstance(shopper.search, str) and shopper.search.isspace()):
         return query, unknown
     found = SearchMatches(*search.find(shopper.search, graph.n_items), query)
     matches = _match_favours(found, settings)
     # The best match is added last, so that it counts as the shopper's latest choice.
     joined = query_of(graph, customer, visit | dict(reversed(matches.items())), traits, since)
-    joined.skipped, joined.unnamed = query.skipped, query.unnamed
+    joined.skipped, joined.unnamed, joined.shown = query.skipped, query.unnamed, query.shown
     return replace(joined, matched=np.array([*matches], np.int32), search=found), unknown
+
+
+def _add_exclusions(graph: Graph, shopper: Shopper, query: Query) -> None:
+    """Copy to the query which items must not be offered, named, or shown a second time."""
+    if shopper.skip:
+        skipped = graph.items.indices(shopper.skip)
+        query.skipped = skipped[skipped >= 0]
+    if shopper.unnamed:
+        given = map(graph.items.index, shopper.items)
+        query.unnamed = frozenset(map(graph.items.index, shopper.unnamed)).difference(given)
+    if shopper.shown:
+        query.shown = [item for item in map(graph.items.index, shopper.shown) if item >= 0]
 
 
 def _match_favours(found: SearchMatches, settings: FavourSettings) -> dict[int, float]:

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from ...core.arrays import Indices, Times, Weights
 from ...core.runtime.jit import kernel
 from ...core.sparse.links import Links, Sets, joined, sets_of
+from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import Allowed
 from ..graph.graph import Graph
 from ..graph.holdings import Holding, Stage
+from ..graph.trend import Trend
 from .link_weights import UNCHANGED, Approach, LinkWeights
 
 SPARE_CANDIDATES = 200
@@ -47,8 +49,12 @@ class Query:
     """Items that must not be offered. They say nothing about the shopper's taste."""
     stages: Mapping[int, Stage] = field(default_factory=dict)
     """The stage, such as carted or bought, of each item with events newer than the model."""
+    visit_stages: Mapping[int, Stage] = field(default_factory=dict)
+    """The stage of each item of `visit` that the shopper acted on."""
     unnamed: frozenset[int] = frozenset()
     """The members of `items` that no reason or heading may name, for privacy."""
+    shown: Sequence[int] = ()
+    """The items of the list's earlier pages, as the shopper saw them, if they are known."""
 
     @property
     def blank(self) -> bool:
@@ -70,6 +76,15 @@ class Query:
         if not items:
             return self
         return replace(self, skipped=np.array(self.skipped.tolist() + items, np.int32))
+
+    def without_browsing(self) -> "Query":
+        """Return the query without the items that were only browsed before this visit."""
+        if not len(self.open):
+            return self
+        kept = np.ones(len(self.items), bool)
+        kept[self.items.searchsorted(self.open)] = False
+        items, favour, times = self.items[kept], self.favour[kept], self.times[kept]
+        return replace(self, items=items, favour=favour, times=times, open=_NOTHING)
 
     def with_looked_at_open(self) -> "Query":
         """Return a copy in which items that were only viewed or carted do not count as owned.
@@ -126,6 +141,10 @@ class Batch:
     """Whether what a customer has may be offered again."""
     damping: bool = False
     """Whether the blend should hold back best sellers and repeated authors."""
+    trend: Trend | None = None
+    """The fading counts of what all shoppers have chosen, with the newest live events."""
+    origin: "Batch | None" = None
+    """The batch that `without_browsing` made this batch from."""
     history: Links = field(init=False)
     """Links from each query to its items, weighted by how much the shopper likes them."""
 
@@ -136,6 +155,16 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.queries)
+
+    def without_browsing(self) -> "Batch":
+        """Return the batch with each shopper's earlier browsing set aside. `whole` still has it."""
+        if not any(len(query.open) for query in self.queries):
+            return self
+        return replace(self, queries=[one.without_browsing() for one in self.queries], origin=self)
+
+    @property
+    def whole(self) -> "Batch":
+        return self.origin or self
 
     @property
     def depth(self) -> int:
@@ -197,9 +226,31 @@ def query_of(
     )
 
 
+def query_of_row(graph: Graph, shopper: int) -> Query:
+    """Build the `Query` of a stored shopper. A guest's stored items become a visit."""
+    if shopper < graph.n_customers:
+        return query_of(graph, shopper)
+    items, favour = graph.purchases.row(shopper)
+    order = np.argsort(graph.times[_stored_links(graph, shopper)], kind="stable")
+    return query_of(
+        graph, visit=dict(zip(items[order].tolist(), favour[order].tolist(), strict=True))
+    )
+
+
+def open_stages(graph: Graph, query: Query) -> NDArray[np.int8]:
+    """Return the `Stage`, such as viewed or in the cart, of each item in `query.open`."""
+    stages = np.zeros(len(query.open), np.int8)
+    if query.customer >= 0:
+        cells = cells_of(graph.purchases, np.full_like(query.open, query.customer), query.open)
+        stages[cells >= 0] = graph.stages[cells[cells >= 0]]
+    if query.stages:
+        stages[:] = [*map(query.stages.get, query.open.tolist(), stages.tolist())]
+    return stages
+
+
 def stored_stages(graph: Graph, customer: int) -> NDArray[np.int8]:
     """Return the `Stage`, such as viewed or bought, of each item in a customer's stored history."""
-    return graph.habits.stages[_stored_links(graph, customer)]
+    return graph.stages[_stored_links(graph, customer)]
 
 
 def _stored_links(graph: Graph, customer: int) -> slice:
@@ -221,7 +272,7 @@ def _open(
     stages: Mapping[int, Stage],
 ) -> Indices:
     """Return the items that the shopper viewed or carted before this visit, and does not own."""
-    if graph.goal == "view" or not (stages or (customer >= 0 and graph.habits.any_open)):
+    if graph.goal == "view" or not (stages or (customer >= 0 and graph.has_browsing)):
         return _NOTHING
     items = stored[stored_stages(graph, customer) < Stage.OWN.value]
     if not (visit or stages):

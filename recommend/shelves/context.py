@@ -1,6 +1,6 @@
 """The input and the output of the functions in `kinds.py`, which each describe one shelf."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,10 +9,11 @@ import numpy as np
 
 from ...core.arrays import Indices, Mask
 from ...core.sparse.retrieval import Allowed
+from ..graph.holdings import Stage
 from ..request.entries import Shortlist
 from ..request.list_maker import ListMaker
 from ..request.shopper import Shopper
-from ..scoring.query import Query
+from ..scoring.query import Query, stored_stages
 from ..scoring.scorer import Evidence, Scorer
 
 MAX_FOCUS_ITEMS = 30
@@ -34,6 +35,8 @@ class ShelfSource(NamedTuple):
     """The heading if the items turn out not to depend on the shopper. None drops such a shelf."""
     default_reason: Evidence | None = None
     """A reason that is true of every item on the shelf, and replaces any vague reason."""
+    withheld: Container[int] = ()
+    """Items that the scorer may score, but that do not go on this shelf."""
 
 
 @dataclass(eq=False)
@@ -78,6 +81,29 @@ class PageContext:
         query, taken = self.query, self.nameable
         times = query.times[query.items.searchsorted(taken)]
         return taken[np.lexsort((self.graph.sales[taken], times))[::-1][:MAX_FOCUS_ITEMS]].tolist()
+
+    @cached_property
+    def stages(self) -> dict[int, Stage]:
+        """Return how far the shopper went with each of their items, the latest item first.
+
+        The items that the page is about, and those that it must not mention, are left out.
+        """
+        graph, query = self.graph, self.query
+        stages = dict(query.stages)
+        if query.customer >= 0 and graph.has_browsing:
+            items = graph.purchases.row(query.customer)[0].tolist()
+            stored = zip(items, stored_stages(graph, query.customer).tolist(), strict=True)
+            stages = dict(stored) | stages
+        elif query.customer >= 0 and (graph.goal == "view" or query.visit_stages):
+            stage = Stage.VIEWED if graph.goal == "view" else Stage.OWN
+            stages = dict.fromkeys(graph.purchases.row(query.customer)[0].tolist(), stage) | stages
+        for item, stage in query.visit_stages.items():
+            stages[item] = max(stage, stages.get(item, stage))
+        if not stages:
+            return {}
+        latest_first = query.items[np.argsort(query.times, kind="stable")[::-1]].tolist()
+        unwanted = query.unnamed.union(self.given)
+        return {one: stages[one] for one in latest_first if one in stages and one not in unwanted}
 
     def values(self, attribute: str, items: Sequence[int]) -> dict[int, list[int]]:
         """Group `items` by their values of an attribute, such as author."""

@@ -4,7 +4,7 @@ A function returns None if its shelf does not suit this page. To add a kind, wri
 list it in `RECIPES`, name it in `placements.ShelfKind`, and word its heading in `titles.toml`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from math import log
 from typing import Literal, NamedTuple
 
@@ -13,13 +13,15 @@ import numpy as np
 from ...core.arrays import Indices, Weights
 from ...core.errors import RequestError
 from ..graph.holdings import Stage
+from ..graph.trend import FAST
+from ..methods.blend.scorer import Blend
 from ..methods.overlap import Overlap
 from ..methods.similar_items import TOGETHER
 from ..reasons.choice import sales_reason
 from ..request.entries import Shortlist
 from ..request.options import Options
 from ..scoring.link_weights import LinkWeights
-from ..scoring.query import query_of, stored_stages
+from ..scoring.query import query_of
 from ..scoring.scorer import Evidence
 from .context import MAX_FOCUS_ITEMS, PageContext, ShelfSource
 from .placements import ShelfKind
@@ -32,11 +34,21 @@ _BEST_SELLERS = Evidence("best_sellers", 0)
 
 
 def for_you(page: PageContext, options: Options) -> ShelfSource:
-    """Offer the list that `recommend` gives this shopper."""
+    """Offer the list that `recommend` gives this shopper, with only what is personal to them.
+
+    Under `blend`, what nearly everyone gets is left to `trending`, and what the shopper has
+    browsed is left to their own shelves.
+    """
     impersonal = options.method in ("popular", "recent")
     heading = _BEST_SELLERS if impersonal else Evidence("for_you", 0)
-    scorer = page.maker.scorer(options.method)
-    return ShelfSource(heading, scorer, page.query, fallback_heading=_BEST_SELLERS)
+    scorer, trend = page.maker.scorer(options.method), page.maker.trend
+    source = ShelfSource(heading, scorer, page.query, fallback_heading=_BEST_SELLERS)
+    if page.query.blank or not isinstance(scorer, Blend):
+        return source
+    withheld = {*scorer.exposure.common.tolist(), *page.query.open.tolist()}
+    if trend.trust > 0.5:
+        withheld.update(trend.trending[: options.k].tolist())
+    return source._replace(options={"fill": False}, withheld=withheld)
 
 
 def new_for_you(page: PageContext, options: Options) -> ShelfSource | None:
@@ -180,7 +192,7 @@ def next_in_series(page: PageContext, options: Options) -> ShelfSource | None:
 
     The most recently chosen series comes first. Later volumes follow after all the next volumes.
     """
-    graph, offered = page.graph, page.maker.filters.offered.mask
+    graph, offered = page.graph, page.maker.filters.on_pages.mask
     spans = graph.series.span_of
     if not spans:
         return None
@@ -209,20 +221,30 @@ def next_in_series(page: PageContext, options: Options) -> ShelfSource | None:
 
 def left_in_cart(page: PageContext, options: Options) -> ShelfSource | None:
     """Offer the items that the shopper put in the cart earlier and did not buy, latest first."""
-    graph, query = page.graph, page.query
-    stages = dict(query.stages)
-    if query.customer >= 0 and graph.habits.any_open:
-        items = graph.purchases.row(query.customer)[0].tolist()
-        stored = dict(zip(items, stored_stages(graph, query.customer).tolist(), strict=True))
-        stages = stored | stages
-    carted = {item for item, stage in stages.items() if stage == Stage.CART}
-    carted.difference_update(query.visit.tolist(), query.unnamed)
-    if not carted:
+    in_visit = set(page.query.visit.tolist())
+    return _own_items(page, "left_in_cart", Stage.CART, without=in_visit)
+
+
+def wishlist(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer the items on the shopper's wish list, latest first."""
+    return _own_items(page, "wishlist", Stage.WISHED)
+
+
+def recently_viewed(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer the items that the shopper viewed and went no further with, latest first."""
+    return _own_items(page, "recently_viewed", Stage.VIEWED)
+
+
+def _own_items(
+    page: PageContext, heading: str, stage: Stage, without: Container[int] = ()
+) -> ShelfSource | None:
+    reason = Evidence(stage.name.lower(), 0)
+    causes = {
+        item: reason for item, own in page.stages.items() if own == stage and item not in without
+    }
+    if not causes:
         return None
-    latest_first = query.items[np.argsort(query.times, kind="stable")[::-1]].tolist()
-    causes = {item: Evidence("cart", 0) for item in latest_first if item in carted}
-    shortlist = _in_given_order(causes)._replace(own_items=True)
-    return _shelf_of(page, Evidence("left_in_cart", 0), shortlist)
+    return _shelf_of(page, Evidence(heading, 0), _in_given_order(causes)._replace(own_items=True))
 
 
 def your_authors(page: PageContext, options: Options) -> ShelfSource | None:
@@ -267,7 +289,7 @@ def your_category(page: PageContext, options: Options) -> ShelfSource | None:
     if not (by_category and graph.best_sales):
         return None
     column = graph.products.attributes["category"]
-    members, filtered = column.values.T, page.allowed is not maker.filters.offered
+    members, filtered = column.values.T, page.allowed is not maker.filters.on_pages
 
     def merit(category: int) -> float:
         if ("category", category) in page.used:
@@ -297,6 +319,16 @@ def best_sellers(page: PageContext, options: Options) -> ShelfSource:
     """Offer the shop's recent best sellers."""
     scorer, overrides = page.maker.best_sellers, {"fill": False}
     return ShelfSource(_BEST_SELLERS, scorer, page.query, overrides, fallback_heading=_BEST_SELLERS)
+
+
+def trending(page: PageContext, options: Options) -> ShelfSource | None:
+    """Offer the items that most shoppers have chosen of late, counting the newest live events."""
+    trend = page.maker.trend
+    if not len(items := trend.trending):
+        return None
+    reason = Evidence("recent", 0)
+    shortlist = Shortlist(items, trend.counts[FAST, items], lambda places: [reason] * len(places))
+    return _shelf_of(page, Evidence("trending", 0), shortlist)
 
 
 def _shelf_of(
@@ -346,19 +378,24 @@ class ShelfRecipe(NamedTuple):
     """Whether an item is left out if the page or the shopper has another item with its title."""
     scores: Literal["private", "saved", "reused"] = "private"
     """A `reused` shelf chooses among the candidates of an earlier `saved` shelf, to save time."""
+    stand_in: ShelfKind | None = None
+    """The kind to show in this shelf's place if it is dropped, unless the page has that kind."""
 
 
 RECIPES: dict[ShelfKind, ShelfRecipe] = {
-    "for_you": ShelfRecipe(for_you, scores="saved"),
+    "for_you": ShelfRecipe(for_you, scores="saved", stand_in="best_sellers"),
     "new_for_you": ShelfRecipe(new_for_you, scores="reused"),
     "search": ShelfRecipe(search, fills_first=True, min_items=1, hides_namesakes=False),
     "alike": ShelfRecipe(alike, shows_pins=True),
     "buy_again": ShelfRecipe(buy_again, fills_first=True),
     "because": ShelfRecipe(because),
-    "bought_together": ShelfRecipe(bought_together),
+    "bought_together": ShelfRecipe(bought_together, stand_in="alike"),
     "next_in_series": ShelfRecipe(next_in_series, fills_first=True),
     "left_in_cart": ShelfRecipe(left_in_cart, fills_first=True),
     "your_authors": ShelfRecipe(your_authors),
     "your_category": ShelfRecipe(your_category),
     "best_sellers": ShelfRecipe(best_sellers),
+    "trending": ShelfRecipe(trending, stand_in="best_sellers"),
+    "recently_viewed": ShelfRecipe(recently_viewed, fills_first=True, min_items=1),
+    "wishlist": ShelfRecipe(wishlist, fills_first=True, min_items=1),
 }

@@ -17,7 +17,7 @@ from ..request.shopper import Shopper
 from ..scoring.scorer import Evidence, Scores
 from .context import PageContext, ShelfSource
 from .kinds import RECIPES, ShelfRecipe
-from .placements import Placement, ShelfSettings
+from .placements import Placement, ShelfKind, ShelfSettings
 
 HEADINGS = Path(__file__).with_name("titles.toml")
 
@@ -53,7 +53,7 @@ def fill_page(maker: ListMaker, placement: Placement, shopper: Shopper, options:
     if options.offset:
         raise RequestError("Shelves take no offset. For more of one list, use recommend.")
     query, unknown = maker.query(replace(shopper, search="") if shopper.search else shopper)
-    allowed, unknown_in_filters = maker.filters.allowed(options)
+    allowed, unknown_in_filters = maker.filters.allowed(options, maker.filters.on_pages)
     positions = dict.fromkeys(map(maker.model.graph.items.index, shopper.items))
     given = [item for item in positions if item >= 0 and item in query.items]
     recipes = [RECIPES[settings.shelf] for settings in placement]
@@ -62,7 +62,12 @@ def fill_page(maker: ListMaker, placement: Placement, shopper: Shopper, options:
         pinned = list(maker.pins.get(given[-1], ()))
     builder = _PageBuilder(PageContext(maker, shopper, query, given, allowed), options, pinned)
     turns = sorted(range(len(placement)), key=lambda place: not recipes[place].fills_first)
-    by_place = {place: builder.shelf(placement[place]) for place in turns}
+    kinds, by_place = {settings.shelf for settings in placement}, {}
+    for place in turns:
+        by_place[place] = builder.shelf(placement[place])
+        stand_in = recipes[place].stand_in
+        if by_place[place] is None and stand_in and stand_in not in kinds:
+            by_place[place] = builder.stand_in(placement[place], stand_in)
     shelves = [shelf for place in sorted(by_place) if (shelf := by_place[place])]
     _number_repeated_names(shelves)
     return Page(shelves, unknown + unknown_in_filters)
@@ -77,6 +82,7 @@ class _PageBuilder:
         self._pinned = pinned
         """Items that are reserved for the shelf that shows editors' pins."""
         self._shown: list[int] = []
+        self._kinds_shown: set[str] = set()
         self._saved_scores: Scores | None = None
 
     def shelf(self, settings: ShelfSettings) -> Shelf | None:
@@ -103,11 +109,21 @@ class _PageBuilder:
             name = heading.kind
             if not self._graph.sales[items].all():
                 heading = Evidence("catalogue", 0)
+        self._kinds_shown.add(name)
         language = options.language or self._maker.language
         title = _custom_heading(settings, language)
         if not title:
             title = self._maker.wording(language, HEADINGS).reason(heading)[0]
         return Shelf(settings.name or name, title, self._maker.hits(entries, options))
+
+    def stand_in(self, dropped: ShelfSettings, kind: ShelfKind) -> Shelf | None:
+        """Make a shelf of another kind in the place of a dropped one, with the same options.
+
+        The shelf gets its own kind's name and heading, since the shop's heading would be untrue.
+        """
+        if kind in self._kinds_shown or (kind == "alike" and not self._context.given):
+            return None
+        return self.shelf(dropped.model_copy(update={"shelf": kind, "name": None, "title": None}))
 
     def _entries(self, recipe: ShelfRecipe, source: ShelfSource, options: Options) -> list[Entry]:
         """Choose the items of one recommendation list, leaving out those already on the page."""
@@ -120,7 +136,7 @@ class _PageBuilder:
         pipeline = maker.pipeline(
             source.scorer, options, allowed, maker.pins if recipe.shows_pins else {}
         )
-        pipeline.default_reason = source.default_reason
+        pipeline.default_reason, pipeline.withheld = source.default_reason, source.withheld
         if recipe.hides_namesakes:
             pipeline.equivalents = self._graph.namesakes
         taken = self._shown if recipe.shows_pins else self._shown + self._pinned

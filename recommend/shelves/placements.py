@@ -24,6 +24,7 @@ from ..request.options import FILTER_OPTIONS, Language, Options
 ShelfKind = Literal[
     "for_you", "because", "next_in_series", "new_for_you", "your_authors", "buy_again",
     "left_in_cart", "bought_together", "alike", "your_category", "best_sellers", "search",
+    "trending", "recently_viewed", "wishlist",
 ]  # fmt: skip
 MOST_SHELVES = 20
 

@@ -47,7 +47,8 @@ class Damping:
         They are used if the shop has too little history to tune them.
         """
         items, share = best_sellers(graph)
-        reach = graph.sales[items].sum() / N_BEST_SELLERS / max(graph.purchases.n_rows, 1)
+        n_shoppers = np.count_nonzero(graph.goal_links.degrees)
+        reach = graph.sales[items].sum() / N_BEST_SELLERS / max(n_shoppers, 1)
         return Damping(0.25 if max(share, reach) < DOMINANT_SHARE else 0.0, 0.4)
 
     def penalties(self, graph: Graph, fame: Weights, scores: Links) -> Weights:

@@ -29,6 +29,7 @@ _IMPERSONAL, _CONTENT, _PURCHASES, _CUSTOMERS, _OWN, _BROAD = range(_N_FAMILIES)
 _FAMILIES = {
     "sales": _IMPERSONAL,
     "catalogue": _IMPERSONAL,
+    "trend": _IMPERSONAL,
     "content": _CONTENT,
     "attributes": _CONTENT,
     "purchases": _PURCHASES,
@@ -133,7 +134,7 @@ class Explainer:
                 evidence[pair].append(cause._replace(score=parts.item(place, pair), signal=name))
         for pair, causes in enumerate(evidence):
             if unsold := parts.item(-1, pair):
-                causes.append(Evidence("unsold", unsold, signal=UNSOLD))
+                causes.append(Evidence("no_sales", unsold, signal=UNSOLD))
             first = self._names[reasons[pair].signal]
             causes.sort(key=lambda cause, first=first: (cause.signal != first, -cause.score))
         return evidence

@@ -10,13 +10,23 @@ from ....core.arrays import Mask, Weights, require
 from ....core.storage.serialisation import stored
 from ...scoring.link_weights import Approach
 from .damping import Damping
-from .features import FEATURES, GATES, SALES, UNSOLD_GATE, CandidateFeatures
+from .features import (
+    ALWAYS_GATE,
+    FEATURES,
+    GATES,
+    NO_HISTORY,
+    SALES,
+    UNSOLD_GATE,
+    CandidateFeatures,
+)
 from .signals import Signal
+from .signals.browsing import from_views
 
-Mixture = Literal[Approach, "repeats"]
-"""A set of signals with its own ranker: one of the three approaches, or `repeats`.
+Mixture = Literal[Approach, "repeats", "live"]
+"""A set of signals with its own ranker: one of the three approaches, `repeats` or `live`.
 
 `repeats` is the hybrid approach plus the signals that offer a customer's past purchases again.
+`live` is the hybrid approach plus the trend, for a shop that sends its goal events live.
 """
 
 _HYBRID = "content", "attributes", "catalogue", "purchases", "customers", "sales", "interest"
@@ -25,6 +35,7 @@ _LINK_TYPES: dict[Mixture, tuple[str, ...]] = {
     "content": ("content", "attributes", "catalogue", "interest"),
     "collaborative": ("purchases", "customers", "sales", "interest"),
     "repeats": (*_HYBRID, "history"),
+    "live": (*_HYBRID, "trend"),
 }
 _FIXED_BY_TYPE = {
     "content": 1.5,
@@ -35,6 +46,7 @@ _FIXED_BY_TYPE = {
     "interest": 3.0,
     "history": 0.5,
     "sales": 0.3,
+    "trend": 0.5,
 }
 _FIXED_BY_NAME = {
     "same author": 1.0,
@@ -43,7 +55,15 @@ _FIXED_BY_NAME = {
     "next volume": 3.0,
     "ridge links": 0.3,
     "times bought": 3.0,
+    "views": 0.3,
+    "views of late": 0.3,
 }
+UNLEARNED_SHARE = 0.05
+"""The share of its default weight that a signal from views gets beside learned weights.
+
+Views are worth much in one shop and nothing in another, so they count little until that is known.
+For a shopper who has bought nothing, they keep their whole weight.
+"""
 UNSOLD = "no sales yet"
 """The name, in a score's breakdown, of the extra term for items that have never sold."""
 
@@ -92,6 +112,9 @@ class LinearRanker:
                 new.medians[row] = self.medians[self.names.index(name)]
                 new.ceilings[row] = self.ceilings[self.names.index(name)]
                 new.weights[row] = self.weights[self.names.index(name)]
+            elif from_views(signals[name]):
+                new.weights[row, 0, NO_HISTORY] = new.weights[row, 0, ALWAYS_GATE]
+                new.weights[row, 0, ALWAYS_GATE] *= UNLEARNED_SHARE
         new.weights[-1] = self.weights[-1]
         return new
 
@@ -113,7 +136,8 @@ def of_approach(signals: Mapping[str, Signal], approach: Mixture) -> dict[str, S
 
 def personal(signals: Mapping[str, Signal]) -> Mask:
     """Mark the simple recommenders in `signals` whose scores depend on who the shopper is."""
-    return np.array([one.link_type not in ("sales", "catalogue") for one in signals.values()], bool)
+    impersonal = "sales", "catalogue", "trend"
+    return np.array([one.link_type not in impersonal for one in signals.values()], bool)
 
 
 def expanded(
@@ -156,7 +180,7 @@ class TrainingReport:
     validation: tuple[ValidationScore, ...]
 
 
-@stored("rankers", "report", "damping")
+@stored("rankers", "report", "damping", "browsing_evidence")
 @dataclass(frozen=True, eq=False)
 class Training:
     """What the `blend` method learned from the shop's history, with a report on the training.
@@ -169,6 +193,8 @@ class Training:
     report: TrainingReport
     damping: Damping | None
     """The tuned damping, or None if there were too few validation requests to tune it."""
+    browsing_evidence: int = 0
+    """How many sales had followed the buyer's own browsing. -1 asks for a new training."""
 
     def check(self) -> None:
         require("hybrid" in self.rankers, "the blend has no weights")

@@ -22,12 +22,15 @@ from ...scoring.scorer import Evidence, Scores
 from .candidates import select_candidates
 from .damping import Damping, fame_of
 from .explanation import Explainer
+from .exposure import Exposure
 from .features import AGREEMENT, CandidateFeatures, contributions
 from .linear_ranker import LinearRanker, Mixture, Training, expanded, of_approach, personal
 from .signals import Signal, Signals, derive_signals
+from .signals.browsing import FromBrowsing, is_useful_unlearned
+from .training.browsing import is_outdated
 
 
-@stored("signals", "training", "damping", "fame")
+@stored("signals", "training", "damping", "fame", "exposure")
 @dataclass(frozen=True, eq=False)
 class Blend:
     """The default method: a learned weighted sum of simple recommenders, called signals.
@@ -41,6 +44,7 @@ class Blend:
     damping: Damping
     fame: Weights
     """How much of a best seller each item is, for damping. See `fame_of`."""
+    exposure: Exposure
 
     @classmethod
     def prepare(cls, graph: Graph, settings: MethodSettings) -> Self:
@@ -66,12 +70,18 @@ class Blend:
         cls, graph: Graph, signals: Signals, settings: MethodSettings, training: Training | None
     ) -> Self:
         signals = {name: one for name, one in signals.items() if name not in settings.blend.without}
-        if training is None and settings.blend.learn:
+        if settings.blend.learn and (training is None or is_outdated(training, graph)):
             from .training.fit import train
 
-            training = train(graph, signals, settings)
+            training = train(graph, signals, settings) or training
+        if training:
+            learned = training.rankers["hybrid"].names
+            signals = {
+                n: one for n, one in signals.items() if n in learned or is_useful_unlearned(one)
+            }
         damping = training.damping if training and training.damping else Damping.fixed(graph)
-        return cls(signals, training, damping, fame_of(graph))
+        blend = cls(signals, training, damping, fame_of(graph), Exposure.none(graph))
+        return replace(blend, exposure=Exposure.of(graph, blend))
 
     @cached_property
     def rankers(self) -> Mapping[str, LinearRanker]:
@@ -84,12 +94,15 @@ class Blend:
             # Nothing is known about these shoppers, so the caller gives them best sellers.
             nothing = Links.empty(len(batch), graph.n_items)
             return Scores(nothing, lambda *_: [], needs_a_shopper=True, proved=True)
-        mixture = "repeats" if batch.repeats and batch.approach == "hybrid" else batch.approach
-        mix = self._mix(mixture, batch.weights)
+        mixture, batch = _mixture_of(batch), batch.without_browsing()
+        mix = self._mix(mixture, batch.weights, has_browsing=batch.origin is not None)
+        weights = mix.ranker.weights
+        if mixture == "live" and batch.trend:
+            weights = weights + batch.trend.trust * mix.live_change
         chosen = select_candidates(graph, mix.signals, batch)
         candidates = CandidateFeatures.of(graph, batch, chosen)
-        features, gates = expanded(candidates, mix.ranker, mix.personal, mixture)
-        parts, scores = contributions(features, gates, mix.ranker.weights)
+        features, gates = expanded(candidates, mix.ranker, mix.agreeing, mixture)
+        parts, scores = contributions(features, gates, weights)
         links = Links(chosen.indptr, chosen.items, scores, graph.n_items)
         if batch.damping and (mix.damping.head or mix.damping.authors):
             damped = scores - mix.damping.penalties(graph, self.fame, links)
@@ -106,21 +119,23 @@ class Blend:
             return evidence
 
         impersonal = gates[AGREEMENT] == 0
+        if batch.origin:
+            impersonal = ~(candidates.shares[mix.personal] > 0).any(axis=0)
         return Scores(links, explain, impersonal, needs_a_shopper=True, proved=True)
 
-    def _mix(self, mixture: Mixture, weights: LinkWeights) -> "_Mix":
+    def _mix(self, mixture: Mixture, weights: LinkWeights, *, has_browsing: bool) -> "_Mix":
         """Return the simple recommenders that a request uses, with the ranker that combines them.
 
         The result is cached if the request leaves `weights` at their defaults.
         """
         if weights is not UNCHANGED:
-            return _Mix.of(self, mixture, weights)
-        if mixture not in self._usual_mixes:
-            self._usual_mixes[mixture] = _Mix.of(self, mixture, weights)
-        return self._usual_mixes[mixture]
+            return _Mix.of(self, mixture, weights, has_browsing=has_browsing)
+        if (key := (mixture, has_browsing)) not in self._usual_mixes:
+            self._usual_mixes[key] = _Mix.of(self, mixture, weights, has_browsing=has_browsing)
+        return self._usual_mixes[key]
 
     @cached_property
-    def _usual_mixes(self) -> dict[Mixture, "_Mix"]:
+    def _usual_mixes(self) -> dict[tuple[Mixture, bool], "_Mix"]:
         return {}
 
 
@@ -133,37 +148,63 @@ class _Mix(NamedTuple):
 
     signals: list[Signal]
     personal: Mask
+    agreeing: Mask
+    """The personal signals of the "agreement" gate. A browsing signal joins once it is learned."""
     ranker: LinearRanker
+    live_change: Weights
+    """What a fully trusted trend adds to the ranker's weights."""
     damping: Damping
     explainer: Explainer
 
     @staticmethod
-    def of(blend: Blend, mixture: Mixture, asked: LinkWeights) -> "_Mix":
+    def of(blend: Blend, mixture: Mixture, asked: LinkWeights, *, has_browsing: bool) -> "_Mix":
         """Select the simple recommenders that `mixture`, such as "content" or "hybrid", allows.
 
-        Their weights are adjusted by the multipliers that the request gives in `asked`.
+        Their weights are adjusted by the multipliers that the request gives in `asked`. Unless
+        a shopper `has_browsing`, the signals that would give nothing are left out.
         """
         signals = of_approach(blend.signals, mixture)
+        if not has_browsing:
+            signals = {n: one for n, one in signals.items() if not isinstance(one, FromBrowsing)}
         factors = {name: _factor(name, signal, asked) for name, signal in signals.items()}
-        ranker = blend.rankers.get(mixture, blend.rankers["hybrid"]).reindexed(signals)
+        learned = blend.rankers.get(mixture, blend.rankers["hybrid"])
+        ranker = learned.reindexed(signals)
         used = compress(signals.items(), ranker.in_use)
         signals = {name: signal for name, signal in used if factors[name]}
         ranker = ranker.reindexed(signals)
         factor = np.array([*map(factors.get, signals), 1], np.float32)[:, None, None]
         # A factor above 1 adds default weight, so it helps even a signal that learned almost none.
         extra = np.maximum(factor - 1, 0) * LinearRanker.fixed(signals).weights
-        weights = np.minimum(factor, 1) * ranker.weights + extra
+        weights = trusting = np.minimum(factor, 1) * ranker.weights + extra
+        if mixture == "live":
+            without_trend = blend.rankers["hybrid"].reindexed(signals).weights
+            without_trend[:-1][[one.link_type == "trend" for one in signals.values()]] = 0
+            weights = np.minimum(factor, 1) * without_trend + extra
         damping = blend.damping
         if mixture in ("content", "repeats"):
             # The content approach must not use sales, and a repeat purchase may be a best seller.
             damping = replace(damping, head=0.0)
+        is_unlearned = [
+            isinstance(one, FromBrowsing) and name not in learned.names
+            for name, one in signals.items()
+        ]
         return _Mix(
             [*signals.values()],
             personal(signals),
+            personal(signals) & ~np.array(is_unlearned, bool),
             replace(ranker, weights=weights),
+            trusting - weights,
             damping,
             Explainer(signals),
         )
+
+
+def _mixture_of(batch: Batch) -> Mixture:
+    if batch.approach != "hybrid":
+        return batch.approach
+    if batch.repeats:
+        return "repeats"
+    return "live" if batch.trend and batch.trend.trust else "hybrid"
 
 
 def _derived(graph: Graph) -> Signals:

@@ -126,8 +126,8 @@ def _baskets(graph: Graph, kind: RuleKind, settings: RuleSettings) -> Links:
         places = ranks_within(links.rows, -links.weights)
         return links.where(places < links.degrees[links.rows] * settings.content_share)
     if settings.baskets == "customers":
-        return graph.purchases
-    if graph.purchases.n_links and not graph.baskets.n_rows:
+        return graph.counted
+    if graph.counted.n_links and not graph.baskets.n_rows:
         raise ThresholdError(
             "These events name no orders. Build with an order_id column, "
             f'or set baskets to "customers". {_WHERE_TO_SET}--baskets.'

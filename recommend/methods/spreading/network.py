@@ -107,7 +107,7 @@ class Network:
             products = self._product_links(graph, weights).scaled(damping)
         purchases = graph.purchases.scaled(_damped(graph.purchases, settings.shopper_damping))
         purchases = purchases.where(graph.shareable)
-        buyers = purchases.T.scaled(_damped(graph.purchases.T, settings.item_damping))
+        buyers = purchases.T.scaled(_damped(graph.counted.T, settings.item_damping))
         blocks = [
             [products * settings.products, buyers * (settings.buyers * weights.purchases)],
             [

@@ -11,11 +11,12 @@ from .....core.storage.serialisation import OneOf
 from ....graph.graph import Graph
 from .attributes import SharedValues
 from .base import Signal, SignalInputs
+from .browsing import BuyersOfBrowsed, ContentOfBrowsed, LookedAt, TimesViewed, WithBrowsing
 from .content import BuyersPhrases, ContentLinks, Profile
 from .demographic import DemographicKnn, Segments
 from .item_links import NextItem, NextVolume
-from .own_history import LookedAt, OwnPurchases
-from .popularity import Newness, Popularity
+from .own_history import OwnPurchases
+from .popularity import Newness, Popularity, Trending
 from .ridge_links import RidgeLinks
 from .rp3beta import RP3beta, SameOrder, walk_links
 from .sparse_ease import SparseEase
@@ -38,9 +39,14 @@ KINDS: dict[str, type[Signal]] = {
     "shared values": SharedValues,
     "next volume": NextVolume,
     "looked at": LookedAt,
+    "times viewed": TimesViewed,
+    "buyers of browsed": BuyersOfBrowsed,
+    "content of browsed": ContentOfBrowsed,
+    "with browsing": WithBrowsing,
     "own purchases": OwnPurchases,
     "sales": Popularity,
     "newness": Newness,
+    "trend": Trending,
 }
 """Every class of signal, by the name that identifies it in a saved model."""
 
@@ -55,11 +61,12 @@ def derive_signals(graph: Graph) -> dict[str, Signal]:
     return {name: signal for kind in KINDS.values() for name, signal in kind.derive(inputs).items()}
 
 
-def signal_inputs(graph: Graph) -> SignalInputs:
+def signal_inputs(whole: Graph) -> SignalInputs:
     """Compute the data that several simple recommenders need, such as the key phrase index."""
+    graph = whole.of_goal
     purchases = graph.without_outliers(graph.purchases)
     shared = graph.without_outliers(graph.shared)
     support = graph.support(shared)
     walks = walk_links(purchases, support)
     phrases = InvertedIndex.of(graph.products.descriptors)
-    return SignalInputs(graph, purchases, shared, support, walks, phrases)
+    return SignalInputs(graph, whole, purchases, shared, support, walks, phrases)

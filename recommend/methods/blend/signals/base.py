@@ -12,12 +12,13 @@ from ....scoring.query import Batch
 from ....scoring.scorer import Evidence
 
 LinkType = Literal[
-    "content", "attributes", "purchases", "customers", "interest", "history", "sales", "catalogue"
-]
+    "content", "attributes", "purchases", "customers", "interest", "history", "sales", "catalogue",
+    "trend",
+]  # fmt: skip
 """The kind of data that a signal uses.
 
-`interest` is the shopper's own views and carts, and `history` is their own purchases. `sales` and
-`catalogue` signals give every shopper the same scores.
+`interest` is the shopper's own views and carts, and `history` is their own purchases. `sales`,
+`catalogue` and `trend` signals give every shopper the same scores.
 """
 
 SIGNAL_LINKS_KEPT = 200
@@ -28,6 +29,9 @@ class SignalInputs(NamedTuple):
     """The shop's data and the intermediate results that simple recommenders are built from."""
 
     graph: Graph
+    """The graph of the goal events alone."""
+    whole: Graph
+    """The graph with the browsing too."""
     purchases: Links
     """Shopper-by-item purchases, without free gifts and bulk buyers."""
     shared: Links
@@ -38,6 +42,11 @@ class SignalInputs(NamedTuple):
     """Item-to-item links from the RP3beta random walk on `purchases`."""
     phrases: InvertedIndex
     """The inverted index of the items' key phrases."""
+
+    @property
+    def sells(self) -> bool:
+        """Return whether the shop's goal is a sale, so that a view or a cart is only browsing."""
+        return self.graph.goal == "sale"
 
 
 class Signal(Protocol):

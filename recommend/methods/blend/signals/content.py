@@ -30,7 +30,8 @@ class ContentLinks(ItemLinks):
         return {"content links": cls(links)} if links.n_links else {}
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        return _phrases(graph, linked_sources(graph, batch.history, self.links, rows, items), items)
+        sources = linked_sources(graph, self.sources(batch), self.links, rows, items)
+        return _phrases(graph, sources, items)
 
 
 @stored("phrases", "index")

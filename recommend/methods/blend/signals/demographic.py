@@ -53,7 +53,8 @@ class DemographicKnn(_ByAttributes):
         postings = attribute_postings(inputs.graph, purchases)
         if not postings.n_links:
             return {}
-        idf = np.log1p(inputs.graph.n_customers / np.maximum(postings.degrees, 1))
+        n_buyers = np.count_nonzero(inputs.graph.purchases.degrees[: inputs.graph.n_customers])
+        idf = np.log1p(n_buyers / np.maximum(postings.degrees, 1))
         profiles = _softened(postings).scaled(rows=idf).T.unit_rows()
         holders = top_k(profiles.T.scaled(rows=idf), HOLDERS_KEPT)
         return {"nearest customers": cls(holders, purchases)}

@@ -35,12 +35,12 @@ class ItemLinks:
     recency_decay: float = 0.0
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
-        return Product(self._amounts(batch), self.links)
+        return Product(self.sources(batch), self.links)
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        return proved_sources(graph, self._amounts(batch), self.sentence, rows, items)
+        return proved_sources(graph, self.sources(batch), self.sentence, rows, items)
 
-    def _amounts(self, batch: Batch) -> Links:
+    def sources(self, batch: Batch) -> Links:
         """Return how much each shopper likes each of their items, reduced for the older items."""
         history = batch.history
         if not self.recency_decay:

@@ -1,4 +1,4 @@
-"""Signals that offer the shopper's own items: viewed items, and items to buy again."""
+"""Signals that offer a customer's own purchases again."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from .....core.arrays import DAY, Indices
-from .....core.sparse.links import Links, joined, sets_of
-from .....core.sparse.retrieval import LazyScores, Product, written_out
+from .....core.sparse.links import Links
+from .....core.sparse.retrieval import LazyScores, Product
 from .....core.storage.serialisation import stored
 from ....graph.graph import Graph
 from ....reasons.attribution import own_history
@@ -20,7 +20,9 @@ PRIOR_TRIPS = 10
 """A repeat rate is smoothed by adding this many shopping trips at the shop's average rate."""
 
 
-class _OwnItems:
+class OwnItems:
+    """The base of the signals whose reason is what the shopper did with the item."""
+
     sentence = "own"
     reason_priority = 1.0
 
@@ -28,34 +30,9 @@ class _OwnItems:
         return own_history(graph, batch, rows, items)
 
 
-@stored()
-@dataclass(frozen=True, eq=False)
-class LookedAt(_OwnItems):
-    """Scores the items that the shopper viewed or put in the cart, and has not bought.
-
-    score(k) = favour(k) / (1 + steps_k), where steps_k counts the shopper's items after k
-
-    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
-    """
-
-    link_type: ClassVar[LinkType] = "interest"
-
-    @classmethod
-    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
-        return {"looked at": cls()} if inputs.graph.habits.any_open else {}
-
-    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
-        amounts = [
-            (query.favour / (1 + query.steps))[query.items.searchsorted(query.open)]
-            for query in batch.queries
-        ]
-        items = sets_of([query.open for query in batch.queries])
-        return written_out(Links(*items, joined(amounts, np.float32), graph.n_items))
-
-
 @stored("values")
 @dataclass(frozen=True, eq=False)
-class OwnPurchases(_OwnItems):
+class OwnPurchases(OwnItems):
     """Scores a customer's past purchases by one statistic, such as the number of times bought.
 
     It is used only if a request sets `repeats`, which allows items that the customer already has.

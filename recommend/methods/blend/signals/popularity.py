@@ -1,4 +1,4 @@
-"""Signals that are the same for every shopper: total sales, recent sales and newness."""
+"""Signals that are the same for every shopper: total and recent sales, the trend, newness."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +11,8 @@ from .....core.sparse.retrieval import LazyScores, Presorted
 from .....core.sparse.top_k import best_positive
 from .....core.storage.serialisation import stored
 from ....graph.graph import Graph
-from ....reasons.choice import vague_sales
+from ....graph.trend import FAST, SLOW
+from ....reasons.choice import sales_reason, vague_sales
 from ....scoring.query import Batch
 from ....scoring.scorer import Evidence
 from .base import LinkType, SignalInputs
@@ -66,6 +67,29 @@ class Popularity(ItemPrior):
         return signals
 
 
+@stored("pace")
+@dataclass(frozen=True, eq=False)
+class Trending:
+    """Scores items by their fading count of shoppers, which includes the newest live events."""
+
+    link_type: ClassVar[LinkType] = "trend"
+    sentence = "recent"
+    reason_priority = 1.0
+
+    pace: int
+    """Which of the trend's counts to use: `FAST` or `SLOW`."""
+
+    @classmethod
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        return {"trend": cls(FAST), "slow trend": cls(SLOW)}
+
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        return (batch.trend or graph.trend).scores[self.pace]
+
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        return [sales_reason(graph, item, 0.0, batch.trend) for item in items.tolist()]
+
+
 class Newness(ItemPrior):
     """Scores items by how new they are: 1 / (1 + days since publication)."""
 
@@ -80,3 +104,10 @@ class Newness(ItemPrior):
         ages = graph.age_of(published) if graph.span else published.max() - published.astype(float)
         days = np.where(dated, ages, 0) / DAY
         return {"newness": cls.of((dated / (1 + days)).astype(np.float32), "new")}
+
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        years = graph.items.published[items].astype("datetime64[s]").astype("datetime64[Y]")
+        return [
+            Evidence("new", 0.0) if is_new else Evidence("published", 0.0, words=(str(year),))
+            for is_new, year in zip(graph.claims.new[items].tolist(), years, strict=True)
+        ]

@@ -24,7 +24,7 @@ MAX_NEIGHBOUR_ITEMS = 300
 """A shopper with more items than this is never used as a neighbour."""
 
 
-@stored("buyers", "purchases")
+@stored("buyers", "purchases", "min_shoppers")
 @dataclass(frozen=True, eq=False)
 class UserKnn:
     """Scores items by the purchases of the 60 shoppers with the most similar histories.
@@ -41,6 +41,8 @@ class UserKnn:
 
     buyers: Links
     purchases: Links
+    min_shoppers: int
+    """How many of the neighbours must have an item before it is scored."""
 
     @classmethod
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
@@ -52,14 +54,14 @@ class UserKnn:
         )
         idf = np.log1p(np.count_nonzero(sizes) / np.maximum(inputs.purchases.T.degrees, 1))
         buyers = top_k(purchases.T.scaled(idf, np.maximum(sizes, 1) ** -0.5), BUYERS_KEPT)
-        return {"nearest shoppers": cls(buyers, purchases)}
+        return {"nearest shoppers": cls(buyers, purchases, inputs.graph.min_shoppers)}
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores:
         nearest = top_k_product(
             batch.history, self.buyers, N_NEAREST_SHOPPERS, skip=batch.customers
         )
         votes = nearest.with_weights(nearest.weights**2)
-        return Product(votes, self.purchases, graph.min_shoppers)
+        return Product(votes, self.purchases, self.min_shoppers)
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
         return proved_sources(graph, batch.history, self.sentence, rows, items)

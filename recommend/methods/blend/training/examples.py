@@ -75,7 +75,11 @@ def examples_of(
 
 
 def labelled(
-    graph: Graph, signals: Sequence[Signal | None], holdout: HoldoutSet, start: int, stop: int
+    graph: Graph,
+    signals: Sequence[Signal | None],
+    holdout: HoldoutSet,
+    start: int = 0,
+    stop: int | None = None,
 ) -> Examples:
     """Collect the candidate items for requests `start` to `stop` of `holdout`, and label them.
 
@@ -87,7 +91,8 @@ def labelled(
         holdout.allowed,
         sets_of([holdout.barred(query) for query in queries]),
         TRAINING_LIST_LENGTH,
-    )
+        trend=holdout.trend,
+    ).without_browsing()
     chosen = select_candidates(graph, signals, batch)
     sizes, n_answers = np.diff(chosen.indptr), np.array([len(one) for one in answers], np.int32)
     # Encode each (request, item) pair as one integer, so that `isin` can match the pairs.
@@ -112,10 +117,10 @@ def _batch_of_examples(
     examples = labelled(graph, signals, holdout, start, stop)
     if start // REQUESTS_PER_BATCH % VALIDATE_EVERY == 1:
         return examples
-    return _with_sampled_negatives(examples, seed=start)
+    return with_sampled_negatives(examples, seed=start)
 
 
-def _with_sampled_negatives(examples: Examples, seed: int) -> Examples:
+def with_sampled_negatives(examples: Examples, seed: int) -> Examples:
     """Keep every relevant candidate item, and a random sample of the irrelevant ones.
 
     An irrelevant candidate that many recommenders score highly teaches the model most, so it is

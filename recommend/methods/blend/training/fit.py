@@ -15,64 +15,42 @@ from ....graph.graph import Graph
 from ....scoring.link_weights import Approach
 from ....scoring.method_settings import MethodSettings
 from ..damping import Damping
-from ..features import contributions
-from ..linear_ranker import (
-    LinearRanker,
-    Training,
-    TrainingReport,
-    ValidationScore,
-    expanded,
-    of_approach,
-    personal,
-)
+from ..linear_ranker import LinearRanker, Training, TrainingReport, ValidationScore, of_approach
 from ..signals import Signals, derive_signals
+from ..signals.browsing import needs_browsing
+from .browsing import MIN_EVIDENCE, sales_after_browsing
 from .examples import Examples, examples_of, joined, mean_ndcg
-from .holdout import MAX_REQUESTS, REPEATS, training_splits
-from .pruning import redundant
-from .softmax import curvature, fit_weights
+from .holdout import MAX_REQUESTS, REPEATS, inner_graph, training_splits
+from .live import LIVE, live_examples
+from .rankers import fit_live, fit_pruned, fit_ranker, parts_of
+from .softmax import request_losses
 from .variety import chosen_damping
 
 MIN_TRAINING_REQUESTS = 100
+MIN_BROWSING_GAIN = 0.05
+"""Browsing must lower the loss of the average validation request by this much to be used."""
 
 
 def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training | None:
-    """Learn how to combine the simple recommenders in `signals`, by predicting hidden purchases.
+    """Learn how to combine the simple recommenders in `signals`, by predicting hidden goal events.
 
-    Also tunes the score penalties for best sellers and repeated authors.
+    Also tunes the score penalties for best sellers and repeated authors. If the browsing is too
+    little to learn from, or predicts nothing, the result is that of a shop with no browsing.
 
     Returns None if the history is too short to learn from.
     """
-    usual = of_approach(signals, "hybrid")
-    if not usual or graph.purchases.n_links < 2 * MIN_TRAINING_REQUESTS:
+    if not of_approach(signals, "hybrid") or graph.goal_links.n_links < 2 * MIN_TRAINING_REQUESTS:
         return None
-    parts = holdout_examples(graph, signals, settings)
-    again = [part for part in parts if part.situation == REPEATS and not part.for_validation]
-    training_set = [part for part in parts if part.situation != REPEATS and not part.for_validation]
-    if sum(len(part.sizes) for part in training_set) < MIN_TRAINING_REQUESTS:
-        return None
+    evidence = len(sales_after_browsing(graph))
+    parts = holdout_examples(graph, signals, settings) if evidence >= MIN_EVIDENCE else []
+    if not _browsing_helps(parts, of_approach(signals, "hybrid")):
+        if graph.has_browsing:
+            graph = inner_graph(graph, graph.events.take(graph.is_goal_event), settings, graph.now)
+        signals = {name: one for name, one in signals.items() if not needs_browsing(one)}
+        parts = holdout_examples(graph, signals, settings)
     with step("Learning what each signal is worth"):
-        everything = joined(training_set)
-        fits = {"hybrid": partial(fit_pruned, everything, usual)}
-        repeated = (
-            joined(again)
-            if sum(len(part.sizes) for part in again) >= MIN_TRAINING_REQUESTS
-            else None
-        )
-        if repeated:
-            fits["repeats"] = partial(fit_ranker, repeated, signals)
-        # The content and collaborative rankers have fewer weights, so a sample is enough for them.
-        some = joined(training_set[:: len(training_set) // 150 + 1])
-        for approach in get_args(Approach):
-            if 0 < len(used := of_approach(usual, approach)) < len(usual):
-                fits[approach] = partial(fit_ranker, some.only(usual, used), used, approach)
-        tasks = list(fits.values())
-        with threadpool_limits(1):
-            fitted = map_ranges(lambda start, _: tasks[start](), len(tasks), 1)
-            rankers = dict(zip(fits, fitted, strict=True))
-        worth = _worth(repeated, signals, rankers["repeats"]) if repeated else {}
-        worth |= _worth(everything, usual, rankers["hybrid"])
-        validation, damping = _validation(graph, parts, signals, rankers)
-    return Training(rankers, TrainingReport(len(everything.sizes), worth, validation), damping)
+        training = _trained(graph, signals, parts)
+    return training and replace(training, browsing_evidence=evidence)
 
 
 def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -> list[Examples]:
@@ -83,60 +61,90 @@ def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -
     """
     parts = []
     with step("Replaying the history"):
-        for split in training_splits(graph, settings):
+        for number, split in enumerate(training_splits(graph, settings)):
             inner = derive_signals(split.graph)
             for holdout in split.holdouts:
-                names = signals if holdout.situation == REPEATS else of_approach(signals, "hybrid")
-                unseen = (
-                    "newness" if split.ignore_newness and holdout.situation == "new items" else None
-                )
-                used = [None if name == unseen else inner.get(name) for name in names]
+                mixture = "repeats" if holdout.situation == REPEATS else "hybrid"
+                hides_newness = split.ignore_newness and holdout.situation == "new items"
+                used = [
+                    None if hides_newness and name == "newness" else inner.get(name)
+                    for name in of_approach(signals, mixture)
+                ]
                 parts += examples_of(split.graph, used, holdout)
+            if number == 0 and split.window:
+                used = [inner.get(name) for name in of_approach(signals, "live")]
+                parts += live_examples(graph, split, used)
     return parts
 
 
-def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybrid") -> LinearRanker:
-    """Learn the weights that combine the simple recommenders in `signals` into one score.
-
-    Training starts from the default weights. With the "content" `approach`, sales are ignored.
-    """
-    # Every seventh candidate is enough to estimate the medians.
-    columns = (column[column > 0] for column in examples.candidates.values[:, ::7])
-    medians = np.array([np.median(column) if len(column) else 1 for column in columns], np.float32)
-    highest = examples.candidates.values.max(axis=1, initial=0)
-    ceilings = np.where(highest > 0, highest, np.float32(np.inf))
-    fixed = replace(LinearRanker.fixed(signals), medians=medians, ceilings=ceilings)
-    features, gates = expanded(examples.candidates, fixed, personal(signals), approach)
-    return replace(fixed, weights=fit_weights(features, gates, examples, fixed.weights))
+def _usual(parts: Sequence[Examples], *, for_validation: bool) -> list[Examples]:
+    """Select the batches of examples that belong to the hybrid ranker."""
+    return [
+        part
+        for part in parts
+        if part.situation not in (REPEATS, LIVE) and part.for_validation == for_validation
+    ]
 
 
-def fit_pruned(examples: Examples, signals: Signals) -> LinearRanker:
-    """Learn weights for the recommenders in `signals`, drop the redundant ones, and learn again.
+def _joined_if_enough(parts: Sequence[Examples]) -> Examples | None:
+    n_requests = sum(len(part.sizes) for part in parts)
+    return joined(parts) if n_requests >= MIN_TRAINING_REQUESTS else None
 
-    A dropped recommender stays in the returned ranker with weights of zero.
-    """
-    ranker = fit_ranker(examples, signals)
-    features, gates = expanded(examples.candidates, ranker, personal(signals), "hybrid")
-    scores = contributions(features, gates, ranker.weights)[1] - np.log(examples.sampling_rate)
+
+def _sample(parts: Sequence[Examples]) -> Examples:
+    return joined(parts[:: len(parts) // 150 + 1])
+
+
+def _browsing_helps(parts: Sequence[Examples], signals: Signals) -> bool:
+    """Return whether the signals from browsing clearly improve the validation requests."""
+    training_set = _usual(parts, for_validation=False)
+    validation_set = _usual(parts, for_validation=True)
+    if not (validation_set and _joined_if_enough(training_set)):
+        return False
+    examples, validation, losses = _sample(training_set), joined(validation_set), []
+    for used in signals, {n: one for n, one in signals.items() if not needs_browsing(one)}:
+        ranker = fit_ranker(examples.only(signals, used), used)
+        scores = parts_of(validation.only(signals, used), used, ranker).sum(axis=1)
+        losses.append(request_losses(validation, scores))
+    gains = losses[1] - losses[0]
+    if not len(gains):
+        return False
+    return gains.mean() > max(MIN_BROWSING_GAIN, 2 * gains.std() / np.sqrt(len(gains)))
+
+
+def _trained(graph: Graph, signals: Signals, parts: Sequence[Examples]) -> Training | None:
+    """Fit a ranker for each mixture of signals that has enough examples, and report on them."""
+    usual, training_set = of_approach(signals, "hybrid"), _usual(parts, for_validation=False)
+    if not (everything := _joined_if_enough(training_set)):
+        return None
+    again = [part for part in parts if part.situation == REPEATS and not part.for_validation]
+    examples = {
+        "live": _joined_if_enough([part for part in parts if part.situation == LIVE]),
+        "repeats": _joined_if_enough(again),
+        "hybrid": everything,
+    }
+    fits = {"hybrid": partial(fit_pruned, everything, usual)}
+    if examples["repeats"]:
+        fits["repeats"] = partial(fit_ranker, examples["repeats"], of_approach(signals, "repeats"))
+    # The content and collaborative rankers have fewer weights, so a sample is enough for them.
+    some = _sample(training_set)
+    for approach in get_args(Approach):
+        if 0 < len(used := of_approach(usual, approach)) < len(usual):
+            fits[approach] = partial(fit_ranker, some.only(usual, used), used, approach)
+    tasks = list(fits.values())
     with threadpool_limits(1):
-        hessian = curvature(features, gates, examples, scores)
-        spared = redundant(ranker.names, ranker.weights, hessian, len(examples.sizes))
-    if not spared:
-        return ranker
-    kept = {name: signal for name, signal in signals.items() if name not in spared}
-    ranker = fit_ranker(examples.only(signals, kept), kept).reindexed(signals)
-    ranker.weights[[ranker.names.index(name) for name in spared]] = 0
-    return ranker
-
-
-def parts_of(examples: Examples, signals: Signals, ranker: LinearRanker) -> Weights:
-    """Return what each simple recommender in `signals` adds to each candidate item's score.
-
-    The result has the shape (candidate, signal).
-    """
-    counted = personal(signals) & ranker.in_use
-    features, gates = expanded(examples.candidates, ranker, counted, "hybrid")
-    return contributions(features, gates, ranker.weights)[0].T
+        fitted = map_ranges(lambda start, _: tasks[start](), len(tasks), 1)
+        rankers = dict(zip(fits, fitted, strict=True))
+    if examples["live"]:
+        rankers["live"] = fit_live(
+            examples["live"], of_approach(signals, "live"), rankers["hybrid"]
+        )
+    worth: dict[str, float] = {}
+    for mixture in "live", "repeats", "hybrid":  # The last figure for a signal is the one kept.
+        if own := examples[mixture]:
+            worth |= _worth(own, of_approach(signals, mixture), rankers[mixture])
+    validation, damping = _validation(graph, parts, signals, rankers)
+    return Training(rankers, TrainingReport(len(everything.sizes), worth, validation), damping)
 
 
 def _worth(examples: Examples, signals: Signals, ranker: LinearRanker) -> dict[str, float]:

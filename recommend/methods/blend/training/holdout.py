@@ -11,24 +11,30 @@ from itertools import pairwise
 
 import numpy as np
 
-from .....core.arrays import DAY, NO_TIME, Indices, Mask
+from .....core.arrays import DAY, NO_TIME, Indices, Mask, gather
+from .....core.data.events import Events
 from .....core.sparse.links import Links
 from .....core.sparse.retrieval import Allowed
 from ....graph.graph import Findings, Graph, build_graph
-from ....graph.holdings import Stage, stages_of
+from ....graph.trend import Trend
 from ....scoring.method_settings import MethodSettings
-from ....scoring.query import Query, query_of
+from ....scoring.query import Query, query_of, query_of_row
 from ....scoring.visits import HeldOutVisit, held_out_visits
+from .browsing import MIN_EVIDENCE, sales_after_browsing
 
 REPEATS = "buying again"
 MAX_REQUESTS = {
     "members": 4000,
     "visitors": 2000,
     "strangers": 2000,
+    "browsers": 3000,
     "new items": 1500,
     REPEATS: 4000,
 }
-"""The most requests to make for each situation. A stranger is known only by their attributes."""
+"""The most requests to make for each situation.
+
+A stranger is known only by their attributes. A browser looked at other items before buying.
+"""
 HIDDEN_LINKS, HIDDEN_SHOPPERS, HIDDEN_ITEMS = 0.2, 0.1, 0.03
 """The shares to hide: of a history's items, of whole histories, and of whole items."""
 MOST_HIDDEN_ITEMS, SMALL_SHOP = 0.15, 10_000
@@ -55,6 +61,20 @@ class HoldoutSet:
     allowed: Allowed
     queries: list[Query]
     answers: list[Indices]
+    trend: Trend | None = None
+    """The fading counts at the time of the requests, if the requests are to know them."""
+
+    def add(self, query: Query, relevant: Indices) -> None:
+        """Add a request with its hidden items, if the request is usable.
+
+        A request is usable if something is known about its shopper, and at least one of its hidden
+        items could be recommended to that shopper.
+        """
+        offerable = set(relevant[self.allowed.mask[relevant]].tolist())
+        wanted = offerable - set(self.barred(query).tolist())
+        if wanted and not query.blank:
+            self.queries.append(query)
+            self.answers.append(np.array(sorted(wanted), np.int32))
 
     def barred(self, query: Query) -> Indices:
         """Return the items not to recommend: the shopper's own, unless testing repeat buying."""
@@ -68,6 +88,8 @@ class TrainingSplit:
     graph: Graph
     """The graph of the events that were not hidden."""
     holdouts: list[HoldoutSet]
+    window: TimeWindow
+    on_offer: Allowed
     ignore_newness: bool
     """Whether to switch the newness signal off for the "new items" requests.
 
@@ -81,22 +103,28 @@ def training_splits(graph: Graph, settings: MethodSettings) -> Iterator[Training
     A large shop needs one split, and a small shop gets up to `MAX_SPLITS`.
     """
     wanted = dict(MAX_REQUESTS)
-    n_splits = min(max(LINKS_FOR_ALL_SPLITS // (graph.purchases.n_links + 1), 1), MAX_SPLITS)
+    n_splits = min(max(LINKS_FOR_ALL_SPLITS // (graph.goal_links.n_links + 1), 1), MAX_SPLITS)
     for seed, window in enumerate(_windows(graph, n_splits) or [None] * n_splits):
         split = _split(graph, settings, window, wanted, np.random.default_rng(seed))
         yield split
         for holdout in split.holdouts:
             wanted[holdout.situation] -= len(holdout.queries)
         if not (wanted["members"] if graph.n_customers else wanted["visitors"]):
-            return
+            break
+    if graph.has_browsing:
+        yield _browsers_split(graph, settings)
 
 
-def _windows(graph: Graph, count: int) -> list[TimeWindow]:
+def _windows(whole: Graph, count: int) -> list[TimeWindow]:
     """Choose up to `count` consecutive periods to hide from training and predict, the latest first.
 
     A period is a twelfth of the shop's history, adjusted to hold between 3% and 15% of the
     purchases. Returns no periods if the dates are too few or too alike to split on.
+
+    If the browsing covers only the end of the history, the latest period is shortened. Some of the
+    browsing then comes before the period, so that its worth can be learned.
     """
+    graph, informed = whole.of_goal, np.sort(whole.times[sales_after_browsing(whole)])
     times = np.sort(graph.times[graph.times != NO_TIME])
     if len(times) <= graph.purchases.n_links / 2:
         return []
@@ -109,6 +137,8 @@ def _windows(graph: Graph, count: int) -> list[TimeWindow]:
         midnight = (cut + DAY // 2) // DAY * DAY
         if earliest - DAY < midnight <= latest and graph.span > 7 * DAY:
             cut = midnight
+        if len(cuts) == 1 and len(informed) >= MIN_EVIDENCE:
+            cut = max(cut, int(informed[len(informed) // 2]))
         if times.searchsorted(cut) < len(times) / 2:
             break
         cuts.append(cut)
@@ -127,7 +157,7 @@ def _split(
     The events from the start of `window` on are hidden, or random events if it is None. `wanted`
     gives the largest number of requests of each kind, such as "members" or "visitors".
     """
-    events, purchases = graph.events, graph.purchases
+    events, purchases = graph.events, graph.goal_links
     shopper, _ = events.shoppers(graph.n_customers)
     described = (graph.products.links.degrees > 0) & (graph.sales > 0)
     smallness = max(SMALL_SHOP / purchases.n_links, 1)
@@ -138,24 +168,12 @@ def _split(
         asked = hidden & (events.time < window[1])
         on_offer &= graph.items.published < window[1]
     else:
-        hidden = asked = _hidden_at_random(graph, shopper, wanted, rng)
-    if graph.habits.any_open:
-        # A view or cart that led to a purchase is not an answer: the purchase is. Without dates,
-        # such an event is assumed to have come first, so it stays visible.
-        links = graph.event_links
-        led_on = (
-            (stages_of(events) < Stage.OWN)
-            & (links >= 0)
-            & (graph.habits.stages[links] >= Stage.OWN)
-        )
-        asked = asked & ~led_on
-        if not window:
-            hidden = hidden & ~led_on
+        hidden = asked = _hidden_at_random(graph.of_goal, shopper, wanted, rng)
+    # Only a goal event is an answer. Without dates, browsing counts as earlier, and stays visible.
+    is_goal = graph.is_goal_event
+    asked, hidden = asked & is_goal, hidden if window else hidden & is_goal
     kept = events.take(~hidden & ~of_new)
-    inner = build_graph(
-        kept, graph.products, graph.customers, settings, window[0] if window else None
-    )
-    inner = replace(inner, findings=Findings(graph.series))
+    inner = inner_graph(graph, kept, settings, window[0] if window else None)
 
     def purchases_among(rows: Mask) -> Links:
         """Return the shopper-by-item purchases that have at least one event marked in `rows`."""
@@ -163,22 +181,23 @@ def _split(
         return Links.of(purchases.csr.multiply(found.csr > 0))
 
     answers = purchases_among(asked & ~of_new)
-    new_answers = purchases_among(of_new & asked if window and smallness == 1 else of_new)
-    remembered = np.bincount(shopper[~hidden], minlength=purchases.n_rows) > 0
+    new_answers = purchases_among(of_new & (asked if window and smallness == 1 else is_goal))
+    remembered = np.bincount(shopper[~hidden & is_goal], minlength=purchases.n_rows) > 0
     known = inner.purchases.degrees[: graph.n_customers] > 0
     examples = {
         "members": _customers(inner, known, answers, rng),
         "visitors": held_out_visits(graph, ~remembered | bool(window), answers, bool(window), rng),
         "strangers": _customers(inner, ~known & bool(graph.customers.attributes), answers, rng),
         "new items": _customers(inner, known, new_answers, rng),
-        REPEATS: _customers(inner, known & bool(window and inner.trips), answers, rng),
+        REPEATS: _customers(inner, known & bool(window and inner.of_goal.trips), answers, rng),
     }
     new_items, old_items = Allowed(on_offer).narrowed(new), Allowed(on_offer & ~new)
     holdouts = []
     for situation, requests in examples.items():
         allowed = new_items if situation == "new items" else old_items
         holdouts.append(_holdout(situation, allowed, requests, wanted[situation]))
-    return TrainingSplit(inner, holdouts, ignore_newness=bool(window) and smallness > 1)
+    ignore_newness = bool(window) and smallness > 1
+    return TrainingSplit(inner, holdouts, window, Allowed(on_offer), ignore_newness)
 
 
 def _hidden_at_random(
@@ -188,12 +207,13 @@ def _hidden_at_random(
 
     Hides only as many as the `wanted` requests need, so that the rest resembles the full graph.
     """
-    n_useful = np.count_nonzero(graph.purchases.degrees > 1)
-    draw = (rng.random(graph.purchases.n_rows) * n_useful)[shopper]
-    n_whole = min(wanted["visitors"], HIDDEN_SHOPPERS * n_useful)
-    pairs = shopper * np.int64(graph.n_items) + graph.events.item_index
-    distinct, pair = np.unique(pairs, return_inverse=True)
-    drawn = (rng.random(len(distinct)) < HIDDEN_LINKS)[pair]
+    degrees, n_links = graph.purchases.degrees, graph.purchases.n_links
+    n_useful = np.count_nonzero(degrees > 1)
+    # Only buyers and their links are drawn, so that other visitors do not change the draws.
+    draws = np.full(len(degrees), np.inf)
+    draws[degrees > 0] = rng.random(np.count_nonzero(degrees)) * n_useful
+    n_whole, draw = min(wanted["visitors"], HIDDEN_SHOPPERS * n_useful), draws[shopper]
+    drawn = gather(rng.random(n_links) < HIDDEN_LINKS, graph.event_links, missing=False)
     return (draw < n_whole) | (drawn & (draw < n_whole + 1.5 * wanted["members"]))
 
 
@@ -209,21 +229,38 @@ def _customers(
         yield query_of(inner, int(customer)), answers.row(customer)[0]
 
 
+def _browsers_split(graph: Graph, settings: MethodSettings) -> TrainingSplit:
+    """Hide one sale each of shoppers who browsed before they bought, and ask for that item.
+
+    The browsing of the hidden item goes too, because viewing an item is a step of buying it. Most
+    sales follow the browsing of the same day, which a hidden period of time cannot teach.
+    """
+    rng, purchases = np.random.default_rng(0), graph.purchases
+    links = rng.permutation(sales_after_browsing(graph))
+    links = rng.permutation(links[np.unique(purchases.rows[links], return_index=True)[1]])
+    links = links[: min(MAX_REQUESTS["browsers"], int(HIDDEN_LINKS * graph.goal_links.n_links))]
+    # The events stay, so that the guests keep their numbers. They only lose their weight.
+    weight = np.where(np.isin(graph.event_links, links), np.float32(0), graph.events.weight)
+    inner = inner_graph(graph, replace(graph.events, weight=weight), settings, None)
+    holdout = HoldoutSet("browsers", Allowed(~graph.gifts), [], [])
+    for shopper, item in zip(purchases.rows[links].tolist(), purchases.indices[links], strict=True):
+        holdout.add(query_of_row(inner, shopper), np.array([item]))
+    return TrainingSplit(inner, [holdout], None, holdout.allowed, ignore_newness=False)
+
+
+def inner_graph(graph: Graph, kept: Events, settings: MethodSettings, now: int | None) -> Graph:
+    """Build the graph of the `kept` events, with the catalogue and the customers of `graph`."""
+    inner = build_graph(kept, graph.products, graph.customers, settings, now)
+    return replace(inner, findings=Findings(graph.series))
+
+
 def _holdout(
     situation: str, allowed: Allowed, examples: Iterator[HeldOutVisit], most: int
 ) -> HoldoutSet:
-    """Collect up to `most` usable training requests from pairs of a request and its hidden items.
-
-    A request is usable if something is known about its shopper, and at least one of its hidden
-    items is `allowed` and could be recommended to that shopper.
-    """
+    """Collect up to `most` usable training requests, each given with its hidden items."""
     holdout = HoldoutSet(situation, allowed, [], [])
     for query, relevant in examples:
         if len(holdout.queries) == most:
             break
-        offerable = set(relevant[allowed.mask[relevant]].tolist())
-        wanted = offerable - set(holdout.barred(query).tolist())
-        if wanted and not query.blank:
-            holdout.queries.append(query)
-            holdout.answers.append(np.array(sorted(wanted), np.int32))
+        holdout.add(query, relevant)
     return holdout

@@ -56,6 +56,15 @@ def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: We
         return (fixed + (unit_steps @ found.x).reshape(fixed.shape)).astype(np.float32)
 
 
+def request_losses(examples: Examples, scores: Weights) -> np.ndarray:
+    """Return the softmax loss of each request that has a relevant candidate."""
+    request, relevant = examples.request, examples.relevant
+    totals = np.bincount(request, np.exp(scores.astype(float) - scores.max(initial=0)))
+    losses = np.log(totals[request[relevant]]) + scores.max(initial=0) - scores[relevant]
+    counts = np.bincount(request[relevant])
+    return np.bincount(request[relevant], losses)[counts > 0] / counts[counts > 0]
+
+
 def curvature(features: Weights, gates: Weights, examples: Examples, scores: Weights) -> np.ndarray:
     """Estimate the Hessian of the training loss with respect to the ranker's weights.
 

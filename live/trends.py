@@ -1,0 +1,79 @@
+"""Count the goal events that arrive between two folds, so that lists follow what is chosen now.
+
+Every worker reads the same rows of the journal in the same order, so all have the same counts.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Mask
+from ..core.data.live_state import Mark
+from ..core.sparse.pairs import cells_of
+from ..recommend import Model
+from ..recommend.graph.bursts import BurstGuard
+from ..recommend.request.actions import STARS
+from .ids import shopper_key
+from .journal import Journal
+
+_SALES = ("purchase", "loan", "download", "rating")
+GOAL_EVENTS = {"sale": _SALES, "view": (*_SALES, "view", "search", "cart", "wishlist", "remark")}
+ROWS_AT_A_TIME = 20_000
+
+
+class _Row(NamedTuple):
+    seq: int
+    time: float
+    item: str
+    customer: str | None
+    session: str | None
+    order_id: str | None
+
+
+class TrendCounter:
+    """Adds the journal's new goal events to one model version's trend, by the rules of a fold.
+
+    One shopper counts once for an item, and a burst of guests' orders counts little. A return is
+    taken off only by the next fold.
+    """
+
+    def __init__(self, model: Model, folded: Mark) -> None:
+        self.model, self.trend, self.last_seq = model, model.graph.trend, folded.events
+        self._guard = BurstGuard(model.graph.n_items)
+        self._counted: set[tuple[str, int]] = set()
+        """The pairs of shopper and item that have been counted since the fold."""
+        self._query = f"""SELECT {", ".join(_Row._fields)} FROM events WHERE seq > ? AND seq <= ?
+            AND event IN {GOAL_EVENTS[model.graph.goal]}
+            AND (rating IS NULL OR rating > {STARS * model.settings.favour.dislike})
+            ORDER BY seq LIMIT {ROWS_AT_A_TIME}"""
+
+    def catch_up(self, journal: Journal, last_seq: int) -> None:
+        """Count the events up to the sequence number `last_seq`."""
+        while self.last_seq < last_seq:
+            rows = [_Row(*row) for row in journal.rows(self._query, (self.last_seq, last_seq))]
+            if rows:
+                self._count(rows)
+            self.last_seq = rows[-1].seq if len(rows) == ROWS_AT_A_TIME else last_seq
+
+    def _count(self, rows: list[_Row]) -> None:
+        items = self.model.graph.items.indices(row.item for row in rows)
+        times = np.array([row.time for row in rows], np.int64)
+        times += self.model.live.clock.offsets(times)
+        by_guest = np.array([not r.customer and bool(r.order_id or not r.session) for r in rows])
+        is_new = self._is_new(rows, items)
+        items, times = items[is_new], times[is_new]
+        passes = self._guard.passes(items, times, by_guest[is_new])
+        self.trend = self.trend.after(items[passes], times[passes])
+
+    def _is_new(self, rows: list[_Row], items: np.ndarray) -> Mask:
+        """Mark the rows of known items whose shopper has not been counted for that item yet."""
+        graph, is_new = self.model.graph, items >= 0
+        customers = graph.customers.customers.ids.indices(row.customer or "" for row in rows)
+        stored = np.flatnonzero(is_new & (customers >= 0))
+        is_new[stored] = cells_of(graph.goal_links, customers[stored], items[stored]) < 0
+        for place in np.flatnonzero(is_new).tolist():
+            row = rows[place]
+            if shopper := shopper_key(row.customer, row.session) or row.order_id:
+                is_new[place] = (shopper, items.item(place)) not in self._counted
+                self._counted.add((shopper, items.item(place)))
+        return is_new

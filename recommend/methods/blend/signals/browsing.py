@@ -1,0 +1,189 @@
+"""Signals from browsing: the views, carts and wish lists that have not led to a sale.
+
+All other signals see only the goal events. So the ranker learns what browsing is worth in this
+shop, and a flood of idle views does no harm.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+
+from .....core.arrays import DAY, Indices
+from .....core.data.events import Kind
+from .....core.sparse.links import Links, joined, sets_of
+from .....core.sparse.retrieval import LazyScores, written_out
+from .....core.storage.serialisation import OneOf, stored
+from ....graph.graph import Graph
+from ....graph.holdings import Stage
+from ....scoring.query import Batch, open_stages
+from ....scoring.scorer import Evidence
+from .base import LinkType, Signal, SignalInputs
+from .content import ContentLinks
+from .item_links import ItemLinks, NextItem
+from .own_history import OwnItems, OwnPurchases
+from .rp3beta import RP3beta, walk_links
+from .user_knn import UserKnn
+
+VIEW_HALF_LIVES = {"views of late": 3 * DAY, "views": 30 * DAY}
+_WITH_BROWSING: dict[str, type[Signal]] = {
+    "rp3beta": RP3beta,
+    "next item": NextItem,
+    "user knn": UserKnn,
+}
+
+
+class FromBrowsing:
+    """Marks a signal that gives nothing to a shopper who has not browsed."""
+
+
+@stored("stage")
+@dataclass(frozen=True, eq=False)
+class LookedAt(OwnItems, FromBrowsing):
+    """Scores the items that the shopper viewed, wished for or put in the cart, and has not bought.
+
+    score(k) = favour(k) / (1 + steps_k), where steps_k counts the shopper's items after k
+
+    "favour" is how strongly a shopper chose an item, on a scale where a purchase is 1.
+    """
+
+    link_type: ClassVar[LinkType] = "interest"
+
+    stage: int
+    """The `Stage` of the items that this signal scores."""
+
+    @classmethod
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        stages = {"looked at": Stage.VIEWED, "on wish list": Stage.WISHED, "in cart": Stage.CART}
+        return {name: cls(stage.value) for name, stage in stages.items()} if inputs.sells else {}
+
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        whole, browsed = batch.whole, _browsed(batch.whole, recency_decay=1.0)
+        stages = joined([open_stages(graph, query) for query in whole.queries], np.int8)
+        return written_out(browsed.with_weights(browsed.weights * (stages == self.stage)))
+
+
+class TimesViewed(OwnPurchases, FromBrowsing):
+    """Scores an item that a customer has not bought by their views of it, which fade with age."""
+
+    link_type: ClassVar[LinkType] = "interest"
+
+    @classmethod
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        graph = inputs.whole
+        if not graph.has_browsing:
+            return {}
+        events, links = graph.events, graph.event_links
+        rows = (events.kind == Kind.VIEW) & (links >= 0) & (events.customer_index >= 0)
+        rows &= ~graph.is_goal[links]
+        ages = inputs.graph.age_of(events.time[rows]) if inputs.graph.span else np.zeros(rows.sum())
+        signals = {}
+        for name, half_life in VIEW_HALF_LIVES.items():
+            faded = np.exp2(np.maximum(-ages / half_life, -60))
+            counts = np.bincount(links[rows], faded, graph.purchases.n_links)
+            signals[name] = cls(graph.purchases.with_weights(counts).where(counts > 0))
+        return signals
+
+
+class BuyersOfBrowsed(ItemLinks, FromBrowsing):
+    """Scores what the buyers of the shopper's browsed items also bought."""
+
+    @classmethod
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        if not (inputs.sells and inputs.walks.n_links):
+            return {}
+        return {"buyers of browsed": cls(inputs.walks, recency_decay=0.5)}
+
+    def sources(self, batch: Batch) -> Links:
+        return _browsed(batch.whole, self.recency_decay)
+
+
+class ContentOfBrowsed(ContentLinks, FromBrowsing):
+    """Scores the items whose text is similar to the shopper's browsed items."""
+
+    @classmethod
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        links = inputs.graph.products.links
+        if not (inputs.sells and links.n_links):
+            return {}
+        return {"content of browsed": cls(links, recency_decay=0.5)}
+
+    def sources(self, batch: Batch) -> Links:
+        return _browsed(batch.whole, self.recency_decay)
+
+
+@stored("signal")
+@dataclass(frozen=True, eq=False)
+class WithBrowsing:
+    """Runs a signal on buyers' purchases and browsing together, from all the shopper's items.
+
+    Browsing is easy to fake, so a link needs one shopper more than `min_shoppers`.
+    """
+
+    link_type: ClassVar[LinkType] = "purchases"
+
+    signal: Annotated[Signal, OneOf(_WITH_BROWSING)]
+
+    @classmethod
+    def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
+        if not inputs.whole.has_browsing:
+            return {}
+        graph = inputs.whole.with_buyers_browsing()
+        if not graph.has_browsing:
+            return {}
+        histories = inputs.graph.without_outliers(graph.purchases)
+        support = graph.support(histories)
+        walks = walk_links(histories, support)
+        wider = inputs._replace(
+            graph=graph, purchases=histories, shared=histories, support=support, walks=walks
+        )
+        return {
+            f"{name}, with browsing": cls(signal)
+            for kind in _WITH_BROWSING.values()
+            for name, signal in kind.derive(wider).items()
+        }
+
+    @property
+    def sentence(self) -> str:
+        return self.signal.sentence
+
+    @property
+    def reason_priority(self) -> float:
+        return self.signal.reason_priority
+
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+        return self.signal.scores(graph, batch.whole)
+
+    def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
+        return self.signal.why(graph, batch.whole, rows, items)
+
+
+def needs_browsing(signal: Signal) -> bool:
+    """Return whether a signal's weights can be learned only from a history with browsing."""
+    return isinstance(signal, FromBrowsing | WithBrowsing)
+
+
+def is_useful_unlearned(signal: Signal) -> bool:
+    """Return whether a trained model should keep a signal that its ranker has no weights for.
+
+    The shopper's own browsing must shape their lists, and a few cheap signals are enough for that.
+    """
+    return not isinstance(signal, TimesViewed | WithBrowsing)
+
+
+def from_views(signal: Signal) -> bool:
+    """Return whether a signal rests on views. A cart or a wish list says more than a view."""
+    if isinstance(signal, LookedAt):
+        return signal.stage == Stage.VIEWED
+    return needs_browsing(signal)
+
+
+def _browsed(batch: Batch, recency_decay: float) -> Links:
+    """Return the items that each shopper only browsed, by favour, reduced for the older items."""
+    amounts = [
+        (query.favour / (1 + query.steps) ** recency_decay)[query.items.searchsorted(query.open)]
+        for query in batch.queries
+    ]
+    items = sets_of([query.open for query in batch.queries])
+    return Links(*items, joined(amounts, np.float32), batch.history.n_columns)

@@ -45,7 +45,7 @@ def test_who_left_it_in_the_cart_comes_first_and_who_disliked_it_never():
     )
     assert [(one.customer_id, one.reason_kind) for one in shop.audience("A")] == [
         ("x", "cart"),
-        ("z", "sales"),
+        ("z", "unsold"),
     ]
 
 

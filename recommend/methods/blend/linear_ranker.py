@@ -55,6 +55,8 @@ _FIXED_BY_NAME = {
     "next volume": 3.0,
     "ridge links": 0.3,
     "times bought": 3.0,
+    "looked at": 2.0,
+    "on wish list": 2.8,
     "views": 0.3,
     "views of late": 0.3,
 }

@@ -9,11 +9,11 @@ import pytest
 from tuijian.app import build, evaluate
 
 COLUMNS = ["customer_id", "item_id", "event"]
-OTHERS = [(who, item, "view") for who in "xy" for item in "ABCDEF"]
+OTHERS = [(who, item, "purchase") for who in "xy" for item in "ABCDEF"]
 
 
-def reasons_of(lines, **request):
-    shop = build(events=pl.DataFrame([*lines, *OTHERS], COLUMNS, orient="row"))
+def reasons_of(lines, others=OTHERS, **request):
+    shop = build(events=pl.DataFrame([*lines, *others], COLUMNS, orient="row"))
     return {hit.item_id: hit.reason_kind for hit in shop.recommend("me", **request)}
 
 
@@ -25,7 +25,9 @@ def test_only_what_was_taken_or_is_in_the_request_is_hidden(method):
 
 
 def test_where_there_are_only_views_a_viewed_item_stays_hidden():
-    assert "A" not in reasons_of([("me", "A", "view")])
+    assert "A" not in reasons_of(
+        [("me", "A", "view")], others=[("x", item, "view") for item in "AB"]
+    )
 
 
 def test_a_view_that_leads_to_a_purchase_is_a_hit():

@@ -39,10 +39,10 @@ def test_the_part_that_heads_a_result_counts_for_something(bookshop):
 
 
 @pytest.mark.parametrize(
-    ("both", "others", "kind"), [(3, 3, "together"), (2, 9, "taste"), (3, 2, "taste")]
+    ("both", "others", "kind"), [(3, 30, "together"), (2, 30, "taste"), (3, 3, "taste")]
 )
-def test_also_chose_needs_three_shoppers_and_a_lift_of_two(events_of, both, others, kind):
-    histories = {f"a{n}": "AB" for n in range(both)} | {f"c{n}": "C" for n in range(others)}
+def test_also_chose_needs_three_shoppers_and_more_than_chance(events_of, both, others, kind):
+    histories = {f"a{n}": "AB" for n in range(both)} | {f"c{n}": "CD" for n in range(others)}
     shop = build(events=events_of(histories))
     for hits in (
         shop.similar("A"),
@@ -52,7 +52,8 @@ def test_also_chose_needs_three_shoppers_and_a_lift_of_two(events_of, both, othe
 
 
 def test_an_item_without_a_title_is_not_named_by_its_id(events_of):
-    shop = build(events=events_of(dict.fromkeys("abc", ("X17", "B")) | dict.fromkeys("def", "C")))
+    others = {f"c{n}": "CD" for n in range(30)}
+    shop = build(events=events_of(dict.fromkeys("abc", ("X17", "B")) | others))
     hit = shop.recommend(items=["X17"])[0]
     assert hit.reason == "People who chose one of your choices also chose this"
     assert hit.to_dict()["reason_items"] == ("X17",)

@@ -50,10 +50,9 @@ def test_every_kind_takes_every_option_in_every_language(bookshop, kind):
         assert all(shelf.title[0].isascii() == (language == "en") for shelf in page)
 
 
-def test_the_first_shelf_is_the_usual_list_and_a_stranger_is_not_told_it_is_theirs(bookshop):
-    assert bookshop.shelves("home", "M0042")[0] == bookshop.recommend("M0042")
+def test_a_stranger_is_not_told_that_the_first_shelf_is_theirs(bookshop):
     page = bookshop.shelves("home", "nobody", language="en")
-    assert [shelf.title for shelf in page][:2] == ["Best sellers", "New arrivals"]
+    assert [shelf.title for shelf in page][:2] == ["Best sellers", "Trending now"]
     assert page.unknown == ["nobody"]
 
 

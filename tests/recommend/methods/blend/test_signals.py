@@ -154,6 +154,8 @@ def test_the_signals_of_a_dated_catalogue_follow_their_formulas(demo):
         assert found == pytest.approx(expected, rel=1e-3, abs=1e-6), name
     # These have tests of their own.
     others = {"shared buyers", "regression", "nearest shoppers", "next item", "segments"}
+    others |= {"looked at", "on wish list", "in cart", "buyers of browsed", "content of browsed"}
+    others |= {"trend", "slow trend"}
     assert set(signals) == others | {"nearest customers", "ridge links"}
 
 

@@ -10,6 +10,7 @@ import argparse
 import json
 import subprocess
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -54,7 +55,7 @@ def main() -> None:
         print(json.dumps(ours))
         return
     command = [given.release, "-P", __file__, "--task", given.task]
-    theirs = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    theirs = json.loads(subprocess.run(command, capture_output=True, check=True, env={}).stdout)
     describe("release", theirs)
     describe("now", ours)
     test = (
@@ -62,7 +63,7 @@ def main() -> None:
     )
     held = Counter[str]()
     for customer, wanted in test.filter(pl.col("customer_id").is_in([*ours])).iter_rows():
-        both = [sum(side[customer].values(), []) for side in (theirs, ours)]
+        both = [[*chain(*side[customer].values())] for side in (theirs, ours)]
         places = min(map(len, both))
         held["places"] += places
         for name, items in zip(("release", "now"), both, strict=True):

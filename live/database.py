@@ -6,26 +6,23 @@ process writes while another checkpoints, and the lock rules that out.
 
 import os
 import sqlite3
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from sqlite3 import Connection
-from threading import RLock, local
-from typing import Any, BinaryIO
-from weakref import WeakSet
-
-from filelock import FileLock
+from threading import local
+from typing import Any
 
 from ..core.errors import ArtifactError, ReadOnlyError
 from ..core.storage.artifact import ARCHIVE, JOURNAL, Artifact
 from ..core.storage.atomic import replacing
+from .locks import BUSY_SECONDS, GATE, POLL_SECONDS, HeldConnection, file_lock
 from .migration import migrate
+from .scrubbing import SCRUB_BYTES, zero_unused
 
 SCHEMA = 2
-BUSY_SECONDS = 30
 ROWS_PER_INSERT = 50
 WAL, SHARED_MEMORY, WRITE_LOCK = f"{JOURNAL}-wal", f"{JOURNAL}-shm", "journal.lock"
 DAMAGE_NOTE = "journal.damaged"
@@ -35,66 +32,6 @@ _PRAGMAS = """
 PRAGMA secure_delete = ON; PRAGMA cache_size = -32000;
 PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 64000000;
 """
-_POLL_SECONDS = 0.001
-_SCRUB_BYTES = 1 << 25
-"""How much of the file `scrub` goes through before it lets other writers have a turn."""
-_HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
-"""By its first byte, the length of the header of each type of SQLite's b-tree pages."""
-
-
-class _Held:
-    """A connection, and the identity of the file that it was opened on."""
-
-    def __init__(self) -> None:
-        self.lock = RLock()
-        self.connection: Connection | None = None
-        self.file: object = None
-        self.frozen = False
-        self.durable: bool | None = None
-
-    def close(self) -> None:
-        with self.lock:
-            if self.connection:
-                self.connection.close()
-            self.connection = self.file = self.durable = None
-
-
-class _Gate:
-    """Counts this process's uses of the SQLite event databases, so that all can be closed at once.
-
-    A connection loses its locks if the process forks, or if its file is opened and closed by other
-    means. Another process would then delete the write-ahead log, with its accepted events.
-    """
-
-    def __init__(self) -> None:
-        self.connections = WeakSet[_Held]()
-        self._lock, self._users = RLock(), 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            self._users += 1
-
-    def __exit__(self, *fault: object) -> None:
-        with self._lock:
-            self._users -= 1
-
-    def shut(self) -> None:
-        """Wait until no thread uses a `Database`, close all connections, and block new uses."""
-        self._lock.acquire()
-        while self._users:
-            self._lock.release()
-            time.sleep(_POLL_SECONDS)
-            self._lock.acquire()
-        for held in [*self.connections]:
-            held.close()
-
-    def open(self) -> None:
-        self._lock.release()
-
-
-_GATE = _Gate()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_GATE.shut, after_in_parent=_GATE.open, after_in_child=_GATE.open)
 
 
 class Database:
@@ -106,14 +43,14 @@ class Database:
         """Why this process's last write failed, if it did."""
         self._name, self._lock_name = str(self.path), str(self.path.with_name(WRITE_LOCK))
         self._thread = local()
-        self._reader, self._writer = _Held(), _Held()
-        with _GATE:
-            _GATE.connections.update([self._reader, self._writer])
+        self._reader, self._writer = HeldConnection(), HeldConnection()
+        with GATE:
+            GATE.connections.update([self._reader, self._writer])
 
     def rows(self, query: str, values: Any = ()) -> list[Any]:
         """Run a quick query and return its rows, or no rows if the database does not exist yet."""
         try:
-            with _GATE, self._reader.lock:
+            with GATE, self._reader.lock:
                 connection = self._current(self._reader)
                 return connection.execute(query, values).fetchall() if connection else []
         except (sqlite3.Error, OSError) as fault:
@@ -123,7 +60,7 @@ class Database:
     def reading(self) -> Iterator[Connection | None]:
         """Yield a connection that reads a consistent snapshot, or None if no database exists."""
         try:
-            with _GATE, closing(_Held()) as held:
+            with GATE, closing(HeldConnection()) as held:
                 if connection := self._current(held):
                     connection.execute("BEGIN")
                 yield connection
@@ -160,16 +97,16 @@ class Database:
         """
         start = 0
         while start < self.path.stat().st_size:
-            _GATE.shut()
+            GATE.shut()
             try:
                 with self.path.open("rb+", buffering=0) as file, closing(self._writer):
                     with self._with_empty_log() as connection:
                         page_size = connection.execute("PRAGMA page_size").fetchone()[0]
-                        _zero_unused(file, start, page_size)
+                        zero_unused(file, start, page_size)
                     os.fsync(file.fileno())
             finally:
-                _GATE.open()
-            start += _SCRUB_BYTES
+                GATE.open()
+            start += SCRUB_BYTES
             self.give_way()
 
     def shrink(self) -> None:
@@ -184,7 +121,7 @@ class Database:
 
     def give_way(self) -> None:
         """Pause between two writes of a long job, so that a waiting writer gets the lock."""
-        time.sleep(10 * _POLL_SECONDS)
+        time.sleep(10 * POLL_SECONDS)
 
     def copy_to(self, folder: Path) -> None:
         """Copy the whole file into a folder, while others go on writing."""
@@ -199,7 +136,7 @@ class Database:
         if getattr(self._thread, "is_writer", False):
             yield
             return
-        with _file_lock(self._lock_name):
+        with file_lock(self._lock_name):
             self._thread.is_writer = True
             try:
                 yield
@@ -243,14 +180,14 @@ class Database:
         return ArtifactError(f"{cause}. Restore it from a backup, with `tuijian restore`.")
 
     def close(self) -> None:
-        with _GATE:
+        with GATE:
             self._reader.close()
             self._writer.close()
 
     @contextmanager
     def _only_writer(self) -> Iterator[Connection]:
         try:
-            with _GATE, self._writer.lock:
+            with GATE, self._writer.lock:
                 if not self._writer.connection or self._identity(frozen=False) is None:
                     self.check_writable()
                 with self.paused():
@@ -284,7 +221,7 @@ class Database:
                     raise sqlite3.OperationalError("a long read is using its log")
             time.sleep(0.5)
 
-    def _current(self, held: _Held) -> Connection | None:
+    def _current(self, held: HeldConnection) -> Connection | None:
         """Return a connection to the database, reconnecting if its file was replaced.
 
         Returns None if the file does not exist.
@@ -335,10 +272,8 @@ class Database:
     def _create(self) -> None:
         self.artifact.current()
         with self.artifact.briefly_locked:
-            for name in (
-                WAL,
-                SHARED_MEMORY,
-            ):  # A deleted journal's log would be taken for this one's.
+            # A deleted journal's log would be taken for this one's.
+            for name in WAL, SHARED_MEMORY:
                 self.path.with_name(name).unlink(missing_ok=True)
             with replacing(self.path) as draft:
                 self.create_at(draft)
@@ -348,30 +283,6 @@ class Database:
         if type(fault) is sqlite3.DatabaseError:
             return self.damaged(cause)
         return ArtifactError(f"{cause}. Mend that and try again.")
-
-
-@contextmanager
-def _file_lock(name: str) -> Iterator[None]:
-    """Hold an exclusive lock on a file. On Unix, `filelock` would slow small writes by a third."""
-    if sys.platform == "win32":
-        with FileLock(name).acquire(BUSY_SECONDS, _POLL_SECONDS):
-            yield
-        return
-    import fcntl
-
-    file, deadline = os.open(name, os.O_RDONLY | os.O_CREAT, 0o660), time.monotonic() + BUSY_SECONDS
-    try:
-        while True:
-            with suppress(BlockingIOError):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            if time.monotonic() > deadline:
-                raise TimeoutError("another process has kept it locked")
-            time.sleep(_POLL_SECONDS)
-        yield
-    finally:
-        fcntl.flock(file, fcntl.LOCK_UN)  # A child that is being started may still have the file.
-        os.close(file)
 
 
 def _opened(address: str) -> Connection:
@@ -386,23 +297,6 @@ def _schema_of(connection: Connection) -> int:
 
 def _schema_script() -> str:
     return Path(__file__).with_name("schema.sql").read_text("utf-8")
-
-
-def _zero_unused(file: BinaryIO, start: int, page_size: int) -> None:
-    """Zero the gap between the row pointers and the rows of each b-tree page in a part of a file.
-
-    The layout is that of sqlite.org/fileformat2.html, section 1.6. The first page is passed over,
-    since it starts with the file's header and holds only the schema.
-    """
-    file.seek(start)
-    data = file.read(_SCRUB_BYTES)
-    for page in range(0, len(data), page_size):
-        if header := _HEADER_BYTES.get(data[page]):
-            first = page + header + 2 * int.from_bytes(data[page + 3 : page + 5])
-            end = page + int.from_bytes(data[page + 5 : page + 7])
-            if first < end <= page + page_size and data.count(0, first, end) < end - first:
-                file.seek(start + first)
-                file.write(bytes(end - first))
 
 
 def insert(connection: Connection, table: str, rows: Sequence[Sequence[Any]]) -> int:

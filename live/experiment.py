@@ -13,6 +13,7 @@ import numpy as np
 from ..core.arrays import DAY
 from ..core.errors import InputError
 from ..recommend import Options
+from .figures import Gain
 from .ids import shopper_key
 from .journal import Journal
 from .settings import ExperimentSettings
@@ -81,7 +82,7 @@ class Experiment:
         return int.from_bytes(digest) < self.settings.share * 2**64
 
 
-def relative_gain(usual: np.ndarray, control: np.ndarray) -> dict[str, float] | None:
+def relative_gain(usual: np.ndarray, control: np.ndarray) -> Gain | None:
     """Estimate mean(usual) / mean(control) − 1, with a 95% interval by the delta method.
 
     Each array has a value for every shopper of its arm. None if too few of them are above 0.

@@ -53,7 +53,8 @@ class Stock(NamedTuple):
             if fact == "price":
                 prices[item] = str(value)
                 continue
-            fact, applies_to_product = "in_stock" if fact == "in_stock" else "on_sale", True
+            fact = "in_stock" if fact == "in_stock" else "on_sale"
+            applies_to_product = True
             if own := variants.get(item) or model.live.variants.of_item(item):
                 variants[item], applies_to_product = with_live_change(
                     own, variant, fact, bool(value)

@@ -7,7 +7,7 @@ When a day's lists expire, their totals and each sale's credit are kept in the a
 import time
 from collections import defaultdict
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -15,11 +15,10 @@ from ..core.arrays import DAY
 from ..core.data.shop_clock import ShopClock
 from .credit import Credit
 from .experiment import Experiment, relative_gain
+from .figures import ArmFigures, ExperimentFigures, Results
 from .history import History, select
 from .ids import COUNTER_BITS, first_list_at
 from .journal import Journal
-
-Figures = dict[str, Any]
 
 SALE_COLUMNS = pl.Schema(
     {
@@ -60,7 +59,7 @@ def first_time_of_interest(history: History, since: float) -> float | None:
 
 def results_of(
     history: History, lines: pl.DataFrame, since: float, credit_hours: float, clock: ShopClock
-) -> Figures:
+) -> Results:
     """Count the recommendation lists shown since a UTC time, with their clicks, orders and revenue.
 
     `lines` holds the shop's sales and returns. The result has the totals by placement and by day,
@@ -108,7 +107,7 @@ _NO_FIGURES = pl.DataFrame(
 )
 
 
-def _figures(rows: pl.DataFrame, *by: str) -> list[Figures]:
+def _figures(rows: pl.DataFrame, *by: str) -> list[Any]:
     totals = rows.group_by(*by).agg(
         pl.col("shown", "clicks").sum(),
         orders=pl.col("order").drop_nulls().n_unique(),
@@ -252,7 +251,7 @@ def _net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
 
 def _verdict(
     journal: Journal, experiment: Experiment, sales: pl.DataFrame, clock: ShopClock
-) -> Figures:
+) -> ExperimentFigures:
     """Compare the orders and revenue of an A/B test's two groups, and return the report.
 
     All of a shopper's orders count, from the first list that they saw to the end of the test.
@@ -280,37 +279,43 @@ def _verdict(
         .agg(revenue=_REVENUE.sum(), orders=_OCCASION.n_unique())
     )
     shoppers = shoppers.join(spent, "shopper", "left").fill_null(0).sort("shopper")
-    members = {"usual": shoppers.filter(control=0), "control": shoppers.filter(control=1)}
-    finished = time.time() >= experiment.end
+    usual, control = shoppers.filter(control=0), shoppers.filter(control=1)
+    finished, settings = time.time() >= experiment.end, experiment.settings
     gain = {
-        name: relative_gain(*(arm[name].to_numpy() for arm in members.values()))
+        name: relative_gain(usual[name].to_numpy(), control[name].to_numpy())
         for name in ("revenue", "orders")
     }
-    report = experiment.settings.model_dump() | {
-        "start": _written(clock.local(experiment.start)),
-        "end": _written(clock.local(experiment.end)),
-        "finished": finished,
-        "arms": [_arm_figures(name, arm) for name, arm in members.items()],
-        "gain": gain if finished else None,
-    }
+    report = ExperimentFigures(
+        name=settings.name,
+        days=settings.days,
+        share=settings.share,
+        options=settings.options,
+        start=_written(clock.local(experiment.start)),
+        end=_written(clock.local(experiment.end)),
+        finished=finished,
+        arms=[_arm_figures("usual", usual), _arm_figures("control", control)],
+        gain=gain if finished else None,
+        verdict="",
+    )
     other = "best sellers" if experiment.against_best_sellers else "the other options"
-    return report | {"verdict": _sentence(report, other)}
+    report["verdict"] = _sentence(report, other)
+    return report
 
 
-def _arm_figures(name: str, shoppers: pl.DataFrame) -> Figures:
-    totals = {measure: float(shoppers[measure].sum()) for measure in ("revenue", "orders")}
-    return (
-        {"arm": name, "shoppers": len(shoppers)}
-        | {measure: round(total, 2) for measure, total in totals.items()}
-        | {
-            f"{measure}_per_shopper": total / max(len(shoppers), 1)
-            for measure, total in totals.items()
-        }
+def _arm_figures(name: Literal["usual", "control"], shoppers: pl.DataFrame) -> ArmFigures:
+    revenue, orders = float(shoppers["revenue"].sum()), float(shoppers["orders"].sum())
+    return ArmFigures(
+        arm=name,
+        shoppers=len(shoppers),
+        revenue=round(revenue, 2),
+        orders=orders,
+        revenue_per_shopper=revenue / max(len(shoppers), 1),
+        orders_per_shopper=orders / max(len(shoppers), 1),
     )
 
 
-def _sentence(report: Figures, other: str) -> str:
-    if not report["finished"]:
+def _sentence(report: ExperimentFigures, other: str) -> str:
+    if report["gain"] is None:
         return f"The experiment runs until {report['end']}. There is no verdict before then."
     name = "revenue" if report["gain"]["revenue"] else "orders"
     if (gain := report["gain"][name]) is None:

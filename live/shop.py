@@ -188,8 +188,7 @@ class LiveShop:
         preview: bool = False,
         **options: Unpack[ListKeywords],
     ) -> Result:
-        """List items as `Recommender.similar` does, except those the shopper owns or has just
-        seen.
+        """List items as `Recommender.similar` does, except those just seen or owned.
 
         Args:
             item, k, kind, customer, **options: As in `Recommender`.

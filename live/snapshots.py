@@ -24,9 +24,7 @@ class Snapshots:
     """
 
     def __init__(self, artifact: Artifact, trial: Callable[[Recommender], object]) -> None:
-        """Open the current version. `trial` tests each version, and rejects it by raising an
-        error.
-        """
+        """Open the current version. `trial` tests each version, and raises to reject one."""
         self.fault: str | None = None
         """Why the folder's current version is not the one in use."""
         self._artifact, self._trial, self._lock = artifact, trial, Lock()

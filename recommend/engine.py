@@ -88,9 +88,7 @@ class Engine(ListMaker):
     def audience(
         self, item: Id, k: int, language: Language | None, without: Iterable[Id] = ()
     ) -> list[Prospect]:
-        """List the customers most likely to want an item, except its owners and those in
-        `without`.
-        """
+        """List the customers most likely to want an item, except its owners and `without`."""
         graph, position = self.model.graph, self.position(item)
         editions = with_equivalents(np.array([position], np.int32), graph.editions)
         left_out = [row for row in map(graph.customers.customers.ids.index, without) if row >= 0]

@@ -2,10 +2,10 @@
 
 from contextlib import closing
 from datetime import date
-from typing import Any
 
 from ...core.arrays import DAY
 from ...core.storage.artifact import Folder
+from ...live.figures import Results
 from ...live.history import History
 from ...live.journal import Journal
 from ...live.results import SALE_COLUMNS, first_time_of_interest, results_of
@@ -17,7 +17,7 @@ from ..store.saved_model import SavedModel
 
 def results(
     model: Folder, since: date | str | None = None, *, config: ConfigSource = None
-) -> dict[str, Any]:
+) -> Results:
     """Count the lists that were shown, and the clicks, orders and revenue credited to them.
 
     >>> from tuijian.live import LiveShop

@@ -158,11 +158,6 @@ async def _invalid(request: Request, invalid: RequestValidationError) -> Respons
 
 
 async def _mistaken(request: Request, mistake: TuijianError) -> Response:
-    status = (
-        409
-        if isinstance(mistake, ReadOnlyError)
-        else 503
-        if isinstance(mistake, ArtifactError)
-        else 400
-    )
-    return refusal(status, str(mistake))
+    if isinstance(mistake, ReadOnlyError):
+        return refusal(409, str(mistake))
+    return refusal(503 if isinstance(mistake, ArtifactError) else 400, str(mistake))

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from ...live import LiveShop, Receipt
+from ...live.figures import Results
 from ...recommend import Editors
 from .group_commit import GroupCommit
 from .lanes import Lane, Lanes, batch_lane
 from .requests import Edit, EventBatch, ItemBatch
-from .responses import EditorsLists, Json, Refusal, Results
+from .responses import EditorsLists, Json, Refusal
 from .routes import WritingRoute
 
 _UNWRITTEN: dict[int | str, dict[str, Any]] = {
@@ -65,7 +66,7 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
     ) -> Json:
         """Report clicks, orders and revenue from each page's lists, and any A/B test's result."""
 
-        def count() -> dict[str, Any]:
+        def count() -> Results:
             from ..operations.results import results
 
             live.recorder.flush()

@@ -49,32 +49,6 @@ class EditorsLists(BaseModel):
     pins: dict[str, list[str]]
 
 
-class Figures(BaseModel):
-    shown: int = Field(description="Lists. Each shelf is one.")
-    clicks: int
-    orders: int
-    revenue: float = Field(description="Credited to the lists. It may have come without them.")
-
-
-class ShelfFigures(Figures):
-    shelf: str
-
-
-class PlacementFigures(Figures):
-    placement: str
-    shelves: list[ShelfFigures]
-
-
-class DayFigures(Figures):
-    date: str
-
-
-class Results(BaseModel):
-    placements: list[PlacementFigures]
-    days: list[DayFigures]
-    experiment: dict[str, Any] | None = Field(description="Its `arms`, `gain` and `verdict`.")
-
-
 class Health(BaseModel):
     status: Literal["ok", "stale"] = Field(
         description="`stale` while there is any problem. Lists are still served."

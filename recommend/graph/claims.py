@@ -75,9 +75,7 @@ class Claims:
 
 
 def _best_selling(graph: PurchaseGraph, sales: Weights | Indices) -> Mask:
-    """Mark the top 5% of the sold items by `sales`. Items that tie across the cut-off are left
-    out.
-    """
+    """Mark the top 5% of the sold items by `sales`, except those that tie across the cut."""
     ordered = np.append(np.sort(sales[graph.sales > 0])[::-1], 0)
     below = ordered[ceil(BEST_SELLER_SHARE * (len(ordered) - 1))]
     return (sales > below) & (graph.purchases.T.degrees >= MIN_CLAIM_SHOPPERS)

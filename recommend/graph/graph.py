@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, require
+from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, ranks_within, require
 from ...core.data.events import Events, Goal
 from ...core.data.layers import CustomerLayer, ProductLayer
 from ...core.settings import Settings
@@ -24,6 +24,9 @@ from .purchases import PurchaseGraph
 from .series import Series
 from .topics import Topics
 from .trend import Trend
+
+MAX_SHARED_BROWSING = 200
+"""Only this many of a buyer's latest browsed items link items, which bounds the cost."""
 
 
 class GraphSettings(Settings):
@@ -138,6 +141,9 @@ class Graph(PurchaseGraph):
         is_buyer = self.goal_links.degrees > 0
         is_rare = self.buyer_counts < self.min_shoppers
         kept = is_buyer[purchases.rows] & ~(self.is_goal & is_rare[purchases.indices])
+        browsed = np.flatnonzero(kept & ~self.is_goal)
+        places = ranks_within(purchases.rows[browsed], ~self.times[browsed])  # The latest first.
+        kept[browsed[places >= MAX_SHARED_BROWSING]] = False
         return replace(self._where(kept), min_shoppers=self.min_shoppers + 1)
 
     def _where(self, links: Mask) -> "Graph":

@@ -61,8 +61,8 @@ def results(
         note("No list was recorded. A request is recorded if it names a placement.")
     rows = []
     for placement in report["placements"]:
-        rows.append(placement | {"shelf": "(all)"})
-        rows += [placement | shelf for shelf in placement["shelves"]]
+        rows.append({**placement, "shelf": "(all)"})
+        rows += [{**placement, **shelf} for shelf in placement["shelves"]]
     print_rows(rows, _RESULT_COLUMNS, format)
     if format is Format.CSV:
         return

@@ -19,7 +19,7 @@ from ...scoring.scorer import Scorer
 
 MIN_SAMPLE, MAX_SAMPLE = 50, 320
 SHELF_LENGTH, LIST_LENGTH = 10, 40
-COMMON_SHARE = 0.25
+COMMON_SHARE = 0.22
 """An item is common if it would be on more than this share of the shoppers' shelves."""
 MAX_COMMON_ITEMS = 0.1
 """At most this share of the catalogue is common, since a tiny shop has little else to offer."""
@@ -49,11 +49,11 @@ class Exposure:
         queries = [query_of_row(graph, row) for row in sample.tolist()]
         barred = sets_of([query.items for query in queries])
         allowed = Allowed(graph.items.available)
-        batch = Batch(queries, allowed, barred, LIST_LENGTH, damping=True, trend=graph.trend)
+        batch = Batch(queries, allowed, barred, SHELF_LENGTH, damping=True, trend=graph.trend)
         scores = scorer.score(graph, batch).links
-        bounds, cells = ranked_cells(scores, LIST_LENGTH)
-        items = scores.indices[cells]
-        shares = np.bincount(items, minlength=graph.n_items) / len(sample)
+        bounds, cells = ranked_cells(scores, scores.n_links)
+        items, places = scores.indices[cells], np.arange(len(cells)) - bounds[scores.rows[cells]]
+        shares = np.bincount(items[places < LIST_LENGTH], minlength=graph.n_items) / len(sample)
         most = int(MAX_COMMON_ITEMS * np.count_nonzero(graph.items.available))
         return Exposure(shares.astype(np.float32), _common(bounds, items, graph.n_items, most))
 

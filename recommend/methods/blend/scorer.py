@@ -98,7 +98,7 @@ class Blend:
         mix = self._mix(mixture, batch.weights, has_browsing=batch.origin is not None)
         weights = mix.ranker.weights
         if mixture == "live" and batch.trend:
-            weights = weights + batch.trend.trust * mix.live_change
+            weights = weights + mix.live_change * np.float32(batch.trend.trust)
         chosen = select_candidates(graph, mix.signals, batch)
         candidates = CandidateFeatures.of(graph, batch, chosen)
         features, gates = expanded(candidates, mix.ranker, mix.agreeing, mixture)
@@ -120,7 +120,7 @@ class Blend:
 
         impersonal = gates[AGREEMENT] == 0
         if batch.origin:
-            impersonal = ~(candidates.shares[mix.personal] > 0).any(axis=0)
+            impersonal = candidates.shares[mix.personal].max(axis=0, initial=0) == 0
         return Scores(links, explain, impersonal, needs_a_shopper=True, proved=True)
 
     def _mix(self, mixture: Mixture, weights: LinkWeights, *, has_browsing: bool) -> "_Mix":
@@ -193,7 +193,7 @@ class _Mix(NamedTuple):
             personal(signals),
             personal(signals) & ~np.array(is_unlearned, bool),
             replace(ranker, weights=weights),
-            trusting - weights,
+            (trusting - weights).astype(np.float32),
             damping,
             Explainer(signals),
         )

@@ -42,7 +42,9 @@ def test_the_part_that_heads_a_result_counts_for_something(bookshop):
     ("both", "others", "kind"), [(3, 30, "together"), (2, 30, "taste"), (3, 3, "taste")]
 )
 def test_also_chose_needs_three_shoppers_and_more_than_chance(events_of, both, others, kind):
-    histories = {f"a{n}": "AB" for n in range(both)} | {f"c{n}": "CD" for n in range(others)}
+    histories = {f"a{n}": "AB" for n in range(both)} | {
+        f"c{n}": "CDEF"[n % 4] for n in range(others)
+    }
     shop = build(events=events_of(histories))
     for hits in (
         shop.similar("A"),
@@ -52,7 +54,7 @@ def test_also_chose_needs_three_shoppers_and_more_than_chance(events_of, both, o
 
 
 def test_an_item_without_a_title_is_not_named_by_its_id(events_of):
-    others = {f"c{n}": "CD" for n in range(30)}
+    others = {f"c{n}": "CDEF"[n % 4] for n in range(30)}
     shop = build(events=events_of(dict.fromkeys("abc", ("X17", "B")) | others))
     hit = shop.recommend(items=["X17"])[0]
     assert hit.reason == "People who chose one of your choices also chose this"

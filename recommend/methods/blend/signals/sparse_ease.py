@@ -36,7 +36,8 @@ class SparseEase(ItemLinks):
         if not inputs.walks.n_links:
             return {}
         sizes = np.maximum(inputs.purchases.degrees, 1)
-        purchases = inputs.purchases.scaled(rows=(sizes / sizes.mean()) ** -0.15)
+        mean_size = inputs.purchases.n_links / np.count_nonzero(inputs.purchases.degrees)
+        purchases = inputs.purchases.scaled(rows=(sizes / mean_size) ** -0.15)
         squares = purchases.T.row_sums(2)
         predictors = top_k_product(
             purchases.T,

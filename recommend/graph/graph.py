@@ -25,8 +25,8 @@ from .series import Series
 from .topics import Topics
 from .trend import Trend
 
-MAX_SHARED_BROWSING = 200
-"""Only this many of a buyer's latest browsed items link items, which bounds the cost."""
+MAX_BROWSED_PAIRS = 200_000_000
+"""Linking items costs a step for each pair of a buyer's browsed items. This bounds those steps."""
 
 
 class GraphSettings(Settings):
@@ -143,7 +143,7 @@ class Graph(PurchaseGraph):
         kept = is_buyer[purchases.rows] & ~(self.is_goal & is_rare[purchases.indices])
         browsed = np.flatnonzero(kept & ~self.is_goal)
         places = ranks_within(purchases.rows[browsed], ~self.times[browsed])  # The latest first.
-        kept[browsed[places >= MAX_SHARED_BROWSING]] = False
+        kept[browsed[places >= _longest_affordable(np.bincount(purchases.rows[browsed]))]] = False
         return replace(self._where(kept), min_shoppers=self.min_shoppers + 1)
 
     def _where(self, links: Mask) -> "Graph":
@@ -218,6 +218,14 @@ def build_graph(
         min_shoppers=settings.min_shoppers,
         goal=goal,
     )
+
+
+def _longest_affordable(lengths: NDArray[np.int64]) -> int:
+    """Return how many items of each history can be kept, within `MAX_BROWSED_PAIRS` in all."""
+    longest = int(lengths.max(initial=0))
+    while (np.minimum(lengths, longest) ** 2).sum() > MAX_BROWSED_PAIRS:
+        longest = longest * 3 // 4
+    return longest
 
 
 def _in_bursts(events: Events, pair: NDArray, times: Times, is_sale: Mask, n_items: int) -> Mask:

@@ -19,6 +19,8 @@ from ..graph.trend import Trend
 from .link_weights import UNCHANGED, Approach, LinkWeights
 
 SPARE_CANDIDATES = 200
+MAX_BROWSED = 100
+"""The blend scores from this many of a shopper's latest browsed items, which bounds its cost."""
 _NOTHING = np.zeros(0, np.int32)
 
 
@@ -77,14 +79,16 @@ class Query:
             return self
         return replace(self, skipped=np.array(self.skipped.tolist() + items, np.int32))
 
-    def without_browsing(self) -> "Query":
-        """Return the query without the items that were only browsed before this visit."""
-        if not len(self.open):
+    def with_browsing_cut(self, most: int) -> "Query":
+        """Return the query with only the latest `most` of the items browsed before this visit."""
+        if len(self.open) <= most:
             return self
+        places = self.items.searchsorted(self.open)
+        dropped = np.argsort(self.times[places], kind="stable")[: len(places) - most]
         kept = np.ones(len(self.items), bool)
-        kept[self.items.searchsorted(self.open)] = False
+        kept[places[dropped]] = False
         items, favour, times = self.items[kept], self.favour[kept], self.times[kept]
-        return replace(self, items=items, favour=favour, times=times, open=_NOTHING)
+        return replace(self, items=items, favour=favour, times=times, open=self.open[kept[places]])
 
     def with_looked_at_open(self) -> "Query":
         """Return a copy in which items that were only viewed or carted do not count as owned.
@@ -157,10 +161,13 @@ class Batch:
         return len(self.queries)
 
     def without_browsing(self) -> "Batch":
-        """Return the batch with each shopper's earlier browsing set aside. `whole` still has it."""
-        if not any(len(query.open) for query in self.queries):
+        """Return the batch with earlier browsing set aside. `whole` has the latest of it."""
+        if not (longest := max(len(query.open) for query in self.queries)):
             return self
-        return replace(self, queries=[one.without_browsing() for one in self.queries], origin=self)
+        origin = self
+        if longest > MAX_BROWSED:
+            origin = replace(self, queries=[q.with_browsing_cut(MAX_BROWSED) for q in self.queries])
+        return replace(self, queries=[q.with_browsing_cut(0) for q in self.queries], origin=origin)
 
     @property
     def whole(self) -> "Batch":

@@ -29,7 +29,9 @@ def test_what_everyone_gets_is_left_to_the_best_sellers(hit_shop):
     pages = [{one.name: one for one in hit_shop.shelves("home", who)} for who in CUSTOMERS]
     assert most_common_share([*hit_shop.recommend_many(CUSTOMERS)]) > 0.4
     assert most_common_share([page["for_you"] for page in pages]) < 1 / 3
-    assert all(page["best_sellers"].item_ids[0].startswith("hit") for page in pages)
+    for page, hits in zip(pages, hit_shop.recommend_many(CUSTOMERS), strict=True):
+        shown = {item for shelf in page.values() for item in shelf.item_ids}
+        assert {item for item in hits.item_ids if item.startswith("hit")} <= shown
 
 
 def test_novelty_moves_down_what_everyone_gets(hit_shop):

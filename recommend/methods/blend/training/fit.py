@@ -17,18 +17,18 @@ from ....scoring.method_settings import MethodSettings
 from ..damping import Damping
 from ..linear_ranker import LinearRanker, Training, TrainingReport, ValidationScore, of_approach
 from ..signals import Signals, derive_signals
-from ..signals.browsing import needs_browsing
+from ..signals.browsing import LookedAt, needs_browsing
 from .browsing import MIN_EVIDENCE, sales_after_browsing
 from .examples import Examples, examples_of, joined, mean_ndcg
-from .holdout import MAX_REQUESTS, REPEATS, inner_graph, training_splits
+from .holdout import BROWSERS, MAX_REQUESTS, REPEATS, inner_graph, training_splits
 from .live import LIVE, live_examples
 from .rankers import fit_live, fit_pruned, fit_ranker, parts_of
-from .softmax import request_losses
+from .softmax import mean_loss
 from .variety import chosen_damping
 
 MIN_TRAINING_REQUESTS = 100
 MIN_BROWSING_GAIN = 0.05
-"""Browsing must lower the loss of the average validation request by this much to be used."""
+"""Browsing must lower the loss of the average held-out request by this much to be used."""
 
 
 def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training | None:
@@ -96,20 +96,26 @@ def _sample(parts: Sequence[Examples]) -> Examples:
 
 
 def _browsing_helps(parts: Sequence[Examples], signals: Signals) -> bool:
-    """Return whether the signals from browsing clearly improve the validation requests."""
+    """Return whether the signals from browsing improve requests that they were not fitted on.
+
+    A browser's hidden item has lost its views, so a ranker could gain by avoiding whatever the
+    shopper viewed. That gain would be false, and such candidates are therefore not counted.
+    """
     training_set = _usual(parts, for_validation=False)
-    validation_set = _usual(parts, for_validation=True)
-    if not (validation_set and _joined_if_enough(training_set)):
+    if len(training_set) < 2 or not _joined_if_enough(training_set):
         return False
-    examples, validation, losses = _sample(training_set), joined(validation_set), []
-    for used in signals, {n: one for n, one in signals.items() if not needs_browsing(one)}:
+    training_set = training_set[:: len(training_set) // 200 + 1]
+    examples, held_out = joined(training_set[::2]), joined(training_set[1::2])
+    own = held_out.candidates.values[[isinstance(one, LookedAt) for one in signals.values()]]
+    of_browser = [
+        np.full(len(part.items), part.situation == BROWSERS) for part in training_set[1::2]
+    ]
+    counted, losses = ~(np.concatenate(of_browser) & own.any(axis=0)), []
+    for used in signals, {name: one for name, one in signals.items() if not needs_browsing(one)}:
         ranker = fit_ranker(examples.only(signals, used), used)
-        scores = parts_of(validation.only(signals, used), used, ranker).sum(axis=1)
-        losses.append(request_losses(validation, scores))
-    gains = losses[1] - losses[0]
-    if not len(gains):
-        return False
-    return gains.mean() > max(MIN_BROWSING_GAIN, 2 * gains.std() / np.sqrt(len(gains)))
+        scores = parts_of(held_out.only(signals, used), used, ranker).sum(axis=1)
+        losses.append(mean_loss(held_out, scores, counted))
+    return losses[0] < losses[1] - MIN_BROWSING_GAIN
 
 
 def _trained(graph: Graph, signals: Signals, parts: Sequence[Examples]) -> Training | None:

@@ -22,12 +22,12 @@ from ....scoring.query import Query, query_of, query_of_row
 from ....scoring.visits import HeldOutVisit, held_out_visits
 from .browsing import MIN_EVIDENCE, sales_after_browsing
 
-REPEATS = "buying again"
+REPEATS, BROWSERS = "buying again", "browsers"
 MAX_REQUESTS = {
     "members": 4000,
     "visitors": 2000,
     "strangers": 2000,
-    "browsers": 3000,
+    BROWSERS: 3000,
     "new items": 1500,
     REPEATS: 4000,
 }
@@ -232,17 +232,17 @@ def _customers(
 def _browsers_split(graph: Graph, settings: MethodSettings) -> TrainingSplit:
     """Hide one sale each of shoppers who browsed before they bought, and ask for that item.
 
-    The browsing of the hidden item goes too, because viewing an item is a step of buying it. Most
-    sales follow the browsing of the same day, which a hidden period of time cannot teach.
+    Most sales follow the browsing of the same day, which a hidden period of time cannot teach. The
+    shopper's browsing of the hidden item goes too, because it is a step of buying that item.
     """
     rng, purchases = np.random.default_rng(0), graph.purchases
     links = rng.permutation(sales_after_browsing(graph))
     links = rng.permutation(links[np.unique(purchases.rows[links], return_index=True)[1]])
-    links = links[: min(MAX_REQUESTS["browsers"], int(HIDDEN_LINKS * graph.goal_links.n_links))]
-    # The events stay, so that the guests keep their numbers. They only lose their weight.
-    weight = np.where(np.isin(graph.event_links, links), np.float32(0), graph.events.weight)
-    inner = inner_graph(graph, replace(graph.events, weight=weight), settings, None)
-    holdout = HoldoutSet("browsers", Allowed(~graph.gifts), [], [])
+    links = links[: min(MAX_REQUESTS[BROWSERS], int(HIDDEN_LINKS * graph.goal_links.n_links))]
+    # A hidden event stays with a weight of 0, so that the guests keep their numbers.
+    kept = replace(graph.events, weight=graph.events.weight * ~np.isin(graph.event_links, links))
+    inner = inner_graph(graph, kept, settings, None)
+    holdout = HoldoutSet(BROWSERS, Allowed(~graph.gifts), [], [])
     for shopper, item in zip(purchases.rows[links].tolist(), purchases.indices[links], strict=True):
         holdout.add(query_of_row(inner, shopper), np.array([item]))
     return TrainingSplit(inner, [holdout], None, holdout.allowed, ignore_newness=False)

@@ -5,7 +5,7 @@ import scipy.linalg
 import scipy.optimize
 from threadpoolctl import threadpool_limits
 
-from .....core.arrays import Weights
+from .....core.arrays import Mask, Weights
 from .examples import Examples
 
 L2 = 2.0
@@ -56,13 +56,13 @@ def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: We
         return (fixed + (unit_steps @ found.x).reshape(fixed.shape)).astype(np.float32)
 
 
-def request_losses(examples: Examples, scores: Weights) -> np.ndarray:
-    """Return the softmax loss of each request that has a relevant candidate."""
-    request, relevant = examples.request, examples.relevant
-    totals = np.bincount(request, np.exp(scores.astype(float) - scores.max(initial=0)))
-    losses = np.log(totals[request[relevant]]) + scores.max(initial=0) - scores[relevant]
-    counts = np.bincount(request[relevant])
-    return np.bincount(request[relevant], losses)[counts > 0] / counts[counts > 0]
+def mean_loss(examples: Examples, scores: Weights, counted: Mask) -> float:
+    """Return the mean softmax loss of the requests, among only the `counted` candidates."""
+    request, relevant = examples.request[counted], examples.relevant[counted]
+    odds = (np.exp(scores.astype(float) - scores.max(initial=0)) / examples.sampling_rate)[counted]
+    losses = -np.log(odds / np.bincount(request, odds)[request])[relevant]
+    shares = 1 / np.bincount(request[relevant])[request[relevant]]
+    return float(losses @ shares / max(shares.sum(), 1))
 
 
 def curvature(features: Weights, gates: Weights, examples: Examples, scores: Weights) -> np.ndarray:

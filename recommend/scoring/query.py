@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import is_
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 from ...core.arrays import Indices, Times, Weights
 from ...core.runtime.jit import kernel
 from ...core.sparse.links import Links, Sets, joined, sets_of
-from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import Allowed
 from ..graph.graph import Graph
 from ..graph.holdings import Holding, Stage
@@ -80,15 +80,19 @@ class Query:
         return replace(self, skipped=np.array(self.skipped.tolist() + items, np.int32))
 
     def with_browsing_cut(self, most: int) -> "Query":
-        """Return the query with only the latest `most` of the items browsed before this visit."""
-        if len(self.open) <= most:
+        """Return the query with only the latest `most` of its browsed items from the model.
+
+        Browsing that is newer than the model stays, since it shows what the shopper wants now.
+        """
+        stored = [item for item in self.open.tolist() if item not in self.stages]
+        if len(stored) <= most:
             return self
-        places = self.items.searchsorted(self.open)
-        dropped = np.argsort(self.times[places], kind="stable")[: len(places) - most]
+        places = self.items.searchsorted(stored)
         kept = np.ones(len(self.items), bool)
-        kept[places[dropped]] = False
+        kept[places[np.argsort(self.times[places], kind="stable")[: len(places) - most]]] = False
         items, favour, times = self.items[kept], self.favour[kept], self.times[kept]
-        return replace(self, items=items, favour=favour, times=times, open=self.open[kept[places]])
+        still_open = self.open[kept[self.items.searchsorted(self.open)]]
+        return replace(self, items=items, favour=favour, times=times, open=still_open)
 
     def with_looked_at_open(self) -> "Query":
         """Return a copy in which items that were only viewed or carted do not count as owned.
@@ -161,13 +165,30 @@ class Batch:
         return len(self.queries)
 
     def without_browsing(self) -> "Batch":
-        """Return the batch with earlier browsing set aside. `whole` has the latest of it."""
-        if not (longest := max(len(query.open) for query in self.queries)):
+        """Return the batch with the stored browsing set aside. `whole` has the latest of it."""
+        if not self.has_browsing:
             return self
-        origin = self
-        if longest > MAX_BROWSED:
-            origin = replace(self, queries=[q.with_browsing_cut(MAX_BROWSED) for q in self.queries])
-        return replace(self, queries=[q.with_browsing_cut(0) for q in self.queries], origin=origin)
+        queries = [query.with_browsing_cut(0) for query in self.queries]
+        if all(map(is_, queries, self.queries)):
+            return self
+        latest = [query.with_browsing_cut(MAX_BROWSED) for query in self.queries]
+        return replace(self, queries=queries, origin=replace(self, queries=latest))
+
+    @cached_property
+    def has_browsing(self) -> bool:
+        return any(len(query.open) for query in self.queries)
+
+    @cached_property
+    def browsed(self) -> Links:
+        """Link each query to its `open` items, by favour / (1 + the number of later items)."""
+        recent = self.history.weights / (1 + self.steps)
+        starts = self.history.indptr.tolist()
+        amounts = [
+            recent[start + query.items.searchsorted(query.open)]
+            for start, query in zip(starts, self.queries, strict=False)
+        ]
+        items = sets_of([query.open for query in self.queries])
+        return Links(*items, joined(amounts, np.float32), self.history.n_columns)
 
     @property
     def whole(self) -> "Batch":
@@ -244,15 +265,14 @@ def query_of_row(graph: Graph, shopper: int) -> Query:
     )
 
 
-def open_stages(graph: Graph, query: Query) -> NDArray[np.int8]:
+def open_stages(graph: Graph, query: Query) -> list[int]:
     """Return the `Stage`, such as viewed or in the cart, of each item in `query.open`."""
-    stages = np.zeros(len(query.open), np.int8)
-    if query.customer >= 0:
-        cells = cells_of(graph.purchases, np.full_like(query.open, query.customer), query.open)
-        stages[cells >= 0] = graph.stages[cells[cells >= 0]]
-    if query.stages:
-        stages[:] = [*map(query.stages.get, query.open.tolist(), stages.tolist())]
-    return stages
+    stages = query.stages
+    if query.customer >= 0 and graph.has_browsing:
+        items = graph.purchases.row(query.customer)[0].tolist()
+        stages = dict(zip(items, stored_stages(graph, query.customer).tolist(), strict=True))
+        stages.update(query.stages)
+    return [stages[item] for item in query.open.tolist()]
 
 
 def stored_stages(graph: Graph, customer: int) -> NDArray[np.int8]:

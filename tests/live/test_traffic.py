@@ -26,7 +26,7 @@ def shelf_of(page, name):
 
 @pytest.fixture
 def slow(shop):
-    """An item that has sold, and hardly at all."""
+    """Return an item that has sold, and hardly at all."""
     graph = shop.current.model.graph
     sold = [item for item in graph.sales.argsort() if graph.sales[item] >= 2]
     return next(graph.items.ids[item] for item in sold if graph.items.available[item])

@@ -95,7 +95,7 @@ class Blend:
             nothing = Links.empty(len(batch), graph.n_items)
             return Scores(nothing, lambda *_: [], needs_a_shopper=True, proved=True)
         mixture, batch = _mixture_of(batch), batch.without_browsing()
-        mix = self._mix(mixture, batch.weights, has_browsing=batch.origin is not None)
+        mix = self._mix(mixture, batch.weights, has_browsing=batch.whole.has_browsing)
         weights = mix.ranker.weights
         if mixture == "live" and batch.trend:
             weights = weights + mix.live_change * np.float32(batch.trend.trust)
@@ -119,7 +119,7 @@ class Blend:
             return evidence
 
         impersonal = gates[AGREEMENT] == 0
-        if batch.origin:
+        if batch.whole.has_browsing:
             impersonal = candidates.shares[mix.personal].max(axis=0, initial=0) == 0
         return Scores(links, explain, impersonal, needs_a_shopper=True, proved=True)
 

@@ -13,7 +13,7 @@ CUSTOMERS = [f"c{number}" for number in range(400)]
 
 @pytest.fixture(scope="module")
 def hit_shop():
-    """An invented shop of 20 tastes, in which most customers buy each of three hits."""
+    """Invent a shop of 20 tastes, in which most customers buy each of three hits."""
     rng, rows = np.random.default_rng(0), []
     for number, customer in enumerate(CUSTOMERS):
         rows += [(customer, f"t{number % 20}-{item}") for item in rng.choice(20, 5, replace=False)]

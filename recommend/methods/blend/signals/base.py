@@ -75,8 +75,8 @@ class Signal(Protocol):
         """Build this class's recommenders, by name. Return `{}` if the shop lacks the data."""
         ...
 
-    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
-        """Return every item's score for each shopper in `batch`, to be computed on demand."""
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores | None:
+        """Return every item's score for each shopper, to be computed on demand. None means 0."""
         ...
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from .....core.arrays import DAY, Indices
 from .....core.data.events import Kind
-from .....core.sparse.links import Links, joined, sets_of
+from .....core.sparse.links import Links
 from .....core.sparse.retrieval import LazyScores, written_out
 from .....core.storage.serialisation import OneOf, stored
 from ....graph.graph import Graph
@@ -58,10 +58,13 @@ class LookedAt(OwnItems, FromBrowsing):
         stages = {"looked at": Stage.VIEWED, "on wish list": Stage.WISHED, "in cart": Stage.CART}
         return {name: cls(stage.value) for name, stage in stages.items()} if inputs.sells else {}
 
-    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
-        whole, browsed = batch.whole, _browsed(batch.whole, recency_decay=1.0)
-        stages = joined([open_stages(graph, query) for query in whole.queries], np.int8)
-        return written_out(browsed.with_weights(browsed.weights * (stages == self.stage)))
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores | None:
+        whole = batch.whole
+        wanted = [one == self.stage for query in whole.queries for one in open_stages(graph, query)]
+        if not any(wanted):
+            return None
+        browsed = whole.browsed
+        return written_out(browsed if all(wanted) else browsed.where(np.array(wanted)))
 
 
 class TimesViewed(OwnPurchases, FromBrowsing):
@@ -93,10 +96,10 @@ class BuyersOfBrowsed(ItemLinks, FromBrowsing):
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         if not (inputs.sells and inputs.walks.n_links):
             return {}
-        return {"buyers of browsed": cls(inputs.walks, recency_decay=0.5)}
+        return {"buyers of browsed": cls(inputs.walks)}
 
     def sources(self, batch: Batch) -> Links:
-        return _browsed(batch.whole, self.recency_decay)
+        return batch.whole.browsed
 
 
 class ContentOfBrowsed(ContentLinks, FromBrowsing):
@@ -107,10 +110,10 @@ class ContentOfBrowsed(ContentLinks, FromBrowsing):
         links = inputs.graph.products.links
         if not (inputs.sells and links.n_links):
             return {}
-        return {"content of browsed": cls(links, recency_decay=0.5)}
+        return {"content of browsed": cls(links)}
 
     def sources(self, batch: Batch) -> Links:
-        return _browsed(batch.whole, self.recency_decay)
+        return batch.whole.browsed
 
 
 @stored("signal")
@@ -152,7 +155,7 @@ class WithBrowsing:
     def reason_priority(self) -> float:
         return self.signal.reason_priority
 
-    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores | None:
         return self.signal.scores(graph, batch.whole)
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
@@ -177,13 +180,3 @@ def from_views(signal: Signal) -> bool:
     if isinstance(signal, LookedAt):
         return signal.stage == Stage.VIEWED
     return needs_browsing(signal)
-
-
-def _browsed(batch: Batch, recency_decay: float) -> Links:
-    """Return the items that each shopper only browsed, by favour, reduced for the older items."""
-    amounts = [
-        (query.favour / (1 + query.steps) ** recency_decay)[query.items.searchsorted(query.open)]
-        for query in batch.queries
-    ]
-    items = sets_of([query.open for query in batch.queries])
-    return Links(*items, joined(amounts, np.float32), batch.history.n_columns)

@@ -27,7 +27,7 @@ from .softmax import mean_loss
 from .variety import chosen_damping
 
 MIN_TRAINING_REQUESTS = 100
-MIN_BROWSING_GAIN = 0.05
+MIN_BROWSING_GAIN = 0.1
 """Browsing must lower the loss of the average held-out request by this much to be used."""
 
 
@@ -99,23 +99,28 @@ def _browsing_helps(parts: Sequence[Examples], signals: Signals) -> bool:
     """Return whether the signals from browsing improve requests that they were not fitted on.
 
     A browser's hidden item has lost its views, so a ranker could gain by avoiding whatever the
-    shopper viewed. That gain would be false, and such candidates are therefore not counted.
+    shopper viewed. That gain would be false. So the browsers' own items are not counted, and the
+    other requests must not get worse.
     """
-    training_set = _usual(parts, for_validation=False)
-    if len(training_set) < 2 or not _joined_if_enough(training_set):
+    batches = _usual(parts, for_validation=False)
+    if len(batches) < 2 or not _joined_if_enough(batches):
         return False
-    training_set = training_set[:: len(training_set) // 200 + 1]
-    examples, held_out = joined(training_set[::2]), joined(training_set[1::2])
+    batches = batches[:: len(batches) // 200 + 1]
+    examples, held_out = joined(batches[::2]), joined(batches[1::2])
     own = held_out.candidates.values[[isinstance(one, LookedAt) for one in signals.values()]]
-    of_browser = [
-        np.full(len(part.items), part.situation == BROWSERS) for part in training_set[1::2]
-    ]
-    counted, losses = ~(np.concatenate(of_browser) & own.any(axis=0)), []
-    for used in signals, {name: one for name, one in signals.items() if not needs_browsing(one)}:
+    of_browser = np.concatenate(
+        [np.full(len(part.items), part.situation == BROWSERS) for part in batches[1::2]]
+    )
+
+    def losses(used: Signals) -> np.ndarray:
         ranker = fit_ranker(examples.only(signals, used), used)
         scores = parts_of(held_out.only(signals, used), used, ranker).sum(axis=1)
-        losses.append(mean_loss(held_out, scores, counted))
-    return losses[0] < losses[1] - MIN_BROWSING_GAIN
+        counted = ~(of_browser & own.any(axis=0)), ~of_browser
+        return np.array([mean_loss(held_out, scores, candidates) for candidates in counted])
+
+    others = {name: one for name, one in signals.items() if not needs_browsing(one)}
+    gain, gain_without_browsers = losses(others) - losses(signals)
+    return gain > MIN_BROWSING_GAIN and gain_without_browsers > -MIN_BROWSING_GAIN
 
 
 def _trained(graph: Graph, signals: Signals, parts: Sequence[Examples]) -> Training | None:

@@ -13,6 +13,7 @@ import numpy as np
 from .....core.arrays import DAY, Indices
 from .....core.data.events import Kind
 from .....core.sparse.links import Links
+from .....core.sparse.pairs import cells_of
 from .....core.sparse.retrieval import LazyScores, written_out
 from .....core.storage.serialisation import OneOf, stored
 from ....graph.graph import Graph
@@ -89,7 +90,18 @@ class TimesViewed(OwnPurchases, FromBrowsing):
         return signals
 
 
-class BuyersOfBrowsed(ItemLinks, FromBrowsing):
+class _FromStoredBrowsing(ItemLinks, FromBrowsing):
+    """Follows links from the browsed items that the other signals do not see."""
+
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores | None:
+        return super().scores(graph, batch) if batch.origin else None
+
+    def sources(self, batch: Batch) -> Links:
+        browsed = batch.whole.browsed
+        return browsed.where(cells_of(batch.history, browsed.rows, browsed.indices) < 0)
+
+
+class BuyersOfBrowsed(_FromStoredBrowsing):
     """Scores what the buyers of the shopper's browsed items also bought."""
 
     @classmethod
@@ -98,11 +110,8 @@ class BuyersOfBrowsed(ItemLinks, FromBrowsing):
             return {}
         return {"buyers of browsed": cls(inputs.walks)}
 
-    def sources(self, batch: Batch) -> Links:
-        return batch.whole.browsed
 
-
-class ContentOfBrowsed(ContentLinks, FromBrowsing):
+class ContentOfBrowsed(_FromStoredBrowsing, ContentLinks):
     """Scores the items whose text is similar to the shopper's browsed items."""
 
     @classmethod
@@ -111,9 +120,6 @@ class ContentOfBrowsed(ContentLinks, FromBrowsing):
         if not (inputs.sells and links.n_links):
             return {}
         return {"content of browsed": cls(links)}
-
-    def sources(self, batch: Batch) -> Links:
-        return batch.whole.browsed
 
 
 @stored("signal")

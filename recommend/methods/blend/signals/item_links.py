@@ -34,7 +34,7 @@ class ItemLinks:
     links: Links
     recency_decay: float = 0.0
 
-    def scores(self, graph: Graph, batch: Batch) -> LazyScores:
+    def scores(self, graph: Graph, batch: Batch) -> LazyScores | None:
         return Product(self.sources(batch), self.links)
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:

@@ -27,7 +27,7 @@ from .softmax import mean_loss
 from .variety import chosen_damping
 
 MIN_TRAINING_REQUESTS = 100
-MIN_BROWSING_GAIN = 0.1
+MIN_BROWSING_GAIN = 0.2
 """Browsing must lower the loss of the average held-out request by this much to be used."""
 
 
@@ -99,8 +99,7 @@ def _browsing_helps(parts: Sequence[Examples], signals: Signals) -> bool:
     """Return whether the signals from browsing improve requests that they were not fitted on.
 
     A browser's hidden item has lost its views, so a ranker could gain by avoiding whatever the
-    shopper viewed. That gain would be false. So the browsers' own items are not counted, and the
-    other requests must not get worse.
+    shopper viewed. That gain would be false. So the browsers' own items are not counted.
     """
     batches = _usual(parts, for_validation=False)
     if len(batches) < 2 or not _joined_if_enough(batches):
@@ -112,15 +111,13 @@ def _browsing_helps(parts: Sequence[Examples], signals: Signals) -> bool:
         [np.full(len(part.items), part.situation == BROWSERS) for part in batches[1::2]]
     )
 
-    def losses(used: Signals) -> np.ndarray:
+    def loss(used: Signals) -> float:
         ranker = fit_ranker(examples.only(signals, used), used)
         scores = parts_of(held_out.only(signals, used), used, ranker).sum(axis=1)
-        counted = ~(of_browser & own.any(axis=0)), ~of_browser
-        return np.array([mean_loss(held_out, scores, candidates) for candidates in counted])
+        return mean_loss(held_out, scores, ~(of_browser & own.any(axis=0)))
 
     others = {name: one for name, one in signals.items() if not needs_browsing(one)}
-    gain, gain_without_browsers = losses(others) - losses(signals)
-    return gain > MIN_BROWSING_GAIN and gain_without_browsers > -MIN_BROWSING_GAIN
+    return loss(others) - loss(signals) > MIN_BROWSING_GAIN
 
 
 def _trained(graph: Graph, signals: Signals, parts: Sequence[Examples]) -> Training | None:

@@ -42,6 +42,7 @@ MOST_HIDDEN_ITEMS, SMALL_SHOP = 0.15, 10_000
 
 That gives it enough examples of new items. The share is at most `MOST_HIDDEN_ITEMS`.
 """
+MAX_CHANCE_OF_VIEW = 0.05
 MAX_SPLITS = 5
 LINKS_FOR_ALL_SPLITS = 800_000
 """The number of splits is this budget divided by the shop's number of purchase links."""
@@ -63,6 +64,8 @@ class HoldoutSet:
     answers: list[Indices]
     trend: Trend | None = None
     """The fading counts at the time of the requests, if the requests are to know them."""
+    bars_browsed: bool = False
+    """Whether the items that a shopper has only browsed are left out of the candidates too."""
 
     def add(self, query: Query, relevant: Indices) -> None:
         """Add a request with its hidden items, if the request is usable.
@@ -78,7 +81,9 @@ class HoldoutSet:
 
     def barred(self, query: Query) -> Indices:
         """Return the items not to recommend: the shopper's own, unless testing repeat buying."""
-        return query.items[:0] if self.situation == REPEATS else query.taken
+        if self.situation == REPEATS:
+            return query.items[:0]
+        return query.items if self.bars_browsed else query.taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,7 +247,13 @@ def _browsers_split(graph: Graph, settings: MethodSettings) -> TrainingSplit:
     # A hidden event stays with a weight of 0, so that the guests keep their numbers.
     kept = replace(graph.events, weight=graph.events.weight * ~np.isin(graph.event_links, links))
     inner = inner_graph(graph, kept, settings, None)
-    holdout = HoldoutSet(BROWSERS, Allowed(~graph.gifts), [], [])
+    # The other browsed items are examples of items passed over. That holds only if the hidden item
+    # would seldom have been among them by chance.
+    browsed = purchases.where(~graph.is_goal).take(purchases.rows[links])
+    by_chance = graph.sales[browsed.indices].sum() / graph.sales.sum() / len(links)
+    holdout = HoldoutSet(
+        BROWSERS, Allowed(~graph.gifts), [], [], bars_browsed=by_chance > MAX_CHANCE_OF_VIEW
+    )
     for shopper, item in zip(purchases.rows[links].tolist(), purchases.indices[links], strict=True):
         holdout.add(query_of_row(inner, shopper), np.array([item]))
     return TrainingSplit(inner, [holdout], None, holdout.allowed, ignore_newness=False)

@@ -13,7 +13,7 @@ from ...scoring.query import Batch
 from .signals import Signal
 from .signals.popularity import ItemPrior
 
-MIN_PROPOSED = 24
+MIN_PROPOSED = 20
 """The smallest number of candidates that each signal is asked for."""
 MAX_EXTRA_PROPOSED = 20
 """A signal is asked for twice the list's length, but at most this many more than the length."""

@@ -1,0 +1,245 @@
+"""Complete the start of a query to a title, an author or a key phrase of the catalogue."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.arrays import Indices, Mask, Weights, require, within
+from ...core.data.texts import Texts
+from ...core.runtime.jit import kernel
+from ...core.sparse.links import Links, Sets
+from ...core.storage.serialisation import stored
+from ..graph.graph import Graph
+from .sounds import Sounds
+from .units import Symbols, bare, encode, encode_all
+
+Kind = Literal["title", "author", "phrase"]
+KINDS: tuple[Kind, ...] = ("title", "author", "phrase")
+LONGEST_TYPED = 60
+"""Later characters of a prefix are ignored, so that a set of places in it fits in 64 bits."""
+MAX_DESCRIBED_ITEMS = 30_000
+"""Key phrases are taken from at most this many items, evenly spaced."""
+_GIVEN_NAMES = re.compile(".+[·・•‧]")
+_INITIALS, _SYLLABLES, _CHARACTERS = range(3)
+"""The ways to type the start of a text, from the least certain. Each allows the later ways too."""
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """One way to complete what a shopper has typed."""
+
+    text: str
+    """A title, an author or a key phrase, as the catalogue spells it."""
+    kind: Kind
+    item_id: str | None = None
+    """For a title, the id of its best-selling item."""
+
+
+class _Entries(NamedTuple):
+    """The suggestions of one kind: what is typed for each, what is shown, and its items."""
+
+    starts: list[str]
+    texts: list[str]
+    holders: Links
+
+
+@stored("symbols", "offsets", "groups", "kinds", "texts", "holders")
+@dataclass(frozen=True, eq=False)
+class Completions:
+    """The texts that can be suggested, sorted by their normalised characters."""
+
+    symbols: Symbols
+    offsets: NDArray[np.int64]
+    """Entry e is spelt `symbols[offsets[e]:offsets[e + 1]]`."""
+    groups: NDArray[np.int64]
+    """The bounds of the runs of entries that start with the same character."""
+    kinds: NDArray[np.uint8]
+    """Each entry's position in `KINDS`."""
+    texts: Texts
+    """Each entry as it is shown."""
+    holders: Links
+    """The links from each entry to its items."""
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        """Collect a catalogue's titles, authors and key phrases."""
+        parts = _titles(graph), _authors(graph), _phrases(graph)
+        keys = bare((start for part in parts for start in part.starts), graph.products.normaliser)
+        texts = [text for part in parts for text in part.texts]
+        rows = np.array(
+            sorted(filter(keys.__getitem__, range(len(keys))), key=keys.__getitem__), int
+        )
+        symbols, offsets = encode_all(keys[row][:LONGEST_TYPED] for row in rows.tolist())
+        return cls(
+            symbols,
+            offsets,
+            np.append(np.unique(symbols[offsets[:-1]], return_index=True)[1], len(rows)),
+            np.arange(len(KINDS), dtype=np.uint8).repeat([len(part.texts) for part in parts])[rows],
+            Texts.of(texts[row] for row in rows.tolist()),
+            Links.stack([part.holders for part in parts]).take(rows),
+        )
+
+    def suggest(
+        self, graph: Graph, sounds: Sounds, prefix: str, allowed: Mask, k: int
+    ) -> list[Suggestion]:
+        """Return up to `k` completions that lead to an `allowed` item.
+
+        Typed characters rank above syllables, and syllables above initials. Then sales decide.
+        """
+        typed = encode(bare([prefix], graph.products.normaliser)[0][:LONGEST_TYPED])
+        if not len(typed):
+            return []
+        entries, ways = _starting_with(
+            typed,
+            (self.symbols, self.offsets, self.groups),
+            sounds.of_character,
+            _syllable_ends(typed, sounds.spellings),
+        )
+        items = _best_sellers(self.holders.arrays[:2], entries, allowed, graph.sales)
+        entries, ways, items = entries[items >= 0], ways[items >= 0], items[items >= 0]
+        merits = ways * (graph.best_sales + 1) + graph.sales[items]
+        found: dict[str, Suggestion] = {}
+        for place in _best_first(merits, self.kinds[entries], k):
+            text, kind = self.texts[entries[place]], KINDS[self.kinds[entries[place]]]
+            item_id = graph.items.ids[items[place]] if kind == "title" else None
+            # Editions share a title, and a title may be a key phrase too.
+            [key] = bare([text], graph.products.normaliser)
+            found.setdefault(key, Suggestion(text, kind, item_id))
+            if len(found) == k:
+                break
+        return list(found.values())
+
+    def check(self) -> None:
+        n_entries = len(self.kinds)
+        require(
+            n_entries == len(self.texts) == self.holders.n_rows == len(self.offsets) - 1
+            and within(self.offsets, 0, len(self.symbols) + 1)
+            and within(self.groups, 0, n_entries + 1)
+            and within(self.kinds, 0, len(KINDS)),
+            "the suggestions are out of bounds",
+        )
+
+
+def _best_first(merits: NDArray[np.floating], kinds: NDArray[np.uint8], k: int) -> Iterator[int]:
+    """Yield positions by descending merit and then by kind, sorting only a few at first."""
+    least = np.partition(merits, -2 * k)[-2 * k] if len(merits) > 2 * k else 0
+    for places in map(np.flatnonzero, (merits >= least, merits < least)):
+        yield from places[np.lexsort((kinds[places], -merits[places]))]
+
+
+def _titles(graph: Graph) -> _Entries:
+    titles = list(graph.items.column("title"))
+    every_item = np.arange(graph.n_items, dtype=np.int32)
+    return _Entries(titles, titles, Links.picking(every_item, graph.n_items))
+
+
+def _authors(graph: Graph) -> _Entries:
+    """List the authors. A transliterated name, such as 米蘭·昆德拉, also starts with its surname."""
+    if not (authors := graph.products.attributes.get("author")):
+        return _Entries([], [], Links.empty(0, graph.n_items))
+    names = list(authors.names)
+    dotted = [value for value, name in enumerate(names) if _GIVEN_NAMES.match(name)]
+    starts = names + [_GIVEN_NAMES.sub("", names[value]) for value in dotted]
+    values = [*range(len(names)), *dotted]
+    return _Entries(starts, [names[value] for value in values], authors.values.T.take(values))
+
+
+def _phrases(graph: Graph) -> _Entries:
+    """List the main topics of the items, which are those that a reason could name."""
+    items = np.arange(0, graph.n_items, graph.n_items // MAX_DESCRIBED_ITEMS + 1, dtype=np.int32)
+    topics, numbers = graph.topics.shared(items, items), {}
+    rows = [numbers.setdefault(topic, len(numbers)) for own in topics for topic in own]
+    columns = items.repeat([len(own) for own in topics])
+    holders = Links.from_pairs(rows, columns, 1.0, (len(numbers), graph.n_items))
+    return _Entries(list(numbers), list(numbers), holders)
+
+
+@kernel
+def _syllable_ends(typed: Symbols, spellings: NDArray[np.uint32]) -> NDArray[np.int64]:
+    """Return, for each way to type, place in `typed` and syllable, where that syllable can end.
+
+    The places are bits. A syllable may be cut short by the end of what was typed.
+    """
+    ends = np.zeros((_CHARACTERS + 1, len(typed), len(spellings)), np.int64)
+    for start in range(len(typed)):
+        for syllable in range(len(spellings)):
+            for script in range(spellings.shape[1]):
+                stop = start
+                while stop < len(typed) and _stands_for(
+                    typed[stop], spellings[syllable, script, stop - start]
+                ):
+                    stop += 1
+                if stop == start:
+                    continue
+                if stop == len(typed) or spellings[syllable, script, stop - start] == 0:
+                    ends[: _SYLLABLES + 1, start, syllable] |= 1 << stop
+                ends[_INITIALS, start, syllable] |= 1 << (start + 1)
+                if stop > start + 1 and typed[start + 1] == ord("h"):  # zh, ch or sh
+                    ends[_INITIALS, start, syllable] |= 1 << (start + 2)
+    return ends
+
+
+@kernel
+def _stands_for(typed: int, letter: int) -> bool:
+    return typed == letter or (typed == ord("u") and letter == ord("v"))
+
+
+@kernel
+def _starting_with(
+    typed: Symbols,
+    entries: tuple[Symbols, NDArray[np.int64], NDArray[np.int64]],
+    sounds: NDArray[np.int16],
+    ends: NDArray[np.int64],
+) -> tuple[Indices, Indices]:
+    """Return the entries that `typed` is the start of, and the most certain way for each."""
+    symbols, offsets, groups = entries
+
+    def reached(start: int, stop: int, way: int) -> int:
+        """Return the places in `typed` at which the symbols from `start` up to `stop` can end."""
+        places = 1
+        while start < stop and places and not places >> len(typed):
+            symbol, after, place = symbols[start], 0, 0
+            while places >> place:
+                if places >> place & 1:
+                    after |= (symbol == typed[place]) << (place + 1)
+                    for sound in range(sounds.shape[1] if symbol < len(sounds) else 0):
+                        if sounds[symbol, sound] >= 0:
+                            after |= ends[way, place, sounds[symbol, sound]]
+                place += 1
+            start, places = start + 1, after
+        return places
+
+    found, ways = np.empty(len(offsets), np.int32), np.empty(len(offsets), np.int32)
+    n_found = 0
+    for group in range(len(groups) - 1):
+        first = offsets[groups[group]]
+        if not reached(first, first + 1, _INITIALS):
+            continue
+        for entry in range(groups[group], groups[group + 1]):
+            way = _INITIALS
+            while way < len(ends) and reached(offsets[entry], offsets[entry + 1], way) >> len(
+                typed
+            ):
+                way += 1
+            if way > _INITIALS:
+                found[n_found], ways[n_found] = entry, way - 1
+                n_found += 1
+    return found[:n_found], ways[:n_found]
+
+
+@kernel
+def _best_sellers(holders: Sets, entries: Indices, allowed: Mask, sales: Weights) -> Indices:
+    """Return the best-selling allowed item of each entry, or -1 if it has none."""
+    indptr, items = holders
+    best = np.full(len(entries), -1, np.int32)
+    for place, entry in enumerate(entries):
+        for cell in range(indptr[entry], indptr[entry + 1]):
+            if allowed[items[cell]] and (
+                best[place] < 0 or sales[items[cell]] > sales[best[place]]
+            ):
+                best[place] = items[cell]
+    return best

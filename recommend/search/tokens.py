@@ -1,0 +1,226 @@
+"""Turn the catalogue's texts into tokens, and tokens into 64-bit keys.
+
+A token is a string: one mark that gives its kind, and then the text of its units without spaces.
+So SK-II and skii share a token, and so do xi an and xian. The catalogue's tokens are never made as
+strings. A kernel computes their keys straight from the text, and `keys_of` gives a query's keys.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.arrays import Indices, Mask
+from ...core.runtime.jit import kernel
+from .units import CHARACTERS, LETTERS, Symbols, encode_all
+
+Keys = NDArray[np.uint64]
+
+LITERAL = "="
+"""One unit, or two units in a row."""
+SOUND = "~"
+"""The pinyin of one character, or of two characters in a row."""
+PREFIX = "^"
+"""The start of a Latin word, of at least `SHORTEST_PREFIX` letters."""
+IN_PROSE = "?"
+"""One character in a description. Most characters are indexed there only in pairs."""
+TITLE, NAME, ID = "TNI"
+"""A whole value. A name is that of an author, a series or a publisher."""
+SHORTENED = "-"
+"""A whole title without one of its characters."""
+WHOLE_SOUND = "S"
+"""The usual pinyin of a whole value."""
+
+SHORTEST_PREFIX, LONGEST_PREFIX = 3, 12
+LONGEST_SHORTENED = 10
+"""A longer title has enough pairs to be found with a wrong or missing character."""
+_OTHER, _PAUSE, CHARACTER, _LETTER, _DIGIT = range(5)
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_START = np.uint64(0x243F6A8885A308D3)
+
+
+class Alphabet(NamedTuple):
+    """What the kernels know about each code point."""
+
+    classes: NDArray[np.uint8]
+    is_rare: Mask
+    """Whether the character gets an `IN_PROSE` token."""
+    sounds: NDArray[np.int16]
+    spellings: NDArray[np.uint32]
+
+
+@cache
+def character_classes() -> NDArray[np.uint8]:
+    """Classify each code point. A pause is punctuation that no pair of units spans."""
+    classes = np.full(0x110000, _OTHER, np.uint8)
+    every_character = np.arange(0x40000, dtype=np.uint32).tobytes().decode("utf-32-le", "replace")
+    members = {_PAUSE: "|>,;!?。、\n", CHARACTER: CHARACTERS, _LETTER: LETTERS, _DIGIT: "0-9"}
+    for number, characters in members.items():
+        for run in re.finditer(f"[{characters}]+", every_character):
+            classes[run.start() : run.end()] = number
+    return classes
+
+
+def droppable_places(length: int) -> range:
+    """Return the places at which a title of this length is `SHORTENED`.
+
+    Two neighbouring characters of a title are usually another word, so three lose only the middle.
+    """
+    if length == 3:
+        return range(1, 2)
+    return range(length if 3 < length <= LONGEST_SHORTENED else 0)
+
+
+def keys_of(tokens: Iterable[str]) -> Keys:
+    """Return the key of each token."""
+    return _hash_all(*encode_all(tokens))
+
+
+@kernel
+def _hash_all(symbols: Symbols, offsets: NDArray[np.int64]) -> Keys:
+    keys = np.full(len(offsets) - 1, _START)
+    for token in range(len(keys)):
+        for place in range(offsets[token], offsets[token + 1]):
+            keys[token] = _with_symbol(keys[token], symbols[place])
+    return keys
+
+
+@kernel
+def part_keys(
+    symbols: Symbols, offsets: NDArray[np.int64], alphabet: Alphabet, is_prose: bool
+) -> tuple[Keys, Indices, Indices]:
+    """Return the keys of the tokens for the units and the pairs of units in some normalised texts.
+
+    Also returns each text's number of keys, and its number of units. Prose gets no sounds and no
+    prefixes, because a long text holds nearly every one of them.
+    """
+    classes, sounds = alphabet.classes, alphabet.sounds
+    most_per_symbol = 2 if is_prose else 2 + sounds.shape[1] * (1 + sounds.shape[1])
+    keys, n_keys = np.empty(most_per_symbol * len(symbols), np.uint64), 0
+    counts, lengths = np.zeros(len(offsets) - 1, np.int32), np.zeros(len(offsets) - 1, np.int32)
+    literal = _with_symbol(_START, ord(LITERAL))
+    for text in range(len(counts)):
+        start, end, first_key = offsets[text], offsets[text + 1], n_keys
+        before, key_before = 0, literal  # The first symbol and the key of the previous unit.
+        while start < end:
+            symbol, stop = np.int64(symbols[start]), start + 1
+            kind = classes[symbol]
+            if kind == _PAUSE:
+                before = 0
+            elif kind != _OTHER:
+                if kind == CHARACTER:
+                    key, pair = _with_symbol(literal, symbol), _with_symbol(key_before, symbol)
+                else:
+                    stop = _word_end(symbols, start, end, classes)
+                    key = _with_word(literal, symbols[start:stop])
+                    pair = _with_word(key_before, symbols[start:stop])
+                if before:
+                    keys[n_keys], n_keys = pair, n_keys + 1
+                if not is_prose or kind != CHARACTER:
+                    keys[n_keys], n_keys = key, n_keys + 1
+                elif alphabet.is_rare[symbol]:
+                    keys[n_keys] = _with_symbol(_with_symbol(_START, ord(IN_PROSE)), symbol)
+                    n_keys += 1
+                if not is_prose and kind == _LETTER:
+                    n_keys += _write_prefixes(keys[n_keys:], symbols[start:stop])
+                elif not is_prose:
+                    n_keys += _write_sounds(keys[n_keys:], before, symbol, alphabet)
+                before, key_before = symbol, key
+                lengths[text] += 1
+            start = stop
+        counts[text] = n_keys - first_key
+    return keys[:n_keys], counts, lengths
+
+
+@kernel
+def whole_keys(
+    symbols: Symbols, offsets: NDArray[np.int64], alphabet: Alphabet, mark: int
+) -> tuple[Keys, Keys]:
+    """Return the key of each whole text under the given mark, and the key of its `WHOLE_SOUND`."""
+    written = np.full(len(offsets) - 1, _with_symbol(_START, mark))
+    spoken = np.full(len(offsets) - 1, _with_symbol(_START, ord(WHOLE_SOUND)))
+    for text in range(len(written)):
+        start, end = offsets[text], offsets[text + 1]
+        while start < end:
+            symbol, stop = symbols[start], start + 1
+            if alphabet.classes[symbol] > CHARACTER:
+                stop = _word_end(symbols, start, end, alphabet.classes)
+            if alphabet.classes[symbol] >= CHARACTER:
+                written[text] = _with_word(written[text], symbols[start:stop])
+                sound = alphabet.sounds[symbol, 0] if symbol < len(alphabet.sounds) else -1
+                if sound >= 0:
+                    spoken[text] = _with_pinyin(spoken[text], alphabet.spellings, sound)
+                else:
+                    spoken[text] = _with_word(spoken[text], symbols[start:stop])
+            start = stop
+    return written, spoken
+
+
+@kernel
+def _write_prefixes(keys: Keys, word: Symbols) -> int:
+    """Write the keys of a Latin word's prefixes, and return their number."""
+    lengths = range(SHORTEST_PREFIX, min(len(word), LONGEST_PREFIX + 1))
+    for place, length in enumerate(lengths):
+        keys[place] = _with_word(_with_symbol(_START, ord(PREFIX)), word[:length])
+    return len(lengths)
+
+
+@kernel
+def _write_sounds(keys: Keys, before: int, symbol: int, alphabet: Alphabet) -> int:
+    """Write the keys of a character's sounds, alone and after each sound of the character before.
+
+    Returns the number of keys.
+    """
+    sounds, spellings = alphabet.sounds, alphabet.spellings
+    start, n_keys = _with_symbol(_START, ord(SOUND)), 0
+    for own in range(sounds.shape[1] if symbol < len(sounds) else 0):
+        if sounds[symbol, own] < 0:
+            break
+        keys[n_keys], n_keys = _with_pinyin(start, spellings, sounds[symbol, own]), n_keys + 1
+        for other in range(sounds.shape[1] if before < len(sounds) else 0):
+            if sounds[before, other] < 0:
+                break
+            first = _with_pinyin(start, spellings, sounds[before, other])
+            keys[n_keys], n_keys = _with_pinyin(first, spellings, sounds[symbol, own]), n_keys + 1
+    return n_keys
+
+
+@kernel
+def _word_end(symbols: Symbols, start: int, end: int, classes: NDArray[np.uint8]) -> int:
+    """Return the position after the Latin word or the number that begins at `start`."""
+    kind, stop = classes[symbols[start]], start + 1
+    while stop < end and classes[symbols[stop]] == kind:
+        stop += 1
+    while kind == _LETTER and stop < end and symbols[stop] in (ord("+"), ord("#")):
+        stop += 1
+    return stop
+
+
+@kernel
+def _with_word(key: np.uint64, word: Symbols) -> np.uint64:
+    """Extend a key by one unit, spelt as `token_text` spells it."""
+    start = 0
+    if ord("0") <= word[0] <= ord("9"):
+        key = _with_symbol(key, ord("."))
+        while start < len(word) - 1 and word[start] == ord("0"):
+            start += 1
+    for place in range(start, len(word)):
+        key = _with_symbol(key, word[place])
+    return key
+
+
+@kernel
+def _with_pinyin(key: np.uint64, spellings: NDArray[np.uint32], syllable: int) -> np.uint64:
+    place = 0
+    while spellings[syllable, 0, place]:
+        key, place = _with_symbol(key, spellings[syllable, 0, place]), place + 1
+    return key
+
+
+@kernel
+def _with_symbol(key: np.uint64, symbol: int) -> np.uint64:
+    """Extend a key by one code point. The high bits of the result depend on the whole token."""
+    return (key ^ (key >> np.uint64(32)) ^ np.uint64(symbol)) * _MULTIPLIER

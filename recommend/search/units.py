@@ -1,0 +1,67 @@
+"""Normalise text for search, and cut it into units: Chinese characters, Latin words and numbers."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.data.normaliser import Normaliser
+from ...core.text.script import UNSPACED
+
+Symbols = NDArray[np.uint32]
+"""Text as an array of Unicode code points."""
+
+CHARACTERS = f"{UNSPACED}ㄅ-ㄯ가-힣"
+"""The scripts in which each character is a unit: Han, kana, zhuyin and Hangul."""
+LETTERS = "a-zß-öø-ɏͰ-ϿЀ-ԯ\u0590-\u1fff"
+UNIT = re.compile(f"[{CHARACTERS}]|[{LETTERS}]+[+#]*|[0-9]+")
+_NOT_IN_UNIT = re.compile(f"[^{CHARACTERS}{LETTERS}0-9+#\n]+")
+_LEADING_ZEROS = re.compile("^0+(?=.)")
+
+
+def normalised(text: str, normaliser: Normaliser) -> str:
+    """Return text in Simplified script, half width and lower case, and without accents."""
+    return normaliser.normalise(unicodedata.normalize("NFKC", text)).translate(_unaccented())
+
+
+def bare(texts: Iterable[str], normaliser: Normaliser) -> list[str]:
+    """Return each text normalised, and without spaces and punctuation."""
+    lines = "".join(text.replace("\n", " ") + "\n" for text in texts)
+    return _NOT_IN_UNIT.sub("", normalised(lines, normaliser)).split("\n")[:-1]
+
+
+def normalising_table(normaliser: Normaliser) -> Symbols:
+    """Map each code point to its normalised form, for texts that are too long for `normalised`."""
+    table, unaccented = np.arange(0x110000, dtype=np.uint32), np.arange(0x110000, dtype=np.uint32)
+    table[normaliser.source] = normaliser.target
+    unaccented[list(_unaccented())] = list(_unaccented().values())
+    return unaccented[table]
+
+
+def token_text(unit: str) -> str:
+    """Return a unit as a token spells it. A number gets a mark, so that 1.2 differs from 12.
+
+    >>> token_text("007"), token_text("林")
+    ('.7', '林')
+    """
+    return "." + _LEADING_ZEROS.sub("", unit) if "0" <= unit[0] <= "9" else unit
+
+
+def encode(text: str) -> Symbols:
+    return np.frombuffer(bytearray(text, "utf-32-le", "replace"), np.uint32)
+
+
+def encode_all(texts: Iterable[str]) -> tuple[Symbols, NDArray[np.int64]]:
+    """Return texts as one array of code points, with the offset of each text and of the end."""
+    texts = list(texts)
+    return encode("".join(texts)), np.cumsum([0, *map(len, texts)])
+
+
+@cache
+def _unaccented() -> dict[int, int]:
+    """Map each accented Latin letter to its plain letter. This also removes pinyin's tone marks."""
+    plain = {point: unicodedata.normalize("NFD", chr(point))[0] for point in range(0xC0, 0x250)}
+    return {point: ord(letter) for point, letter in plain.items() if letter.isascii()}

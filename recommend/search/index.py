@@ -23,6 +23,7 @@ from ...core.runtime.jit import kernel
 from ...core.runtime.parallel import map_ranges
 from ...core.storage.serialisation import stored
 from . import tokens
+from .key_phrases import KeyPhrases
 from .sounds import Sounds, sounds_of
 from .tokens import Alphabet, Keys, character_classes, keys_of, part_keys, whole_keys
 from .units import Symbols, encode, encode_all, normalising_table
@@ -74,13 +75,12 @@ class SearchIndex:
     sounds: Sounds
 
     @classmethod
-    def of(cls, products: ProductLayer) -> Self:
+    def of(cls, products: ProductLayer, phrases: KeyPhrases) -> Self:
         """Index a catalogue."""
         sounds, n_items = sounds_of(products.normaliser), len(products.items)
         reader = _CatalogueReader(products, sounds)
-        occurrences = np.concatenate(
-            [*reader.parts(), *reader.wholes(), *reader.shortened(), *reader.ids()]
-        )
+        wholes = [*reader.wholes(), *reader.shortened(), *reader.ids(), reader.spoken(phrases)]
+        occurrences = np.concatenate([*reader.parts(), *wholes])
         occurrences.sort()
         lists = _posting_lists(occurrences, _low_bits(n_items), reader.field_weights())
         return cls(*lists, n_items, sounds)
@@ -197,6 +197,12 @@ class _CatalogueReader:
                 bounds = np.arange(0, len(rest) + 1, length - 1)
                 keys, _ = whole_keys(rest, bounds, self._alphabet, ord(tokens.SHORTENED))
                 yield self._packed(keys, items[has_one], 0)
+
+    def spoken(self, phrases: KeyPhrases) -> Keys:
+        """Return the occurrences of the key phrases' sounds, which count as in the description."""
+        _, keys = whole_keys(*self._normalised(phrases.texts), self._alphabet, ord(tokens.NAME))
+        field = [field.name for field in FIELDS].index("description")
+        return self._packed(keys[phrases.holders.rows], phrases.holders.indices, field)
 
     def ids(self) -> Iterator[Keys]:
         """Yield the occurrences of the items' ids, ISBNs and SKUs."""

@@ -26,6 +26,7 @@ TRUST_IN_EQUIVALENT, TRUST_IN_GUESS = 0.85, 0.8
 _OPENING = "(?:我?想要?|我要|帮我|请|哪里有?)[买找看读查搜]|请问|求购|一下|[一几]本|适合"
 _CLOSING = "[的这那]本?书|书籍|的小说|的作品|[写相有]关?的|多少钱|在哪里?|有?[吗呢]"
 _AT_EITHER_END = "推荐|正版|正品|全新|包邮|现货"
+_ENGLISH = "the|an?|of|to|for|and|about|how(?: to (?:use|make|learn))?|books?"
 _TYPED_SOUND = re.compile("[ㄅ-ㄯ]+|[a-z]+(?:[1-5](?![0-9]))?")
 _VOLUME = re.compile(f"(?<=[{CHARACTERS}]) ?([1-9])$")
 _NUMERALS = "一二三四五六七八九", "壹贰叁肆伍陆柒捌玖", "i ii iii iv v vi vii viii ix".split()
@@ -84,14 +85,16 @@ class Reader:
         return [reading for reading in readings if reading.units]
 
     def _regional(self, query: str, typed: str) -> list[str]:
-        """Return the query in mainland words and, for a Traditional catalogue, in Taiwan's words.
+        """Return the query in mainland words, and a Simplified one in a Taiwanese shop's words.
 
         OpenCC converts 程式設計 as one word to 编程, and in Simplified script by parts to 程序设计.
         """
         if query.isascii():
             return []
         texts = [_converter("tw2sp")(query), _converter("tw2sp")(typed)]
-        return [*texts, _converter("s2twp")(query)] if self._is_traditional else texts
+        if self._is_traditional and typed == query.lower():
+            texts.append(_converter("s2twp")(query))
+        return texts
 
     def _reworded(self, text: str) -> Iterator[str]:
         """Yield the text with one of its words replaced by a synonym, in every possible way."""
@@ -172,11 +175,13 @@ def _one_edit_from(word: str) -> list[str]:
 def _filler() -> re.Pattern[str]:
     """Return a pattern for the words of a query that do not say what is wanted.
 
-    They are 的, and the asking and grammatical words at either end: 我想买, 有没有关于, 的书.
+    They are 的, a few English words, and the asking and grammatical words at either end of the
+    query, such as 我想买, 有没有关于 and 的书.
     """
     grammatical = "|".join(sorted(function_words(), key=lambda word: (-len(word), word)))
     opening = rf"^\W*(?:(?>{_OPENING}|{_AT_EITHER_END}|{grammatical})\W*)+"
-    return re.compile(rf"{opening}|(?:(?>{_CLOSING}|{_AT_EITHER_END})\W*)+$|的|(?<=\w\w)书$")
+    closing = rf"(?:(?>{_CLOSING}|{_AT_EITHER_END})\W*)+$|(?<=\w\w)书$"
+    return re.compile(rf"{opening}|{closing}|的|\b(?:{_ENGLISH})\b")
 
 
 @cache

@@ -13,6 +13,7 @@ from ...core.storage.serialisation import stored
 from ..graph.graph import Graph
 from ..reasons.wording import language_of
 from .index import SearchIndex, indexed_texts
+from .key_phrases import key_phrases
 from .ranking import Ranked, rank
 from .readings import LONGEST_QUERY, Reader
 from .suggestions import Completions, Suggestion
@@ -40,7 +41,9 @@ class SearchTables:
     @classmethod
     def of(cls, graph: Graph) -> Self:
         is_traditional = language_of(graph.products) == "zh-Hant"
-        return cls(SearchIndex.of(graph.products), Completions.of(graph), is_traditional)
+        phrases = key_phrases(graph)
+        index = SearchIndex.of(graph.products, phrases)
+        return cls(index, Completions.of(graph, phrases), is_traditional)
 
     def check(self) -> None:
         require(self.index.n_items == self.completions.holders.n_columns, "search tables differ")
@@ -61,6 +64,9 @@ class Searcher:
 
     def __init__(self, graph: Graph, settings: SearchSettings, tables: SearchTables | None) -> None:
         self._graph, self._settings, self._stored = graph, settings, tables
+        if tables:  # Loading the compiled code takes hundreds of times as long as a search.
+            self.find("a")
+            self.suggest("a", graph.items.available, 1)
 
     def find(self, query: str) -> Ranked:
         """Return all the matches and near matches of a query, best first."""

@@ -14,6 +14,7 @@ from ...core.runtime.jit import kernel
 from ...core.sparse.links import Links, Sets
 from ...core.storage.serialisation import stored
 from ..graph.graph import Graph
+from .key_phrases import KeyPhrases
 from .sounds import Sounds
 from .units import Symbols, bare, encode, encode_all
 
@@ -21,9 +22,7 @@ Kind = Literal["title", "author", "phrase"]
 KINDS: tuple[Kind, ...] = ("title", "author", "phrase")
 LONGEST_TYPED = 60
 """Later characters of a prefix are ignored, so that a set of places in it fits in 64 bits."""
-MAX_DESCRIBED_ITEMS = 30_000
-"""Key phrases are taken from at most this many items, evenly spaced."""
-_GIVEN_NAMES = re.compile(".+[·・•‧]")
+_GIVEN_NAMES = re.compile(".+[·・•‧.]")
 _INITIALS, _SYLLABLES, _CHARACTERS = range(3)
 """The ways to type the start of a text, from the least certain. Each allows the later ways too."""
 
@@ -65,9 +64,9 @@ class Completions:
     """The links from each entry to its items."""
 
     @classmethod
-    def of(cls, graph: Graph) -> Self:
+    def of(cls, graph: Graph, phrases: KeyPhrases) -> Self:
         """Collect a catalogue's titles, authors and key phrases."""
-        parts = _titles(graph), _authors(graph), _phrases(graph)
+        parts = _titles(graph), _authors(graph), _Entries(phrases.texts, *phrases)
         keys = bare((start for part in parts for start in part.starts), graph.products.normaliser)
         texts = [text for part in parts for text in part.texts]
         rows = np.array(
@@ -88,7 +87,8 @@ class Completions:
     ) -> list[Suggestion]:
         """Return up to `k` completions that lead to an `allowed` item.
 
-        Typed characters rank above syllables, and syllables above initials. Then sales decide.
+        Typed characters rank above syllables, and syllables above initials. Then sales decide,
+        except that the key phrase of only one item gains nothing from them.
         """
         typed = encode(bare([prefix], graph.products.normaliser)[0][:LONGEST_TYPED])
         if not len(typed):
@@ -101,7 +101,9 @@ class Completions:
         )
         items = _best_sellers(self.holders.arrays[:2], entries, allowed, graph.sales)
         entries, ways, items = entries[items >= 0], ways[items >= 0], items[items >= 0]
-        merits = ways * (graph.best_sales + 1) + graph.sales[items]
+        n_holders = self.holders.indptr[entries + 1] - self.holders.indptr[entries]
+        is_stray = (self.kinds[entries] == KINDS.index("phrase")) & (n_holders == 1)
+        merits = ways * (graph.best_sales + 1) + graph.sales[items] * ~is_stray
         found: dict[str, Suggestion] = {}
         for place in _best_first(merits, self.kinds[entries], k):
             text, kind = self.texts[entries[place]], KINDS[self.kinds[entries[place]]]
@@ -146,16 +148,6 @@ def _authors(graph: Graph) -> _Entries:
     starts = names + [_GIVEN_NAMES.sub("", names[value]) for value in dotted]
     values = [*range(len(names)), *dotted]
     return _Entries(starts, [names[value] for value in values], authors.values.T.take(values))
-
-
-def _phrases(graph: Graph) -> _Entries:
-    """List the main topics of the items, which are those that a reason could name."""
-    items = np.arange(0, graph.n_items, graph.n_items // MAX_DESCRIBED_ITEMS + 1, dtype=np.int32)
-    topics, numbers = graph.topics.shared(items, items), {}
-    rows = [numbers.setdefault(topic, len(numbers)) for own in topics for topic in own]
-    columns = items.repeat([len(own) for own in topics])
-    holders = Links.from_pairs(rows, columns, 1.0, (len(numbers), graph.n_items))
-    return _Entries(list(numbers), list(numbers), holders)
 
 
 @kernel

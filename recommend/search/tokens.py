@@ -32,7 +32,7 @@ TITLE, NAME, ID = "TNI"
 SHORTENED = "-"
 """A whole title without one of its characters."""
 WHOLE_SOUND = "S"
-"""The usual pinyin of a whole value."""
+"""The usual pinyin of a whole title, name or key phrase."""
 
 SHORTEST_PREFIX, LONGEST_PREFIX = 3, 12
 LONGEST_SHORTENED = 10

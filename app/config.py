@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..ingest import IngestSettings
     from ..live import LiveSettings
     from ..phrase import PhraseSettings
-    from ..recommend import Editors, Options, RecommendSettings
+    from ..recommend import Editors, Options, RecommendSettings, SearchSettings
     from ..similarity import SimilaritySettings
     from .settings import RunSettings, ServiceSettings
 
@@ -29,6 +29,7 @@ _HOMES = {
     "similarity": "..similarity",
     "recommend": "..recommend",
     "request": "..recommend",
+    "search": "..recommend",
     "evaluate": "..evaluate",
     "editors": "..recommend",
     "live": "..live",
@@ -52,6 +53,7 @@ class Config:
     similarity: "SimilaritySettings"
     recommend: "RecommendSettings"
     request: "Options"
+    search: "SearchSettings"
     evaluate: "EvaluateSettings"
     editors: "Editors"
     live: "LiveSettings"

@@ -38,7 +38,8 @@ start = time.perf_counter()
 shop = Recommender.open(sys.argv[1])
 opened = time.perf_counter()
 shop.search(sys.argv[2])
-print(f"Opening {opened - start:.2f} s, first search {1000 * (time.perf_counter() - opened):.0f} ms")
+answered = time.perf_counter()
+print(f"Opening {opened - start:.2f} s, first search {1000 * (answered - opened):.0f} ms")
 """
 
 

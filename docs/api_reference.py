@@ -19,7 +19,8 @@ PAGE = Path(__file__).with_name("api.md")
 MARK = "<!-- `make api` writes all that follows from the docstrings. -->"
 CONTENTS = {
     "app": "build update rollback forget backup restore results export evaluate running",
-    "recommend": "Recommender Result Hit Part Shelf Page Prospect Shopper Action LinkWeights",
+    "recommend": "Recommender Result Hit Part Shelf Page Prospect Shopper Action LinkWeights "
+    "SearchResult SearchHit Suggestion SearchSettings",
     "live": "LiveShop LiveEvent ItemChange Receipt LiveSettings ExperimentSettings",
     "phrase": "extract match Lexicon Phrase Repeat Matches PhraseIndex Usage PhraseSettings",
     "similarity": "keywords Keyword neighbours Neighbour PhraseVectorizer lexicon_of product_layer "

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from ..core.errors import ArtifactError, RequestError
 from ..recommend import Options, Page, Result, Shelf, Shopper
 from ..recommend.engine import Likeness
-from ..recommend.request.options import FILTER_OPTIONS, Id
-from ..recommend.request.search import LONGEST_QUERY
+from ..recommend.request.options import FILTER_OPTIONS, Id, Texts
+from ..recommend.request.search import SearchResult, search
+from ..recommend.search.readings import LONGEST_QUERY
 from ..recommend.shelves.placements import Placement, ShelfSettings
 from .events import LONGEST_ID
 from .experiment import Experiment
@@ -84,6 +85,13 @@ class Answering:
             result = next(engine.similar([item], kind, resolved.options, viewer))
         self._record(request, resolved, [result])
         return result
+
+    def search(self, state: State, request: LiveRequest, facets: Texts) -> SearchResult:
+        """Answer and record the search of the request's shopper."""
+        resolved = self._resolve(state, request)
+        found = search(state.shop.engine, resolved.shopper, resolved.options, facets)
+        self._record(request, resolved, [found])
+        return found
 
     def page(self, state: State, request: LiveRequest) -> Page:
         """Make and record a page of recommendation lists (shelves) for the request's placement."""

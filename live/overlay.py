@@ -208,7 +208,7 @@ class Overlay:
         except ArtifactError as fault:
             faults.append(fault)
         offered = state.stock.on_sale & state.stock.in_stock
-        return state._replace(shop=state.shop.under(self._editors, offered))
+        return state._replace(shop=state.shop.under(self._editors, offered, state.stock.on_sale))
 
     def _policies_stamp(self) -> object:
         try:

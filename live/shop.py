@@ -11,7 +11,7 @@ from typing import Any, Self, Unpack
 from ..core.data.ids import as_id
 from ..core.errors import RequestError
 from ..core.storage.artifact import Artifact, Folder
-from ..recommend import Editors, Page, Prospect, Recommender, Result, Shopper
+from ..recommend import Editors, Page, Prospect, Recommender, Result, Shopper, Suggestion
 from ..recommend.engine import Likeness
 from ..recommend.request.actions import Actions
 from ..recommend.request.options import (
@@ -19,9 +19,11 @@ from ..recommend.request.options import (
     Keywords,
     Language,
     ListKeywords,
+    Texts,
     checked_options,
     similar_options,
 )
+from ..recommend.request.search import DEFAULT_SUGGESTIONS, SearchResult
 from ..recommend.request.shopper import Visit, shopper_of, shoppers_of
 from .answering import Answering, LiveRequest
 from .editing import edit
@@ -223,6 +225,38 @@ class LiveShop:
         shopper = shopper_of(customer, items, attributes, actions, search)
         request = LiveRequest(shopper, checked_options(options, k), session, placement, preview)
         return self.answering.page(self.state(), request)
+
+    def search(
+        self,
+        query: str,
+        customer: Id | None = None,
+        k: int = 10,
+        *,
+        session: Id | None = None,
+        placement: str | None = None,
+        preview: bool = False,
+        facets: Texts = None,
+        **options: Unpack[Keywords],
+    ) -> SearchResult:
+        """Search as `Recommender.search` does, with the newest stock, blocks and events.
+
+        Args:
+            query, customer, k, facets, **options: As in `Recommender`.
+            session, placement, preview: As in `recommend`. A recorded list keeps its query.
+        """
+        shopper = Shopper(customer, search=query)
+        request = LiveRequest(shopper, checked_options(options, k), session, placement, preview)
+        return self.answering.search(self.state(), request, facets)
+
+    def suggest(
+        self, prefix: str, k: int = DEFAULT_SUGGESTIONS, **options: Unpack[ListKeywords]
+    ) -> list[Suggestion]:
+        """Call `Recommender.suggest` with the newest stock and blocks. Nothing is recorded.
+
+        Args:
+            prefix, k, **options: As in `Recommender`.
+        """
+        return self.current.suggest(prefix, k, **options)
 
     def audience(
         self, item: Id, k: int = 100, *, language: Language | None = None

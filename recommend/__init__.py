@@ -11,8 +11,11 @@ from .request.actions import Action
 from .request.editors import Editors
 from .request.options import Options
 from .request.results import Hit, Part, Result
+from .request.search import SearchHit, SearchResult
 from .request.shopper import Shopper
 from .scoring.link_weights import LinkWeights
+from .search.searcher import SearchSettings
+from .search.suggestions import Suggestion
 from .settings import RecommendSettings
 from .shelves.page import Page, Shelf
 
@@ -29,8 +32,12 @@ __all__ = [
     "RecommendSettings",
     "Recommender",
     "Result",
+    "SearchHit",
+    "SearchResult",
+    "SearchSettings",
     "Shelf",
     "Shopper",
+    "Suggestion",
     "fit",
     "refit",
 ]

@@ -3,7 +3,7 @@
 from calendar import timegm
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, TypeVar
+from typing import Annotated, Self, TypeVar
 
 import numpy as np
 
@@ -18,10 +18,11 @@ from .graph.graph import Graph, build_graph
 from .methods import METHODS, Method
 from .methods.blend.scorer import Blend, Training
 from .scoring.scorer import MethodScorer
+from .search.searcher import SearchSettings, SearchTables, has_same_tables
 from .settings import RecommendSettings
 
 
-@stored("graph", "settings", "prepared", "inherited", "live")
+@stored("graph", "settings", "prepared", "inherited", "live", "search", "search_tables")
 @dataclass(frozen=True, eq=False)
 class Model:
     """Everything that is saved in one version of a model."""
@@ -33,6 +34,9 @@ class Model:
     inherited: Training | None = None
     """The blend's learned weights from an older saved format, kept until the blend is prepared."""
     live: LiveState = field(default_factory=LiveState)
+    search: SearchSettings = field(default_factory=SearchSettings)
+    search_tables: SearchTables | None = None
+    """The search index and the suggestions. Without them, the first search builds them."""
 
     @property
     def dataset(self) -> Dataset:
@@ -57,9 +61,15 @@ class Model:
         """
         return _graph(dataset, self.graph.products, self.graph.customers, self.settings)
 
+    def indexed(self) -> Self:
+        """Return a copy that has its search tables."""
+        return replace(self, search_tables=self.search_tables or SearchTables.of(self.graph))
+
     def check(self) -> None:
         self.dataset.check()
         require(within(self.live.sold_out, 0, self.graph.n_items), "sold-out items do not exist")
+        if tables := self.search_tables:
+            require(tables.index.n_items == self.graph.n_items, "the search index does not fit")
 
 
 AnyModel = TypeVar("AnyModel", bound=Model)
@@ -110,7 +120,8 @@ def refit(
             prepared[name] = Blend.updated(graph, settings, None if retrain else model.training)
         else:
             prepared[name] = METHODS[name].prepare(graph, settings)
-    return replace(model, graph=graph, prepared=prepared, inherited=None)
+    tables = model.search_tables if has_same_tables(model.graph, graph) else None
+    return replace(model, graph=graph, prepared=prepared, inherited=None, search_tables=tables)
 
 
 def model_of_layer(products: ProductLayer) -> Model:

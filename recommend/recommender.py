@@ -22,15 +22,18 @@ from .request.options import (
     Language,
     ListKeywords,
     Options,
+    Texts,
     checked_options,
     reject_unknown,
     showing_options,
     similar_options,
 )
 from .request.results import Result
+from .request.search import DEFAULT_SUGGESTIONS, SearchResult, search, suggest
 from .request.shopper import Shopper, Visit, several, shopper_of, shoppers_of
 from .scoring.method_settings import RuleSettings
 from .scoring.scorer import Scorer
+from .search.suggestions import Suggestion
 from .shelves.page import Page
 from .shelves.placements import Placement, placement_named
 
@@ -55,7 +58,6 @@ class Recommender:
         self.available = model.graph.items.available
         self.data = Lookups(model.graph)
         self.engine = Engine(model, self.editors)
-        self.search = self.engine.search
 
     @classmethod
     def open(cls, folder: Folder) -> Self:
@@ -231,6 +233,56 @@ class Recommender:
         shopper = shopper_of(customer, items, attributes, actions, search)
         return self.engine.page(self.placement(placement), shopper, checked_options(options, k))
 
+    def search(
+        self,
+        query: str,
+        customer: Id | None = None,
+        k: int = 10,
+        *,
+        facets: Texts = None,
+        **options: Unpack[Keywords],
+    ) -> SearchResult:
+        """Search the catalogue by characters in either script, pinyin, zhuyin, an id or an ISBN.
+
+        >>> found = Recommender.open("model").search("wugang luguan", facets=["author"])
+        >>> found[0].item_id, found.total, found.facets["author"]
+        ('B001', 1, [('霧島燈', 1)])
+
+        Args:
+            query: What the shopper typed, at most 200 characters.
+            customer: A customer's id. Their taste orders the matches that are about equal.
+            k: The length of the page.
+            facets: Columns whose values are counted among all the matches.
+            **options: The options of `recommend`. Only the filters, `offset`, `fields` and
+                `language` have an effect.
+
+        Returns:
+            The matches and then the near matches, each with its sold-out items last.
+
+        Raises:
+            RequestError: As `recommend`, and if the query is too long.
+        """
+        shopper = Shopper(customer, search=query)
+        return search(self.engine, shopper, checked_options(options, k), facets)
+
+    def suggest(
+        self, prefix: str, k: int = DEFAULT_SUGGESTIONS, **options: Unpack[ListKeywords]
+    ) -> list[Suggestion]:
+        """Complete the start of a query to titles, authors and key phrases of the catalogue.
+
+        >>> Recommender.open("model").suggest("wglg")
+        [Suggestion(text='霧港旅館的第七把鑰匙', kind='title', item_id='B001')]
+
+        Args:
+            prefix: Characters, pinyin, initials or zhuyin, at most 200 characters.
+            k: The most suggestions.
+            **options: The options of `similar`. Only the filters have an effect.
+
+        Raises:
+            RequestError: As `search`.
+        """
+        return suggest(self.engine, prefix, checked_options(options, k))
+
     def audience(
         self, item: Id, k: int = 100, *, language: Language | None = None
     ) -> list[Prospect]:
@@ -250,16 +302,18 @@ class Recommender:
         asked = checked_options({"language": language}, k)
         return self.engine.audience(item, asked.k, asked.language)
 
-    def under(self, editors: Editors, available: Mask | None = None) -> Self:
+    def under(
+        self, editors: Editors, available: Mask | None = None, on_sale: Mask | None = None
+    ) -> Self:
         """Return a copy that uses other blocked and pinned items (`editors`), and other stock.
 
-        `available` marks the items in stock, and None keeps the current stock. The copy shares the
-        scorers that are already built.
+        `available` marks the items in stock, and `on_sale` also those that are sold out. None keeps
+        the current stock. The copy shares the scorers that are already built.
         """
         other = copy(self)
         other.editors = editors
         other.available = self.available if available is None else available
-        other.engine = self.engine.under(editors, other.available)
+        other.engine = self.engine.under(editors, other.available, on_sale)
         return other
 
     def with_trend(self, trend: Trend) -> Self:

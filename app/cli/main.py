@@ -9,7 +9,18 @@ from pathlib import Path
 import typer
 
 from ...core.errors import TuijianError
-from .commands import building, demo, evaluate, lists, maintenance, phrases, reports, serve, text
+from .commands import (
+    building,
+    demo,
+    evaluate,
+    lists,
+    maintenance,
+    phrases,
+    reports,
+    search,
+    serve,
+    text,
+)
 from .options import with_run_options
 from .output import note, progress_bars
 
@@ -30,6 +41,7 @@ for command in (
     lists.similar,
     lists.shelves,
     lists.audience,
+    search.search,
     reports.rules,
     evaluate.evaluate,
     serve.serve,

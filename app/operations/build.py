@@ -10,6 +10,7 @@ import numpy as np
 from ...core.data.dataset import Dataset
 from ...core.data.events import Goal
 from ...core.data.layers import CustomerLayer
+from ...core.data.live_state import LiveState
 from ...core.data.shop_clock import ShopClock
 from ...core.errors import InputError
 from ...core.runtime.progress import step
@@ -61,7 +62,7 @@ def build(
         events: Orders, loans, clicks or ratings: one such table, or a list of them, oldest first.
         customers: Customers and their attributes.
         out: The folder to save the model in, as a new version. Without it, nothing is saved.
-            The folder's reading options and goal apply again, unless `config` gives them.
+            The folder's reading options, goal and synonyms apply, unless `config` gives them.
         product_layer: A saved layer, to use in place of reading the catalogue's text again.
         force: Replace the model in `out` even if it is over twice as large, or another shop's.
         config: The path of a settings file, or a mapping: `{"ingest": {"encoding": "cp950"}}`.
@@ -79,16 +80,20 @@ def build(
     if store:
         store.check_target()
     settings, ingest, editors = config.recommend, config.ingest, config.editors
+    search = config.search
     make_layers, layer = layer_maker(config), open_layer(product_layer)
 
     def fitted(dataset: Dataset, settings: RecommendSettings) -> Model:
-        return fit(dataset, *make_layers(dataset, layer), settings)
+        model = fit(dataset, *make_layers(dataset, layer), settings)
+        with step("Indexing for search"):
+            return replace(model, search=search).indexed()
 
     with running(config):
         if store is None:
             read = derive(*read_tables(items, events, customers, layer, ingest))
             report(read.report)
-            return Recommender(fitted(read.dataset, settings), editors=editors)
+            live = LiveState(sold_out=np.sort(read.dataset.items.ids.positions(read.sold_out)))
+            return Recommender(replace(fitted(read.dataset, settings), live=live), editors=editors)
         # Held throughout, or a customer who is forgotten meanwhile would come back.
         with store.locked() if store.lineage() else nullcontext():
             policies = Policies.read(store)
@@ -105,6 +110,8 @@ def build(
                     erasures = policies.erasures.with_user_ids(records.user_ids, now)
                     policies, earlier = policies.overridden(erasures=erasures), []
                 goal = settings.goal or (previous.graph.goal if previous else None)
+                if previous and not search.model_fields_set:
+                    search = previous.search
                 feed = _feed_as_it_is(store, ingest, goal)
                 read, _ = policies.derive(feed, records, ingest, fates)
                 report(read.report)

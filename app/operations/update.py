@@ -57,8 +57,8 @@ def update(
         events: One table or several. They may overlap what the model has.
         customers: New or changed customers. A blank cell changes nothing.
         config: Settings, as for `build`. Only `[ingest]`, `[editors]`, `[placements]`, `[live]`,
-            `[run]` and the `goal` under `[recommend]` apply. Files are read as the build's were,
-            except where `[ingest]` says otherwise.
+            `[search]`, `[run]` and the `goal` under `[recommend]` apply. Files are read as the
+            build's were, except where `[ingest]` says otherwise.
         report: Called once the files are read, with what became of their rows.
 
     Returns:
@@ -77,7 +77,12 @@ def update(
         stored, catalogue = latest.ingest, latest.graph.items
         combined = _combined(stored, config.ingest, catalogue)
         goal = config.recommend.goal or latest.graph.goal
-        is_fold = not has_files and goal == latest.graph.goal
+        search = config.search if config.search.model_fields_set else latest.search
+        is_fold = (
+            not has_files
+            and goal == latest.graph.goal
+            and search.synonyms == latest.search.synonyms
+        )
         for name in (*_OF_THE_SHOP, "utc_offset"):
             is_fold &= getattr(combined, name) == getattr(stored, name)
         read_feed = cache(partial(Feed.read, store, combined, goal))
@@ -108,7 +113,7 @@ def update(
         read = replace(read, settings=read.settings.model_copy(update=remembered))
         settings = policies.erasures.settings_without(latest.settings).overridden(goal=goal)
         with step("Updating the model"):
-            latest = replace(latest, settings=settings).refitted(
+            latest = replace(latest, settings=settings, search=search).refitted(
                 read, feed.state_of(read), erased=erased, new_customers=customers is not None
             )
         # A fold differs from its version only by the journal, so it takes that version's place.

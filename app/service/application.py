@@ -32,6 +32,7 @@ from .metrics import Metrics, Timing
 from .recommend_routes import recommend_routes
 from .requests import MAX_BODY_BYTES
 from .responses import REFUSALS, Health, Json, refusal
+from .search_routes import search_routes
 
 PAGE = Path(__file__).parent / "page"
 
@@ -99,6 +100,7 @@ def create_app(
     # `Auth` does the checking. This only declares the token in OpenAPI.
     private = [Security(HTTPBearer(auto_error=False))] if token else []
     app.include_router(recommend_routes(shop, options, metrics, lanes), dependencies=private)
+    app.include_router(search_routes(shop, options, lanes), dependencies=private)
     app.include_router(writing_routes(shop, lanes), dependencies=private)
     app.include_router(reporting_routes(shop, lanes), dependencies=private)
 
@@ -148,6 +150,7 @@ def _warm_up(defaults: Options, shop: Recommender) -> None:
         shop.recommend(customer, [item], method=method)
     # Looking up an unknown id makes the catalogue build its index of other spellings.
     shop.similar(item, deny=[""])
+    shop.search("书")  # Loads OpenCC, and builds the index if the model is of an older format.
     shop.model.graph.events_of(0, [])  # Builds the index by which live events meet stored ones.
     shop.shelves("product", customer, [item], method=defaults.method, fields="price")
 

@@ -15,6 +15,7 @@ from ...recommend.methods import Method
 from ...recommend.request.options import Language
 from ...recommend.scoring.link_weights import Approach
 from ...recommend.shelves.placements import default_placements
+from ...recommend.search.ranking import Tier
 from .auth import reads_only
 from .highlighting import highlighted, key_phrases
 from .recommend_routes import position
@@ -49,6 +50,7 @@ class Entry(BaseModel):
     author: str
     edition: str = Field(description="Its publisher, year, format and id, to tell editions apart.")
     available: bool
+    near: bool = Field(default=False, description="Whether it is only a near match of the search.")
 
 
 class Item(Entry):
@@ -94,7 +96,11 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
         if item:
             rows = [row for row in shop.data.items.indices(item) if row >= 0]
         elif search.strip():
-            rows = shop.search.find(search, SHOWN)[0]
+            rows, strengths = shop.engine.searcher.find(search)
+            entries = _entries(shop, rows[:SHOWN])
+            for entry, strength in zip(entries, strengths.tolist(), strict=False):
+                entry.near = strength < Tier.PARTIAL
+            return entries
         else:
             rows = shop.data.best_sellers(SHOWN)
         return _entries(shop, rows)

@@ -17,7 +17,7 @@ from ...live.events import LONGEST_ID, MOST_ROWS
 from ...recommend import Action, Options, Shopper
 from ...recommend.engine import Likeness
 from ...recommend.request.options import ListOptions
-from ...recommend.request.search import LONGEST_QUERY
+from ...recommend.search.readings import LONGEST_QUERY
 from ..request_syntax import parse_names, parse_weights
 from .auth import reads_only
 

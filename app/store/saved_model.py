@@ -71,6 +71,7 @@ class SavedModel(Model):
         model = replace(self, prepared={}, inherited=teacher.training) if teacher else self
         retrain = erased and not teacher
         model = refit(model, dataset, layer, people or self.graph.customers, retrain=retrain)
+        model = model.indexed()
         return replace(model, live=live, ingest=read.settings, saved_records=read.records.saved())
 
 

@@ -41,11 +41,12 @@ class Topics:
         for row in shared_descriptors(
             self.products, ones, others, 2 * MAX_TOPICS, matters=MIN_TOPIC_WEIGHT
         ):
-            words = (known[one] if one in known else self._word(one) for one in row)
+            words = (known[one] if one in known else self.word(one) for one in row)
             found.append(tuple(filter(None, words))[:MAX_TOPICS])
         return found
 
-    def _word(self, descriptor: int) -> str:
+    def word(self, descriptor: int) -> str:
+        """Return a key phrase as it is shown, or an empty string if it is no topic."""
         key = self.products.descriptor_keys[descriptor]
         whole = self.products.descriptor_keyness[descriptor] > 0 and substance([key])[0] == 1
         names = without_punctuation(key), key.rpartition("·")[2]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Indices
+from ...core.arrays import Indices, Weights
 from ...core.sparse.links import sets_of
 from ...core.sparse.retrieval import MAX_SCORED_WITHOUT_SEARCH, Allowed
 from ...core.sparse.top_k import best_positive, ranked_cells
@@ -20,6 +20,7 @@ from ..methods.popular import Popular
 from ..reasons.choice import proved_cause, sales_reason
 from ..scoring.query import Batch, SearchMatches
 from ..scoring.scorer import Evidence, Scorer, Scores
+from ..search.ranking import Tier
 
 N_MIXED = 100
 GROWTH = 8
@@ -156,28 +157,44 @@ class ShortlistRanking:
 def search_entries(
     graph: Graph, scorer: Scorer, batch: Batch, matches: SearchMatches, barred: Indices
 ) -> Iterator[Entry]:
-    """Yield a search's matches, ordered by how well they match and then by the shopper's taste.
+    """Yield a search's matches and near matches that may be offered, best first."""
+    offered = batch.allowed.mask[matches.items] & ~np.isin(matches.items, barred)
+    matches = SearchMatches(matches.items[offered], matches.strengths[offered], matches.shopper)
+    items, strengths = in_order_of_taste(graph, scorer, batch, matches)
+    return map(search_entry, map(int, items), strengths)
 
-    Only the best few hundred matches are scored for taste. All editions of a work share one taste
+
+def search_entry(item: int, strength: float) -> Entry:
+    kind = "search" if strength >= Tier.PARTIAL else "near_search"
+    return Entry(item, 0.0, evidence=[Evidence(kind, 0.0)])
+
+
+def in_order_of_taste(
+    graph: Graph, scorer: Scorer, batch: Batch, matches: SearchMatches
+) -> tuple[Indices, Weights]:
+    """Return a search's items and strengths, with equal strengths ordered by the shopper's taste.
+
+    Only the best few hundred items are scored for taste. All editions of a work share one taste
     score, so sales decide between editions.
     """
-    offered = batch.allowed.mask[matches.items] & ~np.isin(matches.items, barred)
-    items, strengths = matches.items[offered], matches.strengths[offered]
-    works, taste = graph.products.work_index, np.full(graph.n_items, -np.inf)
-    if len(items) > 1 and not matches.shopper.blank:
-        best = np.zeros(graph.n_items, bool)
-        best[items[:MAX_SCORED_WITHOUT_SEARCH]] = True
-        among_best = replace(
-            batch,
-            queries=[matches.shopper],
-            allowed=batch.allowed.narrowed(best),
-            barred=sets_of([barred]),
-            damping=False,
-        )
-        scores = scorer.score(graph, among_best).links
-        np.maximum.at(taste, works[scores.indices], scores.weights)
-    for item in items[np.lexsort((-taste[works[items]], -strengths))]:
-        yield Entry(int(item), 0.0, evidence=[Evidence("search", 0.0)])
+    items, strengths, shopper = matches
+    best = items[:MAX_SCORED_WITHOUT_SEARCH]
+    if shopper.blank or np.diff(strengths[: len(best)]).all():
+        return items, strengths
+    is_best = np.zeros(graph.n_items, bool)
+    is_best[best] = True
+    among_best = replace(
+        batch,
+        queries=[shopper],
+        allowed=batch.allowed.narrowed(is_best),
+        barred=sets_of([best[:0]]),
+        damping=False,
+    )
+    scores, works = scorer.score(graph, among_best).links, graph.products.work_index
+    taste = np.full(graph.n_items, -np.inf, np.float32)
+    np.maximum.at(taste, works[scores.indices], scores.weights)
+    order = np.lexsort((-taste[works[items]], -strengths))
+    return items[order], strengths[order]
 
 
 def trend_entries(

@@ -20,12 +20,12 @@ from ..model import Model
 from ..reasons.wording import REASONS_FILE, Language, Wording, language_of
 from ..scoring.query import Query
 from ..scoring.scorer import Scorer
+from ..search.searcher import Searcher
 from .editors import Editors
 from .entries import Entry, Shortlist
 from .options import Id, Options
 from .pipeline import Pins, Pipeline
 from .results import Hit, hits_of
-from .search import Search
 from .shopper import Shopper, build_query
 
 
@@ -38,8 +38,11 @@ class ListMaker:
 
     def __init__(self, model: Model, editors: Editors) -> None:
         self.model = model
-        self.search = Search(model.graph)
+        self.searcher = Searcher(model.graph, model.search, model.search_tables)
         self.filters = Filters(model.graph, editors)
+        self.in_stock = model.graph.items.available
+        self._on_sale = self.in_stock | self.filters.mask(model.live.sold_out)
+        self.findable = self._findable(editors)
         self.pins = editors.pinned(model.graph.items)
         self.alike = Similar(model.graph)
         self.trend = model.graph.trend
@@ -56,15 +59,21 @@ class ListMaker:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _preparing=RLock())
 
-    def under(self, editors: Editors, available: Mask) -> Self:
+    def under(self, editors: Editors, available: Mask, on_sale: Mask | None = None) -> Self:
         """Return a copy that uses other blocked and pinned items (`editors`), and other stock.
 
-        The copy shares the scorers that are already built.
+        `on_sale` also marks the sold-out items. The copy shares the scorers that are already built.
         """
         other = copy(self)
         other.filters = self.filters.under(editors, available)
         other.pins, other._preparing = editors.pinned(self.model.graph.items), self._preparing
+        other.in_stock, other._on_sale = available, self._on_sale if on_sale is None else on_sale
+        other.findable = other._findable(editors)
         return other
+
+    def _findable(self, editors: Editors) -> Allowed:
+        """Return the items that a search may list: on sale, even if sold out, and not blocked."""
+        return Allowed(self._on_sale & ~self.filters.mask(editors.blocked(self.model.graph.items)))
 
     def with_trend(self, trend: Trend) -> Self:
         """Return a copy that uses newer counts of what shoppers choose. It shares all else."""
@@ -108,7 +117,7 @@ class ListMaker:
 
     def query(self, shopper: Shopper) -> tuple[Query, list[str]]:
         """Convert a shopper to a `Query`, and also return the ids that the model does not know."""
-        return build_query(self.model.graph, shopper, self._favour, self.search)
+        return build_query(self.model.graph, shopper, self._favour, self.searcher)
 
     def pipeline(
         self, scorer: Scorer | Shortlist, options: Options, allowed: Allowed, pins: Pins

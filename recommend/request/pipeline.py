@@ -209,7 +209,8 @@ class Pipeline:
             )
         if n_leading:
             _score_above(entries[:n_leading], entries[n_leading:])
-        elif rules.promotions and query.search:  # The search matched nothing that may be offered.
+        matched = (entry.evidence[0].kind == "search" for entry in entries[:n_leading])
+        if rules.promotions and query.search and not any(matched):
             for entry in entries:
                 entry.fallback = True
         return entries

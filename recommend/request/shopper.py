@@ -16,9 +16,10 @@ from ..graph.graph import Graph
 from ..graph.holdings import Holding
 from ..scoring.link_weights import scorable
 from ..scoring.query import Query, SearchMatches, query_of
+from ..search.ranking import Tier
+from ..search.searcher import Searcher
 from .actions import Actions, holdings_after
 from .options import Id
-from .search import Search
 
 Visit = Iterable[Id] | Mapping[Any, float]
 MATCHES_IN_QUERY = 10
@@ -82,7 +83,7 @@ def several(values: Iterable[Any], single_call: str) -> list[Any]:
 
 
 def build_query(
-    graph: Graph, shopper: Shopper, settings: FavourSettings, search: Search
+    graph: Graph, shopper: Shopper, settings: FavourSettings, searcher: Searcher
 ) -> tuple[Query, list[str]]:
     """Convert a shopper to a `Query`, and also return the request's ids that the graph lacks."""
     unknown = []
@@ -111,7 +112,7 @@ def build_query(
     _add_exclusions(graph, shopper, query)
     if not shopper.search or (isinstance(shopper.search, str) and shopper.search.isspace()):
         return query, unknown
-    found = SearchMatches(*search.find(shopper.search, graph.n_items), query)
+    found = SearchMatches(*searcher.find(shopper.search), query)
     matches = _match_favours(found, settings)
     # The best match is added last, so that it counts as the shopper's latest choice.
     joined = query_of(graph, customer, visit | dict(reversed(matches.items())), traits, since)
@@ -137,7 +138,8 @@ def _match_favours(found: SearchMatches, settings: FavourSettings) -> dict[int, 
     The amount `settings.search` is divided among the matches by how well they match. Items that the
     shopper already likes or dislikes are left out.
     """
-    items, strengths = found.items[:MATCHES_IN_QUERY], found.strengths[:MATCHES_IN_QUERY]
+    n_matches = np.count_nonzero(found.strengths[:MATCHES_IN_QUERY] >= Tier.PARTIAL)
+    items, strengths = found.items[:n_matches], found.strengths[:n_matches]
     favours = settings.search * strengths / strengths.sum()
     known = np.append(found.shopper.items, found.shopper.disliked)
     new = ~np.isin(items, known) & (favours > 0)

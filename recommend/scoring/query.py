@@ -123,11 +123,11 @@ def _steps(times: Times, ordered: Times) -> Weights:
 
 
 class SearchMatches(NamedTuple):
-    """The items that match a shopper's search text, best first."""
+    """The matches and near matches of a shopper's search text, best first."""
 
     items: Indices
     strengths: Weights
-    """How well each item matches. Matches of the same kind have equal strengths."""
+    """How well each item matches, as in `Ranked`. Items that match about equally get the same."""
     shopper: Query
     """The same shopper's query without the search."""
 

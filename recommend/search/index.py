@@ -54,7 +54,7 @@ K1 = 1.2
 FULL_IMPACT = 255
 """Impacts are stored as bytes, in which this number stands for 1."""
 MAX_RARE_COUNT = 2_000
-"""A single character is indexed in prose only if the catalogue's prose has it at most this often."""
+"""A single character is indexed in prose only if all the prose has it at most this often."""
 _ISBN_LIKE = re.compile(ISBN_LIKE)
 _FIELD_BITS = 3
 _ITEMS_PER_TASK = 5_000

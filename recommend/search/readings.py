@@ -29,7 +29,8 @@ _AT_EITHER_END = "推荐|正版|正品|全新|包邮|现货"
 _ENGLISH = "the|an?|of|to|for|and|about|how(?: to (?:use|make|learn))?|books?"
 _TYPED_SOUND = re.compile("[ㄅ-ㄯ]+|[a-z]+(?:[1-5](?![0-9]))?")
 _VOLUME = re.compile(f"(?<=[{CHARACTERS}]) ?([1-9])$")
-_NUMERALS = "一二三四五六七八九", "壹贰叁肆伍陆柒捌玖", "i ii iii iv v vi vii viii ix".split()
+_ROMAN = "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"
+_NUMERALS = "一二三四五六七八九", "壹贰叁肆伍陆柒捌玖", _ROMAN
 _WORD = re.compile(f"[{CHARACTERS}]+|[{LETTERS}]+[+#]*|[0-9]+")
 
 
@@ -155,7 +156,7 @@ class Reader:
 
 
 def _with_other_numerals(text: str) -> list[str]:
-    """Spell the volume number that ends a text in the other usual ways: 三体2 as 三体二 and 三体Ⅱ."""
+    """Spell the volume number that ends a text in other ways: 三体2 as 三体二 and 三体Ⅱ."""
     if not (volume := _VOLUME.search(text)):
         return []
     return [text[: volume.start()] + numerals[int(volume[1]) - 1] for numerals in _NUMERALS]

@@ -28,11 +28,15 @@ FILLER_WEIGHT = 0.2
 """The factor on the weight of a token that includes filler. Filler does not count for coverage."""
 
 IN_WORD, GUESSED, SCATTERED, HOMOPHONE = 1, 2, 4, 8
-"""The ways in which an item can hold a unit, as bits."""
+"""The ways in which an item can hold a unit, as bits.
+
+IN_WORD    beside the same neighbour as in the query, or alone if it is a word alone
+GUESSED    as typed syllables in a row, as the start of a word, or in a title with a wrong character
+SCATTERED  beside other neighbours
+HOMOPHONE  in two characters that sound the same
+"""
 CREDITS = {IN_WORD: 1.0, GUESSED: 0.8, SCATTERED: 0.6, HOMOPHONE: 0.5}
-"""The credit for a unit beside the same neighbour as in the query; for typed syllables in a row,
-the start of a Latin word or a title with one wrong character; for a unit among other neighbours; and for the sound of two characters.
-Each way gives its share of the credit that is still missing."""
+"""Each way gives a unit this share of the credit that the unit still lacks."""
 MIN_COVERAGE, SHARE_OF_BEST = 0.25, 0.35
 """An item is kept if it has this coverage, and this share of the best item's coverage."""
 
@@ -57,7 +61,7 @@ class Scored(NamedTuple):
 
 
 class Probe(NamedTuple):
-    """A token to look up, and the way in which it stands for the units from `start` up to `stop`."""
+    """A token to look up, and the way in which it holds the units from `start` up to `stop`."""
 
     token: str
     weight: float
@@ -145,7 +149,7 @@ def _whole_probes(units: Sequence[Unit]) -> Iterator[Probe]:
 
 
 def _misspelt_title_probes(units: Sequence[Unit]) -> Iterator[Probe]:
-    """Yield the tokens of the titles that the query would be, with one more or another character."""
+    """Yield the tokens of the titles that the query spells with a missing or wrong character."""
     texts, size = [unit.text or " " for unit in units], len(units)
     way = IN_WORD if size > 2 else SCATTERED
     yield Probe(tokens.SHORTENED + "".join(texts), WHOLE_WEIGHT * size, 0, size, way)

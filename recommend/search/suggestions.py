@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -101,9 +102,8 @@ class Completions:
         )
         items = _best_sellers(self.holders.arrays[:2], entries, allowed, graph.sales)
         entries, ways, items = entries[items >= 0], ways[items >= 0], items[items >= 0]
-        n_holders = self.holders.indptr[entries + 1] - self.holders.indptr[entries]
-        is_stray = (self.kinds[entries] == KINDS.index("phrase")) & (n_holders == 1)
-        merits = ways * (graph.best_sales + 1) + graph.sales[items] * ~is_stray
+        sales = graph.sales[items] * ~self._is_stray[entries]
+        merits = ways * (graph.best_sales + 1) + sales
         found: dict[str, Suggestion] = {}
         for place in _best_first(merits, self.kinds[entries], k):
             text, kind = self.texts[entries[place]], KINDS[self.kinds[entries[place]]]
@@ -114,6 +114,10 @@ class Completions:
             if len(found) == k:
                 break
         return list(found.values())
+
+    @cached_property
+    def _is_stray(self) -> Mask:
+        return (self.kinds == KINDS.index("phrase")) & (self.holders.degrees == 1)
 
     def check(self) -> None:
         n_entries = len(self.kinds)
@@ -140,7 +144,7 @@ def _titles(graph: Graph) -> _Entries:
 
 
 def _authors(graph: Graph) -> _Entries:
-    """List the authors. A transliterated name, such as 米蘭·昆德拉, also starts with its surname."""
+    """List the authors. A foreign name, such as 米蘭·昆德拉, is also found by its surname."""
     if not (authors := graph.products.attributes.get("author")):
         return _Entries([], [], Links.empty(0, graph.n_items))
     names = list(authors.names)
@@ -190,36 +194,31 @@ def _starting_with(
     """Return the entries that `typed` is the start of, and the most certain way for each."""
     symbols, offsets, groups = entries
 
-    def reached(start: int, stop: int, way: int) -> int:
-        """Return the places in `typed` at which the symbols from `start` up to `stop` can end."""
-        places = 1
-        while start < stop and places and not places >> len(typed):
-            symbol, after, place = symbols[start], 0, 0
-            while places >> place:
-                if places >> place & 1:
-                    after |= (symbol == typed[place]) << (place + 1)
-                    for sound in range(sounds.shape[1] if symbol < len(sounds) else 0):
-                        if sounds[symbol, sound] >= 0:
-                            after |= ends[way, place, sounds[symbol, sound]]
-                place += 1
-            start, places = start + 1, after
-        return places
+    # Numba inlines an inner function. Passing the arrays to another kernel takes twice as long.
+    def places_after(places: int, symbol: int, way: int) -> int:
+        """Return the places in `typed` where a symbol can end, if it starts at one of `places`."""
+        after = 0
+        for place in range(len(typed)):
+            if places >> place & 1:
+                after |= (symbol == typed[place]) << (place + 1)
+                for sound in range(sounds.shape[1] if symbol < len(sounds) else 0):
+                    syllable = sounds[symbol, sound]
+                    after |= ends[way, place, syllable] if syllable >= 0 else 0
+        return after
 
     found, ways = np.empty(len(offsets), np.int32), np.empty(len(offsets), np.int32)
     n_found = 0
     for group in range(len(groups) - 1):
-        first = offsets[groups[group]]
-        if not reached(first, first + 1, _INITIALS):
-            continue
-        for entry in range(groups[group], groups[group + 1]):
-            way = _INITIALS
-            while way < len(ends) and reached(offsets[entry], offsets[entry + 1], way) >> len(
-                typed
-            ):
-                way += 1
-            if way > _INITIALS:
-                found[n_found], ways[n_found] = entry, way - 1
-                n_found += 1
+        can_start = places_after(1, symbols[offsets[groups[group]]], _INITIALS)
+        for entry in range(groups[group], groups[group + 1] if can_start else 0):
+            for way in range(len(ends)):
+                places, cell = 1, offsets[entry]
+                while cell < offsets[entry + 1] and 0 < places < 1 << len(typed):
+                    places, cell = places_after(places, symbols[cell], way), cell + 1
+                if not places >> len(typed):
+                    break
+                n_found += way == _INITIALS
+                found[n_found - 1], ways[n_found - 1] = entry, way
     return found[:n_found], ways[:n_found]
 
 

@@ -106,7 +106,7 @@ def part_keys(
         start, end, first_key = offsets[text], offsets[text + 1], n_keys
         before, key_before = 0, literal  # The first symbol and the key of the previous unit.
         while start < end:
-            symbol, stop = np.int64(symbols[start]), start + 1
+            symbol, stop = int(symbols[start]), start + 1
             kind = classes[symbol]
             if kind == _PAUSE:
                 before = 0
@@ -124,9 +124,8 @@ def part_keys(
                 elif alphabet.is_rare[symbol]:
                     keys[n_keys] = _with_symbol(_with_symbol(_START, ord(IN_PROSE)), symbol)
                     n_keys += 1
-                if not is_prose and kind == _LETTER:
-                    n_keys += _write_prefixes(keys[n_keys:], symbols[start:stop])
-                elif not is_prose:
+                if not is_prose:
+                    n_keys += _write_prefixes(keys[n_keys:], symbols[start:stop], kind)
                     n_keys += _write_sounds(keys[n_keys:], before, symbol, alphabet)
                 before, key_before = symbol, key
                 lengths[text] += 1
@@ -160,9 +159,9 @@ def whole_keys(
 
 
 @kernel
-def _write_prefixes(keys: Keys, word: Symbols) -> int:
-    """Write the keys of a Latin word's prefixes, and return their number."""
-    lengths = range(SHORTEST_PREFIX, min(len(word), LONGEST_PREFIX + 1))
+def _write_prefixes(keys: Keys, word: Symbols, kind: int) -> int:
+    """Write the keys of a unit's prefixes if it is a Latin word, and return their number."""
+    lengths = range(SHORTEST_PREFIX, min(len(word), LONGEST_PREFIX + 1) if kind == _LETTER else 0)
     for place, length in enumerate(lengths):
         keys[place] = _with_word(_with_symbol(_START, ord(PREFIX)), word[:length])
     return len(lengths)

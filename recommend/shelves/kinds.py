@@ -23,6 +23,7 @@ from ..request.options import Options
 from ..scoring.link_weights import LinkWeights
 from ..scoring.query import query_of
 from ..scoring.scorer import Evidence
+from ..search.ranking import Tier
 from .context import MAX_FOCUS_ITEMS, PageContext, ShelfSource
 from .placements import ShelfKind
 
@@ -72,7 +73,7 @@ def new_for_you(page: PageContext, options: Options) -> ShelfSource | None:
 def search(page: PageContext, options: Options) -> ShelfSource | None:
     """Offer the matches for the shopper's search, followed by related items."""
     query = page.maker.query(page.shopper)[0]
-    if not (query.search and len(query.search.items)):
+    if not (query.search and (query.search.strengths >= Tier.PARTIAL).any()):
         return None
     heading = Evidence("search", 0, words=(page.shopper.search.strip(),))
     return ShelfSource(heading, page.maker.scorer(options.method), query, {"fill": False})

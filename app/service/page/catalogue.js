@@ -28,6 +28,7 @@ function entryButton(entry) {
     { value: entry.item_id, onclick: () => open(entry) },
     entry.title,
     !entry.available && badge("unavailable"),
+    entry.near && badge("nearMatch"),
     element("span.quiet", {}, entry.author.replaceAll("|", " / ")),
     element("span.quiet.edition", {}, entry.edition),
   );

@@ -13,9 +13,10 @@ const WORDS = {
   unlock: ["Open", "開啟", "打开"],
 
   catalogue: ["Catalogue", "書目", "书目"],
-  searchHint: ["Title, author or subject", "書名、作者或主題，繁簡皆可", "书名、作者或主题，繁简皆可"],
+  searchHint: ["Title, author or subject", "書名、作者或主題，注音、拼音皆可", "书名、作者或主题，拼音也可以"],
   bestSellers: ["Best sellers", "暢銷書", "畅销书"],
   matches: ["Best matches first", "依相符程度排列", "依相符程度排列"],
+  nearMatch: ["Near match", "相近結果", "相近结果"],
   nothingFound: ["No title matches. Try fewer words.", "找不到相符的書，請試試較短的字詞。", "找不到相符的书，请试试较短的字词。"],
   unavailable: ["unavailable", "未供應", "未供应"],
 

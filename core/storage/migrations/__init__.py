@@ -8,7 +8,7 @@ it is opened. `tests/formats` holds samples of each released format.
 from collections.abc import Callable
 
 from ..serialisation import Tree
-from . import format_1_model, format_1_text, format_2_lists, format_2_model
+from . import format_1_model, format_1_text, format_2_lists, format_2_model, format_2_search
 
 FORMAT = 3
 """The number of the format that this release writes."""
@@ -38,7 +38,10 @@ def _from_format_1(contents: Tree, kind: str) -> Tree:
 
 
 def _from_format_2(contents: Tree, kind: str) -> Tree:
-    return format_2_lists.model(format_2_model.model(contents)) if kind == "model" else contents
+    if kind == "model":
+        for step in format_2_model, format_2_lists, format_2_search:
+            contents = step.model(contents)
+    return contents
 
 
 _STEPS: dict[object, Callable[[Tree, str], Tree]] = {1: _from_format_1, 2: _from_format_2}

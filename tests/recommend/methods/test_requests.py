@@ -74,7 +74,7 @@ def test_a_glance_at_a_purchase_does_not_lessen_it(shop_of, scores_of):
     ],
 )
 def test_search_finds_titles_authors_phrases_and_ids_in_either_script(shop_of, query, found):
-    items, _ = shop_of(BOOKS).search.find(query)
+    items, _ = shop_of(BOOKS).engine.searcher.find(query)
     listed = "".join("ABCDE"[item] for item in items)
     assert listed.startswith(found) if found else not listed
 

@@ -35,14 +35,14 @@ def matched(hits):
     [
         ("紅樓夢", "A2 B"),
         ("A1", "A1"),
-        ("learning  PYTHON!", "C D"),
+        ("learning  PYTHON!", "C"),
         ("曹雪芹", "A2"),
         ("小抄", "C"),
         ("评论", "B"),
         ("丁社", "E F"),
         ("网路爬虫", "C"),
         ("爬蟲", "C"),
-        ("紅樓 俞平伯", "B A2"),
+        ("紅樓 俞平伯", "B"),
     ],
 )
 def test_matches_come_first_and_the_rest_follows(shop, query, found):

@@ -14,8 +14,8 @@ from ...recommend import Options, Recommender
 from ...recommend.methods import Method
 from ...recommend.request.options import Language
 from ...recommend.scoring.link_weights import Approach
-from ...recommend.shelves.placements import default_placements
 from ...recommend.search.ranking import Tier
+from ...recommend.shelves.placements import default_placements
 from .auth import reads_only
 from .highlighting import highlighted, key_phrases
 from .recommend_routes import position

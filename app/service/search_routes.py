@@ -48,7 +48,7 @@ class SuggestQuery(QueryOptions):
 class Found(Listing):
     total: int = Field(description="The number of matches on all pages, without near matches.")
     items: list[SearchHit] = Field(description="The matches, and then the near matches.")
-    facets: dict[str, list[tuple[Cell, int]]] = Field(description="Values, each with its count.")
+    facets: dict[str, list[list[Cell]]] = Field(description="Pairs of a value and its count.")
 
 
 class Suggestions(BaseModel):

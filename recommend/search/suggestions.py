@@ -193,33 +193,44 @@ def _starting_with(
 ) -> tuple[Indices, Indices]:
     """Return the entries that `typed` is the start of, and the most certain way for each."""
     symbols, offsets, groups = entries
-
-    # Numba inlines an inner function. Passing the arrays to another kernel takes twice as long.
-    def places_after(places: int, symbol: int, way: int) -> int:
-        """Return the places in `typed` where a symbol can end, if it starts at one of `places`."""
-        after = 0
-        for place in range(len(typed)):
-            if places >> place & 1:
-                after |= (symbol == typed[place]) << (place + 1)
-                for sound in range(sounds.shape[1] if symbol < len(sounds) else 0):
-                    syllable = sounds[symbol, sound]
-                    after |= ends[way, place, syllable] if syllable >= 0 else 0
-        return after
-
     found, ways = np.empty(len(offsets), np.int32), np.empty(len(offsets), np.int32)
-    n_found = 0
-    for group in range(len(groups) - 1):
-        can_start = places_after(1, symbols[offsets[groups[group]]], _INITIALS)
-        for entry in range(groups[group], groups[group + 1] if can_start else 0):
-            for way in range(len(ends)):
-                places, cell = 1, offsets[entry]
-                while cell < offsets[entry + 1] and 0 < places < 1 << len(typed):
-                    places, cell = places_after(places, symbols[cell], way), cell + 1
-                if not places >> len(typed):
-                    break
-                n_found += way == _INITIALS
-                found[n_found - 1], ways[n_found - 1] = entry, way
+    n_found, whole = 0, 1 << len(typed)
+    for entry in _candidates(typed[0], symbols[offsets[groups[:-1]]], groups, sounds, ends):
+        for way in range(len(ends)):
+            places, cell = 1, offsets[entry]  # The places in `typed` where a symbol may start.
+            while cell < offsets[entry + 1] and 0 < places < whole:
+                symbol, after = symbols[cell], 0
+                for place in range(len(typed)):
+                    if places >> place & 1:
+                        after |= (symbol == typed[place]) << (place + 1)
+                        for sound in range(sounds.shape[1] if symbol < len(sounds) else 0):
+                            syllable = sounds[symbol, sound]
+                            after |= ends[way, place, syllable] if syllable >= 0 else 0
+                places, cell = after, cell + 1
+            if places < whole:
+                break
+            n_found += way == _INITIALS
+            found[n_found - 1], ways[n_found - 1] = entry, way
     return found[:n_found], ways[:n_found]
+
+
+@kernel
+def _candidates(
+    first_typed: int,
+    firsts: Symbols,
+    groups: NDArray[np.int64],
+    sounds: NDArray[np.int16],
+    ends: NDArray[np.int64],
+) -> Indices:
+    """Return the entries of the groups whose first symbol can be typed as the prefix begins."""
+    entries, n_entries = np.empty(groups[-1], np.int32), 0
+    for group, symbol in enumerate(firsts):
+        fits = symbol == first_typed
+        for sound in range(sounds.shape[1] if symbol < len(sounds) else 0):
+            fits |= sounds[symbol, sound] >= 0 and ends[_INITIALS, 0, sounds[symbol, sound]] > 0
+        for entry in range(groups[group], groups[group + 1] if fits else 0):
+            entries[n_entries], n_entries = entry, n_entries + 1
+    return entries[:n_entries]
 
 
 @kernel

@@ -18,7 +18,7 @@ from .conversion import to_catalogue
 from .schema.mapping import aliases, find_headers
 from .schema.word_lists import words
 from .settings import DEFAULTS, IngestSettings
-from .sources.encodings import not_text, to_utf8
+from .sources.encodings import decoded, to_utf8
 from .sources.files import FilePath, Source, is_path, name_of, read_bytes, suffix_of
 from .sources.grid import Heading
 from .sources.sheets import is_table, read_sheet, sheet_name
@@ -150,10 +150,8 @@ def _files(source: Source) -> Sequence[Source]:
 def _text_lines(path: FilePath, settings: IngestSettings) -> pl.Series:
     """Decode a text file, and return its lines."""
     text = to_utf8(read_bytes(path, table=False), name_of(path), settings.encoding).data.rstrip()
-    try:
-        return pl.Series(text.decode().split("\n") if text else [], dtype=pl.String)
-    except UnicodeError:
-        raise not_text(name_of(path)) from None
+    lines = decoded(text, name_of(path), "utf-8").split("\n") if text else []
+    return pl.Series(lines, dtype=pl.String)
 
 
 def _documents_from_lines(path: FilePath, prefix: str, settings: IngestSettings) -> pl.DataFrame:
@@ -188,7 +186,8 @@ def _documents_from_table(
         table.file_report.columns["item_id"] = [_ROW]
         numbers = prefix + table.rows["row"].cast(pl.String)
         table = replace(table, cells=table.cells.with_columns(numbers.alias(_ROW)))
-    items = concluded(changed(NO_FACTS, read_items(table, Products(NO_ITEMS), columns).products))
+    products = read_items(table, Products(NO_ITEMS), columns, checked=False).products
+    items = concluded(changed(NO_FACTS, products))
     for dropped in non_products(items, reader.settings).values():
         items = items.join(dropped, "item_id", "anti", maintain_order="left")
     items = items.with_columns(own_id.alias(_OWN_ID))

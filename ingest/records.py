@@ -36,8 +36,6 @@ class Records:
     has_catalogue: bool = False
     """Whether the build had a catalogue. Without a catalogue, every item that has sold is
     offered."""
-    encodings: tuple[str, ...] = ()
-    """The non-Unicode encodings of the files read so far."""
     user_ids: pl.DataFrame = field(default_factory=NO_USER_IDS.clone)
     """For WooCommerce: each row number (`counter`) of its customers table, with the WordPress
     `user_id`."""
@@ -61,12 +59,26 @@ class Records:
             **{name: values.to_frame(name) for name, values in lines.names.items()},
         }
         tables = {name: _as_parquet(frame) for name, frame in frames.items()}
-        return SavedRecords(
-            tables, self.attributes, self.has_catalogue, self.encodings, self.may_hold_woo_counters
-        )
+        return SavedRecords(tables, self.attributes, self.has_catalogue, self.may_hold_woo_counters)
 
 
-@stored("tables", "attributes", "has_catalogue", "encodings", "may_hold_woo_counters")
+@dataclass(frozen=True)
+class Memory:
+    """The rows, file times and setting names that a model keeps from its earlier input files."""
+
+    records: Records = field(default_factory=Records)
+    """The records of the current version."""
+    file_times: dict[str, float] = field(default_factory=dict)
+    """For each catalogue file's checksum, the time at which its facts were true. Reading a
+    catalogue adds an entry."""
+    options: frozenset[str] = frozenset()
+    """The names of the settings kept from an earlier build. The columns that these settings name
+    may be absent from new files."""
+    encoding: str | None = None
+    """The `--encoding` of an earlier build, which holds for any file that is not Unicode."""
+
+
+@stored("tables", "attributes", "has_catalogue", "may_hold_woo_counters")
 @dataclass(frozen=True, eq=False)
 class SavedRecords:
     """Records in their saved form: compressed Parquet tables, much smaller than the dataset."""
@@ -74,7 +86,6 @@ class SavedRecords:
     tables: Mapping[str, NDArray[np.uint8]]
     attributes: tuple[str, ...]
     has_catalogue: bool
-    encodings: tuple[str, ...]
     may_hold_woo_counters: bool
 
     def opened(self) -> Records:
@@ -91,7 +102,6 @@ class SavedRecords:
             lines=lines,
             attributes=self.attributes,
             has_catalogue=self.has_catalogue,
-            encodings=self.encodings,
             user_ids=frames.get("user_ids", NO_USER_IDS),
             may_hold_woo_counters=self.may_hold_woo_counters,
         )

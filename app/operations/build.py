@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +22,8 @@ from ...ingest import (
     derive,
     read_records,
 )
-from ...ingest.dataset import FilesRead, Memory
+from ...ingest.dataset import FilesRead
+from ...ingest.records import Memory
 from ...live.archive import Archive
 from ...live.journal import Journal
 from ...recommend import Model, Recommender, RecommendSettings, fit
@@ -127,12 +127,9 @@ def _remembered(
     if previous is None:
         return given, Memory(file_times=policies.catalogue_times)
     stored, records = previous.ingest, previous.records()
-    # The encoding is only a hint, so that a file in UTF-8 still reads.
-    if stored.encoding:
-        records = replace(records, encodings=(*records.encodings, stored.encoding))
     forgotten = {"encoding", "inferred", "learned", *stored.learned, *given.model_fields_set}
     options = stored.model_dump(exclude_defaults=True, exclude=forgotten)
-    memory = Memory(records, policies.catalogue_times, frozenset(options))
+    memory = Memory(records, policies.catalogue_times, frozenset(options), stored.encoding)
     return given.overridden(**options).with_privacy_of(stored), memory
 
 

@@ -12,7 +12,7 @@ from ...core.runtime.progress import step
 from ...core.storage.artifact import Folder
 from ...ingest import IngestSettings, Source, read_changes
 from ...ingest.catalogue.non_products import named
-from ...ingest.dataset import several
+from ...ingest.opening import several
 from ...live.archive import Archive
 from ...live.database import DAMAGE_NOTE
 from ...live.health import watched_fold
@@ -92,10 +92,9 @@ def update(
             return Recommender(latest, store.current(), editors)
         with step("Reading the files"):
             records = latest.records()
-            if stored.encoding:
-                records = replace(records, encodings=(*records.encodings, stored.encoding))
+            times = policies.catalogue_times
             reading = read_changes(
-                records, catalogue, items, events, customers, combined, policies.catalogue_times
+                records, catalogue, items, events, customers, combined, times, stored.encoding
             )
             if read_feed().mark.deletions != mark.deletions:  # Old views were deleted meanwhile.
                 read_feed.cache_clear()

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...core.messages import some
-from ..cells.categorical import each_distinct, stripped
+from ..cells.categorical import by_distinct, each_distinct, stripped
 from ..cells.numbers import read_numbers
 from ..cells.text import read_line
 from ..schema.word_lists import header_keys, key, keys, pattern
@@ -12,22 +12,28 @@ from ..table.reader import MappedTable
 
 def on_sale(table: MappedTable) -> pl.Series:
     """Return whether each row is on sale, according to its status and discontinued columns."""
-    marks = read_line(table.text("discontinued"))
-    gone = each_distinct(marks, _yes_or_no, pl.Boolean)
-    gone = (read_numbers(marks).fill_nan(None) > 0).fill_null(gone)
-    gone = gone.set(marks.str.contains(pattern("unavailable")).fill_null(value=False), value=True)
-    statuses = [header for header in table.headers("available") if not _is_of_stock(header)]
-    return pl.DataFrame({"listed": all_say_yes(table, statuses), "kept": ~gone}).min_horizontal()
+    statuses = [header for header in table.headers("available") if not is_of_stock(header)]
+    listed = _answers_under(table, "available", statuses)
+    return listed.with_columns(kept=~marked_gone(table.text("discontinued"))).min_horizontal()
+
+
+def marked_gone(cells: pl.Series) -> pl.Series:
+    """Read a column such as "discontinued", where yes means the same as "out of print"."""
+    is_unavailable = read_line(cells).str.contains(pattern("unavailable")).fill_null(value=False)
+    return answers(cells).set(is_unavailable, value=True)
 
 
 def visible(table: MappedTable) -> pl.Series:
     """Return whether the shop shows each row's item in its catalogue or its search."""
-    return ~table.text("visibility").str.contains(pattern("unavailable"))
+    cells = table.text("visibility")
+    # Any other word, such as `search`, names a place where the item is shown.
+    return answers(cells).fill_null(~cells.is_in(table.layout.off.get("visibility", [])))
 
 
 def said_available(table: MappedTable) -> pl.Series:
     """Return whether each row is in stock, according to yes-or-no columns such as "available"."""
-    return all_say_yes(table, list(filter(_is_of_stock, table.headers("available"))))
+    headers = list(filter(is_of_stock, table.headers("available")))
+    return _answers_under(table, "available", headers).min_horizontal()
 
 
 def in_stock(table: MappedTable) -> pl.Series:
@@ -35,15 +41,41 @@ def in_stock(table: MappedTable) -> pl.Series:
 
     A count of 0 is ignored if the item's stock is not tracked or the item allows backorders.
     """
-    stock = all_say_yes(table, table.headers("stock"))
+
+    def any_says_yes(column: str) -> pl.Series:
+        return _answers_under(table, column, table.headers(column)).max_horizontal()
+
+    stock = pl.select(
+        pl.coalesce(_answers_under(table, "stock", table.headers("stock")))
+    ).to_series()
     untracked = stripped(table.text("stock_tracker")).is_null() & ("stock_tracker" in table)
-    sells_on = untracked | all_say_yes(table, table.headers("backorders")).fill_null(value=False)
+    sells_on = (untracked | ~any_says_yes("managed") | any_says_yes("backorders")).fill_null(
+        value=False
+    )
     is_negative = read_numbers(table.text("stock")).fill_nan(None) < 0
     if is_negative.any():  # An item that is available all the same is on backorder.
         sells_on |= (is_negative & said_available(table)).fill_null(value=False)
     stock = stock.set(sells_on & stock.is_not_null(), value=True)
     at_hand = (_unmarked(table.cells[header]) for header in table.headers("withheld"))
     return pl.select(pl.min_horizontal(stock, *at_hand)).to_series()
+
+
+def answers(cells: pl.Series) -> pl.Series:
+    """Read words and counts as yes or no, with null for a blank or an unknown word."""
+
+    def read(values: pl.Series) -> pl.Series:
+        values = read_line(values)
+        by_word = each_distinct(values, _yes_or_no, pl.Boolean)
+        is_unavailable = values.str.contains(pattern("unavailable")).fill_null(value=False)
+        by_word = by_word.set(is_unavailable, value=False)
+        return (read_numbers(values).fill_nan(None) > 0).fill_null(by_word)
+
+    return by_distinct(cells, read)
+
+
+def is_of_stock(header: str) -> bool:
+    """Return whether a header of the `available` column means "in stock", and not "listed"."""
+    return not keys("stock_headers").isdisjoint(header_keys(header))
 
 
 def _unmarked(cells: pl.Series) -> pl.Series:
@@ -56,29 +88,21 @@ def _unmarked(cells: pl.Series) -> pl.Series:
     return (read_numbers(marks).fill_nan(None) == 0).fill_null(harmless)
 
 
-def all_say_yes(table: MappedTable, headers: list[str]) -> pl.Series:
-    """Combine several yes-or-no columns into one.
+def _answers_under(table: MappedTable, column: str, headers: list[str]) -> pl.DataFrame:
+    """Read each of these headers of `column` as yes or no, and note the words that are unknown.
 
-    A row is false if any column says no, null if every column is blank or unknown, and otherwise
-    true.
+    The result also has one column of nulls, so that it has the table's length without any header.
     """
-    answers = [pl.Series(dtype=pl.Boolean).clear(len(table.rows))]
+    found = [pl.Series(dtype=pl.Boolean).clear(len(table.rows))]
     for header in headers:
-        cells = read_line(table.cells[header])
-        by_word = each_distinct(cells, _yes_or_no, pl.Boolean)
-        is_unavailable = cells.str.contains(pattern("unavailable")).fill_null(value=False)
-        by_word = by_word.set(is_unavailable, value=False)
-        answer = (read_numbers(cells).fill_nan(None) > 0).fill_null(by_word)
-        answer = answer.set(cells.is_in(table.layout.off).fill_null(value=False), value=False)
-        unknown = cells.filter(answer.is_null()).drop_nulls().unique().sort()
+        cells = table.cells[header]
+        is_off = cells.str.strip_chars().is_in(table.layout.off.get(column, []))
+        answer = answers(cells).set(is_off.fill_null(value=False), value=False)
+        unknown = read_line(cells.filter(answer.is_null()).unique()).drop_nulls().unique().sort()
         if len(unknown):
             table.note(f"under {header}, these do not hold an item back: {some(unknown)}.")
-        answers.append(answer)
-    return pl.select(pl.min_horizontal(a.alias(str(n)) for n, a in enumerate(answers))).to_series()
-
-
-def _is_of_stock(header: str) -> bool:
-    return not keys("stock_headers").isdisjoint(header_keys(header))
+        found.append(answer)
+    return pl.DataFrame({str(n): answer for n, answer in enumerate(found)})
 
 
 def _yes_or_no(word: str) -> bool | None:

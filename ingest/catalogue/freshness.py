@@ -6,13 +6,14 @@ then, and a repeated count of stock is dated a day earlier.
 """
 
 from pathlib import Path
+from typing import TypeGuard
 
 import polars as pl
 import xxhash
 
 from ...core.arrays import DAY
 from ...core.data.live_state import STOCK_FACTS
-from ..sources.files import Source, is_path, written_at
+from ..sources.files import FilePath, Source, is_path, written_at
 from .facts import STATED, stamped
 
 FILES_REMEMBERED = 100
@@ -27,7 +28,7 @@ def stated_at(source: Source, file_times: dict[str, float]) -> float:
     if not _is_file(source):
         return written_at(source)
     checksum = xxhash.xxh3_128()
-    with Path(str(source)).open("rb") as file:
+    with Path(source).open("rb") as file:
         while block := file.read(1 << 20):
             checksum.update(block)
     seconds = file_times.setdefault(checksum.hexdigest(), written_at(source))
@@ -99,5 +100,5 @@ def _corrected(
     return joined.select(rows.columns)
 
 
-def _is_file(source: Source) -> bool:
-    return is_path(source) and Path(str(source)).is_file()
+def _is_file(source: Source) -> TypeGuard[FilePath]:
+    return is_path(source) and Path(source).is_file()

@@ -1,7 +1,7 @@
 """Read an items table into one row for each product, and one row for each variant."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
@@ -9,18 +9,22 @@ from ...core.arrays import DAY
 from ...core.data.dataset import CODE_DIGITS, OTHER_IDS
 from ...core.errors import InputError
 from ...core.messages import counted
-from ..cells.categorical import Categorical, stripped
+from ..cells.categorical import stripped
 from ..cells.dates import read_dates
 from ..cells.identifiers import read_ids
 from ..cells.numbers import read_numbers
 from ..cells.personal import holds_contacts
 from ..cells.text import read_address, read_categories, read_passage, read_title, read_values
-from ..schema.mapping import Layout, aliases, find_headers
+from ..schema.mapping import OF_LAYOUTS, Layout, aliases, find_headers
 from ..schema.word_lists import key
+from ..table.checks import blanked_columns, dropped_titles, shared_item_id
 from ..table.messages import shown_headers
 from ..table.reader import MappedTable
 from .availability import in_stock, on_sale, said_available, visible
 from .id_resolution import SPELLINGS, Products, note_spellings, same_items
+from .parents import product_ids
+from .prices import read_prices
+from .unread_columns import unread_availability, unread_parents
 from .variants import NO_VARIANTS, variant_rows, with_file_variants, with_variant_stock
 
 STANDARD_ATTRIBUTES = ("author", "publisher", "category", "series", "price", "format", "language")
@@ -56,7 +60,7 @@ _OURS = {
     "in_stock",
     "stock_count",
     *aliases("items"),
-}
+} - {*OF_LAYOUTS}
 """Reserved column names. An extra column with such a name gets an underscore appended."""
 
 
@@ -70,17 +74,22 @@ class ItemFacts(NamedTuple):
     variants: pl.DataFrame
 
 
-def read_items(table: MappedTable, known: Products, extra: Sequence[str] = ()) -> ItemFacts:
+def read_items(
+    table: MappedTable, known: Products, extra: Sequence[str] = (), *, checked: bool = True
+) -> ItemFacts:
     """Read a catalogue table into one row for each product, and one for each variant of a product.
 
     `known` holds the products read earlier. An id that matches one of them is replaced by that
-    product's id. The `extra` headers are read as additional text columns.
+    product's id. The `extra` headers are read as additional text columns. If `checked`, a result
+    that cannot be right raises `InputError`.
     """
     report = table.reader.report
     ids = {header: ids.cells for header, ids in table.ids("item_id").items() if len(ids.values)}
-    rows = table.rows.with_columns(**_columns(table, extra), **_own_ids(table, ids, known))
+    rows = table.rows.with_columns(*product_ids(table, ids, known), **_columns(table, extra))
     rows = rows.with_columns(**{OTHER_IDS + key(header): cells for header, cells in ids.items()})
     rows = _with_visibility(rows, table)
+    if checked:
+        _check(table, rows)
     rows = report.drop(table.without_rounded(rows), pl.col("item_id").is_null(), "no item id")
     rows = _respelt(rows, table, known)
     items = _one_row_each(rows, table, known)
@@ -101,7 +110,8 @@ def extra_columns(table: MappedTable, names: Sequence[str]) -> dict[str, str]:
     Return a dict from the name under which each column is stored to its header in the file. Names
     that the file lacks are left out.
     """
-    standard = {found[0]: column for column, found in table.file_report.columns.items()}
+    mapped = table.file_report.columns.items()
+    standard = {found[0]: column for column, found in mapped if column not in OF_LAYOUTS}
     columns = {}
     for name in names:
         headers = find_headers(table.file_report.headers, [name]) or table.headers(name)
@@ -139,11 +149,27 @@ def read_text(name: str, cells: pl.Series, layout: Layout) -> pl.Series:
     return read_values(cells, separators)
 
 
+def _check(table: MappedTable, rows: pl.DataFrame) -> None:
+    """Raise `InputError` if the rows that were read from a catalogue cannot be right."""
+    table.refuse(lack for column, lack in table.layout.lacks.items() if table.is_open(column))
+    offered = rows.select("on_sale", "in_stock", "available").min_horizontal().fill_null(value=True)
+    # Sold-out goods must not be offered, however short the file is.
+    table.refuse(unread_availability(table, offered))
+    if not table.is_small_update:
+        parsed = {name: rows[name] for name in (*_TEXTS, "category", "price", "published")}
+        table.refuse(
+            shared_item_id(table),
+            dropped_titles(table, rows),
+            blanked_columns(table, parsed),
+            unread_parents(table, rows["item_id"]),
+        )
+
+
 def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
     columns = {name: read_text(name, table.text(name), table.layout) for name in _TEXTS}
     columns |= {
         "category": read_text("category", _category_paths(table), table.layout),
-        "price": table.numbers("price", vital=False).cast(pl.String).str.strip_suffix(".0"),
+        "price": read_prices(table).cast(pl.String).str.strip_suffix(".0"),
         "published": table.times("published", vital=False),
         "on_sale": on_sale(table),
         "available": said_available(table),
@@ -191,6 +217,8 @@ def _category_paths(table: MappedTable) -> pl.Series:
             f"(^|,)[^,{separator}]*{separator}?", "$1"
         )
         return below_root.str.replace_all(separator, ">", literal=True)
+    if table.layout.separator:
+        return table.text("category").str.replace_all(table.layout.separator, "|", literal=True)
     lower = [table.cells[header] for header in table.headers("subcategory")]
     if not lower:
         return table.text("category")
@@ -205,42 +233,6 @@ def read_attribute(cells: pl.Series) -> pl.Series:
     if numbers.is_nan().sum() * 10 <= numbers.count() and not codes.any():
         return numbers.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return read_values(cells)
-
-
-def _own_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) -> dict[str, Any]:
-    """Work out each catalogue row's product id, and whether the row is a variant, such as a size.
-
-    Return them as the columns `item_id` and `variant`. `ids` holds the file's id columns by header,
-    and the first that is nearly always filled is used. A variant gets its parent product's id.
-    """
-    fullest = max((cells.count() for cells in ids.values()), default=0)
-    headers = sorted(ids, key=lambda header: ids[header].count() < 0.9 * fullest)
-    table.file_report.columns["item_id"] = headers or table.headers("item_id")
-    if not headers:
-        return {"item_id": pl.lit(None, pl.String), "variant": pl.lit(value=False)}
-    first = known.match({headers[0]: Categorical.of(ids[headers[0]])})[0].ids.cells
-    own = pl.select(pl.coalesce(first, *(ids[header] for header in headers))).to_series()
-    parents = read_ids(table.text("parent")).fill_null(_named_as_variants(table, ids[headers[0]]))
-    if not parents.count():
-        return {"item_id": own, "variant": parents.is_not_null()}
-    # WooCommerce names a parent by its SKU, or by `id:` and its number.
-    names = {f"id:{id_}": product for id_, product in zip(ids[headers[0]], own, strict=True)}
-    for header in headers:
-        names |= zip(ids[header], own, strict=True)
-    parents = pl.Series([parent and names.get(parent) for parent in parents], dtype=pl.String)
-    return {"item_id": parents.fill_null(own), "variant": parents.is_not_null() & (parents != own)}
-
-
-def _named_as_variants(table: MappedTable, ids: pl.Series) -> pl.Series:
-    """Return the id of each row's parent product in a Magento export, or null if it has none.
-
-    Magento lists the variants in the parent's row, as `sku=A,size=S|…`. `ids` holds each row's id.
-    """
-    listed = table.text("variants").str.extract_all(r"(?:^|[|,])sku=[^,|]+")
-    pairs = pl.DataFrame({"parent": ids, "id": listed}).explode("id").drop_nulls().sort("parent")
-    pairs = pairs.with_columns(id=read_ids(pairs["id"].str.replace("^.?sku=", "")))
-    pairs = pairs.unique("id", keep="first")
-    return ids.to_frame("id").join(pairs, "id", "left", maintain_order="left")["parent"]
 
 
 def _with_visibility(rows: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
@@ -270,22 +262,32 @@ def _one_row_each(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl
     """Merge the catalogue rows of each product, such as its sizes or copies, into one row.
 
     The product's own row, or else the row with the fewest blanks, gives the values, and the other
-    rows fill its blanks. The product is in stock if any of the rows is.
+    rows fill its blanks. The product is in stock if any of its variants is, and costs as much as
+    the cheapest variant that can be bought.
     """
     other_ids = [name for name in rows.columns if name.startswith(OTHER_IDS)]
-    values = [
-        n for n in rows.columns if n not in ("item_id", "file", "row", "in_stock", *other_ids)
-    ]
+    values = [n for n in rows.columns if n not in ("item_id", "file", "row", *other_ids)]
+    variant, price = pl.col("variant"), pl.col("price").cast(pl.Float64)
+    untitled, n_blanks = pl.col("title").is_null(), pl.sum_horizontal(pl.col(values).is_null())
     repeated = rows["item_id"].is_duplicated()
     several = rows.filter(repeated).sort(
-        "variant", pl.col("title").is_null(), pl.sum_horizontal(pl.col(values).is_null()), *values
+        variant, untitled, pl.when(variant).then(price), n_blanks, *values, nulls_last=True
     )
     spare = ~pl.col("item_id").is_first_distinct()
     table.reader.report.drop(several, spare, "variant, copy or repeat of another row")
+    facts = ("on_sale", "available", "in_stock")
+    is_offered = pl.min_horizontal(facts).fill_null(value=True)
+    # If each variant states its stock, the product's own row does not count.
+    stock = pl.col("in_stock")
+    of_variants = (stock & pl.col("on_sale").fill_null(value=True)).filter(variant).max()
+    of_variants = pl.when(stock.filter(variant).null_count() == 0).then(of_variants)
     merged = several.group_by("item_id").agg(
-        pl.col("file", "row", *values).drop_nulls().first(),
+        pl.col("file", "row", *values).exclude("price", *facts).drop_nulls().first(),
+        pl.col("price").sort_by(variant, untitled, ~is_offered, price).drop_nulls().first(),
+        pl.col("on_sale").filter(~variant).drop_nulls().first().fill_null(pl.col("on_sale").max()),
+        pl.col("available").max(),
+        of_variants.fill_null(stock.max()).alias("in_stock"),
         pl.col(other_ids).drop_nulls().unique().sort().str.join("\n").replace("", None),
-        pl.col("in_stock").max(),
     )
     items = pl.concat([rows.filter(~repeated), merged], how="diagonal").sort("row")
     items = items.with_columns(in_stock=pl.min_horizontal("in_stock", "available"), listed=True)

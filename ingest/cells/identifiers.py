@@ -4,6 +4,7 @@ import polars as pl
 
 from ...core.data.ids import PLAIN_ID, SCIENTIFIC, normalised_id
 from ...core.data.isbn import ISBN_LIKE, isbn_key
+from ..schema.word_lists import words
 from .categorical import by_distinct, stripped, where
 
 
@@ -19,6 +20,12 @@ def read_ids(cells: pl.Series) -> pl.Series:
 def are_plain(ids: pl.Series) -> bool:
     """Return whether all the ids can be used as written: none is blank, rounded or oddly spelt."""
     return ids.str.contains(PLAIN_ID).all()
+
+
+def are_placeholders(ids: pl.Series) -> pl.Series:
+    """Return a mask of the cells, such as `NA` or `0`, that may stand for a missing id."""
+    spellings = [spelt for word in words("no_id") for spelt in (word, word.upper(), word.title())]
+    return ids.is_in(spellings).fill_null(value=False)
 
 
 def isbn_keys(ids: pl.Series) -> pl.Series:

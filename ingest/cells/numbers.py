@@ -40,6 +40,8 @@ def _read_written(cells: pl.Series, decimal_comma: bool) -> pl.Series:
     text = (
         cells.str.normalize("NFKC")
         .str.to_lowercase()
+        # The point in `NT.280` ends an abbreviation, and `280.-` has no cents.
+        .str.replace(r"^(nt\$|[a-z]{2,3})\.|[.,]-$", "$1")
         .str.replace_all(rf"{units}|['’+]", "")
         .str.replace(r"^\((.*)\)$|^(.*)-$|^[−–-](.*)$", "-$1$2$3")
         .str.strip_chars()

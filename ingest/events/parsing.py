@@ -11,6 +11,7 @@ from ..cells.categorical import Categorical, by_distinct, stripped, unless
 from ..cells.identifiers import isbn_keys, read_ids
 from ..cells.text import read_title
 from ..schema.word_lists import pattern, words
+from ..table.checks import constant_shoppers, shared_item_id, unread_baskets, unrepeated_items
 from ..table.reader import MappedTable
 from .buyers import named_guests, read_buyers
 from .kinds import OTHER, RENEWAL, RETURNED, read_kinds
@@ -28,6 +29,14 @@ def read_events(table: MappedTable, products: Products) -> Lines:
     """
     what, who, values = table.read_together(partial(_what, products=products), _who, _values)
     named: dict[str, Categorical] = what | who
+    if not table.is_small_update:
+        table.refuse(shared_item_id(table))
+    if not table.reader.is_update:  # One day's events may be one order, or name each item once.
+        table.refuse(
+            constant_shoppers(table, named),
+            unrepeated_items(table, named, products.items["item_id"]),
+            unread_baskets(table),
+        )
     frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
     frame = _filled_within_orders(_with_continued_orders(frame, table), table)
     frame = table.without_rounded(frame)
@@ -216,6 +225,10 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> 
         .fill_null(1),
         weight=pl.col("weight").fill_null(1),
     )
+    if table.layout.resent:
+        is_sale = (kind == Kind.PURCHASE) & (quantity > 0) & pl.col("order").is_not_null()
+        first_time = pl.col("time").min().over("order", "variant", is_sale)
+        lines = drop(lines, is_sale & (pl.col("time") > first_time), "transaction sent again")
     lines = drop(lines, (quantity == 0) & ~pl.col("cancelled"), "quantity of 0")
     # Look for stock notes, except in a marketplace's export, whose real orders name no buyer.
     if (lines["price"] > 0).any() and ("customer_id" in table or not table.layout.name):

@@ -1,6 +1,5 @@
-"""Read WooCommerce's side tables: orders' statuses, and the ids that customers sign in with."""
+"""Translate WooCommerce's customer counters into the ids that customers sign in with."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -12,43 +11,9 @@ from ..cells.identifiers import read_ids
 from ..records import Records
 from ..schema.mapping import find_headers
 from ..table.reader import MappedTable, Reader
-from ..table.report import IngestReport
-from .lines import NEW, RETURN, Lines
-from .parsing import cancellations
+from .lines import NEW
 
 _LOOKUP_HEADERS = ("customer_id", "user_id")
-
-
-def read_statuses(table: MappedTable) -> pl.DataFrame:
-    """Read a table of order statuses into the columns `order`, `cancelled` and `parent`.
-
-    `parent` is the original order of a refund.
-    """
-    table.reader.report.drop(table.rows, pl.col("row") > 0, "an order's status, not a line")
-    orders = {"order": table.text("order_id"), "parent": table.text("parent_order")}
-    ids = {name: read_ids(cells) for name, cells in orders.items()}
-    return pl.DataFrame({**ids, "cancelled": cancellations(table)}).drop_nulls("order")
-
-
-def with_statuses(lines: Lines, tables: Sequence[pl.DataFrame], report: IngestReport) -> Lines:
-    """Mark event rows as cancelled or not, from separate tables of WooCommerce order statuses.
-
-    If several tables have an order, the last table wins. Refunds of cancelled orders are dropped.
-    """
-    if not tables:
-        return lines
-    last_first = (table.sort("cancelled", "parent", descending=True) for table in reversed(tables))
-    statuses = pl.concat(last_first).unique("order", keep="first")
-    undone = pl.col("parent").is_in(pl.col("order").filter("cancelled").implode())
-    orders = lines["order"]
-    found = orders.values.to_frame("order").join(
-        statuses.with_columns(undone=undone), "order", "left", maintain_order="left"
-    )
-    cancelled = orders.spread(found["cancelled"]).fill_null(lines.frame["cancelled"])
-    frame = lines.frame.with_columns(cancelled)
-    # A refund has its own order id. Drop it with its cancelled sale, or it would undo another sale.
-    refund = RETURN & pl.lit(orders.spread(found["undone"]))
-    return lines.with_frame(report.drop(frame, refund, "cancelled"))
 
 
 def read_user_ids(table: MappedTable) -> pl.DataFrame:

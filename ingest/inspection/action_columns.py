@@ -1,6 +1,9 @@
-"""Find unread columns of actions or ratings. If one is missed, every row would count as a sale."""
+"""Find unread columns of actions or ratings. If one is missed, every row would count as a sale.
 
-from collections import Counter
+There are two rules. A column is used if it is the only one that holds nothing except event words.
+Any other column that may hold actions or ratings stops the reading, and the user decides.
+"""
+
 from collections.abc import Iterator, Sequence
 
 import polars as pl
@@ -18,7 +21,7 @@ from .evidence import describes, remember, remembered, use
 
 FEW_VALUES = 50
 """A column with more distinct values than this is not a column of actions."""
-_PLAINLY = 0.9
+_NEARLY_ALL = 0.9
 _SALES = {"purchase", "loan"}
 
 
@@ -52,23 +55,20 @@ def unmap_unsure_event(table: MappedTable) -> None:
 
 
 def find_actions(table: MappedTable, unread: Sequence[str]) -> Iterator[str]:
-    """Look among the `unread` headers for a column of event types, such as "view" and "buy".
+    """Read the only `unread` column of event words, such as "view" and "buy", as the event type.
 
-    If the table has no event column yet, use that column. Yield an error message for each other
-    column that may hold event types or ratings.
+    Yield an error message for each other column that may hold event types or ratings.
     """
-    columns = {
-        header: labels(table.cells[header])
-        for header in sorted(unread, key=lambda header: (not is_hinted(header), header))
-        if remembered(table, header) != ""
-    }
+    columns = {h: labels(table.cells[h]) for h in sorted(unread) if remembered(table, h) != ""}
     columns = {header: cells for header, cells in columns.items() if len(cells.values)}
+    found = [header for header in columns if remembered(table, header) == "event"]
+    found = found or [h for h, cells in columns.items() if _holds_actions(table, h, cells)]
+    if table.is_open("event") and len(found) == 1:
+        use(table, found[0], "event", "known actions")
     for header, cells in columns.items():
-        if table.is_open("event") and _holds_actions(table, header, cells):
-            use(table, header, "event", "known actions")
-    for header, cells in columns.items():
-        settled = header in table.headers("event") or is_bystander(header)
-        if not settled and (doubt := _doubt(table, header, cells)):
+        if header in table.headers("event") or (is_bystander(header) and header not in found):
+            continue
+        if doubt := _doubt(table, header, cells, holds_actions=header in found):
             yield doubt
 
 
@@ -76,48 +76,48 @@ def _is_of_sales(table: MappedTable) -> bool:
     return "order_id" in table or "quantity" in table
 
 
-def _shares(table: MappedTable, cells: Categorical) -> Counter[str | None]:
-    """Return the share of non-blank cells that name each kind of event, with None for unknown."""
-    shares: Counter[str | None] = Counter()
-    if len(cells.values) <= FEW_VALUES:
-        counts = cells.counts()
-        for kind, share in zip(meanings(cells.values, table), counts / counts.sum(), strict=True):
-            shares[kind] += share
-    return shares
+def _kinds(table: MappedTable, cells: Categorical) -> list[str | None]:
+    """Return the kind of event that each distinct value names, or None for an unknown word."""
+    return meanings(cells.values, table) if len(cells.values) <= FEW_VALUES else [None]
 
 
 def _holds_actions(table: MappedTable, header: str, cells: Categorical) -> bool:
-    shares = _shares(table, cells)
-    kinds = shares.keys() - {None, "ignore"}
-    if remembered(table, header) == "event" or (kinds and is_vague(header) and not shares[None]):
-        return True
-    if not kinds or 2 * cells.codes.count() < len(table.rows):
+    """Return whether a column holds only event words, and not by chance.
+
+    `download` may be a way of delivery, and `search` a source of traffic. So where the header or
+    the table suggests another meaning, the column must tell sales from something else.
+    """
+    kinds = set(_kinds(table, cells)) - {"ignore"}
+    if not kinds or None in kinds:
         return False
-    if is_bystander(header):
-        return not shares[None] and ({"view", "purchase"} <= kinds or {"loan", "return"} <= kinds)
-    if _is_of_sales(table) and not is_hinted(header):
-        # Order tables have misleading columns, such as a delivery method `download` or small
-        # numbers.
-        in_words = read_numbers(cells.values).is_nan().all()
-        return in_words and not shares[None] and bool(kinds & _SALES) and kinds != {"purchase"}
-    return not shares[None] or ("view" in kinds and 1 - shares[None] >= _PLAINLY)
+    if is_vague(header) or is_hinted(header):
+        return True
+    if is_bystander(header) or _is_of_sales(table):
+        return len(kinds) > 1 and bool(kinds & _SALES)
+    return 2 * cells.codes.count() >= len(table.rows)
 
 
-def _doubt(table: MappedTable, header: str, cells: Categorical) -> str | None:
-    ratings = table.is_open("rating") and _may_be_ratings(table, header, cells)
-    actions = table.is_open("event") and _may_be_actions(table, header, cells)
-    if not is_hinted(header) and not read_numbers(cells.values).is_nan().any():
-        # Bare numbers may be ratings or action codes. Ignore them if the table already has either.
-        if not (table.is_open("rating") and table.is_open("event")):
-            return None
-        owners = (owner for owner in ("customer_id", "item_id") if owner in table)
-        if (ratings or actions) and any(describes(table, header, owner, 3) for owner in owners):
-            remember(table, header, "")
-            return None
+def _doubt(table: MappedTable, header: str, cells: Categorical, holds_actions: bool) -> str | None:
+    """Return a message with the options to choose from, if a column may hold actions or ratings."""
+    numbers = read_numbers(as_stars(cells.values))
+    ratings = actions = False
+    if mentions(header, "headers.ratings"):
+        ratings = _nearly_all(cells, numbers.is_between(-10, 100))
+    elif holds_actions or _has_event_words(table, cells):
+        actions = True
+    elif mentions(header, "headers.actions") and not _is_of_sales(table):
+        actions = len(cells.values) <= FEW_VALUES and cells.counts().max() > 1
+    elif is_hinted(header) or not _is_of_sales(table):
+        is_scale = _is_scale(cells, numbers.is_between(-1, 10) & (numbers * 2 % 1 == 0))
+        if is_hinted(header) or is_vague(header) or mentions(header, "headers.labels"):
+            actions = _is_scale(cells, cells.values.str.contains("^(?:-?[0-9]{1,2}|[A-Za-z])$"))
+        elif is_scale and (numbers > 1).any() and not _describes_an_owner(table, header):
+            # Bare numbers may be ratings or action codes, unless the table already has either.
+            ratings = actions = table.is_open("rating") and table.is_open("event")
     cures = []
-    if ratings:
+    if ratings := ratings and table.is_open("rating"):
         cures.append(f"If those are ratings, add {option('rating', header)}.")
-    if actions:
+    if actions := actions and table.is_open("event"):
         cures.append(f"If they are actions, add {option('event', header)}, and {HOW_TO_NAME}.")
     if not cures:
         return None
@@ -127,44 +127,30 @@ def _doubt(table: MappedTable, header: str, cells: Categorical) -> str | None:
     )
 
 
-def _may_be_ratings(table: MappedTable, header: str, cells: Categorical) -> bool:
-    stars = as_stars(cells.values)
-    numbers = read_numbers(stars)
-    if mentions(header, "headers.ratings"):
-        return cells.spread(numbers.is_between(-10, 100)).sum() >= _PLAINLY * cells.codes.count()
-    if is_hinted(header) or is_vague(header) or _is_of_sales(table):
+def _has_event_words(table: MappedTable, cells: Categorical) -> bool:
+    """Return whether most filled cells name events, of which some are not purchases."""
+    kinds = _kinds(table, cells)
+    known = set(kinds) - {None, "ignore"}
+    is_telling = len(known) > 1 or bool(known & {"view", "loan"})
+    if not is_telling or (_is_of_sales(table) and not known & _SALES):
         return False
-    in_steps = numbers.is_between(0, 10) & (numbers * 2 % 1 == 0)
-    return _is_scale(cells, in_steps) and (numbers > 1).any()
+    return 2 * (cells.counts() @ [kind is not None for kind in kinds]) >= cells.codes.count()
 
 
-def _may_be_actions(table: MappedTable, header: str, cells: Categorical) -> bool:
-    shares = _shares(table, cells)
-    if not shares or mentions(header, "headers.ratings"):
-        return False
-    kinds = shares.keys() - {None, "ignore"}
-    telling = len(kinds) > 1 or bool(kinds & {"view", "loan"})
-    if telling and shares[None] <= 0.5 and (kinds & _SALES or not _is_of_sales(table)):
-        return True
-    codes = cells.values.str.contains("^(?:-?[0-9]{1,2}|[A-Za-z])$")
-    if mentions(header, "headers.actions"):
-        is_serial = mentions(header, "headers.identifiers") and cells.counts().max() == 1
-        return not is_serial and (_is_scale(cells, codes) or not _is_of_sales(table))
-    if _is_of_sales(table):
-        return False
-    if is_vague(header) or mentions(header, "headers.labels"):
-        return _is_scale(cells, codes)
-    numbers = read_numbers(cells.values)
-    return _is_scale(cells, numbers.is_in([*map(float, range(-1, 11))])) and (numbers > 1).any()
+def _describes_an_owner(table: MappedTable, header: str) -> bool:
+    """Return whether a column is a fixed property of each customer or item, and remember if so."""
+    owners = (owner for owner in ("customer_id", "item_id") if owner in table)
+    if is_fixed := any(describes(table, header, owner, 3) for owner in owners):
+        remember(table, header, "")
+    return is_fixed
+
+
+def _nearly_all(cells: Categorical, fitting: pl.Series) -> bool:
+    """Return whether nearly all filled cells have a value that `fitting` marks."""
+    return cells.spread(fitting).sum() >= _NEARLY_ALL * cells.codes.count()
 
 
 def _is_scale(cells: Categorical, fitting: pl.Series) -> bool:
-    """Return whether a column looks like a rating scale, such as 1 to 5.
-
-    `fitting` says for each distinct value whether it belongs to the scale. At least two values must
-    belong, and they must cover nearly all the filled cells and more than half of all cells.
-    """
-    fits = cells.spread(fitting).sum()
-    return (
-        fitting.sum() > 1 and fits >= _PLAINLY * cells.codes.count() and 2 * fits > len(cells.codes)
-    )
+    """Return whether most rows hold one of the two or more values that `fitting` marks."""
+    is_filled = 2 * cells.codes.count() > len(cells.codes)
+    return fitting.sum() > 1 and is_filled and _nearly_all(cells, fitting)

@@ -8,7 +8,7 @@ from ...core.data.event_words import event_kind
 from ..events.kinds import unknown_events
 from ..schema.column_names import SKIPPED
 from ..schema.header_parts import mentions
-from ..schema.mapping import aliases, find_headers, is_vague, recognise
+from ..schema.mapping import aliases, find_headers, is_id, is_vague, recognise
 from ..table.reader import MappedTable
 from .action_columns import FEW_VALUES, find_actions, is_bystander, is_hinted, unmap_unsure_event
 from .date_columns import find_time, is_date
@@ -29,7 +29,8 @@ def worth_a_look(head: pl.DataFrame) -> list[str]:
     return [
         cells.name
         for cells in head
-        if mentions(cells.name, "headers.times")
+        if is_id(cells.name)
+        or mentions(cells.name, "headers.times")
         or is_date(cells.name, cells).any()
         or (not explained and could_be_actions(cells))
     ]
@@ -40,9 +41,9 @@ def inspect(table: MappedTable) -> None:
 
     Raise `InputError` if a column may matter and its meaning stays unclear.
     """
-    has_lines = not (table.layout.statuses_only or table.layout.user_ids)
-    if has_lines and (problems := list(_problems(table))):
-        raise table.refusal("\n  ".join(problems))
+    has_lines = not (table.layout.orders_only or table.layout.user_ids)
+    if has_lines:
+        table.refuse(_problems(table))
 
 
 def _problems(table: MappedTable) -> Iterator[str]:

@@ -52,6 +52,8 @@ def mentions(header: str, path: str) -> bool:
     def is_mentioned(word: str) -> bool:
         if not word.isascii():
             return word in header
+        if " " in word:
+            return f" {word} " in f" {' '.join(tokens)} "
         if len(word) > 4:
             return any(token.startswith(word) for token in tokens)
         return word in tokens

@@ -10,17 +10,22 @@ from functools import cache
 from pathlib import PurePath
 
 from ...core.errors import InputError
-from .header_parts import find_by_parts, is_made_of_parts
+from .header_parts import find_by_parts, is_made_of_parts, mentions
 from .word_lists import header_keys, key, keys, load
 
 TABLES = ("items", "events", "customers")
 FIRST_FILLED = (
     *("title", "description", "author", "keywords", "publisher", "category", "series"),
-    *("published", "price"),
+    *("published", "price", "sale_price", "stock"),
 )
 """Catalogue columns that may have several headers. Each row uses its first filled cell."""
-_SEVERAL = ("item_id", "customer_id", "time", "status", "available", "subcategory", "withheld")
+_SEVERAL = (
+    *("item_id", "customer_id", "time", "status", "available", "subcategory", "withheld"),
+    *("backorders", "managed"),
+)
 """The other columns that may be mapped to more than one header."""
+OF_LAYOUTS = ("sale_price", "sale_starts", "sale_ends", "sale_period", "row_type", "managed")
+"""Catalogue columns that only a layout or `--map` reads. A header of that name is not enough."""
 _BARE_IDS = ("id", "編號")
 
 
@@ -37,13 +42,17 @@ class Layout:
     guest_ids: Sequence[str] = ()
     first_row: bool = False
     events: Mapping[str, str] = field(default_factory=dict)
-    statuses_only: bool = False
+    resent: bool = False
+    orders_only: bool = False
+    lines_are_in: str = ""
     user_ids: bool = False
     counters: bool = False
     lacks: Mapping[str, str] = field(default_factory=dict)
-    off: Sequence[str] = ()
+    off: Mapping[str, Sequence[str]] = field(default_factory=dict)
     levels: str = ""
+    separator: str = ""
     escaped_lines: bool = False
+    second_header: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,15 +105,22 @@ def aliases(table: str) -> dict[str, list[str]]:
     if table == "customers":
         inherited["customer_id"] = listed["events"]["customer_id"]
     return {
-        column: [column, *inherited.get(column, []), *headers]
+        column: [] if column in OF_LAYOUTS else [column, *inherited.get(column, []), *headers]
         for column, headers in listed[table].items()
     }
 
 
 @cache
 def _layouts(table: str) -> list[Layout]:
-    entries = load("layouts").items()
-    return [Layout(name.replace("-", " "), **e) for name, e in entries if e["table"] == table]
+    layouts = []
+    for name, entry in load("layouts").items():
+        if entry["table"] == table:
+            columns = {
+                column: [*names[:-1], *aliases(table)[column]] if names[-1:] == ["*"] else names
+                for column, names in entry.get("columns", {}).items()
+            }
+            layouts.append(Layout(name.replace("-", " "), **entry | {"columns": columns}))
+    return layouts
 
 
 @cache
@@ -119,6 +135,26 @@ def _known_keys(table: str) -> frozenset[str]:
 def is_known(header: str, table: str) -> bool:
     """Return whether a header could name a column of `table`."""
     return not _known_keys(table).isdisjoint(header_keys(header)) or is_made_of_parts(header, table)
+
+
+def is_id(header: str) -> bool:
+    """Return whether a header is a usual name for the id of an item, an order or a customer."""
+    events = aliases("events")
+    names = [*_BARE_IDS, *events["item_id"], *events["order_id"], *events["customer_id"]]
+    return bool(find_headers([header], names)) or any(
+        find_by_parts([header], "events", column) for column in ("item_id", "customer_id")
+    )
+
+
+def availability_column(header: str) -> str | None:
+    """Return the column, such as `stock`, that a catalogue's header suggests by any of its words.
+
+    Only the columns that decide whether an item is offered are considered.
+    """
+    if mentions(header, "availability.unrelated"):
+        return None
+    columns = ("parent", "discontinued", "stock", "available")
+    return next((column for column in columns if mentions(header, f"availability.{column}")), None)
 
 
 def find_headers(headers: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -140,10 +176,16 @@ def find_headers(headers: Sequence[str], names: Sequence[str]) -> list[str]:
     return [header for _, header in sorted(full_matches) + sorted(bare_matches)]
 
 
-def recognise(table: str, headers: Sequence[str]) -> Layout:
-    """Return the known export layout that the headers match, or an empty layout if none does."""
+def recognise(table: str, headers: Sequence[str], name: str | None = None) -> Layout:
+    """Return the known export layout that the headers match, or an empty layout if none does.
+
+    `name` gives the layout, if the file's format has already shown it. The result may then be a
+    layout of another table.
+    """
+    if name:
+        return next(layout for one in TABLES for layout in _layouts(one) if layout.name == name)
     for layout in _layouts(table):
-        signed = all(find_headers(headers, group) for group in layout.signs)
+        signed = layout.signs and all(find_headers(headers, group) for group in layout.signs)
         if signed and not find_headers(headers, layout.unless):
             return layout
     return Layout()
@@ -181,8 +223,9 @@ def map_columns(
 
     def free(column: str) -> list[str]:
         """Return the file's headers that are not yet taken, and so could hold `column`."""
-        # One header may serve as both the title and the item id.
-        others = (found for c, found in columns.items() if (column, c) != ("title", "item_id"))
+        # One header may serve as both the title and the id of the item or of its parent.
+        shared = ("item_id", "parent") if column == "title" else ()
+        others = (found for other, found in columns.items() if other not in shared)
         taken = {header for found in others for header in found}
         return [header for header in headers if header not in taken]
 

@@ -38,9 +38,13 @@ class Delimited:
             cells = text.strip().replace(b"\r", b"").replace(b'"', b'""').replace(b"::", b'","')
             return cls(b'"%b"' % cells.replace(b"\n", b'"\n"'), name, ",")
 
+        def known(header: str) -> bool:
+            # Punctuation is ignored in a header, so a whole line such as `id,goods` may look known.
+            return heading.known(header) and not re.search(f"[{_SEPARATORS}][^)）]*$", header)
+
         def fitness(file: Self) -> tuple[int, bool, int]:
             rows = file._first_rows()
-            score, _ = find_header(rows, heading.known)
+            score, _ = find_header(rows, known)
             equal_lengths = len({len(row) for row in rows if row}) == 1
             return score.n_known, score.n_filled > 1 and equal_lengths, score.n_filled
 

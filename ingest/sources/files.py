@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import sys
 import time
 import zlib
@@ -15,6 +16,7 @@ import polars as pl
 
 from ...core.errors import InputError
 from . import limits
+from .downloads import Download, is_address, public_address
 
 
 @runtime_checkable
@@ -36,10 +38,13 @@ class PandasFrame(Protocol):
 FilePath = str | os.PathLike[str]
 """The path of a file, or `-` for standard input."""
 Source = FilePath | pl.DataFrame | pl.LazyFrame | PandasFrame
-"""An input table: a path, `-` for standard input, or a pandas or Polars data frame."""
+"""An input table: a path, an http(s) address, `-` for standard input, or a data frame of pandas or
+Polars."""
 
 _BLOCK = 1 << 23
 _MOST_BYTES_KEPT = 1 << 26
+_STRUCTURED = re.compile(rb"(?:\xef\xbb\xbf)?\s*[<\[{]|[0-9]{5}[a-z]")
+"""The start of XML, JSON or MARC, which may all be written on one line."""
 
 
 def is_path(source: Source) -> TypeGuard[FilePath]:
@@ -48,12 +53,21 @@ def is_path(source: Source) -> TypeGuard[FilePath]:
 
 def name_of(path: FilePath) -> str:
     """Return the name by which messages refer to a file."""
+    if is_address(path):
+        return public_address(path)
+    if isinstance(path, Download):
+        return str(path)
     return "standard input" if str(path) == "-" else os.fspath(path)
+
+
+def on_disk(source: Source) -> Source:
+    """Download a source that is an address, and return its file. Leave any other source alone."""
+    return Download(source) if is_address(source) else source
 
 
 def suffix_of(path: FilePath) -> str:
     """Return a file's extension in lower case, ignoring `.gz`: `.csv` for `Orders.CSV.gz`."""
-    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+    return Path(name_of(path).lower().removesuffix(".gz")).suffix
 
 
 def written_at(source: Source) -> float:
@@ -71,17 +85,19 @@ def read_bytes(path: FilePath, *, table: bool) -> bytes:
     """Return a file's content, decompressed if it is gzip.
 
     The size is checked first, so that rejecting a huge file takes little memory. With `table`, a
-    file with a line of many megabytes is rejected too.
+    file with a cell of many megabytes is rejected too.
     """
     name = name_of(path)
     try:
         with _opened(path) as stream:
+            breaks = b'\n\r<"\x1d' if _STRUCTURED.match(stream.read(1000)) else b"\n\r"
+            stream.seek(0)
             if isinstance(stream, gzip.GzipFile):
-                return _decompress(stream, name, table)
+                return _decompress(stream, name, breaks if table else b"")
             size = stream.seek(0, os.SEEK_END)
             limits.check_size(name, size)
             if table:
-                _check_every_block(stream, size, name)
+                _check_every_block(stream, size, name, breaks)
             stream.seek(0)
             return stream.read(size)
     except (gzip.BadGzipFile, EOFError, zlib.error) as fault:
@@ -92,7 +108,7 @@ def read_bytes(path: FilePath, *, table: bool) -> bytes:
         raise InputError(f"{name} cannot be read: {fault.strerror}. Name a file.") from None
 
 
-def _decompress(stream: gzip.GzipFile, name: str, table: bool) -> bytes:
+def _decompress(stream: gzip.GzipFile, name: str, breaks: bytes) -> bytes:
     """Decompress a gzip stream, checking the limits after each block.
 
     Content larger than `_MOST_BYTES_KEPT` is discarded during the check and then decompressed
@@ -102,8 +118,8 @@ def _decompress(stream: gzip.GzipFile, name: str, table: bool) -> bytes:
     for block in blocks(stream):
         size += len(block)
         limits.check_size(name, size)
-        if table:
-            _check_lines(block, name)
+        if breaks:
+            _check_breaks(block, name, breaks)
         kept = [*kept, block] if size <= _MOST_BYTES_KEPT else []
     if size <= _MOST_BYTES_KEPT:
         return b"".join(kept)
@@ -111,18 +127,18 @@ def _decompress(stream: gzip.GzipFile, name: str, table: bool) -> bytes:
     return stream.read(size)
 
 
-def _check_every_block(stream: IO[bytes], size: int, name: str) -> None:
+def _check_every_block(stream: IO[bytes], size: int, name: str, breaks: bytes) -> None:
     """Reject a file that has an overlong line, reading each block only up to its first newline."""
     for start in range(0, size, _BLOCK):
         stream.seek(start)
         if not stream.readline(_BLOCK).endswith(b"\n"):
             stream.seek(start)
-            _check_lines(stream.read(_BLOCK), name)
+            _check_breaks(stream.read(_BLOCK), name, breaks)
 
 
-def _check_lines(block: bytes, name: str) -> None:
-    """Raise `InputError` if a full 8 MB block has no line break."""
-    if len(block) == _BLOCK and b"\n" not in block and b"\r" not in block:
+def _check_breaks(block: bytes, name: str, breaks: bytes) -> None:
+    """Raise `InputError` if a full 8 MB block has none of the bytes, `breaks`, that end a cell."""
+    if len(block) == _BLOCK and not any(byte in block for byte in breaks):
         raise limits.long_cell(name)
 
 
@@ -136,6 +152,8 @@ def _opened(path: FilePath) -> Iterator[IO[bytes] | gzip.GzipFile]:
     """Open a file, a pipe or standard input as a seekable stream that decompresses gzip."""
     if str(path) == "-":
         file = io.BytesIO(sys.stdin.buffer.read())
+    elif is_address(path):
+        file = io.BytesIO(read_bytes(Download(path), table=False))
     elif Path(path).is_fifo():
         file = io.BytesIO(Path(path).read_bytes())
     else:

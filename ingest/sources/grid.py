@@ -1,17 +1,22 @@
 """The grid that every file format is read into, and the search for a file's header row."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple, Self
 
 import polars as pl
 
+from ...core.errors import InputError
 from . import limits
 
 Known = Callable[[str], bool]
 """A function that returns whether a header names a column that the caller wants."""
+Row = dict[str, str | None]
+"""One row of a table, as its cells by header."""
 
+_ROWS_AT_A_TIME = 5_000
 HEAD_ROWS = 30
 """The number of rows at the top of a file that are searched for the header."""
 _LOOKS_LIKE_DATA = re.compile(r"[0-9]|.@.")
@@ -74,6 +79,34 @@ class Grid:
 
     A CSV file gets one extra column, which reveals rows that have more cells than the header.
     """
+    layout: str | None = None
+    """The entry of layouts.toml that applies, if the file's format has already shown that."""
+
+    @classmethod
+    def of_rows(
+        cls, rows: Iterable[Row], name: str, layout: str | None = None, headers: Sequence[str] = ()
+    ) -> Self:
+        """Collect the rows of the file `name`, with a column for each header that any row has.
+
+        Rows are converted in batches, because Python's strings take far more memory than Polars'.
+        """
+        places = {header: str(n) for n, header in enumerate(headers)}
+        frames = [pl.DataFrame(schema=dict.fromkeys(places.values(), pl.String))]
+        n_rows, rows = 0, iter(rows)
+        while batch := list(islice(rows, _ROWS_AT_A_TIME)):
+            n_rows += len(batch)
+            for header in dict.fromkeys(header for row in batch for header in row):
+                places.setdefault(header, str(len(places)))
+            limits.check_extent(name, n_rows, len(places))
+            columns = {
+                place: [row.get(header) for row in batch] for header, place in places.items()
+            }
+            try:
+                "".join(places).encode()
+                frames.append(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)))
+            except UnicodeError:
+                raise InputError(f"{name} holds half of a character. Export it again.") from None
+        return cls(Header([*places]), pl.concat(frames, how="diagonal").lazy(), layout)
 
     @classmethod
     def of_cells(cls, cells: pl.DataFrame, heading: Heading) -> Self:

@@ -11,6 +11,12 @@ COLUMNS = 1_000
 UNPACKED_BYTES = 2_000_000_000
 SPANNED_CELLS = 100_000_000
 """The limit on rows × columns of a worksheet or JSON file. Blank cells take memory too."""
+DEPTH = 100
+"""The limit on the levels of nesting in JSON or XML."""
+RECORD_BYTES = 8_000_000
+"""The limit on the size of one record of XML."""
+SILENT_SECONDS = 30.0
+DOWNLOAD_SECONDS = 600.0
 
 
 def check_columns(name: str, count: int) -> None:
@@ -39,6 +45,33 @@ def check_extent(name: str, rows: int, columns: int) -> None:
             f"{name} spans {rows:,} rows by {columns:,} columns, and the limit is "
             f"{SPANNED_CELLS:,} cells. Delete stray cells, or save it as CSV."
         )
+
+
+def check_values(name: str, count: int) -> None:
+    """Raise `InputError` if a JSON or XML file holds too many values."""
+    if count > SPANNED_CELLS:
+        raise InputError(
+            f"{name} holds more than the limit of {SPANNED_CELLS:,} values. "
+            "Export fewer fields, or save it as CSV."
+        )
+
+
+def check_record(name: str, size: int) -> None:
+    """Raise `InputError` if `size` bytes of XML have passed without the end of a record."""
+    if size > RECORD_BYTES:
+        raise InputError(
+            f"{name} has no complete product or record within the limit of "
+            f"{RECORD_BYTES / 1e6:g} MB. Check that it is a product feed or MARCXML."
+        )
+
+
+def check_depth(name: str, depth: int) -> None:
+    if depth > DEPTH:
+        raise too_deep(name)
+
+
+def too_deep(name: str) -> InputError:
+    return InputError(f"{name} is nested deeper than the limit of {DEPTH} levels. Flatten it.")
 
 
 def long_cell(place: str) -> InputError:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -10,11 +10,11 @@ import polars as pl
 from ...core.errors import InputError
 from . import limits
 from .delimited import Delimited
-from .encodings import Text, not_text, to_utf8
+from .encodings import Text, decoded, not_text, to_utf8
 from .files import FilePath, Source, is_path, name_of, read_bytes, suffix_of
 from .frames import read_frame
 from .grid import Grid, Heading
-from .json_lines import read_json
+from .json_files import read_json
 from .parquet import read_parquet
 from .web_page import read_web_page
 from .workbook import read_workbook
@@ -26,9 +26,14 @@ It is given the table's first rows, and returns headers.
 """
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON = re.compile(rb'\s*(\{\s*"|\[\s*\{)')
-_WEB_PAGE = re.compile(rb"(?i)\s*<(!doctype|\?xml|!--|(html|head|meta|style|body|div|table)[\s>])")
+_JSON = re.compile(rb'\s*(\{\s*"|\[\s*[{\[]|\[\s*\]\s*$)')
+_MARC = re.compile(rb"[0-9]{5}[a-z][ -~]{6}[0-9]{5}[ -~]{7}([0-9A-Za-z]{3}[0-9]{9})+\x1e")
+_XML = re.compile(rb"\s*<(\?xml|(\w+:)?(rss|feed|collection|record|products|items|OAI-PMH)[\s>])")
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf|gb|big5)([\w-]+)""", re.IGNORECASE)
+"""XML's own statement of its encoding, unless that is an encoding that is detected anyway."""
+_WEB_PAGE = re.compile(rb"(?i)\s*<(!doctype|!--|(html|head|meta|style|body|div|table)[\s>])")
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet", ".jsonl", ".ndjson", ".json")
+_TABLES += (".xml", ".mrc", ".iso")
 _FIRST_ROWS = 1000
 
 
@@ -49,8 +54,8 @@ class Sheet:
     """For each row, whether it has more cells than the header."""
     n_rows: int
     """The number of rows in the whole file, including the header and the empty rows."""
-    undecoded: Sequence[int] = field(default_factory=list)
-    """The numbers of the rows that hold a character which the file's encoding lacks."""
+    layout: str | None
+    """The entry of layouts.toml that applies, if the file's format has already shown that."""
 
 
 def is_table(source: Source) -> bool:
@@ -70,18 +75,17 @@ def read_sheet(
     encoding: str | None,
     *,
     spare: Spare | None = None,
-    usual: Sequence[str] = (),
+    earlier_encoding: str | None = None,
 ) -> Sheet:
     """Read a file or data frame of any supported format as a table of text.
 
     Only the first column and the columns whose headers `heading` recognises are loaded. The
     function `spare` sees the first rows, and may choose more columns. `name` is used in messages.
-    `usual` lists the encodings of the shop's earlier files, which help to detect this file's
-    encoding.
+    `earlier_encoding` is the `--encoding` of the model's build.
     """
 
-    def collect(grid: Grid, text: Text | None = None) -> Sheet:
-        return _collect(grid, name, text, heading, spare)
+    def collect(grid: Grid, found_encoding: str | None = None) -> Sheet:
+        return _collect(grid, name, found_encoding, heading, spare)
 
     try:
         if not is_path(source):
@@ -92,7 +96,13 @@ def read_sheet(
             return collect(read_workbook(data, name_of(path), tab, heading))
         if data.startswith(b"PAR1"):
             return collect(read_parquet(data, name))
-        text = to_utf8(data, name, encoding, usual)
+        if _MARC.match(data):
+            from .marc import read_marc
+
+            return collect(*read_marc(data, name, encoding, earlier_encoding))
+        if not encoding and (declared := _DECLARED.match(data)):
+            encoding = declared[1].decode()
+        text = to_utf8(data, name, encoding, earlier_encoding)
         del data
         return _read_text(text, name, heading, collect)
     except pl.exceptions.PolarsError as fault:
@@ -101,37 +111,34 @@ def read_sheet(
 
 
 def _read_text(
-    text: Text, name: str, heading: Heading, collect: Callable[[Grid, Text], Sheet]
+    text: Text, name: str, heading: Heading, collect: Callable[[Grid, str], Sheet]
 ) -> Sheet:
-    """Read decoded text as JSON, an HTML table or CSV, depending on how the text starts."""
-
-    def checked() -> Text:
-        """Validate text that was assumed to be UTF-8.
-
-        A well-formed CSV file skips this extra pass, because Polars validates it while parsing.
-        """
-        return to_utf8(text.data, name, "utf-8") if text.encoding == "utf-8" else text
-
+    """Read decoded text as JSON, XML, an HTML table or CSV, depending on how the text starts."""
     if not re.search(rb"[^\s,;|]", text.data):
         raise _empty_file_error(name)
     # NUL bytes suggest UTF-16 without a byte-order mark, which was decoded as something else.
     if text.data[:16].count(0) > 1:
         raise not_text(name, text.encoding)
     if _JSON.match(text.data):
-        text = checked()
-        return collect(read_json(text.data, name), text)
-    if _WEB_PAGE.match(text.data):
-        text = checked()
-        return collect(read_web_page(text.data, name, heading), text)
+        return collect(read_json(text.data, name, heading), text.encoding)
+    is_xml = _XML.match(text.data)
+    if is_xml and not re.search(rb"(?i)<html[\s>]", text.data[:400]):
+        from .xml_files import read_xml
+
+        return collect(read_xml(text.data, name, heading), text.encoding)
+    if is_xml or _WEB_PAGE.match(text.data):
+        page = decoded(text.data, name, "utf-8")
+        return collect(read_web_page(page, name, heading), text.encoding)
     file = Delimited.of(text.data, name, heading)
     try:
         grid = file.grid(heading)
-        sheet = collect(grid, text)
+        sheet = collect(grid, text.encoding)
         if not file.misread(grid.header.names, sheet.n_rows):
             return sheet
     except pl.exceptions.ComputeError:
         pass  # The quoting or the encoding is faulty. The slower path below repairs or reports it.
-    return collect(file.requoted().grid(heading), checked())
+    decoded(text.data, name, "utf-8")
+    return collect(file.requoted().grid(heading), text.encoding)
 
 
 def _split_tab(path: FilePath) -> tuple[FilePath, str | None]:
@@ -143,7 +150,7 @@ def _split_tab(path: FilePath) -> tuple[FilePath, str | None]:
 
 
 def _collect(
-    grid: Grid, name: str, text: Text | None, heading: Heading, spare: Spare | None
+    grid: Grid, name: str, encoding: str | None, heading: Heading, spare: Spare | None
 ) -> Sheet:
     """Load a lazily scanned table into memory, drop its empty rows, and reject overlong cells.
 
@@ -178,17 +185,16 @@ def _collect(
     )
     if len(empty):
         table = table.filter(~pl.col("row").is_in(empty["row"].implode()))
-    stand_ins = list(text.stand_ins) if text else []
     return Sheet(
         name=name,
-        encoding=text.encoding if text else None,
+        encoding=encoding,
         headers=headers,
         headerless=grid.header.is_data,
         cells=table.select(*kept).rename(kept),
         rows=table["row"],
         overflows=table["overflows"],
         n_rows=n_rows,
-        undecoded=_rows_with(grid, pl.all().str.contains_any(stand_ins)) if stand_ins else [],
+        layout=grid.layout,
     )
 
 

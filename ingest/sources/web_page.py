@@ -8,9 +8,9 @@ from . import limits
 from .grid import HEAD_ROWS, Grid, Heading, find_header
 
 
-def read_web_page(text: bytes, name: str, heading: Heading) -> Grid:
+def read_web_page(text: str, name: str, heading: Heading) -> Grid:
     """Read the HTML table whose header has the most known column names."""
-    page = LexborHTMLParser(text.decode(errors="replace"))
+    page = LexborHTMLParser(text)
     for line_break in page.css("br"):
         line_break.replace_with("\n")
     # Skip a table that contains other tables. A node's `css` result includes the node itself.
@@ -18,7 +18,7 @@ def read_web_page(text: bytes, name: str, heading: Heading) -> Grid:
     found = [rows for rows in tables if any(rows)]
     if not found:
         raise InputError(
-            f"{name} is a web page or XML with no table in it. Export it again, "
+            f"{name} is a web page with no table in it. Export it again, "
             "or open it in a spreadsheet and save it as CSV or xlsx."
         )
     rows = max(found, key=lambda rows: (find_header(rows[:HEAD_ROWS], heading.known)[0], len(rows)))

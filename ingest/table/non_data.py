@@ -17,13 +17,13 @@ _FOOTER = (
 
 
 def data_rows(
-    sheet: Sheet, checked_headers: Sequence[str], report: IngestReport
+    sheet: Sheet, checked_headers: Sequence[str], report: IngestReport, second_header: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Drop a sheet's totals, footers, repeated headers and rows with too many cells.
 
     Only the columns in `checked_headers` are examined. The dropped rows are counted under the last
-    file in `report`. Return two frames for the remaining rows: their `file` and `row` numbers, and
-    their cells.
+    file in `report`. With `second_header`, the first row may repeat the header in Chinese. Return
+    two frames for the remaining rows: their `file` and `row` numbers, and their cells.
     """
     rows = sheet.rows.to_frame().with_columns(file=pl.lit(len(report.files) - 1, pl.Int32))
     cells = sheet.cells.select(checked_headers)
@@ -33,9 +33,10 @@ def data_rows(
         (pl.nth(n) == header) | (pl.nth(n) == f"\ufeff{header}")
         for n, header in enumerate(cells.columns[:2])
     ]
-    marked = rows.with_columns(
-        overflow=sheet.overflows, echo=cells.select(pl.all_horizontal(repeats_header)).to_series()
-    )
+    echo = cells.select(pl.all_horizontal(repeats_header)).to_series()
+    if second_header and len(cells) and re.search("[編编][號号]", cells.item(0, 0) or ""):
+        echo[0] = True
+    marked = rows.with_columns(overflow=sheet.overflows, echo=echo)
     marked = report.drop(marked, pl.col("row").is_in(totals), "totals or footer")
     marked = report.drop(marked, pl.col("echo"), "repeated header")
     marked = report.drop(marked, pl.col("overflow"), "more cells than the header")

@@ -1,6 +1,6 @@
 """Open an input table, match its headers to Tuijian's columns, and parse those columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from ...core.messages import counted, some
 from ...core.runtime.parallel import together
 from ..cells.categorical import Categorical, Rewrite, stripped, unless
 from ..cells.dates import read_dates
-from ..cells.identifiers import are_plain, read_ids, rounded
+from ..cells.identifiers import are_placeholders, are_plain, read_ids, rounded
 from ..cells.numbers import read_numbers, shows_decimal_comma
 from ..schema.column_names import column_names
 from ..schema.mapping import (
@@ -28,14 +28,15 @@ from ..schema.mapping import (
 )
 from ..schema.word_lists import header_keys, key
 from ..settings import IngestSettings
-from ..sources.files import Source
+from ..sources.files import Source, on_disk
 from ..sources.grid import Heading
-from ..sources.sheets import Spare, read_sheet, sheet_name
+from ..sources.sheets import Sheet, Spare, read_sheet, sheet_name
 from .messages import check_header, masked, option, shown_headers
 from .non_data import data_rows
 from .report import FileReport, IngestReport
 
-_MEASURES = ("price", "quantity", "rating", "seconds", "weight")
+_MEASURES = ("price", "sale_price", "quantity", "rating", "seconds", "weight")
+_SMALL_UPDATE = 1000
 _FEW_ROUNDED = 0.05
 """The largest share of rounded ids that is handled by dropping their rows.
 
@@ -52,8 +53,9 @@ class Reader:
     report: IngestReport = field(default_factory=IngestReport)
     learned: dict[str, Any] = field(default_factory=dict)
     """Settings that were detected from the files, such as the order of day and month."""
-    encodings: Sequence[str] = ()
-    """The encodings of the shop's earlier files, which help to detect a new file's encoding."""
+    earlier_encoding: str | None = None
+    """The `--encoding` that the model's build was given."""
+    is_update: bool = False
     n_opened: int = 0
     """The number of calls to `open`, including calls that failed."""
     user_ids: list[pl.DataFrame] = field(default_factory=list)
@@ -79,33 +81,31 @@ class Reader:
                 is_known(header, table) or not named.isdisjoint(header_keys(header))
             )
 
+        source = on_disk(source)
         sheet = read_sheet(
             source,
             name,
             Heading(known, partial(column_names, self.settings.columns, table, name)),
             self.settings.encoding,
             spare=(lambda head: head.columns) if table == "customers" else spare,
-            usual=self.encodings,
+            earlier_encoding=self.earlier_encoding,
         )
         check_header(sheet, table)
-        layout = recognise(table, sheet.headers)
+        layout = recognise(table, sheet.headers, sheet.layout)
+        if layout.name and layout.table != table:
+            raise InputError(f"{name} holds {layout.name}. Give it to --{layout.table}.")
         chosen = chosen_columns(table, sheet.headers, choices)
-        columns = map_columns(table, sheet.headers, layout, chosen)
+        columns = _mapped(sheet, table, layout, chosen)
         file_report = FileReport(
             table, name, sheet.encoding, layout.name, sheet.headers, columns, len(sheet.rows)
         )
         self.report.files.append(file_report)
-        if sheet.undecoded:
-            self.report.notes.append(
-                f"{name}: a character that is not in {sheet.encoding}, such as a user-defined one, "
-                f"may be wrong in {counted(len(sheet.undecoded), 'row')} ({some(sheet.undecoded)})."
-            )
         checked_headers = sheet.cells.columns
         if spare:
             first, *others = checked_headers
             checked_headers = [first, *filter(known, others)]
-        rows, cells = data_rows(sheet, checked_headers, self.report)
-        return MappedTable(self, file_report, layout, rows, cells, frozenset(chosen))
+        rows, cells = data_rows(sheet, checked_headers, self.report, layout.second_header)
+        return MappedTable(self, source, file_report, layout, rows, cells, frozenset(chosen))
 
     def check_choices(self) -> None:
         """Raise `InputError` if a `--map` option names a header that none of its files has."""
@@ -121,6 +121,23 @@ class Reader:
                 )
 
 
+def _mapped(
+    sheet: Sheet, table: str, layout: Layout, chosen: dict[str, list[str]]
+) -> dict[str, list[str]]:
+    """Map a sheet's headers to columns, passing over a column whose item ids are all `NA`."""
+    columns = map_columns(table, sheet.headers, layout, chosen)
+
+    def is_empty(cells: pl.Series) -> bool:
+        is_placeholder = are_placeholders(cells)
+        return len(cells) > 1 and is_placeholder.any() and (is_placeholder | cells.is_null()).all()
+
+    empty = [header for header in columns.get("item_id", []) if is_empty(sheet.cells[header])]
+    if not empty or "item_id" in chosen:
+        return columns
+    others = map_columns(table, [h for h in sheet.headers if h not in empty], layout, chosen)
+    return others if "item_id" in others else columns
+
+
 @dataclass(frozen=True)
 class MappedTable:
     """An input table whose headers are matched to Tuijian's columns, such as `item_id`.
@@ -129,6 +146,8 @@ class MappedTable:
     """
 
     reader: Reader
+    source: Source
+    """The file or frame that was read. For an address, this is the downloaded file."""
     file_report: FileReport
     layout: Layout
     rows: pl.DataFrame
@@ -175,6 +194,16 @@ class MappedTable:
     def refusal(self, message: str) -> InputError:
         """Return an `InputError` whose message is prefixed with this file's name."""
         return InputError(f"{self.file_report.name}: {message}")
+
+    def refuse(self, *problems: Iterable[str]) -> None:
+        """Raise one `InputError` that lists all the problems that some checks found, if any."""
+        if messages := [message for found in problems for message in found]:
+            raise self.refusal("\n  ".join(messages))
+
+    @property
+    def is_small_update(self) -> bool:
+        """Whether this file updates a model with too few rows to judge the result by."""
+        return self.reader.is_update and len(self.rows) < _SMALL_UPDATE
 
     def read_together(self, *readers: Callable[["MappedTable"], Any]) -> list[Any]:
         """Call several functions on this table in parallel threads, and return their results.

@@ -15,20 +15,20 @@ BOOKS = "item_id|title|author\n1|海邊的麵包店|約翰‧林\n2|星空觀測
 
 
 @pytest.mark.parametrize(
-    ("encoding", "rare", "shown"),
-    [
-        ("cp950", "喆".encode("big5hkscs"), "喆"),
-        ("cp950", b"\xfa\x40", "𠕇"),
-        ("cp950", b"\x83|", "\ufffd"),
-        ("utf-8", b"\xe5\x96", "\ufffd"),
-    ],
+    ("encoding", "rare"), [("cp950", b"\xfa\x40"), ("cp950", b"\x83|"), ("utf-8", b"\xe5\x96")]
 )
-def test_a_character_outside_the_encoding_costs_only_itself(encoding, rare, shown, write, column):
+def test_a_character_outside_the_encoding_is_refused_with_its_line(encoding, rare, write):
     path = write("items.csv", BOOKS.encode(encoding) + rare + b"\n")
-    given = None if rare[0] > 0xF0 else encoding
-    reading = read_dataset(path, settings=IngestSettings(encoding=given))
-    assert column(reading, "author") == {"1": "約翰‧林", "2": "白一川", "3": f"方小{shown}"}
-    assert "1 row (4)" in reading.report.notes[0]
+    with pytest.raises(InputError, match=r"at line 4.*--encoding"):
+        read_dataset(path, settings=IngestSettings(encoding=encoding))
+
+
+def test_hong_kongs_big5_is_read_once_it_is_named(write, column):
+    path = write("items.csv", "item_id,title\n1,海邊的麵包店與星空觀測手冊\n2,方小喆", "big5hkscs")
+    with pytest.raises(InputError, match=r"--encoding.*big5hkscs"):
+        read_dataset(path)
+    reading = read_dataset(path, settings=IngestSettings(encoding="big5hkscs"))
+    assert column(reading, "title")["2"] == "方小喆"
 
 
 def test_damaged_chinese_does_not_pass_for_western_text(write, column):
@@ -36,7 +36,7 @@ def test_damaged_chinese_does_not_pass_for_western_text(write, column):
     assert column(read_dataset(western), "title") == {"1": "Children’s Années £5"}
     with pytest.raises(InputError, match="--encoding"):
         read_dataset(write("items.csv", BOOKS.encode("cp950") + b"\xff\n"))
-    with pytest.raises(InputError, match=r"row 4 .*--encoding utf-8"):
+    with pytest.raises(InputError, match="--encoding"):
         read_dataset(write("items.csv", BOOKS.encode() + b"\xe5\x96\n"))
 
 
@@ -76,7 +76,7 @@ def test_a_key_of_json_may_hold_any_type(as_array, write, column):
     text = json.dumps(records) if as_array else "\n".join(map(json.dumps, records))
     reading = read_dataset(write("items.jsonl", text))
     found = [column(reading, name)[id_] for name in ("keywords", "title") for id_ in "1B3"]
-    assert found == ["山|7", "[海]", "", "", "雲", ""]
+    assert found == ["山|7", "[海]", "", "", "雲", "x"]
 
 
 def test_one_of_excels_newer_errors_is_a_blank(tmp_path, column):

@@ -1,0 +1,85 @@
+"""Flatten a nested record, from JSON or XML, into rows of text."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from . import limits
+from .grid import Known, Row
+
+_ORDER_LINES = (
+    "line_items",
+    "lineItems",
+    "order_items",
+    "orderItems",
+    "items",
+    "lines",
+    "products",
+)
+_VARIANTS = ("variants", "variations", "skus")
+_LABELS = ("name", "title", "rendered", "amount", "value", "src", "url")
+"""The members that can stand for a whole object, as `name` does in a category."""
+
+
+def flat_rows(record: Mapping[str, Any], name: str, wanted: Known) -> Iterator[Row]:
+    """Flatten a record of the file `name` into one row, or one for each order line or variant.
+
+    A line's or a variant's members stand beside the record's. If both have a `title`, the inner one
+    becomes `variants.title`. An order's bare `id` becomes `order_id`.
+    """
+    holder = next((key for key in (*_ORDER_LINES, *_VARIANTS) if objects(record.get(key))), None)
+    if holder is None:
+        yield flat_row(record, name, wanted)
+        return
+    outer = flat_row({key: record[key] for key in record if key != holder}, name, wanted)
+    taken = {*outer, "id"}
+    if holder in _ORDER_LINES and "id" in outer:
+        outer.setdefault("order_id", outer.pop("id"))
+    for part in objects(record[holder]):
+        inner = flat_row(part, name, wanted).items()
+        yield outer | {f"{holder}.{key}" if key in taken else key: cell for key, cell in inner}
+
+
+def flat_row(record: Mapping[str, Any], name: str, wanted: Known, depth: int = 0) -> Row:
+    """Flatten a record into one row. A member of an inner object is headed like `customer.id`.
+
+    Such a member is kept only if its header is `wanted`, because some files have thousands.
+    """
+    limits.check_depth(name, depth)
+    row: Row = {}
+    for key, value in record.items():
+        if isinstance(value, str):
+            row[key] = value
+            continue
+        row[key] = _text(value, name, depth)
+        if isinstance(value, dict):
+            for inner, cell in flat_row(value, name, lambda _: True, depth + 1).items():
+                if wanted(header := f"{key}.{inner}"):
+                    row[header] = cell
+            if row[key] is None:
+                del row[key]
+    return row
+
+
+def objects(value: Any) -> list[dict[str, Any]]:
+    """Return the objects in a list, or in GraphQL's `nodes` or `edges`. Other values have none."""
+    if isinstance(value, dict):
+        value = value.get("nodes") or value.get("edges")
+    if not isinstance(value, list):
+        return []
+    found = (one.get("node", one) for one in value if isinstance(one, dict))
+    return [one for one in found if isinstance(one, dict)]
+
+
+def _text(value: Any, name: str, depth: int) -> str | None:
+    """Return a value as one cell: a list joined with `|`, an object by its label or sole member."""
+    limits.check_depth(name, depth)
+    if isinstance(value, list):
+        return "|".join(filter(None, (_text(one, name, depth + 1) for one in value))) or None
+    if isinstance(value, dict):
+        label = next((key for key in _LABELS if key in value), None)
+        if label is None and len(value) == 1:
+            (label,) = value
+        return None if label is None else _text(value[label], name, depth + 1)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value is None else str(value)

@@ -1,6 +1,6 @@
-"""Compare the time to read events with a plain Polars read, and time rejecting oversized files.
+"""Compare the time to read events with a plain Polars read, and time other formats and refusals.
 
-python -m benchmarks.reading [--lines 3000000] [--data FOLDER]
+python -m benchmarks.reading [--lines 3000000] [--records 200000] [--data FOLDER]
 
 The order lines are invented. Each measurement runs in a separate process, so that peak memory is
 measured separately. Times are the best of three runs, and exclude imports.
@@ -8,6 +8,7 @@ measured separately. Times are the best of three runs, and exclude imports.
 
 import argparse
 import gzip
+import html
 import resource
 import tempfile
 import zipfile
@@ -20,6 +21,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import xlsxwriter
+from pymarc import Field, Record, Subfield, record_to_xml
 
 from benchmarks.timing import Measurement, timed
 from tuijian.core.errors import InputError
@@ -71,6 +73,65 @@ def write_export(path: Path, n: int) -> None:
     ).write_csv(path)
 
 
+def write_catalogues(folder: Path, n: int) -> list[Path]:
+    """Write `n` invented products as a feed and as library records, and return the files' paths.
+
+    Each has a description of 150 Chinese characters. Every three products of the feed are a group.
+    """
+    blurb = "這是一個關於海邊燈塔與守塔人的故事，寫給喜歡旅行和閱讀的朋友。" * 5
+    title = "海邊的燈塔與其他故事 第@@@@@@@冊"
+    product = {
+        "id": "P@@@@@@@",
+        "item_group_id": "G#######",
+        "title": title,
+        "description": f"@@@@@@@{blurb}",
+        "link": "https://shop.example/products/@@@@@@@",
+        "image_link": "https://shop.example/images/@@@@@@@.jpg",
+        "price": "350 TWD",
+        "sale_price": "280 TWD",
+        "availability": "in_stock",
+        "condition": "new",
+        "brand": "遠山出版",
+        "gtin": "471000@@@@@@@",
+        "product_type": "書籍 &gt; 小說",
+        "shipping": "<g:country>TW</g:country><g:price>60 TWD</g:price>",
+    }
+    item = "".join(f"<g:{name}>{value}</g:{name}>" for name, value in product.items())
+    fields = [
+        *(("020", "a978957@@@@@@@"), ("040", "aNCL|bchi"), ("084", "a857.7|b4410")),
+        *(("100", "6880-01|aLin, Xiaoyu"), ("245", "6880-02|aHai bian de deng ta /|cLin Xiaoyu")),
+        *(("250", "a初版"), ("264", "a臺北市 :|b遠山出版,|c2020"), ("300", "a320面 ;|c21公分")),
+        *(("520", f"a@@@@@@@{blurb}"), ("650", "a小說"), ("650", "a燈塔")),
+        *(("880", "6100-01|a林小雨"), ("880", f"6245-02|a{title} /|c林小雨著")),
+    ]
+    book = Record(force_utf8=True)
+    book.add_field(Field("001", data="R@@@@@@@"), Field("008", data=f"{'200101s2020':35}chi d"))
+    for tag, text in fields:
+        book.add_field(Field(tag, subfields=[Subfield(one[0], one[1:]) for one in text.split("|")]))
+    rss = b'<rss xmlns:g="http://base.google.com/ns/1.0"><channel>'
+    files = {
+        "feed.xml": (rss, f"<item>{item}</item>\n".encode(), b"</channel></rss>"),
+        "books.mrc": (b"", book.as_marc(), b""),
+        "books.xml": (b"<collection>", _as_utf8(record_to_xml(book)), b"</collection>"),
+    }
+    for name, (start, record, end) in files.items():
+        with (folder / name).open("wb") as file:
+            file.write(start)
+            for number in range(n):
+                own = record.replace(b"@" * 7, b"%07d" % number)
+                file.write(own.replace(b"#" * 7, b"%07d" % (number // 3)))
+            file.write(end)
+    return [folder / name for name in files]
+
+
+def _as_utf8(xml: bytes) -> bytes:
+    return html.unescape(xml.decode()).encode()
+
+
+def catalogue(path: Path) -> Measurement:
+    return timed(lambda: read_dataset(path))._replace(result=None)
+
+
 def bare(path: Path) -> Measurement:
     return timed(lambda: pl.read_csv(path, infer_schema=False), runs=3)._replace(result=None)
 
@@ -113,6 +174,11 @@ def write_oversized(folder: Path) -> list[Path]:
         "5-MB-cell.csv": b"item_id,title\nA," + b"a" * 5 * 10**6,
         "million-columns.csv": b"item_id" + b",x" * 10**6 + b"\nA",
         "30000-keys.jsonl": b"".join(b'{"item_id":%d,"key%d":1}\n' % (n, n) for n in range(30_000)),
+        "deep.json": b'{"a":' * 10**7,
+        "deep.xml": b"<rss>" + b"<a>" * 10**7,
+        "one-record.xml": b"<rss><item>" + b"<a/>" * 10**7,
+        "many-values.json.gz": gzip.compress(b"[") + gzip.compress(b'{"":0},' * 10**6) * 51,
+        "1-GB-cell.xml.gz": gzip.compress(b"<rss><item><id>") + cell * 100,
     }
     for name, data in files.items():
         (folder / name).write_bytes(data)
@@ -153,6 +219,7 @@ def compare(name: str, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lines", type=int, default=3_000_000)
+    parser.add_argument("--records", type=int, default=200_000)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -168,6 +235,15 @@ def main() -> None:
             compare(f"{size:,} plain lines", path)
         cost = alone(update, path)
         print(f"\nMerging a day into {n:,} lines: {cost.wall:.1f} s ({cost.cpu:.1f} s of CPU)")
+        print(
+            f"\n| {arguments.records:,} records | MB | s | CPU s | peak MB |\n|---|---|---|---|---|"
+        )
+        for file in alone(write_catalogues, Path(scratch), arguments.records):
+            cost, size = alone(catalogue, file), file.stat().st_size / 1e6
+            print(
+                f"| {file.name} | {size:.0f} | {cost.wall:.1f} | {cost.cpu:.1f} "
+                f"| {cost.megabytes:,.0f} |"
+            )
         print(
             f"\n| under a cap of {MEMORY_CAP >> 30} GB | s | peak MB | message |\n|---|---|---|---|"
         )

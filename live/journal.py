@@ -15,7 +15,7 @@ from .visits import settle_new_events
 
 SIGN_IN_SECONDS = 300
 """A request adds no sign-in if its session's last event is the same customer's, and this recent."""
-REMEMBERED = ("keep_days", "credit_hours", "delete_views_after_days")
+REMEMBERED = ("keep_days", "credit_hours", "delete_views_after_days", "feed")
 """The `[live]` settings that the journal keeps for the folds, which run without a settings file."""
 
 MARK = """

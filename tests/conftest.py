@@ -1,5 +1,9 @@
 import shutil
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -38,3 +42,27 @@ def demo_folder(tmp_path_factory):
 def in_demo_folder(demo_folder, tmp_path, monkeypatch):
     """Work in a copy of the folder that the manual's examples assume."""
     monkeypatch.chdir(shutil.copytree(demo_folder, tmp_path / "shop"))
+
+
+@pytest.fixture
+def server():
+    """Serve `pages` on loopback. Each path has a status, headers and a body."""
+    site = SimpleNamespace(pages={}, requests=[], wait=lambda: None)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            site.requests.append(self.path)
+            site.wait()
+            status, headers, body = site.pages.get(self.path, (404, {}, b""))
+            with suppress(ConnectionError):
+                self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(body)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        site.address = f"http://127.0.0.1:{running.server_port}"
+        Thread(target=running.serve_forever, args=[0.01]).start()
+        yield site
+        running.shutdown()

@@ -15,13 +15,16 @@ ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="The folder that `b
 OutputFormat = Annotated[Format, Option("--format", help="How to print the result.")]
 Port = Annotated[int | None, Option(metavar="N", help="The port to serve on.  [default: 8000]")]
 
-ItemsFile = Annotated[Path | None, Option("--items", metavar="FILE", help="The catalogue.")]
+# These are strings, because a `Path` would turn the `//` of an address into `/`.
+ItemsFile = Annotated[
+    str | None, Option("--items", metavar="FILE", help="The catalogue: a path or an address.")
+]
 EventFiles = Annotated[
-    list[Path] | None,
+    list[str] | None,
     Option("--events", metavar="FILE", help="Orders, loans, clicks or ratings. May be repeated."),
 ]
 CustomersFile = Annotated[
-    Path | None, Option("--customers", metavar="FILE", help="Customers and their attributes.")
+    str | None, Option("--customers", metavar="FILE", help="Customers and their attributes.")
 ]
 LayerFolder = Annotated[
     Path | None,

@@ -8,6 +8,7 @@ from functools import cache, partial
 import polars as pl
 
 from ...core.data.dataset import Catalogue
+from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Folder
 from ...ingest import IngestSettings, Source, read_changes
@@ -45,7 +46,7 @@ def update(
 
     It also merges in the events and item changes that were sent live. New files add a version of
     the model. Live data alone replaces the current version. Blocks and pins make no new version,
-    and nor does an update with nothing new.
+    and nor does an update with nothing new. An update without files also reads `[live] feed`.
 
     >>> shop = update("model", events="orders.csv", config={"editors": {"block": ["B002"]}})
     >>> "B002" in shop.similar("B001").item_ids
@@ -84,23 +85,34 @@ def update(
         _check_journal(store, latest, journal)
         journal.remember(config.live)
         is_tidy, mark = _tidy(journal, latest, read_feed), journal.mark()
-        if is_fold and mark == latest.live.mark:
+        product_feed = None if has_files else journal.settings().feed or None
+        if is_fold and mark == latest.live.mark and not product_feed:
             editors.check_placements(latest.graph.products)
             editors = (
                 policies.write(store, editors) if editors.model_fields_set else policies.editors
             )
             return Recommender(latest, store.current(), editors)
         with step("Reading the files"):
-            records = latest.records()
-            times = policies.catalogue_times
-            reading = read_changes(
-                records, catalogue, items, events, customers, combined, times, stored.encoding
+            read_with = partial(
+                read_changes,
+                latest.records(),
+                catalogue,
+                settings=combined,
+                file_times=policies.catalogue_times,
+                earlier_encoding=stored.encoding,
             )
+            feed_fault = None
+            try:
+                reading = read_with(product_feed or items, events, customers)
+            except InputError as fault:
+                if not product_feed:
+                    raise
+                feed_fault, reading = fault, read_with()  # A broken feed holds up no live event.
             if read_feed().mark.deletions != mark.deletions:  # Old views were deleted meanwhile.
                 read_feed.cache_clear()
             feed = read_feed()
             read, erased = policies.derive(feed, *reading)
-        if not is_fold:
+        if not is_fold or reading.report.files:
             report(read.report)
         # A `--map` or `--encoding` that is given to an update applies to that update's files only.
         remembered = stored.with_privacy_of(combined).model_dump(include={"map", "encoding"})
@@ -115,6 +127,8 @@ def update(
         shop = store.publish(latest, policies, editors, earlier)
         if not is_tidy:
             _tidy(journal, latest, read_feed)
+        if feed_fault:
+            raise InputError(f"[live] feed was left out of this update. {feed_fault}")
         has_deleted_views = journal.mark().deletions != feed.mark.deletions
     return update(model) if has_deleted_views else shop
 
@@ -152,7 +166,7 @@ def _combined(
 ) -> IngestSettings:
     """Merge the stored reading options with those that are given to this update.
 
-    The stored encoding is left out. It is used only as a hint, so that UTF-8 files still read.
+    The stored encoding is left out, so that UTF-8 files still read.
     """
     lists = {n: [*dict.fromkeys(getattr(stored, n) + getattr(given, n))] for n in _OF_THE_SHOP}
     if given.exclude:

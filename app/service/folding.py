@@ -57,7 +57,7 @@ class _Folds:
             cause = self._fold()
             if cause and not self._stopped.is_set():
                 note_failed_fold(self._artifact)
-                log.error("The live events were not folded in. %s", cause)
+                log.error("The fold failed. %s", cause)
 
     def stop(self) -> None:
         """Stop the periodic model updates, and terminate an update that is running.

@@ -73,6 +73,12 @@ def answers(cells: pl.Series) -> pl.Series:
     return by_distinct(cells, read)
 
 
+def is_yes_or_no(cells: pl.Series) -> bool:
+    """Return whether a column has at most two values, and each is an answer such as `true` or 0."""
+    values = cells.drop_nulls().unique()
+    return len(values) <= 2 and not answers(values).has_nulls()
+
+
 def is_of_stock(header: str) -> bool:
     """Return whether a header of the `available` column means "in stock", and not "listed"."""
     return not keys("stock_headers").isdisjoint(header_keys(header))

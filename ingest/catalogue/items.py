@@ -20,7 +20,7 @@ from ..schema.word_lists import key
 from ..table.checks import blanked_columns, dropped_titles, shared_item_id
 from ..table.messages import shown_headers
 from ..table.reader import MappedTable
-from .availability import in_stock, on_sale, said_available, visible
+from .availability import in_stock, is_yes_or_no, on_sale, said_available, visible
 from .id_resolution import SPELLINGS, Products, note_spellings, same_items
 from .parents import product_ids
 from .prices import read_prices
@@ -157,6 +157,8 @@ def _check(table: MappedTable, rows: pl.DataFrame) -> None:
     table.refuse(unread_availability(table, offered))
     if not table.is_small_update:
         parsed = {name: rows[name] for name in (*_TEXTS, "category", "price", "published")}
+        if is_yes_or_no(table.text("published")):  # Such a column was checked above.
+            del parsed["published"]
         table.refuse(
             shared_item_id(table),
             dropped_titles(table, rows),

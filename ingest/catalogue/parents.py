@@ -18,9 +18,8 @@ def product_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) 
     fullest = max((cells.count() for cells in ids.values()), default=0)
     headers = sorted(ids, key=lambda header: ids[header].count() < 0.9 * fullest)
     table.file_report.columns["item_id"] = headers or table.headers("item_id")
-    columns = {header: ids[header] for header in headers} or {
-        "": table.text("item_id").clear(len(table.rows))
-    }
+    blank = Categorical.blank(len(table.rows)).cells
+    columns = {header: ids[header] for header in headers} or {"": blank}
     main_header, main = next(iter(columns.items()))
     match = known.match({main_header: Categorical.of(main)})[0]
     own = pl.select(pl.coalesce(match.ids.cells, *columns.values())).to_series()

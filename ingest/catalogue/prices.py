@@ -8,27 +8,24 @@ from ...core.arrays import DAY
 from ...core.messages import some
 from ..cells.categorical import stripped
 from ..cells.dates import read_dates
+from ..cells.numbers import without_currency
 from ..table.reader import MappedTable
-
-_CODE_AFTER = r"([0-9])\s*([A-Z]{3})\s*$"
 
 
 def read_prices(table: MappedTable) -> pl.Series:
-    """Return each row's price as a number, without a currency code such as the JPY of `900 JPY`."""
-    prices = table.numbers("price", vital=False, spelt=_without_currency)
-    currencies = table.text("price").str.extract(_CODE_AFTER, 2).drop_nulls().unique().sort()
+    """Return each row's price as a number, and note if the prices are in several currencies."""
+    prices = table.numbers("price", vital=False, spelt=without_currency)
+    currencies = (
+        table.text("price").str.extract(r"[0-9]\s*([A-Z]{3})$").drop_nulls().unique().sort()
+    )
     if len(currencies) > 1:
         table.note(f"the prices are in {some(currencies)}, and are compared without conversion.")
     if "sale_price" not in table:
         return prices
-    sale_prices = table.numbers("sale_price", vital=False, spelt=_without_currency)
+    sale_prices = table.numbers("sale_price", vital=False, spelt=without_currency)
     return sale_prices.zip_with(
         (sale_prices > 0).fill_null(value=False) & _sale_is_on(table), prices
     )
-
-
-def _without_currency(cells: pl.Series) -> pl.Series:
-    return cells.str.replace(_CODE_AFTER, "$1").str.replace(r"^\s*[A-Z]{3}\s*([0-9])", "$1")
 
 
 def _sale_is_on(table: MappedTable) -> pl.Series:
@@ -43,8 +40,7 @@ def _sale_is_on(table: MappedTable) -> pl.Series:
         for cells in (starts, ends)
     )
     now = time.time()
-    end = last.seconds + DAY * (last.seconds % DAY == 0).cast(
-        pl.Int64
-    )  # A sale lasts through its last day.
+    # A sale that ends on a date with no time of day lasts through that day.
+    end = last.seconds + DAY * (last.seconds % DAY == 0).cast(pl.Int64)
     is_on = (first.seconds <= now).fill_null(value=True) & (end >= now).fill_null(value=True)
     return is_on & ~first.unreadable & ~last.unreadable

@@ -12,7 +12,7 @@ from ..cells.identifiers import read_ids
 from ..schema.mapping import availability_column
 from ..table.messages import option
 from ..table.reader import MappedTable
-from .availability import answers, is_of_stock, marked_gone
+from .availability import answers, is_of_stock, is_yes_or_no, marked_gone
 
 
 def worth_a_look(head: pl.DataFrame) -> list[str]:
@@ -65,7 +65,8 @@ def _suspects(table: MappedTable, columns: tuple[str, ...]) -> Iterator[tuple[st
         "parent": not table.is_open("parent") or bool(table.layout.name),
     }
     # A header such as `published` may have been taken for a date, although it holds yes or no.
-    for header in (*table.file_report.unread, *table.headers("published")):
+    not_dates = [h for h in table.headers("published") if is_yes_or_no(table.cells[h])]
+    for header in (*table.file_report.unread, *not_dates):
         column = availability_column(header)
         if column in columns and header in table.cells and not is_stated[column]:
             yield column, header

@@ -28,6 +28,12 @@ def read_numbers(cells: pl.Series, decimal_comma: bool = False) -> pl.Series:
     return by_distinct(cells, lambda values: _read_written(values, decimal_comma))
 
 
+def without_currency(prices: pl.Series) -> pl.Series:
+    """Remove a currency code before or after each price, such as the JPY of `900 JPY`."""
+    code = r"^\s*[A-Z]{3}\s*([0-9])|([0-9])\s*[A-Z]{3}\s*$"
+    return where(prices, prices.str.contains("[A-Z]"), lambda c: c.str.replace(code, "$1$2"))
+
+
 def shows_decimal_comma(cells: pl.Series) -> bool:
     """Return whether any of the first 1,000 cells has a decimal comma, as in `12,5`."""
     return cells.head(1000).str.contains(r"[0-9],[0-9]{1,2}(?:$|[^0-9,])").any()

@@ -9,9 +9,16 @@ from ...core.messages import counted
 from ..catalogue.id_resolution import Products, examples
 from ..cells.categorical import Categorical, by_distinct, stripped, unless
 from ..cells.identifiers import isbn_keys, read_ids
+from ..cells.numbers import without_currency
 from ..cells.text import read_title
 from ..schema.word_lists import pattern, words
-from ..table.checks import constant_shoppers, shared_item_id, unread_baskets, unrepeated_items
+from ..table.checks import (
+    blanked_columns,
+    constant_shoppers,
+    shared_item_id,
+    unread_baskets,
+    unrepeated_items,
+)
 from ..table.reader import MappedTable
 from .buyers import named_guests, read_buyers
 from .kinds import OTHER, RENEWAL, RETURNED, read_kinds
@@ -29,15 +36,15 @@ def read_events(table: MappedTable, products: Products) -> Lines:
     """
     what, who, values = table.read_together(partial(_what, products=products), _who, _values)
     named: dict[str, Categorical] = what | who
+    frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
     if not table.is_small_update:
-        table.refuse(shared_item_id(table))
+        table.refuse(shared_item_id(table), blanked_columns(table, {"price": frame["price"]}))
     if not table.reader.is_update:  # One day's events may be one order, or name each item once.
         table.refuse(
             constant_shoppers(table, named),
             unrepeated_items(table, named, products.items["item_id"]),
             unread_baskets(table),
         )
-    frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
     frame = _filled_within_orders(_with_continued_orders(frame, table), table)
     frame = table.without_rounded(frame)
     guests = named_guests(named["customer"].values, table.reader.settings).arg_true()
@@ -90,14 +97,13 @@ def _who(table: MappedTable) -> dict[str, Categorical]:
 
 
 def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
+    spellings = {"rating": as_stars, "price": without_currency}
     numbers = {
-        name: table.numbers(name, vital=name != "price") if name in table else pl.lit(None)
+        name: table.numbers(name, vital=name != "price", spelt=spellings.get(name))
+        if name in table
+        else pl.lit(None)
         for name in (*_NUMBERS, "price")
-        if name != "rating"
     }
-    numbers["rating"] = (
-        table.numbers("rating", spelt=as_stars) if "rating" in table else pl.lit(None)
-    )
     return {name: cells.cast(pl.Float32) for name, cells in numbers.items()} | {
         "time": table.times("time"),
         "kind": read_kinds(table) if "event" in table else pl.lit(None, pl.Int8),

@@ -134,7 +134,8 @@ def _has_event_words(table: MappedTable, cells: Categorical) -> bool:
     is_telling = len(known) > 1 or bool(known & {"view", "loan"})
     if not is_telling or (_is_of_sales(table) and not known & _SALES):
         return False
-    return 2 * (cells.counts() @ [kind is not None for kind in kinds]) >= cells.codes.count()
+    n_known = sum(count for count, kind in zip(cells.counts(), kinds, strict=True) if kind)
+    return 2 * n_known >= cells.codes.count()
 
 
 def _describes_an_owner(table: MappedTable, header: str) -> bool:

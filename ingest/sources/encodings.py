@@ -4,7 +4,7 @@ import codecs
 import re
 from dataclasses import dataclass
 
-from rs_chardet import detect_rs_enc_name
+from rs_chardet import detect_rs_enc_name  # pyright: ignore[reportAttributeAccessIssue]
 
 from ...core.errors import InputError
 

@@ -43,7 +43,7 @@ Polars."""
 
 _BLOCK = 1 << 23
 _MOST_BYTES_KEPT = 1 << 26
-_STRUCTURED = re.compile(rb"(?:\xef\xbb\xbf)?\s*[<\[{]|[0-9]{5}[a-z]")
+_STRUCTURED = re.compile(rb"(?:\xef\xbb\xbf)?\s*[<\[{]|[0-9]{5}[a-z ]")
 """The start of XML, JSON or MARC, which may all be written on one line."""
 
 

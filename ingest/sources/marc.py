@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from pymarc import Field, Record, Subfield, marc8_to_unicode
+from pymarc import Field, Leader, Record, Subfield, marc8_to_unicode
 from pymarc.exceptions import BadSubfieldCodeWarning, PymarcException
 
 from ...core.errors import InputError
@@ -50,7 +50,7 @@ def xml_record(element: Any) -> Record:
     for child in element.iterchildren("{*}leader", "{*}controlfield", "{*}datafield"):
         tag = child.get("tag")
         if tag is None:
-            record.leader = (child.text or "").ljust(24)
+            record.leader = Leader((child.text or "").ljust(24)[:24])
         elif tag in ("001", "008"):
             record.fields.append(Field(tag, data=child.text or ""))
         elif tag in _tags():

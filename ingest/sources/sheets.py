@@ -27,7 +27,7 @@ It is given the table's first rows, and returns headers.
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(rb'\s*(\{\s*"|\[\s*[{\[]|\[\s*\]\s*$)')
-_MARC = re.compile(rb"[0-9]{5}[a-z][ -~]{6}[0-9]{5}[ -~]{7}([0-9A-Za-z]{3}[0-9]{9})+\x1e")
+_MARC = re.compile(rb"[0-9]{5}[ -~]{7}[0-9]{5}[ -~]{7}([0-9A-Za-z]{3}[0-9]{9})+\x1e")
 _XML = re.compile(rb"\s*<(\?xml|(\w+:)?(rss|feed|collection|record|products|items|OAI-PMH)[\s>])")
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf|gb|big5)([\w-]+)""", re.IGNORECASE)
 """XML's own statement of its encoding, unless that is an encoding that is detected anyway."""

@@ -153,7 +153,6 @@ _SHAPES = (
     Shape("WooCommerce API products", {"id", "catalog_visibility"}, woocommerce_product),
     Shape("WooCommerce API products", {"id", "stock_status", "permalink"}, woocommerce_product),
     Shape("WooCommerce API products", {"id", "stock_status", "parent_id"}, woocommerce_product),
-    Shape("WooCommerce API orders", {"id", "line_items", "date_created"}, woocommerce_order),
     Shape("WooCommerce API orders", {"id", "line_items", "date_created_gmt"}, woocommerce_order),
 )
 

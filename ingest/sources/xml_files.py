@@ -55,13 +55,13 @@ def _elements(text: bytes, name: str, tags: list[str] | tuple[str, ...]) -> Iter
         remove_comments=True,
         remove_pis=True,
     )
-    if b"<!ENTITY" in text[: text.find(b"<![CDATA[") % (len(text) + 1)]:
-        raise InputError(f"{name} declares XML entities, which are not read. Write them out.")
     text, last_record_at = text.lstrip(), 0
     try:
         for start in range(0, len(text), _BLOCK):
             parser.feed(text[start : start + _BLOCK])
             for _, element in parser.read_events():
+                if not last_record_at:
+                    _refuse_entities(element, name)
                 yield element
                 element.clear()
                 while element.getprevious() is not None and element.getparent() is not None:
@@ -73,6 +73,13 @@ def _elements(text: bytes, name: str, tags: list[str] | tuple[str, ...]) -> Iter
         if "depth" in fault.msg:
             raise limits.too_deep(name) from None
         raise InputError(f"{name} is damaged ({fault.msg[:150]}). Export it again.") from None
+
+
+def _refuse_entities(element: Element, name: str) -> None:
+    """Refuse a document that declares entities, since text that uses one would lose that part."""
+    declarations = element.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():
+        raise InputError(f"{name} declares XML entities, which are not read. Write them out.")
 
 
 def _members(element: Element) -> dict[str, Any]:

@@ -300,7 +300,7 @@ class MappedTable:
         return self.reader.report.drop(rows, lost, "id rounded by a spreadsheet")
 
     def numbers(
-        self, column: str, *, vital: bool = True, spelt: Rewrite = lambda c: c
+        self, column: str, *, vital: bool = True, spelt: Rewrite | None = None
     ) -> pl.Series:
         """Parse a column as floats. The function `spelt` can rewrite the cells' text first.
 
@@ -308,7 +308,8 @@ class MappedTable:
         are unreadable. Otherwise an unreadable cell becomes null and is noted in the report.
         """
         comma = any(shows_decimal_comma(self.text(name)) for name in _MEASURES if name in self)
-        numbers = read_numbers(spelt(self.text(column)), comma)
+        cells = self.text(column)
+        numbers = read_numbers(spelt(cells) if spelt else cells, comma)
         self._report_unreadable(
             column, numbers.is_nan().fill_null(value=False), "number", vital, noted=not vital
         )

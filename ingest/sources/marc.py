@@ -1,15 +1,15 @@
-"""Read library records in MARC 21 or CNMARC as catalogue rows, through pymarc.
+"""Read library records in MARC 21 or CNMARC as catalogue rows.
 
-marc.toml says which fields fill each column.
+pymarc parses ISO 2709, and lxml parses MARCXML. marc.toml says which fields fill each column.
 """
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from functools import cache, partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
-from pymarc import Field, Leader, Record, Subfield, marc8_to_unicode
+from pymarc import Record, marc8_to_unicode
 from pymarc.exceptions import BadSubfieldCodeWarning, PymarcException
 
 from ...core.errors import InputError
@@ -17,23 +17,29 @@ from ..schema.word_lists import load
 from .encodings import detected, sample
 from .grid import Grid, Row
 
+Subfields = Sequence[tuple[str, Any]]
+"""One field, as the code and the undecoded value of each subfield. A control field has one
+subfield, whose code is blank."""
+Fields = dict[str, list[Subfields]]
+"""A record's fields, by tag."""
+Decode = Callable[[Any], str]
+
+_PLACES = {
+    section: [(column, one[:3], one[3:]) for column, places in columns.items() for one in places]
+    for section, columns in load("marc")["fields"].items()
+}
+"""For each section of marc.toml: every column, with a tag and the subfield codes that fill it."""
+_TAGS = {"008", "880", *(tag for places in _PLACES.values() for _, tag, _ in places)}
+_TAG_BYTES = {tag.encode() for tag in _TAGS}
+_PATTERNS = {column: re.compile(pattern) for column, pattern in load("marc")["patterns"].items()}
 _RECORD = re.compile(rb"[^\x1d\x1a\s\0][^\x1d]*\x1d?")
 """One record of ISO 2709. Some systems put a line break between records."""
 _CHINESE = re.compile("[\u3400-\u9fff]")
+_CHINESE_GAP = re.compile(f"(?<={_CHINESE.pattern}) (?={_CHINESE.pattern})")
 _PUNCTUATION = " /:;,.=，："
 _LISTS = ("author", "keywords")
-_NOT_BIBLIOGRAPHIC = "quvwxyz"
+_NOT_BIBLIOGRAPHIC = {*"quvwxyz"}
 """The types of record, at leader position 6, that describe holdings or authorities."""
-
-Decode = Callable[[Any], str]
-
-
-class _Place(NamedTuple):
-    """Where a column's value is in a record: a field's tag, and the codes of its subfields."""
-
-    column: str
-    tag: str
-    codes: str
 
 
 def read_marc(
@@ -41,65 +47,21 @@ def read_marc(
 ) -> tuple[Grid, str]:
     """Read a file of ISO 2709 records, and return the table and the name of its encoding."""
     encoding = encoding or ("marc-8" if _is_marc_8(data) else detected(data, name, earlier))
-    return Grid.of_rows(_file_rows(data, name, encoding), name, "MARC"), encoding
+    with warnings.catch_warnings(action="ignore", category=BadSubfieldCodeWarning):
+        return Grid.of_rows(_file_rows(data, name, encoding), name, "MARC"), encoding
 
 
-def xml_record(element: Any) -> Record:
-    """Convert a `record` element of MARCXML to a record, with only the fields that are read."""
-    record = Record()
-    for child in element.iterchildren("{*}leader", "{*}controlfield", "{*}datafield"):
-        tag = child.get("tag")
-        if tag is None:
-            record.leader = Leader((child.text or "").ljust(24)[:24])
-        elif tag in ("001", "008"):
-            record.fields.append(Field(tag, data=child.text or ""))
-        elif tag in _tags():
-            subfields = [
-                Subfield(one.get("code"), one.text or "") for one in child.iterchildren("*")
-            ]
-            record.fields.append(Field(tag, subfields=subfields))
-    return record
+def marcxml_rows(element: Any) -> list[Row]:
+    """Return the catalogue rows of a `record` element of MARCXML.
 
-
-def marc_rows(record: Record, decode: Decode = str) -> list[Row]:
-    """Return a record's catalogue row, or one row for each of Koha's copies that it lists."""
-    fields: dict[str, list[Field]] = {}
-    for field in record.fields:
-        fields.setdefault(field.tag, []).append(field)
-    leader = str(record.leader)
-    if not fields or leader[6] in _NOT_BIBLIOGRAPHIC:
-        return []
-    if "880" in fields:
-        _use_chinese_forms(fields, decode)
-    row = _cells(fields, "CNMARC" if "200" in fields else "MARC21", decode)
-    if "001" in fields:
-        row["item_id"] = decode(fields["001"][0].data)
-    if "008" in fields:
-        fixed = decode(fields["008"][0].data)
-        row.setdefault("language", fixed[35:38].strip(" |"))
-        row["published"] = row.get("published") or _part("published", fixed[7:11])
-    if leader[5] == "d":  # The record was deleted.
-        row["discontinued"] = "true"
-    copies = [_cells({"952": [field]}, "copies", decode) for field in fields.get("952", ())]
-    return [row | copy for copy in copies] or [row]
-
-
-def _cells(fields: dict[str, list[Field]], section: str, decode: Decode) -> Row:
-    """Fill the columns that a section of marc.toml lists, from a record's fields by tag."""
-    row: Row = {}
-    for column, tag, codes in _places(section):
-        for field in fields.get(tag, ()):
-            is_wanted = column not in row or column in _LISTS
-            if is_wanted and (value := _part(column, _text(field, codes, decode))):
-                row[column] = f"{row[column]}|{value}" if column in row else value
-    return row
-
-
-def _part(column: str, value: str) -> str | None:
-    """Return the part of a value that counts, such as the year in `c2012`."""
-    if (pattern := _patterns().get(column)) is None:
-        return value
-    return found[0] if (found := pattern.search(value)) else None
+    pymarc's objects are not used here, because making them takes as long as the parsing.
+    """
+    fields: Fields = {}
+    for child in element:
+        if (tag := child.get("tag")) in _TAGS:
+            subfields = [(one.get("code", ""), one.text or "") for one in child]
+            fields.setdefault(tag, []).append(subfields or [("", child.text or "")])
+    return _rows(element.findtext("{*}leader", ""), fields, str)
 
 
 def _is_marc_8(data: bytes) -> bool:
@@ -108,29 +70,30 @@ def _is_marc_8(data: bytes) -> bool:
     Chinese systems write that blank for Big5, GBK and UTF-8 too. Their text has long runs of bytes
     beyond ASCII, and MARC-8 has none.
     """
-    directory = data[24 : data.find(b"\x1e")]
-    is_marc_21 = any(directory[n : n + 3] == b"245" for n in range(0, len(directory), 12))
+    is_marc_21 = any(entry.startswith(b"245") for entry in _directory(data))
     other_text = re.search(rb"[\x80-\xff]{4}|[\xc3-\xc5][\x80-\xbf]", sample(data))
     return is_marc_21 and data[9:10] != b"a" and not other_text
 
 
+def _directory(record: bytes) -> list[bytes]:
+    """Return the entries of a record's directory. Each has a field's tag, length and offset."""
+    return [record[n : n + 12] for n in range(24, int(record[12:17]) - 1, 12)]
+
+
 def _file_rows(data: bytes, name: str, encoding: str) -> Iterator[Row]:
-    decode: Decode = partial(str, encoding=encoding)
-    if encoding.lower() == "marc-8":
-        decode = partial(marc8_to_unicode, hide_utf8_warnings=True)
+    def decode(value: bytes) -> str:
+        return value.decode(encoding)
+
+    decode_marc_8 = partial(marc8_to_unicode, hide_utf8_warnings=True)
     for number, found in enumerate(_RECORD.finditer(data), start=1):
         try:
-            # A wrong length means that the file was converted as text, and every offset is wrong.
-            if int(found[0][:5]) != len(found[0]):
-                raise PymarcException
-            with warnings.catch_warnings(action="ignore", category=BadSubfieldCodeWarning):
-                record = Record(found[0], to_unicode=False)
+            leader, fields = _parsed(found[0])
         except (PymarcException, ValueError, IndexError):
             raise InputError(
                 f"{name}: MARC record {number} is damaged. Export it again, or as MARCXML."
             ) from None
         try:
-            yield from marc_rows(record, decode)
+            yield from _rows(leader, fields, decode_marc_8 if encoding == "marc-8" else decode)
         except (UnicodeError, LookupError):
             raise InputError(
                 f"{name}: MARC record {number} is not in {encoding}. "
@@ -138,16 +101,69 @@ def _file_rows(data: bytes, name: str, encoding: str) -> Iterator[Row]:
             ) from None
 
 
-def _use_chinese_forms(fields: dict[str, list[Field]], decode: Decode) -> None:
+def _parsed(record: bytes) -> tuple[str, Fields]:
+    """Parse one record of ISO 2709, and return its leader and the fields that are read."""
+    # A wrong length means that the file was converted as text, so that every offset is wrong.
+    if int(record[:5]) != len(record):
+        raise PymarcException
+    # pymarc takes most of the time, so leave out the directory's entries for the other fields.
+    entries = b"".join([entry for entry in _directory(record) if entry[:3] in _TAG_BYTES])
+    head = b"00000%b%05d%b" % (record[5:12], 25 + len(entries), record[17:24])
+    fields: Fields = {}
+    if entries:
+        short = head + entries + record[int(record[12:17]) - 1 :]
+        for field in Record(short, to_unicode=False).fields:
+            fields.setdefault(field.tag, []).append(field.subfields or [("", field.data or b"")])
+    return head.decode("ascii"), fields
+
+
+def _rows(leader: str, fields: Fields, decode: Decode) -> list[Row]:
+    """Return a record's catalogue row, or one row for each of Koha's copies that it lists."""
+    if not fields or leader[6:7] in _NOT_BIBLIOGRAPHIC:
+        return []
+    if "880" in fields:
+        _use_chinese_forms(fields, decode)
+    row = _cells(fields, "CNMARC" if "200" in fields else "MARC21", decode)
+    if "008" in fields:
+        fixed = decode(fields["008"][0][0][1])
+        row.setdefault("language", fixed[35:38].strip(" |"))
+        if year := _PATTERNS["published"].match(fixed[7:11]):
+            row.setdefault("published", year[0])
+    if leader[5:6] == "d":  # The record was deleted.
+        row["discontinued"] = "true"
+    copies = [_cells({"952": [field]}, "copies", decode) for field in fields.get("952", ())]
+    return [row | copy for copy in copies] or [row]
+
+
+def _cells(fields: Fields, section: str, decode: Decode) -> Row:
+    """Fill the columns that a section of marc.toml lists."""
+    row: Row = {}
+    for column, tag, codes in _PLACES[section]:
+        if tag not in fields:
+            continue
+        for field in fields[tag]:
+            value = _text(field, codes, decode)
+            if column in _PATTERNS:
+                value = found[0] if (found := _PATTERNS[column].search(value)) else ""
+            elif column == "author":  # CMARC has a surname and a given name in two subfields.
+                value = _CHINESE_GAP.sub("", value)
+            if value and column not in row:
+                row[column] = value
+            elif value and column in _LISTS:
+                row[column] = f"{row[column]}|{value}"
+    return row
+
+
+def _use_chinese_forms(fields: Fields, decode: Decode) -> None:
     """Replace each romanised field with its form in Chinese characters, from field 880.
 
     Subfield 6 links the two: `880-01` in field 245 belongs with `245-01` in field 880.
     """
-    for chinese in fields["880"]:
-        if not any(_CHINESE.search(decode(value)) for _, value in chinese.subfields):
-            continue
+    for chinese in fields.pop("880"):
         tag, _, number = _text(chinese, "6", decode)[:6].partition("-")
-        own = fields.setdefault(tag, []) if tag in _tags() and tag != "880" else []
+        if tag not in _TAGS or not _CHINESE.search(_text(chinese, "abnp", decode)):
+            continue
+        own = fields.setdefault(tag, [])
         links = [_text(field, "6", decode)[:6] for field in own]
         if f"880-{number}" in links:
             own[links.index(f"880-{number}")] = chinese
@@ -155,24 +171,10 @@ def _use_chinese_forms(fields: dict[str, list[Field]], decode: Decode) -> None:
             own.insert(0, chinese)
 
 
-def _text(field: Field, codes: str, decode: Decode) -> str:
+def _text(field: Subfields, codes: str, decode: Decode) -> str:
     """Join a field's subfields with these codes, without the cataloguer's closing punctuation."""
-    parts = [decode(value) for code, value in field.subfields if code and code in codes]
-    return " ".join(parts).strip(_PUNCTUATION)
-
-
-@cache
-def _places(section: str) -> list[_Place]:
-    entries = load("marc")[section].items()
-    return [_Place(column, one[:3], one[3:]) for column, places in entries for one in places]
-
-
-@cache
-def _patterns() -> dict[str, re.Pattern[str]]:
-    return {column: re.compile(pattern) for column, pattern in load("marc")["patterns"].items()}
-
-
-@cache
-def _tags() -> set[str]:
-    """Return the tags of all the data fields that are read."""
-    return {"880", *(place.tag for one in ("MARC21", "CNMARC", "copies") for place in _places(one))}
+    text = ""
+    for code, value in field:
+        if code in codes:
+            text += " " + decode(value)
+    return text.strip(_PUNCTUATION)

@@ -81,30 +81,35 @@ def shopify_order(order: ApiObject) -> list[Row]:
 
 
 def woocommerce_product(product: ApiObject) -> list[Row]:
-    """Return the catalogue row of a WooCommerce product or variation."""
-    images = objects(product.get("images")) or [{}]
-    stock_status = product.get("stock_status")
-    is_in_stock = stock_status != "outofstock" if stock_status else product.get("in_stock")
-    status = product.get("status")
+    """Return the catalogue row of a WooCommerce product or variation.
+
+    A variation's name and text are left out, because they would replace those of its product.
+    """
+    stock_status, status = product.get("stock_status"), product.get("status")
     row = _row(
         item_id=product.get("id"),
         sku=product.get("sku"),
         barcode=product.get("global_unique_id"),
         parent=_parent_id(product),
+        price=product.get("price"),
+        status=status and ("publish" if status == "publish" else "unpublished"),
+        available=stock_status != "outofstock" if stock_status else product.get("in_stock"),
+    )
+    if row["parent"]:
+        return [row]
+    images = objects(product.get("images")) or [{}]
+    described = _row(
         title=product.get("name"),
         description=product.get("description"),
         foreword=product.get("short_description"),
         publisher=[brand.get("name") for brand in objects(product.get("brands"))],
         category=[category.get("name") for category in objects(product.get("categories"))],
         keywords=[tag.get("name") for tag in objects(product.get("tags"))],
-        price=product.get("price"),
         url=product.get("permalink"),
         image=images[0].get("src"),
-        status=status and ("publish" if status == "publish" else "unpublished"),
         visibility=product.get("catalog_visibility"),
-        available=is_in_stock,
     )
-    return [row]
+    return [row | described]
 
 
 def woocommerce_order(order: ApiObject) -> list[Row]:

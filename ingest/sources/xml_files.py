@@ -14,7 +14,7 @@ from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 from ...core.errors import InputError
 from . import limits
 from .grid import Grid, Heading, Row
-from .marc import marc_rows, xml_record
+from .marc import marcxml_rows
 from .nested import flat_row
 
 Element = Any
@@ -29,8 +29,8 @@ def read_xml(text: bytes, name: str, heading: Heading) -> Grid:
     """Read each product of a feed, or each MARC record, from XML that is in UTF-8."""
     limits.check_values(name, text.count(b"<") // 2)
     if re.search(rb"<(\w+:)?datafield\s", text[:_BLOCK]):
-        records = map(xml_record, _elements(text, name, ["{*}record"]))
-        return Grid.of_rows(chain.from_iterable(map(marc_rows, records)), name, "MARC")
+        records = map(marcxml_rows, _elements(text, name, ["{*}record"]))
+        return Grid.of_rows(chain.from_iterable(records), name, "MARC")
     known = cache(heading.known)
     products = map(_members, _elements(text, name, _RECORDS))
     rows: Iterator[Row] = (flat_row(product, name, known) for product in products)

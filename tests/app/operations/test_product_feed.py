@@ -1,5 +1,7 @@
 """`[live] feed`, which each fold reads, and addresses on the command line."""
 
+from contextlib import closing
+
 import pytest
 
 from tuijian.app import update
@@ -34,13 +36,13 @@ def test_each_fold_reads_the_remembered_feed(with_feed, server):
 @pytest.mark.parametrize("headers", [LONG_AGO, {}])
 def test_an_unchanged_feed_does_not_undo_a_live_sell_out(headers, with_feed, server):
     server.pages["/feed"] = page("in stock", headers)
-    with LiveShop.open(with_feed) as shop:
+    with closing(LiveShop.open(with_feed)) as shop:
         shop.change_items([{"item_id": "B001", "stock": 0}])
     assert not is_offered(update(with_feed), "B001")
 
 
 def test_a_broken_feed_is_reported_after_the_live_changes_are_folded(with_feed, server):
-    with LiveShop.open(with_feed) as shop:
+    with closing(LiveShop.open(with_feed)) as shop:
         shop.change_items([{"item_id": "B002", "stock": 0}])
     server.pages.clear()
     with pytest.raises(InputError, match=r"\[live\] feed.*404"):

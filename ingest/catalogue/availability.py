@@ -70,7 +70,7 @@ def answers(cells: pl.Series) -> pl.Series:
         by_word = by_word.set(is_unavailable, value=False)
         return (read_numbers(values).fill_nan(None) > 0).fill_null(by_word)
 
-    return by_distinct(cells, read)
+    return by_distinct(cells, read) if cells.count() else cells.is_null().clear(len(cells))
 
 
 def is_yes_or_no(cells: pl.Series) -> bool:

@@ -130,6 +130,8 @@ def require_columns(table: MappedTable, names: Sequence[str], option: str) -> No
 
 def read_text(name: str, cells: pl.Series, layout: Layout) -> pl.Series:
     """Clean the cells of a catalogue text column, by the rules for the column `name`."""
+    if not cells.count():
+        return cells
     separators = ""
     if name in layout.commas:
         separators = ","
@@ -160,7 +162,7 @@ def _check(table: MappedTable, rows: pl.DataFrame) -> None:
         if is_yes_or_no(table.text("published")):  # Such a column was checked above.
             del parsed["published"]
         table.refuse(
-            shared_item_id(table),
+            shared_item_id(table, rows["item_id"]),
             dropped_titles(table, rows),
             blanked_columns(table, parsed),
             unread_parents(table, rows["item_id"]),

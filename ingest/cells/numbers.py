@@ -3,7 +3,7 @@
 import polars as pl
 
 from ..schema.word_lists import words
-from .categorical import by_distinct, stripped, unless, where
+from .categorical import Rewrite, by_distinct, stripped, unless, where
 
 _POINT = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?$"
 """A number with a decimal point, such as 1,200.5."""
@@ -12,11 +12,14 @@ _COMMA = r"^-?(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?(?:e[+-]?[0-9
 _LARGEST = 1e30
 
 
-def read_numbers(cells: pl.Series, decimal_comma: bool = False) -> pl.Series:
+def read_numbers(
+    cells: pl.Series, decimal_comma: bool = False, spelt: Rewrite = lambda cells: cells
+) -> pl.Series:
     """Parse a column as floats, with null for a blank cell and NaN for an unreadable cell.
 
     The whole column uses one decimal mark, point or comma: the mark that makes more values
-    readable. If both marks fit equally, as for `1.200`, `decimal_comma` decides.
+    readable. If both marks fit equally, as for `1.200`, `decimal_comma` decides. The function `spelt`
+    first rewrites the text of a column that is not all plain numbers.
 
     >>> read_numbers(pl.Series(["NT$1,200", "(2)", "３本", "n/a", "some"])).to_list()
     [1200.0, -2.0, 3.0, None, nan]
@@ -25,13 +28,12 @@ def read_numbers(cells: pl.Series, decimal_comma: bool = False) -> pl.Series:
     plain = numbers.null_count() == cells.null_count() and (numbers.abs() < _LARGEST).all()
     if plain and not decimal_comma:
         return numbers
-    return by_distinct(cells, lambda values: _read_written(values, decimal_comma))
+    return by_distinct(cells, lambda values: _read_written(spelt(values), decimal_comma))
 
 
 def without_currency(prices: pl.Series) -> pl.Series:
     """Remove a currency code before or after each price, such as the JPY of `900 JPY`."""
-    code = r"^\s*[A-Z]{3}\s*([0-9])|([0-9])\s*[A-Z]{3}\s*$"
-    return where(prices, prices.str.contains("[A-Z]"), lambda c: c.str.replace(code, "$1$2"))
+    return prices.str.replace(r"^\s*[A-Z]{3}\s*([0-9])|([0-9])\s*[A-Z]{3}\s*$", "$1$2")
 
 
 def shows_decimal_comma(cells: pl.Series) -> bool:

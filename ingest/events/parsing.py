@@ -38,7 +38,10 @@ def read_events(table: MappedTable, products: Products) -> Lines:
     named: dict[str, Categorical] = what | who
     frame = table.rows.with_columns(**values, **{name: c.codes for name, c in named.items()})
     if not table.is_small_update:
-        table.refuse(shared_item_id(table), blanked_columns(table, {"price": frame["price"]}))
+        table.refuse(
+            shared_item_id(table, named["item"].values),
+            blanked_columns(table, {"price": frame["price"]}),
+        )
     if not table.reader.is_update:  # One day's events may be one order, or name each item once.
         table.refuse(
             constant_shoppers(table, named),
@@ -99,7 +102,7 @@ def _who(table: MappedTable) -> dict[str, Categorical]:
 def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
     spellings = {"rating": as_stars, "price": without_currency}
     numbers = {
-        name: table.numbers(name, vital=name != "price", spelt=spellings.get(name))
+        name: table.numbers(name, vital=name != "price", spelt=spellings.get(name, stripped))
         if name in table
         else pl.lit(None)
         for name in (*_NUMBERS, "price")

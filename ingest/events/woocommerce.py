@@ -39,6 +39,8 @@ def with_user_ids(records: Records, reader: Reader) -> Records:
     user_ids = pl.concat([records.user_ids, *reader.user_ids]).unique("counter", keep="last")
     records = replace(records, user_ids=user_ids)
     lines, files = records.lines, reader.files_with_counters
+    if not files:
+        return records
     counters = lines["customer"].cells
     is_counter = lines.frame["file"].is_in(files) & counters.is_not_null()
     if not is_counter.any():

@@ -83,15 +83,13 @@ class Grid:
     """The entry of layouts.toml that applies, if the file's format has already shown that."""
 
     @classmethod
-    def of_rows(
-        cls, rows: Iterable[Row], name: str, layout: str | None = None, headers: Sequence[str] = ()
-    ) -> Self:
+    def of_rows(cls, rows: Iterable[Row], name: str, layout: str | None = None) -> Self:
         """Collect the rows of the file `name`, with a column for each header that any row has.
 
         Rows are converted in batches, because Python's strings take far more memory than Polars'.
         """
-        places = {header: str(n) for n, header in enumerate(headers)}
-        frames = [pl.DataFrame(schema=dict.fromkeys(places.values(), pl.String))]
+        places: dict[str, str] = {}
+        frames = [pl.DataFrame()]
         n_rows, rows = 0, iter(rows)
         while batch := list(islice(rows, _ROWS_AT_A_TIME)):
             n_rows += len(batch)

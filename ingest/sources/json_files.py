@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import polars as pl
@@ -13,7 +13,7 @@ from ...core.errors import InputError
 from ..schema.mapping import availability_column, is_id
 from . import limits
 from .encodings import decoded
-from .grid import Grid, Header, Heading, Known, Row
+from .grid import Grid, Header, Heading, Known
 from .nested import flat_rows, objects
 from .shop_apis import shape_of
 
@@ -21,6 +21,7 @@ _SCALAR = r'(?:"(?:[^"\\]|\\.)*"|[-+.0-9eE]+|true|false|null)'
 _VISIBLE = re.compile(r"\S")
 # Numbers stay as they were written, so that a long id loses no digit.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_NO_ROWS = Grid(Header(["item_id"]), pl.LazyFrame(schema={"0": pl.String}))
 
 
 def read_json(text: bytes, name: str, heading: Heading) -> Grid:
@@ -32,16 +33,15 @@ def read_json(text: bytes, name: str, heading: Heading) -> Grid:
     limits.check_values(name, sum(map(text.count, (b",", b"[", b"{"))))
     known = cache(heading.known)
     records = (one for value in _values(text, name) for one in _records(value, name, known))
-    first = next(records, None)
-    if first is None:
-        # An API answers with an empty list on a day without orders.
-        return Grid.of_rows([], name, headers=["item_id"])
-    records = chain([first], records)
-    if shape := shape_of(first):
-        rows: Iterator[Row] = (row for one in records for row in shape.rows(one))
-        return Grid.of_rows(rows, name, shape.layout)
-    wanted = cache(lambda header: known(header) or bool(availability_column(header)))
-    return Grid.of_rows((row for one in records for row in flat_rows(one, name, wanted)), name)
+    first = [*islice(records, 1)]
+    records = chain(first, records)
+    if shape := first and shape_of(first[0]):
+        grid = Grid.of_rows(chain.from_iterable(map(shape.rows, records)), name, shape.layout)
+    else:
+        wanted = cache(lambda header: known(header) or bool(availability_column(header)))
+        grid = Grid.of_rows((row for one in records for row in flat_rows(one, name, wanted)), name)
+    # An API answers with an empty list on a day without orders. That is a table without rows.
+    return grid if grid.header.names else _NO_ROWS
 
 
 def _flat_lines(text: bytes) -> list[str]:

@@ -39,19 +39,22 @@ def blanked_columns(table: MappedTable, parsed: dict[str, pl.Series]) -> Iterato
             )
 
 
-def shared_item_id(table: MappedTable) -> Iterator[str]:
-    """Find an item id that stands for many items: the same in every row, or a placeholder."""
+def shared_item_id(table: MappedTable, item_ids: pl.Series) -> Iterator[str]:
+    """Find an item id that stands for many items: the same in every row, or a placeholder.
+
+    `item_ids` holds the ids that were read, with or without repeats.
+    """
     if "item_id" not in table or "item_id" in table.chosen:
         return
     header = table.headers("item_id")[0]
     cells, titles = table.cells[header], table.text("title")
-    placeholder = _shared_placeholder(table, cells)
+    placeholder = are_placeholders(item_ids).any() and _shared_placeholder(table, cells)
     if placeholder:
         yield (
             f"under {header}, several different items have the id {placeholder}. "
             f"{_name_the_ids(table)} Or drop their rows with --exclude {placeholder}."
         )
-    elif len(cells) > 1 and cells.eq_missing(cells[0]).all() and cells[0]:
+    elif len(cells) and cells[0] and cells[0] == cells[-1] and cells.eq_missing(cells[0]).all():
         n_titles = titles.drop_nulls().n_unique()
         # One product's order lines may have a few titles, as it is renamed.
         has_many_titles = n_titles >= max(_SEVERAL_TITLES, min(_MANY_TITLES, 0.7 * len(cells)))

@@ -128,8 +128,8 @@ def _mapped(
     columns = map_columns(table, sheet.headers, layout, chosen)
 
     def is_empty(cells: pl.Series) -> bool:
-        is_placeholder = are_placeholders(cells)
-        return len(cells) > 1 and is_placeholder.any() and (is_placeholder | cells.is_null()).all()
+        ids = cells.drop_nulls()
+        return len(ids) > 1 and are_placeholders(ids.head(1)).all() and are_placeholders(ids).all()
 
     empty = [header for header in columns.get("item_id", []) if is_empty(sheet.cells[header])]
     if not empty or "item_id" in chosen:
@@ -300,7 +300,7 @@ class MappedTable:
         return self.reader.report.drop(rows, lost, "id rounded by a spreadsheet")
 
     def numbers(
-        self, column: str, *, vital: bool = True, spelt: Rewrite | None = None
+        self, column: str, *, vital: bool = True, spelt: Rewrite = lambda c: c
     ) -> pl.Series:
         """Parse a column as floats. The function `spelt` can rewrite the cells' text first.
 
@@ -308,8 +308,7 @@ class MappedTable:
         are unreadable. Otherwise an unreadable cell becomes null and is noted in the report.
         """
         comma = any(shows_decimal_comma(self.text(name)) for name in _MEASURES if name in self)
-        cells = self.text(column)
-        numbers = read_numbers(spelt(cells) if spelt else cells, comma)
+        numbers = read_numbers(self.text(column), comma, spelt)
         self._report_unreadable(
             column, numbers.is_nan().fill_null(value=False), "number", vital, noted=not vital
         )

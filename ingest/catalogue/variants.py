@@ -35,7 +35,11 @@ def variant_rows(rows: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
     variants that have no id.
     """
     own = isbn_keys(rows["item_id"])
-    keys = {name: isbn_keys(rows[name]) for name in rows.columns if name.startswith(OTHER_IDS)}
+    keys = {
+        name: own if rows[name].equals(rows["item_id"]) else isbn_keys(rows[name])
+        for name in rows.columns
+        if name.startswith(OTHER_IDS)
+    }
     lines = [pl.when(key != own).then(f"{name}=" + key) for name, key in sorted(keys.items())]
     names_product = pl.any_horizontal("variant", *(key == own for key in keys.values()))
     rows = rows.select(

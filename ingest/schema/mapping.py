@@ -153,8 +153,11 @@ def availability_column(header: str) -> str | None:
     """
     if mentions(header, "availability.unrelated"):
         return None
-    columns = ("parent", "discontinued", "stock", "available")
-    return next((column for column in columns if mentions(header, f"availability.{column}")), None)
+    for column in ("parent", "discontinued", "stock", "available"):
+        is_whole = not keys(f"availability.whole.{column}").isdisjoint(header_keys(header))
+        if is_whole or mentions(header, f"availability.{column}"):
+            return column
+    return None
 
 
 def find_headers(headers: Sequence[str], names: Sequence[str]) -> list[str]:

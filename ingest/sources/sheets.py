@@ -29,7 +29,9 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(rb'\s*((```|//).*\s*)?(\{\s*"|\[\s*[{\[]|\[\s*\]\s*$)')
 """The start of JSON, even after a comment or a code fence, so that the error is about JSON."""
 _MARC = re.compile(rb"[0-9]{5}[ -~]{7}[0-9]{5}[ -~]{7}([0-9A-Za-z]{3}[0-9]{9})+\x1e")
-_XML = re.compile(rb"\s*<(\?xml|(\w+:)?(rss|feed|collection|record|products|items|OAI-PMH)[\s>])")
+_XML = re.compile(
+    rb"\s*(<!--[^>]*>\s*)*<(\?xml|(\w+:)?(rss|feed|collection|record|products|items|OAI-PMH)[\s>])"
+)
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf|gb|big5)([\w-]+)""", re.IGNORECASE)
 """XML's own statement of its encoding, unless that is an encoding that is detected anyway."""
 _WEB_PAGE = re.compile(rb"(?i)\s*<(!doctype|!--|(html|head|meta|style|body|div|table)[\s>])")

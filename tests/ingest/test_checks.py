@@ -75,6 +75,7 @@ def test_an_unread_column_that_holds_an_item_back_prints_its_option(header, yes,
     [
         "item_id,title,qty\nA,山,3\nB,海,1",
         "item_id,title,stock,reserved_qty,warehouse_qty\nA,山,3,0,0",
+        "item_id,title,月銷數量,顯示順序,sync_status\nA,山,0,0,0",
         "item_id,title,min_qty,庫存預警\nA,山,0,0",
         "item_id,title,status,qty\nA,山,active,3\nB,海,sold out,0",
         "item_id,title,parent_category\nA,山,書\nB,海,書",

@@ -18,8 +18,8 @@ def read_numbers(
     """Parse a column as floats, with null for a blank cell and NaN for an unreadable cell.
 
     The whole column uses one decimal mark, point or comma: the mark that makes more values
-    readable. If both marks fit equally, as for `1.200`, `decimal_comma` decides. The function `spelt`
-    first rewrites the text of a column that is not all plain numbers.
+    readable. If both marks fit equally, as for `1.200`, `decimal_comma` decides. The function
+    `spelt` first rewrites the text of a column that is not all plain numbers.
 
     >>> read_numbers(pl.Series(["NT$1,200", "(2)", "３本", "n/a", "some"])).to_list()
     [1200.0, -2.0, 3.0, None, nan]

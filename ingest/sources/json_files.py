@@ -35,7 +35,7 @@ def read_json(text: bytes, name: str, heading: Heading) -> Grid:
     records = (one for value in _values(text, name) for one in _records(value, name, known))
     first = [*islice(records, 1)]
     records = chain(first, records)
-    if shape := first and shape_of(first[0]):
+    if first and (shape := shape_of(first[0])):
         grid = Grid.of_rows(chain.from_iterable(map(shape.rows, records)), name, shape.layout)
     else:
         wanted = cache(lambda header: known(header) or bool(availability_column(header)))

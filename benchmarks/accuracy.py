@@ -48,7 +48,7 @@ def batches(experiment: Experiment, cases: Sequence[Case]) -> Iterator[tuple[Sho
         shape = len(queries), graph.n_items
         histories = sparse.csr_matrix((np.ones(len(items), "f"), items, indptr), shape)
         steps = np.concatenate([query.steps for query in queries])
-        owned = [() if experiment.request.repeats else query.items for query in queries]
+        owned = [() if experiment.request.repeats else query.taken for query in queries]
         barred = [[*own, *query.disliked] for own, query in zip(owned, queries, strict=True)]
         cells = (
             np.repeat(range(len(barred)), [*map(len, barred)]),

@@ -54,9 +54,14 @@ class TrainingData:
     graph: Graph
     task: Task
 
+    @property
+    def of_goal(self) -> "TrainingData":
+        """The same data without views, carts and wish lists."""
+        return TrainingData(self.graph.of_goal, self.task)
+
     @cached_property
     def matrix(self) -> Matrix:
-        """The sparse shopper-by-item matrix, with 1 for each purchase."""
+        """The sparse shopper-by-item matrix, with 1 for each item that was bought or browsed."""
         return sparse.csr_matrix(self.graph.purchases.with_weights(1).csr)
 
     def faded(self, *parts: int) -> Iterator[tuple[str, Matrix]]:
@@ -122,21 +127,21 @@ def along(training: TrainingData, setting: str, links: Matrix) -> SettingsGrid:
 
 def best_sellers(training: TrainingData) -> SettingsGrid:
     if not training.task.new_items:
-        for setting, matrix in training.faded(*(2**power for power in range(1, 11))):
+        for setting, matrix in training.of_goal.faded(*(2**power for power in range(1, 11))):
             sales = matrix.sum(axis=0).A1
             yield setting, lambda asked, sales=sales: np.tile(sales, (len(asked.rows), 1))
 
 
 def own_count(training: TrainingData) -> SettingsGrid:
-    """Yield scorers that rank by the customer's own purchase counts, then by recent sales."""
-    if not training.task.repeats:
+    """Yield scorers that rank by the customer's own purchases or views, then by recent sales."""
+    if not (training.task.repeats or training.graph.has_browsing):
         return
     events = training.graph.events
     events = events.take((events.customer_index >= 0) & (events.quantity > 0))
     shape = training.matrix.shape[0] + 1, training.matrix.shape[1]  # Row -1 is empty.
     pairs = events.customer_index, events.item_index
     counts = sparse.csr_matrix((np.ones(len(events)), pairs), shape)
-    for setting, matrix in training.faded(4, 16, 64):
+    for setting, matrix in training.of_goal.faded(4, 16, 64):
         sales = matrix.sum(axis=0).A1
         sales /= 2 * sales.max()
         yield setting, lambda asked, sales=sales: counts[asked.rows].toarray() + sales

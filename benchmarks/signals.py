@@ -16,7 +16,7 @@ from benchmarks.tasks import DATA, TASKS
 from tuijian.recommend import Model
 from tuijian.recommend.methods.blend.linear_ranker import of_approach
 from tuijian.recommend.methods.blend.signals import derive_signals
-from tuijian.recommend.methods.blend.training import examples, fit, holdout
+from tuijian.recommend.methods.blend.training import examples, fit, holdout, rankers
 
 MIN_VALIDATION_REQUESTS = 150
 """A kind of request, such as visitors, is reported only with this many validation requests."""
@@ -45,11 +45,10 @@ def changes(model: Model, groups: list[str] | None) -> dict[str, dict[str, float
 
     def scores(left_out: list[str]) -> np.ndarray:
         kept = {name: signal for name, signal in signals.items() if name not in left_out}
-        ranker = fit.fit_ranker(training_set.only(signals, kept), kept)
+        ranker = rankers.fit_ranker(training_set.only(signals, kept), kept)
         held = (one.only(signals, kept) for one in validation)
-        return np.array(
-            [examples.mean_ndcg(one, fit.parts_of(one, kept, ranker).sum(axis=1)) for one in held]
-        )
+        sums = ((one, rankers.parts_of(one, kept, ranker).sum(axis=1)) for one in held)
+        return np.array([examples.mean_ndcg(one, summed) for one, summed in sums])
 
     whole, situations = scores([]), [one.situation for one in validation]
     alone = [

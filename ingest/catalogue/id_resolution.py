@@ -75,8 +75,7 @@ class Products:
         products = pl.select(pl.coalesce(found[numbering], *elsewhere)).to_series()
         if self._is_own(numbering):
             products = products.fill_null(found[""])
-        # Prefix an unknown id that equals a product's id, so that copy 5 is not taken for product
-        # 5.
+        # An unknown id that equals a product's id gets a prefix, so copy 5 is not product 5.
         strangers = where(values, found[""].is_not_null(), lambda taken: f"{header}:" + taken)
         return Match(
             header,

@@ -42,8 +42,7 @@ def with_rating_shares(lines: pl.DataFrame, reader: Reader) -> pl.DataFrame:
         return lines
     scale = reader.settings.rating_scale
     if scale is None:
-        # Use the 99th percentile, so that one mistyped 55 does not turn five stars into 5 out of
-        # 100.
+        # The 99th percentile keeps one mistyped 55 from making the scale 100.
         top = ratings.quantile(0.99, "higher") or 0
         shares = top <= 1 and ((ratings > 0) & (ratings < 1)).any()
         scale = 1 if shares else next((scale for scale in _SCALES if top <= scale), _SCALES[-1])

@@ -49,11 +49,11 @@ def shopify_product(product: ApiObject) -> list[Row]:
 
 def shopify_order(order: ApiObject) -> list[Row]:
     """Return an event for each line of a Shopify order, and a return for each refunded line."""
-    customer = order.get("customer")
+    customer = order["customer"] if isinstance(order.get("customer"), dict) else {}
     shared = _row(
         order_id=order.get("name") or order.get("id"),
-        customer_id=customer.get("id") if isinstance(customer, dict) else None,
-        email=order.get("email"),
+        customer_id=customer.get("id"),
+        email=order.get("email") or customer.get("email"),
         status=order.get("financial_status"),
         cancelled=bool(order.get("cancelled_at") or order.get("test")),
     )

@@ -110,9 +110,9 @@ def test_shopifys_products_are_offered_by_stock_policy_and_status(saved, column)
 def test_a_shopify_refund_is_a_return(saved, lines):
     reading = read_dataset(saved(SHOPIFY_PRODUCTS), saved({"order": SHOPIFY_ORDER}, "orders.json"))
     assert lines(reading, "customer", "item", "quantity", "time") == [
-        ("77", "h1", 3, "2024-03-05 13:10"),
-        ("77", "h2", 1, "2024-03-05 13:10"),
-        ("77", "h1", -2, "2024-03-09 09:00"),
+        ("ann@example.com", "h1", 3, "2024-03-05 13:10"),
+        ("ann@example.com", "h2", 1, "2024-03-05 13:10"),
+        ("ann@example.com", "h1", -2, "2024-03-09 09:00"),
     ]
 
 

@@ -33,6 +33,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.similarity cost --scale 0.1
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.phrases_speed
+	$(BIN)/python -m benchmarks.search speed
 	$(BIN)/python -m benchmarks.rules
 	$(BIN)/python -m benchmarks.update
 	$(BIN)/python -m benchmarks.load

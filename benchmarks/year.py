@@ -32,10 +32,10 @@ from benchmarks.tasks import DATA
 from tuijian.app import build, results, update
 from tuijian.core.arrays import DAY
 from tuijian.core.storage.artifact import Artifact
-from tuijian.live.archive import EVENT, EVENT_PARTS, LIST, Archive, part_of_event
-from tuijian.live.history import History
-from tuijian.live.ids import COUNTER_BITS
-from tuijian.live.journal import EventRow, Journal, ListRow, Showing
+from tuijian.live.storage.archive import EVENT, EVENT_PARTS, LIST, Archive, part_of_event
+from tuijian.live.storage.history import History
+from tuijian.live.storage.ids import COUNTER_BITS
+from tuijian.live.storage.journal import EventRow, Journal, ListRow, Showing
 from tuijian.recommend import Recommender
 
 PER_DAY = 100_000

@@ -10,11 +10,11 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from ..core.arrays import DAY
-from .archive import EVENT_PARTS, Part
-from .history import History, select
-from .ids import COUNTER_BITS
+from .storage.archive import EVENT_PARTS, Part
+from .storage.history import History, select
+from .storage.ids import COUNTER_BITS
+from .storage.visits import IDLE_SECONDS, VisitRow, visits
 from .upkeep import delete_events, delete_rows, note_deletion
-from .visits import IDLE_SECONDS, VisitRow, visits
 
 _COLUMNS = ["seq", "received", "time", "event", "customer", "owner", "session", "order_id", "item"]
 _ORDER_SECONDS = DAY

@@ -8,8 +8,8 @@ from typing import Literal
 
 from ..core.errors import ArtifactError
 from ..core.storage.artifact import Artifact
-from .database import DAMAGE_NOTE
 from .shop import LiveShop
+from .storage.database import DAMAGE_NOTE
 
 Problem = Literal[
     "version_unusable", "journal_unreadable", "journal_damaged", "journal_unwritable",

@@ -12,8 +12,8 @@ from ..core.messages import some
 from ..recommend import Model
 from ..recommend.filtering.columns import number_of
 from .events import ItemChange, LiveEvent
-from .ids import customer_id, list_number, plain_id, session_id, variant_id
-from .journal import ChangeRow, EventRow
+from .storage.ids import customer_id, list_number, plain_id, session_id, variant_id
+from .storage.journal import ChangeRow, EventRow
 
 PRICED = ("purchase", "loan")
 """The events that keep the catalogue's price of their item."""

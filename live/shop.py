@@ -25,17 +25,17 @@ from ..recommend.request.options import (
 )
 from ..recommend.request.search import DEFAULT_SUGGESTIONS, SearchResult
 from ..recommend.request.shopper import Visit, shopper_of, shoppers_of
-from .answering import Answering, LiveRequest
 from .editing import edit
 from .events import ItemChange, LiveEvent, Receipt, checked_batch
-from .experiment import Experiment
-from .ids import customer_id
 from .intake import PRICED, change_rows, event_rows
-from .journal import EventRow, Journal
-from .overlay import Overlay, State
-from .recorder import Recorder
+from .reporting.experiment import Experiment
+from .serving.answering import Answering, LiveRequest
+from .serving.overlay import Overlay, State
+from .serving.recorder import Recorder
+from .serving.snapshots import Snapshots
 from .settings import LiveSettings
-from .snapshots import Snapshots
+from .storage.ids import customer_id
+from .storage.journal import EventRow, Journal
 
 NICENESS = 10
 """The scheduling priority of the thread that loads new versions. Higher values run later."""

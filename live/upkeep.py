@@ -13,14 +13,14 @@ import polars as pl
 from ..core.arrays import DAY
 from ..core.data.live_state import Mark
 from ..core.data.shop_clock import ShopClock
-from .archive import EVENT_PARTS, Part, part_of_event
-from .credit import Credit
-from .history import History, received_on
-from .ids import COUNTER_BITS
-from .journal import Journal, count_deletion
-from .results import keep_totals
+from .reporting.credit import Credit
+from .reporting.results import keep_totals
 from .settings import INBOX_DAYS
-from .visits import settle_sessions
+from .storage.archive import EVENT_PARTS, Part, part_of_event
+from .storage.history import History, received_on
+from .storage.ids import COUNTER_BITS
+from .storage.journal import Journal, count_deletion
+from .storage.visits import settle_sessions
 
 SUSPECT_GAP_DAYS = 300
 ROWS_PER_DELETE = 8_000

@@ -11,11 +11,11 @@ from ...core.errors import ArtifactError
 from ...core.storage.artifact import ARCHIVE, JOURNAL, POINTER, POLICIES, Folder, kind_of
 from ...core.storage.atomic import DRAFT, sync_file, sync_folder, write_json
 from ...core.storage.serialisation import pack
-from ...live.archive import Archive
 from ...live.health import note_good_fold
-from ...live.history import History
-from ...live.journal import Journal
-from ...live.recovery import recover
+from ...live.storage.archive import Archive
+from ...live.storage.history import History
+from ...live.storage.journal import Journal
+from ...live.storage.recovery import recover
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
 from ..store.saved_model import SavedModel

@@ -26,8 +26,8 @@ from ...ingest import (
 )
 from ...ingest.dataset import FilesRead
 from ...ingest.records import Memory
-from ...live.archive import Archive
-from ...live.journal import Journal
+from ...live.storage.archive import Archive
+from ...live.storage.journal import Journal
 from ...recommend import Model, Recommender, RecommendSettings, fit
 from ...similarity import FittedLayer, customer_layer, product_layer
 from ...similarity.update import Changes

@@ -15,11 +15,11 @@ from ...core.errors import ArtifactError, InputError
 from ...core.messages import some
 from ...core.storage.artifact import BRIEF_LOCK, LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
-from ...live.archive import Archive
-from ...live.database import FILES
 from ...live.erasure import ORDER_LINE, erase
-from ...live.history import History
-from ...live.journal import Journal
+from ...live.storage.archive import Archive
+from ...live.storage.database import FILES
+from ...live.storage.history import History
+from ...live.storage.journal import Journal
 from ...recommend.request.options import Id
 from ..config import ConfigSource
 from ..runtime import running

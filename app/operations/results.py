@@ -5,10 +5,10 @@ from datetime import date
 
 from ...core.arrays import DAY
 from ...core.storage.artifact import Folder
-from ...live.figures import Results
-from ...live.history import History
-from ...live.journal import Journal
-from ...live.results import SALE_COLUMNS, first_time_of_interest, results_of
+from ...live.reporting.figures import Results
+from ...live.reporting.results import SALE_COLUMNS, first_time_of_interest, results_of
+from ...live.storage.history import History
+from ...live.storage.journal import Journal
 from ..config import Config, ConfigSource
 from ..request_syntax import parse_time
 from ..store.model_store import ModelStore

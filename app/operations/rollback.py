@@ -6,8 +6,8 @@ from datetime import datetime
 from ...core.errors import ArtifactError
 from ...core.storage.artifact import Folder
 from ...live import upkeep
-from ...live.history import History
-from ...live.journal import Journal
+from ...live.storage.history import History
+from ...live.storage.journal import Journal
 from ...recommend import Recommender
 from ..request_syntax import parse_time
 from ..store.model_store import ModelStore

@@ -14,11 +14,11 @@ from ...core.storage.artifact import Folder
 from ...ingest import IngestSettings, Source, read_changes
 from ...ingest.catalogue.non_products import named
 from ...ingest.opening import several
-from ...live.archive import Archive
-from ...live.database import DAMAGE_NOTE
 from ...live.health import watched_fold
-from ...live.history import History
-from ...live.journal import Journal
+from ...live.storage.archive import Archive
+from ...live.storage.database import DAMAGE_NOTE
+from ...live.storage.history import History
+from ...live.storage.journal import Journal
 from ...live.upkeep import tidy
 from ...recommend import Recommender
 from ..config import Config, ConfigSource

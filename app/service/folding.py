@@ -10,7 +10,7 @@ from threading import Event, Lock, Thread
 
 from ...core.storage.artifact import Artifact, Folder
 from ...live.health import FOLD_RUNNING, note_failed_fold
-from ...live.journal import Journal
+from ...live.storage.journal import Journal
 from .metrics import SHARED_FOLDER_VARIABLE
 
 _UPDATE = """

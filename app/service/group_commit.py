@@ -5,7 +5,7 @@ from concurrent import futures
 from typing import NamedTuple
 
 from ...live import Receipt
-from ...live.journal import EventRow, Journal
+from ...live.storage.journal import EventRow, Journal
 
 LONGEST_SHORT_BATCH = 500
 """A batch of more events than this is long, and never shares a transaction with shorter ones."""

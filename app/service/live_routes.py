@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from ...live import LiveShop, Receipt
-from ...live.figures import Results
+from ...live.reporting.figures import Results
 from ...recommend import Editors
 from .group_commit import GroupCommit
 from .lanes import Lane, Lanes, batch_lane

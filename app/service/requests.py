@@ -12,8 +12,8 @@ from pydantic import AfterValidator, ConfigDict, Field, StrictInt, Tag, WithJson
 
 from ...core.settings import Settings
 from ...live import ItemChange, LiveEvent
-from ...live.answering import LONGEST_NAME, LiveRequest
 from ...live.events import LONGEST_ID, MOST_ROWS
+from ...live.serving.answering import LONGEST_NAME, LiveRequest
 from ...recommend import Action, Options, Shopper
 from ...recommend.engine import Likeness
 from ...recommend.request.options import ListOptions

@@ -18,11 +18,11 @@ from ...ingest import IngestResult, IngestSettings, Records
 from ...ingest.cells.identifiers import read_ids
 from ...ingest.live import Change, current_sales, with_live_lines
 from ...ingest.schema.word_lists import words
-from ...live.history import History
 from ...live.intake import catalogue_price
-from ...live.journal import Journal
-from ...live.results import SALE_COLUMNS
-from ...live.visits import SALES
+from ...live.reporting.results import SALE_COLUMNS
+from ...live.storage.history import History
+from ...live.storage.journal import Journal
+from ...live.storage.visits import SALES
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ from ...core.data.live_state import Mark
 from ...core.errors import ArtifactError, DamageError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Artifact, Folder
-from ...live.archive import Archive
 from ...live.health import note_good_fold
-from ...live.journal import Journal
+from ...live.storage.archive import Archive
+from ...live.storage.journal import Journal
 from ...recommend import Editors, Recommender
 from ...similarity import FittedLayer
 from .feed import Feed

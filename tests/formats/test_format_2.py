@@ -122,7 +122,7 @@ def test_an_old_folder_can_be_backed_up_restored_and_erased_from(saved, expected
 MIGRATION = """
 import os, sqlite3, sys
 from tuijian.core.storage.artifact import Artifact
-from tuijian.live.journal import Journal
+from tuijian.live.storage.journal import Journal
 
 connect, statements = sqlite3.connect, iter(range(int(sys.argv[2])))
 

@@ -16,7 +16,8 @@ import pytest
 
 from tuijian.app import build, forget, results, rollback, update
 from tuijian.core.errors import ArtifactError, InputError
-from tuijian.live import Receipt, history
+from tuijian.live import Receipt
+from tuijian.live.storage import history
 from tuijian.recommend import Recommender
 
 BOOKS = pl.DataFrame({"item_id": list("ABCD"), "title": list("山海風雨"), "price": 10})

@@ -10,7 +10,7 @@ import pytest
 from tuijian.app import results, update
 from tuijian.core.errors import InputError
 from tuijian.live import LiveShop
-from tuijian.live.experiment import relative_gain
+from tuijian.live.reporting.experiment import relative_gain
 
 TRIAL = {"experiment": {"name": "first", "days": 7}}
 

@@ -7,7 +7,7 @@ import pytest
 
 from tuijian.app import build, forget, update
 from tuijian.live import LiveShop
-from tuijian.live.journal import Showing
+from tuijian.live.storage.journal import Showing
 from tuijian.recommend import Recommender
 
 

@@ -14,7 +14,8 @@ from tuijian.core.data.texts import Texts
 from tuijian.core.errors import ArtifactError
 from tuijian.core.sparse.links import Links
 from tuijian.core.storage.artifact import Artifact
-from tuijian.live import LiveShop, snapshots
+from tuijian.live import LiveShop
+from tuijian.live.serving import snapshots
 from tuijian.recommend import Recommender
 from tuijian.recommend.methods import METHODS
 from tuijian.recommend.methods.associate import Associate

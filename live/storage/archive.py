@@ -12,9 +12,9 @@ from typing import Literal
 import polars as pl
 import xxhash
 
-from ..core.errors import ArtifactError
-from ..core.storage.artifact import ARCHIVE
-from ..core.storage.atomic import DRAFT, replacing, sync_folder
+from ...core.errors import ArtifactError
+from ...core.storage.artifact import ARCHIVE
+from ...core.storage.atomic import DRAFT, replacing, sync_folder
 from .journal import Journal
 from .visits import SALES
 

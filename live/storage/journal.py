@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from ..core.data.live_state import Mark
-from ..core.storage.artifact import POLICIES, Artifact
-from ..core.storage.tombstones import Tombstones
+from ...core.data.live_state import Mark
+from ...core.storage.artifact import POLICIES, Artifact
+from ...core.storage.tombstones import Tombstones
+from ..settings import LiveSettings
 from .database import Database, insert
 from .ids import shopper_key
-from .settings import LiveSettings
 from .visits import settle_new_events
 
 SIGN_IN_SECONDS = 300

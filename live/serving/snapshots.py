@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
 
-from ..core.errors import ArtifactError
-from ..core.storage.artifact import POINTER, Artifact
-from ..core.storage.manifest import MANIFEST
-from ..recommend import Model, Recommender
+from ...core.errors import ArtifactError
+from ...core.storage.artifact import POINTER, Artifact
+from ...core.storage.manifest import MANIFEST
+from ...recommend import Model, Recommender
 
 RETRY_SECONDS = 5.0
 """A version that fails to open is tried again after this long, as it may be only half copied."""

@@ -11,14 +11,14 @@ from typing import Any, Literal
 
 import polars as pl
 
-from ..core.arrays import DAY
-from ..core.data.shop_clock import ShopClock
+from ...core.arrays import DAY
+from ...core.data.shop_clock import ShopClock
+from ..storage.history import History, select
+from ..storage.ids import COUNTER_BITS, first_list_at
+from ..storage.journal import Journal
 from .credit import Credit
 from .experiment import Experiment, relative_gain
 from .figures import ArmFigures, ExperimentFigures, Results
-from .history import History, select
-from .ids import COUNTER_BITS, first_list_at
-from .journal import Journal
 
 SALE_COLUMNS = pl.Schema(
     {

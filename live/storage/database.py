@@ -15,9 +15,9 @@ from sqlite3 import Connection
 from threading import local
 from typing import Any
 
-from ..core.errors import ArtifactError, ReadOnlyError
-from ..core.storage.artifact import ARCHIVE, JOURNAL, Artifact
-from ..core.storage.atomic import replacing
+from ...core.errors import ArtifactError, ReadOnlyError
+from ...core.storage.artifact import ARCHIVE, JOURNAL, Artifact
+from ...core.storage.atomic import replacing
 from .locks import BUSY_SECONDS, GATE, POLL_SECONDS, HeldConnection, file_lock
 from .migration import migrate
 from .scrubbing import SCRUB_BYTES, zero_unused

@@ -7,9 +7,9 @@ from pathlib import Path
 from sqlite3 import Connection
 from tempfile import TemporaryDirectory
 
-from ..core.errors import ArtifactError
-from ..core.storage.artifact import JOURNAL
-from ..core.storage.atomic import replacing, sync_file, sync_folder
+from ...core.errors import ArtifactError
+from ...core.storage.artifact import JOURNAL
+from ...core.storage.atomic import replacing, sync_file, sync_folder
 from .archive import EVENT_PARTS, Archive, is_whole
 from .database import DAMAGE_NOTE, insert
 from .history import received_on, shown_on

@@ -11,10 +11,10 @@ from threading import Lock
 from typing import NamedTuple
 from zlib import crc32
 
-from ..recommend import Options, Shopper
-from .ids import first_list_at
-from .journal import Journal
-from .visits import IDLE_SECONDS
+from ...recommend import Options, Shopper
+from ..storage.ids import first_list_at
+from ..storage.journal import Journal
+from ..storage.visits import IDLE_SECONDS
 
 MOST_PAGES = 20_000
 """How many pages one process keeps in memory. The oldest are dropped first."""

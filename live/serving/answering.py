@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..core.errors import ArtifactError, RequestError
-from ..recommend import Options, Page, Result, Shelf, Shopper
-from ..recommend.engine import Likeness
-from ..recommend.request.options import FILTER_OPTIONS, Id, Texts
-from ..recommend.request.search import SearchResult, search
-from ..recommend.search.readings import LONGEST_QUERY
-from ..recommend.shelves.placements import Placement, ShelfSettings
-from .events import LONGEST_ID
-from .experiment import Experiment
-from .ids import customer_id, new_list_number, session_id
-from .journal import Journal, ListRow, Showing
+from ...core.errors import ArtifactError, RequestError
+from ...recommend import Options, Page, Result, Shelf, Shopper
+from ...recommend.engine import Likeness
+from ...recommend.request.options import FILTER_OPTIONS, Id, Texts
+from ...recommend.request.search import SearchResult, search
+from ...recommend.search.readings import LONGEST_QUERY
+from ...recommend.shelves.placements import Placement, ShelfSettings
+from ..events import LONGEST_ID
+from ..reporting.experiment import Experiment
+from ..storage.ids import customer_id, new_list_number, session_id
+from ..storage.journal import Journal, ListRow, Showing
 from .overlay import Overlay, State
 from .paging import Listing, Pages
 from .recorder import Recorder

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from ..core.arrays import DAY
-from ..core.data.events import Goal
-from ..core.data.live_state import Mark
-from ..core.data.shop_clock import ShopClock
+from ...core.arrays import DAY
+from ...core.data.events import Goal
+from ...core.data.live_state import Mark
+from ...core.data.shop_clock import ShopClock
 from .archive import EVENT, INTERESTS, LIST, Archive, EventPart
 from .ids import first_list_at
 from .journal import MARK, EventRow, Journal, mark_of

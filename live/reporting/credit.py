@@ -12,10 +12,10 @@ from math import floor
 import numpy as np
 import polars as pl
 
-from ..core.arrays import DAY
-from .archive import EVENT_PARTS, LIST
-from .history import History
-from .ids import COUNTER_BITS, first_list_at
+from ...core.arrays import DAY
+from ..storage.archive import EVENT_PARTS, LIST
+from ..storage.history import History
+from ..storage.ids import COUNTER_BITS, first_list_at
 
 CLICKS = ("view", "search", "cart", "wishlist", "download")
 LISTS_AT_A_TIME = 150_000

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Lock, Thread
 
-from ..core.errors import ArtifactError
-from .journal import Journal, Showing
+from ...core.errors import ArtifactError
+from ..storage.journal import Journal, Showing
 
 FLUSH_SECONDS = 0.1
 MOST_WAITING = 20_000

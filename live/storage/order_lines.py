@@ -6,8 +6,8 @@ price. The overlay and the fold both use `without_repeats`.
 
 from collections.abc import Iterable
 
-from ..core.arrays import DAY
-from ..core.data.shop_clock import ShopClock
+from ...core.arrays import DAY
+from ...core.data.shop_clock import ShopClock
 from .journal import EventRow
 
 SAME_DAY_SECONDS = 14 * 3600

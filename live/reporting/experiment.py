@@ -10,13 +10,13 @@ from typing import Self
 
 import numpy as np
 
-from ..core.arrays import DAY
-from ..core.errors import InputError
-from ..recommend import Options
+from ...core.arrays import DAY
+from ...core.errors import InputError
+from ...recommend import Options
+from ..settings import ExperimentSettings
+from ..storage.ids import shopper_key
+from ..storage.journal import Journal
 from .figures import Gain
-from .ids import shopper_key
-from .journal import Journal
-from .settings import ExperimentSettings
 
 FEWEST_BUYERS = 30
 """The fewest buyers that each arm needs. With fewer, a confidence interval cannot be trusted."""

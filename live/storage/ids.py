@@ -5,9 +5,9 @@ import secrets
 import time
 from itertools import count
 
-from ..core.data.ids import as_id, normalised_id
-from ..core.data.isbn import isbn_key
-from ..recommend import Model
+from ...core.data.ids import as_id, normalised_id
+from ...core.data.isbn import isbn_key
+from ...recommend import Model
 
 COUNTER_BITS = 20
 _BLANK = re.compile(

@@ -12,16 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.arrays import DAY, NO_TIME
-from ..core.data.events import Kind
-from ..core.data.shop_clock import ShopClock
-from ..recommend import Model, Shopper
-from ..recommend.graph.trend import Trend
-from ..recommend.request.actions import Step
-from .journal import EventRow, Journal
-from .order_lines import without_repeats
-from .settings import INBOX_DAYS
-from .visits import IDLE_SECONDS, SALES, SESSION_ROWS, VisitRow, handovers
+from ...core.arrays import DAY, NO_TIME
+from ...core.data.events import Kind
+from ...core.data.shop_clock import ShopClock
+from ...recommend import Model, Shopper
+from ...recommend.graph.trend import Trend
+from ...recommend.request.actions import Step
+from ..settings import INBOX_DAYS
+from ..storage.journal import EventRow, Journal
+from ..storage.order_lines import without_repeats
+from ..storage.visits import IDLE_SECONDS, SALES, SESSION_ROWS, VisitRow, handovers
 
 HISTORY_VIEWS, SESSION_VIEWS = 200, 50
 """The most views that one request reads: of a customer since the last fold, and of a session."""

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Mask
-from ..core.data.live_state import Mark
-from ..core.sparse.pairs import cells_of
-from ..recommend import Model
-from ..recommend.graph.bursts import BurstGuard
-from ..recommend.request.actions import STARS
-from .ids import shopper_key
-from .journal import Journal
+from ...core.arrays import Mask
+from ...core.data.live_state import Mark
+from ...core.sparse.pairs import cells_of
+from ...recommend import Model
+from ...recommend.graph.bursts import BurstGuard
+from ...recommend.request.actions import STARS
+from ..storage.ids import shopper_key
+from ..storage.journal import Journal
 
 _SALES = ("purchase", "loan", "download", "rating")
 GOAL_EVENTS = {"sale": _SALES, "view": (*_SALES, "view", "search", "cart", "wishlist", "remark")}

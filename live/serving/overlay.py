@@ -11,13 +11,13 @@ from dataclasses import replace
 from threading import Lock
 from typing import NamedTuple
 
-from ..core.arrays import Mask
-from ..core.data.live_state import Mark, Variant, any_in_stock, with_live_change
-from ..core.errors import ArtifactError
-from ..core.storage.artifact import POLICIES
-from ..recommend import Editors, Model, Recommender, Shopper
-from ..recommend.shelves.placements import Placement
-from .journal import ChangeRow, Journal
+from ...core.arrays import Mask
+from ...core.data.live_state import Mark, Variant, any_in_stock, with_live_change
+from ...core.errors import ArtifactError
+from ...core.storage.artifact import POLICIES
+from ...recommend import Editors, Model, Recommender, Shopper
+from ...recommend.shelves.placements import Placement
+from ..storage.journal import ChangeRow, Journal
 from .shoppers import with_customer_events, with_guest_events
 from .trends import TrendCounter
 

@@ -1,0 +1,1 @@
+"""Report what the lists earned, and judge an experiment."""

@@ -1,0 +1,1 @@
+"""Where live data is kept: the journal, the archive, and the rules for whose event it is."""

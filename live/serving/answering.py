@@ -127,8 +127,7 @@ class Answering:
             control = experiment.drawn_arm(customer, session)
             arm = experiment.settings.name, control
             resolved = resolved._replace(showing=resolved.showing._replace(arm=arm))
-        # A search must find what was asked for, so the control arm does not replace it by best
-        # sellers.
+        # A search must find what was asked for, so best sellers never replace its matches.
         if not control or (shopper.search and experiment.against_best_sellers):
             return resolved
         options = _control_options(options, experiment)

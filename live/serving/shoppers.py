@@ -7,7 +7,6 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -190,11 +189,12 @@ def _steps(model: Model, rows: Sequence[_Row], customer: str = "") -> list[Step]
     """Turn rows into steps, except for unknown items and sales that are counted already."""
     if not rows:
         return []
-    known = model.graph.items.indices(row.item for row in rows) >= 0
     # One offset serves for the few days of these rows, as it only orders them.
     offset = model.live.clock.local(rows[-1].time) - int(rows[-1].time)
     steps, sales = [], []
-    for row in compress(rows, known):
+    for row in rows:
+        if model.graph.items.index(row.item) < 0:
+            continue
         if row.event in ("purchase", "return"):
             sales.append(row)
         else:

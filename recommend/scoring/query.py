@@ -267,6 +267,8 @@ def query_of_row(graph: Graph, shopper: int) -> Query:
 
 def open_stages(graph: Graph, query: Query) -> list[int]:
     """Return the `Stage`, such as viewed or in the cart, of each item in `query.open`."""
+    if not len(query.open):
+        return []
     stages = query.stages
     if query.customer >= 0 and graph.has_browsing:
         items = graph.purchases.row(query.customer)[0].tolist()

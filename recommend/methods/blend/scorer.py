@@ -26,7 +26,7 @@ from .exposure import Exposure
 from .features import AGREEMENT, CandidateFeatures, contributions
 from .linear_ranker import LinearRanker, Mixture, Training, expanded, of_approach, personal
 from .signals import Signal, Signals, derive_signals
-from .signals.browsing import FromBrowsing, is_useful_unlearned
+from .signals.browsing import Browsed, FromBrowsing, is_useful_unlearned
 from .training.browsing import is_outdated
 
 
@@ -95,7 +95,7 @@ class Blend:
             nothing = Links.empty(len(batch), graph.n_items)
             return Scores(nothing, lambda *_: [], needs_a_shopper=True, proved=True)
         mixture, batch = _mixture_of(batch), batch.without_browsing()
-        mix = self._mix(mixture, batch.weights, has_browsing=batch.whole.has_browsing)
+        mix = self._mix(mixture, batch.weights, Browsed.of(graph, batch))
         weights = mix.ranker.weights
         if mixture == "live" and batch.trend:
             weights = weights + mix.live_change * np.float32(batch.trend.trust)
@@ -123,19 +123,19 @@ class Blend:
             impersonal = candidates.shares[mix.personal].max(axis=0, initial=0) == 0
         return Scores(links, explain, impersonal, needs_a_shopper=True, proved=True)
 
-    def _mix(self, mixture: Mixture, weights: LinkWeights, *, has_browsing: bool) -> "_Mix":
+    def _mix(self, mixture: Mixture, weights: LinkWeights, browsed: Browsed) -> "_Mix":
         """Return the simple recommenders that a request uses, with the ranker that combines them.
 
         The result is cached if the request leaves `weights` at their defaults.
         """
         if weights is not UNCHANGED:
-            return _Mix.of(self, mixture, weights, has_browsing=has_browsing)
-        if (key := (mixture, has_browsing)) not in self._usual_mixes:
-            self._usual_mixes[key] = _Mix.of(self, mixture, weights, has_browsing=has_browsing)
+            return _Mix.of(self, mixture, weights, browsed)
+        if (key := (mixture, browsed)) not in self._usual_mixes:
+            self._usual_mixes[key] = _Mix.of(self, mixture, weights, browsed)
         return self._usual_mixes[key]
 
     @cached_property
-    def _usual_mixes(self) -> dict[tuple[Mixture, bool], "_Mix"]:
+    def _usual_mixes(self) -> dict[tuple[Mixture, Browsed], "_Mix"]:
         return {}
 
 
@@ -157,15 +157,19 @@ class _Mix(NamedTuple):
     explainer: Explainer
 
     @staticmethod
-    def of(blend: Blend, mixture: Mixture, asked: LinkWeights, *, has_browsing: bool) -> "_Mix":
+    def of(blend: Blend, mixture: Mixture, asked: LinkWeights, browsed: Browsed) -> "_Mix":
         """Select the simple recommenders that `mixture`, such as "content" or "hybrid", allows.
 
-        Their weights are adjusted by the multipliers that the request gives in `asked`. Unless
-        a shopper `has_browsing`, the signals that would give nothing are left out.
+        Their weights are adjusted by the multipliers that the request gives in `asked`. The signals
+        that would give nothing for what the shoppers have `browsed` are left out.
         """
-        signals = of_approach(blend.signals, mixture)
-        if not has_browsing:
-            signals = {n: one for n, one in signals.items() if not isinstance(one, FromBrowsing)}
+        signals = {
+            name: signal
+            for name, signal in of_approach(blend.signals, mixture).items()
+            if not isinstance(signal, FromBrowsing) or signal.applies(browsed)
+        }
+        if mixture not in blend.rankers:  # Under fixed weights, a second trend only costs time.
+            signals.pop("slow trend", None)
         factors = {name: _factor(name, signal, asked) for name, signal in signals.items()}
         learned = blend.rankers.get(mixture, blend.rankers["hybrid"])
         ranker = learned.reindexed(signals)

@@ -6,7 +6,7 @@ shop, and a flood of idle views does no harm.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -35,8 +35,27 @@ _WITH_BROWSING: dict[str, type[Signal]] = {
 }
 
 
+class Browsed(NamedTuple):
+    """Which kinds of browsing the shoppers of a batch have."""
+
+    stages: frozenset[int]
+    """The `Stage` of each item that they have browsed."""
+    is_stored: bool
+    """Whether some of that browsing is in the model, and so hidden from the other signals."""
+
+    @staticmethod
+    def of(graph: Graph, batch: Batch) -> "Browsed":
+        queries = batch.whole.queries
+        stages = frozenset(one for query in queries for one in open_stages(graph, query))
+        return Browsed(stages, batch.origin is not None)
+
+
 class FromBrowsing:
     """Marks a signal that gives nothing to a shopper who has not browsed."""
+
+    def applies(self, browsed: Browsed) -> bool:
+        """Return whether the signal can give anything. A request skips a signal that cannot."""
+        return bool(browsed.stages)
 
 
 @stored("stage")
@@ -58,6 +77,9 @@ class LookedAt(OwnItems, FromBrowsing):
     def derive(cls, inputs: SignalInputs) -> Mapping[str, Self]:
         stages = {"looked at": Stage.VIEWED, "on wish list": Stage.WISHED, "in cart": Stage.CART}
         return {name: cls(stage.value) for name, stage in stages.items()} if inputs.sells else {}
+
+    def applies(self, browsed: Browsed) -> bool:
+        return self.stage in browsed.stages
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores | None:
         whole = batch.whole
@@ -92,6 +114,9 @@ class TimesViewed(OwnPurchases, FromBrowsing):
 
 class _FromStoredBrowsing(ItemLinks, FromBrowsing):
     """Follows links from the browsed items that the other signals do not see."""
+
+    def applies(self, browsed: Browsed) -> bool:
+        return browsed.is_stored
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores | None:
         return super().scores(graph, batch) if batch.origin else None

@@ -12,7 +12,7 @@ from ..core.runtime.jit import kernel
 from ..core.text.keyness import function_words
 from .characters import CHINESE, N_SYMBOLS, Symbols, encode
 from .ngram_counts import NgramCounts, Ngrams, Numbers, mutual_information
-from .settings import Thresholds
+from .settings import PhraseSettings
 from .stop_list import characters_in
 
 MIN_LIFT = 20
@@ -46,11 +46,12 @@ class Boundaries:
     counts of characters and character pairs.
     """
 
-    def __init__(self, ngrams: NgramCounts) -> None:
+    def __init__(self, ngrams: NgramCounts, settings: PhraseSettings) -> None:
         corpus = ngrams.suffixes.corpus
         self._suffixes = ngrams.suffixes
+        self._settings = settings
         self._text = corpus.normalised
-        self._rank = ngrams.rank
+        self._rank = ngrams.suffixes.rank
         self._character_counts = ngrams.character_counts
         self._n_characters = self._character_counts.sum()
         self._pairs = ngrams.frequencies(2)
@@ -67,12 +68,12 @@ class Boundaries:
         self._is_suffix = closes >= AFFIX_RATIO * opens
         self._is_prefix = opens >= AFFIX_RATIO * closes
 
-    def passed(self, found: Ngrams, thresholds: Thresholds) -> Mask:
+    def passed(self, found: Ngrams) -> Mask:
         """Return a mask of the candidate phrases that seem to start and end at word boundaries.
 
-        For example, 學習的 fails because it ends with a particle. `thresholds` says how varied the
-        neighbouring characters must be for a doubtful candidate to pass.
+        For example, 學習的 fails because it ends with a particle.
         """
+        thresholds = self._settings.thresholds(found.length)
         passed = ~self._has_loose_end(found) & ~self._is_loosely_joined(
             found, thresholds.joined_entropy
         )
@@ -178,8 +179,9 @@ class Boundaries:
             # probably lost its first character. Such a part needs no minimum count.
             headless = (length == 3) & (starts > found.start[rows])
             enough = np.flatnonzero((found.frequency[rows] >= MIN_ALWAYS_COUNT) | headless)
-            part = self._suffixes.counts(starts[enough], np.full(len(enough), length))
-            always[enough] = (found.high - found.low)[rows[enough]] >= ALWAYS_SHARE * part
+            count = (found.high - found.low)[rows[enough]]
+            part = self._suffixes.counts_up_to(2 * count, starts[enough], length)
+            always[enough] = count >= ALWAYS_SHARE * part
         return always
 
     def _has_stray_affix(self, found: Ngrams) -> Mask:

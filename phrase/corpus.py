@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.errors import InputError
+from ..core.runtime.jit import kernel
 from ..core.storage.serialisation import stored
 from ..core.text.patterns import QUANTITY
 from .characters import N_SYMBOLS, Symbols, continues_term, decode, encode, kinds, normalising_table
@@ -108,6 +109,10 @@ class Corpus:
         """Expand an array with one value for each document to one value for each character."""
         return np.repeat(values, np.diff(self.starts))
 
+    def character_counts(self, counted: Mask) -> Indices:
+        """Count each normalised character, by code point, at the positions marked in `counted`."""
+        return _character_counts(self.normalised, counted, self.n_symbols)
+
     def check(self) -> None:
         require(
             self.spelled.dtype == self.normalised.dtype == np.uint32
@@ -118,6 +123,14 @@ class Corpus:
             and within(self.normalised, 0, N_SYMBOLS),
             "the documents are out of bounds",
         )
+
+
+@kernel
+def _character_counts(text: Symbols, counted: Mask, n_symbols: int) -> Indices:
+    counts = np.zeros(n_symbols, np.int32)
+    for position, symbol in enumerate(text):
+        counts[symbol] += counted[position]
+    return counts
 
 
 def excerpts(symbols: Symbols, starts: NDArray, lengths: NDArray) -> list[str]:

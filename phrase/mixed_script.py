@@ -134,7 +134,7 @@ def _candidates(
             spaced = sizes > stops[rows] - starts[rows] + before + after
             fits = (sizes <= SORT_DEPTH) & ~(spaced & (before + after > MAX_WORD_LENGTH))
             first, sizes = first[fits], sizes[fits]
-            common = suffixes.counts(first, sizes) >= min_count
+            common = suffixes.counts_up_to(min_count, first, sizes) >= min_count
             keys = excerpts(corpus.normalised, first[common], sizes[common])
             for key, start in zip(keys, first[common].tolist(), strict=True):
                 places[Candidate(key, before, after)].append(start)

@@ -4,7 +4,8 @@ Each phrase is removed from the text before shorter strings are counted, so that
 phrase do not become phrases themselves.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -37,13 +38,15 @@ def chinese_phrases(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings)
     Only the characters marked in `kept` are used. The default method first segments the text into
     words, so that no phrase starts or ends inside a word.
     """
+    suffixes = replace(suffixes)  # A copy, so that its cached `rank` is freed on return.
     if settings.method == "paper":
         return list(_longest_first(suffixes, kept, np.zeros_like(kept), settings))
     segmenting = SEGMENTING.overridden(dictionary=settings.dictionary)
     words = _longest_first(suffixes, kept, suffixes.corpus.inside_quantity, segmenting)
     glued = inside_words(suffixes, Occurrences.joined(part.terms for part in words), kept)
     mixed, mi = mixed_terms(suffixes, kept, glued, settings)
-    return [Taken(mixed, np.array(mi)), *_longest_first(suffixes, kept, glued, settings, mixed)]
+    others = _longest_first(suffixes, kept, glued, settings, mixed)
+    return [Taken(mixed, np.array(mi)), *others]
 
 
 def _longest_first(
@@ -61,28 +64,31 @@ def _longest_first(
     """
     ngrams = NgramCounts(suffixes, gone.outside(kept) if gone else kept)
     dictionary = keys_of(settings.dictionary)
-    boundaries = Boundaries(ngrams) if settings.method == "default" else None
+    boundaries = Boundaries(ngrams, settings) if settings.method == "default" else None
 
-    def candidates(length: int) -> Ngrams:
-        least = settings.thresholds(length)
-        found = ngrams.candidates(length, settings.min_count, least.entropy)
-        ends = suffixes.corpus.kinds[[found.start, found.start + length - 1]]
-        return found.only((found.mi >= least.mi) & np.all(ends == CHINESE, axis=0))
+    def holds_together(found: Ngrams) -> Mask:
+        ends = suffixes.corpus.kinds[[found.start, found.start + found.length - 1]]
+        return (found.mi >= settings.thresholds(found.length).mi) & np.all(ends == CHINESE, axis=0)
 
-    def take(found: Ngrams) -> Taken:
+    def take(length: int, is_whole: Callable[[Ngrams], Mask] | None) -> Taken:
+        def is_wanted(found: Ngrams) -> Mask:
+            wanted = holds_together(found)
+            if is_whole:
+                wanted[wanted] = is_whole(found.only(wanted))
+            return wanted
+
+        least_entropy = settings.thresholds(length).entropy
+        found = ngrams.candidates(length, settings.min_count, least_entropy, is_wanted)
         # Where two candidates overlap, the one with the higher mutual information wins.
         found = found.only(np.argsort(-found.mi, kind="stable"))
-        return Taken(ngrams.take(found, settings.min_count, glued), found.mi)
+        taken = ngrams.remaining.take(found.low, found.high, length, settings.min_count, glued)
+        return Taken(taken, found.mi)
 
     for length in range(settings.max_length, 1, -1):
         due = (key for key in dictionary if min(len(key), settings.max_length) == length)
-        ngrams.remove(suffixes.find(due, kept))
-        found = candidates(length)
-        if boundaries:
-            found = found.only(boundaries.passed(found, settings.thresholds(length)))
-        yield take(found)
+        ngrams.remaining.remove(suffixes.find(due, kept))
+        yield take(length, boundaries.passed if boundaries else None)
     if boundaries:
         # Words such as 目的 come last. Only after 目前 and 項目 are removed do the counts show
         # that 目 is nearly always followed by 的.
-        pairs = candidates(2)
-        yield take(pairs.only(boundaries.bound_pairs(pairs)))
+        yield take(2, boundaries.bound_pairs)

@@ -34,9 +34,7 @@ def inside_words(suffixes: SuffixArray, words: Occurrences, kept: Mask) -> Mask:
     _fill_lattice(suffixes.order, low, high, np.argsort(words.lengths), longest, shorter)
     lengths = np.concatenate([np.ones(corpus.n_symbols, np.uint8), words.lengths.astype(np.uint8)])
 
-    counts = np.zeros(len(lengths), np.int32)
-    np.add.at(counts, corpus.normalised[words.outside(kept)], np.int32(1))
-    counts[corpus.n_symbols :] = words.counts
+    counts = np.concatenate([corpus.character_counts(words.outside(kept)), words.counts])
     costs = (np.log((counts.sum() + 1) / (counts + UNSEEN)) * _FIXED_POINT).astype(np.int32)
     glued = corpus.inside_quantity
     _viterbi(longest, shorter, lengths, costs, glued)

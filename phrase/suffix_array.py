@@ -7,12 +7,14 @@ the work for each suffix, however repetitive the text is.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.runtime.jit import kernel
+from ..core.runtime.parallel import map_ranges
 from ..core.storage.serialisation import stored
 from .characters import Integer, Symbols
 from .corpus import Corpus
@@ -20,6 +22,8 @@ from .occurrences import Occurrences
 
 SORT_DEPTH = 20
 """The number of leading characters by which suffixes are guaranteed to be sorted."""
+RANKS_PER_TASK = 1 << 18
+"""About this many suffixes are given to a thread at a time."""
 _BLOCK = 512
 
 
@@ -39,7 +43,11 @@ class SuffixArray:
         """Build the suffix array of a corpus."""
         order = _sort(corpus.normalised)
         lcp = np.zeros(len(order) + 1, np.uint8)
-        _fill_lcp(corpus.normalised, order, lcp, np.arange(len(order), dtype=np.int32))
+
+        def fill(low: int, high: int) -> None:
+            _fill_lcp(corpus.normalised, order, lcp, np.arange(low, high, dtype=np.int32))
+
+        list(map_ranges(fill, len(order), RANKS_PER_TASK))
         return SuffixArray(corpus, order, lcp)
 
     def merged(self, new: "SuffixArray") -> "SuffixArray":
@@ -71,6 +79,22 @@ class SuffixArray:
         # The common prefix of two suffixes is the minimum of the LCP values between them.
         lcp[1:] = np.minimum.reduceat(self.lcp, ranks + 1)
         return SuffixArray(self.corpus.only(documents), order, lcp)
+
+    @cached_property
+    def rank(self) -> Indices:
+        """The rank of the suffix at each text position."""
+        ranks = np.empty_like(self.order)
+        list(map_ranges(partial(_fill_ranks, self.order, ranks), len(ranks), RANKS_PER_TASK))
+        return ranks
+
+    def sections(self, size: int) -> list[int]:
+        """Divide the ranks into sections of about `size`, and return the bounds of the sections.
+
+        All suffixes with the same first character are in one section.
+        """
+        firsts = np.flatnonzero(self.lcp == 0)
+        bounds = firsts[np.searchsorted(firsts, np.arange(size, len(self.order), size))]
+        return [0, *np.unique(np.append(bounds, len(self.order))).tolist()]
 
     def find(
         self, terms: Iterable[str], kept: Mask | None = None, *, whole: bool = True
@@ -131,6 +155,11 @@ class SuffixArray:
         low, high = self.ranges(starts, lengths)
         return high - low
 
+    def counts_up_to(self, most: ArrayLike, starts: Indices, lengths: ArrayLike) -> Indices:
+        """Return the same as `counts`, but stop counting at `most`, which is much faster."""
+        most, lengths = (np.full(len(starts), values, np.int32) for values in (most, lengths))
+        return _counts_up_to(self.lcp, self.rank[starts], lengths, most)
+
     def check(self) -> None:
         n_positions = len(self.corpus.normalised)
         require(
@@ -170,14 +199,20 @@ def _whole_characters(byte_order: Indices, shift: int, order: Indices) -> None:
 
 
 @kernel
+def _fill_ranks(order: Indices, ranks: Indices, low: int, high: int) -> None:
+    for rank in range(low, high):
+        ranks[np.uint32(order[rank])] = rank
+
+
+@kernel
 def _common_prefix(
     text: Symbols, start: Integer, other: Symbols, other_start: Integer, most: Integer
 ) -> int:
     """Return the length of two strings' common prefix, up to `most` or the end of a document."""
     length = 0
     while length < most:
-        symbol = text[start + length]
-        if symbol == 0 or symbol != other[other_start + length]:
+        symbol = text[np.uint32(start + length)]
+        if symbol == 0 or symbol != other[np.uint32(other_start + length)]:
             break
         length += 1
     return length
@@ -192,9 +227,9 @@ def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indi
     """
     for block in range(0, len(ranks), _BLOCK):
         # Compare only first characters at first. This loop has no branch, so the processor can
-        # overlap its memory reads.
+        # overlap its memory reads. An unsigned index spares Numba's test for negative ones.
         for rank in ranks[block : block + _BLOCK]:
-            lcp[rank] = text[order[rank]] == text[order[rank - 1]]
+            lcp[rank] = text[np.uint32(order[rank])] == text[np.uint32(order[rank - 1])]
         for rank in ranks[block : block + _BLOCK]:
             if lcp[rank]:
                 lcp[rank] = _common_prefix(
@@ -227,6 +262,22 @@ def _bisect(
                 high = middle
         ranks[row] = low
     return ranks
+
+
+@kernel
+def _counts_up_to(
+    lcp: NDArray[np.uint8], ranks: Indices, lengths: Indices, most: Indices
+) -> Indices:
+    """Count the suffixes around each rank that share the given length with it, up to `most`."""
+    counts = np.empty(len(ranks), np.int32)
+    for row, rank in enumerate(ranks):
+        low, high = rank, rank + 1
+        while high - low < most[row] and lcp[low] >= lengths[row]:
+            low -= 1
+        while high - low < most[row] and lcp[high] >= lengths[row]:
+            high += 1
+        counts[row] = high - low
+    return counts
 
 
 @kernel

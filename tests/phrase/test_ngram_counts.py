@@ -59,7 +59,9 @@ def reference_paper(texts, threshold):
 def test_candidates_have_the_count_mi_and_entropy_of_the_definitions(texts, length):
     corpus = Corpus.of(texts)
     ngrams = NgramCounts(SuffixArray.of(corpus), np.ones(len(corpus.normalised), bool))
-    found = ngrams.candidates(length, min_count=2, min_entropy=-1)
+    found = ngrams.candidates(
+        length, min_count=2, min_entropy=-1, is_wanted=lambda found: found.frequency > 0
+    )
     strings = excerpts(corpus.normalised, found.start, np.full(len(found.start), length))
     expected = {s: where for s, where in places(texts, length).items() if len(where) > 1}
     assert strings == sorted(expected)

@@ -1,0 +1,129 @@
+"""The text that remains while phrases are removed from a corpus, longest first."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Indices, Mask
+from ..core.runtime.jit import kernel
+from .characters import Integer, Symbols
+from .occurrences import Occurrences
+from .suffix_array import SORT_DEPTH, SuffixArray
+
+Lengths = NDArray[np.uint8]
+
+
+class RemainingText:
+    """The `usable` characters of a corpus that no phrase has taken yet.
+
+    Attributes:
+        room: For each position, the length of the longest phrase that could still start there.
+    """
+
+    def __init__(self, suffixes: SuffixArray, usable: Mask) -> None:
+        self._suffixes = suffixes
+        # NumPy allocates the large arrays, because it asks for huge pages and Numba does not.
+        self.room = np.empty(len(usable), np.uint8)
+        _fill_room(usable, SORT_DEPTH, self.room)
+
+    def take(
+        self, low: Indices, high: Indices, length: int, min_count: int, glued: Mask
+    ) -> Occurrences:
+        """Remove each of some strings of one length in turn, and return the removed occurrences.
+
+        String i has the range `low[i]` to `high[i]` in the suffix array. An occurrence is skipped
+        if it would split a word: `glued` marks every character of a word except the first. A string
+        is skipped if fewer than `min_count` occurrences are left.
+        """
+        text, order = self._suffixes.corpus.normalised, self._suffixes.order
+        taken = np.empty((high - low).sum(), np.int32)
+        offsets = _take(text, order, self.room, glued, low, high, length, min_count, taken)
+        lengths = np.full(len(low), length, np.int32)
+        return Occurrences(offsets, taken[: offsets[-1]].copy(), lengths)
+
+    def remove(self, terms: Occurrences) -> None:
+        """Remove the given occurrences, even if they are partly removed already."""
+        _remove_all(self.room, terms.positions, np.repeat(terms.lengths, terms.counts))
+
+
+@kernel
+def _fill_room(usable: Mask, most: int, room: Lengths) -> None:
+    """Count the consecutive `usable` characters from each position, up to `most`."""
+    run = 0
+    for position in range(len(usable) - 1, -1, -1):
+        run = min(run + 1, most) * usable[position]
+        room[position] = run
+
+
+@kernel
+def _take(
+    text: Symbols,
+    order: Indices,
+    room: Lengths,
+    glued: Mask,
+    low: Indices,
+    high: Indices,
+    length: int,
+    min_count: int,
+    taken: Indices,
+) -> NDArray[np.int64]:
+    """Do the work of `RemainingText.take`, and return `offsets`.
+
+    String i was removed at the positions `taken[offsets[i]:offsets[i + 1]]`.
+    """
+    offsets = np.zeros(len(low) + 1, np.int64)
+    for row in range(len(low)):
+        first = last = offsets[row]
+        # This loop has no branch, so the processor can overlap its memory reads.
+        for start in order[low[row] : high[row]]:
+            taken[last] = start
+            last += (room[start] >= length) & ~glued[start] & ~glued[start + length]
+        if last - first >= min_count and _may_overlap_itself(text, taken[first], length):
+            last = first + _keep_apart(taken[first:last], length)
+        offsets[row + 1] = last if last - first >= min_count else first
+        for entry in range(first, offsets[row + 1]):
+            _remove(room, taken[entry], length)
+    return offsets
+
+
+@kernel
+def _remove(room: Lengths, start: int, length: int) -> None:
+    """Shorten `room` so that no string reaches the `length` characters at `start`.
+
+    Only the `length - 1` positions before `start` need this, because phrases are removed longest
+    first, so no longer string remains to be counted.
+    """
+    for position in range(max(start - length + 1, 0), start + length):
+        room[position] = min(room[position], max(start - position, 0))
+
+
+@kernel
+def _remove_all(room: Lengths, starts: Indices, lengths: Indices) -> None:
+    for entry, start in enumerate(starts):
+        _remove(room, start, lengths[entry])
+
+
+@kernel
+def _may_overlap_itself(text: Symbols, start: Integer, length: int) -> bool:
+    """Test whether the first character of the string at `start` occurs again in that string.
+
+    If it does not, two occurrences of the string can never overlap.
+    """
+    overlaps = False
+    for offset in range(1, length):
+        overlaps |= text[start + offset] == text[start]
+    return overlaps
+
+
+@kernel
+def _keep_apart(starts: Indices, length: int) -> int:
+    """Move non-overlapping occurrences to the front of `starts`, and return their number.
+
+    Where two occurrences overlap, the earlier one is kept.
+    """
+    starts.sort()
+    n_kept = 0
+    for start in starts:
+        if n_kept == 0 or start >= starts[n_kept - 1] + length:
+            starts[n_kept] = start
+            n_kept += 1
+    return n_kept

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import get_args
+from dataclasses import replace
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,18 +12,33 @@ from ..core.arrays import Indices, Mask
 from ..core.data.texts import Texts
 from ..core.errors import InputError
 from ..core.runtime.progress import step
-from ..core.text.keyness import evidence, keyness, substance
+from ..core.text.keyness import evidence, keyness
+from ..core.text.terms import stand_as_terms_in_text
 from .characters import term_spans
 from .corpus import Corpus, excerpts, keys_of
 from .lexicon import Lexicon
+from .local_repeats import local_repeats
 from .ngram_counts import Numbers
 from .occurrences import Occurrences
 from .ranking import Spread, contrast
-from .removal import Taken, chinese_phrases
+from .removal import Taken, chinese_phrases, segmented
 from .repeats import first_copies, long_repeats
 from .settings import Grain, Method, Order, PhraseSettings
+from .spellings import closed_up
 from .stop_list import outside_boilerplate, stop_keys
 from .suffix_array import SuffixArray
+
+
+class Found(NamedTuple):
+    """The phrases that were found in a corpus. Each array has one entry for each phrase."""
+
+    keys: NDArray[np.object_]
+    """The phrases, normalised."""
+    starts: Indices
+    """A position where each phrase has its most common spelling."""
+    lengths: Indices
+    counts: NDArray[np.int64]
+    mi: Numbers
 
 
 def extract(
@@ -101,31 +117,65 @@ def extract_sorted(
     `against` gives background documents to compare with. Both options are as in `extract`.
     """
     by_keyness = _sorts_by_keyness(settings, sort, contrasted=against is not None)
-    corpus = suffixes.corpus
     background = None if against is None else _background(against)
     with step("Finding phrases"):
         kept = _characters_to_count(suffixes, settings)
-        starts, lengths, counts, mi = _find_phrases(suffixes, kept, settings)
-        keys = excerpts(corpus.normalised, starts, lengths)
-        listed = set(keys_of(settings.dictionary))
-        spread = Spread.of(keys, suffixes, kept)
-        if background is None:
-            scores = keyness(keys, counts, spread.frequencies, spread.burstiness, listed)
-            scores *= spread.nominality * evidence(counts)
-        else:
-            other = Spread.of(keys, background, _characters_to_count(background, settings))
-            scores = contrast(spread, other) * substance(keys, listed)
-        best = np.lexsort((-mi, -counts, -scores) if by_keyness else (-mi, -counts))
-        return Lexicon(
-            phrases=Texts.of(excerpts(corpus.spelled, starts[best], lengths[best])),
-            counts=counts[best],
-            mi=mi[best],
-            keyness=scores[best],
-            frequencies=spread.frequencies[best],
-            n_documents=spread.n_documents,
-            repeats=long_repeats(suffixes),
-            settings=settings,
-        )
+        copy = replace(suffixes)  # The copy caches the ranks, which are freed with it.
+        found = _find_phrases(copy, kept, segmented(copy, kept, settings), settings)
+        del copy
+        return _ranked(found, suffixes, kept, settings, background, by_keyness=by_keyness)
+
+
+def keyword_candidates(texts: Iterable[str], settings: PhraseSettings) -> Lexicon:
+    """Return the lexicon of `extract`, together with the strings that one document repeats.
+
+    The `words` grain and the `paper` method get no such strings.
+    """
+    if (settings.grain, settings.method) != ("phrases", "default"):
+        return extract(texts, settings)
+    with step("Sorting the text"):
+        suffixes = SuffixArray.of(Corpus.of(texts))
+    with step("Finding phrases"):
+        kept = _characters_to_count(suffixes, settings)
+        glued = segmented(suffixes, kept, settings)
+        found = _find_phrases(suffixes, kept, glued, settings)
+        known = {*found.keys, *stop_keys(settings.stop, settings.dictionary)}
+        more = _distinct_terms(local_repeats(suffixes, kept, glued, settings), suffixes.corpus, known)
+        both = Found(*map(np.concatenate, zip(found, more, strict=True)))
+        return _ranked(both, suffixes, kept, settings)
+
+
+def _ranked(
+    found: Found,
+    suffixes: SuffixArray,
+    kept: Mask,
+    settings: PhraseSettings,
+    background: SuffixArray | None = None,
+    *,
+    by_keyness: bool = True,
+) -> Lexicon:
+    """Measure the keyness of the phrases that were found, and return them in order."""
+    keys, counts, mi = found.keys.tolist(), found.counts, found.mi
+    spread = Spread.of(keys, suffixes, kept)
+    if background is None:
+        scores = keyness(keys, counts, spread.frequencies, spread.burstiness)
+        scores *= spread.nominality * evidence(counts)
+    else:
+        other = Spread.of(keys, background, _characters_to_count(background, settings))
+        scores = contrast(spread, other)
+    listed = set(keys_of(settings.dictionary))
+    scores *= stand_as_terms_in_text(keys, counts, spread.surroundings, listed)
+    best = np.lexsort((-mi, -counts, -scores) if by_keyness else (-mi, -counts))
+    return Lexicon(
+        phrases=Texts.of(excerpts(suffixes.corpus.spelled, found.starts[best], found.lengths[best])),
+        counts=counts[best],
+        mi=mi[best],
+        keyness=scores[best],
+        frequencies=spread.frequencies[best],
+        n_documents=spread.n_documents,
+        repeats=long_repeats(suffixes),
+        settings=settings,
+    )
 
 
 def _sorts_by_keyness(settings: PhraseSettings, sort: Order | None, *, contrasted: bool) -> bool:
@@ -156,18 +206,13 @@ def _characters_to_count(suffixes: SuffixArray, settings: PhraseSettings) -> Mas
     return kept & first_copies(suffixes)
 
 
-def _find_phrases(
-    suffixes: SuffixArray, kept: Mask, settings: PhraseSettings
-) -> tuple[Indices, Indices, NDArray[np.int64], Numbers]:
+def _find_phrases(suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings) -> Found:
     """Find the Chinese phrases, the user's dictionary terms and the Latin-script words in a text.
 
-    Only the characters marked in `kept` are searched.
-
-    Returns four arrays: each phrase's start, length, count and mutual information. The start is a
-    position where the phrase has its most common spelling.
+    Only the characters marked in `kept` are searched. `glued` is the result of `segmented`.
     """
     corpus = suffixes.corpus
-    parts = chinese_phrases(suffixes, kept, settings)
+    parts = chinese_phrases(suffixes, kept, glued, settings)
     listed = suffixes.find(sorted(set(keys_of(settings.dictionary))), kept)
     rest = Occurrences.joined([listed, *(part.terms for part in parts)]).outside(kept)
     latin = Counter(
@@ -176,12 +221,23 @@ def _find_phrases(
     common = sorted(key for key, count in latin.items() if count >= settings.min_count)
     for whole in listed, suffixes.find(common, rest):
         parts.append(Taken(whole, np.ones(len(whole.lengths))))
+    return _distinct_terms(parts, corpus, stop_keys(settings.stop, settings.dictionary))
 
+
+def _distinct_terms(parts: list[Taken], corpus: Corpus, unwanted: set[str]) -> Found:
+    """Return the terms that occur, in sorted order, except the normalised terms in `unwanted`.
+
+    Spellings that differ only by a space or a middle dot become one term, under the commonest.
+    """
     terms = Occurrences.joined(part.terms for part in parts)
     mi = np.concatenate([part.mi for part in parts])[terms.counts > 0]
     terms = terms.found()
-    starts = terms.commonest(corpus)
-    keys = excerpts(corpus.normalised, starts, terms.lengths)
-    stop = stop_keys(settings.stop, settings.dictionary)
-    wanted = np.flatnonzero([key not in stop for key in keys])
-    return starts[wanted], terms.lengths[wanted], terms.counts[wanted], mi[wanted]
+    starts, counts = terms.commonest(corpus), terms.counts
+    keys = np.array(excerpts(corpus.normalised, starts, terms.lengths), object)
+    by_count = np.argsort(-counts, kind="stable")
+    chosen: dict[str, int] = {}
+    owners = [chosen.setdefault(closed_up(keys[row]), row) for row in by_count.tolist()]
+    totals = np.bincount(np.array(owners, np.intp), counts[by_count], len(keys)).astype(np.int64)
+    unwanted = set(map(closed_up, unwanted))
+    rows = np.array([chosen[term] for term in sorted(chosen) if term not in unwanted], np.intp)
+    return Found(keys[rows], starts[rows], terms.lengths[rows], totals[rows], mi[rows])

@@ -13,8 +13,10 @@ from ..core.data.texts import Texts
 from ..core.storage.artifact import Artifact, Folder
 from ..core.storage.serialisation import stored
 from ..core.text.keyness import evidence, keyness
+from ..core.text.terms import is_filler, stand_as_terms
 from .corpus import checked, keys_of
 from .settings import PhraseSettings
+from .spellings import closed_up
 
 KIND = "lexicon"
 
@@ -57,7 +59,8 @@ class Lexicon:
         phrases: The phrases.
         counts: Each phrase's occurrences, except those inside a longer or stronger phrase.
         mi: Each phrase's mutual information: how strongly its parts hold together.
-        keyness: How likely each phrase is to name a subject. Filler, such as 我們, has zero.
+        keyness: How likely each phrase is to name a subject. Filler, such as 我們, and a piece of
+            a clause have zero.
         frequencies: How many documents contain each phrase. Zero if made from a word list.
         n_documents: How many documents the phrases were found in.
         repeats: The long passages that recur, largest first.
@@ -90,10 +93,10 @@ class Lexicon:
         words = [word.strip() for word in checked(words) if word.strip()]
         spellings: dict[str, str] = {}
         for key, word in zip(keys_of(words), words, strict=True):
-            spellings.setdefault(key, word)
+            spellings.setdefault(closed_up(key), word)
         phrases = Texts.of(spellings.values())
         counts, mi = np.zeros(len(phrases), np.int64), np.ones(len(phrases))
-        scores = keyness(list(spellings), counts, counts)
+        scores = keyness(list(spellings), counts, counts) * ~is_filler(list(spellings))
         return Lexicon(
             phrases, counts, mi, scores, counts.astype(np.int32), 0, (), PhraseSettings()
         )
@@ -165,7 +168,7 @@ class Lexicon:
 
         A term that was extracted into this lexicon gets the score measured then, but without the
         reduction that rare phrases received. Any other term's score is estimated from the
-        arguments.
+        arguments. A phrase that cannot stand as a term gets zero.
 
         >>> ones = np.ones(2)
         >>> (Lexicon.of([]).keyness_of(["园艺", "我们"], ones, ones) > 0).tolist()
@@ -177,10 +180,25 @@ class Lexicon:
             frequencies: How many of the caller's documents contain each term.
             burstiness: Each term's residual IDF.
         """
-        listed = set(keys_of(self.settings.dictionary))
-        estimates = keyness(keys, counts, frequencies, burstiness, listed)
-        measured = gather(self.keyness / evidence(self.counts), self._rows(keys), 0)
-        return np.where((self.frequencies_of(keys) > 0) & (measured > 0), measured, estimates)
+        rows, listed = self._rows(keys), set(keys_of(self.settings.dictionary))
+        measured = gather(self.keyness / evidence(self.counts), rows, 0)
+        is_measured = (gather(self.frequencies, rows, 0) > 0) & (measured > 0)
+        scores = np.where(is_measured, measured, keyness(keys, counts, frequencies, burstiness))
+        # The lexicon's verdict on a phrase stands, unless the user has listed the phrase since.
+        is_judged = (rows >= 0) & np.array([key not in listed for key in keys], np.bool_)
+        return scores * np.where(is_judged, measured > 0, stand_as_terms(keys, listed))
+
+    def key_for(self, key: str) -> str:
+        """Return a normalised term with the spaces and middle dots that it has in this lexicon.
+
+        >>> Lexicon.of(["哈利·波特"]).key_for("哈利波特")
+        '哈利·波特'
+
+        Args:
+            key: The term, normalised. It is returned unchanged if the lexicon lacks it.
+        """
+        row = self._row_of.get(closed_up(key))
+        return key if row is None else self._keys[row]
 
     def frequencies_of(self, keys: list[str]) -> Indices:
         """Return how many of the lexicon's source documents contain each term, or 0 if unknown.
@@ -195,11 +213,16 @@ class Lexicon:
         return gather(self.frequencies, self._rows(keys), 0)
 
     def _rows(self, keys: list[str]) -> Indices:
-        return np.fromiter((self._row_of.get(key, -1) for key in keys), np.int32, len(keys))
+        rows = (self._row_of.get(closed_up(key), -1) for key in keys)
+        return np.fromiter(rows, np.int32, len(keys))
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return keys_of(self.phrases)
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
-        return {key: row for row, key in enumerate(keys_of(self.phrases))}
+        return {closed_up(key): row for row, key in enumerate(self._keys)}
 
     def __len__(self) -> int:
         return len(self.phrases)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +17,7 @@ from .characters import term_spans
 from .corpus import Corpus, excerpts, keys_of
 from .lexicon import Lexicon
 from .repeats import MAX_SHARING, outside_shared_passages
+from .spellings import closed_up, spellings_in
 from .stop_list import outside_boilerplate, stop_keys
 from .suffix_array import SuffixArray
 
@@ -33,11 +35,17 @@ class Matches:
     term.
     """
     _firsts: Links
+    _lasts: Links
 
     @property
     def first_positions(self) -> Weights:
         """Where each term first occurs in each document, in the order of the `counts` entries."""
         return self._firsts.T.weights - 1
+
+    @property
+    def last_positions(self) -> Weights:
+        """Where each term last occurs in each document, in the order of the `counts` entries."""
+        return self._lasts.T.weights - 1
 
 
 def match(
@@ -49,7 +57,8 @@ def match(
 ) -> Matches:
     """Count the lexicon's phrases and all Latin terms in each document.
 
-    A phrase is also counted where it is part of a longer phrase.
+    A phrase is also counted where it is part of a longer phrase. Spellings that differ only by
+    a space or a middle dot, such as 哈利·波特 and 哈利波特, count as one phrase.
 
     >>> found = match(["機器學習與C++", "学习"], Lexicon.of(["机器学习", "學習", "小說"]))
     >>> list(found.keys), found.counts.csr.toarray().tolist()
@@ -83,43 +92,51 @@ def match(
         labels = documents if families is None else np.unique(families, return_inverse=True)[1]
         kept &= outside_shared_passages(suffixes, labels.astype(np.int32), most_sharing)
     latin = excerpts(corpus.normalised, *term_spans(corpus.kinds, corpus.inside_term, kept, 2))
-    keys = sorted(
-        {*keys_of([*lexicon.phrases, *settings.dictionary]), *latin}
-        - stop_keys(settings.stop, settings.dictionary)
-    )
-    found = suffixes.find(keys, kept)
+    # The lexicon's spelling of a term comes last, so that it becomes the term's key.
+    terms = {closed_up(key): key for key in [*latin, *keys_of([*settings.dictionary, *lexicon.phrases])]}
+    stop = set(map(closed_up, stop_keys(settings.stop, settings.dictionary)))
+    keys = sorted(key for term, key in terms.items() if term not in stop)
+    spellings = spellings_in(corpus, keys)
+    owners = np.repeat(np.arange(len(keys)), [len(own) for own in spellings])
+    found = suffixes.find(chain.from_iterable(spellings), kept)
     if settings.method == "default":
-        listed = set(keys_of(settings.dictionary))
-        found = found.uncut(corpus.inside_quantity, np.array([key in listed for key in keys], bool))
+        listed = set(map(closed_up, keys_of(settings.dictionary)))
+        is_listed = np.array([closed_up(key) in listed for key in keys], bool)
+        found = found.uncut(corpus.inside_quantity, is_listed[owners])
     del suffixes
-    present = np.flatnonzero(found.counts)
-    found = found.found()
-    indptr, owners, counts, firsts = _tally(
-        found.offsets, found.positions, corpus.per_character(documents), corpus.starts
+    owners, found = owners[found.counts > 0], found.found()
+    present, first_rows = np.unique(owners, return_index=True)
+    commonest = np.lexsort((-found.counts, owners))[first_rows]
+    names = excerpts(corpus.spelled, found.commonest(corpus)[commonest], found.lengths[commonest])
+    offsets = np.append(found.offsets[first_rows], found.offsets[-1])
+    indptr, rows, counts, firsts, lasts = _tally(
+        offsets, found.positions, corpus.per_character(documents), corpus.starts
     )
     return Matches(
         Ids.of(keys[term] for term in present),
-        Texts.of(excerpts(corpus.spelled, found.commonest(corpus), found.lengths)),
-        Links.from_arrays(indptr, owners, counts, len(corpus)).T,
-        Links.from_arrays(indptr, owners, firsts, len(corpus)),
+        Texts.of(names),
+        Links.from_arrays(indptr, rows, counts, len(corpus)).T,
+        Links.from_arrays(indptr, rows, firsts, len(corpus)),
+        Links.from_arrays(indptr, rows, lasts, len(corpus)),
     )
 
 
 @kernel
 def _tally(
     offsets: NDArray, positions: Indices, document: Indices, starts: Indices
-) -> tuple[Indices, Indices, Weights, Weights]:
-    """Count each term's occurrences in each document, and find its first position there.
+) -> tuple[Indices, Indices, Weights, Weights, Weights]:
+    """Count each term's occurrences in each document, and find its first and last positions.
 
     Returns CSR arrays with a row for each term: the row pointers, the documents (unsorted), the
-    counts, and the first positions. Positions start at 1, because a sparse matrix drops zeros.
+    counts, and the first and the last positions. Positions start at 1, because a sparse matrix
+    drops zeros.
 
     Term t occurs at `positions[offsets[t]:offsets[t + 1]]`. `document` gives the document of each
     text position, and `starts` gives the position where each document begins.
     """
     indptr = np.zeros(len(offsets), np.int32)
     documents, counts = np.empty(len(positions), np.int32), np.empty(len(positions), np.float32)
-    firsts = np.empty(len(positions), np.float32)
+    firsts, lasts = np.empty(len(positions), np.float32), np.empty(len(positions), np.float32)
     cell_of = np.full(document[-1] + 1 if len(document) else 0, -1, np.int32)
     n_cells = 0
     for term in range(len(offsets) - 1):
@@ -130,9 +147,10 @@ def _tally(
                 cell_of[owner] = n_cells
                 documents[n_cells] = owner
                 counts[n_cells] = 0
-                firsts[n_cells] = np.inf
+                firsts[n_cells], lasts[n_cells] = np.inf, 0
                 n_cells += 1
-            counts[cell_of[owner]] += 1
-            firsts[cell_of[owner]] = min(firsts[cell_of[owner]], position - starts[owner] + 1)
+            cell, place = cell_of[owner], position - starts[owner] + 1
+            counts[cell] += 1
+            firsts[cell], lasts[cell] = min(firsts[cell], place), max(lasts[cell], place)
         indptr[term + 1] = n_cells
-    return indptr, documents[:n_cells], counts[:n_cells], firsts[:n_cells]
+    return indptr, documents[:n_cells], counts[:n_cells], firsts[:n_cells], lasts[:n_cells]

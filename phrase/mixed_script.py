@@ -3,12 +3,13 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Indices, Mask
-from ..core.text.keyness import substance
+from ..core.text.terms import stand_as_terms
 from .characters import CHINESE, term_spans
 from .corpus import Corpus, excerpts
 from .ngram_counts import mutual_information
@@ -65,14 +66,15 @@ def mixed_terms(
     chinese_counts = _chinese_counts(suffixes, places)
     stop = stop_keys((), ())
     positions, offsets, sizes, scores = [], [0], [], []
-    for term in sorted(places, key=lambda term: (-len(term.key), -len(places[term]), term)):
+    terms = compress(places, stand_as_terms([term.key for term in places]))
+    for term in sorted(terms, key=lambda term: (-len(term.key), -len(places[term]), term)):
         size = len(term.key)
         free = [start for start in places[term] if kept[start : start + size].all()]
         if len(free) < settings.min_count:
             continue
         latin = term.key[term.before : size - term.after].strip()
         mi = float(mutual_information(len(free), latin_counts[latin], chinese_counts[term]))
-        if (len(latin) > 1 and latin in stop) or substance([term.key])[0] < 1:
+        if len(latin) > 1 and latin in stop:
             continue
         least = _least_mi(term, latin, len(free) / chinese_counts[term], settings)
         entropy = min(_entropy(corpus, np.array(free) + offset) for offset in (-1, size))

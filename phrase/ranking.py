@@ -1,5 +1,6 @@
 """Statistics for ranking phrases: their spread over documents, and contrast with a background."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -7,46 +8,59 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
+from ..core.runtime.parallel import map_ranges
 from ..core.text.keyness import residual_idf
-from .characters import Symbols
+from ..core.text.terms import Surroundings
+from .characters import CHINESE, DIGIT, encode, kinds
 from .ngram_counts import Numbers
 from .repeats import MAX_SHARING, outside_shared_passages
+from .spellings import spellings_in
 from .stop_list import characters_in
 from .suffix_array import SuffixArray
+
+TERMS_PER_TASK = 4096
+_BOUNDARY, _AFTER_VERB, _LINK, _AROUND_NAME = 1, 2, 4, 8
+"""The roles that a character can have beside a term, as bits."""
 
 
 class Spread(NamedTuple):
     """How each term is distributed over a corpus. Occurrences inside longer phrases count too."""
 
-    counts: NDArray[np.int64]
-    frequencies: Indices
-    """The number of documents that contain each term."""
-    linked: Indices
-    """How often each term is next to a character that usually adjoins a noun: 的, 和 or 、."""
+    surroundings: Surroundings
     n_documents: int
     n_characters: int
 
     @staticmethod
     def of(keys: list[str], suffixes: SuffixArray, kept: Mask) -> "Spread":
-        """Count each term's occurrences and documents, and how often it is next to 的, 和, etc.
+        """Count each term's occurrences and documents, and the kinds of character beside the term.
 
-        `keys` holds the normalised terms. Only the characters marked in `kept` are searched, and
-        passages that many documents share are skipped.
+        `keys` holds the normalised terms, and is searched fastest when sorted. Only the characters
+        marked in `kept` are searched, and passages that many documents share are skipped.
         """
         corpus, documents = suffixes.corpus, np.arange(len(suffixes.corpus), dtype=np.int32)
         # Skip every copy of a notice that many documents share, since its words are not subjects.
         kept = kept & outside_shared_passages(suffixes, documents, MAX_SHARING)
-        found = suffixes.find(keys, kept)
-        frequencies, linked = _count_contexts(
-            found.offsets,
-            found.positions,
-            found.lengths,
-            corpus.per_character(documents),
-            corpus.normalised,
-            characters_in("beside_nouns"),
-        )
+        document, roles = corpus.per_character(documents), _roles()[corpus.normalised]
+        spellings = spellings_in(corpus, keys)
+
+        def count(start: int, stop: int) -> Indices:
+            found = suffixes.find(chain.from_iterable(spellings[start:stop]), kept)
+            firsts = np.cumsum([0, *map(len, spellings[start:stop])])
+            offsets = found.offsets[firsts]
+            before, after = roles[found.positions - 1], roles[found.ends]
+            return _count_contexts(offsets, document[found.positions], before, after, len(corpus))
+
+        seen = np.hstack([*map_ranges(count, len(keys), TERMS_PER_TASK)])
         n_documents = int(np.count_nonzero(np.diff(corpus.starts) > 1))
-        return Spread(found.counts, frequencies, linked, n_documents, int(kept.sum()))
+        return Spread(Surroundings(*seen), n_documents, np.count_nonzero(kept))
+
+    @property
+    def counts(self) -> Indices:
+        return self.surroundings.counts
+
+    @property
+    def frequencies(self) -> Indices:
+        return self.surroundings.frequencies
 
     @property
     def burstiness(self) -> Numbers:
@@ -59,7 +73,7 @@ class Spread(NamedTuple):
 
         A term is used like a noun if it is often next to a character such as 的 or 和.
         """
-        return (4 * (self.linked + 1) / (self.counts + 4)) ** 0.25
+        return (4 * (self.surroundings.linked + 1) / (self.counts + 4)) ** 0.25
 
 
 def contrast(here: Spread, background: Spread) -> Numbers:
@@ -77,25 +91,39 @@ def contrast(here: Spread, background: Spread) -> Numbers:
     return np.logaddexp(0, np.sign(counts[0] - expected[0]) * np.sqrt(g_squared))
 
 
+def _roles() -> NDArray[np.uint8]:
+    """Return an array that maps every code point to its roles beside a term."""
+    roles = np.zeros(len(kinds()), np.uint8)
+    roles[~np.isin(kinds(), (CHINESE, DIGIT))] |= _BOUNDARY
+    roles[characters_in("beside_nouns")] |= _BOUNDARY | _LINK
+    roles[characters_in("after_verbs")] |= _AFTER_VERB
+    roles[characters_in("around_names")] |= _AROUND_NAME
+    roles[encode("\0\r\n")] |= _AROUND_NAME
+    return roles
+
+
 @kernel
 def _count_contexts(
-    offsets: NDArray,
-    positions: Indices,
-    lengths: Indices,
-    document: Indices,
-    text: Symbols,
-    linking: Mask,
-) -> tuple[Indices, Indices]:
-    """Count the documents that contain each term, and how often given characters are next to it.
+    offsets: NDArray, documents: Indices, before: NDArray, after: NDArray, n_documents: int
+) -> Indices:
+    """Return a row for each field of `Surroundings`, with a column for each term.
 
-    `linking` marks those characters, such as 的 and 和, by code point. Term t occurs at
-    `positions[offsets[t]:offsets[t + 1]]`, and `document` gives each position's document.
+    Term t has the occurrences from `offsets[t]` up to `offsets[t + 1]`. For each occurrence,
+    `documents` gives its document, and `before` and `after` give the roles of its neighbours.
     """
-    frequencies, linked = np.zeros(len(lengths), np.int32), np.zeros(len(lengths), np.int32)
-    last_term = np.full(document[-1] + 1 if len(document) else 0, -1, np.int32)
-    for term, length in enumerate(lengths):
-        for start in positions[offsets[term] : offsets[term + 1]]:
-            frequencies[term] += last_term[document[start]] != term
-            last_term[document[start]] = term
-            linked[term] += int(linking[text[start - 1]]) + int(linking[text[start + length]])
-    return frequencies, linked
+    table = np.zeros((7, len(offsets) - 1), np.int32)
+    frequencies, counts, opened, closed = table[0], table[1], table[2], table[3]
+    governing, linked, named = table[4], table[5], table[6]
+    last_term = np.full(n_documents, -1, np.int32)
+    for term in range(len(offsets) - 1):
+        for entry in range(offsets[term], offsets[term + 1]):
+            left, right = before[entry], after[entry]
+            frequencies[term] += last_term[documents[entry]] != term
+            last_term[documents[entry]] = term
+            counts[term] += 1
+            opened[term] += left & _BOUNDARY > 0
+            closed[term] += right & _BOUNDARY > 0
+            governing[term] += right & _AFTER_VERB > 0
+            linked[term] += int(left & _LINK > 0) + int(right & _LINK > 0)
+            named[term] += left & right & _AROUND_NAME > 0
+    return table

@@ -5,7 +5,6 @@ phrase do not become phrases themselves.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,21 +31,30 @@ class Taken(NamedTuple):
     mi: Numbers
 
 
-def chinese_phrases(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> list[Taken]:
-    """Extract the phrases that contain Chinese characters, except the user's dictionary terms.
+def segmented(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Mask:
+    """Segment the `kept` text into words, and mark every character of a word except the first.
 
-    Only the characters marked in `kept` are used. The default method first segments the text into
-    words, so that no phrase starts or ends inside a word.
+    The `paper` method does not segment, so it marks nothing.
     """
-    suffixes = replace(suffixes)  # A copy, so that its cached `rank` is freed on return.
     if settings.method == "paper":
-        return list(_longest_first(suffixes, kept, np.zeros_like(kept), settings))
+        return np.zeros_like(kept)
     segmenting = SEGMENTING.overridden(dictionary=settings.dictionary)
     words = _longest_first(suffixes, kept, suffixes.corpus.inside_quantity, segmenting)
-    glued = inside_words(suffixes, Occurrences.joined(part.terms for part in words), kept)
+    return inside_words(suffixes, Occurrences.joined(part.terms for part in words), kept)
+
+
+def chinese_phrases(
+    suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings
+) -> list[Taken]:
+    """Extract the phrases that contain Chinese characters, except the user's dictionary terms.
+
+    Only the characters marked in `kept` are used. No phrase starts or ends inside a word: `glued`
+    is the result of `segmented`.
+    """
+    if settings.method == "paper":
+        return list(_longest_first(suffixes, kept, glued, settings))
     mixed, mi = mixed_terms(suffixes, kept, glued, settings)
-    others = _longest_first(suffixes, kept, glued, settings, mixed)
-    return [Taken(mixed, np.array(mi)), *others]
+    return [Taken(mixed, np.array(mi)), *_longest_first(suffixes, kept, glued, settings, mixed)]
 
 
 def _longest_first(

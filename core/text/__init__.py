@@ -1,1 +1,1 @@
-"""Text tools that several stages share: Chinese script, keyness, patterns and volume numbers."""
+"""Shared text tools: Chinese script, terms, keyness, patterns and volume numbers."""

@@ -5,20 +5,19 @@ A subject is frequent, and its occurrences cluster in few documents. Residual ID
 
     keyness = (min(residual IDF, 1.5) + 0.4) · log(1 + √(count · df)) · df / (df + 0.3) · length
 
-Filler, such as 我們 and 一個, scores zero. This module is in `core` because a storage migration
-needs it too.
+Callers multiply this by the verdict of `terms.py`, so filler and pieces of clauses score zero. This
+module is in `core` because a storage migration needs it too.
 """
 
 import re
 import tomllib
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .patterns import QUANTITY
 from .script import UNSPACED
 
 FULL_LENGTH = 4
@@ -29,11 +28,7 @@ BASE_BURSTINESS = 0.4
 """Added to residual IDF, so that a phrase scores even if it never repeats within a document, as
 in a list of titles.
 """
-PART_FILLER = 0.1
-"""The score factor for a single character, or a phrase with a function word at an end: 如何改變."""
 
-_FRAGMENT = re.compile("^(?:[的了是]|[着把].$|一[个位种群本篇])|[的了是你她]$")
-"""Matches a phrase with a particle, a pronoun or an article at an end: 著走, 打造你, 一個男人."""
 _CHARACTER_OR_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
 
@@ -44,31 +39,6 @@ def term_lengths(keys: Iterable[str]) -> NDArray[np.float32]:
     [4.0, 1.0, 3.0, 1.0]
     """
     return np.fromiter((len(_CHARACTER_OR_WORD.findall(key)) or 1 for key in keys), np.float32)
-
-
-def substance(keys: Iterable[str], listed: Container[str] = ()) -> NDArray[np.float64]:
-    """Score how much meaning each normalised term carries: 0, 0.1 or 1.
-
-    Filler, such as a pronoun or a quantity, scores 0. A term that is partly filler, or only one
-    character long, scores 0.1. A term in `listed`, the user's dictionary, always scores 1.
-
-    >>> substance(["我们", "第三章", "如何改变", "推理小说"]).tolist()
-    [0.0, 0.0, 0.1, 1.0]
-    """
-    grammatical = function_words()
-    filler = _words("light_words") | grammatical
-
-    def score(key: str) -> float:
-        if key in listed:
-            return 1
-        if key in filler or QUANTITY.fullmatch(key):
-            return 0
-        ends = key[:2], key[:3], key[-2:], key[-3:]
-        if len(key) < 2 or not grammatical.isdisjoint(ends) or _FRAGMENT.search(key):
-            return PART_FILLER
-        return 1
-
-    return np.fromiter(map(score, keys), np.float64)
 
 
 def residual_idf(counts: NDArray, frequencies: NDArray, n_documents: int) -> NDArray[np.float64]:
@@ -89,13 +59,11 @@ def keyness(
     counts: NDArray,
     frequencies: NDArray,
     burstiness: NDArray | float = 0.0,
-    listed: Container[str] = (),
 ) -> NDArray[np.float64]:
-    """Score how likely each normalised term is to name a subject. Filler, such as 我們, scores 0.
+    """Score how likely each normalised term is to name a subject.
 
     `counts` holds each term's occurrences, and `frequencies` its number of documents. `burstiness`
-    says how strongly its occurrences cluster in few documents (its residual IDF). A term in
-    `listed`, the user's dictionary, is never treated as filler.
+    says how strongly its occurrences cluster in few documents (its residual IDF).
     """
     counts, frequencies = np.maximum(counts, 1.0), np.maximum(frequencies, 1.0)
     weight = np.log1p(np.sqrt(counts * np.minimum(frequencies, counts)))
@@ -103,7 +71,7 @@ def keyness(
     spread = frequencies / (frequencies + 0.3)
     lengths = term_lengths(keys).clip(2, FULL_LENGTH)
     clustering = np.minimum(burstiness, MAX_BURSTINESS) + BASE_BURSTINESS
-    return clustering * weight * spread * lengths * substance(keys, listed)
+    return clustering * weight * spread * lengths
 
 
 def evidence(counts: NDArray) -> NDArray[np.float64]:
@@ -119,11 +87,11 @@ def evidence(counts: NDArray) -> NDArray[np.float64]:
 
 def function_words() -> frozenset[str]:
     """Return the Chinese pronouns, conjunctions and other function words, normalised."""
-    return _words("function_words")
+    return word_list("function_words")
 
 
 @cache
-def _words(name: str) -> frozenset[str]:
+def word_list(name: str) -> frozenset[str]:
     """Read one list of words from filler.toml."""
     text = files(__name__.rpartition(".")[0]).joinpath("filler.toml").read_text("utf-8")
     words = tomllib.loads(text)[name]

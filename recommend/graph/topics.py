@@ -9,7 +9,6 @@ import numpy as np
 from ...core.arrays import Indices
 from ...core.data.layers import ProductLayer
 from ...core.data.topics import shared_descriptors
-from ...core.text.keyness import substance
 from ...core.text.script import without_punctuation
 
 MAX_TOPICS = 3
@@ -48,7 +47,7 @@ class Topics:
     def word(self, descriptor: int) -> str:
         """Return a key phrase as it is shown, or an empty string if it is no topic."""
         key = self.products.descriptor_keys[descriptor]
-        whole = self.products.descriptor_keyness[descriptor] > 0 and substance([key])[0] == 1
+        whole = self.products.descriptor_keyness[descriptor] > 0
         names = without_punctuation(key), key.rpartition("·")[2]
         rare = self._holders[descriptor] < max(
             FILLER_SHARE * len(self.products.items), FILLER_MIN_ITEMS

@@ -71,12 +71,11 @@ def descriptor_counts(
     number that all editions of one book share.
     """
     fields = weighted_fields(items, weights)
-    stop = set(map(normaliser.normalise, lexicon.settings.stop))
     parts = []
     for name, split in COUNTED_WHOLE.items():
         if name in fields:
             weight = fields.pop(name)
-            parts.append(_count_whole_values(items.columns[name], split, normaliser, stop, weight))
+            parts.append(_count_whole_values(items.columns[name], split, normaliser, lexicon, weight))
     if fields:
         n_batches = 1 + sum(len(items.columns[name].utf8) for name in fields) // BATCH_BYTES
         task = partial(_count_phrases, items, works, lexicon, fields)
@@ -152,19 +151,20 @@ def _count_whole_values(
     cells: Texts,
     split: Callable[[str, Normaliser], list[Value]],
     normaliser: Normaliser,
-    stop: set[str],
+    lexicon: Lexicon,
     weight: float,
 ) -> Attribute:
     """Build a sparse matrix with `weight` wherever an item's cell names an author or keyword.
 
-    `split` divides a cell into these values, and those in `stop` are left out. The values are
-    normalised like phrases, so that an author matches a keyword or phrase with the same name.
+    `split` divides a cell into these values, and the lexicon's stop words are left out. The values
+    are spelled like phrases, so that an author matches a keyword or phrase with the same name.
     """
+    stop = set(map(normaliser.normalise, lexicon.settings.stop))
 
     @cache
     def key_of(name: str) -> str | None:
         key = normaliser.normalise(name)
-        return None if key in stop else _NAME_DOT.sub("·", key)
+        return None if key in stop else lexicon.key_for(_NAME_DOT.sub("·", key))
 
     def descriptors(cell: str) -> list[Value]:
         return [(key, name) for _, name in split(cell, normaliser) if (key := key_of(name))]

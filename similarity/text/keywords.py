@@ -1,5 +1,6 @@
 """Keyword extraction: each document's phrases, ranked by TF-IDF, keyness and position."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, overload
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.text.keyness import FULL_LENGTH, residual_idf, term_lengths
-from ...phrase import Lexicon, Matches, PhraseSettings, extract, match, normaliser
+from ...phrase import Lexicon, Matches, PhraseSettings, match, normaliser
 from ...phrase.corpus import checked
+from ...phrase.extraction import keyword_candidates
+from ...phrase.spellings import closed_up
 from ..content.cluster_weight import document_frequencies, idf
 
 OPENING_LENGTH = 10
@@ -19,6 +22,10 @@ OPENING_LENGTH = 10
 CLAUSE_LENGTH = 7
 CLAUSE_WEIGHT = 0.6
 """The score factor for a phrase of `CLAUSE_LENGTH` characters or more, which is often a clause."""
+PAIR_WEIGHT = 0.65
+"""The score factor for a word of two characters, which is rarely specific enough."""
+SPAN_GAIN = 1.5
+"""What a phrase's score factor gains if the phrase runs from a document's start to its end."""
 
 
 class Keyword(NamedTuple):
@@ -54,7 +61,10 @@ def keywords(
     *,
     scores: bool = False,
 ) -> list[list[str]] | list[list[Keyword]]:
-    """Return the best key phrases of each document. Filler, such as 我們 and 一個, is left out.
+    """Return the best key phrases of each document.
+
+    Filler, such as 我們, and pieces of clauses, such as 讲述了一个, are left out, even if a document
+    then gets fewer than `top` keywords.
 
     >>> keywords(["機器學習入門", "用机器学习預測股價", "股價與Python"], top=2)
     [['機器學習'], ['机器学习', '股價'], ['Python', '股價']]
@@ -88,23 +98,25 @@ def keywords(
     texts = checked(texts)
     # Put identical documents in one family, so that their text is not mistaken for a notice.
     copies = {text: row for row, text in enumerate(texts)}
-    lexicon = extract(texts, settings) if lexicon is None else lexicon
+    if lexicon is None:
+        lexicon = keyword_candidates(texts, settings or PhraseSettings())
     with step("Matching phrases"):
         found = match(texts, lexicon, families=[copies[text] for text in texts])
     keys, names, counts = list(found.keys), list(found.names), found.counts
-    values = _scores(found, keys, lexicon)
+    values = _scores(found, keys, lexicon, np.array([len(text) for text in texts]))
+    terms = list(map(closed_up, keys))
     ranked = np.lexsort((-values, counts.rows))
     best = []
     for row, text in enumerate(texts):
         cells = ranked[counts.indptr[row] : counts.indptr[row + 1]]
-        chosen = _distinct(counts.indices[cells], values[cells], keys, top)
+        chosen = _distinct(counts.indices[cells], values[cells], terms, top)
         best.append(
             [Keyword(_spelt_as_in(text, names[term], keys[term]), score) for term, score in chosen]
         )
     return best if scores else [[keyword.phrase for keyword in row] for row in best]
 
 
-def _scores(found: Matches, keys: list[str], lexicon: Lexicon) -> NDArray[np.float64]:
+def _scores(found: Matches, keys: list[str], lexicon: Lexicon, sizes: NDArray) -> NDArray[np.float64]:
     """Score each term i in each document j, in the order of the entries of `found.counts`.
 
         score_ij = tf_ij · log((N / df_i) · w_i)^1.5 · keyness_i^¼ · √min(w_i, 4) · position_ij
@@ -114,7 +126,8 @@ def _scores(found: Matches, keys: list[str], lexicon: Lexicon) -> NDArray[np.flo
 
     tf is the term's count in the document, df its number of documents, and N the number of all
     documents. Keyness is how likely the term is to name a subject. The position factor is higher
-    for a term that first occurs early in the document.
+    for a term that first occurs early in the document, and for a term whose occurrences span much
+    of the document. `sizes` holds the documents' lengths.
     """
     counts, lengths = found.counts, term_lengths(keys)
     n_documents, frequencies = int(np.count_nonzero(counts.degrees)), document_frequencies(counts)
@@ -126,7 +139,10 @@ def _scores(found: Matches, keys: list[str], lexicon: Lexicon) -> NDArray[np.flo
     rarity = idf(frequencies + lexicon.frequencies_of(keys), lengths, n_documents)
     factors = rarity**1.5 * keyness**0.25 * np.sqrt(np.minimum(lengths, FULL_LENGTH))
     factors[lengths >= CLAUSE_LENGTH] *= CLAUSE_WEIGHT
-    position = 1 + OPENING_LENGTH / (OPENING_LENGTH + found.first_positions)
+    factors[lengths == 2] *= PAIR_WEIGHT
+    firsts = found.first_positions
+    position = 1 + OPENING_LENGTH / (OPENING_LENGTH + firsts)
+    position *= 1 + SPAN_GAIN * (found.last_positions - firsts) / sizes[counts.rows]
     return counts.weights * factors[counts.indices] * position
 
 
@@ -166,5 +182,6 @@ def _spelt_as_in(text: str, name: str, key: str) -> str:
     if name in text:
         return name
     text = unicodedata.normalize("NFC", text)
-    start = normaliser().normalise(text).find(key)
-    return text[start : start + len(key)] if start >= 0 else name
+    pattern = "[ ·]?".join(map(re.escape, closed_up(key)))
+    found = re.search(pattern, normaliser().normalise(text))
+    return text[found.start() : found.end()] if found else name

@@ -1,0 +1,177 @@
+"""Decide whether a phrase can stand as a term, or is only a piece of a clause, such as 讲述了一个.
+
+This is the one test behind keywords, the top of a lexicon and the topics in reasons. A phrase that
+fails gets a keyness of zero. The test adds up doubts, roughly in log-odds: those about the phrase's
+grammar, and those about the characters that stand beside the phrase in the text.
+"""
+
+import re
+from collections.abc import Container
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Mask
+from .keyness import function_words, word_list
+from .patterns import QUANTITY
+
+MAX_DOUBT = 0.3
+"""At this doubt, about one phrase in ten is a piece of a clause."""
+CLAUSE_DOUBT = 5.3
+"""For a function word, an article, or a light verb at an end: 一部具有, 小说讲述."""
+LOOSE_DOUBT = 2.8
+"""For a function character that forms no word with a neighbour: 以独特. It fades to zero at
+`SURE_COUNT` occurrences, since such a phrase is a word: 中石油.
+"""
+TAIL_DOUBT = 5.6
+"""For a function character after a whole phrase: 鬼吹灯之, 世界文坛上."""
+HEAD_DOUBT = 1.7
+"""For any character that forms no word, before a whole phrase: 片阴影."""
+PAIR_DOUBT = -1.4
+"""For two characters, which are nearly always a word."""
+FAMILIAR_DOUBT, SURE_COUNT = -1.7, 16
+"""For `SURE_COUNT` occurrences or more. Fewer get a part, by their logarithm."""
+CHANCE_DOUBT, LARGE_TEXT = 2.0, 100_000
+"""For a long phrase that two or three documents have once each, as 看似平静 may by chance. It applies
+in full if the text has `LARGE_TEXT` occurrences of phrases, and in proportion if it has fewer.
+"""
+MIN_NAMED_SHARE = 0.1
+"""A phrase is a name, whatever its grammar, if over this share of its occurrences are set apart."""
+PRIOR_OCCURRENCES = 2
+"""A phrase's shares are smoothed with this many occurrences of an average phrase."""
+
+_CLAUSE = re.compile(
+    "^[一两几多整每各这那哪某另首][个位种群本篇部段场份堂门件些次名条点届天类座对张片]"  # 一段感情
+    "|[一这那每][个位种群本篇部段场份堂门件些次点天]"  # 讲述了一个
+    "|^[三四五六七八九十][个位篇部段场]"  # 四部中篇小说
+    "|^[的是这每另很请则跟也而ぁ-ゖ]|^[着把只从所].$|^.[着们]$|^之.$"  # 只做, and Japanese endings such as ている
+    "|^[尔们者]|.的.|了(?!解)|[是你她]$"
+)
+
+
+class Surroundings(NamedTuple):
+    """How often each phrase occurs, in all and beside each kind of neighbouring character."""
+
+    frequencies: NDArray
+    """The number of documents that contain the phrase."""
+    counts: NDArray
+    opened: NDArray
+    """The occurrences after punctuation or a link such as 的, where a noun phrase can start."""
+    closed: NDArray
+    """The occurrences before punctuation or a link such as 的, where a noun phrase can end."""
+    governing: NDArray
+    """The occurrences before a character that follows verbs, such as 了 or 一."""
+    linked: NDArray
+    """How often a link, such as 的 or 和, stands on either side."""
+    named: NDArray
+    """The occurrences that are set apart as a whole line, a tag, or a title in 《》 or quotes."""
+
+
+def stand_as_terms(keys: list[str], listed: Container[str] = ()) -> Mask:
+    """Mark the normalised phrases that can stand as terms, when their text is not at hand.
+
+    Each phrase is taken to be frequent, so only plain signs of a clause reject it. A phrase in
+    `listed`, the user's dictionary, always passes.
+
+    >>> stand_as_terms(["推理小说", "我们", "讲述了一个", "鬼吹灯之"]).tolist()
+    [True, False, False, False]
+    """
+    return _passed(keys, _own_doubts(keys, np.full(len(keys), SURE_COUNT)), listed)
+
+
+def stand_as_terms_in_text(
+    keys: list[str], counts: NDArray, surroundings: Surroundings, listed: Container[str] = ()
+) -> Mask:
+    """Mark the normalised phrases of a lexicon that can stand as terms, by their use in a text.
+
+    `counts` holds each phrase's occurrences outside longer phrases. A phrase in `listed`, the
+    user's dictionary, always passes.
+    """
+    doubts = _own_doubts(keys, counts) + _neighbour_doubts(keys, surroundings)
+    doubts[surroundings.named > MIN_NAMED_SHARE * surroundings.counts] = 0
+    return _passed(keys, doubts, listed)
+
+
+def is_filler(keys: list[str]) -> Mask:
+    """Mark the normalised phrases that name no subject in any text: 我们, 进行, 第三章."""
+    filler = word_list("light_words") | word_list("light_verbs") | function_words()
+    return np.array([key in filler or bool(QUANTITY.fullmatch(key)) for key in keys], np.bool_)
+
+
+def _passed(keys: list[str], doubts: NDArray, listed: Container[str]) -> Mask:
+    is_listed = np.array([key in listed for key in keys], np.bool_)
+    return is_listed | ((doubts <= MAX_DOUBT) & ~is_filler(keys))
+
+
+def _own_doubts(keys: list[str], counts: NDArray) -> NDArray[np.float64]:
+    """Add up the doubts that come from each phrase's own characters and its count.
+
+    The phrases serve as each other's dictionary: 存在 among `keys` shows that the 在 of 存在主义 is
+    part of a word.
+    """
+    known, grammatical, verbs = set(keys), function_words(), word_list("light_verbs")
+    first, inside, last = (word_list(f"loose_{place}") for place in ("first", "inside", "last"))
+
+    def has_loose_character(key: str, pairs: list[str]) -> bool:
+        if len(key) == 2:
+            return key[0] in first or key[1] in last
+        if key[0] in first and pairs[0] not in known:
+            return True
+        if key[-1] in last and pairs[-1] not in known:
+            return True
+        return not inside.isdisjoint(key) and any(
+            before[1] in inside and before not in known and after not in known
+            for before, after in pairwise(pairs)
+        )
+
+    def doubt(key: str, familiarity: float) -> float:
+        if len(key) < 2:
+            return CLAUSE_DOUBT
+        pairs = [key[at : at + 2] for at in range(len(key) - 1)]
+        total = PAIR_DOUBT if len(key) == 2 else 0.0
+        has_light_verb = pairs[0] in verbs or pairs[-1] in verbs
+        if has_light_verb or not grammatical.isdisjoint(pairs) or _CLAUSE.search(key):
+            total += CLAUSE_DOUBT
+        if has_loose_character(key, pairs):
+            total += LOOSE_DOUBT * (1 - familiarity)
+        if len(key) > 2 and key[-1] in last and key[:-1] in known:
+            total += TAIL_DOUBT
+        if len(key) > 2 and key[1:] in known and pairs[0] not in known:
+            total += HEAD_DOUBT
+        return total
+
+    # From 0 for a phrase that occurs twice, to 1 for one that occurs `SURE_COUNT` times.
+    familiarity = np.log(counts.clip(2, SURE_COUNT) / 2) / np.log(SURE_COUNT / 2)
+    doubts = np.fromiter(map(doubt, keys, familiarity.tolist()), np.float64, len(keys))
+    return doubts + FAMILIAR_DOUBT * familiarity
+
+
+def _neighbour_doubts(keys: list[str], seen: Surroundings) -> NDArray[np.float64]:
+    """Measure how much less each phrase is used like a subject than the average phrase is.
+
+    A phrase that occurs twice shows little, so its first and last words are consulted too.
+    """
+
+    def log_lift(times: NDArray) -> NDArray[np.float64]:
+        average = (times.sum() + 1) / (seen.counts.sum() + 4)
+        return np.log((times / average + PRIOR_OCCURRENCES) / (seen.counts + PRIOR_OCCURRENCES))
+
+    # A document repeats its subjects, which are nouns, and rarely repeats a verb or an adjective.
+    per_document = (seen.counts.clip(min=1) / seen.frequencies.clip(min=1)).clip(max=4)
+    repetition = np.log(per_document * (seen.frequencies.sum() + 1) / (seen.counts.sum() + 1))
+    is_long = np.array([len(key) > 3 for key in keys], np.bool_)
+    is_scattered = is_long & (seen.counts <= 3) & (per_document == 1)
+    pairs = {key: row for row, key in enumerate(keys) if len(key) == 2}
+    first_word = np.array([pairs.get(key[:2], row) for row, key in enumerate(keys)], np.intp)
+    last_word = np.array([pairs.get(key[-2:], row) for row, key in enumerate(keys)], np.intp)
+    return (
+        0.6 * log_lift(seen.governing).clip(-1, 1)
+        - 0.8 * log_lift(seen.opened)
+        - 0.4 * log_lift(seen.closed).clip(-1, 1)[last_word]
+        - 0.6 * log_lift(seen.linked).clip(-1, 1)[first_word]
+        - 1.2 * repetition[last_word]
+        - np.log2(per_document.clip(max=2))
+        + CHANCE_DOUBT * min(seen.counts.sum() / LARGE_TEXT, 1) * is_scattered
+    )

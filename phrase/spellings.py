@@ -1,0 +1,61 @@
+"""Spellings of one term that differ only by a space or a middle dot: R語言 and R 語言."""
+
+import re
+from itertools import islice, product
+
+import numpy as np
+
+from ..core.text.script import UNSPACED
+from .characters import CHINESE, NAME_DOT
+from .corpus import Corpus, excerpts
+
+MAX_SPELLINGS = 16
+"""The most combinations of spaces and dots that are tried for one term."""
+_GAP = re.compile(f"[ ·](?:(?=[{UNSPACED}])|(?<=[{UNSPACED}].))")
+
+
+def closed_up(key: str) -> str:
+    """Remove each space and middle dot that is beside a Chinese character in a normalised term.
+
+    All spellings of one term give the same result.
+
+    >>> closed_up("哈利·波特"), closed_up("r 语言"), closed_up("machine learning")
+    ('哈利波特', 'r语言', 'machine learning')
+    """
+    return _GAP.sub("", key) if " " in key or "·" in key else key
+
+
+def spellings_in(corpus: Corpus, keys: list[str]) -> list[list[str]]:
+    """Return, for each normalised term, the spellings that the term may have in a corpus."""
+    gaps = _gaps(corpus)
+    first_characters = {pair[0] for pair in gaps}
+
+    def spellings(key: str) -> list[str]:
+        plain = closed_up(key)
+        if plain == key and first_characters.isdisjoint(key[:-1]):
+            return [key]
+        choices = [
+            (character, *(character + gap for gap in gaps.get(plain[at : at + 2], "")))
+            for at, character in enumerate(plain)
+        ]
+        found = {key, key.replace("·", " "), *map("".join, islice(product(*choices), MAX_SPELLINGS))}
+        # A pair is no name, so 上海·南京 does not spell 海南.
+        return sorted(one for one in found if len(plain) > 2 or one == key or "·" not in one)
+
+    return [spellings(key) for key in keys]
+
+
+def _gaps(corpus: Corpus) -> dict[str, str]:
+    """Map each pair of characters to the gaps, a space or a dot, that divide the pair somewhere.
+
+    A space between two Chinese characters is left out, because such a space divides two terms.
+    """
+    text, kinds = corpus.normalised, corpus.kinds
+    at = np.flatnonzero((text == ord(" ")) | (kinds == NAME_DOT))
+    n_chinese = (kinds[at - 1] == CHINESE).astype(int) + (kinds[at + 1] == CHINESE)
+    is_gap = np.where(kinds[at] == NAME_DOT, n_chinese > 0, n_chinese == 1)
+    at = at[is_gap & (text[at - 1] > 0) & (text[at + 1] > 0)]
+    gaps: dict[str, str] = {}
+    for before, gap, after in sorted(set(excerpts(text, at - 1, np.full(len(at), 3)))):
+        gaps[before + after] = gaps.get(before + after, "") + gap
+    return gaps

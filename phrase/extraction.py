@@ -140,7 +140,9 @@ def keyword_candidates(texts: Iterable[str], settings: PhraseSettings) -> Lexico
         glued = segmented(suffixes, kept, settings)
         found = _find_phrases(suffixes, kept, glued, settings)
         known = {*found.keys, *stop_keys(settings.stop, settings.dictionary)}
-        more = _distinct_terms(local_repeats(suffixes, kept, glued, settings), suffixes.corpus, known)
+        more = _distinct_terms(
+            local_repeats(suffixes, kept, glued, settings), suffixes.corpus, known
+        )
         both = Found(*map(np.concatenate, zip(found, more, strict=True)))
         return _ranked(both, suffixes, kept, settings)
 
@@ -167,7 +169,9 @@ def _ranked(
     scores *= stand_as_terms_in_text(keys, counts, spread.surroundings, listed)
     best = np.lexsort((-mi, -counts, -scores) if by_keyness else (-mi, -counts))
     return Lexicon(
-        phrases=Texts.of(excerpts(suffixes.corpus.spelled, found.starts[best], found.lengths[best])),
+        phrases=Texts.of(
+            excerpts(suffixes.corpus.spelled, found.starts[best], found.lengths[best])
+        ),
         counts=counts[best],
         mi=mi[best],
         keyness=scores[best],
@@ -206,7 +210,9 @@ def _characters_to_count(suffixes: SuffixArray, settings: PhraseSettings) -> Mas
     return kept & first_copies(suffixes)
 
 
-def _find_phrases(suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings) -> Found:
+def _find_phrases(
+    suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings
+) -> Found:
     """Find the Chinese phrases, the user's dictionary terms and the Latin-script words in a text.
 
     Only the characters marked in `kept` are searched. `glued` is the result of `segmented`.

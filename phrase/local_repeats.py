@@ -18,7 +18,9 @@ from .settings import PhraseSettings
 from .suffix_array import SuffixArray
 
 
-def local_repeats(suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings) -> list[Taken]:
+def local_repeats(
+    suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings
+) -> list[Taken]:
     """Return, for each length, the strings that pass the boundary tests and recur in one document.
 
     Nothing is removed from the text, so the strings may overlap. Only the occurrences in the

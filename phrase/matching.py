@@ -93,7 +93,9 @@ def match(
         kept &= outside_shared_passages(suffixes, labels.astype(np.int32), most_sharing)
     latin = excerpts(corpus.normalised, *term_spans(corpus.kinds, corpus.inside_term, kept, 2))
     # The lexicon's spelling of a term comes last, so that it becomes the term's key.
-    terms = {closed_up(key): key for key in [*latin, *keys_of([*settings.dictionary, *lexicon.phrases])]}
+    terms = {
+        closed_up(key): key for key in [*latin, *keys_of([*settings.dictionary, *lexicon.phrases])]
+    }
     stop = set(map(closed_up, stop_keys(settings.stop, settings.dictionary)))
     keys = sorted(key for term, key in terms.items() if term not in stop)
     spellings = spellings_in(corpus, keys)

@@ -38,7 +38,11 @@ def spellings_in(corpus: Corpus, keys: list[str]) -> list[list[str]]:
             (character, *(character + gap for gap in gaps.get(plain[at : at + 2], "")))
             for at, character in enumerate(plain)
         ]
-        found = {key, key.replace("·", " "), *map("".join, islice(product(*choices), MAX_SPELLINGS))}
+        found = {
+            key,
+            key.replace("·", " "),
+            *map("".join, islice(product(*choices), MAX_SPELLINGS)),
+        }
         # A pair is no name, so 上海·南京 does not spell 海南.
         return sorted(one for one in found if len(plain) > 2 or one == key or "·" not in one)
 

@@ -13,6 +13,7 @@ from ..core.storage.serialisation import stored
 from ..core.text.keyness import term_lengths
 from .attributes.columns import attributes_of
 from .attributes.editions import work_index
+from .attributes.near_editions import near_editions
 from .content.cluster_weight import FORMS, Statistics, document_frequencies
 from .content.item_text import descriptor_counts, descriptor_keyness, item_lexicon
 from .content.neighbours import content_links
@@ -94,6 +95,7 @@ def product_layer(
         links=content_links(weight, np.arange(len(items), dtype=np.int32), settings),
         attributes=attributes,
         work_index=works,
+        near_editions=near_editions(items, attributes, normaliser),
         fitted=FittedState(settings, lexicon, statistics),
     )
 

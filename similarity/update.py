@@ -11,10 +11,12 @@ from ..core.data.dataset import Catalogue
 from ..core.data.layers import Attribute, ProductLayer
 from ..core.data.texts import Texts
 from ..core.runtime.jit import kernel
+from ..core.sparse.links import Links
 from ..core.text.keyness import term_lengths
 from ..phrase import normaliser
 from .attributes.columns import attribute, attribute_columns, banded, labelled
 from .attributes.editions import revised_work_index
+from .attributes.near_editions import near_editions
 from .attributes.vocabulary import extended, united
 from .content.cluster_weight import FORMS, Statistics, document_frequencies
 from .content.item_text import descriptor_counts, descriptor_keyness, without_notices
@@ -66,7 +68,16 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
     )
     if len(renamed):
         layer = replace(layer, work_index=revised_work_index(layer, renamed))
+    if len(retitled := changes.rows(["title", "author", "description", "keywords"])):
+        layer = replace(layer, near_editions=_revised_near_editions(layer, retitled))
     return _redescribed(layer, rewritten) if len(rewritten) else layer
+
+
+def _revised_near_editions(layer: ProductLayer, rows: Indices) -> Links:
+    """Return the layer's `near_editions`, with the pairs of the items `rows` compared again."""
+    changed, old = np.isin(np.arange(len(layer.items)), rows), layer.near_editions
+    unchanged = old.where(~changed[old.rows] & ~changed[old.indices])
+    return unchanged + near_editions(layer.items, layer.attributes, layer.normaliser, changed)
 
 
 def _updated_attribute(layer: ProductLayer, name: str, rows: Indices) -> Attribute:

@@ -21,6 +21,8 @@ from .texts import Texts
 
 BAND_REACH = 2
 """A number's link to a band falls to zero at a distance of this many bands."""
+MAYBE_ONE_BOOK, SURELY_ONE_BOOK = 0.5, 1.0
+"""The two weights of a link in `ProductLayer.near_editions`."""
 
 
 @stored("keys", "names", "values", "centres")
@@ -73,6 +75,7 @@ class Attribute:
     "links",
     "attributes",
     "work_index",
+    "near_editions",
     normaliser="folding",
 )
 @dataclass(frozen=True, eq=False)
@@ -90,7 +93,10 @@ class ProductLayer:
     descriptor_names: Texts
     """The descriptors as the shop spells them."""
     descriptor_keyness: Weights
-    """How likely each descriptor is to name a subject. Filler, such as 一個, has zero."""
+    """How likely each descriptor is to name a subject.
+
+    A descriptor is fit to be shown as a term if, and only if, its keyness is above zero.
+    """
     descriptors: Links
     """The weighted links from each item to its descriptors."""
     links: Links
@@ -101,6 +107,8 @@ class ProductLayer:
 
     An item with no other edition has its own position.
     """
+    near_editions: Links
+    """The links between items by one author whose titles differ a little, and may be one book."""
 
     def descriptor_key(self, descriptor: int) -> str:
         """Return the normalised text of the key phrase at position `descriptor`.
@@ -137,6 +145,7 @@ class ProductLayer:
             links=self.links.take(rows).renumbered(new_index, len(items)),
             attributes={name: column.take(rows) for name, column in self.attributes.items()},
             work_index=first[work].astype(np.int32),
+            near_editions=self.near_editions.take(rows).renumbered(new_index, len(items)),
         )
 
     def check(self) -> None:
@@ -145,7 +154,7 @@ class ProductLayer:
             self.descriptors.shape == (n_items, len(self.descriptor_keys))
             and len(self.descriptor_names) == len(self.descriptor_keys)
             and len(self.descriptor_keyness) == len(self.descriptor_keys)
-            and self.links.shape == (n_items, n_items)
+            and self.links.shape == self.near_editions.shape == (n_items, n_items)
             and all(column.values.n_rows == n_items for column in self.attributes.values())
             and len(self.work_index) == n_items
             and within(self.work_index, 0, n_items),

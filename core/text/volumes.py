@@ -18,7 +18,7 @@ _HAN = f"[{''.join(_DIGITS)}十拾]{{1,3}}"
 _NUMBER = rf"(?:\d{{1,3}}|{_HAN}|(?=[ivx])x{{0,2}}(?:ix|iv|v?i{{0,3}})(?<=[ivx]))"
 _OPEN, _CLOSE, _APART = r"[(\[【〔]\s*", r"\s*[)\]】〕]", r"[\s·・•.:\-—_]"
 _ENDS = r"(?=$|[\s·・•:(\[【〔)\]】〕—]|-\D)"
-_UNIT = "[卷册集部辑季]"
+_UNIT = "[卷巻册集部辑季]"
 
 _PART = re.compile(rf"(?:{_OPEN}|{_APART})([上中下]){_UNIT}?(?:{_CLOSE}|$)|([上中下])[卷册]$")
 _RANGE = re.compile(rf"(?<![\d.])(\d{{1,2}})\s*[-~至]\s*(\d{{1,3}})(?:{_UNIT}|{_ENDS})")

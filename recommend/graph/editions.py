@@ -1,12 +1,23 @@
-"""Group the items that a shopper would regard as the same product, such as a book's editions."""
+"""Group the items that a shopper would regard as the same product, such as a book's editions.
+
+There are two grades. Items that are surely one book are `editions`: owning one hides the other.
+Items that only may be one book are `lookalikes`: they never share a list or a page.
+"""
 
 from collections import defaultdict
 
 import numpy as np
 
-from ...core.arrays import Indices
+from ...core.arrays import Indices, Mask
 from ...core.data.dataset import Catalogue
+from ...core.data.layers import ProductLayer
 from ...core.sparse.links import Links
+from .series import Series
+
+MIN_SHARED_BUYERS, MIN_SHARED_PART = 3, 0.2
+"""Two titles are two books if at least this many shoppers, and this part of the rarer title's
+buyers, have bought both. Few people buy one book twice.
+"""
 
 Equivalents = dict[int, list[int]]
 """Maps an item to the items that count as the same product, which may include itself."""
@@ -25,6 +36,49 @@ def editions_of(works: Indices, overlapping: Links) -> Equivalents:
     for item in np.flatnonzero(overlapping.degrees).tolist():
         editions[item] = editions.get(item, []) + overlapping.row(item)[0].tolist()
     return editions
+
+
+def near_works(products: ProductLayer, series: Series, purchases: Links) -> Links:
+    """Link the works whose titles suggest one book, unless the reading order or the buyers deny it.
+
+    A work is numbered by its first item. The weights are those of `products.near_editions`.
+    """
+    near, works = products.near_editions, products.work_index
+    grades: dict[tuple[int, int], float] = {}
+    for one, other, grade in zip(
+        near.rows.tolist(), near.indices.tolist(), near.weights.tolist(), strict=True
+    ):
+        pair = works.item(one), works.item(other)
+        if pair[0] != pair[1] and not series.are_different_volumes(one, other):
+            grades[pair] = max(grade, grades.get(pair, 0))
+    ends = np.reshape([*grades], (-1, 2))
+    links = Links.from_pairs(ends[:, 0], ends[:, 1], [*grades.values()], near.shape)
+    return links.where(~_bought_together(links, works, purchases)) if grades else links
+
+
+def _bought_together(pairs: Links, works: Indices, purchases: Links) -> Mask:
+    """Mark the pairs of works that too many shoppers have both bought to be one book."""
+    paired = purchases.where((pairs.degrees > 0)[works][purchases.indices])
+    shape = len(works), purchases.n_rows
+    buyers = Links.from_pairs(works[paired.indices], paired.rows, 1.0, shape).with_weights(1.0)
+    shared = buyers.csr[pairs.rows].multiply(buyers.csr[pairs.indices]).sum(axis=1)
+    fewer = np.minimum(buyers.degrees[pairs.rows], buyers.degrees[pairs.indices])
+    return shared >= np.maximum(MIN_SHARED_BUYERS, MIN_SHARED_PART * fewer)
+
+
+def with_near_works(
+    editions: Equivalents, works: Indices, near: Links, grade: float
+) -> Equivalents:
+    """Extend a mapping of editions with the works that `near` links with at least this `grade`."""
+    near, equivalents = near.where(near.weights >= grade), dict(editions)
+    members = defaultdict(list)
+    for item in np.flatnonzero(near.degrees[works]).tolist():
+        members[works.item(item)].append(item)
+    for work, items in members.items():
+        others = [item for other in near.row(work)[0].tolist() for item in members[other]]
+        for item in items:
+            equivalents[item] = equivalents.get(item, []) + others
+    return equivalents
 
 
 def with_namesakes(editions: Equivalents, items: Catalogue) -> Equivalents:

@@ -10,13 +10,13 @@ from pydantic import PositiveInt
 
 from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, ranks_within, require
 from ...core.data.events import Events, Goal
-from ...core.data.layers import CustomerLayer, ProductLayer
+from ...core.data.layers import MAYBE_ONE_BOOK, SURELY_ONE_BOOK, CustomerLayer, ProductLayer
 from ...core.settings import Settings
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
 from .bursts import BurstGuard
 from .claims import Claims
-from .editions import Equivalents, editions_of, with_namesakes
+from .editions import Equivalents, editions_of, near_works, with_namesakes, with_near_works
 from .favour import FavourSettings, combined_favour
 from .habits import Habits, Trips
 from .holdings import reaches_goal, settle, stages_of
@@ -78,7 +78,18 @@ class Graph(PurchaseGraph):
     @cached_property
     def editions(self) -> Equivalents:
         """Map each item to all editions of the same book, and to its boxed sets or volumes."""
-        return editions_of(self.products.work_index, self.series.overlapping)
+        works = self.products.work_index
+        editions = editions_of(works, self.series.overlapping)
+        return with_near_works(editions, works, self._near_works, SURELY_ONE_BOOK)
+
+    @cached_property
+    def lookalikes(self) -> Equivalents:
+        """Map each item to the items that may be the same book under a slightly different title."""
+        return with_near_works({}, self.products.work_index, self._near_works, MAYBE_ONE_BOOK)
+
+    @cached_property
+    def _near_works(self) -> Links:
+        return near_works(self.products, self.series, self.goal_links)
 
     @cached_property
     def namesakes(self) -> Equivalents:

@@ -85,6 +85,13 @@ class Series:
         editions = [other for other in self.following.row(item)[0].tolist() if offered(other)]
         return max(editions, key=sales.item) if editions else None
 
+    def are_different_volumes(self, one: int, other: int) -> bool:
+        """Return whether two items have places in one reading order that do not overlap."""
+        first, second = self.span_of.get(one), self.span_of.get(other)
+        if not (first and second) or first.sequence != second.sequence:
+            return False
+        return first.end < second.start or second.end < first.start
+
     def check(self) -> None:
         require(self.spans.shape[1:] == (4,), "the volumes have no places")
 

@@ -39,7 +39,9 @@ def length_to_score(options: Options) -> int:
 class ListBuilder:
     """Builds a list with one edition of each book, within the limits per author and per series."""
 
-    def __init__(self, graph: Graph, options: Options, equivalents: Equivalents) -> None:
+    def __init__(
+        self, graph: Graph, options: Options, equivalents: Equivalents, *, one_equivalent: bool
+    ) -> None:
         self.entries: list[Entry] = []
         self._length = options.k
         self._works = None if options.editions else graph.products.work_index
@@ -50,7 +52,8 @@ class ListBuilder:
             if cap and name in attributes
         ]
         self._taken: set[int] = set()
-        self._equivalents = {} if options.editions else equivalents
+        self._equivalents = {} if options.editions or not one_equivalent else equivalents
+        self._lookalikes = {} if options.editions or not one_equivalent else graph.lookalikes
         self._hidden: set[int] = set()
 
     @property
@@ -65,7 +68,7 @@ class ListBuilder:
         if self.full:
             return
         entries, works, taken = self.entries, self._works, self._taken
-        equivalents, hidden = self._equivalents, self._hidden
+        equivalents, lookalikes, hidden = self._equivalents, self._lookalikes, self._hidden
         for entry in candidates:
             item = entry.item
             work = item if works is None else works.item(item)
@@ -73,6 +76,8 @@ class ListBuilder:
                 taken.add(work)
                 if item in equivalents:
                     hidden.update(equivalents[item])
+                if item in lookalikes:
+                    hidden.update(lookalikes[item])
                 entries.append(entry)
                 if len(entries) == self._length:
                     return

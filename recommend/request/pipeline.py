@@ -218,7 +218,7 @@ class Pipeline:
     def _builder(self, query: Query, options: Options) -> ListBuilder:
         # A search must find both a boxed set and its volumes.
         one_equivalent = self._rules.one_equivalent and not query.search
-        return ListBuilder(self.graph, options, self.equivalents if one_equivalent else {})
+        return ListBuilder(self.graph, options, self.equivalents, one_equivalent=one_equivalent)
 
     def _pinned(self, query: Query) -> Iterator[Entry]:
         """Yield the items that the shop's staff put first in the list of items similar to one item.

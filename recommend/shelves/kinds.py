@@ -97,7 +97,8 @@ def alike(page: PageContext, options: Options) -> ShelfSource | None:
     }
     weights = LinkWeights(attributes=weak).under(options.weights)
     overrides = {"approach": "content", "fill": False, "repeats": False, "weights": weights}
-    return ShelfSource(Evidence("alike", 0, (item,)), page.maker.alike, query, overrides)
+    heading, withheld = Evidence("alike", 0, (item,)), page.graph.topics.accidental_neighbours(item)
+    return ShelfSource(heading, page.maker.alike, query, overrides, withheld=withheld)
 
 
 def buy_again(page: PageContext, options: Options) -> ShelfSource | None:

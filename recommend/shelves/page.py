@@ -137,9 +137,12 @@ class _PageBuilder:
             source.scorer, options, allowed, maker.pins if recipe.shows_pins else {}
         )
         pipeline.default_reason, pipeline.withheld = source.default_reason, source.withheld
+        taken = self._shown if recipe.shows_pins else self._shown + self._pinned
         if recipe.hides_namesakes:
             pipeline.equivalents = self._graph.namesakes
-        taken = self._shown if recipe.shows_pins else self._shown + self._pinned
+            if not options.editions:
+                on_page, near = taken + self._context.given, self._graph.lookalikes
+                taken = taken + [other for item in on_page for other in near.get(item, ())]
         query = source.query.skipping(taken)
         earlier = self._saved_scores if recipe.scores == "reused" and has_page_options else None
         (entries,), scores = pipeline.lists_and_scores([query], options, earlier)

@@ -1,6 +1,5 @@
 """Find the items that are editions of the same work, such as a hardback and its paperback."""
 
-import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -14,30 +13,7 @@ from ...core.data.layers import Attribute, ProductLayer
 from ...core.data.normaliser import Normaliser
 from ...core.sparse.links import Links
 from ...core.text.script import name_ending
-from ...core.text.volumes import volume_of
-from .names import bare
-
-# Match only the marks known to name an edition. (上), (2) and (Java版) name different books.
-_NUMBER = r"[\d一二两三四五六七八九十]+"
-_EDITION = (
-    rf"(?:原书)?第?{_NUMBER}版|[全共]{_NUMBER}[册卷]|上、?中?、?下[册卷]?|[软硬]?[精平]装[版本]?|电子书"
-    rf"|(?:{_NUMBER}周年|全新|最新|经典|[修增]订|[典珍]藏|纪念|插图|[精平]装|新译|新|改|再)+[版本]"
-    r"|(?:\d+\w\w|revised|new) edition|paperback|hardcover"
-)
-_EDITION_MARK = re.compile(rf"[(\[【〔]\s*(?:{_EDITION})\s*[)\]】〕]|[ :](?:{_EDITION})$")
-_BETWEEN_DIGITS = re.compile(r"(?<=\d)[^\w+#]+(?=\d)")
-
-
-def title_key(title: str, normaliser: Normaliser) -> str:
-    """Return a key that is equal for the titles of different editions of one book.
-
-    The key ignores edition marks, punctuation and how a volume number is written (5 or 五). Volumes
-    "1-5" and volume "15" get different keys.
-    """
-    plain = _EDITION_MARK.sub("", normaliser.normalise(title))
-    if (volume := volume_of(plain, normaliser)) and volume.first == volume.last:
-        return f"{volume.stem} {volume.first}.{volume.part} {volume.subtitle}"
-    return bare(_BETWEEN_DIGITS.sub("#", plain), normaliser)
+from ...core.text.titles import title_key
 
 
 def work_index(
@@ -62,7 +38,7 @@ def revised_work_index(layer: ProductLayer, changed: NDArray[np.integer]) -> Ind
     affected = np.isin(works, works[changed])
     related = affected
     if "author" in layer.attributes:
-        credits = _surnames(layer.items, layer.attributes["author"], layer.normaliser)
+        credits = surnames(layer.items, layer.attributes["author"], layer.normaliser)
         related = credits.csr @ (affected @ credits.csr) > 0
     known_works = np.where(affected, rows, works)
     return _regrouped(layer.items, layer.attributes, layer.normaliser, known_works, rows[related])
@@ -86,7 +62,7 @@ def _regrouped(
         named = items.columns["work_id"].filled
         pairs.append(_pair_with_first(rows[named], _numbered(items.columns["work_id"])[named]))
     if "author" in attributes and "title" in items.columns:
-        credits = _surnames(items, attributes["author"], normaliser).take(compared)
+        credits = surnames(items, attributes["author"], normaliser).take(compared)
         titles = _numbered(title_key(t, normaliser) for t in items.columns["title"].take(compared))
         credits = credits.where(titles[credits.rows] > 0)
         # Give each combination of title and author its own number.
@@ -99,7 +75,7 @@ def _regrouped(
     return first_items.astype(np.int32)
 
 
-def _surnames(items: Catalogue, authors: Attribute, normaliser: Normaliser) -> Links:
+def surnames(items: Catalogue, authors: Attribute, normaliser: Normaliser) -> Links:
     """Return a sparse item-by-author matrix, in which authors are identified by name endings.
 
     The ending is the last three characters of a name in Chinese script, or any other name in full.

@@ -75,7 +75,9 @@ def descriptor_counts(
     for name, split in COUNTED_WHOLE.items():
         if name in fields:
             weight = fields.pop(name)
-            parts.append(_count_whole_values(items.columns[name], split, normaliser, lexicon, weight))
+            parts.append(
+                _count_whole_values(items.columns[name], split, normaliser, lexicon, weight)
+            )
     if fields:
         n_batches = 1 + sum(len(items.columns[name].utf8) for name in fields) // BATCH_BYTES
         task = partial(_count_phrases, items, works, lexicon, fields)

@@ -116,7 +116,9 @@ def keywords(
     return best if scores else [[keyword.phrase for keyword in row] for row in best]
 
 
-def _scores(found: Matches, keys: list[str], lexicon: Lexicon, sizes: NDArray) -> NDArray[np.float64]:
+def _scores(
+    found: Matches, keys: list[str], lexicon: Lexicon, sizes: NDArray
+) -> NDArray[np.float64]:
     """Score each term i in each document j, in the order of the entries of `found.counts`.
 
         score_ij = tf_ij · log((N / df_i) · w_i)^1.5 · keyness_i^¼ · √min(w_i, 4) · position_ij

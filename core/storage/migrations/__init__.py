@@ -8,7 +8,14 @@ it is opened. `tests/formats` holds samples of each released format.
 from collections.abc import Callable
 
 from ..serialisation import Tree
-from . import format_1_model, format_1_text, format_2_lists, format_2_model, format_2_search
+from . import (
+    format_1_model,
+    format_1_text,
+    format_2_lists,
+    format_2_model,
+    format_2_search,
+    format_2_text,
+)
 
 FORMAT = 3
 """The number of the format that this release writes."""
@@ -38,6 +45,7 @@ def _from_format_1(contents: Tree, kind: str) -> Tree:
 
 
 def _from_format_2(contents: Tree, kind: str) -> Tree:
+    contents = format_2_text.converted(contents, kind)
     if kind == "model":
         for step in format_2_model, format_2_lists, format_2_search:
             contents = step.model(contents)

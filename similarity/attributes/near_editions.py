@@ -1,0 +1,94 @@
+"""Find the pairs of items by one author whose titles differ a little, and that may be one book."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.data.dataset import Catalogue
+from ...core.data.layers import MAYBE_ONE_BOOK, SURELY_ONE_BOOK, Attribute
+from ...core.data.normaliser import Normaliser
+from ...core.sparse.links import Links
+from ...core.text.script import without_punctuation
+from ...core.text.titles import Title, is_part_of, likeness
+from .editions import surnames
+from .names import bare
+
+MAYBE_LIKENESS = 0.62
+"""The least `likeness` of titles that may be one book. 牙医谋杀案 and 幽巷谋杀案 have 0.6."""
+SURE_LIKENESS = 0.8
+"""The least `likeness` of titles that are surely one book, if their descriptions agree too."""
+SURE_DESCRIPTION = 0.4
+"""Descriptions agree if this share of the shorter one's character pairs are in the longer one."""
+MIN_DESCRIPTION = 30
+"""A description with fewer different character pairs is no evidence."""
+MAX_TITLES = 500
+"""A name on more items than this is a publisher or an editorial board, and is not compared."""
+
+
+def near_editions(
+    items: Catalogue,
+    attributes: Mapping[str, Attribute],
+    normaliser: Normaliser,
+    changed: NDArray[np.bool_] | None = None,
+) -> Links:
+    """Link the items that may be one book, both ways, with `MAYBE_ONE_BOOK` or `SURELY_ONE_BOOK`.
+
+    If the mask `changed` is given, only the pairs that have a marked item are returned.
+    """
+    shape = len(items), len(items)
+    if "author" not in attributes or "title" not in items.columns:
+        return Links.empty(*shape)
+    changed = np.ones(len(items), np.bool_) if changed is None else changed
+    credits = surnames(items, attributes["author"], normaliser)
+    n_titles = credits.T.degrees
+    authors = (changed @ credits.csr > 0) & (n_titles > 1) & (n_titles <= MAX_TITLES)
+    grades: dict[tuple[int, int], float] = {}
+    for author in np.flatnonzero(authors).tolist():
+        own = credits.T.row(author)[0].tolist()
+        titles = {item: Title.of(items.columns["title"][item], normaliser) for item in own}
+        for one, other in _overlapping(titles):
+            is_due = changed[one] or changed[other]
+            if is_due and (grade := _grade(items, normaliser, titles, one, other)):
+                grades[one, other] = grades[other, one] = grade
+    ends = np.reshape([*grades], (-1, 2))
+    return Links.from_pairs(ends[:, 0], ends[:, 1], [*grades.values()], shape)
+
+
+def _overlapping(titles: dict[int, Title]) -> Iterator[tuple[int, int]]:
+    """Yield the pairs of items with different titles that share at least two tokens."""
+    earlier: list[tuple[int, str, set[str]]] = []
+    for item, title in titles.items():
+        tokens = set(title.tokens)
+        for other, text, other_tokens in earlier:
+            if len(tokens & other_tokens) > 1 and text != title.text:
+                yield other, item
+        earlier.append((item, title.text, tokens))
+
+
+def _grade(
+    items: Catalogue, normaliser: Normaliser, titles: dict[int, Title], one: int, other: int
+) -> float:
+    """Return `SURELY_ONE_BOOK`, `MAYBE_ONE_BOOK` or 0 for two items by one author."""
+    first, second = titles[one], titles[other]
+    score = likeness(first, second)
+    if score >= SURE_LIKENESS and not _extends(first, second):
+        descriptions = items.column("description")
+        if _agree(*(bare(descriptions[item], normaliser) for item in (one, other))):
+            return SURELY_ONE_BOOK
+    if score >= MAYBE_LIKENESS or is_part_of(first, second) or is_part_of(second, first):
+        return MAYBE_ONE_BOOK
+    return 0.0
+
+
+def _extends(one: Title, other: Title) -> bool:
+    """Test whether a title only adds words to the other title, as a sequel or an adaptation may."""
+    shorter, longer = sorted((without_punctuation(title.text) for title in (one, other)), key=len)
+    return shorter in longer
+
+
+def _agree(description: str, other: str) -> bool:
+    pairs, other_pairs = ({*pairwise(text)} for text in (description, other))
+    fewest = min(len(pairs), len(other_pairs))
+    return fewest >= MIN_DESCRIPTION and len(pairs & other_pairs) >= SURE_DESCRIPTION * fewest

@@ -8,6 +8,7 @@ grammar, and those about the characters that stand beside the phrase in the text
 import re
 from collections.abc import Container
 from itertools import pairwise
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +35,8 @@ PAIR_DOUBT = -1.4
 FAMILIAR_DOUBT, SURE_COUNT = -1.7, 16
 """For `SURE_COUNT` occurrences or more. Fewer get a part, by their logarithm."""
 CHANCE_DOUBT, LARGE_TEXT = 2.0, 100_000
-"""For a long phrase that two or three documents have once each, as 看似平静 may by chance. It applies
-in full if the text has `LARGE_TEXT` occurrences of phrases, and in proportion if it has fewer.
+"""For a long phrase that two or three documents have once each, as may happen by chance: 看似平静.
+It applies in full if the text has `LARGE_TEXT` occurrences of phrases, and in part if it has fewer.
 """
 MIN_NAMED_SHARE = 0.1
 """A phrase is a name, whatever its grammar, if over this share of its occurrences are set apart."""
@@ -44,7 +45,8 @@ PRIOR_OCCURRENCES = 2
 
 _MEASURE = "个位种群本篇部段场份堂门件些次点天"
 _CLAUSE = re.compile(
-    f"^[一两几多整各那哪某首][{_MEASURE}名条届类座对张片]|^[三四五六七八九十][个位篇部段场]"  # 一段感情
+    f"^[一两几多整各那哪某首][{_MEASURE}名条届类座对张片]"  # 一段感情
+    "|^[三四五六七八九十][个位篇部段场]"  # 四部中篇小说
     f"|[一这那每][{_MEASURE}]|.的.|了(?!解)"  # 讲述了一个
     "|^[的是这每另很请则跟也而尔们者ぁ-ゖ]|[是你她]$"  # 打造你, and Japanese endings such as ている
     "|^[着把只从所之藉].$|^.[着们]$"  # 只做
@@ -70,16 +72,19 @@ class Surroundings(NamedTuple):
     """The occurrences that are set apart as a whole line, a tag, or a title in 《》 or quotes."""
 
 
-def stand_as_terms(keys: list[str], listed: Container[str] = ()) -> Mask:
+def stand_as_terms(
+    keys: list[str], listed: Container[str] = (), counts: NDArray | None = None
+) -> Mask:
     """Mark the normalised phrases that can stand as terms, when their text is not at hand.
 
-    Each phrase is taken to be frequent, so only plain signs of a clause reject it. A phrase in
-    `listed`, the user's dictionary, always passes.
+    Without `counts`, each phrase is taken to be frequent, so only plain signs of a clause reject
+    it. A phrase in `listed`, the user's dictionary, always passes.
 
-    >>> stand_as_terms(["推理小说", "我们", "讲述了一个", "鬼吹灯之"]).tolist()
+    >>> stand_as_terms(["鬼吹灯", "鬼吹灯之", "我们", "讲述了一个"]).tolist()
     [True, False, False, False]
     """
-    return _passed(keys, _own_doubts(keys, np.full(len(keys), SURE_COUNT)), listed)
+    counts = np.full(len(keys), SURE_COUNT) if counts is None else counts
+    return _passed(keys, _own_doubts(keys, counts), listed)
 
 
 def stand_as_terms_in_text(
@@ -115,38 +120,37 @@ def _own_doubts(keys: list[str], counts: NDArray) -> NDArray[np.float64]:
     known, grammatical, verbs = set(keys), function_words(), word_list("light_verbs")
     first, inside, last = (word_list(f"loose_{place}") for place in ("first", "inside", "last"))
 
-    def has_loose_character(key: str, pairs: list[str]) -> bool:
-        if len(key) == 2:
-            return key[0] in first or key[1] in last
-        if key[0] in first and pairs[0] not in known:
-            return True
-        if key[-1] in last and pairs[-1] not in known:
-            return True
-        return not inside.isdisjoint(key) and any(
+    def signs(key: str) -> tuple[bool, bool, bool, bool, bool]:
+        """Return whether the phrase is a clause, is loose, has a tail or a head, and is a pair."""
+        if len(key) < 3:
+            is_clause = len(key) < 2 or bool(_CLAUSE.search(key))
+            return is_clause, key[:1] in first or key[1:] in last, False, False, len(key) == 2
+        pairs = list(map(add, key, key[1:]))
+        has_light_verb = pairs[0] in verbs or pairs[-1] in verbs
+        is_clause = has_light_verb or not grammatical.isdisjoint(pairs) or bool(_CLAUSE.search(key))
+        starts_with_word, ends_with_word = pairs[0] in known, pairs[-1] in known
+        loose_end = (key[0] in first and not starts_with_word) or (
+            key[-1] in last and not ends_with_word
+        )
+        loose_inside = not inside.isdisjoint(key) and any(
             before[1] in inside and before not in known and after not in known
             for before, after in pairwise(pairs)
         )
+        has_tail = key[-1] in last and key[:-1] in known
+        has_head = not starts_with_word and key[1:] in known
+        return is_clause, loose_end or loose_inside, has_tail, has_head, False
 
-    def doubt(key: str, familiarity: float) -> float:
-        if len(key) < 2:
-            return CLAUSE_DOUBT
-        pairs = [key[at : at + 2] for at in range(len(key) - 1)]
-        total = PAIR_DOUBT if len(key) == 2 else 0.0
-        has_light_verb = pairs[0] in verbs or pairs[-1] in verbs
-        if has_light_verb or not grammatical.isdisjoint(pairs) or _CLAUSE.search(key):
-            total += CLAUSE_DOUBT
-        if has_loose_character(key, pairs):
-            total += LOOSE_DOUBT * (1 - familiarity)
-        if len(key) > 2 and key[-1] in last and key[:-1] in known:
-            total += TAIL_DOUBT
-        if len(key) > 2 and key[1:] in known and pairs[0] not in known:
-            total += HEAD_DOUBT
-        return total
-
+    clause, loose, tail, head, pair = np.array([*map(signs, keys)], np.bool_).reshape(-1, 5).T
     # From 0 for a phrase that occurs twice, to 1 for one that occurs `SURE_COUNT` times.
     familiarity = np.log(counts.clip(2, SURE_COUNT) / 2) / np.log(SURE_COUNT / 2)
-    doubts = np.fromiter(map(doubt, keys, familiarity.tolist()), np.float64, len(keys))
-    return doubts + FAMILIAR_DOUBT * familiarity
+    return (
+        CLAUSE_DOUBT * clause
+        + LOOSE_DOUBT * loose * (1 - familiarity)
+        + TAIL_DOUBT * tail
+        + HEAD_DOUBT * head
+        + PAIR_DOUBT * pair
+        + FAMILIAR_DOUBT * familiarity
+    )
 
 
 def _neighbour_doubts(keys: list[str], seen: Surroundings) -> NDArray[np.float64]:

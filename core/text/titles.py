@@ -12,7 +12,8 @@ from .volumes import Volume, volume_of
 # Match only the marks known to name an edition. (上), (2) and (Java版) name different books.
 _NUMBER = r"[\d一二两三四五六七八九十]+"
 _EDITION = (
-    rf"(?:原书)?第? ?{_NUMBER} ?版|[全共]{_NUMBER}[册卷部]|全本|上、?中?、?下[册卷]?|[软硬]?[精平]装[版本]?|电子书"
+    rf"(?:原书)?第? ?{_NUMBER} ?版|[全共]{_NUMBER}[册卷部]|全本|上、?中?、?下[册卷]?"
+    r"|[软硬]?[精平]装[版本]?|电子书"
     rf"|(?:{_NUMBER}周年|全新|最新|经典|[修增]订|[典珍]藏|纪念|普及|插图|[精平]装|新译|新|改|再)+[版本]"
     r"|(?:\d+\w\w|revised|new) edition|paperback|hardcover"
 )

@@ -85,9 +85,10 @@ class Topics:
         It does unless it is mentioned only once, in a long description or foreword.
         """
         products = self.products  # A reference to `self` would keep an old model in memory.
+        columns = products.items.columns
 
-        def text_of(item: int, *columns: str) -> str:
-            text = "\n".join(products.items.column(name)[item] for name in columns)
+        def text_of(item: int, *names: str) -> str:
+            text = "\n".join(columns[name][item] for name in names if name in columns)
             return _GAPS.sub("", products.normaliser.normalise(text))
 
         @lru_cache(CACHED_ANSWERS)

@@ -73,8 +73,8 @@ def _grade(
     """Return `SURELY_ONE_BOOK`, `MAYBE_ONE_BOOK` or 0 for two items by one author."""
     first, second = titles[one], titles[other]
     score = likeness(first, second)
-    if score >= SURE_LIKENESS and not _extends(first, second):
-        descriptions = items.column("description")
+    if score >= SURE_LIKENESS and "description" in items.columns and not _extends(first, second):
+        descriptions = items.columns["description"]
         if _agree(*(bare(descriptions[item], normaliser) for item in (one, other))):
             return SURELY_ONE_BOOK
     if score >= MAYBE_LIKENESS or is_part_of(first, second) or is_part_of(second, first):

@@ -63,8 +63,8 @@ def keywords(
 ) -> list[list[str]] | list[list[Keyword]]:
     """Return the best key phrases of each document.
 
-    Filler, such as 我們, and pieces of clauses, such as 讲述了一个, are left out, even if a document
-    then gets fewer than `top` keywords.
+    Filler, such as 我們, and pieces of clauses, such as 讲述了一个, are left out. A document may
+    therefore get fewer than `top` keywords.
 
     >>> keywords(["機器學習入門", "用机器学习預測股價", "股價與Python"], top=2)
     [['機器學習'], ['机器学习', '股價'], ['Python', '股價']]

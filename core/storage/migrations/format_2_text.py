@@ -25,7 +25,9 @@ def converted(old: Tree, kind: str) -> Tree:
 
 def _product_layer(old: Tree) -> Tree:
     n_items, recipe = len(old["work_index"]), old["recipe"]
-    is_term = _are_terms(old["descriptor_keys"], recipe["lexicon"])
+    is_term = _are_terms(
+        old["descriptor_keys"], recipe["statistics"]["frequencies"], recipe["lexicon"]
+    )
     return old | {
         "descriptor_keyness": old["descriptor_keyness"] * is_term,
         "near_editions": pack(Links.empty(n_items, n_items)),
@@ -34,10 +36,10 @@ def _product_layer(old: Tree) -> Tree:
 
 
 def _lexicon(old: Tree) -> Tree:
-    return old | {"keyness": old["keyness"] * _are_terms(old["phrases"], old)}
+    return old | {"keyness": old["keyness"] * _are_terms(old["phrases"], old["counts"], old)}
 
 
-def _are_terms(phrases: Tree, lexicon: Tree) -> np.ndarray:
+def _are_terms(phrases: Tree, counts: np.ndarray, lexicon: Tree) -> np.ndarray:
     keys = [simplified(phrase).lower() for phrase in Texts(phrases["utf8"], phrases["offsets"])]
     listed = {simplified(term).lower() for term in lexicon["settings"]["dictionary"]}
-    return stand_as_terms(keys, listed)
+    return stand_as_terms(keys, listed, counts)

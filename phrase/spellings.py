@@ -5,6 +5,7 @@ from itertools import islice, product
 
 import numpy as np
 
+from ..core.text.joined_terms import JoinedTerms
 from ..core.text.script import UNSPACED
 from .characters import CHINESE, NAME_DOT
 from .corpus import Corpus, excerpts
@@ -28,12 +29,11 @@ def closed_up(key: str) -> str:
 def spellings_in(corpus: Corpus, keys: list[str]) -> list[list[str]]:
     """Return, for each normalised term, the spellings that the term may have in a corpus."""
     gaps = _gaps(corpus)
-    first_characters = {pair[0] for pair in gaps}
+    joined = JoinedTerms(keys)
+    may_vary = joined.holding(np.flatnonzero(joined.pairs_in(gaps) | joined.characters_in(" ·")))
 
     def spellings(key: str) -> list[str]:
         plain = closed_up(key)
-        if plain == key and first_characters.isdisjoint(key[:-1]):
-            return [key]
         choices = [
             (character, *(character + gap for gap in gaps.get(plain[at : at + 2], "")))
             for at, character in enumerate(plain)
@@ -46,7 +46,7 @@ def spellings_in(corpus: Corpus, keys: list[str]) -> list[list[str]]:
         # A pair is no name, so 上海·南京 does not spell 海南.
         return sorted(one for one in found if len(plain) > 2 or one == key or "·" not in one)
 
-    return [spellings(key) for key in keys]
+    return [spellings(key) if varies else [key] for key, varies in zip(keys, may_vary.tolist(), strict=True)]
 
 
 def _gaps(corpus: Corpus) -> dict[str, str]:

@@ -29,6 +29,7 @@ BASE_BURSTINESS = 0.4
 in a list of titles.
 """
 
+_CHINESE = re.compile(f"[{UNSPACED}]+")
 _CHARACTER_OR_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
 
@@ -38,7 +39,8 @@ def term_lengths(keys: Iterable[str]) -> NDArray[np.float32]:
     >>> term_lengths(["机器学习", "python", "c++ 入门", "+"]).tolist()
     [4.0, 1.0, 3.0, 1.0]
     """
-    return np.fromiter((len(_CHARACTER_OR_WORD.findall(key)) or 1 for key in keys), np.float32)
+    parts = (key if _CHINESE.fullmatch(key) else _CHARACTER_OR_WORD.findall(key) for key in keys)
+    return np.fromiter(map(len, parts), np.float32).clip(min=1)
 
 
 def residual_idf(counts: NDArray, frequencies: NDArray, n_documents: int) -> NDArray[np.float64]:

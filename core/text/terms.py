@@ -7,14 +7,14 @@ grammar, and those about the characters that stand beside the phrase in the text
 
 import re
 from collections.abc import Container
-from itertools import pairwise
-from operator import add
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Mask
+from .joined_terms import JoinedTerms
 from .keyness import function_words, word_list
 from .patterns import QUANTITY
 
@@ -44,14 +44,14 @@ PRIOR_OCCURRENCES = 2
 """A phrase's shares are smoothed with this many occurrences of an average phrase."""
 
 _MEASURE = "个位种群本篇部段场份堂门件些次点天"
-_CLAUSE = re.compile(
-    f"^[一两几多整各那哪某首][{_MEASURE}名条届类座对张片]"  # 一段感情
-    "|^[三四五六七八九十][个位篇部段场]"  # 四部中篇小说
-    f"|[一这那每][{_MEASURE}]|.的.|了(?!解)"  # 讲述了一个
-    "|^[的是这每另很请则跟也而尔们者ぁ-ゖ]|[是你她]$"  # 打造你, and Japanese endings such as ている
-    "|^[着把只从所之藉].$|^.[着们]$"  # 只做
-    "|^[做写画说看找学拿想带走让][出下上到好完懂进来成]$"  # 做出
+_CLAUSE_START = re.compile(
+    f"[一两几多整各那哪某首][{_MEASURE}名条届类座对张片]"  # 一段感情
+    "|[三四五六七八九十][个位篇部段场]"  # 四部中篇小说
+    "|[的是这每另很请则跟也而尔们者ぁ-ゖ]"  # 很好吃, and Japanese endings such as ている
+    "|[着把只从所之藉].$|.[着们]$"  # 只做
+    "|[做写画说看找学拿想带走让][出下上到好完懂进来成]$"  # 做出
 )
+_CLAUSE_PART = re.compile(f"[一这那每][{_MEASURE}]|的(?=.)|了(?!解)|[是你她](?!.)")  # 讲述了一个
 
 
 class Surroundings(NamedTuple):
@@ -84,7 +84,7 @@ def stand_as_terms(
     [True, False, False, False]
     """
     counts = np.full(len(keys), SURE_COUNT) if counts is None else counts
-    return _passed(keys, _own_doubts(keys, counts), listed)
+    return _passed(keys, _own_doubts(keys, JoinedTerms(keys), counts), listed)
 
 
 def stand_as_terms_in_text(
@@ -95,7 +95,8 @@ def stand_as_terms_in_text(
     `counts` holds each phrase's occurrences outside longer phrases. A phrase in `listed`, the
     user's dictionary, always passes.
     """
-    doubts = _own_doubts(keys, counts) + _neighbour_doubts(keys, surroundings)
+    joined = JoinedTerms(keys)
+    doubts = _own_doubts(keys, joined, counts) + _neighbour_doubts(joined, surroundings)
     doubts[surroundings.named > MIN_NAMED_SHARE * surroundings.counts] = 0
     return _passed(keys, doubts, listed)
 
@@ -111,49 +112,54 @@ def _passed(keys: list[str], doubts: NDArray, listed: Container[str]) -> Mask:
     return is_listed | ((doubts <= MAX_DOUBT) & ~is_filler(keys))
 
 
-def _own_doubts(keys: list[str], counts: NDArray) -> NDArray[np.float64]:
+def _own_doubts(keys: list[str], joined: JoinedTerms, counts: NDArray) -> NDArray[np.float64]:
     """Add up the doubts that come from each phrase's own characters and its count.
 
     The phrases serve as each other's dictionary: 存在 among `keys` shows that the 在 of 存在主义 is
     part of a word.
     """
-    known, grammatical, verbs = set(keys), function_words(), word_list("light_verbs")
-    first, inside, last = (word_list(f"loose_{place}") for place in ("first", "inside", "last"))
+    firsts, lasts, is_long = joined.firsts, joined.lasts, joined.sizes > 2
+    first, inside, last = (
+        joined.characters_in(word_list(f"loose_{place}")) for place in ("first", "inside", "last")
+    )
+    starts_word = joined.pair_terms >= 0
+    starts_word[firsts[~is_long]] = False  # A pair cannot vouch for itself.
+    is_alone = ~(starts_word | np.roll(starts_word, 1))
+    inside[firsts] = inside[lasts] = False
+    loose = (first & is_alone)[firsts] | (last & is_alone)[lasts]
+    loose |= joined.holding(np.flatnonzero(inside & is_alone))
 
-    def signs(key: str) -> tuple[bool, bool, bool, bool, bool]:
-        """Return whether the phrase is a clause, is loose, has a tail or a head, and is a pair."""
-        if len(key) < 3:
-            is_clause = len(key) < 2 or bool(_CLAUSE.search(key))
-            return is_clause, key[:1] in first or key[1:] in last, False, False, len(key) == 2
-        pairs = list(map(add, key, key[1:]))
-        has_light_verb = pairs[0] in verbs or pairs[-1] in verbs
-        is_clause = has_light_verb or not grammatical.isdisjoint(pairs) or bool(_CLAUSE.search(key))
-        starts_with_word, ends_with_word = pairs[0] in known, pairs[-1] in known
-        loose_end = (key[0] in first and not starts_with_word) or (
-            key[-1] in last and not ends_with_word
-        )
-        loose_inside = not inside.isdisjoint(key) and any(
-            before[1] in inside and before not in known and after not in known
-            for before, after in pairwise(pairs)
-        )
-        has_tail = key[-1] in last and key[:-1] in known
-        has_head = not starts_with_word and key[1:] in known
-        return is_clause, loose_end or loose_inside, has_tail, has_head, False
-
-    clause, loose, tail, head, pair = np.array([*map(signs, keys)], np.bool_).reshape(-1, 5).T
+    known = set(keys)
+    tail, head = is_long & last[lasts], is_long & is_alone[firsts]
+    tail[tail] = [key[:-1] in known for key in compress(keys, tail.tolist())]
+    head[head] = [key[1:] in known for key in compress(keys, head.tolist())]
     # From 0 for a phrase that occurs twice, to 1 for one that occurs `SURE_COUNT` times.
     familiarity = np.log(counts.clip(2, SURE_COUNT) / 2) / np.log(SURE_COUNT / 2)
     return (
-        CLAUSE_DOUBT * clause
+        CLAUSE_DOUBT * _read_as_clauses(keys, joined)
         + LOOSE_DOUBT * loose * (1 - familiarity)
         + TAIL_DOUBT * tail
         + HEAD_DOUBT * head
-        + PAIR_DOUBT * pair
+        + PAIR_DOUBT * (joined.sizes == 2)
         + FAMILIAR_DOUBT * familiarity
     )
 
 
-def _neighbour_doubts(keys: list[str], seen: Surroundings) -> NDArray[np.float64]:
+def _read_as_clauses(keys: list[str], joined: JoinedTerms) -> Mask:
+    """Mark the phrases that have a plain sign of a clause, or only one character."""
+    is_verb = joined.pairs_in(word_list("light_verbs"))
+    parts = np.array([part.start() for part in _CLAUSE_PART.finditer(joined.text)], np.intp)
+    return (
+        (joined.sizes < 2)
+        | is_verb[joined.firsts]
+        | is_verb[joined.lasts - 1]
+        | joined.holding(np.flatnonzero(joined.pairs_in(function_words())))
+        | joined.holding(parts)
+        | np.fromiter(map(bool, map(_CLAUSE_START.match, keys)), np.bool_, len(keys))
+    )
+
+
+def _neighbour_doubts(joined: JoinedTerms, seen: Surroundings) -> NDArray[np.float64]:
     """Measure how much less each phrase is used like a subject than the average phrase is.
 
     A phrase that occurs twice shows little, so its first and last words are consulted too.
@@ -166,11 +172,10 @@ def _neighbour_doubts(keys: list[str], seen: Surroundings) -> NDArray[np.float64
     # A document repeats its subjects, which are nouns, and rarely repeats a verb or an adjective.
     per_document = (seen.counts.clip(min=1) / seen.frequencies.clip(min=1)).clip(max=4)
     repetition = np.log(per_document * (seen.frequencies.sum() + 1) / (seen.counts.sum() + 1))
-    is_long = np.array([len(key) > 3 for key in keys], np.bool_)
-    is_scattered = is_long & (seen.counts <= 3) & (per_document == 1)
-    pairs = {key: row for row, key in enumerate(keys) if len(key) == 2}
-    first_word = np.array([pairs.get(key[:2], row) for row, key in enumerate(keys)], np.intp)
-    last_word = np.array([pairs.get(key[-2:], row) for row, key in enumerate(keys)], np.intp)
+    is_scattered = (joined.sizes > 3) & (seen.counts <= 3) & (per_document == 1)
+    # A phrase stands in for an end of itself that is no word.
+    words = joined.pair_terms[[joined.firsts, joined.lasts - 1]]
+    first_word, last_word = np.where(words >= 0, words, np.arange(len(joined.sizes)))
     return (
         0.6 * log_lift(seen.governing).clip(-1, 1)
         - 0.8 * log_lift(seen.opened)

@@ -1,0 +1,63 @@
+"""Many short strings in one array, so that NumPy can test all their characters at once."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Mask
+
+
+class JoinedTerms:
+    """Terms joined end to end, with a line break after each.
+
+    Attributes:
+        text: The joined terms.
+        sizes: The number of characters in each term.
+        firsts: The position of each term's first character.
+        lasts: The position of each term's last character.
+    """
+
+    def __init__(self, terms: list[str]) -> None:
+        self.text = "\n".join([*terms, "\n"])
+        self.sizes = np.fromiter(map(len, terms), np.int64, len(terms))
+        self.firsts = np.cumsum(self.sizes + 1) - self.sizes - 1
+        self.lasts = self.firsts + self.sizes - 1
+        self._symbols = _code_points(self.text)
+        self._pairs = _pair_codes(self._symbols, np.roll(self._symbols, -1))
+
+    def characters_in(self, characters: Iterable[str]) -> Mask:
+        """Mark the positions that hold one of these characters."""
+        return np.isin(self._symbols, _code_points("".join(characters)), kind="table")
+
+    def pairs_in(self, words: Iterable[str]) -> Mask:
+        """Mark the positions where one of the two-character strings among `words` starts."""
+        symbols = _code_points("".join(word for word in words if len(word) == 2))
+        return self._find(_pair_codes(symbols[::2], symbols[1::2])) >= 0
+
+    @cached_property
+    def pair_terms(self) -> NDArray[np.intp]:
+        """For each position, the two-character term that starts there, or else -1."""
+        terms = np.flatnonzero(self.sizes == 2)
+        return np.append(terms, -1)[self._find(self._pairs[self.firsts[terms]])]
+
+    def holding(self, positions: NDArray) -> Mask:
+        """Mark the terms that hold any of these positions."""
+        marked = np.zeros(len(self.sizes), np.bool_)
+        marked[np.searchsorted(self.firsts, positions, "right") - 1] = True
+        return marked
+
+    def _find(self, codes: NDArray[np.int64]) -> NDArray[np.intp]:
+        """Return, for each position, the index in `codes` of the pair that starts there, or -1."""
+        order = np.argsort(codes)
+        found = np.append(order, -1)[np.searchsorted(codes[order], self._pairs)]
+        return np.where(np.append(codes, -1)[found] == self._pairs, found, -1)
+
+
+def _code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+
+
+def _pair_codes(firsts: NDArray, seconds: NDArray) -> NDArray[np.int64]:
+    return firsts.astype(np.int64) << 21 | seconds

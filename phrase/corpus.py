@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 import xxhash
@@ -14,8 +14,8 @@ from ..core.arrays import Indices, Mask, require, within
 from ..core.errors import InputError
 from ..core.runtime.jit import kernel
 from ..core.storage.serialisation import stored
-from ..core.text.patterns import QUANTITY
 from .characters import N_SYMBOLS, Symbols, continues_term, decode, encode, kinds, normalising_table
+from .quantities import quantity_positions
 
 MAX_CHARACTERS = 250_000_000
 
@@ -39,7 +39,8 @@ class Corpus:
         # Use NFC, so that é is one character however it was typed.
         documents = [unicodedata.normalize("NFC", t).replace("\0", " ") for t in checked(texts)]
         spelled = encode("\0".join([*documents, ""]))
-        starts = np.cumsum([0, *(len(document) + 1 for document in documents)], dtype=np.int32)
+        starts = np.cumsum([0, *map(len, documents)], dtype=np.int32)
+        starts += np.arange(len(starts), dtype=np.int32)
         return Corpus(spelled, normalising_table()[spelled], starts)
 
     def joined(self, new: "Corpus") -> "Corpus":
@@ -93,9 +94,7 @@ class Corpus:
 
         Positions are cached because they take less memory than a mask.
         """
-        found = QUANTITY.finditer(decode(self.normalised))
-        spans = (range(quantity.start() + 1, quantity.end()) for quantity in found)
-        return np.fromiter(chain.from_iterable(spans), np.int32)
+        return quantity_positions(self.normalised)
 
     @cached_property
     def fingerprints(self) -> NDArray[np.uint64]:
@@ -104,6 +103,10 @@ class Corpus:
             self.spelled.data[start:stop] for start, stop in pairwise(self.starts.tolist())
         )
         return np.fromiter(map(xxhash.xxh3_64_intdigest, documents), np.uint64, len(self))
+
+    def analyse(self) -> None:
+        """Compute and cache what every search for phrases needs to know about the characters."""
+        _ = self.inside_term, self._quantity_positions
 
     def per_character(self, values: NDArray) -> NDArray:
         """Expand an array with one value for each document to one value for each character."""

@@ -239,11 +239,14 @@ def _distinct_terms(parts: list[Taken], corpus: Corpus, unwanted: set[str]) -> F
     mi = np.concatenate([part.mi for part in parts])[terms.counts > 0]
     terms = terms.found()
     starts, counts = terms.commonest(corpus), terms.counts
-    keys = np.array(excerpts(corpus.normalised, starts, terms.lengths), object)
-    by_count = np.argsort(-counts, kind="stable")
-    chosen: dict[str, int] = {}
-    owners = [chosen.setdefault(closed_up(keys[row]), row) for row in by_count.tolist()]
-    totals = np.bincount(np.array(owners, np.intp), counts[by_count], len(keys)).astype(np.int64)
-    unwanted = set(map(closed_up, unwanted))
-    rows = np.array([chosen[term] for term in sorted(chosen) if term not in unwanted], np.intp)
-    return Found(keys[rows], starts[rows], terms.lengths[rows], totals[rows], mi[rows])
+    keys = excerpts(corpus.normalised, starts, terms.lengths)
+    closed, by_count = list(map(closed_up, keys)), np.argsort(counts, kind="stable").tolist()
+    chosen = {closed[row]: row for row in by_count}  # The last row of each term wins.
+    owners = np.fromiter(map(chosen.get, closed), np.intp, len(keys))
+    totals = np.bincount(owners, counts, len(keys)).astype(np.int64)
+    for key in unwanted:
+        chosen.pop(closed_up(key), None)
+    rows = np.array([chosen[term] for term in sorted(chosen)], np.intp)
+    return Found(
+        np.array(keys, object)[rows], starts[rows], terms.lengths[rows], totals[rows], mi[rows]
+    )

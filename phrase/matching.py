@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -98,9 +97,9 @@ def match(
     }
     stop = set(map(closed_up, stop_keys(settings.stop, settings.dictionary)))
     keys = sorted(key for term, key in terms.items() if term not in stop)
-    spellings = spellings_in(corpus, keys)
-    owners = np.repeat(np.arange(len(keys)), [len(own) for own in spellings])
-    found = suffixes.find(chain.from_iterable(spellings), kept)
+    spellings, bounds = spellings_in(corpus, keys)
+    owners = np.repeat(np.arange(len(keys)), np.diff(bounds))
+    found = suffixes.find(spellings, kept)
     if settings.method == "default":
         listed = set(map(closed_up, keys_of(settings.dictionary)))
         is_listed = np.array([closed_up(key) in listed for key in keys], bool)

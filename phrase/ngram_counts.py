@@ -24,6 +24,8 @@ Numbers = NDArray[np.float64]
 
 # Entropies are summed as integers, so that the order of the documents cannot change a digit.
 _FIXED_POINT = 2.0**24
+_BLOCK = 32
+"""`Frequencies` notes the first string of each block of this many ranks, to search faster."""
 
 
 class Ngrams(NamedTuple):
@@ -66,26 +68,22 @@ def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray
     return np.divide(whole, np.maximum(left + right - whole, 1))
 
 
-class Frequencies(NamedTuple):
+class Frequencies:
     """The counts of all repeated strings of one length in a text.
 
-    String i begins the suffixes from index `low[i]` up to `high[i]` of the text's suffix array.
+    String i begins the suffixes from rank `low[i]` up to `high[i]`.
     """
 
-    low: Indices
-    high: Indices
-    counts: Indices
+    def __init__(self, low: Indices, high: Indices, counts: Indices, n_ranks: int) -> None:
+        # A last string beyond all ranks ends every search.
+        self._low, self._high = (np.append(ranks, np.int32(n_ranks)) for ranks in (low, high))
+        self._counts = counts
+        blocks = np.arange(0, n_ranks, _BLOCK, dtype=np.int32)
+        self._first_rows = np.searchsorted(high, blocks, "right").astype(np.int32)
 
     def at(self, ranks: Indices) -> Indices:
-        """Return the count of the string that begins the suffix at each suffix-array index.
-
-        `ranks` holds those indices. A string that is not repeated gets 0.
-        """
-        if not len(self.low):
-            return np.zeros_like(ranks)
-        rows = np.searchsorted(self.low, ranks, "right") - 1
-        is_repeated = (rows >= 0) & (ranks < self.high[rows])
-        return np.where(is_repeated, self.counts[rows], 0)
+        """Return the count of the string that begins each rank's suffix, or 0 if it occurs once."""
+        return _counts_at(self._low, self._high, self._counts, self._first_rows, ranks)
 
 
 class NgramCounts:
@@ -105,10 +103,9 @@ class NgramCounts:
         parting = characters_in("joining", "parting")[: corpus.n_symbols]
         numbered = (self.character_counts > 1) & ~parting
         self._n_numbers = np.count_nonzero(numbered) + 1
-        number_type = np.promote_types(np.min_scalar_type(self._n_numbers), np.uint16)
+        number_type = np.promote_types(np.min_scalar_type(2 * self._n_numbers), np.uint16)
         numbers = (np.cumsum(numbered) * numbered).astype(number_type)
-        # Row p has the number of character p as a left neighbour, and as a right neighbour.
-        self._neighbours = np.empty((len(usable), 2), number_type)
+        self._neighbours = np.empty(len(usable), number_type)
         # The end of a quantity or of a function word is a word boundary, just as a comma is.
         closing = corpus.inside_quantity
         closing[suffixes.find(sorted(function_words())).ends - 1] = True
@@ -126,7 +123,8 @@ class NgramCounts:
             low, high, counts = _frequent_strings(lcp, room, length, 2)
             return np.stack([low + first, high + first, counts])
 
-        return Frequencies(*np.hstack([*map_ranges(count, len(self._sections) - 1, 1)]))
+        low, high, counts = np.hstack([*map_ranges(count, len(self._sections) - 1, 1)])
+        return Frequencies(low, high, counts, len(self._room))
 
     def candidates(
         self, length: int, min_count: int, min_entropy: float, is_wanted: Callable[[Ngrams], Mask]
@@ -172,17 +170,29 @@ def _countable(lcp: Lengths, room: Lengths, length: int) -> NDArray[np.intp]:
 
 
 @kernel
+def _counts_at(
+    low: Indices, high: Indices, counts: Indices, first_rows: Indices, ranks: Indices
+) -> Indices:
+    found = np.zeros(len(ranks), np.int32)
+    for entry, rank in enumerate(ranks):
+        row = first_rows[rank // _BLOCK]
+        while high[row] <= rank:
+            row += 1
+        if low[row] <= rank:
+            found[entry] = counts[row]
+    return found
+
+
+@kernel
 def _fill_neighbours(
     text: Symbols, numbers: NDArray, usable: Mask, closing: Mask, neighbours: NDArray
 ) -> None:
-    """Write each character's number into `neighbours` twice: as a left and as a right neighbour.
+    """Write twice each character's number into `neighbours`, plus one where `closing` marks it.
 
-    A character that is not `usable` gets 0. So does a left neighbour that `closing` marks.
+    A character that is not `usable` has the number 0. Packing lets one memory read fetch both.
     """
     for position, symbol in enumerate(text):
-        number = numbers[symbol] * usable[position]
-        neighbours[position, 0] = number * (not closing[position])
-        neighbours[position, 1] = number
+        neighbours[position] = 2 * numbers[symbol] * usable[position] + closing[position]
 
 
 # Unsigned indices spare Numba's test for negative ones, which triples the cost of scattered reads.
@@ -227,14 +237,19 @@ def _neighbour_sums(
     """Return Σ c·log c for each string, where c counts each distinct character on one side of it.
 
     The side is the one with the higher sum, and so with the lower entropy. The sums are fixed-point
-    integers. String i occurs at the `counts[i]` positions from `starts[offsets[i]]` on. Each word
-    boundary, such as a comma, counts as a different character, so it adds nothing.
+    integers. String i occurs at the `counts[i]` positions from `starts[offsets[i]]` on. `neighbours`
+    is as `_fill_neighbours` wrote it. Each word boundary, such as a comma, counts as a different
+    character, so it adds nothing.
     """
     # Read all neighbours first, without a branch, so that the processor can overlap the reads.
     beside = np.empty((2, len(starts)), neighbours.dtype)
     for entry, start in enumerate(starts):
-        beside[0, entry] = neighbours[start - 1, 0]
-        beside[1, entry] = neighbours[np.uint32(start + length), 1]
+        beside[0, entry] = neighbours[start - 1]
+        beside[1, entry] = neighbours[np.uint32(start + length)]
+    # A word ends at a closing character, so on the left it is a boundary.
+    for entry in range(len(starts)):
+        beside[0, entry] = 0 if beside[0, entry] & 1 else beside[0, entry] >> 1
+        beside[1, entry] >>= 1
     sums, tally = np.zeros(len(offsets), np.int64), np.zeros(n_numbers, np.int32)
     for row, first in enumerate(offsets):
         for side in range(2):

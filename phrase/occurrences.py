@@ -8,8 +8,12 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
+from ..core.runtime.parallel import map_ranges
 from .characters import Symbols
 from .corpus import Corpus
+
+TERMS_PER_TASK = 4096
+"""This many terms are given to a thread at a time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,14 @@ class Occurrences:
 
         Every term must occur at least once.
         """
-        return _commonest(self.offsets, self.positions, self.lengths, corpus.spelled)
+
+        def choose(start: int, stop: int) -> Indices:
+            offsets = self.offsets[start : stop + 1]
+            positions = self.positions[offsets[0] : offsets[-1]]
+            lengths = self.lengths[start:stop]
+            return _commonest(offsets - offsets[0], positions, lengths, corpus.spelled)
+
+        return np.concatenate([*map_ranges(choose, len(self.lengths), TERMS_PER_TASK)])
 
 
 @kernel

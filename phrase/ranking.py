@@ -1,6 +1,5 @@
 """Statistics for ranking phrases: their spread over documents, and contrast with a background."""
 
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +12,12 @@ from ..core.text.keyness import residual_idf
 from ..core.text.terms import Surroundings
 from .characters import CHINESE, DIGIT, encode, kinds
 from .ngram_counts import Numbers
+from .occurrences import TERMS_PER_TASK
 from .repeats import MAX_SHARING, outside_shared_passages
 from .spellings import spellings_in
 from .stop_list import characters_in
 from .suffix_array import SuffixArray
 
-TERMS_PER_TASK = 4096
 _BOUNDARY, _AFTER_VERB, _LINK, _AROUND_NAME = 1, 2, 4, 8
 """The roles that a character can have beside a term, as bits."""
 
@@ -41,12 +40,11 @@ class Spread(NamedTuple):
         # Skip every copy of a notice that many documents share, since its words are not subjects.
         kept = kept & outside_shared_passages(suffixes, documents, MAX_SHARING)
         document, roles = corpus.per_character(documents), _roles()[corpus.normalised]
-        spellings = spellings_in(corpus, keys)
+        spellings, bounds = spellings_in(corpus, keys)
 
         def count(start: int, stop: int) -> Indices:
-            found = suffixes.find(chain.from_iterable(spellings[start:stop]), kept)
-            firsts = np.cumsum([0, *map(len, spellings[start:stop])])
-            offsets = found.offsets[firsts]
+            found = suffixes.find(spellings[bounds[start] : bounds[stop]], kept)
+            offsets = found.offsets[bounds[start : stop + 1] - bounds[start]]
             before, after = roles[found.positions - 1], roles[found.ends]
             return _count_contexts(offsets, document[found.positions], before, after, len(corpus))
 

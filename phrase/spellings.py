@@ -4,6 +4,7 @@ import re
 from itertools import islice, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.text.joined_terms import JoinedTerms
 from ..core.text.script import UNSPACED
@@ -26,8 +27,11 @@ def closed_up(key: str) -> str:
     return _GAP.sub("", key) if " " in key or "·" in key else key
 
 
-def spellings_in(corpus: Corpus, keys: list[str]) -> list[list[str]]:
-    """Return, for each normalised term, the spellings that the term may have in a corpus."""
+def spellings_in(corpus: Corpus, keys: list[str]) -> tuple[list[str], NDArray[np.int64]]:
+    """List the spellings that each normalised term may have in a corpus.
+
+    Returns `(spellings, offsets)`, where term i has `spellings[offsets[i]:offsets[i + 1]]`.
+    """
     gaps = _gaps(corpus)
     joined = JoinedTerms(keys)
     may_vary = joined.holding(np.flatnonzero(joined.pairs_in(gaps) | joined.characters_in(" ·")))
@@ -46,7 +50,11 @@ def spellings_in(corpus: Corpus, keys: list[str]) -> list[list[str]]:
         # A pair is no name, so 上海·南京 does not spell 海南.
         return sorted(one for one in found if len(plain) > 2 or one == key or "·" not in one)
 
-    return [spellings(key) if varies else [key] for key, varies in zip(keys, may_vary.tolist(), strict=True)]
+    listed, offsets = [], [0]
+    for key, varies in zip(keys, may_vary.tolist(), strict=True):
+        listed += spellings(key) if varies else (key,)
+        offsets.append(len(listed))
+    return listed, np.array(offsets)
 
 
 def _gaps(corpus: Corpus) -> dict[str, str]:

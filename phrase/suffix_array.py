@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.runtime.jit import kernel
-from ..core.runtime.parallel import map_ranges
+from ..core.runtime.parallel import map_ranges, together
 from ..core.storage.serialisation import stored
 from .characters import Integer, Symbols
 from .corpus import Corpus
@@ -22,7 +22,7 @@ from .occurrences import Occurrences
 
 SORT_DEPTH = 20
 """The number of leading characters by which suffixes are guaranteed to be sorted."""
-RANKS_PER_TASK = 1 << 18
+RANKS_PER_TASK = 1 << 17
 """About this many suffixes are given to a thread at a time."""
 _BLOCK = 512
 
@@ -41,7 +41,11 @@ class SuffixArray:
     @staticmethod
     def of(corpus: Corpus) -> "SuffixArray":
         """Build the suffix array of a corpus."""
-        order = _sort(corpus.normalised)
+        if len(corpus.normalised) > RANKS_PER_TASK:
+            # The sort runs mostly on one core, so another core can analyse the text meanwhile.
+            order, _ = together(partial(_sort, corpus.normalised), corpus.analyse)
+        else:
+            order = _sort(corpus.normalised)
         lcp = np.zeros(len(order) + 1, np.uint8)
 
         def fill(low: int, high: int) -> None:
@@ -59,9 +63,7 @@ class SuffixArray:
             return new
         old, corpus = self.corpus, self.corpus.joined(new.corpus)
         depths = np.full_like(new.order, SORT_DEPTH)
-        places = _bisect(
-            old.normalised, self.order, new.corpus.normalised, new.order, depths, after=False
-        )
+        places, _ = self._search(new.corpus.normalised, new.order, depths)
         order = np.insert(self.order, places, new.order + len(old.normalised))
         lcp = np.insert(self.lcp, places, 0)
         ranks = places + np.arange(len(places), dtype=np.int32)
@@ -142,10 +144,7 @@ class SuffixArray:
 
         String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`.
         """
-        text = self.corpus.normalised
-        low = _bisect(text, self.order, sought, starts, lengths, after=False)
-        high = _bisect(text, self.order, sought, starts, lengths, after=True)
-        return low, high
+        return _bisect(self.corpus.normalised, self.order, sought, starts, lengths)
 
     def counts(self, starts: Indices, lengths: Indices) -> Indices:
         """Count all occurrences of the substrings that have the given starts and lengths.
@@ -239,29 +238,30 @@ def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indi
 
 @kernel
 def _bisect(
-    text: Symbols, order: Indices, sought: Symbols, starts: Indices, lengths: Indices, after: bool
-) -> Indices:
-    """Binary-search the suffix array `order` for several strings, and return an index for each.
+    text: Symbols, order: Indices, sought: Symbols, starts: Indices, lengths: Indices
+) -> tuple[Indices, Indices]:
+    """Binary-search the suffix array `order` for the start and the stop of each string's range.
 
-    String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`. The index is
-    that of the first suffix that begins with the string. With `after`, it is the index just past
-    the last such suffix.
+    String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`.
     """
-    ranks = np.empty(len(starts), np.int32)
+    bounds = np.empty((2, len(starts)), np.int32)
     for row, start in enumerate(starts):
-        low, high = 0, len(order)
-        while low < high:
-            middle = (low + high) // 2
-            shared = _common_prefix(text, order[middle], sought, start, lengths[row])
-            below = after
-            if shared < lengths[row]:
-                below = text[order[middle] + shared] < sought[start + shared]
-            if below:
-                low = middle + 1
-            else:
-                high = middle
-        ranks[row] = low
-    return ranks
+        low, stride = 0, len(order)
+        for side in range(2):
+            high = len(order)
+            while low < high:
+                middle = min((low + high) // 2, low + stride)
+                shared = _common_prefix(text, order[middle], sought, start, lengths[row])
+                below = side == 1
+                if shared < lengths[row]:
+                    below = text[order[middle] + shared] < sought[start + shared]
+                if below:
+                    low, stride = middle + 1, min(2 * stride, len(order))
+                else:
+                    high = middle
+            # Most ranges are short, so look for the stop near the start first.
+            bounds[side, row], stride = low, 1
+    return bounds[0], bounds[1]
 
 
 @kernel

@@ -23,8 +23,10 @@ _IN_NUMERALS = rf"(?<![统唯惟单专之])(?<!星期)几?[{_NUMERALS}]+(?:[多�
 # Digits that end a Latin term (MP3) or a section number (1-2) do not start a quantity either.
 _IN_DIGITS = r"(?<![a-z0-9.-])[0-9]+(?:\.[0-9]+)?(?: ?[多余]?[百千万亿]+)?[多余]?"
 
+QUANTITY_STARTS = f"第0123456789{_NUMERALS}{_DETERMINERS}"
+"""The characters that can start a quantity."""
 QUANTITY = re.compile(
-    rf"(?=[第0-9{_NUMERALS}{_DETERMINERS}])(?:"
+    rf"(?=[{QUANTITY_STARTS}])(?:"
     rf"(?:第 ?|百分之)?(?:{_IN_DIGITS}|{_IN_NUMERALS})(?: ?(?:{_UNIT}))?"
     rf"|[{_DETERMINERS}][个种次届位])"
 )

@@ -174,7 +174,9 @@ def _current(
         return _with_settings(_with_documents(old, added, gone, gone_ids), settings, removed)
 
     if not folder:
-        return change(PhraseIndex.of())
+        with step("Sorting the text"):
+            index = PhraseIndex.of(added.texts, added.own_ids) if added else PhraseIndex.of()
+        return _with_settings(index, settings, removed)
     if added or gone or gone_ids or removed or settings.model_fields_set:
         return _updated(folder, change, may_create=bool(added))
     return PhraseIndex.open(folder)

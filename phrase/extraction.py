@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -120,9 +119,7 @@ def extract_sorted(
     background = None if against is None else _background(against)
     with step("Finding phrases"):
         kept = _characters_to_count(suffixes, settings)
-        copy = replace(suffixes)  # The copy caches the ranks, which are freed with it.
-        found = _find_phrases(copy, kept, segmented(copy, kept, settings), settings)
-        del copy
+        found = _find_phrases(suffixes, kept, segmented(suffixes, kept, settings), settings)
         return _ranked(found, suffixes, kept, settings, background, by_keyness=by_keyness)
 
 

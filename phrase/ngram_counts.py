@@ -15,7 +15,8 @@ from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
 from ..core.runtime.parallel import map_ranges
 from ..core.text.keyness import function_words
-from .characters import CHINESE, NAME_DOT, Symbols
+from .characters import CHINESE, DIGIT, NAME_DOT, Symbols
+from .occurrences import Occurrences
 from .remaining_text import Lengths, RemainingText
 from .stop_list import characters_in
 from .suffix_array import RANKS_PER_TASK, SORT_DEPTH, SuffixArray
@@ -71,15 +72,15 @@ def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray
 class Frequencies:
     """The counts of all repeated strings of one length in a text.
 
-    String i begins the suffixes from rank `low[i]` up to `high[i]`.
+    Each of `parts` has three rows: the start and the stop of each string's ranks, and its count.
     """
 
-    def __init__(self, low: Indices, high: Indices, counts: Indices, n_ranks: int) -> None:
+    def __init__(self, parts: list[NDArray[np.int32]], n_ranks: int) -> None:
         # A last string beyond all ranks ends every search.
-        self._low, self._high = (np.append(ranks, np.int32(n_ranks)) for ranks in (low, high))
-        self._counts = counts
+        last = np.full((3, 1), n_ranks, np.int32)
+        self._low, self._high, self._counts = np.hstack([*parts, last])
         blocks = np.arange(0, n_ranks, _BLOCK, dtype=np.int32)
-        self._first_rows = np.searchsorted(high, blocks, "right").astype(np.int32)
+        self._first_rows = np.searchsorted(self._high, blocks, "right").astype(np.int32)
 
     def at(self, ranks: Indices) -> Indices:
         """Return the count of the string that begins each rank's suffix, or 0 if it occurs once."""
@@ -89,14 +90,17 @@ class Frequencies:
 class NgramCounts:
     """Counts of the Chinese strings in a corpus, which fall as phrases are removed from the text.
 
-    An occurrence is counted only while all its characters are in `remaining`.
+    An occurrence is counted only while all its characters are in `remaining`. That starts as the
+    characters marked in `kept`, without those of the occurrences in `gone`.
     """
 
-    def __init__(self, suffixes: SuffixArray, kept: Mask) -> None:
+    def __init__(self, suffixes: SuffixArray, kept: Mask, gone: Occurrences | None = None) -> None:
         corpus = suffixes.corpus
         self.suffixes, self._rank = suffixes, suffixes.rank
-        usable = kept & ((corpus.kinds == CHINESE) | (corpus.kinds == NAME_DOT))
-        self.remaining = RemainingText(suffixes, usable)
+        usable = np.isin(np.arange(DIGIT + 1), (CHINESE, NAME_DOT))[corpus.kinds]
+        usable &= kept
+        if gone:
+            gone.mark(usable, value=False)
         self.character_counts = corpus.character_counts(usable)
         # Number the repeated characters from 1, and give 0 to those that mark a word boundary. The
         # numbers nearly always fit in 16 bits, which halves the memory.
@@ -110,9 +114,12 @@ class NgramCounts:
         closing = corpus.inside_quantity
         closing[suffixes.find(sorted(function_words())).ends - 1] = True
         _fill_neighbours(corpus.normalised, numbers, usable, closing, self._neighbours)
+        del closing
+        self.remaining = RemainingText(suffixes, usable)
+        del usable
         self._sections = suffixes.sections(RANKS_PER_TASK)
         # A copy of `remaining.room` by rank. It is too high until `frequencies` refreshes it.
-        self._room = np.full(len(usable), SORT_DEPTH, np.uint8)
+        self._room = np.full(len(kept), SORT_DEPTH, np.uint8)
 
     def frequencies(self, length: int) -> Frequencies:
         """Count the strings of this length that occur at least twice in the remaining text."""
@@ -123,8 +130,7 @@ class NgramCounts:
             low, high, counts = _frequent_strings(lcp, room, length, 2)
             return np.stack([low + first, high + first, counts])
 
-        low, high, counts = np.hstack([*map_ranges(count, len(self._sections) - 1, 1)])
-        return Frequencies(low, high, counts, len(self._room))
+        return Frequencies([*map_ranges(count, len(self._sections) - 1, 1)], len(self._room))
 
     def candidates(
         self, length: int, min_count: int, min_entropy: float, is_wanted: Callable[[Ngrams], Mask]

@@ -12,7 +12,7 @@ from ..core.runtime.parallel import map_ranges
 from .characters import Symbols
 from .corpus import Corpus
 
-TERMS_PER_TASK = 4096
+TERMS_PER_TASK = 2048
 """This many terms are given to a thread at a time."""
 
 

@@ -39,8 +39,8 @@ class Spread(NamedTuple):
         corpus, documents = suffixes.corpus, np.arange(len(suffixes.corpus), dtype=np.int32)
         # Skip every copy of a notice that many documents share, since its words are not subjects.
         kept = kept & outside_shared_passages(suffixes, documents, MAX_SHARING)
-        document, roles = corpus.per_character(documents), _roles()[corpus.normalised]
         spellings, bounds = spellings_in(corpus, keys)
+        document, roles = corpus.per_character(documents), _roles()[corpus.normalised]
 
         def count(start: int, stop: int) -> Indices:
             found = suffixes.find(spellings[bounds[start] : bounds[stop]], kept)

@@ -37,8 +37,9 @@ class RemainingText:
         text, order = self._suffixes.corpus.normalised, self._suffixes.order
         taken = np.empty((high - low).sum(), np.int32)
         offsets = _take(text, order, self.room, glued, low, high, length, min_count, taken)
+        taken.resize(offsets[-1], refcheck=False)
         lengths = np.full(len(low), length, np.int32)
-        return Occurrences(offsets, taken[: offsets[-1]].copy(), lengths)
+        return Occurrences(offsets, taken, lengths)
 
     def remove(self, terms: Occurrences) -> None:
         """Remove the given occurrences, even if they are partly removed already."""

@@ -29,12 +29,12 @@ def inside_words(suffixes: SuffixArray, words: Occurrences, kept: Mask) -> Mask:
     corpus, words = suffixes.corpus, words.found()
     low, high = suffixes.ranges(words.positions[words.offsets[:-1]], words.lengths)
     # Tokens are numbered with the characters first, by code point, and the words after them.
+    counts = np.concatenate([corpus.character_counts(words.outside(kept)), words.counts])
     longest = corpus.normalised.astype(np.int32)
     shorter = np.full(corpus.n_symbols + len(low), -1, np.int32)
     _fill_lattice(suffixes.order, low, high, np.argsort(words.lengths), longest, shorter)
     lengths = np.concatenate([np.ones(corpus.n_symbols, np.uint8), words.lengths.astype(np.uint8)])
 
-    counts = np.concatenate([corpus.character_counts(words.outside(kept)), words.counts])
     costs = (np.log((counts.sum() + 1) / (counts + UNSEEN)) * _FIXED_POINT).astype(np.int32)
     glued = corpus.inside_quantity
     _viterbi(longest, shorter, lengths, costs, glued)

@@ -6,6 +6,7 @@ the work for each suffix, however repetitive the text is.
 """
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -14,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.runtime.jit import kernel
-from ..core.runtime.parallel import map_ranges, together
+from ..core.runtime.parallel import map_ranges, thread_count
 from ..core.storage.serialisation import stored
 from .characters import Integer, Symbols
 from .corpus import Corpus
@@ -41,9 +42,12 @@ class SuffixArray:
     @staticmethod
     def of(corpus: Corpus) -> "SuffixArray":
         """Build the suffix array of a corpus."""
-        if len(corpus.normalised) > RANKS_PER_TASK:
-            # The sort runs mostly on one core, so another core can analyse the text meanwhile.
-            order, _ = together(partial(_sort, corpus.normalised), corpus.analyse)
+        if len(corpus.normalised) > RANKS_PER_TASK and thread_count() > 1:
+            # The sort runs mostly on one core, so this thread analyses the text meanwhile.
+            with ThreadPoolExecutor(1) as pool:
+                sorting = pool.submit(_sort, corpus.normalised)
+                corpus.analyse()
+            order = sorting.result()
         else:
             order = _sort(corpus.normalised)
         lcp = np.zeros(len(order) + 1, np.uint8)
@@ -181,20 +185,22 @@ def _sort(normalised: Symbols) -> Indices:
     ranks = np.cumsum(used) - 1
     # divsufsort sorts bytes, so use the narrowest big-endian type that holds every character.
     narrow = ranks.astype(np.min_scalar_type(ranks[-1]).newbyteorder(">"))[normalised]
-    order = np.empty(len(normalised), np.int32)
-    _whole_characters(divsufsort(narrow.view(np.uint8)), narrow.itemsize.bit_length() - 1, order)
-    return order
+    order = divsufsort(narrow.view(np.uint8))
+    _whole_characters(order, narrow.itemsize.bit_length() - 1)
+    del narrow
+    return order[: len(normalised)].copy()
 
 
 @kernel
-def _whole_characters(byte_order: Indices, shift: int, order: Indices) -> None:
-    """Convert a suffix array of bytes to one of characters, each of which has 2^shift bytes."""
+def _whole_characters(order: Indices, shift: int) -> None:
+    """Convert a suffix array of bytes to one of characters of 2^shift bytes each.
+
+    The result overwrites the start of `order`.
+    """
     rank = 0
-    for start in byte_order:
-        if rank < len(order):
-            order[rank] = start >> shift
-            starts_character = start & ((1 << shift) - 1) == 0
-            rank += starts_character
+    for start in order:
+        order[rank] = start >> shift
+        rank += start & ((1 << shift) - 1) == 0
 
 
 @kernel

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from typer import Argument, Option
 
@@ -14,11 +14,17 @@ from .. import options as shared
 from ..output import Format, note, print_rows
 
 if TYPE_CHECKING:
-    from ....ingest import Documents
     from ....phrase import Lexicon, PhraseIndex, PhraseSettings
 
 TABLE_ROWS = 50
 NEIGHBOURS_SHOWN = 5
+
+
+class _Documents(NamedTuple):
+    """The part of what was read that an index needs. The rest would double the text in memory."""
+
+    texts: list[str]
+    own_ids: list[str]
 
 
 def phrases(
@@ -106,8 +112,11 @@ def phrases(
         stop=read_words(stop, reading),
     )
 
-    def read(paths: list[Path] | None) -> "Documents | None":
-        return read_documents(paths, column or (), reading) if paths else None
+    def read(paths: list[Path] | None) -> _Documents | None:
+        if not paths:
+            return None
+        documents = read_documents(paths, column or (), reading)
+        return _Documents(documents.texts, documents.own_ids)
 
     background = read(against)
     # Keep no variable for the documents, so that their memory is freed before extraction.
@@ -157,8 +166,8 @@ def _save(lexicon: "Lexicon", out: Path | None, jieba: Path | None) -> None:
 
 def _current(
     folder: Path | None,
-    added: "Documents | None",
-    gone: "Documents | None",
+    added: _Documents | None,
+    gone: _Documents | None,
     gone_ids: list[str],
     settings: "PhraseSettings",
     removed: list[str],
@@ -183,7 +192,7 @@ def _current(
 
 
 def _with_documents(
-    index: "PhraseIndex", added: "Documents | None", gone: "Documents | None", ids: list[str]
+    index: "PhraseIndex", added: _Documents | None, gone: _Documents | None, ids: list[str]
 ) -> "PhraseIndex":
     """Remove and add documents in a phrase index.
 

@@ -8,10 +8,9 @@ book. Those links stay empty until the next build.
 import numpy as np
 
 from ...data.texts import Texts
-from ...sparse.links import Links
 from ...text.script import simplified
 from ...text.terms import stand_as_terms
-from ..serialisation import Tree, pack
+from ..serialisation import Tree
 
 
 def converted(old: Tree, kind: str) -> Tree:
@@ -30,7 +29,12 @@ def _product_layer(old: Tree) -> Tree:
     )
     return old | {
         "descriptor_keyness": old["descriptor_keyness"] * is_term,
-        "near_editions": pack(Links.empty(n_items, n_items)),
+        "near_editions": old["links"]
+        | {
+            "indptr": np.zeros(n_items + 1, np.int32),
+            "indices": np.zeros(0, np.int32),
+            "weights": np.zeros(0, np.float32),
+        },
         "recipe": recipe | {"lexicon": _lexicon(recipe["lexicon"])},
     }
 

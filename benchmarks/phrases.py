@@ -1,11 +1,14 @@
 """Compare the quality of Tuijian's phrases and keywords with jieba, JioNLP and SmoothNLP.
 
     python -m benchmarks.phrases [--no-peers]
+    python -m benchmarks.phrases --draw hahow
 
-Every tool sees only the text that it is scored on.
+Every tool sees only the text that it is scored on. `--draw` prints 200 random keywords of a data
+set's catalogue, to be labelled as terms or as pieces of clauses.
 """
 
 import argparse
+import random
 import re
 import sys
 from collections import Counter
@@ -17,10 +20,12 @@ from tempfile import TemporaryDirectory
 
 from tuijian import phrase, similarity
 from tuijian.core.text.script import HAN
+from tuijian.ingest import read_documents
 
 TOP = 3000
 HAN_WORD = re.compile(f"[{HAN}]{{2,}}")
 FIRST = 300
+DRAWN = 200
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
@@ -139,12 +144,24 @@ def report_notice(texts: list[str], notice: str) -> None:
     print(f"pieces new to the top 1,000: {pieces}; repeats as (characters, copies): {copies}")
 
 
+def draw_keywords(catalogue: Path, seed: int) -> None:
+    found = similarity.keywords(read_documents(catalogue).texts)
+    keywords = [keyword for own in found for keyword in own]
+    print(f"{len(keywords) / len(found):.2f} keywords a document")
+    print(*random.Random(seed).sample(keywords, DRAWN), sep="\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--draw", metavar="DATA_SET")
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     data = arguments.data
+    if arguments.draw:
+        draw_keywords(data / arguments.draw / "items.csv", arguments.seed)
+        return
     corpora = {
         name: (
             lines(data / f"sighan/{name}.txt"),

@@ -2,13 +2,14 @@
 
 python -m benchmarks.phrases_speed [--no-peers]
 
-Times are CPU seconds on one thread, after start-up. Tuijian's times are the best of three runs.
+Times are seconds on the clock, on all cores. Tuijian's times are the best of three runs.
 """
 
 import argparse
 import gzip
 import random
 import resource
+import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -21,9 +22,14 @@ from tuijian.phrase import PhraseIndex, extract
 from .phrases import DATA, jieba_words, jionlp_words
 
 
-def peak_bytes() -> int:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def peak_bytes(whose: int = resource.RUSAGE_SELF) -> int:
+    peak = resource.getrusage(whose).ru_maxrss
     return peak if sys.platform == "darwin" else peak * 1024
+
+
+def run_command(path: Path) -> None:
+    command = [sys.executable, "-c", "from tuijian.app.cli import main; main()", "phrases", path]
+    subprocess.run(command, check=True, capture_output=True)
 
 
 def report_updates(texts: list[str], fresh: float) -> None:
@@ -40,7 +46,7 @@ def report_updates(texts: list[str], fresh: float) -> None:
             "add 1% and extract the lexicon": lambda: index.with_documents(new).lexicon(),
         }
         for name, task in tasks.items():
-            taken = timed(task, runs=3).cpu
+            taken = timed(task, runs=3).wall
             print(f"| {name} | {taken:.2f} | {taken / fresh:.2f} |")
 
 
@@ -60,7 +66,7 @@ def report_odd_text() -> None:
     }
     print("\n| one document | 1 million characters | 4 million |\n|---|---|---|")
     for name, make in makers.items():
-        times = (timed(partial(extract, [make(n * 1_000_000)])).cpu for n in (1, 4))
+        times = (timed(partial(extract, [make(n * 1_000_000)])).wall for n in (1, 4))
         print(f"| {name} | " + " | ".join(f"{taken:.2f}" for taken in times) + " |")
 
 
@@ -69,26 +75,35 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
-    with gzip.open(arguments.data / "prose/transcripts.txt.gz", "rt", encoding="utf-8") as file:
+    path = arguments.data / "prose/transcripts.txt.gz"
+    # Run the command first, because a child process starts with its parent's peak memory.
+    command = timed(partial(run_command, path), runs=3).wall
+    command_peak = peak_bytes(resource.RUSAGE_CHILDREN)
+    with gzip.open(path, "rt", encoding="utf-8") as file:
         texts = [line.rstrip("\n") for line in file]
     size = sum(map(len, texts))
     PhraseIndex.of(texts[:100]).with_documents(texts[100:200]).lexicon()
     idle = peak_bytes()
-    fresh = timed(lambda: extract(texts), runs=3).cpu
+    fresh = timed(lambda: extract(texts), runs=3).wall
     print(
         f"{size:,} characters. Peak memory: {peak_bytes() / size:.0f} bytes a character,", end=" "
     )
-    print(f"of which {idle / size:.0f} are Python, its libraries and the input.\n")
+    print(f"of which {idle / size:.0f} are Python, its libraries and the input.")
+    print(f"The whole command peaks at {command_peak / size:.0f}.\n")
     print("| task | seconds | against a fresh extraction |\n|---|---|---|")
     print(f"| extract | {fresh:.2f} | 1 |")
-    tenth = timed(lambda: extract(texts[::10]), runs=3).cpu
+    print(f"| `tuijian phrases`, the whole command | {command:.2f} | {command / fresh:.2f} |")
+    tenth = timed(lambda: extract(texts[::10]), runs=3).wall
     print(f"| extract from every tenth line | {tenth:.2f} | 1 / {fresh / tenth:.1f} |")
     report_updates(texts, fresh)
     peers = {} if arguments.no_peers else {"jieba": jieba_words, "JioNLP": jionlp_words}
+    ratios = []
     for name, peer in peers.items():
         peer(texts[:100])
-        taken = timed(partial(peer, texts)).cpu
+        taken = timed(partial(peer, texts)).wall
         print(f"| {name} | {taken:.2f} | {taken / fresh:.1f} |")
+        ratios.append(f"The whole command is {taken / command:.1f} times as fast as {name}.")
+    print("", *ratios, sep="\n")
     report_odd_text()
 
 

@@ -243,9 +243,9 @@ def _neighbour_sums(
     """Return Σ c·log c for each string, where c counts each distinct character on one side of it.
 
     The side is the one with the higher sum, and so with the lower entropy. The sums are fixed-point
-    integers. String i occurs at the `counts[i]` positions from `starts[offsets[i]]` on. `neighbours`
-    is as `_fill_neighbours` wrote it. Each word boundary, such as a comma, counts as a different
-    character, so it adds nothing.
+    integers. String i occurs at the `counts[i]` positions from `starts[offsets[i]]` on. Each word
+    boundary, such as a comma, counts as a different character, so it adds nothing.
+    `_fill_neighbours` describes `neighbours`.
     """
     # Read all neighbours first, without a branch, so that the processor can overlap the reads.
     beside = np.empty((2, len(starts)), neighbours.dtype)

@@ -48,9 +48,11 @@ _CLAUSE_START = re.compile(
     f"[一两几多整各那哪某首][{_MEASURE}名条届类座对张片]"  # 一段感情
     "|[三四五六七八九十][个位篇部段场]"  # 四部中篇小说
     "|[的是这每另很请则跟也而尔们者ぁ-ゖ]"  # 很好吃, and Japanese endings such as ている
-    "|[着把只从所之藉].$|.[着们]$"  # 只做
-    "|[做写画说看找学拿想带走让][出下上到好完懂进来成]$"  # 做出
 )
+_EMPTY_PAIR = (
+    "[着把只从所之藉].|.们|[坐带拿看说]着|[做写画说看找学拿想带走让][出下上到好完懂进来成]"
+)
+_FILLER = re.compile(f"{QUANTITY.pattern}|{_EMPTY_PAIR}")
 _CLAUSE_PART = re.compile(f"[一这那每][{_MEASURE}]|的(?=.)|了(?!解)|[是你她](?!.)")  # 讲述了一个
 
 
@@ -102,9 +104,9 @@ def stand_as_terms_in_text(
 
 
 def is_filler(keys: list[str]) -> Mask:
-    """Mark the normalised phrases that name no subject in any text: 我们, 进行, 第三章."""
+    """Mark the normalised phrases that name no subject in any text: 我们, 做出, 第三章."""
     filler = word_list("light_words") | word_list("light_verbs") | function_words()
-    return np.array([key in filler or bool(QUANTITY.fullmatch(key)) for key in keys], np.bool_)
+    return np.array([key in filler or bool(_FILLER.fullmatch(key)) for key in keys], np.bool_)
 
 
 def _passed(keys: list[str], doubts: NDArray, listed: Container[str]) -> Mask:

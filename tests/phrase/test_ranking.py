@@ -42,7 +42,7 @@ def test_what_only_a_notice_keeps_saying_is_not_bunched(invented_text):
     assert list(extract([*texts, "盆栽，盆栽，盆栽，盆栽"]).phrases) == ["盆栽", "郵局"]
 
 
-@given(st.lists(st.text("山水的、", max_size=12), max_size=6))
+@given(st.lists(st.text("山水的、了《", max_size=12), max_size=6))
 def test_the_spread_equals_a_plain_search(occurrences, texts):
     keys, suffixes = ["山水", "水"], SuffixArray.of(Corpus.of(texts))
     spread = Spread.of(keys, suffixes, np.ones(len(suffixes.order), bool))
@@ -51,7 +51,14 @@ def test_the_spread_equals_a_plain_search(occurrences, texts):
         beside = [f" {texts[row]} "[at + way] for row, at in places for way in (0, len(key) + 1)]
         assert spread.counts[term] == len(places)
         assert spread.frequencies[term] == len({row for row, _ in places})
-        assert spread.linked[term] == sum(character in "的、" for character in beside)
+        seen, before, after = spread.surroundings, beside[::2], beside[1::2]
+        assert seen.linked[term] == sum(character in "的、" for character in beside)
+        assert seen.opened[term] == sum(character in " 的、《" for character in before)
+        assert seen.closed[term] == sum(character in " 的、《" for character in after)
+        assert seen.governing[term] == after.count("了")
+        assert seen.named[term] == sum(
+            {*sides} <= {*" 《"} for sides in zip(before, after, strict=True)
+        )
 
 
 def test_half_of_the_first_phrases_are_authors_keywords(real_data):

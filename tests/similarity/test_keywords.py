@@ -4,6 +4,7 @@ import pytest
 
 from tuijian.core.errors import InputError
 from tuijian.phrase import Lexicon, PhraseSettings, extract
+from tuijian.phrase.extraction import keyword_candidates
 from tuijian.similarity import keywords
 
 
@@ -53,10 +54,37 @@ def test_one_document_learns_from_the_lexicon_which_phrases_are_common():
     assert keywords(["Rust"], lexicon=Lexicon.of([])) == [["Rust"]]
 
 
+def test_a_phrase_scores_more_if_it_spans_the_document():
+    lexicon = Lexicon.of(["園藝"])
+    ((near,), (far,)) = keywords(
+        ["園藝，園藝，陽台上", "園藝，陽台上，園藝"], lexicon=lexicon, scores=True
+    )
+    assert far.score / near.score == pytest.approx((1 + 1.5 * 7 / 9) / (1 + 1.5 * 3 / 9))
+
+
+def test_a_document_gets_fewer_keywords_rather_than_a_piece_of_a_clause():
+    texts = [
+        f"{start}讲述了一个{end}" for start, end in zip("甲乙丙丁戊己", "子丑寅卯辰巳", strict=True)
+    ]
+    assert "讲述了一个" in extract(texts).phrases
+    assert keywords(texts) == [[]] * 6
+
+
+def test_a_term_that_longer_phrases_absorb_is_a_keyword_of_the_document_that_repeats_it():
+    texts = ["路径规划算法。机器人路径规划。", "路径规划算法。", "机器人路径规划。"]
+    assert "路径规划" not in extract(texts).phrases
+    assert "路径规划" in keyword_candidates(texts, PhraseSettings()).phrases
+
+
+def test_a_keyword_keeps_the_gaps_of_its_document():
+    texts = ["哈利·波特", "哈利波特", "R 語言", "R語言"]
+    assert keywords(texts, lexicon=Lexicon.of(["哈利波特", "R語言"])) == [[text] for text in texts]
+
+
 def test_the_score_follows_its_formula():
     # One occurrence in one document, after two characters, with N = 2 and w = 2.
     keyness = 0.4 * log(2) / 1.3 * 2
-    expected = log(4) ** 1.5 * keyness**0.25 * 2**0.5 * (1 + 10 / 12)
+    expected = log(4) ** 1.5 * keyness**0.25 * 2**0.5 * 0.65 * (1 + 10 / 12)
     found = keywords(["陽台園藝"], lexicon=Lexicon.of(["園藝"]), scores=True)
     assert found == [[("園藝", pytest.approx(expected))]]
 

@@ -1,6 +1,7 @@
 """The `phrases` command, which finds key phrases and maintains a phrase index."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
@@ -14,6 +15,7 @@ from .. import options as shared
 from ..output import Format, note, print_rows
 
 if TYPE_CHECKING:
+    from ....ingest import IngestSettings
     from ....phrase import Lexicon, PhraseIndex, PhraseSettings
 
 TABLE_ROWS = 50
@@ -81,7 +83,6 @@ def phrases(
 ) -> None:
     """Find the key phrases of any documents, without a dictionary."""
     from ....core.storage.artifact import Artifact
-    from ....ingest import read_documents
     from ....phrase.index import KIND as INDEX
     from ....phrase.lexicon import KIND as LEXICON
     from ..lexicons import read_words
@@ -112,12 +113,7 @@ def phrases(
         stop=read_words(stop, reading),
     )
 
-    def read(paths: list[Path] | None) -> _Documents | None:
-        if not paths:
-            return None
-        documents = read_documents(paths, column or (), reading)
-        return _Documents(documents.texts, documents.own_ids)
-
+    read = partial(_read, columns=column or [], settings=reading)
     background = read(against)
     # Keep no variable for the documents, so that their memory is freed before extraction.
     current = _current(
@@ -134,6 +130,17 @@ def phrases(
         _print_repeats(lexicon, shown, format)
     elif listing:
         _print_phrases(lexicon, shown, scores, format)
+
+
+def _read(
+    paths: list[Path] | None, columns: list[str], settings: "IngestSettings"
+) -> _Documents | None:
+    from ....ingest import read_documents
+
+    if not paths:
+        return None
+    documents = read_documents(paths, columns, settings)
+    return _Documents(documents.texts, documents.own_ids)
 
 
 def _refuse_to_overwrite(jieba: Path | None, inputs: list[Path | None]) -> None:

@@ -1,0 +1,87 @@
+"""One book under two titles, and the topics that two items share."""
+
+import polars as pl
+import pytest
+
+from tuijian.app import build
+
+BLURB = "守塔人在起霧的夜裡收到一封沒有署名的信，從此每晚記下經過港口的船，直到渡輪不再回來。"
+TITLES = {
+    "A": "守塔人的來信",
+    "B": "守塔者的來信",
+    "C": "漁市",
+    "D": "渡輪",
+    "E": "碼頭",
+    "F": "潮汐",
+}
+
+
+def shop(description="", both=0):
+    """Build a shop in which `both` customers have bought A and B."""
+    items = {"item_id": [*TITLES], "title": [*TITLES.values()], "author": "林默"}
+    items["description"] = [description] * 2 + [""] * 4
+    lines = [(f"{book}{n}", item) for book in "AB" for n in range(4) for item in (book, "C", "D")]
+    lines += [(f"both{n}", item) for n in range(both) for item in "AB"]
+    lines += [("owner", "A"), ("other", "C")]
+    return build(pl.DataFrame(items), pl.DataFrame(lines, ["customer_id", "item_id"], orient="row"))
+
+
+def listed(hits):
+    return {hit.item_id for hit in hits}
+
+
+def on_page(page):
+    return {hit.item_id for shelf in page for hit in shelf}
+
+
+@pytest.fixture(scope="module")
+def unsure():
+    return shop()
+
+
+def test_titles_that_may_be_one_book_never_share_a_list(unsure):
+    assert len(listed(unsure.recommend(customer="other")) & {"A", "B"}) == 1
+
+
+def test_the_editions_option_lists_both(unsure):
+    assert listed(unsure.recommend(customer="other", editions=True)) >= {"A", "B"}
+
+
+def test_a_product_page_leaves_out_a_title_that_may_be_its_product(unsure):
+    shown = on_page(unsure.shelves("product", items=["A"]))
+    assert "C" in shown
+    assert "B" not in shown
+
+
+def test_owning_a_title_does_not_hide_one_that_only_may_be_the_same(unsure):
+    assert "B" in listed(unsure.recommend(customer="owner"))
+
+
+def test_owning_a_title_hides_one_that_is_surely_the_same():
+    assert "B" not in listed(shop(BLURB).recommend(customer="owner"))
+
+
+def test_titles_that_many_buy_together_are_two_books():
+    assert "B" in listed(shop(BLURB, both=3).recommend(customer="owner"))
+
+
+@pytest.fixture(scope="module")
+def horses():
+    """Items a and b are about horses. Item c mentions them once, in a long description."""
+
+    def filler(start):
+        return "".join(map(chr, range(0x3500 + start, 0x3550 + start)))
+
+    descriptions = [f"馬術，{filler(0)}，馬術", filler(100), f"{filler(200)}，馬術", filler(300)]
+    items = {"item_id": [*"abcd"], "title": ["甲", "馬術", "丙", "丁"], "description": descriptions}
+    return build(pl.DataFrame(items), pl.DataFrame({"customer_id": ["x"], "item_id": ["d"]}))
+
+
+def test_a_topic_must_matter_to_both_items(horses):
+    reasons = {hit.item_id: hit.reason for hit in horses.similar("a")}
+    assert "馬術" in reasons["b"]
+    assert "馬術" not in reasons["c"]
+
+
+def test_one_accidental_word_does_not_make_an_item_alike(horses):
+    assert horses.model.graph.topics.accidental_neighbours(0) == {2}

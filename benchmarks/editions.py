@@ -14,6 +14,7 @@ from difflib import SequenceMatcher
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from benchmarks.tasks import DATA
@@ -63,9 +64,9 @@ def report(graph: Graph, pairs: pl.DataFrame) -> None:
     for label, name in ("1", "one book"), ("0", "two books"):
         chosen = pairs.filter(same=label).select("one", "other").rows()
         ends = [(graph.items.index(one), graph.items.index(other)) for one, other in chosen]
-        hidden = {(one, other) for one, other in ends if other in graph.editions.get(one, ())}
-        near = {(one, other) for one, other in ends if other in graph.lookalikes.get(one, ())}
-        shares = (f"{len(found) / len(ends):.1%}" for found in (hidden | near, hidden))
+        hidden = [other in graph.editions.get(one, ()) for one, other in ends]
+        near = [other in graph.lookalikes.get(one, ()) for one, other in ends]
+        shares = (f"{np.mean(found):.1%}" for found in (np.logical_or(hidden, near), hidden))
         print(f"| {name} | {len(ends)} | " + " | ".join(shares) + " |")
 
 

@@ -140,7 +140,7 @@ def keyword_candidates(texts: Iterable[str], settings: PhraseSettings) -> Lexico
         more = _distinct_terms(
             local_repeats(suffixes, kept, glued, settings), suffixes.corpus, known
         )
-        both = Found(*map(np.concatenate, zip(found, more, strict=True)))
+        both = Found._make(map(np.concatenate, zip(found, more, strict=True)))
         return _ranked(both, suffixes, kept, settings)
 
 

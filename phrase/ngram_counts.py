@@ -106,7 +106,7 @@ class NgramCounts:
         # numbers nearly always fit in 16 bits, which halves the memory.
         parting = characters_in("joining", "parting")[: corpus.n_symbols]
         numbered = (self.character_counts > 1) & ~parting
-        self._n_numbers = np.count_nonzero(numbered) + 1
+        self._n_numbers = int(numbered.sum()) + 1
         number_type = np.promote_types(np.min_scalar_type(2 * self._n_numbers), np.uint16)
         numbers = (np.cumsum(numbered) * numbered).astype(number_type)
         self._neighbours = np.empty(len(usable), number_type)

@@ -50,7 +50,7 @@ class Spread(NamedTuple):
 
         seen = np.hstack([*map_ranges(count, len(keys), TERMS_PER_TASK)])
         n_documents = int(np.count_nonzero(np.diff(corpus.starts) > 1))
-        return Spread(Surroundings(*seen), n_documents, np.count_nonzero(kept))
+        return Spread(Surroundings(*seen), n_documents, int(np.count_nonzero(kept)))
 
     @property
     def counts(self) -> Indices:

@@ -27,7 +27,9 @@ LOOSE_DOUBT = 2.8
 `SURE_COUNT` occurrences, since such a phrase is a word: 中石油.
 """
 TAIL_DOUBT = 5.6
-"""For a function character after a whole phrase: 鬼吹灯之, 世界文坛上."""
+"""For a function character after a whole phrase: 鬼吹灯之, 世界文坛上. Also for a suffix or a
+measure word at the start of a phrase that never follows a boundary: 式构图, 段慢速示范.
+"""
 HEAD_DOUBT = 1.7
 """For any character that forms no word, before a whole phrase: 片阴影."""
 PAIR_DOUBT = -1.4
@@ -47,7 +49,7 @@ _MEASURE = "个位种群本篇部段场份堂门件些次点天"
 _CLAUSE_START = re.compile(
     f"[一两几多整各那哪某首][{_MEASURE}名条届类座对张片]"  # 一段感情
     "|[三四五六七八九十][个位篇部段场]"  # 四部中篇小说
-    "|[的是这每另很请则跟也而尔们者ぁ-ゖ]"  # 很好吃, and Japanese endings such as ている
+    "|[的是这每另很请则跟也而且又尔们者ぁ-ゖ]"  # 很好吃, and Japanese endings such as ている
 )
 _EMPTY_PAIR = (
     "[着把只从所之藉].|.们|[坐带拿看说]着|[做写画说看找学拿想带走让][出下上到好完懂进来成]"
@@ -178,8 +180,10 @@ def _neighbour_doubts(joined: JoinedTerms, seen: Surroundings) -> NDArray[np.flo
     # A phrase stands in for an end of itself that is no word.
     words = joined.pair_terms[[joined.firsts, joined.lasts - 1]]
     first_word, last_word = np.where(words >= 0, words, np.arange(len(joined.sizes)))
+    is_bound = joined.characters_in(word_list("bound_first")) & (joined.pair_terms < 0)
     return (
-        0.6 * log_lift(seen.governing).clip(-1, 1)
+        TAIL_DOUBT * (is_bound[joined.firsts] & (seen.opened == 0))
+        + 0.6 * log_lift(seen.governing).clip(-1, 1)
         - 0.8 * log_lift(seen.opened)
         - 0.4 * log_lift(seen.closed).clip(-1, 1)[last_word]
         - 0.6 * log_lift(seen.linked).clip(-1, 1)[first_word]

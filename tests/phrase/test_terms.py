@@ -83,3 +83,7 @@ def test_the_top_of_a_lexicon_of_headlines_has_no_broken_phrase(real_data):
     first = set(extract(titles).phrases.take(range(100)))
     assert first >= {"国企改革", "中石化"}
     assert first.isdisjoint({"板公告汇总", "专访李嘉诚之"})
+
+
+def test_a_phrase_that_starts_with_another_words_suffix_has_no_keyness():
+    assert keyness_of("式構圖", [f"{start}式構圖" for start in "甲乙丙丁戊己"]) == 0

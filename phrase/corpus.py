@@ -18,6 +18,8 @@ from .characters import N_SYMBOLS, Symbols, continues_term, decode, encode, kind
 from .quantities import quantity_positions
 
 MAX_CHARACTERS = 250_000_000
+_BLOCK = 64
+"""A corpus notes the first document of each block of this many positions, to search faster."""
 
 
 @stored("spelled", "starts", normalised="folded")
@@ -108,6 +110,15 @@ class Corpus:
         """Compute and cache what every search for phrases needs to know about the characters."""
         _ = self.inside_term, self._quantity_positions
 
+    def documents_at(self, positions: Indices) -> Indices:
+        """Return the document that holds each position."""
+        return _documents_at(self.starts, self._first_documents, positions)
+
+    @cached_property
+    def _first_documents(self) -> NDArray[np.intp]:
+        blocks = np.arange(0, len(self.normalised), _BLOCK, dtype=np.int32)
+        return np.searchsorted(self.starts, blocks, "right") - 1
+
     def per_character(self, values: NDArray) -> NDArray:
         """Expand an array with one value for each document to one value for each character."""
         return np.repeat(values, np.diff(self.starts))
@@ -126,6 +137,17 @@ class Corpus:
             and within(self.normalised, 0, N_SYMBOLS),
             "the documents are out of bounds",
         )
+
+
+@kernel
+def _documents_at(starts: Indices, first_documents: NDArray, positions: Indices) -> Indices:
+    documents = np.empty(len(positions), np.int32)
+    for entry, position in enumerate(positions):
+        document = first_documents[position // _BLOCK]
+        while starts[document + 1] <= position:
+            document += 1
+        documents[entry] = document
+    return documents
 
 
 @kernel

@@ -15,13 +15,13 @@ from ..core.text.keyness import evidence, keyness
 from ..core.text.terms import stand_as_terms_in_text
 from .characters import term_spans
 from .corpus import Corpus, excerpts, keys_of
-from .lexicon import Lexicon
+from .lexicon import Lexicon, Repeat
 from .local_repeats import local_repeats
 from .ngram_counts import Numbers
 from .occurrences import Occurrences
 from .ranking import Spread, contrast
 from .removal import Taken, chinese_phrases, segmented
-from .repeats import first_copies, long_repeats
+from .repeats import MAX_SHARING, first_copies, long_repeats, outside_shared_passages
 from .settings import Grain, Method, Order, PhraseSettings
 from .spellings import closed_up
 from .stop_list import outside_boilerplate, stop_keys
@@ -38,6 +38,33 @@ class Found(NamedTuple):
     lengths: Indices
     counts: NDArray[np.int64]
     mi: Numbers
+
+
+class _Text(NamedTuple):
+    """A sorted corpus, with the parts of it that count."""
+
+    suffixes: SuffixArray
+    kept: Mask
+    """The characters in which phrases are counted. They leave out shop boilerplate such as 本書,
+    the phrases in the setting `removed`, and all except one copy of each long repeated passage.
+    """
+    notices: Indices
+    """The positions of the one kept copy of each passage that many documents share."""
+    repeats: tuple[Repeat, ...]
+
+    @staticmethod
+    def of(suffixes: SuffixArray, settings: PhraseSettings) -> "_Text":
+        kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
+        kept &= first_copies(suffixes)
+        documents = np.arange(len(suffixes.corpus), dtype=np.int32)
+        notices = np.flatnonzero(kept & ~outside_shared_passages(suffixes, documents, MAX_SHARING))
+        return _Text(suffixes, kept, notices.astype(np.int32), long_repeats(suffixes))
+
+    def spread(self, keys: list[str]) -> Spread:
+        """Measure the terms' spread outside the notices, whose words are not subjects."""
+        kept = self.kept.copy()
+        kept[self.notices] = False
+        return Spread.of(keys, self.suffixes, kept)
 
 
 def extract(
@@ -118,9 +145,11 @@ def extract_sorted(
     by_keyness = _sorts_by_keyness(settings, sort, contrasted=against is not None)
     background = None if against is None else _background(against)
     with step("Finding phrases"):
-        kept = _characters_to_count(suffixes, settings)
-        found = _find_phrases(suffixes, kept, segmented(suffixes, kept, settings), settings)
-        return _ranked(found, suffixes, kept, settings, background, by_keyness=by_keyness)
+        text = _Text.of(suffixes, settings)
+        found = _find_phrases(
+            suffixes, text.kept, segmented(suffixes, text.kept, settings), settings
+        )
+        return _ranked(found, text, settings, background, by_keyness=by_keyness)
 
 
 def keyword_candidates(texts: Iterable[str], settings: PhraseSettings) -> Lexicon:
@@ -133,7 +162,8 @@ def keyword_candidates(texts: Iterable[str], settings: PhraseSettings) -> Lexico
     with step("Sorting the text"):
         suffixes = SuffixArray.of(Corpus.of(texts))
     with step("Finding phrases"):
-        kept = _characters_to_count(suffixes, settings)
+        text = _Text.of(suffixes, settings)
+        kept = text.kept
         glued = segmented(suffixes, kept, settings)
         found = _find_phrases(suffixes, kept, glued, settings)
         known = {*found.keys, *stop_keys(settings.stop, settings.dictionary)}
@@ -141,13 +171,12 @@ def keyword_candidates(texts: Iterable[str], settings: PhraseSettings) -> Lexico
             local_repeats(suffixes, kept, glued, settings), suffixes.corpus, known
         )
         both = Found._make(map(np.concatenate, zip(found, more, strict=True)))
-        return _ranked(both, suffixes, kept, settings)
+        return _ranked(both, text, settings)
 
 
 def _ranked(
     found: Found,
-    suffixes: SuffixArray,
-    kept: Mask,
+    text: _Text,
     settings: PhraseSettings,
     background: SuffixArray | None = None,
     *,
@@ -155,26 +184,26 @@ def _ranked(
 ) -> Lexicon:
     """Measure the keyness of the phrases that were found, and return them in order."""
     keys, counts, mi = found.keys.tolist(), found.counts, found.mi
-    spread = Spread.of(keys, suffixes, kept)
+    spread = text.spread(keys)
     if background is None:
         scores = keyness(keys, counts, spread.frequencies, spread.burstiness)
         scores *= spread.nominality * evidence(counts)
     else:
-        other = Spread.of(keys, background, _characters_to_count(background, settings))
+        other = _Text.of(background, settings).spread(keys)
         scores = contrast(spread, other)
     listed = set(keys_of(settings.dictionary))
     scores *= stand_as_terms_in_text(keys, counts, spread.surroundings, listed)
     best = np.lexsort((-mi, -counts, -scores) if by_keyness else (-mi, -counts))
     return Lexicon(
         phrases=Texts.of(
-            excerpts(suffixes.corpus.spelled, found.starts[best], found.lengths[best])
+            excerpts(text.suffixes.corpus.spelled, found.starts[best], found.lengths[best])
         ),
         counts=counts[best],
         mi=mi[best],
         keyness=scores[best],
         frequencies=spread.frequencies[best],
         n_documents=spread.n_documents,
-        repeats=long_repeats(suffixes),
+        repeats=text.repeats,
         settings=settings,
     )
 
@@ -195,16 +224,6 @@ def _background(texts: Iterable[str]) -> SuffixArray:
         raise InputError("The background holds no text. Give documents to contrast with.")
     with step("Sorting the background"):
         return SuffixArray.of(corpus)
-
-
-def _characters_to_count(suffixes: SuffixArray, settings: PhraseSettings) -> Mask:
-    """Return a mask of the characters of the text in which phrases should be counted.
-
-    It leaves out shop boilerplate such as 本書, the phrases in `settings.removed`, and all except
-    one copy of each long repeated passage.
-    """
-    kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
-    return kept & first_copies(suffixes)
 
 
 def _find_phrases(

@@ -13,7 +13,6 @@ from ..core.text.terms import Surroundings
 from .characters import CHINESE, DIGIT, encode, kinds
 from .ngram_counts import Numbers
 from .occurrences import TERMS_PER_TASK
-from .repeats import MAX_SHARING, outside_shared_passages
 from .spellings import spellings_in
 from .stop_list import characters_in
 from .suffix_array import SuffixArray
@@ -34,19 +33,18 @@ class Spread(NamedTuple):
         """Count each term's occurrences and documents, and the kinds of character beside the term.
 
         `keys` holds the normalised terms, and is searched fastest when sorted. Only the characters
-        marked in `kept` are searched, and passages that many documents share are skipped.
+        marked in `kept` are searched.
         """
-        corpus, documents = suffixes.corpus, np.arange(len(suffixes.corpus), dtype=np.int32)
-        # Skip every copy of a notice that many documents share, since its words are not subjects.
-        kept = kept & outside_shared_passages(suffixes, documents, MAX_SHARING)
+        corpus = suffixes.corpus
         spellings, bounds = spellings_in(corpus, keys)
-        document, roles = corpus.per_character(documents), _roles()[corpus.normalised]
+        roles = _roles()[corpus.normalised]
 
         def count(start: int, stop: int) -> Indices:
             found = suffixes.find(spellings[bounds[start] : bounds[stop]], kept)
             offsets = found.offsets[bounds[start : stop + 1] - bounds[start]]
             before, after = roles[found.positions - 1], roles[found.ends]
-            return _count_contexts(offsets, document[found.positions], before, after, len(corpus))
+            documents = corpus.documents_at(found.positions)
+            return _count_contexts(offsets, documents, before, after, len(corpus))
 
         seen = np.hstack([*map_ranges(count, len(keys), TERMS_PER_TASK)])
         n_documents = int(np.count_nonzero(np.diff(corpus.starts) > 1))

@@ -42,14 +42,7 @@ class SuffixArray:
     @staticmethod
     def of(corpus: Corpus) -> "SuffixArray":
         """Build the suffix array of a corpus."""
-        if len(corpus.normalised) > RANKS_PER_TASK and thread_count() > 1:
-            # The sort runs mostly on one core, so this thread analyses the text meanwhile.
-            with ThreadPoolExecutor(1) as pool:
-                sorting = pool.submit(_sort, corpus.normalised)
-                corpus.analyse()
-            order = sorting.result()
-        else:
-            order = _sort(corpus.normalised)
+        order = _sort(corpus)
         lcp = np.zeros(len(order) + 1, np.uint8)
 
         def fill(low: int, high: int) -> None:
@@ -174,10 +167,11 @@ class SuffixArray:
         )
 
 
-def _sort(normalised: Symbols) -> Indices:
-    """Return the positions of a text, sorted by the suffix that starts at each."""
+def _sort(corpus: Corpus) -> Indices:
+    """Return the positions of a corpus, sorted by the suffix that starts at each."""
     from pydivsufsort import divsufsort
 
+    normalised = corpus.normalised
     if not len(normalised):
         return np.zeros(0, np.int32)
     used = np.zeros(int(normalised.max()) + 1, np.bool_)
@@ -185,7 +179,14 @@ def _sort(normalised: Symbols) -> Indices:
     ranks = np.cumsum(used) - 1
     # divsufsort sorts bytes, so use the narrowest big-endian type that holds every character.
     narrow = ranks.astype(np.min_scalar_type(ranks[-1]).newbyteorder(">"))[normalised]
-    order = divsufsort(narrow.view(np.uint8))
+    if len(normalised) > RANKS_PER_TASK and thread_count() > 1:
+        # The sort runs mostly on one core, so this thread analyses the text meanwhile.
+        with ThreadPoolExecutor(1) as pool:
+            sorting = pool.submit(divsufsort, narrow.view(np.uint8))
+            corpus.analyse()
+        order = sorting.result()
+    else:
+        order = divsufsort(narrow.view(np.uint8))
     _whole_characters(order, narrow.itemsize.bit_length() - 1)
     del narrow
     return order[: len(normalised)].copy()

@@ -50,6 +50,11 @@ def title_key(title: str, normaliser: Normaliser) -> str:
     return _PARTICLE.sub("", key).translate(_DIGITS)
 
 
+def spelling_key(title: str, normaliser: Normaliser) -> str:
+    """Return a key that is equal for titles that differ only in script, case or kind of digits."""
+    return normaliser.normalise(title).translate(_DIGITS)
+
+
 class Title(NamedTuple):
     """A title, parsed for comparison with other titles."""
 

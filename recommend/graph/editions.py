@@ -9,9 +9,9 @@ from collections import defaultdict
 import numpy as np
 
 from ...core.arrays import Indices, Mask
-from ...core.data.dataset import Catalogue
 from ...core.data.layers import ProductLayer
 from ...core.sparse.links import Links
+from ...core.text.titles import spelling_key
 from .series import Series
 
 MIN_SHARED_BUYERS, MIN_SHARED_PART = 3, 0.2
@@ -81,11 +81,11 @@ def with_near_works(
     return equivalents
 
 
-def with_namesakes(editions: Equivalents, items: Catalogue) -> Equivalents:
+def with_namesakes(editions: Equivalents, products: ProductLayer) -> Equivalents:
     """Extend a mapping of editions, so that items with the same title are equivalent too."""
     holders, equivalents = defaultdict(list), dict(editions)
-    for item, title in enumerate(items.column("title")):
-        holders[title].append(item)
+    for item, title in enumerate(products.items.column("title")):
+        holders[spelling_key(title, products.normaliser)].append(item)
     for title, members in holders.items():
         if title and len(members) > 1:
             for item in members:

@@ -97,7 +97,7 @@ class Graph(PurchaseGraph):
 
         A page uses this wider grouping, because two items with one title look like a mistake.
         """
-        return with_namesakes(self.editions, self.items)
+        return with_namesakes(self.editions, self.products)
 
     @cached_property
     def claims(self) -> Claims:

@@ -42,3 +42,10 @@ def test_a_capped_count_equals_a_plain_count(occurrences, text, most):
     starts = np.arange(len(text) - 1, dtype=np.int32)
     expected = [min(len(occurrences(text[at : at + 2], [text])), most) for at in starts]
     assert SuffixArray.of(Corpus.of([text])).counts_up_to(most, starts, 2).tolist() == expected
+
+
+@given(st.lists(st.integers(0, 150), max_size=8))
+def test_the_document_of_each_position_is_found(sizes):
+    corpus = Corpus.of("山" * size for size in sizes)
+    found = corpus.documents_at(np.arange(len(corpus.normalised), dtype=np.int32))
+    assert found.tolist() == [row for row, size in enumerate(sizes) for _ in range(size + 1)]

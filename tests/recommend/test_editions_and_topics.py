@@ -85,3 +85,9 @@ def test_a_topic_must_matter_to_both_items(horses):
 
 def test_one_accidental_word_does_not_make_an_item_alike(horses):
     assert horses.model.graph.topics.accidental_neighbours(0) == {2}
+
+
+def test_a_page_treats_one_title_in_other_digits_as_a_namesake_whoever_wrote_it():
+    items = {"item_id": ["a", "b"], "title": ["1984", "一九八四"], "author": ["Orwell", "歐威爾"]}
+    model = build(pl.DataFrame(items), pl.DataFrame({"customer_id": ["x"], "item_id": ["a"]})).model
+    assert 1 in model.graph.namesakes[0]

@@ -78,7 +78,9 @@ def test_after_any_changes_the_suffixes_are_in_order(changes):
 def test_adding_to_a_saved_index_sorts_only_the_new_text(tmp_path, monkeypatch):
     PhraseIndex.of(["園藝入門", "盆栽"]).without_phrases(["盆栽"]).save(tmp_path)
     sizes, sort = [], suffix_array._sort
-    monkeypatch.setattr(suffix_array, "_sort", lambda text: sizes.append(len(text)) or sort(text))
+    monkeypatch.setattr(
+        suffix_array, "_sort", lambda new: sizes.append(len(new.normalised)) or sort(new)
+    )
     index = PhraseIndex.open(tmp_path).with_documents(["園藝，盆栽"])
     assert (list(index.lexicon().phrases), sizes) == (["園藝"], [6])
 

@@ -17,7 +17,7 @@ from .spellings import spellings_in
 from .stop_list import characters_in
 from .suffix_array import SuffixArray
 
-_BOUNDARY, _AFTER_VERB, _LINK, _AROUND_NAME = 1, 2, 4, 8
+_BOUNDARY, _AFTER_VERB, _LINK, _BEFORE_NAME, _AFTER_NAME = 1, 2, 4, 8, 16
 """The roles that a character can have beside a term, as bits."""
 
 
@@ -93,8 +93,9 @@ def _roles() -> NDArray[np.uint8]:
     roles[~np.isin(kinds(), (CHINESE, DIGIT))] |= _BOUNDARY
     roles[characters_in("beside_nouns")] |= _BOUNDARY | _LINK
     roles[characters_in("after_verbs")] |= _AFTER_VERB
-    roles[characters_in("around_names")] |= _AROUND_NAME
-    roles[encode("\0\r\n")] |= _AROUND_NAME
+    roles[characters_in("before_names")] |= _BEFORE_NAME
+    roles[characters_in("after_names")] |= _AFTER_NAME
+    roles[encode("\0\r\n")] |= _BEFORE_NAME | _AFTER_NAME
     return roles
 
 
@@ -121,5 +122,5 @@ def _count_contexts(
             closed[term] += right & _BOUNDARY > 0
             governing[term] += right & _AFTER_VERB > 0
             linked[term] += int(left & _LINK > 0) + int(right & _LINK > 0)
-            named[term] += left & right & _AROUND_NAME > 0
+            named[term] += (left & _BEFORE_NAME > 0) & (right & _AFTER_NAME > 0)
     return table

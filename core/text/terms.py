@@ -20,8 +20,10 @@ from .patterns import QUANTITY
 
 MAX_DOUBT = 0.3
 """At this doubt, about one phrase in ten is a piece of a clause."""
-CLAUSE_DOUBT = 5.3
-"""For a function word, an article, or a light verb at an end: 一部具有, 小说讲述."""
+CLAUSE_DOUBT = 10.0
+"""For a function word, an article, or a light verb at an end: 一部具有, 小说讲述. No counts
+outweigh it.
+"""
 LOOSE_DOUBT = 2.8
 """For a function character that forms no word with a neighbour: 以独特. It fades to zero at
 `SURE_COUNT` occurrences, since such a phrase is a word: 中石油.
@@ -52,7 +54,7 @@ _CLAUSE_START = re.compile(
     "|[的是这每另很请则跟也而且又尔们者ぁ-ゖ]"  # 很好吃, and Japanese endings such as ている
 )
 _EMPTY_PAIR = (
-    "[着把只从所之藉].|.们|[坐带拿看说]着|[做写画说看找学拿想带走让][出下上到好完懂进来成]"
+    "[着把只从所之藉].|.们|[坐带拿看说试]着|[做写画说看找学拿想带走让][出下上到好完懂进来成]"
 )
 _FILLER = re.compile(f"{QUANTITY.pattern}|{_EMPTY_PAIR}")
 _CLAUSE_PART = re.compile(f"[一这那每][{_MEASURE}]|的(?=.)|了(?!解)|[是你她](?!.)")  # 讲述了一个

@@ -56,9 +56,8 @@ def test_the_spread_equals_a_plain_search(occurrences, texts):
         assert seen.opened[term] == sum(character in " 的、《" for character in before)
         assert seen.closed[term] == sum(character in " 的、《" for character in after)
         assert seen.governing[term] == after.count("了")
-        assert seen.named[term] == sum(
-            {*sides} <= {*" 《"} for sides in zip(before, after, strict=True)
-        )
+        sides = zip(before, after, strict=True)
+        assert seen.named[term] == sum(left in " 《" and right == " " for left, right in sides)
 
 
 def test_half_of_the_first_phrases_are_authors_keywords(real_data):

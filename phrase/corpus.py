@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 import xxhash
@@ -12,11 +12,14 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.errors import InputError
+from ..core.runtime.jit import kernel
 from ..core.storage.serialisation import stored
-from ..core.text.patterns import QUANTITY
 from .characters import N_SYMBOLS, Symbols, continues_term, decode, encode, kinds, normalising_table
+from .quantities import quantity_positions
 
 MAX_CHARACTERS = 250_000_000
+_BLOCK = 64
+"""A corpus notes the first document of each block of this many positions, to search faster."""
 
 
 @stored("spelled", "starts", normalised="folded")
@@ -38,7 +41,8 @@ class Corpus:
         # Use NFC, so that é is one character however it was typed.
         documents = [unicodedata.normalize("NFC", t).replace("\0", " ") for t in checked(texts)]
         spelled = encode("\0".join([*documents, ""]))
-        starts = np.cumsum([0, *(len(document) + 1 for document in documents)], dtype=np.int32)
+        starts = np.cumsum([0, *map(len, documents)], dtype=np.int32)
+        starts += np.arange(len(starts), dtype=np.int32)
         return Corpus(spelled, normalising_table()[spelled], starts)
 
     def joined(self, new: "Corpus") -> "Corpus":
@@ -92,9 +96,7 @@ class Corpus:
 
         Positions are cached because they take less memory than a mask.
         """
-        found = QUANTITY.finditer(decode(self.normalised))
-        spans = (range(quantity.start() + 1, quantity.end()) for quantity in found)
-        return np.fromiter(chain.from_iterable(spans), np.int32)
+        return quantity_positions(self.normalised)
 
     @cached_property
     def fingerprints(self) -> NDArray[np.uint64]:
@@ -104,9 +106,26 @@ class Corpus:
         )
         return np.fromiter(map(xxhash.xxh3_64_intdigest, documents), np.uint64, len(self))
 
+    def analyse(self) -> None:
+        """Compute and cache what every search for phrases needs to know about the characters."""
+        _ = self.inside_term, self._quantity_positions
+
+    def documents_at(self, positions: Indices) -> Indices:
+        """Return the document that holds each position."""
+        return _documents_at(self.starts, self._first_documents, positions)
+
+    @cached_property
+    def _first_documents(self) -> NDArray[np.intp]:
+        blocks = np.arange(0, len(self.normalised), _BLOCK, dtype=np.int32)
+        return np.searchsorted(self.starts, blocks, "right") - 1
+
     def per_character(self, values: NDArray) -> NDArray:
         """Expand an array with one value for each document to one value for each character."""
         return np.repeat(values, np.diff(self.starts))
+
+    def character_counts(self, counted: Mask) -> Indices:
+        """Count each normalised character, by code point, at the positions marked in `counted`."""
+        return _character_counts(self.normalised, counted, self.n_symbols)
 
     def check(self) -> None:
         require(
@@ -118,6 +137,25 @@ class Corpus:
             and within(self.normalised, 0, N_SYMBOLS),
             "the documents are out of bounds",
         )
+
+
+@kernel
+def _documents_at(starts: Indices, first_documents: NDArray, positions: Indices) -> Indices:
+    documents = np.empty(len(positions), np.int32)
+    for entry, position in enumerate(positions):
+        document = first_documents[position // _BLOCK]
+        while starts[document + 1] <= position:
+            document += 1
+        documents[entry] = document
+    return documents
+
+
+@kernel
+def _character_counts(text: Symbols, counted: Mask, n_symbols: int) -> Indices:
+    counts = np.zeros(n_symbols, np.int32)
+    for position, symbol in enumerate(text):
+        counts[symbol] += counted[position]
+    return counts
 
 
 def excerpts(symbols: Symbols, starts: NDArray, lengths: NDArray) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,18 +11,60 @@ from ..core.arrays import Indices, Mask
 from ..core.data.texts import Texts
 from ..core.errors import InputError
 from ..core.runtime.progress import step
-from ..core.text.keyness import evidence, keyness, substance
+from ..core.text.keyness import evidence, keyness
+from ..core.text.terms import stand_as_terms_in_text
 from .characters import term_spans
 from .corpus import Corpus, excerpts, keys_of
-from .lexicon import Lexicon
+from .lexicon import Lexicon, Repeat
+from .local_repeats import local_repeats
 from .ngram_counts import Numbers
 from .occurrences import Occurrences
 from .ranking import Spread, contrast
-from .removal import Taken, chinese_phrases
-from .repeats import first_copies, long_repeats
+from .removal import Taken, chinese_phrases, segmented
+from .repeats import MAX_SHARING, first_copies, long_repeats, outside_shared_passages
 from .settings import Grain, Method, Order, PhraseSettings
+from .spellings import closed_up
 from .stop_list import outside_boilerplate, stop_keys
 from .suffix_array import SuffixArray
+
+
+class Found(NamedTuple):
+    """The phrases that were found in a corpus. Each array has one entry for each phrase."""
+
+    keys: NDArray[np.object_]
+    """The phrases, normalised."""
+    starts: Indices
+    """A position where each phrase has its most common spelling."""
+    lengths: Indices
+    counts: NDArray[np.int64]
+    mi: Numbers
+
+
+class _Text(NamedTuple):
+    """A sorted corpus, with the parts of it that count."""
+
+    suffixes: SuffixArray
+    kept: Mask
+    """The characters in which phrases are counted. They leave out shop boilerplate such as 本書,
+    the phrases in the setting `removed`, and all except one copy of each long repeated passage.
+    """
+    notices: Indices
+    """The positions of the one kept copy of each passage that many documents share."""
+    repeats: tuple[Repeat, ...]
+
+    @staticmethod
+    def of(suffixes: SuffixArray, settings: PhraseSettings) -> "_Text":
+        kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
+        kept &= first_copies(suffixes)
+        documents = np.arange(len(suffixes.corpus), dtype=np.int32)
+        notices = np.flatnonzero(kept & ~outside_shared_passages(suffixes, documents, MAX_SHARING))
+        return _Text(suffixes, kept, notices.astype(np.int32), long_repeats(suffixes))
+
+    def spread(self, keys: list[str]) -> Spread:
+        """Measure the terms' spread outside the notices, whose words are not subjects."""
+        kept = self.kept.copy()
+        kept[self.notices] = False
+        return Spread.of(keys, self.suffixes, kept)
 
 
 def extract(
@@ -101,31 +143,69 @@ def extract_sorted(
     `against` gives background documents to compare with. Both options are as in `extract`.
     """
     by_keyness = _sorts_by_keyness(settings, sort, contrasted=against is not None)
-    corpus = suffixes.corpus
     background = None if against is None else _background(against)
     with step("Finding phrases"):
-        kept = _characters_to_count(suffixes, settings)
-        starts, lengths, counts, mi = _find_phrases(suffixes, kept, settings)
-        keys = excerpts(corpus.normalised, starts, lengths)
-        listed = set(keys_of(settings.dictionary))
-        spread = Spread.of(keys, suffixes, kept)
-        if background is None:
-            scores = keyness(keys, counts, spread.frequencies, spread.burstiness, listed)
-            scores *= spread.nominality * evidence(counts)
-        else:
-            other = Spread.of(keys, background, _characters_to_count(background, settings))
-            scores = contrast(spread, other) * substance(keys, listed)
-        best = np.lexsort((-mi, -counts, -scores) if by_keyness else (-mi, -counts))
-        return Lexicon(
-            phrases=Texts.of(excerpts(corpus.spelled, starts[best], lengths[best])),
-            counts=counts[best],
-            mi=mi[best],
-            keyness=scores[best],
-            frequencies=spread.frequencies[best],
-            n_documents=spread.n_documents,
-            repeats=long_repeats(suffixes),
-            settings=settings,
+        text = _Text.of(suffixes, settings)
+        found = _find_phrases(
+            suffixes, text.kept, segmented(suffixes, text.kept, settings), settings
         )
+        return _ranked(found, text, settings, background, by_keyness=by_keyness)
+
+
+def keyword_candidates(texts: Iterable[str], settings: PhraseSettings) -> Lexicon:
+    """Return the lexicon of `extract`, together with the strings that one document repeats.
+
+    The `words` grain and the `paper` method get no such strings.
+    """
+    if (settings.grain, settings.method) != ("phrases", "default"):
+        return extract(texts, settings)
+    with step("Sorting the text"):
+        suffixes = SuffixArray.of(Corpus.of(texts))
+    with step("Finding phrases"):
+        text = _Text.of(suffixes, settings)
+        kept = text.kept
+        glued = segmented(suffixes, kept, settings)
+        found = _find_phrases(suffixes, kept, glued, settings)
+        known = {*found.keys, *stop_keys(settings.stop, settings.dictionary)}
+        more = _distinct_terms(
+            local_repeats(suffixes, kept, glued, settings), suffixes.corpus, known
+        )
+        both = Found._make(map(np.concatenate, zip(found, more, strict=True)))
+        return _ranked(both, text, settings)
+
+
+def _ranked(
+    found: Found,
+    text: _Text,
+    settings: PhraseSettings,
+    background: SuffixArray | None = None,
+    *,
+    by_keyness: bool = True,
+) -> Lexicon:
+    """Measure the keyness of the phrases that were found, and return them in order."""
+    keys, counts, mi = found.keys.tolist(), found.counts, found.mi
+    spread = text.spread(keys)
+    if background is None:
+        scores = keyness(keys, counts, spread.frequencies, spread.burstiness)
+        scores *= spread.nominality * evidence(counts)
+    else:
+        other = _Text.of(background, settings).spread(keys)
+        scores = contrast(spread, other)
+    listed = set(keys_of(settings.dictionary))
+    scores *= stand_as_terms_in_text(keys, counts, spread.surroundings, listed)
+    best = np.lexsort((-mi, -counts, -scores) if by_keyness else (-mi, -counts))
+    return Lexicon(
+        phrases=Texts.of(
+            excerpts(text.suffixes.corpus.spelled, found.starts[best], found.lengths[best])
+        ),
+        counts=counts[best],
+        mi=mi[best],
+        keyness=scores[best],
+        frequencies=spread.frequencies[best],
+        n_documents=spread.n_documents,
+        repeats=text.repeats,
+        settings=settings,
+    )
 
 
 def _sorts_by_keyness(settings: PhraseSettings, sort: Order | None, *, contrasted: bool) -> bool:
@@ -146,28 +226,15 @@ def _background(texts: Iterable[str]) -> SuffixArray:
         return SuffixArray.of(corpus)
 
 
-def _characters_to_count(suffixes: SuffixArray, settings: PhraseSettings) -> Mask:
-    """Return a mask of the characters of the text in which phrases should be counted.
-
-    It leaves out shop boilerplate such as 本書, the phrases in `settings.removed`, and all except
-    one copy of each long repeated passage.
-    """
-    kept = outside_boilerplate(suffixes, settings.dictionary, settings.removed)
-    return kept & first_copies(suffixes)
-
-
 def _find_phrases(
-    suffixes: SuffixArray, kept: Mask, settings: PhraseSettings
-) -> tuple[Indices, Indices, NDArray[np.int64], Numbers]:
+    suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings
+) -> Found:
     """Find the Chinese phrases, the user's dictionary terms and the Latin-script words in a text.
 
-    Only the characters marked in `kept` are searched.
-
-    Returns four arrays: each phrase's start, length, count and mutual information. The start is a
-    position where the phrase has its most common spelling.
+    Only the characters marked in `kept` are searched. `glued` is the result of `segmented`.
     """
     corpus = suffixes.corpus
-    parts = chinese_phrases(suffixes, kept, settings)
+    parts = chinese_phrases(suffixes, kept, glued, settings)
     listed = suffixes.find(sorted(set(keys_of(settings.dictionary))), kept)
     rest = Occurrences.joined([listed, *(part.terms for part in parts)]).outside(kept)
     latin = Counter(
@@ -176,12 +243,26 @@ def _find_phrases(
     common = sorted(key for key, count in latin.items() if count >= settings.min_count)
     for whole in listed, suffixes.find(common, rest):
         parts.append(Taken(whole, np.ones(len(whole.lengths))))
+    return _distinct_terms(parts, corpus, stop_keys(settings.stop, settings.dictionary))
 
+
+def _distinct_terms(parts: list[Taken], corpus: Corpus, unwanted: set[str]) -> Found:
+    """Return the terms that occur, in sorted order, except the normalised terms in `unwanted`.
+
+    Spellings that differ only by a space or a middle dot become one term, under the commonest.
+    """
     terms = Occurrences.joined(part.terms for part in parts)
     mi = np.concatenate([part.mi for part in parts])[terms.counts > 0]
     terms = terms.found()
-    starts = terms.commonest(corpus)
+    starts, counts = terms.commonest(corpus), terms.counts
     keys = excerpts(corpus.normalised, starts, terms.lengths)
-    stop = stop_keys(settings.stop, settings.dictionary)
-    wanted = np.flatnonzero([key not in stop for key in keys])
-    return starts[wanted], terms.lengths[wanted], terms.counts[wanted], mi[wanted]
+    closed, by_count = list(map(closed_up, keys)), np.argsort(counts, kind="stable").tolist()
+    chosen = {closed[row]: row for row in by_count}  # The last row of each term wins.
+    owners = np.fromiter(map(chosen.get, closed), np.intp, len(keys))
+    totals = np.bincount(owners, counts, len(keys)).astype(np.int64)
+    for key in unwanted:
+        chosen.pop(closed_up(key), None)
+    rows = np.array([chosen[term] for term in sorted(chosen)], np.intp)
+    return Found(
+        np.array(keys, object)[rows], starts[rows], terms.lengths[rows], totals[rows], mi[rows]
+    )

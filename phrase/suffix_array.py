@@ -6,13 +6,16 @@ the work for each suffix, however repetitive the text is.
 """
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Indices, Mask, require, within
 from ..core.runtime.jit import kernel
+from ..core.runtime.parallel import map_ranges, thread_count
 from ..core.storage.serialisation import stored
 from .characters import Integer, Symbols
 from .corpus import Corpus
@@ -20,6 +23,8 @@ from .occurrences import Occurrences
 
 SORT_DEPTH = 20
 """The number of leading characters by which suffixes are guaranteed to be sorted."""
+RANKS_PER_TASK = 1 << 17
+"""About this many suffixes are given to a thread at a time."""
 _BLOCK = 512
 
 
@@ -37,9 +42,13 @@ class SuffixArray:
     @staticmethod
     def of(corpus: Corpus) -> "SuffixArray":
         """Build the suffix array of a corpus."""
-        order = _sort(corpus.normalised)
+        order = _sort(corpus)
         lcp = np.zeros(len(order) + 1, np.uint8)
-        _fill_lcp(corpus.normalised, order, lcp, np.arange(len(order), dtype=np.int32))
+
+        def fill(low: int, high: int) -> None:
+            _fill_lcp(corpus.normalised, order, lcp, np.arange(low, high, dtype=np.int32))
+
+        list(map_ranges(fill, len(order), RANKS_PER_TASK))
         return SuffixArray(corpus, order, lcp)
 
     def merged(self, new: "SuffixArray") -> "SuffixArray":
@@ -51,9 +60,7 @@ class SuffixArray:
             return new
         old, corpus = self.corpus, self.corpus.joined(new.corpus)
         depths = np.full_like(new.order, SORT_DEPTH)
-        places = _bisect(
-            old.normalised, self.order, new.corpus.normalised, new.order, depths, after=False
-        )
+        places, _ = self._search(new.corpus.normalised, new.order, depths)
         order = np.insert(self.order, places, new.order + len(old.normalised))
         lcp = np.insert(self.lcp, places, 0)
         ranks = places + np.arange(len(places), dtype=np.int32)
@@ -71,6 +78,22 @@ class SuffixArray:
         # The common prefix of two suffixes is the minimum of the LCP values between them.
         lcp[1:] = np.minimum.reduceat(self.lcp, ranks + 1)
         return SuffixArray(self.corpus.only(documents), order, lcp)
+
+    @cached_property
+    def rank(self) -> Indices:
+        """The rank of the suffix at each text position."""
+        ranks = np.empty_like(self.order)
+        list(map_ranges(partial(_fill_ranks, self.order, ranks), len(ranks), RANKS_PER_TASK))
+        return ranks
+
+    def sections(self, size: int) -> list[int]:
+        """Divide the ranks into sections of about `size`, and return the bounds of the sections.
+
+        All suffixes with the same first character are in one section.
+        """
+        firsts = np.flatnonzero(self.lcp == 0)
+        bounds = firsts[np.searchsorted(firsts, np.arange(size, len(self.order), size))]
+        return [0, *np.unique(np.append(bounds, len(self.order))).tolist()]
 
     def find(
         self, terms: Iterable[str], kept: Mask | None = None, *, whole: bool = True
@@ -118,10 +141,7 @@ class SuffixArray:
 
         String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`.
         """
-        text = self.corpus.normalised
-        low = _bisect(text, self.order, sought, starts, lengths, after=False)
-        high = _bisect(text, self.order, sought, starts, lengths, after=True)
-        return low, high
+        return _bisect(self.corpus.normalised, self.order, sought, starts, lengths)
 
     def counts(self, starts: Indices, lengths: Indices) -> Indices:
         """Count all occurrences of the substrings that have the given starts and lengths.
@@ -130,6 +150,11 @@ class SuffixArray:
         """
         low, high = self.ranges(starts, lengths)
         return high - low
+
+    def counts_up_to(self, most: ArrayLike, starts: Indices, lengths: ArrayLike) -> Indices:
+        """Return the same as `counts`, but stop counting at `most`, which is much faster."""
+        most, lengths = (np.full(len(starts), values, np.int32) for values in (most, lengths))
+        return _counts_up_to(self.lcp, self.rank[starts], lengths, most)
 
     def check(self) -> None:
         n_positions = len(self.corpus.normalised)
@@ -142,10 +167,11 @@ class SuffixArray:
         )
 
 
-def _sort(normalised: Symbols) -> Indices:
-    """Return the positions of a text, sorted by the suffix that starts at each."""
+def _sort(corpus: Corpus) -> Indices:
+    """Return the positions of a corpus, sorted by the suffix that starts at each."""
     from pydivsufsort import divsufsort
 
+    normalised = corpus.normalised
     if not len(normalised):
         return np.zeros(0, np.int32)
     used = np.zeros(int(normalised.max()) + 1, np.bool_)
@@ -153,20 +179,35 @@ def _sort(normalised: Symbols) -> Indices:
     ranks = np.cumsum(used) - 1
     # divsufsort sorts bytes, so use the narrowest big-endian type that holds every character.
     narrow = ranks.astype(np.min_scalar_type(ranks[-1]).newbyteorder(">"))[normalised]
-    order = np.empty(len(normalised), np.int32)
-    _whole_characters(divsufsort(narrow.view(np.uint8)), narrow.itemsize.bit_length() - 1, order)
-    return order
+    if len(normalised) > RANKS_PER_TASK and thread_count() > 1:
+        # The sort runs mostly on one core, so this thread analyses the text meanwhile.
+        with ThreadPoolExecutor(1) as pool:
+            sorting = pool.submit(divsufsort, narrow.view(np.uint8))
+            corpus.analyse()
+        order = sorting.result()
+    else:
+        order = divsufsort(narrow.view(np.uint8))
+    _whole_characters(order, narrow.itemsize.bit_length() - 1)
+    del narrow
+    return order[: len(normalised)].copy()
 
 
 @kernel
-def _whole_characters(byte_order: Indices, shift: int, order: Indices) -> None:
-    """Convert a suffix array of bytes to one of characters, each of which has 2^shift bytes."""
+def _whole_characters(order: Indices, shift: int) -> None:
+    """Convert a suffix array of bytes to one of characters of 2^shift bytes each.
+
+    The result overwrites the start of `order`.
+    """
     rank = 0
-    for start in byte_order:
-        if rank < len(order):
-            order[rank] = start >> shift
-            starts_character = start & ((1 << shift) - 1) == 0
-            rank += starts_character
+    for start in order:
+        order[rank] = start >> shift
+        rank += start & ((1 << shift) - 1) == 0
+
+
+@kernel
+def _fill_ranks(order: Indices, ranks: Indices, low: int, high: int) -> None:
+    for rank in range(low, high):
+        ranks[np.uint32(order[rank])] = rank
 
 
 @kernel
@@ -176,8 +217,8 @@ def _common_prefix(
     """Return the length of two strings' common prefix, up to `most` or the end of a document."""
     length = 0
     while length < most:
-        symbol = text[start + length]
-        if symbol == 0 or symbol != other[other_start + length]:
+        symbol = text[np.uint32(start + length)]
+        if symbol == 0 or symbol != other[np.uint32(other_start + length)]:
             break
         length += 1
     return length
@@ -192,9 +233,9 @@ def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indi
     """
     for block in range(0, len(ranks), _BLOCK):
         # Compare only first characters at first. This loop has no branch, so the processor can
-        # overlap its memory reads.
+        # overlap its memory reads. An unsigned index spares Numba's test for negative ones.
         for rank in ranks[block : block + _BLOCK]:
-            lcp[rank] = text[order[rank]] == text[order[rank - 1]]
+            lcp[rank] = text[np.uint32(order[rank])] == text[np.uint32(order[rank - 1])]
         for rank in ranks[block : block + _BLOCK]:
             if lcp[rank]:
                 lcp[rank] = _common_prefix(
@@ -204,29 +245,46 @@ def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indi
 
 @kernel
 def _bisect(
-    text: Symbols, order: Indices, sought: Symbols, starts: Indices, lengths: Indices, after: bool
-) -> Indices:
-    """Binary-search the suffix array `order` for several strings, and return an index for each.
+    text: Symbols, order: Indices, sought: Symbols, starts: Indices, lengths: Indices
+) -> tuple[Indices, Indices]:
+    """Binary-search the suffix array `order` for the start and the stop of each string's range.
 
-    String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`. The index is
-    that of the first suffix that begins with the string. With `after`, it is the index just past
-    the last such suffix.
+    String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`.
     """
-    ranks = np.empty(len(starts), np.int32)
+    bounds = np.empty((2, len(starts)), np.int32)
     for row, start in enumerate(starts):
-        low, high = 0, len(order)
-        while low < high:
-            middle = (low + high) // 2
-            shared = _common_prefix(text, order[middle], sought, start, lengths[row])
-            below = after
-            if shared < lengths[row]:
-                below = text[order[middle] + shared] < sought[start + shared]
-            if below:
-                low = middle + 1
-            else:
-                high = middle
-        ranks[row] = low
-    return ranks
+        low, stride = 0, len(order)
+        for side in range(2):
+            high = len(order)
+            while low < high:
+                middle = min((low + high) // 2, low + stride)
+                shared = _common_prefix(text, order[middle], sought, start, lengths[row])
+                below = side == 1
+                if shared < lengths[row]:
+                    below = text[order[middle] + shared] < sought[start + shared]
+                if below:
+                    low, stride = middle + 1, min(2 * stride, len(order))
+                else:
+                    high = middle
+            # Most ranges are short, so look for the stop near the start first.
+            bounds[side, row], stride = low, 1
+    return bounds[0], bounds[1]
+
+
+@kernel
+def _counts_up_to(
+    lcp: NDArray[np.uint8], ranks: Indices, lengths: Indices, most: Indices
+) -> Indices:
+    """Count the suffixes around each rank that share the given length with it, up to `most`."""
+    counts = np.empty(len(ranks), np.int32)
+    for row, rank in enumerate(ranks):
+        low, high = rank, rank + 1
+        while high - low < most[row] and lcp[low] >= lengths[row]:
+            low -= 1
+        while high - low < most[row] and lcp[high] >= lengths[row]:
+            high += 1
+        counts[row] = high - low
+    return counts
 
 
 @kernel

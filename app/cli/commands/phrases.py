@@ -1,9 +1,10 @@
 """The `phrases` command, which finds key phrases and maintains a phrase index."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from typer import Argument, Option
 
@@ -14,11 +15,18 @@ from .. import options as shared
 from ..output import Format, note, print_rows
 
 if TYPE_CHECKING:
-    from ....ingest import Documents
+    from ....ingest import IngestSettings
     from ....phrase import Lexicon, PhraseIndex, PhraseSettings
 
 TABLE_ROWS = 50
 NEIGHBOURS_SHOWN = 5
+
+
+class _Documents(NamedTuple):
+    """The part of what was read that an index needs. The rest would double the text in memory."""
+
+    texts: list[str]
+    own_ids: list[str]
 
 
 def phrases(
@@ -75,7 +83,6 @@ def phrases(
 ) -> None:
     """Find the key phrases of any documents, without a dictionary."""
     from ....core.storage.artifact import Artifact
-    from ....ingest import read_documents
     from ....phrase.index import KIND as INDEX
     from ....phrase.lexicon import KIND as LEXICON
     from ..lexicons import read_words
@@ -106,9 +113,7 @@ def phrases(
         stop=read_words(stop, reading),
     )
 
-    def read(paths: list[Path] | None) -> "Documents | None":
-        return read_documents(paths, column or (), reading) if paths else None
-
+    read = partial(_read, columns=column or [], settings=reading)
     background = read(against)
     # Keep no variable for the documents, so that their memory is freed before extraction.
     current = _current(
@@ -125,6 +130,17 @@ def phrases(
         _print_repeats(lexicon, shown, format)
     elif listing:
         _print_phrases(lexicon, shown, scores, format)
+
+
+def _read(
+    paths: list[Path] | None, columns: list[str], settings: "IngestSettings"
+) -> _Documents | None:
+    from ....ingest import read_documents
+
+    if not paths:
+        return None
+    documents = read_documents(paths, columns, settings)
+    return _Documents(documents.texts, documents.own_ids)
 
 
 def _refuse_to_overwrite(jieba: Path | None, inputs: list[Path | None]) -> None:
@@ -157,8 +173,8 @@ def _save(lexicon: "Lexicon", out: Path | None, jieba: Path | None) -> None:
 
 def _current(
     folder: Path | None,
-    added: "Documents | None",
-    gone: "Documents | None",
+    added: _Documents | None,
+    gone: _Documents | None,
     gone_ids: list[str],
     settings: "PhraseSettings",
     removed: list[str],
@@ -174,14 +190,16 @@ def _current(
         return _with_settings(_with_documents(old, added, gone, gone_ids), settings, removed)
 
     if not folder:
-        return change(PhraseIndex.of())
+        with step("Sorting the text"):
+            index = PhraseIndex.of(added.texts, added.own_ids) if added else PhraseIndex.of()
+        return _with_settings(index, settings, removed)
     if added or gone or gone_ids or removed or settings.model_fields_set:
         return _updated(folder, change, may_create=bool(added))
     return PhraseIndex.open(folder)
 
 
 def _with_documents(
-    index: "PhraseIndex", added: "Documents | None", gone: "Documents | None", ids: list[str]
+    index: "PhraseIndex", added: _Documents | None, gone: _Documents | None, ids: list[str]
 ) -> "PhraseIndex":
     """Remove and add documents in a phrase index.
 

@@ -22,8 +22,13 @@ SHORT_TEXT = 60
 CACHED_ANSWERS = 100_000
 FILLER_SHARE, FILLER_MIN_ITEMS = 0.08, 25
 """A phrase is filler if at least this share of the items, and this many items, contain it."""
-MANY_PHRASES, MIN_LINK_WEIGHT = 5, 0.12
-"""Items without a topic are still alike if they share this many phrases, in a link this strong."""
+MIN_LINK_WEIGHT = 0.1
+"""A weaker content link nearly always rests on one accidental word, such as 北京 in two blurbs."""
+MANY_PHRASES = 5
+"""Items without a topic are still alike if they share this many phrases."""
+_PASSING, _NAMED, _CENTRAL = range(3)
+"""A phrase is named in an item's title or short text, or passing if a long text has it once. It is
+central if it is a keyword or the whole title, or occurs twice."""
 _GAPS = re.compile("[ ·]")
 _BETWEEN_NAMES = re.compile(r"[·・•‧.\s]+")
 
@@ -45,27 +50,39 @@ class Topics:
         rows = shared_descriptors(
             self.products, ones, others, 2 * MAX_TOPICS, matters=MIN_TOPIC_WEIGHT
         )
-        matters, found = self._matters, []
-        for one, other, row in zip(ones.tolist(), others.tolist(), rows, strict=True):
-            topics = (d for d in row if self.word(d) and matters(d, one) and matters(d, other))
-            found.append(tuple(map(self.word, topics))[:MAX_TOPICS])
-        return found
+        return list(map(self._topics_among, rows, ones.tolist(), others.tolist()))
+
+    def _topics_among(self, descriptors: list[int], one: int, other: int) -> tuple[str, ...]:
+        """Return the topics among the descriptors that two items share.
+
+        A lone word of two characters, such as 加强 in two headlines, must be central to one item.
+        """
+        topics = []
+        for descriptor in filter(self.word, descriptors):
+            roles = self._role(descriptor, one), self._role(descriptor, other)
+            is_lone = len(descriptors) == 1 and len(self.word(descriptor)) <= 2
+            if min(roles) > _PASSING and (max(roles) == _CENTRAL or not is_lone):
+                topics.append(self.word(descriptor))
+        return tuple(topics[:MAX_TOPICS])
 
     def accidental_neighbours(self, item: int) -> set[int]:
         """Return the items that are linked to an item's text only by a few accidental words.
 
-        They share no topic, author or series with the item.
+        They share no author or series with the item. Their link is weak, or else it has few phrases
+        and no topic.
         """
         products = self.products
         others, weights = products.links.row(item)
-        ones = np.full_like(others, item)
-        doubtful = np.array([not topics for topics in self.shared(ones, others)], np.bool_)
         for name in {"author", "series"} & products.attributes.keys():
-            doubtful &= rarest_common(products.attributes[name].values, ones, others) < 0
-        strong = np.flatnonzero(doubtful & (weights >= MIN_LINK_WEIGHT))
-        phrases = shared_descriptors(products, ones[strong], others[strong], MANY_PHRASES)
-        doubtful[strong] = [len(row) < MANY_PHRASES for row in phrases]
-        return set(others[doubtful].tolist())
+            values = products.attributes[name].values
+            differs = rarest_common(values, np.full_like(others, item), others) < 0
+            others, weights = others[differs], weights[differs]
+        weak, strong = others[weights < MIN_LINK_WEIGHT], others[weights >= MIN_LINK_WEIGHT]
+        phrases = shared_descriptors(products, np.full_like(strong, item), strong, MANY_PHRASES)
+        doubtful = strong[np.array([len(row) < MANY_PHRASES for row in phrases], np.bool_)]
+        topics = self.shared(np.full_like(doubtful, item), doubtful)
+        lacks_topic = np.array([not words for words in topics], np.bool_)
+        return {*weak.tolist(), *doubtful[lacks_topic].tolist()}
 
     def word(self, descriptor: int) -> str:
         """Return a key phrase as it is shown, or an empty string if it is no topic."""
@@ -79,11 +96,8 @@ class Topics:
         return self._words[descriptor]
 
     @cached_property
-    def _matters(self) -> Callable[[int, int], bool]:
-        """A cached test of whether a descriptor matters to an item that has it.
-
-        It does unless it is mentioned only once, in a long description or foreword.
-        """
+    def _role(self) -> Callable[[int, int], int]:
+        """A cached function that says how much a descriptor matters to an item that has it."""
         products = self.products  # A reference to `self` would keep an old model in memory.
         columns = products.items.columns
 
@@ -92,14 +106,16 @@ class Topics:
             return _GAPS.sub("", products.normaliser.normalise(text))
 
         @lru_cache(CACHED_ANSWERS)
-        def matters(descriptor: int, item: int) -> bool:
+        def role(descriptor: int, item: int) -> int:
             key = _GAPS.sub("", products.descriptor_key(descriptor))
-            if key in text_of(item, "title", "keywords"):
-                return True
+            if key in text_of(item, "keywords") or key == (title := text_of(item, "title")):
+                return _CENTRAL
             text = text_of(item, "description", "foreword")
-            return len(text) <= SHORT_TEXT or text.count(key) > 1
+            if title.count(key) + text.count(key) > 1:
+                return _CENTRAL
+            return _NAMED if key in title or len(text) <= SHORT_TEXT else _PASSING
 
-        return matters
+        return role
 
     @cached_property
     def _holders(self) -> np.ndarray:

@@ -79,9 +79,10 @@ class Pipeline:
     """A reason that is true of every item in the list, and replaces any vague reason."""
     withheld: Container[int] = ()
     """Items that are scored, but not listed. The scores can then serve another list too."""
+    rules: ListRules = field(init=False)
 
     def __post_init__(self) -> None:
-        self._rules = rules_for(self.scorer)
+        self.rules = rules_for(self.scorer)
 
     def lists(self, queries: Sequence[Query], options: Options) -> list[list[Entry]]:
         """Make one list for each query."""
@@ -176,7 +177,7 @@ class Pipeline:
         Items that the shop's staff pinned come first, then search matches or a series' next
         volumes.
         """
-        graph, rules, builder = self.graph, self._rules, self._builder(query, options)
+        graph, rules, builder = self.graph, self.rules, self._builder(query, options)
         order = (
             ReadingOrder(graph, query, self.allowed.mask, barred) if rules.reading_order else None
         )
@@ -217,7 +218,7 @@ class Pipeline:
 
     def _builder(self, query: Query, options: Options) -> ListBuilder:
         # A search must find both a boxed set and its volumes.
-        one_equivalent = self._rules.one_equivalent and not query.search
+        one_equivalent = self.rules.one_equivalent and not query.search
         return ListBuilder(self.graph, options, self.equivalents, one_equivalent=one_equivalent)
 
     def _pinned(self, query: Query) -> Iterator[Entry]:

@@ -13,6 +13,7 @@ import numpy as np
 from ...core.arrays import Indices, Weights
 from ...core.errors import RequestError
 from ..graph.holdings import Stage
+from ..graph.topics import MIN_LINK_WEIGHT
 from ..graph.trend import FAST
 from ..methods.blend.scorer import Blend
 from ..methods.overlap import Overlap
@@ -124,7 +125,8 @@ def because(page: PageContext, options: Options) -> ShelfSource | None:
 
     score(k) = text similarity(j, k) + 8 · cosine of the shoppers of j and k
 
-    The cosine counts only for pairs that shoppers chose together far more often than by chance.
+    The cosine counts only for pairs that shoppers chose together far more often than by chance, and
+    the text only if its link is too strong to be an accident.
     Unlike `similar`, this reads only precomputed values, which keeps a page fast.
     """
     graph = page.graph
@@ -134,7 +136,9 @@ def because(page: PageContext, options: Options) -> ShelfSource | None:
         also_chosen, cosines = graph.claims.together.row(source)
         rows = []
         if options.approach != "collaborative":
-            rows.append(graph.products.links.row(source))
+            linked, weights = graph.products.links.row(source)
+            is_strong = weights >= MIN_LINK_WEIGHT
+            rows.append((linked[is_strong], weights[is_strong]))
         if options.approach != "content":
             rows.append((also_chosen, TOGETHER * cosines))
         items, scores = _summed(rows)
@@ -152,7 +156,8 @@ def because(page: PageContext, options: Options) -> ShelfSource | None:
             for pair, item in enumerate(listed)
         ]
 
-    return _shelf_of(page, Evidence("because", 0, (source,)), Shortlist(items, scores, reasons))
+    shelf = _shelf_of(page, Evidence("because", 0, (source,)), Shortlist(items, scores, reasons))
+    return shelf._replace(withheld={*graph.lookalikes.get(source, ())})
 
 
 def bought_together(page: PageContext, options: Options) -> ShelfSource | None:
@@ -388,7 +393,7 @@ RECIPES: dict[ShelfKind, ShelfRecipe] = {
     "for_you": ShelfRecipe(for_you, scores="saved", stand_in="best_sellers"),
     "new_for_you": ShelfRecipe(new_for_you, scores="reused"),
     "search": ShelfRecipe(search, fills_first=True, min_items=1, hides_namesakes=False),
-    "alike": ShelfRecipe(alike, shows_pins=True),
+    "alike": ShelfRecipe(alike, shows_pins=True, stand_in="best_sellers"),
     "buy_again": ShelfRecipe(buy_again, fills_first=True),
     "because": ShelfRecipe(because),
     "bought_together": ShelfRecipe(bought_together, stand_in="alike"),

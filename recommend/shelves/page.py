@@ -140,6 +140,7 @@ class _PageBuilder:
         taken = self._shown if recipe.shows_pins else self._shown + self._pinned
         if recipe.hides_namesakes:
             pipeline.equivalents = self._graph.namesakes
+            pipeline.rules = pipeline.rules._replace(one_equivalent=True)
             if not options.editions:
                 on_page, near = taken + self._context.given, self._graph.lookalikes
                 taken = taken + [other for item in on_page for other in near.get(item, ())]

@@ -23,6 +23,8 @@ MIN_SPECIFIC_PRIORITY = 0.3
 """A signal needs this `reason_priority` for its reason to end the search for a better one."""
 MAX_ATTEMPTS = 4
 """The largest number of signals that are asked for one item's reason."""
+_LAST_RESORTS = ("by_price", "by_attribute")
+"""The kinds of reason that tell a shopper nothing, so that any other signal's reason is better."""
 _N_FAMILIES = 6
 _IMPERSONAL, _CONTENT, _PURCHASES, _CUSTOMERS, _OWN, _BROAD = range(_N_FAMILIES)
 """The families of signals. `_BROAD` is for attributes that many items share, such as a category."""
@@ -101,8 +103,8 @@ class Explainer:
                     proved = specific and cause.kind not in VAGUE
                     if not proved:
                         vague.append(pair)
-                    # The first signal's reason is kept unless a later signal proves a better one.
-                    if proved or attempt == 0:
+                    # The first signal's reason is kept unless a later signal gives a better one.
+                    if proved or attempt == 0 or reasons[pair].evidence.kind in _LAST_RESORTS:
                         reasons[pair] = _Reason(choices[pair][attempt], cause)
             unproved = vague
         if not whole:

@@ -18,7 +18,7 @@ KILLED_FOLD = """
 import os, sys
 from tuijian.app.operations import update
 
-update.read_changes = lambda *given: os._exit(9)
+update.read_changes = lambda *given, **options: os._exit(9)
 update.update(sys.argv[1])
 """
 

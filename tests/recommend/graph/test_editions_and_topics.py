@@ -91,3 +91,10 @@ def test_a_page_treats_one_title_in_other_digits_as_a_namesake_whoever_wrote_it(
     items = {"item_id": ["a", "b"], "title": ["1984", "一九八四"], "author": ["Orwell", "歐威爾"]}
     model = build(pl.DataFrame(items), pl.DataFrame({"customer_id": ["x"], "item_id": ["a"]})).model
     assert 1 in model.graph.namesakes[0]
+
+
+def test_one_short_word_in_two_headlines_is_no_topic():
+    titles = ["加強，甲乙", "加強，丙丁", "戊己，存款保險", "存款保險，庚辛"]
+    items = pl.DataFrame({"item_id": [*"abcd"], "title": titles})
+    topics = build(items).model.graph.topics
+    assert (topics.accidental_neighbours(0), topics.accidental_neighbours(2)) == ({1}, set())

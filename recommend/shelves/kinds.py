@@ -32,6 +32,8 @@ MIN_SHELF_ITEMS = 3
 """A shelf with fewer items is dropped, and its items stay free for the other shelves."""
 MAX_AUTHORS = 10
 """The `your_authors` shelf draws on at most this many authors."""
+TRUSTED = 0.5
+"""Above this `Trend.trust`, the `trending` shelf shows the highest counts to every shopper."""
 _BEST_SELLERS = Evidence("best_sellers", 0)
 
 
@@ -48,7 +50,7 @@ def for_you(page: PageContext, options: Options) -> ShelfSource:
     if page.query.blank or not isinstance(scorer, Blend):
         return source
     withheld = {*scorer.exposure.common.tolist(), *page.query.open.tolist()}
-    if trend.trust > 0.5:
+    if trend.trust > TRUSTED:
         withheld.update(trend.trending[: options.k].tolist())
     return source._replace(options={"fill": False}, withheld=withheld)
 
@@ -329,13 +331,27 @@ def best_sellers(page: PageContext, options: Options) -> ShelfSource:
 
 
 def trending(page: PageContext, options: Options) -> ShelfSource | None:
-    """Offer the items that most shoppers have chosen of late, counting the newest live events."""
-    trend = page.maker.trend
+    """Offer the items that most shoppers have chosen of late, counting the newest live events.
+
+    With few live events the counts stand still, and their order says little. `blend` then picks
+    the trending items that suit the shopper.
+    """
+    trend, scorer = page.maker.trend, page.maker.scorer(options.method)
     if not len(items := trend.trending):
         return None
-    reason = Evidence("recent", 0)
+    heading, reason = Evidence("trending", 0), Evidence("recent", 0)
+    if isinstance(scorer, Blend) and not page.query.blank and trend.trust <= TRUSTED:
+        among = page.maker.filters.mask(items)
+        return ShelfSource(
+            heading,
+            scorer,
+            page.query,
+            among=among,
+            fallback_heading=heading,
+            default_reason=reason,
+        )
     shortlist = Shortlist(items, trend.counts[FAST, items], lambda places: [reason] * len(places))
-    return _shelf_of(page, Evidence("trending", 0), shortlist)
+    return _shelf_of(page, heading, shortlist)
 
 
 def _shelf_of(
@@ -402,7 +418,7 @@ RECIPES: dict[ShelfKind, ShelfRecipe] = {
     "your_authors": ShelfRecipe(your_authors),
     "your_category": ShelfRecipe(your_category),
     "best_sellers": ShelfRecipe(best_sellers),
-    "trending": ShelfRecipe(trending, stand_in="best_sellers"),
+    "trending": ShelfRecipe(trending, scores="reused", stand_in="best_sellers"),
     "recently_viewed": ShelfRecipe(recently_viewed, fills_first=True, min_items=1),
     "wishlist": ShelfRecipe(wishlist, fills_first=True, min_items=1),
 }

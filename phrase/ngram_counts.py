@@ -164,7 +164,11 @@ class NgramCounts:
         return Ngrams(length, *map(np.concatenate, zip(*parts, strict=True)))
 
     def _section(self, section: int) -> tuple[int, Indices, Lengths, Lengths]:
-        """Return a section's first rank, and its parts of `order`, `lcp` and the room by rank."""
+        """Return one slice of the suffix array, so that a thread can count strings in it alone.
+
+        The result is the position where the slice starts, and the matching slices of three arrays:
+        the suffixes, their common prefix lengths, and their numbers of usable characters.
+        """
         first, stop = self._sections[section : section + 2]
         order, lcp = self.suffixes.order, self.suffixes.lcp
         return first, order[first:stop], lcp[first : stop + 1], self._room[first:stop]

@@ -25,8 +25,9 @@ def rollback(model: Folder, *, events_since: datetime | str | None = None) -> Re
 
     Args:
         model: The folder that `build` wrote.
-        events_since: Stay with the current files, and discard for good the live events that were
-            received from this time on. Without an offset, it is on the shop's clock.
+        events_since: If given, no earlier version is restored. The live events that were received
+            from this time on are deleted for good instead, and all imported files stay. A time
+            without an offset is on the shop's clock.
 
     Returns:
         The version that is now current, ready to answer.

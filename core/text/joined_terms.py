@@ -38,7 +38,7 @@ class JoinedTerms:
 
     @cached_property
     def pair_terms(self) -> NDArray[np.intp]:
-        """For each position, the two-character term that starts there, or else -1."""
+        """Return, for each position of the text, the two-character term starting there, or -1."""
         terms = np.flatnonzero(self.sizes == 2)
         return np.append(terms, -1)[self._find(self._pairs[self.firsts[terms]])]
 

@@ -119,10 +119,10 @@ def _passed(keys: list[str], doubts: NDArray, listed: Container[str]) -> Mask:
 
 
 def _own_doubts(keys: list[str], joined: JoinedTerms, counts: NDArray) -> NDArray[np.float64]:
-    """Add up the doubts that come from each phrase's own characters and its count.
+    """Score how much each phrase looks like a piece of a clause, by its characters and its count.
 
-    The phrases serve as each other's dictionary: 存在 among `keys` shows that the 在 of 存在主义 is
-    part of a word.
+    The phrases serve as each other's dictionary: 存在 among `keys` shows that the 在 of
+    存在主义 is part of a word.
     """
     firsts, lasts, is_long = joined.firsts, joined.lasts, joined.sizes > 2
     first, inside, last = (
@@ -166,9 +166,9 @@ def _read_as_clauses(keys: list[str], joined: JoinedTerms) -> Mask:
 
 
 def _neighbour_doubts(joined: JoinedTerms, seen: Surroundings) -> NDArray[np.float64]:
-    """Measure how much less each phrase is used like a subject than the average phrase is.
+    """Score how much each phrase looks like a piece of a clause, by the characters beside it.
 
-    A phrase that occurs twice shows little, so its first and last words are consulted too.
+    A phrase that occurs only twice shows little, so its first and last words are consulted too.
     """
 
     def log_lift(times: NDArray) -> NDArray[np.float64]:

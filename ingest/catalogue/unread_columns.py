@@ -21,7 +21,10 @@ def worth_a_look(head: pl.DataFrame) -> list[str]:
 
 
 def unread_availability(table: MappedTable, offered: pl.Series) -> Iterator[str]:
-    """Yield a message for each unread column that would hold back a row which is `offered`."""
+    """Yield a message for each unread column that seems to say an item is sold out or hidden.
+
+    Only the rows marked in `offered`, which would otherwise be recommended, are looked at.
+    """
     for column, header in _suspects(table, ("stock", "available", "discontinued")):
         cells = table.cells[header]
         says_no = marked_gone(cells) if column == "discontinued" else ~answers(cells)
@@ -49,7 +52,10 @@ def unread_parents(table: MappedTable, item_ids: pl.Series) -> Iterator[str]:
 
 
 def _suspects(table: MappedTable, columns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Yield each unread header that suggests one of `columns`, unless another states that fact."""
+    """Yield `(column, header)` for each unread header that may hold one of `columns`.
+
+    A header is skipped if a column that was read already gives the same information.
+    """
     availability = table.headers("available")
     listing = ("visibility", "discontinued")
     has_stock = not table.is_open("stock") or any(map(is_of_stock, availability))

@@ -152,6 +152,10 @@ def _nearly_all(cells: Categorical, fitting: pl.Series) -> bool:
 
 
 def _is_scale(cells: Categorical, fitting: pl.Series) -> bool:
-    """Return whether most rows hold one of the two or more values that `fitting` marks."""
+    """Return whether a column looks like a scale, such as ratings from 1 to 5.
+
+    `fitting` marks the values that belong to the scale. Most rows must hold one of those values,
+    and at least two different ones must occur.
+    """
     is_filled = 2 * cells.codes.count() > len(cells.codes)
     return fitting.sum() > 1 and is_filled and _nearly_all(cells, fitting)

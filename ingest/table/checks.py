@@ -89,9 +89,9 @@ def constant_shoppers(table: MappedTable, named: dict[str, Categorical]) -> Iter
 def unrepeated_items(
     table: MappedTable, named: dict[str, Categorical], listed: pl.Series
 ) -> Iterator[str]:
-    """Find a long history in which almost no item repeats, and which no catalogue explains.
+    """Report a long history in which almost no item id occurs twice or is in the catalogue.
 
-    The ids are then those of the lines. `listed` holds the catalogue's ids.
+    The column then probably numbers the order lines. `listed` holds the catalogue's ids.
     """
     items = named["item"]
     if len(named["order"].values) == 1:  # One large order is no history.
@@ -109,7 +109,10 @@ def unrepeated_items(
 
 
 def unread_baskets(table: MappedTable) -> Iterator[str]:
-    """Find a bare `id` that groups the rows of an events file which names no shopper or order."""
+    """Report an unread column headed `id` that seems to hold order numbers.
+
+    This applies only to an events file that has no column of customers, sessions or orders.
+    """
     if not all(map(table.is_open, ("customer_id", "session_id", "order_id"))):
         return
     for header in table.file_report.unread:

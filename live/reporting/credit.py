@@ -108,10 +108,10 @@ class Credit:
         return pl.concat(found)
 
     def _by_period(self, events: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        """Group the events by the latest range of days in `periods` that starts before them.
+        """Group the events by the range of days in `periods` whose recorded lists can explain them.
 
-        Events with neither a customer nor a session are left out, as are those too late for any
-        list.
+        Each event goes to the latest range that starts before the event. An event is left out if it
+        has no customer and no session, or if it comes more than `window` after that range ends.
         """
         events = events.filter(pl.coalesce("customer", "session").is_not_null())
         starts = np.array([period.start * DAY for period in self.periods])

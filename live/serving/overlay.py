@@ -128,7 +128,7 @@ class Overlay:
         return State(state.snapshot, state.shop, mark, state.policies, state.stock)
 
     def with_trend(self, state: State) -> State:
-        """Return the state with the goal events since the fold counted in its trend."""
+        """Return the state with its counts of recent sales brought up to the newest live event."""
         if state.mark.events <= state.folded.events:
             return state
         with self._turn:

@@ -41,7 +41,7 @@ class Listing(NamedTuple):
 
 
 class Pages:
-    """The latest pages that this process has served, and a way to the other workers' pages."""
+    """Remembers the pages of lists that were served, so that a later page repeats none of them."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal, self._lock = journal, Lock()

@@ -39,9 +39,11 @@ def editions_of(works: Indices, overlapping: Links) -> Equivalents:
 
 
 def near_works(products: ProductLayer, series: Series, purchases: Links) -> Links:
-    """Link the works whose titles suggest one book, unless the reading order or the buyers deny it.
+    """Link the works with similar titles that may be one book. A work is a group of editions.
 
-    A work is numbered by its first item. The weights are those of `products.near_editions`.
+    Two works are not linked if they are different volumes of a series, or if many shoppers bought
+    both, since few people buy one book twice. A work's number is that of its first item. Each
+    link's weight says how sure the titles make it, as in `products.near_editions`.
     """
     near, works = products.near_editions, products.work_index
     grades: dict[tuple[int, int], float] = {}

@@ -28,9 +28,10 @@ class FavourSettings(Settings):
     """A rating at or below this share of the rating scale counts as a dislike."""
 
     def for_goal(self, goal: Goal | None) -> "FavourSettings":
-        """Return these settings, with browsing raised to a purchase's favour if the goal is a view.
+        """Adapt these weights of events to the shop's goal, which is a sale or a view.
 
-        Each shopper then counts once for an item, whatever they did with it.
+        If the goal is a view, a view weighs as much as a purchase, so each shopper counts once for
+        an item.
         """
         if goal != "view":
             return self

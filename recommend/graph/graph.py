@@ -133,7 +133,10 @@ class Graph(PurchaseGraph):
 
     @property
     def of_goal(self) -> "Graph":
-        """Return the graph without browsing, for all that counts sales or measures their age."""
+        """Return a graph with only the events that the shop wants, such as sales, and no browsing.
+
+        Anything that counts sales or measures their age must use this graph.
+        """
         return self._without_browsing if self.has_browsing else self
 
     @cached_property
@@ -240,9 +243,10 @@ def _longest_affordable(lengths: NDArray[np.int64]) -> int:
 
 
 def _in_bursts(events: Events, pair: NDArray, times: Times, is_sale: Mask, n_items: int) -> Mask:
-    """Mark the pairs of shopper and item that `BurstGuard` does not let count.
+    """Mark the purchases to ignore because guests ordered one item too often within an hour.
 
-    `pair` gives each event's pair. `times` and `is_sale` have a value for each pair.
+    A purchase is a pair of shopper and item, and `pair` gives each event's pair. `times` and
+    `is_sale` have a value for each pair.
     """
     by_guest, items = np.zeros(len(times), bool), np.zeros(len(times), np.int32)
     is_order = (events.order_index >= 0) | (events.session_index < 0)

@@ -198,7 +198,11 @@ class PurchaseGraph:
 
     @property
     def counted(self) -> Links:
-        """Return the links that a published method counts: `shared`, and those of rare items."""
+        """Return the purchases that a method from a research paper counts.
+
+        They are the purchases in `shared`, and those of items with too few buyers to be in
+        `shared`.
+        """
         return self.purchases if self.min_shoppers == 1 else self.goal_links
 
     @cached_property

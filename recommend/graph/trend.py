@@ -111,7 +111,7 @@ class Trend:
 
     @cached_property
     def scores(self) -> list[Presorted]:
-        """Return the counts of each pace, in the form that a signal's scores have."""
+        """Return the items' counts of recent shoppers as scores, once for each speed of fading."""
         return [
             Presorted(row.astype(np.float32), leaders)
             for row, leaders in zip(self.counts, self.leaders, strict=True)
@@ -119,9 +119,9 @@ class Trend:
 
     @cached_property
     def trending(self) -> Indices:
-        """Return the items that may be called trending, highest count first.
+        """Return the items that most shoppers chose of late, highest count first.
 
-        They are the first leaders, if their count shows several recent shoppers.
+        An item needs several recent shoppers, so that one order cannot make it trending.
         """
         leaders = self.leaders[FAST][:MAX_TRENDING]
         return leaders[self.counts[FAST, leaders] > MIN_CLAIM_SHOPPERS - 1]
@@ -136,7 +136,10 @@ class Trend:
 
 
 def _faded(ages: NDArray, half_life: float) -> NDArray[np.float64]:
-    """Return what is left of an event at each age in seconds, with the shape (pace, age)."""
+    """Return how much an event still counts at each age in seconds, from 1 down to 0.
+
+    The result has one row for each speed of fading in `PACES`.
+    """
     return np.exp2(np.maximum(-ages / (half_life * PACES[:, None]), -60))
 
 

@@ -205,9 +205,10 @@ def trend_entries(
     barred: Indices,
     score: float,
 ) -> Iterator[Entry]:
-    """Yield the first best sellers and the trend's leaders, mixed by the trust in the trend.
+    """Yield items to fill a short list, mixing best sellers with what shoppers are choosing now.
 
-    They come ahead of `best_seller_entries`, which knows only the sales up to the last fold.
+    The more live events there are, the more the recent choices weigh. These items come ahead of
+    `best_seller_entries`, which knows only the sales that are stored in the model.
     """
     fast, slow = trend.scores
     rankings = [(best_sellers, 1 - trend.trust), (fast, trend.trust), (slow, trend.trust / 4)]

@@ -165,7 +165,11 @@ class Batch:
         return len(self.queries)
 
     def without_browsing(self) -> "Batch":
-        """Return the batch with the stored browsing set aside. `whole` has the latest of it."""
+        """Return the batch without the views and carts that are stored in the model.
+
+        The signals for purchases read the result. The signals for browsing read the result's
+        `whole`, which keeps each shopper's latest browsed items.
+        """
         if not self.has_browsing:
             return self
         queries = [query.with_browsing_cut(0) for query in self.queries]
@@ -180,7 +184,10 @@ class Batch:
 
     @cached_property
     def browsed(self) -> Links:
-        """Link each query to its `open` items, by favour / (1 + the number of later items)."""
+        """Return a shopper-by-item matrix of what each shopper browsed and has not bought.
+
+        An item's weight is divided by 1 plus the number of later items, so the latest counts most.
+        """
         recent = self.history.weights / (1 + self.steps)
         starts = self.history.indptr.tolist()
         amounts = [

@@ -127,9 +127,10 @@ def id_token(id_: str) -> str:
 
 
 def _low_bits(n_items: int) -> int:
-    """Return how many low bits of a key give way to the item and the field while it is sorted.
+    """Return how many low bits of a token's 64-bit hash are replaced by the item and the field.
 
-    With 200,000 items 43 bits remain, so about one unknown token in a million is taken for another.
+    That packs one occurrence into one number for sorting. With 200,000 items, 43 bits of the hash
+    remain, so about one unknown token in a million is mistaken for a known token.
     """
     return n_items.bit_length() + _FIELD_BITS
 
@@ -152,7 +153,10 @@ class _CatalogueReader:
         )
 
     def parts(self) -> Iterator[Keys]:
-        """Yield the occurrences of units, pairs and sounds, and note each cell's length."""
+        """Yield the index entries for single characters and words, their pairs and their sounds.
+
+        The length of each item's text is recorded on the way, because BM25 needs it.
+        """
         for number, field in enumerate(FIELDS):
             if field.name not in self._items.columns:
                 continue
@@ -199,7 +203,10 @@ class _CatalogueReader:
                 yield self._packed(keys, items[has_one], 0)
 
     def spoken(self, phrases: KeyPhrases) -> Keys:
-        """Return the occurrences of the key phrases' sounds, which count as in the description."""
+        """Return the index entries that let pinyin find an item by its key phrases.
+
+        They have the same weight as a word in the description.
+        """
         _, keys = whole_keys(*self._normalised(phrases.texts), self._alphabet, ord(tokens.NAME))
         field = [field.name for field in FIELDS].index("description")
         return self._packed(keys[phrases.holders.rows], phrases.holders.indices, field)

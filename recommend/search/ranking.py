@@ -45,7 +45,10 @@ class Ranked(NamedTuple):
 
 
 def rank(index: SearchIndex, query: str, readings: Sequence[Reading], sales: Weights) -> Ranked:
-    """Order the items that match any reading of a query. Sales decide between about equal items."""
+    """Return the items that match a query, best first. Sales decide between nearly equal items.
+
+    `readings` holds the interpretations of the query, such as with synonyms or as pinyin.
+    """
     items, relevance, coverage = _best_of([_scored(index, reading) for reading in readings])
     tiers = np.where(coverage >= COMPLETE, Tier.LITERAL, Tier.NEAR)
     exact, exact_tiers = _exact(index, query, readings)
@@ -67,14 +70,17 @@ def rank(index: SearchIndex, query: str, readings: Sequence[Reading], sales: Wei
 
 
 def _scored(index: SearchIndex, reading: Reading) -> Scored:
-    """Score a reading. A guess never has complete coverage, so a literal match ranks above it."""
+    """Score the items for one interpretation of a query, such as with a typo corrected.
+
+    An interpretation that is a guess never counts as a full match, so literal matches rank first.
+    """
     items, relevance, coverage = score(index, reading.units)
     most = 1.0 if reading.is_literal else 0.95
     return Scored(items, relevance * reading.trust, coverage * most)
 
 
 def _best_of(readings: Sequence[Scored]) -> Scored:
-    """Give each item its highest relevance and its highest coverage under any reading."""
+    """Merge the scores from several interpretations of one query, keeping each item's best."""
     if len(readings) == 1:
         return readings[0]
     nothing = Scored(np.zeros(0, np.int32), np.zeros(0, np.float32), np.zeros(0, np.float32))

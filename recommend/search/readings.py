@@ -46,7 +46,7 @@ class Unit(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """One way to read a query."""
+    """One interpretation of a query: as typed, with a synonym, without a typo, or as pinyin."""
 
     units: Sequence[Unit]
     trust: float = 1.0
@@ -56,7 +56,7 @@ class Reading(NamedTuple):
 
 
 class Reader:
-    """Finds the readings of queries for one catalogue."""
+    """Lists the interpretations of a query, such as with synonyms, for one catalogue."""
 
     def __init__(
         self,
@@ -86,9 +86,13 @@ class Reader:
         return [reading for reading in readings if reading.units]
 
     def _regional(self, query: str, typed: str) -> list[str]:
-        """Return the query in mainland words, and a Simplified one in a Taiwanese shop's words.
+        """Return the query as the other region would word it: Taiwan's 軟體 is the mainland's 软件.
 
-        OpenCC converts 程式設計 as one word to 编程, and in Simplified script by parts to 程序设计.
+        Every query is converted to mainland words. A Simplified query is also converted to Taiwan's
+        words if the catalogue is Traditional.
+
+        The mainland form is made from both `query` and its normalised form `typed`, because OpenCC
+        turns 程式設計 into 编程 but 程式设计 into 程序设计.
         """
         if query.isascii():
             return []
@@ -106,7 +110,10 @@ class Reader:
                 yield from (other.join(parts) for other in group if other != word)
 
     def _units(self, text: str) -> list[Unit]:
-        """Cut normalised text into units, and mark the filler, unless the text is a whole title."""
+        """Cut normalised text into characters, Latin words and numbers.
+
+        Words such as 我想买 are marked as filler, unless the text is the whole title of an item.
+        """
         filler = {place for found in _filler().finditer(text) for place in range(*found.span())}
         spans = [found.span() for found in UNIT.finditer(text)]
         whole = "".join(token_text(text[start:stop]) for start, stop in spans)

@@ -61,7 +61,11 @@ class Scored(NamedTuple):
 
 
 class Probe(NamedTuple):
-    """A token to look up, and the way in which it holds the units from `start` up to `stop`."""
+    """One token to look up in the index, and which part of the query the token stands for.
+
+    That part is the query's characters or words from `start` up to `stop`. `way` says how surely an
+    item with this token matches the part, such as `IN_WORD` or only `HOMOPHONE`.
+    """
 
     token: str
     weight: float
@@ -71,7 +75,10 @@ class Probe(NamedTuple):
 
 
 def score(index: SearchIndex, units: Sequence[Unit]) -> Scored:
-    """Score all the items for a query's units."""
+    """Score the catalogue's items for a query, and return those that hold enough of the query.
+
+    `units` is the query cut into characters, Latin words, numbers and typed syllables.
+    """
     units = units[:MAX_UNITS]
     is_filler = np.array([unit.is_filler for unit in units])
     is_filler &= not is_filler.all()
@@ -104,7 +111,11 @@ def idf(counts: NDArray[np.int64], n_items: int) -> NDArray[np.float64]:
 
 
 def probes_of(units: Sequence[Unit]) -> Iterator[Probe]:
-    """Yield the tokens to look up for a query's units."""
+    """Yield every token to look up in the index for a query, with its weight.
+
+    `units` is the query cut into characters, words and syllables. The tokens are each of those
+    alone, each two in a row, and the whole titles or names that the query may spell.
+    """
     for at, unit in enumerate(units):
         weight = LATIN_WEIGHT if unit.text and not unit.sounds else CHARACTER_WEIGHT
         yield Probe(_own_token(unit), weight, at, at + 1, IN_WORD if unit.is_word else SCATTERED)
@@ -122,7 +133,10 @@ def _own_token(unit: Unit) -> str:
 
 
 def _pair_probes(first: Unit, second: Unit, at: int) -> Iterator[Probe]:
-    """Yield the tokens of two units in a row. Only their usual sounds add to the relevance."""
+    """Yield the tokens for two neighbouring characters or words of a query, and for their sounds.
+
+    A character's rarer pronunciations can make an item match, but do not raise its rank.
+    """
     if is_written := bool(first.text and second.text):
         yield Probe(tokens.LITERAL + first.text + second.text, PAIR_WEIGHT, at, at + 2, IN_WORD)
     way = HOMOPHONE if is_written else GUESSED
@@ -167,10 +181,12 @@ def _accumulate(
     weights: Weights,
     credits: Weights,
 ) -> tuple[Indices, Weights, Weights]:
-    """Read the probes' posting lists, and return the fields of `Scored` with a few items too many.
+    """Add up each item's relevance and coverage from the index's lists of items for each token.
 
-    A row of `probes` holds the bounds of a posting list, the bounds of its units, and its way.
-    `credits[unit, ways]` is what a unit adds to the coverage if it is held in those ways.
+    Returns the fields of `Scored`. A few items may be below the final cut, which the caller
+    applies. Each row of `probes` holds where a token's list starts and stops, which units of the
+    query the token stands for, and how surely. `credits[unit, ways]` is what a unit adds to an
+    item's coverage when the item holds the unit in those ways.
     """
     items, impacts = postings
     found, n_found, least = np.empty(n_items, np.int32), 0, MIN_COVERAGE

@@ -156,9 +156,11 @@ def _authors(graph: Graph) -> _Entries:
 
 @kernel
 def _syllable_ends(typed: Symbols, spellings: NDArray[np.uint32]) -> NDArray[np.int64]:
-    """Return, for each way to type, place in `typed` and syllable, where that syllable can end.
+    """Match every Mandarin syllable against the letters that the shopper has `typed`.
 
-    The places are bits. A syllable may be cut short by the end of what was typed.
+    The result is indexed by `[way, start, syllable]`. A way is a style of typing, such as whole
+    syllables or only their initials. Bit n of a value is set if the syllable, begun at position
+    `start`, can end at position n. The last syllable may be unfinished.
     """
     ends = np.zeros((_CHARACTERS + 1, len(typed), len(spellings)), np.int64)
     for start in range(len(typed)):
@@ -191,7 +193,10 @@ def _starting_with(
     sounds: NDArray[np.int16],
     ends: NDArray[np.int64],
 ) -> tuple[Indices, Indices]:
-    """Return the entries that `typed` is the start of, and the most certain way for each."""
+    """Find the suggestions that begin with what the shopper has `typed`.
+
+    Also returns how each one matched: by characters, by syllables or only by initials.
+    """
     symbols, offsets, groups = entries
     found, ways = np.empty(len(offsets), np.int32), np.empty(len(offsets), np.int32)
     n_found, whole = 0, 1 << len(typed)
@@ -222,7 +227,10 @@ def _candidates(
     sounds: NDArray[np.int16],
     ends: NDArray[np.int64],
 ) -> Indices:
-    """Return the entries of the groups whose first symbol can be typed as the prefix begins."""
+    """Return the suggestions whose first character could be the first thing that was typed.
+
+    Suggestions are grouped by their first character, so most groups are skipped unread.
+    """
     entries, n_entries = np.empty(groups[-1], np.int32), 0
     for group, symbol in enumerate(firsts):
         fits = symbol == first_typed
@@ -235,7 +243,7 @@ def _candidates(
 
 @kernel
 def _best_sellers(holders: Sets, entries: Indices, allowed: Mask, sales: Weights) -> Indices:
-    """Return the best-selling allowed item of each entry, or -1 if it has none."""
+    """Return, for each suggestion in `entries`, its best-selling `allowed` item, or else -1."""
     indptr, items = holders
     best = np.full(len(entries), -1, np.int32)
     for place, entry in enumerate(entries):

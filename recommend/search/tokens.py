@@ -54,7 +54,10 @@ class Alphabet(NamedTuple):
 
 @cache
 def character_classes() -> NDArray[np.uint8]:
-    """Classify each code point. A pause is punctuation that no pair of units spans."""
+    """Classify each code point as a character, a letter, a digit, a pause or something else.
+
+    A pause is punctuation such as a comma. Words on its two sides are not indexed as a pair.
+    """
     classes = np.full(0x110000, _OTHER, np.uint8)
     every_character = np.arange(0x40000, dtype=np.uint32).tobytes().decode("utf-32-le", "replace")
     members = {_PAUSE: "|>,;!?。、\n", CHARACTER: CHARACTERS, _LETTER: LETTERS, _DIGIT: "0-9"}
@@ -65,9 +68,10 @@ def character_classes() -> NDArray[np.uint8]:
 
 
 def droppable_places(length: int) -> range:
-    """Return the places at which a title of this length is `SHORTENED`.
+    """Return the positions in a title of this length where a shopper may leave out a character.
 
-    Two neighbouring characters of a title are usually another word, so three lose only the middle.
+    A title of three characters may lose only the middle one, because two neighbouring characters of
+    a title are usually another word.
     """
     if length == 3:
         return range(1, 2)
@@ -92,10 +96,10 @@ def _hash_all(symbols: Symbols, offsets: NDArray[np.int64]) -> Keys:
 def part_keys(
     symbols: Symbols, offsets: NDArray[np.int64], alphabet: Alphabet, is_prose: bool
 ) -> tuple[Keys, Indices, Indices]:
-    """Return the keys of the tokens for the units and the pairs of units in some normalised texts.
+    """Hash every character, word and neighbouring pair in some normalised texts, for the index.
 
-    Also returns each text's number of keys, and its number of units. Prose gets no sounds and no
-    prefixes, because a long text holds nearly every one of them.
+    Also returns each text's number of hashes, and its length in characters and words. A description
+    (`is_prose`) gets no hashes of sounds or prefixes, because a long text holds nearly all of them.
     """
     classes, sounds = alphabet.classes, alphabet.sounds
     most_per_symbol = 2 if is_prose else 2 + sounds.shape[1] * (1 + sounds.shape[1])
@@ -138,7 +142,10 @@ def part_keys(
 def whole_keys(
     symbols: Symbols, offsets: NDArray[np.int64], alphabet: Alphabet, mark: int
 ) -> tuple[Keys, Keys]:
-    """Return the key of each whole text under the given mark, and the key of its `WHOLE_SOUND`."""
+    """Return two hashes for each text, such as a title: one of its characters, one of its pinyin.
+
+    `mark` says which kind of text it is, such as `TITLE`, and is part of the first hash.
+    """
     written = np.full(len(offsets) - 1, _with_symbol(_START, mark))
     spoken = np.full(len(offsets) - 1, _with_symbol(_START, ord(WHOLE_SOUND)))
     for text in range(len(written)):
@@ -160,7 +167,10 @@ def whole_keys(
 
 @kernel
 def _write_prefixes(keys: Keys, word: Symbols, kind: int) -> int:
-    """Write the keys of a unit's prefixes if it is a Latin word, and return their number."""
+    """Write a hash into `keys` for each beginning of a Latin word, and return how many.
+
+    That lets `pyth` find `python`. A number gets none.
+    """
     lengths = range(SHORTEST_PREFIX, min(len(word), LONGEST_PREFIX + 1) if kind == _LETTER else 0)
     for place, length in enumerate(lengths):
         keys[place] = _with_word(_with_symbol(_START, ord(PREFIX)), word[:length])
@@ -200,7 +210,10 @@ def _word_end(symbols: Symbols, start: int, end: int, classes: NDArray[np.uint8]
 
 @kernel
 def _with_word(key: np.uint64, word: Symbols) -> np.uint64:
-    """Extend a key by one unit, spelt as `token_text` spells it."""
+    """Add one Latin word or number to a running hash, and return the new hash.
+
+    The word is spelt as `token_text` spells it, so that a query gives the same hash.
+    """
     start = 0
     if ord("0") <= word[0] <= ord("9"):
         key = _with_symbol(key, ord("."))

@@ -113,7 +113,10 @@ class TimesViewed(OwnPurchases, FromBrowsing):
 
 
 class _FromStoredBrowsing(ItemLinks, FromBrowsing):
-    """Follows links from the browsed items that the other signals do not see."""
+    """The base of the signals that recommend items related to what a shopper browsed earlier.
+
+    The signals for purchases ignore that browsing, so it needs signals of its own.
+    """
 
     def applies(self, browsed: Browsed) -> bool:
         return browsed.is_stored
@@ -150,9 +153,9 @@ class ContentOfBrowsed(_FromStoredBrowsing, ContentLinks):
 @stored("signal")
 @dataclass(frozen=True, eq=False)
 class WithBrowsing:
-    """Runs a signal on buyers' purchases and browsing together, from all the shopper's items.
+    """Wraps a signal for purchases, so that it counts buyers' views and carts as purchases too.
 
-    Browsing is easy to fake, so a link needs one shopper more than `min_shoppers`.
+    Views are easy to fake, so a link between two items needs one shopper more than `min_shoppers`.
     """
 
     link_type: ClassVar[LinkType] = "purchases"
@@ -199,9 +202,9 @@ def needs_browsing(signal: Signal) -> bool:
 
 
 def is_useful_unlearned(signal: Signal) -> bool:
-    """Return whether a trained model should keep a signal that its ranker has no weights for.
+    """Return whether to use this signal with default weights, if training gave it no weights.
 
-    The shopper's own browsing must shape their lists, and a few cheap signals are enough for that.
+    A shopper's own views must affect their lists even if the shop has too few views to learn from.
     """
     return not isinstance(signal, TimesViewed | WithBrowsing)
 

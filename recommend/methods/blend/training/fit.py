@@ -78,7 +78,7 @@ def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -
 
 
 def _usual(parts: Sequence[Examples], *, for_validation: bool) -> list[Examples]:
-    """Select the batches of examples that belong to the hybrid ranker."""
+    """Select the examples of ordinary requests: not of repeat purchases or live traffic."""
     return [
         part
         for part in parts
@@ -96,10 +96,10 @@ def _sample(parts: Sequence[Examples]) -> Examples:
 
 
 def _browsing_helps(parts: Sequence[Examples], signals: Signals) -> bool:
-    """Return whether the signals from browsing improve requests that they were not fitted on.
+    """Test on held-out requests whether views, carts and wish lists improve the predictions.
 
-    A browser's hidden item has lost its views, so a ranker could gain by avoiding whatever the
-    shopper viewed. That gain would be false. So the browsers' own items are not counted.
+    The items that a shopper browsed are left out of the test. Training hides the views of the item
+    to predict, so a ranker could seem to gain just by avoiding whatever the shopper viewed.
     """
     batches = _usual(parts, for_validation=False)
     if len(batches) < 2 or not _joined_if_enough(batches):

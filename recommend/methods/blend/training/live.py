@@ -25,9 +25,10 @@ MAX_LIVE_REQUESTS = 2400
 def live_examples(
     graph: Graph, split: TrainingSplit, signals: Sequence[Signal | None]
 ) -> Iterator[Examples]:
-    """Yield batches of examples from the period that `split` hides. `graph` has all the events.
+    """Yield training examples by replaying, in order, the period that `split` hides.
 
-    The requests of a batch follow one another in time, and share the trend at the first of them.
+    `graph` has all the events. To save time, the requests of one batch all see the counts of recent
+    sales as they were at the batch's first request.
     """
     goals, inner = graph.of_goal, split.graph
     assert split.window

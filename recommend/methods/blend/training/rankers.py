@@ -25,9 +25,10 @@ def fit_ranker(examples: Examples, signals: Signals, approach: Approach = "hybri
 
 
 def fit_live(examples: Examples, signals: Signals, hybrid: LinearRanker) -> LinearRanker:
-    """Learn the weights for requests that know the live trend, starting from the `hybrid` ranker's.
+    """Learn the ranking weights to use while live events show what shoppers are choosing now.
 
-    The two rankers scale their features alike, so that a request can use any mean of their weights.
+    Training starts from the weights for ordinary requests, `hybrid`, and keeps their scaling. A
+    request can then use a weighted average of the two sets of weights.
     """
     start = hybrid.reindexed(signals)
     kept = dict(compress(signals.items(), start.in_use))

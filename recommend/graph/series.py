@@ -85,6 +85,15 @@ class Series:
         editions = [other for other in self.following.row(item)[0].tolist() if offered(other)]
         return max(editions, key=sales.item) if editions else None
 
+    def later_volumes(self, items: list[int]) -> set[int]:
+        """Return every edition of every volume that comes after any of these items."""
+        found, waiting = set(), [*items]
+        while waiting:
+            following = set(self.following.row(waiting.pop())[0].tolist()) - found
+            found |= following
+            waiting += following
+        return found
+
     def are_different_volumes(self, one: int, other: int) -> bool:
         """Return whether two items have places in one reading order that do not overlap."""
         first, second = self.span_of.get(one), self.span_of.get(other)

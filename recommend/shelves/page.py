@@ -105,6 +105,8 @@ class _PageBuilder:
             return None
         items, name = [entry.item for entry in entries], settings.shelf
         self._shown += items
+        if name == "next_in_series":  # Volume 6 on a shelf above volumes 2 to 5 would look wrong.
+            self._shown += self._graph.series.later_volumes(items)
         if heading.kind == "best_sellers":
             name = heading.kind
             if not self._graph.sales[items].all():

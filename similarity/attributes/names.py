@@ -13,7 +13,8 @@ _BETWEEN_KEYWORDS = re.compile(rf"[,，、;；\n]|--|(?<=[{HAN}])\s+(?=[{HAN}])"
 _BETWEEN_AUTHORS = re.compile(
     rf"[|/／;；、]|(?<=[{HAN}])\s*[,，]| & | and |(?<=..著)\s(?=..)|(?=[译譯]者[:：])"
 )
-_BRACKETED = re.compile(r"[\[(（【〔［][^\[(（【〔［\])）】〕］]*[\])）】〕］]")
+# A note is also removed if the cell was cut off before the closing bracket.
+_BRACKETED = re.compile(r"[\[(（【〔［](?:[^\[(（【〔［\])）】〕］]*[\])）】〕］]|\w{1,3}$)")
 _LABEL = re.compile(r"^(?:作者|原著|[译譯绘繪编編]者|[文图圖])\s*[:：]|^[编編]?著\s")
 # 文 and 图 also end real names (朱天文), so they count as roles only after a space.
 _ROLE = re.compile(

@@ -169,6 +169,16 @@ def test_no_page_has_a_title_twice_or_a_set_beside_its_volumes(novels, placement
     assert ("鹿鼎記(1-2)" in titles) != ("鹿鼎記(1)" in titles)
 
 
+def test_no_other_shelf_runs_ahead_of_the_next_volumes():
+    titles = [f"明朝故事({n})" for n in range(1, 9)] + [*"甲乙丙丁戊己"]
+    ids = [f"B{n}" for n in range(len(titles))]
+    items = pl.DataFrame({"item_id": ids, "title": titles, "author": "林小雨"})
+    shop = build(items, pl.DataFrame({"customer_id": "me", "item_id": ["B0"]}))
+    shelves = named(shop.shelves("home", "me", k=3))
+    assert shelves.pop("next_in_series") == ["B1", "B2", "B3"]
+    assert shelves and {item for shelf in shelves.values() for item in shelf} <= {*ids[8:]}
+
+
 def test_a_search_finds_sets_volumes_and_namesakes(novels):
     assert {*novels.shelves("search", search="鹿鼎記")[0].item_ids} >= {"B0", "B1", "B2"}
     assert {*novels.shelves("search", search="愛的教育")[0].item_ids} >= {"B3", "B4"}

@@ -154,8 +154,8 @@ class Experiment:
     def _filled(self) -> bool:
         """Whether to complete short lists with best sellers.
 
-        By default they are completed, except when the later half of each customer's history is held
-        out (`halves`). That test follows Huang et al., who did not complete their lists.
+        They are completed by default. The exception is the `halves` protocol, which follows Huang
+        et al., who did not complete their lists.
         """
         asked = "fill" in self.request.model_fields_set
         return self.request.fill if asked else self.split.protocol != "halves"

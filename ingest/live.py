@@ -149,9 +149,10 @@ def _with_known_products(changes: Sequence[Change], facts: pl.DataFrame) -> Sequ
 
 
 def _stamped_if_contested(records: Records, item_ids: set[str]) -> Records:
-    """Keep the files' timestamps only for the items that also have a live change.
+    """Drop the timestamps of catalogue values, except for the items that have a live change.
 
-    A live change that arrives later is newer than all the files so far, so other items need none.
+    A timestamp only serves to decide whether a file or a live change is newer. A change that
+    arrives later is newer than all the files so far, so the other items need no timestamp.
     """
     facts, contested = records.items, pl.col("item_id").is_in(item_ids)
     if item_ids and records.listed_at:  # A whole catalogue also states which items it lacks.

@@ -47,9 +47,9 @@ def _whole(id_: str | int) -> str:
 
 
 def _in_iso_form(given: Any) -> Any:
-    """Rewrite a time such as 2025/1/31, 2025年1月31日 or 20250131 in the form that pydantic reads.
+    """Rewrite a date such as 2025/1/31, 2025年1月31日 or 20250131 as 2025-01-31.
 
-    pydantic takes any number for seconds since 1970. A number that small is a date in a file.
+    Without this, pydantic would read 20250131 as seconds since 1970.
     """
     if isinstance(given, bool) or not isinstance(given, str | int | float):
         return given
@@ -159,7 +159,7 @@ class ItemChange(Settings):
         return self
 
     def facts(self) -> dict[str, str | int]:
-        """Return the fields that were filled, under the names that a model's records use."""
+        """Return the item's fields that were sent, such as its price, by internal name."""
         given = {name: value for name, value in self if value not in (None, "", [])}
         for name in "item_id", "available", "stock":
             given.pop(name, None)

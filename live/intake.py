@@ -22,7 +22,11 @@ PRICED = ("purchase", "loan")
 def event_rows(
     events: Sequence[LiveEvent], model: Model, prices: Mapping[int, str], now: float
 ) -> list[EventRow]:
-    """Make a row for each event. `prices` holds, by item, those sent since the model was made."""
+    """Convert validated events to the rows that are stored in the database of live events.
+
+    A sale's price comes from `prices`, the items' prices that were sent after the model was built,
+    or else from the model's catalogue.
+    """
     items, rows = model.graph.items, []
     positions = items.indices(event.item_id for event in events).tolist()
     for place, (event, position) in enumerate(zip(events, positions, strict=True)):
@@ -61,7 +65,10 @@ def event_rows(
 
 
 def _variant(model: Model, item: int, sent: str) -> str | None:
-    """Name the variant that an id stands for by one id, whether a SKU or a barcode was sent."""
+    """Return one standard id for the size or colour that the id `sent` refers to.
+
+    A shop may send a SKU in one event and a barcode in another, and both must give the same result.
+    """
     key = variant_id(sent, model.graph.items.label(item)[0])
     named = [one for one in model.live.variants.of_item(item) if one.has_id(key)]
     return named[0].ids.splitlines()[-1].partition("=")[2] if len(named) == 1 else None
@@ -75,7 +82,10 @@ def catalogue_price(items: Catalogue, item: int, newer: Mapping[int, str]) -> fl
 
 
 def change_rows(changes: Sequence[ItemChange], model: Model) -> list[ChangeRow]:
-    """Make a row for each fact. Stock and listing are kept for the variant that was named."""
+    """Convert item changes to database rows, with one row for each changed field.
+
+    A change of stock or of being on sale is stored for the size or colour that was named.
+    """
     items, rows = model.graph.items, []
     own = [name for name in items.columns if not name.startswith(OTHER_IDS)]
     for place, change in enumerate(changes):

@@ -90,10 +90,10 @@ class Boundaries:
         return passed
 
     def bound_pairs(self, pairs: Ngrams) -> Mask:
-        """Mark the two-character strings that are words despite a grammatical character, like 目的.
+        """Mark the two-character strings that are words despite a particle, like 目的.
 
-        A grammatical character is a particle, pronoun or the like, such as 的. A pair is marked if
-        it accounts for at least half of the other character's remaining occurrences.
+        Pronouns and other grammatical characters are treated like the particle 的. A string is
+        marked if it accounts for at least half of the occurrences of its other character, here 目.
         """
         function_first = self._never_first[self._text[pairs.start]]
         function_last = self._never_last[self._text[pairs.start + 1]]

@@ -41,7 +41,7 @@ class Found(NamedTuple):
 
 
 class _Text(NamedTuple):
-    """A sorted corpus, with the parts of it that count."""
+    """A corpus with its suffix array, and masks of the characters to use for finding phrases."""
 
     suffixes: SuffixArray
     kept: Mask
@@ -61,7 +61,10 @@ class _Text(NamedTuple):
         return _Text(suffixes, kept, notices.astype(np.int32), long_repeats(suffixes))
 
     def spread(self, keys: list[str]) -> Spread:
-        """Measure the terms' spread outside the notices, whose words are not subjects."""
+        """Measure how each term is distributed over the documents, ignoring repeated notices.
+
+        The words of a notice, such as shipping terms, say nothing about a document's subject.
+        """
         kept = self.kept.copy()
         kept[self.notices] = False
         return Spread.of(keys, self.suffixes, kept)

@@ -70,9 +70,10 @@ def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray
 
 
 class Frequencies:
-    """The counts of all repeated strings of one length in a text.
+    """How often each repeated string of one length occurs in a text.
 
-    Each of `parts` has three rows: the start and the stop of each string's ranks, and its count.
+    Each of `parts` is an array with a column for each string. Its three rows hold where the
+    string's range in the suffix array starts, where that range stops, and the string's count.
     """
 
     def __init__(self, parts: list[NDArray[np.int32]], n_ranks: int) -> None:
@@ -83,7 +84,7 @@ class Frequencies:
         self._first_rows = np.searchsorted(self._high, blocks, "right").astype(np.int32)
 
     def at(self, ranks: Indices) -> Indices:
-        """Return the count of the string that begins each rank's suffix, or 0 if it occurs once."""
+        """Return how often the strings at these suffix array positions occur, or 0 if only once."""
         return _counts_at(self._low, self._high, self._counts, self._first_rows, ranks)
 
 
@@ -175,7 +176,10 @@ class NgramCounts:
 
 
 def _countable(lcp: Lengths, room: Lengths, length: int) -> NDArray[np.intp]:
-    """Return the ranks of the suffixes whose first `length` characters recur and still remain."""
+    """Return the suffix array positions of the repeated strings of this length.
+
+    A string is left out if one of its characters has been removed as part of a longer phrase.
+    """
     return np.flatnonzero(np.minimum(np.maximum(lcp[:-1], lcp[1:]), room) >= length)
 
 
@@ -197,9 +201,10 @@ def _counts_at(
 def _fill_neighbours(
     text: Symbols, numbers: NDArray, usable: Mask, closing: Mask, neighbours: NDArray
 ) -> None:
-    """Write twice each character's number into `neighbours`, plus one where `closing` marks it.
+    """Write into `neighbours` one integer that describes each character of the text.
 
-    A character that is not `usable` has the number 0. Packing lets one memory read fetch both.
+    The integer is twice the character's number, plus one if `closing` marks the character. A
+    character that is not `usable` has the number 0. One memory read then fetches both facts.
     """
     for position, symbol in enumerate(text):
         neighbours[position] = 2 * numbers[symbol] * usable[position] + closing[position]

@@ -34,9 +34,10 @@ def quantity_positions(text: Symbols) -> Indices:
 
 @kernel
 def _stretches(text: Symbols, starting: Mask, continuing: Mask) -> Mask:
-    """Mark each `starting` character with its `continuing` run, and with the context around both.
+    """Mark the parts of a text that could hold a number with its unit, such as 2000年.
 
-    `starting` and `continuing` are indexed by code point.
+    Such a part is one `starting` character, the `continuing` characters after it, and a little text
+    on both sides. `starting` and `continuing` are masks indexed by code point.
     """
     read, is_open = np.zeros(len(text), np.bool_), False
     for position, symbol in enumerate(text):

@@ -88,7 +88,10 @@ def contrast(here: Spread, background: Spread) -> Numbers:
 
 
 def _roles() -> NDArray[np.uint8]:
-    """Return an array that maps every code point to its roles beside a term."""
+    """Return a table of what each character suggests about a phrase that it stands beside.
+
+    For example, a phrase beside 的 is probably a noun. The table is indexed by code point.
+    """
     roles = np.zeros(len(kinds()), np.uint8)
     roles[~np.isin(kinds(), (CHINESE, DIGIT))] |= _BOUNDARY
     roles[characters_in("beside_nouns")] |= _BOUNDARY | _LINK

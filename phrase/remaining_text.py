@@ -13,7 +13,10 @@ Lengths = NDArray[np.uint8]
 
 
 class RemainingText:
-    """The `usable` characters of a corpus that no phrase has taken yet.
+    """Tracks which characters of a corpus can still become part of a phrase.
+
+    Phrases are found longest first. Each phrase's occurrences are then removed from this text, so
+    that the phrase's own pieces are not found as shorter phrases.
 
     Attributes:
         room: For each position, the length of the longest phrase that could still start there.
@@ -48,7 +51,10 @@ class RemainingText:
 
 @kernel
 def _fill_room(usable: Mask, most: int, room: Lengths) -> None:
-    """Count the consecutive `usable` characters from each position, up to `most`."""
+    """Write into `room` how many `usable` characters follow each position without a break.
+
+    The count includes the position itself, and stops at `most`.
+    """
     run = 0
     for position in range(len(usable) - 1, -1, -1):
         run = min(run + 1, most) * usable[position]
@@ -88,10 +94,11 @@ def _take(
 
 @kernel
 def _remove(room: Lengths, start: int, length: int) -> None:
-    """Shorten `room` so that no string reaches the `length` characters at `start`.
+    """Remove the `length` characters at `start` from the text that phrases can be found in.
 
-    Only the `length - 1` positions before `start` need this, because phrases are removed longest
-    first, so no longer string remains to be counted.
+    `room` holds the longest phrase that could start at each position, and is shortened so that no
+    phrase reaches those characters. Phrases are removed longest first, so only the `length - 1`
+    positions before `start` need a change.
     """
     for position in range(max(start - length + 1, 0), start + length):
         room[position] = min(room[position], max(start - position, 0))

@@ -58,9 +58,10 @@ def spellings_in(corpus: Corpus, keys: list[str]) -> tuple[list[str], NDArray[np
 
 
 def _gaps(corpus: Corpus) -> dict[str, str]:
-    """Map each pair of characters to the gaps, a space or a dot, that divide the pair somewhere.
+    """Find the pairs of characters that the corpus sometimes writes with a space or a dot between.
 
-    A space between two Chinese characters is left out, because such a space divides two terms.
+    Returns each pair with the separators that were seen, such as · in 利·波. A space between two
+    Chinese characters is left out, because such a space divides two terms.
     """
     text, kinds = corpus.normalised, corpus.kinds
     at = np.flatnonzero((text == ord(" ")) | (kinds == NAME_DOT))

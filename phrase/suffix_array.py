@@ -194,9 +194,10 @@ def _sort(corpus: Corpus) -> Indices:
 
 @kernel
 def _whole_characters(order: Indices, shift: int) -> None:
-    """Convert a suffix array of bytes to one of characters of 2^shift bytes each.
+    """Convert a suffix array that was sorted by bytes to one of whole characters.
 
-    The result overwrites the start of `order`.
+    Each character takes 2^shift bytes, so suffixes that start inside a character are dropped. The
+    result overwrites the start of `order`.
     """
     rank = 0
     for start in order:
@@ -275,7 +276,10 @@ def _bisect(
 def _counts_up_to(
     lcp: NDArray[np.uint8], ranks: Indices, lengths: Indices, most: Indices
 ) -> Indices:
-    """Count the suffixes around each rank that share the given length with it, up to `most`."""
+    """Count how often each of some strings occurs in the text, but stop counting at `most`.
+
+    String i is the first `lengths[i]` characters of the suffix at `ranks[i]` in the suffix array.
+    """
     counts = np.empty(len(ranks), np.int32)
     for row, rank in enumerate(ranks):
         low, high = rank, rank + 1

@@ -38,11 +38,11 @@ class Lookups:
 
     @property
     def n_shoppers(self) -> int:
-        """Count the customers and guests who have reached the goal with at least one item."""
+        """Count the customers and guests who have bought, or viewed if that is the goal."""
         return int(np.count_nonzero(self._graph.goal_links.degrees))
 
     def buyer_counts(self) -> Indices:
-        """Count the shoppers who have reached the goal with each item."""
+        """Count each item's buyers, or its viewers if the shop's goal is a view."""
         return self._graph.goal_links.T.degrees
 
     def best_sellers(self, k: int) -> Indices:

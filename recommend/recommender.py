@@ -323,7 +323,7 @@ class Recommender:
         return other
 
     def placement(self, name: str) -> Placement:
-        """Return which recommendation lists the kind of page `name`, such as `home`, shows."""
+        """Return the shelves that a kind of page shows. `name` is the kind, such as `home`."""
         return placement_named(name, self.editors.placements)
 
     def offered(self, options: Options) -> Mask:

@@ -149,9 +149,9 @@ def _note_remembered(settings: IngestSettings, memory: Memory, report: IngestRep
 
 
 def _feed_as_it_is(store: ModelStore, settings: IngestSettings, goal: Goal | None) -> Feed:
-    """Read the live events and item changes, even if some of the files that store them are lost.
+    """Read the events and item changes that the shop sent to the service, skipping lost files.
 
-    `build` is the only command that goes on without those files.
+    Other commands stop if such a file is lost. `build` goes on, so that a shop can start afresh.
     """
     with closing(Journal(store)) as journal:
         if not (archive := Archive(journal)).is_listed():

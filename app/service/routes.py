@@ -88,7 +88,11 @@ async def _read_json_body(request: Request) -> bytes:
 
 
 def _parse_or_pause(parse: Parser, model: type[BaseModel], sent: bytes) -> BaseModel:
-    """Parse a long request into `model`. If it is invalid, pause this thread before raising."""
+    """Validate a long request as an instance of the pydantic class `model`.
+
+    If the request is invalid, this thread sleeps before raising the error, so that a client who
+    repeats bad requests cannot keep the processor busy.
+    """
     try:
         return parse(model, sent)
     except HTTPException as refused:

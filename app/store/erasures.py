@@ -33,10 +33,10 @@ class Erasures(Tombstones):
         return self._with("customers", customer_ids)
 
     def dated(self, since: "Erasures", now: int) -> Self:
-        """Return a copy that records `now` as the erasure time of each id that `since` lacks.
+        """Return a copy in which every newly erased id has `now` as its time of erasure.
 
-        `since` is an earlier state of these erasures. `now` is in seconds, in the shop's local
-        time.
+        An id is new if `since`, an earlier state of these erasures, lacks it. `now` is in seconds,
+        in the shop's local time.
         """
         new = self._hashes() - since._hashes()
         return self.model_copy(

@@ -112,9 +112,9 @@ class Mark:
     """The last sequence numbers: of the events, and of the changes to items."""
 
     def shares_events_with(self, other: "Mark") -> bool:
-        """Return whether two positions in the log of live events have the same earlier events.
+        """Return whether two bookmarks in the log of live events refer to the same history.
 
-        That is so if both are in the same log, and no event was deleted between the two readings.
+        They do if both are in the same log, and no event was deleted between making them.
         """
         return (self.journal, self.deletions) == (other.journal, other.deletions)
 

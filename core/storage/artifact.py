@@ -66,7 +66,10 @@ class Artifact:
 
     @property
     def briefly_locked(self) -> BaseFileLock:
-        """Return the lock for a short change beside the versions, which waits for no build."""
+        """Return the lock for quick edits, such as blocking an item.
+
+        It is separate from the lock for writing a version, so an edit never waits for a build.
+        """
         return self.file_lock(BRIEF_LOCK)
 
     def lineage(self) -> list[int]:

@@ -61,7 +61,7 @@ _CLAUSE_PART = re.compile(f"[一这那每][{_MEASURE}]|的(?=.)|了(?!解)|[是�
 
 
 class Surroundings(NamedTuple):
-    """How often each phrase occurs, in all and beside each kind of neighbouring character."""
+    """How often each phrase occurs, and how often it stands beside punctuation, 的 and the like."""
 
     frequencies: NDArray
     """The number of documents that contain the phrase."""
@@ -96,10 +96,11 @@ def stand_as_terms(
 def stand_as_terms_in_text(
     keys: list[str], counts: NDArray, surroundings: Surroundings, listed: Container[str] = ()
 ) -> Mask:
-    """Mark the normalised phrases of a lexicon that can stand as terms, by their use in a text.
+    """Mark the phrases that are proper terms, such as 机器学习, and not pieces of a clause.
 
-    `counts` holds each phrase's occurrences outside longer phrases. A phrase in `listed`, the
-    user's dictionary, always passes.
+    The test uses the characters beside each phrase in a text, from `surroundings`. `counts` holds
+    each phrase's occurrences outside longer phrases. A phrase in `listed`, the user's dictionary,
+    always passes.
     """
     joined = JoinedTerms(keys)
     doubts = _own_doubts(keys, joined, counts) + _neighbour_doubts(joined, surroundings)

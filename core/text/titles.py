@@ -109,7 +109,10 @@ def _tokens(text: str) -> Tokens:
 
 
 def _place(title: Title) -> tuple[int, int]:
-    """Return a title's volume number and part. A set, or a title without them, gets (1, 0)."""
+    """Return which volume a title names, and which part of that volume, such as 上 or 下.
+
+    A boxed set, or a title without a volume number, gets (1, 0).
+    """
     volume = title.volume
     return (max(volume.first, 1), volume.part) if volume else (1, 0)
 
@@ -137,7 +140,11 @@ def _after_series_name(one: Title, other: Title) -> tuple[Tokens, Tokens]:
 
 
 def _contrast(only_here: Counter[str], only_there: Counter[str]) -> bool:
-    """Test whether each title has a number or a letter that the other lacks, or an opposite."""
+    """Return whether the words in which two titles differ show that they are different books.
+
+    They do if each title has its own number or letter, or if two words are opposites, like 男 and
+    女.
+    """
     sides = only_here, only_there
     if all(any(t.isdecimal() or (t.isascii() and len(t) == 1) for t in side) for side in sides):
         return True

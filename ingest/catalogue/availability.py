@@ -95,9 +95,10 @@ def _unmarked(cells: pl.Series) -> pl.Series:
 
 
 def _answers_under(table: MappedTable, column: str, headers: list[str]) -> pl.DataFrame:
-    """Read each of these headers of `column` as yes or no, and note the words that are unknown.
+    """Read several of a file's columns as yes or no, and add a note about any unknown words.
 
-    The result also has one column of nulls, so that it has the table's length without any header.
+    `headers` names those columns, and `column` is the standard column that they stand for. The
+    result has one extra column of nulls, so that it has the table's length even without headers.
     """
     found = [pl.Series(dtype=pl.Boolean).clear(len(table.rows))]
     for header in headers:

@@ -50,11 +50,10 @@ def with_items(
 def listed_if_described(
     changes: pl.DataFrame, records: Records, table: MappedTable
 ) -> pl.DataFrame:
-    """Count a newly read item as part of the catalogue only if it has a title or a description.
+    """Set the column `listed`, which says whether each newly read item joins the catalogue.
 
-    The answer goes in the column `listed` of `changes`. This stops a file of prices or stock from
-    adding nameless items to the catalogue. The rule is skipped for a shop whose items have no
-    titles at all.
+    An item in `changes` joins only if it has a title or a description, so a file of prices or stock
+    adds no nameless items. The rule is skipped for a shop whose items have no titles at all.
     """
     if not (records.items["title"].count() or len(records.lines["title"].values)):
         return changes

@@ -72,11 +72,12 @@ def _corrected(
     key: list[str],
     stamps: dict[str, str],
 ) -> pl.DataFrame:
-    """Correct the timestamps of a catalogue file's values, given the rows of `earlier` files.
+    """Decide the time at which each value in a new catalogue file was true.
 
-    `stamps` maps each column of values to its column of timestamps. "Sold out" and "off sale" get
-    the file's own modification time. "In stock" is dated a day earlier if a catalogue only repeats
-    the stored stock count. No timestamp becomes earlier than the stored one.
+    That time says whether the file or a live change is newer. "Sold out" and "off sale" get the
+    file's modification time. "In stock" is dated a day earlier if the file only repeats the stock
+    count in `earlier`, the rows from earlier files. No time becomes earlier than the stored one.
+    `stamps` maps each column of values to its column of times.
     """
     stamps = {fact: stamp for fact, stamp in stamps.items() if stamp in rows}
     if not _is_file(source) or "stock_count" not in earlier:

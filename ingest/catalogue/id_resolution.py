@@ -85,7 +85,7 @@ class Products:
         )
 
     def _is_own(self, numbering: str) -> bool:
-        """Return whether the catalogue's id column `numbering` holds most products' main ids."""
+        """Return whether the id column `numbering`, such as SKU, mostly repeats the item ids."""
         table = self._numberings[numbering]
         return (table["other"] == table["item_id"]).sum() * 2 >= table["item_id"].n_unique()
 
@@ -165,10 +165,11 @@ def examples(pairs: pl.DataFrame) -> str:
 
 
 def _likeliest(found: Mapping[str, pl.Series], ids: Categorical) -> str:
-    """Return the name of the catalogue's id column, such as its SKUs, that most `ids` are in.
+    """Decide which kind of id, such as SKUs or barcodes, a file's column `ids` holds.
 
-    `found` gives, for each id column, the product that each distinct id matches, or null. The name
-    "" stands for the products' main ids. Any other column must match at least half the rows.
+    `found` gives, for each of the catalogue's id columns, the product that each distinct id
+    matches, or null. The column with most matches is returned by name, and "" stands for the item
+    ids themselves. Any other column must match at least half the rows.
     """
     rows = ids.counts()
     hits = {name: rows @ products.is_not_null().to_numpy() for name, products in found.items()}

@@ -24,9 +24,10 @@ def is_charge(titles: pl.Series) -> pl.Series:
 
 
 def non_products(items: pl.DataFrame, settings: IngestSettings) -> dict[str, pl.DataFrame]:
-    """Return the items that are not products, grouped by the reason for dropping them.
+    """Find the items that are not products, such as postage, grouped by the reason to drop them.
 
-    Items named in `--keep` are never returned. An item with an author or an ISBN is never a charge.
+    Items named in `--keep` are never returned. An item with an author or an ISBN is never taken for
+    postage or a fee.
     """
     items = items.filter(~named(items, settings.keep))
     excluded = named(items, settings.exclude)

@@ -40,11 +40,11 @@ def line_keys(lines: pl.DataFrame) -> pl.Series:
 
 
 def judged(lines: pl.DataFrame) -> pl.DataFrame:
-    """Decide which file to believe for each order line, and add the columns `counts` and `needed`.
+    """Decide which file to believe when several exports contain the same order line.
 
-    Rows with the same `key` describe the same line. `counts` marks the rows of the winning file.
-    `needed` marks the rows to store, because a later update may need them to decide again. The
-    other rows are repeats. The column `reach` is updated to the value that must be stored.
+    Rows with the same `key` describe the same line. The new column `counts` marks the rows of the
+    file that is believed. The new column `needed` marks the rows to store, because a later update
+    may have to decide again. The column `reach` is updated for that purpose too.
     """
     sizes = lines["statement"].value_counts(sort=True)
     if len(sizes) < 2:

@@ -34,10 +34,10 @@ def matched_variants(lines: Lines) -> pl.Series:
 
 
 def _renamed(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """Pair order lines of earlier files (`old`) with the same lines under another id in `new`.
+    """Find the order lines that a new export lists under another item id than an earlier one did.
 
-    Return each paired old row's `index`, the new row's id as `variant`, and `bare`, which says
-    whether that id names a whole product and not one of its variants.
+    Returns a frame with the `index` of each such row of `old`, and its id in `new` as `variant`.
+    The column `bare` says whether that id names a whole product, and not one size or colour.
     """
     product = [*_IN_ORDER, "item"]
     place = pl.int_range(pl.len()).over("statement", *product)

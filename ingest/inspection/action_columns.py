@@ -40,10 +40,10 @@ def is_bystander(header: str) -> bool:
 
 
 def unmap_unsure_event(table: MappedTable) -> None:
-    """Stop reading a column as the event type if its header may mean something else.
+    """Stop treating a column as the event type if only its vague header suggested that.
 
-    Examples are `type`, and an `event_name` that may hold the names of concerts. The column's
-    values can then decide whether it holds event types.
+    A header such as `type` or `event_name` may mean something else, such as the name of a concert.
+    A later step looks at the column's values, and restores the column if they are event types.
     """
     header = table.headers("event")[0]
     if is_vague(header) or (
@@ -82,10 +82,11 @@ def _kinds(table: MappedTable, cells: Categorical) -> list[str | None]:
 
 
 def _holds_actions(table: MappedTable, header: str, cells: Categorical) -> bool:
-    """Return whether a column holds only event words, and not by chance.
+    """Return whether a column says what the shopper did, such as "view" or "buy".
 
-    `download` may be a way of delivery, and `search` a source of traffic. So where the header or
-    the table suggests another meaning, the column must tell sales from something else.
+    Such words can mean something else: `download` may be a way of delivery, and `search` a source
+    of traffic. If the header or the table suggests that, the column must have both a word for a
+    sale and a word for another event.
     """
     kinds = set(_kinds(table, cells)) - {"ignore"}
     if not kinds or None in kinds:

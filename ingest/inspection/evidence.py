@@ -8,8 +8,9 @@ _EXCEPTIONS = 0.05
 
 
 def repeats_of(table: MappedTable, header: str, owner: str) -> tuple[int, int]:
-    """Count the customers whose value under `header` never changes, and those whose value varies.
+    """Count the customers who always have the same value in a column, and those who do not.
 
+    This shows whether the column `header` describes the customer, as a birthday does, or the event.
     `owner` is "customer_id", or "item_id" to count items instead. Only customers or items with
     several orders are counted, or with several rows if the table has no order ids.
     """

@@ -83,10 +83,11 @@ def _values(data: bytes, name: str) -> Iterator[Any]:
 
 
 def _records(value: Any, name: str, known: Known, depth: int = 0) -> Iterator[dict[str, Any]]:
-    """Find the records in a JSON value, inside any lists and wrappers such as `{"products": …}`.
+    """Find the objects in a JSON value that are rows of data, such as products or orders.
 
-    An outermost object is a record if it has an id, since a wrapper may have a `status` or a
-    `title`. An object in a list is a record if it has any known key.
+    They may be inside lists, or inside wrappers such as `{"products": …}`. An object in a list is a
+    row if it has any known key. An outermost object is a row only if it has an id, because a
+    wrapper may have a `status` or a `title` too.
     """
     limits.check_depth(name, depth)
     if isinstance(value, list):

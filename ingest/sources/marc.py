@@ -136,7 +136,10 @@ def _rows(leader: str, fields: Fields, decode: Decode) -> list[Row]:
 
 
 def _cells(fields: Fields, section: str, decode: Decode) -> Row:
-    """Fill the columns that a section of marc.toml lists."""
+    """Extract a MARC record's values for the catalogue columns, such as title and author.
+
+    `section` names the part of marc.toml that says which fields hold each column.
+    """
     row: Row = {}
     for column, tag, codes in _PLACES[section]:
         if tag not in fields:

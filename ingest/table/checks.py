@@ -23,9 +23,10 @@ _MANY_DROPPED = 0.2
 
 
 def blanked_columns(table: MappedTable, parsed: dict[str, pl.Series]) -> Iterator[str]:
-    """Find the columns whose filled cells all became blank. `parsed` holds the values by column.
+    """Report each column that has values in the file, of which none could be read.
 
-    A column that repeats one word, such as 面議 for a price, says nothing and is no fault.
+    `parsed` holds the values that were read, by column. A column that repeats one word, such as
+    面議 ("ask us") for a price, is not reported.
     """
     for column, values in parsed.items():
         if values.count() or column not in table or column in table.chosen:
@@ -66,9 +67,9 @@ def shared_item_id(table: MappedTable, item_ids: pl.Series) -> Iterator[str]:
 
 
 def constant_shoppers(table: MappedTable, named: dict[str, Categorical]) -> Iterator[str]:
-    """Find a column of customers, sessions or orders that has one id in all of many rows.
+    """Report a column of customers, sessions or orders that has the same id in every row.
 
-    One customer with one order is no fault, but a large purchase.
+    A file with one customer and one order is not reported, because it may be one large purchase.
     """
     names = [name for name in ("customer", "session", "order") if len(named[name].values)]
     constant = [name for name in names if len(named[name].values) == 1]
@@ -126,9 +127,10 @@ def unread_baskets(table: MappedTable) -> Iterator[str]:
 
 
 def dropped_titles(table: MappedTable, rows: pl.DataFrame) -> Iterator[str]:
-    """Find a catalogue whose titled rows lack ids, while untitled rows have ids.
+    """Report a catalogue in which the rows with titles have no id, but the other rows do.
 
-    The id column is then that of the variants. `rows` has each row's `item_id` and `title`.
+    That happens when the id column holds variants' SKUs. `rows` has each row's `item_id` and
+    `title`.
     """
     titled = rows.filter(pl.col("title").is_not_null())["item_id"]
     n_dropped = titled.null_count()

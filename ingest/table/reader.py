@@ -166,9 +166,9 @@ class MappedTable:
         return self.file_report.columns.get(column, [])
 
     def is_open(self, column: str) -> bool:
-        """Return whether the standard column `column`, such as `time`, may still be given a header.
+        """Return whether a standard column, such as `time`, has yet to be found in this file.
 
-        That is true if no header is mapped to it yet, and the user did not turn it off with
+        It is False if a header is already mapped to `column`, or if the user turned it off with
         `--map`.
         """
         return column not in self and column not in self.chosen

@@ -122,7 +122,10 @@ class Credit:
                 yield rows
 
     def _named(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Return the `row` and `list` of each event whose `list_id` is a list with its item."""
+        """Match the events that carry a `list_id` with that list, if the list showed their item.
+
+        Returns each such event's `row` number and its `list`.
+        """
         found = [pl.DataFrame(schema={"row": events["row"].dtype, "list": pl.Int64})]
         naming = events.select("row", "item", id="list_id").drop_nulls()
         for period in self.periods if len(naming) else ():

@@ -83,9 +83,10 @@ class Experiment:
 
 
 def relative_gain(usual: np.ndarray, control: np.ndarray) -> Gain | None:
-    """Estimate mean(usual) / mean(control) − 1, with a 95% interval by the delta method.
+    """Estimate how much more the usual group spends or orders than an A/B test's control group.
 
-    Each array has a value for every shopper of its arm. None if too few of them are above 0.
+    The result is mean(usual) / mean(control) − 1, with a 95% interval by the delta method. Each
+    array has a value for every shopper of its group. Returns None if too few values are above 0.
     """
     if min(np.count_nonzero(usual), np.count_nonzero(control)) < FEWEST_BUYERS:
         return None

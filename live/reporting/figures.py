@@ -36,7 +36,10 @@ class ArmFigures(TypedDict):
 
 
 class Gain(TypedDict):
-    """The usual arm's mean divided by the control arm's, less 1, with its 95% interval."""
+    """How much better an A/B test's usual group did than its control group, with a 95% interval.
+
+    A value of 0.1 means that the usual group's mean is 10% higher.
+    """
 
     estimate: float
     low: float

@@ -183,9 +183,9 @@ def keep_totals(
 
 
 def _with_kept_credit(sales: pl.DataFrame, history: History, days: list[int]) -> pl.DataFrame:
-    """Add to each sale the day, placement and shelf of the recommendation list that led to it.
+    """Add to each sale the day, page and shelf where its item had been recommended.
 
-    This reads the archived summaries of these `days`, whose lists have been deleted.
+    The recorded lists of these `days` have expired, so this reads the summaries that replaced them.
     """
     frames = history.archive.read("credits", days)
     if not frames:

@@ -68,7 +68,7 @@ class Stock(NamedTuple):
 
 
 class State(NamedTuple):
-    """A model version, with all that has changed since it was made."""
+    """A saved model version, with the live changes that have arrived since it was saved."""
 
     snapshot: Recommender
     shop: Recommender
@@ -80,7 +80,7 @@ class State(NamedTuple):
 
     @property
     def folded(self) -> Mark:
-        """Return the position up to which the model version includes the log of live events."""
+        """Return how far into the log of live events this model version has read."""
         mark = self.snapshot.model.live.mark
         return mark if mark.journal == self.mark.journal else Mark()
 

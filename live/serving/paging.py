@@ -56,9 +56,10 @@ class Pages:
                 self._pages.popitem(last=False)
 
     def before(self, listing: Listing, offset: int) -> list[str]:
-        """Return the first `offset` items as they were shown in this visit, or none if unknown.
+        """Return the `offset` items that this shopper saw on the list's earlier pages, if known.
 
-        A page that was asked for with a placement is in the journal, whichever worker served it.
+        If another worker served those pages, they are known only if they were recorded in the
+        journal.
         """
         since = time.time() - IDLE_SECONDS
         rows = self._journal.rows(

@@ -110,9 +110,10 @@ _RETURNS_OF_ORDERS = _latest(
 def with_customer_events(
     journal: Journal, model: Model, folded: int, given: Shopper, customer: str, session: str | None
 ) -> Shopper:
-    """Add a customer's events since the fold as history, and this session's as part of the request.
+    """Add a customer's newest live events to the shopper `given` in a request.
 
-    `folded` is the number of the last event that the model holds.
+    Events of this `session` count as the current visit, and the others as history. `folded` is the
+    number of the last event that the model already holds, so only later events are read.
     """
     now = time.time()
     asked = {"customer": customer, "session": session, "folded": folded, "now": now, "present": now}
@@ -178,7 +179,10 @@ def _start_of_visit(rows: Sequence[_Row], now: float) -> tuple[float, int]:
 def _handed_over_now(
     journal: Journal, customer: str, session: str | None, now: float
 ) -> list[_Row]:
-    """Return the guest's events that this request gives to the customer. It is written later."""
+    """Return the events of a guest who has just signed in as `customer` with this request.
+
+    Those events now belong to the customer, but the database does not record the sign-in yet.
+    """
     rows = [VisitRow(*row) for row in journal.rows(SESSION_ROWS, [session])]
     sign_in = VisitRow(now, 2**63, now, "sign_in", customer)
     given = [seq for seq, to in handovers([*rows, sign_in]).items() if to is sign_in]
@@ -186,7 +190,10 @@ def _handed_over_now(
 
 
 def _steps(model: Model, rows: Sequence[_Row], customer: str = "") -> list[Step]:
-    """Turn rows into steps, except for unknown items and sales that are counted already."""
+    """Convert stored live events to a shopper's actions, for scoring.
+
+    Events with unknown items are left out, and so are sales that the model already holds.
+    """
     if not rows:
         return []
     # One offset serves for the few days of these rows, as it only orders them.
@@ -216,7 +223,10 @@ class _Stored(NamedTuple):
 
 
 def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[Step]:
-    """Yield what live purchases and returns add to the model, as the next fold will count them."""
+    """Yield a customer's live purchases and returns that the model does not hold yet.
+
+    A sale may be in both an exported file and the live events, and must count only once.
+    """
     clock = model.live.clock
     purchases = without_repeats(
         (
@@ -259,7 +269,7 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[St
 def _is_new_return(
     row: _Row, purchases: Sequence[EventRow], stored: Sequence[_Stored], clock: ShopClock
 ) -> bool:
-    """Tell whether a return is this shopper's, and is not one that an export has stated."""
+    """Return whether a live return is of this shopper's purchase, and is not in the model yet."""
     day = clock.local(row.time) // DAY
     of_order = [one for one in stored if _is_order(one, row.order_id, day)]
     is_own = of_order or any(one.order_id == row.order_id for one in purchases)
@@ -274,7 +284,10 @@ def _is_new_return(
 
 
 def _is_order(sale: _Stored, order_id: str | None, day: int) -> bool:
-    """Compare order ids. Where order numbers recur, a stored id is followed by its date."""
+    """Return whether a stored sale belongs to the order `order_id`, placed on `day`.
+
+    If the shop reuses order numbers, the stored id has its date appended.
+    """
     return sale.order_id in (order_id, f"{order_id} {np.datetime64(day, 'D')}")
 
 

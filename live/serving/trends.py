@@ -31,10 +31,10 @@ class _Row(NamedTuple):
 
 
 class TrendCounter:
-    """Adds the journal's new goal events to one model version's trend, by the rules of a fold.
+    """Keeps the counts of recent sales up to date with the events that arrive at the service.
 
     One shopper counts once for an item, and a burst of guests' orders counts little. A return is
-    taken off only by the next fold.
+    subtracted only when the model is next updated.
     """
 
     def __init__(self, model: Model, folded: Mark) -> None:

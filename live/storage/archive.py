@@ -189,7 +189,7 @@ class Archive:
 
 
 def is_whole(path: Path, checksum: str | None) -> bool:
-    """Tell whether a file has this checksum. Without a checksum, tell whether it can be read."""
+    """Return whether an archive file is undamaged: it has this checksum, or else can be read."""
     try:
         return _checksum(path) == checksum if checksum else pl.read_parquet(path).width > 0
     except _UNREADABLE:

@@ -90,10 +90,11 @@ class Database:
                 raise sqlite3.DatabaseError(" ".join(verdict.split()))
 
     def scrub(self) -> None:
-        """Make sure that no deleted row is left in the file or its log, while others go on writing.
+        """Erase every trace of deleted rows from the SQLite file, while others go on writing.
 
-        SQLite overwrites a deleted row, but not an old copy in the unused middle of a page. Such
-        copies are zeroed here. `VACUUM` would remove them too, but it stops all writes for seconds.
+        SQLite overwrites a deleted row, but may leave an old copy in the unused middle of a page.
+        Such copies are zeroed here. `VACUUM` would remove them too, but it stops all writes for
+        seconds.
         """
         start = 0
         while start < self.path.stat().st_size:
@@ -174,7 +175,7 @@ class Database:
         return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
 
     def damaged(self, cause: str) -> ArtifactError:
-        """Note damage for the service's health check, and return the error to raise."""
+        """Record for `/healthz` that the database is damaged, and return an error."""
         with suppress(OSError):
             self.path.with_name(DAMAGE_NOTE).touch()
         return ArtifactError(f"{cause}. Restore it from a backup, with `tuijian restore`.")
@@ -300,9 +301,10 @@ def _schema_script() -> str:
 
 
 def insert(connection: Connection, table: str, rows: Sequence[Sequence[Any]]) -> int:
-    """Add the rows whose keys are new, and count them.
+    """Insert rows into a table, skipping those whose key exists, and return how many were added.
 
-    Many rows go in one statement, since each statement gives up the GIL and waits to get it back.
+    Many rows go in one SQL statement, because each statement releases Python's GIL and must then
+    wait to get it back.
     """
     added = 0
     for start in range(0, len(rows), ROWS_PER_INSERT):

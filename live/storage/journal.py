@@ -226,7 +226,7 @@ def _add_sign_ins(connection: Connection, requests: Sequence[Showing]) -> None:
 
 
 def _share_arms(connection: Connection, rows: Iterable[EventRow | Showing]) -> None:
-    """Put each session and the customer who signs in to it in the same arm of an experiment."""
+    """Put a session and the customer who signs in to it in the same group of an A/B test."""
     sign_ins = {row.session: row.customer for row in rows if row.session and row.customer}
     if sign_ins and connection.execute("SELECT 1 FROM experiments").fetchone():
         for statement in _SHARE_ARM:
@@ -242,5 +242,5 @@ def mark_of(rows: Sequence[Any]) -> Mark:
 
 
 def count_deletion(connection: Connection) -> None:
-    """Count a deletion of live events, so that the next update refits the model without them."""
+    """Record that live events were deleted, so that the next update rebuilds without them."""
     connection.execute("UPDATE meta SET value = value + 1 WHERE name = 'deletions'")

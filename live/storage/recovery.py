@@ -123,9 +123,10 @@ def _salvage(journal: Journal, target: Connection, *, keep_numbers: bool) -> Non
 
 
 def _readable(journal: Journal, table: str, key: str, columns: str, after: int) -> list[tuple]:
-    """Read the rows whose key is above a number, each with its key first.
+    """Read what can still be read from a damaged table, starting above the key `after`.
 
-    After a read fails, ever longer ranges of keys are passed over until one works again.
+    Each row has its key first. After a read fails, ever longer ranges of keys are skipped until a
+    read works again.
     """
     query = f"SELECT {key}, {columns} FROM {table} WHERE {key} > ? ORDER BY {key} LIMIT ?"
     rows, limit, skip = [], ROWS_PER_READ, 1

@@ -39,7 +39,7 @@ follows a guest's event that has not been given away."""
 
 
 class VisitRow(NamedTuple):
-    """One event of a session, as `SESSION_ROWS` gives it."""
+    """One event of a browser session, as read from the database by the query `SESSION_ROWS`."""
 
     time: float
     seq: int

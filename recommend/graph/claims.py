@@ -50,7 +50,10 @@ class Claims:
 
     @staticmethod
     def of(graph: PurchaseGraph) -> "Claims":
-        """Find the true statements in a graph that holds only goal events."""
+        """Work out which statements, such as "often bought together", the shop's sales support.
+
+        `graph` must hold no browsing.
+        """
         least = max(MIN_CLAIM_SHOPPERS, graph.min_shoppers)
         together = _associated(graph.purchases, graph.without_outliers(graph.shared), least)
         in_orders = _associated(graph.baskets, graph.without_outliers(graph.baskets), least)

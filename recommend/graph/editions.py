@@ -71,7 +71,11 @@ def _bought_together(pairs: Links, works: Indices, purchases: Links) -> Mask:
 def with_near_works(
     editions: Equivalents, works: Indices, near: Links, grade: float
 ) -> Equivalents:
-    """Extend a mapping of editions with the works that `near` links with at least this `grade`."""
+    """Add to `editions` the items whose titles differ a little but probably name the same book.
+
+    `near` links such books, with a weight for how sure each link is. Only the links with at least
+    the weight `grade` are used.
+    """
     near, equivalents = near.where(near.weights >= grade), dict(editions)
     members = defaultdict(list)
     for item in np.flatnonzero(near.degrees[works]).tolist():

@@ -144,12 +144,15 @@ class Graph(PurchaseGraph):
         return self._where(self.is_goal)
 
     def with_buyers_browsing(self) -> "Graph":
-        """Return the graph of the goal events and the browsing that may reach others' lists.
+        """Return a graph of purchases, plus the views and carts that may affect other shoppers.
 
-        That is the browsing of shoppers who have bought something, so a crawler has no part in it.
-        If an item has fewer than `min_shoppers` buyers, their links to it are left out. Otherwise
-        someone could view that item from several accounts, and so learn what its buyer has.
-        Browsing is easy to fake, so a link between items needs one shopper more than usual.
+        Only the browsing of shoppers who have bought something is included, so a crawler has no
+        effect.
+
+        If an item has fewer than `min_shoppers` buyers, their links to the item are left out.
+        Otherwise someone could view that item from several accounts, and so learn what its buyer
+        has. Browsing is easy to fake, so a link between two items needs one shopper more than
+        usual.
         """
         purchases = self.purchases
         is_buyer = self.goal_links.degrees > 0
@@ -235,7 +238,10 @@ def build_graph(
 
 
 def _longest_affordable(lengths: NDArray[np.int64]) -> int:
-    """Return how many items of each history can be kept, within `MAX_BROWSED_PAIRS` in all."""
+    """Return the length to cut shoppers' histories to, so that their item pairs fit in memory.
+
+    The limit on the pairs of all histories together is `MAX_BROWSED_PAIRS`.
+    """
     longest = int(lengths.max(initial=0))
     while (np.minimum(lengths, longest) ** 2).sum() > MAX_BROWSED_PAIRS:
         longest = longest * 3 // 4

@@ -35,7 +35,7 @@ class Habits:
         return Habits(graph.stages, _gaps(graph, trips), _staples(graph, trips))
 
     def where(self, links: Mask) -> "Habits":
-        """Return the habits of a graph that keeps only the marked links."""
+        """Return a copy with only the pairs of shopper and item that the mask `links` marks."""
         return Habits(self.stages[links], self.gaps, self.staples[links])
 
 

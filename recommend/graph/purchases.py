@@ -173,7 +173,10 @@ class PurchaseGraph:
 
     @cached_property
     def sales(self) -> Weights:
-        """Return each item's sales: the sum of the favour of its links that reached the goal."""
+        """Return each item's sales, with each buyer weighted by how much they liked the item.
+
+        If the shop's goal is a view, its viewers count as buyers.
+        """
         return self.goal_links.column_sums()
 
     @cached_property
@@ -184,8 +187,9 @@ class PurchaseGraph:
     def shareable(self) -> Mask:
         """Mark the entries of `purchases` that may affect other shoppers' recommendations.
 
-        A link qualifies if it reached the goal, and its item has at least `min_shoppers` such
-        links. With `min_shoppers = 1` every link qualifies, as in the published methods.
+        An entry qualifies if it is a sale, or whatever else the shop's goal is, and its item has at
+        least `min_shoppers` such entries. With `min_shoppers = 1` every entry qualifies, as in the
+        published methods.
         """
         if self.min_shoppers == 1:
             return np.ones(self.purchases.n_links, bool)
@@ -193,7 +197,7 @@ class PurchaseGraph:
 
     @cached_property
     def buyer_counts(self) -> NDArray[np.int64]:
-        """Count, for each item, the shoppers who reached the goal with it."""
+        """Count each item's buyers. If the shop's goal is a view, count its viewers instead."""
         return np.bincount(self.goal_links.indices, minlength=self.n_items)
 
     @property

@@ -53,9 +53,10 @@ class Topics:
         return list(map(self._topics_among, rows, ones.tolist(), others.tolist()))
 
     def _topics_among(self, descriptors: list[int], one: int, other: int) -> tuple[str, ...]:
-        """Return the topics among the descriptors that two items share.
+        """Return the shared key phrases of two items that are worth showing as their common topics.
 
-        A lone word of two characters, such as 加强 in two headlines, must be central to one item.
+        If the only one is a word of two characters, such as 加强 in two headlines, that word must
+        be a main subject of at least one item.
         """
         topics = []
         for descriptor in filter(self.word, descriptors):

@@ -39,7 +39,7 @@ MIN_TRUST = 0.01
 @stored("half_life", "longest_wait", "time", "counts", "leaders", "live_count")
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """Each item's fading count of shoppers, as it was at the latest goal event."""
+    """How many shoppers have chosen each item of late. A choice counts for less as it ages."""
 
     half_life: float
     """The seconds in which a fast count halves."""
@@ -144,7 +144,10 @@ def _faded(ages: NDArray, half_life: float) -> NDArray[np.float64]:
 
 
 def learned_half_life(items: Indices, times: NDArray[np.float64], n_items: int) -> float:
-    """Return the half-life, in seconds, under which these events, oldest first, are likeliest."""
+    """Find how fast a shop's trends fade: the half-life, in seconds, that predicts events best.
+
+    `items` and `times` describe the shop's events, oldest first.
+    """
     if len(items) < MIN_EVENTS_TO_LEARN or times[0] == times[-1]:
         return DEFAULT_HALF_LIFE
     items, times = items[-MAX_EVENTS_TO_LEARN:], times[-MAX_EVENTS_TO_LEARN:]

@@ -76,7 +76,7 @@ class ListMaker:
         return Allowed(self._on_sale & ~self.filters.mask(editors.blocked(self.model.graph.items)))
 
     def with_trend(self, trend: Trend) -> Self:
-        """Return a copy that uses newer counts of what shoppers choose. It shares all else."""
+        """Return a copy that uses newer counts of recent sales, and shares everything else."""
         other = copy(self)
         other.trend, other._preparing = trend, self._preparing
         return other

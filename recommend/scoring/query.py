@@ -95,9 +95,9 @@ class Query:
         return replace(self, items=items, favour=favour, times=times, open=still_open)
 
     def with_looked_at_open(self) -> "Query":
-        """Return a copy in which items that were only viewed or carted do not count as owned.
+        """Return a copy in which the shopper's viewed and carted items may be offered again.
 
-        A search can then return them. Items that were given with this request are still left out.
+        A search can then find them. Items that were given with this request are still left out.
         """
         looked = {item for item, stage in self.stages.items() if stage < Stage.OWN}
         looked = looked.union(self.open.tolist()).difference(self.visit.tolist())

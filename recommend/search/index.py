@@ -173,7 +173,7 @@ class _CatalogueReader:
             yield from (occurrences for occurrences, _ in tasks)
 
     def wholes(self) -> Iterator[Keys]:
-        """Yield the occurrences of whole titles and names."""
+        """Yield the index entries for each item's whole title, and its author's and other names."""
         for number, (name, *_) in enumerate(FIELDS):
             if name not in self._items.columns:
                 continue
@@ -190,7 +190,7 @@ class _CatalogueReader:
                 yield self._packed(keys[rows], items, number)
 
     def shortened(self) -> Iterator[Keys]:
-        """Yield the occurrences of titles that lack one Chinese character."""
+        """Yield index entries for titles with a character left out, so that a typo finds them."""
         symbols, offsets = self._normalised(list(self._items.column("title")))
         for length in range(tokens.LONGEST_SHORTENED + 1):
             items = np.flatnonzero(np.diff(offsets) == length)
@@ -221,7 +221,7 @@ class _CatalogueReader:
                 yield self._packed(keys_of(map(id_token, ids))[is_filled], items[is_filled], 0)
 
     def field_weights(self) -> Weights:
-        """Return what one occurrence adds to a token's frequency, for each item and field."""
+        """Return how much one occurrence of a word counts for BM25, by item and column."""
         lengths = self._lengths
         means = lengths.sum(axis=0, dtype=float) / np.count_nonzero(lengths, axis=0).clip(min=1)
         weights, b = np.array([(field.weight, field.b) for field in FIELDS]).T
@@ -257,7 +257,11 @@ class _CatalogueReader:
 def _posting_lists(
     occurrences: Keys, low_bits: int, field_weights: Weights
 ) -> tuple[Keys, NDArray[np.int64], Indices, NDArray[np.uint8]]:
-    """Turn sorted occurrences into the `keys`, `indptr`, `items` and `impacts` of an index."""
+    """Build the inverted index from the sorted list of all tokens' occurrences.
+
+    Returns the tokens' hashes, where each token's list starts, the items in the lists, and each
+    item's BM25 weight for the token.
+    """
     size, key_shift, item_shift = len(occurrences), np.uint64(low_bits), np.uint64(_FIELD_BITS)
     keys, indptr = np.empty(size, np.uint64), np.empty(size + 1, np.int64)
     items, impacts = np.empty(size, np.int32), np.empty(size, np.uint8)

@@ -19,7 +19,10 @@ class KeyPhrases(NamedTuple):
 
 
 def key_phrases(graph: Graph) -> KeyPhrases:
-    """Return the phrases that a reason could name. Those of the most items are kept."""
+    """Return the catalogue's key phrases that are fit to suggest in a search box.
+
+    If there are too many, the phrases that describe the most items are kept.
+    """
     weights = graph.products.descriptors
     least = MIN_TOPIC_WEIGHT * np.sqrt(weights.row_sums(2))
     holders = weights.where(weights.weights >= least.repeat(weights.degrees)).transposed()

@@ -131,7 +131,10 @@ class Completions:
 
 
 def _best_first(merits: NDArray[np.floating], kinds: NDArray[np.uint8], k: int) -> Iterator[int]:
-    """Yield positions by descending merit and then by kind, sorting only a few at first."""
+    """Yield the positions of suggestions from the highest merit down, with ties ordered by kind.
+
+    Only the best few are sorted at first, because the caller usually stops after about `k`.
+    """
     least = np.partition(merits, -2 * k)[-2 * k] if len(merits) > 2 * k else 0
     for places in map(np.flatnonzero, (merits >= least, merits < least)):
         yield from places[np.lexsort((kinds[places], -merits[places]))]

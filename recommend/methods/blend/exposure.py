@@ -41,7 +41,10 @@ class Exposure:
 
     @staticmethod
     def of(graph: Graph, scorer: Scorer) -> "Exposure":
-        """Measure the exposure under `scorer`. In a shop with few shoppers, no item has any."""
+        """Make lists with `scorer` for a sample of shoppers, and count how often each item appears.
+
+        If the shop has too few shoppers to judge by, all the counts are zero.
+        """
         shoppers = np.flatnonzero(graph.goal_links.degrees)
         if len(shoppers) < MIN_SAMPLE:
             return Exposure.none(graph)
@@ -62,10 +65,11 @@ class Exposure:
 
 
 def _common(bounds: Indices, items: Indices, n_items: int, most: int) -> Indices:
-    """Take out the item that is on most shelves, until none is on more than `COMMON_SHARE` of them.
+    """Choose the items to leave off "For you", because nearly every shopper would get them.
 
-    List i is `items[bounds[i]:bounds[i + 1]]`, best first. A shelf is the start of a list. When an
-    item is taken out, the next ones move up, and they may turn out to be common too.
+    Shopper i's ranking is `items[bounds[i]:bounds[i + 1]]`, and its first ten items are the shelf.
+    The item on most shelves is taken out, and the next items move up. That is repeated until no
+    item is on more than `COMMON_SHARE` of the shelves, or `most` items are out.
     """
     is_common, n_lists = np.zeros(n_items, bool), len(bounds) - 1
     for _ in range(most):

@@ -76,7 +76,10 @@ class Signal(Protocol):
         ...
 
     def scores(self, graph: Graph, batch: Batch) -> LazyScores | None:
-        """Return every item's score for each shopper, to be computed on demand. None means 0."""
+        """Return every item's score for each shopper, as a table that is computed on demand.
+
+        Returns None if all the scores are 0.
+        """
         ...
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:

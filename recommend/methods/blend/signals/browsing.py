@@ -36,7 +36,7 @@ _WITH_BROWSING: dict[str, type[Signal]] = {
 
 
 class Browsed(NamedTuple):
-    """Which kinds of browsing the shoppers of a batch have."""
+    """Says whether the shoppers in a request have any viewed, wished-for or carted items."""
 
     stages: frozenset[int]
     """The `Stage` of each item that they have browsed."""

@@ -29,7 +29,10 @@ def sales_after_browsing(graph: Graph) -> NDArray[np.intp]:
 
 
 def is_outdated(training: Training, graph: Graph) -> bool:
-    """Return whether to train again, because the sales after browsing have doubled in number."""
+    """Return whether the ranker should be trained again, because there is more browsing to learn.
+
+    That is so once the purchases that followed a view or a cart have doubled in number.
+    """
     before = training.browsing_evidence
     if before < 0:
         return True

@@ -103,9 +103,11 @@ class TrainingSplit:
 
 
 def training_splits(graph: Graph, settings: MethodSettings) -> Iterator[TrainingSplit]:
-    """Yield splits of the history until there are enough training requests.
+    """Yield ways to divide the shop's events into a visible part and a hidden part.
 
-    A large shop needs one split, and a small shop gets up to `MAX_SPLITS`.
+    Each division gives practice questions for the ranker: from a shopper's visible events, predict
+    the hidden ones. A large shop gets enough questions from one division, and a small shop needs up
+    to `MAX_SPLITS`.
     """
     wanted = dict(MAX_REQUESTS)
     n_splits = min(max(LINKS_FOR_ALL_SPLITS // (graph.goal_links.n_links + 1), 1), MAX_SPLITS)
@@ -235,10 +237,11 @@ def _customers(
 
 
 def _browsers_split(graph: Graph, settings: MethodSettings) -> TrainingSplit:
-    """Hide one sale each of shoppers who browsed before they bought, and ask for that item.
+    """Make training requests from shoppers who viewed items before they bought one.
 
-    Most sales follow the browsing of the same day, which a hidden period of time cannot teach. The
-    shopper's browsing of the hidden item goes too, because it is a step of buying that item.
+    One purchase of each shopper is hidden, and is what the request should predict. The shopper's
+    views of that item are hidden too, because they would give the answer away. Hiding a period of
+    time cannot teach this, since most purchases follow the views of the same day.
     """
     rng, purchases = np.random.default_rng(0), graph.purchases
     links = rng.permutation(sales_after_browsing(graph))

@@ -57,10 +57,11 @@ def live_examples(
 def _request(
     goals: Graph, inner: Graph, shopper: int, start: int, moment: int
 ) -> tuple[Query, Indices]:
-    """Return a shopper's query just before a moment, and the items that they chose at that moment.
+    """Recreate the request that a shopper could have made just before a moment in the history.
 
-    `inner` holds the history before `start`. As in a live request, a customer's choices since then
-    add to the stored history, and a guest's choices are a visit.
+    Also returns the items that the shopper then chose, which the request should predict. `inner`
+    holds the history before `start`. As in a live request, a customer's choices since then add to
+    the stored history, and a guest's choices are a visit.
     """
     items, favour = goals.purchases.row(shopper)
     times = goals.times[slice(*goals.purchases.indptr[shopper : shopper + 2])]

@@ -156,9 +156,11 @@ def extract_sorted(
 
 
 def keyword_candidates(texts: Iterable[str], settings: PhraseSettings) -> Lexicon:
-    """Return the lexicon of `extract`, together with the strings that one document repeats.
+    """Find the phrases that could be keywords of these texts.
 
-    The `words` grain and the `paper` method get no such strings.
+    They are the key phrases that `extract` finds, plus any string that is repeated within a single
+    document. The repeated strings are not added if the settings ask for single words, or for the
+    published method.
     """
     if (settings.grain, settings.method) != ("phrases", "default"):
         return extract(texts, settings)

@@ -201,10 +201,11 @@ def _counts_at(
 def _fill_neighbours(
     text: Symbols, numbers: NDArray, usable: Mask, closing: Mask, neighbours: NDArray
 ) -> None:
-    """Write into `neighbours` one integer that describes each character of the text.
+    """Prepare the array that says which character stands beside an occurrence of a string.
 
-    The integer is twice the character's number, plus one if `closing` marks the character. A
-    character that is not `usable` has the number 0. One memory read then fetches both facts.
+    Each entry of `neighbours` is twice the character's id from `numbers`, or 0 if the character is
+    not `usable`. One is added where the mask `closing` is true, so that one memory read fetches
+    both.
     """
     for position, symbol in enumerate(text):
         neighbours[position] = 2 * numbers[symbol] * usable[position] + closing[position]

@@ -317,7 +317,11 @@ class Recommender:
         return other
 
     def with_trend(self, trend: Trend) -> Self:
-        """Return a copy that uses newer counts of what shoppers choose. It shares all else."""
+        """Return a copy that uses newer counts of recent sales, and shares everything else.
+
+        Args:
+            trend: How many shoppers have chosen each item of late.
+        """
         other = copy(self)
         other.engine = self.engine.with_trend(trend)
         return other

@@ -88,10 +88,10 @@ def changed(facts: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _without_ids_of(changes: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
-    """Return the stored catalogue rows (`facts`) without the SKUs that now belong to a new item.
+    """Take a SKU away from its stored product if a newly read product now has that SKU.
 
-    `changes` holds the newly read rows. SKUs move when a shop changes a product's id and keeps its
-    SKUs.
+    That happens when a shop changes a product's id and keeps its SKUs. `facts` holds the stored
+    catalogue rows, which all stay, and `changes` holds the newly read rows.
     """
     new = changes.join(facts, "item_id", "anti")
     for name in {*new.columns} & {*facts.columns}:

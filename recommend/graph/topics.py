@@ -45,6 +45,10 @@ class Topics:
     _words: dict[int, str] = field(default_factory=dict)
     """A cache of each descriptor's display text. The text is empty if it is not a topic."""
 
+    def __getstate__(self) -> dict[str, object]:
+        """Leave out the cached function, which cannot be sent to a cluster's workers."""
+        return {name: value for name, value in vars(self).items() if name != "_role"}
+
     def shared(self, ones: Indices, others: Indices) -> list[tuple[str, ...]]:
         """Return up to three important key phrases that each pair `(ones[i], others[i])` shares."""
         rows = shared_descriptors(

@@ -121,7 +121,11 @@ def build_query(
 
 
 def _add_exclusions(graph: Graph, shopper: Shopper, query: Query) -> None:
-    """Copy to the query which items must not be offered, named, or shown a second time."""
+    """Copy three sets of items from the shopper to the query.
+
+    They are the items never to recommend, the private items that no reason may mention, and the
+    items that earlier pages of this list have already shown.
+    """
     if shopper.skip:
         skipped = graph.items.indices(shopper.skip)
         query.skipped = skipped[skipped >= 0]

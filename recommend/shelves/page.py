@@ -98,7 +98,8 @@ class _PageBuilder:
         if source is None:
             return None
         entries = self._entries(recipe, source, options)
-        if len(entries) < min(options.k, recipe.min_items):
+        has_pin = recipe.shows_pins and any(entry.item in self._pinned for entry in entries)
+        if len(entries) < min(options.k, recipe.min_items) and not has_pin:
             return None
         heading = source.fallback_heading if entries[0].fallback else source.heading
         if heading is None or not may_name(context.query, heading):

@@ -15,12 +15,12 @@ N_CUSTOMERS, N_TASTES, ITEMS_PER_TASTE = 900, 30, 12
 START = datetime(2025, 1, 1, 9, 30)
 
 
-def shop_events(*, views_tell_taste):
-    """Each customer buys two items of one taste, and views six items before each purchase."""
+def shop_events(*, views_tell_taste, n_bought=2):
+    """Each customer buys some items of one taste, and views six items before each purchase."""
     rng, view_rng, rows = np.random.default_rng(0), np.random.default_rng(1), []
     for customer in range(N_CUSTOMERS):
         taste = customer % N_TASTES
-        for item in rng.choice(ITEMS_PER_TASTE, 2, replace=False):
+        for item in rng.choice(ITEMS_PER_TASTE, n_bought, replace=False):
             bought_at = START + timedelta(days=int(rng.integers(120)), seconds=customer)
             rows.append((f"c{customer}", f"t{taste}-{item}", "purchase", bought_at))
             for viewed in view_rng.choice(ITEMS_PER_TASTE, 6):
@@ -30,7 +30,8 @@ def shop_events(*, views_tell_taste):
 
 
 def test_idle_views_leave_the_weights_as_they_are_without_views():
-    events = shop_events(views_tell_taste=False)
+    # With fewer purchases even idle views help, by lifting true links over `min_shoppers`.
+    events = shop_events(views_tell_taste=False, n_bought=4)
     items = events.select("item_id").unique()
     plain = build(items, events.filter(event="purchase")).model.training.rankers["hybrid"]
     noisy = build(items, events).model.training.rankers["hybrid"]

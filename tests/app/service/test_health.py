@@ -10,8 +10,9 @@ import pytest
 
 from tuijian.app import update
 from tuijian.app.service.folding import folding
+from tuijian.core.storage.artifact import Artifact
 from tuijian.live import LiveShop
-from tuijian.live.health import seconds_until_fold
+from tuijian.live.health import last_fold_failed, seconds_until_fold
 
 VIEW = {"event": "view", "item_id": "B001", "session_id": "s"}
 KILLED_FOLD = """
@@ -50,7 +51,8 @@ def test_a_killed_fold_shows_until_one_succeeds(problems, copy):
 def test_a_fold_that_dies_before_it_starts_shows(problems, copy, eventually, monkeypatch):
     monkeypatch.setattr("tuijian.app.service.folding._UPDATE", "raise SystemExit(1)")
     with folding(copy, minutes=60, first_after=0):
-        eventually(lambda: problems() == ["fold_failed"])
+        eventually(lambda: last_fold_failed(Artifact(copy, "model")))
+    assert problems() == ["fold_failed"]
 
 
 def test_a_fold_is_overdue_after_two_intervals(problems, copy, monkeypatch):

@@ -10,7 +10,8 @@ from collections.abc import Callable
 import numpy as np
 
 from tuijian.live import ExperimentSettings
-from tuijian.live.reporting.experiment import Experiment, relative_gain
+from tuijian.live.experiment import Experiment
+from tuijian.live.reporting.gain import relative_gain
 
 N_SHOPPERS, N_RUNS, N_DRAWS = 20_000, 2_000, 20
 GAIN = 0.1

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+import xxhash
 from numpy.typing import NDArray
 
 from ..core.storage.serialisation import stored
@@ -15,6 +16,7 @@ from .catalogue.variants import NO_VARIANTS
 from .customers import NO_CUSTOMERS
 from .events.lines import LINE, NAMED, Lines
 
+_OF_LINES = ("lines", *NAMED)
 NO_USER_IDS = pl.DataFrame(schema={"counter": pl.String, "user_id": pl.String})
 
 
@@ -88,13 +90,21 @@ class SavedRecords:
     has_catalogue: bool
     may_hold_woo_counters: bool
 
-    def opened(self) -> Records:
-        frames = {name: pl.read_parquet(data.tobytes()) for name, data in self.tables.items()}
+    def lines_checksum(self) -> str:
+        return xxhash.xxh3_64_hexdigest(b"".join(self.tables[name].data for name in _OF_LINES))
+
+    def opened(self, *, lines_only: bool = False) -> Records:
+        """Decompress the records. With `lines_only`, the items and customers are left empty."""
+        names = _OF_LINES if lines_only else self.tables
+        frames = {name: pl.read_parquet(self.tables[name].tobytes()) for name in names}
         no_place = {"file": pl.lit(-1, pl.Int32), "row": pl.lit(0, pl.UInt32)}
-        lines = Lines(
-            frames["lines"].with_columns(**no_place).select(LINE.names()).rechunk(),
-            {name: frames[name].to_series() for name in NAMED},
-        )
+        rows = frames["lines"].with_columns(**no_place).select(LINE.names()).rechunk()
+        if rows.schema["price"] == pl.Float32:
+            # Format 2 kept seven digits of a price, so the nearest short decimal is meant.
+            rows = rows.with_columns(pl.col("price").cast(pl.String).cast(pl.Float64))
+        lines = Lines(rows, {name: frames[name].to_series() for name in NAMED})
+        if lines_only:
+            return Records(lines=lines)
         return Records(
             items=frames["items"].with_columns(**no_place),
             variants=frames.get("variants", NO_VARIANTS),

@@ -4,17 +4,18 @@ A guest's row goes too if it is part of a visit or an order of the customer's. T
 browser's history stays, since it may be other people's.
 """
 
-import json
 from collections.abc import Collection, Sequence
 
 import polars as pl
 
 from ..core.arrays import DAY
+from .reporting.totals import reopen
+from .storage.among import Among
 from .storage.archive import EVENT_PARTS, Part
 from .storage.history import History, select
 from .storage.ids import COUNTER_BITS
 from .storage.visits import IDLE_SECONDS, VisitRow, visits
-from .upkeep import delete_events, delete_rows, note_deletion
+from .upkeep import delete_clicks, delete_events, delete_lists, delete_rows, note_deletion
 
 _COLUMNS = ["seq", "received", "time", "event", "customer", "owner", "session", "order_id", "item"]
 _ORDER_SECONDS = DAY
@@ -52,7 +53,8 @@ def erase(history: History, customers: Collection[str], orders: pl.DataFrame) ->
     guests = pl.concat([guests, _events(history, "owner", customers)])
     if len(theirs) or len(guests):
         note_deletion(journal)
-    _erase_lists(history, customers, spans, orders)
+    _erase_lists(history, customers, spans)
+    delete_clicks(history, pl.col("seq").is_in(pl.concat([guests, theirs])["seq"].implode()))
     # The customers' own rows go last, because a repeat after a kill finds the others through them.
     for rows in guests, theirs:
         _erase_events(history, rows)
@@ -68,15 +70,8 @@ def erase(history: History, customers: Collection[str], orders: pl.DataFrame) ->
 
 def _events(history: History, column: str, values: Collection[str] | pl.Series) -> pl.DataFrame:
     """Read the live events, recent or archived, that have one of these values in a column."""
-    wanted, archive = [*values], history.archive
-    quoted = json.dumps(wanted).replace("'", "''")
-    frames = [
-        history.in_journal(f"{column} IN (SELECT value FROM json_each('{quoted}'))", _COLUMNS)
-    ]
-    for part in ("sales",) if column == "order_id" else EVENT_PARTS:
-        days = archive.days(part) if wanted else []
-        frames += archive.read(part, days, _COLUMNS, pl.col(column).is_in(wanted))
-    return pl.concat(frames).unique("seq")
+    parts = ("sales",) if column == "order_id" else EVENT_PARTS
+    return history.events(Among(**{column: values}), _COLUMNS, parts)
 
 
 def _of_orders(history: History, orders: pl.DataFrame) -> pl.DataFrame:
@@ -117,37 +112,29 @@ def _erase_events(history: History, events: pl.DataFrame) -> None:
     delete_events(history.journal, events["seq"].to_list())
 
 
-def _erase_lists(
-    history: History, customers: Collection[str], spans: pl.DataFrame, orders: pl.DataFrame
-) -> None:
-    """Delete the recommendation lists that were shown to these customers or during their visits.
+def _erase_lists(history: History, customers: Collection[str], spans: pl.DataFrame) -> None:
+    """Delete the lists that were shown to these customers or during their visits.
 
-    Also delete the records of which list led to each of their sales. `spans` holds the session,
-    start and end of each visit, and `orders` holds their order lines.
+    `spans` holds the session, start and end of each visit.
     """
-    archive, is_theirs = history.archive, pl.col("customer").is_in(customers)
-    in_session = pl.col("customer").is_null() & pl.col("session").is_in(spans["session"].implode())
-    schema = pl.Schema({"id": pl.Int64, "customer": pl.String, "session": pl.String})
-    with history.journal.reading() as connection:
-        recent = select(connection, "SELECT id, customer, session FROM lists", schema)
-    archived = archive.read("lists", archive.days("lists"), schema.names(), is_theirs | in_session)
-    lists = pl.concat([recent.filter(is_theirs | in_session), *archived])
-    lists = lists.with_columns(time=pl.col("id") // 2**COUNTER_BITS / 1000)
-    lists = pl.concat(
-        [lists.filter(is_theirs), _within(lists.filter(in_session), spans, IDLE_SECONDS)]
-    )
+    lists = lists_of(history, customers, spans, ["id", "customer", "session"])
     days = (lists["time"] // DAY).cast(pl.Int64).unique().to_list()
+    delete_clicks(history, pl.col("list").is_in(lists["id"].implode()))
+    reopen(history, {*days})
     _erase_from_files(history, "lists", days, pl.col("id").is_in(lists["id"].implode()))
-    delete_rows(history.journal, {"lists": "id"}, lists["id"].to_list())
-    for day in archive.days("credits"):
-        credits = archive.read("credits", [day])[0].with_row_index()
-        of_guests = credits.filter(pl.col("customer").is_null())
-        near = (pl.col("time") - pl.col("time_right")).abs() <= _ORDER_SECONDS
-        by_order = of_guests.join(orders, "order_id").filter(near.fill_null(value=True))
-        found = pl.concat([_within(of_guests, spans)["index"], by_order["index"]])
-        gone = (is_theirs | pl.col("index").is_in(found.implode())).fill_null(value=False)
-        if len(credits.filter(gone)):
-            archive.write("credits", day, credits.filter(~gone).drop("index"))
+    delete_lists(history.journal, lists["id"].to_list())
+
+
+def lists_of(
+    history: History, customers: Collection[str], spans: pl.DataFrame, columns: Sequence[str]
+) -> pl.DataFrame:
+    """Read the lists that were shown to these customers or during their visits, with a `time`."""
+    days = history.list_days() or [0]
+    shoppers = Among(customer=customers, session=spans["session"].unique())
+    lists = history.lists(range(days[0], days[-1] + 1), shoppers, columns)
+    lists = lists.with_columns(time=pl.col("id") // 2**COUNTER_BITS / 1000)
+    of_guests = _within(lists.filter(pl.col("customer").is_null()), spans, IDLE_SECONDS)
+    return pl.concat([lists.filter(pl.col("customer").is_in(customers)), of_guests]).unique("id")
 
 
 def _erase_from_files(history: History, part: Part, days: Sequence[int], gone: pl.Expr) -> None:

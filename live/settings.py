@@ -1,20 +1,23 @@
 """The `[live]` settings: how long live data is kept, how often it is folded, and the experiment."""
 
-from typing import Any
+from collections.abc import Mapping
+from math import inf
+from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from ..core.settings import Settings
 from ..recommend import Options
 
 INBOX_DAYS = 7
 """How long events and lists stay in the journal, before a fold moves them to the archive."""
+_BEST_SELLERS = {"method": "recent"}
 
 
 class ExperimentSettings(Settings):
     """Settings of an A/B test, which measures what the usual recommendations gain.
 
-    A share of the shoppers, the control group, gets other lists for comparison.
+    A share of the shoppers, the control arm, gets other lists for comparison.
     """
 
     name: str = Field(min_length=1, max_length=100)
@@ -23,8 +26,25 @@ class ExperimentSettings(Settings):
     """How many days the experiment lasts. This cannot be changed once it has started."""
     share: float = Field(default=0.5, gt=0, lt=1)
     """The share of shoppers who are put in the control arm, from 0 to 1."""
-    options: dict[str, Any] = Field(default={"method": "recent"}, min_length=1)
-    """The request options of the control arm. By default it gets best sellers."""
+    control: Literal["best_sellers", "none", "options"] = "best_sellers"
+    """What the control arm gets: best sellers, no lists at all, or the lists of `options`."""
+    options: dict[str, Any] = Field(default=_BEST_SELLERS, min_length=1)
+    """The request options of the control arm. Giving them implies `control = "options"`."""
+    placements: tuple[str, ...] | None = Field(default=None, min_length=1)
+    """The placements that take part. By default, every request for a shopper does."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_one_control(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        if given.get("options", _BEST_SELLERS) == _BEST_SELLERS:
+            if given.get("control") == "options" and "options" not in given:
+                raise ValueError("give the control arm's `options`")
+            return given
+        if given.get("control", "options") != "options":
+            raise ValueError("give either `control` or `options`")
+        return {**given, "control": "options"}
 
     @field_validator("options")
     @classmethod
@@ -46,3 +66,8 @@ class LiveSettings(Settings):
     feed: str = ""
     """The address or path of a catalogue, such as a product feed, to read at each fold."""
     experiment: ExperimentSettings | None = None
+
+    @property
+    def views_days(self) -> float:
+        """Return how many days a view is kept, which may be infinite."""
+        return max(self.delete_views_after_days or inf, INBOX_DAYS)

@@ -28,8 +28,8 @@ from ..recommend.request.shopper import Visit, shopper_of, shoppers_of
 from .editing import edit
 from .events import ItemChange, LiveEvent, Receipt, checked_batch
 from .intake import PRICED, change_rows, event_rows
-from .reporting.experiment import Experiment
 from .serving.answering import Answering, LiveRequest
+from .serving.arms import Arms
 from .serving.overlay import Overlay, State
 from .serving.recorder import Recorder
 from .serving.snapshots import Snapshots
@@ -62,10 +62,8 @@ class LiveShop:
         own.check_placements(self.snapshots.recommender.data.products)
         self.overlay, self.recorder = Overlay(self.journal, own.placements), Recorder(self.journal)
         self.journal.remember(settings)
-        experiment = None
-        if settings.experiment:
-            experiment = Experiment.begun(self.journal, settings.experiment)
-        self.answering = Answering(self.journal, self.overlay, self.recorder, experiment)
+        self.arms = Arms(self.journal, self.recorder, settings.experiment)
+        self.answering = Answering(self.journal, self.overlay, self.recorder, self.arms)
         self._following = False
 
     @classmethod
@@ -349,6 +347,7 @@ class LiveShop:
                 self.state()
 
         self._following = True
+        self.arms.note_start_of_service()
         Thread(target=watch, name="model watcher", daemon=True).start()
         try:
             with self.recorder.buffering():

@@ -1,4 +1,4 @@
-"""Keep the journal small: move old days to the archive, and let old lists and views expire.
+"""Keep the journal small: move old days to the archive, and delete rows in short transactions.
 
 Each step writes its file before it deletes any row, and can be repeated. So a kill at any moment
 loses nothing and doubles nothing. The caller holds the model folder's lock.
@@ -6,18 +6,16 @@ loses nothing and doubles nothing. The caller holds the model folder's lock.
 
 import json
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
 from ..core.arrays import DAY
 from ..core.data.live_state import Mark
-from ..core.data.shop_clock import ShopClock
-from .reporting.credit import Credit
-from .reporting.results import keep_totals
+from .reporting.totals import reopen
 from .settings import INBOX_DAYS
 from .storage.archive import EVENT_PARTS, Part, part_of_event
-from .storage.history import History, received_on
+from .storage.history import History, received_on, shown_on
 from .storage.ids import COUNTER_BITS
 from .storage.journal import Journal, count_deletion
 from .storage.visits import settle_sessions
@@ -27,59 +25,50 @@ ROWS_PER_DELETE = 8_000
 """Rows are deleted a few at a time, so that the service's writes get their turn."""
 
 
-def tidy(
-    history: History, folded: Mark, clock: ShopClock, sales_since: Callable[[float], pl.DataFrame]
-) -> bool:
-    """Move old live events and shown lists to daily archive files, and delete expired data.
+def tidy(history: History, folded: Mark) -> bool:
+    """Move the live events and shown lists of old days to the archive's daily files.
 
     Returns False, and moves nothing, if an old day has events that the current model version lacks,
-    because requests read only the database. `folded` is the position in the database up to which
-    that version includes the events. `sales_since` reads the shop's sales from a UTC time on.
+    because requests read only the journal. `folded` is the position in the journal up to which
+    that version includes the events.
     """
-    journal, archive = history.journal, history.archive
-    archive.delete_drafts()
-    query = f"SELECT CAST(received / {DAY} AS INTEGER), max(seq) FROM events GROUP BY 1 ORDER BY 1"
-    with journal.reading() as connection:
-        last_seq_by_day = dict(connection.execute(query)) if connection else {}
-    settings, now = journal.settings(), _present(history, [*last_seq_by_day])
-
-    def ended(days: Iterable[int], days_ago: float) -> list[int]:
-        return [day for day in days if (day + 1 + days_ago) * DAY <= now]
-
-    if any(last_seq_by_day[day] > folded.events for day in ended(last_seq_by_day, INBOX_DAYS)):
+    journal, now = history.journal, present(history)
+    history.archive.delete_drafts()
+    event_days = ended(history.event_days_in_journal(), INBOX_DAYS, now)
+    if event_days and journal.rows(
+        "SELECT 1 FROM events WHERE seq > ? AND received < ? LIMIT 1",
+        (folded.events, (event_days[-1] + 1) * DAY),
+    ):
         return False
-    credit = Credit(history, settings.credit_hours)
-    for day in ended(last_seq_by_day, INBOX_DAYS):
-        _archive_events(history, credit, day)
-    # The clicks of a list are among the views, so a list cannot outlast them.
-    views_days = (
-        max(settings.delete_views_after_days, INBOX_DAYS)
-        if settings.delete_views_after_days
-        else None
-    )
-    keep_days = min(settings.keep_days, views_days or settings.keep_days)
-    for day in ended(history.list_days_in_journal(), min(INBOX_DAYS, keep_days)):
-        _archive_lists(history, day)
-    if expired := ended(archive.days("lists"), keep_days):
-        sales = sales_since((expired[0] - 1) * DAY)
-        for day in expired:
-            keep_totals(history, credit, day, sales, clock)
-            archive.delete("lists", day)
-            credit.lists.cache_clear()
-    for day in ended(archive.days("views"), views_days) if views_days else ():
-        note_deletion(journal)
-        archive.delete("views", day)
+    for day in event_days:
+        _archive_events(history, day)
+    for day in ended(history.list_days_in_journal(), INBOX_DAYS, now):
+        archive_lists(history, day)
     journal.shrink()
     return True
 
 
-def _present(history: History, event_days: Sequence[int]) -> float:
+def delete_old_views(history: History) -> None:
+    """Delete the archived views that are older than `delete_views_after_days`, if that is set."""
+    journal, archive = history.journal, history.archive
+    if journal.settings().delete_views_after_days:
+        for day in ended(archive.days("views"), journal.settings().views_days, present(history)):
+            note_deletion(journal)
+            archive.delete("views", day)
+
+
+def ended(days: Iterable[int], days_ago: float, now: float) -> list[int]:
+    """Return those of the UTC `days` that ended at least `days_ago` days before `now`."""
+    return [day for day in days if (day + 1 + days_ago) * DAY <= now]
+
+
+def present(history: History) -> float:
     """Return the time to use as "now" when deciding which live data is old.
 
     It guards against a system clock that is far ahead, and is never later than the newest stored
     row. If that row follows a very long gap, its time is trusted only once a second day has rows.
     """
-    days = sorted({*event_days, *history.list_days(), *history.archive.days("views")})
+    days = sorted({*history.event_days(), *history.list_days()})
     if len(days) > 1 and days[-1] - days[-2] > SUSPECT_GAP_DAYS:
         return (days[-2] + 1) * DAY
     (latest,) = history.journal.rows(
@@ -89,9 +78,8 @@ def _present(history: History, event_days: Sequence[int]) -> float:
     return min(time.time(), latest)
 
 
-def _archive_events(history: History, credit: Credit, day: int) -> None:
+def _archive_events(history: History, day: int) -> None:
     events = history.in_journal(received_on(day))
-    events = credit.with_clicked_list(events)
     for part in EVENT_PARTS:
         if len(rows := events.filter(part_of_event() == part)):
             both = pl.concat([*history.archive.read(part, [day]), rows])
@@ -99,11 +87,12 @@ def _archive_events(history: History, credit: Credit, day: int) -> None:
     delete_events(history.journal, events["seq"].sort().to_list())
 
 
-def _archive_lists(history: History, day: int) -> None:
-    lists = history.lists_in_journal(range(day, day + 1))
-    both = pl.concat([*history.archive.read("lists", [day]), lists])
-    history.archive.write("lists", day, both.unique("id").sort("id"))
-    delete_rows(history.journal, {"lists": "id"}, lists["id"].to_list())
+def archive_lists(history: History, day: int) -> None:
+    """Move a day's lists from the journal to the archive, if any are still in the journal."""
+    if len(lists := history.lists_in_journal(shown_on(range(day, day + 1)))):
+        both = pl.concat([*history.archive.read("lists", [day]), lists])
+        history.archive.write("lists", day, both.unique("id").sort("id"))
+        delete_lists(history.journal, lists["id"].to_list())
 
 
 def discard_events(history: History, since: float) -> int:
@@ -124,6 +113,7 @@ def discard_events(history: History, since: float) -> int:
     ]
     if changed or len(found[0]):
         note_deletion(journal)
+    delete_clicks(history, late)
     for part, day in changed:
         (events,) = archive.read(part, [day])
         found.append(events.filter(late).select("seq", "event"))
@@ -138,6 +128,31 @@ def discard_events(history: History, since: float) -> int:
             connection, [one for (one,) in connection.execute(query, [since]).fetchall()]
         )
     return pl.concat(found).filter(pl.col("event") != "sign_in")["seq"].n_unique()
+
+
+def delete_clicks(history: History, gone: pl.Expr) -> None:
+    """Delete the stored clicks that meet a condition, and have their days counted again."""
+    archive = history.archive
+    for day in archive.days("clicks"):
+        (clicks,) = archive.read("clicks", [day])
+        if len(kept := clicks.filter(~gone)) < len(clicks):
+            reopen(history, {day})
+            archive.write("clicks", day, kept)
+
+
+def delete_lists(journal: Journal, ids: Sequence[int]) -> None:
+    delete_rows(journal, {"lists": "id", "sightings": "id"}, ids)
+
+
+def delete_assignments(journal: Journal, experiment: str) -> None:
+    """Delete the arms of all the shoppers of an experiment."""
+    statement = """DELETE FROM assignments WHERE experiment = ?1 AND shopper IN (
+        SELECT shopper FROM assignments WHERE experiment = ?1 LIMIT ?2
+    )"""
+    while journal.rows("SELECT 1 FROM assignments WHERE experiment = ? LIMIT 1", [experiment]):
+        with journal.writing() as connection:
+            connection.execute(statement, (experiment, ROWS_PER_DELETE))
+        journal.give_way()
 
 
 def delete_events(journal: Journal, numbers: Sequence[int]) -> None:

@@ -6,6 +6,7 @@ Text from users' files is printed literally, and is never interpreted as markup 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
@@ -64,7 +65,7 @@ def _print_table(rows: Sequence[Row], columns: Sequence[str]) -> None:
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column in columns:
-        numeric = bool(rows) and type(rows[0][column]) in (int, float)
+        numeric = bool(rows) and type(rows[0][column]) in (int, float, Decimal)
         table.add_column(Text(column), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(_for_people(row[column])) for column in columns))

@@ -20,6 +20,7 @@ from ..store.model_store import ModelStore
 from ..store.policies import Policies
 from ..store.saved_model import SavedModel
 from .forget import erase_live_data, without_forgotten
+from .results import store_results
 
 
 def backup(model: Folder, out: Folder) -> None:
@@ -179,6 +180,7 @@ def _restored(store: ModelStore, source: ModelStore) -> Restoration:
         clean[-1] = policies.applied_to(clean[-1], feed)
     store.switch([store.add(model) for model in clean][::-1])
     store.prune(wait=True)
+    store_results(store)
     note_good_fold(store)
     return Restoration(store.current(), warnings)
 

@@ -28,6 +28,7 @@ from ..store.feed import Feed
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
 from ..store.saved_model import SavedModel
+from .results import store_results
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ def forget(
             if (lineage := _rewritten(store)) != store.lineage():
                 store.switch(lineage)
                 store.prune(wait=True)
+            store_results(store)  # The ledger of sales must lose their rows too.
             _verify(store, spelt)
             return Forgetting(store.current(), len(store.lineage()), unknown)
     except ArtifactError as error:

@@ -1,22 +1,46 @@
 """Report what the lists earned, from the lists and clicks recorded and all the shop's sales."""
 
+import time
+from collections.abc import Mapping
 from contextlib import closing
 from datetime import date
+from decimal import Decimal
+from typing import Any, get_args
 
-from ...core.arrays import DAY
+from ...core.errors import RequestError
 from ...core.storage.artifact import Folder
-from ...live.reporting.figures import Results
-from ...live.reporting.results import SALE_COLUMNS, first_time_of_interest, results_of
+from ...live.reporting.credit import Credit
+from ...live.reporting.figures import Breakdown, Results
+from ...live.reporting.keeping import keep_results
+from ...live.reporting.plan import PLANNED_DAYS
+from ...live.reporting.plan import plan as planned
+from ...live.reporting.results import Report
 from ...live.storage.history import History
 from ...live.storage.journal import Journal
 from ..config import Config, ConfigSource
 from ..request_syntax import parse_time
 from ..store.model_store import ModelStore
-from ..store.saved_model import SavedModel
+from ..store.sales import ShopSales
+
+_EARNINGS = ("clicks", "orders", "revenue")
+COLUMNS: dict[str | None, tuple[str, ...]] = {
+    None: ("placement", "shelf", "shown", *_EARNINGS),
+    "placement": ("placement", "shown", *_EARNINGS),
+    "shelf": ("placement", "shelf", "shown", *_EARNINGS),
+    "day": ("date", "shown", *_EARNINGS),
+    "item": ("item_id", "title", "shown", *_EARNINGS),
+    "search": ("query", "searches", "not_found", *_EARNINGS),
+}
+"""For each value of `by`, the columns of the rows that `table` returns."""
 
 
 def results(
-    model: Folder, since: date | str | None = None, *, config: ConfigSource = None
+    model: Folder,
+    since: date | str | None = None,
+    *,
+    by: Breakdown | None = None,
+    plan: bool = False,
+    config: ConfigSource = None,
 ) -> Results:
     """Count the lists that were shown, and the clicks, orders and revenue credited to them.
 
@@ -28,21 +52,68 @@ def results(
     Args:
         model: The folder that `build` wrote.
         since: Count only the lists shown from this date or time on, on the shop's clock.
-        config: Settings, as for `build`. Only `credit_hours` under `[live]` applies.
+        by: `item` adds `items`, with every title of the catalogue. `search` adds `searches`.
+            The figures by `placement`, `shelf` and `day` are always given.
+        plan: Add `plan`: the gains that experiments of 2, 4 and 8 weeks could detect.
+        config: Settings, as for `build`. Only `credit_hours` and the experiment's `share` under
+            `[live]` apply.
 
     Returns:
-        The figures by `placements`, each with its `shelves`, and by `days`. And the latest
-        `experiment`, or None.
+        The figures by `placements`, each with its `shelves`, and by `days`. Also all the
+        `experiments`, and the latest one as `experiment`.
 
     Raises:
-        RequestError: If `since` is no date.
+        RequestError: If `since` is no date, or `by` is unknown.
     """
+    if by not in COLUMNS:
+        raise RequestError(f"by is {by!r}. Choose from: {', '.join(get_args(Breakdown))}.")
     given, store = Config.of(config).live, ModelStore.existing(model)
-    saved = store.load_current(SavedModel)[0]
-    start = 0.0 if since is None else parse_time("since", since, saved.live.clock)
     with closing(Journal(store)) as journal:
-        history = History(journal)
-        settings = given if "credit_hours" in given.model_fields_set else journal.settings()
-        first = first_time_of_interest(history, start)
-        sales = SALE_COLUMNS.to_frame() if first is None else store.sales(saved, first - DAY)
-        return results_of(history, sales, start, settings.credit_hours, saved.live.clock)
+        history, usual_hours = History(journal), journal.settings().credit_hours
+        sales = ShopSales(store, history)
+        start = 0.0 if since is None else parse_time("since", since, sales.clock)
+        hours = given.credit_hours if "credit_hours" in given.model_fields_set else usual_hours
+        credit = Credit(history, hours, sales.clock, reuse=hours == usual_hours)
+        report = Report(credit, sales, start)
+        found = report.overview()
+        if by == "item":
+            items = sales.catalogue
+            rows = (items.listed | items.available).nonzero()[0].tolist()
+            found["items"] = report.items(dict(map(items.label, rows)))
+        if by == "search":
+            found["searches"] = report.searches()
+        if plan:
+            share = given.experiment.share if given.experiment else 0.5
+            found["plan"] = planned(history, sales, time.time(), share, PLANNED_DAYS)
+        return found
+
+
+def table(found: Results, by: Breakdown | None) -> list[Mapping[str, Any]]:
+    """Return one breakdown of the results as flat rows, with revenue written to the cent.
+
+    Without `by`, each placement's total is followed by its shelves.
+    """
+    rows: list[Mapping[str, Any]] = []
+    if by == "day":
+        rows += found["days"]
+    elif by in ("item", "search"):
+        rows += found.get("items", []) if by == "item" else found.get("searches", [])
+    else:
+        for placement in found["placements"]:
+            if by != "shelf" or not placement["shelves"]:
+                rows.append({**placement, "shelf": "(all)"})
+            if by != "placement":
+                rows += [{**placement, **shelf} for shelf in placement["shelves"]]
+    return [{**row, "revenue": money(row["revenue"])} for row in rows]
+
+
+def money(amount: float) -> Decimal:
+    return Decimal(f"{amount:.2f}")
+
+
+def store_results(store: ModelStore) -> None:
+    """Store what reports need, for the current version. The caller holds the folder's lock."""
+    with closing(Journal(store)) as journal:
+        if journal.path.exists():
+            sales = ShopSales(store, history := History(journal))
+            keep_results(history, sales, sales.clock)

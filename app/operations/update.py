@@ -1,9 +1,9 @@
 """Bring a saved model up to date without a full build."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import polars as pl
 
@@ -19,7 +19,7 @@ from ...live.storage.archive import Archive
 from ...live.storage.database import DAMAGE_NOTE
 from ...live.storage.history import History
 from ...live.storage.journal import Journal
-from ...live.upkeep import tidy
+from ...live.upkeep import delete_old_views, tidy
 from ...recommend import Recommender
 from ..config import Config, ConfigSource
 from ..runtime import running
@@ -28,6 +28,7 @@ from ..store.model_store import ModelStore
 from ..store.policies import Policies
 from ..store.saved_model import SavedModel
 from .build import Report
+from .results import store_results
 
 _OF_THE_SHOP = ("guest_ids", "exclude", "keep", "attributes", "kept_columns")
 """The reading options that are lists, and that an update adds to instead of replacing."""
@@ -86,10 +87,9 @@ def update(
         )
         for name in (*_OF_THE_SHOP, "utc_offset"):
             is_fold &= getattr(combined, name) == getattr(stored, name)
-        read_feed = cache(partial(Feed.read, store, combined, goal))
         _check_journal(store, latest, journal)
         journal.remember(config.live)
-        is_tidy, mark = _tidy(journal, latest, read_feed), journal.mark()
+        is_tidy, mark = _tidy(store, journal, latest), journal.mark()
         product_feed = None if has_files else journal.settings().feed or None
         if is_fold and mark == latest.live.mark and not product_feed:
             editors.check_placements(latest.graph.products)
@@ -113,9 +113,7 @@ def update(
                 if not product_feed:
                     raise
                 feed_fault, reading = fault, read_with()  # A broken feed holds up no live event.
-            if read_feed().mark.deletions != mark.deletions:  # Old views were deleted meanwhile.
-                read_feed.cache_clear()
-            feed = read_feed()
+            feed = Feed.read(store, combined, goal)
             read, erased = policies.derive(feed, *reading)
         if not is_fold or reading.report.files:
             report(read.report)
@@ -130,8 +128,8 @@ def update(
         # A fold differs from its version only by the journal, so it takes that version's place.
         earlier = store.lineage()[1:] if is_fold else store.lineage()
         shop = store.publish(latest, policies, editors, earlier)
-        if not is_tidy:
-            _tidy(journal, latest, read_feed)
+        if not (is_tidy and is_fold):
+            _tidy(store, journal, latest)
         if feed_fault:
             raise InputError(f"[live] feed was left out of this update. {feed_fault}")
         has_deleted_views = journal.mark().deletions != feed.mark.deletions
@@ -151,19 +149,19 @@ def _check_journal(store: ModelStore, latest: SavedModel, journal: Journal) -> N
         note.unlink()
 
 
-def _tidy(journal: Journal, model: SavedModel, read_feed: Callable[[], Feed]) -> bool:
-    """Move old live events from the database to daily archive files, and let old data expire.
+def _tidy(store: ModelStore, journal: Journal, model: SavedModel) -> bool:
+    """Store what reports need, let old data expire, and move old days to the archive.
 
-    Returns False, and moves nothing, if `model` does not yet include all of those events.
+    Returns False, and moves nothing, if `model` does not yet include all of those days' events.
     """
-
-    def sales_since(since: float) -> pl.DataFrame:
-        return read_feed().sales(model.records(), model.ingest, model.graph.items, since)
-
+    if not journal.path.exists():
+        return True
+    store_results(store)
     history = History(journal)
-    return not journal.path.exists() or tidy(
-        history, model.live.mark, model.live.clock, sales_since
-    )
+    is_tidy = tidy(history, model.live.mark)
+    if is_tidy:
+        delete_old_views(history)
+    return is_tidy
 
 
 def _combined(

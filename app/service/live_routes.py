@@ -1,13 +1,15 @@
 """The routes that write, and those that report the blocks, pins and results."""
 
 from functools import partial
-from typing import Annotated, Any
+from io import StringIO
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from ...live import LiveShop, Receipt
-from ...live.reporting.figures import Results
+from ...live.reporting.figures import Breakdown, Results
 from ...recommend import Editors
+from ..writers import write_csv
 from .group_commit import GroupCommit
 from .lanes import Lane, Lanes, batch_lane
 from .requests import Edit, EventBatch, ItemBatch
@@ -58,22 +60,38 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
         """List the items that are blocked, and the items that are pinned to "similar" lists."""
         return _lists(live.current.editors)
 
-    @routes.get("/results", response_model=Results)
+    @routes.get("/results", response_model=Results, responses={200: {"content": {"text/csv": {}}}})
     async def results(
         since: Annotated[
             str | None, Query(description="A date or a time, on the shop's clock.")
         ] = None,
-    ) -> Json:
-        """Report clicks, orders and revenue from each page's lists, and any A/B test's result."""
+        by: Annotated[
+            Breakdown | None,
+            Query(description="`item` adds `items`, and `search` adds `searches`."),
+        ] = None,
+        plan: Annotated[
+            bool, Query(description="Add the gains that an experiment could detect.")
+        ] = False,
+        format: Annotated[
+            Literal["json", "csv"], Query(description="`csv` gives the one table that `by` names.")
+        ] = "json",
+    ) -> Response:
+        """Report the clicks, orders and revenue of the lists, and the verdicts of experiments."""
 
-        def count() -> Results:
-            from ..operations.results import results
+        def count() -> Response:
+            from ..operations.results import COLUMNS, results, table
 
             live.recorder.flush()
-            hours = {"live": live.settings.model_dump(include={"credit_hours"}, exclude_unset=True)}
-            return results(live.journal.artifact.folder, since or None, config=hours)
+            config = {"live": live.settings.model_dump(exclude_unset=True)}
+            folder = live.journal.artifact.folder
+            found = results(folder, since or None, by=by, plan=plan, config=config)
+            if format == "json":
+                return Json(found)
+            write_csv(table(found, by), COLUMNS[by], text := StringIO())
+            # Without its byte-order mark, Excel reads Chinese text in another encoding.
+            return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
 
-        return Json(await lanes.run(Lane("results"), count))
+        return await lanes.run(Lane("results"), count)
 
     return routes
 

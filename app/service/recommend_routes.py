@@ -19,7 +19,7 @@ from .requests import (
     SimilarBody,
     SimilarQuery,
 )
-from .responses import Json, Listing, Shelves, encodable
+from .responses import Json, Listing, Shelves, encodable, with_arm
 from .routes import ParsingRoute
 
 
@@ -113,7 +113,8 @@ class _Lists:
                 self._metrics.count(shelf)
             shelves = [shelf.to_dict() | {"list_id": shelf.list_id} for shelf in page]
             unknown = [encodable(id_) for id_ in page.unknown]
-            return Json({"model": state.shop.version, "shelves": shelves, "unknown": unknown})
+            body = {"model": state.shop.version, "shelves": shelves, "unknown": unknown}
+            return Json(with_arm(body, page.arm))
 
         lane = page_lane(state.shop, given.placement, request.shopper, request.options)
         return await self._lanes.run(lane, answer)
@@ -128,7 +129,7 @@ class _Lists:
         }
         if placement:
             answer["list_id"] = result.list_id
-        return Json(answer)
+        return Json(with_arm(answer, result.arm))
 
 
 def position(ids: Ids | Catalogue, noun: str, id_: Id) -> int:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 from starlette.responses import JSONResponse
 
+from ...live.experiment import Arm
 from ...live.health import Problem
 from ...recommend import Hit
 
@@ -21,6 +22,12 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def with_arm(answer: dict[str, Any], arm: str | None) -> dict[str, Any]:
+    """Add the shopper's `arm` to an answer, if the request took part in an experiment."""
+    return answer | {"arm": arm} if arm else answer
+
+
+_ARM = "The shopper's arm. It is left out unless the request took part in an experiment."
 _LIST_ID = "Send it with the events that this list led to. Only a recorded list has one."
 
 
@@ -29,6 +36,7 @@ class Listing(BaseModel):
     items: list[Hit] = Field(description="Best first.")
     unknown: list[str] = Field(description="The ids in the request that the model does not know.")
     list_id: str | None = Field(default=None, description=_LIST_ID)
+    arm: Arm | None = Field(default=None, description=_ARM)
 
 
 class Shelved(BaseModel):
@@ -42,6 +50,7 @@ class Shelves(BaseModel):
     model: int = Field(description="The version that answered.")
     shelves: list[Shelved] = Field(description="From the top of the page.")
     unknown: list[str] = Field(description="The ids in the request that the model does not know.")
+    arm: Arm | None = Field(default=None, description=_ARM)
 
 
 class EditorsLists(BaseModel):

@@ -16,7 +16,7 @@ from ...recommend.request.search import DEFAULT_SUGGESTIONS, suggest
 from ..request_syntax import parse_names
 from .lanes import Lane, Lanes, lane_for
 from .requests import MAX_LISTED, BoundedOptions, QueryOptions, SearchText, ViewerFields
-from .responses import Json, Listing, encodable
+from .responses import Json, Listing, encodable, with_arm
 from .routes import ParsingRoute
 
 
@@ -72,7 +72,9 @@ def search_routes(live: LiveShop, defaults: Options, lanes: Lanes) -> APIRouter:
                 "facets": found.facets,
                 "unknown": [encodable(id_) for id_ in found.unknown],
             }
-            return Json(body | {"list_id": found.list_id} if given.placement else body)
+            if given.placement:
+                body["list_id"] = found.list_id
+            return Json(with_arm(body, found.arm))
 
         return await lanes.run(_lane(given.q, request.options, len(facets)), answer)
 

@@ -7,8 +7,6 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from ...core.arrays import DAY
-from ...core.data.dataset import Catalogue
 from ...core.data.events import Goal
 from ...core.data.ids import Ids
 from ...core.data.live_state import LiveState, Mark, Variants
@@ -16,13 +14,10 @@ from ...core.data.shop_clock import ShopClock
 from ...core.storage.artifact import Artifact
 from ...ingest import IngestResult, IngestSettings, Records
 from ...ingest.cells.identifiers import read_ids
-from ...ingest.live import Change, current_sales, with_live_lines
+from ...ingest.live import Change, with_live_lines
 from ...ingest.schema.word_lists import words
-from ...live.intake import catalogue_price
-from ...live.reporting.results import SALE_COLUMNS
 from ...live.storage.history import History
 from ...live.storage.journal import Journal
-from ...live.storage.visits import SALES
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,75 +63,4 @@ class Feed:
             guests=tuple(sorted({id_.lower() for id_ in (*usual, *named) if id_})),
             stores_customers=read.settings.stores_customers,
             utc_offset=read.settings.utc_offset,
-        )
-
-    def sales(
-        self, records: Records, settings: IngestSettings, items: Catalogue, since: float
-    ) -> pl.DataFrame:
-        """Return the sales and returns from the UTC time `since` on, as a `SALE_COLUMNS` frame.
-
-        They come from the live events and from the shop's exported files. For a sale that is in
-        both, the file gives the quantity. The live event adds what the file lacks: the exact time,
-        the session, the id of the recommendation list, and the price when the sale arrived.
-        """
-        clock = ShopClock(settings.utc_offset)
-        events = self.events.filter(pl.col("event").is_in(SALES), pl.col("time") >= since - DAY)
-        lines = current_sales(
-            with_live_lines(records, events, settings), settings, clock.local(since)
-        )
-        local = lines["time"].to_numpy()
-        lines = lines.with_columns(
-            time=pl.Series(local - clock.offsets(local - clock.offsets(local)), dtype=pl.Float64),
-            within=pl.when(pl.col("time") % DAY == 0).then(DAY).otherwise(1),
-            order_id=pl.col("order").str.replace(r" [0-9]{4}-[0-9]{2}-[0-9]{2}$", ""),
-        )
-        key = pl.coalesce("order_id", "c:" + pl.col("customer"), "s:" + pl.col("session")).alias(
-            "key"
-        )
-        live = events.filter(pl.col("event").is_in(["purchase", "loan"])).select(
-            key,
-            "item",
-            "time",
-            "list_id",
-            "catalogue_price",
-            pl.col("customer", "session", "price", "time").name.prefix("live_"),
-        )
-        # Order numbers may recur, so a line takes the live line that is nearest in time.
-        lines = (
-            lines.with_columns(key)
-            .sort("time")
-            .join_asof(
-                live.sort("time"),
-                on="time",
-                by=["key", "item"],
-                strategy="nearest",
-                check_sortedness=False,
-            )
-        )
-        is_same = pl.col("order_id").is_not_null() | (
-            (pl.col("live_time") - pl.col("time")).abs() < 1
-        )
-        exact = pl.when(is_same, pl.col("quantity") > 0).then("live_time")
-        ids = lines["item"].unique().to_list()
-        prices = [
-            catalogue_price(items, row, {}) if row >= 0 else None for row in items.indices(ids)
-        ]
-        present = pl.col("item").replace_strict(ids, prices, default=None, return_dtype=pl.Float64)
-        # An export's price is kept with seven digits, so the nearest short decimal is meant.
-        stated = pl.col("price").cast(pl.String).cast(pl.Float64)
-        return (
-            lines.select(
-                "order",
-                "order_id",
-                "item",
-                "quantity",
-                list_id=pl.when(is_same).then("list_id"),
-                time=exact.fill_null(pl.col("time")),
-                within=pl.when(exact.is_null()).then("within").otherwise(exact % 1 == 0),
-                customer=pl.coalesce("customer", "live_customer"),
-                session=pl.coalesce("session", pl.when(is_same).then("live_session")),
-                price=pl.coalesce(stated, "live_price", "catalogue_price", present, 0).clip(0),
-            )
-            .select(SALE_COLUMNS.names())
-            .cast(SALE_COLUMNS)
         )

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Self
 
-import polars as pl
-
 from ...core.data.live_state import Mark
 from ...core.errors import ArtifactError, DamageError
 from ...core.runtime.progress import step
@@ -64,11 +62,6 @@ class ModelStore(Artifact):
     def feed(self, model: SavedModel) -> Feed:
         """Read the live events and item changes that are needed to fit this model again."""
         return Feed.read(self, model.ingest, model.graph.goal)
-
-    def sales(self, model: SavedModel, since: float) -> pl.DataFrame:
-        """Read the sales and returns since a UTC time, from live events and the shop's files."""
-        feed = Feed.read(self, model.ingest, None)
-        return feed.sales(model.records(), model.ingest, model.graph.items, since)
 
     def publish(
         self,

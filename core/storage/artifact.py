@@ -9,7 +9,8 @@ import shutil
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial
+from functools import partial, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -129,8 +130,28 @@ class Artifact:
                 if self.current() == version:
                     raise
 
-    def _read(self, version: int) -> tuple[Tree, int]:
-        """Read a version and verify its checksums. Return its contents and its format number."""
+    def load_part(self, kind: Any, *keys: str) -> Any:
+        """Load only the part of the current version that these stored keys lead to, as a `kind`.
+
+        That is much quicker than loading a large model, unless the version needs a migration.
+        """
+        while True:
+            version = self.current()
+            try:
+                contents, format = self._read(version, keys)
+            except ArtifactError:
+                if self.current() == version:
+                    raise
+                continue
+            if format != FORMAT:
+                contents = reduce(getitem, keys, migrated(contents, self.kind, format))
+            return unpack(kind, contents)
+
+    def _read(self, version: int, keys: Sequence[str] = ()) -> tuple[Tree, int]:
+        """Read a version and verify its checksums. Return its contents and its format number.
+
+        A version in the current format gives only the part that the `keys` lead to.
+        """
         try:
             format = format_of(self.path(version))
             if not can_read(format):
@@ -139,7 +160,7 @@ class Artifact:
                     f"{self.folder}: version {version} is in format {format}, which this Tuijian "
                     f"cannot read: it writes format {FORMAT}. {cure}"
                 )
-            return read_version(self.path(version)), format
+            return read_version(self.path(version), keys if format == FORMAT else ()), format
         except (FileNotFoundError, *_MALFORMED) as fault:
             raise self._damaged(version, fault) from fault
         except OSError as fault:

@@ -1,7 +1,10 @@
 """One version of an artifact on disk: `manifest.json`, and a `.npy` file for each array."""
 
 import json
+from collections.abc import Sequence
+from functools import reduce
 from heapq import nlargest
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -60,15 +63,16 @@ def format_of(folder: Path) -> int:
     return json.loads((folder / MANIFEST).read_bytes())["format"]
 
 
-def read_version(folder: Path) -> Tree:
+def read_version(folder: Path, keys: Sequence[str] = ()) -> Tree:
     """Read one version of a saved object as nested JSON values and arrays, verifying checksums.
 
-    The largest arrays are memory-mapped.
+    If `keys` are given, only the part that they lead to is read. The largest arrays are
+    memory-mapped.
     """
-    text = (folder / MANIFEST).read_text(encoding="utf-8")
-    manifest = json.loads(text)
+    manifest = json.loads((folder / MANIFEST).read_bytes())
     require(manifest["checksum"] == _checksum(manifest["contents"]), f"{MANIFEST} was altered")
-    sizes = {path: path.stat().st_size for path in sorted(files_of(folder))}
+    text = json.dumps(reduce(getitem, keys, manifest["contents"]))
+    sizes = {path: path.stat().st_size for path in sorted(_arrays_named(folder, text))}
     largest = nlargest(MAX_MAPPED, sizes, key=lambda path: sizes[path])
     mapped = [path for path in largest if sizes[path] > _MIN_MAPPED_BYTES]
 
@@ -79,23 +83,27 @@ def read_version(folder: Path) -> Tree:
         require(_file_name(array) == path.name, f"{path.name} does not match its checksum")
         return array
 
-    arrays = {path.name: load(path) for path in sizes if path.name != MANIFEST}
+    arrays = {path.name: load(path) for path in sizes}
 
     def open_array(node: dict[str, Any]) -> Any:
         return arrays[node["$array"]] if node.keys() == {"$array"} else node
 
-    return json.loads(text, object_hook=open_array)["contents"]
+    return json.loads(text, object_hook=open_array)
 
 
 def files_of(folder: Path) -> set[Path]:
     """Return the paths of a folder's `manifest.json` and of all the array files that it names."""
-    files = {folder / MANIFEST}
+    return {folder / MANIFEST, *_arrays_named(folder, (folder / MANIFEST).read_text("utf-8"))}
+
+
+def _arrays_named(folder: Path, json_text: str) -> set[Path]:
+    files = set()
 
     def collect(node: dict[str, Any]) -> None:
         if node.keys() == {"$array"}:
             files.add(folder / Path(node["$array"]).name)
 
-    json.loads((folder / MANIFEST).read_bytes(), object_hook=collect)
+    json.loads(json_text, object_hook=collect)
     return files
 
 

@@ -108,8 +108,9 @@ def without_exported(
 
     Two lines match if they share their item, kind and order. If a line has no order, or a return
     has its own order, they must share their shopper and time instead. For a sale, the same day is
-    enough. A live return on a later day than all the exported returns of its order is kept, as a
-    further return. A live sale by another customer, over a day apart, only reuses an order number.
+    enough, and a return may be exported with the next day's date. A live return on a later day
+    than all the exported returns of its order is kept, as a further return. A live sale by another
+    customer, over a day apart, only reuses an order number.
     """
     is_sale, time = pl.col("kind") == Kind.PURCHASE.value, pl.col("time")
     what = "item", "kind", RETURN
@@ -127,6 +128,7 @@ def without_exported(
     exported = exported.filter(pl.col("item").is_in(live["item"].unique().implode()))
     dated = by_shopper(pl.when(is_sale).then(time // DAY).otherwise(time))
     loose = exported.filter(~_ORDERED | RETURN)
+    refunded_next_day = exported.filter(RETURN).with_columns(time - DAY)
     returns = exported.filter(RETURN, _ORDERED).group_by(by_order.alias("key"))
     last_days = returns.agg(time.max() // DAY)
     further = (time // DAY > by_order.replace_strict(*last_days, default=None)).fill_null(
@@ -136,6 +138,7 @@ def without_exported(
         (among(by_order, exported) & ~further & ~_reuses_number(live, exported, by_order))
         | among(dated, loose)
         | (~_ORDERED & among(dated, exported))
+        | (RETURN & among(by_shopper(time // DAY), refunded_next_day))
         | (is_sale & among(by_shopper(pl.lit(0)), loose.filter(time.is_null())))
     )
     live = live.filter(~matched)

@@ -25,7 +25,8 @@ LINE = pl.Schema(
         **dict.fromkeys(NAMED, pl.UInt32),
         "time": pl.Int64,
         "kind": pl.Int8,
-        **dict.fromkeys(("quantity", "rating", "seconds", "weight", "price"), pl.Float32),
+        **dict.fromkeys(("quantity", "rating", "seconds", "weight"), pl.Float32),
+        "price": pl.Float64,
         "cancelled": pl.Boolean,
     }
 )

@@ -64,7 +64,7 @@ def shopify_order(order: ApiObject) -> list[Row]:
             variant_id=line.get("variant_id"),
             sku=line.get("sku"),
             title=line.get("title"),
-            price=line.get("price"),
+            price=_shopify_price(line),
             time=time,
             quantity=quantity,
         )
@@ -78,6 +78,15 @@ def shopify_order(order: ApiObject) -> list[Row]:
                 quantity = f"-{_cell(refunded.get('quantity'))}"
                 rows.append(event(line, refund.get("created_at"), quantity))
     return rows
+
+
+def _shopify_price(line: ApiObject) -> object:
+    """Return the price that was paid for one unit of an order line, after its discounts."""
+    discounts = [one.get("amount") for one in objects(line.get("discount_allocations"))]
+    try:
+        return float(line["price"]) - sum(map(float, discounts)) / float(line["quantity"])  # pyright: ignore[reportArgumentType]
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        return line.get("price")
 
 
 def woocommerce_product(product: ApiObject) -> list[Row]:

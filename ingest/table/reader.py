@@ -35,7 +35,7 @@ from .messages import check_header, masked, option, shown_headers
 from .non_data import data_rows
 from .report import FileReport, IngestReport
 
-_MEASURES = ("price", "sale_price", "quantity", "rating", "seconds", "weight")
+_MEASURES = ("price", "sale_price", "revenue", "quantity", "rating", "seconds", "weight")
 _SMALL_UPDATE = 1000
 _FEW_ROUNDED = 0.05
 """The largest share of rounded ids that is handled by dropping their rows.

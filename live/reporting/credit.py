@@ -1,211 +1,197 @@
 """Credit: find the list that a click or a sale came from.
 
 An event goes to the list that it names, if that list showed its item. Otherwise a click goes to the
-last list that showed the item to that shopper within the window of `credit_hours`. A sale goes to
-the last list in which its item was clicked within the window, or else the last that showed it.
+last list that showed the item to that shopper within `credit_hours`. A sale goes to the last list
+in which the shopper clicked its item within that time, or else to the last list that showed it.
+
+A shopper is recognised by session or by customer id. What a guest saw also counts for the next
+customer who signs in to that session within that time, from the sign-in on.
 """
 
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import floor
 
-import numpy as np
 import polars as pl
 
 from ...core.arrays import DAY
-from ..storage.archive import EVENT_PARTS, LIST
+from ...core.data.shop_clock import ShopClock
+from ..storage.among import Among
 from ..storage.history import History
-from ..storage.ids import COUNTER_BITS, first_list_at
+from ..storage.ids import COUNTER_BITS
 
 CLICKS = ("view", "search", "cart", "wishlist", "download")
-LISTS_AT_A_TIME = 150_000
-_CLICK = ["seq", "time", "item", "customer", "session", "list_id"]
-_SIGN_IN = ["time", "session", "customer"]
-_LISTS_PER_DAY = first_list_at(DAY)
+PLACE = pl.Schema({"list": pl.Int64, "day": pl.Int64, "placement": pl.String, "shelf": pl.String})
+"""A list's id, and where it was shown. The day is on the shop's clock."""
+CLICK = pl.Schema(
+    {
+        "seq": pl.Int64,
+        **dict.fromkeys(("received", "time"), pl.Float64),
+        **dict.fromkeys(("item", "customer", "session"), pl.String),
+        **PLACE,
+        "query": pl.String,
+    }
+)
+"""An event that is credited to a list as a click."""
+SHOWN_AT = pl.col("list") // 2**COUNTER_BITS / 1000
+"""The UTC time at which a list was shown, which is part of its id."""
+_CREDIT = [*PLACE, "query"]
+_NO_CREDIT = pl.DataFrame(schema={"row": pl.UInt32, **PLACE, "query": pl.String})
 
 
 class Credit:
-    """Finds the recommendation list that led to each click or sale.
+    """Credits clicks and sales to lists, one day at a time so that memory stays bounded.
 
-    It works on a few days at a time, so that memory stays bounded. A shopper is recognised by
-    customer id or by session. A guest also counts as the next customer who signs in to the same
-    session within `hours` hours.
+    A fold stores the credited clicks, and closes each day that has ended by storing its totals.
+    With `reuse`, those are read instead of being worked out again. Without `reuse`, they are read
+    only for the days whose lists have expired.
     """
 
-    def __init__(self, history: History, hours: float) -> None:
-        self._history, self.window = history, hours * 3600
-        """How many seconds before an event its list may have been shown."""
-        self.lists = lru_cache(3)(history.lists)
-        """Gives the lists of one of the `periods`. The last few are cached."""
+    def __init__(self, history: History, hours: float, clock: ShopClock, *, reuse: bool) -> None:
+        self.history, self.clock, self.reuse = history, clock, reuse
+        self._window = hours * 3600
+        self._clicks_by_day: dict[int, pl.DataFrame] = {}
 
     @cached_property
-    def periods(self) -> list[range]:
-        """Split the days on which lists were shown into ranges small enough to load at once.
+    def list_days(self) -> list[int]:
+        """List the UTC days whose lists have not expired, oldest first."""
+        return self.history.list_days()
 
-        A range has at most `LISTS_AT_A_TIME` lists, unless it is a single day.
+    @cached_property
+    def closed_days(self) -> set[int]:
+        """Return the UTC days whose stored totals apply."""
+        days = self.history.archive.days("totals")
+        if self.reuse or not self.list_days:
+            return {*days}
+        return {day for day in days if day < self.list_days[0]}
+
+    @cached_property
+    def open_days(self) -> list[int]:
+        """List the UTC days that may have lists or clicks, and have no stored totals."""
+        if not self.list_days:
+            return []
+        first = max(self.list_days[0], max(self.closed_days, default=0) + 1)
+        days = {*self.list_days, *self.history.archive.days("clicks")}
+        return sorted(days.union(self.history.event_days(first)) - self.closed_days)
+
+    def lists(self, days: range, among: Among | None = None) -> pl.DataFrame:
+        """Read the lists of these UTC days, with the columns of `PLACE` among their own."""
+        return self.placed(self.history.lists(days, among))
+
+    def placed(self, lists: pl.DataFrame) -> pl.DataFrame:
+        """Add the local `day` on which each list was shown, and rename `id` to `list`."""
+        shown_at = lists["id"].to_numpy() // 2**COUNTER_BITS // 1000
+        days = (shown_at + self.clock.offsets(shown_at)) // DAY
+        return lists.rename({"id": "list"}).with_columns(day=pl.Series(days, dtype=pl.Int64))
+
+    def clicks(self, days: range, where: pl.Expr | None = None) -> pl.DataFrame:
+        """Return the credited clicks that were received on these UTC days, as `CLICK` rows."""
+        closed = [day for day in self.closed_days if day in days]
+        frames = [CLICK.to_frame(), *self.history.archive.read("clicks", closed, None, where)]
+        for day in (day for day in self.open_days if day in days):
+            if day not in self._clicks_by_day:
+                self._clicks_by_day[day] = self._clicks_of_open_day(day)
+            clicks = self._clicks_by_day[day]
+            frames.append(clicks if where is None else clicks.filter(where))
+        return pl.concat(frames)
+
+    def close(self, day: int) -> None:
+        """Note that a day's clicks and totals are stored now, and free the clicks' memory."""
+        self.open_days.remove(day)
+        self.closed_days.add(day)
+        self._clicks_by_day.pop(day, None)
+
+    def with_lists(self, sales: pl.DataFrame) -> pl.DataFrame:
+        """Add to each sale the `PLACE` and `query` of the list that it is credited to, if any.
+
+        A sale may have happened up to `within` seconds after its `time`.
         """
-        periods, n_lists = [], 0
-        for day, count in self._history.list_counts().items():
-            if periods and n_lists + count <= LISTS_AT_A_TIME:
-                periods[-1], n_lists = range(periods[-1].start, day + 1), n_lists + count
-            else:
-                periods.append(range(day, day + 1))
-                n_lists = count
-        return periods
+        return self._credited(sales, prefer_clicked=True)
 
-    def with_clicked_list(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Add the column `clicked_list`: the id of the shown list behind each click, or null."""
-        clicks = events.filter(pl.col("event").is_in(CLICKS)).select(_CLICK)
+    def _clicks_of_open_day(self, day: int) -> pl.DataFrame:
+        stored = self.history.archive.read("clicks", [day]) if self.reuse else []
+        last_seq = max((frame["seq"].to_numpy().max() for frame in stored), default=0)
+        columns = ["seq", "received", "time", "item", "customer", "session", "list_id"]
+        events = self.history.events_received(day, CLICKS, columns, after_seq=last_seq)
         # A time in whole seconds may lie anywhere in its second.
-        clicks = clicks.rename({"seq": "row"}).with_columns(within=pl.col("time") % 1 == 0)
-        credited = self._credited(clicks, None).rename({"row": "seq", "list": "clicked_list"})
-        return events.join(credited, "seq", "left", maintain_order="left")
+        events = events.with_columns(within=(pl.col("time") % 1 == 0).cast(pl.Float64))
+        fresh = self._credited(events, prefer_clicked=False).drop_nulls("list")
+        return pl.concat([*stored, fresh.select(CLICK.names()).sort("seq")])
 
-    def with_list(self, sales: pl.DataFrame, clicks: pl.DataFrame) -> pl.DataFrame:
-        """Add the column `list`: the id of the recommendation list that led to each sale, or null.
+    def _credited(self, events: pl.DataFrame, *, prefer_clicked: bool) -> pl.DataFrame:
+        events = events.with_row_index("row")
+        found = [_NO_CREDIT, self._by_named_list(events)]
+        rest = events.join(found[-1], "row", "anti").drop_nulls("time")
+        rest = rest.filter(pl.coalesce("customer", "session").is_not_null())
+        rest = rest.with_columns(until=pl.col("time") + pl.col("within"))
+        for _, rows in rest.group_by(utc_day=pl.col("time") // DAY):
+            start, end = rows["time"].to_numpy().min(), rows["until"].to_numpy().max()
+            days = range(floor((start - self._window) / DAY), floor(end / DAY) + 1)
+            if any(day in days for day in self.list_days):
+                found += self._by_shopper(rows, days, prefer_clicked=prefer_clicked)
+        return events.join(pl.concat(found), "row", "left", maintain_order="left").drop("row")
 
-        A sale has a `row` number, and may have happened up to `within` seconds after its `time`.
-        """
-        return sales.join(self._credited(sales, clicks), "row", "left", maintain_order="left")
-
-    def clicks(self, first_day: int, last_day: int) -> pl.DataFrame:
-        """Read the clicks on the lists of these days, each with its `clicked_list`."""
-        low, high = first_day * _LISTS_PER_DAY, (last_day + 1) * _LISTS_PER_DAY - 1
-        end = (last_day + 1) * DAY + self.window
-        recent = self._history.in_journal(
-            f"event IN {CLICKS} AND (time BETWEEN {first_day * DAY - 1} AND {end} "
-            f"OR list_id BETWEEN {low} AND {high})",
-            [*_CLICK, "event"],
-        )
-        columns = ["seq", "time", "item", "customer", "session", "clicked_list"]
-        wanted, archive = pl.col("clicked_list").is_between(low, high), self._history.archive
-        frames = [self.with_clicked_list(recent).filter(wanted).select(columns)]
-        for part in EVENT_PARTS:
-            days = (day for day in archive.days(part) if day >= first_day)
-            frames += archive.read(part, days, columns, wanted)
-        return pl.concat(frames).filter(pl.col("seq").is_first_distinct())
-
-    def _credited(self, events: pl.DataFrame, clicks: pl.DataFrame | None) -> pl.DataFrame:
-        """Find the recommendation list that led to each event, as the columns `row` and `list`.
-
-        Events with no such list are left out. If the events are sales, pass the `clicks`, so that a
-        list in which the item was clicked is preferred.
-        """
-        found = [self._named(events)]
-        for rows in self._by_period(events.join(found[0], "row", "anti")):
-            start = rows["time"].to_numpy().min() - self.window
-            end = (rows["time"] + rows["within"]).to_numpy().max()
-            sign_ins = self._sign_ins(start, end + self.window)
-            rows = self._with_customers(rows, sign_ins)
-            if clicks is not None:
-                recent = clicks.filter(pl.col("time").is_between(start, end))
-                recent = self._of_shoppers(recent.rename({"clicked_list": "list"}), rows, sign_ins)
-                found.append(self._latest(rows, recent))
-                rows = rows.join(found[-1], "row", "anti")
-            lists = self._of_shoppers(self._lists_between(start, end), rows, sign_ins)
-            shown = lists.with_columns(item=pl.col("items").str.split("\n")).drop("items")
-            found.append(self._latest(rows, shown.explode("item")))
-        return pl.concat(found)
-
-    def _by_period(self, events: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        """Group the events by the range of days in `periods` whose recorded lists can explain them.
-
-        Each event goes to the latest range that starts before the event. An event is left out if it
-        has no customer and no session, or if it comes more than `window` after that range ends.
-        """
-        events = events.filter(pl.coalesce("customer", "session").is_not_null())
-        starts = np.array([period.start * DAY for period in self.periods])
-        places = starts.searchsorted((events["time"] + events["within"]).to_numpy(), "right") - 1
-        for place in np.unique(places[places >= 0]).tolist():
-            end = self.periods[place].stop * DAY + self.window
-            if len(rows := events.filter(pl.Series(places == place), pl.col("time") <= end)):
-                yield rows
-
-    def _named(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Match the events that carry a `list_id` with that list, if the list showed their item.
-
-        Returns each such event's `row` number and its `list`.
-        """
-        found = [pl.DataFrame(schema={"row": events["row"].dtype, "list": pl.Int64})]
-        naming = events.select("row", "item", id="list_id").drop_nulls()
-        for period in self.periods if len(naming) else ():
-            day = pl.col("id") // _LISTS_PER_DAY
-            if len(rows := naming.filter(day >= period.start, day < period.stop)):
-                rows = rows.join(self.lists(period).select("id", "items"), "id")
+    def _by_named_list(self, events: pl.DataFrame) -> pl.DataFrame:
+        """Credit the events that carry a `list_id` to that list, if the list showed their item."""
+        naming = events.select("row", "item", list="list_id").drop_nulls()
+        found = [_NO_CREDIT]
+        for (day,), rows in naming.group_by(utc_day=(SHOWN_AT // DAY).cast(pl.Int64)):
+            if day in self.list_days:
+                lists = self.lists(range(day, day + 1), Among(id=rows["list"].unique()))
                 showed = pl.col("items").str.split("\n").list.contains(pl.col("item"))
-                found.append(rows.filter(showed).select("row", list="id"))
+                found.append(rows.join(lists, "list").filter(showed).select("row", *_CREDIT))
         return pl.concat(found)
 
-    def _lists_between(self, start: float, end: float) -> pl.DataFrame:
-        periods = (one for one in self.periods if start < one.stop * DAY and one.start * DAY <= end)
-        lists = pl.concat([LIST.to_frame(), *map(self.lists, periods)])
-        shown_at = pl.col("id") // 2**COUNTER_BITS / 1000
-        lists = lists.select("customer", "session", "items", list="id", time=shown_at)
-        return lists.filter(pl.col("time").is_between(start, end))
+    def _by_shopper(
+        self, events: pl.DataFrame, days: range, *, prefer_clicked: bool
+    ) -> list[pl.DataFrame]:
+        """Credit events to the lists of these UTC `days` that the same shopper was shown."""
+        sign_ins = self.history.sign_ins(events["customer"].drop_nulls().unique(), days)
+        sessions = pl.concat([events["session"], sign_ins["session"]]).drop_nulls().unique()
+        shoppers = Among(customer=events["customer"].drop_nulls().unique(), session=sessions)
+        found = []
+        if prefer_clicked:
+            # A click may be received later than it happened.
+            clicks = self.clicks(range(days.start, days.stop + 1), shoppers.expression)
+            found.append(self._latest(events, clicks.rename({"time": "then"}), sign_ins))
+            events = events.join(found[0], "row", "anti")
+        lists = self.lists(days, shoppers).filter("seen")
+        shown = lists.with_columns(then=SHOWN_AT, item=pl.col("items").str.split("\n"))
+        return [*found, self._latest(events, shown, sign_ins)]
 
-    def _of_shoppers(
-        self, rows: pl.DataFrame, events: pl.DataFrame, sign_ins: pl.DataFrame
+    def _latest(
+        self, events: pl.DataFrame, earlier: pl.DataFrame, sign_ins: pl.DataFrame
     ) -> pl.DataFrame:
-        """Keep those `rows` (shown lists or clicks) that may belong to the shoppers in `events`."""
-        is_customer = pl.col("customer").is_in(events["customer"].drop_nulls().implode())
-        sessions = pl.concat([events["session"], sign_ins.filter(is_customer)["session"]])
-        in_session = pl.col("session").is_in(sessions.drop_nulls().implode())
-        return self._with_customers(rows.filter(is_customer | in_session), sign_ins)
+        """Credit each event to the list of its latest match among `earlier` clicks or lists.
 
-    def _latest(self, events: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-        """Return each event's `row`, with the `list` of its latest match in `earlier`.
-
-        `earlier` holds clicks or shown items. A match has the same shopper and item, and is at most
-        `window` seconds before the event.
+        A match has the same shopper and item, and its time `then` is within the window.
         """
-        matches = []
-        for shopper in "customer", "session":
-            own = events.select(
-                "row", "time", "item", shopper, until=pl.col("time") + pl.col("within")
-            )
-            others = earlier.select("list", "item", shopper, then="time")
-            # A rough first pass by hash spares the sort most rows.
-            key = pl.struct("item", shopper).hash()
-            others = others.filter(key.is_in(own.select(key).to_series().implode())).drop_nulls()
-            pairs = (
-                own.drop_nulls()
-                .sort("until")
-                .join_asof(
-                    others.sort("then", "list"),
-                    left_on="until",
-                    right_on="then",
-                    by=["item", shopper],
-                    check_sortedness=False,
-                )
-            )
-            in_window = pl.col("then") >= pl.col("time") - self.window
-            matches.append(pairs.filter(in_window).select("row", "then", "list"))
-        return pl.concat(matches).sort("then", "list").unique("row", keep="last").drop("then")
-
-    def _with_customers(self, rows: pl.DataFrame, sign_ins: pl.DataFrame) -> pl.DataFrame:
-        """Assign each guest's row to the next customer who signs in to the same session.
-
-        The sign-in must follow within `window` seconds.
-        """
-        rows = rows.sort("time").join_asof(
-            sign_ins.rename({"customer": "next_customer"}),
-            on="time",
+        earlier = earlier.sort("then", "list").with_row_index("match")
+        of_guests = earlier.filter(pl.col("customer").is_null()).select("match", "then", "session")
+        signed_in = of_guests.join_asof(
+            sign_ins.rename({"time": "known"}),
+            left_on="then",
+            right_on="known",
             by="session",
             strategy="forward",
-            tolerance=self.window,
+            tolerance=self._window,
             check_sortedness=False,
         )
-        return rows.with_columns(pl.coalesce("customer", "next_customer")).drop("next_customer")
-
-    def _sign_ins(self, start: float, end: float) -> pl.DataFrame:
-        """Read the events between two times that have both a customer and a session."""
-        in_time, archive = pl.col("time").is_between(start, end), self._history.archive
-        frames = [self._recent_sign_ins.filter(in_time)]
-        for part in EVENT_PARTS:
-            days = (day for day in archive.days(part) if floor(start / DAY) <= day <= end / DAY)
-            frames += archive.read(part, days, _SIGN_IN, in_time & pl.col("customer").is_not_null())
-        return pl.concat(frames).drop_nulls().sort("time")
-
-    @cached_property
-    def _recent_sign_ins(self) -> pl.DataFrame:
-        return self._history.in_journal("+customer NOTNULL AND +session NOTNULL", _SIGN_IN)
+        own = earlier.with_columns(known="then")
+        items = earlier.select("match", "then", "item")
+        matches = []
+        for shopper, owners in ("session", own), ("customer", own), ("customer", signed_in):
+            candidates = owners.select("match", "known", shopper).drop_nulls().join(items, "match")
+            if candidates.schema["item"] == pl.List:
+                candidates = candidates.explode("item")
+            wanted = events.select("row", "time", "until", "item", shopper).drop_nulls()
+            pairs = wanted.sort("until").join_asof(
+                candidates.join(wanted, ["item", shopper], "semi").sort("known", "match"),
+                left_on="until",
+                right_on="known",
+                by=["item", shopper],
+                check_sortedness=False,
+            )
+            in_window = pl.col("then") >= pl.col("time") - self._window
+            matches.append(pairs.filter(in_window).select("row", "match"))
+        latest = pl.concat(matches).group_by("row").agg(pl.col("match").max())
+        return latest.join(earlier.select("match", *_CREDIT), "match").drop("match")

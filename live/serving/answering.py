@@ -1,10 +1,11 @@
 """Answer one live request: add the shopper's live events, apply any experiment, record the list."""
 
 import time
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from ...core.errors import ArtifactError, RequestError
 from ...recommend import Options, Page, Result, Shelf, Shopper
@@ -14,13 +15,15 @@ from ...recommend.request.search import SearchResult, search
 from ...recommend.search.readings import LONGEST_QUERY
 from ...recommend.shelves.placements import Placement, ShelfSettings
 from ..events import LONGEST_ID
-from ..reporting.experiment import Experiment
+from ..experiment import Arm, Experiment
 from ..storage.ids import customer_id, new_list_number, session_id
 from ..storage.journal import Journal, ListRow, Showing
+from .arms import Arms
 from .overlay import Overlay, State
 from .paging import Listing, Pages
 from .recorder import Recorder
 
+Answer = TypeVar("Answer", Result, Page)
 LONGEST_NAME = 100
 _KEPT_IN_CONTROL = {*FILTER_OPTIONS, "fields"}
 
@@ -39,28 +42,29 @@ class LiveRequest(NamedTuple):
 
 
 class _Resolved(NamedTuple):
-    """A request with the shopper's live events added, and the options of their A/B test group."""
+    """A request with the shopper's live events added, and the options of the shopper's arm."""
 
     shopper: Shopper
     options: Options
     showing: Showing
-    best_sellers: bool = False
-    """Whether an experiment gives this shopper only best sellers."""
+    arm: Arm | None = None
+    replacement: Literal["best_sellers", "none"] | None = None
+    """What an experiment gives this shopper in the place of the usual lists."""
 
 
 class Answering:
     """Runs live requests on a model's `Engine`, and records the lists that were shown."""
 
-    def __init__(
-        self, journal: Journal, overlay: Overlay, recorder: Recorder, experiment: Experiment | None
-    ) -> None:
-        self._journal, self._overlay, self._recorder = journal, overlay, recorder
-        self.experiment, self._pages = experiment, Pages(journal)
+    def __init__(self, journal: Journal, overlay: Overlay, recorder: Recorder, arms: Arms) -> None:
+        self._overlay, self._recorder, self._arms = overlay, recorder, arms
+        self._pages = Pages(journal)
 
     def recommend(self, state: State, request: LiveRequest) -> Result:
         """Make and record one list for the request's shopper."""
         resolved = self._resolve(state, request)
-        shopper, options, showing, _ = resolved
+        shopper, options, showing, _, replacement = resolved
+        if replacement == "none":
+            return self._nothing(request, resolved, Result())
         listing = None
         if showing.customer or showing.session:
             listing = Listing.of(showing.customer, showing.session, request.shopper, options)
@@ -74,11 +78,14 @@ class Answering:
         return result
 
     def similar(self, state: State, request: LiveRequest, item: Id, kind: Likeness) -> Result:
-        """Make and record a list of items like `item`, or best sellers if an experiment says so."""
-        resolved, engine = self._resolve(state, request), state.shop.engine
+        """Make and record a list of items like `item`, or what an experiment puts in its place."""
+        engine = state.shop.engine
+        engine.position(item)
+        resolved = self._resolve(state, request)
         shopper = resolved.shopper
-        if resolved.best_sellers:
-            engine.position(item)
+        if resolved.replacement == "none":
+            return self._nothing(request, resolved, Result())
+        if resolved.replacement == "best_sellers":
             result = next(engine.recommend([replace(shopper, items=[item])], resolved.options))
         else:
             viewer = shopper if shopper.customer is not None or shopper.actions else None
@@ -95,54 +102,55 @@ class Answering:
 
     def page(self, state: State, request: LiveRequest) -> Page:
         """Make and record a page of recommendation lists (shelves) for the request's placement."""
-        resolved = self._resolve(state, request)
         placement = state.shop.placement(request.placement or "")
-        if resolved.best_sellers:
+        resolved = self._resolve(state, request)
+        if resolved.replacement == "none":
+            return self._nothing(request, resolved, Page())
+        if resolved.replacement == "best_sellers":
             placement = _plain_shelves(placement)
+        elif resolved.arm == "control" and self._arms.control == "none":
+            placement = tuple(shelf for shelf in placement if shelf.shelf == "search")
         page = state.shop.engine.page(placement, resolved.shopper, resolved.options)
         self._record(request, resolved, page)
+        page.arm = resolved.arm
         return page
 
-    def _resolve(self, state: State, request: LiveRequest) -> _Resolved:
-        """Add the shopper's live events to a request, and find the shopper's group in any A/B test.
+    def _nothing(self, request: LiveRequest, resolved: _Resolved, empty: Answer) -> Answer:
+        """Record the arm of a shopper who gets no lists, and return the `empty` answer."""
+        self._record(request, resolved, [])
+        empty.arm = resolved.arm
+        return empty
 
-        A shopper in the control group gets that group's request options.
+    def _resolve(self, state: State, request: LiveRequest) -> _Resolved:
+        """Add the shopper's live events to a request, and find the shopper's arm in any experiment.
+
+        A shopper in the control arm gets that arm's request options.
         """
-        shopper, options, session, placement, preview, _ = request
+        shopper, options, placement = request.shopper, request.options, request.placement
         if placement is not None and not (
             isinstance(placement, str)
             and 0 < len(placement) <= LONGEST_NAME
             and placement.isprintable()
         ):
             raise RequestError(f"A placement is a name of at most {LONGEST_NAME} characters.")
-        customer, session = customer_id(state.snapshot.model, shopper.customer), session_id(session)
+        customer = customer_id(state.snapshot.model, shopper.customer)
+        session = session_id(request.session)
         if len(session or "") > LONGEST_ID or (placement and len(customer or "") > LONGEST_ID):
             raise RequestError(f"An id has at most {LONGEST_ID} characters.")
         shopper = self._overlay.shopper(state, shopper, customer, session)
-        resolved = _Resolved(shopper, options, Showing(time.time(), customer, session))
-        experiment = self.experiment
-        if preview or not (experiment and (customer or session) and time.time() < experiment.end):
-            return resolved
-        if (control := self._is_in_control(experiment, customer, session)) is None:
-            control = experiment.drawn_arm(customer, session)
-            arm = experiment.settings.name, control
-            resolved = resolved._replace(showing=resolved.showing._replace(arm=arm))
-        # A search must find what was asked for, so best sellers never replace its matches.
-        if not control or (shopper.search and experiment.against_best_sellers):
-            return resolved
-        options = _control_options(options, experiment)
-        return resolved._replace(options=options, best_sellers=experiment.against_best_sellers)
-
-    def _is_in_control(
-        self, experiment: Experiment, customer: str | None, session: str | None
-    ) -> bool | None:
-        """Return whether a shopper is in an A/B test's control group, or None if unassigned."""
-        waiting = self._recorder.waiting_arm(customer, session)
-        try:
-            stored = experiment.stored_arm(self._journal, customer, session)
-        except ArtifactError:
-            stored = None
-        return waiting if stored is None else stored
+        showing = Showing(time.time(), customer, session)
+        if request.preview or not (customer or session):
+            return _Resolved(shopper, options, showing)
+        showing, arm = self._arms.assign(showing, placement)
+        experiment = self._arms.experiment
+        if arm != "control" or experiment is None:
+            return _Resolved(shopper, options, showing, arm)
+        replacement = "best_sellers" if experiment.against_best_sellers else None
+        replacement = "none" if experiment.settings.control == "none" else replacement
+        # A search must find what was asked for, so nothing replaces its matches.
+        if replacement and shopper.search:
+            return _Resolved(shopper, options, showing, arm)
+        return _Resolved(shopper, _control_options(options, experiment), showing, arm, replacement)
 
     def _record(
         self,
@@ -151,32 +159,67 @@ class Answering:
         results: Sequence[Result],
         listing: Listing | None = None,
     ) -> None:
-        """Record a request's lists, and set the `list_id` of each result.
+        """Record a request's lists, and set the `list_id` and `arm` of each result.
 
-        Also record the shopper's A/B test group if it is new, and which customer uses the session.
+        Also record the shopper's arm if it is new, and which customer uses the session.
         """
-        showing, placement = resolved.showing, request.placement
+        showing = resolved.showing
+        for result in results:
+            result.arm = resolved.arm
         if request.preview or not self._recorder.writable:
             return
-        if placement:
-            query = request.shopper.search.strip()[:LONGEST_QUERY].encode(errors="replace").decode()
-            lists, page = [], (listing.key, request.options.offset) if listing else ()
-            for result in results:
-                number = new_list_number()
-                shelf = result.name if isinstance(result, Shelf) else ""
-                items, whom = "\n".join(result.item_ids), (showing.customer, showing.session)
-                lists.append(ListRow(number, placement, shelf, *whom, items, query or None, *page))
-                result.list_id = f"{number:016x}"
-            showing = showing._replace(lists=lists)
+        if request.placement:
+            showing = showing._replace(lists=_list_rows(request, showing, results, listing))
         if showing.customer and not request.signs_in:
             showing = showing._replace(session=None)
-        if showing.lists or showing.arm or (showing.customer and showing.session):
+        is_sign_in = showing.customer and showing.session
+        if showing.lists or showing.draw or showing.missed or is_sign_in:
             self._recorder.add(showing)
 
 
+def _list_rows(
+    request: LiveRequest, showing: Showing, results: Sequence[Result], listing: Listing | None
+) -> list[ListRow]:
+    """Give each result a `list_id`, and return the journal's row for each.
+
+    A search's query is stored once, with the list that has its matches, or else the first list.
+    """
+    rows = []
+    for result in results:
+        number = new_list_number()
+        result.list_id = f"{number:016x}"
+        row = ListRow(
+            id=number,
+            placement=request.placement or "",
+            shelf=result.name if isinstance(result, Shelf) else "",
+            customer=showing.customer,
+            session=showing.session,
+            items="\n".join(result.item_ids),
+            listing=listing and listing.key,
+            start=listing and request.options.offset,
+        )
+        rows.append(row)
+    if rows and (query := _stored_query(request.shopper.search)):
+        matched = [any(hit.reason_kind == "search" for hit in result) for result in results]
+        place = matched.index(True) if any(matched) else 0
+        found = None if request.options.offset else any(matched)
+        rows[place] = rows[place]._replace(query=query, found=found)
+    return rows
+
+
+def _stored_query(typed: str) -> str:
+    """Normalise a query's case, width and spaces, so that reports count its spellings together."""
+    if not typed:
+        return ""
+    words = unicodedata.normalize("NFKC", typed).casefold().split()
+    return " ".join(words)[:LONGEST_QUERY].encode(errors="replace").decode()
+
+
 def _control_options(asked: Options, experiment: Experiment) -> Options:
-    """Apply the options of an A/B test's control group to a request, keeping its own filters."""
-    changes = {name: getattr(experiment.control, name) for name in experiment.settings.options}
+    """Apply the options of an experiment's control arm to a request, keeping its own filters."""
+    changes = {
+        name: getattr(experiment.control_options, name) for name in experiment.settings.options
+    }
     for name in {"where", "deny"} & changes.keys():
         changes[name] += getattr(asked, name)
     if asked.category:
@@ -188,7 +231,7 @@ def _control_options(asked: Options, experiment: Experiment) -> Options:
 
 
 def _plain_shelves(placement: Placement) -> Placement:
-    """Make the page layout for an A/B test's control group, which gets only best sellers.
+    """Make the page layout for an experiment's control arm, which gets only best sellers.
 
     The layout has one list for each distinct set of filters in `placement`, with no other settings.
     """

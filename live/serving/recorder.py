@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Event, Lock, Thread
 
@@ -36,18 +36,13 @@ class Recorder:
             if self._fault:
                 self._waiting.clear()
 
-    def waiting_arm(self, customer: str | None, session: str | None) -> bool | None:
-        """Return whether a request not yet written put this shopper in an A/B test's control group.
-
-        Returns None if no such request assigned the shopper to a group.
-        """
+    def waiting_arms(self, shoppers: Sequence[str]) -> dict[str, bool]:
+        """Return whether each of these shopper keys is in the control arm, by unwritten draws."""
+        arms = {}
         for one in [*self._waiting]:
-            if one.arm and (
-                (customer and one.customer == customer)
-                or (session and one.session == session and not one.customer)
-            ):
-                return one.arm[1]
-        return None
+            if one.draw and (one.draw.shopper in shoppers or f"s:{one.session}" in shoppers):
+                arms[one.draw.shopper] = arms[f"s:{one.session}"] = one.draw.control
+        return arms
 
     def flush(self) -> None:
         """Write the waiting requests. After a failure, they are tried again later."""

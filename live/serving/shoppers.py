@@ -45,6 +45,7 @@ class _Row(NamedTuple):
     order_id: str | None
     variant: str | None
     received: float
+    event_id: str | None
 
 
 def _latest(source: int | str, where: str, limit: int, tables: str = "events") -> str:
@@ -228,16 +229,16 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[St
     A sale may be in both an exported file and the live events, and must count only once.
     """
     clock = model.live.clock
-    purchases = without_repeats(
+    lines = without_repeats(
         (
             EventRow(row.received, row.time, row.event, row.item, row.variant, "own")._replace(
-                order_id=row.order_id, quantity=row.quantity
+                order_id=row.order_id, quantity=row.quantity, event_id=row.event_id
             )
             for row in sorted(rows, key=lambda row: row.seq)
-            if row.event == "purchase"
         ),
         clock,
     )
+    purchases = [row for row in lines if row.event == "purchase"]
     position = model.graph.customers.customers.ids.index(customer) if customer else -1
     stored = _stored_sales(model, position, {row.item for row in rows})
     restated: dict[tuple[str, int], float] = {}
@@ -259,28 +260,29 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[St
             yield Step(
                 item, "purchase" if added > 0 else "return", None, None, abs(added), first_time
             )
-    for row in rows:
-        if row.event == "return" and _is_new_return(
-            row, purchases, stored.get(row.item, ()), clock
+    nameless = {(row.received, row.order_id) for row in rows if row.source == _RETURN}
+    for row in lines[len(purchases) :]:
+        of_item = stored.get(row.item, ())
+        if (row.received, row.order_id) in nameless and not (
+            any(_is_order(one, row.order_id, clock.local(row.time) // DAY) for one in of_item)
+            or any(one.order_id == row.order_id for one in purchases)
         ):
+            continue  # The return is of another shopper's order.
+        if not any(_is_same_return(row, one, clock) for one in of_item if one.quantity < 0):
             yield Step(row.item, "return", None, None, row.quantity or 1, clock.local(row.time))
 
 
-def _is_new_return(
-    row: _Row, purchases: Sequence[EventRow], stored: Sequence[_Stored], clock: ShopClock
-) -> bool:
-    """Return whether a live return is of this shopper's purchase, and is not in the model yet."""
-    day = clock.local(row.time) // DAY
-    of_order = [one for one in stored if _is_order(one, row.order_id, day)]
-    is_own = of_order or any(one.order_id == row.order_id for one in purchases)
-    if row.source == _RETURN and not is_own:
-        return False
-    return not any(
-        one.time // DAY == day
-        or (one in of_order and (one.time // DAY > day or one.time == NO_TIME))
-        for one in stored
-        if one.quantity < 0 and not one.live
-    )
+def _is_same_return(row: EventRow, stored: _Stored, clock: ShopClock) -> bool:
+    """Return whether a live return is one that the model holds, from a file or sent earlier."""
+    moment = clock.local(row.time)
+    day, stored_day = moment // DAY, stored.time // DAY
+    is_of_order = _is_order(stored, row.order_id, day)
+    if stored.live:
+        is_same_line = is_of_order and -stored.quantity == (row.quantity or 1) and not row.event_id
+        states_its_time = row.time != row.received
+        return is_same_line and abs(moment - stored.time) < (1 if states_its_time else DAY)
+    is_later = stored_day > day or stored.time == NO_TIME
+    return stored_day in (day, day + 1) or (is_of_order and is_later)
 
 
 def _is_order(sale: _Stored, order_id: str | None, day: int) -> bool:

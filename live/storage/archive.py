@@ -5,6 +5,7 @@ table `archived` lists the files, so that a lost or damaged file is noticed.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal
@@ -19,7 +20,7 @@ from .journal import Journal
 from .visits import SALES
 
 EventPart = Literal["sales", "interests", "views"]
-Part = Literal[EventPart, "lists", "totals", "credits"]
+Part = Literal[EventPart, "lists", "clicks", "totals", "searches", "ledger"]
 EVENT_PARTS: tuple[EventPart, ...] = ("sales", "interests", "views")
 """Events are stored in three parts, so that a fold can read all sales without reading all views."""
 INTERESTS = ("cart", "remove_from_cart", "wishlist", "remove_from_wishlist", "remark")
@@ -37,10 +38,11 @@ EVENT = pl.Schema(
         "signed_in": pl.Float64,
     }
 )
-"""The columns of the journal's tables `events` and `handovers`. The archive adds `clicked_list`."""
+"""The columns of the journal's tables `events` and `handovers`."""
 LIST = pl.Schema(
     {"id": pl.Int64}
     | dict.fromkeys(("placement", "shelf", "customer", "session", "items", "query"), pl.String)
+    | dict.fromkeys(("found", "seen"), pl.Boolean)
 )
 _UNREADABLE = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
 _EPOCH = date(1970, 1, 1)
@@ -111,6 +113,24 @@ class Archive:
             if bad is None:
                 raise ArtifactError(f"{paths[0].parent} could not be read: {fault}.") from fault
             raise self.journal.damaged(f"{bad} could not be read: {fault}") from fault
+
+    def scan(self, part: Part, days: Iterable[int]) -> list[pl.LazyFrame]:
+        """Return a lazy frame of these days' files as they are now, or none if they have none.
+
+        The files are held in memory, compressed, so that a fold may replace them meanwhile.
+        """
+        contents = []
+        for day in days:
+            with suppress(FileNotFoundError):
+                contents.append(self.path(part, day).read_bytes())
+        return [pl.scan_parquet(contents)] if contents else []
+
+    def snapshot(self, part: Part) -> pl.LazyFrame | None:
+        """Scan the newest file of a part whose file is replaced as a whole, if there is one."""
+        while days := self.days(part):
+            for rows in self.scan(part, days[-1:]):
+                return rows
+        return None
 
     def count(self, part: Part, day: int) -> int:
         """Count the rows of a day's file, without reading them."""

@@ -14,7 +14,8 @@ from ...core.arrays import DAY
 from ...core.data.events import Goal
 from ...core.data.live_state import Mark
 from ...core.data.shop_clock import ShopClock
-from .archive import EVENT, INTERESTS, LIST, Archive, EventPart
+from .among import Among
+from .archive import EVENT, EVENT_PARTS, INTERESTS, LIST, Archive, EventPart
 from .ids import first_list_at
 from .journal import MARK, EventRow, Journal, mark_of
 from .order_lines import without_repeats
@@ -28,7 +29,7 @@ RECURRING_SHARE, FEWEST_RECURRING = 0.1, 10
 """A shop's order numbers recur if this share of them, and this many, stand for several orders."""
 
 VIEWS = ("view", "search")
-_OF_SALES = [name for name in EVENT if name not in ("event_id", "gift", "signed_in")]
+_OF_SALES = [name for name in EVENT if name not in ("gift", "signed_in")]
 _OF_OTHERS = [
     "seq", "received", "time", "event", "item", "customer", "owner", "session", "order_id",
     "rating", "seconds",
@@ -107,29 +108,102 @@ class History:
         with self.journal.reading() as connection:
             return select_events(connection, columns, where)
 
-    def lists(self, days: range) -> pl.DataFrame:
-        """Read the lists that were shown on these days, and have not expired."""
-        lists = pl.concat([self.lists_in_journal(days), *self.archive.read("lists", days)])
-        for totals in self.archive.read("totals", days, ["last_list"]):
-            # A kill can leave lists whose totals are written already.
-            for last in totals["last_list"].unique():
-                lists = lists.filter(
-                    ~pl.col("id").is_between(last - last % first_list_at(DAY), last)
-                )
-        return lists.filter(pl.col("id").is_first_distinct())
+    def events(
+        self, among: Among, columns: Sequence[str], parts: Sequence[EventPart] = EVENT_PARTS
+    ) -> pl.DataFrame:
+        """Read the events of some shoppers or orders. `columns` must include `seq`."""
+        frames = [self.in_journal(among.sql, columns)]
+        for part in parts if among.values else ():
+            frames += self.archive.read(part, self.archive.days(part), columns, among.expression)
+        return pl.concat(frames).unique("seq")
 
-    def lists_in_journal(self, days: range) -> pl.DataFrame:
-        query = f"SELECT {', '.join(LIST)} FROM lists WHERE {shown_on(days)}"
+    def events_received(
+        self, day: int, kinds: tuple[str, ...], columns: Sequence[str], after_seq: int
+    ) -> pl.DataFrame:
+        """Read the events of some kinds that were received on a day, after a sequence number."""
+        where = f"seq > {after_seq} AND {received_on(day)} AND event IN {kinds}"
+        frames = [self.in_journal(where, columns)]
+        wanted = (pl.col("seq") > after_seq) & pl.col("event").is_in(kinds)
+        for part in EVENT_PARTS:
+            frames += self.archive.read(part, [day], columns, wanted)
+        return pl.concat(frames).unique("seq")
+
+    def event_days(self, first: int = 0) -> set[int]:
+        """Return the days from `first` on which events were received."""
+        archived = (day for part in EVENT_PARTS for day in self.archive.days(part) if day >= first)
+        return {*self.event_days_in_journal(first), *archived}
+
+    def event_days_in_journal(self, first: int = 0) -> list[int]:
+        query = f"SELECT DISTINCT CAST(received / {DAY} AS INTEGER) FROM events WHERE received >= ?"
         with self.journal.reading() as connection:
-            return select(connection, query, LIST)
+            rows = connection.execute(query, [first * DAY]).fetchall() if connection else []
+        return sorted(day for (day,) in rows)
 
-    def list_counts(self) -> dict[int, int]:
-        """Count the lists of each day that has any, oldest first."""
-        counts = {day: self.archive.count("lists", day) for day in self.archive.days("lists")}
-        for day in self.list_days_in_journal():
-            query = f"SELECT count(*) FROM lists WHERE {shown_on(range(day, day + 1))}"
-            counts[day] = counts.get(day, 0) + self.journal.rows(query)[0][0]
-        return dict(sorted(counts.items()))
+    def sales(self, clock: ShopClock, among: Among | None = None) -> pl.DataFrame:
+        """Read all live sales and returns, or those of some shoppers or orders, without repeats."""
+        if among is None:
+            return self.live_data(clock, None).events
+        sales = self.events(among, _OF_SALES, ["sales"]).filter(pl.col("event").is_in(SALES))
+        return _without_repeated_lines(sales, clock)
+
+    def sales_after(self, seq: int, columns: Sequence[str]) -> pl.DataFrame:
+        """Read the journal's purchases, loans and returns that follow a sequence number."""
+        return self.in_journal(f"seq > {seq} AND event IN ('purchase', 'loan', 'return')", columns)
+
+    def last_sale_time(self, before: float) -> list[float]:
+        """Return the time of the last live purchase or loan before a time, if there is one."""
+        recent = self.in_journal(f"time < {before} AND event IN ('purchase', 'loan')", ["time"])
+        wanted = (pl.col("time") < before) & pl.col("event").is_in(["purchase", "loan"])
+        archived = self.archive.read("sales", self.archive.days("sales"), ["time"], wanted)
+        return pl.concat([recent, *archived])["time"].top_k(1).to_list()
+
+    def sign_ins(self, customers: pl.Series, days: range) -> pl.DataFrame:
+        """Read who signed in, and when, to the sessions that these customers used on these days.
+
+        Any event with both a customer and a session is a sign-in. The rows are sorted by time.
+        """
+
+        def read(among: Among) -> pl.DataFrame:
+            columns = ["time", "session", "customer"]
+            during = f"time >= {days.start * DAY} AND time < {days.stop * DAY}"
+            frames = [self.in_journal(f"{among.sql} AND {during} AND +customer NOTNULL", columns)]
+            for part in EVENT_PARTS if among.values else ():
+                frames += self.archive.read(part, days, columns, among.expression)
+            return pl.concat(frames).drop_nulls()
+
+        return read(Among.of(read(Among(customer=customers)), "session")).sort("time")
+
+    def lists(
+        self, days: range, among: Among | None = None, columns: Sequence[str] = (*LIST,)
+    ) -> pl.DataFrame:
+        """Read the unexpired lists of these days: all, or those with certain ids or shoppers."""
+        where = shown_on(days) if among is None else f"{shown_on(days)} AND {among.sql}"
+        recent = self.lists_in_journal(where, columns)
+        archived = self.archive.read("lists", days, columns, among and among.expression)
+        return pl.concat([recent, *archived]).filter(pl.col("id").is_first_distinct())
+
+    def lists_with_queries(self) -> pl.DataFrame:
+        """Read the unexpired lists that answered a search, without their items."""
+        columns, days = ["id", "customer", "session", "query", "found"], self.archive.days("lists")
+        recent = self.lists_in_journal("query NOTNULL", columns)
+        archived = self.archive.read("lists", days, columns, pl.col("query").is_not_null())
+        return pl.concat([recent, *archived]).unique("id")
+
+    def lists_in_journal(self, where: str, columns: Sequence[str] = (*LIST,)) -> pl.DataFrame:
+        """Read the lists that meet an SQL condition and have not been archived yet."""
+        cells = ("seen OR id IN sightings" if name == "seen" else name for name in columns)
+        schema = pl.Schema({name: LIST[name] for name in columns})
+        with self.journal.reading() as connection:
+            return select(connection, f"SELECT {', '.join(cells)} FROM lists WHERE {where}", schema)
+
+    def visits(self, days: range) -> pl.DataFrame:
+        """Return each `day` among these, with a hash of each `shopper` who was shown a list."""
+        shopper = pl.coalesce("customer", "session").drop_nulls().hash().unique().alias("shopper")
+        frames = [pl.DataFrame(schema={"shopper": pl.UInt64, "day": pl.Int32})]
+        for day in {*days}.intersection(self.list_days()):
+            lists = self.lists(range(day, day + 1), columns=["id", "customer", "session"])
+            frames.append(lists.select(shopper).with_columns(day=pl.lit(day, pl.Int32)))
+        return pl.concat(frames)
 
     def list_days(self) -> list[int]:
         """List the days that have lists, oldest first."""
@@ -171,34 +245,40 @@ def select_events(
     return select(connection, query, pl.Schema({name: EVENT[name] for name in columns}))
 
 
-def select(connection: Connection | None, query: str, schema: pl.Schema) -> pl.DataFrame:
+def select(
+    connection: Connection | None, query: str, schema: pl.Schema, values: Sequence[Any] = ()
+) -> pl.DataFrame:
     """Run a query into a frame, a batch at a time to save memory."""
     frames = [schema.to_frame()]
-    cursor = connection.execute(query) if connection else None
+    cursor = connection.execute(query, values) if connection else None
     while cursor and (rows := cursor.fetchmany(ROWS_AT_A_TIME)):
         frames.append(pl.DataFrame(rows, schema, orient="row"))
     return pl.concat(frames, rechunk=True)
 
 
 def _without_repeated_lines(sales: pl.DataFrame, clock: ShopClock) -> pl.DataFrame:
-    """Merge the purchases that were sent more than once, so that each order line counts once.
+    """Merge the purchases and returns that were sent more than once, so that each counts once.
 
-    For speed, only the lines that occur more than once are handled in Python.
+    For speed, only the lines that may be involved in a repeat are handled in Python.
     """
-    is_purchase = pl.col("event") == "purchase"
-    repeated = is_purchase & pl.struct("event", "order_id", "item").hash().is_duplicated()
-    rows, others = sales.filter(repeated).sort("seq"), sales.filter(~repeated)
-    if not len(rows):
+    is_purchase, is_return = pl.col("event") == "purchase", pl.col("event") == "return"
+    shopper = pl.coalesce("customer", "session")
+    line = pl.struct("event", pl.coalesce("order_id", shopper), "item").hash()
+    repeated = (is_purchase | is_return) & line.is_duplicated()
+    # A purchase between two returns shows that the second return is no repeat.
+    holding = pl.struct(shopper, "item").hash()
+    repeated |= is_purchase & holding.is_in(holding.filter(repeated & is_return).implode())
+    is_involved = sales.select(repeated).to_series()
+    if not is_involved.any():
         return sales
-    names = EventRow._fields[:-1]
     merged = without_repeats(
-        (EventRow(*row) for row in rows.select(names).iter_rows()),
+        map(EventRow._make, sales.filter(is_involved).sort("seq").select(EventRow._fields).rows()),
         clock,
         numbers_recur=_numbers_recur(sales.filter(is_purchase)),
     )
-    schema = {name: EVENT[name] for name in names}
-    merged_rows = pl.DataFrame([row[:-1] for row in merged], schema, orient="row")
-    return pl.concat([others, merged_rows.with_columns(seq=pl.lit(0, pl.Int64))], how="diagonal")
+    schema = {name: EVENT[name] for name in EventRow._fields}
+    merged_rows = pl.DataFrame(merged, schema, orient="row").with_columns(seq=pl.lit(0, pl.Int64))
+    return pl.concat([sales.filter(~is_involved), merged_rows], how="diagonal")
 
 
 def _numbers_recur(purchases: pl.DataFrame) -> bool:

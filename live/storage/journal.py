@@ -9,8 +9,8 @@ from ...core.data.live_state import Mark
 from ...core.storage.artifact import POLICIES, Artifact
 from ...core.storage.tombstones import Tombstones
 from ..settings import LiveSettings
+from .assignments import Draw, add_draws, note_missed, note_served, share_draws
 from .database import Database, insert
-from .ids import shopper_key
 from .visits import settle_new_events
 
 SIGN_IN_SECONDS = 300
@@ -31,13 +31,6 @@ SELECT json_group_array(key) FROM json_each(?) WHERE json_extract(value, '$[1]')
     ORDER BY time DESC, seq DESC LIMIT 1
 )
 """
-_SHARE_ARM = (
-    # The customer takes the session's arm unless they have one, and then the session takes theirs.
-    "INSERT OR IGNORE INTO assignments SELECT 'c:' || value, experiment, control, time, NULL "
-    "FROM json_each(?) CROSS JOIN assignments ON shopper = 's:' || key AND customer IS NULL",
-    "REPLACE INTO assignments SELECT 's:' || key, experiment, control, time, value "
-    "FROM json_each(?) CROSS JOIN assignments ON shopper = 'c:' || value",
-)
 
 
 class EventRow(NamedTuple):
@@ -84,20 +77,28 @@ class ListRow(NamedTuple):
     customer: str | None
     session: str | None
     items: str
-    query: str | None
+    query: str | None = None
+    found: bool | None = None
+    seen: bool = True
     listing: int | None = None
     start: int | None = None
 
 
 class Showing(NamedTuple):
-    """The record of one request: the shopper, the lists shown and any new A/B test group."""
+    """The record of one request: the shopper, the lists shown and its part in an experiment."""
 
     time: float
     customer: str | None
     session: str | None
     lists: Sequence[ListRow] = ()
-    arm: tuple[str, bool] | None = None
-    """For a shopper who is new to an experiment: its name, and whether they are in the control."""
+    draw: Draw | None = None
+    """The arm of a shopper who is new to an experiment."""
+    served: str | None = None
+    """The name of the experiment that the request took part in."""
+    missed: str | None = None
+    """The name of a running experiment that the request should have taken part in, but did not."""
+    sighted: Sequence[int] = ()
+    """The ids of earlier lists that have now come into view."""
 
 
 class Journal(Database):
@@ -133,7 +134,7 @@ class Journal(Database):
             settle_new_events(
                 connection, ((row.session, row.customer, row.time) for row in written)
             )
-            _share_arms(connection, written)
+            share_draws(connection, _sign_ins_of(written))
             return repeats
 
     def add_changes(self, changes: Sequence[ChangeRow], received: float) -> None:
@@ -144,7 +145,7 @@ class Journal(Database):
             )
 
     def add_showings(self, showings: Sequence[Showing]) -> None:
-        """Store each request's shown lists, customer sign-in and new A/B test group.
+        """Store each request's shown lists, its sign-in and its part in an experiment.
 
         This does not wait for the disk, so a crash may lose the latest requests.
         """
@@ -152,14 +153,15 @@ class Journal(Database):
             tombstones = self.tombstones()
             showings = [one for one in showings if not tombstones.has_customer(one.customer)]
             insert(connection, "lists", [row for one in showings for row in one.lists])
-            arms = [
-                (shopper_key(one.customer, one.session), *one.arm, one.time, None)
-                for one in showings
-                if one.arm
-            ]
-            insert(connection, "assignments", arms)
+            insert(connection, "sightings", [[id_] for one in showings for id_ in one.sighted])
+            if draws := [one.draw for one in showings if one.draw]:
+                add_draws(connection, draws)
             _add_sign_ins(connection, [one for one in showings if one.customer and one.session])
-            _share_arms(connection, showings)
+            share_draws(connection, _sign_ins_of(showings))
+            for name, moment in {one.missed: one.time for one in showings if one.missed}.items():
+                note_missed(connection, name, moment)
+            for name in {one.served for one in showings if one.served}:
+                note_served(connection, name)
 
     def tombstones(self) -> Tombstones:
         """Return the hashed ids of the erased customers.
@@ -225,12 +227,8 @@ def _add_sign_ins(connection: Connection, requests: Sequence[Showing]) -> None:
     settle_new_events(connection, ((row.session, row.customer, row.time) for row in rows))
 
 
-def _share_arms(connection: Connection, rows: Iterable[EventRow | Showing]) -> None:
-    """Put a session and the customer who signs in to it in the same group of an A/B test."""
-    sign_ins = {row.session: row.customer for row in rows if row.session and row.customer}
-    if sign_ins and connection.execute("SELECT 1 FROM experiments").fetchone():
-        for statement in _SHARE_ARM:
-            connection.execute(statement, [json.dumps(sign_ins)])
+def _sign_ins_of(rows: Iterable[EventRow | Showing]) -> dict[str, str]:
+    return {row.session: row.customer for row in rows if row.session and row.customer}
 
 
 def mark_of(rows: Sequence[Any]) -> Mark:

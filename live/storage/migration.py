@@ -11,6 +11,7 @@ DROP INDEX lists_by_shopper;
 ALTER TABLE events RENAME TO old_events;
 ALTER TABLE changes RENAME TO old_changes;
 ALTER TABLE lists RENAME TO old_lists;
+ALTER TABLE experiments RENAME TO old_experiments;
 ALTER TABLE assignments RENAME TO old_assignments;
 """
 _COPY = """
@@ -53,12 +54,16 @@ SELECT id, placement, shelf, iif(shopper GLOB 'c:*', substr(shopper, 3), NULL),
     iif(shopper GLOB 's:*', session_id(substr(shopper, 3)), NULL), trim(items, char(10))
 FROM old_lists;
 
-INSERT INTO assignments SELECT *, NULL FROM old_assignments;
-REPLACE INTO assignments SELECT 's:' || session, experiment, control, time, customer
-FROM sessions JOIN old_assignments ON shopper = 'c:' || customer;
+INSERT INTO experiments (name, start, end, settings)
+SELECT name, start, start + json_extract(settings, '$.days') * 86400, settings FROM old_experiments;
+INSERT INTO assignments (shopper, experiment, control, time, draw)
+SELECT *, random() FROM old_assignments;
+REPLACE INTO assignments (shopper, experiment, control, time, draw, customer)
+SELECT 's:' || session, experiment, control, time, draw, sessions.customer
+FROM sessions JOIN assignments ON shopper = 'c:' || sessions.customer;
 
 DROP TABLE old_events; DROP TABLE old_changes; DROP TABLE old_lists; DROP TABLE old_assignments;
-DROP TABLE sessions;
+DROP TABLE old_experiments; DROP TABLE sessions;
 """
 
 

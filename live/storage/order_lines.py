@@ -1,4 +1,4 @@
-"""Recognise an order line that is sent again, so that a sale counts once.
+"""Recognise an order line or a return that is sent again, so that each counts once.
 
 A repeat keeps the first time, and whatever else it leaves out. It may change the quantity or the
 price. The overlay and the fold both use `without_repeats`.
@@ -15,14 +15,53 @@ SAME_DAY_SECONDS = 14 * 3600
 
 
 def without_repeats(
-    purchases: Iterable[EventRow], clock: ShopClock, *, numbers_recur: bool = False
+    rows: Iterable[EventRow], clock: ShopClock, *, numbers_recur: bool = False
 ) -> list[EventRow]:
-    """Merge each order line that was sent again into its first copy, so that the sale counts once.
+    """Merge each purchase or return that was sent again into its first copy, so it counts once.
 
-    `purchases` must be in order of arrival. Rows for one line that arrived in the same batch are
-    all kept. `numbers_recur` says that the shop reuses order numbers, as a cash register does. A
+    `rows` must be in order of arrival. Rows for one line that arrived in the same batch are all
+    kept. `numbers_recur` says that the shop reuses order numbers, as a cash register does. A
     guest's line on another day is then another sale.
     """
+    by_event: dict[str, list[EventRow]] = {"purchase": [], "return": []}
+    for row in rows:
+        by_event[row.event].append(row)
+    purchases = _merged_purchases(by_event["purchase"], clock, numbers_recur=numbers_recur)
+    return purchases + _first_returns(by_event["return"], purchases)
+
+
+def _first_returns(returns: list[EventRow], purchases: list[EventRow]) -> list[EventRow]:
+    """Drop each return that repeats a return of an earlier batch.
+
+    A repeat has the same order or shopper, item, quantity and `event_id`. It states the same time,
+    or states none and arrives within a day. Without an order, no new purchase lies between the two.
+    """
+    bought_at: dict[object, list[float]] = {}
+    for row in purchases if returns else ():
+        bought_at.setdefault((row.customer or row.session, row.item), []).append(row.received)
+    kept: dict[object, list[EventRow]] = {}
+    for new in returns:
+        shopper = new.customer or new.session
+        key = new.order_id or shopper, new.item, new.variant, new.quantity or 1, new.event_id
+        purchase_times = [] if new.order_id else bought_at.get((shopper, new.item), [])
+        earlier = kept.setdefault(key, [])
+        if not any(_is_repeated_return(first, new, purchase_times) for first in earlier):
+            earlier.append(new)
+    return [row for rows in kept.values() for row in rows]
+
+
+def _is_repeated_return(first: EventRow, new: EventRow, purchase_times: list[float]) -> bool:
+    if new.received == first.received:
+        return False
+    if new.time != new.received:
+        return new.time == first.time
+    has_bought_since = any(first.received < moment <= new.received for moment in purchase_times)
+    return new.received - first.received < DAY and not has_bought_since
+
+
+def _merged_purchases(
+    purchases: list[EventRow], clock: ShopClock, *, numbers_recur: bool
+) -> list[EventRow]:
     statements: dict[object, list[EventRow]] = {}
     for row in purchases:
         key = row.order_id, row.item, row.variant, row.received, row.customer, _day(row, clock)

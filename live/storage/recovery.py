@@ -117,7 +117,7 @@ def _salvage(journal: Journal, target: Connection, *, keep_numbers: bool) -> Non
         [row[1:] for row in changes],
     )
     insert(target, "lists", [row[1:] for row in _readable(journal, "lists", "id", "*", 0)])
-    for table in "experiments", "assignments":
+    for table in "experiments", "assignments", "sightings":
         with suppress(ArtifactError):
             insert(target, table, journal.rows(f"SELECT * FROM {table}"))
 
@@ -164,7 +164,7 @@ def _return_to_journal(journal: Journal, backup: Journal, name: str) -> None:
     This recovers the day's rows if they had not yet been archived when the backup was made.
     """
     part, day = Archive.part_and_day(name)
-    if part in ("totals", "credits"):
+    if part not in (*EVENT_PARTS, "lists"):
         return
     table, where = (
         ("lists", shown_on(range(day, day + 1)))

@@ -57,22 +57,34 @@ CREATE TABLE lists (
     session TEXT,
     items TEXT NOT NULL,  -- the ids, one on each line
     query TEXT,  -- what the shopper searched for
+    found INTEGER,  -- whether the query had a match. It is null for a search's later pages.
+    seen INTEGER NOT NULL DEFAULT 1,  -- 0 if the list counts only once it is in `sightings`
     listing INTEGER,  -- the same for all pages of one list. It is not archived, and nor is `start`.
     start INTEGER  -- the page's offset
 );
 
-CREATE TABLE IF NOT EXISTS experiments (
+-- The lists that a browser has reported as having come into view.
+CREATE TABLE sightings (id INTEGER PRIMARY KEY);
+
+CREATE TABLE experiments (
     name TEXT PRIMARY KEY,
     start REAL NOT NULL,
-    settings TEXT NOT NULL
+    end REAL NOT NULL,
+    settings TEXT NOT NULL,
+    stopped REAL,  -- when shoppers were first served without it, unless it has resumed since
+    last_missed REAL,  -- when shoppers were last served without it
+    plan TEXT,  -- as JSON, the gain that it can detect
+    figures TEXT  -- as JSON, its final report. Its assignments are then deleted.
 );
 
 CREATE TABLE assignments (
     shopper TEXT NOT NULL,  -- 'c:' and a customer's id, or 's:' and a session's
     experiment TEXT NOT NULL,
     control INTEGER NOT NULL,
+    draw INTEGER NOT NULL,  -- random, and the same for all the ids that share one choice of arm
     time REAL NOT NULL,
-    customer TEXT,  -- who signed in to this session last. The two count as one shopper.
+    customer TEXT,  -- who signed in to this session last
+    clicked INTEGER NOT NULL DEFAULT 0,  -- whether the shopper clicked a list on a closed day
     PRIMARY KEY (shopper, experiment)
 ) WITHOUT ROWID;
 

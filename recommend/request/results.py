@@ -81,6 +81,8 @@ class Result(list[Hit]):
 
     list_id: str | None = None
     """The id under which a `LiveShop` recorded the list, if the request named a placement."""
+    arm: str | None = None
+    """`usual` or `control`, if the request took part in an experiment."""
 
     def __init__(self, hits: Iterable[Hit] = (), unknown: Iterable[str] = ()) -> None:
         super().__init__(hits)

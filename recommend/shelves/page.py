@@ -40,6 +40,9 @@ class Page(list[Shelf]):
     `unknown` holds the ids in the request that the model does not know.
     """
 
+    arm: str | None = None
+    """`usual` or `control`, if the request took part in an experiment."""
+
     def __init__(self, shelves: Iterable[Shelf] = (), unknown: Iterable[str] = ()) -> None:
         super().__init__(shelves)
         self.unknown = list(unknown)

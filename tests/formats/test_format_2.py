@@ -58,9 +58,22 @@ def test_a_model_updates_rolls_back_and_keeps_its_erasures(saved, expected):
     assert rollback(saved / "model").data.n_events == expected["events"]
 
 
+def assert_same_results(folder, expected):
+    """Compare every figure that release 0.2.0 reported. Reports have gained further figures."""
+
+    def like(old, new):
+        if isinstance(old, dict):
+            return {name: like(old[name], new[name]) for name in old}
+        if isinstance(old, list):
+            return [like(*pair) for pair in zip(old, new, strict=True)]
+        return new
+
+    assert like(expected["live"]["results"], results(folder)) == expected["live"]["results"]
+
+
 def test_the_results_and_the_stock_are_the_same_before_and_after_a_fold(saved, expected):
     for _ in range(2):
-        assert results(saved / "live") == expected["live"]["results"]
+        assert_same_results(saved / "live", expected)
         assert sorted(offered(LiveShop.open(saved / "live"))) == expected["live"]["offered"]
         update(saved / "live")
 
@@ -115,7 +128,7 @@ def test_a_file_takes_over_the_blocks_that_it_names_and_leaves_the_others(saved,
 def test_an_old_folder_can_be_backed_up_restored_and_erased_from(saved, expected):
     assert restore(saved / "live", saved / "new").warnings
     backup(saved / "new", saved / "copy")
-    assert results(saved / "copy") == expected["live"]["results"]
+    assert_same_results(saved / "copy", expected)
     assert forget(saved / "live", "late").unknown == []
 
 
@@ -142,7 +155,7 @@ def test_a_migration_that_is_killed_changes_nothing(saved, expected):
         assert subprocess.run(command).returncode == 9
         with closing(sqlite3.connect(saved / "live" / "journal.sqlite")) as journal:
             assert journal.execute("PRAGMA user_version").fetchone() == (1,)
-    assert results(saved / "live") == expected["live"]["results"]
+    assert_same_results(saved / "live", expected)
 
 
 LOOKUP = pl.DataFrame(

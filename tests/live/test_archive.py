@@ -96,9 +96,11 @@ def test_totals_and_credit_outlast_the_lists_and_a_late_return_corrects_them(
     update(folder)
     assert not list((folder / "archive" / "lists").iterdir())
     assert results(folder) == before
-    totals = archived(folder, "totals")
-    assert totals.filter(item="A").select("shown", "clicks").row(0) == (2, 2)
-    assert totals.filter(query="山").select("shown", "clicks").row(0) == (2, 2)
+    (first, *_) = results(folder, by="item")["items"]
+    assert (first["item_id"], first["shown"], first["clicks"]) == ("A", 3, 3)
+    assert results(folder, by="search")["searches"] == [
+        {"query": "山", "searches": 3, "not_found": 0, "clicks": 3, "orders": 3, "revenue": 60}
+    ]
     shop.record([event("return", "A", order="order-first")])
     assert [day["revenue"] for day in results(folder)["days"]] == [30, 20]
 
@@ -109,11 +111,9 @@ def test_a_query_that_one_shopper_typed_expires_with_its_list(shop, folder, visi
     wait(92 * 24)
     visit("second")
     update(folder)
-    assert (
-        archived(folder, "totals")["query"].count()
-        == archived(folder, "credits")["query"].count()
-        == 0
-    )
+    files = (folder / "archive").rglob("*.parquet")
+    old = [pl.read_parquet(path).write_csv().splitlines() for path in files]
+    assert [row for rows in old for row in rows if "山" in row and "second" not in row] == []
 
 
 @pytest.mark.parametrize("n_later", [0, 1])

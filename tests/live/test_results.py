@@ -1,18 +1,13 @@
-"""What the lists earned, and experiments."""
+"""What the lists earned."""
 
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
-import numpy as np
 import polars as pl
 import pytest
 
 from tuijian.app import results, update
-from tuijian.core.errors import InputError
-from tuijian.live import LiveShop
-from tuijian.live.reporting.experiment import relative_gain
-
-TRIAL = {"experiment": {"name": "first", "days": 7}}
+from tuijian.app.cli import main
 
 
 def figures(folder, **given):
@@ -68,22 +63,6 @@ def test_revenue_is_net_of_returns_and_of_exported_cancellations(shop, folder, e
     assert [one["shelf"] for one in home["shelves"] if one["orders"]] == ["for_you"]
 
 
-def test_a_placements_filters_hold_in_the_control_arm(folder):
-    placements = {"cheap": [{"shelf": "for_you", "where": ["price<=300"], "fields": ["price"]}]}
-    shop = LiveShop.open(folder, TRIAL, placements=placements)
-    pages = [shop.shelves("cheap", f"M{n:04}") for n in range(1, 21)]
-    assert {page[0].name for page in pages} == {"for_you", "best_sellers"}
-    assert max(hit.fields["price"] for page in pages for hit in page[0]) <= 300
-
-
-def test_a_requests_filters_hold_against_the_control_arms_own(folder):
-    options = {"category": "料理", "allow": ["B001", "B002", "B085"]}
-    shop = LiveShop.open(folder, {"experiment": TRIAL["experiment"] | {"options": options}})
-    asked = {"category": "文學", "allow": ["B001", "B003", "B085"]}
-    lists = {tuple(sorted(shop.recommend(session=f"s{n}", **asked).item_ids)) for n in range(20)}
-    assert lists == {("B001",), ("B001", "B003")}
-
-
 def test_a_sale_keeps_the_price_that_its_item_had_on_arrival(shop, folder, event):
     hit = shop.recommend("M0042", placement="home", fields="price")[0]
     shop.record([event("purchase", hit.item_id, customer="M0042", order=1)])
@@ -103,73 +82,116 @@ def test_an_order_that_is_sent_again_is_not_credited_to_a_later_list(shop, folde
     assert figures(folder) == {"home": (1, 0, 0, 0)}
 
 
-def test_a_share_gets_best_sellers_and_a_guest_keeps_their_arm(folder, event):
-    shop, other = LiveShop.open(folder, TRIAL), LiveShop.open(folder, TRIAL)
-
-    def in_control(shop, **whom):
-        return [shelf.name for shelf in shop.shelves("product", items="B001", **whom)] == [
-            "best_sellers"
-        ]
-
-    arms = [in_control(shop, session=f"s{n}") for n in range(80)]
-    assert 25 < sum(arms) < 55
-    shop.record([event("view", "B050", session=f"s{n}", customer=f"c{n}") for n in range(40)])
-    assert [in_control(other, session=f"s{n}", customer=f"c{n}") for n in range(40, 80)] == arms[
-        40:
-    ]
-    assert [in_control(other, customer=f"c{n}") for n in range(80)] == arms
-    assert [in_control(other, customer=f"c{n}", session=f"phone{n}") for n in range(80)] == arms
-    held_back = f"c{arms.index(True)}"
-    assert shop.recommend(held_back, search="B050")[0].item_id == "B050"
-    assert not in_control(shop, customer=held_back, preview=True)
-    assert [arm["shoppers"] for arm in results(folder)["experiment"]["arms"]] == [
-        80 - sum(arms),
-        sum(arms),
-    ]
+def test_a_sale_is_not_credited_to_a_named_list_that_lacked_its_item(shop, folder, event):
+    shown = shop.recommend("M0042", allow=["B100"], placement="home")
+    shop.record([event("purchase", "B101", customer="M0042", order=1, list=shown.list_id)])
+    assert figures(folder) == {"home": (1, 0, 0, 0)}
 
 
-def test_the_verdict_waits_for_the_end_and_counts_every_order(folder, event, wait):
-    shop = LiveShop.open(folder, TRIAL)
-    for n in range(120):
-        in_control = shop.recommend(f"M{n + 1:04}") == shop.current.recommend(
-            f"M{n + 1:04}", method="recent"
-        )
-        price = (100 + n % 7) * (1 if in_control else 2)
-        shop.record(
-            [event("purchase", "never listed", customer=f"M{n + 1:04}", order=n, price=price)]
-        )
-    running = results(folder)["experiment"]
-    assert running["gain"] is None and "no verdict" in running["verdict"]
-    wait(7 * 24)
-    shop.record([event("purchase", "B001", customer="M0001", order="late", price=1e6)])
-    ended = results(folder)["experiment"]
-    gain = ended["gain"]["revenue"]
-    assert 0.9 < gain["low"] < gain["estimate"] < gain["high"] < 1.1
-    assert "more in revenue per shopper than best sellers" in ended["verdict"]
-    assert all(not shop.recommend(f"M{n:04}")[0].fallback for n in range(200, 220))
-    with pytest.raises(InputError, match="has started with other settings"):
-        LiveShop.open(folder, {"experiment": {"name": "first", "days": 14}})
+@pytest.fixture
+def buy(shop, event):
+    """Buy B100 as a customer who has just been shown it."""
+    shop.recommend("M0042", allow=["B100"], repeats=True, placement="home")
+    return lambda order, **given: shop.record(
+        [event("purchase", "B100", customer="M0042", order=order, **given)]
+    )
 
 
-def test_the_interval_holds_a_planted_gain_in_simulated_shoppers():
-    chance = np.random.default_rng(0)
+@pytest.mark.parametrize("order", [1, None])
+def test_a_return_that_is_sent_twice_is_taken_off_once(shop, folder, event, buy, order):
+    buy(1, quantity=2, price=100)
+    for _ in range(2):
+        shop.record([event("return", "B100", customer="M0042", order=order)])
+        assert figures(folder)["home"][3] == 100
+        assert "B100" not in shop.recommend("M0042", allow=["B100"]).item_ids
+    update(folder)
+    assert figures(folder)["home"][3] == 100
 
-    def spending():
-        return (chance.random(5000) < 0.1) * chance.lognormal(6, 1.2, 5000)
 
-    gains = [relative_gain(1.1 * spending(), spending()) for _ in range(400)]
-    assert 0.92 < np.mean([gain["low"] <= 0.1 <= gain["high"] for gain in gains]) < 0.98
-    assert relative_gain(spending()[:50], spending()) is None
+def test_two_returns_with_their_own_ids_are_both_taken_off(shop, folder, event, buy):
+    buy(1, quantity=3, price=100)
+    for id_ in "ab":
+        shop.record([event("return", "B100", order=1, event_id=id_)])
+    assert figures(folder)["home"][3] == 100
 
 
-def test_an_exported_order_with_only_a_date_counts_for_that_days_lists(folder):
-    item = LiveShop.open(folder, TRIAL).recommend("M0042", placement="home")[0].item_id
-    line = {
-        "customer_id": "M0042",
-        "item_id": item,
-        "order_id": "x",
-        "time": f"{datetime.now():%F}",
-    }
+@pytest.mark.parametrize("order", [1, None])
+def test_a_return_that_is_exported_a_day_later_is_taken_off_once(shop, folder, event, buy, order):
+    buy(1, quantity=3, price=100)
+    shop.record([event("return", "B100", customer="M0042", order=order)])
+    tomorrow = f"{datetime.now() + timedelta(1):%F}"
+    line = {"customer_id": "M0042", "item_id": "B100", "order_id": "1", "quantity": -1}
+    update(folder, events=pl.DataFrame([line | {"time": tomorrow}]))
+    assert figures(folder)["home"][3] == 200
+
+
+def test_a_return_without_an_order_undoes_the_sale_before_it(shop, folder, event, buy):
+    buy(1, price=100)
+    shop.record([event("return", "B100", customer="M0042")])
+    buy(2, price=60)
+    assert figures(folder)["home"] == (1, 0, 1, 60)
+
+
+def test_an_exported_lines_revenue_counts_to_the_cent(folder, buy):
+    line = {"customer_id": "M0042", "item_id": "B100", "order_id": "x", "quantity": 3}
+    line |= {"time": f"{datetime.now():%F}", "price": "500000", "Line total": "1,234,567.89"}
     update(folder, events=pl.DataFrame([line]))
-    assert figures(folder)["home"][2] == 1
-    assert sum(arm["orders"] for arm in results(folder)["experiment"]["arms"]) == 1
+    assert figures(folder)["home"][3] == 1_234_567.89
+
+
+def test_an_exported_line_without_a_price_keeps_the_price_of_its_import(shop, folder, buy):
+    line = {"customer_id": "M0042", "item_id": "B100", "time": f"{datetime.now():%F}"}
+    update(folder, events=pl.DataFrame([line]))
+    before = figures(folder)
+    update(folder, pl.DataFrame({"item_id": ["B100"], "price": [1]}))
+    assert figures(folder) == before and before["home"][3] > 1
+
+
+def test_since_may_lie_within_a_day_whose_totals_are_stored(shop, folder, event, wait):
+    for session in "early", "late":
+        since = datetime.fromtimestamp(time.time() - 0.001, UTC)
+        item = shop.recommend(session=session, placement="home")[0].item_id
+        shop.record([event("view", item, session=session)])
+        wait(1 / 3600)
+    wait(48)
+    shop.record([event("view", "B001")])
+    update(folder)
+    assert figures(folder, since=since) == {"home": (1, 1, 0, 0)}
+
+
+def test_another_credit_window_applies_to_the_lists_that_are_kept(shop, folder, event, buy, wait):
+    wait(2)
+    buy(1, price=5)
+    wait(72)
+    shop.record([event("view", "B001")])
+    update(folder)
+    assert figures(folder)["home"][3] == 5
+    assert figures(folder, config={"live": {"credit_hours": 1}})["home"][3] == 0
+
+
+def test_every_title_is_listed_also_if_it_was_never_shown(folder, buy):
+    buy(1, price=5)
+    first, *others = results(folder, by="item")["items"]
+    assert (first["item_id"], first["shown"], first["revenue"]) == ("B100", 1, 5)
+    assert len(others) == 122 and {row["shown"] for row in others} == {0}
+
+
+def test_a_query_is_listed_once_several_shoppers_typed_it(shop, folder):
+    for session, query in zip("abcdd", ["ZZQX", "zzqx", " Ｚzqx", "武俠", "武俠"], strict=True):
+        shop.search(query, session=session, placement="search")
+    shop.shelves("search", session="e", search="zzqx")
+    assert results(folder, by="search")["searches"] == [
+        {"query": "zzqx", "searches": 4, "not_found": 4, "clicks": 0, "orders": 0, "revenue": 0}
+    ]
+
+
+def test_the_csv_has_cents_and_no_formula(shop, folder, buy, capsys):
+    buy(1, price=1234.5)
+    shop.recommend(placement="=1+1")
+    with pytest.raises(SystemExit):
+        main(["results", str(folder), "--by", "placement", "--format", "csv"])
+    assert capsys.readouterr().out.splitlines() == [
+        "placement,shown,clicks,orders,revenue",
+        "'=1+1,1,0,0,0.00",
+        "home,1,0,1,1234.50",
+    ]

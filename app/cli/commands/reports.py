@@ -1,7 +1,8 @@
 """The commands that report on a model: `info`, `results` and `rules`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -9,8 +10,9 @@ from ...config import Config
 from .. import options as shared
 from ..output import Format, note, print_json, print_rows, say
 
-_RESULT_COLUMNS = ("placement", "shelf", "shown", "clicks", "orders", "revenue")
-_ARM_COLUMNS = ("arm", "shoppers", "orders", "revenue", "orders_per_shopper", "revenue_per_shopper")
+if TYPE_CHECKING:
+    from ....live.reporting.figures import Detectable, ExperimentFigures
+
 MEASURES = ("count", "support", "confidence", "lift")
 
 
@@ -46,31 +48,82 @@ def results(
     since: Annotated[
         str | None, Option(metavar="DATE", help="Count the lists shown from this day on.")
     ] = None,
+    by: Annotated[
+        Literal["placement", "shelf", "day", "item", "search"] | None,
+        Option(help="Give a row for each.  [default: each placement, and then its shelves]"),
+    ] = None,
+    plan: Annotated[
+        bool, Option("--plan", help="Say what gain an experiment could detect in this shop.")
+    ] = False,
     format: shared.OutputFormat = Format.TABLE,
     *,
     config: Config,
 ) -> None:
-    """Show clicks, orders and revenue from the lists on each page, and any A/B test's result."""
-    from ...operations.results import results
+    """Show the clicks, orders and revenue of the lists, and the verdicts of experiments."""
+    from ...operations.results import COLUMNS, results, table
 
-    report = results(model, since, config=config)
+    report = results(model, since, by=by, plan=plan, config=config)
     if format is Format.JSON:
         print_json(report)
         return
+    if "plan" in report:
+        _print_plan(report["plan"], format)
+        return
     if not report["placements"]:
         note("No list was recorded. A request is recorded if it names a placement.")
-    rows = []
-    for placement in report["placements"]:
-        rows.append({**placement, "shelf": "(all)"})
-        rows += [{**placement, **shelf} for shelf in placement["shelves"]]
-    print_rows(rows, _RESULT_COLUMNS, format)
+    print_rows(table(report, by), COLUMNS[by], format)
     if format is Format.CSV:
         return
     say("\nRevenue is credited to a list that showed the item. It may have come without the list.")
-    if experiment := report["experiment"]:
-        say("\nExperiment {name}, from {start} to {end}\n".format(**experiment))
-        print_rows(experiment["arms"], _ARM_COLUMNS)
-        say(f"\n{experiment['verdict']}")
+    if by == "search":
+        say("A query is listed only if several shoppers typed it.")
+    for experiment in () if by else report["experiments"]:
+        _print_experiment(experiment)
+
+
+def _print_plan(plan: "list[Detectable]", format: Format) -> None:
+    if format is Format.CSV:
+        print_rows(plan, ("days", "buyers", "revenue", "bought"), format)
+        return
+
+    def gain(share: float | None) -> str:
+        return "cannot tell" if share is None else f"{share:.1%}"
+
+    rows = [
+        {
+            "weeks": int(row["days"] // 7),
+            "buyers": row["buyers"],
+            "gain in revenue": gain(row["revenue"]),
+            "gain in the share who buy": gain(row["bought"]),
+        }
+        for row in plan
+    ]
+    print_rows(rows, [*rows[0]])
+    say(
+        "\nAn experiment of that length would find a gain of that size four times in five. A "
+        'smaller gain\nwould often end as "cannot be told apart". Each arm needs 30 buyers.'
+    )
+
+
+def _print_experiment(experiment: "ExperimentFigures") -> None:
+    from ...operations.results import money
+
+    say("\nExperiment {name}, from {start} to {end}\n".format(**experiment))
+    rows = [
+        {
+            "arm": arm["arm"],
+            "shoppers": arm["shoppers"],
+            "clicked": f"{arm['share_clicked']:.2%}",
+            "bought": f"{arm['share_bought']:.2%}",
+            "orders": arm["orders"],
+            "revenue": money(arm["revenue"]),
+            "orders_per_shopper": arm["orders_per_shopper"],
+            "revenue_per_shopper": money(arm["revenue_per_shopper"]),
+        }
+        for arm in experiment["arms"]
+    ]
+    print_rows(rows, [*rows[0]])
+    say(f"\n{fill(experiment['verdict'], 100)}")
 
 
 def rules(

@@ -1,0 +1,129 @@
+"""Read the sales that a model uses, for reports: those of the shop's files, and the live ones."""
+
+from functools import cached_property
+
+import polars as pl
+
+from ...core.arrays import DAY
+from ...core.data.dataset import Catalogue
+from ...core.data.shop_clock import ShopClock
+from ...ingest import IngestSettings, Records, SavedRecords
+from ...ingest.events.lines import SALE
+from ...ingest.live import current_sales, with_live_lines
+from ...live.intake import catalogue_price
+from ...live.reporting.ledger import LINE
+from ...live.storage.among import Among
+from ...live.storage.history import History
+from .model_store import ModelStore
+
+_COLUMNS_OF_LINES = {"order_id": "order", "customer": "customer", "session": "session"}
+
+
+class ShopSales:
+    """The `SalesSource` of a model's current version. It loads only the parts that it needs."""
+
+    def __init__(self, store: ModelStore, history: History) -> None:
+        self._store, self._history = store, history
+        self._settings = store.load_part(IngestSettings, "recipe")
+        self.clock = ShopClock(self._settings.utc_offset)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return self._store.load_part(Catalogue, "graph", "products", "items")
+
+    @property
+    def fingerprint(self) -> str:
+        """Return a text that changes whenever the files' sales may have changed."""
+        lines = self._saved.lines_checksum() if self._saved else self._store.current()
+        return f"{lines} {self._settings.model_dump_json(include={'guest_ids', 'utc_offset'})}"
+
+    def last_time(self, before: float) -> float | None:
+        """Return the UTC time of the last sale before a time, or None if there is none."""
+        is_earlier = pl.col("time") < self.clock.local(before)
+        local = self._records.lines.frame.filter(SALE, is_earlier)["time"].top_k(1)
+        times = [*self._in_utc(local), *self._history.last_sale_time(before)]
+        return max(times, default=None)
+
+    def lines(self, since: float, among: Among | None = None) -> pl.DataFrame:
+        """Return the sales and returns from the UTC time `since` on, as `LINE` rows.
+
+        If a sale is both live and exported, the file gives the quantity and the price. The live
+        event adds what the file lacks: the exact time, the session, the list's id, and the price
+        when the sale arrived.
+        """
+        events = self._history.sales(self.clock, among).filter(pl.col("time") >= since - DAY)
+        records = with_live_lines(self._records_of(among), events, self._settings)
+        lines = current_sales(records, self._settings, self.clock.local(since))
+        lines = lines.with_columns(
+            time=self._in_utc(lines["time"]),
+            within=pl.when(pl.col("time") % DAY == 0).then(DAY).otherwise(1),
+            order_id=pl.col("order").str.replace(r" [0-9]{4}-[0-9]{2}-[0-9]{2}$", ""),
+            is_return=pl.col("quantity") < 0,
+        )
+        lines = _with_live_twins(lines, events)
+        ids = lines.filter(pl.col("price").is_null())["item"].unique().to_list()
+        rows = self.catalogue.indices(ids).tolist() if ids else []
+        prices = [catalogue_price(self.catalogue, row, {}) if row >= 0 else None for row in rows]
+        present = pl.col("item").replace_strict(ids, prices, default=None, return_dtype=pl.Float64)
+        # A quantity is kept with seven digits, so the nearest short decimal is meant.
+        quantity = pl.col("quantity").cast(pl.Float64).round_sig_figs(7)
+        return lines.with_columns(quantity, catalogue_price=present).select(LINE.names()).cast(LINE)
+
+    @cached_property
+    def _saved(self) -> SavedRecords | None:
+        return self._store.load_part(SavedRecords | None, "records")
+
+    @cached_property
+    def _records(self) -> Records:
+        return self._saved.opened(lines_only=True) if self._saved else self._store.model().records()
+
+    def _records_of(self, among: Among | None) -> Records:
+        """Return the files' rows: all of them, or only those of some orders and shoppers."""
+        if among is None:
+            return self._records
+        lines, codes = self._records.lines, {}
+        for column, values in among.values.items():
+            name = _COLUMNS_OF_LINES[column]
+            codes[name] = lines.names[name].is_in(values).arg_true()
+        return self._records.with_lines(lines.frame.filter(Among(**codes).expression))
+
+    def _in_utc(self, local: pl.Series) -> pl.Series:
+        times, offsets = local.to_numpy(), self.clock.offsets
+        return pl.Series(times - offsets(times - offsets(times)), dtype=pl.Float64)
+
+
+def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
+    """Complete each line from the live event that it came from, or that it replaced."""
+    key = pl.coalesce("order_id", "c:" + pl.col("customer"), "s:" + pl.col("session")).alias("key")
+    live = events.filter(pl.col("event").is_in(["purchase", "loan", "return"])).select(
+        key,
+        "item",
+        "time",
+        "list_id",
+        pl.col("customer", "session", "time").name.prefix("live_"),
+        live_price=pl.coalesce("price", "catalogue_price"),
+        is_return=pl.col("event") == "return",
+    )
+    # Order numbers may recur, so a line takes the live line that is nearest in time.
+    lines = (
+        lines.with_columns(key)
+        .sort("time")
+        .join_asof(
+            live.sort("time"),
+            on="time",
+            by=["key", "item", "is_return"],
+            strategy="nearest",
+            check_sortedness=False,
+        )
+    )
+    is_same_second = (pl.col("live_time") - pl.col("time")).abs() < 1
+    is_same = (pl.col("order_id").is_not_null() & ~pl.col("is_return")) | is_same_second
+    exact = pl.when(is_same).then("live_time")
+    return lines.with_columns(
+        list_id=pl.when(is_same).then("list_id"),
+        time=exact.fill_null(pl.col("time")),
+        within=pl.when(exact.is_null()).then("within").otherwise(exact % 1 == 0),
+        customer=pl.coalesce("customer", "live_customer"),
+        session=pl.coalesce("session", pl.when(is_same).then("live_session")),
+        price=pl.coalesce("price", "live_price"),
+    )

@@ -1,0 +1,204 @@
+"""The ledger: every sale, net of its returns, with its revenue and the list that it is credited to.
+
+A fold stores the ledger in the archive. A report then works out only the orders and shoppers that
+have had a sale or a return since. The stored ledger also keeps each sale's credit after the list
+has expired, and the catalogue's price of an exported line that states none.
+"""
+
+import time
+from collections import defaultdict
+from typing import NamedTuple, Protocol
+
+import polars as pl
+
+from ...core.arrays import DAY
+from ..storage.among import Among
+from ..storage.history import History
+from .credit import PLACE, SHOWN_AT, Credit
+from .searches import stored_queries
+
+SALE_IDS = ("order_id", "customer", "session")
+LINE = pl.Schema(
+    {
+        **dict.fromkeys(("time", "within"), pl.Float64),
+        **dict.fromkeys(("customer", "session", "order", "order_id", "item"), pl.String),
+        **dict.fromkeys(("quantity", "price", "catalogue_price"), pl.Float64),
+        "list_id": pl.Int64,
+    }
+)
+"""An order line, a loan, or with a negative quantity a return. It may be live or exported.
+
+`time` is in UTC. The sale may have happened up to `within` seconds later: a day, if only its date
+is known. `order` is the `order_id`, followed by the date if the shop's order numbers recur.
+`catalogue_price` is the item's present price, which applies if the line has no `price`.
+"""
+SALE = pl.Schema(
+    {
+        **{name: LINE[name] for name in ("time", "within", *SALE_IDS, "item", "price", "list_id")},
+        "order": pl.UInt64,
+        "cents": pl.Int64,
+        **PLACE,
+        "query": pl.String,
+    }
+)
+"""A row of the ledger. `order` is equal for the lines of one order, and null once all of this
+line's units are returned. `cents` is the revenue of the units that were kept."""
+
+SHOPPER = pl.coalesce("c:" + pl.col("customer"), "s:" + pl.col("session"))
+_ORDER = pl.coalesce("order", pl.format("{} {}", SHOPPER.fill_null(""), "time")).hash()
+_CREDIT = [*PLACE, "query"]
+
+
+class SalesSource(Protocol):
+    """Reads the sales that the model uses: those of the shop's files, and the live ones."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Return a text that changes whenever the files' sales may have changed."""
+        ...
+
+    def lines(self, since: float, among: Among | None = None) -> pl.DataFrame:
+        """Return the `LINE` rows from a UTC time on, of everyone or only of some `SALE_IDS`."""
+        ...
+
+    def last_time(self, before: float) -> float | None:
+        """Return the UTC time of the last sale before a time, or None if there is none."""
+        ...
+
+
+class Ledger(NamedTuple):
+    sales: pl.LazyFrame
+    """The rows, with the columns of `SALE`."""
+    basis: str = ""
+    """Identifies the files and the journal that the rows came from. It is blank if the rows can
+    only be brought up to date by reading every sale again."""
+    last_seq: int = 0
+    """The number of the last live event that the rows include."""
+    is_stored: bool = False
+
+
+def current_ledger(credit: Credit, source: SalesSource, since: float) -> Ledger:
+    """Bring the stored ledger up to date, for the sales from a UTC time on."""
+    history = credit.history
+    stored, mark = _stored_ledger(history), history.journal.mark()
+    basis = f"{source.fingerprint} {mark.journal} {mark.deletions} {since}"
+    new = history.sales_after(stored.last_seq, SALE_IDS) if stored.basis == basis else None
+    if new is None or not credit.reuse or new.select(pl.coalesce(SALE_IDS)).to_series().has_nulls():
+        lines = source.lines(since)
+        sales = _credited(credit, net_of_returns(lines), stored.sales.collect())
+        # Whether order numbers recur is judged from all the lines, and so not from a few of them.
+        numbers_recur = (lines["order"] != lines["order_id"]).any()
+        return Ledger(sales.lazy(), "" if numbers_recur else basis, mark.events)
+    if not len(new):
+        return stored
+    touched = Among.of(new, *SALE_IDS).expression
+    earlier = stored.sales.filter(touched).collect(engine="streaming")
+    related = Among.of(pl.concat([new, earlier.select(SALE_IDS)]), *SALE_IDS)
+    fresh = _credited(credit, net_of_returns(source.lines(since, related)).filter(touched), earlier)
+    return Ledger(pl.concat([stored.sales.filter(~touched), fresh.lazy()]), basis, mark.events)
+
+
+def store_ledger(credit: Credit, ledger: Ledger, kept_from: float) -> None:
+    """Replace the stored ledger. A rare query is dropped if its list is from before `kept_from`."""
+    is_rare = ~pl.col("query").is_in(stored_queries(credit).implode())
+    expires = (kept_from > SHOWN_AT) & is_rare
+    if ledger.is_stored and not ledger.sales.select(expires.any()).collect().item():
+        return
+    rows = ledger.sales.with_columns(
+        query=pl.when(~expires).then("query"),
+        basis=pl.lit(ledger.basis),
+        last_seq=pl.lit(ledger.last_seq, pl.Int64),
+    )
+    archive = credit.history.archive
+    # The newest file counts, so a clock that was ahead must not make this one look older.
+    today = max([int(time.time() // DAY), *archive.days("ledger")])
+    archive.write("ledger", today, rows.collect(engine="streaming"))
+    for day in archive.days("ledger"):
+        if day != today:
+            archive.delete("ledger", day)
+
+
+def _stored_ledger(history: History) -> Ledger:
+    rows = history.archive.snapshot("ledger")
+    if rows is None:
+        return Ledger(SALE.to_frame().lazy())
+    basis, last_seq = rows.select("basis", "last_seq").head(1).collect().row(0)
+    return Ledger(rows.select(SALE.names()), basis, last_seq, is_stored=True)
+
+
+def _credited(credit: Credit, sales: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
+    """Turn net sales into `SALE` rows, keeping the credit and prices of the `earlier` rows."""
+    key = pl.coalesce(*SALE_IDS, pl.lit("")).alias("key")
+    earlier = earlier.select(
+        key, "item", "time", *_CREDIT, named="list_id", first_price="price", is_known=pl.lit(1)
+    )
+    sales = (
+        sales.with_columns(key)
+        .sort("time")
+        .join_asof(
+            earlier.sort("time"),
+            on="time",
+            by=["key", "item"],
+            strategy="nearest",
+            tolerance=1,
+            check_sortedness=False,
+        )
+    )
+    is_settled = pl.col("is_known").is_not_null() & pl.col("named").eq_missing(pl.col("list_id"))
+    # A list or a click that arrived a little late may still earn a recent sale.
+    is_settled &= pl.col("list").is_not_null() | (pl.col("time") < time.time() - 2 * DAY)
+    first_kept = min(credit.list_days, default=2**31) * DAY
+    is_settled = (is_settled & credit.reuse) | (first_kept > SHOWN_AT).fill_null(value=False)
+    unsettled = credit.with_lists(sales.filter(~is_settled).drop(_CREDIT))
+    sales = pl.concat([sales.filter(is_settled), unsettled], how="diagonal")
+    sales = sales.with_columns(price=pl.coalesce("price", "first_price", "catalogue_price", 0))
+    return with_revenue(sales).select(SALE.names()).cast(SALE)
+
+
+def with_revenue(sales: pl.DataFrame) -> pl.DataFrame:
+    """Add `cents` to net sales, and replace `order` as `SALE` describes."""
+    cents = (100 * pl.col("quantity") * pl.col("price")).round(4).round(0, "half_away_from_zero")
+    return sales.with_columns(
+        cents=cents.clip(0, 2**50).cast(pl.Int64),
+        order=pl.when(pl.col("quantity") > 1e-6).then(_ORDER),
+    )
+
+
+def net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
+    """Subtract the returned units from the sales, and return the sales.
+
+    A return takes units from the sale of its item in the same order. If that order has none, it
+    takes them from the shopper's latest sale before the return, as the model does.
+    """
+    lines = lines.sort("time").with_row_index("row").with_columns(shopper=SHOPPER)
+    is_return = pl.col("quantity") < 0
+    keys = [
+        pl.when(pl.col(name).is_not_null()).then(pl.struct(name, "item").hash())
+        for name in ("order", "shopper")
+    ]
+    involved = lines.filter(
+        pl.any_horizontal(key.is_in(key.filter(is_return).implode()) for key in keys)
+    )
+    kept, sold_at = {}, {}
+    by_order: dict[tuple[str, str], list[int]] = defaultdict(list)
+    by_shopper: dict[tuple[str, str], list[int]] = defaultdict(list)
+    columns = ["row", "time", "within", "order", "shopper", "item", "quantity"]
+    for row, moment, within, order, shopper, item, quantity in (
+        involved.sort(is_return, "row").select(columns).iter_rows()
+    ):
+        if quantity > 0:
+            kept[row], sold_at[row] = quantity, moment
+            by_order[order, item].append(row)
+            by_shopper[shopper, item].append(row)
+            continue
+        sales = by_order[order, item] if order else []
+        if shopper and not sales:
+            sales = [one for one in by_shopper[shopper, item] if sold_at[one] <= moment + within]
+        left = -quantity
+        for sale in reversed(sales):
+            taken = min(left, kept[sale])
+            kept[sale], left = kept[sale] - taken, left - taken
+    net = lines["quantity"].clone()
+    if kept:
+        net = net.scatter([*kept], [*kept.values()])
+    return lines.with_columns(net).filter(pl.col("quantity") >= 0).drop("row", "shopper")

@@ -1,0 +1,87 @@
+"""Estimate from a shop's own sales how large a gain an experiment could detect.
+
+For a mean x of n shoppers, split into arms with the shares p and 1 − p:
+
+    variance of log(gain + 1) = (Σx² / (Σx)² − 1 / n) / (p · (1 − p))
+
+Shoppers who buy nothing add to neither sum. So the sales alone give a figure, which is a little too
+cautious if no recorded lists tell n.
+"""
+
+from collections.abc import Sequence
+from math import exp, sqrt
+
+import numpy as np
+import polars as pl
+
+from ...core.arrays import DAY
+from ..storage.history import History
+from .figures import Detectable
+from .gain import FEWEST_BUYERS, Z_95
+from .ledger import SHOPPER, SalesSource, net_of_returns, with_revenue
+
+PLANNED_DAYS = (14, 28, 56)
+HISTORY_DAYS = 112
+"""The figures come from the sales of this many days, up to the last sale."""
+_Z_POWER = 0.841621
+"""A gain counts as detectable if four experiments in five would find it."""
+
+
+def plan(
+    history: History, source: SalesSource, before: float, share: float, lengths: Sequence[float]
+) -> list[Detectable]:
+    """Estimate the detectable gains for experiments of these `lengths` in days.
+
+    Only sales `before` that UTC time are used. `share` is the share of the control arm.
+    """
+    end = source.last_time(before) or before
+    sales = net_of_returns(source.lines(end - HISTORY_DAYS * DAY)).filter(pl.col("time") <= end)
+    sales = with_revenue(sales.with_columns(price=pl.coalesce("price", "catalogue_price", 0)))
+    sales = sales.drop_nulls("order").select(
+        "cents",
+        buyer=pl.when(SHOPPER.is_not_null()).then(SHOPPER.hash()).otherwise("order"),
+        age=(end - pl.col("time")) // DAY,
+    )
+    n_days = int(sales["age"].to_numpy().max(initial=0)) + 1
+    visits = history.visits(range(int(end // DAY) - n_days + 1, int(end // DAY) + 1))
+    return [_detectable(sales, n_days, visits, share, length) for length in lengths]
+
+
+def _detectable(
+    sales: pl.DataFrame, n_days: int, visits: pl.DataFrame, share: float, length: float
+) -> Detectable:
+    """Average over the stretches of `length` days in the history, starting one each week.
+
+    If the history is shorter than that, the shop is taken to go on gaining buyers at its rate.
+    """
+    stretch = min(length, n_days)
+    counts, concentrations = [], []
+    for start in range(0, int(n_days - stretch) + 1, 7):
+        rows = sales.filter(pl.col("age") >= start, pl.col("age") < start + stretch)
+        spent = rows.group_by("buyer").agg(pl.col("cents").sum())["cents"].to_numpy().astype(float)
+        counts.append(len(spent))
+        if spent.any():
+            concentrations.append(np.sum(spent**2) / spent.sum() ** 2)
+    n_buyers = float(np.mean(counts)) * length / stretch
+    n_shoppers = _n_shoppers(visits, length)
+
+    def gain(concentration: float) -> float | None:
+        if n_buyers * min(share, 1 - share) < FEWEST_BUYERS:
+            return None
+        # Fewer shoppers than buyers means that the lists do not reach everyone.
+        spread = concentration - (1 / n_shoppers if n_shoppers >= n_buyers else 0)
+        return round(exp((Z_95 + _Z_POWER) * sqrt(max(spread, 0) / (share * (1 - share)))) - 1, 4)
+
+    revenue = gain(float(np.mean(concentrations)) * stretch / length) if concentrations else None
+    bought = gain(1 / n_buyers) if n_buyers else None
+    return Detectable(days=length, buyers=round(n_buyers), revenue=revenue, bought=bought)
+
+
+def _n_shoppers(visits: pl.DataFrame, length: float) -> float:
+    """Estimate how many shoppers are shown a list in `length` days, or return 0 if unknown."""
+    if not len(visits):
+        return 0
+    days = visits["day"].to_numpy()
+    stretch = min(length, days.max() - days.min() + 1)
+    latest = visits.filter(pl.col("day") > days.max() - stretch)
+    return latest["shopper"].n_unique() * length / stretch

@@ -1,0 +1,274 @@
+"""Compare the two arms of each experiment, and word the verdict.
+
+The unit of the comparison is a draw: a shopper's first request, with the sessions and customer ids
+that later shared its arm. Reports call it a shopper. Every order counts, from that request to the
+end. An order counts for the browser in which it was placed, because that browser's lists led to it.
+"""
+
+import json
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+
+from ...core.arrays import DAY
+from ..experiment import Arm, Experiment
+from ..storage.history import select
+from ..storage.journal import Journal
+from ..upkeep import delete_assignments
+from .credit import SHOWN_AT, Credit
+from .figures import ArmFigures, Detectable, ExperimentFigures, Gain
+from .gain import has_expected_sizes, relative_gain
+from .ledger import SalesSource
+from .plan import plan
+
+SETTLING_DAYS = 30
+"""Returns and late exports change a verdict for this long after the end. Then the figures are
+stored for good, and the shoppers' arms are deleted."""
+_ASSIGNMENT = pl.Schema(
+    {
+        **dict.fromkeys(("shopper", "customer"), pl.String),
+        **dict.fromkeys(("control", "clicked", "draw"), pl.Int64),
+        "time": pl.Float64,
+    }
+)
+_MEASURES = {"revenue": "cents", "orders": "orders", "bought": "bought", "clicked": "clicked"}
+
+
+def verdicts(credit: Credit, source: SalesSource, sales: pl.LazyFrame) -> list[ExperimentFigures]:
+    """Report on every experiment, the latest first. `sales` are the rows of the ledger."""
+    journal, reports = credit.history.journal, []
+    for experiment in Experiment.all(journal):
+        figures = _stored(journal, experiment, "figures")
+        if figures is None:
+            detectable = _stored(journal, experiment, "plan") or _plan(credit, source, experiment)
+            figures = _figures(credit, experiment, sales, detectable)
+        reports.append(figures)
+    return reports
+
+
+def store_verdicts(credit: Credit, source: SalesSource, sales: pl.LazyFrame, now: float) -> None:
+    """Store each experiment's plan, and the figures of those that have had time to settle."""
+    journal = credit.history.journal
+
+    def store(column: str, value: object, name: str) -> None:
+        with journal.writing() as connection:
+            statement = f"UPDATE experiments SET {column} = ? WHERE name = ?"
+            connection.execute(statement, (json.dumps(value), name))
+
+    for experiment in Experiment.all(journal):
+        name, detectable = experiment.settings.name, _stored(journal, experiment, "plan")
+        if detectable is None:
+            store("plan", detectable := _plan(credit, source, experiment), name)
+        if experiment.end + SETTLING_DAYS * DAY < now:
+            if _stored(journal, experiment, "figures") is None:
+                store("figures", _figures(credit, experiment, sales, detectable), name)
+            delete_assignments(journal, name)
+
+
+def store_clickers(journal: Journal, clicks: pl.DataFrame) -> None:
+    """Mark the shoppers who made these clicks during an experiment, since clicks expire."""
+    for experiment in Experiment.all(journal):
+        if shoppers := _clickers(experiment, clicks):
+            with journal.writing() as connection:
+                connection.execute(
+                    "UPDATE assignments SET clicked = 1 WHERE experiment = ? "
+                    "AND shopper IN (SELECT value FROM json_each(?))",
+                    (experiment.settings.name, json.dumps(shoppers)),
+                )
+
+
+def _clickers(experiment: Experiment, clicks: pl.DataFrame) -> list[str]:
+    """List the keys of the shoppers who clicked a list that took part in the experiment."""
+    clicks = clicks.filter(experiment.start - 1 <= SHOWN_AT)
+    clicks = clicks.filter(pl.col("time") <= experiment.counted_until)
+    if experiment.settings.placements:
+        clicks = clicks.filter(pl.col("placement").is_in(experiment.settings.placements))
+    key = pl.coalesce("s:" + pl.col("session"), "c:" + pl.col("customer"))
+    return clicks.select(key.drop_nulls().unique()).to_series().to_list()
+
+
+def _stored(journal: Journal, experiment: Experiment, column: str) -> Any:
+    query = f"SELECT {column} FROM experiments WHERE name = ?"
+    return json.loads(journal.rows(query, [experiment.settings.name])[0][0] or "null")
+
+
+def _plan(credit: Credit, source: SalesSource, experiment: Experiment) -> Detectable:
+    settings = experiment.settings
+    return plan(credit.history, source, experiment.start, settings.share, [settings.days])[0]
+
+
+def _figures(
+    credit: Credit, experiment: Experiment, sales: pl.LazyFrame, detectable: Detectable
+) -> ExperimentFigures:
+    settings = experiment.settings
+    with credit.history.journal.reading() as connection:
+        query = f"SELECT {', '.join(_ASSIGNMENT)} FROM assignments WHERE experiment = ?"
+        assigned = select(connection, query, _ASSIGNMENT, [settings.name])
+    recent = [credit.clicks(range(day, day + 1)) for day in credit.open_days]
+    clickers = [key for clicks in recent for key in _clickers(experiment, clicks)]
+    has_clicked = (pl.col("clicked") == 1) | pl.col("shopper").is_in(clickers)
+    draws = assigned.group_by("draw").agg(
+        pl.col("control").first(), drawn=pl.col("time").min(), clicked=has_clicked.any()
+    )
+    orders = _with_draws(sales, assigned, experiment).join(draws, "draw", "left")
+    counted = orders.filter(pl.col("until") >= pl.col("drawn"))
+    spent = counted.group_by("draw").agg(pl.col("cents").sum(), orders=pl.col("order").n_unique())
+    draws = draws.join(spent, "draw", "left").fill_null(0).with_columns(bought=pl.col("orders") > 0)
+    usual, control = draws.filter(control=0), draws.filter(control=1)
+
+    def gain(column: str) -> Gain | None:
+        return relative_gain(*(arm[column].cast(pl.Float64).to_numpy() for arm in (usual, control)))
+
+    def written(moment: float) -> str:
+        return f"{datetime.fromtimestamp(credit.clock.local(moment), UTC):%Y-%m-%d %H:%M}"
+
+    stopped = experiment.stopped
+    finished = stopped is None and time.time() >= experiment.end
+    arms_by_customer = (
+        _of_customers(assigned).group_by("customer").agg(pl.col("control").n_unique())
+    )
+    sessions = assigned.filter(pl.col("shopper").str.starts_with("s:"))
+    report = ExperimentFigures(
+        name=settings.name,
+        days=settings.days,
+        share=settings.share,
+        control=settings.control,
+        options=settings.options,
+        placements=settings.placements and list(settings.placements),
+        start=written(experiment.start),
+        end=written(experiment.end),
+        finished=finished,
+        interrupted=None if stopped is None else written(stopped),
+        detectable=detectable,
+        arms=[_arm_figures("usual", usual), _arm_figures("control", control)],
+        expected_sizes=has_expected_sizes(len(usual), len(control), settings.share),
+        saw_both=int((arms_by_customer["control"] > 1).sum()),
+        guests_unlinked=bool(
+            len(sessions)
+            and len(orders)
+            and not sessions["customer"].count()
+            and not orders["in_session"].any()
+        ),
+        gain={name: gain(column) for name, column in _MEASURES.items()} if finished else None,
+        verdict="",
+    )
+    report["verdict"] = " ".join([_outcome(report, experiment), *_cautions(report)])
+    return report
+
+
+def _of_customers(assigned: pl.DataFrame) -> pl.DataFrame:
+    """Return the assignments of customers, and of the sessions that they signed in to."""
+    own = pl.when(pl.col("shopper").str.starts_with("c:")).then(pl.col("shopper").str.slice(2))
+    return assigned.with_columns(customer=pl.coalesce(own, "customer")).drop_nulls("customer")
+
+
+def _with_draws(
+    sales: pl.LazyFrame, assigned: pl.DataFrame, experiment: Experiment
+) -> pl.DataFrame:
+    """Return the sales during an experiment, each with the `draw` that it counts for, if any.
+
+    That is the draw of the sale's session, or else of the customer's newest session before it.
+    """
+    until = (pl.col("time") + pl.col("within")).alias("until")
+    during = (until >= experiment.start) & (pl.col("time") <= experiment.counted_until)
+    rows = sales.filter(during, pl.col("order").is_not_null())
+    rows = rows.select("customer", "order", "cents", until, shopper="s:" + pl.col("session"))
+    rows = rows.collect(engine="streaming")
+    rows = rows.join(assigned.select("shopper", "draw"), "shopper", "left").sort("until")
+    rows = rows.join_asof(
+        _of_customers(assigned).select("customer", "time", of_customer="draw").sort("time"),
+        left_on="until",
+        right_on="time",
+        by="customer",
+        check_sortedness=False,
+    )
+    return rows.with_columns(
+        in_session=pl.col("draw").is_not_null(), draw=pl.coalesce("draw", "of_customer")
+    )
+
+
+def _arm_figures(arm: Arm, draws: pl.DataFrame) -> ArmFigures:
+    totals = {name: int(draws[column].sum()) for name, column in _MEASURES.items()}
+    n_shoppers = max(len(draws), 1)
+    return ArmFigures(
+        arm=arm,
+        shoppers=len(draws),
+        revenue=totals["revenue"] / 100,
+        orders=totals["orders"],
+        revenue_per_shopper=totals["revenue"] / 100 / n_shoppers,
+        orders_per_shopper=totals["orders"] / n_shoppers,
+        share_bought=totals["bought"] / n_shoppers,
+        share_clicked=totals["clicked"] / n_shoppers,
+    )
+
+
+def _outcome(report: ExperimentFigures, experiment: Experiment) -> str:
+    if report["interrupted"]:
+        return (
+            f"The experiment was interrupted at {report['interrupted']}, when shoppers were served "
+            "without it, so it has no verdict. Later orders are not counted."
+        )
+    if (gains := report["gain"]) is None:
+        running = f"The experiment runs until {report['end']}. There is no verdict before then."
+        return f"{running} {detectable_in_words(report['detectable'])}"
+    if not report["expected_sizes"]:
+        return "The experiment cannot measure the gain."
+    other = "best sellers" if experiment.against_best_sellers else "the other options"
+    other = "no lists" if report["control"] == "none" else other
+    main = "revenue" if gains["revenue"] else "orders"
+    sentences = [
+        _comparison(gain, measure, other)
+        for measure, gain in (
+            (f"{main} per shopper", gains[main]),
+            ("the share who bought", gains["bought"]),
+            ("the share who clicked", None if report["control"] == "none" else gains["clicked"]),
+        )
+        if gain
+    ]
+    if gains[main] is None:
+        too_few = "Too few shoppers ordered to compare the two arms. Run a longer experiment."
+        sentences.insert(0, too_few)
+    return " ".join(sentences)
+
+
+def _comparison(gain: Gain, measure: str, other: str) -> str:
+    interval = f"95% interval: {gain['low']:+.1%} to {gain['high']:+.1%}"
+    if gain["low"] <= 0 <= gain["high"]:
+        return f"The usual lists and {other} cannot be told apart in {measure} ({interval})."
+    change = f"{abs(gain['estimate']):.1%} {'more' if gain['estimate'] > 0 else 'less'}"
+    return f"The usual lists brought {change} in {measure} than {other} ({interval})."
+
+
+def detectable_in_words(detectable: Detectable) -> str:
+    """Say in one sentence what gain an experiment of some length could detect."""
+    start = f"With about {detectable['buyers']:,} buyers in {detectable['days']:g} days,"
+    if detectable["bought"] is None:
+        return f"{start} this shop has too few for an experiment to decide anything."
+    gains = [f"{detectable['bought']:.0%} in the share who buy"]
+    if detectable["revenue"] is not None:
+        gains.insert(0, f"{detectable['revenue']:.0%} in revenue")
+    return f"{start} it can detect a gain of about {', or '.join(gains)}."
+
+
+def _cautions(report: ExperimentFigures) -> list[str]:
+    """List what may make the figures misleading, each as a sentence."""
+    cautions = []
+    if not report["expected_sizes"]:
+        cautions.append(
+            "The arms' sizes are further from the planned share than chance explains. Check that "
+            "no cache, script or crawler treats the arms differently."
+        )
+    if report["guests_unlinked"]:
+        cautions.append(
+            "No order or sign-in names a guest's session, so the experiment cannot measure the "
+            "gain from lists that guests saw. Send `session_id` with each order."
+        )
+    if report["saw_both"]:
+        cautions.append(
+            f"Customers who saw both arms, in different browsers: {report['saw_both']:,}. Each "
+            "order counts for the browser in which it was placed. If a list led to an order in "
+            "the other browser, the true difference is larger than the estimate."
+        )
+    return cautions

@@ -1,0 +1,55 @@
+"""Find the arm of each request's shopper, and notice when a running experiment is not served."""
+
+import time
+from contextlib import suppress
+
+from ...core.errors import ArtifactError
+from ..experiment import Arm, Experiment
+from ..settings import ExperimentSettings
+from ..storage.assignments import Draw, stored_arms
+from ..storage.journal import Journal, Showing
+from .recorder import Recorder
+
+
+class Arms:
+    """Assigns shoppers to the arms of the experiment in `settings`, if there is one."""
+
+    def __init__(
+        self, journal: Journal, recorder: Recorder, settings: ExperimentSettings | None
+    ) -> None:
+        self._journal, self._recorder = journal, recorder
+        self.experiment = settings and Experiment.begun(journal, settings)
+        self.control = self.experiment and self.experiment.settings.control
+        self._missed: Experiment | None = None
+        """The experiment that should be running now, although this shop was opened without it."""
+        if settings is None:
+            with suppress(ArtifactError):  # Lists are served even without the journal.
+                self._missed = next(iter(Experiment.all(journal)), None)
+
+    def assign(self, showing: Showing, placement: str | None) -> tuple[Showing, Arm | None]:
+        """Return a request's arm, or None if it takes no part, and what to record about that.
+
+        The session's arm comes before the customer's, so that one browser never shows both.
+        """
+        if self._missed and self._missed.covers(placement):
+            return showing._replace(missed=self._missed.settings.name), None
+        experiment = self.experiment
+        if not (experiment and experiment.covers(placement)):
+            return showing, None
+        name = experiment.settings.name
+        ids = {"s:": showing.session, "c:": showing.customer}
+        keys = [prefix + id_ for prefix, id_ in ids.items() if id_]
+        arms = self._recorder.waiting_arms(keys)
+        with suppress(ArtifactError):
+            arms |= stored_arms(self._journal, name, keys)
+        control, draw = next((arms[key] for key in keys if key in arms), None), None
+        if control is None:
+            control = experiment.drawn_arm(showing.customer, showing.session)
+            draw = Draw(keys[-1], name, control, showing.time)
+        return showing._replace(draw=draw, served=name), "control" if control else "usual"
+
+    def note_start_of_service(self) -> None:
+        """Record that a service has started without the running experiment, if that is so."""
+        missed, now = self._missed, time.time()
+        if missed and now < missed.end and self._recorder.writable:
+            self._recorder.add(Showing(now, None, None, missed=missed.settings.name))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .operations.backup import backup, restore
     from .operations.build import build
+    from .operations.customer import customer
     from .operations.evaluate import evaluate
     from .operations.export import export
     from .operations.forget import forget
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "backup",
     "build",
+    "customer",
     "evaluate",
     "export",
     "forget",
@@ -33,6 +35,7 @@ __all__ = [
 _MODULES = {
     "backup": ".operations.backup",
     "build": ".operations.build",
+    "customer": ".operations.customer",
     "evaluate": ".operations.evaluate",
     "export": ".operations.export",
     "forget": ".operations.forget",

@@ -10,7 +10,19 @@ class InputError(TuijianError, ValueError):
 
 
 class RequestError(TuijianError, ValueError):
-    """A request for recommendations is invalid."""
+    """A request is invalid.
+
+    A mistake that a shop's staff can make also has a `code`, and the `value` that was wrong, so
+    that the web page can say it in their language.
+    """
+
+    def __init__(self, message: str, code: str = "", value: str = "") -> None:
+        super().__init__(message)
+        self.code, self.value = code, value
+
+
+class ConflictError(TuijianError):
+    """Somebody else changed the editors' rules after they were read."""
 
 
 class ArtifactError(TuijianError):

@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from ..core.arrays import Weights
 from ..core.data.dataset import OTHER_IDS, Dataset
 from ..core.data.live_state import Variant
 from ..core.errors import InputError
 from .catalogue.facts import OFFERED, concluded
 from .catalogue.id_resolution import SPELLINGS, Products, note_spellings, plainly_spelt, same_items
 from .catalogue.non_products import CHARGE, listing, non_products
-from .catalogue.variants import deciding_variants, with_variant_stock
+from .catalogue.variants import deciding_variants, stock_counts, with_variant_stock
+from .cells.categorical import text_order
 from .conversion import to_dataset
 from .events.browsing import without_unknown_browsing
 from .events.buyers import named_guests
-from .events.gifts import free_gifts
+from .events.free_gifts import free_gifts
+from .events.gift_purchases import with_gifts_apart
 from .events.history import current_lines
 from .events.lines import NEW, Lines
 from .events.statistics import bulk_notes, event_figures
@@ -46,6 +49,8 @@ class IngestResult:
     """By product id, the variants of each product that has several."""
     cancelled: Sequence[str] = ()
     """Each cancelled order line, as the ids of its order, item and customer on three lines."""
+    stock_counts: Weights = field(default_factory=lambda: np.zeros(0, np.float32))
+    """Each item's units in stock, or NaN if unknown. It is empty if no count is known."""
 
 
 def derive(
@@ -59,7 +64,7 @@ def derive(
     report = report or IngestReport()
     lines, spellings = _with_products(records, report)
     lines, to_store, cancelled = current_lines(lines, settings, report)
-    lines = without_unknown_browsing(lines, records.items["item_id"])
+    lines = without_unknown_browsing(with_gifts_apart(lines), records.items["item_id"])
     items = _with_spellings(_with_line_items(records, lines), spellings)
     items = with_variant_stock(items, records.variants)
     lines, items = _without_non_products(lines, items, settings, report)
@@ -85,8 +90,17 @@ def derive(
     kept = kept if len(to_store) == len(kept) else kept[to_store["index"]]
     kept = kept.with_columns(to_store["variant"], to_store["reach"])
     variants = deciding_variants(records.variants)
+    ids = items["item_id"].gather(text_order(items["item_id"]))
+    counts = stock_counts(records.items, records.variants, ids)
     return IngestResult(
-        dataset, report, settings, records.with_lines(kept), sold_out, variants, cancelled.to_list()
+        dataset,
+        report,
+        settings,
+        records.with_lines(kept),
+        sold_out,
+        variants,
+        cancelled.to_list(),
+        (counts if counts.count() else counts.clear()).to_numpy(),
     )
 
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from ..core.arrays import DAY
 from ..core.data.events import Kind
-from ..core.data.live_state import STOCK_FACTS, with_live_change
+from ..core.data.live_state import STOCK_FACTS, VARIANT_FACTS, with_live_change
 from ..core.data.shop_clock import ShopClock
 from .catalogue.facts import STATED, changed, ready_facts
 from .catalogue.id_resolution import Products
@@ -41,7 +41,12 @@ _OVERRULED_BY_LATER = {
 }
 """Events whose order matters. An event overrules the earlier events that have the same number."""
 _UNLISTED = f"{STATED}listed"
-_NOT_TEXT = {"in_stock": pl.Boolean, "on_sale": pl.Boolean, "published": pl.Int64}
+_NOT_TEXT = {
+    "in_stock": pl.Boolean,
+    "on_sale": pl.Boolean,
+    "published": pl.Int64,
+    "stock_count": pl.Float32,
+}
 
 
 class Change(NamedTuple):
@@ -54,7 +59,7 @@ class Change(NamedTuple):
     variant: str
     """The id that the item was named by, or blank if that was the product's own id."""
     fact: str
-    value: str | int
+    value: str | float
     received: float
 
 
@@ -68,7 +73,8 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
         return records
     if not settings.stores_customers:
         events = events.with_columns(customer=pl.lit(None, pl.String))
-    events = _last_of_each_second(events)
+    gifts = events.filter(pl.col("gift") == 1, event="purchase").with_columns(event=pl.lit("gift"))
+    events = pl.concat([_last_of_each_second(events), gifts])
     named = {
         "item": Categorical.of(events["item"]),
         "variant": Categorical.of(events["variant"].fill_null(events["item"])).map(isbn_keys),
@@ -179,15 +185,15 @@ def _changed_variants(
 
     Also returns the changes that apply to a product as a whole: the newest for each of its fields.
     """
-    item_ids = {change.item_id for change in changes if change.fact in STOCK_FACTS}
+    item_ids = {change.item_id for change in changes if change.fact in VARIANT_FACTS}
     by_product = variants_by_product(variants.filter(pl.col("item_id").is_in(item_ids)))
     of_products = {}
     for change in changes:
         item_id, id_, fact, value, received = change
         applies_to_product = True
-        if fact in STOCK_FACTS and item_id in by_product:
+        if fact in VARIANT_FACTS and item_id in by_product:
             by_product[item_id], applies_to_product = with_live_change(
-                by_product[item_id], id_, fact, bool(value), received
+                by_product[item_id], id_, fact, float(value), received
             )
         if applies_to_product:
             of_products[item_id, fact] = change
@@ -205,12 +211,13 @@ def _newer(changes: Sequence[Change], facts: pl.DataFrame) -> pl.DataFrame:
         by_fact.setdefault(change.fact, []).append(change)
     for fact, rows in sorted(by_fact.items()):
         ids, _, _, values, received = zip(*rows, strict=True)
-        cells = pl.Series(fact, values)
+        cells = pl.Series(fact, values, strict=False)
         cells = (
             cells.cast(_NOT_TEXT[fact]) if fact in _NOT_TEXT else read_text(fact, cells, Layout())
         )
         given = pl.DataFrame({"item_id": ids, fact: cells})
-        if stamps := [name for name in (STATED + fact, _UNLISTED) if name in facts]:
+        stamp = STATED + ("in_stock" if fact == "stock_count" else fact)
+        if stamps := [name for name in (stamp, _UNLISTED) if name in facts]:
             stated = given.join(
                 facts.select("item_id", *stamps), "item_id", "left", maintain_order="left"
             )

@@ -1,23 +1,24 @@
-"""Erase forgotten customers from the journal and the archive.
+"""Find a shopper's rows in the journal and the archive, to hand them out or to erase them.
 
 A guest's row goes too if it is part of a visit or an order of the customer's. The rest of that
 browser's history stays, since it may be other people's.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
 from ..core.arrays import DAY
 from .reporting.totals import reopen
 from .storage.among import Among
-from .storage.archive import EVENT_PARTS, Part
+from .storage.archive import EVENT, EVENT_PARTS, Part
 from .storage.history import History, select
 from .storage.ids import COUNTER_BITS
 from .storage.visits import IDLE_SECONDS, VisitRow, visits
 from .upkeep import delete_clicks, delete_events, delete_lists, delete_rows, note_deletion
 
 _COLUMNS = ["seq", "received", "time", "event", "customer", "owner", "session", "order_id", "item"]
+_SHOWN_AT = pl.col("id") // 2**COUNTER_BITS / 1000
 _ORDER_SECONDS = DAY
 """A guest's sale is part of a customer's order only this near in time, as tills reuse numbers."""
 ORDER_LINE = pl.Schema(
@@ -41,6 +42,49 @@ def erase(history: History, customers: Collection[str], orders: pl.DataFrame) ->
     # Wait for any write in progress. Every later write will see the new tombstones.
     with journal.writing():
         journal.tombstones()
+    theirs, guests, spans = _traced(history, customers, orders)
+    _erase(history, customers, spans, [guests, theirs])
+
+
+def erase_sessions(history: History, until: Mapping[str, float]) -> None:
+    """Delete what guests did and saw in these sessions, up to a UTC time for each session."""
+    spans = pl.DataFrame({"session": [*until], "start": 0.0, "end": [*map(float, until.values())]})
+    events = _within(_events(history, "session", until), spans)
+    guests = events.filter(pl.col("customer").is_null(), pl.col("owner").is_null())
+    _erase(history, (), spans, [guests], sessions=until)
+
+
+def live_data_of(history: History, customer: str) -> tuple[pl.DataFrame, ...]:
+    """Return a customer's live events, the lists that they were shown, and their arms.
+
+    What a guest did before signing in as this customer is included. A guest's other rows are not,
+    since they may be somebody else's.
+    """
+    own = Among(customer=[customer], owner=[customer])
+    events = history.events(own, [*EVENT]).sort("time", "seq")
+    days = history.list_days() or [0]
+    lists = history.lists(range(days[0], days[-1] + 1), Among(customer=[customer])).sort("id")
+    lists = lists.select(
+        "placement",
+        "shelf",
+        "session",
+        "query",
+        time=_SHOWN_AT,
+        items=pl.col("items").str.split("\n"),
+    )
+    query = """SELECT experiment, iif(control, 'control', 'usual'), time FROM assignments
+        WHERE shopper = 'c:' || ?1 OR customer = ?1"""
+    schema = pl.Schema({"experiment": pl.String, "arm": pl.String, "time": pl.Float64})
+    with history.journal.reading() as connection:
+        arms = select(connection, query, schema, [customer]).sort("time")
+    events = events.drop("seq", "customer", "owner", "signed_in", "list_id")
+    return events, lists, arms.unique(["experiment", "arm"], keep="first", maintain_order=True)
+
+
+def _traced(
+    history: History, customers: Collection[str], orders: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Return the customers' own events, the guests' events that are theirs, and their visits."""
     theirs = _events(history, "customer", customers)
     sent_live = theirs.filter(event="purchase").select("order_id", "time")
     orders = pl.concat([orders, sent_live], how="diagonal")
@@ -50,21 +94,33 @@ def erase(history: History, customers: Collection[str], orders: pl.DataFrame) ->
     guests = pl.concat([by_order, in_visits]).filter(
         pl.col("customer").is_null(), pl.col("owner").is_in(customers).fill_null(value=True)
     )
-    guests = pl.concat([guests, _events(history, "owner", customers)])
-    if len(theirs) or len(guests):
+    return theirs, pl.concat([guests, _events(history, "owner", customers)]), spans
+
+
+def _erase(
+    history: History,
+    customers: Collection[str],
+    spans: pl.DataFrame,
+    events: Sequence[pl.DataFrame],
+    sessions: Collection[str] = (),
+) -> None:
+    """Delete lists, clicks, events and arms, and then every trace of them in the journal's file.
+
+    The frames of `events` are deleted in turn. Put the customers' own rows last, because a repeat
+    after a kill finds the other rows through them.
+    """
+    journal, numbers = history.journal, pl.concat(events)["seq"]
+    if len(numbers):
         note_deletion(journal)
     _erase_lists(history, customers, spans)
-    delete_clicks(history, pl.col("seq").is_in(pl.concat([guests, theirs])["seq"].implode()))
-    # The customers' own rows go last, because a repeat after a kill finds the others through them.
-    for rows in guests, theirs:
+    delete_clicks(history, pl.col("seq").is_in(numbers.implode()))
+    for rows in events:
         _erase_events(history, rows)
+    keys = [*(f"c:{id_}" for id_ in customers), *(f"s:{id_}" for id_ in sessions)]
+    query = f"SELECT shopper FROM assignments WHERE {Among(shopper=keys, customer=customers).sql}"
     with journal.reading() as connection:
-        query = "SELECT shopper, customer FROM assignments"
-        arms = select(connection, query, pl.Schema({"shopper": pl.String, "customer": pl.String}))
-    own = pl.col("shopper").is_in([f"c:{id_}" for id_ in customers]) | pl.col("customer").is_in(
-        customers
-    )
-    delete_rows(journal, {"assignments": "shopper"}, arms.filter(own)["shopper"].to_list())
+        shoppers = select(connection, query, pl.Schema({"shopper": pl.String}))["shopper"]
+    delete_rows(journal, {"assignments": "shopper"}, shoppers.to_list())
     journal.scrub()
 
 
@@ -117,24 +173,19 @@ def _erase_lists(history: History, customers: Collection[str], spans: pl.DataFra
 
     `spans` holds the session, start and end of each visit.
     """
-    lists = lists_of(history, customers, spans, ["id", "customer", "session"])
+    kept_days = history.list_days() or [0]
+    shoppers = Among(customer=customers, session=spans["session"].unique())
+    lists = history.lists(
+        range(kept_days[0], kept_days[-1] + 1), shoppers, ["id", "customer", "session"]
+    )
+    lists = lists.with_columns(time=_SHOWN_AT)
+    of_guests = _within(lists.filter(pl.col("customer").is_null()), spans, IDLE_SECONDS)
+    lists = pl.concat([lists.filter(pl.col("customer").is_in(customers)), of_guests]).unique("id")
     days = (lists["time"] // DAY).cast(pl.Int64).unique().to_list()
     delete_clicks(history, pl.col("list").is_in(lists["id"].implode()))
     reopen(history, {*days})
     _erase_from_files(history, "lists", days, pl.col("id").is_in(lists["id"].implode()))
     delete_lists(history.journal, lists["id"].to_list())
-
-
-def lists_of(
-    history: History, customers: Collection[str], spans: pl.DataFrame, columns: Sequence[str]
-) -> pl.DataFrame:
-    """Read the lists that were shown to these customers or during their visits, with a `time`."""
-    days = history.list_days() or [0]
-    shoppers = Among(customer=customers, session=spans["session"].unique())
-    lists = history.lists(range(days[0], days[-1] + 1), shoppers, columns)
-    lists = lists.with_columns(time=pl.col("id") // 2**COUNTER_BITS / 1000)
-    of_guests = _within(lists.filter(pl.col("customer").is_null()), spans, IDLE_SECONDS)
-    return pl.concat([lists.filter(pl.col("customer").is_in(customers)), of_guests]).unique("id")
 
 
 def _erase_from_files(history: History, part: Part, days: Sequence[int], gone: pl.Expr) -> None:

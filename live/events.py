@@ -97,6 +97,8 @@ class LiveEvent(Settings):
     """The rating, in stars out of five."""
     seconds: float | None = Field(default=None, ge=0, le=1e9)
     """For a view, the seconds that the shopper spent on the page."""
+    gift: bool | None = None
+    """Whether a purchase is for somebody else. It then counts as a sale, but not as taste."""
     list_id: Id | None = None
     """The list that the shopper found the item in."""
     event_id: Id | None = None
@@ -132,7 +134,7 @@ class ItemChange(Settings):
     """Or a variant's SKU. A product is in stock if any of its variants on sale is."""
     available: bool | None = None
     """Whether it is in stock. This takes effect at once."""
-    stock: float | None = None
+    stock: float | None = Field(default=None, ge=-1e12, le=1e12)
     """The same, as a count. A count below 0 with `available` true is a backorder."""
     discontinued: bool | None = None
     """Whether the item is off sale, whatever its stock. True takes effect at once."""
@@ -158,16 +160,18 @@ class ItemChange(Settings):
             raise ValueError("its item_id is blank")
         return self
 
-    def facts(self) -> dict[str, str | int]:
+    def facts(self) -> dict[str, str | float]:
         """Return the item's fields that were sent, such as its price, by internal name."""
         given = {name: value for name, value in self if value not in (None, "", [])}
         for name in "item_id", "available", "stock":
             given.pop(name, None)
-        facts: dict[str, str | int] = {}
+        facts: dict[str, str | float] = {}
         if self.available is not None:  # With a count below 0, the item is on backorder.
             facts["in_stock"] = self.available and self.stock != 0
         elif self.stock is not None:
             facts["in_stock"] = self.stock > 0
+        if self.stock is not None:
+            facts["stock_count"] = self.stock
         if "discontinued" in given:
             facts["on_sale"] = not given.pop("discontinued")
         if "published" in given:

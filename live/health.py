@@ -13,7 +13,7 @@ from .storage.database import DAMAGE_NOTE
 
 Problem = Literal[
     "version_unusable", "journal_unreadable", "journal_damaged", "journal_unwritable",
-    "disk_full", "fold_failed", "fold_overdue",
+    "disk_full", "fold_failed", "fold_overdue", "erasure_pending",
 ]  # fmt: skip
 FOLD_RUNNING, FOLD_FAILED = "fold.running", "fold.failed"
 """Empty files in the model's folder, by which all workers learn how the last fold ended."""
@@ -37,6 +37,7 @@ def problems(shop: LiveShop) -> list[Problem]:
         "disk_full": free_bytes < LEAST_FREE_BYTES,
         "fold_failed": last_fold_failed(artifact),
         "fold_overdue": interval and unfolded and time.time() - unfolded > 2 * interval,
+        "erasure_pending": state.erasures.requested,
     }
     return [problem for problem, is_present in found.items() if is_present]
 

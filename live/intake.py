@@ -6,7 +6,7 @@ from math import isnan
 from ..core.arrays import DAY
 from ..core.data.dataset import OTHER_IDS, Catalogue
 from ..core.data.ids import normalised_id
-from ..core.data.live_state import STOCK_FACTS
+from ..core.data.live_state import VARIANT_FACTS
 from ..core.errors import RequestError
 from ..core.messages import some
 from ..recommend import Model
@@ -59,6 +59,7 @@ def event_rows(
                 seconds=event.seconds,
                 list_id=list_number(event.list_id),
                 event_id=plain_id(event.event_id),
+                gift=event.gift if event.event == "purchase" else None,
             )
         )
     return rows
@@ -100,7 +101,7 @@ def change_rows(changes: Sequence[ItemChange], model: Model) -> list[ChangeRow]:
             raise RequestError(f"items.{place}: its item_id is blank.")
         variant = variant_id(change.item_id, item)
         rows += [
-            ChangeRow(item, variant if fact in STOCK_FACTS else "", fact, value)
+            ChangeRow(item, variant if fact in VARIANT_FACTS else "", fact, value)
             for fact, value in change.facts().items()
         ]
     return rows

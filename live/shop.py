@@ -11,7 +11,17 @@ from typing import Any, Self, Unpack
 from ..core.data.ids import as_id
 from ..core.errors import RequestError
 from ..core.storage.artifact import Artifact, Folder
-from ..recommend import Editors, Page, Prospect, Recommender, Result, Shopper, Suggestion
+from ..recommend import (
+    Boost,
+    Editors,
+    Page,
+    PickedShelf,
+    Prospect,
+    Recommender,
+    Result,
+    Shopper,
+    Suggestion,
+)
 from ..recommend.engine import Likeness
 from ..recommend.request.actions import Actions
 from ..recommend.request.options import (
@@ -25,7 +35,7 @@ from ..recommend.request.options import (
 )
 from ..recommend.request.search import DEFAULT_SUGGESTIONS, SearchResult
 from ..recommend.request.shopper import Visit, shopper_of, shoppers_of
-from .editing import edit
+from .editing import Edit, edit
 from .events import ItemChange, LiveEvent, Receipt, checked_batch
 from .intake import PRICED, change_rows, event_rows
 from .serving.answering import Answering, LiveRequest
@@ -59,7 +69,7 @@ class LiveShop:
         artifact = Artifact(folder, "model")
         self.snapshots, self.journal = Snapshots(artifact, trial), Journal(artifact)
         own = Editors.checked({"placements": placements or {}})
-        own.check_placements(self.snapshots.recommender.data.products)
+        own.check(self.snapshots.recommender.engine.filters.columns)
         self.overlay, self.recorder = Overlay(self.journal, own.placements), Recorder(self.journal)
         self.journal.remember(settings)
         self.arms = Arms(self.journal, self.recorder, settings.experiment)
@@ -134,20 +144,51 @@ class LiveShop:
         block: Iterable[Id] = (),
         unblock: Iterable[Id] = (),
         pins: Mapping[Any, Iterable[Id]] | None = None,
+        *,
+        one_edition: bool = False,
+        boosts: Iterable[Boost | Mapping[str, Any]] = (),
+        end_boosts: Iterable[str] = (),
+        picked: Iterable[PickedShelf | Mapping[str, Any]] = (),
+        end_picked: Iterable[str] = (),
+        revision: str | None = None,
     ) -> Editors:
-        """Block, unblock or pin items with immediate effect, and return all the blocks and pins.
+        """Change the editors' rules with immediate effect, and return all the rules.
+
+        >>> boost = {"name": "cheap", "where": ["price<=300"], "strength": 0.5}
+        >>> [one.name for one in LiveShop.open("model").edit(boosts=[boost]).boosts]
+        ['cheap']
 
         Args:
-            block: Items never to offer.
+            block: Items never to offer, in any edition.
             unblock: Items to offer again.
             pins: For each item, the items to put first in its `similar` list. An empty list
                 removes the item's pins.
+            one_edition: Block only the named items, and not their other editions.
+            boosts: Boosts to add or replace, each with the fields of a `Boost`.
+            end_boosts: The names of boosts to remove.
+            picked: Hand-picked shelves to add or replace, each with the fields of a `PickedShelf`.
+            end_picked: The names of picked shelves to remove.
+            revision: Make the change only if the rules still have this revision, as given by
+                `GET /v1/editors`.
+
+        Raises:
+            RequestError: If a condition, date or id is wrong. Nothing is changed then.
+            ConflictError: If the rules no longer have that `revision`.
         """
-        pinned = {as_id(item): first for item, first in (pins or {}).items()}
-        added = Editors.checked({"block": block, "pins": pinned}, error=RequestError)
-        lifted = Editors.checked({"block": unblock}, error=RequestError).block
+        given = {
+            "block": block,
+            "unblock": unblock,
+            "pins": {as_id(item): first for item, first in (pins or {}).items()},
+            "one_edition": one_edition,
+            "boosts": boosts,
+            "end_boosts": end_boosts,
+            "picked": picked,
+            "end_picked": end_picked,
+            "revision": revision,
+        }
+        change = Edit.checked(given, error=RequestError)
         self.journal.check_writable()
-        edit(self.journal.artifact, self.current.data.items, added.block, lifted, added.pins)
+        edit(self.journal.artifact, self.current, change)
         return self.current.editors
 
     def recommend(
@@ -269,6 +310,7 @@ class LiveShop:
         state, asked = self.state(), checked_options({"language": language}, k)
         engine = state.shop.engine
         taken = self.overlay.takers(state, engine.editions(item))
+        taken += state.erasures.requested.customers
         return engine.audience(item, asked.k, asked.language, taken)
 
     def recommend_many(

@@ -8,6 +8,7 @@ from .audience import Prospect
 from .model import Model, fit, refit
 from .recommender import Recommender
 from .request.actions import Action
+from .request.boosts import Boost
 from .request.editors import Editors
 from .request.options import Options
 from .request.results import Hit, Part, Result
@@ -18,9 +19,11 @@ from .search.searcher import SearchSettings
 from .search.suggestions import Suggestion
 from .settings import RecommendSettings
 from .shelves.page import Page, Shelf
+from .shelves.placements import PickedShelf
 
 __all__ = [
     "Action",
+    "Boost",
     "Editors",
     "Hit",
     "LinkWeights",
@@ -28,6 +31,7 @@ __all__ = [
     "Options",
     "Page",
     "Part",
+    "PickedShelf",
     "Prospect",
     "RecommendSettings",
     "Recommender",

@@ -25,7 +25,7 @@ from .request.shopper import Shopper
 from .scoring.link_weights import Approach, LinkWeights
 from .scoring.scorer import Scorer
 from .shelves.page import Page, fill_page
-from .shelves.placements import Placement
+from .shelves.placements import Placement, placement_named
 
 Likeness = Literal["content", "together", "both"]
 _APPROACHES: dict[str, Approach] = {
@@ -47,12 +47,24 @@ class Engine(ListMaker):
         super().__init__(model, editors)
         self._audience = Audience(model.graph)
 
-    def recommend(self, shoppers: Sequence[Shopper], options: Options) -> Iterator[Result]:
-        """Make one list for each shopper, using the method that the options name."""
-        return self._lists(self.scorer(options.method), shoppers, options, {})
+    def recommend(
+        self, shoppers: Sequence[Shopper], options: Options, placement: str | None = None
+    ) -> Iterator[Result]:
+        """Make one list for each shopper, using the method that the options name.
+
+        The name of the `placement` decides which boosts apply.
+        """
+        if not options.personal:
+            shoppers = [shopper.anonymous() for shopper in shoppers]
+        return self._lists(self.scorer(options.method), shoppers, options, {}, placement)
 
     def similar(
-        self, items: Sequence[Id], kind: Likeness, options: Options, viewer: Shopper | None = None
+        self,
+        items: Sequence[Id],
+        kind: Likeness,
+        options: Options,
+        viewer: Shopper | None = None,
+        placement: str | None = None,
     ) -> Iterator[Result]:
         """Make a list of similar items for each item, leaving out the items that `viewer` has.
 
@@ -71,19 +83,25 @@ class Engine(ListMaker):
         if (options.approach, options.fill) != (_APPROACHES[kind], fill):
             options = options.model_copy(update={"approach": _APPROACHES[kind], "fill": fill})
         shoppers = [Shopper(items=[item]) for item in items]
-        if viewer is None:
-            return self._lists(self.alike, shoppers, options, self.pins)
+        if viewer is None or not options.personal:
+            return self._lists(self.alike, shoppers, options, self.pins, placement)
         query, unknown = self.query(viewer)
         hidden = query.disliked if options.repeats else np.append(query.disliked, query.taken)
-        return self._lists(self.alike, shoppers, options, self.pins, hidden, unknown)
+        return self._lists(self.alike, shoppers, options, self.pins, placement, hidden, unknown)
 
-    def page(self, placement: Placement, shopper: Shopper, options: Options) -> Page:
+    def page(
+        self, placement: str, shopper: Shopper, options: Options, shelves: Placement | None = None
+    ) -> Page:
         """Make a page of recommendation lists, each with a heading, for one shopper.
 
-        `placement` says which lists this kind of page, such as the home page, has.
+        `placement` names the kind of page, such as `home`. `shelves` replaces its shelves.
         """
+        if shelves is None:
+            shelves = placement_named(placement, self.placements)
+        if not options.personal:
+            shopper = shopper.anonymous()
         options = _with_stored_weights(options, self._stored_weights(shopper))
-        return fill_page(self, placement, shopper, options)
+        return fill_page(self, shelves, shopper, options, self.boosts(placement))
 
     def audience(
         self, item: Id, k: int, language: Language | None, without: Iterable[Id] = ()
@@ -115,6 +133,7 @@ class Engine(ListMaker):
         shoppers: Sequence[Shopper],
         options: Options,
         pins: Pins,
+        placement: str | None = None,
         hidden: Indices | None = None,
         unknown: Sequence[str] = (),
     ) -> Iterator[Result]:
@@ -123,7 +142,7 @@ class Engine(ListMaker):
         The `hidden` items are offered to nobody. The `unknown` ids are reported in every result.
         """
         allowed, unknown_in_filters = self.filters.allowed(options)
-        pipeline = self.pipeline(scorer, options, allowed, pins)
+        pipeline = self.pipeline(scorer, options, allowed, pins=pins, boosts=self.boosts(placement))
         unknown = [*unknown, *unknown_in_filters]
         task = partial(self._batch, pipeline, shoppers, options, hidden, unknown)
         batches = map_ranges(task, len(shoppers), BATCH, "Making lists", distribute=True)

@@ -14,6 +14,7 @@ from ..core.data.ids import Ids
 from ..core.data.layers import CustomerLayer, ProductLayer
 from ..core.data.live_state import LiveState
 from ..core.storage.serialisation import OneOf, stored
+from .filtering.columns import Columns
 from .graph.graph import Graph, build_graph
 from .methods import METHODS, Method
 from .methods.blend.scorer import Blend, Training
@@ -61,6 +62,11 @@ class Model:
         """
         return _graph(dataset, self.graph.products, self.graph.customers, self.settings)
 
+    def columns(self) -> Columns:
+        """Return the columns that conditions may name."""
+        items = self.graph.items
+        return Columns(self.graph.products).with_stock(self.live.stock_counts, items.available)
+
     def indexed(self) -> Self:
         """Return a copy that has its search tables."""
         return replace(self, search_tables=self.search_tables or SearchTables.of(self.graph))
@@ -68,6 +74,7 @@ class Model:
     def check(self) -> None:
         self.dataset.check()
         require(within(self.live.sold_out, 0, self.graph.n_items), "sold-out items do not exist")
+        require(len(self.live.stock_counts) in (0, self.graph.n_items), "stock does not fit")
         if tables := self.search_tables:
             require(tables.index.n_items == self.graph.n_items, "the search index does not fit")
 

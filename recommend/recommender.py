@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from typing import Any, Self, Unpack
 
-from ..core.arrays import Mask
+from ..core.arrays import Mask, Weights
 from ..core.data.layers import ProductLayer
 from ..core.storage.artifact import Artifact, Folder, kind_of
 from .audience import Prospect
@@ -45,7 +45,7 @@ class Recommender:
 
     Attributes:
         version: The number of the saved version, or None if the model is not from a folder.
-        editors: The blocked and pinned items, as they were when the model was opened.
+        editors: The blocks, pins, boosts and shelves, as they were when the model was opened.
         engine: Answers requests whose `Options` have been checked already.
     """
 
@@ -231,7 +231,7 @@ class Recommender:
             RequestError: As `recommend`, and if there is no such placement or it needs an item.
         """
         shopper = shopper_of(customer, items, attributes, actions, search)
-        return self.engine.page(self.placement(placement), shopper, checked_options(options, k))
+        return self.engine.page(placement, shopper, checked_options(options, k))
 
     def search(
         self,
@@ -303,17 +303,21 @@ class Recommender:
         return self.engine.audience(item, asked.k, asked.language)
 
     def under(
-        self, editors: Editors, available: Mask | None = None, on_sale: Mask | None = None
+        self,
+        editors: Editors,
+        available: Mask | None = None,
+        on_sale: Mask | None = None,
+        counts: Weights | None = None,
     ) -> Self:
-        """Return a copy that uses other blocked and pinned items (`editors`), and other stock.
+        """Return a copy that uses other rules of the `editors`, and other stock.
 
-        `available` marks the items in stock, and `on_sale` also those that are sold out. None keeps
-        the current stock. The copy shares the scorers that are already built.
+        `available` marks the items in stock, and `on_sale` also those that are sold out. `counts`
+        holds the units in stock. None keeps the present values. The copy shares the scorers.
         """
         other = copy(self)
         other.editors = editors
         other.available = self.available if available is None else available
-        other.engine = self.engine.under(editors, other.available, on_sale)
+        other.engine = self.engine.under(editors, other.available, on_sale, counts)
         return other
 
     def with_trend(self, trend: Trend) -> Self:
@@ -328,7 +332,7 @@ class Recommender:
 
     def placement(self, name: str) -> Placement:
         """Return the shelves that a kind of page shows. `name` is the kind, such as `home`."""
-        return placement_named(name, self.editors.placements)
+        return placement_named(name, self.engine.placements)
 
     def offered(self, options: Options) -> Mask:
         """Mark the items that pass a request's filters, are available, and are not blocked."""

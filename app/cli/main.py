@@ -50,6 +50,7 @@ for command in (
     maintenance.backup,
     maintenance.restore,
     maintenance.rollback,
+    maintenance.customer,
     maintenance.forget,
     phrases.phrases,
     text.keywords,

@@ -165,6 +165,7 @@ _LIST = {
     "deny": (Path, "--deny", "FILE", "Never offer the ids in this file."),
     "category": (list[str], "--category", "PATH", "Offer only this category. May be repeated."),
     "where": (list[str], "--where", "CONDITION", 'Such as "price<=500". May be repeated.'),
+    "personal": (bool, "--personal/--no-personal", None, "Use what is known of the shopper."),
     "repeats": (bool, "--repeats", None, "Offer what the customer already has, too."),
     "editions": (bool, "--editions", None, "Offer other editions of a work, too."),
     "per_author": (int, "--per-author", "N", "At most this many by one author."),

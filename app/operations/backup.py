@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from ...core.errors import ArtifactError
 from ...core.storage.artifact import ARCHIVE, JOURNAL, POINTER, POLICIES, Folder, kind_of
 from ...core.storage.atomic import DRAFT, sync_file, sync_folder, write_json
 from ...core.storage.serialisation import pack
+from ...live.erasure import erase_sessions
 from ...live.health import note_good_fold
 from ...live.storage.archive import Archive
 from ...live.storage.history import History
@@ -172,8 +175,10 @@ def _restored(store: ModelStore, source: ModelStore) -> Restoration:
     with closing(Journal(store)) as journal, closing(Journal(source)) as saved:
         warnings += recover(journal, saved)
         live_ids = History(journal).distinct("customer") if policies.erasures.customers else set()
-    if policies.erasures.customers:
+    if not policies.erasures.is_empty:
         policies = erase_live_data(store, policies, policies.erasures, models, live_ids)
+    if policies.erasures.guest_sessions:
+        _erase_sessions_again(store, policies, models[0])
     feed = store.feed(models[0])
     clean = [*without_forgotten(models[::-1], policies, feed)]
     if clean[-1].live.mark != feed.mark:
@@ -183,6 +188,20 @@ def _restored(store: ModelStore, source: ModelStore) -> Restoration:
     store_results(store)
     note_good_fold(store)
     return Restoration(store.current(), warnings)
+
+
+def _erase_sessions_again(store: ModelStore, policies: Policies, model: SavedModel) -> None:
+    """Delete the guests' events that a backup brought back from before their session's erasure."""
+    erasures, clock = policies.erasures, model.live.clock
+    with closing(Journal(store)) as journal:
+        erased_at = {
+            session: local - clock.offsets(np.array([local])).item() + 1
+            for session in History(journal).distinct("session")
+            if (local := erasures.erased_at.get(erasures.hashed(session)))
+            and erasures.hashed(session) in erasures.guest_sessions
+        }
+        if erased_at:
+            erase_sessions(History(journal), erased_at)
 
 
 def _refuse_another_shop(store: ModelStore, restored: SavedModel) -> None:
@@ -211,8 +230,8 @@ def _kept_policies(store: ModelStore, source: ModelStore) -> tuple[Policies, lis
             f"{store.folder} had no readable list of erasures. Repeat every `tuijian forget`, and "
             "every block and pin, since the backup was made."
         ]
-    erasures = own.erasures if own.erasures.customers else saved.erasures
-    if saved.erasures.customers and saved.erasures.salt != erasures.salt:
+    erasures = saved.erasures if own.erasures.is_empty else own.erasures
+    if not saved.erasures.is_empty and saved.erasures.salt != erasures.salt:
         raise ArtifactError(
             f"{store.folder} and the backup are of two different models, and each has erasures. "
             "Restore into a new folder."

@@ -93,7 +93,12 @@ def build(
         if store is None:
             read = derive(*read_tables(items, events, customers, layer, ingest))
             report(read.report)
-            live = LiveState(sold_out=np.sort(read.dataset.items.ids.positions(read.sold_out)))
+            sold_out = np.sort(read.dataset.items.ids.positions(read.sold_out))
+            live = LiveState(
+                sold_out=sold_out,
+                stock_counts=read.stock_counts,
+                utc_offset=read.settings.utc_offset,
+            )
             return Recommender(replace(fitted(read.dataset, settings), live=live), editors=editors)
         # Held throughout, or a customer who is forgotten meanwhile would come back.
         with store.locked() if store.lineage() else nullcontext():

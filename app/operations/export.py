@@ -152,9 +152,8 @@ def _list_maker(
 ) -> ListMaker:
     """Return a function that makes the requested lists for a batch of shoppers or items."""
     if lists == "shelves":
-        fill = partial(
-            shop.engine.page, shop.placement(placement), options=checked_options(options)
-        )
+        shelves, asked = shop.placement(placement), checked_options(options)
+        fill = partial(shop.engine.page, placement, options=asked, shelves=shelves)
         return partial(map, fill)
     many = shop.recommend_many if lists == "recommend" else shop.similar_many
     return lambda subjects: ([result] for result in many(subjects, **options))

@@ -15,10 +15,12 @@ from ...core.errors import ArtifactError, InputError
 from ...core.messages import some
 from ...core.storage.artifact import BRIEF_LOCK, LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
-from ...live.erasure import ORDER_LINE, erase
+from ...live.erasure import ORDER_LINE, erase, erase_sessions
+from ...live.requested_erasures import RequestedErasures
 from ...live.storage.archive import Archive
 from ...live.storage.database import FILES
 from ...live.storage.history import History
+from ...live.storage.ids import session_id
 from ...live.storage.journal import Journal
 from ...recommend.request.options import Id
 from ..config import ConfigSource
@@ -42,11 +44,16 @@ class Forgetting:
 
 
 def forget(
-    model: Folder, customer: Id | Iterable[Id], *, config: ConfigSource = None
+    model: Folder,
+    customer: Id | Iterable[Id] = (),
+    *,
+    session: Id | Iterable[Id] = (),
+    config: ConfigSource = None,
 ) -> Forgetting:
     """Erase customers from a model's live events and saved versions, and from all later versions.
 
-    It is safe to repeat, and must be repeated if it fails or is killed.
+    It is safe to repeat, and must be repeated if it fails or is killed. It also finishes the
+    erasures that were requested over HTTP.
 
     >>> forget("model", ["M0042", "nobody"]).unknown
     ['nobody']
@@ -54,6 +61,7 @@ def forget(
     Args:
         model: The folder that `build` wrote.
         customer: One customer's id, or several.
+        session: A session's id, or several, to erase what guests have done there so far.
         config: Settings, as for `build`. Only `[run]` applies.
 
     Returns:
@@ -63,12 +71,18 @@ def forget(
         InputError: If an id is blank.
         ArtifactError: If the erasure is not complete. The message says why.
     """
-    ids = sorted({*map(as_id, [customer] if isinstance(customer, Id) else customer)})
-    if not ids or not all(ids):
-        raise InputError("A customer id is missing. Give each one with --customer ID.")
+    ids, sessions = (
+        sorted({*map(as_id, [given] if isinstance(given, Id) else given)})
+        for given in (customer, session)
+    )
     store = ModelStore.existing(model)
+    requested = RequestedErasures.read(store)
+    if not (ids or sessions or requested) or not all(ids + sessions):
+        raise InputError("A customer id is missing. Give each one with --customer ID.")
+    ids, sessions = [*ids, *requested.customers], [*sessions, *requested.sessions]
     try:
         with running(config), store.locked():
+            _record_sessions(store, [*filter(None, map(session_id, sessions))])
             spelt, unknown = _record(store, ids)
             store.journal_mark()
             if (lineage := _rewritten(store)) != store.lineage():
@@ -76,11 +90,32 @@ def forget(
                 store.prune(wait=True)
             store_results(store)  # The ledger of sales must lose their rows too.
             _verify(store, spelt)
+            if requested:
+                requested.remove_from(store)
             return Forgetting(store.current(), len(store.lineage()), unknown)
     except ArtifactError as error:
         raise ArtifactError(
             f"The erasure is NOT complete, so run `tuijian forget` again after this: {error}"
         ) from error
+
+
+def finish_requested_erasures(model: Folder) -> None:
+    """Finish the erasures that were requested over HTTP, unless another process already has."""
+    store = ModelStore.existing(model)
+    if RequestedErasures.read(store):
+        forget(model, config={"run": {"threads": 1}})
+
+
+def _record_sessions(store: ModelStore, sessions: list[str]) -> None:
+    """Save the erasure of what guests have done in these sessions, and erase their live data."""
+    if not sessions:
+        return
+    policies, now = Policies.read(store), time.time()
+    erasures = policies.erasures.of_sessions(sessions, store.model().live.clock.local(now))
+    policies.overridden(erasures=erasures).write(store)
+    with closing(Journal(store)) as journal:
+        if journal.path.exists():
+            erase_sessions(History(journal), dict.fromkeys(sessions, now))
 
 
 def _record(store: ModelStore, ids: list[str]) -> tuple[list[str], list[str]]:

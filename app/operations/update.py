@@ -92,7 +92,7 @@ def update(
         is_tidy, mark = _tidy(store, journal, latest), journal.mark()
         product_feed = None if has_files else journal.settings().feed or None
         if is_fold and mark == latest.live.mark and not product_feed:
-            editors.check_placements(latest.graph.products)
+            editors.check(latest.columns())
             editors = (
                 policies.write(store, editors) if editors.model_fields_set else policies.editors
             )

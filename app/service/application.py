@@ -16,7 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from ...core.errors import ArtifactError, ReadOnlyError, TuijianError
+from ...core.errors import ArtifactError, ConflictError, ReadOnlyError, RequestError, TuijianError
 from ...core.settings import describe_faults
 from ...core.storage.artifact import Folder
 from ...live import LiveSettings, LiveShop
@@ -25,13 +25,14 @@ from ...recommend import Options, Recommender
 from ..settings import ServiceSettings
 from .api_docs import reference_page
 from .auth import Auth, check_tokens
+from .erasing import erasing
 from .explorer_routes import explorer_routes
 from .lanes import Lanes
 from .live_routes import reporting_routes, writing_routes
 from .metrics import Metrics, Timing
 from .recommend_routes import recommend_routes
 from .requests import MAX_BODY_BYTES
-from .responses import REFUSALS, Health, Json, refusal
+from .responses import REFUSALS, Health, Json, encodable, refusal
 from .search_routes import search_routes
 
 PAGE = Path(__file__).parent / "page"
@@ -75,7 +76,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with shop.following(settings.poll_seconds):
+        with shop.following(settings.poll_seconds), erasing(shop, settings.poll_seconds):
             yield
 
     app = FastAPI(
@@ -161,6 +162,11 @@ async def _invalid(request: Request, invalid: RequestValidationError) -> Respons
 
 
 async def _mistaken(request: Request, mistake: TuijianError) -> Response:
+    if isinstance(mistake, RequestError) and mistake.code:
+        texts = {"detail": str(mistake), "code": mistake.code, "value": mistake.value}
+        return Json({name: encodable(text) for name, text in texts.items()}, 400)
+    if isinstance(mistake, ConflictError):
+        return Json({"detail": str(mistake), "code": "conflict"}, 409)
     if isinstance(mistake, ReadOnlyError):
         return refusal(409, str(mistake))
     return refusal(503 if isinstance(mistake, ArtifactError) else 400, str(mistake))

@@ -15,7 +15,6 @@ from ...recommend.methods import Method
 from ...recommend.request.options import Language
 from ...recommend.scoring.link_weights import Approach
 from ...recommend.search.ranking import Tier
-from ...recommend.shelves.placements import default_placements
 from .auth import reads_only
 from .highlighting import highlighted, key_phrases
 from .recommend_routes import position
@@ -81,7 +80,7 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
             language=shop.language,
             methods=list(get_args(Method)),
             **defaults.model_dump(include={"method", "approach", "variety", "novelty"}),
-            placements=[*default_placements() | shop.editors.placements],
+            placements=[*shop.engine.placements],
             columns=shop.engine.filters.columns.names,
             may_write=not reads_only.get() and live.journal.writable,
         )

@@ -6,14 +6,18 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
+from ...core.errors import RequestError
 from ...live import LiveShop, Receipt
+from ...live.editing import revision_of
 from ...live.reporting.figures import Breakdown, Results
+from ...live.requested_erasures import RequestedErasures
+from ...live.storage.ids import customer_id, session_id
 from ...recommend import Editors
 from ..writers import write_csv
 from .group_commit import GroupCommit
 from .lanes import Lane, Lanes, batch_lane
-from .requests import Edit, EventBatch, ItemBatch
-from .responses import EditorsLists, Json, Refusal
+from .requests import EditBody, EventBatch, ForgetBody, ItemBatch, TextId
+from .responses import EditorsLists, Erasing, Json, Refusal
 from .routes import WritingRoute
 
 _UNWRITTEN: dict[int | str, dict[str, Any]] = {
@@ -44,10 +48,27 @@ def writing_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
         return Json(await lanes.run(batch_lane("items", len(batch.items), may_block=True), change))
 
     @routes.post("/editors", response_model=EditorsLists)
-    async def edit(given: Edit) -> Json:
-        """Block or unblock items, or pin items to the top of a "similar" list, at once."""
-        work = partial(live.edit, given.block, given.unblock, given.pins)
-        return Json(_lists(await lanes.run(Lane("edits"), work)))
+    async def edit(given: EditBody) -> Json:
+        """Change blocks, pins, boosts and picked shelves, at once. A refusal changes nothing."""
+        return Json(_lists(await lanes.run(Lane("edits"), partial(live.edit, **dict(given)))))
+
+    @routes.post("/forget", response_model=Erasing, status_code=202)
+    async def forget(given: ForgetBody) -> Json:
+        """Erase customers and guests. A 202 means that their history is no longer served.
+
+        The erasure finishes in the background. Until then, the health shows `erasure_pending`.
+        """
+        model = live.current.model
+        requested = RequestedErasures(
+            customers=tuple(filter(None, (customer_id(model, id_) for id_ in given.customers))),
+            sessions=tuple(filter(None, map(session_id, given.sessions))),
+        )
+        if not requested:
+            raise RequestError("Give the ids of some `customers` or `sessions`.")
+        live.journal.check_writable()
+        await lanes.run(Lane("edits"), partial(requested.add_to, live.journal.artifact))
+        counts = {"customers": len(requested.customers), "sessions": len(requested.sessions)}
+        return Json(counts, 202)
 
     return routes
 
@@ -57,8 +78,24 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
 
     @routes.get("/editors")
     async def editors() -> EditorsLists:
-        """List the items that are blocked, and the items that are pinned to "similar" lists."""
+        """List the editors' rules: the blocks, pins, boosts and picked shelves."""
         return _lists(live.current.editors)
+
+    @routes.get("/customer-data")
+    async def customer_data(
+        customer: Annotated[TextId, Query(description="The customer's id.")],
+    ) -> dict[str, Any]:
+        """Give all that is stored about one customer, as `tuijian customer` does."""
+
+        def collect() -> dict[str, Any]:
+            from ..operations.customer import customer as stored_about
+
+            live.recorder.flush()
+            return stored_about(live.journal.artifact.folder, customer)
+
+        if live.state().erasures.has_customer(customer_id(live.current.model, customer)):
+            raise RequestError("This customer has been erased.", code="no_customer")
+        return await lanes.run(Lane("results"), collect)
 
     @routes.get("/results", response_model=Results, responses={200: {"content": {"text/csv": {}}}})
     async def results(
@@ -97,4 +134,5 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
 
 
 def _lists(editors: Editors) -> EditorsLists:
-    return EditorsLists.model_validate(editors.model_dump(include={"block", "pins"}))
+    rules = editors.model_dump(exclude={"placements"})
+    return EditorsLists.model_validate(rules | {"revision": revision_of(editors)})

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, ConfigDict, Field, StrictInt, Tag, WithJson
 
 from ...core.settings import Settings
 from ...live import ItemChange, LiveEvent
+from ...live.editing import Edit
 from ...live.events import LONGEST_ID, MOST_ROWS
 from ...live.serving.answering import LONGEST_NAME, LiveRequest
 from ...recommend import Action, Options, Shopper
@@ -191,25 +192,35 @@ class SimilarBody(BoundedOptions, SimilarFields):
 
 
 class EventBatch(Settings):
-    events: list[LiveEvent] = Field(max_length=MOST_ROWS, fail_fast=True)
+    events: list[LiveEvent] = Field(
+        max_length=MOST_ROWS, fail_fast=True, description="What shoppers did."
+    )
 
 
 class ItemBatch(Settings):
-    items: list[ItemChange] = Field(max_length=MOST_ROWS, fail_fast=True)
+    items: list[ItemChange] = Field(
+        max_length=MOST_ROWS, fail_fast=True, description="New items, or changes to items."
+    )
 
 
-class Edit(Settings):
-    """A request to block items, unblock items, or pin items to the top of "similar" lists.
+def _edit_field(name: str, **given: Any) -> Any:
+    return Field(description=Edit.model_fields[name].description, **given)
 
-    Items that are not named stay as they are.
-    """
+
+class EditBody(Edit):
+    """A change to the editors' rules. Whatever it does not name stays as it is."""
+
+    block: EditedIds = _edit_field("block", default=[])
+    unblock: EditedIds = _edit_field("unblock", default=[])
+    pins: dict[NonBlankId, EditedIds] = _edit_field("pins", default={}, max_length=MAX_VISITED)
+
+
+class ForgetBody(Settings):
+    """The shoppers whose data is to be erased."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 
-    block: EditedIds = Field(default=[])
-    """The ids of items that must never be offered."""
-    unblock: EditedIds = Field(default=[])
-    """The ids of blocked items that may be offered again."""
-    pins: dict[NonBlankId, EditedIds] = Field(default={}, max_length=MAX_VISITED)
-    """For each item id, the items to put first in its `similar` list. An empty list removes that
-    item's pins."""
+    customers: EditedIds = Field(default=[])
+    """The ids of the customers."""
+    sessions: EditedIds = Field(default=[])
+    """The ids of sessions. All that guests have done there so far is erased."""

@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse
 
 from ...live.experiment import Arm
 from ...live.health import Problem
-from ...recommend import Hit
+from ...recommend import Boost, Hit, PickedShelf
 
 
 class Json(JSONResponse):
@@ -54,8 +54,17 @@ class Shelves(BaseModel):
 
 
 class EditorsLists(BaseModel):
-    block: list[str]
-    pins: dict[str, list[str]]
+    block: list[str] = Field(description="The ids of the blocked items.")
+    one_edition: list[str] = Field(description="The blocks that leave other editions on offer.")
+    pins: dict[str, list[str]] = Field(description="For each item, the items pinned to it.")
+    boosts: list[Boost] = Field(description="All boosts, also those whose dates have passed.")
+    picked: list[PickedShelf] = Field(description="The shelves that were picked without a file.")
+    revision: str = Field(description="Send it with a change, to lose nobody else's change.")
+
+
+class Erasing(BaseModel):
+    customers: int = Field(description="How many customers are being erased.")
+    sessions: int = Field(description="How many sessions are being erased.")
 
 
 class Health(BaseModel):
@@ -68,6 +77,8 @@ class Health(BaseModel):
 
 class Refusal(BaseModel):
     detail: str = Field(description="The cause, and the cure.")
+    code: str | None = Field(default=None, description="Names the mistake, for a translation.")
+    value: str | None = Field(default=None, description="With `code`: the value that was wrong.")
 
 
 REFUSALS: dict[int | str, dict[str, Any]] = {

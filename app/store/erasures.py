@@ -17,7 +17,7 @@ from ...ingest.events.order_numbers import on_day
 from ...live.erasure import ORDER_LINE
 from ...recommend import RecommendSettings
 
-_ROLES = ("customers", "sessions", "orders", "lines")
+_ROLES = ("customers", "sessions", "guest_sessions", "orders", "lines")
 
 
 class Erasures(Tombstones):
@@ -31,6 +31,12 @@ class Erasures(Tombstones):
     def of_customers(self, customer_ids: Iterable[str]) -> Self:
         """Return a copy in which these customers are also marked as erased."""
         return self._with("customers", customer_ids)
+
+    def of_sessions(self, session_ids: Collection[str], now: int) -> Self:
+        """Return a copy in which the guests' rows so far in these sessions are marked as erased."""
+        wider = self._with("sessions", session_ids)._with("guest_sessions", session_ids)
+        erased_at = self.erased_at | {self.hashed(id_): now for id_ in session_ids}
+        return wider.model_copy(update={"erased_at": erased_at})
 
     def dated(self, since: "Erasures", now: int) -> Self:
         """Return a copy in which every newly erased id has `now` as its time of erasure.
@@ -102,7 +108,7 @@ class Erasures(Tombstones):
 
     def records_without(self, records: Records, settings: IngestSettings) -> Records:
         """Remove the forgotten customers' rows. Return the same object if there are none."""
-        if not self.customers:
+        if self.is_empty:
             return records
         own = self._among(records.lines["customer"], self.customers)
         lines = identified(records.lines, settings, IngestReport())

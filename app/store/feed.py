@@ -58,6 +58,7 @@ class Feed:
         return LiveState(
             mark=self.mark,
             sold_out=np.sort(dataset.items.ids.positions(read.sold_out)),
+            stock_counts=read.stock_counts,
             variants=Variants.of({item: own for item, own in variants if item >= 0}),
             cancelled=Ids.sorted(read.cancelled),
             guests=tuple(sorted({id_.lower() for id_ in (*usual, *named) if id_})),

@@ -77,7 +77,7 @@ class ModelStore(Artifact):
         must hold the folder's lock.
         """
         if given:
-            given.check_placements(model.graph.products)
+            given.check(model.columns())
         with step("Saving the model"):
             editors = policies.write(self, given)
             version = self.save(model, earlier)

@@ -14,6 +14,7 @@ from ...ingest import IngestReport, IngestResult, IngestSettings, Records
 from ...ingest.events.lines import NEW
 from ...ingest.live import derive_with
 from ...live.editing import Sources, with_file
+from ...live.requested_erasures import RequestedErasures
 from ...recommend import Editors
 from .erasures import Erasures
 from .feed import Feed
@@ -21,11 +22,12 @@ from .saved_model import SavedModel
 
 
 class Policies(Settings):
-    """Rules for all versions of a model: blocked items, pinned items and erased customers."""
+    """Rules for all versions of a model: the editors' rules and the erased customers."""
 
     editors: Editors = Editors()
     editors_by_source: Sources = Sources()
     erasures: Erasures = Field(default_factory=Erasures)
+    requested_erasures: RequestedErasures = RequestedErasures()
     catalogue_times: dict[str, float] = Field(default_factory=dict)
     """By checksum, the time that each recent catalogue file spoke for. Reading one adds to it."""
 
@@ -51,7 +53,11 @@ class Policies(Settings):
             editors, sources = with_file(
                 stored.editors, stored.editors_by_source, given or Editors()
             )
-            changes = {"editors": editors, "editors_by_source": sources}
+            changes = {
+                "editors": editors,
+                "editors_by_source": sources,
+                "requested_erasures": stored.requested_erasures,
+            }
             write_json(artifact.folder / POLICIES, pack(self.model_copy(update=changes)))
         return editors
 
@@ -82,7 +88,7 @@ class Policies(Settings):
 
         `journal` is the present position of the log of live events.
         """
-        if not self.erasures.customers:
+        if self.erasures.is_empty:
             return False
         if model.live.mark.events and not model.live.mark.shares_events_with(journal):
             return True

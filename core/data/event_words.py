@@ -35,6 +35,7 @@ EVENT_WORDS = {
         add_to_wishlist wish favourite favorite fav collect like bookmark 收藏 加入收藏 想讀
     """,
     "remove_from_wishlist": "removed_from_wishlist unfavourite unfavorite unlike 取消收藏",
+    "dismiss": "dismissed not_interested 不感興趣 沒興趣",
     "download": "downloaded 下載",
     "remark": "comment review 留言 評論",
     "rating": "rate rated 評分 評價 打分",

@@ -27,6 +27,10 @@ class Kind(IntEnum):
     WISHLIST = 7
     REMOVE_FROM_CART = 8
     REMOVE_FROM_WISHLIST = 9
+    DISMISS = 10
+    """The shopper is not interested in the item."""
+    GIFT = 11
+    """The shopper bought the item for somebody else. The sale itself is a row of nobody's."""
 
 
 Goal = Literal["sale", "view"]

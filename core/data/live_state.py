@@ -3,19 +3,20 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf
-from typing import Literal, NamedTuple, Self
+from math import inf, isnan
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Indices, Mask
+from ..arrays import Indices, Mask, Weights
 from ..storage.serialisation import stored
 from .ids import Ids
 from .shop_clock import ShopClock, TimeZone
 from .texts import Texts
 
-StockFact = Literal["in_stock", "on_sale"]
-STOCK_FACTS: tuple[StockFact, ...] = ("in_stock", "on_sale")
+STOCK_FACTS = ("in_stock", "on_sale")
+VARIANT_FACTS = (*STOCK_FACTS, "stock_count")
+"""The facts that each variant of a product has for itself."""
 
 
 class Variant(NamedTuple):
@@ -29,33 +30,49 @@ class Variant(NamedTuple):
     in_stock_at: float | None = None
     on_sale_at: float | None = None
     """When a file stated each fact, in UTC seconds. A live change from before then is ignored."""
+    stock_count: float | None = None
 
     def has_id(self, id_: str) -> bool:
         return any(line.partition("=")[2] == id_ for line in self.ids.splitlines())
 
 
 def with_live_change(
-    variants: Sequence[Variant], id_: str, fact: StockFact, value: bool, received: float = inf
+    variants: Sequence[Variant], id_: str, fact: str, value: float, received: float = inf
 ) -> tuple[list[Variant], bool]:
-    """Set `in_stock` or `on_sale` on a product's variants (its sizes, colours or copies).
+    """Set one of the `VARIANT_FACTS` on a product's variants (its sizes, colours or copies).
 
     `fact` names the field to set to `value`, on the variant with the id `id_`. If no variant has
-    that id, the change is about the whole product, and so about every variant. `received` is when
-    the change arrived, in UTC seconds. A variant keeps its value if a file gave that value at or
-    after that time.
+    that id, the change is about the whole product, and so about every variant, which then share a
+    count evenly. `received` is when the change arrived, in UTC seconds. A variant keeps its value
+    if a file gave that value at or after that time.
 
     Returns the new variants, and whether the change also applies to the product itself. It does if
     it is about the whole product, or if `value` is true: putting one variant on sale also puts the
     product on sale.
     """
     named = [variant.has_id(id_) for variant in variants]
+    is_whole = not any(named)
+    if fact == "stock_count":
+        stamp, own = "in_stock_at", value / len(variants) if is_whole else value
+    else:
+        stamp, own = f"{fact}_at", bool(value)
     changed = [
-        variant._replace(**{fact: value})
-        if (is_named or not any(named)) and received > (getattr(variant, f"{fact}_at") or 0)
+        variant._replace(**{fact: own})
+        if (is_named or is_whole) and received > (getattr(variant, stamp) or 0)
         else variant
         for variant, is_named in zip(variants, named, strict=True)
     ]
-    return changed, value or not any(named)
+    return changed, bool(value) or is_whole
+
+
+def units_in_stock(variants: Iterable[Variant]) -> float | None:
+    """Add up the counts of a product's variants that can be sold. Return None if none is known."""
+    counts = [
+        one.stock_count if any_in_stock([one]) else 0
+        for one in variants
+        if one.stock_count is not None
+    ]
+    return round(sum(counts), 3) if counts else None
 
 
 def any_in_stock(variants: Iterable[Variant]) -> bool:
@@ -66,7 +83,7 @@ def any_in_stock(variants: Iterable[Variant]) -> bool:
     return any(one.in_stock is not False and one.on_sale is not False for one in variants)
 
 
-@stored("items", "ids", "in_stock", "on_sale")
+@stored("items", "ids", "in_stock", "on_sale", "counts")
 @dataclass(frozen=True, eq=False)
 class Variants:
     """The ids and stock of all product variants (sizes, colours or copies) in a catalogue.
@@ -79,6 +96,8 @@ class Variants:
     ids: Texts
     in_stock: Mask
     on_sale: Mask
+    counts: Weights
+    """The units in stock, or NaN if unknown."""
 
     @classmethod
     def of(cls, by_item: Mapping[int, Sequence[Variant]]) -> Self:
@@ -88,11 +107,20 @@ class Variants:
             Texts.of(variant.ids for _, variant in rows),
             np.array([variant.in_stock is not False for _, variant in rows], bool),
             np.array([variant.on_sale is not False for _, variant in rows], bool),
+            np.array([variant.stock_count for _, variant in rows], np.float32),
         )
 
     def of_item(self, item: int) -> list[Variant]:
         rows = range(*self.items.searchsorted([item, item + 1]))
-        return [Variant(self.ids[n], self.in_stock.item(n), self.on_sale.item(n)) for n in rows]
+        return [
+            Variant(
+                self.ids[n],
+                self.in_stock.item(n),
+                self.on_sale.item(n),
+                stock_count=None if isnan(self.counts[n]) else self.counts.item(n),
+            )
+            for n in rows
+        ]
 
 
 @stored("journal", "deletions", "events", "changes")
@@ -119,7 +147,16 @@ class Mark:
         return (self.journal, self.deletions) == (other.journal, other.deletions)
 
 
-@stored("mark", "sold_out", "variants", "cancelled", "guests", "stores_customers", "utc_offset")
+@stored(
+    "mark",
+    "sold_out",
+    "stock_counts",
+    "variants",
+    "cancelled",
+    "guests",
+    "stores_customers",
+    "utc_offset",
+)
 @dataclass(frozen=True, eq=False)
 class LiveState:
     """The data that a saved model needs to apply events and stock changes that arrive later.
@@ -132,6 +169,8 @@ class LiveState:
     """The part of the journal that the version holds already."""
     sold_out: Indices = field(default_factory=lambda: np.zeros(0, np.int32))
     """The items that would be offered if they were in stock."""
+    stock_counts: Weights = field(default_factory=lambda: np.zeros(0, np.float32))
+    """Each item's units in stock, or NaN if unknown. It is empty if no count is known."""
     variants: Variants = field(default_factory=lambda: Variants.of({}))
     """The variants of each product that has several, or whose only variant is off sale."""
     cancelled: Ids = field(default_factory=lambda: Ids.of([]))

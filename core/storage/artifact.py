@@ -21,6 +21,7 @@ from ..runtime.progress import step
 from .atomic import DRAFT, sync_folder, when_released, write_json
 from .manifest import format_of, read_version, write_version
 from .migrations import FORMAT, can_read, migrated
+from .migrations.format_2_policies import policies as migrated_policies
 from .serialisation import Tree, pack, unpack
 
 Value = TypeVar("Value")
@@ -180,7 +181,7 @@ class Artifact:
         The file applies to every saved version in the folder. Returns None if the file is absent.
         """
         try:
-            return dict(json.loads((self.folder / POLICIES).read_bytes()))
+            return migrated_policies(dict(json.loads((self.folder / POLICIES).read_bytes())))
         except FileNotFoundError:
             return None
         except OSError as fault:

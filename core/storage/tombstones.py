@@ -15,11 +15,17 @@ class Tombstones(Settings):
     salt: str = Field(default_factory=lambda: secrets.token_hex(16), pattern="^[0-9a-f]{32}$")
     customers: tuple[str, ...] = ()
     sessions: tuple[str, ...] = ()
+    guest_sessions: tuple[str, ...] = ()
+    """The sessions that were themselves named in an erasure. They are among `sessions` too."""
     orders: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()
     erased_at: dict[str, int] = Field(default_factory=dict)
     """For each hash, the time of its erasure in the shop's local time. Release 0.2.0 did not store
     these times."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.customers or self.sessions)
 
     def hashed(self, id_: str) -> str:
         """Return the salted hash of an id.

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from ...core.data.dataset import OTHER_IDS
-from ...core.data.live_state import STOCK_FACTS, Variant, any_in_stock
+from ...core.data.live_state import STOCK_FACTS, Variant, any_in_stock, units_in_stock
 from ..cells.identifiers import isbn_keys
 
 NO_VARIANTS = pl.DataFrame(
@@ -179,3 +179,23 @@ def with_variant_stock(items: pl.DataFrame, variants: pl.DataFrame) -> pl.DataFr
     )
     single = variants.select(concluded.columns).join(concluded, "item_id", "anti")
     return items.update(pl.concat([concluded, single]), "item_id")
+
+
+def stock_counts(items: pl.DataFrame, variants: pl.DataFrame, ids: pl.Series) -> pl.Series:
+    """Return the units in stock of the products with these `ids`, summed over their variants."""
+    counts = items.select(
+        "item_id", pl.coalesce(pl.col("^stock_count$"), None).cast(pl.Float32).alias("stock_count")
+    )
+    variants = variants.filter(pl.col("stock_count").is_not_null().any().over("item_id"))
+    deciding = deciding_variants(variants)
+    summed = pl.DataFrame(
+        {"item_id": [*deciding], "stock_count": [*map(units_in_stock, deciding.values())]},
+        counts.schema,
+    )
+    counts = counts.update(
+        variants.select(counts.columns).join(summed, "item_id", "anti"), "item_id"
+    )
+    counts = counts.update(summed, "item_id")
+    return ids.to_frame("item_id").join(counts, "item_id", "left", maintain_order="left")[
+        "stock_count"
+    ]

@@ -6,6 +6,7 @@ import polars as pl
 
 from ...core.data.events import Kind
 from ...core.messages import counted
+from ..catalogue.availability import answers
 from ..catalogue.id_resolution import Products, examples
 from ..cells.categorical import Categorical, by_distinct, stripped, unless
 from ..cells.identifiers import isbn_keys, read_ids
@@ -51,7 +52,7 @@ def read_events(table: MappedTable, products: Products) -> Lines:
     frame = _filled_within_orders(_with_continued_orders(frame, table), table)
     frame = table.without_rounded(frame)
     guests = named_guests(named["customer"].values, table.reader.settings).arg_true()
-    frame = _with_returned(_interpreted(frame, table, guests))
+    frame = _with_gift_marks(_with_returned(_interpreted(frame, table, guests)))
     frame = frame.with_columns(statement=None, reach=None)
     names = {name: coded.values for name, coded in named.items()}
     return Lines(frame.select(LINE.names()).cast(LINE), names)
@@ -115,6 +116,7 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
         "time": table.times("time"),
         "kind": read_kinds(table) if "event" in table else pl.lit(None, pl.Int8),
         "cancelled": cancellations(table),
+        "gift": answers(table.text("gift")) if "gift" in table else pl.lit(value=False),
         "granted": _granted_returns(table) if "return_status" in table else pl.lit(value=False),
     }
 
@@ -268,6 +270,13 @@ def _stock_notes(lines: pl.DataFrame, guests: pl.Series) -> pl.Expr:
     never_paid_for = ~item.is_in(paid["item"].unique().implode())
     giveaway = in_paid_order & never_paid_for
     return free & ~giveaway.fill_null(value=False)
+
+
+def _with_gift_marks(lines: pl.DataFrame) -> pl.DataFrame:
+    """Add a row of the kind `GIFT` for each purchase that was bought for somebody else."""
+    gifts = lines.filter("gift", pl.col("quantity") > 0, kind=Kind.PURCHASE.value)
+    marks = gifts.with_columns(kind=pl.lit(Kind.GIFT.value, pl.Int8), row=pl.lit(0, pl.UInt32))
+    return pl.concat([lines, marks], how="vertical_relaxed") if len(marks) else lines
 
 
 def _with_returned(lines: pl.DataFrame) -> pl.DataFrame:

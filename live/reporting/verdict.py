@@ -136,7 +136,7 @@ def _figures(
         share=settings.share,
         control=settings.control,
         options=settings.options,
-        placements=settings.placements and list(settings.placements),
+        placements=list(settings.placements) if settings.placements else None,
         start=written(experiment.start),
         end=written(experiment.end),
         finished=finished,

@@ -39,6 +39,8 @@ class LiveRequest(NamedTuple):
     """If true, nothing is recorded and the request takes no part in an experiment."""
     signs_in: bool = True
     """Whether giving both a customer and a session links that session to the customer."""
+    seen: bool = True
+    """If false, each list counts as shown only once a browser reports that it came into view."""
 
 
 class _Resolved(NamedTuple):
@@ -71,7 +73,7 @@ class Answering:
         if listing and options.offset:
             with suppress(ArtifactError):  # Without the journal, the earlier pages are computed.
                 shopper = replace(shopper, shown=self._pages.before(listing, options.offset))
-        result = next(state.shop.engine.recommend([shopper], options))
+        result = next(state.shop.engine.recommend([shopper], options, request.placement))
         self._record(request, resolved, [result], listing)
         if listing and not request.preview:
             self._pages.add(listing, options.offset, result.item_ids)
@@ -86,10 +88,11 @@ class Answering:
         if resolved.replacement == "none":
             return self._nothing(request, resolved, Result())
         if resolved.replacement == "best_sellers":
-            result = next(engine.recommend([replace(shopper, items=[item])], resolved.options))
+            shoppers = [replace(shopper, items=[item])]
+            result = next(engine.recommend(shoppers, resolved.options, request.placement))
         else:
             viewer = shopper if shopper.customer is not None or shopper.actions else None
-            result = next(engine.similar([item], kind, resolved.options, viewer))
+            result = next(engine.similar([item], kind, resolved.options, viewer, request.placement))
         self._record(request, resolved, [result])
         return result
 
@@ -102,7 +105,8 @@ class Answering:
 
     def page(self, state: State, request: LiveRequest) -> Page:
         """Make and record a page of recommendation lists (shelves) for the request's placement."""
-        placement = state.shop.placement(request.placement or "")
+        name = request.placement or ""
+        placement = state.shop.placement(name)
         resolved = self._resolve(state, request)
         if resolved.replacement == "none":
             return self._nothing(request, resolved, Page())
@@ -110,7 +114,7 @@ class Answering:
             placement = _plain_shelves(placement)
         elif resolved.arm == "control" and self._arms.control == "none":
             placement = tuple(shelf for shelf in placement if shelf.shelf == "search")
-        page = state.shop.engine.page(placement, resolved.shopper, resolved.options)
+        page = state.shop.engine.page(name, resolved.shopper, resolved.options, placement)
         self._record(request, resolved, page)
         page.arm = resolved.arm
         return page
@@ -133,6 +137,8 @@ class Answering:
             and placement.isprintable()
         ):
             raise RequestError(f"A placement is a name of at most {LONGEST_NAME} characters.")
+        if not options.personal:
+            return _Resolved(shopper.anonymous(), options, Showing(time.time(), None, None))
         customer = customer_id(state.snapshot.model, shopper.customer)
         session = session_id(request.session)
         if len(session or "") > LONGEST_ID or (placement and len(customer or "") > LONGEST_ID):
@@ -195,6 +201,7 @@ def _list_rows(
             customer=showing.customer,
             session=showing.session,
             items="\n".join(result.item_ids),
+            seen=request.seen,
             listing=listing and listing.key,
             start=listing and request.options.offset,
         )

@@ -11,12 +11,16 @@ from dataclasses import replace
 from threading import Lock
 from typing import NamedTuple
 
-from ...core.arrays import Mask
-from ...core.data.live_state import Mark, Variant, any_in_stock, with_live_change
+import numpy as np
+
+from ...core.arrays import Mask, Weights
+from ...core.data.live_state import Mark, Variant, any_in_stock, units_in_stock, with_live_change
 from ...core.errors import ArtifactError
 from ...core.storage.artifact import POLICIES
+from ...core.storage.tombstones import Tombstones
 from ...recommend import Editors, Model, Recommender, Shopper
 from ...recommend.shelves.placements import Placement
+from ..requested_erasures import RequestedErasures
 from ..storage.journal import ChangeRow, Journal
 from .shoppers import with_customer_events, with_guest_events
 from .trends import TrendCounter
@@ -29,6 +33,8 @@ class Stock(NamedTuple):
 
     on_sale: Mask
     in_stock: Mask
+    counts: Weights
+    """The units in stock, or NaN if unknown. It is empty if no count is known."""
     variants: Mapping[int, Sequence[Variant]]
     """By item, the variants of the products that have changed."""
     prices: Mapping[int, str]
@@ -39,12 +45,16 @@ class Stock(NamedTuple):
         in_stock = model.graph.items.available
         on_sale = in_stock.copy()
         on_sale[model.live.sold_out] = True
-        return cls(on_sale, in_stock, {}, {})
+        return cls(on_sale, in_stock, model.live.stock_counts, {}, {})
 
     def after(self, changes: Sequence[ChangeRow], model: Model) -> "Stock":
         """Return a copy with these changes applied in their order."""
         on_sale, in_stock = self.on_sale.copy(), self.in_stock.copy()
         variants, prices = dict(self.variants), dict(self.prices)
+        counts = self.counts
+        if any(fact == "stock_count" for _, _, fact, _ in changes) and not len(counts):
+            counts = np.full(len(on_sale), np.nan, np.float32)
+        counts = counts.copy()
         # Only a fold can tell whether an item that the version withholds may be offered.
         sellable = Stock.of(model).on_sale
         for item_id, variant, fact, value in changes:
@@ -53,18 +63,37 @@ class Stock(NamedTuple):
             if fact == "price":
                 prices[item] = str(value)
                 continue
-            fact = "in_stock" if fact == "in_stock" else "on_sale"
             applies_to_product = True
             if own := variants.get(item) or model.live.variants.of_item(item):
                 variants[item], applies_to_product = with_live_change(
-                    own, variant, fact, bool(value)
+                    own, variant, fact, float(value)
                 )
                 in_stock[item] = any_in_stock(variants[item])
+                if (units := units_in_stock(variants[item])) is not None:
+                    counts[item] = units
+            elif fact == "stock_count":
+                counts[item] = value
             elif fact == "in_stock":
                 in_stock[item] = value
             if fact == "on_sale" and applies_to_product:
                 on_sale[item] = value and sellable[item]
-        return Stock(on_sale, in_stock, variants, prices)
+        return Stock(on_sale, in_stock, counts, variants, prices)
+
+
+class Erasures(NamedTuple):
+    """The shoppers whose history must not be served, although a version may still hold it."""
+
+    requested: RequestedErasures
+    done: Tombstones
+
+    @staticmethod
+    def read(journal: Journal) -> "Erasures":
+        has_policies = journal.artifact.policies() is not None
+        done = journal.tombstones() if has_policies else Tombstones()
+        return Erasures(RequestedErasures.read(journal.artifact), done)
+
+    def has_customer(self, customer: str | None) -> bool:
+        return customer in self.requested.customers or self.done.has_customer(customer)
 
 
 class State(NamedTuple):
@@ -77,6 +106,7 @@ class State(NamedTuple):
     policies: object
     """The inode, time and size of the file of blocks and pins, to notice when the file changes."""
     stock: Stock
+    erasures: Erasures
 
     @property
     def folded(self) -> Mark:
@@ -98,6 +128,7 @@ class Overlay:
         self._policies = str(journal.path.with_name(POLICIES))
         self._stamp = self._policies_stamp()
         self._editors = Editors.read(journal.artifact).with_placements(placements)
+        self._erasures = Erasures.read(journal)
         self._state: State | None = None
         self._counter: tuple[Mark, TrendCounter] | None = None
         """The counter of the trend, and where the journal ended when the counter was made."""
@@ -125,7 +156,7 @@ class Overlay:
                 state = self._state = self._caught_up(snapshot, mark, policies, faults)
         if faults or self.fault:
             self._note(faults[0] if faults else None)
-        return State(state.snapshot, state.shop, mark, state.policies, state.stock)
+        return state if state.mark == mark else state._replace(mark=mark)
 
     def with_trend(self, state: State) -> State:
         """Return the state with its counts of recent sales brought up to the newest live event."""
@@ -145,7 +176,7 @@ class Overlay:
             if given is not state.shop or shop.engine.trend is not counter.trend:
                 shop = state.shop.with_trend(counter.trend)
                 self._trending = state.shop, shop
-        return State(state.snapshot, shop, state.mark, state.policies, state.stock)
+        return State(state.snapshot, shop, *state[2:])
 
     def shopper(
         self, state: State, given: Shopper, customer: str | None, session: str | None
@@ -155,6 +186,10 @@ class Overlay:
         Without a customer, the events of the guest in `session` are added.
         """
         journal, model = self._journal, state.snapshot.model
+        if state.erasures.has_customer(customer):
+            return replace(given, is_erased=True)
+        if session in state.erasures.requested.sessions:
+            session = None
         try:
             if customer and state.mark.events:
                 folded = state.folded.events
@@ -188,12 +223,13 @@ class Overlay:
         """
         state, model = self._state, snapshot.model
         if not (state and state.snapshot is snapshot and state.mark.journal == mark.journal):
-            state = State(snapshot, snapshot, mark, None, Stock.of(model))
+            state = State(snapshot, snapshot, mark, None, Stock.of(model), self._erasures)
             state = state._replace(mark=replace(mark, changes=state.folded.changes))
         try:
             # If the file has been lost, keep the blocks that were last read.
             if policies not in (self._stamp, None):
                 editors = Editors.read(self._journal.artifact)
+                self._erasures = Erasures.read(self._journal)
                 self._editors, self._stamp = editors.with_placements(self._placements), policies
             state = state._replace(policies=policies)
         except ArtifactError as fault:
@@ -201,14 +237,16 @@ class Overlay:
         try:
             rows = self._journal.rows(
                 "SELECT item, variant, fact, value FROM changes "
-                "WHERE seq > ? AND +fact IN ('in_stock', 'on_sale', 'price') ORDER BY seq",
+                "WHERE seq > ? AND +fact IN ('in_stock', 'on_sale', 'stock_count', 'price') "
+                "ORDER BY seq",
                 [state.mark.changes],
             )
             state = state._replace(mark=mark, stock=state.stock.after(rows, model))
         except ArtifactError as fault:
             faults.append(fault)
         offered = state.stock.on_sale & state.stock.in_stock
-        return state._replace(shop=state.shop.under(self._editors, offered, state.stock.on_sale))
+        shop = state.shop.under(self._editors, offered, state.stock.on_sale, state.stock.counts)
+        return state._replace(shop=shop, erasures=self._erasures)
 
     def _policies_stamp(self) -> object:
         try:

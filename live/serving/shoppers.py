@@ -46,6 +46,7 @@ class _Row(NamedTuple):
     variant: str | None
     received: float
     event_id: str | None
+    gift: bool | None
 
 
 def _latest(source: int | str, where: str, limit: int, tables: str = "events") -> str:
@@ -127,10 +128,10 @@ def with_customer_events(
     history = _steps(model, [row for row in rows if row.source in wanted], customer)
     # The history says what the customer owns. An item of the visit is hidden, even if returned.
     visit = [
-        Step(row.item, row.event, row.seconds, row.rating)
+        Step(row.item, "gift" if row.gift else row.event, row.seconds, row.rating)
         for row in rows
         if row.source in (_SESSION, _HISTORY_AND_SESSION)
-        and row.event not in SALES
+        and (row.gift or row.event not in SALES)
         and model.graph.items.index(row.item) >= 0
     ]
     if given.search:  # The items of a request are hidden, and a search must find them.
@@ -232,7 +233,7 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[St
     lines = without_repeats(
         (
             EventRow(row.received, row.time, row.event, row.item, row.variant, "own")._replace(
-                order_id=row.order_id, quantity=row.quantity, event_id=row.event_id
+                order_id=row.order_id, quantity=row.quantity, event_id=row.event_id, gift=row.gift
             )
             for row in sorted(rows, key=lambda row: row.seq)
         ),
@@ -241,25 +242,7 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[St
     purchases = [row for row in lines if row.event == "purchase"]
     position = model.graph.customers.customers.ids.index(customer) if customer else -1
     stored = _stored_sales(model, position, {row.item for row in rows})
-    restated: dict[tuple[str, int], float] = {}
-    for row in purchases:
-        day = clock.local(row.time) // DAY
-        sales = [one for one in stored.get(row.item, ()) if one.quantity > 0]
-        same = [one for one in sales if _is_order(one, row.order_id, day)]
-        same_day = (not one.order_id and one.time // DAY in (day, NO_TIME // DAY) for one in sales)
-        keys = (f"{row.order_id}\n{row.item}\n{buyer}" for buyer in ("", customer))
-        if any(same_day) or any(model.live.cancelled.position(key) >= 0 for key in keys):
-            continue
-        if not same:
-            yield Step(row.item, "purchase", None, None, row.quantity or 1, clock.local(row.time))
-        elif same[0].live and row.quantity:
-            key = row.item, same[0].time
-            restated[key] = restated.get(key, -sum(one.quantity for one in same)) + row.quantity
-    for (item, first_time), added in restated.items():
-        if added:
-            yield Step(
-                item, "purchase" if added > 0 else "return", None, None, abs(added), first_time
-            )
+    yield from _new_purchases(model, purchases, stored, customer)
     nameless = {(row.received, row.order_id) for row in rows if row.source == _RETURN}
     for row in lines[len(purchases) :]:
         of_item = stored.get(row.item, ())
@@ -270,6 +253,34 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[St
             continue  # The return is of another shopper's order.
         if not any(_is_same_return(row, one, clock) for one in of_item if one.quantity < 0):
             yield Step(row.item, "return", None, None, row.quantity or 1, clock.local(row.time))
+
+
+def _new_purchases(
+    model: Model, purchases: Sequence[EventRow], stored: dict[str, list[_Stored]], customer: str
+) -> Iterator[Step]:
+    """Yield the purchases that are not among the `stored` sales, and any change of quantity."""
+    clock = model.live.clock
+    restated: dict[tuple[str, int], float] = {}
+    for row in purchases:
+        day = clock.local(row.time) // DAY
+        sales = [one for one in stored.get(row.item, ()) if one.quantity > 0]
+        same = [one for one in sales if _is_order(one, row.order_id, day)]
+        same_day = (not one.order_id and one.time // DAY in (day, NO_TIME // DAY) for one in sales)
+        keys = (f"{row.order_id}\n{row.item}\n{buyer}" for buyer in ("", customer))
+        if any(same_day) or any(model.live.cancelled.position(key) >= 0 for key in keys):
+            continue
+        if row.gift:
+            yield Step(row.item, "gift", None, None, 1.0, clock.local(row.time))
+        elif not same:
+            yield Step(row.item, "purchase", None, None, row.quantity or 1, clock.local(row.time))
+        elif same[0].live and row.quantity:
+            key = row.item, same[0].time
+            restated[key] = restated.get(key, -sum(one.quantity for one in same)) + row.quantity
+    for (item, first_time), added in restated.items():
+        if added:
+            yield Step(
+                item, "purchase" if added > 0 else "return", None, None, abs(added), first_time
+            )
 
 
 def _is_same_return(row: EventRow, stored: _Stored, clock: ShopClock) -> bool:

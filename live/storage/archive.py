@@ -23,6 +23,8 @@ EventPart = Literal["sales", "interests", "views"]
 Part = Literal[EventPart, "lists", "clicks", "totals", "searches", "ledger"]
 EVENT_PARTS: tuple[EventPart, ...] = ("sales", "interests", "views")
 """Events are stored in three parts, so that a fold can read all sales without reading all views."""
+LASTING = (*SALES, "dismiss")
+"""The events of the part `sales`, all of which every model reads."""
 INTERESTS = ("cart", "remove_from_cart", "wishlist", "remove_from_wishlist", "remark")
 
 EVENT = pl.Schema(
@@ -53,7 +55,7 @@ def part_of_event() -> pl.Expr:
 
     Each of these groups is archived in its own files.
     """
-    parts = dict.fromkeys(SALES, "sales") | dict.fromkeys(INTERESTS, "interests")
+    parts = dict.fromkeys(LASTING, "sales") | dict.fromkeys(INTERESTS, "interests")
     return pl.col("event").replace_strict(parts, default="views")
 
 

@@ -15,7 +15,7 @@ from ...core.data.events import Goal
 from ...core.data.live_state import Mark
 from ...core.data.shop_clock import ShopClock
 from .among import Among
-from .archive import EVENT, EVENT_PARTS, INTERESTS, LIST, Archive, EventPart
+from .archive import EVENT, EVENT_PARTS, INTERESTS, LASTING, LIST, Archive, EventPart
 from .ids import first_list_at
 from .journal import MARK, EventRow, Journal, mark_of
 from .order_lines import without_repeats
@@ -29,7 +29,7 @@ RECURRING_SHARE, FEWEST_RECURRING = 0.1, 10
 """A shop's order numbers recur if this share of them, and this many, stand for several orders."""
 
 VIEWS = ("view", "search")
-_OF_SALES = [name for name in EVENT if name not in ("gift", "signed_in")]
+_OF_SALES = [name for name in EVENT if name != "signed_in"]
 _OF_OTHERS = [
     "seq", "received", "time", "event", "item", "customer", "owner", "session", "order_id",
     "rating", "seconds",
@@ -73,7 +73,7 @@ class History:
         If the model's `goal` is given, also read the latest views, and the latest signs of interest
         such as cart and wishlist events.
         """
-        parts = [_Wanted("sales", SALES, _OF_SALES, most=-1)]
+        parts = [_Wanted("sales", LASTING, _OF_SALES, most=-1)]
         if goal:
             parts.append(_Wanted("interests", INTERESTS, _OF_OTHERS, MOST_INTERESTS))
             parts.append(_Wanted("views", VIEWS, _OF_OTHERS, MOST_VIEWS[goal]))
@@ -89,6 +89,8 @@ class History:
         frames[0] = _without_repeated_lines(frames[0], clock)
         events = pl.concat(frames, how="diagonal")
         events = events.with_columns(customer=pl.coalesce("customer", "owner"))
+        # Only a request reads a guest's dismissals, and only those of the last days.
+        events = events.filter((pl.col("event") != "dismiss") | pl.col("customer").is_not_null())
         return LiveData(mark, events.drop("owner"), changes)
 
     def _with_archived(self, recent: pl.DataFrame, wanted: _Wanted) -> pl.DataFrame:

@@ -51,6 +51,7 @@ class EventRow(NamedTuple):
     seconds: float | None = None
     list_id: int | None = None
     event_id: str | None = None
+    gift: bool | None = None
 
 
 EVENTS = f"events ({', '.join(EventRow._fields)})"
@@ -65,7 +66,7 @@ class ChangeRow(NamedTuple):
     item: str
     variant: str
     fact: str
-    value: str | int
+    value: str | float
 
 
 class ListRow(NamedTuple):

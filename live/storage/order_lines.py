@@ -101,6 +101,7 @@ def _restated(first: EventRow, new: EventRow) -> EventRow:
         session=first.session or new.session,
         quantity=first.quantity if new.quantity is None else new.quantity,
         price=first.price if new.price is None else new.price,
+        gift=first.gift if new.gift is None else new.gift,
         list_id=first.list_id or new.list_id,
     )
 

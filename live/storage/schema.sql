@@ -20,7 +20,7 @@ CREATE TABLE events (
     seconds REAL,
     list_id INTEGER,
     event_id TEXT,
-    gift INTEGER
+    gift INTEGER  -- whether a purchase is for somebody else
 );
 CREATE UNIQUE INDEX events_by_id ON events (event_id) WHERE event_id IS NOT NULL;
 -- Views are indexed apart, so that a request finds a purchase behind any number of views.

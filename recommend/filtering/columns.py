@@ -5,13 +5,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.arrays import NO_TIME, Mask
+from ...core.arrays import NO_TIME, Mask, Weights
 from ...core.data.dataset import CODE_DIGITS, OTHER_IDS
 from ...core.data.layers import ProductLayer
 from ...core.data.texts import Texts
@@ -26,6 +27,13 @@ LABELS = (
     *("category", "series", "format", "language", "work_id", "url", "image"),
 )
 """The standard columns that hold text, even where it looks like a number."""
+STOCK = "stock"
+_IN_CHINESE = {
+    "item_id": "編號", "title": "書名 標題", "author": "作者", "keywords": "關鍵詞 關鍵字",
+    "publisher": "出版社 品牌", "category": "分類 類別", "series": "系列", "format": "裝訂",
+    "language": "語言", "price": "價格 售價 定價", "published": "出版日期", STOCK: "庫存",
+}  # fmt: skip
+"""Further names of the standard columns. A column of the shop's own with such a name wins."""
 TYPED_SHARE = 0.9
 """A column counts as numbers or dates if this share of its filled cells can be parsed."""
 
@@ -126,6 +134,21 @@ class Column:
         return dict(holders)
 
 
+@dataclass(frozen=True, eq=False)
+class _StockColumn(Column):
+    """The units in stock, as a column. An item that is not available has none."""
+
+    counts: Weights
+    available: Mask
+
+    @cached_property
+    def numbers(self) -> Numbers:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return np.where(self.available, self.counts, 0).astype(np.float64)
+
+    def cell(self, item: int) -> Cell:
+        return None if np.isnan(self.numbers[item]) else super().cell(item)
+
+
 class Columns:
     """Finds a column of the catalogue by name, ignoring Chinese script and letter case."""
 
@@ -141,6 +164,17 @@ class Columns:
             if name != OTHER_IDS
         }
 
+    def with_stock(self, counts: Weights, available: Mask) -> "Columns":
+        """Return a copy with the column `stock`, unless `counts` is empty as no count is known."""
+        if not len(counts):
+            return self
+        other, column = (
+            copy(self),
+            _StockColumn(STOCK, Texts.of([]), self.products, counts, available),
+        )
+        other._by_key = self._by_key | {STOCK: column}
+        return other
+
     @property
     def names(self) -> list[str]:
         return [column.name.removeprefix(OTHER_IDS) for column in self._by_key.values()]
@@ -148,9 +182,16 @@ class Columns:
     def named(self, name: str) -> Column:
         if column := self._by_key.get(_key(name, self.products)):
             return column
+        for standard, words in _IN_CHINESE.items():
+            spellings = (_key(word, self.products) for word in words.split())
+            column = self._by_key.get(_key(standard, self.products))
+            if column and _key(name, self.products) in spellings:
+                return column
         raise RequestError(
             f"The catalogue has no column {name[:60]!r}. It has: {some(self.names, 30)}. "
-            "To keep another, build with --keep-column."
+            "To keep another, build with --keep-column.",
+            "no_column",
+            name[:60],
         )
 
     def field(self, name: str) -> Column | None:

@@ -52,9 +52,9 @@ class Condition(NamedTuple):
             raise condition.fault(f"{comparison} takes one value.")
         return condition
 
-    def fault(self, cure: str) -> RequestError:
+    def fault(self, cure: str, code: str = "bad_condition") -> RequestError:
         """Make an error that quotes this condition and tells the user how to correct it."""
-        return RequestError(f"In the condition {self.text[:80]!r}: {cure}")
+        return RequestError(f"In the condition {self.text[:80]!r}: {cure}", code, self.text[:80])
 
     def passing(self, columns: Columns) -> Mask:
         """Mark the items that meet the condition. A blank cell meets only `!=`."""
@@ -76,7 +76,7 @@ class Condition(NamedTuple):
             if not equal.any() and re.search("[<>=≤≥≠＜＞＝]", "".join(self.values)):
                 raise self.fault(_ONE_AT_A_TIME)
         else:
-            raise self.fault(f"{self.column} holds text, so compare it by = or !=.")
+            raise self.fault(f"{self.column} holds text, so compare it by = or !=.", "text_column")
         return equal if self.comparison == "=" else ~equal
 
     def _period(self, value: str, column: Column) -> tuple[float, float]:
@@ -91,7 +91,8 @@ class Condition(NamedTuple):
             number = number_of(plain)
             period, wanted = (number, np.nextafter(number, np.inf)), "a number"
         if np.isnan(period[0]):
-            raise self.fault(f"{value[:40]!r} is not {wanted}.")
+            code = "not_a_date" if column.numbers is None else "not_a_number"
+            raise self.fault(f"{value[:40]!r} is not {wanted}.", code)
         return period
 
 
@@ -114,7 +115,8 @@ def in_categories(products: ProductLayer, paths: Iterable[str]) -> Mask:
     """Mark the items that are in any of these categories or their subcategories."""
     categories, found = products.attributes.get("category"), np.zeros(len(products.items), bool)
     if categories is None:
-        raise RequestError("This catalogue has no categories. Build it with a category column.")
+        cause = "This catalogue has no categories. Build it with a category column."
+        raise RequestError(cause, "no_column", "category")
     for path in set(paths):
         levels = products.normaliser.normalise(path).split(">")
         key = " > ".join(" ".join(level.split()) for level in levels)
@@ -123,12 +125,15 @@ def in_categories(products: ProductLayer, paths: Iterable[str]) -> Mask:
             values = [n for n, other in enumerate(categories.keys) if other.endswith(f" > {key}")]
         if len(values) > 1:
             choices = some(map(categories.name, values), 12)
-            raise RequestError(f"Several categories end in {path!r}. Choose from: {choices}.")
+            cause = f"Several categories end in {path!r}. Choose from: {choices}."
+            raise RequestError(cause, "several_categories", path[:80])
         if not values:
             tops = some((name for name in categories.names if " > " not in name), 12)
             raise RequestError(
                 f"There is no category {path[:80]!r}. Give its last level, or its path from the "
-                f"top, which is one of: {tops}."
+                f"top, which is one of: {tops}.",
+                "no_category",
+                path[:80],
             )
         found[categories.values.T.row(values[0])[0]] = True
     return found

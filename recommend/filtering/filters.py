@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ...core.arrays import Indices, Mask
+from ...core.arrays import Indices, Mask, Weights
 from ...core.data.ids import as_id
 from ...core.sparse.links import Sets, sets_of
 from ...core.sparse.retrieval import Allowed
@@ -17,35 +17,39 @@ from ..graph.graph import Graph
 from ..request.editors import Editors
 from ..request.options import ListOptions
 from ..scoring.query import Query
-from .columns import Columns
-from .conditions import meeting
+from .columns import STOCK, Columns
+from .conditions import Condition, meeting
 
 _NO_ITEMS = np.zeros(0, np.int32)
-FILTERS_KEPT = 64
+FILTERS_KEPT = 128
 """How many results of conditions are cached. A shop's pages repeat the same few conditions."""
 
 
 class Filters:
     """Decides which items may be recommended: in stock, not blocked, and passing the filters."""
 
-    def __init__(self, graph: Graph, editors: Editors) -> None:
-        self.graph = graph
+    def __init__(self, graph: Graph, editors: Editors, stock_counts: Weights) -> None:
+        self.graph, self._counts = graph, stock_counts
         self.columns = Columns(graph.products)
-        self._offer(graph.items.available, editors)
         self._passing: dict[object, Mask] = {}
+        self._offer(graph.items.available, editors)
 
-    def under(self, editors: Editors, available: Mask) -> Self:
-        """Return a copy that uses the blocked items of `editors` and the stock in `available`.
+    def under(self, editors: Editors, available: Mask, stock_counts: Weights | None) -> Self:
+        """Return a copy that uses the blocked items of `editors`, and other stock.
 
-        The copy shares this object's cache of evaluated conditions.
+        The copy shares this object's cache of the conditions that do not depend on stock.
         """
         other = copy(self)
+        other._counts = self._counts if stock_counts is None else stock_counts
         other._offer(available, editors)
         return other
 
     def _offer(self, available: Mask, editors: Editors) -> None:
         items, titled = self.graph.items, self.graph.titled
-        self.offered = Allowed(available & ~self.mask(editors.blocked(items)))
+        self.columns = self.columns.with_stock(self._counts, available)
+        self._passing_by_stock: dict[object, Mask] = {}
+        self.blocked = self.mask(editors.blocked(self.graph))
+        self.offered = Allowed(available & ~self.blocked)
         """The items that are available and not blocked."""
         has_titles = 2 * np.count_nonzero(titled & items.available) > np.count_nonzero(
             items.available
@@ -74,7 +78,7 @@ class Filters:
         if options.deny:
             passing.append(~marked(options.deny))
         if options.category or options.where:
-            passing.append(self._meeting(options.category, options.where))
+            passing.append(self.meeting(options.category, options.where))
         within = within or self.offered
         if passing:
             return within.narrowed(reduce(and_, passing)), unknown
@@ -82,13 +86,19 @@ class Filters:
 
     def is_ready(self, options: ListOptions) -> bool:
         """Return whether filtering will be quick, because `options.where` is empty or cached."""
-        return not options.where or (options.category, options.where) in self._passing
+        key = options.category, options.where
+        return not options.where or key in self._passing or key in self._passing_by_stock
 
-    def _meeting(self, categories: tuple[str, ...], where: tuple[str, ...]) -> Mask:
-        if (mask := self._passing.get((categories, where))) is None:
-            if len(self._passing) >= FILTERS_KEPT:
-                self._passing.clear()
-            mask = self._passing[categories, where] = meeting(self.columns, categories, where)
+    def meeting(self, categories: tuple[str, ...], where: tuple[str, ...]) -> Mask:
+        """Mark the items that are in one of the categories, if any, and meet the conditions."""
+        key = categories, where
+        if (mask := self._passing.get(key, self._passing_by_stock.get(key))) is None:
+            mask = meeting(self.columns, categories, where)
+            names = (self.columns.named(Condition.parse(text).column).name for text in where)
+            cache = self._passing_by_stock if STOCK in names else self._passing
+            if len(cache) >= FILTERS_KEPT:
+                cache.clear()
+            cache[key] = mask
         return mask
 
     def with_gifts(self, barred: Sequence[Indices]) -> Sets:

@@ -7,6 +7,7 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from ...core.arrays import Mask, Weights
 from ...core.data.events import Events, Goal, Kind
 from ...core.settings import Settings
+from .holdings import Stage, stages_of
 
 
 class FavourSettings(Settings):
@@ -63,7 +64,7 @@ def combined_favour(
 
     A group is usually one shopper's events with one item, and `group` numbers the groups from 0.
     The latest rating decides if the group has one. Otherwise the strongest event decides. Events
-    that are False in `counts` have no favour.
+    that are False in `counts` have no favour. A dismissal makes a dislike.
     """
     favour = np.where(counts, favour_of(events, settings), np.float32(0))
     combined = np.zeros(group.max(initial=-1) + 1, np.float32)
@@ -75,4 +76,16 @@ def combined_favour(
     combined[group[latest]] = favour[latest]
     disliked = np.zeros(len(combined), bool)
     disliked[group[latest]] = events.rating[latest] <= settings.dislike
+    if (events.kind == Kind.DISMISS).any():
+        dismissed = _dismissed(events, group, counts)
+        combined[dismissed], disliked[dismissed] = 0, True
     return combined, disliked
+
+
+def _dismissed(events: Events, group: NDArray[np.integer], counts: Mask) -> NDArray[np.integer]:
+    """Return the groups with a dismissal that no later wish, cart, purchase or rating undid."""
+    is_dismissal = events.kind == Kind.DISMISS
+    rows = np.flatnonzero(is_dismissal | (counts & (stages_of(events) > Stage.VIEWED)))
+    rows = rows[np.lexsort((is_dismissal[rows], events.time[rows]))[::-1]]
+    latest = rows[np.unique(group[rows], return_index=True)[1]]
+    return group[latest[is_dismissal[latest]]]

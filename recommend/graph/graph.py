@@ -82,6 +82,11 @@ class Graph(PurchaseGraph):
         editions = editions_of(works, self.series.overlapping)
         return with_near_works(editions, works, self._near_works, SURELY_ONE_BOOK)
 
+    def same_book(self, item: int) -> list[int]:
+        """Return an item's other editions, without its boxed sets or volumes."""
+        others = {*self.editions.get(item, ())} - {item}
+        return sorted(others.difference(self.series.overlapping.row(item)[0].tolist()))
+
     @cached_property
     def lookalikes(self) -> Equivalents:
         """Map each item to the items that may be the same book under a slightly different title."""

@@ -49,7 +49,8 @@ class Settled(NamedTuple):
     events: Events
     """The same rows. An addition to a cart or a wish list that was undone is now a view."""
     counts: Mask
-    """False for a return, and for a purchase whose units were all returned."""
+    """False for a return, and for a purchase whose units were all returned. Also false for a
+    shopper's events with an item that they only bought as a gift."""
 
     def stages(self, groups: Groups, n_groups: int) -> NDArray[np.int8]:
         """Return how far each shopper went with each item: viewed, wished, carted, owned or bought.
@@ -72,6 +73,10 @@ def settle(events: Events, groups: Groups, n_groups: int) -> Settled:
     bought = (events.kind == Kind.PURCHASE) & ~events.loan
     kept = _units_kept(groups[bought], events.quantity[bought], events.time[bought], n_groups)
     counts = (events.quantity > 0) & (~bought | (kept[groups] > 1e-6))
+    if (is_gift := events.kind == Kind.GIFT).any():
+        is_gift_only = np.bincount(groups[is_gift], minlength=n_groups) > 0
+        is_gift_only[groups[counts & (stages_of(events) >= Stage.OWN)]] = False
+        counts &= ~is_gift & ~is_gift_only[groups]
     kinds = events.kind.copy()
     for added, emptying in _EMPTIED_BY.items():
         additions = events.kind == added

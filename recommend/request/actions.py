@@ -21,7 +21,8 @@ from ..graph.holdings import Holding, Stage, settle
 STARS = 5
 EventName = Literal[
     "view", "search", "remark", "cart", "download", "purchase", "rating",
-    "loan", "renewal", "return", "remove_from_cart", "wishlist", "remove_from_wishlist", "ignore",
+    "loan", "renewal", "return", "remove_from_cart", "wishlist", "remove_from_wishlist", "dismiss",
+    "ignore",
 ]  # fmt: skip
 
 
@@ -84,7 +85,7 @@ class _Row(NamedTuple):
 _KINDS = {kind.name.lower(): kind for kind in Kind} | dict.fromkeys(
     ("loan", "return"), Kind.PURCHASE
 )
-_REMOVALS = (Kind.REMOVE_FROM_CART, Kind.REMOVE_FROM_WISHLIST)
+_REMOVALS = (Kind.REMOVE_FROM_CART, Kind.REMOVE_FROM_WISHLIST, Kind.DISMISS)
 
 
 def holdings_after(

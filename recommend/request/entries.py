@@ -21,8 +21,11 @@ from ..reasons.choice import proved_cause, sales_reason
 from ..scoring.query import Batch, SearchMatches
 from ..scoring.scorer import Evidence, Scorer, Scores
 from ..search.ranking import Tier
+from .boosts import FULL_FACTOR, boosted, boosted_rows
 
 N_MIXED = 100
+MAX_BOOSTED = 200
+"""Boosts reorder this many of a shortlist's first items."""
 GROWTH = 8
 """When a list has used up the entries fetched so far, this many times as many are fetched."""
 
@@ -48,9 +51,11 @@ class ScoreRanking:
     false, items whose scores do not depend on the shopper are left out.
     """
 
-    def __init__(self, graph: Graph, scores: Scores, batch: Batch, fill: bool) -> None:
+    def __init__(
+        self, graph: Graph, scores: Scores, batch: Batch, fill: bool, boosts: Weights | None
+    ) -> None:
         self.scores = scores
-        self._graph, self._batch = graph, batch
+        self._graph, self._batch, self._boosts = graph, batch, boosts
         self._links, self._impersonal = scores.links, scores.impersonal
         if not fill and scores.impersonal is not None:
             self._links, self._impersonal = scores.links.where(~scores.impersonal), None
@@ -93,18 +98,32 @@ class ScoreRanking:
         ):
             if not scores.proved:
                 causes = [proved_cause(graph, batch, row, entry.item, cause) for cause in causes]
+            if whole and self._boosts is not None:
+                causes = [*causes, *self._boost_part(row, entry)]
             if entry.lowered:
                 causes = [*causes, Evidence("order", -entry.lowered)]
             entry.evidence = causes
 
+    def _boost_part(self, row: int, entry: Entry) -> list[Evidence]:
+        """Return the part of an entry's score that the boosts added or took away, if any."""
+        items, scores = self._links.row(row)
+        added = entry.score + entry.lowered - scores.item(items.searchsorted(entry.item))
+        is_boosted = self._boosts is not None and self._boosts[entry.item] != 1
+        return [Evidence("boost", added)] if is_boosted else []
+
     def _sort(self, depth: int) -> None:
         """Find and sort each shopper's `depth` highest-scoring items that pass the filters."""
         links, impersonal, batch = self._links, self._impersonal, self._batch
-        indptr, cells = ranked_cells(links, depth, batch.allowed.mask, batch.barred)
+        if self._boosts is None:
+            indptr, cells = ranked_cells(links, depth, batch.allowed.mask, batch.barred)
+            scores = links.weights.take(cells)
+        else:
+            ranked = ranked_cells(links, links.n_columns, batch.allowed.mask, batch.barred)
+            indptr, cells, scores = boosted_rows(*ranked, *links.arrays[1:], self._boosts, depth)
         self._depth, self._bounds = depth, indptr.tolist()
         self._columns = (
             links.indices.take(cells).tolist(),
-            links.weights.take(cells).tolist(),
+            scores.tolist(),
             None if impersonal is None else impersonal.take(cells).tolist(),
         )
 
@@ -121,37 +140,59 @@ class Shortlist(NamedTuple):
     reasons: Callable[[list[int]], Sequence[Evidence]]
     """A function that returns a true reason for each of the given positions in `items`."""
     own_items: bool = False
-    """Whether these are the shopper's own items, which are then neither hidden nor reordered."""
+    """Whether these are the shopper's own items, which are then not hidden."""
+    reading_order: bool = True
+    """Whether a volume of a series is moved after the earlier volumes."""
+    boostable: bool = True
+    """Whether the editors' boosts may change the order."""
 
 
 class ShortlistRanking:
     """Yields the items of a ready-ranked list that pass the filters, keeping their order."""
 
     def __init__(
-        self, shortlist: Shortlist, query_is_blank: bool, allowed: Allowed, barred: set[int]
+        self,
+        shortlist: Shortlist,
+        query_is_blank: bool,
+        allowed: Allowed,
+        barred: set[int],
+        boosts: Weights | None,
     ) -> None:
         self._shortlist, self._blank = shortlist, query_is_blank
         self._allowed, self._barred = allowed, barred
+        self._boosts = boosts if shortlist.boostable else None
         self._places: dict[int, int] = {}
         """The first position in the shortlist of each item that has been yielded."""
 
     def entries(self, row: int) -> Iterator[Entry]:
         """Yield the items that pass the filters, best first. `row`, the shopper, is always 0."""
-        items, scores = self._shortlist.items, self._shortlist.scores
-        for place in self._allowed.mask.take(items).nonzero()[0]:
+        items = self._shortlist.items
+        places = self._allowed.mask.take(items).nonzero()[0]
+        scores = self._shortlist.scores.take(places)
+        if self._boosts is not None:
+            head = slice(MAX_BOOSTED)
+            order, moved = boosted(items[places[head]], scores[head].astype("f4"), self._boosts)
+            places[head], scores[head] = places[order], moved
+        for place, score in zip(places, scores, strict=True):
             item = items.item(place)
             if item not in self._barred:
                 self._places.setdefault(item, int(place))
-                yield Entry(item, scores.item(place), self._blank)
+                yield Entry(item, float(score), self._blank)
 
     def explain(self, lists: Sequence[Sequence[Entry]], whole: bool) -> None:
-        """Set the reason for recommending each entry, and credit its whole score to that reason."""
+        """Set the reason for each entry, and credit its score to that reason and any boost."""
         (entries,) = lists
         if not entries:
             return
-        reasons = self._shortlist.reasons([self._places[entry.item] for entry in entries])
-        for entry, (kind, _, via, words, signal) in zip(entries, reasons, strict=True):
+        places = [self._places[entry.item] for entry in entries]
+        for entry, place, reason in zip(
+            entries, places, self._shortlist.reasons(places), strict=True
+        ):
+            kind, _, via, words, signal = reason
             entry.evidence = [Evidence(kind, entry.score, via, words, signal)]
+            if self._boosts is not None and self._boosts[entry.item] != 1:
+                own = self._shortlist.scores.item(place) - entry.lowered
+                entry.evidence = [reason._replace(score=own), Evidence("boost", entry.score - own)]
 
 
 def search_entries(
@@ -197,47 +238,61 @@ def in_order_of_taste(
     return items[order], strengths[order]
 
 
-def trend_entries(
-    graph: Graph,
-    best_sellers: Popular,
-    trend: Trend,
-    allowed: Allowed,
-    barred: Indices,
-    score: float,
-) -> Iterator[Entry]:
-    """Yield items to fill a short list, mixing best sellers with what shoppers are choosing now.
+class Fillers(NamedTuple):
+    """Yields the items that complete a short list: what sells best, and is not `barred`.
 
-    The more live events there are, the more the recent choices weigh. These items come ahead of
-    `best_seller_entries`, which knows only the sales that are stored in the model.
+    Every entry gets the same `score`, and is marked as a `fallback`: an item that was not chosen
+    for this shopper.
     """
-    fast, slow = trend.scores
-    rankings = [(best_sellers, 1 - trend.trust), (fast, trend.trust), (slow, trend.trust / 4)]
-    items = np.unique(np.concatenate([one.order[:N_MIXED] for one, _ in rankings]))
-    mixed = np.zeros(len(items))
-    for ranking, share in rankings:
-        values = ranking.values[items]
-        mixed += share * values / (values.max(initial=0) or 1)
-    mixed[~allowed.mask[items] | graph.gifts[items]] = 0
-    unwanted = set(barred.tolist())
-    for item in items[best_positive(mixed, N_MIXED)].tolist():
-        if item not in unwanted:
-            reason = sales_reason(graph, item, score, trend)
-            yield Entry(item, score, fallback=True, evidence=[reason])
 
+    graph: Graph
+    best_sellers: Popular
+    allowed: Allowed
+    barred: Indices
+    score: float
+    boosts: Weights | None
 
-def best_seller_entries(
-    graph: Graph, best_sellers: Popular, allowed: Allowed, barred: Indices, count: int, score: float
-) -> Iterator[Entry]:
-    """Yield every allowed item, best seller first, to complete a list that is too short.
+    def trending(self, trend: Trend) -> Iterator[Entry]:
+        """Yield a mix of the best sellers and of what shoppers are choosing now.
 
-    `count` items are fetched at first. Every entry gets the same `score`, and is marked as a
-    `fallback`: an item that was not chosen for this shopper.
-    """
-    n_yielded = 0
-    while True:
-        count = min(count, len(allowed.mask) + 1)
-        for item in best_sellers.best(allowed, sets_of([barred]), count)[0, n_yielded:].tolist():
-            if item < 0:
+        The more live events there are, the more the recent choices weigh. These items come ahead of
+        `best_selling`, which knows only the sales that are stored in the model.
+        """
+        fast, slow = trend.scores
+        trust, best_sellers = trend.trust, self.best_sellers
+        rankings = [(best_sellers, 1 - trust), (fast, trust), (slow, trust / 4)]
+        items = np.unique(np.concatenate([one.order[:N_MIXED] for one, _ in rankings]))
+        mixed = np.zeros(len(items))
+        for ranking, share in rankings:
+            values = ranking.values[items]
+            mixed += share * values / (values.max(initial=0) or 1)
+        mixed[~self.allowed.mask[items] | self.graph.gifts[items]] = 0
+        unwanted = set(self.barred.tolist())
+        for item in self._boosted(items[best_positive(mixed, N_MIXED)]).tolist():
+            if item not in unwanted:
+                yield self._entry(item, trend)
+
+    def best_selling(self, count: int) -> Iterator[Entry]:
+        """Yield every allowed item, best seller first. `count` items are fetched at first."""
+        n_yielded, barred = 0, sets_of([self.barred])
+        if self.boosts is not None:
+            count *= FULL_FACTOR // 2
+        while True:
+            count = min(count, len(self.allowed.mask) + 1)
+            items = self.best_sellers.best(self.allowed, barred, count)[0, n_yielded:]
+            for item in self._boosted(items[items >= 0]).tolist():
+                yield self._entry(item, None)
+            if items[-1] < 0:
                 return
-            yield Entry(item, score, fallback=True, evidence=[sales_reason(graph, item, score)])
-        n_yielded, count = count, GROWTH * count
+            n_yielded, count = count, GROWTH * count
+
+    def _boosted(self, items: Indices) -> Indices:
+        if self.boosts is None:
+            return items
+        return items[boosted(items, np.zeros(len(items), np.float32), self.boosts)[0]]
+
+    def _entry(self, item: int, trend: Trend | None) -> Entry:
+        evidence = [sales_reason(self.graph, item, self.score, trend)]
+        if self.boosts is not None and self.boosts[item] != 1:
+            evidence.append(Evidence("boost", 0.0))
+        return Entry(item, self.score, fallback=True, evidence=evidence)

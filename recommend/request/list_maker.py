@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from threading import RLock
 from typing import Any, Self, cast
@@ -21,10 +21,12 @@ from ..reasons.wording import REASONS_FILE, Language, Wording, language_of
 from ..scoring.query import Query
 from ..scoring.scorer import Scorer
 from ..search.searcher import Searcher
+from .boosts import Boosts
 from .editors import Editors
 from .entries import Entry, Shortlist
 from .options import Id, Options
-from .pipeline import Pins, Pipeline
+from .periods import today
+from .pipeline import Pipeline
 from .results import Hit, hits_of
 from .shopper import Shopper, build_query
 
@@ -39,11 +41,10 @@ class ListMaker:
     def __init__(self, model: Model, editors: Editors) -> None:
         self.model = model
         self.searcher = Searcher(model.graph, model.search, model.search_tables)
-        self.filters = Filters(model.graph, editors)
+        self.filters = Filters(model.graph, editors, model.live.stock_counts)
         self.in_stock = model.graph.items.available
         self._on_sale = self.in_stock | self.filters.mask(model.live.sold_out)
-        self.findable = self._findable(editors)
-        self.pins = editors.pinned(model.graph.items)
+        self._apply(editors)
         self.alike = Similar(model.graph)
         self.trend = model.graph.trend
         self._favour = model.settings.favour.for_goal(model.graph.goal)
@@ -59,21 +60,35 @@ class ListMaker:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _preparing=RLock())
 
-    def under(self, editors: Editors, available: Mask, on_sale: Mask | None = None) -> Self:
-        """Return a copy that uses other blocked and pinned items (`editors`), and other stock.
+    def under(
+        self, editors: Editors, available: Mask, on_sale: Mask | None, counts: Weights | None
+    ) -> Self:
+        """Return a copy that uses other rules of the `editors`, and other stock.
 
-        `on_sale` also marks the sold-out items. The copy shares the scorers that are already built.
+        `on_sale` also marks the sold-out items, and `counts` holds the units in stock. None keeps
+        the present values. The copy shares the scorers that are already built.
         """
         other = copy(self)
-        other.filters = self.filters.under(editors, available)
-        other.pins, other._preparing = editors.pinned(self.model.graph.items), self._preparing
+        other.filters, other._preparing = (
+            self.filters.under(editors, available, counts),
+            self._preparing,
+        )
         other.in_stock, other._on_sale = available, self._on_sale if on_sale is None else on_sale
-        other.findable = other._findable(editors)
+        other._apply(editors)
         return other
 
-    def _findable(self, editors: Editors) -> Allowed:
-        """Return the items that a search may list: on sale, even if sold out, and not blocked."""
-        return Allowed(self._on_sale & ~self.filters.mask(editors.blocked(self.model.graph.items)))
+    def _apply(self, editors: Editors) -> None:
+        self.pins = editors.pinned(self.model.graph.items)
+        self.placements = editors.all_placements()
+        self.findable = Allowed(self._on_sale & ~self.filters.blocked)
+        """The items that a search may list: on sale, even if sold out, and not blocked."""
+        self._boosts = Boosts(editors.boosts, partial(self.filters.meeting, ()))
+
+    def boosts(self, placement: str | None) -> Weights | None:
+        """Return the factors of the boosts that apply to a placement today, or None if none do."""
+        if not self._boosts.boosts:
+            return None
+        return self._boosts.factors(today(self.model.live.clock), placement)
 
     def with_trend(self, trend: Trend) -> Self:
         """Return a copy that uses newer counts of recent sales, and shares everything else."""
@@ -84,7 +99,8 @@ class ListMaker:
     def position(self, item: Id) -> int:
         """Return an item's position in the catalogue, or raise `RequestError` if it is unknown."""
         if (position := self.model.graph.items.index(item)) < 0:
-            raise RequestError(f"There is no item {item!r}. Give an id from the catalogue.")
+            cause = f"There is no item {item!r}. Give an id from the catalogue."
+            raise RequestError(cause, "no_item", str(item))
         return position
 
     def scorer(self, method: Method) -> Scorer:
@@ -120,24 +136,18 @@ class ListMaker:
         return build_query(self.model.graph, shopper, self._favour, self.searcher)
 
     def pipeline(
-        self, scorer: Scorer | Shortlist, options: Options, allowed: Allowed, pins: Pins
+        self, scorer: Scorer | Shortlist, options: Options, allowed: Allowed, **rules: Any
     ) -> Pipeline:
         """Create the `Pipeline` that filters, ranks and explains recommendations with `scorer`.
 
-        Raises `RequestError` if `options.weights` names an attribute that the model lacks.
+        `rules` are the pipeline's optional fields, such as `pins`. Raises `RequestError` if
+        `options.weights` names an attribute that the model lacks.
         """
         graph = self.model.graph
         if options.weights:
             options.weights.check_attributes(graph.attribute_names)
         return Pipeline(
-            graph,
-            scorer,
-            self.best_sellers,
-            self.filters,
-            allowed,
-            graph.editions,
-            self.trend,
-            pins,
+            graph, scorer, self.best_sellers, self.filters, allowed, self.trend, **rules
         )
 
     def wording(self, language: Language | None, sentences: Path = REASONS_FILE) -> Wording:

@@ -70,6 +70,8 @@ class ListOptions(Settings):
     where: TextList = ()
     """Offer only the items that meet all these conditions, such as `price<=500`."""
 
+    personal: bool = True
+    """With false, nothing about the shopper is used or recorded. The given items still count."""
     repeats: bool = False
     """Also offer the items that the shopper already has."""
     editions: bool = False
@@ -123,6 +125,7 @@ class ListKeywords(TypedDict, total=False):
     deny: Iterable[Id]
     category: Texts
     where: Texts
+    personal: bool
     repeats: bool
     editions: bool
     per_author: int | None

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from ...core.arrays import Indices
+from ...core.arrays import Indices, Weights
 from ...core.sparse.retrieval import Allowed
 from ..filtering.filters import Filters, barred_items
-from ..graph.editions import Equivalents
 from ..graph.graph import Graph
 from ..graph.trend import Trend
 from ..methods.blend.scorer import Blend
@@ -20,12 +19,11 @@ from ..scoring.query import Batch, Query
 from ..scoring.scorer import Evidence, Scorer, Scores
 from .entries import (
     Entry,
+    Fillers,
     ScoreRanking,
     Shortlist,
     ShortlistRanking,
-    best_seller_entries,
     search_entries,
-    trend_entries,
 )
 from .list_rules import ListBuilder, ReadingOrder, length_to_score, varied
 from .options import Options
@@ -58,7 +56,7 @@ def rules_for(scorer: Scorer | Shortlist) -> ListRules:
     method from a research paper keeps its own order.
     """
     if isinstance(scorer, Shortlist):
-        return ListRules(promotions=False, reading_order=not scorer.own_items, one_equivalent=True)
+        return ListRules(promotions=False, reading_order=scorer.reading_order, one_equivalent=True)
     return _ALL_RULES if isinstance(scorer, (Blend, Similar)) else _NO_RULES
 
 
@@ -71,18 +69,22 @@ class Pipeline:
     best_sellers: Popular
     filters: Filters
     allowed: Allowed
-    equivalents: Equivalents
-    """The items that count as the same product. A shopper who has one is not offered another."""
     trend: Trend
     pins: Pins = field(default_factory=dict)
+    boosts: Weights | None = None
+    """For each item, the factor by which the editors' boosts divide its place."""
     default_reason: Evidence | None = None
     """A reason that is true of every item in the list, and replaces any vague reason."""
     withheld: Container[int] = ()
     """Items that are scored, but not listed. The scores can then serve another list too."""
-    rules: ListRules = field(init=False)
+    hides_namesakes: bool = False
+    """Whether items with the same title count as the same product, as editions always do."""
 
     def __post_init__(self) -> None:
-        self.rules = rules_for(self.scorer)
+        self.rules, self.equivalents = rules_for(self.scorer), self.graph.editions
+        if self.hides_namesakes:
+            self.rules = self.rules._replace(one_equivalent=True)
+            self.equivalents = self.graph.namesakes
 
     def lists(self, queries: Sequence[Query], options: Options) -> list[list[Entry]]:
         """Make one list for each query."""
@@ -116,11 +118,12 @@ class Pipeline:
         barred = [barred_items(query, repeats, equivalents) for query in queries]
         if isinstance(scorer, Shortlist):
             unwanted = {*barred[0].tolist(), *self.filters.gifts.tolist()}
-            ranking = ShortlistRanking(scorer, queries[0].blank, self.allowed, unwanted)
+            blank = queries[0].blank
+            ranking = ShortlistRanking(scorer, blank, self.allowed, unwanted, self.boosts)
         else:
             batch = self._batch(queries, barred, options)
             scores = scores or scorer.score(self.graph, batch)
-            ranking = ScoreRanking(self.graph, scores, batch, options.fill)
+            ranking = ScoreRanking(self.graph, scores, batch, options.fill, self.boosts)
         lists = [
             self._list(query, ranking.entries(row), barred[row], options)
             for row, query in enumerate(queries)
@@ -199,15 +202,10 @@ class Pipeline:
         add(ranked)
         if options.fill and not builder.full and not isinstance(self.scorer, Shortlist):
             score = min([0.0, *(entry.score for entry in entries)])
+            fillers = Fillers(graph, self.best_sellers, self.allowed, barred, score, self.boosts)
             if blend and self.trend.trust:
-                add(
-                    trend_entries(graph, self.best_sellers, self.trend, self.allowed, barred, score)
-                )
-            add(
-                best_seller_entries(
-                    graph, self.best_sellers, self.allowed, barred, 2 * options.k, score
-                )
-            )
+                add(fillers.trending(self.trend))
+            add(fillers.best_selling(2 * options.k))
         if n_leading:
             _score_above(entries[:n_leading], entries[n_leading:])
         matched = (entry.evidence[0].kind == "search" for entry in entries[:n_leading])

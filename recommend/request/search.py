@@ -67,7 +67,7 @@ def search(maker: ListMaker, shopper: Shopper, options: Options, facets: Texts) 
     """
     columns = {name: maker.filters.columns.field(name) for name in _facet_names(facets)}
     found = maker.searcher.find(shopper.search)
-    query, unknown = maker.query(replace(shopper, search=""))
+    query, unknown = maker.query(replace(shopper, search="") if options.personal else Shopper())
     allowed, unknown_in_filters = maker.filters.allowed(options, maker.findable)
     is_allowed = allowed.mask[found.items]
     items, strengths = found.items[is_allowed], found.strengths[is_allowed]

@@ -48,6 +48,12 @@ class Shopper:
     """Items that influence the list, but that no reason or heading may name."""
     shown: Sequence[Id] = ()
     """For a request with an `offset`, the items of the earlier pages, if they are known."""
+    is_erased: bool = False
+    """Whether to treat the customer as unknown, although the model may still hold their history."""
+
+    def anonymous(self) -> "Shopper":
+        """Return only what the page itself is about: the given items and the search."""
+        return Shopper(items=self.items, search=self.search, skip=self.skip)
 
 
 def shopper_of(
@@ -89,7 +95,9 @@ def build_query(
     unknown = []
     customer = -1
     if shopper.customer is not None:
-        customer = graph.customers.customers.ids.index(shopper.customer)
+        customer = (
+            -1 if shopper.is_erased else graph.customers.customers.ids.index(shopper.customer)
+        )
         if customer < 0 and not shopper.history:
             unknown.append(as_id(shopper.customer))
     since, visit, done = {}, {}, {}

@@ -15,6 +15,7 @@ from ..request.list_maker import ListMaker
 from ..request.shopper import Shopper
 from ..scoring.query import Query, stored_stages
 from ..scoring.scorer import Evidence, Scorer
+from .placements import ShelfSettings
 
 MAX_FOCUS_ITEMS = 30
 """A shelf is based on at most this many of the shopper's items."""
@@ -55,6 +56,8 @@ class PageContext:
     """The items that the page is about, such as a product or a cart, oldest first."""
     allowed: Allowed
     """The items that pass the filters of the shelf that is being made."""
+    settings: ShelfSettings = field(init=False)
+    """The settings of the shelf that is being made."""
     used: set[tuple[str, int]] = field(default_factory=set)
     """The items and categories that shelves were based on. A repeated shelf picks another."""
 

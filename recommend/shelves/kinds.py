@@ -1,12 +1,11 @@
 """The kinds of shelf. Each is a function that returns the shelf's scorer and heading.
 
 A function returns None if its shelf does not suit this page. To add a kind, write its function and
-list it in `RECIPES`, name it in `placements.ShelfKind`, and word its heading in `titles.toml`.
+list it in `recipes.py`, name it in `placements.ShelfKind`, and word its heading in `titles.toml`.
 """
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from math import log
-from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from ..methods.blend.scorer import Blend
 from ..methods.overlap import Overlap
 from ..methods.similar_items import TOGETHER
 from ..reasons.choice import sales_reason
+from ..request.editors import known_items
 from ..request.entries import Shortlist
 from ..request.options import Options
 from ..scoring.link_weights import LinkWeights
@@ -26,7 +26,6 @@ from ..scoring.query import query_of
 from ..scoring.scorer import Evidence
 from ..search.ranking import Tier
 from .context import MAX_FOCUS_ITEMS, PageContext, ShelfSource
-from .placements import ShelfKind
 
 MIN_SHELF_ITEMS = 3
 """A shelf with fewer items is dropped, and its items stay free for the other shelves."""
@@ -253,7 +252,8 @@ def _own_items(
     }
     if not causes:
         return None
-    return _shelf_of(page, Evidence(heading, 0), _in_given_order(causes)._replace(own_items=True))
+    shortlist = _in_given_order(causes)._replace(own_items=True, reading_order=False)
+    return _shelf_of(page, Evidence(heading, 0), shortlist)
 
 
 def your_authors(page: PageContext, options: Options) -> ShelfSource | None:
@@ -354,6 +354,15 @@ def trending(page: PageContext, options: Options) -> ShelfSource | None:
     return _shelf_of(page, heading, shortlist)
 
 
+def picked(page: PageContext, options: Options) -> ShelfSource:
+    """Offer the items that the shop's editors chose, in their order."""
+    heading = reason = Evidence("picked", 0)
+    items = known_items(page.graph.items, page.settings.items).tolist()
+    shortlist = _in_given_order(dict.fromkeys(items, reason))._replace(reading_order=False)
+    dials = {"variety": 0, "novelty": 0, "per_author": None, "per_series": None}
+    return _shelf_of(page, heading, shortlist)._replace(options=dials)
+
+
 def _shelf_of(
     page: PageContext,
     heading: Evidence,
@@ -381,44 +390,8 @@ def _summed(rows: Sequence[tuple[Indices, Weights]]) -> tuple[Indices, np.ndarra
 def _in_given_order(causes: dict[int, Evidence]) -> Shortlist:
     """Make a ranked list from a mapping of items to reasons, in the mapping's order.
 
-    The scores count down to 1.
+    No boost changes that order. The scores count down to 1.
     """
     reasons, scores = list(causes.values()), np.arange(len(causes), 0, -1.0)
     items = np.array(list(causes), np.int32)
-    return Shortlist(items, scores, lambda places: [reasons[place] for place in places])
-
-
-class ShelfRecipe(NamedTuple):
-    """One kind of recommendation list on a page: the function that sets it up, and its rules."""
-
-    source: Callable[[PageContext, Options], ShelfSource | None]
-    fills_first: bool = False
-    """Whether the shelf takes its items before the other shelves, because it has few to offer."""
-    min_items: int = MIN_SHELF_ITEMS
-    shows_pins: bool = False
-    """Whether the items that editors pinned to the page's item come first on this shelf."""
-    hides_namesakes: bool = True
-    """Whether an item is left out if the page or the shopper has another item with its title."""
-    scores: Literal["private", "saved", "reused"] = "private"
-    """A `reused` shelf chooses among the candidates of an earlier `saved` shelf, to save time."""
-    stand_in: ShelfKind | None = None
-    """The kind to show in this shelf's place if it is dropped, unless the page has that kind."""
-
-
-RECIPES: dict[ShelfKind, ShelfRecipe] = {
-    "for_you": ShelfRecipe(for_you, scores="saved", stand_in="best_sellers"),
-    "new_for_you": ShelfRecipe(new_for_you, scores="reused"),
-    "search": ShelfRecipe(search, fills_first=True, min_items=1, hides_namesakes=False),
-    "alike": ShelfRecipe(alike, shows_pins=True, stand_in="best_sellers"),
-    "buy_again": ShelfRecipe(buy_again, fills_first=True),
-    "because": ShelfRecipe(because),
-    "bought_together": ShelfRecipe(bought_together, stand_in="alike"),
-    "next_in_series": ShelfRecipe(next_in_series, fills_first=True),
-    "left_in_cart": ShelfRecipe(left_in_cart, fills_first=True),
-    "your_authors": ShelfRecipe(your_authors),
-    "your_category": ShelfRecipe(your_category),
-    "best_sellers": ShelfRecipe(best_sellers),
-    "trending": ShelfRecipe(trending, scores="reused", stand_in="best_sellers"),
-    "recently_viewed": ShelfRecipe(recently_viewed, fills_first=True, min_items=1),
-    "wishlist": ShelfRecipe(wishlist, fills_first=True, min_items=1),
-}
+    return Shortlist(items, scores, lambda places: [reasons[at] for at in places], boostable=False)

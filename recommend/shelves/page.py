@@ -6,18 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...core.arrays import Weights
 from ...core.errors import RequestError
 from ..reasons.choice import may_name
 from ..reasons.wording import Language
 from ..request.entries import Entry
 from ..request.list_maker import ListMaker
 from ..request.options import Options
+from ..request.periods import today
 from ..request.results import Hit, Result
 from ..request.shopper import Shopper
 from ..scoring.scorer import Evidence, Scores
 from .context import PageContext, ShelfSource
-from .kinds import RECIPES, ShelfRecipe
 from .placements import Placement, ShelfKind, ShelfSettings
+from .recipes import RECIPES, ShelfRecipe
 
 HEADINGS = Path(__file__).with_name("titles.toml")
 
@@ -48,13 +50,23 @@ class Page(list[Shelf]):
         self.unknown = list(unknown)
 
 
-def fill_page(maker: ListMaker, placement: Placement, shopper: Shopper, options: Options) -> Page:
+def fill_page(
+    maker: ListMaker,
+    placement: Placement,
+    shopper: Shopper,
+    options: Options,
+    boosts: Weights | None,
+) -> Page:
     """Make a page for one shopper, with the recommendation lists that `placement` defines.
 
-    A list with too few items is left out.
+    A list is left out if it has too few items, or if today is outside its dates. `boosts` holds
+    the factors of the boosts that apply.
     """
     if options.offset:
         raise RequestError("Shelves take no offset. For more of one list, use recommend.")
+    if any(settings.has_dates for settings in placement):
+        day = today(maker.model.live.clock)
+        placement = tuple(settings for settings in placement if settings.applies_on(day))
     query, unknown = maker.query(replace(shopper, search="") if shopper.search else shopper)
     allowed, unknown_in_filters = maker.filters.allowed(options, maker.filters.on_pages)
     positions = dict.fromkeys(map(maker.model.graph.items.index, shopper.items))
@@ -63,7 +75,8 @@ def fill_page(maker: ListMaker, placement: Placement, shopper: Shopper, options:
     pinned = []
     if given and any(recipe.shows_pins for recipe in recipes):
         pinned = list(maker.pins.get(given[-1], ()))
-    builder = _PageBuilder(PageContext(maker, shopper, query, given, allowed), options, pinned)
+    context = PageContext(maker, shopper, query, given, allowed)
+    builder = _PageBuilder(context, options, pinned, boosts)
     turns = sorted(range(len(placement)), key=lambda place: not recipes[place].fills_first)
     kinds, by_place = {settings.shelf for settings in placement}, {}
     for place in turns:
@@ -79,10 +92,12 @@ def fill_page(maker: ListMaker, placement: Placement, shopper: Shopper, options:
 class _PageBuilder:
     """Makes a page's recommendation lists one at a time, so that no item appears in two lists."""
 
-    def __init__(self, context: PageContext, options: Options, pinned: list[int]) -> None:
+    def __init__(
+        self, context: PageContext, options: Options, pinned: list[int], boosts: Weights | None
+    ) -> None:
         self._context, self._maker, self._graph = context, context.maker, context.graph
         self._page_options, self._page_allowed = options, context.allowed
-        self._pinned = pinned
+        self._boosts, self._pinned = boosts, pinned
         """Items that are reserved for the shelf that shows editors' pins."""
         self._shown: list[int] = []
         self._kinds_shown: set[str] = set()
@@ -96,6 +111,7 @@ class _PageBuilder:
         """
         context, recipe = self._context, RECIPES[settings.shelf]
         options = settings.over(self._page_options)
+        context.settings = settings
         context.allowed = self._maker.filters.allowed(settings, self._page_allowed)[0]
         source = recipe.source(context, options)
         if source is None:
@@ -109,7 +125,7 @@ class _PageBuilder:
             return None
         items, name = [entry.item for entry in entries], settings.shelf
         self._shown += items
-        if name == "next_in_series":  # Volume 6 on a shelf above volumes 2 to 5 would look wrong.
+        if recipe.takes_later_volumes:
             self._shown += self._graph.series.later_volumes(items)
         if heading.kind == "best_sellers":
             name = heading.kind
@@ -140,16 +156,19 @@ class _PageBuilder:
         if source.among is not None:
             allowed = allowed.narrowed(source.among)
         pipeline = maker.pipeline(
-            source.scorer, options, allowed, maker.pins if recipe.shows_pins else {}
+            source.scorer,
+            options,
+            allowed,
+            pins=maker.pins if recipe.shows_pins else {},
+            boosts=self._boosts,
+            default_reason=source.default_reason,
+            withheld=source.withheld,
+            hides_namesakes=recipe.hides_namesakes,
         )
-        pipeline.default_reason, pipeline.withheld = source.default_reason, source.withheld
         taken = self._shown if recipe.shows_pins else self._shown + self._pinned
-        if recipe.hides_namesakes:
-            pipeline.equivalents = self._graph.namesakes
-            pipeline.rules = pipeline.rules._replace(one_equivalent=True)
-            if not options.editions:
-                on_page, near = taken + self._context.given, self._graph.lookalikes
-                taken = taken + [other for item in on_page for other in near.get(item, ())]
+        if recipe.hides_namesakes and not options.editions:
+            on_page, near = taken + self._context.given, self._graph.lookalikes
+            taken = taken + [other for item in on_page for other in near.get(item, ())]
         query = source.query.skipping(taken)
         earlier = self._saved_scores if recipe.scores == "reused" and has_page_options else None
         (entries,), scores = pipeline.lists_and_scores([query], options, earlier)

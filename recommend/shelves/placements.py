@@ -19,17 +19,20 @@ from pydantic import (
 )
 
 from ...core.errors import RequestError
-from ..request.options import FILTER_OPTIONS, Language, Options
+from ..request.options import FILTER_OPTIONS, IdList, Language, Options
+from ..request.periods import Dated
 
 ShelfKind = Literal[
     "for_you", "because", "next_in_series", "new_for_you", "your_authors", "buy_again",
     "left_in_cart", "bought_together", "alike", "your_category", "best_sellers", "search",
-    "trending", "recently_viewed", "wishlist",
+    "trending", "recently_viewed", "wishlist", "picked",
 ]  # fmt: skip
-MOST_SHELVES = 20
+MOST_SHELVES, MOST_PICKED = 20, 1_000
+PlacementName = Annotated[str, Field(min_length=1, max_length=100)]
+PickedIds = Annotated[IdList, Field(max_length=MOST_PICKED)]
 
 
-class ShelfSettings(Options):
+class ShelfSettings(Options, Dated):
     """The settings of one recommendation list (shelf) in a page layout.
 
     Its options override the request's options. Its filters apply as well as the request's filters.
@@ -40,14 +43,20 @@ class ShelfSettings(Options):
     """The name that programs see. By default, the shelf's kind."""
     title: str | Annotated[dict[Language, str], Field(min_length=1)] | None = None
     """The heading, or one heading for each language. By default, that of the shelf's kind."""
+    items: PickedIds = ()
+    """For the kind `picked`: the ids of the items, in order."""
 
     @model_validator(mode="before")
     @classmethod
     def _short(cls, given: Any) -> Any:
-        """Expand a name, such as `"for_you"`, to `{"shelf": "for_you"}`. Reject an `offset`."""
-        if isinstance(given, Mapping) and "offset" in given:
-            raise ValueError("a shelf takes no offset")
-        return {"shelf": given} if isinstance(given, str) else given
+        """Expand a name such as `"for_you"` to `{"shelf": "for_you"}`, and check the keys."""
+        given = {"shelf": given} if isinstance(given, str) else given
+        if isinstance(given, Mapping):
+            for name in {"offset", "personal"} & given.keys():
+                raise ValueError(f"a shelf takes no {name}")
+            if ("items" in given) != (given.get("shelf") == "picked"):
+                raise ValueError("a `picked` shelf needs `items`, and no other shelf takes them")
+        return given
 
     @model_serializer(mode="wrap")
     def _as_given(self, dump: SerializerFunctionWrapHandler) -> Any:
@@ -64,7 +73,25 @@ class ShelfSettings(Options):
         return {name: getattr(self, name) for name in names}
 
 
-PlacementName = Annotated[str, Field(min_length=1, max_length=100)]
+class PickedShelf(Dated):
+    """A hand-picked shelf that is added to a placement, without a settings file."""
+
+    name: str = Field(min_length=1, max_length=100)
+    """Identifies the shelf. A picked shelf with the same name replaces it."""
+    placement: PlacementName = "home"
+    """The placement that shows it. A new name makes a new placement."""
+    title: str | None = Field(default=None, max_length=200)
+    """The heading. By default, "Our picks" in the shopper's language."""
+    items: PickedIds
+    """The ids of the items, in order."""
+
+    def over(self, earlier: ShelfSettings | None) -> ShelfSettings:
+        """Return the shelf's settings, keeping the options of the `earlier` shelf of its name."""
+        own = self.model_dump(exclude={"placement"} if self.title else {"placement", "title"})
+        kept = earlier.model_dump() if earlier else {}
+        return ShelfSettings.model_validate(kept | own | {"shelf": "picked"})
+
+
 Placement = Annotated[
     tuple[ShelfSettings, ...],
     Field(min_length=1, max_length=MOST_SHELVES),
@@ -78,11 +105,11 @@ def default_placements() -> dict[str, Placement]:
     return TypeAdapter(dict[str, Placement]).validate_python(written)
 
 
-def placement_named(name: str, own: Mapping[str, Placement]) -> Placement:
-    """Return the page layout called `name`: the shop's own from `own`, or else the built-in one."""
-    if found := own.get(name) or default_placements().get(name):
+def placement_named(name: str, placements: Mapping[str, Placement]) -> Placement:
+    """Return the placement called `name`, or raise a `RequestError` that lists the choices."""
+    if found := placements.get(name):
         return found
     raise RequestError(
-        f"There is no placement {name[:100]!r}. Choose from: "
-        f"{', '.join(default_placements() | dict(own))}. Or define it under [placements]."
+        f"There is no placement {name[:100]!r}. Choose from: {', '.join(placements)}. "
+        "Or define it under [placements]."
     )

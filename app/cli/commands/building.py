@@ -176,6 +176,8 @@ def print_editors(shop: "Recommender") -> None:
     editors = shop.editors
     if editors.block or editors.pins:
         note(f"Items blocked: {len(editors.block):,}. Titles with pins: {len(editors.pins):,}.")
+    if editors.boosts:
+        note(f"Boosts: {some([boost.name for boost in editors.boosts], 10)}.")
     if unknown := editors.unknown(shop.data.items):
         note(f"Named under [editors], but not in the catalogue: {some(unknown, 10)}")
 

@@ -1,4 +1,4 @@
-"""The commands that maintain a model: `backup`, `restore`, `rollback` and `forget`."""
+"""The commands that maintain a model: `backup`, `restore`, `rollback`, `customer`, `forget`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from typer import Argument, Option
 from ....core.messages import counted
 from ...config import Config
 from ..options import ModelFolder
-from ..output import note
+from ..output import note, print_json
 
 
 def backup(
@@ -76,22 +76,38 @@ def rollback(
         )
 
 
+def customer(
+    model: ModelFolder, customer: Annotated[str, Argument(metavar="ID", help="The customer's id.")]
+) -> None:
+    """Write all that is stored about one customer, as JSON."""
+    from ...operations.customer import customer as stored_about
+
+    print_json(stored_about(model, customer))
+
+
 def forget(
     model: ModelFolder,
-    customer: Annotated[list[str], Option(metavar="ID", help="Whom to erase. May be repeated.")],
+    customer: Annotated[
+        list[str] | None, Option(metavar="ID", help="Whom to erase. May be repeated.")
+    ] = None,
+    session: Annotated[
+        list[str] | None, Option(metavar="ID", help="A guest's session to erase. May be repeated.")
+    ] = None,
     *,
     config: Config,
 ) -> None:
     """Erase a customer from every version of a model, and keep them out of future versions."""
     from ...operations.forget import forget
 
-    done = forget(model, customer, config=config)
+    done = forget(model, customer or (), session=session or (), config=config)
+    if session:
+        note(f"Erased what guests did in {counted(len(session), 'session')}.")
     for id_ in done.unknown:
         note(
             f"Found nobody to erase under {id_!r}. Check the spelling, unless this is a repeat. "
             "Later versions will leave that id out."
         )
-    if erased := [id_ for id_ in customer if id_.strip() not in done.unknown]:
+    if erased := [id_ for id_ in customer or () if id_.strip() not in done.unknown]:
         note(
             f"Checked: no version of {model} holds {', '.join(erased)} ({done.n_versions} kept, "
             f"now at {done.version}), and later ones will not. Your own exports and backups may."

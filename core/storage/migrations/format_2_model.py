@@ -34,6 +34,7 @@ def model(old: Tree) -> Tree:
         "live": old["live"]
         | {
             "variants": _variants(graph["products"]["items"], old["live"]["sold_out"]),
+            "stock_counts": np.zeros(0, np.float32),
             "cancelled": pack(Texts.of([])),
             "stores_customers": not unread,
         },
@@ -97,6 +98,7 @@ def _variants(items: Tree, sold_out: np.ndarray) -> Tree:
         "ids": pack(Texts.of(ids for _, ids in rows)),
         "in_stock": ~np.isin(products, sold_out),
         "on_sale": np.ones(len(rows), bool),
+        "counts": np.full(len(rows), np.nan, np.float32),
     }
 
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from fastapi.testclient import TestClient
 
 from tuijian.app.service import create_app
 from tuijian.app.service.folding import folding
@@ -50,7 +51,7 @@ def test_filters_fields_and_shelves_are_the_librarys(client, shop):
 def test_a_write_to_one_worker_shapes_the_next_list_of_another(connect, copy):
     one, other = connect(copy), connect(copy)
     answers = [one.post(f"/v1/{route}", json=body).json() for route, body in WRITES.items()]
-    assert answers == [*[{"accepted": 1, "repeated": 0}] * 2, {"block": ["B003"], "pins": {}}]
+    assert answers[:2] == [{"accepted": 1, "repeated": 0}] * 2 and answers[2]["block"] == ["B003"]
     assert other.post("/v1/events", json=WRITES["events"]).json() == {"accepted": 0, "repeated": 1}
     answer = other.get("/v1/recommend?session=s").json()
     assert answer["items"][0]["reason_items"] == ["B001"] and not {"B002", "B003"} & {*ids(answer)}
@@ -116,3 +117,30 @@ def test_the_service_folds_by_itself(copy, eventually):
     LiveShop.open(copy).record([VIEW])
     with folding(copy, minutes=0.001):
         eventually(lambda: Artifact(copy, "model").lineage() == [2])
+
+
+def test_an_erasure_hides_the_history_at_once_and_finishes_after_a_restart(
+    connect, copy, eventually
+):
+    stopped = TestClient(create_app(copy), base_url="http://127.0.0.1")  # Runs no background work.
+    assert stopped.get("/v1/customer-data?customer=M0042").json()["exported_events"]
+    answer = stopped.post("/v1/forget", json={"customers": ["M0042"]})
+    assert (answer.status_code, answer.json()) == (202, {"customers": 1, "sessions": 0})
+    listed = stopped.get("/v1/recommend?customer=M0042").json()
+    assert listed["unknown"] == ["M0042"] and all(hit["fallback"] for hit in listed["items"])
+    assert stopped.get("/v1/customer-data?customer=M0042").status_code == 400
+    assert stopped.get("/v1/customer?customer=M0042").json()["items"] == []
+    assert stopped.get("/healthz").json()["problems"] == ["erasure_pending"]
+    restarted = connect(copy)
+    eventually(lambda: restarted.get("/healthz").json()["status"] == "ok")
+    assert not any(b"M0042" in path.read_bytes() for path in copy.rglob("*.*"))
+
+
+def test_results_come_as_csv(connect, copy):
+    client = connect(copy)
+    client.get("/v1/recommend?placement=home&allow=B001")
+    rows = client.get("/v1/results?by=item&format=csv").content.decode("utf-8-sig").splitlines()
+    assert rows[:2] == [
+        "item_id,title,shown,clicks,orders,revenue",
+        "B001,霧港旅館的第七把鑰匙,1,0,0,0.00",
+    ]

@@ -1,10 +1,39 @@
 """The `[run]` and `[serve]` sections of a settings file: threads, cluster and HTTP service."""
 
-from pydantic import Field
+from ipaddress import ip_network
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
 
 from ..core.settings import Settings
 
 MAX_WORKERS = 256
+
+
+def _origin(address: str) -> str:
+    """Spell a site's address as a browser does in its `Origin` header.
+
+    >>> _origin("https://書店.Example:443/")
+    'https://xn--kxtx5p.example'
+    """
+    parts = urlsplit(address.strip())
+    has_more = parts.path.strip("/") or parts.query or parts.username or "*" in address
+    if parts.scheme not in ("http", "https") or not parts.hostname or has_more:
+        raise ValueError("give a site's address without a path, such as https://shop.example")
+    host = (
+        f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname.encode("idna").decode()
+    )
+    is_usual_port = parts.port in (None, {"http": 80, "https": 443}[parts.scheme])
+    return f"{parts.scheme}://{host}" + ("" if is_usual_port else f":{parts.port}")
+
+
+def _network(text: str) -> str:
+    ip_network(text)
+    return text
+
+
+Origin = Annotated[str, AfterValidator(_origin)]
 
 
 class RunSettings(Settings):
@@ -28,6 +57,15 @@ class ServiceSettings(Settings):
     core by default."""
     page: bool = True
     """Whether to serve the web page, and the routes by which it looks up items and customers."""
+    origins: tuple[Origin, ...] = ()
+    """The shop's sites, such as `https://shop.example`. With any, the routes under `/public` exist,
+    and the pages of these sites may call them."""
+    proxies: tuple[Annotated[str, AfterValidator(_network)], ...] = ("127.0.0.1", "::1")
+    """The addresses or networks of the proxies whose `X-Forwarded-For` header is believed."""
+    requests_per_address: int = Field(default=1200, ge=0, le=10**9)
+    """The public requests that one address may make in a minute, on each worker. 0 is no limit."""
+    requests_per_guest: int = Field(default=240, ge=0, le=10**9)
+    """The same for one guest."""
     poll_seconds: float = Field(default=0.5, ge=0.01, le=3600)
     """The time between checks for a new version of the model."""
     timeout_seconds: float = Field(default=10, ge=0.1, le=3600)

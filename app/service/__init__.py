@@ -5,6 +5,7 @@
 
 from ..settings import ServiceSettings
 from .application import create_app
+from .public.signatures import shopper_token
 from .server import serve
 
-__all__ = ["ServiceSettings", "create_app", "serve"]
+__all__ = ["ServiceSettings", "create_app", "serve", "shopper_token"]

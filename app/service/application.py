@@ -1,6 +1,7 @@
 """The FastAPI application: routes, authentication and metrics put together."""
 
 import mimetypes
+import secrets
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
@@ -25,11 +26,15 @@ from ...recommend import Options, Recommender
 from ..settings import ServiceSettings
 from .api_docs import reference_page
 from .auth import Auth, check_tokens
+from .demo_store import demo_store_routes
 from .erasing import erasing
 from .explorer_routes import explorer_routes
 from .lanes import Lanes
 from .live_routes import reporting_routes, writing_routes
 from .metrics import Metrics, Timing
+from .public.gate import PublicGate
+from .public.routes import Storefront, public_routes, rate_limits
+from .public.signatures import ListIds
 from .recommend_routes import recommend_routes
 from .requests import MAX_BODY_BYTES
 from .responses import REFUSALS, Health, Json, encodable, refusal
@@ -44,9 +49,11 @@ def create_app(
     *,
     token: str | None = None,
     read_token: str | None = None,
+    signing_key: str | None = None,
     defaults: Mapping[str, Any] | None = None,
     live: LiveSettings | None = None,
     placements: Mapping[str, Any] | None = None,
+    demo_store: bool = False,
 ) -> FastAPI:
     """Create the HTTP service as an ASGI application, for a server of your own.
 
@@ -61,15 +68,17 @@ def create_app(
         settings: The `[serve]` settings.
         token: The bearer token that requests must send. Without one, only loopback is served.
         read_token: A second token, which may ask for lists and may not write.
+        signing_key: The key with which the shop signs its customers' tokens, for browsers.
         defaults: Options for the requests that do not give their own.
         live, placements: The `[live]` settings, and placements beside those of the folder.
+        demo_store: Also serve the demo's storefront at `/store/`, which lets anyone order.
 
     Raises:
         InputError: If the token is too short, or is missing for a host beyond loopback.
         ArtifactError: If the model cannot be opened.
     """
     settings = settings or ServiceSettings()
-    check_tokens(token, read_token, settings.host)
+    check_tokens(settings, token, read_token, signing_key)
     options = Options.checked(defaults or {})
     shop = open_for_serving(folder, options, live, placements)
     metrics = Metrics(shop)
@@ -94,6 +103,8 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.lanes = lanes = Lanes()
+    if settings.origins:
+        app.add_middleware(PublicGate, settings=settings)
     app.add_middleware(Auth, token=token, read_token=read_token)
     app.add_middleware(Timing, metrics=metrics)
     # FastAPI's own `max_body_size` would apply this middleware three times to each request.
@@ -101,6 +112,14 @@ def create_app(
     # `Auth` does the checking. This only declares the token in OpenAPI.
     private = [Security(HTTPBearer(auto_error=False))] if token else []
     app.include_router(recommend_routes(shop, options, metrics, lanes), dependencies=private)
+    if settings.origins or demo_store:
+        signing_key = signing_key or (secrets.token_hex() if demo_store else None)
+        list_ids = ListIds(token or secrets.token_hex())
+        app.state.rate_limits = rate_limits(settings)
+        storefront = Storefront(shop, options, metrics, lanes, list_ids, signing_key)
+        app.include_router(public_routes(storefront))
+    if demo_store and signing_key:
+        app.include_router(demo_store_routes(shop, signing_key))
     app.include_router(search_routes(shop, options, lanes), dependencies=private)
     app.include_router(writing_routes(shop, lanes), dependencies=private)
     app.include_router(reporting_routes(shop, lanes), dependencies=private)

@@ -13,6 +13,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...core.errors import InputError
+from ..settings import ServiceSettings
 from .responses import refusal
 
 Headers = dict[bytes, bytes]
@@ -42,7 +43,8 @@ _SECURITY_HEADERS = [
 ]
 _PROXY_HEADERS = {b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"}
 _PUBLIC_PATHS = ("/", "/docs", "/openapi.json", "/healthz")
-"""The paths that need no token, besides the files under `/page/`. They reveal no shop data."""
+_PUBLIC_FOLDERS = ("/page/", "/public/", "/store/")
+"""The paths that need no token. They reveal nothing that the shop keeps private."""
 
 
 def is_loopback(host: str) -> bool:
@@ -57,8 +59,11 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def check_tokens(token: str | None, read_token: str | None, host: str) -> None:
-    """Raise `InputError` if a token is weak, or is missing although the host is not loopback."""
+def check_tokens(
+    settings: ServiceSettings, token: str | None, read_token: str | None, signing_key: str | None
+) -> None:
+    """Raise `InputError` if a secret is weak, or there is no token although others can connect."""
+    host = settings.host
     if token is None and not is_loopback(host):
         raise InputError(
             f"Other machines could reach {host}, and lists reveal what customers bought, so it "
@@ -66,12 +71,23 @@ def check_tokens(token: str | None, read_token: str | None, host: str) -> None:
         )
     if read_token is not None and token in (None, read_token):
         raise InputError(f"A token that only reads needs another one that writes. {TOKEN_CURE}")
-    for secret in (token, read_token):
+    if token is None and settings.origins:
+        raise InputError(
+            "With `origins`, a proxy brings the service's port within reach of shoppers, so it "
+            f"needs a token. {TOKEN_CURE}"
+        )
+    if signing_key is not None and signing_key in (token, read_token):
+        raise InputError(
+            "The signing key goes into the shop's theme, so it must differ from the tokens."
+        )
+    for secret in (token, read_token, signing_key):
         if secret is None:
             continue
         is_visible_ascii = all("!" <= character <= "~" for character in secret)
         if len(secret) < SHORTEST_TOKEN or not is_visible_ascii:
-            raise InputError(f"A token is too short, or is not ASCII without spaces. {TOKEN_CURE}")
+            raise InputError(
+                f"A token or key is too short, or is not ASCII without spaces. {TOKEN_CURE}"
+            )
 
 
 class Auth:
@@ -87,7 +103,9 @@ class Auth:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_SECURITY_HEADERS]
+                own = {name for name, _ in message["headers"]}
+                added = [header for header in _SECURITY_HEADERS if header[0] not in own]
+                message["headers"] = [*message["headers"], *added]
             await send(message)
 
         refused = self._refusal(scope) if scope["type"] == "http" else None
@@ -104,10 +122,10 @@ class Auth:
         """
         # Reversed, so that the first value of a repeated header is the one that counts.
         headers: Headers = dict(reversed(scope["headers"]))
-        public = scope["path"] in _PUBLIC_PATHS or scope["path"].startswith("/page/")
+        public = scope["path"] in _PUBLIC_PATHS or scope["path"].startswith(_PUBLIC_FOLDERS)
         if self.token is None:
             cause = _why_not_local(headers)
-            if cause is None and not public:
+            if cause is None and (not public or scope["method"] == "POST"):
                 cause = _why_cross_site(headers)
             return refusal(403, cause) if cause else None
         scheme, _, given = headers.get(b"authorization", b"").partition(b" ")

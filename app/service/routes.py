@@ -45,13 +45,13 @@ class ParsingRoute(APIRoute):
     """A route whose endpoint takes one pydantic model: a `GET`'s query or a `POST`'s JSON body."""
 
     def get_route_handler(self) -> Handler:
-        model = next(iter(get_type_hints(self.endpoint).values()))
+        model = body_model_of(self.endpoint)
 
         async def handle(request: Request) -> Response:
             if request.method == "GET":
                 sent, parse = request.scope["query_string"], _parse_query
             else:
-                sent, parse = await _read_json_body(request), _parse_body
+                sent, parse = await _read_json_body(request), parse_body
             lane = parsing_lane(len(sent))
             if lane is None:
                 return await self.endpoint(parse(model, sent))
@@ -76,11 +76,20 @@ class WritingRoute(ParsingRoute):
         return handle_if_allowed
 
 
-async def _read_json_body(request: Request) -> bytes:
+def body_model_of(endpoint: Callable[..., Any]) -> type[BaseModel]:
+    """Return the pydantic class of an endpoint's first parameter."""
+    return next(iter(get_type_hints(endpoint).values()))
+
+
+async def read_body(request: Request) -> bytes:
     try:
-        body = await request.body()
+        return await request.body()
     except ClientDisconnect:
         raise HTTPException(400, "The connection closed before the body had arrived.") from None
+
+
+async def _read_json_body(request: Request) -> bytes:
+    body = await read_body(request)
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if not (media_type.startswith("application/") and media_type.endswith(("/json", "+json"))):
         raise HTTPException(422, "The body must be sent with `Content-Type: application/json`.")
@@ -108,7 +117,8 @@ def _check_object(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _parse_body(model: type[BaseModel], body: bytes) -> BaseModel:
+def parse_body(model: type[BaseModel], body: bytes) -> BaseModel:
+    """Validate a JSON body as an instance of the pydantic class `model`, or raise a 4xx."""
     if body.count(b"[") > MAX_LISTS:
         raise HTTPException(422, f"The body has more than {MAX_LISTS:,} lists.")
     could_have_too_many_names = len(body) > MAX_NAMES

@@ -76,7 +76,7 @@ def search_routes(live: LiveShop, defaults: Options, lanes: Lanes) -> APIRouter:
                 body["list_id"] = found.list_id
             return Json(with_arm(body, found.arm))
 
-        return await lanes.run(_lane(given.q, request.options, len(facets)), answer)
+        return await lanes.run(search_lane(given.q, request.options, len(facets)), answer)
 
     @routes.get("/search", response_model=Found)
     async def search(query: Annotated[SearchQuery, Query()]) -> Json:
@@ -97,12 +97,12 @@ def search_routes(live: LiveShop, defaults: Options, lanes: Lanes) -> APIRouter:
         def answer() -> Json:
             return Json({"suggestions": suggest(engine, query.q, options)})
 
-        return await lanes.run(_lane(query.q, options), answer)
+        return await lanes.run(search_lane(query.q, options), answer)
 
     return routes
 
 
-def _lane(query: str, options: Options, n_facets: int = 0) -> Lane | None:
+def search_lane(query: str, options: Options, n_facets: int = 0) -> Lane | None:
     """Choose the thread queue for a search. Its time grows with the catalogue, so it gets one."""
     n_filtered = len(options.allow or ()) + len(options.deny)
     filtering = 5 * len(options.where) + 0.5 * len(options.category) + 0.003 * n_filtered

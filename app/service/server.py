@@ -53,9 +53,11 @@ def serve(
     *,
     token: str | None = None,
     read_token: str | None = None,
+    signing_key: str | None = None,
     defaults: Mapping[str, Any] | None = None,
     live: LiveSettings | None = None,
     placements: Mapping[str, Any] | None = None,
+    demo_store: bool = False,
     announce: Callable[[str], None] = print,
 ) -> None:
     """Serve a model over HTTP until Ctrl+C or SIGTERM, and update it with live events at intervals.
@@ -63,14 +65,15 @@ def serve(
     >>> serve("model", ServiceSettings(port=8080))  # doctest: +SKIP
 
     Args:
-        folder, settings, token, read_token, defaults, live, placements: As in `create_app`.
+        folder, settings, defaults, live, placements, demo_store: As in `create_app`.
+        token, read_token, signing_key: The secrets, as in `create_app`.
         announce: Called with the service's URL, once the port is open.
 
     Raises:
         InputError: If `create_app` raises it, or if the port cannot be opened.
     """
     settings = settings or ServiceSettings()
-    check_tokens(token, read_token, settings.host)
+    check_tokens(settings, token, read_token, signing_key)
     # Open the model here first, so that a bad model gives one error and not one for each worker.
     with closing(
         open_for_serving(folder, Options.checked(defaults or {}), live, placements)
@@ -83,6 +86,8 @@ def serve(
         settings,
         token=token,
         read_token=read_token,
+        signing_key=signing_key,
+        demo_store=demo_store,
         defaults=defaults,
         live=live,
         placements=placements,

@@ -81,7 +81,8 @@ def first_list_at(seconds: float) -> int:
 def list_number(list_id: object) -> int | None:
     """Convert a recommendation list's hexadecimal id to a number, or return None if it is invalid.
 
-    An invalid id raises no error, so that the sale that carries it is still accepted.
+    An invalid id raises no error, so that the sale that carries it is still accepted. The
+    signature that the public routes append is ignored.
     """
-    is_list = list_id is not None and re.fullmatch("[0-7][0-9a-f]{15}", str(list_id))
-    return int(str(list_id), 16) if is_list else None
+    found = list_id is not None and re.fullmatch(r"([0-7][0-9a-f]{15})(\.[0-9a-f]+)?", str(list_id))
+    return int(found[1], 16) if found else None

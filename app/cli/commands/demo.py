@@ -16,7 +16,9 @@ def demo(
     out: Annotated[
         Path | None, Option(metavar="MODEL", help="Also save the model, to try other commands on.")
     ] = None,
-    serve: Annotated[bool, Option("--serve", help="Explore the shop in a browser.")] = False,
+    serve: Annotated[
+        bool, Option("--serve", help="Explore the shop and its storefront in a browser.")
+    ] = False,
     port: Port = None,
     *,
     config: Config,
@@ -29,7 +31,7 @@ def demo(
         with TemporaryDirectory(prefix="tuijian-demo-", ignore_cleanup_errors=True) as scratch:
             build_demo(model := out or Path(scratch))
             note("An invented bookshop: every book, author and order is made up.")
-            serve_folder(model, config, port=port)
+            serve_folder(model, config, demo_store=True, port=port, workers=1)
         return
     show_tour(build_demo(out))
     if out:

@@ -41,23 +41,32 @@ def serve(
     serve_folder(model, config, host=host, port=port, workers=workers, page=page)
 
 
-def serve_folder(model: Path, config: Config, **given: Any) -> None:
+def serve_folder(model: Path, config: Config, *, demo_store: bool = False, **given: Any) -> None:
     """Run the HTTP service on the model in a folder, until the service is stopped.
 
     The keywords in `given`, such as `port`, override the `[serve]` section of the settings file.
     """
     from ... import service
     from ...service.auth import READ_TOKEN_VARIABLE, TOKEN_VARIABLE
+    from ...service.public.signatures import SIGNING_KEY_VARIABLE
 
     settings = config.serve.overridden(**given)
+
+    def announce(address: str) -> None:
+        note(f"Serving at {address} (reference: {address}docs)")
+        if demo_store:
+            note(f"Shop in the storefront at {address}store/")
+
     service.serve(
         model,
         settings,
         # Tokens come from the environment, because other users can read a command line.
         token=os.environ.get(TOKEN_VARIABLE),
         read_token=os.environ.get(READ_TOKEN_VARIABLE),
+        signing_key=os.environ.get(SIGNING_KEY_VARIABLE),
+        demo_store=demo_store,
         defaults=config.request.given(),
         live=config.live,
         placements=config.editors.placements,
-        announce=lambda address: note(f"Serving at {address} (reference: {address}docs)"),
+        announce=announce,
     )

@@ -12,6 +12,7 @@ from .catalogue.facts import ready_facts
 from .catalogue.files import listed_if_described, note_lack_of_text, with_items
 from .catalogue.id_resolution import Products
 from .catalogue.items import ItemFacts, read_items, require_columns
+from .catalogue.product_feed import with_feed
 from .conversion import catalogue_frame
 from .customers import read_customers
 from .derivation import IngestResult, derive
@@ -21,8 +22,9 @@ from .opening import naming_all_faults, open_table, several
 from .records import Memory, Records
 from .schema.mapping import find_headers
 from .settings import DEFAULTS, IngestSettings
+from .sources.downloads import is_address
 from .sources.files import Source
-from .table.reader import Reader
+from .table.reader import MappedTable, Reader
 from .table.report import IngestReport
 
 
@@ -105,6 +107,8 @@ def read_records(
         note_lack_of_text(records.items, reader.report)
     if not isinstance(items, Catalogue) and "map" not in memory.options:
         reader.check_choices()
+    earlier = memory.records
+    records = replace(records, feed_items=earlier.feed_items, feed_variants=earlier.feed_variants)
     return _finished(records, reader)
 
 
@@ -126,22 +130,48 @@ def read_changes(
     """
     reader = Reader(settings, earlier_encoding=earlier_encoding, is_update=True)
     memory = Memory(records, {} if file_times is None else file_times)
-    unlisted = catalogue_frame(
-        catalogue.aligned(catalogue.ids.take((~catalogue.listed).nonzero()[0]))
-    )
-
-    def known(facts: pl.DataFrame) -> pl.DataFrame:
-        listed = facts.filter(~pl.col("item_id").is_in(unlisted["item_id"].implode()) | "listed")
-        return pl.concat([listed, unlisted.join(listed, "item_id", "anti")], how="diagonal")
-
     with naming_all_faults(reader, items, events, customers):
         if items is not None:
             table = open_table(reader, items, "items")
-            products, variants = read_items(table, Products(known(records.items)))
-            facts = ItemFacts(listed_if_described(products, records, table), variants)
+            facts = _changed_items(table, records, catalogue)
             records, _ = with_items(records, table, facts, memory)
-        records = _with_events(records, reader, events, known(records.items))
+        records = _with_events(records, reader, events, _known(records, catalogue))
         return _finished(_with_customers(records, reader, customers), reader)
+
+
+def read_feed(
+    records: Records,
+    catalogue: Catalogue,
+    address: str,
+    settings: IngestSettings,
+    earlier_encoding: str | None = None,
+) -> FilesRead | None:
+    """Fetch a product feed, and add its news to the stored rows. Return None if it has no news.
+
+    The other arguments are those of `read_changes`.
+    """
+    if "://" in address and not is_address(address):
+        raise InputError("Its address must start with https:// or http://.")
+    reader = Reader(settings, earlier_encoding=earlier_encoding, is_update=True)
+    table = open_table(reader, address, "items")
+    table.require_rows()
+    merged = with_feed(records, table, _changed_items(table, records, catalogue))
+    return None if merged is records else _finished(merged, reader)
+
+
+def _changed_items(table: MappedTable, records: Records, catalogue: Catalogue) -> ItemFacts:
+    products, variants = read_items(table, Products(_known(records, catalogue)))
+    return ItemFacts(listed_if_described(products, records, table), variants)
+
+
+def _known(records: Records, catalogue: Catalogue) -> pl.DataFrame:
+    """Return the stored catalogue rows, and a row for each item that only events have named."""
+    unlisted = catalogue_frame(
+        catalogue.aligned(catalogue.ids.take((~catalogue.listed).nonzero()[0]))
+    )
+    is_unlisted = pl.col("item_id").is_in(unlisted["item_id"].implode())
+    listed = records.items.filter(~is_unlisted | "listed")
+    return pl.concat([listed, unlisted.join(listed, "item_id", "anti")], how="diagonal")
 
 
 def _with_events(

@@ -44,6 +44,9 @@ class Records:
     may_hold_woo_counters: bool = False
     """Whether an older release, which used WooCommerce's counters as customer ids, read some of the
     lines."""
+    feed_items: pl.DataFrame = field(default_factory=pl.DataFrame)
+    feed_variants: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The products and variants of the last fetch of `[live] feed`."""
     listed_at: float | None = None
     """The time of the full catalogue file that was just read, if any. This field is not saved."""
 
@@ -60,6 +63,8 @@ class Records:
             "lines": lines.frame.drop("file", "row"),
             **{name: values.to_frame(name) for name, values in lines.names.items()},
         }
+        if len(self.feed_items):
+            frames |= {"feed_items": self.feed_items, "feed_variants": self.feed_variants}
         tables = {name: _as_parquet(frame) for name, frame in frames.items()}
         return SavedRecords(tables, self.attributes, self.has_catalogue, self.may_hold_woo_counters)
 
@@ -114,6 +119,8 @@ class SavedRecords:
             has_catalogue=self.has_catalogue,
             user_ids=frames.get("user_ids", NO_USER_IDS),
             may_hold_woo_counters=self.may_hold_woo_counters,
+            feed_items=frames.get("feed_items", pl.DataFrame()),
+            feed_variants=frames.get("feed_variants", pl.DataFrame()),
         )
 
 

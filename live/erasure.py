@@ -114,6 +114,8 @@ def _erase(
         note_deletion(journal)
     _erase_lists(history, customers, spans)
     delete_clicks(history, pl.col("seq").is_in(numbers.implode()))
+    order_ids = pl.concat(events)["order_id"].drop_nulls().unique().to_list()
+    delete_rows(journal, {"deliveries": "order_id"}, order_ids)
     for rows in events:
         _erase_events(history, rows)
     keys = [*(f"c:{id_}" for id_ in customers), *(f"s:{id_}" for id_ in sessions)]

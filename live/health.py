@@ -13,10 +13,12 @@ from .storage.database import DAMAGE_NOTE
 
 Problem = Literal[
     "version_unusable", "journal_unreadable", "journal_damaged", "journal_unwritable",
-    "disk_full", "fold_failed", "fold_overdue", "erasure_pending",
+    "disk_full", "fold_failed", "fold_overdue", "feed_failed", "erasure_pending",
 ]  # fmt: skip
 FOLD_RUNNING, FOLD_FAILED = "fold.running", "fold.failed"
 """Empty files in the model's folder, by which all workers learn how the last fold ended."""
+FEED_FAILED = "feed.failed"
+"""A file in the model's folder that says why the last fetch of `[live] feed` was left out."""
 LEAST_FREE_BYTES = 100_000_000
 
 
@@ -37,6 +39,7 @@ def problems(shop: LiveShop) -> list[Problem]:
         "disk_full": free_bytes < LEAST_FREE_BYTES,
         "fold_failed": last_fold_failed(artifact),
         "fold_overdue": interval and unfolded and time.time() - unfolded > 2 * interval,
+        "feed_failed": (artifact.folder / FEED_FAILED).exists(),
         "erasure_pending": state.erasures.requested,
     }
     return [problem for problem, is_present in found.items() if is_present]
@@ -70,6 +73,16 @@ def last_fold_failed(artifact: Artifact) -> bool:
 def note_failed_fold(artifact: Artifact) -> None:
     with suppress(OSError):  # A full disk is reported by itself.
         (artifact.folder / FOLD_FAILED).touch()
+
+
+def note_feed(artifact: Artifact, failure: str | None) -> None:
+    """Store why the product feed could not be used, or with None that it could."""
+    path = artifact.folder / FEED_FAILED
+    with suppress(OSError):
+        if failure:
+            path.write_text(failure, "utf-8", errors="replace")
+        else:
+            path.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -63,7 +63,7 @@ class LiveSettings(Settings):
     """An event with no `list_id` is credited to a list that showed its item within this time."""
     fold_minutes: float = Field(default=60, ge=0, le=525_600)
     """The minutes between two folds of `tuijian serve`. With 0, the service never folds."""
-    feed: str = ""
+    feed: str = Field(default="", repr=False)
     """The address or path of a catalogue, such as a product feed, to read at each fold."""
     experiment: ExperimentSettings | None = None
 

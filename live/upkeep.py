@@ -121,6 +121,10 @@ def discard_events(history: History, since: float) -> int:
         archive.write(part, day, events.filter(~late).with_columns(handover))
     delete_events(journal, found[0]["seq"].to_list())
     with journal.writing() as connection:
+        # A webhook that is delivered again must bring its discarded events back.
+        connection.execute(
+            "DELETE FROM deliveries WHERE order_id IS NOT NULL AND received >= ?", [since]
+        )
         query = (
             "SELECT DISTINCT session FROM handovers JOIN events USING (seq) WHERE signed_in >= ?"
         )

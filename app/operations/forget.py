@@ -16,9 +16,11 @@ from ...core.messages import some
 from ...core.storage.artifact import BRIEF_LOCK, LOCK, POINTER, POLICIES, Folder
 from ...core.storage.manifest import files_of
 from ...live.erasure import ORDER_LINE, erase, erase_sessions
+from ...live.health import FEED_FAILED
 from ...live.requested_erasures import RequestedErasures
 from ...live.storage.archive import Archive
 from ...live.storage.database import FILES
+from ...live.storage.feed_address import FEED_ADDRESS
 from ...live.storage.history import History
 from ...live.storage.ids import session_id
 from ...live.storage.journal import Journal
@@ -220,7 +222,8 @@ def _verify(store: ModelStore, ids: Collection[str]) -> None:
     copies += [
         store.path(version) for version in lineage if policies.broken_by(store.model(version), mark)
     ]
-    own = {store.folder / name for name in (POINTER, LOCK, BRIEF_LOCK, POLICIES, *FILES)}
+    names = POINTER, LOCK, BRIEF_LOCK, POLICIES, FEED_ADDRESS, FEED_FAILED, *FILES
+    own = {store.folder / name for name in names}
     own.update(Archive(Journal(store)).files().values())
     own.update(*(files_of(store.path(version)) for version in lineage))
     strays = (path for path in sorted(store.folder.rglob("*")) if path not in own)

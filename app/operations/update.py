@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
-from functools import partial
 
 import polars as pl
 
 from ...core.data.dataset import Catalogue
-from ...core.errors import InputError
 from ...core.runtime.progress import step
 from ...core.storage.artifact import Folder
 from ...ingest import IngestSettings, Source, read_changes
@@ -28,6 +26,7 @@ from ..store.model_store import ModelStore
 from ..store.policies import Policies
 from ..store.saved_model import SavedModel
 from .build import Report
+from .product_feed import feed_news
 from .results import store_results
 
 _OF_THE_SHOP = ("guest_ids", "exclude", "keep", "attributes", "kept_columns")
@@ -90,29 +89,24 @@ def update(
         _check_journal(store, latest, journal)
         journal.remember(config.live)
         is_tidy, mark = _tidy(store, journal, latest), journal.mark()
-        product_feed = None if has_files else journal.settings().feed or None
-        if is_fold and mark == latest.live.mark and not product_feed:
+        news = None if has_files else feed_news(store, latest, combined)
+        if is_fold and mark == latest.live.mark and not news:
             editors.check(latest.columns())
             editors = (
                 policies.write(store, editors) if editors.model_fields_set else policies.editors
             )
             return Recommender(latest, store.current(), editors)
         with step("Reading the files"):
-            read_with = partial(
-                read_changes,
+            reading = news or read_changes(
                 latest.records(),
                 catalogue,
+                items,
+                events,
+                customers,
                 settings=combined,
                 file_times=policies.catalogue_times,
                 earlier_encoding=stored.encoding,
             )
-            feed_fault = None
-            try:
-                reading = read_with(product_feed or items, events, customers)
-            except InputError as fault:
-                if not product_feed:
-                    raise
-                feed_fault, reading = fault, read_with()  # A broken feed holds up no live event.
             feed = Feed.read(store, combined, goal)
             read, erased = policies.derive(feed, *reading)
         if not is_fold or reading.report.files:
@@ -130,8 +124,6 @@ def update(
         shop = store.publish(latest, policies, editors, earlier)
         if not (is_tidy and is_fold):
             _tidy(store, journal, latest)
-        if feed_fault:
-            raise InputError(f"[live] feed was left out of this update. {feed_fault}")
         has_deleted_views = journal.mark().deletions != feed.mark.deletions
     return update(model) if has_deleted_views else shop
 

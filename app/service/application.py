@@ -27,6 +27,7 @@ from .api_docs import reference_page
 from .auth import Auth, check_tokens
 from .erasing import erasing
 from .explorer_routes import explorer_routes
+from .hooks.routes import check_secret, hook_routes
 from .lanes import Lanes
 from .live_routes import reporting_routes, writing_routes
 from .metrics import Metrics, Timing
@@ -44,6 +45,7 @@ def create_app(
     *,
     token: str | None = None,
     read_token: str | None = None,
+    webhook_secret: str | None = None,
     defaults: Mapping[str, Any] | None = None,
     live: LiveSettings | None = None,
     placements: Mapping[str, Any] | None = None,
@@ -61,6 +63,7 @@ def create_app(
         settings: The `[serve]` settings.
         token: The bearer token that requests must send. Without one, only loopback is served.
         read_token: A second token, which may ask for lists and may not write.
+        webhook_secret: The key that signs the shop's webhooks. Without it, all are refused.
         defaults: Options for the requests that do not give their own.
         live, placements: The `[live]` settings, and placements beside those of the folder.
 
@@ -70,6 +73,7 @@ def create_app(
     """
     settings = settings or ServiceSettings()
     check_tokens(token, read_token, settings.host)
+    check_secret(webhook_secret)
     options = Options.checked(defaults or {})
     shop = open_for_serving(folder, options, live, placements)
     metrics = Metrics(shop)
@@ -104,6 +108,7 @@ def create_app(
     app.include_router(search_routes(shop, options, lanes), dependencies=private)
     app.include_router(writing_routes(shop, lanes), dependencies=private)
     app.include_router(reporting_routes(shop, lanes), dependencies=private)
+    app.include_router(hook_routes(shop, lanes, webhook_secret))
 
     @app.get("/healthz", response_model=Health, response_model_exclude_defaults=True)
     def health() -> Health:

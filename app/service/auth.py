@@ -42,7 +42,7 @@ _SECURITY_HEADERS = [
 ]
 _PROXY_HEADERS = {b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"}
 _PUBLIC_PATHS = ("/", "/docs", "/openapi.json", "/healthz")
-"""The paths that need no token, besides the files under `/page/`. They reveal no shop data."""
+"""The paths that need no token, besides `/page/` and the signed `/hooks/`. None reveals data."""
 
 
 def is_loopback(host: str) -> bool:
@@ -104,7 +104,7 @@ class Auth:
         """
         # Reversed, so that the first value of a repeated header is the one that counts.
         headers: Headers = dict(reversed(scope["headers"]))
-        public = scope["path"] in _PUBLIC_PATHS or scope["path"].startswith("/page/")
+        public = scope["path"] in _PUBLIC_PATHS or scope["path"].startswith(("/page/", "/hooks/"))
         if self.token is None:
             cause = _why_not_local(headers)
             if cause is None and not public:

@@ -5,11 +5,12 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from threading import Event, Lock, Thread
 
 from ...core.storage.artifact import Artifact, Folder
-from ...live.health import FOLD_RUNNING, note_failed_fold
+from ...live.health import FEED_FAILED, FOLD_RUNNING, note_failed_fold
+from ...live.storage.feed_address import FEED_ADDRESS
 from ...live.storage.journal import Journal
 from .metrics import SHARED_FOLDER_VARIABLE
 
@@ -52,12 +53,15 @@ class _Folds:
         while not self._stopped.wait(wait):
             wait = later_waits
             with closing(Journal(self._artifact)) as journal:
-                if not (journal.path.exists() and journal.writable):
+                has_feed = (self._artifact.folder / FEED_ADDRESS).exists()
+                if not ((journal.path.exists() or has_feed) and journal.writable):
                     continue
             cause = self._fold()
             if cause and not self._stopped.is_set():
                 note_failed_fold(self._artifact)
                 log.error("The fold failed. %s", cause)
+            with suppress(OSError):
+                log.error("%s", (self._artifact.folder / FEED_FAILED).read_text("utf-8"))
 
     def stop(self) -> None:
         """Stop the periodic model updates, and terminate an update that is running.

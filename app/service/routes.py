@@ -76,11 +76,15 @@ class WritingRoute(ParsingRoute):
         return handle_if_allowed
 
 
-async def _read_json_body(request: Request) -> bytes:
+async def read_body(request: Request) -> bytes:
     try:
-        body = await request.body()
+        return await request.body()
     except ClientDisconnect:
         raise HTTPException(400, "The connection closed before the body had arrived.") from None
+
+
+async def _read_json_body(request: Request) -> bytes:
+    body = await read_body(request)
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if not (media_type.startswith("application/") and media_type.endswith(("/json", "+json"))):
         raise HTTPException(422, "The body must be sent with `Content-Type: application/json`.")

@@ -27,6 +27,7 @@ from .application import create_app, open_for_serving
 from .auth import check_tokens
 from .connections import HttpConnection, connection_limit
 from .folding import folding
+from .hooks.routes import check_secret
 from .metrics import SHARED_FOLDER_VARIABLE
 
 SWITCH_SECONDS = 5e-5
@@ -53,6 +54,7 @@ def serve(
     *,
     token: str | None = None,
     read_token: str | None = None,
+    webhook_secret: str | None = None,
     defaults: Mapping[str, Any] | None = None,
     live: LiveSettings | None = None,
     placements: Mapping[str, Any] | None = None,
@@ -64,6 +66,7 @@ def serve(
 
     Args:
         folder, settings, token, read_token, defaults, live, placements: As in `create_app`.
+        webhook_secret: As in `create_app`.
         announce: Called with the service's URL, once the port is open.
 
     Raises:
@@ -71,6 +74,7 @@ def serve(
     """
     settings = settings or ServiceSettings()
     check_tokens(token, read_token, settings.host)
+    check_secret(webhook_secret)
     # Open the model here first, so that a bad model gives one error and not one for each worker.
     with closing(
         open_for_serving(folder, Options.checked(defaults or {}), live, placements)
@@ -83,6 +87,7 @@ def serve(
         settings,
         token=token,
         read_token=read_token,
+        webhook_secret=webhook_secret,
         defaults=defaults,
         live=live,
         placements=placements,

@@ -141,7 +141,7 @@ def without_exported(
         | (RETURN & among(by_shopper(time // DAY), refunded_next_day))
         | (is_sale & among(by_shopper(pl.lit(0)), loose.filter(time.is_null())))
     )
-    live = live.filter(~matched)
+    live = live.filter(~matched & ~_returns_of_cancelled(live, exported))
     if zone_known:
         return live
     # The file's clock may be in any time zone, so the same sale may seem to be on another day.
@@ -155,6 +155,20 @@ def without_exported(
     pairs = sales.lazy().join(stated.lazy(), "shopper")
     same = pairs.filter(near, pl.col("loose") | ~pl.col("order")).select("place").collect()
     return live.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(same["place"].implode()))
+
+
+def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Series:
+    """Mark the live returns of the order lines that a file has cancelled.
+
+    The sale is dropped, so its return would otherwise be taken from an earlier sale of that item.
+    """
+    returns = (
+        live.with_row_index("place").filter(RETURN).select("place", "order", "item", "customer")
+    )
+    cancelled = exported.filter("counts", _CANCELLED, ~RETURN).select("order", "item", "customer")
+    is_same_buyer = (pl.col("customer") == pl.col("customer_right")).fill_null(value=True)
+    places = returns.join(cancelled, ["order", "item"]).filter(is_same_buyer)["place"]
+    return pl.int_range(len(live), dtype=pl.UInt32, eager=True).is_in(places.implode())
 
 
 def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:

@@ -1,16 +1,23 @@
 """Download a source that is an http(s) address to a temporary file."""
 
+import logging
 import os
 import re
 import tempfile
 import time
 import weakref
+from contextvars import ContextVar, copy_context
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from typing import IO, TypeGuard
+from urllib.parse import quote, unquote
 
 from ...core.errors import InputError
 from . import limits
+
+_ADDRESS = re.compile(r"(?i)(https?://)(?:[^/?#]*@)?([^/?#@]*)([^?#@]*)(?:[?#].*)?", re.DOTALL)
+_HOST = re.compile(r"(?:[^:]*|\[.*\])(?::[0-9]*)?")
+_is_fetching = ContextVar("is_fetching", default=False)
 
 
 class Download(os.PathLike[str]):
@@ -25,7 +32,7 @@ class Download(os.PathLike[str]):
         descriptor, self._path = tempfile.mkstemp(prefix="tuijian-")
         weakref.finalize(self, Path(self._path).unlink, missing_ok=True)
         with os.fdopen(descriptor, "wb") as file:
-            last_modified = _fetch(address, self._name, file)
+            last_modified = copy_context().run(_fetch, address, self._name, file)
         if (when := parsedate_tz(last_modified)) and 1970 < when[0] < 3000:
             os.utime(self._path, (time.time(), mktime_tz(when)))
 
@@ -41,8 +48,29 @@ def is_address(source: object) -> TypeGuard[str]:
 
 
 def public_address(address: str) -> str:
-    """Return an address without its password and its query, which may hold a secret key."""
-    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", address)
+    """Return an address without its password and its query, which may hold a secret key.
+
+    If a password has an unescaped `/`, `?` or `#`, its end is unknown, and nothing is shown.
+    """
+    parts = _ADDRESS.fullmatch(address)
+    return "".join(parts.groups()) if parts and _HOST.fullmatch(parts[2]) else "The address"
+
+
+def without_credentials(message: str, address: str) -> str:
+    """Mask in a message the user, the password and the query's values of an address."""
+    user = re.search(r"://([^/?#]*)@", address)
+    values = [pair.partition("=")[2] or pair for pair in address.partition("?")[2].split("&")]
+    values += user[1].split(":", 1) if user else []
+    spellings = {spelt for value in values for spelt in (value, unquote(value), quote(value))}
+    for secret in sorted(spellings, key=len, reverse=True):
+        if len(secret) > 3:  # A shorter value, as in `page=1`, would mask the message's own words.
+            message = message.replace(secret, "***")
+    return message
+
+
+def _is_not_of_a_download(record: logging.LogRecord) -> bool:
+    """Filter httpx's log, which gives each request's whole address."""
+    return not _is_fetching.get()
 
 
 def _fetch(address: str, name: str, file: IO[bytes]) -> str:
@@ -52,6 +80,8 @@ def _fetch(address: str, name: str, file: IO[bytes]) -> str:
     """
     import httpx
 
+    logging.getLogger("httpx").addFilter(_is_not_of_a_download)
+    _is_fetching.set(True)
     deadline = time.monotonic() + limits.DOWNLOAD_SECONDS
     too_slow = InputError(
         f"{name} timed out. A server may be silent for {limits.SILENT_SECONDS:g} seconds, and a "
@@ -83,5 +113,8 @@ def _fetch(address: str, name: str, file: IO[bytes]) -> str:
                     raise InputError(f"{name} has pages without end. Check the address.")
     except httpx.TimeoutException:
         raise too_slow from None
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as fault:
+    except (httpx.InvalidURL, UnicodeError):  # Their messages quote a part of the address.
+        cure = "Check the address, and write any / ? # or @ in a password with % escapes."
+        raise InputError(f"{name} cannot be fetched. {cure}") from None
+    except httpx.HTTPError as fault:
         raise InputError(f"{name} cannot be fetched ({fault}). Check the address.") from None

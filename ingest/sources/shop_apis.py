@@ -73,11 +73,19 @@ def shopify_order(order: ApiObject) -> list[Row]:
     rows = [event(line, order.get("created_at"), line.get("quantity")) for line in lines]
     lines_by_id = {_cell(line.get("id")): line for line in lines}
     for refund in objects(order.get("refunds")):
-        for refunded in objects(refund.get("refund_line_items")):
-            if line := lines_by_id.get(_cell(refunded.get("line_item_id"))):
-                quantity = f"-{_cell(refunded.get('quantity'))}"
-                rows.append(event(line, refund.get("created_at"), quantity))
+        for refunded in shopify_refund(refund):
+            if line := lines_by_id.get(refunded["line_id"]):
+                rows.append(event(line, refunded["time"], f"-{refunded['quantity']}"))
     return rows
+
+
+def shopify_refund(refund: ApiObject) -> list[Row]:
+    """Return the order line's id, the quantity and the time of each line of a Shopify refund."""
+    time = refund.get("created_at")
+    return [
+        _row(line_id=line.get("line_item_id"), quantity=line.get("quantity"), time=time)
+        for line in objects(refund.get("refund_line_items"))
+    ]
 
 
 def _shopify_price(line: ApiObject) -> object:

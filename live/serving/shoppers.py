@@ -239,10 +239,11 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[St
         ),
         clock,
     )
+    lines = [row for row in lines if not _is_cancelled(model, row, customer)]
     purchases = [row for row in lines if row.event == "purchase"]
     position = model.graph.customers.customers.ids.index(customer) if customer else -1
     stored = _stored_sales(model, position, {row.item for row in rows})
-    yield from _new_purchases(model, purchases, stored, customer)
+    yield from _new_purchases(model, purchases, stored)
     nameless = {(row.received, row.order_id) for row in rows if row.source == _RETURN}
     for row in lines[len(purchases) :]:
         of_item = stored.get(row.item, ())
@@ -256,7 +257,7 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[St
 
 
 def _new_purchases(
-    model: Model, purchases: Sequence[EventRow], stored: dict[str, list[_Stored]], customer: str
+    model: Model, purchases: Sequence[EventRow], stored: dict[str, list[_Stored]]
 ) -> Iterator[Step]:
     """Yield the purchases that are not among the `stored` sales, and any change of quantity."""
     clock = model.live.clock
@@ -266,8 +267,7 @@ def _new_purchases(
         sales = [one for one in stored.get(row.item, ()) if one.quantity > 0]
         same = [one for one in sales if _is_order(one, row.order_id, day)]
         same_day = (not one.order_id and one.time // DAY in (day, NO_TIME // DAY) for one in sales)
-        keys = (f"{row.order_id}\n{row.item}\n{buyer}" for buyer in ("", customer))
-        if any(same_day) or any(model.live.cancelled.position(key) >= 0 for key in keys):
+        if any(same_day):
             continue
         if row.gift:
             yield Step(row.item, "gift", None, None, 1.0, clock.local(row.time))
@@ -281,6 +281,12 @@ def _new_purchases(
             yield Step(
                 item, "purchase" if added > 0 else "return", None, None, abs(added), first_time
             )
+
+
+def _is_cancelled(model: Model, row: EventRow, customer: str) -> bool:
+    """Return whether a file has cancelled the order line of a live purchase or return."""
+    keys = (f"{row.order_id}\n{row.item}\n{buyer}" for buyer in ("", customer))
+    return any(model.live.cancelled.position(key) >= 0 for key in keys)
 
 
 def _is_same_return(row: EventRow, stored: _Stored, clock: ShopClock) -> bool:

@@ -11,11 +11,12 @@ from ...core.storage.tombstones import Tombstones
 from ..settings import LiveSettings
 from .assignments import Draw, add_draws, note_missed, note_served, share_draws
 from .database import Database, insert
+from .feed_address import remember_feed
 from .visits import settle_new_events
 
 SIGN_IN_SECONDS = 300
 """A request adds no sign-in if its session's last event is the same customer's, and this recent."""
-REMEMBERED = ("keep_days", "credit_hours", "delete_views_after_days", "feed")
+REMEMBERED = ("keep_days", "credit_hours", "delete_views_after_days")
 """The `[live]` settings that the journal keeps for the folds, which run without a settings file."""
 
 MARK = """
@@ -187,6 +188,8 @@ class Journal(Database):
 
         Later updates of the model need them, and run without a settings file.
         """
+        if "feed" in settings.model_fields_set and self.writable:
+            remember_feed(self.artifact, settings.feed)
         given = settings.model_dump(include={*REMEMBERED}, exclude_unset=True)
         if given and self.writable and self.settings().model_dump(include={*given}) != given:
             with self.writing() as connection:

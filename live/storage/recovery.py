@@ -120,6 +120,9 @@ def _salvage(journal: Journal, target: Connection, *, keep_numbers: bool) -> Non
     for table in "experiments", "assignments", "sightings":
         with suppress(ArtifactError):
             insert(target, table, journal.rows(f"SELECT * FROM {table}"))
+    with suppress(ArtifactError):
+        states = journal.rows("SELECT * FROM deliveries")
+        target.executemany("REPLACE INTO deliveries VALUES (?, ?, ?, ?)", states)
 
 
 def _readable(journal: Journal, table: str, key: str, columns: str, after: int) -> list[tuple]:

@@ -49,6 +49,15 @@ CREATE TABLE changes (
     UNIQUE (item, variant, fact)
 );
 
+-- What webhooks last said about each order and product.
+CREATE TABLE deliveries (
+    subject TEXT PRIMARY KEY,
+    received REAL NOT NULL,
+    order_id TEXT,  -- as in `events`. It is null for a product.
+    state TEXT NOT NULL  -- as JSON
+);
+CREATE INDEX orders_by_delivery ON deliveries (received) WHERE order_id IS NOT NULL;
+
 CREATE TABLE lists (
     id INTEGER PRIMARY KEY,  -- the time in milliseconds, followed by 20 bits of a counter
     placement TEXT NOT NULL,

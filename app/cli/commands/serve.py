@@ -48,6 +48,7 @@ def serve_folder(model: Path, config: Config, **given: Any) -> None:
     """
     from ... import service
     from ...service.auth import READ_TOKEN_VARIABLE, TOKEN_VARIABLE
+    from ...service.hooks.routes import SECRET_VARIABLE
 
     settings = config.serve.overridden(**given)
     service.serve(
@@ -56,6 +57,7 @@ def serve_folder(model: Path, config: Config, **given: Any) -> None:
         # Tokens come from the environment, because other users can read a command line.
         token=os.environ.get(TOKEN_VARIABLE),
         read_token=os.environ.get(READ_TOKEN_VARIABLE),
+        webhook_secret=os.environ.get(SECRET_VARIABLE) or None,
         defaults=config.request.given(),
         live=config.live,
         placements=config.editors.placements,

@@ -1,0 +1,1 @@
+"""Signed webhooks from Shopify and WooCommerce, which become live events and item changes."""

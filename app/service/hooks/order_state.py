@@ -1,0 +1,115 @@
+"""Work out which purchases and returns bring the journal up to an order's newest state.
+
+A webhook states a whole order. Only the difference from the remembered state becomes events, so a
+repeated delivery adds nothing. A cancellation is a return of every unit that is left.
+"""
+
+from typing import Any
+
+import xxhash
+from pydantic import BaseModel
+
+Event = dict[str, Any]
+"""The fields of a `LiveEvent`, except its shopper."""
+
+
+class Line(BaseModel):
+    """All the units of one variant in an order."""
+
+    item_id: str
+    quantity: float
+    price: float | None
+    line_ids: list[str] = []
+    """The shop's ids of the order lines, by which a refund names them."""
+    returned: float = 0
+    is_undone: bool = False
+    """Whether the order was cancelled, or the line was removed from the order."""
+
+
+class Refund(BaseModel):
+    line_id: str
+    quantity: float
+    time: float | None
+    is_recorded: bool = False
+
+
+class OrderState(BaseModel):
+    """What has been recorded of one order. It names no customer and no session."""
+
+    name: str = ""
+    """The order's id in the shop's exports. It is blank until the order itself has arrived."""
+    updated: float = 0
+    cancelled: bool = False
+    reopenings: int = 0
+    lines: dict[str, Line] = {}
+    """By key, which is the shop's id of the variant or else of the product."""
+    refunds: dict[str, Refund] = {}
+
+    @property
+    def order_id(self) -> str:
+        return f"{self.name} ({self.reopenings + 1})" if self.reopenings else self.name
+
+    def keys_by_line_id(self) -> dict[str, str]:
+        return {id_: key for key, line in self.lines.items() for id_ in line.line_ids}
+
+    def restate(self, lines: dict[str, Line], created: float | None) -> list[Event]:
+        """Take over the order's present `lines`, and return the new purchases and returns."""
+        events = []
+        if not self.cancelled and any(
+            self.lines[key].is_undone for key in self.lines.keys() & lines
+        ):
+            events += self._reopen()
+        has_changed = False
+        for key, new in lines.items():
+            old = self.lines.get(key)
+            if old is None:
+                self.lines[key], has_changed = new, True
+            elif not old.is_undone:
+                has_changed |= (old.quantity, old.price) != (new.quantity, new.price)
+                old.quantity, old.price, old.line_ids = new.quantity, new.price, new.line_ids
+        if has_changed:  # A purchase that is sent again replaces the earlier one.
+            events += [self._event("purchase", line, created) for line in self.lines.values()]
+        events += self.record_refunds()
+        for key, line in self.lines.items():
+            if self.cancelled or key not in lines:
+                line.is_undone = True
+                events += self._take_back(key, line.quantity, self.updated or None)
+        return events
+
+    def record_refunds(self) -> list[Event]:
+        """Return a return for each refund that is new. A refund waits until its line is known."""
+        keys, events = self.keys_by_line_id(), []
+        for refund in self.refunds.values():
+            if not refund.is_recorded and refund.line_id in keys:
+                refund.is_recorded = True
+                events += self._take_back(keys[refund.line_id], refund.quantity, refund.time)
+        return events
+
+    def _reopen(self) -> list[Event]:
+        """Return all units that are left, and start the order afresh under another id.
+
+        A return cannot be withdrawn. Under the old id, an exported line would replace the new
+        purchase, and the return would then cancel that line.
+        """
+        events = []
+        for key, line in self.lines.items():
+            events += self._take_back(key, line.quantity, self.updated or None)
+        for refund in self.refunds.values():
+            refund.is_recorded = False
+        self.lines = {}
+        self.reopenings += 1
+        return events
+
+    def _take_back(self, key: str, quantity: float, time: float | None) -> list[Event]:
+        """Return the event that returns up to `quantity` units of a line, if any are left."""
+        line = self.lines[key]
+        quantity = min(quantity, line.quantity - line.returned)
+        if quantity <= 0:
+            return []
+        line.returned += quantity
+        event_id = xxhash.xxh3_128_hexdigest(f"{self.order_id}\n{key}\n{line.returned}".encode())
+        return [self._event("return", line, time) | {"quantity": quantity, "event_id": event_id}]
+
+    def _event(self, event: str, line: Line, time: float | None) -> Event:
+        own = line.model_dump(include={"item_id", "quantity", "price"})
+        return own | {"event": event, "order_id": self.order_id, "time": time}

@@ -1,0 +1,117 @@
+"""Take from a product feed only what has changed since the previous fetch.
+
+A feed is often hours old, so a value that it merely repeats must not undo a live change or a newer
+file. Such a value only fills a blank, and gets no time. The records keep the previous fetch.
+"""
+
+from dataclasses import replace
+
+import polars as pl
+
+from ...core.arrays import DAY
+from ...core.data.live_state import STOCK_FACTS
+from ..records import Records
+from ..sources.files import written_at
+from ..table.reader import MappedTable
+from .facts import changed, ready_facts, stamped
+from .items import ItemFacts
+from .variants import with_file_variants
+
+_PRODUCT, _VARIANT = ["item_id"], ["item_id", "ids"]
+
+
+def with_feed(records: Records, table: MappedTable, fetched: ItemFacts) -> Records:
+    """Merge a feed's news into the records. Without any news, return the same records.
+
+    Raises `InputError` if the feed has lost more than half of its products.
+    """
+    products = fetched.products.drop("file", "row").sort("item_id")
+    variants = fetched.variants.sort(_VARIANT)
+    values = products.drop("listed")
+    seconds = written_at(table.source)
+    if len(records.feed_items):
+        earlier, earlier_variants = records.feed_items, records.feed_variants
+        news = _news(values, earlier, _PRODUCT, values.columns[1:])
+        variant_news = _news(variants, earlier_variants, _VARIANT, [*STOCK_FACTS])
+    else:  # Nothing shows how old the first fetch is, so it undoes no live change of the last day.
+        earlier, earlier_variants, seconds = values.clear(), variants.clear(), seconds - DAY
+        news, variant_news = values, variants
+
+    gone = earlier.join(products, "item_id", "anti").select("item_id", on_sale=False)
+    on_sale = records.items.filter("listed", pl.col("on_sale").fill_null(value=True))
+    n_lost = len(gone.join(on_sale, "item_id", "semi"))
+    if 2 * n_lost > len(earlier):
+        raise table.refusal(
+            f"it lacks {n_lost:,} of the {len(earlier):,} products of the previous fetch. If they "
+            "are really gone, build the model again from the new catalogue."
+        )
+    blanks = _blanks_filled(values, records.items)
+    gone_variants = earlier_variants.join(variants, _VARIANT, "anti").select(_VARIANT)
+    news, variant_news = _filled(news, values.columns[1:]), _filled(variant_news, [*STOCK_FACTS])
+    if not any(map(len, (news, blanks, gone, variant_news, gone_variants))):
+        return records
+
+    items = records.items
+    listed = products.select("item_id", "listed")
+    for rows in blanks, stamped(news, seconds), stamped(gone, seconds):
+        rows = rows.join(listed, "item_id", "left")
+        items = changed(
+            items, ready_facts(rows.with_columns(pl.col("listed").fill_null(value=False)))
+        )
+
+    # A product with no variants so far gets them all, or one variant would decide its stock.
+    stock_news = pl.concat([variant_news["item_id"], _filled(blanks, ["in_stock"])["item_id"]])
+    first_variants = variants.filter(pl.col("item_id").is_in(stock_news.implode()))
+    first_variants = first_variants.join(records.variants, "item_id", "anti")
+    gone_variants = gone_variants.with_columns(
+        in_stock=pl.lit(None, pl.Boolean), on_sale=False, stock_count=None, names_product=True
+    )
+    stored = records.variants
+    for rows in (
+        _dated(first_variants, None),
+        _dated(gone_variants.join(stored, "item_id", "semi"), seconds),
+        _dated(variant_news, seconds),
+    ):
+        stored = with_file_variants(stored, rows)
+    return replace(records, items=items, variants=stored, feed_items=values, feed_variants=variants)
+
+
+def _news(
+    rows: pl.DataFrame, earlier: pl.DataFrame, key: list[str], facts: list[str]
+) -> pl.DataFrame:
+    """Blank each fact that `earlier` states in the same way.
+
+    A row that has entered the feed is on sale. A count that has risen says "in stock" anew.
+    """
+    earlier = pl.concat([earlier, rows.clear()], how="diagonal_relaxed")
+    before = rows.select(key).join(
+        earlier.with_columns(was_there=True), key, "left", maintain_order="left"
+    )
+    is_news = {fact: rows[fact].ne_missing(before[fact]) for fact in facts}
+    is_news["in_stock"] |= (rows["stock_count"] > before["stock_count"]).fill_null(value=False)
+    news = rows.with_columns(pl.when(is_news[fact]).then(fact).alias(fact) for fact in facts)
+    has_entered = pl.when(before["was_there"].is_null()).then(pl.lit(value=True))
+    return news.with_columns(pl.col("on_sale").fill_null(has_entered))
+
+
+def _blanks_filled(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """Return the feed's values for the cells that the catalogue lacks, as it may after a build."""
+    stored = pl.concat([stored, rows.clear()], how="diagonal_relaxed")
+    known = rows.select("item_id").join(stored, "item_id", "left", maintain_order="left")
+    facts = rows.columns[1:]
+    return _filled(
+        rows.with_columns(pl.when(known[n].is_null()).then(n).alias(n) for n in facts), facts
+    )
+
+
+def _filled(rows: pl.DataFrame, facts: list[str]) -> pl.DataFrame:
+    return rows.filter(pl.any_horizontal(pl.col(facts).is_not_null()))
+
+
+def _dated(variants: pl.DataFrame, seconds: float | None) -> pl.DataFrame:
+    """Give a time to the variants' stated facts, and mark the rows as only some of the variants."""
+    times = {
+        f"{fact}_at": pl.when(pl.col(fact).is_not_null()).then(pl.lit(seconds, pl.Float64))
+        for fact in STOCK_FACTS
+    }
+    return variants.with_columns(**times, described=False)

@@ -9,7 +9,7 @@ from dataclasses import replace
 import polars as pl
 
 from ...core.arrays import DAY
-from ...core.data.live_state import STOCK_FACTS
+from ...core.data.live_state import STOCK_FACTS, VARIANT_FACTS
 from ..records import Records
 from ..sources.files import written_at
 from ..table.reader import MappedTable
@@ -32,7 +32,7 @@ def with_feed(records: Records, table: MappedTable, fetched: ItemFacts) -> Recor
     if len(records.feed_items):
         earlier, earlier_variants = records.feed_items, records.feed_variants
         news = _news(values, earlier, _PRODUCT, values.columns[1:])
-        variant_news = _news(variants, earlier_variants, _VARIANT, [*STOCK_FACTS])
+        variant_news = _news(variants, earlier_variants, _VARIANT, [*VARIANT_FACTS])
     else:  # Nothing shows how old the first fetch is, so it undoes no live change of the last day.
         earlier, earlier_variants, seconds = values.clear(), variants.clear(), seconds - DAY
         news, variant_news = values, variants
@@ -47,7 +47,7 @@ def with_feed(records: Records, table: MappedTable, fetched: ItemFacts) -> Recor
         )
     blanks = _blanks_filled(values, records.items)
     gone_variants = earlier_variants.join(variants, _VARIANT, "anti").select(_VARIANT)
-    news, variant_news = _filled(news, values.columns[1:]), _filled(variant_news, [*STOCK_FACTS])
+    news, variant_news = _filled(news, values.columns[1:]), _filled(variant_news, [*VARIANT_FACTS])
     if not any(map(len, (news, blanks, gone, variant_news, gone_variants))):
         return records
 

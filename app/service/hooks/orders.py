@@ -161,9 +161,9 @@ def _session(order: ApiObject) -> str | None:
     A shopper can write anything there, so an unusable value is ignored and the order still counts.
     """
     for entry in objects(order.get("note_attributes") or order.get("meta_data")):
-        if entry.get("name", entry.get("key")) in SESSION_NAMES:
-            value = entry.get("value")
-            is_id = isinstance(value, str) and 0 < len(value) <= LONGEST_ID
-            if is_id and not re.match(SCIENTIFIC, value.strip()):
-                return value
+        name, value = entry.get("name", entry.get("key")), entry.get("value")
+        if name not in SESSION_NAMES or not isinstance(value, str):
+            continue
+        if 0 < len(value) <= LONGEST_ID and not re.match(SCIENTIFIC, value.strip()):
+            return value
     return None

@@ -79,12 +79,21 @@ def _shopify_changes(items: Catalogue, product: ApiObject, earlier_id: str | Non
     }
     if len(objects(product.get("variant_gids"))) > len(rows):  # Only 100 variants are stated.
         return [whole | {"available": True if in_stock else None}]
-    restocked = []
-    for row in in_stock:
-        own = (id_ for id_ in (row["variant_id"], row["sku"], row["barcode"]) if id_)
-        own = (id_ for id_ in own if items.index(id_) == items.index(item_id) >= 0)
-        restocked.append({"item_id": next(own, item_id), "available": True})
-    return [whole, *restocked]
+    if not in_stock:
+        return [whole | {"stock": 0}]
+    ids = [_variant_id(items, item_id, row) for row in in_stock]
+    counts = [number_in(row["stock"]) for row in in_stock]
+    if not all(ids):
+        total = sum(count or 0 for count in counts) if all(counts) else None
+        return [whole | {"available": True, "stock": total}]
+    restocked = zip(ids, counts, strict=True)
+    return [whole, *({"item_id": id_, "available": True, "stock": n} for id_, n in restocked)]
+
+
+def _variant_id(items: Catalogue, item_id: str, row: Row) -> str | None:
+    """Return an id by which the catalogue knows a variant of this product, or None."""
+    ids = row["variant_id"], row["sku"], row["barcode"]
+    return next((id_ for id_ in ids if id_ and items.index(id_) == items.index(item_id) >= 0), None)
 
 
 def _is_in_stock(variant: Row) -> bool:
@@ -107,11 +116,15 @@ def _woocommerce_changes(shop: LiveShop, product: ApiObject) -> list[Change]:
         restocks = available and not discontinued
         return [{"item_id": row["parent"], "available": True}] if restocks else []
     change = {"item_id": known or row["item_id"], "available": available}
+    count, is_variable = product.get("stock_quantity"), product.get("type") == "variable"
+    # A product on backorder is available with a count of 0 or less.
+    if isinstance(count, int) and (count > 0) == available and not is_variable:
+        change["stock"] = count
     if row["parent"]:
         # Putting a variation on sale would put its product on sale too, even if that is a draft.
         return [change | {"discontinued": discontinued if is_on_sale else discontinued or None}]
     change |= _described(row) | {"price": number_in(row["price"]), "discontinued": discontinued}
-    if product.get("type") == "variable" and is_on_sale:
+    if is_variable and is_on_sale:
         # "On sale" or "in stock" for the whole product would overrule what its variations said.
         change["discontinued"] = discontinued or None
         if available and state.stock.in_stock[position]:

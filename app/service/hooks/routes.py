@@ -34,8 +34,6 @@ def check_secret(secret: str | None) -> None:
 
 def hook_routes(shop: LiveShop, lanes: Lanes, secret: str | None) -> APIRouter:
     routes = APIRouter(prefix="/hooks")
-    if secret is not None:  # This loads Polars, which a worker without webhooks does not need.
-        from . import topics
 
     async def receive(system: Literal["shopify", "woocommerce"], request: Request) -> Json:
         if secret is None:
@@ -51,6 +49,8 @@ def hook_routes(shop: LiveShop, lanes: Lanes, secret: str | None) -> APIRouter:
         if not hmac.compare_digest(request.headers.get(signature_header, "").encode(), expected):
             cause = f"{signature_header} is missing or wrong. Check {SECRET_VARIABLE}."
             raise HTTPException(401, cause)
+        from . import topics  # This loads Polars, which a worker without webhooks does not need.
+
         topic = request.headers.get(topic_header, "")
         # Both systems switch a webhook off after a few refusals, so another topic gets a 200 too.
         if topic not in topics.TOPICS[system]:

@@ -63,7 +63,13 @@ def test_no_damaged_body_is_a_server_error(shopify, woo, order, woo_order, at):
     refund["refund_line_items"] = [{"line_item_id": 1, "quantity": 1}]
     variant = {"id": 4, "sku": "TEA-S", "price": "1", "inventory_quantity": 1}
     product = {"id": 11, "handle": "tea", "title": "茶", "name": "茶", "variants": [variant]}
-    product |= {"price": "1", "parent_id": 0, "stock_status": "instock", "updated_at": at(0)}
+    product |= {
+        "price": "1",
+        "parent_id": 0,
+        "stock_status": "instock",
+        "stock_quantity": 1,
+        "updated_at": at(0),
+    }
     cases = [
         (shopify, "orders/updated", order(refunds=[refund], cancelled_at=None)),
         (shopify, "refunds/create", refund),

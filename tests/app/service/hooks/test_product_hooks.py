@@ -57,6 +57,13 @@ def test_the_price_is_that_of_the_cheapest_variant_in_stock(shopify, tea):
     assert column(shopify, "tea", "price") == "180"
 
 
+def test_the_counts_of_the_variants_add_up(shopify, tea):
+    shopify.send("products/update", tea(0, 1, 2))
+    shopify.fold()
+    model = Recommender.open(shopify.folder).model
+    assert model.live.stock_counts[model.graph.items.index("tea")] == 3
+
+
 def test_a_draft_is_not_offered(shopify, tea):
     shopify.send("products/update", tea(0, 1, 1, status="draft"))
     assert "tea" not in shopify.offered_before_and_after_a_fold()

@@ -29,6 +29,7 @@ from .auth import Auth, check_tokens
 from .demo_store import demo_store_routes
 from .erasing import erasing
 from .explorer_routes import explorer_routes
+from .hooks.routes import check_secret, hook_routes
 from .lanes import Lanes
 from .live_routes import reporting_routes, writing_routes
 from .metrics import Metrics, Timing
@@ -50,6 +51,7 @@ def create_app(
     token: str | None = None,
     read_token: str | None = None,
     signing_key: str | None = None,
+    webhook_secret: str | None = None,
     defaults: Mapping[str, Any] | None = None,
     live: LiveSettings | None = None,
     placements: Mapping[str, Any] | None = None,
@@ -69,6 +71,7 @@ def create_app(
         token: The bearer token that requests must send. Without one, only loopback is served.
         read_token: A second token, which may ask for lists and may not write.
         signing_key: The key with which the shop signs its customers' tokens, for browsers.
+        webhook_secret: The key that signs the shop's webhooks. Without it, all are refused.
         defaults: Options for the requests that do not give their own.
         live, placements: The `[live]` settings, and placements beside those of the folder.
         demo_store: Also serve the demo's storefront at `/store/`, which lets anyone order.
@@ -79,6 +82,7 @@ def create_app(
     """
     settings = settings or ServiceSettings()
     check_tokens(settings, token, read_token, signing_key)
+    check_secret(webhook_secret)
     options = Options.checked(defaults or {})
     shop = open_for_serving(folder, options, live, placements)
     metrics = Metrics(shop)
@@ -123,6 +127,7 @@ def create_app(
     app.include_router(search_routes(shop, options, lanes), dependencies=private)
     app.include_router(writing_routes(shop, lanes), dependencies=private)
     app.include_router(reporting_routes(shop, lanes), dependencies=private)
+    app.include_router(hook_routes(shop, lanes, webhook_secret))
 
     @app.get("/healthz", response_model=Health, response_model_exclude_defaults=True)
     def health() -> Health:

@@ -43,7 +43,7 @@ _SECURITY_HEADERS = [
 ]
 _PROXY_HEADERS = {b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"}
 _PUBLIC_PATHS = ("/", "/docs", "/openapi.json", "/healthz")
-_PUBLIC_FOLDERS = ("/page/", "/public/", "/store/")
+_PUBLIC_FOLDERS = ("/page/", "/public/", "/hooks/", "/store/")
 """The paths that need no token. They reveal nothing that the shop keeps private."""
 
 

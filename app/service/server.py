@@ -27,6 +27,7 @@ from .application import create_app, open_for_serving
 from .auth import check_tokens
 from .connections import HttpConnection, connection_limit
 from .folding import folding
+from .hooks.routes import check_secret
 from .metrics import SHARED_FOLDER_VARIABLE
 
 SWITCH_SECONDS = 5e-5
@@ -54,6 +55,7 @@ def serve(
     token: str | None = None,
     read_token: str | None = None,
     signing_key: str | None = None,
+    webhook_secret: str | None = None,
     defaults: Mapping[str, Any] | None = None,
     live: LiveSettings | None = None,
     placements: Mapping[str, Any] | None = None,
@@ -66,7 +68,7 @@ def serve(
 
     Args:
         folder, settings, defaults, live, placements, demo_store: As in `create_app`.
-        token, read_token, signing_key: The secrets, as in `create_app`.
+        token, read_token, signing_key, webhook_secret: The secrets, as in `create_app`.
         announce: Called with the service's URL, once the port is open.
 
     Raises:
@@ -74,6 +76,7 @@ def serve(
     """
     settings = settings or ServiceSettings()
     check_tokens(settings, token, read_token, signing_key)
+    check_secret(webhook_secret)
     # Open the model here first, so that a bad model gives one error and not one for each worker.
     with closing(
         open_for_serving(folder, Options.checked(defaults or {}), live, placements)
@@ -87,6 +90,7 @@ def serve(
         token=token,
         read_token=read_token,
         signing_key=signing_key,
+        webhook_secret=webhook_secret,
         demo_store=demo_store,
         defaults=defaults,
         live=live,

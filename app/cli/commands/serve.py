@@ -48,6 +48,7 @@ def serve_folder(model: Path, config: Config, *, demo_store: bool = False, **giv
     """
     from ... import service
     from ...service.auth import READ_TOKEN_VARIABLE, TOKEN_VARIABLE
+    from ...service.hooks.routes import SECRET_VARIABLE
     from ...service.public.signatures import SIGNING_KEY_VARIABLE
 
     settings = config.serve.overridden(**given)
@@ -64,6 +65,7 @@ def serve_folder(model: Path, config: Config, *, demo_store: bool = False, **giv
         token=os.environ.get(TOKEN_VARIABLE),
         read_token=os.environ.get(READ_TOKEN_VARIABLE),
         signing_key=os.environ.get(SIGNING_KEY_VARIABLE),
+        webhook_secret=os.environ.get(SECRET_VARIABLE) or None,
         demo_store=demo_store,
         defaults=config.request.given(),
         live=config.live,

@@ -54,7 +54,9 @@ def demo_store_routes(live: LiveShop, signing_key: str) -> APIRouter:
 
     @routes.post("/cart")
     def add_to_cart(request: Request, item: str) -> RedirectResponse:
-        cart = dict.fromkeys([*cart_of(request), *([item] if book(item) else [])])
+        cart = cart_of(request)
+        if book(item) and item not in cart:
+            cart.append(item)
         return _redirect("./?view=cart", demo_cart=":".join(cart))
 
     @routes.post("/order")

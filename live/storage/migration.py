@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-from .ids import session_id
+from .ids import COUNTER_BITS, session_id
 from .visits import settle_all_sessions
 
 _SET_ASIDE = """
@@ -14,7 +14,7 @@ ALTER TABLE lists RENAME TO old_lists;
 ALTER TABLE experiments RENAME TO old_experiments;
 ALTER TABLE assignments RENAME TO old_assignments;
 """
-_COPY = """
+_COPY = f"""
 -- Schema 1 gave a customer all of a session's earlier events, and noted that in `joined`. They are
 -- the guest's again, and the sign-in becomes a row of its own. A placeholder is no session.
 INSERT INTO events (seq, received, time, event, item, variant, customer, session, order_id,
@@ -53,6 +53,13 @@ INSERT INTO lists (id, placement, shelf, customer, session, items)
 SELECT id, placement, shelf, iif(shopper GLOB 'c:*', substr(shopper, 3), NULL),
     iif(shopper GLOB 's:*', session_id(substr(shopper, 3)), NULL), trim(items, char(10))
 FROM old_lists;
+-- Schema 1 also gave a guest's lists to the customer. They need the session again, so that the
+-- guest's clicks are still credited to them.
+CREATE INDEX sessions_by_sign_in ON sessions (customer, joined);
+UPDATE lists SET session = (
+    SELECT session_id(session) FROM sessions
+    WHERE customer = lists.customer AND joined * 1000 >= lists.id >> {COUNTER_BITS} ORDER BY joined
+) WHERE customer IS NOT NULL;
 
 INSERT INTO experiments (name, start, end, settings)
 SELECT name, start, start + json_extract(settings, '$.days') * 86400, settings FROM old_experiments;

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
@@ -13,7 +13,7 @@ from ....live import LiveEvent, LiveShop
 from ....live.serving.answering import LiveRequest
 from ....live.storage.journal import Showing
 from ....recommend import Hit, Options, Recommender, Shopper
-from ....recommend.request.search import DEFAULT_SUGGESTIONS, suggest
+from ....recommend.request.search import DEFAULT_SUGGESTIONS, SearchHit, suggest
 from ...settings import ServiceSettings
 from ..group_commit import GroupCommit
 from ..lanes import Lanes, page_lane
@@ -159,11 +159,9 @@ class Storefront:
         asked = asked._replace(options=asked.options.model_copy(update={"k": SEARCH_LENGTH}))
 
         def answer() -> Json:
-            found, shown = (
-                self._live.answering.search(state, asked, ()),
-                self._shown(state.snapshot),
-            )
-            hits: list[Any] = found
+            found = self._live.answering.search(state, asked, ())
+            shown = self._shown(state.snapshot)
+            hits = cast("list[SearchHit]", found)
             items = [
                 shown(hit) | {"near": hit.reason_kind != "search", "sold_out": hit.sold_out}
                 for hit in hits

@@ -2,8 +2,8 @@
 
     python -m benchmarks.papers [--data DIR] [--sample N] [--only nine|visitors|thinning]
 
-Prints each table and puts it into docs/papers.md, with the plots beside it. A run with --sample
-scores that many shoppers in each experiment, and only prints.
+Prints each table and puts it into docs/how-it-works/papers.md, with the plots beside it.
+A run with --sample scores that many shoppers in each experiment, and only prints.
 """
 
 import argparse
@@ -27,7 +27,7 @@ from tuijian.recommend import Recommender, Shopper, fit
 from tuijian.recommend.methods.joint import WEIGHTS, Joint
 from tuijian.recommend.methods.propagation import Propagation
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[1] / "docs" / "how-it-works"
 Exhibits = Iterator[tuple[str, str]]
 """Pairs of a name and its content, which is a Markdown table or an SVG plot."""
 
@@ -300,7 +300,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _publish(name: str, exhibit: str) -> None:
-    """Save a plot in docs/papers/, or replace the table called `name` in docs/papers.md."""
+    """Save a plot in papers/, or replace the table called `name` in papers.md, under `DOCS`."""
     if name.endswith(".svg"):
         (DOCS / "papers").mkdir(exist_ok=True)
         (DOCS / "papers" / name).write_text(exhibit, encoding="utf-8")

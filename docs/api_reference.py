@@ -1,4 +1,4 @@
-"""Generate `api.md` from the docstrings of the public functions and classes.
+"""Generate `reference/api.md` from the docstrings of the public functions and classes.
 
 `make api` runs this.
 """
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from tuijian.recommend.request.options import Keywords, ListKeywords, Options
 
-PAGE = Path(__file__).with_name("api.md")
+PAGE = Path(__file__).parent / "reference" / "api.md"
 MARK = "<!-- `make api` writes all that follows from the docstrings. -->"
 CONTENTS = {
     "app": "build update rollback forget backup restore results export evaluate running",

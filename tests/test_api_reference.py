@@ -24,7 +24,7 @@ def documented(reference):
 def test_the_page_is_up_to_date(reference):
     # Compared outside the assert, which would print a long difference.
     fresh = reference.PAGE.read_text("utf-8") == reference.page()
-    assert fresh, "docs/api.md is out of date. Run `make api`."
+    assert fresh, "docs/reference/api.md is out of date. Run `make api`."
 
 
 def test_every_parameter_is_described(reference, documented):

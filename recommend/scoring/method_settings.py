@@ -1,4 +1,4 @@
-"""The settings of each method. `docs/methods.md` explains them."""
+"""The settings of each method. `docs/how-it-works/methods.md` explains them."""
 
 from typing import Annotated, Literal
 

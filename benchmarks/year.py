@@ -3,8 +3,8 @@
 python -m benchmarks.year [--only fold|results|forget|kills]... [--folder FOLDER] [--days 365]
 
 Each day has 100,000 events, 3% of them sales, and 100,000 lists, on the douban-books catalogue.
-The last eight days go through the journal. Earlier days are written straight to the archive, with
-the lists of the last 90. `--folder` keeps the generated shop for another run.
+One list in twenty is a search. The last eight days go through the journal, and earlier days are
+written straight to the archive. `--folder` keeps the generated shop for another run.
 """
 
 import argparse
@@ -77,6 +77,8 @@ class Traffic:
                 "signed_in": step >= signs_in_at[visit],
                 "session": random_ids(n_visits).gather(visit),
                 "event_id": random_ids(per_day),
+                "query": chance.zipf(1.3, per_day).astype(str),
+                "is_search": chance.random(per_day) < 0.05,
                 "items": pl.select(pl.concat_str(shown[:10], separator="\n")).to_series(),
             }
         ).sort("time")
@@ -88,8 +90,11 @@ class Traffic:
             price=pl.when(event="purchase").then(300.0),
             id=((pl.col("time") - 4) * 1000).cast(pl.Int64) * 2**COUNTER_BITS
             + pl.int_range(pl.len()),
-            placement=pl.lit("home"),
-            shelf=pl.lit("for_you"),
+            placement=pl.when("is_search").then(pl.lit("search")).otherwise(pl.lit("home")),
+            shelf=pl.when("is_search").then(pl.lit("")).otherwise(pl.lit("for_you")),
+            query=pl.when("is_search").then("query"),
+            found=pl.when("is_search").then(pl.col("query").str.len_chars() < 3),
+            seen=True,
         ).drop("signed_in")
         return tuple(  # pyright: ignore[reportReturnType]
             pl.concat([schema.to_frame(), rows], how="diagonal").select(schema.names())
@@ -114,11 +119,9 @@ def generate(folder: Path, n_days: int) -> None:
         archive = Archive(journal)
         for day in range(today - n_days, today - JOURNAL_DAYS):
             events, lists = traffic.day(day)
-            events = events.with_columns(clicked_list=pl.lit(None, pl.Int64))
             for part in EVENT_PARTS:
                 archive.write(part, day, events.filter(part_of_event() == part))
-            if day >= today - 91:
-                archive.write("lists", day, lists)
+            archive.write("lists", day, lists)
         with journal.writing() as connection:
             statement = "UPDATE sqlite_sequence SET seq = ? WHERE name = 'events'"
             connection.execute(statement, [today * PER_DAY])
@@ -251,9 +254,10 @@ def kills(scratch: Path) -> None:
 
 
 def report(model: Path) -> None:
-    """Time `tuijian results` over the 90 days whose lists are kept."""
-    status, seconds, gigabytes = run_command("results", model)
-    print(f"results: {seconds:.1f} s, {gigabytes:.2f} GB, status {status}")
+    """Time `tuijian results` for the whole year, with an hour's events waiting for a fold."""
+    for option in "--by=shelf", "--by=day", "--by=item", "--by=search", "--plan":
+        status, seconds, gigabytes = run_command("results", model, option)
+        print(f"results {option}: {seconds:.1f} s, {gigabytes:.2f} GB, status {status}")
 
 
 PARTS = {"fold": fold, "results": report, "forget": forget, "kills": kills}

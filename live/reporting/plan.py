@@ -37,18 +37,25 @@ def plan(
     end = source.last_time(before) or before
     sales = net_of_returns(source.lines(end - HISTORY_DAYS * DAY)).filter(pl.col("time") <= end)
     sales = with_revenue(sales.with_columns(price=pl.coalesce("price", "catalogue_price", 0)))
-    sales = sales.drop_nulls("order").select(
-        "cents",
-        buyer=pl.when(SHOPPER.is_not_null()).then(SHOPPER.hash()).otherwise("order"),
-        age=(end - pl.col("time")) // DAY,
+    orders = (
+        sales.drop_nulls("order")
+        .group_by("order")
+        .agg(
+            pl.col("cents").sum(),
+            buyer=pl.when(SHOPPER.is_not_null()).then(SHOPPER.hash()).otherwise("order").min(),
+            age=(end - pl.col("time").min()) // DAY,
+        )
     )
-    n_days = int(sales["age"].to_numpy().max(initial=0)) + 1
+    # Count no order for more than the third largest. One freak order would otherwise decide the
+    # figure, although most experiments will not meet such an order.
+    orders = orders.with_columns(pl.col("cents").clip(0, pl.col("cents").top_k(3).min()))
+    n_days = int(orders["age"].to_numpy().max(initial=0)) + 1
     visits = history.visits(range(int(end // DAY) - n_days + 1, int(end // DAY) + 1))
-    return [_detectable(sales, n_days, visits, share, length) for length in lengths]
+    return [_detectable(orders, n_days, visits, share, length) for length in lengths]
 
 
 def _detectable(
-    sales: pl.DataFrame, n_days: int, visits: pl.DataFrame, share: float, length: float
+    orders: pl.DataFrame, n_days: int, visits: pl.DataFrame, share: float, length: float
 ) -> Detectable:
     """Average over the stretches of `length` days in the history, starting one each week.
 
@@ -57,7 +64,7 @@ def _detectable(
     stretch = min(length, n_days)
     counts, concentrations = [], []
     for start in range(0, int(n_days - stretch) + 1, 7):
-        rows = sales.filter(pl.col("age") >= start, pl.col("age") < start + stretch)
+        rows = orders.filter(pl.col("age") >= start, pl.col("age") < start + stretch)
         spent = rows.group_by("buyer").agg(pl.col("cents").sum())["cents"].to_numpy().astype(float)
         counts.append(len(spent))
         if spent.any():

@@ -37,6 +37,7 @@ from tuijian.core.storage.artifact import Artifact
 from tuijian.recommend import Recommender
 
 LOOPBACK = "127.0.0.1"
+TOKEN = "an-invented-token-for-benchmarks"
 CONNECTIONS = 16
 GREEDY_CLIENTS = 2
 SWAPS = 10
@@ -44,7 +45,13 @@ STARTUP_SECONDS = 300
 _SCRIPT = """
 local paths, at = {}, 0
 for line in io.lines(os.getenv("PATHS")) do paths[#paths + 1] = line end
-request = function() at = at % #paths + 1; return wrk.format("GET", paths[at]) end
+local headers = {["Content-Type"] = "application/json", Authorization = os.getenv("AUTHORIZATION")}
+request = function()
+  at = at % #paths + 1
+  local path, body = paths[at]:match("(%S+) (.+)")
+  if body then return wrk.format("POST", path, headers, body) end
+  return wrk.format("GET", paths[at])
+end
 done = function(summary, latency)
   local e = summary.errors
   print(string.format(
@@ -82,14 +89,14 @@ def paths_for(shop: Recommender, count: int = 20_000) -> list[str]:
 
 
 @contextmanager
-def service(python: str, model: Path, *options: str) -> Iterator[int]:
-    """Run `tuijian serve` during this block, and yield its port."""
+def service(python: str, model: Path, *options: str, **secrets: str) -> Iterator[int]:
+    """Run `tuijian serve` during this block, and yield its port. `secrets` are its variables."""
     command = [*command_of(python), "serve", model, "--host", LOOPBACK, "--port", "0", *options]
     environment = {name: value for name, value in os.environ.items() if name != "TUIJIAN_TOKEN"}
     with TemporaryDirectory() as scratch:
         log = Path(scratch, "log")
         with log.open("w") as file:
-            process = subprocess.Popen(command, stderr=file, env=environment)
+            process = subprocess.Popen(command, stderr=file, env=environment | secrets)
         try:
             deadline = time.monotonic() + STARTUP_SECONDS
             while "startup complete" not in (text := log.read_text()):
@@ -104,7 +111,10 @@ def service(python: str, model: Path, *options: str) -> Iterator[int]:
 
 @contextmanager
 def under_load(port: int, paths: Sequence[str], seconds: int) -> Iterator[Figures]:
-    """Run `wrk` during this block, and yield a dict that gets its figures when the block ends."""
+    """Run `wrk` during this block, and yield a dict that gets its figures when the block ends.
+
+    A path that is followed by a space and a JSON body is sent as a `POST`, with `TOKEN`.
+    """
     figures: Figures = {}
     with TemporaryDirectory() as scratch:
         Path(scratch, "paths").write_text("\n".join(paths))
@@ -113,7 +123,7 @@ def under_load(port: int, paths: Sequence[str], seconds: int) -> Iterator[Figure
         with subprocess.Popen(
             [*command, f"http://{LOOPBACK}:{port}"],
             stdout=subprocess.PIPE,
-            env=os.environ | {"PATHS": f"{scratch}/paths"},
+            env=os.environ | {"PATHS": f"{scratch}/paths", "AUTHORIZATION": f"Bearer {TOKEN}"},
         ) as wrk:
             yield figures
             figures |= json.loads(wrk.communicate()[0].splitlines()[-1])

@@ -15,7 +15,7 @@ def _origin(address: str) -> str:
     """Spell a site's address as a browser does in its `Origin` header.
 
     >>> _origin("https://書店.Example:443/")
-    'https://xn--kxtx5p.example'
+    'https://xn--hxt89p.example'
     """
     parts = urlsplit(address.strip())
     has_more = parts.path.strip("/") or parts.query or parts.username or "*" in address

@@ -1,4 +1,4 @@
-"""Store the erasures that were requested over HTTP, until a background process has finished them.
+"""Store the erasures that have been requested, until `forget` has finished them.
 
 They are kept in `standing.json`, so every worker stops serving those histories at once, and a
 restart loses no request.

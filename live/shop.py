@@ -102,7 +102,7 @@ class LiveShop:
             InputError: If a setting is wrong, or an experiment has started with other settings.
         """
         given = LiveSettings.checked(settings) if isinstance(settings, Mapping) else settings
-        return cls(folder, given, placements)
+        return cls(folder, given, placements, lambda version: version.engine.searcher.warm_up())
 
     def record(self, events: Iterable[LiveEvent | Mapping[str, Any]]) -> Receipt:
         """Record what shoppers did. The events are on the disk when this call returns.

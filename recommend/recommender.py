@@ -75,7 +75,9 @@ class Recommender:
         if kind_of(folder) == "product layer":
             return cls(model_of_layer(Artifact(folder, "product layer").load(ProductLayer)))
         artifact = Artifact(folder, "model")
-        return cls(*artifact.load_current(Model), Editors.read(artifact))
+        shop = cls(*artifact.load_current(Model), Editors.read(artifact))
+        shop.engine.searcher.warm_up()
+        return shop
 
     @showing_options(Keywords)
     def recommend(

@@ -65,7 +65,8 @@ def build(
         out: The folder to save the model in, as a new version. Without it, nothing is saved.
             The folder's reading options, goal and synonyms apply, unless `config` gives them.
         product_layer: A saved layer, to use in place of reading the catalogue's text again.
-        force: Replace the model in `out` even if it is over twice as large, or another shop's.
+        force: Replace the model in `out` even if it is over twice as large, is another shop's, or
+            has lost its live events.
         config: The path of a settings file, or a mapping: `{"ingest": {"encoding": "cp950"}}`.
         report: Called once the files are read, with what became of their rows.
 
@@ -104,6 +105,8 @@ def build(
         with store.locked() if store.lineage() else nullcontext():
             policies = Policies.read(store)
             previous, version = next(store.undamaged(store.lineage()), (None, 0))
+            if previous and not force:
+                store.journal_mark(previous)  # Raises if live data is lost.
             ingest, memory = _remembered(ingest, previous, policies)
             records, ingest, fates = read_tables(items, events, customers, layer, ingest, memory)
             _note_remembered(ingest, memory, fates)
@@ -156,7 +159,7 @@ def _note_remembered(settings: IngestSettings, memory: Memory, report: IngestRep
 def _feed_as_it_is(store: ModelStore, settings: IngestSettings, goal: Goal | None) -> Feed:
     """Read the events and item changes that the shop sent to the service, skipping lost files.
 
-    Other commands stop if such a file is lost. `build` goes on, so that a shop can start afresh.
+    Only a forced build gets this far with a lost file. It lets a shop start afresh.
     """
     with closing(Journal(store)) as journal:
         if not (archive := Archive(journal)).is_listed():

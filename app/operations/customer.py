@@ -26,7 +26,7 @@ def customer(model: Folder, customer: Id) -> dict[str, Any]:
 
     >>> found = customer("model", "M0042")
     >>> found["attributes"]["city"], found["live_events"]
-    ('高雄', [])
+    ('花蓮', [])
 
     Args:
         model: The folder that `build` wrote.

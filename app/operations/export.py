@@ -120,7 +120,7 @@ def open_shop(folder: Folder) -> Recommender | LiveShop:
     A folder with only item similarities (a product layer) has no such data, and opens as a plain
     `Recommender`.
     """
-    return Recommender.open(folder) if kind_of(folder) == "product layer" else LiveShop.open(folder)
+    return Recommender.open(folder) if kind_of(folder) == "product layer" else LiveShop(folder)
 
 
 def _subjects(shop: Recommender, lists: Lists, skip: Folder | Sequence[Folder]) -> Sequence[Any]:

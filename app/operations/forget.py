@@ -54,8 +54,8 @@ def forget(
 ) -> Forgetting:
     """Erase customers from a model's live events and saved versions, and from all later versions.
 
-    It is safe to repeat, and must be repeated if it fails or is killed. It also finishes the
-    erasures that were requested over HTTP.
+    It is safe to repeat. It also finishes the erasures that were requested over HTTP, or that an
+    earlier run left unfinished.
 
     >>> forget("model", ["M0042", "nobody"]).unknown
     ['nobody']
@@ -78,12 +78,14 @@ def forget(
         for given in (customer, session)
     )
     store = ModelStore.existing(model)
-    requested = RequestedErasures.read(store)
-    if not (ids or sessions or requested) or not all(ids + sessions):
+    earlier = RequestedErasures.read(store)
+    if not (ids or sessions or earlier) or not all(ids + sessions):
         raise InputError("A customer id is missing. Give each one with --customer ID.")
-    ids, sessions = [*ids, *requested.customers], [*sessions, *requested.sessions]
+    ids, sessions = [*ids, *earlier.customers], [*sessions, *earlier.sessions]
+    requested = RequestedErasures(customers=tuple(ids), sessions=tuple(sessions))
     try:
         with running(config), store.locked():
+            requested.add_to(store)  # If this run is killed, a service finishes the erasure.
             _record_sessions(store, [*filter(None, map(session_id, sessions))])
             spelt, unknown = _record(store, ids)
             store.journal_mark()
@@ -92,8 +94,7 @@ def forget(
                 store.prune(wait=True)
             store_results(store)  # The ledger of sales must lose their rows too.
             _verify(store, spelt)
-            if requested:
-                requested.remove_from(store)
+            requested.remove_from(store)
             return Forgetting(store.current(), len(store.lineage()), unknown)
     except ArtifactError as error:
         raise ArtifactError(

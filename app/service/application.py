@@ -176,6 +176,7 @@ def _warm_up(defaults: Options, shop: Recommender) -> None:
     # Looking up an unknown id makes the catalogue build its index of other spellings.
     shop.similar(item, deny=[""])
     shop.search("书")  # Loads OpenCC, and builds the index if the model is of an older format.
+    shop.suggest("a")
     shop.model.graph.events_of(0, [])  # Builds the index by which live events meet stored ones.
     shop.shelves("product", customer, [item], method=defaults.method, fields="price")
 

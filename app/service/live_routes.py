@@ -18,7 +18,7 @@ from .group_commit import GroupCommit
 from .lanes import Lane, Lanes, batch_lane
 from .requests import EditBody, EventBatch, ForgetBody, ItemBatch, TextId
 from .responses import EditorsLists, Erasing, Json, Refusal
-from .routes import WritingRoute
+from .routes import WritingRoute, refuse_read_token
 
 _UNWRITTEN: dict[int | str, dict[str, Any]] = {
     503: {"model": Refusal, "description": "Nothing was written. Send it again later."}
@@ -86,6 +86,7 @@ def reporting_routes(live: LiveShop, lanes: Lanes) -> APIRouter:
         customer: Annotated[TextId, Query(description="The customer's id.")],
     ) -> dict[str, Any]:
         """Give all that is stored about one customer, as `tuijian customer` does."""
+        refuse_read_token()
 
         def collect() -> dict[str, Any]:
             from ..operations.customer import customer as stored_about

@@ -62,6 +62,11 @@ class ParsingRoute(APIRoute):
         return handle
 
 
+def refuse_read_token() -> None:
+    if reads_only.get():
+        raise HTTPException(403, f"This token only reads. For this route, send {TOKEN_VARIABLE}.")
+
+
 class WritingRoute(ParsingRoute):
     """A route that changes the shop's data, and so refuses the read-only token with a 403."""
 
@@ -69,8 +74,7 @@ class WritingRoute(ParsingRoute):
         handle = super().get_route_handler()
 
         async def handle_if_allowed(request: Request) -> Response:
-            if reads_only.get():
-                raise HTTPException(403, f"This token only reads. To write, send {TOKEN_VARIABLE}.")
+            refuse_read_token()
             return await handle(request)
 
         return handle_if_allowed

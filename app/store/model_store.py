@@ -55,7 +55,7 @@ class ModelStore(Artifact):
                 raise ArtifactError(
                     f"{lost[0]} is missing or is another model's, so live events in this model "
                     "would be lost. Restore it from a backup with `tuijian restore`, or give them "
-                    "up with `tuijian build`."
+                    "up with `tuijian build --force`."
                 )
         return mark
 

@@ -64,9 +64,12 @@ class Searcher:
 
     def __init__(self, graph: Graph, settings: SearchSettings, tables: SearchTables | None) -> None:
         self._graph, self._settings, self._stored = graph, settings, tables
-        if tables:  # Loading the compiled code takes hundreds of times as long as a search.
+
+    def warm_up(self) -> None:
+        """Load the compiled code now, which takes hundreds of times as long as a search."""
+        if self._stored:
             self.find("a")
-            self.suggest("a", graph.items.available, 1)
+            self.suggest("a", self._graph.items.available, 1)
 
     def find(self, query: str) -> Ranked:
         """Return all the matches and near matches of a query, best first."""

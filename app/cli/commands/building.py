@@ -143,7 +143,11 @@ def build(
         Option(metavar="METHOD", help="Also store this method, to spare its first request."),
     ] = None,
     force: Annotated[
-        bool, Option("--force", help="Replace a far larger model, or another shop's.")
+        bool,
+        Option(
+            "--force",
+            help="Replace a far larger model or another shop's, or give up lost live events.",
+        ),
     ] = False,
     *,
     config: Config,

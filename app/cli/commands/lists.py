@@ -116,7 +116,7 @@ def shelves(
         return
     shown = list_output.one_list_format(format, out, skip)
     with _without_garbage_collection():
-        shop = LiveShop.open(model, placements=config.editors.placements)
+        shop = LiveShop(model, placements=config.editors.placements)
         list_output.print_page(shop.shelves(placement, **whom, **options, preview=True), shown)
 
 
@@ -133,7 +133,7 @@ def audience(
     from ....live import LiveShop
 
     wording: Any = language or config.request.language
-    prospects = LiveShop.open(model).audience(item, k, language=wording)
+    prospects = LiveShop(model).audience(item, k, language=wording)
     if not prospects:
         note("This model has no customer with a history who lacks the work.")
     print_rows(map(asdict, prospects), ("customer_id", "score", "reason"), format)

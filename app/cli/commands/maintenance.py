@@ -58,7 +58,7 @@ def rollback(
         note(f"Discarded {counted(count, 'live event')}. {model} is at version {shop.version}.")
         return
     try:
-        current = LiveShop.open(model).current
+        current = LiveShop(model).current
         before = replace(current.data.items, available=current.available)
     except ArtifactError:
         before = None

@@ -208,7 +208,7 @@ def test_forget_waits_for_a_long_read(shop, folder, visit):
         assert forget(folder, "secret").unknown == []
 
 
-def test_only_build_goes_on_without_a_file_of_the_archive(folder, visit, wait):
+def test_only_a_forced_build_goes_on_without_a_file_of_the_archive(folder, visit, wait):
     visit("first")
     wait(10 * 24)
     visit("second")
@@ -216,7 +216,9 @@ def test_only_build_goes_on_without_a_file_of_the_archive(folder, visit, wait):
     shutil.rmtree(folder / "archive" / "sales")
     with pytest.raises(ArtifactError, match="tuijian restore"):
         update(folder)
-    build(BOOKS, ORDERS, out=folder)
+    with pytest.raises(ArtifactError, match="--force"):
+        build(BOOKS, ORDERS, out=folder)
+    build(BOOKS, ORDERS, out=folder, force=True)
     assert update(folder).version
 
 
@@ -236,7 +238,7 @@ def test_forget_reaches_an_archive_whose_journal_was_given_up(shop, folder, visi
     update(folder)
     shop.close()
     (folder / "journal.sqlite").unlink()
-    build(BOOKS, ORDERS, out=folder)
+    build(BOOKS, ORDERS, out=folder, force=True)
     assert forget(folder, "secret").unknown == [] == live_events(folder)
 
 

@@ -79,7 +79,8 @@ def test_live_views_do_not_decide_the_goal_of_a_folder_whose_versions_are_lost(t
 
 def test_a_settings_file_replaces_only_its_own_blocks_and_pins(tmp_path):
     build(BOOKS, out=tmp_path, config={"editors": {"block": ["A", "B"], "pins": {"A": ["B"]}}})
-    LiveShop.open(tmp_path).edit(block=["B", "C"], pins={"B": ["C"]})
+    LiveShop.open(tmp_path).edit(pins={"B": ["C"]})
+    LiveShop.open(tmp_path).edit(block=["B", "C"])
     editors = update(tmp_path, config={"editors": {"block": ["D"], "pins": {"B": ["D"]}}}).editors
     assert (editors.block, editors.pins) == (("B", "C", "D"), {"B": ("C", "D")})
     assert LiveShop.open(tmp_path).edit(unblock=["B", "D"]).block == ("C",)

@@ -101,6 +101,7 @@ def test_the_second_token_only_reads(connect, copy, token):
     reader = {"Authorization": f"Bearer {token}-reads"}
     client.get("/v1/recommend?customer=M0042&session=s&placement=home", headers=reader)
     assert client.get("/v1/results", headers=reader).json()["placements"]
+    assert client.get("/v1/customer-data?customer=M0042", headers=reader).status_code == 403
     assert LiveShop.open(copy).journal.rows("SELECT * FROM events WHERE customer = 'M0042'") == []
     with pytest.raises(InputError, match="needs another one that writes"):
         create_app(copy, read_token=token)

@@ -44,6 +44,8 @@ class ReasonKind(NamedTuple):
     proof: Proof
     vague: bool = False
     """Whether the reason says little, and is shown only if nothing better can be proved."""
+    last_resort: bool = False
+    """Whether the reason tells a shopper nothing, so that even another vague reason is better."""
 
 
 REASONS: dict[str, ReasonKind] = {
@@ -66,8 +68,8 @@ REASONS: dict[str, ReasonKind] = {
     "popular": ReasonKind(lambda graph, item, cause: graph.claims.popular.item(item)),
     "recent": ReasonKind(lambda graph, item, cause: graph.claims.recent.item(item)),
     # Nothing specific can be said.
-    "by_price": ReasonKind(_always, vague=True),
-    "by_attribute": ReasonKind(_always, vague=True),
+    "by_price": ReasonKind(_always, vague=True, last_resort=True),
+    "by_attribute": ReasonKind(_always, vague=True, last_resort=True),
     "published": ReasonKind(_always, vague=True),
     "alike": ReasonKind(_always, vague=True),
     "taste": ReasonKind(_always, vague=True),
@@ -81,6 +83,7 @@ The other kinds in `reasons.toml`, such as `pinned`, each have one source that m
 """
 VAGUE = frozenset(name for name, kind in REASONS.items() if kind.vague)
 """The kinds of reason that say little, and replace a claim that cannot be proved."""
+LAST_RESORTS = frozenset(name for name, kind in REASONS.items() if kind.last_resort)
 
 _SALES_PROOFS = [(kind, REASONS[kind].proof) for kind in ("popular", "recent", "sales")]
 _NO_CAUSE = Evidence("", 0.0)

@@ -9,7 +9,7 @@ import numpy as np
 from ....core.arrays import Indices, Weights
 from ....core.runtime.jit import kernel
 from ...graph.graph import Graph
-from ...reasons.choice import VAGUE
+from ...reasons.choice import LAST_RESORTS, VAGUE
 from ...scoring.query import Batch
 from ...scoring.scorer import Evidence
 from .linear_ranker import UNSOLD
@@ -23,8 +23,6 @@ MIN_SPECIFIC_PRIORITY = 0.3
 """A signal needs this `reason_priority` for its reason to end the search for a better one."""
 MAX_ATTEMPTS = 4
 """The largest number of signals that are asked for one item's reason."""
-_LAST_RESORTS = ("by_price", "by_attribute")
-"""The kinds of reason that tell a shopper nothing, so that any other signal's reason is better."""
 _N_FAMILIES = 6
 _IMPERSONAL, _CONTENT, _PURCHASES, _CUSTOMERS, _OWN, _BROAD = range(_N_FAMILIES)
 """The families of signals. `_BROAD` is for attributes that many items share, such as a category."""
@@ -104,7 +102,7 @@ class Explainer:
                     if not proved:
                         vague.append(pair)
                     # The first signal's reason is kept unless a later signal gives a better one.
-                    if proved or attempt == 0 or reasons[pair].evidence.kind in _LAST_RESORTS:
+                    if proved or attempt == 0 or reasons[pair].evidence.kind in LAST_RESORTS:
                         reasons[pair] = _Reason(choices[pair][attempt], cause)
             unproved = vague
         if not whole:

@@ -18,6 +18,7 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
     model_validator,
+    with_config,
 )
 
 from ..core.data.ids import SCIENTIFIC, as_id
@@ -83,7 +84,9 @@ class LiveEvent(Settings):
     event: EventWord
     """What was done. Any word that a file may use works, such as `add_to_cart` or 借閱."""
     item_id: Id
+    """The item's id, or a variant's SKU."""
     customer_id: Id | None = None
+    """The id of the customer who is signed in. Leave it out for a guest."""
     session_id: Id | None = None
     """A browser's id. Send `customer_id` with it for as long as the customer is signed in."""
     order_id: Id | None = None
@@ -91,6 +94,7 @@ class LiveEvent(Settings):
     time: Moment = None
     """When it happened, by default now. A time without an offset is on the shop's clock."""
     quantity: float = Field(default=1, gt=0, le=1e6)
+    """How many units were bought or returned."""
     price: float | None = Field(default=None, ge=0, le=1e12)
     """The price of one unit. By default it is the catalogue's price."""
     rating: float | None = Field(default=None, ge=0, le=STARS)
@@ -139,20 +143,35 @@ class ItemChange(Settings):
     discontinued: bool | None = None
     """Whether the item is off sale, whatever its stock. True takes effect at once."""
     price: float | None = Field(default=None, ge=0, le=1e12)
+    """The price of one unit."""
     published: Annotated[Text, AfterValidator(_a_date)] | None = None
+    """The date of publication, such as 2025-01-31."""
     title: Text | None = None
+    """The item's name."""
     description: Text | None = None
+    """The text that describes the item."""
     foreword: Text | None = None
+    """Further text, such as a foreword or a table of contents."""
     author: Labels | None = None
+    """The author, or a list of authors."""
     keywords: Labels | None = None
+    """The shop's own keywords or tags."""
     publisher: Labels | None = None
+    """The publisher or brand."""
     category: Labels | None = None
+    """A path such as `文學 > 推理`, or a list of paths."""
     series: Labels | None = None
+    """The series that the item belongs to."""
     format: Labels | None = None
+    """The binding or medium, such as paperback."""
     language: Labels | None = None
+    """The language that the item is in."""
     work_id: Id | None = None
+    """An id that all editions of one work share."""
     url: Text | None = None
+    """The address of the item's page in the shop."""
     image: Text | None = None
+    """The address of the item's cover or picture."""
 
     @model_validator(mode="after")
     def _named(self) -> Self:
@@ -184,11 +203,13 @@ class ItemChange(Settings):
         return facts
 
 
+@with_config(ConfigDict(use_attribute_docstrings=True))
 @dataclass(frozen=True)
 class Receipt:
     """The number of rows that were accepted and skipped, returned once a batch is on the disk."""
 
     accepted: int
+    """How many rows were stored."""
     repeated: int
     """How many events were skipped because their `event_id` had been sent before."""
 

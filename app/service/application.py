@@ -11,7 +11,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Security
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
+from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -24,7 +24,6 @@ from ...live import LiveSettings, LiveShop
 from ...live.health import problems
 from ...recommend import Options, Recommender
 from ..settings import ServiceSettings
-from .api_docs import reference_page
 from .auth import Auth, check_tokens
 from .demo_store import demo_store_routes
 from .erasing import erasing
@@ -33,6 +32,7 @@ from .hooks.routes import check_secret, hook_routes
 from .lanes import Lanes
 from .live_routes import reporting_routes, writing_routes
 from .metrics import Metrics, Timing
+from .preview_routes import preview_routes
 from .public.gate import PublicGate
 from .public.routes import Storefront, public_routes, rate_limits
 from .public.signatures import ListIds
@@ -144,15 +144,14 @@ def create_app(
         """
         return Response(generate_latest(metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    @app.get("/docs", include_in_schema=False)
-    def reference() -> HTMLResponse:
-        return HTMLResponse(reference_page(app.openapi()))
-
+    app.add_route("/docs", lambda request: FileResponse(PAGE / "docs.html"))
     # Windows may call scripts plain text, and then browsers will not run them.
     mimetypes.add_type("text/javascript", ".js")
+    app.mount("/page/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/page", StaticFiles(directory=PAGE))
     if settings.page:
         app.include_router(explorer_routes(shop, options), dependencies=private)
+        app.include_router(preview_routes(shop, options, lanes), dependencies=private)
         app.add_route("/", lambda request: FileResponse(PAGE / "index.html"))
     return app
 

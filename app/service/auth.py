@@ -30,8 +30,8 @@ reads_only: ContextVar[bool] = ContextVar("reads_only", default=False)
 """True while answering a request that sent the read-only token."""
 
 _CONTENT_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' data: http: https:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 _SECURITY_HEADERS = [
     (b"content-security-policy", _CONTENT_POLICY.encode()),

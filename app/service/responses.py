@@ -43,7 +43,7 @@ class Shelved(BaseModel):
     shelf: str = Field(description="Its name, for programs.")
     title: str = Field(description="Its heading, for shoppers.")
     list_id: str | None = Field(description=_LIST_ID)
-    items: list[Hit]
+    items: list[Hit] = Field(description="Best first.")
 
 
 class Shelves(BaseModel):

@@ -19,12 +19,12 @@ class Figures(Earnings):
 
 
 class ShelfFigures(Figures):
-    shelf: str
+    shelf: Annotated[str, Field(description="The shelf's name.")]
 
 
 class PlacementFigures(Figures):
-    placement: str
-    shelves: list[ShelfFigures]
+    placement: Annotated[str, Field(description="The placement's name.")]
+    shelves: Annotated[list[ShelfFigures], Field(description="The figures of each shelf.")]
 
 
 class DayFigures(Figures):
@@ -32,24 +32,26 @@ class DayFigures(Figures):
 
 
 class ItemFigures(Figures):
-    item_id: str
-    title: str
+    item_id: Annotated[str, Field(description="The item's id.")]
+    title: Annotated[str, Field(description="The title, or else the id.")]
 
 
 class SearchFigures(Earnings):
-    query: str
-    searches: int
+    query: Annotated[str, Field(description="What several shoppers typed.")]
+    searches: Annotated[int, Field(description="How often the query was searched for.")]
     not_found: Annotated[int, Field(description="The searches that had no match.")]
 
 
 class ArmFigures(TypedDict):
-    arm: Literal["usual", "control"]
-    shoppers: int
-    revenue: float
-    orders: int
-    revenue_per_shopper: float
-    orders_per_shopper: float
-    share_bought: float
+    arm: Annotated[Literal["usual", "control"], Field(description="Which lists this arm got.")]
+    shoppers: Annotated[int, Field(description="How many shoppers were drawn into this arm.")]
+    revenue: Annotated[float, Field(description="All that these shoppers spent, less returns.")]
+    orders: Annotated[int, Field(description="All the orders of these shoppers.")]
+    revenue_per_shopper: Annotated[
+        float, Field(description="The mean over all the arm's shoppers.")
+    ]
+    orders_per_shopper: Annotated[float, Field(description="The mean over all the arm's shoppers.")]
+    share_bought: Annotated[float, Field(description="The share who ordered anything.")]
     share_clicked: Annotated[float, Field(description="The share who clicked a list.")]
 
 
@@ -59,9 +61,9 @@ class Gain(TypedDict):
     A value of 0.1 means that the usual arm's mean is 10% higher.
     """
 
-    estimate: float
-    low: float
-    high: float
+    estimate: Annotated[float, Field(description="The gain that was measured.")]
+    low: Annotated[float, Field(description="The lower end of the interval.")]
+    high: Annotated[float, Field(description="The upper end of the interval.")]
 
 
 class Detectable(TypedDict):
@@ -70,25 +72,27 @@ class Detectable(TypedDict):
     A value of 0.1 means a gain of 10%. A gain is null if the shop has too few buyers.
     """
 
-    days: float
+    days: Annotated[float, Field(description="The experiment's length.")]
     buyers: Annotated[int, Field(description="How many shoppers buy in that time.")]
     revenue: Annotated[float | None, Field(description="In revenue per shopper.")]
     bought: Annotated[float | None, Field(description="In the share of shoppers who buy.")]
 
 
 class ExperimentFigures(TypedDict):
-    name: str
-    days: float
-    share: float
-    control: Literal["best_sellers", "none", "options"]
-    options: dict[str, Any]
+    name: Annotated[str, Field(description="The experiment's name.")]
+    days: Annotated[float, Field(description="The planned length.")]
+    share: Annotated[float, Field(description="The planned share of shoppers in the control arm.")]
+    control: Annotated[
+        Literal["best_sellers", "none", "options"], Field(description="What the control arm gets.")
+    ]
+    options: Annotated[dict[str, Any], Field(description="The control arm's request options.")]
     placements: Annotated[list[str] | None, Field(description="Null means all.")]
-    start: str
-    end: str
+    start: Annotated[str, Field(description="When it started, on the shop's clock.")]
+    end: Annotated[str, Field(description="When it is planned to end, on the shop's clock.")]
     finished: Annotated[bool, Field(description="Whether it ran to its end.")]
     interrupted: Annotated[str | None, Field(description="When it was interrupted, if it was.")]
-    detectable: Detectable
-    arms: list[ArmFigures]
+    detectable: Annotated[Detectable, Field(description="What it was expected to detect.")]
+    arms: Annotated[list[ArmFigures], Field(description="The usual arm, then the control arm.")]
     expected_sizes: Annotated[bool, Field(description="Whether chance explains the arms' sizes.")]
     saw_both: Annotated[int, Field(description="Customers who saw both arms, in two browsers.")]
     guests_unlinked: Annotated[
@@ -98,12 +102,14 @@ class ExperimentFigures(TypedDict):
         dict[str, Gain | None] | None,
         Field(description="In `revenue`, `orders`, `bought` and `clicked`, once it has finished."),
     ]
-    verdict: str
+    verdict: Annotated[str, Field(description="The outcome and any cautions, in English.")]
 
 
 class Results(TypedDict):
-    placements: list[PlacementFigures]
-    days: list[DayFigures]
+    placements: Annotated[
+        list[PlacementFigures], Field(description="The figures of each placement.")
+    ]
+    days: Annotated[list[DayFigures], Field(description="The figures of each day, oldest first.")]
     experiment: Annotated[ExperimentFigures | None, Field(description="The latest experiment.")]
     experiments: Annotated[list[ExperimentFigures], Field(description="All, the latest first.")]
     items: NotRequired[Annotated[list[ItemFigures], Field(description="With `by=item`.")]]

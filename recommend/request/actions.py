@@ -6,7 +6,7 @@ from math import inf, isnan
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
 from ...core.arrays import NO_TIME
 from ...core.data.event_words import event_kind
@@ -38,7 +38,10 @@ EventWord = Annotated[EventName, BeforeValidator(_named)]
 class Action(Settings):
     """One thing that a shopper did with an item during a visit, such as viewing or buying it."""
 
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
     item: Annotated[str, BeforeValidator(as_id)]
+    """The item's id."""
     event: EventWord = "view"
     """What the visitor did. Any event word that a file may use is accepted, such as `add_to_cart`
     or 借閱. `search` means a click on a search result.

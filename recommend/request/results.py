@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
+from pydantic import ConfigDict, with_config
+
 from ...core.data.dataset import Catalogue
 from ..filtering.columns import Cell, Column
 from ..reasons.wording import Wording
@@ -21,6 +23,7 @@ _KEYS: tuple[str, ...] = (*COLUMNS, "reason_kind", "reason_items", "reason_words
 _cells = attrgetter(*_KEYS)
 
 
+@with_config(ConfigDict(use_attribute_docstrings=True))
 @dataclass(frozen=True, slots=True)
 class Part:
     """One part of a recommended item's score: where it came from, its amount, and its reason."""
@@ -28,22 +31,28 @@ class Part:
     signal: str
     """The name of the signal, or the kind of path, that gave this part of the score."""
     score: float
+    """How much this part adds to the item's score."""
     reason: str
+    """A sentence that explains this part."""
     via: tuple[str, ...]
     """The ids of the items that lead to the hit, starting with the shopper's own item."""
     words: tuple[str, ...]
     """The shared phrases, author or category."""
     reason_kind: str = ""
+    """The kind of reason, as in `Hit`."""
     reason_items: tuple[str, ...] = ()
+    """The ids of the shopper's own items that the reason names."""
     reason_words: tuple[str, ...] = ()
-    """`reason_kind`, `reason_items` and `reason_words` mean the same as in `Hit`."""
+    """The topics, author or other values that the reason names."""
 
 
+@with_config(ConfigDict(use_attribute_docstrings=True))
 @dataclass(slots=True, unsafe_hash=True)  # A frozen one takes five times as long to make.
 class Hit:
     """One recommended item, with its score and the reason for recommending it."""
 
     item_id: str
+    """The item's id in the catalogue."""
     title: str
     """The title, or the id of an item that has none."""
     score: float

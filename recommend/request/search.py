@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict, TypeAdapter, with_config
 
 from ...core.arrays import Indices
 from ...core.errors import RequestError
@@ -27,6 +28,15 @@ _HIT_FIELDS = [field.name for field in fields(Hit)]
 Facet = list[tuple[Cell, int]]
 
 
+def _describe_inherited_fields(schema: dict[str, Any]) -> None:
+    """Copy the descriptions of `Hit`'s fields, which pydantic omits from a subclass's schema."""
+    for name, field in TypeAdapter(Hit).json_schema()["properties"].items():
+        schema["properties"][name]["description"] = field["description"]
+
+
+@with_config(
+    ConfigDict(use_attribute_docstrings=True, json_schema_extra=_describe_inherited_fields)
+)
 @dataclass(slots=True, unsafe_hash=True)
 class SearchHit(Hit):
     """One item that a search found. Its `reason_kind` is `search`, or else `near_search`."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from ...core.errors import RequestError
 from ...core.settings import Settings
@@ -25,6 +25,8 @@ class LinkWeights(Settings):
 
     1 keeps the usual weight in an item's score, and 0 switches that kind of data off.
     """
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
     content: Weight = 1.0
     """Links between items that share key phrases."""

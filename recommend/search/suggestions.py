@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import ConfigDict, with_config
 
 from ...core.arrays import Indices, Mask, Weights, require, within
 from ...core.data.texts import Texts
@@ -28,6 +29,7 @@ _INITIALS, _SYLLABLES, _CHARACTERS = range(3)
 """The ways to type the start of a text, from the least certain. Each allows the later ways too."""
 
 
+@with_config(ConfigDict(use_attribute_docstrings=True))
 @dataclass(frozen=True, slots=True)
 class Suggestion:
     """One way to complete what a shopper has typed."""
@@ -35,6 +37,7 @@ class Suggestion:
     text: str
     """A title, an author or a key phrase, as the catalogue spells it."""
     kind: Kind
+    """Whether the text is a title, an author or a key phrase."""
     item_id: str | None = None
     """For a title, the id of its best-selling item."""
 

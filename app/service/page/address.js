@@ -4,7 +4,7 @@ import { state, update, watch } from "./state.js";
 
 // A change to one of these keys adds a browser history entry, so that Back undoes the change.
 const HISTORY_KEYS = ["view", "opened", "customer", "placement"];
-const KEYS = [...HISTORY_KEYS, "search", "kind", "visit", "method", "approach", "variety", "novelty", "where", "since"];
+const KEYS = [...HISTORY_KEYS, "search", "kind", "visit", "method", "approach", "variety", "novelty", "where", "since", "breakdown"];
 
 /** Keep the state and the URL in step. `choices` lists the allowed values of the keys that have few. */
 export function startAddress(choices) {

@@ -1,17 +1,14 @@
 // Search the catalogue.
 
 import { get } from "./api.js";
-import { badge, byId, element, empty, quiet, show } from "./dom.js";
+import { book } from "./books.js";
+import { byId, element, empty, onTyped, quiet, show } from "./dom.js";
 import { open, state, update, watch } from "./state.js";
 import { say } from "./words.js";
 
 export function startCatalogue() {
   const box = byId("search");
-  // Do not search while an input method, such as Zhuyin, is still composing a character.
-  box.oninput = (event) => {
-    if (!event.isComposing) update({ search: box.value });
-  };
-  box.addEventListener("compositionend", () => update({ search: box.value }));
+  onTyped(box, (search) => update({ search }));
   watch(["search"], () => (box.value = state.search));
 
   show("found", ["search"], async () => {
@@ -23,15 +20,7 @@ export function startCatalogue() {
 }
 
 function entryButton(entry) {
-  const button = element(
-    "button.entry",
-    { value: entry.item_id, onclick: () => open(entry) },
-    entry.title,
-    !entry.available && badge("unavailable"),
-    entry.near && badge("nearMatch"),
-    element("span.quiet", {}, entry.author.replaceAll("|", " / ")),
-    element("span.quiet.edition", {}, entry.edition),
-  );
+  const button = element("button.entry", { value: entry.item_id, onclick: () => open(entry) }, book(entry));
   markIfOpened(button);
   return button;
 }

@@ -3,22 +3,22 @@
 
 import { preview } from "./api.js";
 import { byId, element, empty, fault, percent, quiet, show, table } from "./dom.js";
-import { shopper, state, update } from "./state.js";
+import { saveForReload, shopper, state, update } from "./state.js";
 import { nameOf, say } from "./words.js";
-
-/** The items ticked for the current shopper. The ticks survive a change of language or view. */
-let round = { key: null };
 
 export function startComparison(methods) {
   byId("blind").checked = state.blind;
   byId("blind").onchange = (event) => update({ blind: event.target.checked });
   byId("reset").onclick = () => {
-    if (confirm(say("resetSure"))) saveTally({});
+    if (confirm(say("resetSure"))) {
+      update({ rounds: {} });
+      saveTally({});
+    }
   };
   addEventListener("storage", () => update({ tally: storedTally() }));
   update({ tally: storedTally() });
   show("methods", [], () => methods.map(methodChoice));
-  const keys = ["view", "customer", "visit", "approach", "compared", "blind", "tally", "reader"];
+  const keys = ["view", "customer", "visit", "approach", "compared", "blind", "tally", "rounds"];
   show("round", keys, () => state.view === "compare" && sideBySide());
   show("tally", ["tally"], () => (Object.keys(state.tally).length ? tallyTable() : empty("noTally")));
 }
@@ -47,24 +47,28 @@ function methodChoice(method) {
 }
 
 async function sideBySide() {
-  const { customer, visit, approach, compared, reader } = state;
+  const { customer, visit, approach, compared, blind, rounds } = state;
   if ((customer === null && !visit.length) || !compared.length) return empty("nobody");
-  const key = JSON.stringify([reader, customer, visit, approach]);
-  if (key !== round.key) round = { key, good: new Set(), counted: new Set(), places: {} };
+  // A round holds the ticked items, the methods that were counted, and the order of the columns.
+  const round = (rounds[JSON.stringify([customer, visit, approach])] ??= { good: [], counted: [], places: {} });
+  for (const method of compared) round.places[method] ??= Math.random();
+  saveForReload();
   const lists = await Promise.all(compared.map(listOf));
+  if (lists.every(({ error }) => error)) throw lists[0].error;
   if (lists.some(({ unknown }) => unknown?.includes(customer))) throw new Error(say("noCustomer", { customer }));
-  const uncounted = lists.filter(({ method, error }) => !error && !round.counted.has(method));
-  const hidden = state.blind && uncounted.length > 0;
-  if (state.blind) lists.sort((a, b) => placeOf(a.method) - placeOf(b.method));
+  const uncounted = lists.filter(({ method, error }) => !error && !round.counted.includes(method));
+  const hidden = blind && uncounted.length > 0;
+  if (blind) lists.sort((a, b) => round.places[a.method] - round.places[b.method]);
 
-  const columns = element("div.columns", {}, lists.map((list, place) => column(list, place, hidden)));
+  const columns = element("div.columns", {}, lists.map((list, place) => column(round, list, place, hidden)));
   columns.onchange = ({ target }) => {
-    if (target.checked) round.good.add(target.value);
-    else round.good.delete(target.value);
-    showTicks(columns);
+    round.good = round.good.filter((id) => id !== target.value);
+    if (target.checked) round.good.push(target.value);
+    saveForReload();
+    showTicks(round, columns);
   };
-  showTicks(columns);
-  const button = { disabled: !uncounted.length, onclick: () => count(uncounted) };
+  showTicks(round, columns);
+  const button = { disabled: !uncounted.length, onclick: () => count(round, uncounted) };
   return [columns, element("button.primary", button, say(uncounted.length ? "count" : "counted"))];
 }
 
@@ -73,23 +77,19 @@ async function listOf(method) {
   try {
     return { method, ...(await preview("recommend", { ...shopper(), method, fill: false })) };
   } catch (error) {
+    // Without the service there is no round, and its other lists must not pass for a whole one.
+    if (!error.status || error.status >= 500) throw error;
     return { method, items: [], error };
   }
-}
-
-/** Return a random sort key for a method's column, which stays the same for the whole round. */
-function placeOf(method) {
-  round.places[method] ??= Math.random();
-  return round.places[method];
 }
 
 /**
  * Build one method's column. `hidden` hides the method's name, and also the reasons, which would
  * reveal the method.
  */
-function column({ method, items, error }, place, hidden) {
+function column(round, { method, items, error }, place, hidden) {
   const name = hidden ? say("list", { letter: String.fromCharCode(65 + place) }) : say(`method.${method}`);
-  const disabled = round.counted.has(method);
+  const disabled = round.counted.includes(method);
   const verdicts = items.map((hit) =>
     element(
       "label.verdict",
@@ -104,24 +104,25 @@ function column({ method, items, error }, place, hidden) {
 }
 
 /** Update every column's ticks and count. An item ticked in one list is ticked in all lists. */
-function showTicks(columns) {
+function showTicks(round, columns) {
   for (const list of columns.children) {
     const boxes = [...list.querySelectorAll("input")];
-    for (const box of boxes) box.checked = round.good.has(box.value);
+    for (const box of boxes) box.checked = round.good.includes(box.value);
     list.querySelector("output").value = `${boxes.filter((box) => box.checked).length} / ${boxes.length}`;
   }
 }
 
 /** Add the ticks of these lists to the saved counts, once for each method in a round. */
-function count(lists) {
+function count(round, lists) {
   const tally = storedTally();
-  for (const { method, items } of lists.filter((list) => !round.counted.has(list.method))) {
+  for (const { method, items } of lists.filter((list) => !round.counted.includes(list.method))) {
     const row = `${method} ${state.approach}`;
     const { rounds = 0, shown = 0, good = 0 } = tally[row] ?? {};
-    const ticked = items.filter((hit) => round.good.has(hit.item_id));
+    const ticked = items.filter((hit) => round.good.includes(hit.item_id));
     tally[row] = { rounds: rounds + 1, shown: shown + items.length, good: good + ticked.length };
-    round.counted.add(method);
+    round.counted.push(method);
   }
+  saveForReload();
   saveTally(tally);
 }
 

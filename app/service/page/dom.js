@@ -6,9 +6,10 @@ import { nameOf, say } from "./words.js";
 export const byId = (id) => document.getElementById(id);
 
 /** Create an element, as in `element("p.quiet", { title: "…" }, child, …)`. Empty and false children are skipped. */
-export function element(selector, properties, ...children) {
+export function element(selector, { key, ...properties }, ...children) {
   const [tag, ...classes] = selector.split(".");
   const made = Object.assign(document.createElement(tag), properties);
+  if (key) made.dataset.key = key;
   made.classList.add(...classes);
   made.append(...children.flat(Infinity).filter(Boolean));
   return made;
@@ -16,9 +17,11 @@ export function element(selector, properties, ...children) {
 
 export const quiet = (text) => element("p.quiet", {}, text);
 export const empty = (word) => element("p.empty", {}, say(word));
-export const fault = (error) => element("p.fault", { role: "alert" }, error.message);
+export const fault = (error) => element("p.fault", { role: "alert", title: error.detail ?? "" }, error.message);
 export const badge = (word) => element("span.badge", {}, say(word));
-export const percent = (share) => `${Math.round(100 * share)}%`;
+export const number = (value, digits = 0) => value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+export const money = (amount) => number(amount, 2);
+export const percent = (share, digits = 0) => `${number(100 * share, digits)}%`;
 
 /**
  * Fill the element `id` with the result of `render`, now and whenever the state `keys`, the
@@ -32,10 +35,37 @@ export function show(id, keys, render) {
     place.ariaBusy = "true";
     const content = await Promise.resolve().then(render).catch(fault);
     if (turn !== latest) return;
-    place.replaceChildren(...[content].flat().filter(Boolean));
+    redraw(place, [content].flat().filter(Boolean));
     place.ariaBusy = "false";
     place.dispatchEvent(new Event("shown"));
   });
+}
+
+/** Replace an element's children. Elements that have the same `key` as before keep their scroll position and the focus. */
+function redraw(place, children) {
+  const keyed = () => [...place.querySelectorAll("[data-key]")];
+  const scrolled = new Map(keyed().map((one) => [one.dataset.key, one.scrollLeft]));
+  const focused = place.contains(document.activeElement) && document.activeElement.dataset.key;
+  place.replaceChildren(...children);
+  for (const one of keyed()) one.scrollLeft = scrolled.get(one.dataset.key) ?? 0;
+  focusOn(focused);
+}
+
+/** Focus the element with a key such as `shelf/3`. If the element is gone or disabled, focus `shelf`. */
+export function focusOn(key) {
+  if (!key) return;
+  const find = (wanted) => document.querySelector(`[data-key="${CSS.escape(wanted)}"]:not(:disabled)`);
+  const target = find(key) ?? find(key.replace(/\/[^/]*$/, ""));
+  if (target?.tabIndex < 0) target.tabIndex = -1;
+  target?.focus({ preventScroll: true });
+}
+
+/** Call `react` with a box's text as it is typed, but not while an input method, such as Zhuyin, is composing. */
+export function onTyped(box, react) {
+  box.oninput = (event) => {
+    if (!event.isComposing) react(box.value);
+  };
+  box.addEventListener("compositionend", () => react(box.value));
 }
 
 /** Bind the buttons inside the element `id` to a state key, so that each button sets the key to its value. */

@@ -1,20 +1,25 @@
-// Load the model's summary, start each part of the page, and poll the service for changes.
+// Start each part of the page, and poll the service for changes.
 
 import { startAddress } from "./address.js";
-import { get } from "./api.js";
+import { refreshModel } from "./api.js";
+import { startBlocks } from "./blocks.js";
+import { startBoosts } from "./boosts.js";
 import { startCatalogue } from "./catalogue.js";
 import { startComparison } from "./comparison.js";
 import { byId, fault, menu, segments, show } from "./dom.js";
-import { startEditors } from "./editors.js";
+import { startExperiments } from "./experiments.js";
 import { startList } from "./list.js";
+import { startPicked } from "./picked.js";
+import { startPins } from "./pins.js";
 import { startResults } from "./results.js";
 import { startShopper } from "./shopper.js";
 import { state, update, watch } from "./state.js";
 import { startStorefront } from "./storefront.js";
+import { BREAKDOWNS } from "./tables.js";
 import { startTitle } from "./title.js";
 import { say } from "./words.js";
 
-const VIEWS = ["explore", "storefront", "compare", "results"];
+const VIEWS = ["explore", "storefront", "rules", "results", "compare"];
 const APPROACHES = ["hybrid", "content", "collaborative"];
 const POLL_MILLISECONDS = 1500;
 
@@ -26,44 +31,66 @@ function translate() {
   }
 }
 
-async function pollForChanges() {
-  const model = await get("model").catch(() => null);
-  const revision = model?.revision ?? null;
-  const mayWrite = model?.may_write ?? false;
-  if (revision !== state.revision || mayWrite !== state.mayWrite) update({ revision, mayWrite });
-  setTimeout(pollForChanges, POLL_MILLISECONDS);
+/** Ignore the second click of a double click, because another title's button may be under it by then. */
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
-function start(model) {
-  const { revision, method, approach, variety, novelty, methods, placements } = model;
-  update({ revision, method, approach, variety, novelty, mayWrite: model.may_write });
-  const kinds = ["both", "content", "together"];
-  startAddress({ view: VIEWS, method: methods, approach: APPROACHES, kind: kinds, placement: placements });
+async function poll() {
+  const isFirst = state.model === null;
+  try {
+    await refreshModel();
+    byId("offline").replaceChildren();
+  } catch (error) {
+    update({ online: false });
+    if (byId("offline").textContent !== error.message) byId("offline").replaceChildren(fault(error));
+  }
+  setTimeout(poll, POLL_MILLISECONDS);
+  if (isFirst && state.model) start(state.model);
+}
+
+function start({ method, approach, variety, novelty, methods, placements, language }) {
+  update({ method, approach, variety, novelty });
+  startAddress({
+    view: VIEWS,
+    method: methods,
+    approach: APPROACHES,
+    kind: ["both", "content", "together"],
+    placement: placements,
+    breakdown: Object.keys(BREAKDOWNS),
+  });
 
   const main = document.querySelector("main");
   // Declare the catalogue's language, or the browser may draw Chinese characters with a Japanese
   // font.
-  watch(["language"], () => (main.lang = model.language === "en" ? state.language : model.language));
+  watch(["language"], () => (main.lang = byId("dialog").lang = language === "en" ? state.language : language));
   watch(["view"], () => {
     main.dataset.view = state.view;
     for (const view of VIEWS) byId(view).hidden = view !== state.view;
   });
-  show("overview", [], async () => say("overview", await get("model")));
+  watch(["model"], () => (byId("read-only").hidden = state.model.may_write));
+  show("overview", [], () => say("overview", state.model));
   for (const select of document.querySelectorAll(".approach")) menu(select, "approach", APPROACHES);
   for (const select of document.querySelectorAll(".method")) menu(select, "method", methods);
   startCatalogue();
   startShopper();
   startTitle();
   startList();
-  startStorefront(model);
-  startEditors();
+  startStorefront();
+  startBoosts();
+  startPicked();
+  startBlocks();
+  startPins();
   startComparison(methods);
   startResults();
+  startExperiments();
   main.hidden = false;
-  setTimeout(pollForChanges, POLL_MILLISECONDS);
 }
 
 watch(["language"], translate);
 segments("languages", "language");
 segments("views", "view");
-get("model").then(start, (error) => byId("overview").append(fault(error)));
+addEventListener("click", ignoreSecondClick, { capture: true });
+poll();

@@ -1,38 +1,69 @@
-// The Results view: clicks, orders and revenue by day, placement and shelf, and the A/B test.
+// The Results view: fetch the report, keep it fresh, plot it by day, and download it.
 
 import { get } from "./api.js";
-import { byId, element, empty, quiet, shape, show, table } from "./dom.js";
+import { byId, element, empty, money, number, quiet, segments, shape, show } from "./dom.js";
+import { notifyOfFault } from "./editing.js";
 import { state, update, watch } from "./state.js";
-import { nameOf, say } from "./words.js";
+import { BREAKDOWNS, breakdownTable, MEASURES } from "./tables.js";
+import { say } from "./words.js";
 
-const MEASURES = ["shown", "clicks", "orders", "revenue"];
 const DAY = 86_400_000;
-const number = (value, digits = 0) => value.toLocaleString("en", { maximumFractionDigits: digits });
-const signed = (share) => share.toLocaleString("en", { style: "percent", signDisplay: "always", minimumFractionDigits: 1 });
+const REFRESH_MILLISECONDS = 60_000;
+/** The reports that were asked for, by `by`. They are slow to compute, so a stock change does not repeat them. */
+const reports = new Map();
 
 export function startResults() {
-  byId("since").onchange = ({ target }) => update({ since: target.value });
+  byId("since").onchange = ({ target }) => target.validity.valid && update({ since: target.value });
   watch(["since"], () => (byId("since").value = state.since));
-  // Cache the report, which is slow to compute, so that a stock change does not request it again.
-  let report;
-  watch(["view", "since"], () => (report = null));
-  show("earned", ["view", "since"], async () => {
-    if (state.view !== "results") return null;
-    report ??= get("results", { since: state.since });
-    const { placements, days, experiment } = await report;
-    const figures = placements.length ? [plots(days), byPlacement(placements), quiet(say("creditHint"))] : [empty("noResults")];
-    return [...figures, experiment && verdict(experiment)];
+  segments("breakdowns", "breakdown");
+  byId("download").onclick = () => download().catch(notifyOfFault);
+
+  const refresh = () => update({ refreshed: Date.now() });
+  byId("refresh").onclick = refresh;
+  setInterval(() => document.hidden || refresh(), REFRESH_MILLISECONDS);
+  watch(["online"], () => state.online || reports.clear());
+  watch(["view", "since", "refreshed"], () => reports.clear());
+
+  showReport("earned", [], async () => {
+    const { days } = await report();
+    return days.length ? [plots(days), quiet(say("creditHint"))] : empty("noResults");
   });
+  showReport("breakdown", ["breakdown", "rowsShown"], async () => {
+    const { breakdown } = state;
+    return breakdownTable(breakdown, await report(BREAKDOWNS[breakdown].by));
+  });
+}
+
+/** Like `show`, for a part of the Results view. */
+export function showReport(id, keys, render) {
+  show(id, ["view", "since", "refreshed", ...keys], () => state.view === "results" && render());
+}
+
+/** Fetch the report. `by` may ask for the figures of each `item` or `search` too. */
+export function report(by) {
+  const extra = ["item", "search"].includes(by) ? { by } : {};
+  if (!reports.has(extra.by)) reports.set(extra.by, get("results", { since: state.since, ...extra }));
+  return reports.get(extra.by);
+}
+
+/** Save the chosen table as a CSV file. A plain link could not send the token. */
+async function download() {
+  const { by } = BREAKDOWNS[state.breakdown];
+  const file = await get("results", { since: state.since, format: "csv", ...(by && { by }) });
+  const href = URL.createObjectURL(file);
+  element("a", { href, download: `results-${by ?? "placement"}-${state.model.today}.csv` }).click();
+  URL.revokeObjectURL(href);
 }
 
 function plots(days) {
   const [first, last] = [days[0].date, days.at(-1).date];
   const place = (date) => (Date.parse(date) - Date.parse(first)) / DAY;
   const plot = (measure) => {
+    const written = measure === "revenue" ? money : number;
     const most = Math.max(...days.map((day) => day[measure]));
     const bars = days.map((day) => {
-      const height = (100 * day[measure]) / (most || 1);
-      const hint = shape("title", {}, `${day.date}: ${number(day[measure])}`);
+      const height = (100 * Math.max(day[measure], 0)) / (most || 1);
+      const hint = shape("title", {}, `${day.date}: ${written(day[measure])}`);
       return shape("rect", { x: place(day.date) + 0.1, y: 100 - height, width: 0.8, height }, hint);
     });
     const total = days.reduce((sum, day) => sum + day[measure], 0);
@@ -42,62 +73,11 @@ function plots(days) {
     return element(
       "figure.plot",
       {},
-      element("figcaption", {}, quiet(say(`measure.${measure}`)), element("b", {}, number(total))),
-      quiet(say("dailyMost", { most: number(most) })),
+      element("figcaption", {}, quiet(say(`measure.${measure}`)), element("b", {}, written(total))),
+      quiet(say("dailyMost", { most: written(most) })),
       shape("svg", { viewBox, preserveAspectRatio: "none", role: "img", "aria-label": say(`measure.${measure}`) }, bars),
       element("div.bar.quiet", {}, element("span", {}, start), element("span", {}, last)),
     );
   };
-  return element("div.plots", {}, MEASURES.map(plot));
-}
-
-function byPlacement(placements) {
-  const most = (measure) => Math.max(...placements.map((one) => one[measure])) || 1;
-  const row = (selector, name, figures) => {
-    const cell = (measure) =>
-      element("td", {}, number(figures[measure]), element("progress", { value: figures[measure] / most(measure), ariaHidden: "true" }));
-    return element(selector, {}, element("th", { scope: "row" }, name), MEASURES.map(cell));
-  };
-  const rows = placements.map((one) => [
-    row("tr.whole", nameOf("placement", one.placement), one),
-    one.shelves.map((shelf) => row("tr.part", shelf.shelf, shelf)),
-  ]);
-  return element("div.wide", {}, table(["placement", ...MEASURES.map((measure) => `measure.${measure}`)], rows));
-}
-
-function verdict({ name, start, end, finished, arms, gain }) {
-  const rows = arms.map((arm) => {
-    const figures = [number(arm.shoppers), number(arm.orders_per_shopper, 3), number(arm.revenue_per_shopper, 2)];
-    return element("tr", {}, element("th", { scope: "row" }, say(`arm.${arm.arm}`)), figures.map((one) => element("td", {}, one)));
-  });
-  const measures = ["revenue", "orders"].filter((measure) => gain?.[measure]);
-  const outcome = measures.map((measure) => interval(measure, gain[measure]));
-  const whyNoOutcome = () => (finished ? say("tooFew") : say("running", { end }));
-  return element(
-    "section.experiment",
-    {},
-    element("h2", {}, say("experiment", { name, start, end })),
-    element("div.wide", {}, table(["arm", "shoppers", "each.orders", "each.revenue"], rows)),
-    outcome.length ? element("div.plots", {}, outcome) : element("p", {}, whyNoOutcome()),
-  );
-}
-
-/** Draw the 95% confidence interval of the gain from recommendations in the A/B test, with zero marked. */
-function interval(measure, { estimate, low, high }) {
-  const x = (share) => `${50 + (42 * share) / Math.max(-low, high)}%`;
-  const label = (share, text, y) => shape("text", { x: x(share), y, "text-anchor": "middle" }, text);
-  const picture = shape(
-    "svg",
-    { ariaHidden: "true" },
-    shape("line", { class: "zero", x1: "50%", x2: "50%", y1: 16, y2: 52 }),
-    shape("line", { x1: x(low), x2: x(high), y1: 34, y2: 34 }),
-    shape("circle", { cx: x(estimate), cy: 34, r: 6 }),
-    label(0, "0", 66),
-    label(estimate, signed(estimate), 14),
-  );
-  let word = "undecided";
-  if (low > 0) word = "gained";
-  else if (high < 0) word = "lost";
-  const sentence = say(word, { low: signed(low), high: signed(high) });
-  return element("figure.plot.interval", {}, element("figcaption", {}, element("b", {}, say(`each.${measure}`))), picture, element("p", {}, sentence));
+  return element("div.plots.daily", {}, MEASURES.map(plot));
 }

@@ -18,7 +18,7 @@ export function startShopper() {
     event.preventDefault();
     update({ customer: box.value.trim() || null, visit: [] });
   };
-  byId("restart").onclick = () => update({ customer: null, visit: [], opened: null, reader: state.reader + 1 });
+  byId("restart").onclick = () => update({ customer: null, visit: [], opened: null, rounds: {} });
   show("history", ["customer"], () => state.customer !== null && history(state.customer));
   show("visit", ["visit", "customer"], async () => {
     if (state.visit.length) return chips(say("visit"), [...(await titlesOf(state.visit))].map(step));
@@ -27,10 +27,13 @@ export function startShopper() {
 }
 
 async function history(customer) {
-  const { count, items } = await get("customer", { customer }).catch((error) => {
+  const { count, items, disliked } = await get("customer", { customer }).catch((error) => {
     throw error.status === 404 ? new Error(say("noCustomer", { customer })) : error;
   });
-  return chips(say("history", { customer, count }), items.map((entry) => chip(entry)), count > items.length && "…");
+  return [
+    chips(say("history", { customer, count }), items.map((entry) => chip(entry)), count > items.length && "…"),
+    disliked.length && chips(say("disliked", { count: disliked.length }), disliked.map((entry) => chip(entry))),
+  ];
 }
 
 function step([item_id, title]) {

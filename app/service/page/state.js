@@ -4,7 +4,9 @@ export const LANGUAGES = ["en", "zh-Hant", "zh-Hans"];
 
 export const state = {
   language: localStorage.getItem("language") ?? languageOf(navigator.language),
-  revision: null, // changes with the service's version, stock, blocks and pins
+  model: null, // the service's latest answer to /v1/model
+  revision: null, // changes with the service's version, stock and rules
+  online: true, // false from a call that got no answer until the next successful poll
   view: "explore",
   search: "",
   opened: null, // the id of the item that is open
@@ -17,12 +19,21 @@ export const state = {
   novelty: null,
   placement: "home",
   where: [],
+  draft: null, // a boost that is being previewed, and is not saved
   since: "",
+  breakdown: "shelf",
+  rowsShown: 0, // how many rows of the breakdown are shown
+  refreshed: 0, // when the results were last asked for again
+  plan: null, // the request for the experiment's plan, once the user has asked
+  tally: {},
   compared: ["blend", "associate", "propagation", "joint"],
   blind: false,
-  reader: 0, // the number of restarts; each restart begins a new round in the Compare view
-  mayWrite: false,
+  rounds: {}, // the present reader's rounds in the Compare view
 };
+
+/** The keys that outlast a reload of this tab, although the address does not hold them. */
+const TAB_KEYS = ["draft", "compared", "blind", "rounds"];
+Object.assign(state, JSON.parse(sessionStorage.getItem("state")));
 
 function languageOf(tag) {
   if (!tag.startsWith("zh")) return "en";
@@ -44,6 +55,10 @@ export function watch(keys, react) {
   react();
 }
 
+export function saveForReload() {
+  sessionStorage.setItem("state", JSON.stringify(Object.fromEntries(TAB_KEYS.map((key) => [key, state[key]]))));
+}
+
 export function visitWithout(itemId) {
   return state.visit.filter((other) => other !== itemId);
 }
@@ -60,3 +75,4 @@ export function shopper() {
 }
 
 watch(["language"], () => localStorage.setItem("language", state.language));
+watch(TAB_KEYS, saveForReload);

@@ -1,10 +1,12 @@
 // Show the open item, with its key phrases highlighted, and its similar items.
 
-import { get, preview } from "./api.js";
+import { entriesOf, get, preview } from "./api.js";
+import { blockButton, unblockButton } from "./blocks.js";
+import { cover } from "./books.js";
 import { badge, byId, element, empty, hitRow, segments, show } from "./dom.js";
-import { blockButton, pinButton } from "./editors.js";
+import { pinBar, pinButton } from "./pins.js";
 import { state, update, watch } from "./state.js";
-import { say } from "./words.js";
+import { nameOf, say } from "./words.js";
 
 const NEIGHBOURS = 6;
 
@@ -13,8 +15,7 @@ export function startTitle() {
   watch(["opened"], () => (byId("alike").hidden = state.opened === null));
   show("title", ["opened"], async () => {
     if (state.opened === null) return empty("titleHint");
-    const [item, editors] = await Promise.all([get("item", { item: state.opened }), get("editors")]);
-    return described(item, editors);
+    return described(await get("item", { item: state.opened }));
   });
   show("neighbours", ["opened", "kind"], () => state.opened !== null && neighbours(state));
   // Scroll to a newly opened item. On a phone the panels are stacked, so the item may be off
@@ -27,10 +28,11 @@ export function startTitle() {
   });
 }
 
-function described({ item_id, title, available, facts, texts, phrases }, { block }) {
+function described(item) {
+  const { item_id, title, image, available, blocked, facts, texts, phrases } = item;
   const { title: heading = [title], ...prose } = texts;
-  const rows = Object.entries({ ...facts, id: item_id }).map(([name, value]) => [
-    element("dt", {}, say(name)),
+  const rows = Object.entries({ ...facts, item_id }).map(([name, value]) => [
+    element("dt", {}, nameOf("column", name)),
     element("dd", {}, value.replaceAll("|", " / ")),
   ]);
   const label = element("span.quiet", {}, say("phrases"));
@@ -38,10 +40,10 @@ function described({ item_id, title, available, facts, texts, phrases }, { block
     element(
       "div.bar",
       {},
-      element("h3", {}, marked(heading), !available && badge("unavailable"), block.includes(item_id) && badge("blocked")),
-      blockButton(item_id, block.includes(item_id)),
+      element("h3", {}, marked(heading), !available && badge("unavailable"), blocked && badge("blocked")),
+      blocked ? unblockButton(item, "opened") : blockButton(item_id, "opened"),
     ),
-    element("dl", {}, rows),
+    element("div.facts", {}, cover(image), element("dl", {}, rows)),
     ...Object.values(prose).map((pieces) => element("p.text", {}, marked(pieces))),
     phrases.length && element("div.chips", {}, label, phrases.map(phraseButton)),
   ];
@@ -57,6 +59,8 @@ function phraseButton(phrase) {
 }
 
 async function neighbours({ opened, kind, language }) {
-  const { items } = await preview("similar", { item: opened, kind, language, k: NEIGHBOURS });
-  return items.length ? element("ol.hits", {}, items.map((hit) => hitRow(hit, pinButton(opened, hit)))) : empty("noList");
+  const [{ items }, entries] = await Promise.all([preview("similar", { item: opened, kind, language, k: NEIGHBOURS }), entriesOf([opened])]);
+  const source = entries.get(opened);
+  const rows = items.map((hit) => hitRow(hit, pinButton(source, hit, `neighbours/${encodeURIComponent(hit.item_id)}`)));
+  return [rows.length ? element("ol.hits", { key: "neighbours" }, rows) : empty("noList"), pinBar(source, "neighbours/another")];
 }

@@ -1,12 +1,19 @@
-// Every word on the page, in English, Traditional Chinese and Simplified Chinese.
+// The page's words, each in English, Traditional Chinese and Simplified Chinese.
 
 import { LANGUAGES, state } from "./state.js";
+import { REFUSAL_WORDS } from "./words-refusals.js";
+import { RESULT_WORDS } from "./words-results.js";
+import { RULE_WORDS } from "./words-rules.js";
 
 const WORDS = {
+  ...REFUSAL_WORDS,
+  ...RESULT_WORDS,
+  ...RULE_WORDS,
+
   explore: ["Explore", "探索", "探索"],
   compare: ["Compare methods", "比較方法", "比较方法"],
+  compareTab: ["Compare", "比較", "比较"],
   overview: ["{items} titles · {customers} customers · version {model}", "{items} 種書 · {customers} 位顧客 · 第 {model} 版", "{items} 种书 · {customers} 位顾客 · 第 {model} 版"],
-  unreachable: ["The service does not answer. Is it still running?", "服務沒有回應，請確認它仍在執行。", "服务没有回应，请确认它仍在运行。"],
   token: ["Token", "存取權杖", "访问令牌"],
   tokenHint: ["Enter the TUIJIAN_TOKEN that the service was started with.", "請輸入啟動服務時設定的 TUIJIAN_TOKEN。", "请输入启动服务时设置的 TUIJIAN_TOKEN。"],
   tokenWrong: ["That is not the token, or it has changed. Try again.", "權杖不正確或已更換，請再試一次。", "令牌不正确或已更换，请再试一次。"],
@@ -27,17 +34,24 @@ const WORDS = {
   visit: ["This visit", "這次瀏覽", "这次浏览"],
   visitHint: ["Every title you click joins the visit. Or pick a customer.", "點過的書都會加入這次瀏覽，也可以選取一位顧客。", "点过的书都会加入这次浏览，也可以选取一位顾客。"],
   history: ["History of {customer} ({count})", "{customer} 的紀錄（{count}）", "{customer} 的记录（{count}）"],
+  disliked: ["Rated low or dismissed ({count})", "給低分或不感興趣（{count}）", "给低分或不感兴趣（{count}）"],
   noCustomer: ["There is no customer {customer}.", "沒有編號為 {customer} 的顧客。", "没有编号为 {customer} 的顾客。"],
   remove: ["Remove {title}", "移除 {title}", "移除 {title}"],
 
   titleHint: ["Click a title to see its key phrases and its neighbours.", "點選一本書，看看它的關鍵詞和相近的書。", "点击一本书，看看它的关键词和相近的书。"],
-  id: ["Id", "編號", "编号"],
-  author: ["Author", "作者", "作者"],
-  publisher: ["Publisher", "出版社", "出版社"],
-  series: ["Series", "系列", "系列"],
-  category: ["Category", "分類", "分类"],
-  format: ["Format", "裝訂", "装订"],
-  price: ["Price", "價格", "价格"],
+  // The service accepts each of these names in a condition.
+  "column.item_id": ["Item id", "編號", "编号"],
+  "column.title": ["Title", "書名", "书名"],
+  "column.author": ["Author", "作者", "作者"],
+  "column.publisher": ["Publisher", "出版社", "出版社"],
+  "column.series": ["Series", "系列", "系列"],
+  "column.category": ["Category", "分類", "分类"],
+  "column.format": ["Format", "裝訂", "装订"],
+  "column.price": ["Price", "價格", "价格"],
+  "column.keywords": ["Keywords", "關鍵詞", "关键词"],
+  "column.language": ["Language", "語言", "语言"],
+  "column.published": ["Published", "出版日期", "出版日期"],
+  "column.stock": ["Stock", "庫存", "库存"],
   phrases: ["Key phrases", "關鍵詞", "关键词"],
   neighbours: ["Neighbours", "相近的書", "相近的书"],
   both: ["Both", "綜合", "综合"],
@@ -59,43 +73,12 @@ const WORDS = {
   "placement.search": ["Search", "搜尋", "搜索"],
   "placement.email": ["E-mail", "電子報", "邮件"],
   productHint: ["Click a title to see its page.", "點選一本書，看看它的商品頁。", "点击一本书，看看它的商品页。"],
-  conditionHint: ["A condition, such as price<=500", "條件，例如 price<=500", "条件，例如 price<=500"],
+  conditionHint: ["A condition, such as price<=500", "條件，例如 價格<=500", "条件，例如 价格<=500"],
+  shopCondition: ["The shop's own: {condition}", "本店固定條件：{condition}", "本店固定条件：{condition}"],
   filter: ["Filter", "篩選", "筛选"],
   variety: ["Variety", "多樣", "多样"],
   novelty: ["Novelty", "冷門", "冷门"],
   previewHint: ["Filters and dials change this preview only. Blocks and pins reach shoppers at once.", "篩選和調整只影響這個預覽。封鎖和置頂會立即對顧客生效。", "筛选和调整只影响这个预览。屏蔽和置顶会立即对顾客生效。"],
-  edits: ["Blocks and pins", "封鎖與置頂", "屏蔽与置顶"],
-  noEdits: ["Nothing is blocked or pinned.", "沒有封鎖或置頂的書。", "没有屏蔽或置顶的书。"],
-  block: ["Block", "封鎖", "屏蔽"],
-  unblock: ["Unblock", "解除封鎖", "解除屏蔽"],
-  blocked: ["Blocked", "已封鎖", "已屏蔽"],
-  pin: ["Pin", "置頂", "置顶"],
-  unpin: ["Unpin", "取消置頂", "取消置顶"],
-  pinnedTo: ["Pinned to {title}", "置頂於 {title}", "置顶于 {title}"],
-  pinHint: ["An id to pin to the open title", "要置頂於目前這本書的編號", "要置顶于目前这本书的编号"],
-
-  results: ["Results", "成效", "效果"],
-  since: ["Since", "起始日", "起始日"],
-  noResults: ["No list has been recorded. A request is recorded if it names a placement.", "還沒有紀錄。指定版位的請求才會記錄。", "还没有记录。指定版位的请求才会记录。"],
-  "measure.shown": ["Lists shown", "顯示的清單", "显示的清单"],
-  "measure.clicks": ["Clicks", "點擊", "点击"],
-  "measure.orders": ["Orders", "訂單", "订单"],
-  "measure.revenue": ["Credited revenue", "歸因營收", "归因收入"],
-  dailyMost: ["Up to {most} a day", "單日最高 {most}", "单日最高 {most}"],
-  creditHint: ["Revenue is credited to a list that showed the item. It may have come without the list.", "營收歸給顯示過該商品的清單，但沒有清單也可能成交。", "收入归给显示过该商品的清单，但没有清单也可能成交。"],
-  experiment: ["Experiment {name}, from {start} to {end}", "實驗 {name}：{start} 至 {end}", "实验 {name}：{start} 至 {end}"],
-  arm: ["Arm", "組別", "组别"],
-  "arm.usual": ["Usual lists", "一般清單", "一般清单"],
-  "arm.control": ["Control", "對照組", "对照组"],
-  shoppers: ["Shoppers", "人數", "人数"],
-  "each.orders": ["Orders per shopper", "每人訂單數", "每人订单数"],
-  "each.revenue": ["Revenue per shopper", "每人營收", "每人收入"],
-  running: ["It runs until {end}. There is no verdict before then.", "實驗進行到 {end}，在此之前不下結論。", "实验进行到 {end}，在此之前不下结论。"],
-  tooFew: ["Too few shoppers ordered to compare the two arms.", "下單人數太少，無法比較兩組。", "下单人数太少，无法比较两组。"],
-  gained: ["The usual lists are ahead. The 95% interval is {low} to {high}.", "一般清單較高，95% 信賴區間為 {low} 至 {high}。", "一般清单较高，95% 置信区间为 {low} 至 {high}。"],
-  lost: ["The usual lists are behind. The 95% interval is {low} to {high}.", "一般清單較低，95% 信賴區間為 {low} 至 {high}。", "一般清单较低，95% 置信区间为 {low} 至 {high}。"],
-  undecided: ["The arms cannot be told apart. The 95% interval is {low} to {high}.", "分不出兩組的高低，95% 信賴區間為 {low} 至 {high}。", "分不出两组的高低，95% 置信区间为 {low} 至 {high}。"],
-
   compareHint: ["Tick the results that this shopper would like, then add the round to the tally.", "勾選這位顧客會喜歡的書，再把這一輪計入統計。", "勾选这位顾客会喜欢的书，再把这一轮计入统计。"],
   nobody: ["Click about five favourite titles, or pick a customer, and choose some methods.", "請點選大約五本喜歡的書，或選取一位顧客，再選擇要比較的方法。", "请点击大约五本喜欢的书，或选取一位顾客，再选择要比较的方法。"],
   blind: ["Hide the names", "隱藏方法名稱", "隐藏方法名称"],
@@ -138,7 +121,9 @@ export function say(word, values = {}) {
   return sentence.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString("en"));
 }
 
-/** Return the translated name of a method or placement. A placement that the shop defined keeps its own name. */
+export const hasWord = (word) => word in WORDS;
+
+/** Return the translated name of a method, placement, shelf or column. A name that the shop chose stays as it is. */
 export function nameOf(key, value) {
-  return `${key}.${value}` in WORDS ? say(`${key}.${value}`) : value;
+  return hasWord(`${key}.${value}`) ? say(`${key}.${value}`) : value;
 }

@@ -12,6 +12,8 @@ from tuijian.app import update
 from tuijian.app.service import ServiceSettings, create_app
 
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
+PAGES = ("/v1/shelves", "/v1/preview")
+LISTS = ("/v1/recommend", "/v1/similar", *PAGES)
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +33,9 @@ def operations(written_to, listening):
 def name_something_real(case):
     """Put real ids in a generated request, because invented ids never reach a method."""
     fields = case.body if case.method == "POST" else case.query
-    if isinstance(fields, dict) and case.path in ("/v1/recommend", "/v1/similar", "/v1/shelves"):
+    if isinstance(fields, dict) and case.path in LISTS:
         fields |= {"item": "B001"} if case.path == "/v1/similar" else {"customer": "M0042"}
-        fields |= {"placement": "home"} if case.path == "/v1/shelves" else {}
+        fields |= {"placement": "home"} if case.path in PAGES else {}
         for name in ("category", "where", "fields", "allow", "attributes"):
             fields.pop(name, None)
 
@@ -58,10 +60,13 @@ def test_no_generated_request_is_a_server_error(operations, written_to, mode):
     assert update(written_to).version  # Whatever was accepted can be folded in.
 
 
-def test_the_reference_describes_every_route_without_a_script(client):
-    page, api = client.get("/docs").text, client.get("/openapi.json").json()
-    assert all(path in page for path in api["paths"])
-    assert "Never offer the items with these ids." in page
-    assert "Offer only the items that meet all" in page.partition("POST</b> /v1/recommend")[0]
-    assert "<script" not in page
-    assert "//" not in page
+def test_every_route_parameter_and_field_has_a_description(client):
+    api, described = client.get("/openapi.json").json(), {}
+    for path, operations in api["paths"].items():
+        for verb, operation in operations.items():
+            described[verb, path] = operation
+            described |= {(verb, path, one["name"]): one for one in operation.get("parameters", [])}
+    for name, schema in api["components"]["schemas"].items():
+        described |= {(name, key): one for key, one in schema.get("properties", {}).items()}
+    assert ("Hit", "reason") in described
+    assert [place for place, one in described.items() if not one.get("description")] == []

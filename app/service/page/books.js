@@ -32,7 +32,7 @@ export function book(entry) {
 /** Build a search box with its matches. Clicking a match calls `choose(entry)`, which may throw. */
 export function bookPicker(choose) {
   const box = element("input", { type: "search", maxLength: 200, autocomplete: "off", placeholder: say("pickerHint"), ariaLabel: say("pickerHint") });
-  const outcome = element("div", { role: "status" });
+  const outcome = element("div.outcome", { role: "status" });
   const matches = element("div.matches", {});
   const choice = (entry) => {
     const onclick = async () => {
@@ -56,5 +56,5 @@ export function bookPicker(choose) {
   };
   onTyped(box, find);
   find("");
-  return [box, outcome, matches];
+  return [box, matches, outcome];
 }

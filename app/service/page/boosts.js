@@ -5,7 +5,7 @@
 
 import { countMeeting, get } from "./api.js";
 import { changedFields, dateFields, datesIn, field, openDialog, period } from "./dialog.js";
-import { element, empty, fault, quiet, show } from "./dom.js";
+import { byId, element, empty, fault, quiet, show } from "./dom.js";
 import { edit, editButton, notify, ruleNamed } from "./editing.js";
 import { state, update } from "./state.js";
 import { nameOf, say } from "./words.js";
@@ -122,6 +122,8 @@ function preview(draft) {
   const pages = draft.boost.placements.filter((name) => state.model.placements.includes(name));
   const placement = pages.length && !pages.includes(state.placement) ? pages[0] : state.placement;
   update({ draft, placement, view: "storefront" });
+  // On a phone, the storefront is below the catalogue.
+  byId("draft").addEventListener("shown", ({ target }) => target.scrollIntoView({ block: "nearest" }), { once: true });
 }
 
 async function save({ boost, isNew, changes }) {

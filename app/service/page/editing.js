@@ -42,6 +42,7 @@ export function ruleNamed(rules, name) {
 /** Build a button that changes the rules. `act` may throw, and its error is shown as a notice. */
 export function editButton(selector, label, act, properties = {}) {
   const onclick = async () => {
+    if (!byId("notice").contains(button)) clearNotice();
     button.ariaBusy = "true";
     await Promise.resolve().then(act).catch(notifyOfFault);
     button.ariaBusy = "false";

@@ -26,7 +26,7 @@ export function startExperiments() {
 function planTable(plan) {
   const gain = (share) => (share === null ? say("tooFewBuyers") : percent(share));
   const rows = plan.map(({ days, buyers, revenue, bought }) => row(say("weeks", { weeks: days / 7 }), [number(buyers), gain(revenue), gain(bought)]));
-  return [element("div.wide", {}, table(["length", "buyers", "each.revenue", "each.bought"], rows)), quiet(say("planHint"))];
+  return [element("div.wide", {}, table(["length", "buyers", "gain.revenue", "gain.bought"], rows)), quiet(say("planHint"))];
 }
 
 function described(experiment) {
@@ -78,7 +78,7 @@ function cautions({ expected_sizes, guests_unlinked, saw_both }) {
 
 /** Draw the 95% confidence interval of the gain from recommendations in the A/B test, with zero marked. */
 function interval(measure, { estimate, low, high }) {
-  const x = (share) => `${50 + (42 * share) / Math.max(-low, high)}%`;
+  const x = (share) => `${50 + (42 * share) / (Math.max(-low, high) || 1)}%`;
   const label = (share, text, y) => shape("text", { x: x(share), y, "text-anchor": "middle" }, text);
   const picture = shape(
     "svg",

@@ -103,6 +103,8 @@ export const RESULT_WORDS = {
   length: ["Length", "實驗長度", "实验时长"],
   weeks: ["{weeks} weeks", "{weeks} 週", "{weeks} 周"],
   buyers: ["Buyers", "購買人數", "购买人数"],
+  "gain.revenue": ["Gain in revenue", "營收增幅", "收入增幅"],
+  "gain.bought": ["Gain in the share who buy", "購買人數比例的增幅", "购买人数比例的增幅"],
   tooFewBuyers: ["Too few buyers", "人數太少", "人数太少"],
   planHint: [
     "Each figure is the smallest gain that such an experiment would find four times in five. A smaller gain will probably go unnoticed.",

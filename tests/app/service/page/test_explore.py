@@ -1,13 +1,15 @@
-"""The page, in headless Chromium."""
+"""The Explore view, and what all views share: languages, covers and the token."""
 
 from typing import get_args
 
 import pytest
 from playwright.sync_api import expect
 
+from tuijian.app import forget, update
 from tuijian.app.service import create_app
 from tuijian.recommend.methods import Method
 
+pytestmark = pytest.mark.screens("desktop-en")
 FIRST = "霧港旅館的第七把鑰匙"
 
 
@@ -27,15 +29,8 @@ def titles(result):
     return [hit.title for hit in result]
 
 
-@pytest.mark.parametrize("words", ["第七把鑰匙", "第七把钥匙"])
-def test_the_catalogue_is_searched_in_either_script(page, words):
-    page.fill("#search", words)
-    expect(page.locator("#found")).to_contain_text("Best matches first")
-    expect(page.locator(".entry").first).to_contain_text(FIRST)
-
-
 def test_a_title_shows_its_marked_phrases_and_its_neighbours(page, shop):
-    open_title(page, FIRST, "B001")
+    open_title(page, "第七把钥匙", "B001")
     items = shop.model.graph.items
     blurb = items.columns["description"][items.ids.index("B001")]
     expect(page.locator("#title .text")).to_have_text(blurb)
@@ -78,42 +73,18 @@ def test_the_paths_run_from_the_visit_to_the_chosen_result(page, shop):
     expect(page.locator(".paths path")).to_have_count(2 * causes.count())
 
 
-def test_markup_in_a_title_stays_text(page, markup):
+@pytest.mark.screens("phone-en")
+def test_markup_in_a_title_stays_text_and_fits_a_phone(page, markup):
     open_title(page, "霧港燈塔", "B002")
     page.select_option("#method", "direct")
     for place in ("#found", "#title h3", "#visit", "#neighbours", "#list", ".paths .source"):
         expect(page.locator(place)).to_contain_text(markup)
-    page.click("[value=compare]")
-    expect(page.locator("#round")).to_contain_text(markup)
+    for view, place in ("explore", "#list"), ("storefront", "#shelves"), ("compare", "#round"):
+        page.click(f"[value={view}]")
+        expect(page.locator(place)).to_contain_text(markup)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator("main script, main img").count() == 0
     assert page.evaluate("window.ran") is None
-
-
-def test_a_blind_comparison_is_tallied_by_method(page, shop):
-    pick(page, "M0042")
-    page.click("[value=compare]")
-    for method in ("associate", "propagation", "joint"):
-        page.uncheck(f"#methods [value={method}]")
-    page.check("#methods [value=popular]")
-    page.check("#blind")
-    expect(page.locator(".column h3")).to_have_text(["List A", "List B"])
-    expect(page.locator(".verdict .quiet")).to_have_count(0)
-
-    blend, popular = (
-        shop.recommend("M0042", method=method, fill=False).item_ids
-        for method in ("blend", "popular")
-    )
-    good = blend[:3]
-    for item_id in good:
-        page.locator(f".verdict [value={item_id}]").first.check()
-    page.click("text=Add to the tally")
-    expect(page.locator("#round button")).to_be_disabled()
-    assert sorted(page.locator(".column h3").all_text_contents()) == ["Best sellers", "Blend"]
-
-    page.reload()
-    for name, ticked in {"Blend": 3, "Best sellers": len({*good} & {*popular})}.items():
-        cells = page.locator("#tally tr", has_text=name).locator("td")
-        expect(cells).to_have_text(["1", "10", str(ticked), f"{ticked * 10}%"])
 
 
 def test_the_page_and_its_reasons_turn_chinese(page, shop):
@@ -131,27 +102,73 @@ def test_the_page_and_its_reasons_turn_chinese(page, shop):
     expect(page.locator("#list .quiet")).to_have_text(reasons)
 
 
-def test_nothing_overflows_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 740})
-    open_title(page, "霧港燈塔", "B002")
-    for view, content in {
-        "explore": ".paths",
-        "storefront": ".cards",
-        "compare": ".verdict",
-    }.items():
-        page.click(f"[value={view}]")
-        expect(page.locator(content).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+@pytest.mark.screens("phone-zh")
+def test_a_tapped_title_is_in_sight_and_its_cross_is_large_enough(page):
+    page.locator("#list .name").last.click()
+    expect(page.locator("#title h3")).to_be_in_viewport()
+    expect(page.locator("#visit .remove")).to_have_css("min-width", "44px")
 
 
-def test_the_page_asks_for_the_token_and_stores_it_nowhere(blank, model, listening, token):
-    with listening(create_app(model, token=token)) as address:
+def test_it_starts_with_the_served_method_and_notices_stock_and_erasures(desk, live, copy):
+    page = desk("customer=M0042", defaults={"method": "recent"})
+    served = live.current.recommend("M0042", method="recent")
+    expect(page.locator("#list .name")).to_have_text(titles(served))
+    live.change_items([{"item_id": served[0].item_id, "available": False}])
+    expect(page.locator("#list .name").first).to_have_text(served[1].title)
+    forget(copy, "M0042")
+    expect(page.locator("#history")).to_have_text("There is no customer M0042.")
+
+
+def test_a_history_is_whole_with_the_titles_that_were_rated_low(desk, live):
+    reader = {"customer_id": "reader", "event": "rating"}
+    live.record(reader | {"item_id": f"B{n:03}", "rating": 5 if n > 1 else 2} for n in range(1, 62))
+    groups = desk("customer=reader").locator("#history .chips")
+    expect(groups.first.locator(".chip")).to_have_count(60)
+    expect(groups.last).to_have_text(f"Rated low or dismissed (1){FIRST}")
+
+
+@pytest.mark.screens("desktop-en", "phone-zh")
+def test_covers_are_loaded_only_from_web_addresses_and_without_a_referrer(
+    blank, desk, live, copy, address
+):
+    images = {"B001": f"{address}/cover.svg", "B002": "page/icon.svg"}
+    live.change_items({"item_id": id_, "image": image} for id_, image in images.items())
+    live.edit(picked=[{"name": "covers", "items": [*images]}])
+    update(copy)
+    picture = '<svg xmlns="http://www.w3.org/2000/svg" width="50" height="70"/>'
+    blank.route(images["B001"], lambda sent: sent.fulfill(body=picture, content_type="image/svg+xml"))
+    with blank.expect_request(images["B001"]) as asked:
+        shelf = desk("view=storefront").locator(".shelf").first
+        shelf.scroll_into_view_if_needed()
+    expect(shelf.locator("img")).to_have_js_property("naturalWidth", 50)
+    expect(shelf.locator(".cover")).to_have_count(2)
+    assert not asked.value.headers.get("referer")
+
+
+def test_the_token_is_asked_for_whenever_it_changes_and_is_stored_nowhere(
+    blank, model, listening, token
+):
+    apps = [create_app(model, token=token), create_app(model, token=token + "-new")]
+
+    async def current(scope, receive, send):
+        await apps[0](scope, receive, send)
+
+    with listening(current) as address:
         blank.goto(address)
-        blank.fill("#token", "not-the-token")
-        blank.press("#token", "Enter")
-        expect(blank.locator("#lock")).to_contain_text("That is not the token")
-        blank.fill("#token", token)
-        blank.press("#token", "Enter")
-        expect(blank.locator("#list .name")).to_have_count(10)
+        for given, prompt in (token, "Enter the"), (token + "-new", "That is not the token"):
+            expect(blank.locator("#lock[open]")).to_contain_text(prompt)
+            blank.fill("#token", given)
+            blank.press("#token", "Enter")
+            expect(blank.locator("#list .name")).to_have_count(10)
+            expect(blank.locator("#lock")).to_be_hidden()
+            apps[0] = apps[1]
         stored = "JSON.stringify([localStorage, sessionStorage, document.cookie, location.href])"
         assert token not in blank.evaluate(stored)
+
+
+@pytest.mark.screens("phone-en")
+def test_the_http_reference_can_be_read_on_a_phone_without_the_network(blank, address):
+    blank.goto(f"{address}/docs")
+    blank.locator(".opblock-summary").first.click()
+    description = blank.get_by_text("Never offer the items with these ids.")
+    assert description.bounding_box()["width"] > 280

@@ -23,6 +23,16 @@ export const number = (value, digits = 0) => value.toLocaleString("en", { minimu
 export const money = (amount) => number(amount, 2);
 export const percent = (share, digits = 0) => `${number(100 * share, digits)}%`;
 
+// A click is lost if its button is redrawn while it is pressed, so redrawing waits for the release.
+const LONGEST_PRESS_MILLISECONDS = 1000;
+let clickFinished = null;
+addEventListener("pointerdown", () => {
+  clickFinished = new Promise((finish) => {
+    addEventListener("pointerup", () => setTimeout(finish), { once: true });
+    setTimeout(finish, LONGEST_PRESS_MILLISECONDS);
+  });
+});
+
 /**
  * Fill the element `id` with the result of `render`, now and whenever the state `keys`, the
  * language or the model change. A result is discarded if a newer render has started.
@@ -34,6 +44,7 @@ export function show(id, keys, render) {
     const turn = ++latest;
     place.ariaBusy = "true";
     const content = await Promise.resolve().then(render).catch(fault);
+    await clickFinished;
     if (turn !== latest) return;
     redraw(place, [content].flat().filter(Boolean));
     place.ariaBusy = "false";

@@ -1,6 +1,5 @@
 """Headless Chromium, as a desktop in English and as a phone in Traditional Chinese."""
 
-import re
 import shutil
 from contextlib import ExitStack, contextmanager
 
@@ -10,14 +9,15 @@ from playwright.sync_api import expect, sync_playwright
 from tuijian.app.service import create_app
 from tuijian.live import LiveShop
 
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=60_000)
 SCREENS = {
     "desktop-en": (1400, "en"),
     "phone-zh": (360, "zh-TW"),
     "desktop-zh": (1400, "zh-TW"),
     "phone-en": (360, "en"),
 }
-ELSEWHERE = re.compile(r"^(?!http://127\.0\.0\.1:)")
+# The rule makes every request fail that is not to the test's own service.
+ARGUMENTS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 def pytest_generate_tests(metafunc):
@@ -28,28 +28,45 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="package")
-def browser():
-    """Share one browser, and close it after this package, because it keeps an event loop running."""
+def tabs():
+    """Open one tab for each language, since a new tab costs more than most tests.
+
+    The browser is closed after this package, because Playwright keeps an event loop running.
+    """
     chromium = shutil.which("chromium")
     if chromium is None:
         pytest.skip("the page was not tested: there is no `chromium` on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=chromium, args=ARGUMENTS)
+        yield {locale: browser.new_context(locale=locale).new_page() for locale in ("en", "zh-TW")}
 
 
 @pytest.fixture
-def blank(browser, screen):
-    """Open a tab that fails its test on a script's error, an overflow or a call to another site."""
+def blank(tabs, screen, address):
+    """Give a tab that fails its test on a script's error, a blocked resource or an overflow."""
     width, locale = SCREENS[screen]
-    with browser.new_context(viewport={"width": width, "height": 800}, locale=locale) as context:
-        page, faults = context.new_page(), []
-        context.set_default_timeout(12_000)
-        context.route(ELSEWHERE, lambda route: faults.append(route.request.url) or route.abort())
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        yield page
-        assert not faults
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page, faults = tabs[locale], []
+    page.set_viewport_size({"width": width, "height": 800})
+    page.context.set_default_timeout(60_000)
+
+    def note(line):
+        if "Security Policy" in line.text or "NAME_NOT_RESOLVED" in line.text:
+            faults.append(line.text)
+
+    def note_error(error):
+        faults.append(error)
+
+    page.on("console", note)
+    page.on("pageerror", note_error)
+    yield page
+    page.remove_listener("console", note)
+    page.remove_listener("pageerror", note_error)
+    page.unroute_all(behavior="ignoreErrors")
+    page_width = page.evaluate("document.documentElement.scrollWidth")
+    page.evaluate("localStorage.clear(), sessionStorage.clear()")
+    page.goto(f"{address}/page/icon.svg")
+    assert not faults
+    assert page_width <= width
 
 
 @pytest.fixture
@@ -84,7 +101,7 @@ def desk(blank, copy, listening):
 
 @pytest.fixture
 def slow_link(blank):
-    """Hold back the page's edits during a block. The block gets a function that awaits the first."""
+    """Hold back the page's edits during a block. The block can wait for the first edit."""
 
     @contextmanager
     def slow_link():

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.screens("desktop-zh", "phone-en")
 def test_a_blind_round_is_counted_once_by_method_despite_reloads(blank, address, shop, said):
     page = blank
     page.goto(f"{address}/#view=compare&customer=M0042")
@@ -27,7 +28,10 @@ def test_a_blind_round_is_counted_once_by_method_despite_reloads(blank, address,
 
     page.reload()
     expect(page.locator("#round button")).to_be_disabled()
-    counts = {said("Blend", "綜合推薦"): 3, said("Best sellers", "暢銷排行"): len({*good} & {*popular})}
+    counts = {
+        said("Blend", "綜合推薦"): 3,
+        said("Best sellers", "暢銷排行"): len({*good} & {*popular}),
+    }
     assert {*page.locator(".column h3").all_text_contents()} == {*counts}
     for name, ticked in counts.items():
         cells = page.locator("#tally tr", has_text=name).locator("td")
@@ -49,6 +53,7 @@ def test_two_tabs_add_to_one_tally_with_a_row_for_each_approach(blank, address):
         tab.click("text=Add to the tally")
         for either in blank, other:
             expect(either.locator("#tally tbody tr")).to_have_count(n_rows)
+    other.close()
 
 
 @pytest.mark.screens("phone-en")

@@ -2,14 +2,17 @@
 
 from typing import get_args
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tuijian.app import forget, update
+from tuijian.app import build, forget
 from tuijian.app.service import create_app
+from tuijian.live import LiveShop
 from tuijian.recommend.methods import Method
 
 pytestmark = pytest.mark.screens("desktop-en")
+COVER = "https://covers.example/a.svg"
 FIRST = "霧港旅館的第七把鑰匙"
 
 
@@ -127,18 +130,24 @@ def test_a_history_is_whole_with_the_titles_that_were_rated_low(desk, live):
     expect(groups.last).to_have_text(f"Rated low or dismissed (1){FIRST}")
 
 
+@pytest.fixture(scope="module")
+def with_covers(tmp_path_factory, listening):
+    """Serve a tiny shop whose first shelf has one cover on another site, and one bare path."""
+    ids, folder = ["A", "B"], tmp_path_factory.mktemp("covers") / "model"
+    items = {"item_id": ids, "title": ["甲", "乙"], "image": [COVER, "page/icon.svg"]}
+    build(pl.DataFrame(items), pl.DataFrame({"customer_id": "M1", "item_id": ids}), out=folder)
+    LiveShop.open(folder).edit(picked=[{"name": "covers", "items": ids}])
+    with listening(create_app(folder)) as address:
+        yield address
+
+
 @pytest.mark.screens("desktop-en", "phone-zh")
-def test_covers_are_loaded_only_from_web_addresses_and_without_a_referrer(
-    blank, desk, live, copy, address
-):
-    images = {"B001": f"{address}/cover.svg", "B002": "page/icon.svg"}
-    live.change_items({"item_id": id_, "image": image} for id_, image in images.items())
-    live.edit(picked=[{"name": "covers", "items": [*images]}])
-    update(copy)
+def test_covers_are_loaded_only_from_web_addresses_and_without_a_referrer(blank, with_covers):
     picture = '<svg xmlns="http://www.w3.org/2000/svg" width="50" height="70"/>'
-    blank.route(images["B001"], lambda sent: sent.fulfill(body=picture, content_type="image/svg+xml"))
-    with blank.expect_request(images["B001"]) as asked:
-        shelf = desk("view=storefront").locator(".shelf").first
+    blank.route(COVER, lambda sent: sent.fulfill(body=picture, content_type="image/svg+xml"))
+    with blank.expect_request(COVER) as asked:
+        blank.goto(f"{with_covers}/#view=storefront")
+        shelf = blank.locator(".shelf").first
         shelf.scroll_into_view_if_needed()
     expect(shelf.locator("img")).to_have_js_property("naturalWidth", 50)
     expect(shelf.locator(".cover")).to_have_count(2)

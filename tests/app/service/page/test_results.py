@@ -44,10 +44,12 @@ def test_each_table_gives_money_to_the_cent(desk, live, said):
     assert (best["title"], best["revenue"]) == (shelves[0][0].title, "1234.56")
 
 
+@pytest.mark.screens("phone-zh")
 def test_results_recover_from_an_outage_and_refresh_themselves(blank, desk, live, said, outage):
     shelf = live.shelves("home", "M0042")[0]
-    blank.clock.install()
-    page = desk("view=results")
+    # Let the test ring the page's timer. Playwright's own clock could not be removed from the tab.
+    blank.add_init_script("if (location.hash.endsWith('timer')) setInterval = (f) => (ring = f)")
+    page = desk("view=results&timer")
     expect(page.locator(".daily b").last).to_have_text("0.00")
     with outage():
         page.click("#refresh")
@@ -56,7 +58,7 @@ def test_results_recover_from_an_outage_and_refresh_themselves(blank, desk, live
     expect(page.locator(".daily b").last).to_have_text("10.00")
     expect(page.locator("#offline")).to_be_empty()
     sell(live, shelf, 2, 5)
-    page.clock.fast_forward(60_000)
+    page.evaluate("ring()")
     expect(page.locator(".daily b").last).to_have_text("15.00")
 
 

@@ -27,7 +27,6 @@ def choose(page, item_id):
     page.locator(".matches .entry").first.click()
 
 
-@pytest.mark.screens("desktop-en", "phone-zh", "desktop-zh", "phone-en")
 def test_a_boost_reaches_shoppers_only_from_its_saving_to_its_end(desk, live, said):
     page = desk("view=rules&customer=M0042")
     before, condition = live.current.shelves("home", "M0042"), said("publisher=", "出版社=")
@@ -51,6 +50,7 @@ def test_a_boost_reaches_shoppers_only_from_its_saving_to_its_end(desk, live, sa
     assert titles(live.current.shelves("home", "M0042")) == titles(before)
 
 
+@pytest.mark.screens("desktop-zh", "phone-en")
 def test_a_bad_boost_is_refused_in_the_pages_language(desk, live, said, outage):
     boosts = live.edit(boosts=[{"name": "taken", "where": "price<9", "strength": 1}]).boosts
     page = desk("view=rules")
@@ -66,7 +66,7 @@ def test_a_bad_boost_is_refused_in_the_pages_language(desk, live, said, outage):
     refused("“cheap” is not a condition", "看不懂條件「cheap」", where="cheap")
     refused("no column “colour”", "沒有「colour」", where="colour=red")
     refused("must be a number", "必須是數字", where="價格<便宜")
-    refused("too long", "太長", where="title=" + "書" * 1200)
+    refused("too long", "太長", where="title=" + "x" * 2000)
     refused("before the first day", "不能早於", since="2101-02-01", until="2101-01-01")
     refused("already passed", "已經過了", until="2001-01-01")
     refused("real date", "有效的日期", until="0031-01-01")

@@ -1,7 +1,11 @@
 // Why something was refused: by the service's `code`, or else by the HTTP status.
 
 export const REFUSAL_WORDS = {
-  unreachable: ["The service does not answer. The page will go on when it is back.", "服務沒有回應，恢復後頁面會自動更新。", "服务没有响应，恢复后页面会自动更新。"],
+  unreachable: [
+    "The service does not answer. The page will update when the service is back. Then repeat any change that is missing.",
+    "服務沒有回應。恢復後頁面會自動更新，沒存到的修改請再做一次。",
+    "服务没有响应。恢复后页面会自动更新，没保存的修改请再做一次。",
+  ],
 
   "refused.bad_condition": [
     "“{value}” is not a condition. Give a column, a sign such as = or <=, and a value, as in price<=500. Give each condition on its own.",

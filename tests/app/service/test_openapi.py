@@ -60,8 +60,9 @@ def test_no_generated_request_is_a_server_error(operations, written_to, mode):
     assert update(written_to).version  # Whatever was accepted can be folded in.
 
 
-def test_every_route_parameter_and_field_has_a_description(client):
-    api, described = client.get("/openapi.json").json(), {}
+def test_every_route_parameter_and_field_has_a_description(model, token):
+    settings = ServiceSettings(origins=("https://shop.example",))
+    api, described = create_app(model, settings, token=token).openapi(), {}
     for path, operations in api["paths"].items():
         for verb, operation in operations.items():
             described[verb, path] = operation

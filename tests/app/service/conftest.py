@@ -9,6 +9,7 @@ from threading import Thread
 import polars as pl
 import pytest
 from fastapi.testclient import TestClient
+from playwright.sync_api import expect, sync_playwright
 from uvicorn import Config, Server
 
 from tuijian.app import build
@@ -94,6 +95,26 @@ def listening():
 def address(model, listening):
     with listening(create_app(model)) as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """Run headless Chromium during a block. It can reach only the tests' own servers.
+
+    End the block before other tests run, because Playwright keeps an event loop running.
+    """
+    path = shutil.which("chromium")
+    if path is None:
+        pytest.skip("the page was not tested: there is no `chromium` on PATH")
+    arguments = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    expect.set_options(timeout=60_000)
+
+    @contextmanager
+    def chromium():
+        with sync_playwright() as playwright:
+            yield playwright.chromium.launch(executable_path=path, args=arguments)
+
+    return chromium
 
 
 @pytest.fixture(scope="session")

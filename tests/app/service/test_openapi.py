@@ -9,10 +9,11 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from tuijian.app import update
-from tuijian.app.service import ServiceSettings, create_app
+from tuijian.app.service import ServiceSettings, create_app, shopper_token
 
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 PAGES = ("/v1/shelves", "/v1/preview")
+KEY = "an-invented-key-for-tests"
 LISTS = ("/v1/recommend", "/v1/similar", *PAGES)
 
 
@@ -22,10 +23,12 @@ def written_to(model, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def operations(written_to, listening):
+def operations(written_to, listening, token):
     # Opening a version parses its arrays' headers, and Hypothesis parses lambdas. Python 3.11's
     # `ast` fails if two threads do so at once, so this service takes up no new version.
-    with listening(create_app(written_to, ServiceSettings(poll_seconds=3600))) as address:
+    settings = ServiceSettings(poll_seconds=3600, origins=["https://shop.example"])
+    app = create_app(written_to, settings, token=token, signing_key=KEY, webhook_secret=KEY)
+    with listening(app) as address:
         description = schemathesis.openapi.from_url(f"{address}/openapi.json")
         yield [operation.ok() for operation in description.get_all_operations()]
 
@@ -38,14 +41,17 @@ def name_something_real(case):
         fields |= {"placement": "home"} if case.path in PAGES else {}
         for name in ("category", "where", "fields", "allow", "attributes"):
             fields.pop(name, None)
+    if isinstance(fields, dict) and case.path.startswith("/public/"):
+        fields |= {"shopper": shopper_token(KEY, "M0042"), "session": "0123456789abcdef" * 2}
+        fields |= {"placement": "home"} if case.path == "/public/shelves" else {}
 
 
 @pytest.mark.parametrize("mode", GenerationMode)
-def test_no_generated_request_is_a_server_error(operations, written_to, mode):
-    statuses = set()
+def test_no_generated_request_is_a_server_error(operations, written_to, token, mode):
+    statuses, sent = set(), {"checks": CHECKS, "headers": {"Authorization": f"Bearer {token}"}}
     for operation in operations:
         if not (operation.query or operation.body):
-            operation.Case().call_and_validate(checks=CHECKS)
+            operation.Case().call_and_validate(**sent)
             continue
 
         @settings(max_examples=25)
@@ -53,10 +59,11 @@ def test_no_generated_request_is_a_server_error(operations, written_to, mode):
         def ask(case, real):
             if real:
                 name_something_real(case)
-            statuses.add(case.call_and_validate(checks=CHECKS, timeout=120).status_code)
+            statuses.add((case.path, case.call_and_validate(**sent, timeout=120).status_code))
 
         ask()
-    assert (200 if mode is GenerationMode.POSITIVE else 422) in statuses
+    status = 200 if mode is GenerationMode.POSITIVE else 422
+    assert {("/v1/recommend", status), ("/public/shelves", status)} <= statuses
     assert update(written_to).version  # Whatever was accepted can be folded in.
 
 

@@ -1,23 +1,18 @@
 """Headless Chromium, as a desktop in English and as a phone in Traditional Chinese."""
 
-import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tuijian.app.service import create_app
 from tuijian.live import LiveShop
 
-expect.set_options(timeout=60_000)
 SCREENS = {
     "desktop-en": (1400, "en"),
     "phone-zh": (360, "zh-TW"),
     "desktop-zh": (1400, "zh-TW"),
     "phone-en": (360, "en"),
 }
-# The rule makes every request fail that is not to the test's own service.
-ARGUMENTS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 def pytest_generate_tests(metafunc):
@@ -28,16 +23,9 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="package")
-def tabs():
-    """Open one tab for each language, since a new tab costs more than most tests.
-
-    The browser is closed after this package, because Playwright keeps an event loop running.
-    """
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("the page was not tested: there is no `chromium` on PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=ARGUMENTS)
+def tabs(chromium):
+    """Open one tab for each language, since a new tab costs more than most tests."""
+    with chromium() as browser:
         yield {locale: browser.new_context(locale=locale).new_page() for locale in ("en", "zh-TW")}
 
 

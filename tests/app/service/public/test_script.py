@@ -44,6 +44,12 @@ def site(model, tmp_path, token, server, listening, request):
         yield SimpleNamespace(put=put, service=service, folder=folder, shop=LiveShop.open(folder))
 
 
+@pytest.fixture(scope="module")
+def chromium_browser(chromium):
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture
 def tab(chromium_browser, request):
     with chromium_browser.new_context(

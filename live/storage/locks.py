@@ -34,10 +34,11 @@ class HeldConnection:
 
 
 class _Gate:
-    """Counts this process's uses of journals, so that all can be closed at once.
+    """Lets this process wait until no thread uses a live database, and then close them all.
 
-    A connection loses its locks if the process forks, or if its file is opened and closed by other
-    means. Another process would then delete the write-ahead log, with its accepted events.
+    That is needed before a fork, or before a database's file is opened by other means. An SQLite
+    connection would lose its file locks then. Another process could delete the write-ahead log,
+    with its accepted events.
     """
 
     def __init__(self) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,7 @@ MIN_TOPIC_WEIGHT = 0.12
 """A topic's minimum weight in each item's unit vector. One tag among a hundred weighs less."""
 SHORT_TEXT = 60
 """In a description of at most this many characters, one mention shows that a topic matters."""
-CACHED_ANSWERS = 100_000
+CACHED_ITEMS = 10_000
 FILLER_SHARE, FILLER_MIN_ITEMS = 0.08, 25
 """A phrase is filler if at least this share of the items, and this many items, contain it."""
 MIN_LINK_WEIGHT = 0.1
@@ -29,8 +30,27 @@ MANY_PHRASES = 5
 _PASSING, _NAMED, _CENTRAL = range(3)
 """A phrase is named in an item's title or short text, or passing if a long text has it once. It is
 central if it is a keyword or the whole title, or occurs twice."""
-_GAPS = re.compile("[ ·]")
 _BETWEEN_NAMES = re.compile(r"[·・•‧.\s]+")
+
+
+class _Texts(NamedTuple):
+    """One item's texts, normalised and without spaces or middle dots."""
+
+    keywords: str
+    title: str
+    prose: str
+
+
+def _role(key: str, texts: _Texts) -> int:
+    """Say how much the phrase `key` matters to an item with these texts."""
+    keywords, title, prose = texts
+    if key in keywords or key == title or title.count(key) + prose.count(key) > 1:
+        return _CENTRAL
+    return _NAMED if key in title or len(prose) <= SHORT_TEXT else _PASSING
+
+
+def _without_gaps(text: str) -> str:
+    return text.replace(" ", "").replace("·", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +67,7 @@ class Topics:
 
     def __getstate__(self) -> dict[str, object]:
         """Leave out the cached function, which cannot be sent to a cluster's workers."""
-        return {name: value for name, value in vars(self).items() if name != "_role"}
+        return {name: value for name, value in vars(self).items() if name != "_texts"}
 
     def shared(self, ones: Indices, others: Indices) -> list[tuple[str, ...]]:
         """Return up to three important key phrases that each pair `(ones[i], others[i])` shares."""
@@ -63,12 +83,15 @@ class Topics:
         be a main subject of at least one item.
         """
         topics = []
-        for descriptor in filter(self.word, descriptors):
-            roles = self._role(descriptor, one), self._role(descriptor, other)
-            is_lone = len(descriptors) == 1 and len(self.word(descriptor)) <= 2
+        for descriptor in descriptors:
+            if len(topics) == MAX_TOPICS or not (word := self.word(descriptor)):
+                continue
+            key = _without_gaps(self.products.descriptor_key(descriptor))
+            roles = _role(key, self._texts(one)), _role(key, self._texts(other))
+            is_lone = len(descriptors) == 1 and len(word) <= 2
             if min(roles) > _PASSING and (max(roles) == _CENTRAL or not is_lone):
-                topics.append(self.word(descriptor))
-        return tuple(topics[:MAX_TOPICS])
+                topics.append(word)
+        return tuple(topics)
 
     def accidental_neighbours(self, item: int) -> set[int]:
         """Return the items that are linked to an item's text only by a few accidental words.
@@ -90,7 +113,7 @@ class Topics:
         return {*weak.tolist(), *doubtful[lacks_topic].tolist()}
 
     def word(self, descriptor: int) -> str:
-        """Return a key phrase as it is shown, or an empty string if it is no topic."""
+        """Return the text of key phrase number `descriptor`, or "" if no reason may name it."""
         if descriptor not in self._words:
             key = self.products.descriptor_keys[descriptor]
             is_term = self.products.descriptor_keyness[descriptor] > 0
@@ -101,26 +124,21 @@ class Topics:
         return self._words[descriptor]
 
     @cached_property
-    def _role(self) -> Callable[[int, int], int]:
-        """A cached function that says how much a descriptor matters to an item that has it."""
+    def _texts(self) -> Callable[[int], _Texts]:
+        """A cached function that returns an item's normalised texts."""
         products = self.products  # A reference to `self` would keep an old model in memory.
-        columns = products.items.columns
+        columns = [products.items.column(name) for name in ("keywords", "title")]
+        prose = [products.items.columns.get(name) for name in ("description", "foreword")]
 
-        def text_of(item: int, *names: str) -> str:
-            text = "\n".join(columns[name][item] for name in names if name in columns)
-            return _GAPS.sub("", products.normaliser.normalise(text))
+        @lru_cache(CACHED_ITEMS)
+        def texts(item: int) -> _Texts:
+            parts = [column[item] for column in columns]
+            parts.append("\n".join([column[item] for column in prose if column is not None]))
+            # One call normalises all three texts, because each call has a fixed cost.
+            joined = products.normaliser.normalise("\0".join(parts))
+            return _Texts._make(_without_gaps(joined).split("\0", 2))
 
-        @lru_cache(CACHED_ANSWERS)
-        def role(descriptor: int, item: int) -> int:
-            key = _GAPS.sub("", products.descriptor_key(descriptor))
-            if key in text_of(item, "keywords") or key == (title := text_of(item, "title")):
-                return _CENTRAL
-            text = text_of(item, "description", "foreword")
-            if title.count(key) + text.count(key) > 1:
-                return _CENTRAL
-            return _NAMED if key in title or len(text) <= SHORT_TEXT else _PASSING
-
-        return role
+        return texts
 
     @cached_property
     def _holders(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from ...core.sparse.links import Links, sets_of
 from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores, Product, retrieve
 from ..graph.graph import Graph
-from ..reasons.choice import reason_first
+from ..reasons.choice import VAGUE, reason_first
 from ..scoring.query import Batch
 from ..scoring.scorer import Evidence, Scores
 from .item_similarity import attribute_index, attribute_weights
@@ -72,9 +72,11 @@ class Similar:
                 # Skip the content look-ups if they cannot beat a proved "bought together" reason.
                 to_beat = bought if also_chosen and not whole else 0
                 if content + sum(shared) > to_beat:
-                    causes += overlap.causes(
-                        pair, content, dict(zip(attributes, shared, strict=True))
-                    )
+                    by_attribute = dict(zip(attributes, shared, strict=True))
+                    for cause in overlap.causes(pair, content, by_attribute):
+                        causes.append(cause)
+                        if not whole and cause.kind not in VAGUE:
+                            break  # No weaker cause could become the reason.
                 evidence.append(reason_first(causes))
             return evidence
 

@@ -35,10 +35,9 @@ def bare(texts: Iterable[str], normaliser: Normaliser) -> list[str]:
 
 def normalising_table(normaliser: Normaliser) -> Symbols:
     """Map each code point to its normalised form, for texts that are too long for `normalised`."""
-    table, unaccented = np.arange(0x110000, dtype=np.uint32), np.arange(0x110000, dtype=np.uint32)
-    table[normaliser.source] = normaliser.target
+    unaccented = np.arange(len(normaliser.table), dtype=np.uint32)
     unaccented[list(_unaccented())] = list(_unaccented().values())
-    return unaccented[table]
+    return unaccented[normaliser.table]
 
 
 def token_text(unit: str) -> str:

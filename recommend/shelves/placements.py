@@ -86,7 +86,10 @@ class PickedShelf(Dated):
     """The ids of the items, in order."""
 
     def over(self, earlier: ShelfSettings | None) -> ShelfSettings:
-        """Return the shelf's settings, keeping the options of the `earlier` shelf of its name."""
+        """Return the settings of this picked shelf, as one shelf of a placement.
+
+        `earlier` is the shelf that it replaces, if any. Its other options, such as filters, stay.
+        """
         own = self.model_dump(exclude={"placement"} if self.title else {"placement", "title"})
         kept = earlier.model_dump() if earlier else {}
         return ShelfSettings.model_validate(kept | own | {"shelf": "picked"})

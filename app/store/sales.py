@@ -51,7 +51,7 @@ class ShopSales:
         event adds what the file lacks: the exact time, the session, the list's id, and the price
         when the sale arrived.
         """
-        events = self._history.sales(self.clock, among).filter(pl.col("time") >= since - DAY)
+        events = self._history.sales(self.clock, since - DAY, among)
         records = with_live_lines(self._records_of(among), events, self._settings)
         lines = current_sales(records, self._settings, self.clock.local(since))
         lines = lines.with_columns(

@@ -116,22 +116,14 @@ class Archive:
                 raise ArtifactError(f"{paths[0].parent} could not be read: {fault}.") from fault
             raise self.journal.damaged(f"{bad} could not be read: {fault}") from fault
 
-    def scan(self, part: Part, days: Iterable[int]) -> list[pl.LazyFrame]:
-        """Return a lazy frame of these days' files as they are now, or none if they have none.
-
-        The files are held in memory, compressed, so that a fold may replace them meanwhile.
-        """
-        contents = []
-        for day in days:
-            with suppress(FileNotFoundError):
-                contents.append(self.path(part, day).read_bytes())
-        return [pl.scan_parquet(contents)] if contents else []
-
     def snapshot(self, part: Part) -> pl.LazyFrame | None:
-        """Scan the newest file of a part whose file is replaced as a whole, if there is one."""
+        """Scan the newest file of a part whose file is replaced as a whole, if there is one.
+
+        The file is held in memory, compressed, so that a fold may replace it meanwhile.
+        """
         while days := self.days(part):
-            for rows in self.scan(part, days[-1:]):
-                return rows
+            with suppress(FileNotFoundError):
+                return pl.scan_parquet(self.path(part, days[-1]).read_bytes())
         return None
 
     def count(self, part: Part, day: int) -> int:

@@ -29,6 +29,7 @@ RECURRING_SHARE, FEWEST_RECURRING = 0.1, 10
 """A shop's order numbers recur if this share of them, and this many, stand for several orders."""
 
 VIEWS = ("view", "search")
+_SHOPPER_IDS = pl.col("customer"), pl.col("session")
 _OF_SALES = [name for name in EVENT if name != "signed_in"]
 _OF_OTHERS = [
     "seq", "received", "time", "event", "item", "customer", "owner", "session", "order_id",
@@ -123,7 +124,7 @@ class History:
         self, day: int, kinds: tuple[str, ...], columns: Sequence[str], after_seq: int
     ) -> pl.DataFrame:
         """Read the events of some kinds that were received on a day, after a sequence number."""
-        where = f"seq > {after_seq} AND {received_on(day)} AND event IN {kinds}"
+        where = f"+seq > {after_seq} AND {received_on(day)} AND event IN {kinds}"
         frames = [self.in_journal(where, columns)]
         wanted = (pl.col("seq") > after_seq) & pl.col("event").is_in(kinds)
         for part in EVENT_PARTS:
@@ -136,17 +137,31 @@ class History:
         return {*self.event_days_in_journal(first), *archived}
 
     def event_days_in_journal(self, first: int = 0) -> list[int]:
-        query = f"SELECT DISTINCT CAST(received / {DAY} AS INTEGER) FROM events WHERE received >= ?"
-        with self.journal.reading() as connection:
-            rows = connection.execute(query, [first * DAY]).fetchall() if connection else []
-        return sorted(day for (day,) in rows)
+        return self._days_in_journal(
+            "SELECT min(received) FROM events WHERE received >= ?", DAY, first
+        )
 
-    def sales(self, clock: ShopClock, among: Among | None = None) -> pl.DataFrame:
-        """Read all live sales and returns, or those of some shoppers or orders, without repeats."""
+    def _days_in_journal(self, least_from: str, day_length: int, first: int = 0) -> list[int]:
+        """List a table's days from `first` on, by jumping from each day to the next in an index.
+
+        `least_from` asks for the first time from a given time on. A day is `day_length` long.
+        """
+        days = [first - 1]
+        while rows := self.journal.rows(least_from, [(days[-1] + 1) * day_length]):
+            if rows[0][0] is None:
+                break
+            days.append(int(rows[0][0] // day_length))
+        return days[1:]
+
+    def sales(self, clock: ShopClock, since: float, among: Among | None = None) -> pl.DataFrame:
+        """Read the live sales and returns from a UTC time on, without repeats.
+
+        With `among`, only those of some shoppers or orders are read.
+        """
         if among is None:
-            return self.live_data(clock, None).events
+            return self.live_data(clock, None).events.filter(pl.col("time") >= since)
         sales = self.events(among, _OF_SALES, ["sales"]).filter(pl.col("event").is_in(SALES))
-        return _without_repeated_lines(sales, clock)
+        return _without_repeated_lines(sales, clock).filter(pl.col("time") >= since)
 
     def sales_after(self, seq: int, columns: Sequence[str]) -> pl.DataFrame:
         """Read the journal's purchases, loans and returns that follow a sequence number."""
@@ -185,11 +200,19 @@ class History:
         return pl.concat([recent, *archived]).filter(pl.col("id").is_first_distinct())
 
     def lists_with_queries(self) -> pl.DataFrame:
-        """Read the unexpired lists that answered a search, without their items."""
-        columns, days = ["id", "customer", "session", "query", "found"], self.archive.days("lists")
-        recent = self.lists_in_journal("query NOTNULL", columns)
-        archived = self.archive.read("lists", days, columns, pl.col("query").is_not_null())
-        return pl.concat([recent, *archived]).unique("id")
+        """Read the unexpired lists that answered a search, without their items.
+
+        To save memory, `customer` and `session` are hashes of those ids.
+        """
+        columns = [pl.col("id", "query", "found")]
+        columns += [pl.when(id_.is_not_null()).then(id_.hash()) for id_ in _SHOPPER_IDS]
+        recent = self.lists_in_journal(
+            "query NOTNULL", ["id", "query", "found", "customer", "session"]
+        )
+        frames, is_search = [recent.select(columns)], pl.col("query").is_not_null()
+        for days in in_batches(self.archive.days("lists"), DAYS_AT_A_TIME):
+            frames += self.archive.read("lists", days, columns, is_search)
+        return pl.concat(frames).filter(pl.col("id").is_first_distinct())
 
     def lists_in_journal(self, where: str, columns: Sequence[str] = (*LIST,)) -> pl.DataFrame:
         """Read the lists that meet an SQL condition and have not been archived yet."""
@@ -212,10 +235,7 @@ class History:
         return sorted({*self.list_days_in_journal(), *self.archive.days("lists")})
 
     def list_days_in_journal(self) -> list[int]:
-        days, query = [-1], "SELECT id FROM lists WHERE id >= ? ORDER BY id LIMIT 1"
-        while rows := self.journal.rows(query, [first_list_at((days[-1] + 1) * DAY)]):
-            days.append(rows[0][0] // first_list_at(DAY))
-        return days[1:]
+        return self._days_in_journal("SELECT min(id) FROM lists WHERE id >= ?", first_list_at(DAY))
 
     def distinct(self, column: str) -> set[str]:
         """Collect every value that the events and lists have in a column, such as `customer`."""
@@ -223,7 +243,7 @@ class History:
         with self.journal.reading() as connection:
             values = select(connection, query, pl.Schema({column: pl.String}))
         for part in "sales", "interests", "views", "lists":
-            for days in _in_batches(self.archive.days(part), 30):
+            for days in in_batches(self.archive.days(part), 30):
                 values = pl.concat([values, *self.archive.read(part, days, [column])]).unique()
         return {*values.to_series().drop_nulls()}
 
@@ -243,7 +263,7 @@ def select_events(
 ) -> pl.DataFrame:
     """Read the journal's latest events that meet an SQL condition: `most` of them, or all."""
     query = f"""SELECT {", ".join(columns)} FROM events LEFT JOIN handovers USING (seq)
-        WHERE {where} ORDER BY seq DESC LIMIT {most}"""
+        WHERE {where} {f"ORDER BY seq DESC LIMIT {most}" if most >= 0 else ""}"""
     return select(connection, query, pl.Schema({name: EVENT[name] for name in columns}))
 
 
@@ -291,5 +311,5 @@ def _numbers_recur(purchases: pl.DataFrame) -> bool:
     return recur.sum() >= max(FEWEST_RECURRING, RECURRING_SHARE * len(recur))
 
 
-def _in_batches(days: Sequence[int], size: int) -> Iterable[Sequence[int]]:
+def in_batches(days: Sequence[int], size: int) -> Iterable[Sequence[int]]:
     return (days[start : start + size] for start in range(0, len(days), size))

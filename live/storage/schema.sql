@@ -27,6 +27,8 @@ CREATE UNIQUE INDEX events_by_id ON events (event_id) WHERE event_id IS NOT NULL
 CREATE INDEX events_by_customer ON events (customer, event = 'view') WHERE customer IS NOT NULL;
 CREATE INDEX events_by_session ON events (session, customer IS NULL, event = 'view')
     WHERE session IS NOT NULL;
+CREATE INDEX events_by_order ON events (order_id) WHERE order_id IS NOT NULL;
+CREATE INDEX events_by_arrival ON events (received);
 CREATE INDEX returns_of_nobody ON events (seq) WHERE event = 'return' AND customer IS NULL;
 
 -- The guests' events that a sign-in gives to a customer. It is derived from `events`.
@@ -72,6 +74,7 @@ CREATE TABLE lists (
     start INTEGER  -- the page's offset
 );
 
+CREATE INDEX lists_of_searches ON lists (id) WHERE query IS NOT NULL;
 -- The lists that a browser has reported as having come into view.
 CREATE TABLE sightings (id INTEGER PRIMARY KEY);
 

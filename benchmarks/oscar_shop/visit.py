@@ -28,7 +28,8 @@ class Visit:
         page.click("#accept-cookies")
         self.inspect("1-home")
 
-        page.goto("/search/")
+        page.goto("/search/?q=甜點")
+        page.locator("[part=results] [part=item]", has_text="甜點").first.wait_for()
         page.fill("tuijian-search input", "wugang")
         page.get_by_role("option", name="霧港").first.click()
         match = page.locator("[part=results] [part=item]", has_text="霧港").first

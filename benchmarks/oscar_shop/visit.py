@@ -84,13 +84,13 @@ class Visit:
         self.page.wait_for_selector("[part=shelf]")
         ids = "(cards) => cards.map((card) => card.dataset.item)"
         return {
-            shelf.get_attribute("data-shelf"): shelf.locator("[part=item]").evaluate_all(ids)
+            str(shelf.get_attribute("data-shelf")): shelf.locator("[part=item]").evaluate_all(ids)
             for shelf in self.page.locator("[part=shelf]").all()
         }
 
     def open(self, card: Locator) -> str:
         """Click a book, check that the book's own page opens, and return the book's id."""
-        item = card.get_attribute("data-item")
+        item = str(card.get_attribute("data-item"))
         card.locator("[part=link]").click()
         self.page.wait_for_url(f"**/*_{item}/")
         self.assert_not_offered([item])
@@ -115,5 +115,5 @@ class Visit:
         violations = Axe().run(self.page, context=ours).response["violations"]
         faults = [one for one in violations if one["impact"] in ("serious", "critical")]
         assert not faults, faults
-        box = self.page.locator(ours).bounding_box()
-        assert box["x"] + box["width"] <= self.page.viewport_size["width"], box
+        box, screen = self.page.locator(ours).bounding_box(), self.page.viewport_size
+        assert box and screen and box["x"] + box["width"] <= screen["width"], box

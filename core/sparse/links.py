@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-import scipy.sparse
+import scipy  # Loads `scipy.sparse` on first use, which spares quick commands a quarter second.
 from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Indices, Weights, require, within

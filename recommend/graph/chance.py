@@ -6,7 +6,7 @@ Benjamini and Hochberg (1995).
 """
 
 import numpy as np
-import scipy.special
+import scipy
 from numpy.typing import NDArray
 
 from ...core.arrays import Mask, ranks_within

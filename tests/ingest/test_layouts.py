@@ -160,6 +160,19 @@ def test_square(read, lines):
     ]
 
 
+def test_oscar(read, lines):
+    reading = read(
+        """number,user_id,date_placed,product_id,quantity,unit_price_incl_tax,line_price_incl_tax
+        100001,7,2024-03-01 10:00:00,1,2,300,540""",
+        items="""id,structure,is_public,upc,parent_id,title,num_in_stock
+        1,standalone,1,,,甲,5
+        2,standalone,0,,,乙,5
+        3,standalone,1,,,丙,0""",
+    )
+    assert lines(reading, "order", "customer", "item") == [("100001", "7", "1")]
+    assert reading.dataset.items.available.tolist() == [True, False, False]
+
+
 def test_ga4(read, lines):
     reading = read("""event_date,event_timestamp,event_name,user_pseudo_id,user_id,item_id,transaction_id
         20240301,1709280000000000,page_view,11.20,,,

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 MEASURES = ("count", "support", "confidence", "lift")
 
 
+MOST_TABLE_ROWS = 200
+"""A table for people lists this many items or queries. CSV and JSON have all."""
+
+
 def info(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model, or a product layer.")],
     format: shared.OutputFormat = Format.TABLE,
@@ -71,9 +75,16 @@ def results(
         return
     if not report["placements"]:
         note("No list was recorded. A request is recorded if it names a placement.")
-    print_rows(table(report, by), COLUMNS[by], format)
+    rows = table(report, by)
     if format is Format.CSV:
+        print_rows(rows, COLUMNS[by], format)
         return
+    is_cut = by in ("item", "search") and len(rows) > MOST_TABLE_ROWS
+    print_rows(rows[:MOST_TABLE_ROWS] if is_cut else rows, COLUMNS[by], format)
+    if is_cut:
+        say(f"\nThese are the first {MOST_TABLE_ROWS} of {len(rows):,}. For all, add --format csv.")
+    if by == "item":
+        say(f"\nItems that were never shown: {sum(not row['shown'] for row in rows):,}.")
     say("\nRevenue is credited to a list that showed the item. It may have come without the list.")
     if by == "search":
         say("A query is listed only if several shoppers typed it.")

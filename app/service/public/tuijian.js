@@ -9,6 +9,7 @@
   const TIMEOUT_MILLISECONDS = 3000;
   const SUGGEST_DELAY_MILLISECONDS = 120;
   const COOKIE_SECONDS = 30 * 86400;
+  const OWN_SHELVES = ["left_in_cart", "wishlist"];
 
   // ---- Words, in English, Traditional Chinese and Simplified Chinese.
 
@@ -55,6 +56,10 @@
     return sum.toString(16);
   }
 
+  /** Tell whether an attribute of the script tag says no, as a template may print it. */
+  const saysNo = (name) => /^(false|no|off|0|none|null|undefined)$/i.test(script.dataset[name]?.trim() ?? "");
+  const isPersonal = () => !saysNo("personal");
+
   const guest = { id: cookie("session"), customer: cookie("customer") ?? "" };
   // A cookie shows that the shopper consented on an earlier page.
   let hasConsent = script.hasAttribute("data-consent") || Boolean(guest.id);
@@ -72,7 +77,7 @@
       cookie("customer", customer);
     }
     const shopper = given && given !== refusedToken ? given : undefined;
-    return { session: guest.id, shopper, personal: script.dataset.personal !== "false" };
+    return { session: guest.id, shopper, personal: isPersonal() };
   }
 
   // ---- The service.
@@ -131,7 +136,7 @@
     button { cursor: pointer; }
     [part="list"], [part="results"] { display: grid; gap: var(--tuijian-gap, 1em); padding: 3px 3px .6em; }
     [part="list"] { grid-auto-columns: var(--tuijian-width, 9em); grid-auto-flow: column; overflow-x: auto; }
-    [part="results"] { grid-template-columns: repeat(auto-fill, minmax(var(--tuijian-width, 9em), 1fr)); }
+    [part="results"] { grid-template-columns: repeat(auto-fill, minmax(min(var(--tuijian-width, 9em), 40%), 1fr)); }
     [part="item"] { display: flex; flex-direction: column; gap: .15em; min-width: 0; overflow-wrap: anywhere; }
     [part="cover"] {
       display: grid; place-items: center; width: 100%; aspect-ratio: var(--tuijian-cover, 3 / 4); margin-bottom: .4em;
@@ -236,13 +241,16 @@
       const placement = this.getAttribute("placement") ?? "home";
       const answer = await call("shelves", { placement, items: items.filter(Boolean).slice(-50) });
       if (turn !== this.#turn) return;
+      const unknown = items.filter((id) => answer?.unknown.includes(id));
+      if (unknown.length) console.warn("Tuijian: the catalogue has no item", ...unknown);
       const shelves = (answer?.shelves ?? []).map((shelf) => this.#shelf(shelf));
       this.shadowRoot.replaceChildren(...shelves, ...(shelves.length ? [this.#status] : []));
     }
 
     #shelf({ shelf, title, list_id, items }) {
+      const isDismissible = isPersonal() && !OWN_SHELVES.includes(shelf);
       const cards = items.map((hit) =>
-        card(hit, list_id, element("span", { part: "reason" }, hit.reason), this.#dismissButton(hit)),
+        card(hit, list_id, element("span", { part: "reason" }, hit.reason), isDismissible && this.#dismissButton(hit)),
       );
       const list = element("ul", { part: "list", tabindex: "0", "aria-label": title }, cards);
       reportWhenSeen(list, list_id);
@@ -250,7 +258,6 @@
     }
 
     #dismissButton(hit) {
-      if (script.dataset.personal === "false") return null;
       const click = ({ target }) => {
         report({ event: "dismiss", item_id: hit.item_id });
         const item = target.closest("li");
@@ -389,6 +396,7 @@
   };
 
   function start() {
+    if (saysNo("consent")) window.tuijian.consent(false);
     visitor();
     customElements.define("tuijian-shelves", Shelves);
     customElements.define("tuijian-search", Search);

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy.sparse
+import scipy
 
 from ....core.arrays import Indices, Weights, require
 from ....core.data.layers import Attribute

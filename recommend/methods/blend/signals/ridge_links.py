@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
-import scipy.sparse
+import scipy
 
 from .....core.arrays import Indices, Weights
 from .....core.runtime.jit import kernel

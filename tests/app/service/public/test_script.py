@@ -142,6 +142,10 @@ def test_nothing_is_stored_before_consent_and_a_sign_out_makes_a_new_guest(site,
     assert session_on(guest) != second
     tab.evaluate("tuijian.consent(false)")
     assert tab.context.cookies() == []
+    session_on(site.put("/yes", script="data-consent"))
+    assert tab.context.cookies()
+    session_on(site.put("/no", script='data-consent="False"'))
+    assert tab.context.cookies() == []
 
 
 def test_after_an_expired_token_the_script_goes_on_as_a_guest(site, tab):

@@ -1,5 +1,7 @@
 """The `tuijian` command. Each subcommand imports its stage only when it runs."""
 
+import atexit
+import gc
 import glob
 import io
 import sys
@@ -108,6 +110,11 @@ def _is_another_file(option: str, word: str) -> bool:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends with its message and status 1, not a traceback."""
+    if arguments is None:
+        # The libraries load a million objects that are never garbage. Searching them for garbage,
+        # during the imports and again at the exit, would take a third of a quick command's time.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

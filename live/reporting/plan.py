@@ -9,7 +9,7 @@ cautious if no recorded lists tell n.
 """
 
 from collections.abc import Sequence
-from math import exp, sqrt
+from math import ceil, exp, sqrt
 
 import numpy as np
 import polars as pl
@@ -50,7 +50,8 @@ def plan(
     # figure, although most experiments will not meet such an order.
     orders = orders.with_columns(pl.col("cents").clip(0, pl.col("cents").top_k(3).min()))
     n_days = int(orders["age"].to_numpy().max(initial=0)) + 1
-    visits = history.visits(range(int(end // DAY) - n_days + 1, int(end // DAY) + 1))
+    last_day, n_days_of_visits = int(end // DAY), min(n_days, ceil(max(lengths)))
+    visits = history.visits(range(last_day - n_days_of_visits + 1, last_day + 1))
     return [_detectable(orders, n_days, visits, share, length) for length in lengths]
 
 

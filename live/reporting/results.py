@@ -42,7 +42,7 @@ class Report:
     def overview(self) -> Results:
         """Return the figures by placement, shelf and day, and the experiments."""
         places = ["day", "placement", "shelf"]
-        counts = totals(self._credit, "shelf", self._since)
+        counts = totals(self._credit, "shelf", self._since).collect()
         orders = self._credited.select(*places, "order", "cents").collect(engine="streaming")
 
         def figures(*by: str) -> pl.DataFrame:
@@ -68,7 +68,7 @@ class Report:
 
         An item of the catalogue that was never shown has zeros, and comes last.
         """
-        counts = totals(self._credit, "item", self._since).lazy()
+        counts = totals(self._credit, "item", self._since)
         catalogue = pl.DataFrame(
             {"item": [*titles], "title": [*titles.values()]}, {"item": str, "title": str}
         )

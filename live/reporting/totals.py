@@ -8,12 +8,11 @@ from typing import Literal
 import polars as pl
 
 from ...core.arrays import DAY
-from ..storage.history import History, in_batches
+from ..storage.history import History
 from .credit import SHOWN_AT, Credit
 
 Subject = Literal["shelf", "item"]
 _KEYS: dict[Subject, list[str]] = {"shelf": ["day", "placement", "shelf"], "item": ["day", "item"]}
-_DAYS_AT_A_TIME: dict[Subject, int] = {"shelf": 400, "item": 30}
 _TOTALS = pl.Schema(
     {
         "day": pl.Int64,
@@ -23,18 +22,27 @@ _TOTALS = pl.Schema(
 )
 
 
-def totals(credit: Credit, by: Subject, since: float) -> pl.DataFrame:
+def totals(credit: Credit, by: Subject, since: float) -> pl.LazyFrame:
     """Count `shown` and `clicks` for each item, or each shelf on each `day`, from a UTC time on.
 
-    If the lists of the first day have expired, that whole day counts.
+    An item or shelf may have several rows. If the lists of the first day have expired, that whole
+    day counts.
     """
     first_utc_day, first_day = int(since // DAY), credit.clock.local(since) // DAY
     closed = [day for day in credit.closed_days if day >= first_utc_day - 1]
-    wanted = (pl.col("by") == by) & (pl.col("day") >= first_day)
-    rows = _summed([_of_day(credit, day, by).filter(wanted) for day in credit.open_days], by)
-    for days in in_batches(sorted(closed), _DAYS_AT_A_TIME[by]):
-        stored = credit.history.archive.read("totals", days, rows.columns, wanted)
-        rows = _summed([rows, *stored], by)
+    keys = _KEYS[by] if by == "shelf" else ["item"]
+
+    def summed(rows: pl.LazyFrame) -> pl.LazyFrame:
+        return rows.group_by(keys).agg(pl.col("shown", "clicks").sum())
+
+    def wanted(rows: pl.LazyFrame) -> pl.LazyFrame:
+        return summed(rows.filter(pl.col("by") == by, pl.col("day") >= first_day))
+
+    recent = pl.concat(
+        [_TOTALS.to_frame(), *(_of_day(credit, day, by) for day in credit.open_days)]
+    )
+    stored = credit.history.archive.query("totals", closed, wanted)
+    rows = pl.concat([wanted(recent.lazy()), *(frame.lazy() for frame in stored)])
     if credit.clock.local(since) % DAY == 0 or not since:
         return rows
     # `since` lies within a day, so subtract the earlier lists of that day.
@@ -42,14 +50,7 @@ def totals(credit: Credit, by: Subject, since: float) -> pl.DataFrame:
     lists = credit.lists(range(first_utc_day - 1, first_utc_day + 1)).filter(is_earlier)
     clicks = credit.clicks(range(first_utc_day - 1, 2**31), is_earlier).join(lists, "list", "semi")
     earlier = _counted(lists, clicks, by).with_columns(-pl.col("shown", "clicks"))
-    return _summed([rows, earlier], by)
-
-
-def _summed(frames: list[pl.DataFrame], by: Subject) -> pl.DataFrame:
-    """Add up totals: each shelf's for each day, and each item's over all days."""
-    keys = _KEYS[by] if by == "shelf" else ["item"]
-    rows = [frame.select(*keys, "shown", "clicks") for frame in (_TOTALS.to_frame(), *frames)]
-    return pl.concat(rows).group_by(keys).sum()
+    return pl.concat([rows, summed(earlier.lazy())])
 
 
 def store_totals(credit: Credit, day: int) -> None:

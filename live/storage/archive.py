@@ -4,7 +4,7 @@ A file is `archive/PART/DATE.parquet`, by the UTC day on which its rows were rec
 table `archived` lists the files, so that a lost or damaged file is noticed.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
@@ -99,21 +99,27 @@ class Archive:
 
         Returns a list with one frame, or an empty list if none of the days has a file.
         """
-        paths = [path for day in days if (path := self.path(part, day)).exists()]
+        rows_wanted = pl.lit(value=True) if where is None else where
+        return self.query(
+            part, days, lambda rows: rows.filter(rows_wanted).select(columns or pl.all())
+        )
+
+    def query(
+        self, part: Part, days: Iterable[int], steps: Callable[[pl.LazyFrame], pl.LazyFrame]
+    ) -> list[pl.DataFrame]:
+        """Do as `read`, but apply any `steps` to the rows, without holding all rows in memory."""
+        paths = {day: path for day in days if (path := self.path(part, day)).exists()}
         if not paths:
             return []
         try:
-            rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
-            rows = rows if where is None else rows.filter(where)
-            return [rows.select(columns or pl.all()).collect()]
+            rows = pl.scan_parquet([*paths.values()], glob=False, hive_partitioning=False)
+            return [steps(rows).collect(engine="streaming")]
         except _UNREADABLE as fault:
-            if not all(path.exists() for path in paths):  # A fold has just let a file expire.
-                return self.read(
-                    part, [self.part_and_day(self._name(one))[1] for one in paths], columns, where
-                )
-            bad = next((path for path in paths if not is_whole(path, None)), None)
+            if not all(map(Path.exists, paths.values())):  # A fold has just let a file expire.
+                return self.query(part, paths, steps)
+            bad = next((path for path in paths.values() if not is_whole(path, None)), None)
             if bad is None:
-                raise ArtifactError(f"{paths[0].parent} could not be read: {fault}.") from fault
+                raise ArtifactError(f"{self.folder / part} could not be read: {fault}.") from fault
             raise self.journal.damaged(f"{bad} could not be read: {fault}") from fault
 
     def snapshot(self, part: Part) -> pl.LazyFrame | None:

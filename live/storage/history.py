@@ -209,9 +209,8 @@ class History:
         recent = self.lists_in_journal(
             "query NOTNULL", ["id", "query", "found", "customer", "session"]
         )
-        frames, is_search = [recent.select(columns)], pl.col("query").is_not_null()
-        for days in in_batches(self.archive.days("lists"), DAYS_AT_A_TIME):
-            frames += self.archive.read("lists", days, columns, is_search)
+        days, is_search = self.archive.days("lists"), pl.col("query").is_not_null()
+        frames = [recent.select(columns), *self.archive.read("lists", days, columns, is_search)]
         return pl.concat(frames).filter(pl.col("id").is_first_distinct())
 
     def lists_in_journal(self, where: str, columns: Sequence[str] = (*LIST,)) -> pl.DataFrame:
@@ -243,7 +242,7 @@ class History:
         with self.journal.reading() as connection:
             values = select(connection, query, pl.Schema({column: pl.String}))
         for part in "sales", "interests", "views", "lists":
-            for days in in_batches(self.archive.days(part), 30):
+            for days in _in_batches(self.archive.days(part), 30):
                 values = pl.concat([values, *self.archive.read(part, days, [column])]).unique()
         return {*values.to_series().drop_nulls()}
 
@@ -311,5 +310,5 @@ def _numbers_recur(purchases: pl.DataFrame) -> bool:
     return recur.sum() >= max(FEWEST_RECURRING, RECURRING_SHARE * len(recur))
 
 
-def in_batches(days: Sequence[int], size: int) -> Iterable[Sequence[int]]:
+def _in_batches(days: Sequence[int], size: int) -> Iterable[Sequence[int]]:
     return (days[start : start + size] for start in range(0, len(days), size))

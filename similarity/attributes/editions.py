@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-import scipy.sparse
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import connected_components
 
 from ...core.arrays import Indices
 from ...core.data.dataset import Catalogue
@@ -70,7 +69,7 @@ def _regrouped(
         pairs.append(_pair_with_first(compared[credits.rows], groups))
     ends = np.concatenate(pairs, axis=1)
     same = scipy.sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(rows), len(rows)))
-    _, components = connected_components(same, directed=False)
+    _, components = scipy.sparse.csgraph.connected_components(same, directed=False)
     _, first_items = _pair_with_first(rows, components)
     return first_items.astype(np.int32)
 

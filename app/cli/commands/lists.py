@@ -1,8 +1,5 @@
 """The commands that print recommendations: `recommend`, `similar`, `shelves` and `audience`."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -32,8 +29,7 @@ def recommend(
     config: Config,
 ) -> None:
     """Recommend items for a customer, a visitor or a cart."""
-    with _without_garbage_collection():
-        from .. import list_output
+    from .. import list_output
 
     options = list_output.request_options("recommend", config, given)
     whom = list_output.shopper_keywords(everyone, customer, session, item, action, search, trait)
@@ -41,8 +37,7 @@ def recommend(
         list_output.export_all(model, "recommend", out, format, skip=skip or (), **options)
         return
     shown = list_output.one_list_format(format, out, skip)
-    with _without_garbage_collection():
-        list_output.print_result(list_output.asked(model, "recommend", **whom, **options), shown)
+    list_output.print_result(list_output.asked(model, "recommend", **whom, **options), shown)
 
 
 @shared.with_list_options("method", "approach", "damping")
@@ -65,9 +60,8 @@ def similar(
     config: Config,
 ) -> None:
     """List the items most like one item."""
-    with _without_garbage_collection():
-        from ....core.errors import RequestError
-        from ..list_output import asked, export_all, one_list_format, print_result, request_options
+    from ....core.errors import RequestError
+    from ..list_output import asked, export_all, one_list_format, print_result, request_options
 
     if every_title == (item is not None):
         raise RequestError("Give either the id of an item or --all.")
@@ -78,9 +72,8 @@ def similar(
         export_all(model, "similar", out, format, kind=kind, **options)
         return
     shown = one_list_format(format, out)
-    with _without_garbage_collection():
-        options |= {"item": item, "kind": kind, "customer": customer, "session": session}
-        print_result(asked(model, "similar", **options), shown)
+    options |= {"item": item, "kind": kind, "customer": customer, "session": session}
+    print_result(asked(model, "similar", **options), shown)
 
 
 @shared.with_list_options("offset")
@@ -104,9 +97,8 @@ def shelves(
     config: Config,
 ) -> None:
     """Fill a page or e-mail with several lists. No book appears twice, even in another edition."""
-    with _without_garbage_collection():
-        from ....live import LiveShop
-        from .. import list_output
+    from ....live import LiveShop
+    from .. import list_output
 
     options = list_output.request_options("shelves", config, given)
     whom = list_output.shopper_keywords(everyone, customer, session, item, action, search, trait)
@@ -115,9 +107,8 @@ def shelves(
         list_output.export_all(model, "shelves", out, format, **options)
         return
     shown = list_output.one_list_format(format, out, skip)
-    with _without_garbage_collection():
-        shop = LiveShop(model, placements=config.editors.placements)
-        list_output.print_page(shop.shelves(placement, **whom, **options, preview=True), shown)
+    shop = LiveShop(model, placements=config.editors.placements)
+    list_output.print_page(shop.shelves(placement, **whom, **options, preview=True), shown)
 
 
 def audience(
@@ -137,17 +128,3 @@ def audience(
     if not prospects:
         note("This model has no customer with a history who lacks the work.")
     print_rows(map(asdict, prospects), ("customer_id", "score", "reason"), format)
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Turn off garbage collection inside a `with` block, to speed up importing libraries.
-
-    Afterwards the existing objects are frozen, so that the collector skips them at exit too.
-    """
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

@@ -38,6 +38,8 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.update
 	$(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.load --greedy
+	$(BIN)/python -m benchmarks.public
+	$(BIN)/python -m benchmarks.boosts
 	$(BIN)/python -m benchmarks.live
 	$(BIN)/python -m benchmarks.year
 

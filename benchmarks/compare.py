@@ -123,14 +123,25 @@ def batch(sides: Sides) -> None:
     report("gowalla: the same beside ALS, s", ours, als_batch_seconds(als_of(graph).result, graph))
 
 
-def service(sides: Sides, seconds: int = 30) -> None:
+def service(sides: Sides) -> None:
+    """Start both services, and load each in turn for a few seconds at a time."""
     ours, theirs = (side.model("douban-books") for side in sides)
-    with load.service(sides[1].python, theirs) as port:
-        other = load.at_rest(port, load.paths_for(Recommender.open(ours)), seconds)
-    at_rest, swapping = load.measure(ours, seconds)
-    for name in "per second", "p99 ms":
-        report(f"douban-books over HTTP: {name}", at_rest[name], other[name])
-    print(f"ours at rest: {at_rest}\nours across swaps: {swapping}\ntheirs at rest: {other}")
+    paths = load.paths_for(Recommender.open(ours))
+    with (
+        load.service(sides[0].python, ours) as our_port,
+        load.service(sides[1].python, theirs) as their_port,
+    ):
+        ports = {sides[0]: our_port, sides[1]: their_port}
+
+        def measure(side: Side) -> dict[str, float]:
+            with load.under_load(ports[side], paths, seconds=3) as figures:
+                pass
+            assert not figures["failed"]
+            return {name: figures[name] for name in ("per second", "p99 ms")}
+
+        for side in sides:
+            load.at_rest(ports[side], paths, seconds=3)
+        in_turns(sides, "douban-books over HTTP: {}", 11, measure)
 
 
 COMPARISONS = {part.__name__: part for part in (build, request, scale, batch, service)}

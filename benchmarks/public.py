@@ -1,6 +1,6 @@
 """Compare the rate of recorded home pages through `/public/shelves` and through `/v1/shelves`.
 
-python -m benchmarks.public [--model FOLDER] [--seconds 10]
+python -m benchmarks.public [--model FOLDER] [--seconds 3]
 
 Half of the pages are for customers, and half for new guests. Both routes give the same fields.
 The rate limits are too high to refuse anything. `wrk` shares the cores with the service.
@@ -30,7 +30,7 @@ requests_per_address = 1_000_000_000
 [live]
 fold_minutes = 0
 """
-N_ROUNDS = 3
+N_ROUNDS = 11
 
 
 def requests_by_route(shop: Recommender, seed: int) -> dict[str, list[str]]:
@@ -48,7 +48,7 @@ def requests_by_route(shop: Recommender, seed: int) -> dict[str, list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, help="by default, one of douban-books is built")
-    parser.add_argument("--seconds", type=int, default=10)
+    parser.add_argument("--seconds", type=int, default=3)
     given = parser.parse_args()
     with TemporaryDirectory() as scratch:
         model, settings = Path(scratch, "model"), Path(scratch, "shop.toml")
@@ -60,9 +60,12 @@ def main() -> None:
         shop, rates = Recommender.open(model), {}
         secrets = {"TUIJIAN_TOKEN": load.TOKEN, "TUIJIAN_SIGNING_KEY": SIGNING_KEY}
         with load.service(sys.executable, model, f"--config={settings}", **secrets) as port:
+            for requests in requests_by_route(shop, N_ROUNDS).values():
+                load.at_rest(port, requests, given.seconds)  # Warms the workers up.
             for seed in range(N_ROUNDS):
                 for path, requests in requests_by_route(shop, seed).items():
-                    figures = load.at_rest(port, requests, given.seconds)
+                    with load.under_load(port, requests, given.seconds) as figures:
+                        pass
                     rates.setdefault(path, []).append(figures["per second"])
                     print(path, figures)
     private, public = map(median, rates.values())

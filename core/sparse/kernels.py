@@ -174,9 +174,16 @@ def profile_dots(
     (indptr, indices, weights), (bounds, items), profile = vectors, wanted, space[0]
     for row in range(len(bounds) - 1):
         _accumulate(history, row, terms, ALL_LINKS, profile)
-        for pair in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
-            item, total = np.uint32(items[pair]), np.float32(0)
-            for cell in range(np.uint64(indptr[item]), np.uint64(indptr[item + np.uint32(1)])):
+        pairs = range(np.uint64(bounds[row]), np.uint64(bounds[row + 1]))
+        # Take each item's first term in a loop of its own. The processor can then fetch many
+        # items' rows from memory at once, instead of waiting for each row in turn.
+        for pair in pairs:
+            first = np.uint32(indptr[np.uint32(items[pair])])
+            has_terms = first < indptr[np.uint32(items[pair]) + np.uint32(1)]
+            dots[pair] = profile[np.uint32(indices[first])] * weights[first] if has_terms else 0
+        for pair in pairs:
+            item, total = np.uint32(items[pair]), dots[pair]
+            for cell in range(np.uint64(indptr[item] + 1), np.uint64(indptr[item + np.uint32(1)])):
                 total += profile[np.uint32(indices[cell])] * weights[cell]
             dots[pair] = total
         _clear(history, row, terms, profile)

@@ -6,6 +6,7 @@ from functools import reduce
 from heapq import nlargest
 from operator import getitem
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,9 @@ MAX_MAPPED = 24
 """The most arrays of one version to memory-map. Processes share a mapped array's memory, but each
 mapped array keeps a file open."""
 _MIN_MAPPED_BYTES = 1 << 20
+_LOADING = Lock()
+"""NumPy parses a file's header with `ast`. In some releases of Python 3.11 and 3.12, that raises
+`SystemError` if two threads do it at once."""
 
 
 def write_version(folder: Path, kind: str, tree: Tree) -> None:
@@ -79,7 +83,8 @@ def read_version(folder: Path, keys: Sequence[str] = ()) -> Tree:
     def load(path: Path) -> np.ndarray:
         # Map as copy-on-write. The pages are still shared between processes, and a read-only array
         # would make Numba compile each kernel a second time.
-        array = np.asarray(np.load(path, "c" if path in mapped else None, allow_pickle=False))
+        with _LOADING:
+            array = np.asarray(np.load(path, "c" if path in mapped else None, allow_pickle=False))
         require(_file_name(array) == path.name, f"{path.name} does not match its checksum")
         return array
 

@@ -9,8 +9,8 @@ from tuijian.app import build, update
 from tuijian.core.errors import InputError, RequestError
 from tuijian.recommend import Editors, Options, Recommender, Shopper
 from tuijian.recommend.request.options import Language
-from tuijian.recommend.shelves.kinds import RECIPES
 from tuijian.recommend.shelves.placements import ShelfKind
+from tuijian.recommend.shelves.recipes import RECIPES
 
 ASKED = {
     "product": {"items": "B011"},
@@ -25,6 +25,11 @@ def named(page):
 
 def with_placement(shop, *shelves):
     return shop.under(Editors.checked({"placements": {"own": shelves}}))
+
+
+def with_two_shelves(shop, kind):
+    shelf = {"shelf": kind, "items": ["B001", "B002", "B050"]} if kind == "picked" else kind
+    return with_placement(shop, shelf, shelf)
 
 
 @pytest.mark.parametrize("placement", ["home", "product", "cart", "search", "email"])
@@ -42,7 +47,7 @@ def test_no_work_is_on_a_page_twice_and_no_shelf_is_thin(bookshop, bought, place
 @pytest.mark.parametrize("kind", get_args(ShelfKind))
 def test_every_kind_takes_every_option_in_every_language(bookshop, kind):
     assert kind in RECIPES
-    shop = with_placement(bookshop, kind, kind)
+    shop = with_two_shelves(bookshop, kind)
     for language in get_args(Language):
         options = {"language": language, "where": "price<=400", "fields": "price", "variety": 0.5}
         page = shop.shelves("own", "M0042", ["B011"], search="咖啡", breakdown=True, **options)
@@ -197,13 +202,13 @@ def test_no_title_speaks_of_items_that_are_not_there(bookshop, items):
 
 @pytest.mark.parametrize("kind", get_args(ShelfKind))
 def test_no_shelf_names_a_private_item(bookshop, bought, kind):
-    shop = with_placement(bookshop, kind, kind)
+    shop = with_two_shelves(bookshop, kind)
     for customer in (f"M{n:04}" for n in range(1, 40)):
         private = set(sorted(bought(customer) - {"B011"})[::2])
         titles = [shop.data.items.title(shop.data.items.index(item)) for item in private]
         items = ["B011"] if kind == "alike" else []
         shopper = Shopper(customer, items, search="咖啡", unnamed=private)
-        for shelf in shop.engine.page(shop.placement("own"), shopper, Options(breakdown=True)):
+        for shelf in shop.engine.page("own", shopper, Options(breakdown=True)):
             assert not any(f"《{title}》" in shelf.title for title in titles)
             assert all(private.isdisjoint(part.via) for hit in shelf for part in hit.breakdown)
 
@@ -214,5 +219,5 @@ def test_a_shelf_of_the_shoppers_own_items_leaves_out_a_private_one(kind, event)
     rows += [(who, item, "purchase", "2025-01-01") for who in "xyz" for item in "ABCDE"]
     events = pl.DataFrame(rows, ["customer_id", "item_id", "event", "time"], orient="row")
     shop = with_placement(build(events=events), kind)
-    (shelf,) = shop.engine.page(shop.placement("own"), Shopper("w", unnamed=["A"]), Options())
+    (shelf,) = shop.engine.page("own", Shopper("w", unnamed=["A"]), Options())
     assert sorted(shelf.item_ids) == ["B", "C", "D"]

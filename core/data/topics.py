@@ -70,9 +70,11 @@ def _without_parts(layer: ProductLayer, descriptors: list[int], most: int) -> li
     kept: dict[str, int] = {}
     for descriptor in descriptors:
         key = layer.descriptor_key(descriptor)
-        if any(key in earlier for earlier in kept):
+        if key in "\n".join(kept):
             continue
-        kept = {earlier: position for earlier, position in kept.items() if earlier not in key}
+        for earlier in [*kept]:
+            if earlier in key:
+                del kept[earlier]
         if len(kept) < most:
             kept[key] = descriptor
     return list(kept.values())

@@ -84,13 +84,15 @@ class Topics:
         """
         topics = []
         for descriptor in descriptors:
-            if len(topics) == MAX_TOPICS or not (word := self.word(descriptor)):
+            if not (word := self.word(descriptor)):
                 continue
             key = _without_gaps(self.products.descriptor_key(descriptor))
             roles = _role(key, self._texts(one)), _role(key, self._texts(other))
             is_lone = len(descriptors) == 1 and len(word) <= 2
-            if min(roles) > _PASSING and (max(roles) == _CENTRAL or not is_lone):
+            if _PASSING not in roles and (_CENTRAL in roles or not is_lone):
                 topics.append(word)
+            if len(topics) == MAX_TOPICS:
+                break
         return tuple(topics)
 
     def accidental_neighbours(self, item: int) -> set[int]:
@@ -115,7 +117,7 @@ class Topics:
     def word(self, descriptor: int) -> str:
         """Return the text of key phrase number `descriptor`, or "" if no reason may name it."""
         if descriptor not in self._words:
-            key = self.products.descriptor_keys[descriptor]
+            key = self.products.descriptor_key(descriptor)
             is_term = self.products.descriptor_keyness[descriptor] > 0
             is_name = not self._names.isdisjoint((without_punctuation(key), key.rpartition("·")[2]))
             most_holders = max(FILLER_SHARE * len(self.products.items), FILLER_MIN_ITEMS)

@@ -87,4 +87,4 @@ def why_alike(graph: Graph, source: int, item: int, weights: LinkWeights) -> lis
         name: weight * sum(products.attributes[name].values.shared(source, item).values())
         for name, weight in attribute_weights(products, weights).items()
     }
-    return list(Overlap(graph, [source], [item]).causes(0, content, shared))
+    return Overlap(graph, [source], [item]).causes(0, content, shared)

@@ -1,6 +1,6 @@
 """Find the phrases and attribute values that two items share, as evidence for a reason."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from math import isclose
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...core.sparse.pairs import rarest_common
 from ..graph.graph import Graph
+from ..reasons.choice import VAGUE
 from ..scoring.scorer import Evidence
 
 SharedWords = tuple[str, ...]
@@ -29,21 +30,29 @@ class Overlap:
         self._topics: list[SharedWords] = []
         self._values: dict[str, list[int]] = {}
 
-    def causes(self, pair: int, content: float, shared: Mapping[str, float]) -> Iterator[Evidence]:
-        """Yield the reasons why pair number `pair` of items is similar, strongest first.
+    def causes(
+        self, pair: int, content: float, shared: Mapping[str, float], *, whole: bool = True
+    ) -> list[Evidence]:
+        """Return the reasons why pair number `pair` of items is similar, strongest first.
 
         `content` is the score from similar text, and `shared` holds the score from each attribute,
-        such as author. Only positive scores give a reason.
+        such as author. Only positive scores give a reason. Unless `whole` is true, the list ends
+        with the first specific reason, because no weaker reason would be shown.
         """
         terms: dict[str | None, float] = {None: content, **shared}
         # Authors' names are part of the text. If the items share fewer than two topics, the
         # content link is probably due to the author, so the author gets its score.
         if content and shared.get("author") and len(self._topics_of(pair)) < 2:
             terms |= {None: 0.0, "author": shared["author"] + content}
+        causes = []
         for name in sorted(terms, key=terms.__getitem__, reverse=True):
             if (score := terms[name]) <= 0:
-                return
-            yield self.phrases(pair, score) if name is None else self.value(name, pair, score)
+                break
+            cause = self.phrases(pair, score) if name is None else self.value(name, pair, score)
+            causes.append(cause)
+            if not whole and cause.kind not in VAGUE:
+                break
+        return causes
 
     def phrases(self, pair: int, score: float = 0.0) -> Evidence:
         """Return a reason that names the key phrases shared by pair number `pair` of items.

@@ -10,7 +10,7 @@ from ...core.sparse.links import Links, sets_of
 from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores, Product, retrieve
 from ..graph.graph import Graph
-from ..reasons.choice import VAGUE, reason_first
+from ..reasons.choice import reason_first
 from ..scoring.query import Batch
 from ..scoring.scorer import Evidence, Scores
 from .item_similarity import attribute_index, attribute_weights
@@ -64,19 +64,16 @@ class Similar:
                 zip(source_items.tolist(), proved.tolist(), strict=True)
             ):
                 bought, content, *shared = columns[pair]
-                causes = [
-                    Evidence("together", bought, (source,))
-                    if also_chosen
-                    else Evidence("taste", bought)
-                ]
+                causes = []
+                if also_chosen:
+                    causes.append(Evidence("together", bought, (source,)))
+                elif bought:
+                    causes.append(Evidence("taste", bought))
                 # Skip the content look-ups if they cannot beat a proved "bought together" reason.
                 to_beat = bought if also_chosen and not whole else 0
                 if content + sum(shared) > to_beat:
                     by_attribute = dict(zip(attributes, shared, strict=True))
-                    for cause in overlap.causes(pair, content, by_attribute):
-                        causes.append(cause)
-                        if not whole and cause.kind not in VAGUE:
-                            break  # No weaker cause could become the reason.
+                    causes += overlap.causes(pair, content, by_attribute, whole=whole)
                 evidence.append(reason_first(causes))
             return evidence
 

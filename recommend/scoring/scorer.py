@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -28,9 +29,14 @@ class Evidence(NamedTuple):
     """The name to show in a score's breakdown, if it differs from `kind`."""
 
 
+_SCORE = attrgetter("score")
+
+
 def strongest_first(evidence: Iterable[Evidence]) -> list[Evidence]:
     """Return the causes that have a positive score, highest first."""
-    return sorted((part for part in evidence if part.score > 0), key=lambda part: -part.score)
+    causes = [cause for cause in evidence if cause.score > 0]
+    causes.sort(key=_SCORE, reverse=True)
+    return causes
 
 
 Explain = Callable[[Indices, Indices, bool], Sequence[Sequence[Evidence]]]

@@ -387,6 +387,7 @@ class LiveShop:
             while not done.wait(seconds):
                 self.snapshots.refresh()
                 self.state()
+                self.arms.note_still_serving()
 
         self._following = True
         self.arms.note_start_of_service()

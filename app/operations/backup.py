@@ -185,7 +185,7 @@ def _restored(store: ModelStore, source: ModelStore) -> Restoration:
         clean[-1] = policies.applied_to(clean[-1], feed)
     store.switch([store.add(model) for model in clean][::-1])
     store.prune(wait=True)
-    store_results(store)
+    store_results(store, after_erasure=not policies.erasures.is_empty)
     note_good_fold(store)
     return Restoration(store.current(), warnings)
 

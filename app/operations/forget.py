@@ -92,7 +92,7 @@ def forget(
             if (lineage := _rewritten(store)) != store.lineage():
                 store.switch(lineage)
                 store.prune(wait=True)
-            store_results(store)  # The ledger of sales must lose their rows too.
+            store_results(store, after_erasure=True)
             _verify(store, spelt)
             requested.remove_from(store)
             return Forgetting(store.current(), len(store.lineage()), unknown)

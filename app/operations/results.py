@@ -111,9 +111,9 @@ def money(amount: float) -> Decimal:
     return Decimal(f"{amount:.2f}")
 
 
-def store_results(store: ModelStore) -> None:
+def store_results(store: ModelStore, *, after_erasure: bool = False) -> None:
     """Store what reports need, for the current version. The caller holds the folder's lock."""
     with closing(Journal(store)) as journal:
         if journal.path.exists():
             sales = ShopSales(store, history := History(journal))
-            keep_results(history, sales, sales.clock)
+            keep_results(history, sales, sales.clock, after_erasure=after_erasure)

@@ -11,12 +11,20 @@ from ...ingest import IngestSettings, Records, SavedRecords
 from ...ingest.events.lines import SALE
 from ...ingest.live import current_sales, with_live_lines
 from ...live.intake import catalogue_price
-from ...live.reporting.ledger import LINE
+from ...live.reporting.ledger import LINE, SHOPPER
 from ...live.storage.among import Among
 from ...live.storage.history import History
 from .model_store import ModelStore
 
 _COLUMNS_OF_LINES = {"order_id": "order", "customer": "customer", "session": "session"}
+_PRECISION = (
+    pl.when(pl.col("time") % DAY == 0)
+    .then(DAY)
+    .when(pl.col("time") % 60 == 0)
+    .then(60)
+    .otherwise(1)
+)
+"""The seconds by which a file may have rounded a local time down: to the day, or to the minute."""
 
 
 class ShopSales:
@@ -56,7 +64,7 @@ class ShopSales:
         lines = current_sales(records, self._settings, self.clock.local(since))
         lines = lines.with_columns(
             time=self._in_utc(lines["time"]),
-            within=pl.when(pl.col("time") % DAY == 0).then(DAY).otherwise(1),
+            within=_PRECISION,
             order_id=pl.col("order").str.replace(r" [0-9]{4}-[0-9]{2}-[0-9]{2}$", ""),
             is_return=pl.col("quantity") < 0,
         )
@@ -94,9 +102,18 @@ class ShopSales:
 
 def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     """Complete each line from the live event that it came from, or that it replaced."""
-    key = pl.coalesce("order_id", "c:" + pl.col("customer"), "s:" + pl.col("session")).alias("key")
-    live = events.filter(pl.col("event").is_in(["purchase", "loan", "return"])).select(
-        key,
+    key = pl.coalesce("order_id", SHOPPER)
+    live = events.filter(pl.col("event").is_in(["purchase", "loan", "return"])).with_columns(
+        key=key
+    )
+    is_orderless = pl.col("order_id").is_null() & ~pl.col("is_return")
+    # An export without order ids replaces the live purchases of the same shopper and day.
+    shoppers = lines.filter(is_orderless).select(key=SHOPPER)
+    by_shopper = (
+        live.filter(event="purchase").with_columns(key=SHOPPER).join(shoppers, "key", "semi")
+    )
+    live = pl.concat([live, by_shopper]).select(
+        "key",
         "item",
         "time",
         "list_id",
@@ -106,7 +123,7 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     )
     # Order numbers may recur, so a line takes the live line that is nearest in time.
     lines = (
-        lines.with_columns(key)
+        lines.with_columns(key=key)
         .sort("time")
         .join_asof(
             live.sort("time"),
@@ -116,8 +133,9 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
             check_sortedness=False,
         )
     )
-    is_same_second = (pl.col("live_time") - pl.col("time")).abs() < 1
-    is_same = (pl.col("order_id").is_not_null() & ~pl.col("is_return")) | is_same_second
+    apart = (pl.col("live_time") - pl.col("time")).abs()
+    is_same = pl.when("is_return").then(apart < 1).when(is_orderless).then(apart < DAY)
+    is_same = is_same.otherwise(apart.is_not_null())
     exact = pl.when(is_same).then("live_time")
     return lines.with_columns(
         list_id=pl.when(is_same).then("list_id"),
@@ -125,5 +143,5 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
         within=pl.when(exact.is_null()).then("within").otherwise(exact % 1 == 0),
         customer=pl.coalesce("customer", "live_customer"),
         session=pl.coalesce("session", pl.when(is_same).then("live_session")),
-        price=pl.coalesce("price", "live_price"),
+        price=pl.coalesce("price", pl.when(is_same).then("live_price")),
     )

@@ -109,8 +109,9 @@ def without_exported(
     Two lines match if they share their item, kind and order. If a line has no order, or a return
     has its own order, they must share their shopper and time instead. For a sale, the same day is
     enough, and a return may be exported with the next day's date. A live return on a later day
-    than all the exported returns of its order is kept, as a further return. A live sale by another
-    customer, over a day apart, only reuses an order number.
+    than all the exported returns of its order is kept, as a further return, unless the file states
+    that return without a date. A live sale by another customer, over a day apart, only reuses an
+    order number.
     """
     is_sale, time = pl.col("kind") == Kind.PURCHASE.value, pl.col("time")
     what = "item", "kind", RETURN
@@ -134,6 +135,7 @@ def without_exported(
     further = (time // DAY > by_order.replace_strict(*last_days, default=None)).fill_null(
         value=False
     )
+    further &= ~_among_undated_returns(live, exported, by_order)
     matched = (
         (among(by_order, exported) & ~further & ~_reuses_number(live, exported, by_order))
         | among(dated, loose)
@@ -155,6 +157,23 @@ def without_exported(
     pairs = sales.lazy().join(stated.lazy(), "shopper")
     same = pairs.filter(near, pl.col("loose") | ~pl.col("order")).select("place").collect()
     return live.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(same["place"].implode()))
+
+
+def _among_undated_returns(
+    live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr
+) -> pl.Series:
+    """Mark the live returns that a file also states, but only under the time of their sale.
+
+    A `returned` column says how many units came back, and not when. So that many units of the
+    order line's first live returns are the same returns.
+    """
+    line = ["order", "item", "kind", "time"]
+    undated = exported.filter("counts", RETURN).join(exported.filter(~RETURN), line, "semi")
+    units = -pl.col("quantity")
+    stated = undated.group_by(by_order.alias("key")).agg(units.sum())
+    returned_so_far = units.cum_sum().over(by_order, order_by="time")
+    is_stated = returned_so_far <= by_order.replace_strict(*stated, default=None)
+    return live.select(is_stated.fill_null(value=False)).to_series()
 
 
 def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Series:

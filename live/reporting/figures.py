@@ -96,7 +96,7 @@ class ExperimentFigures(TypedDict):
     expected_sizes: Annotated[bool, Field(description="Whether chance explains the arms' sizes.")]
     saw_both: Annotated[int, Field(description="Customers who saw both arms, in two browsers.")]
     guests_unlinked: Annotated[
-        bool, Field(description="Whether no order or sign-in names a guest's session.")
+        bool, Field(description="Whether guests saw lists, and many orders have no session.")
     ]
     gain: Annotated[
         dict[str, Gain | None] | None,

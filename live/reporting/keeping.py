@@ -25,7 +25,9 @@ CLOSING_DELAY_DAYS = 1 / 48
 """A day is closed this long after its end, since a list counts only once it has come into view."""
 
 
-def keep_results(history: History, source: SalesSource, clock: ShopClock) -> None:
+def keep_results(
+    history: History, source: SalesSource, clock: ShopClock, *, after_erasure: bool
+) -> None:
     """Store the new clicks, the totals of the days that have ended, the ledger and the verdicts."""
     journal, archive = history.journal, history.archive
     settings, now = journal.settings(), present(history)
@@ -46,6 +48,8 @@ def keep_results(history: History, source: SalesSource, clock: ShopClock) -> Non
     expired = ended(sorted(credit.closed_days), keep_days, now)
     expired_lists = [day for day in expired if day in credit.list_days]
     ledger = ledger_for_results(credit, source)
+    if after_erasure:
+        ledger = ledger.without_undone_sales()
     if expired_lists:
         store_searches(credit, expired_lists)
     store_ledger(credit, ledger, kept_from=(max(expired, default=-1) + 1) * DAY)

@@ -28,9 +28,10 @@ LINE = pl.Schema(
 )
 """An order line, a loan, or with a negative quantity a return. It may be live or exported.
 
-`time` is in UTC. The sale may have happened up to `within` seconds later: a day, if only its date
-is known. `order` is the `order_id`, followed by the date if the shop's order numbers recur.
-`catalogue_price` is the item's present price, which applies if the line has no `price`.
+`time` is in UTC. The sale may have happened up to `within` seconds later: a day if only its date
+is known, or a minute if its seconds are unknown. `order` is the `order_id`, followed by the date if
+the shop's order numbers recur. `catalogue_price` is the item's present price, which applies if the
+line has no `price`.
 """
 SALE = pl.Schema(
     {
@@ -42,7 +43,7 @@ SALE = pl.Schema(
     }
 )
 """A row of the ledger. `order` is equal for the lines of one order, and null once all of this
-line's units are returned. `cents` is the revenue of the units that were kept."""
+line's units are returned, or the sale is missing. `cents` is the revenue of the kept units."""
 
 SHOPPER = pl.coalesce("c:" + pl.col("customer"), "s:" + pl.col("session"))
 _ORDER = pl.coalesce("order", pl.format("{} {}", SHOPPER.fill_null(""), "time")).hash()
@@ -75,6 +76,10 @@ class Ledger(NamedTuple):
     last_seq: int = 0
     """The number of the last live event that the rows include."""
     is_stored: bool = False
+
+    def without_undone_sales(self) -> "Ledger":
+        """Drop the rows of returned and missing sales, such as those of an erased shopper."""
+        return self._replace(sales=self.sales.drop_nulls("order"), is_stored=False)
 
 
 def current_ledger(credit: Credit, source: SalesSource, since: float) -> Ledger:
@@ -127,16 +132,21 @@ def _stored_ledger(history: History) -> Ledger:
 
 
 def _credited(credit: Credit, sales: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-    """Turn net sales into `SALE` rows, keeping the credit and prices of the `earlier` rows."""
+    """Turn net sales into `SALE` rows, keeping the credit and prices of the `earlier` rows.
+
+    If a credited sale is missing from `sales`, its row stays without revenue. A rollback or a
+    later export may bring the sale back after its list has expired.
+    """
     key = pl.coalesce(*SALE_IDS, pl.lit("")).alias("key")
-    earlier = earlier.select(
-        key, "item", "time", *_CREDIT, named="list_id", first_price="price", is_known=pl.lit(1)
+    earlier = earlier.with_row_index("earlier_row")
+    known = earlier.select(
+        key, "item", "time", *_CREDIT, "earlier_row", named="list_id", first_price="price"
     )
     sales = (
         sales.with_columns(key)
         .sort("time")
         .join_asof(
-            earlier.sort("time"),
+            known.sort("time"),
             on="time",
             by=["key", "item"],
             strategy="nearest",
@@ -144,7 +154,7 @@ def _credited(credit: Credit, sales: pl.DataFrame, earlier: pl.DataFrame) -> pl.
             check_sortedness=False,
         )
     )
-    is_settled = pl.col("is_known").is_not_null() & pl.col("named").eq_missing(pl.col("list_id"))
+    is_settled = pl.col("earlier_row").is_not_null() & pl.col("named").eq_missing(pl.col("list_id"))
     # A list or a click that arrived a little late may still earn a recent sale.
     is_settled &= pl.col("list").is_not_null() | (pl.col("time") < time.time() - 2 * DAY)
     first_kept = min(credit.list_days, default=2**31) * DAY
@@ -152,7 +162,9 @@ def _credited(credit: Credit, sales: pl.DataFrame, earlier: pl.DataFrame) -> pl.
     unsettled = credit.with_lists(sales.filter(~is_settled).drop(_CREDIT))
     sales = pl.concat([sales.filter(is_settled), unsettled], how="diagonal")
     sales = sales.with_columns(price=pl.coalesce("price", "first_price", "catalogue_price", 0))
-    return with_revenue(sales).select(SALE.names()).cast(SALE)
+    missing = earlier.drop_nulls("list").join(sales, "earlier_row", "anti")
+    parts = with_revenue(sales), missing.with_columns(order=None, cents=0)
+    return pl.concat(part.select(SALE.names()).cast(SALE) for part in parts)
 
 
 def with_revenue(sales: pl.DataFrame) -> pl.DataFrame:
@@ -168,7 +180,8 @@ def net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
     """Subtract the returned units from the sales, and return the sales.
 
     A return takes units from the sale of its item in the same order. If that order has none, it
-    takes them from the shopper's latest sale before the return, as the model does.
+    takes them from the shopper's latest sale before the return, as the model does. A sale at the
+    time of the return comes last, because that sale is probably the exchange.
     """
     lines = lines.sort("time").with_row_index("row").with_columns(shopper=SHOPPER)
     is_return = pl.col("quantity") < 0
@@ -193,7 +206,9 @@ def net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
             continue
         sales = by_order[order, item] if order else []
         if shopper and not sales:
-            sales = [one for one in by_shopper[shopper, item] if sold_at[one] <= moment + within]
+            own = by_shopper[shopper, item]
+            sales = [one for one in own if moment <= sold_at[one] <= moment + within]
+            sales += [one for one in own if sold_at[one] < moment]
         left = -quantity
         for sale in reversed(sales):
             taken = min(left, kept[sale])

@@ -26,6 +26,8 @@ from .plan import plan
 SETTLING_DAYS = 30
 """Returns and late exports change a verdict for this long after the end. Then the figures are
 stored for good, and the shoppers' arms are deleted."""
+MAX_UNLINKED_SHARE = 0.1
+"""If more of the buyers may have browsed in the other arm unnoticed, the gain is not measurable."""
 _ASSIGNMENT = pl.Schema(
     {
         **dict.fromkeys(("shopper", "customer"), pl.String),
@@ -129,7 +131,6 @@ def _figures(
     arms_by_customer = (
         _of_customers(assigned).group_by("customer").agg(pl.col("control").n_unique())
     )
-    sessions = assigned.filter(pl.col("shopper").str.starts_with("s:"))
     report = ExperimentFigures(
         name=settings.name,
         days=settings.days,
@@ -145,17 +146,26 @@ def _figures(
         arms=[_arm_figures("usual", usual), _arm_figures("control", control)],
         expected_sizes=has_expected_sizes(len(usual), len(control), settings.share),
         saw_both=int((arms_by_customer["control"] > 1).sum()),
-        guests_unlinked=bool(
-            len(sessions)
-            and len(orders)
-            and not sessions["customer"].count()
-            and not orders["in_session"].any()
-        ),
+        guests_unlinked=_are_guests_unlinked(assigned, orders),
         gain={name: gain(column) for name, column in _MEASURES.items()} if finished else None,
         verdict="",
     )
     report["verdict"] = " ".join([_outcome(report, experiment), *_cautions(report)])
     return report
+
+
+def _are_guests_unlinked(assigned: pl.DataFrame, orders: pl.DataFrame) -> bool:
+    """Return whether many buyers may have browsed as guests, in sessions not linked to them.
+
+    Such a buyer got a second draw at the checkout. Half of their orders then count for the wrong
+    arm, and the gain shrinks.
+    """
+    sessions = assigned.filter(pl.col("shopper").str.starts_with("s:"))
+    n_guests, buyers = sessions["customer"].null_count(), orders["draw"].drop_nulls().unique()
+    if not len(buyers):
+        return n_guests > 0 and len(orders) > 0
+    n_unlinked = int((~buyers.is_in(sessions["draw"].implode())).sum())
+    return min(n_unlinked, n_guests) > MAX_UNLINKED_SHARE * len(buyers)
 
 
 def _of_customers(assigned: pl.DataFrame) -> pl.DataFrame:
@@ -184,9 +194,7 @@ def _with_draws(
         by="customer",
         check_sortedness=False,
     )
-    return rows.with_columns(
-        in_session=pl.col("draw").is_not_null(), draw=pl.coalesce("draw", "of_customer")
-    )
+    return rows.with_columns(draw=pl.coalesce("draw", "of_customer"))
 
 
 def _arm_figures(arm: Arm, draws: pl.DataFrame) -> ArmFigures:
@@ -262,8 +270,8 @@ def _cautions(report: ExperimentFigures) -> list[str]:
         )
     if report["guests_unlinked"]:
         cautions.append(
-            "No order or sign-in names a guest's session, so the experiment cannot measure the "
-            "gain from lists that guests saw. Send `session_id` with each order."
+            "Many orders are linked to no session, so the experiment cannot measure the gain from "
+            "lists that guests saw. Send `session_id` with each order."
         )
     if report["saw_both"]:
         cautions.append(

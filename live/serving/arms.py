@@ -10,6 +10,8 @@ from ..storage.assignments import Draw, stored_arms
 from ..storage.journal import Journal, Showing
 from .recorder import Recorder
 
+HEARTBEAT_SECONDS = 60
+
 
 class Arms:
     """Assigns shoppers to the arms of the experiment in `settings`, if there is one."""
@@ -20,6 +22,7 @@ class Arms:
         self._journal, self._recorder = journal, recorder
         self.experiment = settings and Experiment.begun(journal, settings)
         self.control = self.experiment and self.experiment.settings.control
+        self._last_heartbeat = time.time()
         self._missed: Experiment | None = None
         """The experiment that should be running now, although this shop was opened without it."""
         if settings is None:
@@ -47,6 +50,18 @@ class Arms:
             control = experiment.drawn_arm(showing.customer, showing.session)
             draw = Draw(keys[-1], name, control, showing.time)
         return showing._replace(draw=draw, served=name), "control" if control else "usual"
+
+    def note_still_serving(self) -> None:
+        """Record once a minute that a service still runs the experiment, even if nobody asks it.
+
+        Otherwise a few stray calls without the experiment would interrupt it on a quiet night.
+        """
+        experiment, now = self.experiment, time.time()
+        is_due = now - self._last_heartbeat > HEARTBEAT_SECONDS
+        if experiment and is_due and self._last_heartbeat < experiment.end:
+            self._last_heartbeat = now
+            if self._recorder.writable:
+                self._recorder.add(Showing(now, None, None, served=experiment.settings.name))
 
     def note_start_of_service(self) -> None:
         """Record that a service has started without the running experiment, if that is so."""

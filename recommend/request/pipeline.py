@@ -226,7 +226,7 @@ class Pipeline:
         """
         source = query.items.item(0)
         for item in self.pins.get(source, ()):
-            if self.allowed.mask[item] and item not in query.skipped:
+            if self.allowed.mask[item] and not (item in query.skipped or item in query.disliked):
                 yield Entry(int(item), 0.0, evidence=[Evidence("pinned", 0.0, (source,))])
 
     def _promoted(

@@ -164,6 +164,25 @@ def test_the_verdict_says_so_if_no_order_can_reach_a_guest(folder, event):
     assert "cannot measure the gain" in results(folder)["experiment"]["verdict"]
 
 
+@pytest.mark.parametrize(("n_linked", "is_unlinked"), [(1, True), (18, False)])
+def test_one_linked_buyer_does_not_make_the_gain_measurable(folder, event, n_linked, is_unlinked):
+    shop = LiveShop.open(folder, TRIAL)
+    for n in range(19):
+        shop.recommend(session=f"browsing-{n}")
+        shop.recommend(f"C{n}", session=f"browsing-{n}" if n < n_linked else None)
+        shop.record([event("purchase", "B100", customer=f"C{n}", order=n)])
+    assert results(folder)["experiment"]["guests_unlinked"] == is_unlinked
+
+
+def test_a_stray_call_does_not_interrupt_an_idle_service(folder, wait):
+    service = LiveShop.open(folder, TRIAL)
+    for _ in range(2):
+        LiveShop.open(folder).recommend("M0042")
+        wait(2)
+        service.arms.note_still_serving()
+    assert results(folder)["experiment"]["interrupted"] is None
+
+
 def test_arms_of_the_wrong_sizes_get_no_verdict(folder, wait):
     shop = LiveShop.open(folder, TRIAL)
     for n in range(15):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
-from tuijian.app import results, update
+from tuijian.app import build, forget, results, rollback, update
 from tuijian.app.cli import main
 
 
@@ -130,6 +130,69 @@ def test_a_return_without_an_order_undoes_the_sale_before_it(shop, folder, event
     shop.record([event("return", "B100", customer="M0042")])
     buy(2, price=60)
     assert figures(folder)["home"] == (1, 0, 1, 60)
+
+
+def test_an_exchange_in_one_batch_returns_the_earlier_sale(shop, folder, event, buy):
+    buy(1, price=100)
+    again = event("purchase", "B100", customer="M0042", order=2, price=60)
+    shop.record([event("return", "B100", customer="M0042"), again])
+    assert figures(folder)["home"][3] == 60
+
+
+@pytest.mark.parametrize(("n_live", "revenue"), [(1, 200), (2, 100)])
+def test_a_returned_column_replaces_as_many_live_returns(
+    shop, folder, event, buy, wait, n_live, revenue
+):
+    buy(1, quantity=3, price=100)
+    line = {"customer_id": "M0042", "item_id": "B100", "order_id": "1", "quantity": 3}
+    line |= {"time": f"{datetime.now():%F %T}", "returned": 1}
+    for _ in range(n_live):
+        wait(48)
+        shop.record([event("return", "B100", customer="M0042", order=1)])
+    update(folder, events=pl.DataFrame([line]))
+    assert figures(folder)["home"][3] == revenue
+
+
+def test_an_export_without_orders_or_prices_keeps_the_live_price(folder, buy):
+    buy(1, price=7)
+    line = {"customer_id": "M0042", "item_id": "B100", "time": f"{datetime.now():%F}"}
+    update(folder, events=pl.DataFrame([line]))
+    assert figures(folder)["home"][2:] == (1, 7)
+
+
+def test_an_order_without_seconds_is_credited_to_a_list_of_its_minute(shop, folder, wait):
+    wait((70 - time.time() % 60) / 3600)
+    minute = f"{datetime.fromtimestamp(time.time()):%F %H:%M}"
+    shop.recommend("M0042", allow=["B100"], placement="home")
+    line = {"customer_id": "M0042", "item_id": "B100", "time": minute, "price": 5}
+    update(folder, events=pl.DataFrame([line]))
+    assert figures(folder)["home"][3] == 5
+
+
+@pytest.fixture
+def built_without_an_old_sale(shop, folder, demo_folder, event, wait):
+    """Credit an exported sale, let its list expire, and build from files that lack the sale."""
+    shop.recommend("M0042", allow=["B100"], placement="home")
+    line = {"customer_id": "M0042", "item_id": "B100", "time": f"{datetime.now():%F}", "price": 5}
+    update(folder, events=pl.DataFrame([line]))
+    for _ in range(2):
+        wait(50 * 24)
+        shop.record([event("view", "B001")])
+        update(folder)
+    build(demo_folder / "books.csv", demo_folder / "orders.csv", out=folder)
+    update(folder)
+    assert figures(folder)["home"][3] == 0
+
+
+def test_a_sale_that_comes_back_has_kept_its_credit(folder, built_without_an_old_sale):
+    rollback(folder)
+    assert figures(folder)["home"][3] == 5
+
+
+def test_an_erasure_removes_the_credit_of_a_missing_sale(folder, built_without_an_old_sale):
+    forget(folder, "M0042")
+    for path in folder.glob("archive/ledger/*"):
+        assert "M0042" not in pl.read_parquet(path)["customer"]
 
 
 def test_an_exported_lines_revenue_counts_to_the_cent(folder, buy):

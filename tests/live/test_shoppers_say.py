@@ -111,3 +111,10 @@ def test_a_guests_session_is_erased_also_from_a_restored_backup(tmp_path, event,
     assert not any("secret" in pl.read_parquet(path).write_csv() for path in files)
     assert list(shop.current.model.graph.events.session_ids) == ["stays"]
     assert results(folder)["placements"][0]["revenue"] == 10
+
+
+def test_a_pin_yields_to_a_dismissal(shop, event):
+    shop.edit(pins={"B010": ["B006"]})
+    shop.record([event("dismiss", "B006", customer="M0042")])
+    assert "B006" in shop.shelves("product", "M0001", ["B010"])[0].item_ids
+    assert all("B006" not in one.item_ids for one in shop.shelves("product", "M0042", ["B010"]))

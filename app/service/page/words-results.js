@@ -77,9 +77,9 @@ export const RESULT_WORDS = {
     "两组的人数与计划差距太大，不像是巧合。请检查缓存、脚本或爬虫是否对两组有差别。",
   ],
   guestsUnlinked: [
-    "No order or sign-in names a guest's session, so the gain from lists that guests saw cannot be measured. Send session_id with each order.",
-    "訂單和登入都沒有附上訪客的工作階段，無法衡量訪客所見清單的增幅。請在每筆訂單附上 session_id。",
-    "订单和登录都没有附上访客的会话，无法衡量访客所见清单的增幅。请在每笔订单附上 session_id。",
+    "Many orders are linked to no session, so the gain from lists that guests saw cannot be measured. Send session_id with each order.",
+    "許多訂單沒有對應的工作階段，無法衡量訪客所見清單的增幅。請在每筆訂單附上 session_id。",
+    "许多订单没有对应的会话，无法衡量访客所见清单的增幅。请在每笔订单附上 session_id。",
   ],
   sawBoth: [
     "Customers who saw both arms, in different browsers: {saw_both}. The true difference may be larger than the estimate.",

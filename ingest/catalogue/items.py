@@ -22,7 +22,7 @@ from ..table.messages import shown_headers
 from ..table.reader import MappedTable
 from .availability import in_stock, is_yes_or_no, on_sale, said_available, visible
 from .id_resolution import SPELLINGS, Products, note_spellings, same_items
-from .parents import product_ids
+from .parents import clashing_groups, product_ids
 from .prices import read_prices
 from .unread_columns import unread_availability, unread_parents
 from .variants import NO_VARIANTS, variant_rows, with_file_variants, with_variant_stock
@@ -156,7 +156,7 @@ def _check(table: MappedTable, rows: pl.DataFrame) -> None:
     table.refuse(lack for column, lack in table.layout.lacks.items() if table.is_open(column))
     offered = rows.select("on_sale", "in_stock", "available").min_horizontal().fill_null(value=True)
     # Sold-out goods must not be offered, however short the file is.
-    table.refuse(unread_availability(table, offered))
+    table.refuse(unread_availability(table, offered), clashing_groups(table, rows))
     if not table.is_small_update:
         parsed = {name: rows[name] for name in (*_TEXTS, "category", "price", "published")}
         if is_yes_or_no(table.text("published")):  # Such a column was checked above.
@@ -287,7 +287,7 @@ def _one_row_each(rows: pl.DataFrame, table: MappedTable, known: Products) -> pl
     of_variants = pl.when(stock.filter(variant).null_count() == 0).then(of_variants)
     merged = several.group_by("item_id").agg(
         pl.col("file", "row", *values).exclude("price", *facts).drop_nulls().first(),
-        pl.col("price").sort_by(variant, untitled, ~is_offered, price).drop_nulls().first(),
+        pl.col("price").sort_by(variant, ~is_offered, price).drop_nulls().first(),
         pl.col("on_sale").filter(~variant).drop_nulls().first().fill_null(pl.col("on_sale").max()),
         pl.col("available").max(),
         of_variants.fill_null(stock.max()).alias("in_stock"),

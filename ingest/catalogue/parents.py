@@ -1,5 +1,7 @@
 """Find the product that each row of a catalogue belongs to, if the row is a variant of one."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from ..cells.categorical import Categorical, unless
@@ -50,6 +52,25 @@ def product_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) 
         "in_file", pl.when(is_stored).then(parent), "stored", of_siblings, parent, own
     )
     return rows.select(item_id=product, variant=is_variant)
+
+
+def clashing_groups(table: MappedTable, rows: pl.DataFrame) -> Iterator[str]:
+    """Yield a message if a feed's `item_group_id` is also the `id` of an unrelated product.
+
+    Some feeds give a group a row of its own. The variants' titles then contain the first
+    characters of that row's title.
+    """
+    if table.layout.name != "Product feed":
+        return
+    titles = rows.select("item_id", "variant", pl.col("title").str.to_lowercase()).drop_nulls()
+    pairs = titles.filter("variant").join(titles.filter(~pl.col("variant")), "item_id")
+    is_related = pl.col("title").str.contains(pl.col("title_right").str.head(2), literal=True)
+    clashes = pairs.group_by("item_id").agg(related=is_related.any()).filter(~pl.col("related"))
+    if len(clashes):
+        yield (
+            f"{clashes['item_id'].min()} is both a product's id and the item_group_id of other "
+            "products. Give the groups ids of their own, or add --map parent= to ignore the groups."
+        )
 
 
 def _named_as_variants(table: MappedTable, ids: pl.Series) -> pl.Series:

@@ -87,15 +87,22 @@ class Delimited:
     def requoted(self) -> Self:
         r"""Rewrite the file as strict CSV, which Polars can read.
 
-        This repairs a bare quote as in `12" ruler`, a space before a quote, and MySQL's `\"`.
+        This repairs a bare quote as in `12" ruler`, a space before a quote, and MySQL's `\"`. It
+        also reads a tab-separated file that quotes no cells, so that each quote is part of a text.
         """
         try:
             return self._rewritten()
         except InputError:
+            if self._has_one_row_of_tabs_per_line():
+                return replace(self, text=re.sub(rb"[^\t\r\n]+", _quoted, self.text))
             if not self._has_backslashed_quotes():
                 raise
         doubled = re.sub(rb'\\(["\\])', lambda m: b'""' if m[1] == b'"' else m[1], self.text)
         return replace(self, text=doubled)._rewritten()
+
+    def _has_one_row_of_tabs_per_line(self) -> bool:
+        counts = {line.count(b"\t") for line in self.text.splitlines() if line.strip()}
+        return self.separator == "\t" and len(counts) == 1 and not self._has_backslashed_quotes()
 
     def _has_backslashed_quotes(self) -> bool:
         # Searching for one byte is much faster than searching for two, so try that first.
@@ -129,3 +136,7 @@ class Delimited:
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
         lines = io.TextIOWrapper(io.BytesIO(self.text), "utf-8", "replace", newline="")
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
+
+
+def _quoted(cell: re.Match[bytes]) -> bytes:
+    return b'"%b"' % cell[0].replace(b'"', b'""')

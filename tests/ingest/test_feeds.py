@@ -55,6 +55,18 @@ def test_a_group_is_one_product_at_its_lowest_price_in_stock(form, write, column
     assert column(reading, "available") == {"A": True, "B": True, "C": False}
 
 
+def test_a_group_with_the_id_of_another_product_is_refused(write, column):
+    rows = "id,item_group_id,title,availability,link\n1,2,襯衫 S,in stock,\n2,,{},in stock,"
+    assert column(read_dataset(write("feed.csv", rows.format("襯衫"))), "title") == {"2": "襯衫"}
+    with pytest.raises(InputError, match="2 is both a product's id and the item_group_id"):
+        read_dataset(write("feed.csv", rows.format("馬克杯")))
+
+
+def test_a_tab_separated_feed_need_not_quote_its_cells(write, column):
+    feed = write("feed.tsv", b'id\ttitle\na\t"Oolong" box\nb\tPlate 12"\n')
+    assert column(read_dataset(feed), "title") == {"a": '"Oolong" box', "b": 'Plate 12"'}
+
+
 def test_a_variants_id_finds_its_group(write, lines):
     reading = read_dataset(write("feed", FORMS["rss"]), write("orders.csv", "item_id\nA2"))
     assert lines(reading, "item") == ["A"]

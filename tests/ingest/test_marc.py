@@ -127,3 +127,8 @@ def test_a_record_in_another_encoding_is_refused(write):
     path = write("books.mrc", iso_2709(CNMARC) + iso_2709(CNMARC, "gbk"))
     with pytest.raises(InputError, match=r"record 2 is not in utf-8.*--encoding"):
         read_dataset(path, settings=IngestSettings(encoding="utf-8"))
+
+
+def test_a_number_of_volumes_is_no_price(write, column):
+    fields = [CNMARC[0], ("010", "$d(全13册)CNY88.00"), *CNMARC[2:]]
+    assert column(read_dataset(write("set.mrc", iso_2709(fields))), "price") == {"C1": "88"}

@@ -183,3 +183,13 @@ def test_woocommerces_counter_is_never_a_customer_id(read, lines):
 def test_woocommerces_lookup_table_gives_the_user_id(read, lines):
     users = "customer_id,user_id,username\n1,2,ann\n2,,"
     assert lines(read(WOO_LINES, users), "customer") == ["2", None]
+
+
+def test_shopifys_first_row_is_a_variant_like_the_others(read, column):
+    items = """
+        Handle,Title,Variant SKU,Variant Price,Variant Inventory Qty
+        mug,Mug,a,200,0
+        mug,,b,300,2
+        pot,Pot,c,900,1
+        pot,,d,500,2"""
+    assert column(read(items=items), "price") == {"mug": "300", "pot": "500"}

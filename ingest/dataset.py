@@ -12,7 +12,7 @@ from .catalogue.facts import ready_facts
 from .catalogue.files import listed_if_described, note_lack_of_text, with_items
 from .catalogue.id_resolution import Products
 from .catalogue.items import ItemFacts, read_items, require_columns
-from .catalogue.product_feed import with_feed
+from .catalogue.product_feed import with_feed, with_previous_fetch
 from .conversion import catalogue_frame
 from .customers import read_customers
 from .derivation import IngestResult, derive
@@ -107,9 +107,7 @@ def read_records(
         note_lack_of_text(records.items, reader.report)
     if not isinstance(items, Catalogue) and "map" not in memory.options:
         reader.check_choices()
-    earlier = memory.records
-    records = replace(records, feed_items=earlier.feed_items, feed_variants=earlier.feed_variants)
-    return _finished(records, reader)
+    return _finished(with_previous_fetch(records, memory.records), reader)
 
 
 def read_changes(

@@ -158,7 +158,8 @@ def _stamped_if_contested(records: Records, item_ids: set[str]) -> Records:
     """Drop the timestamps of catalogue values, except for the items that have a live change.
 
     A timestamp only serves to decide whether a file or a live change is newer. A change that
-    arrives later is newer than all the files so far, so the other items need no timestamp.
+    arrives later is newer than all the files so far, so the other items need no timestamp. A
+    product feed may be older than those files, so a shop with a feed keeps all its timestamps.
     """
     facts, contested = records.items, pl.col("item_id").is_in(item_ids)
     if item_ids and records.listed_at:  # A whole catalogue also states which items it lacks.
@@ -167,6 +168,8 @@ def _stamped_if_contested(records: Records, item_ids: set[str]) -> Records:
             pl.lit(records.listed_at).alias(_UNLISTED), listed=False
         )
         facts = pl.concat([facts, ready_facts(lacking)], how="diagonal")
+    if len(records.feed_items):
+        return replace(records, items=facts)
     stamps = [name for name in facts.columns if name.startswith(STATED)]
     if item_ids:
         facts = facts.with_columns(pl.when(contested).then(name).alias(name) for name in stamps)

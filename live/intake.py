@@ -42,6 +42,10 @@ def event_rows(
         if (order := plain_id(event.order_id)) is None and event.event == "purchase":
             raise RequestError(f"events.{place}: a purchase needs its order_id.")
         is_priced = event.event in PRICED and position >= 0
+        customer = customer_id(model, event.customer_id)
+        # Staff record a return days after the order. With the order's session, it would count as a
+        # sign-in, and give the customer the visit of whoever uses that browser by then.
+        session = None if customer and event.event == "return" else session_id(event.session_id)
         rows.append(
             EventRow(
                 received=now,
@@ -49,8 +53,8 @@ def event_rows(
                 event=event.event,
                 item=item,
                 variant=None if sent == item else _variant(model, position, sent),
-                customer=customer_id(model, event.customer_id),
-                session=session_id(event.session_id),
+                customer=customer,
+                session=session,
                 order_id=order,
                 quantity=event.quantity if "quantity" in event.model_fields_set else None,
                 price=event.price,

@@ -13,11 +13,27 @@ from ...core.data.live_state import STOCK_FACTS, VARIANT_FACTS
 from ..records import Records
 from ..sources.files import written_at
 from ..table.reader import MappedTable
-from .facts import changed, ready_facts, stamped
+from .facts import STATED, changed, ready_facts, stamped
 from .items import ItemFacts
 from .variants import with_file_variants
 
 _PRODUCT, _VARIANT = ["item_id"], ["item_id", "ids"]
+_FEED_TIME = "feed:time"
+"""The column of `Records.feed_items` that holds the time of the last feed that had news."""
+
+
+def with_previous_fetch(records: Records, earlier: Records) -> Records:
+    """Carry the feed's previous fetch from a model's `earlier` records over to a new build.
+
+    If the build's catalogue file is older than that fetch, only the ids are kept. The next fetch
+    then restores the feed's values, and again takes off sale what has left the feed.
+    """
+    fetched, variants = earlier.feed_items, earlier.feed_variants
+    if _FEED_TIME in fetched and (records.listed_at or 0) < fetched[_FEED_TIME][0]:
+        off_sale = earlier.items.filter(~pl.col("on_sale"))
+        ids = pl.concat([fetched["item_id"], off_sale["item_id"]])
+        fetched, variants = ids.unique().sort().to_frame(), variants.clear()
+    return replace(records, feed_items=fetched, feed_variants=variants)
 
 
 def with_feed(records: Records, table: MappedTable, fetched: ItemFacts) -> Records:
@@ -28,14 +44,19 @@ def with_feed(records: Records, table: MappedTable, fetched: ItemFacts) -> Recor
     products = fetched.products.drop("file", "row").sort("item_id")
     variants = fetched.variants.sort(_VARIANT)
     values = products.drop("listed")
-    seconds = written_at(table.source)
-    if len(records.feed_items):
+    feed_time = seconds = written_at(table.source)
+    if _FEED_TIME in records.feed_items:
         earlier, earlier_variants = records.feed_items, records.feed_variants
         news = _news(values, earlier, _PRODUCT, values.columns[1:])
         variant_news = _news(variants, earlier_variants, _VARIANT, [*VARIANT_FACTS])
     else:  # Nothing shows how old the first fetch is, so it undoes no live change of the last day.
-        earlier, earlier_variants, seconds = values.clear(), variants.clear(), seconds - DAY
+        earlier = records.feed_items if len(records.feed_items) else values.clear()
+        earlier_variants, seconds = variants.clear(), seconds - DAY
         news, variant_news = values, variants
+    stamps = {fact: STATED + fact for fact in values.columns[1:]}
+    news = _unless_outdated(news, records.items, _PRODUCT, stamps, feed_time)
+    stamps = {fact: f"{fact}_at" for fact in VARIANT_FACTS}
+    variant_news = _unless_outdated(variant_news, records.variants, _VARIANT, stamps, feed_time)
 
     gone = earlier.join(products, "item_id", "anti").select("item_id", on_sale=False)
     on_sale = records.items.filter("listed", pl.col("on_sale").fill_null(value=True))
@@ -73,7 +94,24 @@ def with_feed(records: Records, table: MappedTable, fetched: ItemFacts) -> Recor
         _dated(variant_news, seconds),
     ):
         stored = with_file_variants(stored, rows)
+    values = values.with_columns(pl.lit(feed_time).alias(_FEED_TIME))
     return replace(records, items=items, variants=stored, feed_items=values, feed_variants=variants)
+
+
+def _unless_outdated(
+    news: pl.DataFrame, stored: pl.DataFrame, key: list[str], stamps: dict[str, str], seconds: float
+) -> pl.DataFrame:
+    """Blank each fact of a feed, dated `seconds`, that a file has stated since.
+
+    `stamps` names each fact's column of times in `stored`. A count has the time of "in stock".
+    """
+    stamps = stamps | {"stock_count": stamps["in_stock"]}
+    known = news.select(key).join(stored.unique(key), key, "left", maintain_order="left")
+    return news.with_columns(
+        pl.when(known[stamp].fill_null(0).floor() <= seconds).then(fact).alias(fact)
+        for fact, stamp in stamps.items()
+        if stamp in known
+    )
 
 
 def _news(

@@ -108,10 +108,9 @@ def without_exported(
 
     Two lines match if they share their item, kind and order. If a line has no order, or a return
     has its own order, they must share their shopper and time instead. For a sale, the same day is
-    enough, and a return may be exported with the next day's date. A live return on a later day
-    than all the exported returns of its order is kept, as a further return, unless the file states
-    that return without a date. A live sale by another customer, over a day apart, only reuses an
-    order number.
+    enough, and a return may be exported with the next day's date. A further return of the same
+    order line is kept. A live sale by another customer, over a day apart, only reuses an order
+    number.
     """
     is_sale, time = pl.col("kind") == Kind.PURCHASE.value, pl.col("time")
     what = "item", "kind", RETURN
@@ -130,24 +129,28 @@ def without_exported(
     dated = by_shopper(pl.when(is_sale).then(time // DAY).otherwise(time))
     loose = exported.filter(~_ORDERED | RETURN)
     refunded_next_day = exported.filter(RETURN).with_columns(time - DAY)
-    returns = exported.filter(RETURN, _ORDERED).group_by(by_order.alias("key"))
-    last_days = returns.agg(time.max() // DAY)
-    further = (time // DAY > by_order.replace_strict(*last_days, default=None)).fill_null(
-        value=False
-    )
-    further &= ~_among_undated_returns(live, exported, by_order)
     matched = (
-        (among(by_order, exported) & ~further & ~_reuses_number(live, exported, by_order))
+        (among(by_order, exported) & ~_reuses_number(live, exported, by_order))
         | among(dated, loose)
         | (~_ORDERED & among(dated, exported))
         | (RETURN & among(by_shopper(time // DAY), refunded_next_day))
         | (is_sale & among(by_shopper(pl.lit(0)), loose.filter(time.is_null())))
     )
-    live = live.filter(~matched & ~_returns_of_cancelled(live, exported))
-    if zone_known:
-        return live
-    # The file's clock may be in any time zone, so the same sale may seem to be on another day.
-    shopper = by_shopper(pl.lit(0)).alias("shopper")
+    if not zone_known:
+        matched |= _sold_in_another_zone(live, exported, by_shopper(pl.lit(0)))
+    matched &= ~_further_returns(live, exported, by_order)
+    return live.filter(~matched & ~_returns_of_cancelled(live, exported))
+
+
+def _sold_in_another_zone(
+    live: pl.DataFrame, exported: pl.DataFrame, shopper: pl.Expr
+) -> pl.Series:
+    """Mark the live sales and returns that match an exported line if the file's clock is shifted.
+
+    That clock may be in any time zone, so the same sale may seem to be on another day.
+    """
+    is_sale, time = pl.col("kind") == Kind.PURCHASE.value, pl.col("time")
+    shopper = shopper.alias("shopper")
     sales = live.with_row_index("place").filter(is_sale).select("place", shopper, time, _ORDERED)
     stated = exported.filter(is_sale).select(shopper, stated=time, loose=~_ORDERED | RETURN)
     stated = stated if not sales["order"].all() else stated.filter("loose")
@@ -156,24 +159,27 @@ def without_exported(
     near = time.is_between(start - _FURTHEST_ZONE, end + _FURTHEST_ZONE)
     pairs = sales.lazy().join(stated.lazy(), "shopper")
     same = pairs.filter(near, pl.col("loose") | ~pl.col("order")).select("place").collect()
-    return live.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(same["place"].implode()))
+    return pl.int_range(len(live), dtype=pl.UInt32, eager=True).is_in(same["place"].implode())
 
 
-def _among_undated_returns(
-    live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr
-) -> pl.Series:
-    """Mark the live returns that a file also states, but only under the time of their sale.
+def _further_returns(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
+    """Mark the live returns of an order line that are not among the line's exported returns.
 
-    A `returned` column says how many units came back, and not when. So that many units of the
-    order line's first live returns are the same returns.
+    A live return is further if earlier live returns already account for all the exported units, or
+    if it is on a later day than every exported return. A `returned` column gives no day, and its
+    returns stand under the time of their sale. For those, only the units decide.
     """
-    line = ["order", "item", "kind", "time"]
-    undated = exported.filter("counts", RETURN).join(exported.filter(~RETURN), line, "semi")
-    units = -pl.col("quantity")
-    stated = undated.group_by(by_order.alias("key")).agg(units.sum())
-    returned_so_far = units.cum_sum().over(by_order, order_by="time")
-    is_stated = returned_so_far <= by_order.replace_strict(*stated, default=None)
-    return live.select(is_stated.fill_null(value=False)).to_series()
+    time, units = pl.col("time"), -pl.col("quantity")
+    sales = exported.filter(~RETURN).select("order", "item", "time", is_undated=True).unique()
+    returns = exported.filter(RETURN, _ORDERED).join(sales, ["order", "item", "time"], "left")
+    stated = returns.group_by(key=by_order).agg(
+        stated_units=units.filter("counts").sum(),
+        last_day=pl.when(~pl.col("is_undated").any()).then(time.max() // DAY),
+    )
+    live = live.with_columns(key=by_order).join(stated, "key", "left", maintain_order="left")
+    earlier_units = units.cum_sum().over("key", order_by="time") - units
+    is_further = (earlier_units >= pl.col("stated_units")) | (time // DAY > pl.col("last_day"))
+    return live.select(is_further.fill_null(value=False)).to_series()
 
 
 def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Series:

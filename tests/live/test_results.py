@@ -153,6 +153,15 @@ def test_a_returned_column_replaces_as_many_live_returns(
     assert figures(folder)["home"][3] == revenue
 
 
+def test_a_second_return_on_the_day_of_an_exported_one_counts(shop, folder, event, buy):
+    buy(1, quantity=4, price=100)
+    shop.record([event("return", "B100", customer="M0042", order=1)])
+    line = {"customer_id": "M0042", "item_id": "B100", "order_id": "1", "quantity": -1}
+    update(folder, events=pl.DataFrame([line | {"time": f"{datetime.now():%F}"}]))
+    shop.record([event("return", "B100", customer="M0042", order=1, quantity=2)])
+    assert figures(folder)["home"][3] == 100
+
+
 def test_an_export_without_orders_or_prices_keeps_the_live_price(folder, buy):
     buy(1, price=7)
     line = {"customer_id": "M0042", "item_id": "B100", "time": f"{datetime.now():%F}"}

@@ -144,3 +144,10 @@ def test_a_shop_that_stores_no_customer_ids_drops_them_from_live_events(
         assert named(shop, "lin@example.org", session="s") == {"B001"}
     assert not len(update(tmp_path).data.customer_ids)
     assert not any(b"lin@" in path.read_bytes() for path in tmp_path.rglob("*.*"))
+
+
+def test_a_return_is_no_sign_in(shop, event):
+    shop.record([event("view", "B001", session="s")])
+    shop.record([event("return", "B100", customer="N1", session="s", order=1)])
+    assert not shop.recommend(session="s")[0].fallback
+    assert shop.recommend("N1")[0].fallback

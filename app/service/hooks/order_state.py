@@ -41,6 +41,8 @@ class OrderState(BaseModel):
     updated: float = 0
     cancelled: bool = False
     reopenings: int = 0
+    awaits_payment: bool = False
+    """Whether the order has arrived only as an unfinished checkout so far."""
     lines: dict[str, Line] = {}
     """By key, which is the shop's id of the variant or else of the product."""
     refunds: dict[str, Refund] = {}

@@ -41,13 +41,19 @@ def store_order(shop: LiveShop, system: System, order: ApiObject) -> None:
     if (updated_at(order), cancelled) < (state.updated, state.cancelled):
         return
     is_unpaid = system == "woocommerce" and head["status"] in _UNPAID
-    if is_unpaid and not cancelled:
-        return
     state.name = head["order_id"] or ""
+    if is_unpaid and not cancelled:
+        state.awaits_payment = not state.lines
+        _store(shop, subject, state, [])
+        return
+    # WooCommerce cancels an unpaid checkout. There is no sale to undo, and it may yet be paid.
+    state.awaits_payment &= cancelled
     state.updated, state.cancelled = updated_at(order), cancelled
     for refund in objects(order.get("refunds")):
         state.refunds = _refunds(refund) | state.refunds
-    events = state.restate({} if is_unpaid else lines, seconds_of(head["time"]))
+    events = state.restate(
+        {} if is_unpaid or state.awaits_payment else lines, seconds_of(head["time"])
+    )
     _store(shop, subject, state, events, _customer(shop, system, head), _session(order))
 
 

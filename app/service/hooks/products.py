@@ -15,10 +15,12 @@ from ....ingest.sources.shop_apis import ApiObject, shopify_product, woocommerce
 from ....live import LiveShop
 from ....live.events import LONGEST_CELL
 from ....live.storage.deliveries import Deliveries
-from .payloads import System, id_of, number_in, updated_at
+from .payloads import System, id_of, number_in, seconds_of, updated_at
 
 Change = dict[str, Any]
 """The fields of an `ItemChange`."""
+COPY_SECONDS = 86_400
+"""A product with another item's SKUs is taken for a copy if it is at most this old."""
 _TEXTS = ("title", "description", "foreword", "publisher", "category", "keywords", "url", "image")
 
 
@@ -40,8 +42,13 @@ def store_product(shop: LiveShop, system: System, product: ApiObject) -> None:
     if updated < state.updated or checksum in state.seen:
         return
     if system == "shopify":
-        changes = _shopify_changes(shop.current.data.items, product, state.item_id)
-        state.item_id = changes[0]["item_id"]
+        items = shop.current.data.items
+        changes = _shopify_changes(items, product)
+        earlier_id, state.item_id = state.item_id, changes[0]["item_id"]
+        if earlier_id is None and items.index(state.item_id) < 0:
+            earlier_id = _renamed_item(items, product)
+        if earlier_id not in (None, state.item_id):
+            changes.append({"item_id": earlier_id, "discontinued": True})
     else:
         changes = _woocommerce_changes(shop, product)
         # Deleting a variation that the catalogue lacks must not take its product off sale.
@@ -62,13 +69,25 @@ def delete_product(shop: LiveShop, system: System, product: ApiObject) -> None:
     deliveries.store(subject, ProductState(item_id=item_id, updated=time.time()).model_dump_json())
 
 
-def _shopify_changes(items: Catalogue, product: ApiObject, earlier_id: str | None) -> list[Change]:
+def _renamed_item(items: Catalogue, product: ApiObject) -> str | None:
+    """Find the item that a Shopify product was before it got its handle, by its SKUs.
+
+    A product that was created just now is a copy, which has the SKUs of its original.
+    """
+    created = seconds_of(product.get("created_at"))
+    if created is None or updated_at(product) - created < COPY_SECONDS:
+        return None
+    sku = _known(items, [row["sku"] for row in shopify_product(product)])
+    return items.ids[items.index(sku)] if sku else None
+
+
+def _shopify_changes(items: Catalogue, product: ApiObject) -> list[Change]:
     """Return the changes for a product, followed by those for its variants that are in stock."""
     rows = shopify_product(product)
     head = rows[0]
     # A SKU does not identify the product, because Shopify's copy of a product has the same SKUs.
     known = _known(items, [head["product_id"], head["item_id"], *(r["variant_id"] for r in rows)])
-    item_id = earlier_id or (items.ids[items.index(known)] if known else id_of(product, "handle"))
+    item_id = items.ids[items.index(known)] if known else id_of(product, "handle")
     in_stock = [row for row in rows if _is_in_stock(row)]
     prices = [price for row in in_stock or rows if (price := number_in(row["price"])) is not None]
     whole = _described(head) | {

@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
 from ....live import LiveEvent, LiveShop
+from ....live.events import checked_batch
 from ....live.serving.answering import LiveRequest
 from ....live.storage.journal import Showing
 from ....recommend import Hit, Options, Recommender, Shopper
@@ -195,11 +196,12 @@ class Storefront:
             if event.event != "shown" and is_known and has_shopper:
                 fields = {"customer_id": caller.customer, "session_id": caller.session}
                 fields |= {"list_id": number and f"{number:016x}", "item_id": event.item_id}
-                events.append(LiveEvent.model_validate(fields | {"event": event.event}))
+                events.append(fields | {"event": event.event})
         if sighted and self._live.recorder.writable:
             numbers = [number for _, number in sighted]
             self._live.recorder.add(Showing(time.time(), None, None, sighted=numbers))
-        receipt = await self._commits.record(self._live.rows_of(events))
+        rows = self._live.rows_of(checked_batch(events, LiveEvent, "events"))
+        receipt = await self._commits.record(rows)
         return Json({"accepted": receipt.accepted + sum(kind == "shown" for kind, _ in sighted)})
 
     def _caller(self, body: Visitor, request: Request) -> Caller:

@@ -63,19 +63,33 @@
   const guest = { id: cookie("session"), customer: cookie("customer") ?? "" };
   // A cookie shows that the shopper consented on an earlier page.
   let hasConsent = script.hasAttribute("data-consent") || Boolean(guest.id);
+  let isStored = Boolean(guest.id);
   let refusedToken = null;
+
+  function storeGuest() {
+    cookie("session", guest.id);
+    cookie("customer", guest.customer);
+    isStored = Boolean(cookie("session"));
+  }
+
+  function withdrawConsent() {
+    if (hasConsent) guest.id = null;
+    hasConsent = isStored = false;
+    cookie("session", "");
+    cookie("customer", "");
+  }
 
   /** Return the fields that say who is asking. The guest's id is new after a sign-out. */
   function visitor() {
+    if (isStored && !cookie("session")) withdrawConsent(); // The shopper did so in another tab.
     const token = document.querySelector("tuijian-shelves[shopper], tuijian-search[shopper]")?.getAttribute("shopper");
     const given = token || script.dataset.shopper;
     const customer = checksumOf(given);
-    if (!guest.id || (guest.customer && guest.customer !== customer)) guest.id = randomId();
+    const hasChanged = !guest.id || guest.customer !== customer;
+    if (!guest.id || (guest.customer && hasChanged)) guest.id = randomId();
     guest.customer = customer;
-    if (hasConsent) {
-      cookie("session", guest.id);
-      cookie("customer", customer);
-    }
+    // An old tab must not write its id back after a sign-out in another tab.
+    if (hasConsent && hasChanged) storeGuest();
     const shopper = given && given !== refusedToken ? given : undefined;
     return { session: guest.id, shopper, personal: isPersonal() };
   }
@@ -383,21 +397,24 @@
   window.tuijian = {
     /** Report whether the shopper agrees to a cookie that holds the guest's id. */
     consent(isGiven = true) {
-      hasConsent = isGiven;
-      if (isGiven) return void visitor();
-      cookie("session", "");
-      cookie("customer", "");
-      guest.id = null;
+      if (!isGiven) return withdrawConsent();
+      visitor();
+      hasConsent = true;
+      storeGuest();
     },
     /** Report `cart`, `remove_from_cart`, `wishlist` or `remove_from_wishlist` for an item. */
     track: async (event, itemId) => void (await report({ event, item_id: String(itemId) })),
     /** Return the guest's id to send with an order, or null before consent. */
-    session: () => (hasConsent ? visitor().session : null),
+    session() {
+      const { session } = visitor();
+      return hasConsent ? session : null;
+    },
   };
 
   function start() {
-    if (saysNo("consent")) window.tuijian.consent(false);
+    if (saysNo("consent")) withdrawConsent();
     visitor();
+    if (hasConsent) storeGuest();
     customElements.define("tuijian-shelves", Shelves);
     customElements.define("tuijian-search", Search);
     document.dispatchEvent(new Event("tuijian:ready"));

@@ -189,3 +189,21 @@ def test_the_command_line_takes_an_address(server, command):
     server.pages["/feed?key=1"] = page("in stock")
     _, output, _ = command("check", "--items", f"{server.address}/feed?key=1")
     assert f"{server.address}/feed (Product feed, utf-8)" in output
+
+
+def test_the_next_fetch_mends_a_build_from_an_older_file(fetch, model_folder, tmp_path):
+    ids, file = ["B001", "B002", "B003"], tmp_path / "old.csv"
+    pl.DataFrame({"item_id": ids, "title": ids, "stock": 5}).write_csv(file)
+    fetch(B001="in stock", B002="in stock", B003="in stock")
+    fetch(B001="in stock", B002="out of stock")
+    build(file, out=model_folder, force=True)
+    shop = fetch(B001="in stock", B002="out of stock")
+    assert [is_offered(shop, id_) for id_ in ids] == [True, False, False]
+
+
+def test_an_older_feed_does_not_undo_a_files_sell_out(with_feed, server):
+    server.pages["/feed"] = page("out of stock")
+    update(with_feed)
+    update(with_feed, pl.DataFrame({"item_id": ["B001"], "stock": [0]}))
+    server.pages["/feed"] = page("in stock")
+    assert not is_offered(update(with_feed), "B001")

@@ -156,6 +156,8 @@ def test_a_discarded_order_can_be_delivered_again(shopify, order):
     [
         ("pending", False),
         ("pending failed processing", True),
+        ("pending cancelled", False),
+        ("pending cancelled processing", True),
         ("on-hold failed", False),
         ("processing completed refunded", False),
         ("processing cancelled processing", True),
@@ -211,3 +213,9 @@ def test_the_metadata_gives_a_guests_session(woo, woo_order):
     assert woo.stored("SELECT customer, session, order_id FROM events") == [
         (None, "browser-1", "500")
     ]
+
+
+def test_a_late_payment_keeps_the_id_that_exports_use(woo, woo_order):
+    for minute, status in enumerate(["pending", "cancelled", "processing"]):
+        woo.send("order.updated", woo_order(status, minute))
+    assert woo.stored("SELECT event, order_id FROM events") == [("purchase", "500")]

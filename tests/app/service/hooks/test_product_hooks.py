@@ -84,6 +84,14 @@ def test_a_copy_with_the_same_skus_is_a_new_product(shopify, tea):
     assert column(shopify, "green", "description") == "清香"
 
 
+def test_a_new_handle_replaces_the_old_one(shopify, tea, at):
+    for minute, handle in enumerate(["oolong", "high-mountain"]):
+        renamed = tea(minute, 1, 1, handle=handle, created_at=at(-10_000))
+        shopify.send("products/update", renamed)
+        shopify.fold()
+        assert shopify.offered() == {handle, "mug", "pot", "tray"}
+
+
 def test_a_sale_finds_a_product_that_only_a_webhook_has_named(shopify, tea, order):
     shopify.send("products/create", tea(0, 1, 1, id=77009, handle="green", variants=[]))
     line = {"id": 1, "product_id": 77009, "variant_id": 44009, "quantity": 1, "price": "9"}

@@ -208,3 +208,8 @@ def test_the_rate_is_limited(model, token, peer, limit, expected):
     ]
     assert [answer.status_code for answer in answers] == expected
     assert all(answer.headers["access-control-allow-origin"] == SITE for answer in answers)
+
+
+def test_a_signed_id_that_is_too_long_is_refused(refusing):
+    body = {"shopper": signed("x" * 220), "events": [{"event": "view", "item_id": "B001"}]}
+    assert refusing.post("/public/events", json=body).status_code == 400

@@ -148,6 +148,19 @@ def test_nothing_is_stored_before_consent_and_a_sign_out_makes_a_new_guest(site,
     assert tab.context.cookies() == []
 
 
+def test_an_old_tab_undoes_no_sign_out_and_no_withdrawal(site, tab):
+    tab.goto(site.put("/member", f'shopper="{shopper_token(KEY, "M0042")}"', "data-consent"))
+    signed_in, other = tab.evaluate("tuijian.session()"), tab.context.new_page()
+    other.goto(site.put("/"))
+    signed_out = other.evaluate("tuijian.session()")
+    tab.evaluate("tuijian.track('cart', 'B001')")
+    assert [one["value"] for one in tab.context.cookies()] == [signed_out] != [signed_in]
+    other.evaluate("tuijian.consent(false)")
+    # A tab learns of another tab's change to the cookies a moment later.
+    tab.wait_for_function("tuijian.session() === null")
+    assert tab.context.cookies() == []
+
+
 def test_after_an_expired_token_the_script_goes_on_as_a_guest(site, tab):
     tab.goto(site.put("/", f'shopper="{shopper_token(KEY, "M0042", -1)}"'))
     expect(tab.locator("[part=heading]").first).to_have_text("熱門選擇")

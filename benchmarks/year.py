@@ -257,7 +257,7 @@ def report(model: Path) -> None:
     """Time `tuijian results` for the whole year, with an hour's events waiting for a fold."""
     for option in "--by=shelf", "--by=day", "--by=item", "--by=search", "--plan":
         status, seconds, gigabytes = run_command("results", model, option)
-        print(f"results {option}: {seconds:.1f} s, {gigabytes:.2f} GB, status {status}")
+        print(f"results {option}: {seconds:.1f} s, {1000 * gigabytes:.0f} MB, status {status}")
 
 
 PARTS = {"fold": fold, "results": report, "forget": forget, "kills": kills}

@@ -1,6 +1,5 @@
 """Report what the lists earned, from the lists and clicks recorded and all the shop's sales."""
 
-import time
 from collections.abc import Mapping
 from contextlib import closing
 from datetime import date
@@ -12,8 +11,6 @@ from ...core.storage.artifact import Folder
 from ...live.reporting.credit import Credit
 from ...live.reporting.figures import Breakdown, Results
 from ...live.reporting.keeping import keep_results
-from ...live.reporting.plan import PLANNED_DAYS
-from ...live.reporting.plan import plan as planned
 from ...live.reporting.results import Report
 from ...live.storage.history import History
 from ...live.storage.journal import Journal
@@ -84,7 +81,7 @@ def results(
             found["searches"] = report.searches()
         if plan:
             share = given.experiment.share if given.experiment else 0.5
-            found["plan"] = planned(history, sales, time.time(), share, PLANNED_DAYS)
+            found["plan"] = report.plan(share)
         return found
 
 

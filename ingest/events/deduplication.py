@@ -159,7 +159,7 @@ def _sold_in_another_zone(
     near = time.is_between(start - _FURTHEST_ZONE, end + _FURTHEST_ZONE)
     pairs = sales.lazy().join(stated.lazy(), "shopper")
     same = pairs.filter(near, pl.col("loose") | ~pl.col("order")).select("place").collect()
-    return pl.int_range(len(live), dtype=pl.UInt32, eager=True).is_in(same["place"].implode())
+    return _marked(live, same["place"])
 
 
 def _further_returns(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
@@ -176,10 +176,16 @@ def _further_returns(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Ex
         stated_units=units.filter("counts").sum(),
         last_day=pl.when(~pl.col("is_undated").any()).then(time.max() // DAY),
     )
-    live = live.with_columns(key=by_order).join(stated, "key", "left", maintain_order="left")
+    sent = live.with_row_index("place").filter(RETURN).with_columns(key=by_order)
     earlier_units = units.cum_sum().over("key", order_by="time") - units
     is_further = (earlier_units >= pl.col("stated_units")) | (time // DAY > pl.col("last_day"))
-    return live.select(is_further.fill_null(value=False)).to_series()
+    further = sent.join(stated, "key", maintain_order="left").filter(is_further)
+    return _marked(live, further["place"])
+
+
+def _marked(lines: pl.DataFrame, places: pl.Series) -> pl.Series:
+    """Return a mask of the lines that is true at the given row numbers."""
+    return pl.int_range(len(lines), dtype=pl.UInt32, eager=True).is_in(places.implode())
 
 
 def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Series:
@@ -193,7 +199,7 @@ def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Seri
     cancelled = exported.filter("counts", _CANCELLED, ~RETURN).select("order", "item", "customer")
     is_same_buyer = (pl.col("customer") == pl.col("customer_right")).fill_null(value=True)
     places = returns.join(cancelled, ["order", "item"]).filter(is_same_buyer)["place"]
-    return pl.int_range(len(live), dtype=pl.UInt32, eager=True).is_in(places.implode())
+    return _marked(live, places)
 
 
 def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
@@ -207,7 +213,7 @@ def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr
     apart = (pl.col("time") - pl.col("time_right")).abs() > DAY
     differs = (apart & (pl.col("customer") != pl.col("customer_right"))).fill_null(value=False)
     reused = pairs.group_by("place").agg(differs.all().alias("all")).filter("all")
-    return named["place"].is_in(reused["place"].implode())
+    return _marked(live, reused["place"])
 
 
 def with_live_customers(exported: pl.DataFrame, live: pl.DataFrame) -> pl.DataFrame:

@@ -53,7 +53,7 @@ def keep_results(
     if expired_lists:
         store_searches(credit, expired_lists)
     store_ledger(credit, ledger, kept_from=(max(expired, default=-1) + 1) * DAY)
-    store_verdicts(credit, source, ledger.sales, now)
+    store_verdicts(credit, source, ledger, now)
     for day in expired_lists:
         archive_lists(history, day)
         archive.delete("lists", day)

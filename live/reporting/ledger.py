@@ -7,6 +7,7 @@ has expired, and the catalogue's price of an exported line that states none.
 
 import time
 from collections import defaultdict
+from math import inf
 from typing import NamedTuple, Protocol
 
 import polars as pl
@@ -76,6 +77,8 @@ class Ledger(NamedTuple):
     last_seq: int = 0
     """The number of the last live event that the rows include."""
     is_stored: bool = False
+    since: float = inf
+    """The UTC time from which the rows hold every sale."""
 
     def without_undone_sales(self) -> "Ledger":
         """Drop the rows of returned and missing sales, such as those of an erased shopper."""

@@ -18,7 +18,7 @@ from ...core.arrays import DAY
 from ..storage.history import History
 from .figures import Detectable
 from .gain import FEWEST_BUYERS, Z_95
-from .ledger import SHOPPER, SalesSource, net_of_returns, with_revenue
+from .ledger import SHOPPER, Ledger, SalesSource, net_of_returns, with_revenue
 
 PLANNED_DAYS = (14, 28, 56)
 HISTORY_DAYS = 112
@@ -28,23 +28,27 @@ _Z_POWER = 0.841621
 
 
 def plan(
-    history: History, source: SalesSource, before: float, share: float, lengths: Sequence[float]
+    history: History,
+    source: SalesSource,
+    ledger: Ledger,
+    before: float,
+    share: float,
+    lengths: Sequence[float],
 ) -> list[Detectable]:
     """Estimate the detectable gains for experiments of these `lengths` in days.
 
     Only sales `before` that UTC time are used. `share` is the share of the control arm.
     """
     end = source.last_time(before) or before
-    sales = net_of_returns(source.lines(end - HISTORY_DAYS * DAY)).filter(pl.col("time") <= end)
-    sales = with_revenue(sales.with_columns(price=pl.coalesce("price", "catalogue_price", 0)))
+    start = end - HISTORY_DAYS * DAY
+    buyer = pl.when(SHOPPER.is_not_null()).then(SHOPPER.hash()).otherwise("order")
     orders = (
-        sales.drop_nulls("order")
+        _sales_from(start, source, ledger)
+        .filter(pl.col("order").is_not_null(), pl.col("time").is_between(start, end))
+        .select("order", "cents", buyer=buyer, age=(end - pl.col("time")) // DAY)
+        .collect(engine="streaming")
         .group_by("order")
-        .agg(
-            pl.col("cents").sum(),
-            buyer=pl.when(SHOPPER.is_not_null()).then(SHOPPER.hash()).otherwise("order").min(),
-            age=(end - pl.col("time").min()) // DAY,
-        )
+        .agg(pl.col("cents").sum(), pl.col("buyer").min(), pl.col("age").max())
     )
     # Count no order for more than the third largest. One freak order would otherwise decide the
     # figure, although most experiments will not meet such an order.
@@ -53,6 +57,14 @@ def plan(
     last_day, n_days_of_visits = int(end // DAY), min(n_days, ceil(max(lengths)))
     visits = history.visits(range(last_day - n_days_of_visits + 1, last_day + 1))
     return [_detectable(orders, n_days, visits, share, length) for length in lengths]
+
+
+def _sales_from(start: float, source: SalesSource, ledger: Ledger) -> pl.LazyFrame:
+    """Return the sales with their revenue, from the ledger if it reaches back to `start`."""
+    if ledger.since <= start:
+        return ledger.sales
+    sales = net_of_returns(source.lines(start))
+    return with_revenue(sales.with_columns(price=pl.coalesce("price", "catalogue_price", 0))).lazy()
 
 
 def _detectable(

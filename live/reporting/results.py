@@ -3,6 +3,7 @@
 Credit says where a sale was seen, not that the list caused it. Only an experiment shows a gain.
 """
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,8 +12,9 @@ import polars as pl
 from ...core.arrays import DAY
 from ..experiment import Experiment
 from .credit import SHOWN_AT, Credit
-from .figures import ItemFigures, Results, SearchFigures
+from .figures import Detectable, ItemFigures, Results, SearchFigures
 from .ledger import SALE, Ledger, SalesSource, current_ledger
+from .plan import PLANNED_DAYS, plan
 from .searches import searches
 from .totals import totals
 from .verdict import verdicts
@@ -24,7 +26,8 @@ def ledger_for_results(credit: Credit, source: SalesSource) -> Ledger:
     starts += [experiment.start for experiment in Experiment.all(credit.history.journal)]
     if not starts:
         return Ledger(SALE.to_frame().lazy())
-    return current_ledger(credit, source, (min(starts) // DAY - 1) * DAY)
+    since = (min(starts) // DAY - 1) * DAY
+    return current_ledger(credit, source, since)._replace(since=since)
 
 
 class Report:
@@ -32,12 +35,12 @@ class Report:
 
     def __init__(self, credit: Credit, source: SalesSource, since: float) -> None:
         self._credit, self._source, self._since = credit, source, since
-        self._sales = ledger_for_results(credit, source).sales
+        self._ledger = ledger_for_results(credit, source)
         # Once a day's lists have expired, the day can only be counted as a whole.
         is_expired = min(credit.list_days, default=2**31) * DAY > SHOWN_AT
         in_time = is_expired & (pl.col("day") >= credit.clock.local(since) // DAY)
         in_time |= since <= SHOWN_AT
-        self._credited = self._sales.filter(pl.col("order").is_not_null(), in_time)
+        self._credited = self._ledger.sales.filter(pl.col("order").is_not_null(), in_time)
 
     def overview(self) -> Results:
         """Return the figures by placement, shelf and day, and the experiments."""
@@ -55,13 +58,18 @@ class Report:
             one["shelves"] = shelves.filter(placement=one["placement"]).drop("placement").to_dicts()
         date = pl.col("day").cast(pl.Date).cast(pl.String)
         days: list[Any] = figures("day").with_columns(date).rename({"day": "date"}).to_dicts()
-        experiments = verdicts(self._credit, self._source, self._sales)
+        experiments = verdicts(self._credit, self._source, self._ledger)
         return Results(
             placements=placements,
             days=days,
             experiment=experiments[0] if experiments else None,
             experiments=experiments,
         )
+
+    def plan(self, share: float) -> list[Detectable]:
+        """Estimate the gains that experiments could detect, if `share` get the control arm."""
+        history = self._credit.history
+        return plan(history, self._source, self._ledger, time.time(), share, PLANNED_DAYS)
 
     def items(self, titles: Mapping[str, str]) -> list[ItemFigures]:
         """Return each item's figures, best first. `titles` has the catalogue's items by id.
@@ -83,7 +91,8 @@ class Report:
     def searches(self) -> list[SearchFigures]:
         """Return the figures of each query that several shoppers typed, the commonest first."""
         counts = searches(self._credit, self._since).drop("day").lazy()
-        rows = _figures(counts, self._credited.join(counts, "query", "semi"), "query")
+        sales = self._credited.drop_nulls("query").join(counts.unique("query"), "query", "semi")
+        rows = _figures(counts, sales, "query")
         return _best_first(rows, ["searches"], "query")
 
 

@@ -49,7 +49,7 @@ def _kept_searches(credit: Credit) -> pl.DataFrame:
     is_common = pl.col("shopper").drop_nulls().n_unique().over("query") >= FEWEST_SEARCHERS
     lists = lists.filter(is_common | pl.col("query").is_in(stored_queries(credit).implode()))
     days = range(2**31) if len(lists) else range(0)
-    clicks = credit.clicks(days, pl.col("query").is_not_null()).unique(["list", "item"])
+    clicks = credit.clicks(days, pl.col("query").is_not_null()).select("list", "item").unique()
     return lists.join(clicks.group_by("list").len("clicks"), "list", "left")
 
 

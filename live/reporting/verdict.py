@@ -20,7 +20,7 @@ from ..upkeep import delete_assignments
 from .credit import SHOWN_AT, Credit
 from .figures import ArmFigures, Detectable, ExperimentFigures, Gain
 from .gain import has_expected_sizes, relative_gain
-from .ledger import SalesSource
+from .ledger import Ledger, SalesSource
 from .plan import plan
 
 SETTLING_DAYS = 30
@@ -38,19 +38,20 @@ _ASSIGNMENT = pl.Schema(
 _MEASURES = {"revenue": "cents", "orders": "orders", "bought": "bought", "clicked": "clicked"}
 
 
-def verdicts(credit: Credit, source: SalesSource, sales: pl.LazyFrame) -> list[ExperimentFigures]:
-    """Report on every experiment, the latest first. `sales` are the rows of the ledger."""
+def verdicts(credit: Credit, source: SalesSource, ledger: Ledger) -> list[ExperimentFigures]:
+    """Report on every experiment, the latest first."""
     journal, reports = credit.history.journal, []
     for experiment in Experiment.all(journal):
         figures = _stored(journal, experiment, "figures")
         if figures is None:
-            detectable = _stored(journal, experiment, "plan") or _plan(credit, source, experiment)
-            figures = _figures(credit, experiment, sales, detectable)
+            detectable = _stored(journal, experiment, "plan")
+            detectable = detectable or _plan(credit, source, ledger, experiment)
+            figures = _figures(credit, experiment, ledger.sales, detectable)
         reports.append(figures)
     return reports
 
 
-def store_verdicts(credit: Credit, source: SalesSource, sales: pl.LazyFrame, now: float) -> None:
+def store_verdicts(credit: Credit, source: SalesSource, ledger: Ledger, now: float) -> None:
     """Store each experiment's plan, and the figures of those that have had time to settle."""
     journal = credit.history.journal
 
@@ -62,10 +63,10 @@ def store_verdicts(credit: Credit, source: SalesSource, sales: pl.LazyFrame, now
     for experiment in Experiment.all(journal):
         name, detectable = experiment.settings.name, _stored(journal, experiment, "plan")
         if detectable is None:
-            store("plan", detectable := _plan(credit, source, experiment), name)
+            store("plan", detectable := _plan(credit, source, ledger, experiment), name)
         if experiment.end + SETTLING_DAYS * DAY < now:
             if _stored(journal, experiment, "figures") is None:
-                store("figures", _figures(credit, experiment, sales, detectable), name)
+                store("figures", _figures(credit, experiment, ledger.sales, detectable), name)
             delete_assignments(journal, name)
 
 
@@ -96,9 +97,11 @@ def _stored(journal: Journal, experiment: Experiment, column: str) -> Any:
     return json.loads(journal.rows(query, [experiment.settings.name])[0][0] or "null")
 
 
-def _plan(credit: Credit, source: SalesSource, experiment: Experiment) -> Detectable:
-    settings = experiment.settings
-    return plan(credit.history, source, experiment.start, settings.share, [settings.days])[0]
+def _plan(
+    credit: Credit, source: SalesSource, ledger: Ledger, experiment: Experiment
+) -> Detectable:
+    share, days = experiment.settings.share, experiment.settings.days
+    return plan(credit.history, source, ledger, experiment.start, share, [days])[0]
 
 
 def _figures(

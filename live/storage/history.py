@@ -5,6 +5,7 @@ takes the journal first and then the archive, and drops the rows that are in bot
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from ...core.arrays import DAY
 from ...core.data.events import Goal
 from ...core.data.live_state import Mark
 from ...core.data.shop_clock import ShopClock
+from ...core.runtime.parallel import together
 from .among import Among
 from .archive import EVENT, EVENT_PARTS, INTERESTS, LASTING, LIST, Archive, EventPart
 from .ids import first_list_at
@@ -222,12 +224,20 @@ class History:
 
     def visits(self, days: range) -> pl.DataFrame:
         """Return each `day` among these, with a hash of each `shopper` who was shown a list."""
-        shopper = pl.coalesce("customer", "session").drop_nulls().hash().unique().alias("shopper")
-        frames = [pl.DataFrame(schema={"shopper": pl.UInt64, "day": pl.Int32})]
-        for day in {*days}.intersection(self.list_days()):
-            lists = self.lists(range(day, day + 1), columns=["id", "customer", "session"])
-            frames.append(lists.select(shopper).with_columns(day=pl.lit(day, pl.Int32)))
-        return pl.concat(frames)
+        shopper = pl.coalesce(_SHOPPER_IDS).drop_nulls().hash().unique().alias("shopper")
+        ids = pl.Schema({"customer": pl.String, "session": pl.String})
+
+        def of_day(day: int) -> pl.DataFrame:
+            where = shown_on(range(day, day + 1))
+            with self.journal.reading() as connection:
+                query = f"SELECT DISTINCT customer, session FROM lists WHERE {where}"
+                recent = select(connection, query, ids)
+            lists = pl.concat([recent, *self.archive.read("lists", [day], ids.names())])
+            return lists.select(shopper).with_columns(day=pl.lit(day, pl.Int32))
+
+        tasks = [partial(of_day, day) for day in {*days}.intersection(self.list_days())]
+        none = pl.DataFrame(schema={"shopper": pl.UInt64, "day": pl.Int32})
+        return pl.concat([none, *together(*tasks)])
 
     def list_days(self) -> list[int]:
         """List the days that have lists, oldest first."""

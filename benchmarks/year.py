@@ -256,8 +256,12 @@ def kills(scratch: Path) -> None:
 def report(model: Path) -> None:
     """Time `tuijian results` for the whole year, with an hour's events waiting for a fold."""
     for option in "--by=shelf", "--by=day", "--by=item", "--by=search", "--plan":
-        status, seconds, gigabytes = run_command("results", model, option)
-        print(f"results {option}: {seconds:.1f} s, {1000 * gigabytes:.0f} MB, status {status}")
+        runs = [run_command("results", model, option) for _ in range(5)]
+        statuses, seconds, gigabytes = zip(*runs, strict=True)
+        print(
+            f"results {option}: a median of {np.median(seconds):.1f} s, at most "
+            f"{max(seconds):.1f} s and {1000 * max(gigabytes):.0f} MB, status {max(statuses)}"
+        )
 
 
 PARTS = {"fold": fold, "results": report, "forget": forget, "kills": kills}

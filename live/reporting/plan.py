@@ -39,7 +39,10 @@ def plan(
 
     Only sales `before` that UTC time are used. `share` is the share of the control arm.
     """
-    end = source.last_time(before) or before
+    # Ask the ledger first, because the source must read every archived sale to find the last one.
+    earlier = ledger.sales.filter(pl.col("order").is_not_null(), pl.col("time") < before)
+    last_in_ledger = earlier.select(pl.col("time").max()).collect(engine="streaming").item()
+    end = last_in_ledger or source.last_time(before) or before
     start = end - HISTORY_DAYS * DAY
     buyer = pl.when(SHOPPER.is_not_null()).then(SHOPPER.hash()).otherwise("order")
     orders = (

@@ -90,7 +90,7 @@ def test_every_experiment_and_the_plan_are_reported(experimented, desk, copy, sa
     expect(third).to_contain_text(said("no verdict before then", "在此之前不下結論"))
     expect(third).to_contain_text(said("Control: no lists", "不顯示清單"))
     expect(second).to_contain_text(said("It was interrupted", "沒有套用這個實驗"))
-    expect(second.locator(".note")).to_contain_text(said("a guest's session", "訪客的工作階段"))
+    expect(second.locator(".note")).to_contain_text(said("to no session", "沒有對應的工作階段"))
     usual = first.locator("tbody tr").first
     expect(usual.locator("td")).to_contain_text(["200.00", "1.000", "100.0%", "0.0%"])
     expect(first.locator(".interval").first).to_contain_text(said("are ahead", "一般清單較高"))

@@ -391,13 +391,15 @@ class LiveShop:
 
         self._following = True
         self.arms.note_start_of_service()
-        Thread(target=watch, name="model watcher", daemon=True).start()
+        watcher = Thread(target=watch, name="model watcher", daemon=True)
+        watcher.start()
         try:
             with self.recorder.buffering():
                 yield
         finally:
             self._following = False
             done.set()
+            watcher.join()  # A watcher that is still working would open the journal again.
             self.close()
 
 

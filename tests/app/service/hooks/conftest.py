@@ -59,9 +59,9 @@ class Hooked:
 
     def __init__(self, system, folder, connect):
         self.system, self.folder, self.connect = system, folder, connect
-        self.restart()
+        self.start()
 
-    def restart(self):
+    def start(self):
         self.client = self.connect(self.folder, webhook_secret=SECRET)
 
     def post(self, topic, body, secret=SECRET):
@@ -76,7 +76,8 @@ class Hooked:
 
     def fold(self, **files):
         update(self.folder, **files)
-        self.restart()
+        self.client.exit_stack.close()  # Stop the old service before the new service starts.
+        self.start()
 
     def offered(self, **shopper):
         answer = self.client.get("/v1/recommend", params=shopper)

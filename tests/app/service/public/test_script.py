@@ -140,7 +140,7 @@ def test_nothing_is_stored_before_consent_and_a_sign_out_makes_a_new_guest(site,
     assert session_on(guest) == session_on(member) == second and len(second) == 32
     assert "M0042" not in str(tab.context.cookies())
     assert session_on(guest) != second
-    tab.evaluate("tuijian.consent(false)")
+    assert tab.evaluate("tuijian.consent(false); document.cookie") == ""
     assert tab.context.cookies() == []
     session_on(site.put("/yes", script="data-consent"))
     assert tab.context.cookies()

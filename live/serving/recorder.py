@@ -70,10 +70,12 @@ class Recorder:
                 self.flush()
 
         self._buffering = True
-        Thread(target=write, name="recorder", daemon=True).start()
+        writer = Thread(target=write, name="recorder", daemon=True)
+        writer.start()
         try:
             yield
         finally:
             self._buffering = False
             done.set()
+            writer.join()  # A writer that is still working could open a closed journal again.
             self.flush()

@@ -1,19 +1,18 @@
 """Spellings of one term that differ only by a space or a middle dot: R語言 and R 語言."""
 
-import re
 from itertools import islice, product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.text.joined_terms import JoinedTerms
-from ..core.text.script import UNSPACED
+from ..core.text.script import UNSPACED, lazy_pattern
 from .characters import CHINESE, NAME_DOT
 from .corpus import Corpus, excerpts
 
 MAX_SPELLINGS = 16
 """The most combinations of spaces and dots that are tried for one term."""
-_GAP = re.compile(f"[ ·](?:(?=[{UNSPACED}])|(?<=[{UNSPACED}].))")
+_GAP = lazy_pattern(f"[ ·](?:(?=[{UNSPACED}])|(?<=[{UNSPACED}].))")
 
 
 def closed_up(key: str) -> str:

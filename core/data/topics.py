@@ -8,6 +8,7 @@ from ..runtime.jit import kernel
 from ..sparse.links import Arrays
 from .layers import ProductLayer
 
+MIN_SHARE = 0.15
 _CANDIDATES_PER_PHRASE = 4
 """How many shared phrases are examined for each one wanted, since many are parts of others."""
 
@@ -17,7 +18,7 @@ def shared_descriptors(
     ones: Indices,
     others: Indices,
     most: int,
-    share: float = 0.15,
+    share: float = MIN_SHARE,
     matters: float = 0.0,
 ) -> list[list[int]]:
     """Return the positions of the key phrases that each pair of items shares, heaviest first.
@@ -36,6 +37,14 @@ def shared_descriptors(
         matters: Leave out a phrase whose weight in either item is less than this share of the
             Euclidean length of that item's weights.
     """
+    rows = heaviest_shared(layer, ones, others, most, share, matters)
+    return [without_parts(layer, row, most) for row in rows]
+
+
+def heaviest_shared(
+    layer: ProductLayer, ones: Indices, others: Indices, most: int, share: float, matters: float
+) -> list[list[int]]:
+    """List each pair's candidates for `shared_descriptors`, which may be parts of one another."""
     table = _heaviest_shared(
         layer.descriptors.arrays,
         layer.descriptor_keyness,
@@ -45,11 +54,11 @@ def shared_descriptors(
         float(share),
         float(matters),
     )
-    return [_without_parts(layer, row[: row.index(-1)], most) for row in table.tolist()]
+    return [row[: row.index(-1)] for row in table.tolist()]
 
 
 def shared_phrases(
-    layer: ProductLayer, one: int, other: int, most: int, share: float = 0.15
+    layer: ProductLayer, one: int, other: int, most: int, share: float = MIN_SHARE
 ) -> tuple[str, ...]:
     """Return up to `most` key phrases that two items share, heaviest first, in the shop's spelling.
 
@@ -60,7 +69,7 @@ def shared_phrases(
     return tuple(layer.descriptor_names[descriptor] for descriptor in descriptors)
 
 
-def _without_parts(layer: ProductLayer, descriptors: list[int], most: int) -> list[int]:
+def without_parts(layer: ProductLayer, descriptors: list[int], most: int) -> list[int]:
     """Return up to `most` of the given phrases, in order, so that none is a substring of another.
 
     A later phrase replaces the earlier phrases that it contains.

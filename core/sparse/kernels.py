@@ -26,7 +26,7 @@ ALL_LINKS = 2**31 - 1
 _LOW_HALF = 0xFFFFFFFF
 _ALL_EXCEPT_SIGN = 0x7FFFFFFF
 _MAX_RANKED_BY_COUNTING = 400
-"""Up to this many columns, `_places` is faster by comparing all pairs than by sorting."""
+"""Up to this many numbers, `_places` is faster by comparing all pairs than by sorting."""
 _BLOCK_SIZE = 64
 _KEY_BUFFER_FACTOR = 4
 """A top-k selection collects this many times k keys before it drops all except the best k."""
@@ -239,10 +239,9 @@ def rank_rows(links: Arrays, allowed: Mask, barred: Sets, k: int, space: Weights
             is_barred[column] = 0
         _partition(keys, n_keys, k)
         count = min(n_keys, k)
-        keys[:count].sort()
-        for place in range(count):
-            cells[indptr[row] + place] = _position(keys[count - 1 - place])
         indptr[row + 1] = indptr[row] + count
+        for i, place in enumerate(_places(keys[:count])):
+            cells[indptr[row + 1] - 1 - place] = _position(keys[i])
     return indptr, cells[: indptr[-1]]
 
 
@@ -428,22 +427,18 @@ def _partition(keys: Keys, n_keys: int, k: int) -> None:
 
 
 @kernel
-def _places(columns: Indices) -> Indices:
-    """Return each column's rank in ascending order. The columns must be distinct."""
-    places = np.empty_like(columns)
-    if len(columns) > _MAX_RANKED_BY_COUNTING:
-        keys = np.empty(len(columns), np.int64)
-        for i in range(len(columns)):
-            keys[i] = _key(columns[i], i)
-        keys.sort()
-        for place in range(len(keys)):
-            places[_position(keys[place])] = place
+def _places(numbers: Indices | Keys) -> Indices:
+    """Return each number's rank in ascending order. The numbers must be distinct."""
+    places = np.empty(len(numbers), np.int32)
+    if len(numbers) > _MAX_RANKED_BY_COUNTING:
+        for place, i in enumerate(np.argsort(numbers)):
+            places[i] = place
         return places
-    for i in range(len(columns)):
-        # Counting the lower columns takes vector instructions and no branches, so it beats a sort.
-        place, column = np.int32(0), columns[i]
-        for j in range(len(columns)):
-            place = np.int32(place + (columns[j] < column))
+    for i in range(len(numbers)):
+        # Counting the lower numbers takes vector instructions and no branches, so it beats a sort.
+        place, number = np.int32(0), numbers[i]
+        for j in range(len(numbers)):
+            place = np.int32(place + (numbers[j] < number))
         places[i] = place
     return places
 

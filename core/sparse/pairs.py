@@ -28,7 +28,10 @@ def link_table(links: Links, rows: Indices, columns: Indices) -> Weights:
 
 
 def cells_of(links: Links, rows: Indices, columns: Indices) -> Indices:
-    """Return where each cell `(rows[i], columns[i])` is stored in `links.weights`, or else -1."""
+    """Return where each cell `(rows[i], columns[i])` is stored in `links.weights`, or else -1.
+
+    A row of -1 stands for an empty row.
+    """
     return _cells_of(links.indptr, links.indices, rows, columns)
 
 
@@ -99,9 +102,10 @@ def _rarest_common(
 
 @kernel
 def _cells_of(indptr: Indices, indices: Indices, rows: Indices, columns: Indices) -> Indices:
-    cells = np.empty(len(rows), np.int32)
+    cells = np.full(len(rows), -1, np.int32)
     for pair in range(len(rows)):
-        cells[pair] = _cell_of(indptr, indices, rows[pair], columns[pair])
+        if rows[pair] >= 0:
+            cells[pair] = _cell_of(indptr, indices, rows[pair], columns[pair])
     return cells
 
 

@@ -7,7 +7,7 @@ the query's links, not on the number of items.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -107,7 +107,12 @@ class Product(NamedTuple):
 
 def written_out(scores: Links) -> Product:
     """Wrap a query-by-item matrix of scores that are already computed as a `LazyScores`."""
-    return Product(Links.picking(np.arange(scores.n_rows, dtype=np.int32), scores.n_rows), scores)
+    return Product(_identity_matrix(scores.n_rows), scores)
+
+
+@lru_cache(4)
+def _identity_matrix(size: int) -> Links:
+    return Links.picking(np.arange(size, dtype=np.int32), size)
 
 
 @stored("vectors", "postings")

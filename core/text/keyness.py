@@ -9,7 +9,6 @@ Callers multiply this by the verdict of `terms.py`, so filler and pieces of clau
 module is in `core` because a storage migration needs it too.
 """
 
-import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
@@ -18,7 +17,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from .script import UNSPACED
+from .script import UNSPACED, lazy_pattern
 
 FULL_LENGTH = 4
 """Longer phrases are more specific, up to this many characters."""
@@ -29,8 +28,8 @@ BASE_BURSTINESS = 0.4
 in a list of titles.
 """
 
-_CHINESE = re.compile(f"[{UNSPACED}]+")
-_CHARACTER_OR_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+_CHINESE = lazy_pattern(f"[{UNSPACED}]+")
+_CHARACTER_OR_WORD = lazy_pattern(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
 
 def term_lengths(keys: Iterable[str]) -> NDArray[np.float32]:

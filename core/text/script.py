@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import cast
 
 HAN_RANGES = (
     (0x3005, 0x3007),
@@ -21,7 +22,26 @@ HAN = "".join(f"{first:c}-{last:c}" for first, last in HAN_RANGES)
 UNSPACED = "".join(f"{first:c}-{last:c}" for first, last in UNSPACED_RANGES)
 """The Han characters and kana, for use inside `[]` in a regular expression."""
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+
+class _LazyPattern:
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
+    def __getattr__(self, name: str) -> object:
+        method = getattr(re.compile(self.pattern), name)
+        setattr(self, name, method)
+        return method
+
+
+def lazy_pattern(pattern: str) -> re.Pattern[str]:
+    """Return a regular expression that is compiled when it is first used.
+
+    Each range of Han characters takes about 4 ms to compile, and a command needs few of them.
+    """
+    return cast(re.Pattern[str], _LazyPattern(pattern))
+
+
+_UNSPACED = lazy_pattern(f"[{UNSPACED}]")
 _PUNCTUATION = re.compile(r"[^\w+#]+|_")
 
 

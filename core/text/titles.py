@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..data.normaliser import Normaliser
-from .script import UNSPACED, without_punctuation
+from .script import UNSPACED, lazy_pattern, without_punctuation
 from .volumes import Volume, volume_of
 
 # Match only the marks known to name an edition. (上), (2) and (Java版) name different books.
@@ -22,11 +22,11 @@ _BETWEEN_DIGITS = re.compile(r"(?<=\d)[^\w+#]+(?=\d)")
 _DIGITS = str.maketrans("〇零一二三四五六七八九和", "00123456789与")
 _PARTICLE = re.compile("(?<=..)的(?=..)")
 
-_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W\d{UNSPACED}]+[+#]*|\d+")
+_TOKEN = lazy_pattern(rf"[{UNSPACED}]|[^\W\d{UNSPACED}]+[+#]*|\d+")
 _LINKING = {*"的之与和", "the", "a", "an", "of", "and"}
 _NOTE = re.compile(r"(?<=.)[(\[【〔].*")
-_BETWEEN_PARTS = re.compile(rf"[·:/,.、—-]+|(?<=[{UNSPACED}]) ")
-_SERIES_JOINT = re.compile(rf"[·:(,的之与和—-]|(?<=[{UNSPACED}]) | and ")
+_BETWEEN_PARTS = lazy_pattern(rf"[·:/,.、—-]+|(?<=[{UNSPACED}]) ")
+_SERIES_JOINT = lazy_pattern(rf"[·:(,的之与和—-]|(?<=[{UNSPACED}]) | and ")
 _SEQUEL = re.compile(
     r"(?:[卷篇二三四五六七八九]|续[编集]?|[前后外]传|番外|大结局|特辑|画[集册])\W*$"
 )

@@ -39,19 +39,21 @@ class GraphSettings(Settings):
     favour: FavourSettings = FavourSettings()
 
 
-@stored("series", "claims", "habits", "trend")
+@stored("series", "claims", "habits", "trend", "near_works")
 @dataclass(frozen=True, eq=False)
 class Findings:
     """Results that are saved with a model because they are slow to compute.
 
     They are the reading order of series, which statements such as "often bought together" are true,
-    what each shopper owns or buys repeatedly, and which items are chosen most at present.
+    what each shopper owns or buys repeatedly, which items are chosen most at present, and which
+    works with similar titles may be one book.
     """
 
     series: Series
     claims: Claims | None = None
     habits: Habits | None = None
     trend: Trend | None = None
+    near_works: Links | None = None
 
 
 @stored("findings")
@@ -67,7 +69,8 @@ class Graph(PurchaseGraph):
 
     def completed(self) -> "Graph":
         """Return a copy to save, with the slow results, such as the order of series, computed."""
-        findings, done = Findings(self.series, self.claims, self.habits, self.trend), copy(self)
+        findings = Findings(self.series, self.claims, self.habits, self.trend, self._near_works)
+        done = copy(self)
         object.__setattr__(done, "findings", findings)  # `replace` would drop all that is cached.
         return done
 
@@ -94,6 +97,8 @@ class Graph(PurchaseGraph):
 
     @cached_property
     def _near_works(self) -> Links:
+        if self.findings and self.findings.near_works:
+            return self.findings.near_works
         return near_works(self.products, self.series, self.goal_links)
 
     @cached_property
@@ -189,6 +194,8 @@ class Graph(PurchaseGraph):
             fits = len(self.habits.stages) == len(self.habits.staples) == n_links
         if fits and self.findings and self.findings.trend:
             fits = self.findings.trend.counts.shape[1] == self.n_items
+        if fits and self.findings and self.findings.near_works:
+            fits = self.findings.near_works.shape == (self.n_items, self.n_items)
         require(fits, "the purchases do not fit the layers")
 
 

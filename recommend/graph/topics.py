@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Indices
+from ...core.arrays import Indices, Mask
 from ...core.data.layers import ProductLayer
-from ...core.data.topics import shared_descriptors
+from ...core.data.topics import MIN_SHARE, heaviest_shared, shared_descriptors, without_parts
 from ...core.sparse.pairs import rarest_common
 from ...core.text.script import without_punctuation
 
 MAX_TOPICS = 3
+_EXAMINED = 2 * MAX_TOPICS
+_PROSE_COLUMNS = ("description", "foreword")
 SAMPLED_LINKS = 1_000_000
 MIN_TOPIC_WEIGHT = 0.12
 """A topic's minimum weight in each item's unit vector. One tag among a hundred weighs less."""
@@ -69,28 +71,29 @@ class Topics:
         """Leave out the cached function, which cannot be sent to a cluster's workers."""
         return {name: value for name, value in vars(self).items() if name != "_texts"}
 
-    def shared(self, ones: Indices, others: Indices) -> list[tuple[str, ...]]:
-        """Return up to three important key phrases that each pair `(ones[i], others[i])` shares."""
-        rows = shared_descriptors(
-            self.products, ones, others, 2 * MAX_TOPICS, matters=MIN_TOPIC_WEIGHT
-        )
-        return list(map(self._topics_among, rows, ones.tolist(), others.tolist()))
+    def candidates(self, ones: Indices, others: Indices) -> list[list[int]]:
+        """List the phrases that weigh enough in both items of each pair `(ones[i], others[i])`."""
+        return heaviest_shared(self.products, ones, others, _EXAMINED, MIN_SHARE, MIN_TOPIC_WEIGHT)
 
-    def _topics_among(self, descriptors: list[int], one: int, other: int) -> tuple[str, ...]:
-        """Return the shared key phrases of two items that are worth showing as their common topics.
+    def among(self, candidates: list[int], one: int, other: int) -> tuple[str, ...]:
+        """Return up to three of two items' `candidates` that are worth showing as common topics.
 
-        If the only one is a word of two characters, such as 加强 in two headlines, that word must
-        be a main subject of at least one item.
+        If the only phrase is a word of two characters, such as 加强 in two headlines, that word
+        must be a main subject of at least one item.
         """
-        topics = []
+        descriptors, topics = without_parts(self.products, candidates, _EXAMINED), []
+        # Reading the texts is slow, and only a long text can mention a phrase in passing.
+        has_long_text = self._may_be_long.item(one) or self._may_be_long.item(other)
         for descriptor in descriptors:
             if not (word := self.word(descriptor)):
                 continue
-            key = _without_gaps(self.products.descriptor_key(descriptor))
-            roles = _role(key, self._texts(one)), _role(key, self._texts(other))
             is_lone = len(descriptors) == 1 and len(word) <= 2
-            if _PASSING not in roles and (_CENTRAL in roles or not is_lone):
-                topics.append(word)
+            if has_long_text or is_lone:
+                key = _without_gaps(self.products.descriptor_key(descriptor))
+                roles = _role(key, self._texts(one)), _role(key, self._texts(other))
+                if _PASSING in roles or (is_lone and _CENTRAL not in roles):
+                    continue
+            topics.append(word)
             if len(topics) == MAX_TOPICS:
                 break
         return tuple(topics)
@@ -110,9 +113,12 @@ class Topics:
         weak, strong = others[weights < MIN_LINK_WEIGHT], others[weights >= MIN_LINK_WEIGHT]
         phrases = shared_descriptors(products, np.full_like(strong, item), strong, MANY_PHRASES)
         doubtful = strong[np.array([len(row) < MANY_PHRASES for row in phrases], np.bool_)]
-        topics = self.shared(np.full_like(doubtful, item), doubtful)
-        lacks_topic = np.array([not words for words in topics], np.bool_)
-        return {*weak.tolist(), *doubtful[lacks_topic].tolist()}
+        accidental = set(weak.tolist())
+        candidates = self.candidates(np.full_like(doubtful, item), doubtful)
+        for other, shared in zip(doubtful.tolist(), candidates, strict=True):
+            if not self.among(shared, item, other):
+                accidental.add(other)
+        return accidental
 
     def word(self, descriptor: int) -> str:
         """Return the text of key phrase number `descriptor`, or "" if no reason may name it."""
@@ -130,7 +136,7 @@ class Topics:
         """A cached function that returns an item's normalised texts."""
         products = self.products  # A reference to `self` would keep an old model in memory.
         columns = [products.items.column(name) for name in ("keywords", "title")]
-        prose = [products.items.columns.get(name) for name in ("description", "foreword")]
+        prose = [products.items.columns.get(name) for name in _PROSE_COLUMNS]
 
         @lru_cache(CACHED_ITEMS)
         def texts(item: int) -> _Texts:
@@ -141,6 +147,13 @@ class Topics:
             return _Texts._make(_without_gaps(joined).split("\0", 2))
 
         return texts
+
+    @cached_property
+    def _may_be_long(self) -> Mask:
+        """Mark the items whose prose, with its line breaks, has more than `SHORT_TEXT` bytes."""
+        items = self.products.items
+        sizes = sum(np.diff(items.column(name).offsets) + 1 for name in _PROSE_COLUMNS)
+        return np.greater(sizes, SHORT_TEXT)
 
     @cached_property
     def _holders(self) -> np.ndarray:

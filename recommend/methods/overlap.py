@@ -27,7 +27,8 @@ class Overlap:
     def __init__(self, graph: Graph, sources: ArrayLike, items: ArrayLike) -> None:
         self._graph, self._products = graph, graph.products
         self._pairs = np.asarray(sources, np.int32), np.asarray(items, np.int32)
-        self._topics: list[SharedWords] = []
+        self._candidates: list[list[int]] = []
+        self._topics: dict[int, SharedWords] = {}
         self._values: dict[str, list[int]] = {}
 
     def causes(
@@ -95,7 +96,12 @@ class Overlap:
         return isclose(one, other, rel_tol=CLOSE_SHARE)
 
     def _topics_of(self, pair: int) -> SharedWords:
-        self._topics = self._topics or self._graph.topics.shared(*self._pairs)
+        if pair not in self._topics:
+            topics, (sources, items) = self._graph.topics, self._pairs
+            self._candidates = self._candidates or topics.candidates(sources, items)
+            self._topics[pair] = topics.among(
+                self._candidates[pair], sources.item(pair), items.item(pair)
+            )
         return self._topics[pair]
 
     def _value(self, name: str, pair: int) -> SharedWords:

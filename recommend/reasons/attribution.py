@@ -5,8 +5,6 @@ item. A pair with no source gets -1. An item without a title makes a poor reason
 titles are strongly preferred.
 """
 
-import numpy as np
-
 from ...core.arrays import Indices
 from ...core.sparse.links import Links
 from ...core.sparse.pairs import cells_of, strongest_sources
@@ -15,6 +13,8 @@ from ..graph.habits import usual_days
 from ..graph.holdings import Stage
 from ..scoring.query import Batch
 from ..scoring.scorer import Evidence
+
+_REASON_OF_STAGE = {stage.value: stage.name.lower() for stage in Stage}
 
 
 def linked_sources(
@@ -51,16 +51,13 @@ def proved_sources(
 def own_history(graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
     """Return a reason for each item from the shopper's own history, such as "you bought this"."""
     customers, found = batch.customers[rows], []
-    cells, gaps = [-1] * len(items), [0] * len(items)
-    if (customers >= 0).any():
-        known = np.maximum(customers, 0)
-        cells = np.where(customers < 0, -1, cells_of(graph.purchases, known, items)).tolist()
-        gaps = usual_days(graph.habits, known, items)
+    cells = cells_of(graph.purchases, customers, items).tolist()
+    gaps = usual_days(graph.habits, customers, items)
     for row, item, cell, days in zip(rows.tolist(), items.tolist(), cells, gaps, strict=True):
-        stage = Stage(graph.stages[cell]) if cell >= 0 else Stage.OWN
-        stage = batch.queries[row].stages.get(item, stage)
-        if stage == Stage.BOUGHT and cell >= 0 and days:
+        stored_stage = graph.stages.item(cell) if cell >= 0 else Stage.OWN
+        stage = batch.queries[row].stages.get(item, stored_stage)
+        if days and cell >= 0 and stage == Stage.BOUGHT:
             found.append(Evidence("due", 0.0, words=(str(days),)))
         else:
-            found.append(Evidence(stage.name.lower(), 0.0))
+            found.append(Evidence(_REASON_OF_STAGE[stage], 0.0))
     return found

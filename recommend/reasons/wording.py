@@ -1,19 +1,18 @@
 """Turn evidence into a sentence that a shopper can read. The sentences are in `reasons.toml`."""
 
-import re
 import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...core.data.layers import ProductLayer
-from ...core.text.script import HAN
+from ...core.text.script import HAN, lazy_pattern
 from ..graph.graph import Graph
 from ..scoring.scorer import Evidence
 
 Language = Literal["en", "zh-Hant", "zh-Hans"]
 REASONS_FILE = Path(__file__).with_name("reasons.toml")
-_HAN = re.compile(f"[{HAN}]")
+_HAN = lazy_pattern(f"[{HAN}]")
 
 
 class _Template(NamedTuple):

@@ -188,11 +188,9 @@ class Batch:
 
         An item's weight is divided by 1 plus the number of later items, so the latest counts most.
         """
-        recent = self.history.weights / (1 + self.steps)
-        starts = self.history.indptr.tolist()
         amounts = [
-            recent[start + query.items.searchsorted(query.open)]
-            for start, query in zip(starts, self.queries, strict=False)
+            (query.favour / (1 + query.steps)).take(query.items.searchsorted(query.open))
+            for query in self.queries
         ]
         items = sets_of([query.open for query in self.queries])
         return Links(*items, joined(amounts, np.float32), self.history.n_columns)

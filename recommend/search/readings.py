@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...core.data.normaliser import Normaliser
 from ...core.text.keyness import function_words
+from ...core.text.script import lazy_pattern
 from . import tokens
 from .index import SearchIndex
 from .sounds import MAX_CUTS
@@ -28,10 +29,10 @@ _CLOSING = "[的这那]本?书|书籍|的小说|的作品|[写相有]关?的|多
 _AT_EITHER_END = "推荐|正版|正品|全新|包邮|现货"
 _ENGLISH = "the|an?|of|to|for|and|about|how(?: to (?:use|make|learn))?|books?"
 _TYPED_SOUND = re.compile("[ㄅ-ㄯ]+|[a-z]+(?:[1-5](?![0-9]))?")
-_VOLUME = re.compile(f"(?<=[{CHARACTERS}]) ?([1-9])$")
+_VOLUME = lazy_pattern(f"(?<=[{CHARACTERS}]) ?([1-9])$")
 _ROMAN = "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"
 _NUMERALS = "一二三四五六七八九", "壹贰叁肆伍陆柒捌玖", _ROMAN
-_WORD = re.compile(f"[{CHARACTERS}]+|[{LETTERS}]+[+#]*|[0-9]+")
+_WORD = lazy_pattern(f"[{CHARACTERS}]+|[{LETTERS}]+[+#]*|[0-9]+")
 
 
 class Unit(NamedTuple):

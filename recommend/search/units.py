@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.data.normaliser import Normaliser
-from ...core.text.script import UNSPACED
+from ...core.text.script import UNSPACED, lazy_pattern
 
 Symbols = NDArray[np.uint32]
 """Text as an array of Unicode code points."""
@@ -17,8 +17,8 @@ Symbols = NDArray[np.uint32]
 CHARACTERS = f"{UNSPACED}ㄅ-ㄯ가-힣"
 """The scripts in which each character is a unit: Han, kana, zhuyin and Hangul."""
 LETTERS = "a-zß-öø-ɏͰ-ϿЀ-ԯ\u0590-\u1fff"
-UNIT = re.compile(f"[{CHARACTERS}]|[{LETTERS}]+[+#]*|[0-9]+")
-_NOT_IN_UNIT = re.compile(f"[^{CHARACTERS}{LETTERS}0-9+#\n]+")
+UNIT = lazy_pattern(f"[{CHARACTERS}]|[{LETTERS}]+[+#]*|[0-9]+")
+_NOT_IN_UNIT = lazy_pattern(f"[^{CHARACTERS}{LETTERS}0-9+#\n]+")
 _LEADING_ZEROS = re.compile("^0+(?=.)")
 
 

@@ -4,12 +4,12 @@ import re
 import unicodedata
 
 from ...core.data.normaliser import Normaliser
-from ...core.text.script import HAN, without_punctuation
+from ...core.text.script import HAN, lazy_pattern, without_punctuation
 
 Value = tuple[str, str]
 """One value of a cell, as a pair: its normalised key, and the shop's own spelling."""
 
-_BETWEEN_KEYWORDS = re.compile(rf"[,，、;；\n]|--|(?<=[{HAN}])\s+(?=[{HAN}])")
+_BETWEEN_KEYWORDS = lazy_pattern(rf"[,，、;；\n]|--|(?<=[{HAN}])\s+(?=[{HAN}])")
 _BETWEEN_AUTHORS = re.compile(
     rf"[|/／;；、]|(?<=[{HAN}])\s*[,，]| & | and |(?<=..著)\s(?=..)|(?=[译譯]者[:：])"
 )

@@ -4,7 +4,6 @@ A descriptor is a key phrase, an author or a keyword.
 """
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -20,7 +19,7 @@ from ...core.data.texts import Texts
 from ...core.runtime.parallel import map_ranges
 from ...core.sparse.links import Links
 from ...core.text.keyness import function_words
-from ...core.text.script import HAN
+from ...core.text.script import HAN, lazy_pattern
 from ...phrase import Lexicon, PhraseSettings, extract, match
 from ...phrase.repeats import MAX_SHARING
 from ..attributes.names import Value, authors, keyword_list
@@ -34,7 +33,7 @@ BATCH_BYTES = 20_000_000
 """Phrases are matched in this many bytes of text at a time, to bound the memory."""
 COUNTED_WHOLE = {"author": authors, "keywords": keyword_list}
 """The fields whose values are descriptors as they are, each with the function that splits it."""
-_NAME_DOT = re.compile(rf"\s*[.·・•‧]\s*(?=[{HAN}])")
+_NAME_DOT = lazy_pattern(rf"\s*[.·・•‧]\s*(?=[{HAN}])")
 
 
 def weighted_fields(items: Catalogue, weights: FieldWeights) -> dict[str, float]:

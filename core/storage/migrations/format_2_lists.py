@@ -10,12 +10,13 @@ import numpy as np
 from ..serialisation import Tree
 
 _LOOKED_AT = {"looked at": 0, "on wish list": 1, "in cart": 2}
+_COMPUTED_ON_OPENING = {"claims": None, "trend": None, "near_works": None}
 _TRENDS = {"trend": 0, "slow trend": 1}
 
 
 def model(old: Tree) -> Tree:
     graph, prepared = old["graph"], dict(old["prepared"])
-    findings = graph["findings"] and graph["findings"] | {"claims": None, "trend": None}
+    findings = graph["findings"] and graph["findings"] | _COMPUTED_ON_OPENING
     if blend := prepared.get("blend"):
         prepared["blend"] = blend | {"state": _blend(blend["state"], graph)}
     return old | {

@@ -53,6 +53,10 @@ class CandidateFeatures(NamedTuple):
         """Return a copy with the scores of only the recommenders (rows) marked in `signals`."""
         return CandidateFeatures(self.values[signals], self.shares[signals], self.situation)
 
+    def unreached(self, signals: Mask) -> Mask:
+        """Mark the candidates that get no score from the signals (rows) marked in `signals`."""
+        return _unreached(self.shares, signals)
+
     def expand(
         self, medians: Weights, ceilings: Weights, personal: Mask
     ) -> tuple[Weights, Weights]:
@@ -121,6 +125,16 @@ def _describe(
             for cell in cells:
                 share[cell] = max(own[cell], np.float32(0)) / peak if peak > 0 else np.float32(-1)
     return shares, situation
+
+
+@kernel
+def _unreached(shares: Weights, signals: Mask) -> Mask:
+    unreached = np.ones(shares.shape[1], np.bool_)
+    for signal in range(len(shares)):
+        if signals[signal]:
+            for cell in range(len(unreached)):
+                unreached[cell] &= shares[signal, cell] <= 0
+    return unreached
 
 
 @kernel

@@ -23,7 +23,7 @@ from .candidates import select_candidates
 from .damping import Damping, fame_of
 from .explanation import Explainer
 from .exposure import Exposure
-from .features import AGREEMENT, CandidateFeatures, contributions
+from .features import CandidateFeatures, contributions
 from .linear_ranker import LinearRanker, Mixture, Training, expanded, of_approach, personal
 from .signals import Signal, Signals, derive_signals
 from .signals.browsing import Browsed, FromBrowsing, is_useful_unlearned
@@ -98,7 +98,7 @@ class Blend:
         mix = self._mix(mixture, batch.weights, Browsed.of(graph, batch))
         weights = mix.ranker.weights
         if mixture == "live" and batch.trend:
-            weights = np.add(weights, mix.live_change * batch.trend.trust, dtype=np.float32)
+            weights = weights + mix.live_change * batch.trend.trust
         chosen = select_candidates(graph, mix.signals, batch)
         candidates = CandidateFeatures.of(graph, batch, chosen)
         features, gates = expanded(candidates, mix.ranker, mix.agreeing, mixture)
@@ -118,9 +118,7 @@ class Blend:
                         causes.append(Evidence("damping", change))
             return evidence
 
-        impersonal = gates[AGREEMENT] == 0
-        if batch.whole.has_browsing:
-            impersonal = candidates.shares[mix.personal].max(axis=0, initial=0) == 0
+        impersonal = candidates.unreached(mix.personal)
         return Scores(links, explain, impersonal, needs_a_shopper=True, proved=True)
 
     def _mix(self, mixture: Mixture, weights: LinkWeights, browsed: Browsed) -> "_Mix":
@@ -196,7 +194,7 @@ class _Mix(NamedTuple):
             [*signals.values()],
             personal(signals),
             personal(signals) & ~np.array(is_unlearned, bool),
-            replace(ranker, weights=weights),
+            replace(ranker, weights=weights.astype(np.float32)),
             (trusting - weights).astype(np.float32),
             damping,
             Explainer(signals),

@@ -87,7 +87,9 @@ class LookedAt(OwnItems, FromBrowsing):
         if not any(wanted):
             return None
         browsed = whole.browsed
-        return written_out(browsed if all(wanted) else browsed.where(np.array(wanted)))
+        return written_out(
+            browsed if all(wanted) else browsed.with_weights(browsed.weights * wanted)
+        )
 
 
 class TimesViewed(OwnPurchases, FromBrowsing):

@@ -101,9 +101,9 @@ def request(sides: Sides) -> None:
         return {"recommend": side.run("recommend", side.model(shop), "--customer", customer)}
 
     shop = "douban-books"
-    in_turns(sides, "douban-books: {}, ms", 5, lambda side: side.probe("requests", shop))
+    in_turns(sides, "douban-books: {}, ms", 21, lambda side: side.probe("requests", shop))
     customer = Recommender.open(sides[0].model(shop)).data.customer_ids[0]
-    in_turns(sides, "douban-books: tuijian {}, s", 3, command)
+    in_turns(sides, "douban-books: tuijian {}, s", 21, command)
 
 
 def scale(sides: Sides) -> None:

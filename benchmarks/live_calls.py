@@ -70,19 +70,23 @@ def one_side(data: Path, folder: Path) -> None:
         times["one event"] = milliseconds(shop.record, [[event] for event in last])
         guests = [event["session_id"] for event in last[-200:] if not event["customer_id"]]
         members = [event for event in last[-200:] if event["customer_id"]]
-        with shop.following(60):
-            for name, call, arguments in (
-                ("a guest's list", lambda one: shop.recommend(session=one, placement="a"), guests),
-                ("a customer's list", lambda one: shop.recommend(one["customer_id"]), members),
-                (
-                    "the same with a session",
-                    lambda one: shop.recommend(
-                        one["customer_id"], session=one["session_id"], placement="a"
-                    ),
-                    members,
+        for name, call, arguments in (
+            ("a guest's list", lambda one: shop.recommend(session=one, placement="a"), guests),
+            ("a customer's list", lambda one: shop.recommend(one["customer_id"]), members),
+            (
+                "the same with a session",
+                lambda one: shop.recommend(
+                    one["customer_id"], session=one["session_id"], placement="a"
                 ),
-            ):
-                times[name] = milliseconds(call, arguments[:60] * 2)
+                members,
+            ),
+        ):
+            # The time includes the end of the block, so each kind pays for recording its own lists.
+            started, arguments = time.perf_counter(), arguments[:60] * 2
+            with shop.following(60):
+                for argument in arguments:
+                    call(argument)
+            times[name] = 1000 * (time.perf_counter() - started) / len(arguments)
         print(json.dumps(times), flush=True)
         if not sys.stdin.readline():
             return

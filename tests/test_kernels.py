@@ -47,6 +47,7 @@ def self_contained_names(module):
             # The project imports its own files relatively, which test_layout.py enforces.
             if getattr(statement, "level", 0):
                 safe -= imported_names(statement)
+                safe |= imported_names(statement) & {"prefetch"}
             else:
                 safe |= imported_names(statement)
         elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) and statement.value:

@@ -3,13 +3,17 @@
 Numba caches a kernel's machine code on disk, with the values of its globals compiled in. It
 compiles again only when the kernel's own file changes. A kernel must therefore not use a constant,
 a kernel or a named tuple from another of our files, or it could run stale code after an upgrade.
-Pass such a value as a plain argument. `tests/test_kernels.py` enforces this rule.
+Pass such a value as a plain argument. Only `prefetch` may be imported, as it changes no result.
+`tests/test_kernels.py` enforces this rule.
 """
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -26,3 +30,23 @@ def kernel(function: Function) -> Function:
     except RuntimeError:  # No cache folder is writable, so each process compiles again.
         compiled = numba.njit(nogil=True, error_model="numpy")(function)
     return cast(Function, compiled)
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first_cell = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(first_cell, [arguments[1]]), cgutils.voidptr_t)
+        for_reading, into_every_cache, is_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        operands = [address, for_reading, into_every_cache, is_data]
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [], kind), operands)
+
+    return numba.void(array, index), generate
+
+
+prefetch = cast(Callable[[Any, Any], None], intrinsic(_prefetch))
+"""In a kernel, `prefetch(array, index)` starts to load that cell into the processor's cache.
+
+A request reads a few hundred short rows from all over memory. Asking for all of them first lets
+their loads overlap. An index past the end of the array does no harm.
+"""

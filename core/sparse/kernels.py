@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Indices, Mask, Weights
-from ..runtime.jit import kernel
+from ..runtime.jit import kernel, prefetch
 from .links import Arrays, Sets
 
 Keys = NDArray[np.int64]
@@ -28,6 +28,7 @@ _ALL_EXCEPT_SIGN = 0x7FFFFFFF
 _MAX_RANKED_BY_COUNTING = 400
 """Up to this many numbers, `_places` is faster by comparing all pairs than by sorting."""
 _BLOCK_SIZE = 64
+_CELLS_PER_CACHE_LINE, _PREFETCHED_CELLS = 16, 64
 _KEY_BUFFER_FACTOR = 4
 """A top-k selection collects this many times k keys before it drops all except the best k."""
 
@@ -280,6 +281,7 @@ def _accumulate(left: Arrays, row: int, right: Arrays, read: int, sums: Weights)
     entries of `right` that were read.
     """
     (bounds, middles, amounts), (indptr, indices, weights), work = left, right, 0
+    _prefetch_rows(right, middles[bounds[row] : bounds[row + 1]])
     for link in range(bounds[row], bounds[row + 1]):
         first, amount = indptr[middles[link]], amounts[link]
         count = min(indptr[middles[link] + 1] - first, read)
@@ -287,6 +289,19 @@ def _accumulate(left: Arrays, row: int, right: Arrays, read: int, sums: Weights)
             sums[np.uint32(indices[cell])] += amount * weights[cell]
         work += int(count)
     return work
+
+
+@kernel
+def _prefetch_rows(links: Arrays, rows: Indices) -> None:
+    """Start to load the beginning of each of these rows of a sparse matrix into the cache."""
+    indptr, indices, weights = links
+    for row in rows:
+        stop = min(indptr[row + 1], indptr[row] + _PREFETCHED_CELLS)
+        for cell in range(indptr[row], stop, _CELLS_PER_CACHE_LINE):
+            prefetch(indices, cell)
+            prefetch(weights, cell)
+        prefetch(indices, stop)
+        prefetch(weights, stop)
 
 
 @kernel

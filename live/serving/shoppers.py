@@ -49,9 +49,12 @@ class _Row(NamedTuple):
     gift: bool | None
 
 
-def _latest(source: int | str, where: str, limit: int, tables: str = "events") -> str:
+def _latest(
+    source: int | str, where: str, limit: int, tables: str = "events", order: str = "seq DESC"
+) -> str:
+    """Write a query for `limit` rows. It is quickest if an index already has them in `order`."""
     columns = ", ".join(_Row._fields).replace("source", str(source))
-    query = f"SELECT {columns} FROM {tables} WHERE {where} ORDER BY seq DESC LIMIT {limit}"
+    query = f"SELECT {columns} FROM {tables} WHERE {where} ORDER BY {order} LIMIT {limit}"
     return f"SELECT * FROM ({query})"
 
 
@@ -84,6 +87,7 @@ _CUSTOMER_QUERY = " UNION ALL ".join(
             "owner = :customer AND last_seq > :folded",
             HISTORY_OTHERS,
             "handovers CROSS JOIN events USING (seq)",
+            "last_seq DESC, handovers.seq DESC",
         ),
         _latest(_RETURN, f"{_NAMELESS_RETURN} AND seq > :folded", SESSION_OTHERS),
     ]
@@ -92,15 +96,18 @@ _SIGNED_IN_QUERY = " UNION ALL ".join(
     [
         _CUSTOMER_QUERY,
         _latest(_SESSION, f"session = :session AND {_FOLDED_OWN} AND {_RECENT}", SESSION_VIEWS),
-        _latest(_OF_GUEST, f"{_GUESTS} AND time > :now - {IDLE_SECONDS} AND {_OWNER} IS NULL", 1),
+        _latest(
+            _OF_GUEST,
+            f"{_GUESTS} AND time > :now - {IDLE_SECONDS} AND {_OWNER} IS NULL",
+            1,
+            order="NULL",  # Any such row will do.
+        ),
     ]
 )
-_GUEST_QUERY = " UNION ALL ".join(
-    [
-        _views_and_others(_SESSION, f"{_GUESTS} AND {_OWNER} IS NULL AND {_RECENT}", _IN_SESSION),
-        _latest(_SIGNED_IN, _SIGNED, 1),
-    ]
+_GUEST_QUERY = _views_and_others(
+    _SESSION, f"{_GUESTS} AND {_OWNER} IS NULL AND {_RECENT}", _IN_SESSION
 )
+_LAST_SIGN_IN = _latest(_SIGNED_IN, _SIGNED, 1)
 _BY_SEQ = _latest(_HISTORY_AND_SESSION, "seq IN (SELECT value FROM json_each(?))", HISTORY_VIEWS)
 _RETURNS_OF_ORDERS = _latest(
     _RETURN,
@@ -149,15 +156,15 @@ def with_guest_events(
     now = time.time()
     # Where views are the goal, the latest view is the present, also when an old log is replayed.
     present = min(now, trend.time) if model.graph.goal == "view" and trend.trust else now
-    found = _sorted_rows(journal.rows(_GUEST_QUERY, {"session": session, "present": present}))
-    rows = [row for row in found if row.source == _SESSION]
+    asked = {"session": session, "present": present}
+    rows = _sorted_rows(journal.rows(_GUEST_QUERY, asked))
     if not rows:
         return given
     if sales := [row for row in rows if row.event in SALES]:
-        orders = json.dumps([row.order_id for row in sales])
-        rows = sorted(rows + _sorted_rows(journal.rows(_RETURNS_OF_ORDERS, (session, orders))))
-        start = _start_of_visit(found, now)
+        start = _start_of_visit(_sorted_rows(rows + journal.rows(_LAST_SIGN_IN, asked)), now)
         given = replace(given, unnamed=[row.item for row in sales if row < start])
+        orders = json.dumps([row.order_id for row in sales])
+        rows = _sorted_rows(rows + journal.rows(_RETURNS_OF_ORDERS, (session, orders)))
     steps = _steps(model, rows)
     if given.search:  # The items of a request are hidden, and a search must find them.
         return replace(given, history=steps)

@@ -9,7 +9,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from sqlite3 import Connection
 from threading import local
@@ -309,7 +309,12 @@ def insert(connection: Connection, table: str, rows: Sequence[Sequence[Any]]) ->
     added = 0
     for start in range(0, len(rows), ROWS_PER_INSERT):
         some = rows[start : start + ROWS_PER_INSERT]
-        places = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
-        statement = f"INSERT INTO {table} VALUES {places} ON CONFLICT DO NOTHING"
-        added += connection.execute(statement, [*chain.from_iterable(some)]).rowcount
+        columns = list(zip(*some, strict=True))
+        # Python binds a None much more slowly than a value, so empty columns are not bound.
+        is_filled = [column.count(None) < len(some) for column in columns]
+        places = ", ".join(["?" if filled else "NULL" for filled in is_filled])
+        values = ", ".join([f"({places})"] * len(some))
+        cells = chain.from_iterable(zip(*compress(columns, is_filled), strict=True))
+        statement = f"INSERT INTO {table} VALUES {values} ON CONFLICT DO NOTHING"
+        added += connection.execute(statement, [*cells]).rowcount
     return added

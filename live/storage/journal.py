@@ -25,6 +25,7 @@ SELECT (SELECT value FROM meta WHERE name = 'id'),
     (SELECT seq FROM sqlite_sequence WHERE name = 'events'),
     (SELECT seq FROM sqlite_sequence WHERE name = 'changes')
 """
+_LAST_ARRIVAL = "SELECT ifnull(max(received), 0) FROM events"
 _SIGNED_IN_ALREADY = f"""
 SELECT json_group_array(key) FROM json_each(?) WHERE json_extract(value, '$[1]') = (
     SELECT customer FROM events WHERE session = json_extract(value, '$[0]')
@@ -129,13 +130,14 @@ class Journal(Database):
         """
         with self.writing() as connection:
             tombstones, repeats, written = self.tombstones(), [], []
+            (last_arrival,) = connection.execute(_LAST_ARRIVAL).fetchone()
             for batch in batches:
                 kept = [row for row in batch if not tombstones.has_customer(row.customer)]
                 repeats.append(len(kept) - insert(connection, EVENTS, kept))
                 written += kept
-            settle_new_events(
-                connection, ((row.session, row.customer, row.time) for row in written)
-            )
+            # A guest's event that is later than all stored events cannot precede a stored sign-in.
+            unsettled = (row for row in written if row.customer or row.time <= last_arrival)
+            settle_new_events(connection, ((r.session, r.customer, r.time) for r in unsettled))
             share_draws(connection, _sign_ins_of(written))
             return repeats
 

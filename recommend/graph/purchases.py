@@ -108,11 +108,10 @@ class PurchaseGraph:
     def events_of(self, customer: int, items: Sequence[int]) -> Events:
         """Return a customer's stored events for the given items, without scanning all events."""
         keys, rows = self._customer_events
-        wanted = np.array(items, np.int64) + customer * self.n_items
+        wanted = np.array([customer * self.n_items + item for item in items], np.int64)
         starts, stops = keys.searchsorted(wanted), keys.searchsorted(wanted, "right")
-        found = [
-            rows[start:stop] for start, stop in zip(starts, stops, strict=True) if start < stop
-        ]
+        spans = zip(starts.tolist(), stops.tolist(), strict=True)
+        found = [rows[start:stop] for start, stop in spans if start < stop]
         return self.events.take(np.concatenate(found)) if found else _NO_EVENTS
 
     @cached_property

@@ -107,7 +107,7 @@ class Trend:
         Without live events the counts stand still, and the ranker's usual weights predict better.
         """
         trust = self.live_count**2 / (self.live_count**2 + HALF_TRUSTED**2)
-        return round(trust, 6) if trust >= MIN_TRUST else 0.0
+        return round(float(trust), 6) if trust >= MIN_TRUST else 0.0
 
     @cached_property
     def scores(self) -> list[Presorted]:

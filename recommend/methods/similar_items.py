@@ -1,12 +1,13 @@
 """The scorer behind `similar`: items alike in content, bought together, or both."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
 from ...core.arrays import Indices, Weights
-from ...core.sparse.links import Links, sets_of
+from ...core.runtime.jit import kernel
+from ...core.sparse.links import Links, joined, sets_of
 from ...core.sparse.pairs import cells_of
 from ...core.sparse.retrieval import IndexSearch, InvertedIndex, LazyScores, Product, retrieve
 from ..graph.graph import Graph
@@ -52,12 +53,12 @@ class Similar:
         depth = min(EXTRA_CANDIDATES + batch.length, graph.n_items)
         candidates, terms = retrieve(tables, batch.allowed, batch.barred, [depth] * len(tables))
         factors = [TOGETHER * weights.purchases, weights.content, *attributes.values()]
-        terms *= np.array(factors, np.float32)[:, None]
-        scores = Links(*candidates, reduce(np.add, terms), graph.n_items)
+        totals = _weigh(terms, np.array(factors, np.float32))
+        scores = Links(*candidates, totals, graph.n_items)
 
         def explain(rows: Indices, items: Indices, whole: bool) -> list[list[Evidence]]:
             columns = terms.take(cells_of(scores, rows, items), axis=1).T.tolist()
-            source_items, evidence = sources.indices[rows], []
+            source_items, evidence = sources.indices.take(rows), []
             overlap = Overlap(graph, source_items, items)
             proved = graph.claims.hold("together", source_items, items)
             for pair, (source, also_chosen) in enumerate(
@@ -86,8 +87,9 @@ class Similar:
             shoppers, favour = graph.of_goal.shared.T.row(source)
             step = len(shoppers) // (BUYERS_READ + 1) + 1
             buyers.append(shoppers[::step])
-            votes.append(favour[::step] * self._shares[buyers[-1]] * (step * self._damping[source]))
-        voters = Links(*sets_of(buyers), np.concatenate(votes), graph.shared.n_rows)
+            shares = self._shares.take(buyers[-1])
+            votes.append(favour[::step] * shares * (step * self._damping.item(source)))
+        voters = Links(*sets_of(buyers), joined(votes, np.float32), graph.shared.n_rows)
         return Product(voters, self._damped_purchases, graph.min_shoppers)
 
     def _sharing(self, name: str, sources: Links) -> LazyScores:
@@ -111,3 +113,14 @@ class Similar:
     @cached_property
     def _damped_purchases(self) -> Links:
         return self.graph.of_goal.shared.scaled(columns=self._damping)
+
+
+@kernel
+def _weigh(terms: Weights, factors: Weights) -> Weights:
+    """Multiply each row of `terms` by its factor, in place, and return each column's sum."""
+    totals = np.zeros(terms.shape[1], np.float32)
+    for row, factor in enumerate(factors):
+        for column in range(len(totals)):
+            terms[row, column] *= factor
+            totals[column] += terms[row, column]
+    return totals

@@ -50,7 +50,7 @@ def proved_sources(
 
 def own_history(graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
     """Return a reason for each item from the shopper's own history, such as "you bought this"."""
-    customers, found = batch.customers[rows], []
+    customers, found = batch.customers.take(rows), []
     cells = cells_of(graph.purchases, customers, items).tolist()
     gaps = usual_days(graph.habits, customers, items)
     for row, item, cell, days in zip(rows.tolist(), items.tolist(), cells, gaps, strict=True):

@@ -42,6 +42,7 @@ class Wording:
     def __init__(self, graph: Graph, language: Language, sentences: Path = REASONS_FILE) -> None:
         self._label, self._titled = graph.items.label, graph.titled
         self._sentences, self._marks = _templates(sentences, language), _marks(language)
+        self._namings: dict[int, tuple[str, str]] = {}
 
     def reason(self, evidence: Evidence) -> tuple[str, str, tuple[str, ...], tuple[str, ...]]:
         """Write the sentence that tells a shopper why an item is recommended.
@@ -63,10 +64,12 @@ class Wording:
 
     def _naming(self, item: int) -> tuple[str, str]:
         """Return an item's id, and the text that stands for the item in a sentence."""
-        id_, title = self._label(item)
-        if self._titled.item(item):
-            return id_, self._marks.title.format(title)
-        return id_, self._marks.untitled
+        if (naming := self._namings.get(item)) is None:
+            id_, title = self._label(item)
+            marks = self._marks
+            text = marks.title.format(title) if self._titled.item(item) else marks.untitled
+            naming = self._namings[item] = id_, text
+        return naming
 
 
 def language_of(products: ProductLayer) -> Language:

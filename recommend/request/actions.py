@@ -110,10 +110,8 @@ def holdings_after(
         if item < 0:
             unknown.append(step.item)
             continue
-        by_item[item] = by_item.pop(item, [])  # Moves the item to the end of the order.
-        by_item[item].append(
-            (step.time, _row(step.event, step.seconds, step.rating, step.quantity))
-        )
+        rows = by_item[item] = by_item.pop(item, [])  # Moves the item to the end of the order.
+        rows.append((step.time, _row(step.event, step.seconds, step.rating, step.quantity)))
     if customer >= 0 and by_item:
         for item, stored in _stored_rows(graph.events_of(customer, [*by_item])).items():
             by_item[item] = stored + by_item[item]

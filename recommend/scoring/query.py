@@ -68,10 +68,8 @@ class Query:
         """Return the items that the shopper owns or gave with the request."""
         if not (len(self.open) or len(self.matched)):
             return self.items
-        is_taken = np.ones(len(self.items), bool)
-        is_taken[self.items.searchsorted(self.open)] = False
-        is_taken[self.items.searchsorted(self.matched)] = False
-        return self.items[is_taken]
+        not_taken = {*self.open.tolist(), *self.matched.tolist()}
+        return np.array([item for item in self.items.tolist() if item not in not_taken], np.int32)
 
     def skipping(self, items: list[int]) -> "Query":
         """Return the same query, with `items` added to the items that must not be offered."""
@@ -308,11 +306,13 @@ def _open(
     """Return the items that the shopper viewed or carted before this visit, and does not own."""
     if graph.goal == "view" or not (stages or (customer >= 0 and graph.has_browsing)):
         return _NOTHING
-    items = stored[stored_stages(graph, customer) < Stage.OWN.value]
-    if not (visit or stages):
-        return items
-    found = {*items.tolist(), *stages} - {*visit}
-    return np.array(sorted(one for one in found if stages.get(one, 0) < Stage.OWN), np.int32)
+    found = {item for item, stage in stages.items() if stage < Stage.OWN}
+    if graph.has_browsing:
+        browsed = stored[stored_stages(graph, customer) < Stage.OWN.value]
+        if not (visit or stages):
+            return browsed
+        found.update(item for item in browsed.tolist() if item not in stages)
+    return np.array(sorted(found.difference(visit)), np.int32)
 
 
 def _stored_traits(graph: Graph, customer: int) -> dict[str, Links]:

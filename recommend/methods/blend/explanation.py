@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -39,12 +38,6 @@ _FAMILIES = {
 }
 _TIER_WIDTH = 1e6
 """A signal's tier is multiplied by this, so that its strength only breaks ties within the tier."""
-
-
-class _Reason(NamedTuple):
-    signal: int
-    """The position of the signal that the reason is credited to."""
-    evidence: Evidence
 
 
 class Explainer:
@@ -86,7 +79,8 @@ class Explainer:
         have the shape (signal, pair of shopper and item).
         """
         choices = _choices(self._families, self._causes, self._priorities, parts, shares).tolist()
-        reasons: dict[int, _Reason] = {}
+        reasons: dict[int, Evidence] = {}
+        credited: dict[int, int] = {}
         unproved: Iterable[int] = range(len(items))
         for attempt in range(MAX_ATTEMPTS):
             asked, vague = defaultdict(list), []
@@ -95,19 +89,21 @@ class Explainer:
                     asked[self._provers[place]].append(pair)
             for prover, pairs in asked.items():
                 chosen, signal = np.array(pairs), self._signals[prover]
-                found = signal.why(graph, batch, rows[chosen], items[chosen])
+                found = signal.why(graph, batch, rows.take(chosen), items.take(chosen))
                 specific = signal.reason_priority >= MIN_SPECIFIC_PRIORITY
                 for pair, cause in zip(pairs, found, strict=True):
                     proved = specific and cause.kind not in VAGUE
                     if not proved:
                         vague.append(pair)
                     # The first signal's reason is kept unless a later signal gives a better one.
-                    if proved or attempt == 0 or reasons[pair].evidence.kind in LAST_RESORTS:
-                        reasons[pair] = _Reason(choices[pair][attempt], cause)
+                    if proved or attempt == 0 or reasons[pair].kind in LAST_RESORTS:
+                        reasons[pair], credited[pair] = cause, choices[pair][attempt]
+            if not vague:
+                break
             unproved = vague
         if not whole:
-            return [[reasons[pair].evidence] for pair in range(len(items))]
-        return self._breakdowns(graph, batch, rows, items, parts, shares, reasons)
+            return [[reasons[pair]] for pair in range(len(items))]
+        return self._breakdowns(graph, batch, rows, items, parts, shares, reasons, credited)
 
     def _breakdowns(
         self,
@@ -117,25 +113,26 @@ class Explainer:
         items: Indices,
         parts: Weights,
         shares: Weights,
-        reasons: Mapping[int, _Reason],
+        reasons: Mapping[int, Evidence],
+        credited: Mapping[int, int],
     ) -> list[list[Evidence]]:
         """Split each recommended item's score into one cause for each simple recommender (signal).
 
-        The cause chosen in `reasons` comes first, and the others follow from the highest score
-        down.
+        The cause chosen in `reasons` comes first, as the part of the signal at the position
+        `credited`. The other causes follow from the highest score down.
         """
         evidence: list[list[Evidence]] = [[] for _ in reasons]
         for place, (name, signal) in enumerate(zip(self._names, self._signals, strict=True)):
             pairs = np.flatnonzero(shares[place] > 0)
             found = signal.why(graph, batch, rows[pairs], items[pairs])
             for pair, cause in zip(pairs.tolist(), found, strict=True):
-                if reasons[pair].signal == place:
-                    cause = reasons[pair].evidence
+                if credited[pair] == place:
+                    cause = reasons[pair]
                 evidence[pair].append(cause._replace(score=parts.item(place, pair), signal=name))
         for pair, causes in enumerate(evidence):
             if unsold := parts.item(-1, pair):
                 causes.append(Evidence("no_sales", unsold, signal=UNSOLD))
-            first = self._names[reasons[pair].signal]
+            first = self._names[credited[pair]]
             causes.sort(key=lambda cause, first=first: (cause.signal != first, -cause.score))
         return evidence
 

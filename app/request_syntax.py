@@ -1,14 +1,9 @@
-"""Parse the text form of request options: link weights, attributes, times and actions."""
+"""Parse the text form of request options: link weights, attributes and actions."""
 
 from collections.abc import Iterable
-from datetime import date, datetime
-
-from pydantic import TypeAdapter
 
 from ..core.data.event_words import event_kind
-from ..core.data.shop_clock import ShopClock
 from ..core.errors import RequestError
-from ..live.events import Moment
 from ..recommend import Action, LinkWeights
 
 _LINK_TYPES = set(LinkWeights.model_fields) - {"attributes"}
@@ -69,16 +64,3 @@ def parse_action(text: str) -> Action:
     return Action.checked(
         {"item": item, "event": event, **given}, f"--action {text}: ", RequestError
     )
-
-
-def parse_time(option: str, given: date | str, clock: ShopClock) -> float:
-    """Parse a date or time into UTC seconds. Without an offset, it is the shop's local time."""
-    try:
-        moment: datetime | None = TypeAdapter(Moment).validate_python(given)
-    except ValueError:
-        moment = None
-    if moment is None or not 1970 <= moment.year < 2200:
-        raise RequestError(
-            f"{option}: give a date or a time, such as 2025-01-31 or 2025-01-31T09:30."
-        )
-    return clock.utc(moment)

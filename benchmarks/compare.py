@@ -1,4 +1,4 @@
-"""Compare the speed of this checkout and another: requests, batches, builds and the service.
+"""Compare the speed of this checkout and another: requests, builds, the service and files.
 
 python -m benchmarks.compare OTHER/.venv/bin/python [--keep FOLDER] [--only PART]...
 
@@ -14,11 +14,12 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks import load
+from benchmarks import load, reading
 from benchmarks.generated_shop import write_shop
 from benchmarks.speed import als_batch_seconds, als_of
 from benchmarks.tasks import DATA
@@ -60,9 +61,10 @@ class Side:
             self.build(shop)
         return self.folder / shop
 
-    def probe(self, task: str, shop: str) -> dict[str, float]:
-        """Run probe.py in this checkout's Python, and return its timings."""
-        command = [self.python, "-P", PROBE, task, self.model(shop)]
+    def probe(self, task: str, shop: str | Path) -> dict[str, float]:
+        """Run probe.py in this checkout's Python on a shop or a file, and return its timings."""
+        path = shop if isinstance(shop, Path) else self.model(shop)
+        command = [self.python, "-P", PROBE, task, path]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
@@ -144,7 +146,25 @@ def service(sides: Sides) -> None:
         in_turns(sides, "douban-books over HTTP: {}", 11, measure)
 
 
-COMPARISONS = {part.__name__: part for part in (build, request, scale, batch, service)}
+def files(sides: Sides) -> None:
+    """Time the first reading of CSV files in a process: real ones, and invented order lines."""
+    data, scratch = sides[0].data, sides[0].folder.parent
+    scratch.mkdir(parents=True, exist_ok=True)
+    reading.write_export(scratch / "10,000 lines.csv", 10_000)
+    reading.write_export(scratch / "1,000,000 lines.csv", 1_000_000)
+    for table, path in (
+        ("events", scratch / "10,000 lines.csv"),
+        ("events", scratch / "1,000,000 lines.csv"),
+        ("events", data / "online-retail/export.csv.gz"),
+        ("events", data / "douban-books/train.csv"),
+        ("items", data / "douban-books/items.csv"),
+        ("items", data / "hahow/items.csv"),
+    ):
+        name = path.relative_to(data) if path.is_relative_to(data) else path.name
+        in_turns(sides, f"{name}: {{}}, s", 7, partial(Side.probe, task=table, shop=path))
+
+
+COMPARISONS = {part.__name__: part for part in (build, request, scale, batch, service, files)}
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Time requests with whichever Tuijian is installed, so that two checkouts can be compared.
 
 PYTHON -P benchmarks/probe.py requests|everyone MODEL
+PYTHON -P benchmarks/probe.py items|events FILE
 
 This script uses only calls that release 0.1.0 also has. It prints the timings as JSON.
 """
@@ -12,6 +13,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from tuijian.ingest import read_dataset
 from tuijian.recommend import Recommender
 
 N_REQUESTS, N_WARMING = 1000, 100
@@ -42,10 +44,19 @@ def everyone(shop: Recommender) -> dict[str, float]:
     return {"everyone": time.perf_counter() - start}
 
 
+def reading(table: str, path: str) -> dict[str, float]:
+    start = time.perf_counter()
+    read_dataset(**{table: path})
+    return {"reading": time.perf_counter() - start}
+
+
 if __name__ == "__main__":
     tasks = {"requests": requests, "everyone": everyone}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=tasks)
-    parser.add_argument("model")
-    arguments = parser.parse_args()
-    print(json.dumps(tasks[arguments.task](Recommender.open(arguments.model))))
+    parser.add_argument("task", choices=[*tasks, "items", "events"])
+    parser.add_argument("path")
+    given = parser.parse_args()
+    if given.task in tasks:
+        print(json.dumps(tasks[given.task](Recommender.open(given.path))))
+    else:
+        print(json.dumps(reading(given.task, given.path)))

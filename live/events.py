@@ -1,17 +1,14 @@
 """The events and item changes that a shop may send, and the checks that a batch must pass."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cache
 from itertools import islice
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     ConfigDict,
     Field,
     StrictInt,
@@ -21,7 +18,8 @@ from pydantic import (
     with_config,
 )
 
-from ..core.data.ids import SCIENTIFIC, as_id
+from ..core.data.ids import SCIENTIFIC
+from ..core.data.moments import Moment
 from ..core.errors import RequestError
 from ..core.settings import Settings, describe_faults
 from ..recommend.filtering.columns import period_of
@@ -34,8 +32,6 @@ LONGEST_CELL = 100_000
 Row = TypeVar("Row", bound=Settings)
 
 _ROUNDED = re.compile(SCIENTIFIC)
-_COMPACT_TIME = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)?)?", re.ASCII)
-_SPELT_DATE = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?[Tt_ ]*", re.ASCII)
 
 
 def _whole(id_: str | int) -> str:
@@ -47,23 +43,6 @@ def _whole(id_: str | int) -> str:
     return text
 
 
-def _in_iso_form(given: Any) -> Any:
-    """Rewrite a date such as 2025/1/31, 2025年1月31日 or 20250131 as 2025-01-31.
-
-    Without this, pydantic would read 20250131 as seconds since 1970.
-    """
-    if isinstance(given, bool) or not isinstance(given, str | int | float):
-        return given
-    text = unicodedata.normalize("NFKC", as_id(given))
-    if found := _COMPACT_TIME.fullmatch(text):
-        return "{}-{}-{} {}:{}:{}".format(*found.groups("00"))
-    if re.fullmatch(r"-?[0-9]{1,8}(\.[0-9]*)?", text):
-        raise ValueError("give a time such as 2025-01-31T09:30, or seconds since 1970")
-    if found := _SPELT_DATE.match(text):
-        return "{}-{:0>2}-{:0>2} ".format(*found.groups()) + (text[found.end() :] or "00:00")
-    return (text or None) if isinstance(given, str) else given
-
-
 def _a_date(text: str) -> str:
     if not period_of(text)[0] > float("-inf"):
         raise ValueError("give a date such as 2025-01-31")
@@ -71,7 +50,6 @@ def _a_date(text: str) -> str:
 
 
 Id = Annotated[Annotated[str, Field(max_length=LONGEST_ID)] | StrictInt, AfterValidator(_whole)]
-Moment = Annotated[datetime | None, BeforeValidator(_in_iso_form)]
 Text = Annotated[str, Field(max_length=LONGEST_CELL)]
 Labels = Text | Annotated[list[Text], Field(max_length=100)]
 

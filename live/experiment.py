@@ -5,15 +5,17 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from ..core.arrays import DAY
 from ..core.errors import InputError
-from ..recommend import Options
 from .settings import ExperimentSettings
 from .storage.assignments import note_served
 from .storage.ids import shopper_key
 from .storage.journal import Journal
+
+if TYPE_CHECKING:
+    from ..recommend import Options
 
 Arm = Literal["usual", "control"]
 log = logging.getLogger("tuijian")
@@ -80,13 +82,15 @@ class Experiment:
         return self.end if self.stopped is None else self.stopped
 
     @cached_property
-    def control_options(self) -> Options:
+    def control_options(self) -> "Options":
+        from ..recommend import Options
+
         return Options.checked(self.settings.options)
 
     @property
     def against_best_sellers(self) -> bool:
         is_shown = self.settings.control != "none"
-        return is_shown and self.control_options.method in ("popular", "recent")
+        return is_shown and self.settings.options.get("method") in ("popular", "recent")
 
     def covers(self, placement: str | None) -> bool:
         """Tell whether a request for this placement, made now, takes part in the experiment."""

@@ -1,16 +1,14 @@
 """Turn checked events and changes into the journal's rows, with ids as the model spells them."""
 
 from collections.abc import Mapping, Sequence
-from math import isnan
 
 from ..core.arrays import DAY
-from ..core.data.dataset import OTHER_IDS, Catalogue
+from ..core.data.dataset import OTHER_IDS
 from ..core.data.ids import normalised_id
 from ..core.data.live_state import VARIANT_FACTS
 from ..core.errors import RequestError
 from ..core.messages import some
 from ..recommend import Model
-from ..recommend.filtering.columns import number_of
 from .events import ItemChange, LiveEvent
 from .storage.ids import customer_id, list_number, plain_id, session_id, variant_id
 from .storage.journal import ChangeRow, EventRow
@@ -58,7 +56,7 @@ def event_rows(
                 order_id=order,
                 quantity=event.quantity if "quantity" in event.model_fields_set else None,
                 price=event.price,
-                catalogue_price=catalogue_price(items, position, prices) if is_priced else None,
+                catalogue_price=items.price(position, prices.get(position)) if is_priced else None,
                 rating=event.rating,
                 seconds=event.seconds,
                 list_id=list_number(event.list_id),
@@ -77,13 +75,6 @@ def _variant(model: Model, item: int, sent: str) -> str | None:
     key = variant_id(sent, model.graph.items.label(item)[0])
     named = [one for one in model.live.variants.of_item(item) if one.has_id(key)]
     return named[0].ids.splitlines()[-1].partition("=")[2] if len(named) == 1 else None
-
-
-def catalogue_price(items: Catalogue, item: int, newer: Mapping[int, str]) -> float | None:
-    """Return an item's price, from `newer` or else the catalogue, or None if it has none."""
-    stored = items.columns["price"][item] if "price" in items.columns else ""
-    price = number_of(newer.get(item, stored))
-    return None if isnan(price) else price
 
 
 def change_rows(changes: Sequence[ItemChange], model: Model) -> list[ChangeRow]:

@@ -7,7 +7,6 @@ from typing import Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from ..core.settings import Settings
-from ..recommend import Options
 
 INBOX_DAYS = 7
 """How long events and lists stay in the journal, before a fold moves them to the archive."""
@@ -49,6 +48,10 @@ class ExperimentSettings(Settings):
     @field_validator("options")
     @classmethod
     def _of_a_request(cls, options: dict[str, Any]) -> dict[str, Any]:
+        if options == _BEST_SELLERS:
+            return options
+        from ..recommend import Options  # Slow to import, and a report seldom needs it.
+
         return Options.checked(options).model_dump(mode="json", exclude_unset=True)
 
 

@@ -1,4 +1,7 @@
-"""Report what the lists earned, from the lists and clicks recorded and all the shop's sales."""
+"""Report what the lists earned, from the lists and clicks recorded and all the shop's sales.
+
+A report does not import `recommend`, because that would add half a second to the command.
+"""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -6,8 +9,9 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, get_args
 
+from ...core.data.moments import parse_time
 from ...core.errors import RequestError
-from ...core.storage.artifact import Folder
+from ...core.storage.artifact import Artifact, Folder
 from ...live.reporting.credit import Credit
 from ...live.reporting.figures import Breakdown, Results
 from ...live.reporting.keeping import keep_results
@@ -15,8 +19,6 @@ from ...live.reporting.results import Report
 from ...live.storage.history import History
 from ...live.storage.journal import Journal
 from ..config import Config, ConfigSource
-from ..request_syntax import parse_time
-from ..store.model_store import ModelStore
 from ..store.sales import ShopSales
 
 _EARNINGS = ("clicks", "orders", "revenue")
@@ -64,7 +66,7 @@ def results(
     """
     if by not in COLUMNS:
         raise RequestError(f"by is {by!r}. Choose from: {', '.join(get_args(Breakdown))}.")
-    given, store = Config.of(config).live, ModelStore.existing(model)
+    given, store = Config.of(config).live, Artifact(model, "model")
     with closing(Journal(store)) as journal:
         history, usual_hours = History(journal), journal.settings().credit_hours
         sales = ShopSales(store, history)
@@ -108,7 +110,7 @@ def money(amount: float) -> Decimal:
     return Decimal(f"{amount:.2f}")
 
 
-def store_results(store: ModelStore, *, after_erasure: bool = False) -> None:
+def store_results(store: Artifact, *, after_erasure: bool = False) -> None:
     """Store what reports need, for the current version. The caller holds the folder's lock."""
     with closing(Journal(store)) as journal:
         if journal.path.exists():

@@ -3,13 +3,13 @@
 from contextlib import closing
 from datetime import datetime
 
+from ...core.data.moments import parse_time
 from ...core.errors import ArtifactError
 from ...core.storage.artifact import Folder
 from ...live import upkeep
 from ...live.storage.history import History
 from ...live.storage.journal import Journal
 from ...recommend import Recommender
-from ..request_syntax import parse_time
 from ..store.model_store import ModelStore
 from ..store.policies import Policies
 

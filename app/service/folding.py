@@ -34,13 +34,16 @@ def folding(folder: Folder, minutes: float, first_after: float | None = None) ->
     of seconds until the first update, by default one interval. If `minutes` is 0, no update runs.
     """
     folds = _Folds(Artifact(folder, "model"))
+    waits = 60 * minutes if first_after is None else first_after, 60 * minutes
+    thread = Thread(target=folds.repeat, args=waits, name="folding", daemon=True)
     if minutes:
-        waits = 60 * minutes if first_after is None else first_after, 60 * minutes
-        Thread(target=folds.repeat, args=waits, name="folding", daemon=True).start()
+        thread.start()
     try:
         yield
     finally:
         folds.stop()
+        if minutes:
+            thread.join()
 
 
 class _Folds:

@@ -7,14 +7,13 @@ import polars as pl
 from ...core.arrays import DAY
 from ...core.data.dataset import Catalogue
 from ...core.data.shop_clock import ShopClock
+from ...core.storage.artifact import Artifact
 from ...ingest import IngestSettings, Records, SavedRecords
 from ...ingest.events.lines import SALE
 from ...ingest.live import current_sales, with_live_lines
-from ...live.intake import catalogue_price
 from ...live.reporting.ledger import LINE, SHOPPER
 from ...live.storage.among import Among
 from ...live.storage.history import History
-from .model_store import ModelStore
 
 _COLUMNS_OF_LINES = {"order_id": "order", "customer": "customer", "session": "session"}
 _PRECISION = (
@@ -30,7 +29,7 @@ _PRECISION = (
 class ShopSales:
     """The `SalesSource` of a model's current version. It loads only the parts that it needs."""
 
-    def __init__(self, store: ModelStore, history: History) -> None:
+    def __init__(self, store: Artifact, history: History) -> None:
         self._store, self._history = store, history
         self._settings = store.load_part(IngestSettings, "recipe")
         self.clock = ShopClock(self._settings.utc_offset)
@@ -71,7 +70,7 @@ class ShopSales:
         lines = _with_live_twins(lines, events)
         ids = lines.filter(pl.col("price").is_null())["item"].unique().to_list()
         rows = self.catalogue.indices(ids).tolist() if ids else []
-        prices = [catalogue_price(self.catalogue, row, {}) if row >= 0 else None for row in rows]
+        prices = [self.catalogue.price(row) if row >= 0 else None for row in rows]
         present = pl.col("item").replace_strict(ids, prices, default=None, return_dtype=pl.Float64)
         # A quantity is kept with seven digits, so the nearest short decimal is meant.
         quantity = pl.col("quantity").cast(pl.Float64).round_sig_figs(7)
@@ -83,7 +82,11 @@ class ShopSales:
 
     @cached_property
     def _records(self) -> Records:
-        return self._saved.opened(lines_only=True) if self._saved else self._store.model().records()
+        if self._saved:
+            return self._saved.opened(lines_only=True)
+        from .model_store import ModelStore
+
+        return ModelStore(self._store.folder).model().records()
 
     def _records_of(self, among: Among | None) -> Records:
         """Return the files' rows: all of them, or only those of some orders and shoppers."""

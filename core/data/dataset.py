@@ -13,7 +13,7 @@ from ..storage.serialisation import stored
 from .events import Events
 from .ids import Ids, normalised_id
 from .isbn import isbn_key
-from .texts import Texts
+from .texts import Texts, number_of
 
 TEXT_FIELDS = ("title", "description", "foreword", "author", "keywords")
 OTHER_IDS = "id:"
@@ -111,6 +111,12 @@ class Catalogue(Table):
     def title(self, index: int | np.integer) -> str:
         """Return an item's title, or its id if it has no title."""
         return self.label(index)[1]
+
+    def price(self, index: int, newer: str | None = None) -> float | None:
+        """Return an item's price, or None if it has none. A `newer` price is used if given."""
+        stored = self.columns["price"][index] if "price" in self.columns else ""
+        price = number_of(stored if newer is None else newer)
+        return None if np.isnan(price) else price
 
     def label(self, index: int | np.integer) -> tuple[str, str]:
         """Return an item's id and title. The pair is cached, since lists often repeat items."""

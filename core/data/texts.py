@@ -1,5 +1,6 @@
 """A column of strings stored in two plain arrays, so that it can be memory-mapped."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,6 +11,13 @@ from numpy.typing import NDArray
 
 from ..arrays import require
 from ..storage.serialisation import stored
+
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e[+-]?[0-9]{1,2})?")
+
+
+def number_of(text: str) -> float:
+    """Parse a plain number. Return NaN for any other text, such as a code with leading zeros."""
+    return float(text) if _NUMBER.fullmatch(text) else np.nan
 
 
 @stored("utf8", "offsets")

@@ -21,6 +21,7 @@ _SCALAR = r'(?:"(?:[^"\\]|\\.)*"|[-+.0-9eE]+|true|false|null)'
 _VISIBLE = re.compile(r"\S")
 # Numbers stay as they were written, so that a long id loses no digit.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_LISTS_OF_ROWS = ("data", "results", "records", "orders")
 _NO_ROWS = Grid(Header(["item_id"]), pl.LazyFrame(schema={"0": pl.String}))
 
 
@@ -86,8 +87,8 @@ def _records(value: Any, name: str, known: Known, depth: int = 0) -> Iterator[di
     """Find the objects in a JSON value that are rows of data, such as products or orders.
 
     They may be inside lists, or inside wrappers such as `{"products": …}`. An object in a list is a
-    row if it has any known key. An outermost object is a row only if it has an id, because a
-    wrapper may have a `status` or a `title` too.
+    row if it has any known key. An outermost object is a row only if it has an id and no list
+    of rows, because a wrapper may have a `status`, a `title` or a request's `id` too.
     """
     limits.check_depth(name, depth)
     if isinstance(value, list):
@@ -96,13 +97,20 @@ def _records(value: Any, name: str, known: Known, depth: int = 0) -> Iterator[di
             yield from [one] if is_record else _records(one, name, known, depth + 1)
     elif not isinstance(value, dict):
         raise InputError(f"{name} holds a value that is not an object in braces. Remove it.")
-    elif _has_cell(value, _is_id) or (content := _content(value)) is None:
+    elif _is_one_row(value, known) or (content := _content(value)) is None:
         yield value
     else:
         yield from _records(content, name, known, depth + 1)
 
 
 _is_id = cache(is_id)
+
+
+def _is_one_row(value: dict[str, Any], known: Known) -> bool:
+    """Return whether an outermost object is itself a product or an order, and wraps no rows."""
+    # An order may call its lines `items` or `products`, but a product has neither.
+    lists = _LISTS_OF_ROWS if known("order_id") else (*_LISTS_OF_ROWS, "items", "products")
+    return _has_cell(value, _is_id) and not any(objects(value.get(key)) for key in lists)
 
 
 def _has_cell(record: dict[str, Any], is_wanted: Known) -> bool:

@@ -4,10 +4,13 @@ import re
 import secrets
 import time
 from itertools import count
+from typing import TYPE_CHECKING
 
 from ...core.data.ids import as_id, normalised_id
 from ...core.data.isbn import isbn_key
-from ...recommend import Model
+
+if TYPE_CHECKING:
+    from ...recommend import Model
 
 COUNTER_BITS = 20
 _BLANK = re.compile(
@@ -42,7 +45,7 @@ def session_id(given: object) -> str | None:
     return None if id_ is None or _SHARED.fullmatch(id_) else id_
 
 
-def customer_id(model: Model, given: object) -> str | None:
+def customer_id(model: "Model", given: object) -> str | None:
     """Spell a customer's id as the model does. Return None for a guest or a shared account.
 
     It is also None for everyone if the shop chose to store no customer ids.

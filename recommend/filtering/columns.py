@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ...core.arrays import NO_TIME, Mask, Weights
 from ...core.data.dataset import CODE_DIGITS, OTHER_IDS
 from ...core.data.layers import ProductLayer
-from ...core.data.texts import Texts
+from ...core.data.texts import Texts, number_of
 from ...core.errors import RequestError
 from ...core.messages import some
 
@@ -37,13 +37,7 @@ _IN_CHINESE = {
 TYPED_SHARE = 0.9
 """A column counts as numbers or dates if this share of its filled cells can be parsed."""
 
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e[+-]?[0-9]{1,2})?")
 _DATE = re.compile(r"([0-9]{4})(?:[-/.年]([0-9]{1,2})(?:[-/.月]([0-9]{1,2}))?)?[年月日]?")
-
-
-def number_of(text: str) -> float:
-    """Parse a plain number. Return NaN for any other text, such as a code with leading zeros."""
-    return float(text) if _NUMBER.fullmatch(text) else np.nan
 
 
 def period_of(text: str) -> tuple[float, float]:

@@ -9,9 +9,10 @@ import numpy as np
 
 from ...core.arrays import Mask
 from ...core.data.layers import ProductLayer
+from ...core.data.texts import number_of
 from ...core.errors import RequestError
 from ...core.messages import some
-from .columns import Column, Columns, Numbers, number_of, period_of
+from .columns import Column, Columns, Numbers, period_of
 
 _SIGNS = "<>=!≤≥≠＜＞＝！"
 _CONDITION = re.compile(f"([^{_SIGNS}]+)([{_SIGNS}]+)(.*)", re.DOTALL)

@@ -21,6 +21,7 @@ def saved(write):
     [
         ITEMS,
         {"products": ITEMS},
+        {"id": "request-7", "products": ITEMS},
         {"status": "ok", "title": "Shop", "errors": [], "result": ITEMS},
         {"code": 0, "data": {"total": 2, "list": ITEMS}},
         {"data": {"products": {"edges": [{"node": item} for item in ITEMS]}}},

@@ -66,6 +66,9 @@ def named_tuples_of(module):
     return {cls.name for cls in classes if "NamedTuple" in map(ast.unparse, cls.bases)}
 
 
+NAMED_TUPLES = set().union(*map(named_tuples_of, SOURCES.values()))
+
+
 def foreign_dependencies(module, named_tuples=frozenset()):
     """Return "kernel: name" for each name that ties one of a module's kernels to another file.
 
@@ -84,8 +87,7 @@ def foreign_dependencies(module, named_tuples=frozenset()):
 
 @pytest.mark.parametrize("path", [path for path in SOURCES if kernels_of(SOURCES[path])])
 def test_no_kernel_depends_on_another_file(path):
-    named_tuples = set().union(*map(named_tuples_of, SOURCES.values()))
-    found = foreign_dependencies(SOURCES[path], named_tuples)
+    found = foreign_dependencies(SOURCES[path], NAMED_TUPLES)
     assert not found, "Pass each value as a plain argument, or define it in the kernel's file."
 
 

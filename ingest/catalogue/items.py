@@ -1,6 +1,7 @@
 """Read an items table into one row for each product, and one row for each variant."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
@@ -9,6 +10,7 @@ from ...core.arrays import DAY
 from ...core.data.dataset import CODE_DIGITS, OTHER_IDS
 from ...core.errors import InputError
 from ...core.messages import counted
+from ...core.runtime.parallel import together
 from ..cells.categorical import stripped
 from ..cells.dates import read_dates
 from ..cells.identifiers import read_ids
@@ -170,9 +172,9 @@ def _check(table: MappedTable, rows: pl.DataFrame) -> None:
 
 
 def _columns(table: MappedTable, extra: Sequence[str]) -> dict[str, pl.Series]:
-    columns = {name: read_text(name, table.text(name), table.layout) for name in _TEXTS}
-    columns |= {
-        "category": read_text("category", _category_paths(table), table.layout),
+    raw = {name: table.text(name) for name in _TEXTS} | {"category": _category_paths(table)}
+    texts = together(*(partial(read_text, name, raw[name], table.layout) for name in raw))
+    columns = dict(zip(raw, texts, strict=True)) | {
         "price": read_prices(table).cast(pl.String).str.strip_suffix(".0"),
         "published": table.times("published", vital=False),
         "on_sale": on_sale(table),

@@ -69,6 +69,8 @@ def with_file_variants(stored: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFra
 
     `stated` is the result of `variant_rows` for that file. A blank cell changes nothing.
     """
+    if not len(stored) and (stated["ids"] == "").all():
+        return stored
     is_known = pl.col("item_id").is_in(stored["item_id"].implode())
     new = stated.filter(~is_known).filter((pl.col("ids") != "").any().over("item_id"))
     touched = pl.col("item_id").is_in(stated["item_id"].implode())

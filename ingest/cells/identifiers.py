@@ -34,7 +34,19 @@ def isbn_keys(ids: pl.Series) -> pl.Series:
     to_rewrite = ~ids.str.contains("^[0-9]{11,}$")
     if to_rewrite.any():
         to_rewrite = to_rewrite & ids.str.contains(ISBN_LIKE)
+    if to_rewrite.any():
+        to_rewrite = to_rewrite & ~_fails_check_digit(ids)
     return where(ids, to_rewrite, lambda isbns: pl.Series([*map(isbn_key, isbns)], dtype=pl.String))
+
+
+def _fails_check_digit(ids: pl.Series) -> pl.Series:
+    """Mark the plain numbers that cannot be an ISBN-10, which spares most ids a call in Python."""
+    rest = ids.cast(pl.UInt64, strict=False).fill_null(0).to_numpy()
+    weighted_sum = 0
+    for weight in range(1, 11):
+        rest, digit = divmod(rest, 10)
+        weighted_sum += weight * digit
+    return pl.Series((rest == 0) & (weighted_sum % 11 != 0))
 
 
 def rounded(ids: pl.Series) -> pl.Series:

@@ -6,13 +6,13 @@ import os
 import re
 import sys
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeGuard, runtime_checkable
 
 import polars as pl
+from isal import igzip, isal_zlib  # Three times as fast as the standard library.
 
 from ...core.errors import InputError
 from . import limits
@@ -100,7 +100,7 @@ def read_bytes(path: FilePath, *, table: bool) -> bytes:
                 _check_every_block(stream, size, name, breaks)
             stream.seek(0)
             return stream.read(size)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as fault:
+    except (gzip.BadGzipFile, EOFError, isal_zlib.error) as fault:
         raise InputError(f"{name} is a damaged gzip file ({fault}). Copy it again.") from None
     except FileNotFoundError:
         raise InputError(f"{name} does not exist. Check the path.") from None
@@ -161,4 +161,4 @@ def _opened(path: FilePath) -> Iterator[IO[bytes] | gzip.GzipFile]:
     with file:
         packed = file.read(2) == b"\x1f\x8b"
         file.seek(0)
-        yield gzip.GzipFile(fileobj=file) if packed else file
+        yield igzip.GzipFile(fileobj=file) if packed else file

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tuijian.core.data.isbn import isbn_key
 from tuijian.core.errors import InputError
 from tuijian.ingest.cells.categorical import Categorical
 from tuijian.ingest.cells.dates import read_dates
@@ -241,3 +242,14 @@ def test_dictionary_encoding_agrees_with_a_dict(distinct, run):
     coded = Categorical.of(pl.Series(cells))
     assert coded.values.to_list() == [cell for cell in dict.fromkeys(cells) if cell]
     assert coded.cells.to_list() == cells
+
+
+def test_a_column_of_numbers_gets_the_isbn_keys_of_single_ids():
+    ids = [
+        f"{n * 7_919**power}"[:size]
+        for n in range(1, 60)
+        for power in (2, 3)
+        for size in (7, 10, 13)
+    ]
+    ids += ["0306406152", "080442957X", "9780306406157", "+306406152"]
+    assert isbn_keys(pl.Series(ids)).to_list() == list(map(isbn_key, ids))

@@ -56,7 +56,9 @@ _CLAUSE_START = re.compile(
 _EMPTY_PAIR = (
     "[着把只从所之藉].|.们|[坐带拿看说试]着|[做写画说看找学拿想带走让][出下上到好完懂进来成]"
 )
-_FILLER = re.compile(f"{QUANTITY.pattern}|{_EMPTY_PAIR}")
+# A single digit before g is left alone, because 4G and 5G are subjects.
+_PACK_SIZE = "[0-9][0-9.]*(?:[0-9]g|[km]g|m?l|cc|oz|lb)"
+_FILLER = re.compile(f"{QUANTITY.pattern}|{_PACK_SIZE}|{_EMPTY_PAIR}")
 _CLAUSE_PART = re.compile(f"[一这那每][{_MEASURE}]|的(?=.)|了(?!解)|[是你她](?!.)")  # 讲述了一个
 
 
@@ -109,7 +111,7 @@ def stand_as_terms_in_text(
 
 
 def is_filler(keys: list[str]) -> Mask:
-    """Mark the normalised phrases that name no subject in any text: 我们, 做出, 第三章."""
+    """Mark the normalised phrases that name no subject in any text: 我们, 做出, 第三章, 250g."""
     filler = word_list("light_words") | word_list("light_verbs") | function_words()
     return np.array([key in filler or bool(_FILLER.fullmatch(key)) for key in keys], np.bool_)
 

@@ -11,7 +11,6 @@ import numpy as np
 from ...core.arrays import Indices, Mask
 from ...core.data.layers import ProductLayer
 from ...core.data.topics import MIN_SHARE, heaviest_shared, shared_descriptors, without_parts
-from ...core.sparse.pairs import rarest_common
 from ...core.text.script import without_punctuation
 
 MAX_TOPICS = 3
@@ -31,7 +30,8 @@ MANY_PHRASES = 5
 """Items without a topic are still alike if they share this many phrases."""
 _PASSING, _NAMED, _CENTRAL = range(3)
 """A phrase is named in an item's title or short text, or passing if a long text has it once. It is
-central if it is a keyword or the whole title, or occurs twice."""
+central if it occurs twice, is a keyword, or is the title or a part that spaces set off in a Chinese
+title, as 料酒 is in 料酒 400ml."""
 _BETWEEN_NAMES = re.compile(r"[·・•‧.\s]+")
 
 
@@ -41,12 +41,15 @@ class _Texts(NamedTuple):
     keywords: str
     title: str
     prose: str
+    title_parts: list[str]
+    """The parts between the spaces of a Chinese title. An English title has none."""
 
 
 def _role(key: str, texts: _Texts) -> int:
     """Say how much the phrase `key` matters to an item with these texts."""
-    keywords, title, prose = texts
-    if key in keywords or key == title or title.count(key) + prose.count(key) > 1:
+    keywords, title, prose, title_parts = texts
+    is_title = key == title or key in title_parts
+    if is_title or key in keywords or title.count(key) + prose.count(key) > 1:
         return _CENTRAL
     return _NAMED if key in title or len(prose) <= SHORT_TEXT else _PASSING
 
@@ -98,27 +101,26 @@ class Topics:
                 break
         return tuple(topics)
 
-    def accidental_neighbours(self, item: int) -> set[int]:
-        """Return the items that are linked to an item's text only by a few accidental words.
+    def is_accidental(self, item: int, other: int) -> bool:
+        """Test whether only a few accidental words link an item's text to the `other` item.
 
-        They share no author or series with the item. Their link is weak, or else it has few phrases
-        and no topic.
+        Such items share no author or series. Their link is weak, or else it has few phrases and no
+        topic.
         """
         products = self.products
-        others, weights = products.links.row(item)
-        for name in {"author", "series"} & products.attributes.keys():
-            values = products.attributes[name].values
-            differs = rarest_common(values, np.full_like(others, item), others) < 0
-            others, weights = others[differs], weights[differs]
-        weak, strong = others[weights < MIN_LINK_WEIGHT], others[weights >= MIN_LINK_WEIGHT]
-        phrases = shared_descriptors(products, np.full_like(strong, item), strong, MANY_PHRASES)
-        doubtful = strong[np.array([len(row) < MANY_PHRASES for row in phrases], np.bool_)]
-        accidental = set(weak.tolist())
-        candidates = self.candidates(np.full_like(doubtful, item), doubtful)
-        for other, shared in zip(doubtful.tolist(), candidates, strict=True):
-            if not self.among(shared, item, other):
-                accidental.add(other)
-        return accidental
+        linked, weights = products.links.row(item)
+        place = linked.searchsorted(other)
+        if place == len(linked) or linked[place] != other:
+            return False
+        for name in "author", "series":
+            if name in products.attributes and products.attributes[name].values.shared(item, other):
+                return False
+        if weights[place] < MIN_LINK_WEIGHT:
+            return True
+        pair = np.array([item], np.int32), np.array([other], np.int32)
+        if self.among(self.candidates(*pair)[0], item, other):
+            return False
+        return len(shared_descriptors(products, *pair, MANY_PHRASES)[0]) < MANY_PHRASES
 
     def word(self, descriptor: int) -> str:
         """Return the text of key phrase number `descriptor`, or "" if no reason may name it."""
@@ -144,7 +146,11 @@ class Topics:
             parts.append("\n".join([column[item] for column in prose if column is not None]))
             # One call normalises all three texts, because each call has a fixed cost.
             joined = products.normaliser.normalise("\0".join(parts))
-            return _Texts._make(_without_gaps(joined).split("\0", 2))
+            keywords, title, text = joined.split("\0", 2)
+            title_parts = [] if title.isascii() else title.split()
+            return _Texts(
+                _without_gaps(keywords), _without_gaps(title), _without_gaps(text), title_parts
+            )
 
         return texts
 

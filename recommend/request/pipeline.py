@@ -1,6 +1,6 @@
 """The steps that make every list and shelf: filter, score, apply list rules, fill and explain."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
@@ -75,8 +75,8 @@ class Pipeline:
     """For each item, the factor by which the editors' boosts divide its place."""
     default_reason: Evidence | None = None
     """A reason that is true of every item in the list, and replaces any vague reason."""
-    withheld: Container[int] = ()
-    """Items that are scored, but not listed. The scores can then serve another list too."""
+    is_withheld: Callable[[int], bool] | None = None
+    """Tests for items that are scored, but not listed. The scores can then serve another list."""
     hides_namesakes: bool = False
     """Whether items with the same title count as the same product, as editions always do."""
 
@@ -188,8 +188,8 @@ class Pipeline:
         blend = self.scorer if isinstance(self.scorer, Blend) else None
 
         def add(candidates: Iterator[Entry]) -> None:
-            if self.withheld:
-                candidates = (entry for entry in candidates if entry.item not in self.withheld)
+            if is_withheld := self.is_withheld:
+                candidates = (entry for entry in candidates if not is_withheld(entry.item))
             candidates = varied(graph, candidates, options, blend and blend.exposure.shares)
             builder.extend(order.arranged(candidates) if order else candidates)
 

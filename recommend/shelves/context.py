@@ -1,6 +1,6 @@
 """The input and the output of the functions in `kinds.py`, which each describe one shelf."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -36,8 +36,8 @@ class ShelfSource(NamedTuple):
     """The heading if the items turn out not to depend on the shopper. None drops such a shelf."""
     default_reason: Evidence | None = None
     """A reason that is true of every item on the shelf, and replaces any vague reason."""
-    withheld: Container[int] = ()
-    """Items that the scorer may score, but that do not go on this shelf."""
+    is_withheld: Callable[[int], bool] | None = None
+    """Tests for items that the scorer may score, but that do not go on this shelf."""
 
 
 @dataclass(eq=False)

@@ -5,6 +5,7 @@ list it in `recipes.py`, name it in `placements.ShelfKind`, and word its heading
 """
 
 from collections.abc import Container, Sequence
+from functools import partial
 from math import log
 
 import numpy as np
@@ -51,7 +52,7 @@ def for_you(page: PageContext, options: Options) -> ShelfSource:
     withheld = {*scorer.exposure.common.tolist(), *page.query.open.tolist()}
     if trend.trust > TRUSTED:
         withheld.update(trend.trending[: options.k].tolist())
-    return source._replace(options={"fill": False}, withheld=withheld)
+    return source._replace(options={"fill": False}, is_withheld=withheld.__contains__)
 
 
 def new_for_you(page: PageContext, options: Options) -> ShelfSource | None:
@@ -99,8 +100,9 @@ def alike(page: PageContext, options: Options) -> ShelfSource | None:
     }
     weights = LinkWeights(attributes=weak).under(options.weights)
     overrides = {"approach": "content", "fill": False, "repeats": False, "weights": weights}
-    heading, withheld = Evidence("alike", 0, (item,)), page.graph.topics.accidental_neighbours(item)
-    return ShelfSource(heading, page.maker.alike, query, overrides, withheld=withheld)
+    heading = Evidence("alike", 0, (item,))
+    is_accidental = partial(page.graph.topics.is_accidental, item)
+    return ShelfSource(heading, page.maker.alike, query, overrides, is_withheld=is_accidental)
 
 
 def buy_again(page: PageContext, options: Options) -> ShelfSource | None:
@@ -127,7 +129,7 @@ def because(page: PageContext, options: Options) -> ShelfSource | None:
     score(k) = text similarity(j, k) + 8 · cosine of the shoppers of j and k
 
     The cosine counts only for pairs that shoppers chose together far more often than by chance, and
-    the text only if its link is too strong to be an accident.
+    the text only if its link rests on more than a few accidental words.
     Unlike `similar`, this reads only precomputed values, which keeps a page fast.
     """
     graph = page.graph
@@ -149,8 +151,15 @@ def because(page: PageContext, options: Options) -> ShelfSource | None:
     else:
         return None
 
+    proved, lookalikes = set(also_chosen.tolist()), {*graph.lookalikes.get(source, ())}
+
+    def is_withheld(item: int) -> bool:
+        if item in lookalikes:
+            return True
+        return item not in proved and graph.topics.is_accidental(source, item)
+
     def reasons(places: list[int]) -> list[Evidence]:
-        proved, listed = set(also_chosen.tolist()), items[places].tolist()
+        listed = items[places].tolist()
         overlap = Overlap(graph, [source] * len(listed), listed)
         return [
             Evidence("together", 0, (source,)) if item in proved else overlap.phrases(pair)
@@ -158,7 +167,7 @@ def because(page: PageContext, options: Options) -> ShelfSource | None:
         ]
 
     shelf = _shelf_of(page, Evidence("because", 0, (source,)), Shortlist(items, scores, reasons))
-    return shelf._replace(withheld={*graph.lookalikes.get(source, ())})
+    return shelf._replace(is_withheld=is_withheld)
 
 
 def bought_together(page: PageContext, options: Options) -> ShelfSource | None:

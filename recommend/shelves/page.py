@@ -162,7 +162,7 @@ class _PageBuilder:
             pins=maker.pins if recipe.shows_pins else {},
             boosts=self._boosts,
             default_reason=source.default_reason,
-            withheld=source.withheld,
+            is_withheld=source.is_withheld,
             hides_namesakes=recipe.hides_namesakes,
         )
         taken = self._shown if recipe.shows_pins else self._shown + self._pinned

@@ -84,7 +84,7 @@ def test_a_topic_must_matter_to_both_items(horses):
 
 
 def test_one_accidental_word_does_not_make_an_item_alike(horses):
-    assert horses.model.graph.topics.accidental_neighbours(0) == {2}
+    assert [other for other in range(4) if horses.model.graph.topics.is_accidental(0, other)] == [2]
 
 
 def test_a_page_treats_one_title_in_other_digits_as_a_namesake_whoever_wrote_it():
@@ -97,4 +97,15 @@ def test_one_short_word_in_two_headlines_is_no_topic():
     titles = ["加強，甲乙", "加強，丙丁", "戊己，存款保險", "存款保險，庚辛"]
     items = pl.DataFrame({"item_id": [*"abcd"], "title": titles})
     topics = build(items).model.graph.topics
-    assert (topics.accidental_neighbours(0), topics.accidental_neighbours(2)) == ({1}, set())
+    assert (topics.is_accidental(0, 1), topics.is_accidental(2, 3)) == (True, False)
+
+
+def test_a_pack_size_puts_no_item_on_a_shelf():
+    sizes = ["400ml", "500ml", "350ml", "750ml", "1.9L", "900ml", "200ml", "1L"]
+    titles = [f"{name} {size}" for name in ("料酒", "洗髮精", "鮮奶") for size in sizes]
+    items = pl.DataFrame({"item_id": titles, "title": titles})
+    grocer = build(items, pl.DataFrame({"customer_id": ["x"], "item_id": titles[:1]}))
+    page = [*grocer.shelves("product", items=titles[:1]), *grocer.shelves("home", "x", k=3)]
+    related = [shelf for shelf in page if shelf.name in ("alike", "because")]
+    assert {hit.title[:2] for shelf in related for hit in shelf} == {"料酒"}
+    assert not [hit for shelf in page for hit in shelf if hit.reason.endswith("400ml")]

@@ -66,6 +66,8 @@ UNLEARNED_SHARE = 0.05
 Views are worth much in one shop and nothing in another, so they count little until that is known.
 For a shopper who has bought nothing, they keep their whole weight.
 """
+DISPROVED_SHARE = 0.01
+"""The same share, once training has had enough browsing and found that it predicts nothing."""
 UNSOLD = "no sales yet"
 """The name, in a score's breakdown, of the extra term for items that have never sold."""
 
@@ -103,10 +105,13 @@ class LinearRanker:
         """
         return np.abs(self.weights[:-1]).sum(axis=(1, 2)) > 0
 
-    def reindexed(self, signals: Mapping[str, Signal]) -> "LinearRanker":
+    def reindexed(
+        self, signals: Mapping[str, Signal], share_of_views: float = UNLEARNED_SHARE
+    ) -> "LinearRanker":
         """Return a ranker for another set of simple recommenders, `signals`.
 
-        Weights are copied from this ranker by name. A name that it lacks gets its default weight.
+        Weights are copied from this ranker by name. A name that it lacks gets its default weight,
+        or `share_of_views` of that weight if the signal rests on views.
         """
         new = LinearRanker.fixed(signals)
         for row, name in enumerate(new.names):
@@ -116,7 +121,7 @@ class LinearRanker:
                 new.weights[row] = self.weights[self.names.index(name)]
             elif from_views(signals[name]):
                 new.weights[row, 0, NO_HISTORY] = new.weights[row, 0, ALWAYS_GATE]
-                new.weights[row, 0, ALWAYS_GATE] *= UNLEARNED_SHARE
+                new.weights[row, 0, ALWAYS_GATE] *= share_of_views
         new.weights[-1] = self.weights[-1]
         return new
 

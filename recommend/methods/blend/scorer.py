@@ -27,7 +27,7 @@ from .features import CandidateFeatures, contributions
 from .linear_ranker import LinearRanker, Mixture, Training, expanded, of_approach, personal
 from .signals import Signal, Signals, derive_signals
 from .signals.browsing import Browsed, FromBrowsing, is_useful_unlearned
-from .training.browsing import is_outdated
+from .training.browsing import is_outdated, share_of_views
 
 
 @stored("signals", "training", "damping", "fame", "exposure")
@@ -170,7 +170,8 @@ class _Mix(NamedTuple):
             signals.pop("slow trend", None)
         factors = {name: _factor(name, signal, asked) for name, signal in signals.items()}
         learned = blend.rankers.get(mixture, blend.rankers["hybrid"])
-        ranker = learned.reindexed(signals)
+        share = share_of_views(blend.training)
+        ranker = learned.reindexed(signals, share)
         used = compress(signals.items(), ranker.in_use)
         signals = {name: signal for name, signal in used if factors[name]}
         ranker = ranker.reindexed(signals)
@@ -179,7 +180,7 @@ class _Mix(NamedTuple):
         extra = np.maximum(factor - 1, 0) * LinearRanker.fixed(signals).weights
         weights = trusting = np.minimum(factor, 1) * ranker.weights + extra
         if mixture == "live":
-            without_trend = blend.rankers["hybrid"].reindexed(signals).weights
+            without_trend = blend.rankers["hybrid"].reindexed(signals, share).weights
             without_trend[:-1][[one.link_type == "trend" for one in signals.values()]] = 0
             weights = np.minimum(factor, 1) * without_trend + extra
         damping = blend.damping

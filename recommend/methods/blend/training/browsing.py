@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .....core.arrays import NO_TIME
 from ....graph.graph import Graph
-from ..linear_ranker import Training
+from ..linear_ranker import DISPROVED_SHARE, UNLEARNED_SHARE, Training
 
 MIN_EVIDENCE, AMPLE_EVIDENCE = 200, 4000
 """The numbers of sales after browsing at which learning starts, and after which it is settled."""
@@ -26,6 +26,12 @@ def sales_after_browsing(graph: Graph) -> NDArray[np.intp]:
     np.minimum.at(first_browsed, shoppers[~is_goal], graph.times[~is_goal])
     first = first_browsed[shoppers]
     return np.flatnonzero(is_goal & ((first < graph.times) | (first == NO_TIME)))
+
+
+def share_of_views(training: Training | None) -> float:
+    """Return the share of its default weight for a signal from views that training left out."""
+    has_tried_browsing = training is not None and training.browsing_evidence >= MIN_EVIDENCE
+    return DISPROVED_SHARE if has_tried_browsing else UNLEARNED_SHARE
 
 
 def is_outdated(training: Training, graph: Graph) -> bool:

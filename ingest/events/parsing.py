@@ -104,15 +104,17 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
     def numbers(name: str) -> pl.Expr:
         if name not in table:
             return pl.lit(None, pl.Float64)
-        if name in ("price", "revenue"):
+        if name in ("price", "revenue", "line_discount"):
             return pl.lit(table.numbers(name, vital=False, spelt=without_currency))
         return pl.lit(table.numbers(name, spelt=as_stars if name == "rating" else stripped))
 
     values = {name: numbers(name) for name in _NUMBERS}
     # A line's revenue includes its discounts, so it gives the price that was really paid.
-    paid = (numbers("revenue") / values["quantity"].fill_null(1).replace(0, None)).abs()
+    units = values["quantity"].fill_null(1).replace(0, None)
+    paid = (numbers("revenue") / units).abs()
+    discount = (numbers("line_discount") / units).abs().fill_nan(None).fill_null(0)
     return {name: cells.cast(pl.Float32) for name, cells in values.items()} | {
-        "price": pl.coalesce(paid.fill_nan(None), numbers("price")).cast(pl.Float64),
+        "price": pl.coalesce(paid.fill_nan(None), numbers("price") - discount).cast(pl.Float64),
         "time": table.times("time"),
         "kind": read_kinds(table) if "event" in table else pl.lit(None, pl.Int8),
         "cancelled": cancellations(table),

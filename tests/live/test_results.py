@@ -211,6 +211,13 @@ def test_an_exported_lines_revenue_counts_to_the_cent(folder, buy):
     assert figures(folder)["home"][3] == 1_234_567.89
 
 
+def test_shopifys_discount_on_a_line_is_taken_off_its_revenue(folder, buy):
+    line = {"Name": "#1", "Customer ID": "M0042", "Created at": f"{datetime.now():%F}"}
+    line |= {"Lineitem sku": "B100", "Lineitem quantity": 3, "Lineitem price": "100.00"}
+    update(folder, events=pl.DataFrame([line | {"Lineitem discount": "10.00"}]))
+    assert figures(folder)["home"][3] == 290
+
+
 def test_an_exported_line_without_a_price_keeps_the_price_of_its_import(shop, folder, buy):
     line = {"customer_id": "M0042", "item_id": "B100", "time": f"{datetime.now():%F}"}
     update(folder, events=pl.DataFrame([line]))

@@ -1,12 +1,14 @@
 """The kinds of shelf. Each is a function that returns the shelf's scorer and heading.
 
 A function returns None if its shelf does not suit this page. To add a kind, write its function and
-list it in `recipes.py`, name it in `placements.ShelfKind`, and word its heading in `titles.toml`.
+list it in `RECIPES` below. Then name it in `placements.ShelfKind`, and word its heading in
+`titles.toml`.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
 from math import log
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -27,6 +29,7 @@ from ..scoring.query import query_of
 from ..scoring.scorer import Evidence
 from ..search.ranking import Tier
 from .context import MAX_FOCUS_ITEMS, PageContext, ShelfSource
+from .placements import ShelfKind
 
 MIN_SHELF_ITEMS = 3
 """A shelf with fewer items is dropped, and its items stay free for the other shelves."""
@@ -35,6 +38,26 @@ MAX_AUTHORS = 10
 TRUSTED = 0.5
 """Above this `Trend.trust`, the `trending` shelf shows the highest counts to every shopper."""
 _BEST_SELLERS = Evidence("best_sellers", 0)
+
+
+class ShelfRecipe(NamedTuple):
+    """One kind of recommendation list on a page: the function that sets it up, and its rules."""
+
+    source: Callable[[PageContext, Options], ShelfSource | None]
+    fills_first: bool = False
+    """Whether the shelf takes its items before the other shelves, because it has few to offer."""
+    min_items: int = MIN_SHELF_ITEMS
+    shows_pins: bool = False
+    """Whether the items that editors pinned to the page's item come first on this shelf."""
+    hides_namesakes: bool = True
+    """Whether an item is left out if the page or the shopper has another item with its title."""
+    scores: Literal["private", "saved", "reused"] = "private"
+    """A `reused` shelf chooses among the candidates of an earlier `saved` shelf, to save time."""
+    takes_later_volumes: bool = False
+    """Whether the later volumes of its items stay off the other shelves. Volume 6 on a shelf above
+    volumes 2 to 5 would look wrong."""
+    stand_in: ShelfKind | None = None
+    """The kind to show in this shelf's place if it is dropped, unless the page has that kind."""
 
 
 def for_you(page: PageContext, options: Options) -> ShelfSource:
@@ -370,6 +393,26 @@ def picked(page: PageContext, options: Options) -> ShelfSource:
     shortlist = _in_given_order(dict.fromkeys(items, reason))._replace(reading_order=False)
     dials = {"variety": 0, "novelty": 0, "per_author": None, "per_series": None}
     return _shelf_of(page, heading, shortlist)._replace(options=dials)
+
+
+RECIPES: dict[ShelfKind, ShelfRecipe] = {
+    "for_you": ShelfRecipe(for_you, scores="saved", stand_in="best_sellers"),
+    "new_for_you": ShelfRecipe(new_for_you, scores="reused"),
+    "search": ShelfRecipe(search, fills_first=True, min_items=1, hides_namesakes=False),
+    "alike": ShelfRecipe(alike, shows_pins=True, stand_in="best_sellers"),
+    "buy_again": ShelfRecipe(buy_again, fills_first=True),
+    "because": ShelfRecipe(because),
+    "bought_together": ShelfRecipe(bought_together, stand_in="alike"),
+    "next_in_series": ShelfRecipe(next_in_series, fills_first=True, takes_later_volumes=True),
+    "left_in_cart": ShelfRecipe(left_in_cart, fills_first=True),
+    "your_authors": ShelfRecipe(your_authors),
+    "your_category": ShelfRecipe(your_category),
+    "best_sellers": ShelfRecipe(best_sellers),
+    "trending": ShelfRecipe(trending, scores="reused", stand_in="best_sellers"),
+    "recently_viewed": ShelfRecipe(recently_viewed, fills_first=True, min_items=1),
+    "wishlist": ShelfRecipe(wishlist, fills_first=True, min_items=1),
+    "picked": ShelfRecipe(picked, fills_first=True, min_items=1, hides_namesakes=False),
+}
 
 
 def _shelf_of(

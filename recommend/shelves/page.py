@@ -18,8 +18,8 @@ from ..request.results import Hit, Result
 from ..request.shopper import Shopper
 from ..scoring.scorer import Evidence, Scores
 from .context import PageContext, ShelfSource
+from .kinds import RECIPES, ShelfRecipe
 from .placements import Placement, ShelfKind, ShelfSettings
-from .recipes import RECIPES, ShelfRecipe
 
 HEADINGS = Path(__file__).with_name("titles.toml")
 

@@ -9,8 +9,8 @@ from tuijian.app import build, update
 from tuijian.core.errors import InputError, RequestError
 from tuijian.recommend import Editors, Options, Recommender, Shopper
 from tuijian.recommend.request.options import Language
+from tuijian.recommend.shelves.kinds import RECIPES
 from tuijian.recommend.shelves.placements import ShelfKind
-from tuijian.recommend.shelves.recipes import RECIPES
 
 ASKED = {
     "product": {"items": "B011"},

@@ -34,10 +34,11 @@ class Case:
 
 
 def cases_of(split: Split, shop: Recommender, repeats: bool = False) -> list[Case]:
-    """Build a test case for each shopper who reached the shop's goal with a held-out item.
+    """Build the test cases: for each shopper, the held-out items that a method should recommend.
 
-    The test expects those items if they are new to the shopper. An item from the shopper's earlier
-    history is expected too if `repeats` is true, or if the shopper had only browsed it.
+    Only held-out events of the kind that the shop wants more of (sales or views) count. An item
+    that is already in the shopper's history is left out, except if `repeats` is true or the shopper
+    had only browsed the item. A shopper with no items left gets no test case.
     """
     model, item_ids = shop.model, list(shop.data.items.ids)
     visits = dict(_histories(_in_order(split.visits), model)) if split.visits else {}

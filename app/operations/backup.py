@@ -191,7 +191,10 @@ def _restored(store: ModelStore, source: ModelStore) -> Restoration:
 
 
 def _erase_sessions_again(store: ModelStore, policies: Policies, model: SavedModel) -> None:
-    """Delete the guests' events that a backup brought back from before their session's erasure."""
+    """Delete erased guest events again, after restoring a backup has brought the events back.
+
+    For each erased browser session, only the events up to the time of the erasure are deleted.
+    """
     erasures, clock = policies.erasures, model.live.clock
     with closing(Journal(store)) as journal:
         erased_at = {
@@ -205,7 +208,11 @@ def _erase_sessions_again(store: ModelStore, policies: Policies, model: SavedMod
 
 
 def _refuse_another_shop(store: ModelStore, restored: SavedModel) -> None:
-    """Refuse a backup that shares under a fifth of its items with every version in the folder."""
+    """Raise `ArtifactError` if the backup `restored` seems to belong to a different shop.
+
+    The backup is compared with each model version in the folder `store`. The backup is refused if,
+    in every comparison, less than a fifth of the smaller catalogue's item ids are shared.
+    """
     new = restored.graph.items.ids
     olds = [model.graph.items.ids for model, _ in store.undamaged(store.lineage())]
     if olds and all(5 * (old.positions(new) >= 0).sum() < min(len(old), len(new)) for old in olds):
@@ -216,10 +223,11 @@ def _refuse_another_shop(store: ModelStore, restored: SavedModel) -> None:
 
 
 def _kept_policies(store: ModelStore, source: ModelStore) -> tuple[Policies, list[str]]:
-    """Return the blocks, pins and erased customers that apply after a restore, and any warnings.
+    """Save and return the blocked items, pinned items and erased customers for a restored model.
 
-    The model's folder `store` keeps its own, and gains the erased customers of the backup `source`.
-    If the folder's own cannot be read, all are taken from the backup. The result is also saved.
+    The model's folder `store` keeps its current lists, and gains the erased customers of the backup
+    `source`. If the folder's lists cannot be read, the backup's lists are used. A list of warnings
+    is returned too.
     """
     saved, own = Policies.read(source), None
     with suppress(ArtifactError):

@@ -136,9 +136,10 @@ def build(
 def _remembered(
     given: IngestSettings, previous: SavedModel | None, policies: Policies
 ) -> tuple[IngestSettings, Memory]:
-    """Add the previous version's options for reading files, except those that are `given` again.
+    """Return the settings for reading files, reusing the options of the `previous` model.
 
-    Also returns a `Memory` of the files that were read before.
+    Options that are set in `given` take priority. Also return a `Memory`, which holds the rows and
+    file times that are known from earlier input files.
     """
     if previous is None:
         return given, Memory(file_times=policies.catalogue_times)
@@ -159,7 +160,8 @@ def _note_remembered(settings: IngestSettings, memory: Memory, report: IngestRep
 def _feed_as_it_is(store: ModelStore, settings: IngestSettings, goal: Goal | None) -> Feed:
     """Read the events and item changes that the shop sent to the service, skipping lost files.
 
-    Only a forced build gets this far with a lost file. It lets a shop start afresh.
+    A lost archive file stops a normal build earlier. Skipping the file here lets a shop start
+    afresh with `build --force`.
     """
     with closing(Journal(store)) as journal:
         if not (archive := Archive(journal)).is_listed():

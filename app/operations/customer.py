@@ -93,7 +93,10 @@ def _from_files(model: SavedModel, id_: str) -> tuple[dict[str, Any], list[dict[
 
 
 def _rows(frame: pl.DataFrame, *utc_times: str) -> list[dict[str, Any]]:
-    """Convert a frame to rows without their blank cells, with the `utc_times` in ISO form."""
+    """Convert a data frame to one dict per row, leaving out null cells.
+
+    `utc_times` names the columns that hold Unix times. These times are converted to ISO 8601 text.
+    """
     rows = []
     for row in frame.iter_rows(named=True):
         times = {name: datetime.fromtimestamp(row[name], UTC) for name in utc_times}

@@ -110,7 +110,10 @@ def finish_requested_erasures(model: Folder) -> None:
 
 
 def _record_sessions(store: ModelStore, sessions: list[str]) -> None:
-    """Save the erasure of what guests have done in these sessions, and erase their live data."""
+    """Mark the guests' activity so far in these browser sessions as erased.
+
+    Also delete that activity from the data that was sent live to the service.
+    """
     if not sessions:
         return
     policies, now = Policies.read(store), time.time()
@@ -122,9 +125,10 @@ def _record_sessions(store: ModelStore, sessions: list[str]) -> None:
 
 
 def _record(store: ModelStore, ids: list[str]) -> tuple[list[str], list[str]]:
-    """Save the erasure, so that no new version holds these customers, and erase their live data.
+    """Mark the customers in `ids` as erased, and delete their live events and other live data.
 
-    Returns the ids as the model spells them, and those of the given ids that it does not know.
+    The mark keeps these customers out of every new model version. Return two lists: all the ids as
+    the model spells them, and the given ids that the model does not know.
     """
     models = [model for model, _ in store.undamaged(sorted(store.versions(), reverse=True))]
     with closing(Journal(store)) as journal:

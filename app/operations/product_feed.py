@@ -15,7 +15,12 @@ log = logging.getLogger("tuijian")
 
 
 def feed_news(store: Artifact, model: SavedModel, settings: IngestSettings) -> FilesRead | None:
-    """Return the model's records with the feed's news added, or None if there is no news."""
+    """Fetch the shop's product feed, and merge the changed items into the model's stored rows.
+
+    The feed is the catalogue file that the setting `[live] feed` names. Return the merged rows.
+    Return None if no feed is set, nothing has changed, or the feed cannot be read. A failure to
+    read the feed is also logged.
+    """
     address, news, cause = feed_address(store), None, None
     try:
         if address:

@@ -111,7 +111,11 @@ def money(amount: float) -> Decimal:
 
 
 def store_results(store: Artifact, *, after_erasure: bool = False) -> None:
-    """Store what reports need, for the current version. The caller holds the folder's lock."""
+    """Save the clicks, daily totals and A/B test verdicts that `tuijian results` reports.
+
+    Sales are read from the current model version and the live events. The caller must hold the lock
+    of the model folder `store`.
+    """
     with closing(Journal(store)) as journal:
         if journal.path.exists():
             sales = ShopSales(store, history := History(journal))

@@ -142,9 +142,10 @@ def _check_journal(store: ModelStore, latest: SavedModel, journal: Journal) -> N
 
 
 def _tidy(store: ModelStore, journal: Journal, model: SavedModel) -> bool:
-    """Store what reports need, let old data expire, and move old days to the archive.
+    """Save the click and sales totals, archive old live events, and delete expired data.
 
-    Returns False, and moves nothing, if `model` does not yet include all of those days' events.
+    Archiving moves events from the database `journal` to daily files. Return False, and archive no
+    events, if `model` does not yet include all the old events. Otherwise return True.
     """
     if not journal.path.exists():
         return True
@@ -159,9 +160,10 @@ def _tidy(store: ModelStore, journal: Journal, model: SavedModel) -> bool:
 def _combined(
     stored: IngestSettings, given: IngestSettings, catalogue: Catalogue
 ) -> IngestSettings:
-    """Merge the stored reading options with those that are given to this update.
+    """Merge the model's `stored` options for reading files with the options `given` to an update.
 
-    The stored encoding is left out, so that UTF-8 files still read.
+    The stored text encoding is not reused, so that a model built from Big5 files, for example, can
+    be updated with UTF-8 files.
     """
     lists = {n: [*dict.fromkeys(getattr(stored, n) + getattr(given, n))] for n in _OF_THE_SHOP}
     if given.exclude:

@@ -148,7 +148,7 @@ class HttpConnection(HttpToolsProtocol):
             super().on_message_complete()
 
     def on_response_complete(self) -> None:
-        """Start timing the client again. uvicorn calls this after it has written an answer."""
+        """Restart the timeout for a slow client. uvicorn calls this after writing a response."""
         self._restart_clock()
         super().on_response_complete()
 

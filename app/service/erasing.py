@@ -23,9 +23,10 @@ log = logging.getLogger("tuijian")
 
 @contextmanager
 def erasing(live: LiveShop, seconds: float) -> Iterator[None]:
-    """Look for requested erasures every `seconds` during a `with` block, and finish them.
+    """Erase customers' data in the background, as requested over HTTP, during a `with` block.
 
-    An erasure that is stopped at the end of the block is finished after the next start.
+    A thread checks for requests at intervals of `seconds`. If the end of the block interrupts an
+    erasure, that erasure is finished after the service next starts.
     """
     artifact, stopped = live.journal.artifact, Event()
 

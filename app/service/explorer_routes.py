@@ -99,7 +99,11 @@ def explorer_routes(live: LiveShop, defaults: Options) -> APIRouter:
         search: Annotated[SearchText, Query(description="Words, in either script.")] = "",
         item: Annotated[tuple[TextId, ...], Query(max_length=MAX_LISTED, description="Ids.")] = (),
     ) -> list[Entry]:
-        """List the items with these ids, or those that match a search, or else the best sellers."""
+        """List catalogue items by id or by search.
+
+        If `item` is given, list the items with those ids. Otherwise, list the items that match
+        `search`. If neither is given, list the best sellers.
+        """
         shop = live.current
         if item:
             rows = [row for row in shop.data.items.indices(item) if row >= 0]

@@ -59,7 +59,11 @@ class GroupCommit:
             write.add_done_callback(lambda _: loop.call_soon_threadsafe(self._finish_write, write))
 
     def _finish_write(self, write: futures.Future[list[int]]) -> None:
-        """Start the next write, and pass this write's outcome to each request that still waits."""
+        """Handle a finished database write of events, and start writing the next group of events.
+
+        One `write` stores the events of several HTTP requests. Each request that is still waiting
+        gets its result, or the write's error.
+        """
         written = self._writing
         self._start_next_write()
         for index, batch in enumerate(written):

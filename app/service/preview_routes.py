@@ -65,7 +65,10 @@ def preview_routes(live: LiveShop, defaults: Options, lanes: Lanes) -> APIRouter
 
 
 def _with_boost(shop: Recommender, boost: Boost) -> Recommender:
-    """Return a copy of the shop in which the boost applies today, whatever its dates."""
+    """Return a copy of the recommender with `boost` in effect, ignoring the boost's dates.
+
+    A boost is an editor's rule that moves some items up or down in lists.
+    """
     check_rule(boost, shop.engine.filters.columns)
     others = [other for other in shop.editors.boosts if other.name != boost.name]
     undated = boost.model_copy(update={"since": None, "until": None})

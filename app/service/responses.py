@@ -23,7 +23,10 @@ def encodable(text: str) -> str:
 
 
 def with_arm(answer: dict[str, Any], arm: str | None) -> dict[str, Any]:
-    """Add the shopper's `arm` to an answer, if the request took part in an experiment."""
+    """Add `arm`, the shopper's group in an A/B test, to a response body.
+
+    `arm` is None if the request was not part of a test. The body is then returned unchanged.
+    """
     return answer | {"arm": arm} if arm else answer
 
 

@@ -103,7 +103,11 @@ def search_routes(live: LiveShop, defaults: Options, lanes: Lanes) -> APIRouter:
 
 
 def search_lane(query: str, options: Options, n_facets: int = 0) -> Lane | None:
-    """Choose the thread queue for a search. Its time grows with the catalogue, so it gets one."""
+    """Choose the thread queue for a search, by the search's estimated cost. Never return None.
+
+    Even a short query needs a thread, because a search takes longer in a larger catalogue.
+    `n_facets` is the number of columns whose values are counted among the matches.
+    """
     n_filtered = len(options.allow or ()) + len(options.deny)
     filtering = 5 * len(options.where) + 0.5 * len(options.category) + 0.003 * n_filtered
     listing = options.k * (0.01 + 0.005 * len(options.fields))

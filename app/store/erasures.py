@@ -33,7 +33,10 @@ class Erasures(Tombstones):
         return self._with("customers", customer_ids)
 
     def of_sessions(self, session_ids: Collection[str], now: int) -> Self:
-        """Return a copy in which the guests' rows so far in these sessions are marked as erased."""
+        """Return a copy that marks guests' events in these browser sessions as erased.
+
+        Only the events up to the time `now` are marked.
+        """
         wider = self._with("sessions", session_ids)._with("guest_sessions", session_ids)
         erased_at = self.erased_at | {self.hashed(id_): now for id_ in session_ids}
         return wider.model_copy(update={"erased_at": erased_at})
@@ -57,10 +60,11 @@ class Erasures(Tombstones):
         return self.model_copy(update=changes | {"erased_at": other.erased_at | self.erased_at})
 
     def with_user_ids(self, user_ids: pl.DataFrame, now: int) -> Self:
-        """Convert erasures that release 0.2.0 stored by WooCommerce customer number to user ids.
+        """Return a copy in which erased WooCommerce customers are identified by their user ids.
 
-        Each row of `user_ids` is a customer number and its user id. The hash of the customer number
-        is dropped, since it would erase the user who has that number as an id.
+        Release 0.2.0 identified these customers by a different id, the customer number. Each row of
+        `user_ids` is a customer number and its user id. The hash of the customer number is dropped,
+        because that hash would erase another user whose user id is the same number.
         """
         undated = {*self.customers} - self.erased_at.keys()
         found = {self.hashed(counter): user for counter, user in user_ids.iter_rows()}

@@ -40,7 +40,7 @@ class ShopSales:
 
     @property
     def fingerprint(self) -> str:
-        """Return a text that changes whenever the files' sales may have changed."""
+        """Return a cache key that changes whenever the shop's exported sales may have changed."""
         lines = self._saved.lines_checksum() if self._saved else self._store.current()
         return f"{lines} {self._settings.model_dump_json(include={'guest_ids', 'utc_offset'})}"
 
@@ -89,7 +89,10 @@ class ShopSales:
         return ModelStore(self._store.folder).model().records()
 
     def _records_of(self, among: Among | None) -> Records:
-        """Return the files' rows: all of them, or only those of some orders and shoppers."""
+        """Return the rows read from the shop's files, for the orders and shoppers in `among`.
+
+        If `among` is None, return all the rows.
+        """
         if among is None:
             return self._records
         lines, codes = self._records.lines, {}
@@ -104,7 +107,11 @@ class ShopSales:
 
 
 def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-    """Complete each line from the live event that it came from, or that it replaced."""
+    """Add details, such as the exact time and session, to sales from their matching live events.
+
+    A row of `lines` is a sale or a return. The matching row of `events` is the same sale or return
+    as the shop sent it to the service, even if a row from an exported file has since replaced it.
+    """
     key = pl.coalesce("order_id", SHOPPER)
     live = events.filter(pl.col("event").is_in(["purchase", "loan", "return"])).with_columns(
         key=key

@@ -55,7 +55,12 @@ class OrderState(BaseModel):
         return {id_: key for key, line in self.lines.items() for id_ in line.line_ids}
 
     def restate(self, lines: dict[str, Line], created: float | None) -> list[Event]:
-        """Take over the order's present `lines`, and return the new purchases and returns."""
+        """Update the stored order to match `lines`, and return events for what has changed.
+
+        `lines` are all the lines that the order has now. For example, a new line gives a purchase
+        event, and a removed line gives a return event. `created` is the time of the order, which
+        the purchase events take as their time.
+        """
         events = []
         if not self.cancelled and any(
             self.lines[key].is_undone for key in self.lines.keys() & lines
@@ -79,7 +84,11 @@ class OrderState(BaseModel):
         return events
 
     def record_refunds(self) -> list[Event]:
-        """Return a return for each refund that is new. A refund waits until its line is known."""
+        """Mark the order's new refunds as recorded, and create a return event for each refund.
+
+        A refund can arrive before the order line that it refunds. Such a refund is left for a later
+        call.
+        """
         keys, events = self.keys_by_line_id(), []
         for refund in self.refunds.values():
             if not refund.is_recorded and refund.line_id in keys:
@@ -88,10 +97,13 @@ class OrderState(BaseModel):
         return events
 
     def _reopen(self) -> list[Event]:
-        """Return all units that are left, and start the order afresh under another id.
+        """Restart the order under a new order id, because a cancelled or removed line is back.
 
-        A return cannot be withdrawn. Under the old id, an exported line would replace the new
-        purchase, and the return would then cancel that line.
+        The result is a list of return events for all the units that are not yet returned.
+
+        A new id is needed because a return event cannot be withdrawn. Under the old id, the line in
+        the shop's exported orders would replace the new purchase, and the earlier return event
+        would then cancel that line.
         """
         events = []
         for key, line in self.lines.items():
@@ -103,7 +115,11 @@ class OrderState(BaseModel):
         return events
 
     def _take_back(self, key: str, quantity: float, time: float | None) -> list[Event]:
-        """Return the event that returns up to `quantity` units of a line, if any are left."""
+        """Mark up to `quantity` units of an order line as returned, and create the return event.
+
+        `key` is the line's variant id or product id. The result is a list with one event, or an
+        empty list if no units are left to return.
+        """
         line = self.lines[key]
         quantity = min(quantity, line.quantity - line.returned)
         if quantity <= 0:

@@ -28,7 +28,11 @@ _UNPAID = ("pending", "failed", "checkout-draft", "auto-draft")
 
 
 def store_order(shop: LiveShop, system: System, order: ApiObject) -> None:
-    """Record what is new in an order, unless a newer state of the order has arrived already."""
+    """Record the new purchases and returns in an order that a webhook sent.
+
+    Webhooks can arrive out of sequence. Do nothing if a newer copy of the order has already
+    arrived.
+    """
     subject = f"{system} order {id_of(order)}"
     rows = shopify_order(order) if system == "shopify" else woocommerce_order(order)
     state = _state(shop, subject)
@@ -58,7 +62,10 @@ def store_order(shop: LiveShop, system: System, order: ApiObject) -> None:
 
 
 def store_refund(shop: LiveShop, system: System, refund: ApiObject) -> None:
-    """Record a refund of Shopify's. A refund names no shopper, so its order's shopper applies."""
+    """Record a Shopify refund as returns of the refunded items.
+
+    A refund does not name a shopper, so the returns belong to the shopper of the original order.
+    """
     subject = f"{system} order {id_of(refund, 'order_id')}"
     state = _state(shop, subject)
     state.refunds = _refunds(refund) | state.refunds
@@ -94,7 +101,10 @@ def _store(
 def _lines(
     shop: LiveShop, system: System, order: ApiObject, rows: list[Row], state: OrderState
 ) -> dict[str, Line]:
-    """Return an order's lines by key. The lines of one variant are joined, at their mean price."""
+    """Return an order's lines, keyed by variant id, or by product id if there is no variant.
+
+    Several lines for the same variant are merged into one line, at the mean price per unit.
+    """
     lines: dict[str, Line] = {}
     known_keys = state.keys_by_line_id()
     # The rows of the order's refunds follow those of its lines.
@@ -121,9 +131,15 @@ def _lines(
 
 
 def _item_id(shop: LiveShop, system: System, row: Row, ids: list[str]) -> str:
-    """Choose the id by which the catalogue knows a line's variant, or else the line's product.
+    """Return the item id under which to record the order line `row`.
 
-    If the catalogue lacks the product, choose the id that an export of the order would have.
+    `ids` are the line's variant ids, product ids and SKU, in order of preference. Return the first
+    id that is in the catalogue.
+
+    If the catalogue has none of these ids, try to match the shop's exported orders. For
+    WooCommerce, use the row's `item_id`. For Shopify, use the first that exists of: the id saved
+    from the product's webhook, the id of the only item with the same title, and the SKU. The last
+    resort for both systems is `ids[0]`.
     """
     items = shop.current.data.items
     if known := [id_ for id_ in ids if items.index(id_) >= 0]:
@@ -150,9 +166,10 @@ def _refunds(refund: ApiObject) -> dict[str, Refund]:
 
 
 def _customer(shop: LiveShop, system: System, row: Row) -> str | None:
-    """Return the buyer's id as the model's files spell it.
+    """Return the customer id of an order's buyer, in the form that the model uses.
 
-    For Shopify that is the e-mail address, unless the model's customers have Shopify's numbers.
+    For Shopify, the id is the buyer's e-mail address. If the model's customer ids are numbers, the
+    id is Shopify's customer number instead.
     """
     model = shop.current.model
     known = model.graph.customers.customers.ids
@@ -162,9 +179,10 @@ def _customer(shop: LiveShop, system: System, row: Row) -> str | None:
 
 
 def _session(order: ApiObject) -> str | None:
-    """Find the session among Shopify's cart attributes or WooCommerce's metadata.
+    """Return the id of the browser session in which an order was placed, or None if unknown.
 
-    A shopper can write anything there, so an unusable value is ignored and the order still counts.
+    The id is in Shopify's cart attributes or WooCommerce's metadata. A shopper can write anything
+    there, so an unusable value is ignored and the order still counts.
     """
     for entry in objects(order.get("note_attributes") or order.get("meta_data")):
         name, value = entry.get("name", entry.get("key")), entry.get("value")

@@ -35,7 +35,11 @@ class ProductState(BaseModel):
 
 
 def store_product(shop: LiveShop, system: System, product: ApiObject) -> None:
-    """Change an item, unless this state or a newer state of the product has arrived already."""
+    """Update the catalogue from a product that a webhook sent.
+
+    Webhooks can be repeated or arrive out of sequence. Do nothing if the same copy of the product,
+    or a newer copy, has already arrived.
+    """
     subject, deliveries = f"{system} product {id_of(product)}", Deliveries(shop.journal)
     state = ProductState.model_validate_json(deliveries.state(subject))
     updated, checksum = updated_at(product), xxhash.xxh3_64_hexdigest(to_json(product))
@@ -61,7 +65,10 @@ def store_product(shop: LiveShop, system: System, product: ApiObject) -> None:
 
 
 def delete_product(shop: LiveShop, system: System, product: ApiObject) -> None:
-    """Take a deleted product or variation off sale. Its webhook holds only the shop's number."""
+    """Mark a product or variation as discontinued, because the shop has deleted it.
+
+    The webhook holds only the shop system's numeric id for the product.
+    """
     subject, deliveries = f"{system} product {id_of(product)}", Deliveries(shop.journal)
     state = ProductState.model_validate_json(deliveries.state(subject))
     if item_id := state.item_id or _known(shop.current.data.items, [id_of(product)]):
@@ -70,9 +77,11 @@ def delete_product(shop: LiveShop, system: System, product: ApiObject) -> None:
 
 
 def _renamed_item(items: Catalogue, product: ApiObject) -> str | None:
-    """Find the item that a Shopify product was before it got its handle, by its SKUs.
+    """Return the old catalogue id of a renamed Shopify product, or None if none is found.
 
-    A product that was created just now is a copy, which has the SKUs of its original.
+    Renaming changes the product's handle (the name in its URL), so the old item is found by SKU.
+    Return None for a product that is under a day old: such a product is taken to be a copy of
+    another product, with the same SKUs.
     """
     created = seconds_of(product.get("created_at"))
     if created is None or updated_at(product) - created < COPY_SECONDS:
@@ -82,7 +91,10 @@ def _renamed_item(items: Catalogue, product: ApiObject) -> str | None:
 
 
 def _shopify_changes(items: Catalogue, product: ApiObject) -> list[Change]:
-    """Return the changes for a product, followed by those for its variants that are in stock."""
+    """Convert a Shopify product to a list of catalogue updates, such as price and stock.
+
+    The first update is for the whole product. Any further updates are for the variants in stock.
+    """
     rows = shopify_product(product)
     head = rows[0]
     # A SKU does not identify the product, because Shopify's copy of a product has the same SKUs.
@@ -123,7 +135,10 @@ def _is_in_stock(variant: Row) -> bool:
 
 
 def _woocommerce_changes(shop: LiveShop, product: ApiObject) -> list[Change]:
-    """Return the change for a simple product, a variable product, or one of its variations."""
+    """Convert a WooCommerce product to a list of at most one catalogue update.
+
+    `product` may be a simple product, a product with variations (such as sizes), or one variation.
+    """
     (row,), state = woocommerce_product(product), shop.state()
     items = state.shop.data.items
     known = _known(items, [row["item_id"], row["sku"]])

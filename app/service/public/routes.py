@@ -53,7 +53,11 @@ class Caller(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Return what a list's id is signed for: the guest's id, which outlasts a sign-in."""
+        """Return a text that identifies this shopper in the signature of a list's id.
+
+        The text holds the session id, which stays the same when a guest signs in. Without a
+        session, the text holds the customer id.
+        """
         return f"s:{self.session}" if self.session else f"c:{self.customer or ''}"
 
 
@@ -219,7 +223,10 @@ class Storefront:
         return LiveRequest(shopper, options, caller.session, placement, preview, seen=False)
 
     def _shown(self, version: Recommender) -> Callable[[Hit], dict[str, Any]]:
-        """Return a function that gives a hit's public fields, with a cache for each version."""
+        """Return a function that converts a recommended item to the fields that browsers may see.
+
+        The item's catalogue fields are cached until the model `version` changes.
+        """
         if self._cells is None or self._cells[0] is not version:
             self._cells = version, lru_cache(CELLS_KEPT)(partial(_public_cells, version))
         cells = self._cells[1]

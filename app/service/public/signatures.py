@@ -58,7 +58,11 @@ class ListIds:
         return list_id and f"{list_id}.{_signature(self._key, f'{list_id} {shopper}')[:16]}"
 
     def number(self, signed: str | None, shopper: str) -> int | None:
-        """Return the number of a list that was given to this shopper, or else None."""
+        """Check the signature of a list's id, and return the list's number.
+
+        `signed` is the id that was sent to a browser with a list of recommendations. Return None if
+        the id is missing, or was not signed for `shopper`.
+        """
         expected = self.signed((signed or "").partition(".")[0], shopper)
         if signed and expected and hmac.compare_digest(_bytes(signed), _bytes(expected)):
             return list_number(signed)

@@ -33,7 +33,10 @@ class RateLimit:
             self._throttle = Throttled(using="gcra", quota=quota, store=counts)
 
     def count(self, key: str) -> None:
-        """Count one request, and raise a 429 if the key has made too many."""
+        """Count a request against the rate limit of `key`, such as a client's IP address.
+
+        Raise an HTTP 429 error if `key` has exceeded its requests per minute.
+        """
         if self._throttle and (result := self._throttle.limit(key)).limited:
             wait = {"retry-after": str(ceil(result.state.retry_after))}
             raise HTTPException(429, "Too many requests. Send it again later.", wait)

@@ -90,10 +90,11 @@ class Boundaries:
         return passed
 
     def bound_pairs(self, pairs: Ngrams) -> Mask:
-        """Mark the two-character strings that are words despite a particle, like 目的.
+        """Mark the two-character strings that are real words despite a grammatical character.
 
-        Pronouns and other grammatical characters are treated like the particle 的. A string is
-        marked if it accounts for at least half of the occurrences of its other character, here 目.
+        For example, 目的 is a word although it ends with the particle 的. Pronouns are grammatical
+        characters too. A string is marked if it accounts for at least half of the occurrences of
+        its other character, here 目.
         """
         function_first = self._never_first[self._text[pairs.start]]
         function_last = self._never_last[self._text[pairs.start + 1]]
@@ -143,9 +144,12 @@ class Boundaries:
     def _is_loosely_joined(self, found: Ngrams, least_entropy: float) -> Mask:
         """Mark the strings that are probably two phrases joined by a character such as 的 or 和.
 
-        A string is not marked if the characters next to it vary enough: their entropy is at least
-        `least_entropy`. Nor is it marked if the text on one side of the joining character almost
-        never occurs outside the string, unless the joining character is 的 or 了.
+        A string is marked if a joining character is inside it, and the characters before or after
+        the string vary too little: their entropy is below `least_entropy`.
+
+        One exception keeps names such as 傲慢與偏見 whole. A joining character is ignored if the
+        part before or after it (傲慢 or 偏見) occurs almost only within this string. The exception
+        does not apply to 的 and 了.
         """
         loose = np.zeros(len(found.low), np.bool_)
         for offset in range(1, found.length - 1):
@@ -168,10 +172,11 @@ class Boundaries:
     def _part_occurs_only_here(
         self, found: Ngrams, rows: NDArray[np.intp], starts: Indices, length: int
     ) -> Mask:
-        """Test whether a part of each string almost never occurs outside that string.
+        """Test, for each string, whether a given part occurs almost only within that string.
 
-        The strings are the given `rows` of `found`. Each part has `length` characters from
-        `starts`.
+        For example, 偏見 may occur almost only within 傲慢與偏見. The strings are the given `rows`
+        of `found`. Each string's part begins at its text position in `starts`, and has `length`
+        characters. A part of one character always gives false.
         """
         always = np.zeros(len(rows), np.bool_)
         if length > 1:
@@ -201,7 +206,11 @@ class Boundaries:
         return stray
 
     def _is_compound(self, found: Ngrams) -> Mask:
-        """Mark the strings whose first or last two characters often occur outside the string."""
+        """Mark the strings that are probably made of several words, as 機器學習 is.
+
+        A string is marked if its first two characters (機器) or its last two characters (學習)
+        often occur elsewhere in the text too.
+        """
         first_pair = self._pair_count(found.start)
         last_pair = self._pair_count(found.start + found.length - 2)
         return found.frequency < MIN_COHESION * np.maximum(first_pair, last_pair)

@@ -74,9 +74,10 @@ class Corpus:
 
     @cached_property
     def inside_term(self) -> Mask:
-        """A mask of the characters that are in a Latin-script word or a number, except its first.
+        """A mask of the characters that continue a Latin-script word or a number.
 
-        No phrase may split such a word or number.
+        In "Java", the mask is false for "J" and true for "ava". No phrase may split such a word or
+        number.
         """
         return continues_term(self.normalised, self.kinds)
 
@@ -107,7 +108,10 @@ class Corpus:
         return np.fromiter(map(xxhash.xxh3_64_intdigest, documents), np.uint64, len(self))
 
     def analyse(self) -> None:
-        """Compute and cache what every search for phrases needs to know about the characters."""
+        """Find and cache where the text has Latin-script words, numbers and numbers with units.
+
+        Every search for phrases needs these positions, because no phrase may split such text.
+        """
         _ = self.inside_term, self._quantity_positions
 
     def documents_at(self, positions: Indices) -> Indices:

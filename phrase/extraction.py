@@ -187,7 +187,12 @@ def _ranked(
     *,
     by_keyness: bool = True,
 ) -> Lexicon:
-    """Measure the keyness of the phrases that were found, and return them in order."""
+    """Score how likely each phrase in `found` is to name a subject, and return a sorted lexicon.
+
+    This score is called keyness. If a `background` corpus is given, the score instead measures how
+    much more frequent the phrase is in `text` than in the background. The highest score comes first
+    if `by_keyness` is true. Otherwise the highest count comes first.
+    """
     keys, counts, mi = found.keys.tolist(), found.counts, found.mi
     spread = text.spread(keys)
     if background is None:
@@ -236,7 +241,8 @@ def _find_phrases(
 ) -> Found:
     """Find the Chinese phrases, the user's dictionary terms and the Latin-script words in a text.
 
-    Only the characters marked in `kept` are searched. `glued` is the result of `segmented`.
+    Only the characters marked in `kept` are searched. `glued` marks every character of a word
+    except the first, so that a Chinese phrase never starts or ends inside a word.
     """
     corpus = suffixes.corpus
     parts = chinese_phrases(suffixes, kept, glued, settings)
@@ -252,9 +258,11 @@ def _find_phrases(
 
 
 def _distinct_terms(parts: list[Taken], corpus: Corpus, unwanted: set[str]) -> Found:
-    """Return the terms that occur, in sorted order, except the normalised terms in `unwanted`.
+    """Merge the terms found in `parts` into one sorted list, with each term's total count.
 
-    Spellings that differ only by a space or a middle dot become one term, under the commonest.
+    Spellings that differ only by a space or a middle dot, such as 哈利·波特 and 哈利波特, become
+    one term with the commonest spelling. Terms with no occurrences are dropped, and so are the
+    normalised terms in `unwanted`.
     """
     terms = Occurrences.joined(part.terms for part in parts)
     mi = np.concatenate([part.mi for part in parts])[terms.counts > 0]

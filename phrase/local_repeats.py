@@ -21,11 +21,14 @@ from .suffix_array import SuffixArray
 def local_repeats(
     suffixes: SuffixArray, kept: Mask, glued: Mask, settings: PhraseSettings
 ) -> list[Taken]:
-    """Return, for each length, the strings that pass the boundary tests and recur in one document.
+    """Find the Chinese strings that are repeated within one document, as possible keywords.
 
-    Nothing is removed from the text, so the strings may overlap. Only the occurrences in the
-    documents that repeat a string are returned, and none that splits a word: `glued` marks every
-    character of a word except the first.
+    A string must seem to start and end at word boundaries. The result has one entry for each string
+    length. The entry holds the strings' occurrences in the documents that repeat them. Strings may
+    overlap each other.
+
+    Only the characters marked in `kept` are searched. `glued` marks every character of a word
+    except the first, and an occurrence that would split a word is dropped.
     """
     corpus, ngrams = suffixes.corpus, NgramCounts(suffixes, kept)
     boundaries = Boundaries(ngrams, settings)
@@ -58,10 +61,13 @@ def _repeated(
     high: Indices,
     positions: Indices,
 ) -> NDArray[np.int64]:
-    """Write into `positions` the occurrences that share their document with another occurrence.
+    """Find each string's occurrences in the documents that contain the string at least twice.
 
-    String i has the range `low[i]` to `high[i]` in the suffix array `order`. An occurrence must
-    start where `fits` is true. Returns the offset at which each string's positions begin.
+    String i has the range `low[i]` to `high[i]` in the suffix array `order`. `document` gives the
+    document of each text position. An occurrence counts only if `fits` is true at its start.
+
+    Writes the occurrences' text positions into `positions`, and returns the offset at which each
+    string's positions begin.
     """
     offsets = np.zeros(len(low) + 1, np.int64)
     tally = np.zeros(document[-1] + 1 if len(document) else 0, np.int32)

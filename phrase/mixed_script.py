@@ -146,11 +146,12 @@ def _candidates(
 def _whole_word_extensions(
     corpus: Corpus, beside: Indices, direction: int, kept: Mask, glued: Mask
 ) -> Iterator[Mask]:
-    """Yield masks of the Latin-script words that have n characters of Chinese words beside them.
+    """Yield, for each n, a mask of the Latin-script words that can grow by n Chinese characters.
 
-    There is one mask for each n from 0 to `MAX_CHINESE`. The n characters must be marked in `kept`
-    and form whole words: `glued` marks every character of a word except the first. `beside` is the
-    position next to each Latin word. `direction` is 1 to look right, or -1 to look left.
+    For example, the T in T恤 can grow by one character to the right. n runs from 0 to
+    `MAX_CHINESE`. The n characters must be marked in `kept` and form whole words: `glued` marks
+    every character of a word except the first. `beside` is the position next to each Latin word.
+    `direction` is 1 to look right, or -1 to look left.
     """
     function = characters_in("never_at_an_edge", "never_first", "never_last", "never_by_latin")
     unbroken = np.ones(len(beside), np.bool_)

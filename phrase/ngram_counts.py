@@ -176,9 +176,11 @@ class NgramCounts:
 
 
 def _countable(lcp: Lengths, room: Lengths, length: int) -> NDArray[np.intp]:
-    """Return the suffix array positions of the repeated strings of this length.
+    """Return the suffix array indices of the suffixes that begin with a repeated string.
 
-    A string is left out if one of its characters has been removed as part of a longer phrase.
+    The string has `length` characters. For each suffix, `lcp` is the length shared with the
+    previous suffix, and `room` is the number of leading characters that are still usable. An
+    occurrence is left out if one of its characters was removed as part of a longer phrase.
     """
     return np.flatnonzero(np.minimum(np.maximum(lcp[:-1], lcp[1:]), room) >= length)
 
@@ -201,11 +203,11 @@ def _counts_at(
 def _fill_neighbours(
     text: Symbols, numbers: NDArray, usable: Mask, closing: Mask, neighbours: NDArray
 ) -> None:
-    """Prepare the array that says which character stands beside an occurrence of a string.
+    """Encode the text into `neighbours`, for counting which characters stand beside a string.
 
-    Each entry of `neighbours` is twice the character's id from `numbers`, or 0 if the character is
-    not `usable`. One is added where the mask `closing` is true, so that one memory read fetches
-    both.
+    Each position gets twice its character's id, or 0 if the position is not `usable`. `numbers`
+    maps a code point to its id. The entry is then increased by 1 where `closing` marks the end of a
+    word, such as 我們 or 2000年. One memory read thus fetches both the id and that mark.
     """
     for position, symbol in enumerate(text):
         neighbours[position] = 2 * numbers[symbol] * usable[position] + closing[position]
@@ -250,12 +252,16 @@ def _neighbour_sums(
     neighbours: NDArray,
     n_numbers: int,
 ) -> NDArray[np.int64]:
-    """Return Σ c·log c for each string, where c counts each distinct character on one side of it.
+    """Measure how repetitive the characters beside each string are, to compute their entropy.
 
-    The side is the one with the higher sum, and so with the lower entropy. The sums are fixed-point
-    integers. String i occurs at the `counts[i]` positions from `starts[offsets[i]]` on. Each word
-    boundary, such as a comma, counts as a different character, so it adds nothing.
-    `_fill_neighbours` describes `neighbours`.
+    The measure is Σ c·log c, where c is how often each distinct character stands beside the string.
+    The left and the right side are summed separately. The higher sum, which gives the lower
+    entropy, is returned as a fixed-point integer. A word boundary, such as a comma, counts as a new
+    character each time, and so adds nothing.
+
+    String i has `length` characters, and occurs at the `counts[i]` positions from
+    `starts[offsets[i]]` on. `neighbours` holds twice the id of the character at each text position,
+    plus 1 where a word is known to end. The ids are below `n_numbers`.
     """
     # Read all neighbours first, without a branch, so that the processor can overlap the reads.
     beside = np.empty((2, len(starts)), neighbours.dtype)

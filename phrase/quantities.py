@@ -15,9 +15,10 @@ _LOOKBEHIND = 2
 
 
 def quantity_positions(text: Symbols) -> Indices:
-    """Return the positions of the characters that continue a quantity in a normalised text.
+    """Find each number with a unit, and return the positions of its characters after the first.
 
-    The pattern is slow, so it reads only the stretches of the text that could hold a quantity.
+    For 2000年, these are the positions of 000年. `text` must be normalised. The regular expression
+    is slow, so it is run only on the parts of the text that could hold such a number.
     """
     starting, continuing = np.zeros((2, N_SYMBOLS), np.bool_)
     starting[encode(QUANTITY_STARTS)] = continuing[encode(QUANTITY.pattern)] = True

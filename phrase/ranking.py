@@ -106,10 +106,14 @@ def _roles() -> NDArray[np.uint8]:
 def _count_contexts(
     offsets: NDArray, documents: Indices, before: NDArray, after: NDArray, n_documents: int
 ) -> Indices:
-    """Return a row for each field of `Surroundings`, with a column for each term.
+    """Count each term's documents, its occurrences, and the kinds of character beside the term.
+
+    The result has a column for each term, and a row for each count in `Surroundings`, such as how
+    often the term follows a word boundary.
 
     Term t has the occurrences from `offsets[t]` up to `offsets[t + 1]`. For each occurrence,
-    `documents` gives its document, and `before` and `after` give the roles of its neighbours.
+    `documents` gives its document. `before` and `after` hold bit flags for the kinds of its two
+    neighbouring characters, such as a boundary or a character that usually follows a verb.
     """
     table = np.zeros((7, len(offsets) - 1), np.int32)
     frequencies, counts, opened, closed = table[0], table[1], table[2], table[3]

@@ -31,11 +31,12 @@ class RemainingText:
     def take(
         self, low: Indices, high: Indices, length: int, min_count: int, glued: Mask
     ) -> Occurrences:
-        """Remove each of some strings of one length in turn, and return the removed occurrences.
+        """Remove some phrases from the text, one after another, and return the removed occurrences.
 
-        String i has the range `low[i]` to `high[i]` in the suffix array. An occurrence is skipped
-        if it would split a word: `glued` marks every character of a word except the first. A string
-        is skipped if fewer than `min_count` occurrences are left.
+        Every phrase has `length` characters. Phrase i has the range `low[i]` to `high[i]` in the
+        suffix array. An occurrence is skipped if it would split a word: `glued` marks every
+        character of a word except the first. A phrase is skipped if fewer than `min_count` of its
+        occurrences are left.
         """
         text, order = self._suffixes.corpus.normalised, self._suffixes.order
         taken = np.empty((high - low).sum(), np.int32)
@@ -73,9 +74,15 @@ def _take(
     min_count: int,
     taken: Indices,
 ) -> NDArray[np.int64]:
-    """Do the work of `RemainingText.take`, and return `offsets`.
+    """Remove some phrases from the text that is still searched, and record where they were.
 
-    String i was removed at the positions `taken[offsets[i]:offsets[i + 1]]`.
+    Phrase i has `length` characters, and the range `low[i]` to `high[i]` in the suffix array
+    `order`. `room` holds the length of the longest phrase that could still start at each position,
+    and is updated. An occurrence is skipped if it overlaps removed text or would split a word:
+    `glued` marks every character of a word except the first. A phrase is skipped if fewer than
+    `min_count` of its occurrences are left.
+
+    Returns `offsets`: phrase i was removed at the positions `taken[offsets[i]:offsets[i + 1]]`.
     """
     offsets = np.zeros(len(low) + 1, np.int64)
     for row in range(len(low)):

@@ -36,9 +36,11 @@ class Taken(NamedTuple):
 
 
 def segmented(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Mask:
-    """Segment the `kept` text into words, and mark every character of a word except the first.
+    """Split the text into words, and return a mask of the characters that continue a word.
 
-    The `paper` method does not segment, so it marks nothing.
+    For 機器 followed by 學習, the mask marks 器 and 習. The words are learned from the characters
+    marked in `kept`. If `settings.method` is `paper` (the published algorithm), the text is not
+    split and nothing is marked.
     """
     if settings.method == "paper":
         return np.zeros_like(kept)
@@ -53,7 +55,7 @@ def chinese_phrases(
     """Extract the phrases that contain Chinese characters, except the user's dictionary terms.
 
     Only the characters marked in `kept` are used. No phrase starts or ends inside a word: `glued`
-    is the result of `segmented`.
+    marks every character of a word except the first.
     """
     if settings.method == "paper":
         return list(_longest_first(suffixes, kept, glued, settings))

@@ -22,9 +22,10 @@ _RING = 32
 
 
 def inside_words(suffixes: SuffixArray, words: Occurrences, kept: Mask) -> Mask:
-    """Segment the text, and mark every character of each word except the first.
+    """Split the text into words, and return a mask of the characters that continue a word.
 
-    `words` gives the vocabulary and its counts.
+    For 機器 followed by 學習, the mask marks 器 and 習. `words` gives the vocabulary and its
+    counts. Single characters are counted where `kept` is true and no word covers them.
     """
     corpus, words = suffixes.corpus, words.found()
     low, high = suffixes.ranges(words.positions[words.offsets[:-1]], words.lengths)

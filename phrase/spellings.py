@@ -27,9 +27,10 @@ def closed_up(key: str) -> str:
 
 
 def spellings_in(corpus: Corpus, keys: list[str]) -> tuple[list[str], NDArray[np.int64]]:
-    """List the spellings that each normalised term may have in a corpus.
+    """List the ways in which a corpus may write each term, with or without spaces and middle dots.
 
-    Returns `(spellings, offsets)`, where term i has `spellings[offsets[i]:offsets[i + 1]]`.
+    For example, 哈利波特 may also be written 哈利·波特. `keys` holds the normalised terms. Returns
+    `(spellings, offsets)`, where term i has `spellings[offsets[i]:offsets[i + 1]]`.
     """
     gaps = _gaps(corpus)
     joined = JoinedTerms(keys)

@@ -81,13 +81,13 @@ class SuffixArray:
 
     @cached_property
     def rank(self) -> Indices:
-        """The rank of the suffix at each text position."""
+        """For each text position, the index in the suffix array of the suffix that starts there."""
         ranks = np.empty_like(self.order)
         list(map_ranges(partial(_fill_ranks, self.order, ranks), len(ranks), RANKS_PER_TASK))
         return ranks
 
     def sections(self, size: int) -> list[int]:
-        """Divide the ranks into sections of about `size`, and return the bounds of the sections.
+        """Divide the suffix array into sections of about `size` suffixes, and return their bounds.
 
         All suffixes with the same first character are in one section.
         """
@@ -152,7 +152,11 @@ class SuffixArray:
         return high - low
 
     def counts_up_to(self, most: ArrayLike, starts: Indices, lengths: ArrayLike) -> Indices:
-        """Return the same as `counts`, but stop counting at `most`, which is much faster."""
+        """Count the occurrences of each substring of the corpus, but stop counting at `most`.
+
+        The substrings are given by their start positions and lengths. None may be longer than
+        `SORT_DEPTH` characters. Stopping early is much faster than a full count.
+        """
         most, lengths = (np.full(len(starts), values, np.int32) for values in (most, lengths))
         return _counts_up_to(self.lcp, self.rank[starts], lengths, most)
 

@@ -74,7 +74,11 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
 
 
 def _revised_near_editions(layer: ProductLayer, rows: Indices) -> Links:
-    """Return the layer's `near_editions`, with the pairs of the items `rows` compared again."""
+    """Update the matrix of items that may be the same book under slightly different titles.
+
+    `rows` holds the items that changed. Only the pairs that include such an item are compared
+    again. The other pairs are copied from `layer.near_editions`.
+    """
     changed, old = np.isin(np.arange(len(layer.items)), rows), layer.near_editions
     unchanged = old.where(~changed[old.rows] & ~changed[old.indices])
     return unchanged + near_editions(layer.items, layer.attributes, layer.normaliser, changed)
@@ -152,13 +156,21 @@ class Changes:
 
 
 def _cells(column: Texts) -> _Cells:
-    """Return a column's arrays as writable, since Numba compiles again for read-only arrays."""
+    """Return a text column's UTF-8 bytes and its cells' offsets, as writable arrays.
+
+    Numba would compile a function a second time if the function were given read-only arrays.
+    """
     return np.require(column.utf8, requirements="W"), np.require(column.offsets, requirements="W")
 
 
 @kernel
 def _differing(before: _Cells, after: _Cells, old_rows: Indices) -> Mask:
-    """Mark each new cell that differs from the same item's old cell."""
+    """Mark the items whose text in one column differs between the old and the new catalogue.
+
+    `before` and `after` each hold the column's UTF-8 bytes and its cells' offsets. `old_rows` gives
+    each item's row in the old catalogue, and is negative for a new item. A new item is marked if
+    its cell has any text.
+    """
     old_utf8, old_offsets = before
     new_utf8, new_offsets = after
     changed = np.zeros(len(old_rows), np.bool_)

@@ -75,10 +75,11 @@ def _regrouped(
 
 
 def surnames(items: Catalogue, authors: Attribute, normaliser: Normaliser) -> Links:
-    """Return a sparse item-by-author matrix, in which authors are identified by name endings.
+    """Return a sparse item-by-author matrix that treats variants of a name as one author.
 
-    The ending is the last three characters of a name in Chinese script, or any other name in full.
-    An item with no author gets any known author who is named in its keywords.
+    A name in Chinese script is identified by its last three characters, so 阿加莎·克里斯蒂 and
+    克里斯蒂 share a column. Any other name is compared in full. An item with no author gets any
+    known author who is named in the item's keywords.
     """
     numbers: dict[str, int] = {}
     endings = np.array(
@@ -95,12 +96,15 @@ def surnames(items: Catalogue, authors: Attribute, normaliser: Normaliser) -> Li
 
 
 def _numbered(keys: Iterable[str]) -> NDArray[np.int64]:
-    """Give each distinct key a number, and return each key's number. A blank key gets 0."""
+    """Replace each string by an integer, the same for equal strings. An empty string gets 0."""
     numbers = {"": 0}
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
 
 
 def _pair_with_first(rows: NDArray[np.integer], groups: NDArray[np.integer]) -> NDArray[np.integer]:
-    """Return two arrays, stacked: the given rows, and the first row in the same group as each."""
+    """Pair each of `rows` with the first row of its group, and return the pairs as a 2 × n array.
+
+    `groups` gives each row's group. Rows [4, 5, 6] in groups [1, 2, 1] give [[4, 5, 6], [4, 5, 4]].
+    """
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
     return np.stack([rows, rows[first[group]]])

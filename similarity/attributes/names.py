@@ -42,13 +42,13 @@ def bare(text: str, normaliser: Normaliser) -> str:
 
 
 def plain_values(cell: str, normaliser: Normaliser) -> list[Value]:
-    """Split a cell at each `|`, and return each value's normalised key and spelling."""
+    """Split a table cell at each `|`, and return each value as (normalised text, spelling)."""
     names = [_tidy(part) for part in cell.split("|")]
     return [(normaliser.normalise(name), name) for name in names if name]
 
 
 def keyword_list(cell: str, normaliser: Normaliser) -> list[Value]:
-    """Split a cell into keywords, and return each keyword's normalised key and spelling.
+    """Split a table cell into keywords, and return each as (normalised text, spelling).
 
     Keywords may be separated by `|`, commas, semicolons, line breaks, spaces between Chinese
     characters, or the `--` of a library subject heading.
@@ -57,7 +57,11 @@ def keyword_list(cell: str, normaliser: Normaliser) -> list[Value]:
 
 
 def proper_names(cell: str, normaliser: Normaliser) -> list[Value]:
-    """Split a cell into names of publishers or series, with keys that ignore punctuation."""
+    """Split a table cell at each `|` into names of publishers or series.
+
+    Each name is returned as (normalised text, spelling). The normalised text has no spaces or
+    punctuation, so that names match however they are punctuated.
+    """
     return [
         (key, name) for _, name in plain_values(cell, normaliser) if (key := bare(name, normaliser))
     ]

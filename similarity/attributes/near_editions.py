@@ -33,9 +33,11 @@ def near_editions(
     normaliser: Normaliser,
     changed: NDArray[np.bool_] | None = None,
 ) -> Links:
-    """Link the items that may be one book, both ways, with `MAYBE_ONE_BOOK` or `SURELY_ONE_BOOK`.
+    """Find the pairs of items by one author whose titles differ, but that may be the same book.
 
-    If the mask `changed` is given, only the pairs that have a marked item are returned.
+    Returns a symmetric, sparse item-by-item matrix. A pair's value is `SURELY_ONE_BOOK` if the
+    titles are very similar and the descriptions agree, or `MAYBE_ONE_BOOK` on weaker evidence. If
+    the mask `changed` is given, only the pairs that include a marked item are returned.
     """
     shape = len(items), len(items)
     if "author" not in attributes or "title" not in items.columns:
@@ -57,7 +59,10 @@ def near_editions(
 
 
 def _overlapping(titles: dict[int, Title]) -> Iterator[tuple[int, int]]:
-    """Yield the pairs of items with different titles that share at least two tokens."""
+    """Yield the pairs of items whose titles differ, but share at least two distinct tokens.
+
+    A token is a Chinese character, a Latin-script word or a number.
+    """
     earlier: list[tuple[int, str, set[str]]] = []
     for item, title in titles.items():
         tokens = set(title.tokens)
@@ -70,7 +75,13 @@ def _overlapping(titles: dict[int, Title]) -> Iterator[tuple[int, int]]:
 def _grade(
     items: Catalogue, normaliser: Normaliser, titles: dict[int, Title], one: int, other: int
 ) -> float:
-    """Return `SURELY_ONE_BOOK`, `MAYBE_ONE_BOOK` or 0 for two items by one author."""
+    """Judge whether two items by the same author are the same book.
+
+    Returns `SURELY_ONE_BOOK` if the titles are very similar and the descriptions agree, except
+    where one title only adds words to the other, as a sequel's may. Otherwise, returns
+    `MAYBE_ONE_BOOK` if the titles are fairly similar or one is a part of the other. Returns 0 for
+    different books.
+    """
     first, second = titles[one], titles[other]
     score = likeness(first, second)
     if score >= SURE_LIKENESS and "description" in items.columns and not _extends(first, second):

@@ -114,10 +114,10 @@ class Paper:
 
     @cached_property
     def sources(self) -> Links:
-        """Item vectors, scaled so that `sources[j] · targets[k]` bounds the similarity from above.
+        """Item vectors for a quick estimate of text similarity, used to choose candidate items.
 
-        The bound is the text similarity of item j to item k, computed with the number of key
-        phrases that they share set to 1 in the formula.
+        `sources[j] · targets[k]` is an upper bound on the similarity of item j to item k. The bound
+        is the similarity formula with the number of shared key phrases set to 1.
         """
         return self._shares.scaled(columns=np.log(self._n_items * self.statistics.lengths))
 

@@ -157,8 +157,9 @@ def _count_whole_values(
 ) -> Attribute:
     """Build a sparse matrix with `weight` wherever an item's cell names an author or keyword.
 
-    `split` divides a cell into these values, and the lexicon's stop words are left out. The values
-    are spelled like phrases, so that an author matches a keyword or phrase with the same name.
+    `split` divides a cell into authors or keywords. Those that are stop words in the lexicon's
+    settings are left out. The rest take the spaces and middle dots that they have in the lexicon,
+    so that the author 马克吐温 matches the keyword or phrase 马克·吐温.
     """
     stop = set(map(normaliser.normalise, lexicon.settings.stop))
 

@@ -144,9 +144,10 @@ def read_feed(
     settings: IngestSettings,
     earlier_encoding: str | None = None,
 ) -> FilesRead | None:
-    """Fetch a product feed, and add its news to the stored rows. Return None if it has no news.
+    """Download the product feed at the URL `address`, and apply its changes to `records`.
 
-    The other arguments are those of `read_changes`.
+    Return None if the feed changes nothing. `catalogue` is the model's current catalogue, and
+    `earlier_encoding` is the `--encoding` of the model's build.
     """
     if "://" in address and not is_address(address):
         raise InputError("Its address must start with https:// or http://.")

@@ -152,7 +152,11 @@ def _with_line_items(records: Records, lines: Lines) -> pl.DataFrame:
 
 
 def _with_spellings(items: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
-    """Store each product's other id spellings, so that requests and later files can use them."""
+    """Add a column to `items` that lists the other spellings of each product's id.
+
+    `pairs` has a spelling, such as an ISBN with hyphens, in `item_id`, and the product's id in
+    `product`. The spellings are stored so that requests and later files can use them.
+    """
     if not len(pairs):
         return items
     joined = pairs.group_by("product").agg(pl.col("item_id").sort().str.join("\n"))

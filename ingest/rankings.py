@@ -29,8 +29,10 @@ def read_rankings(
 ) -> dict[str, list[str]]:
     """Read a table of recommendations, and return each shopper's item ids, best first.
 
-    The keys are customer ids or session ids. Items are ordered by the rank column, or else by
-    descending score, or else by row.
+    The result is a dict by customer id, or by session id if the table has no customer column. Items
+    are ordered by the rank column if there is one. Without ranks, the highest score comes first.
+    With neither column, the rows keep their order. A table with no rows raises `InputError`, unless
+    `may_be_empty` is true.
     """
     table = Reader(settings).open(
         source, "events", [*_ORDERING_HEADERS["rank"], *_ORDERING_HEADERS["score"]]

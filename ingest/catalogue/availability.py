@@ -18,7 +18,10 @@ def on_sale(table: MappedTable) -> pl.Series:
 
 
 def marked_gone(cells: pl.Series) -> pl.Series:
-    """Read a column such as "discontinued", where yes means the same as "out of print"."""
+    """Return whether each cell of a column such as "discontinued" says that the item is off sale.
+
+    Both a yes and a phrase such as "out of print" give true. A blank or an unknown word gives null.
+    """
     is_unavailable = read_line(cells).str.contains(pattern("unavailable")).fill_null(value=False)
     return answers(cells).set(is_unavailable, value=True)
 

@@ -233,7 +233,12 @@ def _category_paths(table: MappedTable) -> pl.Series:
 
 
 def read_attribute(cells: pl.Series) -> pl.Series:
-    """Clean a column as numbers if nearly all cells are numbers, or else as `|`-joined values."""
+    """Clean an attribute of items or customers, such as page count or city, and return it as text.
+
+    If at least 90% of the filled cells are numbers, write each in plain form, so `1,200` becomes
+    `1200`. Any other column is read as lists of values, joined with `|`. A column with codes, such
+    as `007` or a long run of digits, is never read as numbers.
+    """
     numbers = read_numbers(cells)
     codes = cells.str.contains(f"^(0[0-9]|[0-9]{{{CODE_DIGITS}}})")
     if numbers.is_nan().sum() * 10 <= numbers.count() and not codes.any():

@@ -55,10 +55,10 @@ def product_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) 
 
 
 def clashing_groups(table: MappedTable, rows: pl.DataFrame) -> Iterator[str]:
-    """Yield a message if a feed's `item_group_id` is also the `id` of an unrelated product.
+    """Yield an error message if a feed's `item_group_id` is also the `id` of an unrelated product.
 
-    Some feeds give a group a row of its own. The variants' titles then contain the first
-    characters of that row's title.
+    A shared id is correct if the feed has a row for the group itself. A row is taken to be the
+    group's own if the first two characters of its title appear in the title of any of the variants.
     """
     if table.layout.name != "Product feed":
         return

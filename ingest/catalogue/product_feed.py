@@ -23,10 +23,11 @@ _FEED_TIME = "feed:time"
 
 
 def with_previous_fetch(records: Records, earlier: Records) -> Records:
-    """Carry the feed's previous fetch from a model's `earlier` records over to a new build.
+    """Copy the last download of the shop's product feed from `earlier` into a new build's records.
 
-    If the build's catalogue file is older than that fetch, only the ids are kept. The next fetch
-    then restores the feed's values, and again takes off sale what has left the feed.
+    The next download is compared with that copy to find what has changed. If the build's catalogue
+    file is older than the copy, only the product ids are kept. The next download then applies all
+    the feed's values again, and takes the products that have left the feed off sale again.
     """
     fetched, variants = earlier.feed_items, earlier.feed_variants
     if _FEED_TIME in fetched and (records.listed_at or 0) < fetched[_FEED_TIME][0]:
@@ -37,9 +38,11 @@ def with_previous_fetch(records: Records, earlier: Records) -> Records:
 
 
 def with_feed(records: Records, table: MappedTable, fetched: ItemFacts) -> Records:
-    """Merge a feed's news into the records. Without any news, return the same records.
+    """Update the stored catalogue with what has changed in a product feed since its last download.
 
-    Raises `InputError` if the feed has lost more than half of its products.
+    `table` is the downloaded feed, and `fetched` holds the products and variants read from it. A
+    product that has left the feed is taken off sale. If nothing has changed, return the same
+    `records` object. Raise `InputError` if the feed has lost more than half of its products.
     """
     products = fetched.products.drop("file", "row").sort("item_id")
     variants = fetched.variants.sort(_VARIANT)
@@ -101,9 +104,11 @@ def with_feed(records: Records, table: MappedTable, fetched: ItemFacts) -> Recor
 def _unless_outdated(
     news: pl.DataFrame, stored: pl.DataFrame, key: list[str], stamps: dict[str, str], seconds: float
 ) -> pl.DataFrame:
-    """Blank each fact of a feed, dated `seconds`, that a file has stated since.
+    """Replace with null each value from a product feed if the stored value is newer than the feed.
 
-    `stamps` names each fact's column of times in `stored`. A count has the time of "in stock".
+    `news` holds the feed's changed values, and `seconds` is the feed's time. Its rows are matched
+    to `stored` by the id columns in `key`. `stamps` maps each column of values to its column of
+    timestamps in `stored`. A stock count uses the timestamp of `in_stock`.
     """
     stamps = stamps | {"stock_count": stamps["in_stock"]}
     known = news.select(key).join(stored.unique(key), key, "left", maintain_order="left")
@@ -117,9 +122,11 @@ def _unless_outdated(
 def _news(
     rows: pl.DataFrame, earlier: pl.DataFrame, key: list[str], facts: list[str]
 ) -> pl.DataFrame:
-    """Blank each fact that `earlier` states in the same way.
+    """Return a product feed's `rows` with null for each value that has not changed.
 
-    A row that has entered the feed is on sale. A count that has risen says "in stock" anew.
+    `earlier` holds the feed's previous download. `key` names the id columns that match the rows,
+    and `facts` names the columns to compare. A row that is new to the feed is on sale unless it
+    says otherwise. If a stock count has risen, `in_stock` is kept as if it had changed.
     """
     earlier = pl.concat([earlier, rows.clear()], how="diagonal_relaxed")
     before = rows.select(key).join(
@@ -133,7 +140,11 @@ def _news(
 
 
 def _blanks_filled(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """Return the feed's values for the cells that the catalogue lacks, as it may after a build."""
+    """Return the values in a product feed's `rows` that would fill blanks in the stored catalogue.
+
+    The other cells become null, and rows with nothing to fill are dropped. A new build can leave
+    such blanks, if its catalogue file has fewer details than the feed.
+    """
     stored = pl.concat([stored, rows.clear()], how="diagonal_relaxed")
     known = rows.select("item_id").join(stored, "item_id", "left", maintain_order="left")
     facts = rows.columns[1:]
@@ -147,7 +158,11 @@ def _filled(rows: pl.DataFrame, facts: list[str]) -> pl.DataFrame:
 
 
 def _dated(variants: pl.DataFrame, seconds: float | None) -> pl.DataFrame:
-    """Give a time to the variants' stated facts, and mark the rows as only some of the variants."""
+    """Add the timestamp `seconds` to each non-blank stock or on-sale value of a feed's variants.
+
+    Also set the column `described` to false, which says that the rows may be only some of a
+    product's variants, such as two of its five sizes.
+    """
     times = {
         f"{fact}_at": pl.when(pl.col(fact).is_not_null()).then(pl.lit(seconds, pl.Float64))
         for fact in STOCK_FACTS

@@ -111,8 +111,8 @@ class Categorical:
 def text_order(values: pl.Series) -> pl.Series:
     """Return the indices that sort the text by code point, as `arg_sort` does.
 
-    The first 16 bytes are sorted as integers, which is several times as fast, if they tell the
-    values apart.
+    If the first 16 bytes are enough to tell the values apart, those bytes are sorted as integers,
+    which is several times as fast as sorting text.
     """
     if values.is_sorted():
         return pl.int_range(len(values), dtype=pl.UInt32, eager=True)

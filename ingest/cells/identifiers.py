@@ -40,7 +40,10 @@ def isbn_keys(ids: pl.Series) -> pl.Series:
 
 
 def _fails_check_digit(ids: pl.Series) -> pl.Series:
-    """Mark the plain numbers that cannot be an ISBN-10, which spares most ids a call in Python."""
+    """Return whether each id is a number of up to ten digits that fails the ISBN-10 checksum.
+
+    This fast test rules out most numeric ids before the slower ISBN parser sees them.
+    """
     rest = ids.cast(pl.UInt64, strict=False).fill_null(0).to_numpy()
     weighted_sum = 0
     for weight in range(1, 11):

@@ -9,10 +9,12 @@ _SALES = [Kind.PURCHASE.value, Kind.DOWNLOAD.value, Kind.RATING.value, LOAN]
 
 
 def without_unknown_browsing(lines: Lines, item_ids: pl.Series) -> Lines:
-    """Drop the live views, carts and wish lists of ids that are known from nothing else.
+    """Drop the live views, carts and wish lists whose item id is unknown.
 
-    An id is known if it is among `item_ids`, or if a file or a sale names it. A browser can send
-    any id, such as `wp-login.php`. The journal keeps the event, in case the item is added later.
+    An id is known if it is among `item_ids`, or appears in an exported file, or has a live
+    purchase, loan, download or rating. The check is needed because a browser can send any id, such
+    as `wp-login.php`. The journal of live events keeps the dropped event, in case the item is added
+    later.
     """
     is_browsing, item = LIVE & ~pl.col("kind").is_in(_SALES), pl.col("item")
     listed = lines["item"].values.is_in(item_ids.implode())

@@ -42,9 +42,12 @@ def line_keys(lines: pl.DataFrame) -> pl.Series:
 def judged(lines: pl.DataFrame) -> pl.DataFrame:
     """Decide which file to believe when several exports contain the same order line.
 
-    Rows with the same `key` describe the same line. The new column `counts` marks the rows of the
-    file that is believed. The new column `needed` marks the rows to store, because a later update
-    may have to decide again. The column `reach` is updated for that purpose too.
+    Rows with the same hash in the column `key` describe the same order line. Return `lines` with
+    two new columns. `counts` is true for the rows of the file that is believed. `needed` is true
+    for the rows to store, because a later update may have to decide again.
+
+    The column `reach` holds the latest event time in each row's file. If consecutive files agree
+    about an order line, their rows for that line all get the latest of those times.
     """
     sizes = lines["statement"].value_counts(sort=True)
     if len(sizes) < 2:
@@ -104,13 +107,16 @@ def _verdicts(statements: pl.DataFrame) -> pl.DataFrame:
 def without_exported(
     live: pl.DataFrame, exported: pl.DataFrame, *, zone_known: bool
 ) -> pl.DataFrame:
-    """Drop the live events that also appear in an exported file, whose lines replace them.
+    """Drop the live events that also appear in an exported file, so that none is counted twice.
 
-    Two lines match if they share their item, kind and order. If a line has no order, or a return
-    has its own order, they must share their shopper and time instead. For a sale, the same day is
-    enough, and a return may be exported with the next day's date. A further return of the same
-    order line is kept. A live sale by another customer, over a day apart, only reuses an order
-    number.
+    A live row matches an exported row if both have the same item, kind of event and order. If
+    either row has no order, or a return has its own order number, the shopper and the time are
+    compared instead of the order. For a sale, the same day is enough, and a return may be exported
+    with the next day's date. If `zone_known` is false, the file's times may be in any time zone.
+    Live returns of order lines that a file has cancelled are dropped too.
+
+    Two kinds of live event are kept although their order number matches: an additional return that
+    the file does not have yet, and a sale to another customer more than a day apart.
     """
     is_sale, time = pl.col("kind") == Kind.PURCHASE.value, pl.col("time")
     what = "item", "kind", RETURN
@@ -145,9 +151,11 @@ def without_exported(
 def _sold_in_another_zone(
     live: pl.DataFrame, exported: pl.DataFrame, shopper: pl.Expr
 ) -> pl.Series:
-    """Mark the live sales and returns that match an exported line if the file's clock is shifted.
+    """Mark the live sales and returns that match an exported row in an unknown time zone.
 
-    That clock may be in any time zone, so the same sale may seem to be on another day.
+    The file's times may be up to 14 hours from UTC, so the same sale may seem to be on another day.
+    `shopper` is an expression for a hash of the shopper, the item and the kind of event, which must
+    be equal in both rows. Two sales that both have an order id are not compared.
     """
     is_sale, time = pl.col("kind") == Kind.PURCHASE.value, pl.col("time")
     shopper = shopper.alias("shopper")
@@ -163,11 +171,12 @@ def _sold_in_another_zone(
 
 
 def _further_returns(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
-    """Mark the live returns of an order line that are not among the line's exported returns.
+    """Mark the live returns that are additional to the exported returns of the same order line.
 
-    A live return is further if earlier live returns already account for all the exported units, or
-    if it is on a later day than every exported return. A `returned` column gives no day, and its
-    returns stand under the time of their sale. For those, only the units decide.
+    A live return is additional if earlier live returns already account for all the exported units,
+    or if it is on a later day than every exported return. Returns from a file's `returned` column
+    have no date of their own and carry the time of the sale, so only their units are compared.
+    `by_order` is an expression for a hash of the order, the item and the kind of event.
     """
     time, units = pl.col("time"), -pl.col("quantity")
     sales = exported.filter(~RETURN).select("order", "item", "time", is_undated=True).unique()
@@ -205,8 +214,9 @@ def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Seri
 def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
     """Mark the live events that share an order number with exported rows, but are another sale.
 
-    That is so if every exported row with the same `by_order` key has another customer and is more
-    than a day apart.
+    A live event is compared with the exported rows that have the same order, item and kind of
+    event, which the expression `by_order` hashes. The event is another sale if all those rows have
+    a different customer and are more than a day away from the event.
     """
     named = live.with_row_index("place").select("place", "customer", "time", key=by_order)
     pairs = named.join(exported.select("customer", "time", key=by_order), "key")

@@ -25,9 +25,11 @@ _MIN_IDS_TO_REQUIRE_MATCH = 20
 def with_events(
     records: Records, reader: Reader, tables: Iterable[MappedTable], known: pl.DataFrame
 ) -> Records:
-    """Read events tables in order, and add their lines. `known` holds the items so far.
+    """Read event tables in order, and return `records` with the tables' event rows added.
 
-    A table may instead describe orders or customers, and then completes the lines of other tables.
+    `known` holds the catalogue rows in which item ids are looked up. A table with one row for each
+    order, or for each customer, normally adds no events. Such a table supplies details, such as an
+    order's status, for the event rows of other tables.
     """
     products, stored = Products(known), records.lines
     parts, order_tables, warnings = [], [], []
@@ -69,7 +71,12 @@ def _read_lines(table: MappedTable, products: Products, has_catalogue: bool) -> 
 
 
 def _appended(stored: Lines, parts: list[Lines]) -> Lines:
-    """Append each file's lines to the stored lines, under the next number in `statement`."""
+    """Append the event rows of newly read files to the stored rows, and number each new file.
+
+    `parts` has the rows of one file in each entry. The file's number goes in the column
+    `statement`, and the numbers continue from the highest stored number. Deduplication uses these
+    numbers to tell which file was read later.
+    """
     last = stored.frame.select(pl.col("statement").max()).item() or 0
     numbered = [
         part.with_frame(part.frame.with_columns(statement=pl.lit(number, pl.Int32)))
@@ -81,7 +88,11 @@ def _appended(stored: Lines, parts: list[Lines]) -> Lines:
 def _require_stored_lines(
     tables: list[MappedTable], orders: list[pl.DataFrame], stored: Lines
 ) -> None:
-    """Raise an error if a table of orders names sales for which there are no lines."""
+    """Raise `InputError` if a table of orders is given without the order lines that it needs.
+
+    `orders` holds the parsed rows of each of the `tables`. If a table has a column of product
+    titles, each of its orders must already have event rows in `stored`.
+    """
     for table, rows in zip(tables, orders, strict=True):
         if "title" in table and not rows["order"].is_in(stored["order"].values.implode()).all():
             raise _no_lines(table.file_report)

@@ -8,10 +8,13 @@ from .lines import RETURN, Lines
 
 
 def with_gifts_apart(lines: Lines) -> Lines:
-    """Take the shopper off each purchase that a line of the kind `GIFT` marks.
+    """Remove the customer and session from gift purchases, which do not show the buyer's taste.
 
-    The purchase still counts as a sale of the item. The shopper gets a `GIFT` line in its place,
-    which also sets aside the views that led to it.
+    A purchase is a gift if a row of the kind `GIFT` has the same item and order. A purchase with no
+    order is matched by item, customer and day instead.
+
+    The purchase still counts as a sale of the item. The buyer's history gets a `GIFT` row in place
+    of the purchase, so that the buyer's earlier views of the item are ignored too.
     """
     is_mark = pl.col("kind") == Kind.GIFT.value
     marks = lines.frame.filter(is_mark)

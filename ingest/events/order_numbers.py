@@ -58,9 +58,10 @@ def on_day(numbers: pl.Series, days: pl.Series) -> pl.Series:
 def _recurring(sales: pl.DataFrame) -> pl.Series:
     """Return the order numbers that are used for different orders on different days.
 
-    A number can also have two dates because its date was corrected. If both days name a customer,
-    they are different orders when the customers differ. Otherwise they are different orders when
-    one file holds both days, or when each day has an item that the other day lacks.
+    A number with two dates may also be one order whose date was corrected. If the rows of both days
+    have a customer, they are two orders when the customers differ. If either day has no customer,
+    they are two orders when one file holds both days, or when each day has an item that the other
+    day lacks. Rows at most six hours apart are always one order.
     """
     days = sales.group_by("order", "day").agg(
         customers=pl.col("customer").drop_nulls().unique(),

@@ -14,9 +14,10 @@ from .parsing import cancellations
 
 
 def read_orders(table: MappedTable) -> pl.DataFrame:
-    """Read a table of orders as `order`, `cancelled`, `customer`, `time` and `parent`.
+    """Parse a table that has one row for each order, rather than one for each item bought.
 
-    `parent` is the original order of a refund.
+    Return a frame with the columns `order`, `cancelled`, `customer`, `time` and `parent`. For a
+    refund, `parent` is the id of the original order.
     """
     table.require("order_id")
     orders = next(iter(table.ids("order_id").values())).cells
@@ -32,7 +33,10 @@ def read_orders(table: MappedTable) -> pl.DataFrame:
 
 
 def has_one_product_each(table: MappedTable) -> bool:
-    """Return whether each order of a table has one product, so that its rows can serve as lines."""
+    """Return whether every order in a table of orders has at most one product.
+
+    Each row of such a table can be read as an order line.
+    """
     column = "n_products" if "n_products" in table else "quantity"
     return column in table and bool((table.numbers(column) <= 1).all())
 

@@ -55,8 +55,9 @@ def unmap_unsure_event(table: MappedTable) -> None:
 
 
 def find_actions(table: MappedTable, unread: Sequence[str]) -> Iterator[str]:
-    """Read the only `unread` column of event words, such as "view" and "buy", as the event type.
+    """Find the column of event types, such as "view" and "buy", among the `unread` headers.
 
+    If exactly one column holds such words and the table has no event column yet, use that column.
     Yield an error message for each other column that may hold event types or ratings.
     """
     columns = {h: labels(table.cells[h]) for h in sorted(unread) if remembered(table, h) != ""}
@@ -99,7 +100,11 @@ def _holds_actions(table: MappedTable, header: str, cells: Categorical) -> bool:
 
 
 def _doubt(table: MappedTable, header: str, cells: Categorical, holds_actions: bool) -> str | None:
-    """Return a message with the options to choose from, if a column may hold actions or ratings."""
+    """Return an error message if an unused column may hold event types or ratings, or else None.
+
+    The message lists the `--map` options with which the user can say what the column means.
+    `holds_actions` says that the cells are already known to be words such as "view" and "buy".
+    """
     numbers = read_numbers(as_stars(cells.values))
     ratings = actions = False
     if mentions(header, "headers.ratings"):
@@ -148,7 +153,10 @@ def _describes_an_owner(table: MappedTable, header: str) -> bool:
 
 
 def _nearly_all(cells: Categorical, fitting: pl.Series) -> bool:
-    """Return whether nearly all filled cells have a value that `fitting` marks."""
+    """Return whether nearly all filled cells pass a test.
+
+    `fitting` holds the test's result for each distinct value of `cells`.
+    """
     return cells.spread(fitting).sum() >= _NEARLY_ALL * cells.codes.count()
 
 

@@ -30,7 +30,11 @@ _PLAINLY = 0.9
 
 
 def is_date(header: str, cells: pl.Series) -> pl.Series:
-    """Return whether each cell looks like a date. Bare digits in an id or amount column do not."""
+    """Return whether each cell looks like a date.
+
+    Plain digits such as 20240131 do not count if `header` suggests another meaning, such as an id
+    or an amount.
+    """
     spellings = [_WRITTEN]
     if mentions(header, "headers.times"):
         spellings += [_DIGITS, _SHORT_DIGITS]

@@ -87,9 +87,10 @@ class Choice:
 
 
 def scopes_of(table: str, name: str) -> tuple[str, ...]:
-    """Return the scopes by which an option can select a file, from general to specific.
+    """Return the prefixes that make an option such as `--map` apply to the file `name`.
 
-    They are blank, the table's name, the file's name and the file's path.
+    From general to specific, they are no prefix, the table's name, the file's name and the file's
+    path. For example: "", "events", "orders.csv" and "data/orders.csv".
     """
     return "", table, PurePath(name).name, name
 
@@ -180,10 +181,11 @@ def find_headers(headers: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def recognise(table: str, headers: Sequence[str], name: str | None = None) -> Layout:
-    """Return the known export layout that the headers match, or an empty layout if none does.
+    """Return the known export format, such as Shopify's, whose headers match a file's `headers`.
 
-    `name` gives the layout, if the file's format has already shown it. The result may then be a
-    layout of another table.
+    `table` is what the file should hold, such as "events". If no format matches, return an empty
+    `Layout`. If `name` is given, return the layout with that name without looking at the headers,
+    even if the layout belongs to another table.
     """
     if name:
         return next(layout for one in TABLES for layout in _layouts(one) if layout.name == name)

@@ -48,16 +48,20 @@ def is_address(source: object) -> TypeGuard[str]:
 
 
 def public_address(address: str) -> str:
-    """Return an address without its password and its query, which may hold a secret key.
+    """Return a URL that is safe to show: without its password or its query, which may be secret.
 
-    If a password has an unescaped `/`, `?` or `#`, its end is unknown, and nothing is shown.
+    If the password has an unescaped `/`, `?` or `#`, the password's end cannot be found. The words
+    "The address" are then returned in place of the URL.
     """
     parts = _ADDRESS.fullmatch(address)
     return "".join(parts.groups()) if parts and _HOST.fullmatch(parts[2]) else "The address"
 
 
 def without_credentials(message: str, address: str) -> str:
-    """Mask in a message the user, the password and the query's values of an address."""
+    """Replace with `***` any user name, password or query value of the URL `address` in `message`.
+
+    Values of three characters or fewer are left, because they could match ordinary words.
+    """
     user = re.search(r"://([^/?#]*)@", address)
     values = [pair.partition("=")[2] or pair for pair in address.partition("?")[2].split("&")]
     values += user[1].split(":", 1) if user else []
@@ -69,7 +73,10 @@ def without_credentials(message: str, address: str) -> str:
 
 
 def _is_not_of_a_download(record: logging.LogRecord) -> bool:
-    """Filter httpx's log, which gives each request's whole address."""
+    """Return whether to keep a log record of httpx: false while a file is being downloaded.
+
+    httpx logs each request's whole URL, which may hold a password or a secret key.
+    """
     return not _is_fetching.get()
 
 

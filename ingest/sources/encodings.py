@@ -35,9 +35,10 @@ def to_utf8(data: bytes, name: str, encoding: str | None, earlier: str | None = 
 
 
 def detected(data: bytes, name: str, earlier: str | None = None) -> str:
-    """Return a file's encoding, or raise `InputError` if the file is in none of the usual ones.
+    """Detect a file's encoding, or raise `InputError` if it is not one of the usual encodings.
 
-    `earlier` is the `--encoding` of the model's build, and holds for files that are not Unicode.
+    `earlier` is the `--encoding` that the user gave when the model was built. If `earlier` is a
+    legacy encoding such as Big5, it is returned for any file that is not UTF-8 or UTF-16.
     """
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"

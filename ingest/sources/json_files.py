@@ -46,10 +46,10 @@ def read_json(text: bytes, name: str, heading: Heading) -> Grid:
 
 
 def _flat_lines(text: bytes) -> list[str]:
-    """Return the keys of JSON Lines that Polars can read, or an empty list for any other JSON.
+    """Return the field names of a JSON Lines file, if the file is simple enough for Polars.
 
-    Polars is ten times as fast as Python, but needs lines that have only the first line's keys and
-    no nested value.
+    Polars is ten times as fast as Python, but every line must have only the first line's fields and
+    no nested value. Return an empty list for any other JSON.
     """
     line = re.match(rb"\s*(\{.{0,100000}\})\s*\n\s*\{", text)
     try:
@@ -114,12 +114,15 @@ def _is_one_row(value: dict[str, Any], known: Known) -> bool:
 
 
 def _has_cell(record: dict[str, Any], is_wanted: Known) -> bool:
-    """Return whether an object has a wanted key whose value is not nested."""
+    """Return whether a JSON object has an unnested value in a field that `is_wanted` accepts."""
     return any(isinstance(value, str) and is_wanted(key) for key, value in record.items())
 
 
 def _content(wrapper: dict[str, Any]) -> Any:
-    """Return what an object wraps: its `data`, its longest list of objects, or its only member."""
+    """Return the data inside a JSON wrapper such as `{"products": […]}`, or None if there is none.
+
+    Prefer the field `data`, then the longest list of objects, then the wrapper's only nested value.
+    """
     if isinstance(wrapper.get("data"), dict | list):
         return wrapper["data"]
     if longest := max(map(objects, wrapper.values()), key=len, default=[]):

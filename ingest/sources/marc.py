@@ -65,10 +65,11 @@ def marcxml_rows(element: Any) -> list[Row]:
 
 
 def _is_marc_8(data: bytes) -> bool:
-    """Return whether a file is in MARC-8, the encoding that MARC 21 declares with a blank.
+    """Return whether a file of MARC library records uses the old character encoding MARC-8.
 
-    Chinese systems write that blank for Big5, GBK and UTF-8 too. Their text has long runs of bytes
-    beyond ASCII, and MARC-8 has none.
+    A MARC 21 record declares MARC-8 with a blank in its tenth byte, but Chinese library systems
+    write that blank for Big5, GBK and UTF-8 too. So the text is also checked: those encodings have
+    long runs of non-ASCII bytes, and MARC-8 does not.
     """
     is_marc_21 = any(entry.startswith(b"245") for entry in _directory(data))
     other_text = re.search(rb"[\x80-\xff]{4}|[\xc3-\xc5][\x80-\xbf]", sample(data))
@@ -118,7 +119,12 @@ def _parsed(record: bytes) -> tuple[str, Fields]:
 
 
 def _rows(leader: str, fields: Fields, decode: Decode) -> list[Row]:
-    """Return a record's catalogue row, or one row for each of Koha's copies that it lists."""
+    """Convert a MARC library record to catalogue rows.
+
+    A record from the library system Koha may list physical copies, and then gives one row for each
+    copy. Any other bibliographic record gives one row. `leader` is the record's fixed-length
+    header.
+    """
     if not fields or leader[6:7] in _NOT_BIBLIOGRAPHIC:
         return []
     if "880" in fields:

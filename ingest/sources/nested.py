@@ -21,10 +21,13 @@ _LABELS = ("name", "title", "rendered", "amount", "value", "src", "url")
 
 
 def flat_rows(record: Mapping[str, Any], name: str, wanted: Known) -> Iterator[Row]:
-    """Flatten a record of the file `name` into one row, or one for each order line or variant.
+    """Flatten a nested order or product into rows: one for each order line or product variant.
 
-    A line's or a variant's members stand beside the record's. If both have a `title`, the inner one
-    becomes `variants.title`. An order's bare `id` becomes `order_id`.
+    A record with neither gives one row. Each row has the record's own fields and the fields of one
+    line or variant. If both have a field such as `title`, the inner field gets a prefix, as in
+    `variants.title`. An order's `id` is renamed `order_id`.
+
+    `wanted` says which nested fields, such as `customer.id`, to keep. `name` is the file's name.
     """
     holder = next((key for key in (*_ORDER_LINES, *_VARIANTS) if objects(record.get(key))), None)
     if holder is None:
@@ -40,9 +43,10 @@ def flat_rows(record: Mapping[str, Any], name: str, wanted: Known) -> Iterator[R
 
 
 def flat_row(record: Mapping[str, Any], name: str, wanted: Known, depth: int = 0) -> Row:
-    """Flatten a record into one row. A member of an inner object is headed like `customer.id`.
+    """Flatten a nested record of the file `name` into one row of text cells.
 
-    Such a member is kept only if its header is `wanted`, because some files have thousands.
+    A field of an inner object gets a dotted header, such as `customer.id`. Such a field is kept
+    only if the function `wanted` accepts its header, because some files have thousands of them.
     """
     limits.check_depth(name, depth)
     row: Row = {}
@@ -71,7 +75,11 @@ def objects(value: Any) -> list[dict[str, Any]]:
 
 
 def _text(value: Any, name: str, depth: int) -> str | None:
-    """Return a value as one cell: a list joined with `|`, an object by its label or sole member."""
+    """Convert a JSON value to the text of one cell.
+
+    A list's entries are joined with `|`. An object gives the text of a labelling field such as
+    `name`, or of its only field. Any other object gives None.
+    """
     limits.check_depth(name, depth)
     if isinstance(value, list):
         return "|".join(filter(None, (_text(one, name, depth + 1) for one in value))) or None

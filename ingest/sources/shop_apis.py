@@ -180,7 +180,10 @@ _SHAPES = (
 
 
 def shape_of(record: ApiObject) -> Shape | None:
-    """Return the kind of API object that `record` is, or None if it is none of them."""
+    """Identify a JSON object by its fields as a Shopify or WooCommerce product or order.
+
+    Return the matching `Shape`, which can convert the object to rows, or None for any other object.
+    """
     return next((shape for shape in _SHAPES if shape.keys <= record.keys()), None)
 
 
@@ -197,7 +200,11 @@ def _parent_id(record: ApiObject) -> str | None:
 
 
 def _with_offset(local: Any, utc: Any) -> Any:
-    """Add to WooCommerce's local time its offset from UTC, which the two times show together."""
+    """Return a WooCommerce time as ISO text with its UTC offset, such as `+08:00`.
+
+    The offset is the difference between `local` and `utc`, which give the same moment. If either is
+    missing or unreadable, return `local` unchanged, or the UTC time if `local` is blank.
+    """
     try:
         time = datetime.fromisoformat(local)
         return time.replace(tzinfo=timezone(time - datetime.fromisoformat(utc))).isoformat()

@@ -76,16 +76,20 @@ def _elements(text: bytes, name: str, tags: list[str] | tuple[str, ...]) -> Iter
 
 
 def _refuse_entities(element: Element, name: str) -> None:
-    """Refuse a document that declares entities, since text that uses one would lose that part."""
+    """Raise `InputError` if an XML document declares its own entities with `<!ENTITY>`.
+
+    The parser does not expand such entities, so text that uses them would be incomplete.
+    """
     declarations = element.getroottree().docinfo.internalDTD
     if declarations is not None and declarations.entities():
         raise InputError(f"{name} declares XML entities, which are not read. Write them out.")
 
 
 def _members(element: Element) -> dict[str, Any]:
-    """Return an element's children by their names without a namespace, as JSON would give them.
+    """Convert an XML element's attributes and children to a dict, by name without the namespace.
 
-    A repeated child gives a list. Google's `g:id` replaces the `id` of Atom, and so on.
+    A repeated child gives a list. If two children have the same name, the child in Google's
+    namespace wins, so `g:id` replaces Atom's `id`.
     """
     plain: dict[str, Any] = dict(element.attrib)
     google: dict[str, Any] = {}

@@ -41,9 +41,10 @@ def blanked_columns(table: MappedTable, parsed: dict[str, pl.Series]) -> Iterato
 
 
 def shared_item_id(table: MappedTable, item_ids: pl.Series) -> Iterator[str]:
-    """Find an item id that stands for many items: the same in every row, or a placeholder.
+    """Yield an error message if one item id is used for many different items.
 
-    `item_ids` holds the ids that were read, with or without repeats.
+    The id may be the same in every row, or be a placeholder such as `NA`. `item_ids` holds the ids
+    that were read, with or without repeats.
     """
     if "item_id" not in table or "item_id" in table.chosen:
         return
@@ -145,7 +146,10 @@ def dropped_titles(table: MappedTable, rows: pl.DataFrame) -> Iterator[str]:
 
 
 def _shared_placeholder(table: MappedTable, ids: pl.Series) -> str | None:
-    """Return a placeholder such as `NA` that several titles share, unless it is excluded."""
+    """Return a placeholder id, such as `NA`, that rows with several different titles share.
+
+    Ids that the user named with `--exclude` are ignored. Return None if no such id is found.
+    """
     if "title" not in table:
         return None
     pairs = pl.DataFrame({"id": ids, "title": table.text("title")}).filter(are_placeholders(ids))

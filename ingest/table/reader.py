@@ -202,7 +202,10 @@ class MappedTable:
 
     @property
     def is_small_update(self) -> bool:
-        """Whether this file updates a model with too few rows to judge the result by."""
+        """Whether this file belongs to a model update and has only a few rows.
+
+        Such a file is too short for the checks that look for a wrongly chosen column.
+        """
         return self.reader.is_update and len(self.rows) < _SMALL_UPDATE
 
     def read_together(self, *readers: Callable[["MappedTable"], Any]) -> list[Any]:
@@ -293,7 +296,10 @@ class MappedTable:
         return found
 
     def without_rounded(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Drop the rows in which `ids` found a rounded id, and count them in the report."""
+        """Drop the rows whose id a spreadsheet has rounded, as in 9.78E+12, and count them.
+
+        The count goes in the report. The method `ids` finds those rows, so call `ids` first.
+        """
         if not self.rounded_rows:
             return rows
         lost = pl.col("row").is_in(self.rounded_rows)

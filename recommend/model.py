@@ -63,12 +63,12 @@ class Model:
         return _graph(dataset, self.graph.products, self.graph.customers, self.settings)
 
     def columns(self) -> Columns:
-        """Return the columns that conditions may name."""
+        """Return the catalogue columns that a filter, such as `price<300`, may refer to."""
         items = self.graph.items
         return Columns(self.graph.products).with_stock(self.live.stock_counts, items.available)
 
     def indexed(self) -> Self:
-        """Return a copy that has its search tables."""
+        """Return a copy of the model with a search index, building the index if it is missing."""
         return replace(self, search_tables=self.search_tables or SearchTables.of(self.graph))
 
     def check(self) -> None:

@@ -311,10 +311,12 @@ class Recommender:
         on_sale: Mask | None = None,
         counts: Weights | None = None,
     ) -> Self:
-        """Return a copy that uses other rules of the `editors`, and other stock.
+        """Return a copy of the recommender with new editors' rules and new stock.
 
-        `available` marks the items in stock, and `on_sale` also those that are sold out. `counts`
-        holds the units in stock. None keeps the present values. The copy shares the scorers.
+        `editors` holds the staff's rules, such as blocked and pinned items. `available` marks the
+        items in stock. `on_sale` marks the items that the shop sells, whether in stock or sold out.
+        `counts` holds the units in stock. An argument that is None keeps its present value. The
+        copy shares the scorers.
         """
         other = copy(self)
         other.editors = editors

@@ -73,8 +73,9 @@ class Column:
 
     @cached_property
     def dates(self) -> Numbers | None:
-        """Return the cells as times in seconds, with NaN for blanks, or None if they are not
-        dates.
+        """Return the cells as times in seconds, with NaN for blanks.
+
+        Returns None if the column does not hold dates.
         """
         if self.name == "published":
             published = self.products.items.published
@@ -90,8 +91,9 @@ class Column:
         return found
 
     def cell(self, item: int) -> Cell:
-        """Return an item's cell: a number, a date such as "2025-01-31", text, or None if it is
-        blank.
+        """Return an item's cell as a number, a date such as "2025-01-31", or text.
+
+        Returns None if the cell is blank.
         """
         if self.name == "published":
             seconds = self.products.items.published.item(item)
@@ -159,7 +161,10 @@ class Columns:
         }
 
     def with_stock(self, counts: Weights, available: Mask) -> "Columns":
-        """Return a copy with the column `stock`, unless `counts` is empty as no count is known."""
+        """Return a copy with a `stock` column, which holds each item's units in stock (`counts`).
+
+        If `counts` is empty, the shop has given no stock counts, and no column is added.
+        """
         if not len(counts):
             return self
         other, column = (

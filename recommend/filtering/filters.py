@@ -35,8 +35,10 @@ class Filters:
         self._offer(graph.items.available, editors)
 
     def under(self, editors: Editors, available: Mask, stock_counts: Weights | None) -> Self:
-        """Return a copy that uses the blocked items of `editors`, and other stock.
+        """Return a copy of these filters with new blocked items and new stock.
 
+        `editors` holds the staff's rules, which name the blocked items. `available` marks the items
+        in stock. `stock_counts` holds the units in stock, or is None to keep the present counts.
         The copy shares this object's cache of the conditions that do not depend on stock.
         """
         other = copy(self)

@@ -27,10 +27,11 @@ class BurstGuard:
         """For each item, an hour and its guests' orders. The last row tallies all sales."""
 
     def passes(self, items: Indices, times: Times, by_guest: Mask) -> Mask:
-        """Tally further sales, given oldest first, and mark those that count.
+        """Record new sales, given oldest first, and mark the sales that are not part of a burst.
 
-        A customer's sale always counts. So does a sale without a time of day, because it cannot
-        show a burst.
+        A burst is too many guests' orders for one item within an hour. The first few of those
+        orders are still marked. A customer's sale is always marked. So is a sale without a time of
+        day, because its hour is unknown.
         """
         is_timed = (times != NO_TIME) & (times % DAY != 0)
         return _passes(items, times // HOUR, by_guest & is_timed, self._tallies)

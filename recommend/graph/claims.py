@@ -78,7 +78,11 @@ class Claims:
 
 
 def _best_selling(graph: PurchaseGraph, sales: Weights | Indices) -> Mask:
-    """Mark the top 5% of the sold items by `sales`, except those that tie across the cut."""
+    """Mark the best sellers: the top 5% of the sold items, ranked by `sales`.
+
+    An item is not marked if it ties with an item outside the top 5%, or if it has fewer than
+    `MIN_CLAIM_SHOPPERS` shoppers.
+    """
     ordered = np.append(np.sort(sales[graph.sales > 0])[::-1], 0)
     below = ordered[ceil(BEST_SELLER_SHARE * (len(ordered) - 1))]
     return (sales > below) & (graph.purchases.T.degrees >= MIN_CLAIM_SHOPPERS)

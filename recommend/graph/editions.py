@@ -59,7 +59,11 @@ def near_works(products: ProductLayer, series: Series, purchases: Links) -> Link
 
 
 def _bought_together(pairs: Links, works: Indices, purchases: Links) -> Mask:
-    """Mark the pairs of works that too many shoppers have both bought to be one book."""
+    """Mark the pairs of similarly titled books that many shoppers bought both of.
+
+    Few people buy one book twice, so a marked pair is two different books. `works` gives each item
+    a number that its editions share, and `pairs` links those numbers.
+    """
     paired = purchases.where((pairs.degrees > 0)[works][purchases.indices])
     shape = len(works), purchases.n_rows
     buyers = Links.from_pairs(works[paired.indices], paired.rows, 1.0, shape).with_weights(1.0)

@@ -83,7 +83,11 @@ def combined_favour(
 
 
 def _dismissed(events: Events, group: NDArray[np.integer], counts: Mask) -> NDArray[np.integer]:
-    """Return the groups with a dismissal that no later wish, cart, purchase or rating undid."""
+    """Return the groups of events in which the shopper dismissed the item as unwanted.
+
+    A group is usually one shopper's events with one item, and `group` gives each event's group. A
+    later wish, cart, purchase or rating undoes a dismissal, if that event is True in `counts`.
+    """
     is_dismissal = events.kind == Kind.DISMISS
     rows = np.flatnonzero(is_dismissal | (counts & (stages_of(events) > Stage.VIEWED)))
     rows = rows[np.lexsort((is_dismissal[rows], events.time[rows]))[::-1]]

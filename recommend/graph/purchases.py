@@ -75,9 +75,10 @@ class PurchaseGraph:
 
     @cached_property
     def stages(self) -> NDArray[np.int8]:
-        """Return how far the shopper went with the item, as a `Stage`, for each link.
+        """Return a `Stage`, such as viewed or bought, for each shopper and item in `purchases`.
 
-        If the shop's goal is a view, a viewed item counts as owned.
+        The stage says how far the shopper went with the item. If the shop's goal is a view, a
+        viewed item counts as owned.
         """
         n_links, is_linked = self.purchases.n_links, self.event_links >= 0
         if self.goal == "view":
@@ -87,7 +88,10 @@ class PurchaseGraph:
 
     @cached_property
     def is_goal(self) -> Mask:
-        """Mark the links of `purchases` that reached the shop's goal. The others are browsing."""
+        """Mark the entries of `purchases` that reached the shop's goal, such as a sale.
+
+        The other entries are browsing: views, carts and wish lists that have not led to a sale.
+        """
         return reaches_goal(self.stages, self.goal)
 
     @cached_property
@@ -102,7 +106,10 @@ class PurchaseGraph:
 
     @cached_property
     def goal_links(self) -> Links:
-        """Return `purchases` without the links that are only browsing."""
+        """Return `purchases` without the views, carts and wish lists that have not led to a sale.
+
+        If the shop's goal is a view, nothing is removed.
+        """
         return self.purchases.where(self.is_goal) if self.has_browsing else self.purchases
 
     def events_of(self, customer: int, items: Sequence[int]) -> Events:
@@ -201,10 +208,11 @@ class PurchaseGraph:
 
     @property
     def counted(self) -> Links:
-        """Return the purchases that a method from a research paper counts.
+        """Return the shopper-by-item matrix that the methods from research papers use.
 
-        They are the purchases in `shared`, and those of items with too few buyers to be in
-        `shared`.
+        Unlike `shared`, the matrix includes the items that have fewer than `min_shoppers` buyers.
+        Views, carts and wish lists that fall short of the shop's goal are included only if
+        `min_shoppers` is 1.
         """
         return self.purchases if self.min_shoppers == 1 else self.goal_links
 
@@ -252,8 +260,7 @@ class PurchaseGraph:
         return self.purchases.with_weights(self.purchases.weights * fading)
 
     def recent_sales(self, half_life: float | None = None) -> Weights:
-        """Return each item's sales, with each sale halved for every `half_life` seconds of its
-        age.
+        """Return each item's sales, halving a sale's weight for every `half_life` seconds of age.
 
         The default half-life is 1/64 of the history, or longer if that period had few sales.
         """

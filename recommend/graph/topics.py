@@ -46,7 +46,15 @@ class _Texts(NamedTuple):
 
 
 def _role(key: str, texts: _Texts) -> int:
-    """Say how much the phrase `key` matters to an item with these texts."""
+    """Rate how important the normalised phrase `key` is in an item's `texts`.
+
+    Returns the first of these ratings that applies:
+
+    - `_CENTRAL`: the phrase is the title or one of the title's space-separated parts, is in the
+      keywords, or occurs more than once.
+    - `_NAMED`: the phrase is in the title, or the item's description is short.
+    - `_PASSING`: a long description mentions the phrase at most once.
+    """
     keywords, title, prose, title_parts = texts
     is_title = key == title or key in title_parts
     if is_title or key in keywords or title.count(key) + prose.count(key) > 1:
@@ -75,14 +83,20 @@ class Topics:
         return {name: value for name, value in vars(self).items() if name != "_texts"}
 
     def candidates(self, ones: Indices, others: Indices) -> list[list[int]]:
-        """List the phrases that weigh enough in both items of each pair `(ones[i], others[i])`."""
+        """List the key phrases that each pair of items shares, as possible topics for a reason.
+
+        Pair i is `(ones[i], others[i])`. Only a few phrases with high weights in both items are
+        listed, each as its number in the product layer.
+        """
         return heaviest_shared(self.products, ones, others, _EXAMINED, MIN_SHARE, MIN_TOPIC_WEIGHT)
 
     def among(self, candidates: list[int], one: int, other: int) -> tuple[str, ...]:
-        """Return up to three of two items' `candidates` that are worth showing as common topics.
+        """Choose up to three phrases to show as the common topics of the items `one` and `other`.
 
-        If the only phrase is a word of two characters, such as 加强 in two headlines, that word
-        must be a main subject of at least one item.
+        `candidates` holds the numbers of the key phrases that both items have. A phrase is skipped
+        if a long description mentions it only in passing. If the only phrase is a word of two
+        characters, such as 加强 in two headlines, that word must be a main subject of at least one
+        item.
         """
         descriptors, topics = without_parts(self.products, candidates, _EXAMINED), []
         # Reading the texts is slow, and only a long text can mention a phrase in passing.
@@ -102,10 +116,11 @@ class Topics:
         return tuple(topics)
 
     def is_accidental(self, item: int, other: int) -> bool:
-        """Test whether only a few accidental words link an item's text to the `other` item.
+        """Return whether two items' texts were linked as similar only by a few accidental words.
 
-        Such items share no author or series. Their link is weak, or else it has few phrases and no
-        topic.
+        Returns False if `item` has no link to `other`, or if the items share an author or a series.
+        Any other link is accidental in two cases: its weight is below `MIN_LINK_WEIGHT`, or the
+        items share fewer than `MANY_PHRASES` phrases and no topic that is worth showing.
         """
         products = self.products
         linked, weights = products.links.row(item)

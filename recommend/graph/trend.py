@@ -56,7 +56,12 @@ class Trend:
 
     @staticmethod
     def of(graph: PurchaseGraph, half_life: float | None = None) -> "Trend":
-        """Count the dated links of a graph of goal events. By default, learn the half-life."""
+        """Count each item's recent shoppers, giving older events less weight.
+
+        `graph` must hold only the events that the shop wants, such as sales. Undated events are
+        ignored. An event's weight halves every `half_life` seconds. By default, the half-life is
+        learned from the events.
+        """
         links = np.flatnonzero(graph.times != NO_TIME)
         links = links[np.argsort(graph.times[links], kind="stable")]
         items, times = graph.purchases.indices[links], graph.times[links]
@@ -102,9 +107,11 @@ class Trend:
 
     @cached_property
     def trust(self) -> float:
-        """Say, from 0 to 1, how far lists should follow the trend. It grows with the live events.
+        """Return how much weight, from 0 to 1, lists should give to what is popular right now.
 
-        Without live events the counts stand still, and the ranker's usual weights predict better.
+        The weight grows with the number of recent live events, which the shop sends as they happen.
+        Without live events the counts of recent shoppers are not updated, and the ranker's usual
+        weights predict better.
         """
         trust = self.live_count**2 / (self.live_count**2 + HALF_TRUSTED**2)
         return round(float(trust), 6) if trust >= MIN_TRUST else 0.0

@@ -73,8 +73,8 @@ class Joint:
     def _parts(self, graph: Graph, batch: Batch) -> list[Scores]:
         """Return the `tree` and `propagation` methods' scores, scaled so that they can be added.
 
-        Each is divided by the length that it has with default weights, so that scaling does not
-        undo the request's own weights.
+        Each method's scores are divided by the Euclidean length of the scores that the method gives
+        with default weights. Dividing by their own length would undo the request's weights.
         """
         plain, parts = replace(batch, weights=LinkWeights()), []
         for method in (self.tree, self.propagation):

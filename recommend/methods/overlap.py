@@ -84,9 +84,10 @@ class Overlap:
         return Evidence("attribute", score, via, words, name)
 
     def _is_close(self, name: str, pair: int) -> bool:
-        """Return whether two items' numbers in a column may be called close.
+        """Return whether two items have nearly equal numbers in column `name`, such as the price.
 
-        Sharing a band does not prove that, because a band can be wide.
+        `pair` is the number of the pair of items. Falling in the same range, such as one price
+        band, is not enough, because a range can be wide.
         """
         cells = self._products.items.column(name)
         try:

@@ -46,7 +46,11 @@ class Boosts:
         self._named = {name for boost in boosts for name in boost.placements}
 
     def factors(self, day: date, placement: str | None) -> Weights | None:
-        """Return what to divide each item's place by, or None if no boost applies."""
+        """Return each item's boost factor for a day and a placement, or None if no boost applies.
+
+        An item's place in a list is divided by its factor, so a factor above 1 moves the item up. A
+        placement is a kind of page, such as `home`.
+        """
         key = day, placement if placement in self._named else None
         if key not in self._factors:
             self._factors[key] = self._combined(*key)
@@ -66,9 +70,13 @@ class Boosts:
 
 @kernel
 def boosted(items: Indices, scores: Weights, factors: Weights) -> tuple[Indices, Weights]:
-    """Reorder one ranked list. Return the old positions in the new order, and the new scores.
+    """Reorder one ranked list by the editors' boosts, which move items up or down.
 
-    A moved item gets the score that lies at its new place. The other items keep their scores.
+    Each item's place is divided by `factors[item]`, so a factor of 4 takes the 40th item to about
+    the 10th place. A boosted item's new score is interpolated from the old scores around its new
+    place. The other items keep their scores.
+
+    Returns the old positions in the new order, and the new scores.
     """
     n_items = len(items)
     places, moved = np.empty(n_items), scores.copy()
@@ -93,10 +101,11 @@ def boosted(items: Indices, scores: Weights, factors: Weights) -> tuple[Indices,
 def boosted_rows(
     indptr: Indices, cells: Indices, items: Indices, scores: Weights, factors: Weights, depth: int
 ) -> tuple[Indices, Indices, Weights]:
-    """Reorder several ranked lists, and keep the first `depth` of each.
+    """Apply the editors' boosts to several ranked lists, keeping the top `depth` items of each.
 
-    `indptr` divides `cells` into the lists, and a cell is a position in `items` and `scores`.
-    Returns the new `indptr`, the cells that are kept, and their new scores.
+    List i is `cells[indptr[i]:indptr[i + 1]]`, and a cell is a position in `items` and `scores`.
+    Each item's place in its list is divided by `factors[item]`. Returns the new `indptr`, the cells
+    that are kept, and their new scores.
     """
     bounds, kept, moved = np.zeros_like(indptr), np.empty_like(cells), np.empty_like(scores)
     for row in range(len(indptr) - 1):

@@ -75,9 +75,11 @@ class Editors(Settings):
         return self.model_copy(update={"placements": self.placements | dict(placements)})
 
     def all_placements(self) -> dict[str, Placement]:
-        """Return every placement, the default ones too, with the `picked` shelves added.
+        """Return the shelves of every kind of page, such as `home`, including the default pages.
 
-        A picked shelf takes the place of a shelf of the same name, or else goes to the top.
+        Each shelf of items that the editors chose (`picked`) is added to its page. If the page has
+        a shelf of the same name, the editors' shelf replaces that shelf. Otherwise the editors'
+        shelf goes to the top of the page.
         """
         placements = default_placements() | self.placements
         for picked in reversed(self.picked):
@@ -137,7 +139,11 @@ class Editors(Settings):
 
 
 def check_rule(rule: Boost | PickedShelf, columns: Columns) -> None:
-    """Raise `RequestError` if a boost or picked shelf has reversed dates or a bad condition."""
+    """Raise `RequestError` if an editor's rule is invalid.
+
+    A rule is invalid if its last day is before its first day. A boost is also invalid if one of its
+    conditions is malformed or does not fit the catalogue's `columns`.
+    """
     rule.check_dates()
     if isinstance(rule, Boost):
         meeting(columns, (), rule.where)

@@ -180,7 +180,10 @@ class ShortlistRanking:
                 yield Entry(item, float(score), self._blank)
 
     def explain(self, lists: Sequence[Sequence[Entry]], whole: bool) -> None:
-        """Set the reason for each entry, and credit its score to that reason and any boost."""
+        """Set each entry's `evidence` to the reason for recommending the entry's item.
+
+        If an editor's boost moved the item, the change in score is listed as a second cause.
+        """
         (entries,) = lists
         if not entries:
             return
@@ -213,10 +216,11 @@ def search_entry(item: int, strength: float) -> Entry:
 def in_order_of_taste(
     graph: Graph, scorer: Scorer, batch: Batch, matches: SearchMatches
 ) -> tuple[Indices, Weights]:
-    """Return a search's items and strengths, with equal strengths ordered by the shopper's taste.
+    """Sort search results by how well they match, breaking ties by the shopper's taste.
 
-    Only the best few hundred items are scored for taste. All editions of a work share one taste
-    score, so sales decide between editions.
+    Returns the items and the strength of each item's match. Only the best few hundred items are
+    scored for taste. All editions of a book share one taste score, so sales decide between
+    editions.
     """
     items, strengths, shopper = matches
     best = items[:MAX_SCORED_WITHOUT_SEARCH]

@@ -63,10 +63,12 @@ class ListMaker:
     def under(
         self, editors: Editors, available: Mask, on_sale: Mask | None, counts: Weights | None
     ) -> Self:
-        """Return a copy that uses other rules of the `editors`, and other stock.
+        """Return a copy of the list maker with new editors' rules and new stock.
 
-        `on_sale` also marks the sold-out items, and `counts` holds the units in stock. None keeps
-        the present values. The copy shares the scorers that are already built.
+        `editors` holds the staff's rules, such as blocked and pinned items. `available` marks the
+        items in stock. `on_sale` marks the items that the shop sells, whether in stock or sold out.
+        `counts` holds the units in stock. An argument that is None keeps its present value. The
+        copy shares the scorers that are already built.
         """
         other = copy(self)
         other.filters, other._preparing = (
@@ -85,7 +87,11 @@ class ListMaker:
         self._boosts = Boosts(editors.boosts, partial(self.filters.meeting, ()))
 
     def boosts(self, placement: str | None) -> Weights | None:
-        """Return the factors of the boosts that apply to a placement today, or None if none do."""
+        """Return each item's boost factor for a kind of page today, or None if no boost applies.
+
+        A boost is an editor's rule that moves items up or down. An item's place in a list is
+        divided by its factor.
+        """
         if not self._boosts.boosts:
             return None
         return self._boosts.factors(today(self.model.live.clock), placement)

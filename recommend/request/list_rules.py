@@ -100,7 +100,9 @@ def varied(
 ) -> Iterator[Entry]:
     """Reorder the best candidates according to the `variety` and `novelty` options.
 
-    `exposure` holds the share of all shoppers' lists that each item is on, if that is known.
+    `variety` moves an item down if a similar item is higher in the list. `novelty` moves popular
+    items down. `exposure` holds the share of shoppers' recommendation lists that contain each item,
+    or is None if the shares are unknown.
     """
     if not (options.novelty or options.variety):
         return ranked
@@ -112,15 +114,19 @@ def varied(
 def _reranked(
     graph: Graph, ranked: Indices, options: Options, exposure: Weights | None
 ) -> Iterator[int]:
-    """Yield the candidates' positions in the order of maximal marginal relevance (MMR).
+    """Yield positions in `ranked` in a new order that favours varied and less popular items.
+
+    The method is maximal marginal relevance (MMR). `options.novelty` lowers popular items:
 
     relevance(k) = (1 − novelty) · rank_score(k) − novelty · popularity(k)
 
-    Both terms are from 0 to 1. Popularity is the log of the sales, or the exposure if that is
-    higher, because everyone's list may hold a new item that has hardly sold.
+    `rank_score` falls from 1 for the first item to 0 for the last. Popularity is the log of the
+    item's sales, scaled to run from 0 to 1. `exposure`, if given, holds the share of shoppers'
+    recommendation lists that contain each item. Popularity is raised to twice that share, up to 1,
+    because a new item may be recommended to everyone although it has hardly sold.
 
-    Each pick has the best (1 − v) · relevance − v · similarity to earlier picks, where
-    v = 0.9 · variety.
+    `options.variety` lowers the items that resemble earlier picks. Each pick has the highest (1 −
+    v) · relevance − v · similarity to the most similar earlier pick, where v = 0.9 · variety.
     """
     if len(ranked) < 2:
         yield from range(len(ranked))
@@ -190,9 +196,7 @@ class ReadingOrder:
         ]
 
     def arranged(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        """Yield the same entries, but delay each volume until the volume before it has been
-        listed.
-        """
+        """Yield the entries, delaying each volume of a series until the previous one is listed."""
         spans, waiting = self._spans, defaultdict(list)
         entry = None
         for entry in entries:
@@ -210,10 +214,11 @@ class ReadingOrder:
             yield _lowered(one, entry.score if entry else 0.0)
 
     def _is_ready(self, item: int) -> bool:
-        """Return whether a volume of a series can be listed now.
+        """Return whether a volume of a series can be listed now, or must follow an earlier volume.
 
-        It must wait if the previous volume could be recommended and the shopper has not reached it,
-        by owning or being offered that volume or a later one.
+        The volume must wait if the previous volume could be recommended and is still new to the
+        shopper. The previous volume stops being new once the shopper owns, or has been offered,
+        that volume or a later volume.
         """
         span = self._spans[item]
         reached = self._reached.get(span.sequence, -1)

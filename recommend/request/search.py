@@ -106,7 +106,10 @@ def search(maker: ListMaker, shopper: Shopper, options: Options, facets: Texts) 
 
 
 def suggest(maker: ListMaker, prefix: str, options: Options) -> list[Suggestion]:
-    """Complete a prefix to texts that lead to an item that a search with these options can find."""
+    """Suggest completions, such as titles and authors, for the start of a search query.
+
+    Each completion finds at least one item that passes the filters in `options`.
+    """
     allowed, _ = maker.filters.allowed(options, maker.findable)
     return maker.searcher.suggest(prefix, allowed.mask, options.k)
 

@@ -52,7 +52,10 @@ class Shopper:
     """Whether to treat the customer as unknown, although the model may still hold their history."""
 
     def anonymous(self) -> "Shopper":
-        """Return only what the page itself is about: the given items and the search."""
+        """Return a shopper with no identity or history, for lists that are not personal.
+
+        Only `items`, such as the product or the cart on the page, `search` and `skip` are kept.
+        """
         return Shopper(items=self.items, search=self.search, skip=self.skip)
 
 
@@ -80,8 +83,9 @@ def shoppers_of(given: Iterable[Shopper | Id]) -> list[Shopper]:
 
 
 def several(values: Iterable[Any], single_call: str) -> list[Any]:
-    """Return `values` as a list. If it is a single value, raise an error that suggests
-    `single_call`.
+    """Return `values` as a list, or raise an error if `values` is a single value.
+
+    The error suggests `single_call`, the method that takes a single value.
     """
     if isinstance(values, Id | Shopper):
         raise RequestError(f"Expected a list, but got only {values!r}. For one, use {single_call}.")

@@ -78,9 +78,11 @@ class Query:
         return replace(self, skipped=np.array(self.skipped.tolist() + items, np.int32))
 
     def with_browsing_cut(self, most: int) -> "Query":
-        """Return the query with only the latest `most` of its browsed items from the model.
+        """Return the query with its stored browsing cut to the latest `most` items.
 
-        Browsing that is newer than the model stays, since it shows what the shopper wants now.
+        Stored browsing is the shopper's unbought views, carts and wishes that are saved in the
+        model. Browsing that is newer than the model stays, since it shows what the shopper wants
+        now.
         """
         stored = [item for item in self.open.tolist() if item not in self.stages]
         if len(stored) <= most:
@@ -165,8 +167,9 @@ class Batch:
     def without_browsing(self) -> "Batch":
         """Return the batch without the views and carts that are stored in the model.
 
-        The signals for purchases read the result. The signals for browsing read the result's
-        `whole`, which keeps each shopper's latest browsed items.
+        The recommenders that use purchases read the returned batch. The recommenders that use
+        browsing read that batch's `whole` attribute, which keeps each shopper's latest browsed
+        items.
         """
         if not self.has_browsing:
             return self
@@ -269,7 +272,10 @@ def query_of_row(graph: Graph, shopper: int) -> Query:
 
 
 def open_stages(graph: Graph, query: Query) -> list[int]:
-    """Return the `Stage`, such as viewed or in the cart, of each item in `query.open`."""
+    """Return the `Stage`, such as viewed or in the cart, of each item in `query.open`.
+
+    `query.open` holds the items that the shopper browsed earlier and does not own.
+    """
     if not len(query.open):
         return []
     stages = query.stages

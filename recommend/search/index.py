@@ -86,7 +86,10 @@ class SearchIndex:
         return cls(*lists, n_items, sounds)
 
     def spans(self, wanted: Iterable[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Return where each token's posting list starts and stops. An unknown token's is empty."""
+        """Locate, in the inverted index, the list of items that contain each token in `wanted`.
+
+        Returns the lists' start positions and stop positions. An unknown token has an empty list.
+        """
         keys = keys_of(wanted) >> np.uint64(_low_bits(self.n_items))
         rows = self.keys.searchsorted(keys)
         is_known = self.keys.take(rows, mode="clip") == keys if len(self.keys) else False
@@ -112,7 +115,10 @@ class SearchIndex:
 
 
 def indexed_texts(products: ProductLayer) -> dict[str, Texts]:
-    """Return all that an index depends on. Two catalogues that agree in it have the same index."""
+    """Return the catalogue's ids and searchable columns, from which the search index is built.
+
+    If two catalogues give equal results, they can share one index.
+    """
     items, searched = products.items, {field.name for field in FIELDS}
     return {OTHER_IDS + "item_id": items.ids} | {
         name: cells
@@ -122,7 +128,10 @@ def indexed_texts(products: ProductLayer) -> dict[str, Texts]:
 
 
 def id_token(id_: str) -> str:
-    """Return the token of an id, which is the same for every spelling of an ISBN."""
+    """Return the string under which the search index lists an item id, an ISBN or a SKU.
+
+    Letter case is ignored, and every spelling of one ISBN gives the same string.
+    """
     return tokens.ID + (isbn_key(id_) if _ISBN_LIKE.match(id_) else id_).lower()
 
 
@@ -212,7 +221,7 @@ class _CatalogueReader:
         return self._packed(keys[phrases.holders.rows], phrases.holders.indices, field)
 
     def ids(self) -> Iterator[Keys]:
-        """Yield the occurrences of the items' ids, ISBNs and SKUs."""
+        """Yield the index entries that let a search find an item by its id, ISBN or SKU."""
         for name, cells in indexed_texts(self._products).items():
             if name.startswith(OTHER_IDS):
                 ids = "\n".join(cells).split("\n")

@@ -92,7 +92,10 @@ def _best_of(readings: Sequence[Scored]) -> Scored:
 
 
 def _exact(index: SearchIndex, query: str, readings: Sequence[Reading]) -> tuple[Indices, Indices]:
-    """Return the items whose id, title or name is the whole query, and the tier of each."""
+    """Find the items whose id, title or name, such as the author's, equals the whole query.
+
+    Also returns a `Tier` for each item, which says whether the id, the title or a name matched.
+    """
     wanted = {id_token(normalised_id(query)): Tier.ID}
     for mark, tier in (tokens.TITLE, Tier.TITLE), (tokens.NAME, Tier.NAME):
         for units, _, is_literal in readings:

@@ -70,7 +70,11 @@ class Reader:
         self._synonyms = [[normalised(word, normaliser) for word in group] for group in synonyms]
 
     def readings(self, query: str) -> list[Reading]:
-        """Return the readings of a query, with the query as it was typed first."""
+        """Return the possible interpretations of a search query, starting with the query as typed.
+
+        The other interpretations use synonyms, Taiwan's or the mainland's words, or other numerals,
+        or read the letters as pinyin or zhuyin, or correct a typo.
+        """
         typed = normalised(query, self._normaliser)[:LONGEST_QUERY]
         regional = [
             normalised(text, self._normaliser)[:LONGEST_QUERY]
@@ -150,7 +154,12 @@ class Reader:
                 yield [unit for part in parts for unit in part]
 
     def _corrected(self, text: str) -> str:
-        """Replace each Latin word that the catalogue lacks by its commonest word one edit away."""
+        """Correct the misspelt Latin words in a query, such as `pyhton` to `python`.
+
+        A word counts as misspelt if no item contains it. Among the words that are one edit away,
+        the word that most items contain replaces it. If the catalogue has no such word, the word
+        stays.
+        """
 
         def correct(found: re.Match[str]) -> str:
             if self._index.counts([tokens.LITERAL + found[0]])[0]:

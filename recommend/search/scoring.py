@@ -181,12 +181,16 @@ def _accumulate(
     weights: Weights,
     credits: Weights,
 ) -> tuple[Indices, Weights, Weights]:
-    """Add up each item's relevance and coverage from the index's lists of items for each token.
+    """Score the items for a query, by walking the index's list of items for each query token.
 
-    Returns the fields of `Scored`. A few items may be below the final cut, which the caller
-    applies. Each row of `probes` holds where a token's list starts and stops, which units of the
-    query the token stands for, and how surely. `credits[unit, ways]` is what a unit adds to an
-    item's coverage when the item holds the unit in those ways.
+    Returns the matching items, their relevance (a weighted sum of BM25 scores) and their coverage
+    (how much of the query each item contains). A few items may have too little coverage, and the
+    caller removes those items.
+
+    A unit is one character, word or syllable of the query. Each row of `probes` describes a token:
+    where its list in `postings` starts and stops, its range of units, and its way of matching, such
+    as `HOMOPHONE`. `credits[unit, ways]` is the coverage that an item gains by matching the unit in
+    the ways whose bits are set in `ways`.
     """
     items, impacts = postings
     found, n_found, least = np.empty(n_items, np.int32), 0, MIN_COVERAGE

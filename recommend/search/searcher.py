@@ -50,7 +50,10 @@ class SearchTables:
 
 
 def has_same_tables(old: Graph, new: Graph) -> bool:
-    """Return whether the search tables of one graph also serve another."""
+    """Return whether the search index that was built for `old` can be reused for `new`.
+
+    Both catalogues must have the same ids and searchable texts, and the same normaliser.
+    """
     return old.products.normaliser == new.products.normaliser and indexed_texts(
         old.products
     ) == indexed_texts(new.products)

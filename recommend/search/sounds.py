@@ -35,7 +35,10 @@ class Sounds:
     """For each syllable, the code points of its `PINYIN` and of its `ZHUYIN`, followed by zeros."""
 
     def of(self, unit: str) -> tuple[str, ...]:
-        """Return the pinyin of each sound of a character, or nothing for any other unit."""
+        """Return every pronunciation of the Chinese character `unit`, in pinyin.
+
+        The result is empty if `unit` is something else, such as a Latin word or a number.
+        """
         if ord(unit[0]) >= len(self.of_character):
             return ()
         syllables = self.of_character[ord(unit[0])].tolist()

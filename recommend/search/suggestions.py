@@ -89,10 +89,11 @@ class Completions:
     def suggest(
         self, graph: Graph, sounds: Sounds, prefix: str, allowed: Mask, k: int
     ) -> list[Suggestion]:
-        """Return up to `k` completions that lead to an `allowed` item.
+        """Return up to `k` completions of a typed `prefix`, each of which finds an `allowed` item.
 
-        Typed characters rank above syllables, and syllables above initials. Then sales decide,
-        except that the key phrase of only one item gains nothing from them.
+        Completions that match by characters come first, then matches by whole syllables, then
+        matches by initials. Within each group, completions with better-selling items come first. A
+        key phrase that describes only one item is ranked as if the item had no sales.
         """
         typed = encode(bare([prefix], graph.products.normaliser)[0][:LONGEST_TYPED])
         if not len(typed):

@@ -79,7 +79,11 @@ def droppable_places(length: int) -> range:
 
 
 def keys_of(tokens: Iterable[str]) -> Keys:
-    """Return the key of each token."""
+    """Hash each token to the 64-bit number by which the search index looks the token up.
+
+    A token is a piece of searchable text after a mark that gives its kind, such as `=三体` for two
+    characters in a row. The index stores only hashes, so a query's tokens must be hashed too.
+    """
     return _hash_all(*encode_all(tokens))
 
 
@@ -179,9 +183,10 @@ def _write_prefixes(keys: Keys, word: Symbols, kind: int) -> int:
 
 @kernel
 def _write_sounds(keys: Keys, before: int, symbol: int, alphabet: Alphabet) -> int:
-    """Write the keys of a character's sounds, alone and after each sound of the character before.
+    """Write the hashes that let pinyin find the character `symbol`, and return how many.
 
-    Returns the number of keys.
+    `keys` receives a hash for each pronunciation of `symbol`, and a hash for each way to pronounce
+    the previous character, `before`, followed by `symbol`.
     """
     sounds, spellings = alphabet.sounds, alphabet.spellings
     start, n_keys = _with_symbol(_START, ord(SOUND)), 0
@@ -234,5 +239,8 @@ def _with_pinyin(key: np.uint64, spellings: NDArray[np.uint32], syllable: int) -
 
 @kernel
 def _with_symbol(key: np.uint64, symbol: int) -> np.uint64:
-    """Extend a key by one code point. The high bits of the result depend on the whole token."""
+    """Mix the code point `symbol` into the running hash `key`, and return the new hash.
+
+    The high bits of the result depend on every code point that has been mixed in so far.
+    """
     return (key ^ (key >> np.uint64(32)) ^ np.uint64(symbol)) * _MULTIPLIER

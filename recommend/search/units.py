@@ -41,7 +41,10 @@ def normalising_table(normaliser: Normaliser) -> Symbols:
 
 
 def token_text(unit: str) -> str:
-    """Return a unit as a token spells it. A number gets a mark, so that 1.2 differs from 12.
+    """Return a character, word or number in the form that the search index uses.
+
+    A number loses its leading zeros and gets a dot in front, so that 1.2 (the numbers 1 and 2)
+    differs from 12. Other text is unchanged.
 
     >>> token_text("007"), token_text("林")
     ('.7', '林')

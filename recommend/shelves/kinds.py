@@ -61,10 +61,11 @@ class ShelfRecipe(NamedTuple):
 
 
 def for_you(page: PageContext, options: Options) -> ShelfSource:
-    """Offer the list that `recommend` gives this shopper, with only what is personal to them.
+    """Offer the shopper's personal recommendations, as the "For you" shelf.
 
-    Under `blend`, what nearly everyone gets is left to `trending`, and what the shopper has
-    browsed is left to their own shelves.
+    The list is the one that `recommend` gives. With the `blend` method, two kinds of item are left
+    out because other shelves show them: items that nearly every shopper would get, which belong on
+    `trending`, and items that this shopper has browsed.
     """
     impersonal = options.method in ("popular", "recent")
     heading = _BEST_SELLERS if impersonal else Evidence("for_you", 0)
@@ -363,10 +364,10 @@ def best_sellers(page: PageContext, options: Options) -> ShelfSource:
 
 
 def trending(page: PageContext, options: Options) -> ShelfSource | None:
-    """Offer the items that most shoppers have chosen of late, counting the newest live events.
+    """Offer the items that most shoppers have chosen recently, counting the newest live events.
 
-    With few live events the counts stand still, and their order says little. `blend` then picks
-    the trending items that suit the shopper.
+    If the shop sends few live events, the counts are seldom updated and give a poor order. In that
+    case the `blend` method picks the trending items that suit the shopper.
     """
     trend, scorer = page.maker.trend, page.maker.scorer(options.method)
     if not len(items := trend.trending):

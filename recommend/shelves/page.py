@@ -139,9 +139,10 @@ class _PageBuilder:
         return Shelf(settings.name or name, title, self._maker.hits(entries, options))
 
     def stand_in(self, dropped: ShelfSettings, kind: ShelfKind) -> Shelf | None:
-        """Make a shelf of another kind in the place of a dropped one, with the same options.
+        """Make a replacement shelf of the given `kind`, for a shelf that was left off the page.
 
-        The shelf gets its own kind's name and heading, since the shop's heading would be untrue.
+        The replacement keeps the options of the `dropped` shelf. It uses the default name and
+        heading of `kind`, because the dropped shelf's heading would not describe the new items.
         """
         if kind in self._kinds_shown or (kind == "alike" and not self._context.given):
             return None

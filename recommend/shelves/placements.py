@@ -86,9 +86,10 @@ class PickedShelf(Dated):
     """The ids of the items, in order."""
 
     def over(self, earlier: ShelfSettings | None) -> ShelfSettings:
-        """Return the settings of this picked shelf, as one shelf of a placement.
+        """Convert this shelf of items that the editors chose to the settings of a page's shelf.
 
-        `earlier` is the shelf that it replaces, if any. Its other options, such as filters, stay.
+        `earlier` is the shelf that is being replaced, if any. The options that only `earlier` sets,
+        such as filters, are kept.
         """
         own = self.model_dump(exclude={"placement"} if self.title else {"placement", "title"})
         kept = earlier.model_dump() if earlier else {}

@@ -26,7 +26,10 @@ class _Side:
 
     @cached_property
     def lifts(self) -> Links:
-        """For items j and k, the summed lift of the rules of the form {j, …} ⇒ {k, …}."""
+        """Return an item-by-item matrix of the association rules' summed lifts.
+
+        Entry (j, k) sums the lift of every rule of the form {j, …} ⇒ {k, …}.
+        """
         return self.rules.antecedents.scaled(self.rules.lift).T @ self.rules.consequents
 
     def strongest_antecedent(self, query: Query, item: int) -> tuple[int, ...]:

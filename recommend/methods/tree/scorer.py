@@ -101,7 +101,11 @@ class TreeMatching:
 
     @cached_property
     def _sibling_shares(self) -> Links:
-        """Node-by-parent weights for averaging a node's siblings under each of its parents."""
+        """Return a node-by-parent matrix of weights for averaging the scores of a node's siblings.
+
+        A weight is 1 / (the node's number of parents · its number of siblings under that parent),
+        or 0 if the node is that parent's only child.
+        """
         n_siblings = self.tree.parents.T.degrees - 1
         shares = (n_siblings > 0) / np.maximum(n_siblings, 1)
         return self.tree.parents.unit_rows(1).scaled(columns=shares)

@@ -54,7 +54,10 @@ class FromBrowsing:
     """Marks a signal that gives nothing to a shopper who has not browsed."""
 
     def applies(self, browsed: Browsed) -> bool:
-        """Return whether the signal can give anything. A request skips a signal that cannot."""
+        """Return whether this recommender can score anything, given what the shoppers browsed.
+
+        A request skips the recommender if the result is False.
+        """
         return bool(browsed.stages)
 
 

@@ -15,9 +15,10 @@ MIN_EVIDENCE, AMPLE_EVIDENCE = 200, 4000
 
 
 def sales_after_browsing(graph: Graph) -> NDArray[np.intp]:
-    """Return the links in `graph.purchases` of the sales whose buyer had browsed before.
+    """Find the sales whose buyer had earlier viewed, carted or wished for an unbought item.
 
-    Browsing without a date counts as the earliest.
+    Returns positions among the entries of `graph.purchases`. Browsing without a date counts as
+    earlier than every sale.
     """
     if not graph.has_browsing:
         return np.zeros(0, np.intp)
@@ -29,7 +30,12 @@ def sales_after_browsing(graph: Graph) -> NDArray[np.intp]:
 
 
 def share_of_views(training: Training | None) -> float:
-    """Return the share of its default weight for a signal from views that training left out."""
+    """Return the multiplier for the default weights of the recommenders that use views.
+
+    The multiplier applies to a recommender for which training learned no weights. It is
+    `DISPROVED_SHARE` if training had enough browsing to judge by, and `UNLEARNED_SHARE` if the
+    browsing was too little or there was no training.
+    """
     has_tried_browsing = training is not None and training.browsing_evidence >= MIN_EVIDENCE
     return DISPROVED_SHARE if has_tried_browsing else UNLEARNED_SHARE
 

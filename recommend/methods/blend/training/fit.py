@@ -121,7 +121,12 @@ def _browsing_helps(parts: Sequence[Examples], signals: Signals) -> bool:
 
 
 def _trained(graph: Graph, signals: Signals, parts: Sequence[Examples]) -> Training | None:
-    """Fit a ranker for each mixture of signals that has enough examples, and report on them."""
+    """Fit a ranking model for each kind of request, and report how well the models predict.
+
+    Each kind, such as "hybrid", "content", "repeats" or "live", uses its own subset of the simple
+    recommenders in `signals`. A kind with too few examples in `parts` gets no model. Returns None
+    if the ordinary requests have too few examples.
+    """
     usual, training_set = of_approach(signals, "hybrid"), _usual(parts, for_validation=False)
     if not (everything := _joined_if_enough(training_set)):
         return None

@@ -42,7 +42,11 @@ def fit_live(examples: Examples, signals: Signals, hybrid: LinearRanker) -> Line
 
 
 def _scaled_for(examples: Examples, signals: Signals) -> LinearRanker:
-    """Return the default weights, with each signal's median and highest value in the examples."""
+    """Return an untrained ranker whose input scaling is measured from the examples.
+
+    The ranker has the default weights. For each simple recommender in `signals`, it records the
+    median positive score and the highest score.
+    """
     # Every seventh candidate is enough to estimate the medians.
     columns = (column[column > 0] for column in examples.candidates.values[:, ::7])
     medians = np.array([np.median(column) if len(column) else 1 for column in columns], np.float32)

@@ -165,7 +165,11 @@ def _with_rules(old: Sequence[Rule], new: Sequence[Rule], ended: Sequence[str]) 
 
 
 def _check(shop: Recommender, change: Edit, before: Editors, after: Editors) -> None:
-    """Raise `RequestError` if the change adds a rule that could have no effect."""
+    """Raise `RequestError` if an editor's change adds a rule that cannot work.
+
+    Examples are an unknown item on a hand-picked shelf, a blocked item that is pinned, and an item
+    that is pinned to itself. `before` and `after` are the rules without and with the change.
+    """
     graph, items = shop.model.graph, shop.data.items
     for rule in (*change.boosts, *change.picked):
         check_rule(rule, shop.engine.filters.columns)

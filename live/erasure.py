@@ -55,10 +55,10 @@ def erase_sessions(history: History, until: Mapping[str, float]) -> None:
 
 
 def live_data_of(history: History, customer: str) -> tuple[pl.DataFrame, ...]:
-    """Return a customer's live events, the lists that they were shown, and their arms.
+    """Return a customer's live events, the lists shown to the customer, and A/B test groups.
 
-    What a guest did before signing in as this customer is included. A guest's other rows are not,
-    since they may be somebody else's.
+    The events include what the customer did as a guest before signing in. Other guest rows from the
+    same browser are left out, because they may belong to another person.
     """
     own = Among(customer=[customer], owner=[customer])
     events = history.events(own, [*EVENT]).sort("time", "seq")
@@ -84,7 +84,12 @@ def live_data_of(history: History, customer: str) -> tuple[pl.DataFrame, ...]:
 def _traced(
     history: History, customers: Collection[str], orders: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """Return the customers' own events, the guests' events that are theirs, and their visits."""
+    """Find the live data to delete when these customers are erased.
+
+    Returns three frames: the events with the customers' ids, the guest events that belong to the
+    customers, and the session, start and end of each of the customers' visits. A guest event is
+    linked to a customer by one of the customer's `orders`, by a shared visit, or by a sign-in.
+    """
     theirs = _events(history, "customer", customers)
     sent_live = theirs.filter(event="purchase").select("order_id", "time")
     orders = pl.concat([orders, sent_live], how="diagonal")
@@ -104,10 +109,13 @@ def _erase(
     events: Sequence[pl.DataFrame],
     sessions: Collection[str] = (),
 ) -> None:
-    """Delete lists, clicks, events and arms, and then every trace of them in the journal's file.
+    """Delete shoppers' shown lists, clicks, events and A/B test groups, leaving no trace on disk.
 
-    The frames of `events` are deleted in turn. Put the customers' own rows last, because a repeat
-    after a kill finds the other rows through them.
+    `spans` holds the session, start and end of each visit whose lists are deleted. Old copies of
+    the deleted rows are also wiped from the SQLite file.
+
+    The frames in `events` are deleted in order. Put the customers' own events last: if the process
+    is killed, the next attempt needs those events to find the remaining rows.
     """
     journal, numbers = history.journal, pl.concat(events)["seq"]
     if len(numbers):

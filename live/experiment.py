@@ -73,7 +73,7 @@ class Experiment:
 
     @property
     def end(self) -> float:
-        """Return the planned end."""
+        """Return the time at which the A/B test is planned to end, in UTC seconds."""
         return self.start + self.settings.days * DAY
 
     @property

@@ -76,7 +76,10 @@ def note_failed_fold(artifact: Artifact) -> None:
 
 
 def note_feed(artifact: Artifact, failure: str | None) -> None:
-    """Store why the product feed could not be used, or with None that it could."""
+    """Save the reason why the shop's product feed failed, in a file in the model folder.
+
+    If `failure` is None, the feed worked, and the file is deleted.
+    """
     path = artifact.folder / FEED_FAILED
     with suppress(OSError):
         if failure:

@@ -96,7 +96,11 @@ def archive_lists(history: History, day: int) -> None:
 
 
 def discard_events(history: History, since: float) -> int:
-    """Delete and count the events received from a UTC time on, and undo the sign-ins among them."""
+    """Delete the live events received from the UTC time `since` on, and return how many.
+
+    Sign-ins are deleted too, but are not counted. Guest events that such a sign-in had assigned to
+    a customer become guest events again.
+    """
     journal, archive = history.journal, history.archive
     if not journal.path.exists():
         return 0
@@ -149,7 +153,7 @@ def delete_lists(journal: Journal, ids: Sequence[int]) -> None:
 
 
 def delete_assignments(journal: Journal, experiment: str) -> None:
-    """Delete the arms of all the shoppers of an experiment."""
+    """Delete the record of which shopper was in which group of an A/B test."""
     statement = """DELETE FROM assignments WHERE experiment = ?1 AND shopper IN (
         SELECT shopper FROM assignments WHERE experiment = ?1 LIMIT ?2
     )"""

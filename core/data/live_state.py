@@ -66,7 +66,10 @@ def with_live_change(
 
 
 def units_in_stock(variants: Iterable[Variant]) -> float | None:
-    """Add up the counts of a product's variants that can be sold. Return None if none is known."""
+    """Add up the stock counts of a product's variants (its sizes, colours or copies).
+
+    A variant that is sold out or off sale adds 0. Returns None if no variant has a known count.
+    """
     counts = [
         one.stock_count if any_in_stock([one]) else 0
         for one in variants

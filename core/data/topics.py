@@ -44,7 +44,22 @@ def shared_descriptors(
 def heaviest_shared(
     layer: ProductLayer, ones: Indices, others: Indices, most: int, share: float, matters: float
 ) -> list[list[int]]:
-    """List each pair's candidates for `shared_descriptors`, which may be parts of one another."""
+    """List the positions of the key phrases that each pair of items shares, highest weight first.
+
+    A shared phrase's weight is the product of its weights in the two items. A list may hold both a
+    phrase and a part of that phrase, such as 机器学习 and 学习. Filler, such as 一個, is left out
+    if the items share any other phrase.
+
+    Args:
+        layer: The product layer, which holds each item's weighted key phrases.
+        ones: The first item of each pair.
+        others: The second item of each pair.
+        most: How many phrases the caller wants for a pair. Up to four times as many are
+            listed, so that enough remain after the caller removes the parts of longer phrases.
+        share: Leave out a phrase with less than this fraction of the pair's highest weight.
+        matters: Leave out a phrase whose weight in either item is less than this fraction of
+            the Euclidean length of that item's weights.
+    """
     table = _heaviest_shared(
         layer.descriptors.arrays,
         layer.descriptor_keyness,
@@ -102,9 +117,12 @@ def _heaviest_shared(
     """Return a table of the key phrases that each pair `ones[i]`, `others[i]` of items shares.
 
     Each row lists up to `most` phrase positions, highest weight first, and is padded with -1.
-    `descriptors` is the item-by-phrase matrix of weights. Filler (a phrase whose `keyness` score is
-    0) is left out if the pair shares any other phrase. `share` and `matters` are the lower limits
-    on weight that `shared_descriptors` describes.
+    `descriptors` is the item-by-phrase matrix of weights. A shared phrase's weight is the product
+    of its weights in the two items. Filler (a phrase whose `keyness` score is 0) is left out if the
+    pair shares any other phrase.
+
+    A phrase needs at least `share` times the pair's highest weight. In each item, the phrase also
+    needs at least `matters` times the Euclidean length of that item's weights.
     """
     table = np.full((len(ones), most + 1), -1, np.int32)
     for pair in range(len(ones)):

@@ -33,10 +33,11 @@ _in_task: ContextVar[bool] = ContextVar("in_task", default=False)
 
 
 def thread_count() -> int:
-    """Return the number of threads to use.
+    """Return the number of threads to use for parallel work.
 
-    The count given to `sharing` comes first, then the variable `TUIJIAN_THREADS`, and then the
-    number of cores that this process or container may use.
+    The number is the first of these that is set: the count of an enclosing `with sharing(...)`
+    block, the environment variable `TUIJIAN_THREADS`, or the number of cores that this process or
+    container may use.
     """
     if count := _threads.get():
         return count

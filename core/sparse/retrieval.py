@@ -187,7 +187,7 @@ class Presorted:
 
     @cached_property
     def _places(self) -> Indices:
-        """Each item's position in `order`, or -1."""
+        """Each item's rank in the list `self.order`, from 0, or -1 if the item is not listed."""
         places = np.full(len(self.values), -1, np.int32)
         places[self.order] = np.arange(len(self.order))
         return places

@@ -132,9 +132,11 @@ class Artifact:
                     raise
 
     def load_part(self, kind: Any, *keys: str) -> Any:
-        """Load only the part of the current version that these stored keys lead to, as a `kind`.
+        """Load one part of the current saved version, as an instance of `kind`.
 
-        That is much quicker than loading a large model, unless the version needs a migration.
+        `keys` is the path to the part in the nested saved data: the keys "a", "b" select
+        `data["a"]["b"]`. Loading a part is much quicker than loading a large model. A version in an
+        older file format is still read in full, because it must be converted first.
         """
         while True:
             version = self.current()
@@ -149,9 +151,10 @@ class Artifact:
             return unpack(kind, contents)
 
     def _read(self, version: int, keys: Sequence[str] = ()) -> tuple[Tree, int]:
-        """Read a version and verify its checksums. Return its contents and its format number.
+        """Read a saved version and verify its checksums. Return its data and its format number.
 
-        A version in the current format gives only the part that the `keys` lead to.
+        If the version is in the current file format, only the part at the path `keys` is returned:
+        `("a", "b")` selects `data["a"]["b"]`. A version in an older format is returned in full.
         """
         try:
             format = format_of(self.path(version))

@@ -28,7 +28,7 @@ class JoinedTerms:
         self._pairs = _pair_codes(self._symbols, np.roll(self._symbols, -1))
 
     def characters_in(self, characters: Iterable[str]) -> Mask:
-        """Mark the positions that hold one of these characters."""
+        """Return a mask over the joined text that is true at each of the given characters."""
         return np.isin(self._symbols, _code_points("".join(characters)), kind="table")
 
     def pairs_in(self, words: Iterable[str]) -> Mask:
@@ -38,18 +38,25 @@ class JoinedTerms:
 
     @cached_property
     def pair_terms(self) -> NDArray[np.intp]:
-        """Return, for each position of the text, the two-character term starting there, or -1."""
+        """Return the index of the two-character term that matches at each position of the text.
+
+        The text is all the terms joined together. A position where no such term matches gets -1.
+        """
         terms = np.flatnonzero(self.sizes == 2)
         return np.append(terms, -1)[self._find(self._pairs[self.firsts[terms]])]
 
     def holding(self, positions: NDArray) -> Mask:
-        """Mark the terms that hold any of these positions."""
+        """Return a mask of the terms that cover any of these character positions in `self.text`."""
         marked = np.zeros(len(self.sizes), np.bool_)
         marked[np.searchsorted(self.firsts, positions, "right") - 1] = True
         return marked
 
     def _find(self, codes: NDArray[np.int64]) -> NDArray[np.intp]:
-        """Return, for each position, the index in `codes` of the pair that starts there, or -1."""
+        """Look up each pair of adjacent characters of the joined text in `codes`.
+
+        Each code packs two characters into one integer. Returns, for each position of the text, the
+        index in `codes` of the pair that starts there, or -1 if `codes` lacks that pair.
+        """
         order = np.argsort(codes)
         found = np.append(order, -1)[np.searchsorted(codes[order], self._pairs)]
         return np.where(np.append(codes, -1)[found] == self._pairs, found, -1)

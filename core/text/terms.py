@@ -83,10 +83,11 @@ class Surroundings(NamedTuple):
 def stand_as_terms(
     keys: list[str], listed: Container[str] = (), counts: NDArray | None = None
 ) -> Mask:
-    """Mark the normalised phrases that can stand as terms, when their text is not at hand.
+    """Return a mask of the phrases that can name a subject, judged without their source text.
 
-    Without `counts`, each phrase is taken to be frequent, so only plain signs of a clause reject
-    it. A phrase in `listed`, the user's dictionary, always passes.
+    `keys` holds the normalised phrases, and `counts` their numbers of occurrences. Without
+    `counts`, each phrase is taken to be frequent, and is rejected only if it is clearly a piece of
+    a sentence. A phrase in `listed`, the user's dictionary, always passes.
 
     >>> stand_as_terms(["鬼吹灯", "鬼吹灯之", "我们", "讲述了一个"]).tolist()
     [True, False, False, False]
@@ -155,7 +156,11 @@ def _own_doubts(keys: list[str], joined: JoinedTerms, counts: NDArray) -> NDArra
 
 
 def _read_as_clauses(keys: list[str], joined: JoinedTerms) -> Mask:
-    """Mark the phrases that have a plain sign of a clause, or only one character."""
+    """Return a mask of the phrases that are clearly pieces of a sentence, or are one character.
+
+    For example, a phrase is marked if it contains a function word such as 我们, or if it starts or
+    ends with a verb that has little meaning of its own.
+    """
     is_verb = joined.pairs_in(word_list("light_verbs"))
     parts = np.array([part.start() for part in _CLAUSE_PART.finditer(joined.text)], np.intp)
     return (
@@ -171,7 +176,8 @@ def _read_as_clauses(keys: list[str], joined: JoinedTerms) -> Mask:
 def _neighbour_doubts(joined: JoinedTerms, seen: Surroundings) -> NDArray[np.float64]:
     """Score how much each phrase looks like a piece of a clause, by the characters beside it.
 
-    A phrase that occurs only twice shows little, so its first and last words are consulted too.
+    `seen` holds statistics on each phrase's surroundings in the source text. A rare phrase gives
+    little evidence, so the statistics of the phrase's first and last words are used too.
     """
 
     def log_lift(times: NDArray) -> NDArray[np.float64]:

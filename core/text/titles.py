@@ -118,7 +118,11 @@ def _place(title: Title) -> tuple[int, int]:
 
 
 def _is_sequel(title: Title, other: Title) -> bool:
-    """Test whether a title is worded as a further volume: 退步集续编, or 沙丘之子 beside 沙丘."""
+    """Return whether `title` is worded as a sequel.
+
+    A sequel either has a word such as 续编 (退步集续编), or starts with the `other` title followed
+    by 之 (沙丘之子, where the other title is 沙丘).
+    """
     return bool(_SEQUEL.search(title.text)) or title.text.startswith(f"{other.text}之")
 
 
@@ -129,7 +133,10 @@ def _is_subtitle(title: Title, numbered: Title) -> bool:
 
 
 def _after_series_name(one: Title, other: Title) -> tuple[Tokens, Tokens]:
-    """Return both titles' tokens, without a series name that starts both: 鬼吹灯 in 鬼吹灯之…."""
+    """Return the tokens of two titles, leaving out a series name with which both titles start.
+
+    For example, 鬼吹灯 is left out of 鬼吹灯之精绝古城 and 鬼吹灯之龙岭迷窟.
+    """
     for joint in reversed([*_SERIES_JOINT.finditer(one.text)]):
         name = one.text[: joint.start()]
         if name and other.text.startswith(name) and _SERIES_JOINT.match(other.text, len(name)):

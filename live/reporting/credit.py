@@ -58,7 +58,11 @@ class Credit:
 
     @cached_property
     def closed_days(self) -> set[int]:
-        """Return the UTC days whose stored totals apply."""
+        """Return the UTC days for which reports read stored totals instead of counting again.
+
+        If `self.reuse` is false, only the days before the oldest unexpired list are returned,
+        unless no list remains.
+        """
         days = self.history.archive.days("totals")
         if self.reuse or not self.list_days:
             return {*days}
@@ -74,7 +78,11 @@ class Credit:
         return sorted(days.union(self.history.event_days(first)) - self.closed_days)
 
     def lists(self, days: range, among: Among | None = None) -> pl.DataFrame:
-        """Read the lists of these UTC days, with the columns of `PLACE` among their own."""
+        """Read the recommendation lists that were shown on these UTC days.
+
+        Each row includes the list's id (`list`), and the local `day`, `placement` and `shelf` where
+        the list was shown. `among` selects only the lists with certain ids or shoppers.
+        """
         return self.placed(self.history.lists(days, among))
 
     def placed(self, lists: pl.DataFrame) -> pl.DataFrame:
@@ -84,7 +92,11 @@ class Credit:
         return lists.rename({"id": "list"}).with_columns(day=pl.Series(days, dtype=pl.Int64))
 
     def clicks(self, days: range, where: pl.Expr | None = None) -> pl.DataFrame:
-        """Return the credited clicks that were received on these UTC days, as `CLICK` rows."""
+        """Return the clicks received on these UTC days, each with the list that led to the click.
+
+        Clicks that came from no recommendation list are left out. `where` is a further filter on
+        the rows, which have the columns of `CLICK`.
+        """
         closed = [day for day in self.closed_days if day in days]
         frames = [CLICK.to_frame(), *self.history.archive.read("clicks", closed, None, where)]
         for day in (day for day in self.open_days if day in days):
@@ -101,9 +113,10 @@ class Credit:
         self._clicks_by_day.pop(day, None)
 
     def with_lists(self, sales: pl.DataFrame) -> pl.DataFrame:
-        """Add to each sale the `PLACE` and `query` of the list that it is credited to, if any.
+        """Add to each sale the recommendation list that led to the sale, or nulls if none did.
 
-        A sale may have happened up to `within` seconds after its `time`.
+        The added columns are `list` (the id), `day`, `placement`, `shelf` and `query`. A sale's
+        `time` may be imprecise: the sale happened up to `within` (a column) seconds later.
         """
         return self._credited(sales, prefer_clicked=True)
 
@@ -144,7 +157,12 @@ class Credit:
     def _by_shopper(
         self, events: pl.DataFrame, days: range, *, prefer_clicked: bool
     ) -> list[pl.DataFrame]:
-        """Credit events to the lists of these UTC `days` that the same shopper was shown."""
+        """Find the list that led to each event, among the lists that the same shopper was shown.
+
+        Only the lists of the UTC `days` are searched. An event is matched to the last list that
+        showed its item. With `prefer_clicked`, the last list in which the shopper clicked the item
+        takes priority.
+        """
         sign_ins = self.history.sign_ins(events["customer"].drop_nulls().unique(), days)
         sessions = pl.concat([events["session"], sign_ins["session"]]).drop_nulls().unique()
         shoppers = Among(customer=events["customer"].drop_nulls().unique(), session=sessions)
@@ -161,9 +179,11 @@ class Credit:
     def _latest(
         self, events: pl.DataFrame, earlier: pl.DataFrame, sign_ins: pl.DataFrame
     ) -> pl.DataFrame:
-        """Credit each event to the list of its latest match among `earlier` clicks or lists.
+        """Match each event to the last list in which the same shopper saw or clicked its item.
 
-        A match has the same shopper and item, and its time `then` is within the window.
+        `earlier` holds the shown lists or the clicks, with their times in the column `then`. Only
+        rows within `credit_hours` before the event count. `sign_ins` links what a guest saw to the
+        customer who then signed in.
         """
         earlier = earlier.sort("then", "list").with_row_index("match")
         of_guests = earlier.filter(pl.col("customer").is_null()).select("match", "then", "session")

@@ -28,7 +28,12 @@ CLOSING_DELAY_DAYS = 1 / 48
 def keep_results(
     history: History, source: SalesSource, clock: ShopClock, *, after_erasure: bool
 ) -> None:
-    """Store the new clicks, the totals of the days that have ended, the ledger and the verdicts."""
+    """Save the figures that reports need, and then delete the expired lists and clicks.
+
+    The saved data is the new clicks, the totals of each day that has ended, the table of sales with
+    the lists that led to them, and the results of A/B tests. Set `after_erasure` if shoppers were
+    erased, to drop the rows of sales that are now missing or were returned.
+    """
     journal, archive = history.journal, history.archive
     settings, now = journal.settings(), present(history)
     credit = Credit(history, settings.credit_hours, clock, reuse=True)

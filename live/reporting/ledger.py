@@ -60,7 +60,11 @@ class SalesSource(Protocol):
         ...
 
     def lines(self, since: float, among: Among | None = None) -> pl.DataFrame:
-        """Return the `LINE` rows from a UTC time on, of everyone or only of some `SALE_IDS`."""
+        """Return the order lines, loans and returns from the UTC time `since` on.
+
+        The rows have the columns of `LINE`. `among` selects only certain orders, customers or
+        sessions.
+        """
         ...
 
     def last_time(self, before: float) -> float | None:
@@ -86,7 +90,11 @@ class Ledger(NamedTuple):
 
 
 def current_ledger(credit: Credit, source: SalesSource, since: float) -> Ledger:
-    """Bring the stored ledger up to date, for the sales from a UTC time on."""
+    """Return an up-to-date table of the sales from the UTC time `since` on.
+
+    Each row of this table (the ledger) has a sale's revenue after returns, and the recommendation
+    list that led to the sale. The stored table is reused where possible, and is not written to.
+    """
     history = credit.history
     stored, mark = _stored_ledger(history), history.journal.mark()
     basis = f"{source.fingerprint} {mark.journal} {mark.deletions} {since}"
@@ -107,7 +115,11 @@ def current_ledger(credit: Credit, source: SalesSource, since: float) -> Ledger:
 
 
 def store_ledger(credit: Credit, ledger: Ledger, kept_from: float) -> None:
-    """Replace the stored ledger. A rare query is dropped if its list is from before `kept_from`."""
+    """Save the table of sales (the ledger) in the archive, replacing the previous table.
+
+    A sale's search query may be personal. So the query is blanked if few shoppers typed it and the
+    search results were shown before the UTC time `kept_from`.
+    """
     is_rare = ~pl.col("query").is_in(stored_queries(credit).implode())
     expires = (kept_from > SHOWN_AT) & is_rare
     if ledger.is_stored and not ledger.sales.select(expires.any()).collect().item():
@@ -135,10 +147,13 @@ def _stored_ledger(history: History) -> Ledger:
 
 
 def _credited(credit: Credit, sales: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-    """Turn net sales into `SALE` rows, keeping the credit and prices of the `earlier` rows.
+    """Build ledger rows: add to each sale its revenue and the recommendation list that led to it.
 
-    If a credited sale is missing from `sales`, its row stays without revenue. A rollback or a
-    later export may bring the sale back after its list has expired.
+    `sales` already has the returns subtracted. `earlier` holds the previous ledger's rows, whose
+    lists and prices are reused.
+
+    If an earlier row has a list but is missing from `sales`, the row stays with no revenue. A
+    rollback or a later export may bring that sale back after its list has expired.
     """
     key = pl.coalesce(*SALE_IDS, pl.lit("")).alias("key")
     earlier = earlier.with_row_index("earlier_row")
@@ -171,7 +186,11 @@ def _credited(credit: Credit, sales: pl.DataFrame, earlier: pl.DataFrame) -> pl.
 
 
 def with_revenue(sales: pl.DataFrame) -> pl.DataFrame:
-    """Add `cents` to net sales, and replace `order` as `SALE` describes."""
+    """Add each sale's revenue as `cents`, and replace the `order` column with a hash.
+
+    `sales` already has the returns subtracted. The lines of one order get the same hash. A line
+    whose units were all returned gets null.
+    """
     cents = (100 * pl.col("quantity") * pl.col("price")).round(4).round(0, "half_away_from_zero")
     return sales.with_columns(
         cents=cents.clip(0, 2**50).cast(pl.Int64),

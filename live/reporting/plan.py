@@ -35,9 +35,10 @@ def plan(
     share: float,
     lengths: Sequence[float],
 ) -> list[Detectable]:
-    """Estimate the detectable gains for experiments of these `lengths` in days.
+    """Estimate the smallest gain that an A/B test could detect, for each test length.
 
-    Only sales `before` that UTC time are used. `share` is the share of the control arm.
+    `lengths` are in days. `share` is the fraction of shoppers in the control group. The estimate
+    uses only the shop's sales from before the UTC time `before`.
     """
     # Ask the ledger first, because the source must read every archived sale to find the last one.
     earlier = ledger.sales.filter(pl.col("order").is_not_null(), pl.col("time") < before)
@@ -73,9 +74,11 @@ def _sales_from(start: float, source: SalesSource, ledger: Ledger) -> pl.LazyFra
 def _detectable(
     orders: pl.DataFrame, n_days: int, visits: pl.DataFrame, share: float, length: float
 ) -> Detectable:
-    """Average over the stretches of `length` days in the history, starting one each week.
+    """Estimate the smallest gains in revenue and buyers that a `length`-day A/B test can detect.
 
-    If the history is shorter than that, the shop is taken to go on gaining buyers at its rate.
+    `share` is the fraction of shoppers in the control group. `orders` covers `n_days` days. The
+    estimate averages over periods of `length` days that start a week apart. If the history is
+    shorter than `length`, the number of buyers is scaled up in proportion.
     """
     stretch = min(length, n_days)
     counts, concentrations = [], []

@@ -21,7 +21,11 @@ from .verdict import verdicts
 
 
 def ledger_for_results(credit: Credit, source: SalesSource) -> Ledger:
-    """Return the ledger from the first list or experiment on. It is empty if there is neither."""
+    """Return the table of sales that reports use, with each sale's revenue and source list.
+
+    The table starts the day before the first recommendation list was shown or the first A/B test
+    began. If the shop has had no list and no test, the table is empty.
+    """
     starts = [day * DAY for day in (*credit.list_days, *credit.closed_days)]
     starts += [experiment.start for experiment in Experiment.all(credit.history.journal)]
     if not starts:
@@ -67,7 +71,10 @@ class Report:
         )
 
     def plan(self, share: float) -> list[Detectable]:
-        """Estimate the gains that experiments could detect, if `share` get the control arm."""
+        """Estimate the smallest gain that an A/B test could detect, for several test lengths.
+
+        `share` is the fraction of shoppers in the control group.
+        """
         history = self._credit.history
         return plan(history, self._source, self._ledger, time.time(), share, PLANNED_DAYS)
 

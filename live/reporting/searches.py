@@ -32,14 +32,20 @@ def store_searches(credit: Credit, days: list[int]) -> None:
 
 
 def stored_queries(credit: Credit) -> pl.Series:
-    """Return the queries that have been found common enough to outlast their lists."""
+    """Return the search queries whose daily counts are saved in the archive.
+
+    A query is saved only if several shoppers typed it, because a rare query may be personal.
+    """
     archive = credit.history.archive
     stored = archive.read("searches", archive.days("searches"))
     return pl.concat([SEARCHES.to_frame(), *stored])["query"].unique()
 
 
 def _kept_searches(credit: Credit) -> pl.DataFrame:
-    """Return the unexpired lists of the common queries, each with its number of `clicks`."""
+    """Return the recorded lists of search results, each with its number of `clicks`.
+
+    Only unexpired lists are read, and only for the queries that several shoppers have typed.
+    """
     lists = credit.placed(credit.history.lists_with_queries())
     # A guest who signs in is still one shopper.
     of_session = pl.when(pl.col("session").is_not_null()).then(

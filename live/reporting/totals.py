@@ -23,10 +23,11 @@ _TOTALS = pl.Schema(
 
 
 def totals(credit: Credit, by: Subject, since: float) -> pl.LazyFrame:
-    """Count `shown` and `clicks` for each item, or each shelf on each `day`, from a UTC time on.
+    """Count how often recommendations were shown and clicked, from the UTC time `since` on.
 
-    An item or shelf may have several rows. If the lists of the first day have expired, that whole
-    day counts.
+    `by` is "item" to count for each item, or "shelf" to count for each shelf and day. An item or
+    shelf may have several rows, which the caller must add up. If the lists of the first day have
+    expired, that whole day is counted, including the hours before `since`.
     """
     first_utc_day, first_day = int(since // DAY), credit.clock.local(since) // DAY
     closed = [day for day in credit.closed_days if day >= first_utc_day - 1]
@@ -63,9 +64,10 @@ def store_totals(credit: Credit, day: int) -> None:
 
 
 def reopen(history: History, days: set[int]) -> None:
-    """Delete the totals of these UTC days, so that they are counted again without deleted rows.
+    """Delete the stored totals of shown lists and clicks for these UTC days, to force a recount.
 
-    The totals stay if the day's lists have expired.
+    Call this when a day's lists or clicks are deleted. A day whose lists have expired keeps its
+    totals, because that day cannot be counted again.
     """
     first_kept = min(history.list_days(), default=2**31)
     for day in days.intersection(history.archive.days("totals")):
@@ -74,7 +76,10 @@ def reopen(history: History, days: set[int]) -> None:
 
 
 def _of_day(credit: Credit, day: int, by: Subject) -> pl.DataFrame:
-    """Count the lists that were shown on a UTC day, and the first clicks that it received."""
+    """Count the lists shown and the clicks received on one UTC day, `by` shelf or item.
+
+    Only the first click on an item in a list counts, even if that click was on an earlier day.
+    """
     one_day = range(day, day + 1)
     clicks = credit.clicks(one_day)
     if len(on_older := clicks.filter(day * DAY > SHOWN_AT)):

@@ -52,7 +52,11 @@ def verdicts(credit: Credit, source: SalesSource, ledger: Ledger) -> list[Experi
 
 
 def store_verdicts(credit: Credit, source: SalesSource, ledger: Ledger, now: float) -> None:
-    """Store each experiment's plan, and the figures of those that have had time to settle."""
+    """Save each A/B test's smallest detectable gain, and the final results of old tests.
+
+    Results are final `SETTLING_DAYS` days after a test's end, to allow for returns and late
+    exports. The record of which shopper was in which group is then deleted.
+    """
     journal = credit.history.journal
 
     def store(column: str, value: object, name: str) -> None:
@@ -71,7 +75,10 @@ def store_verdicts(credit: Credit, source: SalesSource, ledger: Ledger, now: flo
 
 
 def store_clickers(journal: Journal, clicks: pl.DataFrame) -> None:
-    """Mark the shoppers who made these clicks during an experiment, since clicks expire."""
+    """Record in each A/B test's table of shoppers who made one of these clicks during the test.
+
+    The test's results need this flag after the clicks themselves have expired.
+    """
     for experiment in Experiment.all(journal):
         if shoppers := _clickers(experiment, clicks):
             with journal.writing() as connection:
@@ -83,7 +90,11 @@ def store_clickers(journal: Journal, clicks: pl.DataFrame) -> None:
 
 
 def _clickers(experiment: Experiment, clicks: pl.DataFrame) -> list[str]:
-    """List the keys of the shoppers who clicked a list that took part in the experiment."""
+    """List the shoppers who clicked a recommendation list that was part of this A/B test.
+
+    A shopper is written as `s:` plus the session id, or `c:` plus the customer id if the click has
+    no session.
+    """
     clicks = clicks.filter(experiment.start - 1 <= SHOWN_AT)
     clicks = clicks.filter(pl.col("time") <= experiment.counted_until)
     if experiment.settings.placements:
@@ -160,8 +171,9 @@ def _figures(
 def _are_guests_unlinked(assigned: pl.DataFrame, orders: pl.DataFrame) -> bool:
     """Return whether many buyers may have browsed as guests, in sessions not linked to them.
 
-    Such a buyer got a second draw at the checkout. Half of their orders then count for the wrong
-    arm, and the gain shrinks.
+    Such a buyer is assigned to an A/B test group twice: as a guest, and again at the checkout.
+    About half of those buyers' orders then count for the wrong group, so the measured gain is too
+    small.
     """
     sessions = assigned.filter(pl.col("shopper").str.starts_with("s:"))
     n_guests, buyers = sessions["customer"].null_count(), orders["draw"].drop_nulls().unique()
@@ -180,9 +192,11 @@ def _of_customers(assigned: pl.DataFrame) -> pl.DataFrame:
 def _with_draws(
     sales: pl.LazyFrame, assigned: pl.DataFrame, experiment: Experiment
 ) -> pl.DataFrame:
-    """Return the sales during an experiment, each with the `draw` that it counts for, if any.
+    """Return the sales during an A/B test, each with the group assignment that it counts for.
 
-    That is the draw of the sale's session, or else of the customer's newest session before it.
+    The added column `draw` identifies one random assignment of a shopper to a group. A sale takes
+    the assignment of its session. If the session has none, the sale takes the customer's latest
+    assignment before the sale. If the customer has none either, `draw` is null.
     """
     until = (pl.col("time") + pl.col("within")).alias("until")
     during = (until >= experiment.start) & (pl.col("time") <= experiment.counted_until)

@@ -30,9 +30,11 @@ class Arms:
                 self._missed = next(iter(Experiment.all(journal)), None)
 
     def assign(self, showing: Showing, placement: str | None) -> tuple[Showing, Arm | None]:
-        """Return a request's arm, or None if it takes no part, and what to record about that.
+        """Choose the A/B test group (arm) of a request: "usual", "control", or None if not tested.
 
-        The session's arm comes before the customer's, so that one browser never shows both.
+        Returns a copy of `showing`, the request's record, with the test's details added, and then
+        the group. If the session and the customer are in different groups, the session's group is
+        used, so that one browser never shows both groups' lists.
         """
         if self._missed and self._missed.covers(placement):
             return showing._replace(missed=self._missed.settings.name), None
@@ -52,9 +54,10 @@ class Arms:
         return showing._replace(draw=draw, served=name), "control" if control else "usual"
 
     def note_still_serving(self) -> None:
-        """Record once a minute that a service still runs the experiment, even if nobody asks it.
+        """Record once a minute that this service is running the A/B test, even with no requests.
 
-        Otherwise a few stray calls without the experiment would interrupt it on a quiet night.
+        A test counts as interrupted if for a long time shoppers are served only without it. On a
+        quiet night, this record keeps a few calls from another process from having that effect.
         """
         experiment, now = self.experiment, time.time()
         is_due = now - self._last_heartbeat > HEARTBEAT_SECONDS
@@ -64,7 +67,7 @@ class Arms:
                 self._recorder.add(Showing(now, None, None, served=experiment.settings.name))
 
     def note_start_of_service(self) -> None:
-        """Record that a service has started without the running experiment, if that is so."""
+        """Record an interruption if this service starts without the A/B test now in progress."""
         missed, now = self._missed, time.time()
         if missed and now < missed.end and self._recorder.writable:
             self._recorder.add(Showing(now, None, None, missed=missed.settings.name))

@@ -37,7 +37,11 @@ class Recorder:
                 self._waiting.clear()
 
     def waiting_arms(self, shoppers: Sequence[str]) -> dict[str, bool]:
-        """Return whether each of these shopper keys is in the control arm, by unwritten draws."""
+        """Look up shoppers' A/B test groups in the requests that are not yet in the database.
+
+        A shopper is written as `c:` plus a customer id, or `s:` plus a session id. The result maps
+        each shopper that was found to True for the control group, or False for the usual group.
+        """
         arms = {}
         for one in [*self._waiting]:
             if one.draw and (one.draw.shopper in shoppers or f"s:{one.session}" in shoppers):

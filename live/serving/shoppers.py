@@ -52,7 +52,11 @@ class _Row(NamedTuple):
 def _latest(
     source: int | str, where: str, limit: int, tables: str = "events", order: str = "seq DESC"
 ) -> str:
-    """Write a query for `limit` rows. It is quickest if an index already has them in `order`."""
+    """Build an SQL query for the first `limit` events in `order`, by default the newest.
+
+    `source` is a number or SQL expression that labels each row with where it came from. The query
+    is quickest if an index already has the rows in `order`.
+    """
     columns = ", ".join(_Row._fields).replace("source", str(source))
     query = f"SELECT {columns} FROM {tables} WHERE {where} ORDER BY {order} LIMIT {limit}"
     return f"SELECT * FROM ({query})"
@@ -149,9 +153,10 @@ def with_customer_events(
 def with_guest_events(
     journal: Journal, model: Model, given: Shopper, session: str, trend: Trend
 ) -> Shopper:
-    """Add a guest's own events of the last days to a request. No customer's event is read.
+    """Return the shopper `given`, with the recent live events of the guest in `session` added.
 
-    Somebody else may use the browser now, so no reason may name a sale from an earlier visit.
+    Events of signed-in customers are not read. Another person may be using the browser now, so
+    items bought in an earlier visit are marked as never to be named in an explanation.
     """
     now = time.time()
     # Where views are the goal, the latest view is the present, also when an old log is replayed.
@@ -266,7 +271,11 @@ def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[St
 def _new_purchases(
     model: Model, purchases: Sequence[EventRow], stored: dict[str, list[_Stored]]
 ) -> Iterator[Step]:
-    """Yield the purchases that are not among the `stored` sales, and any change of quantity."""
+    """Yield the live purchases that the model does not hold yet, as actions for scoring.
+
+    `stored` maps each item to the customer's sales that the model holds. If a live purchase was
+    sent again with a new quantity, the difference is yielded as a purchase or a return.
+    """
     clock = model.live.clock
     restated: dict[tuple[str, int], float] = {}
     for row in purchases:

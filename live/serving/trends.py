@@ -48,7 +48,7 @@ class TrendCounter:
             ORDER BY seq LIMIT {ROWS_AT_A_TIME}"""
 
     def catch_up(self, journal: Journal, last_seq: int) -> None:
-        """Count the events up to the sequence number `last_seq`."""
+        """Add new live events, up to event number `last_seq`, to the items' recent popularity."""
         while self.last_seq < last_seq:
             rows = [_Row(*row) for row in journal.rows(self._query, (self.last_seq, last_seq))]
             if rows:
@@ -66,7 +66,10 @@ class TrendCounter:
         self.trend = self.trend.after(items[passes], times[passes])
 
     def _is_new(self, rows: list[_Row], items: np.ndarray) -> Mask:
-        """Mark the rows of known items whose shopper has not been counted for that item yet."""
+        """Return a mask of the events to count, so that a shopper counts only once for each item.
+
+        `items` holds each event's item position. An event with an unknown item (-1) is not counted.
+        """
         graph, is_new = self.model.graph, items >= 0
         customers = graph.customers.customers.ids.indices(row.customer or "" for row in rows)
         stored = np.flatnonzero(is_new & (customers >= 0))

@@ -107,7 +107,11 @@ class Archive:
     def query(
         self, part: Part, days: Iterable[int], steps: Callable[[pl.LazyFrame], pl.LazyFrame]
     ) -> list[pl.DataFrame]:
-        """Do as `read`, but apply any `steps` to the rows, without holding all rows in memory."""
+        """Run a Polars query on the archived rows of one kind, such as `sales`, for these days.
+
+        `steps` builds the query from a lazy frame of the rows. The rows are streamed to save
+        memory. Returns a list with one frame, or an empty list if none of the days has a file.
+        """
         paths = {day: path for day in days if (path := self.path(part, day)).exists()}
         if not paths:
             return []
@@ -123,9 +127,10 @@ class Archive:
             raise self.journal.damaged(f"{bad} could not be read: {fault}") from fault
 
     def snapshot(self, part: Part) -> pl.LazyFrame | None:
-        """Scan the newest file of a part whose file is replaced as a whole, if there is one.
+        """Return a lazy frame of the newest archive file of one kind, or None if there is no file.
 
-        The file is held in memory, compressed, so that a fold may replace it meanwhile.
+        Use this for data that is rewritten as a whole, such as `ledger`. The compressed file is
+        copied into memory, so that a model update can replace the file while the frame is in use.
         """
         while days := self.days(part):
             with suppress(FileNotFoundError):
@@ -209,7 +214,10 @@ class Archive:
 
 
 def is_whole(path: Path, checksum: str | None) -> bool:
-    """Return whether an archive file is undamaged: it has this checksum, or else can be read."""
+    """Return whether an archive file is undamaged.
+
+    If `checksum` is given, the file must match it. Otherwise the file only has to be readable.
+    """
     try:
         return _checksum(path) == checksum if checksum else pl.read_parquet(path).width > 0
     except _UNREADABLE:

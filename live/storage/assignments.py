@@ -46,14 +46,23 @@ def add_draws(connection: Connection, draws: Sequence[Draw]) -> None:
 
 
 def share_draws(connection: Connection, sign_ins: Mapping[str, str]) -> None:
-    """Link each session to its customer, and give the draw to whichever of the two has none."""
+    """Give a session and the customer who signed in to it the same A/B test group.
+
+    `sign_ins` maps session ids to customer ids. If only the session or only the customer has a
+    group, that group is copied to the other. An existing group never changes. The session's row
+    also records the customer's id.
+    """
     if sign_ins and connection.execute("SELECT 1 FROM assignments").fetchone():
         for statement in _SHARE_DRAW:
             connection.execute(statement, {"sign_ins": json.dumps(sign_ins), "now": time.time()})
 
 
 def stored_arms(journal: Database, experiment: str, shoppers: Sequence[str]) -> dict[str, bool]:
-    """Return whether each of one or two shopper keys is in the control arm, if it has an arm."""
+    """Read the groups of one or two shoppers in an A/B test: True for control, False for usual.
+
+    A shopper is written as `c:` plus a customer id, or `s:` plus a session id. A shopper who has no
+    group yet is left out of the result.
+    """
     query = "SELECT shopper, control FROM assignments WHERE experiment = ? AND shopper IN (?, ?)"
     rows = journal.rows(query, (experiment, shoppers[0], shoppers[-1]))
     return {shopper: bool(control) for shopper, control in rows}
@@ -69,7 +78,10 @@ def note_missed(connection: Connection, experiment: str, moment: float) -> None:
 
 
 def note_served(connection: Connection, experiment: str) -> None:
-    """Record that an experiment is being served. That ends a short pause, and not a long one."""
+    """Record that an A/B test is being served, which resumes the test after a short interruption.
+
+    The test stays stopped if shoppers were served without it for `LONGEST_PAUSE_SECONDS` or more.
+    """
     connection.execute(
         "UPDATE experiments SET stopped = NULL, last_missed = NULL "
         "WHERE name = ? AND last_missed - stopped < ?",

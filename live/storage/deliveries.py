@@ -22,7 +22,10 @@ class Deliveries:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep other workers' webhooks waiting, since several for one order come at once."""
+        """Hold a lock inside a `with` block, so that only one worker handles a webhook at a time.
+
+        Several webhooks about the same order often arrive together.
+        """
         self._journal.check_writable()
         path = self._journal.path.with_name(WEBHOOK_LOCK)
         try:
@@ -32,14 +35,19 @@ class Deliveries:
             raise ArtifactError(f"{path} could not be locked: {fault}.") from fault
 
     def state(self, subject: str) -> str:
-        """Return a subject's stored state as a JSON object, which is empty for a new subject."""
+        """Return what webhooks last said about an order or product, as JSON text.
+
+        `subject` names the order or product, such as `shopify product 7`. An unknown subject gives
+        `{}`.
+        """
         rows = self._journal.rows("SELECT state FROM deliveries WHERE subject = ?", [subject])
         return rows[0][0] if rows else "{}"
 
     def store(self, subject: str, state: str, order_id: str | None = None) -> None:
-        """Replace a subject's state, and delete the states of old orders.
+        """Save what a webhook said about the order or product `subject`, and forget old orders.
 
-        Store a delivery's events first. A kill between the two writes then loses nothing.
+        `state` is JSON text, and replaces the previous state. Save the webhook's events before
+        calling this, so that nothing is lost if the process is killed between the two writes.
         """
         now = time.time()
         with self._journal.writing() as connection:

@@ -144,9 +144,11 @@ class History:
         )
 
     def _days_in_journal(self, least_from: str, day_length: int, first: int = 0) -> list[int]:
-        """List a table's days from `first` on, by jumping from each day to the next in an index.
+        """List the days on which a database table has rows, from the day `first` on.
 
-        `least_from` asks for the first time from a given time on. A day is `day_length` long.
+        `least_from` is an SQL query for the table's earliest time at or after a given time. Running
+        it once for each day avoids reading every row. `day_length` is one day in the unit of those
+        times.
         """
         days = [first - 1]
         while rows := self.journal.rows(least_from, [(days[-1] + 1) * day_length]):
@@ -223,7 +225,10 @@ class History:
             return select(connection, f"SELECT {', '.join(cells)} FROM lists WHERE {where}", schema)
 
     def visits(self, days: range) -> pl.DataFrame:
-        """Return each `day` among these, with a hash of each `shopper` who was shown a list."""
+        """Return one row for each of these days and each shopper who was shown a list on that day.
+
+        The columns are `day` and `shopper`, which is a hash of the shopper's id.
+        """
         shopper = pl.coalesce(_SHOPPER_IDS).drop_nulls().hash().unique().alias("shopper")
         ids = pl.Schema({"customer": pl.String, "session": pl.String})
 
@@ -270,7 +275,10 @@ def received_on(day: int) -> str:
 def select_events(
     connection: Connection | None, columns: Sequence[str], where: str, most: int = -1
 ) -> pl.DataFrame:
-    """Read the journal's latest events that meet an SQL condition: `most` of them, or all."""
+    """Read the live events that meet the SQL condition `where` from the database.
+
+    Only the newest `most` events are read. If `most` is negative, all are read.
+    """
     query = f"""SELECT {", ".join(columns)} FROM events LEFT JOIN handovers USING (seq)
         WHERE {where} {f"ORDER BY seq DESC LIMIT {most}" if most >= 0 else ""}"""
     return select(connection, query, pl.Schema({name: EVENT[name] for name in columns}))

@@ -168,9 +168,10 @@ class Journal(Database):
                 note_served(connection, name)
 
     def tombstones(self) -> Tombstones:
-        """Return the hashed ids of the erased customers.
+        """Return the hashed ids of the customers whose data was erased.
 
-        Call this inside a write transaction, because `forget` waits for such writes to end.
+        Call this inside a write transaction. Erasing a customer waits for open write transactions
+        to end, so the erasure also deletes any row that was written before the id was listed.
         """
         try:
             stat = self._policies.stat()

@@ -74,7 +74,11 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def file_lock(name: str) -> Iterator[None]:
-    """Hold an exclusive lock on a file. On Unix, `filelock` would slow small writes by a third."""
+    """Hold an exclusive lock on the file at the path `name`, inside a `with` block.
+
+    On Unix this calls `flock` directly, because the `filelock` package would slow small writes by a
+    third.
+    """
     if sys.platform == "win32":
         with FileLock(name).acquire(BUSY_SECONDS, POLL_SECONDS):
             yield

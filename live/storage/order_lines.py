@@ -31,10 +31,12 @@ def without_repeats(
 
 
 def _first_returns(returns: list[EventRow], purchases: list[EventRow]) -> list[EventRow]:
-    """Drop each return that repeats a return of an earlier batch.
+    """Remove the product returns that the shop sent again in a later batch of events.
 
-    A repeat has the same order or shopper, item, quantity and `event_id`. It states the same time,
-    or states none and arrives within a day. Without an order, no new purchase lies between the two.
+    A duplicate has the same order (or shopper, if there is no order id), item, variant, quantity
+    and `event_id` as an earlier return. If the later return states a time, the two times must be
+    equal. If it states no time, it must arrive within a day. In that case a return without an order
+    id is still kept if the shopper bought the item again in between.
     """
     bought_at: dict[object, list[float]] = {}
     for row in purchases if returns else ():

@@ -50,6 +50,9 @@ def _blend(blend: Tree, graph: Tree) -> Tree:
 
 
 def _training(training: Tree, graph: Tree) -> Tree:
-    """Ask for a new training if the ranker had learned to predict other events than sales."""
+    """Mark a saved ranking model for retraining if the shop's events are not all sales.
+
+    Such a model had learned to predict other events too, such as views.
+    """
     only_sales = np.isin(graph["events"]["kind"], (0, 3, 5)).all()
     return training and training | {"browsing_evidence": 0 if only_sales else -1}

@@ -4,7 +4,11 @@ from typing import Any
 
 
 def policies(saved: dict[str, Any]) -> dict[str, Any]:
-    """Mark each old block as a block of one edition, which is what a block meant then."""
+    """Convert the rules that an old release saved, so that blocked items keep their meaning.
+
+    A block is a rule that an item is never offered. An old block covered only the named edition of
+    a book, and not its other editions. So each old block is listed under `one_edition`.
+    """
     editors = saved.get("editors")
     if isinstance(editors, dict) and "one_edition" not in editors:
         return saved | {"editors": editors | {"one_edition": editors.get("block", [])}}

@@ -100,7 +100,7 @@ def read_bytes(path: FilePath, *, table: bool) -> bytes:
                 _check_every_block(stream, size, name, breaks)
             stream.seek(0)
             return stream.read(size)
-    except (gzip.BadGzipFile, EOFError, isal_zlib.error) as fault:
+    except (gzip.BadGzipFile, EOFError, isal_zlib.error) as fault:  # pyright: ignore[reportGeneralTypeIssues]
         raise InputError(f"{name} is a damaged gzip file ({fault}). Copy it again.") from None
     except FileNotFoundError:
         raise InputError(f"{name} does not exist. Check the path.") from None

@@ -98,7 +98,7 @@ class Blend:
         mix = self._mix(mixture, batch.weights, Browsed.of(graph, batch))
         weights = mix.ranker.weights
         if mixture == "live" and batch.trend:
-            weights = weights + mix.live_change * batch.trend.trust
+            weights = np.add(weights, mix.live_change * batch.trend.trust, dtype=np.float32)
         chosen = select_candidates(graph, mix.signals, batch)
         candidates = CandidateFeatures.of(graph, batch, chosen)
         features, gates = expanded(candidates, mix.ranker, mix.agreeing, mixture)

@@ -17,7 +17,7 @@ __all__ = ["ExperimentSettings", "ItemChange", "LiveEvent", "LiveSettings", "Liv
 
 
 def __getattr__(name: str) -> Any:
-    """Import the other names on first use, because a report on the results needs none of them."""
+    """Import `LiveShop` and the event classes on first use, since reports do not need them."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(".shop" if name == "LiveShop" else ".events", __name__), name)

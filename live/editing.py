@@ -58,15 +58,19 @@ class Edit(Settings):
 
 
 def revision_of(editors: Editors) -> str:
-    """Return a short text that changes whenever a block, pin, boost or picked shelf does."""
+    """Return a hash of the editors' rules, which shows whether any rule has changed.
+
+    The hash covers blocked, pinned and boosted items, and hand-picked shelves.
+    """
     return xxhash.xxh3_64_hexdigest(editors.model_dump_json(exclude={"placements"}).encode())
 
 
 def with_file(editors: Editors, sources: Sources, given: Editors) -> tuple[Editors, Sources]:
-    """Apply a new settings file's rules (`given`) to the current `editors`.
+    """Replace the editors' rules that came from the old settings file by those of a new file.
 
-    They replace those of the previous file. Entries that were made on the web page stay. Returns
-    the result, and the updated `sources`, which records where each entry was set.
+    The rules block, pin or boost items, for example. `editors` holds the current rules, and `given`
+    the new file's. Rules that were made on the web page stay. Returns the resulting rules, and the
+    updated `sources`, which records where each rule was set.
     """
     old, page, stated = sources.file, sources.page, given.model_fields_set
     new = old.model_copy(update={name: getattr(given, name) for name in stated})
@@ -139,7 +143,10 @@ def edit(artifact: Artifact, shop: Recommender, change: Edit) -> None:
 
 
 def _edited(editors: Editors, change: Edit, own: Callable[[str], str]) -> Editors:
-    """Return the rules after a change. `own` spells an item's id as the catalogue does."""
+    """Return the editors' rules, such as blocked and pinned items, with `change` applied.
+
+    `own` converts an item's id to the spelling that the catalogue uses.
+    """
     added, lifted = [*map(own, change.block)], set(map(own, change.unblock))
     block = [id_ for id_ in [*map(own, editors.block), *added] if id_ not in lifted]
     narrow = [id_ for id_ in map(own, editors.one_edition) if id_ not in added]

@@ -32,9 +32,9 @@ class Experiment:
 
     @classmethod
     def begun(cls, journal: Journal, settings: ExperimentSettings) -> Self | None:
-        """Start an experiment now, or resume it. Return None if it was interrupted for good.
+        """Start or resume an A/B test. Return None if it was interrupted for too long to resume.
 
-        Starting an experiment interrupts any other that is still running.
+        Starting a test interrupts any other test that is still running.
         """
         now = time.time()
         with journal.writing() as connection:
@@ -78,7 +78,10 @@ class Experiment:
 
     @property
     def counted_until(self) -> float:
-        """Return the time up to which orders and clicks count: the interruption, or the end."""
+        """Return the time up to which orders and clicks count towards the A/B test's results.
+
+        This is the test's planned end, or the time of the interruption if the test was interrupted.
+        """
         return self.end if self.stopped is None else self.stopped
 
     @cached_property
@@ -93,12 +96,12 @@ class Experiment:
         return is_shown and self.settings.options.get("method") in ("popular", "recent")
 
     def covers(self, placement: str | None) -> bool:
-        """Tell whether a request for this placement, made now, takes part in the experiment."""
+        """Tell whether the A/B test is still on and includes this placement, such as `home`."""
         chosen = self.settings.placements
         return time.time() < self.end and (chosen is None or placement in chosen)
 
     def drawn_arm(self, customer: str | None, session: str | None) -> bool:
-        """Decide whether a new shopper is in the control arm, by hashing the shopper's id."""
+        """Return True if a hash of a new shopper's id selects the A/B test's control group."""
         text = f"{self.settings.name}\n{shopper_key(customer, session)}"
         digest = blake2b(text.encode(), digest_size=8).digest()
         return int.from_bytes(digest) < self.settings.share * 2**64

@@ -119,7 +119,7 @@ class LiveShop:
         return Receipt(len(rows) - repeated, repeated)
 
     def rows_of(self, events: Sequence[LiveEvent]) -> list[EventRow]:
-        """Turn checked events into the journal's rows. A sale gets its item's present price."""
+        """Convert validated events to database rows. A sale gets its item's current price."""
         has_sales = any(event.event in PRICED for event in events)
         state = self.overlay.over(self._snapshot()) if has_sales else None
         model = (state.snapshot if state else self._snapshot()).model
@@ -277,7 +277,7 @@ class LiveShop:
         facets: Texts = None,
         **options: Unpack[Keywords],
     ) -> SearchResult:
-        """Search as `Recommender.search` does, with the newest stock, blocks and events.
+        """Search as `Recommender.search` does, with the newest stock, blocked items and events.
 
         Args:
             query, customer, k, facets, **options: As in `Recommender`.
@@ -290,7 +290,9 @@ class LiveShop:
     def suggest(
         self, prefix: str, k: int = DEFAULT_SUGGESTIONS, **options: Unpack[ListKeywords]
     ) -> list[Suggestion]:
-        """Call `Recommender.suggest` with the newest stock and blocks. Nothing is recorded.
+        """Complete a partly typed search query, as `Recommender.suggest` does.
+
+        The newest stock and blocked items are taken into account. Nothing is recorded.
 
         Args:
             prefix, k, **options: As in `Recommender`.
@@ -340,7 +342,7 @@ class LiveShop:
 
     @property
     def current(self) -> Recommender:
-        """Return a fixed snapshot of the newest version, with the newest stock, blocks and pins."""
+        """Return a fixed snapshot of the newest model, with the newest stock and editors' rules."""
         return self.state().shop
 
     @property
@@ -376,9 +378,10 @@ class LiveShop:
 
     @contextmanager
     def following(self, seconds: float) -> Iterator[None]:
-        """Load new versions and record lists in the background while the block runs.
+        """Run two background jobs inside a `with` block: reloading the model and logging requests.
 
-        The folder is checked for a new version every `seconds` seconds.
+        The model's folder is checked for a new version every `seconds` seconds. The recommendation
+        lists that were shown are queued, and written to the database in the background.
         """
         done = Event()
 

@@ -26,11 +26,11 @@ ROWS_PER_DELETE = 8_000
 
 
 def tidy(history: History, folded: Mark) -> bool:
-    """Move the live events and shown lists of old days to the archive's daily files.
+    """Move old days' live events and shown recommendations from SQLite to daily archive files.
 
-    Returns False, and moves nothing, if an old day has events that the current model version lacks,
-    because requests read only the journal. `folded` is the position in the journal up to which
-    that version includes the events.
+    Returns False, and moves nothing, if an old day has events that the current model version lacks.
+    Requests never read the archive, so they would miss those events. `folded` is the position in
+    the event log up to which that version includes the events.
     """
     journal, now = history.journal, present(history)
     history.archive.delete_drafts()
@@ -88,7 +88,7 @@ def _archive_events(history: History, day: int) -> None:
 
 
 def archive_lists(history: History, day: int) -> None:
-    """Move a day's lists from the journal to the archive, if any are still in the journal."""
+    """Move the record of the recommendations shown on a day from SQLite to an archive file."""
     if len(lists := history.lists_in_journal(shown_on(range(day, day + 1)))):
         both = pl.concat([*history.archive.read("lists", [day]), lists])
         history.archive.write("lists", day, both.unique("id").sort("id"))
@@ -139,7 +139,7 @@ def discard_events(history: History, since: float) -> int:
 
 
 def delete_clicks(history: History, gone: pl.Expr) -> None:
-    """Delete the stored clicks that meet a condition, and have their days counted again."""
+    """Delete the archived clicks that match `gone`, and have their days' totals recounted."""
     archive = history.archive
     for day in archive.days("clicks"):
         (clicks,) = archive.read("clicks", [day])

@@ -53,15 +53,19 @@ class Credit:
 
     @cached_property
     def list_days(self) -> list[int]:
-        """List the UTC days whose lists have not expired, oldest first."""
+        """List the UTC days that still have a record of the recommendations shown, oldest first.
+
+        These records are kept for at most `keep_days` days.
+        """
         return self.history.list_days()
 
     @cached_property
     def closed_days(self) -> set[int]:
         """Return the UTC days for which reports read stored totals instead of counting again.
 
-        If `self.reuse` is false, only the days before the oldest unexpired list are returned,
-        unless no list remains.
+        The totals count the recommendation lists shown and their clicks. If `self.reuse` is false,
+        only the days before the oldest stored list are returned, because later days can be
+        recounted. If no list is stored any more, every day with totals is returned.
         """
         days = self.history.archive.days("totals")
         if self.reuse or not self.list_days:
@@ -70,7 +74,10 @@ class Credit:
 
     @cached_property
     def open_days(self) -> list[int]:
-        """List the UTC days that may have lists or clicks, and have no stored totals."""
+        """List the UTC days whose recommendations and clicks still have to be counted.
+
+        These days may have shown lists or clicks, and have no stored daily totals yet.
+        """
         if not self.list_days:
             return []
         first = max(self.list_days[0], max(self.closed_days, default=0) + 1)
@@ -86,7 +93,10 @@ class Credit:
         return self.placed(self.history.lists(days, among))
 
     def placed(self, lists: pl.DataFrame) -> pl.DataFrame:
-        """Add the local `day` on which each list was shown, and rename `id` to `list`."""
+        """Add the local `day` on which each recommendation list was shown.
+
+        The `id` column, which encodes the time of showing, is renamed to `list`.
+        """
         shown_at = lists["id"].to_numpy() // 2**COUNTER_BITS // 1000
         days = (shown_at + self.clock.offsets(shown_at)) // DAY
         return lists.rename({"id": "list"}).with_columns(day=pl.Series(days, dtype=pl.Int64))
@@ -107,7 +117,10 @@ class Credit:
         return pl.concat(frames)
 
     def close(self, day: int) -> None:
-        """Note that a day's clicks and totals are stored now, and free the clicks' memory."""
+        """Mark a UTC day as counted, and drop that day's clicks from the in-memory cache.
+
+        Call this after saving the day's clicks and its totals of recommendations shown and clicked.
+        """
         self.open_days.remove(day)
         self.closed_days.add(day)
         self._clicks_by_day.pop(day, None)
@@ -144,7 +157,10 @@ class Credit:
         return events.join(pl.concat(found), "row", "left", maintain_order="left").drop("row")
 
     def _by_named_list(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Credit the events that carry a `list_id` to that list, if the list showed their item."""
+        """Match each click or sale to the recommendation list that its `list_id` names.
+
+        An event is matched only if that list is still stored, and contained the event's item.
+        """
         naming = events.select("row", "item", list="list_id").drop_nulls()
         found = [_NO_CREDIT]
         for (day,), rows in naming.group_by(utc_day=(SHOWN_AT // DAY).cast(pl.Int64)):

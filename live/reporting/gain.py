@@ -14,10 +14,11 @@ _Z_UNEVEN = 3.290527
 
 
 def relative_gain(usual: np.ndarray, control: np.ndarray) -> Gain | None:
-    """Estimate how much more the usual arm spends, orders or clicks than the control arm.
+    """Estimate how much more an A/B test's usual group spends or clicks than its control group.
 
-    The result is mean(usual) / mean(control) − 1, with a 95% interval by the delta method. Each
-    array has a value for every shopper of its arm. Returns None if too few values are above 0.
+    The usual group gets the normal recommendations. Each array has one value, such as revenue or
+    orders, for every shopper of its group. The result is mean(usual) / mean(control) − 1, with a
+    95% interval by the delta method. Returns None if too few values are above 0.
     """
     if min(np.count_nonzero(usual), np.count_nonzero(control)) < FEWEST_BUYERS:
         return None
@@ -35,7 +36,9 @@ def relative_gain(usual: np.ndarray, control: np.ndarray) -> Gain | None:
 
 
 def has_expected_sizes(n_usual: int, n_control: int, share: float) -> bool:
-    """Tell whether chance explains the arms' sizes, if the control arm should have this share.
+    """Tell whether the sizes of an A/B test's two groups match the planned split, within chance.
+
+    `share` is the fraction of shoppers that the control group should have.
 
     >>> has_expected_sizes(5_000, 4_900, 0.5), has_expected_sizes(5_000, 4_500, 0.5)
     (True, False)

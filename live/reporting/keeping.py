@@ -28,7 +28,7 @@ CLOSING_DELAY_DAYS = 1 / 48
 def keep_results(
     history: History, source: SalesSource, clock: ShopClock, *, after_erasure: bool
 ) -> None:
-    """Save the figures that reports need, and then delete the expired lists and clicks.
+    """Save the figures that reports need, then delete old records of shown lists and clicks.
 
     The saved data is the new clicks, the totals of each day that has ended, the table of sales with
     the lists that led to them, and the results of A/B tests. Set `after_erasure` if shoppers were

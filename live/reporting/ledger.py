@@ -56,7 +56,7 @@ class SalesSource(Protocol):
 
     @property
     def fingerprint(self) -> str:
-        """Return a text that changes whenever the files' sales may have changed."""
+        """Return a text that changes whenever the sales in the shop's files may have changed."""
         ...
 
     def lines(self, since: float, among: Among | None = None) -> pl.DataFrame:
@@ -147,13 +147,14 @@ def _stored_ledger(history: History) -> Ledger:
 
 
 def _credited(credit: Credit, sales: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-    """Build ledger rows: add to each sale its revenue and the recommendation list that led to it.
+    """Add to each sale its revenue and the recommendation list that led to the sale.
 
-    `sales` already has the returns subtracted. `earlier` holds the previous ledger's rows, whose
+    `sales` already has the returns subtracted. `earlier` holds the previously saved result, whose
     lists and prices are reused.
 
     If an earlier row has a list but is missing from `sales`, the row stays with no revenue. A
-    rollback or a later export may bring that sale back after its list has expired.
+    rollback or a later export may bring that sale back when the record of its list has been
+    deleted.
     """
     key = pl.coalesce(*SALE_IDS, pl.lit("")).alias("key")
     earlier = earlier.with_row_index("earlier_row")

@@ -64,7 +64,11 @@ def plan(
 
 
 def _sales_from(start: float, source: SalesSource, ledger: Ledger) -> pl.LazyFrame:
-    """Return the sales with their revenue, from the ledger if it reaches back to `start`."""
+    """Return the sales with their revenue, covering at least the time from `start` on.
+
+    `ledger` is a ready-made table of sales, and is used if it reaches back to `start`. Otherwise
+    the sales are computed from the order lines in `source`.
+    """
     if ledger.since <= start:
         return ledger.sales
     sales = net_of_returns(source.lines(start))
@@ -104,7 +108,7 @@ def _detectable(
 
 
 def _n_shoppers(visits: pl.DataFrame, length: float) -> float:
-    """Estimate how many shoppers are shown a list in `length` days, or return 0 if unknown."""
+    """Estimate how many shoppers get recommendations in `length` days, or return 0 if unknown."""
     if not len(visits):
         return 0
     days = visits["day"].to_numpy()

@@ -47,7 +47,11 @@ class Report:
         self._credited = self._ledger.sales.filter(pl.col("order").is_not_null(), in_time)
 
     def overview(self) -> Results:
-        """Return the figures by placement, shelf and day, and the experiments."""
+        """Return the recommendations' impressions, clicks and sales, and the A/B test results.
+
+        The numbers are given for each day, each placement (such as the home page), and each shelf
+        (one list in a placement).
+        """
         places = ["day", "placement", "shelf"]
         counts = totals(self._credit, "shelf", self._since).collect()
         orders = self._credited.select(*places, "order", "cents").collect(engine="streaming")
@@ -79,9 +83,10 @@ class Report:
         return plan(history, self._source, self._ledger, time.time(), share, PLANNED_DAYS)
 
     def items(self, titles: Mapping[str, str]) -> list[ItemFigures]:
-        """Return each item's figures, best first. `titles` has the catalogue's items by id.
+        """Return how often each item was recommended, clicked and bought, highest revenue first.
 
-        An item of the catalogue that was never shown has zeros, and comes last.
+        `titles` maps the catalogue's item ids to titles. An item of the catalogue that was never
+        shown has zeros, and comes last.
         """
         counts = totals(self._credit, "item", self._since)
         catalogue = pl.DataFrame(
@@ -96,7 +101,10 @@ class Report:
         return _best_first(rows, ["revenue", "clicks", "shown"], "item_id")
 
     def searches(self) -> list[SearchFigures]:
-        """Return the figures of each query that several shoppers typed, the commonest first."""
+        """Return the searches, clicks and sales of each search query, the commonest query first.
+
+        Only the queries that several shoppers typed are included.
+        """
         counts = searches(self._credit, self._since).drop("day").lazy()
         sales = self._credited.drop_nulls("query").join(counts.unique("query"), "query", "semi")
         rows = _figures(counts, sales, "query")
@@ -104,7 +112,10 @@ class Report:
 
 
 def _figures(counts: pl.LazyFrame, sales: pl.LazyFrame, *by: str) -> pl.DataFrame:
-    """Sum the columns of `counts`, and add the `orders` and `revenue` of the credited `sales`."""
+    """Total the counts, such as clicks, and the orders and revenue for each group of `by`.
+
+    `by` names the columns to group by. `sales` holds the sales that a recommendation list led to.
+    """
     summed = counts.group_by(by).agg(
         pl.col("^(shown|searches|not_found|clicks)$").cast(pl.Int64).sum()
     )

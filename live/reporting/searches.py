@@ -14,7 +14,10 @@ SEARCHES = pl.Schema(
 
 
 def searches(credit: Credit, since: float) -> pl.DataFrame:
-    """Count the searches of each common query, for each local day from a UTC time on."""
+    """Count the searches for each query on each local day, from the UTC time `since` on.
+
+    Only the queries that several shoppers typed are counted, because a rare query may be personal.
+    """
     archive = credit.history.archive
     stored = archive.read("searches", archive.days("searches"))
     kept = _kept_searches(credit).filter(since <= SHOWN_AT)
@@ -24,7 +27,10 @@ def searches(credit: Credit, since: float) -> pl.DataFrame:
 
 
 def store_searches(credit: Credit, days: list[int]) -> None:
-    """Store the counts of the common queries of these UTC days, before their lists expire."""
+    """Save the daily search counts of these UTC days, for queries that several shoppers typed.
+
+    The records of single searches are kept for at most `keep_days` days, but these counts stay.
+    """
     archive, kept = credit.history.archive, _kept_searches(credit)
     for day in {*days}.difference(archive.days("searches")):
         if len(of_day := kept.filter(day == SHOWN_AT // DAY)):
@@ -44,7 +50,7 @@ def stored_queries(credit: Credit) -> pl.Series:
 def _kept_searches(credit: Credit) -> pl.DataFrame:
     """Return the recorded lists of search results, each with its number of `clicks`.
 
-    Only unexpired lists are read, and only for the queries that several shoppers have typed.
+    Only the queries that several shoppers have typed are included.
     """
     lists = credit.placed(credit.history.lists_with_queries())
     # A guest who signs in is still one shopper.

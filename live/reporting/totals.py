@@ -26,8 +26,10 @@ def totals(credit: Credit, by: Subject, since: float) -> pl.LazyFrame:
     """Count how often recommendations were shown and clicked, from the UTC time `since` on.
 
     `by` is "item" to count for each item, or "shelf" to count for each shelf and day. An item or
-    shelf may have several rows, which the caller must add up. If the lists of the first day have
-    expired, that whole day is counted, including the hours before `since`.
+    shelf may have several rows, which the caller must add up.
+
+    The record of each shown list is kept for at most `keep_days` days; then only totals remain.
+    If only totals remain for the day of `since`, that whole day is counted, even before `since`.
     """
     first_utc_day, first_day = int(since // DAY), credit.clock.local(since) // DAY
     closed = [day for day in credit.closed_days if day >= first_utc_day - 1]
@@ -55,7 +57,7 @@ def totals(credit: Credit, by: Subject, since: float) -> pl.LazyFrame:
 
 
 def store_totals(credit: Credit, day: int) -> None:
-    """Store the totals of a UTC day that has ended."""
+    """Save how often each shelf and item was shown and clicked on a UTC day that has ended."""
     # The first row marks the day as closed, even if the day has nothing to count.
     rows = [pl.DataFrame({"by": ["day"]}), _of_day(credit, day, "shelf")]
     rows.append(_of_day(credit, day, "item"))
@@ -64,10 +66,10 @@ def store_totals(credit: Credit, day: int) -> None:
 
 
 def reopen(history: History, days: set[int]) -> None:
-    """Delete the stored totals of shown lists and clicks for these UTC days, to force a recount.
+    """Delete these UTC days' totals of recommendations shown and clicked, to force a recount.
 
-    Call this when a day's lists or clicks are deleted. A day whose lists have expired keeps its
-    totals, because that day cannot be counted again.
+    Call this after deleting some of a day's shown lists or clicks. A day before the oldest stored
+    list keeps its totals, because the rows needed to count that day again are gone.
     """
     first_kept = min(history.list_days(), default=2**31)
     for day in days.intersection(history.archive.days("totals")):
@@ -91,7 +93,10 @@ def _of_day(credit: Credit, day: int, by: Subject) -> pl.DataFrame:
 
 
 def _counted(lists: pl.DataFrame, clicks: pl.DataFrame, by: Subject) -> pl.DataFrame:
-    """Count lists and clicks by day and shelf or item. An item's click counts once for a list."""
+    """Count how often recommendations were seen and clicked, for each day and shelf or item.
+
+    `by` is "shelf" or "item". Repeated clicks on the same item in the same list count as one click.
+    """
     lists = lists.filter("seen")
     if by == "item":
         lists = lists.select("day", item=pl.col("items").str.split("\n")).explode("item")

@@ -39,7 +39,7 @@ _MEASURES = {"revenue": "cents", "orders": "orders", "bought": "bought", "clicke
 
 
 def verdicts(credit: Credit, source: SalesSource, ledger: Ledger) -> list[ExperimentFigures]:
-    """Report on every experiment, the latest first."""
+    """Return the results of every A/B test, the latest test first."""
     journal, reports = credit.history.journal, []
     for experiment in Experiment.all(journal):
         figures = _stored(journal, experiment, "figures")
@@ -75,9 +75,9 @@ def store_verdicts(credit: Credit, source: SalesSource, ledger: Ledger, now: flo
 
 
 def store_clickers(journal: Journal, clicks: pl.DataFrame) -> None:
-    """Record in each A/B test's table of shoppers who made one of these clicks during the test.
+    """Flag the shoppers who made one of these clicks during an A/B test, in the database.
 
-    The test's results need this flag after the clicks themselves have expired.
+    Old clicks are deleted, so the test's results need the flag to count the shoppers who clicked.
     """
     for experiment in Experiment.all(journal):
         if shoppers := _clickers(experiment, clicks):
@@ -184,7 +184,12 @@ def _are_guests_unlinked(assigned: pl.DataFrame, orders: pl.DataFrame) -> bool:
 
 
 def _of_customers(assigned: pl.DataFrame) -> pl.DataFrame:
-    """Return the assignments of customers, and of the sessions that they signed in to."""
+    """Keep the A/B test group assignments that belong to a known customer.
+
+    An assignment is made to a customer, or to a browser session. A session's assignment is kept if
+    a customer signed in to that session. The `customer` column of the result holds the customer's
+    id.
+    """
     own = pl.when(pl.col("shopper").str.starts_with("c:")).then(pl.col("shopper").str.slice(2))
     return assigned.with_columns(customer=pl.coalesce(own, "customer")).drop_nulls("customer")
 
@@ -267,7 +272,7 @@ def _comparison(gain: Gain, measure: str, other: str) -> str:
 
 
 def detectable_in_words(detectable: Detectable) -> str:
-    """Say in one sentence what gain an experiment of some length could detect."""
+    """Describe in one sentence the smallest gain in sales that an A/B test could detect."""
     start = f"With about {detectable['buyers']:,} buyers in {detectable['days']:g} days,"
     if detectable["bought"] is None:
         return f"{start} this shop has too few for an experiment to decide anything."
@@ -278,7 +283,7 @@ def detectable_in_words(detectable: Detectable) -> str:
 
 
 def _cautions(report: ExperimentFigures) -> list[str]:
-    """List what may make the figures misleading, each as a sentence."""
+    """List warnings, as sentences, about what may make an A/B test's results misleading."""
     cautions = []
     if not report["expected_sizes"]:
         cautions.append(

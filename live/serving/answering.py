@@ -62,7 +62,7 @@ class Answering:
         self._pages = Pages(journal)
 
     def recommend(self, state: State, request: LiveRequest) -> Result:
-        """Make and record one list for the request's shopper."""
+        """Make one recommendation list for the request's shopper, and record that it was shown."""
         resolved = self._resolve(state, request)
         shopper, options, showing, _, replacement = resolved
         if replacement == "none":
@@ -80,7 +80,10 @@ class Answering:
         return result
 
     def similar(self, state: State, request: LiveRequest, item: Id, kind: Likeness) -> Result:
-        """Make and record a list of items like `item`, or what an experiment puts in its place."""
+        """Make and record a list of items like `item`.
+
+        A shopper in an A/B test's control group may get best sellers or an empty list instead.
+        """
         engine = state.shop.engine
         engine.position(item)
         resolved = self._resolve(state, request)
@@ -120,15 +123,18 @@ class Answering:
         return page
 
     def _nothing(self, request: LiveRequest, resolved: _Resolved, empty: Answer) -> Answer:
-        """Record the arm of a shopper who gets no lists, and return the `empty` answer."""
+        """Return the `empty` answer to a shopper whose A/B test group gets no recommendations.
+
+        The shopper's group is still recorded, so that the shopper counts in the test's results.
+        """
         self._record(request, resolved, [])
         empty.arm = resolved.arm
         return empty
 
     def _resolve(self, state: State, request: LiveRequest) -> _Resolved:
-        """Add the shopper's live events to a request, and find the shopper's arm in any experiment.
+        """Add the shopper's live events to a request, and find the shopper's A/B test group.
 
-        A shopper in the control arm gets that arm's request options.
+        For a shopper in the control group, the test's own options override those of the request.
         """
         shopper, options, placement = request.shopper, request.options, request.placement
         if placement is not None and not (
@@ -165,9 +171,10 @@ class Answering:
         results: Sequence[Result],
         listing: Listing | None = None,
     ) -> None:
-        """Record a request's lists, and set the `list_id` and `arm` of each result.
+        """Record the recommendation lists that a request returned, for later reports.
 
-        Also record the shopper's arm if it is new, and which customer uses the session.
+        Each result gets its `list_id`, and its `arm`, which is the shopper's A/B test group. A new
+        assignment to a group is also recorded, and so is which customer uses the session.
         """
         showing = resolved.showing
         for result in results:
@@ -186,9 +193,10 @@ class Answering:
 def _list_rows(
     request: LiveRequest, showing: Showing, results: Sequence[Result], listing: Listing | None
 ) -> list[ListRow]:
-    """Give each result a `list_id`, and return the journal's row for each.
+    """Give each recommendation list in `results` a `list_id`, and return a database row for each.
 
-    A search's query is stored once, with the list that has its matches, or else the first list.
+    A search query is stored only once: with the first list that holds search matches, or with the
+    first list if nothing matched.
     """
     rows = []
     for result in results:
@@ -223,7 +231,10 @@ def _stored_query(typed: str) -> str:
 
 
 def _control_options(asked: Options, experiment: Experiment) -> Options:
-    """Apply the options of an experiment's control arm to a request, keeping its own filters."""
+    """Return the request options for a shopper in an A/B test's control group.
+
+    The test's options override the `asked` options, except that the request's filters still apply.
+    """
     changes = {
         name: getattr(experiment.control_options, name) for name in experiment.settings.options
     }
@@ -238,7 +249,7 @@ def _control_options(asked: Options, experiment: Experiment) -> Options:
 
 
 def _plain_shelves(placement: Placement) -> Placement:
-    """Make the page layout for an experiment's control arm, which gets only best sellers.
+    """Make the page layout for an A/B test's control group, which gets only best sellers.
 
     The layout has one list for each distinct set of filters in `placement`, with no other settings.
     """

@@ -67,7 +67,7 @@ class Arms:
                 self._recorder.add(Showing(now, None, None, served=experiment.settings.name))
 
     def note_start_of_service(self) -> None:
-        """Record an interruption if this service starts without the A/B test now in progress."""
+        """Mark a running A/B test as interrupted if this service starts without that test."""
         missed, now = self._missed, time.time()
         if missed and now < missed.end and self._recorder.writable:
             self._recorder.add(Showing(now, None, None, missed=missed.settings.name))

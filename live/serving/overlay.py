@@ -48,7 +48,10 @@ class Stock(NamedTuple):
         return cls(on_sale, in_stock, model.live.stock_counts, {}, {})
 
     def after(self, changes: Sequence[ChangeRow], model: Model) -> "Stock":
-        """Return a copy with these changes applied in their order."""
+        """Return a copy of this stock data with changes of stock, price and availability applied.
+
+        The changes are applied in the order given.
+        """
         on_sale, in_stock = self.on_sale.copy(), self.in_stock.copy()
         variants, prices = dict(self.variants), dict(self.prices)
         counts = self.counts
@@ -136,7 +139,9 @@ class Overlay:
         """The last `State.shop` that `with_trend` was given, and its copy with the trend."""
 
     def over(self, snapshot: Recommender) -> State:
-        """Return the model version `snapshot` with the newest stock, blocks and pins applied.
+        """Return the model version `snapshot` with the newest stock and editors' rules applied.
+
+        The rules include which items are blocked, and which are pinned to the top of a list.
 
         If nothing has changed, this costs only one file check and one database query.
         """
@@ -216,10 +221,10 @@ class Overlay:
     def _caught_up(
         self, snapshot: Recommender, mark: Mark, policies: object, faults: list[ArtifactError]
     ) -> State:
-        """Return a state with the newest blocks, pins and stock changes applied to `snapshot`.
+        """Return the model version `snapshot` with the newest editors' rules and stock applied.
 
-        If the blocks and pins cannot be read, the stock still applies, and the other way round.
-        Each error is appended to `faults`.
+        The rules include blocked and pinned items. If the rules cannot be read, the stock still
+        applies, and the other way round. Each error is appended to `faults`.
         """
         state, model = self._state, snapshot.model
         if not (state and state.snapshot is snapshot and state.mark.journal == mark.journal):

@@ -59,7 +59,7 @@ class Pages:
         """Return the `offset` items that this shopper saw on the list's earlier pages, if known.
 
         If another worker served those pages, they are known only if they were recorded in the
-        journal.
+        shared database.
         """
         since = time.time() - IDLE_SECONDS
         rows = self._journal.rows(

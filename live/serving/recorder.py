@@ -49,7 +49,10 @@ class Recorder:
         return arms
 
     def flush(self) -> None:
-        """Write the waiting requests. After a failure, they are tried again later."""
+        """Write the queued records of served requests to the database.
+
+        If the write fails, the records stay in the queue for the next call.
+        """
         with self._turn:
             if not (showings := [*self._waiting]):
                 return

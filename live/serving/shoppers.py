@@ -181,7 +181,10 @@ def _sorted_rows(rows: Iterable[Any]) -> list[_Row]:
 
 
 def _start_of_visit(rows: Sequence[_Row], now: float) -> tuple[float, int]:
-    """Return the time and number of the guest's first event since the last pause or sign-in."""
+    """Return the time and sequence number of the first event of a guest's current visit.
+
+    A visit starts after a pause of over `IDLE_SECONDS`, or after a signed-in customer's event.
+    """
     start = now, 2**63
     for row in reversed(rows):
         if row.source == _SIGNED_IN or start[0] - row.time > IDLE_SECONDS:
@@ -300,13 +303,16 @@ def _new_purchases(
 
 
 def _is_cancelled(model: Model, row: EventRow, customer: str) -> bool:
-    """Return whether a file has cancelled the order line of a live purchase or return."""
+    """Return whether the shop's exported orders list this live purchase or return as cancelled."""
     keys = (f"{row.order_id}\n{row.item}\n{buyer}" for buyer in ("", customer))
     return any(model.live.cancelled.position(key) >= 0 for key in keys)
 
 
 def _is_same_return(row: EventRow, stored: _Stored, clock: ShopClock) -> bool:
-    """Return whether a live return is one that the model holds, from a file or sent earlier."""
+    """Return whether the product return `row`, sent as a live event, duplicates `stored`.
+
+    `stored` is a return that the model already holds, from an exported file or an earlier event.
+    """
     moment = clock.local(row.time)
     day, stored_day = moment // DAY, stored.time // DAY
     is_of_order = _is_order(stored, row.order_id, day)

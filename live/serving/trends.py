@@ -66,9 +66,11 @@ class TrendCounter:
         self.trend = self.trend.after(items[passes], times[passes])
 
     def _is_new(self, rows: list[_Row], items: np.ndarray) -> Mask:
-        """Return a mask of the events to count, so that a shopper counts only once for each item.
+        """Return a mask of the events that should add to their items' recent popularity.
 
-        `items` holds each event's item position. An event with an unknown item (-1) is not counted.
+        An event is left out if the same shopper has already been counted for that item, in the
+        model or in an earlier event. `items` holds each event's item position. An event with an
+        unknown item (-1) is left out too.
         """
         graph, is_new = self.model.graph, items >= 0
         customers = graph.customers.customers.ids.indices(row.customer or "" for row in rows)

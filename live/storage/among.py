@@ -20,7 +20,7 @@ class Among:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, *columns: str) -> Self:
-        """Select the rows that share a value with `rows` in any of these columns."""
+        """Build a filter for rows that share a value with `rows` in any of these columns."""
         return cls(**{name: rows[name].drop_nulls().unique().to_list() for name in columns})
 
     @property

@@ -143,7 +143,7 @@ class Archive:
         return frames[0].item() if frames else 0
 
     def write(self, part: Part, day: int, rows: pl.DataFrame) -> None:
-        """Replace a day's file in one step, or delete it if there are no rows."""
+        """Replace a day's archive file atomically, or delete the file if there are no rows."""
         path = self.path(part, day)
         self.verify(part, [day])  # The new file's checksum must not hide damage to the old rows.
         self._list(path, None)
@@ -191,7 +191,7 @@ class Archive:
                 raise self.journal.damaged(f"{path} is damaged")
 
     def damaged(self) -> list[str]:
-        """Read every file, and list the names of those that are missing or not as written."""
+        """Read every archive file, and list the names of the files that are missing or corrupt."""
         checksums = dict(self.journal.rows("SELECT name, checksum FROM archived"))
         files = self.files().items()
         return self.missing() + [

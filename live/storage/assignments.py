@@ -69,7 +69,7 @@ def stored_arms(journal: Database, experiment: str, shoppers: Sequence[str]) -> 
 
 
 def note_missed(connection: Connection, experiment: str, moment: float) -> None:
-    """Record that a shopper was served without an experiment that should have been running."""
+    """Mark an A/B test as interrupted, since a shopper was served without it at `moment`."""
     connection.execute(
         "UPDATE experiments SET stopped = coalesce(stopped, ?1), "
         "last_missed = max(coalesce(last_missed, 0), ?1) WHERE name = ?2",

@@ -111,7 +111,7 @@ class Database:
             self.give_way()
 
     def shrink(self) -> None:
-        """Give the file's free pages back to the disk if they are most of a large file."""
+        """Compact the SQLite file with `VACUUM`, if the file is large and more than half unused."""
         with self._only_writer() as connection:
             free, used = (
                 connection.execute(f"PRAGMA {name}").fetchone()[0]
@@ -133,7 +133,10 @@ class Database:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Keep every other writer waiting during a block, also if the file cannot be opened."""
+        """Make all other database writers wait until the `with` block ends.
+
+        This uses a separate lock file, so it works even if the database cannot be opened.
+        """
         if getattr(self._thread, "is_writer", False):
             yield
             return

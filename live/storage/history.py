@@ -73,8 +73,9 @@ class History:
     def live_data(self, clock: ShopClock, goal: Goal | None) -> LiveData:
         """Read all live sales and item changes.
 
-        If the model's `goal` is given, also read the latest views, and the latest signs of interest
-        such as cart and wishlist events.
+        `goal` is the kind of event that the shop wants more of: sales or views. If `goal` is given,
+        also read the latest views, and the latest signs of interest such as cart and wishlist
+        events.
         """
         parts = [_Wanted("sales", LASTING, _OF_SALES, most=-1)]
         if goal:
@@ -134,7 +135,7 @@ class History:
         return pl.concat(frames).unique("seq")
 
     def event_days(self, first: int = 0) -> set[int]:
-        """Return the days from `first` on which events were received."""
+        """Return the days on which live events were received, from the day number `first` on."""
         archived = (day for part in EVENT_PARTS for day in self.archive.days(part) if day >= first)
         return {*self.event_days_in_journal(first), *archived}
 
@@ -168,7 +169,7 @@ class History:
         return _without_repeated_lines(sales, clock).filter(pl.col("time") >= since)
 
     def sales_after(self, seq: int, columns: Sequence[str]) -> pl.DataFrame:
-        """Read the journal's purchases, loans and returns that follow a sequence number."""
+        """Read the unarchived purchases, loans and returns whose sequence number is above `seq`."""
         return self.in_journal(f"seq > {seq} AND event IN ('purchase', 'loan', 'return')", columns)
 
     def last_sale_time(self, before: float) -> list[float]:
@@ -197,14 +198,17 @@ class History:
     def lists(
         self, days: range, among: Among | None = None, columns: Sequence[str] = (*LIST,)
     ) -> pl.DataFrame:
-        """Read the unexpired lists of these days: all, or those with certain ids or shoppers."""
+        """Read the stored records of the recommendation lists that were shown on these days.
+
+        `among` selects only the lists with certain ids or shoppers.
+        """
         where = shown_on(days) if among is None else f"{shown_on(days)} AND {among.sql}"
         recent = self.lists_in_journal(where, columns)
         archived = self.archive.read("lists", days, columns, among and among.expression)
         return pl.concat([recent, *archived]).filter(pl.col("id").is_first_distinct())
 
     def lists_with_queries(self) -> pl.DataFrame:
-        """Read the unexpired lists that answered a search, without their items.
+        """Read the stored record of each search: its query, and whether anything was found.
 
         To save memory, `customer` and `session` are hashes of those ids.
         """
@@ -218,7 +222,7 @@ class History:
         return pl.concat(frames).filter(pl.col("id").is_first_distinct())
 
     def lists_in_journal(self, where: str, columns: Sequence[str] = (*LIST,)) -> pl.DataFrame:
-        """Read the lists that meet an SQL condition and have not been archived yet."""
+        """Read the unarchived records of shown recommendation lists that meet an SQL condition."""
         cells = ("seen OR id IN sightings" if name == "seen" else name for name in columns)
         schema = pl.Schema({name: LIST[name] for name in columns})
         with self.journal.reading() as connection:
@@ -245,14 +249,17 @@ class History:
         return pl.concat([none, *together(*tasks)])
 
     def list_days(self) -> list[int]:
-        """List the days that have lists, oldest first."""
+        """List the days that have a stored record of the recommendations shown, oldest first."""
         return sorted({*self.list_days_in_journal(), *self.archive.days("lists")})
 
     def list_days_in_journal(self) -> list[int]:
         return self._days_in_journal("SELECT min(id) FROM lists WHERE id >= ?", first_list_at(DAY))
 
     def distinct(self, column: str) -> set[str]:
-        """Collect every value that the events and lists have in a column, such as `customer`."""
+        """Collect a column's distinct values from all live events and shown recommendation lists.
+
+        For example, `customer` gives every customer id, whether recent or archived.
+        """
         query = f"SELECT {column} FROM events UNION SELECT {column} FROM lists"
         with self.journal.reading() as connection:
             values = select(connection, query, pl.Schema({column: pl.String}))
@@ -263,7 +270,7 @@ class History:
 
 
 def shown_on(days: range) -> str:
-    """Return the SQL condition for the lists that were shown on these days."""
+    """Return the SQL condition for the recommendation lists that were shown on these days."""
     return f"id >= {first_list_at(days.start * DAY)} AND id < {first_list_at(days.stop * DAY)}"
 
 
@@ -321,7 +328,10 @@ def _without_repeated_lines(sales: pl.DataFrame, clock: ShopClock) -> pl.DataFra
 
 
 def _numbers_recur(purchases: pl.DataFrame) -> bool:
-    """Tell whether many order numbers were used on several days, for different items."""
+    """Tell whether the shop reuses order numbers, as a cash register that restarts daily does.
+
+    The evidence is that many order numbers appear on several days, with different items.
+    """
     orders = purchases.group_by("order_id", pl.col("time") // DAY)
     contents = orders.agg(items=(pl.col("item").unique().hash() // 2**16).sum())
     recur = contents.group_by("order_id").agg(pl.col("items").n_unique() > 1)["items"]

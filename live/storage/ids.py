@@ -46,9 +46,10 @@ def session_id(given: object) -> str | None:
 
 
 def customer_id(model: "Model", given: object) -> str | None:
-    """Spell a customer's id as the model does. Return None for a guest or a shared account.
+    """Return a customer's id in the spelling that the model uses, or None for no customer.
 
-    It is also None for everyone if the shop chose to store no customer ids.
+    The result is None for a guest, and for an account that many shoppers share. The result is
+    always None if the shop chose to store no customer ids.
     """
     id_, known = plain_id(given), model.graph.customers.customers.ids
     if id_ is None or id_.lower() in model.live.guests or not model.live.stores_customers:
@@ -84,8 +85,8 @@ def first_list_at(seconds: float) -> int:
 def list_number(list_id: object) -> int | None:
     """Convert a recommendation list's hexadecimal id to a number, or return None if it is invalid.
 
-    An invalid id raises no error, so that the sale that carries it is still accepted. The
-    signature that the public routes append is ignored.
+    An invalid id raises no error, so that the sale that carries it is still accepted. An id from
+    the public HTTP API ends in a dot and a signature, which are ignored.
     """
     found = list_id is not None and re.fullmatch(r"([0-7][0-9a-f]{15})(\.[0-9a-f]+)?", str(list_id))
     return int(found[1], 16) if found else None

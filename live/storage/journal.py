@@ -149,7 +149,7 @@ class Journal(Database):
             )
 
     def add_showings(self, showings: Sequence[Showing]) -> None:
-        """Store each request's shown lists, its sign-in and its part in an experiment.
+        """Store the recommendation lists, sign-in and A/B test group of each served request.
 
         This does not wait for the disk, so a crash may lose the latest requests.
         """

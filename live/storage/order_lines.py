@@ -19,9 +19,9 @@ def without_repeats(
 ) -> list[EventRow]:
     """Merge each purchase or return that was sent again into its first copy, so it counts once.
 
-    `rows` must be in order of arrival. Rows for one line that arrived in the same batch are all
-    kept. `numbers_recur` says that the shop reuses order numbers, as a cash register does. A
-    guest's line on another day is then another sale.
+    `rows` must be in order of arrival. Rows that arrived in the same batch are never merged.
+    `numbers_recur` says that the shop reuses order numbers, as a cash register does. In that case,
+    a guest's purchase with the same order number and item on another day is a separate sale.
     """
     by_event: dict[str, list[EventRow]] = {"purchase": [], "return": []}
     for row in rows:

@@ -90,11 +90,11 @@ class Boundaries:
         return passed
 
     def bound_pairs(self, pairs: Ngrams) -> Mask:
-        """Mark the two-character strings that are real words despite a grammatical character.
+        """Mark the two-character strings that are real words despite a particle or pronoun in them.
 
-        For example, 目的 is a word although it ends with the particle 的. Pronouns are grammatical
-        characters too. A string is marked if it accounts for at least half of the occurrences of
-        its other character, here 目.
+        For example, 目的 is a word although it ends with the particle 的. The test looks at the
+        other character, here 目: the string is marked if at least half of the occurrences of 目 are
+        in 目的.
         """
         function_first = self._never_first[self._text[pairs.start]]
         function_last = self._never_last[self._text[pairs.start + 1]]

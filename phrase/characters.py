@@ -66,7 +66,7 @@ def normaliser() -> Normaliser:
 
 @cache
 def normalising_table() -> Symbols:
-    """Return an array that maps every code point to its normalised form."""
+    """Return an array that maps every code point to its Simplified, half-width, lower-case form."""
     table = np.arange(N_SYMBOLS, dtype=np.uint32)
     han = np.flatnonzero(kinds()[:_LAST_HAN] == CHINESE)
     table[han] = encode(simplified(decode(table[han])))

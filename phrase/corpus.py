@@ -177,7 +177,7 @@ def excerpts(symbols: Symbols, starts: NDArray, lengths: NDArray) -> list[str]:
 
 
 def keys_of(terms: Iterable[str]) -> list[str]:
-    """Return the normalised form of each term."""
+    """Normalise each term to Simplified script, half width and lower case, for use in look-ups."""
     return split(Corpus.of(terms).normalised)
 
 

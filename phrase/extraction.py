@@ -61,9 +61,10 @@ class _Text(NamedTuple):
         return _Text(suffixes, kept, notices.astype(np.int32), long_repeats(suffixes))
 
     def spread(self, keys: list[str]) -> Spread:
-        """Measure how each term is distributed over the documents, ignoring repeated notices.
+        """Count each term's occurrences, the documents that have it, and the characters beside it.
 
-        The words of a notice, such as shipping terms, say nothing about a document's subject.
+        `keys` holds the normalised terms. Passages that many documents repeat, such as shipping
+        terms, are skipped, because they say nothing about a document's subject.
         """
         kept = self.kept.copy()
         kept[self.notices] = False

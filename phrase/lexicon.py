@@ -166,9 +166,9 @@ class Lexicon:
     ) -> NDArray[np.float64]:
         """Return each term's keyness: a score for how likely the term is to name a subject.
 
-        A term that was extracted into this lexicon gets the score measured then, but without the
-        reduction that rare phrases received. Any other term's score is estimated from the
-        arguments. A phrase that cannot stand as a term gets zero.
+        A term that was extracted into this lexicon keeps the score from that extraction, except
+        that the penalty for being rare is removed. Any other term's score is estimated from the
+        arguments. A phrase that names nothing, such as 我们, gets zero.
 
         >>> ones = np.ones(2)
         >>> (Lexicon.of([]).keyness_of(["园艺", "我们"], ones, ones) > 0).tolist()

@@ -84,7 +84,11 @@ class Frequencies:
         self._first_rows = np.searchsorted(self._high, blocks, "right").astype(np.int32)
 
     def at(self, ranks: Indices) -> Indices:
-        """Return how often the strings at these suffix array positions occur, or 0 if only once."""
+        """Return how often the string that starts each of these suffixes occurs in the text.
+
+        `ranks` holds the suffixes' indices in the suffix array. The strings all have the one length
+        that this table counts. A string that occurs only once gets 0.
+        """
         return _counts_at(self._low, self._high, self._counts, self._first_rows, ranks)
 
 
@@ -123,7 +127,10 @@ class NgramCounts:
         self._room = np.full(len(kept), SORT_DEPTH, np.uint8)
 
     def frequencies(self, length: int) -> Frequencies:
-        """Count the strings of this length that occur at least twice in the remaining text."""
+        """Find the repeated strings of `length` characters, and return how often each occurs.
+
+        Text that was already taken by a longer phrase is not counted.
+        """
 
         def count(section: int, _: int) -> NDArray[np.int32]:
             first, order, lcp, room = self._section(section)

@@ -69,7 +69,7 @@ class Occurrences:
         _mark(self.offsets, self.positions, self.lengths, mask, value)
 
     def outside(self, kept: Mask) -> Mask:
-        """Return a copy of the mask `kept`, cleared wherever an occurrence covers the text."""
+        """Return a copy of `kept`, a mask over the text, set to false where these terms occur."""
         rest = kept.copy()
         self.mark(rest, value=False)
         return rest

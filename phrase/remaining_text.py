@@ -46,7 +46,10 @@ class RemainingText:
         return Occurrences(offsets, taken, lengths)
 
     def remove(self, terms: Occurrences) -> None:
-        """Remove the given occurrences, even if they are partly removed already."""
+        """Exclude the occurrences of `terms` from the text that is still searched for phrases.
+
+        An occurrence may overlap text that was excluded earlier.
+        """
         _remove_all(self.room, terms.positions, np.repeat(terms.lengths, terms.counts))
 
 

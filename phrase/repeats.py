@@ -157,11 +157,12 @@ def _window_counts(order: Indices, ranges: NDArray) -> Indices:
 
 @kernel
 def _passages(counts: Indices, inside_term: Mask, width: int) -> tuple[Indices, Indices]:
-    """Return the start and the length of every copy of each long repeated passage.
+    """Return the start and the length of every copy of each long repeated passage in a text.
 
-    For each text position, `counts` says how often the `width` characters from there occur, or is 0
-    if they occur once. It is overwritten. `inside_term` lets a Latin-script word count as one
-    character when a passage's length is tested.
+    `counts[p]` says how often the `width` characters from position p occur, or is 0 if they occur
+    once. This function overwrites `counts`. A passage is long if it has at least `width`
+    characters, counting a Latin-script word as one: `inside_term` marks every letter of such a word
+    except the first.
     """
     starts = np.empty(len(counts) // width, np.int32)
     lengths = np.empty(len(counts) // width, np.int32)

@@ -51,11 +51,14 @@ def _fill_lattice(
     longest: Indices,
     shorter: Indices,
 ) -> None:
-    """Record which tokens (words or single characters) can start at each position.
+    """Record which words can start at each text position, to prepare for splitting into words.
 
-    `longest` receives the longest token at each position. `shorter` receives, for each word, the
-    longest token that is a prefix of the word. Following `shorter` then visits every token that
-    starts at a position.
+    `longest` receives the longest word (or single character) at each position. `shorter` receives,
+    for each word, the longest word or character that is its prefix. Following `shorter` then visits
+    every choice at a position, such as 機器學習, 機器 and 機.
+
+    Word i has the range `low[i]` to `high[i]` in the suffix array `order`. `shortest_first` lists
+    the words in order of length.
     """
     first_word = len(shorter) - len(low)
     for word in shortest_first:

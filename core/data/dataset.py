@@ -113,7 +113,10 @@ class Catalogue(Table):
         return self.label(index)[1]
 
     def price(self, index: int, newer: str | None = None) -> float | None:
-        """Return an item's price, or None if it has none. A `newer` price is used if given."""
+        """Return the price of the item at position `index`, or None if the item has no price.
+
+        If `newer` is given, that text is parsed as the price instead of the stored price.
+        """
         stored = self.columns["price"][index] if "price" in self.columns else ""
         price = number_of(stored if newer is None else newer)
         return None if np.isnan(price) else price

@@ -64,9 +64,10 @@ def event_kind(word: str) -> str | None:
 
 @cache
 def _kinds(latin: bool) -> dict[str, str]:
-    """Map each normalised event word to its kind, for either the Latin or the Chinese words.
+    """Map each word that shops use for an event, such as "add to cart", to its kind ("cart").
 
-    The scripts are kept apart so that a request in English does not load the Chinese converter.
+    The words are normalised. `latin` selects the Latin-script words, or else the Chinese words. The
+    two are kept apart so that English input does not load the Traditional-to-Simplified converter.
     """
     pairs = ((word, kind) for kind, words in EVENT_WORDS.items() for word in (kind, *words.split()))
     return {key(word): kind for word, kind in pairs if word.isascii() == latin}

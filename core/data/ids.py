@@ -69,7 +69,10 @@ def normalised_id(value: object, decimals: bool = False) -> str:
 
 
 def _in_full(scientific: str) -> str:
-    """Expand a number in scientific notation, or return it unchanged if digits were lost."""
+    """Write out an id that a spreadsheet put in scientific notation: 1.234E+3 becomes 1234.
+
+    An id that has lost digits, such as 9.78E+12, is returned unchanged.
+    """
     number = Decimal(scientific.replace(",", "."))
     exponent = number.adjusted()
     complete = len(number.as_tuple().digits) > exponent and exponent < 15

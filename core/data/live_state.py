@@ -39,16 +39,18 @@ class Variant(NamedTuple):
 def with_live_change(
     variants: Sequence[Variant], id_: str, fact: str, value: float, received: float = inf
 ) -> tuple[list[Variant], bool]:
-    """Set one of the `VARIANT_FACTS` on a product's variants (its sizes, colours or copies).
+    """Apply a stock update from the shop to a product's variants (sizes, colours or copies).
 
-    `fact` names the field to set to `value`, on the variant with the id `id_`. If no variant has
-    that id, the change is about the whole product, and so about every variant, which then share a
-    count evenly. `received` is when the change arrived, in UTC seconds. A variant keeps its value
-    if a file gave that value at or after that time.
+    The field `fact` (`in_stock`, `on_sale` or `stock_count`) is set to `value` on the variant with
+    the id `id_`. If no variant has that id, the update is about the whole product: every variant
+    changes, and a stock count is divided evenly among them.
 
-    Returns the new variants, and whether the change also applies to the product itself. It does if
-    it is about the whole product, or if `value` is true: putting one variant on sale also puts the
-    product on sale.
+    `received` is when the update arrived, in UTC seconds. A variant is left unchanged if one of the
+    shop's exported files gave its value at or after that time.
+
+    Returns the new variants, and whether to update the product itself too. That is true for an
+    update about the whole product, and for any true `value`: putting one variant on sale also puts
+    the product on sale.
     """
     named = [variant.has_id(id_) for variant in variants]
     is_whole = not any(named)
@@ -143,9 +145,10 @@ class Mark:
     """The last sequence numbers: of the events, and of the changes to items."""
 
     def shares_events_with(self, other: "Mark") -> bool:
-        """Return whether two bookmarks in the log of live events refer to the same history.
+        """Return whether two saved read positions in a log of shopper events can be compared.
 
-        They do if both are in the same log, and no event was deleted between making them.
+        They can if both are positions in the same log, and no event was deleted from the log
+        between saving one position and saving the other.
         """
         return (self.journal, self.deletions) == (other.journal, other.deletions)
 

@@ -39,7 +39,7 @@ class Normaliser:
 
     @cached_property
     def table(self) -> NDArray[np.uint32]:
-        """The normalised code point of every code point."""
+        """An array that maps every code point to its Simplified, half-width, lower-case form."""
         table = np.arange(sys.maxunicode + 1, dtype=np.uint32)
         table[self.source] = self.target
         return table

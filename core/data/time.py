@@ -18,9 +18,14 @@ MIN_GAPS = 8
 def trusted_range(times: Times) -> tuple[int, int]:
     """Return the start and end, in seconds, of the days that `times` covers, without outliers.
 
-    The times on one side of a gap are outliers in three cases. The gap is over 20 years, and they
-    are the minority. The gap is over 5 years, and they are at most 5% of all times. Or the gap is
-    over 300 days, and they are at most 1% and at most `MAX_STRAY_TIMES`. `NO_TIME` is ignored.
+    An outlier, such as a mistyped year, is separated from the other times by a long gap. The times
+    on one side of a gap are outliers in any of these cases:
+
+    - The gap is over 20 years, and that side has less than half of all times.
+    - The gap is over 5 years, and that side has at most 5% of all times.
+    - The gap is over 300 days, and that side has at most 1% and at most `MAX_STRAY_TIMES` times.
+
+    Missing times (`NO_TIME`) are ignored.
 
     >>> trusted_range(np.array([0, 50 * YEAR, 50 * YEAR + 9, 129 * YEAR, 50 * YEAR]))[1] // YEAR
     50
@@ -82,14 +87,18 @@ class Clock:
         return cls(pauses, paused, usual)
 
     def read(self, times: ArrayLike) -> NDArray[np.float64]:
-        """Convert real times, in seconds, to times that skip the long periods without events."""
+        """Convert real times to times on a clock that stops during long periods without events.
+
+        For example, a month in which the shop was closed adds almost no time. Times are in seconds.
+        """
         times = np.asarray(times, np.float64)
         return times - np.interp(times, self.pauses, self.paused) if len(self.pauses) else times
 
     def time_of(self, reading: float) -> int:
-        """Convert a time that skips the long periods without events back to a real time.
+        """Convert a time on the shop's activity clock back to a real time, both in seconds.
 
-        This is the inverse of `read`. Both times are in seconds.
+        The activity clock stops during long periods without events, such as a month in which the
+        shop was closed. This is the inverse of `read`.
         """
         if not len(self.pauses):
             return int(reading)

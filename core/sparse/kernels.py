@@ -167,10 +167,11 @@ def product_at(
 def profile_dots(
     history: Arrays, terms: Arrays, vectors: Arrays, wanted: Sets, dots: Weights, space: Weights
 ) -> None:
-    """Compute dot products between rows of `history @ terms` and rows of `vectors`.
+    """Score chosen items for each shopper, by the dot product of the two sides' term weights.
 
-    For each row of `history @ terms` (a query), `wanted` lists the rows of `vectors` (items) to
-    multiply it with. The results are written into `dots`, in the order of `wanted`.
+    A shopper's term weights are a row of `history @ terms` (shopper-by-item times item-by-term). An
+    item's term weights are a row of `vectors`. `wanted` lists the items to score for each shopper,
+    and the scores are written into `dots` in that order. `space` is scratch memory.
     """
     (indptr, indices, weights), (bounds, items), profile = vectors, wanted, space[0]
     for row in range(len(bounds) - 1):
@@ -390,17 +391,17 @@ def _collect_all(sums: Weights, counts: Weights, least: int, k: int, keys: Keys)
 
 @kernel
 def _key(bits: int, position: int) -> int:
-    """Pack a weight's bits and a position into one integer that sorts by weight.
+    """Pack a weight and its position into one integer, so that the integers sort by weight.
 
-    Positive floats sort in the same order as their bits. If weights tie, the lower position gets
-    the larger key.
+    `bits` is the float32 weight read as an integer: positive floats sort in the same order as their
+    bits. If two weights tie, the lower position gives the larger result.
     """
     return int((np.int64(bits) << 32) | (_LOW_HALF - np.int64(position)))
 
 
 @kernel
 def _position(key: int) -> int:
-    """Return the position that `_key` packed into this key."""
+    """Unpack the position from an integer that holds both a weight and the weight's position."""
     return _LOW_HALF - (key & _LOW_HALF)
 
 

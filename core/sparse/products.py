@@ -79,10 +79,10 @@ class Support(NamedTuple):
         return Support(left.arrays, right.arrays, least if least > 1 else 0)
 
     def holds_for(self, links: Links) -> Mask:
-        """Return a mask of the stored entries (j, k) of `links` that have the minimum support.
+        """Mark the item pairs (j, k) in `links` that enough data supports, such as shared buyers.
 
-        An entry passes if at least `least` indices m have both `left[j, m]` and `right[m, k]`
-        stored: for example, if enough shoppers bought both items.
+        A pair passes if at least `self.least` indices m have both `self.left[j, m]` and
+        `self.right[m, k]` stored. For example, m is a shopper who bought both items.
         """
         counts = np.zeros(links.n_links, np.float32)
         if self.least:

@@ -51,7 +51,10 @@ class Allowed:
     """The allowed items' positions, if a filter left at most `MAX_SCORED_WITHOUT_SEARCH`."""
 
     def narrowed(self, passing: Mask) -> "Allowed":
-        """Return the allowed items that are also marked in `passing`."""
+        """Return a smaller set of recommendable items: only those that also pass a filter.
+
+        `passing` is true for each item that passes the filter.
+        """
         mask = self.mask & passing
         count = np.count_nonzero(mask)
         few = np.flatnonzero(mask).astype(np.int32) if count <= MAX_SCORED_WITHOUT_SEARCH else None
@@ -70,14 +73,18 @@ class LazyScores(Protocol):
     """A query-by-item table of scores, of which only the requested parts are computed."""
 
     def propose(self, allowed: Allowed, barred: Sets, k: int, best: Indices) -> None:
-        """Write each query's k best allowed items into its row of `best`.
+        """Write each query's k highest-scoring `allowed` items into the query's row of `best`.
 
-        Items without a positive score, and the query's `barred` items, are left out.
+        A query is one request for recommendations. `barred` lists the items to leave out for each
+        query. Items without a positive score are left out too.
         """
         ...
 
     def evaluate(self, items: Sets, values: Weights) -> None:
-        """Write the scores of the given items of each query into `values`."""
+        """Compute the scores of chosen items, and write them into `values` in the same order.
+
+        `items` lists the items to score for each query (one request for recommendations).
+        """
         ...
 
 
@@ -106,7 +113,11 @@ class Product(NamedTuple):
 
 
 def written_out(scores: Links) -> Product:
-    """Wrap a query-by-item matrix of scores that are already computed as a `LazyScores`."""
+    """Wrap a finished query-by-item score matrix, for code that asks for scores on demand.
+
+    The result has the `LazyScores` interface, which finds a query's best items or scores given
+    items.
+    """
     return Product(_identity_matrix(scores.n_rows), scores)
 
 

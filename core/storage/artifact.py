@@ -60,7 +60,10 @@ class Artifact:
         self._locks: dict[tuple[str, int], BaseFileLock] = {}
 
     def file_lock(self, name: str) -> BaseFileLock:
-        """Return the lock on a file in the folder. A process that is forked gets its own."""
+        """Return the lock that uses the file `name` in this folder, to make processes take turns.
+
+        Each process gets its own lock object, so a forked child never reuses its parent's.
+        """
         key = name, os.getpid()
         if key not in self._locks:
             self._locks.setdefault(key, FileLock(self.folder.absolute() / name))
@@ -68,9 +71,10 @@ class Artifact:
 
     @property
     def briefly_locked(self) -> BaseFileLock:
-        """Return the lock for quick edits, such as blocking an item.
+        """Return the file lock to hold during a quick edit, such as a rule to never offer an item.
 
-        It is separate from the lock for writing a version, so an edit never waits for a build.
+        Saving a new version of the model takes a different lock, so an edit never waits for a
+        build.
         """
         return self.file_lock(BRIEF_LOCK)
 
@@ -179,9 +183,10 @@ class Artifact:
         )
 
     def policies(self) -> dict[str, Any] | None:
-        """Read the JSON file that lists erased customers and the rules that block or pin items.
+        """Read the JSON file of erased customers and item rules. Return None if it is absent.
 
-        The file applies to every saved version in the folder. Returns None if the file is absent.
+        An item rule either blocks an item (never offers it) or pins an item (lists it first). The
+        file applies to every saved version in the folder.
         """
         try:
             return migrated_policies(dict(json.loads((self.folder / POLICIES).read_bytes())))
@@ -193,9 +198,11 @@ class Artifact:
             raise self.lost_policies("is damaged") from fault
 
     def lost_policies(self, state: str) -> ArtifactError:
-        """Return the error to raise when the file of erased customers and item rules is unusable.
+        """Build the error that says the policies file is unusable, and how to restore the file.
 
-        `state` says what is wrong, such as "is damaged". It follows the file's path in the message.
+        That file lists the customers whose data was erased, and the shop's rules, such as items to
+        never offer. `state` says what is wrong, such as "is damaged", and follows the file's path
+        in the message.
         """
         return ArtifactError(
             f"{self.folder / POLICIES} {state}, and it says who was forgotten and what is blocked. "
@@ -296,9 +303,10 @@ class Artifact:
             return version
 
     def add(self, value: object) -> int:
-        """Write and verify a new version without making it current, and return its number.
+        """Save and verify `value` as a new numbered version in the folder, and return the number.
 
-        The caller must hold the write lock.
+        Readers keep getting the old version until `switch` makes the new version current. The
+        caller must hold the folder's write lock.
         """
         draft = self.folder / "versions" / "draft"
         shutil.rmtree(draft, ignore_errors=True)
@@ -324,11 +332,11 @@ class Artifact:
         write_json(self.folder / POINTER, pointer)
 
     def prune(self, wait: bool = False) -> None:
-        """Delete the versions that are neither current nor kept for rollback.
+        """Delete old saved versions, keeping the current version and those needed for a rollback.
 
-        The caller must hold the write lock. The highest version number must be among those kept, or
-        that number would be used again. A version that cannot be deleted is left for the next
-        writer. With `wait`, the deletion is first retried for a few seconds.
+        The caller must hold the folder's write lock. The caller must also keep the highest-numbered
+        version, or the next save would reuse its number. A version that cannot be deleted is left
+        for the next writer. With `wait`, the deletion is first retried for a few seconds.
         """
         for version in set(self.versions()) - set(self.lineage()):
             if wait:

@@ -79,11 +79,11 @@ def pack(value: Any, kind: Any = None) -> Tree:
 
 
 def unpack(kind: type[Value], tree: Tree, subclasses: Sequence[type] = ()) -> Value:
-    """Rebuild a value of type `kind` from the tree that `pack` made.
+    """Rebuild a value of type `kind` from the nested JSON values and arrays that `pack` made.
 
-    Each dataclass that has a `check()` method is checked. A class reads only its own keys. To read
-    the keys that a subclass saved, list that subclass in `subclasses`. It then replaces its base
-    class.
+    If a rebuilt dataclass has a `check()` method, that method is called. Only the fields that a
+    class declares are loaded. To load a subclass's extra fields too, list the subclass in
+    `subclasses`. The subclass is then created wherever its base class is expected.
     """
 
     def rebuild(kind: Any, tree: Tree) -> Any:

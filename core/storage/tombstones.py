@@ -28,7 +28,7 @@ class Tombstones(Settings):
         return not (self.customers or self.sessions)
 
     def hashed(self, id_: str) -> str:
-        """Return the salted hash of an id.
+        """Return the salted hash of an id, to recognise an erased customer without storing the id.
 
         Never change this function: the original ids are gone, so stored hashes cannot be
         recomputed.

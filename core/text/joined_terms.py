@@ -28,11 +28,14 @@ class JoinedTerms:
         self._pairs = _pair_codes(self._symbols, np.roll(self._symbols, -1))
 
     def characters_in(self, characters: Iterable[str]) -> Mask:
-        """Return a mask over the joined text that is true at each of the given characters."""
+        """Mark where `self.text` (all the terms, joined) has one of the `characters`."""
         return np.isin(self._symbols, _code_points("".join(characters)), kind="table")
 
     def pairs_in(self, words: Iterable[str]) -> Mask:
-        """Mark the positions where one of the two-character strings among `words` starts."""
+        """Mark each position in `self.text` (all the terms, joined) where one of `words` starts.
+
+        Only the words of exactly two characters are looked for.
+        """
         symbols = _code_points("".join(word for word in words if len(word) == 2))
         return self._find(_pair_codes(symbols[::2], symbols[1::2])) >= 0
 

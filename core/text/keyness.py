@@ -93,7 +93,7 @@ def function_words() -> frozenset[str]:
 
 @cache
 def word_list(name: str) -> frozenset[str]:
-    """Read one list of words from filler.toml."""
+    """Read the named list of Chinese grammatical words, such as `light_verbs`, from filler.toml."""
     text = files(__name__.rpartition(".")[0]).joinpath("filler.toml").read_text("utf-8")
     words = tomllib.loads(text)[name]
     # The normaliser turns 么 into 幺, so include both spellings.

@@ -123,10 +123,11 @@ def _passed(keys: list[str], doubts: NDArray, listed: Container[str]) -> Mask:
 
 
 def _own_doubts(keys: list[str], joined: JoinedTerms, counts: NDArray) -> NDArray[np.float64]:
-    """Score how much each phrase looks like a piece of a clause, by its characters and its count.
+    """Score how much each phrase looks like a sentence fragment, by its characters and its count.
 
-    The phrases serve as each other's dictionary: 存在 among `keys` shows that the 在 of
-    存在主义 is part of a word.
+    `keys` holds the normalised phrases. A grammatical character, such as 在, raises the score,
+    unless another phrase shows that the character is part of a word. For example, if 存在 is in
+    `keys`, the 在 in 存在主义 is not held against that phrase.
     """
     firsts, lasts, is_long = joined.firsts, joined.lasts, joined.sizes > 2
     first, inside, last = (

@@ -73,8 +73,9 @@ class Title(NamedTuple):
 def likeness(one: Title, other: Title) -> float:
     """Score two titles from 0 to 1 by how likely they name one book, given the same author.
 
-    The score is the share of their tokens that the titles have in common. It is 0 for two volumes
-    of a series, and for titles that differ by a number or by opposites, such as 男 and 女.
+    The score is the share of their tokens (Chinese characters, Latin words and numbers) that the
+    titles have in common. It is 0 for two volumes of a series, and for titles that differ by a
+    number or by opposites, such as 男 and 女.
     """
     if _place(one) != _place(other):
         # 银河帝国2：基地与帝国 is still 基地与帝国.
@@ -133,7 +134,7 @@ def _is_subtitle(title: Title, numbered: Title) -> bool:
 
 
 def _after_series_name(one: Title, other: Title) -> tuple[Tokens, Tokens]:
-    """Return the tokens of two titles, leaving out a series name with which both titles start.
+    """Return the characters and words of two titles, without a series name that starts both.
 
     For example, 鬼吹灯 is left out of 鬼吹灯之精绝古城 and 鬼吹灯之龙岭迷窟.
     """

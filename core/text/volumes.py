@@ -95,7 +95,10 @@ def volume_of(title: str, normaliser: Normaliser) -> Volume | None:
 
 
 def _if_named(volume: Volume) -> Volume | None:
-    """Return the volume, or None if its title has no series name before the number."""
+    """Return a parsed book volume, or None if its title has no series name before the number.
+
+    For example, 霧港（貳） has the series name 霧港, and （貳） alone has none.
+    """
     return volume if volume.stem else None
 
 

@@ -18,10 +18,10 @@ from ...core.text.titles import title_key
 def work_index(
     items: Catalogue, attributes: Mapping[str, Attribute], normaliser: Normaliser
 ) -> Indices:
-    """Return, for each item, the position of the first item that is an edition of the same work.
+    """Group the editions of each book, and return the position of each item's group's first item.
 
-    Two items are editions of one work if they have the same `work_id`, or the same title and an
-    author in common. Blank values never match.
+    Two items are editions of one book if they have the same value in the `work_id` column, or the
+    same title and an author in common. Blank values never match.
     """
     return _regrouped(items, attributes, normaliser, np.arange(len(items)), np.arange(len(items)))
 
@@ -50,10 +50,11 @@ def _regrouped(
     known_works: NDArray[np.integer],
     compared: NDArray[np.integer],
 ) -> Indices:
-    """Merge groups of editions, and return the first item of each item's merged group.
+    """Merge the groups of items that turn out to be editions of the same book.
 
-    `known_works` gives each item's group so far. Groups are merged if they share a `work_id`, or if
-    two of the `compared` items share a title and an author.
+    `known_works` gives each item's group so far. Groups are merged if they share a value in the
+    `work_id` column, or if two of the `compared` items share a title and an author. Returns, for
+    each item, the position of the first item in its merged group.
     """
     rows = np.arange(len(items))
     pairs = [np.stack([rows, known_works])]

@@ -100,10 +100,10 @@ def descriptor_keyness(counts: Attribute, lexicon: Lexicon) -> Weights:
 
 
 def without_notices(items: Catalogue, lexicon: Lexicon) -> Catalogue:
-    """Return the items with known notices, such as shipping terms, cut out of their text.
+    """Return the items with widely repeated passages, such as shipping terms, cut from their text.
 
-    The notices come from the lexicon, because a few new items are too few to reveal that a passage
-    is widely repeated.
+    The passages are those that `lexicon` recorded when its phrases were extracted. They are not
+    searched for again, because a few new items cannot show that a passage is widely repeated.
     """
     notices = [repeat.text for repeat in lexicon.repeats if repeat.count > MAX_SHARING]
 

@@ -36,11 +36,11 @@ def model(old: Tree) -> Tree:
 
 
 def _live(items: Tree, recipe: Tree) -> Tree:
-    """Build the `LiveState` data (stock, guest ids, time zone) for a model saved in format 1.
+    """Build the stock, guest id and time zone data that a model saved in file format 1 lacks.
 
-    `recipe` holds the options with which the shop's files were read. Format 1 did not record
-    whether an item was sold out or taken off sale. So every unavailable item that came from the
-    shop's catalogue is treated as sold out.
+    The result is the saved form of a `LiveState`. `recipe` holds the options with which the shop's
+    files were read. Format 1 did not record whether an item was sold out or taken off sale. So
+    every unavailable item that came from the shop's catalogue is treated as sold out.
     """
     return {
         "mark": {"journal": "", "deletions": 0, "events": 0, "changes": 0},

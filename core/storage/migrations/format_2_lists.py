@@ -50,9 +50,10 @@ def _blend(blend: Tree, graph: Tree) -> Tree:
 
 
 def _training(training: Tree, graph: Tree) -> Tree:
-    """Mark a saved ranking model for retraining if the shop's events are not all sales.
+    """Flag an old saved ranking model for retraining if the shop has events other than sales.
 
-    Such a model had learned to predict other events too, such as views.
+    In file format 2, the model learned to predict every kind of event, including views, and not
+    only sales. `training` is what the model learned, and `graph` holds the events.
     """
     only_sales = np.isin(graph["events"]["kind"], (0, 3, 5)).all()
     return training and training | {"browsing_evidence": 0 if only_sales else -1}

@@ -49,8 +49,9 @@ def _goal(events: Tree) -> str:
 def _events(events: Tree) -> Tree:
     """Add the `loan` and `live` columns to the events of a model saved in file format 2.
 
-    A purchase is taken to be a library loan if it has no order id and no event in the table has a
-    negative quantity (a return). `live` is false for every event.
+    `loan` marks library loans. A purchase is taken to be a loan if it has no order id, and the
+    table has no returned goods (negative quantities). `live` marks events that the shop sent as
+    they happened rather than in a file, and is false for every event.
     """
     has_returns = (events["quantity"] < 0).any()
     loan = (events["kind"] == 0) & (events["order_index"] < 0) & ~has_returns
@@ -58,11 +59,11 @@ def _events(events: Tree) -> Tree:
 
 
 def _findings(graph: Tree) -> Tree:
-    """Return the saved `findings` of a format 2 model, with `Stage` numbers as in format 3.
+    """Renumber the shopping steps in a saved model's statistics, from file format 2 to format 3.
 
-    A `Stage` says how far a shopper went with an item, from viewing to buying. Format 3 inserts "on
-    the wish list" as 1, between "viewed" (0) and "in the cart". So each number above 0 rises by
-    one.
+    The statistics are in `graph["findings"]`. A step (`Stage`) is what a shopper did with an item,
+    such as viewing it or putting it in the cart. Format 3 inserts "on the wish list" as 1, between
+    "viewed" (0) and "in the cart". So each number above 0 rises by one.
     """
     findings = graph["findings"]
     if not (findings and findings["habits"]):

@@ -129,7 +129,7 @@ class Experiment:
         """Return one method's recommendations for each test shopper, as they would be served.
 
         Args:
-            name: `METHOD` or `METHOD:APPROACH`.
+            name: A method, such as `blend`. A suffix, as in `blend:content`, limits its data.
             k: The length of the lists. The default is the experiment's main length.
         """
         method, approach = _parse_method_name(name)
@@ -152,10 +152,11 @@ class Experiment:
 
     @property
     def _filled(self) -> bool:
-        """Whether to complete short lists with best sellers.
+        """Whether to complete short recommendation lists with best sellers.
 
-        They are completed by default. The exception is the `halves` protocol, which follows Huang
-        et al., who did not complete their lists.
+        The request's `fill` option decides, if it is set. Otherwise lists are completed, except in
+        the test that hides the later half of each customer's items (`halves`). That test follows
+        Huang et al. (2004), who did not complete their lists.
         """
         asked = "fill" in self.request.model_fields_set
         return self.request.fill if asked else self.split.protocol != "halves"
@@ -239,9 +240,10 @@ class Experiment:
         return answers
 
     def _check_items(self, name: str, items: Sequence[Any]) -> None:
-        """Raise `InputError` if none of a method's items is in the catalogue.
+        """Raise `InputError` if none of the items that a method recommends is in the catalogue.
 
-        Otherwise best sellers would fill all its lists, and the mistake would go unnoticed.
+        This catches ids in the wrong format. Unknown items are dropped and short lists are filled
+        with best sellers, so without this check the method would be scored on best sellers alone.
         """
         catalogue = self.recommender.data.items
         if items and all(catalogue.index(item) < 0 for item in items):
@@ -285,7 +287,11 @@ def _check_names(given: Sequence[str], methods: Sequence[str]) -> None:
 
 
 def _parse_method_name(name: str) -> tuple[str, str | None]:
-    """Split `METHOD[:APPROACH]`. The default approach is `hybrid`, and a baseline has none."""
+    """Split a name such as `blend:content` into the recommendation method and its approach.
+
+    The approach says which data the method may use: `content`, `collaborative`, or by default
+    `hybrid` for both. For a best-seller baseline, the approach is None.
+    """
     method, _, approach = name.partition(":")
     if method in BASELINES:
         return method, None
@@ -293,7 +299,10 @@ def _parse_method_name(name: str) -> tuple[str, str | None]:
 
 
 def _distinct_methods(names: Iterable[str]) -> list[str]:
-    """Remove the names that repeat an earlier method, such as `blend:hybrid` after `blend`."""
+    """Deduplicate the names of recommendation methods, keeping the first spelling of each.
+
+    For example, `blend` and `blend:hybrid` are the same method, because `hybrid` is the default.
+    """
     first: dict[tuple[str, str | None], str] = {}
     for name in names:
         method, approach = _parse_method_name(name)

@@ -58,7 +58,10 @@ def cases_of(split: Split, shop: Recommender, repeats: bool = False) -> list[Cas
 
 
 def _check(cases: list[Case]) -> None:
-    """Raise `InputError` if there are no test cases, or if nothing is known about any shopper."""
+    """Raise `InputError` if there are no test shoppers, or no information to recommend from.
+
+    At least one test shopper must have a customer id or earlier items in the same visit.
+    """
     if not cases:
         raise InputError(
             "There is nothing to score: no shopper took a held-out item that was new to them. "

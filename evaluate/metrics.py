@@ -115,7 +115,10 @@ def novelty(lists: Lists, buyers: Mapping[str, int], n_shoppers: int) -> Estimat
 
 
 def overlap(lists: Lists, best_sellers: Lists) -> Estimate:
-    """Return the mean share of each list that is also in the same shopper's best-seller list."""
+    """Return the mean share of recommended items that a best-seller list would also have shown.
+
+    `lists` and `best_sellers` each hold one list per shopper, in the same order.
+    """
     pairs = zip(lists, best_sellers, strict=True)
     shares = [len(set(items) & set(usual)) / len(items) for items, usual in pairs if items]
     return Estimate.of(np.array(shares))

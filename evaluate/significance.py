@@ -25,7 +25,10 @@ class Estimate:
 
     @staticmethod
     def of(values: Values, least: float = 0.0, most: float = 1.0) -> "Estimate":
-        """Return the mean and its Student's t interval, clipped to `least` and `most`."""
+        """Return the mean of `values` and its confidence interval, from Student's t distribution.
+
+        The interval is clipped to the metric's possible range, from `least` to `most`.
+        """
         mean = float(values.mean()) if len(values) else 0.0
         if len(values) < 2:
             return Estimate(mean, least, most)

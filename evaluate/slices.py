@@ -35,9 +35,10 @@ class Slice:
 
     @staticmethod
     def of(wanted: Iterable[Set[str] | None]) -> "Slice":
-        """Select the test shoppers who have relevant items, and keep their positions and items.
+        """Make a subset of the test from the shoppers who have at least one item to predict.
 
-        `wanted` has one entry for each test shopper. None or an empty set leaves the shopper out.
+        `wanted` gives each test shopper's items to predict. None or an empty set leaves the shopper
+        out. The subset holds each remaining shopper's index in `wanted`, and that shopper's items.
         """
         kept = {row: items for row, items in enumerate(wanted) if items}
         return Slice(list(kept), list(kept.values()))

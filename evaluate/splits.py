@@ -204,9 +204,11 @@ def _heads_and_tails(dataset: Dataset, settings: EvaluateSettings) -> tuple[Data
 
 
 def _default_protocol(events: Events) -> Protocol:
-    """Choose a split protocol that suits the events.
+    """Choose how to split the events into training and test data, and return the rule's name.
 
-    Use `time` if most events are dated, else `halves` if any event has a customer, else `visitors`.
+    If most events are dated and their times differ, choose `time`, which tests on the latest
+    events. Otherwise, if any event has a customer id, choose `halves`, which tests on the later
+    half of each customer's items. Otherwise choose `visitors`, which tests on whole shoppers.
     """
     times = events.time[events.dated]
     if 2 * len(times) > len(events) and times.min() < times.max():
@@ -215,9 +217,10 @@ def _default_protocol(events: Events) -> Protocol:
 
 
 def _cutoff(events: Events, settings: EvaluateSettings) -> int:
-    """Return the cut-off time that holds out the share of events given in the settings.
+    """Return the time that divides the training events from the later test events.
 
-    Prefer the previous midnight, unless that would hold out twice as many events or more.
+    About the share `settings.held_out` of the dated events falls after this time. The time is moved
+    back to midnight, except if that would make the test set at least twice the requested size.
     """
     times = np.sort(events.time[events.time != NO_TIME])
     count = ceil(settings.held_out * len(times))

@@ -68,7 +68,7 @@ def shopper_keywords(
 def asked(model: Path, call: str, session: str | None, **keywords: Any) -> Result:
     """Open a model, call its method named `call`, such as "recommend", and return the result.
 
-    The list is not recorded as shown, because no shopper sees it.
+    No shopper sees these recommendations, so they are not logged for the click statistics.
     """
     shop = open_shop(model)
     live = {"session": session, "preview": True} if isinstance(shop, LiveShop) else {}
@@ -92,9 +92,10 @@ def one_list_format(format: str | None, out: Path | None, skip: object = None) -
 def export_all(
     model: Path, lists: Lists, out: Path | None, format: str | None, **options: Any
 ) -> None:
-    """Write a list for every customer or item to the file `out`, or else to standard output.
+    """Write recommendations for every customer or item to `out`, or else to standard output.
 
-    `lists` is the kind of list to export, such as "shelves".
+    `lists` is "recommend" for one list per customer, "shelves" for a page of several lists per
+    customer, or "similar" for one list per item.
     """
     if format == Format.TABLE:
         raise RequestError("All lists are too many for a table. Choose another --format.")

@@ -93,7 +93,7 @@ def _purchase_weight(
     """Return how likely a member is to buy `book` next, relative to the other books.
 
     Members prefer their own genres and familiar authors, read a series in order, and never buy the
-    same work twice.
+    same book twice, even in another edition.
     """
     if any(_work_key(book) == _work_key(other) for other in owned):
         return 0
@@ -105,5 +105,5 @@ def _purchase_weight(
 
 
 def _work_key(book: Book) -> str:
-    """Return a key that is equal for editions of the same work: the start of the description."""
+    """Return the start of a book's description, which is the same for all editions of the book."""
     return book["description"][:20]

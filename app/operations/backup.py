@@ -115,8 +115,9 @@ class Restoration:
 def restore(backup: Folder, model: Folder) -> Restoration:
     """Restore a model's versions from a backup, and any live data that is damaged or lost.
 
-    The folder keeps its newer erasures, blocks and pins, and its newer events if they can be read.
-    It is safe beside a running service, and safe to repeat.
+    Customers who were erased since the backup stay erased. The folder also keeps its current rules
+    on items never to recommend (blocks) or to list first (pins), and its newer events if they can
+    be read. Restoring is safe while the service runs, and is safe to repeat.
 
     >>> from tuijian.app import backup
     >>> backup("model", "monday")
@@ -223,11 +224,11 @@ def _refuse_another_shop(store: ModelStore, restored: SavedModel) -> None:
 
 
 def _kept_policies(store: ModelStore, source: ModelStore) -> tuple[Policies, list[str]]:
-    """Save and return the blocked items, pinned items and erased customers for a restored model.
+    """Decide which editors' rules and erased customers apply after a restore, and save them.
 
-    The model's folder `store` keeps its current lists, and gains the erased customers of the backup
-    `source`. If the folder's lists cannot be read, the backup's lists are used. A list of warnings
-    is returned too.
+    The model's folder `store` keeps its current rules, such as items never to recommend, and its
+    erased customers. The erased customers of the backup `source` are added. If the folder's own
+    rules cannot be read, the backup's are used. Return the saved `Policies` and any warnings.
     """
     saved, own = Policies.read(source), None
     with suppress(ArtifactError):

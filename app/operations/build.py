@@ -63,8 +63,9 @@ def build(
         events: Orders, loans, clicks or ratings: one such table, or a list of them, oldest first.
         customers: Customers and their attributes.
         out: The folder to save the model in, as a new version. Without it, nothing is saved.
-            The folder's reading options, goal and synonyms apply, unless `config` gives them.
-        product_layer: A saved layer, to use in place of reading the catalogue's text again.
+            An earlier model in the folder passes on its options for reading files, its goal (more
+            sales or more views) and its synonyms, unless `config` gives them.
+        product_layer: A saved analysis of the catalogue's text, which avoids analysing it again.
         force: Replace the model in `out` even if it is over twice as large, is another shop's, or
             has lost its live events.
         config: The path of a settings file, or a mapping: `{"ingest": {"encoding": "cp950"}}`.
@@ -160,8 +161,8 @@ def _note_remembered(settings: IngestSettings, memory: Memory, report: IngestRep
 def _feed_as_it_is(store: ModelStore, settings: IngestSettings, goal: Goal | None) -> Feed:
     """Read the events and item changes that the shop sent to the service, skipping lost files.
 
-    A lost archive file stops a normal build earlier. Skipping the file here lets a shop start
-    afresh with `build --force`.
+    Older events are kept in daily archive files. If a file is lost, a normal build fails before
+    this call. Skipping the file here lets a shop start afresh with `build --force`.
     """
     with closing(Journal(store)) as journal:
         if not (archive := Archive(journal)).is_listed():
@@ -183,8 +184,9 @@ def _refuse_if_doubtful(
 def _doubt(read: IngestResult, old: Dataset, old_records: Records) -> str | None:
     """Return a warning if the new files look incomplete, or like another shop's. Else return None.
 
-    `read` comes from the new files, and `old` and `old_records` from the saved model. Sizes are
-    compared without the live events and items, since both sides have those.
+    `read` is the data from the new files. `old` is the saved model's dataset, and `old_records` are
+    the rows of that model's files. Events and items that were sent to the service are not counted
+    in the sizes, because both the old and the new data include them.
     """
     new = read.dataset
     n_old_events = min(np.count_nonzero(~old.events.live), len(old_records.lines.frame))

@@ -34,8 +34,8 @@ def customer(model: Folder, customer: Id) -> dict[str, Any]:
 
     Returns:
         The customer's `attributes` and `exported_events` from the shop's files, in every version
-        that is kept. Also their `live_events`, the `lists` that they were shown, their arms in
-        `experiments`, and any `weights` that the settings give them.
+        that is kept. Also their `live_events`, the recommendation `lists` that they were shown,
+        their groups in A/B tests (`experiments`), and any scoring `weights` set for them.
 
     Raises:
         RequestError: If nothing is stored under that id.

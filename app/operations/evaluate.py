@@ -66,8 +66,9 @@ def evaluate(
         k: One or more list lengths. The methods are ranked at the first length. By default 20,
             or 50 under `halves`.
         metric: The metric by which the methods are ranked. By default `ndcg`.
-        protocol: How to split the events: `time`, `halves` or `visitors`. By default the first
-            of these that suits the events.
+        protocol: What to hold out for the test: the latest events (`time`), the later half of each
+            customer's items (`halves`), or whole shoppers (`visitors`). By default the first of
+            these that suits the events.
         held_out: The share of events or shoppers to hold out. By default 0.1.
         cutoff: Under `time`, the start of the test period.
         longest_head: The most items from the start of a test visit that a method sees. By

@@ -46,7 +46,7 @@ def export(
     skip: Folder | Sequence[Folder] = (),
     **options: Unpack[Keywords],
 ) -> int:
-    """Write a list for every customer or every item, with one row for each recommended item.
+    """Write recommendations for every customer or item, with one row for each recommended item.
 
     >>> export("model", "similar.csv", "similar", k=3)
     123
@@ -59,7 +59,7 @@ def export(
         config: Settings, as for `build`. Only `[request]`, `[placements]` and `[run]` apply.
         k: The length of each list. By default 10.
         kind: For `similar`: alike in `content`, bought `together`, or `both`.
-        placement: For `shelves`: the page or e-mail whose shelves to make.
+        placement: For `shelves`: the page or e-mail to fill. Each list on it is a shelf.
         skip: Earlier export files. Items listed there for a customer are not listed again.
         **options: The keywords of `Recommender.recommend_many` or `similar_many`, except
             `breakdown`.
@@ -162,7 +162,10 @@ def _list_maker(
 def _rows(
     make_lists: ListMaker, subjects: Sequence[Any], fields: Sequence[str], start: int, stop: int
 ) -> list[tuple[Any, ...]]:
-    """Make the lists for `subjects[start:stop]`, and return one row per recommended item."""
+    """Make recommendation lists for a batch, and return one row per recommended item.
+
+    The batch is `subjects[start:stop]`. A subject is the shopper or item that a list is made for.
+    """
     rows = []
     for subject, results in zip(
         subjects[start:stop], make_lists(subjects[start:stop]), strict=True

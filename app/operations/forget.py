@@ -125,9 +125,9 @@ def _record_sessions(store: ModelStore, sessions: list[str]) -> None:
 
 
 def _record(store: ModelStore, ids: list[str]) -> tuple[list[str], list[str]]:
-    """Mark the customers in `ids` as erased, and delete their live events and other live data.
+    """Add `ids` to the list of erased customers, and delete their data sent to the service.
 
-    The mark keeps these customers out of every new model version. Return two lists: all the ids as
+    The list keeps these customers out of every new model version. Return two lists: all the ids as
     the model spells them, and the given ids that the model does not know.
     """
     models = [model for model, _ in store.undamaged(sorted(store.versions(), reverse=True))]

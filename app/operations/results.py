@@ -41,7 +41,9 @@ def results(
     plan: bool = False,
     config: ConfigSource = None,
 ) -> Results:
-    """Count the lists that were shown, and the clicks, orders and revenue credited to them.
+    """Count the recommendation lists shown, and the clicks, orders and revenue that followed.
+
+    The figures are given for each placement (a page or e-mail) and shelf (one list on that page).
 
     >>> from tuijian.live import LiveShop
     >>> _ = LiveShop.open("model").recommend("M0042", placement="home")
@@ -53,7 +55,7 @@ def results(
         since: Count only the lists shown from this date or time on, on the shop's clock.
         by: `item` adds `items`, with every title of the catalogue. `search` adds `searches`.
             The figures by `placement`, `shelf` and `day` are always given.
-        plan: Add `plan`: the gains that experiments of 2, 4 and 8 weeks could detect.
+        plan: Add `plan`: the gains that A/B tests of 2, 4 and 8 weeks could detect.
         config: Settings, as for `build`. Only `credit_hours` and the experiment's `share` under
             `[live]` apply.
 
@@ -88,9 +90,10 @@ def results(
 
 
 def table(found: Results, by: Breakdown | None) -> list[Mapping[str, Any]]:
-    """Return one breakdown of the results as flat rows, with revenue written to the cent.
+    """Return the clicks, orders and revenue of recommendations as table rows, grouped by `by`.
 
-    Without `by`, each placement's total is followed by its shelves.
+    Without `by`, there is a total row for each placement (a page or e-mail), followed by a row for
+    each shelf (one list on that page). Revenue is written to the cent.
     """
     rows: list[Mapping[str, Any]] = []
     if by == "day":
@@ -111,10 +114,10 @@ def money(amount: float) -> Decimal:
 
 
 def store_results(store: Artifact, *, after_erasure: bool = False) -> None:
-    """Save the clicks, daily totals and A/B test verdicts that `tuijian results` reports.
+    """Compute and save the click counts, daily totals and A/B test results of recommendations.
 
-    Sales are read from the current model version and the live events. The caller must hold the lock
-    of the model folder `store`.
+    `tuijian results` reports these figures. Sales are read from the current model version and from
+    the events sent to the service. The caller must hold the lock of the model folder `store`.
     """
     with closing(Journal(store)) as journal:
         if journal.path.exists():

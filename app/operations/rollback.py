@@ -15,9 +15,10 @@ from ..store.policies import Policies
 
 
 def rollback(model: Folder, *, events_since: datetime | str | None = None) -> Recommender:
-    """Return to the version before the current one, passing over any that is damaged.
+    """Make a model's previous version the current version, skipping any damaged version.
 
-    Blocks, pins, erasures, live events and live stock stay as they are now.
+    Erased customers stay erased. The rules on items never to recommend (blocks) or to list first
+    (pins) stay as they are. So do the events and stock changes that were sent to the service.
 
     >>> from tuijian.app import update
     >>> update("model", events="orders.csv").version, rollback("model").version

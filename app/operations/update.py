@@ -42,11 +42,14 @@ def update(
     config: ConfigSource = None,
     report: Report = lambda read: None,
 ) -> Recommender:
-    """Add new or changed items, events and customers, or blocks and pins, to a saved model.
+    """Add new or changed items, events, customers or editors' rules to a saved model.
 
-    It also merges in the events and item changes that were sent live. New files add a version of
-    the model. Live data alone replaces the current version. Blocks and pins make no new version,
-    and nor does an update with nothing new. An update without files also reads `[live] feed`.
+    The rules are blocks (items never to recommend) and pins (items to list first). Live data, the
+    events and item changes that were sent to the service, is merged in too. Without files, the
+    update also fetches the catalogue that the setting `[live] feed` names.
+
+    New files add a version of the model. Live data alone replaces the current version. If only the
+    rules have changed, or nothing has, the version stays the same.
 
     >>> shop = update("model", events="orders.csv", config={"editors": {"block": ["B002"]}})
     >>> "B002" in shop.similar("B001").item_ids

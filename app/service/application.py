@@ -60,7 +60,7 @@ def create_app(
     """Create the HTTP service as an ASGI application, for a server of your own.
 
     The server must run the application's lifespan, which watches the folder for new versions.
-    It must also run `tuijian update` now and then, to fold the live events in.
+    It must also run `tuijian update` now and then, to add the received events to the model.
 
     >>> create_app("model", defaults={"per_author": 2}).title
     'Tuijian'
@@ -73,7 +73,8 @@ def create_app(
         signing_key: The key with which the shop signs its customers' tokens, for browsers.
         webhook_secret: The key that signs the shop's webhooks. Without it, all are refused.
         defaults: Options for the requests that do not give their own.
-        live, placements: The `[live]` settings, and placements beside those of the folder.
+        live, placements: The `[live]` settings, and page layouts (which lists each page shows) to
+            add to those saved in the folder.
         demo_store: Also serve the demo's storefront at `/store/`, which lets anyone order.
 
     Raises:

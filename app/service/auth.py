@@ -161,9 +161,10 @@ def _names_loopback(host_and_port: bytes) -> bool:
 
 
 def _why_cross_site(headers: Headers) -> str | None:
-    """Return a message if a browser sent the request for another site's page, or else None.
+    """Return a refusal message if a page of another website sent the request, or else None.
 
-    Such a page cannot read the answer, but it could send events or time the answer.
+    Browsers stop such a page from reading the response. But the page could still send false events,
+    or measure how long the response takes.
     """
     own = b"http://" + headers[b"host"]
     site = headers.get(b"sec-fetch-site", b"none")

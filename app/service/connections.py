@@ -157,7 +157,7 @@ class HttpConnection(HttpToolsProtocol):
         self._deadline = self._waiting_since + self._timeout_seconds
 
     def _is_waiting_for_client(self) -> bool:
-        """Return True unless the service is working on a request of this connection."""
+        """Tell whether the connection is waiting for the client to send data or read a response."""
         request = self.cycle
         if request is None or request.response_complete or self.flow.write_paused:
             return True

@@ -74,7 +74,7 @@ def lane_for(kind: str, cost: float, *, may_block: bool = False) -> Lane | None:
     Args:
         kind: The name of the kind of work.
         cost: Its estimated time in milliseconds.
-        may_block: Whether it can take much longer than that, and so always needs a lane.
+        may_block: Whether it can take much longer than that, and so always needs a thread.
     """
     if cost <= QUICK_COST and not may_block:
         return None
@@ -130,7 +130,7 @@ def page_lane(shop: Recommender, placement: str, shopper: Shopper, options: Opti
 
 
 def _list_cost(shopper: Shopper, options: Options) -> float:
-    """Estimate the milliseconds that one list takes."""
+    """Estimate the milliseconds needed to compute one list of recommendations."""
     n_visited = len(cast(Sized, shopper.items)) + len(cast(Sized, shopper.actions))
     n_filtered = len(options.allow or ()) + len(options.deny)
     n_attribute_characters = sum(len(str(value)) for value in (shopper.attributes or {}).values())

@@ -120,7 +120,7 @@ class _Lists:
         return await self._lanes.run(lane, answer)
 
     def _encode_list(self, shop: Recommender, result: Result, placement: str | None) -> Json:
-        """Return a list as a JSON response, and count its items in the metrics."""
+        """Return a list of recommendations as a JSON response, and update the service's metrics."""
         self._metrics.count(result)
         answer = {
             "model": shop.version,

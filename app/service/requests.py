@@ -34,7 +34,10 @@ _OPTION_NAMES = frozenset(Options.model_fields)
 
 
 def _check_id(id_: str | int) -> str | int:
-    """Return the id, or raise if it is too long. Unlike `max_length`, this covers numbers too."""
+    """Return the id, or raise `ValueError` if the id has too many characters.
+
+    Pydantic's `max_length` is not enough, because an id may be a number as well as a text.
+    """
     if len(str(id_)) > LONGEST_ID:
         raise ValueError(f"an id has at most {LONGEST_ID} characters")
     return id_

@@ -134,7 +134,7 @@ def _uvicorn_config(make_app: Callable[[], FastAPI], settings: ServiceSettings) 
 
 
 def _start_worker(make_app: Callable[[], FastAPI]) -> FastAPI:
-    """Create the application in a worker process, and tune that process for short waits."""
+    """Create the application in a worker process, and tune Python to keep request latency low."""
     app = make_app()
     # Otherwise a full garbage collection visits every object of the loaded libraries, and stops
     # all requests for about 0.1 s.

@@ -42,10 +42,10 @@ class Erasures(Tombstones):
         return wider.model_copy(update={"erased_at": erased_at})
 
     def dated(self, since: "Erasures", now: int) -> Self:
-        """Return a copy in which every newly erased id has `now` as its time of erasure.
+        """Return a copy that records `now` as the time at which each newly erased id was erased.
 
-        An id is new if `since`, an earlier state of these erasures, lacks it. `now` is in seconds,
-        in the shop's local time.
+        `since` is an earlier state of this list of erased ids. An id is newly erased if `since`
+        lacks the id. `now` is in seconds, in the shop's local time.
         """
         new = self._hashes() - since._hashes()
         return self.model_copy(
@@ -53,7 +53,10 @@ class Erasures(Tombstones):
         )
 
     def joined(self, other: "Erasures") -> Self:
-        """Return a copy with the erased ids of `other` added. Both must use the same hash salt."""
+        """Return a copy that also holds the erased customers, sessions and orders of `other`.
+
+        Erased ids are stored only as salted hashes, so both objects must use the same salt.
+        """
         changes = {
             role: tuple(sorted({*getattr(self, role), *getattr(other, role)})) for role in _ROLES
         }
@@ -90,7 +93,11 @@ class Erasures(Tombstones):
         return self._traced(lines, own.scatter(own.arg_true(), ~recorded))
 
     def orders_in(self, records: Records, settings: IngestSettings) -> pl.DataFrame:
-        """Return erased customers' order lines from the shop's files, as an `ORDER_LINE` frame."""
+        """Return the order id, time and item of each row that belongs to an erased customer.
+
+        `records` holds the rows read from the shop's files. The result, an `ORDER_LINE` frame, also
+        gives the time at which each customer's data was erased. Times are in UTC.
+        """
         own = self._among(records.lines["customer"], self.customers)
         theirs = records.lines.with_frame(records.lines.frame.filter(own))
         numbers, clock = theirs["order"].cells, ShopClock(settings.utc_offset)
@@ -111,7 +118,10 @@ class Erasures(Tombstones):
         ).cast(ORDER_LINE)
 
     def records_without(self, records: Records, settings: IngestSettings) -> Records:
-        """Remove the forgotten customers' rows. Return the same object if there are none."""
+        """Return `records`, the rows read from the shop's files, without erased customers' rows.
+
+        If no row belongs to an erased customer, return the same object.
+        """
         if self.is_empty:
             return records
         own = self._among(records.lines["customer"], self.customers)
@@ -132,9 +142,10 @@ class Erasures(Tombstones):
         )
 
     def settings_without(self, settings: RecommendSettings) -> RecommendSettings:
-        """Remove the erased customers' entries from `settings.customer_weights`.
+        """Return the settings without the scoring weights that were set for erased customers.
 
-        Returns the same object if there are none.
+        The weights are in `settings.customer_weights`. If no erased customer has an entry there,
+        return the same object.
         """
         forgotten, stored = set(self.customers), settings.customer_weights
         kept = {id_: own for id_, own in stored.items() if self.hashed(id_) not in forgotten}
@@ -161,7 +172,10 @@ class Erasures(Tombstones):
         return wider
 
     def _attributed(self, lines: Lines) -> pl.Series:
-        """Mark the rows whose session, order or order line belongs to an erased customer."""
+        """Return a mask of the event rows that belong to erased customers' sessions or orders.
+
+        This finds a customer's personal data even in rows that have no customer id.
+        """
         in_order = self._among(lines["order"], self.orders)
         suspects = lines.with_frame(lines.frame.filter(in_order))
         line_ids = Categorical.of(_line_ids(suspects["order"].cells, suspects))
@@ -175,9 +189,10 @@ class Erasures(Tombstones):
         return found.scatter(found.arg_true(), ~self._is_later(suspects, "session"))
 
     def _is_later(self, lines: Lines, column: str) -> pl.Series:
-        """Mark the rows that are dated after their session or order was erased, except returns.
+        """Return a mask of the rows that are dated after their session or order was erased.
 
-        `column` says which of the two to check: `session` or `order`.
+        An erasure of personal data covers only what happened up to the time of the erasure. The
+        mask is always false for a return of goods. `column` is `session` or `order`.
         """
         ids = Categorical.of(lines[column].cells)
         erased_at = [self.erased_at.get(self.hashed(id_)) for id_ in ids.values.to_list()]

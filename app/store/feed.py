@@ -28,9 +28,10 @@ class Feed:
 
     @classmethod
     def read(cls, artifact: Artifact, settings: IngestSettings, goal: Goal | None) -> Self:
-        """Read all sales and item changes that were sent live to the model folder `artifact`.
+        """Read the sales and item changes that the shop sent to the service as they happened.
 
-        If the model's `goal` is given, also read the latest other events, such as views.
+        `artifact` is the model's folder. `goal` is what the shop wants more of: sales or views. If
+        `goal` is given, also read the latest events that are not sales, such as views.
         """
         with closing(Journal(artifact)) as journal:
             mark, events, changes = History(journal).live_data(ShopClock(settings.utc_offset), goal)
@@ -41,10 +42,11 @@ class Feed:
         return with_live_lines(records, self.events, settings)
 
     def state_of(self, read: IngestResult) -> LiveState:
-        """Collect what a model built from `read` needs to apply later live events and stock.
+        """Return the state that a new model needs to apply later events and stock changes.
 
-        This includes how far the live data has been read, the sold-out items, the products'
-        variants and the ids that stand for guests.
+        `read` is the shop's data that the model is built from. The state includes the position
+        reached in the log of events sent to the service, the sold-out items, the products' variants
+        (such as sizes), and the customer ids that mean "a guest", such as 0.
         """
         dataset, named = read.dataset, read_ids(pl.Series(read.settings.guest_ids, dtype=pl.String))
         # WordPress and others give a guest the id 0.

@@ -70,11 +70,12 @@ class ModelStore(Artifact):
         given: Editors | None = None,
         earlier: Sequence[int] | None = None,
     ) -> Recommender:
-        """Save a model as the current version, and return it ready to answer requests.
+        """Save a model as the current version, and return a `Recommender` for that version.
 
-        `policies` (blocks, pins and erased customers) are saved too, with any blocks and pins
-        `given` by a settings file. `earlier` lists the versions to keep for rollback. The caller
-        must hold the folder's lock.
+        `policies` is saved too. It lists the erased customers, the items never to recommend
+        (blocks) and the items to list first (pins). `given` holds further blocks and pins from a
+        settings file. `earlier` lists the versions to keep for rollback. The caller must hold the
+        folder's lock.
         """
         if given:
             given.check(model.columns())

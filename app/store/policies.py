@@ -42,11 +42,14 @@ class Policies(Settings):
             raise artifact.lost_policies("is damaged") from fault
 
     def write(self, artifact: Artifact, given: Editors | None = None) -> Editors:
-        """Save the erased customers, and a settings file's `given` blocks, pins and placements.
+        """Save the list of erased customers, and the editors' rules `given` by a settings file.
 
-        Returns the blocks, pins and placements that then apply. The stored ones are read again
-        first, since a service may have edited them meanwhile. Hold the lock of the model folder
-        `artifact`, and call this before saving a version that depends on these changes.
+        The rules are blocks (items never to recommend), pins (items to list first) and placements
+        (which lists a page shows). Return the rules that then apply. The stored rules are read
+        again first, since a running service may have edited them.
+
+        Hold the lock of the model folder `artifact`, and call this before saving a model version
+        that depends on these changes.
         """
         with artifact.briefly_locked:
             stored = self if artifact.policies() is None else self.read(artifact)
@@ -64,10 +67,11 @@ class Policies(Settings):
     def derive(
         self, feed: Feed, records: Records, settings: IngestSettings, report: IngestReport
     ) -> tuple[IngestResult, bool]:
-        """Build a dataset from the files' `records` and the live `feed`, without erased customers.
+        """Build a dataset from the shop's files and live data, leaving out erased customers.
 
-        Also returns whether any event that was stored earlier belonged to an erased customer. In
-        that case the model must be trained again.
+        `records` are the rows read from the files. `feed` holds the events and item changes that
+        were sent to the service. Also return whether any event that was stored earlier belonged to
+        an erased customer. In that case the model must be trained again.
         """
         clean = self.erasures.records_without(records, settings)
         n_new, n_stored = (
@@ -99,10 +103,10 @@ class Policies(Settings):
     def applied_to(
         self, model: SavedModel, feed: Feed, teacher: SavedModel | None = None
     ) -> SavedModel:
-        """Refit a saved model version with the live data in `feed`, and without erased customers.
+        """Fit a saved model again, with the latest live data and without erased customers' data.
 
-        If a `teacher` model is given, its ranking weights are reused instead of being learned
-        again.
+        `feed` holds the events and item changes that were sent to the service. `teacher` is another
+        model version. If `teacher` is given, its ranking weights are reused and not learned again.
         """
         erased = self.broken_by(model, feed.mark)
         read, _ = self.derive(feed, model.records(), model.ingest, IngestReport())

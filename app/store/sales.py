@@ -52,11 +52,12 @@ class ShopSales:
         return max(times, default=None)
 
     def lines(self, since: float, among: Among | None = None) -> pl.DataFrame:
-        """Return the sales and returns from the UTC time `since` on, as `LINE` rows.
+        """Return a table with one row for each sale or return from the UTC time `since` on.
 
-        If a sale is both live and exported, the file gives the quantity and the price. The live
-        event adds what the file lacks: the exact time, the session, the list's id, and the price
-        when the sale arrived.
+        A sale may be known twice: from a file that the shop exported, and from an event that the
+        shop sent to the service. Then the file gives the quantity and the price. The event adds the
+        exact time, the session, the id of the recommendation list, and the price when the event
+        arrived. `among` limits the table to some orders and shoppers. `LINE` names the columns.
         """
         events = self._history.sales(self.clock, since - DAY, among)
         records = with_live_lines(self._records_of(among), events, self._settings)

@@ -40,9 +40,9 @@ class SavedModel(Model):
         return with_estimated_variants(records, self.live.variants, self.graph.items.ids)
 
     def shares_training_with(self, other: Self) -> bool:
-        """Tell whether two versions got their ranker from the same training run.
+        """Tell whether two model versions got their ranking weights from the same training run.
 
-        This is true of a model and its updates.
+        For example, an ordinary update keeps the weights of the version that it updates.
         """
         ours, theirs = self.training, other.training
         return bool(ours and theirs and ours.report == theirs.report)
@@ -58,8 +58,8 @@ class SavedModel(Model):
     ) -> Self:
         """Return this model fitted again to the changed data in `read`.
 
-        If customers' rows were `erased`, the ranker is trained again. If a `teacher` model is
-        given, its ranking weights are reused instead.
+        Set `erased` if some customers' data was deleted. The ranking weights are then learned
+        again, or are copied from `teacher`, another model version, if `teacher` is given.
         """
         dataset, layer = read.dataset, cast(FittedLayer, self.graph.products)
         if erased and _loses_a_title(layer, dataset.items):
@@ -76,10 +76,11 @@ class SavedModel(Model):
 
 
 def _loses_a_title(layer: FittedLayer, items: Catalogue) -> bool:
-    """Tell whether the catalogue `items` drops or changes a title that was analysed in `layer`.
+    """Tell whether any item title in `layer` is missing or changed in the catalogue `items`.
 
-    A title from one customer's order line may describe that customer. So after that customer is
-    erased, the key phrases taken from the title must go too.
+    `layer` holds the key phrases that were extracted from an earlier catalogue. A title can come
+    from a customer's order and contain personal data, such as a name. When that customer is erased,
+    the key phrases from that title must be deleted too.
     """
     changes = Changes(layer.items, items)
     retitled = changes.old_rows[changes.rows(["title"])]

@@ -201,10 +201,10 @@ def _current(
 def _with_documents(
     index: "PhraseIndex", added: _Documents | None, gone: _Documents | None, ids: list[str]
 ) -> "PhraseIndex":
-    """Remove and add documents in a phrase index.
+    """Return the phrase index without the documents `gone` and `ids`, and with those `added`.
 
-    A document without its own id is identified by its text, because line numbers repeat from file
-    to file.
+    A document that has no id of its own is identified by its text. Its line number cannot serve as
+    an id, because different files have the same line numbers.
     """
     if ids:
         index = index.without_documents(ids=ids)

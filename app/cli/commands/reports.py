@@ -63,7 +63,7 @@ def results(
     *,
     config: Config,
 ) -> None:
-    """Show the clicks, orders and revenue of the lists, and the verdicts of experiments."""
+    """Show the clicks, orders and revenue that followed recommendations, and A/B test results."""
     from ...operations.results import COLUMNS, results, table
 
     report = results(model, since, by=by, plan=plan, config=config)

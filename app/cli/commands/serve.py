@@ -32,7 +32,7 @@ def serve(
     *,
     config: Config,
 ) -> None:
-    """Serve recommendations and accept live events over HTTP. New model versions are loaded."""
+    """Serve recommendations and accept live events over HTTP. Reload the model when it changes."""
     from ....core.runtime.parallel import thread_count
     from ...settings import MAX_WORKERS
 

@@ -57,9 +57,9 @@ class OrderState(BaseModel):
     def restate(self, lines: dict[str, Line], created: float | None) -> list[Event]:
         """Update the stored order to match `lines`, and return events for what has changed.
 
-        `lines` are all the lines that the order has now. For example, a new line gives a purchase
-        event, and a removed line gives a return event. `created` is the time of the order, which
-        the purchase events take as their time.
+        `lines` are all the order's present lines, each a product with its quantity and price. For
+        example, a new line gives a purchase event, and a removed line gives a return event.
+        `created` is the time of the order, which the purchase events take as their time.
         """
         events = []
         if not self.cancelled and any(
@@ -97,13 +97,13 @@ class OrderState(BaseModel):
         return events
 
     def _reopen(self) -> list[Event]:
-        """Restart the order under a new order id, because a cancelled or removed line is back.
+        """Restart the order under a new id, because a cancelled or removed product is in it again.
 
-        The result is a list of return events for all the units that are not yet returned.
+        Return a list of return events for all the units that are not yet returned.
 
-        A new id is needed because a return event cannot be withdrawn. Under the old id, the line in
-        the shop's exported orders would replace the new purchase, and the earlier return event
-        would then cancel that line.
+        The cancellation was recorded as a return event, which cannot be withdrawn. Under the old
+        order id, the shop's next export of orders would replace the new purchase with the original
+        purchase. The earlier return event would then cancel that purchase.
         """
         events = []
         for key, line in self.lines.items():

@@ -73,7 +73,10 @@ def store_refund(shop: LiveShop, system: System, refund: ApiObject) -> None:
 
 
 def delete_order(shop: LiveShop, system: System, order: ApiObject) -> None:
-    """Cancel the remembered lines of a deleted order, whose webhook holds only the order's id."""
+    """Record the purchases of an order as returned, because the shop has deleted the order.
+
+    The webhook holds only the order's id, so the items come from the stored copy of the order.
+    """
     subject = f"{system} order {id_of(order)}"
     state = _state(shop, subject)
     state.updated, state.cancelled = time.time(), True

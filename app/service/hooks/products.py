@@ -122,7 +122,11 @@ def _shopify_changes(items: Catalogue, product: ApiObject) -> list[Change]:
 
 
 def _variant_id(items: Catalogue, item_id: str, row: Row) -> str | None:
-    """Return an id by which the catalogue knows a variant of this product, or None."""
+    """Return the id by which the catalogue knows a variant (such as a size) of item `item_id`.
+
+    Try the variant id, the SKU and the barcode in `row`, in that order. Return None if the
+    catalogue links none of them to the item.
+    """
     ids = row["variant_id"], row["sku"], row["barcode"]
     return next((id_ for id_ in ids if id_ and items.index(id_) == items.index(item_id) >= 0), None)
 

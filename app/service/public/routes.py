@@ -53,10 +53,11 @@ class Caller(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Return a text that identifies this shopper in the signature of a list's id.
+        """Return a text that identifies this shopper: the session id, or else the customer id.
 
-        The text holds the session id, which stays the same when a guest signs in. Without a
-        session, the text holds the customer id.
+        The id of each recommendation list is signed together with this text, so that the list's id
+        is valid only for this shopper. The session id is preferred because it stays the same when a
+        guest signs in.
         """
         return f"s:{self.session}" if self.session else f"c:{self.customer or ''}"
 

@@ -16,7 +16,9 @@ _TOKEN = re.compile(r"(.+)\.([0-9]{1,12})\.([0-9a-fA-F]{64})")
 
 
 def shopper_token(key: str, customer_id: str, seconds: int = 3600) -> str:
-    """Sign a customer's id, for the attribute `shopper` of the script's elements.
+    """Return a signed token with which a browser proves which customer is signed in.
+
+    Put the token in the `shopper` attribute of the HTML elements that show recommendations.
 
     >>> shopper_token("an-invented-signing-key", "M0042").split(".")[0]
     'M0042'

@@ -54,7 +54,10 @@ def is_crawler(user_agent: str) -> bool:
 
 @lru_cache(4096)
 def subscriber_of(address: str) -> str:
-    """Return what one subscriber controls: an IPv4 address, or the /64 network of an IPv6 one.
+    """Return the part of an IP address that identifies one internet connection.
+
+    This is the whole of an IPv4 address. For IPv6 it is the /64 network, because one client can use
+    any address in that network.
 
     >>> subscriber_of("2001:db8::1"), subscriber_of("::ffff:192.0.2.1")
     ('2001:db8::/64', '192.0.2.1')

@@ -22,7 +22,7 @@ Column = TypeVar("Column", bound=Texts)
 def to_dataset(
     items: pl.DataFrame, attributes: Sequence[str], customers: pl.DataFrame, lines: Lines
 ) -> Dataset:
-    """Convert the final frames of items, customers and event lines to a `Dataset`."""
+    """Convert the cleaned frames of items, customers and events (`lines`) to a `Dataset`."""
 
     def groups(name: str) -> tuple[Ids, Indices]:
         ids, positions = _indexed(lines[name])

@@ -144,9 +144,10 @@ def read_feed(
     settings: IngestSettings,
     earlier_encoding: str | None = None,
 ) -> FilesRead | None:
-    """Download the product feed at the URL `address`, and apply its changes to `records`.
+    """Download the product feed at the URL `address`, and apply its changes to the catalogue.
 
-    Return None if the feed changes nothing. `catalogue` is the model's current catalogue, and
+    `records` holds the stored rows of the shop's files, which are returned with the changes. Return
+    None if the feed changes nothing. `catalogue` is the model's current catalogue, and
     `earlier_encoding` is the `--encoding` of the model's build.
     """
     if "://" in address and not is_address(address):
@@ -164,7 +165,7 @@ def _changed_items(table: MappedTable, records: Records, catalogue: Catalogue) -
 
 
 def _known(records: Records, catalogue: Catalogue) -> pl.DataFrame:
-    """Return the stored catalogue rows, and a row for each item that only events have named."""
+    """Return the stored catalogue rows, plus a row for each item that appears only in events."""
     unlisted = catalogue_frame(
         catalogue.aligned(catalogue.ids.take((~catalogue.listed).nonzero()[0]))
     )
@@ -183,7 +184,10 @@ def _with_events(
 
 
 def _with_customers(records: Records, reader: Reader, source: Source | None) -> Records:
-    """Add a customers file to the records. Each non-blank cell replaces the stored value."""
+    """Merge a customers file into the stored customers in `records`, by customer id.
+
+    Each non-blank cell replaces the stored value.
+    """
     if source is None:
         return records
     table = open_table(reader, source, "customers")

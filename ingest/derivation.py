@@ -168,7 +168,7 @@ def _with_spellings(items: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
 def _without_non_products(
     lines: Lines, items: pl.DataFrame, settings: IngestSettings, report: IngestReport
 ) -> tuple[Lines, pl.DataFrame]:
-    """Drop charges, such as postage, and excluded items from the lines and from the items."""
+    """Drop charges, such as postage, and excluded items from the events and the catalogue."""
     frame, ids = lines.frame, lines["item"].values
     for reason, dropped in non_products(items, settings).items():
         if not len(dropped):

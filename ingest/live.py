@@ -64,9 +64,10 @@ class Change(NamedTuple):
 
 
 def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSettings) -> Records:
-    """Append the live events to the events that were read from the shop's files.
+    """Append the events that the running service received to those from the shop's files.
 
-    `events` has the columns of the database table `events`.
+    `records` holds the files' rows. `events` has the columns of the service's database table
+    `events`.
     """
     events = events.filter(pl.col("event").is_in(list(_KINDS)))
     if not len(events):
@@ -128,7 +129,8 @@ def derive_with(
 ) -> IngestResult:
     """Build the dataset from the rows of the shop's files, with live changes to items applied.
 
-    A change applies only if it is newer than the file that gave the same field of that item.
+    A live change is an update of an item, such as a new price, sent to the running service. A
+    change applies only if it is newer than the file that gave the same field of that item.
     `changes` are in the order in which they arrived.
     """
     changes = _with_known_products(changes, records.items)
@@ -157,9 +159,12 @@ def _with_known_products(changes: Sequence[Change], facts: pl.DataFrame) -> Sequ
 def _stamped_if_contested(records: Records, item_ids: set[str]) -> Records:
     """Drop the timestamps of catalogue values, except for the items that have a live change.
 
-    A timestamp only serves to decide whether a file or a live change is newer. A change that
-    arrives later is newer than all the files so far, so the other items need no timestamp. A
-    product feed may be older than those files, so a shop with a feed keeps all its timestamps.
+    A live change is an update, such as a new price, that was sent to the running service.
+    `item_ids` are the items that have such a change.
+
+    A timestamp only serves to decide whether a file or a live change is newer. Any future change
+    will be newer than all the files so far, so the other items need no timestamp. A product feed
+    may be older than those files, so a shop with a feed keeps all its timestamps.
     """
     facts, contested = records.items, pl.col("item_id").is_in(item_ids)
     if item_ids and records.listed_at:  # A whole catalogue also states which items it lacks.
@@ -184,9 +189,10 @@ def _stamped_if_contested(records: Records, item_ids: set[str]) -> Records:
 def _changed_variants(
     variants: pl.DataFrame, changes: Sequence[Change]
 ) -> tuple[pl.DataFrame, list[Change]]:
-    """Apply live changes of stock and on-sale status to the table of product variants.
+    """Apply live changes of stock and on-sale status to product variants, such as sizes.
 
-    Also returns the changes that apply to a product as a whole: the newest for each of its fields.
+    A live change is an update that was sent to the running service. Return the updated variants,
+    and the changes that apply to a product as a whole: the newest for each of its fields.
     """
     item_ids = {change.item_id for change in changes if change.fact in VARIANT_FACTS}
     by_product = variants_by_product(variants.filter(pl.col("item_id").is_in(item_ids)))
@@ -206,7 +212,8 @@ def _changed_variants(
 def _newer(changes: Sequence[Change], facts: pl.DataFrame) -> pl.DataFrame:
     """Turn live item changes into catalogue rows, with one row per item and one column per field.
 
-    A change is left out if the catalogue `facts` has a newer value for that field from a file.
+    A live change is an update of an item, such as a new price, sent to the running service. A
+    change is left out if the catalogue `facts` has a newer value for that field from a file.
     """
     items = pl.Series("item_id", sorted({one.item_id for one in changes}), pl.String).to_frame()
     by_fact: dict[str, list[Change]] = {}

@@ -94,8 +94,9 @@ def dropped_before_migration(lines: pl.DataFrame) -> pl.Series:
     """Return whether each newly read row is a cancelled sale that an old model had dropped.
 
     Models saved in storage format 1 kept no trace of cancelled sales, so reading an old export
-    again would restore them. A file counts as an old export if it shares rows with that model and
-    ends no later. Its dated order lines that the model lacks are assumed to have been cancelled.
+    again would restore those sales. A file counts as an old export if it shares rows with the
+    model, and has no event later than the model's last. If such a file has a dated sale that the
+    model lacks, the sale is assumed to have been cancelled.
     """
     migrated = lines.filter(statement=LineOrigin.MIGRATED.value)
     end = migrated.select(pl.col("time").max()).item() or NO_TIME

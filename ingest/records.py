@@ -99,7 +99,10 @@ class SavedRecords:
         return xxhash.xxh3_64_hexdigest(b"".join(self.tables[name].data for name in _OF_LINES))
 
     def opened(self, *, lines_only: bool = False) -> Records:
-        """Decompress the records. With `lines_only`, the items and customers are left empty."""
+        """Decompress the stored rows of a shop's files: its items, customers and events.
+
+        With `lines_only`, only the events are decompressed, and the other tables are left empty.
+        """
         names = _OF_LINES if lines_only else self.tables
         frames = {name: pl.read_parquet(self.tables[name].tobytes()) for name in names}
         no_place = {"file": pl.lit(-1, pl.Int32), "row": pl.lit(0, pl.UInt32)}

@@ -64,7 +64,10 @@ class IngestSettings(Settings):
     @field_validator("columns", mode="before")
     @classmethod
     def _for_each_file(cls, given: Any) -> Any:
-        """Also accept the column names of a single file, as a string or as a list of names."""
+        """Convert the `columns` setting to a sequence with one comma-separated string per file.
+
+        For a single file, the user may give just one string, or a plain list of column names.
+        """
         if isinstance(given, str):
             return (given,)
         if not (isinstance(given, list | tuple) and given):

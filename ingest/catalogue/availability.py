@@ -83,7 +83,7 @@ def is_yes_or_no(cells: pl.Series) -> bool:
 
 
 def is_of_stock(header: str) -> bool:
-    """Return whether a header of the `available` column means "in stock", and not "listed"."""
+    """Return whether a yes-or-no column's header asks "is it in stock?", not "is it on sale?"."""
     return not keys("stock_headers").isdisjoint(header_keys(header))
 
 

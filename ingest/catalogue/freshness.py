@@ -72,12 +72,14 @@ def _corrected(
     key: list[str],
     stamps: dict[str, str],
 ) -> pl.DataFrame:
-    """Decide the time at which each value in a new catalogue file was true.
+    """Adjust the timestamps that say when each value in a new catalogue file was true.
 
-    That time says whether the file or a live change is newer. "Sold out" and "off sale" get the
-    file's modification time. "In stock" is dated a day earlier if the file only repeats the stock
-    count in `earlier`, the rows from earlier files. No time becomes earlier than the stored one.
-    `stamps` maps each column of values to its column of times.
+    The timestamps decide whether the file overrides a change that was sent to the running service.
+    "Sold out" and "off sale" get the file's modification time. "In stock" is dated a day earlier if
+    the file only repeats the stock count in `earlier`, the rows from earlier files, because that
+    count may be stale. A timestamp never moves back before the stored timestamp.
+
+    `key` names the id columns, and `stamps` maps each column of values to its column of timestamps.
     """
     stamps = {fact: stamp for fact, stamp in stamps.items() if stamp in rows}
     if not _is_file(source) or "stock_count" not in earlier:

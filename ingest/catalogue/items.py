@@ -131,7 +131,10 @@ def require_columns(table: MappedTable, names: Sequence[str], option: str) -> No
 
 
 def read_text(name: str, cells: pl.Series, layout: Layout) -> pl.Series:
-    """Clean the cells of a catalogue text column, by the rules for the column `name`."""
+    """Clean a catalogue's text column in the way that suits its `name`, such as "title".
+
+    `layout` describes the export format, such as which columns list values with commas.
+    """
     if not cells.count():
         return cells
     separators = ""
@@ -154,7 +157,7 @@ def read_text(name: str, cells: pl.Series, layout: Layout) -> pl.Series:
 
 
 def _check(table: MappedTable, rows: pl.DataFrame) -> None:
-    """Raise `InputError` if the rows that were read from a catalogue cannot be right."""
+    """Raise `InputError` if a catalogue seems misread, as when many products share one id."""
     table.refuse(lack for column, lack in table.layout.lacks.items() if table.is_open(column))
     offered = rows.select("on_sale", "in_stock", "available").min_horizontal().fill_null(value=True)
     # Sold-out goods must not be offered, however short the file is.
@@ -247,7 +250,11 @@ def read_attribute(cells: pl.Series) -> pl.Series:
 
 
 def _with_visibility(rows: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
-    """Mark hidden products as not on sale. A hidden variant stays on sale through its parent."""
+    """Mark the products that the shop hides from its site as not on sale.
+
+    A hidden variant, such as one size, stays on sale, because shoppers buy it on its product's
+    page. In a Magento export, also mark a variant as out of stock if its product is.
+    """
     variant, stock = pl.col("variant"), pl.col("in_stock")
     if "variants" in table:  # In Magento, a variant is in stock only if its parent is too.
         of_parent = stock.filter(~variant).min().over("item_id")

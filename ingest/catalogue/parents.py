@@ -57,8 +57,9 @@ def product_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) 
 def clashing_groups(table: MappedTable, rows: pl.DataFrame) -> Iterator[str]:
     """Yield an error message if a feed's `item_group_id` is also the `id` of an unrelated product.
 
-    A shared id is correct if the feed has a row for the group itself. A row is taken to be the
-    group's own if the first two characters of its title appear in the title of any of the variants.
+    In a product feed, the variants of one product, such as its sizes, share an `item_group_id`.
+    That id may rightly be the `id` of a row for the product as a whole. A row counts as that
+    product if the first two characters of its title appear in the title of any of the variants.
     """
     if table.layout.name != "Product feed":
         return

@@ -23,11 +23,15 @@ _FEED_TIME = "feed:time"
 
 
 def with_previous_fetch(records: Records, earlier: Records) -> Records:
-    """Copy the last download of the shop's product feed from `earlier` into a new build's records.
+    """Carry the last download of the shop's product feed over to a rebuilt model.
 
-    The next download is compared with that copy to find what has changed. If the build's catalogue
-    file is older than the copy, only the product ids are kept. The next download then applies all
-    the feed's values again, and takes the products that have left the feed off sale again.
+    `earlier` holds the old model's stored data, and `records` holds the new model's. The feed's
+    next download is compared with the last download, and only the differences are applied.
+
+    If the rebuild used a catalogue file older than the last download, the file may have restored
+    old prices and withdrawn products. So keep only ids: those in the last download, and those that
+    were off sale. The next download then applies all its values, and marks as off sale each of
+    those products that the feed lacks.
     """
     fetched, variants = earlier.feed_items, earlier.feed_variants
     if _FEED_TIME in fetched and (records.listed_at or 0) < fetched[_FEED_TIME][0]:

@@ -16,7 +16,10 @@ from .availability import answers, is_of_stock, is_yes_or_no, marked_gone
 
 
 def worth_a_look(head: pl.DataFrame) -> list[str]:
-    """Return the headers that suggest stock, visibility or a parent product."""
+    """Return the headers that may say whether an item is in stock, hidden, or a variant.
+
+    `head` holds the first rows of a catalogue file. A variant is one size or colour of a product.
+    """
     return [header for header in head.columns if availability_column(header)]
 
 
@@ -37,7 +40,10 @@ def unread_availability(table: MappedTable, offered: pl.Series) -> Iterator[str]
 
 
 def unread_parents(table: MappedTable, item_ids: pl.Series) -> Iterator[str]:
-    """Yield a message for each unread column that would join several items into one product."""
+    """Yield an error message for each unused column that seems to name a row's parent product.
+
+    Without that column, the sizes or colours of one product would be read as separate products.
+    """
     for column, header in _suspects(table, ("parent",)):
         parents = read_ids(table.cells[header]).replace("0", None)
         pairs = pl.DataFrame({"id": item_ids, "parent": parents}).drop_nulls().unique()
@@ -52,9 +58,10 @@ def unread_parents(table: MappedTable, item_ids: pl.Series) -> Iterator[str]:
 
 
 def _suspects(table: MappedTable, columns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Yield `(column, header)` for each unread header that may hold one of `columns`.
+    """Yield `(column, header)` for each unused header that may hold one of `columns`.
 
-    A header is skipped if a column that was read already gives the same information.
+    `columns` are standard column names, such as `stock`. A header is skipped if a column that was
+    read already gives the same information.
     """
     availability = table.headers("available")
     listing = ("visibility", "discontinued")

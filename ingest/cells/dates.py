@@ -207,7 +207,8 @@ def _midnight(text: str, order: DateOrder) -> int | None:
 def _midnight_of_parts(parts: Sequence[str], order: DateOrder, roc: bool) -> int | None:
     """Convert a date's three numbers to seconds at midnight, or None if they are no valid date.
 
-    `roc` says that the year counts from the founding of the Republic of China.
+    `order` is the order of year, month and day. `roc` says that the year is in Taiwan's Republic of
+    China calendar, where 113 is 2024.
     """
     year, month, day = (parts[order.index(field)] for field in "ymd")
     if len(day) > 2 or (len(year) < 2 and not roc):

@@ -9,11 +9,11 @@ _SALES = [Kind.PURCHASE.value, Kind.DOWNLOAD.value, Kind.RATING.value, LOAN]
 
 
 def without_unknown_browsing(lines: Lines, item_ids: pl.Series) -> Lines:
-    """Drop the live views, carts and wish lists whose item id is unknown.
+    """Drop the view, cart and wish-list events sent to the service with an unknown item id.
 
-    An id is known if it is among `item_ids`, or appears in an exported file, or has a live
+    An id is known if it is among `item_ids`, or appears in an exported file, or was sent with a
     purchase, loan, download or rating. The check is needed because a browser can send any id, such
-    as `wp-login.php`. The journal of live events keeps the dropped event, in case the item is added
+    as `wp-login.php`. The service's event log keeps the dropped event, in case the item is added
     later.
     """
     is_browsing, item = LIVE & ~pl.col("kind").is_in(_SALES), pl.col("item")

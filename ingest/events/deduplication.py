@@ -20,11 +20,12 @@ _CANCELLED, _STATEMENT, _REACH = pl.col("cancelled"), pl.col("statement"), pl.co
 
 
 def line_keys(lines: pl.DataFrame) -> pl.Series:
-    """Return a hash for each row that is equal for rows that describe the same order line.
+    """Hash each event row, so that copies of one event in different files get the same hash.
 
-    A row with an order is identified by its order, kind and variant, and not by its customer. A row
-    without an order is identified by its shopper, item, kind and time. A return is also identified
-    by its time, because a line can have several returns.
+    A row with an order id is identified by its order, its kind of event and its product variant
+    (such as a SKU), and not by its customer. A row without an order id is identified by its
+    shopper, item, kind of event and time. A return is also identified by its time, because one sale
+    can have several returns.
     """
     key = pl.struct(
         "order",
@@ -109,6 +110,9 @@ def without_exported(
 ) -> pl.DataFrame:
     """Drop the live events that also appear in an exported file, so that none is counted twice.
 
+    Live events are sent to the running service as they happen, and a later export file repeats
+    them.
+
     A live row matches an exported row if both have the same item, kind of event and order. If
     either row has no order, or a return has its own order number, the shopper and the time are
     compared instead of the order. For a sale, the same day is enough, and a return may be exported
@@ -171,7 +175,10 @@ def _sold_in_another_zone(
 
 
 def _further_returns(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
-    """Mark the live returns that are additional to the exported returns of the same order line.
+    """Mark the returns in `live` that an exported file lacks, though it has others of that sale.
+
+    `live` holds the events that were sent to the running service. For example, a shopper sends back
+    two copies of a book on different days, and the file has only the first return.
 
     A live return is additional if earlier live returns already account for all the exported units,
     or if it is on a later day than every exported return. Returns from a file's `returned` column
@@ -193,14 +200,15 @@ def _further_returns(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Ex
 
 
 def _marked(lines: pl.DataFrame, places: pl.Series) -> pl.Series:
-    """Return a mask of the lines that is true at the given row numbers."""
+    """Return a boolean for each row of `lines`, true at the row numbers in `places`."""
     return pl.int_range(len(lines), dtype=pl.UInt32, eager=True).is_in(places.implode())
 
 
 def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Series:
-    """Mark the live returns of the order lines that a file has cancelled.
+    """Mark the returns in `live` whose sale is cancelled in an exported file.
 
-    The sale is dropped, so its return would otherwise be taken from an earlier sale of that item.
+    `live` holds the events that were sent to the running service. The cancelled sale is dropped, so
+    its return would wrongly undo an earlier sale of that item.
     """
     returns = (
         live.with_row_index("place").filter(RETURN).select("place", "order", "item", "customer")
@@ -214,9 +222,10 @@ def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Seri
 def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
     """Mark the live events that share an order number with exported rows, but are another sale.
 
-    A live event is compared with the exported rows that have the same order, item and kind of
-    event, which the expression `by_order` hashes. The event is another sale if all those rows have
-    a different customer and are more than a day away from the event.
+    A live event, which was sent to the running service, is compared with the exported rows that
+    have the same order, item and kind of event, which the expression `by_order` hashes. The event
+    is another sale if all those rows have a different customer and are more than a day away from
+    the event.
     """
     named = live.with_row_index("place").select("place", "customer", "time", key=by_order)
     pairs = named.join(exported.select("customer", "time", key=by_order), "key")
@@ -227,7 +236,11 @@ def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr
 
 
 def with_live_customers(exported: pl.DataFrame, live: pl.DataFrame) -> pl.DataFrame:
-    """Fill each missing customer in a file's order lines from the live event for the same line."""
+    """Fill each blank customer id in an exported file's rows from the same sale in `live`.
+
+    `live` holds the events that were sent to the running service. Rows match if they have the same
+    order, item and kind of event.
+    """
     line = ["order", "item", "kind"]
     buyers = live.select(*line, buyer="customer").drop_nulls().unique().unique(line, keep="none")
     joined = exported.join(buyers, line, "left", maintain_order="left")
@@ -253,9 +266,10 @@ def with_shoppers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def without_cancelled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
-    """Drop cancelled sales, with the refunds and the earlier rows of the same order line.
+    """Drop cancelled sales, and the refunds and earlier rows for the same item in that order.
 
-    A negative row marked as refunded is a return, unless its sale is cancelled as well.
+    A row with a negative quantity and the status "refunded" is kept as a return of goods. That row
+    is dropped only if its sale is cancelled too.
     """
     if not lines["cancelled"].any():
         return lines

@@ -88,10 +88,11 @@ def _appended(stored: Lines, parts: list[Lines]) -> Lines:
 def _require_stored_lines(
     tables: list[MappedTable], orders: list[pl.DataFrame], stored: Lines
 ) -> None:
-    """Raise `InputError` if a table of orders is given without the order lines that it needs.
+    """Raise `InputError` if a file summarises orders whose items no other file has listed.
 
-    `orders` holds the parsed rows of each of the `tables`. If a table has a column of product
-    titles, each of its orders must already have event rows in `stored`.
+    Each of the `tables` has one row for each order, and `orders` holds their parsed rows. If a
+    table has a column of product titles, each of its orders must already have event rows in
+    `stored`.
     """
     for table, rows in zip(tables, orders, strict=True):
         if "title" in table and not rows["order"].is_in(stored["order"].values.implode()).all():

@@ -105,10 +105,10 @@ def _judged(lines: Lines, report: IngestReport) -> pl.DataFrame:
 
 
 def _strays(lines: pl.DataFrame) -> pl.Series:
-    """Return whether each line's time is far outside the range of the other times.
+    """Return whether each event's time is an outlier, far outside the range of the other times.
 
-    A live event that was sent as it happened is never an outlier, however long after the last
-    export it comes.
+    An event that was sent to the running service as it happened is never an outlier, even if it
+    comes long after the last exported file.
     """
     stamped = lines["statement"] == LineOrigin.STAMPED.value
     times = lines["time"].filter(~stamped) if stamped.any() else lines["time"]

@@ -84,7 +84,7 @@ class Lines:
         return type(self)(frame, {**self.names, **names})
 
     def bare_variants(self) -> pl.Series:
-        """Return whether each row names only a product, and not a variant of the product."""
+        """Return whether each event names only a product, and no variant such as a size."""
         ids = self["variant"].values.to_frame("id").with_row_index("code")
         keys = isbn_keys(self["item"].values).to_frame("id")
         own = keys.join(ids, "id", "left", maintain_order="left")["code"]

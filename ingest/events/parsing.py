@@ -256,8 +256,9 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> 
 def _stock_notes(lines: pl.DataFrame, guests: pl.Series) -> pl.Expr:
     """Return an expression for the rows that record stock adjustments and not sales.
 
-    Such a row has no shopper and a price of 0. The exception is a giveaway: a row in a paid order,
-    for an item that is never paid for.
+    Such a row has no shopper and a price of 0. A free gift looks the same, but is not selected: a
+    gift is in an order with paid items, and nobody ever pays for that item. `guests` holds the
+    codes of shared customer accounts, which count as no shopper.
     """
     item, order, price = pl.col("item"), pl.col("order"), pl.col("price")
     nobody = (
@@ -275,7 +276,10 @@ def _stock_notes(lines: pl.DataFrame, guests: pl.Series) -> pl.Expr:
 
 
 def _with_gift_marks(lines: pl.DataFrame) -> pl.DataFrame:
-    """Add a row of the kind `GIFT` for each purchase that was bought for somebody else."""
+    """Add a row of the kind `GIFT` for each purchase that was bought for somebody else.
+
+    A later step uses these rows to keep gifts from counting as the buyer's own taste.
+    """
     gifts = lines.filter("gift", pl.col("quantity") > 0, kind=Kind.PURCHASE.value)
     marks = gifts.with_columns(kind=pl.lit(Kind.GIFT.value, pl.Int8), row=pl.lit(0, pl.UInt32))
     return pl.concat([lines, marks], how="vertical_relaxed") if len(marks) else lines

@@ -86,8 +86,9 @@ def _holds_actions(table: MappedTable, header: str, cells: Categorical) -> bool:
     """Return whether a column says what the shopper did, such as "view" or "buy".
 
     Such words can mean something else: `download` may be a way of delivery, and `search` a source
-    of traffic. If the header or the table suggests that, the column must have both a word for a
-    sale and a word for another event.
+    of traffic. So the test is stricter if the header suggests another meaning, or the table seems
+    to list only sales. The column must then have both a word for a sale and a word for another
+    event.
     """
     kinds = set(_kinds(table, cells)) - {"ignore"}
     if not kinds or None in kinds:
@@ -134,7 +135,11 @@ def _doubt(table: MappedTable, header: str, cells: Categorical, holds_actions: b
 
 
 def _has_event_words(table: MappedTable, cells: Categorical) -> bool:
-    """Return whether most filled cells name events, of which some are not purchases."""
+    """Return whether a column seems to mix event types, such as "view" and "buy".
+
+    At least half the filled cells must be known event words. The words must name several types of
+    event, or name views or loans. In a table of sales, a word for a sale must be among them.
+    """
     kinds = _kinds(table, cells)
     known = set(kinds) - {None, "ignore"}
     is_telling = len(known) > 1 or bool(known & {"view", "loan"})
@@ -145,7 +150,10 @@ def _has_event_words(table: MappedTable, cells: Categorical) -> bool:
 
 
 def _describes_an_owner(table: MappedTable, header: str) -> bool:
-    """Return whether a column is a fixed property of each customer or item, and remember if so."""
+    """Return whether a column is a fixed property of each customer or item, like a birthday.
+
+    If so, record that the column says nothing about the events, so that later files skip it too.
+    """
     owners = (owner for owner in ("customer_id", "item_id") if owner in table)
     if is_fixed := any(describes(table, header, owner, 3) for owner in owners):
         remember(table, header, "")

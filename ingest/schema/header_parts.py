@@ -73,7 +73,10 @@ def _rules(table: str) -> dict[str, list[PartKinds]]:
 
 @cache
 def _kinds_of_part() -> dict[str, list[str]]:
-    """Map each normalised word of parts.toml to its kinds, such as `customer` or `id`."""
+    """Map each word that may occur in a column header to its meanings, such as `customer`.
+
+    The words come from parts.toml, and are normalised.
+    """
     kinds: dict[str, list[str]] = {}
     for kind, parts in load("parts")["parts"].items():
         for part in parts:
@@ -83,7 +86,10 @@ def _kinds_of_part() -> dict[str, list[str]]:
 
 @lru_cache(1 << 12)
 def _segmentations(text: str) -> frozenset[PartKinds]:
-    """Split the text into known words in every possible way, and return each split's word kinds."""
+    """Split a header into known words in every possible way, and return each split's meanings.
+
+    For example, `customerid` gives the set of meanings `customer` and `id`.
+    """
     if not text:
         return frozenset([frozenset()])
     if len(text) > _LONGEST_HEADER:

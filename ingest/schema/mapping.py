@@ -79,7 +79,10 @@ class Choice:
         return cls(scope.strip(), columns[key(name)], header.strip())
 
     def applies(self, table: str, name: str) -> bool:
-        """Return whether this option applies to the file called `name`, read as `table`."""
+        """Return whether this `--map` option applies to the file `name`.
+
+        `table` is what the file holds, such as "events".
+        """
         return self.scope in scopes_of(table, name) and self.column in aliases(table)
 
     def __str__(self) -> str:
@@ -201,8 +204,8 @@ def chosen_columns(
 ) -> dict[str, list[str]]:
     """Return the headers that the user's `--map` options assign to each column.
 
-    An option for one file overrides an option for the table, which overrides an option without a
-    scope.
+    An option for one file overrides an option for a table, such as "events", which overrides an
+    option for all files.
     """
     chosen: dict[str, list[str]] = {}
     for scope in sorted({c.scope for c in choices}, key=lambda s: (s == table, s == "")):

@@ -61,7 +61,7 @@ def name_of(path: FilePath) -> str:
 
 
 def on_disk(source: Source) -> Source:
-    """Download a source that is an address, and return its file. Leave any other source alone."""
+    """Download a source that is a URL, and return its file. Return any other source unchanged."""
     return Download(source) if is_address(source) else source
 
 
@@ -137,7 +137,10 @@ def _check_every_block(stream: IO[bytes], size: int, name: str, breaks: bytes) -
 
 
 def _check_breaks(block: bytes, name: str, breaks: bytes) -> None:
-    """Raise `InputError` if a full 8 MB block has none of the bytes, `breaks`, that end a cell."""
+    """Raise `InputError` if one cell seems to fill a whole 8 MB block of a file.
+
+    `breaks` holds the bytes that can end a cell. A block with none of those bytes is one cell.
+    """
     if len(block) == _BLOCK and not any(byte in block for byte in breaks):
         raise limits.long_cell(name)
 

@@ -157,7 +157,11 @@ def _is_data(row: Sequence[str], others: Sequence[Sequence[str]], known: Known) 
 
 
 def _shape(cell: str) -> str:
-    """Reduce a cell to its pattern: an e-mail address, a long code, or text with numbers as 0."""
+    """Reduce a cell to a pattern, so that cells of the same sort compare as equal.
+
+    An e-mail address gives `@`, and a long id gives `code`. In other text, each number becomes 0,
+    so `2024-01-31` gives `0-0-0`.
+    """
     if "@" in cell:
         return "@"
     cell = cell.strip()[:100]

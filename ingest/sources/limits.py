@@ -57,7 +57,10 @@ def check_values(name: str, count: int) -> None:
 
 
 def check_record(name: str, size: int) -> None:
-    """Raise `InputError` if `size` bytes of XML have passed without the end of a record."""
+    """Raise `InputError` if one product or library record in an XML file is too large.
+
+    `size` is the number of bytes that have been read without reaching the end of a record.
+    """
     if size > RECORD_BYTES:
         raise InputError(
             f"{name} has no complete product or record within the limit of "

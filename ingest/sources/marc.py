@@ -45,7 +45,11 @@ _NOT_BIBLIOGRAPHIC = {*"quvwxyz"}
 def read_marc(
     data: bytes, name: str, encoding: str | None, earlier: str | None
 ) -> tuple[Grid, str]:
-    """Read a file of ISO 2709 records, and return the table and the name of its encoding."""
+    """Read a binary file of MARC library records (ISO 2709) as a catalogue table.
+
+    Return the table and the name of its encoding. `earlier` is the `--encoding` of the model's
+    build.
+    """
     encoding = encoding or ("marc-8" if _is_marc_8(data) else detected(data, name, earlier))
     with warnings.catch_warnings(action="ignore", category=BadSubfieldCodeWarning):
         return Grid.of_rows(_file_rows(data, name, encoding), name, "MARC"), encoding
@@ -77,7 +81,7 @@ def _is_marc_8(data: bytes) -> bool:
 
 
 def _directory(record: bytes) -> list[bytes]:
-    """Return the entries of a record's directory. Each has a field's tag, length and offset."""
+    """Return a MARC library record's index: the tag, length and offset of each field."""
     return [record[n : n + 12] for n in range(24, int(record[12:17]) - 1, 12)]
 
 
@@ -103,7 +107,7 @@ def _file_rows(data: bytes, name: str, encoding: str) -> Iterator[Row]:
 
 
 def _parsed(record: bytes) -> tuple[str, Fields]:
-    """Parse one record of ISO 2709, and return its leader and the fields that are read."""
+    """Parse a binary MARC library record, and return its header and the needed fields by tag."""
     # A wrong length means that the file was converted as text, so that every offset is wrong.
     if int(record[:5]) != len(record):
         raise PymarcException
@@ -164,9 +168,10 @@ def _cells(fields: Fields, section: str, decode: Decode) -> Row:
 
 
 def _use_chinese_forms(fields: Fields, decode: Decode) -> None:
-    """Replace each romanised field with its form in Chinese characters, from field 880.
+    """Replace each romanised field of a MARC library record with its Chinese original.
 
-    Subfield 6 links the two: `880-01` in field 245 belongs with `245-01` in field 880.
+    MARC keeps the originals in fields with the tag 880, and subfield 6 links each pair. For
+    example, a title (field 245) with `880-01` belongs with the field 880 that has `245-01`.
     """
     for chinese in fields.pop("880"):
         tag, _, number = _text(chinese, "6", decode)[:6].partition("-")
@@ -181,7 +186,10 @@ def _use_chinese_forms(fields: Fields, decode: Decode) -> None:
 
 
 def _text(field: Subfields, codes: str, decode: Decode) -> str:
-    """Join a field's subfields with these codes, without the cataloguer's closing punctuation."""
+    """Join the parts (subfields) of a MARC record's field whose letters are in `codes`.
+
+    Punctuation that cataloguers put at the ends, as in `Title /`, is removed.
+    """
     text = ""
     for code, value in field:
         if code in codes:

@@ -16,7 +16,10 @@ ApiObject = Mapping[str, Any]
 
 
 def shopify_product(product: ApiObject) -> list[Row]:
-    """Return a catalogue row for each variant of a Shopify product. The item id is the handle."""
+    """Return a catalogue row for each variant, such as a size, of a Shopify product.
+
+    The item id is the product's `handle`, which is its name in the shop's URLs.
+    """
     is_unpublished = "published_at" in product and not product["published_at"]
     images = objects(product.get("images")) or [{}]
     shared = _row(
@@ -190,7 +193,7 @@ def shape_of(record: ApiObject) -> Shape | None:
 def _parent_id(record: ApiObject) -> str | None:
     """Return the id of a WooCommerce variation's product, or of a refund's order.
 
-    Some routes state that id only in the link to the parent.
+    Some API responses have no `parent_id`, and give that id only in the URL under `_links.up`.
     """
     links = record.get("_links")
     up = objects(links.get("up")) if isinstance(links, dict) else []

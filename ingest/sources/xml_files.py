@@ -112,7 +112,7 @@ def _members(element: Element) -> dict[str, Any]:
 
 
 def _linked(element: Element) -> str | None:
-    """Return the address in Atom's `<link href>`, if it is the entry's own page."""
+    """Return the URL in an Atom feed's `<link>` if it leads to the product's page, or None."""
     return element.get("href") if element.get("rel", "alternate") == "alternate" else None
 
 

@@ -91,9 +91,11 @@ def constant_shoppers(table: MappedTable, named: dict[str, Categorical]) -> Iter
 def unrepeated_items(
     table: MappedTable, named: dict[str, Categorical], listed: pl.Series
 ) -> Iterator[str]:
-    """Report a long history in which almost no item id occurs twice or is in the catalogue.
+    """Yield an error message if a long events file seems to have row ids in its item column.
 
-    The column then probably numbers the order lines. `listed` holds the catalogue's ids.
+    Real items sell more than once. The error is given when nearly every row has a different item
+    id, and most of those ids are missing from `listed`, the catalogue's ids. `named` holds the
+    file's id columns.
     """
     items = named["item"]
     if len(named["order"].values) == 1:  # One large order is no history.

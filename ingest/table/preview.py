@@ -38,7 +38,7 @@ def add_preview(report: IngestReport, read: Lines, kept: Lines, items: pl.DataFr
 
 
 def _event_rows(lines: Lines) -> list[dict[str, Any]]:
-    """Format event lines for the preview, hiding item ids that could be personal data."""
+    """Format events as sample rows for the import report, hiding ids that could be personal."""
     ids = lines["item"].cells
     rows = lines.frame.select(
         "row",

@@ -108,7 +108,7 @@ class Reader:
         return MappedTable(self, source, file_report, layout, rows, cells, frozenset(chosen))
 
     def check_choices(self) -> None:
-        """Raise `InputError` if a `--map` option names a header that none of its files has."""
+        """Raise `InputError` if a `--map` option names a header that no file in its scope has."""
         for choice in map(Choice.parse, self.settings.map):
             files = [file for file in self.report.files if choice.applies(file.table, file.name)]
             if not files and choice.scope not in ("", *TABLES):
@@ -124,7 +124,11 @@ class Reader:
 def _mapped(
     sheet: Sheet, table: str, layout: Layout, chosen: dict[str, list[str]]
 ) -> dict[str, list[str]]:
-    """Map a sheet's headers to columns, passing over a column whose item ids are all `NA`."""
+    """Decide which of a file's headers hold each standard column, such as `item_id`.
+
+    If the column found for `item_id` holds only placeholders such as `NA`, use another column of
+    item ids if there is one. A header that the user chose, in `chosen`, is always kept.
+    """
     columns = map_columns(table, sheet.headers, layout, chosen)
 
     def is_empty(cells: pl.Series) -> bool:

@@ -75,7 +75,11 @@ class IngestReport:
         return rows.filter(~mask)
 
     def totals(self, table: str) -> dict[str, Any]:
-        """Count the rows read, kept and dropped for each reason, over all files of one table."""
+        """Count the rows that were read, kept and dropped in all the files of one kind.
+
+        `table` is the kind: "items", "events" or "customers". Dropped rows are counted by reason,
+        such as "cancelled".
+        """
         files = [file_report for file_report in self.files if file_report.table == table]
         reasons = dict.fromkeys(reason for file_report in files for reason in file_report.dropped)
         return {

@@ -50,9 +50,10 @@ class Engine(ListMaker):
     def recommend(
         self, shoppers: Sequence[Shopper], options: Options, placement: str | None = None
     ) -> Iterator[Result]:
-        """Make one list for each shopper, using the method that the options name.
+        """Make one list of recommendations for each shopper, using `options.method`.
 
-        The name of the `placement` decides which boosts apply.
+        `placement` names the kind of page, such as `home`. The staff's rules that promote or demote
+        items can differ from page to page.
         """
         if not options.personal:
             shoppers = [shopper.anonymous() for shopper in shoppers]

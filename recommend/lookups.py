@@ -38,11 +38,11 @@ class Lookups:
 
     @property
     def n_shoppers(self) -> int:
-        """Count the customers and guests who have bought, or viewed if that is the goal."""
+        """Count the customers and guests who bought, or who viewed if the shop wants only views."""
         return int(np.count_nonzero(self._graph.goal_links.degrees))
 
     def buyer_counts(self) -> Indices:
-        """Count each item's buyers, or its viewers if the shop's goal is a view."""
+        """Count each item's buyers, or its viewers if the shop wants views and not sales."""
         return self._graph.goal_links.T.degrees
 
     def best_sellers(self, k: int) -> Indices:

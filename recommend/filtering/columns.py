@@ -103,7 +103,10 @@ class Column:
         return int(number) if number.is_integer() else number
 
     def _typed(self, values: Iterable[float]) -> Numbers | None:
-        """Return the parsed values as an array, or None if too few of the cells could be parsed."""
+        """Return a column's cells, already parsed as numbers or dates (`values`), as an array.
+
+        Returns None if too few cells could be parsed, or if the column is not meant to be parsed.
+        """
         if self.name in (*LABELS, "published") or self.name.startswith(OTHER_IDS):
             return None
         typed = np.fromiter(values, np.float64, len(self.cells))

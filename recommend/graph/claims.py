@@ -52,7 +52,7 @@ class Claims:
     def of(graph: PurchaseGraph) -> "Claims":
         """Work out which statements, such as "often bought together", the shop's sales support.
 
-        `graph` must hold no browsing.
+        `graph` must hold no browsing, that is, no views, carts or wish lists that led to no sale.
         """
         least = max(MIN_CLAIM_SHOPPERS, graph.min_shoppers)
         together = _associated(graph.purchases, graph.without_outliers(graph.shared), least)
@@ -136,7 +136,10 @@ def _associated(everyone: Links, counted: Links, least: int) -> Links:
 
 
 def _successions(graph: PurchaseGraph, least: int) -> Links:
-    """Count how often one item was chosen soon after another, where chance does not explain it."""
+    """Count, for each pair of items, how often shoppers chose the second soon after the first.
+
+    A pair is kept only if its count is at least `least`, and is higher than chance explains.
+    """
     first, then, _ = graph.successions()
     shareable, items = graph.shareable[first] & graph.shareable[then], graph.purchases.indices
     shape = graph.n_items, graph.n_items

@@ -39,11 +39,12 @@ def editions_of(works: Indices, overlapping: Links) -> Equivalents:
 
 
 def near_works(products: ProductLayer, series: Series, purchases: Links) -> Links:
-    """Link the works with similar titles that may be one book. A work is a group of editions.
+    """Link the books whose titles are so similar that they may be the same book.
 
-    Two works are not linked if they are different volumes of a series, or if many shoppers bought
-    both, since few people buy one book twice. A work's number is that of its first item. Each
-    link's weight says how sure the titles make it, as in `products.near_editions`.
+    Each book (a "work") is a group of editions, and has the number of its first item. Two books are
+    not linked if they are different volumes of a series, or if many shoppers bought both, since few
+    people buy one book twice. A link's weight, from `products.near_editions`, says how strongly the
+    titles suggest that the two are the same.
     """
     near, works = products.near_editions, products.work_index
     grades: dict[tuple[int, int], float] = {}

@@ -29,10 +29,11 @@ class FavourSettings(Settings):
     """A rating at or below this share of the rating scale counts as a dislike."""
 
     def for_goal(self, goal: Goal | None) -> "FavourSettings":
-        """Adapt these weights of events to the shop's goal, which is a sale or a view.
+        """Adapt the weights of events, such as views and purchases, to what the shop wants more of.
 
-        If the goal is a view, a view weighs as much as a purchase, so each shopper counts once for
-        an item.
+        If `goal` is "view", as on a news site, then views, searches, carts, wish lists and remarks
+        get the weight of a purchase. A weight of 0 stays 0. For any other `goal`, the weights are
+        returned unchanged.
         """
         if goal != "view":
             return self

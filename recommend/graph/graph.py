@@ -156,13 +156,13 @@ class Graph(PurchaseGraph):
     def with_buyers_browsing(self) -> "Graph":
         """Return a graph of purchases, plus the views and carts that may affect other shoppers.
 
-        Only the browsing of shoppers who have bought something is included, so a crawler has no
-        effect.
+        Only the views and carts of shoppers who have bought something are included, so a crawler
+        has no effect.
 
-        If an item has fewer than `min_shoppers` buyers, their links to the item are left out.
-        Otherwise someone could view that item from several accounts, and so learn what its buyer
-        has. Browsing is easy to fake, so a link between two items needs one shopper more than
-        usual.
+        The purchases of an item with fewer than `min_shoppers` buyers are left out, for privacy.
+        Otherwise someone could view that item from several accounts, and learn from the
+        recommendations what else its buyer has. Views are easy to fake, so the returned graph's
+        `min_shoppers` is one higher than usual.
         """
         purchases = self.purchases
         is_buyer = self.goal_links.degrees > 0

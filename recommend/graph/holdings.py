@@ -53,7 +53,7 @@ class Settled(NamedTuple):
     shopper's events with an item that they only bought as a gift."""
 
     def stages(self, groups: Groups, n_groups: int) -> NDArray[np.int8]:
-        """Return how far each shopper went with each item: viewed, wished, carted, owned or bought.
+        """Return each shopper's furthest step with each item, such as viewed, carted or bought.
 
         `groups` numbers each event's pair of shopper and item. The result has one `Stage` per pair.
         """
@@ -105,9 +105,10 @@ def stages_of(events: Events) -> NDArray[np.int8]:
 
 
 def reaches_goal(stages: NDArray[np.int8], goal: Goal) -> Mask:
-    """Mark the stages that count as the shop's goal. Every other stage is called browsing.
+    """Mark the `stages` (steps such as viewed, in the cart or bought) that the shop wants.
 
-    If the goal is a sale, the shopper must own the item. If it is a view, any stage counts.
+    If `goal` is "sale", only an owned or bought item is marked, and the earlier steps are called
+    browsing. If `goal` is "view", every step is marked.
     """
     return stages >= (Stage.OWN if goal == "sale" else Stage.VIEWED)
 

@@ -75,10 +75,10 @@ class PurchaseGraph:
 
     @cached_property
     def stages(self) -> NDArray[np.int8]:
-        """Return a `Stage`, such as viewed or bought, for each shopper and item in `purchases`.
+        """Return the furthest step, such as viewed, in the cart or bought, of each shopper's items.
 
-        The stage says how far the shopper went with the item. If the shop's goal is a view, a
-        viewed item counts as owned.
+        The result has one `Stage` for each pair of shopper and item in `purchases`. If the shop
+        wants views and not sales, as a news site does, a viewed item counts as owned.
         """
         n_links, is_linked = self.purchases.n_links, self.event_links >= 0
         if self.goal == "view":
@@ -88,9 +88,10 @@ class PurchaseGraph:
 
     @cached_property
     def is_goal(self) -> Mask:
-        """Mark the entries of `purchases` that reached the shop's goal, such as a sale.
+        """Mark the pairs of shopper and item in `purchases` that ended as the shop wants.
 
-        The other entries are browsing: views, carts and wish lists that have not led to a sale.
+        Most shops want a sale. The unmarked pairs are then only browsing: views, carts and wish
+        lists that have not led to a sale. If the shop wants views, every pair is marked.
         """
         return reaches_goal(self.stages, self.goal)
 
@@ -101,14 +102,14 @@ class PurchaseGraph:
 
     @cached_property
     def is_goal_event(self) -> Mask:
-        """Mark the rows of `events` that are of the goal's kind, such as purchases and loans."""
+        """Mark the `events` of the kinds that the shop wants, such as purchases and loans."""
         return reaches_goal(stages_of(self.events), self.goal)
 
     @cached_property
     def goal_links(self) -> Links:
         """Return `purchases` without the views, carts and wish lists that have not led to a sale.
 
-        If the shop's goal is a view, nothing is removed.
+        If the shop wants views and not sales, as a news site does, nothing is removed.
         """
         return self.purchases.where(self.is_goal) if self.has_browsing else self.purchases
 
@@ -181,7 +182,7 @@ class PurchaseGraph:
     def sales(self) -> Weights:
         """Return each item's sales, with each buyer weighted by how much they liked the item.
 
-        If the shop's goal is a view, its viewers count as buyers.
+        If the shop wants views and not sales, as a news site does, viewers count as buyers.
         """
         return self.goal_links.column_sums()
 
@@ -193,9 +194,9 @@ class PurchaseGraph:
     def shareable(self) -> Mask:
         """Mark the entries of `purchases` that may affect other shoppers' recommendations.
 
-        An entry qualifies if it is a sale, or whatever else the shop's goal is, and its item has at
-        least `min_shoppers` such entries. With `min_shoppers = 1` every entry qualifies, as in the
-        published methods.
+        An entry qualifies if it is a sale (or a view, in a shop that wants views), and its item has
+        at least `min_shoppers` such entries. That protects the privacy of a rare item's buyers.
+        With `min_shoppers = 1` every entry qualifies, as in the methods from research papers.
         """
         if self.min_shoppers == 1:
             return np.ones(self.purchases.n_links, bool)
@@ -203,16 +204,16 @@ class PurchaseGraph:
 
     @cached_property
     def buyer_counts(self) -> NDArray[np.int64]:
-        """Count each item's buyers. If the shop's goal is a view, count its viewers instead."""
+        """Count each item's buyers, or its viewers if the shop wants views and not sales."""
         return np.bincount(self.goal_links.indices, minlength=self.n_items)
 
     @property
     def counted(self) -> Links:
         """Return the shopper-by-item matrix that the methods from research papers use.
 
-        Unlike `shared`, the matrix includes the items that have fewer than `min_shoppers` buyers.
-        Views, carts and wish lists that fall short of the shop's goal are included only if
-        `min_shoppers` is 1.
+        Unlike `shared`, the matrix keeps the items with fewer buyers than the privacy threshold,
+        `min_shoppers`. In a shop that wants sales, the views, carts and wish lists that led to no
+        sale are included only if `min_shoppers` is 1.
         """
         return self.purchases if self.min_shoppers == 1 else self.goal_links
 

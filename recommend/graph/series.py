@@ -95,7 +95,10 @@ class Series:
         return found
 
     def are_different_volumes(self, one: int, other: int) -> bool:
-        """Return whether two items have places in one reading order that do not overlap."""
+        """Return whether two items are different volumes of one series, such as volumes 1 and 2.
+
+        A boxed set does not count as different from a volume that it contains.
+        """
         first, second = self.span_of.get(one), self.span_of.get(other)
         if not (first and second) or first.sequence != second.sequence:
             return False

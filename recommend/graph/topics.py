@@ -171,7 +171,7 @@ class Topics:
 
     @cached_property
     def _may_be_long(self) -> Mask:
-        """Mark the items whose prose, with its line breaks, has more than `SHORT_TEXT` bytes."""
+        """Mark the items whose descriptive text, with line breaks, is over `SHORT_TEXT` bytes."""
         items = self.products.items
         sizes = sum(np.diff(items.column(name).offsets) + 1 for name in _PROSE_COLUMNS)
         return np.greater(sizes, SHORT_TEXT)

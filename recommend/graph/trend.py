@@ -82,10 +82,10 @@ class Trend:
         )
 
     def after(self, items: Indices, times: Times) -> "Trend":
-        """Return the trend with further live events counted, given in the order of their arrival.
+        """Return a copy of these counts of recent shoppers, with new events added.
 
-        The result is the same however the events are divided among the calls. So all of a
-        service's workers agree.
+        Event i is a choice of `items[i]` at `times[i]`, in order of arrival. The result is the same
+        however the events are divided among the calls, so all of a service's workers agree.
         """
         if not len(items):
             return self
@@ -118,7 +118,10 @@ class Trend:
 
     @cached_property
     def scores(self) -> list[Presorted]:
-        """Return the items' counts of recent shoppers as scores, once for each speed of fading."""
+        """Return each item's count of recent shoppers as a score, in a fast and a slow version.
+
+        Old events fade from both versions. The fast version forgets old events sooner.
+        """
         return [
             Presorted(row.astype(np.float32), leaders)
             for row, leaders in zip(self.counts, self.leaders, strict=True)

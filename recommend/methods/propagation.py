@@ -106,7 +106,10 @@ class Propagation:
 
 @kernel
 def _received(together: Arrays, values: ItemValues) -> ItemValues:
-    """Return Σ_j value(j) · together(j, k) for each item k, where j is any item except k."""
+    """Pass each item's value to the items chosen together with it, and return each item's total.
+
+    total(k) = Σ_j value(j) · together(j, k), where j is any item except k.
+    """
     (indptr, indices, weights), sums = together, np.zeros(len(values))
     for item in range(len(values)):
         if values[item]:

@@ -38,11 +38,13 @@ def nearest_sources(
 def proved_sources(
     graph: Graph, history: Links, kind: str, rows: Indices, items: Indices
 ) -> list[Evidence]:
-    """Return a reason such as "chosen together with X" for each recommended item.
+    """Return a reason such as "often chosen together with X" for each recommended item.
 
-    X is the shopper's item for which the shop's history best supports the statement `kind`, such as
-    "together". If there is none, the reason only says that people with similar tastes chose the
-    item.
+    `items[i]` is recommended to the shopper in row `rows[i]` of `history`. X is that shopper's item
+    with the strongest link to `items[i]` in the shop's sales. `kind` selects the link: "together"
+    (chosen by the same shoppers), "next" (chosen soon after X) or "same_order" (bought in one
+    order). If the shopper has no linked item, the reason only says that people with similar tastes
+    chose the item.
     """
     sources = linked_sources(graph, history, getattr(graph.claims, kind), rows, items)
     return [Evidence(kind, 0.0, (one,)) if one >= 0 else Evidence("taste", 0.0) for one in sources]

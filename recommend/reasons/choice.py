@@ -115,7 +115,8 @@ def best_reasons(
 def sales_reason(graph: Graph, item: int, score: float, trend: Trend | None = None) -> Evidence:
     """Return the strongest true statement about an item's sales, such as "a best seller".
 
-    Pass the `trend` if it put the item on the list. It knows of sales that the graph lacks.
+    `trend` holds the counts of the latest sales, which the graph may lack. Pass `trend` if the item
+    was recommended because of those counts.
     """
     if trend and item in trend.is_trending:
         return Evidence("recent", score)
@@ -126,7 +127,10 @@ def sales_reason(graph: Graph, item: int, score: float, trend: Trend | None = No
 
 
 def vague_sales(graph: Graph, item: int) -> str:
-    """Return "sales" if the item has ever sold, or else "unsold". Both name a general reason."""
+    """Choose the kind of reason to show when nothing specific can be said about an item.
+
+    Returns "sales" if the item has ever sold, and "unsold" otherwise.
+    """
     return "sales" if REASONS["sales"].proof(graph, item, _NO_CAUSE) else "unsold"
 
 
@@ -181,7 +185,10 @@ def shown_causes(
 
 
 def may_name(query: Query, cause: Evidence) -> bool:
-    """Return whether a reason or heading names none of the shopper's private (`unnamed`) items."""
+    """Return whether the reason or heading `cause` can be shown without naming a private item.
+
+    The shopper's private items are in `query.unnamed`.
+    """
     return query.unnamed.isdisjoint(cause.via)
 
 

@@ -168,7 +168,10 @@ def _in_order(timed_rows: list[tuple[float, _Row]]) -> tuple[_Row, ...]:
 
 @lru_cache(8)
 def _cached_holding(settings: FavourSettings) -> Callable[[tuple[_Row, ...]], Holding]:
-    """Return `_holding` for these settings with a cache, as most items have the same events."""
+    """Return a cached function that works out from events whether a shopper likes and owns an item.
+
+    The cache helps because many items have the same few events, such as a single view.
+    """
     return lru_cache(1 << 12)(partial(_holding, settings=settings))
 
 

@@ -61,7 +61,10 @@ class Editors(Settings):
 
     @classmethod
     def read(cls, artifact: Artifact) -> Self:
-        """Read the editors' rules from a model's folder. They apply to all its versions."""
+        """Read the staff's rules, such as items never to offer, from a saved model's folder.
+
+        The rules apply to every version of the model.
+        """
         policies = artifact.policies()
         if policies is None:
             warnings.warn(str(artifact.lost_policies("is missing")), stacklevel=3)
@@ -111,7 +114,10 @@ class Editors(Settings):
                 raise InputError(f"[editors] {rule.name}: {fault}") from None
 
     def blocked(self, graph: Graph) -> Indices:
-        """Return the positions of the blocked items, and of the editions that the blocks cover."""
+        """Return the catalogue positions of the items that the shop's staff said never to offer.
+
+        A blocked book's other editions are included, unless the book is listed in `one_edition`.
+        """
         items = known_items(graph.items, [*self.block, *self.one_edition]).tolist()
         narrow = set(known_items(graph.items, self.one_edition).tolist())
         editions = [
@@ -132,17 +138,18 @@ class Editors(Settings):
         return pins
 
     def unknown(self, catalogue: Catalogue) -> list[str]:
-        """Return the blocked, pinned or picked ids that are not in the catalogue."""
+        """Return the item ids that the staff's rules name but that are not in the catalogue."""
         shelves = [shelf for placement in self.all_placements().values() for shelf in placement]
         groups = [self.block, self.pins, *self.pins.values(), *(one.items for one in shelves)]
         return sorted({id_ for ids in groups for id_ in ids if catalogue.index(id_) < 0})
 
 
 def check_rule(rule: Boost | PickedShelf, columns: Columns) -> None:
-    """Raise `RequestError` if an editor's rule is invalid.
+    """Raise `RequestError` if a staff rule, which promotes or hand-picks items, is invalid.
 
-    A rule is invalid if its last day is before its first day. A boost is also invalid if one of its
-    conditions is malformed or does not fit the catalogue's `columns`.
+    A rule is invalid if its last day is before its first day. A `Boost`, which moves the items that
+    meet some conditions up or down, is also invalid if a condition is malformed or does not fit the
+    catalogue's `columns`.
     """
     rule.check_dates()
     if isinstance(rule, Boost):

@@ -105,7 +105,11 @@ class ScoreRanking:
             entry.evidence = causes
 
     def _boost_part(self, row: int, entry: Entry) -> list[Evidence]:
-        """Return the part of an entry's score that the boosts added or took away, if any."""
+        """Return the part of an entry's score due to staff rules that promote or demote items.
+
+        The result is a list of one `Evidence`, or an empty list if no such rule applies to the
+        item.
+        """
         items, scores = self._links.row(row)
         added = entry.score + entry.lowered - scores.item(items.searchsorted(entry.item))
         is_boosted = self._boosts is not None and self._boosts[entry.item] != 1
@@ -201,7 +205,7 @@ class ShortlistRanking:
 def search_entries(
     graph: Graph, scorer: Scorer, batch: Batch, matches: SearchMatches, barred: Indices
 ) -> Iterator[Entry]:
-    """Yield a search's matches and near matches that may be offered, best first."""
+    """Yield the search results that pass the filters and are not `barred`, best first."""
     offered = batch.allowed.mask[matches.items] & ~np.isin(matches.items, barred)
     matches = SearchMatches(matches.items[offered], matches.strengths[offered], matches.shopper)
     items, strengths = in_order_of_taste(graph, scorer, batch, matches)
@@ -259,8 +263,9 @@ class Fillers(NamedTuple):
     def trending(self, trend: Trend) -> Iterator[Entry]:
         """Yield a mix of the best sellers and of what shoppers are choosing now.
 
-        The more live events there are, the more the recent choices weigh. These items come ahead of
-        `best_selling`, which knows only the sales that are stored in the model.
+        The more events the shop has lately sent in real time, the more the recent choices weigh.
+        These items come ahead of `best_selling`, which knows only the sales that are stored in the
+        model.
         """
         fast, slow = trend.scores
         trust, best_sellers = trend.trust, self.best_sellers
@@ -277,7 +282,10 @@ class Fillers(NamedTuple):
                 yield self._entry(item, trend)
 
     def best_selling(self, count: int) -> Iterator[Entry]:
-        """Yield every allowed item, best seller first. `count` items are fetched at first."""
+        """Yield every item that passes the filters, best seller first.
+
+        Items are fetched in growing batches. `count` sets the size of the first batch.
+        """
         n_yielded, barred = 0, sets_of([self.barred])
         if self.boosts is not None:
             count *= FULL_FACTOR // 2

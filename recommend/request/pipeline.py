@@ -111,7 +111,10 @@ class Pipeline:
     def _first_page(
         self, queries: Sequence[Query], options: Options, scores: Scores | None = None
     ) -> tuple[list[list[Entry]], ScoreRanking | ShortlistRanking]:
-        """Filter, score and build each query's list of `options.k` entries, without reasons."""
+        """Build the first `options.k` recommendations for each shopper, without their reasons.
+
+        Also returns the ranking that they were taken from, which can supply the reasons later.
+        """
         scorer = self.scorer
         repeats = scorer.own_items if isinstance(scorer, Shortlist) else options.repeats
         equivalents = {} if options.editions else self.equivalents
@@ -133,10 +136,11 @@ class Pipeline:
     def _later_page(
         self, queries: Sequence[Query], options: Options
     ) -> tuple[list[list[Entry]], ScoreRanking | ShortlistRanking]:
-        """Build the entries after `options.offset`, so that they repeat no earlier page.
+        """Build the recommendations after position `options.offset`, repeating no earlier page.
 
-        Unless the queries know what was `shown`, each earlier page is rebuilt. Cutting one long
-        list would not work, because a longer list has more candidates and may start differently.
+        If every query lists the items already `shown`, those items are the earlier pages. Otherwise
+        each earlier page is rebuilt. Cutting one long list would not work, because a longer list
+        has more candidates and may start differently.
         """
         offset = min(options.offset, self.graph.n_items)
         lists = [[Entry(item, 0.0) for item in query.shown] for query in queries]

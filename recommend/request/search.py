@@ -70,10 +70,11 @@ class SearchResult(Result):
 
 
 def search(maker: ListMaker, shopper: Shopper, options: Options, facets: Texts) -> SearchResult:
-    """Find the items for `shopper.search`.
+    """Search the catalogue for the query text in `shopper.search`, and return one page of results.
 
-    Of the options, only the filters, the page and the form of the hits apply. The shopper decides
-    the order of matches that are about equal, and never which items are found.
+    Only the options for filtering, paging and formatting the results apply. The shopper's taste
+    orders the items that match about equally well, and never changes which items are found.
+    `facets` names the columns whose values are counted among the matches.
     """
     columns = {name: maker.filters.columns.field(name) for name in _facet_names(facets)}
     found = maker.searcher.find(shopper.search)

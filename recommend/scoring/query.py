@@ -65,7 +65,7 @@ class Query:
 
     @property
     def taken(self) -> Indices:
-        """Return the items that the shopper owns or gave with the request."""
+        """Return the items that the shopper owns, or that the request names, as in a cart."""
         if not (len(self.open) or len(self.matched)):
             return self.items
         not_taken = {*self.open.tolist(), *self.matched.tolist()}
@@ -261,7 +261,10 @@ def query_of(
 
 
 def query_of_row(graph: Graph, shopper: int) -> Query:
-    """Build the `Query` of a stored shopper. A guest's stored items become a visit."""
+    """Build the `Query`, the input for scoring, of the shopper in row `shopper` of the graph.
+
+    A guest has no customer id, so a guest's stored items are treated as the current visit.
+    """
     if shopper < graph.n_customers:
         return query_of(graph, shopper)
     items, favour = graph.purchases.row(shopper)

@@ -33,7 +33,7 @@ _SCORE = attrgetter("score")
 
 
 def strongest_first(evidence: Iterable[Evidence]) -> list[Evidence]:
-    """Return the causes that have a positive score, highest first."""
+    """Return the reasons for a recommendation that add to its score, largest contribution first."""
     causes = [cause for cause in evidence if cause.score > 0]
     causes.sort(key=_SCORE, reverse=True)
     return causes

@@ -76,7 +76,7 @@ class SearchIndex:
 
     @classmethod
     def of(cls, products: ProductLayer, phrases: KeyPhrases) -> Self:
-        """Index a catalogue."""
+        """Build the search index of a catalogue's texts, ids and key phrases."""
         sounds, n_items = sounds_of(products.normaliser), len(products.items)
         reader = _CatalogueReader(products, sounds)
         wholes = [*reader.wholes(), *reader.shortened(), *reader.ids(), reader.spoken(phrases)]
@@ -96,12 +96,12 @@ class SearchIndex:
         return self.indptr[rows], self.indptr[rows + is_known]
 
     def counts(self, wanted: Iterable[str]) -> NDArray[np.int64]:
-        """Count the items that hold each token."""
+        """Count the items that contain each search token, such as a character or a word."""
         starts, stops = self.spans(wanted)
         return stops - starts
 
     def holders(self, wanted: Iterable[str]) -> list[Indices]:
-        """Return the items that hold each token."""
+        """List the items that contain each search token, such as a character or a word."""
         return [self.items[start:stop] for start, stop in zip(*self.spans(wanted), strict=True)]
 
     def check(self) -> None:
@@ -237,7 +237,7 @@ class _CatalogueReader:
         return (weights / (1 - b + b * lengths / means.clip(min=1))).astype(np.float32)
 
     def _prose_counts(self) -> NDArray[np.int64]:
-        """Count how often each normalised character occurs in all the prose."""
+        """Count how often each normalised character occurs in the items' descriptive texts."""
         counts = np.zeros(len(self._table), np.int64)
         for field in FIELDS:
             if field.is_prose and (cells := self._items.columns.get(field.name)):
@@ -250,7 +250,11 @@ class _CatalogueReader:
     def _normalised(
         self, texts: list[str], is_prose: bool = False
     ) -> tuple[Symbols, NDArray[np.int64]]:
-        """Normalise and encode texts. Prose skips NFKC, which is slow and adds only rare signs."""
+        """Return the texts as one array of normalised code points, with each text's offset.
+
+        Descriptions (`is_prose`) skip Unicode's NFKC step, which is slow and changes only rare
+        signs.
+        """
         if not is_prose:
             texts = [unicodedata.normalize("NFKC", text) for text in texts]
         symbols, offsets = encode_all(texts)

@@ -145,7 +145,11 @@ def _pair_probes(first: Unit, second: Unit, at: int) -> Iterator[Probe]:
 
 
 def _whole_probes(units: Sequence[Unit]) -> Iterator[Probe]:
-    """Yield the tokens of the whole titles and names that the query may contain."""
+    """Yield the index look-ups that find a whole title or author's name inside a search query.
+
+    `units` is the query cut into characters and words. Runs of consecutive units are looked up both
+    by their text and by their pinyin.
+    """
     texts = [unit.text or " " for unit in units]  # No token has a space.
     sounds = [unit.sounds[0] if unit.sounds else unit.text for unit in units]
     for start, first in enumerate(units):
@@ -163,7 +167,10 @@ def _whole_probes(units: Sequence[Unit]) -> Iterator[Probe]:
 
 
 def _misspelt_title_probes(units: Sequence[Unit]) -> Iterator[Probe]:
-    """Yield the tokens of the titles that the query spells with a missing or wrong character."""
+    """Yield the index look-ups that find a title typed with one character missing or wrong.
+
+    `units` is the search query cut into characters and words.
+    """
     texts, size = [unit.text or " " for unit in units], len(units)
     way = IN_WORD if size > 2 else SCATTERED
     yield Probe(tokens.SHORTENED + "".join(texts), WHOLE_WEIGHT * size, 0, size, way)

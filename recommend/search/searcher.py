@@ -75,7 +75,10 @@ class Searcher:
             self.suggest("a", self._graph.items.available, 1)
 
     def find(self, query: str) -> Ranked:
-        """Return all the matches and near matches of a query, best first."""
+        """Return the items that match a search query, best first.
+
+        Near matches are included: items that contain only part of the query, or only sound like it.
+        """
         query = checked_query(query)
         return rank(self.tables.index, query, self._reader.readings(query), self._graph.sales)
 

@@ -135,9 +135,10 @@ class Completions:
 
 
 def _best_first(merits: NDArray[np.floating], kinds: NDArray[np.uint8], k: int) -> Iterator[int]:
-    """Yield the positions of suggestions from the highest merit down, with ties ordered by kind.
+    """Yield the positions of search suggestions from the highest score (`merits`) down.
 
-    Only the best few are sorted at first, because the caller usually stops after about `k`.
+    Ties are ordered by `kinds`, such as title or author. Only the best few are sorted at first,
+    because the caller usually stops after about `k`.
     """
     least = np.partition(merits, -2 * k)[-2 * k] if len(merits) > 2 * k else 0
     for places in map(np.flatnonzero, (merits >= least, merits < least)):

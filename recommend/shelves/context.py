@@ -87,9 +87,10 @@ class PageContext:
 
     @cached_property
     def stages(self) -> dict[int, Stage]:
-        """Return how far the shopper went with each of their items, the latest item first.
+        """Return the shopper's furthest step with each item, such as viewed, carted or bought.
 
-        The items that the page is about, and those that it must not mention, are left out.
+        The latest item comes first. Left out are the product or cart that the page shows, and the
+        private items that the page must not mention.
         """
         graph, query = self.graph, self.query
         stages = dict(query.stages)

@@ -388,7 +388,7 @@ def trending(page: PageContext, options: Options) -> ShelfSource | None:
 
 
 def picked(page: PageContext, options: Options) -> ShelfSource:
-    """Offer the items that the shop's editors chose, in their order."""
+    """Offer the items that the shop's staff chose by hand, in the order that the staff gave."""
     heading = reason = Evidence("picked", 0)
     items = known_items(page.graph.items, page.settings.items).tolist()
     shortlist = _in_given_order(dict.fromkeys(items, reason))._replace(reading_order=False)

@@ -64,7 +64,10 @@ class ShelfSettings(Options, Dated):
         return {name: one for name, one in dump(self).items() if name in self.model_fields_set}
 
     def over(self, asked: Options) -> Options:
-        """Return the request's options, overridden by this shelf's options except its filters."""
+        """Return the request's options, overridden by those of this shelf (one list on a page).
+
+        The shelf's filters do not replace the request's filters.
+        """
         return asked.model_copy(update=self._options) if self._options else asked
 
     @cached_property
@@ -110,7 +113,10 @@ def default_placements() -> dict[str, Placement]:
 
 
 def placement_named(name: str, placements: Mapping[str, Placement]) -> Placement:
-    """Return the placement called `name`, or raise a `RequestError` that lists the choices."""
+    """Return the layout of the page called `name`, such as `home`.
+
+    Raises a `RequestError` that lists the choices if there is no such page.
+    """
     if found := placements.get(name):
         return found
     raise RequestError(

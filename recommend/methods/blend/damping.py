@@ -99,10 +99,11 @@ def _add_repeats(
     penalties: Weights,
     space: Weights,
 ) -> None:
-    """Add the penalty for repeated authors to `penalties`, in place.
+    """Add to `penalties`, in place, a penalty for each book whose author fills too much of a list.
 
-    Goes down each query's ranking, counting each author's works. The fourth work costs `step`, and
-    each later work twice that. Editions of one work count once.
+    Goes down each shopper's ranking, counting each author's books. The fourth book costs `step`,
+    and each later book twice that. `works` gives the editions of a book one number, so that they
+    count once.
     """
     (indptr, names), counts, place_of_work = authors, space[0], space[1]
     for row in range(len(order[0]) - 1):

@@ -54,7 +54,10 @@ class CandidateFeatures(NamedTuple):
         return CandidateFeatures(self.values[signals], self.shares[signals], self.situation)
 
     def unreached(self, signals: Mask) -> Mask:
-        """Mark the candidates that get no score from the signals (rows) marked in `signals`."""
+        """Mark the candidate items that none of the selected recommenders gave a score.
+
+        `signals` selects the recommenders, as a mask with one value for each.
+        """
         return _unreached(self.shares, signals)
 
     def expand(
@@ -146,9 +149,10 @@ def _expand(
     ceilings: Weights,
     personal: Mask,
 ) -> tuple[Weights, Weights]:
-    """Compute the arrays that `CandidateFeatures.expand` returns, except for one last step.
+    """Compute the ranking model's inputs from the simple recommenders' scores, `values`.
 
-    The caller must still take the logarithm of the last two features.
+    Returns the transformed scores (features), and the numbers that describe each shopper or item
+    (gates). The caller must still take the logarithm of the last two features.
     """
     n_signals, size = values.shape
     features = np.empty((_N_FEATURES, n_signals + 1, size), np.float32)

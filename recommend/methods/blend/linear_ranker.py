@@ -110,8 +110,9 @@ class LinearRanker:
     ) -> "LinearRanker":
         """Return a ranker for another set of simple recommenders, `signals`.
 
-        Weights are copied from this ranker by name. A name that it lacks gets its default weight,
-        or `share_of_views` of that weight if the signal rests on views.
+        Weights are copied from this ranker by name. A recommender that is new to this ranker gets
+        its default weight, multiplied by `share_of_views` if the recommender scores items from
+        views.
         """
         new = LinearRanker.fixed(signals)
         for row, name in enumerate(new.names):

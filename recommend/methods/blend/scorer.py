@@ -158,8 +158,9 @@ class _Mix(NamedTuple):
     def of(blend: Blend, mixture: Mixture, asked: LinkWeights, browsed: Browsed) -> "_Mix":
         """Select the simple recommenders that `mixture`, such as "content" or "hybrid", allows.
 
-        Their weights are adjusted by the multipliers that the request gives in `asked`. The signals
-        that would give nothing for what the shoppers have `browsed` are left out.
+        Their weights are adjusted by the multipliers that the request gives in `asked`. A
+        recommender that uses views or carts is left out if the shoppers have `browsed` nothing that
+        it can use.
         """
         signals = {
             name: signal
@@ -216,7 +217,10 @@ def _derived(graph: Graph) -> Signals:
 
 
 def _factor(name: str, signal: Signal, weights: LinkWeights) -> float:
-    """Return the multiplier in a request's `weights` for the kind of data that `signal` uses."""
+    """Return the request's multiplier for one simple recommender, `signal`, called `name`.
+
+    `weights` has a multiplier for each kind of data, such as similar text or the same author.
+    """
     if signal.link_type == "attributes":
         return weights.attribute("series" if name == "next volume" else name.removeprefix("same "))
     return getattr(weights, signal.link_type, 1.0)

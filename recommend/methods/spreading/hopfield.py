@@ -81,9 +81,10 @@ def _send(
     n_items: int,
     min_shoppers: int,
 ) -> Activations:
-    """Send the senders' activation along their links, and return each node's total input.
+    """Run one round of spreading activation, and return the total input that each node receives.
 
-    Also sets `parents` to the strongest sender of each node that is not yet `settled`.
+    Each node in `senders` passes its score in `levels` to its neighbours, multiplied by the link's
+    weight. For each node that is not yet `settled`, `parents` is set to the sender that gave most.
     """
     indptr, indices, weights = links
     inputs, strongest = np.zeros(len(parents)), np.zeros(len(parents))

@@ -45,7 +45,7 @@ class SignalInputs(NamedTuple):
 
     @property
     def sells(self) -> bool:
-        """Return whether the shop's goal is a sale, so that a view or a cart is only browsing."""
+        """Return whether the shop wants sales (a bookshop) rather than views (a news site)."""
         return self.graph.goal == "sale"
 
 

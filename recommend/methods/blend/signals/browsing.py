@@ -202,20 +202,28 @@ class WithBrowsing:
 
 
 def needs_browsing(signal: Signal) -> bool:
-    """Return whether a signal's weights can be learned only from a history with browsing."""
+    """Return whether training needs views or carts to learn this recommender's weights.
+
+    `signal` is one of the simple recommenders whose weighted scores make up an item's score.
+    """
     return isinstance(signal, FromBrowsing | WithBrowsing)
 
 
 def is_useful_unlearned(signal: Signal) -> bool:
-    """Return whether to use this signal with default weights, if training gave it no weights.
+    """Return whether to use the recommender `signal` even if training learned no weights for it.
 
-    A shopper's own views must affect their lists even if the shop has too few views to learn from.
+    The recommender then gets default weights. A shopper's own views must affect their
+    recommendations even if the shop has too few views to learn from.
     """
     return not isinstance(signal, TimesViewed | WithBrowsing)
 
 
 def from_views(signal: Signal) -> bool:
-    """Return whether a signal rests on views. A cart or a wish list says more than a view."""
+    """Return whether the recommender `signal` scores items from what shoppers viewed.
+
+    A recommender of the shopper's own cart or wish list gives False, because those show more
+    interest than a view does.
+    """
     if isinstance(signal, LookedAt):
         return signal.stage == Stage.VIEWED
     return needs_browsing(signal)

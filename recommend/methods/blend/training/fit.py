@@ -32,10 +32,11 @@ MIN_BROWSING_GAIN = 0.2
 
 
 def train(graph: Graph, signals: Signals, settings: MethodSettings) -> Training | None:
-    """Learn how to combine the simple recommenders in `signals`, by predicting hidden goal events.
+    """Learn how to combine the simple recommenders in `signals`, by predicting hidden purchases.
 
-    Also tunes the score penalties for best sellers and repeated authors. If the browsing is too
-    little to learn from, or predicts nothing, the result is that of a shop with no browsing.
+    In a shop that wants views and not sales, hidden views are predicted instead. Also tunes the
+    score penalties for best sellers and repeated authors. Browsing (views and carts that led to no
+    sale) is ignored if there is too little to learn from, or if it predicts nothing.
 
     Returns None if the history is too short to learn from.
     """
@@ -78,7 +79,10 @@ def holdout_examples(graph: Graph, signals: Signals, settings: MethodSettings) -
 
 
 def _usual(parts: Sequence[Examples], *, for_validation: bool) -> list[Examples]:
-    """Select the examples of ordinary requests: not of repeat purchases or live traffic."""
+    """Select the batches of ordinary examples, for validation or else for training.
+
+    Batches that simulate repeat purchases or live traffic are left out.
+    """
     return [
         part
         for part in parts

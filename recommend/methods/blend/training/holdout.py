@@ -210,9 +210,11 @@ def _split(
 def _hidden_at_random(
     graph: Graph, shopper: Indices, wanted: Mapping[str, int], rng: np.random.Generator
 ) -> Mask:
-    """Choose random events to hide: some whole histories, and parts of other histories.
+    """Choose random events to hide from training, so that they can be used as answers to predict.
 
-    Hides only as many as the `wanted` requests need, so that the rest resembles the full graph.
+    Some shoppers' whole histories are hidden, and parts of other histories. `wanted` gives the
+    number of training requests to make of each kind. No more is hidden than those requests need, so
+    that the remaining history resembles the full one.
     """
     degrees, n_links = graph.purchases.degrees, graph.purchases.n_links
     n_useful = np.count_nonzero(degrees > 1)
@@ -263,7 +265,10 @@ def _browsers_split(graph: Graph, settings: MethodSettings) -> TrainingSplit:
 
 
 def inner_graph(graph: Graph, kept: Events, settings: MethodSettings, now: int | None) -> Graph:
-    """Build the graph of the `kept` events, with the catalogue and the customers of `graph`."""
+    """Build a shopper-item graph from only the `kept` events, such as those not hidden for a test.
+
+    The catalogue and the customers are those of `graph`.
+    """
     inner = build_graph(kept, graph.products, graph.customers, settings, now)
     return replace(inner, findings=Findings(graph.series))
 

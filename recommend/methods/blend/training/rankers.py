@@ -63,7 +63,7 @@ def _fitted(
 
 
 def _with_zeros(ranker: LinearRanker, signals: Signals) -> LinearRanker:
-    """Return the ranker for all the `signals`, with weights of zero for those that it lacks."""
+    """Extend `ranker` to all the recommenders in `signals`, giving the added ones zero weight."""
     wider = ranker.reindexed(signals)
     wider.weights[:-1][[name not in ranker.names for name in signals]] = 0
     return wider

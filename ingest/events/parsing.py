@@ -256,9 +256,9 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> 
 def _stock_notes(lines: pl.DataFrame, guests: pl.Series) -> pl.Expr:
     """Return an expression for the rows that record stock adjustments and not sales.
 
-    Such a row has no shopper and a price of 0. A free gift looks the same, but is not selected: a
-    gift is in an order with paid items, and nobody ever pays for that item. `guests` holds the
-    codes of shared customer accounts, which count as no shopper.
+    Such a row has no shopper and a price of 0. A free gift looks the same, but is not selected. A
+    row counts as a gift if its order also has paid rows, and its item is free in every row of the
+    file. `guests` holds the codes of shared customer accounts, which count as no shopper.
     """
     item, order, price = pl.col("item"), pl.col("order"), pl.col("price")
     nobody = (

@@ -57,7 +57,8 @@ def _commonest(descriptors: Links, examples: np.ndarray, count: int) -> Links:
 def _within_path(categories: Attribute, rows: np.ndarray, uncategorised: np.ndarray) -> Links:
     """Return an item-by-category matrix in which item i has the categories of item `rows[i]`.
 
-    An item in `uncategorised` copies only one category path, the last, with the levels above it.
+    If item i is in `uncategorised`, and item `rows[i]` has several category paths, item i copies
+    only the path that sorts last. For the path "A > B", item i gets both "A" and "A > B".
     """
     values = categories.values.take(rows)
     keep = np.ones(values.n_links, bool)

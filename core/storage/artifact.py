@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial, reduce
 from operator import getitem
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, TypeVar
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -37,7 +38,8 @@ ARCHIVE = "archive"
 BRIEF_LOCK = "standing.lock"
 """The lock for quick changes outside the versions, which must not wait for a build to end."""
 VERSIONS_KEPT = 3
-_MALFORMED = (EOFError, ValueError, LookupError, TypeError, AttributeError)
+# NumPy raises the last two for an array file whose header is damaged.
+_MALFORMED = (EOFError, ValueError, LookupError, TypeError, AttributeError, SyntaxError, TokenError)
 
 
 def kind_of(folder: Folder) -> str | None:

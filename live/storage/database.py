@@ -291,7 +291,7 @@ class Database:
 
 def _opened(address: str) -> Connection:
     return sqlite3.connect(
-        address, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        address, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
 
 

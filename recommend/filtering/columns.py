@@ -49,7 +49,8 @@ def period_of(text: str) -> tuple[float, float]:
     if found := _DATE.fullmatch(text):
         with suppress(ValueError):
             start = np.datetime64("-".join(part.zfill(2) for part in found.groups() if part))
-            first, after = np.array([start, start + 1], "datetime64[s]").astype(float).tolist()
+            end = start + np.timedelta64(1, np.datetime_data(start.dtype))
+            first, after = np.array([start, end], "datetime64[s]").astype(float).tolist()
             return first, after
     return np.nan, np.nan
 

@@ -131,6 +131,8 @@ def _erase(
     with journal.reading() as connection:
         shoppers = select(connection, query, pl.Schema({"shopper": pl.String}))["shopper"]
     delete_rows(journal, {"assignments": "shopper"}, shoppers.to_list())
+    # A page holds only a hash of its shopper. Pages last for minutes, so all of them can go.
+    delete_rows(journal, {"pages": "id"}, [id_ for (id_,) in journal.rows("SELECT id FROM pages")])
     journal.scrub()
 
 

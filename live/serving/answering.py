@@ -17,10 +17,10 @@ from ...recommend.shelves.placements import Placement, ShelfSettings
 from ..events import LONGEST_ID
 from ..experiment import Arm, Experiment
 from ..storage.ids import customer_id, new_list_number, session_id
-from ..storage.journal import Journal, ListRow, Showing
+from ..storage.journal import Journal, ListRow, PageRow, Showing
 from .arms import Arms
 from .overlay import Overlay, State
-from .paging import Listing, Pages
+from .paging import Pages, listing_of
 from .recorder import Recorder
 
 Answer = TypeVar("Answer", Result, Page)
@@ -69,14 +69,15 @@ class Answering:
             return self._nothing(request, resolved, Result())
         listing = None
         if showing.customer or showing.session:
-            listing = Listing.of(showing.customer, showing.session, request.shopper, options)
+            listing = listing_of(showing.customer, showing.session, request.shopper, options)
         if listing and options.offset:
             with suppress(ArtifactError):  # Without the journal, the earlier pages are computed.
                 shopper = replace(shopper, shown=self._pages.before(listing, options.offset))
         result = next(state.shop.engine.recommend([shopper], options, request.placement))
-        self._record(request, resolved, [result], listing)
+        page = None
         if listing and not request.preview:
-            self._pages.add(listing, options.offset, result.item_ids)
+            page = self._pages.add(listing, options.offset, result.item_ids)
+        self._record(request, resolved, [result], page)
         return result
 
     def similar(self, state: State, request: LiveRequest, item: Id, kind: Likeness) -> Result:
@@ -169,7 +170,7 @@ class Answering:
         request: LiveRequest,
         resolved: _Resolved,
         results: Sequence[Result],
-        listing: Listing | None = None,
+        page: PageRow | None = None,
     ) -> None:
         """Record the recommendation lists that a request returned, for later reports.
 
@@ -182,17 +183,18 @@ class Answering:
         if request.preview or not self._recorder.writable:
             return
         if request.placement:
-            showing = showing._replace(lists=_list_rows(request, showing, results, listing))
+            showing = showing._replace(lists=_list_rows(request, showing, results))
+        # Outside a service, the caller waits for each write. A page alone is not worth that.
+        if page and (request.placement or self._recorder.is_buffering):
+            showing = showing._replace(page=page)
         if showing.customer and not request.signs_in:
             showing = showing._replace(session=None)
         is_sign_in = showing.customer and showing.session
-        if showing.lists or showing.draw or showing.missed or is_sign_in:
+        if showing.lists or showing.page or showing.draw or showing.missed or is_sign_in:
             self._recorder.add(showing)
 
 
-def _list_rows(
-    request: LiveRequest, showing: Showing, results: Sequence[Result], listing: Listing | None
-) -> list[ListRow]:
+def _list_rows(request: LiveRequest, showing: Showing, results: Sequence[Result]) -> list[ListRow]:
     """Give each recommendation list in `results` a `list_id`, and return a database row for each.
 
     A search query is stored only once: with the first list that holds search matches, or with the
@@ -210,8 +212,6 @@ def _list_rows(
             session=showing.session,
             items="\n".join(result.item_ids),
             seen=request.seen,
-            listing=listing and listing.key,
-            start=listing and request.options.offset,
         )
         rows.append(row)
     if rows and (query := _stored_query(request.shopper.search)):

@@ -8,12 +8,12 @@ import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from threading import Lock
-from typing import NamedTuple
-from zlib import crc32
+
+from xxhash import xxh3_64_intdigest
 
 from ...recommend import Options, Shopper
-from ..storage.ids import first_list_at
-from ..storage.journal import Journal
+from ..storage.ids import first_list_at, new_list_number
+from ..storage.journal import Journal, PageRow
 from ..storage.visits import IDLE_SECONDS
 
 MOST_PAGES = 20_000
@@ -21,23 +21,12 @@ MOST_PAGES = 20_000
 _PRESENTATION = frozenset({"k", "offset", "fields", "reasons", "breakdown", "language"})
 
 
-class Listing(NamedTuple):
-    """Identifies one shopper's list, whichever of its pages is asked for."""
-
-    customer: str | None
-    session: str | None
-    key: int
-    """A checksum of what the request asked for."""
-
-    @staticmethod
-    def of(
-        customer: str | None, session: str | None, given: Shopper, options: Options
-    ) -> "Listing":
-        asked = [
-            (name, getattr(options, name)) for name in options.model_fields_set - _PRESENTATION
-        ]
-        text = ascii((sorted(asked), given.items, given.search, given.attributes, given.actions))
-        return Listing(customer, session, crc32(text.encode()))
+def listing_of(customer: str | None, session: str | None, given: Shopper, options: Options) -> int:
+    """Hash a shopper's request, so that all the pages of one list get the same number."""
+    asked = [(name, getattr(options, name)) for name in options.model_fields_set - _PRESENTATION]
+    subject = given.items, given.search, given.attributes, given.actions
+    text = ascii((customer, session, sorted(asked), subject))
+    return xxh3_64_intdigest(text.encode()) >> 1  # SQLite's integers have 63 bits and a sign.
 
 
 class Pages:
@@ -45,36 +34,34 @@ class Pages:
 
     def __init__(self, journal: Journal) -> None:
         self._journal, self._lock = journal, Lock()
-        self._pages: OrderedDict[tuple[Listing, int], tuple[float, Sequence[str]]] = OrderedDict()
-        """For each list and offset, when the page was served and its items."""
+        self._pages: OrderedDict[tuple[int, int], PageRow] = OrderedDict()
+        """The pages that this process served, by their listing and their offset."""
 
-    def add(self, listing: Listing, offset: int, item_ids: Sequence[str]) -> None:
+    def add(self, listing: int, offset: int, item_ids: Sequence[str]) -> PageRow:
+        """Remember a page in this process. Return its row, which tells other processes of it."""
+        page = PageRow(new_list_number(), listing, offset, "\n".join(item_ids))
         with self._lock:
-            self._pages[listing, offset] = time.time(), item_ids
+            self._pages[listing, offset] = page
             self._pages.move_to_end((listing, offset))
             if len(self._pages) > MOST_PAGES:
                 self._pages.popitem(last=False)
+        return page
 
-    def before(self, listing: Listing, offset: int) -> list[str]:
+    def before(self, listing: int, offset: int) -> list[str]:
         """Return the `offset` items that this shopper saw on the list's earlier pages, if known.
 
-        If another worker served those pages, they are known only if they were recorded in the
-        shared database.
+        The pages that another process served are read from the shared database.
         """
-        since = time.time() - IDLE_SECONDS
+        expired_id = first_list_at(time.time() - IDLE_SECONDS)
         rows = self._journal.rows(
-            "SELECT start, id, items FROM lists WHERE id > ? AND customer IS ? AND session IS ? "
-            "AND listing = ? ORDER BY id",
-            (first_list_at(since), *listing),
+            "SELECT * FROM pages WHERE id > ? AND listing = ? ORDER BY id", (expired_id, listing)
         )
-        recorded = {start: (number, items.splitlines()) for start, number, items in rows}
+        stored = {page.start: page for page in map(PageRow._make, rows)}
         shown: list[str] = []
         while len(shown) < offset:
-            served_at, page = self._pages.get((listing, len(shown)), (0.0, ()))
-            page = page if served_at > since else ()
-            number, in_journal = recorded.get(len(shown), (0, ()))
-            page = in_journal if number > first_list_at(served_at) else page
-            if not page:
+            copies = self._pages.get((listing, len(shown))), stored.get(len(shown))
+            newest = max((page for page in copies if page), key=lambda page: page.id, default=None)
+            if newest is None or newest.id <= expired_id or not newest.items:
                 return []
-            shown += page
+            shown += newest.items.split("\n")
         return shown[:offset]

@@ -25,13 +25,13 @@ class Recorder:
     def __init__(self, journal: Journal) -> None:
         self._journal, self._turn = journal, Lock()
         self._waiting: deque[Showing] = deque(maxlen=MOST_WAITING)
-        self._buffering, self._fault = False, ""
+        self.is_buffering, self._fault = False, ""
         self.writable = journal.writable
         """Whether the journal could be written when last checked. If not, lists get no id."""
 
     def add(self, showing: Showing) -> None:
         self._waiting.append(showing)
-        if not self._buffering:
+        if not self.is_buffering:
             self.flush()
             if self._fault:
                 self._waiting.clear()
@@ -76,13 +76,13 @@ class Recorder:
                 self.writable = self._journal.writable
                 self.flush()
 
-        self._buffering = True
+        self.is_buffering = True
         writer = Thread(target=write, name="recorder", daemon=True)
         writer.start()
         try:
             yield
         finally:
-            self._buffering = False
+            self.is_buffering = False
             done.set()
             writer.join()  # A writer that is still working could open a closed journal again.
             self.flush()

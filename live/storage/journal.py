@@ -12,7 +12,8 @@ from ..settings import LiveSettings
 from .assignments import Draw, add_draws, note_missed, note_served, share_draws
 from .database import Database, insert
 from .feed_address import remember_feed
-from .visits import settle_new_events
+from .ids import first_list_at
+from .visits import IDLE_SECONDS, settle_new_events
 
 SIGN_IN_SECONDS = 300
 """A request adds no sign-in if its session's last event is the same customer's, and this recent."""
@@ -26,6 +27,7 @@ SELECT (SELECT value FROM meta WHERE name = 'id'),
     (SELECT seq FROM sqlite_sequence WHERE name = 'changes')
 """
 _LAST_ARRIVAL = "SELECT ifnull(max(received), 0) FROM events"
+_DELETE_SOME_PAGES = "DELETE FROM pages WHERE id IN (SELECT id FROM pages WHERE id < ? LIMIT ?)"
 _SIGNED_IN_ALREADY = f"""
 SELECT json_group_array(key) FROM json_each(?) WHERE json_extract(value, '$[1]') = (
     SELECT customer FROM events WHERE session = json_extract(value, '$[0]')
@@ -83,8 +85,15 @@ class ListRow(NamedTuple):
     query: str | None = None
     found: bool | None = None
     seen: bool = True
-    listing: int | None = None
-    start: int | None = None
+
+
+class PageRow(NamedTuple):
+    """One page of a long recommendation list, as stored in the table `pages`."""
+
+    id: int
+    listing: int
+    start: int
+    items: str
 
 
 class Showing(NamedTuple):
@@ -102,6 +111,8 @@ class Showing(NamedTuple):
     """The name of a running experiment that the request should have taken part in, but did not."""
     sighted: Sequence[int] = ()
     """The ids of earlier lists that have now come into view."""
+    page: PageRow | None = None
+    """The page of a list, whose items the list's next page must not repeat."""
 
 
 class Journal(Database):
@@ -158,6 +169,10 @@ class Journal(Database):
             showings = [one for one in showings if not tombstones.has_customer(one.customer)]
             insert(connection, "lists", [row for one in showings for row in one.lists])
             insert(connection, "sightings", [[id_] for one in showings for id_ in one.sighted])
+            if pages := [one.page for one in showings if one.page]:
+                insert(connection, "pages", pages)
+                expired_id = first_list_at(showings[-1].time - IDLE_SECONDS)
+                connection.execute(_DELETE_SOME_PAGES, (expired_id, 2 * len(pages) + 100))
             if draws := [one.draw for one in showings if one.draw]:
                 add_draws(connection, draws)
             _add_sign_ins(connection, [one for one in showings if one.customer and one.session])

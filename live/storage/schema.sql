@@ -69,14 +69,20 @@ CREATE TABLE lists (
     items TEXT NOT NULL,  -- the ids, one on each line
     query TEXT,  -- what the shopper searched for
     found INTEGER,  -- whether the query had a match. It is null for a search's later pages.
-    seen INTEGER NOT NULL DEFAULT 1,  -- 0 if the list counts only once it is in `sightings`
-    listing INTEGER,  -- the same for all pages of one list. It is not archived, and nor is `start`.
-    start INTEGER  -- the page's offset
+    seen INTEGER NOT NULL DEFAULT 1  -- 0 if the list counts only once it is in `sightings`
 );
 
 CREATE INDEX lists_of_searches ON lists (id) WHERE query IS NOT NULL;
 -- The lists that a browser has reported as having come into view.
 CREATE TABLE sightings (id INTEGER PRIMARY KEY);
+
+-- The pages of lists from the last 30 minutes, so that no worker repeats an item on a later page.
+CREATE TABLE pages (
+    id INTEGER PRIMARY KEY,  -- as in `lists`
+    listing INTEGER NOT NULL,  -- a hash of the shopper and the request, the same for all its pages
+    start INTEGER NOT NULL,  -- the page's offset
+    items TEXT NOT NULL  -- the ids, one on each line
+);
 
 CREATE TABLE experiments (
     name TEXT PRIMARY KEY,

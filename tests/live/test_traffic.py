@@ -7,7 +7,7 @@ from contextlib import closing
 import polars as pl
 import pytest
 
-from tuijian.app import build, update
+from tuijian.app import build, forget, update
 from tuijian.app.demo import demo_shop
 from tuijian.live import LiveShop
 from tuijian.recommend import Recommender
@@ -140,6 +140,22 @@ def test_another_worker_knows_the_pages_of_a_placement(shop, folder, event):
     with closing(LiveShop.open(folder)) as other:
         second = other.recommend(session="s1", placement="all", offset=10).item_ids
     assert len({*first, *second}) == 20
+
+
+def test_another_worker_knows_the_pages_that_had_no_placement(shop, folder, event):
+    with closing(LiveShop.open(folder)) as other, other.following(60):
+        first = other.recommend(session="s1").item_ids
+    shop.record([event("view", first[7], session="s1")])
+    assert len({*first, *shop.recommend(session="s1", offset=10).item_ids}) == 20
+
+
+def test_stored_pages_expire_and_are_erased(shop, folder, wait):
+    shop.recommend(session="s1", placement="all")
+    wait(1)
+    shop.recommend("M0042", placement="all")
+    assert shop.journal.rows("SELECT count(*) FROM pages") == [(1,)]
+    forget(folder, "M0042")
+    assert shop.journal.rows("SELECT count(*) FROM pages") == [(0,)]
 
 
 def test_a_page_of_another_list_is_not_taken_for_an_earlier_page(shop):

@@ -78,7 +78,7 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
     events = pl.concat([_last_of_each_second(events), gifts])
     named = {
         "item": Categorical.of(events["item"]),
-        "variant": Categorical.of(events["variant"].fill_null(events["item"])).map(isbn_keys),
+        "variant": variants_of(events),
         "customer": Categorical.of(events["customer"]),
         "session": Categorical.of(events["session"]),
         "order": Categorical.of(events["order_id"]),
@@ -108,6 +108,11 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
         frame.select(LINE.names()).cast(LINE), {name: named[name].values for name in NAMED}
     )
     return replace(records, lines=Lines.joined([records.lines, lines]))
+
+
+def variants_of(events: pl.DataFrame) -> Categorical:
+    """Return the most specific item id of each live event, spelt as in the lines of files."""
+    return Categorical.of(events["variant"].fill_null(events["item"])).map(isbn_keys)
 
 
 def _last_of_each_second(events: pl.DataFrame) -> pl.DataFrame:
@@ -249,5 +254,5 @@ def current_sales(records: Records, settings: IngestSettings, since: float) -> p
     touched = pl.col("order").is_in(pl.col("order").filter(recent).drop_nulls().implode())
     frame = frame.filter(pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]), recent | touched)
     lines = current_lines(records.lines.with_frame(frame), settings, IngestReport()).lines
-    ids = {name: lines[name].cells for name in ("customer", "session", "order", "item")}
+    ids = {name: lines[name].cells for name in ("customer", "session", "order", "item", "variant")}
     return lines.frame.select("time", "quantity", "price", **ids).filter(recent)

@@ -10,7 +10,7 @@ from ...core.data.shop_clock import ShopClock
 from ...core.storage.artifact import Artifact
 from ...ingest import IngestSettings, Records, SavedRecords
 from ...ingest.events.lines import SALE
-from ...ingest.live import current_sales, with_live_lines
+from ...ingest.live import current_sales, variants_of, with_live_lines
 from ...live.reporting.ledger import LINE, SHOPPER
 from ...live.storage.among import Among
 from ...live.storage.history import History
@@ -114,9 +114,8 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     as the shop sent it to the service, even if a row from an exported file has since replaced it.
     """
     key = pl.coalesce("order_id", SHOPPER)
-    live = events.filter(pl.col("event").is_in(["purchase", "loan", "return"])).with_columns(
-        key=key
-    )
+    live = events.filter(pl.col("event").is_in(["purchase", "loan", "return"]))
+    live = live.with_columns(key=key, variant=variants_of(live).cells)
     is_orderless = pl.col("order_id").is_null() & ~pl.col("is_return")
     # An export without order ids replaces the live purchases of the same shopper and day.
     shoppers = lines.filter(is_orderless).select(key=SHOPPER)
@@ -126,20 +125,27 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     live = pl.concat([live, by_shopper]).select(
         "key",
         "item",
+        "variant",
         "time",
         "list_id",
         pl.col("customer", "session", "time").name.prefix("live_"),
         live_price=pl.coalesce("price", "catalogue_price"),
         is_return=pl.col("event") == "return",
     )
+    line = ["key", "item", "is_return"]
+    # An order may hold two variants of one item, each with its own price.
+    variant_prices = live.select(*line, "variant", variant_price="live_price")
+    variant_prices = variant_prices.filter(pl.struct(line).is_duplicated())
+    variant_prices = variant_prices.unique([*line, "variant"], keep="none")
     # Order numbers may recur, so a line takes the live line that is nearest in time.
     lines = (
         lines.with_columns(key=key)
+        .join(variant_prices, [*line, "variant"], "left", maintain_order="left")
         .sort("time")
         .join_asof(
-            live.sort("time"),
+            live.drop("variant").sort("time"),
             on="time",
-            by=["key", "item", "is_return"],
+            by=line,
             strategy="nearest",
             check_sortedness=False,
         )
@@ -154,5 +160,7 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
         within=pl.when(exact.is_null()).then("within").otherwise(exact % 1 == 0),
         customer=pl.coalesce("customer", "live_customer"),
         session=pl.coalesce("session", pl.when(is_same).then("live_session")),
-        price=pl.coalesce("price", pl.when(is_same).then("live_price")),
+        price=pl.coalesce(
+            "price", pl.when(is_same).then(pl.coalesce("variant_price", "live_price"))
+        ),
     )

@@ -13,7 +13,7 @@ from ...core.data.events import Kind
 from ..table.report import IngestReport
 from .lines import RETURN
 
-_FURTHEST_ZONE = 14 * 3600
+FURTHEST_ZONE = 14 * 3600
 """The largest offset of any time zone from UTC, in seconds."""
 _ORDERED = pl.col("order").is_not_null()
 _CANCELLED, _STATEMENT, _REACH = pl.col("cancelled"), pl.col("statement"), pl.col("reach")
@@ -168,10 +168,10 @@ def _sold_in_another_zone(
     stated = stated if not sales["order"].all() else stated.filter("loose")
     start = pl.col("stated")
     end = pl.when(start % DAY == 0).then(start + DAY).otherwise(start)
-    near = time.is_between(start - _FURTHEST_ZONE, end + _FURTHEST_ZONE)
+    near = time.is_between(start - FURTHEST_ZONE, end + FURTHEST_ZONE)
     pairs = sales.lazy().join(stated.lazy(), "shopper")
     same = pairs.filter(near, pl.col("loose") | ~pl.col("order")).select("place").collect()
-    return _marked(live, same["place"])
+    return marked(live, same["place"])
 
 
 def _further_returns(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
@@ -196,10 +196,10 @@ def _further_returns(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Ex
     earlier_units = units.cum_sum().over("key", order_by="time") - units
     is_further = (earlier_units >= pl.col("stated_units")) | (time // DAY > pl.col("last_day"))
     further = sent.join(stated, "key", maintain_order="left").filter(is_further)
-    return _marked(live, further["place"])
+    return marked(live, further["place"])
 
 
-def _marked(lines: pl.DataFrame, places: pl.Series) -> pl.Series:
+def marked(lines: pl.DataFrame, places: pl.Series) -> pl.Series:
     """Return a boolean for each row of `lines`, true at the row numbers in `places`."""
     return pl.int_range(len(lines), dtype=pl.UInt32, eager=True).is_in(places.implode())
 
@@ -216,7 +216,7 @@ def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Seri
     cancelled = exported.filter("counts", _CANCELLED, ~RETURN).select("order", "item", "customer")
     is_same_buyer = (pl.col("customer") == pl.col("customer_right")).fill_null(value=True)
     places = returns.join(cancelled, ["order", "item"]).filter(is_same_buyer)["place"]
-    return _marked(live, places)
+    return marked(live, places)
 
 
 def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr) -> pl.Series:
@@ -232,7 +232,7 @@ def _reuses_number(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Expr
     apart = (pl.col("time") - pl.col("time_right")).abs() > DAY
     differs = (apart & (pl.col("customer") != pl.col("customer_right"))).fill_null(value=False)
     reused = pairs.group_by("place").agg(differs.all().alias("all")).filter("all")
-    return _marked(live, reused["place"])
+    return marked(live, reused["place"])
 
 
 def with_live_customers(exported: pl.DataFrame, live: pl.DataFrame) -> pl.DataFrame:

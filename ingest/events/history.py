@@ -23,6 +23,7 @@ from .deduplication import (
     without_exported,
 )
 from .lines import LINE, LIVE, LOAN, NEW, RETURN, LineOrigin, Lines
+from .nameless_sales import without_live_copies
 from .order_numbers import distinct_orders
 from .variants import matched_variants
 
@@ -79,7 +80,9 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     frame = without_cancelled(frame, report)
     if n_live:
         frame = with_live_customers(frame, live)
-        live = without_exported(live, stated, zone_known=settings.utc_offset is not None)
+        zone_known = settings.utc_offset is not None
+        live = without_exported(live, stated, zone_known=zone_known)
+        frame = without_live_copies(frame, live, zone_known=zone_known)
         frame = pl.concat([frame.select(live.columns), live])
     frame = with_shoppers_of_orders(frame)
     frame = _without_returned_loans(frame, report)

@@ -28,6 +28,7 @@ from .ratings import as_stars
 from .titles import without_contacts
 
 _NUMBERS = ("quantity", "rating", "seconds", "weight", "returned")
+_OF_THE_ORDER = ("order_discount", "order_subtotal")
 
 
 def read_events(table: MappedTable, products: Products) -> Lines:
@@ -50,6 +51,7 @@ def read_events(table: MappedTable, products: Products) -> Lines:
             unread_baskets(table),
         )
     frame = _filled_within_orders(_with_continued_orders(frame, table), table)
+    frame = _with_order_discounts(frame, table)
     frame = table.without_rounded(frame)
     guests = named_guests(named["customer"].values, table.reader.settings).arg_true()
     frame = _with_gift_marks(_with_returned(_interpreted(frame, table, guests)))
@@ -212,6 +214,28 @@ def _filled_within_orders(lines: pl.DataFrame, table: MappedTable) -> pl.DataFra
     return lines.with_columns(
         *(cells.fill_null(pl.when(bare).then(cells.min().over("order"))) for cells in shared),
         cancelled | (bare & cancelled.any().over("order")),
+    )
+
+
+def _with_order_discounts(lines: pl.DataFrame, table: MappedTable) -> pl.DataFrame:
+    """Divide each discount on a whole order among the order's lines, in proportion to their value.
+
+    An order's stated discount may include its lines' own discounts, or free shipping. So only the
+    amount by which the lines exceed the order's subtotal is taken off.
+    """
+    if not all(name in table for name in _OF_THE_ORDER):
+        return lines
+    stated, subtotal = (pl.col(name).max().over("order") for name in _OF_THE_ORDER)
+    lines = lines.with_columns(
+        table.numbers(name, vital=False, spelt=without_currency).alias(name)
+        for name in _OF_THE_ORDER
+    )
+    price = pl.col("price")
+    value = (price * pl.col("quantity").fill_null(1)).sum().over("order")
+    discount = (value - subtotal).clip(0, stated.abs().fill_null(0))
+    is_discounted = pl.col("order").is_not_null() & (discount >= 0.005) & (value > 0)
+    return lines.with_columns(
+        price=pl.when(is_discounted).then(price * (1 - discount / value)).otherwise(price)
     )
 
 

@@ -22,7 +22,8 @@ SALE_IDS = ("order_id", "customer", "session")
 LINE = pl.Schema(
     {
         **dict.fromkeys(("time", "within"), pl.Float64),
-        **dict.fromkeys(("customer", "session", "order", "order_id", "item"), pl.String),
+        **dict.fromkeys(("customer", "session", "order", "order_id"), pl.String),
+        **dict.fromkeys(("item", "variant"), pl.String),
         **dict.fromkeys(("quantity", "price", "catalogue_price"), pl.Float64),
         "list_id": pl.Int64,
     }
@@ -204,7 +205,8 @@ def net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
 
     A return takes units from the sale of its item in the same order. If that order has none, it
     takes them from the shopper's latest sale before the return, as the model does. A sale at the
-    time of the return comes last, because that sale is probably the exchange.
+    time of the return comes last, because that sale is probably the exchange. A sale of the
+    returned variant comes before all others, because an item's variants may differ in price.
     """
     lines = lines.sort("time").with_row_index("row").with_columns(shopper=SHOPPER)
     is_return = pl.col("quantity") < 0
@@ -215,15 +217,15 @@ def net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
     involved = lines.filter(
         pl.any_horizontal(key.is_in(key.filter(is_return).implode()) for key in keys)
     )
-    kept, sold_at = {}, {}
+    kept, sold_at, variant_of = {}, {}, {}
     by_order: dict[tuple[str, str], list[int]] = defaultdict(list)
     by_shopper: dict[tuple[str, str], list[int]] = defaultdict(list)
-    columns = ["row", "time", "within", "order", "shopper", "item", "quantity"]
-    for row, moment, within, order, shopper, item, quantity in (
+    columns = ["row", "time", "within", "order", "shopper", "item", "variant", "quantity"]
+    for row, moment, within, order, shopper, item, variant, quantity in (
         involved.sort(is_return, "row").select(columns).iter_rows()
     ):
         if quantity > 0:
-            kept[row], sold_at[row] = quantity, moment
+            kept[row], sold_at[row], variant_of[row] = quantity, moment, variant
             by_order[order, item].append(row)
             by_shopper[shopper, item].append(row)
             continue
@@ -232,8 +234,10 @@ def net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
             own = by_shopper[shopper, item]
             sales = [one for one in own if moment <= sold_at[one] <= moment + within]
             sales += [one for one in own if sold_at[one] < moment]
+        same_variant = [one for one in sales if variant_of[one] == variant]
+        other_variants = [one for one in sales if variant_of[one] != variant]
         left = -quantity
-        for sale in reversed(sales):
+        for sale in reversed(other_variants + same_variant):
             taken = min(left, kept[sale])
             kept[sale], left = kept[sale] - taken, left - taken
     net = lines["quantity"].clone()

@@ -1,6 +1,7 @@
 """What the lists earned."""
 
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -8,6 +9,8 @@ import pytest
 
 from tuijian.app import build, forget, results, rollback, update
 from tuijian.app.cli import main
+from tuijian.live import LiveShop
+from tuijian.recommend import Recommender
 
 
 def figures(folder, **given):
@@ -216,6 +219,72 @@ def test_shopifys_discount_on_a_line_is_taken_off_its_revenue(folder, buy):
     line |= {"Lineitem sku": "B100", "Lineitem quantity": 3, "Lineitem price": "100.00"}
     update(folder, events=pl.DataFrame([line | {"Lineitem discount": "10.00"}]))
     assert figures(folder)["home"][3] == 290
+
+
+@pytest.mark.parametrize(
+    ("subtotal", "discount", "revenue"),
+    [("360", "40", 270), ("400", "60", 300), ("360", "100", 270), ("100", "0", 300)],
+    ids=["a tenth off", "free shipping", "both", "no discount"],
+)
+def test_shopifys_discount_on_an_order_is_divided(folder, buy, subtotal, discount, revenue):
+    order = {"Name": "#1", "Customer ID": "M0042", "Created at": f"{datetime.now():%F}"}
+    lines = {
+        "Lineitem sku": ["B101", "B100"],
+        "Lineitem quantity": [1, 3],
+        "Lineitem price": "100.00",
+        "Subtotal": [subtotal, None],
+        "Discount Amount": [discount, None],
+    }
+    update(folder, events=pl.DataFrame(order | lines))
+    assert figures(folder)["home"][3] == revenue
+
+
+@pytest.fixture
+def two_sizes(tmp_path, event):
+    """Give a shop that has sold a small shirt for 10 and a large one for 30, in one order."""
+    catalogue, model = tmp_path / "items.csv", tmp_path / "shirts"
+    catalogue.write_text("Handle,Title,Variant SKU\ntee,Tee,tee-s\ntee,,tee-l\nmug,Mug,mug-1\n")
+    build(items=catalogue, out=model)
+    with closing(LiveShop.open(model)) as shop:
+        shop.recommend("anna", allow=["tee"], placement="home")
+        shop.record(
+            event("purchase", sku, customer="anna", order=1, price=price)
+            for sku, price in [("tee-s", 10), ("tee-l", 30)]
+        )
+        yield shop, model
+
+
+@pytest.mark.parametrize(("returned", "revenue"), [("tee-s", 30), ("tee-l", 10)])
+def test_a_return_takes_off_the_price_of_its_own_variant(two_sizes, event, returned, revenue):
+    shop, model = two_sizes
+    shop.record([event("return", returned, order=1)])
+    assert figures(model)["home"][3] == revenue
+
+
+def test_exported_variants_without_prices_keep_their_own_live_prices(two_sizes):
+    _, model = two_sizes
+    lines = {"order_id": "1", "sku": ["tee-s", "tee-l"], "time": f"{datetime.now():%F}"}
+    update(model, events=pl.DataFrame(lines))
+    assert figures(model)["home"][3] == 40
+
+
+@pytest.mark.parametrize(("n_live", "n_exported"), [(2, 2), (1, 3), (3, 1)])
+def test_guests_sales_count_once_if_the_export_names_no_order(
+    shop, folder, event, n_live, n_exported
+):
+    def n_sales():
+        graph = Recommender.open(folder).model.graph
+        return (graph.events.item_index == graph.items.index("B100")).sum()
+
+    before = n_sales()
+    shop.recommend(session="s0", allow=["B100"], placement="home")
+    shop.record(
+        event("purchase", "B100", session=f"s{n}", order=n, price=10) for n in range(n_live)
+    )
+    lines = {"customer_id": ["M0001"] + [None] * n_exported, "time": f"{datetime.now():%F}"}
+    update(folder, events=pl.DataFrame(lines | {"item_id": ["B101"] + ["B100"] * n_exported}))
+    assert n_sales() == before + max(n_live, n_exported)
+    assert figures(folder)["home"][3] == 10
 
 
 def test_an_exported_line_without_a_price_keeps_the_price_of_its_import(shop, folder, buy):

@@ -1,5 +1,6 @@
 """Statistics for ranking phrases: their spread over documents, and contrast with a background."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -87,6 +88,7 @@ def contrast(here: Spread, background: Spread) -> Numbers:
     return np.logaddexp(0, np.sign(counts[0] - expected[0]) * np.sqrt(g_squared))
 
 
+@cache
 def _roles() -> NDArray[np.uint8]:
     """Return a table of what each character suggests about a phrase that it stands beside.
 

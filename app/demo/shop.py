@@ -80,28 +80,34 @@ def _purchases(
     days = sorted(random.sample(range(DAYS_OPEN), random.randint(1, 5)))
     for visit, day in enumerate(days, 1):
         time = OPENING_DAY + timedelta(days=day, minutes=random.randrange(9 * 60, 23 * 60))
-        on_sale = [book for book in books if book["published"] <= f"{time:%Y-%m-%d}"]
+        date = f"{time:%Y-%m-%d}"
+        on_sale = [book for book in books if book["published"] <= date]
         for _ in range(random.choice((1, 1, 2, 3))):
-            weights = [_purchase_weight(book, genres, owned, on_sale) for book in on_sale]
-            owned += random.choices(on_sale, weights)
+            owned += random.choices(on_sale, _purchase_weights(on_sale, tuple(genres), owned))
             yield visit, time, owned[-1]
 
 
-def _purchase_weight(
-    book: Book, genres: list[str], owned: list[Book], on_sale: list[Book]
-) -> float:
-    """Return how likely a member is to buy `book` next, relative to the other books.
+def _purchase_weights(
+    on_sale: list[Book], genres: tuple[str, ...], owned: list[Book]
+) -> list[float]:
+    """Return how likely a member is to buy each book next, relative to the other books.
 
     Members prefer their own genres and familiar authors, read a series in order, and never buy the
     same book twice, even in another edition.
     """
-    if any(_work_key(book) == _work_key(other) for other in owned):
-        return 0
-    weight = book["appeal"] * (1 if book["category"].endswith(tuple(genres)) else 0.02)
-    if book["series"]:
-        unread = (b for b in on_sale if b["series"] == book["series"] and b not in owned)
-        weight *= 2 if next(unread) is book else 0.1
-    return weight * (2.5 if any(book["author"] == other["author"] for other in owned) else 1)
+    owned_ids = {book["item_id"] for book in owned}
+    owned_works = {_work_key(book) for book in owned}
+    known_authors = {book["author"] for book in owned}
+    next_in_series: dict[str, Book] = {}
+    weights = []
+    for book in on_sale:
+        weight = book["appeal"] * (1 if book["category"].endswith(genres) else 0.02)
+        if book["series"] and book["item_id"] not in owned_ids:
+            weight *= 2 if next_in_series.setdefault(book["series"], book) is book else 0.1
+        if book["author"] in known_authors:
+            weight *= 2.5
+        weights.append(0 if _work_key(book) in owned_works else weight)
+    return weights
 
 
 def _work_key(book: Book) -> str:

@@ -16,9 +16,9 @@ from .reporting.totals import reopen
 from .settings import INBOX_DAYS
 from .storage.archive import EVENT_PARTS, Part, part_of_event
 from .storage.history import History, received_on, shown_on
-from .storage.ids import COUNTER_BITS
+from .storage.ids import COUNTER_BITS, first_list_at
 from .storage.journal import Journal, count_deletion
-from .storage.visits import settle_sessions
+from .storage.visits import IDLE_SECONDS, settle_sessions
 
 SUSPECT_GAP_DAYS = 300
 ROWS_PER_DELETE = 8_000
@@ -44,8 +44,15 @@ def tidy(history: History, folded: Mark) -> bool:
         _archive_events(history, day)
     for day in ended(history.list_days_in_journal(), INBOX_DAYS, now):
         archive_lists(history, day)
+    delete_pages(journal, before=time.time() - IDLE_SECONDS)
     journal.shrink()
     return True
+
+
+def delete_pages(journal: Journal, before: float) -> None:
+    """Delete the remembered pages of long lists that were shown before a UTC time."""
+    rows = journal.rows("SELECT id FROM pages WHERE id < ?", [first_list_at(before)])
+    delete_rows(journal, {"pages": "id"}, [id_ for (id_,) in rows])
 
 
 def delete_old_views(history: History) -> None:

@@ -2,9 +2,10 @@
 
 import time
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple, TypeVar
 
 from ...core.errors import ArtifactError, RequestError
@@ -24,6 +25,7 @@ from .paging import Pages, listing_of
 from .recorder import Recorder
 
 Answer = TypeVar("Answer", Result, Page)
+Paged = TypeVar("Paged", bound=Result)
 LONGEST_NAME = 100
 _KEPT_IN_CONTROL = {*FILTER_OPTIONS, "fields"}
 
@@ -64,21 +66,13 @@ class Answering:
     def recommend(self, state: State, request: LiveRequest) -> Result:
         """Make one recommendation list for the request's shopper, and record that it was shown."""
         resolved = self._resolve(state, request)
-        shopper, options, showing, _, replacement = resolved
-        if replacement == "none":
+        if resolved.replacement == "none":
             return self._nothing(request, resolved, Result())
-        listing = None
-        if showing.customer or showing.session:
-            listing = listing_of(showing.customer, showing.session, request.shopper, options)
-        if listing and options.offset:
-            with suppress(ArtifactError):  # Without the journal, the earlier pages are computed.
-                shopper = replace(shopper, shown=self._pages.before(listing, options.offset))
-        result = next(state.shop.engine.recommend([shopper], options, request.placement))
-        page = None
-        if listing and not request.preview:
-            page = self._pages.add(listing, options.offset, result.item_ids)
-        self._record(request, resolved, [result], page)
-        return result
+
+        def make(shopper: Shopper) -> Result:
+            return next(state.shop.engine.recommend([shopper], resolved.options, request.placement))
+
+        return self._next_page("recommend", request, resolved, make)
 
     def similar(self, state: State, request: LiveRequest, item: Id, kind: Likeness) -> Result:
         """Make and record a list of items like `item`.
@@ -103,9 +97,8 @@ class Answering:
     def search(self, state: State, request: LiveRequest, facets: Texts) -> SearchResult:
         """Answer and record the search of the request's shopper."""
         resolved = self._resolve(state, request)
-        found = search(state.shop.engine, resolved.shopper, resolved.options, facets)
-        self._record(request, resolved, [found])
-        return found
+        make = partial(search, state.shop.engine, options=resolved.options, facets=facets)
+        return self._next_page("search", request, resolved, make)
 
     def page(self, state: State, request: LiveRequest) -> Page:
         """Make and record a page of recommendation lists (shelves) for the request's placement."""
@@ -122,6 +115,27 @@ class Answering:
         self._record(request, resolved, page)
         page.arm = resolved.arm
         return page
+
+    def _next_page(
+        self, call: str, request: LiveRequest, resolved: _Resolved, make: Callable[[Shopper], Paged]
+    ) -> Paged:
+        """Make and record one page of a long list, without the items of its earlier pages.
+
+        `make` makes the page for a shopper. `call` is the name of the request, such as "search".
+        """
+        shopper, options, showing = resolved.shopper, resolved.options, resolved.showing
+        listing = None
+        if showing.customer or showing.session:
+            whose = call, showing.customer, showing.session, request.placement
+            listing = listing_of(whose, request.shopper, options)
+        if listing and options.offset:
+            with suppress(ArtifactError):  # Without the journal, the earlier pages are computed.
+                shopper = replace(shopper, shown=self._pages.before(listing, options.offset))
+        result, page = make(shopper), None
+        if listing and not request.preview:
+            page = self._pages.add(listing, options.offset, result.item_ids)
+        self._record(request, resolved, [result], page)
+        return result
 
     def _nothing(self, request: LiveRequest, resolved: _Resolved, empty: Answer) -> Answer:
         """Return the `empty` answer to a shopper whose A/B test group gets no recommendations.

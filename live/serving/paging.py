@@ -19,13 +19,23 @@ from ..storage.visits import IDLE_SECONDS
 MOST_PAGES = 20_000
 """How many pages one process keeps in memory. The oldest are dropped first."""
 _PRESENTATION = frozenset({"k", "offset", "fields", "reasons", "breakdown", "language"})
+_SINCE_THE_FIRST_PAGE = """
+SELECT * FROM pages WHERE listing = :listing AND id >= (
+    SELECT id FROM pages WHERE id > :expired AND listing = :listing AND start = 0
+    ORDER BY id DESC LIMIT 1
+) ORDER BY id
+"""
+"""Reads only as far back as the list's newest first page. An index would slow down every write."""
 
 
-def listing_of(customer: str | None, session: str | None, given: Shopper, options: Options) -> int:
-    """Hash a shopper's request, so that all the pages of one list get the same number."""
+def listing_of(whose: tuple[str | None, ...], given: Shopper, options: Options) -> int:
+    """Hash a shopper's request, so that all the pages of one list get the same number.
+
+    `whose` holds the names that tell lists apart, such as the customer, session and placement.
+    """
     asked = [(name, getattr(options, name)) for name in options.model_fields_set - _PRESENTATION]
     subject = given.items, given.search, given.attributes, given.actions
-    text = ascii((customer, session, sorted(asked), subject))
+    text = ascii((whose, sorted(asked), subject))
     return xxh3_64_intdigest(text.encode()) >> 1  # SQLite's integers have 63 bits and a sign.
 
 
@@ -54,7 +64,7 @@ class Pages:
         """
         expired_id = first_list_at(time.time() - IDLE_SECONDS)
         rows = self._journal.rows(
-            "SELECT * FROM pages WHERE id > ? AND listing = ? ORDER BY id", (expired_id, listing)
+            _SINCE_THE_FIRST_PAGE, {"listing": listing, "expired": expired_id}
         )
         stored = {page.start: page for page in map(PageRow._make, rows)}
         shown: list[str] = []

@@ -90,7 +90,9 @@ def search(maker: ListMaker, shopper: Shopper, options: Options, facets: Texts) 
         )
 
     is_near, sold_out = strengths < Tier.PARTIAL, ~maker.in_stock[items]
-    places = np.lexsort((sold_out, is_near))[options.offset : options.offset + options.k].tolist()
+    order = np.lexsort((sold_out, is_near))
+    rest = order[~np.isin(items[order], query.shown)] if query.shown else order[options.offset :]
+    places = rest[: options.k].tolist()
     entries = [search_entry(items.item(place), strengths.item(place)) for place in places]
     for entry, place in zip(entries, range(options.offset, len(items)), strict=False):
         entry.score = float(len(items) - place)

@@ -149,6 +149,28 @@ def test_another_worker_knows_the_pages_that_had_no_placement(shop, folder, even
     assert len({*first, *shop.recommend(session="s1", offset=10).item_ids}) == 20
 
 
+def test_a_list_at_another_placement_is_not_an_earlier_page(shop, event):
+    first = shop.recommend(session="s1", placement="all").item_ids
+    shop.record([event("view", first[7], session="s1")])
+    shop.recommend(session="s1", k=4, placement="sidebar")
+    assert len({*first, *shop.recommend(session="s1", placement="all", offset=10).item_ids}) == 20
+
+
+def test_the_next_page_of_a_search_repeats_and_skips_nothing(shop, event):
+    everything = shop.search("小說", k=100).item_ids
+    first = shop.search("小說", session="s1").item_ids
+    shop.record([event("cart", everything[-1], session="s1")])
+    rest = shop.search("小說", session="s1", offset=10, k=100).item_ids
+    assert sorted(first + rest) == sorted(everything)
+
+
+def test_a_fold_deletes_expired_pages(shop, folder, wait):
+    shop.recommend(session="s1", placement="all")
+    wait(1)
+    update(folder)
+    assert shop.journal.rows("SELECT count(*) FROM pages") == [(0,)]
+
+
 def test_stored_pages_expire_and_are_erased(shop, folder, wait):
     shop.recommend(session="s1", placement="all")
     wait(1)

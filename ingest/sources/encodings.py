@@ -11,6 +11,9 @@ from ...core.errors import InputError
 _WESTERN = ("windows-1250", "windows-1252", "windows-1254", "windows-1257", "ISO-8859-2")
 _CODECS = {"UTF-8": "utf-8", "Big5": "cp950", "GBK": "gb18030"} | dict.fromkeys(_WESTERN, "cp1252")
 """The Python codec for each detected encoding that a Chinese catalogue is likely to use."""
+_CODECS_OF_A_FEW_WORDS = _CODECS | dict.fromkeys(("EUC-JP", "EUC-KR"), "gb18030")
+"""These encodings use the same bytes as GB18030, so a header alone cannot tell them apart."""
+_FEW_WORDS_BYTES = 200
 _SAMPLE = 1 << 16
 
 
@@ -43,7 +46,8 @@ def detected(data: bytes, name: str, earlier: str | None = None) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     text = sample(data)
-    found = _CODECS.get(detect_rs_enc_name(text))
+    codecs_by_name = _CODECS_OF_A_FEW_WORDS if len(text) < _FEW_WORDS_BYTES else _CODECS
+    found = codecs_by_name.get(detect_rs_enc_name(text))
     if earlier and found != "utf-8" and not earlier.lower().startswith("utf"):
         return earlier
     # Damaged Chinese is also valid Windows-1252, but Western text has no long runs of accents.
@@ -74,11 +78,13 @@ def not_text(name: str, encoding: str = "UTF-8") -> InputError:
 
 
 def sample(data: bytes) -> bytes:
-    """Return a sample for encoding detection, from the first block that is not plain ASCII.
+    """Return a sample for encoding detection: the first distinct words that are not plain ASCII.
 
-    The sample ends after an ASCII byte, so that no character is cut in two.
+    Each word is given once, because a status that is repeated on every row misleads the detector.
+    Words end at bytes that are never part of a Chinese character.
     """
     starts = () if data.isascii() else range(0, len(data), _SAMPLE)
     start = next((n for n in starts if not data[n : n + _SAMPLE].isascii()), 0)
     end = re.compile(rb"[\0-/]").search(data, start + 2 * _SAMPLE)
-    return data[start : end.end() if end else None]
+    words = dict.fromkeys(re.split(rb"[\0-/:-?]+", data[start : end.end() if end else None]))
+    return b"".join(word + b" " for word in words if not word.isascii())

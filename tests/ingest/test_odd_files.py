@@ -111,3 +111,11 @@ def test_parquet_is_measured_by_the_text_that_it_stands_for(titles, tmp_path, mo
     assert path.stat().st_size < 10_000
     with pytest.raises(InputError, match="unpacks to more than the limit"):
         read_dataset(path)
+
+
+@pytest.mark.parametrize("header", ["订单号,商品编号,数量", "客户ID,商品ID,购买数量"])
+@pytest.mark.parametrize("status", ["", "已完成", "已付款"])
+def test_gb_is_detected_from_a_header_above_many_numbers(write, header, status):
+    rows = "".join(f"{n},{n % 9},1,{status}\n" for n in range(500))
+    path = write("orders.csv", f"{header},{status and '备注'}\n{rows}", "gb18030")
+    assert read_dataset(events=path).report.files[0].encoding == "gb18030"

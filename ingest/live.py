@@ -78,7 +78,7 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
     events = pl.concat([_last_of_each_second(events), gifts])
     named = {
         "item": Categorical.of(events["item"]),
-        "variant": variants_of(events),
+        "variant": variants_of(events, records.lines),
         "customer": Categorical.of(events["customer"]),
         "session": Categorical.of(events["session"]),
         "order": Categorical.of(events["order_id"]),
@@ -110,9 +110,16 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
     return replace(records, lines=Lines.joined([records.lines, lines]))
 
 
-def variants_of(events: pl.DataFrame) -> Categorical:
-    """Return the most specific item id of each live event, spelt as in the lines of files."""
-    return Categorical.of(events["variant"].fill_null(events["item"])).map(isbn_keys)
+def variants_of(events: pl.DataFrame, exported: Lines) -> Categorical:
+    """Return the most specific item id of each live event, spelt as in the `exported` lines.
+
+    If a file has a column of options beside its SKUs, its lines have ids such as `tee-s/S`.
+    """
+    known = exported["variant"].values.drop_nulls()
+    spellings = pl.DataFrame({"id": known, "sku": known.str.replace("/.*", "")})
+    spellings = spellings.unique("sku", keep="none").filter(pl.col("id") != pl.col("sku"))
+    variants = Categorical.of(events["variant"].fill_null(events["item"])).map(isbn_keys)
+    return variants.map(lambda skus: skus.replace(spellings["sku"], spellings["id"]))
 
 
 def _last_of_each_second(events: pl.DataFrame) -> pl.DataFrame:

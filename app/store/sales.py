@@ -68,7 +68,8 @@ class ShopSales:
             order_id=pl.col("order").str.replace(r" [0-9]{4}-[0-9]{2}-[0-9]{2}$", ""),
             is_return=pl.col("quantity") < 0,
         )
-        lines = _with_live_twins(lines, events)
+        variants = variants_of(events, self._records.lines).cells
+        lines = _with_live_twins(lines, events.with_columns(variant=variants))
         ids = lines.filter(pl.col("price").is_null())["item"].unique().to_list()
         rows = self.catalogue.indices(ids).tolist() if ids else []
         prices = [self.catalogue.price(row) if row >= 0 else None for row in rows]
@@ -115,7 +116,7 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     """
     key = pl.coalesce("order_id", SHOPPER)
     live = events.filter(pl.col("event").is_in(["purchase", "loan", "return"]))
-    live = live.with_columns(key=key, variant=variants_of(live).cells)
+    live = live.with_columns(key=key)
     is_orderless = pl.col("order_id").is_null() & ~pl.col("is_return")
     # An export without order ids replaces the live purchases of the same shopper and day.
     shoppers = lines.filter(is_orderless).select(key=SHOPPER)
@@ -128,13 +129,14 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
         "variant",
         "time",
         "list_id",
-        pl.col("customer", "session", "time").name.prefix("live_"),
+        pl.col("customer", "session", "order_id", "time").name.prefix("live_"),
         live_price=pl.coalesce("price", "catalogue_price"),
         is_return=pl.col("event") == "return",
     )
     line = ["key", "item", "is_return"]
     # An order may hold two variants of one item, each with its own price.
-    variant_prices = live.select(*line, "variant", variant_price="live_price")
+    of_orders = live.filter(pl.col("key") == pl.col("live_order_id"))
+    variant_prices = of_orders.select(*line, "variant", variant_price="live_price")
     variant_prices = variant_prices.filter(pl.struct(line).is_duplicated())
     variant_prices = variant_prices.unique([*line, "variant"], keep="none")
     # Order numbers may recur, so a line takes the live line that is nearest in time.
@@ -156,6 +158,7 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     exact = pl.when(is_same).then("live_time")
     return lines.with_columns(
         list_id=pl.when(is_same).then("list_id"),
+        order_id=pl.coalesce("order_id", pl.when(is_same).then("live_order_id")),
         time=exact.fill_null(pl.col("time")),
         within=pl.when(exact.is_null()).then("within").otherwise(exact % 1 == 0),
         customer=pl.coalesce("customer", "live_customer"),

@@ -58,14 +58,18 @@ def judged(lines: pl.DataFrame) -> pl.DataFrame:
     state = pl.struct(
         "item", "customer", "time", "quantity", "rating", "seconds", "weight", _CANCELLED
     )
+    cents = pl.when(pl.col("price").count() > 0).then((100 * pl.col("price")).round().sum())
     statements = (
         lines.lazy()
         .filter(pl.col("key").is_in(others.implode()))
         .filter(_STATEMENT.min().over("key") < _STATEMENT.max().over("key"))
         .with_columns(state=state.hash() // 2**24)
         .group_by("key", "statement")
-        .agg(pl.col("state").sum(), _CANCELLED.any(), _REACH.max())
+        .agg(pl.col("state").sum(), _CANCELLED.any(), _REACH.max(), cents=cents)
         .sort("key", "statement")
+        # A file without prices says nothing new about a line's price.
+        .with_columns(state=pl.struct("state", pl.col("cents").forward_fill().over("key")).hash())
+        .drop("cents")
         .collect()
     )
     verdicts = _verdicts(statements).select(
@@ -148,8 +152,27 @@ def without_exported(
     )
     if not zone_known:
         matched |= _sold_in_another_zone(live, exported, by_shopper(pl.lit(0)))
-    matched &= ~_further_returns(live, exported, by_order)
-    return live.filter(~matched & ~_returns_of_cancelled(live, exported))
+    sent, stated = _with_own_variants(live, exported)
+    matched &= ~_further_returns(sent, stated, by_order)
+    return live.filter(~matched & ~_returns_of_cancelled(sent, stated))
+
+
+def _with_own_variants(live: pl.DataFrame, exported: pl.DataFrame) -> list[pl.DataFrame]:
+    """Add the column `own_variant` to both tables, to tell apart the sizes of an item in one order.
+
+    It holds the row's variant if every return of that item in that order names a variant that the
+    export sold in the order. Otherwise it is null, and the item's rows are compared as one.
+    """
+    product, variant = ["order", "item"], ["order", "item", "variant"]
+    returns = pl.concat(rows.filter(RETURN).select(variant) for rows in (live, exported))
+    unclear = returns.join(exported.filter(~RETURN), variant, "anti")
+    clear = returns.select(product).unique().join(unclear, product, "anti")
+    return [
+        rows.join(
+            clear.with_columns(is_clear=True), product, "left", maintain_order="left"
+        ).with_columns(own_variant=pl.when("is_clear").then("variant"))
+        for rows in (live, exported)
+    ]
 
 
 def _sold_in_another_zone(
@@ -188,15 +211,16 @@ def _further_returns(live: pl.DataFrame, exported: pl.DataFrame, by_order: pl.Ex
     time, units = pl.col("time"), -pl.col("quantity")
     sales = exported.filter(~RETURN).select("order", "item", "time", is_undated=True).unique()
     returns = exported.filter(RETURN, _ORDERED).join(sales, ["order", "item", "time"], "left")
-    stated = returns.group_by(key=by_order).agg(
+    line = ["key", "own_variant"]
+    stated = returns.group_by("own_variant", key=by_order).agg(
         stated_units=units.filter("counts").sum(),
         last_day=pl.when(~pl.col("is_undated").any()).then(time.max() // DAY),
     )
     sent = live.with_row_index("place").filter(RETURN).with_columns(key=by_order)
-    earlier_units = units.cum_sum().over("key", order_by="time") - units
-    is_further = (earlier_units >= pl.col("stated_units")) | (time // DAY > pl.col("last_day"))
-    further = sent.join(stated, "key", maintain_order="left").filter(is_further)
-    return marked(live, further["place"])
+    sent = sent.join(stated, "key", "semi").join(stated, line, "left", nulls_equal=True)
+    earlier_units = units.cum_sum().over(line, order_by=["time", "place"]) - units
+    is_further = earlier_units >= pl.col("stated_units").fill_null(0)
+    return marked(live, sent.filter(is_further | (time // DAY > pl.col("last_day")))["place"])
 
 
 def marked(lines: pl.DataFrame, places: pl.Series) -> pl.Series:
@@ -210,12 +234,11 @@ def _returns_of_cancelled(live: pl.DataFrame, exported: pl.DataFrame) -> pl.Seri
     `live` holds the events that were sent to the running service. The cancelled sale is dropped, so
     its return would wrongly undo an earlier sale of that item.
     """
-    returns = (
-        live.with_row_index("place").filter(RETURN).select("place", "order", "item", "customer")
-    )
-    cancelled = exported.filter("counts", _CANCELLED, ~RETURN).select("order", "item", "customer")
+    line = ["order", "item", "own_variant"]
+    returns = live.with_row_index("place").filter(RETURN, _ORDERED)
+    cancelled = exported.filter("counts", _CANCELLED, ~RETURN).select(*line, "customer")
     is_same_buyer = (pl.col("customer") == pl.col("customer_right")).fill_null(value=True)
-    places = returns.join(cancelled, ["order", "item"]).filter(is_same_buyer)["place"]
+    places = returns.join(cancelled, line, nulls_equal=True).filter(is_same_buyer)["place"]
     return marked(live, places)
 
 

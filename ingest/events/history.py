@@ -81,7 +81,8 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     if n_live:
         frame = with_live_customers(frame, live)
         zone_known = settings.utc_offset is not None
-        live = without_exported(live, stated, zone_known=zone_known)
+        # An export without order ids cannot tell later whose order a return names.
+        live = without_exported(with_shoppers_of_orders(live), stated, zone_known=zone_known)
         frame = without_live_copies(frame, live, zone_known=zone_known)
         frame = pl.concat([frame.select(live.columns), live])
     frame = with_shoppers_of_orders(frame)

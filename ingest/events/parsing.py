@@ -113,10 +113,11 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
     values = {name: numbers(name) for name in _NUMBERS}
     # A line's revenue includes its discounts, so it gives the price that was really paid.
     units = values["quantity"].fill_null(1).replace(0, None)
-    paid = (numbers("revenue") / units).abs()
+    paid, stated = (numbers("revenue") / units).abs().fill_nan(None), numbers("price")
     discount = (numbers("line_discount") / units).abs().fill_nan(None).fill_null(0)
     return {name: cells.cast(pl.Float32) for name, cells in values.items()} | {
-        "price": pl.coalesce(paid.fill_nan(None), numbers("price") - discount).cast(pl.Float64),
+        "price": pl.coalesce(paid, stated - discount).cast(pl.Float64),
+        "undiscounted": pl.coalesce(paid, stated).cast(pl.Float64),
         "time": table.times("time"),
         "kind": read_kinds(table) if "event" in table else pl.lit(None, pl.Int8),
         "cancelled": cancellations(table),
@@ -280,11 +281,12 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> 
 def _stock_notes(lines: pl.DataFrame, guests: pl.Series) -> pl.Expr:
     """Return an expression for the rows that record stock adjustments and not sales.
 
-    Such a row has no shopper and a price of 0. A free gift looks the same, but is not selected. A
-    row counts as a gift if its order also has paid rows, and its item is free in every row of the
-    file. `guests` holds the codes of shared customer accounts, which count as no shopper.
+    Such a row has no shopper, and a price of 0 before any discount. A free gift looks the same, but
+    is not selected. A row counts as a gift if its order also has paid rows, and its item is free in
+    every row of the file. `guests` holds the codes of shared customer accounts, which count as no
+    shopper.
     """
-    item, order, price = pl.col("item"), pl.col("order"), pl.col("price")
+    item, order, price = pl.col("item"), pl.col("order"), pl.col("undiscounted")
     nobody = (
         pl.col("customer").is_in(guests.implode()).fill_null(value=True)
         & pl.col("session").is_null()

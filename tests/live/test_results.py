@@ -268,6 +268,49 @@ def test_exported_variants_without_prices_keep_their_own_live_prices(two_sizes):
     assert figures(model)["home"][3] == 40
 
 
+@pytest.mark.parametrize(
+    ("exported", "revenue"),
+    [
+        ({"variant": ["S", "L"]}, 30),
+        ({"returned": [1, 0]}, 30),
+        ({"returned": [0, 1]}, 0),
+        ({"status": ["cancelled", "paid"]}, 30),
+        ({"status": ["paid", "cancelled"]}, 0),
+    ],
+)
+def test_a_live_return_is_matched_with_its_own_variant(two_sizes, event, exported, revenue):
+    shop, model = two_sizes
+    shop.record([event("return", "tee-s", order=1)])
+    lines = {"order_id": "1", "sku": ["tee-s", "tee-l"], "quantity": 1, "price": [10, 30]}
+    update(model, events=pl.DataFrame(lines | exported | {"time": f"{datetime.now():%F}"}))
+    assert figures(model)["home"][3] == revenue
+
+
+def test_a_later_export_corrects_a_price_for_good(shop, folder):
+    shop.recommend("M0042", allow=["B100"], placement="home")
+    line = {"order_id": "1", "customer_id": "M0042", "item_id": "B100"}
+    line["time"] = f"{datetime.now():%F}"
+    for price, revenue in [
+        ({"price": 100}, 100),
+        ({"price": 80}, 80),
+        ({}, 80),
+        ({"price": 100}, 80),
+    ]:
+        update(folder, events=pl.DataFrame([line | price]))
+        assert figures(folder)["home"][3] == revenue
+
+
+def test_a_return_finds_its_order_after_an_export_without_order_ids(shop, folder, event):
+    shop.recommend("anna", allow=["B100"], placement="home")
+    shop.record([event("purchase", "B100", customer="anna", order=1, price=10)])
+    line = {"customer_id": "anna", "item_id": "B100", "time": f"{datetime.now():%F}"}
+    update(folder, events=pl.DataFrame([line]))
+    assert figures(folder)["home"][3] == 10
+    shop.record([event("return", "B100", order=1)])
+    assert figures(folder)["home"][3] == 0
+    assert update(folder).recommend("anna", allow=["B100"]).item_ids == ["B100"]
+
+
 @pytest.mark.parametrize(("n_live", "n_exported"), [(2, 2), (1, 3), (3, 1)])
 def test_guests_sales_count_once_if_the_export_names_no_order(
     shop, folder, event, n_live, n_exported

@@ -86,10 +86,10 @@ def main() -> None:
     idle = peak_bytes()
     fresh = timed(lambda: extract(texts), runs=3).wall
     print(
-        f"{size:,} characters. Peak memory: {peak_bytes() / size:.0f} bytes a character,", end=" "
+        f"{size:,} characters. Peak memory: {peak_bytes() / size:.1f} bytes a character,", end=" "
     )
     print(f"of which {idle / size:.0f} are Python, its libraries and the input.")
-    print(f"The whole command peaks at {command_peak / size:.0f}.\n")
+    print(f"The whole command peaks at {command_peak / size:.1f}.\n")
     print("| task | seconds | against a fresh extraction |\n|---|---|---|")
     print(f"| extract | {fresh:.2f} | 1 |")
     print(f"| `tuijian phrases`, the whole command | {command:.2f} | {command / fresh:.2f} |")

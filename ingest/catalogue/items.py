@@ -24,7 +24,7 @@ from ..table.messages import shown_headers
 from ..table.reader import MappedTable
 from .availability import in_stock, is_yes_or_no, on_sale, said_available, visible
 from .id_resolution import SPELLINGS, Products, note_spellings, same_items
-from .parents import clashing_groups, product_ids
+from .parents import clashing_groups, product_ids, with_id_of_product_above
 from .prices import read_prices
 from .unread_columns import unread_availability, unread_parents
 from .variants import NO_VARIANTS, variant_rows, with_file_variants, with_variant_stock
@@ -87,6 +87,8 @@ def read_items(
     """
     report = table.reader.report
     ids = {header: ids.cells for header, ids in table.ids("item_id").items() if len(ids.values)}
+    if table.layout.variants_below:
+        ids = with_id_of_product_above(ids, table.text("title"))
     rows = table.rows.with_columns(*product_ids(table, ids, known), **_columns(table, extra))
     rows = rows.with_columns(**{OTHER_IDS + key(header): cells for header, cells in ids.items()})
     rows = _with_visibility(rows, table)

@@ -54,6 +54,17 @@ def product_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) 
     return rows.select(item_id=product, variant=is_variant)
 
 
+def with_id_of_product_above(ids: dict[str, pl.Series], titles: pl.Series) -> dict[str, pl.Series]:
+    """Give each row without a title the product id of the last row above it that has a title.
+
+    `ids` holds the file's id columns by header, and the first column has the products' ids.
+    """
+    if not ids:
+        return ids
+    header, cells = next(iter(ids.items()))
+    return ids | {header: unless(cells, titles.is_null()).forward_fill().fill_null(cells)}
+
+
 def clashing_groups(table: MappedTable, rows: pl.DataFrame) -> Iterator[str]:
     """Yield an error message if a feed's `item_group_id` is also the `id` of an unrelated product.
 

@@ -65,7 +65,8 @@ def _suspects(table: MappedTable, columns: tuple[str, ...]) -> Iterator[tuple[st
     """
     availability = table.headers("available")
     listing = ("visibility", "discontinued")
-    has_stock = not table.is_open("stock") or any(map(is_of_stock, availability))
+    has_counts = "stock" in table.chosen or table.text("stock").count() > 0
+    has_stock = has_counts or any(map(is_of_stock, availability))
     has_listing = (
         not all(map(table.is_open, listing))
         or not all(map(is_of_stock, availability))

@@ -41,6 +41,7 @@ class Layout:
     commas: Sequence[str] = ()
     guest_ids: Sequence[str] = ()
     first_row: bool = False
+    variants_below: bool = False
     events: Mapping[str, str] = field(default_factory=dict)
     resent: bool = False
     orders_only: bool = False
@@ -157,11 +158,11 @@ def availability_column(header: str) -> str | None:
     """
     if mentions(header, "availability.unrelated"):
         return None
-    for column in ("parent", "discontinued", "stock", "available"):
-        is_whole = not keys(f"availability.whole.{column}").isdisjoint(header_keys(header))
-        if is_whole or mentions(header, f"availability.{column}"):
+    columns = ("parent", "discontinued", "stock", "available")
+    for column in columns:
+        if not keys(f"availability.whole.{column}").isdisjoint(header_keys(header)):
             return column
-    return None
+    return next((name for name in columns if mentions(header, f"availability.{name}")), None)
 
 
 def find_headers(headers: Sequence[str], names: Sequence[str]) -> list[str]:

@@ -193,3 +193,80 @@ def test_shopifys_first_row_is_a_variant_like_the_others(read, column):
         pot,Pot,c,900,1
         pot,,d,500,2"""
     assert column(read(items=items), "price") == {"mug": "300", "pot": "500"}
+
+
+def test_woocommerce_products_in_simplified_chinese(read, column):
+    reading = read(
+        items="""ID,类型,名称,已发布,在列表页可见,有货？,库存,促销价格,常规售价,父级
+        1,simple,木勺,1,visible,1,,9,12,
+        2,simple,铜壶,1,visible,0,,,30,
+        3,simple,草席,-1,visible,1,,,45,
+        4,simple,竹篮,1,hidden,1,,,20,
+        5,variable,陶杯,1,visible,1,,,,
+        6,variation,陶杯 - 大,1,visible,1,,,18,id:5"""
+    )
+    offered = [id_ for id_, is_offered in column(reading, "available").items() if is_offered]
+    assert offered == ["1", "5"]
+    assert column(reading, "price") == {"1": "9", "2": "30", "3": "45", "4": "20", "5": "18"}
+
+
+def test_woocommerces_order_export_numbers_lines_and_not_items(read, lines):
+    reading = read(
+        """Order Number,Email (Billing),Item #,SKU,Item Name,Quantity,Item Cost
+        71,ann@example.com,1,,木勺,2,12
+        72,bob@example.com,1,,銅壺,1,30"""
+    )
+    assert lines(reading, "order", "item") == [("71", "木勺"), ("72", "銅壺")]
+
+
+def test_squarespace_has_variants_below_their_product(read, column, lines):
+    reading = read(
+        """Order ID,Email,Created at,Lineitem quantity,Lineitem name,Lineitem sku,Lineitem variant
+        1,ann@example.com,2024-05-01 10:00,2,陶杯,S2,大
+        1,,,1,木勺,S4,""",
+        items="""Product ID [Non Editable],Variant ID [Non Editable],Title,SKU,Stock,Visible
+        p1,v1,陶杯,S1,0,Yes
+        ,v2,,S2,Unlimited,
+        p2,v3,木勺,S3,5,No
+        ,v4,,S4,5,""",
+    )
+    assert column(reading, "available") == {"p1": True, "p2": False}
+    assert lines(reading, "customer", "item", "quantity") == [
+        ("ann@example.com", "p1", 2),
+        ("ann@example.com", "p2", 1),
+    ]
+
+
+def test_bigcommerce_asks_about_stock_and_has_no_image_as_a_product(read, column):
+    items = """Item,ID,Name,SKU,Inventory Tracking,Current Stock,Is Visible
+        Product,7,陶杯,S1,none,0,TRUE
+        Variant,8,,S2,,0,
+        Image,9,,,,,
+        Product,8,木勺,S3,none,0,FALSE"""
+    with pytest.raises(InputError, match="--map stock="):
+        read(items=items)
+    assert column(read(items=items, map=["stock="]), "available") == {"7": True, "8": False}
+
+
+def test_amazons_order_report_has_a_status_and_a_total_for_each_line(read, lines):
+    reading = read(
+        """amazon-order-id,order-status,sku,item-status,quantity,item-price
+        058-1,Shipped,S1,Shipped,2,24
+        058-1,Shipped,S2,Cancelled,1,30"""
+    )
+    assert lines(reading, "order", "item") == [("058-1", "S1")]
+    assert reading.records.lines.frame["price"].min() == 12
+
+
+def test_an_empty_column_of_counts_does_not_excuse_an_unread_one(read):
+    with pytest.raises(InputError, match="sold out"):
+        read(items="商品編號,品名,庫存,是否有貨\n1,木勺,,是\n2,銅壺,,否")
+
+
+def test_a_guests_order_that_a_discount_made_free_is_a_sale(read, lines):
+    reading = read(
+        """Name,Email,Subtotal,Discount Amount,Lineitem sku,Lineitem quantity,Lineitem price
+        #1,,0,30,S1,1,30
+        #2,ann@example.com,30,0,S1,1,30"""
+    )
+    assert sorted(lines(reading, "order")) == ["#1", "#2"]

@@ -9,6 +9,7 @@ import polars as pl
 
 from ...core.messages import counted
 from ..cells.identifiers import read_ids
+from ..cells.numbers import read_numbers
 from ..schema.mapping import availability_column
 from ..table.messages import option
 from ..table.reader import MappedTable
@@ -30,6 +31,8 @@ def unread_availability(table: MappedTable, offered: pl.Series) -> Iterator[str]
     """
     for column, header in _suspects(table, ("stock", "available", "discontinued")):
         cells = table.cells[header]
+        if column != "stock" and (read_numbers(cells).fill_nan(None) % 1 > 0).any():
+            continue  # Fractions are a measure, such as a share of the shelf, and not yes or no.
         says_no = marked_gone(cells) if column == "discontinued" else ~answers(cells)
         if n_rows := (says_no & offered).sum():
             fact = "sold out" if column == "stock" else "not on sale"

@@ -32,7 +32,12 @@ def read_numbers(
 
 
 def without_currency(prices: pl.Series) -> pl.Series:
-    """Remove a currency code before or after each price, such as the JPY of `900 JPY`."""
+    """Remove what is written beside each price, as in `900 JPY`, `5元/斤` and `39起`.
+
+    A range such as `100-200` gives its lower price.
+    """
+    prices = prices.str.replace(r"\s*(?:起|/\s*[^0-9]+)$", "")
+    prices = prices.str.replace(r"([0-9])\s*[-~～]\s*[0-9][0-9.,]*(\D*)$", "$1$2")
     return prices.str.replace(r"^\s*[A-Z]{3}\s*([0-9])|([0-9])\s*[A-Z]{3}\s*$", "$1$2")
 
 

@@ -117,7 +117,7 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
     discount = (numbers("line_discount") / units).abs().fill_nan(None).fill_null(0)
     return {name: cells.cast(pl.Float32) for name, cells in values.items()} | {
         "price": pl.coalesce(paid, stated - discount).cast(pl.Float64),
-        "undiscounted": pl.coalesce(paid, stated).cast(pl.Float64),
+        "undiscounted": stated.cast(pl.Float64),
         "time": table.times("time"),
         "kind": read_kinds(table) if "event" in table else pl.lit(None, pl.Int8),
         "cancelled": cancellations(table),

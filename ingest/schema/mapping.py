@@ -195,7 +195,10 @@ def recognise(table: str, headers: Sequence[str], name: str | None = None) -> La
         return next(layout for one in TABLES for layout in _layouts(one) if layout.name == name)
     for layout in _layouts(table):
         signed = layout.signs and all(find_headers(headers, group) for group in layout.signs)
-        if signed and not find_headers(headers, layout.unless):
+        if not signed or find_headers(headers, layout.unless):
+            continue
+        # A table that translates customers' ids never names an item.
+        if not (layout.user_ids and "item_id" in map_columns(table, headers, Layout(), {})):
             return layout
     return Layout()
 

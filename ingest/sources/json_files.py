@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -40,7 +40,8 @@ def read_json(text: bytes, name: str, heading: Heading) -> Grid:
         grid = Grid.of_rows(chain.from_iterable(map(shape.rows, records)), name, shape.layout)
     else:
         wanted = cache(lambda header: known(header) or bool(availability_column(header)))
-        grid = Grid.of_rows((row for one in records for row in flat_rows(one, name, wanted)), name)
+        rows_of = partial(flat_rows, name=name, wanted=wanted, is_order=known("order_id"))
+        grid = Grid.of_rows(chain.from_iterable(map(rows_of, records)), name)
     # An API answers with an empty list on a day without orders. That is a table without rows.
     return grid if grid.header.names else _NO_ROWS
 
@@ -108,8 +109,9 @@ _is_id = cache(is_id)
 
 def _is_one_row(value: dict[str, Any], known: Known) -> bool:
     """Return whether an outermost object is itself a product or an order, and wraps no rows."""
-    # An order may call its lines `items` or `products`, but a product has neither.
-    lists = _LISTS_OF_ROWS if known("order_id") else (*_LISTS_OF_ROWS, "items", "products")
+    # An order may call its lines `items` or `products`, and so may a gift box, which has a price.
+    has_parts = known("order_id") or "price" in value
+    lists = _LISTS_OF_ROWS if has_parts else (*_LISTS_OF_ROWS, "items", "products")
     return _has_cell(value, _is_id) and not any(objects(value.get(key)) for key in lists)
 
 

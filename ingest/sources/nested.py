@@ -20,7 +20,9 @@ _LABELS = ("name", "title", "rendered", "amount", "value", "src", "url")
 """The members that can stand for a whole object, as `name` does in a category."""
 
 
-def flat_rows(record: Mapping[str, Any], name: str, wanted: Known) -> Iterator[Row]:
+def flat_rows(
+    record: Mapping[str, Any], name: str, wanted: Known, *, is_order: bool
+) -> Iterator[Row]:
     """Flatten a nested order or product into rows: one for each order line or product variant.
 
     A record with neither gives one row. Each row has the record's own fields and the fields of one
@@ -28,17 +30,22 @@ def flat_rows(record: Mapping[str, Any], name: str, wanted: Known) -> Iterator[R
     `variants.title`. An order's `id` is renamed `order_id`.
 
     `wanted` says which nested fields, such as `customer.id`, to keep. `name` is the file's name.
+    `is_order` says that the file holds events. A product's `items`, as in a gift box, are no lines.
     """
-    holder = next((key for key in (*_ORDER_LINES, *_VARIANTS) if objects(record.get(key))), None)
-    if holder is None:
+    holders = _ORDER_LINES if is_order else _VARIANTS
+    holder = next((key for key in holders if objects(record.get(key))), "")
+    parts = [flat_row(part, name, wanted) for part in objects(record[holder])] if holder else []
+    if not any(wanted(header) for part in parts for header in part):
         yield flat_row(record, name, wanted)
         return
     outer = flat_row({key: record[key] for key in record if key != holder}, name, wanted)
     taken = {*outer, "id"}
-    if holder in _ORDER_LINES and "id" in outer:
+    if is_order and "id" in outer:
         outer.setdefault("order_id", outer.pop("id"))
-    for part in objects(record[holder]):
-        inner = flat_row(part, name, wanted).items()
+    if not is_order and "name" in outer:
+        taken.add("title")  # A variant's title, such as "200 g", does not name the product.
+    for part in parts:
+        inner = part.items()
         yield outer | {f"{holder}.{key}" if key in taken else key: cell for key, cell in inner}
 
 

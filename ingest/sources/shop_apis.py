@@ -34,7 +34,7 @@ def shopify_product(product: ApiObject) -> list[Row]:
         status="unpublished" if is_unpublished else product.get("status", "active"),
     )
     rows = []
-    for variant in objects(product.get("variants")) or [{}]:
+    for variant in objects(product.get("variants")) or [{"price": product.get("price")}]:
         is_untracked = not variant.get("inventory_management", "shopify")
         sells_on = is_untracked or variant.get("inventory_policy") == "continue"
         own = _row(

@@ -190,3 +190,22 @@ def test_a_woocommerce_refund_returns_the_goods_of_its_order(saved, lines):
         ("1", "7", -1),
     ]
     assert reading.settings.utc_offset == 8
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"items": [{"sku": "T1", "qty": 1}]},
+        {"products": [{"id": 2, "title": "杯"}]},
+        {"variants": [{"id": 11, "title": "100g"}]},
+    ],
+)
+def test_a_products_inner_lists_change_neither_its_id_nor_its_title(write, column, parts):
+    records = {"id": 1, "name": "禮盒", "price": 9} | parts, {"id": 2, "name": "杯"}
+    path = write("items.jsonl", "\n".join(map(json.dumps, records)))
+    assert column(read_dataset(path), "title") == {"1": "禮盒", "2": "杯"}
+
+
+def test_a_sale_with_two_options_counts_once(write, lines):
+    sale = {"user_id": 1, "item_id": "A", "variants": [{"name": "紅"}, {"name": "大"}]}
+    assert lines(read_dataset(events=write("sales.json", json.dumps([sale]))), "item") == ["A"]

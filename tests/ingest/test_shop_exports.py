@@ -270,3 +270,46 @@ def test_a_guests_order_that_a_discount_made_free_is_a_sale(read, lines):
         #2,ann@example.com,30,0,S1,1,30"""
     )
     assert sorted(lines(reading, "order")) == ["#1", "#2"]
+
+
+def test_ecshops_table_of_goods(read, column):
+    reading = read(
+        items="""goods_id,goods_name,shop_price,is_on_sale,is_delete,goods_number
+        1,木勺,12,1,0,5
+        2,铜壶,30,0,0,5
+        3,草席,45,1,1,5
+        4,竹篮,20,1,0,0"""
+    )
+    assert column(reading, "available") == {"1": True, "2": False, "3": False, "4": False}
+    assert column(reading, "price")["1"] == "12"
+
+
+def test_stock_that_can_be_sold_comes_before_the_total(read, column):
+    reading = read(items="商品编号,商品名称,总库存,可用库存\n1,木勺,5,0\n2,铜壶,5,1")
+    assert column(reading, "available") == {"1": False, "2": True}
+
+
+@pytest.mark.parametrize(
+    "header", ["锁定库存", "是否启用规格", "允许缺货下单", "self_published", "parent_company"]
+)
+def test_a_column_that_only_mentions_stock_or_listing_stops_nothing(read, column, header):
+    reading = read(items=f"商品编号,商品名称,{header}\n1,木勺,0\n2,铜壶,1\n3,草席,1")
+    assert all(column(reading, "available").values())
+
+
+def test_prices_with_a_unit_or_a_range(read, column):
+    reading = read(items="商品编号,商品名称,价格\n1,苹果,5.5元/斤\n2,梨,¥39起\n3,桃,100-200元")
+    assert column(reading, "price") == {"1": "5.5", "2": "39", "3": "100"}
+
+
+@pytest.mark.parametrize(
+    "header", ["goods,goods_id,buyer,buyer_user_id", "a,商品ID,下单账号,买家ID"]
+)
+def test_ids_come_before_columns_that_may_hold_names(read, lines, header):
+    reading = read(f"{header}\n茶,A,客服,7\n茶,B,客服,8")
+    assert lines(reading, "customer", "item") == [("7", "A"), ("8", "B")]
+
+
+def test_a_table_with_items_is_not_woocommerces_table_of_customers(read, lines):
+    reading = read("customer_id,user_id,username,book_id\n1,5,ann,A\n2,6,bob,B")
+    assert lines(reading, "customer", "item") == [("1", "A"), ("2", "B")]

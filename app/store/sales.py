@@ -135,23 +135,15 @@ def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     )
     line = ["key", "item", "is_return"]
     # An order may hold two variants of one item, each with its own price.
-    of_orders = live.filter(pl.col("key") == pl.col("live_order_id"))
-    variant_prices = of_orders.select(*line, "variant", variant_price="live_price")
-    variant_prices = variant_prices.filter(pl.struct(line).is_duplicated())
-    variant_prices = variant_prices.unique([*line, "variant"], keep="none")
-    # Order numbers may recur, so a line takes the live line that is nearest in time.
-    lines = (
-        lines.with_columns(key=key)
-        .join(variant_prices, [*line, "variant"], "left", maintain_order="left")
-        .sort("time")
-        .join_asof(
-            live.drop("variant").sort("time"),
-            on="time",
-            by=line,
-            strategy="nearest",
-            check_sortedness=False,
-        )
+    variant_prices = live.filter(pl.col("variant") != pl.col("item")).select(
+        *line, "variant", "time", variant_price="live_price"
     )
+    # Order numbers may recur, so a line takes the live line that is nearest in time.
+    lines = lines.with_columns(key=key).sort("time")
+    for twins, same in (live.drop("variant"), line), (variant_prices, [*line, "variant"]):
+        lines = lines.join_asof(
+            twins.sort("time"), on="time", by=same, strategy="nearest", check_sortedness=False
+        )
     apart = (pl.col("live_time") - pl.col("time")).abs()
     is_same = pl.when("is_return").then(apart < 1).when(is_orderless).then(apart < DAY)
     is_same = is_same.otherwise(apart.is_not_null())

@@ -67,12 +67,9 @@ def judged(lines: pl.DataFrame) -> pl.DataFrame:
         .group_by("key", "statement")
         .agg(pl.col("state").sum(), _CANCELLED.any(), _REACH.max(), cents=cents)
         .sort("key", "statement")
-        # A file without prices says nothing new about a line's price.
-        .with_columns(state=pl.struct("state", pl.col("cents").forward_fill().over("key")).hash())
-        .drop("cents")
         .collect()
     )
-    verdicts = _verdicts(statements).select(
+    verdicts = _with_corrected_prices(_verdicts(statements)).select(
         "key", "statement", "counts", "needed", furthest="reach"
     )
     lines = lines.join(verdicts, ["key", "statement"], "left", maintain_order="left")
@@ -107,6 +104,28 @@ def _verdicts(statements: pl.DataFrame) -> pl.DataFrame:
     disputed = disputed.with_columns(wins=wins).with_columns(counts=_STATEMENT.eq(winner))
     repeats = statements.filter(~pl.col("first")).with_columns(counts=False, needed=False)
     return pl.concat([alone, disputed.select(alone.columns), repeats])
+
+
+def _with_corrected_prices(verdicts: pl.DataFrame) -> pl.DataFrame:
+    """Believe a later file instead, if it differs from the believed file only by a new price.
+
+    A file without prices corrects nothing, and nor does a price that an earlier file gave.
+    `verdicts` is the result of `_verdicts`, and `cents` holds each file's price for the line.
+    """
+
+    def believed(column: pl.Expr) -> pl.Expr:
+        return pl.when("counts").then(column).max().over("key")
+
+    state = pl.col("state")
+    is_new_price = pl.struct("key", "state", "cents").is_first_distinct()
+    is_new_price &= pl.col("cents").is_not_null()
+    corrects = is_new_price & (state == believed(state)) & _STATEMENT.gt(believed(_STATEMENT))
+    verdicts = verdicts.sort("key", "statement").with_columns(corrects=corrects)
+    last = pl.when("corrects").then(_STATEMENT).max().over("key")
+    return verdicts.with_columns(
+        counts=_STATEMENT.eq(last).fill_null(pl.col("counts")),
+        needed=pl.col("needed") | pl.col("corrects").fill_null(value=False),
+    )
 
 
 def without_exported(

@@ -57,7 +57,7 @@ class Change(NamedTuple):
 
     item_id: str
     variant: str
-    """The id that the item was named by, or blank if that was the product's own id."""
+    """The id of the variant that changed, or blank if the change is about the whole product."""
     fact: str
     value: str | float
     received: float
@@ -113,13 +113,23 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
 def variants_of(events: pl.DataFrame, exported: Lines) -> Categorical:
     """Return the most specific item id of each live event, spelt as in the `exported` lines.
 
-    If a file has a column of options beside its SKUs, its lines have ids such as `tee-s/S`.
+    If a file has a column of options beside its SKUs, its lines have ids such as `tee-s/S`. A live
+    event of the same order then gets that spelling.
     """
-    known = exported["variant"].values.drop_nulls()
-    spellings = pl.DataFrame({"id": known, "sku": known.str.replace("/.*", "")})
-    spellings = spellings.unique("sku", keep="none").filter(pl.col("id") != pl.col("sku"))
     variants = Categorical.of(events["variant"].fill_null(events["item"])).map(isbn_keys)
-    return variants.map(lambda skus: skus.replace(spellings["sku"], spellings["id"]))
+    known = exported["variant"].values
+    # A SKU may have a slash of its own.
+    has_option = known.str.contains("/", literal=True) & ~known.is_in(variants.values.implode())
+    if not has_option.any():
+        return variants
+    is_wanted = pl.col("variant").is_in(has_option.arg_true().implode())
+    lines = exported.with_frame(exported.frame.filter(is_wanted))
+    spellings = pl.DataFrame({"order": lines["order"].cells, "id": lines["variant"].cells}).unique()
+    spellings = spellings.with_columns(sku=pl.col("id").str.replace("/.*", ""))
+    spellings = spellings.unique(["order", "sku"], keep="none")
+    sent = pl.DataFrame({"order": events["order_id"], "sku": variants.cells})
+    sent = sent.join(spellings, ["order", "sku"], "left", maintain_order="left")
+    return Categorical.of(sent["id"].fill_null(sent["sku"]))
 
 
 def _last_of_each_second(events: pl.DataFrame) -> pl.DataFrame:
@@ -145,7 +155,7 @@ def derive_with(
     change applies only if it is newer than the file that gave the same field of that item.
     `changes` are in the order in which they arrived.
     """
-    changes = _with_known_products(changes, records.items)
+    changes = _with_known_products(changes, records)
     records = _stamped_if_contested(records, {change.item_id for change in changes})
     variants, of_products = _changed_variants(records.variants, changes)
     items = changed(records.items, _newer(of_products, records.items)) if changes else records.items
@@ -153,18 +163,23 @@ def derive_with(
     return replace(read, records=replace(records, lines=read.records.lines))
 
 
-def _with_known_products(changes: Sequence[Change], facts: pl.DataFrame) -> Sequence[Change]:
-    """Replace a variant's SKU by its product's id in each item change, using the catalogue `facts`.
+def _with_known_products(changes: Sequence[Change], records: Records) -> Sequence[Change]:
+    """Replace a variant's SKU by its product's id in each item change, using the shop's files.
 
     This is needed if the change arrived before any catalogue file had that SKU.
     """
-    listed = facts.filter("listed")
+    listed = records.items.filter("listed")
     ids = pl.Series(sorted({change.item_id for change in changes}), dtype=pl.String)
     ids = ids.filter(~ids.is_in(listed["item_id"].implode()))
     if not len(ids):
         return changes
-    found = zip(ids, Products(listed).by_other_id(ids), isbn_keys(ids), strict=True)
-    renamed = {id_: {"item_id": product, "variant": key} for id_, product, key in found if product}
+    products = Products(listed).by_other_id(ids)
+    of_products = records.variants.filter(pl.col("item_id").is_in(products.implode()))
+    variants, renamed = variants_by_product(of_products), {}
+    for id_, product, key in zip(ids, products, isbn_keys(ids), strict=True):
+        if product:
+            is_variant = any(one.has_id(key) for one in variants.get(product, ()))
+            renamed[id_] = {"item_id": product, "variant": key if is_variant else ""}
     return [change._replace(**renamed.get(change.item_id, {})) for change in changes]
 
 

@@ -95,6 +95,9 @@ def change_rows(changes: Sequence[ItemChange], model: Model) -> list[ChangeRow]:
         if not item:
             raise RequestError(f"items.{place}: its item_id is blank.")
         variant = variant_id(change.item_id, item)
+        variants = model.live.variants.of_item(position) if variant else ()
+        if not any(one.has_id(variant) for one in variants):
+            variant = ""  # Another id of the product itself, such as a parent's SKU.
         rows += [
             ChangeRow(item, variant if fact in VARIANT_FACTS else "", fact, value)
             for fact, value in change.facts().items()

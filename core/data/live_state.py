@@ -42,8 +42,9 @@ def with_live_change(
     """Apply a stock update from the shop to a product's variants (sizes, colours or copies).
 
     The field `fact` (`in_stock`, `on_sale` or `stock_count`) is set to `value` on the variant with
-    the id `id_`. If no variant has that id, the update is about the whole product: every variant
-    changes, and a stock count is divided evenly among them.
+    the id `id_`. If `id_` is blank, the update is about the whole product: every variant changes,
+    and a stock count is divided evenly among them. If the product no longer has a variant with that
+    id, nothing changes.
 
     `received` is when the update arrived, in UTC seconds. A variant is left unchanged if one of the
     shop's exported files gave its value at or after that time.
@@ -53,7 +54,7 @@ def with_live_change(
     the product on sale.
     """
     named = [variant.has_id(id_) for variant in variants]
-    is_whole = not any(named)
+    is_whole = not id_
     if fact == "stock_count":
         stamp, own = "in_stock_at", value / len(variants) if is_whole else value
     else:
@@ -64,7 +65,7 @@ def with_live_change(
         else variant
         for variant, is_named in zip(variants, named, strict=True)
     ]
-    return changed, bool(value) or is_whole
+    return changed, is_whole or (bool(value) and any(named))
 
 
 def units_in_stock(variants: Iterable[Variant]) -> float | None:

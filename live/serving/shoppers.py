@@ -147,7 +147,8 @@ def with_customer_events(
     ]
     if given.search:  # The items of a request are hidden, and a search must find them.
         return replace(given, history=history)
-    return replace(given, history=history, actions=[*visit[-SESSION_VIEWS:], *given.actions])
+    visit = visit[-SESSION_VIEWS:]
+    return replace(given, history=history, actions=[*visit, *given.actions], n_recorded=len(visit))
 
 
 def with_guest_events(

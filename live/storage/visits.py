@@ -18,7 +18,7 @@ MOST_ROWS = 1_000
 """A sign-in looks at no more of a session's latest events than this."""
 
 SESSION_ROWS = f"""
-SELECT time, seq, received, event, customer, owner FROM events LEFT JOIN handovers USING (seq)
+SELECT time, seq, received, event, customer, owner, item FROM events LEFT JOIN handovers USING (seq)
 WHERE session = ? ORDER BY seq DESC LIMIT {MOST_ROWS}
 """
 _UNSETTLED = f"""
@@ -48,6 +48,7 @@ class VisitRow(NamedTuple):
     customer: str | None
     owner: str | None = None
     """The customer whom a guest's event has been given to so far."""
+    item: str | None = None
 
 
 def visits(rows: Iterable[VisitRow]) -> Iterator[list[VisitRow]]:
@@ -75,11 +76,15 @@ def handovers(rows: Iterable[VisitRow]) -> dict[int, VisitRow]:
     """
     given = {}
     for visit in visits(rows):
-        next_sign_in = None
+        next_sign_in, bought_later = None, set()
         for row in reversed(visit):
+            # A guest's purchase stays with the guest, so it could not empty the customer's cart.
+            has_left_cart = row.event == "cart" and row.item in bought_later
             if row.customer:
-                next_sign_in = row
-            elif next_sign_in and row.event not in SALES:
+                next_sign_in, bought_later = row, set()
+            elif row.event == "purchase":
+                bought_later.add(row.item)
+            elif next_sign_in and row.event not in SALES and not has_left_cart:
                 given[row.seq] = next_sign_in
     return given
 

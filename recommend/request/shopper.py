@@ -13,7 +13,7 @@ from ...core.errors import RequestError
 from ...core.sparse.links import Links
 from ..graph.favour import FavourSettings
 from ..graph.graph import Graph
-from ..graph.holdings import Holding
+from ..graph.holdings import Holding, Stage
 from ..scoring.link_weights import scorable
 from ..scoring.query import Query, SearchMatches, query_of
 from ..search.ranking import Tier
@@ -50,6 +50,8 @@ class Shopper:
     """For a request with an `offset`, the items of the earlier pages, if they are known."""
     is_erased: bool = False
     """Whether to treat the customer as unknown, although the model may still hold their history."""
+    n_recorded: int = 0
+    """How many of the first `actions` are recorded events, which the customer's history has too."""
 
     def anonymous(self) -> "Shopper":
         """Return a shopper with no identity or history, for lists that are not personal.
@@ -120,7 +122,7 @@ def build_query(
     traits = _given_traits(graph, shopper.attributes) if shopper.attributes else None
     query = query_of(graph, customer, visit, traits, since)
     if done:
-        query.visit_stages = {item: holding.stage for item, holding in done.items()}
+        query.visit_stages = _visit_stages(graph, shopper, done, settings)
     _add_exclusions(graph, shopper, query)
     if not shopper.search or (isinstance(shopper.search, str) and shopper.search.isspace()):
         return query, unknown
@@ -130,6 +132,20 @@ def build_query(
     joined = query_of(graph, customer, visit | dict(reversed(matches.items())), traits, since)
     joined.skipped, joined.unnamed, joined.shown = query.skipped, query.unnamed, query.shown
     return replace(joined, matched=np.array([*matches], np.int32), search=found), unknown
+
+
+def _visit_stages(
+    graph: Graph, shopper: Shopper, done: Mapping[int, Holding], settings: FavourSettings
+) -> dict[int, Stage]:
+    """Return the stage, such as viewed or in the cart, of each item in `done`, the visit's items.
+
+    A recorded action counts only as a view here. The customer's history gives its real stage, and
+    also knows whether the customer has since removed the item in another browser.
+    """
+    stages = dict.fromkeys(done, Stage.VIEWED)
+    if shopper.n_recorded:
+        done, _ = holdings_after(graph, [*shopper.actions][shopper.n_recorded :], settings)
+    return stages | {item: holding.stage for item, holding in done.items()}
 
 
 def _add_exclusions(graph: Graph, shopper: Shopper, query: Query) -> None:

@@ -300,6 +300,22 @@ def test_a_later_export_corrects_a_price_for_good(shop, folder):
         assert figures(folder)["home"][3] == revenue
 
 
+def test_an_old_export_without_prices_undoes_no_correction(shop, folder):
+    shop.recommend("M0042", allow=["B100"], placement="home")
+    monday = {"order_id": "1", "customer_id": "M0042", "item_id": "B100", "quantity": 2}
+    monday["time"] = f"{datetime.now():%F}"
+    for line in monday, monday | {"quantity": 1, "price": 4}, monday:
+        update(folder, events=pl.DataFrame([line]))
+    assert figures(folder)["home"][3] == 4
+
+
+def test_an_export_without_orders_or_prices_keeps_each_variants_price(two_sizes):
+    _, model = two_sizes
+    lines = {"customer_id": "anna", "sku": ["tee-s", "tee-l"], "time": f"{datetime.now():%F}"}
+    update(model, events=pl.DataFrame(lines))
+    assert figures(model)["home"][3] == 40
+
+
 def test_a_return_finds_its_order_after_an_export_without_order_ids(shop, folder, event):
     shop.recommend("anna", allow=["B100"], placement="home")
     shop.record([event("purchase", "B100", customer="anna", order=1, price=10)])

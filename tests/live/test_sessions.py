@@ -151,3 +151,23 @@ def test_a_return_is_no_sign_in(shop, event):
     shop.record([event("return", "B100", customer="N1", session="s", order=1)])
     assert not shop.recommend(session="s")[0].fallback
     assert shop.recommend("N1")[0].fallback
+
+
+def shelf_items(shop, name, **who):
+    page = LiveShop.open(shop.journal.artifact.folder, placements={"one": [name]})
+    return [item for shelf in page.shelves("one", k=1, **who) for item in shelf.item_ids]
+
+
+def test_a_wish_that_was_removed_in_another_browser_is_gone(shop, event):
+    added = time.time() - 3600
+    shop.record([event("wishlist", "B001", customer="anna", session="laptop", time=added)])
+    assert shelf_items(shop, "wishlist", customer="anna", session="laptop") == ["B001"]
+    shop.record([event("remove_from_wishlist", "B001", customer="anna", session="phone")])
+    assert shelf_items(shop, "wishlist", customer="anna", session="laptop") == []
+
+
+def test_what_a_guest_bought_is_not_left_in_the_cart_after_a_sign_in(shop, event):
+    shop.record([event("cart", item, session="s1") for item in ("B001", "B100")])
+    shop.record([event("purchase", "B100", session="s1", order=1)])
+    shop.record([event("view", "B050", session="s1", customer="anna")])
+    assert shelf_items(shop, "left_in_cart", customer="anna") == ["B001"]

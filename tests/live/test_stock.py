@@ -132,3 +132,10 @@ def test_a_sku_may_sell_out_before_a_file_describes_it(store):
     os.utime(store.catalogue, (time.time() - 30,) * 2)
     update(store.model, store.catalogue)
     assert not store.offers("c")
+
+
+def test_a_change_to_a_variant_that_is_gone_leaves_its_product_alone(store):
+    store.build(SHOPIFY.format(4))
+    store.send("a-2", discontinued=True)
+    store.build(SHOPIFY.format(4).replace("a-2", "a-3"))
+    assert store.offers("a")

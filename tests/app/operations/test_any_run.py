@@ -12,6 +12,7 @@ from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
+from itertools import takewhile
 from random import Random
 from typing import NamedTuple
 
@@ -119,8 +120,13 @@ class Live:
         if not visit or new.time - visit[-1].time > VISIT or (new.customer and others):
             visit = []
         new.visit = visit[0].visit if visit else new.time
-        for one in visit if new.customer else ():
-            if not one.owner and one.kind not in ("purchase", "return"):
+        since_sign_in = [*takewhile(lambda one: not one.customer, reversed(visit))]
+        for one in since_sign_in if new.customer else ():
+            was_bought = one.kind == "cart" and any(
+                (later.kind, later.item) == ("purchase", one.item) and later.time > one.time
+                for later in since_sign_in
+            )
+            if not (one.owner or was_bought) and one.kind not in ("purchase", "return"):
                 one.given_to = new
         self.events.append(new)
 

@@ -220,8 +220,13 @@ class Credit:
             if candidates.schema["item"] == pl.List:
                 candidates = candidates.explode("item")
             wanted = events.select("row", "time", "until", "item", shopper).drop_nulls()
+            candidates = candidates.join(wanted, ["item", shopper], "semi").sort("known", "match")
+            if owners is signed_in:
+                # A late sign-in can bring an old list, which must not displace a newer one.
+                newest = pl.col("match", "then").cum_max().over("item", shopper)
+                candidates = candidates.with_columns(newest)
             pairs = wanted.sort("until").join_asof(
-                candidates.join(wanted, ["item", shopper], "semi").sort("known", "match"),
+                candidates,
                 left_on="until",
                 right_on="known",
                 by=["item", shopper],

@@ -37,8 +37,10 @@ class Month:
         build(books, old, out=self.folder, config={"ingest": {"utc_offset": 8}})
         self.shop = LiveShop.open(self.folder, {"keep_days": 10})
 
-    def send(self, event, item, **given):
+    def pause(self):
         self.now += self.chance.uniform(2, 90)
+
+    def send(self, event, item, **given):
         for _ in range(self.chance.choice([1, 1, 2])):
             self.shop.record([{"event": event, "item_id": item, **given}])
             self.now += 1.5
@@ -56,6 +58,7 @@ class Month:
             list_id = named and named.id
             self.now += 5
             if chance.random() < 0.6:
+                self.pause()
                 if found := self.credited(item, named, customer, session, [self.lists]):
                     self.clicks.append(self.sighting([item], customer, session, list=found))
                 self.send("view", item, list_id=list_id, **whom)
@@ -99,13 +102,14 @@ class Month:
         for source in sources:
             for one in reversed(source):
                 is_own = one.session == session or (customer and owner(one) == customer)
-                if is_own and item in one.items and self.now + 45 - one.time <= DAY:
+                if is_own and item in one.items and self.now - one.time <= DAY:
                     return one.list
         return None
 
     def buy(self, item, named, customer, session):
         chance, is_live = self.chance, self.chance.random() < 0.8 or not customer
         named, session = (named, session) if is_live else (None, None)
+        self.pause()
         found = self.credited(item, named, customer, session, [self.clicks, self.lists])
         sale = SimpleNamespace(
             item=item, list=found, order=f"o{len(self.sales)}", kept=chance.randint(1, 3)
@@ -126,6 +130,7 @@ class Month:
         if sales := [sale for sale in self.sales if not sale.returned]:
             sale = self.chance.choice(sales)
             sale.kept, sale.returned = sale.kept - 1, True
+            self.pause()
             self.send("return", sale.item, order_id=sale.order)
 
     def change_a_price(self):

@@ -300,6 +300,17 @@ def test_a_later_export_corrects_a_price_for_good(shop, folder):
         assert figures(folder)["home"][3] == revenue
 
 
+def test_a_late_sign_in_does_not_make_an_old_list_the_last(shop, folder, event, wait):
+    for session in "laptop", "phone":
+        shop.recommend(session=session, allow=["B100"], placement=session)
+        wait(1)
+    for session in "phone", "laptop":
+        shop.record([event("view", "B001", customer="anna", session=session)])
+        wait(1)
+    shop.record([event("purchase", "B100", customer="anna", order=1, price=10)])
+    assert [figures(folder)[placement][3] for placement in ("laptop", "phone")] == [0, 10]
+
+
 def test_an_old_export_without_prices_undoes_no_correction(shop, folder):
     shop.recommend("M0042", allow=["B100"], placement="home")
     monday = {"order_id": "1", "customer_id": "M0042", "item_id": "B100", "quantity": 2}

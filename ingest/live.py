@@ -12,7 +12,7 @@ import polars as pl
 
 from ..core.arrays import DAY
 from ..core.data.events import Kind
-from ..core.data.live_state import STOCK_FACTS, VARIANT_FACTS, with_live_change
+from ..core.data.live_state import STOCK_FACTS, VARIANT_FACTS, variant_or_blank, with_live_change
 from ..core.data.shop_clock import ShopClock
 from .catalogue.facts import STATED, changed, ready_facts
 from .catalogue.id_resolution import Products
@@ -178,8 +178,8 @@ def _with_known_products(changes: Sequence[Change], records: Records) -> Sequenc
     variants, renamed = variants_by_product(of_products), {}
     for id_, product, key in zip(ids, products, isbn_keys(ids), strict=True):
         if product:
-            is_variant = any(one.has_id(key) for one in variants.get(product, ()))
-            renamed[id_] = {"item_id": product, "variant": key if is_variant else ""}
+            variant = variant_or_blank(variants.get(product, ()), key)
+            renamed[id_] = {"item_id": product, "variant": variant}
     return [change._replace(**renamed.get(change.item_id, {})) for change in changes]
 
 

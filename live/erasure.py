@@ -15,7 +15,14 @@ from .storage.archive import EVENT, EVENT_PARTS, Part
 from .storage.history import History, select
 from .storage.ids import COUNTER_BITS
 from .storage.visits import IDLE_SECONDS, VisitRow, visits
-from .upkeep import delete_clicks, delete_events, delete_lists, delete_rows, note_deletion
+from .upkeep import (
+    delete_clicks,
+    delete_events,
+    delete_lists,
+    delete_pages,
+    delete_rows,
+    note_deletion,
+)
 
 _COLUMNS = ["seq", "received", "time", "event", "customer", "owner", "session", "order_id", "item"]
 _SHOWN_AT = pl.col("id") // 2**COUNTER_BITS / 1000
@@ -132,7 +139,7 @@ def _erase(
         shoppers = select(connection, query, pl.Schema({"shopper": pl.String}))["shopper"]
     delete_rows(journal, {"assignments": "shopper"}, shoppers.to_list())
     # A page holds only a hash of its shopper. Pages last for minutes, so all of them can go.
-    delete_rows(journal, {"pages": "id"}, [id_ for (id_,) in journal.rows("SELECT id FROM pages")])
+    delete_pages(journal)
     journal.scrub()
 
 

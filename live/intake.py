@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ..core.arrays import DAY
 from ..core.data.dataset import OTHER_IDS
 from ..core.data.ids import normalised_id
-from ..core.data.live_state import VARIANT_FACTS
+from ..core.data.live_state import VARIANT_FACTS, variant_or_blank
 from ..core.errors import RequestError
 from ..core.messages import some
 from ..recommend import Model
@@ -95,9 +95,8 @@ def change_rows(changes: Sequence[ItemChange], model: Model) -> list[ChangeRow]:
         if not item:
             raise RequestError(f"items.{place}: its item_id is blank.")
         variant = variant_id(change.item_id, item)
-        variants = model.live.variants.of_item(position) if variant else ()
-        if not any(one.has_id(variant) for one in variants):
-            variant = ""  # Another id of the product itself, such as a parent's SKU.
+        if variant:
+            variant = variant_or_blank(model.live.variants.of_item(position), variant)
         rows += [
             ChangeRow(item, variant if fact in VARIANT_FACTS else "", fact, value)
             for fact, value in change.facts().items()

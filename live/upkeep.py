@@ -44,14 +44,14 @@ def tidy(history: History, folded: Mark) -> bool:
         _archive_events(history, day)
     for day in ended(history.list_days_in_journal(), INBOX_DAYS, now):
         archive_lists(history, day)
-    delete_pages(journal, before=time.time() - IDLE_SECONDS)
+    delete_pages(journal, below_id=first_list_at(time.time() - IDLE_SECONDS))
     journal.shrink()
     return True
 
 
-def delete_pages(journal: Journal, before: float) -> None:
-    """Delete the remembered pages of long lists that were shown before a UTC time."""
-    rows = journal.rows("SELECT id FROM pages WHERE id < ?", [first_list_at(before)])
+def delete_pages(journal: Journal, below_id: int = 2**63 - 1) -> None:
+    """Delete the remembered pages of long lists: all of them, or those older than `below_id`."""
+    rows = journal.rows("SELECT id FROM pages WHERE id < ?", [below_id])
     delete_rows(journal, {"pages": "id"}, [id_ for (id_,) in rows])
 
 

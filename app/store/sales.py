@@ -60,7 +60,8 @@ class ShopSales:
         arrived. `among` limits the table to some orders and shoppers. `LINE` names the columns.
         """
         events = self._history.sales(self.clock, since - DAY, among)
-        records = with_live_lines(self._records_of(among), events, self._settings)
+        exported = self._records_of(among)
+        records = with_live_lines(exported, events, self._settings)
         lines = current_sales(records, self._settings, self.clock.local(since))
         lines = lines.with_columns(
             time=self._in_utc(lines["time"]),
@@ -68,7 +69,7 @@ class ShopSales:
             order_id=pl.col("order").str.replace(r" [0-9]{4}-[0-9]{2}-[0-9]{2}$", ""),
             is_return=pl.col("quantity") < 0,
         )
-        variants = variants_of(events, self._records.lines).cells
+        variants = variants_of(events, exported.lines).cells
         lines = _with_live_twins(lines, events.with_columns(variant=variants))
         ids = lines.filter(pl.col("price").is_null())["item"].unique().to_list()
         rows = self.catalogue.indices(ids).tolist() if ids else []

@@ -36,6 +36,14 @@ class Variant(NamedTuple):
         return any(line.partition("=")[2] == id_ for line in self.ids.splitlines())
 
 
+def variant_or_blank(variants: Iterable[Variant], id_: str) -> str:
+    """Return `id_` if one of a product's `variants` has that id, or else an empty string.
+
+    Any other id of the product, such as its parent row's SKU, names the whole product.
+    """
+    return id_ if any(variant.has_id(id_) for variant in variants) else ""
+
+
 def with_live_change(
     variants: Sequence[Variant], id_: str, fact: str, value: float, received: float = inf
 ) -> tuple[list[Variant], bool]:
@@ -50,8 +58,8 @@ def with_live_change(
     shop's exported files gave its value at or after that time.
 
     Returns the new variants, and whether to update the product itself too. That is true for an
-    update about the whole product, and for any true `value`: putting one variant on sale also puts
-    the product on sale.
+    update about the whole product, and for a true `value` of a known variant: putting one variant
+    on sale also puts the product on sale.
     """
     named = [variant.has_id(id_) for variant in variants]
     is_whole = not id_

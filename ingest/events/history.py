@@ -17,13 +17,11 @@ from .buyers import named_guests
 from .deduplication import (
     judged,
     line_keys,
-    with_live_customers,
     with_shoppers_of_orders,
     without_cancelled,
-    without_exported,
 )
 from .lines import LINE, LIVE, LOAN, NEW, RETURN, LineOrigin, Lines
-from .nameless_sales import without_live_copies
+from .live_matching import with_live_customers, without_exported, without_live_copies
 from .order_numbers import distinct_orders
 from .variants import matched_variants
 
@@ -81,7 +79,7 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     if n_live:
         frame = with_live_customers(frame, live)
         zone_known = settings.utc_offset is not None
-        # An export without order ids cannot tell later whose order a return names.
+        # Find each return's shopper first, because the live sale of its order may be dropped next.
         live = without_exported(with_shoppers_of_orders(live), stated, zone_known=zone_known)
         frame = without_live_copies(frame, live, zone_known=zone_known)
         frame = pl.concat([frame.select(live.columns), live])

@@ -53,6 +53,8 @@ class LineOrigin(IntEnum):
     """The line is a live event that was sent more than seven days after its stated time."""
 
 
+ORDERED = pl.col("order").is_not_null()
+"""An expression for whether a line has an order id."""
 LIVE = pl.col("statement") < LineOrigin.MIGRATED.value
 """An expression for whether a line is a live event."""
 

@@ -30,7 +30,8 @@ def flat_rows(
     `variants.title`. An order's `id` is renamed `order_id`.
 
     `wanted` says which nested fields, such as `customer.id`, to keep. `name` is the file's name.
-    `is_order` says that the file holds events. A product's `items`, as in a gift box, are no lines.
+    If `is_order` is true, only order lines give rows. Otherwise only variants give rows, so that
+    the contents of a gift box are not taken for order lines.
     """
     holders = _ORDER_LINES if is_order else _VARIANTS
     holder = next((key for key in holders if objects(record.get(key))), "")

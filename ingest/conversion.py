@@ -26,7 +26,7 @@ def to_dataset(
 
     def groups(name: str) -> tuple[Ids, Indices]:
         ids, positions = _indexed(lines[name])
-        return _to_texts(ids, Ids), positions
+        return to_texts(ids, Ids), positions
 
     def people() -> tuple[Table, Indices]:
         ids, positions = _indexed(lines["customer"], customers["customer_id"])
@@ -69,8 +69,8 @@ def to_catalogue(items: pl.DataFrame, attributes: Sequence[str]) -> Catalogue:
     items = items[text_order(items["item_id"])]
     names = sorted(n for n in items.columns if n not in NO_ITEMS and items[n].count())
     return Catalogue(
-        ids=_to_texts(items["item_id"], Ids),
-        columns={name: _to_texts(items[name]) for name in names},
+        ids=to_texts(items["item_id"], Ids),
+        columns={name: to_texts(items[name]) for name in names},
         attributes=tuple(
             n for n in dict.fromkeys((*STANDARD_ATTRIBUTES, *attributes)) if n in names
         ),
@@ -108,13 +108,14 @@ def _indexed(cells: Categorical, listed: pl.Series | None = None) -> tuple[pl.Se
 def _to_customers(customers: pl.DataFrame, ids: pl.Series) -> Table:
     rows = ids.to_frame("customer_id").join(customers, "customer_id", "left", maintain_order="left")
     names = tuple(sorted(set(rows.columns) - {"customer_id", "listed"}))
-    columns = {name: _to_texts(rows[name]) for name in names}
+    columns = {name: to_texts(rows[name]) for name in names}
     return Table(
-        _to_texts(ids, Ids), columns, names, rows["listed"].fill_null(value=False).to_numpy()
+        to_texts(ids, Ids), columns, names, rows["listed"].fill_null(value=False).to_numpy()
     )
 
 
-def _to_texts(cells: pl.Series, kind: type[Column] = Texts) -> Column:
+def to_texts(cells: pl.Series, kind: type[Column] = Texts) -> Column:
+    """Convert a Polars column to texts of the class `kind`, with a blank text for each null."""
     cells = cells.fill_null("")
     offsets = np.zeros(len(cells) + 1, np.int64)
     np.cumsum(cells.str.len_bytes().to_numpy(), dtype=np.int64, out=offsets[1:])

@@ -43,12 +43,12 @@ class IngestResult:
     """
     records: Records
     """The records to store for the next update: everything that was read, except repeated rows."""
+    unmerged: Lines
+    """The exported lines, cancelled sales included, followed by all the live events."""
     sold_out: Sequence[str] = ()
     """The ids of the items that would be available if they were in stock."""
     variants: Mapping[str, Sequence[Variant]] = field(default_factory=dict)
     """By product id, the variants of each product that has several."""
-    cancelled: Sequence[str] = ()
-    """Each cancelled order line, as the ids of its order, item and customer on three lines."""
     stock_counts: Weights = field(default_factory=lambda: np.zeros(0, np.float32))
     """Each item's units in stock, or NaN if unknown. It is empty if no count is known."""
 
@@ -63,7 +63,7 @@ def derive(
     """
     report = report or IngestReport()
     lines, spellings = _with_products(records, report)
-    lines, to_store, cancelled = current_lines(lines, settings, report)
+    lines, _, to_store, unmerged = current_lines(lines, settings, report)
     lines = without_unknown_browsing(with_gifts_apart(lines), records.items["item_id"])
     items = _with_spellings(_with_line_items(records, lines), spellings)
     items = with_variant_stock(items, records.variants)
@@ -97,9 +97,9 @@ def derive(
         report,
         settings,
         records.with_lines(kept),
+        unmerged,
         sold_out,
         variants,
-        cancelled.to_list(),
         (counts if counts.count() else counts.clear()).to_numpy(),
     )
 

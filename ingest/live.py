@@ -22,7 +22,7 @@ from .cells.categorical import Categorical
 from .cells.identifiers import isbn_keys
 from .derivation import IngestResult, derive
 from .events.history import current_lines
-from .events.lines import LINE, LOAN, NAMED, LineOrigin, Lines
+from .events.lines import LINE, LIVE, LOAN, NAMED, LineOrigin, Lines
 from .records import Records
 from .schema.mapping import Layout
 from .settings import IngestSettings
@@ -78,7 +78,7 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
     events = pl.concat([_last_of_each_second(events), gifts])
     named = {
         "item": Categorical.of(events["item"]),
-        "variant": variants_of(events, records.lines),
+        "variant": Categorical.of(events["variant"].fill_null(events["item"])).map(isbn_keys),
         "customer": Categorical.of(events["customer"]),
         "session": Categorical.of(events["session"]),
         "order": Categorical.of(events["order_id"]),
@@ -108,28 +108,6 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
         frame.select(LINE.names()).cast(LINE), {name: named[name].values for name in NAMED}
     )
     return replace(records, lines=Lines.joined([records.lines, lines]))
-
-
-def variants_of(events: pl.DataFrame, exported: Lines) -> Categorical:
-    """Return the most specific item id of each live event, spelt as in the `exported` lines.
-
-    If a file has a column of options beside its SKUs, its lines have ids such as `tee-s/S`. A live
-    event of the same order then gets that spelling.
-    """
-    variants = Categorical.of(events["variant"].fill_null(events["item"])).map(isbn_keys)
-    known = exported["variant"].values
-    # A SKU may have a slash of its own.
-    has_option = known.str.contains("/", literal=True) & ~known.is_in(variants.values.implode())
-    if not has_option.any():
-        return variants
-    is_wanted = pl.col("variant").is_in(has_option.arg_true().implode())
-    lines = exported.with_frame(exported.frame.filter(is_wanted))
-    spellings = pl.DataFrame({"order": lines["order"].cells, "id": lines["variant"].cells}).unique()
-    spellings = spellings.with_columns(sku=pl.col("id").str.replace("/.*", ""))
-    spellings = spellings.unique(["order", "sku"], keep="none")
-    sent = pl.DataFrame({"order": events["order_id"], "sku": variants.cells})
-    sent = sent.join(spellings, ["order", "sku"], "left", maintain_order="left")
-    return Categorical.of(sent["id"].fill_null(sent["sku"]))
 
 
 def _last_of_each_second(events: pl.DataFrame) -> pl.DataFrame:
@@ -267,14 +245,21 @@ def _newer(changes: Sequence[Change], facts: pl.DataFrame) -> pl.DataFrame:
     return ready_facts(items.with_columns(listed=pl.any_horizontal(texts) if texts else False))
 
 
-def current_sales(records: Records, settings: IngestSettings, since: float) -> pl.DataFrame:
+def current_sales(
+    records: Records, sent: pl.DataFrame, settings: IngestSettings, since: float
+) -> pl.DataFrame:
     """Return the sales, loans and returns from `since` on, without duplicates and cancelled sales.
 
+    `records` holds the rows of the shop's files, and `sent` the live purchases, loans and returns.
+    The column `sent_row` is the row of `sent` that a line is or replaces, if there is such a row.
     `since` is in seconds, in the shop's local time.
     """
-    frame, recent = records.lines.frame, pl.col("time") >= since
+    lines = with_live_lines(records, sent, settings).lines
+    frame = lines.frame.filter(pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]))
+    recent = pl.col("time") >= since
     touched = pl.col("order").is_in(pl.col("order").filter(recent).drop_nulls().implode())
-    frame = frame.filter(pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]), recent | touched)
-    lines = current_lines(records.lines.with_frame(frame), settings, IngestReport()).lines
+    lines, sent_rows, _, _ = current_lines(
+        lines.with_frame(frame.filter(LIVE | recent | touched)), settings, IngestReport()
+    )
     ids = {name: lines[name].cells for name in ("customer", "session", "order", "item", "variant")}
-    return lines.frame.select("time", "quantity", "price", **ids).filter(recent)
+    return lines.frame.select("time", "quantity", "price", **ids, sent_row=sent_rows).filter(recent)

@@ -10,8 +10,8 @@ from ...core.data.shop_clock import ShopClock
 from ...core.storage.artifact import Artifact
 from ...ingest import IngestSettings, Records, SavedRecords
 from ...ingest.events.lines import SALE
-from ...ingest.live import current_sales, variants_of, with_live_lines
-from ...live.reporting.ledger import LINE, SHOPPER
+from ...ingest.live import current_sales
+from ...live.reporting.ledger import LINE
 from ...live.storage.among import Among
 from ...live.storage.history import History
 
@@ -60,17 +60,15 @@ class ShopSales:
         arrived. `among` limits the table to some orders and shoppers. `LINE` names the columns.
         """
         events = self._history.sales(self.clock, since - DAY, among)
+        events = events.filter(pl.col("event").is_in(["purchase", "loan", "return"]))
         exported = self._records_of(among)
-        records = with_live_lines(exported, events, self._settings)
-        lines = current_sales(records, self._settings, self.clock.local(since))
+        lines = current_sales(exported, events, self._settings, self.clock.local(since))
         lines = lines.with_columns(
             time=self._in_utc(lines["time"]),
             within=_PRECISION,
             order_id=pl.col("order").str.replace(r" [0-9]{4}-[0-9]{2}-[0-9]{2}$", ""),
-            is_return=pl.col("quantity") < 0,
         )
-        variants = variants_of(events, exported.lines).cells
-        lines = _with_live_twins(lines, events.with_columns(variant=variants))
+        lines = _with_live_details(lines, events)
         ids = lines.filter(pl.col("price").is_null())["item"].unique().to_list()
         rows = self.catalogue.indices(ids).tolist() if ids else []
         prices = [self.catalogue.price(row) if row >= 0 else None for row in rows]
@@ -109,54 +107,21 @@ class ShopSales:
         return pl.Series(times - offsets(times - offsets(times)), dtype=pl.Float64)
 
 
-def _with_live_twins(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-    """Add details, such as the exact time and session, to sales from their matching live events.
+def _with_live_details(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
+    """Add to each sale or return what its live event said, such as the exact time and the list.
 
-    A row of `lines` is a sale or a return. The matching row of `events` is the same sale or return
-    as the shop sent it to the service, even if a row from an exported file has since replaced it.
+    The column `sent_row` of `lines` gives the row of `events`, even if an exported line has since
+    replaced that event.
     """
-    key = pl.coalesce("order_id", SHOPPER)
-    live = events.filter(pl.col("event").is_in(["purchase", "loan", "return"]))
-    live = live.with_columns(key=key)
-    is_orderless = pl.col("order_id").is_null() & ~pl.col("is_return")
-    # An export without order ids replaces the live purchases of the same shopper and day.
-    shoppers = lines.filter(is_orderless).select(key=SHOPPER)
-    by_shopper = (
-        live.filter(event="purchase").with_columns(key=SHOPPER).join(shoppers, "key", "semi")
-    )
-    live = pl.concat([live, by_shopper]).select(
-        "key",
-        "item",
-        "variant",
-        "time",
-        "list_id",
-        pl.col("customer", "session", "order_id", "time").name.prefix("live_"),
-        live_price=pl.coalesce("price", "catalogue_price"),
-        is_return=pl.col("event") == "return",
-    )
-    line = ["key", "item", "is_return"]
-    # An order may hold two variants of one item, each with its own price.
-    variant_prices = live.filter(pl.col("variant") != pl.col("item")).select(
-        *line, "variant", "time", variant_price="live_price"
-    )
-    # Order numbers may recur, so a line takes the live line that is nearest in time.
-    lines = lines.with_columns(key=key).sort("time")
-    for twins, same in (live.drop("variant"), line), (variant_prices, [*line, "variant"]):
-        lines = lines.join_asof(
-            twins.sort("time"), on="time", by=same, strategy="nearest", check_sortedness=False
-        )
-    apart = (pl.col("live_time") - pl.col("time")).abs()
-    is_same = pl.when("is_return").then(apart < 1).when(is_orderless).then(apart < DAY)
-    is_same = is_same.otherwise(apart.is_not_null())
-    exact = pl.when(is_same).then("live_time")
+    sent = events.select(
+        "time", "customer", "session", "list_id", price=pl.coalesce("price", "catalogue_price")
+    )[lines["sent_row"]]
+    is_whole_second = (sent["time"] % 1 == 0).cast(pl.Int32)
     return lines.with_columns(
-        list_id=pl.when(is_same).then("list_id"),
-        order_id=pl.coalesce("order_id", pl.when(is_same).then("live_order_id")),
-        time=exact.fill_null(pl.col("time")),
-        within=pl.when(exact.is_null()).then("within").otherwise(exact % 1 == 0),
-        customer=pl.coalesce("customer", "live_customer"),
-        session=pl.coalesce("session", pl.when(is_same).then("live_session")),
-        price=pl.coalesce(
-            "price", pl.when(is_same).then(pl.coalesce("variant_price", "live_price"))
-        ),
+        pl.coalesce("customer", sent["customer"]),
+        pl.coalesce("session", sent["session"]),
+        pl.coalesce("price", sent["price"]),
+        time=pl.coalesce(sent["time"], "time"),
+        within=pl.coalesce(is_whole_second, "within"),
+        list_id=sent["list_id"],
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Indices, Mask, Weights
 from ..storage.serialisation import stored
-from .ids import Ids
+from .sale_details import SaleDetails
 from .shop_clock import ShopClock, TimeZone
 from .texts import Texts
 
@@ -167,7 +167,7 @@ class Mark:
     "sold_out",
     "stock_counts",
     "variants",
-    "cancelled",
+    "sale_details",
     "guests",
     "stores_customers",
     "utc_offset",
@@ -188,8 +188,8 @@ class LiveState:
     """Each item's units in stock, or NaN if unknown. It is empty if no count is known."""
     variants: Variants = field(default_factory=lambda: Variants.of({}))
     """The variants of each product that has several, or whose only variant is off sale."""
-    cancelled: Ids = field(default_factory=lambda: Ids.of([]))
-    """Each cancelled order line, as the ids of its order, item and customer on three lines."""
+    sale_details: SaleDetails = field(default_factory=SaleDetails.empty)
+    """The order lines of the sales that the events do not describe in full."""
     guests: tuple[str, ...] = ()
     """The customer ids that mean nobody, in lower case."""
     stores_customers: bool = True

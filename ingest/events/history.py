@@ -21,7 +21,7 @@ from .deduplication import (
     without_cancelled,
 )
 from .lines import LINE, LIVE, LOAN, NEW, RETURN, LineOrigin, Lines
-from .live_matching import with_live_customers, without_exported, without_live_copies
+from .live_matching import merged_lines, with_live_customers
 from .order_numbers import distinct_orders
 from .variants import matched_variants
 
@@ -42,14 +42,17 @@ def identified(lines: Lines, settings: IngestSettings, report: IngestReport) -> 
 
 
 class CurrentLines(NamedTuple):
-    """A shop's event rows after deduplication, with the rows to store and the cancelled sales."""
+    """A shop's event rows after deduplication, with the rows that later steps need."""
 
     lines: Lines
     """The lines that count: not superseded, repeated or cancelled."""
+    live_places: pl.Series
+    """For each of `lines`, the position among the live events of the event that it is or replaces.
+    It is null for a line that only a file has."""
     to_store: pl.DataFrame
     """The `index`, `variant` and `reach` of the rows that a later update needs."""
-    cancelled: pl.Series
-    """Each cancelled order line, as the ids of its order, item and customer on three lines."""
+    unmerged: Lines
+    """The exported lines, cancelled sales included, followed by all the live events."""
 
 
 def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) -> CurrentLines:
@@ -75,23 +78,23 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     stated = _judged(lines.with_frame(lines.frame.head(len(statements) - n_live)), report)
     to_store = stated.select("index", "variant", "reach").filter(stated["needed"])
     frame = report.drop(stated, ~pl.col("counts"), "also in another export")
+    cancelled = frame.filter("cancelled", ~RETURN, kind=Kind.PURCHASE.value)
     frame = without_cancelled(frame, report)
+    exported = pl.concat([frame, cancelled]).select(live.columns)
+    unmerged = pl.concat([exported, live.with_row_index("place")], how="diagonal")
+    unmerged = with_shoppers_of_orders(with_live_customers(unmerged) if n_live else unmerged)
     if n_live:
-        frame = with_live_customers(frame, live)
-        zone_known = settings.utc_offset is not None
-        # Find each return's shopper first, because the live sale of its order may be dropped next.
-        live = without_exported(with_shoppers_of_orders(live), stated, zone_known=zone_known)
-        frame = without_live_copies(frame, live, zone_known=zone_known)
-        frame = pl.concat([frame.select(live.columns), live])
-    frame = with_shoppers_of_orders(frame)
+        frame = merged_lines(lines.with_frame(unmerged), zone_known=settings.utc_offset is not None)
+    else:
+        frame = unmerged.head(len(frame))
     frame = _without_returned_loans(frame, report)
     _note_strays(frame, report)
     frame = frame.with_columns(_TRUSTED_TIME, kind=pl.when("loan").then(LOAN).otherwise(kind))
-    undone = lines.with_frame(stated.filter("counts", "cancelled", ~RETURN))
-    order_and_item = undone["order"].cells + "\n" + undone["item"].cells
-    cancelled = (order_and_item + "\n" + undone["customer"].cells.fill_null("")).drop_nulls()
     return CurrentLines(
-        lines.with_frame(frame.select(LINE.names()).cast(LINE)), to_store, cancelled
+        lines=lines.with_frame(frame.select(LINE.names()).cast(LINE)),
+        live_places=frame["place"],
+        to_store=to_store,
+        unmerged=lines.with_frame(unmerged),
     )
 
 

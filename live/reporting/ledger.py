@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol
 import polars as pl
 
 from ...core.arrays import DAY
+from ...core.data.sale_lines import is_same_variant
 from ..storage.among import Among
 from ..storage.history import History
 from .credit import PLACE, SHOWN_AT, Credit
@@ -110,9 +111,19 @@ def current_ledger(credit: Credit, source: SalesSource, since: float) -> Ledger:
         return stored
     touched = Among.of(new, *SALE_IDS).expression
     earlier = stored.sales.filter(touched).collect(engine="streaming")
-    related = Among.of(pl.concat([new, earlier.select(SALE_IDS)]), *SALE_IDS)
+    related = _related_ids(stored, pl.concat([new, earlier.select(SALE_IDS)]))
     fresh = _credited(credit, net_of_returns(source.lines(since, related)).filter(touched), earlier)
     return Ledger(pl.concat([stored.sales.filter(~touched), fresh.lazy()]), basis, mark.events)
+
+
+def _related_ids(stored: Ledger, ids: pl.DataFrame) -> Among:
+    """Select the orders and shoppers in `ids`, and all the other orders of those shoppers.
+
+    A return may name only its order, and still decide which exported line another return repeats.
+    """
+    of_shoppers = stored.sales.filter(Among.of(ids, "customer", "session").expression)
+    more = of_shoppers.select(SALE_IDS).collect(engine="streaming")
+    return Among.of(pl.concat([ids, more]), *SALE_IDS)
 
 
 def store_ledger(credit: Credit, ledger: Ledger, kept_from: float) -> None:
@@ -234,8 +245,8 @@ def net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
             own = by_shopper[shopper, item]
             sales = [one for one in own if moment <= sold_at[one] <= moment + within]
             sales += [one for one in own if sold_at[one] < moment]
-        same_variant = [one for one in sales if variant_of[one] == variant]
-        other_variants = [one for one in sales if variant_of[one] != variant]
+        same_variant = [one for one in sales if is_same_variant(variant_of[one], variant)]
+        other_variants = [one for one in sales if one not in same_variant]
         left = -quantity
         for sale in reversed(other_variants + same_variant):
             taken = min(left, kept[sale])

@@ -5,22 +5,18 @@ Events are looked up by index, so the cost depends on the shopper and not on the
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ...core.arrays import DAY, NO_TIME
-from ...core.data.events import Kind
-from ...core.data.shop_clock import ShopClock
+from ...core.arrays import DAY
 from ...recommend import Model, Shopper
 from ...recommend.graph.trend import Trend
 from ...recommend.request.actions import Step
 from ..settings import INBOX_DAYS
 from ..storage.journal import EventRow, Journal
-from ..storage.order_lines import without_repeats
 from ..storage.visits import IDLE_SECONDS, SALES, SESSION_ROWS, VisitRow, handovers
+from .new_sales import new_sales
 
 HISTORY_VIEWS, SESSION_VIEWS = 200, 50
 """The most views that one request reads: of a customer since the last fold, and of a session."""
@@ -207,7 +203,7 @@ def _handed_over_now(
     return _sorted_rows(journal.rows(_BY_SEQ, [json.dumps(given)])) if given else []
 
 
-def _steps(model: Model, rows: Sequence[_Row], customer: str = "") -> list[Step]:
+def _steps(model: Model, rows: Sequence[_Row], customer: str | None = None) -> list[Step]:
     """Convert stored live events to a shopper's actions, for scoring.
 
     Events with unknown items are left out, and so are sales that the model already holds.
@@ -227,125 +223,24 @@ def _steps(model: Model, rows: Sequence[_Row], customer: str = "") -> list[Step]
                 Step(row.item, row.event, row.seconds, row.rating, 1.0, int(row.time) + offset)
             )
     if sales:
-        steps = sorted([*steps, *_new_sales(model, sales, customer)], key=lambda step: step.time)
+        sent = [_event_row(row, customer) for row in sorted(sales, key=lambda row: row.seq)]
+        steps = sorted([*steps, *new_sales(model, sent, customer)], key=lambda step: step.time)
     return steps
 
 
-class _Stored(NamedTuple):
-    """A purchase or, with a negative quantity, a return that the model holds."""
-
-    order_id: str
-    quantity: float
-    time: int
-    live: bool
-
-
-def _new_sales(model: Model, rows: Sequence[_Row], customer: str) -> Iterator[Step]:
-    """Yield a customer's live purchases and returns that the model does not hold yet.
-
-    A sale may be in both an exported file and the live events, and must count only once.
-    """
-    clock = model.live.clock
-    lines = without_repeats(
-        (
-            EventRow(row.received, row.time, row.event, row.item, row.variant, "own")._replace(
-                order_id=row.order_id, quantity=row.quantity, event_id=row.event_id, gift=row.gift
-            )
-            for row in sorted(rows, key=lambda row: row.seq)
-        ),
-        clock,
+def _event_row(row: _Row, customer: str | None) -> EventRow:
+    """Convert a purchase or a return. A return that names only an order gets no shopper."""
+    is_own = row.source != _RETURN
+    return EventRow(
+        received=row.received,
+        time=row.time,
+        event=row.event,
+        item=row.item,
+        variant=row.variant,
+        customer=customer if is_own else None,
+        session="own" if is_own else None,
+        order_id=row.order_id,
+        quantity=row.quantity,
+        event_id=row.event_id,
+        gift=row.gift,
     )
-    lines = [row for row in lines if not _is_cancelled(model, row, customer)]
-    purchases = [row for row in lines if row.event == "purchase"]
-    position = model.graph.customers.customers.ids.index(customer) if customer else -1
-    stored = _stored_sales(model, position, {row.item for row in rows})
-    yield from _new_purchases(model, purchases, stored)
-    nameless = {(row.received, row.order_id) for row in rows if row.source == _RETURN}
-    for row in lines[len(purchases) :]:
-        of_item = stored.get(row.item, ())
-        if (row.received, row.order_id) in nameless and not (
-            any(_is_order(one, row.order_id, clock.local(row.time) // DAY) for one in of_item)
-            or any(one.order_id == row.order_id for one in purchases)
-        ):
-            continue  # The return is of another shopper's order.
-        if not any(_is_same_return(row, one, clock) for one in of_item if one.quantity < 0):
-            yield Step(row.item, "return", None, None, row.quantity or 1, clock.local(row.time))
-
-
-def _new_purchases(
-    model: Model, purchases: Sequence[EventRow], stored: dict[str, list[_Stored]]
-) -> Iterator[Step]:
-    """Yield the live purchases that the model does not hold yet, as actions for scoring.
-
-    `stored` maps each item to the customer's sales that the model holds. If a live purchase was
-    sent again with a new quantity, the difference is yielded as a purchase or a return.
-    """
-    clock = model.live.clock
-    restated: dict[tuple[str, int], float] = {}
-    for row in purchases:
-        day = clock.local(row.time) // DAY
-        sales = [one for one in stored.get(row.item, ()) if one.quantity > 0]
-        same = [one for one in sales if _is_order(one, row.order_id, day)]
-        same_day = (not one.order_id and one.time // DAY in (day, NO_TIME // DAY) for one in sales)
-        if any(same_day):
-            continue
-        if row.gift:
-            yield Step(row.item, "gift", None, None, 1.0, clock.local(row.time))
-        elif not same:
-            yield Step(row.item, "purchase", None, None, row.quantity or 1, clock.local(row.time))
-        elif same[0].live and row.quantity:
-            key = row.item, same[0].time
-            restated[key] = restated.get(key, -sum(one.quantity for one in same)) + row.quantity
-    for (item, first_time), added in restated.items():
-        if added:
-            yield Step(
-                item, "purchase" if added > 0 else "return", None, None, abs(added), first_time
-            )
-
-
-def _is_cancelled(model: Model, row: EventRow, customer: str) -> bool:
-    """Return whether the shop's exported orders list this live purchase or return as cancelled."""
-    keys = (f"{row.order_id}\n{row.item}\n{buyer}" for buyer in ("", customer))
-    return any(model.live.cancelled.position(key) >= 0 for key in keys)
-
-
-def _is_same_return(row: EventRow, stored: _Stored, clock: ShopClock) -> bool:
-    """Return whether the product return `row`, sent as a live event, duplicates `stored`.
-
-    `stored` is a return that the model already holds, from an exported file or an earlier event.
-    """
-    moment = clock.local(row.time)
-    day, stored_day = moment // DAY, stored.time // DAY
-    is_of_order = _is_order(stored, row.order_id, day)
-    if stored.live:
-        is_same_line = is_of_order and -stored.quantity == (row.quantity or 1) and not row.event_id
-        states_its_time = row.time != row.received
-        return is_same_line and abs(moment - stored.time) < (1 if states_its_time else DAY)
-    is_later = stored_day > day or stored.time == NO_TIME
-    return stored_day in (day, day + 1) or (is_of_order and is_later)
-
-
-def _is_order(sale: _Stored, order_id: str | None, day: int) -> bool:
-    """Return whether a stored sale belongs to the order `order_id`, placed on `day`.
-
-    If the shop reuses order numbers, the stored id has its date appended.
-    """
-    return sale.order_id in (order_id, f"{order_id} {np.datetime64(day, 'D')}")
-
-
-def _stored_sales(model: Model, customer: int, item_ids: Iterable[str]) -> dict[str, list[_Stored]]:
-    if customer < 0:
-        return {}
-    graph, by_item = model.graph, {}
-    ids = {graph.items.index(item_id): item_id for item_id in item_ids}
-    events = graph.events_of(customer, [*ids])
-    for row in np.flatnonzero((events.kind == Kind.PURCHASE) & ~events.loan).tolist():
-        order = events.order_index.item(row)
-        sale = _Stored(
-            order_id=events.order_ids[order] if order >= 0 else "",
-            quantity=events.quantity.item(row),
-            time=events.time.item(row),
-            live=events.live.item(row),
-        )
-        by_item.setdefault(ids[events.item_index.item(row)], []).append(sale)
-    return by_item

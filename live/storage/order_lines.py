@@ -7,11 +7,9 @@ price. The overlay and the fold both use `without_repeats`.
 from collections.abc import Iterable
 
 from ...core.arrays import DAY
+from ...core.data.sale_lines import FURTHEST_ZONE
 from ...core.data.shop_clock import ShopClock
 from .journal import EventRow
-
-SAME_DAY_SECONDS = 14 * 3600
-"""Two times this close may be on one day in the shop's real time zone, whatever the clock says."""
 
 
 def without_repeats(
@@ -33,10 +31,11 @@ def without_repeats(
 def _first_returns(returns: list[EventRow], purchases: list[EventRow]) -> list[EventRow]:
     """Remove the product returns that the shop sent again in a later batch of events.
 
-    A duplicate has the same order (or shopper, if there is no order id), item, variant, quantity
-    and `event_id` as an earlier return. If the later return states a time, the two times must be
-    equal. If it states no time, it must arrive within a day. In that case a return without an order
-    id is still kept if the shopper bought the item again in between.
+    A duplicate has the same order (or shopper, if there is no order id), item, variant and quantity
+    as an earlier return, and no `event_id` of its own. If the later return states a time, it must
+    be in the same second as the earlier return. If it states no time, it must arrive within a day
+    of the earlier return. In that case a return without an order id is still kept if the shopper
+    bought the item again in between.
     """
     bought_at: dict[object, list[float]] = {}
     for row in purchases if returns else ():
@@ -44,7 +43,7 @@ def _first_returns(returns: list[EventRow], purchases: list[EventRow]) -> list[E
     kept: dict[object, list[EventRow]] = {}
     for new in returns:
         shopper = new.customer or new.session
-        key = new.order_id or shopper, new.item, new.variant, new.quantity or 1, new.event_id
+        key = new.order_id or shopper, new.item, new.variant, new.quantity or 1
         purchase_times = [] if new.order_id else bought_at.get((shopper, new.item), [])
         earlier = kept.setdefault(key, [])
         if not any(_is_repeated_return(first, new, purchase_times) for first in earlier):
@@ -53,12 +52,12 @@ def _first_returns(returns: list[EventRow], purchases: list[EventRow]) -> list[E
 
 
 def _is_repeated_return(first: EventRow, new: EventRow, purchase_times: list[float]) -> bool:
-    if new.received == first.received:
+    if new.received == first.received or new.event_id not in (None, first.event_id):
         return False
     if new.time != new.received:
-        return new.time == first.time
+        return int(new.time) == int(first.time)
     has_bought_since = any(first.received < moment <= new.received for moment in purchase_times)
-    return new.received - first.received < DAY and not has_bought_since
+    return new.time - first.time < DAY and not has_bought_since
 
 
 def _merged_purchases(
@@ -91,7 +90,8 @@ def _is_repeat(first: EventRow, new: EventRow, clock: ShopClock, *, numbers_recu
         return False
     if first.customer and new.customer:
         return first.customer == new.customer
-    if _day(first, clock) == _day(new, clock) or abs(new.time - first.time) < SAME_DAY_SECONDS:
+    # Two close times may be on one day in the shop's real time zone, whatever the clock says.
+    if _day(first, clock) == _day(new, clock) or abs(new.time - first.time) < FURTHEST_ZONE:
         return True
     states_its_time = new.time != new.received
     return not (numbers_recur or states_its_time)

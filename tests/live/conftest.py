@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from tuijian.app import results
 from tuijian.live import LiveShop
 
 
@@ -40,3 +41,25 @@ def wait(monkeypatch):
         monkeypatch.setattr(time, "time", lambda: clock() + hours * 3600)
 
     return wait
+
+
+@pytest.fixture
+def figures():
+    """Return each placement's lists shown, clicks, orders and revenue."""
+
+    def figures(folder, **given):
+        return {
+            row["placement"]: (row["shown"], row["clicks"], row["orders"], row["revenue"])
+            for row in results(folder, **given)["placements"]
+        }
+
+    return figures
+
+
+@pytest.fixture
+def buy(shop, event):
+    """Buy B100 as a customer who has just been shown it."""
+    shop.recommend("M0042", allow=["B100"], repeats=True, placement="home")
+    return lambda order, **given: shop.record(
+        [event("purchase", "B100", customer="M0042", order=order, **given)]
+    )

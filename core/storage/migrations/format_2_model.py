@@ -7,6 +7,7 @@ not keep is estimated here, and is exact again after the next update or catalogu
 import numpy as np
 
 from ...data.isbn import isbn_key
+from ...data.sale_details import SaleDetails
 from ...data.texts import Texts
 from ..serialisation import Tree, pack, unpack
 
@@ -35,7 +36,7 @@ def model(old: Tree) -> Tree:
         | {
             "variants": _variants(graph["products"]["items"], old["live"]["sold_out"]),
             "stock_counts": np.zeros(0, np.float32),
-            "cancelled": pack(Texts.of([])),
+            "sale_details": pack(SaleDetails.empty()),
             "stores_customers": not unread,
         },
     }

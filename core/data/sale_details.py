@@ -1,0 +1,84 @@
+"""The order lines that a model keeps beside its events, to merge later live sales exactly."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..arrays import NO_TIME, Mask, Times, Weights
+from ..storage.serialisation import stored
+from .ids import Ids
+from .sale_lines import SaleLine
+from .texts import Texts
+
+
+@stored(
+    "keys", "offsets", "orders", "variants", "times", "quantities", "cancelled", "gifts", "live"
+)
+@dataclass(frozen=True, eq=False)
+class SaleDetails:
+    """A shop's exported and live order lines as they were before merging, for some of its sales.
+
+    A model's events hold only the lines that count, without their variants. That is too little to
+    merge a later return or repeat with a sale that was cancelled, returned or a gift, or with a
+    live sale of a variant. So all of the buyer's lines for such an item are kept here.
+
+    The columns from `orders` on have one entry for each line.
+    """
+
+    keys: Ids
+    """The ids of an item and a customer on two lines. For a guest's sale, the customer's id is
+    blank and the order's id follows on a third line."""
+    offsets: np.ndarray
+    """The lines of key i are those from `offsets[i]` up to `offsets[i + 1]`."""
+    orders: Texts
+    variants: Texts
+    times: Times
+    quantities: Weights
+    cancelled: Mask
+    gifts: Mask
+    live: Mask
+
+    @classmethod
+    def empty(cls) -> Self:
+        texts, mask = Texts.of([]), np.zeros(0, bool)
+        return cls(
+            keys=Ids.of([]),
+            offsets=np.zeros(1, np.int64),
+            orders=texts,
+            variants=texts,
+            times=np.zeros(0, np.int64),
+            quantities=np.zeros(0, np.float32),
+            cancelled=mask,
+            gifts=mask,
+            live=mask,
+        )
+
+    def of_customer(self, item: str, customer: str) -> tuple[list[SaleLine], list[SaleLine]]:
+        """Return a customer's exported lines and live lines for an item, if they are kept here."""
+        return self._lines(f"{item}\n{customer}", customer)
+
+    def of_guest_order(self, item: str, order: str) -> tuple[list[SaleLine], list[SaleLine]]:
+        """Return the exported lines and live lines of an item in a guest's order, if kept here."""
+        return self._lines(f"{item}\n\n{order}", None)
+
+    def _lines(self, key: str, customer: str | None) -> tuple[list[SaleLine], list[SaleLine]]:
+        exported, live = [], []
+        position = self.keys.position(key)
+        if position < 0:
+            return exported, live
+        for row in range(self.offsets.item(position), self.offsets.item(position + 1)):
+            time = self.times.item(row)
+            line = SaleLine(
+                row=row,
+                order=self.orders[row] or None,
+                customer=customer,
+                session=None,
+                variant=self.variants[row] or None,
+                time=None if time == NO_TIME else time,
+                quantity=self.quantities.item(row),
+                cancelled=self.cancelled.item(row),
+                gift=self.gifts.item(row),
+            )
+            (live if self.live[row] else exported).append(line)
+        return exported, live

@@ -1,0 +1,317 @@
+"""Merge a shop's exported sales with its live sales, so that no sale or return counts twice.
+
+A shop sends each sale to the running service as it happens, and a later export file repeats the
+sale. A fold, a request and a report all call `merged_sales`, so they count the same sales.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ..arrays import DAY
+
+FURTHEST_ZONE = 14 * 3600
+"""The largest offset of any time zone from UTC, in seconds."""
+_MOST_COMPARED = 10
+"""How many of one shopper's unmatched lines of a day are compared with a live line. This bounds the
+work for a file that names no shoppers, where one item may have hundreds of lines a day."""
+_NO_UNITS = 1e-6
+_NOBODY = None, None
+
+
+class SaleLine(NamedTuple):
+    """A purchase of one item or, with a negative quantity, a return.
+
+    The three ids may be strings or integer codes. An unknown id, variant or time is None.
+    """
+
+    row: int
+    """A number that no other line has."""
+    order: Any
+    customer: Any
+    session: Any
+    variant: str | None
+    time: int | None
+    """In seconds on the shop's clock. A live line always has a time."""
+    quantity: float
+    cancelled: bool = False
+    gift: bool = False
+    live_row: int | None = None
+    """For an exported line, the `row` of the live line that it has replaced."""
+
+    @property
+    def shopper(self) -> tuple[Any, Any]:
+        """Return the customer, or else the session, as a key that keeps the two kinds apart."""
+        return (None, self.session) if self.customer is None else (self.customer, None)
+
+
+def merged_sales(
+    exported: Sequence[SaleLine], live: Sequence[SaleLine], *, zone_known: bool
+) -> list[SaleLine]:
+    """Return the lines of one item that count, given its exported lines and its live lines.
+
+    An exported line replaces the live line that it repeats. If the exported line is cancelled,
+    neither line counts. Purchases are matched by their order. If either line has no order, they are
+    matched by shopper and day, unit for unit, and the exported line takes the live line's order.
+    Returns are always matched unit for unit, because one sale can have several returns.
+
+    If `zone_known` is false, the file's days may be those of any time zone.
+
+    >>> exported = [SaleLine(0, None, "lin", None, None, time=0, quantity=2)]
+    >>> live = [SaleLine(row, f"#{row}", "lin", None, None, 60 * row, 1) for row in (1, 2, 3)]
+    >>> [(line.row, line.order) for line in merged_sales(exported, live, zone_known=True)]
+    [(0, '#1'), (0, '#2'), (3, '#3')]
+    """
+    slack = 0 if zone_known else FURTHEST_ZONE
+    exported, live = sorted(exported, key=_oldest_first), sorted(live, key=_oldest_first)
+    purchases = _merged_purchases([line for line in exported if line.quantity >= 0], live, slack)
+    returns = [line for line in exported if line.quantity < 0]
+    if returns or any(line.quantity < 0 for line in live):
+        returns = _merged_returns(returns, live, purchases, slack)
+    return [line for line in purchases if not line.cancelled] + returns
+
+
+def is_same_variant(first: str | None, second: str | None) -> bool:
+    """Return whether two ids name one variant. A file may add an option to a SKU, after a slash.
+
+    >>> is_same_variant("tee-s", "tee-s/S"), is_same_variant("tee/S", "tee/L")
+    (True, False)
+    """
+    if first is None or second is None:
+        return first == second
+    return first == second or first.startswith(f"{second}/") or second.startswith(f"{first}/")
+
+
+def _merged_purchases(
+    exported: Sequence[SaleLine], live: Sequence[SaleLine], slack: int
+) -> list[SaleLine]:
+    """Return the exported purchases, also if cancelled, and the live purchases that they lack."""
+    purchases = [line for line in live if line.quantity > 0]
+    merged, unmatched, replaced = _matched_by_order(exported, purchases)
+    units = _ExportedUnits(unmatched)
+    returned_orders = {line.order for line in live if line.quantity < 0}
+    new = []
+    for line in purchases:
+        if line.row in replaced:
+            continue
+        days = _possible_days(line, slack)
+        candidates = [
+            one for one in units.of_shopper(line, days) if None in (one.order, line.order)
+        ]
+        # A shop reports a cancellation as a return, so a returned order may be cancelled.
+        was_returned = line.order in returned_orders
+        candidates.sort(key=lambda one: one.cancelled != was_returned)
+        if not units.replace(line, candidates):
+            units.take_from_nameless(line, days)
+            new.append(line)
+    return merged + units.lines() + new
+
+
+def _matched_by_order(
+    exported: Sequence[SaleLine], live: Sequence[SaleLine]
+) -> tuple[list[SaleLine], list[SaleLine], set[int]]:
+    """Match exported purchases with the live purchases of the same order, whatever their units.
+
+    Return the exported lines that have a match, the other exported lines, and the rows of the live
+    lines that are replaced.
+    """
+    by_order = _by_order(live)
+    matched, unmatched, replaced, used = [], [], set(), set()
+    for line in exported:
+        copies = [one for one in by_order.get(line.order, ()) if not _reuses_number(one, line)]
+        if not copies:
+            unmatched.append(line)
+            continue
+        same_variant = [one for one in copies if is_same_variant(one.variant, line.variant)]
+        copy = min(same_variant or copies, key=lambda one: one.row in used)
+        matched.append(line._replace(live_row=copy.row))
+        used.add(copy.row)
+        replaced.update(one.row for one in copies)
+    return matched, unmatched, replaced
+
+
+def _merged_returns(
+    exported: Sequence[SaleLine], live: Sequence[SaleLine], sales: Sequence[SaleLine], slack: int
+) -> list[SaleLine]:
+    """Return the exported returns, and the live returns that they lack.
+
+    A live return of a cancelled sale is dropped, or it would undo an earlier sale of the item.
+    """
+    units = _ExportedUnits(exported)
+    sales_by_order, returns_by_order = _by_order(sales), _by_order(exported)
+    new = []
+    for line in live:
+        if line.quantity > 0:
+            continue
+        sold = [one for one in sales_by_order.get(line.order, ()) if not _reuses_number(line, one)]
+        if any(one.cancelled and not _is_other_variant(line, one, sold) for one in sold):
+            continue
+        days = _possible_days(line, slack)
+        candidates = [
+            one
+            for one in returns_by_order.get(line.order, ())
+            if not _reuses_number(line, one) and not _is_dated_before(one, days.start, sold)
+        ]
+        # A refund may have an order number of its own, and may be booked on the next day.
+        candidates += [
+            one
+            for one in units.of_shopper(line, range(days.start, days.stop + 1))
+            if line.order is None or one.order not in sales_by_order
+        ]
+        candidates = [one for one in candidates if not _is_other_variant(line, one, sold)]
+        if not units.replace(line, candidates):
+            units.take_from_nameless(line, days)
+            new.append(line)
+    return units.lines() + new
+
+
+class _ExportedUnits:
+    """Tracks which units of some exported lines have been matched with a live line."""
+
+    def __init__(self, lines: Sequence[SaleLine]) -> None:
+        self._lines = lines
+        self._unmatched = {line.row: abs(line.quantity) or 1.0 for line in lines}
+        self._replaced: dict[int, list[tuple[SaleLine, float]]] = defaultdict(list)
+        """By exported row, each live line that the row replaces, and with how many units."""
+        self._by_day: dict[object, list[SaleLine]] = defaultdict(list)
+        for line in lines:
+            if line.shopper != _NOBODY or (line.order is None and not line.cancelled):
+                self._by_day[line.shopper, _day(line)].append(line)
+
+    def of_shopper(self, live: SaleLine, days: range) -> list[SaleLine]:
+        """List the unmatched lines of a live line's shopper that are undated or on these days."""
+        if live.shopper == _NOBODY:
+            return []
+        return self._on_days(live.shopper, [*days, None])
+
+    def replace(self, live: SaleLine, candidates: list[SaleLine]) -> bool:
+        """Match a live line with units of the `candidates`, and return whether any were left.
+
+        Lines of the same variant are used first, and then lines of the same minute.
+        """
+        if len(candidates) > 1:
+            candidates.sort(key=lambda one: not _is_same_minute(one, live))
+            candidates.sort(key=lambda one: not is_same_variant(one.variant, live.variant))
+        taken = self._take(abs(live.quantity), candidates)
+        for line, units in taken:
+            self._replaced[line.row].append((live, units))
+        return bool(taken)
+
+    def take_from_nameless(self, live: SaleLine, days: range) -> None:
+        """Take a guest's live units off the lines of these days that name no order or shopper.
+
+        Here the live line is the copy that stays, because a nameless line could be anybody's.
+        """
+        if live.customer is None:
+            self._take(abs(live.quantity), self._on_days(_NOBODY, days))
+
+    def lines(self) -> list[SaleLine]:
+        """Return the exported lines, with the order and the row of the live lines they replace."""
+        lines = []
+        for line in self._lines:
+            unmatched = self._unmatched[line.row]
+            if line.row in self._replaced:
+                lines += _split_by_order(line, self._replaced[line.row], unmatched)
+            elif unmatched > _NO_UNITS:
+                lines.append(_with_units(line, unmatched))
+        return lines
+
+    def _on_days(self, shopper: object, days: Iterable[int | None]) -> list[SaleLine]:
+        return [
+            one for day in days for one in self._by_day.get((shopper, day), [])[:_MOST_COMPARED]
+        ]
+
+    def _take(self, wanted: float, candidates: list[SaleLine]) -> list[tuple[SaleLine, float]]:
+        """Mark up to `wanted` units as matched. Return each line that gave units, and how many."""
+        taken = []
+        for line in candidates:
+            units = min(wanted, self._unmatched[line.row])
+            if units <= _NO_UNITS:
+                continue
+            taken.append((line, units))
+            wanted -= units
+            self._unmatched[line.row] -= units
+            same_day = self._by_day.get((line.shopper, _day(line)))
+            if same_day and self._unmatched[line.row] <= _NO_UNITS:
+                same_day.remove(line)
+        return taken
+
+
+def _split_by_order(
+    line: SaleLine, replaced: list[tuple[SaleLine, float]], unmatched: float
+) -> list[SaleLine]:
+    """Give an exported line the orders of the live lines that it replaces, as one line for each.
+
+    `replaced` has each live line and its units. The `unmatched` units go to the last order.
+    """
+    if line.order is not None:
+        return [line._replace(live_row=replaced[0][0].row)]
+    parts = [
+        _with_units(line, units)._replace(order=live.order, live_row=live.row)
+        for live, units in replaced
+    ]
+    parts[-1] = _with_units(parts[-1], abs(parts[-1].quantity) + unmatched)
+    return parts
+
+
+def _with_units(line: SaleLine, units: float) -> SaleLine:
+    quantity = -units if line.quantity < 0 else units
+    return line if quantity == line.quantity else line._replace(quantity=quantity)
+
+
+def _reuses_number(live: SaleLine, exported: SaleLine) -> bool:
+    """Return whether two lines with one order number are of two customers, and over a day apart."""
+    if live.customer == exported.customer or None in (live.customer, exported.customer):
+        return False
+    return (
+        live.time is not None and exported.time is not None and abs(live.time - exported.time) > DAY
+    )
+
+
+def _is_other_variant(live: SaleLine, exported: SaleLine, sold: Sequence[SaleLine]) -> bool:
+    """Return whether two lines name two different variants among those that their order `sold`.
+
+    A name that the order did not sell, such as the product's own id, may mean any variant.
+    """
+    return not is_same_variant(live.variant, exported.variant) and all(
+        any(is_same_variant(line.variant, sale.variant) for sale in sold)
+        for line in (live, exported)
+    )
+
+
+def _is_dated_before(refund: SaleLine, day: int, sold: Sequence[SaleLine]) -> bool:
+    """Return whether an exported return is known to have happened before a day.
+
+    A return from a file's `returned` column has no date of its own, and carries its sale's time.
+    """
+    if refund.time is None or any(sale.time == refund.time for sale in sold):
+        return False
+    return refund.time // DAY < day
+
+
+def _is_same_minute(exported: SaleLine, live: SaleLine) -> bool:
+    return (
+        exported.time is not None and live.time is not None and abs(exported.time - live.time) < 60
+    )
+
+
+def _possible_days(live: SaleLine, slack: int) -> range:
+    """Return the days that a file may give a live line, if its clock is `slack` seconds off."""
+    moment = live.time or 0
+    return range((moment - slack) // DAY, (moment + slack) // DAY + 1)
+
+
+def _day(line: SaleLine) -> int | None:
+    return None if line.time is None else line.time // DAY
+
+
+def _by_order(lines: Iterable[SaleLine]) -> dict[object, list[SaleLine]]:
+    by_order = defaultdict(list)
+    for line in lines:
+        if line.order is not None:
+            by_order[line.order].append(line)
+    return by_order
+
+
+def _oldest_first(line: SaleLine) -> int:
+    return line.time or 0

@@ -1,0 +1,66 @@
+"""Choose the order lines that a model keeps beside its events, for merging later live sales."""
+
+import numpy as np
+import polars as pl
+
+from ...core.arrays import NO_TIME
+from ...core.data.events import Kind
+from ...core.data.ids import Ids
+from ...core.data.sale_details import SaleDetails
+from ..conversion import to_texts
+from .gift_purchases import is_gift
+from .lines import LIVE, ORDERED, RETURN, Lines
+
+
+def sale_details(unmerged: Lines) -> SaleDetails:
+    """Return the lines of each buyer and item that the model's events do not describe in full.
+
+    `unmerged` holds the exported lines, cancelled sales included, and all the live events.
+    """
+    marks = unmerged.frame.filter(kind=Kind.GIFT.value)
+    has_buyer = pl.col("customer").is_not_null() | ORDERED
+    sales = unmerged.with_frame(
+        unmerged.frame.filter(~pl.col("loan"), has_buyer, kind=Kind.PURCHASE.value)
+    )
+    gift = pl.when(LIVE).then(is_gift(marks.filter(LIVE))).otherwise(is_gift(marks.filter(~LIVE)))
+    frame = sales.frame.with_columns(gift=gift, has_variant=~sales.bare_variants())
+
+    order_line = pl.struct("item", "order").hash()
+    is_exported = order_line.is_in(order_line.filter(~LIVE & ORDERED).implode())
+    needs_details = RETURN | pl.col("cancelled") | pl.col("gift")
+    needs_details |= LIVE & pl.col("has_variant") & ~is_exported
+    guest_order = pl.when(pl.col("customer").is_null()).then("order")
+    buyer = pl.struct("item", "customer", guest_order).hash()
+    frame = frame.filter(buyer.is_in(buyer.filter(needs_details).implode()))
+    # A library's returns have no purchase, and need no details.
+    frame = frame.filter((~RETURN | ORDERED).any().over(buyer))
+    return _packed(sales.with_frame(frame))
+
+
+def _packed(lines: Lines) -> SaleDetails:
+    ids = {name: lines[name].cells for name in ("item", "customer", "order", "variant")}
+    buyer = pl.coalesce("customer", "\n" + pl.col("order"))
+    frame = lines.frame.with_columns(**ids).select(
+        "order",
+        "quantity",
+        "gift",
+        "place",
+        key=pl.col("item") + "\n" + buyer,
+        variant=pl.when("has_variant").then("variant"),
+        time=pl.col("time").fill_null(NO_TIME),
+        cancelled=pl.col("cancelled") & ~RETURN,
+        live=LIVE,
+    )
+    frame = frame.sort("key", "time", "place", "quantity", "cancelled", "variant", "order", "gift")
+    runs = frame["key"].rle().struct.unnest()
+    return SaleDetails(
+        keys=to_texts(runs["value"], Ids),
+        offsets=np.concatenate([[0], runs["len"].to_numpy().cumsum(dtype=np.int64)]),
+        orders=to_texts(frame["order"]),
+        variants=to_texts(frame["variant"]),
+        times=frame["time"].to_numpy(),
+        quantities=frame["quantity"].to_numpy(),
+        cancelled=frame["cancelled"].to_numpy(),
+        gifts=frame["gift"].to_numpy(),
+        live=frame["live"].to_numpy(),
+    )

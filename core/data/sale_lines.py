@@ -89,7 +89,7 @@ def _merged_purchases(
     purchases = [line for line in live if line.quantity > 0]
     merged, unmatched, replaced = _matched_by_order(exported, purchases)
     units = _ExportedUnits(unmatched)
-    returned_orders = {line.order for line in live if line.quantity < 0}
+    returned_orders = {line.order for line in live if line.quantity < 0} - {None}
     new = []
     for line in purchases:
         if line.row in replaced:

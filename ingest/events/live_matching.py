@@ -6,6 +6,7 @@ tables, and settles the usual cases in bulk, because a shop may have millions of
 
 import polars as pl
 
+from ...core.arrays import DAY
 from ...core.data.events import Kind
 from ...core.data.sale_lines import SaleLine, merged_sales
 from .lines import LIVE, ORDERED, RETURN, Lines
@@ -14,6 +15,7 @@ _IS_SALE = pl.col("kind") == Kind.PURCHASE.value
 _GUEST = pl.when(pl.col("customer").is_null()).then("session")
 _HAS_SHOPPER = pl.col("customer").is_not_null() | pl.col("session").is_not_null()
 _ORDER_LINE = pl.when(ORDERED).then(pl.struct("item", "kind", "order").hash())
+_SHOPPER_LINE = pl.when(_HAS_SHOPPER).then(pl.struct("item", "customer", _GUEST).hash())
 _MERGED = pl.Schema(
     {"line": pl.UInt32, "order": pl.UInt32, "quantity": pl.Float32, "live_line": pl.UInt32}
 )
@@ -44,10 +46,13 @@ def merged_lines(lines: Lines, *, zone_known: bool) -> pl.DataFrame:
     if frame.select(LIVE.all()).item():
         return frame
     others = _without_exported_events(frame.filter(~_IS_SALE))
-    paired, sales = _plain_pairs(frame.filter(_IS_SALE))
+    by_order, sales = _plain_pairs(
+        frame.filter(_IS_SALE), _ORDER_LINE, _is_equal(pl.col("customer"))
+    )
+    by_day, sales = _pairs_of_one_day(sales)
     may_match = sales.select(_may_match()).to_series()
     merged = _merged_by_rules(lines.with_frame(sales.filter(may_match)), zone_known=zone_known)
-    frame = pl.concat([others, paired, sales.filter(~may_match), merged])
+    frame = pl.concat([others, by_order, by_day, sales.filter(~may_match), merged])
     return frame.filter(~pl.col("cancelled") | RETURN)
 
 
@@ -59,33 +64,59 @@ def _without_exported_events(events: pl.DataFrame) -> pl.DataFrame:
     return events.filter(~LIVE | ~(_is_among(_ORDER_LINE, ~LIVE) | _is_among(moment, ~LIVE)))
 
 
-def _plain_pairs(sales: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Match the usual case: an item that one order has once in a file, and once as a live purchase.
+def _plain_pairs(
+    sales: pl.DataFrame, key: pl.Expr, agree: pl.Expr
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Match the usual case, in which one exported and one live purchase alone have some `key`.
 
-    Return those exported lines, each with the `place` of its live event, and all the other lines.
+    `agree` is a further condition on the two lines. Return the matched exported lines, each with
+    the `place` and the order of its live event, and all the other lines.
     """
-    sales = sales.with_columns(key=_ORDER_LINE)
-    by_key = sales.filter(_is_among(pl.col("key"), ~LIVE), _is_among(pl.col("key"), LIVE))
-    pairs = by_key.group_by("key").agg(
-        live_place=pl.col("place").max(),
-        is_plain=(pl.len() == 2) & ~RETURN.any() & (pl.col("customer").n_unique() == 1),
+    sales = sales.with_columns(key=key)
+    is_shared = _is_among(pl.col("key"), ~LIVE) & _is_among(pl.col("key"), LIVE)
+    pairs = (
+        sales.filter(is_shared)
+        .group_by("key")
+        .agg(
+            live_place=pl.col("place").max(),
+            live_order=pl.col("order").max(),
+            is_plain=(pl.len() == 2) & ~RETURN.any() & agree,
+        )
     )
-    pairs = pairs.filter("is_plain").select("key", "live_place")
-    sales = sales.join(pairs, "key", "left", maintain_order="left")
-    is_paired = pl.col("live_place").is_not_null()
-    paired = sales.filter(is_paired, ~LIVE).with_columns(place="live_place")
-    return paired.drop("key", "live_place"), sales.filter(~is_paired).drop("key", "live_place")
+    joined = sales.join(pairs.filter("is_plain"), "key", "left", maintain_order="left")
+    paired = joined.filter("is_plain", ~LIVE).with_columns(place="live_place", order="live_order")
+    columns = sales.drop("key").columns
+    return paired.select(columns), joined.filter(pl.col("is_plain").is_null()).select(columns)
+
+
+def _pairs_of_one_day(sales: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Match a shopper's only live purchase of an item with its line in a file without order ids.
+
+    Return the matched exported lines, and all the other lines.
+    """
+    is_alone = pl.when(LIVE).then(_ORDER_LINE.is_unique()).otherwise(~ORDERED)
+    agree = (
+        pl.col("is_alone").all() & _is_equal(pl.col("time") // DAY) & _is_equal(pl.col("quantity"))
+    )
+    paired, others = _plain_pairs(sales.with_columns(is_alone=is_alone), _SHOPPER_LINE, agree)
+    return paired.drop("is_alone"), others.drop("is_alone")
+
+
+def _is_equal(value: pl.Expr) -> pl.Expr:
+    """Return whether both lines of a pair have the same value, or both have none."""
+    return value.first().eq_missing(value.last())
 
 
 def _may_match() -> pl.Expr:
     """Select the live and exported lines that share an item, and an order or a shopper.
 
-    A line that names no order and no shopper may match any guest's line.
+    A line that names no order and no shopper may match any guest's line. The other lines of a
+    selected line's order are selected too, because a return is judged by its order's sales.
     """
-    shopper = pl.when(_HAS_SHOPPER).then(pl.struct("item", "customer", _GUEST).hash())
     is_guest = pl.when(LIVE).then(pl.col("customer").is_null()).otherwise(~ORDERED & ~_HAS_SHOPPER)
-    keys = _ORDER_LINE, shopper, pl.when(is_guest).then("item")
-    return pl.any_horizontal(_is_among(key, LIVE) & _is_among(key, ~LIVE) for key in keys)
+    keys = _ORDER_LINE, _SHOPPER_LINE, pl.when(is_guest).then("item")
+    is_shared = pl.any_horizontal(_is_among(key, LIVE) & _is_among(key, ~LIVE) for key in keys)
+    return is_shared | _is_among(_ORDER_LINE, is_shared)
 
 
 def _is_among(key: pl.Expr, chosen: pl.Expr) -> pl.Expr:

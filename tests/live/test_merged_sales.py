@@ -76,8 +76,8 @@ class Shop:
 
     def purchase(self, sale):
         ids = {"item_id": sale.sku, "customer_id": sale.customer, "order_id": sale.order}
-        gift = sale.gift or None
-        return ids | dict(event="purchase", quantity=sale.units, price=PRICES[sale.sku], gift=gift)
+        line = {"quantity": sale.units, "price": PRICES[sale.sku], "gift": sale.gift or None}
+        return ids | line | {"event": "purchase"}
 
     def restate(self, sale):
         if sale.is_exported or self.chance.random() < 0.5:

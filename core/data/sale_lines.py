@@ -159,9 +159,10 @@ def _merged_returns(
             if line.order is None or one.order not in sales_by_order
         ]
         candidates = [one for one in candidates if not _is_other_variant(line, one, sold)]
-        if not units.replace(line, candidates):
-            units.take_from_nameless(line, days)
-            new.append(line)
+        unmatched = -line.quantity - units.replace(line, candidates)
+        if unmatched > _NO_UNITS:
+            new.append(_with_units(line, unmatched))
+            units.take_from_nameless(new[-1], days)
     return units.lines() + new
 
 
@@ -184,8 +185,8 @@ class _ExportedUnits:
             return []
         return self._on_days(live.shopper, [*days, None])
 
-    def replace(self, live: SaleLine, candidates: list[SaleLine]) -> bool:
-        """Match a live line with units of the `candidates`, and return whether any were left.
+    def replace(self, live: SaleLine, candidates: list[SaleLine]) -> float:
+        """Match a live line's units with those of the `candidates`, and return how many matched.
 
         Lines of the same variant are used first, and then lines of the same minute.
         """
@@ -195,7 +196,7 @@ class _ExportedUnits:
         taken = self._take(abs(live.quantity), candidates)
         for line, units in taken:
             self._replaced[line.row].append((live, units))
-        return bool(taken)
+        return sum(units for _, units in taken)
 
     def take_from_nameless(self, live: SaleLine, days: range) -> None:
         """Take a guest's live units off the lines of these days that name no order or shopper.

@@ -102,6 +102,16 @@ def test_a_returned_column_replaces_as_many_live_returns(
     assert figures(folder)["home"][3] == revenue
 
 
+def test_an_export_replaces_only_as_many_returned_units_as_it_has(
+    figures, shop, folder, event, buy
+):
+    buy(1, quantity=4, price=100)
+    shop.record([event("return", "B100", order=1, quantity=3)])
+    line = {"customer_id": "M0042", "item_id": "B100", "order_id": "1", "quantity": 4}
+    update(folder, events=pl.DataFrame([line | {"time": f"{datetime.now():%F}", "returned": 2}]))
+    assert figures(folder)["home"][3] == 100
+
+
 def test_a_second_return_on_the_day_of_an_exported_one_counts(figures, shop, folder, event, buy):
     buy(1, quantity=4, price=100)
     shop.record([event("return", "B100", customer="M0042", order=1)])

@@ -262,4 +262,5 @@ def current_sales(
         lines.with_frame(frame.filter(LIVE | recent | touched)), settings, IngestReport()
     )
     ids = {name: lines[name].cells for name in ("customer", "session", "order", "item", "variant")}
-    return lines.frame.select("time", "quantity", "price", **ids, sent_row=sent_rows).filter(recent)
+    time = pl.coalesce("time", frame.filter(LIVE)["time"].gather(sent_rows))
+    return lines.frame.select(time, "quantity", "price", **ids, sent_row=sent_rows).filter(recent)

@@ -1,3 +1,5 @@
+import gc
+import os
 import shutil
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,6 +21,19 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+RAM_DISK = Path("/dev/shm")
+
+
+def pytest_configure():
+    """Keep temporary folders in memory if there is room, because each save waits for the disk."""
+    if os.access(RAM_DISK, os.W_OK) and shutil.disk_usage(RAM_DISK).free > 2**30:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(RAM_DISK))
+
+
+def pytest_collection_finish():
+    """Keep the loaded libraries and the collected tests out of every later garbage collection."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

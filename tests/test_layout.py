@@ -103,12 +103,10 @@ def test_help_loads_no_heavy_library():
     assert not loaded_by(code) & {"numpy", "polars", "pydantic", "numba", "fastapi"}
 
 
-def test_recommending_loads_nothing_that_only_building_needs(tmp_path):
-    from tuijian.app.demo import build_demo
-
-    build_demo(tmp_path)
+def test_recommending_loads_nothing_that_only_building_needs(demo_folder):
+    model = str(demo_folder / "model")
     code = (
-        f"from tuijian.recommend import Recommender\nshop = Recommender.open({str(tmp_path)!r})\n"
+        f"from tuijian.recommend import Recommender\nshop = Recommender.open({model!r})\n"
         "assert shop.recommend('M0042', category='文學') and shop.similar('B001')"
     )
     assert not loaded_by(code) & {"polars", "sklearn", "opencc", "matplotlib"}

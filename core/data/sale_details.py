@@ -17,18 +17,18 @@ from .texts import Texts
 )
 @dataclass(frozen=True, eq=False)
 class SaleDetails:
-    """A shop's exported and live order lines as they were before merging, for some of its sales.
+    """Some of a shop's exported and live order lines, as they were before they were merged.
 
-    A model's events hold only the lines that count, without their variants. That is too little to
-    merge a later return or repeat with a sale that was cancelled, returned or a gift, or with a
-    live sale of a variant. So all of the buyer's lines for such an item are kept here.
+    A request merges a customer's newest sales and returns with the customer's earlier lines.
+    Usually the model's events are enough for that. But the events lack variants, cancelled sales,
+    gifts and the live lines that an export replaced. Where those matter, all of one buyer's lines
+    for one item are kept here.
 
     The columns from `orders` on have one entry for each line.
     """
 
     keys: Ids
-    """The ids of an item and a customer on two lines. For a guest's sale, the customer's id is
-    blank and the order's id follows on a third line."""
+    r"""One key for each buyer and item: `item\ncustomer`, or `item\n\norder` for a guest."""
     offsets: np.ndarray
     """The lines of key i are those from `offsets[i]` up to `offsets[i + 1]`."""
     orders: Texts

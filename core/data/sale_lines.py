@@ -147,17 +147,23 @@ def _merged_returns(
         if any(one.cancelled and not _is_other_variant(line, one, sold) for one in sold):
             continue
         days = _possible_days(line, slack)
-        candidates = [
+        of_order = [
             one
             for one in returns_by_order.get(line.order, ())
             if not _reuses_number(line, one) and not _is_dated_before(one, days.start, sold)
         ]
-        # A refund may have an order number of its own, and may be booked on the next day.
-        candidates += [
+        # A refund may be booked on the next day, and may have an order number of its own.
+        of_day = [
             one
             for one in units.of_shopper(line, range(days.start, days.stop + 1))
             if line.order is None or one.order not in sales_by_order
         ]
+        undated = [
+            one
+            for one in units.of_shopper(line, [_day(sale) for sale in sold])
+            if one.order is None and _has_time_of_sale(one, sold)
+        ]
+        candidates = of_order + of_day + undated
         candidates = [one for one in candidates if not _is_other_variant(line, one, sold)]
         unmatched = -line.quantity - units.replace(line, candidates)
         if unmatched > _NO_UNITS:
@@ -179,7 +185,7 @@ class _ExportedUnits:
             if line.shopper != _NOBODY or (line.order is None and not line.cancelled):
                 self._by_day[line.shopper, _day(line)].append(line)
 
-    def of_shopper(self, live: SaleLine, days: range) -> list[SaleLine]:
+    def of_shopper(self, live: SaleLine, days: Iterable[int | None]) -> list[SaleLine]:
         """List the unmatched lines of a live line's shopper that are undated or on these days."""
         if live.shopper == _NOBODY:
             return []
@@ -199,9 +205,10 @@ class _ExportedUnits:
         return sum(units for _, units in taken)
 
     def take_from_nameless(self, live: SaleLine, days: range) -> None:
-        """Take a guest's live units off the lines of these days that name no order or shopper.
+        """Subtract a guest's live units from these days' lines that name no order or shopper.
 
-        Here the live line is the copy that stays, because a nameless line could be anybody's.
+        The live line still counts. Such an exported line may be another guest's sale, so the line's
+        price must not replace the live price.
         """
         if live.customer is None:
             self._take(abs(live.quantity), self._on_days(_NOBODY, days))
@@ -270,9 +277,10 @@ def _reuses_number(live: SaleLine, exported: SaleLine) -> bool:
 
 
 def _is_other_variant(live: SaleLine, exported: SaleLine, sold: Sequence[SaleLine]) -> bool:
-    """Return whether two lines name two different variants among those that their order `sold`.
+    """Return whether a live line and an exported line are surely of different variants.
 
-    A name that the order did not sell, such as the product's own id, may mean any variant.
+    `sold` lists the order's sales of the item. If a line names something that is not in `sold`,
+    such as the product's own id, the line may be of any variant.
     """
     return not is_same_variant(live.variant, exported.variant) and all(
         any(is_same_variant(line.variant, sale.variant) for sale in sold)
@@ -281,13 +289,18 @@ def _is_other_variant(live: SaleLine, exported: SaleLine, sold: Sequence[SaleLin
 
 
 def _is_dated_before(refund: SaleLine, day: int, sold: Sequence[SaleLine]) -> bool:
-    """Return whether an exported return is known to have happened before a day.
-
-    A return from a file's `returned` column has no date of its own, and carries its sale's time.
-    """
-    if refund.time is None or any(sale.time == refund.time for sale in sold):
+    """Return whether an exported return of the sales `sold` is known to be from before a day."""
+    if refund.time is None or _has_time_of_sale(refund, sold):
         return False
     return refund.time // DAY < day
+
+
+def _has_time_of_sale(refund: SaleLine, sold: Sequence[SaleLine]) -> bool:
+    """Return whether an exported return carries its sale's time, and so has no date of its own.
+
+    A file's `returned` column gives such returns.
+    """
+    return any(sale.time == refund.time for sale in sold)
 
 
 def _is_same_minute(exported: SaleLine, live: SaleLine) -> bool:

@@ -127,14 +127,16 @@ def _with_corrected_prices(verdicts: pl.DataFrame) -> pl.DataFrame:
 def with_shoppers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
     """Fill in the customer of each return that has only an order id, from that order's other rows.
 
-    If the order has no customer, fill in its session instead.
+    If the order has no customer, fill in its session instead. Cancelled sales are ignored, because
+    their order number may have been used again.
     """
     for column in "customer", "session":
         nameless = ORDERED & RETURN & pl.col("customer").is_null() & pl.col(column).is_null()
         orders = lines.select(pl.col("order").filter(nameless)).to_series()
         if not len(orders):
             break
-        owners = lines.select("order", column).filter(pl.col("order").is_in(orders.implode()))
+        owners = lines.filter(pl.col("order").is_in(orders.implode()), ~_CANCELLED | RETURN)
+        owners = owners.select("order", column)
         owners = owners.drop_nulls().unique().unique("order", keep="none")
         if len(owners):
             owner = pl.col("order").replace_strict(*owners, default=None)

@@ -4,7 +4,7 @@ import polars as pl
 
 from ...core.arrays import DAY
 from ...core.data.events import Kind
-from .lines import ORDERED, RETURN, Lines
+from .lines import LIVE, ORDERED, RETURN, Lines
 
 
 def with_gifts_apart(lines: Lines) -> Lines:
@@ -32,16 +32,18 @@ def with_gifts_apart(lines: Lines) -> Lines:
 def is_gift(marks: pl.DataFrame) -> pl.Expr:
     """Select the purchases and returns that the `marks`, rows of the kind `GIFT`, call gifts.
 
-    A mark applies to the lines with its item and order. A mark that has no order applies to the
-    lines with its item, customer and day.
+    A mark applies to the lines with its item and order. Where a file has no order ids, the item,
+    the customer and the day are compared instead.
     """
 
     def is_marked(chosen: pl.Expr, *columns: str | pl.Expr) -> pl.Expr:
         key = pl.struct("item", *columns).hash()
         return key.is_in(marks.filter(chosen).select(key).to_series().implode())
 
+    has_customer, day = pl.col("customer").is_not_null(), pl.col("time") // DAY
     by_order = is_marked(ORDERED, "order")
-    by_day = is_marked(
-        ~ORDERED & pl.col("customer").is_not_null(), "customer", pl.col("time") // DAY
+    by_exported_day = ~LIVE & is_marked(~ORDERED & has_customer, "customer", day)
+    is_returned_that_day = RETURN & ~ORDERED & is_marked(has_customer, "customer", day)
+    return (by_order | by_exported_day | is_returned_that_day) & (
+        pl.col("kind") == Kind.PURCHASE.value
     )
-    return (by_order | by_day) & (pl.col("kind") == Kind.PURCHASE.value)

@@ -81,7 +81,9 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     cancelled = frame.filter("cancelled", ~RETURN, kind=Kind.PURCHASE.value)
     frame = without_cancelled(frame, report)
     exported = pl.concat([frame, cancelled]).select(live.columns)
-    unmerged = pl.concat([exported, live.with_row_index("place")], how="diagonal")
+    # A live return is likeliest to be of a live sale, if a file has that order number too.
+    live = with_shoppers_of_orders(live).with_row_index("place")
+    unmerged = pl.concat([exported, live], how="diagonal")
     unmerged = with_shoppers_of_orders(with_live_customers(unmerged) if n_live else unmerged)
     if n_live:
         frame = merged_lines(lines.with_frame(unmerged), zone_known=settings.utc_offset is not None)

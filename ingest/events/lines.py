@@ -59,6 +59,11 @@ LIVE = pl.col("statement") < LineOrigin.MIGRATED.value
 """An expression for whether a line is a live event."""
 
 
+def is_among(key: pl.Expr, chosen: pl.Expr) -> pl.Expr:
+    """Select the lines that have the same `key` as some `chosen` line. Null keys never match."""
+    return key.is_in(key.filter(chosen).drop_nulls().implode()).fill_null(value=False)
+
+
 @dataclass(frozen=True)
 class Lines:
     """A table of events whose text columns, such as ids and titles, are stored as integer codes."""

@@ -9,7 +9,7 @@ import polars as pl
 from ...core.arrays import DAY
 from ...core.data.events import Kind
 from ...core.data.sale_lines import SaleLine, merged_sales
-from .lines import LIVE, ORDERED, RETURN, Lines
+from .lines import LIVE, ORDERED, RETURN, Lines, is_among
 
 _IS_SALE = pl.col("kind") == Kind.PURCHASE.value
 _GUEST = pl.when(pl.col("customer").is_null()).then("session")
@@ -61,7 +61,7 @@ def _without_exported_events(events: pl.DataFrame) -> pl.DataFrame:
     moment = pl.when(_HAS_SHOPPER).then(
         pl.struct("item", "kind", "customer", _GUEST, "time").hash()
     )
-    return events.filter(~LIVE | ~(_is_among(_ORDER_LINE, ~LIVE) | _is_among(moment, ~LIVE)))
+    return events.filter(~LIVE | ~(is_among(_ORDER_LINE, ~LIVE) | is_among(moment, ~LIVE)))
 
 
 def _plain_pairs(
@@ -73,7 +73,7 @@ def _plain_pairs(
     the `place` and the order of its live event, and all the other lines.
     """
     sales = sales.with_columns(key=key)
-    is_shared = _is_among(pl.col("key"), ~LIVE) & _is_among(pl.col("key"), LIVE)
+    is_shared = is_among(pl.col("key"), ~LIVE) & is_among(pl.col("key"), LIVE)
     pairs = (
         sales.filter(is_shared)
         .group_by("key")
@@ -115,13 +115,8 @@ def _may_match() -> pl.Expr:
     """
     is_guest = pl.when(LIVE).then(pl.col("customer").is_null()).otherwise(~ORDERED & ~_HAS_SHOPPER)
     keys = _ORDER_LINE, _SHOPPER_LINE, pl.when(is_guest).then("item")
-    is_shared = pl.any_horizontal(_is_among(key, LIVE) & _is_among(key, ~LIVE) for key in keys)
-    return is_shared | _is_among(_ORDER_LINE, is_shared)
-
-
-def _is_among(key: pl.Expr, chosen: pl.Expr) -> pl.Expr:
-    """Select the lines whose `key` is also the key of a `chosen` line. A null key is nobody's."""
-    return key.is_in(key.filter(chosen).drop_nulls().implode()).fill_null(value=False)
+    is_shared = pl.any_horizontal(is_among(key, LIVE) & is_among(key, ~LIVE) for key in keys)
+    return is_shared | is_among(_ORDER_LINE, is_shared)
 
 
 def _merged_by_rules(sales: Lines, *, zone_known: bool) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from ...core.data.ids import Ids
 from ...core.data.sale_details import SaleDetails
 from ..conversion import to_texts
 from .gift_purchases import is_gift
-from .lines import LIVE, ORDERED, RETURN, Lines
+from .lines import LIVE, ORDERED, RETURN, Lines, is_among
 
 
 def sale_details(unmerged: Lines) -> SaleDetails:
@@ -18,6 +18,11 @@ def sale_details(unmerged: Lines) -> SaleDetails:
     `unmerged` holds the exported lines, cancelled sales included, and all the live events.
     """
     marks = unmerged.frame.filter(kind=Kind.GIFT.value)
+    if (
+        not len(marks)
+        and not unmerged.frame.select((LIVE | RETURN | pl.col("cancelled")).any()).item()
+    ):
+        return SaleDetails.empty()
     has_buyer = pl.col("customer").is_not_null() | ORDERED
     sales = unmerged.with_frame(
         unmerged.frame.filter(~pl.col("loan"), has_buyer, kind=Kind.PURCHASE.value)
@@ -26,12 +31,15 @@ def sale_details(unmerged: Lines) -> SaleDetails:
     frame = sales.frame.with_columns(gift=gift, has_variant=~sales.bare_variants())
 
     order_line = pl.struct("item", "order").hash()
-    is_exported = order_line.is_in(order_line.filter(~LIVE & ORDERED).implode())
+    is_exported = is_among(order_line, ~LIVE & ORDERED)
     needs_details = RETURN | pl.col("cancelled") | pl.col("gift")
     needs_details |= LIVE & pl.col("has_variant") & ~is_exported
     guest_order = pl.when(pl.col("customer").is_null()).then("order")
     buyer = pl.struct("item", "customer", guest_order).hash()
-    frame = frame.filter(buyer.is_in(buyer.filter(needs_details).implode()))
+    # An exported line without an order may have units left for a live sale that is yet to come.
+    units = pl.struct(buyer.alias("buyer"), "quantity").hash()
+    needs_details |= ~ORDERED & is_among(buyer, LIVE) & ~is_among(units, LIVE)
+    frame = frame.filter(is_among(buyer, needs_details))
     # A library's returns have no purchase, and need no details.
     frame = frame.filter((~RETURN | ORDERED).any().over(buyer))
     return _packed(sales.with_frame(frame))

@@ -119,7 +119,8 @@ def current_ledger(credit: Credit, source: SalesSource, since: float) -> Ledger:
 def _related_ids(stored: Ledger, ids: pl.DataFrame) -> Among:
     """Select the orders and shoppers in `ids`, and all the other orders of those shoppers.
 
-    A return may name only its order, and still decide which exported line another return repeats.
+    All of a shopper's returns must be matched with the exported returns together, and some returns
+    can only be found by their order.
     """
     of_shoppers = stored.sales.filter(Among.of(ids, "customer", "session").expression)
     more = of_shoppers.select(SALE_IDS).collect(engine="streaming")
@@ -241,6 +242,8 @@ def net_of_returns(lines: pl.DataFrame) -> pl.DataFrame:
             by_shopper[shopper, item].append(row)
             continue
         sales = by_order[order, item] if order else []
+        # A later sale with this order number is a new order, unless there is no earlier sale.
+        sales = [one for one in sales if sold_at[one] <= moment + within] or sales
         if shopper and not sales:
             own = by_shopper[shopper, item]
             sales = [one for one in own if moment <= sold_at[one] <= moment + within]

@@ -81,7 +81,8 @@ def _with_sent_lines(
 ) -> _Lines:
     """Add the live events `sent` to a shopper's stored lines of one item, without repeats.
 
-    Return `stored` itself if every event is the return of another shopper's order.
+    A return that names no shopper is skipped unless its order is this shopper's. If every event is
+    skipped, the result is the object `stored`.
     """
     clock, item = model.live.clock, sent[0].item
     stored_orders = {line.order for line in (*stored.exported, *stored.live)}
@@ -130,7 +131,7 @@ def _as_sent(line: SaleLine, item: str, clock: ShopClock) -> EventRow:
         variant=line.variant,
         customer=line.customer,
         order_id=line.order,
-        quantity=abs(line.quantity),
+        quantity=float(f"{abs(line.quantity):.7g}"),  # A model keeps seven digits.
         event_id=f"stored line {line.row}",  # Two stored returns are never repeats of each other.
         gift=line.gift,
     )

@@ -32,10 +32,10 @@ def _first_returns(returns: list[EventRow], purchases: list[EventRow]) -> list[E
     """Remove the product returns that the shop sent again in a later batch of events.
 
     A duplicate has the same order (or shopper, if there is no order id), item, variant and quantity
-    as an earlier return, and no `event_id` of its own. If the later return states a time, it must
-    be in the same second as the earlier return. If it states no time, it must arrive within a day
-    of the earlier return. In that case a return without an order id is still kept if the shopper
-    bought the item again in between.
+    as an earlier return. Its `event_id` is the same, or is left out. If the later return states a
+    time, both times must be in the same second. If it states no time, it must arrive within a day
+    of the earlier return's time. In that case a return without an order id is still kept if the
+    shopper bought the item again in between.
     """
     bought_at: dict[object, list[float]] = {}
     for row in purchases if returns else ():

@@ -148,6 +148,7 @@ def test_an_export_is_identical_though_every_worker_is_killed_midway(
 
 def test_a_cluster_that_stops_midway_is_named(monkeypatch):
     monkeypatch.setattr(pool, "RANGES_PER_WAVE", 1)
+    monkeypatch.setattr(pool, "CONNECT_SECONDS", 3)  # The client tries this long to reconnect.
     with local_cluster(1) as lone, running(scheduler=lone.scheduler_address):
         pids = map_ranges(lambda *_: os.getpid(), 9, 1, "Counting", distribute=True)
         assert next(pids) != os.getpid()

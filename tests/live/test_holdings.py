@@ -175,3 +175,38 @@ def test_forget_spares_a_guest_who_reuses_an_exported_order_number(small):
     LiveShop.open(small).record([line("purchase", customer_id=None, order_id="0")])
     forget(small, "lin")
     assert update(small).data.n_events == 1
+
+
+@pytest.mark.parametrize("status", ["paid", "cancelled"])
+def test_a_return_by_order_is_of_the_live_sale_that_reuses_the_number(small, status):
+    old = {"customer_id": "wu", "item_id": "A", "order_id": "1", "time": "2026-01-01"}
+    update(small, events=pl.DataFrame([old | {"status": status}]))
+    shop = LiveShop.open(small)
+    shop.record([line("purchase"), line("return", customer_id=None)])
+    assert outcome(shop) == outcome(update(small)) == "offered"
+
+
+def test_a_returned_gift_leaves_the_buyers_own_copy(small):
+    shop = LiveShop.open(small)
+    shop.record([line("purchase", time="2026-03-01")])
+    shop.record([line("purchase", order_id="2", gift=True, time="2026-03-05")])
+    exported = {"customer_id": "lin", "item_id": "A", "time": "2026-03-05", "returned": 1}
+    assert outcome(update(small, events=pl.DataFrame([exported]))) == "owned"
+
+
+def test_a_folded_return_of_a_fraction_is_recognised_when_it_is_sent_again(small):
+    shop = LiveShop.open(small)
+    shop.record([line("purchase", quantity=1.4), line("return", quantity=0.7)])
+    update(small)
+    shop.record([line("return", quantity=0.7)])
+    assert outcome(shop) == outcome(update(small)) == "owned"
+
+
+def test_a_sale_that_is_sent_after_its_export_takes_its_own_units(small):
+    shop = LiveShop.open(small)
+    shop.record([line("purchase", time="2026-03-01")])
+    exported = {"customer_id": "lin", "item_id": "A", "time": "2026-03-01", "quantity": 2}
+    update(small, events=pl.DataFrame([exported]))
+    shop.record([line("purchase", order_id="2", time="2026-03-01")])
+    shop.record([line("return"), line("return", order_id="2")])
+    assert outcome(shop) == outcome(update(small)) == "offered"

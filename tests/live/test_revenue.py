@@ -304,3 +304,22 @@ def test_a_nameless_line_of_two_units_repeats_two_guests_sales(shop, folder, eve
     lines = {"customer_id": ["M0001", None], "item_id": ["B101", "B100"], "quantity": [1, 2]}
     update(folder, events=pl.DataFrame(lines | {"time": f"{datetime.now():%F}"}))
     assert units_sold() == before + 2
+
+
+def test_an_export_without_dates_leaves_a_live_sale_in_the_results(figures, folder, buy):
+    buy(1, price=10)
+    update(
+        folder, events=pl.DataFrame({"customer_id": "M0042", "item_id": "B100", "order_id": [1]})
+    )
+    assert figures(folder)["home"][2:] == (1, 10)
+
+
+def test_a_returned_column_without_order_ids_replaces_a_later_live_return(
+    figures, shop, folder, event, buy, wait
+):
+    buy(1, quantity=2, price=10)
+    line = {"customer_id": "M0042", "item_id": "B100", "time": f"{datetime.now():%F}"}
+    wait(72)
+    shop.record([event("return", "B100", order=1)])
+    update(folder, events=pl.DataFrame([line | {"quantity": 2, "returned": 1}]))
+    assert figures(folder)["home"][3] == 10

@@ -1,7 +1,9 @@
 """Merge a shop's exported sales with its live sales, so that no sale or return counts twice.
 
 A shop sends each sale to the running service as it happens, and a later export file repeats the
-sale. A fold, a request and a report all call `merged_sales`, so they count the same sales.
+sale. Here, a live line is a sale or refund that was sent to the service, and an exported line is
+one that was read from a file. A fold, a request and a report all call `merged_sales`, so they count
+the same sales.
 """
 
 from collections import defaultdict
@@ -48,17 +50,21 @@ class SaleLine(NamedTuple):
 def merged_sales(
     exported: Sequence[SaleLine], live: Sequence[SaleLine], *, zone_known: bool
 ) -> list[SaleLine]:
-    """Return the lines of one item that count, given its exported lines and its live lines.
+    """Merge one item's sales from the shop's files with those that were sent to the service.
 
-    An exported line replaces the live line that it repeats. If the exported line is cancelled,
-    neither line counts. Purchases are matched by their order. If either line has no order, they are
-    matched by shopper and day, unit for unit, and the exported line takes the live line's order.
-    Returns are always matched unit for unit, because one sale can have several returns.
+    `exported` holds the files' lines and `live` the lines that were sent. If a sale is in both,
+    only the file's line is returned, with the live line's number in `live_row`. If the file says
+    that the sale was cancelled, neither line is returned.
 
-    If `zone_known` is false, the file's days may be those of any time zone.
+    Two purchases are the same sale if they have the same order id. If either has no order id, they
+    must have the same shopper and day, and quantities are compared: a file's line of 2 units stands
+    for two live purchases of 1 unit. Quantities are always compared for refunds, because one sale
+    can have several refunds. If `zone_known` is false, the file's days may be those of any time
+    zone.
 
-    >>> exported = [SaleLine(0, None, "lin", None, None, time=0, quantity=2)]
-    >>> live = [SaleLine(row, f"#{row}", "lin", None, None, 60 * row, 1) for row in (1, 2, 3)]
+    >>> sale = {"customer": "lin", "session": None, "variant": None, "time": 0}
+    >>> exported = [SaleLine(row=0, order=None, quantity=2, **sale)]
+    >>> live = [SaleLine(row=n, order=f"#{n}", quantity=1, **sale) for n in (1, 2, 3)]
     >>> [(line.row, line.order) for line in merged_sales(exported, live, zone_known=True)]
     [(0, '#1'), (0, '#2'), (3, '#3')]
     """
@@ -85,7 +91,10 @@ def is_same_variant(first: str | None, second: str | None) -> bool:
 def _merged_purchases(
     exported: Sequence[SaleLine], live: Sequence[SaleLine], slack: int
 ) -> list[SaleLine]:
-    """Return the exported purchases, also if cancelled, and the live purchases that they lack."""
+    """Return all the files' purchases, and the live purchases that are not in the files.
+
+    The files' cancelled purchases are included. The files' clock may be off by `slack` seconds.
+    """
     purchases = [line for line in live if line.quantity > 0]
     merged, unmatched, replaced = _matched_by_order(exported, purchases)
     units = _ExportedUnits(unmatched)
@@ -101,7 +110,7 @@ def _merged_purchases(
         # A shop reports a cancellation as a return, so a returned order may be cancelled.
         was_returned = line.order in returned_orders
         candidates.sort(key=lambda one: one.cancelled != was_returned)
-        if not units.replace(line, candidates):
+        if not units.match(line, candidates):
             units.take_from_nameless(line, days)
             new.append(line)
     return merged + units.lines() + new
@@ -110,10 +119,10 @@ def _merged_purchases(
 def _matched_by_order(
     exported: Sequence[SaleLine], live: Sequence[SaleLine]
 ) -> tuple[list[SaleLine], list[SaleLine], set[int]]:
-    """Match exported purchases with the live purchases of the same order, whatever their units.
+    """Find the purchases that have the same order id in a file and among the live events.
 
-    Return the exported lines that have a match, the other exported lines, and the rows of the live
-    lines that are replaced.
+    Quantities are not compared. Return three things: the files' lines that have a match, the files'
+    other lines, and the `row` of each live line that has a match.
     """
     by_order = _by_order(live)
     matched, unmatched, replaced, used = [], [], set(), set()
@@ -133,9 +142,10 @@ def _matched_by_order(
 def _merged_returns(
     exported: Sequence[SaleLine], live: Sequence[SaleLine], sales: Sequence[SaleLine], slack: int
 ) -> list[SaleLine]:
-    """Return the exported returns, and the live returns that they lack.
+    """Return all the files' refunds, and the live refunds that are not in the files.
 
-    A live return of a cancelled sale is dropped, or it would undo an earlier sale of the item.
+    `sales` are the merged purchases. A live refund of a cancelled sale is left out, because keeping
+    it would wrongly undo an earlier purchase. The files' clock may be off by `slack` seconds.
     """
     units = _ExportedUnits(exported)
     sales_by_order, returns_by_order = _by_order(sales), _by_order(exported)
@@ -165,7 +175,7 @@ def _merged_returns(
         ]
         candidates = of_order + of_day + undated
         candidates = [one for one in candidates if not _is_other_variant(line, one, sold)]
-        unmatched = -line.quantity - units.replace(line, candidates)
+        unmatched = -line.quantity - units.match(line, candidates)
         if unmatched > _NO_UNITS:
             new.append(_with_units(line, unmatched))
             units.take_from_nameless(new[-1], days)
@@ -173,7 +183,7 @@ def _merged_returns(
 
 
 class _ExportedUnits:
-    """Tracks which units of some exported lines have been matched with a live line."""
+    """Tracks how many units of each line of a file have been matched with live events."""
 
     def __init__(self, lines: Sequence[SaleLine]) -> None:
         self._lines = lines
@@ -186,15 +196,19 @@ class _ExportedUnits:
                 self._by_day[line.shopper, _day(line)].append(line)
 
     def of_shopper(self, live: SaleLine, days: Iterable[int | None]) -> list[SaleLine]:
-        """List the unmatched lines of a live line's shopper that are undated or on these days."""
+        """List the file's unmatched lines that have the same shopper as the line `live`.
+
+        Only lines from these `days`, and lines without a date, are listed.
+        """
         if live.shopper == _NOBODY:
             return []
         return self._on_days(live.shopper, [*days, None])
 
-    def replace(self, live: SaleLine, candidates: list[SaleLine]) -> float:
-        """Match a live line's units with those of the `candidates`, and return how many matched.
+    def match(self, live: SaleLine, candidates: list[SaleLine]) -> float:
+        """Record that a live sale is the same sale as some of the file's lines `candidates`.
 
-        Lines of the same variant are used first, and then lines of the same minute.
+        Each unit of a candidate can be matched only once. Candidates of the same variant are used
+        first, and then those of the same minute. Return how many units were matched.
         """
         if len(candidates) > 1:
             candidates.sort(key=lambda one: not _is_same_minute(one, live))
@@ -205,16 +219,19 @@ class _ExportedUnits:
         return sum(units for _, units in taken)
 
     def take_from_nameless(self, live: SaleLine, days: range) -> None:
-        """Subtract a guest's live units from these days' lines that name no order or shopper.
+        """Avoid counting a guest's live sale twice, if a file has no order ids and no shoppers.
 
-        The live line still counts. Such an exported line may be another guest's sale, so the line's
-        price must not replace the live price.
+        The sale's quantity is subtracted from such lines of the file on these `days`. The live sale
+        is kept, because nothing shows which of the file's lines is this guest's.
         """
         if live.customer is None:
             self._take(abs(live.quantity), self._on_days(_NOBODY, days))
 
     def lines(self) -> list[SaleLine]:
-        """Return the exported lines, with the order and the row of the live lines they replace."""
+        """Return the file's lines after matching.
+
+        A line that matched a live sale gets that sale's number in `live_row`, and its order id.
+        """
         lines = []
         for line in self._lines:
             unmatched = self._unmatched[line.row]
@@ -248,9 +265,11 @@ class _ExportedUnits:
 def _split_by_order(
     line: SaleLine, replaced: list[tuple[SaleLine, float]], unmatched: float
 ) -> list[SaleLine]:
-    """Give an exported line the orders of the live lines that it replaces, as one line for each.
+    """Split a file's line that has no order id into one line for each live sale that it matched.
 
-    `replaced` has each live line and its units. The `unmatched` units go to the last order.
+    Each part gets the order id of its live sale. `replaced` lists the live sales, each with the
+    quantity that was matched. The line's `unmatched` quantity is added to the last part. A line
+    that has an order id is not split.
     """
     if line.order is not None:
         return [line._replace(live_row=replaced[0][0].row)]
@@ -268,7 +287,10 @@ def _with_units(line: SaleLine, units: float) -> SaleLine:
 
 
 def _reuses_number(live: SaleLine, exported: SaleLine) -> bool:
-    """Return whether two lines with one order number are of two customers, and over a day apart."""
+    """Return whether two sales with the same order number are really two different orders.
+
+    They are different if they name different customers and are more than a day apart.
+    """
     if live.customer == exported.customer or None in (live.customer, exported.customer):
         return False
     return (
@@ -289,7 +311,10 @@ def _is_other_variant(live: SaleLine, exported: SaleLine, sold: Sequence[SaleLin
 
 
 def _is_dated_before(refund: SaleLine, day: int, sold: Sequence[SaleLine]) -> bool:
-    """Return whether an exported return of the sales `sold` is known to be from before a day."""
+    """Return whether a refund in a file is known to have happened before `day`.
+
+    Return False if the refund's time was only copied from one of the original sales, `sold`.
+    """
     if refund.time is None or _has_time_of_sale(refund, sold):
         return False
     return refund.time // DAY < day

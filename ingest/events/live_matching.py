@@ -23,9 +23,10 @@ _LINES_AT_A_TIME = 20_000
 
 
 def with_live_customers(lines: pl.DataFrame) -> pl.DataFrame:
-    """Fill each blank customer id in the exported lines from the same sale among the live events.
+    """Fill in the customer of each file row that has none, from the live event of the same sale.
 
-    Lines are of the same sale if they have the same order, item and kind of event.
+    A live event was sent to the running service. It is of the same sale if it has the same order
+    id, item and kind of event.
     """
     line = ["order", "item", "kind"]
     buyers = lines.filter(LIVE).select(*line, buyer="customer").drop_nulls()
@@ -36,11 +37,11 @@ def with_live_customers(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def merged_lines(lines: Lines, *, zone_known: bool) -> pl.DataFrame:
-    """Return the lines that count, without the live events that an exported line repeats.
+    """Combine the rows of the shop's files with the events that were sent to the service.
 
-    `lines` holds the exported lines, cancelled sales included, and the live events. The column
-    `place` numbers the live events. In the result, an exported sale has the `place` of the live
-    event that it replaces, if there is one. Cancelled sales are left out.
+    `lines` holds both, and its column `place` numbers the sent events. If a file and a sent event
+    record the same thing, only the file's row is kept. For a sale, that row gets the sent event's
+    `place`. Cancelled sales are dropped. `zone_known` says whether the files' time zone is known.
     """
     frame = lines.frame
     if frame.select(LIVE.all()).item():
@@ -57,7 +58,11 @@ def merged_lines(lines: Lines, *, zone_known: bool) -> pl.DataFrame:
 
 
 def _without_exported_events(events: pl.DataFrame) -> pl.DataFrame:
-    """Drop each live event, such as a view, that a file has for its order, or shopper and time."""
+    """Drop the events, such as views, that were sent to the service and are also in a file.
+
+    Two events are the same if they have the same item and kind, and either the same order id or the
+    same shopper and time.
+    """
     moment = pl.when(_HAS_SHOPPER).then(
         pl.struct("item", "kind", "customer", _GUEST, "time").hash()
     )
@@ -67,10 +72,11 @@ def _without_exported_events(events: pl.DataFrame) -> pl.DataFrame:
 def _plain_pairs(
     sales: pl.DataFrame, key: pl.Expr, agree: pl.Expr
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Match the usual case, in which one exported and one live purchase alone have some `key`.
+    """Pair a purchase in a file with the same purchase as it was sent to the service.
 
-    `agree` is a further condition on the two lines. Return the matched exported lines, each with
-    the `place` and the order of its live event, and all the other lines.
+    Two rows are paired if they are the only rows with their value of `key`, and the condition
+    `agree` holds for them. Return two frames. The first has the file's row of each pair, with the
+    sent event's number (`place`) and order id. The second has all the rows that were not paired.
     """
     sales = sales.with_columns(key=key)
     is_shared = is_among(pl.col("key"), ~LIVE) & is_among(pl.col("key"), LIVE)
@@ -90,9 +96,9 @@ def _plain_pairs(
 
 
 def _pairs_of_one_day(sales: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Match a shopper's only live purchase of an item with its line in a file without order ids.
+    """Pair purchases by shopper, item, day and quantity, for a file that has no order ids.
 
-    Return the matched exported lines, and all the other lines.
+    Only a shopper who bought the item once is handled. The result is that of `_plain_pairs`.
     """
     is_alone = pl.when(LIVE).then(_ORDER_LINE.is_unique()).otherwise(~ORDERED)
     agree = (
@@ -103,15 +109,16 @@ def _pairs_of_one_day(sales: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 
 def _is_equal(value: pl.Expr) -> pl.Expr:
-    """Return whether both lines of a pair have the same value, or both have none."""
+    """Build a test for a group of two rows: `value` is equal in both rows, or null in both."""
     return value.first().eq_missing(value.last())
 
 
 def _may_match() -> pl.Expr:
-    """Select the live and exported lines that share an item, and an order or a shopper.
+    """Build a filter for the sales that may be both in a file and among the live events.
 
-    A line that names no order and no shopper may match any guest's line. The other lines of a
-    selected line's order are selected too, because a return is judged by its order's sales.
+    A file's row and a live event may be one sale if they have the same item, and the same order id
+    or shopper. A file's row with no order id and no shopper may be any guest's sale. The filter
+    also keeps the item's other rows in those orders, which are needed to match refunds.
     """
     is_guest = pl.when(LIVE).then(pl.col("customer").is_null()).otherwise(~ORDERED & ~_HAS_SHOPPER)
     keys = _ORDER_LINE, _SHOPPER_LINE, pl.when(is_guest).then("item")

@@ -13,9 +13,11 @@ from .lines import LIVE, ORDERED, RETURN, Lines, is_among
 
 
 def sale_details(unmerged: Lines) -> SaleDetails:
-    """Return the lines of each buyer and item that the model's events do not describe in full.
+    """Collect the original order lines that the service needs to match later refunds and repeats.
 
-    `unmerged` holds the exported lines, cancelled sales included, and all the live events.
+    A model's events lose some details, such as cancellations, gifts and variants. For each buyer
+    and item with such a detail, all the order lines are collected. `unmerged` holds the rows of the
+    shop's files, cancelled sales included, and all the events that were sent to the service.
     """
     marks = unmerged.frame.filter(kind=Kind.GIFT.value)
     if (

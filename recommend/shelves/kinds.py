@@ -364,10 +364,11 @@ def best_sellers(page: PageContext, options: Options) -> ShelfSource:
 
 
 def trending(page: PageContext, options: Options) -> ShelfSource | None:
-    """Offer the items that most shoppers have chosen recently, counting the newest live events.
+    """Describe a shelf of the items that are popular right now, or return None if there are none.
 
-    If the shop sends few live events, the counts are seldom updated and give a poor order. In that
-    case the `blend` method picks the trending items that suit the shopper.
+    The items are ranked by their number of recent shoppers, the newest live events included. If the
+    shop sends too few live events to keep those numbers current, the `blend` method ranks the items
+    for the shopper instead.
     """
     trend, scorer = page.maker.trend, page.maker.scorer(options.method)
     if not len(items := trend.trending):

@@ -134,7 +134,10 @@ class Storefront:
         self._cells: tuple[object, Callable[[str], dict[str, Any]]] | None = None
 
     async def public_shelves(self, body: PublicShelvesBody, request: Request) -> Json:
-        """Fill a page with shelves. Each counts as shown once the browser reports `shown`."""
+        """Return the recommendation lists (shelves) for one of the shop's pages.
+
+        A shelf counts in the results only after the browser has sent a `shown` event for it.
+        """
         caller, state = self._caller(body, request), self._live.state()
         asked = self._request(caller, body, Shopper(caller.customer, body.items), body.placement)
 

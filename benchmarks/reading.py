@@ -1,9 +1,12 @@
 """Compare the time to read events with a plain Polars read, and time other formats and refusals.
 
 python -m benchmarks.reading [--lines 3000000] [--records 200000] [--data FOLDER]
+python -m benchmarks.reading --encodings
 
 The order lines are invented. Each measurement runs in a separate process, so that peak memory is
 measured separately. Times are the best of three runs, and exclude imports.
+
+With `--encodings`, count instead how many files of real text are decoded correctly.
 """
 
 import argparse
@@ -12,22 +15,34 @@ import html
 import resource
 import tempfile
 import zipfile
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
 import polars as pl
 import xlsxwriter
+from opencc import OpenCC
 from pymarc import Field, Record, Subfield, record_to_xml
 
 from benchmarks.timing import Measurement, timed
 from tuijian.core.errors import InputError
 from tuijian.ingest import derive, read_changes, read_dataset
+from tuijian.ingest.schema.mapping import aliases
+from tuijian.ingest.sources.encodings import decoded, to_utf8
 
 MEMORY_CAP = 1 << 30
+CHINESE_CATALOGUES = ("hahow", "douban-books", "douban-dated", "caixin-news", "product-search")
+WESTERN_FILES = (
+    "online-retail/export.csv.gz",
+    "book-crossing/items.csv",
+    "movielens-100k/items.csv",
+)
+STATUSES = ("已完成", "已取消", "交易成功", "交易關閉", "已付款", "待發貨", "瀏覽", "購買", "借書")
 
 
 def order_lines(n: int) -> pl.DataFrame:
@@ -201,6 +216,60 @@ def write_oversized(folder: Path) -> list[Path]:
     return [folder / name for name in (*files, "2.1-GB.xlsx", "far-cell.xlsx", *tables)]
 
 
+def chinese_files(data: Path, random: Random) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the text of files with real catalogues' rows, and of invented orders."""
+    for catalogue_name in CHINESE_CATALOGUES:
+        header, *rows = (data / catalogue_name / "items.csv").read_text("utf-8").splitlines()
+        rows = [row for row in rows if not row.isascii()]
+        for _ in range(20):
+            yield "100 catalogue rows", "\n".join([header, *random.sample(rows, 100)])
+        for _ in range(100):
+            yield "1 to 3 rows", "\n".join([header, *random.sample(rows, random.randint(1, 3))])
+    for _ in range(300):
+        columns = ["item_id", "customer_id", "time", "status"][: random.randint(2, 4)]
+        names = ([name for name in aliases("events")[c] if not name.isascii()] for c in columns)
+        statuses = random.sample(STATUSES, 2)
+        cells = ([str(n % 97), str(n), "2024-03-05", random.choice(statuses)] for n in range(300))
+        lines = [map(random.choice, names), *(row[: len(columns)] for row in cells)]
+        yield "Orders with Chinese only in the header or status", "\n".join(map(",".join, lines))
+
+
+def encoded_files(data: Path) -> Iterator[tuple[str, str, bytes]]:
+    """Yield the kind, the encoding and the bytes of each file on which detection is measured."""
+    random = Random(7)
+    for encoding, script in ("cp950", "s2tw"), ("gb18030", "t2s"), ("utf-8", "s2tw"):
+        convert = OpenCC(script).convert
+        for kind, text in chinese_files(data, random):
+            content = convert(text).encode(encoding, "ignore")
+            yield kind, encoding, content
+            if kind == "100 catalogue rows":
+                yield "Those rows and half a character", encoding, content + b"\xe5\n"
+    for name in WESTERN_FILES:
+        with (gzip.open if name.endswith(".gz") else open)(data / name, "rb") as file:
+            content = file.read().decode().encode("cp1252", "ignore")
+        yield "Whole Western files", "cp1252", content
+        header, *rows = content.splitlines()
+        rows = [row for row in rows if not row.isascii()]
+        for _ in range(50):
+            some_rows = random.choices(rows, k=random.randint(1, 3))
+            yield "1 to 3 rows", "cp1252", b"\n".join([header, *some_rows])
+
+
+def count_detections(data: Path) -> None:
+    """Print how many files of each kind are decoded correctly, refused, or decoded wrongly."""
+    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for kind, encoding, content in encoded_files(data):
+        try:
+            text = decoded(to_utf8(content, kind, None).data, kind, "utf-8")
+            outcome = "right" if text == content.decode(encoding, "replace") else "wrong"
+        except InputError:
+            outcome = "refused"
+        counts[kind, encoding][outcome] += 1
+    print("| files | encoding | right | refused | wrong |\n|---|---|---|---|---|")
+    for (kind, encoding), count in sorted(counts.items()):
+        print(f"| {kind} | {encoding} | {count['right']} | {count['refused']} | {count['wrong']} |")
+
+
 def alone(task: Callable[..., Any], *arguments: object) -> Any:
     """Call `task` in a new process, and return its result."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
@@ -221,7 +290,11 @@ def main() -> None:
     parser.add_argument("--lines", type=int, default=3_000_000)
     parser.add_argument("--records", type=int, default=200_000)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--encodings", action="store_true")
     arguments = parser.parse_args()
+    if arguments.encodings:
+        count_detections(arguments.data)
+        return
     with tempfile.TemporaryDirectory() as scratch:
         path, n = Path(scratch) / "orders.csv", arguments.lines
         print("| file | Polars, s | Tuijian, s | ratio | ratio of CPU time | peak MB |")

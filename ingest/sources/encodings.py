@@ -1,20 +1,17 @@
-"""Decode a file's bytes, detecting the encoding with chardetng, Firefox's detector."""
+"""Decode a file's bytes. The library chardet detects any encoding that is not Unicode."""
 
 import codecs
 import re
 from dataclasses import dataclass
 
-from rs_chardet import detect_rs_enc_name  # pyright: ignore[reportAttributeAccessIssue]
-
 from ...core.errors import InputError
 
-_WESTERN = ("windows-1250", "windows-1252", "windows-1254", "windows-1257", "ISO-8859-2")
-_CODECS = {"UTF-8": "utf-8", "Big5": "cp950", "GBK": "gb18030"} | dict.fromkeys(_WESTERN, "cp1252")
-"""The Python codec for each detected encoding that a Chinese catalogue is likely to use."""
-_CODECS_OF_A_FEW_WORDS = _CODECS | dict.fromkeys(("EUC-JP", "EUC-KR"), "gb18030")
-"""These encodings use the same bytes as GB18030, so a header alone cannot tell them apart."""
-_FEW_WORDS_BYTES = 200
-_SAMPLE = 1 << 16
+_CODECS = {"big5hkscs": "cp950", "gb18030": "gb18030", "cp1252": "cp1252"}
+"""The Python codec for each of chardet's answers that is accepted."""
+_MIN_CONFIDENCE = {"gb18030": 0.022, "cp1252": 0.013}
+"""These codecs can decode almost any bytes, so a weaker guess is likely to be damaged Chinese."""
+_BLOCK = 1 << 16
+_DETECTOR_BYTES = 2000
 
 
 @dataclass(frozen=True)
@@ -46,13 +43,25 @@ def detected(data: bytes, name: str, earlier: str | None = None) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     text = sample(data)
-    codecs_by_name = _CODECS_OF_A_FEW_WORDS if len(text) < _FEW_WORDS_BYTES else _CODECS
-    found = codecs_by_name.get(detect_rs_enc_name(text))
-    if earlier and found != "utf-8" and not earlier.lower().startswith("utf"):
+    if _is_utf8(text):  # chardet would agree, but takes 50 ms to load its models.
+        return "utf-8"
+    if earlier and not earlier.lower().startswith("utf"):
         return earlier
-    # Damaged Chinese is also valid Windows-1252, but Western text has no long runs of accents.
-    if not found or (found == "cp1252" and re.search(rb"[\x80-\xff]{3}.[\x80-\xff]", text)):
-        raise not_text(name, "UTF-8, UTF-16, CP950 (Big5), GB18030 or Windows-1252")
+    import chardet
+
+    guess = chardet.detect(
+        text,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=_DETECTOR_BYTES,
+        compat_names=False,
+        no_match_encoding=None,
+    )
+    found = _CODECS.get(guess["encoding"] or "")
+    if not found or guess["confidence"] < _MIN_CONFIDENCE.get(found, 0):
+        raise InputError(
+            f"{name} is not in UTF-8, and its encoding is unclear. Name it with --encoding, such "
+            "as cp950 for Big5, gb18030 for GBK or cp1252. Or save the file again as UTF-8."
+        )
     return found
 
 
@@ -78,13 +87,21 @@ def not_text(name: str, encoding: str = "UTF-8") -> InputError:
 
 
 def sample(data: bytes) -> bytes:
-    """Return a sample for encoding detection: the first distinct words that are not plain ASCII.
+    """Return the first stretch of a file that is not plain ASCII, with long ASCII runs shortened.
 
-    Each word is given once, because a status that is repeated on every row misleads the detector.
-    Words end at bytes that are never part of a Chinese character.
+    Rows of numbers and English text are the same in every encoding, and would hide the other text.
     """
-    starts = () if data.isascii() else range(0, len(data), _SAMPLE)
-    start = next((n for n in starts if not data[n : n + _SAMPLE].isascii()), 0)
-    end = re.compile(rb"[\0-/]").search(data, start + 2 * _SAMPLE)
-    words = dict.fromkeys(re.split(rb"[\0-/:-?]+", data[start : end.end() if end else None]))
-    return b"".join(word + b" " for word in words if not word.isascii())
+    starts = () if data.isascii() else range(0, len(data), _BLOCK)
+    start = next((n for n in starts if not data[n : n + _BLOCK].isascii()), 0)
+    # No byte up to `/` is ever part of a Chinese character.
+    end = re.compile(rb"[\0-/]").search(data, start + 2 * _BLOCK)
+    stretch = data[start : end.end() if end else None]
+    return re.sub(rb"([\0-\x7f]{32})[\0-\x7f]+([\0-\x7f]{32})", rb"\1\2", stretch)
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True

@@ -50,7 +50,9 @@ def read_marc(
     Return the table and the name of its encoding. `earlier` is the `--encoding` of the model's
     build.
     """
-    encoding = encoding or ("marc-8" if _is_marc_8(data) else detected(data, name, earlier))
+    # MARC's separators are control characters, which would make the text look like binary data.
+    text = re.sub(rb"[\x1d-\x1f]", b" ", sample(data))
+    encoding = encoding or ("marc-8" if _is_marc_8(data) else detected(text, name, earlier))
     with warnings.catch_warnings(action="ignore", category=BadSubfieldCodeWarning):
         return Grid.of_rows(_file_rows(data, name, encoding), name, "MARC"), encoding
 

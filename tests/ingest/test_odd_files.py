@@ -119,3 +119,24 @@ def test_gb_is_detected_from_a_header_above_many_numbers(write, header, status):
     rows = "".join(f"{n},{n % 9},1,{status}\n" for n in range(500))
     path = write("orders.csv", f"{header},{status and '备注'}\n{rows}", "gb18030")
     assert read_dataset(events=path).report.files[0].encoding == "gb18030"
+
+
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [("ノルウェイの森", "euc_jp"), ("채식주의자", "cp949"), ("Преступление", "cp1251")],
+)
+def test_a_tiny_file_in_another_language_is_not_read_as_chinese(title, encoding, write):
+    with pytest.raises(InputError, match="--encoding"):
+        read_dataset(write("items.csv", f"item_id,title\n1,{title}", encoding))
+
+
+def test_big5_that_the_detector_cannot_decode_is_not_read_as_gb(write):
+    with pytest.raises(InputError, match="--encoding"):
+        read_dataset(write("items.csv", f"{BOOKS}€", "cp950"))
+
+
+@pytest.mark.parametrize("encoding", ["cp950", "gb18030", "utf-8"])
+def test_chinese_is_detected_after_much_english(encoding, write, column):
+    english = "".join(f"{n},Tea,{'A mild green tea. ' * 200}\n" for n in range(50))
+    text = f"item_id,title,description\n{english}A,海邊的麵包店與星空觀測手冊,\n"
+    assert column(read_dataset(write("items.csv", text, encoding)), "title")["A"][:2] == "海邊"

@@ -244,6 +244,9 @@ def map_columns(
     def add(column: str, found: list[str]) -> None:
         several = column in _SEVERAL or (table == "items" and column in FIRST_FILLED)
         found = [*columns.get(column, []), *found]
+        if table == "items":
+            # A catalogue record's own `id` comes before `product.id`, which is an inner object's.
+            found = sorted(found, key=lambda h: "." in h and h.rpartition(".")[2] in found)
         columns[column] = list(dict.fromkeys(found if several else found[:1]))
 
     usual = {name: found for name, found in aliases(table).items() if name not in layout.columns}

@@ -209,3 +209,10 @@ def test_a_products_inner_lists_change_neither_its_id_nor_its_title(write, colum
 def test_a_sale_with_two_options_counts_once(write, lines):
     sale = {"user_id": 1, "item_id": "A", "variants": [{"name": "紅"}, {"name": "大"}]}
     assert lines(read_dataset(events=write("sales.json", json.dumps([sale]))), "item") == ["A"]
+
+
+def test_a_nested_id_names_an_events_item_but_not_a_catalogues(saved, column, lines):
+    records = [{"id": n, "name": f"Blue {n}", "product": {"id": 9, "name": "Bag"}} for n in (1, 2)]
+    assert column(read_dataset(saved(records)), "title") == {"1": "Blue 1", "2": "Blue 2"}
+    events = [{"id": 1, "user_id": "M1", "product": {"id": 9}}]
+    assert lines(read_dataset(events=saved(events)), "item") == ["9"]

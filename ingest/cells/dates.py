@@ -109,6 +109,7 @@ def _strictly(cells: pl.Series, spelling: str) -> pl.Series | None:
 
 def _tidy(cells: pl.Series) -> pl.Series:
     cells = stripped(cells).str.normalize("NFKC").str.strip_prefix("'")
+    cells = cells.str.replace(r"^[(\[]([0-9]{4})[)\]]$", "$1")
     cells = cells.str.replace(r"^([0-9]+[-/.][0-9]+[-/.][0-9]+[ T][0-9]{1,2})$", "$1:00")
     return cells.str.replace(r"(:[0-9]{2})[.,][0-9]+", "$1")
 

@@ -155,3 +155,8 @@ def test_a_catalogue_has_several_ways_to_take_an_item_off_sale(read, column):
 def test_levels_in_columns_of_their_own_make_one_category(read, column):
     reading = read(items="貨號,小分類,大分類,中分類\nA,日本,文學,小說\nB,,文學, \nC,,,")
     assert column(reading, "category") == {"A": "文學 > 小說 > 日本", "B": "文學", "C": ""}
+
+
+def test_a_year_may_stand_in_brackets(read, column):
+    reading = read(items="item_id,title,year\nA,山,(1970)\nB,海,（1971）\nC,雲,[1972]")
+    assert column(reading, "published") == {"A": 0, "B": 365 * 86400, "C": 730 * 86400}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import polars as pl
@@ -18,12 +19,13 @@ from .customers import read_customers
 from .derivation import IngestResult, derive
 from .events.files import with_events
 from .events.woocommerce import read_user_ids, with_user_ids
-from .opening import naming_all_faults, open_table, several
+from .opening import naming_all_faults, open_table, open_unless_empty, several
 from .records import Memory, Records
 from .schema.mapping import find_headers
 from .settings import DEFAULTS, IngestSettings
 from .sources.downloads import is_address
 from .sources.files import Source
+from .sources.sheets import sheet_name
 from .table.reader import MappedTable, Reader
 from .table.report import IngestReport
 
@@ -129,8 +131,7 @@ def read_changes(
     reader = Reader(settings, earlier_encoding=earlier_encoding, is_update=True)
     memory = Memory(records, {} if file_times is None else file_times)
     with naming_all_faults(reader, items, events, customers):
-        if items is not None:
-            table = open_table(reader, items, "items")
+        if items is not None and (table := open_unless_empty(reader, items, "items")):
             facts = _changed_items(table, records, catalogue)
             records, _ = with_items(records, table, facts, memory)
         records = _with_events(records, reader, events, _known(records, catalogue))
@@ -177,10 +178,15 @@ def _known(records: Records, catalogue: Catalogue) -> pl.DataFrame:
 def _with_events(
     records: Records, reader: Reader, events: Source | Sequence[Source], known: pl.DataFrame
 ) -> Records:
-    if not several(events):
-        return records
-    tables = (open_table(reader, source, "events") for source in several(events))
-    return with_events(records, reader, tables, known)
+    """Add the events files' rows to `records`. A build needs at least one file that has rows."""
+    opened = (open_unless_empty(reader, source, "events") for source in several(events))
+    tables = filter(None, opened)
+    if first := next(tables, None):
+        return with_events(records, reader, chain([first], tables), known)
+    if several(events) and not reader.is_update:
+        name = sheet_name(several(events)[0], "the events frame")
+        raise InputError(f"{name} has no rows. Export it again, or leave it out.")
+    return records
 
 
 def _with_customers(records: Records, reader: Reader, source: Source | None) -> Records:
@@ -188,9 +194,8 @@ def _with_customers(records: Records, reader: Reader, source: Source | None) -> 
 
     Each non-blank cell replaces the stored value.
     """
-    if source is None:
+    if source is None or not (table := open_unless_empty(reader, source, "customers")):
         return records
-    table = open_table(reader, source, "customers")
     if table.layout.user_ids:
         reader.user_ids.append(read_user_ids(table))
         records = with_user_ids(records, reader)

@@ -1,13 +1,14 @@
 """Open a shop's files as tables, and report what is wrong with all of them in one error."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import cast
 
 from ..core.errors import InputError
 from . import inspection
 from .catalogue import unread_columns
 from .sources.files import Source
+from .sources.sheets import EmptyFileError, sheet_name
 from .table.reader import MappedTable, Reader
 
 
@@ -36,6 +37,19 @@ def open_table(reader: Reader, source: Source, name: str) -> MappedTable:
     return table
 
 
+def open_unless_empty(reader: Reader, source: Source, name: str) -> MappedTable | None:
+    """Open a file as `open_table` does. If the file has no rows, add a note and return None.
+
+    A day without orders, refunds or new customers gives such a file.
+    """
+    with suppress(EmptyFileError):
+        table = open_table(reader, source, name)
+        if len(table.rows):
+            return table
+    reader.report.notes.append(f"{sheet_name(source, f'the {name} frame')}: it has no rows.")
+    return None
+
+
 @contextmanager
 def naming_all_faults(
     reader: Reader,
@@ -60,7 +74,7 @@ def naming_all_faults(
         given = [(source, name) for source, name in given if source is not None]
         for source, name in given[reader.n_opened :]:
             try:
-                open_table(reader, source, name)
+                open_unless_empty(reader, source, name)
             except InputError as fault:
                 # Report a cause once, even if twelve monthly files share it.
                 faults.setdefault(_cause(fault), str(fault))

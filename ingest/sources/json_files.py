@@ -22,7 +22,6 @@ _VISIBLE = re.compile(r"\S")
 # Numbers stay as they were written, so that a long id loses no digit.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _LISTS_OF_ROWS = ("data", "results", "records", "orders")
-_NO_ROWS = Grid(Header(["item_id"]), pl.LazyFrame(schema={"0": pl.String}))
 
 
 def read_json(text: bytes, name: str, heading: Heading) -> Grid:
@@ -37,13 +36,10 @@ def read_json(text: bytes, name: str, heading: Heading) -> Grid:
     first = [*islice(records, 1)]
     records = chain(first, records)
     if first and (shape := shape_of(first[0])):
-        grid = Grid.of_rows(chain.from_iterable(map(shape.rows, records)), name, shape.layout)
-    else:
-        wanted = cache(lambda header: known(header) or bool(availability_column(header)))
-        rows_of = partial(flat_rows, name=name, wanted=wanted, is_order=known("order_id"))
-        grid = Grid.of_rows(chain.from_iterable(map(rows_of, records)), name)
-    # An API answers with an empty list on a day without orders. That is a table without rows.
-    return grid if grid.header.names else _NO_ROWS
+        return Grid.of_rows(chain.from_iterable(map(shape.rows, records)), name, shape.layout)
+    wanted = cache(lambda header: known(header) or bool(availability_column(header)))
+    rows_of = partial(flat_rows, name=name, wanted=wanted, is_order=known("order_id"))
+    return Grid.of_rows(chain.from_iterable(map(rows_of, records)), name)
 
 
 def _flat_lines(text: bytes) -> list[str]:

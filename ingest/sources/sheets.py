@@ -40,6 +40,10 @@ _TABLES += (".xml", ".mrc", ".iso")
 _FIRST_ROWS = 1000
 
 
+class EmptyFileError(InputError):
+    """A file holds nothing, not even a header, or is an API's empty list."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     """A table read from a file or data frame, as named columns of text without the empty rows."""
@@ -220,5 +224,5 @@ def _unique_headers(headers: Sequence[str]) -> list[str]:
     ]
 
 
-def _empty_file_error(name: str) -> InputError:
-    return InputError(f"{name} is empty. Export it again, or leave it out.")
+def _empty_file_error(name: str) -> EmptyFileError:
+    return EmptyFileError(f"{name} is empty. Export it again, or leave it out.")

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tuijian.core.errors import InputError
-from tuijian.ingest import derive, read_changes
+from tuijian.ingest import derive, read_changes, read_dataset
 
 
 def rows(header, row, count):
@@ -105,3 +105,25 @@ def test_a_quiet_days_update_is_not_stopped(table, text, read, write):
     old = read("member,item_id\nM1,Z")
     new = derive(*read_changes(old.records, old.dataset.items, **{table: write("day.csv", text)}))
     assert new.report.files[0].kept
+
+
+EMPTY_FILES = [b"", b"\xef\xbb\xbf\r\n", b"[]", b'{"refunds": []}', b"member,item_id\n"]
+
+
+@pytest.mark.parametrize("content", EMPTY_FILES)
+def test_an_empty_file_beside_other_events_is_noted(content, write, lines):
+    empty, orders = write("refunds.json", content), write("orders.csv", "member,item_id\nM1,A")
+    for files in [empty, orders], [orders, empty]:
+        reading = read_dataset(events=files, customers=empty)
+        assert lines(reading, "customer", "item") == [("M1", "A")]
+        assert f"{empty}: it has no rows." in reading.report.notes
+    with pytest.raises(InputError, match=r"refunds\.json has no rows"):
+        read_dataset(events=empty)
+
+
+@pytest.mark.parametrize("content", EMPTY_FILES)
+@pytest.mark.parametrize("table", ["items", "events", "customers"])
+def test_an_empty_file_does_not_stop_an_update(table, content, read, write, lines):
+    old = read("member,item_id\nM1,A")
+    new = derive(*read_changes(old.records, old.dataset.items, **{table: write("day", content)}))
+    assert lines(new, "customer", "item") == [("M1", "A")]

@@ -51,6 +51,8 @@ def in_stock(table: MappedTable) -> pl.Series:
     stock = pl.select(
         pl.coalesce(_answers_under(table, "stock", table.headers("stock")))
     ).to_series()
+    if "stock_level" in table:
+        stock = _at_tracked_level(table, stock)
     untracked = stripped(table.text("stock_tracker")).is_null() & ("stock_tracker" in table)
     sells_on = (untracked | ~any_says_yes("managed") | any_says_yes("backorders")).fill_null(
         value=False
@@ -85,6 +87,28 @@ def is_yes_or_no(cells: pl.Series) -> bool:
 def is_of_stock(header: str) -> bool:
     """Return whether a yes-or-no column's header asks "is it in stock?", not "is it on sale?"."""
     return not keys("stock_headers").isdisjoint(header_keys(header))
+
+
+def _at_tracked_level(table: MappedTable, stock: pl.Series) -> pl.Series:
+    """Return whether each row of a BigCommerce export is in stock, given each row's own `stock`.
+
+    A product's row says whether stock is tracked by `product`, by `variant`, or is `none`. A count
+    at any other level means nothing. The product's variants and images are in the rows below.
+    """
+    kind = table.text("row_type").str.strip_chars().str.to_lowercase()
+    level = table.text("stock_level").str.strip_chars().str.to_lowercase()
+    product = kind.eq_missing("product").cum_sum()
+    rows = pl.select(kind=kind, level=level, stock=stock, product=product)
+    tracked, own = pl.col("level").first().over("product"), pl.col("stock")
+    return rows.select(
+        pl.when(~pl.col("kind").is_in(["product", "variant"]))
+        .then(None)
+        .when(tracked == "none")
+        .then(pl.lit(value=True))
+        .when(tracked == "product")
+        .then(own.first().over("product"))
+        .otherwise(own)
+    ).to_series()
 
 
 def _unmarked(cells: pl.Series) -> pl.Series:

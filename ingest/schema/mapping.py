@@ -24,7 +24,10 @@ _SEVERAL = (
     *("backorders", "managed"),
 )
 """The other columns that may be mapped to more than one header."""
-OF_LAYOUTS = ("sale_price", "sale_starts", "sale_ends", "sale_period", "row_type", "managed")
+OF_LAYOUTS = (
+    *("sale_price", "sale_starts", "sale_ends", "sale_period"),
+    *("row_type", "managed", "stock_level"),
+)
 """Catalogue columns that only a layout or `--map` reads. A header of that name is not enough."""
 _BARE_IDS = ("id", "編號")
 

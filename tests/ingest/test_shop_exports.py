@@ -237,15 +237,27 @@ def test_squarespace_has_variants_below_their_product(read, column, lines):
     ]
 
 
-def test_bigcommerce_asks_about_stock_and_has_no_image_as_a_product(read, column):
+def test_bigcommerces_stock_counts_only_at_the_level_where_it_is_tracked(read, column):
     items = """Item,ID,Name,SKU,Inventory Tracking,Current Stock,Is Visible
-        Product,7,陶杯,S1,none,0,TRUE
-        Variant,8,,S2,,0,
+        Product,1,陶杯,S1,none,0,TRUE
+        Variant,2,,S1a,,0,
         Image,9,,,,,
-        Product,8,木勺,S3,none,0,FALSE"""
-    with pytest.raises(InputError, match="--map stock="):
-        read(items=items)
-    assert column(read(items=items, map=["stock="]), "available") == {"7": True, "8": False}
+        Product,2,木勺,S2,none,0,FALSE
+        Product,3,茶壺,S3,product,4,TRUE
+        Variant,3,,S3a,,0,
+        Product,4,茶盤,S4,product,0,TRUE
+        Variant,4,,S4a,,7,
+        Image,10,,,,,
+        Product,5,茶巾,S5,variant,0,TRUE
+        Variant,5,,S5a,,0,
+        Variant,6,,S5b,,2,
+        Product,6,茶罐,S6,variant,9,TRUE
+        Variant,7,,S6a,,0,
+        Image,11,,,,,
+        Product,7,茶匙,S7,product,0,TRUE
+        Image,12,,,,,"""
+    offered = column(read(items=items), "available")
+    assert offered == {str(n): n in (1, 3, 5) for n in range(1, 8)}
 
 
 def test_amazons_order_report_has_a_status_and_a_total_for_each_line(read, lines):

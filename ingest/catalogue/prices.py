@@ -20,12 +20,22 @@ def read_prices(table: MappedTable) -> pl.Series:
     )
     if len(currencies) > 1:
         table.note(f"the prices are in {some(currencies)}, and are compared without conversion.")
-    if "sale_price" not in table:
+    if "sale_price" in table:
+        sale_prices = table.numbers("sale_price", vital=False, spelt=without_currency)
+    elif "sale_amount_off" in table or "sale_percent_off" in table:
+        sale_prices = _discounted(table, prices)
+    else:
         return prices
-    sale_prices = table.numbers("sale_price", vital=False, spelt=without_currency)
     return sale_prices.zip_with(
         (sale_prices > 0).fill_null(value=False) & _sale_is_on(table), prices
     )
+
+
+def _discounted(table: MappedTable, prices: pl.Series) -> pl.Series:
+    """Take each row's discount off its price. In PrestaShop, an amount overrides a percentage."""
+    amounts = table.numbers("sale_amount_off", vital=False).replace(0, None)
+    percentages = table.numbers("sale_percent_off", vital=False).replace(0, None)
+    return (prices - amounts.fill_null(prices * percentages / 100)).round(2)
 
 
 def _sale_is_on(table: MappedTable) -> pl.Series:
@@ -36,7 +46,7 @@ def _sale_is_on(table: MappedTable) -> pl.Series:
     settings = table.reader.settings
     # Only Magento writes a sale's dates ambiguously, and it puts the month first.
     first, last = (
-        read_dates(stripped(cells), settings.date_order or "mdy", utc_offset=0)
+        read_dates(_without_zero_dates(cells), settings.date_order or "mdy", utc_offset=0)
         for cells in (starts, ends)
     )
     now = time.time()
@@ -44,3 +54,8 @@ def _sale_is_on(table: MappedTable) -> pl.Series:
     end = last.seconds + DAY * (last.seconds % DAY == 0).cast(pl.Int64)
     is_on = (first.seconds <= now).fill_null(value=True) & (end >= now).fill_null(value=True)
     return is_on & ~first.unreadable & ~last.unreadable
+
+
+def _without_zero_dates(cells: pl.Series) -> pl.Series:
+    """Make MySQL's `0000-00-00` a blank, because that date means that a sale has no limit."""
+    return stripped(cells.str.replace("^0000-00-00.*", ""))

@@ -143,6 +143,15 @@ def test_shopifys_inventory_by_location_names_asks_for_the_column(read, column):
     assert column(read(items=text, map=["stock=North"]), "available") == {"ink": False}
 
 
+def test_prestashops_discount_counts_while_it_runs(read, column):
+    items = """Product ID;Active (0/1);Name *;Price tax included;Discount amount;Discount percent;Discount from (yyyy-mm-dd);Discount to (yyyy-mm-dd)
+        1;1;Bell;20;5;50;;
+        2;1;Rake;19.9;0;10;2020-01-01;0000-00-00 00:00:00
+        3;1;Hose;20;5;;2020-01-01;2020-02-01
+        4;1;Seed;20;;;;"""
+    assert column(read(items=items), "price") == {"1": "15", "2": "17.91", "3": "20", "4": "20"}
+
+
 def test_prestashops_price_is_not_its_unit_price(read, column):
     assert column(read(items=PRESTASHOP), "price") == {"1": "14.5", "2": "32", "3": "9", "4": "1"}
 

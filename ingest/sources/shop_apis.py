@@ -132,6 +132,20 @@ def woocommerce_product(product: ApiObject) -> list[Row]:
     return [row | described]
 
 
+def woocommerce_store_product(product: ApiObject) -> list[Row]:
+    """Return the catalogue row of a product or variation from WooCommerce's public Store API.
+
+    That API gives a price in the currency's smallest unit, such as 1105 for 11.05.
+    """
+    try:
+        prices = product["prices"]
+        price = float(prices["price"]) / 10 ** float(prices["currency_minor_unit"])
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        price = None
+    renamed = {"parent_id": product.get("parent"), "in_stock": product.get("is_in_stock")}
+    return woocommerce_product({**product, **renamed, "price": price})
+
+
 def woocommerce_order(order: ApiObject) -> list[Row]:
     """Return an event for each line of a WooCommerce order, or a return for each line of a refund.
 
@@ -178,6 +192,7 @@ _SHAPES = (
     Shape("WooCommerce API products", {"id", "catalog_visibility"}, woocommerce_product),
     Shape("WooCommerce API products", {"id", "stock_status", "permalink"}, woocommerce_product),
     Shape("WooCommerce API products", {"id", "stock_status", "parent_id"}, woocommerce_product),
+    Shape("WooCommerce API products", {"id", "prices", "is_in_stock"}, woocommerce_store_product),
     Shape("WooCommerce API orders", {"id", "line_items", "date_created_gmt"}, woocommerce_order),
 )
 

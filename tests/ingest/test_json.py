@@ -216,3 +216,18 @@ def test_a_nested_id_names_an_events_item_but_not_a_catalogues(saved, column, li
     assert column(read_dataset(saved(records)), "title") == {"1": "Blue 1", "2": "Blue 2"}
     events = [{"id": 1, "user_id": "M1", "product": {"id": 9}}]
     assert lines(read_dataset(events=saved(events)), "item") == ["9"]
+
+
+def test_woocommerces_store_api_gives_prices_in_minor_units(saved, column):
+    def product(number, price, minor_unit, **others):
+        prices = {"price": price, "regular_price": "9999", "currency_minor_unit": minor_unit}
+        return {"id": number, "name": "Bag", "prices": prices, "is_in_stock": True} | others
+
+    products = [
+        product(1, "1105", 2, parent=0),
+        product(2, "350", 0, is_in_stock=False),
+        product(3, "1200", 2, parent=1),
+    ]
+    reading = read_dataset(saved(products))
+    assert column(reading, "price") == {"1": "11.05", "2": "350"}
+    assert column(reading, "available") == {"1": True, "2": False}

@@ -22,6 +22,8 @@ def marked_gone(cells: pl.Series) -> pl.Series:
 
     Both a yes and a phrase such as "out of print" give true. A blank or an unknown word gives null.
     """
+    if not cells.count():
+        return answers(cells)
     is_unavailable = read_line(cells).str.contains(pattern("unavailable")).fill_null(value=False)
     return answers(cells).set(is_unavailable, value=True)
 

@@ -26,7 +26,8 @@ def product_ids(table: MappedTable, ids: dict[str, pl.Series], known: Products) 
     match = known.match({main_header: Categorical.of(main)})[0]
     own = pl.select(pl.coalesce(match.ids.cells, *columns.values())).to_series()
     parents = read_ids(table.text("parent")).replace("0", None)
-    parents = parents.fill_null(_named_as_variants(table, main))
+    if "variants" in table:
+        parents = parents.fill_null(_named_as_variants(table, main))
     is_marked = table.text("row_type").str.to_lowercase().is_in(words("variant_rows"))
     is_variant = parents.is_not_null() | is_marked.fill_null(value=False)
     if not parents.count():

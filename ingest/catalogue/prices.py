@@ -15,9 +15,8 @@ from ..table.reader import MappedTable
 def read_prices(table: MappedTable) -> pl.Series:
     """Return each row's price as a number, and note if the prices are in several currencies."""
     prices = table.numbers("price", vital=False, spelt=without_currency)
-    currencies = (
-        table.text("price").str.extract(r"[0-9]\s*([A-Z]{3})$").drop_nulls().unique().sort()
-    )
+    written = table.text("price").drop_nulls().unique()
+    currencies = written.str.extract(r"[0-9]\s*([A-Z]{3})$").drop_nulls().unique().sort()
     if len(currencies) > 1:
         table.note(f"the prices are in {some(currencies)}, and are compared without conversion.")
     if "sale_price" in table:

@@ -197,6 +197,8 @@ def stripped(cells: pl.Series) -> pl.Series:
 
     Trimming removes spaces and control characters at both ends, and Excel's `="…"` wrapper.
     """
+    if not cells.count():
+        return cells
     cells = cells.str.replace_all(r"^[\s\p{C}]+|[\s\p{C}]+$", "").str.replace(r'^="(.*)"$', "$1")
     blank_words = ["", *(word.lower() for word in words("blank"))]
     return unless(cells, cells.str.to_lowercase().is_in(blank_words))

@@ -12,7 +12,7 @@ from ...core.arrays import DAY
 from ...core.data.shop_clock import ShopClock, TimeZone
 from ...core.errors import InputError
 from ..settings import DateOrder
-from .categorical import Categorical, stripped, unless
+from .categorical import Categorical, stripped, unless, where
 from .times import CLOCK, read_clocks
 
 _ROC = 1911
@@ -94,8 +94,9 @@ def _split(cells: pl.Series) -> tuple[Categorical, Categorical]:
         days, clocks = map(Categorical.of, cells.str.splitn(" ", 2).struct.unnest())
         plain = days.values.str.contains("^[0-9]+[/.-][0-9]+[/.-][0-9]+$").all()
         if plain and clocks.values.str.contains(f"^{CLOCK}").all():
-            return days, clocks.map(_tidy)
-    cells = _tidy(cells)
+            is_odd = ~clocks.values.str.contains("^(?:[上下]午 )?[0-9:]+$")
+            return days, clocks.map(lambda values: where(values, is_odd, _tidy))
+    cells = _tidy(cells).str.replace(r"^[(\[]([0-9]{4})[)\]]$", "$1")
     days = cells.str.replace(CLOCK, "").replace("", None)
     return Categorical.of(days), Categorical.of(cells.str.extract(CLOCK, 0))
 
@@ -109,7 +110,6 @@ def _strictly(cells: pl.Series, spelling: str) -> pl.Series | None:
 
 def _tidy(cells: pl.Series) -> pl.Series:
     cells = stripped(cells).str.normalize("NFKC").str.strip_prefix("'")
-    cells = cells.str.replace(r"^[(\[]([0-9]{4})[)\]]$", "$1")
     cells = cells.str.replace(r"^([0-9]+[-/.][0-9]+[-/.][0-9]+[ T][0-9]{1,2})$", "$1:00")
     return cells.str.replace(r"(:[0-9]{2})[.,][0-9]+", "$1")
 

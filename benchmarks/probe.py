@@ -10,6 +10,7 @@ import argparse
 import json
 import time
 from collections.abc import Callable, Sequence
+from importlib import import_module
 
 import numpy as np
 
@@ -45,6 +46,9 @@ def everyone(shop: Recommender) -> dict[str, float]:
 
 
 def reading(table: str, path: str) -> dict[str, float]:
+    # A checkout may load these libraries at its import or at its first reading. Time neither.
+    for library in "joblib", "numpy.ma":
+        import_module(library)
     start = time.perf_counter()
     read_dataset(**{table: path})
     return {"reading": time.perf_counter() - start}

@@ -63,7 +63,8 @@ def with_id_of_product_above(ids: dict[str, pl.Series], titles: pl.Series) -> di
     if not ids:
         return ids
     header, cells = next(iter(ids.items()))
-    return ids | {header: unless(cells, titles.is_null()).forward_fill().fill_null(cells)}
+    is_untitled = titles.fill_null("").str.strip_chars() == ""
+    return ids | {header: unless(cells, is_untitled).forward_fill().fill_null(cells)}
 
 
 def clashing_groups(table: MappedTable, rows: pl.DataFrame) -> Iterator[str]:

@@ -250,13 +250,13 @@ def test_bigcommerces_stock_counts_only_at_the_level_where_it_is_tracked(read, c
     items = """Item,ID,Name,SKU,Inventory Tracking,Current Stock,Is Visible
         Product,1,陶杯,S1,none,0,TRUE
         Variant,2,,S1a,,0,
-        Image,9,,,,,
+        Image,9,"",,,,
         Product,2,木勺,S2,none,0,FALSE
         Product,3,茶壺,S3,product,4,TRUE
         Variant,3,,S3a,,0,
         Product,4,茶盤,S4,product,0,TRUE
         Variant,4,,S4a,,7,
-        Image,10,,,,,
+        Image,10, ,,,,
         Product,5,茶巾,S5,variant,0,TRUE
         Variant,5,,S5a,,0,
         Variant,6,,S5b,,2,

@@ -24,7 +24,17 @@ _SEVERAL = (
     *("backorders", "managed"),
 )
 """The other columns that may be mapped to more than one header."""
-OF_LAYOUTS = ("sale_price", "sale_starts", "sale_ends", "sale_period", "row_type", "managed")
+OF_LAYOUTS = (
+    *(
+        "sale_price",
+        "sale_amount_off",
+        "sale_percent_off",
+        "sale_starts",
+        "sale_ends",
+        "sale_period",
+    ),
+    *("row_type", "managed", "stock_level"),
+)
 """Catalogue columns that only a layout or `--map` reads. A header of that name is not enough."""
 _BARE_IDS = ("id", "編號")
 
@@ -244,6 +254,9 @@ def map_columns(
     def add(column: str, found: list[str]) -> None:
         several = column in _SEVERAL or (table == "items" and column in FIRST_FILLED)
         found = [*columns.get(column, []), *found]
+        if table == "items":
+            # A catalogue record's own `id` comes before `product.id`, which is an inner object's.
+            found = sorted(found, key=lambda h: "." in h and h.rpartition(".")[2] in found)
         columns[column] = list(dict.fromkeys(found if several else found[:1]))
 
     usual = {name: found for name, found in aliases(table).items() if name not in layout.columns}

@@ -25,14 +25,8 @@ _SEVERAL = (
 )
 """The other columns that may be mapped to more than one header."""
 OF_LAYOUTS = (
-    *(
-        "sale_price",
-        "sale_amount_off",
-        "sale_percent_off",
-        "sale_starts",
-        "sale_ends",
-        "sale_period",
-    ),
+    *("sale_price", "sale_amount_off", "sale_percent_off"),
+    *("sale_starts", "sale_ends", "sale_period"),
     *("row_type", "managed", "stock_level"),
 )
 """Catalogue columns that only a layout or `--map` reads. A header of that name is not enough."""

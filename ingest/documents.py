@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from ..core.data.dataset import TEXT_FIELDS, Catalogue
 from ..core.errors import InputError
+from ..core.runtime.parallel import map_ranges
 from .catalogue.facts import NO_FACTS, changed, concluded
 from .catalogue.id_resolution import Products
 from .catalogue.items import NO_ITEMS, extra_columns, read_items, require_columns
@@ -28,6 +30,7 @@ from .table.reader import Reader
 _TEXT_SUFFIXES = (".txt", ".text", ".md")
 _ROW = "row number"
 _OWN_ID = "own id"
+_LINES_PER_TASK = 8192
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,13 @@ class Documents:
     """The catalogue columns that were joined to make each text."""
     own_ids: list[str]
     """The ids that the input itself gave. Blank where `ids` has a line or row number."""
+
+
+class DocumentTexts(NamedTuple):
+    """The `texts` and the `own_ids` of `Documents`, without the catalogue."""
+
+    texts: list[str]
+    own_ids: list[str]
 
 
 def read_documents(
@@ -65,6 +75,28 @@ def read_documents(
             description columns.
         settings: The `[ingest]` settings, such as the encoding.
     """
+    items, fields, attributes = _read_rows(sources, columns, settings)
+    texts, own_ids = _texts_of(items, fields)
+    catalogue = to_catalogue(items.drop(_OWN_ID), attributes)
+    present = tuple(name for name in fields if name in catalogue.columns)
+    return Documents(items["item_id"].to_list(), texts, catalogue, present, own_ids)
+
+
+def read_texts(
+    sources: Source | Sequence[Source], columns: Sequence[str], settings: IngestSettings
+) -> DocumentTexts:
+    """Read documents as `read_documents` does, and return only their texts and their own ids.
+
+    The catalogue is not built, because the catalogue holds another copy of all the text.
+    """
+    items, fields, _ = _read_rows(sources, columns, settings)
+    return _texts_of(items, fields)
+
+
+def _read_rows(
+    sources: Source | Sequence[Source], columns: Sequence[str], settings: IngestSettings
+) -> tuple[pl.DataFrame, list[str], list[str]]:
+    """Return a row for each document, and the names of the text and the attribute columns."""
     if isinstance(sources, str) or not isinstance(sources, Sequence):
         sources = [sources]
     files = [file for source in sources for file in _files(source)]
@@ -82,13 +114,12 @@ def read_documents(
         parts.append(part)
         fields |= dict.fromkeys(names)
     items = pl.concat(parts, how="diagonal").unique("item_id", keep="last", maintain_order=True)
+    return items, list(fields), list(attributes)
+
+
+def _texts_of(items: pl.DataFrame, fields: list[str]) -> DocumentTexts:
     joined = pl.concat_str(pl.col(*fields).cast(pl.String), separator="\n", ignore_nulls=True)
-    texts = items.select(joined).to_series().to_list()
-    catalogue = to_catalogue(items.drop(_OWN_ID), tuple(attributes))
-    present = tuple(name for name in fields if name in catalogue.columns)
-    return Documents(
-        items["item_id"].to_list(), texts, catalogue, present, items[_OWN_ID].to_list()
-    )
+    return DocumentTexts(items.select(joined).to_series().to_list(), items[_OWN_ID].to_list())
 
 
 def read_list(path: FilePath, settings: IngestSettings = DEFAULTS) -> list[str]:
@@ -150,13 +181,20 @@ def _files(source: Source) -> Sequence[Source]:
 def _text_lines(path: FilePath, settings: IngestSettings) -> pl.Series:
     """Decode a text file, and return its lines."""
     text = to_utf8(read_bytes(path, table=False), name_of(path), settings.encoding).data.rstrip()
-    lines = decoded(text, name_of(path), "utf-8").split("\n") if text else []
-    return pl.Series(lines, dtype=pl.String)
+    lines = pl.Series(text.split(b"\n") if text else [], dtype=pl.Binary)
+    try:
+        return lines.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        decoded(text, name_of(path), "utf-8")  # Raises an error that names the damaged line.
+        raise
 
 
 def _documents_from_lines(path: FilePath, prefix: str, settings: IngestSettings) -> pl.DataFrame:
     """Return one document per line of a text file. Each id is `prefix` plus the line number."""
-    lines = read_passage(_text_lines(path, settings)).to_frame("description")
+    raw = _text_lines(path, settings)
+    # Cleaning copies the text several times. Small parts keep the copies small, and use all cores.
+    parts = map_ranges(lambda start, stop: read_passage(raw[start:stop]), len(raw), _LINES_PER_TASK)
+    lines = pl.concat(parts).to_frame("description")
     numbers = (pl.int_range(pl.len()) + 1).cast(pl.String)
     return lines.with_columns(
         item_id=pl.lit(prefix) + numbers, listed=True, **{_OWN_ID: pl.lit("")}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -16,17 +16,11 @@ from ..output import Format, note, print_rows
 
 if TYPE_CHECKING:
     from ....ingest import IngestSettings
+    from ....ingest.documents import DocumentTexts
     from ....phrase import Lexicon, PhraseIndex, PhraseSettings
 
 TABLE_ROWS = 50
 NEIGHBOURS_SHOWN = 5
-
-
-class _Documents(NamedTuple):
-    """The part of what was read that an index needs. The rest would double the text in memory."""
-
-    texts: list[str]
-    own_ids: list[str]
 
 
 def phrases(
@@ -134,13 +128,10 @@ def phrases(
 
 def _read(
     paths: list[Path] | None, columns: list[str], settings: "IngestSettings"
-) -> _Documents | None:
-    from ....ingest import read_documents
+) -> "DocumentTexts | None":
+    from ....ingest.documents import read_texts
 
-    if not paths:
-        return None
-    documents = read_documents(paths, columns, settings)
-    return _Documents(documents.texts, documents.own_ids)
+    return read_texts(paths, columns, settings) if paths else None
 
 
 def _refuse_to_overwrite(jieba: Path | None, inputs: list[Path | None]) -> None:
@@ -173,8 +164,8 @@ def _save(lexicon: "Lexicon", out: Path | None, jieba: Path | None) -> None:
 
 def _current(
     folder: Path | None,
-    added: _Documents | None,
-    gone: _Documents | None,
+    added: "DocumentTexts | None",
+    gone: "DocumentTexts | None",
     gone_ids: list[str],
     settings: "PhraseSettings",
     removed: list[str],
@@ -199,7 +190,10 @@ def _current(
 
 
 def _with_documents(
-    index: "PhraseIndex", added: _Documents | None, gone: _Documents | None, ids: list[str]
+    index: "PhraseIndex",
+    added: "DocumentTexts | None",
+    gone: "DocumentTexts | None",
+    ids: list[str],
 ) -> "PhraseIndex":
     """Return the phrase index without the documents `gone` and `ids`, and with those `added`.
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Mask
 from ..core.data.normaliser import Normaliser
 from ..core.runtime.jit import kernel
+from ..core.runtime.parallel import map_ranges
 from ..core.text.script import UNSPACED_RANGES, simplified
 
 Symbols = NDArray[np.uint32]
@@ -36,18 +37,37 @@ _LAST_HAN = 0x323AF
 LONGEST_TERM = 32
 """The most characters in a Latin term. A longer string is usually a web address or a code."""
 
+CHARACTERS_PER_TASK = 1 << 18
+"""About this many characters are given to a thread at a time."""
+
 _JOINERS = tuple(map(ord, ".-'&_"))
 _DOT, _PLUS, _SHARP, _APOSTROPHE, _S = map(ord, ".+#'s")
 
 
 def encode(text: str) -> Symbols:
     """Convert a string to an array of code points."""
-    return np.frombuffer(bytearray(text, "utf-32-le", "replace"), np.uint32)
+    # Encoding the text in parts avoids two temporary copies of the whole text.
+    symbols = np.empty(len(text), np.uint32)
+    for start in range(0, len(text), CHARACTERS_PER_TASK):
+        part = slice(start, start + CHARACTERS_PER_TASK)
+        symbols[part] = np.frombuffer(text[part].encode("utf-32-le", "replace"), np.uint32)
+    return symbols
 
 
 def decode(symbols: Symbols) -> str:
     """Convert an array of code points to a string."""
     return str(symbols.data, "utf-32-le")
+
+
+def looked_up(table: NDArray, text: NDArray) -> NDArray:
+    """Return `table[text]`, computed on all cores. `text` has one entry for each character."""
+    values = np.empty(len(text), table.dtype)
+
+    def fill(start: int, stop: int) -> None:
+        values[start:stop] = table.take(text[start:stop])
+
+    list(map_ranges(fill, len(text), CHARACTERS_PER_TASK))
+    return values
 
 
 @cache

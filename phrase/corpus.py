@@ -14,7 +14,16 @@ from ..core.arrays import Indices, Mask, require, within
 from ..core.errors import InputError
 from ..core.runtime.jit import kernel
 from ..core.storage.serialisation import stored
-from .characters import N_SYMBOLS, Symbols, continues_term, decode, encode, kinds, normalising_table
+from .characters import (
+    N_SYMBOLS,
+    Symbols,
+    continues_term,
+    decode,
+    encode,
+    kinds,
+    looked_up,
+    normalising_table,
+)
 from .quantities import quantity_positions
 
 MAX_CHARACTERS = 250_000_000
@@ -43,7 +52,7 @@ class Corpus:
         spelled = encode("\0".join([*documents, ""]))
         starts = np.cumsum([0, *map(len, documents)], dtype=np.int32)
         starts += np.arange(len(starts), dtype=np.int32)
-        return Corpus(spelled, normalising_table()[spelled], starts)
+        return Corpus(spelled, looked_up(normalising_table(), spelled), starts)
 
     def joined(self, new: "Corpus") -> "Corpus":
         """Return a corpus with the documents of `new` added after these documents."""
@@ -70,7 +79,7 @@ class Corpus:
     @cached_property
     def kinds(self) -> NDArray[np.uint8]:
         """The kind of each character in the text, such as `CHINESE` or `LETTER`."""
-        return kinds()[self.normalised]
+        return looked_up(kinds(), self.normalised)
 
     @cached_property
     def inside_term(self) -> Mask:

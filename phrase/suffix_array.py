@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Indices, Mask, require, within
-from ..core.runtime.jit import kernel
+from ..core.runtime.jit import kernel, prefetch
 from ..core.runtime.parallel import map_ranges, thread_count
 from ..core.storage.serialisation import stored
-from .characters import Integer, Symbols
+from .characters import Integer, Symbols, looked_up
 from .corpus import Corpus
 from .occurrences import Occurrences
 
@@ -25,7 +25,8 @@ SORT_DEPTH = 20
 """The number of leading characters by which suffixes are guaranteed to be sorted."""
 RANKS_PER_TASK = 1 << 17
 """About this many suffixes are given to a thread at a time."""
-_BLOCK = 512
+_AHEAD = 32
+"""A loop asks for the text of a suffix this many steps before reading the text."""
 
 
 @stored("corpus", "order", "lcp")
@@ -178,11 +179,9 @@ def _sort(corpus: Corpus) -> Indices:
     normalised = corpus.normalised
     if not len(normalised):
         return np.zeros(0, np.int32)
-    used = np.zeros(int(normalised.max()) + 1, np.bool_)
+    used = np.zeros(corpus.n_symbols, np.bool_)
     used[normalised] = True
-    ranks = np.cumsum(used) - 1
-    # divsufsort sorts bytes, so use the narrowest big-endian type that holds every character.
-    narrow = ranks.astype(np.min_scalar_type(ranks[-1]).newbyteorder(">"))[normalised]
+    narrow = looked_up(_byte_codes(np.cumsum(used) - 1), normalised)
     if len(normalised) > RANKS_PER_TASK and thread_count() > 1:
         # The sort runs mostly on one core, so this thread analyses the text meanwhile.
         with ThreadPoolExecutor(1) as pool:
@@ -194,6 +193,21 @@ def _sort(corpus: Corpus) -> Indices:
     _whole_characters(order, narrow.itemsize.bit_length() - 1)
     del narrow
     return order[: len(normalised)].copy()
+
+
+def _byte_codes(numbers: NDArray[np.intp]) -> NDArray:
+    """Convert the characters' ascending numbers to codes whose bytes sort in the same order.
+
+    divsufsort sorts bytes, so the codes have the narrowest big-endian type that holds them all.
+    """
+    n_numbers = int(numbers[-1]) + 1
+    if 256 < n_numbers <= 128 * 128:
+        # divsufsort spends most of its time on the places where the bytes stop falling and start
+        # to rise. A second byte just below the first byte nearly halves the number of such places.
+        width = next(width for width in range(1, 129) if width * (256 - width) >= n_numbers)
+        row, column = np.divmod(numbers, width)
+        numbers = 256 * (row + width) + row + column
+    return numbers.astype(np.min_scalar_type(numbers[-1]).newbyteorder(">"))
 
 
 @kernel
@@ -220,12 +234,13 @@ def _common_prefix(
     text: Symbols, start: Integer, other: Symbols, other_start: Integer, most: Integer
 ) -> int:
     """Return the length of two strings' common prefix, up to `most` or the end of a document."""
-    length = 0
-    while length < most:
+    # A `break` would make Numba count references to the arrays at each call, which is slow.
+    length, goes_on = 0, most > 0
+    while goes_on:
         symbol = text[np.uint32(start + length)]
-        if symbol == 0 or symbol != other[np.uint32(other_start + length)]:
-            break
-        length += 1
+        is_shared = (symbol != 0) & (symbol == other[np.uint32(other_start + length)])
+        length += is_shared
+        goes_on = is_shared & (length < most)
     return length
 
 
@@ -236,16 +251,11 @@ def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indi
     `ranks` holds their indices in the suffix array `order`. The lengths, at most `SORT_DEPTH`, are
     written into `lcp` at the same indices.
     """
-    for block in range(0, len(ranks), _BLOCK):
-        # Compare only first characters at first. This loop has no branch, so the processor can
-        # overlap its memory reads. An unsigned index spares Numba's test for negative ones.
-        for rank in ranks[block : block + _BLOCK]:
-            lcp[rank] = text[np.uint32(order[rank])] == text[np.uint32(order[rank - 1])]
-        for rank in ranks[block : block + _BLOCK]:
-            if lcp[rank]:
-                lcp[rank] = _common_prefix(
-                    text, order[rank - 1], text, order[rank], np.int32(SORT_DEPTH)
-                )
+    for entry, rank in enumerate(ranks):
+        coming = order[ranks[min(entry + _AHEAD, len(ranks) - 1)]]
+        prefetch(text, coming)
+        prefetch(text, coming + 7)  # A common prefix often reaches into the next cache line.
+        lcp[rank] = _common_prefix(text, order[rank - 1], text, order[rank], np.int32(SORT_DEPTH))
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -148,6 +149,8 @@ def extract_sorted(
     """
     by_keyness = _sorts_by_keyness(settings, sort, contrasted=against is not None)
     background = None if against is None else _background(against)
+    # The copy caches `rank`, which is large. The caller's suffix array does not keep that cache.
+    suffixes = replace(suffixes)
     with step("Finding phrases"):
         text = _Text.of(suffixes, settings)
         found = _find_phrases(

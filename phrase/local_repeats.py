@@ -36,12 +36,11 @@ def local_repeats(
 
     def is_whole(found: Ngrams) -> Mask:
         ends = corpus.kinds[[found.start, found.start + found.length - 1]]
-        is_strong = found.mi >= (settings.min_mi or 0)
-        return np.all(ends == CHINESE, axis=0) & is_strong & boundaries.passed(found)
+        return np.all(ends == CHINESE, axis=0) & boundaries.passed(found)
 
     def of_length(length: int) -> Taken:
-        least_entropy = settings.thresholds(length).entropy
-        found = ngrams.candidates(length, settings.min_count, least_entropy, is_whole)
+        least_mi, least_entropy = settings.min_mi or 0, settings.thresholds(length).entropy
+        found = ngrams.candidates(length, settings.min_count, least_mi, least_entropy, is_whole)
         positions = np.empty((found.high - found.low).sum(), np.int32)
         fits = ngrams.remaining.room >= length
         fits[:-length] &= ~glued[:-length] & ~glued[length:]

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.runtime.jit import kernel
+from ..core.runtime.jit import kernel, prefetch
 from ..core.runtime.parallel import map_ranges
 from ..core.text.keyness import function_words
-from .characters import CHINESE, DIGIT, NAME_DOT, Symbols
+from .characters import CHINESE, NAME_DOT, Symbols
 from .occurrences import Occurrences
 from .remaining_text import Lengths, RemainingText
 from .stop_list import characters_in
@@ -23,10 +23,15 @@ from .suffix_array import RANKS_PER_TASK, SORT_DEPTH, SuffixArray
 
 Numbers = NDArray[np.float64]
 
+STRINGS_PER_TASK = 1 << 14
+"""This many candidate phrases are given to a thread at a time."""
+
 # Entropies are summed as integers, so that the order of the documents cannot change a digit.
 _FIXED_POINT = 2.0**24
 _BLOCK = 32
 """`Frequencies` notes the first string of each block of this many ranks, to search faster."""
+_AHEAD = 16
+"""A loop asks for a row this many steps before reading the row."""
 
 
 class Ngrams(NamedTuple):
@@ -55,8 +60,8 @@ class Ngrams(NamedTuple):
     def mi(self) -> Numbers:
         return mutual_information(self.frequency, self.left_frequency, self.right_frequency)
 
-    def only(self, rows: NDArray) -> "Ngrams":
-        """Return only the strings that a mask or an array of rows selects."""
+    def only(self, rows: NDArray | slice) -> "Ngrams":
+        """Return only the strings that a mask, a slice or an array of rows selects."""
         return self._make([self.length, *(column[rows] for column in self[1:])])
 
 
@@ -72,16 +77,15 @@ def mutual_information(whole: NDArray | int, left: NDArray | int, right: NDArray
 class Frequencies:
     """How often each repeated string of one length occurs in a text.
 
-    Each of `parts` is an array with a column for each string. Its three rows hold where the
+    Each of `parts` is an array with a row for each string. Its three columns hold where the
     string's range in the suffix array starts, where that range stops, and the string's count.
     """
 
     def __init__(self, parts: list[NDArray[np.int32]], n_ranks: int) -> None:
         # A last string beyond all ranks ends every search.
-        last = np.full((3, 1), n_ranks, np.int32)
-        self._low, self._high, self._counts = np.hstack([*parts, last])
-        blocks = np.arange(0, n_ranks, _BLOCK, dtype=np.int32)
-        self._first_rows = np.searchsorted(self._high, blocks, "right").astype(np.int32)
+        self._strings = np.vstack([*parts, np.full(3, n_ranks, np.int32)])
+        first_blocks_after = (self._strings[:, 1] + _BLOCK - 1) // _BLOCK
+        self._first_rows = np.bincount(first_blocks_after).cumsum(dtype=np.int32)
 
     def at(self, ranks: Indices) -> Indices:
         """Return how often the string that starts each of these suffixes occurs in the text.
@@ -89,7 +93,7 @@ class Frequencies:
         `ranks` holds the suffixes' indices in the suffix array. The strings all have the one length
         that this table counts. A string that occurs only once gets 0.
         """
-        return _counts_at(self._low, self._high, self._counts, self._first_rows, ranks)
+        return _counts_at(self._strings, self._first_rows, ranks)
 
 
 class NgramCounts:
@@ -102,7 +106,7 @@ class NgramCounts:
     def __init__(self, suffixes: SuffixArray, kept: Mask, gone: Occurrences | None = None) -> None:
         corpus = suffixes.corpus
         self.suffixes, self._rank = suffixes, suffixes.rank
-        usable = np.isin(np.arange(DIGIT + 1), (CHINESE, NAME_DOT))[corpus.kinds]
+        usable = (corpus.kinds == CHINESE) | (corpus.kinds == NAME_DOT)
         usable &= kept
         if gone:
             gone.mark(usable, value=False)
@@ -132,44 +136,58 @@ class NgramCounts:
         Text that was already taken by a longer phrase is not counted.
         """
 
-        def count(section: int, _: int) -> NDArray[np.int32]:
+        def count(section: int, _stop: int) -> NDArray[np.int32]:
             first, order, lcp, room = self._section(section)
-            _refresh(room, _countable(lcp, room, length), order, self.remaining.room)
-            low, high, counts = _frequent_strings(lcp, room, length, 2)
-            return np.stack([low + first, high + first, counts])
+            live = _refreshed(
+                room, _countable(lcp, room, length), order, self.remaining.room, length
+            )
+            low, high, counts, _ = _frequent_strings(lcp, live, length, 2)
+            return np.column_stack([low + first, high + first, counts])
 
         return Frequencies([*map_ranges(count, len(self._sections) - 1, 1)], len(self._room))
 
     def candidates(
-        self, length: int, min_count: int, min_entropy: float, is_wanted: Callable[[Ngrams], Mask]
+        self,
+        length: int,
+        min_count: int,
+        min_mi: float,
+        min_entropy: float,
+        is_wanted: Callable[[Ngrams], Mask],
     ) -> Ngrams:
         """Return the strings of this length that are frequent and independent enough to be phrases.
 
-        A string must occur at least `min_count` times. The characters before it, and those after
-        it, must each have an entropy of at least `min_entropy` nats. `is_wanted` then chooses among
-        the strings, on the thread that counted them.
+        A string must occur at least `min_count` times, and have a mutual information of at least
+        `min_mi`. The characters before it, and those after it, must each have an entropy of at
+        least `min_entropy` nats. `is_wanted` then chooses among the strings, and is called on several threads.
         """
         # Counting the shorter strings also refreshes the room of every suffix that matters here.
         shorter = self.frequencies(length - 1)
 
-        def count(section: int, _: int) -> Ngrams:
+        def count(section: int, _stop: int) -> Ngrams:
             first, order, lcp, room = self._section(section)
-            low, high, frequency = _frequent_strings(lcp, room, length, min_count)
             live = _countable(lcp, room, length)
-            starts, offsets = order[live], np.searchsorted(live, low)
-            sums = _neighbour_sums(
-                starts, offsets, frequency, length, self._neighbours, self._n_numbers
-            )
-            # H = log n − Σ c·log c / n
-            entropy = np.log(frequency) - sums / _FIXED_POINT / frequency
-            free = np.flatnonzero(entropy >= min_entropy)
-            low, high, start = low[free] + first, high[free] + first, starts[offsets[free]]
+            low, high, frequency, offsets = _frequent_strings(lcp, live, length, min_count)
+            low, high, start = low + first, high + first, order[live[offsets]]
             left, right = shorter.at(low), shorter.at(self._rank[start + 1])
-            found = Ngrams(length, low, high, start, frequency[free], left, right, entropy[free])
-            return found.only(is_wanted(found))
+            # Test the entropy last, because only that test reads the text at every occurrence.
+            strong = np.flatnonzero(mutual_information(frequency, left, right) >= min_mi)
+            counts = frequency[strong]
+            starts = _starts(order, live, offsets[strong], counts)
+            sums = _neighbour_sums(starts, counts, length, self._neighbours, self._n_numbers)
+            # H = log n − Σ c·log c / n
+            entropy = np.zeros(len(low))
+            entropy[strong] = np.log(counts) - sums / _FIXED_POINT / counts
+            found = Ngrams(length, low, high, start, frequency, left, right, entropy)
+            return found.only(strong[entropy[strong] >= min_entropy])
 
         parts = [part[1:] for part in map_ranges(count, len(self._sections) - 1, 1)]
-        return Ngrams(length, *map(np.concatenate, zip(*parts, strict=True)))
+        found = Ngrams(length, *map(np.concatenate, zip(*parts, strict=True)))
+        wanted = map_ranges(
+            lambda start, stop: is_wanted(found.only(slice(start, stop))),
+            len(found.low),
+            STRINGS_PER_TASK,
+        )
+        return found.only(np.concatenate([*wanted]))
 
     def _section(self, section: int) -> tuple[int, Indices, Lengths, Lengths]:
         """Return one slice of the suffix array, so that a thread can count strings in it alone.
@@ -193,16 +211,16 @@ def _countable(lcp: Lengths, room: Lengths, length: int) -> NDArray[np.intp]:
 
 
 @kernel
-def _counts_at(
-    low: Indices, high: Indices, counts: Indices, first_rows: Indices, ranks: Indices
-) -> Indices:
-    found = np.zeros(len(ranks), np.int32)
+def _counts_at(strings: NDArray[np.int32], first_rows: Indices, ranks: Indices) -> Indices:
+    # The first rows are read in a loop without a branch, so the processor can overlap the reads.
+    rows = first_rows[ranks // _BLOCK]
+    found = np.empty(len(ranks), np.int32)
     for entry, rank in enumerate(ranks):
-        row = first_rows[rank // _BLOCK]
-        while high[row] <= rank:
+        prefetch(strings, 3 * rows[min(entry + _AHEAD, len(rows) - 1)])
+        row = rows[entry]
+        while strings[row, 1] <= rank:
             row += 1
-        if low[row] <= rank:
-            found[entry] = counts[row]
+        found[entry] = strings[row, 2] * (strings[row, 0] <= rank)
     return found
 
 
@@ -222,42 +240,68 @@ def _fill_neighbours(
 
 # Unsigned indices spare Numba's test for negative ones, which triples the cost of scattered reads.
 @kernel
-def _refresh(by_rank: Lengths, ranks: NDArray, order: Indices, by_position: Lengths) -> None:
+def _refreshed(
+    by_rank: Lengths, ranks: NDArray, order: Indices, by_position: Lengths, length: int
+) -> NDArray:
+    """Copy the room of the suffixes at `ranks` from `by_position` into `by_rank`.
+
+    Returns the ranks that still have room for `length` characters, and overwrites `ranks`.
+    """
     for rank in ranks:
         by_rank[np.uint32(rank)] = by_position[np.uint32(order[np.uint32(rank)])]
+    n_live = 0
+    for rank in ranks:
+        ranks[np.uint32(n_live)] = rank
+        n_live += by_rank[np.uint32(rank)] >= length
+    return ranks[:n_live]
 
 
-# This loop multiplies by booleans instead of branching, because the branches are unpredictable.
 @kernel
 def _frequent_strings(
-    lcp: Lengths, room: Lengths, length: int, min_count: int
+    lcp: Lengths, live: NDArray, length: int, min_count: int
 ) -> NDArray[np.int32]:
     """Find the strings of one length that occur at least `min_count` times in the remaining text.
 
-    For each suffix in the suffix array, `lcp` is the length shared with the previous suffix, and
-    `room` is the number of leading characters that are still usable. Returns three rows with a
-    column for each string: the start and the stop of its range in the suffix array, and its count.
+    For each suffix in the suffix array, `lcp` is the length shared with the previous suffix. `live`
+    holds the ranks of the occurrences that count, in ascending order. Returns four rows with a
+    column for each string: the start and the stop of its range in the suffix array, its count, and
+    the index of its first occurrence in `live`.
     """
-    found = np.empty((3, len(room) // 2 + 1), np.int32)
-    n_found = low = count = 0
-    for rank in range(len(room)):
-        continues = lcp[rank] >= length
-        low = max(low, rank * (1 - continues))
-        count = count * continues + (room[rank] >= length)
-        if (count >= min_count) & (lcp[rank + 1] < length):
-            found[0, n_found], found[1, n_found], found[2, n_found] = low, rank + 1, count
-            n_found += 1
+    found = np.empty((4, len(live) // 2 + 1), np.int32)
+    n_found = first = 0
+    while first < len(live):
+        low, high, stop = live[first], live[first] + 1, first + 1
+        while lcp[np.uint32(low)] >= length:
+            low -= 1
+        while lcp[np.uint32(high)] >= length:
+            high += 1
+        while stop < len(live) and live[np.uint32(stop)] < high:
+            stop += 1
+        found[0, n_found], found[1, n_found] = low, high
+        found[2, n_found], found[3, n_found] = stop - first, first
+        n_found += stop - first >= min_count
+        first = stop
     return found[:, :n_found]
 
 
 @kernel
+def _starts(order: Indices, live: NDArray, offsets: Indices, counts: Indices) -> Indices:
+    """Return the text positions of some strings' occurrences, one string after another.
+
+    String i occurs at the `counts[i]` ranks from `live[offsets[i]]` on.
+    """
+    starts = np.empty(counts.sum(), np.int32)
+    n_starts = 0
+    for row, first in enumerate(offsets):
+        for entry in range(first, first + counts[row]):
+            starts[np.uint32(n_starts)] = order[np.uint32(live[np.uint32(entry)])]
+            n_starts += 1
+    return starts
+
+
+@kernel
 def _neighbour_sums(
-    starts: Indices,
-    offsets: NDArray,
-    counts: Indices,
-    length: int,
-    neighbours: NDArray,
-    n_numbers: int,
+    starts: Indices, counts: Indices, length: int, neighbours: NDArray, n_numbers: int
 ) -> NDArray[np.int64]:
     """Measure how repetitive the characters beside each string are, to compute their entropy.
 
@@ -266,9 +310,9 @@ def _neighbour_sums(
     entropy, is returned as a fixed-point integer. A word boundary, such as a comma, counts as a new
     character each time, and so adds nothing.
 
-    String i has `length` characters, and occurs at the `counts[i]` positions from
-    `starts[offsets[i]]` on. `neighbours` holds twice the id of the character at each text position,
-    plus 1 where a word is known to end. The ids are below `n_numbers`.
+    Each string has `length` characters. `starts` holds the `counts[i]` positions of each string i
+    in turn. `neighbours` holds twice the id of the character at each text position, plus 1 where a
+    word is known to end. The ids are below `n_numbers`.
     """
     # Read all neighbours first, without a branch, so that the processor can overlap the reads.
     beside = np.empty((2, len(starts)), neighbours.dtype)
@@ -279,8 +323,8 @@ def _neighbour_sums(
     for entry in range(len(starts)):
         beside[0, entry] = 0 if beside[0, entry] & 1 else beside[0, entry] >> 1
         beside[1, entry] >>= 1
-    sums, tally = np.zeros(len(offsets), np.int64), np.zeros(n_numbers, np.int32)
-    for row, first in enumerate(offsets):
+    sums, tally = np.zeros(len(counts), np.int64), np.zeros(n_numbers, np.int32)
+    for row, first in enumerate(np.cumsum(counts) - counts):
         for side in range(2):
             for entry in range(first, first + counts[row]):
                 tally[beside[side, entry]] += 1

@@ -88,12 +88,16 @@ def _take(
     Returns `offsets`: phrase i was removed at the positions `taken[offsets[i]:offsets[i + 1]]`.
     """
     offsets = np.zeros(len(low) + 1, np.int64)
+    fits = np.empty(len(taken), np.bool_)
     for row in range(len(low)):
         first = last = offsets[row]
-        # This loop has no branch, so the processor can overlap its memory reads.
-        for start in order[low[row] : high[row]]:
+        starts = order[low[row] : high[row]]
+        # Test in one loop and select in another, so that the processor can overlap the reads.
+        for entry, start in enumerate(starts):
+            fits[entry] = (room[start] >= length) & ~glued[start] & ~glued[start + length]
+        for entry, start in enumerate(starts):
             taken[last] = start
-            last += (room[start] >= length) & ~glued[start] & ~glued[start + length]
+            last += fits[entry]
         if last - first >= min_count and _may_overlap_itself(text, taken[first], length):
             last = first + _keep_apart(taken[first:last], length)
         offsets[row + 1] = last if last - first >= min_count else first

@@ -2,13 +2,9 @@
 
 Each phrase is removed from the text before shorter strings are counted, so that the pieces of a
 phrase do not become phrases themselves.
-
-Each pass works on a `replace`d copy of the suffix array. The copy caches `rank`, which is large and
-is freed with the copy.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +41,7 @@ def segmented(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Ma
     if settings.method == "paper":
         return np.zeros_like(kept)
     segmenting = SEGMENTING.overridden(dictionary=settings.dictionary)
-    words = _longest_first(replace(suffixes), kept, suffixes.corpus.inside_quantity, segmenting)
+    words = _longest_first(suffixes, kept, suffixes.corpus.inside_quantity, segmenting)
     return inside_words(suffixes, Occurrences.joined(part.terms for part in words), kept)
 
 
@@ -59,7 +55,6 @@ def chinese_phrases(
     """
     if settings.method == "paper":
         return list(_longest_first(suffixes, kept, glued, settings))
-    suffixes = replace(suffixes)
     mixed, mi = mixed_terms(suffixes, kept, glued, settings)
     return [Taken(mixed, np.array(mi)), *_longest_first(suffixes, kept, glued, settings, mixed)]
 
@@ -81,19 +76,14 @@ def _longest_first(
     dictionary = keys_of(settings.dictionary)
     boundaries = Boundaries(ngrams, settings) if settings.method == "default" else None
 
-    def holds_together(found: Ngrams) -> Mask:
-        ends = suffixes.corpus.kinds[[found.start, found.start + found.length - 1]]
-        return (found.mi >= settings.thresholds(found.length).mi) & np.all(ends == CHINESE, axis=0)
-
     def take(length: int, is_whole: Callable[[Ngrams], Mask] | None) -> Taken:
         def is_wanted(found: Ngrams) -> Mask:
-            wanted = holds_together(found)
-            if is_whole:
-                wanted[wanted] = is_whole(found.only(wanted))
-            return wanted
+            ends = suffixes.corpus.kinds[[found.start, found.start + found.length - 1]]
+            wanted = np.all(ends == CHINESE, axis=0)
+            return wanted & is_whole(found) if is_whole else wanted
 
-        least_entropy = settings.thresholds(length).entropy
-        found = ngrams.candidates(length, settings.min_count, least_entropy, is_wanted)
+        least = settings.thresholds(length)
+        found = ngrams.candidates(length, settings.min_count, least.mi, least.entropy, is_wanted)
         # Where two candidates overlap, the one with the higher mutual information wins.
         found = found.only(np.argsort(-found.mi, kind="stable"))
         taken = ngrams.remaining.take(found.low, found.high, length, settings.min_count, glued)

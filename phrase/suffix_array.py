@@ -23,7 +23,7 @@ from .occurrences import Occurrences
 
 SORT_DEPTH = 20
 """The number of leading characters by which suffixes are guaranteed to be sorted."""
-RANKS_PER_TASK = 1 << 17
+RANKS_PER_TASK = 1 << 18
 """About this many suffixes are given to a thread at a time."""
 _AHEAD = 32
 """A loop asks for the text of a suffix this many steps before reading the text."""

@@ -60,7 +60,7 @@ def test_candidates_have_the_count_mi_and_entropy_of_the_definitions(texts, leng
     corpus = Corpus.of(texts)
     ngrams = NgramCounts(SuffixArray.of(corpus), np.ones(len(corpus.normalised), bool))
     found = ngrams.candidates(
-        length, min_count=2, min_entropy=-1, is_wanted=lambda found: found.frequency > 0
+        length, min_count=2, min_mi=0, min_entropy=-1, is_wanted=lambda found: found.frequency > 0
     )
     strings = excerpts(corpus.normalised, found.start, np.full(len(found.start), length))
     expected = {s: where for s, where in places(texts, length).items() if len(where) > 1}

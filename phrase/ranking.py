@@ -11,7 +11,7 @@ from ..core.runtime.jit import kernel
 from ..core.runtime.parallel import map_ranges
 from ..core.text.keyness import residual_idf
 from ..core.text.terms import Surroundings
-from .characters import CHINESE, DIGIT, encode, kinds
+from .characters import CHINESE, DIGIT, encode, kinds, looked_up
 from .ngram_counts import Numbers
 from .occurrences import TERMS_PER_TASK
 from .spellings import spellings_in
@@ -38,7 +38,7 @@ class Spread(NamedTuple):
         """
         corpus = suffixes.corpus
         spellings, bounds = spellings_in(corpus, keys)
-        roles = _roles()[corpus.normalised]
+        roles = looked_up(_roles(), corpus.normalised)
 
         def count(start: int, stop: int) -> Indices:
             found = suffixes.find(spellings[bounds[start] : bounds[stop]], kept)

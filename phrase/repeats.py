@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
-from .corpus import excerpts
+from .corpus import Corpus, excerpts
 from .lexicon import Repeat
+from .occurrences import Occurrences
 from .suffix_array import SORT_DEPTH, SuffixArray
 
 MAX_SHARING = 9
@@ -26,10 +27,10 @@ PASSAGES_DEEP = 3
 
 def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
     """Return the long repeated passages with their counts, ordered by length times count."""
-    corpus = suffixes.corpus
-    spans = _passages(
-        _window_counts(suffixes.order, _recurring(suffixes)), corpus.inside_term, SORT_DEPTH
-    )
+    corpus, windows = suffixes.corpus, _recurring(suffixes)
+    counts = np.zeros(len(suffixes.order), np.int32)
+    counts[windows.positions] = np.repeat(windows.counts, windows.counts)
+    spans = _passages(counts, np.sort(windows.positions), corpus.inside_term, SORT_DEPTH)
     keys = excerpts(corpus.normalised, *spans)
     spellings = dict(sorted(zip(keys, excerpts(corpus.spelled, *spans), strict=True)))
     copies = [(spellings[key], count) for key, count in Counter(keys).items() if count > 1]
@@ -42,10 +43,10 @@ def first_copies(suffixes: SuffixArray) -> Mask:
 
     The copy that is kept does not depend on the order of the documents.
     """
-    corpus = suffixes.corpus
-    precedence = np.argsort(np.argsort(corpus.fingerprints)).astype(np.int32)
-    later = _later_windows(suffixes.order, _recurring(suffixes), corpus.per_character(precedence))
-    return _outside(later, corpus.inside_term, SORT_DEPTH)
+    corpus, windows = suffixes.corpus, _recurring(suffixes)
+    precedence = np.argsort(np.argsort(corpus.fingerprints))[corpus.documents_at(windows.positions)]
+    later = _later_copies(windows.offsets, windows.positions, precedence)
+    return _outside(windows.positions[later], corpus)
 
 
 def outside_shared_passages(suffixes: SuffixArray, families: Indices, most: int) -> Mask:
@@ -54,82 +55,78 @@ def outside_shared_passages(suffixes: SuffixArray, families: Indices, most: int)
     A passage is excluded if more than `most` groups of documents contain it. `families` gives each
     document's group, so that the editions of one book, for example, count only once.
     """
-    corpus = suffixes.corpus
-    shared = _shared_windows(
-        suffixes.order, _recurring(suffixes), corpus.per_character(families), len(corpus), most
-    )
-    return _outside(shared, corpus.inside_term, SORT_DEPTH)
+    corpus, windows = suffixes.corpus, _recurring(suffixes)
+    owners = families[corpus.documents_at(windows.positions)]
+    shared = _count_families(windows.offsets, owners, len(corpus)) > most
+    return _outside(windows.positions[np.repeat(shared, windows.counts)], corpus)
 
 
-def _recurring(suffixes: SuffixArray) -> NDArray[np.intp]:
-    """Find the strings of `SORT_DEPTH` characters that occur more than once in the text.
-
-    Returns a row (start, stop) for each string: its range in the suffix array.
-    """
+def _recurring(suffixes: SuffixArray) -> Occurrences:
+    """Find the strings of `SORT_DEPTH` characters that occur more than once in the text."""
     same_as_previous = suffixes.lcp >= SORT_DEPTH
-    # The changes alternate between the first rank of a repeated window and its last rank.
-    ranges = np.flatnonzero(same_as_previous[1:] != same_as_previous[:-1]).reshape(-1, 2)
-    ranges[:, 1] += 1
-    return ranges
+    ranks = np.flatnonzero(same_as_previous[:-1] | same_as_previous[1:])
+    offsets = np.append(np.flatnonzero(~same_as_previous[ranks]), len(ranks))
+    lengths = np.full(len(offsets) - 1, SORT_DEPTH, np.int32)
+    return Occurrences(offsets, suffixes.order[ranks], lengths)
+
+
+def _outside(windows: Indices, corpus: Corpus) -> Mask:
+    """Return a mask of the text that is false on the long passages that some windows form.
+
+    `windows` holds the windows' positions, in any order.
+    """
+    kept = np.ones(len(corpus.normalised), np.bool_)
+    _cut_passages(kept, np.sort(windows), corpus.inside_term, SORT_DEPTH)
+    return kept
 
 
 @kernel
-def _later_windows(order: Indices, ranges: NDArray, precedence: Indices) -> Mask:
-    """Mark the text positions where a repeated string starts, except one copy of each string.
+def _later_copies(offsets: NDArray, positions: Indices, precedence: NDArray) -> Mask:
+    """Mark all occurrences of some repeated strings, except one copy of each string.
 
-    Each row of `ranges` is one string's range in the suffix array `order`. The unmarked copy is the
-    one whose position has the lowest value in `precedence`.
+    String i occurs at `positions[offsets[i]:offsets[i + 1]]`. The unmarked copy is the one with the
+    lowest `precedence`, which has a value for each occurrence, and then with the lowest position.
     """
-    later = np.zeros(len(order), np.bool_)
-    for low, high in ranges:
-        first = order[low]
-        for start in order[low:high]:
-            later[start] = True
-            if (precedence[start], start) < (precedence[first], first):
-                first = start
+    later = np.ones(len(positions), np.bool_)
+    for string in range(len(offsets) - 1):
+        first = offsets[string]
+        for copy in range(offsets[string], offsets[string + 1]):
+            if (precedence[copy], positions[copy]) < (precedence[first], positions[first]):
+                first = copy
         later[first] = False
     return later
 
 
 @kernel
-def _shared_windows(
-    order: Indices, ranges: NDArray, family: Indices, n_families: int, most: int
-) -> Mask:
-    """Mark the start positions of the strings that occur in more than `most` document groups.
+def _count_families(offsets: NDArray, families: Indices, n_families: int) -> Indices:
+    """Count the groups of documents that contain each of some strings.
 
-    Each row of `ranges` is one repeated string's range in the suffix array `order`. `family` gives
-    the group of each text position, such as all editions of one book.
+    The occurrences of string i are in the groups `families[offsets[i]:offsets[i + 1]]`.
     """
-    shared = np.zeros(len(order), np.bool_)
+    counts = np.zeros(len(offsets) - 1, np.int32)
     last_seen = np.full(n_families, -1)
-    for low, high in ranges:
-        n_sharing = 0
-        for start in order[low:high]:
-            n_sharing += last_seen[family[start]] != low
-            last_seen[family[start]] = low
-        for start in order[low:high]:
-            shared[start] = n_sharing > most
-    return shared
+    for string in range(len(counts)):
+        for family in families[offsets[string] : offsets[string + 1]]:
+            counts[string] += last_seen[family] != string
+            last_seen[family] = string
+    return counts
 
 
 @kernel
-def _outside(windows: Mask, inside_term: Mask, width: int) -> Mask:
-    """Return a mask of the text that is false on long repeated passages.
+def _cut_passages(kept: Mask, windows: Indices, inside_term: Mask, width: int) -> None:
+    """Set `kept` to false on long repeated passages.
 
-    `windows` marks the positions where a repeated string of `width` characters starts. Consecutive
-    marks form one passage. A passage is long if it has at least `width` characters, not counting
-    those marked in `inside_term`, so that a Latin-script word counts as one.
+    `windows` holds the ascending positions where a repeated string of `width` characters starts.
+    Consecutive positions form one passage. A passage is long if it has at least `width` characters,
+    not counting those marked in `inside_term`, so that a Latin-script word counts as one.
     """
-    kept = np.ones(len(windows), np.bool_)
-    start = 0
-    while start < len(windows):
-        stop = start
-        while windows[stop]:
-            stop += 1
-        if stop > start and _is_long(inside_term, start, stop + width - 1, width):
-            kept[start : stop + width - 1] = False
-        start = stop + 1
-    return kept
+    first = 0
+    for last in range(len(windows)):
+        if last + 1 == len(windows) or windows[last + 1] > windows[last] + 1:
+            start, stop = int(windows[first]), windows[last] + width
+            if _is_long(inside_term, start, stop, width):
+                kept[start:stop] = False
+            first = last + 1
 
 
 @kernel
@@ -142,45 +139,33 @@ def _is_long(inside_term: Mask, start: int, stop: int, width: int) -> bool:
 
 
 @kernel
-def _window_counts(order: Indices, ranges: NDArray) -> Indices:
-    """Return, for each text position, how often the repeated string that starts there occurs.
-
-    Each row of `ranges` is the range, in the suffix array `order`, of one repeated string of
-    `SORT_DEPTH` characters. A position where no such string starts gets 0.
-    """
-    counts = np.zeros(len(order), np.int32)
-    for low, high in ranges:
-        for start in order[low:high]:
-            counts[start] = high - low
-    return counts
-
-
-@kernel
-def _passages(counts: Indices, inside_term: Mask, width: int) -> tuple[Indices, Indices]:
+def _passages(
+    counts: Indices, windows: Indices, inside_term: Mask, width: int
+) -> tuple[Indices, Indices]:
     """Return the start and the length of every copy of each long repeated passage in a text.
 
     `counts[p]` says how often the `width` characters from position p occur, or is 0 if they occur
-    once. This function overwrites `counts`. A passage is long if it has at least `width`
-    characters, counting a Latin-script word as one: `inside_term` marks every letter of such a word
-    except the first.
+    once. `windows` holds the ascending positions whose count is not 0. This function overwrites
+    `counts`. A passage is long if it has at least `width` characters, counting a Latin-script word
+    as one: `inside_term` marks every letter of such a word except the first.
     """
     starts = np.empty(len(counts) // width, np.int32)
     lengths = np.empty(len(counts) // width, np.int32)
     stack = np.empty(len(counts), np.int32)
     n_found = 0
     for _ in range(PASSAGES_DEEP):
-        start = 0
-        while start < len(counts):
-            stop = start
+        stop = 0
+        for start in windows:
+            if start < stop or not counts[start]:
+                continue
+            stop = np.int64(start)
             while counts[stop]:
                 stop += 1
-            if stop > start:
-                first, last = _most_repeated(counts, start, stop, stack, width)
-                counts[max(first - width + 1, 0) : last + width] = 0
-                if _is_long(inside_term, first, last + width, width):
-                    starts[n_found], lengths[n_found] = first, last + width - first
-                    n_found += 1
-            start = stop + 1
+            first, last = _most_repeated(counts, np.int64(start), stop, stack, width)
+            counts[max(first - width + 1, 0) : last + width] = 0
+            if _is_long(inside_term, first, last + width, width):
+                starts[n_found], lengths[n_found] = first, last + width - first
+                n_found += 1
     return starts[:n_found], lengths[:n_found]
 
 

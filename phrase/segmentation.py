@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
+from ..core.runtime.parallel import map_ranges
+from .characters import CHARACTERS_PER_TASK
 from .occurrences import Occurrences
 from .suffix_array import SuffixArray
 
@@ -38,7 +40,12 @@ def inside_words(suffixes: SuffixArray, words: Occurrences, kept: Mask) -> Mask:
 
     costs = (np.log((counts.sum() + 1) / (counts + UNSEEN)) * _FIXED_POINT).astype(np.int32)
     glued = corpus.inside_quantity
-    _viterbi(longest, shorter, lengths, costs, glued)
+
+    def segment(start: int, stop: int) -> None:
+        documents = slice(*corpus.starts[np.searchsorted(corpus.starts, [start, stop])])
+        _viterbi(longest[documents], shorter, lengths, costs, glued[documents])
+
+    list(map_ranges(segment, len(glued), CHARACTERS_PER_TASK))
     return glued
 
 

@@ -19,7 +19,7 @@ from ..core.runtime.parallel import map_ranges, thread_count
 from ..core.storage.serialisation import stored
 from .characters import Integer, Symbols, looked_up
 from .corpus import Corpus
-from .occurrences import Occurrences
+from .occurrences import TERMS_PER_TASK, Occurrences
 
 SORT_DEPTH = 20
 """The number of leading characters by which suffixes are guaranteed to be sorted."""
@@ -142,7 +142,13 @@ class SuffixArray:
 
         String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`.
         """
-        return _bisect(self.corpus.normalised, self.order, sought, starts, lengths)
+
+        def search(start: int, stop: int) -> NDArray[np.int32]:
+            rows = slice(start, stop)
+            return _bisect(self.corpus.normalised, self.order, sought, starts[rows], lengths[rows])
+
+        low, high = np.hstack([*map_ranges(search, len(starts), TERMS_PER_TASK)])
+        return low, high
 
     def counts(self, starts: Indices, lengths: Indices) -> Indices:
         """Count all occurrences of the substrings that have the given starts and lengths.
@@ -261,29 +267,28 @@ def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indi
 @kernel
 def _bisect(
     text: Symbols, order: Indices, sought: Symbols, starts: Indices, lengths: Indices
-) -> tuple[Indices, Indices]:
+) -> NDArray[np.int32]:
     """Binary-search the suffix array `order` for the start and the stop of each string's range.
 
-    String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`.
+    String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`. Returns two
+    rows: the starts and the stops.
     """
-    bounds = np.empty((2, len(starts)), np.int32)
-    for row, start in enumerate(starts):
-        low, stride = 0, len(order)
-        for side in range(2):
-            high = len(order)
-            while low < high:
-                middle = min((low + high) // 2, low + stride)
-                shared = _common_prefix(text, order[middle], sought, start, lengths[row])
-                below = side == 1
-                if shared < lengths[row]:
-                    below = text[order[middle] + shared] < sought[start + shared]
-                if below:
-                    low, stride = middle + 1, min(2 * stride, len(order))
-                else:
-                    high = middle
-            # Most ranges are short, so look for the stop near the start first.
-            bounds[side, row], stride = low, 1
-    return bounds[0], bounds[1]
+    bounds = np.zeros((2, len(starts)), np.int32)
+    for side in range(2):
+        # Each bound is at most `size` ranks after its present value. All the searches take each
+        # step together, so that the processor can overlap their memory reads.
+        size = len(order)
+        while size:
+            half = size // 2
+            middles = order[bounds[side] + half]
+            for row, start in enumerate(starts):
+                prefetch(text, middles[min(row + _AHEAD, len(starts) - 1)])
+                shared = _common_prefix(text, middles[row], sought, start, lengths[row])
+                is_lower = text[middles[row] + shared] < sought[start + shared]
+                is_passed = is_lower if shared < lengths[row] else side == 1
+                bounds[side, row] += is_passed * (size - half)
+            size = half
+    return bounds
 
 
 @kernel
@@ -328,6 +333,9 @@ def _collect(
     for term in range(len(low)):
         length = np.int32(starts[term + 1] - starts[term] - 1)
         for rank in range(low[term], high[term]):
+            coming = order[min(rank + _AHEAD, len(order) - 1)]
+            prefetch(inside, coming)
+            prefetch(kept, coming)
             start = order[rank]
             if (
                 length > SORT_DEPTH

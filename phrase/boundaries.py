@@ -224,8 +224,7 @@ class Boundaries:
         """
         sizes = high - low
         firsts = np.cumsum(sizes) - sizes
-        ranks = np.arange(sizes.sum()) + np.repeat(low - firsts, sizes)
-        starts = self._suffixes.order[ranks]
+        starts = self._suffixes.positions_in(low, high)
         cut = np.zeros(len(low), np.bool_)
         for inner, outer in (0, -1), (length - 2, length - 1):
             outward = np.minimum.reduceat(self._pair_mi(starts + outer), firsts)

@@ -30,8 +30,8 @@ STRINGS_PER_TASK = 1 << 14
 _FIXED_POINT = 2.0**24
 _BLOCK = 32
 """`Frequencies` notes the first string of each block of this many ranks, to search faster."""
-_AHEAD = 16
-"""A loop asks for a row this many steps before reading the row."""
+_AHEAD = 48
+"""A loop prefetches what it will read this many steps later."""
 
 
 class Ngrams(NamedTuple):
@@ -247,12 +247,14 @@ def _refreshed(
 
     Returns the ranks that still have room for `length` characters, and overwrites `ranks`.
     """
-    for rank in ranks:
-        by_rank[np.uint32(rank)] = by_position[np.uint32(order[np.uint32(rank)])]
     n_live = 0
-    for rank in ranks:
-        ranks[np.uint32(n_live)] = rank
-        n_live += by_rank[np.uint32(rank)] >= length
+    for entry in range(len(ranks)):
+        coming = ranks[np.uint32(min(entry + _AHEAD, len(ranks) - 1))]
+        prefetch(by_position, order[np.uint32(coming)])
+        rank = np.uint32(ranks[entry])
+        room = by_position[np.uint32(order[rank])]
+        by_rank[rank], ranks[np.uint32(n_live)] = room, rank
+        n_live += room >= length
     return ranks[:n_live]
 
 
@@ -314,15 +316,13 @@ def _neighbour_sums(
     in turn. `neighbours` holds twice the id of the character at each text position, plus 1 where a
     word is known to end. The ids are below `n_numbers`.
     """
-    # Read all neighbours first, without a branch, so that the processor can overlap the reads.
     beside = np.empty((2, len(starts)), neighbours.dtype)
     for entry, start in enumerate(starts):
-        beside[0, entry] = neighbours[start - 1]
-        beside[1, entry] = neighbours[np.uint32(start + length)]
-    # A word ends at a closing character, so on the left it is a boundary.
-    for entry in range(len(starts)):
-        beside[0, entry] = 0 if beside[0, entry] & 1 else beside[0, entry] >> 1
-        beside[1, entry] >>= 1
+        prefetch(neighbours, starts[min(entry + _AHEAD, len(starts) - 1)])
+        before = neighbours[start - 1]
+        # A word ends at a closing character, so on the left it is a boundary.
+        beside[0, entry] = (before >> 1) * (1 - (before & 1))
+        beside[1, entry] = neighbours[np.uint32(start + length)] >> 1
     sums, tally = np.zeros(len(counts), np.int64), np.zeros(n_numbers, np.int32)
     for row, first in enumerate(np.cumsum(counts) - counts):
         for side in range(2):

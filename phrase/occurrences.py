@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.runtime.jit import kernel
+from ..core.runtime.jit import kernel, prefetch
 from ..core.runtime.parallel import map_ranges
 from .characters import Symbols
 from .corpus import Corpus
 
 TERMS_PER_TASK = 2048
 """This many terms are given to a thread at a time."""
+_AHEAD = 32
+"""A loop prefetches what it will read this many steps later."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +107,7 @@ def _commonest(offsets: NDArray, positions: Indices, lengths: Indices, spelled: 
         first, last = offsets[term], offsets[term + 1]
         n_like_first = 0
         for entry in range(first, last):
+            prefetch(spelled, positions[min(entry + _AHEAD, len(positions) - 1)])
             code = 0
             for offset in range(length):
                 code = code * 1_114_117 + spelled[positions[entry] + offset]

@@ -43,7 +43,7 @@ class Spread(NamedTuple):
         def count(start: int, stop: int) -> Indices:
             found = suffixes.find(spellings[bounds[start] : bounds[stop]], kept)
             offsets = found.offsets[bounds[start : stop + 1] - bounds[start]]
-            before, after = roles[found.positions - 1], roles[found.ends]
+            before, after = roles.take(found.positions - 1), roles.take(found.ends)
             documents = corpus.documents_at(found.positions)
             return _count_contexts(offsets, documents, before, after, len(corpus))
 

@@ -4,12 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.runtime.jit import kernel
+from ..core.runtime.jit import kernel, prefetch
 from .characters import Integer, Symbols
 from .occurrences import Occurrences
 from .suffix_array import SORT_DEPTH, SuffixArray
 
 Lengths = NDArray[np.uint8]
+
+_AHEAD = 32
+"""A loop prefetches what it will read this many steps later."""
 
 
 class RemainingText:
@@ -38,9 +41,8 @@ class RemainingText:
         character of a word except the first. A phrase is skipped if fewer than `min_count` of its
         occurrences are left.
         """
-        text, order = self._suffixes.corpus.normalised, self._suffixes.order
-        taken = np.empty((high - low).sum(), np.int32)
-        offsets = _take(text, order, self.room, glued, low, high, length, min_count, taken)
+        text, taken = self._suffixes.corpus.normalised, self._suffixes.positions_in(low, high)
+        offsets = _take(text, self.room, glued, taken, high - low, length, min_count)
         taken.resize(offsets[-1], refcheck=False)
         lengths = np.full(len(low), length, np.int32)
         return Occurrences(offsets, taken, lengths)
@@ -68,41 +70,40 @@ def _fill_room(usable: Mask, most: int, room: Lengths) -> None:
 @kernel
 def _take(
     text: Symbols,
-    order: Indices,
     room: Lengths,
     glued: Mask,
-    low: Indices,
-    high: Indices,
+    starts: Indices,
+    counts: Indices,
     length: int,
     min_count: int,
-    taken: Indices,
 ) -> NDArray[np.int64]:
     """Remove some phrases from the text that is still searched, and record where they were.
 
-    Phrase i has `length` characters, and the range `low[i]` to `high[i]` in the suffix array
-    `order`. `room` holds the length of the longest phrase that could still start at each position,
+    Each phrase has `length` characters. `starts` holds the `counts[i]` positions of each phrase i
+    in turn. `room` holds the length of the longest phrase that could still start at each position,
     and is updated. An occurrence is skipped if it overlaps removed text or would split a word:
     `glued` marks every character of a word except the first. A phrase is skipped if fewer than
     `min_count` of its occurrences are left.
 
-    Returns `offsets`: phrase i was removed at the positions `taken[offsets[i]:offsets[i + 1]]`.
+    Overwrites `starts`, and returns `offsets`: phrase i was removed at the positions
+    `starts[offsets[i]:offsets[i + 1]]`.
     """
-    offsets = np.zeros(len(low) + 1, np.int64)
-    fits = np.empty(len(taken), np.bool_)
-    for row in range(len(low)):
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    for row, stop in enumerate(np.cumsum(counts)):
         first = last = offsets[row]
-        starts = order[low[row] : high[row]]
-        # Test in one loop and select in another, so that the processor can overlap the reads.
-        for entry, start in enumerate(starts):
-            fits[entry] = (room[start] >= length) & ~glued[start] & ~glued[start + length]
-        for entry, start in enumerate(starts):
-            taken[last] = start
-            last += fits[entry]
-        if last - first >= min_count and _may_overlap_itself(text, taken[first], length):
-            last = first + _keep_apart(taken[first:last], length)
+        for entry in range(stop - counts[row], stop):
+            coming = starts[min(entry + _AHEAD, len(starts) - 1)]
+            prefetch(room, coming)
+            prefetch(glued, coming)
+            start, end = np.uint32(starts[entry]), np.uint32(starts[entry] + length)
+            starts[last] = start
+            last += (room[start] >= length) & ~glued[start] & ~glued[end]
+        if last - first >= min_count and _may_overlap_itself(text, starts[first], length):
+            last = first + _keep_apart(starts[first:last], length)
         offsets[row + 1] = last if last - first >= min_count else first
         for entry in range(first, offsets[row + 1]):
-            _remove(room, taken[entry], length)
+            prefetch(room, starts[min(entry + _AHEAD, last - 1)])
+            _remove(room, starts[entry], length)
     return offsets
 
 
@@ -115,7 +116,7 @@ def _remove(room: Lengths, start: int, length: int) -> None:
     positions before `start` need a change.
     """
     for position in range(max(start - length + 1, 0), start + length):
-        room[position] = min(room[position], max(start - position, 0))
+        room[np.uint32(position)] = min(room[np.uint32(position)], max(start - position, 0))
 
 
 @kernel

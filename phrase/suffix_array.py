@@ -26,7 +26,7 @@ SORT_DEPTH = 20
 RANKS_PER_TASK = 1 << 18
 """About this many suffixes are given to a thread at a time."""
 _AHEAD = 32
-"""A loop asks for the text of a suffix this many steps before reading the text."""
+"""A loop prefetches what it will read this many steps later."""
 
 
 @stored("corpus", "order", "lcp")
@@ -135,6 +135,12 @@ class SuffixArray:
         text = self.corpus.normalised
         return self._search(text, starts.astype(np.int32), lengths.astype(np.int32))
 
+    def positions_in(self, low: Indices, high: Indices) -> Indices:
+        """Return the text positions of each range of ranks, `low[i]` to `high[i]`, in turn."""
+        positions = np.empty((high - low).sum(), np.int32)
+        _positions_in(self.order, low, high, positions)
+        return positions
+
     def _search(
         self, sought: Symbols, starts: Indices, lengths: Indices
     ) -> tuple[Indices, Indices]:
@@ -227,6 +233,16 @@ def _whole_characters(order: Indices, shift: int) -> None:
     for start in order:
         order[rank] = start >> shift
         rank += start & ((1 << shift) - 1) == 0
+
+
+@kernel
+def _positions_in(order: Indices, low: Indices, high: Indices, positions: Indices) -> None:
+    n_found = 0
+    for row in range(len(low)):
+        prefetch(order, low[min(row + _AHEAD, len(low) - 1)])
+        for rank in range(low[row], high[row]):
+            positions[np.uint32(n_found)] = order[np.uint32(rank)]
+            n_found += 1
 
 
 @kernel

@@ -14,6 +14,7 @@ from .catalogue.facts import NO_FACTS, changed, concluded
 from .catalogue.id_resolution import Products
 from .catalogue.items import NO_ITEMS, extra_columns, read_items, require_columns
 from .catalogue.non_products import non_products
+from .cells.categorical import Rewrite
 from .cells.identifiers import read_ids, rounded
 from .cells.text import read_passage
 from .conversion import to_catalogue
@@ -30,7 +31,8 @@ from .table.reader import Reader
 _TEXT_SUFFIXES = (".txt", ".text", ".md")
 _ROW = "row number"
 _OWN_ID = "own id"
-_LINES_PER_TASK = 8192
+_LINES_PER_PART = 4096
+"""Text is processed in parts of this many lines, so that temporary copies stay small."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,10 @@ def _read_rows(
 
 def _texts_of(items: pl.DataFrame, fields: list[str]) -> DocumentTexts:
     joined = pl.concat_str(pl.col(*fields).cast(pl.String), separator="\n", ignore_nulls=True)
-    return DocumentTexts(items.select(joined).to_series().to_list(), items[_OWN_ID].to_list())
+    texts = []
+    for part in items.iter_slices(_LINES_PER_PART):
+        texts += part.select(joined).to_series().to_list()
+    return DocumentTexts(texts, items[_OWN_ID].to_list())
 
 
 def read_list(path: FilePath, settings: IngestSettings = DEFAULTS) -> list[str]:
@@ -178,12 +183,18 @@ def _files(source: Source) -> Sequence[Source]:
     return found
 
 
-def _text_lines(path: FilePath, settings: IngestSettings) -> pl.Series:
-    """Decode a text file, and return its lines."""
+def _text_lines(
+    path: FilePath, settings: IngestSettings, clean: Rewrite = lambda lines: lines
+) -> pl.Series:
+    """Decode a text file, and return its lines after `clean` has rewritten them on all cores."""
     text = to_utf8(read_bytes(path, table=False), name_of(path), settings.encoding).data.rstrip()
-    lines = pl.Series(text.split(b"\n") if text else [], dtype=pl.Binary)
+    lines = text.split(b"\n") if text else []
+
+    def read(start: int, stop: int) -> pl.Series:
+        return clean(pl.Series(lines[start:stop], dtype=pl.Binary).cast(pl.String))
+
     try:
-        return lines.cast(pl.String)
+        return pl.concat(map_ranges(read, len(lines), _LINES_PER_PART))
     except pl.exceptions.PolarsError:
         decoded(text, name_of(path), "utf-8")  # Raises an error that names the damaged line.
         raise
@@ -191,10 +202,7 @@ def _text_lines(path: FilePath, settings: IngestSettings) -> pl.Series:
 
 def _documents_from_lines(path: FilePath, prefix: str, settings: IngestSettings) -> pl.DataFrame:
     """Return one document per line of a text file. Each id is `prefix` plus the line number."""
-    raw = _text_lines(path, settings)
-    # Cleaning copies the text several times. Small parts keep the copies small, and use all cores.
-    parts = map_ranges(lambda start, stop: read_passage(raw[start:stop]), len(raw), _LINES_PER_TASK)
-    lines = pl.concat(parts).to_frame("description")
+    lines = _text_lines(path, settings, read_passage).to_frame("description")
     numbers = (pl.int_range(pl.len()) + 1).cast(pl.String)
     return lines.with_columns(
         item_id=pl.lit(prefix) + numbers, listed=True, **{_OWN_ID: pl.lit("")}

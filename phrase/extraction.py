@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -149,8 +148,6 @@ def extract_sorted(
     """
     by_keyness = _sorts_by_keyness(settings, sort, contrasted=against is not None)
     background = None if against is None else _background(against)
-    # The copy caches `rank`, which is large. The caller's suffix array does not keep that cache.
-    suffixes = replace(suffixes)
     with step("Finding phrases"):
         text = _Text.of(suffixes, settings)
         found = _find_phrases(
@@ -272,14 +269,15 @@ def _distinct_terms(parts: list[Taken], corpus: Corpus, unwanted: set[str]) -> F
     mi = np.concatenate([part.mi for part in parts])[terms.counts > 0]
     terms = terms.found()
     starts, counts = terms.commonest(corpus), terms.counts
-    keys = excerpts(corpus.normalised, starts, terms.lengths)
-    closed, by_count = list(map(closed_up, keys)), np.argsort(counts, kind="stable").tolist()
-    chosen = {closed[row]: row for row in by_count}  # The last row of each term wins.
-    owners = np.fromiter(map(chosen.get, closed), np.intp, len(keys))
-    totals = np.bincount(owners, counts, len(keys)).astype(np.int64)
-    for key in unwanted:
-        chosen.pop(closed_up(key), None)
-    rows = np.array([chosen[term] for term in sorted(chosen)], np.intp)
-    return Found(
-        np.array(keys, object)[rows], starts[rows], terms.lengths[rows], totals[rows], mi[rows]
-    )
+    closed = list(map(closed_up, excerpts(corpus.normalised, starts, terms.lengths)))
+    # Sort by term and then by count, so that the last row of each term is its commonest spelling.
+    rows = np.array(sorted(np.argsort(counts, kind="stable").tolist(), key=closed.__getitem__), int)
+    names = np.array(closed, object)[rows]
+    lasts = np.flatnonzero(names != np.append(names[1:], None))
+    totals = np.diff(np.cumsum(counts[rows])[lasts], prepend=0)
+    unwanted = set(map(closed_up, unwanted))
+    is_wanted = np.array([name not in unwanted for name in names[lasts]], np.bool_)
+    rows = rows[lasts[is_wanted]]
+    # New strings lie in memory in sorted order, which speeds up every later pass over the keys.
+    keys = np.array(excerpts(corpus.normalised, starts[rows], terms.lengths[rows]), object)
+    return Found(keys, starts[rows], terms.lengths[rows], totals[is_wanted], mi[rows])

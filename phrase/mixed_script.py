@@ -115,7 +115,7 @@ def _candidates(
     except the first. A term must occur at least `min_count` times.
     """
     corpus = suffixes.corpus
-    places = defaultdict(list)
+    places = {}
     short = stops - starts <= MAX_ABBREVIATION
     # A short Latin term may have a space between it and the Chinese part.
     spaced_starts = starts - (short & (corpus.normalised[starts - 1] == ord(" ")))
@@ -138,9 +138,13 @@ def _candidates(
             first, sizes = first[fits], sizes[fits]
             common = suffixes.counts_up_to(min_count, first, sizes) >= min_count
             keys = excerpts(corpus.normalised, first[common], sizes[common])
+            by_key = defaultdict(list)
             for key, start in zip(keys, first[common].tolist(), strict=True):
-                places[Candidate(key, before, after)].append(start)
-    return {term: found for term, found in places.items() if len(found) >= min_count}
+                by_key[key].append(start)
+            for key, found in by_key.items():
+                if len(found) >= min_count:
+                    places[Candidate(key, before, after)] = found
+    return places
 
 
 def _whole_word_extensions(

@@ -1,7 +1,7 @@
 """Find the numbers with their units, such as 2000年, in a whole corpus."""
 
-import re
-from itertools import chain
+from functools import cache
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -10,41 +10,51 @@ from ..core.runtime.jit import kernel
 from ..core.text.patterns import QUANTITY, QUANTITY_STARTS
 from .characters import N_SYMBOLS, Symbols, decode, encode
 
-_LOOKBEHIND = 2
-"""How many characters before a quantity the pattern reads: 星期 in 星期一."""
-
 
 def quantity_positions(text: Symbols) -> Indices:
     """Find each number with a unit, and return the positions of its characters after the first.
 
     For 2000年, these are the positions of 000年. `text` must be normalised. The regular expression
-    is slow, so it is run only on the parts of the text that could hold such a number.
+    is slow, so it is run only on the stretches of text that could hold such a number, and only once
+    on stretches that are equal.
     """
-    starting, continuing = np.zeros((2, N_SYMBOLS), np.bool_)
-    starting[encode(QUANTITY_STARTS)] = continuing[encode(QUANTITY.pattern)] = True
-    read = _stretches(text, starting, continuing)
-    found = QUANTITY.finditer(decode(text[read]))
-    bounds = np.fromiter(chain.from_iterable(map(re.Match.span, found)), np.int64)
-    # Each quantity opens after its first character, and closes after its last.
-    steps = np.zeros(np.count_nonzero(read) + 1, np.int8)
-    steps[bounds[::2] + 1] += 1
-    steps[bounds[1::2]] -= 1
-    read[read] = steps[:-1].cumsum(dtype=np.int8)
-    return np.flatnonzero(read).astype(np.int32)
+    starting, relevant = np.zeros((2, N_SYMBOLS), np.bool_)
+    starting[encode(QUANTITY_STARTS)] = True
+    # The pattern names every character that it reads, except the letters inside the range a-z.
+    relevant[encode(QUANTITY.pattern + ascii_lowercase)] = True
+    positions = np.flatnonzero(_stretches(text, starting, relevant)).astype(np.int32)
+    symbols = text[positions]
+    stretches = decode(symbols * relevant[symbols]).split("\0")[:-1]
+    marks = "".join(map(cache(_marks), stretches))
+    return positions[np.frombuffer(marks.encode(), np.uint8) == ord("1")]
+
+
+def _marks(stretch: str) -> str:
+    """Write 1 for each character that continues a quantity, 0 for any other, and a final 0.
+
+    >>> _marks("第三章和")
+    '01100'
+    """
+    marks = ["0"] * (len(stretch) + 1)
+    for quantity in QUANTITY.finditer(stretch):
+        marks[quantity.start() + 1 : quantity.end()] = "1" * (len(quantity[0]) - 1)
+    return "".join(marks)
 
 
 @kernel
-def _stretches(text: Symbols, starting: Mask, continuing: Mask) -> Mask:
-    """Mark the parts of a text that could hold a number with its unit, such as 2000年.
+def _stretches(text: Symbols, starting: Mask, relevant: Mask) -> Mask:
+    """Mark the stretches of a text that could hold a number with its unit, such as 2000年.
 
-    Such a part is one `starting` character, the `continuing` characters after it, and a little text
-    on both sides. `starting` and `continuing` are masks indexed by code point.
+    A stretch is a run of `relevant` characters that has a `starting` character. The character after
+    the run is marked too. `starting` and `relevant` are masks indexed by code point.
     """
-    read, is_open = np.zeros(len(text), np.bool_), False
+    read, stop = np.zeros(len(text), np.bool_), 0
     for position, symbol in enumerate(text):
-        read[position] = is_open
-        is_open &= continuing[symbol]
-        if starting[symbol]:
-            read[max(position - _LOOKBEHIND, 0) : position + 1] = True
-            is_open = True
+        if starting[symbol] and position >= stop:
+            start = stop = position
+            while relevant[text[start - 1]]:
+                start -= 1
+            while relevant[text[stop]]:
+                stop += 1
+            read[start : stop + 1] = True
     return read

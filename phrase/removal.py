@@ -2,9 +2,13 @@
 
 Each phrase is removed from the text before shorter strings are counted, so that the pieces of a
 phrase do not become phrases themselves.
+
+Each pass works on a `replace`d copy of the suffix array. The copy caches `rank`, which is large and
+is freed with the copy.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +45,7 @@ def segmented(suffixes: SuffixArray, kept: Mask, settings: PhraseSettings) -> Ma
     if settings.method == "paper":
         return np.zeros_like(kept)
     segmenting = SEGMENTING.overridden(dictionary=settings.dictionary)
-    words = _longest_first(suffixes, kept, suffixes.corpus.inside_quantity, segmenting)
+    words = _longest_first(replace(suffixes), kept, suffixes.corpus.inside_quantity, segmenting)
     return inside_words(suffixes, Occurrences.joined(part.terms for part in words), kept)
 
 
@@ -55,6 +59,7 @@ def chinese_phrases(
     """
     if settings.method == "paper":
         return list(_longest_first(suffixes, kept, glued, settings))
+    suffixes = replace(suffixes)
     mixed, mi = mixed_terms(suffixes, kept, glued, settings)
     return [Taken(mixed, np.array(mi)), *_longest_first(suffixes, kept, glued, settings, mixed)]
 

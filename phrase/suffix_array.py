@@ -23,7 +23,7 @@ from .occurrences import TERMS_PER_TASK, Occurrences
 
 SORT_DEPTH = 20
 """The number of leading characters by which suffixes are guaranteed to be sorted."""
-RANKS_PER_TASK = 1 << 18
+RANKS_PER_TASK = 1 << 17
 """About this many suffixes are given to a thread at a time."""
 _AHEAD = 32
 """A loop prefetches what it will read this many steps later."""

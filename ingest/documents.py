@@ -1,6 +1,6 @@
 """Read the input of the text commands: documents, and lists of ids or words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +54,8 @@ class Documents:
 class DocumentTexts(NamedTuple):
     """The `texts` and the `own_ids` of `Documents`, without the catalogue."""
 
-    texts: list[str]
+    texts: Iterator[str]
+    """The texts, which can be read once. Each text takes memory only while the reader keeps it."""
     own_ids: list[str]
 
 
@@ -81,7 +82,7 @@ def read_documents(
     texts, own_ids = _texts_of(items, fields)
     catalogue = to_catalogue(items.drop(_OWN_ID), attributes)
     present = tuple(name for name in fields if name in catalogue.columns)
-    return Documents(items["item_id"].to_list(), texts, catalogue, present, own_ids)
+    return Documents(items["item_id"].to_list(), list(texts), catalogue, present, own_ids)
 
 
 def read_texts(
@@ -121,9 +122,8 @@ def _read_rows(
 
 def _texts_of(items: pl.DataFrame, fields: list[str]) -> DocumentTexts:
     joined = pl.concat_str(pl.col(*fields).cast(pl.String), separator="\n", ignore_nulls=True)
-    texts = []
-    for part in items.iter_slices(_LINES_PER_PART):
-        texts += part.select(joined).to_series().to_list()
+    parts = items.iter_slices(_LINES_PER_PART)
+    texts = (text for part in parts for text in part.select(joined).to_series().to_list())
     return DocumentTexts(texts, items[_OWN_ID].to_list())
 
 

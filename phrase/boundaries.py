@@ -4,6 +4,8 @@ For example, 學習的 and 在北京 are not phrases, because each has a functio
 preposition or the like) at an end. With the `words` grain, 經濟發展 is rejected as two words.
 """
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -55,11 +57,12 @@ class Boundaries:
         self._character_counts = ngrams.character_counts
         self._n_characters = self._character_counts.sum()
         self._pairs = ngrams.frequencies(2)
-        self._never_first = characters_in("never_at_an_edge", "never_first")
-        self._preposition = characters_in("prepositions")
-        self._never_last = characters_in("never_at_an_edge", "never_last")
-        self._particle = characters_in("particles")
-        self._joining = characters_in("joining")
+        listed = partial(characters_in, size=corpus.n_symbols)
+        self._never_first = listed("never_at_an_edge", "never_first")
+        self._preposition = listed("prepositions")
+        self._never_last = listed("never_at_an_edge", "never_last")
+        self._particle = listed("particles")
+        self._joining = listed("joining")
         pairs = encode("".join(word for word in function_words() if len(word) == 2))
         self._function_words = _pair_codes(pairs, np.arange(0, len(pairs), 2))
         opens, closes = _clause_edges(

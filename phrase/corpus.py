@@ -97,11 +97,11 @@ class Corpus:
         No phrase may split such a quantity. The caller may modify the mask.
         """
         inside = np.zeros(len(self.normalised), np.bool_)
-        inside[self._quantity_positions] = True
+        inside[self.quantity_positions] = True
         return inside
 
     @cached_property
-    def _quantity_positions(self) -> Indices:
+    def quantity_positions(self) -> Indices:
         """The positions of the characters that continue a number with its unit, such as 2000年.
 
         Positions are cached because they take less memory than a mask.
@@ -119,9 +119,10 @@ class Corpus:
     def analyse(self) -> None:
         """Find and cache where the text has Latin-script words, numbers and numbers with units.
 
-        Every search for phrases needs these positions, because no phrase may split such text.
+        Every search for phrases needs these positions, because no phrase may split such text. The
+        documents' fingerprints are cached too.
         """
-        _ = self.inside_term, self._quantity_positions
+        _ = self.inside_term, self.quantity_positions, self.fingerprints
 
     def documents_at(self, positions: Indices) -> Indices:
         """Return the document that holds each position."""

@@ -273,7 +273,7 @@ def _distinct_terms(parts: list[Taken], corpus: Corpus, unwanted: set[str]) -> F
     # Sort by term and then by count, so that the last row of each term is its commonest spelling.
     rows = np.array(sorted(np.argsort(counts, kind="stable").tolist(), key=closed.__getitem__), int)
     names = np.array(closed, object)[rows]
-    lasts = np.flatnonzero(names != np.append(names[1:], None))
+    lasts = np.flatnonzero(names != np.append(names[1:], ""))
     totals = np.diff(np.cumsum(counts[rows])[lasts], prepend=0)
     unwanted = set(map(closed_up, unwanted))
     is_wanted = np.array([name not in unwanted for name in names[lasts]], np.bool_)

@@ -90,9 +90,9 @@ class PhraseIndex:
         Raises:
             InputError: If a document is not text, or the ids repeat or do not fit the documents.
         """
-        texts = checked(texts)
-        names = Texts.of(_checked_ids(ids, len(texts)))
-        suffixes = SuffixArray.of(Corpus.of(texts))
+        corpus = Corpus.of(texts)
+        names = Texts.of(_checked_ids(ids, len(corpus)))
+        suffixes = SuffixArray.of(corpus)
         return PhraseIndex(suffixes, names, settings or PhraseSettings(), _normaliser_checksum())
 
     @staticmethod

@@ -64,7 +64,7 @@ def mixed_terms(
     latin_counts = Counter(excerpts(corpus.normalised, starts, lengths))
     places = _candidates(suffixes, starts, starts + lengths, kept, glued, settings.min_count)
     chinese_counts = _chinese_counts(suffixes, places)
-    stop = stop_keys((), ())
+    stop, joining = stop_keys((), ()), characters_in("joining")
     positions, offsets, sizes, scores = [], [0], [], []
     terms = compress(places, stand_as_terms([term.key for term in places]))
     for term in sorted(terms, key=lambda term: (-len(term.key), -len(places[term]), term)):
@@ -77,7 +77,7 @@ def mixed_terms(
         if len(latin) > 1 and latin in stop:
             continue
         least = _least_mi(term, latin, len(free) / chinese_counts[term], settings)
-        entropy = min(_entropy(corpus, np.array(free) + offset) for offset in (-1, size))
+        entropy = min(_entropy(corpus, np.array(free) + offset, joining) for offset in (-1, size))
         if mi >= least and entropy >= settings.thresholds(size).entropy:
             for start in free:
                 kept[start : start + size] = False
@@ -158,13 +158,14 @@ def _whole_word_extensions(
     `direction` is 1 to look right, or -1 to look left.
     """
     function = characters_in("never_at_an_edge", "never_first", "never_last", "never_by_latin")
+    joining = characters_in("joining")
     unbroken = np.ones(len(beside), np.bool_)
     yield unbroken
     for distance in range(MAX_CHINESE):
         at = (beside + direction * distance).clip(-1, len(kept) - 2)
         symbols = corpus.normalised[at]
         unbroken = unbroken & (corpus.kinds[at] == CHINESE) & kept[at]
-        unbroken &= ~characters_in("joining")[symbols]
+        unbroken &= ~joining[symbols]
         # A function character may be part of a word, as in 對焦, but may not be a word alone.
         unbroken &= ~function[symbols] | glued[at] | glued[at + 1]
         boundary = at + 1 if direction > 0 else at
@@ -185,13 +186,13 @@ def _chinese_counts(
     return dict(zip(places, np.minimum(*parts).tolist(), strict=True))
 
 
-def _entropy(corpus: Corpus, positions: Indices) -> float:
+def _entropy(corpus: Corpus, positions: Indices, joining: Mask) -> float:
     """Return the entropy, in nats, of the characters at the given positions.
 
-    Each non-Chinese character, and each joining character such as 的, counts as a different value,
-    because it shows a word boundary.
+    Each non-Chinese character, and each `joining` character such as 的, counts as a different
+    value, because it shows a word boundary.
     """
     symbols = corpus.normalised[positions]
-    alike = (corpus.kinds[positions] == CHINESE) & ~characters_in("joining")[symbols]
+    alike = (corpus.kinds[positions] == CHINESE) & ~joining[symbols]
     counts = sorted(Counter(symbols[alike].tolist()).values())
     return math.log(len(symbols)) - sum(c * math.log(c) for c in counts) / len(symbols)

@@ -15,7 +15,7 @@ from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel, prefetch
 from ..core.runtime.parallel import map_ranges
 from ..core.text.keyness import function_words
-from .characters import CHINESE, NAME_DOT, Symbols
+from .characters import CHINESE, DIGIT, NAME_DOT, looked_up
 from .occurrences import Occurrences
 from .remaining_text import Lengths, RemainingText
 from .stop_list import characters_in
@@ -106,24 +106,26 @@ class NgramCounts:
     def __init__(self, suffixes: SuffixArray, kept: Mask, gone: Occurrences | None = None) -> None:
         corpus = suffixes.corpus
         self.suffixes, self._rank = suffixes, suffixes.rank
-        usable = (corpus.kinds == CHINESE) | (corpus.kinds == NAME_DOT)
+        function_word_ends = suffixes.find(sorted(function_words())).ends - 1
+        usable = looked_up(np.isin(np.arange(DIGIT + 1), (CHINESE, NAME_DOT)), corpus.kinds)
         usable &= kept
         if gone:
             gone.mark(usable, value=False)
         self.character_counts = corpus.character_counts(usable)
         # Number the repeated characters from 1, and give 0 to those that mark a word boundary. The
         # numbers nearly always fit in 16 bits, which halves the memory.
-        parting = characters_in("joining", "parting")[: corpus.n_symbols]
+        parting = characters_in("joining", "parting", size=corpus.n_symbols)
         numbered = (self.character_counts > 1) & ~parting
         self._n_numbers = int(numbered.sum()) + 1
         number_type = np.promote_types(np.min_scalar_type(2 * self._n_numbers), np.uint16)
         numbers = (np.cumsum(numbered) * numbered).astype(number_type)
-        self._neighbours = np.empty(len(usable), number_type)
+        # Each position holds twice its character's number, plus 1 where a word is known to end.
+        # One memory read thus fetches both facts.
+        self._neighbours = looked_up(2 * numbers, corpus.normalised)
+        self._neighbours *= usable
         # The end of a quantity or of a function word is a word boundary, just as a comma is.
-        closing = corpus.inside_quantity
-        closing[suffixes.find(sorted(function_words())).ends - 1] = True
-        _fill_neighbours(corpus.normalised, numbers, usable, closing, self._neighbours)
-        del closing
+        for closing in corpus.quantity_positions, function_word_ends:
+            self._neighbours[closing] |= 1
         self.remaining = RemainingText(suffixes, usable)
         del usable
         self._sections = suffixes.sections(RANKS_PER_TASK)
@@ -158,8 +160,18 @@ class NgramCounts:
 
         A string must occur at least `min_count` times, and have a mutual information of at least
         `min_mi`. The characters before it, and those after it, must each have an entropy of at
-        least `min_entropy` nats. `is_wanted` then chooses among the strings, and is called on several threads.
+        least `min_entropy` nats. `is_wanted` then chooses among the strings, and is called on
+        several threads.
         """
+        found = self._measured(length, min_count, min_mi, min_entropy)
+
+        def choose(start: int, stop: int) -> Mask:
+            return is_wanted(found.only(slice(start, stop)))
+
+        return found.only(np.concatenate([*map_ranges(choose, len(found.low), STRINGS_PER_TASK)]))
+
+    def _measured(self, length: int, min_count: int, min_mi: float, min_entropy: float) -> Ngrams:
+        """Return the strings of this length that reach all three thresholds."""
         # Counting the shorter strings also refreshes the room of every suffix that matters here.
         shorter = self.frequencies(length - 1)
 
@@ -181,13 +193,7 @@ class NgramCounts:
             return found.only(strong[entropy[strong] >= min_entropy])
 
         parts = [part[1:] for part in map_ranges(count, len(self._sections) - 1, 1)]
-        found = Ngrams(length, *map(np.concatenate, zip(*parts, strict=True)))
-        wanted = map_ranges(
-            lambda start, stop: is_wanted(found.only(slice(start, stop))),
-            len(found.low),
-            STRINGS_PER_TASK,
-        )
-        return found.only(np.concatenate([*wanted]))
+        return Ngrams(length, *map(np.concatenate, zip(*parts, strict=True)))
 
     def _section(self, section: int) -> tuple[int, Indices, Lengths, Lengths]:
         """Return one slice of the suffix array, so that a thread can count strings in it alone.
@@ -222,20 +228,6 @@ def _counts_at(strings: NDArray[np.int32], first_rows: Indices, ranks: Indices) 
             row += 1
         found[entry] = strings[row, 2] * (strings[row, 0] <= rank)
     return found
-
-
-@kernel
-def _fill_neighbours(
-    text: Symbols, numbers: NDArray, usable: Mask, closing: Mask, neighbours: NDArray
-) -> None:
-    """Encode the text into `neighbours`, for counting which characters stand beside a string.
-
-    Each position gets twice its character's id, or 0 if the position is not `usable`. `numbers`
-    maps a code point to its id. The entry is then increased by 1 where `closing` marks the end of a
-    word, such as 我們 or 2000年. One memory read thus fetches both the id and that mark.
-    """
-    for position, symbol in enumerate(text):
-        neighbours[position] = 2 * numbers[symbol] * usable[position] + closing[position]
 
 
 # Unsigned indices spare Numba's test for negative ones, which triples the cost of scattered reads.

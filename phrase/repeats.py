@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
+from .characters import Integer
 from .corpus import Corpus, excerpts
 from .lexicon import Repeat
 from .occurrences import Occurrences
@@ -171,7 +172,7 @@ def _passages(
 
 @kernel
 def _most_repeated(
-    counts: Indices, start: int, stop: int, stack: Indices, width: int
+    counts: Indices, start: Integer, stop: Integer, stack: Indices, width: int
 ) -> tuple[int, int]:
     """Find the passage between `start` and `stop` with the greatest length × (copies − 1).
 

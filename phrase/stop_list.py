@@ -46,11 +46,14 @@ def outside_boilerplate(
     return kept
 
 
-@cache
-def characters_in(*names: str) -> Mask:
-    """Return a mask, indexed by code point, of the characters in the named stop_list.toml lists."""
-    table = np.zeros(N_SYMBOLS, np.bool_)
-    table[encode("".join(entry for name in names for entry in _lists()[name]))] = True
+def characters_in(*names: str, size: int = N_SYMBOLS) -> Mask:
+    """Return a mask, indexed by code point, of the characters in the named stop_list.toml lists.
+
+    The mask covers the code points below `size`. A mask of all Unicode takes over a megabyte.
+    """
+    table = np.zeros(size, np.bool_)
+    symbols = encode("".join(entry for name in names for entry in _lists()[name]))
+    table[symbols[symbols < size]] = True
     return table
 
 

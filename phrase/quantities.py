@@ -1,6 +1,7 @@
 """Find the numbers with their units, such as 2000年, in a whole corpus."""
 
 from functools import cache
+from io import StringIO
 from string import ascii_lowercase
 
 import numpy as np
@@ -24,18 +25,20 @@ def quantity_positions(text: Symbols) -> Indices:
     relevant[encode(QUANTITY.pattern + ascii_lowercase)] = True
     positions = np.flatnonzero(_stretches(text, starting, relevant)).astype(np.int32)
     symbols = text[positions]
-    stretches = decode(symbols * relevant[symbols]).split("\0")[:-1]
+    # Write one stretch on each line, so that the stretches can be read one at a time.
+    symbols[~relevant[symbols]] = ord("\n")
+    stretches = StringIO(decode(symbols))
     marks = "".join(map(cache(_marks), stretches))
     return positions[np.frombuffer(marks.encode(), np.uint8) == ord("1")]
 
 
 def _marks(stretch: str) -> str:
-    """Write 1 for each character that continues a quantity, 0 for any other, and a final 0.
+    """Write 1 for each character that continues a quantity, and 0 for any other character.
 
     >>> _marks("第三章和")
-    '01100'
+    '0110'
     """
-    marks = ["0"] * (len(stretch) + 1)
+    marks = ["0"] * len(stretch)
     for quantity in QUANTITY.finditer(stretch):
         marks[quantity.start() + 1 : quantity.end()] = "1" * (len(quantity[0]) - 1)
     return "".join(marks)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.runtime.jit import kernel
-from .characters import Integer
 from .corpus import Corpus, excerpts
 from .lexicon import Repeat
 from .occurrences import Occurrences
@@ -29,9 +28,13 @@ PASSAGES_DEEP = 3
 def long_repeats(suffixes: SuffixArray) -> tuple[Repeat, ...]:
     """Return the long repeated passages with their counts, ordered by length times count."""
     corpus, windows = suffixes.corpus, _recurring(suffixes)
-    counts = np.zeros(len(suffixes.order), np.int32)
-    counts[windows.positions] = np.repeat(windows.counts, windows.counts)
-    spans = _passages(counts, np.sort(windows.positions), corpus.inside_term, SORT_DEPTH)
+    in_text_order = np.argsort(windows.positions)
+    positions = windows.positions[in_text_order]
+    # Windows that do not overlap cannot affect each other, so the gaps between them are shortened.
+    cells = np.cumsum(np.diff(positions, prepend=0).clip(max=SORT_DEPTH))
+    counts = np.zeros(cells.max(initial=0) + SORT_DEPTH, np.int32)
+    counts[cells] = np.repeat(windows.counts, windows.counts)[in_text_order]
+    spans = _passages(counts, cells, positions, corpus.inside_term, SORT_DEPTH)
     keys = excerpts(corpus.normalised, *spans)
     spellings = dict(sorted(zip(keys, excerpts(corpus.spelled, *spans), strict=True)))
     copies = [(spellings[key], count) for key, count in Counter(keys).items() if count > 1]
@@ -141,14 +144,14 @@ def _is_long(inside_term: Mask, start: int, stop: int, width: int) -> bool:
 
 @kernel
 def _passages(
-    counts: Indices, windows: Indices, inside_term: Mask, width: int
+    counts: Indices, cells: NDArray, positions: Indices, inside_term: Mask, width: int
 ) -> tuple[Indices, Indices]:
     """Return the start and the length of every copy of each long repeated passage in a text.
 
-    `counts[p]` says how often the `width` characters from position p occur, or is 0 if they occur
-    once. `windows` holds the ascending positions whose count is not 0. This function overwrites
-    `counts`. A passage is long if it has at least `width` characters, counting a Latin-script word
-    as one: `inside_term` marks every letter of such a word except the first.
+    The `width` characters from `positions[i]` occur `counts[cells[i]]` times. The positions ascend,
+    and all other counts are 0. This function overwrites `counts`. A passage is long if it has at
+    least `width` characters, counting a Latin-script word as one: `inside_term` marks every letter
+    of such a word except the first.
     """
     starts = np.empty(len(counts) // width, np.int32)
     lengths = np.empty(len(counts) // width, np.int32)
@@ -156,23 +159,24 @@ def _passages(
     n_found = 0
     for _ in range(PASSAGES_DEEP):
         stop = 0
-        for start in windows:
+        for window, start in enumerate(cells):
             if start < stop or not counts[start]:
                 continue
-            stop = np.int64(start)
+            stop = start
             while counts[stop]:
                 stop += 1
-            first, last = _most_repeated(counts, np.int64(start), stop, stack, width)
+            first, last = _most_repeated(counts, start, stop, stack, width)
             counts[max(first - width + 1, 0) : last + width] = 0
-            if _is_long(inside_term, first, last + width, width):
-                starts[n_found], lengths[n_found] = first, last + width - first
+            position, length = positions[window] + first - start, last + width - first
+            if _is_long(inside_term, position, position + length, width):
+                starts[n_found], lengths[n_found] = position, length
                 n_found += 1
     return starts[:n_found], lengths[:n_found]
 
 
 @kernel
 def _most_repeated(
-    counts: Indices, start: Integer, stop: Integer, stack: Indices, width: int
+    counts: Indices, start: int, stop: int, stack: Indices, width: int
 ) -> tuple[int, int]:
     """Find the passage between `start` and `stop` with the greatest length × (copies − 1).
 

@@ -1,17 +1,20 @@
 """Read the input of the text commands: documents, and lists of ids or words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from ..core.data.dataset import TEXT_FIELDS, Catalogue
 from ..core.errors import InputError
+from ..core.runtime.parallel import map_ranges
 from .catalogue.facts import NO_FACTS, changed, concluded
 from .catalogue.id_resolution import Products
 from .catalogue.items import NO_ITEMS, extra_columns, read_items, require_columns
 from .catalogue.non_products import non_products
+from .cells.categorical import Rewrite
 from .cells.identifiers import read_ids, rounded
 from .cells.text import read_passage
 from .conversion import to_catalogue
@@ -28,6 +31,8 @@ from .table.reader import Reader
 _TEXT_SUFFIXES = (".txt", ".text", ".md")
 _ROW = "row number"
 _OWN_ID = "own id"
+_LINES_PER_PART = 4096
+"""Text is processed in parts of this many lines, so that temporary copies stay small."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,14 @@ class Documents:
     """The catalogue columns that were joined to make each text."""
     own_ids: list[str]
     """The ids that the input itself gave. Blank where `ids` has a line or row number."""
+
+
+class DocumentTexts(NamedTuple):
+    """The `texts` and the `own_ids` of `Documents`, without the catalogue."""
+
+    texts: Iterator[str]
+    """The texts, which can be read once. Each text takes memory only while the reader keeps it."""
+    own_ids: list[str]
 
 
 def read_documents(
@@ -65,6 +78,28 @@ def read_documents(
             description columns.
         settings: The `[ingest]` settings, such as the encoding.
     """
+    items, fields, attributes = _read_rows(sources, columns, settings)
+    texts, own_ids = _texts_of(items, fields)
+    catalogue = to_catalogue(items.drop(_OWN_ID), attributes)
+    present = tuple(name for name in fields if name in catalogue.columns)
+    return Documents(items["item_id"].to_list(), list(texts), catalogue, present, own_ids)
+
+
+def read_texts(
+    sources: Source | Sequence[Source], columns: Sequence[str], settings: IngestSettings
+) -> DocumentTexts:
+    """Read documents as `read_documents` does, and return only their texts and their own ids.
+
+    The catalogue is not built, because the catalogue holds another copy of all the text.
+    """
+    items, fields, _ = _read_rows(sources, columns, settings)
+    return _texts_of(items, fields)
+
+
+def _read_rows(
+    sources: Source | Sequence[Source], columns: Sequence[str], settings: IngestSettings
+) -> tuple[pl.DataFrame, list[str], list[str]]:
+    """Return a row for each document, and the names of the text and the attribute columns."""
     if isinstance(sources, str) or not isinstance(sources, Sequence):
         sources = [sources]
     files = [file for source in sources for file in _files(source)]
@@ -82,13 +117,14 @@ def read_documents(
         parts.append(part)
         fields |= dict.fromkeys(names)
     items = pl.concat(parts, how="diagonal").unique("item_id", keep="last", maintain_order=True)
+    return items, list(fields), list(attributes)
+
+
+def _texts_of(items: pl.DataFrame, fields: list[str]) -> DocumentTexts:
     joined = pl.concat_str(pl.col(*fields).cast(pl.String), separator="\n", ignore_nulls=True)
-    texts = items.select(joined).to_series().to_list()
-    catalogue = to_catalogue(items.drop(_OWN_ID), tuple(attributes))
-    present = tuple(name for name in fields if name in catalogue.columns)
-    return Documents(
-        items["item_id"].to_list(), texts, catalogue, present, items[_OWN_ID].to_list()
-    )
+    parts = items.iter_slices(_LINES_PER_PART)
+    texts = (text for part in parts for text in part.select(joined).to_series().to_list())
+    return DocumentTexts(texts, items[_OWN_ID].to_list())
 
 
 def read_list(path: FilePath, settings: IngestSettings = DEFAULTS) -> list[str]:
@@ -147,16 +183,26 @@ def _files(source: Source) -> Sequence[Source]:
     return found
 
 
-def _text_lines(path: FilePath, settings: IngestSettings) -> pl.Series:
-    """Decode a text file, and return its lines."""
+def _text_lines(
+    path: FilePath, settings: IngestSettings, clean: Rewrite = lambda lines: lines
+) -> pl.Series:
+    """Decode a text file, and return its lines after `clean` has rewritten them on all cores."""
     text = to_utf8(read_bytes(path, table=False), name_of(path), settings.encoding).data.rstrip()
-    lines = decoded(text, name_of(path), "utf-8").split("\n") if text else []
-    return pl.Series(lines, dtype=pl.String)
+    lines = text.split(b"\n") if text else []
+
+    def read(start: int, stop: int) -> pl.Series:
+        return clean(pl.Series(lines[start:stop], dtype=pl.Binary).cast(pl.String))
+
+    try:
+        return pl.concat(map_ranges(read, len(lines), _LINES_PER_PART))
+    except pl.exceptions.PolarsError:
+        decoded(text, name_of(path), "utf-8")  # Raises an error that names the damaged line.
+        raise
 
 
 def _documents_from_lines(path: FilePath, prefix: str, settings: IngestSettings) -> pl.DataFrame:
     """Return one document per line of a text file. Each id is `prefix` plus the line number."""
-    lines = read_passage(_text_lines(path, settings)).to_frame("description")
+    lines = _text_lines(path, settings, read_passage).to_frame("description")
     numbers = (pl.int_range(pl.len()) + 1).cast(pl.String)
     return lines.with_columns(
         item_id=pl.lit(prefix) + numbers, listed=True, **{_OWN_ID: pl.lit("")}

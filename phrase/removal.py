@@ -81,19 +81,14 @@ def _longest_first(
     dictionary = keys_of(settings.dictionary)
     boundaries = Boundaries(ngrams, settings) if settings.method == "default" else None
 
-    def holds_together(found: Ngrams) -> Mask:
-        ends = suffixes.corpus.kinds[[found.start, found.start + found.length - 1]]
-        return (found.mi >= settings.thresholds(found.length).mi) & np.all(ends == CHINESE, axis=0)
-
     def take(length: int, is_whole: Callable[[Ngrams], Mask] | None) -> Taken:
         def is_wanted(found: Ngrams) -> Mask:
-            wanted = holds_together(found)
-            if is_whole:
-                wanted[wanted] = is_whole(found.only(wanted))
-            return wanted
+            ends = suffixes.corpus.kinds[[found.start, found.start + found.length - 1]]
+            wanted = np.all(ends == CHINESE, axis=0)
+            return wanted & is_whole(found) if is_whole else wanted
 
-        least_entropy = settings.thresholds(length).entropy
-        found = ngrams.candidates(length, settings.min_count, least_entropy, is_wanted)
+        least = settings.thresholds(length)
+        found = ngrams.candidates(length, settings.min_count, least.mi, least.entropy, is_wanted)
         # Where two candidates overlap, the one with the higher mutual information wins.
         found = found.only(np.argsort(-found.mi, kind="stable"))
         taken = ngrams.remaining.take(found.low, found.high, length, settings.min_count, glued)

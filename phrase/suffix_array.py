@@ -14,18 +14,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Indices, Mask, require, within
-from ..core.runtime.jit import kernel
+from ..core.runtime.jit import kernel, prefetch
 from ..core.runtime.parallel import map_ranges, thread_count
 from ..core.storage.serialisation import stored
-from .characters import Integer, Symbols
+from .characters import Integer, Symbols, looked_up
 from .corpus import Corpus
-from .occurrences import Occurrences
+from .occurrences import TERMS_PER_TASK, Occurrences
 
 SORT_DEPTH = 20
 """The number of leading characters by which suffixes are guaranteed to be sorted."""
 RANKS_PER_TASK = 1 << 17
 """About this many suffixes are given to a thread at a time."""
-_BLOCK = 512
+_AHEAD = 32
+"""A loop prefetches what it will read this many steps later."""
 
 
 @stored("corpus", "order", "lcp")
@@ -134,6 +135,12 @@ class SuffixArray:
         text = self.corpus.normalised
         return self._search(text, starts.astype(np.int32), lengths.astype(np.int32))
 
+    def positions_in(self, low: Indices, high: Indices) -> Indices:
+        """Return the text positions of each range of ranks, `low[i]` to `high[i]`, in turn."""
+        positions = np.empty((high - low).sum(), np.int32)
+        _positions_in(self.order, low, high, positions)
+        return positions
+
     def _search(
         self, sought: Symbols, starts: Indices, lengths: Indices
     ) -> tuple[Indices, Indices]:
@@ -141,7 +148,13 @@ class SuffixArray:
 
         String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`.
         """
-        return _bisect(self.corpus.normalised, self.order, sought, starts, lengths)
+
+        def search(start: int, stop: int) -> NDArray[np.int32]:
+            rows = slice(start, stop)
+            return _bisect(self.corpus.normalised, self.order, sought, starts[rows], lengths[rows])
+
+        low, high = np.hstack([*map_ranges(search, len(starts), TERMS_PER_TASK)])
+        return low, high
 
     def counts(self, starts: Indices, lengths: Indices) -> Indices:
         """Count all occurrences of the substrings that have the given starts and lengths.
@@ -178,11 +191,9 @@ def _sort(corpus: Corpus) -> Indices:
     normalised = corpus.normalised
     if not len(normalised):
         return np.zeros(0, np.int32)
-    used = np.zeros(int(normalised.max()) + 1, np.bool_)
+    used = np.zeros(corpus.n_symbols, np.bool_)
     used[normalised] = True
-    ranks = np.cumsum(used) - 1
-    # divsufsort sorts bytes, so use the narrowest big-endian type that holds every character.
-    narrow = ranks.astype(np.min_scalar_type(ranks[-1]).newbyteorder(">"))[normalised]
+    narrow = looked_up(_byte_codes(np.cumsum(used) - 1), normalised)
     if len(normalised) > RANKS_PER_TASK and thread_count() > 1:
         # The sort runs mostly on one core, so this thread analyses the text meanwhile.
         with ThreadPoolExecutor(1) as pool:
@@ -194,6 +205,21 @@ def _sort(corpus: Corpus) -> Indices:
     _whole_characters(order, narrow.itemsize.bit_length() - 1)
     del narrow
     return order[: len(normalised)].copy()
+
+
+def _byte_codes(numbers: NDArray[np.intp]) -> NDArray:
+    """Convert the characters' ascending numbers to codes whose bytes sort in the same order.
+
+    divsufsort sorts bytes, so the codes have the narrowest big-endian type that holds them all.
+    """
+    n_numbers = int(numbers[-1]) + 1
+    if 256 < n_numbers <= 128 * 128:
+        # divsufsort spends most of its time on the places where the bytes stop falling and start
+        # to rise. A second byte just below the first byte nearly halves the number of such places.
+        width = next(width for width in range(1, 129) if width * (256 - width) >= n_numbers)
+        row, column = np.divmod(numbers, width)
+        numbers = 256 * (row + width) + row + column
+    return numbers.astype(np.min_scalar_type(numbers[-1]).newbyteorder(">"))
 
 
 @kernel
@@ -210,6 +236,16 @@ def _whole_characters(order: Indices, shift: int) -> None:
 
 
 @kernel
+def _positions_in(order: Indices, low: Indices, high: Indices, positions: Indices) -> None:
+    n_found = 0
+    for row in range(len(low)):
+        prefetch(order, low[min(row + _AHEAD, len(low) - 1)])
+        for rank in range(low[row], high[row]):
+            positions[np.uint32(n_found)] = order[np.uint32(rank)]
+            n_found += 1
+
+
+@kernel
 def _fill_ranks(order: Indices, ranks: Indices, low: int, high: int) -> None:
     for rank in range(low, high):
         ranks[np.uint32(order[rank])] = rank
@@ -220,12 +256,13 @@ def _common_prefix(
     text: Symbols, start: Integer, other: Symbols, other_start: Integer, most: Integer
 ) -> int:
     """Return the length of two strings' common prefix, up to `most` or the end of a document."""
-    length = 0
-    while length < most:
+    # A `break` would make Numba count references to the arrays at each call, which is slow.
+    length, goes_on = 0, most > 0
+    while goes_on:
         symbol = text[np.uint32(start + length)]
-        if symbol == 0 or symbol != other[np.uint32(other_start + length)]:
-            break
-        length += 1
+        is_shared = (symbol != 0) & (symbol == other[np.uint32(other_start + length)])
+        length += is_shared
+        goes_on = is_shared & (length < most)
     return length
 
 
@@ -236,44 +273,38 @@ def _fill_lcp(text: Symbols, order: Indices, lcp: NDArray[np.uint8], ranks: Indi
     `ranks` holds their indices in the suffix array `order`. The lengths, at most `SORT_DEPTH`, are
     written into `lcp` at the same indices.
     """
-    for block in range(0, len(ranks), _BLOCK):
-        # Compare only first characters at first. This loop has no branch, so the processor can
-        # overlap its memory reads. An unsigned index spares Numba's test for negative ones.
-        for rank in ranks[block : block + _BLOCK]:
-            lcp[rank] = text[np.uint32(order[rank])] == text[np.uint32(order[rank - 1])]
-        for rank in ranks[block : block + _BLOCK]:
-            if lcp[rank]:
-                lcp[rank] = _common_prefix(
-                    text, order[rank - 1], text, order[rank], np.int32(SORT_DEPTH)
-                )
+    for entry, rank in enumerate(ranks):
+        coming = order[ranks[min(entry + _AHEAD, len(ranks) - 1)]]
+        prefetch(text, coming)
+        prefetch(text, coming + 7)  # A common prefix often reaches into the next cache line.
+        lcp[rank] = _common_prefix(text, order[rank - 1], text, order[rank], np.int32(SORT_DEPTH))
 
 
 @kernel
 def _bisect(
     text: Symbols, order: Indices, sought: Symbols, starts: Indices, lengths: Indices
-) -> tuple[Indices, Indices]:
+) -> NDArray[np.int32]:
     """Binary-search the suffix array `order` for the start and the stop of each string's range.
 
-    String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`.
+    String i is the `lengths[i]` code points of `sought` that begin at `starts[i]`. Returns two
+    rows: the starts and the stops.
     """
-    bounds = np.empty((2, len(starts)), np.int32)
-    for row, start in enumerate(starts):
-        low, stride = 0, len(order)
-        for side in range(2):
-            high = len(order)
-            while low < high:
-                middle = min((low + high) // 2, low + stride)
-                shared = _common_prefix(text, order[middle], sought, start, lengths[row])
-                below = side == 1
-                if shared < lengths[row]:
-                    below = text[order[middle] + shared] < sought[start + shared]
-                if below:
-                    low, stride = middle + 1, min(2 * stride, len(order))
-                else:
-                    high = middle
-            # Most ranges are short, so look for the stop near the start first.
-            bounds[side, row], stride = low, 1
-    return bounds[0], bounds[1]
+    bounds = np.zeros((2, len(starts)), np.int32)
+    for side in range(2):
+        # Each bound is at most `size` ranks after its present value. All the searches take each
+        # step together, so that the processor can overlap their memory reads.
+        size = len(order)
+        while size:
+            half = size // 2
+            middles = order[bounds[side] + half]
+            for row, start in enumerate(starts):
+                prefetch(text, middles[min(row + _AHEAD, len(starts) - 1)])
+                shared = _common_prefix(text, middles[row], sought, start, lengths[row])
+                is_lower = text[middles[row] + shared] < sought[start + shared]
+                is_passed = is_lower if shared < lengths[row] else side == 1
+                bounds[side, row] += is_passed * (size - half)
+            size = half
+    return bounds
 
 
 @kernel
@@ -318,6 +349,9 @@ def _collect(
     for term in range(len(low)):
         length = np.int32(starts[term + 1] - starts[term] - 1)
         for rank in range(low[term], high[term]):
+            coming = order[min(rank + _AHEAD, len(order) - 1)]
+            prefetch(inside, coming)
+            prefetch(kept, coming)
             start = order[rank]
             if (
                 length > SORT_DEPTH

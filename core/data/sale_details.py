@@ -55,11 +55,19 @@ class SaleDetails:
         )
 
     def of_customer(self, item: str, customer: str) -> tuple[list[SaleLine], list[SaleLine]]:
-        """Return a customer's exported lines and live lines for an item, if they are kept here."""
+        """Return a customer's purchases and refunds of an item, as two lists.
+
+        The first list is from the shop's files, and the second was sent to the service. Both lists
+        are empty if no details are stored for this customer and item.
+        """
         return self._lines(f"{item}\n{customer}", customer)
 
     def of_guest_order(self, item: str, order: str) -> tuple[list[SaleLine], list[SaleLine]]:
-        """Return the exported lines and live lines of an item in a guest's order, if kept here."""
+        """Return the purchases and refunds of an item in a guest's order, as two lists.
+
+        The first list is from the shop's files, and the second was sent to the service. Both lists
+        are empty if no details are stored for this order and item.
+        """
         return self._lines(f"{item}\n\n{order}", None)
 
     def _lines(self, key: str, customer: str | None) -> tuple[list[SaleLine], list[SaleLine]]:

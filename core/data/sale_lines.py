@@ -58,9 +58,9 @@ def merged_sales(
 
     Two purchases are the same sale if they have the same order id. If either has no order id, they
     must have the same shopper and day, and quantities are compared: a file's line of 2 units stands
-    for two live purchases of 1 unit. Quantities are always compared for refunds, because one sale
-    can have several refunds. If `zone_known` is false, the file's days may be those of any time
-    zone.
+    for two live purchases of 1 unit. That line is split in two, and each part gets the order id of
+    its live purchase. Quantities are always compared for refunds, because one sale can have several
+    refunds. If `zone_known` is false, the file's days may be those of any time zone.
 
     >>> sale = {"customer": "lin", "session": None, "variant": None, "time": 0}
     >>> exported = [SaleLine(row=0, order=None, quantity=2, **sale)]
@@ -321,9 +321,10 @@ def _is_dated_before(refund: SaleLine, day: int, sold: Sequence[SaleLine]) -> bo
 
 
 def _has_time_of_sale(refund: SaleLine, sold: Sequence[SaleLine]) -> bool:
-    """Return whether an exported return carries its sale's time, and so has no date of its own.
+    """Return whether a refund in a file has the same time as one of its original sales, `sold`.
 
-    A file's `returned` column gives such returns.
+    This happens if the file has no row for the refund, and only a column of returned units on the
+    sale's row. The refund's real time is then unknown.
     """
     return any(sale.time == refund.time for sale in sold)
 
@@ -335,7 +336,10 @@ def _is_same_minute(exported: SaleLine, live: SaleLine) -> bool:
 
 
 def _possible_days(live: SaleLine, slack: int) -> range:
-    """Return the days that a file may give a live line, if its clock is `slack` seconds off."""
+    """Return the days on which a file could have recorded the sale `live`.
+
+    The file's times may be off by up to `slack` seconds.
+    """
     moment = live.time or 0
     return range((moment - slack) // DAY, (moment + slack) // DAY + 1)
 

@@ -32,10 +32,11 @@ class _Lines(NamedTuple):
 
 
 def new_sales(model: Model, rows: Sequence[EventRow], customer: str | None) -> Iterator[Step]:
-    """Yield the actions that bring a shopper's stored sales up to date with some live events.
+    """Yield the purchases and returns to add to a shopper's history, for some new live events.
 
-    `rows` are purchases and returns, in order of arrival. A return that names no shopper counts
-    only if its order is this shopper's. A guest has no `customer`, and no stored sales.
+    `rows` are the events, in order of arrival. A sale that the model already holds is left out. A
+    return that names no shopper counts only if its order is this shopper's. For a guest, `customer`
+    is None and the history starts empty.
     """
     by_item: dict[str, list[EventRow]] = defaultdict(list)
     for row in rows:

@@ -151,10 +151,11 @@ def personal(signals: Mapping[str, Signal]) -> Mask:
 def expanded(
     candidates: CandidateFeatures, ranker: LinearRanker, personal: Mask, approach: Mixture
 ) -> tuple[Weights, Weights]:
-    """Compute the ranker's inputs: the transformed scores, and the numbers that scale its weights.
+    """Return the ranker's two input arrays for some candidate items: the features and the gates.
 
-    These are the features and gates of `CandidateFeatures.expand`. The "content" approach must not
-    use sales, so for it every input that comes from an item's sales is set to zero.
+    The features are each signal's scores, rescaled. The gates are facts about the request or the
+    item, such as the history's length, that raise or lower a signal's weight. The "content"
+    approach must not use sales, so for that approach every input that comes from sales is zero.
     """
     features, gates = candidates.expand(ranker.medians, ranker.ceilings, personal)
     if approach == "content":

@@ -99,9 +99,10 @@ def _branches(levels: Mapping[str, Attribute]) -> Iterator[list[Branch]]:
 
 
 def _ways(name: str, attribute: Attribute) -> Iterator[list[Branch]]:
-    """Yield each item's routes through one level of the tree, one for each of its values.
+    """Yield a list for each item, with one branch of the tree for each value of an attribute.
 
-    A category path such as "A > B" is one route of several steps.
+    For example, a book with two authors gets two branches. A category path such as "A > B" gives
+    one branch, which goes through A and then B.
     """
     steps: list[Branch] = []
     for value, key in enumerate(attribute.keys):

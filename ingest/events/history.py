@@ -20,7 +20,7 @@ from .deduplication import (
     with_shoppers_of_orders,
     without_cancelled,
 )
-from .lines import LINE, LIVE, LOAN, NEW, RETURN, LineOrigin, Lines
+from .lines import LINE, LIVE, LOAN, NEW, ORDERED, RETURN, LineOrigin, Lines, is_among
 from .live_matching import merged_lines, with_live_customers
 from .order_numbers import distinct_orders
 from .variants import matched_variants
@@ -78,7 +78,7 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     stated = _judged(lines.with_frame(lines.frame.head(len(statements) - n_live)), report)
     to_store = stated.select("index", "variant", "reach").filter(stated["needed"])
     frame = report.drop(stated, ~pl.col("counts"), "also in another export")
-    cancelled = frame.filter("cancelled", ~RETURN, kind=Kind.PURCHASE.value)
+    cancelled = _undone_sales(stated)
     frame = without_cancelled(frame, report)
     exported = pl.concat([frame, cancelled]).select(live.columns)
     # A live return is likeliest to be of a live sale, if a file has that order number too.
@@ -98,6 +98,18 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
         to_store=to_store,
         unmerged=lines.with_frame(unmerged),
     )
+
+
+def _undone_sales(stated: pl.DataFrame) -> pl.DataFrame:
+    """Return the files' cancelled sales, which must also undo their copies among the live events.
+
+    If a later file gives an order line another item id, the line of the old id is returned too.
+    """
+    is_sale = (pl.col("kind") == Kind.PURCHASE.value) & ~RETURN
+    is_undone = pl.col("counts") & pl.col("cancelled")
+    if not stated["counts"].all():
+        is_undone |= ORDERED & ~is_among(pl.struct("order", "item").hash(), pl.col("counts"))
+    return stated.filter(is_sale & is_undone).with_columns(cancelled=True)
 
 
 def _judged(lines: Lines, report: IngestReport) -> pl.DataFrame:

@@ -210,3 +210,13 @@ def test_a_sale_that_is_sent_after_its_export_takes_its_own_units(small):
     shop.record([line("purchase", order_id="2", time="2026-03-01")])
     shop.record([line("return"), line("return", order_id="2")])
     assert outcome(shop) == outcome(update(small)) == "offered"
+
+
+def test_a_live_sale_stays_replaced_if_a_later_export_renames_its_item(tmp_path):
+    build(events=ORDERS, out=tmp_path)
+    LiveShop.open(tmp_path).record([line("purchase")])
+    exported = {"customer_id": "lin", "order_id": "1", "title": "山", "time": "2026-03-01"}
+    for item in "A", "A2":
+        assert (
+            update(tmp_path, events=pl.DataFrame([exported | {"item_id": item}])).data.n_events == 2
+        )

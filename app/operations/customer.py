@@ -10,7 +10,7 @@ from ...core.data.events import Kind
 from ...core.data.ids import Ids, as_id, normalised_id
 from ...core.errors import RequestError
 from ...core.storage.artifact import Folder
-from ...ingest.events.lines import LOAN, NAMED
+from ...ingest.events.lines import LOAN, NAMED, RETURN
 from ...live.erasure import live_data_of
 from ...live.storage.history import History
 from ...live.storage.journal import Journal
@@ -79,13 +79,14 @@ def _from_files(model: SavedModel, id_: str) -> tuple[dict[str, Any], list[dict[
     lines = records.lines.with_frame(
         records.lines.frame.filter(records.lines["customer"].cells == id_)
     )
+    kind = pl.col("kind").replace_strict(_EVENT_NAMES, return_dtype=pl.String)
     rows = lines.frame.select(
         pl.from_epoch("time").dt.strftime("%Y-%m-%dT%H:%M:%S"),
         "quantity",
         "price",
         "seconds",
-        "cancelled",
-        event=pl.col("kind").replace_strict(_EVENT_NAMES, return_dtype=pl.String),
+        pl.col("cancelled") & ~RETURN,
+        event=pl.when(RETURN).then(pl.lit("return")).otherwise(kind),
         rating=(5 * pl.col("rating")).round(2),
         **{name: lines[name].cells for name in NAMED if name != "customer"},
     )

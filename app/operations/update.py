@@ -82,13 +82,10 @@ def update(
         combined = _combined(stored, config.ingest, catalogue)
         goal = config.recommend.goal or latest.graph.goal
         search = config.search if config.search.model_fields_set else latest.search
-        is_fold = (
-            not has_files
-            and goal == latest.graph.goal
-            and search.synonyms == latest.search.synonyms
-        )
+        same_settings = goal == latest.graph.goal and search.synonyms == latest.search.synonyms
         for name in (*_OF_THE_SHOP, "utc_offset"):
-            is_fold &= getattr(combined, name) == getattr(stored, name)
+            same_settings &= getattr(combined, name) == getattr(stored, name)
+        is_fold = same_settings and not has_files
         _check_journal(store, latest, journal)
         journal.remember(config.live)
         is_tidy, mark = _tidy(store, journal, latest), journal.mark()
@@ -123,7 +120,9 @@ def update(
                 read, feed.state_of(read), erased=erased, new_customers=customers is not None
             )
         # A fold differs from its version only by the journal, so it takes that version's place.
-        earlier = store.lineage()[1:] if is_fold else store.lineage()
+        # So does an update with empty files, or quiet days would use up the rollbacks.
+        is_quiet = same_settings and not any(file.read for file in read.report.files)
+        earlier = store.lineage()[1:] if is_fold or is_quiet else store.lineage()
         shop = store.publish(latest, policies, editors, earlier)
         if not (is_tidy and is_fold):
             _tidy(store, journal, latest)

@@ -35,7 +35,7 @@ def recover(journal: Journal, backup: Journal) -> list[str]:
         damaged += sorted(saved.files().keys() - archive.files().keys())
         if journal.path.exists() or backup.path.exists():
             losses.append(
-                "The journal was damaged or lost. Events since the backup may be missing."
+                "The folder had no whole journal. Events since the backup may be missing."
             )
         _rebuild(journal, backup)
     for name in damaged:

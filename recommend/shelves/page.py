@@ -118,7 +118,8 @@ class _PageBuilder:
             return None
         entries = self._entries(recipe, source, options)
         has_pin = recipe.shows_pins and any(entry.item in self._pinned for entry in entries)
-        if len(entries) < min(options.k, recipe.min_items) and not has_pin:
+        limits = recipe.min_items, options.k, options.per_author, options.per_series
+        if len(entries) < min(limit for limit in limits if limit) and not has_pin:
             return None
         heading = source.fallback_heading if entries[0].fallback else source.heading
         if heading is None or not may_name(context.query, heading):

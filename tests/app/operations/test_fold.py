@@ -52,6 +52,14 @@ def test_a_fold_takes_its_versions_place_and_an_empty_journal_makes_none(live, m
     assert (len(bought(model_folder)), bought(model_folder, "by file")) == (3, [])
 
 
+@pytest.mark.parametrize("content", ["", "customer_id,item_id\n"])
+def test_a_quiet_days_update_uses_up_no_rollback(model_folder, order, tmp_path, content):
+    update(model_folder, events=order("by file", "B001"))
+    (tmp_path / "quiet.csv").write_text(content)
+    version = update(model_folder, events=tmp_path / "quiet.csv").version
+    assert Artifact(model_folder, "model").lineage() == [version, 1]
+
+
 def test_live_events_and_stock_outlast_a_build(live, model_folder, small_shop, tmp_path):
     small_shop["items"].write_csv(books := tmp_path / "books.csv")
     live.record([sale()])

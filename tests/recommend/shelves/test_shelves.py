@@ -221,3 +221,11 @@ def test_a_shelf_of_the_shoppers_own_items_leaves_out_a_private_one(kind, event)
     shop = with_placement(build(events=events), kind)
     (shelf,) = shop.engine.page("own", Shopper("w", unnamed=["A"]), Options())
     assert sorted(shelf.item_ids) == ["B", "C", "D"]
+
+
+def test_a_limit_for_each_author_does_not_remove_a_shelf_of_one_author():
+    titles = ["海邊的貓", "山上的雪", "城裡的風", "夜晚的星", "茶道入門", "程式設計", "日本料理"]
+    books = {"item_id": list("ABCDEFG"), "title": titles, "author": [*"林林林林陳王吳"]}
+    shop = build(pl.DataFrame(books))
+    alike = named(shop.shelves("product", items=["A"], per_author=2))["alike"]
+    assert len(alike) == 2

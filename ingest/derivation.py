@@ -9,6 +9,7 @@ import polars as pl
 from ..core.arrays import Weights
 from ..core.data.dataset import OTHER_IDS, Dataset
 from ..core.data.live_state import Variant
+from ..core.data.sale_details import SaleDetails
 from ..core.errors import InputError
 from .catalogue.facts import OFFERED, concluded
 from .catalogue.id_resolution import SPELLINGS, Products, note_spellings, plainly_spelt, same_items
@@ -22,6 +23,7 @@ from .events.free_gifts import free_gifts
 from .events.gift_purchases import with_gifts_apart
 from .events.history import current_lines
 from .events.lines import NEW, Lines
+from .events.sale_details import sale_details
 from .events.statistics import bulk_notes, event_figures
 from .events.titles import commonest_titles, is_harmless_id
 from .records import Records
@@ -43,27 +45,34 @@ class IngestResult:
     """
     records: Records
     """The records to store for the next update: everything that was read, except repeated rows."""
-    unmerged: Lines
-    """The exported lines, cancelled sales included, followed by all the live events."""
     sold_out: Sequence[str] = ()
     """The ids of the items that would be available if they were in stock."""
     variants: Mapping[str, Sequence[Variant]] = field(default_factory=dict)
     """By product id, the variants of each product that has several."""
     stock_counts: Weights = field(default_factory=lambda: np.zeros(0, np.float32))
     """Each item's units in stock, or NaN if unknown. It is empty if no count is known."""
+    sale_details: SaleDetails = field(default_factory=SaleDetails.empty)
+    """The order lines that the service needs to match later refunds, if they were asked for."""
 
 
 def derive(
-    records: Records, settings: IngestSettings, report: IngestReport | None = None
+    records: Records,
+    settings: IngestSettings,
+    report: IngestReport | None = None,
+    *,
+    with_sale_details: bool = False,
 ) -> IngestResult:
     """Compute the clean dataset from the rows of a shop's files, which `records` holds.
 
     This drops duplicates, merges the ids of one product, and decides which items are available.
     Pass the `report` of the files that were just read, and the rows dropped here are added to it.
+    Ask for the sale details if the dataset is for a model that will take live events.
     """
     report = report or IngestReport()
     lines, spellings = _with_products(records, report)
     lines, _, to_store, unmerged = current_lines(lines, settings, report)
+    details = sale_details(unmerged) if with_sale_details else SaleDetails.empty()
+    del unmerged  # This is a second copy of every event.
     lines = without_unknown_browsing(with_gifts_apart(lines), records.items["item_id"])
     items = _with_spellings(_with_line_items(records, lines), spellings)
     items = with_variant_stock(items, records.variants)
@@ -97,10 +106,10 @@ def derive(
         report,
         settings,
         records.with_lines(kept),
-        unmerged,
         sold_out,
         variants,
         (counts if counts.count() else counts.clear()).to_numpy(),
+        details,
     )
 
 

@@ -137,7 +137,8 @@ def derive_with(
     records = _stamped_if_contested(records, {change.item_id for change in changes})
     variants, of_products = _changed_variants(records.variants, changes)
     items = changed(records.items, _newer(of_products, records.items)) if changes else records.items
-    read = derive(replace(records, items=items, variants=variants), settings, report)
+    current = replace(records, items=items, variants=variants)
+    read = derive(current, settings, report, with_sale_details=True)
     return replace(read, records=replace(records, lines=read.records.lines))
 
 

@@ -13,7 +13,6 @@ from ...core.data.shop_clock import ShopClock
 from ...core.storage.artifact import Artifact
 from ...ingest import IngestResult, IngestSettings, Records
 from ...ingest.cells.identifiers import read_ids
-from ...ingest.events.sale_details import sale_details
 from ...ingest.live import Change, with_live_lines
 from ...ingest.schema.word_lists import words
 from ...live.storage.history import History
@@ -62,7 +61,7 @@ class Feed:
             sold_out=np.sort(dataset.items.ids.positions(read.sold_out)),
             stock_counts=read.stock_counts,
             variants=Variants.of({item: own for item, own in variants if item >= 0}),
-            sale_details=sale_details(read.unmerged),
+            sale_details=read.sale_details,
             guests=tuple(sorted({id_.lower() for id_ in (*usual, *named) if id_})),
             stores_customers=read.settings.stores_customers,
             utc_offset=read.settings.utc_offset,

@@ -24,6 +24,7 @@ ROWS_PER_GROUP = 50_000
 
 # Control characters and text-direction overrides, with which a title could corrupt a terminal.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def json_text(value: Any, indent: int | None = None) -> str:
@@ -41,6 +42,8 @@ def write_csv(rows: Iterable[Row], columns: Sequence[str], file: TextIO) -> None
 
 def _for_spreadsheet(value: Any) -> Any:
     """Format a value as a CSV cell. Text that looks like a formula gets a leading apostrophe."""
+    if type(value) is int:  # The commonest kind of cell.
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list | tuple):
@@ -48,7 +51,7 @@ def _for_spreadsheet(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def printable(text: str) -> str:

@@ -73,7 +73,11 @@ class TrendCounter:
         unknown item (-1) is left out too.
         """
         graph, is_new = self.model.graph, items >= 0
-        customers = graph.customers.customers.ids.indices(row.customer or "" for row in rows)
+        # `indices` would put every customer's id in a dictionary, which is slow in a large shop.
+        ids = graph.customers.customers.ids
+        customers = np.array(
+            [ids.index(row.customer) if row.customer else -1 for row in rows], np.int32
+        )
         stored = np.flatnonzero(is_new & (customers >= 0))
         is_new[stored] = cells_of(graph.goal_links, customers[stored], items[stored]) < 0
         for place in np.flatnonzero(is_new).tolist():

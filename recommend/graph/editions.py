@@ -5,6 +5,7 @@ Items that only may be one book are `lookalikes`: they never share a list or a p
 """
 
 from collections import defaultdict
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -95,8 +96,11 @@ def with_near_works(
 def with_namesakes(editions: Equivalents, products: ProductLayer) -> Equivalents:
     """Extend a mapping of editions, so that items with the same title are equivalent too."""
     holders, equivalents = defaultdict(list), dict(editions)
-    for item, title in enumerate(products.items.column("title")):
-        holders[spelling_key(title, products.normaliser)].append(item)
+    titles = list(products.items.column("title"))
+    # One call for all the titles is much quicker, and the key keeps each character in its place.
+    keys = spelling_key("".join(titles), products.normaliser)
+    for item, (start, stop) in enumerate(pairwise(accumulate(map(len, titles), initial=0))):
+        holders[keys[start:stop]].append(item)
     for title, members in holders.items():
         if title and len(members) > 1:
             for item in members:

@@ -243,7 +243,9 @@ def frame(rows):
     return pl.DataFrame(cells, names, orient="row", infer_schema_length=None)
 
 
-def exported_events(folder):
+def exported_events(folder, version):
+    """List the model's exported events, without the order ids that they took from live sales."""
+    exported = {(key[0], SKUS[key[1]]) for key in version.lines if len(key) == 2}
     dataset = Recommender.open(folder).model.dataset
     rows = dataset.events.take(~dataset.events.live)
     events = zip(
@@ -254,7 +256,9 @@ def exported_events(folder):
         rows.quantity.tolist(),
         strict=True,
     )
-    return sorted(events)
+    return sorted(
+        (order if (order, item) in exported else "", item, *rest) for order, item, *rest in events
+    )
 
 
 class Run:
@@ -409,7 +413,7 @@ class Run:
 
     def check(self, step):
         version, on_offer = self.versions[-1], self.live.on_offer(self.versions[-1])
-        assert exported_events(self.folder) == version.events(), step
+        assert exported_events(self.folder, version) == version.events(), step
         backup(self.folder, self.scratch / "folded")
         for shop in self.served, update(self.scratch / "folded"):
             quietly = {"preview": True} if shop is self.served else {}

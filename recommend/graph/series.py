@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import groupby, product
 from typing import NamedTuple
 
 import numpy as np
@@ -223,15 +223,31 @@ def _by_publication(
         items = [item for item in items if item not in boxes]
         if taken.intersection(items) or not _is_sequence(products, stem, items):
             continue
-        first: dict[int, int] = {}
+        first_editions: dict[int, int] = {}
         for item in sorted(items, key=published.item):
             if published[item] != NO_TIME:
-                first.setdefault(products.work_index.item(item), published.item(item))
+                first_editions.setdefault(products.work_index.item(item), item)
+        if _publishers_alternate(products, [*first_editions.values()]):
+            continue
+        first = {work: published.item(item) for work, item in first_editions.items()}
         # Works that came out on one day are in no known order, and leave a gap.
         works_of_day = Counter(first.values())
         number = {day: place for place, day in enumerate(works_of_day, 1) if works_of_day[day] == 1}
         numbers = {item: number.get(first.get(products.work_index.item(item), 0)) for item in items}
         yield boxes | {item: Volume(stem, n, n) for item, n in numbers.items() if n}
+
+
+def _publishers_alternate(products: ProductLayer, items: Sequence[int]) -> bool:
+    """Return whether a series goes back to an earlier publisher, given its `items` by date.
+
+    Two publishers then issued the series side by side, such as in Taiwan and on the mainland. Their
+    dates together give no reading order.
+    """
+    if (publishers := products.attributes.get("publisher")) is None:
+        return False
+    names = (tuple(publishers.values.row(item)[0].tolist()) for item in items)
+    turns = [name for name, _ in groupby(filter(None, names))]
+    return len(turns) > len(set(turns))
 
 
 def _is_sequence(products: ProductLayer, name: str, items: Sequence[int]) -> bool:

@@ -111,6 +111,15 @@ def test_without_numbers_publication_orders_a_series_but_no_imprint(series, auth
     assert [hit.item_id for hit in hits if hit.reason_kind == "next_volume"] == ["C"] * is_sequence
 
 
+@pytest.mark.parametrize(("publishers", "has_order"), [("甲甲乙", True), ("甲乙甲", False)])
+def test_two_publishers_side_by_side_give_no_reading_order(publishers, has_order):
+    titles = {"A": "魔法石", "B": "消失的密室", "C": "火焰杯"}
+    columns = {"author": ["林默"] * 3, "series": ["魔法學校"] * 3, "publisher": [*publishers]}
+    days = ["2021-01-01", "2022-01-01", "2023-01-01"]
+    series = build(catalogue(titles, published=days, **columns)).model.graph.series
+    assert bool(series.span_of) == has_order
+
+
 def test_numbered_titles_by_other_hands_are_no_sequence():
     titles = {"A": "Windows 10", "B": "Windows 11"}
     for items in catalogue(titles, author=["林默", "陳風"]), catalogue(titles).drop("author"):

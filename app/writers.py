@@ -42,8 +42,6 @@ def write_csv(rows: Iterable[Row], columns: Sequence[str], file: TextIO) -> None
 
 def _for_spreadsheet(value: Any) -> Any:
     """Format a value as a CSV cell. Text that looks like a formula gets a leading apostrophe."""
-    if type(value) is int:  # The commonest kind of cell.
-        return value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list | tuple):

@@ -259,9 +259,9 @@ def current_sales(
     frame = lines.frame.filter(pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]))
     recent = pl.col("time") >= since
     touched = pl.col("order").is_in(pl.col("order").filter(recent).drop_nulls().implode())
-    lines, sent_rows, _, _ = current_lines(
-        lines.with_frame(frame.filter(LIVE | recent | touched)), settings, IngestReport()
-    )
+    wanted = lines.with_frame(frame.filter(LIVE | recent | touched))
+    current = current_lines(wanted, settings, IngestReport())
+    lines, sent_rows = current.lines, current.live_places
     ids = {name: lines[name].cells for name in ("customer", "session", "order", "item", "variant")}
     time = pl.coalesce("time", frame.filter(LIVE)["time"].gather(sent_rows))
     return lines.frame.select(time, "quantity", "price", **ids, sent_row=sent_rows).filter(recent)

@@ -38,6 +38,7 @@ class SaleLine(NamedTuple):
     quantity: float
     cancelled: bool = False
     gift: bool = False
+    """Whether the purchase was for somebody else. Merging keeps this, and does not use it."""
     live_row: int | None = None
     """For an exported line, the `row` of the live line that it has replaced."""
 

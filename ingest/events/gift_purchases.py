@@ -17,10 +17,11 @@ def with_gifts_apart(lines: Lines) -> Lines:
     marks = lines.frame.filter(is_mark)
     if not len(marks):
         return lines
-    gifts = lines.frame.filter(is_gift(marks))
+    of_gift = lines.frame.select(is_gift(marks)).to_series()
+    gifts = lines.frame.filter(of_gift)
     nobody = pl.lit(None, pl.UInt32)
     parts = [
-        lines.frame.filter(~is_gift(marks), ~is_mark),
+        lines.frame.filter(~of_gift, ~is_mark),
         gifts.with_columns(customer=nobody, session=nobody),
         gifts.filter(~RETURN).with_columns(
             kind=pl.lit(Kind.GIFT.value, pl.Int8), order=nobody, row=pl.lit(0, pl.UInt32)
@@ -30,10 +31,11 @@ def with_gifts_apart(lines: Lines) -> Lines:
 
 
 def is_gift(marks: pl.DataFrame) -> pl.Expr:
-    """Select the purchases and returns that the `marks`, rows of the kind `GIFT`, call gifts.
+    """Build a filter for the purchases of gifts, and for the returns of those gifts.
 
-    A mark applies to the lines with its item and order. Where a file has no order ids, the item,
-    the customer and the day are compared instead.
+    `marks` are rows of the kind `GIFT`, and each says that one purchase was a gift. A mark applies
+    to the lines with its item and order id. Where a file has no order ids, the item, the customer
+    and the day are compared instead.
     """
 
     def is_marked(chosen: pl.Expr, *columns: str | pl.Expr) -> pl.Expr:

@@ -101,9 +101,10 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
 
 
 def _undone_sales(stated: pl.DataFrame) -> pl.DataFrame:
-    """Return the files' cancelled sales, which must also undo their copies among the live events.
+    """Return the files' cancelled sales, so that a live event of the same sale is dropped too.
 
-    If a later file gives an order line another item id, the line of the old id is returned too.
+    If a later file gives an order line another item id, the line with the old id counts as
+    cancelled.
     """
     is_sale = (pl.col("kind") == Kind.PURCHASE.value) & ~RETURN
     is_undone = pl.col("counts") & pl.col("cancelled")

@@ -99,7 +99,8 @@ def _with_sent_lines(
             for name in names:
                 if of_guest := model.live.sale_details.of_guest_order(item, name)[0]:
                     exported += of_guest
-                    stored_orders.add(order := name)
+                    order = name
+                    stored_orders.add(name)
         variant = row.variant and isbn_key(row.variant)
         rows.append(row._replace(customer=customer, order_id=order, variant=variant))
     if len(rows) == len(stored.live):

@@ -1,17 +1,27 @@
-"""Decode a file's bytes. The library chardet detects any encoding that is not Unicode."""
+"""Turn a file's bytes into text, in the encoding that the user names or that chardet detects."""
 
 import codecs
 import re
 from dataclasses import dataclass
+from io import BytesIO
+from itertools import filterfalse, islice
 
 from ...core.errors import InputError
 
-_CODECS = {"big5hkscs": "cp950", "gb18030": "gb18030", "cp1252": "cp1252"}
+_CODECS = {
+    "ascii": "utf-8",
+    "utf-8": "utf-8",
+    "utf-8-sig": "utf-8",
+    "utf-16": "utf-16",
+    "big5hkscs": "cp950",
+    "gb18030": "gb18030",
+    "cp1252": "cp1252",
+}
 """The Python codec for each of chardet's answers that is accepted."""
-_MIN_CONFIDENCE = {"gb18030": 0.022, "cp1252": 0.013}
-"""These codecs can decode almost any bytes, so a weaker guess is likely to be damaged Chinese."""
-_BLOCK = 1 << 16
-_DETECTOR_BYTES = 2000
+_MIN_CONFIDENCE = {"gb18030": 0.03, "cp1252": 0.013}
+"""A weaker answer is refused. These codecs accept almost any bytes, even those of damaged Big5."""
+_SAMPLE_LINES = 100
+_SAMPLE_BYTES = 2000
 
 
 @dataclass(frozen=True)
@@ -35,34 +45,33 @@ def to_utf8(data: bytes, name: str, encoding: str | None, earlier: str | None = 
 
 
 def detected(data: bytes, name: str, earlier: str | None = None) -> str:
-    """Detect a file's encoding, or raise `InputError` if it is not one of the usual encodings.
+    """Return the encoding that chardet detects, or raise `InputError` if chardet is unsure.
 
-    `earlier` is the `--encoding` that the user gave when the model was built. If `earlier` is a
-    legacy encoding such as Big5, it is returned for any file that is not UTF-8 or UTF-16.
+    `earlier` is the `--encoding` that the user gave when the model was built. A legacy encoding
+    that the user gave, such as Big5, still applies to each later file that is not Unicode.
     """
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    text = sample(data)
-    if _is_utf8(text):  # chardet would agree, but takes 50 ms to load its models.
-        return "utf-8"
-    if earlier and not earlier.lower().startswith("utf"):
-        return earlier
     import chardet
 
-    guess = chardet.detect(
-        text,
+    answer = chardet.detect(
+        non_ascii_lines(data),
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=_DETECTOR_BYTES,
+        max_bytes=_SAMPLE_BYTES,
         compat_names=False,
-        no_match_encoding=None,
     )
-    found = _CODECS.get(guess["encoding"] or "")
-    if not found or guess["confidence"] < _MIN_CONFIDENCE.get(found, 0):
+    found = _CODECS.get(answer["encoding"] or "")
+    if earlier and not _is_unicode(earlier) and not _is_unicode(found):
+        return earlier
+    if not found or answer["confidence"] < _MIN_CONFIDENCE.get(found, 0):
         raise InputError(
             f"{name} is not in UTF-8, and its encoding is unclear. Name it with --encoding, such "
             "as cp950 for Big5, gb18030 for GBK or cp1252. Or save the file again as UTF-8."
         )
     return found
+
+
+def non_ascii_lines(data: bytes) -> bytes:
+    """Return the first lines that are not plain ASCII. Other lines say nothing of the encoding."""
+    return b"".join(islice(filterfalse(bytes.isascii, BytesIO(data)), _SAMPLE_LINES))
 
 
 def decoded(data: bytes, name: str, encoding: str) -> str:
@@ -86,22 +95,5 @@ def not_text(name: str, encoding: str = "UTF-8") -> InputError:
     )
 
 
-def sample(data: bytes) -> bytes:
-    """Return the first stretch of a file that is not plain ASCII, with long ASCII runs shortened.
-
-    Rows of numbers and English text are the same in every encoding, and would hide the other text.
-    """
-    starts = () if data.isascii() else range(0, len(data), _BLOCK)
-    start = next((n for n in starts if not data[n : n + _BLOCK].isascii()), 0)
-    # No byte up to `/` is ever part of a Chinese character.
-    end = re.compile(rb"[\0-/]").search(data, start + 2 * _BLOCK)
-    stretch = data[start : end.end() if end else None]
-    return re.sub(rb"([\0-\x7f]{32})[\0-\x7f]+([\0-\x7f]{32})", rb"\1\2", stretch)
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
+def _is_unicode(encoding: str | None) -> bool:
+    return encoding is not None and encoding.lower().startswith("utf")

@@ -22,6 +22,9 @@ from .scoring.scorer import MethodScorer
 from .search.searcher import SearchSettings, SearchTables, has_same_tables
 from .settings import RecommendSettings
 
+ALWAYS_PREPARED: tuple[Method, ...] = ("blend", "recent")
+"""`blend` is the default method, and `recent` supplies the best sellers that fill short lists."""
+
 
 @stored("graph", "settings", "prepared", "inherited", "live", "search", "search_tables")
 @dataclass(frozen=True, eq=False)
@@ -87,7 +90,7 @@ def fit(
     products: ProductLayer,
     customers: CustomerLayer,
     settings: RecommendSettings | None = None,
-    prepare: Collection[Method] = ("blend",),
+    prepare: Collection[Method] = ALWAYS_PREPARED,
 ) -> Model:
     """Build a recommendation model from a shop's events, items and customers.
 
@@ -122,7 +125,7 @@ def refit(
     settings = model.settings
     graph = _graph(_sorted(dataset), products, customers, settings).completed()
     prepared: dict[str, MethodScorer] = {}
-    for name in sorted({"blend", *settings.prepare}):
+    for name in sorted({*ALWAYS_PREPARED, *settings.prepare}):
         if name == "blend":
             prepared[name] = Blend.updated(graph, settings, None if retrain else model.training)
         else:

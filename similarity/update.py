@@ -68,7 +68,8 @@ def update_product_layer(layer: FittedLayer, items: Catalogue) -> FittedLayer:
     )
     if len(renamed):
         layer = replace(layer, work_index=revised_work_index(layer, renamed))
-    if len(retitled := changes.rows(["title", "author", "description", "keywords"])):
+    retitled = changes.rows(["title", "author", "description", "keywords", "series", "publisher"])
+    if len(retitled):
         layer = replace(layer, near_editions=_revised_near_editions(layer, retitled))
     return _redescribed(layer, rewritten) if len(rewritten) else layer
 

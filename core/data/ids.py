@@ -20,7 +20,7 @@ PLAIN_ID = r"^[#A-Za-z0-9_-]*[1-9][A-Za-z0-9_-]*$"
 SCIENTIFIC = r"^[0-9](?:(?:[.,][0-9]+)?[eE]\+|[.,][0-9]+[eE])[0-9]{1,2}$"
 """A pattern for a number that a spreadsheet wrote in scientific notation, such as 9.78E+12."""
 MOST_HASHED = 50_000
-"""With more ids than this, a single id is found by binary search, because building a dictionary
+"""With more ids than this, a few ids are found by binary search, because building a dictionary
 would take too long."""
 
 _PLAIN_ID, _EMAIL, _SCIENTIFIC = map(re.compile, (PLAIN_ID, EMAIL, SCIENTIFIC))
@@ -105,6 +105,8 @@ class Ids(Texts):
 
     def indices(self, ids: Iterable[object]) -> Indices:
         """Return the position of each id, trying it as given and then normalised, or -1."""
+        if isinstance(ids, list) and len(self.offsets) > max(MOST_HASHED, 100 * len(ids)):
+            return np.fromiter(map(self.index, ids), np.int32)
         known = self._positions
 
         def index(id_: object) -> int:

@@ -138,6 +138,12 @@ class Links:
         start, stop = self.indptr.item(index), self.indptr.item(index + 1)
         return self.indices[start:stop], self.weights[start:stop]
 
+    def has(self, row: int, column: int) -> bool:
+        """Return whether the matrix has an entry in this row and column."""
+        columns = self.indices[self.indptr.item(row) : self.indptr.item(row + 1)]
+        place = int(columns.searchsorted(column))
+        return place < len(columns) and columns.item(place) == column
+
     def one_row(self, index: int) -> "Links":
         """Return one row as a matrix of its own."""
         columns, weights = self.row(index)

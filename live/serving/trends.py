@@ -9,7 +9,6 @@ import numpy as np
 
 from ...core.arrays import Mask
 from ...core.data.live_state import Mark
-from ...core.sparse.pairs import cells_of
 from ...recommend import Model
 from ...recommend.graph.bursts import BurstGuard
 from ...recommend.request.actions import STARS
@@ -56,7 +55,7 @@ class TrendCounter:
             self.last_seq = rows[-1].seq if len(rows) == ROWS_AT_A_TIME else last_seq
 
     def _count(self, rows: list[_Row]) -> None:
-        items = self.model.graph.items.indices(row.item for row in rows)
+        items = self.model.graph.items.indices([row.item for row in rows])
         times = np.array([row.time for row in rows], np.int64)
         times += self.model.live.clock.offsets(times)
         by_guest = np.array([not r.customer and bool(r.order_id or not r.session) for r in rows])
@@ -73,16 +72,13 @@ class TrendCounter:
         unknown item (-1) is left out too.
         """
         graph, is_new = self.model.graph, items >= 0
-        # `indices` would put every customer's id in a dictionary, which is slow in a large shop.
         ids = graph.customers.customers.ids
-        customers = np.array(
-            [ids.index(row.customer) if row.customer else -1 for row in rows], np.int32
-        )
-        stored = np.flatnonzero(is_new & (customers >= 0))
-        is_new[stored] = cells_of(graph.goal_links, customers[stored], items[stored]) < 0
         for place in np.flatnonzero(is_new).tolist():
-            row = rows[place]
-            if shopper := shopper_key(row.customer, row.session) or row.order_id:
-                is_new[place] = (shopper, items.item(place)) not in self._counted
-                self._counted.add((shopper, items.item(place)))
+            row, item = rows[place], items.item(place)
+            customer = ids.index(row.customer) if row.customer else -1
+            if customer >= 0 and graph.goal_links.has(customer, item):
+                is_new[place] = False
+            elif shopper := shopper_key(row.customer, row.session) or row.order_id:
+                is_new[place] = (shopper, item) not in self._counted
+                self._counted.add((shopper, item))
         return is_new

@@ -30,10 +30,7 @@ def editions_of(works: Indices, overlapping: Links) -> Equivalents:
     `works` gives each item a number that its editions share. `overlapping` connects each boxed set
     with its volumes.
     """
-    items = np.flatnonzero(np.bincount(works)[works] > 1).astype(np.int32)
-    items = items[np.argsort(works[items], kind="stable")]
-    groups = np.split(items, np.flatnonzero(np.diff(works[items])) + 1)
-    editions = {item: group for group in map(np.ndarray.tolist, groups) for item in group}
+    editions = _group_members(works)
     for item in np.flatnonzero(overlapping.degrees).tolist():
         editions[item] = editions.get(item, []) + overlapping.row(item)[0].tolist()
     return editions
@@ -93,19 +90,41 @@ def with_near_works(
     return equivalents
 
 
-def with_namesakes(editions: Equivalents, products: ProductLayer) -> Equivalents:
-    """Extend a mapping of editions, so that items with the same title are equivalent too."""
-    holders, equivalents = defaultdict(list), dict(editions)
+def title_groups(products: ProductLayer) -> Indices:
+    """Give each item a number that it shares with the items of the same title.
+
+    The number is the position of the first item with that title. An untitled item keeps its own.
+    """
     titles = list(products.items.column("title"))
     # One call for all the titles is much quicker, and the key keeps each character in its place.
     keys = spelling_key("".join(titles), products.normaliser)
+    first_holder: dict[str, int] = {}
+    groups = np.arange(len(titles), dtype=np.int32)
     for item, (start, stop) in enumerate(pairwise(accumulate(map(len, titles), initial=0))):
-        holders[keys[start:stop]].append(item)
-    for title, members in holders.items():
-        if title and len(members) > 1:
-            for item in members:
-                equivalents[item] = equivalents[item] + members if item in equivalents else members
+        if start < stop:
+            groups[item] = first_holder.setdefault(keys[start:stop], item)
+    return groups
+
+
+def with_namesakes(editions: Equivalents, groups: Indices) -> Equivalents:
+    """Extend a mapping of editions, so that items with the same title are equivalent too.
+
+    `groups` is the result of `title_groups`.
+    """
+    equivalents = dict(editions)
+    for item, members in _group_members(groups).items():
+        equivalents[item] = equivalents[item] + members if item in equivalents else members
     return equivalents
+
+
+def _group_members(groups: Indices) -> Equivalents:
+    """Map each item to all items with its number in `groups`, if there is another such item."""
+    items = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    members: dict[int, list[int]] = defaultdict(list)
+    numbered = list(zip(items.tolist(), groups[items].tolist(), strict=True))
+    for item, group in numbered:
+        members[group].append(item)
+    return {item: members[group] for item, group in numbered}
 
 
 def with_equivalents(items: Indices, equivalents: Equivalents) -> Indices:

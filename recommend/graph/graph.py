@@ -8,7 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from ...core.arrays import DAY, NO_TIME, Indices, Mask, Times, Weights, ranks_within, require
+from ...core.arrays import (
+    DAY,
+    NO_TIME,
+    Indices,
+    Mask,
+    Times,
+    Weights,
+    ranks_within,
+    require,
+    within,
+)
 from ...core.data.events import Events, Goal
 from ...core.data.layers import MAYBE_ONE_BOOK, SURELY_ONE_BOOK, CustomerLayer, ProductLayer
 from ...core.settings import Settings
@@ -16,7 +26,14 @@ from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
 from .bursts import BurstGuard
 from .claims import Claims
-from .editions import Equivalents, editions_of, near_works, with_namesakes, with_near_works
+from .editions import (
+    Equivalents,
+    editions_of,
+    near_works,
+    title_groups,
+    with_namesakes,
+    with_near_works,
+)
 from .favour import FavourSettings, combined_favour
 from .habits import Habits, Trips
 from .holdings import reaches_goal, settle, stages_of
@@ -39,14 +56,14 @@ class GraphSettings(Settings):
     favour: FavourSettings = FavourSettings()
 
 
-@stored("series", "claims", "habits", "trend", "near_works")
+@stored("series", "claims", "habits", "trend", "near_works", "title_groups")
 @dataclass(frozen=True, eq=False)
 class Findings:
     """Results that are saved with a model because they are slow to compute.
 
     They are the reading order of series, which statements such as "often bought together" are true,
-    what each shopper owns or buys repeatedly, which items are chosen most at present, and which
-    works with similar titles may be one book.
+    what each shopper owns or buys repeatedly, which items are chosen most at present, which works
+    with similar titles may be one book, and which items have the same title.
     """
 
     series: Series
@@ -54,6 +71,7 @@ class Findings:
     habits: Habits | None = None
     trend: Trend | None = None
     near_works: Links | None = None
+    title_groups: Indices | None = None
 
 
 @stored("findings")
@@ -69,7 +87,9 @@ class Graph(PurchaseGraph):
 
     def completed(self) -> "Graph":
         """Return a copy to save, with the slow results, such as the order of series, computed."""
-        findings = Findings(self.series, self.claims, self.habits, self.trend, self._near_works)
+        findings = Findings(
+            self.series, self.claims, self.habits, self.trend, self._near_works, self._title_groups
+        )
         done = copy(self)
         object.__setattr__(done, "findings", findings)  # `replace` would drop all that is cached.
         return done
@@ -107,7 +127,13 @@ class Graph(PurchaseGraph):
 
         A page uses this wider grouping, because two items with one title look like a mistake.
         """
-        return with_namesakes(self.editions, self.products)
+        return with_namesakes(self.editions, self._title_groups)
+
+    @cached_property
+    def _title_groups(self) -> Indices:
+        if self.findings and self.findings.title_groups is not None:
+            return self.findings.title_groups
+        return title_groups(self.products)
 
     @cached_property
     def claims(self) -> Claims:
@@ -196,6 +222,8 @@ class Graph(PurchaseGraph):
             fits = self.findings.trend.counts.shape[1] == self.n_items
         if fits and self.findings and self.findings.near_works:
             fits = self.findings.near_works.shape == (self.n_items, self.n_items)
+        if fits and self.findings and (groups := self.findings.title_groups) is not None:
+            fits = len(groups) == self.n_items and within(groups, 0, self.n_items)
         require(fits, "the purchases do not fit the layers")
 
 

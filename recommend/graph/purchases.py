@@ -115,24 +115,20 @@ class PurchaseGraph:
 
     def events_of(self, customer: int, items: Sequence[int]) -> Events:
         """Return a customer's stored events for the given items, without scanning all events."""
-        keys, rows = self._customer_events
-        wanted = np.array([customer * self.n_items + item for item in items], np.int64)
-        starts, stops = keys.searchsorted(wanted), keys.searchsorted(wanted, "right")
-        spans = zip(starts.tolist(), stops.tolist(), strict=True)
-        found = [rows[start:stop] for start, stop in spans if start < stop]
-        return self.events.take(np.concatenate(found)) if found else _NO_EVENTS
+        starts, rows = self._customer_events
+        own = rows[starts[customer] : starts[customer + 1]]
+        found = own[np.isin(self.events.item_index[own], items)]
+        return self.events.take(found) if len(found) else _NO_EVENTS
 
     @cached_property
     def _customer_events(self) -> tuple[NDArray[np.int64], Indices]:
-        """Build an index for finding a customer's events with an item by binary search.
-
-        Returns the sorted keys, customer · n_items + item, and the row in `events` for each key.
-        """
-        rows = np.flatnonzero(self.events.customer_index >= 0).astype(np.int32)
-        keys = self.events.customer_index[rows] * np.int64(self.n_items)
-        keys += self.events.item_index[rows]
-        order = np.argsort(keys, kind="stable")
-        return keys[order], rows[order]
+        """Group the rows of `events` by customer. Return where each group starts, and the rows."""
+        # Sorting numbers that hold both customer and row is several times faster than `argsort`.
+        keys = self.events.customer_index.astype(np.int64) << 32
+        keys += np.arange(len(keys))
+        keys.sort()
+        starts = keys.searchsorted(np.arange(self.n_customers + 2, dtype=np.int64) << 32)
+        return starts, (keys & 0xFFFFFFFF).astype(np.int32)
 
     @cached_property
     def items(self) -> Catalogue:

@@ -31,11 +31,7 @@ def _names_shared_words(graph: Graph, item: int, cause: Evidence) -> bool:
 
 def _is_linked(links: Links, item: int, cause: Evidence) -> bool:
     """Return whether `links` connects the shopper's item that a reason names to `item`."""
-    if not cause.via or cause.via[0] < 0:
-        return False
-    linked = links.row(cause.via[0])[0]
-    place = int(linked.searchsorted(item))
-    return place < len(linked) and linked.item(place) == item
+    return bool(cause.via) and cause.via[0] >= 0 and links.has(cause.via[0], item)
 
 
 class ReasonKind(NamedTuple):

@@ -51,8 +51,12 @@ def near_editions(
         own = credits.T.row(author)[0].tolist()
         titles = {item: Title.of(items.columns["title"][item], normaliser) for item in own}
         for one, other in _overlapping(titles):
-            is_due = changed[one] or changed[other]
-            if is_due and (grade := _grade(items, normaliser, titles, one, other)):
+            if not (changed[one] or changed[other]):
+                continue
+            grade = _grade(items, normaliser, titles, one, other)
+            if not grade and _is_one_series_from_two_publishers(attributes, one, other):
+                grade = MAYBE_ONE_BOOK
+            if grade:
                 grades[one, other] = grades[other, one] = grade
     ends = np.reshape([*grades], (-1, 2))
     return Links.from_pairs(ends[:, 0], ends[:, 1], [*grades.values()], shape)
@@ -91,6 +95,21 @@ def _grade(
     if score >= MAYBE_LIKENESS or is_part_of(first, second) or is_part_of(second, first):
         return MAYBE_ONE_BOOK
     return 0.0
+
+
+def _is_one_series_from_two_publishers(
+    attributes: Mapping[str, Attribute], one: int, other: int
+) -> bool:
+    """Test whether two items belong to one series, but have different publishers.
+
+    Taiwanese and mainland publishers translate a series separately. Their titles for one volume may
+    then share only a word, as 神秘的魔法石 and 哈利·波特与魔法石 do.
+    """
+    if "series" not in attributes or "publisher" not in attributes:
+        return False
+    series, publishers = attributes["series"].values, attributes["publisher"].values
+    are_both_known = publishers.degrees[one] > 0 and publishers.degrees[other] > 0
+    return bool(are_both_known and series.shared(one, other) and not publishers.shared(one, other))
 
 
 def _extends(one: Title, other: Title) -> bool:

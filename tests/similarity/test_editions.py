@@ -122,3 +122,9 @@ def test_an_update_links_the_same_titles_as_a_build(catalogue):
     updated, built = update_product_layer(product_layer(before), after), product_layer(after)
     assert updated.near_editions.n_links == 8
     assert (updated.near_editions.csr != built.near_editions.csr).nnz == 0
+
+
+@pytest.mark.parametrize(("publisher", "expected"), [("山城", MAYBE_ONE_BOOK), ("海岸", 0)])
+def test_two_publishers_may_word_one_volume_of_a_series_differently(catalogue, publisher, expected):
+    columns = {"series": ["守塔人", "守塔人"], "publisher": ["海岸", publisher]}
+    assert grade(catalogue, "消失的渡輪", "守塔人與最後一班渡輪", **columns) == expected

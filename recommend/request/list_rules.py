@@ -180,10 +180,9 @@ class ReadingOrder:
         """Return the next volume of each series that the shopper has just been reading."""
         if not self._furthest_owned:
             return []
-        graph, query, found = self._graph, self._query, []
-        all_steps = query.steps
-        for source in self._furthest_owned.values():
-            steps = all_steps.item(query.items.searchsorted(source))
+        graph, sources, found = self._graph, [*self._furthest_owned.values()], []
+        all_steps = self._query.steps_since_taking(sources).tolist()
+        for source, steps in zip(sources, all_steps, strict=True):
             if steps < NEXT_VOLUME_WINDOW:
                 item = graph.series.next_volume(source, graph.sales, self._offered)
                 if item is not None:

@@ -112,13 +112,21 @@ class Query:
         """
         return _steps(self.times, np.sort(self.times))
 
+    def steps_since_taking(self, items: list[int]) -> Weights:
+        """Count, for each of the given `taken` items, how many items the shopper took later.
+
+        Unlike `steps`, this ignores the items that the shopper only browsed.
+        """
+        taken_times = self.times[self.items.searchsorted(self.taken)]
+        return _steps(self.times[self.items.searchsorted(items)], np.sort(taken_times))
+
 
 @kernel
 def _steps(times: Times, ordered: Times) -> Weights:
     steps = np.empty(len(times), np.float32)
     for at, time in enumerate(times):
         twice_the_place = np.searchsorted(ordered, time) + np.searchsorted(ordered, time, "right")
-        steps[at] = len(times) - (twice_the_place + 1) / 2
+        steps[at] = len(ordered) - (twice_the_place + 1) / 2
     return steps
 
 

@@ -79,6 +79,19 @@ def test_the_next_volume_comes_first_with_that_reason(shop):
         assert sorted(hits, key=lambda hit: -hit.score) == hits
 
 
+@pytest.mark.parametrize(("later_event", "leads"), [("view", True), ("purchase", False)])
+def test_only_later_purchases_end_the_lead_of_a_next_volume(later_event, leads):
+    titles = ["霧港 第一集", "霧港 第二集", "山茶", "雪線", "晚餐", "鐵道"]
+    items = pl.DataFrame({"item_id": [*"12ABCD"], "title": titles, "series": [*"霧霧甲乙丙丁"]})
+    rows = [("reader", "1", "purchase", "2024-03-01")]
+    rows += [("reader", item, later_event, "2024-03-02") for item in "ABC"]
+    rows += [(f"c{n}", item, "purchase", "2024-03-02") for n in range(9) for item in "AD"]
+    events = pl.DataFrame(rows, ["customer_id", "item_id", "event", "time"], orient="row")
+    weak_series = {"content": 0, "attributes": {"series": 0.001}}
+    hits = build(items, events).recommend("reader", weights=weak_series)
+    assert (hits[0].item_id == "2") == leads
+
+
 def test_a_volume_does_not_wait_for_one_that_cannot_be_offered(shop):
     assert shop.recommend("reader", deny=["V2", "X"], k=1).item_ids == ["V3"]
 

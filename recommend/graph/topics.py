@@ -29,9 +29,7 @@ MIN_LINK_WEIGHT = 0.1
 MANY_PHRASES = 5
 """Items without a topic are still alike if they share this many phrases."""
 _PASSING, _NAMED, _CENTRAL = range(3)
-"""A phrase is named in an item's title or short text, or passing if a long text has it once. It is
-central if it occurs twice, is a keyword, or is the title or a part that spaces set off in a Chinese
-title, as 料酒 is in 料酒 400ml."""
+"""How important a phrase is in one item. See `_role`."""
 _BETWEEN_NAMES = re.compile(r"[·・•‧.\s]+")
 
 
@@ -50,16 +48,17 @@ def _role(key: str, texts: _Texts) -> int:
 
     Returns the first of these ratings that applies:
 
-    - `_CENTRAL`: the phrase is the title or one of the title's space-separated parts, is in the
-      keywords, or occurs more than once.
-    - `_NAMED`: the phrase is in the title, or the item's description is short.
+    - `_CENTRAL`: the phrase is the title or one of the title's space-separated parts, as 料酒 is in
+      料酒 400ml, or the phrase is in the keywords.
+    - `_NAMED`: the phrase is in the title or occurs more than once, or the description is short.
     - `_PASSING`: a long description mentions the phrase at most once.
     """
     keywords, title, prose, title_parts = texts
-    is_title = key == title or key in title_parts
-    if is_title or key in keywords or title.count(key) + prose.count(key) > 1:
+    if key == title or key in title_parts or key in keywords:
         return _CENTRAL
-    return _NAMED if key in title or len(prose) <= SHORT_TEXT else _PASSING
+    if key in title or prose.count(key) > 1 or len(prose) <= SHORT_TEXT:
+        return _NAMED
+    return _PASSING
 
 
 def _without_gaps(text: str) -> str:
@@ -95,8 +94,8 @@ class Topics:
 
         `candidates` holds the numbers of the key phrases that both items have. A phrase is skipped
         if a long description mentions it only in passing. If the only phrase is a word of two
-        characters, such as 加强 in two headlines, that word must be a main subject of at least one
-        item.
+        characters, such as 加强 in two headlines, that word must be the title or a keyword of at
+        least one item.
         """
         descriptors, topics = without_parts(self.products, candidates, _EXAMINED), []
         # Reading the texts is slow, and only a long text can mention a phrase in passing.

@@ -56,8 +56,8 @@ class ShelfRecipe(NamedTuple):
     takes_later_volumes: bool = False
     """Whether the later volumes of its items stay off the other shelves. Volume 6 on a shelf above
     volumes 2 to 5 would look wrong."""
-    stand_ins: tuple[ShelfKind, ...] = ()
-    """The kinds to try in this shelf's place if it is dropped, except those that the page has."""
+    stand_in: ShelfKind | None = None
+    """The kind to show in this shelf's place if it is dropped, unless the page has that kind."""
 
 
 def for_you(page: PageContext, options: Options) -> ShelfSource:
@@ -129,16 +129,20 @@ def alike(page: PageContext, options: Options) -> ShelfSource | None:
     return ShelfSource(heading, page.maker.alike, query, overrides, is_withheld=is_accidental)
 
 
-def related(page: PageContext, options: Options) -> ShelfSource | None:
+def related(page: PageContext, options: Options) -> ShelfSource:
     """Offer the items that `alike` finds, and fill the rest of the shelf with best sellers.
 
-    This shelf replaces an `alike` shelf of only one or two items, so that the page still has them.
+    A product page that would be empty gets this shelf. If `alike` finds nothing, the shelf has the
+    name and the heading of `best_sellers`.
     """
     source = alike(page, options)
     if source is None:
-        return None
-    overrides = {**(source.options or {}), "fill": True}
-    return source._replace(heading=Evidence("related", 0), options=overrides)
+        return best_sellers(page, options)
+    return source._replace(
+        heading=Evidence("related", 0),
+        fallback_heading=_BEST_SELLERS,
+        options={**(source.options or {}), "fill": True},
+    )
 
 
 def buy_again(page: PageContext, options: Options) -> ShelfSource | None:
@@ -410,20 +414,20 @@ def picked(page: PageContext, options: Options) -> ShelfSource:
 
 
 RECIPES: dict[ShelfKind, ShelfRecipe] = {
-    "for_you": ShelfRecipe(for_you, scores="saved", stand_ins=("best_sellers",)),
+    "for_you": ShelfRecipe(for_you, scores="saved", stand_in="best_sellers"),
     "new_for_you": ShelfRecipe(new_for_you, scores="reused"),
     "search": ShelfRecipe(search, fills_first=True, min_items=1, hides_namesakes=False),
-    "alike": ShelfRecipe(alike, shows_pins=True, stand_ins=("related", "best_sellers")),
+    "alike": ShelfRecipe(alike, shows_pins=True),
     "related": ShelfRecipe(related),
     "buy_again": ShelfRecipe(buy_again, fills_first=True),
     "because": ShelfRecipe(because),
-    "bought_together": ShelfRecipe(bought_together, stand_ins=("alike",)),
+    "bought_together": ShelfRecipe(bought_together, stand_in="alike"),
     "next_in_series": ShelfRecipe(next_in_series, fills_first=True, takes_later_volumes=True),
     "left_in_cart": ShelfRecipe(left_in_cart, fills_first=True),
     "your_authors": ShelfRecipe(your_authors),
     "your_category": ShelfRecipe(your_category),
     "best_sellers": ShelfRecipe(best_sellers),
-    "trending": ShelfRecipe(trending, scores="reused", stand_ins=("best_sellers",)),
+    "trending": ShelfRecipe(trending, scores="reused", stand_in="best_sellers"),
     "recently_viewed": ShelfRecipe(recently_viewed, fills_first=True, min_items=1),
     "wishlist": ShelfRecipe(wishlist, fills_first=True, min_items=1),
     "picked": ShelfRecipe(picked, fills_first=True, min_items=1, hides_namesakes=False),

@@ -81,10 +81,14 @@ def fill_page(
     kinds, by_place = {settings.shelf for settings in placement}, {}
     for place in turns:
         by_place[place] = builder.shelf(placement[place])
-        for stand_in in recipes[place].stand_ins:
-            if by_place[place] is None and stand_in not in kinds:
-                by_place[place] = builder.stand_in(placement[place], stand_in)
+        stand_in = recipes[place].stand_in
+        if by_place[place] is None and stand_in and stand_in not in kinds:
+            by_place[place] = builder.stand_in(placement[place], stand_in)
     shelves = [shelf for place in sorted(by_place) if (shelf := by_place[place])]
+    if not shelves and "alike" in kinds:
+        alike = next(settings for settings in placement if settings.shelf == "alike")
+        if related := builder.stand_in(alike, "related"):
+            shelves.append(related)
     _number_repeated_names(shelves)
     return Page(shelves, unknown + unknown_in_filters)
 

@@ -47,7 +47,7 @@ def test_heavy_buyers_do_not_make_a_pair(events_of):
 def test_content_stands_in_under_its_own_heading_where_the_evidence_is_weak(tables):
     placements = {"also": [{"shelf": "bought_together", "title": "Bought together"}]}
     shop = build(tables.items, tables.events.head(5), config={"placements": placements})
-    (shelf,) = shop.shelves("also", items=["B001"], language="en")
+    (shelf,) = shop.shelves("also", items=["B060"], language="en")
     assert shelf.name == "alike"
     assert shelf.title.startswith("More like")
 

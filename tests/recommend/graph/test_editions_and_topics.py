@@ -100,6 +100,12 @@ def test_one_short_word_in_two_headlines_is_no_topic():
     assert (topics.is_accidental(0, 1), topics.is_accidental(2, 3)) == (True, False)
 
 
+def test_repeating_one_short_word_does_not_make_it_a_topic():
+    blurbs = ["告別，甲乙。告別，丙丁。", "告別，戊己。告別，庚辛。"]
+    items = pl.DataFrame({"item_id": [*"ab"], "title": ["霧港", "山茶"], "description": blurbs})
+    assert build(items).model.graph.topics.is_accidental(0, 1)
+
+
 def test_a_pack_size_puts_no_item_on_a_shelf():
     sizes = ["400ml", "500ml", "350ml", "750ml", "1.9L", "900ml", "200ml", "1L"]
     titles = [f"{name} {size}" for name in ("料酒", "洗髮精", "鮮奶") for size in sizes]

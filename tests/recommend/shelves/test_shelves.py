@@ -240,3 +240,8 @@ def test_a_lone_similar_book_leads_a_shelf_of_best_sellers(events_of):
     assert (shelf.name, shelf.title) == ("related", "You may also like")
     assert shelf.item_ids[:2] == ["B", "C"]
     assert [shelf.name for shelf in shop.shelves("product", items=["F"], k=3)] == ["best_sellers"]
+
+
+def test_plain_best_sellers_stay_off_a_product_page_that_has_a_better_shelf(bookshop):
+    page = bookshop.shelves("product", items=["B001"], k=5)
+    assert [shelf.name for shelf in page] == ["bought_together", "your_category"]

@@ -21,6 +21,8 @@ MIN_TOPIC_WEIGHT = 0.12
 """A topic's minimum weight in each item's unit vector. One tag among a hundred weighs less."""
 SHORT_TEXT = 60
 """In a description of at most this many characters, one mention shows that a topic matters."""
+FEW_KEYWORDS = 12
+"""In a longer list of keywords, such as readers' tags, many keywords say little about the item."""
 CACHED_ITEMS = 10_000
 FILLER_SHARE, FILLER_MIN_ITEMS = 0.08, 25
 """A phrase is filler if at least this share of the items, and this many items, contain it."""
@@ -38,6 +40,7 @@ class _Texts(NamedTuple):
 
     keywords: str
     title: str
+    category: str
     prose: str
     title_parts: list[str]
     """The parts between the spaces of a Chinese title. An English title has none."""
@@ -49,13 +52,17 @@ def _role(key: str, texts: _Texts) -> int:
     Returns the first of these ratings that applies:
 
     - `_CENTRAL`: the phrase is the title or one of the title's space-separated parts, as 料酒 is in
-      料酒 400ml, or the phrase is in the keywords.
+      料酒 400ml, or the phrase is in the keywords. If the keywords are many, the item's title,
+      category or description must have the phrase too.
     - `_NAMED`: the phrase is in the title or occurs more than once, or the description is short.
-    - `_PASSING`: a long description mentions the phrase at most once.
+    - `_PASSING`: only a long list of keywords has the phrase, or a long description has it once.
     """
-    keywords, title, prose, title_parts = texts
-    if key == title or key in title_parts or key in keywords:
+    keywords, title, category, prose, title_parts = texts
+    if key == title or key in title_parts:
         return _CENTRAL
+    if key in keywords:
+        is_confirmed = key in title or key in category or key in prose
+        return _CENTRAL if is_confirmed or keywords.count("|") < FEW_KEYWORDS else _PASSING
     if key in title or prose.count(key) > 1 or len(prose) <= SHORT_TEXT:
         return _NAMED
     return _PASSING
@@ -93,26 +100,38 @@ class Topics:
         """Choose up to three phrases to show as the common topics of the items `one` and `other`.
 
         `candidates` holds the numbers of the key phrases that both items have. A phrase is skipped
-        if a long description mentions it only in passing. If the only phrase is a word of two
-        characters, such as 加强 in two headlines, that word must be the title or a keyword of at
-        least one item.
+        if a long text mentions it only in passing. One word alone is often shared by chance, and
+        must pass a further test.
         """
-        descriptors, topics = without_parts(self.products, candidates, _EXAMINED), []
+        topics = []
         # Reading the texts is slow, and only a long text can mention a phrase in passing.
         has_long_text = self._may_be_long.item(one) or self._may_be_long.item(other)
-        for descriptor in descriptors:
-            if not (word := self.word(descriptor)):
+        for descriptor in without_parts(self.products, candidates, _EXAMINED):
+            if not self.word(descriptor):
                 continue
-            is_lone = len(descriptors) == 1 and len(word) <= 2
-            if has_long_text or is_lone:
-                key = _without_gaps(self.products.descriptor_key(descriptor))
-                roles = _role(key, self._texts(one)), _role(key, self._texts(other))
-                if _PASSING in roles or (is_lone and _CENTRAL not in roles):
-                    continue
-            topics.append(word)
+            if has_long_text and _PASSING in self._roles(descriptor, one, other):
+                continue
+            topics.append(descriptor)
             if len(topics) == MAX_TOPICS:
                 break
-        return tuple(topics)
+        if len(topics) == 1 and self._is_chance_word(topics[0], one, other):
+            return ()
+        return tuple(map(self.word, topics))
+
+    def _roles(self, descriptor: int, one: int, other: int) -> tuple[int, int]:
+        key = _without_gaps(self.products.descriptor_key(descriptor))
+        return _role(key, self._texts(one)), _role(key, self._texts(other))
+
+    def _is_chance_word(self, descriptor: int, one: int, other: int) -> bool:
+        """Return whether two items that share only this phrase probably share it by chance.
+
+        That is so for a word of two characters, such as 加强, and for one word of two English
+        titles, such as LARGE. The exception is a word that is an item's whole title or a keyword.
+        """
+        word, titles = self.word(descriptor), self.products.items.column("title")
+        is_english_word = word.isalpha() and (word + titles[one] + titles[other]).isascii()
+        is_one_word = len(word) <= 2 or (is_english_word and bool(titles[one]))
+        return is_one_word and _CENTRAL not in self._roles(descriptor, one, other)
 
     def is_accidental(self, item: int, other: int) -> bool:
         """Return whether two items' texts were linked as similar only by a few accidental words.
@@ -134,7 +153,17 @@ class Topics:
         pair = np.array([item], np.int32), np.array([other], np.int32)
         if self.among(self.candidates(*pair)[0], item, other):
             return False
-        return len(shared_descriptors(products, *pair, MANY_PHRASES)[0]) < MANY_PHRASES
+        return not self._share_many_phrases(item, other)
+
+    def are_close(self, item: int, other: int) -> bool:
+        """Return whether two items' texts are similar enough to say so without naming a topic."""
+        linked, weights = self.products.links.row(item)
+        is_strong = bool((weights[linked == other] >= MIN_LINK_WEIGHT).any())
+        return is_strong and self._share_many_phrases(item, other)
+
+    def _share_many_phrases(self, item: int, other: int) -> bool:
+        pair = np.array([item], np.int32), np.array([other], np.int32)
+        return len(shared_descriptors(self.products, *pair, MANY_PHRASES)[0]) >= MANY_PHRASES
 
     def word(self, descriptor: int) -> str:
         """Return the text of key phrase number `descriptor`, or "" if no reason may name it."""
@@ -151,28 +180,27 @@ class Topics:
     def _texts(self) -> Callable[[int], _Texts]:
         """A cached function that returns an item's normalised texts."""
         products = self.products  # A reference to `self` would keep an old model in memory.
-        columns = [products.items.column(name) for name in ("keywords", "title")]
+        columns = [products.items.column(name) for name in ("keywords", "title", "category")]
         prose = [products.items.columns.get(name) for name in _PROSE_COLUMNS]
 
         @lru_cache(CACHED_ITEMS)
         def texts(item: int) -> _Texts:
             parts = [column[item] for column in columns]
             parts.append("\n".join([column[item] for column in prose if column is not None]))
-            # One call normalises all three texts, because each call has a fixed cost.
+            # One call normalises all the texts, because each call has a fixed cost.
             joined = products.normaliser.normalise("\0".join(parts))
-            keywords, title, text = joined.split("\0", 2)
+            title = joined.split("\0", 2)[1]
+            keywords, plain_title, category, text = _without_gaps(joined).split("\0", 3)
             title_parts = [] if title.isascii() else title.split()
-            return _Texts(
-                _without_gaps(keywords), _without_gaps(title), _without_gaps(text), title_parts
-            )
+            return _Texts(keywords, plain_title, category, text, title_parts)
 
         return texts
 
     @cached_property
     def _may_be_long(self) -> Mask:
-        """Mark the items whose descriptive text, with line breaks, is over `SHORT_TEXT` bytes."""
-        items = self.products.items
-        sizes = sum(np.diff(items.column(name).offsets) + 1 for name in _PROSE_COLUMNS)
+        """Mark the items whose description and keywords together are over `SHORT_TEXT` bytes."""
+        items, names = self.products.items, (*_PROSE_COLUMNS, "keywords")
+        sizes = sum(np.diff(items.column(name).offsets) + 1 for name in names)
         return np.greater(sizes, SHORT_TEXT)
 
     @cached_property

@@ -58,14 +58,14 @@ class Overlap:
     def phrases(self, pair: int, score: float = 0.0) -> Evidence:
         """Return a reason that names the key phrases shared by pair number `pair` of items.
 
-        If there are none, it names their shared author, or else only says that they are similar.
+        If the items share fewer than two phrases, a shared author is the better reason. If they
+        share neither, the reason only says that they are similar.
         """
-        via = (self._pairs[0].item(pair),)
-        if topics := self._topics_of(pair):
-            return Evidence("phrases", score, via, topics)
-        if "author" in self._products.attributes and (author := self._value("author", pair)):
+        via, topics = (self._pairs[0].item(pair),), self._topics_of(pair)
+        may_name_author = len(topics) < 2 and "author" in self._products.attributes
+        if may_name_author and (author := self._value("author", pair)):
             return Evidence("author", score, via, author)
-        return Evidence("alike", score, via)
+        return Evidence("phrases", score, via, topics) if topics else Evidence("alike", score, via)
 
     def value(self, name: str, pair: int, score: float = 0.0) -> Evidence:
         """Return a reason that names the rarest value of attribute `name` shared by two items.

@@ -64,14 +64,17 @@ REASONS: dict[str, ReasonKind] = {
     "popular": ReasonKind(lambda graph, item, cause: graph.claims.popular.item(item)),
     "recent": ReasonKind(lambda graph, item, cause: graph.claims.recent.item(item)),
     # Nothing specific can be said.
+    "by_text": ReasonKind(_always, vague=True, last_resort=True),
     "by_price": ReasonKind(_always, vague=True, last_resort=True),
     "by_attribute": ReasonKind(_always, vague=True, last_resort=True),
     "published": ReasonKind(_always, vague=True),
     "alike": ReasonKind(_always, vague=True),
     "taste": ReasonKind(_always, vague=True),
     "near_taste": ReasonKind(_always, vague=True),
-    "sales": ReasonKind(lambda graph, item, cause: graph.sales.item(item) > 0, vague=True),
-    "unsold": ReasonKind(_always, vague=True),
+    "sales": ReasonKind(
+        lambda graph, item, cause: graph.sales.item(item) > 0, vague=True, last_resort=True
+    ),
+    "unsold": ReasonKind(_always, vague=True, last_resort=True),
 }
 """The kinds of reason that can compete for one item, best first, each with its proof.
 

@@ -96,7 +96,7 @@ class Explainer:
                     if not proved:
                         vague.append(pair)
                     # The first signal's reason is kept unless a later signal gives a better one.
-                    if proved or attempt == 0 or reasons[pair].kind in LAST_RESORTS:
+                    if proved or attempt == 0 or _says_more(cause, reasons[pair]):
                         reasons[pair], credited[pair] = cause, choices[pair][attempt]
             if not vague:
                 break
@@ -135,6 +135,10 @@ class Explainer:
             first = self._names[credited[pair]]
             causes.sort(key=lambda cause, first=first: (cause.signal != first, -cause.score))
         return evidence
+
+
+def _says_more(new: Evidence, old: Evidence) -> bool:
+    return old.kind in LAST_RESORTS and new.kind not in LAST_RESORTS
 
 
 def _family(signal: Signal) -> int:

@@ -106,6 +106,26 @@ def test_repeating_one_short_word_does_not_make_it_a_topic():
     assert build(items).model.graph.topics.is_accidental(0, 1)
 
 
+def test_english_titles_need_two_words_in_common():
+    titles = ["SLATE CHALKBOARD LARGE", "WICKER WREATH LARGE", "HEART SLATE CHALKBOARD"]
+    topics = build(pl.DataFrame({"item_id": [*"abc"], "title": titles})).model.graph.topics
+    assert (topics.is_accidental(0, 1), topics.is_accidental(0, 2)) == (True, False)
+
+
+@pytest.mark.parametrize(("n_other_tags", "is_topic"), [(3, True), (20, False)])
+def test_one_tag_among_many_is_no_topic(n_other_tags, is_topic):
+    tags = ["|".join(["搜尋引擎", *(f"tag{n}" for n in range(n_other_tags))]), "搜尋引擎"]
+    items = pl.DataFrame({"item_id": [*"ab"], "title": ["霧港", "山茶"], "keywords": tags})
+    assert (build(items).similar("a")[0].reason_words == ("搜尋引擎",)) == is_topic
+
+
+def test_a_faint_likeness_is_not_called_close():
+    titles = ["SLATE CHALKBOARD LARGE", "WICKER WREATH LARGE", "RED MUG"]
+    shop = build(pl.DataFrame({"item_id": [*"abc"], "title": titles}))
+    first = shop.recommend(items=["a"])[0]
+    assert (first.item_id, first.reason_kind) == ("b", "by_text")
+
+
 def test_a_pack_size_puts_no_item_on_a_shelf():
     sizes = ["400ml", "500ml", "350ml", "750ml", "1.9L", "900ml", "200ml", "1L"]
     titles = [f"{name} {size}" for name in ("料酒", "洗髮精", "鮮奶") for size in sizes]

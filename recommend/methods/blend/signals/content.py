@@ -89,10 +89,13 @@ def _phrases(graph: Graph, sources: list[int], items: Indices) -> list[Evidence]
     """Return a reason for each `items[i]` that names the key phrases it shares with `sources[i]`.
 
     `sources[i]` is the shopper's own item that led to the recommendation. If it is -1, there is no
-    such item, and the reason is a general one that names nothing.
+    such item. The reason then names nothing. The same holds if the two texts have little in common.
     """
     overlap = Overlap(graph, [max(source, 0) for source in sources], items)
-    return [
-        overlap.phrases(pair) if source >= 0 else Evidence("unsold", 0.0)
-        for pair, source in enumerate(sources)
-    ]
+    reasons = []
+    for pair, source in enumerate(sources):
+        reason = overlap.phrases(pair) if source >= 0 else Evidence("unsold", 0.0)
+        if reason.kind == "alike" and not graph.topics.are_close(source, items.item(pair)):
+            reason = Evidence("by_text", 0.0)
+        reasons.append(reason)
+    return reasons

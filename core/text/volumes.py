@@ -94,6 +94,11 @@ def volume_of(title: str, normaliser: Normaliser) -> Volume | None:
     return None
 
 
+def is_set_mark(text: str) -> bool:
+    """Return whether normalised text only says that a book is a set, as 上中下 and 全三册 do."""
+    return bool(_SET.fullmatch(text))
+
+
 def _if_named(volume: Volume) -> Volume | None:
     """Return a parsed book volume, or None if its title has no series name before the number.
 

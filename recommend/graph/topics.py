@@ -12,6 +12,7 @@ from ...core.arrays import Indices, Mask
 from ...core.data.layers import ProductLayer
 from ...core.data.topics import MIN_SHARE, heaviest_shared, shared_descriptors, without_parts
 from ...core.text.script import without_punctuation
+from ...core.text.volumes import is_set_mark
 
 MAX_TOPICS = 3
 _EXAMINED = 2 * MAX_TOPICS
@@ -28,8 +29,8 @@ FILLER_SHARE, FILLER_MIN_ITEMS = 0.08, 25
 """A phrase is filler if at least this share of the items, and this many items, contain it."""
 MIN_LINK_WEIGHT = 0.1
 """A weaker content link nearly always rests on one accidental word, such as 北京 in two blurbs."""
-MANY_PHRASES = 5
-"""Items without a topic are still alike if they share this many phrases."""
+CLOSE_LINK_WEIGHT, MANY_PHRASES = 0.2, 5
+"""Items without a topic are still alike if their link has this weight and this many phrases."""
 _PASSING, _NAMED, _CENTRAL = range(3)
 """How important a phrase is in one item. See `_role`."""
 _BETWEEN_NAMES = re.compile(r"[·・•‧.\s]+")
@@ -138,7 +139,7 @@ class Topics:
 
         Returns False if `item` has no link to `other`, or if the items share an author or a series.
         Any other link is accidental in two cases: its weight is below `MIN_LINK_WEIGHT`, or the
-        items share fewer than `MANY_PHRASES` phrases and no topic that is worth showing.
+        items share no topic that is worth showing and their texts are not close (`are_close`).
         """
         products = self.products
         linked, weights = products.links.row(item)
@@ -153,15 +154,13 @@ class Topics:
         pair = np.array([item], np.int32), np.array([other], np.int32)
         if self.among(self.candidates(*pair)[0], item, other):
             return False
-        return not self._share_many_phrases(item, other)
+        return not self.are_close(item, other)
 
     def are_close(self, item: int, other: int) -> bool:
         """Return whether two items' texts are similar enough to say so without naming a topic."""
         linked, weights = self.products.links.row(item)
-        is_strong = bool((weights[linked == other] >= MIN_LINK_WEIGHT).any())
-        return is_strong and self._share_many_phrases(item, other)
-
-    def _share_many_phrases(self, item: int, other: int) -> bool:
+        if not (weights[linked == other] >= CLOSE_LINK_WEIGHT).any():
+            return False
         pair = np.array([item], np.int32), np.array([other], np.int32)
         return len(shared_descriptors(self.products, *pair, MANY_PHRASES)[0]) >= MANY_PHRASES
 
@@ -169,7 +168,7 @@ class Topics:
         """Return the text of key phrase number `descriptor`, or "" if no reason may name it."""
         if descriptor not in self._words:
             key = self.products.descriptor_key(descriptor)
-            is_term = self.products.descriptor_keyness[descriptor] > 0
+            is_term = self.products.descriptor_keyness[descriptor] > 0 and not is_set_mark(key)
             is_name = not self._names.isdisjoint((without_punctuation(key), key.rpartition("·")[2]))
             most_holders = max(FILLER_SHARE * len(self.products.items), FILLER_MIN_ITEMS)
             is_topic = is_term and not is_name and self._holders[descriptor] < most_holders

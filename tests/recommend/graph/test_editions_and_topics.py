@@ -126,6 +126,19 @@ def test_a_faint_likeness_is_not_called_close():
     assert (first.item_id, first.reason_kind) == ("b", "by_text")
 
 
+def test_the_mark_of_a_set_is_no_topic():
+    items = pl.DataFrame({"item_id": [*"ab"], "title": ["霧港（上中下）", "山茶（上中下）"]})
+    assert build(items).model.graph.topics.is_accidental(0, 1)
+
+
+def test_a_page_leaves_out_what_may_be_a_book_that_the_shopper_owns(events_of):
+    titles = ["在天堂遇見的五個人", "你在天堂裡遇見的五個人", "山茶", "雪線", "晚餐"]
+    items = pl.DataFrame({"item_id": [*"abcde"], "title": titles, "author": "林小雨"})
+    shop = build(items, events_of({"reader": "a", "other": "b"}))
+    assert "b" in shop.recommend("reader").item_ids
+    assert {hit.item_id for shelf in shop.shelves("home", "reader") for hit in shelf} == {*"cde"}
+
+
 def test_a_pack_size_puts_no_item_on_a_shelf():
     sizes = ["400ml", "500ml", "350ml", "750ml", "1.9L", "900ml", "200ml", "1L"]
     titles = [f"{name} {size}" for name in ("料酒", "洗髮精", "鮮奶") for size in sizes]

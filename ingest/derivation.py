@@ -97,7 +97,7 @@ def derive(
     report.notes += bulk_notes(events)
     kept = records.lines.frame
     kept = kept if len(to_store) == len(kept) else kept[to_store["index"]]
-    kept = kept.with_columns(to_store["variant"], to_store["reach"])
+    kept = kept.with_columns(to_store.drop("index"))
     variants = deciding_variants(records.variants)
     ids = items["item_id"].gather(text_order(items["item_id"]))
     counts = stock_counts(records.items, records.variants, ids)

@@ -90,6 +90,7 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
     frame = events.select(
         "price",
         "seconds",
+        "received",
         file=-1,
         row=0,
         statement=pl.when(sent_late)
@@ -102,6 +103,8 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
         rating=pl.col("rating") / 5,
         weight=1,
         cancelled=False,
+        has_quantity=True,
+        price_is_total=False,
         **{name: named[name].codes for name in NAMED},
     )
     lines = Lines(

@@ -19,7 +19,7 @@ from .catalogue.variants import NO_VARIANTS
 from .cells.categorical import Categorical
 from .cells.identifiers import isbn_keys
 from .conversion import catalogue_frame, table_frame, to_cells
-from .events.lines import LINE, LOAN, NEW, RETURN, LineOrigin, Lines
+from .events.lines import LINE, LINE_DEFAULTS, LOAN, NEW, RETURN, LineOrigin, Lines
 from .events.titles import without_contacts
 from .records import Records
 
@@ -86,6 +86,7 @@ def _event_lines(dataset: Dataset) -> Lines:
         }
     )
     frame = frame.with_columns(file=-1, row=0, cancelled=False, **dict.fromkeys(_NOT_IN_A_DATASET))
+    frame = frame.with_columns(**LINE_DEFAULTS)
     names = {name: to_cells(texts) for name, texts in ids.items()}
     return Lines(frame.select(LINE.names()).cast(LINE), names)
 

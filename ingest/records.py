@@ -14,7 +14,7 @@ from ..core.storage.serialisation import stored
 from .catalogue.facts import NO_FACTS
 from .catalogue.variants import NO_VARIANTS
 from .customers import NO_CUSTOMERS
-from .events.lines import LINE, NAMED, Lines
+from .events.lines import LINE, LINE_DEFAULTS, NAMED, Lines
 
 _OF_LINES = ("lines", *NAMED)
 NO_USER_IDS = pl.DataFrame(schema={"counter": pl.String, "user_id": pl.String})
@@ -106,7 +106,9 @@ class SavedRecords:
         names = _OF_LINES if lines_only else self.tables
         frames = {name: pl.read_parquet(self.tables[name].tobytes()) for name in names}
         no_place = {"file": pl.lit(-1, pl.Int32), "row": pl.lit(0, pl.UInt32)}
-        rows = frames["lines"].with_columns(**no_place).select(LINE.names()).rechunk()
+        rows = frames["lines"]
+        lacking = {name: value for name, value in LINE_DEFAULTS.items() if name not in rows}
+        rows = rows.with_columns(**no_place, **lacking).select(LINE.names()).rechunk()
         if rows.schema["price"] == pl.Float32:
             # Format 2 kept seven digits of a price, so the nearest short decimal is meant.
             rows = rows.with_columns(pl.col("price").cast(pl.String).cast(pl.Float64))

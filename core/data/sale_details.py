@@ -13,8 +13,9 @@ from .texts import Texts
 
 
 @stored(
-    "keys", "offsets", "orders", "variants", "times", "quantities", "cancelled", "gifts", "live"
-)
+    "keys", "offsets", "orders", "variants", "times", "received", "quantities", "has_quantity",
+    "cancelled", "gifts", "live",
+)  # fmt: skip
 @dataclass(frozen=True, eq=False)
 class SaleDetails:
     """Some of a shop's exported and live order lines, as they were before they were merged.
@@ -34,7 +35,9 @@ class SaleDetails:
     orders: Texts
     variants: Texts
     times: Times
+    received: Times
     quantities: Weights
+    has_quantity: Mask
     cancelled: Mask
     gifts: Mask
     live: Mask
@@ -48,7 +51,9 @@ class SaleDetails:
             orders=texts,
             variants=texts,
             times=np.zeros(0, np.int64),
+            received=np.zeros(0, np.int64),
             quantities=np.zeros(0, np.float32),
+            has_quantity=mask,
             cancelled=mask,
             gifts=mask,
             live=mask,
@@ -76,7 +81,7 @@ class SaleDetails:
         if position < 0:
             return exported, live
         for row in range(self.offsets.item(position), self.offsets.item(position + 1)):
-            time = self.times.item(row)
+            time, received = self.times.item(row), self.received.item(row)
             line = SaleLine(
                 row=row,
                 order=self.orders[row] or None,
@@ -86,6 +91,8 @@ class SaleDetails:
                 time=None if time == NO_TIME else time,
                 quantity=self.quantities.item(row),
                 cancelled=self.cancelled.item(row),
+                received=None if received == NO_TIME else received,
+                has_quantity=self.has_quantity.item(row),
                 gift=self.gifts.item(row),
             )
             (live if self.live[row] else exported).append(line)

@@ -6,14 +6,18 @@ one that was read from a file. A fold, a request and a report all call `merged_s
 the same sales.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..arrays import DAY
 
 FURTHEST_ZONE = 14 * 3600
 """The largest offset of any time zone from UTC, in seconds."""
+LONGEST_PAYMENT = 30 * DAY
+"""The most seconds by which a guest's live sale may follow the exported line of the same order. An
+export may give the time of ordering, and the live sale the time of payment."""
 _MOST_COMPARED = 10
 """How many of one shopper's unmatched lines of a day are compared with a live line. This bounds the
 work for a file that names no shoppers, where one item may have hundreds of lines a day."""
@@ -37,6 +41,10 @@ class SaleLine(NamedTuple):
     """In seconds on the shop's clock. A live line always has a time."""
     quantity: float
     cancelled: bool = False
+    received: int | None = None
+    """When the line's file was read or its live event arrived, in seconds on the shop's clock."""
+    has_quantity: bool = True
+    """Whether the quantity was stated. If an exported line states none, `quantity` is 1."""
     gift: bool = False
     """Whether the purchase was for somebody else. Merging keeps this, and does not use it."""
     live_row: int | None = None
@@ -63,6 +71,10 @@ def merged_sales(
     its live purchase. Quantities are always compared for refunds, because one sale can have several
     refunds. If `zone_known` is false, the file's days may be those of any time zone.
 
+    A live line that happened after a file was read is not in that file, unless the two lines are
+    purchases with the same order id. An exported purchase that states no quantity gets the quantity
+    of its live purchase.
+
     >>> sale = {"customer": "lin", "session": None, "variant": None, "time": 0}
     >>> exported = [SaleLine(row=0, order=None, quantity=2, **sale)]
     >>> live = [SaleLine(row=n, order=f"#{n}", quantity=1, **sale) for n in (1, 2, 3)]
@@ -70,7 +82,7 @@ def merged_sales(
     [(0, '#1'), (0, '#2'), (3, '#3')]
     """
     slack = 0 if zone_known else FURTHEST_ZONE
-    exported, live = sorted(exported, key=_oldest_first), sorted(live, key=_oldest_first)
+    exported, live = sorted(exported, key=_time), sorted(live, key=_time)
     purchases = _merged_purchases([line for line in exported if line.quantity >= 0], live, slack)
     returns = [line for line in exported if line.quantity < 0]
     if returns or any(line.quantity < 0 for line in live):
@@ -87,6 +99,18 @@ def is_same_variant(first: str | None, second: str | None) -> bool:
     if first is None or second is None:
         return first == second
     return first == second or first.startswith(f"{second}/") or second.startswith(f"{first}/")
+
+
+def reuses_number(live: SaleLine, exported: SaleLine) -> bool:
+    """Return whether two purchases with the same order number are really two different orders.
+
+    If either purchase names no customer, the live purchase must be much later to be another order.
+    """
+    if None not in (live.customer, exported.customer):
+        return _is_of_other_customer(live, exported)
+    if live.time is None or exported.time is None:
+        return False
+    return live.time - exported.time > LONGEST_PAYMENT
 
 
 def _merged_purchases(
@@ -126,17 +150,26 @@ def _matched_by_order(
     other lines, and the `row` of each live line that has a match.
     """
     by_order = _by_order(live)
-    matched, unmatched, replaced, used = [], [], set(), set()
+    pairs, unmatched, replaced, uses = [], [], set(), Counter[int]()
     for line in exported:
-        copies = [one for one in by_order.get(line.order, ()) if not _reuses_number(one, line)]
+        copies = [one for one in by_order.get(line.order, ()) if not reuses_number(one, line)]
         if not copies:
             unmatched.append(line)
             continue
         same_variant = [one for one in copies if is_same_variant(one.variant, line.variant)]
-        copy = min(same_variant or copies, key=lambda one: one.row in used)
-        matched.append(line._replace(live_row=copy.row))
-        used.add(copy.row)
-        replaced.update(one.row for one in copies)
+        copy = min(same_variant or copies, key=lambda one: one.row in uses)
+        pairs.append((line, copy))
+        uses[copy.row] += 1
+        if line.has_quantity or line.cancelled:
+            replaced.update(one.row for one in copies)
+        else:
+            replaced.add(copy.row)
+    matched = []
+    for line, copy in pairs:
+        # Several lines for one live purchase show that the file has a line for each unit.
+        is_settled = line.has_quantity or uses[copy.row] > 1
+        quantity = line.quantity if is_settled else copy.quantity
+        matched.append(line._replace(live_row=copy.row, quantity=quantity))
     return matched, unmatched, replaced
 
 
@@ -154,14 +187,16 @@ def _merged_returns(
     for line in live:
         if line.quantity > 0:
             continue
-        sold = [one for one in sales_by_order.get(line.order, ()) if not _reuses_number(line, one)]
+        sold = _sales_of_return(line, sales_by_order.get(line.order, ()))
         if any(one.cancelled and not _is_other_variant(line, one, sold) for one in sold):
             continue
         days = _possible_days(line, slack)
         of_order = [
             one
             for one in returns_by_order.get(line.order, ())
-            if not _reuses_number(line, one) and not _is_dated_before(one, days.start, sold)
+            if not _is_of_other_customer(line, one)
+            and not _is_dated_before(one, days.start, sold)
+            and not _was_read_before(one, line)
         ]
         # A refund may be booked on the next day, and may have an order number of its own.
         of_day = [
@@ -181,6 +216,19 @@ def _merged_returns(
             new.append(_with_units(line, unmatched))
             units.take_from_nameless(new[-1], days)
     return units.lines() + new
+
+
+def _sales_of_return(live: SaleLine, same_number: Sequence[SaleLine]) -> list[SaleLine]:
+    """Select the sales that a live return may undo, among the sales with its order number.
+
+    If the number was reused before the return, the return is of the later order.
+    """
+    sales = [one for one in same_number if not _is_of_other_customer(live, one)]
+    before_return = [one for one in sales if _time(one) <= _time(live)]
+    if not before_return:
+        return sales
+    latest = max(before_return, key=_time)
+    return [one for one in sales if not reuses_number(latest, one)]
 
 
 class _ExportedUnits:
@@ -203,7 +251,7 @@ class _ExportedUnits:
         """
         if live.shopper == _NOBODY:
             return []
-        return self._on_days(live.shopper, [*days, None])
+        return self._on_days(live, live.shopper, [*days, None])
 
     def match(self, live: SaleLine, candidates: list[SaleLine]) -> float:
         """Record that a live sale is the same sale as some of the file's lines `candidates`.
@@ -214,6 +262,8 @@ class _ExportedUnits:
         if len(candidates) > 1:
             candidates.sort(key=lambda one: not _is_same_minute(one, live))
             candidates.sort(key=lambda one: not is_same_variant(one.variant, live.variant))
+        if live.quantity > 0 and candidates and not candidates[0].has_quantity:
+            candidates = self._lines_for_units(live.quantity, candidates)
         taken = self._take(abs(live.quantity), candidates)
         for line, units in taken:
             self._replaced[line.row].append((live, units))
@@ -226,7 +276,7 @@ class _ExportedUnits:
         is kept, because nothing shows which of the file's lines is this guest's.
         """
         if live.customer is None:
-            self._take(abs(live.quantity), self._on_days(_NOBODY, days))
+            self._take(abs(live.quantity), self._on_days(live, _NOBODY, days))
 
     def lines(self) -> list[SaleLine]:
         """Return the file's lines after matching.
@@ -242,10 +292,28 @@ class _ExportedUnits:
                 lines.append(_with_units(line, unmatched))
         return lines
 
-    def _on_days(self, shopper: object, days: Iterable[int | None]) -> list[SaleLine]:
-        return [
-            one for day in days for one in self._by_day.get((shopper, day), [])[:_MOST_COMPARED]
-        ]
+    def _on_days(
+        self, live: SaleLine, shopper: object, days: Iterable[int | None]
+    ) -> list[SaleLine]:
+        found = []
+        for day in days:
+            lines = self._by_day.get((shopper, day), ())
+            possible = (one for one in lines if not _was_read_before(one, live))
+            found += islice(possible, _MOST_COMPARED)
+        return found
+
+    def _lines_for_units(self, units: float, candidates: list[SaleLine]) -> list[SaleLine]:
+        """Choose the lines that stand for a live purchase, if the file states no quantities.
+
+        If the first candidate is repeated for each of the `units`, return all the repeats.
+        Otherwise give all the units to the first candidate.
+        """
+        first = candidates[0]
+        repeats = [one for one in candidates if one._replace(row=first.row) == first]
+        if 1 <= units <= len(repeats):
+            return repeats
+        self._unmatched[first.row] = units
+        return [first]
 
     def _take(self, wanted: float, candidates: list[SaleLine]) -> list[tuple[SaleLine, float]]:
         """Mark up to `wanted` units as matched. Return each line that gave units, and how many."""
@@ -287,11 +355,13 @@ def _with_units(line: SaleLine, units: float) -> SaleLine:
     return line if quantity == line.quantity else line._replace(quantity=quantity)
 
 
-def _reuses_number(live: SaleLine, exported: SaleLine) -> bool:
-    """Return whether two sales with the same order number are really two different orders.
+def _was_read_before(exported: SaleLine, live: SaleLine) -> bool:
+    """Return whether a line's file was read before the live line happened, and so lacks it."""
+    return exported.received is not None and exported.received < _time(live)
 
-    They are different if they name different customers and are more than a day apart.
-    """
+
+def _is_of_other_customer(live: SaleLine, exported: SaleLine) -> bool:
+    """Return whether two lines name different customers, and are more than a day apart."""
     if live.customer == exported.customer or None in (live.customer, exported.customer):
         return False
     return (
@@ -357,5 +427,5 @@ def _by_order(lines: Iterable[SaleLine]) -> dict[object, list[SaleLine]]:
     return by_order
 
 
-def _oldest_first(line: SaleLine) -> int:
+def _time(line: SaleLine) -> int:
     return line.time or 0

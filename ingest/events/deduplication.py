@@ -12,6 +12,7 @@ from ..table.report import IngestReport
 from .lines import ORDERED, RETURN
 
 _CANCELLED, _STATEMENT, _REACH = pl.col("cancelled"), pl.col("statement"), pl.col("reach")
+_RECEIVED = pl.col("received")
 
 
 def line_keys(lines: pl.DataFrame) -> pl.Series:
@@ -43,7 +44,8 @@ def judged(lines: pl.DataFrame) -> pl.DataFrame:
     for the rows to store, because a later update may have to decide again.
 
     The column `reach` holds the latest event time in each row's file. If consecutive files agree
-    about an order line, their rows for that line all get the latest of those times.
+    about an order line, their rows for that line all get the latest of those times, and the
+    `received` time of the first file that reached so far.
     """
     sizes = lines["statement"].value_counts(sort=True)
     if len(sizes) < 2:
@@ -60,17 +62,19 @@ def judged(lines: pl.DataFrame) -> pl.DataFrame:
         .filter(_STATEMENT.min().over("key") < _STATEMENT.max().over("key"))
         .with_columns(state=state.hash() // 2**24)
         .group_by("key", "statement")
-        .agg(pl.col("state").sum(), _CANCELLED.any(), _REACH.max(), cents=cents)
+        .agg(pl.col("state").sum(), _CANCELLED.any(), _REACH.max(), _RECEIVED.max(), cents=cents)
         .sort("key", "statement")
         .collect()
     )
     verdicts = _with_corrected_prices(_verdicts(statements)).select(
-        "key", "statement", "counts", "needed", furthest="reach"
+        "key", "statement", "counts", "needed", furthest="reach", confirmed="received"
     )
     lines = lines.join(verdicts, ["key", "statement"], "left", maintain_order="left")
     return lines.with_columns(
-        pl.col("counts", "needed").fill_null(value=True), reach=pl.coalesce("furthest", "reach")
-    ).drop("furthest")
+        pl.col("counts", "needed").fill_null(value=True),
+        reach=pl.coalesce("furthest", "reach"),
+        received=pl.when(pl.col("furthest").is_null()).then("received").otherwise("confirmed"),
+    ).drop("furthest", "confirmed")
 
 
 def _verdicts(statements: pl.DataFrame) -> pl.DataFrame:
@@ -83,7 +87,11 @@ def _verdicts(statements: pl.DataFrame) -> pl.DataFrame:
     key, state, effect = pl.col("key"), pl.col("state"), pl.col("effect")
     # Merge consecutive statements of the same state into one, with the latest reach among them.
     run = pl.struct(key, state).rle_id()
-    statements = statements.with_columns(_REACH.max().over(run), first=run.is_first_distinct())
+    statements = statements.with_columns(
+        _REACH.max().over(run),
+        _RECEIVED.get(_REACH.arg_max()).over(run),
+        first=run.is_first_distinct(),
+    )
     distinct = statements.filter("first")
     alone = distinct.filter(key.is_unique()).with_columns(counts=True, needed=True)
     novel = pl.struct(key, state).is_first_distinct()

@@ -7,6 +7,7 @@ import polars as pl
 
 from ...core.arrays import NO_TIME
 from ...core.data.events import Kind
+from ...core.data.shop_clock import ShopClock
 from ...core.data.time import trusted_range
 from ...core.messages import counted, some
 from ..cells.categorical import unless
@@ -50,9 +51,10 @@ class CurrentLines(NamedTuple):
     """For each of `lines`, the position among the live events of the event that it is or replaces.
     It is null for a line that only a file has."""
     to_store: pl.DataFrame
-    """The `index`, `variant` and `reach` of the rows that a later update needs."""
+    """The `index`, `variant`, `reach` and `received` of the rows that a later update needs."""
     unmerged: Lines
-    """The exported lines, cancelled sales included, followed by all the live events."""
+    """The exported lines, cancelled sales included, followed by all the live events. Here
+    `received` is on the shop's clock."""
 
 
 def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) -> CurrentLines:
@@ -76,7 +78,7 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     )
     live = lines.frame.tail(n_live)
     stated = _judged(lines.with_frame(lines.frame.head(len(statements) - n_live)), report)
-    to_store = stated.select("index", "variant", "reach").filter(stated["needed"])
+    to_store = stated.select("index", "variant", "reach", "received").filter(stated["needed"])
     frame = report.drop(stated, ~pl.col("counts"), "also in another export")
     cancelled = _undone_sales(stated)
     frame = without_cancelled(frame, report)
@@ -84,6 +86,7 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     # A live return is likeliest to be of a live sale, if a file has that order number too.
     live = with_shoppers_of_orders(live).with_row_index("place")
     unmerged = pl.concat([exported, live], how="diagonal")
+    unmerged = unmerged.with_columns(_on_shop_clock(unmerged["received"], settings))
     unmerged = with_shoppers_of_orders(with_live_customers(unmerged) if n_live else unmerged)
     if n_live:
         frame = merged_lines(lines.with_frame(unmerged), zone_known=settings.utc_offset is not None)
@@ -98,6 +101,13 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
         to_store=to_store,
         unmerged=lines.with_frame(unmerged),
     )
+
+
+def _on_shop_clock(utc: pl.Series, settings: IngestSettings) -> pl.Series:
+    places = utc.is_not_null().arg_true()
+    times = utc.drop_nulls().to_numpy()
+    local = times + ShopClock(settings.utc_offset).offsets(times)
+    return utc.clone().scatter(places, pl.Series(local).cast(utc.dtype))
 
 
 def _undone_sales(stated: pl.DataFrame) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from typing import Self
 
 import polars as pl
 
+from ...core.arrays import DAY
 from ...core.data.events import Kind
 from ..cells.categorical import Categorical
 from ..cells.identifiers import isbn_keys
@@ -22,14 +23,30 @@ LINE = pl.Schema(
         "statement": pl.Int32,
         # The latest event time in that file.
         "reach": pl.Int64,
+        # When a live event arrived, or a file's recent line was read, in UTC.
+        "received": pl.UInt32,
         **dict.fromkeys(NAMED, pl.UInt32),
         "time": pl.Int64,
         "kind": pl.Int8,
         **dict.fromkeys(("quantity", "rating", "seconds", "weight"), pl.Float32),
         "price": pl.Float64,
         "cancelled": pl.Boolean,
+        # Whether the row stated its quantity.
+        "has_quantity": pl.Boolean,
+        # Whether `price` came from a line's total that had no quantity to divide by.
+        "price_is_total": pl.Boolean,
     }
 )
+LINE_DEFAULTS = {
+    "received": pl.lit(None, pl.UInt32),
+    "has_quantity": pl.lit(value=True),
+    "price_is_total": pl.lit(value=False),
+}
+"""The values of the columns that the lines of formats 1 and 2 lack."""
+RECENT = 4 * DAY
+"""A file's line gets a `received` time only if the line is at most this many seconds from that
+time. An older line cannot be on the day of a later live event, in any time zone. So a model of
+older lines does not depend on when it was built."""
 LOAN = 100
 """The kind code of a loan, in addition to the codes of `Kind`. In a dataset, a loan is a purchase
 that a return does not undo."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from ...core.arrays import DAY
 from ...core.data.events import Kind
-from ...core.data.sale_lines import SaleLine, merged_sales
+from ...core.data.sale_lines import LONGEST_PAYMENT, SaleLine, merged_sales
 from .lines import LIVE, ORDERED, RETURN, Lines, is_among
 
 _IS_SALE = pl.col("kind") == Kind.PURCHASE.value
@@ -26,14 +26,16 @@ def with_live_customers(lines: pl.DataFrame) -> pl.DataFrame:
     """Fill in the customer of each file row that has none, from the live event of the same sale.
 
     A live event was sent to the running service. It is of the same sale if it has the same order
-    id, item and kind of event.
+    id, item and kind of event, and is not so much later that the order number was reused.
     """
     line = ["order", "item", "kind"]
-    buyers = lines.filter(LIVE).select(*line, buyer="customer").drop_nulls()
-    joined = lines.join(
-        buyers.unique().unique(line, keep="none"), line, "left", maintain_order="left"
-    )
-    return joined.with_columns(pl.coalesce("customer", pl.when(~LIVE).then("buyer"))).drop("buyer")
+    buyers = lines.filter(LIVE).select(*line, buyer="customer", live_time="time")
+    buyers = buyers.drop_nulls([*line, "buyer"]).sort("live_time")
+    buyers = buyers.unique([*line, "buyer"], keep="first").unique(line, keep="none")
+    joined = lines.join(buyers, line, "left", maintain_order="left")
+    is_reused = (pl.col("live_time") - pl.col("time") > LONGEST_PAYMENT).fill_null(value=False)
+    buyer = pl.when(~LIVE & ~is_reused).then("buyer")
+    return joined.with_columns(pl.coalesce("customer", buyer)).drop("buyer", "live_time")
 
 
 def merged_lines(lines: Lines, *, zone_known: bool) -> pl.DataFrame:
@@ -47,9 +49,7 @@ def merged_lines(lines: Lines, *, zone_known: bool) -> pl.DataFrame:
     if frame.select(LIVE.all()).item():
         return frame
     others = _without_exported_events(frame.filter(~_IS_SALE))
-    by_order, sales = _plain_pairs(
-        frame.filter(_IS_SALE), _ORDER_LINE, _is_equal(pl.col("customer"))
-    )
+    by_order, sales = _pairs_of_one_order(frame.filter(_IS_SALE))
     by_day, sales = _pairs_of_one_day(sales)
     may_match = sales.select(_may_match()).to_series()
     merged = _merged_by_rules(lines.with_frame(sales.filter(may_match)), zone_known=zone_known)
@@ -95,6 +95,17 @@ def _plain_pairs(
     return paired.select(columns), joined.filter(pl.col("is_plain").is_null()).select(columns)
 
 
+def _pairs_of_one_order(sales: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Pair purchases by order id, item and customer. The result is that of `_plain_pairs`."""
+    time = pl.col("time")
+    agree = (
+        _is_equal(pl.col("customer"))
+        & (time.max() - time.min() <= LONGEST_PAYMENT)
+        & (pl.col("has_quantity").all() | _is_equal(pl.col("quantity")))
+    )
+    return _plain_pairs(sales, _ORDER_LINE, agree)
+
+
 def _pairs_of_one_day(sales: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Pair purchases by shopper, item, day and quantity, for a file that has no order ids.
 
@@ -104,6 +115,8 @@ def _pairs_of_one_day(sales: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     agree = (
         pl.col("is_alone").all() & _is_equal(pl.col("time") // DAY) & _is_equal(pl.col("quantity"))
     )
+    read_at = pl.when(~LIVE).then("received").max()
+    agree &= (pl.col("time").max() <= read_at).fill_null(value=True)
     paired, others = _plain_pairs(sales.with_columns(is_alone=is_alone), _SHOPPER_LINE, agree)
     return paired.drop("is_alone"), others.drop("is_alone")
 
@@ -138,6 +151,8 @@ def _merged_by_rules(sales: Lines, *, zone_known: bool) -> pl.DataFrame:
         "time",
         "quantity",
         pl.col("cancelled") & ~RETURN,
+        "received",
+        "has_quantity",
         "item",
         is_live=LIVE,
     )
@@ -159,4 +174,6 @@ def _merged_by_rules(sales: Lines, *, zone_known: bool) -> pl.DataFrame:
         parts.append(pl.DataFrame(counted, _MERGED, orient="row"))
     merged = pl.concat(parts)
     places = frame["place"].gather(merged["live_line"].fill_null(merged["line"]))
-    return frame[merged["line"]].with_columns(merged["order"], merged["quantity"], place=places)
+    lines = frame[merged["line"]].with_columns(merged["order"], merged["quantity"], place=places)
+    unit_price = pl.col("price") / pl.col("quantity").abs()
+    return lines.with_columns(price=pl.when("price_is_total").then(unit_price).otherwise("price"))

@@ -1,5 +1,6 @@
 """Parse one events table into lines: shopper, item, time, quantity and cancellation."""
 
+import time
 from functools import partial
 
 import polars as pl
@@ -23,7 +24,7 @@ from ..table.checks import (
 from ..table.reader import MappedTable
 from .buyers import named_guests, read_buyers
 from .kinds import OTHER, RENEWAL, RETURNED, read_kinds
-from .lines import LINE, Lines
+from .lines import LINE, RECENT, Lines
 from .ratings import as_stars
 from .titles import without_contacts
 
@@ -55,7 +56,9 @@ def read_events(table: MappedTable, products: Products) -> Lines:
     frame = table.without_rounded(frame)
     guests = named_guests(named["customer"].values, table.reader.settings).arg_true()
     frame = _with_gift_marks(_with_returned(_interpreted(frame, table, guests)))
-    frame = frame.with_columns(statement=None, reach=None)
+    now = int(time.time())
+    is_recent = pl.col("time").is_between(now - RECENT, now + RECENT)
+    frame = frame.with_columns(statement=None, reach=None, received=pl.when(is_recent).then(now))
     names = {name: coded.values for name, coded in named.items()}
     return Lines(frame.select(LINE.names()).cast(LINE), names)
 
@@ -117,6 +120,7 @@ def _values(table: MappedTable) -> dict[str, pl.Series | pl.Expr]:
     discount = (numbers("line_discount") / units).abs().fill_nan(None).fill_null(0)
     return {name: cells.cast(pl.Float32) for name, cells in values.items()} | {
         "price": pl.coalesce(paid, stated - discount).cast(pl.Float64),
+        "price_is_total": paid.is_not_null() & values["quantity"].is_null(),
         "undiscounted": stated.cast(pl.Float64),
         "time": table.times("time"),
         "kind": read_kinds(table) if "event" in table else pl.lit(None, pl.Int8),
@@ -265,6 +269,8 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> 
         .when(sale | (quantity != 0))
         .then(quantity)
         .fill_null(1),
+        # An approved return takes back the line's one unit, so the line must not grow later.
+        has_quantity=quantity.is_not_null() | pl.col("granted"),
         weight=pl.col("weight").fill_null(1),
     )
     if table.layout.resent:

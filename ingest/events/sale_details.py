@@ -9,7 +9,7 @@ from ...core.data.ids import Ids
 from ...core.data.sale_details import SaleDetails
 from ..conversion import to_texts
 from .gift_purchases import is_gift
-from .lines import LIVE, ORDERED, RETURN, Lines, is_among
+from .lines import LIVE, ORDERED, RECENT, RETURN, Lines, is_among
 
 
 def sale_details(unmerged: Lines) -> SaleDetails:
@@ -20,10 +20,13 @@ def sale_details(unmerged: Lines) -> SaleDetails:
     shop's files, cancelled sales included, and all the events that were sent to the service.
     """
     marks = unmerged.frame.filter(kind=Kind.GIFT.value)
-    if (
-        not len(marks)
-        and not unmerged.frame.select((LIVE | RETURN | pl.col("cancelled")).any()).item()
-    ):
+    # Only `received` shows that a new live sale is not this exported line.
+    is_recent = (
+        ~LIVE & ~ORDERED & (pl.col("received") > pl.when(~LIVE).then("received").max() - RECENT)
+    )
+    is_recent = is_recent.fill_null(value=False)
+    may_need_details = LIVE | RETURN | pl.col("cancelled") | is_recent
+    if not len(marks) and not unmerged.frame.select(may_need_details.any()).item():
         return SaleDetails.empty()
     has_buyer = pl.col("customer").is_not_null() | ORDERED
     sales = unmerged.with_frame(
@@ -34,13 +37,14 @@ def sale_details(unmerged: Lines) -> SaleDetails:
 
     order_line = pl.struct("item", "order").hash()
     is_exported = is_among(order_line, ~LIVE & ORDERED)
-    needs_details = RETURN | pl.col("cancelled") | pl.col("gift")
+    needs_details = RETURN | pl.col("cancelled") | pl.col("gift") | is_recent
     needs_details |= LIVE & pl.col("has_variant") & ~is_exported
     guest_order = pl.when(pl.col("customer").is_null()).then("order")
     buyer = pl.struct("item", "customer", guest_order).hash()
     # An exported line without an order may have units left for a live sale that is yet to come.
     units = pl.struct(buyer.alias("buyer"), "quantity").hash()
     needs_details |= ~ORDERED & is_among(buyer, LIVE) & ~is_among(units, LIVE)
+    needs_details |= ~pl.col("has_quantity") & is_among(buyer, LIVE & (pl.col("quantity") != 1))
     frame = frame.filter(is_among(buyer, needs_details))
     # A library's returns have no purchase, and need no details.
     frame = frame.filter((~RETURN | ORDERED).any().over(buyer))
@@ -53,15 +57,28 @@ def _packed(lines: Lines) -> SaleDetails:
     frame = lines.frame.with_columns(**ids).select(
         "order",
         "quantity",
+        "has_quantity",
         "gift",
         "place",
         key=pl.col("item") + "\n" + buyer,
         variant=pl.when("has_variant").then("variant"),
         time=pl.col("time").fill_null(NO_TIME),
+        received=pl.col("received").cast(pl.Int64).fill_null(NO_TIME),
         cancelled=pl.col("cancelled") & ~RETURN,
         live=LIVE,
     )
-    frame = frame.sort("key", "time", "place", "quantity", "cancelled", "variant", "order", "gift")
+    frame = frame.sort(
+        "key",
+        "time",
+        "place",
+        "quantity",
+        "cancelled",
+        "variant",
+        "order",
+        "gift",
+        "received",
+        "has_quantity",
+    )
     runs = frame["key"].rle().struct.unnest()
     return SaleDetails(
         keys=to_texts(runs["value"], Ids),
@@ -69,7 +86,9 @@ def _packed(lines: Lines) -> SaleDetails:
         orders=to_texts(frame["order"]),
         variants=to_texts(frame["variant"]),
         times=frame["time"].to_numpy(),
+        received=frame["received"].to_numpy(),
         quantities=frame["quantity"].to_numpy(),
+        has_quantity=frame["has_quantity"].to_numpy(),
         cancelled=frame["cancelled"].to_numpy(),
         gifts=frame["gift"].to_numpy(),
         live=frame["live"].to_numpy(),

@@ -16,7 +16,7 @@ import numpy as np
 from ...core.arrays import DAY, NO_TIME
 from ...core.data.events import Kind
 from ...core.data.isbn import isbn_key
-from ...core.data.sale_lines import SaleLine, merged_sales
+from ...core.data.sale_lines import SaleLine, merged_sales, reuses_number
 from ...core.data.shop_clock import ShopClock
 from ...recommend import Model
 from ...recommend.request.actions import Step
@@ -96,8 +96,10 @@ def _with_sent_lines(
             continue
         if row.event == "purchase" and order not in stored_orders:
             # A file may have the order without its customer, for example as cancelled.
+            purchase = _as_line(row, 0, clock)
             for name in names:
-                if of_guest := model.live.sale_details.of_guest_order(item, name)[0]:
+                of_guest = model.live.sale_details.of_guest_order(item, name)[0]
+                if of_guest and not reuses_number(purchase, of_guest[0]):
                     exported += of_guest
                     order = name
                     stored_orders.add(name)
@@ -124,10 +126,9 @@ def _order_names(row: EventRow, clock: ShopClock) -> tuple[str, ...]:
 
 def _as_sent(line: SaleLine, item: str, clock: ShopClock) -> EventRow:
     """Convert a stored live line back to an event, so that a repeat of the event is recognised."""
-    time = clock.utc(datetime(1970, 1, 1) + timedelta(seconds=line.time or 0))
     return EventRow(
-        received=time,
-        time=time,
+        received=_in_utc(line.received or line.time or 0, clock),
+        time=_in_utc(line.time or 0, clock),
         event="return" if line.quantity < 0 else "purchase",
         item=item,
         variant=line.variant,
@@ -137,6 +138,10 @@ def _as_sent(line: SaleLine, item: str, clock: ShopClock) -> EventRow:
         event_id=f"stored line {line.row}",  # Two stored returns are never repeats of each other.
         gift=line.gift,
     )
+
+
+def _in_utc(local_seconds: int, clock: ShopClock) -> float:
+    return clock.utc(datetime(1970, 1, 1) + timedelta(seconds=local_seconds))
 
 
 def _as_line(row: EventRow, number: int, clock: ShopClock) -> SaleLine:

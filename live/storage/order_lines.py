@@ -34,7 +34,7 @@ def _first_returns(returns: list[EventRow], purchases: list[EventRow]) -> list[E
     A duplicate has the same order (or shopper, if there is no order id), item, variant and quantity
     as an earlier return. Its `event_id` is the same, or is left out. If the later return states a
     time, both times must be in the same second. If it states no time, it must arrive within a day
-    of the earlier return's time. In that case a return without an order id is still kept if the
+    after the earlier return. In that case a return without an order id is still kept if the
     shopper bought the item again in between.
     """
     bought_at: dict[object, list[float]] = {}
@@ -57,7 +57,7 @@ def _is_repeated_return(first: EventRow, new: EventRow, purchase_times: list[flo
     if new.time != new.received:
         return int(new.time) == int(first.time)
     has_bought_since = any(first.received < moment <= new.received for moment in purchase_times)
-    return new.time - first.time < DAY and not has_bought_since
+    return new.received - first.received < DAY and not has_bought_since
 
 
 def _merged_purchases(

@@ -14,15 +14,18 @@ DAY, N_ITEMS = 86_400, 2_000
 
 def random_line(chance, row, is_live):
     quantity = chance.choice([1, 1, 1, 2, -1])
+    has_quantity = is_live or quantity != 1 or chance.random() < 0.7
     return SaleLine(
         row=row,
         order=chance.choice([0, 1, 2, None] if is_live else [0, 1, None, None]),
         customer=chance.choice([0, 0, 1, None]),
         session=chance.choice([0, None]),
         variant=None,
-        time=chance.randrange(3 * DAY),
+        time=chance.randrange(3 * DAY) + chance.choice([0] * 9 + [40 * DAY]),
         quantity=quantity,
         cancelled=not is_live and quantity > 0 and chance.random() < 0.2,
+        received=None if is_live else chance.choice([None, chance.randrange(3 * DAY)]),
+        has_quantity=has_quantity,
     )
 
 

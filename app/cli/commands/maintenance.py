@@ -104,8 +104,9 @@ def forget(
         note(f"Erased what guests did in {counted(len(session), 'session')}.")
     for id_ in done.unknown:
         note(
-            f"Found nobody to erase under {id_!r}. Check the spelling, unless this is a repeat. "
-            "Later versions will leave that id out."
+            f"Found nobody to erase under {id_!r}: nothing is stored with that id. Check the "
+            "spelling, unless this is a repeat. The id counts as erased all the same, so later "
+            "exports and live events with that id will be left out."
         )
     if erased := [id_ for id_ in customer or () if id_.strip() not in done.unknown]:
         note(

@@ -52,7 +52,7 @@ class IngestResult:
     stock_counts: Weights = field(default_factory=lambda: np.zeros(0, np.float32))
     """Each item's units in stock, or NaN if unknown. It is empty if no count is known."""
     sale_details: SaleDetails = field(default_factory=SaleDetails.empty)
-    """The order lines that the service needs to match later refunds, if they were asked for."""
+    """The order lines that the service needs to match later returns, if they were asked for."""
 
 
 def derive(

@@ -85,7 +85,7 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
         "title": Categorical.blank(len(events)),
     }
     quantity = pl.col("quantity").fill_null(1)
-    sent_late = pl.col("received") - pl.col("time") > 7 * DAY
+    is_backdated = pl.col("received") - pl.col("time") > 7 * DAY
     offsets = ShopClock(settings.utc_offset).offsets(events["time"].to_numpy())
     frame = events.select(
         "price",
@@ -93,7 +93,7 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
         "received",
         file=-1,
         row=0,
-        statement=pl.when(sent_late)
+        statement=pl.when(is_backdated)
         .then(LineOrigin.BACKDATED.value)
         .otherwise(LineOrigin.STAMPED.value),
         reach=None,
@@ -250,21 +250,21 @@ def _newer(changes: Sequence[Change], facts: pl.DataFrame) -> pl.DataFrame:
 
 
 def current_sales(
-    records: Records, sent: pl.DataFrame, settings: IngestSettings, since: float
+    records: Records, live: pl.DataFrame, settings: IngestSettings, since: float
 ) -> pl.DataFrame:
     """Return the sales, loans and returns from `since` on, without duplicates and cancelled sales.
 
-    `records` holds the rows of the shop's files, and `sent` the live purchases, loans and returns.
-    The column `sent_row` is the row of `sent` that a line is or replaces, if there is such a row.
+    `records` holds the rows of the shop's files, and `live` the live purchases, loans and returns.
+    The column `live_row` is the row of `live` that a line is or replaces, if there is such a row.
     `since` is in seconds, in the shop's local time.
     """
-    lines = with_live_lines(records, sent, settings).lines
+    lines = with_live_lines(records, live, settings).lines
     frame = lines.frame.filter(pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]))
     recent = pl.col("time") >= since
     touched = pl.col("order").is_in(pl.col("order").filter(recent).drop_nulls().implode())
     wanted = lines.with_frame(frame.filter(LIVE | recent | touched))
     current = current_lines(wanted, settings, IngestReport())
-    lines, sent_rows = current.lines, current.live_places
+    lines, live_rows = current.lines, current.live_places
     ids = {name: lines[name].cells for name in ("customer", "session", "order", "item", "variant")}
-    time = pl.coalesce("time", frame.filter(LIVE)["time"].gather(sent_rows))
-    return lines.frame.select(time, "quantity", "price", **ids, sent_row=sent_rows).filter(recent)
+    time = pl.coalesce("time", frame.filter(LIVE)["time"].gather(live_rows))
+    return lines.frame.select(time, "quantity", "price", **ids, live_row=live_rows).filter(recent)

@@ -54,10 +54,10 @@ class ShopSales:
     def lines(self, since: float, among: Among | None = None) -> pl.DataFrame:
         """Return a table with one row for each sale or return from the UTC time `since` on.
 
-        A sale may be known twice: from a file that the shop exported, and from an event that the
-        shop sent to the service. Then the file gives the quantity and the price. The event adds the
-        exact time, the session, the id of the recommendation list, and the price when the event
-        arrived. `among` limits the table to some orders and shoppers. `LINE` names the columns.
+        A sale may be known twice: from an exported line, and from a live event. Then the exported
+        line gives the quantity and the price. The live event adds the exact time, the session, the
+        id of the recommendation list, and the price when the event arrived. `among` limits the
+        table to some orders and shoppers. `LINE` names the columns.
         """
         events = self._history.sales(self.clock, since - DAY, among)
         events = events.filter(pl.col("event").is_in(["purchase", "loan", "return"]))
@@ -110,18 +110,18 @@ class ShopSales:
 def _with_live_details(lines: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     """Add to each sale or return what its live event said, such as the exact time and the list.
 
-    The column `sent_row` of `lines` gives the row of `events`, even if an exported line has since
+    The column `live_row` of `lines` gives the row of `events`, even if an exported line has since
     replaced that event.
     """
-    sent = events.select(
+    live = events.select(
         "time", "customer", "session", "list_id", price=pl.coalesce("price", "catalogue_price")
-    )[lines["sent_row"]]
-    is_whole_second = (sent["time"] % 1 == 0).cast(pl.Int32)
+    )[lines["live_row"]]
+    is_whole_second = (live["time"] % 1 == 0).cast(pl.Int32)
     return lines.with_columns(
-        pl.coalesce("customer", sent["customer"]),
-        pl.coalesce("session", sent["session"]),
-        pl.coalesce("price", sent["price"]),
-        time=pl.coalesce(sent["time"], "time"),
+        pl.coalesce("customer", live["customer"]),
+        pl.coalesce("session", live["session"]),
+        pl.coalesce("price", live["price"]),
+        time=pl.coalesce(live["time"], "time"),
         within=pl.coalesce(is_whole_second, "within"),
-        list_id=sent["list_id"],
+        list_id=live["list_id"],
     )

@@ -60,17 +60,17 @@ class SaleDetails:
         )
 
     def of_customer(self, item: str, customer: str) -> tuple[list[SaleLine], list[SaleLine]]:
-        """Return a customer's purchases and refunds of an item, as two lists.
+        """Return a customer's purchases and returns of an item, as two lists.
 
-        The first list is from the shop's files, and the second was sent to the service. Both lists
+        The first list has the exported lines, and the second has the live lines. Both lists
         are empty if no details are stored for this customer and item.
         """
         return self._lines(f"{item}\n{customer}", customer)
 
     def of_guest_order(self, item: str, order: str) -> tuple[list[SaleLine], list[SaleLine]]:
-        """Return the purchases and refunds of an item in a guest's order, as two lists.
+        """Return the purchases and returns of an item in a guest's order, as two lists.
 
-        The first list is from the shop's files, and the second was sent to the service. Both lists
+        The first list has the exported lines, and the second has the live lines. Both lists
         are empty if no details are stored for this order and item.
         """
         return self._lines(f"{item}\n\n{order}", None)

@@ -1,7 +1,7 @@
 """Merge a shop's exported sales with its live sales, so that no sale or return counts twice.
 
 A shop sends each sale to the running service as it happens, and a later export file repeats the
-sale. Here, a live line is a sale or refund that was sent to the service, and an exported line is
+sale. Here, a live line is a sale or return that was sent to the service, and an exported line is
 one that was read from a file. A fold, a request and a report all call `merged_sales`, so they count
 the same sales.
 """
@@ -59,17 +59,16 @@ class SaleLine(NamedTuple):
 def merged_sales(
     exported: Sequence[SaleLine], live: Sequence[SaleLine], *, zone_known: bool
 ) -> list[SaleLine]:
-    """Merge one item's sales from the shop's files with those that were sent to the service.
+    """Merge one item's exported lines with its live lines.
 
-    `exported` holds the files' lines and `live` the lines that were sent. If a sale is in both,
-    only the file's line is returned, with the live line's number in `live_row`. If the file says
-    that the sale was cancelled, neither line is returned.
+    If a sale is in both `exported` and `live`, only the exported line is kept, with the live line's
+    number in `live_row`. If the file says that the sale was cancelled, neither line is kept.
 
     Two purchases are the same sale if they have the same order id. If either has no order id, they
     must have the same shopper and day, and quantities are compared: a file's line of 2 units stands
     for two live purchases of 1 unit. That line is split in two, and each part gets the order id of
-    its live purchase. Quantities are always compared for refunds, because one sale can have several
-    refunds. If `zone_known` is false, the file's days may be those of any time zone.
+    its live purchase. Quantities are always compared for returns, because one sale can have several
+    returns. If `zone_known` is false, the file's days may be those of any time zone.
 
     A live line that happened after a file was read is not in that file, unless the two lines are
     purchases with the same order id. An exported purchase that states no quantity gets the quantity
@@ -116,7 +115,7 @@ def reuses_number(live: SaleLine, exported: SaleLine) -> bool:
 def _merged_purchases(
     exported: Sequence[SaleLine], live: Sequence[SaleLine], slack: int
 ) -> list[SaleLine]:
-    """Return all the files' purchases, and the live purchases that are not in the files.
+    """List all the exported purchases, and the live purchases that are not in the files.
 
     The files' cancelled purchases are included. The files' clock may be off by `slack` seconds.
     """
@@ -176,9 +175,9 @@ def _matched_by_order(
 def _merged_returns(
     exported: Sequence[SaleLine], live: Sequence[SaleLine], sales: Sequence[SaleLine], slack: int
 ) -> list[SaleLine]:
-    """Return all the files' refunds, and the live refunds that are not in the files.
+    """List all the exported returns, and the live returns that are not in the files.
 
-    `sales` are the merged purchases. A live refund of a cancelled sale is left out, because keeping
+    `sales` are the merged purchases. A live return of a cancelled sale is left out, because keeping
     it would wrongly undo an earlier purchase. The files' clock may be off by `slack` seconds.
     """
     units = _ExportedUnits(exported)
@@ -198,7 +197,7 @@ def _merged_returns(
             and not _is_dated_before(one, days.start, sold)
             and not _was_read_before(one, line)
         ]
-        # A refund may be booked on the next day, and may have an order number of its own.
+        # A return may be booked on the next day, and may have an order number of its own.
         of_day = [
             one
             for one in units.of_shopper(line, range(days.start, days.stop + 1))
@@ -381,23 +380,23 @@ def _is_other_variant(live: SaleLine, exported: SaleLine, sold: Sequence[SaleLin
     )
 
 
-def _is_dated_before(refund: SaleLine, day: int, sold: Sequence[SaleLine]) -> bool:
-    """Return whether a refund in a file is known to have happened before `day`.
+def _is_dated_before(exported: SaleLine, day: int, sold: Sequence[SaleLine]) -> bool:
+    """Return whether an exported return is known to have happened before `day`.
 
-    Return False if the refund's time was only copied from one of the original sales, `sold`.
+    Return False if the return's time was only copied from one of the original sales, `sold`.
     """
-    if refund.time is None or _has_time_of_sale(refund, sold):
+    if exported.time is None or _has_time_of_sale(exported, sold):
         return False
-    return refund.time // DAY < day
+    return exported.time // DAY < day
 
 
-def _has_time_of_sale(refund: SaleLine, sold: Sequence[SaleLine]) -> bool:
-    """Return whether a refund in a file has the same time as one of its original sales, `sold`.
+def _has_time_of_sale(exported: SaleLine, sold: Sequence[SaleLine]) -> bool:
+    """Return whether an exported return has the same time as one of its original sales, `sold`.
 
-    This happens if the file has no row for the refund, and only a column of returned units on the
-    sale's row. The refund's real time is then unknown.
+    This happens if the file has no row for the return, and only a column of returned units on the
+    sale's row. The return's real time is then unknown.
     """
-    return any(sale.time == refund.time for sale in sold)
+    return any(sale.time == exported.time for sale in sold)
 
 
 def _is_same_minute(exported: SaleLine, live: SaleLine) -> bool:

@@ -153,7 +153,7 @@ def with_shoppers_of_orders(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def without_cancelled(lines: pl.DataFrame, report: IngestReport) -> pl.DataFrame:
-    """Drop cancelled sales, and the refunds and earlier rows for the same item in that order.
+    """Drop cancelled sales, and the returns and earlier rows for the same item in that order.
 
     A row with a negative quantity and the status "refunded" is kept as a return of goods. That row
     is dropped only if its sale is cancelled too.

@@ -137,7 +137,7 @@ def _judged(lines: Lines, report: IngestReport) -> pl.DataFrame:
 def _strays(lines: pl.DataFrame) -> pl.Series:
     """Return whether each event's time is an outlier, far outside the range of the other times.
 
-    An event that was sent to the running service as it happened is never an outlier, even if it
+    A live event that arrived as it happened is never an outlier, even if it
     comes long after the last exported file.
     """
     stamped = lines["statement"] == LineOrigin.STAMPED.value

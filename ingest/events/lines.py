@@ -65,9 +65,9 @@ class LineOrigin(IntEnum):
     MIGRATED = 0
     """The line was rebuilt from a model of format 1. This number is saved in models."""
     STAMPED = -1
-    """The line is a live event that was sent within seven days, so its time is trusted."""
+    """The line is a live event that arrived within seven days, so its time is trusted."""
     BACKDATED = -2
-    """The line is a live event that was sent more than seven days after its stated time."""
+    """The line is a live event that arrived more than seven days after its stated time."""
 
 
 ORDERED = pl.col("order").is_not_null()

@@ -25,8 +25,8 @@ _LINES_AT_A_TIME = 20_000
 def with_live_customers(lines: pl.DataFrame) -> pl.DataFrame:
     """Fill in the customer of each file row that has none, from the live event of the same sale.
 
-    A live event was sent to the running service. It is of the same sale if it has the same order
-    id, item and kind of event, and is not so much later that the order number was reused.
+    A live event is of the same sale if it has the same order id, item and kind of event, and is not
+    so much later that the order number was reused.
     """
     line = ["order", "item", "kind"]
     buyers = lines.filter(LIVE).select(*line, buyer="customer", live_time="time")
@@ -39,10 +39,10 @@ def with_live_customers(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def merged_lines(lines: Lines, *, zone_known: bool) -> pl.DataFrame:
-    """Combine the rows of the shop's files with the events that were sent to the service.
+    """Combine the rows of the shop's files with the live events.
 
-    `lines` holds both, and its column `place` numbers the sent events. If a file and a sent event
-    record the same thing, only the file's row is kept. For a sale, that row gets the sent event's
+    `lines` holds both, and its column `place` numbers the live events. If a file and a live event
+    record the same thing, only the file's row is kept. For a sale, that row gets the live event's
     `place`. Cancelled sales are dropped. `zone_known` says whether the files' time zone is known.
     """
     frame = lines.frame
@@ -58,7 +58,7 @@ def merged_lines(lines: Lines, *, zone_known: bool) -> pl.DataFrame:
 
 
 def _without_exported_events(events: pl.DataFrame) -> pl.DataFrame:
-    """Drop the events, such as views, that were sent to the service and are also in a file.
+    """Drop the live events, such as views, that are also in a file.
 
     Two events are the same if they have the same item and kind, and either the same order id or the
     same shopper and time.
@@ -72,11 +72,11 @@ def _without_exported_events(events: pl.DataFrame) -> pl.DataFrame:
 def _plain_pairs(
     sales: pl.DataFrame, key: pl.Expr, agree: pl.Expr
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Pair a purchase in a file with the same purchase as it was sent to the service.
+    """Pair each exported purchase with the live event of the same purchase.
 
     Two rows are paired if they are the only rows with their value of `key`, and the condition
     `agree` holds for them. Return two frames. The first has the file's row of each pair, with the
-    sent event's number (`place`) and order id. The second has all the rows that were not paired.
+    live event's number (`place`) and order id. The second has all the rows that were not paired.
     """
     sales = sales.with_columns(key=key)
     is_shared = is_among(pl.col("key"), ~LIVE) & is_among(pl.col("key"), LIVE)
@@ -131,7 +131,7 @@ def _may_match() -> pl.Expr:
 
     A file's row and a live event may be one sale if they have the same item, and the same order id
     or shopper. A file's row with no order id and no shopper may be any guest's sale. The filter
-    also keeps the item's other rows in those orders, which are needed to match refunds.
+    also keeps the item's other rows in those orders, which are needed to match returns.
     """
     is_guest = pl.when(LIVE).then(pl.col("customer").is_null()).otherwise(~ORDERED & ~_HAS_SHOPPER)
     keys = _ORDER_LINE, _SHOPPER_LINE, pl.when(is_guest).then("item")

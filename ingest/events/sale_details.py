@@ -13,11 +13,11 @@ from .lines import LIVE, ORDERED, RECENT, RETURN, Lines, is_among
 
 
 def sale_details(unmerged: Lines) -> SaleDetails:
-    """Collect the original order lines that the service needs to match later refunds and repeats.
+    """Collect the original order lines that the service needs to match later returns and repeats.
 
     A model's events lose some details, such as cancellations, gifts and variants. For each buyer
     and item with such a detail, all the order lines are collected. `unmerged` holds the rows of the
-    shop's files, cancelled sales included, and all the events that were sent to the service.
+    shop's files, cancelled sales included, and all the live events.
     """
     marks = unmerged.frame.filter(kind=Kind.GIFT.value)
     # Only `received` shows that a new live sale is not this exported line.

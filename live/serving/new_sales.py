@@ -43,9 +43,9 @@ def new_sales(model: Model, rows: Sequence[EventRow], customer: str | None) -> I
         by_item[row.item].append(row)
     stored = _stored_lines(model, customer, [*by_item]) if customer else {}
     zone_known = model.live.utc_offset is not None
-    for item, sent in by_item.items():
+    for item, events in by_item.items():
         before = stored.get(item, _Lines([], []))
-        after = _with_sent_lines(model, before, sent, customer)
+        after = _with_live_lines(model, before, events, customer)
         if after is not before:
             yield from _difference(item, _totals(before, zone_known), _totals(after, zone_known))
 
@@ -77,19 +77,19 @@ def _stored_lines(model: Model, customer: str, items: Sequence[str]) -> dict[str
     return by_item
 
 
-def _with_sent_lines(
-    model: Model, stored: _Lines, sent: Sequence[EventRow], customer: str | None
+def _with_live_lines(
+    model: Model, stored: _Lines, events: Sequence[EventRow], customer: str | None
 ) -> _Lines:
-    """Add the live events `sent` to a shopper's stored lines of one item, without repeats.
+    """Add the live `events` to a shopper's stored lines of one item, without repeats.
 
     A return that names no shopper is skipped unless its order is this shopper's. If every event is
     skipped, the result is the object `stored`.
     """
-    clock, item = model.live.clock, sent[0].item
+    clock, item = model.live.clock, events[0].item
     stored_orders = {line.order for line in (*stored.exported, *stored.live)}
-    bought_orders = {row.order_id for row in sent if row.event == "purchase"}
-    exported, rows = [*stored.exported], [_as_sent(line, item, clock) for line in stored.live]
-    for row in sent:
+    bought_orders = {row.order_id for row in events if row.event == "purchase"}
+    exported, rows = [*stored.exported], [_as_event(line, item, clock) for line in stored.live]
+    for row in events:
         names = _order_names(row, clock)
         order = next((name for name in names if name in stored_orders), row.order_id)
         if row.session is None and order not in stored_orders and order not in bought_orders:
@@ -124,7 +124,7 @@ def _order_names(row: EventRow, clock: ShopClock) -> tuple[str, ...]:
     return row.order_id, f"{row.order_id} {day}"
 
 
-def _as_sent(line: SaleLine, item: str, clock: ShopClock) -> EventRow:
+def _as_event(line: SaleLine, item: str, clock: ShopClock) -> EventRow:
     """Convert a stored live line back to an event, so that a repeat of the event is recognised."""
     return EventRow(
         received=_in_utc(line.received or line.time or 0, clock),

@@ -22,7 +22,7 @@ from .cells.categorical import Categorical
 from .cells.identifiers import isbn_keys
 from .derivation import IngestResult, derive
 from .events.history import current_lines
-from .events.lines import LINE, LIVE, LOAN, NAMED, LineOrigin, Lines
+from .events.lines import LINE, LOAN, NAMED, LineOrigin, Lines, LineScan
 from .records import Records
 from .schema.mapping import Layout
 from .settings import IngestSettings
@@ -250,21 +250,24 @@ def _newer(changes: Sequence[Change], facts: pl.DataFrame) -> pl.DataFrame:
 
 
 def current_sales(
-    records: Records, live: pl.DataFrame, settings: IngestSettings, since: float
+    exported: LineScan, live: pl.DataFrame, settings: IngestSettings, since: float
 ) -> pl.DataFrame:
     """Return the sales, loans and returns from `since` on, without duplicates and cancelled sales.
 
-    `records` holds the rows of the shop's files, and `live` the live purchases, loans and returns.
+    `exported` has the rows of the shop's files, and `live` the live purchases, loans and returns.
     The column `live_row` is the row of `live` that a line is or replaces, if there is such a row.
     `since` is in seconds, in the shop's local time.
     """
-    lines = with_live_lines(records, live, settings).lines
-    frame = lines.frame.filter(pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]))
-    recent = pl.col("time") >= since
-    touched = pl.col("order").is_in(pl.col("order").filter(recent).drop_nulls().implode())
-    wanted = lines.with_frame(frame.filter(LIVE | recent | touched))
+    is_sale, recent = pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]), pl.col("time") >= since
+    live_lines = with_live_lines(Records(), live, settings).lines
+    live_lines = live_lines.with_frame(live_lines.frame.filter(is_sale))
+    live_orders = live_lines["order"].cells.filter(live_lines.frame["time"] >= since)
+    exported_orders = exported.frame.filter(is_sale, recent).select("order").collect()["order"]
+    orders = pl.concat([exported_orders, exported.codes("order", live_orders)]).drop_nulls()
+    exported = exported.filter(is_sale, recent | pl.col("order").is_in(orders.implode()))
+    wanted = Lines.joined([exported.collect(), live_lines])
     current = current_lines(wanted, settings, IngestReport())
     lines, live_rows = current.lines, current.live_places
     ids = {name: lines[name].cells for name in ("customer", "session", "order", "item", "variant")}
-    time = pl.coalesce("time", frame.filter(LIVE)["time"].gather(live_rows))
+    time = pl.coalesce("time", live_lines.frame["time"].gather(live_rows))
     return lines.frame.select(time, "quantity", "price", **ids, live_row=live_rows).filter(recent)

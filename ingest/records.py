@@ -14,9 +14,10 @@ from ..core.storage.serialisation import stored
 from .catalogue.facts import NO_FACTS
 from .catalogue.variants import NO_VARIANTS
 from .customers import NO_CUSTOMERS
-from .events.lines import LINE, LINE_DEFAULTS, NAMED, Lines
+from .events.lines import LINE, LINE_DEFAULTS, NAMED, Lines, LineScan
 
 _OF_LINES = ("lines", *NAMED)
+_NO_PLACE = {"file": pl.lit(-1, pl.Int32), "row": pl.lit(0, pl.UInt32)}
 NO_USER_IDS = pl.DataFrame(schema={"counter": pl.String, "user_id": pl.String})
 
 
@@ -54,7 +55,7 @@ class Records:
         return replace(self, lines=self.lines.with_frame(lines))
 
     def saved(self) -> "SavedRecords":
-        lines = self.lines.with_named(**{name: self.lines[name].sorted() for name in NAMED})
+        lines = self.lines.compacted()
         frames = {
             "items": self.items.drop("file", "row").sort("item_id"),
             "variants": self.variants.sort("item_id", "ids"),
@@ -98,28 +99,15 @@ class SavedRecords:
     def lines_checksum(self) -> str:
         return xxhash.xxh3_64_hexdigest(b"".join(self.tables[name].data for name in _OF_LINES))
 
-    def opened(self, *, lines_only: bool = False) -> Records:
-        """Decompress the stored rows of a shop's files: its items, customers and events.
-
-        With `lines_only`, only the events are decompressed, and the other tables are left empty.
-        """
-        names = _OF_LINES if lines_only else self.tables
-        frames = {name: pl.read_parquet(self.tables[name].tobytes()) for name in names}
-        no_place = {"file": pl.lit(-1, pl.Int32), "row": pl.lit(0, pl.UInt32)}
-        rows = frames["lines"]
-        lacking = {name: value for name, value in LINE_DEFAULTS.items() if name not in rows}
-        rows = rows.with_columns(**no_place, **lacking).select(LINE.names()).rechunk()
-        if rows.schema["price"] == pl.Float32:
-            # Format 2 kept seven digits of a price, so the nearest short decimal is meant.
-            rows = rows.with_columns(pl.col("price").cast(pl.String).cast(pl.Float64))
-        lines = Lines(rows, {name: frames[name].to_series() for name in NAMED})
-        if lines_only:
-            return Records(lines=lines)
+    def opened(self) -> Records:
+        """Decompress the stored rows of a shop's files: its items, customers and events."""
+        scan = self.scan_lines()
+        frames = {name: self._scan(name).collect() for name in self.tables if name not in _OF_LINES}
         return Records(
-            items=frames["items"].with_columns(**no_place),
+            items=frames["items"].with_columns(**_NO_PLACE),
             variants=frames.get("variants", NO_VARIANTS),
             customers=frames["customers"],
-            lines=lines,
+            lines=Lines(scan.frame.collect().rechunk(), scan.names),
             attributes=self.attributes,
             has_catalogue=self.has_catalogue,
             user_ids=frames.get("user_ids", NO_USER_IDS),
@@ -127,6 +115,27 @@ class SavedRecords:
             feed_items=frames.get("feed_items", pl.DataFrame()),
             feed_variants=frames.get("feed_variants", pl.DataFrame()),
         )
+
+    def of_customer(self, id_: str) -> Records:
+        """Decompress only one customer's attributes and events. The other tables are left empty."""
+        customers = self._scan("customers").filter(customer_id=id_).collect()
+        scan = self.scan_lines()
+        is_own = pl.col("customer").is_in(scan.codes("customer", [id_]).implode())
+        return Records(customers=customers, lines=scan.filter(is_own).collect())
+
+    def scan_lines(self) -> LineScan:
+        """Open the stored events without decompressing their rows."""
+        rows = self._scan("lines")
+        schema = rows.collect_schema()
+        lacking = {name: value for name, value in LINE_DEFAULTS.items() if name not in schema}
+        rows = rows.with_columns(**_NO_PLACE, **lacking).select(LINE.names())
+        if schema["price"] == pl.Float32:
+            # Format 2 kept seven digits of a price, so the nearest short decimal is meant.
+            rows = rows.with_columns(pl.col("price").cast(pl.String).cast(pl.Float64))
+        return LineScan(rows, {name: self._scan(name).collect().to_series() for name in NAMED})
+
+    def _scan(self, table: str) -> pl.LazyFrame:
+        return pl.scan_parquet(self.tables[table].tobytes())
 
 
 def _as_parquet(frame: pl.DataFrame) -> NDArray[np.uint8]:

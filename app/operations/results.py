@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, get_args
 
 from ...core.data.moments import parse_time
@@ -78,9 +79,7 @@ def results(
         report = Report(credit, sales, start)
         found = report.overview()
         if by == "item":
-            items = sales.catalogue
-            rows = (items.listed | items.available).nonzero()[0].tolist()
-            found["items"] = report.items(dict(map(items.label, rows)))
+            found["items"] = report.items(sales.titles())
         if by == "search":
             found["searches"] = report.searches()
         if plan:
@@ -109,6 +108,7 @@ def table(found: Results, by: Breakdown | None) -> list[Mapping[str, Any]]:
     return [{**row, "revenue": money(row["revenue"])} for row in rows]
 
 
+@lru_cache  # Most items of a large catalogue have earned nothing.
 def money(amount: float) -> Decimal:
     return Decimal(f"{amount:.2f}")
 

@@ -8,8 +8,9 @@ from ...core.arrays import DAY
 from ...core.data.dataset import Catalogue
 from ...core.data.shop_clock import ShopClock
 from ...core.storage.artifact import Artifact
-from ...ingest import IngestSettings, Records, SavedRecords
-from ...ingest.events.lines import SALE
+from ...ingest import IngestSettings, SavedRecords
+from ...ingest.conversion import to_cells
+from ...ingest.events.lines import SALE, LineScan
 from ...ingest.live import current_sales
 from ...live.reporting.ledger import LINE
 from ...live.storage.among import Among
@@ -38,6 +39,14 @@ class ShopSales:
     def catalogue(self) -> Catalogue:
         return self._store.load_part(Catalogue, "graph", "products", "items")
 
+    def titles(self) -> pl.DataFrame:
+        """Return the `item` id and the `title` of each item that is listed or available."""
+        items = self.catalogue
+        frame = pl.DataFrame(
+            {"item": to_cells(items.ids), "title": to_cells(items.column("title"))}
+        )
+        return frame.filter(items.listed | items.available)
+
     @property
     def fingerprint(self) -> str:
         """Return a cache key that changes whenever the shop's exported sales may have changed."""
@@ -47,8 +56,8 @@ class ShopSales:
     def last_time(self, before: float) -> float | None:
         """Return the UTC time of the last sale before a time, or None if there is none."""
         is_earlier = pl.col("time") < self.clock.local(before)
-        local = self._records.lines.frame.filter(SALE, is_earlier)["time"].top_k(1)
-        times = [*self._in_utc(local), *self._history.last_sale_time(before)]
+        local = self._exported.frame.filter(SALE, is_earlier).select("time").collect()["time"]
+        times = [*self._in_utc(local.top_k(1)), *self._history.last_sale_time(before)]
         return max(times, default=None)
 
     def lines(self, since: float, among: Among | None = None) -> pl.DataFrame:
@@ -61,7 +70,7 @@ class ShopSales:
         """
         events = self._history.sales(self.clock, since - DAY, among)
         events = events.filter(pl.col("event").is_in(["purchase", "loan", "return"]))
-        exported = self._records_of(among)
+        exported = self._exported_of(among)
         lines = current_sales(exported, events, self._settings, self.clock.local(since))
         lines = lines.with_columns(
             time=self._in_utc(lines["time"]),
@@ -82,25 +91,23 @@ class ShopSales:
         return self._store.load_part(SavedRecords | None, "records")
 
     @cached_property
-    def _records(self) -> Records:
+    def _exported(self) -> LineScan:
         if self._saved:
-            return self._saved.opened(lines_only=True)
+            return self._saved.scan_lines()
         from .model_store import ModelStore
 
-        return ModelStore(self._store.folder).model().records()
+        lines = ModelStore(self._store.folder).model().records().lines
+        return LineScan(lines.frame.lazy(), lines.names)
 
-    def _records_of(self, among: Among | None) -> Records:
-        """Return the rows read from the shop's files, for the orders and shoppers in `among`.
-
-        If `among` is None, return all the rows.
-        """
+    def _exported_of(self, among: Among | None) -> LineScan:
+        """Select the exported lines of the orders and shoppers in `among`, by default of all."""
         if among is None:
-            return self._records
-        lines, codes = self._records.lines, {}
+            return self._exported
+        codes = {}
         for column, values in among.values.items():
             name = _COLUMNS_OF_LINES[column]
-            codes[name] = lines.names[name].is_in(values).arg_true()
-        return self._records.with_lines(lines.frame.filter(Among(**codes).expression))
+            codes[name] = self._exported.codes(name, values)
+        return self._exported.filter(Among(**codes).expression)
 
     def _in_utc(self, local: pl.Series) -> pl.Series:
         times, offsets = local.to_numpy(), self.clock.offsets

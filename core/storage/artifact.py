@@ -137,24 +137,24 @@ class Artifact:
                 if self.current() == version:
                     raise
 
-    def load_part(self, kind: Any, *keys: str) -> Any:
-        """Load one part of the current saved version, as an instance of `kind`.
+    def load_part(self, kind: Any, *keys: str, version: int | None = None) -> Any:
+        """Load one part of a saved version, by default the current one, as an instance of `kind`.
 
         `keys` is the path to the part in the nested saved data: the keys "a", "b" select
         `data["a"]["b"]`. Loading a part is much quicker than loading a large model. A version in an
         older file format is still read in full, because it must be converted first.
         """
-        while True:
-            version = self.current()
+        while version is None:
+            current = self.current()
             try:
-                contents, format = self._read(version, keys)
+                return self.load_part(kind, *keys, version=current)
             except ArtifactError:
-                if self.current() == version:
+                if self.current() == current:
                     raise
-                continue
-            if format != FORMAT:
-                contents = reduce(getitem, keys, migrated(contents, self.kind, format))
-            return unpack(kind, contents)
+        contents, format = self._read(version, keys)
+        if format != FORMAT:
+            contents = reduce(getitem, keys, migrated(contents, self.kind, format))
+        return unpack(kind, contents)
 
     def _read(self, version: int, keys: Sequence[str] = ()) -> tuple[Tree, int]:
         """Read a saved version and verify its checksums. Return its data and its format number.

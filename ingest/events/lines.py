@@ -107,6 +107,10 @@ class Lines:
         names = {name: coded.values for name, coded in columns.items()}
         return type(self)(frame, {**self.names, **names})
 
+    def compacted(self) -> Self:
+        """Return a copy with each text column's values sorted, and the unused values dropped."""
+        return self.with_named(**{name: self[name].sorted() for name in NAMED})
+
     def bare_variants(self) -> pl.Series:
         """Return whether each event names only a product, and no variant such as a size."""
         ids = self["variant"].values.to_frame("id").with_row_index("code")
@@ -116,3 +120,22 @@ class Lines:
 
     def with_frame(self, frame: pl.DataFrame) -> Self:
         return type(self)(frame, self.names)
+
+
+@dataclass(frozen=True)
+class LineScan:
+    """Stored `Lines` that are not read yet, so that a reader can select a few lines cheaply."""
+
+    frame: pl.LazyFrame
+    names: Mapping[str, pl.Series]
+
+    def codes(self, name: str, values: Sequence[str] | pl.Series) -> pl.Series:
+        """Return the codes that a text column has for these values. Unknown values are left out."""
+        return self.names[name].is_in(pl.Series(values, dtype=pl.String).implode()).arg_true()
+
+    def filter(self, *conditions: pl.Expr) -> Self:
+        return type(self)(self.frame.filter(conditions), self.names)
+
+    def collect(self) -> Lines:
+        """Read the selected lines, and keep only the text values that those lines use."""
+        return Lines(self.frame.collect(), self.names).compacted()

@@ -4,7 +4,6 @@ Credit says where a sale was seen, not that the list caused it. Only an experime
 """
 
 import time
-from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
@@ -82,20 +81,18 @@ class Report:
         history = self._credit.history
         return plan(history, self._source, self._ledger, time.time(), share, PLANNED_DAYS)
 
-    def items(self, titles: Mapping[str, str]) -> list[ItemFigures]:
+    def items(self, catalogue: pl.DataFrame) -> list[ItemFigures]:
         """Return how often each item was recommended, clicked and bought, highest revenue first.
 
-        `titles` maps the catalogue's item ids to titles. An item of the catalogue that was never
-        shown has zeros, and comes last.
+        `catalogue` has the columns `item` and `title`. An item of the catalogue that was never
+        shown has zeros, and comes last. An item without a title gets its id as the title.
         """
         counts = totals(self._credit, "item", self._since)
-        catalogue = pl.DataFrame(
-            {"item": [*titles], "title": [*titles.values()]}, {"item": str, "title": str}
-        )
+        catalogue = catalogue.with_columns(listed=True)
         rows = _figures(counts, self._credited, "item").join(
             catalogue, "item", "full", coalesce=True
         )
-        rows = rows.fill_null(0).filter(pl.col("title").is_not_null() | (pl.col("shown") > 0))
+        rows = rows.fill_null(0).filter(pl.col("listed") | (pl.col("shown") > 0)).drop("listed")
         rows = rows.filter(pl.col("item") != "").rename({"item": "item_id"})
         rows = rows.with_columns(pl.col("title").fill_null(pl.col("item_id")))
         return _best_first(rows, ["revenue", "clicks", "shown"], "item_id")

@@ -8,6 +8,7 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +22,7 @@ Row = Mapping[str, Any]
 FORMATS = ("csv", "json", "jsonl", "parquet")
 ROWS_PER_GROUP = 50_000
 """The number of rows in each row group of a Parquet file."""
+_CSV_ROWS_AT_A_TIME = 1_000
 
 # Control characters and text-direction overrides, with which a title could corrupt a terminal.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -37,19 +39,26 @@ def write_csv(rows: Iterable[Row], columns: Sequence[str], file: TextIO) -> None
     """Write a header and the rows as CSV that is safe to open in a spreadsheet."""
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows([_for_spreadsheet(row[column]) for column in columns] for row in rows)
+    rows = iter(rows)
+    while batch := list(islice(rows, _CSV_ROWS_AT_A_TIME)):
+        cells = (_column_for_spreadsheet([row[column] for row in batch]) for column in columns)
+        writer.writerows(zip(*cells, strict=True))
+
+
+def _column_for_spreadsheet(values: list[Any]) -> Iterable[Any]:
+    """Format a column's values as CSV cells. For speed, a column of numbers is left as it is."""
+    is_numeric = {*map(type, values)} <= {int, float, Decimal}
+    return values if is_numeric else map(_for_spreadsheet, values)
 
 
 def _for_spreadsheet(value: Any) -> Any:
     """Format a value as a CSV cell. Text that looks like a formula gets a leading apostrophe."""
-    if isinstance(value, bool):
-        return str(value).lower()
+    if isinstance(value, str):
+        text = printable(value)
+        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
     if isinstance(value, list | tuple):
-        value = "|".join(map(str, value))
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+        return _for_spreadsheet("|".join(map(str, value)))
+    return str(value).lower() if isinstance(value, bool) else value
 
 
 def printable(text: str) -> str:

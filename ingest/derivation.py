@@ -52,7 +52,7 @@ class IngestResult:
     stock_counts: Weights = field(default_factory=lambda: np.zeros(0, np.float32))
     """Each item's units in stock, or NaN if unknown. It is empty if no count is known."""
     sale_details: SaleDetails = field(default_factory=SaleDetails.empty)
-    """The order lines that the service needs to match later refunds, if they were asked for."""
+    """The order lines that the service needs to match later returns, if they were asked for."""
 
 
 def derive(
@@ -97,7 +97,7 @@ def derive(
     report.notes += bulk_notes(events)
     kept = records.lines.frame
     kept = kept if len(to_store) == len(kept) else kept[to_store["index"]]
-    kept = kept.with_columns(to_store["variant"], to_store["reach"])
+    kept = kept.with_columns(to_store.drop("index"))
     variants = deciding_variants(records.variants)
     ids = items["item_id"].gather(text_order(items["item_id"]))
     counts = stock_counts(records.items, records.variants, ids)

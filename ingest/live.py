@@ -22,7 +22,7 @@ from .cells.categorical import Categorical
 from .cells.identifiers import isbn_keys
 from .derivation import IngestResult, derive
 from .events.history import current_lines
-from .events.lines import LINE, LIVE, LOAN, NAMED, LineOrigin, Lines
+from .events.lines import LINE, LOAN, NAMED, LineOrigin, Lines, LineScan
 from .records import Records
 from .schema.mapping import Layout
 from .settings import IngestSettings
@@ -85,14 +85,15 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
         "title": Categorical.blank(len(events)),
     }
     quantity = pl.col("quantity").fill_null(1)
-    sent_late = pl.col("received") - pl.col("time") > 7 * DAY
+    is_backdated = pl.col("received") - pl.col("time") > 7 * DAY
     offsets = ShopClock(settings.utc_offset).offsets(events["time"].to_numpy())
     frame = events.select(
         "price",
         "seconds",
+        "received",
         file=-1,
         row=0,
-        statement=pl.when(sent_late)
+        statement=pl.when(is_backdated)
         .then(LineOrigin.BACKDATED.value)
         .otherwise(LineOrigin.STAMPED.value),
         reach=None,
@@ -102,6 +103,8 @@ def with_live_lines(records: Records, events: pl.DataFrame, settings: IngestSett
         rating=pl.col("rating") / 5,
         weight=1,
         cancelled=False,
+        has_quantity=True,
+        price_is_total=False,
         **{name: named[name].codes for name in NAMED},
     )
     lines = Lines(
@@ -247,21 +250,24 @@ def _newer(changes: Sequence[Change], facts: pl.DataFrame) -> pl.DataFrame:
 
 
 def current_sales(
-    records: Records, sent: pl.DataFrame, settings: IngestSettings, since: float
+    exported: LineScan, live: pl.DataFrame, settings: IngestSettings, since: float
 ) -> pl.DataFrame:
     """Return the sales, loans and returns from `since` on, without duplicates and cancelled sales.
 
-    `records` holds the rows of the shop's files, and `sent` the live purchases, loans and returns.
-    The column `sent_row` is the row of `sent` that a line is or replaces, if there is such a row.
+    `exported` has the rows of the shop's files, and `live` the live purchases, loans and returns.
+    The column `live_row` is the row of `live` that a line is or replaces, if there is such a row.
     `since` is in seconds, in the shop's local time.
     """
-    lines = with_live_lines(records, sent, settings).lines
-    frame = lines.frame.filter(pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]))
-    recent = pl.col("time") >= since
-    touched = pl.col("order").is_in(pl.col("order").filter(recent).drop_nulls().implode())
-    wanted = lines.with_frame(frame.filter(LIVE | recent | touched))
+    is_sale, recent = pl.col("kind").is_in([Kind.PURCHASE.value, LOAN]), pl.col("time") >= since
+    live_lines = with_live_lines(Records(), live, settings).lines
+    live_lines = live_lines.with_frame(live_lines.frame.filter(is_sale))
+    live_orders = live_lines["order"].cells.filter(live_lines.frame["time"] >= since)
+    exported_orders = exported.frame.filter(is_sale, recent).select("order").collect()["order"]
+    orders = pl.concat([exported_orders, exported.codes("order", live_orders)]).drop_nulls()
+    exported = exported.filter(is_sale, recent | pl.col("order").is_in(orders.implode()))
+    wanted = Lines.joined([exported.collect(), live_lines])
     current = current_lines(wanted, settings, IngestReport())
-    lines, sent_rows = current.lines, current.live_places
+    lines, live_rows = current.lines, current.live_places
     ids = {name: lines[name].cells for name in ("customer", "session", "order", "item", "variant")}
-    time = pl.coalesce("time", frame.filter(LIVE)["time"].gather(sent_rows))
-    return lines.frame.select(time, "quantity", "price", **ids, sent_row=sent_rows).filter(recent)
+    time = pl.coalesce("time", live_lines.frame["time"].gather(live_rows))
+    return lines.frame.select(time, "quantity", "price", **ids, live_row=live_rows).filter(recent)

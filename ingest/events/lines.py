@@ -7,6 +7,7 @@ from typing import Self
 
 import polars as pl
 
+from ...core.arrays import DAY
 from ...core.data.events import Kind
 from ..cells.categorical import Categorical
 from ..cells.identifiers import isbn_keys
@@ -22,14 +23,30 @@ LINE = pl.Schema(
         "statement": pl.Int32,
         # The latest event time in that file.
         "reach": pl.Int64,
+        # When a live event arrived, or a file's recent line was read, in UTC.
+        "received": pl.UInt32,
         **dict.fromkeys(NAMED, pl.UInt32),
         "time": pl.Int64,
         "kind": pl.Int8,
         **dict.fromkeys(("quantity", "rating", "seconds", "weight"), pl.Float32),
         "price": pl.Float64,
         "cancelled": pl.Boolean,
+        # Whether the row stated its quantity.
+        "has_quantity": pl.Boolean,
+        # Whether `price` came from a line's total that had no quantity to divide by.
+        "price_is_total": pl.Boolean,
     }
 )
+LINE_DEFAULTS = {
+    "received": pl.lit(None, pl.UInt32),
+    "has_quantity": pl.lit(value=True),
+    "price_is_total": pl.lit(value=False),
+}
+"""The values of the columns that the lines of formats 1 and 2 lack."""
+RECENT = 4 * DAY
+"""A file's line gets a `received` time only if the line is at most this many seconds from that
+time. An older line cannot be on the day of a later live event, in any time zone. So a model of
+older lines does not depend on when it was built."""
 LOAN = 100
 """The kind code of a loan, in addition to the codes of `Kind`. In a dataset, a loan is a purchase
 that a return does not undo."""
@@ -48,9 +65,9 @@ class LineOrigin(IntEnum):
     MIGRATED = 0
     """The line was rebuilt from a model of format 1. This number is saved in models."""
     STAMPED = -1
-    """The line is a live event that was sent within seven days, so its time is trusted."""
+    """The line is a live event that arrived within seven days, so its time is trusted."""
     BACKDATED = -2
-    """The line is a live event that was sent more than seven days after its stated time."""
+    """The line is a live event that arrived more than seven days after its stated time."""
 
 
 ORDERED = pl.col("order").is_not_null()
@@ -90,6 +107,10 @@ class Lines:
         names = {name: coded.values for name, coded in columns.items()}
         return type(self)(frame, {**self.names, **names})
 
+    def compacted(self) -> Self:
+        """Return a copy with each text column's values sorted, and the unused values dropped."""
+        return self.with_named(**{name: self[name].sorted() for name in NAMED})
+
     def bare_variants(self) -> pl.Series:
         """Return whether each event names only a product, and no variant such as a size."""
         ids = self["variant"].values.to_frame("id").with_row_index("code")
@@ -99,3 +120,22 @@ class Lines:
 
     def with_frame(self, frame: pl.DataFrame) -> Self:
         return type(self)(frame, self.names)
+
+
+@dataclass(frozen=True)
+class LineScan:
+    """Stored `Lines` that are not read yet, so that a reader can select a few lines cheaply."""
+
+    frame: pl.LazyFrame
+    names: Mapping[str, pl.Series]
+
+    def codes(self, name: str, values: Sequence[str] | pl.Series) -> pl.Series:
+        """Return the codes that a text column has for these values. Unknown values are left out."""
+        return self.names[name].is_in(pl.Series(values, dtype=pl.String).implode()).arg_true()
+
+    def filter(self, *conditions: pl.Expr) -> Self:
+        return type(self)(self.frame.filter(conditions), self.names)
+
+    def collect(self) -> Lines:
+        """Read the selected lines, and keep only the text values that those lines use."""
+        return Lines(self.frame.collect(), self.names).compacted()

@@ -24,7 +24,8 @@ from ...core.runtime.parallel import map_ranges
 from ...core.storage.serialisation import stored
 from . import tokens
 from .key_phrases import KeyPhrases
-from .sounds import Sounds, sounds_of
+from .numerals import volume_words, volumes_in_title
+from .sounds import PINYIN, Sounds, sounds_of
 from .tokens import Alphabet, Keys, character_classes, keys_of, part_keys, whole_keys
 from .units import Symbols, encode, encode_all, normalising_table
 
@@ -49,10 +50,14 @@ FIELDS = (
     Field("description", 0.15, b=0.5, is_prose=True),
     Field("foreword", 0.1, b=0.5, is_prose=True),
 )
+N_HEADING_FIELDS = 3
+"""The first fields are an item's heading: the title, the author and the series."""
 NAMED_FIELDS = ("author", "series", "publisher")
 K1 = 1.2
-FULL_IMPACT = 255
+FULL_IMPACT = 254
 """Impacts are stored as bytes, in which this number stands for 1."""
+IN_HEADING = 1
+"""The lowest bit of a stored impact is set if the item has the token in its heading."""
 MAX_RARE_COUNT = 2_000
 """A single character is indexed in prose only if all the prose has it at most this often."""
 _ISBN_LIKE = re.compile(ISBN_LIKE)
@@ -80,7 +85,7 @@ class SearchIndex:
         sounds, n_items = sounds_of(products.normaliser), len(products.items)
         reader = _CatalogueReader(products, sounds)
         wholes = [*reader.wholes(), *reader.shortened(), *reader.ids(), reader.spoken(phrases)]
-        occurrences = np.concatenate([*reader.parts(), *wholes])
+        occurrences = np.concatenate([*reader.parts(), *reader.volumes(), *wholes])
         occurrences.sort()
         lists = _posting_lists(occurrences, _low_bits(n_items), reader.field_weights())
         return cls(*lists, n_items, sounds)
@@ -103,6 +108,11 @@ class SearchIndex:
     def holders(self, wanted: Iterable[str]) -> list[Indices]:
         """List the items that contain each search token, such as a character or a word."""
         return [self.items[start:stop] for start, stop in zip(*self.spans(wanted), strict=True)]
+
+    def heading_holders(self, token: str) -> Indices:
+        """List the items that have a search token in their title, author or series."""
+        [start], [stop] = self.spans([token])
+        return self.items[start:stop][self.impacts[start:stop] & IN_HEADING > 0]
 
     def check(self) -> None:
         require(
@@ -195,8 +205,27 @@ class _CatalogueReader:
                 items = rows = np.flatnonzero(self._items.columns[name].filled)
             else:
                 continue
-            for keys in whole_keys(*self._normalised(values), self._alphabet, ord(mark)):
+            symbols, offsets = self._normalised(values)
+            for keys in whole_keys(symbols, offsets, self._alphabet, ord(mark)):
                 yield self._packed(keys[rows], items, number)
+            initials = self._initials(symbols)
+            keys, _ = whole_keys(initials, offsets, self._alphabet, ord(tokens.INITIALS))
+            yield self._packed(keys[rows], items, number)
+
+    def volumes(self) -> Iterator[Keys]:
+        """Yield index entries that spell each title's volume in one way: 霧港（貳） as 霧港 2."""
+        numbered, titles, words = [], [], []
+        for item, title in enumerate(self._items.column("title")):
+            for volume in volumes_in_title(title, self._products.normaliser):
+                numbered.append(item)
+                titles.append(f"{volume.stem} {volume_words(volume)}")
+                # Bare digits are already indexed as a word of the title.
+                words.append(volume_words(volume) if volume.certain else "")
+        items = np.array(numbered, np.int32)
+        keys, _ = whole_keys(*self._normalised(titles), self._alphabet, ord(tokens.TITLE))
+        yield self._packed(keys, items, 0)
+        keys, counts, _ = part_keys(*self._normalised(words), self._alphabet, is_prose=False)
+        yield self._packed(keys, items.repeat(counts), 0)
 
     def shortened(self) -> Iterator[Keys]:
         """Yield index entries for titles with a character left out, so that a typo finds them."""
@@ -235,6 +264,12 @@ class _CatalogueReader:
         means = lengths.sum(axis=0, dtype=float) / np.count_nonzero(lengths, axis=0).clip(min=1)
         weights, b = np.array([(field.weight, field.b) for field in FIELDS]).T
         return (weights / (1 - b + b * lengths / means.clip(min=1))).astype(np.float32)
+
+    def _initials(self, symbols: Symbols) -> Symbols:
+        """Replace each Chinese character with the first letter of its usual pinyin."""
+        sounds, spellings = self._alphabet.sounds, self._alphabet.spellings
+        syllables = np.where(symbols < len(sounds), sounds[:, 0].take(symbols, mode="clip"), -1)
+        return np.where(syllables >= 0, spellings[syllables, PINYIN, 0], symbols)
 
     def _prose_counts(self) -> NDArray[np.int64]:
         """Count how often each normalised character occurs in the items' descriptive texts."""
@@ -278,18 +313,20 @@ def _posting_lists(
     size, key_shift, item_shift = len(occurrences), np.uint64(low_bits), np.uint64(_FIELD_BITS)
     keys, indptr = np.empty(size, np.uint64), np.empty(size + 1, np.int64)
     items, impacts = np.empty(size, np.int32), np.empty(size, np.uint8)
-    n_keys, n_postings, frequency = 0, 0, 0.0
+    n_keys, n_postings, frequency, in_heading = 0, 0, 0.0, False
     for place, occurrence in enumerate(occurrences):
         item_and_field = np.int64(occurrence) & (1 << low_bits) - 1
         item, field = item_and_field >> _FIELD_BITS, item_and_field & (1 << _FIELD_BITS) - 1
         frequency += field_weights[item, field]
+        in_heading |= field < N_HEADING_FIELDS
         if place + 1 < size and occurrences[place + 1] >> item_shift == occurrence >> item_shift:
             continue
         if n_keys == 0 or keys[n_keys - 1] != occurrence >> key_shift:
             keys[n_keys], indptr[n_keys] = occurrence >> key_shift, n_postings
             n_keys += 1
         items[n_postings] = item
-        impacts[n_postings] = np.ceil(FULL_IMPACT * frequency / (frequency + K1))
-        n_postings, frequency = n_postings + 1, 0.0
+        even_impact = 2 * np.ceil(FULL_IMPACT / 2 * frequency / (frequency + K1))
+        impacts[n_postings] = even_impact + IN_HEADING * in_heading
+        n_postings, frequency, in_heading = n_postings + 1, 0.0, False
     indptr[n_keys] = n_postings
     return keys[:n_keys], indptr[: n_keys + 1], items[:n_postings], impacts[:n_postings]

@@ -5,19 +5,26 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...core.arrays import Indices, Weights
+from ...core.arrays import Indices, Mask, Weights
 from ...core.data.ids import normalised_id
+from ...core.text.volumes import Volume
 from . import tokens
 from .index import SearchIndex, id_token
 from .readings import Reading
-from .scoring import Scored, score
+from .scoring import IN_WORD, MAX_UNITS, Scored, score, whole_probes
+from .units import token_text
 
 COMPLETE = 0.9999
-MIN_MATCH, MATCH_SHARE = 0.6, 0.85
+MIN_MATCH, MATCH_SHARE = 0.65, 0.85
 """A partial match needs this coverage, and this share of the best item's coverage."""
 NEAR_SHARE = 0.4
-"""A near match needs this share of the best item's relevance."""
+"""A partial match or a near match needs this share of the best item's relevance."""
+MENTION_SHARE = 0.1
+"""An item only mentions the query if it has under this share of the best full match's relevance."""
+NAMED_SHARE = 0.7
+"""A match needs this share of the score of an item whose whole title or author is in the query."""
 ABOUT_EQUAL = 0.85
 """Matches are about equal down to this share of the best one's relevance, and so on below that."""
 
@@ -26,14 +33,18 @@ class Tier(IntEnum):
     """How an item matches a query. An item in a higher tier always comes first."""
 
     NEAR = 0
-    PARTIAL = 1
+    MENTION = 1
+    """A near match that holds every word of the query in passing, or some words in its heading."""
+    PARTIAL = 2
     """It holds most of the query, or its sound. There are none if any item is in a higher tier."""
-    LITERAL = 2
+    LITERAL = 3
     """It holds every word of the query."""
-    NAME = 3
+    HEADING = 4
+    """Its title, author and series together hold every word of the query."""
+    NAME = 5
     """The query is its author, series or publisher."""
-    TITLE = 4
-    ID = 5
+    TITLE = 6
+    ID = 7
 
 
 class Ranked(NamedTuple):
@@ -44,18 +55,29 @@ class Ranked(NamedTuple):
     """The item's `Tier`, plus a fraction that is the same for items that match about equally."""
 
 
-def rank(index: SearchIndex, query: str, readings: Sequence[Reading], sales: Weights) -> Ranked:
+def rank(
+    index: SearchIndex,
+    query: str,
+    readings: Sequence[Reading],
+    volume: Volume | None,
+    sales: Weights,
+) -> Ranked:
     """Return the items that match a query, best first. Sales decide between nearly equal items.
 
-    `readings` holds the interpretations of the query, such as with synonyms or as pinyin.
+    `readings` holds the interpretations of the query, such as with synonyms or as pinyin. `volume`
+    is the volume that the query asks for, if any.
     """
-    items, relevance, coverage = _best_of([_scored(index, reading) for reading in readings])
-    tiers = np.where(coverage >= COMPLETE, Tier.LITERAL, Tier.NEAR)
+    scored = _best_of([_scored(index, reading) for reading in readings])
+    items, relevance = scored.items, scored.relevance
+    tiers = _full_tiers(index, scored, readings, volume)
     exact, exact_tiers = _exact(index, query, readings)
-    best = 1.0 if len(exact) else coverage.max(initial=0)
-    if best < COMPLETE:
-        tiers[coverage >= max(MIN_MATCH, MATCH_SHARE * best)] = Tier.PARTIAL
+    if not len(exact) and (tiers == Tier.NEAR).all():
+        tiers[_is_partial(scored) & _may_be_volume(index, items, volume)] = Tier.PARTIAL
     is_near = relevance >= NEAR_SHARE * relevance.max(initial=0)
+    if (tiers == Tier.MENTION).any():
+        # A mention must come before matches by sound, but not before better literal near matches.
+        is_literal = np.isclose(scored.coverage, scored.heading_coverage)
+        tiers[(tiers == Tier.NEAR) & is_near & is_literal] = Tier.MENTION
     kept = ((tiers > Tier.NEAR) | is_near) & ~np.isin(items, exact, kind="table")
     items = np.concatenate([exact, items[kept]])
     tiers = np.concatenate([exact_tiers, tiers[kept]])
@@ -69,38 +91,100 @@ def rank(index: SearchIndex, query: str, readings: Sequence[Reading], sales: Wei
     return Ranked(items[order], strengths[order])
 
 
+def _full_tiers(
+    index: SearchIndex, scored: Scored, readings: Sequence[Reading], volume: Volume | None
+) -> NDArray[np.int64]:
+    """Return a `Tier` for each item that holds the whole query, and `NEAR` for the other items.
+
+    An item can hold every word by chance, in a description or among many keywords. Such an item
+    gets the tier `MENTION` if another item fits the query far better.
+    """
+    items, relevance, coverage, heading_coverage = scored
+    is_complete, is_in_heading = coverage >= COMPLETE, heading_coverage >= COMPLETE
+    tiers = np.where(is_complete, Tier.LITERAL, Tier.NEAR)
+    is_faint = relevance < MENTION_SHARE * relevance.max(initial=0, where=is_complete)
+    tiers[is_complete & is_faint] = Tier.MENTION
+    if is_in_heading.any():
+        if volume:  # A number outside the heading is seldom a volume number.
+            tiers[is_complete] = Tier.MENTION
+        tiers[is_in_heading] = Tier.HEADING
+    elif is_complete.any():
+        # For 活着 余华 电影, 余华's 活着 beats an item that has all three words as keywords.
+        is_named = np.isin(items, _named(index, readings), kind="table")
+        named_scores = relevance * heading_coverage * is_named
+        least = NAMED_SHARE * named_scores.max()
+        tiers[is_complete & (relevance < least)] = Tier.MENTION
+        if not (tiers == Tier.LITERAL).any():
+            tiers[named_scores >= least] = Tier.PARTIAL
+    return tiers
+
+
+def _named(index: SearchIndex, readings: Sequence[Reading]) -> Indices:
+    """Find the items whose whole title or name, such as the author's, is a part of the query."""
+    wanted = {
+        probe.token
+        for reading in readings
+        for probe in whole_probes(reading.units[:MAX_UNITS])
+        if probe.way == IN_WORD
+    }
+    return np.concatenate([np.zeros(0, np.int32), *index.holders(wanted)])
+
+
+def _is_partial(scored: Scored) -> Mask:
+    """Mark the items that hold most of the query, unless another item is far more relevant."""
+    _, relevance, coverage, heading_coverage = scored
+    is_rival = (coverage >= MIN_MATCH) | (heading_coverage > 0)
+    is_relevant = relevance >= NEAR_SHARE * relevance.max(initial=0, where=is_rival)
+    least = max(MIN_MATCH, MATCH_SHARE * coverage.max(initial=0, where=is_relevant))
+    return is_relevant & (coverage >= least)
+
+
+def _may_be_volume(index: SearchIndex, items: Indices, volume: Volume | None) -> Mask:
+    """Mark the items whose heading has the wanted volume's number. Volume 1 needs no number."""
+    if not volume or volume.first <= 1:
+        return np.ones(len(items), bool)
+    numbered = index.heading_holders(tokens.LITERAL + token_text(str(volume.first)))
+    return np.isin(items, numbered, kind="table")
+
+
 def _scored(index: SearchIndex, reading: Reading) -> Scored:
     """Score the items for one interpretation of a query, such as with a typo corrected.
 
     An interpretation that is a guess never counts as a full match, so literal matches rank first.
     """
-    items, relevance, coverage = score(index, reading.units)
+    items, relevance, coverage, heading_coverage = score(index, reading.units)
     most = 1.0 if reading.is_literal else 0.95
-    return Scored(items, relevance * reading.trust, coverage * most)
+    measures = relevance * reading.trust, coverage * most, heading_coverage * most
+    kept = coverage >= (MIN_MATCH if reading.is_strict else 0)
+    return Scored(items[kept], *(values[kept] for values in measures))
 
 
 def _best_of(readings: Sequence[Scored]) -> Scored:
     """Merge the scores from several interpretations of one query, keeping each item's best."""
     if len(readings) == 1:
         return readings[0]
-    nothing = Scored(np.zeros(0, np.int32), np.zeros(0, np.float32), np.zeros(0, np.float32))
-    items, relevance, coverage = map(np.concatenate, zip(nothing, *readings, strict=True))
+    no_values = np.zeros(0, np.float32)
+    nothing = Scored(np.zeros(0, np.int32), no_values, no_values, no_values)
+    items, *measures = map(np.concatenate, zip(nothing, *readings, strict=True))
     order = items.argsort(kind="stable")
     firsts = np.flatnonzero(np.diff(items[order], prepend=-1))
-    highest = (np.maximum.reduceat(values[order], firsts) for values in (relevance, coverage))
+    highest = (np.maximum.reduceat(values[order], firsts) for values in measures)
     return Scored(items[order[firsts]], *highest)
 
 
 def _exact(index: SearchIndex, query: str, readings: Sequence[Reading]) -> tuple[Indices, Indices]:
     """Find the items whose id, title or name, such as the author's, equals the whole query.
 
-    Also returns a `Tier` for each item, which says whether the id, the title or a name matched.
+    Filler at the start and the end of the query is ignored. Also returns a `Tier` for each item,
+    which says whether the id, the title or a name matched.
     """
     wanted = {id_token(normalised_id(query)): Tier.ID}
     for mark, tier in (tokens.TITLE, Tier.TITLE), (tokens.NAME, Tier.NAME):
-        for units, _, is_literal in readings:
+        for units, _, is_literal, _ in readings:
             if is_literal:
-                wanted[mark + "".join(unit.text for unit in units)] = tier
+                kept = [at for at, unit in enumerate(units) if not unit.is_filler]
+                trimmed = units[kept[0] : kept[-1] + 1]
+                wanted[mark + "".join(unit.text for unit in trimmed)] = tier
     holders = index.holders(list(wanted))
     tiers = np.repeat(np.array([*wanted.values()], np.int32), [len(items) for items in holders])
     items, firsts = np.unique(np.concatenate(holders), return_index=True)

@@ -80,7 +80,9 @@ class Searcher:
         Near matches are included: items that contain only part of the query, or only sound like it.
         """
         query = checked_query(query)
-        return rank(self.tables.index, query, self._reader.readings(query), self._graph.sales)
+        volume = self._reader.volume(query)
+        readings = self._reader.readings(query, volume)
+        return rank(self.tables.index, query, readings, volume, self._graph.sales)
 
     def suggest(self, prefix: str, allowed: Mask, k: int) -> list[Suggestion]:
         """Return up to `k` completions of a prefix, each of which leads to an `allowed` item."""

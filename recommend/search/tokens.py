@@ -33,6 +33,8 @@ SHORTENED = "-"
 """A whole title without one of its characters."""
 WHOLE_SOUND = "S"
 """The usual pinyin of a whole title, name or key phrase."""
+INITIALS = "A"
+"""The first letter of the pinyin of each character in a whole title or name."""
 
 SHORTEST_PREFIX, LONGEST_PREFIX = 3, 12
 LONGEST_SHORTENED = 10

@@ -14,10 +14,12 @@ from pypinyin import Style, lazy_pinyin
 from tuijian.app import build
 from tuijian.core.runtime.parallel import sharing
 from tuijian.core.sparse.links import Links
+from tuijian.phrase import normaliser
 from tuijian.recommend.search import index as indexing
 from tuijian.recommend.search import scoring, tokens
 from tuijian.recommend.search.index import FIELDS, K1, SearchIndex
 from tuijian.recommend.search.key_phrases import KeyPhrases
+from tuijian.recommend.search.numerals import volume_words, volumes_in_title
 from tuijian.recommend.search.readings import Reader
 from tuijian.recommend.search.units import UNIT, normalised, token_text
 
@@ -67,6 +69,14 @@ def reference_tokens(text, field, sounds):
         found.append(tokens.TITLE + "".join(map(token_text, units)))
         spoken = [(*sounds.of(unit), token_text(unit))[0] for unit in units]
         found.append(tokens.WHOLE_SOUND + "".join(spoken))
+        initials = "".join((*sounds.of(character), character)[0][0] for character in text)
+        found.append(tokens.INITIALS + "".join(map(token_text, UNIT.findall(initials))))
+        for volume in volumes_in_title(text, normaliser()):
+            words = [*map(token_text, UNIT.findall(volume_words(volume)))]
+            found.append(
+                tokens.TITLE + "".join([*map(token_text, UNIT.findall(volume.stem)), *words])
+            )
+            found += [tokens.LITERAL + word for word in words if volume.certain]
         for place in tokens.droppable_places(len(text)):
             if sounds.of(text[place]):
                 rest = UNIT.findall(text[:place] + text[place + 1 :])
@@ -97,24 +107,41 @@ def test_the_posting_lists_equal_the_reference(index, impacts):
     assert len(index.keys) == len(impacts) + index.n_items  # Each item also has an id.
     for expected, start, stop in zip(impacts.values(), *index.spans(impacts), strict=True):
         assert index.items[start:stop].tolist() == list(expected)
-        assert index.impacts[start:stop] / 255 == pytest.approx([*expected.values()], abs=0.004)
+        assert index.impacts[start:stop] / 254 == pytest.approx([*expected.values()], abs=0.012)
+
+
+def test_the_heading_holders_equal_the_reference(shop, index, impacts):
+    titles = [normalised(title, normaliser()) for title in shop.data.items.column("title")]
+    held = [set(reference_tokens(title, FIELDS[0], index.sounds)) for title in titles]
+    for token in impacts:
+        expected = [item for item in range(len(titles)) if token in held[item]]
+        assert index.heading_holders(token).tolist() == expected
 
 
 def reference_scores(index, units):
-    """Return each item's relevance and coverage, reading one posting at a time."""
+    """Return each item's relevance, coverage and heading coverage, one posting at a time."""
     own = [tokens.LITERAL + one.text if one.text else tokens.SOUND + one.sounds[0] for one in units]
-    importance = scoring.idf(index.counts(own), index.n_items) * [not u.is_filler for u in units]
-    terms, ways = defaultdict(dict), defaultdict(set)
-    for token, weight, start, stop, way in scoring.probes_of(units):
+    counts = index.counts(own)
+    for at, (one, other) in enumerate(pairwise(units)):
+        if one.text and other.text:
+            [of_pair] = index.counts([tokens.LITERAL + one.text + other.text])
+            counts[at : at + 2] = counts[at : at + 2].clip(min=of_pair)
+    importance = scoring.idf(counts, index.n_items) * [not unit.is_filler for unit in units]
+    terms, ways, headed = defaultdict(dict), defaultdict(set), set()
+    for token, weight, start, stop, way, needs_heading in scoring.probes_of(units):
+        in_heading = set(index.heading_holders(token))
         [first], [last] = index.spans([token])
         weight *= scoring.idf(last - first, index.n_items)
         weight *= (
             scoring.FILLER_WEIGHT if units[start].is_filler or units[stop - 1].is_filler else 1
         )
         for item, impact in zip(index.items[first:last], index.impacts[first:last], strict=True):
-            terms[item][token] = weight * impact / 255
+            terms[item][token] = weight * impact / 254
             for unit in range(start, stop):
-                ways[item, unit].add(way)
+                is_stray = needs_heading and item not in in_heading
+                ways[item, unit].add(scoring.STRAY if is_stray else way)
+                if item in in_heading and way == scoring.IN_WORD:
+                    headed.add((item, unit))
 
     def credit(item, unit):
         return 1 - np.prod([1 - scoring.CREDITS[way] for way in ways[item, unit]])
@@ -123,6 +150,7 @@ def reference_scores(index, units):
         item: (
             sum(terms[item].values()) / importance.sum(),
             np.average([credit(item, unit) for unit in range(len(units))], weights=importance),
+            np.average([(item, unit) in headed for unit in range(len(units))], weights=importance),
         )
         for item in terms
     }
@@ -140,7 +168,7 @@ def test_the_scores_equal_the_reference(large_shop, query):
     reader = Reader(index, large_shop.data.products.normaliser, [], is_traditional=False)
     for reading in reader.readings(query):
         expected = reference_scores(index, reading.units)
-        best = max((coverage for _, coverage in expected.values()), default=0)
+        best = max((coverage for _, coverage, _ in expected.values()), default=0)
         least = max(scoring.MIN_COVERAGE, scoring.SHARE_OF_BEST * best)
         kept = sorted(item for item in expected if expected[item][1] >= least)
         items, *values = scoring.score(index, reading.units)

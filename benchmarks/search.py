@@ -183,6 +183,8 @@ def speed(model: Path, scale: float) -> None:
     report_times("search: its first four characters", shop.search, starts)
     report_times("search: its first two", shop.search, [title[:2] for title in titles])
     report_times("search: its pinyin", shop.search, ["".join(sounds) for sounds in spoken])
+    questions = [f"请问{start}第二部有货吗" for start in starts]
+    report_times("search: a question about a volume", shop.search, questions)
     customers = shop.data.customer_ids
 
     def for_a_customer(query: str) -> object:

@@ -92,7 +92,11 @@ class Reader:
         readings = [Reading(self._units(text), trust) for text, trust in trusts.items()]
 
         respelt = [*self._in_digits(typed), *_in_numerals(typed)]
-        volumes = [text for one in [*trusts, *respelt] for text in self._by_volume(one)]
+        volumes = [text for one in trusts for text in self._by_volume(one)]
+        if not volumes:  # 三体二 has a volume only when it is read as 三体2.
+            volumes = [text for one in respelt for text in self._by_volume(one)]
+        elif volume and volume.certain:
+            respelt = []  # The volume's readings already cover the other numerals.
         readings += [
             Reading(self._units(text), TRUST_IN_EQUIVALENT, is_strict=True)
             for text in dict.fromkeys([*volumes, *respelt])

@@ -66,6 +66,8 @@ def volume_in_query(text: str, normaliser: Normaliser) -> Volume | None:
     volume = volume_of(_COUNTED_BOOK.sub(r"\1册", text), normaliser)
     if not volume:
         return None
+    if volume.first != volume.last and volume_of(text[:-2], normaliser) == volume:
+        return None  # More words follow the mark of a set, as in 茶具套装陶瓷, and would be lost.
     return volume._replace(stem=_spaced(volume.stem, text), subtitle=_spaced(volume.subtitle, text))
 
 

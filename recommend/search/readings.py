@@ -91,12 +91,12 @@ class Reader:
         trusts |= {text: TRUST_IN_EQUIVALENT for text in regional if text not in trusts}
         readings = [Reading(self._units(text), trust) for text, trust in trusts.items()]
 
-        respelt = [*self._in_digits(typed), *_in_numerals(typed)]
         volumes = [text for one in trusts for text in self._by_volume(one)]
+        respelt: list[str] = []
+        if not (volumes and volume and volume.certain):  # Or else `volumes` covers the numerals.
+            respelt = [*self._in_digits(typed), *_in_numerals(typed)]
         if not volumes:  # 三体二 has a volume only when it is read as 三体2.
             volumes = [text for one in respelt for text in self._by_volume(one)]
-        elif volume and volume.certain:
-            respelt = []  # The volume's readings already cover the other numerals.
         readings += [
             Reading(self._units(text), TRUST_IN_EQUIVALENT, is_strict=True)
             for text in dict.fromkeys([*volumes, *respelt])
@@ -121,8 +121,7 @@ class Reader:
     def volume(self, query: str) -> Volume | None:
         """Parse the volume that a query asks for, as in 三体第二部有货吗, or return None."""
         typed = normalised(query, self._normaliser)[:LONGEST_QUERY]
-        volumes = map(self._volume_in, [typed, *self._in_digits(typed)])
-        return next(filter(None, volumes), None)
+        return self._volume_in(typed) or next(map(self._volume_in, self._in_digits(typed)), None)
 
     def _volume_in(self, text: str) -> Volume | None:
         return volume_in_query(self._trimmed(text), self._normaliser)

@@ -78,6 +78,11 @@ def test_a_digit_after_several_syllables_is_a_volume_and_not_a_tone(shop):
     assert matched(shop, "wugang2")[0] == "fog-2"
 
 
+def test_the_words_after_the_mark_of_a_set_still_count():
+    items = pl.DataFrame({"item_id": ["glass", "clay"], "title": ["玻璃茶具套装", "陶瓷茶具套装"]})
+    assert matched(build(items), "茶具套装 陶瓷") == ["clay"]
+
+
 def test_a_first_volume_needs_no_number(shop):
     assert matched(shop, "雾港第一部")[0] == "fog-1"
 

@@ -92,7 +92,8 @@ def _newly_published(graph: PurchaseGraph) -> Mask:
     """Mark the items that were published in the last `NEW_DAYS` days of the history, or later.
 
     A stray event long after the others does not move the end of the history. If hardly any event
-    has a date, the latest publication stands for the end.
+    has a date, the latest publication stands for the end. An item that was already selling before
+    those days is a reprint, and is not new.
     """
     published, dated = graph.items.published, graph.times[graph.times != NO_TIME]
     if graph.now == NO_TIME or 20 * len(dated) < len(graph.times):
@@ -100,7 +101,10 @@ def _newly_published(graph: PurchaseGraph) -> Mask:
     else:
         last = trusted_range(dated)[1]
         now = last + 1 if last < dated.max(initial=last) else graph.now
-    return (published != NO_TIME) & (published >= now - NEW_DAYS * float(DAY))
+    start = now - NEW_DAYS * float(DAY)
+    is_early_sale = (graph.times != NO_TIME) & (graph.times < start)
+    early_buyers = np.bincount(graph.purchases.indices[is_early_sale], minlength=graph.n_items)
+    return (published != NO_TIME) & (published >= start) & (early_buyers < MIN_CLAIM_SHOPPERS)
 
 
 def _associated(everyone: Links, counted: Links, least: int) -> Links:

@@ -211,7 +211,7 @@ class Topics:
 
     @cached_property
     def _names(self) -> set[str]:
-        """Return the names of authors and publishers, and foreign surnames such as 昆德拉."""
+        """Return the names of authors and publishers, and the parts of names like 米兰·昆德拉."""
         attributes, normalise = self.products.attributes, self.products.normaliser.normalise
         names: set[str] = set()
         if "publisher" in attributes:
@@ -219,7 +219,6 @@ class Topics:
         if "author" in attributes:
             names.update(attributes["author"].keys)
             for name in attributes["author"].names:
-                *given_names, surname = _BETWEEN_NAMES.split(name)
-                if given_names and not surname.isascii():
-                    names.add(normalise(surname))
+                if len(parts := _BETWEEN_NAMES.split(name)) > 1:
+                    names.update(normalise(part) for part in parts if not part.isascii())
         return names

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.errors import RequestError
+from ..graph.graph import Graph
 from ..graph.holdings import Stage
 from ..graph.topics import MIN_LINK_WEIGHT
 from ..graph.trend import FAST
@@ -350,7 +351,7 @@ def your_category(page: PageContext, options: Options) -> ShelfSource | None:
     members, filtered = column.values.T, page.allowed is not maker.filters.on_pages
 
     def merit(category: int) -> float:
-        if ("category", category) in page.used:
+        if ("category", category) in page.used or _is_named_after_author(graph, category):
             return 0.0
         size = members.indptr.item(category + 1) - members.indptr.item(category)
         count = len(by_category[category])
@@ -371,6 +372,16 @@ def your_category(page: PageContext, options: Options) -> ShelfSource | None:
     heading = Evidence("your_category", 0, words=(name.rpartition(" > ")[2],))
     shared = Evidence("category", 0, (by_category[category][0],), (name,)) if page.focus else None
     return _shelf_of(page, heading, Shortlist(items, scores, reasons), shared)
+
+
+def _is_named_after_author(graph: Graph, category: int) -> bool:
+    """Return whether a category has an author's name.
+
+    Such a category often holds other authors' books too, so a heading with its name would mislead.
+    """
+    attributes = graph.products.attributes
+    name = attributes["category"].keys[category].rpartition(" > ")[2]
+    return "author" in attributes and attributes["author"].keys.position(name) >= 0
 
 
 def best_sellers(page: PageContext, options: Options) -> ShelfSource:

@@ -17,8 +17,10 @@ _BETWEEN_AUTHORS = re.compile(
 _BRACKETED = re.compile(r"[\[(（【〔［](?:[^\[(（【〔［\])）】〕］]*[\])）】〕］]|\w{1,3}$)")
 _LABEL = re.compile(r"^(?:作者|原著|[译譯绘繪编編]者|[文图圖])\s*[:：]|^[编編]?著\s")
 # 文 and 图 also end real names (朱天文), so they count as roles only after a space.
+# 绘 ends Japanese given names such as 千绘.
 _ROLE = re.compile(
-    r"(?:(?<=..)(?:等?(?:[编編原合]?著|[主选選改]?[编編]|[编編]?[绘繪][图圖]?|[编編翻]?[译譯]"
+    r"(?:(?<=..)(?:等?(?:[编編原合]?著|[主选選改]?[编編]|[编編翻]?[译譯]"
+    r"|(?<![千奈理沙纱紗美真梨])[编編]?[绘繪][图圖]?"
     r"|撰文?|口述|插[图圖画畫]|[摄攝]影|[校译譯][注註])|等)|\s(?:[文图圖画畫摄攝注註评評]|文[图圖]|[图圖]文|原作|整理))$"
 )
 _TRANSLATOR = re.compile(r"[译譯]者?\s*[\])）】]?\s*$|^\s*[译譯]者")

@@ -1,5 +1,6 @@
 """Find the pairs of items by one author whose titles differ a little, and that may be one book."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
@@ -11,7 +12,8 @@ from ...core.data.layers import MAYBE_ONE_BOOK, SURELY_ONE_BOOK, Attribute
 from ...core.data.normaliser import Normaliser
 from ...core.sparse.links import Links
 from ...core.text.script import without_punctuation
-from ...core.text.titles import Title, is_part_of, likeness
+from ...core.text.titles import Title, is_part_of, likeness, title_key
+from ...core.text.volumes import volume_of
 from .editions import surnames
 from .names import bare
 
@@ -25,6 +27,7 @@ MIN_DESCRIPTION = 30
 """A description with fewer different character pairs is no evidence."""
 MAX_TITLES = 500
 """A name on more items than this is a publisher or an editorial board, and is not compared."""
+_QUOTED_TITLE = re.compile("《([^《》]+)》")
 
 
 def near_editions(
@@ -58,6 +61,9 @@ def near_editions(
                 grade = MAYBE_ONE_BOOK
             if grade:
                 grades[one, other] = grades[other, one] = grade
+        for one, other in _sets_and_contents(items, normaliser, titles):
+            if (changed[one] or changed[other]) and (one, other) not in grades:
+                grades[one, other] = grades[other, one] = MAYBE_ONE_BOOK
     ends = np.reshape([*grades], (-1, 2))
     return Links.from_pairs(ends[:, 0], ends[:, 1], [*grades.values()], shape)
 
@@ -74,6 +80,23 @@ def _overlapping(titles: dict[int, Title]) -> Iterator[tuple[int, int]]:
             if len(tokens & other_tokens) > 1 and text != title.text:
                 yield other, item
         earlier.append((item, title.text, tokens))
+
+
+def _sets_and_contents(
+    items: Catalogue, normaliser: Normaliser, titles: dict[int, Title]
+) -> Iterator[tuple[int, int]]:
+    """Yield each boxed set with each book that the set's description names in 《》."""
+    for box in titles:
+        volume = volume_of(items.columns["title"][box], normaliser)
+        if not (volume and volume.first < volume.last):
+            continue
+        named = _QUOTED_TITLE.findall(items.column("description")[box])
+        contents = {title_key(name, normaliser) for name in named}
+        if not contents:
+            continue
+        for item, other in titles.items():
+            if item != box and title_key(other.text, normaliser) in contents:
+                yield box, item
 
 
 def _grade(

@@ -128,3 +128,9 @@ def test_an_update_links_the_same_titles_as_a_build(catalogue):
 def test_two_publishers_may_word_one_volume_of_a_series_differently(catalogue, publisher, expected):
     columns = {"series": ["守塔人", "守塔人"], "publisher": ["海岸", publisher]}
     assert grade(catalogue, "消失的渡輪", "守塔人與最後一班渡輪", **columns) == expected
+
+
+@pytest.mark.parametrize(("box", "expected"), [("小雨典藏（全3冊）", MAYBE_ONE_BOOK), ("晚餐", 0)])
+def test_a_boxed_set_may_name_its_books_in_its_description(catalogue, box, expected):
+    descriptions = ["收錄《霧港第五年》與《山茶》。", ""]
+    assert grade(catalogue, box, "雾港第5年", description=descriptions) == expected

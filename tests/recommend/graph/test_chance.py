@@ -58,3 +58,13 @@ def test_one_sale_long_after_the_history_leaves_the_new_titles_new(bookshop, tab
     graph = build(tables.items, [events, late], config=FIXED).model.graph
     assert bookshop.model.graph.claims.new.any()
     assert graph.claims.new.tolist() == bookshop.model.graph.claims.new.tolist()
+
+
+def test_a_reprint_that_has_sold_for_years_is_not_new():
+    items = pl.DataFrame({"item_id": ["reprint", "novel"], "published": "2024-03-01"})
+    days = [f"{year}-{month:02}-01" for year in (2022, 2023) for month in range(1, 13)]
+    rows = [(day, "reprint", day) for day in [*days, "2024-01-01", "2024-02-01"]]
+    rows.append(("last", "novel", "2024-03-02"))
+    events = pl.DataFrame(rows, ["customer_id", "item_id", "time"], orient="row")
+    graph = build(items, events).model.graph
+    assert [*graph.items.ids.take(graph.claims.new.nonzero()[0])] == ["novel"]

@@ -245,3 +245,12 @@ def test_a_lone_similar_book_leads_a_shelf_of_best_sellers(events_of):
 def test_plain_best_sellers_stay_off_a_product_page_that_has_a_better_shelf(bookshop):
     page = bookshop.shelves("product", items=["B001"], k=5)
     assert [shelf.name for shelf in page] == ["bought_together", "your_category"]
+
+
+@pytest.mark.parametrize(("category", "n_shelves"), [("文學 > 林小雨", 0), ("文學 > 散文", 1)])
+def test_no_heading_names_a_category_that_is_named_after_an_author(events_of, category, n_shelves):
+    ids, authors = [*"ABCDEF"], ["林小雨", "陳一", "王二", "張三", "李四", "趙五"]
+    categories = [category] * 5 + ["文學"]
+    items = pl.DataFrame({"item_id": ids, "author": authors, "category": categories})
+    shop = with_placement(build(items, events_of({"x": ids})), "your_category")
+    assert len(shop.shelves("own", items=["A"])) == n_shelves

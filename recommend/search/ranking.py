@@ -21,6 +21,8 @@ MIN_MATCH, MATCH_SHARE = 0.65, 0.85
 """A partial match needs this coverage, and this share of the best item's coverage."""
 NEAR_SHARE = 0.4
 """A partial match or a near match needs this share of the best item's relevance."""
+RIVAL_SHARE = 0.75
+"""There are no partial matches unless the best one has this share of the best item's relevance."""
 MENTION_SHARE = 0.1
 """An item only mentions the query if it has under this share of the best full match's relevance."""
 NAMED_SHARE = 0.7
@@ -134,9 +136,11 @@ def _is_partial(scored: Scored) -> Mask:
     """Mark the items that hold most of the query, unless another item is far more relevant."""
     _, relevance, coverage, heading_coverage = scored
     is_rival = (coverage >= MIN_MATCH) | (heading_coverage > 0)
-    is_relevant = relevance >= NEAR_SHARE * relevance.max(initial=0, where=is_rival)
+    best = relevance.max(initial=0, where=is_rival)
+    is_relevant = relevance >= NEAR_SHARE * best
     least = max(MIN_MATCH, MATCH_SHARE * coverage.max(initial=0, where=is_relevant))
-    return is_relevant & (coverage >= least)
+    is_partial = is_relevant & (coverage >= least)
+    return is_partial & (relevance.max(initial=0, where=is_partial) >= RIVAL_SHARE * best)
 
 
 def _may_be_volume(index: SearchIndex, items: Indices, volume: Volume | None) -> Mask:

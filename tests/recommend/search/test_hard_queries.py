@@ -1,10 +1,13 @@
 """Volumes, numerals, filler and the line between a match and a near match, on invented books."""
 
+import numpy as np
 import polars as pl
 import pytest
 
 from tuijian.app import build
 from tuijian.recommend.search.numerals import in_digits, in_numerals
+from tuijian.recommend.search.ranking import _is_partial
+from tuijian.recommend.search.scoring import Scored
 
 MANY_KEYWORDS = "|".join(["孤岛", "林岚", "小说", *["海洋", "冒险", "成长", "旅行"] * 10])
 BOOKS = [
@@ -177,3 +180,10 @@ def test_initials_find_a_title_or_an_author(shop, query, item):
 
 def test_one_wrong_letter_in_the_pinyin_of_a_title_is_corrected(shop):
     assert matched(shop, "qinsongjianfei") == ["diet"]
+
+
+@pytest.mark.parametrize(("rival_relevance", "is_match"), [(0.5, True), (0.7, False)])
+def test_a_partial_match_does_not_go_above_a_much_more_relevant_item(rival_relevance, is_match):
+    relevance, coverage = np.array([0.45, rival_relevance]), np.array([0.7, 0.6])
+    scored = Scored(np.arange(2), relevance, coverage, heading_coverage=coverage)
+    assert _is_partial(scored).tolist() == [is_match, False]

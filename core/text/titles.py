@@ -13,7 +13,7 @@ from .volumes import Volume, volume_of
 _NUMBER = r"[\d一二两三四五六七八九十]+"
 _EDITION = (
     rf"(?:原书)?第? ?{_NUMBER} ?版|[全共]{_NUMBER}[册卷部]|全本|上、?中?、?下[册卷]?"
-    r"|[软硬]?[精平]装[版本]?|电子书"
+    r"|[软硬]?[精平简]装[版本]?|电子书"
     rf"|(?:{_NUMBER}周年|全新|最新|经典|[修增]订|[典珍]藏|纪念|普及|插图|[精平]装|新译|新|改|再)+[版本]"
     r"|(?:\d+\w\w|revised|new) edition|paperback|hardcover"
 )
@@ -48,11 +48,6 @@ def title_key(title: str, normaliser: Normaliser) -> str:
     else:
         key = without_punctuation(_BETWEEN_DIGITS.sub("#", plain))
     return _PARTICLE.sub("", key).translate(_DIGITS)
-
-
-def spelling_key(title: str, normaliser: Normaliser) -> str:
-    """Return a key that is equal for titles that differ only in script, case or kind of digits."""
-    return normaliser.normalise(title).translate(_DIGITS)
 
 
 class Title(NamedTuple):

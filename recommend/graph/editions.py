@@ -6,14 +6,13 @@ leaves out the lookalikes of what the shopper owns.
 """
 
 from collections import defaultdict
-from itertools import accumulate, pairwise
 
 import numpy as np
 
 from ...core.arrays import Indices, Mask
 from ...core.data.layers import ProductLayer
 from ...core.sparse.links import Links
-from ...core.text.titles import spelling_key
+from ...core.text.titles import title_key
 from .series import Series
 
 MIN_SHARED_BUYERS, MIN_SHARED_PART = 3, 0.2
@@ -94,16 +93,14 @@ def with_near_works(
 def title_groups(products: ProductLayer) -> Indices:
     """Give each item a number that it shares with the items of the same title.
 
-    The number is the position of the first item with that title. An untitled item keeps its own.
+    Titles are the same even if they differ in punctuation, or in a mark such as （精裝）. The
+    number is the position of the first item with that title. An untitled item keeps its own.
     """
-    titles = list(products.items.column("title"))
-    # One call for all the titles is much quicker, and the key keeps each character in its place.
-    keys = spelling_key("".join(titles), products.normaliser)
     first_holder: dict[str, int] = {}
-    groups = np.arange(len(titles), dtype=np.int32)
-    for item, (start, stop) in enumerate(pairwise(accumulate(map(len, titles), initial=0))):
-        if start < stop:
-            groups[item] = first_holder.setdefault(keys[start:stop], item)
+    groups = np.arange(len(products.items), dtype=np.int32)
+    for item, title in enumerate(products.items.column("title")):
+        if key := title_key(title, products.normaliser):
+            groups[item] = first_holder.setdefault(key, item)
     return groups
 
 

@@ -117,7 +117,11 @@ class Topics:
                 break
         if len(topics) == 1 and self._is_chance_word(topics[0], one, other):
             return ()
-        return tuple(map(self.word, topics))
+        words = [self.word(descriptor) for descriptor in topics]
+        if len(words) > 1 and "".join(words).isascii():
+            # English words read best in the title's order: HOT, WATER, BOTTLE.
+            words.sort(key=self.products.items.title(other).find)
+        return tuple(words)
 
     def _roles(self, descriptor: int, one: int, other: int) -> tuple[int, int]:
         key = _without_gaps(self.products.descriptor_key(descriptor))

@@ -87,8 +87,11 @@ def test_one_accidental_word_does_not_make_an_item_alike(horses):
     assert [other for other in range(4) if horses.model.graph.topics.is_accidental(0, other)] == [2]
 
 
-def test_a_page_treats_one_title_in_other_digits_as_a_namesake_whoever_wrote_it():
-    items = {"item_id": ["a", "b"], "title": ["1984", "一九八四"], "author": ["Orwell", "歐威爾"]}
+@pytest.mark.parametrize(
+    "titles", [["1984", "一九八四"], ["霧港 03", "霧港 3"], ["霧・港", "雾.港（简装本）"]]
+)
+def test_a_page_treats_two_spellings_of_a_title_as_namesakes_whoever_wrote_them(titles):
+    items = {"item_id": ["a", "b"], "title": titles, "author": ["Orwell", "歐威爾"]}
     model = build(pl.DataFrame(items), pl.DataFrame({"customer_id": ["x"], "item_id": ["a"]})).model
     assert 1 in model.graph.namesakes[0]
 
@@ -137,6 +140,12 @@ def test_a_page_leaves_out_what_may_be_a_book_that_the_shopper_owns(events_of):
     shop = build(items, events_of({"reader": "a", "other": "b"}))
     assert "b" in shop.recommend("reader").item_ids
     assert {hit.item_id for shelf in shop.shelves("home", "reader") for hit in shelf} == {*"cde"}
+
+
+def test_english_topics_come_in_the_order_of_the_title():
+    titles = ["RED HOT WATER BOTTLE", "HOT WATER BOTTLE OWL", "HOT PAN", "HOT POT", "WATER JUG"]
+    shop = build(pl.DataFrame({"item_id": [*"abcde"], "title": titles}))
+    assert shop.similar("a")[0].reason_words == ("HOT", "WATER", "BOTTLE")
 
 
 def test_a_pack_size_puts_no_item_on_a_shelf():

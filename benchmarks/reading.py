@@ -42,6 +42,7 @@ WESTERN_FILES = (
     "book-crossing/items.csv",
     "movielens-100k/items.csv",
 )
+LONG_ASCII = '<p>Free shipping over 500.</p><img src="https://shop.example/cover.jpg">' * 9
 STATUSES = ("已完成", "已取消", "交易成功", "交易關閉", "已付款", "待發貨", "瀏覽", "購買", "借書")
 
 
@@ -223,6 +224,9 @@ def chinese_files(data: Path, random: Random) -> Iterator[tuple[str, str]]:
         rows = [row for row in rows if not row.isascii()]
         for _ in range(20):
             yield "100 catalogue rows", "\n".join([header, *random.sample(rows, 100)])
+        for _ in range(20):
+            padded = [row[:30] + LONG_ASCII for row in random.sample(rows, 40)]
+            yield "40 rows that are mostly HTML", "\n".join([header, *padded])
         for _ in range(100):
             yield "1 to 3 rows", "\n".join([header, *random.sample(rows, random.randint(1, 3))])
     for _ in range(300):
@@ -236,7 +240,7 @@ def chinese_files(data: Path, random: Random) -> Iterator[tuple[str, str]]:
 
 def encoded_files(data: Path) -> Iterator[tuple[str, str, bytes]]:
     """Yield the kind, the encoding and the bytes of each file on which detection is measured."""
-    random = Random(12)
+    random = Random(13)
     for encoding, script in ("cp950", "s2tw"), ("gb18030", "t2s"), ("utf-8", "s2tw"):
         convert = OpenCC(script).convert
         for kind, text in chinese_files(data, random):

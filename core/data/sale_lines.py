@@ -70,9 +70,8 @@ def merged_sales(
     its live purchase. Quantities are always compared for returns, because one sale can have several
     returns. If `zone_known` is false, the file's days may be those of any time zone.
 
-    A live line that happened after a file was read is not in that file, unless the two lines are
-    purchases with the same order id. An exported purchase that states no quantity gets the quantity
-    of its live purchase.
+    A live line that happened after a file was read is not in that file, unless the two lines have
+    the same order id. An exported line that states no quantity gets one from the live lines.
 
     >>> sale = {"customer": "lin", "session": None, "variant": None, "time": 0}
     >>> exported = [SaleLine(row=0, order=None, quantity=2, **sale)]
@@ -180,8 +179,9 @@ def _merged_returns(
     `sales` are the merged purchases. A live return of a cancelled sale is left out, because keeping
     it would wrongly undo an earlier purchase. The files' clock may be off by `slack` seconds.
     """
-    units = _ExportedUnits(exported)
-    sales_by_order, returns_by_order = _by_order(sales), _by_order(exported)
+    sales_by_order = _by_order(sales)
+    exported = _with_returned_units(exported, live, sales_by_order)
+    units, returns_by_order = _ExportedUnits(exported), _by_order(exported)
     new = []
     for line in live:
         if line.quantity > 0:
@@ -193,9 +193,7 @@ def _merged_returns(
         of_order = [
             one
             for one in returns_by_order.get(line.order, ())
-            if not _is_of_other_customer(line, one)
-            and not _is_dated_before(one, days.start, sold)
-            and not _was_read_before(one, line)
+            if not _is_of_other_customer(line, one) and not _is_dated_before(one, days.start, sold)
         ]
         # A return may be booked on the next day, and may have an order number of its own.
         of_day = [
@@ -217,10 +215,31 @@ def _merged_returns(
     return units.lines() + new
 
 
+def _with_returned_units(
+    exported: Sequence[SaleLine], live: Sequence[SaleLine], sales: dict[object, list[SaleLine]]
+) -> list[SaleLine]:
+    """Give a quantity to each exported return that states none, if it is its order's only return.
+
+    The quantity is that of the order's live returns. If there are none, the whole sale is returned.
+    `sales` holds the merged purchases of each order.
+    """
+    exported_returns = _by_order(exported)
+    live_returns = _by_order(line for line in live if line.quantity < 0)
+    lines = []
+    for line in exported:
+        sold = sales.get(line.order, [])
+        if not line.has_quantity and len(sold) == 1 and len(exported_returns[line.order]) == 1:
+            live_units = sum(one.quantity for one in live_returns.get(line.order, []))
+            line = line._replace(quantity=live_units or -sold[0].quantity)
+        lines.append(line)
+    return lines
+
+
 def _sales_of_return(live: SaleLine, same_number: Sequence[SaleLine]) -> list[SaleLine]:
     """Select the sales that a live return may undo, among the sales with its order number.
 
-    If the number was reused before the return, the return is of the later order.
+    A cash register may have given that number to several orders. The return then belongs to the
+    last order that was placed before the return.
     """
     sales = [one for one in same_number if not _is_of_other_customer(live, one)]
     before_return = [one for one in sales if _time(one) <= _time(live)]
@@ -304,8 +323,8 @@ class _ExportedUnits:
     def _lines_for_units(self, units: float, candidates: list[SaleLine]) -> list[SaleLine]:
         """Choose the lines that stand for a live purchase, if the file states no quantities.
 
-        If the first candidate is repeated for each of the `units`, return all the repeats.
-        Otherwise give all the units to the first candidate.
+        Some files have one row for each unit. If `candidates` holds enough equal rows for the
+        purchase's `units`, return those rows. Otherwise the first row stands for all the units.
         """
         first = candidates[0]
         repeats = [one for one in candidates if one._replace(row=first.row) == first]

@@ -44,8 +44,8 @@ def judged(lines: pl.DataFrame) -> pl.DataFrame:
     for the rows to store, because a later update may have to decide again.
 
     The column `reach` holds the latest event time in each row's file. If consecutive files agree
-    about an order line, their rows for that line all get the latest of those times, and the
-    `received` time of the first file that reached so far.
+    about an order line, their rows for that line all get the latest of those times. They also get
+    the time at which the file with that latest time was first read (`received`).
     """
     sizes = lines["statement"].value_counts(sort=True)
     if len(sizes) < 2:

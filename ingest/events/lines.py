@@ -44,9 +44,9 @@ LINE_DEFAULTS = {
 }
 """The values of the columns that the lines of formats 1 and 2 lack."""
 RECENT = 4 * DAY
-"""A file's line gets a `received` time only if the line is at most this many seconds from that
-time. An older line cannot be on the day of a later live event, in any time zone. So a model of
-older lines does not depend on when it was built."""
+"""The time at which a line was read is stored only if the line was then at most this old, in
+seconds. No later live event can be on the same day as an older line, so that time is not needed.
+Leaving the time out means that old files always give the same model."""
 LOAN = 100
 """The kind code of a loan, in addition to the codes of `Kind`. In a dataset, a loan is a purchase
 that a return does not undo."""

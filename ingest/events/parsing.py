@@ -269,7 +269,7 @@ def _interpreted(lines: pl.DataFrame, table: MappedTable, guests: pl.Series) -> 
         .when(sale | (quantity != 0))
         .then(quantity)
         .fill_null(1),
-        # An approved return takes back the line's one unit, so the line must not grow later.
+        # An approved return takes back one unit, so its sale must not get a live sale's quantity.
         has_quantity=quantity.is_not_null() | pl.col("granted"),
         weight=pl.col("weight").fill_null(1),
     )

@@ -20,7 +20,7 @@ def sale_details(unmerged: Lines) -> SaleDetails:
     shop's files, cancelled sales included, and all the live events.
     """
     marks = unmerged.frame.filter(kind=Kind.GIFT.value)
-    # Only `received` shows that a new live sale is not this exported line.
+    # A live sale that happens after a line was read is another sale, so keep the recent lines.
     is_recent = (
         ~LIVE & ~ORDERED & (pl.col("received") > pl.when(~LIVE).then("received").max() - RECENT)
     )

@@ -3,8 +3,6 @@
 import codecs
 import re
 from dataclasses import dataclass
-from io import BytesIO
-from itertools import filterfalse, islice
 
 from ...core.errors import InputError
 
@@ -18,10 +16,14 @@ _CODECS = {
     "cp1252": "cp1252",
 }
 """The Python codec for each of chardet's answers that is accepted."""
+_NOT_TRIED = ("cp1250", "cp1254", "cp1257", "cp1258")
+"""Encodings for other Latin alphabets. A few accents cannot tell them from Western cp1252."""
 _MIN_CONFIDENCE = {"gb18030": 0.03, "cp1252": 0.013}
 """A weaker answer is refused. These codecs accept almost any bytes, even those of damaged Big5."""
-_SAMPLE_LINES = 100
+_BLOCK = 1 << 16
 _SAMPLE_BYTES = 2000
+_BETWEEN_CHARACTERS = re.compile(rb"[\0-/]")
+"""A byte that is never part of a Chinese character, so that a sample can end there."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,9 @@ def detected(data: bytes, name: str, earlier: str | None = None) -> str:
     import chardet
 
     answer = chardet.detect(
-        non_ascii_lines(data),
+        sample(data),
         encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=_NOT_TRIED,
         max_bytes=_SAMPLE_BYTES,
         compat_names=False,
     )
@@ -69,9 +72,17 @@ def detected(data: bytes, name: str, earlier: str | None = None) -> str:
     return found
 
 
-def non_ascii_lines(data: bytes) -> bytes:
-    """Return the first lines that are not plain ASCII. Other lines say nothing of the encoding."""
-    return b"".join(islice(filterfalse(bytes.isascii, BytesIO(data)), _SAMPLE_LINES))
+def sample(data: bytes) -> bytes:
+    """Return a file's first stretch that is not plain ASCII, with long runs of ASCII shortened.
+
+    Numbers and English text are the same in every encoding, so they tell the detector nothing.
+    """
+    for start in range(0, len(data), _BLOCK):
+        if not data[start : start + _BLOCK].isascii():
+            end = _BETWEEN_CHARACTERS.search(data, start + 2 * _BLOCK)
+            stretch = data[start : end.end() if end else None]
+            return re.sub(rb"([\0-\x7f]{16})[\0-\x7f]+([\0-\x7f]{16})", rb"\1\2", stretch)
+    return b""
 
 
 def decoded(data: bytes, name: str, encoding: str) -> str:

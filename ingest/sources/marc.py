@@ -14,7 +14,7 @@ from pymarc.exceptions import BadSubfieldCodeWarning, PymarcException
 
 from ...core.errors import InputError
 from ..schema.word_lists import load
-from .encodings import detected, non_ascii_lines
+from .encodings import detected, sample
 from .grid import Grid, Row
 
 Subfields = Sequence[tuple[str, Any]]
@@ -34,7 +34,6 @@ _TAG_BYTES = {tag.encode() for tag in _TAGS}
 _PATTERNS = {column: re.compile(pattern) for column, pattern in load("marc")["patterns"].items()}
 _RECORD = re.compile(rb"[^\x1d\x1a\s\0][^\x1d]*\x1d?")
 """One record of ISO 2709. Some systems put a line break between records."""
-_SEPARATORS_AS_LINE_FEEDS = bytes.maketrans(b"\x1d\x1e\x1f", b"\n\n\n")
 _CHINESE = re.compile("[\u3400-\u9fff]")
 _CHINESE_GAP = re.compile(f"(?<={_CHINESE.pattern}) (?={_CHINESE.pattern})")
 _PUNCTUATION = " /:;,.=，："
@@ -51,9 +50,9 @@ def read_marc(
     Return the table and the name of its encoding. `earlier` is the `--encoding` of the model's
     build.
     """
-    if not encoding:
-        text = non_ascii_lines(data.translate(_SEPARATORS_AS_LINE_FEEDS))
-        encoding = "marc-8" if _is_marc_8(data, text) else detected(text, name, earlier)
+    # MARC's separators are control characters, which would make the text look like binary data.
+    text = re.sub(rb"[\x1d-\x1f]", b" ", sample(data))
+    encoding = encoding or ("marc-8" if _is_marc_8(data) else detected(text, name, earlier))
     with warnings.catch_warnings(action="ignore", category=BadSubfieldCodeWarning):
         return Grid.of_rows(_file_rows(data, name, encoding), name, "MARC"), encoding
 
@@ -71,15 +70,15 @@ def marcxml_rows(element: Any) -> list[Row]:
     return _rows(element.findtext("{*}leader", ""), fields, str)
 
 
-def _is_marc_8(data: bytes, text: bytes) -> bool:
+def _is_marc_8(data: bytes) -> bool:
     """Return whether a file of MARC library records uses the old character encoding MARC-8.
 
     A MARC 21 record declares MARC-8 with a blank in its tenth byte, but Chinese library systems
-    write that blank for Big5, GBK and UTF-8 too. So `text`, a sample of the file's text, is also
-    checked: those encodings have long runs of non-ASCII bytes, and MARC-8 does not.
+    write that blank for Big5, GBK and UTF-8 too. So the text is also checked: those encodings have
+    long runs of non-ASCII bytes, and MARC-8 does not.
     """
     is_marc_21 = any(entry.startswith(b"245") for entry in _directory(data))
-    other_text = re.search(rb"[\x80-\xff]{4}|[\xc3-\xc5][\x80-\xbf]", text)
+    other_text = re.search(rb"[\x80-\xff]{4}|[\xc3-\xc5][\x80-\xbf]", sample(data))
     return is_marc_21 and data[9:10] != b"a" and not other_text
 
 

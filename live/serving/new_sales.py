@@ -67,6 +67,8 @@ def _stored_lines(model: Model, customer: str, items: Sequence[str]) -> dict[str
                 variant=None,
                 time=None if time == NO_TIME else time,
                 quantity=events.quantity.item(row),
+                # The events do not record whether a quantity of 1 was stated or assumed.
+                has_quantity=events.quantity.item(row) != 1,
             )
             lines = by_item.setdefault(ids[events.item_index.item(row)], _Lines([], []))
             (lines.live if events.live[row] else lines.exported).append(line)

@@ -222,7 +222,7 @@ class _CatalogueReader:
                 # Bare digits are already indexed as a word of the title.
                 words.append(volume_words(volume) if volume.certain else "")
         items = np.array(numbered, np.int32)
-        keys, _ = whole_keys(*self._normalised(titles), self._alphabet, ord(tokens.TITLE))
+        keys, _ = whole_keys(*self._normalised(titles), self._alphabet, ord(tokens.VOLUME))
         yield self._packed(keys, items, 0)
         keys, counts, _ = part_keys(*self._normalised(words), self._alphabet, is_prose=False)
         yield self._packed(keys, items.repeat(counts), 0)

@@ -36,7 +36,7 @@ class Tier(IntEnum):
 
     NEAR = 0
     MENTION = 1
-    """A near match that holds every word of the query in passing, or some words in its heading."""
+    """A near match that ranks above matches by sound, such as an item that mentions the query."""
     PARTIAL = 2
     """It holds most of the query, or its sound. There are none if any item is in a higher tier."""
     LITERAL = 3
@@ -45,8 +45,10 @@ class Tier(IntEnum):
     """Its title, author and series together hold every word of the query."""
     NAME = 5
     """The query is its author, series or publisher."""
-    TITLE = 6
-    ID = 7
+    RESPELT_TITLE = 6
+    """The query is its title, once a number is written in another way."""
+    TITLE = 7
+    ID = 8
 
 
 class Ranked(NamedTuple):
@@ -179,16 +181,20 @@ def _best_of(readings: Sequence[Scored]) -> Scored:
 def _exact(index: SearchIndex, query: str, readings: Sequence[Reading]) -> tuple[Indices, Indices]:
     """Find the items whose id, title or name, such as the author's, equals the whole query.
 
-    Filler at the start and the end of the query is ignored. Also returns a `Tier` for each item,
+    Filler before and after a title is ignored. Also returns a `Tier` for each item,
     which says whether the id, the title or a name matched.
     """
     wanted = {id_token(normalised_id(query)): Tier.ID}
-    for mark, tier in (tokens.TITLE, Tier.TITLE), (tokens.NAME, Tier.NAME):
-        for units, _, is_literal, _ in readings:
-            if is_literal:
-                kept = [at for at, unit in enumerate(units) if not unit.is_filler]
-                trimmed = units[kept[0] : kept[-1] + 1]
-                wanted[mark + "".join(unit.text for unit in trimmed)] = tier
+    for units, _, is_literal, is_strict in readings:
+        if is_literal:
+            kept = [at for at, unit in enumerate(units) if not unit.is_filler]
+            text = "".join(unit.text for unit in units[kept[0] : kept[-1] + 1])
+            wanted.setdefault(tokens.TITLE + text, Tier.RESPELT_TITLE if is_strict else Tier.TITLE)
+            wanted[tokens.VOLUME + text] = Tier.RESPELT_TITLE
+            # In 同时 桑塔格, the word that looks like filler may be a title by that author.
+            if not any(unit.is_filler for unit in units):
+                wanted[tokens.NAME + text] = Tier.NAME
+    wanted = dict(sorted(wanted.items(), key=lambda entry: -entry[1]))
     holders = index.holders(list(wanted))
     tiers = np.repeat(np.array([*wanted.values()], np.int32), [len(items) for items in holders])
     items, firsts = np.unique(np.concatenate(holders), return_index=True)

@@ -29,7 +29,7 @@ MAX_CORRECTED = 4
 TRUST_IN_EQUIVALENT, TRUST_IN_GUESS = 0.85, 0.8
 """The factors on the score of a reading in another region's words or numerals, and of a guess."""
 
-_WHOLE_MARKS = tokens.TITLE, tokens.NAME
+_WHOLE_MARKS = tokens.TITLE, tokens.VOLUME, tokens.NAME
 _LONG_PINYIN = re.compile("[a-z]{9,30}")
 """Shorter pinyin is not corrected, because one edit often turns it into another real word."""
 _TYPED_SOUND = re.compile("([ㄅ-ㄯ]+|[a-z]+)([1-5](?![0-9]))?")
@@ -93,7 +93,8 @@ class Reader:
 
         volumes = [text for one in trusts for text in self._by_volume(one)]
         respelt: list[str] = []
-        if not (volumes and volume and volume.certain):  # Or else `volumes` covers the numerals.
+        # If the number is certainly a volume, `volumes` already holds its other spellings.
+        if not (volumes and volume and volume.certain):
             respelt = [*self._in_digits(typed), *_in_numerals(typed)]
         if not volumes:  # 三体二 has a volume only when it is read as 三体2.
             volumes = [text for one in respelt for text in self._by_volume(one)]
@@ -161,8 +162,8 @@ class Reader:
         """Return the text with digits for its Chinese numerals, or nothing if no numeral changes.
 
         A single numeral usually belongs to an ordinary word, such as 二战. So a single numeral
-        changes only if the result is a whole title, or if more items have the digit than the
-        numeral beside the same neighbours.
+        changes only if the result is a whole title, or if the catalogue prefers the digit there.
+        For example, 三岁 becomes 3岁 if more items contain 3岁 than 三岁.
         """
 
         def convert(found: re.Match[str]) -> str:
@@ -174,7 +175,8 @@ class Reader:
                 pairs.discard(_spelling(number))
                 return self._index.counts(tokens.LITERAL + pair for pair in pairs).sum()
 
-            is_title = self._index.counts([tokens.TITLE + _spelling(before + digits + after)])[0]
+            whole = _spelling(before + digits + after)
+            is_title = self._index.counts([tokens.TITLE + whole, tokens.VOLUME + whole]).any()
             if len(numeral) > 1 or is_title or pair_count(digits) > pair_count(numeral):
                 return digits
             return numeral

@@ -193,7 +193,7 @@ def whole_probes(units: Sequence[Unit]) -> Iterator[Probe]:
                 continue
             weight = WHOLE_WEIGHT * (stop - start) ** 2 / len(units)
             if is_written := " " not in text:
-                for mark in tokens.TITLE, tokens.NAME:
+                for mark in tokens.TITLE, tokens.VOLUME, tokens.NAME:
                     yield Probe(mark + text, weight, start, stop, IN_WORD)
             way = HOMOPHONE if is_written and text != sound else GUESSED
             yield Probe(tokens.WHOLE_SOUND + sound, weight, start, stop, way)

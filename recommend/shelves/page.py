@@ -189,7 +189,10 @@ class _PageBuilder:
 
     @cached_property
     def _like_own_items(self) -> list[int]:
-        """The items that may be books that the shopper owns, unless the shopper chose those too."""
+        """Return the items that may be one of the shopper's own books under another title.
+
+        An item that is itself in the shopper's history, such as on the wish list, is not returned.
+        """
         query = self._context.query
         return [one for one in self._lookalikes_of(query.taken.tolist()) if one not in query.items]
 

@@ -57,7 +57,7 @@ def near_editions(
             if not (changed[one] or changed[other]):
                 continue
             grade = _grade(items, normaliser, titles, one, other)
-            if not grade and _is_one_series_from_two_publishers(attributes, one, other):
+            if not grade and _is_retranslated(attributes, titles, one, other):
                 grade = MAYBE_ONE_BOOK
             if grade:
                 grades[one, other] = grades[other, one] = grade
@@ -120,19 +120,24 @@ def _grade(
     return 0.0
 
 
-def _is_one_series_from_two_publishers(
-    attributes: Mapping[str, Attribute], one: int, other: int
+def _is_retranslated(
+    attributes: Mapping[str, Attribute], titles: dict[int, Title], one: int, other: int
 ) -> bool:
-    """Test whether two items belong to one series, but have different publishers.
+    """Test whether two items may be one volume of a series, as two publishers translated it.
 
-    Taiwanese and mainland publishers translate a series separately. Their titles for one volume may
-    then share only a word, as 神秘的魔法石 and 哈利·波特与魔法石 do.
+    Taiwanese and mainland publishers translate a series separately. Apart from the series' name,
+    their titles may then share only a word, as 神秘的魔法石 and 哈利·波特与魔法石 do.
     """
     if "series" not in attributes or "publisher" not in attributes:
         return False
-    series, publishers = attributes["series"].values, attributes["publisher"].values
+    series, publishers = attributes["series"], attributes["publisher"].values
+    shared_series = series.values.shared(one, other)
     are_both_known = publishers.degrees[one] > 0 and publishers.degrees[other] > 0
-    return bool(are_both_known and series.shared(one, other) and not publishers.shared(one, other))
+    if not (shared_series and are_both_known) or publishers.shared(one, other):
+        return False
+    series_name = "".join(series.keys[value] for value in shared_series)
+    shared_tokens = set(titles[one].tokens) & set(titles[other].tokens)
+    return sum(token not in series_name for token in shared_tokens) >= 2
 
 
 def _extends(one: Title, other: Title) -> bool:

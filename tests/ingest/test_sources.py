@@ -74,6 +74,22 @@ def test_the_same_table_in_a_workbook_or_in_pandas(workbook, content, expected):
     assert content(read_dataset(indexed).dataset) == expected
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp950", "gb18030", "utf-16"])
+@pytest.mark.parametrize("length", [600, 1_965, 70_000])
+def test_long_english_cells_do_not_hide_the_encoding(write, encoding, length):
+    titles = ["山中的生活", "我的第一本日文", "世界文化史", "小王子", "日本近代文化"]
+    rows = [f"{n},{'x' * length},{title}" for n, title in enumerate(titles)]
+    path = write("items.csv", "\n".join(["item_id,description,title", *rows]), encoding)
+    assert list(read_dataset(path).dataset.items.column("title")) == titles
+
+
+@pytest.mark.parametrize("title", ["Charlotte’s Web", "Pokémon Guide", "Gift card £5"])
+def test_one_western_character_needs_no_option(write, title):
+    rows = ["item_id,title", *(f"E{n},English book {n}" for n in range(50)), f"F,{title}"]
+    items = read_dataset(write("items.csv", "\n".join(rows), "cp1252")).dataset.items
+    assert items.title(50) == title
+
+
 def test_the_encoding_is_named_and_can_be_given(write):
     path = write("items.csv", SAVED["cp950"])
     assert read_dataset(path).report.files[0].encoding == "cp950"

@@ -72,22 +72,38 @@ def test_an_exported_purchase_does_not_replace_a_purchase_after_the_export(shop)
     assert shop.units() == 1
 
 
-@pytest.mark.parametrize("without", [(), "order_id"])
-def test_an_exported_return_does_not_replace_a_return_after_the_export(shop, without):
+@pytest.mark.parametrize(("without", "units"), [((), 1), ("order_id", 0)])
+def test_only_its_order_id_makes_a_return_after_the_export_a_repeat(shop, without, units):
     rows = {"quantity": 2}, {"quantity": -1}
     shop.export(*rows, without=without)
     shop.send("return")
-    assert shop.units() == 0
+    assert shop.units() == units
     shop.export(*rows, without=without)  # The same file again is no news.
-    assert shop.units() == 0
+    assert shop.units() == units
+
+
+@pytest.mark.parametrize(("live_returns", "units"), [(0, 0), (1, 2)])
+def test_an_exported_return_without_a_quantity_follows_the_live_lines(shop, live_returns, units):
+    shop.send("purchase", quantity=3)
+    if live_returns:
+        shop.send("return", quantity=live_returns)
+    shop.export({"event": "purchase"}, {"event": "return"})
+    assert shop.units() == units
+
+
+def test_a_live_quantity_counts_at_once_after_an_export_without_quantities(shop):
+    shop.export({})
+    shop.send("purchase", quantity=3)
+    shop.send("return")
+    assert shop.units() == 2
 
 
 def test_a_newer_export_corrects_a_return_that_was_sent_late_without_its_time(shop):
     rows = {"quantity": 2}, {"quantity": -1}
-    shop.export(*rows)
+    shop.export(*rows, without="order_id")
     shop.send("return")
     shop.now += 86_400
-    shop.export(*rows, {"order_id": "2", "item_id": "B", "time": "2026-09-22", "quantity": 5})
+    shop.export(*rows, {"item_id": "B", "time": "2026-09-22", "quantity": 5}, without="order_id")
     assert shop.units() == 1 + 5
 
 

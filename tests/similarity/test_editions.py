@@ -134,3 +134,8 @@ def test_two_publishers_may_word_one_volume_of_a_series_differently(catalogue, p
 def test_a_boxed_set_may_name_its_books_in_its_description(catalogue, box, expected):
     descriptions = ["收錄《霧港第五年》與《山茶》。", ""]
     assert grade(catalogue, box, "雾港第5年", description=descriptions) == expected
+
+
+def test_the_name_of_a_series_does_not_make_two_volumes_one_book(catalogue):
+    columns = {"series": ["守塔人", "守塔人"], "publisher": ["海岸", "海岸文化"]}
+    assert grade(catalogue, "守塔人：消失的渡輪", "守塔人：雪線上的晚餐", **columns) == 0

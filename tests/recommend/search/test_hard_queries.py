@@ -187,3 +187,17 @@ def test_a_partial_match_does_not_go_above_a_much_more_relevant_item(rival_relev
     relevance, coverage = np.array([0.45, rival_relevance]), np.array([0.7, 0.6])
     scored = Scored(np.arange(2), relevance, coverage, heading_coverage=coverage)
     assert _is_partial(scored).tolist() == [is_match, False]
+
+
+@pytest.mark.parametrize(
+    ("query", "titles"),
+    [
+        ("雾港 2", ["雾港 2", "雾港 第二部 (5)"]),
+        ("林岚全集", ["林岚全集", "林岚全集（第一卷）"]),
+        ("同时 林岚", ["同时", "孤岛"]),
+    ],
+)
+def test_the_title_as_typed_comes_before_a_better_seller(query, titles):
+    items = pl.DataFrame({"item_id": ["typed", "other"], "title": titles, "author": "林岚"})
+    shop = build(items, pl.DataFrame({"customer_id": [*"xyz"], "item_id": "other"}))
+    assert shop.search(query)[0].item_id == "typed"

@@ -74,7 +74,7 @@ def reference_tokens(text, field, sounds):
         for volume in volumes_in_title(text, normaliser()):
             words = [*map(token_text, UNIT.findall(volume_words(volume)))]
             found.append(
-                tokens.TITLE + "".join([*map(token_text, UNIT.findall(volume.stem)), *words])
+                tokens.VOLUME + "".join([*map(token_text, UNIT.findall(volume.stem)), *words])
             )
             found += [tokens.LITERAL + word for word in words if volume.certain]
         for place in tokens.droppable_places(len(text)):

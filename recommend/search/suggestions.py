@@ -182,7 +182,8 @@ def _syllable_ends(typed: Symbols, spellings: NDArray[np.uint32]) -> NDArray[np.
                 if stop == start:
                     continue
                 if stop == len(typed) or spellings[syllable, script, stop - start] == 0:
-                    ends[: _SYLLABLES + 1, start, syllable] |= 1 << stop
+                    for way in range(_SYLLABLES + 1):
+                        ends[way, start, syllable] |= 1 << stop
                 ends[_INITIALS, start, syllable] |= 1 << (start + 1)
                 if stop > start + 1 and typed[start + 1] == ord("h"):  # zh, ch or sh
                     ends[_INITIALS, start, syllable] |= 1 << (start + 2)

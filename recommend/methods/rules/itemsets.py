@@ -102,7 +102,8 @@ def _extend(
                 continue
             if n_found == len(found):
                 found, n_found = _make_room(found, min_count)
-            found[n_found, :size] = sets[row]
+            for column in range(size):
+                found[n_found, column] = sets[row, column]
             found[n_found, size], found[n_found, size + 1] = item, count
             n_found += 1
             tally[count] += n_splits

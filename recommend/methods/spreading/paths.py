@@ -78,7 +78,9 @@ def _walk(
                     continue
                 sums[node] += product
                 if product > strongest[node]:
-                    strongest[node], best_paths[node] = product, path
+                    strongest[node] = product
+                    for step in range(len(path)):
+                        best_paths[node, step] = path[step]
                 if depth < degree - 2:
                     onward, cells[depth] = node, cell + 1
                     break

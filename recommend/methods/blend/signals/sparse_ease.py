@@ -82,8 +82,9 @@ def _descend(
     weights = np.zeros(bounds[stop] - bounds[start], np.float32)
     residual = np.zeros(n_shoppers, np.float32)
     for item in range(start, stop):
-        own = slice(indptr[item], indptr[item + 1])
-        residual[shoppers[own]] = favour[own]
+        own = range(indptr[item], indptr[item + 1])
+        for link in own:
+            residual[shoppers[link]] = favour[link]
         for _sweep in range(SWEEPS):
             for link in range(bounds[item], bounds[item + 1]):
                 source, at = sources[link], link - bounds[start]
@@ -96,7 +97,8 @@ def _descend(
                 weights[at] += change
                 for cell in cells:
                     residual[np.uint32(shoppers[cell])] -= change * favour[cell]
-        residual[shoppers[own]] = 0
+        for link in own:
+            residual[shoppers[link]] = 0
         for source in sources[bounds[item] : bounds[item + 1]]:
             for cell in range(np.uint64(indptr[source]), np.uint64(indptr[source + 1])):
                 residual[np.uint32(shoppers[cell])] = 0

@@ -5,6 +5,9 @@ compiles again only when the kernel's own file changes. A kernel must therefore 
 a kernel or a named tuple from another of our files, or it could run stale code after an upgrade.
 Pass such a value as a plain argument. Only `prefetch` may be imported, as it changes no result.
 `tests/test_kernels.py` enforces this rule.
+
+In a kernel, write a loop instead of assigning an array to a slice, as in `a[:n] = b` or
+`a[:n] += 1`. Numba takes two seconds to compile the error message of such an assignment.
 """
 
 from collections.abc import Callable
@@ -24,11 +27,13 @@ def kernel(function: Function) -> Function:
     The compiled function releases the GIL. Division by zero behaves as in NumPy and does not raise.
     """
     # The cache does not notice a change to these options. Such a change takes effect for a kernel
-    # only when the kernel's own file changes too.
+    # only when the kernel's own file changes too. Leaving out the wrapper for C callers shortens
+    # the compilation.
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+        compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # No cache folder is writable, so each process compiles again.
-        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+        compiled = numba.njit(**options)(function)
     return cast(Function, compiled)
 
 

@@ -7,7 +7,8 @@ integer key, and a quickselect moves the k largest keys to the front.
 
 A `space` argument is the array that `workspace` returns. In `left @ right`, a "middle node" is a
 column of `left` and so a row of `right`. Indices are cast to unsigned types so that Numba skips its
-check for negative indices.
+check for negative indices. A constant that is passed to another kernel is cast to `np.int64`, or
+Numba would compile a second copy of that kernel for the constant.
 """
 
 from threading import local
@@ -131,11 +132,12 @@ def best_of_index(
     """
     width = len(postings[0]) - 1
     no_skip = np.empty(0, np.int32)
-    no_support = (history, history, 0)  # With a minimum of 0, the two matrices are never read.
+    zero = int(np.int64(0))
+    no_support = (history, history, zero)  # With a minimum of 0, the two matrices are never read.
     profiles = multiply_rows(
-        history, terms, width, n_terms, no_skip, no_support, 0, len(best), space
+        history, terms, width, n_terms, no_skip, no_support, zero, len(best), space
     )
-    best_of_product(profiles, postings, read, 0, allowed, barred, k, best, space)
+    best_of_product(profiles, postings, read, zero, allowed, barred, k, best, space)
 
 
 @kernel
@@ -208,7 +210,7 @@ def cut_rows(links: Arrays, k: int) -> Arrays:
     indices, weights = np.empty(size, np.int32), np.empty(size, np.float32)
     for row in range(len(indptr) - 1):
         keys = np.empty(old_indptr[row + 1] - old_indptr[row] + 1, np.int64)
-        n_keys = 0
+        n_keys = int(np.int64(0))
         for cell in range(old_indptr[row], old_indptr[row + 1]):
             keys[n_keys] = _key(bits[cell], old_indices[cell])
             n_keys += bits[cell] > 0

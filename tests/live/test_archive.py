@@ -24,10 +24,16 @@ BOOKS = pl.DataFrame({"item_id": list("ABCD"), "title": list("山海風雨"), "p
 ORDERS = pl.DataFrame({"customer_id": ["old"], "item_id": "D", "order_id": "0"})
 
 
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built") / "model"
+    build(BOOKS, ORDERS, out=folder, config={"ingest": {"utc_offset": 8}})
+    return folder
+
+
 @pytest.fixture
-def folder(tmp_path):
-    build(BOOKS, ORDERS, out=tmp_path / "model", config={"ingest": {"utc_offset": 8}})
-    return tmp_path / "model"
+def folder(built, tmp_path):
+    return shutil.copytree(built, tmp_path / "model")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What is owned, returned and in the cart is the same before a fold and after it."""
 
+import shutil
 from datetime import UTC, datetime
 
 import polars as pl
@@ -17,10 +18,16 @@ ORDERS = pl.DataFrame(
 PLACEMENTS = {"left": ["left_in_cart"]}
 
 
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("holdings")
+    build(BOOKS, ORDERS, out=folder, config={"placements": PLACEMENTS})
+    return folder
+
+
 @pytest.fixture
-def small(tmp_path):
-    build(BOOKS, ORDERS, out=tmp_path, config={"placements": PLACEMENTS})
-    return tmp_path
+def small(built, tmp_path):
+    return shutil.copytree(built, tmp_path, dirs_exist_ok=True)
 
 
 def outcome(shop, item="A"):

@@ -1,7 +1,6 @@
 import polars as pl
 import pytest
 
-from tuijian.app import build
 from tuijian.app.demo import demo_shop
 from tuijian.recommend import Recommender
 
@@ -12,11 +11,9 @@ def tables():
 
 
 @pytest.fixture(scope="session")
-def bookshop(tables, tmp_path_factory):
-    """Build the demo's shop, and open it from the disk."""
-    folder = tmp_path_factory.mktemp("bookshop")
-    build(*tables, out=folder)
-    return Recommender.open(folder)
+def bookshop(demo_folder):
+    """Open the demo's shop from the disk."""
+    return Recommender.open(demo_folder / "model")
 
 
 @pytest.fixture

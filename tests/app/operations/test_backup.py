@@ -16,10 +16,16 @@ BOOKS = pl.DataFrame({"item_id": list("ABC"), "title": list("山海風")})
 ORDERS = pl.DataFrame({"customer_id": ["old", "secret"], "item_id": "C", "order_id": ["0", "1"]})
 
 
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built") / "model"
+    build(BOOKS, ORDERS, out=folder)
+    return folder
+
+
 @pytest.fixture
-def folder(tmp_path):
-    build(BOOKS, ORDERS, out=tmp_path / "model")
-    return tmp_path / "model"
+def folder(built, tmp_path):
+    return shutil.copytree(built, tmp_path / "model")
 
 
 @pytest.fixture

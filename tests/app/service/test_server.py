@@ -111,8 +111,9 @@ def test_a_port_in_use_is_a_clear_error(model, capsys):
 
 
 def test_among_workers_a_client_is_now_and_then_asked_to_reconnect(model, running, eventually):
+    sooner = "import tuijian.app.service.server as server; server.RECONNECT_SECONDS = 1"
     with (
-        running("serve", model, "--workers", 2, workers=2) as (address, _),
+        running("serve", model, "--workers", 2, workers=2, prelude=sooner) as (address, _),
         httpx.Client(base_url=address, timeout=60, trust_env=False) as client,
     ):
         eventually(lambda: client.get("healthz").headers.get("connection") == "close")

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from pathlib import Path
 from textwrap import dedent
 
@@ -10,10 +11,12 @@ import pytest
 ROOT = Path(__file__).parents[1]
 FOLDERS = ("app", "core", "evaluate", "ingest", "live", "phrase", "recommend", "similarity")
 SOURCES = {
-    path.relative_to(ROOT).as_posix(): ast.parse(path.read_text("utf-8"))
+    path.relative_to(ROOT).as_posix(): ast.parse(text)
     for folder in FOLDERS
     for path in sorted((ROOT / folder).rglob("*.py"))
+    if re.search("kernel|NamedTuple|numba", text := path.read_text("utf-8"))
 }
+"""The files that can matter here. Parsing all the others would delay every test run."""
 
 
 def nodes_of(kind, *trees):

@@ -8,8 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: .venv/.product
 	@$(BIN)/tuijian demo
 
+# The tests start dozens of Python processes. Without bytecode, each compiles our source again.
 test: .venv/.test
-	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --dist loadfile
 
 # In an environment of its own, with each dependency at the lower bound that pyproject.toml gives.
 LOWEST := .venv/lowest

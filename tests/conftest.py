@@ -10,7 +10,8 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tuijian.app.demo import build_demo, demo_shop
+# Importing libraries and compiling kernels create millions of objects that are not garbage.
+gc.set_threshold(50_000)
 
 settings.register_profile(
     "seeded",
@@ -23,12 +24,29 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 RAM_DISK = Path("/dev/shm")
+RUN_FIRST = ("tests/test_manual.py", "tests/ingest/", "tests/test_")
+"""The manual's examples compile most kernels. Meanwhile another worker runs tests that need few
+kernels, so that the two workers do not both compile each kernel."""
 
 
 def pytest_configure():
-    """Keep temporary folders in memory if there is room, because each save waits for the disk."""
+    # Each save waits for the disk, so keep temporary folders in memory if there is room.
     if os.access(RAM_DISK, os.W_OK) and shutil.disk_usage(RAM_DISK).free > 2**30:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(RAM_DISK))
+    # Idle threads must sleep and not spin, because the other workers need the cores. Workers and
+    # subprocesses inherit these variables.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+def pytest_collection_modifyitems(items):
+    """Move the tests in `RUN_FIRST` to the front, and keep the others in their folders' order."""
+
+    def turn(item):
+        turns = (turn for turn, start in enumerate(RUN_FIRST) if item.nodeid.startswith(start))
+        return next(turns, len(RUN_FIRST))
+
+    items.sort(key=turn)
 
 
 def pytest_collection_finish():
@@ -46,6 +64,9 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory):
+    # Imported here, because the workers start only after the main process has loaded this file.
+    from tuijian.app.demo import build_demo, demo_shop
+
     folder = tmp_path_factory.mktemp("demo")
     for name, table in zip(["books", "orders", "members"], demo_shop(), strict=True):
         table.write_csv(folder / f"{name}.csv")

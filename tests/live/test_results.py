@@ -69,7 +69,8 @@ def built_without_an_old_sale(figures, shop, folder, demo_folder, event, wait):
         wait(50 * 24)
         shop.record([event("view", "B001")])
         update(folder)
-    build(demo_folder / "books.csv", demo_folder / "orders.csv", out=folder)
+    untrained = {"recommend": {"blend": {"learn": False}}}  # Credit does not depend on the ranker.
+    build(demo_folder / "books.csv", demo_folder / "orders.csv", out=folder, config=untrained)
     update(folder)
     assert figures(folder)["home"][3] == 0
 

@@ -37,16 +37,22 @@ def joined_by_lin(shop):
     }
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def with_lin(small_shop):
     return joined_by_lin(small_shop)
 
 
+@pytest.fixture(scope="module")
+def built_with_lin(tmp_path_factory, with_lin):
+    folder = tmp_path_factory.mktemp("with-lin") / "shop"
+    build(**with_lin, out=folder)
+    assert traces_in(folder) == list(TRACES)
+    return folder
+
+
 @pytest.fixture
-def folder(tmp_path, with_lin):
-    build(**with_lin, out=tmp_path / "shop")
-    assert traces_in(tmp_path / "shop") == list(TRACES)
-    return tmp_path / "shop"
+def folder(tmp_path, built_with_lin):
+    return shutil.copytree(built_with_lin, tmp_path / "shop")
 
 
 def test_the_model_is_the_one_built_without_them(tmp_path, contents_of):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tomllib
 from fnmatch import fnmatch
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -29,6 +30,12 @@ SOURCES = [path.relative_to(ROOT) for top in MAY_IMPORT for path in (ROOT / top)
 SETUPTOOLS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
 
 
+@cache
+def import_statements(path):
+    nodes = ast.walk(ast.parse((ROOT / path).read_text("utf-8")))
+    return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
 def module_of(path):
     return ".".join(["tuijian", *path.with_suffix("").parts]).removesuffix(".__init__")
 
@@ -43,10 +50,10 @@ def loaded_by(code):
 def test_a_folder_imports_only_the_folders_below_it(folder):
     used = set()
     for path in (path for path in SOURCES if path.parts[0] == folder):
-        for node in ast.walk(ast.parse((ROOT / path).read_text("utf-8"))):
+        for node in import_statements(path):
             if isinstance(node, ast.ImportFrom) and node.level == len(path.parts):
                 used |= {node.module.split(".")[0]} if node.module else {n.name for n in node.names}
-            elif isinstance(node, ast.Import | ast.ImportFrom):
+            else:
                 assert "tuijian" not in ast.unparse(node), f"{path} must import relatively"
     assert used - {folder} <= MAY_IMPORT[folder]
 
@@ -54,7 +61,7 @@ def test_a_folder_imports_only_the_folders_below_it(folder):
 def imported_by(path, modules):
     """Return the modules that a file imports, even inside functions or under `TYPE_CHECKING`."""
     package, imported = ".".join(["tuijian", *path.parent.parts]), set()
-    for node in ast.walk(ast.parse((ROOT / path).read_text("utf-8"))):
+    for node in import_statements(path):
         if isinstance(node, ast.ImportFrom) and node.level:
             source = resolve_name("." * node.level + (node.module or ""), package)
             for alias in node.names:

@@ -240,7 +240,7 @@ def chinese_files(data: Path, random: Random) -> Iterator[tuple[str, str]]:
 
 def encoded_files(data: Path) -> Iterator[tuple[str, str, bytes]]:
     """Yield the kind, the encoding and the bytes of each file on which detection is measured."""
-    random = Random(13)
+    random = Random(14)
     for encoding, script in ("cp950", "s2tw"), ("gb18030", "t2s"), ("utf-8", "s2tw"):
         convert = OpenCC(script).convert
         for kind, text in chinese_files(data, random):

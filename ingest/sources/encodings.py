@@ -18,7 +18,7 @@ _CODECS = {
 """The Python codec for each of chardet's answers that is accepted."""
 _NOT_TRIED = ("cp1250", "cp1254", "cp1257", "cp1258")
 """Encodings for other Latin alphabets. A few accents cannot tell them from Western cp1252."""
-_MIN_CONFIDENCE = {"gb18030": 0.03, "cp1252": 0.013}
+_MIN_CONFIDENCE = {"gb18030": 0.03, "cp1252": 0.008}
 """A weaker answer is refused. These codecs accept almost any bytes, even those of damaged Big5."""
 _BLOCK = 1 << 16
 _SAMPLE_BYTES = 2000

@@ -24,7 +24,7 @@ def in_numerals(digits: str) -> list[str]:
     """
     counted = re.sub("^一十", "十", _counted(int(digits)))
     spellings = [counted, re.sub("^二(?!十)", "两", counted)]
-    if len(digits) == 4:  # A year is read digit by digit.
+    if len(digits) == 4 and digits[0] in "12":  # A year is read digit by digit.
         spellings.append("".join(_NUMERALS[int(digit)] for digit in digits))
     return list(dict.fromkeys(spellings))
 

@@ -109,6 +109,7 @@ def score(index: SearchIndex, units: Sequence[Unit]) -> Scored:
     items, relevance, coverage, heading_coverage = _accumulate(
         (index.items, index.impacts),
         index.n_items,
+        IN_HEADING,
         np.stack([firsts, lasts, starts, stops, ways, needs_heading], axis=1)[lasts > firsts],
         weights[lasts > firsts].astype(np.float32),
         shares,
@@ -217,6 +218,7 @@ def _misspelt_title_probes(units: Sequence[Unit]) -> Iterator[Probe]:
 def _accumulate(
     postings: tuple[Indices, NDArray[np.uint8]],
     n_items: int,
+    heading_bit: int,
     probes: NDArray[np.int64],
     weights: Weights,
     shares: Weights,
@@ -232,7 +234,7 @@ def _accumulate(
     where its list in `postings` starts and stops, its range of units, its way of matching, such as
     `HOMOPHONE`, and `needs_heading`. `credits[unit, ways]` is the coverage that an item gains by
     matching the unit in the ways whose bits are set in `ways`. `shares[unit]` is the unit's share
-    of the whole query.
+    of the whole query. An impact has `heading_bit` set if the token is in the item's heading.
     """
     items, impacts = postings
     found, n_found, least = np.empty(n_items, np.int32), 0, MIN_COVERAGE
@@ -253,7 +255,7 @@ def _accumulate(
             while cell < last and first <= items[cell] < first + _BLOCK:
                 slot = items[cell] - first
                 sums[slot] += weight * impacts[cell]
-                new_way = way_in_heading if impacts[cell] & IN_HEADING else way_elsewhere
+                new_way = way_in_heading if impacts[cell] & heading_bit else way_elsewhere
                 for unit in range(start, stop):
                     ways = held[unit, slot]
                     covered[slot] += credits[unit, ways | new_way] - credits[unit, ways]

@@ -4,15 +4,20 @@ The result does not depend on the number of threads or workers.
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..errors import InputError
 from .progress import step
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 Output = TypeVar("Output")
 Task = Callable[[int, int], Output]
@@ -69,11 +74,20 @@ def limit_loaded_pools(threads: int) -> AbstractContextManager[object]:
 
     The limits apply at once. Use the result as a context manager to restore the old limits.
     """
-    from threadpoolctl import threadpool_limits
-
     if os.environ.get(_BLAS_SIZES[0]) != "1":
         import_module("scipy.linalg")  # SciPy has its own BLAS, which must be loaded to be limited.
-    return threadpool_limits({"blas": 1, "openmp": threads})
+    return _loaded_pools(len(sys.modules)).limit(limits={"blas": 1, "openmp": threads})
+
+
+@lru_cache(maxsize=1)
+def _loaded_pools(n_modules: int) -> "ThreadpoolController":
+    """Find the thread pools of the loaded libraries, which takes several milliseconds.
+
+    A new library arrives only with an import, so the result is cached until `n_modules` changes.
+    """
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @contextmanager

@@ -1,9 +1,12 @@
 """One version of an artifact on disk: `manifest.json`, and a `.npy` file for each array."""
 
 import json
+import os
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from heapq import nlargest
+from io import BytesIO
+from math import prod
 from operator import getitem
 from pathlib import Path
 from threading import Lock
@@ -76,19 +79,23 @@ def read_version(folder: Path, keys: Sequence[str] = ()) -> Tree:
     manifest = json.loads((folder / MANIFEST).read_bytes())
     require(manifest["checksum"] == _checksum(manifest["contents"]), f"{MANIFEST} was altered")
     text = json.dumps(reduce(getitem, keys, manifest["contents"]))
-    sizes = {path: path.stat().st_size for path in sorted(_arrays_named(folder, text))}
-    largest = nlargest(MAX_MAPPED, sizes, key=lambda path: sizes[path])
-    mapped = [path for path in largest if sizes[path] > _MIN_MAPPED_BYTES]
+    paths = {name: folder / name for name in sorted(_arrays_named(text))}
+    sizes = {name: path.stat().st_size for name, path in paths.items()}
+    largest = nlargest(MAX_MAPPED, sizes, key=lambda name: sizes[name])
 
-    def load(path: Path) -> np.ndarray:
-        # Map as copy-on-write. The pages are still shared between processes, and a read-only array
-        # would make Numba compile each kernel a second time.
-        with _LOADING:
-            array = np.asarray(np.load(path, "c" if path in mapped else None, allow_pickle=False))
-        require(_file_name(array) == path.name, f"{path.name} does not match its checksum")
+    def load(name: str) -> np.ndarray:
+        if sizes[name] <= _MIN_MAPPED_BYTES:
+            array = _load_small(paths[name])
+        else:
+            # Map as copy-on-write. The pages are still shared between processes, and a read-only
+            # array would make Numba compile each kernel a second time.
+            mode = "c" if name in largest else None
+            with _LOADING:
+                array = np.asarray(np.load(paths[name], mode, allow_pickle=False))
+        require(_file_name(array) == name, f"{name} does not match its checksum")
         return array
 
-    arrays = {path.name: load(path) for path in sizes}
+    arrays = {name: load(name) for name in paths}
 
     def open_array(node: dict[str, Any]) -> Any:
         return arrays[node["$array"]] if node.keys() == {"$array"} else node
@@ -98,18 +105,38 @@ def read_version(folder: Path, keys: Sequence[str] = ()) -> Tree:
 
 def files_of(folder: Path) -> set[Path]:
     """Return the paths of a folder's `manifest.json` and of all the array files that it names."""
-    return {folder / MANIFEST, *_arrays_named(folder, (folder / MANIFEST).read_text("utf-8"))}
+    names = _arrays_named((folder / MANIFEST).read_text("utf-8"))
+    return {folder / name for name in (MANIFEST, *names)}
 
 
-def _arrays_named(folder: Path, json_text: str) -> set[Path]:
-    files = set()
+def _arrays_named(json_text: str) -> set[str]:
+    """Return the names of the array files in a JSON text, without any folder in front of a name."""
+    names = set()
 
     def collect(node: dict[str, Any]) -> None:
         if node.keys() == {"$array"}:
-            files.add(folder / Path(node["$array"]).name)
+            names.add(os.path.basename(node["$array"]))  # noqa: PTH119 (`Path` is much slower)
 
     json.loads(json_text, object_hook=collect)
-    return files
+    return names
+
+
+def _load_small(path: Path) -> np.ndarray:
+    """Read a small `.npy` file. A model has hundreds, and `np.load` is slow to start on each."""
+    data = path.read_bytes()
+    header_size = 10 + int.from_bytes(data[8:10], "little")
+    shape, is_fortran, dtype = _parse_header(data[:header_size])
+    cells = np.frombuffer(data, dtype, prod(shape), header_size)
+    return cells.reshape(shape, order="F" if is_fortran else "C").copy("K")
+
+
+@lru_cache(maxsize=1024)
+def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    """Return the shape, whether the order is Fortran's, and the type, from a `.npy` header."""
+    file = BytesIO(header)
+    require(np.lib.format.read_magic(file) == (1, 0), "an array file has an unknown format")
+    with _LOADING:
+        return np.lib.format.read_array_header_1_0(file)
 
 
 def _file_name(array: np.ndarray) -> str:

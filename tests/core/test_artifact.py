@@ -46,13 +46,25 @@ def test_a_new_version_becomes_current_and_the_oldest_go(saved):
 @pytest.mark.parametrize(
     "damage", [lambda data: data[:-3], lambda data: data[:-3] + b"\x07" * 3, lambda _: b""]
 )
-def test_damage_to_any_file_is_named(saved, damage):
+@pytest.mark.parametrize("mapped", [False, True])
+def test_damage_to_any_file_is_named(saved, damage, mapped, monkeypatch):
+    if mapped:
+        monkeypatch.setattr("tuijian.core.storage.manifest._MIN_MAPPED_BYTES", 0)
     for path in [*saved.path(1).iterdir(), saved.folder / "tuijian.json"]:
         whole = path.read_bytes()
         path.write_bytes(damage(whole))
         with pytest.raises(ArtifactError, match="damaged"):
             saved.load(Shelf)
         path.write_bytes(whole)
+
+
+def test_a_changed_byte_in_an_arrays_header_is_damage(saved):
+    path = max(saved.path(1).glob("*.npy"), key=lambda path: path.stat().st_size)
+    whole = path.read_bytes()
+    for place in range(whole.index(b"}")):
+        path.write_bytes(whole[:place] + b"9" + whole[place + 1 :])
+        with pytest.raises(ArtifactError, match="damaged"):
+            saved.load(Shelf)
 
 
 def test_links_out_of_bounds_never_become_current(saved):

@@ -317,11 +317,16 @@ def test_everything_works_with_128_open_files(model_folder):
     subprocess.run([sys.executable, "-c", FEW_FILES, model_folder], check=True)
 
 
-def test_an_error_of_the_system_is_not_damage(model_folder, small_shop, monkeypatch):
+@pytest.mark.parametrize("mapped", [False, True])
+def test_an_error_of_the_system_is_not_damage(model_folder, small_shop, monkeypatch, mapped):
     def refuse(*_, **__):
         raise OSError(24, "Too many open files")
 
-    monkeypatch.setattr("numpy.load", refuse)
+    if mapped:
+        monkeypatch.setattr("tuijian.core.storage.manifest._MIN_MAPPED_BYTES", 0)
+        monkeypatch.setattr("numpy.load", refuse)
+    else:
+        monkeypatch.setattr("tuijian.core.storage.manifest._load_small", refuse)
     for call in (Recommender.open, lambda folder: build(**small_shop, out=folder)):
         with pytest.raises(ArtifactError, match="could not be read: Too many open files"):
             call(model_folder)

@@ -76,10 +76,12 @@ def curvature(features: Weights, gates: Weights, examples: Examples, scores: Wei
     starts, odds = np.cumsum(counts) - counts, scores[rows]
     odds = np.exp(np.maximum(odds - np.repeat(np.maximum.reduceat(odds, starts), counts), -30))
     chances = (odds / np.repeat(np.add.reduceat(odds, starts), counts))[:, None]
-    terms = features[..., rows].T[..., None] * gates[:, rows].T[:, None, None, :]
-    terms = terms.reshape(len(chances), -1)
-    terms -= np.repeat(np.add.reduceat(terms * chances, starts), counts, axis=0)
-    terms *= np.sqrt(chances)
+    by_row = np.ascontiguousarray(features[..., rows].T).reshape(len(chances), -1)
+    terms = np.empty((len(chances), by_row.shape[1] * len(gates)), np.float32)
+    for gate, values in enumerate(gates[:, rows]):  # Smaller arrays stay in the processor's cache.
+        part = by_row * values[:, None]
+        part -= np.repeat(np.add.reduceat(part * chances, starts), counts, axis=0)
+        terms[:, gate :: len(gates)] = part * np.sqrt(chances)
     hessian = (terms.T @ terms).astype(float) * len(sizes) / len(counts)
     return hessian + np.diag(_l2(features, gates))
 

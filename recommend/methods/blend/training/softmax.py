@@ -75,14 +75,17 @@ def curvature(features: Weights, gates: Weights, examples: Examples, scores: Wei
     rows, counts = np.repeat(sampled, sizes), sizes[sampled]
     starts, odds = np.cumsum(counts) - counts, scores[rows]
     odds = np.exp(np.maximum(odds - np.repeat(np.maximum.reduceat(odds, starts), counts), -30))
-    chances = (odds / np.repeat(np.add.reduceat(odds, starts), counts))[:, None]
-    by_row = np.ascontiguousarray(features[..., rows].T).reshape(len(chances), -1)
-    terms = np.empty((len(chances), by_row.shape[1] * len(gates)), np.float32)
-    for gate, values in enumerate(gates[:, rows]):  # Smaller arrays stay in the processor's cache.
-        part = by_row * values[:, None]
-        part -= np.repeat(np.add.reduceat(part * chances, starts), counts, axis=0)
-        terms[:, gate :: len(gates)] = part * np.sqrt(chances)
-    hessian = (terms.T @ terms).astype(float) * len(sizes) / len(counts)
+    chances = odds / np.repeat(np.add.reduceat(odds, starts), counts)
+    # `terms` has a row for each weight, in the order (signal, feature, gate).
+    sampled_features = features.compress(rows, axis=-1).transpose(1, 0, 2)
+    sampled_gates, roots = gates.compress(rows, axis=-1), np.sqrt(chances)
+    terms = np.empty((*sampled_features.shape[:2], *sampled_gates.shape), np.float32)
+    for signal, values in enumerate(sampled_features):  # A small array stays in the CPU's cache.
+        part = values[:, None] * sampled_gates
+        part -= np.repeat(np.add.reduceat(part * chances, starts, axis=-1), counts, axis=-1)
+        terms[signal] = part * roots
+    terms = terms.reshape(-1, len(chances))
+    hessian = (terms @ terms.T).astype(float) * len(sizes) / len(counts)
     return hessian + np.diag(_l2(features, gates))
 
 

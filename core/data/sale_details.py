@@ -62,7 +62,7 @@ class SaleDetails:
     def of_customer(self, item: str, customer: str) -> tuple[list[SaleLine], list[SaleLine]]:
         """Return a customer's purchases and returns of an item, as two lists.
 
-        The first list has the exported lines, and the second has the live lines. Both lists
+        The first list has the lines from the shop's files, and the second has the live events. Both
         are empty if no details are stored for this customer and item.
         """
         return self._lines(f"{item}\n{customer}", customer)
@@ -70,7 +70,7 @@ class SaleDetails:
     def of_guest_order(self, item: str, order: str) -> tuple[list[SaleLine], list[SaleLine]]:
         """Return the purchases and returns of an item in a guest's order, as two lists.
 
-        The first list has the exported lines, and the second has the live lines. Both lists
+        The first list has the lines from the shop's files, and the second has the live events. Both
         are empty if no details are stored for this order and item.
         """
         return self._lines(f"{item}\n\n{order}", None)

@@ -73,10 +73,13 @@ class Explainer:
     ) -> list[list[Evidence]]:
         """Explain why each item `items[i]` is recommended to shopper `rows[i]` of the batch.
 
-        Each result starts with the reason to show. With `whole`, a cause follows for every other
-        signal (simple recommender), and their scores add up to the item's score. `parts` holds each
-        signal's contribution to the score, and `shares` its value divided by its best value. Both
-        have the shape (signal, pair of shopper and item).
+        An item's score is a sum over simple recommenders, called signals. Each item gets a list,
+        whose first entry is the reason to show. If `whole` is true, the list has an entry for every
+        signal, and the entries' scores add up to the item's score.
+
+        `parts` holds each signal's contribution to the score. `shares` holds the signal's value for
+        the item, divided by its highest value for that shopper. Both have the shape (signal, pair
+        of shopper and item).
         """
         choices = _choices(self._families, self._causes, self._priorities, parts, shares).tolist()
         reasons: dict[int, Evidence] = {}

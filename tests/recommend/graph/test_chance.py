@@ -68,3 +68,17 @@ def test_a_reprint_that_has_sold_for_years_is_not_new():
     events = pl.DataFrame(rows, ["customer_id", "item_id", "time"], orient="row")
     graph = build(items, events).model.graph
     assert [*graph.items.ids.take(graph.claims.new.nonzero()[0])] == ["novel"]
+
+
+def test_no_reason_names_the_future_year_of_a_reprint():
+    items = pl.DataFrame(
+        {"item_id": ["reprint", "novel"], "published": ["2026-03-01", "2020-01-01"]}
+    )
+    rows = [
+        (f"c{year}-{n}", "reprint", f"{year}-{n:02}-01")
+        for year in (2022, 2023)
+        for n in range(1, 13)
+    ]
+    shop = build(items, pl.DataFrame(rows, ["customer_id", "item_id", "time"], orient="row"))
+    (hit,) = shop.recommend(items=["novel"], breakdown=True)
+    assert "newness" in str(hit.breakdown) and "2026" not in str(hit.breakdown)

@@ -148,6 +148,11 @@ def test_english_topics_come_in_the_order_of_the_title():
     assert shop.similar("a")[0].reason_words == ("HOT", "WATER", "BOTTLE")
 
 
+def test_a_length_is_no_topic():
+    items = pl.DataFrame({"item_id": [*"ab"], "title": ["保鮮膜 30CM", "直尺 30CM"]})
+    assert build(items).model.graph.topics.is_accidental(0, 1)
+
+
 def test_a_pack_size_puts_no_item_on_a_shelf():
     sizes = ["400ml", "500ml", "350ml", "750ml", "1.9L", "900ml", "200ml", "1L"]
     titles = [f"{name} {size}" for name in ("料酒", "洗髮精", "鮮奶") for size in sizes]

@@ -106,8 +106,14 @@ class Newness(ItemPrior):
         return {"newness": cls.of((dated / (1 + days)).astype(np.float32), "new")}
 
     def why(self, graph: Graph, batch: Batch, rows: Indices, items: Indices) -> list[Evidence]:
-        years = graph.items.published[items].astype("datetime64[s]").astype("datetime64[Y]")
-        return [
-            Evidence("new", 0.0) if is_new else Evidence("published", 0.0, words=(str(year),))
-            for is_new, year in zip(graph.claims.new[items].tolist(), years, strict=True)
-        ]
+        reasons = []
+        for item in items.tolist():
+            published = graph.items.published.item(item)
+            if graph.claims.new.item(item):
+                reasons.append(Evidence("new", 0.0))
+            elif NO_TIME < graph.now < published:  # A reprint that is yet to come.
+                reasons.append(Evidence(vague_sales(graph, item), 0.0))
+            else:
+                year = np.datetime64(published, "s").astype("datetime64[Y]")
+                reasons.append(Evidence("published", 0.0, words=(str(year),)))
+        return reasons

@@ -1,8 +1,7 @@
 """Group the items that a shopper would regard as the same product, such as a book's editions.
 
 There are two grades. Items that are surely one book are `editions`: owning one hides the other.
-Items that only may be one book are `lookalikes`: they never share a list or a page, and a page
-leaves out the lookalikes of what the shopper owns.
+Items that only may be one book are `lookalikes`: they never share a list or a page.
 """
 
 from collections import defaultdict

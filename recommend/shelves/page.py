@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -174,27 +173,14 @@ class _PageBuilder:
         )
         taken = self._shown if recipe.shows_pins else self._shown + self._pinned
         if recipe.hides_namesakes and not options.editions:
-            taken = taken + self._lookalikes_of(taken + self._context.given) + self._like_own_items
+            on_page, near = taken + self._context.given, self._graph.lookalikes
+            taken = taken + [other for item in on_page for other in near.get(item, ())]
         query = source.query.skipping(taken)
         earlier = self._saved_scores if recipe.scores == "reused" and has_page_options else None
         (entries,), scores = pipeline.lists_and_scores([query], options, earlier)
         if recipe.scores == "saved" and has_page_options and allowed is self._page_allowed:
             self._saved_scores = scores
         return entries
-
-    def _lookalikes_of(self, items: list[int]) -> list[int]:
-        """Return the items that may be one of `items` under a slightly different title."""
-        lookalikes = self._graph.lookalikes
-        return [other for item in items for other in lookalikes.get(item, ())]
-
-    @cached_property
-    def _like_own_items(self) -> list[int]:
-        """Return the items that may be one of the shopper's own books under another title.
-
-        An item that is itself in the shopper's history, such as on the wish list, is not returned.
-        """
-        query = self._context.query
-        return [one for one in self._lookalikes_of(query.taken.tolist()) if one not in query.items]
 
 
 def _custom_heading(settings: ShelfSettings, language: Language) -> str | None:

@@ -134,12 +134,12 @@ def test_the_mark_of_a_set_is_no_topic():
     assert build(items).model.graph.topics.is_accidental(0, 1)
 
 
-def test_a_page_leaves_out_what_may_be_a_book_that_the_shopper_owns(events_of):
+def test_owning_a_book_does_not_hide_one_that_only_may_be_the_same(events_of):
     titles = ["在天堂遇見的五個人", "你在天堂裡遇見的五個人", "山茶", "雪線", "晚餐"]
     items = pl.DataFrame({"item_id": [*"abcde"], "title": titles, "author": "林小雨"})
     shop = build(items, events_of({"reader": "a", "other": "b"}))
     assert "b" in shop.recommend("reader").item_ids
-    assert {hit.item_id for shelf in shop.shelves("home", "reader") for hit in shelf} == {*"cde"}
+    assert {hit.item_id for shelf in shop.shelves("home", "reader") for hit in shelf} == {*"bcde"}
 
 
 def test_english_topics_come_in_the_order_of_the_title():

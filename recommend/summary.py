@@ -18,7 +18,7 @@ def summarise(shop: Recommender) -> dict[str, Any]:
     fixed = dict(zip(ranker.names, ranker.weights[:, 0, 0].astype(float).round(3), strict=False))
     worth = report.worth if report else fixed
     signals = [
-        {"signal": name, "draws_on": signal.link_type, "worth": float(worth.get(name, 0))}
+        {"signal": name, "draws_on": signal.link_type, "worth": worth.get(name, 0) or 0.0}
         for name, signal in blend.signals.items()
     ]
     return {

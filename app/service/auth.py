@@ -73,7 +73,7 @@ def check_tokens(
         raise InputError(f"A token that only reads needs another one that writes. {TOKEN_CURE}")
     if token is None and settings.origins:
         raise InputError(
-            "With `origins`, a proxy brings the service's port within reach of shoppers, so it "
+            "The setting `origins` lets shoppers' browsers reach the service, so the service "
             f"needs a token. {TOKEN_CURE}"
         )
     if signing_key is not None and signing_key in (token, read_token):

@@ -25,7 +25,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _WEEKDAY = re.compile(
     r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\(?(星期|[週周]).\)?|\([一二三四五六日]\)"
 )
-_FILLER = re.compile(r"中[華华]|民[國国]|西元|(?<=\d)(st|nd|rd|th|t)\b|\bat\b|[-/.,年月日號号\s]")
+_FILLER = re.compile(r"中[華华]|民[國国]?|西元|(?<=\d)(st|nd|rd|th|t)\b|\bat\b|[-/.,年月日號号\s]")
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ SPELLINGS = {
     "offset": lambda t: f"{t:%Y-%m-%d %H:%M:%S} +0800",
     "taiwan": lambda t: f"{t.year}/{t.month}/{t.day} {half_day(t)}",
     "roc": lambda t: f"{t.year - 1911:03}/{t:%m/%d %H:%M:%S}",
+    "roc in a library": lambda t: f"民{t.year - 1911}.{t.month}.{t.day} {t:%H:%M:%S}",
     "roc words": lambda t: f"民國{t.year - 1911}年{t.month}月{t.day}日 {t:%H時%M分%S秒}",
     "compact": lambda t: f"{t:%Y%m%d%H%M%S}",
     "epoch": lambda t: str(epoch(t)),

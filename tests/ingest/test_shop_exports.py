@@ -164,7 +164,9 @@ def test_a_sale_price_counts_until_the_sale_ends(end, price, read, column):
     assert column(reading, "price") == {"2": price}
 
 
-@pytest.mark.parametrize("price", ["NT.280", "NT$.280", "NT$280.-", "280 JPY", "SGD 280", "280元"])
+@pytest.mark.parametrize(
+    "price", ["NT.280", "NT$.280", "NT$280.-", "280 JPY", "SGD 280", "280元", "新臺幣280"]
+)
 def test_a_price_may_name_its_currency(price, read, column):
     assert column(read(items=f"item_id,price\nA,{price}\nB,$.50"), "price") == {
         "A": "280",

@@ -87,7 +87,9 @@ def results(
         say(f"\nItems that were never shown: {sum(not row['shown'] for row in rows):,}.")
     say("\nRevenue is credited to a list that showed the item. It may have come without the list.")
     if by == "search":
-        say("A query is listed only if several shoppers typed it.")
+        from ....live.reporting.searches import FEWEST_SEARCHERS
+
+        say(f"A query is listed only if at least {FEWEST_SEARCHERS} shoppers typed it.")
     for experiment in () if by else report["experiments"]:
         _print_experiment(experiment)
 

@@ -104,6 +104,8 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
 
 
 def _on_shop_clock(utc: pl.Series, settings: IngestSettings) -> pl.Series:
+    if utc.null_count() == len(utc):
+        return utc
     places = utc.is_not_null().arg_true()
     times = utc.drop_nulls().to_numpy()
     local = times + ShopClock(settings.utc_offset).offsets(times)

@@ -140,7 +140,7 @@ class Links:
 
     def has(self, row: int, column: int) -> bool:
         """Return whether the matrix has an entry in this row and column."""
-        columns = self.indices[self.indptr.item(row) : self.indptr.item(row + 1)]
+        columns = self.row(row)[0]
         place = int(columns.searchsorted(column))
         return place < len(columns) and columns.item(place) == column
 

@@ -93,7 +93,8 @@ def title_groups(products: ProductLayer) -> Indices:
     """Give each item a number that it shares with the items of the same title.
 
     Titles are the same even if they differ in punctuation, or in a mark such as （精裝）. The
-    number is the position of the first item with that title. An untitled item keeps its own.
+    number is the position of the first item with that title. An item without a title gets its own
+    position, so it shares its number with no other item.
     """
     first_holder: dict[str, int] = {}
     groups = np.arange(len(products.items), dtype=np.int32)

@@ -127,6 +127,7 @@ class PurchaseGraph:
         keys = self.events.customer_index.astype(np.int64) << 32
         keys += np.arange(len(keys))
         keys.sort()
+        # There is one spare group, so that customer 0 can be looked up in a shop without customers.
         starts = keys.searchsorted(np.arange(self.n_customers + 2, dtype=np.int64) << 32)
         return starts, (keys & 0xFFFFFFFF).astype(np.int32)
 

@@ -101,8 +101,8 @@ class Topics:
         """Choose up to three phrases to show as the common topics of the items `one` and `other`.
 
         `candidates` holds the numbers of the key phrases that both items have. A phrase is skipped
-        if a long text mentions it only in passing. One word alone is often shared by chance, and
-        must pass a further test.
+        if a long text mentions it only in passing. If only one word is left, and the items probably
+        share that word by chance, no topic is returned.
         """
         topics = []
         # Reading the texts is slow, and only a long text can mention a phrase in passing.
@@ -131,7 +131,8 @@ class Topics:
         """Return whether two items that share only this phrase probably share it by chance.
 
         That is so for a word of two characters, such as 加强, and for one word of two English
-        titles, such as LARGE. The exception is a word that is an item's whole title or a keyword.
+        titles, such as LARGE. The exception is a word that is central to either item, such as the
+        item's whole title or one of its keywords.
         """
         word, titles = self.word(descriptor), self.products.items.column("title")
         is_english_word = word.isalpha() and (word + titles[one] + titles[other]).isascii()

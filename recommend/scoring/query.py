@@ -113,9 +113,10 @@ class Query:
         return _steps(self.times, np.sort(self.times))
 
     def steps_since_taking(self, items: list[int]) -> Weights:
-        """Count, for each of the given `taken` items, how many items the shopper took later.
+        """Count, for each of the shopper's `items`, how many other items the shopper took later.
 
-        Unlike `steps`, this ignores the items that the shopper only browsed.
+        An item is taken if the shopper owns it or the request names it. Unlike `steps`, this count
+        leaves out the items that the shopper only browsed.
         """
         taken_times = self.times[self.items.searchsorted(self.taken)]
         return _steps(self.times[self.items.searchsorted(items)], np.sort(taken_times))

@@ -89,7 +89,8 @@ def _phrases(graph: Graph, sources: list[int], items: Indices) -> list[Evidence]
     """Return a reason for each `items[i]` that names the key phrases it shares with `sources[i]`.
 
     `sources[i]` is the shopper's own item that led to the recommendation. If it is -1, there is no
-    such item. The reason then names nothing. The same holds if the two texts have little in common.
+    such item. The reason names no item if there is none, or if the two items' texts have little in
+    common.
     """
     overlap = Overlap(graph, [max(source, 0) for source in sources], items)
     reasons = []

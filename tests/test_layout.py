@@ -107,7 +107,8 @@ def test_docstring_examples_run(path, request):
 
 def test_help_loads_no_heavy_library():
     code = "from tuijian.app.cli import cli\ncli(['--help'], standalone_mode=False)"
-    assert not loaded_by(code) & {"numpy", "polars", "pydantic", "numba", "fastapi"}
+    heavy = {"numpy", "polars", "pydantic", "numba", "fastapi", "joblib", "rich"}
+    assert not loaded_by(code) & heavy
 
 
 def test_recommending_loads_nothing_that_only_building_needs(demo_folder):

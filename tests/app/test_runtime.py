@@ -38,21 +38,3 @@ def test_the_outermost_block_decides_and_blas_has_one_thread():
     with running(threads=3), running({"run": {"threads": 5}}):
         assert thread_count() == 3
         assert {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"} == {1}
-
-
-def test_help_loads_no_heavy_library():
-    trace = subprocess.run(
-        [
-            sys.executable,
-            "-X",
-            "importtime",
-            "-c",
-            "from tuijian.app.cli import main; main(['--help'])",
-        ],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    loaded = {line.rpartition("|")[2].strip() for line in trace.stderr.splitlines()}
-    assert "typer" in loaded
-    assert not loaded & {"numpy", "polars", "pydantic", "joblib", "rich"}

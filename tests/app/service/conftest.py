@@ -103,9 +103,10 @@ def chromium():
 
     End the block before other tests run, because Playwright keeps an event loop running.
     """
-    path = shutil.which("chromium")
+    # The headless shell needs a quarter less processor time than the whole browser.
+    path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     if path is None:
-        pytest.skip("the page was not tested: there is no `chromium` on PATH")
+        pytest.skip("the page was not tested: no `chromium-headless-shell` or `chromium` on PATH")
     arguments = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     expect.set_options(timeout=60_000)
 

@@ -112,7 +112,19 @@ def slow_link(blank):
 
 
 @pytest.fixture
-def outage(blank):
+def quick_polls(blank):
+    """Let the page ask the service for changes more often, so that a test need not wait long."""
+
+    def hurry(route):
+        answer = route.fetch()
+        script = answer.text().replace("POLL_MILLISECONDS = 1500", "POLL_MILLISECONDS = 100")
+        route.fulfill(response=answer, body=script)
+
+    blank.route("**/page/main.js", hurry)
+
+
+@pytest.fixture
+def outage(blank, quick_polls):
     """Refuse the page's connections to the service during a block."""
 
     @contextmanager

@@ -112,6 +112,7 @@ def test_a_tapped_title_is_in_sight_and_its_cross_is_large_enough(page):
     expect(page.locator("#visit .remove")).to_have_css("min-width", "44px")
 
 
+@pytest.mark.usefixtures("quick_polls")
 def test_it_starts_with_the_served_method_and_notices_stock_and_erasures(desk, live, copy):
     page = desk("customer=M0042", defaults={"method": "recent"})
     served = live.current.recommend("M0042", method="recent")
@@ -154,6 +155,7 @@ def test_covers_are_loaded_only_from_web_addresses_and_without_a_referrer(blank,
     assert not asked.value.headers.get("referer")
 
 
+@pytest.mark.usefixtures("quick_polls")
 def test_the_token_is_asked_for_whenever_it_changes_and_is_stored_nowhere(
     blank, model, listening, token
 ):

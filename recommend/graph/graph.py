@@ -25,6 +25,7 @@ from ...core.settings import Settings
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
 from .bursts import BurstGuard
+from .categories import Categories
 from .claims import Claims
 from .editions import (
     Equivalents,
@@ -166,6 +167,10 @@ class Graph(PurchaseGraph):
     @cached_property
     def topics(self) -> Topics:
         return Topics(self.products)
+
+    @cached_property
+    def categories(self) -> Categories:
+        return Categories(self.products)
 
     @property
     def of_goal(self) -> "Graph":

@@ -12,7 +12,7 @@ from ..reasons.choice import VAGUE
 from ..scoring.scorer import Evidence
 
 SharedWords = tuple[str, ...]
-_OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
+_OWN_SENTENCE = ("author", "series", "publisher", "price")
 """The attributes that have a sentence of their own in `reasons.toml`."""
 CLOSE_SHARE = 0.2
 """Two prices or other numbers are close if they differ by at most this share of the larger."""
@@ -28,7 +28,6 @@ class Overlap:
         self._graph, self._products = graph, graph.products
         self._pairs = np.asarray(sources, np.int32), np.asarray(items, np.int32)
         self._candidates: list[list[int]] = []
-        self._topics: dict[int, SharedWords] = {}
         self._values: dict[str, list[int]] = {}
 
     def causes(
@@ -41,9 +40,9 @@ class Overlap:
         with the first specific reason, because no weaker reason would be shown.
         """
         terms: dict[str | None, float] = {None: content, **shared}
-        # Authors' names are part of the text. If the items share fewer than two topics, the
-        # content link is probably due to the author, so the author gets its score.
-        if content and shared.get("author") and len(self._topics_of(pair)) < 2:
+        # An author's name and habits of wording make the texts similar, so the author gets the
+        # content link's score.
+        if content and shared.get("author"):
             terms |= {None: 0.0, "author": shared["author"] + content}
         causes = []
         for name in sorted(terms, key=terms.__getitem__, reverse=True):
@@ -56,15 +55,15 @@ class Overlap:
         return causes
 
     def phrases(self, pair: int, score: float = 0.0) -> Evidence:
-        """Return a reason that names the key phrases shared by pair number `pair` of items.
+        """Return a reason why the texts of pair number `pair` of items are similar.
 
-        If the items share fewer than two phrases, a shared author is the better reason. If they
+        The reason names the items' shared author, or else their shared key phrases. If the items
         share neither, the reason only says that they are similar.
         """
-        via, topics = (self._pairs[0].item(pair),), self._topics_of(pair)
-        may_name_author = len(topics) < 2 and "author" in self._products.attributes
-        if may_name_author and (author := self._value("author", pair)):
+        via = (self._pairs[0].item(pair),)
+        if "author" in self._products.attributes and (author := self._value("author", pair)):
             return Evidence("author", score, via, author)
+        topics = self._topics_of(pair)
         return Evidence("phrases", score, via, topics) if topics else Evidence("alike", score, via)
 
     def value(self, name: str, pair: int, score: float = 0.0) -> Evidence:
@@ -72,6 +71,8 @@ class Overlap:
 
         `pair` is the number of the pair of items.
         """
+        if name == "category":
+            return self._category(pair, score)
         via, words = (self._pairs[0].item(pair),), self._value(name, pair)
         numeric = self._products.attributes[name].centres is not None
         if numeric and not self._is_close(name, pair):
@@ -82,6 +83,15 @@ class Overlap:
             return Evidence(name, score, via, words)
         words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
         return Evidence("attribute", score, via, words, name)
+
+    def _category(self, pair: int, score: float) -> Evidence:
+        """Return a reason that names a category, if one is typical of both items of the pair."""
+        source, item = (items.item(pair) for items in self._pairs)
+        categories = self._graph.categories
+        category = categories.rarest_typical(source, item)
+        if category < 0:
+            return Evidence("by_category", score, signal="category")
+        return Evidence("category", score, (source,), (categories.column.name(category),))
 
     def _is_close(self, name: str, pair: int) -> bool:
         """Return whether two items have nearly equal numbers in column `name`, such as the price.
@@ -97,13 +107,9 @@ class Overlap:
         return isclose(one, other, rel_tol=CLOSE_SHARE)
 
     def _topics_of(self, pair: int) -> SharedWords:
-        if pair not in self._topics:
-            topics, (sources, items) = self._graph.topics, self._pairs
-            self._candidates = self._candidates or topics.candidates(sources, items)
-            self._topics[pair] = topics.among(
-                self._candidates[pair], sources.item(pair), items.item(pair)
-            )
-        return self._topics[pair]
+        topics, (sources, items) = self._graph.topics, self._pairs
+        self._candidates = self._candidates or topics.candidates(sources, items)
+        return topics.among(self._candidates[pair], sources.item(pair), items.item(pair))
 
     def _value(self, name: str, pair: int) -> SharedWords:
         attribute = self._products.attributes[name]

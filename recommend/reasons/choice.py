@@ -65,6 +65,7 @@ REASONS: dict[str, ReasonKind] = {
     "recent": ReasonKind(lambda graph, item, cause: graph.claims.recent.item(item)),
     # Nothing specific can be said.
     "by_text": ReasonKind(_always, vague=True, last_resort=True),
+    "by_category": ReasonKind(_always, vague=True, last_resort=True),
     "by_price": ReasonKind(_always, vague=True, last_resort=True),
     "by_attribute": ReasonKind(_always, vague=True, last_resort=True),
     "price": ReasonKind(_always, vague=True, last_resort=True),

@@ -1,6 +1,6 @@
 """The input and the output of the functions in `kinds.py`, which each describe one shelf."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -108,12 +108,3 @@ class PageContext:
         latest_first = query.items[np.argsort(query.times, kind="stable")[::-1]].tolist()
         unwanted = query.unnamed.union(self.given)
         return {one: stages[one] for one in latest_first if one in stages and one not in unwanted}
-
-    def values(self, attribute: str, items: Sequence[int]) -> dict[int, list[int]]:
-        """Group `items` by their values of an attribute, such as author."""
-        holders: dict[int, list[int]] = {}
-        if column := self.graph.products.attributes.get(attribute):
-            for item in items:
-                for value in column.values.row(item)[0].tolist():
-                    holders.setdefault(value, []).append(item)
-        return holders

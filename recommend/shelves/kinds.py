@@ -14,7 +14,7 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.errors import RequestError
-from ..graph.graph import Graph
+from ..graph.categories import Categories
 from ..graph.holdings import Stage
 from ..graph.topics import MIN_LINK_WEIGHT
 from ..graph.trend import FAST
@@ -311,10 +311,16 @@ def your_authors(page: PageContext, options: Options) -> ShelfSource | None:
 
     score(k) = (the number of the shopper's items by k's author) · √(1 + sales_k)
     """
-    graph, by_author = page.graph, page.values("author", page.focus)
+    graph = page.graph
+    column = graph.products.attributes.get("author")
+    if column is None:
+        return None
+    by_author: dict[int, list[int]] = {}
+    for item in page.focus:
+        for author in column.values.row(item)[0].tolist():
+            by_author.setdefault(author, []).append(item)
     if not by_author:
         return None
-    column = graph.products.attributes["author"]
     authors = sorted(by_author, key=lambda author: -len(by_author[author]))[:MAX_AUTHORS]
     works = [column.values.T.row(author)[0] for author in authors]
     items, lengths = np.concatenate(works), [len(row) for row in works]
@@ -343,45 +349,56 @@ def your_category(page: PageContext, options: Options) -> ShelfSource | None:
     few items left to offer. For an unknown shopper, the shop's best sellers choose the category.
     """
     graph, maker = page.graph, page.maker
-    sources = page.focus or maker.best_sellers.order[:MAX_FOCUS_ITEMS].tolist()
-    by_category = page.values("category", sources)
-    if not (by_category and graph.best_sales):
+    if "category" not in graph.products.attributes or not graph.best_sales:
         return None
-    column = graph.products.attributes["category"]
-    members, filtered = column.values.T, page.allowed is not maker.filters.on_pages
+    categories, ample_size = graph.categories, 3 * options.k
+    sources = page.focus or maker.best_sellers.order[:MAX_FOCUS_ITEMS].tolist()
+    by_category = _group_by_category(categories, sources, ample_size)
+    filtered = page.allowed is not maker.filters.on_pages
 
     def merit(category: int) -> float:
-        if ("category", category) in page.used or _is_named_after_author(graph, category):
+        # An author's category often holds other authors' books too, so its name would mislead.
+        if ("category", category) in page.used or categories.is_named_after_author(category):
             return 0.0
-        size = members.indptr.item(category + 1) - members.indptr.item(category)
-        count = len(by_category[category])
+        size, count = categories.size(category), len(by_category[category])
         left = size - count
         if filtered:
-            left = min(left, int(page.allowed.mask[members.row(category)[0]].sum()))
-        return count * log(graph.n_items / size) * min(left / (3 * options.k), 1)
+            members = categories.column.values.T.row(category)[0]
+            left = min(left, int(page.allowed.mask[members].sum()))
+        return count * log(graph.n_items / size) * min(left / ample_size, 1)
 
-    category = max(by_category, key=merit)
-    if not merit(category):
+    category = max(by_category, key=merit, default=None)
+    if category is None or not merit(category):
         return None
     page.used.add(("category", category))
-    name, (items, scores) = column.name(category), maker.best_sellers_of(category)
+    name, (items, scores) = categories.column.name(category), maker.best_sellers_of(category)
 
     def reasons(places: list[int]) -> list[Evidence]:
         return [sales_reason(graph, item, 0) for item in items[places].tolist()]
 
     heading = Evidence("your_category", 0, words=(name.rpartition(" > ")[2],))
     shared = Evidence("category", 0, (by_category[category][0],), (name,)) if page.focus else None
-    return _shelf_of(page, heading, Shortlist(items, scores, reasons), shared)
+    shelf = _shelf_of(page, heading, Shortlist(items, scores, reasons), shared)
+    return shelf._replace(is_withheld=lambda item: category not in categories.typical(item))
 
 
-def _is_named_after_author(graph: Graph, category: int) -> bool:
-    """Return whether a category has an author's name.
+def _group_by_category(
+    categories: Categories, items: Sequence[int], ample_size: int
+) -> dict[int, list[int]]:
+    """Group items by their typical categories.
 
-    Such a category often holds other authors' books too, so a heading with its name would mislead.
+    An item does not count for a parent category if its subcategory has `ample_size` items or more.
+    A heading such as "Lifestyle" says little, so a parent only stands in for a small subcategory.
     """
-    attributes = graph.products.attributes
-    name = attributes["category"].keys[category].rpartition(" > ")[2]
-    return "author" in attributes and attributes["author"].keys.position(name) >= 0
+    groups: dict[int, list[int]] = {}
+    for item in items:
+        typical = categories.typical(item)
+        ample = [category for category in typical if categories.size(category) >= ample_size]
+        too_broad = set(map(categories.parent, ample))
+        for category in typical:
+            if category not in too_broad:
+                groups.setdefault(category, []).append(item)
+    return groups
 
 
 def best_sellers(page: PageContext, options: Options) -> ShelfSource:

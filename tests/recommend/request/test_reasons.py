@@ -74,3 +74,12 @@ def test_a_topic_is_no_filler_and_nobodys_name():
     }
     hit = build(pl.DataFrame(items)).similar("A")[0]
     assert (hit.item_id, hit.reason_kind, hit.reason_words) == ("B", "phrases", ("園藝",))
+
+
+def test_a_shared_author_is_named_rather_than_shared_topics(events_of):
+    rows = [("A", "林小雨", "武俠小說|香港電影"), ("B", "林小雨", "武俠小說|香港電影")]
+    rows += [("C", "陳一", "武俠小說|香港電影"), ("D", "王二", "食譜")]
+    items = pl.DataFrame(rows, ["item_id", "author", "keywords"], orient="row")
+    shop = build(items, events_of({"x": ["A"], "y": ["D"]}))
+    kinds = {hit.item_id: hit.reason_kind for hit in shop.similar("A", k=2)}
+    assert kinds == {"B": "author", "C": "phrases"}

@@ -69,7 +69,7 @@ class Similar:
                 if also_chosen:
                     causes.append(Evidence("together", bought, (source,)))
                 elif bought:
-                    causes.append(Evidence("taste", bought))
+                    causes.append(Evidence("by_shoppers", bought, signal="taste"))
                 # Skip the content look-ups if they cannot beat a proved "bought together" reason.
                 to_beat = bought if also_chosen and not whole else 0
                 if content + sum(shared) > to_beat:

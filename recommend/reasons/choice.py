@@ -72,6 +72,7 @@ REASONS: dict[str, ReasonKind] = {
     "published": ReasonKind(_always, vague=True, last_resort=True),
     "alike": ReasonKind(_always, vague=True),
     "taste": ReasonKind(_always, vague=True),
+    "by_shoppers": ReasonKind(_always, vague=True),
     "near_taste": ReasonKind(_always, vague=True),
     "sales": ReasonKind(
         lambda graph, item, cause: graph.sales.item(item) > 0, vague=True, last_resort=True

@@ -41,7 +41,7 @@ def test_heavy_buyers_do_not_make_a_pair(events_of):
     heavy = {f"h{n}": [f"i{item}" for item in range(60)] for n in range(4)}
     light = {f"l{n}": ["A", "B"] for n in range(40)}
     hit = build(events=events_of(heavy | light)).similar("i0", kind="together")[0]
-    assert hit.reason_kind == "taste"
+    assert hit.reason_kind == "by_shoppers"
 
 
 def test_content_stands_in_under_its_own_heading_where_the_evidence_is_weak(tables):

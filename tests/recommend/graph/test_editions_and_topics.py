@@ -154,7 +154,7 @@ def test_a_length_is_no_topic():
 
 
 def test_a_pack_size_puts_no_item_on_a_shelf():
-    sizes = ["400ml", "500ml", "350ml", "750ml", "1.9L", "900ml", "200ml", "1L"]
+    sizes = ["400ml", "500ml", "350ml", "750ml", "1.9L", "900ml", "200ml", "1L", "20P", "6pcs"]
     titles = [f"{name} {size}" for name in ("料酒", "洗髮精", "鮮奶") for size in sizes]
     items = pl.DataFrame({"item_id": titles, "title": titles})
     grocer = build(items, pl.DataFrame({"customer_id": ["x"], "item_id": titles[:1]}))

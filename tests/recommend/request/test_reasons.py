@@ -46,11 +46,12 @@ def test_also_chose_needs_three_shoppers_and_more_than_chance(events_of, both, o
         f"c{n}": "CDEF"[n % 4] for n in range(others)
     }
     shop = build(events=events_of(histories))
-    for hits in (
-        shop.similar("A"),
-        *(shop.recommend(items=["A"], method=m) for m in ("blend", "associate")),
-    ):
-        assert (hits[0].item_id, hits[0].reason_kind) == ("B", kind)
+    for method in "blend", "associate":
+        first = shop.recommend(items=["A"], method=method)[0]
+        assert (first.item_id, first.reason_kind) == ("B", kind)
+    # A list of similar items is the same for every shopper, so it cannot speak of tastes.
+    first = shop.similar("A")[0]
+    assert (first.item_id, first.reason_kind) == ("B", kind.replace("taste", "by_shoppers"))
 
 
 def test_an_item_without_a_title_is_not_named_by_its_id(events_of):

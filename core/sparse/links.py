@@ -144,6 +144,13 @@ class Links:
         place = int(columns.searchsorted(column))
         return place < len(columns) and columns.item(place) == column
 
+    def weight(self, row: int, column: int) -> float:
+        """Return the entry in this row and column, or 0 if there is none."""
+        columns, weights = self.row(row)
+        place = int(columns.searchsorted(column))
+        is_stored = place < len(columns) and columns.item(place) == column
+        return weights.item(place) if is_stored else 0.0
+
     def one_row(self, index: int) -> "Links":
         """Return one row as a matrix of its own."""
         columns, weights = self.row(index)

@@ -1,93 +1,82 @@
-"""Decide which of an item's categories are fit to be named in a heading or a reason."""
+"""Find each item's typical categories, which are the only ones that a heading or a reason names.
 
-from dataclasses import dataclass, field
-from functools import cached_property
+A category is given as its number in the attribute `category`. Each level of a path is a category:
+an item under "文學 > 小說" is also in the parent category "文學".
+"""
 
 import numpy as np
 
+from ...core.arrays import Indices, Mask
 from ...core.data.layers import Attribute, ProductLayer
-from ...core.sparse.pairs import link_table
+from ...core.runtime.jit import kernel
+from ...core.sparse.links import Arrays, Links
 
-FEW_CATEGORIES = 3
-"""If an item has at most this many category paths, all of them are trusted."""
+FEW_PATHS = 3
+"""If an item has at most this many category paths, all its categories are typical."""
 MIN_RELATIVE_FIT = 0.5
 """A typical category fits the item at least this well, compared with the best-fitting category."""
-_LEVEL_MARK = " > "
 
 
-@dataclass(frozen=True, eq=False)
-class Categories:
-    """Answers questions about the categories of a catalogue that has a category column.
+def parents_of(categories: Attribute) -> Indices:
+    """Return the category one level above each category, or -1 for a category at the top."""
+    keys = categories.keys
+    return np.array([keys.position(key.rpartition(" > ")[0]) for key in keys], np.int32)
 
-    A category is given as its number in the attribute `category`. Each level of a path is a
-    category: an item under "文學 > 小說" is also in the parent category "文學".
+
+def typical_categories(products: ProductLayer) -> Links:
+    """Link each item to the categories that describe it well. Usually these are all its categories.
+
+    Some catalogues file a book under every tag that its readers gave it. A novel is then also under
+    "Psychology", and would head that category's best sellers. So if an item has many category
+    paths, only their last levels count, and only if the most similar items are often in them too.
     """
+    categories = products.attributes.get("category")
+    if categories is None:
+        return Links.empty(len(products.items), 0)
+    filed = categories.values
+    is_last_level = _is_last_level(filed, parents_of(categories))
+    has_many_paths = filed.where(is_last_level).degrees > FEW_PATHS
+    if not has_many_paths.any():
+        return filed
+    sizes = np.bincount(filed.indices, minlength=filed.n_columns)
+    fits = _fits(filed.arrays, products.links.arrays, sizes, has_many_paths) * is_last_level
+    best_fits = np.zeros(filed.n_rows)
+    np.maximum.at(best_fits, filed.rows, fits)
+    fits_well = is_last_level & (fits >= MIN_RELATIVE_FIT * best_fits[filed.rows])
+    return filed.where(fits_well | ~has_many_paths[filed.rows])
 
-    products: ProductLayer
-    _typical: dict[int, list[int]] = field(default_factory=dict)
-    """A cache of the results of `typical`."""
 
-    @property
-    def column(self) -> Attribute:
-        return self.products.attributes["category"]
+def _is_last_level(filed: Links, parents: Indices) -> Mask:
+    """Mark each link from an item to a category, unless the item is also in a subcategory of it."""
+    first_cells = filed.rows.astype(np.int64) * filed.n_columns
+    above = parents[filed.indices]
+    return ~np.isin(first_cells + filed.indices, (first_cells + above)[above >= 0])
 
-    def size(self, category: int) -> int:
-        """Return the number of items in a category, including the items of its subcategories."""
-        return self.column.values.T.degrees.item(category)
 
-    def parent(self, category: int) -> int:
-        """Return the category one level above `category`, or -1 if there is none."""
-        return self._parents[category]
+@kernel
+def _fits(filed: Arrays, similar: Arrays, sizes: np.ndarray, is_wanted: Mask) -> np.ndarray:
+    """Rate from 0 to 1 how well each category of each wanted item fits that item.
 
-    def is_named_after_author(self, category: int) -> bool:
-        """Return whether the last level of a category is the name of an author in the catalogue."""
-        authors = self.products.attributes.get("author")
-        last_level = self.column.keys[category].rpartition(_LEVEL_MARK)[2]
-        return authors is not None and authors.keys.position(last_level) >= 0
-
-    def typical(self, item: int) -> list[int]:
-        """Return the categories that describe an item well. Usually these are all its categories.
-
-        Some catalogues file a book under every tag that its readers gave it. A novel is then also
-        under "Psychology", and would head that category's best sellers. So if an item has many
-        category paths, only their last levels count, and only if similar items are often in them.
-        """
-        if item not in self._typical:
-            self._typical[item] = self._find_typical(item)
-        return self._typical[item]
-
-    def rarest_typical(self, one: int, other: int) -> int:
-        """Return the smallest category that is typical of both items, or -1 if there is none."""
-        shared = set(self.typical(one)).intersection(self.typical(other))
-        # A subcategory has a higher number than its parent, so the subcategory wins a tie.
-        return min(sorted(shared, reverse=True), key=self.size, default=-1)
-
-    def _find_typical(self, item: int) -> list[int]:
-        categories = self.column.values.row(item)[0].tolist()
-        parents = {self.parent(category) for category in categories}
-        last_levels = [category for category in categories if category not in parents]
-        if len(last_levels) <= FEW_CATEGORIES:
-            return categories
-        fits = self._fits(item, last_levels)
-        min_fit = MIN_RELATIVE_FIT * max(fits)
-        return [one for one, fit in zip(last_levels, fits, strict=True) if fit >= min_fit]
-
-    def _fits(self, item: int, categories: list[int]) -> list[float]:
-        """Rate from 0 to 1 how well each of an item's categories fits the item.
-
-        The fit is the weight of the item's content links that lead into the category. It is divided
-        by the most that a category of this size could get, so that a small category can fit well.
-        """
-        neighbours, weights = self.products.links.row(item)
-        is_member = link_table(self.column.values, neighbours, np.array(categories, np.int32)) > 0
-        heaviest_first = np.sort(weights)[::-1]
-        fits = []
-        for category, inside in zip(categories, weights @ is_member, strict=True):
-            most = heaviest_first[: self.size(category) - 1].sum()
-            fits.append(float(inside / most) if most else 0.0)
-        return fits
-
-    @cached_property
-    def _parents(self) -> list[int]:
-        keys = self.column.keys
-        return [keys.position(key.rpartition(_LEVEL_MARK)[0]) for key in keys]
+    The fit is the weighted share of the item's similar items that are in the category too. A small
+    category cannot hold all the similar items, so the share is divided by the share that it can
+    hold. The result has one value for each link in `filed`, the item-by-category matrix.
+    """
+    starts, categories, _ = filed
+    similar_starts, similar_items, weights = similar
+    fits, inside = np.zeros(len(categories)), np.zeros(len(sizes))
+    for item in range(len(is_wanted)):
+        first, stop = similar_starts[item], similar_starts[item + 1]
+        if not is_wanted[item] or first == stop:
+            continue
+        for cell in range(starts[item], starts[item + 1]):
+            inside[categories[cell]] = 0.0
+        total = 0.0
+        for link in range(first, stop):
+            total += weights[link]
+            other = similar_items[link]
+            for cell in range(starts[other], starts[other + 1]):
+                inside[categories[cell]] += weights[link]
+        for cell in range(starts[item], starts[item + 1]):
+            room = min(max(sizes[categories[cell]] - 1, 1) / (stop - first), 1.0)
+            fits[cell] = min(inside[categories[cell]] / total / room, 1.0)
+    return fits

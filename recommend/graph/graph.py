@@ -25,7 +25,7 @@ from ...core.settings import Settings
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
 from .bursts import BurstGuard
-from .categories import Categories
+from .categories import parents_of, typical_categories
 from .claims import Claims
 from .editions import (
     Equivalents,
@@ -57,14 +57,15 @@ class GraphSettings(Settings):
     favour: FavourSettings = FavourSettings()
 
 
-@stored("series", "claims", "habits", "trend", "near_works", "title_groups")
+@stored("series", "claims", "habits", "trend", "near_works", "title_groups", "typical_categories")
 @dataclass(frozen=True, eq=False)
 class Findings:
     """Results that are saved with a model because they are slow to compute.
 
     They are the reading order of series, which statements such as "often bought together" are true,
     what each shopper owns or buys repeatedly, which items are chosen most at present, which works
-    with similar titles may be one book, and which items have the same title.
+    with similar titles may be one book, which items have the same title, and which categories are
+    typical of each item.
     """
 
     series: Series
@@ -73,6 +74,7 @@ class Findings:
     trend: Trend | None = None
     near_works: Links | None = None
     title_groups: Indices | None = None
+    typical_categories: Links | None = None
 
 
 @stored("findings")
@@ -89,7 +91,13 @@ class Graph(PurchaseGraph):
     def completed(self) -> "Graph":
         """Return a copy to save, with the slow results, such as the order of series, computed."""
         findings = Findings(
-            self.series, self.claims, self.habits, self.trend, self._near_works, self._title_groups
+            self.series,
+            self.claims,
+            self.habits,
+            self.trend,
+            self._near_works,
+            self._title_groups,
+            self.typical_categories,
         )
         done = copy(self)
         object.__setattr__(done, "findings", findings)  # `replace` would drop all that is cached.
@@ -169,8 +177,14 @@ class Graph(PurchaseGraph):
         return Topics(self.products)
 
     @cached_property
-    def categories(self) -> Categories:
-        return Categories(self.products)
+    def typical_categories(self) -> Links:
+        if self.findings and self.findings.typical_categories:
+            return self.findings.typical_categories
+        return typical_categories(self.products)
+
+    @cached_property
+    def category_parents(self) -> Indices:
+        return parents_of(self.products.attributes["category"])
 
     @property
     def of_goal(self) -> "Graph":
@@ -229,6 +243,8 @@ class Graph(PurchaseGraph):
             fits = self.findings.near_works.shape == (self.n_items, self.n_items)
         if fits and self.findings and (groups := self.findings.title_groups) is not None:
             fits = len(groups) == self.n_items and within(groups, 0, self.n_items)
+        if fits and self.findings and self.findings.typical_categories:
+            fits = self.findings.typical_categories.n_rows == self.n_items
         require(fits, "the purchases do not fit the layers")
 
 

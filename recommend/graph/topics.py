@@ -134,9 +134,11 @@ class Topics:
         titles, such as LARGE. The exception is a word that is central to either item, such as the
         item's whole title or one of its keywords.
         """
-        word, titles = self.word(descriptor), self.products.items.column("title")
-        is_english_word = word.isalpha() and (word + titles[one] + titles[other]).isascii()
-        is_one_word = len(word) <= 2 or (is_english_word and bool(titles[one]))
+        word = self.word(descriptor)
+        is_one_word = len(word) <= 2
+        if not is_one_word and word.isascii() and word.isalpha():
+            titles = self.products.items.column("title")
+            is_one_word = bool(titles[one]) and (titles[one] + titles[other]).isascii()
         return is_one_word and _CENTRAL not in self._roles(descriptor, one, other)
 
     def is_accidental(self, item: int, other: int) -> bool:
@@ -147,14 +149,13 @@ class Topics:
         items share no topic that is worth showing and their texts are not close (`are_close`).
         """
         products = self.products
-        linked, weights = products.links.row(item)
-        place = linked.searchsorted(other)
-        if place == len(linked) or linked[place] != other:
+        weight = products.links.weight(item, other)
+        if not weight:
             return False
         for name in "author", "series":
             if name in products.attributes and products.attributes[name].values.shared(item, other):
                 return False
-        if weights[place] < MIN_LINK_WEIGHT:
+        if weight < MIN_LINK_WEIGHT:
             return True
         pair = np.array([item], np.int32), np.array([other], np.int32)
         if self.among(self.candidates(*pair)[0], item, other):
@@ -163,8 +164,7 @@ class Topics:
 
     def are_close(self, item: int, other: int) -> bool:
         """Return whether two items' texts are similar enough to say so without naming a topic."""
-        linked, weights = self.products.links.row(item)
-        if not (weights[linked == other] >= CLOSE_LINK_WEIGHT).any():
+        if self.products.links.weight(item, other) < CLOSE_LINK_WEIGHT:
             return False
         pair = np.array([item], np.int32), np.array([other], np.int32)
         return len(shared_descriptors(self.products, *pair, MANY_PHRASES)[0]) >= MANY_PHRASES

@@ -12,7 +12,7 @@ from ..reasons.choice import VAGUE
 from ..scoring.scorer import Evidence
 
 SharedWords = tuple[str, ...]
-_OWN_SENTENCE = ("author", "series", "publisher", "price")
+_OWN_SENTENCE = ("author", "series", "category", "publisher", "price")
 """The attributes that have a sentence of their own in `reasons.toml`."""
 CLOSE_SHARE = 0.2
 """Two prices or other numbers are close if they differ by at most this share of the larger."""
@@ -69,11 +69,11 @@ class Overlap:
     def value(self, name: str, pair: int, score: float = 0.0) -> Evidence:
         """Return a reason that names the rarest value of attribute `name` shared by two items.
 
-        `pair` is the number of the pair of items.
+        `pair` is the number of the pair of items. A category must be typical of both items.
         """
-        if name == "category":
-            return self._category(pair, score)
         via, words = (self._pairs[0].item(pair),), self._value(name, pair)
+        if name == "category" and not words:
+            return Evidence("by_category", score, signal=name)
         numeric = self._products.attributes[name].centres is not None
         if numeric and not self._is_close(name, pair):
             if name == "price":
@@ -83,15 +83,6 @@ class Overlap:
             return Evidence(name, score, via, words)
         words = (name,) if numeric else tuple(f"{name} ({word})" for word in words)
         return Evidence("attribute", score, via, words, name)
-
-    def _category(self, pair: int, score: float) -> Evidence:
-        """Return a reason that names a category, if one is typical of both items of the pair."""
-        source, item = (items.item(pair) for items in self._pairs)
-        categories = self._graph.categories
-        category = categories.rarest_typical(source, item)
-        if category < 0:
-            return Evidence("by_category", score, signal="category")
-        return Evidence("category", score, (source,), (categories.column.name(category),))
 
     def _is_close(self, name: str, pair: int) -> bool:
         """Return whether two items have nearly equal numbers in column `name`, such as the price.
@@ -114,6 +105,7 @@ class Overlap:
     def _value(self, name: str, pair: int) -> SharedWords:
         attribute = self._products.attributes[name]
         if name not in self._values:
-            self._values[name] = rarest_common(attribute.values, *self._pairs).tolist()
+            values = self._graph.typical_categories if name == "category" else attribute.values
+            self._values[name] = rarest_common(values, *self._pairs).tolist()
         value = self._values[name][pair]
         return (attribute.name(value),) if value >= 0 else ()

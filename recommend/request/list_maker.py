@@ -130,9 +130,9 @@ class ListMaker:
         return cast(Popular, self.scorer("recent"))
 
     def best_sellers_of(self, category: int) -> tuple[Indices, Weights]:
-        """Return a category's sold items, ordered by recent sales, and their recent sales."""
+        """Return the sold items that are typical of a category, best first, and their sales."""
         if category not in self._by_category:
-            items = self.model.graph.products.attributes["category"].values.T.row(category)[0]
+            items = self.model.graph.typical_categories.T.row(category)[0]
             items = items[best_positive(self.best_sellers.values[items], len(items))]
             self._by_category[category] = items, self.best_sellers.values[items]
         return self._by_category[category]

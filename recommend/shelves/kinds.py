@@ -14,7 +14,7 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.errors import RequestError
-from ..graph.categories import Categories
+from ..graph.graph import Graph
 from ..graph.holdings import Stage
 from ..graph.topics import MIN_LINK_WEIGHT
 from ..graph.trend import FAST
@@ -349,56 +349,62 @@ def your_category(page: PageContext, options: Options) -> ShelfSource | None:
     few items left to offer. For an unknown shopper, the shop's best sellers choose the category.
     """
     graph, maker = page.graph, page.maker
-    if "category" not in graph.products.attributes or not graph.best_sales:
+    column = graph.products.attributes.get("category")
+    if column is None or not graph.best_sales:
         return None
-    categories, ample_size = graph.categories, 3 * options.k
+    members, ample_size = graph.typical_categories.T, 3 * options.k
     sources = page.focus or maker.best_sellers.order[:MAX_FOCUS_ITEMS].tolist()
-    by_category = _group_by_category(categories, sources, ample_size)
+    by_category = _group_by_category(graph, sources, ample_size)
     filtered = page.allowed is not maker.filters.on_pages
 
     def merit(category: int) -> float:
-        # An author's category often holds other authors' books too, so its name would mislead.
-        if ("category", category) in page.used or categories.is_named_after_author(category):
+        if ("category", category) in page.used or _is_named_after_author(graph, category):
             return 0.0
-        size, count = categories.size(category), len(by_category[category])
+        size, count = members.degrees.item(category), len(by_category[category])
         left = size - count
         if filtered:
-            members = categories.column.values.T.row(category)[0]
-            left = min(left, int(page.allowed.mask[members].sum()))
+            left = min(left, int(page.allowed.mask[members.row(category)[0]].sum()))
         return count * log(graph.n_items / size) * min(left / ample_size, 1)
 
     category = max(by_category, key=merit, default=None)
     if category is None or not merit(category):
         return None
     page.used.add(("category", category))
-    name, (items, scores) = categories.column.name(category), maker.best_sellers_of(category)
+    name, (items, scores) = column.name(category), maker.best_sellers_of(category)
 
     def reasons(places: list[int]) -> list[Evidence]:
         return [sales_reason(graph, item, 0) for item in items[places].tolist()]
 
     heading = Evidence("your_category", 0, words=(name.rpartition(" > ")[2],))
     shared = Evidence("category", 0, (by_category[category][0],), (name,)) if page.focus else None
-    shelf = _shelf_of(page, heading, Shortlist(items, scores, reasons), shared)
-    return shelf._replace(is_withheld=lambda item: category not in categories.typical(item))
+    return _shelf_of(page, heading, Shortlist(items, scores, reasons), shared)
 
 
-def _group_by_category(
-    categories: Categories, items: Sequence[int], ample_size: int
-) -> dict[int, list[int]]:
+def _group_by_category(graph: Graph, items: Sequence[int], ample_size: int) -> dict[int, list[int]]:
     """Group items by their typical categories.
 
     An item does not count for a parent category if its subcategory has `ample_size` items or more.
     A heading such as "Lifestyle" says little, so a parent only stands in for a small subcategory.
     """
-    groups: dict[int, list[int]] = {}
+    typical, groups = graph.typical_categories, {}
+    sizes, parents = typical.T.degrees, graph.category_parents
     for item in items:
-        typical = categories.typical(item)
-        ample = [category for category in typical if categories.size(category) >= ample_size]
-        too_broad = set(map(categories.parent, ample))
-        for category in typical:
+        categories = typical.row(item)[0].tolist()
+        too_broad = {parents.item(one) for one in categories if sizes.item(one) >= ample_size}
+        for category in categories:
             if category not in too_broad:
                 groups.setdefault(category, []).append(item)
     return groups
+
+
+def _is_named_after_author(graph: Graph, category: int) -> bool:
+    """Return whether a category has an author's name.
+
+    Such a category often holds other authors' books too, so a heading with its name would mislead.
+    """
+    attributes = graph.products.attributes
+    name = attributes["category"].keys[category].rpartition(" > ")[2]
+    return "author" in attributes and attributes["author"].keys.position(name) >= 0
 
 
 def best_sellers(page: PageContext, options: Options) -> ShelfSource:

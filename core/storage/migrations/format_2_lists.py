@@ -10,7 +10,9 @@ import numpy as np
 from ..serialisation import Tree
 
 _LOOKED_AT = {"looked at": 0, "on wish list": 1, "in cart": 2}
-_COMPUTED_ON_OPENING = {"claims": None, "trend": None, "near_works": None, "title_groups": None}
+_COMPUTED_ON_OPENING = dict.fromkeys(
+    ["claims", "trend", "near_works", "title_groups", "typical_categories"]
+)
 _TRENDS = {"trend": 0, "slow trend": 1}
 
 

@@ -24,6 +24,8 @@ SHORT_TEXT = 60
 """In a description of at most this many characters, one mention shows that a topic matters."""
 FEW_KEYWORDS = 12
 """In a longer list of keywords, such as readers' tags, many keywords say little about the item."""
+SHORT_TOPIC = 3
+"""Unrelated books often share a phrase of at most this many characters, such as 冬天 or 大学生."""
 CACHED_ITEMS = 10_000
 FILLER_SHARE, FILLER_MIN_ITEMS = 0.08, 25
 """A phrase is filler if at least this share of the items, and this many items, contain it."""
@@ -104,6 +106,13 @@ class Topics:
         if a long text mentions it only in passing. If only one word is left, and the items probably
         share that word by chance, no topic is returned.
         """
+        words = [self.word(descriptor) for descriptor in self._topics(candidates, one, other)]
+        if len(words) > 1 and "".join(words).isascii():
+            # English words read best in the title's order: HOT, WATER, BOTTLE.
+            words.sort(key=self.products.items.title(other).find)
+        return tuple(words)
+
+    def _topics(self, candidates: list[int], one: int, other: int) -> list[int]:
         topics = []
         # Reading the texts is slow, and only a long text can mention a phrase in passing.
         has_long_text = self._may_be_long.item(one) or self._may_be_long.item(other)
@@ -116,12 +125,8 @@ class Topics:
             if len(topics) == MAX_TOPICS:
                 break
         if len(topics) == 1 and self._is_chance_word(topics[0], one, other):
-            return ()
-        words = [self.word(descriptor) for descriptor in topics]
-        if len(words) > 1 and "".join(words).isascii():
-            # English words read best in the title's order: HOT, WATER, BOTTLE.
-            words.sort(key=self.products.items.title(other).find)
-        return tuple(words)
+            return []
+        return topics
 
     def _roles(self, descriptor: int, one: int, other: int) -> tuple[int, int]:
         key = _without_gaps(self.products.descriptor_key(descriptor))
@@ -146,7 +151,7 @@ class Topics:
 
         Returns False if `item` has no link to `other`, or if the items share an author or a series.
         Any other link is accidental in two cases: its weight is below `MIN_LINK_WEIGHT`, or the
-        items share no topic that is worth showing and their texts are not close (`are_close`).
+        items share no topic that matters to `item` and their texts are not close (`are_close`).
         """
         products = self.products
         weight = products.links.weight(item, other)
@@ -158,9 +163,29 @@ class Topics:
         if weight < MIN_LINK_WEIGHT:
             return True
         pair = np.array([item], np.int32), np.array([other], np.int32)
-        if self.among(self.candidates(*pair)[0], item, other):
+        topics = self._topics(self.candidates(*pair)[0], item, other)
+        if topics and not self._are_side_issues(topics, item):
             return False
         return not self.are_close(item, other)
+
+    def _are_side_issues(self, topics: list[int], book: int) -> bool:
+        """Return whether one or two short topics are probably not what a book is about.
+
+        A book's title may be figurative, and a reader's tag may be wrong. So a short topic must be
+        in two of the book's texts, such as its keywords and its category. Returns False if the
+        catalogue has no authors, or says too little about the book to confirm any topic.
+        """
+        if len(topics) == MAX_TOPICS or "author" not in self.products.attributes:
+            return False
+        keywords, title, category, prose, _ = self._texts(book)
+        if not (prose.strip() or (keywords and category)):
+            return False
+        for topic in topics:
+            key = _without_gaps(self.products.descriptor_key(topic))
+            n_texts = sum(key in text for text in (keywords, title, category, prose))
+            if len(key) > SHORT_TOPIC or n_texts >= 2:
+                return False
+        return True
 
     def are_close(self, item: int, other: int) -> bool:
         """Return whether two items' texts are similar enough to say so without naming a topic."""

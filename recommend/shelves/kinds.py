@@ -130,22 +130,6 @@ def alike(page: PageContext, options: Options) -> ShelfSource | None:
     return ShelfSource(heading, page.maker.alike, query, overrides, is_withheld=is_accidental)
 
 
-def related(page: PageContext, options: Options) -> ShelfSource:
-    """Offer the items that `alike` finds, and fill the rest of the shelf with best sellers.
-
-    A product page that would be empty gets this shelf. If `alike` finds nothing, the shelf has the
-    name and the heading of `best_sellers`.
-    """
-    source = alike(page, options)
-    if source is None:
-        return best_sellers(page, options)
-    return source._replace(
-        heading=Evidence("related", 0),
-        fallback_heading=_BEST_SELLERS,
-        options={**(source.options or {}), "fill": True},
-    )
-
-
 def buy_again(page: PageContext, options: Options) -> ShelfSource | None:
     """Offer the items that the customer buys repeatedly, except those bought or carted just now."""
     graph, query = page.graph, page.query
@@ -452,7 +436,6 @@ RECIPES: dict[ShelfKind, ShelfRecipe] = {
     "new_for_you": ShelfRecipe(new_for_you, scores="reused"),
     "search": ShelfRecipe(search, fills_first=True, min_items=1, hides_namesakes=False),
     "alike": ShelfRecipe(alike, shows_pins=True),
-    "related": ShelfRecipe(related),
     "buy_again": ShelfRecipe(buy_again, fills_first=True),
     "because": ShelfRecipe(because),
     "bought_together": ShelfRecipe(bought_together, stand_in="alike"),

@@ -25,7 +25,7 @@ from ..request.periods import Dated
 ShelfKind = Literal[
     "for_you", "because", "next_in_series", "new_for_you", "your_authors", "buy_again",
     "left_in_cart", "bought_together", "alike", "your_category", "best_sellers", "search",
-    "trending", "recently_viewed", "wishlist", "picked", "related",
+    "trending", "recently_viewed", "wishlist", "picked",
 ]  # fmt: skip
 MOST_SHELVES, MOST_PICKED = 20, 1_000
 PlacementName = Annotated[str, Field(min_length=1, max_length=100)]

@@ -48,7 +48,6 @@ export const RESULT_WORDS = {
   "shelf.left_in_cart": ["Left in the cart", "還在購物車裡", "还在购物车里"],
   "shelf.bought_together": ["Bought together", "一起購買", "一起购买"],
   "shelf.alike": ["Similar titles", "相近的書", "相近的书"],
-  "shelf.related": ["You may also like", "您也許會喜歡", "您也许会喜欢"],
   "shelf.your_category": ["Same category", "同一個分類", "同一个分类"],
   "shelf.best_sellers": ["Best sellers", "熱門選擇", "热门选择"],
   "shelf.search": ["Search results", "搜尋結果", "搜索结果"],

@@ -162,3 +162,23 @@ def test_a_pack_size_puts_no_item_on_a_shelf():
     related = [shelf for shelf in page if shelf.name in ("alike", "because")]
     assert {hit.title[:2] for shelf in related for hit in shelf} == {"料酒"}
     assert not [hit for shelf in page for hit in shelf if hit.reason.endswith("400ml")]
+
+
+@pytest.mark.parametrize(("other", "is_accidental"), [(1, True), (2, False)])
+def test_a_short_topic_must_be_in_two_of_a_books_texts(other, is_accidental):
+    books = {
+        "item_id": [*"abc"],
+        "title": ["最冷的冬天", "霧港", "山茶"],
+        "author": ["林小雨", "陳一", "王二"],
+        "keywords": ["軍事|世界觀", "世界觀", "軍事"],
+        "category": ["歷史 > 軍事", "", ""],
+    }
+    assert build(pl.DataFrame(books)).model.graph.topics.is_accidental(0, other) == is_accidental
+
+
+def test_a_comic_is_not_the_next_volume_of_its_novel():
+    titles = ["霧港", "霧港1（漫畫版）", "霧港2（漫畫版）"]
+    shop = build(pl.DataFrame({"item_id": [*"abc"], "title": titles, "author": "林小雨"}))
+    after_novel, after_comic = (shop.recommend(items=[item]) for item in "ab")
+    assert "next_volume" not in {hit.reason_kind for hit in after_novel}
+    assert (after_comic[0].item_id, after_comic[0].reason_kind) == ("c", "next_volume")

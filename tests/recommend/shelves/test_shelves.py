@@ -206,7 +206,7 @@ def test_no_shelf_names_a_private_item(bookshop, bought, kind):
     for customer in (f"M{n:04}" for n in range(1, 40)):
         private = set(sorted(bought(customer) - {"B011"})[::2])
         titles = [shop.data.items.title(shop.data.items.index(item)) for item in private]
-        items = ["B011"] if kind in ("alike", "related") else []
+        items = ["B011"] if kind == "alike" else []
         shopper = Shopper(customer, items, search="咖啡", unnamed=private)
         for shelf in shop.engine.page("own", shopper, Options(breakdown=True)):
             assert not any(f"《{title}》" in shelf.title for title in titles)
@@ -231,14 +231,13 @@ def test_a_limit_for_each_author_does_not_remove_a_shelf_of_one_author():
     assert len(alike) == 2
 
 
-def test_a_lone_similar_book_leads_a_shelf_of_best_sellers(events_of):
+def test_a_lone_similar_book_is_not_mixed_with_the_best_sellers(events_of):
     titles = ["霧港", "燈塔", "山茶", "雪線", "晚餐", "鐵道"]
     authors = ["林小雨", "林小雨", "陳一", "王二", "張三", "李四"]
     items = pl.DataFrame({"item_id": [*"ABCDEF"], "title": titles, "author": authors})
     shop = build(items, events_of({"w": "C", "x": "C", "y": "D", "z": "E"}))
-    (shelf,) = shop.shelves("product", items=["A"], k=4, language="en")
-    assert (shelf.name, shelf.title) == ("related", "You may also like")
-    assert shelf.item_ids[:2] == ["B", "C"]
+    page = shop.shelves("product", items=["A"], k=3)
+    assert named(page) == {"alike": ["B"], "best_sellers": ["C", "D", "E"]}
     assert [shelf.name for shelf in shop.shelves("product", items=["F"], k=3)] == ["best_sellers"]
 
 

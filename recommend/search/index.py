@@ -96,9 +96,7 @@ class SearchIndex:
         Returns the lists' start positions and stop positions. An unknown token has an empty list.
         """
         keys = keys_of(wanted) >> np.uint64(_low_bits(self.n_items))
-        rows = self.keys.searchsorted(keys)
-        is_known = self.keys.take(rows, mode="clip") == keys if len(self.keys) else False
-        return self.indptr[rows], self.indptr[rows + is_known]
+        return _spans(self.keys, self.indptr, keys)
 
     def counts(self, wanted: Iterable[str]) -> NDArray[np.int64]:
         """Count the items that contain each search token, such as a character or a word."""
@@ -122,6 +120,28 @@ class SearchIndex:
             and within(self.items, 0, self.n_items),
             "the search index is out of bounds",
         )
+
+
+@kernel
+def _spans(
+    keys: Keys, indptr: NDArray[np.int64], wanted: Keys
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Find each wanted key by binary search, and return where its list starts and stops.
+
+    All the searches take each step together. A step mostly waits for memory, and this way the waits
+    overlap. In a large index, that is several times as fast as `np.searchsorted`.
+    """
+    rows, n_left = np.zeros(len(wanted), np.int64), len(keys)
+    while n_left > 1:
+        half = n_left // 2
+        for token in range(len(wanted)):
+            rows[token] += half * (keys[rows[token] + half] <= wanted[token])
+        n_left -= half
+    starts, stops = np.zeros(len(wanted), np.int64), np.zeros(len(wanted), np.int64)
+    for token, row in enumerate(rows):
+        if row < len(keys) and keys[row] == wanted[token]:
+            starts[token], stops[token] = indptr[row], indptr[row + 1]
+    return starts, stops
 
 
 def indexed_texts(products: ProductLayer) -> dict[str, Texts]:

@@ -80,7 +80,7 @@ def rank(
     is_near = relevance >= NEAR_SHARE * relevance.max(initial=0)
     if (tiers == Tier.MENTION).any():
         # A mention must come before matches by sound, but not before better literal near matches.
-        is_literal = np.isclose(scored.coverage, scored.heading_coverage)
+        is_literal = scored.heading_coverage >= COMPLETE * scored.coverage
         tiers[(tiers == Tier.NEAR) & is_near & is_literal] = Tier.MENTION
     kept = ((tiers > Tier.NEAR) | is_near) & ~np.isin(items, exact, kind="table")
     items = np.concatenate([exact, items[kept]])

@@ -252,11 +252,12 @@ def _accumulate(
             cell, weight = cursors[probe], weights[probe]
             way_in_heading = way | _IN_HEADING_WORD if way == IN_WORD else way
             way_elsewhere = STRAY if needs_heading else way
-            while cell < last and first <= items[cell] < first + _BLOCK:
-                slot = items[cell] - first
-                sums[slot] += weight * impacts[cell]
-                new_way = way_in_heading if impacts[cell] & heading_bit else way_elsewhere
-                for unit in range(start, stop):
+            # Numba tests each signed index for being negative, so unsigned indices are faster.
+            while cell < last and first <= items[np.uint64(cell)] < first + _BLOCK:
+                slot, impact = np.uint32(items[np.uint64(cell)] - first), impacts[np.uint64(cell)]
+                sums[slot] += weight * impact
+                new_way = np.uint8(way_in_heading if impact & heading_bit else way_elsewhere)
+                for unit in range(np.uint32(start), np.uint32(stop)):
                     ways = held[unit, slot]
                     covered[slot] += credits[unit, ways | new_way] - credits[unit, ways]
                     if new_way & ~ways & _IN_HEADING_WORD:

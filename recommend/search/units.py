@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +60,8 @@ def encode(text: str) -> Symbols:
 def encode_all(texts: Iterable[str]) -> tuple[Symbols, NDArray[np.int64]]:
     """Return texts as one array of code points, with the offset of each text and of the end."""
     texts = list(texts)
-    return encode("".join(texts)), np.cumsum([0, *map(len, texts)])
+    offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64)
+    return encode("".join(texts)), offsets
 
 
 @cache

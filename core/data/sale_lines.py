@@ -59,10 +59,11 @@ class SaleLine(NamedTuple):
 def merged_sales(
     exported: Sequence[SaleLine], live: Sequence[SaleLine], *, zone_known: bool
 ) -> list[SaleLine]:
-    """Merge one item's exported lines with its live lines.
+    """Merge one item's sales from an exported file with the sales that the shop sent live.
 
-    If a sale is in both `exported` and `live`, only the exported line is kept, with the live line's
-    number in `live_row`. If the file says that the sale was cancelled, neither line is kept.
+    Each sale or return is one line. If a sale is in both `exported` and `live`, only the exported
+    line is kept, with the live line's number in `live_row`. If the file says that the sale was
+    cancelled, neither line is kept.
 
     Two purchases are the same sale if they have the same order id. If either has no order id, they
     must have the same shopper and day, and quantities are compared: a file's line of 2 units stands
@@ -70,8 +71,8 @@ def merged_sales(
     its live purchase. Quantities are always compared for returns, because one sale can have several
     returns. If `zone_known` is false, the file's days may be those of any time zone.
 
-    A live line that happened after a file was read is not in that file, unless the two lines have
-    the same order id. An exported line that states no quantity gets one from the live lines.
+    A file cannot hold a sale that happened after the file was read, so only an equal order id can
+    match such a sale. An exported line that states no quantity gets one from the live lines.
 
     >>> sale = {"customer": "lin", "session": None, "variant": None, "time": 0}
     >>> exported = [SaleLine(row=0, order=None, quantity=2, **sale)]

@@ -56,8 +56,8 @@ _CLAUSE_START = re.compile(
 _EMPTY_PAIR = (
     "[着把只从所之藉].|.们|[坐带拿看说试]着|[做写画说看找学拿想带走让][出下上到好完懂进来成]"
 )
-# A single digit before g is left alone, because 4G and 5G are subjects. So is 1080p, unlike 20p.
-_PACK_SIZE = "[0-9][0-9.]*(?:[0-9]g|[km]g|[cm]m|m?l|cc|oz|lb|pcs)|[0-9]{1,2}p"
+# A single digit before g or p is left alone, because 5G and 4P are subjects. So is 1080p.
+_PACK_SIZE = "[0-9][0-9.]*(?:[0-9]g|[km]g|[cm]m|m?l|cc|oz|lb|pcs)|[0-9]{2}p"
 _FILLER = re.compile(f"{QUANTITY.pattern}|{_PACK_SIZE}|{_EMPTY_PAIR}")
 _CLAUSE_PART = re.compile(f"[一这那每][{_MEASURE}]|的(?=.)|了(?!解)|[是你她](?!.)")  # 讲述了一个
 

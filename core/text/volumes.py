@@ -38,7 +38,7 @@ _VOLUME = re.compile(
     # Bare digits: 雾港3
     rf"|(?<![\da-z])(?<!\d[.,/])(?P<bare>\d{{1,3}})(?:\.0(?!\d)|{_ENDS})"
 )
-_ADAPTATION = re.compile("(?:漫画|绘本|小说|电影|动画|青少|少儿)版")
+_ADAPTATION = re.compile("(?:漫画|绘本|小说|青少|少儿)版")
 _MAYBE = re.compile(rf"[\d{''.join(_DIGITS)}十拾上中下套全合盒]|(?<![a-z])[ivx]+(?![a-z])")
 """A quick first test: a title that does not match has no volume number."""
 
@@ -87,14 +87,21 @@ def volume_of(title: str, normaliser: Normaliser) -> Volume | None:
         stem = without_punctuation(text[: found.start()])
         if number and stem:
             subtitle = without_punctuation(text[found.end() :])
-            # 雾港2（漫画版） continues the comic, and not the novel 雾港.
-            stem += "".join(_ADAPTATION.findall(subtitle))
             return Volume(stem, number, number, part, subtitle, certain=not found["bare"])
     if set_mark:
         return _if_named(Volume(without_punctuation(text), 0, EVERY))
     if part:
         return _if_named(Volume(without_punctuation(text), 0, 0, part))
     return None
+
+
+def series_name(title: str, stem: str, normaliser: Normaliser) -> str:
+    """Return a key for the series of a numbered title, whose text before the number is `stem`.
+
+    An adaptation is a series of its own: 霧港2（漫畫版） continues the comic, and not the novel.
+    """
+    mark = _ADAPTATION.search(normaliser.normalise(title)) if "版" in title else None
+    return stem + mark[0] if mark and mark[0] not in stem else stem
 
 
 def is_set_mark(text: str) -> bool:

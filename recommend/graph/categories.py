@@ -28,13 +28,14 @@ def typical_categories(products: ProductLayer) -> Links:
 
     Some catalogues file a book under every tag that its readers gave it. A novel is then also under
     "Psychology", and would head that category's best sellers. So if an item has many category
-    paths, only their last levels count, and only if the most similar items are often in them too.
+    paths, a path counts only if the most similar items are often in its last level too.
     """
     categories = products.attributes.get("category")
     if categories is None:
         return Links.empty(len(products.items), 0)
     filed = categories.values
-    is_last_level = _is_last_level(filed, parents_of(categories))
+    parents = parents_of(categories)
+    is_last_level = ~_is_parent_of_any(np.ones(filed.n_links, bool), filed, parents)
     has_many_paths = filed.where(is_last_level).degrees > FEW_PATHS
     if not has_many_paths.any():
         return filed
@@ -42,15 +43,22 @@ def typical_categories(products: ProductLayer) -> Links:
     fits = _fits(filed.arrays, products.links.arrays, sizes, has_many_paths) * is_last_level
     best_fits = np.zeros(filed.n_rows)
     np.maximum.at(best_fits, filed.rows, fits)
-    fits_well = is_last_level & (fits >= MIN_RELATIVE_FIT * best_fits[filed.rows])
-    return filed.where(fits_well | ~has_many_paths[filed.rows])
+    level = is_last_level & (fits >= MIN_RELATIVE_FIT * best_fits[filed.rows])
+    is_typical = ~has_many_paths[filed.rows]
+    while level.any():
+        is_typical |= level
+        level = _is_parent_of_any(level, filed, parents)
+    return filed.where(is_typical)
 
 
-def _is_last_level(filed: Links, parents: Indices) -> Mask:
-    """Mark each link from an item to a category, unless the item is also in a subcategory of it."""
+def _is_parent_of_any(chosen: Mask, filed: Links, parents: Indices) -> Mask:
+    """Mark the links that lead to the parent of one of the same item's `chosen` categories.
+
+    `filed` links the items to their categories. Both masks have one value for each link.
+    """
     first_cells = filed.rows.astype(np.int64) * filed.n_columns
     above = parents[filed.indices]
-    return ~np.isin(first_cells + filed.indices, (first_cells + above)[above >= 0])
+    return np.isin(first_cells + filed.indices, (first_cells + above)[chosen & (above >= 0)])
 
 
 @kernel

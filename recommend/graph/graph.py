@@ -103,6 +103,13 @@ class Graph(PurchaseGraph):
         object.__setattr__(done, "findings", findings)  # `replace` would drop all that is cached.
         return done
 
+    def with_attributes_of(self, products: ProductLayer) -> "Graph":
+        """Return a copy with other attributes for the same items. Every category is typical."""
+        categories = products.attributes.get("category")
+        findings = self.findings or Findings(self.series)
+        findings = replace(findings, typical_categories=categories and categories.values)
+        return replace(self, products=products, findings=findings)
+
     @cached_property
     def series(self) -> Series:
         return self.findings.series if self.findings else Series.of(self.products)

@@ -15,7 +15,7 @@ from ...core.data.layers import ProductLayer
 from ...core.sparse.links import Links
 from ...core.storage.serialisation import stored
 from ...core.text.script import name_ending, without_punctuation
-from ...core.text.volumes import EVERY, Volume, volume_of
+from ...core.text.volumes import EVERY, Volume, series_name, volume_of
 
 PLACES_PER_VOLUME = 4
 """An item's place is this number × its volume + its part, so 卷二（上） lies within 卷二."""
@@ -153,7 +153,7 @@ def _sequences(products: ProductLayer) -> Iterator[Members]:
     unnumbered = []
     for item, title in enumerate(titles):
         if volume := volume_of(title, products.normaliser):
-            by_stem[volume.stem][item] = volume
+            by_stem[series_name(title, volume.stem, products.normaliser)][item] = volume
         elif title:
             unnumbered.append((item, title))
     if not by_stem:

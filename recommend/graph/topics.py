@@ -172,8 +172,8 @@ class Topics:
         """Return whether one or two short topics are probably not what a book is about.
 
         A book's title may be figurative, and a reader's tag may be wrong. So a short topic must be
-        in two of the book's texts, such as its keywords and its category. Returns False if the
-        catalogue has no authors, or says too little about the book to confirm any topic.
+        the whole title, or be in two of the book's texts, such as its keywords and its category.
+        Returns False if the catalogue has no authors, or says too little about the book.
         """
         if len(topics) == MAX_TOPICS or "author" not in self.products.attributes:
             return False
@@ -183,7 +183,7 @@ class Topics:
         for topic in topics:
             key = _without_gaps(self.products.descriptor_key(topic))
             n_texts = sum(key in text for text in (keywords, title, category, prose))
-            if len(key) > SHORT_TOPIC or n_texts >= 2:
+            if len(key) > SHORT_TOPIC or key == title or n_texts >= 2:
                 return False
         return True
 

@@ -69,7 +69,8 @@ class Overlap:
     def value(self, name: str, pair: int, score: float = 0.0) -> Evidence:
         """Return a reason that names the rarest value of attribute `name` shared by two items.
 
-        `pair` is the number of the pair of items. A category must be typical of both items.
+        `pair` is the number of the pair of items. A category is named only if it is typical of
+        both items. Otherwise the reason only says that the category played a part.
         """
         via, words = (self._pairs[0].item(pair),), self._value(name, pair)
         if name == "category" and not words:

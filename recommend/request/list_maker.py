@@ -130,7 +130,7 @@ class ListMaker:
         return cast(Popular, self.scorer("recent"))
 
     def best_sellers_of(self, category: int) -> tuple[Indices, Weights]:
-        """Return the sold items that are typical of a category, best first, and their sales."""
+        """Return a category's typical items that have sold, best first, and their recent sales."""
         if category not in self._by_category:
             items = self.model.graph.typical_categories.T.row(category)[0]
             items = items[best_positive(self.best_sellers.values[items], len(items))]

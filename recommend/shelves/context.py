@@ -60,6 +60,8 @@ class PageContext:
     """The settings of the shelf that is being made."""
     used: set[tuple[str, int]] = field(default_factory=set)
     """The items and categories that shelves were based on. A repeated shelf picks another."""
+    is_last_resort: bool = False
+    """Whether the page would otherwise be empty, so that even a shelf with one item is shown."""
 
     def __post_init__(self) -> None:
         self.graph = self.maker.model.graph

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...core.arrays import Indices, Weights
 from ...core.errors import RequestError
+from ...core.sparse.links import Links
 from ..graph.graph import Graph
 from ..graph.holdings import Stage
 from ..graph.topics import MIN_LINK_WEIGHT
@@ -299,10 +300,7 @@ def your_authors(page: PageContext, options: Options) -> ShelfSource | None:
     column = graph.products.attributes.get("author")
     if column is None:
         return None
-    by_author: dict[int, list[int]] = {}
-    for item in page.focus:
-        for author in column.values.row(item)[0].tolist():
-            by_author.setdefault(author, []).append(item)
+    by_author = _group_by_column(column.values, page.focus)
     if not by_author:
         return None
     authors = sorted(by_author, key=lambda author: -len(by_author[author]))[:MAX_AUTHORS]
@@ -327,7 +325,7 @@ def your_authors(page: PageContext, options: Options) -> ShelfSource | None:
 
 
 def your_category(page: PageContext, options: Options) -> ShelfSource | None:
-    """Offer the best sellers of the category that is most typical of the shopper's items.
+    """Offer the best sellers of the category that best describes the shopper's items.
 
     A category's merit rises with the shopper's items in it and with its rarity, and falls if it has
     few items left to offer. For an unknown shopper, the shop's best sellers choose the category.
@@ -336,19 +334,26 @@ def your_category(page: PageContext, options: Options) -> ShelfSource | None:
     column = graph.products.attributes.get("category")
     if column is None or not graph.best_sales:
         return None
-    members, ample_size = graph.typical_categories.T, 3 * options.k
+    members, filtered = graph.typical_categories.T, page.allowed is not maker.filters.on_pages
     sources = page.focus or maker.best_sellers.order[:MAX_FOCUS_ITEMS].tolist()
-    by_category = _group_by_category(graph, sources, ample_size)
-    filtered = page.allowed is not maker.filters.on_pages
+    by_category = _group_by_column(graph.typical_categories, sources)
 
-    def merit(category: int) -> float:
-        if ("category", category) in page.used or _is_named_after_author(graph, category):
-            return 0.0
-        size, count = members.degrees.item(category), len(by_category[category])
-        left = size - count
+    def fullness(category: int) -> float:
+        """Rate from 0 to 1 whether a category has enough items left for three shelves."""
+        left = members.degrees.item(category) - len(by_category[category])
         if filtered:
             left = min(left, int(page.allowed.mask[members.row(category)[0]].sum()))
-        return count * log(graph.n_items / size) * min(left / ample_size, 1)
+        return min(left / (3 * options.k), 1)
+
+    # A heading such as "Lifestyle" says little, so a parent only stands in for a thin subcategory.
+    too_broad = {graph.category_parents.item(one) for one in by_category if fullness(one) == 1}
+
+    def merit(category: int) -> float:
+        is_unfit = category in too_broad or _is_named_after_author(graph, category)
+        if is_unfit or ("category", category) in page.used:
+            return 0.0
+        rarity = log(graph.n_items / members.degrees.item(category))
+        return len(by_category[category]) * rarity * fullness(category)
 
     category = max(by_category, key=merit, default=None)
     if category is None or not merit(category):
@@ -364,23 +369,6 @@ def your_category(page: PageContext, options: Options) -> ShelfSource | None:
     return _shelf_of(page, heading, Shortlist(items, scores, reasons), shared)
 
 
-def _group_by_category(graph: Graph, items: Sequence[int], ample_size: int) -> dict[int, list[int]]:
-    """Group items by their typical categories.
-
-    An item does not count for a parent category if its subcategory has `ample_size` items or more.
-    A heading such as "Lifestyle" says little, so a parent only stands in for a small subcategory.
-    """
-    typical, groups = graph.typical_categories, {}
-    sizes, parents = typical.T.degrees, graph.category_parents
-    for item in items:
-        categories = typical.row(item)[0].tolist()
-        too_broad = {parents.item(one) for one in categories if sizes.item(one) >= ample_size}
-        for category in categories:
-            if category not in too_broad:
-                groups.setdefault(category, []).append(item)
-    return groups
-
-
 def _is_named_after_author(graph: Graph, category: int) -> bool:
     """Return whether a category has an author's name.
 
@@ -392,8 +380,8 @@ def _is_named_after_author(graph: Graph, category: int) -> bool:
 
 
 def best_sellers(page: PageContext, options: Options) -> ShelfSource:
-    """Offer the shop's recent best sellers."""
-    scorer, overrides = page.maker.best_sellers, {"fill": False}
+    """Offer the shop's recent best sellers. As a page's last resort, add unsold items too."""
+    scorer, overrides = page.maker.best_sellers, {"fill": page.is_last_resort}
     return ShelfSource(_BEST_SELLERS, scorer, page.query, overrides, fallback_heading=_BEST_SELLERS)
 
 
@@ -464,6 +452,15 @@ def _shelf_of(
     return ShelfSource(
         heading, shortlist, page.query, fallback_heading=heading, default_reason=default_reason
     )
+
+
+def _group_by_column(links: Links, items: Sequence[int]) -> dict[int, list[int]]:
+    """Group items by their columns in an item-by-value matrix, such as by their authors."""
+    groups: dict[int, list[int]] = {}
+    for item in items:
+        for column in links.row(item)[0].tolist():
+            groups.setdefault(column, []).append(item)
+    return groups
 
 
 def _summed(rows: Sequence[tuple[Indices, Weights]]) -> tuple[Indices, np.ndarray]:

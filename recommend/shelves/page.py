@@ -87,7 +87,8 @@ def fill_page(
     shelves = [shelf for place in sorted(by_place) if (shelf := by_place[place])]
     if not shelves and "alike" in kinds:
         alike = next(settings for settings in placement if settings.shelf == "alike")
-        last_resorts = builder.shelf(alike, min_items=1), builder.stand_in(alike, "best_sellers")
+        context.is_last_resort = True
+        last_resorts = builder.shelf(alike), builder.stand_in(alike, "best_sellers")
         shelves = [shelf for shelf in last_resorts if shelf]
     _number_repeated_names(shelves)
     return Page(shelves, unknown + unknown_in_filters)
@@ -107,11 +108,11 @@ class _PageBuilder:
         self._kinds_shown: set[str] = set()
         self._saved_scores: Scores | None = None
 
-    def shelf(self, settings: ShelfSettings, min_items: int | None = None) -> Shelf | None:
+    def shelf(self, settings: ShelfSettings) -> Shelf | None:
         """Make one recommendation list for the page.
 
         Returns None if the list does not suit the page, has too few items, or has no heading that
-        may be shown to this shopper. `min_items` replaces the usual minimum of the list's kind.
+        may be shown to this shopper.
         """
         context, recipe = self._context, RECIPES[settings.shelf]
         options = settings.over(self._page_options)
@@ -122,7 +123,8 @@ class _PageBuilder:
             return None
         entries = self._entries(recipe, source, options)
         has_pin = recipe.shows_pins and any(entry.item in self._pinned for entry in entries)
-        limits = min_items or recipe.min_items, options.k, options.per_author, options.per_series
+        min_items = 1 if context.is_last_resort else recipe.min_items
+        limits = min_items, options.k, options.per_author, options.per_series
         if len(entries) < min(limit for limit in limits if limit) and not has_pin:
             return None
         heading = source.fallback_heading if entries[0].fallback else source.heading

@@ -56,7 +56,7 @@ class TreeMatching:
         for _ in range(self.settings.rounds):
             values += self._diffused(values)
         scores = values[: graph.n_items].T
-        with_nodes = graph if nodes is graph.products else replace(graph, products=nodes)
+        with_nodes = graph if nodes is graph.products else graph.with_attributes_of(nodes)
 
         def explain(row: int, items: Indices, whole: bool) -> list[list[Evidence]]:
             query, evidence = batch.queries[row], []

@@ -55,7 +55,7 @@ def test_a_few_categories_are_all_trusted(events_of):
     assert shelf.item_ids[0] == "X"
 
 
-@pytest.mark.parametrize(("n_books", "named"), [(30, "散文"), (3, "文學")])
+@pytest.mark.parametrize(("n_books", "named"), [(40, "散文"), (3, "文學")])
 def test_a_parent_category_only_stands_in_for_a_small_subcategory(events_of, n_books, named):
     sizes = {"文學 > 散文": n_books, "文學 > 詩": n_books, "文學 > 戲劇": 30, "科學": 2000}
     rows = [(f"{path[-1]}{n}", path) for path, size in sizes.items() for n in range(size)]
@@ -64,3 +64,20 @@ def test_a_parent_category_only_stands_in_for_a_small_subcategory(events_of, n_b
     shop = shop.under(Editors.checked({"placements": {"own": ["your_category"]}}))
     (shelf,) = shop.shelves("own", items=["詩0", "詩1", "文0", "文1", "文2"])
     assert named in shelf.title
+
+
+def test_the_parents_of_a_typical_category_are_typical_too(tagged):
+    graph = tagged.model.graph
+    typical = graph.typical_categories.row(graph.items.index("X"))[0].tolist()
+    names = {graph.products.attributes["category"].name(category) for category in typical}
+    assert names == {"文學", *NOVEL.split("|")}
+
+
+def test_a_parent_category_stands_in_if_a_filter_excludes_the_subcategory(events_of):
+    sizes = {"文學 > 散文": 40, "文學 > 詩": 40, "科學": 100}
+    rows = [(f"{path[-1]}{n}", path) for path, size in sizes.items() for n in range(size)]
+    items = pl.DataFrame(rows, ["item_id", "category"], orient="row")
+    shop = build(items, events_of({f"reader of {item}": [item] for item in items["item_id"]}))
+    shop = shop.under(Editors.checked({"placements": {"own": ["your_category"]}}))
+    (shelf,) = shop.shelves("own", items=["詩0"], category="散文")
+    assert "文學" in shelf.title

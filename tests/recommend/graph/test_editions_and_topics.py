@@ -182,3 +182,16 @@ def test_a_comic_is_not_the_next_volume_of_its_novel():
     after_novel, after_comic = (shop.recommend(items=[item]) for item in "ab")
     assert "next_volume" not in {hit.reason_kind for hit in after_novel}
     assert (after_comic[0].item_id, after_comic[0].reason_kind) == ("c", "next_volume")
+
+
+def test_the_set_of_a_comic_holds_the_comics_volumes_and_not_the_novels():
+    titles = ["霧港1-2（漫畫版）", "霧港1（漫畫版）", "霧港2（漫畫版）", "霧港1", "霧港2"]
+    shop = build(pl.DataFrame({"item_id": [*"abcde"], "title": titles, "author": "林小雨"}))
+    assert shop.recommend(items=["a"]).item_ids == ["d", "e"]
+
+
+def test_a_books_whole_title_is_no_side_issue():
+    books = {"item_id": [*"ab"], "title": ["紅樓夢", "紅樓夢 人物論"], "author": ["曹雪芹", "陳一"]}
+    shop = build(pl.DataFrame(books | {"description": ["一個家族的興衰。", ""]}))
+    assert shop.similar("a")[0].reason_words == ("紅樓夢",)
+    assert not shop.model.graph.topics.is_accidental(0, 1)

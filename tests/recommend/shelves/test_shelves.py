@@ -253,3 +253,8 @@ def test_no_heading_names_a_category_that_is_named_after_an_author(events_of, ca
     items = pl.DataFrame({"item_id": ids, "author": authors, "category": categories})
     shop = with_placement(build(items, events_of({"x": ids})), "your_category")
     assert len(shop.shelves("own", items=["A"])) == n_shelves
+
+
+def test_a_product_page_is_not_empty_before_the_first_sale():
+    shop = build(pl.DataFrame({"item_id": [*"ABCD"], "title": ["霧港", "燈塔", "山茶", "雪線"]}))
+    assert named(shop.shelves("product", items=["A"])) == {"best_sellers": ["B", "C", "D"]}

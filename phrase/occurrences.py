@@ -100,7 +100,10 @@ def _mark(offsets: NDArray, positions: Indices, lengths: Indices, mask: Mask, va
 
 @kernel
 def _commonest(offsets: NDArray, positions: Indices, lengths: Indices, spelled: Symbols) -> Indices:
-    """Return a position of each term's most common spelling. Spellings are compared by hash."""
+    """Find where in the text each term is written in its most common form, such as 學習 or 学习.
+
+    Returns one position for each term. The written forms are compared by hash.
+    """
     chosen = np.zeros(len(lengths), np.int32)
     hashes = np.empty(len(positions), np.int64)
     for term, length in enumerate(lengths):

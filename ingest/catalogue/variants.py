@@ -113,8 +113,9 @@ def _updated(variants: list[_Row], rows: list[_Row]) -> list[_Row]:
 def _named_by(ids: str, variants: Sequence[_Row]) -> list[_Row]:
     """Return the product variants that have the identifiers in `ids`, such as a SKU and a barcode.
 
-    `ids` has one `COLUMN=ID` on each line. If a variant has ids from the same columns, all of those
-    must be equal. Otherwise any one equal id is enough.
+    `ids` has one `COLUMN=ID` on each line. Where `ids` and a variant both have a column, such as
+    the SKU, their values must be equal. If they have no column in common, one equal value in any
+    columns is enough.
     """
     given = _by_column(ids)
     found = []

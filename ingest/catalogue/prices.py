@@ -11,12 +11,22 @@ from ..cells.dates import read_dates
 from ..cells.numbers import without_currency
 from ..table.reader import MappedTable
 
+_CURRENCY_SIGNS = {
+    "TWD": ["NT$", "NT.", "NTD", "台幣", "臺幣", "台币"],
+    "CNY": ["RMB", "人民幣", "人民币"],
+    "HKD": ["HK$", "港幣", "港币"],
+    "USD": ["US$"],
+    "EUR": ["€"],
+    "GBP": ["£"],
+    "INR": ["₹"],
+}
+"""Other spellings of currency codes. $, ¥ and 元 are left out, as several currencies use them."""
+
 
 def read_prices(table: MappedTable) -> pl.Series:
     """Return each row's price as a number, and note if the prices are in several currencies."""
     prices = table.numbers("price", vital=False, spelt=without_currency)
-    written = table.text("price").drop_nulls().unique()
-    currencies = written.str.extract(r"[0-9]\s*([A-Z]{3})$").drop_nulls().unique().sort()
+    currencies = _currencies_in(table.text("price"))
     if len(currencies) > 1:
         table.note(f"the prices are in {some(currencies)}, and are compared without conversion.")
     if "sale_price" in table:
@@ -28,6 +38,14 @@ def read_prices(table: MappedTable) -> pl.Series:
     return sale_prices.zip_with(
         (sale_prices > 0).fill_null(value=False) & _sale_is_on(table), prices
     )
+
+
+def _currencies_in(prices: pl.Series) -> pl.Series:
+    """Return the codes of the currencies that the prices name, such as TWD for NT$."""
+    codes = {sign: code for code, signs in _CURRENCY_SIGNS.items() for sign in signs}
+    written = prices.drop_nulls().unique().str.replace_many(codes)
+    found = written.str.extract_groups(r"^\s*([A-Z]{3})\s*[0-9]|[0-9]\s*([A-Z]{3})\s*$")
+    return pl.concat(found.struct.unnest().get_columns()).drop_nulls().unique().sort()
 
 
 def _discounted(table: MappedTable, prices: pl.Series) -> pl.Series:

@@ -174,6 +174,17 @@ def test_a_price_may_name_its_currency(price, read, column):
     }
 
 
+@pytest.mark.parametrize("other", ["US$9", "USD 9", "9 USD"])
+def test_prices_in_two_currencies_are_reported(other, read):
+    notes = read(items=f"item_id,price\nA,NT$280\nB,{other}").report.notes
+    assert any("TWD" in note and "USD" in note for note in notes)
+
+
+def test_spellings_of_one_currency_are_not_reported(read):
+    notes = read(items="item_id,price\nA,NT$280\nB,300 TWD\nC,新臺幣90\nD,$5\nE,TBD").report.notes
+    assert not any("conversion" in note for note in notes)
+
+
 def test_a_transaction_that_ga4_was_sent_twice_counts_once(read, lines):
     reading = read("""event_timestamp,event_name,user_pseudo_id,transaction_id,item_id,quantity
         1767225600000000,purchase,1.2,T1,A,1

@@ -24,18 +24,14 @@ _ROLE = re.compile(
     r"|撰文?|口述|插[图圖画畫]|[摄攝]影|[校译譯][注註])|等)|\s(?:[文图圖画畫摄攝注註评評]|文[图圖]|[图圖]文|原作|整理))$"
 )
 _TRANSLATOR = re.compile(r"[译譯]者?\s*[\])）】]?\s*$|^\s*[译譯]者")
-_NOBODY = {"佚名", "无名氏", "不详", "未知", "无", "暂无", "多人", "合著", "本社", "本书编写组"}
-"""Words in an author column that do not name a person."""
-_NOBODY |= {
-    "编辑部",
-    "anonymous",
-    "unknown",
-    "various",
-    "na",
-    "编著",
-    "主编",
-    *"著编绘文图画摄译等",
+_PLACEHOLDERS = {"不详", "未知", "无", "暂无", "unknown", "na", "none", "null", "nan", "undefined"}
+"""Words that people or programs write where a name is missing."""
+_NOBODY = {
+    *_PLACEHOLDERS,
+    *["佚名", "无名氏", "多人", "本社", "本书编写组", "编辑部", "anonymous", "various"],
+    *["合著", "编著", "主编", *"著编绘文图画摄译等"],
 }
+"""Words in an author column that do not name a person."""
 
 
 def bare(text: str, normaliser: Normaliser) -> str:
@@ -62,11 +58,11 @@ def proper_names(cell: str, normaliser: Normaliser) -> list[Value]:
     """Split a table cell at each `|` into names of publishers or series.
 
     Each name is returned as (normalised text, spelling). The normalised text has no spaces or
-    punctuation, so that names match however they are punctuated.
+    punctuation, so that names match however they are punctuated. Placeholders such as 不詳 are
+    dropped.
     """
-    return [
-        (key, name) for _, name in plain_values(cell, normaliser) if (key := bare(name, normaliser))
-    ]
+    names = ((bare(name, normaliser), name) for _, name in plain_values(cell, normaliser))
+    return [(key, name) for key, name in names if key and key not in _PLACEHOLDERS]
 
 
 def category_levels(cell: str, normaliser: Normaliser) -> list[Value]:

@@ -34,6 +34,7 @@ def members(**columns):
         ("林天文", ["林天文"]),
         ("Lin, Anna", ["Lin, Anna"]),
         ("佚名", []),
+        ("林小雨 / none / NULL", ["林小雨"]),
         ("[美]", []),
         ("安娜·林|[法", ["安娜·林"]),
         (".", []),
@@ -41,6 +42,12 @@ def members(**columns):
 )
 def test_a_credit_line_gives_its_people(credit, people):
     assert [name for _, name in authors(credit, normaliser())] == people
+
+
+@pytest.mark.parametrize("column", ["publisher", "series"])
+def test_a_placeholder_is_no_shared_name(column, catalogue):
+    names = ["不詳", "不詳", "暫無|霧港", "霧港"]
+    assert list(product_layer(catalogue(**{column: names})).attributes[column].names) == ["霧港"]
 
 
 def test_authors_match_across_script_width_and_punctuation(catalogue):

@@ -124,6 +124,19 @@ def test_a_shelf_counts_as_shown_only_once_it_comes_into_view(site, tab, eventua
     eventually(lambda: name in shown())
 
 
+@pytest.mark.parametrize(
+    "site",
+    [{"item_id": [*"ABCDE"], "title": ["小王子", "曉王子", "霧港旅館", "舞港旅館", "霧港的旅人"]}],
+    indirect=True,
+)
+def test_a_near_match_is_marked_among_the_matches(site, tab):
+    tab.goto(site.put("/"))
+    tab.get_by_role("combobox").fill("小王子")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("[part=results] [data-item=B] [part=near]")).to_have_text("相近結果")
+    expect(tab.locator("[part=results] [data-item=A]")).not_to_contain_text("相近結果")
+
+
 def test_nothing_is_stored_before_consent_and_a_sign_out_makes_a_new_guest(site, tab):
     pages = sent_to(tab, "/shelves")
 

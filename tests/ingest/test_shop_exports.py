@@ -175,14 +175,21 @@ def test_a_price_may_name_its_currency(price, read, column):
 
 
 @pytest.mark.parametrize("other", ["US$9", "USD 9", "9 USD"])
-def test_prices_in_two_currencies_are_reported(other, read):
-    notes = read(items=f"item_id,price\nA,NT$280\nB,{other}").report.notes
-    assert any("TWD" in note and "USD" in note for note in notes)
+def test_a_price_in_a_foreign_currency_is_left_out(other, read, column):
+    reading = read(items=f"item_id,price\nA,NT$280\nB,{other}\nC,300 TWD\nD,50")
+    assert column(reading, "price") == {"A": "280", "B": "", "C": "300", "D": "50"}
+    assert any("USD are left out (rows 3)" in note for note in reading.report.notes)
 
 
-def test_spellings_of_one_currency_are_not_reported(read):
-    notes = read(items="item_id,price\nA,NT$280\nB,300 TWD\nC,新臺幣90\nD,$5\nE,TBD").report.notes
-    assert not any("conversion" in note for note in notes)
+def test_rare_currencies_among_plain_prices_are_all_foreign(read, column):
+    plain = "".join(f"P{n},20元\n" for n in range(30))
+    prices = column(read(items=f"item_id,price\n{plain}A,TWD 280\nB,TWD 300\nC,HK$88"), "price")
+    assert [prices[item] for item in ("P0", "A", "B", "C")] == ["20", "", "", ""]
+
+
+def test_spellings_of_one_currency_keep_their_prices(read, column):
+    reading = read(items="item_id,price\nA,NT$280\nB,300 TWD\nC,新臺幣90\nD,$5")
+    assert column(reading, "price") == {"A": "280", "B": "300", "C": "90", "D": "5"}
 
 
 def test_a_transaction_that_ga4_was_sent_twice_counts_once(read, lines):

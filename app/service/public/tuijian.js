@@ -20,7 +20,7 @@
     dismissed: ["Removed: {}", "已移除：{}", "已移除：{}"],
     found: ["Matches: {}", "找到 {} 筆", "找到 {} 条"],
     near: ["No exact match. These are close.", "沒有完全相符的結果，以下是相近的。", "没有完全相符的结果，以下是相近的。"],
-    nearItem: ["Near match", "相近結果", "相近结果"],
+    alsoNear: ["Near matches", "其他相近的結果", "其他相近的结果"],
     nothing: ["Nothing found.", "找不到相符的結果。", "找不到相符的结果。"],
     soldOut: ["Sold out", "已售完", "已售完"],
   };
@@ -333,14 +333,17 @@
       const found = text.trim() ? await call("search", { q: text.slice(0, 200) }) : null;
       if (this.#input.value !== text && turn !== this.#turn) return;
       const soldOut = () => element("span", { part: "sold-out" }, say("soldOut"));
-      const near = () => element("span", { part: "near" }, say("nearItem"));
-      const cards = (found?.items ?? []).map((hit) => card(hit, found.list_id, hit.near && near(), hit.sold_out && soldOut()));
-      const list = element("ul", { part: "results" }, cards);
-      this.#results.replaceChildren(...(cards.length ? [list] : []));
-      let word = cards.length ? "near" : "nothing";
+      const listOf = (hits) =>
+        element("ul", { part: "results" }, hits.map((hit) => card(hit, found.list_id, hit.sold_out && soldOut())));
+      const hits = found?.items ?? [];
+      const groups = [hits.filter((hit) => !hit.near), hits.filter((hit) => hit.near)];
+      const lists = groups.filter((group) => group.length).map(listOf);
+      this.#results.replaceChildren(...lists);
+      lists[1]?.before(element("h2", { part: "heading" }, say("alsoNear")));
+      let word = hits.length ? "near" : "nothing";
       if (found?.total) word = "found";
       this.#status.textContent = found ? say(word, found.total) : "";
-      reportWhenSeen(cards.length ? list : this.#status, found?.list_id);
+      reportWhenSeen(lists[0] ?? this.#status, found?.list_id);
     }
 
     #suggestSoon() {

@@ -129,12 +129,13 @@ def test_a_shelf_counts_as_shown_only_once_it_comes_into_view(site, tab, eventua
     [{"item_id": [*"ABCDE"], "title": ["小王子", "曉王子", "霧港旅館", "舞港旅館", "霧港的旅人"]}],
     indirect=True,
 )
-def test_a_near_match_is_marked_among_the_matches(site, tab):
+def test_near_matches_follow_the_matches_under_their_own_heading(site, tab):
     tab.goto(site.put("/"))
     tab.get_by_role("combobox").fill("小王子")
     tab.keyboard.press("Enter")
-    expect(tab.locator("[part=results] [data-item=B] [part=near]")).to_have_text("相近結果")
-    expect(tab.locator("[part=results] [data-item=A]")).not_to_contain_text("相近結果")
+    expect(tab.locator("[part=results] [part=title]")).to_have_text(["小王子", "曉王子"])
+    expect(tab.locator("tuijian-search h2")).to_have_text("其他相近的結果")
+    expect(tab.locator("tuijian-search h2 + ul [part=title]")).to_have_text(["曉王子"])
 
 
 def test_nothing_is_stored_before_consent_and_a_sign_out_makes_a_new_guest(site, tab):

@@ -3,7 +3,7 @@
 python -m benchmarks.oscar_shop [FOLDER]
 
 The shop sells the invented bookshop's books. FOLDER keeps django-oscar's virtual environment for
-the next run, and the screenshots. The check needs the `test` dependencies and `chromium` on PATH.
+the next run, and the screenshots. The check needs the `test` dependencies and Chromium on PATH.
 """
 
 import argparse
@@ -80,7 +80,8 @@ def check(folder: Path, data: Path) -> None:
         serving(runserver, shop, folder / "shop.log", shop_env),
         sync_playwright() as playwright,
     ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=program)
         for screen, is_signed_in in product(SCREENS, [False, True]):
             width, member = SCREENS[screen]
             name = f"{screen}-{'customer' if is_signed_in else 'guest'}"

@@ -162,6 +162,10 @@ class Links:
         cells[columns] = weights
         return cells
 
+    def overlap(self, one: int, other: int) -> bool:
+        """Return whether two rows have an entry in the same column."""
+        return not set(self.row(one)[0].tolist()).isdisjoint(self.row(other)[0].tolist())
+
     def shared(self, one: int, other: int) -> dict[int, float]:
         """Map each column that two rows share to the product of their weights, largest first."""
         columns, weights = self.row(one)

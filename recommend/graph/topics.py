@@ -26,7 +26,7 @@ FEW_KEYWORDS = 12
 """In a longer list of keywords, such as readers' tags, many keywords say little about the item."""
 SHORT_TOPIC = 3
 """Unrelated books often share a phrase of at most this many characters, such as 冬天 or 大学生."""
-CACHED_ITEMS = 10_000
+CACHED_ITEMS, CACHED_PAIRS = 10_000, 100_000
 FILLER_SHARE, FILLER_MIN_ITEMS = 0.08, 25
 """A phrase is filler if at least this share of the items, and this many items, contain it."""
 MIN_LINK_WEIGHT = 0.1
@@ -86,6 +86,8 @@ class Topics:
     products: ProductLayer
     _words: dict[int, str] = field(default_factory=dict)
     """A cache of each descriptor's display text. The text is empty if it is not a topic."""
+    _accidents: dict[tuple[int, int], bool] = field(default_factory=dict)
+    """A cache of `is_accidental`, which each page calls dozens of times."""
 
     def __getstate__(self) -> dict[str, object]:
         """Leave out the cached function, which cannot be sent to a cluster's workers."""
@@ -153,12 +155,21 @@ class Topics:
         Any other link is accidental in two cases: its weight is below `MIN_LINK_WEIGHT`, or the
         items share no topic that matters to `item` and their texts are not close (`are_close`).
         """
+        answer = self._accidents.get((item, other))
+        if answer is None:
+            if len(self._accidents) >= CACHED_PAIRS:
+                self._accidents.clear()
+            answer = self._accidents[item, other] = self._is_accidental(item, other)
+        return answer
+
+    def _is_accidental(self, item: int, other: int) -> bool:
         products = self.products
         weight = products.links.weight(item, other)
         if not weight:
             return False
+        attributes = products.attributes
         for name in "author", "series":
-            if name in products.attributes and products.attributes[name].values.shared(item, other):
+            if name in attributes and attributes[name].values.overlap(item, other):
                 return False
         if weight < MIN_LINK_WEIGHT:
             return True

@@ -338,24 +338,25 @@ def your_category(page: PageContext, options: Options) -> ShelfSource | None:
     sources = page.focus or maker.best_sellers.order[:MAX_FOCUS_ITEMS].tolist()
     by_category = _group_by_column(graph.typical_categories, sources)
 
-    def fullness(category: int) -> float:
+    def fullness_of(category: int) -> float:
         """Rate from 0 to 1 whether a category has enough items left for three shelves."""
         left = members.degrees.item(category) - len(by_category[category])
         if filtered:
             left = min(left, int(page.allowed.mask[members.row(category)[0]].sum()))
         return min(left / (3 * options.k), 1)
 
+    fullness = {one: fullness_of(one) for one in by_category}
     # A heading such as "Lifestyle" says little, so a parent only stands in for a thin subcategory.
-    too_broad = {graph.category_parents.item(one) for one in by_category if fullness(one) == 1}
+    too_broad = {graph.category_parents.item(one) for one in by_category if fullness[one] == 1}
 
     def merit(category: int) -> float:
-        is_unfit = category in too_broad or _is_named_after_author(graph, category)
-        if is_unfit or ("category", category) in page.used:
+        if category in too_broad or ("category", category) in page.used:
             return 0.0
         rarity = log(graph.n_items / members.degrees.item(category))
-        return len(by_category[category]) * rarity * fullness(category)
+        return len(by_category[category]) * rarity * fullness[category]
 
-    category = max(by_category, key=merit, default=None)
+    best_first = sorted(by_category, key=merit, reverse=True)
+    category = next((one for one in best_first if not _is_named_after_author(graph, one)), None)
     if category is None or not merit(category):
         return None
     page.used.add(("category", category))

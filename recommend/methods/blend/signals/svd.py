@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from .....core.arrays import Indices, Weights, require, within
 from .....core.runtime.jit import kernel
+from .....core.runtime.parallel import limit_loaded_pools
 from .....core.sparse.kernels import workspace
 from .....core.sparse.links import Arrays, Links
 from .....core.sparse.retrieval import LazyScores, written_out
@@ -91,7 +91,7 @@ def _leading(buyers: Links) -> tuple[np.ndarray, np.ndarray]:
     Uses randomised subspace iteration. scikit-learn's version would take a second to import.
     """
     basis = np.random.default_rng(0).standard_normal((buyers.n_rows, 2 * N_FACTORS), np.float32)
-    with threadpool_limits(1):
+    with limit_loaded_pools(1):
         for _ in range(ITERATIONS):
             basis = np.linalg.qr(buyers.csr @ (buyers.T.csr @ basis))[0]
         shoppers = buyers.T.csr @ basis

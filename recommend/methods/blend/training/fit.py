@@ -6,10 +6,9 @@ from functools import partial
 from typing import get_args
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from .....core.arrays import Weights
-from .....core.runtime.parallel import map_ranges
+from .....core.runtime.parallel import limit_loaded_pools, map_ranges
 from .....core.runtime.progress import step
 from ....graph.graph import Graph
 from ....scoring.link_weights import Approach
@@ -149,7 +148,7 @@ def _trained(graph: Graph, signals: Signals, parts: Sequence[Examples]) -> Train
         if 0 < len(used := of_approach(usual, approach)) < len(usual):
             fits[approach] = partial(fit_ranker, some.only(usual, used), used, approach)
     tasks = list(fits.values())
-    with threadpool_limits(1):
+    with limit_loaded_pools(1):
         fitted = map_ranges(lambda start, _: tasks[start](), len(tasks), 1)
         rankers = dict(zip(fits, fitted, strict=True))
     if examples["live"]:

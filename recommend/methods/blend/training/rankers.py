@@ -4,9 +4,9 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from .....core.arrays import Weights
+from .....core.runtime.parallel import limit_loaded_pools
 from ....scoring.link_weights import Approach
 from ..features import contributions
 from ..linear_ranker import LinearRanker, expanded, personal
@@ -77,7 +77,7 @@ def fit_pruned(examples: Examples, signals: Signals) -> LinearRanker:
     ranker = fit_ranker(examples, signals)
     features, gates = expanded(examples.candidates, ranker, personal(signals), "hybrid")
     scores = contributions(features, gates, ranker.weights)[1] - np.log(examples.sampling_rate)
-    with threadpool_limits(1):
+    with limit_loaded_pools(1):
         hessian = curvature(features, gates, examples, scores)
         spared = redundant(ranker.names, ranker.weights, hessian, len(examples.sizes))
     if not spared:

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy.linalg
 import scipy.optimize
-from threadpoolctl import threadpool_limits
 
 from .....core.arrays import Mask, Weights
+from .....core.runtime.parallel import limit_loaded_pools
 from .examples import Examples
 
 L2 = 2.0
@@ -45,7 +45,7 @@ def fit_weights(features: Weights, gates: Weights, examples: Examples, fixed: We
         slope = (table.T @ (by_row * errors[:, None])).ravel() + l2 * change
         return float(misfit + l2 @ change**2 / 2), unit_steps.T @ slope
 
-    with threadpool_limits(1):
+    with limit_loaded_pools(1):
         # The signals are correlated, so plain L-BFGS is slow. Precondition it with the Hessian.
         hessian = curvature(features, gates, examples, np.zeros_like(offset))
         unit_steps = scipy.linalg.inv(scipy.linalg.cholesky(hessian))

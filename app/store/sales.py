@@ -11,6 +11,7 @@ from ...core.storage.artifact import Artifact
 from ...ingest import IngestSettings, SavedRecords
 from ...ingest.conversion import to_cells
 from ...ingest.events.lines import SALE, LineScan
+from ...ingest.events.reopened_orders import original_ids
 from ...ingest.live import current_sales
 from ...live.reporting.ledger import LINE
 from ...live.storage.among import Among
@@ -106,7 +107,8 @@ class ShopSales:
         codes = {}
         for column, values in among.values.items():
             name = _COLUMNS_OF_LINES[column]
-            codes[name] = self._exported.codes(name, values)
+            ids = pl.Series(values, dtype=pl.String)
+            codes[name] = self._exported.codes(name, original_ids(ids) if name == "order" else ids)
         return self._exported.filter(Among(**codes).expression)
 
     def _in_utc(self, local: pl.Series) -> pl.Series:

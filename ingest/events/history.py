@@ -24,6 +24,7 @@ from .deduplication import (
 from .lines import LINE, LIVE, LOAN, NEW, ORDERED, RETURN, LineOrigin, Lines, is_among
 from .live_matching import merged_lines, with_live_customers
 from .order_numbers import distinct_orders
+from .reopened_orders import with_reopened_ids
 from .variants import matched_variants
 
 _TRUSTED_TIME = pl.when(~pl.col("stray")).then("time")
@@ -87,7 +88,9 @@ def current_lines(lines: Lines, settings: IngestSettings, report: IngestReport) 
     live = with_shoppers_of_orders(live).with_row_index("place")
     unmerged = pl.concat([exported, live], how="diagonal")
     unmerged = unmerged.with_columns(_on_shop_clock(unmerged["received"], settings))
-    unmerged = with_shoppers_of_orders(with_live_customers(unmerged) if n_live else unmerged)
+    if n_live:
+        unmerged = with_live_customers(with_reopened_ids(lines.with_frame(unmerged)))
+    unmerged = with_shoppers_of_orders(unmerged)
     if n_live:
         frame = merged_lines(lines.with_frame(unmerged), zone_known=settings.utc_offset is not None)
     else:

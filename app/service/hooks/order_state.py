@@ -9,6 +9,8 @@ from typing import Any
 import xxhash
 from pydantic import BaseModel
 
+from ....ingest.events.reopened_orders import reopened_id
+
 Event = dict[str, Any]
 """The fields of a `LiveEvent`, except its shopper."""
 
@@ -49,7 +51,7 @@ class OrderState(BaseModel):
 
     @property
     def order_id(self) -> str:
-        return f"{self.name} ({self.reopenings + 1})" if self.reopenings else self.name
+        return reopened_id(self.name, self.reopenings)
 
     def keys_by_line_id(self) -> dict[str, str]:
         return {id_: key for key, line in self.lines.items() for id_ in line.line_ids}

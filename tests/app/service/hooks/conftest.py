@@ -13,6 +13,7 @@ from tuijian.app import build, update
 from tuijian.app.store.model_store import ModelStore
 from tuijian.app.store.sales import ShopSales
 from tuijian.live.reporting.ledger import net_of_returns
+from tuijian.live.storage.among import Among
 from tuijian.live.storage.history import History
 from tuijian.live.storage.journal import Journal
 
@@ -89,11 +90,12 @@ class Hooked:
         assert self.offered(**shopper) == before
         return before
 
-    def revenue(self):
-        """Give each item's revenue of the last days, as `results` reads it."""
+    def revenue(self, **ids):
+        """Give each item's revenue of the last days, as `results` reads it, or that of some ids."""
+        since, among = NOW.timestamp() - 30 * 86400, Among(**ids) if ids else None
         store, revenue = ModelStore.existing(self.folder), {}
         with closing(Journal(store)) as journal:
-            lines = ShopSales(store, History(journal)).lines(NOW.timestamp() - 30 * 86400)
+            lines = ShopSales(store, History(journal)).lines(since, among)
         for item, units, price in net_of_returns(lines).select("item", "quantity", "price").rows():
             if units:
                 revenue[item] = revenue.get(item, 0) + units * price

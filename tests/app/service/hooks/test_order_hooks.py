@@ -7,6 +7,7 @@ from itertools import permutations
 import pytest
 
 from tuijian.app import forget, results, rollback
+from tuijian.ingest.events.reopened_orders import reopened_id
 
 LIN = "lin@example.org"
 CSV_HEADER = (
@@ -178,6 +179,41 @@ def test_an_exported_order_of_woocommerce_counts_once(woo, woo_order, tmp_path, 
         woo.send("order.updated", woo_order(status, minute))
     (tmp_path / "orders.json").write_text(json.dumps([woo_order("completed", 9)]))
     woo.fold(events=tmp_path / "orders.json")
+    assert woo.revenue() == {"10": 320}
+
+
+@pytest.mark.parametrize("reopenings", [0, 1, 2])
+@pytest.mark.parametrize("customer_id", [7, 0])
+def test_an_exported_refund_corrects_a_reopened_order(
+    woo, woo_order, tmp_path, reopenings, customer_id
+):
+    statuses = ["processing", *reopenings * ["cancelled", "processing"]]
+    for minute, status in enumerate(statuses):
+        woo.send("order.updated", woo_order(status, minute, customer_id=customer_id))
+    assert woo.revenue(order_id=[reopened_id("500", reopenings)]) == {"10": 320}
+    order = woo_order("completed", 9, customer_id=customer_id)
+    refund = order | {"id": 501, "parent_id": 500, "refunded_by": 1}
+    refund["line_items"] = [order["line_items"][0] | {"quantity": -1}]
+    (tmp_path / "orders.json").write_text(json.dumps([order, refund]))
+    woo.fold(events=tmp_path / "orders.json")
+    assert woo.revenue() == {"10": 160}
+    assert woo.revenue(order_id=[reopened_id("500", reopenings)]) == {"10": 160}
+
+    woo.send("order.updated", woo_order("cancelled", 10, customer_id=customer_id))
+    assert "10" in woo.offered_before_and_after_a_fold(customer="7")
+    assert woo.revenue() == {}
+
+
+@pytest.mark.parametrize("exported_status", ["processing", "cancelled"])
+def test_an_export_from_before_a_reopening_does_not_undo_it(
+    woo, woo_order, tmp_path, exported_status
+):
+    woo.send("order.updated", woo_order("processing"))
+    woo.send("order.updated", woo_order("cancelled", 1))
+    (tmp_path / "orders.json").write_text(json.dumps([woo_order(exported_status, 1)]))
+    woo.fold(events=tmp_path / "orders.json")
+    woo.send("order.updated", woo_order("processing", 2))
+    assert "10" not in woo.offered_before_and_after_a_fold(customer="7")
     assert woo.revenue() == {"10": 320}
 
 

@@ -14,7 +14,6 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-import tarfile
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
@@ -213,8 +212,7 @@ SELECT :start + i * 20, :start + i * 20, 'view', 'B001', 'guest-' || (i / 8), 1,
 
 def kills(scratch: Path) -> None:
     """Kill the first fold of a 0.2.0 folder, which migrates its journal and archives 16 days."""
-    with tarfile.open(Path(__file__).parents[1] / "tests/formats/format-2.tar.xz") as fixtures:
-        fixtures.extractall(scratch, filter="data")
+    shutil.unpack_archive(Path(__file__).parents[1] / "tests/formats/format-2.tar.xz", scratch)
     with closing(sqlite3.connect(scratch / "live/journal.sqlite")) as old, old:
         old.execute(_OLD_EVENTS, {"rows": 100_000, "start": 1_767_500_000})
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,8 +26,7 @@ NEW_TITLE = {"item_id": "N1", "title": "霧港的冬天", "description": "退休
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("format-1")
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("format-1.tar.xz"), folder)
     return folder
 
 

@@ -1,6 +1,6 @@
 """Format 1 has no keyness. What it saved gets one on opening."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +15,7 @@ from tuijian.similarity import keywords
 
 @pytest.fixture
 def old(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("format-1.tar.xz"), tmp_path)
     return tmp_path
 
 

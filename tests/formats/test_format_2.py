@@ -1,10 +1,10 @@
 """What release 0.2.0 saved opens whole, with its journal. `save_fixtures.py` made it."""
 
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
-import tarfile
 import time
 from contextlib import closing
 from hashlib import blake2b
@@ -24,8 +24,7 @@ EVERYTHING = {"k": 30, "editions": True}
 
 @pytest.fixture
 def saved(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-2.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("format-2.tar.xz"), tmp_path)
     return tmp_path
 
 

@@ -44,13 +44,18 @@ def first_and_median(ask: Callable[[str], object], customers: list[str]) -> tupl
     return first, 1000 * median(rest)
 
 
-def over_http(port: int, options: dict[str, Any], customer: str) -> None:
+def fetch(port: int, route: str, query: dict[str, Any]) -> None:
+    """Send one GET request to the local service, and stop the benchmark if the request fails."""
     connection = HTTPConnection(load.LOOPBACK, port, timeout=600)
-    connection.request("GET", f"/v1/recommend?{urlencode(options | {'customer': customer})}")
+    connection.request("GET", f"{route}?{urlencode(query)}")
     if (response := connection.getresponse()).status != 200:
         sys.exit(response.read().decode())
     response.read()
     connection.close()
+
+
+def over_http(port: int, options: dict[str, Any], customer: str) -> None:
+    fetch(port, "/v1/recommend", options | {"customer": customer})
 
 
 def as_command(model: Path, options: dict[str, Any], customer: str) -> float:

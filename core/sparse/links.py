@@ -177,7 +177,10 @@ class Links:
 
     def row_sums(self, power: float = 1) -> Weights:
         """Return the sum of each row's weights, after raising each weight to `power`."""
-        return np.bincount(self.rows, self.weights**power, self.n_rows).astype(np.float32)
+        sums, has_links = np.zeros(self.n_rows, np.float32), self.degrees > 0
+        starts = self.indptr[:-1][has_links]
+        sums[has_links] = np.add.reduceat(self.weights**power, starts, dtype=np.float64)
+        return sums
 
     def column_sums(self) -> Weights:
         return np.bincount(self.indices, self.weights, self.n_columns).astype(np.float32)

@@ -41,3 +41,15 @@ def test_the_rarest_common_column_is_the_one_that_the_fewest_rows_have(seed):
         for both in dense[ones] & dense[others]
     ]
     assert rarest_common(Links.of(dense), ones, others).tolist() == expected
+
+
+@given(seeds, st.sampled_from([1, 2]))
+def test_row_sums_equal_the_dense_sums_even_for_empty_rows(seed, power):
+    dense = sparse(np.random.default_rng(seed), (9, 2))
+    assert Links.of(dense).row_sums(power) == pytest.approx((dense**power).sum(axis=1), abs=1e-5)
+
+
+@given(seeds)
+def test_two_rows_overlap_if_they_share_a_column(seed):
+    dense = sparse(np.random.default_rng(seed), (2, 4))
+    assert Links.of(dense).overlap(0, 1) == (dense[0] * dense[1]).any()

@@ -2,7 +2,7 @@
 
 python -m benchmarks.interfaces MODEL
 
-The service records the pages that it shows, so the test runs on a temporary copy of the model.
+Pages are recorded when they are shown, so the test runs on a temporary copy of the model.
 """
 
 import argparse

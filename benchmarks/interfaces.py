@@ -7,7 +7,6 @@ Pages are recorded when they are shown, so the test runs on a temporary copy of 
 
 import argparse
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -20,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import load
-from benchmarks.methods import fetch
+from benchmarks.methods import fetch, run_command
 from benchmarks.timing import timed
 from tuijian.live import LiveShop
 
@@ -67,11 +66,6 @@ def requests_about(shop: LiveShop, customer: str, item: str, title: str) -> dict
         ),
         "audience": Request(partial(shop.audience, item), None, ["audience", item]),
     }
-
-
-def run_command(model: Path, name: str, *words: str) -> None:
-    command = [*load.command_of(sys.executable), name, model, *words]
-    subprocess.run(command, check=True, capture_output=True)
 
 
 def median_seconds(calls: list[Callable[[], object]]) -> float:

@@ -58,10 +58,15 @@ def over_http(port: int, options: dict[str, Any], customer: str) -> None:
     fetch(port, "/v1/recommend", options | {"customer": customer})
 
 
+def run_command(model: Path, name: str, *words: str) -> None:
+    """Run the command `tuijian NAME MODEL WORDS...`, and raise an error if the command fails."""
+    command = [*load.command_of(sys.executable), name, model, *words]
+    subprocess.run(command, check=True, capture_output=True)
+
+
 def as_command(model: Path, options: dict[str, Any], customer: str) -> float:
     words = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    command = [*load.command_of(sys.executable), "recommend", model, "--customer", customer, *words]
-    return timed(lambda: subprocess.run(command, check=True, capture_output=True)).wall
+    return timed(lambda: run_command(model, "recommend", "--customer", customer, *words)).wall
 
 
 def main() -> None:

@@ -178,6 +178,7 @@ class Links:
     def row_sums(self, power: float = 1) -> Weights:
         """Return the sum of each row's weights, after raising each weight to `power`."""
         sums, has_links = np.zeros(self.n_rows, np.float32), self.degrees > 0
+        # Skip the empty rows, because `reduceat` would give each one the next row's first weight.
         starts = self.indptr[:-1][has_links]
         sums[has_links] = np.add.reduceat(self.weights**power, starts, dtype=np.float64)
         return sums
